@@ -1,0 +1,42 @@
+/** Text from a requester or a chat is always `code`, which every channel must show literally and inertly. */
+export interface Span {
+  text: string;
+  style?: "bold" | "code";
+}
+
+/** A line holds no newline. In both kinds, control characters have already been made visible. */
+export type Block = { kind: "line"; spans: Span[] } | { kind: "code"; text: string };
+
+export interface Button {
+  label: string;
+  /** At most 64 bytes, and unique in its message. */
+  data: string;
+  tone?: "go" | "stop";
+}
+
+/** What a channel shows: a card, a part of a long one, a notice or a reply. */
+export interface Message {
+  blocks: Block[];
+  /** At most five rows of at most five. */
+  buttons?: Button[][];
+  /** Comes with one short line and no buttons, and is never updated. */
+  file?: { name: string; text: string };
+}
+
+export const bold = (text: string): Span => ({ text, style: "bold" });
+export const code = (text: string): Span => ({ text, style: "code" });
+
+export function line(...parts: (Span | string)[]): Block {
+  const spans = parts.map((part) => (typeof part === "string" ? { text: part } : part));
+  return { kind: "line", spans: spans.filter((span) => span.text !== "") };
+}
+
+export function say(...parts: (Span | string)[]): Message {
+  return { blocks: [line(...parts)] };
+}
+
+export function plainText(message: Message): string {
+  const text = (block: Block): string =>
+    block.kind === "code" ? block.text : block.spans.map((span) => span.text).join("");
+  return message.blocks.map(text).join("\n");
+}

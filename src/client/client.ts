@@ -1,0 +1,104 @@
+import { codeOf, SaysoError } from "./error.js";
+import type { Answer, CommandRequest, CommandResult } from "./protocol.js";
+import { locateStateDir } from "./state-dir.js";
+import { type Call, callDaemon } from "./transport.js";
+
+export interface ClientOptions {
+  /** Default: SAYSO_STATE_DIR, else ~/.sayso. */
+  stateDir?: string;
+}
+
+export interface WaitOptions {
+  /** Aborting withdraws the request, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+  /** Stop waiting after this long and return the `pending` answer. Default: wait until it is settled. */
+  timeoutMs?: number;
+  /** How long a daemon that went away in mid-wait may take to come back. Default: 5 minutes. */
+  reconnectMs?: number;
+  /** Called once, when the request turns out to need an approver. */
+  onPending?: (answer: Answer) => void;
+}
+
+const HOLD_SECONDS = 60;
+const ANSWER_GRACE_MS = 20_000;
+const RECONNECT_PAUSE_MS = 250;
+const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"];
+
+/** Asks sayso whether a command may run. Run it only on `allowed`: every failure throws. */
+export class SaysoClient {
+  readonly stateDir: string;
+
+  constructor(options: ClientOptions = {}) {
+    this.stateDir = locateStateDir(options.stateDir);
+  }
+
+  /** Posts the request once. Posting it again collects the decision. */
+  async ask(request: CommandRequest, options: { signal?: AbortSignal } = {}): Promise<Answer> {
+    const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
+    const body = { ...request, path: request.path ?? process.env.PATH };
+    const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
+    const answer = (await this.call(call)) as Answer | null;
+    if (!answer || !STATUSES.includes(answer.status) || typeof answer.message !== "string") {
+      throw new SaysoError("bad_answer", "the daemon's answer was not understood");
+    }
+    return answer;
+  }
+
+  /** Asks, and waits for the decision, across restarts of the daemon. */
+  async wait(request: CommandRequest, options: WaitOptions = {}): Promise<Answer> {
+    const { signal, reconnectMs = 300_000 } = options;
+    const deadline = Date.now() + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
+    const attempt = { ...request, callId: request.callId ?? newCallId() };
+    let pending: Answer | undefined;
+    let lostAt: number | undefined;
+    for (;;) {
+      // The first post returns at once, so that the id is known and an abort can withdraw it.
+      const wait = pending ? Math.max(0, Math.min(HOLD_SECONDS, (deadline - Date.now()) / 1000)) : 0;
+      try {
+        signal?.throwIfAborted();
+        const answer = await this.ask({ ...attempt, wait }, { signal: pending && signal });
+        if (answer.status !== "pending") {
+          signal?.throwIfAborted();
+          return answer;
+        }
+        if (!pending) options.onPending?.(answer);
+        pending = answer;
+        lostAt = undefined;
+        if (Date.now() >= deadline) return answer;
+      } catch (error) {
+        if (signal?.aborted) {
+          // Best effort: a request that cannot be withdrawn expires.
+          if (pending?.id) await this.withdraw(pending.id, attempt.callId).catch(() => undefined);
+          throw signal.reason;
+        }
+        const reached = pending !== undefined || lostAt !== undefined;
+        const passing = codeOf(error) === "connection_lost" || (codeOf(error) === "no_daemon" && reached);
+        lostAt ??= Date.now();
+        if (!passing || Date.now() >= Math.min(deadline, lostAt + reconnectMs)) throw error;
+        await new Promise((resolve) => setTimeout(resolve, RECONNECT_PAUSE_MS));
+      }
+    }
+  }
+
+  /** Takes a pending request back. False if it stays, because somebody else waits for it or it is settled. */
+  async withdraw(id: string, callId?: string): Promise<boolean> {
+    const query = callId ? `?callId=${encodeURIComponent(callId)}` : "";
+    const path = `/v1/requests/${encodeURIComponent(id)}${query}`;
+    const answer = await this.call({ method: "DELETE", path, silenceMs: 5000 });
+    return (answer as { status?: unknown }).status === "withdrawn";
+  }
+
+  /** Reports how a command that was requested with `resume: "result"` ended. */
+  async report(id: string, result: CommandResult): Promise<void> {
+    await this.call({ method: "POST", path: `/v1/requests/${encodeURIComponent(id)}/result`, body: result });
+  }
+
+  private call(call: Omit<Call, "stateDir" | "socket">): Promise<unknown> {
+    return callDaemon({ ...call, stateDir: this.stateDir, socket: "agent.sock" });
+  }
+}
+
+/** Unique rather than secret, so node:crypto need not be loaded. */
+export function newCallId(): string {
+  return `${process.pid}-${Date.now().toString(36)}-${Math.random().toString(36).slice(2)}`;
+}
