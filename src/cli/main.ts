@@ -1,1 +1,33 @@
-export {};
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { visible } from "../cards/visible.js";
+import { codeOf, messageOf } from "../client/error.js";
+import { EXIT, exitStatusFor } from "./exit.js";
+
+const COMMANDS: ((program: Command) => void)[] = [];
+
+const program = new Command("sayso")
+  .description(manifest.description)
+  .version(manifest.version)
+  .option("--state-dir <dir>", "where sayso keeps its files (default: SAYSO_STATE_DIR, else ~/.sayso)")
+  .option("--config <file>", "the config file (default: config.json in the state directory)")
+  .configureHelp({ showGlobalOptions: true })
+  .addHelpText("after", "\nExample:\n  sayso demo    try it, with nothing to set up\n  sayso init    set it up")
+  .exitOverride();
+for (const register of COMMANDS) register(program);
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", (error) => {
+  if (codeOf(error) !== "EPIPE" && codeOf(error) !== "EIO") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
+  } else {
+    console.error(`sayso: ${visible(messageOf(error))}`);
+    process.exitCode = exitStatusFor(error);
+  }
+}
