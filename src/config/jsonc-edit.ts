@@ -1,0 +1,145 @@
+// Edits JSON with comments in place. jsonc-parser's own `modify` parses once per item, reformats neighbouring lines and
+// drops comments beside what it removes.
+import { createScanner, findNodeAtLocation, type JSONPath, type Node, parseTree } from "jsonc-parser";
+
+interface Splice {
+  from: number;
+  to: number;
+  text: string;
+}
+
+/** Sets the value at `path`, making the objects that lead to it. */
+export function setValue(text: string, path: JSONPath, value: unknown): string {
+  const root = rootOf(text);
+  let nested = value;
+  for (let depth = path.length; ; depth--) {
+    const node = findNodeAtLocation(root, path.slice(0, depth));
+    if (node && depth === path.length) {
+      const written = format(value, indentAt(text, node.offset), text);
+      return apply(text, [{ from: node.offset, to: endOf(node), text: written }]);
+    }
+    if (node) {
+      if (node.type !== "object") throw new Error(`${path.slice(0, depth).join(".") || "the file"} is not an object`);
+      const [[key, inner]] = Object.entries(nested as object) as [[string, unknown]];
+      return insert(text, node, (indent) => [`${JSON.stringify(key)}: ${format(inner, indent, text)}`]);
+    }
+    nested = { [String(path[depth - 1])]: nested };
+  }
+}
+
+/** Adds items to the array at `path`, making it if need be. */
+export function appendItems(text: string, path: JSONPath, items: readonly unknown[]): string {
+  if (items.length === 0) return text;
+  const node = findNodeAtLocation(rootOf(text), path);
+  if (!node) return setValue(text, path, items);
+  if (node.type !== "array") throw new Error(`${path.join(".")} is not a list`);
+  return insert(text, node, (indent) => items.map((item) => format(item, indent, text)));
+}
+
+export function removeItems(text: string, path: JSONPath, indexes: readonly number[]): string {
+  const node = findNodeAtLocation(rootOf(text), path);
+  return node ? remove(text, node, new Set(indexes)) : text;
+}
+
+export function removeKey(text: string, path: JSONPath): string {
+  const property = findNodeAtLocation(rootOf(text), path)?.parent;
+  const object = property?.parent;
+  return property && object?.children ? remove(text, object, new Set([object.children.indexOf(property)])) : text;
+}
+
+function rootOf(text: string): Node {
+  const root = parseTree(text, [], { allowTrailingComma: true });
+  if (!root) throw new Error("the file holds no JSON");
+  return root;
+}
+
+function insert(text: string, container: Node, write: (indent: string) => string[]): string {
+  const eol = eolOf(text);
+  const last = container.children?.at(-1);
+  const outer = indentAt(text, container.offset);
+  const spread = last && text.slice(container.offset, last.offset).includes("\n");
+  const indent = spread ? indentAt(text, last.offset) : outer + unitOf(text);
+  const close = endOf(container) - 1;
+  const at = text.slice(0, close).trimEnd().length;
+  const trailingComma = last !== undefined && commaAfter(text, last) !== undefined;
+  const added = write(indent).map((piece) => eol + indent + piece);
+  const tail = text.slice(at, close).includes("\n") ? text.slice(at, close) : eol + outer;
+  return apply(text, [
+    ...(last && !trailingComma ? [{ from: endOf(last), to: endOf(last), text: "," }] : []),
+    { from: at, to: close, text: added.join(",") + (trailingComma ? "," : "") + tail },
+  ]);
+}
+
+function remove(text: string, container: Node, indexes: ReadonlySet<number>): string {
+  const children = container.children ?? [];
+  const last = children.at(-1);
+  if (!last || indexes.size === 0) return text;
+  const lastKept = children.findLastIndex((_, index) => !indexes.has(index));
+  const trailingComma = commaAfter(text, last) !== undefined;
+  const splices = children.flatMap((child, index): Splice[] => {
+    const gone = indexes.has(index);
+    const comma = gone || (index === lastKept && !trailingComma) ? commaAfter(text, child) : undefined;
+    return [
+      ...(gone ? [{ from: startOfRemoval(text, child), to: endOf(child), text: "" }] : []),
+      ...(comma === undefined ? [] : [{ from: comma, to: comma + 1, text: "" }]),
+    ];
+  });
+  const edited = apply(text, splices);
+  const close = endOf(container) - 1 - (text.length - edited.length);
+  const hollow = edited.slice(container.offset + 1, close).trim() === "";
+  return hollow ? edited.slice(0, container.offset + 1) + edited.slice(close) : edited;
+}
+
+/** Takes the line break before the node too, unless more follows on its line, which could then join a `//` comment. */
+function startOfRemoval(text: string, node: Node): number {
+  const alone = /[ \t]*,?[ \t]*\r?\n/y;
+  alone.lastIndex = endOf(node);
+  let from = node.offset;
+  if (alone.test(text)) while (/\s/.test(text[from - 1] ?? "")) from--;
+  else if (text[from - 1] === " " && text[from - 2] === ",") from--;
+  return from;
+}
+
+function commaAfter(text: string, node: Node): number | undefined {
+  const scanner = createScanner(text, true);
+  scanner.setPosition(endOf(node));
+  scanner.scan();
+  return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
+}
+
+/** A value with no object inside takes one line, so that a list of rules reads as a list. */
+function format(value: unknown, indent: string, text: string): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  const entries = Object.entries(value).filter(([, inner]) => inner !== undefined);
+  const isList = Array.isArray(value);
+  const [open, close] = isList ? "[]" : "{}";
+  if (entries.length === 0) return `${open}${close}`;
+  const label = (key: string): string => (isList ? "" : `${JSON.stringify(key)}: `);
+  if (!entries.some(([, inner]) => holdsObject(inner))) {
+    const body = entries.map(([key, inner]) => label(key) + format(inner, indent, text)).join(", ");
+    return isList ? `[${body}]` : `{ ${body} }`;
+  }
+  const [eol, deeper] = [eolOf(text), indent + unitOf(text)];
+  const lines = entries.map(([key, inner]) => eol + deeper + label(key) + format(inner, deeper, text));
+  return open + lines.join(",") + eol + indent + close;
+}
+
+function holdsObject(value: unknown): boolean {
+  return Array.isArray(value) ? value.some(holdsObject) : typeof value === "object" && value !== null;
+}
+
+function apply(text: string, splices: readonly Splice[]): string {
+  let edited = "";
+  let at = 0;
+  for (const splice of splices) {
+    edited += text.slice(at, splice.from) + splice.text;
+    at = splice.to;
+  }
+  return edited + text.slice(at);
+}
+
+const endOf = (node: Node): number => node.offset + node.length;
+const eolOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? "\n";
+const unitOf = (text: string): string => /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+const indentAt = (text: string, offset: number): string =>
+  /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset) + 1, offset))?.[0] ?? "";

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { approvers, type ChannelBase, chats } from "./channel.js";
+import { parseDuration } from "./duration.js";
+
+export function duration(min: string, max: string): z.ZodType<number, string> {
+  const error = `must be a duration from ${min} to ${max}, with its unit, such as "30m" or "2d"`;
+  const [least = 0, most = 0] = [parseDuration(min), parseDuration(max)];
+  return z
+    .string({ error })
+    .transform((text) => parseDuration(text) ?? -1)
+    .refine((ms) => ms >= least && ms <= most, error);
+}
+
+const timeouts = {
+  timeout: duration("1s", "7d").optional().describe("How long a request waits for a decision. Default 30m"),
+  unattendedTimeout: duration("1s", "7d")
+    .optional()
+    .describe("The same for cron jobs and for sessions that will be resumed. Default 24h"),
+};
+
+const resume = z.union(
+  [
+    z.strictObject({
+      command: z
+        .array(z.string())
+        .min(1)
+        .refine(([program]) => program && !program.includes("{"), "must begin with a program, not a placeholder")
+        .describe("Run without a shell. Placeholders: {message} {session} {id} {status} {agent}"),
+    }),
+    z.strictObject({
+      webhook: z.url({ protocol: /^https?$/ }),
+      secret: z.string().min(1).describe("Signs each call, as Standard Webhooks describes"),
+    }),
+  ],
+  { error: 'must be {"command": [...]} or {"webhook": "...", "secret": "..."}' },
+);
+
+const agent = z.strictObject({
+  ...timeouts,
+  resume: resume.optional().describe("How to wake a session that stopped to wait"),
+  channels: z
+    .record(z.string(), z.strictObject({ chats: chats.optional(), approvers: approvers.optional() }))
+    .optional()
+    .describe("This agent's cards go only to the channels named here, with these chats and approvers"),
+});
+
+const core = z.strictObject({
+  requests: z.strictObject(timeouts).optional(),
+  agents: z.record(z.string(), agent).optional(),
+  audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
+  web: z
+    .union([z.boolean(), z.strictObject({ port: z.int().min(0).max(65535).optional() })], {
+      error: 'must be true, false or {"port": ...}',
+    })
+    .optional()
+    .describe("Serve the web console on loopback"),
+});
+
+export type Channels = Partial<Record<string, ChannelBase>>;
+export type Resume = z.infer<typeof resume>;
+export type Config<C extends Channels = Channels> = z.infer<typeof core> & { channels?: C };
+
+/** The platforms' blocks are passed in, since the core knows no platform. */
+export function configSchema<C extends Channels>(channels: z.ZodType<C>): z.ZodType<Config<C>> {
+  return core.extend({ channels: channels.optional() }).superRefine((config, context) => {
+    for (const [name, own] of Object.entries(config.agents ?? {})) {
+      for (const channel of Object.keys(own.channels ?? {})) {
+        if (config.channels && Object.hasOwn(config.channels, channel)) continue;
+        const message = 'is not set up under the top-level "channels"';
+        context.addIssue({ code: "custom", path: ["agents", name, "channels", channel], message });
+      }
+    }
+  });
+}
