@@ -1,49 +1,119 @@
 import { z } from "zod";
+import { argPatternProblem } from "./arg-pattern.js";
+import { splitWords } from "./shorthand.js";
 
 const security = z.enum(["deny", "allowlist", "full"]);
 const ask = z.enum(["off", "on-miss", "always"]);
-const time = z.iso.datetime({ offset: true });
+const time = z.iso.datetime({ offset: true, error: "must be a time such as 2030-01-31T18:00:00Z" });
+const text = z.string().min(1, "must not be empty");
+const absolute = text.regex(/^(\/|~\/|~$)/, "must start with / or ~/");
+const ignored = z.unknown().optional().describe("OpenClaw's; kept and ignored");
 
-export const ruleSchema = z.strictObject({
-  pattern: z.string().min(1).optional(),
-  name: z.string().min(1).optional(),
-  args: z.array(z.string()).optional(),
-  exact: z.boolean().optional(),
-  argPattern: z.string().optional(),
-  script: z.string().min(1).optional(),
-  command: z.string().min(1).optional(),
-  cwd: z.string().min(1).optional(),
-  preview: z.string().optional(),
-  writes: z.string().min(1).optional(),
-  trust: z.literal(true).optional(),
-  session: z.string().min(1).optional(),
-  expiresAt: time.optional(),
-  reason: z.string().optional(),
-  grantedBy: z.string().optional(),
-  grantedAt: time.optional(),
-  request: z.string().optional(),
+const ruleFields = z.strictObject({
+  pattern: text.optional().describe("A program's bare name, or a glob on its real path"),
+  name: text.optional().describe("The name that the program is called by"),
+  args: z.array(z.string()).optional().describe("The words that must come first, after global options"),
+  exact: z.boolean().optional().describe("Allow no arguments other than args"),
+  argPattern: z.string().optional().describe("A regular expression (RE2) over the arguments, joined by spaces"),
+  script: absolute.optional().describe("The real path of the script that an interpreter runs"),
+  command: text
+    .regex(/^(sha256:)?[0-9a-f]{64}$/, "must be the SHA-256 of a command's text; to name a program, use pattern")
+    .optional()
+    .describe("The SHA-256 of one exact command text"),
+  cwd: absolute.optional().describe("The directory of that exact command"),
+  preview: z.string().optional().describe("The start of that exact command, for people"),
+  writes: text
+    .regex(/^(\/|~\/|~$|\*\*)/, "must start with /, ~/ or **")
+    .optional()
+    .describe("A glob on the real paths that are written"),
+  trust: z.literal(true).optional().describe("Treat the session as security: full"),
+  session: text.optional().describe("Only for this session"),
+  expiresAt: time.optional().describe("Only until this time"),
+  reason: z.string().optional().describe("Told to the agent and the approver when a deny or ask rule matches"),
+  grantedBy: z.string().optional().describe("Who granted it"),
+  grantedAt: time.optional().describe("When it was granted"),
+  request: z.string().optional().describe("The request that it was granted for"),
+  source: z.string().nullable().optional().describe("OpenClaw's; an allow-always entry never matches"),
+  id: ignored,
+  commandText: ignored,
+  lastUsedAt: ignored,
+  lastUsedCommand: ignored,
+  lastResolvedPath: ignored,
 });
 
-const ruleList = z.array(z.union([z.string().min(1), ruleSchema])).optional();
+export type Rule = z.infer<typeof ruleFields>;
+
+/** Whether OpenClaw generated the entry. Those are bound to hashes that sayso does not keep. */
+export function isForeign(rule: Rule): boolean {
+  return rule.source === "allow-always" || !!rule.argPattern?.startsWith("sha256:") || !!rule.pattern?.startsWith("=");
+}
+
+function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, message: string] | undefined {
+  const program = rule.pattern !== undefined ? "pattern" : rule.script !== undefined ? "script" : undefined;
+  const others = (["command", "writes", "trust"] as const).filter((key) => rule[key] !== undefined);
+  const kinds = program ? ([program, ...others] as const) : others;
+  if (kinds.length === 0) return [undefined, "a rule needs one of pattern, script, command or writes"];
+  if (kinds.length > 1) return [kinds[1], `${kinds.join(" and ")} cannot share a rule; write one rule for each`];
+  const stray = (["name", "args", "exact", "argPattern"] as const).find((key) => rule[key] !== undefined);
+  if (stray && !program) return [stray, `${stray} needs pattern or script`];
+  if (rule.cwd !== undefined && rule.command === undefined) return ["cwd", "cwd goes only with command"];
+  if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
+  if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
+  const problem = rule.argPattern !== undefined && !isForeign(rule) && argPatternProblem(rule.argPattern);
+  return problem ? ["argPattern", problem] : undefined;
+}
+
+function ruleList(list: ListName, description: string): z.ZodOptional<z.ZodArray<z.ZodType<Entry, Entry>>> {
+  const entry = z.union([z.string(), ruleFields]).check(({ value, issues }) => {
+    if (typeof value === "string") {
+      const words = splitWords(value);
+      const message = words ? "a rule must name a program" : "a quote is not closed";
+      if (!words?.[0]?.text) issues.push({ code: "custom", input: value, message });
+      return;
+    }
+    const [key, message] = ruleProblem(value, list) ?? [];
+    if (message) issues.push({ code: "custom", input: value, path: key ? [key] : [], message });
+  });
+  return z.array(entry).optional().describe(description);
+}
+
 const settings = {
-  security: security.optional(),
-  ask: ask.optional(),
-  askFallback: security.optional(),
-  autonomous: z.strictObject({ ask }).optional(),
+  security: security.optional().describe("deny: nothing runs. allowlist: what rules cover runs. full: all runs"),
+  ask: ask.optional().describe("When to ask: never, when no rule covers a command, or always"),
+  askFallback: security.optional().describe("With security, decides when nobody answers in time"),
+  autonomous: z.strictObject({ ask }).optional().describe("Replaces ask for cron jobs and subagents"),
+  autoAllowSkills: ignored,
 };
+
+const agent = z.strictObject({
+  ...settings,
+  allowlist: ruleList("allowlist", "What runs without asking"),
+  asklist: ruleList("asklist", "What always asks"),
+  denylist: ruleList("denylist", "What never runs"),
+  mcpTools: ignored,
+});
+
+// zod drops a `__proto__` key without a word, and with it that agent's deny rules.
+const agents = z.preprocess(
+  (value, context) => {
+    if (typeof value === "object" && value !== null && Object.hasOwn(value, "__proto__")) {
+      context.addIssue({ code: "custom", path: ["__proto__"], message: "__proto__ cannot name an agent" });
+    }
+    return value;
+  },
+  z.record(z.string(), agent),
+);
 
 export const policySchema = z.strictObject({
   version: z.literal(1).optional(),
-  defaults: z.strictObject(settings).optional(),
-  agents: z
-    .record(z.string(), z.strictObject({ ...settings, allowlist: ruleList, asklist: ruleList, denylist: ruleList }))
-    .optional(),
+  defaults: z.strictObject(settings).optional().describe("Settings for agents that have none of their own"),
+  agents: agents.optional().describe("Settings and rules by agent; * is for all agents"),
+  socket: ignored,
 });
 
 export const LISTS = ["allowlist", "asklist", "denylist"] as const;
 
 export type ListName = (typeof LISTS)[number];
-export type Rule = z.infer<typeof ruleSchema>;
 /** A rule as the file holds it. */
 export type Entry = string | Rule;
 export type PolicyDocument = z.infer<typeof policySchema>;

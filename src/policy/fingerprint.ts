@@ -1,0 +1,30 @@
+import { hash } from "node:crypto";
+import { analyse, type Invocation } from "../shell/analyse.js";
+import { Budget } from "../shell/budget.js";
+import { Disk } from "../shell/disk.js";
+import type { Analysis } from "../shell/effect.js";
+import type { Host } from "../shell/host.js";
+
+const MAX_SCRIPT_BYTES = 256 * 1024;
+const MAX_SCRIPTS_READ = 64;
+
+function facts({ effects, scripts }: Analysis, host: Host): unknown[] {
+  // Why a part is opaque can depend on whether its target exists, which is no drift.
+  const places = effects.flatMap((effect) => (effect.kind === "opaque" ? [] : `${effect.kind} ${effect.path}`));
+  const contents = [...scripts].map((path, index) => {
+    return [path, host.digest(path, index < MAX_SCRIPTS_READ ? MAX_SCRIPT_BYTES : 0)];
+  });
+  return [places, contents];
+}
+
+/** Changes when the same text would now run another program or script, or write somewhere else. */
+export function fingerprint(subject: Invocation, host: Host): string {
+  const parts: unknown[] = [subject.command];
+  try {
+    const disk = new Disk(host, new Budget());
+    parts.push(disk.resolve(subject.cwd).path, facts(analyse(subject, disk), host));
+  } catch {
+    // The approver was told that the command could not be checked, so there is only its text to hold it to.
+  }
+  return hash("sha256", JSON.stringify(parts));
+}

@@ -1,0 +1,53 @@
+import { hash } from "node:crypto";
+import type { Entry, ListName, Rule } from "./schema.js";
+import { splitWords } from "./shorthand.js";
+
+const ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz";
+const ID_LENGTH = 8;
+
+function expand(text: string, list: ListName): Rule {
+  const [program, ...words] = splitWords(text) ?? [];
+  const last = words.at(-1);
+  const open = last?.text === "*" && !last.quoted;
+  const args = (open ? words.slice(0, -1) : words).map((word) => word.text);
+  const pattern = program?.text ?? text;
+  if (args.length === 0) return { pattern };
+  return open || list !== "allowlist" ? { pattern, args } : { pattern, args, exact: true };
+}
+
+/** The rule that an entry stands for. */
+export function toRule(entry: Entry, list: ListName): Rule {
+  if (typeof entry === "string") return expand(entry, list);
+  // No program is called "git push", and a deny rule that never matched would fail open.
+  const spelledOut = list !== "allowlist" && !entry.args && entry.pattern && /^[^/\s]+\s/.test(entry.pattern);
+  return spelledOut ? { ...entry, ...expand(entry.pattern ?? "", list) } : entry;
+}
+
+/** OpenClaw's old name for the main agent is `default`. */
+export function canonicalAgent(agent: string): string {
+  return agent === "default" ? "main" : agent;
+}
+
+/** What a rule's `command` holds for this exact text. */
+export function commandHash(command: string): string {
+  return `sha256:${hash("sha256", command)}`;
+}
+
+/** A rule's `command`, which may be written without its prefix. */
+export function ruleHash(rule: Rule): string | undefined {
+  return rule.command?.replace(/^(sha256:)?/, "sha256:");
+}
+
+/** The same for any two entries that match the same commands in the same way, whoever granted them and when. */
+export function ruleId(agent: string, list: ListName, entry: Entry): string {
+  const rule = toRule(entry, list);
+  const program = [rule.pattern, rule.name, rule.args ?? [], !!rule.exact, rule.argPattern, rule.script];
+  const others = [ruleHash(rule), rule.cwd, rule.writes, rule.trust, rule.source === "allow-always"];
+  const scope = [canonicalAgent(agent), list, rule.session, rule.expiresAt && Date.parse(rule.expiresAt)];
+  let rest = Number.parseInt(hash("sha256", JSON.stringify([scope, program, others])).slice(0, 13), 16);
+  let id = "";
+  for (; id.length < ID_LENGTH; rest = Math.floor(rest / ID_ALPHABET.length)) {
+    id += ID_ALPHABET[rest % ID_ALPHABET.length];
+  }
+  return id;
+}

@@ -1,0 +1,148 @@
+import type { Budget } from "../shell/budget.js";
+import { isWithin, lineage, nameOf } from "../shell/disk.js";
+import type { Analysis, Arg, Call, Change } from "../shell/effect.js";
+import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
+import { type CompiledRule, fits, type Moment, Shelf } from "./compiled-rule.js";
+import { ruleHash } from "./rule.js";
+
+/** One program under many names, so that its real path says nothing about which is meant. */
+const MULTI_CALL = /^(busybox|toybox|coreutils|rustup|snap|mise|volta-shim)$/;
+const ANY_NAME = "*";
+
+function spells(arg: Arg, word: string): boolean {
+  return arg.text === word || (word.startsWith("--") && arg.text.startsWith(`${word}=`));
+}
+
+function couldBe({ text, unknown }: Arg, word: string, budget: Budget): boolean {
+  if (unknown?.glob) return matchGlob(unknown.glob, word, true, budget);
+  if (unknown) return word.startsWith(unknown.prefix);
+  return text === word || (/^--[^=]/.test(text) && word.startsWith(text.split("=")[0] ?? text));
+}
+
+function hasWords(args: Arg[], words: string[]): boolean {
+  let found = 0;
+  for (const arg of args) if (found < words.length && spells(arg, words[found] ?? "")) found++;
+  return found === words.length;
+}
+
+/** Whether the words could be there in another guise: in an unknown argument, abbreviated, or as `-fr` for `-rf`. */
+function mayHaveWords(args: Arg[], words: string[], budget: Budget): boolean {
+  const letters = args.flatMap((arg) => /^-([A-Za-z]+)$/.exec(arg.text)?.[1] ?? []).join("");
+  const isBundled = (word: string): boolean =>
+    /^-[A-Za-z]{1,3}$/.test(word) && [...word.slice(1)].every((letter) => letters.includes(letter));
+  // Options may stand anywhere, so only the other words keep their order.
+  const isElsewhere = (word: string): boolean => word.startsWith("-") && args.some((arg) => spells(arg, word));
+  const left = words.filter((word) => !isBundled(word) && !isElsewhere(word));
+  let found = 0;
+  for (const arg of args) {
+    while (found < left.length && (spells(arg, left[found] ?? "") || couldBe(arg, left[found] ?? "", budget))) {
+      found++;
+      if (!arg.unknown?.many) break;
+    }
+  }
+  return found === left.length;
+}
+
+function namesOf(call: Call): string[] {
+  const names = [call.name, call.name.replace(/(?<=[a-z])[\d.]{1,8}$/, ""), nameOf(call.path ?? call.name)];
+  return [...new Set([...names, call.name.toLowerCase()])];
+}
+
+function isProgram({ rule, place, script }: CompiledRule, call: Call, budget: Budget): boolean {
+  if (script !== undefined) return call.script === script || call.path === script;
+  if (!place) return false;
+  const name = nameOf(rule.pattern ?? "");
+  if (rule.name !== undefined) return namesOf(call).includes(rule.name);
+  if (call.path && fits(call.path, place, true, budget) && !MULTI_CALL.test(nameOf(place.real))) return true;
+  // `/opt/tools/*` names a place and no program.
+  if (/^\*+$/.test(name) && name !== rule.pattern) return false;
+  return namesOf(call).some((called) => matchGlob(name, called, true, budget));
+}
+
+function matchesCall(compiled: CompiledRule, call: Call, surely: boolean, budget: Budget): boolean {
+  const { args: words = [], exact } = compiled.rule;
+  budget.spend((call.args.length * (1 + words.length)) / 8);
+  if (!isProgram(compiled, call, budget)) return false;
+  const known = call.args.filter((arg) => !arg.unknown);
+  if (exact && (surely ? call.args : known).length > words.length + (call.script ? 1 : 0)) return false;
+  if (!(surely ? hasWords(call.args, words) : mayHaveWords(call.args, words, budget))) return false;
+  const { argPattern } = compiled;
+  if (!argPattern || (!surely && known.length < call.args.length)) return true;
+  return argPattern.test(call.args, budget) || (!!call.words && argPattern.test(call.words, budget));
+}
+
+/** A denylist or an asklist. Its rules match widely: in whatever the command calls or changes, however it does. */
+export class StopRules {
+  readonly commands = new Shelf();
+  /** By program name and one of the rule's words, for calls whose arguments are all known. */
+  private readonly byWord = new Shelf();
+  private readonly byName = new Shelf();
+  private readonly writes = new Shelf();
+  /** Rules on writes, under each directory above their own. */
+  private readonly writesBelow = new Shelf();
+  private readonly all = new Shelf();
+
+  add(compiled: CompiledRule): void {
+    const { rule, place, script } = compiled;
+    const hash = ruleHash(rule);
+    if (hash) {
+      this.commands.add(hash, compiled);
+      return;
+    }
+    this.all.add(rule.writes === undefined ? "run" : "write", compiled);
+    if (place && rule.writes !== undefined) {
+      this.writes.add(place.real, compiled);
+      for (const directory of place.real ? lineage(place.real) : []) this.writesBelow.add(directory, compiled);
+      return;
+    }
+    const glob = nameOf(rule.pattern ?? "");
+    const names = new Set([script ?? rule.name ?? (firstWildcard(glob) < 0 ? unescapeGlob(glob) : ANY_NAME)]);
+    if (place && !place.rest && !script) names.add(nameOf(place.real));
+    for (const name of names) {
+      const keys = (rule.args ?? []).filter((word) => !word.startsWith("-")).map((word) => `${name}\0${word}`);
+      const [rarest = name] = keys.sort((a, b) => this.byWord.get(a).length - this.byWord.get(b).length);
+      this.byWord.add(rarest, compiled);
+      this.byName.add(name, compiled);
+    }
+  }
+
+  /** A rule that the command `surely` matches, or else one that it could. */
+  find(analysis: Analysis, surely: boolean, moment: Moment): CompiledRule | undefined {
+    if (this.all.isEmpty) return undefined;
+    for (const call of analysis.calls) {
+      const found = this.findCall(call, surely, moment);
+      if (found) return found;
+    }
+    for (const change of this.writes.isEmpty ? [] : analysis.changes) {
+      const found = this.findChange(change, surely, moment);
+      if (found) return found;
+    }
+    if (surely) return undefined;
+    return this.all.find(analysis.blindRun ? ["run", "write"] : analysis.blindWrite ? ["write"] : [], moment, Boolean);
+  }
+
+  private findCall(call: Call, surely: boolean, moment: Moment): CompiledRule | undefined {
+    const test = (rule: CompiledRule): boolean => matchesCall(rule, call, surely, moment.budget);
+    const all = [...namesOf(call), call.script ?? "", call.path ?? "", ANY_NAME];
+    const names = all.filter((name) => this.byName.get(name).length > 0);
+    if (!surely && call.args.some((arg) => arg.unknown)) return this.byName.find(names, moment, test);
+    const keys = names.flatMap((name) => [name, ...call.args.map((arg) => `${name}\0${arg.text}`)]);
+    return this.byWord.find(new Set(keys), moment, test);
+  }
+
+  private findChange(change: Change, surely: boolean, moment: Moment): CompiledRule | undefined {
+    const { path, glob, reach, certain } = change;
+    if (surely && !certain) return undefined;
+    const spreads = reach !== "path" || glob !== undefined;
+    const exact = reach !== "within" && glob === undefined;
+    const above = this.writes.find([...lineage(path), ""], moment, ({ place }) => {
+      if (!place) return false;
+      if (spreads && place.rest && (place.real === "" || isWithin(path, place.real))) {
+        if (!surely || (place.rest === "**" && reach !== "within")) return true;
+      }
+      return (exact || !surely) && fits(path, place, true, moment.budget);
+    });
+    if (above || !spreads || (surely && !exact)) return above;
+    return this.writesBelow.find([path], moment, Boolean);
+  }
+}

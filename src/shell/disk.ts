@@ -1,0 +1,126 @@
+import type { Budget } from "./budget.js";
+import { firstWildcard, matchGlob, unescapeGlob } from "./glob.js";
+import type { FileFacts, Host } from "./host.js";
+
+const MAX_LINKS = 40;
+const MAX_PATH_LENGTH = 4096;
+const MAX_LISTINGS = 32;
+const MAX_ENTRIES = 2000;
+
+export function parentOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/")) || "/";
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+export function childOf(directory: string, name: string): string {
+  return directory === "/" ? `/${name}` : `${directory}/${name}`;
+}
+
+/** Whether a path is the directory or lies below it. */
+export function isWithin(path: string, directory: string): boolean {
+  return path.startsWith(directory) && (directory === "/" || (path[directory.length] ?? "/") === "/");
+}
+
+/** The path and every directory above it, nearest first. */
+export function lineage(path: string): string[] {
+  const paths = [path];
+  for (let last = path; last !== "/"; paths.push(last)) last = parentOf(last);
+  return paths;
+}
+
+export interface Resolved {
+  path: string;
+  /** False where the requester may get another answer: under /proc or /dev, or past a directory that is missing. */
+  certain: boolean;
+}
+
+/** One verdict's view of the disk. It asks the host about each path once, and remembers what its answers rest on. */
+export class Disk {
+  /** The links that were followed and the places where a program was sought: a write to one changes an answer. */
+  readonly reliedOn = new Set<string>();
+  private readonly facts = new Map<string, FileFacts | undefined>();
+  private readonly listings = new Map<string, string[]>();
+
+  constructor(
+    readonly host: Host,
+    readonly budget: Budget,
+  ) {}
+
+  inspect(path: string): FileFacts | undefined {
+    if (!this.facts.has(path)) {
+      this.budget.spend(6);
+      this.facts.set(path, this.host.inspect(path));
+    }
+    return this.facts.get(path);
+  }
+
+  /** The real path that `path` names from the real directory `from`. It need not exist. */
+  resolve(path: string, from = "/", followLast = true): Resolved {
+    let current = path.startsWith("/") ? "/" : from;
+    if (path.length > MAX_PATH_LENGTH) return { path: current, certain: false };
+    const pending = path.split("/").reverse();
+    let certain = true;
+    let missing = false;
+    let links = 0;
+    for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+      this.budget.spend(0.25);
+      if (name === "" || name === ".") continue;
+      if (name === "..") {
+        certain &&= !missing;
+        missing = false;
+        current = parentOf(current);
+        continue;
+      }
+      const next = childOf(current, name);
+      if (/^\/(proc|dev)\//.test(next) && !isWithin(next, "/dev/shm")) {
+        // These links lead somewhere else in each process, so the daemon's own must not be read.
+        certain = false;
+        const link = /^\/proc\/[^/]+\/(root|cwd)$/.exec(next)?.[1];
+        current = link === "root" ? "/" : link === "cwd" ? from : next;
+        continue;
+      }
+      const facts: FileFacts | undefined = missing ? undefined : this.inspect(next);
+      missing = !facts;
+      if (facts?.target === undefined || (!followLast && pending.length === 0)) current = next;
+      else if (++links > MAX_LINKS) return { path: next, certain: false };
+      else {
+        this.reliedOn.add(next);
+        if (facts.target.startsWith("/")) current = "/";
+        pending.push(...facts.target.split("/").reverse());
+      }
+    }
+    return { path: current, certain };
+  }
+
+  /**
+   * The real directories and link targets that a glob leads to. Listing stops early in a large tree, but the way to
+   * each of `landmarks` is always tried.
+   */
+  expand(glob: string, from: string, landmarks: readonly string[]): string[] {
+    let reached = [glob.startsWith("/") ? "/" : from];
+    for (const segment of glob.split("/").filter(Boolean)) {
+      const next = reached.flatMap((directory) => {
+        if (firstWildcard(segment) < 0) return this.resolve(unescapeGlob(segment), directory).path;
+        const below = landmarks.filter((path) => path !== directory && isWithin(path, directory));
+        const ahead = below.map((path) => path.slice(directory.length).split("/").find(Boolean) ?? "");
+        const names = [...ahead, ...this.branches(directory)];
+        const matches = names.filter((name) => matchGlob(segment, name, false, this.budget));
+        const inside = landmarks.some((path) => isWithin(directory, path)) ? [childOf(directory, segment)] : [];
+        return [...inside, ...matches.map((name) => this.resolve(name, directory).path)];
+      });
+      reached = [...new Set(next)];
+    }
+    return reached;
+  }
+
+  private branches(directory: string): string[] {
+    if (!this.listings.has(directory) && this.listings.size < MAX_LISTINGS && !/^\/(proc|dev)\b/.test(directory)) {
+      const left = MAX_ENTRIES - [...this.listings.values()].reduce((sum, names) => sum + names.length, 0);
+      this.listings.set(directory, this.host.branches(directory, left));
+    }
+    return this.listings.get(directory) ?? [];
+  }
+}
