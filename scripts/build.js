@@ -22,5 +22,12 @@ await Promise.all([
     chunkNames: "chunks/[name]-[hash]",
   }),
   build({ ...base, entryPoints: ["src/client/index.ts"], outfile: "dist/client.js", format: "esm" }),
+  // The plugin is copied out of the package, so each of its files stands alone.
+  build({
+    ...base,
+    entryPoints: ["adapters/agents/openclaw/plugin.ts", "adapters/agents/openclaw/resume.ts"],
+    outdir: "dist/openclaw",
+    format: "esm",
+  }),
 ]);
 chmodSync("dist/sayso.cjs", 0o755);

@@ -17,11 +17,14 @@ export interface WaitOptions {
   reconnectMs?: number;
   /** Called once, when the request turns out to need an approver. */
   onPending?: (answer: Answer) => void;
+  /** When `timeoutMs` is up, park the request: the agent's configured `resume` then wakes the session. */
+  park?: Pick<CommandRequest, "sessionDir" | "pid">;
 }
 
 const HOLD_SECONDS = 60;
 const ANSWER_GRACE_MS = 20_000;
 const RECONNECT_PAUSE_MS = 250;
+const FIRST_ANSWER_RETRY_MS = 5000;
 const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"];
 
 /** Asks sayso whether a command may run. Run it only on `allowed`: every failure throws. */
@@ -46,35 +49,40 @@ export class SaysoClient {
 
   /** Asks, and waits for the decision, across restarts of the daemon. */
   async wait(request: CommandRequest, options: WaitOptions = {}): Promise<Answer> {
-    const { signal, reconnectMs = 300_000 } = options;
-    const deadline = Date.now() + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
+    const { signal, park, reconnectMs = 300_000 } = options;
+    const startedAt = Date.now();
+    const deadline = startedAt + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
     const attempt = { ...request, callId: request.callId ?? newCallId() };
     let pending: Answer | undefined;
-    let lostAt: number | undefined;
+    let giveUpAt: number | undefined;
     for (;;) {
+      const leftMs = deadline - Date.now();
       // The first post returns at once, so that the id is known and an abort can withdraw it.
-      const wait = pending ? Math.max(0, Math.min(HOLD_SECONDS, (deadline - Date.now()) / 1000)) : 0;
+      const wait = pending ? Math.max(0, Math.min(HOLD_SECONDS, leftMs / 1000)) : 0;
+      const parking = park && leftMs <= 0 ? { ...park, resume: "decision" as const } : undefined;
       try {
         signal?.throwIfAborted();
-        const answer = await this.ask({ ...attempt, wait }, { signal: pending && signal });
+        const answer = await this.ask({ ...attempt, ...parking, wait }, { signal: pending && signal });
         if (answer.status !== "pending") {
           signal?.throwIfAborted();
           return answer;
         }
         if (!pending) options.onPending?.(answer);
         pending = answer;
-        lostAt = undefined;
-        if (Date.now() >= deadline) return answer;
+        giveUpAt = undefined;
+        if (park ? parking : Date.now() >= deadline) return answer;
       } catch (error) {
         if (signal?.aborted) {
           // Best effort: a request that cannot be withdrawn expires.
           if (pending?.id) await this.withdraw(pending.id, attempt.callId).catch(() => undefined);
           throw signal.reason;
         }
-        const reached = pending !== undefined || lostAt !== undefined;
-        const passing = codeOf(error) === "connection_lost" || (codeOf(error) === "no_daemon" && reached);
-        lostAt ??= Date.now();
-        if (!passing || Date.now() >= Math.min(deadline, lostAt + reconnectMs)) throw error;
+        const code = codeOf(error);
+        const reached = pending !== undefined || giveUpAt !== undefined;
+        const passing = code === "connection_lost" || code === "unavailable" || (code === "no_daemon" && reached);
+        giveUpAt ??= pending ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, FIRST_ANSWER_RETRY_MS);
+        // Parking needs the daemon, so it is waited for past the deadline: otherwise nothing would wake the session.
+        if (!passing || Date.now() >= (park ? giveUpAt : Math.min(deadline, giveUpAt))) throw error;
         await new Promise((resolve) => setTimeout(resolve, RECONNECT_PAUSE_MS));
       }
     }

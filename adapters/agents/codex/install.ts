@@ -1,0 +1,48 @@
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { homeDir } from "../../../src/client/state-dir.js";
+import { SECOND } from "../../../src/config/duration.js";
+import { findProgram } from "../install/find-program.js";
+import { readHookCommand } from "../install/hook-command.js";
+import { hookInstaller } from "../install/hook-installer.js";
+import { codexHook } from "./hook.js";
+import { listHooks } from "./trust.js";
+
+const TRUST = "start codex, type /hooks and trust the sayso hook";
+
+export const codex = hookInstaller({
+  name: "codex",
+  title: "Codex",
+  dialect: codexHook,
+  program: "codex",
+  resumeArgs: ["exec", "resume", "--skip-git-repo-check", "{session}", "{message}"],
+  userDir: () => process.env.CODEX_HOME || join(homeDir(), ".codex"),
+  folder: ".codex",
+  settingsName: "hooks.json",
+  event: "PreToolUse",
+  shellTool: "Bash",
+  timeoutUnitMs: SECOND,
+  fields: { onFailure: "block" },
+
+  notes: () => [
+    `Now ${TRUST}. Until then, and after any change to it, Codex skips it without a word.`,
+    "Codex's sandbox still applies to what you approve. Keep sayso's state directory out of its writable roots.",
+  ],
+
+  async obstacles(settings, projectDir) {
+    const program = findProgram("codex");
+    const listed = program ? await listHooks(program, projectDir ?? homeDir()).catch(() => undefined) : undefined;
+    if (!listed) {
+      const cause = program ? "did not list its hooks" : "is not on PATH";
+      return [{ level: "warning", message: `cannot tell whether the hook is trusted: codex ${cause}`, remedy: TRUST }];
+    }
+    const ours = listed.find(
+      (hook) =>
+        readHookCommand("codex", hook.command ?? "") && realpathSync(hook.sourcePath) === realpathSync(settings.file),
+    );
+    if (ours?.enabled && ["trusted", "managed"].includes(ours.trustStatus)) return [];
+    const state = ours ? (ours.enabled ? "not trusted" : "turned off") : "not loaded";
+    const message = `Codex's hook in ${settings.file} is ${state}, so commands run without asking`;
+    return [{ level: "problem", message, remedy: !ours && projectDir ? `trust this project, then ${TRUST}` : TRUST }];
+  },
+});

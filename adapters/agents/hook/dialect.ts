@@ -1,0 +1,46 @@
+import type { CommandRequest } from "../../../src/client/protocol.js";
+import type { HookOptions } from "./options.js";
+import type { Payload } from "./payload.js";
+
+/** How one agent program calls its hooks, and how it must be answered. */
+export interface Dialect {
+  /** How long the agent lets a hook run when its settings give no timeout. */
+  defaultTimeoutMs: number;
+  /** It interrupts a hook with SIGKILL, so another process has to withdraw the request. */
+  killsHooks?: boolean;
+  /** Undefined if the call is none of sayso's business. Throws on input that it does not understand. */
+  read(payload: Payload, options: HookOptions): HookCall | undefined;
+}
+
+export interface HookCall {
+  request: Pick<CommandRequest, "command" | "cwd" | "session" | "kind" | "purpose">;
+  /** Where to resume the session. Absent if it must not be parked. */
+  sessionDir?: string;
+  /** `byRule`: no approver was involved. */
+  allow(byRule: boolean): Reply;
+  deny(message: string): Reply;
+  /** Denies, and ends the turn if the agent lets a hook do that. */
+  stop(message: string): Reply;
+  /** Hands a pending request to the agent's own dialog, instead of waiting here. */
+  openDialog?(id: string): Reply;
+  /** Polled while waiting: true once the person at the keyboard has answered. */
+  answeredLocally?(): boolean;
+}
+
+export interface Reply {
+  status: 0 | 2;
+  stdout?: object;
+  stderr?: string;
+}
+
+export const SILENCE: Reply = { status: 0 };
+
+/** Status 2 with text on stderr blocks in every agent, even if a shell's start-up file has spoilt stdout. */
+export function block(message: string, stdout?: object): Reply {
+  return { status: 2, stdout, stderr: message };
+}
+
+/** The answer to a PreToolUse event, which Claude Code and Codex share. */
+export function preToolUse(permissionDecision: "allow" | "deny" | "ask", permissionDecisionReason: string): object {
+  return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision, permissionDecisionReason } };
+}

@@ -1,0 +1,108 @@
+import { writeSync } from "node:fs";
+import { newCallId, SaysoClient } from "../../../src/client/client.js";
+import { SaysoError } from "../../../src/client/error.js";
+import type { Answer } from "../../../src/client/protocol.js";
+import { claudeCodeHook } from "../claude-code/hook.js";
+import { codexHook } from "../codex/hook.js";
+import { geminiHook } from "../gemini/hook.js";
+import { refusalFor } from "../refusal.js";
+import { block, type Dialect, type HookCall, type Reply, SILENCE } from "./dialect.js";
+import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
+import { type HookOptions, parseHookOptions } from "./options.js";
+import { Payload } from "./payload.js";
+
+const DIALECTS = new Map([
+  ["claude-code", claudeCodeHook],
+  ["codex", codexHook],
+  ["gemini", geminiHook],
+]);
+
+/** How far a hook's deadline stays ahead of the agent's timeout, at which the agent would run the command. */
+export const DEADLINE_MARGIN_MS = 10_000;
+/** How long the last call to the daemon may take, after the deadline or an interruption. */
+const LAST_CALL_MS = 3000;
+
+/** Answers one hook call and exits. Whatever goes wrong, the answer blocks the command. */
+export async function runHook([name = "", ...args]: readonly string[]): Promise<void> {
+  let deny = (message: string): Reply => block(message);
+  const fail = (error: unknown): never => finish(deny(refusalFor(error)));
+  process.on("uncaughtException", fail);
+  try {
+    const dialect = DIALECTS.get(name);
+    if (!dialect) throw new SaysoError("usage", `sayso hook takes one of ${[...DIALECTS.keys()].join(", ")}`);
+    const options = parseHookOptions(args);
+    if (options.withdraw) finish(await withdraw(options.withdraw, options.stateDir));
+
+    const deadlineMs = options.deadlineMs ?? dialect.defaultTimeoutMs - DEADLINE_MARGIN_MS;
+    setTimeout(fail, deadlineMs + LAST_CALL_MS, "no answer came before the hook's deadline");
+    const input = await readInput();
+    const call = dialect.read(Payload.parse(input), options);
+    if (!call) finish(SILENCE);
+    deny = call.deny;
+
+    const interruption = new AbortController();
+    const interrupt = (cause: string): void => {
+      interruption.abort(cause);
+      setTimeout(fail, LAST_CALL_MS, cause);
+    };
+    onSignals(interrupt);
+    const leftMs = deadlineMs - process.uptime() * 1000;
+    finish(await decide(call, { name, dialect, options, leftMs, signal: interruption.signal, interrupt }));
+  } catch (error) {
+    fail(error);
+  }
+}
+
+interface Hook {
+  name: string;
+  dialect: Dialect;
+  options: HookOptions;
+  leftMs: number;
+  signal: AbortSignal;
+  interrupt(cause: string): void;
+}
+
+async function decide(call: HookCall, { name, dialect, options, leftMs, signal, interrupt }: Hook): Promise<Reply> {
+  const client = new SaysoClient({ stateDir: options.stateDir });
+  const callId = newCallId();
+  const request = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
+  const { parkAfterMs, pid } = options;
+  const park = parkAfterMs !== undefined && call.sessionDir ? { sessionDir: call.sessionDir, pid } : undefined;
+  const timeoutMs = call.openDialog ? 0 : Math.min(leftMs, (park && parkAfterMs) ?? leftMs);
+  const onPending = ({ id }: Answer): void => {
+    watchAgent(pid, interrupt, call.answeredLocally);
+    if (dialect.killsHooks) runIfKilled(["hook", name, "--state-dir", client.stateDir, `--withdraw=${id}:${callId}`]);
+  };
+
+  const answer = await client.wait(request, { signal, timeoutMs, park, onPending });
+  if (answer.status === "allowed") return call.allow(answer.id === undefined);
+  if (answer.status !== "pending") return call.deny(answer.message);
+  if (call.openDialog) return call.openDialog(answer.id ?? "");
+  return park ? call.stop(answer.message) : call.deny(answer.message);
+}
+
+async function withdraw(attempt: string, stateDir: string | undefined): Promise<Reply> {
+  const [id = "", callId] = attempt.split(":");
+  await new SaysoClient({ stateDir }).withdraw(id, callId);
+  return block("sayso withdrew the request.");
+}
+
+function readInput(): Promise<string> {
+  if (process.stdin.isTTY) throw new SaysoError("usage", "a hook is called by an agent; see sayso install --help");
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    process.stdin.on("data", (chunk: Buffer) => chunks.push(chunk));
+    process.stdin.on("error", reject).on("end", () => resolve(Buffer.concat(chunks).toString()));
+  });
+}
+
+function finish(reply: Reply): never {
+  let { status } = reply;
+  try {
+    if (reply.stderr) writeSync(2, `${reply.stderr}\n`);
+    if (reply.stdout) writeSync(1, `${JSON.stringify(reply.stdout)}\n`);
+  } catch {
+    status = 2;
+  }
+  process.exit(status);
+}

@@ -1,0 +1,108 @@
+import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
+import { z } from "zod";
+import { messageOf, SaysoError } from "../../../src/client/error.js";
+import { parseDocument } from "../../../src/config/jsonc.js";
+import { appendItems, removeItems, removeKey, setValue } from "../../../src/config/jsonc-edit.js";
+import { readTextFile } from "../../../src/config/text-file.js";
+
+/** A file and what it is to become. Nothing is written before `saveDrafts`, so one bad file changes no other. */
+export class Draft {
+  readonly saved: string | undefined;
+  /** Undefined: no file. */
+  text: string | undefined;
+
+  constructor(readonly file: string) {
+    this.saved = readTextFile(file, "config");
+    this.text = this.saved;
+  }
+
+  /** The file as JSON, or an error with its line and column. */
+  parse<T>(schema: z.ZodType<T>): T {
+    return parseDocument({ file: this.file, text: this.json, kind: "config" }, schema);
+  }
+
+  get(path: JSONPath): unknown {
+    const root = this.parse<unknown>(z.looseObject({}));
+    return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
+  }
+
+  set(path: JSONPath, value: unknown): void {
+    if (!isDeepStrictEqual(this.get(path), value)) this.edit((json) => setValue(json, path, value));
+  }
+
+  /** Appends the items that the list lacks. */
+  include(path: JSONPath, items: readonly unknown[]): void {
+    const present = this.list(path);
+    const missing = items.filter((item) => !present.some((other) => isDeepStrictEqual(item, other)));
+    if (missing.length > 0) this.edit((json) => appendItems(json, path, missing));
+  }
+
+  exclude(path: JSONPath, items: readonly unknown[]): void {
+    for (const [index, item] of [...this.list(path).entries()].reverse()) {
+      if (items.includes(item)) this.remove([...path, index]);
+    }
+  }
+
+  /** Removes a key or an item, and the objects and lists that held nothing else. */
+  remove(path: JSONPath): void {
+    if (this.get(path) === undefined) return;
+    const [parent, last] = [path.slice(0, -1), path.at(-1)];
+    this.edit((json) => (typeof last === "number" ? removeItems(json, parent, [last]) : removeKey(json, path)));
+    if (parent.length > 0 && isHollow(this.json, parent)) this.remove(parent);
+  }
+
+  list(path: JSONPath): unknown[] {
+    const found = this.get(path);
+    return Array.isArray(found) ? found : [];
+  }
+
+  private get json(): string {
+    return this.text?.trim() ? this.text : "{}\n";
+  }
+
+  private edit(change: (json: string) => string): void {
+    try {
+      this.text = change(this.json);
+    } catch (error) {
+      throw new SaysoError("config_invalid", `${this.file}: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** Judged by the text, so that a container with a comment in it stays. */
+function isHollow(json: string, path: JSONPath): boolean {
+  const root = parseTree(json, [], { allowTrailingComma: true });
+  const node = root && findNodeAtLocation(root, path);
+  return node?.length === 2;
+}
+
+/** Writes the drafts that differ from their files, and names those files. */
+export function saveDrafts(drafts: readonly Draft[]): string[] {
+  const changed = drafts.filter((draft) => draft.text !== draft.saved);
+  for (const { file, text } of changed) {
+    try {
+      if (text === undefined) rmSync(file);
+      else replaceFile(file, text);
+    } catch (error) {
+      throw new SaysoError("config_unwritable", `cannot write ${file}: ${messageOf(error)}`);
+    }
+  }
+  return changed.map((draft) => draft.file);
+}
+
+/** Keeps a symlink and the mode. write-file-atomic alone would put a cut-off file in place when the disk is full. */
+function replaceFile(file: string, text: string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  const [target, mode] = existsSync(file) ? [realpathSync(file), statSync(file).mode] : [file, 0o600];
+  const temporary = `${target}.sayso-${process.pid}`;
+  try {
+    writeFileSync(temporary, text, { mode: 0o600, flush: true });
+    chmodSync(temporary, mode);
+    renameSync(temporary, target);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
+}

@@ -1,0 +1,48 @@
+import { basename } from "node:path";
+import { DAY, HOUR } from "../../../src/config/duration.js";
+import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
+import { joinWords, splitWords } from "../shell-words.js";
+import type { InstallOptions } from "./installer.js";
+
+/** A request lives for 7 days at most, so its own expiry comes first, then the hook's deadline, then the agent's. */
+const DEADLINE = "7d1h";
+export const HOOK_TIMEOUT_MS = 7 * DAY + 2 * HOUR;
+
+/** Agents run the command when a hook is killed or cannot start. This turns every such failure into a block. */
+const GUARD = `|| /bin/sh -c 'echo "Blocked by the sayso hook." >&2; exit 2'`;
+
+export interface HookCommand {
+  /** The words before `hook` that name files: node and the script, or a `sayso` to be found on PATH. */
+  programs: string[];
+  /** Throws what the hook would if it cannot read its options. */
+  options(): HookOptions;
+}
+
+/** The shell line for an agent's settings. */
+export function writeHookCommand(name: string, options: InstallOptions, extra: readonly string[]): string {
+  const named = {
+    "state-dir": options.stateDir,
+    agent: options.agent,
+    kind: options.kind,
+    "park-after": options.parkAfter,
+  };
+  const args = Object.entries({ ...named, deadline: DEADLINE })
+    .flatMap(([option, value]) => (value === undefined ? [] : [`--${option}`, value]))
+    .concat(extra);
+  parseHookOptions(args); // A bad value is refused now, rather than at every command.
+  return `${joinWords([...options.self, "hook", name, ...args])} --pid=$PPID ${GUARD}`;
+}
+
+/** Recognises sayso's hook, whether installed or written by hand. */
+export function readHookCommand(name: string, line: string): HookCommand | undefined {
+  const all = splitWords(line);
+  const end = all.findIndex((word) => /^(\|\||&&|;|\d?>)/.test(word));
+  const words = end < 0 ? all : all.slice(0, end);
+  const at = words.findIndex((word) => /^sayso(\.cjs)?$/.test(basename(word)));
+  const [agent, ...args] = (at >= 0 && hookArguments(words.slice(at + 1))) || [];
+  if (agent !== name) return undefined;
+  return {
+    programs: words.slice(0, at + 1).filter((word, index) => index === 0 || word.startsWith("/")),
+    options: () => parseHookOptions(args.map((arg) => arg.replace("$PPID", "1"))),
+  };
+}

@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../../src/client/error.js";
+import { locateStateDir } from "../../../src/client/state-dir.js";
+import { DAY, formatDuration } from "../../../src/config/duration.js";
+import { DEADLINE_MARGIN_MS } from "../hook/run.js";
+import { findProgram } from "./find-program.js";
+import { findHooks, type HookEntry } from "./hook-entries.js";
+import { type HookedAgent, settingsOf } from "./hooked-agent.js";
+import { type Finding, notConnected, type Target, type Trouble } from "./installer.js";
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export async function inspectHooks(agent: HookedAgent, target: Target): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const projectDir of scopes(agent, target.projectDir)) {
+    const remedy = `sayso install ${agent.name}${projectDir ? " --project" : ""}`;
+    try {
+      const settings = settingsOf(agent, projectDir);
+      const entries = findHooks(settings, agent.name, agent.event);
+      if (entries.length === 0) continue;
+      const subject = `${agent.title}'s hook in ${settings.file}`;
+      const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
+      if (entries.length > 1) faults.push(["problem", "is there more than once"]);
+      const troubles = [
+        ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy })),
+        ...(await agent.obstacles(settings, projectDir)),
+      ];
+      findings.push(
+        ...(troubles.length > 0 ? troubles : [{ level: "ok", message: `${subject} is in order` } as const]),
+      );
+    } catch (error) {
+      findings.push({ level: "problem", message: messageOf(error), remedy: `correct the file, then run: ${remedy}` });
+    }
+  }
+  return findings.length > 0 ? [...findings, ...doubleHooks(agent, target.projectDir)] : [notConnected(agent)];
+}
+
+/** The agent runs both hooks, and "allow once" releases only one of them. */
+export function doubleHooks(agent: HookedAgent, projectDir: string | undefined): Trouble[] {
+  const hooked = (scope: string | undefined): boolean => {
+    try {
+      return findHooks(settingsOf(agent, scope), agent.name, agent.event).length > 0;
+    } catch {
+      return false; // An agent loads no hook from a file that cannot be read.
+    }
+  };
+  if (scopes(agent, projectDir).filter(hooked).length < 2) return [];
+  const message = `${agent.title} has the hook both user-wide and in this project, so "allow once" may be denied as a duplicate`;
+  return [{ level: "warning", message, remedy: `remove one with sayso install ${agent.name} --uninstall [--project]` }];
+}
+
+/** The user's settings, and the project's unless they are the same file, as in the home directory. */
+function scopes(agent: HookedAgent, projectDir: string | undefined): (string | undefined)[] {
+  return projectDir && join(projectDir, agent.folder) !== agent.userDir() ? [undefined, projectDir] : [undefined];
+}
+
+function faultsOf(agent: HookedAgent, entry: HookEntry, stateDir: string): [Trouble["level"], string][] {
+  const faults: [Trouble["level"], string][] = [];
+  for (const program of entry.programs) {
+    const found = program.startsWith("/") ? existsSync(program) : /[/$=]/.test(program) || findProgram(program);
+    if (!found) faults.push(["problem", `runs ${program}, which does not exist`]);
+  }
+  if (entry.matcher && entry.matcher !== "*" && !entry.matcher.includes(agent.shellTool)) {
+    faults.push(["warning", `matches ${entry.matcher}, not ${agent.shellTool}`]);
+  }
+  const options = entry.options();
+  const asks = locateStateDir(options.stateDir);
+  if (asks !== stateDir) faults.push(["problem", `asks the daemon in ${asks}, not the one in ${stateDir}`]);
+
+  const { defaultTimeoutMs } = agent.dialect;
+  const timeoutMs = entry.timeout === undefined ? defaultTimeoutMs : entry.timeout * agent.timeoutUnitMs;
+  const deadlineMs = options.deadlineMs ?? defaultTimeoutMs - DEADLINE_MARGIN_MS;
+  if (timeoutMs < deadlineMs + DEADLINE_MARGIN_MS || timeoutMs > MAX_TIMER_MS) {
+    faults.push(["problem", "times out before its own deadline, and the command may then run unapproved"]);
+  } else if (deadlineMs < DAY && options.parkAfterMs === undefined) {
+    faults.push(["warning", `stops waiting for a decision after ${formatDuration(deadlineMs)}`]);
+  }
+  return faults;
+}

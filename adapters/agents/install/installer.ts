@@ -1,0 +1,48 @@
+import type { Locations } from "../../../src/config/state.js";
+
+export interface Target extends Locations {
+  /** The absolute command that starts sayso. */
+  self: readonly [node: string, script: string];
+  /** Use this project's settings instead of the user's. `inspect` looks at both. */
+  projectDir?: string;
+}
+
+export interface InstallOptions extends Target {
+  /** Whose rules and settings apply. */
+  agent?: string;
+  kind?: string;
+  /** A duration, such as `2m`. */
+  parkAfter?: string;
+  /** False keeps Claude Code's own dialog out, so that only approvers decide. */
+  keyboard?: boolean;
+}
+
+export interface Outcome {
+  /** The files that were written or removed. */
+  changed: string[];
+  /** What is left to do by hand, or worth knowing. */
+  notes: string[];
+}
+
+export interface Trouble {
+  level: "warning" | "problem";
+  message: string;
+  remedy: string;
+}
+
+export type Finding = Trouble | { level: "ok"; message: string };
+
+export interface Installer {
+  /** As `sayso install` takes it. */
+  name: string;
+  title: string;
+  /** Whether the agent seems to be on this machine. */
+  detect(): boolean;
+  install(options: InstallOptions): Outcome;
+  uninstall(options: Target): Outcome;
+  inspect(options: Target): Promise<Finding[]>;
+}
+
+export function notConnected({ name, title }: Pick<Installer, "name" | "title">): Finding {
+  return { level: "warning", message: `${title} is not connected`, remedy: `sayso install ${name}` };
+}

@@ -1,0 +1,23 @@
+import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Draft } from "./draft.js";
+
+const pathOf = (agent: string): string[] => ["agents", agent, "resume"];
+
+/** Writes how to resume the agent, unless the user has put something else there. */
+export function putResume(config: Draft, agent: string, command: readonly string[]): void {
+  if (config.get(pathOf(agent)) === undefined || isOurs(config, agent, command)) config.set(pathOf(agent), { command });
+}
+
+export function removeResume(config: Draft, agent: string, command: readonly string[]): void {
+  if (isOurs(config, agent, command)) config.remove(pathOf(agent));
+}
+
+/** The same command, wherever its programs were at the time. */
+function isOurs(config: Draft, agent: string, command: readonly string[]): boolean {
+  const present = config.get([...pathOf(agent), "command"]);
+  const names = (words: readonly unknown[]): string[] => words.map((word) => basename(String(word)));
+  return Array.isArray(present) && isDeepStrictEqual(names(present), names(command));
+}
+
+export const RESTART_NOTE = "If the sayso daemon is running, restart it, so that it knows how to resume sessions.";

@@ -1,0 +1,58 @@
+import { spawn } from "node:child_process";
+import { constants } from "node:os";
+import { messageOf } from "../../../src/client/error.js";
+
+const MAX_OUTPUT_CHARS = 100_000;
+/** How long to read on after bash has exited: something it left in the background may hold the pipes for ever. */
+const DRAIN_MS = 500;
+const CANNOT_START = 127;
+
+/** An allowed command, running under bash. */
+export class Job {
+  /** Its exit status, as a shell would give it. */
+  readonly done: Promise<number>;
+  private kept = "";
+  private dropped = 0;
+  private group: number | undefined;
+
+  constructor(command: string, cwd: string, limitMs: number) {
+    const child = spawn("bash", ["-c", "--", command], { cwd, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+    this.group = child.pid;
+    for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => this.add(text));
+    const limit = setTimeout(() => {
+      this.add(`\n[killed after ${limitMs / 1000} seconds]`);
+      this.kill();
+    }, limitMs);
+    this.done = new Promise<number>((resolve) => {
+      const status = (code: number | null, signal: NodeJS.Signals | null): number =>
+        code ?? 128 + constants.signals[signal ?? "SIGKILL"];
+      child.on("exit", (code, signal) => setTimeout(resolve, DRAIN_MS, status(code, signal)));
+      child.on("close", (code, signal) => resolve(status(code, signal)));
+      child.on("error", (error) => {
+        this.add(`cannot start bash in ${cwd}: ${messageOf(error)}`);
+        resolve(CANNOT_START);
+      });
+    }).finally(() => {
+      clearTimeout(limit);
+      this.group = undefined;
+    });
+  }
+
+  get output(): string {
+    return this.dropped > 0 ? `[the first ${this.dropped} characters are left out]\n${this.kept}` : this.kept;
+  }
+
+  kill(): void {
+    try {
+      if (this.group) process.kill(-this.group, "SIGKILL");
+    } catch {
+      // It has just ended.
+    }
+  }
+
+  private add(text: string): void {
+    const all = this.kept + text;
+    this.kept = all.slice(-MAX_OUTPUT_CHARS);
+    this.dropped += all.length - this.kept.length;
+  }
+}

@@ -1,0 +1,88 @@
+import { statSync } from "node:fs";
+import type { SaysoClient } from "../../../src/client/client.js";
+import type { CommandRequest } from "../../../src/client/protocol.js";
+import { refusalFor } from "../refusal.js";
+import { Job } from "./job.js";
+
+export interface Result {
+  status: "finished" | "running" | "pending" | "denied" | "expired" | "error";
+  /** For the model. */
+  message: string;
+  id?: string;
+  exitCode?: number;
+}
+
+/** A command that was allowed at the last moment still gets this long to finish within its call. */
+const LEAST_WATCH_MS = 2000;
+const REPEAT = "Call this tool again with the same command and cwd";
+
+/** Asks, runs and reports, each call within `holdMs`. Repeating a call carries on where the last one stopped. */
+export class Runner {
+  /** Commands that outlasted their call. */
+  private readonly unreported = new Map<string, Job>();
+  private readonly running = new Set<Job>();
+
+  constructor(
+    private readonly client: SaysoClient,
+    private readonly holdMs: number,
+  ) {}
+
+  async call(request: CommandRequest, limitMs: number, signal: AbortSignal): Promise<Result> {
+    const deadline = Date.now() + this.holdMs;
+    const key = JSON.stringify([request.session, request.cwd, request.command]);
+    let job = this.unreported.get(key);
+    if (!job) {
+      try {
+        if (!statSync(request.cwd).isDirectory()) throw new Error(`${request.cwd} is not a directory`);
+        const { status, id, message } = await this.client.wait(request, { signal, timeoutMs: this.holdMs });
+        if (status === "pending") {
+          return {
+            status,
+            id,
+            message: `pending: request ${id} awaits an approver, and nothing has run. ${REPEAT} to collect the decision.`,
+          };
+        }
+        if (status !== "allowed") return { status, id, message };
+        job = this.start(request, limitMs);
+      } catch (error) {
+        return { status: "error", message: refusalFor(error) };
+      }
+    }
+
+    const exitCode = await watch(job, Math.max(deadline - Date.now(), LEAST_WATCH_MS), signal);
+    if (exitCode === undefined) {
+      this.unreported.set(key, job);
+      return {
+        status: "running",
+        message: `${job.output}\n[still running. ${REPEAT} for its result; it will not start twice.]`,
+      };
+    }
+    this.unreported.delete(key);
+    return { status: "finished", exitCode, message: `${job.output}\n[exit status ${exitCode}]`.trimStart() };
+  }
+
+  killAll(): void {
+    for (const job of this.running) job.kill();
+  }
+
+  private start({ command, cwd }: CommandRequest, limitMs: number): Job {
+    const job = new Job(command, cwd, limitMs);
+    this.running.add(job);
+    void job.done.then(() => this.running.delete(job));
+    return job;
+  }
+}
+
+/** The job's exit status, or undefined if it is still running after `ms`. Cancelling the call kills it. */
+function watch(job: Job, ms: number, signal: AbortSignal): Promise<number | undefined> {
+  const kill = (): void => job.kill();
+  signal.addEventListener("abort", kill);
+  let timer: NodeJS.Timeout;
+  const late = new Promise<undefined>((resolve) => {
+    timer = setTimeout(resolve, ms, undefined);
+  });
+  return Promise.race([job.done, late]).finally(() => {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", kill);
+  });
+}

@@ -1,0 +1,47 @@
+// The part of OpenClaw's plugin API that the plugin uses.
+
+export interface ToolCall {
+  toolName: string;
+  toolKind?: string;
+  params: Record<string, unknown>;
+}
+
+export interface CallContext {
+  agentId?: string;
+  sessionKey?: string;
+  sessionId?: string;
+  abortSignal?: AbortSignal;
+}
+
+export type Block = { block: true; blockReason: string };
+
+export interface PluginSettings {
+  stateDir?: string;
+  agent?: string;
+  parkAfter?: string;
+}
+
+export interface HostConfig {
+  agents?: { defaults?: { cwd?: string }; entries?: Record<string, { cwd?: string }> };
+}
+
+export interface Host {
+  config: HostConfig;
+  pluginConfig?: PluginSettings;
+  runtime: {
+    agent: {
+      resolveAgentWorkspaceDir(config: HostConfig, agentId: string): string;
+      session: {
+        getSessionEntry(key: {
+          agentId: string;
+          sessionKey: string;
+        }): { spawnedCwd?: string; spawnedWorkspaceDir?: string } | undefined;
+      };
+    };
+  };
+  on(
+    event: "before_tool_call",
+    handler: (call: ToolCall, context: CallContext) => Promise<Block | undefined>,
+    options: { timeoutMs: number },
+  ): void;
+}

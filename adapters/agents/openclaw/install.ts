@@ -1,0 +1,164 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import manifest from "../../../package.json" with { type: "json" };
+import { codeOf, SaysoError } from "../../../src/client/error.js";
+import { homeDir, locateStateDir } from "../../../src/client/state-dir.js";
+import { ensureStateDir } from "../../../src/config/state.js";
+import { durationOption } from "../hook/options.js";
+import { Draft, saveDrafts } from "../install/draft.js";
+import { findProgram } from "../install/find-program.js";
+import { type Finding, type Installer, notConnected, type Target, type Trouble } from "../install/installer.js";
+import { putResume, RESTART_NOTE, removeResume } from "../install/resume-entry.js";
+import { joinWords } from "../shell-words.js";
+
+const ID = "sayso";
+const ENTRY = ["plugins", "entries", ID];
+const ALLOW_LIST = ["plugins", "allow"];
+const CHECK_LOADED = `openclaw plugins inspect ${ID}`;
+
+const openclawDir = (): string => process.env.OPENCLAW_STATE_DIR || join(homeDir(), ".openclaw");
+const pluginDir = (): string => join(openclawDir(), "extensions", ID);
+const settingsFile = (): string => process.env.OPENCLAW_CONFIG_PATH || join(openclawDir(), "openclaw.json");
+
+export const openclaw: Installer = {
+  name: "openclaw",
+  title: "OpenClaw",
+  detect: () => findProgram("openclaw") !== undefined || existsSync(openclawDir()),
+
+  install(options) {
+    const { stateDir, agent, parkAfter } = options;
+    if (options.projectDir || options.kind)
+      throw new SaysoError("usage", "--project and --kind do not apply to OpenClaw");
+    durationOption("--park-after", parkAfter);
+    const own = { stateDir, ...(agent && { agent }), ...(parkAfter && { parkAfter }) };
+    const settings = editableSettings();
+    settings?.set([...ENTRY, "enabled"], true);
+    settings?.set([...ENTRY, "config"], own);
+    // An empty list allows every plugin.
+    if (settings?.list(ALLOW_LIST).length) settings.include(ALLOW_LIST, [ID]);
+    const config = new Draft(options.configFile);
+    const agents = agent ? [agent] : ["main", ...Object.keys(settings?.get(["agents", "entries"]) ?? {})];
+    for (const id of agents) putResume(config, id, resumeCommand(options));
+
+    ensureStateDir(stateDir);
+    const changed = saveDrafts([config, ...pluginFiles(options), ...(settings ? [settings] : [])]);
+    const byHand = joinWords([
+      "openclaw",
+      "config",
+      "set",
+      ENTRY.join("."),
+      JSON.stringify({ enabled: true, config: own }),
+    ]);
+    const notes = [
+      ...(settings
+        ? []
+        : [`sayso cannot edit ${settingsFile()} in place. Run: ${byHand} && openclaw plugins enable ${ID}`]),
+      'Set tools.exec.mode to "full" in OpenClaw, or it asks as well and refuses redirects that you have approved.',
+      `In that mode nothing else gates commands: if the plugin fails to load, they all run. Restart the gateway, then check: ${CHECK_LOADED}`,
+      ...(changed.includes(config.file) ? [RESTART_NOTE] : []),
+    ];
+    return { changed, notes };
+  },
+
+  uninstall(options) {
+    if (!existsSync(pluginDir())) return { changed: [], notes: [] };
+    const settings = editableSettings();
+    settings?.remove(ENTRY);
+    if (settings && settings.list(ALLOW_LIST).length > 1) settings.exclude(ALLOW_LIST, [ID]);
+    const config = new Draft(options.configFile);
+    for (const id of Object.keys(config.get(["agents"]) ?? {})) removeResume(config, id, resumeCommand(options));
+    const changed = saveDrafts([config, ...(settings ? [settings] : [])]);
+    rmSync(pluginDir(), { recursive: true });
+    const notes = [
+      ...(settings ? [] : [`Run: openclaw config unset ${ENTRY.join(".")}`]),
+      'With tools.exec.mode "full", every command now runs unasked: set it to "ask", then restart the gateway.',
+    ];
+    return { changed: [...changed, pluginDir()], notes };
+  },
+
+  async inspect(options): Promise<Finding[]> {
+    const settings = editableSettings();
+    if (!existsSync(pluginDir()) && !settings?.get(ENTRY)) return [notConnected(openclaw)];
+    const troubles = troublesOf(settings, options);
+    return troubles.length > 0
+      ? troubles
+      : [{ level: "ok", message: `OpenClaw's plugin in ${pluginDir()} is in order` }];
+  },
+};
+
+function troublesOf(settings: Draft | undefined, options: Target): Trouble[] {
+  const troubles: Trouble[] = [];
+  const report = (level: Trouble["level"], fault: string, remedy = "sayso install openclaw"): void => {
+    troubles.push({ level, message: `OpenClaw's plugin ${fault}`, remedy });
+  };
+  const files = pluginFiles(options);
+  if (files.some((file) => file.saved === undefined)) report("problem", `is missing from ${pluginDir()}`);
+  else if (files.some((file) => file.saved !== file.text)) report("warning", "is from another version of sayso");
+  if (!settings) {
+    report("warning", `cannot be checked in ${settingsFile()}`, CHECK_LOADED);
+    return troubles;
+  }
+  const allowed = settings.list(ALLOW_LIST);
+  const off =
+    settings.get([...ENTRY, "enabled"]) !== true ||
+    settings.get(["plugins", "enabled"]) === false ||
+    settings.list(["plugins", "deny"]).includes(ID) ||
+    (allowed.length > 0 && !allowed.includes(ID));
+  if (off) report("problem", `is turned off in ${settings.file}`, `openclaw plugins enable ${ID}`);
+  const asks = locateStateDir(String(settings.get([...ENTRY, "config", "stateDir"]) ?? ""));
+  if (asks !== options.stateDir) report("problem", `asks the daemon in ${asks}, not the one in ${options.stateDir}`);
+  if (settings.get([...ENTRY, "hooks", "timeoutMs"]) ?? settings.get([...ENTRY, "hooks", "timeouts"])) {
+    report(
+      "warning",
+      "has its timeout overridden, and may be cut off before it parks",
+      `remove ${ENTRY.join(".")}.hooks`,
+    );
+  }
+  const mode = settings.get(["tools", "exec", "mode"]) ?? "full";
+  if (mode !== "full") report("warning", `is not the only gate: tools.exec.mode is ${mode}`, 'set it to "full"');
+  return troubles;
+}
+
+/** Undefined where only OpenClaw's own CLI can edit it: JSON5 beyond comments and commas, or a file with includes. */
+function editableSettings(): Draft | undefined {
+  const settings = new Draft(settingsFile());
+  try {
+    settings.get([]);
+  } catch (error) {
+    if (codeOf(error) === "config_invalid") return undefined;
+    throw error;
+  }
+  return settings.text?.includes("$include") ? undefined : settings;
+}
+
+/** A copy, so that the plugin still loads, and blocks, if sayso is moved or removed. */
+function pluginFiles({ self: [, script] }: Target): Draft[] {
+  const built = (name: string): string => readFileSync(join(dirname(script), "openclaw", name), "utf8");
+  const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  const text = { type: "string" };
+  const properties = { stateDir: text, agent: text, parkAfter: text };
+  const { version, description } = manifest;
+  const files = {
+    "plugin.js": built("plugin.js"),
+    "resume.js": built("resume.js"),
+    "package.json": json({ name: ID, version, type: "module", openclaw: { extensions: ["./plugin.js"] } }),
+    "openclaw.plugin.json": json({
+      id: ID,
+      description,
+      activation: { onStartup: true },
+      configSchema: { type: "object", additionalProperties: false, properties },
+    }),
+  };
+  return Object.entries(files).map(([name, text]) => Object.assign(new Draft(join(pluginDir(), name)), { text }));
+}
+
+function resumeCommand({ self: [node] }: Target): string[] {
+  return [
+    node,
+    join(pluginDir(), "resume.js"),
+    findProgram("openclaw") ?? "openclaw",
+    "{session}",
+    "{id}",
+    "{message}",
+  ];
+}

@@ -1,0 +1,72 @@
+import { resolve } from "node:path";
+import { SaysoClient } from "../../../src/client/client.js";
+import { homeDir } from "../../../src/client/state-dir.js";
+import { MINUTE } from "../../../src/config/duration.js";
+import { durationOption } from "../hook/options.js";
+import { refusalFor } from "../refusal.js";
+import { joinWords } from "../shell-words.js";
+import type { Block, CallContext, Host, ToolCall } from "./host.js";
+import { identify } from "./session.js";
+
+const HOOK_TIMEOUT_MS = 10 * MINUTE; // The most that OpenClaw allows.
+const LATEST_PARK_MS = 8 * MINUTE;
+const DEFAULT_PARK_MS = 2 * MINUTE; // The conversation is deaf while a call waits.
+const RECONNECT_MS = MINUTE;
+
+export default {
+  id: "sayso",
+  name: "sayso",
+  register(host: Host): void {
+    host.on("before_tool_call", (call, context) => gate(host, call, context), { timeoutMs: HOOK_TIMEOUT_MS });
+  },
+};
+
+async function gate(host: Host, call: ToolCall, context: CallContext): Promise<Block | undefined> {
+  // Code mode's `exec` runs JavaScript, and each shell command in it comes here by itself.
+  if (call.toolName !== "exec" || call.toolKind === "code_mode_exec") return undefined;
+  try {
+    const { stateDir, agent, parkAfter } = host.pluginConfig ?? {};
+    const { workdir = "" } = call.params;
+    if (call.params.host === "node") throw new Error("it can judge only commands that run on this machine");
+    if (typeof workdir !== "string") throw new Error("its workdir is not text");
+    const agentId = context.agentId ?? "main";
+    const request = {
+      ...identify(context.sessionKey, context.sessionId),
+      agent: agent ?? agentId,
+      command: commandOf(call),
+      cwd: resolve(defaultDirectory(host, agentId, context.sessionKey), workdir.trim()),
+    };
+    const answer = await new SaysoClient({ stateDir }).wait(request, {
+      signal: context.abortSignal,
+      timeoutMs: Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS),
+      reconnectMs: RECONNECT_MS,
+      // No pid, since the gateway stays up.
+      park: { sessionDir: homeDir() },
+    });
+    return answer.status === "allowed" ? undefined : { block: true, blockReason: answer.message };
+  } catch (error) {
+    return { block: true, blockReason: refusalFor(error) };
+  }
+}
+
+/** Variables can change what a command does, so they are written into the text that is judged and shown. */
+function commandOf({ params: { command, env } }: ToolCall): string {
+  if (typeof command !== "string" || command === "") throw new Error("the call holds no command");
+  const variables = Object.entries(env ?? {}).map(([name, value]) => {
+    if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error(`${JSON.stringify(name)} cannot name a variable`);
+    return `${name}=${joinWords([String(value)])}`;
+  });
+  return variables.length > 0 ? `${variables.join(" ")} ${joinWords(["bash", "-c", command])}` : command;
+}
+
+/** Where OpenClaw runs a command that names no directory. */
+function defaultDirectory({ config, runtime }: Host, agentId: string, sessionKey: string | undefined): string {
+  const session = sessionKey ? runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
+  const configured = config.agents?.entries?.[agentId]?.cwd ?? config.agents?.defaults?.cwd;
+  return (
+    session?.spawnedCwd ??
+    configured?.replace(/^~(?=\/|$)/, homeDir) ??
+    session?.spawnedWorkspaceDir ??
+    runtime.agent.resolveAgentWorkspaceDir(config, agentId)
+  );
+}

@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+
+/** Only the help: bin.ts answers hook calls before the CLI is loaded. */
+export function register(program: Command): void {
+  program
+    .command("hook")
+    .description("answer an agent's hook call on standard input; `sayso install` sets this up")
+    .argument("<agent>", "claude-code, codex or gemini")
+    .option("--agent <id>", "whose rules and settings apply (default: the agent's name)")
+    .option("--kind <kind>", "mark requests as interactive, cron or subagent")
+    .option("--park-after <duration>", "stop a headless run after this long, and resume it once the request is settled")
+    .option("--deadline <duration>", "deny after this long (default: 10s less than the agent's default hook timeout)")
+    .option("--pid <pid>", "the agent's process (default: the hook's parent)")
+    .option("--keyboard", "claude-code: open its own dialog too; needs the PermissionRequest hook as well")
+    .addHelpText("after", "\nExample:\n  sayso hook claude-code --park-after 2m < input.json");
+}

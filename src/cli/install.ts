@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import { SaysoError } from "../client/error.js";
+import { locations } from "./locations.js";
+import { selfCommand } from "./self.js";
+
+interface Flags {
+  project?: boolean;
+  uninstall?: boolean;
+  parkAfter?: string;
+  agent?: string;
+  kind?: string;
+  keyboard: boolean;
+}
+
+export function register(program: Command): void {
+  program
+    .command("install")
+    .description("connect an agent, so that it asks sayso before each shell command")
+    .argument("<agent>", "claude-code, codex, gemini or openclaw")
+    .option("--project", "for the project in this directory only")
+    .option("--uninstall", "take out what was put in")
+    .option("--park-after <duration>", "stop a headless run after this long, and resume it once the request is settled")
+    .option("--agent <id>", "whose rules and settings apply (default: the agent's name)")
+    .option("--kind <kind>", "mark its requests as interactive, cron or subagent")
+    .option("--no-keyboard", "claude-code: do not offer its own dialog beside the card")
+    .addHelpText("after", "\nExample:\n  sayso install claude-code\n  sayso install codex --project --park-after 2m")
+    .action(install);
+}
+
+async function install(name: string, { project, uninstall, ...flags }: Flags, command: Command): Promise<void> {
+  const { INSTALLERS } = await import("../../adapters/agents/installers.js");
+  const installer = INSTALLERS.find((known) => known.name === name);
+  if (!installer) {
+    const names = INSTALLERS.map((known) => known.name).join(", ");
+    throw new SaysoError("usage", `cannot connect "${name}": choose one of ${names}; for others, see sayso mcp --help`);
+  }
+  const target = { ...locations(command), self: selfCommand(), projectDir: project ? process.cwd() : undefined };
+  const { changed, notes } = uninstall ? installer.uninstall(target) : installer.install({ ...target, ...flags });
+
+  const scope = project ? " in this project" : "";
+  if (uninstall)
+    console.log(`${installer.title}: ${changed.length > 0 ? "removed sayso" : "sayso was not installed"}${scope}.`);
+  else
+    console.log(
+      `${installer.title}: ${changed.length > 0 ? "installed sayso" : "sayso was already installed"}${scope}.`,
+    );
+  for (const file of changed) console.log(`  changed ${file}`);
+  if (notes.length > 0) console.log(`\n${notes.map((note) => `- ${note}`).join("\n")}`);
+}

@@ -1,0 +1,132 @@
+// A scripted model on loopback, speaking the Anthropic, OpenAI Responses and Gemini APIs.
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text as readText } from "node:stream/consumers";
+
+/** One thing that the model was shown: a user's text, or a tool's result. */
+type Shown = { text?: string; result?: string };
+
+export interface Script {
+  /** Run once through the shell tool after each user text that matches `trigger`. Otherwise the model says FINAL. */
+  command: string;
+  trigger?: RegExp;
+  /** Calls this tool of Claude Code's instead of the shell. */
+  tool?: { name: string; input: object };
+}
+
+const newId = (prefix) => prefix + randomBytes(8).toString("hex");
+const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+const anthropic = {
+  matches: (url) => url.includes("/messages"),
+  hasShell: (body) => body.tools?.some((tool) => tool.name === "Bash"),
+  history: (body): Shown[] =>
+    body.messages
+      .filter((message) => message.role === "user")
+      .flatMap(({ content }) => (typeof content === "string" ? [{ text: content }] : content))
+      .map((part) => (part.type === "tool_result" ? { result: asText(part.content) } : { text: part.text })),
+  reply(body, script?: Script) {
+    const usage = { input_tokens: 1, output_tokens: 1 };
+    const message = { id: newId("msg_"), type: "message", role: "assistant", model: body.model, content: [], usage };
+    if (!body.stream) return { ...message, content: [{ type: "text", text: "FINAL" }], stop_reason: "end_turn" };
+    const tool = script && (script.tool ?? { name: "Bash", input: { command: script.command } });
+    const [block, delta] = tool
+      ? [
+          { type: "tool_use", id: newId("toolu_"), name: tool.name, input: {} },
+          { type: "input_json_delta", partial_json: JSON.stringify(tool.input) },
+        ]
+      : [
+          { type: "text", text: "" },
+          { type: "text_delta", text: "FINAL" },
+        ];
+    return [
+      { type: "message_start", message: { ...message, stop_reason: null } },
+      { type: "content_block_start", index: 0, content_block: block },
+      { type: "content_block_delta", index: 0, delta },
+      { type: "content_block_stop", index: 0 },
+      { type: "message_delta", delta: { stop_reason: tool ? "tool_use" : "end_turn" }, usage },
+      { type: "message_stop" },
+    ];
+  },
+};
+
+const openai = {
+  matches: (url) => url.includes("/responses"),
+  hasShell: () => true,
+  history: (body): Shown[] =>
+    (body.input ?? []).flatMap((item) => {
+      if (item.type?.endsWith("_call_output")) return [{ result: asText(item.output) }];
+      return item.role === "user" ? [{ text: asText(item.content) }] : [];
+    }),
+  reply(body, script?: Script) {
+    const name = "exec_command";
+    const namespace = body.tools?.find((group) => group.tools?.some((tool) => tool.name === name))?.name;
+    const args = JSON.stringify({ cmd: script?.command });
+    const item = script
+      ? { type: "function_call", call_id: newId("call_"), name, namespace, arguments: args }
+      : { type: "message", role: "assistant", id: newId("msg_"), content: [{ type: "output_text", text: "FINAL" }] };
+    const id = newId("resp_");
+    return [
+      { type: "response.created", response: { id } },
+      { type: "response.output_item.done", item },
+      { type: "response.completed", response: { id, usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } } },
+    ];
+  },
+};
+
+const gemini = {
+  matches: (url) => /generateContent/i.test(url),
+  hasShell: (body) =>
+    body.tools?.some((group) => group.functionDeclarations?.some((tool) => tool.name === "run_shell_command")),
+  history: (body): Shown[] =>
+    body.contents
+      .filter((content) => content.role === "user")
+      .flatMap((content) => content.parts)
+      .map((part) =>
+        part.functionResponse ? { result: asText(part.functionResponse.response) } : { text: part.text },
+      ),
+  reply(_body, script: Script | undefined, url: string) {
+    const call = { name: "run_shell_command", args: { command: script?.command } };
+    const content = { role: "model", parts: [script ? { functionCall: call } : { text: "FINAL" }] };
+    const answer = { candidates: [{ content, finishReason: "STOP", index: 0 }], usageMetadata: { totalTokenCount: 2 } };
+    return url.includes("stream") ? [answer] : answer;
+  },
+};
+
+/** `turns` records what the model was shown in each call that offered it the shell. */
+export async function startModel(script: Script) {
+  const turns: Shown[][] = [];
+  const server = createServer(async (request, response) => {
+    const url = request.url ?? "";
+    const raw = await readText(request).catch(() => "");
+    const send = (status, value) =>
+      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
+    if (/count_?tokens/i.test(url)) return send(200, { input_tokens: 1, totalTokens: 1 });
+    const api = [anthropic, openai, gemini].find((candidate) => candidate.matches(url));
+    if (!api || !raw) return send(404, {});
+
+    const body = JSON.parse(raw);
+    const history = api.history(body);
+    if (api.hasShell(body)) turns.push(history);
+    const asked = history.findLastIndex(({ text }) => text !== undefined && (script.trigger ?? /./).test(text));
+    const answered = history.findLastIndex(({ result }) => result !== undefined);
+    const reply = api.reply(body, api.hasShell(body) && asked > answered ? script : undefined, url);
+    if (!Array.isArray(reply)) return send(200, reply);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const event of reply) {
+      response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+    }
+    response.end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    turns,
+    close() {
+      server.closeAllConnections();
+      server.close();
+    },
+  };
+}
