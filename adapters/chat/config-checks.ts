@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { ChannelError, type Target } from "../../src/cards/channel.js";
+
+/** What a platform's ids look like, and where to find one. */
+export type IdForms = Record<Target["kind"], { pattern: RegExp; remedy: string }>;
+
+/** A token that is not a valid header value would be quoted in the HTTP client's error. */
+export function token(source: string): z.ZodString {
+  return z.string({ error: `give ${source}` }).regex(/^[!-~]+$/, `must be ${source}, in one piece`);
+}
+
+export function checkIds(
+  forms: IdForms,
+): (block: { chats?: string[]; approvers: string[] }, context: z.RefinementCtx) => void {
+  return (block, context) => {
+    for (const [key, kind] of [
+      ["chats", "chat"],
+      ["approvers", "user"],
+    ] as const) {
+      for (const [index, id] of (block[key] ?? []).entries()) {
+        const { pattern, remedy } = forms[kind];
+        if (!pattern.test(id)) context.addIssue({ code: "custom", path: [key, index], message: remedy });
+      }
+    }
+  };
+}
+
+/** An agent's own chats and approvers do not pass through its platform's schema. */
+export function checkTarget(forms: IdForms, target: Target): void {
+  const { pattern, remedy } = forms[target.kind];
+  if (!pattern.test(target.id)) throw new ChannelError("refused", `${JSON.stringify(target.id)} ${remedy}.`);
+}

@@ -1,0 +1,148 @@
+import { createHash } from "node:crypto";
+import {
+  type APIApplication,
+  type APIChannel,
+  type APIInteraction,
+  type APIMessage,
+  ChannelType,
+  GatewayDispatchEvents,
+  type GatewayMessageCreateDispatchData,
+  InteractionResponseType,
+  MessageFlags,
+  type RESTPostAPIChannelMessageJSONBody,
+  Routes,
+} from "discord.js";
+import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/cards/channel.js";
+import type { Message } from "../../../src/cards/message.js";
+import { checkTarget } from "../config-checks.js";
+import { tryReply } from "../faults.js";
+import { Lifeline } from "../lifeline.js";
+import { RecentIds } from "../recent-ids.js";
+import { registerCommands } from "./commands.js";
+import { DISCORD_IDS, type DiscordConfig } from "./config.js";
+import { readCommand, readMessage, readPress } from "./events.js";
+import { cannotPost, discordFault } from "./faults.js";
+import { Gateway } from "./gateway.js";
+import { fits, render } from "./render.js";
+import { type Call, createCall } from "./rest.js";
+
+const NONCE_MAX_CHARS = 25;
+const HOLDS_NO_MESSAGES = [ChannelType.GuildCategory, ChannelType.GuildForum, ChannelType.GuildMedia];
+
+export class DiscordChannel implements Channel {
+  readonly fits = fits;
+  readonly #call: Call;
+  readonly #seen = new RecentIds();
+  #lifeline: Lifeline | undefined;
+
+  constructor(private readonly config: DiscordConfig) {
+    this.#call = createCall(config);
+  }
+
+  start(inbox: Inbox): Promise<void> {
+    const lifeline = new Lifeline("Discord", inbox);
+    this.#lifeline = lifeline;
+    return lifeline.open(() => this.#connect(inbox, lifeline).catch((error) => lifeline.fail(discordFault(error))));
+  }
+
+  async stop(): Promise<void> {
+    this.#lifeline?.close();
+  }
+
+  async locate(target: Target): Promise<Place> {
+    checkTarget(DISCORD_IDS, target);
+    const { kind, id } = target;
+    const channel = await (kind === "user"
+      ? this.#call<APIChannel>("POST", Routes.userChannels(), { body: { recipient_id: id } }, id)
+      : this.#call<APIChannel>("GET", Routes.channel(id), {}, id));
+    if (HOLDS_NO_MESSAGES.includes(channel.type)) throw cannotPost(id, "not a text channel");
+    return { chat: channel.id, verb: "/approve" };
+  }
+
+  post(place: Place, message: Message, key: string): Promise<MessageRef> {
+    // A nonce is unique for its author, not for its channel.
+    const nonce = createHash("sha256").update(`${place.chat} ${key}`).digest("base64url").slice(0, NONCE_MAX_CHARS);
+    return this.#send(place.chat, message, { nonce, enforce_nonce: true });
+  }
+
+  async update(ref: MessageRef, message: Message): Promise<void> {
+    await this.#call("PATCH", Routes.channelMessage(ref.chat, ref.id), render(message), ref.chat);
+  }
+
+  rateLimits(): RateLimit[] {
+    return [
+      { count: 50, perMs: 1000, scope: "channel" },
+      { count: 5, perMs: 5000, scope: "chat", only: "post" },
+      { count: 5, perMs: 5000, scope: "chat", only: "update" },
+    ];
+  }
+
+  async #connect(inbox: Inbox, lifeline: Lifeline): Promise<void> {
+    const app = await this.#call<APIApplication>("GET", Routes.currentApplication());
+    if (app.interactions_endpoint_url) {
+      inbox.warn(
+        "Discord sends this bot's presses elsewhere. Clear Interactions Endpoint URL in the Developer Portal.",
+      );
+    }
+    await registerCommands(this.#call, app.id).catch((error: unknown) => {
+      const { fault, message } = discordFault(error);
+      if (fault === "unavailable") throw error;
+      inbox.warn(`/approve is not registered on Discord; buttons and mentions still work. ${message}`);
+    });
+    lifeline.signal.throwIfAborted();
+
+    const gateway = new Gateway(this.config, lifeline, inbox);
+    gateway.client.ws.on(GatewayDispatchEvents.InteractionCreate, (interaction: APIInteraction) => {
+      if (this.#seen.isNew(interaction.id)) void tryReply(inbox, this.#interact(interaction, inbox));
+    });
+    gateway.client.ws.on(GatewayDispatchEvents.MessageCreate, (message: GatewayMessageCreateDispatchData) => {
+      void tryReply(inbox, this.#hear(message, app.bot?.id ?? app.id, inbox));
+    });
+    await gateway.connect();
+  }
+
+  /** The decision does not wait for the ack, and stands even if that came too late. */
+  async #interact(interaction: APIInteraction, inbox: Inbox): Promise<void> {
+    const { id, token, application_id: appId } = interaction;
+    const ack = (body: object): Promise<unknown> =>
+      this.#call("POST", Routes.interactionCallback(id, token), { body, auth: false });
+    const press = readPress(interaction);
+    const text = readCommand(interaction);
+    if (press) {
+      const [, reply] = await Promise.all([
+        ack({ type: InteractionResponseType.DeferredMessageUpdate }),
+        inbox.press(press),
+      ]);
+      if (!reply) return;
+      const { body, files } = render(reply);
+      const flags = (body.flags ?? 0) | MessageFlags.Ephemeral;
+      await this.#call("POST", Routes.webhook(appId, token), { body: { ...body, flags }, files, auth: false });
+    } else if (text) {
+      const [, reply] = await Promise.all([
+        ack({
+          type: InteractionResponseType.DeferredChannelMessageWithSource,
+          data: { flags: MessageFlags.Ephemeral },
+        }),
+        inbox.text(text),
+      ]);
+      const placeholder = Routes.webhookMessage(appId, token);
+      await this.#call(reply ? "PATCH" : "DELETE", placeholder, { ...(reply && render(reply)), auth: false });
+    }
+  }
+
+  /** Only an interaction can be answered privately, so this reply is in the chat. */
+  async #hear(message: GatewayMessageCreateDispatchData, botId: string, inbox: Inbox): Promise<void> {
+    const text = readMessage(message, botId);
+    const reply = text && (await inbox.text(text));
+    if (!reply) return;
+    // Replying to a message would need Read Message History as well.
+    await this.#send(message.channel_id, reply, {});
+  }
+
+  async #send(chat: string, message: Message, more: RESTPostAPIChannelMessageJSONBody): Promise<MessageRef> {
+    const { body, files } = render(message);
+    const data = { body: { ...body, ...more }, files };
+    const sent = await this.#call<APIMessage>("POST", Routes.channelMessages(chat), data, chat);
+    return { chat, id: sent.id };
+  }
+}

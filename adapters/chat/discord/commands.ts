@@ -1,0 +1,34 @@
+import {
+  type APIApplicationCommand,
+  ApplicationCommandOptionType,
+  InteractionContextType,
+  type RESTPostAPIChatInputApplicationCommandsJSONBody,
+  Routes,
+} from "discord.js";
+import type { Call } from "./rest.js";
+
+function command(name: string, description: string, hint: string): RESTPostAPIChatInputApplicationCommandsJSONBody {
+  return {
+    name,
+    description,
+    // The core reads the words, so that they mean the same on every platform.
+    options: [{ type: ApplicationCommandOptionType.String, name: "words", description: hint }],
+    contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+  };
+}
+
+export const COMMANDS = [
+  command("approve", "List pending requests, or answer one", "The id and a decision, such as: k7m2pq always"),
+  command("deny", "Deny a request, with a reason", "The id and a reason, such as: k7m2pq use staging"),
+];
+
+/** Global, to work in direct messages. One by one, since replacing the list would delete the app's other commands. */
+export async function registerCommands(call: Call, appId: string): Promise<void> {
+  const route = Routes.applicationCommands(appId);
+  const known = await call<APIApplicationCommand[]>("GET", route);
+  for (const body of COMMANDS) {
+    // Discord allows 200 registrations a day.
+    const current = known.some(({ name, description }) => name === body.name && description === body.description);
+    if (!current) await call("POST", route, { body });
+  }
+}

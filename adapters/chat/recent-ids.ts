@@ -1,0 +1,17 @@
+const CAPACITY = 1000;
+
+/** Platforms count a second ack of one event as an error, so a redelivery is dropped before it is acknowledged. */
+export class RecentIds {
+  readonly #ids = new Set<string | number>();
+
+  /** Remembers the id, and says whether this is its first sighting. */
+  isNew(id: string | number): boolean {
+    if (this.#ids.has(id)) return false;
+    this.#ids.add(id);
+    for (const oldest of this.#ids) {
+      if (this.#ids.size <= CAPACITY) break;
+      this.#ids.delete(oldest);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,169 @@
+import { App, type BlockButtonAction, type RespondFn, webApi } from "@slack/bolt";
+import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/cards/channel.js";
+import type { Message } from "../../../src/cards/message.js";
+import { checkTarget } from "../config-checks.js";
+import { tryReply } from "../faults.js";
+import { Lifeline } from "../lifeline.js";
+import { clientOptions, silent } from "./client-options.js";
+import { SLACK_IDS, type SlackConfig } from "./config.js";
+import { type ChatMessage, chatMessage, readCommand, readMessage, readPress } from "./events.js";
+import { cannotPost, isMissingScope, slackFault, socketFault } from "./faults.js";
+import { fits, render } from "./render.js";
+import { createReceiver } from "./socket.js";
+
+const NO_PREVIEW = { unfurl_links: false, unfurl_media: false };
+
+export class SlackChannel implements Channel {
+  readonly fits = fits;
+  readonly #web: webApi.WebClient;
+  readonly #command: string;
+  readonly #names = new Map<string, Promise<string>>();
+  #lifeline: Lifeline | undefined;
+  #scopes: string[] | undefined;
+
+  constructor(private readonly config: SlackConfig) {
+    this.#web = new webApi.WebClient(config.token, clientOptions(config));
+    this.#command = (config.command ?? "approve").replace(/^\/?/, "/");
+  }
+
+  start(inbox: Inbox): Promise<void> {
+    const lifeline = new Lifeline("Slack", inbox);
+    this.#lifeline = lifeline;
+    return lifeline.open(() => this.#connect(inbox, lifeline).catch(rethrow()));
+  }
+
+  async stop(): Promise<void> {
+    this.#lifeline?.close();
+  }
+
+  async locate(target: Target): Promise<Place> {
+    checkTarget(SLACK_IDS, target);
+    const chat = /^[UW]/.test(target.id) ? this.#openDirect(target.id) : this.#checkMember(target.id);
+    return { chat: await chat.catch(rethrow(target.id)), verb: this.#command };
+  }
+
+  post(place: Place, message: Message): Promise<MessageRef> {
+    return this.#send(place.chat, message).catch(rethrow(place.chat));
+  }
+
+  async update(ref: MessageRef, message: Message): Promise<void> {
+    await this.#web.chat.update({ channel: ref.chat, ts: ref.id, ...render(message) }).catch(rethrow(ref.chat));
+  }
+
+  rateLimits(): RateLimit[] {
+    return [
+      { count: 4, perMs: 1000, scope: "chat", only: "post" },
+      { count: 20, perMs: 20_000, scope: "chat", only: "post" },
+      { count: 50, perMs: 60_000, scope: "channel", only: "update" },
+    ];
+  }
+
+  async #connect(inbox: Inbox, lifeline: Lifeline): Promise<void> {
+    // Given a token, Bolt makes this call in its constructor, where a failure ends the process.
+    const { user_id: botUserId = "", bot_id: botId, response_metadata } = await this.#web.auth.test();
+    lifeline.signal.throwIfAborted();
+    this.#scopes = response_metadata?.scopes;
+    const app = new App({
+      receiver: createReceiver(this.config, lifeline),
+      authorize: async () => ({ botToken: this.config.token, botId, botUserId }),
+      clientOptions: clientOptions(this.config),
+      convoStore: false,
+      logger: silent,
+    });
+    this.#listen(app, botUserId, inbox);
+    await app.start().catch((error: unknown) => lifeline.fail(socketFault(error)));
+  }
+
+  #listen(app: App, botUserId: string, inbox: Inbox): void {
+    // A decision stands even if the socket has gone before its ack.
+    app.action<BlockButtonAction>(/./, async ({ ack, body, respond }) => {
+      void tryReply(inbox, ack());
+      const press = readPress(body);
+      await respondWith(respond, press && (await inbox.press(press)), inbox);
+    });
+    app.command(/./, async ({ ack, body, respond }) => {
+      void tryReply(inbox, ack());
+      const text = readCommand(body, this.#command);
+      if (text) await respondWith(respond, await inbox.text(text), inbox);
+      else inbox.warn(`Slack sent ${body.command}, but channels.slack.command is ${this.#command}. Make them agree.`);
+    });
+    app.event(/^(message|app_mention)$/, async ({ event }) => {
+      const { data } = chatMessage.safeParse(event);
+      if (data) await this.#hear(data, botUserId, inbox);
+    });
+  }
+
+  async #hear(message: ChatMessage, botUserId: string, inbox: Inbox): Promise<void> {
+    const text = readMessage(message, { userId: botUserId, command: this.#command });
+    if (!text) return;
+    const { user, channel, thread_ts } = message;
+    const reply = await inbox.text({ ...text, sender: { id: user, name: await this.#nameOf(user) } });
+    if (!reply) return;
+    const sent = this.#web.chat.postEphemeral({ channel, user, thread_ts, ...render(reply) });
+    await tryReply(inbox, sent.catch(rethrow(channel)));
+  }
+
+  async #send(channel: string, message: Message): Promise<MessageRef> {
+    const { text, blocks } = render(message);
+    if (message.file) {
+      const { name, text: content } = message.file;
+      await this.#web.filesUploadV2({ channel_id: channel, filename: name, content, initial_comment: text });
+      // Slack shares a file some time later, and does not say in which message.
+      return { chat: channel, id: name };
+    }
+    const sent = await this.#web.chat.postMessage({ channel, text, blocks, mrkdwn: false, ...NO_PREVIEW });
+    return { chat: sent.channel ?? channel, id: sent.ts ?? "" };
+  }
+
+  /** Without the scope, posting to the member's id opens the same chat. */
+  async #openDirect(user: string): Promise<string> {
+    if (!this.#granted("im:write")) return user;
+    return (await this.#web.conversations.open({ users: user })).channel?.id ?? user;
+  }
+
+  /** Where the app may not look, the first post finds out. */
+  async #checkMember(chat: string): Promise<string> {
+    if (chat.startsWith("D") || !this.#granted("channels:read") || this.#scopes?.includes("chat:write.public")) {
+      return chat;
+    }
+    try {
+      const { channel } = await this.#web.conversations.info({ channel: chat });
+      if (channel?.is_archived) throw cannotPost(chat, "is_archived");
+      if (channel?.is_member === false) throw cannotPost(chat, "not_in_channel");
+    } catch (error) {
+      if (!isMissingScope(error)) throw error;
+    }
+    return chat;
+  }
+
+  /** One look-up for each person, which also keeps their messages in order. */
+  #nameOf(user: string): Promise<string> {
+    if (!this.#granted("users:read")) return Promise.resolve(user);
+    const name =
+      this.#names.get(user) ??
+      this.#web.users.info({ user }).then(
+        (found) => found.user?.name ?? user,
+        () => {
+          this.#names.delete(user);
+          return user;
+        },
+      );
+    this.#names.set(user, name);
+    return name;
+  }
+
+  #granted(scope: string): boolean {
+    return this.#scopes?.includes(scope) ?? true;
+  }
+}
+
+/** Without `replace_original: false`, the reply to a press would overwrite the card. */
+async function respondWith(respond: RespondFn, reply: Message | undefined, inbox: Inbox): Promise<void> {
+  if (reply) await tryReply(inbox, respond({ ...render(reply), response_type: "ephemeral", replace_original: false }));
+}
+
+function rethrow(chat?: string): (error: unknown) => never {
+  return (error) => {
+    throw slackFault(error, chat);
+  };
+}

@@ -1,0 +1,63 @@
+import { webApi } from "@slack/bolt";
+import { ChannelError } from "../../../src/cards/channel.js";
+import { failing, rateLimited, unreachable } from "../faults.js";
+
+const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;
+const GONE = /^(message_not_found|cant_update_message|edit_window_closed)$/;
+const BAD_CHAT = /^(channel_not_found|not_in_channel|is_archived|restricted_action\w*|no_permission|access_denied)$/;
+const BAD_USER = /^(user_not_found|user_not_visible|user_disabled|cannot_dm_bot)$/;
+const BAD_MESSAGE = /^(invalid_blocks\w*|invalid_arguments|msg_\w*too_long|no_text|user_not_in_channel)$/;
+
+export function isMissingScope(error: unknown): boolean {
+  return error instanceof webApi.WebAPIPlatformError && error.data.error === "missing_scope";
+}
+
+export function socketFault(error: unknown): ChannelError {
+  if (!(error instanceof webApi.WebAPIPlatformError)) return slackFault(error);
+  const code = error.data.error;
+  if (!BAD_TOKEN.test(code) && code !== "missing_scope") return platformFault(code, "");
+  return new ChannelError(
+    "refused",
+    `Slack does not accept the app-level token (${code}). Under Basic Information, make one with the scope ` +
+      "connections:write, and put it in channels.slack.appToken.",
+  );
+}
+
+/** `chat` is what the call was about, for the remedy. */
+export function slackFault(error: unknown, chat = ""): ChannelError {
+  if (error instanceof ChannelError) return error;
+  if (error instanceof webApi.WebAPIRateLimitedError) return rateLimited("Slack", error.retryAfter * 1000);
+  if (error instanceof webApi.WebAPIHTTPError) return failing("Slack", error.statusCode);
+  if (!(error instanceof webApi.WebAPIPlatformError)) return unreachable("Slack", error);
+  if (!isMissingScope(error)) return platformFault(error.data.error, chat);
+  const scope = "needed" in error.data ? error.data.needed : "that the manifest lists";
+  return new ChannelError(
+    "refused",
+    `The Slack app lacks the scope ${scope}. Add it under OAuth & Permissions, and reinstall the app.`,
+  );
+}
+
+function platformFault(code: string, chat: string): ChannelError {
+  const refused = (message: string): ChannelError => new ChannelError("refused", message);
+  if (BAD_TOKEN.test(code)) {
+    return refused(
+      `Slack does not accept the bot token (${code}). Copy it again from OAuth & Permissions into channels.slack.token.`,
+    );
+  }
+  if (BAD_CHAT.test(code)) return cannotPost(chat, code);
+  if (BAD_USER.test(code)) return refused(`Slack has no member ${chat} to write to (${code}). Check the id.`);
+  if (code === "messages_tab_disabled") {
+    return refused("The Slack app cannot send direct messages. Turn on the Messages Tab under App Home.");
+  }
+  if (GONE.test(code)) return new ChannelError("gone", `Slack: ${code}.`);
+  if (BAD_MESSAGE.test(code)) return new ChannelError("rejected", `Slack will not take the message (${code}).`);
+  // The SDK puts a body that is not JSON where the code belongs.
+  return new ChannelError("unavailable", `Slack is failing (${/^\w{1,60}$/.test(code) ? code : "no proper answer"}).`);
+}
+
+export function cannotPost(chat: string, code: string): ChannelError {
+  return new ChannelError(
+    "refused",
+    `The bot cannot post in Slack channel ${chat} (${code}). Add it there with /invite, and check the id in the config.`,
+  );
+}

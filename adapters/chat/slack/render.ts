@@ -1,0 +1,58 @@
+import type { types } from "@slack/bolt";
+import type { Block, Button, Message, Span } from "../../../src/cards/message.js";
+import { clip } from "../../../src/cards/visible.js";
+
+/** Slack refuses blocks from about 13,200 characters, and does not say how it counts them. */
+const BLOCKS_MAX_BYTES = 12_000;
+const LABEL_MAX_CHARS = 75;
+const NOTIFICATION_MAX_CHARS = 200;
+
+export interface Rendered {
+  text: string;
+  blocks: types.KnownBlock[];
+}
+
+/** Rich text has no markup to break out of: a text element is shown as it is. */
+export function render(message: Message): Rendered {
+  const elements: (types.RichTextSection | types.RichTextPreformatted)[] = [];
+  for (const block of message.blocks) {
+    const last = elements.at(-1);
+    if (block.kind === "code") {
+      elements.push({ type: "rich_text_preformatted", elements: [{ type: "text", text: block.text || " " }] });
+    } else if (last?.type === "rich_text_section") {
+      last.elements.push({ type: "text", text: "\n" }, ...textElements(block.spans));
+    } else if (block.spans.some((span) => span.text)) {
+      elements.push({ type: "rich_text_section", elements: textElements(block.spans) });
+    }
+  }
+  const rows = (message.buttons ?? []).map((row) => ({ type: "actions" as const, elements: row.map(button) }));
+  return { text: notification(message.blocks), blocks: [{ type: "rich_text", elements }, ...rows] };
+}
+
+function textElements(spans: Span[]): types.RichTextText[] {
+  return spans
+    .filter((span) => span.text)
+    .map(({ text, style }) => ({ type: "text", text, ...(style && { style: { [style]: true } }) }));
+}
+
+function button({ label, data, tone }: Button): types.Button {
+  return {
+    type: "button",
+    text: { type: "plain_text", text: clip(label, LABEL_MAX_CHARS) },
+    action_id: data,
+    value: data,
+    ...(tone && { style: tone === "go" ? "primary" : "danger" }),
+  };
+}
+
+/** The first line, for the push notification. Slack parses it, so a requester's text stays only if it is a plain word. */
+function notification(blocks: Block[]): string {
+  const spans = blocks.find((block) => block.kind === "line")?.spans ?? [];
+  const words = spans.map(({ text, style }) => (style !== "code" || /^[\p{L}\p{N}-]+$/u.test(text) ? text : "…"));
+  const text = clip(words.join("").trim() || "sayso", NOTIFICATION_MAX_CHARS);
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("@", "＠");
+}
+
+export function fits(message: Message): boolean {
+  return Buffer.byteLength(JSON.stringify(render(message).blocks)) <= BLOCKS_MAX_BYTES;
+}

@@ -1,0 +1,172 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Api, InputFile } from "grammy";
+import type { CallbackQuery, MaybeInaccessibleMessage, ReplyParameters, Update, User } from "grammy/types";
+import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/cards/channel.js";
+import type { Message } from "../../../src/cards/message.js";
+import { checkTarget } from "../config-checks.js";
+import { CALL_TIMEOUT_MS, tryReply } from "../faults.js";
+import { Lifeline } from "../lifeline.js";
+import { type ApiSignal, createApi } from "./api.js";
+import { Chats } from "./chats.js";
+import { CHAT_AND_TOPIC, TELEGRAM_IDS, type TelegramConfig } from "./config.js";
+import { readPress, readText } from "./events.js";
+import { hasWebhook, isUnchanged, successor, telegramFault } from "./faults.js";
+import { POLL_MS, Poller } from "./poll.js";
+import { fits, render, toast } from "./render.js";
+
+/** Telegram stops waiting for an answer to a press after about 15 s. */
+const TOAST_WAIT_MS = 8000;
+/** A toast fades before more than this is read, so a longer reply waits to be dismissed. */
+const GLANCE_CHARS = 80;
+const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
+const COMMANDS = [
+  { command: "approve", description: "List pending requests, or answer one" },
+  { command: "deny", description: "Deny a request, with a reason" },
+];
+
+export class TelegramChannel implements Channel {
+  readonly fits = fits;
+  readonly #api: Api;
+  readonly #poller: Poller;
+  readonly #chats = new Chats();
+  #lifeline: Lifeline | undefined;
+  #inbox: Inbox | undefined;
+  #username = "";
+
+  constructor(config: TelegramConfig) {
+    this.#api = createApi(config, CALL_TIMEOUT_MS);
+    this.#poller = new Poller(createApi(config, POLL_MS + CALL_TIMEOUT_MS));
+  }
+
+  start(inbox: Inbox): Promise<void> {
+    const lifeline = new Lifeline("Telegram", inbox);
+    this.#lifeline = lifeline;
+    this.#inbox = inbox;
+    return lifeline.open(() => this.#connect(inbox, lifeline).catch(rethrow));
+  }
+
+  async stop(): Promise<void> {
+    this.#lifeline?.close();
+  }
+
+  async locate(target: Target): Promise<Place> {
+    checkTarget(TELEGRAM_IDS, target);
+    const [, chat = "", thread] = CHAT_AND_TOPIC.exec(target.id) ?? [];
+    await this.#inChat(chat, (current) => this.#api.getChat(current));
+    // In privacy mode, a group's bare command reaches only the bot that spoke last.
+    const verb = chat.startsWith("-") ? `/approve@${this.#username}` : "/approve";
+    return { chat, verb, ...(thread && { thread }) };
+  }
+
+  post(place: Place, message: Message): Promise<MessageRef> {
+    // The General topic is number 1, and takes messages only without that number.
+    const topic = place.thread && place.thread !== "1" ? Number(place.thread) : undefined;
+    return this.#inChat(place.chat, (chat) => this.#send(chat, message, { message_thread_id: topic }));
+  }
+
+  async update(ref: MessageRef, message: Message): Promise<void> {
+    const { text, ...rest } = render(message);
+    try {
+      await this.#api.editMessageText(...this.#chats.address(ref), text, { ...rest, ...NO_PREVIEW });
+    } catch (error) {
+      if (!isUnchanged(error)) rethrow(error);
+    }
+  }
+
+  rateLimits(place: Place): RateLimit[] {
+    const overall: RateLimit = { count: 30, perMs: 1000, scope: "channel" };
+    const burst: RateLimit = { count: 5, perMs: 1000, scope: "chat" };
+    if (!place.chat.startsWith("-")) return [overall, burst, { count: 30, perMs: 30_000, scope: "chat" }];
+    const perMinute: RateLimit = { count: 20, perMs: 60_000, scope: "chat" };
+    return [overall, burst, { ...perMinute, only: "post" }, { ...perMinute, only: "update" }];
+  }
+
+  async #connect(inbox: Inbox, lifeline: Lifeline): Promise<void> {
+    const signal = lifeline.signal as ApiSignal;
+    const bot = await this.#api.getMe(signal);
+    this.#username = bot.username;
+    if ((await this.#api.getWebhookInfo(signal)).url) throw hasWebhook();
+    this.#poller
+      .run((update) => this.#handle(update, bot, inbox), lifeline.signal)
+      .catch((error: unknown) => lifeline.fail(telegramFault(error)));
+    // The menu is only a convenience.
+    this.#offerCommands(signal).catch(() => {});
+  }
+
+  async #offerCommands(signal: ApiSignal): Promise<void> {
+    const ownersMenu = await this.#api.getMyCommands({}, signal);
+    if (ownersMenu.length === 0) await this.#api.setMyCommands(COMMANDS, {}, signal);
+  }
+
+  /** Resolves once the outcome is on disk. Replies go out on their own, so that they hold up no poll. */
+  async #handle({ message, callback_query: query }: Update, bot: User, inbox: Inbox): Promise<void> {
+    if (query) {
+      const press = readPress(query, this.#chats);
+      const reply = press ? inbox.press(press) : Promise.resolve(undefined);
+      void tryReply(inbox, this.#answer(query, reply).catch(rethrow));
+      await reply;
+    } else if (message?.migrate_to_chat_id) {
+      this.#moved(String(message.chat.id), String(message.migrate_to_chat_id));
+    } else if (message) {
+      const text = readText(message, bot, this.#chats);
+      const reply = text && (await inbox.text(text));
+      if (reply) void tryReply(inbox, this.#replyTo(message, reply).catch(rethrow));
+    }
+  }
+
+  async #answer(query: CallbackQuery, pending: Promise<Message | undefined>): Promise<void> {
+    const early = await Promise.race([pending, sleep(TOAST_WAIT_MS, undefined, { ref: false })]);
+    const text = early && toast(early);
+    const answered = await this.#api
+      .answerCallbackQuery(query.id, { text, show_alert: (text?.length ?? 0) > GLANCE_CHARS })
+      .catch(() => false);
+    // A reply that missed its toast may be an error, and the press may have waited out a restart.
+    const reply = await pending;
+    if (reply && !(early && answered) && query.message) await this.#replyTo(query.message, reply);
+  }
+
+  #replyTo(message: MaybeInaccessibleMessage, reply: Message): Promise<MessageRef> {
+    return this.#send(String(message.chat.id), reply, {
+      message_thread_id: message.is_topic_message ? message.message_thread_id : undefined,
+      reply_parameters: { message_id: message.message_id, allow_sending_without_reply: true },
+    });
+  }
+
+  async #send(
+    chat: string,
+    message: Message,
+    where: { message_thread_id?: number; reply_parameters?: ReplyParameters },
+  ): Promise<MessageRef> {
+    const { text, entities, reply_markup } = render(message);
+    const { file } = message;
+    const sent = file
+      ? await this.#api.sendDocument(chat, new InputFile(Buffer.from(file.text), file.name), {
+          ...where,
+          caption: text,
+          caption_entities: entities,
+        })
+      : await this.#api.sendMessage(chat, text, { ...where, ...NO_PREVIEW, entities, reply_markup });
+    return this.#chats.refOf(sent.chat.id, sent.message_id);
+  }
+
+  /** Makes the call in the configured chat, or in the supergroup that it has become. */
+  async #inChat<T>(configured: string, call: (chat: string) => Promise<T>): Promise<T> {
+    this.#chats.track(configured);
+    try {
+      return await call(this.#chats.current(configured));
+    } catch (error) {
+      const supergroup = successor(error) ?? rethrow(error);
+      this.#moved(configured, supergroup);
+      return call(supergroup).catch(rethrow);
+    }
+  }
+
+  #moved(from: string, to: string): void {
+    if (!this.#chats.move(from, to)) return;
+    this.#inbox?.warn(`Telegram group ${from} has become supergroup ${to}. Cards go there; put that id in the config.`);
+  }
+}
+
+function rethrow(error: unknown): never {
+  throw telegramFault(error);
+}

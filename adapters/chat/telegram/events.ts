@@ -1,0 +1,42 @@
+import type { CallbackQuery, Message, User } from "grammy/types";
+import type { ChatEvent, Press, TypedText } from "../../../src/cards/channel.js";
+import { startsAsCommand } from "../addressed.js";
+import type { Chats } from "./chats.js";
+
+const COMMAND_FOR_A_BOT = /^([\s`]*\/\w+)@(\w+)/;
+
+function sender(user: User): ChatEvent["sender"] {
+  return { id: String(user.id), name: user.username ?? [user.first_name, user.last_name].join(" ").trim() };
+}
+
+export function readPress(query: CallbackQuery, chats: Chats): Press | undefined {
+  const { message, data } = query;
+  if (!message || data === undefined) return undefined;
+  const { chat, id } = chats.refOf(message.chat.id, message.message_id);
+  const direct = message.chat.type === "private";
+  return { eventId: query.id, sender: sender(query.from), chat, direct, data, messageId: id };
+}
+
+/** Nothing for a message that is not meant for this bot. */
+export function readText(message: Message, bot: User, chats: Chats): TypedText | undefined {
+  const { text, from, reply_to_message: parent } = message;
+  if (!text || !from) return undefined;
+  const addressee = COMMAND_FOR_A_BOT.exec(text)?.[2];
+  if (addressee && addressee.toLowerCase() !== bot.username?.toLowerCase()) return undefined;
+
+  const bare = text.replace(COMMAND_FOR_A_BOT, "$1").replace(new RegExp(`(?<!\\S)@${bot.username}\\b[:,]?`, "gi"), "");
+  const direct = message.chat.type === "private";
+  // Every message in a topic is a reply to the one that opened it.
+  const isReply = parent?.from?.id === bot.id && !parent.forum_topic_created;
+  if (!direct && !isReply && bare === text && !startsAsCommand(text)) return undefined;
+
+  return {
+    eventId: `${message.chat.id}:${message.message_id}`,
+    sender: sender(from),
+    chat: chats.refOf(message.chat.id, message.message_id).chat,
+    direct,
+    text: bare.trim(),
+    replyTo: isReply ? chats.refOf(message.chat.id, parent.message_id).id : undefined,
+    secondHand: Boolean(message.forward_origin ?? message.via_bot ?? message.sender_chat),
+  };
+}

@@ -1,0 +1,49 @@
+import type { InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity } from "grammy/types";
+import { type Button, type Message, plainText } from "../../../src/cards/message.js";
+import { clip } from "../../../src/cards/visible.js";
+
+const TEXT_MAX_CHARS = 4096;
+const CAPTION_MAX_CHARS = 1024;
+const TOAST_MAX_CHARS = 200;
+const FILE_MAX_BYTES = 50_000_000;
+/** Telegram ignores the rest, which would turn a requester's text into live links and mentions. */
+const ENTITIES_MAX = 100;
+
+export interface Rendered {
+  text: string;
+  entities: MessageEntity[];
+  reply_markup: InlineKeyboardMarkup;
+}
+
+/** Plain text with entities and no parse mode, so nothing needs escaping. */
+export function render(message: Message): Rendered {
+  const entities: MessageEntity[] = [];
+  let offset = 0;
+  for (const block of message.blocks) {
+    const spans = block.kind === "code" ? [{ text: block.text, style: "pre" as const }] : block.spans;
+    for (const { text, style } of spans) {
+      if (style && text) entities.push({ type: style, offset, length: text.length });
+      offset += text.length;
+    }
+    offset += "\n".length;
+  }
+  const inline_keyboard = (message.buttons ?? []).map((row) => row.map(button));
+  return { text: plainText(message), entities, reply_markup: { inline_keyboard } };
+}
+
+function button({ label, data, tone }: Button): InlineKeyboardButton {
+  return { text: label, callback_data: data, ...(tone && { style: tone === "go" ? "success" : "danger" }) };
+}
+
+export function fits(message: Message): boolean {
+  const { text, entities } = render(message);
+  return (
+    text.length <= (message.file ? CAPTION_MAX_CHARS : TEXT_MAX_CHARS) &&
+    entities.length <= ENTITIES_MAX &&
+    Buffer.byteLength(message.file?.text ?? "") <= FILE_MAX_BYTES
+  );
+}
+
+export function toast(message: Message): string {
+  return clip(plainText(message).replace(/\n+/g, " ").trim(), TOAST_MAX_CHARS);
+}
