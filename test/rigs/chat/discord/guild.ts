@@ -1,0 +1,86 @@
+import type { Transcript } from "../transcript.js";
+import { FLAGS, readMessage, refuse } from "./content.js";
+
+const DISCORD_EPOCH_MS = 1420070400000n;
+
+/** Here a direct channel's id is its user's with a 9 in front. */
+export const dmOf = (user: string) => `9${user}`;
+export const isDirect = (chat: string) => chat.startsWith("9") && chat.length > 18;
+
+/** One server with its people, channels and messages, in the shapes that Discord sends. */
+export function createGuild(transcript: Transcript, { appId, guildId, channels, users }) {
+  let counter = 0n;
+  const snowflake = () => String(((BigInt(Date.now()) - DISCORD_EPOCH_MS) << 22n) | (++counter & 4095n));
+
+  function user(id: string) {
+    const username = id === appId ? "ApprovalRig" : (Object.keys(users).find((name) => users[name] === id) ?? id);
+    return { id, username, discriminator: "0", avatar: null, global_name: null, ...(id === appId && { bot: true }) };
+  }
+
+  function channel(id: string) {
+    if (isDirect(id)) return { id, type: 1, recipients: [user(id.slice(1))] };
+    if (!channels.includes(id)) throw refuse(404, 10003, "Unknown Channel");
+    return { id, type: 0, guild_id: guildId, name: "ops", position: 0, permission_overwrites: [] };
+  }
+
+  const blankMessage = (id: string, chat: string, author: string) => ({
+    id,
+    type: 0,
+    channel_id: chat,
+    author: user(author),
+    content: "",
+    timestamp: new Date().toISOString(),
+    mentions: [],
+    mention_roles: [],
+    attachments: [],
+    embeds: [],
+    components: [],
+  });
+
+  const store = (uploads) => uploads.map(({ name, content }) => ({ id: snowflake(), name, content }));
+
+  return {
+    snowflake,
+    user,
+    channel,
+    blankMessage,
+    member: (id: string) => ({ user: user(id), roles: [], joined_at: new Date().toISOString(), permissions: "0" }),
+
+    wire({ id, chatId, raw, files }) {
+      const { content = "", flags = 0, embeds = [], components = [], nonce } = raw;
+      const attachments = files.map((file) => ({ id: file.id, filename: file.name, size: file.content.length }));
+      return { ...blankMessage(id, chatId, appId), content, flags, embeds, components, nonce, attachments };
+    },
+
+    /** `viewer` is the user whose interaction this answers. */
+    post(chatId: string, params, uploads, viewer?: string) {
+      const files = store(uploads);
+      const ephemeralTo = viewer && params.flags & FLAGS.ephemeral ? viewer : null;
+      return transcript.add({
+        id: snowflake(),
+        chatId,
+        ...readMessage(params, files),
+        files,
+        raw: params,
+        ephemeralTo,
+      });
+    },
+
+    /** Fields that are left out stay, except `allowed_mentions`. */
+    edit(message, params, uploads) {
+      if (!message || message.deleted) throw refuse(404, 10008, "Unknown Message");
+      const flags = (params.flags ?? message.raw.flags ?? 0) & ~FLAGS.loading;
+      const raw = { ...message.raw, ...params, allowed_mentions: params.allowed_mentions, flags };
+      const kept = message.files.filter((file) => params.attachments?.some(({ id }) => id === file.id) ?? true);
+      const files = [...kept, ...store(uploads)];
+      return transcript.edit(message, { ...readMessage(raw, files), files, raw });
+    },
+
+    find(chat: string, id: string) {
+      channel(chat);
+      const found = transcript.messages.find((m) => m.chatId === chat && m.id === id && !m.deleted && !m.ephemeralTo);
+      if (!found) throw refuse(404, 10008, "Unknown Message");
+      return found;
+    },
+  };
+}
