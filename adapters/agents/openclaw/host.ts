@@ -25,23 +25,35 @@ export interface HostConfig {
   agents?: { defaults?: { cwd?: string }; entries?: Record<string, { cwd?: string }> };
 }
 
+export interface SessionKey {
+  agentId?: string;
+  sessionKey: string;
+}
+
+export interface SessionEntry {
+  sessionId?: string;
+  sessionStartedAt?: number;
+  spawnedCwd?: string;
+  spawnedWorkspaceDir?: string;
+}
+
 export interface Host {
   config: HostConfig;
   pluginConfig?: PluginSettings;
   runtime: {
     agent: {
       resolveAgentWorkspaceDir(config: HostConfig, agentId: string): string;
-      session: {
-        getSessionEntry(key: {
-          agentId: string;
-          sessionKey: string;
-        }): { spawnedCwd?: string; spawnedWorkspaceDir?: string } | undefined;
-      };
+      session: { getSessionEntry(key: SessionKey): SessionEntry | undefined };
     };
   };
   on(
     event: "before_tool_call",
     handler: (call: ToolCall, context: CallContext) => Promise<Block | undefined>,
     options: { timeoutMs: number },
+  ): void;
+  registerGatewayMethod(
+    name: string,
+    handler: (call: { params: SessionKey; respond(ok: boolean, answer: object): void }) => void,
+    options: { scope: string },
   ): void;
 }

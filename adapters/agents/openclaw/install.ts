@@ -30,10 +30,10 @@ export const openclaw: Installer = {
     if (options.projectDir || options.kind)
       throw new SaysoError("usage", "--project and --kind do not apply to OpenClaw");
     durationOption("--park-after", parkAfter);
-    const own = { stateDir, ...(agent && { agent }), ...(parkAfter && { parkAfter }) };
+    const entry = { enabled: true, config: { stateDir, ...(agent && { agent }), ...(parkAfter && { parkAfter }) } };
     const settings = editableSettings();
-    settings?.set([...ENTRY, "enabled"], true);
-    settings?.set([...ENTRY, "config"], own);
+    if (settings?.get(ENTRY)) for (const [key, value] of Object.entries(entry)) settings.set([...ENTRY, key], value);
+    else settings?.set(ENTRY, entry);
     // An empty list allows every plugin.
     if (settings?.list(ALLOW_LIST).length) settings.include(ALLOW_LIST, [ID]);
     const config = new Draft(options.configFile);
@@ -42,13 +42,7 @@ export const openclaw: Installer = {
 
     ensureStateDir(stateDir);
     const changed = saveDrafts([config, ...pluginFiles(options), ...(settings ? [settings] : [])]);
-    const byHand = joinWords([
-      "openclaw",
-      "config",
-      "set",
-      ENTRY.join("."),
-      JSON.stringify({ enabled: true, config: own }),
-    ]);
+    const byHand = joinWords(["openclaw", "config", "set", ENTRY.join("."), JSON.stringify(entry)]);
     const notes = [
       ...(settings
         ? []

@@ -5,8 +5,8 @@ import { MINUTE } from "../../../src/config/duration.js";
 import { durationOption } from "../hook/options.js";
 import { refusalFor } from "../refusal.js";
 import { joinWords } from "../shell-words.js";
-import type { Block, CallContext, Host, ToolCall } from "./host.js";
-import { identify } from "./session.js";
+import type { Block, CallContext, Host, SessionEntry, ToolCall } from "./host.js";
+import { identify, SESSION_METHOD } from "./session.js";
 
 const HOOK_TIMEOUT_MS = 10 * MINUTE; // The most that OpenClaw allows.
 const LATEST_PARK_MS = 8 * MINUTE;
@@ -18,6 +18,17 @@ export default {
   name: "sayso",
   register(host: Host): void {
     host.on("before_tool_call", (call, context) => gate(host, call, context), { timeoutMs: HOOK_TIMEOUT_MS });
+    host.registerGatewayMethod(
+      SESSION_METHOD,
+      ({ params: { agentId, sessionKey }, respond }) => {
+        const entry = host.runtime.agent.session.getSessionEntry({ agentId, sessionKey });
+        respond(true, {
+          ...identify(sessionKey, entry?.sessionId, entry?.sessionStartedAt),
+          sessionId: entry?.sessionId,
+        });
+      },
+      { scope: "operator.read" },
+    );
   },
 };
 
@@ -29,12 +40,13 @@ async function gate(host: Host, call: ToolCall, context: CallContext): Promise<B
     const { workdir = "" } = call.params;
     if (call.params.host === "node") throw new Error("it can judge only commands that run on this machine");
     if (typeof workdir !== "string") throw new Error("its workdir is not text");
-    const agentId = context.agentId ?? "main";
+    const { agentId = "main", sessionKey, sessionId } = context;
+    const entry = sessionKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
     const request = {
-      ...identify(context.sessionKey, context.sessionId),
+      ...identify(sessionKey, sessionId, entry?.sessionStartedAt),
       agent: agent ?? agentId,
       command: commandOf(call),
-      cwd: resolve(defaultDirectory(host, agentId, context.sessionKey), workdir.trim()),
+      cwd: resolve(defaultDirectory(host, agentId, entry), workdir.trim()),
     };
     const answer = await new SaysoClient({ stateDir }).wait(request, {
       signal: context.abortSignal,
@@ -60,8 +72,7 @@ function commandOf({ params: { command, env } }: ToolCall): string {
 }
 
 /** Where OpenClaw runs a command that names no directory. */
-function defaultDirectory({ config, runtime }: Host, agentId: string, sessionKey: string | undefined): string {
-  const session = sessionKey ? runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
+function defaultDirectory({ config, runtime }: Host, agentId: string, session: SessionEntry | undefined): string {
   const configured = config.agents?.entries?.[agentId]?.cwd ?? config.agents?.defaults?.cwd;
   return (
     session?.spawnedCwd ??
