@@ -1,15 +1,15 @@
-import { visible } from "../cards/visible.js";
+import { visibleLine } from "../cards/visible.js";
 import type { ListedRule } from "../policy/compiled-rule.js";
 import { describeEffect, describeRule, type Phrase, phraseText } from "../policy/describe.js";
 import type { Evidence, Judgement } from "../policy/evaluate.js";
 import { maskText } from "../shell/mask.js";
 
 function line(words: Phrase): string {
-  return visible(maskText(phraseText(words))).replaceAll("\n", "\\n");
+  return visibleLine(maskText(phraseText(words)));
 }
 
 function cite({ id, agent, list, rule }: ListedRule): string {
-  return `rule ${id} (${visible(agent)}, ${list}): ${line(describeRule(rule, list))}`;
+  return `rule ${id} (${visibleLine(agent)}, ${list}): ${line(describeRule(rule, list))}`;
 }
 
 function effectLines({ effect, rule }: Evidence["effects"][number]): string[] {

@@ -1,0 +1,137 @@
+import { changeDirectory, type Flow, stay } from "./directories.js";
+import { nameOf } from "./disk.js";
+import { type Arg, phrase } from "./effect.js";
+import { deeper, type Findings, realDirectories, type Scope } from "./findings.js";
+import { identify, type Located } from "./locate.js";
+import { BUILTINS } from "./programs/builtins.js";
+import { type Code, literal, type Program, type Reading } from "./programs/program.js";
+import { readProgram } from "./programs/read.js";
+import { likelyValue } from "./word.js";
+import { addWrite } from "./writes.js";
+
+/** Builtins that zsh treats as bash does. Its printf and test evaluate arithmetic, for one. */
+const SAME_IN_ZSH = /^(:|true|false|pwd|cd|echo)$/;
+/** Programs that make no files but those that they are listed as writing. */
+const QUIET_KINDS = new Set(["filter", "strict", "wrapper"]);
+
+/** Turns one program and its arguments into effects. */
+export class Caller {
+  constructor(
+    private readonly findings: Findings,
+    private readonly follow: (code: string, scope: Scope) => void,
+  ) {}
+
+  /** `inShell`: the shell itself makes the call, so that builtins count. */
+  call([first, ...args]: Arg[], scope: Scope, inShell: boolean): Flow {
+    const { findings } = this;
+    if (!first) return stay(scope);
+    findings.disk.budget.spend(3 + args.length / 4);
+    if (first.unknown) {
+      findings.opaque(scope, phrase`${first.text} could be any program`);
+      findings.blind(scope, "blindRun");
+      const likely = likelyValue(first) ?? /\/([\w.-]+)"?$/.exec(first.text.slice(-256))?.[1];
+      if (likely) this.call([literal(likely), ...args], deeper(scope, { searched: scope.searched ?? "surely" }), false);
+      return stay(scope);
+    }
+    const builtin = inShell ? BUILTINS.get(first.text) : undefined;
+    if (builtin) return this.callBuiltin(first.text, builtin, args, scope);
+    const places = new Map<string | undefined, { located: Located; scope: Scope }>();
+    for (const directory of scope.directories) {
+      const located = findings.searchPath.locate(first.text, directory.real);
+      const place = places.get(located.location) ?? { located, scope: { ...scope, directories: [] } };
+      place.scope.directories.push(directory);
+      places.set(located.location, place);
+    }
+    for (const place of places.values()) this.callProgram(place.located, args, place.scope);
+    return stay(scope);
+  }
+
+  private callBuiltin(name: string, program: Program, args: Arg[], scope: Scope): Flow {
+    const { findings } = this;
+    const reading = readProgram(program, { name, args, bsd: findings.disk.host.bsd });
+    if (scope.dialect === "zsh" && !SAME_IN_ZSH.test(name)) reading.opaque ??= phrase`${name} differs in zsh`;
+    // A rule on /usr/bin/echo is meant for the builtin too.
+    const found = reading.transparent ? undefined : findings.searchPath.locate(name, scope.directories[0]?.real ?? "/");
+    const located = found?.onPath ? found : { name, onPath: true, installed: true };
+    const [inner] = name === "exec" ? [] : (reading.inner ?? []);
+    this.record(located, args, inner ? { ...reading, inner: undefined } : reading, scope);
+    if (inner) return this.call(inner, deeper(scope), true);
+    return name === "cd" || name === "pushd" ? changeDirectory(findings, scope, args) : stay(scope);
+  }
+
+  private callProgram(located: Located, args: Arg[], scope: Scope): void {
+    const { findings } = this;
+    const program = identify(located);
+    const isScript = !program && !located.installed;
+    const reading = isScript ? {} : readProgram(program, { name: located.name, args, bsd: findings.disk.host.bsd });
+    // Anyone can call a file ./timeout, so only an installed one is seen through.
+    this.record(located, args, located.installed ? reading : { ...reading, transparent: false }, scope);
+    if (located.path !== undefined) findings.analysis.scripts.add(located.path);
+    findings.busy ||=
+      !reading.transparent && !QUIET_KINDS.has(program?.kind ?? "") && !/^(ls|cat|grep)$/.test(located.name);
+  }
+
+  private record({ name, path, location, onPath }: Located, args: Arg[], reading: Reading, scope: Scope): void {
+    const { findings } = this;
+    const { words = args, width = 0, jobs } = reading;
+    for (const script of this.scriptsOf(reading, scope)) {
+      findings.analysis.calls.push({ name, path, script, args, words: reading.words });
+      if (script !== undefined) findings.analysis.calls.push({ name: nameOf(script), path: script, args: words });
+      if (reading.transparent) continue;
+      findings.add(scope, { kind: "run", name, path, location, onPath, args, words, script, width, jobs });
+    }
+    if (reading.opaque) findings.opaque(scope, reading.opaque);
+    if (reading.blind) findings.blind(scope, "blindRun");
+    if (reading.commandOnly) findings.limitGrant(scope, "command");
+    if (reading.interprets) this.interpretInput(name, reading.interprets, scope);
+    for (const write of reading.writes ?? []) addWrite(findings, scope, write);
+    for (const inner of reading.inner ?? []) this.call(inner, deeper(scope), false);
+    for (const code of reading.code ?? []) this.followCode(code, scope);
+    // Within carried words, every later word has been tried as the start of a command already.
+    if (scope.searched === "perhaps" && !reading.width) return;
+    for (const command of reading.carried ?? []) {
+      if (command[0]?.unknown) findings.blind(scope, "blindRun");
+      this.call(command, deeper(scope, { searched: "perhaps" }), false);
+    }
+  }
+
+  /** The real path of the script in each possible directory, or one `undefined` if there is none to tell. */
+  private scriptsOf({ script, sources = [] }: Reading, scope: Scope): (string | undefined)[] {
+    const { disk, analysis } = this.findings;
+    const paths = new Set<string | undefined>();
+    const likely = script && likelyValue(script);
+    for (const from of script || sources.length > 0 ? realDirectories(scope) : []) {
+      for (const source of sources) analysis.scripts.add(source.startsWith("/") ? source : `${from}/${source}`);
+      if (!script) continue;
+      const { path, certain } = disk.resolve(likely ?? "", from);
+      if (script.unknown || !certain)
+        this.findings.opaque(scope, phrase`which script ${script.text} is cannot be told`);
+      if (likely === undefined || !certain) continue;
+      paths.add(path);
+      analysis.scripts.add(path);
+    }
+    return paths.size > 0 ? [...paths] : [undefined];
+  }
+
+  private interpretInput(name: string, language: "shell" | "other", scope: Scope): void {
+    const { findings } = this;
+    const { input } = scope;
+    findings.opaque(scope, input ? phrase`${name} runs its input as code` : phrase`${name} runs whatever it is fed`);
+    if (!input) findings.limitGrant(scope, "nothing");
+    if (input && "file" in input) this.scriptsOf({ script: input.file }, scope);
+    if (language !== "shell") return;
+    if (input && "text" in input) this.followCode({ text: input.text }, { ...scope, input: undefined });
+    else findings.blind(scope, "blindRun");
+  }
+
+  private followCode({ text, dialect, perhaps }: Code, scope: Scope): void {
+    const searched = perhaps ? "perhaps" : (scope.searched ?? "surely");
+    if (!text.unknown) {
+      this.follow(text.text, deeper(scope, dialect ? { dialect } : { dialect: "bash", searched }));
+      return;
+    }
+    this.findings.opaque(scope, phrase`${text.text} could be any code`);
+    if (!perhaps) this.findings.blind(scope, "blindRun");
+    this.follow(text.text.replace(/^"|"$/g, ""), deeper(scope, { dialect: "bash", searched }));
+  }
+}

@@ -1,0 +1,54 @@
+import { type Arg, phrase } from "../effect.js";
+import { escapeGlob } from "../glob.js";
+import { mayBeOption } from "./options.js";
+import { HERE, type Invoked, type Reading, type Write } from "./program.js";
+
+const BARE = `( ) ! , -a -and -o -or -not -true -false -print -print0 -ls -prune -quit -empty -readable -writable -executable
+  -nouser -nogroup -depth -xdev -mount -daystart -follow -noleaf -nowarn -ignore_readdir_race`;
+const VALUED = `-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -size
+  -perm -user -group -uid -gid -links -inum -samefile -fstype -maxdepth -mindepth -printf -mtime -atime -ctime -mmin -amin
+  -cmin -used -newer -anewer -cnewer -newermt -newerat -newerct`;
+const bare = new Set(BARE.split(/\s+/));
+const valued = new Set(VALUED.split(/\s+/));
+
+/** An argument of `-exec`, where `{}` becomes paths that start as one of the starting points does. */
+function fill(arg: Arg, many: boolean, starts: Arg[]): Arg {
+  const at = arg.text.indexOf("{}");
+  if (at < 0 || arg.unknown) return arg;
+  // No starting point begins with a dash, so what find adds is never an option.
+  const [only] = starts.length === 1 ? starts : [];
+  const start = only && !only.unknown ? only.text : ".";
+  const guess = only && at === 0 && !only.unknown ? escapeGlob(only.text) : undefined;
+  return { text: arg.text, unknown: { prefix: arg.text.slice(0, at) || start, many, guess: guess && `${guess}/*` } };
+}
+
+export function readFind({ name, args }: Invoked): Reading {
+  const writes: Write[] = [];
+  const inner: Arg[][] = [];
+  const reading: Reading = { writes };
+  let at = 0;
+  while (/^-[HLPE]$/.test(args[at]?.text ?? "")) at++;
+  const starts: Arg[] = [];
+  for (let arg = args[at]; arg && (arg.unknown || !/^(-|[(!]$)/.test(arg.text)); arg = args[++at]) starts.push(arg);
+  if (starts.length === 0) starts.push(HERE);
+  const loose = args.find((arg) => arg.unknown && (mayBeOption(arg) || /^[;+{]/.test(arg.unknown.prefix)));
+  if (loose) reading.opaque = phrase`${loose.text} could be any action of ${name}`;
+  for (let arg = args[at++]; arg; arg = args[at++]) {
+    const { text } = arg;
+    if (/^-(exec|ok)(dir)?$/.test(text)) {
+      const from = at;
+      const endsAll = (): boolean => text.startsWith("-exec") && args[at]?.text === "+" && args[at - 1]?.text === "{}";
+      while (at < args.length && args[at]?.text !== ";" && !endsAll()) at++;
+      const many = endsAll();
+      inner.push(args.slice(from, at++).map((word) => fill(word, many, starts)));
+      if (text.endsWith("dir")) reading.opaque ??= phrase`${`${name} ${text}`} runs in directories that it finds`;
+    } else if (/^-(fprint0?|fprintf|fls)$/.test(text)) {
+      writes.push({ how: "open", path: args[at] ?? HERE });
+      at += text === "-fprintf" ? 2 : 1;
+    } else if (text === "-delete") reading.opaque ??= phrase`${`${name} -delete`} removes files that it does not name`;
+    else if (valued.has(text)) at++;
+    else if (!bare.has(text)) reading.opaque ??= phrase`${text} is not a known option of ${name}`;
+  }
+  if (args.some((arg) => arg.text === "-delete")) for (const path of starts) writes.push({ how: "within", path });
+  return inner.length > 0 ? { ...reading, inner } : reading;
+}

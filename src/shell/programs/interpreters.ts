@@ -1,0 +1,108 @@
+import { type Arg, phrase } from "../effect.js";
+import type { Dialect } from "../word.js";
+import { readOptions } from "./options.js";
+import { type Invoked, type Launch, literal, merge, type Program, type Reading, type Table } from "./program.js";
+import { carry } from "./wrappers.js";
+
+const STANDARD_INPUT = /^(-|\/dev\/stdin|\/dev\/fd\/0|\/proc\/self\/fd\/0)$/;
+/** Python modules that run the code or the script in their arguments. */
+const RUNNING_MODULES = /^(timeit|pdb|cProfile|profile|trace|runpy|code|asyncio|idlelib|IPython|ipdb|debugpy)\b/;
+const SHELL_OPTIONS = "-ceuxvlfn -s -i! -o= --login --noprofile --norc --rcfile|--init-file=! -O=!";
+
+function scriptRun(script: Arg, words: Arg[]): Reading {
+  const sources = script.unknown ? [] : [".js", "/index.js", "/__main__.py"].map((ending) => script.text + ending);
+  return { script, words, sources, width: "script" };
+}
+
+function readModule(module: Arg, args: Arg[], launch: Launch): Reading {
+  if (RUNNING_MODULES.test(module.text)) return { opaque: phrase`the module ${module.text} runs other code` };
+  const flag = literal("-m");
+  const file = module.text.replaceAll(".", "/");
+  const sources = [`${file}.py`, `${file}/__main__.py`];
+  // A module that is also a program, such as pip, is read as that program.
+  if (module.unknown || /^(pip|pytest|coverage|uv|poetry|pipx)$/.test(module.text)) {
+    return { ...launch([flag], [module, ...args]), sources };
+  }
+  return { words: [flag, module, ...args], width: 2, sources, carried: [[module, ...args]] };
+}
+
+/** The table gives the options that matter here a first spelling of their own: `--inline`, `--interactive`, `--in-place`. */
+export function readInterpreter(
+  { options: list, modes }: Extract<Program, { kind: "interpreter" }>,
+  { name, args }: Invoked,
+  launch: Launch,
+): Reading {
+  if (args.length === 1 && args[0]?.text === (list.includes("-m=") ? "-V" : "-v")) return { width: "exact" };
+  const { given, operands, reading } = readOptions(name, args, list, { leading: true, last: ["-m"] });
+  const [script, ...words] = operands;
+  if (given.has("--in-place")) {
+    const files = given.has("--inline") ? operands : words;
+    reading.writes = files.map((path) => ({ how: "replace", path }));
+  }
+  // A warning filter imports the module that it names, and some -X options write files or import too.
+  const imports = given.get("-W")?.find((arg) => /:.*\./.test(arg.text) || arg.unknown);
+  const odd = imports ?? given.get("-X")?.find((arg) => !/^(dev|utf8|faulthandler|importtime)$/.test(arg.text));
+  if (odd) reading.opaque ??= phrase`${odd.text} can make ${name} run other code`;
+  if (given.has("--interactive")) return { ...reading, interprets: "other" };
+  if (given.has("--inline")) {
+    return { ...reading, opaque: phrase`${name} runs inline code` };
+  }
+  const [module] = given.get("-m") ?? [];
+  if (module) return merge(reading, readModule(module, operands, launch));
+  if (modes && given.has(modes)) return { ...reading, words: [literal(modes), ...operands], width: 1 };
+  if (!script || STANDARD_INPUT.test(script.text)) return { ...reading, interprets: "other" };
+  return merge(reading, scriptRun(script, words));
+}
+
+/** `-c` is followed into when the dialect is one that the parser reads. */
+export function readShell(dialect: Dialect | undefined, { name, args }: Invoked): Reading {
+  const { given, operands, reading, unsure } = readOptions(name, args, SHELL_OPTIONS, { leading: true });
+  const [first, ...words] = operands;
+  const settings = given.get("-o") ?? [];
+  // Unlike getopt, a shell takes the value of -o from the next word even in the middle of `-oc`.
+  const odd = settings.find((arg) => !/^(pipefail|errexit|nounset|xtrace)$/.test(arg.text) || !args.includes(arg));
+  const strange =
+    odd ?? (first && /^[+-]./.test(first.text) ? first : words.length > 0 && first?.text === "-" ? first : undefined);
+  if (unsure || strange) {
+    const opaque = strange && phrase`${strange.text} is not a known option of ${name}`;
+    return merge(merge(reading, carry(args)), { blind: true, opaque, interprets: first ? undefined : "shell" });
+  }
+  if (given.has("-c") && first) {
+    const opaque = dialect ? undefined : phrase`${name} runs inline code`;
+    return merge(reading, { transparent: true, code: [{ text: first, dialect }], opaque });
+  }
+  if (!first || given.has("-s") || STANDARD_INPUT.test(first.text)) return { ...reading, interprets: "shell" };
+  return merge(reading, { script: first, words, width: "script", blind: !!first.unknown });
+}
+
+/** A database's or an editor's prompt: its arguments and its input are code, and some of that can run programs. */
+function readPrompt({ name, args }: Invoked): Reading {
+  const hasCode = args.some((arg) => /\s|^-[cef]$|^--(command|execute|eval|file)|^\.\w+$/.test(arg.text));
+  const writes = /^(psql|my|maria|mongo)/.test(name) ? [] : args.map((path) => ({ how: "within" as const, path }));
+  return { interprets: hasCode ? undefined : "other", writes, opaque: phrase`${name} runs inline code` };
+}
+
+export const INTERPRETERS: Table = {
+  "python pypy": { kind: "interpreter", options: "-bBdEIOPqsSuv -W= -X= -m= --inline|-c= --interactive|-i" },
+  "node nodejs tsx ts-node": {
+    kind: "interpreter",
+    options: `--inline|-e|--eval|-p|--print --interactive|-i -r|--require=! --import=! --loader=! --env-file=! --test
+      --check|-c --watch --no-warnings --no-deprecation --trace-warnings --trace-uncaught --enable-source-maps --expose-gc
+      --experimental-strip-types --experimental-vm-modules --max-old-space-size=? --stack-trace-limit=? --test-only
+      --test-name-pattern= --transpile-only`,
+    modes: "--test",
+  },
+  ruby: { kind: "interpreter", options: "--inline|-e= --in-place|-i=? -wc -nplaI! -r=!" },
+  perl: { kind: "interpreter", options: "--inline|-e|-E= --in-place|-i=? -wWTc -npla0! -IM=!" },
+  php: { kind: "interpreter", options: "--inline|-r= --interactive|-a -l -dS=!" },
+  "lua luajit rscript julia osascript groovy elixir swift": { kind: "interpreter", options: "--inline|-e|-E=" },
+  "tclsh expect pwsh powershell irb ipython bpython r ghci jshell": {
+    kind: "interpreter",
+    options: "--inline|-c|-e|--command=",
+  },
+  bash: { kind: "shell", dialect: "bash" },
+  "sh dash ash": { kind: "shell", dialect: "sh" },
+  zsh: { kind: "shell", dialect: "zsh" },
+  "ksh mksh fish csh tcsh nu rbash": { kind: "shell" },
+  "sqlite3 duckdb psql mysql mariadb mongo mongosh ed ex vi vim nvim nano emacs": { kind: "custom", read: readPrompt },
+};

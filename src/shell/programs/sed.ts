@@ -1,0 +1,113 @@
+import { phrase } from "../effect.js";
+import type { Options } from "./options.js";
+import { type Invoked, literal, type Program, type Reading, type Write } from "./program.js";
+
+/** Reads a script as GNU sed does, to find the commands that write (`w`) or run (`e`). */
+class SedScript {
+  readonly written: string[] = [];
+  readonly executed: string[] = [];
+  private at = 0;
+
+  constructor(private readonly text: string) {}
+
+  /** False if the script is not understood. */
+  read(): boolean {
+    while (this.take(/[\s;]*/y) !== undefined && this.at < this.text.length) {
+      if (!this.address() || (this.take(/[ \t]*,[ \t]*/y) !== undefined && !this.address())) return false;
+      this.take(/[ \t!]*/y);
+      if (!this.command(this.text[this.at++] ?? "")) return false;
+    }
+    return true;
+  }
+
+  private take(pattern: RegExp): string | undefined {
+    pattern.lastIndex = this.at;
+    const match = pattern.exec(this.text)?.[0];
+    this.at += match?.length ?? 0;
+    return match;
+  }
+
+  private restOfLine(): string {
+    return this.take(/[^\n]*/y)?.trimStart() ?? "";
+  }
+
+  private address(): boolean {
+    if (this.take(/\$|[+~]?\d+(~\d+)?/y) !== undefined) return true;
+    const opening = this.take(/\/|\\./y);
+    if (opening === undefined) return true;
+    return this.delimited(opening.at(-1) ?? "", true) && this.take(/[IM]*/y) !== undefined;
+  }
+
+  private delimited(delimiter: string, isRegex: boolean): boolean {
+    if (!/^[ -Z^-~]$/.test(delimiter)) return false;
+    for (let char = this.text[this.at++]; char !== delimiter; char = this.text[this.at++]) {
+      if (char === undefined || char === "\n") return false;
+      if (char === "\\") this.at++;
+      // A bracket expression may hold the delimiter. One with a collating element is left unread.
+      else if (char === "[" && isRegex && !this.bracket()) return false;
+    }
+    return true;
+  }
+
+  private bracket(): boolean {
+    this.take(/\^?\]?/y);
+    while (this.take(/\[:[a-z]+:\]|\[(?![:.=])|[^[\]\n]+/y) !== undefined);
+    return this.take(/\]/y) !== undefined;
+  }
+
+  private command(letter: string): boolean {
+    if (/[{}=dDgGhHnNpPxzF]/.test(letter)) return true;
+    if (/[qQl]/.test(letter)) return this.take(/[ \t]*\d*/y) !== undefined;
+    // Some seds end a label at a semicolon or a space and some do not. What follows is read as commands.
+    if (/[:btT]/.test(letter)) return this.take(/[ \t]*[\w.-]*(?![^\s;}])/y) !== undefined;
+    if (/[aic]/.test(letter)) {
+      while (this.take(/[^\\\n]+|\\.?/sy) !== undefined);
+    } else if (/[wW]/.test(letter)) this.written.push(this.restOfLine());
+    else if (letter === "e") this.executed.push(this.restOfLine());
+    else if (/[#rR]/.test(letter)) this.restOfLine();
+    else if (letter === "s" || letter === "y") return this.substitution(letter === "s");
+    else return false;
+    return true;
+  }
+
+  private substitution(isRegex: boolean): boolean {
+    const delimiter = this.text[this.at++] ?? "";
+    if (!this.delimited(delimiter, isRegex) || !this.delimited(delimiter, false)) return false;
+    if (this.take(/[gpiImMe\d \t]*/y)?.includes("e")) this.executed.push("");
+    return this.at >= this.text.length || /[w;\n}#]/.test(this.text[this.at] ?? "");
+  }
+}
+
+function readSed({ given, operands }: Options, { name, args, bsd }: Invoked): Reading {
+  let suffix = given.get("-i")?.at(-1)?.text ?? "";
+  let rest = operands;
+  // BSD's -i takes the next word. `-i ''` is read that way everywhere, since GNU sed would change nothing.
+  const afterFlag = args[args.findIndex((arg) => /^-[nErsuz]*i$/.test(arg.text)) + 1];
+  if (given.get("-i")?.length === 0 && afterFlag && afterFlag !== args[0] && (bsd || afterFlag.text === "")) {
+    if (!operands.includes(afterFlag)) return { opaque: phrase`${name} may take ${afterFlag.text} as a suffix` };
+    suffix = afterFlag.text;
+    rest = operands.filter((arg) => arg !== afterFlag);
+  }
+  const scripts = given.get("-e") ?? rest.slice(0, 1);
+  const files = given.has("-i") ? rest.slice(given.has("-e") || given.has("-f") ? 0 : 1) : [];
+  const backups = suffix ? files.map((file) => ({ ...file, text: file.text + suffix })) : [];
+  const script = new SedScript(scripts.map((arg) => arg.text).join("\n"));
+  const understood = !scripts.some((arg) => arg.unknown) && script.read() && !/[*/]/.test(suffix);
+  const writes: Write[] = [
+    ...[...files, ...backups].map((path) => ({ how: "replace" as const, path })),
+    ...script.written.map((path) => ({ how: "open" as const, path: literal(path) })),
+  ];
+  const code = script.executed.map((text) => ({ text: literal(text) }));
+  if (code.length > 0) {
+    return { writes, code, blind: script.executed.includes(""), opaque: phrase`the script of ${name} runs commands` };
+  }
+  return { writes, opaque: understood ? undefined : phrase`the script of ${name} is not understood` };
+}
+
+export const SED: Program = {
+  kind: "strict",
+  options: `-n|--quiet|--silent -E|-r|--regexp-extended -s|--separate -u|--unbuffered -z|--null-data --debug --sandbox
+    --follow-symlinks --posix! -e|--expression= -f|--file=! -i|--in-place=? -l|--line-length=!`,
+  abbreviates: true,
+  refine: readSed,
+};

@@ -1,0 +1,118 @@
+import { type Arg, phrase } from "../effect.js";
+import { isHarmless } from "../variables.js";
+import { mayBeOption, readOptions } from "./options.js";
+import { type Invoked, literal, merge, type Program, type Reading, type Table } from "./program.js";
+
+const MAX_CARRIED = 12;
+
+/** Any of the first operands may start the command, and any word may be a line of shell. */
+export function carry(args: Arg[]): Reading {
+  const starts = [...args.keys()].filter((index) => !args[index]?.text.startsWith("-")).slice(0, MAX_CARRIED);
+  const readable = starts.filter((index, nth) => nth === 0 || !args[index]?.unknown);
+  const lines = args.filter((arg) => /[\s;|&]/.test(arg.text) && !arg.unknown);
+  return {
+    carried: readable.map((index) => args.slice(index)),
+    code: lines.map((text) => ({ text, perhaps: true })),
+  };
+}
+
+export function readWrapper(program: Extract<Program, { kind: "wrapper" }>, { name, args }: Invoked): Reading {
+  const options = readOptions(name, args, program.options, { leading: true });
+  const { operands, reading } = options;
+  let start = program.skip ?? 0;
+  while (program.assigns && /^-$|=/.test(operands[start]?.unknown?.prefix ?? operands[start]?.text ?? "")) start++;
+  const [before, inner] = [operands.slice(0, start), operands.slice(start)];
+  const harmful = before.find((arg) => (program.assigns ? !isHarmless(arg) : arg.unknown));
+  if (harmful) reading.opaque ??= phrase`it sets ${harmful.text.split("=")[0] ?? ""}`;
+  // A word that may be several, or an option that may take a value, could move the start of the command.
+  const blind = [...before, ...args.slice(0, args.length - operands.length)].some((arg) => arg.unknown?.many);
+  const own: Reading = { blind, commandOnly: program.commandOnly };
+  if (options.given.has("-s") && program.commandOnly)
+    return merge(merge(reading, own), inner.length > 0 ? carry(inner) : { interprets: "shell" });
+  if (inner.length === 0) return merge(reading, { ...own, width: "exact" });
+  const whole = merge(reading, { ...own, transparent: !program.counts, inner: [inner] });
+  return options.unsure ? merge(whole, carry(args)) : whole;
+}
+
+export function readCarrier({ name, args }: Invoked): Reading {
+  const opensShell =
+    /^(su|runuser|chroot|script|newgrp)$/.test(name) && args.filter((arg) => !mayBeOption(arg)).length < 3;
+  const hasCode = args.some((arg) => /^-(\w*c|-command.*)$/.test(arg.text));
+  const interprets = args.length === 0 || (opensShell && !hasCode && name !== "chroot") ? "shell" : undefined;
+  const blind = name === "parallel" || (hasCode && args.some((arg) => arg.unknown));
+  return { ...carry(args), interprets, blind, opaque: phrase`${name} runs another command` };
+}
+
+const SSH_OPTIONS = "-46AaCfgKkNnqTtvXxYy -bcDiJLlmpRW= -E=> -o= -F=! -I=!";
+const SSH_SETTINGS =
+  /^(BatchMode|ConnectTimeout|StrictHostKeyChecking|ServerAlive\w+|IdentitiesOnly|LogLevel|Port|User)[= ][\w-]+$/i;
+
+/** ssh takes options on both sides of the host, and then the command. */
+function readSsh({ name, args }: Invoked): Reading {
+  const first = readOptions(name, args, SSH_OPTIONS, { leading: true });
+  const second = readOptions(name, first.operands.slice(1), SSH_OPTIONS, { leading: true });
+  const settings = [first, second].flatMap(({ given }) => given.get("-o") ?? []);
+  const odd = [...settings.filter((arg) => !SSH_SETTINGS.test(arg.text)), ...args.filter((arg) => arg.unknown)][0];
+  const tunnel = first.given.has("-N") || second.given.has("-N") || first.given.has("-T");
+  return merge(merge(merge(first.reading, second.reading), carry(args)), {
+    commandOnly: true,
+    interprets: second.operands.length === 0 && !tunnel ? "shell" : undefined,
+    opaque: odd && phrase`${odd.text} could make ${name} run a command here`,
+  });
+}
+
+const XARGS_OPTIONS = `-0|--null -r|--no-run-if-empty -t|--verbose -x|--exit -a|--arg-file= -d|--delimiter= -E= -I= -J=!
+  -i|--replace=? -L= -n|--max-args= -P|--max-procs= -s|--max-chars=`;
+
+function readXargs({ name, args }: Invoked): Reading {
+  const { given, operands, reading, unsure } = readOptions(name, args, XARGS_OPTIONS, { leading: true });
+  const command = operands.length > 0 ? operands : [literal("echo")];
+  const marks = [...(given.get("-I") ?? []), ...(given.has("-i") ? [literal("{}"), ...(given.get("-i") ?? [])] : [])];
+  const filled = command.map((arg): Arg => {
+    const places = marks
+      .slice(0, 8)
+      .map((mark) => (mark.unknown ? 0 : arg.text.indexOf(mark.text)))
+      .filter((at) => at >= 0);
+    if (places.length === 0) return arg;
+    const prefix = arg.unknown ? "" : arg.text.slice(0, Math.min(...places));
+    return { text: arg.text, unknown: { prefix, many: !!arg.unknown?.many } };
+  });
+  // A later -n or -L cancels -I, and the words are added at the end again.
+  const appends = marks.length === 0 || given.has("-n") || given.has("-L");
+  const inner = appends ? [...filled, { text: "…", unknown: { prefix: "", many: true } }] : filled;
+  const tooMany = marks.length > 8 ? phrase`${name} is given too many marks to replace` : undefined;
+  return merge(merge(reading, { inner: [inner], opaque: tooMany }), unsure ? carry(args) : {});
+}
+
+export const WRAPPERS: Table = {
+  env: {
+    kind: "wrapper",
+    options: "-i|--ignore-environment! -u|--unset=! -C|--chdir=! -S|--split-string=$",
+    assigns: true,
+  },
+  nice: { kind: "wrapper", options: "-# -n|--adjustment=" },
+  nohup: { kind: "wrapper", options: "" },
+  time: { kind: "wrapper", options: "-p|--portability -v|--verbose -l -a|--append -f|--format= -o|--output=>" },
+  "timeout gtimeout": {
+    kind: "wrapper",
+    options: "-k|--kill-after= -s|--signal= -v|--verbose --foreground --preserve-status",
+    skip: 1,
+  },
+  stdbuf: { kind: "wrapper", options: "-i|--input= -o|--output= -e|--error=" },
+  ionice: { kind: "wrapper", options: "-c|--class= -n|--classdata= -t|--ignore" },
+  caffeinate: { kind: "wrapper", options: "-dimsu -t=" },
+  "sudo doas": {
+    kind: "wrapper",
+    options: `-n|--non-interactive -H|--set-home -E --preserve-env=? -S|--stdin -k -u|--user= -g|--group= -p|--prompt=
+      -s|--shell|-i|--login!`,
+    counts: true,
+    commandOnly: true,
+    assigns: true,
+  },
+  xargs: { kind: "custom", read: readXargs },
+  ssh: { kind: "custom", read: readSsh },
+  [`watch setsid flock chroot su runuser pkexec newgrp sg strace ltrace dtrace valgrind perf gdb lldb taskset chrt unshare
+    nsenter setpriv prlimit systemd-run script screen tmux parallel busybox toybox unbuffer xvfb-run hyperfine entr nodemon
+    concurrently cross-env dotenv direnv faketime firejail bwrap sandbox-exec proxychains torsocks sshpass at batch arch
+    xcrun chronic fakeroot numactl rlwrap ccache`]: { kind: "carrier" },
+};

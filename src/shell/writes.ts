@@ -1,0 +1,118 @@
+import { childOf, lineage, nameOf } from "./disk.js";
+import { type Arg, phrase, type Reach } from "./effect.js";
+import { type Findings, realDirectories, type Scope } from "./findings.js";
+import { splitGlob } from "./glob.js";
+import { type How, literal, type Transfer, type Write } from "./programs/program.js";
+import { likelyValue } from "./word.js";
+
+const NO_FILE = /^\/dev\/(null|stdout|stderr|tty|fd\/[12])$/;
+const FOLLOWS: Record<How, boolean[]> = {
+  open: [true],
+  within: [true],
+  replace: [false, true],
+  entry: [false],
+  remove: [false],
+  make: [false],
+  tree: [false],
+};
+
+/** Turns what a program writes into effects, in one of the directories in which it may run. */
+class Writer {
+  constructor(
+    private readonly findings: Findings,
+    private readonly scope: Scope,
+    private readonly from: string,
+  ) {}
+
+  write(how: How, arg: Arg): void {
+    const { findings, scope } = this;
+    if (arg.unknown) this.unknown(how, arg);
+    else if (how !== "open" || !NO_FILE.test(arg.text)) {
+      for (const follow of FOLLOWS[how]) {
+        const { path, certain } = findings.disk.resolve(arg.text, this.from, follow);
+        if (!certain) findings.opaque(scope, phrase`where ${arg.text} leads cannot be told`);
+        this.known(how, path, arg.text);
+      }
+    }
+  }
+
+  private change(how: How, path: string, glob?: string, sure = true): void {
+    const reach: Reach = how === "tree" || how === "within" ? how : "path";
+    this.findings.analysis.changes.push({ path, glob, reach, certain: sure && !this.scope.searched });
+  }
+
+  private known(how: How, path: string, written: string): void {
+    const { findings, scope } = this;
+    const facts = findings.disk.inspect(path);
+    const isDirectory = facts?.kind === "directory" || findings.made.has(path);
+    this.change(how, path);
+    if (how === "within") return;
+    if (how === "make") for (const directory of lineage(path)) findings.made.add(directory);
+    if ((how === "remove" && isDirectory) || (how === "tree" && (isDirectory || facts?.kind !== "file"))) {
+      findings.opaque(scope, phrase`it removes or changes ${written} with all that is in it`);
+      return;
+    }
+    if (facts?.sharedId !== undefined && how !== "remove" && how !== "entry") {
+      findings.opaque(scope, phrase`${written} has other hard links, which would change too`);
+    }
+    findings.add(scope, { kind: "write", path, onPath: findings.searchPath.holds(path, this.from) });
+  }
+
+  private unknown(how: How, arg: Arg): void {
+    const { findings, scope } = this;
+    findings.opaque(scope, phrase`${arg.text} could be any path to write`);
+    const likely = likelyValue(arg);
+    const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+    if (!arg.unknown?.glob) findings.blind(scope, "blindWrite");
+    if (likely !== undefined) this.write(how, literal(likely));
+    else if (glob !== undefined) {
+      const { fixed, rest } = splitGlob(glob);
+      const { path } = findings.disk.resolve(fixed, this.from);
+      this.change(how, path, rest, arg.unknown?.glob !== undefined);
+      if (fixed !== "") this.change("open", path);
+    }
+  }
+
+  transfer({ how, sources, path, into, whole }: Transfer): void {
+    const { disk, made, busy } = this.findings;
+    const target = likelyValue(path);
+    const real = disk.resolve(target ?? "", this.from).path;
+    const kind = disk.inspect(real)?.kind;
+    const surely = into ?? (kind === "directory" || sources.length > 1 || !!target?.endsWith("/"));
+    const perhaps = into === undefined && (made.has(real) || (busy && !kind));
+    if (path.unknown) this.unknown(target === undefined ? "within" : "open", path);
+    for (const source of sources) {
+      const isTree = whole && this.mayBeTree(source);
+      if (isTree) this.findings.opaque(this.scope, phrase`${source.text} may be a directory or a link`);
+      if (how === "move") this.write(isTree ? "tree" : "entry", source);
+      if (target === undefined) continue;
+      const name = nameOf((likelyValue(source) ?? "*").replace(/(?<=[^/])\/{1,8}$/, ""));
+      const arrival: How = isTree ? "within" : how === "move" ? "entry" : "replace";
+      if (!surely) this.write(arrival, literal(target));
+      if (!surely && !perhaps) continue;
+      const glob = source.unknown?.glob;
+      if (!source.unknown) this.write(arrival, literal(childOf(target, name)));
+      else {
+        this.findings.opaque(this.scope, phrase`${source.text} could be any name to write`);
+        this.change(glob ? arrival : "within", real, glob && nameOf(glob));
+      }
+    }
+  }
+
+  private mayBeTree(source: Arg): boolean {
+    const { disk, made, busy } = this.findings;
+    if (source.unknown) return true;
+    const { path, certain } = disk.resolve(source.text, this.from, false);
+    const kind = disk.inspect(path)?.kind;
+    return !certain || made.has(path) || (kind ? kind !== "file" : busy);
+  }
+}
+
+export function addWrite(findings: Findings, scope: Scope, write: Write): void {
+  for (const from of realDirectories(scope)) {
+    findings.disk.budget.spend(2);
+    const writer = new Writer(findings, scope, from);
+    if ("sources" in write) writer.transfer(write);
+    else writer.write(write.how, write.path);
+  }
+}
