@@ -1,6 +1,9 @@
-import { findSecrets, PLAIN_VALUE, type Secret } from "./secrets.js";
+import { CodeMap } from "./code-map.js";
+import { findSecrets, type Secret } from "./secrets.js";
 
 const MASK = "***";
+/** A value free of spaces and shell metacharacters. */
+const PLAIN_VALUE = /^[\w+/=.:@%,^-]+$/;
 
 function hide(text: string, secrets: Secret[]): string {
   let shown = "";
@@ -19,9 +22,11 @@ export function maskText(text: string): string {
 
 /** Masks secrets in a command, but never anything that decides what runs or what is written. */
 export function maskSecrets(command: string): string {
-  const isUsed = ({ variable }: Secret): boolean => !!variable && command.split(variable).length > 2;
+  const secrets = findSecrets(command).filter(({ value }) => PLAIN_VALUE.test(value));
+  if (secrets.length === 0) return command;
+  const map = new CodeMap(command);
   return hide(
     command,
-    findSecrets(command).filter((secret) => PLAIN_VALUE.test(secret.value) && !isUsed(secret)),
+    secrets.filter((secret) => map.isData(secret)),
   );
 }

@@ -7,9 +7,6 @@ export interface Secret {
   variable?: string;
 }
 
-/** A value free of spaces and shell metacharacters. */
-export const PLAIN_VALUE = /^[\w+/=.:@%,^-]+$/;
-
 // Every repeat is bounded or cannot overlap with what follows, so that each search is linear.
 const HINT =
   /token|secret|pass|pwd|key|auth|credential|cookie|bearer|sig=|:\/\/|gh[pousr]_|github_pat_|glpat-|xox|xapp-|[sr]k[-_]|AKIA|ASIA|AIza|eyJ|npm_|pypi-|hf_|whsec_|SG\.|\d:[\w-]{35}|\.[\w-]{6}\.|\s-[upa]|--user/i;
