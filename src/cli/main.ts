@@ -2,12 +2,13 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { visible } from "../cards/visible.js";
 import { codeOf, messageOf } from "../client/error.js";
+import { registerDaemon, registerRequests, registerRules } from "./commands.js";
 import { EXIT, exitStatusFor } from "./exit.js";
 import { register as hook } from "./hook.js";
 import { register as install } from "./install.js";
 import { register as mcp } from "./mcp.js";
 
-const COMMANDS: ((program: Command) => void)[] = [install, hook, mcp];
+const COMMANDS: ((program: Command) => void)[] = [registerDaemon, registerRequests, registerRules, install, hook, mcp];
 
 const program = new Command("sayso")
   .description(manifest.description)

@@ -62,7 +62,12 @@ function insert(text: string, container: Node, write: (indent: string) => string
   const close = endOf(container) - 1;
   const at = text.slice(0, close).trimEnd().length;
   const trailingComma = last !== undefined && commaAfter(text, last) !== undefined;
-  const added = write(indent).map((piece) => eol + indent + piece);
+  const pieces = write(indent);
+  // Plain values join a one-line container on its line; objects would make that line endless.
+  if (last && !text.slice(container.offset, close).includes("\n") && !pieces.some((piece) => /^\{|\n/.test(piece))) {
+    return apply(text, [{ from: endOf(last), to: endOf(last), text: pieces.map((piece) => `, ${piece}`).join("") }]);
+  }
+  const added = pieces.map((piece) => eol + indent + piece);
   const tail = text.slice(at, close).includes("\n") ? text.slice(at, close) : eol + outer;
   return apply(text, [
     ...(last && !trailingComma ? [{ from: endOf(last), to: endOf(last), text: "," }] : []),

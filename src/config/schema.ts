@@ -2,7 +2,7 @@ import { z } from "zod";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 import { parseDuration } from "./duration.js";
 
-export function duration(min: string, max: string): z.ZodType<number, string> {
+function duration(min: string, max: string): z.ZodType<number, string> {
   const error = `must be a duration from ${min} to ${max}, with its unit, such as "30m" or "2d"`;
   const [least = 0, most = 0] = [parseDuration(min), parseDuration(max)];
   return z
@@ -18,6 +18,13 @@ const timeouts = {
     .describe("The same for cron jobs and for sessions that will be resumed. Default 24h"),
 };
 
+function hasPlaceholderInScript(words: string[]): boolean {
+  const shell = words.findIndex((word) => /(^|\/)(ba|da|z|k|fi)?sh$/.test(word));
+  const flag = words.findIndex((word, index) => shell >= 0 && index > shell && /^-[a-z]*c[a-z]*$/.test(word));
+  const script = words.find((word, index) => flag >= 0 && index > flag && !word.startsWith("-"));
+  return /\{(message|session)\}/.test(script ?? "");
+}
+
 const resume = z.union(
   [
     z.strictObject({
@@ -25,6 +32,10 @@ const resume = z.union(
         .array(z.string())
         .min(1)
         .refine(([program]) => program && !program.includes("{"), "must begin with a program, not a placeholder")
+        .refine(
+          (words) => !hasPlaceholderInScript(words),
+          'would run {message} or {session} as shell text; pass it after the script, and use "$1" there',
+        )
         .describe("Run without a shell. Placeholders: {message} {session} {id} {status} {agent}"),
     }),
     z.strictObject({

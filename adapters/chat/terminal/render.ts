@@ -1,0 +1,16 @@
+import type { Block, Message, Span } from "../../../src/cards/message.js";
+
+const STYLES = { bold: "1", code: "36" };
+
+/** Each line gets a bar, and the command's a deeper indent, so that no command can pose as the rest of its card. */
+export function renderMessage(message: Message, colour: boolean): string {
+  const paint = ({ text, style }: Span): string => (colour && style ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
+  const lines = (block: Block): string[] =>
+    block.kind === "line"
+      ? [block.spans.map(paint).join("")]
+      : block.text.split("\n").map((text, index) => `${index === 0 ? "$" : ">"} ${paint({ text, style: "code" })}`);
+  return message.blocks
+    .flatMap(lines)
+    .map((text) => `│ ${text}\n`)
+    .join("");
+}

@@ -1,0 +1,85 @@
+import type { ServerResponse } from "node:http";
+import { z } from "zod";
+import { toCaller } from "../approvals/caller.js";
+import { SaysoError } from "../client/error.js";
+import { DAY } from "../config/duration.js";
+import { isNoteKey } from "../config/jsonc.js";
+import { type Api, type Core, newApi, readBody } from "./http.js";
+
+const COMMAND_MAX_BYTES = 128 * 1024;
+
+const text = (max: number): z.ZodString =>
+  z
+    .string()
+    .max(max, `is over the limit of ${max} characters`)
+    .regex(/^[^\0]*$/, "must not hold a NUL character");
+const directory = text(4096).startsWith("/", "must be an absolute path");
+/** Clients in other languages send null, or nothing, for what they leave out. */
+const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
+  z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
+
+const requestSchema = z.strictObject({
+  command: z
+    .string()
+    .regex(/\S/, "is empty")
+    .regex(/^[^\0]*$/, "must not hold a NUL character"),
+  cwd: directory,
+  // A grant under one of these names would go to every agent, or to none.
+  agent: optional(
+    text(200).refine((name) => name !== "*" && !isNoteKey(name), "is a name that the policy file reserves"),
+  ),
+  session: optional(text(500)),
+  kind: optional(z.enum(["interactive", "cron", "subagent"])),
+  path: text(32_768)
+    .nullish()
+    .transform((path) => path ?? undefined),
+  purpose: optional(z.string()),
+  callId: optional(text(500)),
+  wait: optional(z.number().min(0)),
+  resume: optional(z.enum(["decision", "result"])),
+  sessionDir: optional(directory),
+  pid: optional(
+    z
+      .int()
+      .min(1)
+      .max(2 ** 31 - 1),
+  ),
+});
+
+const resultSchema = z.strictObject({ exitCode: z.int(), output: z.string().default("") });
+
+/** What agents call. It has no way to decide. */
+export function agentApi(core: Core): Api {
+  const { approvals } = core;
+  const api = newApi(core);
+
+  api.post("/v1/requests", async (c) => {
+    const posted = await readBody(c.env.incoming, requestSchema);
+    if (Buffer.byteLength(posted.command) > COMMAND_MAX_BYTES) {
+      throw new SaysoError("too_large", "the command is over the limit of 128 KiB; do not retry it");
+    }
+    const caller = toCaller(posted);
+    const waitMs = Math.min((posted.wait ?? 0) * 1000, 7 * DAY);
+    return c.json(approvals.answerNow(caller) ?? (await approvals.post(caller, waitMs, hangUpOf(c.env.outgoing))));
+  });
+
+  api.delete("/v1/requests/:id", async (c) => {
+    const id = c.req.param("id");
+    return c.json({ id, status: await approvals.withdraw(id, c.req.query("callId")) });
+  });
+
+  api.post("/v1/requests/:id/result", async (c) => {
+    const id = c.req.param("id");
+    await approvals.report(id, await readBody(c.env.incoming, resultSchema));
+    return c.json({ id });
+  });
+
+  return api;
+}
+
+function hangUpOf(response: ServerResponse): AbortSignal {
+  const controller = new AbortController();
+  if (response.destroyed) controller.abort();
+  response.once("close", () => controller.abort());
+  return controller.signal;
+}

@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { parseDuration } from "../config/duration.js";
+import { OUTCOMES } from "../ledger/audit.js";
+
+const VERDICTS = new Map([
+  ["allow", "allowed"],
+  ["ask", "asked"],
+  ["deny", "denied"],
+]);
+
+/** A date with no zone is local time, as a person would mean it. */
+function toTime(text: string): number {
+  const ago = parseDuration(text);
+  if (ago !== undefined) return Date.now() - ago;
+  if (!/^\d{4}-\d\d-\d\d/.test(text)) return Number.NaN;
+  return Date.parse(text.length === "2000-01-01".length ? `${text}T00:00` : text);
+}
+
+const time = z
+  .string()
+  .transform(toTime)
+  .refine(Number.isFinite, "must be how long ago, such as 2h, or a date, such as 2026-01-31");
+
+/** The filters of `GET /v1/audit` and of `sayso audit`. */
+export const auditFilterSchema = z.object({
+  agent: z.string().optional(),
+  outcome: z.preprocess((name) => VERDICTS.get(String(name)) ?? name, z.enum(OUTCOMES).optional()),
+  since: time.optional(),
+  until: time.optional(),
+  search: z.string().optional(),
+});

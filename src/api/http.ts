@@ -1,0 +1,92 @@
+import type { IncomingMessage } from "node:http";
+import type { HttpBindings } from "@hono/node-server";
+import { Hono } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { z } from "zod";
+import type { Approvals } from "../approvals/approvals.js";
+import type { LinkHealth } from "../cards/link.js";
+import { messageOf, SaysoError } from "../client/error.js";
+import { explainIssues } from "../config/issues.js";
+
+export type Api = Hono<{ Bindings: HttpBindings }>;
+
+/** What the routes serve. */
+export interface Core {
+  approvals: Approvals;
+  channelHealth(): Record<string, LinkHealth>;
+}
+
+const BODY_MAX_BYTES = 1024 * 1024;
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
+
+const STATUS: Record<string, ContentfulStatusCode> = {
+  bad_request: 400,
+  not_found: 404,
+  conflict: 409,
+  already_settled: 409,
+  too_large: 413,
+  not_offered: 422,
+  unavailable: 503,
+};
+
+/** An API with the health route and the error shape that both sockets share. */
+export function newApi({ approvals, channelHealth }: Core): Api {
+  const { store, log } = approvals.services;
+  const api: Api = new Hono();
+  api.notFound((c) => c.json({ error: { code: "not_found", message: "there is no such route on this socket" } }, 404));
+  api.onError((error, c) => {
+    if (!(error instanceof SaysoError)) log.error(`${c.req.method} ${c.req.routePath}: ${messageOf(error)}`);
+    const code = error instanceof SaysoError ? error.code : "internal";
+    return c.json({ error: { code, message: messageOf(error) } }, STATUS[code] ?? 500);
+  });
+  api.get("/v1/health", (c) => {
+    store.current();
+    const channels = channelHealth();
+    const well =
+      !store.problem && Object.values(channels).every((each) => each.state === "connected" && !each.unreachable);
+    return c.json({
+      status: well ? "ok" : "degraded",
+      policy: { ok: !store.problem, error: store.problem?.message },
+      channels,
+    });
+  });
+  return api;
+}
+
+export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const problems = explainIssues(result.error.issues, schema, value).slice(0, 5);
+  throw new SaysoError(
+    "bad_request",
+    problems.map(({ path, problem }) => `${path.join(".").slice(0, 80) || "the body"}: ${problem}`).join("; "),
+  );
+}
+
+export async function readBody<T>(incoming: IncomingMessage, schema: z.ZodType<T>): Promise<T> {
+  const bytes = await readBytes(incoming);
+  let value: unknown;
+  try {
+    value = JSON.parse(UTF8.decode(bytes));
+  } catch {
+    throw new SaysoError("bad_request", "the body must be JSON, in UTF-8");
+  }
+  return validate(schema, value);
+}
+
+function readBytes(incoming: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const tooLarge = (): void => reject(new SaysoError("too_large", "the body is over the limit of 1 MiB"));
+    incoming.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= BODY_MAX_BYTES) chunks.push(chunk);
+      // A little too much is read to its end, since a client that is still writing may never see the answer.
+      else if (size > 16 * BODY_MAX_BYTES) tooLarge();
+    });
+    incoming.on("end", () => (size > BODY_MAX_BYTES ? tooLarge() : resolve(Buffer.concat(chunks))));
+    incoming.on("error", () => reject(new SaysoError("bad_request", "the body was cut off")));
+    if (Number(incoming.headers["content-length"]) > 16 * BODY_MAX_BYTES) tooLarge();
+  });
+}

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { DECISIONS, toDecision } from "../approvals/decisions.js";
+import { type Actor, STATUSES } from "../approvals/request.js";
+import { listRules } from "../approvals/rule-list.js";
+import { headline } from "../cards/card.js";
+import { line, plainText } from "../cards/message.js";
+import { SaysoError } from "../client/error.js";
+import { auditFilterSchema } from "./audit-filter.js";
+import { type Api, type Core, newApi, readBody, validate } from "./http.js";
+import { auditView, requestView } from "./views.js";
+
+const limit = (max: number): z.ZodType<number | undefined> => z.coerce.number().int().min(1).max(max).optional();
+
+const listSchema = z.object({ status: z.enum(STATUSES).optional(), limit: limit(20_000) });
+const pageSchema = auditFilterSchema.extend({
+  limit: limit(1000),
+  cursor: z
+    .string()
+    .regex(/^\d+\.\d+$/)
+    .optional(),
+});
+const decisionSchema = z.strictObject({
+  decision: z.enum(DECISIONS),
+  reason: z.string().nullish(),
+  duration: z.string().nullish(),
+});
+
+/** What the CLI and the web console call. Whoever can reach it acts as `operator`. */
+export function operatorApi(core: Core, operator: Actor): Api {
+  const { approvals } = core;
+  const { ledger, store, now } = approvals.services;
+  const api = newApi(core);
+
+  api.get("/v1/requests", async (c) => {
+    const { status, limit } = validate(listSchema, c.req.query());
+    const requests = await ledger.read.requests.list({
+      status,
+      limit: limit ?? (status === "pending" ? 20_000 : 1000),
+    });
+    return c.json({ requests: requests.map(requestView) });
+  });
+
+  api.get("/v1/requests/:id", async (c) => {
+    const request = await ledger.read.requests.get(c.req.param("id").toLowerCase());
+    if (!request) throw new SaysoError("not_found", "there is no request with that id");
+    return c.json(requestView(request));
+  });
+
+  api.post("/v1/requests/:id/decision", async (c) => {
+    const { decision, reason, duration } = await readBody(c.env.incoming, decisionSchema);
+    const chosen = toDecision(decision, { reason: reason ?? undefined, duration: duration ?? undefined });
+    const { won, request } = await approvals.decide(c.req.param("id").toLowerCase(), chosen, operator);
+    if (won) return c.json(requestView(request));
+    const told = plainText({ blocks: [line(...headline(request, request.outcome))] });
+    throw new SaysoError("already_settled", `${request.id} is already ${request.status}: ${told}`);
+  });
+
+  api.get("/v1/rules", async (c) =>
+    c.json({ rules: listRules(store.current().policy, await ledger.read.rules.uses(), now()) }),
+  );
+
+  api.delete("/v1/rules/:id", async (c) => {
+    const id = c.req.param("id");
+    const known = store.current().policy.rules.some((rule) => rule.id === id);
+    if (!known || (await approvals.revoke([id], operator)).length === 0)
+      throw new SaysoError("not_found", "there is no rule with that id");
+    return c.json({ id });
+  });
+
+  api.get("/v1/audit", async (c) => {
+    const { limit = 100, cursor, ...filter } = validate(pageSchema, c.req.query());
+    const [at, seq] = cursor?.split(".").map(Number) ?? [];
+    await approvals.trail.flush();
+    const page = await ledger.read.audit.page(
+      filter,
+      "desc",
+      limit,
+      at === undefined || seq === undefined ? undefined : { at, seq },
+    );
+    const last = page[limit - 1];
+    return c.json({ entries: page.map(auditView), next: last && `${last.at}.${last.seq}` });
+  });
+
+  return api;
+}

@@ -1,0 +1,50 @@
+import { hostname } from "node:os";
+import { decisionText, offered } from "../approvals/decisions.js";
+import { type Decision, type Request, type Status, signature } from "../approvals/request.js";
+import type { AuditRecord } from "../ledger/audit.js";
+import { describeRule, phraseText } from "../policy/describe.js";
+
+/** A request as the operator API gives it. Secrets are masked, and times are ISO 8601. */
+export interface RequestView
+  extends Pick<Request, "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose"> {
+  status: Status;
+  host: string;
+  why: string;
+  /** What "always" would grant. */
+  always: string[];
+  decisions: Decision["name"][];
+  createdAt: string;
+  expiresAt: string;
+  settledAt?: string;
+  decision?: string;
+  decidedBy?: string;
+  reason?: string;
+  /** The ids of the rules that the decision added. */
+  grants?: string[];
+  /** Why the approval was not honoured. */
+  refusal?: string;
+}
+
+const iso = (at: number): string => new Date(at).toISOString();
+
+export function requestView(request: Request): RequestView {
+  const { id, status, command, cwd, agent, session, kind, purpose, outcome } = request;
+  const cause = outcome?.cause.kind === "approver" ? outcome.cause : undefined;
+  return {
+    ...{ id, status, command, cwd, agent, session, kind, purpose, host: hostname() },
+    why: phraseText(request.why),
+    always: request.offer.always.map((rule) => phraseText(describeRule(rule, "allowlist"))),
+    decisions: outcome ? [] : offered(request),
+    createdAt: iso(request.createdAt),
+    expiresAt: iso(request.expiresAt),
+    ...(outcome && { settledAt: iso(outcome.at), refusal: outcome.refusal }),
+    ...(cause && { decision: decisionText(cause.decision), decidedBy: signature(cause.by), grants: cause.grants }),
+    ...(cause?.decision.name === "deny" && { reason: cause.decision.reason }),
+  };
+}
+
+export type AuditView = Omit<AuditRecord, "at"> & { at: string };
+
+export function auditView(record: AuditRecord): AuditView {
+  return { ...record, at: iso(record.at) };
+}

@@ -1,0 +1,57 @@
+import type { Logger } from "pino";
+import type { Routing } from "../config/routing.js";
+import type { AuditEntry } from "../ledger/audit.js";
+import type { Ledger, Records } from "../ledger/ledger.js";
+import { type Context, evaluate, type Judgement, type Subject } from "../policy/evaluate.js";
+import type { PolicyStore, Snapshot } from "../store/store.js";
+import type { Request } from "./request.js";
+import type { Waiters } from "./waiters.js";
+
+/** What a request's life depends on. */
+export interface Services {
+  ledger: Ledger;
+  store: PolicyStore;
+  routing: Routing;
+  log: Logger;
+  /** What judging needs besides the policy and the time. */
+  judging: Omit<Context, "now">;
+  now(): number;
+}
+
+/** One ledger transaction, at one time, under one policy. Nothing leaves it before it is committed. */
+export class Batch {
+  readonly entries: AuditEntry[] = [];
+  readonly onCommit: (() => void)[] = [];
+  readonly onRollback: (() => void)[] = [];
+  /** Raw text was deleted, and is still in the ledger's log. */
+  forgotSecret = false;
+
+  constructor(
+    readonly services: Services,
+    readonly records: Records,
+    readonly waiters: Waiters,
+    readonly snapshot: Snapshot,
+    readonly now: number,
+  ) {}
+
+  judge(subject: Subject): Judgement {
+    return evaluate(this.snapshot.policy, subject, { ...this.services.judging, now: this.now });
+  }
+
+  async judgeAgain(request: Request): Promise<Judgement> {
+    const { cwd, path, agent, session, kind } = request;
+    return this.judge({ command: await this.records.requests.rawCommand(request), cwd, path, agent, session, kind });
+  }
+
+  audit(request: Request, entry: Pick<AuditEntry, "event" | "outcome" | "who" | "why">): void {
+    this.entries.push({ ...aboutRequest(request), at: this.now, ...entry });
+  }
+
+  async forgetRawCommand(id: string): Promise<void> {
+    if (await this.records.requests.forgetRawCommand(id)) this.forgotSecret = true;
+  }
+}
+
+export function aboutRequest({ id, agent, session, command, cwd }: Request): Partial<AuditEntry> {
+  return { request: id, agent, session, command, cwd };
+}

@@ -1,0 +1,31 @@
+import { hash } from "node:crypto";
+import type { CommandRequest } from "../client/protocol.js";
+import type { Subject } from "../policy/evaluate.js";
+
+/** One post of a command. */
+export interface Caller {
+  subject: Subject;
+  key: string;
+  /** The callId, made unique across agents and sessions. */
+  call?: string;
+  purpose?: string;
+  resume?: { mode: "decision" | "result"; sessionDir: string; pid?: number };
+}
+
+export function callName(agent: string, session: string | undefined, callId: string): string {
+  return JSON.stringify([agent, session ?? "", callId]);
+}
+
+export function toCaller(posted: CommandRequest): Caller {
+  const { command, cwd, session, callId, resume } = posted;
+  // The policy file reads "default" as "main", so a grant to one would go to the other anyway.
+  const agent = posted.agent === undefined || posted.agent === "default" ? "main" : posted.agent;
+  const path = posted.path ?? process.env.PATH ?? "";
+  return {
+    subject: { command, cwd, path, agent, session, kind: posted.kind ?? "interactive" },
+    key: hash("sha256", JSON.stringify([agent, session ?? "", cwd, command]), "base64url"),
+    call: callId === undefined ? undefined : callName(agent, session, callId),
+    purpose: posted.purpose,
+    resume: resume && { mode: resume, sessionDir: posted.sessionDir ?? cwd, pid: posted.pid },
+  };
+}

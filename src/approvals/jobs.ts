@@ -1,0 +1,151 @@
+// What people and requesters can do to a request or a rule, each as a job for the queue.
+import { clip } from "../cards/visible.js";
+import { SaysoError } from "../client/error.js";
+import type { CommandResult } from "../client/protocol.js";
+import { ruleId } from "../policy/rule.js";
+import { maskText } from "../shell/mask.js";
+import type { Addition } from "../store/edit.js";
+import type { Batch, Services } from "./batch.js";
+import { callName } from "./caller.js";
+import { grantedRules, grantsFor, offered } from "./decisions.js";
+import { makeDue } from "./parking.js";
+import type { Job } from "./queue.js";
+import { type Actor, type Decision, type Request, type Status, signature } from "./request.js";
+import { closesAt, expire, isSettled, type Settled, settle } from "./settle.js";
+
+const REASON_MAX_CHARS = 1000;
+const OUTPUT_MAX_CHARS = 8000;
+
+/** `won` is false if something else had settled the request first. */
+export interface Decided {
+  won: boolean;
+  request: Settled;
+}
+
+async function find(batch: Batch, id: string): Promise<Request> {
+  const request = await batch.records.requests.get(id);
+  if (!request) throw new SaysoError("not_found", "there is no request with that id");
+  return request;
+}
+
+export function decideJob({ ledger }: Services, id: string, given: Decision, by: Actor): Job<Decided> {
+  const decision: Decision =
+    given.name === "deny" && given.reason
+      ? { name: "deny", reason: clip(maskText(given.reason), REASON_MAX_CHARS) }
+      : given;
+  let additions: Addition[] = [];
+  const edit = async (now: number): Promise<{ add: Addition[] } | undefined> => {
+    const request = await ledger.read.requests.get(id);
+    if (request?.status !== "pending" || request.expiresAt <= now || !offered(request).includes(decision.name))
+      return undefined;
+    additions = grantsFor(request, decision, by, now).map((entry) => ({
+      agent: request.agent,
+      list: "allowlist",
+      entry,
+    }));
+    return { add: additions };
+  };
+  return {
+    about: id,
+    edit: decision.name === "allow-once" || decision.name === "deny" ? undefined : edit,
+    async run(batch, edited) {
+      const request = await find(batch, id);
+      if (isSettled(request)) return { won: false, request };
+      if (request.expiresAt <= batch.now) return { won: false, request: await expire(batch, request) };
+      if (!offered(request).includes(decision.name)) {
+        const message = `${decision.name} is not offered for ${id}; the choices are ${offered(request).join(", ")}`;
+        throw new SaysoError("not_offered", message);
+      }
+      if (additions.length !== grantedRules(request, decision).length)
+        throw new SaysoError("store_failed", "the grant was not saved");
+      const grants = additions
+        .filter((each) => edited.added.includes(each))
+        .map(({ agent, list, entry }) => ruleId(agent, list, entry));
+      const status = decision.name === "deny" ? "denied" : "allowed";
+      return { won: true, request: await settle(batch, request, status, { kind: "approver", by, decision, grants }) };
+    },
+  };
+}
+
+/** Resolves with the ids that were there. */
+export function revokeJob({ store }: Services, ids: readonly string[], by: Actor): Job<string[]> {
+  let requestIds: string[] = [];
+  return {
+    async edit() {
+      requestIds = store.current().policy.rules.flatMap(({ id, rule }) => (ids.includes(id) && rule.request) || []);
+      return { remove: ids };
+    },
+    async run(batch, edited) {
+      const removed = ids.filter((id) => edited.removed.includes(id));
+      await batch.records.rules.nameRemover(removed, signature(by));
+      const remaining = new Set(batch.snapshot.policy.rules.map(({ rule }) => rule.request));
+      for (const id of new Set(requestIds)) if (!remaining.has(id)) await markUndone(batch, id, by);
+      return removed;
+    },
+  };
+}
+
+async function markUndone(batch: Batch, id: string, undoneBy: Actor): Promise<void> {
+  const request = await batch.records.requests.get(id);
+  if (!request || !isSettled(request)) return;
+  const stillOpen =
+    closesAt(request) > batch.now || (request.outcome.collectedAt === undefined && !request.outcome.uncollected);
+  await batch.records.requests.save(
+    { ...request, outcome: { ...request.outcome, undoneBy } },
+    stillOpen ? closesAt(request) : null,
+  );
+  await batch.records.cards.touch(id);
+}
+
+/** Resolves with the status that the request has afterwards. */
+export function withdrawJob(id: string, callId?: string): Job<Status> {
+  return {
+    about: id,
+    async run(batch) {
+      const request = await find(batch, id);
+      if (request.status !== "pending") return request.status;
+      const own = callId && callName(request.agent, request.session, callId);
+      const wanted = batch.waiters.of(id).some(({ caller }) => !own || caller.call !== own);
+      if (wanted || (await batch.records.continuations.get(id))) return "pending";
+      return (await settle(batch, request, "withdrawn", { kind: "requester" })).status;
+    },
+  };
+}
+
+export function resultJob(id: string, { exitCode, output }: CommandResult): Job<void> {
+  return {
+    about: id,
+    async run(batch) {
+      const request = await find(batch, id);
+      if (request.status !== "allowed" || request.outcome?.collectedAt === undefined || request.outcome.refusal) {
+        throw new SaysoError("conflict", `request ${id} has not been released to run, so it has no result`);
+      }
+      const parked = await batch.records.continuations.get(id);
+      if (parked?.mode !== "result" || parked.state !== "waiting") return;
+      // Masked first, since a cut could leave half a secret that no longer looks like one.
+      const masked = maskText(output);
+      const cut =
+        masked.length > OUTPUT_MAX_CHARS ? `[earlier output left out]\n${masked.slice(-OUTPUT_MAX_CHARS)}` : masked;
+      await makeDue(batch, request, { exitCode, output: cut.toWellFormed() });
+    },
+  };
+}
+
+/** The background process that was to run the command has gone without reporting. */
+export function abandonJob(id: string, pid: number): Job<void> {
+  return {
+    about: id,
+    async run(batch) {
+      const parked = await batch.records.continuations.get(id);
+      if (parked?.state !== "waiting" || parked.pid !== pid) return;
+      const request = await find(batch, id);
+      const heir = batch.waiters
+        .of(id)
+        .find(({ caller }) => caller.resume?.mode === "result" && caller.resume.pid !== pid);
+      if (heir) await batch.records.continuations.update(id, { pid: heir.caller.resume?.pid ?? null });
+      else if (request.status === "pending" && batch.waiters.of(id).length === 0)
+        await settle(batch, request, "withdrawn", { kind: "requester" });
+      else await makeDue(batch, request);
+    },
+  };
+}

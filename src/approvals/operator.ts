@@ -1,0 +1,12 @@
+import { userInfo } from "node:os";
+import type { Actor } from "./request.js";
+
+/** The user that this process runs as. */
+export function localOperator(via: string): Actor {
+  try {
+    return { name: userInfo().username, via };
+  } catch {
+    // A container may have no name for its user.
+    return { name: `uid ${process.getuid?.()}`, via };
+  }
+}

@@ -1,0 +1,55 @@
+// When a parked session becomes due for its continuation. Delivering it is resume/'s job.
+import type { CommandResult } from "../client/protocol.js";
+import { SECOND } from "../config/duration.js";
+import type { Batch } from "./batch.js";
+import type { Caller } from "./caller.js";
+import type { Request } from "./request.js";
+
+const LEAST_DELIVERY_MS = 10 * SECOND;
+
+export async function park(batch: Batch, request: Request, resume: NonNullable<Caller["resume"]>): Promise<void> {
+  const known = await batch.records.continuations.get(request.id);
+  const row = { mode: resume.mode, session_dir: resume.sessionDir, pid: resume.pid ?? null };
+  // A background process reposts every minute, which should cost no write.
+  if (known?.mode === row.mode && known.session_dir === row.session_dir && known.pid === row.pid) return;
+  await batch.records.continuations.park({
+    request_id: request.id,
+    agent: request.agent,
+    session: request.session ?? "",
+    ...row,
+  });
+}
+
+export async function makeDue(batch: Batch, request: Request, result?: CommandResult): Promise<void> {
+  await batch.records.continuations.update(request.id, {
+    state: "due",
+    result: result ? JSON.stringify(result) : null,
+    next_at: batch.now,
+    give_up_at: batch.now + Math.max(request.timeoutMs, LEAST_DELIVERY_MS),
+  });
+}
+
+export async function continueAfterSettling(batch: Batch, request: Request): Promise<void> {
+  const parked = await batch.records.continuations.get(request.id);
+  if (parked && (parked.mode === "decision" || request.status !== "allowed")) await makeDue(batch, request);
+}
+
+export async function continueAfterCollection(batch: Batch, request: Request, { resume }: Caller): Promise<void> {
+  const { continuations } = batch.records;
+  if (resume?.mode === "result") {
+    // Of several background processes, the one that collected is the one that reports.
+    await park(batch, request, resume);
+    await continuations.update(request.id, { state: "waiting" });
+  }
+  const parked = await continuations.get(request.id);
+  if (parked?.mode === "decision") await continuations.update(request.id, { state: "done" });
+  else if (parked?.state === "waiting" && (request.status !== "allowed" || request.outcome?.refusal))
+    await makeDue(batch, request);
+}
+
+/** A result that no known process is working on will never come. */
+export async function continueAfterLapse(batch: Batch, request: Request): Promise<void> {
+  const parked = await batch.records.continuations.get(request.id);
+  if (parked?.state === "waiting" && (parked.pid === null || request.outcome?.uncollected))
+    await makeDue(batch, request);
+}

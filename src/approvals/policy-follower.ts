@@ -1,0 +1,83 @@
+import { coverKey } from "../policy/evaluate.js";
+import type { Policy } from "../policy/policy.js";
+import type { Snapshot } from "../store/store.js";
+import type { Batch } from "./batch.js";
+import { decisionBehind } from "./decisions.js";
+import { fromSignature } from "./request.js";
+import { auditRuleChanges, settingsOf } from "./rule-changes.js";
+import { settle } from "./settle.js";
+
+// The rest wait for the next batch, so that a wide grant holds up no decision.
+const JUDGED_PER_BATCH = 100;
+
+/** Brings the ledger into step with the policy, whoever changed it. */
+export class PolicyFollower {
+  private followed: Snapshot | undefined;
+  /** Pending requests that a change may have allowed. */
+  private readonly suspects = new Set<string>();
+
+  isBehind(snapshot: Snapshot): boolean {
+    return snapshot !== this.followed;
+  }
+
+  get hasSuspects(): boolean {
+    return this.suspects.size > 0;
+  }
+
+  async follow(batch: Batch): Promise<void> {
+    const { snapshot, records } = batch;
+    if (!this.isBehind(snapshot)) return;
+    await auditRuleChanges(records, snapshot, batch.now);
+    const before = new Set(this.followed?.policy.rules.map(({ id }) => id));
+    const added = snapshot.policy.rules.filter(({ id, list }) => list === "allowlist" && !before.has(id));
+    await settleNamed(batch, added);
+
+    const needs = added.map(({ agent, rule }) => ({ agent, key: coverKey(rule) }));
+    if (!this.followed || mayHaveLoosened(this.followed, snapshot) || needs.some(({ key }) => key === undefined)) {
+      for (const { id } of await records.requests.pending()) this.suspects.add(id);
+    } else {
+      for (const { agent, key = "" } of needs) {
+        const forAll = agent === "*" || agent === "default";
+        for (const id of await records.requests.needing(key, forAll ? undefined : agent)) this.suspects.add(id);
+      }
+    }
+    batch.onCommit.push(() => {
+      this.followed = snapshot;
+    });
+  }
+
+  /** Settles some of the pending requests whose whole verdict is now `allow`. */
+  async settleCovered(batch: Batch): Promise<void> {
+    const ids: string[] = [];
+    for (const id of this.suspects) if (ids.push(id) === JUDGED_PER_BATCH) break;
+    for (const request of await batch.records.requests.pendingAmong(ids)) {
+      if (request.expiresAt <= batch.now) continue;
+      const { verdict, why } = await batch.judgeAgain(request);
+      if (verdict === "allow") await settle(batch, request, "allowed", { kind: "rule", why });
+    }
+    batch.onCommit.push(() => {
+      for (const id of ids) this.suspects.delete(id);
+    });
+  }
+}
+
+/** A grant is saved before its decision is recorded, so one that names a pending request is a decision cut short. */
+async function settleNamed(batch: Batch, added: Policy["rules"]): Promise<void> {
+  const named = added.flatMap(({ rule }) => rule.request ?? []);
+  for (const request of await batch.records.requests.pendingAmong([...new Set(named)])) {
+    const grants = added.filter(({ rule }) => rule.request === request.id);
+    const { rule = {} } = grants[0] ?? {};
+    const cause = {
+      by: fromSignature(rule.grantedBy),
+      decision: decisionBehind(rule, request),
+      grants: grants.map(({ id }) => id),
+    };
+    await settle(batch, request, "allowed", { kind: "approver", ...cause });
+  }
+}
+
+function mayHaveLoosened(before: Snapshot, after: Snapshot): boolean {
+  const limits = ({ document, policy }: Snapshot): string =>
+    [...settingsOf(document), ...policy.rules.filter(({ list }) => list !== "allowlist")].map(({ id }) => id).join();
+  return limits(before) !== limits(after);
+}

@@ -1,0 +1,70 @@
+import type { AuditEntry } from "../ledger/audit.js";
+import type { Records } from "../ledger/ledger.js";
+import { describeRule, phraseText } from "../policy/describe.js";
+import type { ListName, PolicyDocument, Rule } from "../policy/schema.js";
+import { maskText } from "../shell/mask.js";
+import type { Snapshot } from "../store/store.js";
+
+const BY_HAND = "an edit of the policy file";
+
+export const VERB: Record<ListName, string> = { allowlist: "allow", asklist: "ask", denylist: "deny" };
+
+export function ruleText(rule: Rule, list: ListName): string {
+  const session = rule.session ? `, in session ${rule.session}` : "";
+  const until = rule.expiresAt ? `, until ${rule.expiresAt}` : "";
+  return maskText(`${VERB[list]} ${phraseText(describeRule(rule, list))}${session}${until}`);
+}
+
+/** Each setting that the file spells out, with an id that changes with its value. */
+export function settingsOf(document: PolicyDocument): { id: string; agent: string; text: string }[] {
+  const blocks = [["*", "default", document.defaults ?? {}] as const];
+  const agents = Object.entries(document.agents ?? {}).map(([agent, block]) => [agent, "setting", block] as const);
+  return [...blocks, ...agents].flatMap(([agent, kind, { security, ask, askFallback, autonomous }]) =>
+    Object.entries({ security, ask, askFallback, "autonomous.ask": autonomous?.ask })
+      .filter(([, value]) => value !== undefined)
+      .map(([key, value]) => ({ id: `${agent} ${kind} ${key} ${value}`, agent, text: `${kind} ${key}: ${value}` })),
+  );
+}
+
+/** Audits how the policy differs from what the ledger last saw. Read `snapshot` inside the transaction. */
+export async function auditRuleChanges(records: Records, snapshot: Snapshot, at: number): Promise<void> {
+  const unseen = new Set(await records.rules.knownIds());
+  const current = new Set<string>();
+  const isNew = ({ id }: { id: string }): boolean => !current.has(id) && Boolean(current.add(id)) && !unseen.delete(id);
+  const added = [
+    ...settingsOf(snapshot.document)
+      .filter(isNew)
+      .map((setting) => ({ ...setting, rule: {} as Rule })),
+    ...snapshot.policy.rules
+      .filter(isNew)
+      .map((each) => ({ ...each, text: `rule ${each.id}: ${ruleText(each.rule, each.list)}` })),
+  ];
+  const removed = await records.rules.forget([...unseen]);
+  await records.rules.remember(
+    added.map(({ id, agent, text, rule }) => ({
+      id,
+      agent,
+      text,
+      expires_at: rule.expiresAt ? Date.parse(rule.expiresAt) : null,
+      remover: null,
+    })),
+  );
+  await records.audit.add([
+    ...removed.map(({ agent, text, remover, expires_at }): AuditEntry => {
+      const lapsed = remover === null && expires_at !== null && expires_at <= at;
+      const who = remover ?? (lapsed ? undefined : BY_HAND);
+      return { at, event: "rule", outcome: lapsed ? "expired" : "removed", agent, who, why: text };
+    }),
+    ...added.map(({ agent, text, rule }): AuditEntry => {
+      return {
+        at,
+        event: "rule",
+        outcome: "added",
+        agent,
+        who: rule.grantedBy ?? BY_HAND,
+        why: text,
+        request: rule.request,
+      };
+    }),
+  ]);
+}

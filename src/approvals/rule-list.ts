@@ -1,0 +1,36 @@
+import type { RuleUse } from "../ledger/rules.js";
+import { describeRule, phraseText } from "../policy/describe.js";
+import type { Policy } from "../policy/policy.js";
+import type { ListName } from "../policy/schema.js";
+import { maskText } from "../shell/mask.js";
+
+/** A rule as the CLI, the console and the chats list it. Times are ISO 8601. */
+export interface ListedRule {
+  id: string;
+  agent: string;
+  list: ListName;
+  text: string;
+  session?: string;
+  expiresAt?: string;
+  lapsed: boolean;
+  reason?: string;
+  grantedBy?: string;
+  grantedAt?: string;
+  request?: string;
+  uses: number;
+  lastUsedAt?: string;
+}
+
+export function listRules(policy: Policy, uses: ReadonlyMap<string, RuleUse>, now: number): ListedRule[] {
+  return policy.rules.map(({ id, agent, list, rule }) => {
+    const { session, expiresAt, reason, grantedBy, grantedAt, request } = rule;
+    const use = uses.get(id);
+    return {
+      ...{ id, agent, list, text: maskText(phraseText(describeRule(rule, list))) },
+      ...{ session, expiresAt, reason, grantedBy, grantedAt, request },
+      lapsed: expiresAt !== undefined && Date.parse(expiresAt) <= now,
+      uses: use?.uses ?? 0,
+      lastUsedAt: use && new Date(use.last_used_at).toISOString(),
+    };
+  });
+}

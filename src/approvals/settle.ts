@@ -1,0 +1,148 @@
+import type { Answer } from "../client/protocol.js";
+import { MINUTE } from "../config/duration.js";
+import { phraseText } from "../policy/describe.js";
+import { fingerprint } from "../policy/evaluate.js";
+import { duplicateAnswer, outcomeAnswer } from "./answers.js";
+import type { Batch } from "./batch.js";
+import type { Caller } from "./caller.js";
+import { decisionText } from "./decisions.js";
+import { continueAfterCollection, continueAfterLapse, continueAfterSettling } from "./parking.js";
+import { type Cause, type Outcome, type Request, type Status, signature } from "./request.js";
+
+export type Settled = Request & { outcome: Outcome };
+
+/** For this long after an approver's denial, the same request gets no new card. */
+export const DENIAL_HOLD_MS = 5 * MINUTE;
+
+export const isSettled = (request: Request): request is Settled => request.outcome !== undefined;
+
+/** The only way out of `pending`. Those who are waiting collect in the same transaction. */
+export async function settle(
+  batch: Batch,
+  pending: Request,
+  status: Exclude<Status, "pending">,
+  cause: Cause,
+): Promise<Settled> {
+  let request: Settled = { ...pending, status, outcome: { at: batch.now, cause } };
+  await save(batch, request);
+  await batch.records.cards.touch(request.id);
+  const who = cause.kind === "approver" ? signature(cause.by) : undefined;
+  batch.audit(request, { event: "decision", outcome: status, who, why: causeText(cause, status) });
+  batch.onCommit.push(() =>
+    batch.services.log.info({ id: request.id }, `request ${request.id} ${status}${who ? ` by ${who}` : ""}`),
+  );
+  await continueAfterSettling(batch, request);
+  if (status === "withdrawn") await batch.forgetRawCommand(request.id);
+  for (const waiter of batch.waiters.of(request.id)) {
+    const finish = waiter.claim();
+    batch.onRollback.push(finish);
+    const collected = await collect(batch, request, waiter.caller);
+    request = collected.request;
+    batch.onCommit.push(() => finish(collected.answer));
+  }
+  return request;
+}
+
+/** Settles an overdue request as `askFallback` says. */
+export async function expire(batch: Batch, request: Request): Promise<Settled> {
+  const { verdict, fallback } = await batch.judgeAgain(request);
+  const allowed = verdict === "allow" || (verdict === "ask" && fallback === "allow");
+  return settle(batch, request, allowed ? "allowed" : "expired", { kind: "timeout" });
+}
+
+export function isCollectable({ status, outcome, timeoutMs }: Settled, now: number): boolean {
+  return (
+    status !== "withdrawn" && outcome.collectedAt === undefined && !outcome.uncollected && now < outcome.at + timeoutMs
+  );
+}
+
+/** Gives a caller the outcome. Only the first gets an approval that no rule backs. */
+export async function collect(
+  batch: Batch,
+  settled: Settled,
+  caller: Caller,
+): Promise<{ request: Settled; answer: Answer }> {
+  if (settled.status === "withdrawn") return { request: settled, answer: outcomeAnswer(settled) };
+  const earlier = caller.call ? await batch.records.calls.get(caller.call) : undefined;
+  if (earlier?.answer && earlier.requestId === settled.id) return { request: settled, answer: earlier.answer };
+
+  const first = settled.outcome.collectedAt === undefined;
+  const request = first ? await collectFirst(batch, settled, caller) : settled;
+  let answer = outcomeAnswer(request);
+  if (answer.status === "allowed") {
+    const { verdict, usedRules } = batch.judge(caller.subject);
+    if (!first && verdict !== "allow") answer = duplicateAnswer(request.id);
+    const why = first ? "collected by the agent" : (answer.reason ?? "a rule covers it");
+    batch.audit(request, { event: "collection", outcome: answer.status === "allowed" ? "allowed" : "denied", why });
+    if (verdict === "allow")
+      await batch.records.rules.countUses(usedRules.map((id) => ({ id, uses: 1, last_used_at: batch.now })));
+  }
+  if (caller.call) await batch.records.calls.save(caller.call, { requestId: request.id, answer });
+  return { request, answer };
+}
+
+async function collectFirst(batch: Batch, settled: Settled, caller: Caller): Promise<Settled> {
+  const refusal = settled.status === "allowed" ? refusalFor(batch, settled, caller) : undefined;
+  const request = { ...settled, outcome: { ...settled.outcome, collectedAt: batch.now, refusal } };
+  await save(batch, request);
+  if (refusal) {
+    await batch.records.cards.touch(request.id);
+    batch.audit(request, { event: "collection", outcome: "denied", why: refusal });
+  }
+  await continueAfterCollection(batch, request, caller);
+  await batch.forgetRawCommand(request.id);
+  return request;
+}
+
+/** An approval is for what the card showed, under the policy as it is now. */
+function refusalFor(batch: Batch, request: Settled, caller: Caller): string | undefined {
+  const { verdict, why } = batch.judge(caller.subject);
+  if (verdict === "deny") return `the policy now denies it (${phraseText(why)})`;
+  if (fingerprint(caller.subject, batch.services.judging.host) !== request.fingerprint) {
+    return "its effects or a script that it runs changed during the wait";
+  }
+  const rested = request.outcome.cause.kind === "rule" || request.outcome.undoneBy !== undefined;
+  return rested && verdict !== "allow" ? "the grant has since been revoked" : undefined;
+}
+
+/** Ends a settled request's life: nothing more can be collected or replayed. */
+export async function close(batch: Batch, settled: Settled): Promise<void> {
+  const uncollected = settled.status === "allowed" && settled.outcome.collectedAt === undefined;
+  const request = uncollected ? { ...settled, outcome: { ...settled.outcome, uncollected } } : settled;
+  await batch.records.requests.save(request, null);
+  await batch.records.calls.forget(request.id);
+  if (uncollected) {
+    await batch.records.cards.touch(request.id);
+    batch.audit(request, {
+      event: "collection",
+      outcome: "expired",
+      why: "the agent never came back for the approval",
+    });
+  }
+  await continueAfterLapse(batch, request);
+  await batch.forgetRawCommand(request.id);
+}
+
+export function closesAt({ outcome, timeoutMs, status }: Settled): number {
+  return Math.max(
+    (outcome.collectedAt ?? outcome.at) + timeoutMs,
+    status === "denied" ? outcome.at + DENIAL_HOLD_MS : 0,
+  );
+}
+
+function save(batch: Batch, request: Settled): Promise<void> {
+  return batch.records.requests.save(request, closesAt(request));
+}
+
+function causeText(cause: Cause, status: Status): string {
+  switch (cause.kind) {
+    case "approver":
+      return cause.decision.name === "deny" ? (cause.decision.reason ?? "deny") : decisionText(cause.decision);
+    case "rule":
+      return `a new rule covers it: ${phraseText(cause.why)}`;
+    case "timeout":
+      return `nobody answered in time${status === "allowed" ? ", and askFallback allows it" : ""}`;
+    case "requester":
+      return "the requester stopped waiting";
+  }
+}

@@ -1,0 +1,52 @@
+import { offered } from "../approvals/decisions.js";
+import type { Decision, Request } from "../approvals/request.js";
+import { HOUR, MINUTE } from "../config/duration.js";
+import type { Button } from "./message.js";
+
+/** A button's data is the request's id and one of these keys, and nothing else. */
+export const CHOICES = {
+  once: { label: "Allow once", tone: "go", decision: { name: "allow-once" } },
+  always: { label: "Allow always", decision: { name: "allow-always" } },
+  deny: { label: "Deny", tone: "stop", decision: { name: "deny" } },
+  session: { label: "This session", decision: { name: "allow-session" } },
+  hour: { label: "1 hour", decision: { name: "allow-for", durationMs: HOUR } },
+  exact: { label: "Only this exact command", decision: { name: "allow-exact" } },
+  trust: { label: "Trust this session for 30 minutes", decision: { name: "trust", durationMs: 30 * MINUTE } },
+} as const satisfies Record<string, Omit<Button, "data"> & { decision: Decision }>;
+
+export type Choice = keyof typeof CHOICES;
+
+/** The choices that are offered and that differ from each other. */
+export function choicesFor(request: Request): Choice[] {
+  const names = offered(request);
+  const alwaysIsExact = JSON.stringify(request.offer.always) === JSON.stringify(request.offer.exact);
+  const all = Object.keys(CHOICES) as Choice[];
+  return all.filter((key) => names.includes(CHOICES[key].decision.name) && !(key === "exact" && alwaysIsExact));
+}
+
+export function buttonsFor(request: Request, expanded: boolean): Button[][] {
+  const button = (key: string, look: Omit<Button, "data">): Button => ({
+    label: look.label,
+    tone: look.tone,
+    data: `${request.id}:${key}`,
+  });
+  if (request.outcome) return undoableGrants(request).length > 0 ? [[button("undo", { label: "Undo" })]] : [];
+  const choices = choicesFor(request);
+  const row = (...keys: Choice[]): Button[] =>
+    keys.filter((key) => choices.includes(key)).map((key) => button(key, CHOICES[key]));
+  const more = [row("session", "hour"), row("exact"), row("trust")].filter((buttons) => buttons.length > 0);
+  return [
+    row("once", "always", "deny"),
+    ...(expanded || more.length === 0 ? more : [[button("more", { label: "More…" })]]),
+  ];
+}
+
+export function undoableGrants({ outcome }: Request): string[] {
+  return outcome?.cause.kind === "approver" && !outcome.undoneBy ? outcome.cause.grants : [];
+}
+
+export function parseButton(data: string): { id: string; action: Decision | "more" | "undo" } | undefined {
+  const [, id, key = ""] = /^(\w{1,32}):(\w+)$/.exec(data) ?? [];
+  if (id && (key === "more" || key === "undo")) return { id, action: key };
+  return id && Object.hasOwn(CHOICES, key) ? { id, action: CHOICES[key as Choice].decision } : undefined;
+}

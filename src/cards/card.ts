@@ -1,0 +1,134 @@
+// What a card says. Where it must be split for a channel is layout.ts's job.
+import { hostname } from "node:os";
+import { grantedRules } from "../approvals/decisions.js";
+import type { Actor, Decision, Outcome, Request } from "../approvals/request.js";
+import { formatDuration } from "../config/duration.js";
+import { describeRule, type Phrase } from "../policy/describe.js";
+import type { Rule } from "../policy/schema.js";
+import { choicesFor } from "./buttons.js";
+import { type Block, bold, code, line, type Span } from "./message.js";
+import { clip, visibleLine } from "./visible.js";
+
+const REASON_SHOWN_CHARS = 200;
+const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
+
+export const literal = (text: string): Span => code(visibleLine(text));
+
+export function phraseSpans(phrase: Phrase): Span[] {
+  return phrase.map((part) => (part.literal ? literal(part.text) : { text: visibleLine(part.text) }));
+}
+
+/** In the daemon's time zone, which is named, since the reader may be in another. */
+export function timeText(at: number): string {
+  const date = new Date(at);
+  const [, month, day] = date.toDateString().split(" ");
+  const offset = -date.getTimezoneOffset() / 60;
+  return `${Number(day)} ${month} ${date.toTimeString().slice(0, 5)} UTC${offset ? `${offset > 0 ? "+" : ""}${offset}` : ""}`;
+}
+
+const person = (actor: Actor): Span => literal(clip(actor.name, 40));
+
+function ruleLines(label: string, rules: readonly Rule[]): Block[] {
+  const described = rules.map((rule) => phraseSpans(describeRule(rule, "allowlist")));
+  const [only] = described;
+  if (only && described.length === 1) return [line(bold(label), " ", ...only)];
+  return only ? [line(bold(label)), ...described.map((spans) => line("• ", ...spans))] : [];
+}
+
+function origin(request: Request): Block {
+  return line(literal(request.agent), `${KINDS[request.kind]} on `, literal(hostname()), " in ", literal(request.cwd));
+}
+
+/** The lines between a pending card's command and its footer. */
+export function pendingDetails(request: Request, expanded: boolean): Block[] {
+  const { always } = request.offer;
+  return [
+    origin(request),
+    ...(request.purpose ? [line(bold("Agent claims:"), " ", literal(request.purpose))] : []),
+    line(bold("Why it asks:"), " ", ...phraseSpans(request.why)),
+    ...ruleLines("Always allows:", always),
+    ...(expanded ? narrowerChoices(request) : []),
+  ];
+}
+
+export function narrowerChoices(request: Request): Block[] {
+  const choices = choicesFor(request);
+  const scope = request.session ? "in this session" : "for this agent";
+  const meanings = [
+    ["session", "This session:", "what always allows, but only in this session"],
+    ["hour", "1 hour:", `what always allows, for an hour, ${scope}`],
+    ["exact", "Only this exact command:", "this text in this directory, from now on"],
+    ["trust", "Trust:", "anything in this session for 30 minutes, except what deny and ask rules stop"],
+  ] as const;
+  return meanings
+    .filter(([key]) => choices.includes(key))
+    .map(([, label, meaning]) => line(bold(label), ` ${meaning}`));
+}
+
+export function pendingFooter(request: Request, verb: string): Block[] {
+  const others = request.offer.always.length > 0 ? "always, deny" : "deny";
+  return [
+    line(`Expires ${timeText(request.expiresAt)}`),
+    line("Or type ", code(`${verb} ${request.id} once`), ` (or ${others})`),
+  ];
+}
+
+function approvalText(request: Request, decision: Decision): string {
+  switch (decision.name) {
+    case "allow-once":
+      return "Allowed once";
+    case "allow-always":
+      return "Allowed always";
+    case "allow-exact":
+      return "Allowed this exact command always";
+    case "allow-session":
+      return "Allowed for this session";
+    case "allow-for":
+      return `Allowed for ${formatDuration(decision.durationMs)} ${request.session ? "in this session" : "for this agent"}`;
+    case "trust":
+      return `Session trusted for ${formatDuration(decision.durationMs)}`;
+    case "deny":
+      return "Denied";
+  }
+}
+
+/** Outcome, person and time. */
+export function headline(request: Request, { cause, at }: Outcome): Span[] {
+  const when = { text: ` · ${timeText(at)}` };
+  switch (cause.kind) {
+    case "approver": {
+      const mark = request.status === "denied" ? "⛔" : "✅";
+      return [bold(`${mark} ${approvalText(request, cause.decision)}`), { text: " by " }, person(cause.by), when];
+    }
+    case "rule":
+      return [bold("✅ Allowed"), { text: " by a new rule" }, when];
+    case "timeout":
+      return request.status === "allowed"
+        ? [bold("✅ Allowed"), { text: " by askFallback, as nobody answered" }, when]
+        : [bold("⌛ Expired"), { text: ": nobody answered" }, when];
+    case "requester":
+      return [bold("↩️ Withdrawn"), { text: ": the agent stopped waiting" }, when];
+  }
+}
+
+/** The lines above a settled card's command. */
+export function outcomeLines(request: Request, outcome: Outcome): Block[] {
+  const decision = outcome.cause.kind === "approver" ? outcome.cause.decision : undefined;
+  const reason = decision?.name === "deny" && decision.reason;
+  const notRun = bold("⚠️ Not run:");
+  return [
+    line(...headline(request, outcome)),
+    ...(reason ? [line(bold("Reason:"), " ", code(clip(visibleLine(reason), REASON_SHOWN_CHARS)))] : []),
+    ...(outcome.refusal ? [line(notRun, " ", code(clip(visibleLine(outcome.refusal), REASON_SHOWN_CHARS)))] : []),
+    ...(outcome.uncollected ? [line(notRun, " the agent never came back to collect this approval")] : []),
+    ...(outcome.undoneBy ? [line(bold("↩️ Grant undone"), " by ", person(outcome.undoneBy))] : []),
+  ];
+}
+
+export function settledDetails(request: Request, { cause, undoneBy }: Outcome): Block[] {
+  const granted =
+    cause.kind === "approver" && !undoneBy && cause.decision.name !== "trust"
+      ? grantedRules(request, cause.decision)
+      : [];
+  return [origin(request), ...ruleLines("Granted:", granted)];
+}

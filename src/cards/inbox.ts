@@ -1,0 +1,229 @@
+import type { Approvals } from "../approvals/approvals.js";
+import { aboutRequest } from "../approvals/batch.js";
+import { type Actor, type Decision, type Request, signature } from "../approvals/request.js";
+import { type ListedRule, listRules } from "../approvals/rule-list.js";
+import { codeOf, messageOf } from "../client/error.js";
+import type { Route } from "../config/routing.js";
+import { parseButton, undoableGrants } from "./buttons.js";
+import type { ChatEvent, Place, Press, Target, TypedText } from "./channel.js";
+import { parseTyped } from "./grammar.js";
+import type { Link } from "./link.js";
+import { code, type Message, say } from "./message.js";
+import { decidedReply, failureReply, PER_PAGE, pendingReply, revokedReply, rulesReply, usage } from "./replies.js";
+import { clip, visibleLine } from "./visible.js";
+
+const REMEMBERED_EVENTS = 2000;
+const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
+
+/** Presses and typed text from one channel: who may do what, and what they are told. */
+export class ChatInbox {
+  private readonly seen = new Set<string>();
+  private readonly fits = (message: Message): boolean => this.link.channel.fits(message);
+
+  constructor(
+    private readonly approvals: Approvals,
+    private readonly link: Link,
+  ) {}
+
+  press(press: Press): Promise<Message | undefined> {
+    return this.once(press, async () => {
+      const button = parseButton(press.data);
+      const request = button && (await this.approvals.services.ledger.read.requests.get(button.id));
+      if (!this.isApprover(press)) return this.refuseStranger(press, request);
+      if (!button || !request) return say(NO_SUCH_REQUEST);
+      if (!this.mayDecide(press, request.agent))
+        return this.refuse(press, request, "not an approver for this agent", NO_SUCH_REQUEST);
+      // Best effort: tidying a card must not stand in the way of a decision.
+      await this.track(press, request, button.action === "more").catch(() => undefined);
+      if (button.action === "more" && !request.outcome) return undefined;
+      if (button.action === "undo") return this.undo(press, request);
+      return this.decide(press, request, button.action === "more" ? { name: "deny" } : button.action);
+    });
+  }
+
+  text(event: TypedText): Promise<Message | undefined> {
+    return this.once(event, async () => {
+      const { cards, requests } = this.approvals.services.ledger.read;
+      const card = event.replyTo ? await cards.at(this.link.name, { chat: event.chat, id: event.replyTo }) : undefined;
+      const typed = parseTyped(event.text, card !== undefined);
+      if (!typed) return event.direct && this.isApprover(event) ? usage("/approve") : undefined;
+      const id = typed.kind === "decide" ? (typed.id ?? card?.requestId) : undefined;
+      const request = id ? await requests.get(id) : undefined;
+      if (event.secondHand) {
+        return this.refuse(
+          event,
+          request,
+          "forwarded or anonymous",
+          "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.",
+        );
+      }
+      if (!this.isApprover(event)) return this.refuseStranger(event, request);
+      const here = await this.placeOf(event, this.approvals.services.routing.routesOn(this.link.name));
+      if (!here && !event.direct) {
+        return this.refuse(
+          event,
+          request,
+          "not a configured chat",
+          "sayso takes no answers in this chat. Use the card's chat, or a direct message.",
+        );
+      }
+      const verb = here?.place.verb ?? "/approve";
+      switch (typed.kind) {
+        case "unclear":
+          return usage(verb, typed.hint);
+        case "pending":
+          return this.listPending(event);
+        case "rules":
+          return rulesReply(await this.visibleRules(event), typed.page, verb, this.fits);
+        case "revoke":
+          return this.revoke(event, typed.rule, verb);
+        case "decide":
+          if (!request) return say(NO_SUCH_REQUEST);
+          if (!this.mayDecide(event, request.agent))
+            return this.refuse(event, request, "not an approver for this agent", NO_SUCH_REQUEST);
+          return this.decide(event, request, typed.decision);
+      }
+    });
+  }
+
+  private async once(event: ChatEvent, handle: () => Promise<Message | undefined>): Promise<Message | undefined> {
+    if (this.seen.has(event.eventId)) return undefined;
+    if (this.seen.add(event.eventId).size > REMEMBERED_EVENTS) this.seen.delete(this.seen.values().next().value ?? "");
+    try {
+      return await handle();
+    } catch (error) {
+      return codeOf(error) === "not_offered"
+        ? say(`Nothing was decided: ${messageOf(error)}.`)
+        : failureReply(messageOf(error));
+    }
+  }
+
+  private async decide(event: ChatEvent, request: Request, decision: Decision): Promise<Message> {
+    return decidedReply(await this.approvals.decide(request.id, decision, this.actor(event)));
+  }
+
+  private async undo(press: Press, request: Request): Promise<Message> {
+    // Another request may since have granted the same rule, and that grant is not this card's to undo.
+    const { rules } = this.approvals.services.store.current().policy;
+    const own = undoableGrants(request).filter((id) =>
+      rules.some((each) => each.id === id && each.rule.request === request.id),
+    );
+    const removed = own.length > 0 ? await this.approvals.revoke(own, this.actor(press)) : [];
+    return say(
+      removed.length > 0
+        ? "Undone: the grant is revoked, and the command will ask again."
+        : "That grant is already gone.",
+    );
+  }
+
+  private async revoke(event: ChatEvent, id: string, verb: string): Promise<Message> {
+    const rule = (await this.visibleRules(event)).find((each) => each.id === id);
+    const unknown = say("There is no rule with that id. To list them: ", code(`${verb} rules`));
+    if (!rule) return unknown;
+    if (rule.list !== "allowlist") {
+      return say(
+        "Removing a deny or ask rule allows more, so it is done on the machine: ",
+        code(`sayso rules remove ${rule.id}`),
+      );
+    }
+    return (await this.approvals.revoke([id], this.actor(event))).length > 0 ? revokedReply(rule) : unknown;
+  }
+
+  private async listPending(event: ChatEvent): Promise<Message> {
+    const { requests } = this.approvals.services.ledger.read;
+    const all = await requests.pending();
+    const agents = await this.visibleAgents(event, all);
+    const mine = all.filter(({ agent }) => agents.has(agent)).map(({ id }) => id);
+    return pendingReply(await requests.pendingAmong(mine.slice(-PER_PAGE * 2)), mine.length, this.fits);
+  }
+
+  /** The newest grants first. */
+  private async visibleRules(event: ChatEvent): Promise<ListedRule[]> {
+    const { store, ledger, now } = this.approvals.services;
+    const rules = listRules(store.current().policy, await ledger.read.rules.uses(), now());
+    const agents = await this.visibleAgents(event, rules);
+    const shown = rules.filter((rule) => agents.has(rule.agent) && !rule.lapsed);
+    return shown.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
+  }
+
+  /** A reply in a group may be read by all, so there it keeps to the agents whose cards that group gets. */
+  private async visibleAgents(event: ChatEvent, items: readonly { agent: string }[]): Promise<Set<string>> {
+    const visible = new Set<string>();
+    for (const agent of new Set(items.map((item) => item.agent))) {
+      const route = this.approvals.services.routing.route(this.link.name, agent === "default" ? "main" : agent);
+      if (route?.approvers.includes(event.sender.id) && (event.direct || (await this.placeOf(event, [route]))))
+        visible.add(agent);
+    }
+    return visible;
+  }
+
+  /** Expands the card, or takes in a copy that the ledger does not know, so that it too shows the outcome. */
+  private async track(press: Press, request: Request, expand: boolean): Promise<void> {
+    const { ledger, routing } = this.approvals.services;
+    const [channel, ref] = [this.link.name, { chat: press.chat, id: press.messageId }];
+    const known = await ledger.read.cards.at(channel, ref);
+    if (known && !expand) return;
+    const here = known ?? (await this.placeOf(press, routing.routesOn(channel)));
+    if (!here) return;
+    await this.approvals.queue.push({
+      async run({ records: { cards } }) {
+        if (!(await cards.at(channel, ref))) await cards.adopt({ channel, target: here.target }, request.id, ref);
+        const card = await cards.at(channel, ref);
+        if (card && expand) await cards.expand(card.seq);
+      },
+    });
+  }
+
+  private async placeOf(
+    event: ChatEvent,
+    routes: readonly Route[],
+  ): Promise<{ target: Target; place: Place } | undefined> {
+    const all = routes.flatMap((route) => route.targets);
+    // The likeliest first, so that a target that is out of reach delays nothing.
+    const likely = (target: Target): boolean => target.id.startsWith(event.chat) || target.id === event.sender.id;
+    for (const target of [...all.filter(likely), ...all.filter((each) => !likely(each))]) {
+      const place = await this.link.locate(target).catch(() => undefined);
+      if (place?.chat === event.chat) return { target, place };
+    }
+    return undefined;
+  }
+
+  private isApprover({ sender }: ChatEvent): boolean {
+    return this.approvals.services.routing
+      .routesOn(this.link.name)
+      .some((route) => route.approvers.includes(sender.id));
+  }
+
+  private mayDecide({ sender }: ChatEvent, agent: string): boolean {
+    return this.approvals.services.routing.route(this.link.name, agent)?.approvers.includes(sender.id) ?? false;
+  }
+
+  private actor({ sender }: ChatEvent): Actor {
+    return { name: clip(visibleLine(sender.name || sender.id), 64), via: this.link.name, id: sender.id };
+  }
+
+  private refuseStranger(event: ChatEvent, request: Request | undefined): Message {
+    const { blocks } = this.refuse(
+      event,
+      request,
+      "not an approver",
+      "You are not an approver, so nothing was decided.",
+    );
+    return { blocks: [...blocks, ...say("Your id: ", code(clip(visibleLine(event.sender.id), 40))).blocks] };
+  }
+
+  private refuse(event: ChatEvent, request: Request | undefined, why: string, reply: string): Message {
+    const { now, log } = this.approvals.services;
+    const who = signature(this.actor(event));
+    this.approvals.trail.add({
+      ...(request && aboutRequest(request)),
+      at: now(),
+      event: "press",
+      outcome: "refused",
+      who,
+      why,
+    });
+    log.warn(`refused ${who}: ${why}`);
+    return say(reply);
+  }
+}

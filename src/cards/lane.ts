@@ -1,0 +1,176 @@
+import type { Services } from "../approvals/batch.js";
+import type { Request } from "../approvals/request.js";
+import { messageOf } from "../client/error.js";
+import { MINUTE, SECOND } from "../config/duration.js";
+import { type Address, addressKey } from "../config/routing.js";
+import type { CardRecord } from "../ledger/cards.js";
+import type { Records } from "../ledger/ledger.js";
+import { backoffMs, pause } from "./backoff.js";
+import type { ChannelError, MessageRef, Place } from "./channel.js";
+import { layOutCard, layOutOverflow } from "./layout.js";
+import { type Link, toChannelError } from "./link.js";
+import type { Message } from "./message.js";
+import type { Operation } from "./pace.js";
+
+/** Sends what the ledger holds for one chat, one call at a time, so that no chat waits for another. */
+export class Lane {
+  private running = false;
+  private woken = false;
+  private failures = 0;
+  private located = false;
+  /** How much of each long card has gone ahead of it. */
+  private readonly progress = new Map<number, { sent: number; filesWork: boolean }>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly link: Link,
+    private readonly address: Address,
+  ) {}
+
+  wake(): void {
+    this.woken = true;
+    if (!this.running) void this.run();
+  }
+
+  private async run(): Promise<void> {
+    this.running = true;
+    while (this.woken && this.link.isStarted && !this.link.signal.aborted) {
+      this.woken = false;
+      try {
+        if (await this.step()) this.woken = true;
+      } catch (thrown) {
+        await this.recover(toChannelError(thrown));
+        this.woken = true;
+      }
+    }
+    this.running = false;
+  }
+
+  private async recover(error: ChannelError): Promise<void> {
+    if (this.link.signal.aborted) return;
+    this.failures++;
+    if (error.fault === "refused" || this.failures > 2) this.link.setReachable(this.address.target, error);
+    const waitMs =
+      error.fault === "refused"
+        ? backoffMs(this.failures, 2 * SECOND, MINUTE)
+        : backoffMs(this.failures, 500, 30 * SECOND);
+    await pause(Math.max(waitMs, error.retryAfterMs ?? 0), this.link.signal);
+  }
+
+  private succeeded(): void {
+    this.failures = 0;
+    this.link.setReachable(this.address.target);
+  }
+
+  /** Makes at most one call, and says whether there may be more to do. */
+  private async step(): Promise<boolean> {
+    const { ledger, now } = this.services;
+    const place = await this.link.locate(this.address.target);
+    if (!this.located) this.succeeded();
+    this.located = true;
+    const card = await ledger.read.cards.next(this.address, now());
+    if (!card) return false;
+    const request = card.requestId ? await ledger.read.requests.get(card.requestId) : undefined;
+    if (!card.ref && (request?.outcome || (await this.isSecondCopy(place, request)))) {
+      await this.finish(card);
+      return true;
+    }
+
+    const operation: Operation = card.ref ? "update" : "post";
+    const delayMs = this.link.pace.delay(this.link.channel.rateLimits(place), place.chat, operation, Date.now());
+    if (delayMs > 0) {
+      // The next card is chosen afterwards: this one may have been settled, or a new one may have come.
+      await pause(Math.min(delayMs, card.ref ? 250 : MINUTE), this.link.signal);
+      return true;
+    }
+    this.link.pace.record(place.chat, operation, Date.now());
+    try {
+      await this.send(card, place, request);
+      this.succeeded();
+    } catch (thrown) {
+      await this.failed(card, place, toChannelError(thrown));
+    }
+    return true;
+  }
+
+  private async send(card: CardRecord, place: Place, request: Request | undefined): Promise<void> {
+    const { channel } = this.link;
+    const fits = (message: Message): boolean => channel.fits(message);
+    // A notice's number alone could repeat in a new ledger.
+    const key = `${request?.id ?? JSON.stringify(card.notice)} ${card.seq} ${addressKey(this.address)}`;
+    if (!request) {
+      if (card.notice) await channel.post(place, card.notice, key);
+      return this.finish(card);
+    }
+    const message = layOutCard(request, place.verb, card.expanded, fits);
+    if (card.ref) {
+      await channel.update(card.ref, message);
+      return this.finish(card, card.ref);
+    }
+    const progress = this.progress.get(card.seq) ?? { sent: 0, filesWork: true };
+    const ahead = layOutOverflow(request, place.verb, fits, progress.filesWork)[progress.sent];
+    if (!ahead) return this.finish(card, await channel.post(place, message, key));
+    this.progress.set(card.seq, progress);
+    try {
+      await channel.post(place, ahead, `${key} ${progress.filesWork} ${progress.sent}`);
+      progress.sent++;
+    } catch (error) {
+      const { fault } = toChannelError(error);
+      // A bot that may not upload can still send every part as a message.
+      if (!ahead.file || (fault !== "refused" && fault !== "rejected")) throw error;
+      this.progress.set(card.seq, { sent: 0, filesWork: false });
+    }
+  }
+
+  private async failed(card: CardRecord, place: Place, error: ChannelError): Promise<void> {
+    const { log, now } = this.services;
+    if (error.fault === "rate-limited")
+      return this.link.pace.pause(place.chat, Date.now() + (error.retryAfterMs ?? SECOND));
+    if (error.fault === "gone" || error.fault === "rejected") {
+      const remedy =
+        card.requestId && !card.ref ? `; answer with: sayso approve ${card.requestId} once|always|deny` : "";
+      if (error.fault === "rejected") log.error(`${this.link.name}: a message was rejected: ${error.message}${remedy}`);
+      return this.finish(card);
+    }
+    // The card has a backoff of its own, so that one that always fails lets the others by.
+    await this.record((records) =>
+      records.cards.postpone(card, now() + backoffMs(card.attempts + 1, 500, 30 * SECOND)),
+    );
+    throw error;
+  }
+
+  /** Whether an earlier target of the same route is this very chat, under another name. */
+  private async isSecondCopy(place: Place, request: Request | undefined): Promise<boolean> {
+    const { target, channel } = this.address;
+    const targets = this.services.routing.route(channel, request?.agent)?.targets ?? [];
+    const own = targets.findIndex(({ kind, id }) => kind === target.kind && id === target.id);
+    for (const earlier of targets.slice(0, Math.max(own, 0))) {
+      const other = await this.link.locate(earlier).catch(() => undefined);
+      if (other?.chat === place.chat && other.thread === place.thread) return true;
+    }
+    return false;
+  }
+
+  /** With no ref, there is nothing to keep up to date. */
+  private async finish(card: CardRecord, ref?: MessageRef): Promise<void> {
+    this.progress.delete(card.seq);
+    await this.record((records) => (ref ? records.cards.shown(card, ref) : records.cards.drop(card.seq)));
+  }
+
+  /** Keeps trying, since giving up would send the same message again and again. */
+  private async record(work: (records: Records) => Promise<void>): Promise<void> {
+    for (let failures = 1; ; failures++) {
+      try {
+        return await this.services.ledger.write(work);
+      } catch (error) {
+        if (this.link.signal.aborted) return;
+        if (failures === 1) this.services.log.error(`could not write the ledger: ${messageOf(error)}`);
+        await pause(backoffMs(failures, 200, 5 * SECOND), this.link.signal);
+      }
+    }
+  }
+
+  get isBusy(): boolean {
+    return this.running && this.failures === 0;
+  }
+}

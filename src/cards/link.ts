@@ -1,0 +1,119 @@
+import { setMaxListeners } from "node:events";
+import type { Logger } from "pino";
+import { messageOf } from "../client/error.js";
+import { MINUTE, SECOND } from "../config/duration.js";
+import { backoffMs, pause } from "./backoff.js";
+import { type Channel, ChannelError, type Inbox, type Place, type Target } from "./channel.js";
+import { Pace } from "./pace.js";
+
+export interface LinkHealth {
+  state: "connecting" | "connected" | "disconnected" | "refused";
+  error?: string;
+  /** Chats that cards cannot be delivered to, with the remedy. */
+  unreachable?: Record<string, string>;
+}
+
+export function toChannelError(error: unknown): ChannelError {
+  return error instanceof ChannelError ? error : new ChannelError("unavailable", messageOf(error));
+}
+
+/** One channel, kept connected for as long as the daemon runs. */
+export class Link {
+  readonly pace = new Pace();
+  private readonly stopping = new AbortController();
+  private readonly places = new Map<string, Promise<Place>>();
+  private readonly unreachable = new Map<string, string>();
+  private status: LinkHealth = { state: "connecting" };
+  private started = false;
+
+  constructor(
+    readonly name: string,
+    readonly channel: Channel,
+    private readonly log: Logger,
+  ) {
+    setMaxListeners(0, this.stopping.signal);
+  }
+
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  /** Cards wait while it is not: their buttons would lead nowhere. */
+  get isStarted(): boolean {
+    return this.started;
+  }
+
+  health(): LinkHealth {
+    return { ...this.status, ...(this.unreachable.size > 0 && { unreachable: Object.fromEntries(this.unreachable) }) };
+  }
+
+  async run(handlers: Pick<Inbox, "press" | "text">, onStarted: () => void): Promise<void> {
+    for (let failures = 0; !this.signal.aborted; ) {
+      const since = Date.now();
+      const error = await this.session(handlers, onStarted).catch(toChannelError);
+      this.started = false;
+      if (this.signal.aborted) return;
+      const refused = error.fault === "refused";
+      this.report({ state: refused ? "refused" : "disconnected", error: error.message });
+      await this.channel.stop().catch(() => undefined);
+      failures = Date.now() - since > MINUTE ? 1 : failures + 1;
+      // A refusal needs a person, and trying often would get the address banned or take over another program's polling.
+      const waitMs = refused ? backoffMs(failures, 30 * SECOND, 30 * MINUTE) : backoffMs(failures, SECOND, MINUTE);
+      await pause(Math.max(waitMs, error.retryAfterMs ?? 0), this.signal);
+    }
+  }
+
+  /** Resolves, or rejects, with what ended the connection. */
+  private session(handlers: Pick<Inbox, "press" | "text">, onStarted: () => void): Promise<ChannelError> {
+    return new Promise((resolve, reject) => {
+      let over = false;
+      const inbox: Inbox = {
+        ...handlers,
+        connected: (connected) => over || this.report({ state: connected ? "connected" : "disconnected" }),
+        lost: (error) => {
+          over = true;
+          resolve(error);
+        },
+        warn: (message) => this.log.warn(`${this.name}: ${message}`),
+      };
+      this.channel.start(inbox).then(() => {
+        if (over) return;
+        this.started = true;
+        this.report({ state: "connected" });
+        onStarted();
+      }, reject);
+    });
+  }
+
+  private report(status: LinkHealth): void {
+    if (this.signal.aborted || (status.state === this.status.state && status.error === this.status.error)) return;
+    this.status = status;
+    const level = ({ connecting: "info", connected: "info", disconnected: "warn", refused: "error" } as const)[
+      status.state
+    ];
+    this.log[level](
+      `${this.name}: ${status.error ?? status.state}${status.state === "disconnected" ? "; reconnecting" : ""}`,
+    );
+  }
+
+  locate(target: Target): Promise<Place> {
+    const key = `${target.kind} ${target.id}`;
+    const place = this.places.get(key) ?? this.channel.locate(target);
+    if (!this.places.has(key)) place.catch(() => this.places.delete(key));
+    this.places.set(key, place);
+    return place;
+  }
+
+  /** Says once that a chat is out of reach, and once that it is back. */
+  setReachable(target: Target, error?: ChannelError): void {
+    if (!error && this.unreachable.delete(target.id)) this.log.info(`${this.name}: ${target.id} can be reached again`);
+    if (!error || this.unreachable.get(target.id) === error.message) return;
+    this.unreachable.set(target.id, error.message);
+    this.log[error.fault === "refused" ? "error" : "warn"](`${this.name}: cannot reach ${target.id}: ${error.message}`);
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.channel.stop().catch(() => undefined);
+  }
+}

@@ -1,0 +1,61 @@
+import { auditFilterSchema } from "../api/audit-filter.js";
+import { auditView } from "../api/views.js";
+import { clip, visibleLine } from "../cards/visible.js";
+import { SaysoError } from "../client/error.js";
+import { explainIssues } from "../config/issues.js";
+import type { Locations } from "../config/state.js";
+import type { AuditFilter, AuditRecord, AuditRecords } from "../ledger/audit.js";
+import { readLedger } from "./local-ledger.js";
+
+export interface AuditOptions {
+  json?: boolean;
+  limit?: string;
+}
+
+const PAGE = 500;
+const SHOWN_BY_DEFAULT = 50;
+
+export async function showAudit({ stateDir }: Locations, options: AuditOptions): Promise<void> {
+  const parsed = auditFilterSchema.safeParse(options);
+  if (!parsed.success) {
+    const [first] = explainIssues(parsed.error.issues, auditFilterSchema, options);
+    throw new SaysoError("usage", `--${first?.path.join("")} ${first?.problem}`);
+  }
+  if (options.limit !== undefined && !/^[1-9]\d{0,6}$/.test(options.limit))
+    throw new SaysoError("usage", "--limit must be a number, 1 or more");
+  const everything = options.json || parsed.data.since !== undefined;
+  const limit = options.limit === undefined ? (everything ? undefined : SHOWN_BY_DEFAULT) : Number(options.limit);
+
+  let count = 0;
+  await readLedger(stateDir, async (ledger) => {
+    for await (const page of pages(ledger.read.audit, parsed.data, limit)) {
+      count += page.length;
+      const text = page
+        .map((record) => `${options.json ? JSON.stringify(auditView(record)) : describe(record)}\n`)
+        .join("");
+      // Waits for the reader, and stops once it has gone.
+      if (await new Promise((resolve) => process.stdout.write(text, resolve))) return;
+    }
+  });
+  if (count === 0 && !options.json) console.log("Nothing in the audit trail matches.");
+  if (count === limit && options.limit === undefined)
+    console.log(`These are the last ${limit}. For more, give --since or --limit.`);
+}
+
+/** Oldest first. */
+async function* pages(audit: AuditRecords, filter: AuditFilter, limit?: number): AsyncGenerator<AuditRecord[]> {
+  if (limit !== undefined) return yield (await audit.page(filter, "desc", limit)).reverse();
+  for (
+    let page = await audit.page(filter, "asc", PAGE);
+    page.length > 0;
+    page = await audit.page(filter, "asc", PAGE, page.at(-1))
+  ) {
+    yield page;
+  }
+}
+
+function describe({ at, event, outcome, agent = "", request, command, who, why }: AuditRecord): string {
+  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
+  const details = [agent, request, command && `$ ${clip(command, 160)}`, who && `by ${who}`, why];
+  return visibleLine(`${local}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`);
+}

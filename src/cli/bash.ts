@@ -1,0 +1,32 @@
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { constants } from "node:os";
+
+/** The words as one command line that bash reads back unchanged. */
+export function quoteWords(words: readonly string[]): string {
+  // In first place, a word with = would be an assignment.
+  const isPlain = (word: string, index: number): boolean =>
+    /^[\w@%+:,./=-]+$/.test(word) && (index > 0 || !word.includes("="));
+  return words.map((word, index) => (isPlain(word, index) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
+
+/** Runs the text as it was judged: without the start-up files, functions and options that the environment could add. */
+export function startBash(command: string, cwd: string, stdio: StdioOptions): ChildProcess {
+  const kept = Object.entries(process.env).filter(
+    ([name]) => !/^(BASH_ENV|BASHOPTS|SHELLOPTS|CDPATH|BASH_FUNC_.*)$/.test(name),
+  );
+  const env = { ...Object.fromEntries(kept), PWD: cwd };
+  return spawn(existsSync("/bin/bash") ? "/bin/bash" : "bash", ["--norc", "-c", "--", command], { cwd, env, stdio });
+}
+
+export const signalStatus = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
+
+/** The status that a shell would report. */
+export function exitStatusOf(child: ChildProcess, event: "exit" | "close" = "exit"): Promise<number> {
+  return new Promise((resolve, reject) => {
+    child.on("error", reject);
+    child.on(event, (status: number | null, signal: NodeJS.Signals | null) =>
+      resolve(signal ? signalStatus(signal) : (status ?? 1)),
+    );
+  });
+}

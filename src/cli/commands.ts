@@ -1,0 +1,165 @@
+// The core's commands and their help. Each loads its code only when it is run.
+import { type Command, Option } from "commander";
+import type { AuditOptions } from "./audit.js";
+import type { CheckOptions } from "./dry-run.js";
+import { locations } from "./locations.js";
+import type { AddOptions } from "./rules.js";
+import type { RunOptions } from "./run.js";
+import type { ServeOptions } from "./serve.js";
+
+export const examples = (...lines: string[]): string =>
+  `\nExample${lines.length > 1 ? "s" : ""}:\n  ${lines.join("\n  ")}`;
+
+/** For every command that may create the policy file. */
+export function withOrigin(command: Command): Command {
+  return command
+    .addOption(new Option("--migrate", "if there is no policy file here, copy the one in ~/.sayso").conflicts("fresh"))
+    .option("--fresh", "if there is no policy file here, start with no rules");
+}
+
+function withRequester(command: Command): Command {
+  return command
+    .option("--agent <name>", "whose rules apply (default: main)")
+    .option("--session <name>", "the agent's session, or a cron job's name")
+    .addOption(new Option("--kind <kind>", "who is asking").choices(["interactive", "cron", "subagent"]));
+}
+
+export function registerDaemon(program: Command): void {
+  program
+    .command("demo")
+    .description("try sayso in a temporary directory, with nothing to set up")
+    .addHelpText("after", examples("sayso demo"))
+    .action(async () => (await import("./demo.js")).demo());
+
+  withOrigin(program.command("serve"))
+    .description("run the daemon")
+    .addOption(new Option("--log-level <level>", "what to log").choices(["error", "warn", "info"]).default("info"))
+    .addHelpText("after", examples("sayso serve"))
+    .action(async (options: ServeOptions, command: Command) =>
+      (await import("./serve.js")).serve(locations(command), options),
+    );
+}
+
+export function registerRequests(program: Command): void {
+  withRequester(program.command("run"))
+    .description("run a command under bash once it is allowed")
+    .argument("[words...]", "after --, a program and its arguments")
+    .option("-c, --command <text>", "the command line")
+    .option("--purpose <text>", "why, shown on the card")
+    .option("--detach", "if it has to wait, wait and run in the background, and resume the session with the result")
+    .addHelpText(
+      "after",
+      "\nExits with the command's status, or 77 denied, 75 expired, 69 no daemon, 78 bad config, 64 bad usage.",
+    )
+    .addHelpText(
+      "after",
+      examples("sayso run -c 'git push origin main'", "sayso run --kind cron --session backup -- ./backup.sh --full"),
+    )
+    .action(async (words: string[], options: RunOptions, command: Command) => {
+      process.exitCode = await (await import("./run.js")).run(locations(command), words, options);
+    });
+
+  program.command("run-detached", { hidden: true }).action(async (_: unknown, command: Command) => {
+    await (await import("./detach.js")).runDetached(locations(command));
+  });
+
+  withRequester(program.command("check"))
+    .description("explain the verdict on a command, without a daemon and without running it")
+    .argument("<command>", "the command line, in quotes")
+    .option("--cwd <dir>", "where it would run (default: here)")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("sayso check --agent claude-code 'npm test 2>&1 | tee test.log'"))
+    .action(async (text: string, options: CheckOptions, command: Command) =>
+      (await import("./dry-run.js")).check(locations(command), text, options),
+    );
+
+  program
+    .command("pending")
+    .description("list the requests that wait for a decision")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("sayso pending"))
+    .action(async (options: { json?: boolean }, command: Command) =>
+      (await import("./pending.js")).listPending(locations(command), options),
+    );
+
+  program
+    .command("approve")
+    .description("decide a request")
+    .usage("<id> [once | always | session | exact | for <duration> | trust <duration> | deny [reason]]")
+    .argument("[words...]", "the id and the decision, as in a chat; an id alone means once")
+    .option("--reason <text>", "for a denial: what to tell the agent")
+    .option("--for <duration>", "how long a timed grant or trust lasts")
+    .addHelpText(
+      "after",
+      examples("sayso approve k7m2pq always", "sayso approve k7m2pq for 2h", "sayso approve k7m2pq deny use staging"),
+    )
+    .action(async (words: string[], options: { reason?: string; for?: string }, command: Command) =>
+      (await import("./pending.js")).approve(locations(command), words, options),
+    );
+}
+
+export function registerRules(program: Command): void {
+  const rules = program
+    .command("rules")
+    .description("list, add, remove and import rules, with or without a daemon")
+    .addHelpText("after", examples("sayso rules list", "sayso rules add 'git status *'"));
+
+  rules
+    .command("list", { isDefault: true })
+    .description("show each rule, who granted it, its expiry and its uses")
+    .option("--agent <name>", "only the rules that apply to this agent")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("sayso rules list --agent claude-code"))
+    .action(async (options: { agent?: string; json?: boolean }, command: Command) =>
+      (await import("./rules.js")).showRules(locations(command), options),
+    );
+
+  withOrigin(rules.command("add"))
+    .description("add a rule")
+    .argument("<rule>", "one word takes any arguments; several are exact unless they end in *")
+    .option("--agent <name>", "whose rule; '*' for every agent (default: main, but '*' with --ask or --deny)")
+    .addOption(new Option("--ask", "always ask about what matches").conflicts("deny"))
+    .option("--deny", "never allow what matches")
+    .option("--for <duration>", "let it lapse, such as after 2h")
+    .option("--session <name>", "only in this session")
+    .option("--reason <text>", "told to the agent when a deny rule stops it")
+    .option("--writes", "the rule is a glob of paths that may be written")
+    .addHelpText(
+      "after",
+      examples(
+        "sayso rules add 'git status *' --agent '*'",
+        "sayso rules add 'git push --force' --deny --reason 'open a pull request'",
+        "sayso rules add --writes '~/site/**' --for 8h",
+      ),
+    )
+    .action(async (text: string, options: AddOptions, command: Command) =>
+      (await import("./rules.js")).addRule(locations(command), text, options),
+    );
+
+  rules
+    .command("remove")
+    .description("remove rules by id")
+    .argument("<ids...>", "as `sayso rules list` shows them")
+    .addHelpText("after", examples("sayso rules remove 4hx7k2mq"))
+    .action(async (ids: string[], _: unknown, command: Command) =>
+      (await import("./rules.js")).removeRules(locations(command), ids),
+    );
+
+  program
+    .command("audit")
+    .description("show verdicts, decisions, refused presses, rule changes and continuations")
+    .option("--agent <name>", "only this agent's")
+    .option("--since <time>", "from this long ago (2h), or this date (2026-01-31)")
+    .option("--until <time>", "up to then")
+    .option(
+      "--outcome <outcome>",
+      "allowed, asked, denied, expired, withdrawn, refused, added, removed, delivered or failed",
+    )
+    .option("--search <text>", "only entries that hold this text")
+    .option("--limit <count>", "only the last so many (default: 50, but all with --since or --json)")
+    .option("--json", "print one JSON object a line")
+    .addHelpText("after", examples("sayso audit --agent claude-code --since 1d --outcome denied"))
+    .action(async (options: AuditOptions, command: Command) =>
+      (await import("./audit.js")).showAudit(locations(command), options),
+    );
+}

@@ -1,0 +1,75 @@
+import { spawn } from "node:child_process";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { SaysoClient } from "../client/client.js";
+import { codeOf, messageOf, SaysoError } from "../client/error.js";
+import type { CommandRequest, CommandResult } from "../client/protocol.js";
+import { DAY } from "../config/duration.js";
+import type { Locations } from "../config/state.js";
+import { exitStatusOf, startBash } from "./bash.js";
+import { selfCommand } from "./self.js";
+
+const OUTPUT_KEPT_CHARS = 64 * 1024;
+const PATIENCE_MS = 7 * DAY;
+
+/** Hands a pending request to a background process, and resolves with what to tell the agent. */
+export async function detach(client: SaysoClient, request: CommandRequest): Promise<string> {
+  const [node, script] = selfCommand();
+  const child = spawn(node, [script, "run-detached", "--state-dir", client.stateDir], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  child.on("error", () => undefined).unref();
+  if (child.pid === undefined) throw new SaysoError("failed", "could not start the background process");
+  // Both post under one callId, so whichever of them collects, the background process gets the answer.
+  const parked: CommandRequest = { ...request, resume: "result", sessionDir: request.cwd, pid: child.pid };
+  try {
+    const answer = await client.ask(parked);
+    child.stdin.end(JSON.stringify(parked));
+    return answer.status === "allowed"
+      ? `Request ${answer.id} was approved, and is running in the background.`
+      : answer.message;
+  } catch (error) {
+    child.kill();
+    throw error;
+  }
+}
+
+/** The background process: waits, runs and reports. */
+export async function runDetached({ stateDir }: Locations): Promise<void> {
+  const request = (await json(process.stdin)) as CommandRequest;
+  const client = new SaysoClient({ stateDir });
+  const answer = await despiteOutages(() => client.wait(request));
+  if (answer.status !== "allowed") return;
+  const result = await capture(request).catch((error: unknown) => ({ exitCode: 126, output: messageOf(error) }));
+  const { id } = answer;
+  if (id) await despiteOutages(() => client.report(id, result));
+}
+
+async function capture({ command, cwd }: CommandRequest): Promise<CommandResult> {
+  const bash = startBash(command, cwd, ["ignore", "pipe", "pipe"]);
+  let output = "";
+  for (const stream of [bash.stdout, bash.stderr]) {
+    stream?.setEncoding("utf8").on("data", (text: string) => {
+      output = (output + text).slice(-OUTPUT_KEPT_CHARS);
+    });
+  }
+  const closed = exitStatusOf(bash, "close");
+  closed.catch(() => undefined);
+  const exitCode = await exitStatusOf(bash);
+  // Something that the command left running may keep the pipes open for ever.
+  await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
+  return { exitCode, output };
+}
+
+/** Nobody is there to be told, so it outlasts a daemon that is away or cannot write. */
+async function despiteOutages<T>(call: () => Promise<T>): Promise<T> {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(1000)) {
+    try {
+      return await call();
+    } catch (error) {
+      const passing = ["no_daemon", "connection_lost", "unavailable", "ledger_failed"].includes(codeOf(error) ?? "");
+      if (!passing || Date.now() > deadline) throw error;
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import { resolve } from "node:path";
+import { toCaller } from "../approvals/caller.js";
+import { SaysoError } from "../client/error.js";
+import type { RequestKind } from "../client/protocol.js";
+import type { Locations } from "../config/state.js";
+import { evaluate } from "../policy/evaluate.js";
+import { localHost } from "../shell/local-host.js";
+import { readPolicy } from "../store/first-policy.js";
+import { explain, explainJson } from "./check.js";
+
+export interface CheckOptions {
+  agent?: string;
+  session?: string;
+  kind?: RequestKind;
+  cwd?: string;
+  json?: boolean;
+}
+
+/** `sayso check`: the daemon's own judgement, without a daemon. */
+export function check(locations: Locations, command: string, options: CheckOptions): void {
+  if (command.trim() === "") throw new SaysoError("usage", "the command is empty");
+  const { agent, session, kind } = options;
+  const { subject } = toCaller({ command, cwd: resolve(options.cwd ?? "."), agent, session, kind });
+  const { policy } = readPolicy(locations.stateDir, localHost);
+  const judgement = evaluate(policy, subject, { ...locations, host: localHost, now: Date.now() });
+  console.log(options.json ? JSON.stringify(explainJson(judgement), null, 2) : explain(judgement));
+}

@@ -1,0 +1,39 @@
+import { localOperator } from "../approvals/operator.js";
+import { signature } from "../approvals/request.js";
+import { auditRuleChanges } from "../approvals/rule-changes.js";
+import { messageOf } from "../client/error.js";
+import { policyFile } from "../config/state.js";
+import type { Records } from "../ledger/ledger.js";
+import type { Rule } from "../policy/schema.js";
+import { localHost } from "../shell/local-host.js";
+import type { Edit, Edited } from "../store/edit.js";
+import { ensurePolicyFile, type Origin } from "../store/first-policy.js";
+import { FileStore } from "../store/store.js";
+import { withLedger } from "./local-ledger.js";
+
+/** Who adds a rule from the command line, and when. */
+export function stamp(): Pick<Rule, "grantedBy" | "grantedAt"> {
+  return { grantedBy: signature(localOperator("cli")), grantedAt: new Date().toISOString() };
+}
+
+/** Changes the policy file, beside a running daemon or without one, and audits the change. */
+export async function editRules(stateDir: string, edit: Edit, origin: Origin = {}): Promise<Edited> {
+  await ensurePolicyFile(stateDir, origin, localHost);
+  const store = new FileStore(policyFile(stateDir), localHost);
+  // The daemon audits any change that it finds, so a ledger that cannot be written need not stop this one.
+  const record = (work?: (records: Records) => Promise<void>): Promise<void> =>
+    withLedger(stateDir, (ledger) =>
+      ledger.write(async (records) => {
+        await auditRuleChanges(records, store.current(), Date.now());
+        await work?.(records);
+      }),
+    ).catch((error: unknown) => console.error(`sayso: not yet in the audit trail: ${messageOf(error)}`));
+
+  const { remove = [] } = edit;
+  if (remove.length > 0) await record(({ rules }) => rules.nameRemover(remove, signature(localOperator("cli"))));
+  try {
+    return await store.change(edit);
+  } finally {
+    await record(({ rules }) => rules.nameRemover(remove, null));
+  }
+}

@@ -1,0 +1,58 @@
+import { visible } from "../cards/visible.js";
+import { newCallId, SaysoClient } from "../client/client.js";
+import { SaysoError } from "../client/error.js";
+import type { Answer, CommandRequest, RequestKind } from "../client/protocol.js";
+import type { Locations } from "../config/state.js";
+import { exitStatusOf, quoteWords, signalStatus, startBash } from "./bash.js";
+import { detach } from "./detach.js";
+import { EXIT } from "./exit.js";
+
+export interface RunOptions {
+  command?: string;
+  agent?: string;
+  session?: string;
+  kind?: RequestKind;
+  purpose?: string;
+  detach?: boolean;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+const tell = (text: string): void => console.error(`sayso: ${visible(text)}`);
+
+/** Resolves with the status to exit with. */
+export async function run({ stateDir }: Locations, words: string[], options: RunOptions): Promise<number> {
+  if ((options.command === undefined) === (words.length === 0)) {
+    throw new SaysoError("usage", "give either -c 'TEXT' or -- PROGRAM ARGS...");
+  }
+  const { agent, session, kind, purpose, command = quoteWords(words) } = options;
+  const request: CommandRequest = { command, cwd: process.cwd(), agent, session, kind, purpose, callId: newCallId() };
+  const client = new SaysoClient({ stateDir });
+
+  const interrupt = new AbortController();
+  let onSignal = (signal: NodeJS.Signals): void => interrupt.abort(signal);
+  for (const signal of SIGNALS) process.on(signal, () => onSignal(signal));
+  const onPending = ({ id }: Answer): void => tell(`waiting for a person to decide on request ${id}`);
+  let answer: Answer;
+  try {
+    answer = await client.wait(request, {
+      signal: interrupt.signal,
+      ...(options.detach ? { timeoutMs: 0 } : { onPending }),
+    });
+  } catch (error) {
+    if (!interrupt.signal.aborted) throw error;
+    return signalStatus(interrupt.signal.reason);
+  }
+
+  if (answer.status === "pending" && options.detach) {
+    console.log(visible(await detach(client, request)));
+    return 0;
+  }
+  if (answer.status !== "allowed") {
+    tell(answer.message);
+    return answer.status === "expired" ? EXIT.expired : EXIT.denied;
+  }
+  const bash = startBash(command, request.cwd, "inherit");
+  onSignal = (signal) => void bash.kill(signal);
+  return exitStatusOf(bash);
+}

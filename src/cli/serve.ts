@@ -1,0 +1,46 @@
+import { channelsSchema } from "../../adapters/chat/platforms.js";
+import { TerminalChannel } from "../../adapters/chat/terminal/channel.js";
+import { localOperator } from "../approvals/operator.js";
+import { messageOf } from "../client/error.js";
+import { checkStateDir } from "../client/state-dir.js";
+import { loadConfig } from "../config/load.js";
+import { secretsIn } from "../config/secrets.js";
+import type { Locations } from "../config/state.js";
+import { startDaemon } from "../daemon.js";
+import type { Origin } from "../store/first-policy.js";
+import { hasTerminal } from "./foreground.js";
+import { createLog } from "./log.js";
+
+export interface ServeOptions extends Origin {
+  logLevel: string;
+}
+
+export async function serve(locations: Locations, options: ServeOptions): Promise<void> {
+  checkStateDir(locations.stateDir);
+  const config = loadConfig(locations, channelsSchema);
+  const log = createLog(options.logLevel, secretsIn(config));
+  // An SDK's stray rejection must not take the gate down, and its error object may hold a token.
+  process.on("unhandledRejection", (error) => log.error(`unexpected: ${messageOf(error)}`));
+  const signalled = new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+  });
+
+  const user = localOperator("terminal").name;
+  const terminal = hasTerminal()
+    ? new TerminalChannel({ user, input: process.stdin, output: process.stdout })
+    : undefined;
+  const daemon = await startDaemon({ ...locations, config, origin: options, log, terminal });
+  log.info(`ready, in ${locations.stateDir}`);
+  if (terminal) log.info("cards appear here; type /approve <id> once|always|deny");
+  else if (Object.keys(config.channels ?? {}).length === 0) {
+    log.warn(
+      "no chat is set up (see `sayso init`): list requests with `sayso pending`, and answer with `sayso approve <id> once|always|deny`",
+    );
+  }
+
+  await signalled;
+  await daemon.stop();
+  log.info("stopped");
+  // The SDKs leave timers and sockets behind.
+  process.exit(0);
+}

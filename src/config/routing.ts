@@ -1,0 +1,73 @@
+import type { Target } from "../cards/channel.js";
+import { DAY, MINUTE } from "./duration.js";
+import type { Config, Resume } from "./schema.js";
+
+export interface Route {
+  channel: string;
+  targets: Target[];
+  approvers: string[];
+}
+
+/** Where a card goes. */
+export interface Address {
+  channel: string;
+  target: Target;
+}
+
+export const addressKey = ({ channel, target }: Address): string => `${channel} ${target.kind} ${target.id}`;
+
+/** Per agent: where its cards go, who may decide, how long they have, and how it is woken. */
+export class Routing {
+  private readonly agents: Map<string, NonNullable<Config["agents"]>[string]>;
+
+  /** `local` routes belong to the operator, and get every agent's cards. */
+  constructor(
+    private readonly config: Config,
+    private readonly local: Route[] = [],
+  ) {
+    this.agents = new Map(Object.entries(config.agents ?? {}));
+  }
+
+  /** With no agent, the routes of every agent that names none of its own. */
+  routes(agent?: string): Route[] {
+    const own = agent === undefined ? undefined : this.agents.get(agent)?.channels;
+    const routes = Object.entries(this.config.channels ?? {}).flatMap(([channel, shared]): Route[] => {
+      const narrowed = own?.[channel];
+      if (!shared || (own && !narrowed)) return [];
+      const approvers = narrowed?.approvers ?? shared.approvers;
+      // An agent with its own approvers must not be shown to the others' chats.
+      const chats = narrowed?.chats ?? (narrowed?.approvers ? undefined : shared.chats);
+      const kind = chats?.length ? "chat" : "user";
+      const targets = [...new Set(chats?.length ? chats : approvers)].map((id): Target => ({ kind, id }));
+      return [{ channel, targets, approvers }];
+    });
+    return [...routes, ...this.local];
+  }
+
+  route(channel: string, agent?: string): Route | undefined {
+    return this.routes(agent).find((route) => route.channel === channel);
+  }
+
+  /** Every route on this channel, whichever agent it is for. */
+  routesOn(channel: string): Route[] {
+    return [undefined, ...this.agents.keys()].flatMap((agent) => this.route(channel, agent) ?? []);
+  }
+
+  addresses(agent?: string): Address[] {
+    return this.routes(agent).flatMap(({ channel, targets }) => targets.map((target) => ({ channel, target })));
+  }
+
+  everyAddress(): Address[] {
+    const all = [undefined, ...this.agents.keys()].flatMap((agent) => this.addresses(agent));
+    return [...new Map(all.map((address) => [addressKey(address), address])).values()];
+  }
+
+  timeoutMs(agent: string, unattended: boolean): number {
+    const key = unattended ? "unattendedTimeout" : "timeout";
+    return this.agents.get(agent)?.[key] ?? this.config.requests?.[key] ?? (unattended ? DAY : 30 * MINUTE);
+  }
+
+  resume(agent: string): Resume | undefined {
+    return this.agents.get(agent)?.resume;
+  }
+}

@@ -1,0 +1,106 @@
+// The one place where the parts are wired together.
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { type ChannelsConfig, openChannel, type PlatformName } from "../adapters/chat/platforms.js";
+import type { TerminalChannel } from "../adapters/chat/terminal/channel.js";
+import { agentApi } from "./api/agent.js";
+import type { Core } from "./api/http.js";
+import { operatorApi } from "./api/operator.js";
+import { listenOnSocket } from "./api/socket.js";
+import { Approvals } from "./approvals/approvals.js";
+import { localOperator } from "./approvals/operator.js";
+import { Upkeep } from "./approvals/upkeep.js";
+import { pause } from "./cards/backoff.js";
+import type { Channel } from "./cards/channel.js";
+import { Delivery } from "./cards/delivery.js";
+import { messageOf, SaysoError } from "./client/error.js";
+import { socketPath } from "./client/state-dir.js";
+import { DAY } from "./config/duration.js";
+import { Routing } from "./config/routing.js";
+import type { Config } from "./config/schema.js";
+import { secretsIn } from "./config/secrets.js";
+import { ensureStateDir, type Locations, ledgerFile, policyFile } from "./config/state.js";
+import { Ledger } from "./ledger/ledger.js";
+import { lockExclusively, openSqlite } from "./ledger/sqlite.js";
+import { Resumer } from "./resume/resumer.js";
+import { localHost } from "./shell/local-host.js";
+import { ensurePolicyFile, type Origin } from "./store/first-policy.js";
+import { FileStore } from "./store/store.js";
+
+export interface DaemonOptions extends Locations {
+  config: Config<ChannelsConfig>;
+  origin: Origin;
+  log: Logger;
+  terminal?: TerminalChannel;
+  now?: () => number;
+}
+
+export interface Daemon {
+  stop(): Promise<void>;
+}
+
+const TICK_MS = 200;
+
+/** Resolves once requests are served. Chats connect in the background. */
+export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
+  const { stateDir, configFile, config, log, terminal, now = Date.now } = options;
+  socketPath(stateDir, "operator.sock");
+  ensureStateDir(stateDir);
+  const lock = lockExclusively(join(stateDir, "daemon.lock"));
+  if (!lock) throw new SaysoError("already_running", `another sayso daemon is already running in ${stateDir}`);
+  await ensurePolicyFile(stateDir, options.origin, localHost);
+  const store = new FileStore(policyFile(stateDir), localHost, now);
+  const ledger = new Ledger(openSqlite(ledgerFile(stateDir)));
+  const routing = new Routing(config, terminal ? [terminal.route] : []);
+  const approvals = new Approvals({
+    ledger,
+    store,
+    routing,
+    log,
+    now,
+    judging: { host: localHost, stateDir, configFile },
+  });
+  await approvals.reindex();
+
+  const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);
+  for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
+    channels.set(name, await openChannel(name, config.channels ?? {}));
+  }
+  const delivery = new Delivery(approvals, channels);
+  const core: Core = { approvals, channelHealth: () => delivery.health() };
+  // The agents' socket comes last, so that its health route means that everything answers.
+  const servers = [
+    await listenOnSocket(stateDir, "operator.sock", operatorApi(core, localOperator("operator"))),
+    await listenOnSocket(stateDir, "agent.sock", agentApi(core)),
+  ];
+  await delivery.start();
+
+  const secrets = secretsIn(config);
+  const inherited = Object.entries(process.env).filter(([, value = ""]) => !secrets.includes(value.trim()));
+  const env = { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir };
+  const resumer = new Resumer(approvals, { env, logFile: join(stateDir, "resume.log") });
+  const upkeep = new Upkeep(approvals, config.audit?.retention ?? 90 * DAY);
+  const stopping = new AbortController();
+  const ticks = [() => upkeep.tick(), () => resumer.tick(), async () => delivery.wake()];
+  for (const tick of ticks) void repeat(tick, log, stopping.signal);
+
+  return {
+    async stop() {
+      stopping.abort();
+      for (const server of servers) server.close();
+      await approvals.stop();
+      await delivery.stop();
+      for (const server of servers) server.closeAllConnections();
+      await ledger.close();
+      lock.release();
+    },
+  };
+}
+
+async function repeat(tick: () => Promise<void>, log: Logger, signal: AbortSignal): Promise<void> {
+  for (let reported: string | undefined; !signal.aborted; await pause(TICK_MS, signal)) {
+    const failure = await tick().then(() => undefined, messageOf);
+    if (failure && failure !== reported && !signal.aborted) log.error(failure);
+    reported = failure;
+  }
+}

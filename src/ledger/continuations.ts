@@ -1,0 +1,45 @@
+import type { Selectable, Updateable } from "kysely";
+import type { Database, Tables } from "./tables.js";
+
+export type Continuation = Selectable<Tables["continuations"]>;
+
+export class ContinuationRecords {
+  constructor(private readonly db: Database) {}
+
+  get(requestId: string): Promise<Continuation | undefined> {
+    return this.db.selectFrom("continuations").selectAll().where("request_id", "=", requestId).executeTakeFirst();
+  }
+
+  /** The last requester to park is the one to wake. */
+  async park(
+    row: Pick<Continuation, "request_id" | "agent" | "session" | "mode" | "session_dir" | "pid">,
+  ): Promise<void> {
+    const insert = this.db.insertInto("continuations").values({ ...row, state: "waiting" });
+    await insert.onConflict((conflict) => conflict.column("request_id").doUpdateSet(row)).execute();
+  }
+
+  async update(requestId: string, change: Updateable<Tables["continuations"]>): Promise<void> {
+    await this.db.updateTable("continuations").set(change).where("request_id", "=", requestId).execute();
+  }
+
+  due(now: number): Promise<Continuation[]> {
+    const query = this.db.selectFrom("continuations").selectAll().where("state", "=", "due");
+    return query.where("next_at", "<=", now).orderBy("next_at").execute();
+  }
+
+  /** Those whose background process has yet to report. */
+  awaitingResult(): Promise<Continuation[]> {
+    return this.db
+      .selectFrom("continuations")
+      .selectAll()
+      .where("state", "=", "waiting")
+      .where("mode", "=", "result")
+      .execute();
+  }
+
+  /** Those of this session whose resume command was started and not seen to end. */
+  running(agent: string, session: string): Promise<Continuation[]> {
+    const query = this.db.selectFrom("continuations").selectAll().where("runner", "is not", null);
+    return query.where("agent", "=", agent).where("session", "=", session).execute();
+  }
+}

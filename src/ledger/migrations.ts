@@ -1,0 +1,55 @@
+/** Append only: entry N takes a ledger from version N to N + 1. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  create table requests (
+    seq integer primary key, id text not null unique, key text not null, agent text not null, session text not null,
+    status text not null, expires_at integer not null, timeout_ms integer not null, closes_at integer,
+    outcome text, details text not null
+  ) strict;
+  create index requests_by_key on requests (key, seq);
+  create index requests_by_expiry on requests (status, expires_at);
+  create index requests_by_session on requests (status, agent, session);
+  create index requests_closing on requests (closes_at) where closes_at is not null;
+
+  create table used_ids (id text primary key) strict, without rowid;
+  create table secrets (
+    request_id text primary key references requests (id) on delete cascade, command text not null
+  ) strict;
+  create table needs (
+    need text not null, agent text not null, request_id text not null, primary key (request_id, need)
+  ) strict, without rowid;
+  create index needs_by_need on needs (need, agent);
+  create table calls (name text primary key, request_id text not null, answer text) strict;
+  create index calls_by_request on calls (request_id);
+
+  create table cards (
+    seq integer primary key autoincrement, request_id text references requests (id) on delete cascade, notice text,
+    channel text not null, target text not null, chat text, message_id text,
+    expanded integer not null default 0, version integer not null default 0, due integer not null default 1,
+    attempts integer not null default 0, not_before integer not null default 0
+  ) strict;
+  create index cards_by_request on cards (request_id);
+  create index cards_by_message on cards (channel, chat, message_id) where message_id is not null;
+  create index cards_due on cards (channel, target, message_id is not null, seq) where due = 1;
+
+  create table continuations (
+    request_id text primary key references requests (id) on delete cascade, agent text not null, session text not null,
+    mode text not null, state text not null, session_dir text not null, pid integer, runner integer, result text,
+    attempts integer not null default 0, next_at integer not null default 0, give_up_at integer not null default 0
+  ) strict;
+  create index continuations_by_state on continuations (state, mode);
+  create index continuations_running on continuations (agent, session) where runner is not null;
+
+  create table audit (
+    seq integer primary key, at integer not null, event text not null, outcome text not null, agent text, session text,
+    request text, who text, why text, cwd text, command text
+  ) strict;
+  create index audit_by_time on audit (at);
+  create index audit_by_agent on audit (agent, at);
+
+  create table known_rules (
+    id text primary key, agent text not null, text text not null, expires_at integer, remover text
+  ) strict;
+  create table rule_uses (id text primary key, uses integer not null, last_used_at integer not null) strict;
+  `,
+];

@@ -1,0 +1,83 @@
+import type { Generated, Kysely } from "kysely";
+import type { Status } from "../approvals/request.js";
+
+/** Times are milliseconds since 1970. Columns marked JSON are never searched. */
+export interface Tables {
+  requests: {
+    seq: Generated<number>;
+    id: string;
+    key: string;
+    agent: string;
+    session: string;
+    status: Status;
+    expires_at: number;
+    timeout_ms: number;
+    /** When a settled request stops answering reposts; null while it is pending, and afterwards. */
+    closes_at: number | null;
+    /** JSON: all that never changes. */
+    details: string;
+    /** JSON. */
+    outcome: string | null;
+  };
+  used_ids: { id: string };
+  /** A command's raw text, where masking changed it. */
+  secrets: { request_id: string; command: string };
+  /** What a pending request lacks, so that a grant finds the requests that it may settle. */
+  needs: { need: string; agent: string; request_id: string };
+  calls: { name: string; request_id: string; answer: string | null };
+  cards: {
+    seq: Generated<number>;
+    request_id: string | null;
+    /** JSON: a message to post instead of the request's card. */
+    notice: string | null;
+    channel: string;
+    target: string;
+    chat: string | null;
+    message_id: string | null;
+    expanded: Generated<number>;
+    /** Grows with each change that the chat has yet to show. */
+    version: Generated<number>;
+    due: Generated<number>;
+    attempts: Generated<number>;
+    not_before: Generated<number>;
+  };
+  continuations: {
+    request_id: string;
+    agent: string;
+    session: string;
+    mode: "decision" | "result";
+    state: "waiting" | "due" | "done";
+    session_dir: string;
+    pid: number | null;
+    /** The resume command's process, which can outlive the daemon. */
+    runner: number | null;
+    /** JSON. */
+    result: string | null;
+    attempts: Generated<number>;
+    next_at: Generated<number>;
+    give_up_at: Generated<number>;
+  };
+  audit: {
+    seq: Generated<number>;
+    at: number;
+    event: string;
+    outcome: string;
+    agent: string | null;
+    session: string | null;
+    request: string | null;
+    command: string | null;
+    cwd: string | null;
+    who: string | null;
+    why: string | null;
+  };
+  /** The rules and settings as last seen, so that any change to the file can be audited. */
+  known_rules: { id: string; agent: string; text: string; expires_at: number | null; remover: string | null };
+  rule_uses: { id: string; uses: number; last_used_at: number };
+}
+
+export type Database = Kysely<Tables>;
+
+/** Keeps a statement's parameters within what databases accept. */
+export function inChunks<T>(items: readonly T[], size = 200): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
+}

@@ -1,0 +1,43 @@
+import { createHmac } from "node:crypto";
+import { codeOf, messageOf } from "../client/error.js";
+
+const TIMEOUT_MS = 15_000;
+
+/** Standard Webhooks keys are base64 after `whsec_`. A bare secret that reads both ways signs both ways. */
+function keysOf(secret: string): Buffer[] {
+  if (secret.startsWith("whsec_")) return [Buffer.from(secret.slice("whsec_".length), "base64")];
+  const decoded = Buffer.from(secret, "base64");
+  return decoded.toString("base64") === secret ? [Buffer.from(secret), decoded] : [Buffer.from(secret)];
+}
+
+/** Resolves on a 2xx. No error names the URL, which may hold a secret. */
+export async function callWebhook(
+  to: { webhook: string; secret: string },
+  id: string,
+  payload: object,
+  now: number,
+): Promise<void> {
+  const body = JSON.stringify(payload);
+  const timestamp = String(Math.floor(now / 1000));
+  const sign = (key: Buffer): string =>
+    `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`;
+  const headers = {
+    "content-type": "application/json",
+    "webhook-id": id,
+    "webhook-timestamp": timestamp,
+    "webhook-signature": keysOf(to.secret).map(sign).join(" "),
+  };
+  const response = await fetch(to.webhook, {
+    method: "POST",
+    headers,
+    body,
+    redirect: "manual",
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch((error: Error) => {
+    throw new Error(
+      `the webhook could not be reached (${codeOf(error.cause) ?? messageOf(error).replaceAll(to.webhook, "its URL")})`,
+    );
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`the webhook answered ${response.status}`);
+}

@@ -1,0 +1,59 @@
+import { existsSync, lstatSync } from "node:fs";
+import { SaysoError } from "../client/error.js";
+import { checkStateDir, defaultStateDir } from "../client/state-dir.js";
+import { ensureStateDir, ledgerFile, policyFile } from "../config/state.js";
+import { readTextFile } from "../config/text-file.js";
+import type { Host } from "../shell/host.js";
+import { changeFile } from "./locked-file.js";
+import { parsePolicy, type Snapshot } from "./store.js";
+
+/** What to do about a state directory that has no policy file. */
+export interface Origin {
+  migrate?: boolean;
+  fresh?: boolean;
+}
+
+const NEW_POLICY = `{
+  "version": 1,
+  "defaults": { "security": "allowlist", "ask": "on-miss", "askFallback": "deny" },
+  "agents": {}
+}
+`;
+
+/** Makes the state directory and its policy file, unless a new one could be weaker than the one that was meant. */
+export async function ensurePolicyFile(stateDir: string, origin: Origin, host: Host): Promise<void> {
+  if (origin.migrate && origin.fresh) throw new SaysoError("usage", "give --migrate or --fresh, not both");
+  ensureStateDir(stateDir);
+  const file = policyFile(stateDir);
+  if (lstatSync(file, { throwIfNoEntry: false })) return;
+  await changeFile(file, "policy", (text) => text ?? firstText(stateDir, origin, host));
+}
+
+/** The policy that a daemon would use here. Writes nothing. */
+export function readPolicy(stateDir: string, host: Host): Snapshot {
+  checkStateDir(stateDir);
+  const file = policyFile(stateDir);
+  return parsePolicy(file, readTextFile(file, "policy") ?? firstText(stateDir, {}, host), host);
+}
+
+function firstText(stateDir: string, origin: Origin, host: Host): string {
+  if (origin.fresh) return NEW_POLICY;
+  const [file, usual] = [policyFile(stateDir), policyFile(defaultStateDir())];
+  if (origin.migrate) {
+    checkStateDir(defaultStateDir());
+    const text = readTextFile(usual, "policy");
+    if (text === undefined) throw new SaysoError("policy_missing", `--migrate: there is no ${usual} to copy`);
+    parsePolicy(usual, text, host);
+    return text;
+  }
+  // The ledger is only ever made after the policy file.
+  if (existsSync(ledgerFile(stateDir))) {
+    const remedy = "put it back, or start again with no rules: sayso serve --fresh";
+    throw new SaysoError("policy_missing", `${file} is missing, though this directory has been used; ${remedy}`);
+  }
+  if (existsSync(usual)) {
+    const remedy = "give `sayso serve` --migrate to copy it, or --fresh to start with no rules";
+    throw new SaysoError("policy_moved", `${stateDir} has no policy file, but ${usual} exists; ${remedy}`);
+  }
+  return NEW_POLICY;
+}

@@ -1,0 +1,93 @@
+import { statSync } from "node:fs";
+import { messageOf, SaysoError } from "../client/error.js";
+import { parseDocument } from "../config/jsonc.js";
+import { readTextFile } from "../config/text-file.js";
+import { compilePolicy, type Policy } from "../policy/policy.js";
+import { type PolicyDocument, policySchema } from "../policy/schema.js";
+import type { Host } from "../shell/host.js";
+import { applyEdit, type Edit, type Edited } from "./edit.js";
+import { changeFile } from "./locked-file.js";
+
+export interface Snapshot {
+  document: PolicyDocument;
+  policy: Policy;
+}
+
+export interface PolicyStore {
+  /** The policy as it is now, or the last good one. The same object until the rules change. */
+  current(): Snapshot;
+  /** Why `current` is not what the file holds, as of its last call. */
+  readonly problem: SaysoError | undefined;
+  /** Resolves once the whole edit is durable. Repeating an edit changes nothing. */
+  change(edit: Edit): Promise<Edited>;
+}
+
+// A second write within one tick of the file system's clock leaves the same stamp.
+const RACY_MS = 50;
+
+export function parsePolicy(file: string, text: string, host: Host): Snapshot {
+  const document = parseDocument({ file, text, kind: "policy" }, policySchema);
+  return { document, policy: compilePolicy(document, host) };
+}
+
+/** exec-approvals.json. The constructor throws if it is missing or invalid. */
+export class FileStore implements PolicyStore {
+  problem: SaysoError | undefined;
+  private good: { text: string; snapshot: Snapshot } | undefined;
+  private stamp: string | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly host: Host,
+    private readonly now: () => number = Date.now,
+  ) {
+    this.current();
+  }
+
+  current(): Snapshot {
+    try {
+      const stats = statSync(this.file, { throwIfNoEntry: false });
+      const stamp = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs} ${stats?.ctimeMs}`;
+      if (stamp !== this.stamp) {
+        const coarse = stats !== undefined && stats.ctimeMs % 1000 === 0;
+        const settled = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) > (coarse ? 2000 : RACY_MS);
+        this.stamp = undefined;
+        const text = readTextFile(this.file, "policy");
+        if (settled) this.stamp = stamp;
+        this.good = this.parse(text);
+        this.problem = undefined;
+      }
+    } catch (error) {
+      this.problem = error instanceof SaysoError ? error : new SaysoError("policy_unreadable", messageOf(error));
+    }
+    if (!this.good) throw this.problem;
+    return this.good.snapshot;
+  }
+
+  async change(edit: Edit): Promise<Edited> {
+    let edited: Edited = { added: [], removed: [] };
+    let saved = this.good;
+    try {
+      await changeFile(this.file, "policy", (text) => {
+        this.good = this.parse(text);
+        const result = applyEdit(this.good.text, this.good.snapshot.policy, edit, this.now());
+        edited = result.edited;
+        // Nothing is written that could not be read back.
+        saved = this.parse(result.text);
+        return result.text;
+      });
+    } catch (error) {
+      if (error instanceof SaysoError) throw error;
+      throw new SaysoError("store_failed", `could not write ${this.file}: ${messageOf(error)}`);
+    } finally {
+      this.stamp = undefined;
+    }
+    this.good = saved;
+    return edited;
+  }
+
+  private parse(text: string | undefined): { text: string; snapshot: Snapshot } {
+    if (text === undefined) throw new SaysoError("policy_missing", `${this.file} is missing; put it back`);
+    return text === this.good?.text ? this.good : { text, snapshot: parsePolicy(this.file, text, this.host) };
+  }
+}
