@@ -97,6 +97,6 @@ test("closed direct messages are refused with the remedy", async () => {
   const place = await channel.locate({ kind: "user", id: rig.users.bob });
   await expect(channel.post(place, CARD, "direct")).rejects.toMatchObject({
     fault: "refused",
-    message: expect.stringContaining("allow direct messages"),
+    message: expect.stringMatching(`to ${rig.users.bob} .*allow direct messages`),
   });
 });

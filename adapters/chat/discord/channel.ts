@@ -33,6 +33,8 @@ export class DiscordChannel implements Channel {
   readonly fits = fits;
   readonly #call: Call;
   readonly #seen = new RecentIds();
+  /** Whose each direct channel is, since the config and so a remedy name the person. */
+  readonly #recipients = new Map<string, string>();
   #lifeline: Lifeline | undefined;
 
   constructor(private readonly config: DiscordConfig) {
@@ -56,6 +58,7 @@ export class DiscordChannel implements Channel {
       ? this.#call<APIChannel>("POST", Routes.userChannels(), { body: { recipient_id: id } }, id)
       : this.#call<APIChannel>("GET", Routes.channel(id), {}, id));
     if (HOLDS_NO_MESSAGES.includes(channel.type)) throw cannotPost(id, "not a text channel");
+    if (kind === "user") this.#recipients.set(channel.id, id);
     return { chat: channel.id, verb: "/approve" };
   }
 
@@ -135,14 +138,19 @@ export class DiscordChannel implements Channel {
     const text = readMessage(message, botId);
     const reply = text && (await inbox.text(text));
     if (!reply) return;
-    // Replying to a message would need Read Message History as well.
-    await this.#send(message.channel_id, reply, {});
+    // A plain message, since Discord's own reply needs the Read Message History permission.
+    await this.#send(message.channel_id, reply);
   }
 
-  async #send(chat: string, message: Message, more: RESTPostAPIChannelMessageJSONBody): Promise<MessageRef> {
+  async #send(chat: string, message: Message, more?: RESTPostAPIChannelMessageJSONBody): Promise<MessageRef> {
     const { body, files } = render(message);
     const data = { body: { ...body, ...more }, files };
-    const sent = await this.#call<APIMessage>("POST", Routes.channelMessages(chat), data, chat);
+    const sent = await this.#call<APIMessage>(
+      "POST",
+      Routes.channelMessages(chat),
+      data,
+      this.#recipients.get(chat) ?? chat,
+    );
     return { chat, id: sent.id };
   }
 }
