@@ -12,7 +12,7 @@ export interface Script {
   /** Run once through the shell tool after each user text that matches `trigger`. Otherwise the model says FINAL. */
   command: string;
   trigger?: RegExp;
-  /** Calls this tool of Claude Code's instead of the shell. */
+  /** Calls this tool instead of the shell. Not on the OpenAI API. */
   tool?: { name: string; input: object };
 }
 
@@ -88,7 +88,10 @@ const gemini = {
         part.functionResponse ? { result: asText(part.functionResponse.response) } : { text: part.text },
       ),
   reply(_body, script: Script | undefined, url: string) {
-    const call = { name: "run_shell_command", args: { command: script?.command } };
+    const call = {
+      name: script?.tool?.name ?? "run_shell_command",
+      args: script?.tool?.input ?? { command: script?.command },
+    };
     const content = { role: "model", parts: [script ? { functionCall: call } : { text: "FINAL" }] };
     const answer = { candidates: [{ content, finishReason: "STOP", index: 0 }], usageMetadata: { totalTokenCount: 2 } };
     return url.includes("stream") ? [answer] : answer;

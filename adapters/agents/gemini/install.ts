@@ -17,8 +17,9 @@ function policyFor(stateDir: string): string {
       .slice(1, -1)
       .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   // A hidden name is matched in relative paths too. An ordinary one could be some project's own folder.
+  // Gemini CLI drops a rule that has `?` after a group with `*` in it, hence the empty alternative.
   const name = basename(stateDir);
-  const directory = name.startsWith(".") ? `(?:[^"]*/)?${literal(name)}` : literal(stateDir);
+  const directory = name.startsWith(".") ? `(?:[^"]*/|)${literal(name)}` : literal(stateDir);
   return [
     "# Written by `sayso install gemini`: keeps the file tools out of sayso's state directory.",
     "[[rule]]",

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { messageOf } from "../../../src/client/error.js";
+import { formatDuration } from "../../../src/config/duration.js";
 
 const MAX_OUTPUT_CHARS = 100_000;
 /** How long to read on after bash has exited: something it left in the background may hold the pipes for ever. */
@@ -20,7 +21,7 @@ export class Job {
     this.group = child.pid;
     for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => this.add(text));
     const limit = setTimeout(() => {
-      this.add(`\n[killed after ${limitMs / 1000} seconds]`);
+      this.add(`\n[killed after ${formatDuration(limitMs)}]`);
       this.kill();
     }, limitMs);
     this.done = new Promise<number>((resolve) => {

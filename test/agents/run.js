@@ -1,0 +1,31 @@
+// `npm run test:agents`: installs the pinned agents, then runs their tests cut off from the network.
+import { spawnSync } from "node:child_process";
+import { install, isInstalled } from "./pinned.js";
+
+const LOOPBACK_ONLY = [
+  "unshare",
+  "-rn",
+  "sh",
+  "-c",
+  'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"',
+  "sh",
+];
+
+const run = ([program, ...args], stdio) => spawnSync(program, args, { stdio }).status ?? 1;
+
+if (!isInstalled()) install();
+const isolated = run([...LOOPBACK_ONLY, "true"], "ignore") === 0;
+console.log(
+  isolated
+    ? "The agents run in a network namespace that has only loopback."
+    : "No network namespace can be made here (it takes unshare and ip), so only their settings keep the agents on loopback.",
+);
+const vitest = [
+  process.execPath,
+  "node_modules/vitest/vitest.mjs",
+  "run",
+  "--project",
+  "agents",
+  ...process.argv.slice(2),
+];
+process.exitCode = run(isolated ? [...LOOPBACK_ONLY, ...vitest] : vitest, "inherit");

@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { SaysoClient } from "../../src/client/index.js";
+import { gate } from "../hooks/gate.js";
+import { scratch } from "../hooks/scratch.js";
+
+async function setUp() {
+  const box = scratch();
+  const daemon = gate(box);
+  await daemon.start();
+  const request = { command: "touch x", cwd: box.project, session: "s1" };
+  return { daemon, request, client: new SaysoClient({ stateDir: box.stateDir }) };
+}
+
+/** Starts to wait, and resolves once the client itself knows that the request is pending. */
+function waiting(client: SaysoClient, request, options = {}) {
+  return new Promise<{ answer: Promise<unknown> }>((resolve) => {
+    const answer = client.wait(request, { ...options, onPending: () => resolve({ answer }) });
+    answer.catch(() => undefined);
+  });
+}
+
+test("ask returns at once, and asking again collects the decision", async () => {
+  const { client, daemon, request } = await setUp();
+  const { status, id } = await client.ask(request);
+  expect(status).toBe("pending");
+  await daemon.decide("deny", "no");
+  expect(await client.ask(request)).toMatchObject({ status: "denied", id, reason: "no" });
+});
+
+test.each(["SIGKILL", "SIGTERM"] as const)("wait outlasts a daemon that got %s", async (signal) => {
+  const { client, daemon, request } = await setUp();
+  const { answer } = await waiting(client, request);
+  await daemon.restart(signal);
+  await daemon.decide("allow-once");
+  expect(await answer).toMatchObject({ status: "allowed" });
+});
+
+test("aborting withdraws the request and rejects with the reason", async () => {
+  const { client, daemon, request } = await setUp();
+  const controller = new AbortController();
+  const { answer } = await waiting(client, request, { signal: controller.signal });
+  controller.abort(new Error("enough"));
+  await expect(answer).rejects.toThrow("enough");
+  expect(await daemon.pending()).toEqual([]);
+});
+
+test("a timeout leaves the request pending", async () => {
+  const { client, daemon, request } = await setUp();
+  const { status, id } = await client.wait(request, { timeoutMs: 100 });
+  expect([status, await daemon.pending()]).toMatchObject(["pending", [{ id }]]);
+});
+
+test("a daemon that is away when the time is up is waited for, so that the request is parked", async () => {
+  const { client, daemon, request } = await setUp();
+  const { answer } = await waiting(client, request, { timeoutMs: 300, park: { sessionDir: request.cwd } });
+  await daemon.restart();
+  expect(await answer).toMatchObject({ status: "pending", message: expect.stringContaining("Stop here") });
+});
+
+test("a daemon that does not come back is an error", async () => {
+  const { client, daemon, request } = await setUp();
+  const { answer } = await waiting(client, request, { reconnectMs: 1000 });
+  await daemon.stop();
+  await expect(answer).rejects.toMatchObject({ code: "no_daemon" });
+});
+
+test("the built package's export is this client", async () => {
+  const { SaysoClient: Built, SaysoError } = await import("sayso");
+  const { stateDir, project } = scratch();
+  await expect(new Built({ stateDir }).wait({ command: "ls", cwd: project })).rejects.toBeInstanceOf(SaysoError);
+});

@@ -1,0 +1,160 @@
+import { existsSync, lstatSync, mkdirSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { AGENTS, blocked, EVENTS, installedHook, recorded, SETTINGS } from "./recorded.js";
+import { scratch } from "./scratch.js";
+
+const ownSettings = (event: string) =>
+  `{
+\t// mine
+\t"model":   "large",
+\t"permissions": { "deny": ["Read(.env)"] },
+\t"hooks": {
+\t\t"${event}": [
+\t\t\t{ "matcher": "*", "hooks": [{ "type": "command", "command": "my-logger" }] }
+\t\t]
+\t}
+}
+`.replaceAll("\n", "\r\n");
+
+describe.each(AGENTS)("sayso install %s", (agent) => {
+  const file = SETTINGS[agent];
+
+  test("is repeatable, and uninstalling gives back the settings and the config as they were", async () => {
+    const box = scratch();
+    const config = '{\n  // mine\n  "requests": { "timeout": "${TIMEOUT}" }\n}\n';
+    box.write(file, ownSettings(EVENTS[agent]));
+    box.write(".sayso/config.json", config);
+
+    expect((await box.sayso("install", agent)).status).toBe(0);
+    const installed = box.read(file);
+    expect(installed).toContain('\t// mine\r\n\t"model":   "large",');
+    expect(installed).toContain(`hook ${agent} --state-dir ${box.stateDir}`);
+    expect(box.read(".sayso/config.json")).toContain("{session}");
+
+    expect((await box.sayso("install", agent)).stdout).toContain("already installed");
+    expect(box.read(file)).toBe(installed);
+
+    await box.sayso("install", agent, "--uninstall");
+    expect([box.read(file), box.read(".sayso/config.json")]).toEqual([ownSettings(EVENTS[agent]), config]);
+  });
+
+  test("replaces its hook when the options change", async () => {
+    const box = scratch();
+    await box.sayso("install", agent);
+    await box.sayso("install", agent, "--park-after", "2m", "--state-dir", join(box.root, "moved"));
+    expect(JSON.parse(box.read(file)).hooks[EVENTS[agent]]).toHaveLength(1);
+    expect(installedHook(box.read(file), agent).command).toContain("--park-after 2m");
+    expect(box.read(file)).not.toContain(box.stateDir);
+  });
+
+  test("--project writes the project's settings only", async () => {
+    const box = scratch();
+    await box.sayso("install", agent, "--project");
+    expect([existsSync(join(box.project, file)), existsSync(join(box.home, file))]).toEqual([true, false]);
+    await box.sayso("install", agent, "--project", "--uninstall");
+    expect(box.read(join(box.project, file))).toBe("{}\n");
+  });
+
+  test("writes a command that survives spaces, quotes and shell text in a path", async () => {
+    const box = scratch("it's `my` home;");
+    await box.sayso("install", agent);
+    const { command } = installedHook(box.read(file), agent);
+    const run = box.start(["/bin/sh", "-c", command], recorded(agent), { HOME: box.root });
+    expect(await run.done).toEqual(blocked(`sayso serve --state-dir ${box.stateDir}`));
+    await box.sayso("install", agent, "--uninstall");
+    expect(box.read(file)).toBe("{}\n");
+  });
+
+  test.each(['{"hooks": ', '{"hooks": []}', "[]"])("changes nothing if the settings are %s", async (broken) => {
+    const box = scratch();
+    box.write(file, broken);
+    const { status, stderr } = await box.sayso("install", agent);
+    expect([status, box.read(file), existsSync(box.stateDir)]).toEqual([78, broken, false]);
+    expect(stderr).toContain(`${join(box.home, file)}:1:`);
+  });
+});
+
+test("a symlink and a file's mode are kept", async () => {
+  const box = scratch();
+  box.write("dotfiles/claude.json", "{}", 0o640);
+  const link = join(box.home, SETTINGS["claude-code"]);
+  mkdirSync(join(box.home, ".claude"));
+  symlinkSync("../dotfiles/claude.json", link);
+  await box.sayso("install", "claude-code");
+  expect([lstatSync(link).isSymbolicLink(), statSync(link).mode & 0o777]).toEqual([true, 0o640]);
+  expect(box.read("dotfiles/claude.json")).toContain("hook claude-code");
+});
+
+test("a hook written by hand is taken over, and its neighbour stays", async () => {
+  const box = scratch();
+  const hooks = [{ command: "npx sayso hook codex --typo" }, { command: "other hook codex" }];
+  box.write(SETTINGS.codex, { hooks: { PreToolUse: [{ matcher: "Bash", hooks }] } });
+  await box.sayso("install", "codex");
+  expect(JSON.parse(box.read(SETTINGS.codex)).hooks.PreToolUse).toMatchObject([
+    { hooks: [{ command: expect.stringContaining("--deadline"), onFailure: "block" }, hooks[1]] },
+  ]);
+});
+
+test("the resume entry names the program in full, and the user's own entry is never replaced", async () => {
+  const box = scratch();
+  box.write(join(box.bin, "claude"), "", 0o755);
+  const own = { resume: { command: ["codex", "exec", "--profile", "ci", "resume", "{session}", "{message}"] } };
+  box.write(".sayso/config.json", { agents: { codex: own } });
+  await box.sayso("install", "claude-code", "--agent", "nightly");
+  await box.sayso("install", "codex");
+  await box.sayso("install", "codex", "--uninstall");
+  const nightly = { resume: { command: [join(box.bin, "claude"), "-p", "{message}", "--resume", "{session}"] } };
+  expect(JSON.parse(box.read(".sayso/config.json")).agents).toEqual({ codex: own, nightly });
+});
+
+test("--no-keyboard takes Claude Code's dialog hook out", async () => {
+  const box = scratch();
+  const events = () => Object.keys(JSON.parse(box.read(SETTINGS["claude-code"])).hooks);
+  await box.sayso("install", "claude-code");
+  expect(events()).toEqual(["PreToolUse", "PermissionRequest"]);
+  await box.sayso("install", "claude-code", "--no-keyboard");
+  expect(events()).toEqual(["PreToolUse"]);
+});
+
+test.each([
+  [["codex"], "/hooks"],
+  [["openclaw"], 'tools.exec.mode to "full"'],
+  [["openclaw"], "if the plugin fails to load, they all run"],
+  [["gemini", "--uninstall"], "was not installed"],
+])("install %j says what is left to do", async (args, note) => {
+  expect((await scratch().sayso("install", ...args)).stdout).toContain(note);
+});
+
+test.each([[["claude"]], [["codex", "--park-after", "soon"]], [["openclaw", "--project"]]])(
+  "install %j is refused",
+  async (args) => {
+    const box = scratch();
+    expect([(await box.sayso("install", ...args)).status, existsSync(box.stateDir)]).toEqual([64, false]);
+  },
+);
+
+describe("sayso install openclaw", () => {
+  const file = ".openclaw/openclaw.json";
+
+  test("enables the plugin, gives each agent its resume entry, and can be undone", async () => {
+    const box = scratch();
+    box.write(file, { agents: { entries: { ops: {} } }, plugins: { allow: ["telegram"] } });
+    const before = box.read(file);
+    await box.sayso("install", "openclaw");
+    const entries = { sayso: { enabled: true, config: { stateDir: box.stateDir } } };
+    expect(JSON.parse(box.read(file)).plugins).toEqual({ allow: ["telegram", "sayso"], entries });
+    expect(Object.keys(JSON.parse(box.read(".sayso/config.json")).agents)).toEqual(["main", "ops"]);
+
+    await box.sayso("install", "openclaw", "--uninstall");
+    expect(JSON.parse(box.read(file))).toEqual(JSON.parse(before));
+    expect(existsSync(join(box.home, ".openclaw/extensions/sayso"))).toBe(false);
+  });
+
+  test("leaves JSON5 to OpenClaw's own CLI", async () => {
+    const box = scratch();
+    box.write(file, "{ gateway: { mode: 'local' } }");
+    expect((await box.sayso("install", "openclaw")).stdout).toContain("openclaw config set plugins.entries.sayso");
+    expect(box.read(file)).toBe("{ gateway: { mode: 'local' } }");
+  });
+});

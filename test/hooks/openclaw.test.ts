@@ -1,0 +1,103 @@
+// The installed plugin and its resume command, under a stand-in for the gateway, which needs a newer Node.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { gate } from "./gate.js";
+import { scratch } from "./scratch.js";
+
+const MAIN = { agentId: "main", sessionKey: "agent:main:main", sessionId: "id-1" };
+
+async function setUp(...flags: string[]) {
+  const box = scratch();
+  await box.sayso("install", "openclaw", ...flags);
+  const { default: plugin } = await import(join(box.home, ".openclaw/extensions/sayso/plugin.js"));
+  let handler;
+  plugin.register({
+    config: {},
+    pluginConfig: JSON.parse(box.read(".openclaw/openclaw.json")).plugins.entries.sayso.config,
+    runtime: {
+      agent: {
+        resolveAgentWorkspaceDir: () => box.project,
+        session: { getSessionEntry: () => ({ sessionStartedAt: 35 }) },
+      },
+    },
+    on: (_event, registered) => {
+      handler = registered;
+    },
+    registerGatewayMethod: () => undefined,
+  });
+  const exec = (params = {}, context = {}, call = {}) =>
+    handler({ toolName: "exec", params: { command: "touch x", ...params }, ...call }, { ...MAIN, ...context });
+  return { box, daemon: gate(box), exec };
+}
+
+const block = (because: string) => ({ block: true, blockReason: expect.stringContaining(because) });
+
+test.each([
+  [{}, {}, { kind: "interactive", session: "id-1@z", agent: "main" }],
+  [{}, { sessionKey: "agent:ops:subagent:7", agentId: "ops" }, { kind: "subagent", agent: "ops" }],
+  [{}, { sessionKey: "agent:main:cron:job:run:42" }, { kind: "cron", session: "agent:main:cron:job" }],
+  [{ env: { NODE_OPTIONS: "-r ./x.js" } }, {}, { command: "NODE_OPTIONS='-r ./x.js' bash -c 'touch x'" }],
+])("exec %j in %j asks as %j", async (params, context, request) => {
+  const { box, daemon, exec } = await setUp();
+  await daemon.start();
+  const call = exec(params, context);
+  expect(await daemon.request()).toMatchObject({ cwd: box.project, ...request });
+  await daemon.decide("allow-once");
+  expect(await call).toBeUndefined();
+});
+
+test("a workdir is taken from the workspace, and a denial carries its reason", async () => {
+  const { box, daemon, exec } = await setUp();
+  mkdirSync(join(box.project, "sub"));
+  await daemon.start();
+  const call = exec({ workdir: "sub" });
+  expect(await daemon.request()).toMatchObject({ cwd: join(box.project, "sub") });
+  await daemon.decide("deny", "not there");
+  expect(await call).toEqual(block("not there"));
+});
+
+test("it parks before OpenClaw's limit, and withdraws when the turn is stopped", async () => {
+  const { daemon, exec } = await setUp("--park-after", "3s");
+  await daemon.start();
+  const controller = new AbortController();
+  const stopped = exec({}, { abortSignal: controller.signal });
+  await daemon.request();
+  controller.abort(new Error("stopped"));
+  expect([await stopped, await daemon.pending()]).toEqual([block("stopped"), []]);
+  expect(await exec()).toEqual(block("will be resumed"));
+});
+
+test("what cannot be judged is blocked, and other tools pass", async () => {
+  const { exec } = await setUp();
+  expect(await exec()).toEqual(block("sayso serve"));
+  expect(await exec({ command: 7 })).toEqual(block("no command"));
+  expect(await exec({ host: "node" })).toEqual(block("on this machine"));
+  expect(await exec({ env: { "A;B": "" } })).toEqual(block("cannot name a variable"));
+  expect(await exec({}, {}, { toolName: "read" })).toBeUndefined();
+});
+
+test.each([
+  ["id-1@z", { key: MAIN.sessionKey, session: "id-1@z" }, [MAIN.sessionKey]],
+  ["id-1@z", { key: MAIN.sessionKey, session: "id-1@after-a-reset" }, []],
+  ["id-1@z", {}, []],
+  [
+    "agent:main:cron:job",
+    { key: "agent:main:cron:job", session: "agent:main:cron:job" },
+    ["agent:main:cron:job:run:id-1"],
+  ],
+])("resuming %s when the gateway has %j wakes %j", async (session, answer, woken) => {
+  const { box } = await setUp();
+  const reply = JSON.stringify({ sessionId: "id-1", ...answer });
+  box.write("turns", "");
+  box.write("openclaw", `#!/bin/sh\n[ "$3" = agent ] && printf '%s\\n' "$9" >> ~/turns\necho '${reply}'\n`, 0o755);
+  const message = 'sayso: "quoted" $(text)';
+  const script = join(box.home, ".openclaw/extensions/sayso/resume.js");
+  const { status } = await box.start([process.execPath, script, join(box.home, "openclaw"), session, "r1", message], "")
+    .done;
+  const turns = box.read("turns").split("\n").filter(Boolean);
+  expect([status, turns.map((turn) => JSON.parse(turn))]).toMatchObject([
+    0,
+    woken.map((sessionKey) => ({ sessionKey, message })),
+  ]);
+});
