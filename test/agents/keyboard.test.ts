@@ -1,9 +1,11 @@
 // Claude Code on a real terminal: its own dialog and the card are both live, and the first answer wins.
 import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { SETTINGS } from "../hooks/recorded.js";
 import { SAYSO } from "../hooks/scratch.js";
+import { waitFor } from "../support/wait.js";
 import { COMMAND, PROMPT, stage } from "./stage.js";
 
 const DIALOG = "Do you want to proceed?";
@@ -15,7 +17,7 @@ if (!tmuxPath)
 type Stage = Awaited<ReturnType<typeof stage>>;
 
 /** The shell is allowed in Claude Code's own rules, so only sayso can be the cause of a dialog. */
-function openTerminal({ box, launcher, telegram, idle }: Stage) {
+function openTerminal({ box, launcher, idle }: Stage) {
   const env = { ...box.env, TERM: "xterm-256color", LANG: "C.UTF-8" };
   const tmux = (...args: string[]) =>
     execFileSync(tmuxPath, ["-f", "/dev/null", "-S", join(box.root, "tmux"), ...args], { env, encoding: "utf8" });
@@ -28,7 +30,7 @@ function openTerminal({ box, launcher, telegram, idle }: Stage) {
   const screen = () => tmux("capture-pane", "-p");
   return {
     screen,
-    shows: (text: string) => telegram.waitFor(() => screen().includes(text)),
+    shows: (text: string) => waitFor(() => screen().includes(text)),
     /** Claude Code ignores keys for a moment after a dialog opens. */
     answer: (key: string) =>
       expect
@@ -47,7 +49,7 @@ async function bothLive(prepare?: (scene: Stage) => void) {
   const terminal = openTerminal(scene);
   const [posted] = await Promise.all([scene.card(), terminal.shows(DIALOG)]);
   expect([scene.runs(), scene.model.turns.length]).toEqual([0, 1]);
-  return { ...scene, terminal, posted, retired: () => scene.telegram.waitFor(() => posted.buttons.length === 0) };
+  return { ...scene, terminal, posted, retired: () => waitFor(() => posted.buttons.length === 0) };
 }
 
 describe.skipIf(!tmuxPath)("at Claude Code's keyboard", () => {
@@ -66,11 +68,11 @@ describe.skipIf(!tmuxPath)("at Claude Code's keyboard", () => {
   });
 
   test("Yes in the dialog runs the command, and retires the card while it is still running", async () => {
-    const { box, terminal, retired, runs, telegram } = await bothLive(({ script }) => {
+    const { box, terminal, retired, runs } = await bothLive(({ script }) => {
       script.command = `${COMMAND}; for i in $(seq 600); do test -e go && break; sleep 0.1; done`;
     });
     await terminal.answer("Enter");
-    await Promise.all([retired(), telegram.waitFor(runs)]);
+    await Promise.all([retired(), waitFor(runs)]);
     expect(terminal.screen()).not.toContain("FINAL");
     box.write(join(box.project, "go"), "");
     await terminal.shows("FINAL");
@@ -84,14 +86,17 @@ describe.skipIf(!tmuxPath)("at Claude Code's keyboard", () => {
     expect([runs(), await daemon.pending()]).toEqual([0, []]);
   });
 
-  test("if the hook beside the dialog cannot start, nothing runs", async () => {
+  test("if the hook beside the dialog cannot start, the dialog stays and nothing runs", async () => {
     const scene = await stage("claude-code");
     const settings = JSON.parse(scene.box.read(SETTINGS["claude-code"]));
     const [hook] = settings.hooks.PermissionRequest[0].hooks;
-    hook.command = hook.command.replace(SAYSO[1], "/gone/sayso.cjs");
+    hook.command = `trap 'touch ~/failed' EXIT; ${hook.command.replace(SAYSO[1], "/gone/sayso.cjs")}`;
     scene.box.write(SETTINGS["claude-code"], settings);
     await scene.daemon.start();
-    await openTerminal(scene).shows("FINAL");
+    const terminal = openTerminal(scene);
+    await Promise.all([terminal.shows(DIALOG), waitFor(() => existsSync(join(scene.box.home, "failed")))]);
+    await terminal.answer("Escape");
+    await terminal.shows("Interrupted");
     expect(scene.runs()).toBe(0);
   });
 

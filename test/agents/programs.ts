@@ -7,7 +7,7 @@ import type { Scratch } from "../hooks/scratch.js";
 export interface Program {
   command: "claude" | "codex" | "gemini";
   /** A headless run with the shell allowed, so that only the hook stands in a command's way. */
-  headless(prompt: string): string[];
+  headless(prompt: string, box: Scratch): string[];
   /** Writes its settings and returns its environment. */
   prepare(box: Scratch, modelUrl: string): Record<string, string>;
   /** What a user does by hand after `sayso install`. */
@@ -62,7 +62,7 @@ projects."${box.project}".trust_level = "trusted"
 
 const gemini: Program = {
   command: "gemini",
-  headless: (prompt) => ["--allowed-tools", "run_shell_command", "-p", prompt],
+  headless: (prompt, { home }) => ["--policy", join(home, ".gemini/sayso-shell.toml"), "-p", prompt],
   prepare(box, modelUrl) {
     box.write(".gemini/settings.json", {
       model: { name: "gemini-2.5-flash" },

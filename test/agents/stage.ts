@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { joinWords } from "../../adapters/agents/shell-words.js";
+import { quoteWords } from "../../src/cli/bash.js";
+import { isAlive } from "../../src/resume/process.js";
 import { gate } from "../hooks/gate.js";
 import type { AgentName } from "../hooks/recorded.js";
 import { scratch } from "../hooks/scratch.js";
@@ -30,7 +31,7 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
   const launcher = join(box.bin, program.command);
   box.write(
     launcher,
-    `#!/bin/sh\necho $$ >> ${box.root}/pids\nexec ${joinWords(PINNED[program.command])} "$@"\n`,
+    `#!/bin/sh\necho $$ >> ${box.root}/pids\nexec ${quoteWords(PINNED[program.command])} "$@"\n`,
     0o755,
   );
   const temporary = { TMPDIR: box.root, XDG_RUNTIME_DIR: box.root };
@@ -44,13 +45,6 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
   await program.finishInstall?.(box);
 
   const marker = join(box.project, "ran.txt");
-  const isRunning = (pid: string) => {
-    try {
-      return process.kill(Number(pid), 0);
-    } catch {
-      return false;
-    }
-  };
   return {
     box,
     script,
@@ -58,7 +52,7 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
     telegram,
     launcher,
     daemon: gate(box),
-    headless: () => box.start([launcher, ...program.headless(PROMPT)], ""),
+    headless: () => box.start([launcher, ...program.headless(PROMPT, box)], ""),
     card: () => telegram.waitFor(() => telegram.cards()[0]),
     press: (card, button: RegExp) => telegram.click(card, button, users.alice),
     /** How often the command has run. */
@@ -66,6 +60,6 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
     /** All that the model was shown in its latest call. */
     shown: () => JSON.stringify(model.turns.at(-1)),
     /** Resolves once every copy of the agent has ended, those that the daemon started too. */
-    idle: () => telegram.waitFor(() => !box.read(join(box.root, "pids")).trim().split("\n").some(isRunning)),
+    idle: () => telegram.waitFor(() => !box.read(join(box.root, "pids")).trim().split("\n").map(Number).some(isAlive)),
   };
 }

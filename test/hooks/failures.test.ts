@@ -115,5 +115,5 @@ test("a call of another tool gets no opinion", async () => {
 
 test("--help describes the hook", async () => {
   const help = { status: 0, stdout: expect.stringContaining("--park-after"), stderr: "" };
-  expect(await scratch().sayso("hook", "--help")).toEqual(help);
+  expect(await scratch().sayso("hook", "--help")).toMatchObject(help);
 });

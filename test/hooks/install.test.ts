@@ -57,11 +57,12 @@ describe.each(AGENTS)("sayso install %s", (agent) => {
   });
 
   test("writes a command that survives spaces, quotes and shell text in a path", async () => {
-    const box = scratch("it's `my` home;");
-    await box.sayso("install", agent);
+    const box = scratch();
+    const stateDir = join(box.home, "it's `my` state;");
+    await box.sayso("install", agent, "--state-dir", stateDir);
     const { command } = installedHook(box.read(file), agent);
-    const run = box.start(["/bin/sh", "-c", command], recorded(agent), { HOME: box.root });
-    expect(await run.done).toEqual(blocked(`sayso serve --state-dir ${box.stateDir}`));
+    const run = box.start(["/bin/sh", "-c", command], recorded(agent));
+    expect(await run.done).toEqual(blocked(`sayso serve --state-dir ${stateDir}`));
     await box.sayso("install", agent, "--uninstall");
     expect(box.read(file)).toBe("{}\n");
   });

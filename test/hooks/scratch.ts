@@ -1,19 +1,18 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { Sandbox, SAYSO as SCRIPT } from "../support/sandbox.js";
 
-export const SAYSO = [process.execPath, resolve("dist/sayso.cjs")] as const;
+export const SAYSO = [process.execPath, SCRIPT] as const;
 
-/** A home and a project that last for one test. PATH is an empty folder, so no agent on this machine is found. */
-export function scratch(name = "home") {
-  // Not os.tmpdir(): on macOS it leaves no room for a socket's name.
-  const root = realpathSync(mkdtempSync("/tmp/sayso-"));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
-  const [home, project, bin] = [name, "project", "bin"].map((folder) => join(root, folder));
-  for (const directory of [home, project, bin]) mkdirSync(directory);
-  const env: Record<string, string> = { HOME: home, PATH: bin };
+/** A sandbox for one test, whose PATH is an empty folder, so that no agent on this machine is found. */
+export function scratch() {
+  const sandbox = new Sandbox();
+  onTestFinished(() => sandbox.close());
+  const { root, home, project, bin, env, stateDir } = sandbox;
+  env.PATH = bin;
 
   /** Starts a program in a process group of its own. With no `input`, its standard input stays open. */
   function start([program, ...args]: readonly string[], input?: string, extraEnv = {}) {
@@ -36,9 +35,10 @@ export function scratch(name = "home") {
     project,
     bin,
     env,
-    stateDir: join(home, ".sayso"),
+    stateDir,
+    sandbox,
     start,
-    sayso: (...args: string[]) => start([...SAYSO, ...args], "").done,
+    sayso: (...args: string[]) => sandbox.cli(args),
     read: (path: string) => readFileSync(resolve(home, path), "utf8"),
     write(path: string, content: string | object, mode = 0o600) {
       mkdirSync(dirname(resolve(home, path)), { recursive: true, mode: 0o700 });

@@ -15,7 +15,7 @@ export const claudeCode = hookInstaller({
   title: "Claude Code",
   dialect: claudeCodeHook,
   program: "claude",
-  resumeArgs: ["-p", "{message}", "--resume", "{session}"],
+  resumeArgs: () => ["-p", "{message}", "--resume", "{session}"],
   userDir: claudeDir,
   folder: ".claude",
   settingsName: "settings.json",

@@ -15,7 +15,7 @@ export const codex = hookInstaller({
   title: "Codex",
   dialect: codexHook,
   program: "codex",
-  resumeArgs: ["exec", "resume", "--skip-git-repo-check", "{session}", "{message}"],
+  resumeArgs: () => ["exec", "resume", "--skip-git-repo-check", "{session}", "{message}"],
   userDir: () => process.env.CODEX_HOME || join(homeDir(), ".codex"),
   folder: ".codex",
   settingsName: "hooks.json",

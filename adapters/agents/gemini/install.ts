@@ -1,4 +1,5 @@
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { quoteWords } from "../../../src/cli/bash.js";
 import { homeDir } from "../../../src/client/state-dir.js";
 import { Draft } from "../install/draft.js";
 import { hookInstaller } from "../install/hook-installer.js";
@@ -8,7 +9,21 @@ const HOOK_NAME = "sayso";
 
 const userDir = (): string => join(process.env.GEMINI_CLI_HOME || homeDir(), ".gemini");
 /** Gemini CLI reads no policies from a project. */
-const policyDraft = (): Draft => new Draft(join(userDir(), "policies", "sayso.toml"));
+const statePolicyFile = (): string => join(userDir(), "policies", "sayso.toml");
+/** Outside the folder that is always read, or the shell would be open wherever the hook does not run. */
+const shellPolicyFile = (): string => join(userDir(), "sayso-shell.toml");
+/** The option replaces the usual folder, so that is named too. */
+const shellFlags = (): string[] => ["--policy", dirname(statePolicyFile()), "--policy", shellPolicyFile()];
+
+/** `--allowed-tools` would refuse every redirect, allowed or not. The lowest priority lets the user's own rules win. */
+const SHELL_POLICY = `# Written by \`sayso install gemini\`: given with --policy, it leaves the shell to sayso's hook.
+[[rule]]
+toolName = "run_shell_command"
+decision = "allow"
+allowRedirection = true
+allowCommandSubstitution = true
+priority = 0
+`;
 
 /** Rules see a tool's arguments as JSON, with paths as the model wrote them. */
 function policyFor(stateDir: string): string {
@@ -36,8 +51,7 @@ export const gemini = hookInstaller({
   title: "Gemini CLI",
   dialect: geminiHook,
   program: "gemini",
-  // A headless run has no shell unless it is allowed by name.
-  resumeArgs: ["--allowed-tools", "run_shell_command", "--resume", "{session}", "-p", "{message}"],
+  resumeArgs: () => [...shellFlags(), "--resume", "{session}", "-p", "{message}"],
   userDir,
   folder: ".gemini",
   settingsName: "settings.json",
@@ -47,20 +61,16 @@ export const gemini = hookInstaller({
   fields: { name: HOOK_NAME },
 
   protect(_settings, stateDir) {
-    const policy = policyDraft();
-    policy.text = policyFor(stateDir);
-    return [policy];
+    return [Draft.of(statePolicyFile(), policyFor(stateDir)), Draft.of(shellPolicyFile(), SHELL_POLICY)];
   },
 
   unprotect(_settings, _stateDir, userWide) {
-    const policy = policyDraft();
-    if (userWide) policy.text = undefined;
-    return [policy];
+    return userWide ? [statePolicyFile(), shellPolicyFile()].map((file) => Draft.of(file, undefined)) : [];
   },
 
   notes: () => [
-    "Start gemini with --allowed-tools run_shell_command. Without it, a headless run has no shell, and a terminal asks again after sayso.",
     "Gemini CLI runs hooks only in folders that you have trusted.",
+    `Its own approval follows sayso's: a terminal asks again, and a headless run has no shell. To leave the shell to sayso, start it in a trusted folder with: gemini ${quoteWords(shellFlags())}`,
   ],
 
   async obstacles(settings) {

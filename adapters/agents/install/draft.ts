@@ -19,6 +19,11 @@ export class Draft {
     this.text = this.saved;
   }
 
+  /** A file that is sayso's alone, and is replaced whole. */
+  static of(file: string, text: string | undefined): Draft {
+    return Object.assign(new Draft(file), { text });
+  }
+
   /** The file as JSON, or an error with its line and column. */
   parse<T>(schema: z.ZodType<T>): T {
     return parseDocument({ file: this.file, text: this.json, kind: "config" }, schema);

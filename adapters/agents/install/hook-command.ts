@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import { quoteWords } from "../../../src/cli/bash.js";
 import { DAY, HOUR } from "../../../src/config/duration.js";
 import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
-import { joinWords, splitWords } from "../shell-words.js";
 import type { InstallOptions } from "./installer.js";
 
 /** A request lives for 7 days at most, so its own expiry comes first, then the hook's deadline, then the agent's. */
@@ -30,7 +30,7 @@ export function writeHookCommand(name: string, options: InstallOptions, extra: r
     .flatMap(([option, value]) => (value === undefined ? [] : [`--${option}`, value]))
     .concat(extra);
   parseHookOptions(args); // A bad value is refused now, rather than at every command.
-  return `${joinWords([...options.self, "hook", name, ...args])} --pid=$PPID ${GUARD}`;
+  return `${quoteWords([...options.self, "hook", name, ...args])} --pid=$PPID ${GUARD}`;
 }
 
 /** Recognises sayso's hook, whether installed or written by hand. */
@@ -45,4 +45,10 @@ export function readHookCommand(name: string, line: string): HookCommand | undef
     programs: words.slice(0, at + 1).filter((word, index) => index === 0 || word.startsWith("/")),
     options: () => parseHookOptions(args.map((arg) => arg.replace("$PPID", "1"))),
   };
+}
+
+/** Takes quotes and backslashes off, and expands nothing. */
+function splitWords(line: string): string[] {
+  const words = line.match(/(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/gs) ?? [];
+  return words.map((word) => word.replace(/'([^']*)'|"([^"]*)"|\\(.)/gs, "$1$2$3"));
 }

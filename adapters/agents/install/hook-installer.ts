@@ -68,7 +68,7 @@ function uninstall(agent: HookedAgent, options: Target): Outcome {
 
 /** A full path where there is one, since a daemon that runs as a service has little on its PATH. */
 function resumeCommand(agent: HookedAgent): string[] {
-  return [findProgram(agent.program) ?? agent.program, ...agent.resumeArgs];
+  return [findProgram(agent.program) ?? agent.program, ...agent.resumeArgs()];
 }
 
 function installedOptions(agent: HookedAgent, settings: Draft): HookOptions | undefined {

@@ -9,7 +9,7 @@ export interface HookedAgent {
   title: string;
   dialect: Dialect;
   program: string;
-  resumeArgs: readonly string[];
+  resumeArgs(): string[];
   userDir(): string;
   /** Its directory in a project. */
   folder: string;

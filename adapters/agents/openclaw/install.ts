@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
+import { quoteWords } from "../../../src/cli/bash.js";
 import { codeOf, SaysoError } from "../../../src/client/error.js";
 import { homeDir, locateStateDir } from "../../../src/client/state-dir.js";
 import { ensureStateDir } from "../../../src/config/state.js";
@@ -9,7 +10,6 @@ import { Draft, saveDrafts } from "../install/draft.js";
 import { findProgram } from "../install/find-program.js";
 import { type Finding, type Installer, notConnected, type Target, type Trouble } from "../install/installer.js";
 import { putResume, RESTART_NOTE, removeResume } from "../install/resume-entry.js";
-import { joinWords } from "../shell-words.js";
 
 const ID = "sayso";
 const ENTRY = ["plugins", "entries", ID];
@@ -42,7 +42,7 @@ export const openclaw: Installer = {
 
     ensureStateDir(stateDir);
     const changed = saveDrafts([config, ...pluginFiles(options), ...(settings ? [settings] : [])]);
-    const byHand = joinWords(["openclaw", "config", "set", ENTRY.join("."), JSON.stringify(entry)]);
+    const byHand = quoteWords(["openclaw", "config", "set", ENTRY.join("."), JSON.stringify(entry)]);
     const notes = [
       ...(settings
         ? []
@@ -143,7 +143,7 @@ function pluginFiles({ self: [, script] }: Target): Draft[] {
       configSchema: { type: "object", additionalProperties: false, properties },
     }),
   };
-  return Object.entries(files).map(([name, text]) => Object.assign(new Draft(join(pluginDir(), name)), { text }));
+  return Object.entries(files).map(([name, text]) => Draft.of(join(pluginDir(), name), text));
 }
 
 function resumeCommand({ self: [node] }: Target): string[] {

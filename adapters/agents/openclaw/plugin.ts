@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
+import { quoteWords } from "../../../src/cli/bash.js";
 import { SaysoClient } from "../../../src/client/client.js";
 import { homeDir } from "../../../src/client/state-dir.js";
 import { MINUTE } from "../../../src/config/duration.js";
 import { durationOption } from "../hook/options.js";
 import { refusalFor } from "../refusal.js";
-import { joinWords } from "../shell-words.js";
 import type { Block, CallContext, Host, SessionEntry, ToolCall } from "./host.js";
 import { identify, SESSION_METHOD } from "./session.js";
 
@@ -66,9 +66,9 @@ function commandOf({ params: { command, env } }: ToolCall): string {
   if (typeof command !== "string" || command === "") throw new Error("the call holds no command");
   const variables = Object.entries(env ?? {}).map(([name, value]) => {
     if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error(`${JSON.stringify(name)} cannot name a variable`);
-    return `${name}=${joinWords([String(value)])}`;
+    return `${name}=${quoteWords([String(value)])}`;
   });
-  return variables.length > 0 ? `${variables.join(" ")} ${joinWords(["bash", "-c", command])}` : command;
+  return variables.length > 0 ? `${variables.join(" ")} ${quoteWords(["bash", "-c", command])}` : command;
 }
 
 /** Where OpenClaw runs a command that names no directory. */
