@@ -6,9 +6,9 @@ import { start as startTelegram } from "../rigs/chat/telegram.js";
 export const telegram = {
   name: "telegram",
   start: ({ chats, ...options } = {}) => startTelegram({ groups: chats, ...options }),
-  chats: [-1001000000001, -1001000000002, -1001000000003],
+  chat: (index) => -1001000000001 - index,
   wrongToken: "7000001:not-the-right-one",
-  /** Text that names the bot without being a command. */
+  /** Text that names the bot. In privacy mode, only a command can. */
   mention: (rig, words) => `/${words.replace(/^\w+/, `$&@${rig.username}`)}`,
   reply: (rig, card, words, user) => rig.say(words, user, card.chatId, { replyTo: card }),
   secondHand: (rig, text, user) => rig.say(text, user, rig.dmOf(user), { forwardedFrom: rig.users.mallory }),
@@ -17,7 +17,7 @@ export const telegram = {
 export const slack = {
   name: "slack",
   start: ({ chats, ...options } = {}) => startSlack({ channels: chats, ...options }),
-  chats: ["C0000OPS01", "C0000OPS02", "C0000OPS03"],
+  chat: (index) => `C0000OPS${String(index + 1).padStart(2, "0")}`,
   wrongToken: "xoxb-not-the-right-one",
   mention: (rig, words) => `<@${rig.botUserId}> ${words}`,
   reply: (rig, card, words, user) => rig.say(slack.mention(rig, words), user, card.chatId, { threadId: card.id }),
@@ -27,7 +27,7 @@ export const slack = {
 export const discord = {
   name: "discord",
   start: ({ chats, ...options } = {}) => startDiscord({ channels: chats, ...options }),
-  chats: ["300000000000000001", "300000000000000002", "300000000000000003"],
+  chat: (index) => String(300000000000000001n + BigInt(index)),
   wrongToken: "MTAw.not-the.right-one",
   mention: (rig, words) => `<@${rig.botUserId}> ${words}`,
   reply: (rig, card, words, user) => rig.say(words, user, card.chatId, { replyTo: card }),

@@ -47,7 +47,8 @@ export class SlackChannel implements Channel {
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
-    await this.#web.chat.update({ channel: ref.chat, ts: ref.id, ...render(message) }).catch(rethrow(ref.chat));
+    const updated = this.#web.chat.update({ channel: ref.chat, ts: ref.id, ...render(message), parse: "none" });
+    await updated.catch(rethrow(ref.chat));
   }
 
   rateLimits(): RateLimit[] {

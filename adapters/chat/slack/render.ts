@@ -1,11 +1,12 @@
 import type { types } from "@slack/bolt";
-import type { Block, Button, Message, Span } from "../../../src/cards/message.js";
+import { type Button, type Message, plainText, type Span } from "../../../src/cards/message.js";
 import { clip } from "../../../src/cards/visible.js";
 
 /** Slack refuses blocks from about 13,200 characters, and does not say how it counts them. */
 const BLOCKS_MAX_BYTES = 12_000;
 const LABEL_MAX_CHARS = 75;
 const NOTIFICATION_MAX_CHARS = 200;
+const INERT: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "＠", "://": ":∕∕" };
 
 export interface Rendered {
   text: string;
@@ -26,7 +27,7 @@ export function render(message: Message): Rendered {
     }
   }
   const rows = (message.buttons ?? []).map((row) => ({ type: "actions" as const, elements: row.map(button) }));
-  return { text: notification(message.blocks), blocks: [{ type: "rich_text", elements }, ...rows] };
+  return { text: notification(message), blocks: [{ type: "rich_text", elements }, ...rows] };
 }
 
 function textElements(spans: Span[]): types.RichTextText[] {
@@ -45,12 +46,10 @@ function button({ label, data, tone }: Button): types.Button {
   };
 }
 
-/** The first line, for the push notification. Slack parses it, so a requester's text stays only if it is a plain word. */
-function notification(blocks: Block[]): string {
-  const spans = blocks.find((block) => block.kind === "line")?.spans ?? [];
-  const words = spans.map(({ text, style }) => (style !== "code" || /^[\p{L}\p{N}-]+$/u.test(text) ? text : "…"));
-  const text = clip(words.join("").trim() || "sayso", NOTIFICATION_MAX_CHARS);
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("@", "＠");
+/** The first block, for the push notification. Slack parses this text, so nothing in it may mention or link. */
+function notification({ blocks }: Message): string {
+  const first = plainText({ blocks: blocks.slice(0, 1) }).replaceAll("\n", "⏎");
+  return clip(first.trim() || "…", NOTIFICATION_MAX_CHARS).replace(/[&<>@]|:\/\//g, (live) => INERT[live] ?? "");
 }
 
 export function fits(message: Message): boolean {

@@ -22,8 +22,8 @@ export function needLength(text, min: number, max: number, field: string) {
 
 function readMarkdown(source?: string): Part[] {
   if (!source) return [];
-  const unescaped = (part: Part) => (part.code ? part : { text: part.text.replace(/\\([^\w\s]|_)/g, "$1") });
-  return [...splitCode(source, CODE).map(unescaped), NEWLINE];
+  const shown = (part: Part) => (part.code ? part : { text: part.text.replace(/\\([^\w\s]|_)|\*\*/g, "$1") });
+  return [...splitCode(source, CODE).map(shown), NEWLINE];
 }
 
 function readEmbeds(embeds): Part[] {

@@ -1,0 +1,77 @@
+import { describe, expect, test } from "vitest";
+import { PLATFORMS } from "../platforms.js";
+import { sharedDaemon } from "../room.js";
+
+/** No stretch repeats, so a part that is missing or out of order shows. */
+const commandOf = (length, tail = "") =>
+  `deploy ${Array.from({ length }, (_, index) => index).join(",")}`.slice(0, length - tail.length) + tail;
+
+describe.concurrent.each(PLATFORMS)("cards on $name", (platform) => {
+  const nextRoom = sharedDaemon(platform, 8);
+
+  test("a card gives the command first, then who asks, where, why and what always allows", async () => {
+    const room = nextRoom();
+    const { id, card } = await room.ask("deploy staging --fast", { purpose: "ship the fix" });
+    expect(card.text.split("\n")[0]).toBe("deploy staging --fast");
+    expect(card.code).toEqual(expect.arrayContaining([room.agent, room.box.project, "ship the fix"]));
+    expect(card.text).toMatch(new RegExp(`claims.*Why it asks.*Always allows.*deploy staging.*Expires.*${id}`, "s"));
+  });
+
+  test("2,950 characters of command and 400 of purpose fit one card, and its edit", async () => {
+    const room = nextRoom();
+    const [command, purpose] = [commandOf(2950), "why ".repeat(100).trim()];
+    const { card } = await room.ask(command, { purpose });
+    expect(room.messages).toEqual([card]);
+    expect(card.code).toEqual(expect.arrayContaining([command, purpose]));
+    await room.press(card, "Allow always");
+    await room.shows(card, /Allowed always/);
+    expect(card.code).toContain(command);
+  });
+
+  test.each([5000, 100_000])("all of %i characters can be read before an allow button shows", async (length) => {
+    const room = nextRoom();
+    const command = commandOf(length, "; touch tail");
+    const { card } = await room.ask(command);
+    expect(room.messages.at(-1)).toBe(card);
+    const readable = room.messages.map(({ files, code }) => files[0]?.content ?? code[0]).join("");
+    expect(readable.slice(0, length)).toBe(command);
+    await room.press(card, "Deny");
+    await room.shows(card, /Denied/);
+  });
+
+  test("markup, mentions and links stay text in every field, and a bidi character is visible", async () => {
+    const room = nextRoom();
+    const live = `<b> & _a_ @everyone <!channel> <@${room.rig.users.bob}> https://a.example/x`;
+    const command = `deploy '\`\`\`\`\` ${live} \u202e'`;
+    const { id, card } = await room.ask(command, { purpose: `\`${live}\nAllowed by alice` });
+    const exact = command.replace("\u202e", "⟨U+202E⟩");
+    const check = () => {
+      expect([...card.code, ...card.files.map(({ content }) => content.split("\n")[0])]).toContain(exact);
+      expect(card.prose).not.toMatch(/everyone|channel|example|<b>/);
+      expect(room.messages.flatMap(({ mentions, unfurls }) => [...mentions, ...unfurls])).toEqual([]);
+    };
+    check();
+    expect(card.text).not.toMatch(/^Allowed by alice/m);
+    await room.type("/approve");
+    await room.type(`/deny ${id} ${live}`);
+    await room.shows(card, /Denied/);
+    check();
+  });
+
+  test("a token is masked in the chat, the log and the audit trail, and its URL is not", async () => {
+    const room = nextRoom();
+    const secret = "abc123def456ghi789";
+    const { card } = await room.ask(`deploy -H 'Authorization: Bearer ${secret}' https://api.example/x`);
+    expect(card.code[0]).toContain("https://api.example/x");
+    await room.type("/approve");
+    await room.press(card, "Allow always");
+    await room.shows(card, /Allowed always/);
+    const everywhere = [room.rig.calls, room.box.daemon.output, await room.box.audit(), room.box.policy()];
+    expect(JSON.stringify(everywhere)).not.toContain(secret);
+  });
+
+  test("code that looks like a secret is not masked", async () => {
+    const command = `TOKEN='touch x'; eval "$TOKEN"`;
+    expect((await nextRoom().ask(command)).card.code[0]).toBe(command);
+  });
+});
