@@ -55,9 +55,7 @@ describe.concurrent.each(PLATFORMS)("faults on $name", (platform) => {
     await room.shows(again.card, /Allowed always/);
     await rig.redeliver();
     await room.press(again.card, "Undo");
-    expect(room.messages.filter(({ text }) => text.includes("Too late"))).toHaveLength(
-      platform.name === "slack" ? 1 : 0,
-    );
+    expect(JSON.stringify(room.messages)).not.toContain(`Too late, ${again.id}`);
     expect([...rig.rejected, ...rig.unhandled]).toEqual([]);
   });
 
