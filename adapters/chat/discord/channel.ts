@@ -15,7 +15,7 @@ import {
 import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/cards/channel.js";
 import type { Message } from "../../../src/cards/message.js";
 import { checkTarget } from "../config-checks.js";
-import { tryReply } from "../faults.js";
+import { CONNECT_TIMEOUT_MS, tryReply } from "../faults.js";
 import { Lifeline } from "../lifeline.js";
 import { RecentIds } from "../recent-ids.js";
 import { registerCommands } from "./commands.js";
@@ -88,8 +88,9 @@ export class DiscordChannel implements Channel {
       );
     }
     await registerCommands(this.#call, app.id).catch((error: unknown) => {
-      const { fault, message } = discordFault(error);
-      if (fault === "unavailable") throw error;
+      const { fault, message, retryAfterMs = 0 } = discordFault(error);
+      const passesSoon = fault === "unavailable" || (fault === "rate-limited" && retryAfterMs < CONNECT_TIMEOUT_MS);
+      if (passesSoon) throw error;
       inbox.warn(`/approve is not registered on Discord; buttons and mentions still work. ${message}`);
     });
     lifeline.signal.throwIfAborted();
