@@ -1,5 +1,6 @@
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import "./build-web.js";
 
 const base = { bundle: true, platform: "node", target: "node20", packages: "external", logLevel: "warning" };
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { type ChannelsConfig, openChannel, type PlatformName } from "../adapters/chat/platforms.js";
 import type { TerminalChannel } from "../adapters/chat/terminal/channel.js";
+import type { WebConsole } from "../adapters/web/console.js";
 import { agentApi } from "./api/agent.js";
 import type { Core } from "./api/http.js";
 import { operatorApi } from "./api/operator.js";
@@ -36,6 +37,8 @@ export interface DaemonOptions extends Locations {
 }
 
 export interface Daemon {
+  /** There if the config turns it on. */
+  web?: WebConsole;
   stop(): Promise<void>;
 }
 
@@ -68,6 +71,10 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   }
   const delivery = new Delivery(approvals, channels);
   const core: Core = { approvals, channelHealth: () => delivery.health() };
+  const port = typeof config.web === "object" ? config.web.port : undefined;
+  const web = config.web
+    ? await (await import("../adapters/web/console.js")).startConsole(core, stateDir, port)
+    : undefined;
   // The agents' socket comes last, so that its health route means that everything answers.
   const servers = [
     await listenOnSocket(stateDir, "operator.sock", operatorApi(core, localOperator("operator"))),
@@ -85,11 +92,13 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   for (const tick of ticks) void repeat(tick, log, stopping.signal);
 
   return {
+    web,
     async stop() {
       stopping.abort();
       for (const server of servers) server.close();
       await approvals.stop();
       await delivery.stop();
+      web?.stop();
       for (const server of servers) server.closeAllConnections();
       await ledger.close();
       lock.release();

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { DECISIONS, toDecision } from "../approvals/decisions.js";
-import { type Actor, STATUSES } from "../approvals/request.js";
+import { type Actor, type Request, STATUSES } from "../approvals/request.js";
 import { listRules } from "../approvals/rule-list.js";
+import { undoableGrants } from "../cards/buttons.js";
 import { headline } from "../cards/card.js";
 import { line, plainText } from "../cards/message.js";
 import { SaysoError } from "../client/error.js";
@@ -30,6 +31,11 @@ export function operatorApi(core: Core, operator: Actor): Api {
   const { approvals } = core;
   const { ledger, store, now } = approvals.services;
   const api = newApi(core);
+  const find = async (id: string): Promise<Request> => {
+    const request = await ledger.read.requests.get(id.toLowerCase());
+    if (!request) throw new SaysoError("not_found", "there is no request with that id");
+    return request;
+  };
 
   api.get("/v1/requests", async (c) => {
     const { status, limit } = validate(listSchema, c.req.query());
@@ -40,11 +46,7 @@ export function operatorApi(core: Core, operator: Actor): Api {
     return c.json({ requests: requests.map(requestView) });
   });
 
-  api.get("/v1/requests/:id", async (c) => {
-    const request = await ledger.read.requests.get(c.req.param("id").toLowerCase());
-    if (!request) throw new SaysoError("not_found", "there is no request with that id");
-    return c.json(requestView(request));
-  });
+  api.get("/v1/requests/:id", async (c) => c.json(requestView(await find(c.req.param("id")))));
 
   api.post("/v1/requests/:id/decision", async (c) => {
     const { decision, reason, duration } = await readBody(c.env.incoming, decisionSchema);
@@ -53,6 +55,16 @@ export function operatorApi(core: Core, operator: Actor): Api {
     if (won) return c.json(requestView(request));
     const told = plainText({ blocks: [line(...headline(request, request.outcome))] });
     throw new SaysoError("already_settled", `${request.id} is already ${request.status}: ${told}`);
+  });
+
+  api.post("/v1/requests/:id/undo", async (c) => {
+    const request = await find(c.req.param("id"));
+    // Another request may since have granted the same rule, and that grant is not this one's to undo.
+    const own = store.current().policy.rules.filter(({ rule }) => rule.request === request.id);
+    const ids = undoableGrants(request).filter((id) => own.some((each) => each.id === id));
+    const revoked = ids.length > 0 ? await approvals.revoke(ids, operator) : [];
+    if (revoked.length === 0) throw new SaysoError("conflict", `${request.id} has no grant left to undo`);
+    return c.json({ revoked });
   });
 
   api.get("/v1/rules", async (c) =>

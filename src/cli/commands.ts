@@ -1,5 +1,5 @@
 // The core's commands and their help. Each loads its code only when it is run.
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AuditOptions } from "./audit.js";
 import type { CheckOptions } from "./dry-run.js";
 import { locations } from "./locations.js";
@@ -24,6 +24,11 @@ function withRequester(command: Command): Command {
     .addOption(new Option("--kind <kind>", "who is asking").choices(["interactive", "cron", "subagent"]));
 }
 
+function toPort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError("A port is a number from 1 to 65535, or 0 for any free one.");
+}
+
 export function registerDaemon(program: Command): void {
   program
     .command("demo")
@@ -33,8 +38,9 @@ export function registerDaemon(program: Command): void {
 
   withOrigin(program.command("serve"))
     .description("run the daemon")
+    .option("--web [port]", "also serve the web console on 127.0.0.1, and print its link", toPort)
     .addOption(new Option("--log-level <level>", "what to log").choices(["error", "warn", "info"]).default("info"))
-    .addHelpText("after", examples("sayso serve"))
+    .addHelpText("after", examples("sayso serve", "sayso serve --web"))
     .action(async (options: ServeOptions, command: Command) =>
       (await import("./serve.js")).serve(locations(command), options),
     );

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -67,12 +68,13 @@ export async function demo(): Promise<void> {
   const daemon = await startDaemon({
     stateDir,
     configFile,
-    config: {},
+    config: { web: { port: 0 } },
     origin: { fresh: true },
     log: createLog("error"),
     terminal,
   });
   console.log("This is the real sayso daemon, in a temporary directory. The cards below are what your chat would get.");
+  console.log(`They are also in the web console, with buttons: ${daemon.web?.link}`);
   if (!interactive) console.log("There is no terminal, so the demo answers them itself.");
   try {
     for (const [index, step] of STEPS.entries()) {
@@ -80,6 +82,10 @@ export async function demo(): Promise<void> {
       await play(step, new SaysoClient({ stateDir }), project, interactive);
     }
     console.log(`notes.txt is ${existsSync(join(project, "notes.txt")) ? "still there" : "gone"}.`);
+    if (input && daemon.web?.isWatched()) {
+      console.log("\nThe console stays open, with its Rules and History. Press Enter to finish.");
+      await once(input, "data");
+    }
   } finally {
     await daemon.stop();
   }

@@ -13,11 +13,14 @@ import { createLog } from "./log.js";
 
 export interface ServeOptions extends Origin {
   logLevel: string;
+  web?: true | number;
 }
 
 export async function serve(locations: Locations, options: ServeOptions): Promise<void> {
   checkStateDir(locations.stateDir);
   const config = loadConfig(locations, channelsSchema);
+  if (options.web === true) config.web ||= true;
+  else if (options.web !== undefined) config.web = { port: options.web };
   const log = createLog(options.logLevel, secretsIn(config));
   // An SDK's stray rejection must not take the gate down, and its error object may hold a token.
   process.on("unhandledRejection", (error) => log.error(`unexpected: ${messageOf(error)}`));
@@ -30,9 +33,11 @@ export async function serve(locations: Locations, options: ServeOptions): Promis
     ? new TerminalChannel({ user, input: process.stdin, output: process.stdout })
     : undefined;
   const daemon = await startDaemon({ ...locations, config, origin: options, log, terminal });
+  // Not in the log, which may be turned down or shipped elsewhere.
+  if (daemon.web) console.log(`Console: ${daemon.web.link}`);
   log.info(`ready, in ${locations.stateDir}`);
   if (terminal) log.info("cards appear here; type /approve <id> once|always|deny");
-  else if (Object.keys(config.channels ?? {}).length === 0) {
+  else if (!daemon.web && Object.keys(config.channels ?? {}).length === 0) {
     log.warn(
       "no chat is set up (see `sayso init`): list requests with `sayso pending`, and answer with `sayso approve <id> once|always|deny`",
     );

@@ -1,0 +1,96 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { Logger } from "pino";
+import { type Core, readBody } from "../../src/api/http.js";
+import { operatorApi } from "../../src/api/operator.js";
+import { localOperator } from "../../src/approvals/operator.js";
+import { codeOf, messageOf, SaysoError } from "../../src/client/error.js";
+import { cardsQuerySchema, cardsUpdate } from "./cards.js";
+import { ChangeStreams } from "./changes.js";
+import { type Refusal, refuseForeign, refuseStranger, SECURITY_HEADERS } from "./guards.js";
+import { type Link, linkText, newSecret, savedLink, saveLink } from "./link.js";
+
+export interface WebConsole {
+  link: string;
+  /** Whether a page is open. */
+  isWatched(): boolean;
+  stop(): void;
+}
+
+type Assets = Map<string, { type: string; body: Buffer }>;
+
+const DEFAULT_PORT = 7297;
+
+const ASSETS = [
+  ["/", "index.html", "text/html"],
+  ["/main.js", "main.js", "text/javascript"],
+  ["/style.css", "style.css", "text/css"],
+  ["/icon.svg", "icon.svg", "image/svg+xml"],
+] as const;
+
+/** Serves the page and the operator API on loopback. Port 0 is any free one. */
+export async function startConsole(core: Core, stateDir: string, port?: number): Promise<WebConsole> {
+  // This module is built into dist/chunks/, and the page into dist/web/.
+  const read = (file: string): Buffer => readFileSync(new URL(`../web/${file}`, import.meta.url));
+  const assets: Assets = new Map(ASSETS.map(([path, file, type]) => [path, { type, body: read(file) }]));
+  // Nothing is left listening if the start fails.
+  const server = createServer().unref();
+  const link = await listen(server, savedLink(stateDir), port, core.approvals.services.log);
+  saveLink(stateDir, link);
+  const streams = new ChangeStreams(core.approvals);
+  server.on("request", router(core, link.secret, assets, streams));
+  return {
+    link: linkText(link),
+    isWatched: () => streams.isWatched,
+    stop() {
+      streams.stop();
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}
+
+async function listen(server: Server, saved: Link | undefined, asked: number | undefined, log: Logger): Promise<Link> {
+  const bind = async (port: number): Promise<number> => {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+    return (server.address() as AddressInfo).port;
+  };
+  const wanted = asked ?? saved?.port ?? DEFAULT_PORT;
+  try {
+    return { port: await bind(wanted), secret: saved?.secret ?? newSecret() };
+  } catch (error) {
+    const cause = codeOf(error) === "EADDRINUSE" ? "another program is using it" : messageOf(error);
+    const problem = `the console cannot have port ${wanted}: ${cause}`;
+    if (asked !== undefined) throw new SaysoError("config_port", `${problem}; name another with --web <port>`);
+    log.warn(`${problem}; it takes a free one, and so has a new link`);
+    // An open tab may have sent the old secret to whatever holds the port now.
+    return { port: await bind(0), secret: newSecret() };
+  }
+}
+
+/** The page's own files hold nothing private. Every other path needs the secret. */
+function router(core: Core, secret: string, assets: Assets, streams: ChangeStreams): RequestListener {
+  const api = operatorApi(core, localOperator("web"));
+  api.post("/v1/cards", async (c) =>
+    c.json(await cardsUpdate(core.approvals.services, await readBody(c.env.incoming, cardsQuerySchema))),
+  );
+  const toApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
+  return (request, response) => {
+    response.setHeaders(SECURITY_HEADERS);
+    const [path = ""] = request.method === "GET" || request.method === "HEAD" ? (request.url?.split("?") ?? []) : [];
+    const asset = assets.get(path);
+    const refusal = refuseForeign(request.headers) ?? (asset ? undefined : refuseStranger(request.headers, secret));
+    if (refusal) refuse(response, refusal);
+    else if (asset) response.writeHead(200, { "content-type": `${asset.type}; charset=utf-8` }).end(asset.body);
+    else if (path === "/v1/changes") streams.add(response);
+    else void toApi(request, response);
+  };
+}
+
+function refuse(response: ServerResponse, { status, ...error }: Refusal): void {
+  if (status === 401) response.setHeader("www-authenticate", "Bearer");
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error }));
+}

@@ -1,0 +1,26 @@
+import { visibleLine } from "../../../src/cards/visible.js";
+import { messageOf, SaysoError } from "../../../src/client/error.js";
+
+const PATIENCE_MS = 20_000;
+
+export const secret = /^#(\w*)/.exec(location.hash)?.[1] ?? "";
+
+export function send(method: string, path: string, signal: AbortSignal, body?: object): Promise<Response> {
+  return fetch(path, { method, signal, headers: { authorization: `Bearer ${secret}` }, body: JSON.stringify(body) });
+}
+
+/** Throws the daemon's error, or `no_daemon` if no answer came. */
+export async function call<Result>(method: string, path: string, body?: object): Promise<Result> {
+  const answer: { error?: { code: string; message: string } } = await send(
+    method,
+    path,
+    AbortSignal.timeout(PATIENCE_MS),
+    body,
+  )
+    .then((response) => response.json())
+    .catch(() => ({ error: { code: "no_daemon", message: "the daemon did not answer" } }));
+  if (answer.error) throw new SaysoError(answer.error.code, answer.error.message);
+  return answer as Result;
+}
+
+export const failureText = (error: unknown): string => `That did not work: ${visibleLine(messageOf(error))}`;

@@ -1,0 +1,91 @@
+import type { ListedRule } from "../../../src/approvals/rule-list.js";
+import { visibleLine } from "../../../src/cards/visible.js";
+import { call, failureText } from "./api.js";
+import { announce, button, byId, element, errorLine, facts, literal, phraseNodes } from "./dom.js";
+import { counted, dateText, numberText } from "./format.js";
+
+const PAGE = 100;
+
+const verdictOf = (rule: ListedRule): string => rule.list.replace(/list$/, "");
+
+/** The rules as they were when the view was opened, so that no row moves under a finger. The newest grants are first. */
+export class RulesView {
+  private readonly filter = byId<HTMLInputElement>("rules-filter");
+  private readonly list = byId("rules-list");
+  private readonly status = byId("rules-status");
+  private readonly more = byId("rules-more");
+  private rules: ListedRule[] = [];
+  private matching: ListedRule[] = [];
+
+  constructor() {
+    this.filter.addEventListener("input", () => this.showFirst());
+    this.more.addEventListener("click", () => this.showMore());
+  }
+
+  async open(): Promise<void> {
+    try {
+      const { rules } = await call<{ rules: ListedRule[] }>("GET", "/v1/rules");
+      this.rules = rules.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
+      this.showFirst();
+    } catch (error) {
+      this.status.textContent = failureText(error);
+    }
+  }
+
+  private showFirst(): void {
+    const words = this.filter.value.toLowerCase().split(/\s+/);
+    this.matching = this.rules.filter((rule) => {
+      const text = [verdictOf(rule), rule.text, rule.agent, rule.session, rule.grantedBy, rule.reason, rule.id];
+      return words.every((word) => text.join(" ").toLowerCase().includes(word));
+    });
+    this.list.replaceChildren();
+    this.showMore();
+  }
+
+  private showMore(): void {
+    const from = this.list.childElementCount;
+    this.list.append(...this.matching.slice(from, from + PAGE).map((rule) => this.row(rule)));
+    const [shown, all] = [this.list.childElementCount, this.matching.length];
+    this.more.hidden = shown === all;
+    if (this.rules.length === 0) this.status.textContent = "There are no rules yet. “Allow always” on a card adds one.";
+    else if (all === 0) this.status.textContent = "No rule matches.";
+    else this.status.textContent = shown < all ? `Showing ${numberText(shown)} of ${counted(all, "rule")}.` : "";
+  }
+
+  private row(rule: ListedRule): HTMLElement {
+    const error = errorLine();
+    const text = element("p", "", ...phraseNodes(rule.text));
+    text.id = `rule-${this.list.childElementCount}-${rule.id}`;
+    const revoke = button("Revoke", "stop", async () => {
+      const warning = `Without this ${verdictOf(rule)} rule, agents can do more. Revoke it?\n\n${visibleLine(rule.text)}`;
+      if (rule.list !== "allowlist" && !confirm(warning)) return;
+      revoke.setAttribute("aria-disabled", "true");
+      try {
+        await call("DELETE", `/v1/rules/${rule.id}`);
+        this.rules = this.rules.filter((each) => each !== rule);
+        [error.textContent, revoke.textContent] = ["", "Revoked"];
+        row.classList.add("revoked");
+        announce(`Revoked: ${text.textContent}`);
+      } catch (failure) {
+        error.textContent = failureText(failure);
+        revoke.removeAttribute("aria-disabled");
+      }
+    });
+    revoke.setAttribute("aria-describedby", text.id);
+    const tag = element("span", `tag ${verdictOf(rule)}`, verdictOf(rule));
+    const row = element("li", "", tag, element("div", "", text, particulars(rule), error), revoke);
+    return row;
+  }
+}
+
+function particulars(rule: ListedRule): HTMLElement {
+  const when = rule.grantedAt ? `, ${dateText(rule.grantedAt)}` : "";
+  return facts(
+    rule.agent === "*" ? "every agent" : literal(rule.agent),
+    rule.session && element("span", "", "only in session ", literal(rule.session)),
+    rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${dateText(rule.expiresAt)}`,
+    rule.reason && `reason: ${visibleLine(rule.reason)}`,
+    rule.grantedBy ? `by ${visibleLine(rule.grantedBy)}${when}` : "written by hand",
+    counted(rule.uses, "use") + (rule.lastUsedAt ? `, last ${dateText(rule.lastUsedAt)}` : ""),
+  );
+}
