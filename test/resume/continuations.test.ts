@@ -1,0 +1,215 @@
+import { createHmac } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { describe, expect } from "vitest";
+import { start as startTelegram } from "../rigs/chat/telegram.js";
+import { test as withBox } from "../support/fixtures.js";
+import { waitFor } from "../support/wait.js";
+
+const KEY = Buffer.from("a signing key of thirty-two bytes");
+
+const test = withBox.extend({
+  /** Receives webhooks for agent `main`, and answers with `status`. */
+  hook: async ({ box }, use) => {
+    const hook = { calls: [], status: 200, resume: {} };
+    const server = createServer(async (request, response) => {
+      const body = await text(request);
+      hook.calls.push({ headers: request.headers, body, ...JSON.parse(body) });
+      response.writeHead(hook.status).end();
+    }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    hook.resume = {
+      webhook: `http://127.0.0.1:${server.address().port}/resume`,
+      secret: `whsec_${KEY.toString("base64")}`,
+    };
+    box.writeConfig({ agents: { main: { resume: hook.resume } } });
+    await use(hook);
+    server.close().closeAllConnections();
+  },
+  chat: async ({ box: _ }, use) => {
+    const rig = await startTelegram();
+    const channels = { telegram: { token: rig.token, apiUrl: rig.apiUrl, approvers: [rig.users.alice] } };
+    await use({
+      channels,
+      sees: (pattern) => waitFor(() => rig.messages.find((message) => pattern.test(message.text))),
+    });
+    await rig.close();
+  },
+});
+
+const park = (box, command, fields = {}) => box.ask(command, { session: "S1", resume: "decision", ...fields });
+const ended = (box, outcome) =>
+  waitFor(async () => (await box.audit("--outcome", outcome)).find(({ event }) => event === "continuation"));
+const RECORD = 'require("fs").appendFileSync("resumed", JSON.stringify([process.argv.slice(1), process.env]) + "\\n")';
+
+describe.concurrent("by webhook", () => {
+  test("only the parked session is told, with a signed call", async ({ box, hook }) => {
+    await box.serve();
+    const [parked] = [await park(box, "uname -a"), await park(box, "uname -a", { session: "S2" })];
+    expect(parked.message).toContain("will be resumed");
+    await box.decide(parked.id, "deny", { reason: "use staging" });
+    await ended(box, "delivered");
+    expect(hook.calls).toMatchObject([
+      { id: parked.id, agent: "main", session: "S1", status: "denied", reason: "use staging", command: "uname -a" },
+    ]);
+    const [{ headers, body }] = hook.calls;
+    const signed = createHmac("sha256", KEY).update(`${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`);
+    expect(headers["webhook-signature"]).toBe(`v1,${signed.digest("base64")}`);
+  });
+
+  test("it is repeated under one id, across kill -9, and stops once the outcome is collected", async ({
+    box,
+    hook,
+  }) => {
+    hook.status = 500;
+    await box.serve();
+    await box.decide((await park(box, "date")).id, "allow-once");
+    await waitFor(() => hook.calls.length > 0);
+    await box.daemon?.kill();
+    const before = hook.calls.length;
+    await box.serve();
+    await waitFor(() => hook.calls.length > before);
+    expect(new Set(hook.calls.map(({ headers }) => headers["webhook-id"])).size).toBe(1);
+    expect((await box.ask("date", { session: "S1" })).status).toBe("allowed");
+
+    // Another continuation's retries measure how long to watch for one more.
+    const collectedAt = hook.calls.length;
+    await box.decide((await park(box, "id", { session: "S2" })).id, "deny");
+    await waitFor(() => hook.calls.filter(({ session }) => session === "S2").length === 3);
+    expect(hook.calls.slice(collectedAt).filter(({ session }) => session === "S1")).toEqual([]);
+  });
+
+  test("a request that is settled by the time it parks is simply collected", async ({ box, hook }) => {
+    await box.serve();
+    await box.decide((await box.ask("date", { session: "S1" })).id, "allow-once");
+    expect((await park(box, "date")).status).toBe("allowed");
+    await box.decide((await park(box, "id")).id, "deny");
+    await ended(box, "delivered");
+    expect(hook.calls.map(({ command }) => command)).toEqual(["id"]);
+  });
+
+  test("giving up is reported in the chat", async ({ box, hook, chat }) => {
+    hook.status = 503;
+    await box
+      .writeConfig({ channels: chat.channels, agents: { main: { resume: hook.resume, unattendedTimeout: "1s" } } })
+      .serve();
+    await park(box, "date");
+    await chat.sees(/Could not resume main, and gave up: the webhook answered 503/);
+    expect(hook.calls[0].status).toBe("expired");
+  });
+});
+
+describe.concurrent("by command", () => {
+  test("it runs without a shell, in the session's directory, after the agent has gone, and without the bot's token", async ({
+    box,
+    chat,
+  }) => {
+    const token = chat.channels.telegram.token;
+    const channels = { telegram: { ...chat.channels.telegram, token: "${BOT}" } };
+    box.writeConfig({
+      channels,
+      agents: { main: { resume: { command: [process.execPath, "-e", RECORD, "{message}", "{session}"] } } },
+    });
+    await box.serve([], { env: { BOT: token } });
+    mkdirSync(join(box.project, "sub"));
+    const agent = box.spawn("sleep", ["600"]);
+    const session = "a b; touch ran {id}";
+    const { id } = await park(box, "echo $(touch ran)", {
+      session,
+      sessionDir: join(box.project, "sub"),
+      pid: agent.child.pid,
+    });
+    await box.decide(id, "allow-once");
+    await box.audit();
+    expect(box.read("sub/resumed")).toBeUndefined();
+
+    await agent.kill();
+    await ended(box, "delivered");
+    const [args, env] = JSON.parse(box.read("sub/resumed"));
+    expect(args).toEqual([
+      expect.stringMatching(new RegExp(`^sayso: request ${id} was allowed.*echo \\$\\(touch ran\\)`, "s")),
+      session,
+    ]);
+    expect([env.SAYSO_STATE_DIR, env.BOT, box.read("sub/ran")]).toEqual([box.stateDir, undefined, undefined]);
+  });
+
+  test("one at a time per session, also across a restart", async ({ box }) => {
+    const script =
+      'echo "start $1" >> log; until [ -e "go-$1" ] || [ ! -e log ]; do sleep 0.05; done; echo "end $1" >> log';
+    await box.writeConfig({ agents: { main: { resume: { command: ["sh", "-c", script, "-", "{id}"] } } } }).serve();
+    const [a, b] = [await park(box, "date"), await park(box, "id")];
+    await box.decide(a.id, "allow-once");
+    await waitFor(() => box.read("log"));
+    await box.ask("date", { session: "S1" });
+    await box.decide(b.id, "deny");
+    await box.daemon?.kill("SIGTERM");
+    await box.serve();
+    await box.audit();
+    await box.spawn("touch", [`go-${b.id}`, `go-${a.id}`]).done;
+    await ended(box, "delivered");
+    expect(box.read("log")).toBe(`start ${a.id}\nend ${a.id}\nstart ${b.id}\nend ${b.id}\n`);
+  });
+
+  test("a session that reads as an option is never passed", async ({ box }) => {
+    await box
+      .writeConfig({ agents: { main: { resume: { command: [process.execPath, "-e", RECORD, "{session}"] } } } })
+      .serve();
+    await box.decide((await park(box, "date", { session: "--inspect" })).id, "allow-once");
+    expect((await ended(box, "failed")).why).toContain("option");
+    expect(box.read("resumed")).toBeUndefined();
+  });
+});
+
+describe.concurrent("sayso run --detach", () => {
+  async function detached(box, command) {
+    expect(await box.cli(["run", "--detach", "--session", "S1", "-c", command])).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("background"),
+    });
+    return (await box.firstPending()).id;
+  }
+
+  test("runs once approved, across a restart, and the session gets the result", async ({ box, hook }) => {
+    await box.serve();
+    const id = await detached(box, "echo ran >> log; echo out; exit 3");
+    await box.daemon?.kill();
+    await box.serve();
+    await box.decide(id, "allow-once");
+    await ended(box, "delivered");
+    expect(hook.calls).toMatchObject([
+      { id, status: "allowed", exitCode: 3, output: "out\n", message: expect.stringContaining("exit status 3") },
+    ]);
+    expect(box.read("log")).toBe("ran\n");
+  });
+
+  test("or the denial", async ({ box, hook }) => {
+    await box.serve();
+    await box.decide(await detached(box, "touch ran"), "deny", { reason: "no" });
+    await ended(box, "delivered");
+    expect([hook.calls, box.read("ran")]).toMatchObject([[{ status: "denied", reason: "no" }], undefined]);
+  });
+
+  test("or the death of the background process, while running or while waiting", async ({ box, hook }) => {
+    await box.serve();
+    await box.decide(await detached(box, "kill -9 $PPID"), "allow-once");
+    await waitFor(() => hook.calls.length === 1);
+    const waiter = box.spawn("sleep", ["600"]);
+    const { id } = await park(box, "date", { resume: "result", pid: waiter.child.pid });
+    await waiter.kill();
+    await waitFor(() => hook.calls.length === 2);
+    expect(hook.calls.map(({ message }) => message)).toEqual([
+      expect.stringMatching(/died.*may have run/),
+      expect.stringMatching(/died.*did not run/),
+    ]);
+    expect((await box.request(id)).status).toBe("withdrawn");
+  });
+
+  test("with no resume configured, the result goes to the chat", async ({ box, chat }) => {
+    await box.writeConfig({ channels: chat.channels }).serve();
+    await box.decide(await detached(box, "echo $((6 * 7))"), "allow-once");
+    expect((await chat.sees(/ran, with exit status 0/)).code).toContain("42");
+  });
+});
