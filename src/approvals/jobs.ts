@@ -11,7 +11,7 @@ import { grantedRules, grantsFor, offered } from "./decisions.js";
 import { makeDue } from "./parking.js";
 import type { Job } from "./queue.js";
 import { type Actor, type Decision, type Request, type Status, signature } from "./request.js";
-import { closesAt, expire, isSettled, type Settled, settle } from "./settle.js";
+import { expire, isSettled, markUndone, type Settled, settle } from "./settle.js";
 
 const REASON_MAX_CHARS = 1000;
 const OUTPUT_MAX_CHARS = 8000;
@@ -83,18 +83,6 @@ export function revokeJob({ store }: Services, ids: readonly string[], by: Actor
       return removed;
     },
   };
-}
-
-async function markUndone(batch: Batch, id: string, undoneBy: Actor): Promise<void> {
-  const request = await batch.records.requests.get(id);
-  if (!request || !isSettled(request)) return;
-  const stillOpen =
-    closesAt(request) > batch.now || (request.outcome.collectedAt === undefined && !request.outcome.uncollected);
-  await batch.records.requests.save(
-    { ...request, outcome: { ...request.outcome, undoneBy } },
-    stillOpen ? closesAt(request) : null,
-  );
-  await batch.records.cards.touch(id);
 }
 
 /** Resolves with the status that the request has afterwards. */

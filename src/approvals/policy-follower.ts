@@ -5,7 +5,7 @@ import type { Batch } from "./batch.js";
 import { decisionBehind } from "./decisions.js";
 import { fromSignature } from "./request.js";
 import { auditRuleChanges, settingsOf } from "./rule-changes.js";
-import { settle } from "./settle.js";
+import { markUndone, settle } from "./settle.js";
 
 // The rest wait for the next batch, so that a wide grant holds up no decision.
 const JUDGED_PER_BATCH = 100;
@@ -31,6 +31,7 @@ export class PolicyFollower {
     const before = new Set(this.followed?.policy.rules.map(({ id }) => id));
     const added = snapshot.policy.rules.filter(({ id, list }) => list === "allowlist" && !before.has(id));
     await settleNamed(batch, added);
+    await markRevoked(batch, this.followed?.policy.rules ?? []);
 
     const needs = added.map(({ agent, rule }) => ({ agent, key: coverKey(rule) }));
     if (!this.followed || mayHaveLoosened(this.followed, snapshot) || needs.some(({ key }) => key === undefined)) {
@@ -73,6 +74,15 @@ async function settleNamed(batch: Batch, added: Policy["rules"]): Promise<void> 
       grants: grants.map(({ id }) => id),
     };
     await settle(batch, request, "allowed", { kind: "approver", ...cause });
+  }
+}
+
+async function markRevoked(batch: Batch, before: Policy["rules"]): Promise<void> {
+  const standing = new Set(batch.snapshot.policy.rules.map(({ rule }) => rule.request));
+  for (const { rule } of before) {
+    const lapsed = rule.expiresAt !== undefined && Date.parse(rule.expiresAt) <= batch.now;
+    if (!rule.request || lapsed || standing.has(rule.request)) continue;
+    await markUndone(batch, rule.request, { name: "a change to the policy file", via: "file" });
   }
 }
 

@@ -7,7 +7,7 @@ import type { Batch } from "./batch.js";
 import type { Caller } from "./caller.js";
 import { decisionText } from "./decisions.js";
 import { continueAfterCollection, continueAfterLapse, continueAfterSettling } from "./parking.js";
-import { type Cause, type Outcome, type Request, type Status, signature } from "./request.js";
+import { type Actor, type Cause, type Outcome, type Request, type Status, signature } from "./request.js";
 
 export type Settled = Request & { outcome: Outcome };
 
@@ -101,13 +101,28 @@ function refusalFor(batch: Batch, request: Settled, caller: Caller): string | un
   if (fingerprint(caller.subject, batch.services.judging.host) !== request.fingerprint) {
     return "its effects or a script that it runs changed during the wait";
   }
-  const rested = request.outcome.cause.kind === "rule" || request.outcome.undoneBy !== undefined;
-  return rested && verdict !== "allow" ? "the grant has since been revoked" : undefined;
+  return verdict !== "allow" && restedOnGrant(request.outcome, batch) ? "the grant has since been revoked" : undefined;
+}
+
+/** Whether the approval stood on a grant that has been taken away, rather than one that only ran out. */
+function restedOnGrant({ cause, at }: Outcome, { snapshot, now }: Batch): boolean {
+  if (cause.kind !== "approver") return cause.kind === "rule";
+  if ("durationMs" in cause.decision && at + cause.decision.durationMs <= now) return false;
+  return cause.grants.some((id) => !snapshot.policy.rules.some((rule) => rule.id === id));
+}
+
+/** Shows on a request's card that its grant is gone. */
+export async function markUndone(batch: Batch, id: string, undoneBy: Actor): Promise<void> {
+  const request = await batch.records.requests.get(id);
+  if (!request || !isSettled(request) || request.outcome.undoneBy) return;
+  await save(batch, { ...request, outcome: { ...request.outcome, undoneBy } });
+  await batch.records.cards.touch(id);
 }
 
 /** Ends a settled request's life: nothing more can be collected or replayed. */
 export async function close(batch: Batch, settled: Settled): Promise<void> {
-  const uncollected = settled.status === "allowed" && settled.outcome.collectedAt === undefined;
+  const uncollected =
+    settled.status === "allowed" && settled.outcome.collectedAt === undefined && !settled.outcome.uncollected;
   const request = uncollected ? { ...settled, outcome: { ...settled.outcome, uncollected } } : settled;
   await batch.records.requests.save(request, null);
   await batch.records.calls.forget(request.id);

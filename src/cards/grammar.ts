@@ -43,7 +43,7 @@ function wordsOf(text: string): Word[] {
         .replace(/[`\u200b-\u200d\ufeff]/g, "")
         .replace(DASHES, "-");
       // Phones add a full stop, and people put a dash or a colon between the parts.
-      return { typed, plain: plain.replace(/^-|[-.,:]$/g, "") };
+      return { typed, plain: plain.replace(/^-(?!\d)|[-.,:]$/g, "") };
     })
     .filter((word) => word.typed !== "");
 }
@@ -83,7 +83,8 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   if (spelled?.name === "deny") return parseDenial(skipBlank(after.slice(1)), leadingId);
 
   const extra = plain.slice(spelled ? (spelled.pattern.exec(phrase)?.[0].trim().split(" ").length ?? 0) : 0);
-  // A bare duration is how the "1 hour" button reads.
+  // After an id, a bare duration is how the "1 hour" button reads. Alone it could mean "wait".
+  if (!spelled && !leadingId) return { kind: "unclear" };
   const name = spelled?.name ?? "allow-for";
   const at = leadingId ? -1 : [0, extra.length - 1].find((index) => isId(extra[index]) && !isDuration(extra[index]));
   const id = at === undefined || at < 0 ? leadingId : extra.splice(at, 1)[0];

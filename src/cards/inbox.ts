@@ -166,8 +166,10 @@ export class ChatInbox {
     const here = known ?? (await this.placeOf(press, routing.routesOn(channel)));
     if (!here) return;
     await this.approvals.queue.push({
-      async run({ records: { cards } }) {
-        if (!(await cards.at(channel, ref))) await cards.adopt({ channel, target: here.target }, request.id, ref);
+      async run({ records: { cards, requests } }) {
+        const settled = (await requests.get(request.id))?.status !== "pending";
+        if (!(await cards.at(channel, ref)))
+          await cards.adopt({ channel, target: here.target }, request.id, ref, settled);
         const card = await cards.at(channel, ref);
         if (card && expand) await cards.expand(card.seq);
       },

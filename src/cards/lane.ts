@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { Services } from "../approvals/batch.js";
 import type { Request } from "../approvals/request.js";
 import { messageOf } from "../client/error.js";
@@ -103,13 +104,14 @@ export class Lane {
       return this.finish(card);
     }
     const message = layOutCard(request, place.verb, card.expanded, fits);
+    const digest = hash("sha256", JSON.stringify(message), "base64url");
     if (card.ref) {
-      await channel.update(card.ref, message);
-      return this.finish(card, card.ref);
+      if (digest !== card.digest) await channel.update(card.ref, message);
+      return this.finish(card, { ref: card.ref, digest });
     }
     const progress = this.progress.get(card.seq) ?? { sent: 0, filesWork: true };
     const ahead = layOutOverflow(request, place.verb, fits, progress.filesWork)[progress.sent];
-    if (!ahead) return this.finish(card, await channel.post(place, message, key));
+    if (!ahead) return this.finish(card, { ref: await channel.post(place, message, key), digest });
     this.progress.set(card.seq, progress);
     try {
       await channel.post(place, ahead, `${key} ${progress.filesWork} ${progress.sent}`);
@@ -151,10 +153,12 @@ export class Lane {
     return false;
   }
 
-  /** With no ref, there is nothing to keep up to date. */
-  private async finish(card: CardRecord, ref?: MessageRef): Promise<void> {
+  /** A card that is not `shown` needs no keeping up to date, and is forgotten. */
+  private async finish(card: CardRecord, shown?: { ref: MessageRef; digest: string }): Promise<void> {
     this.progress.delete(card.seq);
-    await this.record((records) => (ref ? records.cards.shown(card, ref) : records.cards.drop(card.seq)));
+    await this.record((records) =>
+      shown ? records.cards.shown(card, shown.ref, shown.digest) : records.cards.drop(card.seq),
+    );
   }
 
   /** Keeps trying, since giving up would send the same message again and again. */

@@ -11,12 +11,22 @@ export function quoteWords(words: readonly string[]): string {
 }
 
 /** Runs the text as it was judged: without the start-up files, functions and options that the environment could add. */
-export function startBash(command: string, cwd: string, stdio: StdioOptions): ChildProcess {
+export function startBash(
+  command: string,
+  cwd: string,
+  stdio: StdioOptions,
+  options: { detached?: boolean } = {},
+): ChildProcess {
   const kept = Object.entries(process.env).filter(
     ([name]) => !/^(BASH_ENV|BASHOPTS|SHELLOPTS|CDPATH|BASH_FUNC_.*)$/.test(name),
   );
   const env = { ...Object.fromEntries(kept), PWD: cwd };
-  return spawn(existsSync("/bin/bash") ? "/bin/bash" : "bash", ["--norc", "-c", "--", command], { cwd, env, stdio });
+  return spawn(existsSync("/bin/bash") ? "/bin/bash" : "bash", ["--norc", "-c", "--", command], {
+    ...options,
+    cwd,
+    env,
+    stdio,
+  });
 }
 
 export const signalStatus = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];

@@ -31,7 +31,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
   } else {
-    console.error(`sayso: ${visible(messageOf(error))}`);
-    process.exitCode = exitStatusFor(error);
+    // Whatever had started before the failure must not keep the process alive.
+    process.stderr.write(`sayso: ${visible(messageOf(error))}\n`, () => process.exit(exitStatusFor(error)));
   }
 }

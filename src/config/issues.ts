@@ -68,7 +68,7 @@ function unknownKey(key: string, path: JSONPath, schema: z.ZodType, root: unknow
 
 function keysAt(schema: z.core.$ZodType, path: JSONPath): string[] {
   const [step, ...rest] = path;
-  if (schema instanceof z.ZodPipe) return keysAt(schema.in, path);
+  if (schema instanceof z.ZodPipe) return [...keysAt(schema.in, path), ...keysAt(schema.out, path)];
   if (schema instanceof z.ZodUnion) return [...new Set(schema.options.flatMap((option) => keysAt(option, path)))];
   if (schema instanceof z.ZodArray) return typeof step === "number" ? keysAt(schema.element, rest) : [];
   if (schema instanceof z.ZodRecord) return step === undefined ? [] : keysAt(schema.valueType, rest);

@@ -10,6 +10,7 @@ export interface CardRecord extends Address {
   requestId?: string;
   notice?: Message;
   ref?: MessageRef;
+  digest?: string;
   expanded: boolean;
   version: number;
   attempts: number;
@@ -29,6 +30,7 @@ function toCard(row: Selectable<Tables["cards"]>): CardRecord {
     requestId: row.request_id ?? undefined,
     notice: row.notice === null ? undefined : JSON.parse(row.notice),
     ref: row.chat === null || row.message_id === null ? undefined : { chat: row.chat, id: row.message_id },
+    digest: row.digest ?? undefined,
     expanded: row.expanded === 1,
   };
 }
@@ -49,9 +51,12 @@ export class CardRecords {
   }
 
   /** Records a copy whose posting seemed to fail, now that somebody has pressed it. */
-  async adopt({ channel, target }: Address, requestId: string, ref: MessageRef): Promise<void> {
+  async adopt({ channel, target }: Address, requestId: string, ref: MessageRef, outdated: boolean): Promise<void> {
     const row = { request_id: requestId, channel, target: targetKey(target), chat: ref.chat, message_id: ref.id };
-    await this.db.insertInto("cards").values(row).execute();
+    await this.db
+      .insertInto("cards")
+      .values({ ...row, due: Number(outdated) })
+      .execute();
   }
 
   /** Every copy of the request's card is out of date. */
@@ -85,11 +90,11 @@ export class CardRecords {
   }
 
   /** The card stays due if it changed while it was being sent. */
-  async shown(card: CardRecord, ref: MessageRef): Promise<void> {
+  async shown(card: CardRecord, ref: MessageRef, digest: string): Promise<void> {
     const due = sql<number>`case when version = ${card.version} then 0 else 1 end`;
     const update = this.db
       .updateTable("cards")
-      .set({ chat: ref.chat, message_id: ref.id, attempts: 0, not_before: 0, due });
+      .set({ chat: ref.chat, message_id: ref.id, digest, attempts: 0, not_before: 0, due });
     await update.where("seq", "=", card.seq).execute();
   }
 

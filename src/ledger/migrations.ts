@@ -24,7 +24,7 @@ export const MIGRATIONS: readonly string[] = [
 
   create table cards (
     seq integer primary key autoincrement, request_id text references requests (id) on delete cascade, notice text,
-    channel text not null, target text not null, chat text, message_id text,
+    channel text not null, target text not null, chat text, message_id text, digest text,
     expanded integer not null default 0, version integer not null default 0, due integer not null default 1,
     attempts integer not null default 0, not_before integer not null default 0
   ) strict;

@@ -16,8 +16,10 @@ function openPrivately(file: string): DatabaseSyncInstance {
 
 /** Opens the ledger's file and brings it up to date. */
 export function openSqlite(file: string): Dialect {
+  let opened: DatabaseSyncInstance | undefined;
   try {
     const database = openPrivately(file);
+    opened = database;
     database.exec("pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full");
     database.exec("pragma foreign_keys = on; pragma secure_delete = on");
     migrate(database);
@@ -25,6 +27,7 @@ export function openSqlite(file: string): Dialect {
     database.exec("pragma busy_timeout = 20");
     return new SqliteDialect({ database: { close: () => database.close(), prepare: preparer(database) } });
   } catch (error) {
+    opened?.close();
     throw new SaysoError("state_ledger", `cannot open the ledger ${file}: ${messageOf(error)}`);
   }
 }

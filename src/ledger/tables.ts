@@ -34,6 +34,8 @@ export interface Tables {
     target: string;
     chat: string | null;
     message_id: string | null;
+    /** Of what the chat shows now. */
+    digest: string | null;
     expanded: Generated<number>;
     /** Grows with each change that the chat has yet to show. */
     version: Generated<number>;

@@ -22,7 +22,7 @@ describe.concurrent("sayso rules, check and audit", () => {
 
     const [allow] = await list(box);
     expect((await box.cli(["rules", "list"])).stdout).toMatch(
-      new RegExp(`${allow.id}  allow  git status.*\\n.*by .* \\(cli\\).*expires.*0 uses`),
+      new RegExp(`${allow.id}  allow  .git status.*\\n.*by .* \\(cli\\).*expires.*0 uses`),
     );
     expect((await box.cli(["rules", "remove", allow.id])).status).toBe(0);
     expect(await verdict(box, "git status")).toBe("ask");

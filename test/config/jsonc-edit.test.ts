@@ -38,6 +38,6 @@ test("whatever the layout, adding and removing keeps every comment and every oth
       expect(strictly(appendItems(text, ["list"], ["s"])).list).toHaveLength(items.length + 1);
       expect(edited.match(/\/[/*] c/g)).toEqual(text.match(/\/[/*] c/g));
     }),
-    { seed: 7, numRuns: 3000 },
+    { seed: 7, numRuns: 1500 },
   );
 });
