@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { codeOf, messageOf, SaysoError } from "../client/error.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
 import { AuditBuffer } from "../ledger/audit-buffer.js";
 import { evaluate } from "../policy/evaluate.js";
@@ -65,6 +66,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   /** `gone` tells that the caller has hung up, so that nothing is collected for it. */
   async post(caller: Caller, waitMs: number, gone: AbortSignal): Promise<Answer> {
     const waiter = new Waiter(caller, gone);
+    const known = this.inLedger.has(caller.key);
     try {
       const answer = await this.queue.push<Answer>({
         run: async (batch) => {
@@ -76,6 +78,9 @@ export class Approvals extends EventEmitter<{ change: [] }> {
         },
       });
       return answer.status === "pending" && waitMs > 0 ? ((await waiter.wait(waitMs)) ?? answer) : answer;
+    } catch (error) {
+      // Its request is safe in the ledger, so the caller should keep asking rather than give up on the decision.
+      throw known && codeOf(error) === "ledger_failed" ? new SaysoError("unavailable", messageOf(error)) : error;
     } finally {
       this.waiters.remove(waiter);
     }
@@ -98,8 +103,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.queue.push(resultJob(id, result));
   }
 
-  abandon(id: string, pid: number): Promise<void> {
-    return this.queue.push(abandonJob(id, pid));
+  abandon(id: string, process: string): Promise<void> {
+    return this.queue.push(abandonJob(id, process));
   }
 
   /** Finishes what is queued, and tells every waiter that its request is still pending. */

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { CommandRequest } from "../client/protocol.js";
 import type { Subject } from "../policy/evaluate.js";
+import { identify } from "../resume/process.js";
 
 /** One post of a command. */
 export interface Caller {
@@ -9,7 +10,7 @@ export interface Caller {
   /** The callId, made unique across agents and sessions. */
   call?: string;
   purpose?: string;
-  resume?: { mode: "decision" | "result"; sessionDir: string; pid?: number };
+  resume?: { mode: "decision" | "result"; sessionDir: string; process?: string };
 }
 
 export function callName(agent: string, session: string | undefined, callId: string): string {
@@ -26,6 +27,10 @@ export function toCaller(posted: CommandRequest): Caller {
     key: hash("sha256", JSON.stringify([agent, session ?? "", cwd, command]), "base64url"),
     call: callId === undefined ? undefined : callName(agent, session, callId),
     purpose: posted.purpose,
-    resume: resume && { mode: resume, sessionDir: posted.sessionDir ?? cwd, pid: posted.pid },
+    resume: resume && {
+      mode: resume,
+      sessionDir: posted.sessionDir ?? cwd,
+      process: posted.pid ? identify(posted.pid) : undefined,
+    },
   };
 }

@@ -120,17 +120,17 @@ export function resultJob(id: string, { exitCode, output }: CommandResult): Job<
 }
 
 /** The background process that was to run the command has gone without reporting. */
-export function abandonJob(id: string, pid: number): Job<void> {
+export function abandonJob(id: string, process: string): Job<void> {
   return {
     about: id,
     async run(batch) {
       const parked = await batch.records.continuations.get(id);
-      if (parked?.state !== "waiting" || parked.pid !== pid) return;
+      if (parked?.state !== "waiting" || parked.process !== process) return;
       const request = await find(batch, id);
       const heir = batch.waiters
         .of(id)
-        .find(({ caller }) => caller.resume?.mode === "result" && caller.resume.pid !== pid);
-      if (heir) await batch.records.continuations.update(id, { pid: heir.caller.resume?.pid ?? null });
+        .find(({ caller }) => caller.resume?.mode === "result" && caller.resume.process !== process);
+      if (heir) await batch.records.continuations.update(id, { process: heir.caller.resume?.process ?? null });
       else if (request.status === "pending" && batch.waiters.of(id).length === 0)
         await settle(batch, request, "withdrawn", { kind: "requester" });
       else await makeDue(batch, request);

@@ -9,9 +9,9 @@ const LEAST_DELIVERY_MS = 10 * SECOND;
 
 export async function park(batch: Batch, request: Request, resume: NonNullable<Caller["resume"]>): Promise<void> {
   const known = await batch.records.continuations.get(request.id);
-  const row = { mode: resume.mode, session_dir: resume.sessionDir, pid: resume.pid ?? null };
+  const row = { mode: resume.mode, session_dir: resume.sessionDir, process: resume.process ?? null };
   // A background process reposts every minute, which should cost no write.
-  if (known?.mode === row.mode && known.session_dir === row.session_dir && known.pid === row.pid) return;
+  if (known?.mode === row.mode && known.session_dir === row.session_dir && known.process === row.process) return;
   await batch.records.continuations.park({
     request_id: request.id,
     agent: request.agent,
@@ -36,20 +36,20 @@ export async function continueAfterSettling(batch: Batch, request: Request): Pro
 
 export async function continueAfterCollection(batch: Batch, request: Request, { resume }: Caller): Promise<void> {
   const { continuations } = batch.records;
-  if (resume?.mode === "result") {
+  const willRun = request.status === "allowed" && !request.outcome?.refusal;
+  if (resume?.mode === "result" && (willRun || !(await continuations.get(request.id)))) {
     // Of several background processes, the one that collected is the one that reports.
     await park(batch, request, resume);
     await continuations.update(request.id, { state: "waiting" });
   }
   const parked = await continuations.get(request.id);
   if (parked?.mode === "decision") await continuations.update(request.id, { state: "done" });
-  else if (parked?.state === "waiting" && (request.status !== "allowed" || request.outcome?.refusal))
-    await makeDue(batch, request);
+  else if (parked?.state === "waiting" && !willRun) await makeDue(batch, request);
 }
 
 /** A result that no known process is working on will never come. */
 export async function continueAfterLapse(batch: Batch, request: Request): Promise<void> {
   const parked = await batch.records.continuations.get(request.id);
-  if (parked?.state === "waiting" && (parked.pid === null || request.outcome?.uncollected))
+  if (parked?.state === "waiting" && (parked.process === null || request.outcome?.uncollected))
     await makeDue(batch, request);
 }

@@ -19,6 +19,8 @@ interface Entry {
   job: Job<unknown>;
   resolve(value: unknown): void;
   reject(error: unknown): void;
+  /** Its edit has reached the store. */
+  stored?: boolean;
 }
 
 const NO_EDIT: Edited = { added: [], removed: [] };
@@ -65,8 +67,10 @@ export class DecisionQueue {
       failed = await this.process(entries).then(
         () => false,
         (error: unknown) => {
-          const failure = new SaysoError("ledger_failed", `could not write the ledger: ${messageOf(error)}`);
-          for (const entry of entries) entry.reject(failure);
+          const cause = `could not write the ledger: ${messageOf(error)}`;
+          const failure = new SaysoError("ledger_failed", cause);
+          const half = new SaysoError("unrecorded", `the change is in the policy file and stands, but sayso ${cause}`);
+          for (const entry of entries) entry.reject(entry.stored ? half : failure);
           return true;
         },
       );
@@ -108,6 +112,7 @@ export class DecisionQueue {
           add: all.flatMap(({ add = [] }) => add),
           remove: all.flatMap(({ remove = [] }) => remove),
         });
+        for (const entry of edits.keys()) entry.stored = true;
       } catch (error) {
         this.services.log.error(`the policy was not changed: ${messageOf(error)}`);
         for (const entry of edits.keys()) entry.reject(error);

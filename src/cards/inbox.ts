@@ -2,10 +2,10 @@ import type { Approvals } from "../approvals/approvals.js";
 import { aboutRequest } from "../approvals/batch.js";
 import { type Actor, type Decision, type Request, signature } from "../approvals/request.js";
 import { type ListedRule, listRules } from "../approvals/rule-list.js";
-import { codeOf, messageOf } from "../client/error.js";
 import type { Route } from "../config/routing.js";
+import type { CardRecord } from "../ledger/cards.js";
 import { parseButton, undoableGrants } from "./buttons.js";
-import type { ChatEvent, Place, Press, Target, TypedText } from "./channel.js";
+import type { ChatEvent, MessageRef, Place, Press, Target, TypedText } from "./channel.js";
 import { parseTyped } from "./grammar.js";
 import type { Link } from "./link.js";
 import { code, type Message, say } from "./message.js";
@@ -43,8 +43,8 @@ export class ChatInbox {
 
   text(event: TypedText): Promise<Message | undefined> {
     return this.once(event, async () => {
-      const { cards, requests } = this.approvals.services.ledger.read;
-      const card = event.replyTo ? await cards.at(this.link.name, { chat: event.chat, id: event.replyTo }) : undefined;
+      const { requests } = this.approvals.services.ledger.read;
+      const card = event.replyTo ? await this.cardAt({ chat: event.chat, id: event.replyTo }) : undefined;
       const typed = parseTyped(event.text, card !== undefined);
       if (!typed) return event.direct && this.isApprover(event) ? usage("/approve") : undefined;
       const id = typed.kind === "decide" ? (typed.id ?? card?.requestId) : undefined;
@@ -92,9 +92,7 @@ export class ChatInbox {
     try {
       return await handle();
     } catch (error) {
-      return codeOf(error) === "not_offered"
-        ? say(`Nothing was decided: ${messageOf(error)}.`)
-        : failureReply(messageOf(error));
+      return failureReply(error);
     }
   }
 
@@ -159,9 +157,9 @@ export class ChatInbox {
 
   /** Expands the card, or takes in a copy that the ledger does not know, so that it too shows the outcome. */
   private async track(press: Press, request: Request, expand: boolean): Promise<void> {
-    const { ledger, routing } = this.approvals.services;
+    const { routing } = this.approvals.services;
     const [channel, ref] = [this.link.name, { chat: press.chat, id: press.messageId }];
-    const known = await ledger.read.cards.at(channel, ref);
+    const known = await this.cardAt(ref);
     if (known && !expand) return;
     const here = known ?? (await this.placeOf(press, routing.routesOn(channel)));
     if (!here) return;
@@ -174,6 +172,14 @@ export class ChatInbox {
         if (card && expand) await cards.expand(card.seq);
       },
     });
+  }
+
+  /** An answer can overtake the record of the post that it answers. */
+  private async cardAt(ref: MessageRef): Promise<CardRecord | undefined> {
+    const look = (): Promise<CardRecord | undefined> =>
+      this.approvals.services.ledger.read.cards.at(this.link.name, ref);
+    const sending = this.link.callsEnded(ref.chat);
+    return (await look()) ?? sending.then(look);
   }
 
   private async placeOf(

@@ -86,7 +86,7 @@ export class Lane {
     }
     this.link.pace.record(place.chat, operation, Date.now());
     try {
-      await this.send(card, place, request);
+      await this.link.during(place.chat, this.send(card, place, request));
       this.succeeded();
     } catch (thrown) {
       await this.failed(card, place, toChannelError(thrown));

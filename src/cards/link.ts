@@ -23,6 +23,7 @@ export class Link {
   private readonly stopping = new AbortController();
   private readonly places = new Map<string, Promise<Place>>();
   private readonly unreachable = new Map<string, string>();
+  private readonly calls = new Map<Promise<void>, string>();
   private status: LinkHealth = { state: "connecting" };
   private started = false;
 
@@ -102,6 +103,18 @@ export class Link {
     if (!this.places.has(key)) place.catch(() => this.places.delete(key));
     this.places.set(key, place);
     return place;
+  }
+
+  /** Notes a call to a chat, from its start until its result is in the ledger. */
+  during(chat: string, call: Promise<void>): Promise<void> {
+    this.calls.set(call, chat);
+    return call.finally(() => this.calls.delete(call));
+  }
+
+  /** Resolves when the calls now under way to that chat have ended, or have taken too long. */
+  async callsEnded(chat: string): Promise<void> {
+    const calls = [...this.calls].flatMap(([call, to]) => (to === chat ? [call] : []));
+    if (calls.length > 0) await Promise.race([Promise.allSettled(calls), pause(2 * SECOND, this.signal)]);
   }
 
   /** Says once that a chat is out of reach, and once that it is back. */

@@ -3,6 +3,7 @@ import type { Decided } from "../approvals/jobs.js";
 import type { Request } from "../approvals/request.js";
 import { VERB } from "../approvals/rule-changes.js";
 import type { ListedRule } from "../approvals/rule-list.js";
+import { codeOf, messageOf } from "../client/error.js";
 import { headline, timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 import { type Block, bold, code, line, type Message, type Span, say } from "./message.js";
@@ -46,8 +47,10 @@ export function decidedReply({ won, request }: Decided): Message {
   return say(told[0] ?? "", `: ${request.id}`, ...(refusal ? [", but not run: ", brief(refusal, 120)] : []));
 }
 
-export function failureReply(error: string): Message {
-  return say("⚠️ That did not work, and you can try again: ", brief(error, 600));
+export function failureReply(error: unknown): Message {
+  if (codeOf(error) === "not_offered") return say(`Nothing was decided: ${messageOf(error)}.`);
+  const lead = codeOf(error) === "unrecorded" ? "⚠️ Not finished: " : "⚠️ That did not work, and you can try again: ";
+  return say(lead, brief(messageOf(error), 600));
 }
 
 /** Drops lines from the end until it fits, and says how many are not shown. */

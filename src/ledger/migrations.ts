@@ -34,7 +34,7 @@ export const MIGRATIONS: readonly string[] = [
 
   create table continuations (
     request_id text primary key references requests (id) on delete cascade, agent text not null, session text not null,
-    mode text not null, state text not null, session_dir text not null, pid integer, runner integer, result text,
+    mode text not null, state text not null, session_dir text not null, process text, runner text, result text,
     attempts integer not null default 0, next_at integer not null default 0, give_up_at integer not null default 0
   ) strict;
   create index continuations_by_state on continuations (state, mode);

@@ -50,9 +50,9 @@ export interface Tables {
     mode: "decision" | "result";
     state: "waiting" | "due" | "done";
     session_dir: string;
-    pid: number | null;
+    process: string | null;
     /** The resume command's process, which can outlive the daemon. */
-    runner: number | null;
+    runner: string | null;
     /** JSON. */
     result: string | null;
     attempts: Generated<number>;

@@ -8,7 +8,7 @@ import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
 import { type CommandSetting, isSafeArgument, startCommand } from "./command.js";
 import { type News, newsOf, noticeOf } from "./news.js";
-import { isAlive } from "./process.js";
+import { identify, isAlive } from "./process.js";
 import { callWebhook } from "./webhook.js";
 
 // A webhook is tried until the outcome lapses. A command is not: each attempt may cost a model call.
@@ -28,8 +28,8 @@ export class Resumer {
 
   async tick(): Promise<void> {
     const { ledger, now, log } = this.approvals.services;
-    for (const { request_id, pid } of await ledger.read.continuations.awaitingResult()) {
-      if (pid !== null && !isAlive(pid)) await this.approvals.abandon(request_id, pid);
+    for (const { request_id, process } of await ledger.read.continuations.awaitingResult()) {
+      if (process !== null && !isAlive(process)) await this.approvals.abandon(request_id, process);
     }
     for (const { request_id, agent, session } of await ledger.read.continuations.due(now())) {
       const key = JSON.stringify([agent, session || request_id]);
@@ -47,22 +47,25 @@ export class Resumer {
     if (continuation?.state !== "due" || continuation.next_at > now() || !request) return;
     const news = newsOf(request, continuation);
     const resume = request.session === undefined ? undefined : routing.resume(request.agent);
-    if (!resume) return this.finish(request, news, { outcome: "delivered", chat: true });
+    if (!resume) return this.finish(request, continuation, news, { outcome: "delivered", chat: true });
     if ("command" in resume) {
       const failure = isSafeArgument(continuation.session)
         ? undefined
         : "its session's name could be taken for an option";
-      if (failure) return this.finish(request, news, { outcome: "failed", failure });
+      if (failure) return this.finish(request, continuation, news, { outcome: "failed", failure });
       if (await this.isRunning(continuation)) {
         if (now() < continuation.give_up_at) return;
-        return this.finish(request, news, { outcome: "failed", failure: "the agent's process is still running" });
+        return this.finish(request, continuation, news, {
+          outcome: "failed",
+          failure: "the agent's process is still running",
+        });
       }
     }
     const failure = await this.attempt(resume, request, continuation, news).then(() => undefined, messageOf);
-    if (failure === undefined) return this.finish(request, news, { outcome: "delivered" });
+    if (failure === undefined) return this.finish(request, continuation, news, { outcome: "delivered" });
     const attempts = continuation.attempts + 1;
     const exhausted = now() >= continuation.give_up_at || ("command" in resume && attempts >= MAX_COMMAND_ATTEMPTS);
-    if (exhausted) return this.finish(request, news, { outcome: "failed", failure });
+    if (exhausted) return this.finish(request, continuation, news, { outcome: "failed", failure });
     this.approvals.services.log.warn(`could not resume ${request.agent} for request ${id}: ${failure}`);
     const next_at = Math.min(now() + backoffMs(attempts, SECOND, 10 * MINUTE), continuation.give_up_at);
     await this.persist(() =>
@@ -74,17 +77,20 @@ export class Resumer {
     const { ledger, now } = this.approvals.services;
     if ("webhook" in resume) {
       const command = await ledger.read.requests.rawCommand(request);
-      return callWebhook(resume, `msg_${request.id}_${request.createdAt}`, { ...news, command }, now());
+      const what = continuation.result === null ? "outcome" : "result";
+      return callWebhook(resume, `msg_${request.id}_${request.createdAt}_${what}`, { ...news, command }, now());
     }
     const { pid, ended } = startCommand(resume.command, news, continuation.session_dir, this.setting);
-    const recorded = ledger.write(({ continuations }) => continuations.update(request.id, { runner: pid ?? null }));
+    const recorded = ledger.write(({ continuations }) =>
+      continuations.update(request.id, { runner: pid ? identify(pid) : null }),
+    );
     await Promise.all([ended, recorded.catch(() => undefined)]);
   }
 
   /** Agents do not refuse a second process on a live session; they corrupt it. */
-  private async isRunning({ agent, session, mode, pid }: Continuation): Promise<boolean> {
+  private async isRunning({ agent, session, mode, process }: Continuation): Promise<boolean> {
     const { ledger } = this.approvals.services;
-    if (mode === "decision" && pid !== null && isAlive(pid)) return true;
+    if (mode === "decision" && process !== null && isAlive(process)) return true;
     for (const { request_id, runner } of await ledger.read.continuations.running(agent, session)) {
       if (runner !== null && isAlive(runner)) return true;
       await ledger.write(({ continuations }) => continuations.update(request_id, { runner: null }));
@@ -92,15 +98,21 @@ export class Resumer {
     return false;
   }
 
-  private async finish(request: Request, news: News, ending: Ending): Promise<void> {
+  private async finish(request: Request, sent: Continuation, news: News, ending: Ending): Promise<void> {
     const { routing, log } = this.approvals.services;
     const failure = ending.outcome === "failed" ? ending.failure : undefined;
     const record = (): Promise<void> =>
       this.approvals.queue.push({
         async run(batch) {
-          const collected = (await batch.records.continuations.get(request.id))?.state === "done";
-          const forChat = !collected && (ending.outcome === "failed" || ending.chat);
-          await batch.records.continuations.update(request.id, { state: "done", runner: null, result: null });
+          const { continuations } = batch.records;
+          // Meanwhile the outcome may have been collected, perhaps by a process that now has a result to deliver.
+          const row = await continuations.get(request.id);
+          const same = row?.state === "due" && row.mode === sent.mode && row.result === sent.result;
+          const forChat = same && (ending.outcome === "failed" || ending.chat);
+          await continuations.update(
+            request.id,
+            same ? { state: "done", runner: null, result: null } : { runner: null },
+          );
           await batch.forgetRawCommand(request.id);
           const why =
             failure ??

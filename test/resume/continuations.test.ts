@@ -18,6 +18,7 @@ const test = withBox.extend({
     const server = createServer(async (request, response) => {
       const body = await text(request);
       hook.calls.push({ headers: request.headers, body, ...JSON.parse(body) });
+      await hook.beforeAnswering?.();
       response.writeHead(hook.status).end();
     }).listen(0, "127.0.0.1");
     await once(server, "listening");
@@ -89,6 +90,22 @@ describe.concurrent("by webhook", () => {
     await box.decide((await park(box, "id")).id, "deny");
     await ended(box, "delivered");
     expect(hook.calls.map(({ command }) => command)).toEqual(["id"]);
+  });
+
+  test("a result is delivered although its command was collected during the decision's delivery", async ({
+    box,
+    hook,
+  }) => {
+    await box.serve();
+    const { id } = await park(box, "date");
+    hook.beforeAnswering = () => park(box, "date", { resume: "result" });
+    await box.decide(id, "allow-once");
+    await ended(box, "delivered");
+    hook.beforeAnswering = undefined;
+    await box.call("agent", "POST", `/v1/requests/${id}/result`, { exitCode: 0, output: "today" });
+    await waitFor(() => hook.calls[1]);
+    expect(hook.calls[1].output).toBe("today");
+    expect(hook.calls[1].headers["webhook-id"]).not.toBe(hook.calls[0].headers["webhook-id"]);
   });
 
   test("giving up is reported in the chat", async ({ box, hook, chat }) => {
