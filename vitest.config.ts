@@ -11,7 +11,8 @@ export default defineConfig({
     // Most tests wait on other processes, so more workers than cores is quicker.
     maxWorkers: 3,
     projects: [
-      project("main", "test/**/*.test.ts", ["test/agents/**", "test/browser/**"]),
+      project("main", "test/**/*.test.ts", ["test/agents/**", "test/browser/**", "test/package/**"]),
+      project("package", "test/package/**/*.test.ts"),
       project("agents", "test/agents/**/*.test.ts"),
       project("browser", "test/browser/**/*.test.ts"),
     ],

@@ -1,0 +1,40 @@
+// Every speed and memory figure, each beside its baseline. Usage: overhead [NAME...]
+import { cpus, totalmem } from "node:os";
+import { throughput } from "./allowed.js";
+import { batching, latency, scale } from "./decisions.js";
+import type { Figure } from "./figure.js";
+import { memory } from "./memory.js";
+import { hook, start } from "./processes.js";
+
+const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
+  hook,
+  throughput,
+  batching,
+  latency,
+  scale,
+  start,
+  memory,
+};
+
+const round = (value: number) => Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
+
+function row({ name, unit, value, baseline, target }: Figure) {
+  const score = baseline ? value / baseline.value : value;
+  const [met, goal] =
+    "atMost" in target
+      ? [score <= target.atMost, `≤ ${target.atMost}`]
+      : [score >= target.atLeast, `≥ ${target.atLeast}`];
+  const compared = baseline ? [`${round(baseline.value)} (${baseline.name})`, round(score)] : ["", ""];
+  return `| ${[name, `${round(value)} ${unit}`, ...compared, `${goal}${met ? "" : ", **missed**"}`].join(" | ")} |`;
+}
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+if (!chosen.every((name) => name in BENCHMARKS)) {
+  console.error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(", ")}`);
+  process.exit(64);
+}
+console.log(
+  `${cpus().length} x ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`,
+);
+console.log("| figure | measured | baseline | ratio | target |\n| --- | --- | --- | --- | --- |");
+for (const name of chosen) for (const figure of await BENCHMARKS[name]()) console.log(row(figure));
