@@ -9,10 +9,16 @@ const BY_HAND = "an edit of the policy file";
 
 export const VERB: Record<ListName, string> = { allowlist: "allow", asklist: "ask", denylist: "deny" };
 
+/** What a rule matches, for a reader who has no card beside it. */
+export function ruleSubject(rule: Rule, list: ListName): string {
+  if (!rule.command || !rule.preview) return phraseText(describeRule(rule, list));
+  return `the exact command \`${rule.preview}\`${rule.cwd ? ` in \`${rule.cwd}\`` : ""}`;
+}
+
 export function ruleText(rule: Rule, list: ListName): string {
   const session = rule.session ? `, in session ${rule.session}` : "";
   const until = rule.expiresAt ? `, until ${rule.expiresAt}` : "";
-  return maskText(`${VERB[list]} ${phraseText(describeRule(rule, list))}${session}${until}`);
+  return maskText(`${VERB[list]} ${ruleSubject(rule, list)}${session}${until}`);
 }
 
 /** Each setting that the file spells out, with an id that changes with its value. */

@@ -1,8 +1,8 @@
 import type { RuleUse } from "../ledger/rules.js";
-import { describeRule, phraseText } from "../policy/describe.js";
 import type { Policy } from "../policy/policy.js";
 import type { ListName } from "../policy/schema.js";
 import { maskText } from "../shell/mask.js";
+import { ruleSubject } from "./rule-changes.js";
 
 /** A rule as the CLI, the console and the chats list it. Times are ISO 8601. */
 export interface ListedRule {
@@ -26,7 +26,7 @@ export function listRules(policy: Policy, uses: ReadonlyMap<string, RuleUse>, no
     const { session, expiresAt, reason, grantedBy, grantedAt, request } = rule;
     const use = uses.get(id);
     return {
-      ...{ id, agent, list, text: maskText(phraseText(describeRule(rule, list))) },
+      ...{ id, agent, list, text: maskText(ruleSubject(rule, list)) },
       ...{ session, expiresAt, reason, grantedBy, grantedAt, request },
       lapsed: expiresAt !== undefined && Date.parse(expiresAt) <= now,
       uses: use?.uses ?? 0,

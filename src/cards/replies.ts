@@ -13,6 +13,10 @@ export const PER_PAGE = 8;
 
 const brief = (text: string, max: number): Span => code(clip(visibleLine(text), max));
 
+/** All of it is shown as code, so its own backticks would only be noise. */
+const ruleSpan = (rule: ListedRule, max: number): Span =>
+  brief(rule.text.replace(/(^|[ (])`|`(?=[ ,)]|$)/g, "$1"), max);
+
 export function usage(verb: string, hint?: string): Message {
   return {
     blocks: [
@@ -85,7 +89,7 @@ export function rulesReply(rules: readonly ListedRule[], page: number, verb: str
         " ",
         bold(VERB[rule.list]),
         " ",
-        brief(rule.text, 110),
+        ruleSpan(rule, 110),
         " for ",
         brief(rule.agent, 24),
         rule.session ? ", one session" : "",
@@ -104,5 +108,5 @@ export function rulesReply(rules: readonly ListedRule[], page: number, verb: str
 }
 
 export function revokedReply(rule: ListedRule): Message {
-  return say("Revoked ", code(rule.id), ": ", brief(rule.text, 300));
+  return say("Revoked ", code(rule.id), ": ", ruleSpan(rule, 300));
 }
