@@ -64,12 +64,14 @@ test("a denial with a reason takes only the keyboard, which then carries on at t
 });
 
 test("cards that come and settle move no button, and take neither focus nor text", async ({ box, page }) => {
-  const [above, mine] = [await box.ask("date", { purpose: "a tall card ".repeat(40) }), await box.ask("uname")];
+  const tall = await box.ask("id", { purpose: "a tall card ".repeat(40) });
+  const [above, mine] = [await box.ask("date"), await box.ask("uname")];
   const card = cardOf(page, mine.id);
   await buttonOf(card, "Deny with a reason…").click();
   await page.keyboard.type("half of");
   const before = await buttonOf(card, "Allow once").boundingBox();
 
+  await box.decide(tall.id, "deny");
   await box.decide(above.id, "allow-always");
   await cardOf(page, above.id).getByText("Allowed always").waitFor();
   await cardOf(page, (await box.ask("whoami")).id).waitFor();

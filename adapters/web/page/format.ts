@@ -1,6 +1,11 @@
-const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const DATE = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" } as const;
+const THIS_YEAR = new Intl.DateTimeFormat(undefined, DATE);
+const ANY_YEAR = new Intl.DateTimeFormat(undefined, { ...DATE, year: "numeric" });
 
-export const dateText = (iso: string): string => DATE.format(new Date(iso));
+export function dateText(iso: string): string {
+  const date = new Date(iso);
+  return (date.getFullYear() === new Date().getFullYear() ? THIS_YEAR : ANY_YEAR).format(date);
+}
 
 export const numberText = (count: number): string => count.toLocaleString("en");
 

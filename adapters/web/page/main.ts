@@ -41,6 +41,7 @@ function refresh(): Promise<void> {
 
 async function look(): Promise<void> {
   const update = await call<CardsUpdate>("POST", "/v1/cards", pending.query());
+  if (current === "locked") return location.reload();
   if (document.body.dataset.state === "away") void lists.get(current)?.open();
   pending.apply(update);
   const count = numberText(update.pending);

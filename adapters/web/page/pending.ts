@@ -6,6 +6,7 @@ import { counted, numberText } from "./format.js";
 
 const PAGE = 20;
 const RECENT_KEPT = 10;
+const SETTLED_IN_PLACE = 50;
 const IDLE_MS = 3000;
 
 /**
@@ -101,9 +102,12 @@ export class PendingView implements Board {
     const listed = this.within(this.list);
     const focused = document.activeElement;
     const isTyping = focused instanceof HTMLInputElement && this.list.contains(focused);
-    if (isTyping || performance.now() - this.activeAt < IDLE_MS) return;
+    // A mouse or a caret may be left resting for days, and the page must not grow all that time.
+    const isCrowded = listed.filter((card) => !card.isPending).length > SETTLED_IN_PLACE;
+    if ((isTyping && !isCrowded) || performance.now() - this.activeAt < IDLE_MS) return;
     // Under a resting mouse, only those can go that have no pending card below them.
-    const free = this.mouseIsOver ? listed.slice(listed.findLastIndex((card) => card.isPending) + 1) : listed;
+    const free =
+      this.mouseIsOver && !isCrowded ? listed.slice(listed.findLastIndex((card) => card.isPending) + 1) : listed;
     const leaving = free.filter(({ isPending, root }) => !isPending && (root === focused || !root.contains(focused)));
     if (leaving.length > 0) this.rearrange(() => this.retire(leaving, listed));
   }
