@@ -47,6 +47,8 @@ describe.each(AGENTS)("%s", (name) => {
     await daemon.start();
     const agent = headless();
     const posted = await card();
+    // The card can arrive before the hook has learnt the request's id. After a restart it has.
+    await daemon.restart();
     agent.signalGroup("SIGINT");
     await telegram.waitFor(() => posted.buttons.length === 0);
     await agent.done;

@@ -14,7 +14,6 @@ import { putResume, RESTART_NOTE, removeResume } from "../install/resume-entry.j
 const ID = "sayso";
 const ENTRY = ["plugins", "entries", ID];
 const ALLOW_LIST = ["plugins", "allow"];
-const CHECK_LOADED = `openclaw plugins inspect ${ID}`;
 
 const openclawDir = (): string => process.env.OPENCLAW_STATE_DIR || join(homeDir(), ".openclaw");
 const pluginDir = (): string => join(openclawDir(), "extensions", ID);
@@ -48,7 +47,8 @@ export const openclaw: Installer = {
         ? []
         : [`sayso cannot edit ${settingsFile()} in place. Run: ${byHand} && openclaw plugins enable ${ID}`]),
       'Set tools.exec.mode to "full" in OpenClaw, or it asks as well and refuses redirects that you have approved.',
-      `In that mode nothing else gates commands: if the plugin fails to load, they all run. Restart the gateway, then check: ${CHECK_LOADED}`,
+      "In that mode nothing else gates commands: if the plugin fails to load, they all run.",
+      "Restart the gateway, and check that sayso is among the plugins that it lists as it starts.",
       ...(changed.includes(config.file) ? [RESTART_NOTE] : []),
     ];
     return { changed, notes };
@@ -89,7 +89,7 @@ function troublesOf(settings: Draft | undefined, options: Target): Trouble[] {
   if (files.some((file) => file.saved === undefined)) report("problem", `is missing from ${pluginDir()}`);
   else if (files.some((file) => file.saved !== file.text)) report("warning", "is from another version of sayso");
   if (!settings) {
-    report("warning", `cannot be checked in ${settingsFile()}`, CHECK_LOADED);
+    report("warning", `cannot be checked in ${settingsFile()}`, `openclaw plugins inspect ${ID}`);
     return troubles;
   }
   const allowed = settings.list(ALLOW_LIST);
