@@ -4,13 +4,13 @@ import { PROMPT, stage } from "./stage.js";
 
 describe.each(AGENTS)("%s", (name) => {
   test("waits on one card without calling the model, then runs what is allowed", async () => {
-    const { daemon, headless, card, press, runs, model, telegram } = await stage(name);
+    const { daemon, headless, card, press, runs, model, crash, cardCount } = await stage(name);
     await daemon.start();
     const agent = headless();
     const posted = await card();
     // A restart takes long enough for an agent that was not waiting to show it.
-    await daemon.restart();
-    expect([runs(), model.turns.length, telegram.messages.length, agent.child.exitCode]).toEqual([0, 1, 1, null]);
+    await crash();
+    expect([runs(), model.turns.length, cardCount(), agent.child.exitCode]).toEqual([0, 1, 1, null]);
 
     await press(posted, /once/i);
     expect(await agent.done).toMatchObject({ status: 0 });
@@ -43,12 +43,12 @@ describe.each(AGENTS)("%s", (name) => {
   });
 
   test("withdraws the request on Ctrl-C", async () => {
-    const { daemon, headless, card, runs, telegram } = await stage(name);
+    const { daemon, headless, card, runs, crash, telegram } = await stage(name);
     await daemon.start();
     const agent = headless();
     const posted = await card();
     // The card can arrive before the hook has learnt the request's id. After a restart it has.
-    await daemon.restart();
+    await crash();
     agent.signalGroup("SIGINT");
     await telegram.waitFor(() => posted.buttons.length === 0);
     await agent.done;
@@ -59,7 +59,7 @@ describe.each(AGENTS)("%s", (name) => {
     ["", false],
     [", across a restart of the daemon", true],
   ])("parks, and a press resumes the same session, which runs the command once%s", async (_how, restart) => {
-    const { daemon, headless, card, press, runs, shown, idle, model, telegram } = await stage(
+    const { daemon, headless, card, press, runs, shown, idle, model, crash, cardCount, telegram } = await stage(
       name,
       "--park-after",
       "1s",
@@ -69,12 +69,12 @@ describe.each(AGENTS)("%s", (name) => {
     // Codex cannot be stopped from a hook, so its model is asked once more, and told to stop.
     expect([runs(), model.turns.length]).toEqual([0, name === "codex" ? 2 : 1]);
     const [posted, calls] = [await card(), model.turns.length];
-    if (restart) await daemon.restart();
+    if (restart) await crash();
 
     await press(posted, /once/i);
     await telegram.waitFor(() => model.turns.length === calls + 2);
     await idle();
-    expect([runs(), model.turns.length, telegram.messages.length]).toEqual([1, calls + 2, 1]);
+    expect([runs(), model.turns.length, cardCount()]).toEqual([1, calls + 2, 1]);
     expect(shown()).toContain(PROMPT);
   });
 

@@ -44,6 +44,7 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
   expect(await box.sayso("install", name, ...installFlags)).toMatchObject({ status: 0 });
   await program.finishInstall?.(box);
 
+  const daemon = gate(box);
   const marker = join(box.project, "ran.txt");
   return {
     box,
@@ -51,10 +52,19 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
     model,
     telegram,
     launcher,
-    daemon: gate(box),
+    daemon,
     headless: () => box.start([launcher, ...program.headless(PROMPT, box)], ""),
     card: () => telegram.waitFor(() => telegram.cards()[0]),
     press: (card, button: RegExp) => telegram.click(card, button, users.alice),
+    /** How many messages in the chat show the command. */
+    cardCount: () => telegram.messages.filter(({ text }) => text.includes(COMMAND)).length,
+    /** Kills and restarts the daemon. Cards go out in turn, so a later one shows that the agent's is on record. */
+    async crash() {
+      const { id } = await box.sandbox.ask("touch later");
+      await telegram.waitFor(() => telegram.cards().some(({ text }) => text.includes(id)));
+      await box.sandbox.call("agent", "DELETE", `/v1/requests/${id}`);
+      await daemon.restart();
+    },
     /** How often the command has run. */
     runs: () => (existsSync(marker) ? box.read(marker).split("\n").length - 1 : 0),
     /** All that the model was shown in its latest call. */

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { Sandbox, SAYSO as SCRIPT } from "../support/sandbox.js";
 
 export const SAYSO = [process.execPath, SCRIPT] as const;
@@ -10,7 +10,8 @@ export const SAYSO = [process.execPath, SCRIPT] as const;
 /** A sandbox for one test, whose PATH is an empty folder, so that no agent on this machine is found. */
 export function scratch() {
   const sandbox = new Sandbox();
-  onTestFinished(() => sandbox.close());
+  // Repeated, since an agent's own child processes may write to its home for a moment after it has ended.
+  onTestFinished(() => vi.waitFor(() => sandbox.close(), 30_000));
   const { root, home, project, bin, env, stateDir } = sandbox;
   env.PATH = bin;
 

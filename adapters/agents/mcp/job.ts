@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
-import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { exitStatusOf, startBash } from "../../../src/cli/bash.js";
 import { messageOf } from "../../../src/client/error.js";
 import { formatDuration } from "../../../src/config/duration.js";
 
@@ -17,26 +17,23 @@ export class Job {
   private group: number | undefined;
 
   constructor(command: string, cwd: string, limitMs: number) {
-    const child = spawn("bash", ["-c", "--", command], { cwd, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+    const child = startBash(command, cwd, ["ignore", "pipe", "pipe"], { detached: true });
     this.group = child.pid;
-    for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => this.add(text));
+    for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", (text) => this.add(text));
     const limit = setTimeout(() => {
       this.add(`\n[killed after ${formatDuration(limitMs)}]`);
       this.kill();
     }, limitMs);
-    this.done = new Promise<number>((resolve) => {
-      const status = (code: number | null, signal: NodeJS.Signals | null): number =>
-        code ?? 128 + constants.signals[signal ?? "SIGKILL"];
-      child.on("exit", (code, signal) => setTimeout(resolve, DRAIN_MS, status(code, signal)));
-      child.on("close", (code, signal) => resolve(status(code, signal)));
-      child.on("error", (error) => {
+    const drained = exitStatusOf(child).then((status) => sleep(DRAIN_MS, status));
+    this.done = Promise.race([exitStatusOf(child, "close"), drained])
+      .catch((error) => {
         this.add(`cannot start bash in ${cwd}: ${messageOf(error)}`);
-        resolve(CANNOT_START);
+        return CANNOT_START;
+      })
+      .finally(() => {
+        clearTimeout(limit);
+        this.group = undefined;
       });
-    }).finally(() => {
-      clearTimeout(limit);
-      this.group = undefined;
-    });
   }
 
   get output(): string {
