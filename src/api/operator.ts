@@ -2,7 +2,6 @@ import { z } from "zod";
 import { DECISIONS, toDecision } from "../approvals/decisions.js";
 import { type Actor, type Request, STATUSES } from "../approvals/request.js";
 import { listRules } from "../approvals/rule-list.js";
-import { undoableGrants } from "../cards/buttons.js";
 import { headline } from "../cards/card.js";
 import { line, plainText } from "../cards/message.js";
 import { SaysoError } from "../client/error.js";
@@ -59,10 +58,7 @@ export function operatorApi(core: Core, operator: Actor): Api {
 
   api.post("/v1/requests/:id/undo", async (c) => {
     const request = await find(c.req.param("id"));
-    // Another request may since have granted the same rule, and that grant is not this one's to undo.
-    const own = store.current().policy.rules.filter(({ rule }) => rule.request === request.id);
-    const ids = undoableGrants(request).filter((id) => own.some((each) => each.id === id));
-    const revoked = ids.length > 0 ? await approvals.revoke(ids, operator) : [];
+    const revoked = await approvals.undo(request, operator);
     if (revoked.length === 0) throw new SaysoError("conflict", `${request.id} has no grant left to undo`);
     return c.json({ revoked });
   });

@@ -7,9 +7,10 @@ import { admit, callConflict, verdictEntry } from "./admit.js";
 import { verdictAnswer } from "./answers.js";
 import type { Services } from "./batch.js";
 import type { Caller } from "./caller.js";
+import { undoableGrants } from "./decisions.js";
 import { abandonJob, type Decided, decideJob, resultJob, revokeJob, withdrawJob } from "./jobs.js";
 import { DecisionQueue } from "./queue.js";
-import type { Actor, Decision, Status } from "./request.js";
+import type { Actor, Decision, Request, Status } from "./request.js";
 import { Waiter, Waiters } from "./waiters.js";
 
 const RECENT_CALLS = 2000;
@@ -93,6 +94,13 @@ export class Approvals extends EventEmitter<{ change: [] }> {
 
   revoke(ruleIds: readonly string[], by: Actor): Promise<string[]> {
     return this.queue.push(revokeJob(this.services, ruleIds, by));
+  }
+
+  /** Revokes what a request's decision granted. A rule that another request has since granted anew is not its own. */
+  async undo(request: Request, by: Actor): Promise<string[]> {
+    const own = this.services.store.current().policy.rules.filter(({ rule }) => rule.request === request.id);
+    const ids = undoableGrants(request).filter((id) => own.some((each) => each.id === id));
+    return ids.length > 0 ? this.revoke(ids, by) : [];
   }
 
   withdraw(id: string, callId?: string): Promise<Status> {

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { CommandRequest } from "../client/protocol.js";
 import type { Subject } from "../policy/evaluate.js";
+import { canonicalAgent } from "../policy/rule.js";
 import { identify } from "../resume/process.js";
 
 /** One post of a command. */
@@ -20,7 +21,7 @@ export function callName(agent: string, session: string | undefined, callId: str
 export function toCaller(posted: CommandRequest): Caller {
   const { command, cwd, session, callId, resume } = posted;
   // The policy file reads "default" as "main", so a grant to one would go to the other anyway.
-  const agent = posted.agent === undefined || posted.agent === "default" ? "main" : posted.agent;
+  const agent = canonicalAgent(posted.agent ?? "main");
   const path = posted.path ?? process.env.PATH ?? "";
   return {
     subject: { command, cwd, path, agent, session, kind: posted.kind ?? "interactive" },

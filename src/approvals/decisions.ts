@@ -76,3 +76,8 @@ export function decisionBehind(grant: Rule, request: Request): Decision {
 export function decisionText(decision: Decision): string {
   return "durationMs" in decision ? `${decision.name} ${formatDuration(decision.durationMs)}` : decision.name;
 }
+
+/** The ids of the rules that a request's decision added, unless they have been taken back. */
+export function undoableGrants({ outcome }: Request): string[] {
+  return outcome?.cause.kind === "approver" && !outcome.undoneBy ? outcome.cause.grants : [];
+}

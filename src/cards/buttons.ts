@@ -1,4 +1,4 @@
-import { offered } from "../approvals/decisions.js";
+import { offered, undoableGrants } from "../approvals/decisions.js";
 import type { Decision, Request } from "../approvals/request.js";
 import { HOUR, MINUTE } from "../config/duration.js";
 import type { Button } from "./message.js";
@@ -39,10 +39,6 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
     row("once", "always", "deny"),
     ...(expanded || more.length === 0 ? more : [[button("more", { label: "More…" })]]),
   ];
-}
-
-export function undoableGrants({ outcome }: Request): string[] {
-  return outcome?.cause.kind === "approver" && !outcome.undoneBy ? outcome.cause.grants : [];
 }
 
 export function parseButton(data: string): { id: string; action: Decision | "more" | "undo" } | undefined {

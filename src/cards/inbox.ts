@@ -2,10 +2,10 @@ import type { Approvals } from "../approvals/approvals.js";
 import { aboutRequest } from "../approvals/batch.js";
 import { type Actor, type Decision, type Request, signature } from "../approvals/request.js";
 import { type ListedRule, listRules } from "../approvals/rule-list.js";
-import type { Route } from "../config/routing.js";
 import type { CardRecord } from "../ledger/cards.js";
-import { parseButton, undoableGrants } from "./buttons.js";
-import type { ChatEvent, MessageRef, Place, Press, Target, TypedText } from "./channel.js";
+import { Access } from "./access.js";
+import { parseButton } from "./buttons.js";
+import type { ChatEvent, MessageRef, Press, TypedText } from "./channel.js";
 import { parseTyped } from "./grammar.js";
 import type { Link } from "./link.js";
 import { code, type Message, say } from "./message.js";
@@ -15,23 +15,26 @@ import { clip, visibleLine } from "./visible.js";
 const REMEMBERED_EVENTS = 2000;
 const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
 
-/** Presses and typed text from one channel: who may do what, and what they are told. */
+/** Presses and typed text from one channel: what each does, and what its sender is told. */
 export class ChatInbox {
+  private readonly access: Access;
   private readonly seen = new Set<string>();
   private readonly fits = (message: Message): boolean => this.link.channel.fits(message);
 
   constructor(
     private readonly approvals: Approvals,
     private readonly link: Link,
-  ) {}
+  ) {
+    this.access = new Access(approvals.services.routing, link);
+  }
 
   press(press: Press): Promise<Message | undefined> {
     return this.once(press, async () => {
       const button = parseButton(press.data);
       const request = button && (await this.approvals.services.ledger.read.requests.get(button.id));
-      if (!this.isApprover(press)) return this.refuseStranger(press, request);
+      if (!this.access.isApprover(press)) return this.refuseStranger(press, request);
       if (!button || !request) return say(NO_SUCH_REQUEST);
-      if (!this.mayDecide(press, request.agent))
+      if (!this.access.mayDecide(press, request.agent))
         return this.refuse(press, request, "not an approver for this agent", NO_SUCH_REQUEST);
       // Best effort: tidying a card must not stand in the way of a decision.
       await this.track(press, request, button.action === "more").catch(() => undefined);
@@ -46,7 +49,7 @@ export class ChatInbox {
       const { requests } = this.approvals.services.ledger.read;
       const card = event.replyTo ? await this.cardAt({ chat: event.chat, id: event.replyTo }) : undefined;
       const typed = parseTyped(event.text, card !== undefined);
-      if (!typed) return event.direct && this.isApprover(event) ? usage("/approve") : undefined;
+      if (!typed) return event.direct && this.access.isApprover(event) ? usage("/approve") : undefined;
       const id = typed.kind === "decide" ? (typed.id ?? card?.requestId) : undefined;
       const request = id ? await requests.get(id) : undefined;
       if (event.secondHand) {
@@ -57,8 +60,8 @@ export class ChatInbox {
           "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.",
         );
       }
-      if (!this.isApprover(event)) return this.refuseStranger(event, request);
-      const here = await this.placeOf(event, this.approvals.services.routing.routesOn(this.link.name));
+      if (!this.access.isApprover(event)) return this.refuseStranger(event, request);
+      const here = await this.access.configuredChat(event);
       if (!here && !event.direct) {
         return this.refuse(
           event,
@@ -79,7 +82,7 @@ export class ChatInbox {
           return this.revoke(event, typed.rule, verb);
         case "decide":
           if (!request) return say(NO_SUCH_REQUEST);
-          if (!this.mayDecide(event, request.agent))
+          if (!this.access.mayDecide(event, request.agent))
             return this.refuse(event, request, "not an approver for this agent", NO_SUCH_REQUEST);
           return this.decide(event, request, typed.decision);
       }
@@ -101,12 +104,7 @@ export class ChatInbox {
   }
 
   private async undo(press: Press, request: Request): Promise<Message> {
-    // Another request may since have granted the same rule, and that grant is not this card's to undo.
-    const { rules } = this.approvals.services.store.current().policy;
-    const own = undoableGrants(request).filter((id) =>
-      rules.some((each) => each.id === id && each.rule.request === request.id),
-    );
-    const removed = own.length > 0 ? await this.approvals.revoke(own, this.actor(press)) : [];
+    const removed = await this.approvals.undo(request, this.actor(press));
     return say(
       removed.length > 0
         ? "Undone: the grant is revoked, and the command will ask again."
@@ -129,9 +127,7 @@ export class ChatInbox {
 
   private async listPending(event: ChatEvent): Promise<Message> {
     const { requests } = this.approvals.services.ledger.read;
-    const all = await requests.pending();
-    const agents = await this.visibleAgents(event, all);
-    const mine = all.filter(({ agent }) => agents.has(agent)).map(({ id }) => id);
+    const mine = (await this.access.visible(event, await requests.pending())).map(({ id }) => id);
     return pendingReply(await requests.pendingAmong(mine.slice(-PER_PAGE * 2)), mine.length, this.fits);
   }
 
@@ -139,29 +135,16 @@ export class ChatInbox {
   private async visibleRules(event: ChatEvent): Promise<ListedRule[]> {
     const { store, ledger, now } = this.approvals.services;
     const rules = listRules(store.current().policy, await ledger.read.rules.uses(), now());
-    const agents = await this.visibleAgents(event, rules);
-    const shown = rules.filter((rule) => agents.has(rule.agent) && !rule.lapsed);
+    const shown = (await this.access.visible(event, rules)).filter((rule) => !rule.lapsed);
     return shown.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
-  }
-
-  /** A reply in a group may be read by all, so there it keeps to the agents whose cards that group gets. */
-  private async visibleAgents(event: ChatEvent, items: readonly { agent: string }[]): Promise<Set<string>> {
-    const visible = new Set<string>();
-    for (const agent of new Set(items.map((item) => item.agent))) {
-      const route = this.approvals.services.routing.route(this.link.name, agent === "default" ? "main" : agent);
-      if (route?.approvers.includes(event.sender.id) && (event.direct || (await this.placeOf(event, [route]))))
-        visible.add(agent);
-    }
-    return visible;
   }
 
   /** Expands the card, or takes in a copy that the ledger does not know, so that it too shows the outcome. */
   private async track(press: Press, request: Request, expand: boolean): Promise<void> {
-    const { routing } = this.approvals.services;
     const [channel, ref] = [this.link.name, { chat: press.chat, id: press.messageId }];
     const known = await this.cardAt(ref);
     if (known && !expand) return;
-    const here = known ?? (await this.placeOf(press, routing.routesOn(channel)));
+    const here = known ?? (await this.access.configuredChat(press));
     if (!here) return;
     await this.approvals.queue.push({
       async run({ records: { cards, requests } }) {
@@ -180,30 +163,6 @@ export class ChatInbox {
       this.approvals.services.ledger.read.cards.at(this.link.name, ref);
     const sending = this.link.callsEnded(ref.chat);
     return (await look()) ?? sending.then(look);
-  }
-
-  private async placeOf(
-    event: ChatEvent,
-    routes: readonly Route[],
-  ): Promise<{ target: Target; place: Place } | undefined> {
-    const all = routes.flatMap((route) => route.targets);
-    // The likeliest first, so that a target that is out of reach delays nothing.
-    const likely = (target: Target): boolean => target.id.startsWith(event.chat) || target.id === event.sender.id;
-    for (const target of [...all.filter(likely), ...all.filter((each) => !likely(each))]) {
-      const place = await this.link.locate(target).catch(() => undefined);
-      if (place?.chat === event.chat) return { target, place };
-    }
-    return undefined;
-  }
-
-  private isApprover({ sender }: ChatEvent): boolean {
-    return this.approvals.services.routing
-      .routesOn(this.link.name)
-      .some((route) => route.approvers.includes(sender.id));
-  }
-
-  private mayDecide({ sender }: ChatEvent, agent: string): boolean {
-    return this.approvals.services.routing.route(this.link.name, agent)?.approvers.includes(sender.id) ?? false;
   }
 
   private actor({ sender }: ChatEvent): Actor {

@@ -25,7 +25,9 @@ export async function serve(locations: Locations, options: ServeOptions): Promis
   // An SDK's stray rejection must not take the gate down, and its error object may hold a token.
   process.on("unhandledRejection", (error) => log.error(`unexpected: ${messageOf(error)}`));
   const signalled = new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+    process.on("SIGINT", resolve).on("SIGTERM", resolve);
+    // Node undoes what nohup asks for, so a daemon that is not on a terminal ignores the hang-up itself.
+    process.on("SIGHUP", process.stdout.isTTY ? resolve : () => undefined);
   });
 
   const user = localOperator("terminal").name;
