@@ -1,20 +1,22 @@
 import { hash } from "node:crypto";
 import { analyse, type Invocation } from "../shell/analyse.js";
 import { Budget } from "../shell/budget.js";
-import { Disk } from "../shell/disk.js";
+import { Disk, parentOf } from "../shell/disk.js";
 import type { Analysis } from "../shell/effect.js";
 import type { Host } from "../shell/host.js";
 
 const MAX_SCRIPT_BYTES = 256 * 1024;
 const MAX_SCRIPTS_READ = 64;
 
-function facts({ effects, scripts }: Analysis, host: Host): unknown[] {
-  // Why a part is opaque can depend on whether its target exists, which is no drift.
-  const places = effects.flatMap((effect) => (effect.kind === "opaque" ? [] : `${effect.kind} ${effect.path}`));
+function facts({ calls, changes, scripts }: Analysis, host: Host): unknown[] {
+  // Whether a target exists yet decides what is listed below it, and that is no drift.
+  const changed = new Set(changes.map((change) => change.path));
+  const places = [...changed].filter((path) => path === "/" || !changed.has(parentOf(path)));
+  const programs = calls.map((call) => call.path);
   const contents = [...scripts].map((path, index) => {
     return [path, host.digest(path, index < MAX_SCRIPTS_READ ? MAX_SCRIPT_BYTES : 0)];
   });
-  return [places, contents];
+  return [programs, places, contents];
 }
 
 /** Changes when the same text would now run another program or script, or write somewhere else. */

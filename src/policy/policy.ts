@@ -42,7 +42,7 @@ export function compilePolicy(document: PolicyDocument, host: Host): Policy {
         const rule = toRule(entry, list);
         const one = new CompiledRule(agent, list, index, rule, disk);
         compiled.push(one);
-        if (isForeign(rule)) continue;
+        if (isForeign(rule, list)) continue;
         const set = sessions.get(rule.session) ?? emptySet();
         sessions.set(rule.session, set);
         set[list].add(one);

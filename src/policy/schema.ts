@@ -44,7 +44,8 @@ const ruleFields = z.strictObject({
 export type Rule = z.infer<typeof ruleFields>;
 
 /** Whether OpenClaw generated the entry. Those are bound to hashes that sayso does not keep. */
-export function isForeign(rule: Rule): boolean {
+export function isForeign(rule: Rule, list: ListName = "allowlist"): boolean {
+  if (list !== "allowlist") return false;
   return rule.source === "allow-always" || !!rule.argPattern?.startsWith("sha256:") || !!rule.pattern?.startsWith("=");
 }
 
@@ -59,7 +60,7 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
   if (rule.cwd !== undefined && rule.command === undefined) return ["cwd", "cwd goes only with command"];
   if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
   if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
-  const problem = rule.argPattern !== undefined && !isForeign(rule) && argPatternProblem(rule.argPattern);
+  const problem = rule.argPattern !== undefined && !isForeign(rule, list) && argPatternProblem(rule.argPattern);
   return problem ? ["argPattern", problem] : undefined;
 }
 

@@ -2,12 +2,15 @@ import type { Budget } from "../shell/budget.js";
 import { isWithin, lineage, nameOf } from "../shell/disk.js";
 import type { Analysis, Arg, Call, Change } from "../shell/effect.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
+import { literal } from "../shell/programs/program.js";
+import { unversioned } from "../shell/programs/table.js";
 import { type CompiledRule, fits, type Moment, Shelf } from "./compiled-rule.js";
 import { ruleHash } from "./rule.js";
 
 /** One program under many names, so that its real path says nothing about which is meant. */
 const MULTI_CALL = /^(busybox|toybox|coreutils|rustup|snap|mise|volta-shim)$/;
 const ANY_NAME = "*";
+const MAX_INLINE_ARGS = 12;
 
 function spells(arg: Arg, word: string): boolean {
   return arg.text === word || (word.startsWith("--") && arg.text.startsWith(`${word}=`));
@@ -44,7 +47,12 @@ function mayHaveWords(args: Arg[], words: string[], budget: Budget): boolean {
 }
 
 function namesOf(call: Call): string[] {
-  const names = [call.name, call.name.replace(/(?<=[a-z])[\d.]{1,8}$/, ""), nameOf(call.path ?? call.name)];
+  const names = [
+    call.name,
+    unversioned(call.name),
+    call.name.replace(/(?<=\d)\.\d{1,3}$/, ""),
+    nameOf(call.path ?? call.name),
+  ];
   return [...new Set([...names, call.name.toLowerCase()])];
 }
 
@@ -118,10 +126,19 @@ export class StopRules {
       if (found) return found;
     }
     if (surely) return undefined;
+    for (const words of analysis.inline) {
+      for (const [index, word] of words.entries()) {
+        if (this.byName.get(nameOf(word)).length === 0) continue;
+        const args = words.slice(index + 1, index + 1 + MAX_INLINE_ARGS).map(literal);
+        const found = this.findCall({ name: nameOf(word), args }, true, moment);
+        if (found) return found;
+      }
+    }
     return this.all.find(analysis.blindRun ? ["run", "write"] : analysis.blindWrite ? ["write"] : [], moment, Boolean);
   }
 
   private findCall(call: Call, surely: boolean, moment: Moment): CompiledRule | undefined {
+    moment.budget.spend(2 + call.args.length / 4);
     const test = (rule: CompiledRule): boolean => matchesCall(rule, call, surely, moment.budget);
     const all = [...namesOf(call), call.script ?? "", call.path ?? "", ANY_NAME];
     const names = all.filter((name) => this.byName.get(name).length > 0);

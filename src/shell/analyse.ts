@@ -36,5 +36,6 @@ export function analyse(
   // Every path was resolved on the disk as it is now, which such a write makes untrue.
   const stale = analysis.changes.find((change) => change.certain && disk.reliedOn.has(change.path));
   if (stale) findings.opaque(scope, phrase`it changes ${stale.path}, on which another of its parts depends`);
+  analysis.blindRun ||= findings.dormantCode && analysis.effects.some((effect) => effect.kind === "opaque");
   return analysis;
 }

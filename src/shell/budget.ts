@@ -8,7 +8,7 @@ export class TooMuchWork extends Error {}
 
 /** Bounds the work of one verdict. It counts steps, not time, so a verdict is the same on a loaded machine. */
 export class Budget {
-  /** A step is roughly a microsecond. */
+  /** A step is a microsecond or two. */
   constructor(private steps = 300_000) {}
 
   spend(steps: number): void {

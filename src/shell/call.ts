@@ -25,7 +25,9 @@ export class Caller {
   call([first, ...args]: Arg[], scope: Scope, inShell: boolean): Flow {
     const { findings } = this;
     if (!first) return stay(scope);
-    findings.disk.budget.spend(3 + args.length / 4);
+    findings.disk.budget.spend(
+      args.reduce((steps, arg) => steps + 0.5 + arg.text.length / 16, 3 + first.text.length / 16),
+    );
     if (first.unknown) {
       findings.opaque(scope, phrase`${first.text} could be any program`);
       findings.blind(scope, "blindRun");
@@ -65,7 +67,8 @@ export class Caller {
     const isScript = !program && !located.installed;
     const reading = isScript ? {} : readProgram(program, { name: located.name, args, bsd: findings.disk.host.bsd });
     // Anyone can call a file ./timeout, so only an installed one is seen through.
-    this.record(located, args, located.installed ? reading : { ...reading, transparent: false }, scope);
+    const posing = reading.transparent && !located.installed;
+    this.record(located, args, posing ? { ...reading, transparent: false, commandOnly: true } : reading, scope);
     if (located.path !== undefined) findings.analysis.scripts.add(located.path);
     findings.busy ||=
       !reading.transparent && !QUIET_KINDS.has(program?.kind ?? "") && !/^(ls|cat|grep)$/.test(located.name);
@@ -87,11 +90,10 @@ export class Caller {
     for (const write of reading.writes ?? []) addWrite(findings, scope, write);
     for (const inner of reading.inner ?? []) this.call(inner, deeper(scope), false);
     for (const code of reading.code ?? []) this.followCode(code, scope);
-    // Within carried words, every later word has been tried as the start of a command already.
-    if (scope.searched === "perhaps" && !reading.width) return;
-    for (const command of reading.carried ?? []) {
+    for (const arg of reading.inline ?? []) this.noteInline(arg);
+    for (const command of scope.carried ? [] : (reading.carried ?? [])) {
       if (command[0]?.unknown) findings.blind(scope, "blindRun");
-      this.call(command, deeper(scope, { searched: "perhaps" }), false);
+      this.call(command, deeper(scope, { searched: "perhaps", carried: true }), false);
     }
   }
 
@@ -119,9 +121,15 @@ export class Caller {
     findings.opaque(scope, input ? phrase`${name} runs its input as code` : phrase`${name} runs whatever it is fed`);
     if (!input) findings.limitGrant(scope, "nothing");
     if (input && "file" in input) this.scriptsOf({ script: input.file }, scope);
-    if (language !== "shell") return;
-    if (input && "text" in input) this.followCode({ text: input.text }, { ...scope, input: undefined });
-    else findings.blind(scope, "blindRun");
+    const text = input && "text" in input ? input.text : undefined;
+    if (text && language === "other") this.noteInline(text);
+    else if (text) this.followCode({ text }, { ...scope, input: undefined });
+    else if (language === "shell") findings.analysis.blindRun = true;
+  }
+
+  private noteInline({ text }: Arg): void {
+    this.findings.disk.budget.spend(text.length / 8);
+    this.findings.analysis.inline.push(text.match(/[\w./=@:+-]+/g) ?? []);
   }
 
   private followCode({ text, dialect, perhaps }: Code, scope: Scope): void {

@@ -1,7 +1,8 @@
-import { type Command, forEachChild, parse, type SyntaxNode, type Word } from "unbash";
+import { type Command, forEachChild, type SyntaxNode, type Word } from "unbash";
 import { Budget } from "./budget.js";
 import { nameOf } from "./disk.js";
 import type { Arg } from "./effect.js";
+import { parseWithin } from "./parse.js";
 import { BUILTINS } from "./programs/builtins.js";
 import { literal } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
@@ -9,7 +10,7 @@ import { lookUp } from "./programs/table.js";
 import type { Secret } from "./secrets.js";
 import { readWord } from "./word.js";
 
-const WORD_CONTEXT = { dialect: "bash", home: "~", variables: new Map<string, string>() } as const;
+const WORD_CONTEXT = { dialect: "bash", home: "~", bsd: false, variables: new Map<string, string>() } as const;
 const MAX_DEPTH = 16;
 
 /** Whether a value is more likely a key than the name of a program, a file or a function. */
@@ -63,8 +64,7 @@ export class CodeMap {
   }
 
   private script(text: string, depth: number): void {
-    this.budget.spend(text.length / 16);
-    const pending: SyntaxNode[] = [parse(text)];
+    const pending: SyntaxNode[] = [parseWithin(text, this.budget)];
     for (let node = pending.pop(); node; node = pending.pop()) {
       this.budget.spend(1 + ("script" in node ? node.text.length / 16 : 0));
       if (node.type === "Script" && "errors" in node && node.errors?.length) this.buildsCode = true;

@@ -35,6 +35,7 @@ export function changeDirectory(findings: Findings, scope: Scope, args: Arg[]): 
   if (odd) findings.opaque(scope, phrase`where ${`cd ${odd.text}`} leads cannot be told`);
   if (target === undefined) return stay(scope);
   const reached = scope.directories.flatMap(({ logical, real }): Directory[] => {
+    disk.budget.spend(2 + (logical.length + target.length) / 16);
     const onDisk = disk.resolve(target, real);
     const named = posix.resolve(logical, target);
     const byName = disk.resolve(named);

@@ -66,7 +66,7 @@ export class Disk {
     let missing = false;
     let links = 0;
     for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
-      this.budget.spend(0.25);
+      this.budget.spend(0.25 + current.length / 256);
       if (name === "" || name === ".") continue;
       if (name === "..") {
         certain &&= !missing;

@@ -87,6 +87,8 @@ export interface Analysis {
   changes: Change[];
   /** Every word that may name a path, with the real directories in which it may be read. */
   mentions: { args: Arg[]; directories: string[] }[];
+  /** Code in other languages, as runs of words. It may name programs that it runs. */
+  inline: string[][];
   /** The real paths of files whose content is run. */
   scripts: Set<string>;
   /** It runs shell code that cannot be read, or a program whose name cannot. */

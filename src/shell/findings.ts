@@ -22,6 +22,8 @@ export interface Scope {
    * it may be no code at all, so what cannot be read in it means nothing.
    */
   searched?: "surely" | "perhaps";
+  /** Among the arguments of a program that carries a command, each of which is tried as its start. */
+  carried?: boolean;
 }
 
 export function deeper(scope: Scope, changes: Partial<Scope> = {}): Scope {
@@ -40,6 +42,7 @@ export class Findings {
     calls: [],
     changes: [],
     mentions: [],
+    inline: [],
     scripts: new Set(),
     blindRun: false,
     blindWrite: false,
@@ -49,6 +52,8 @@ export class Findings {
   readonly made = new Set<string>();
   /** Whether a program has run that may have made files which are not on the disk yet. */
   busy = false;
+  /** Whether a literal word holds a substitution that bash would run if it came to evaluate the word. */
+  dormantCode = false;
   private readonly seen = new Set<string>();
 
   constructor(

@@ -1,6 +1,7 @@
 import type { HereDoc, Redirect, Redirection, Word } from "unbash";
 import { type Arg, phrase } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
+import { expands } from "./word.js";
 import { addWrite } from "./writes.js";
 
 const PLAIN_DELIMITER = /^(?:(['"]?)[\w.-]+\1|\\\w+)$/;
@@ -12,8 +13,10 @@ function heredocText({ delimiter, body, closing, operator }: HereDoc): Arg {
   // Should the parser and the shell disagree on where it ends, the rest would be commands.
   const endsAsRead =
     closing && PLAIN_DELIMITER.test(delimiter?.text ?? "") && !`\n${lines}`.includes(`\n${delimiter?.value}\n`);
-  const expands = !delimiter?.quoted && /`|\$(?![\s"'/),]|\\ )|\\\n/.test(body.text.replace(/\\[^\n]/g, "\\ "));
-  if (!endsAsRead || expands) return { text: lines, unknown: { prefix: "", many: false } };
+  const joins = body.text.replace(/\\[^\n]/g, "").includes("\\\n");
+  if (!endsAsRead || (!delimiter?.quoted && (joins || expands(body.text)))) {
+    return { text: lines, unknown: { prefix: "", many: false } };
+  }
   return { text: delimiter?.quoted ? lines : lines.replace(/\\([$`\\])/g, "$1") };
 }
 
@@ -30,7 +33,10 @@ function addFileRedirect(findings: Findings, scope: Scope, { operator, descripto
       findings.opaque(scope, phrase`reading from ${target.text} this way is not followed`);
     }
   } else {
-    if (operator === ">&") findings.opaque(scope, phrase`the redirect ${operator + target.text} is not followed`);
+    // To zsh, which some agents run their commands in, `>! f` writes f.
+    if (operator === ">&" || target.text.startsWith("!")) {
+      findings.opaque(scope, phrase`the redirect ${operator + target.text} is not followed`);
+    }
     addWrite(findings, scope, { how: "open", path: target });
   }
 }

@@ -34,7 +34,7 @@ const NAMED = [
   place(`(?<![\\w-])(?<name>[\\w-]{0,64}?${NAME})(?:=|["']: {0,4}| = (?=["']))`, "i"),
   place(`(?<![\\w-])--?(?!no-)[\\w-]{0,32}?${NAME} {1,4}(?!-)`, "i"),
   place(`(?<![\\w-])(?:[\\w-]{1,32}[-_](?:token|key|secret|password)|apikey|password|cookie): {1,4}`, "i"),
-  place("(?:aws_secret_access_key|aws_session_token|_authToken) {1,4}", ""),
+  place(`\\b(?:config|set) (?:--\\w{1,16} )?[\\w./:-]{0,64}?${NAME} {1,4}`, "i"),
   /[?&](?:key|sig|signature)=(?<bare>[\w%+/=.-]{8,})/dg,
   /\s(?:-u ?|--user[ =])["']?[\w.@-]{1,128}:(?!\d{1,5}\s)(?<bare>[^\s"'`;&|<>()]+)/dg,
   place("\\b(?:mysql\\w{0,8}|mariadb)\\b[^\\n;|&]{0,200}? -p(?! )", ""),

@@ -5,17 +5,16 @@ import {
   forEachChild,
   type ParsedScript,
   type Pipeline,
-  parse,
   type Redirection,
   type Statement,
   type SyntaxNode,
   type Word,
 } from "unbash";
-import { MAX_NESTING, TooDeep } from "./budget.js";
 import { Caller } from "./call.js";
 import { either, type Flow, stay } from "./directories.js";
 import { type Arg, phrase } from "./effect.js";
 import { deeper, type Findings, realDirectories, type Scope } from "./findings.js";
+import { parseWithin } from "./parse.js";
 import { literal } from "./programs/program.js";
 import { addRedirects } from "./redirect.js";
 import { isHarmless } from "./variables.js";
@@ -34,24 +33,13 @@ const CONSTRUCTS: Partial<Record<SyntaxNode["type"], string>> = {
   ArithmeticCommand: "(( ))",
 };
 const NESTS = /Expansion$|^ProcessSubstitution$|Group$/;
-/** Where bash evaluates a string as arithmetic or as a prompt, and so runs any substitution in it. */
-const EVALUATES =
-  /\(\(|\[\[|\$\[|@P|\$\{[^}]{0,64}[[:!]|\]=|\b(let|declare|typeset|local|read|unset|wait|PS4)\b|\s-v\b/;
-
-/** Refuses deep nesting before the parser, which scans the text again at each level, is asked for the inside. */
-function checkNesting(text: string): void {
-  let depth = 0;
-  for (const [token] of text.length > 2 * MAX_NESTING ? text.matchAll(/\$[({]|[<>]\(|[)}]/g) : []) {
-    depth = Math.max(0, depth + (token.length === 2 ? 1 : -1));
-    if (depth > MAX_NESTING) throw new TooDeep();
-  }
-}
+/** A subscript that runs a command wherever bash takes the word for arithmetic or for a variable's name. */
+const DORMANT_CODE = /\w\[[^\]\n]{0,64}(\$\(|`)/;
+const COMMAND_VARIABLE = /(PAGER|EDITOR|VISUAL|COMMAND|BROWSER|ASKPASS|EXTERNAL_DIFF|^PS4)$/;
 
 /** Follows shell code. A listed few of the parser's nodes are understood; all others are opaque, and only searched. */
 export class Walker {
   private readonly caller: Caller;
-  private evaluates?: boolean;
-  private source?: string;
 
   constructor(private readonly findings: Findings) {
     this.caller = new Caller(findings, (code, scope) => this.follow(code, scope));
@@ -59,13 +47,13 @@ export class Walker {
 
   follow(code: string, scope: Scope): void {
     const { findings } = this;
-    this.source ??= code;
-    findings.disk.budget.spend(2 + code.length / 16);
+    findings.dormantCode ||= code.includes("@P}");
+    const script = parseWithin(code, findings.disk.budget);
     // Bash drops or reuses these bytes, and the parser misreads a `$` before a continued line.
     // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is sought
     if (/[\0\x01\x7f]|\$\\\n/.test(code) || !code.isWellFormed())
       this.giveUp(code, scope, "characters that shells read differently");
-    this.script(parse(code), code, scope);
+    this.script(script, code, { ...scope, carried: false });
   }
 
   /** Marks code as unreadable, and searches its lines as if they were plain words. */
@@ -142,9 +130,13 @@ export class Walker {
     );
     const last = flows.at(-1) ?? stay(scope);
     if (commands.length === 1 && prefixes.length === 0) return last;
-    // The parts of a pipe are subshells, but for zsh's last. `!` swaps the outcomes, and sh's `time` is a program.
-    const moves = commands.length === 1 || scope.dialect === "zsh";
-    const directories = either(this.findings, scope, scope.directories, moves ? [...last.ok, ...last.failed] : []);
+    // Some shells run a pipe's last part in a subshell and some do not, and `!` swaps the outcomes.
+    const directories = either(
+      this.findings,
+      scope,
+      scope.directories,
+      either(this.findings, scope, last.ok, last.failed),
+    );
     return { ok: directories, failed: directories };
   }
 
@@ -185,6 +177,7 @@ export class Walker {
     const likely = likelyValue(value);
     if (likely === undefined) this.findings.variables.delete(node.name);
     else this.findings.variables.set(node.name, likely);
+    if (likely && COMMAND_VARIABLE.test(node.name)) this.follow(likely, deeper(scope, { searched: "perhaps" }));
     const unknown = (value.unknown && !value.unknown.glob) || more.length > 0;
     return {
       text: `${node.name}=${value.text}`,
@@ -194,16 +187,16 @@ export class Walker {
 
   private word(word: Word, scope: Scope): Arg[] {
     const { findings } = this;
-    const context = { dialect: scope.dialect, home: findings.disk.host.home, variables: findings.variables };
+    const { home, bsd } = findings.disk.host;
+    const context = { dialect: scope.dialect, home, bsd, variables: findings.variables };
     const { args, problem, nested, runsCat } = readWord(word, context);
-    findings.disk.budget.spend(args.reduce((steps, arg) => steps + 1 + (arg.unknown?.guess?.length ?? 0) / 16, 0));
+    findings.disk.budget.spend(
+      args.reduce((steps, arg) => steps + 1 + (arg.unknown?.guess ?? arg.text).length / 32, 0),
+    );
     if (problem !== undefined) findings.opaque(scope, phrase`the value of ${problem} cannot be told`);
     for (const part of nested) this.search(part, scope);
     if (runsCat) this.caller.call([literal("cat")], scope, true);
-    if (args.some((arg) => !arg.unknown && /\$\(|`/.test(arg.text))) {
-      this.evaluates ??= EVALUATES.test(this.source ?? "");
-      if (this.evaluates && word.text.length < 256) findings.blind(scope, "blindRun");
-    }
+    findings.dormantCode ||= args.some((arg) => !arg.unknown && DORMANT_CODE.test(arg.text));
     findings.analysis.mentions.push({ args, directories: realDirectories(scope) });
     return args;
   }
@@ -223,7 +216,8 @@ export class Walker {
       else if (node.type === "Command" || node.type === "Redirected") this.node(node, scope);
       else {
         const nests = NESTS.test(node.type);
-        if (nests && "text" in node) checkNesting(node.text);
+        // The parser reads the inside only now, and so scans it once more.
+        if (nests && "text" in node) this.findings.disk.budget.spend(node.text.length / 32);
         const inner = nests ? deeper(scope) : scope;
         if ("script" in node && node.script) this.script(node.script, node.text, inner);
         else {

@@ -7,6 +7,8 @@ export type Dialect = "bash" | "sh" | "zsh";
 export interface WordContext {
   dialect: Dialect;
   home: string;
+  /** Whether bash may be macOS's 3.2. */
+  bsd: boolean;
   /** What variables probably hold. It only ever adds to what deny rules and the guard see. */
   variables: ReadonlyMap<string, string>;
 }
@@ -22,7 +24,9 @@ export interface WordReading {
 }
 
 const MAX_BRACE_WORDS = 64;
+const MAX_GUESS_LENGTH = 1024;
 const CAT_HEREDOC = /^\$\(cat <<[ ]?(['"])(\w+)\1\n/;
+const PLAIN_PAIR = /\([^()'"`\\#\n]*\)|(['"`])[^()'"`\\#\n]*\1/g;
 const SIMPLE_BRACES = /^((?:[^\\{}]|\\.)*)\{((?:[^\\{}]|\\.)*)\}(.*)$/s;
 
 /** Quoted text, written so that it reads as plain characters among unquoted ones. */
@@ -30,15 +34,22 @@ function quote(text: string): string {
   return text.replace(/[\\*?[\]{},~=:.]/g, "\\$&");
 }
 
-function catHeredoc(text: string): string | undefined {
+/** Whether the shell would expand anything in this text between double quotes, or in an unquoted heredoc. */
+export function expands(text: string): boolean {
+  return /`|\$(?:[\w({[@*#?$!=~^+-]|\\\n)/.test(text.replace(/\\[^\n]/g, " "));
+}
+
+function catHeredoc(text: string, { dialect, bsd }: WordContext): string | undefined {
   const [opening, , delimiter] = CAT_HEREDOC.exec(text) ?? [];
-  if (!opening || !delimiter) return undefined;
+  if (!opening || !delimiter || dialect === "zsh" || text.includes("\\\n")) return undefined;
   // Inside a substitution, bash ends a heredoc at a line that merely starts with the delimiter.
   const end = text.indexOf(`\n${delimiter}`, opening.length - 1);
   if (end < 0 || !/^\n\s*\)$/.test(text.slice(end + 1 + delimiter.length))) return undefined;
   let last = end;
   while (last > opening.length && text[last - 1] === "\n") last--;
-  return text.slice(opening.length, last);
+  const body = text.slice(opening.length, last);
+  // Bash 3.2 finds the end of a substitution by pairing quotes and parentheses, in a heredoc too.
+  return bsd && /[()'"`\\]/.test(body.replace(PLAIN_PAIR, "")) ? undefined : body;
 }
 
 /** Joins a word's parts into one text, in which all that was quoted is escaped. */
@@ -56,7 +67,7 @@ class Scan {
   unquoted(raw: string): void {
     // The parser has been seen to take some expansions for plain text.
     const bare = raw.includes("\\") ? raw.replace(/\\[^\n]/g, "_") : raw;
-    if (/[\\`'"]|\$(?![/.,:^%+]|$)/.test(bare)) this.unknown(raw, true);
+    if (/[\\`'"]|\$(?![/.,:%]|$)/.test(bare)) this.unknown(raw, true);
     else this.text += raw;
   }
 
@@ -75,13 +86,12 @@ class Scan {
   }
 
   private doubleQuoted(child: DoubleQuotedChild): void {
-    const body =
-      child.type === "CommandExpansion" && this.context.dialect !== "zsh" ? catHeredoc(child.text) : undefined;
+    const body = child.type === "CommandExpansion" ? catHeredoc(child.text, this.context) : undefined;
     if (body !== undefined) {
       this.runsCat = true;
       this.text += quote(body);
     } else if (child.type !== "Literal") this.expansion(child, child.text.includes("@"));
-    else if (/`|\$(?:[\w({[@*#?$!-]|\\\n)/.test(child.text.replace(/\\[^\n]/g, "\\ "))) this.unknown(child.text, false);
+    else if (expands(child.text)) this.unknown(child.text, false);
     else this.text += quote(child.text.replace(/\\([$`"\\])|\\\n/g, "$1"));
   }
 
@@ -95,7 +105,8 @@ class Scan {
     this.problem ??= raw;
     this.before ??= this.text;
     this.splits ||= splits;
-    this.text += likely === undefined ? "*" : quote(likely);
+    // Variables that are put together from each other double in length at each step.
+    this.text += likely === undefined || this.text.length + likely.length > MAX_GUESS_LENGTH ? "*" : quote(likely);
   }
 }
 
@@ -156,7 +167,7 @@ export function readWord(word: Word, context: WordContext): WordReading {
   }
   if (raw.includes("$\\\n") || (word.parts && word.parts.map((part) => part.text).join("") !== raw))
     scan.unknown(raw, true);
-  if (context.dialect === "zsh" && (/^[=!]|[*?[\]{}^#]/.test(bare) || raw.includes("''"))) scan.problem ??= raw;
+  if (context.dialect === "zsh" && (/^[=!]|[*?[\]{}^#]/.test(bare) || /''|\$/.test(raw))) scan.problem ??= raw;
   const texts = scan.before === undefined ? expandBraces(scan.text) : undefined;
   const { nested, runsCat } = scan;
   if (texts) {

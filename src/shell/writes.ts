@@ -5,7 +5,7 @@ import { splitGlob } from "./glob.js";
 import { type How, literal, type Transfer, type Write } from "./programs/program.js";
 import { likelyValue } from "./word.js";
 
-const NO_FILE = /^\/dev\/(null|stdout|stderr|tty|fd\/[12])$/;
+const NO_FILE = /^\/dev\/(null|stdout|stderr|fd\/[12])$/;
 const FOLLOWS: Record<How, boolean[]> = {
   open: [true],
   within: [true],
@@ -38,15 +38,19 @@ class Writer {
 
   private change(how: How, path: string, glob?: string, sure = true): void {
     const reach: Reach = how === "tree" || how === "within" ? how : "path";
-    this.findings.analysis.changes.push({ path, glob, reach, certain: sure && !this.scope.searched });
+    this.findings.analysis.changes.push({ path, glob, reach, certain: sure && this.scope.searched !== "perhaps" });
   }
 
   private known(how: How, path: string, written: string): void {
     const { findings, scope } = this;
     const facts = findings.disk.inspect(path);
     const isDirectory = facts?.kind === "directory" || findings.made.has(path);
-    this.change(how, path);
+    // Rules and keys are looked up for each directory above the path.
+    findings.disk.budget.spend(path.length ** 2 / 2048);
+    this.change(how, path, undefined, how !== "make" || !facts);
     if (how === "within") return;
+    // The next time, a directory may be there, and only a grant of the exact command would still hold.
+    if (how === "tree") findings.limitGrant(scope, "command");
     if (how === "make") for (const directory of lineage(path)) findings.made.add(directory);
     if ((how === "remove" && isDirectory) || (how === "tree" && (isDirectory || facts?.kind !== "file"))) {
       findings.opaque(scope, phrase`it removes or changes ${written} with all that is in it`);
@@ -84,7 +88,7 @@ class Writer {
     for (const source of sources) {
       const isTree = whole && this.mayBeTree(source);
       if (isTree) this.findings.opaque(this.scope, phrase`${source.text} may be a directory or a link`);
-      if (how === "move") this.write(isTree ? "tree" : "entry", source);
+      if (how === "move") this.write(isTree ? "tree" : "replace", source);
       if (target === undefined) continue;
       const name = nameOf((likelyValue(source) ?? "*").replace(/(?<=[^/])\/{1,8}$/, ""));
       const arrival: How = isTree ? "within" : how === "move" ? "entry" : "replace";
@@ -103,8 +107,8 @@ class Writer {
     const { disk, made, busy } = this.findings;
     if (source.unknown) return true;
     const { path, certain } = disk.resolve(source.text, this.from, false);
-    const kind = disk.inspect(path)?.kind;
-    return !certain || made.has(path) || (kind ? kind !== "file" : busy);
+    const facts = disk.inspect(path);
+    return !certain || made.has(path) || (facts ? facts.kind !== "file" : busy);
   }
 }
 

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { describeRule, phraseText } from "../../src/policy/describe.js";
 import { evaluate, type Subject } from "../../src/policy/evaluate.js";
 import { compilePolicy } from "../../src/policy/policy.js";
 import { type Entry, policySchema } from "../../src/policy/schema.js";
@@ -64,6 +65,16 @@ export class Project {
       allowlist.push(...always.map((rule) => ({ ...rule, request: "k7m2pq" })));
     }
     return { ...block, allowlist };
+  }
+
+  /** What "always" would grant under an empty policy, in short. */
+  granted(command: string, more: Partial<Subject> = {}) {
+    const { always } = this.judge({}, command, more).offer;
+    const text = always.map((rule) => phraseText(describeRule(rule, "allowlist"))).join("; ") || "nothing";
+    return text
+      .replace(/ \(`[^`]*`\)|, in any directory/g, "")
+      .replaceAll(`${this.bin}/`, "")
+      .replaceAll(this.home, "~");
   }
 
   remove() {

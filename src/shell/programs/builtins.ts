@@ -68,7 +68,8 @@ const custom = (read: (invoked: Invoked) => Reading): Program => ({ kind: "custo
 /** What bash runs itself, whatever is on PATH. `cd` is followed where directories are. */
 export const BUILTINS = byName<Program>({
   ": true false pwd exit cd": custom(() => NO_EFFECT),
-  "echo type kill": { kind: "plain" },
+  "echo type": { kind: "plain" },
+  kill: { kind: "custom", read: () => ({ width: "exact" }), narrow: true },
   printf: custom(readPrintf),
   "test [": custom(readTest),
   command: custom(readCommand),

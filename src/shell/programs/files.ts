@@ -19,7 +19,7 @@ function readAttributes({ name, args }: Invoked): Reading {
   const list = "-R|--recursive -v|--verbose -c|--changes -f|--silent|--quiet";
   const { given, operands, reading } = readOptions(name, modeless, list);
   const paths = modeless.length < args.length || operands[0]?.unknown ? operands : operands.slice(1);
-  return merge(reading, { writes: paths.map((path) => ({ how: given.has("-R") ? "tree" : "open", path })) });
+  return merge(reading, { writes: paths.map((path) => ({ how: given.has("-R") ? "tree" : "replace", path })) });
 }
 
 function readDd({ name, args }: Invoked): Reading {

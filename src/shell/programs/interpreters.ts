@@ -1,6 +1,6 @@
 import { type Arg, phrase } from "../effect.js";
 import type { Dialect } from "../word.js";
-import { readOptions } from "./options.js";
+import { mayBeOption, readOptions } from "./options.js";
 import { type Invoked, type Launch, literal, merge, type Program, type Reading, type Table } from "./program.js";
 import { carry } from "./wrappers.js";
 
@@ -12,6 +12,16 @@ const SHELL_OPTIONS = "-ceuxvlfn -s -i! -o= --login --noprofile --norc --rcfile|
 function scriptRun(script: Arg, words: Arg[]): Reading {
   const sources = script.unknown ? [] : [".js", "/index.js", "/__main__.py"].map((ending) => script.text + ending);
   return { script, words, sources, width: "script" };
+}
+
+/** An option that checks or tests scripts. Its grant keeps the option, so that it does not let them be run. */
+function modeRun(option: string, operands: Arg[]): Reading {
+  const loose = operands.find((arg) => arg.unknown && mayBeOption(arg));
+  return {
+    words: [literal(option), ...operands],
+    width: 1,
+    opaque: loose && phrase`${loose.text} could be any option`,
+  };
 }
 
 function readModule(module: Arg, args: Arg[], launch: Launch): Reading {
@@ -38,18 +48,22 @@ export function readInterpreter(
   if (given.has("--in-place")) {
     const files = given.has("--inline") ? operands : words;
     reading.writes = files.map((path) => ({ how: "replace", path }));
+    reading.opaque ??= phrase`${name} edits files in place`;
   }
   // A warning filter imports the module that it names, and some -X options write files or import too.
-  const imports = given.get("-W")?.find((arg) => /:.*\./.test(arg.text) || arg.unknown);
+  const imports = given.get("-W")?.find((arg) => arg.text.includes(".") || arg.unknown);
   const odd = imports ?? given.get("-X")?.find((arg) => !/^(dev|utf8|faulthandler|importtime)$/.test(arg.text));
   if (odd) reading.opaque ??= phrase`${odd.text} can make ${name} run other code`;
   if (given.has("--interactive")) return { ...reading, interprets: "other" };
   if (given.has("--inline")) {
-    return { ...reading, opaque: phrase`${name} runs inline code` };
+    return { ...reading, inline: args, opaque: phrase`${name} runs inline code` };
   }
   const [module] = given.get("-m") ?? [];
   if (module) return merge(reading, readModule(module, operands, launch));
-  if (modes && given.has(modes)) return { ...reading, words: [literal(modes), ...operands], width: 1 };
+  const mode = modes?.find((option) => given.has(option));
+  if (mode) return merge(reading, modeRun(mode, operands));
+  if (script && /^(inspect|watch)$/.test(script.text))
+    return { ...carry(words), opaque: phrase`${name} runs another script` };
   if (!script || STANDARD_INPUT.test(script.text)) return { ...reading, interprets: "other" };
   return merge(reading, scriptRun(script, words));
 }
@@ -68,10 +82,13 @@ export function readShell(dialect: Dialect | undefined, { name, args }: Invoked)
     return merge(merge(reading, carry(args)), { blind: true, opaque, interprets: first ? undefined : "shell" });
   }
   if (given.has("-c") && first) {
+    // With -s as well, dash goes on to run its input.
+    if (given.has("-s")) reading.interprets = "shell";
     const opaque = dialect ? undefined : phrase`${name} runs inline code`;
     return merge(reading, { transparent: true, code: [{ text: first, dialect }], opaque });
   }
   if (!first || given.has("-s") || STANDARD_INPUT.test(first.text)) return { ...reading, interprets: "shell" };
+  if (given.has("-n")) return merge(reading, modeRun("-n", operands));
   return merge(reading, { script: first, words, width: "script", blind: !!first.unknown });
 }
 
@@ -79,7 +96,7 @@ export function readShell(dialect: Dialect | undefined, { name, args }: Invoked)
 function readPrompt({ name, args }: Invoked): Reading {
   const hasCode = args.some((arg) => /\s|^-[cef]$|^--(command|execute|eval|file)|^\.\w+$/.test(arg.text));
   const writes = /^(psql|my|maria|mongo)/.test(name) ? [] : args.map((path) => ({ how: "within" as const, path }));
-  return { interprets: hasCode ? undefined : "other", writes, opaque: phrase`${name} runs inline code` };
+  return { interprets: hasCode ? undefined : "other", writes, inline: args, opaque: phrase`${name} runs inline code` };
 }
 
 export const INTERPRETERS: Table = {
@@ -90,11 +107,11 @@ export const INTERPRETERS: Table = {
       --check|-c --watch --no-warnings --no-deprecation --trace-warnings --trace-uncaught --enable-source-maps --expose-gc
       --experimental-strip-types --experimental-vm-modules --max-old-space-size=? --stack-trace-limit=? --test-only
       --test-name-pattern= --transpile-only`,
-    modes: "--test",
+    modes: ["--test", "--check"],
   },
-  ruby: { kind: "interpreter", options: "--inline|-e= --in-place|-i=? -wc -nplaI! -r=!" },
-  perl: { kind: "interpreter", options: "--inline|-e|-E= --in-place|-i=? -wWTc -npla0! -IM=!" },
-  php: { kind: "interpreter", options: "--inline|-r= --interactive|-a -l -dS=!" },
+  ruby: { kind: "interpreter", options: "--inline|-e= --in-place|-i=? -wc -npla! -rI=!", modes: ["-c"] },
+  perl: { kind: "interpreter", options: "--inline|-e|-E= --in-place|-i=? -wWT -cnpla0! -IM=!" },
+  php: { kind: "interpreter", options: "--inline|-r= --interactive|-a -l -dS=!", modes: ["-l"] },
   "lua luajit rscript julia osascript groovy elixir swift": { kind: "interpreter", options: "--inline|-e|-E=" },
   "tclsh expect pwsh powershell irb ipython bpython r ghci jshell": {
     kind: "interpreter",

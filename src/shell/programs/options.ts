@@ -153,7 +153,10 @@ function findHazard(options: Map<string, Option>, text: string, oneDash: boolean
   }
   for (let letter = 1; name !== long && letter < text.length; letter++) {
     const option = options.get(`-${text[letter]}`);
-    if (option) return [letter > 1 && option.ending === "=>" ? { ...option, ending: "!" } : option, letter + 1];
+    if (!option?.ending) continue;
+    // Behind other letters it may be part of a value, and `-o=f` names `f` to some programs and `=f` to others.
+    const unclear = option.ending === "=>" && (letter > 1 || equals === 2);
+    return [unclear ? { ...option, ending: "!" } : option, letter + 1];
   }
   return undefined;
 }

@@ -45,6 +45,8 @@ export interface Reading {
   /** Commands that it probably runs, here or elsewhere. They are only searched. */
   carried?: Arg[][];
   code?: Code[];
+  /** Code in another language, which may name programs that it runs. */
+  inline?: Arg[];
   /** It takes code from standard input. */
   interprets?: "shell" | "other";
   /** It runs shell code or a program that cannot be seen. */
@@ -82,6 +84,8 @@ export interface Tool {
   launchers?: Record<string, string>;
   /** It runs an installed program that is named in place of a subcommand. */
   runsBins?: boolean;
+  /** Without arguments it reads code from standard input. */
+  prompts?: boolean;
   /** Its long options have one dash, so short ones cannot be bundled. */
   oneDash?: boolean;
 }
@@ -109,9 +113,11 @@ export type Program =
   | { kind: "launcher"; options: string }
   /** Runs a command in a way that is not followed, so it is opaque. */
   | { kind: "carrier" }
-  | { kind: "interpreter"; options: string; modes?: string }
+  /** Runs a script. `modes` are options with which it only checks or tests scripts. */
+  | { kind: "interpreter"; options: string; modes?: string[] }
   | { kind: "shell"; dialect?: Dialect }
-  | { kind: "custom"; read: (invoked: Invoked) => Reading }
+  /** Read by a function. No grant of a `narrow` one takes any arguments. */
+  | { kind: "custom"; read: (invoked: Invoked) => Reading; narrow?: boolean }
   | Tool;
 
 /** Programs by their names, which are split at spaces. */

@@ -1,7 +1,8 @@
+import { nameOf } from "../disk.js";
 import { type Arg, phrase } from "../effect.js";
 import { readInterpreter, readShell } from "./interpreters.js";
 import { readHazards, readOptions } from "./options.js";
-import { type Invoked, type Launch, merge, type Program, type Reading } from "./program.js";
+import { type Invoked, type Launch, literal, merge, type Program, type Reading } from "./program.js";
 import { readTool } from "./subcommands.js";
 import { lookUp } from "./table.js";
 import { carry, readCarrier, readWrapper } from "./wrappers.js";
@@ -11,15 +12,16 @@ const PLAIN_WORD = /^[A-Za-z][\w:-]*$/;
 
 /** A program that a launcher or `python -m` runs. It lives wherever the launcher finds it, so the two are one run. */
 function launch(before: Arg[], [target, ...args]: Arg[], invoked: Invoked, depth: number): Reading {
-  if (!target) return { width: "exact" };
-  const carried = [[target, ...args]];
+  if (!target) return { interprets: "shell" };
+  if (target.text === "-") return { interprets: "other" };
+  const name = nameOf(target.text).replace(/(?<=.)@.*/, "");
+  const carried = [[name === nameOf(target.text) || target.unknown ? target : literal(name), ...args]];
   if (target.unknown || depth > MAX_LAUNCH_DEPTH) {
     return { carried, opaque: phrase`what ${invoked.name} runs cannot be read` };
   }
-  if (/^\.{0,2}\/|\.(py|[cm]?[jt]s|sh|rb)$/.test(target.text) && !lookUp(target.text.replace(/.*\//, ""))) {
+  if (/^\.{0,2}\/|\.(py|[cm]?[jt]s|sh|rb)$/.test(target.text) && !lookUp(name)) {
     return { carried, script: target, words: args, width: "script" };
   }
-  const name = target.text.replace(/^.*\//, "").replace(/(?<=.)@.*/, "");
   const inner = readProgram(lookUp(name), { ...invoked, name, args }, depth + 1);
   if (inner.inner || inner.code?.some((code) => code.dialect)) {
     return { carried, opaque: phrase`${`${invoked.name} ${name}`} runs a further command` };
@@ -37,8 +39,8 @@ export function readProgram(program: Program | undefined, invoked: Invoked, dept
   const { name, args } = invoked;
   const launcher: Launch = (before, command) => launch(before, command, invoked, depth);
   if (program && args.length === 1 && !args[0]?.unknown && /^--(version|help)$/.test(args[0]?.text ?? "")) {
-    // Where a grant takes any arguments, so does this one: that is what `sort --version` is asked for.
-    const takesAny = ["plain", "filter", "strict", "custom"].includes(program.kind) && name !== "make";
+    // `sort --version` grants sort, but `python3 --version` must not grant python3.
+    const takesAny = program.kind === "custom" ? !program.narrow : ["plain", "filter", "strict"].includes(program.kind);
     return takesAny ? {} : { width: "exact" };
   }
   switch (program?.kind) {

@@ -58,8 +58,8 @@ class SedScript {
   private command(letter: string): boolean {
     if (/[{}=dDgGhHnNpPxzF]/.test(letter)) return true;
     if (/[qQl]/.test(letter)) return this.take(/[ \t]*\d*/y) !== undefined;
-    // Some seds end a label at a semicolon or a space and some do not. What follows is read as commands.
-    if (/[:btT]/.test(letter)) return this.take(/[ \t]*[\w.-]*(?![^\s;}])/y) !== undefined;
+    // Seds differ on whether a space or a brace ends a label, so only one that plainly ends is read.
+    if (/[:btT]/.test(letter)) return this.take(/[ \t]{0,8}[\w.-]*(?=[ \t}]{0,16}(;|\n|$))/y) !== undefined;
     if (/[aic]/.test(letter)) {
       while (this.take(/[^\\\n]+|\\.?/sy) !== undefined);
     } else if (/[wW]/.test(letter)) this.written.push(this.restOfLine());
@@ -81,9 +81,9 @@ class SedScript {
 function readSed({ given, operands }: Options, { name, args, bsd }: Invoked): Reading {
   let suffix = given.get("-i")?.at(-1)?.text ?? "";
   let rest = operands;
-  // BSD's -i takes the next word. `-i ''` is read that way everywhere, since GNU sed would change nothing.
+  // BSD's -i takes the next word as its suffix.
   const afterFlag = args[args.findIndex((arg) => /^-[nErsuz]*i$/.test(arg.text)) + 1];
-  if (given.get("-i")?.length === 0 && afterFlag && afterFlag !== args[0] && (bsd || afterFlag.text === "")) {
+  if (bsd && given.get("-i")?.length === 0 && afterFlag) {
     if (!operands.includes(afterFlag)) return { opaque: phrase`${name} may take ${afterFlag.text} as a suffix` };
     suffix = afterFlag.text;
     rest = operands.filter((arg) => arg !== afterFlag);

@@ -26,6 +26,7 @@ function listed(byCommand: Record<string, string> = {}, path: Arg[], orAbove: bo
 /** Reads a program with subcommands. A grant keeps the subcommand, without the global options around it. */
 export function readTool(tool: Tool, { name, args }: Invoked, launch: Launch): Reading {
   if (args.length === 1 && /^-[vVh]$|^-version$/.test(args[0]?.text ?? "")) return { width: "exact" };
+  if (args.length === 0 && tool.prompts) return { interprets: "other" };
   const path: Arg[] = [];
   let reading: Reading = {};
   let rest = args;

@@ -15,8 +15,11 @@ const programs = byName(table);
 /** What is known about the program of this name. `python3.12` is python, and on macOS so is `Python`. */
 export function lookUp(name: string): Program | undefined {
   const lower = name.toLowerCase();
-  const program = programs.get(lower);
-  if (program) return program;
-  const versioned = programs.get(lower.replace(/-?\d[\d.]{0,8}$/, ""));
-  return versioned && ["interpreter", "shell", "tool"].includes(versioned.kind) ? versioned : undefined;
+  return programs.get(lower) ?? programs.get(unversioned(lower));
+}
+
+/** `python3.12` as `python`. Only the names of known interpreters and tools are cut. */
+export function unversioned(name: string): string {
+  const stem = name.replace(/-?\d[\d.]{0,8}$/, "");
+  return ["interpreter", "shell", "tool"].includes(programs.get(stem)?.kind ?? "") ? stem : name;
 }

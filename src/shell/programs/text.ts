@@ -1,5 +1,5 @@
 import { phrase } from "../effect.js";
-import { mayBeOption, type Options, readHazards, readOptions } from "./options.js";
+import { type Options, readHazards, readOptions } from "./options.js";
 import { type Invoked, literal, merge, type Reading, type Table } from "./program.js";
 import { SED } from "./sed.js";
 import { carry } from "./wrappers.js";
@@ -12,14 +12,12 @@ function reachesOut(program: string): boolean {
 }
 
 function readAwk({ name, args }: Invoked): Reading {
-  const { given, operands, reading } = readOptions(name, args, "-F= -v= -f=", { leading: true });
-  const [script, ...others] = given.get("-f") ?? [];
-  if (script && others.length === 0 && !operands.some(mayBeOption)) {
-    return merge(reading, { script, words: operands, width: "script" });
-  }
+  const { given, operands, reading } = readOptions(name, args, "-F= -v= -f=!", { leading: true });
+  const [script] = given.get("-f") ?? [];
+  if (script) return { ...reading, script, words: operands };
   const [program = literal(""), ...files] = operands;
   const odd = files.some((arg) => arg.text.startsWith("/inet"));
-  if (!script && !odd && !program.unknown && !reachesOut(program.text)) return reading;
+  if (!odd && !program.unknown && !reachesOut(program.text)) return reading;
   const strings = [...program.text.matchAll(/(?:system ?\(|\|) ?"([^"]*)"/g)].map(([, text = ""]) => literal(text));
   const code = strings.map((text) => ({ text, perhaps: true }));
   const blind = /system ?\(/.test(program.text);
@@ -62,7 +60,22 @@ export const TEXT: Table = {
       transparent: options.operands.length === 0 && args.every((arg) => !arg.unknown),
     }),
   },
-  xxd: { kind: "strict", options: "-abeipru -cglos=", refine: writesSecond },
+  xxd: {
+    kind: "strict",
+    options: "-abeipru -cglos=",
+    refine: (options, { name, args }) => {
+      // To xxd, `-ps` is one option and no bundle.
+      const word = args.find((arg) => /^-[a-z]{2}/.test(arg.text));
+      return { ...writesSecond(options), opaque: word && phrase`${word.text} is not a known option of ${name}` };
+    },
+  },
+  "less more man": {
+    kind: "strict",
+    options: "-FNRSXakw",
+    refine: ({ operands }, { name }) => ({
+      opaque: operands.some((arg) => arg.text.startsWith("+")) ? phrase`${name} is given a command to run` : undefined,
+    }),
+  },
   sort: {
     kind: "strict",
     options: `-b|--ignore-leading-blanks -d|--dictionary-order -f|--ignore-case -g|--general-numeric-sort -i -M|--month-sort

@@ -98,7 +98,13 @@ export const TOOLS: Table = {
     launchers: { x: NPX_OPTIONS },
     runsBins: true,
   },
-  deno: { kind: "tool", groups: "task, run, serve", opaque: "eval, repl, run -", hazards: { task: "--eval!" } },
+  deno: {
+    kind: "tool",
+    groups: "task, run, serve",
+    opaque: "eval, repl, run -",
+    prompts: true,
+    hazards: { task: "--eval!" },
+  },
   pip: {
     kind: "tool",
     globals: "-q|--quiet -v|--verbose --no-cache-dir --disable-pip-version-check --no-input --isolated",
@@ -146,7 +152,7 @@ export const TOOLS: Table = {
     },
     oneDash: true,
   },
-  "make gmake": { kind: "custom", read: readMake },
+  "make gmake": { kind: "custom", read: readMake, narrow: true },
   "docker podman nerdctl": {
     kind: "tool",
     globals: "-c|--context= -H|--host= -l|--log-level= -f|--file= -p|--project-name= --profile= --env-file=",
@@ -209,7 +215,8 @@ export const TOOLS: Table = {
   sayso: { kind: "tool", globals: "--state-dir= --config=", groups: "rules", remote: "run" },
   pytest: {
     kind: "plain",
-    hazards: "--basetemp=/ --junitxml|--junit-xml=> --log-file=> --debug! --pdbcls=! -o|--override-ini=! -kmprWcn=",
+    hazards:
+      "--basetemp=/ --junitxml|--junit-xml=> --log-file=> --debug! --pdb --pdbcls=! -o|--override-ini=! -kmprWcn=",
   },
   "jest vitest mocha": {
     kind: "plain",

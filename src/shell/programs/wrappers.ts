@@ -1,9 +1,9 @@
 import { type Arg, phrase } from "../effect.js";
 import { isHarmless } from "../variables.js";
-import { mayBeOption, readOptions } from "./options.js";
+import { readOptions } from "./options.js";
 import { type Invoked, literal, merge, type Program, type Reading, type Table } from "./program.js";
 
-const MAX_CARRIED = 12;
+const MAX_CARRIED = 32;
 
 /** Any of the first operands may start the command, and any word may be a line of shell. */
 export function carry(args: Arg[]): Reading {
@@ -35,11 +35,10 @@ export function readWrapper(program: Extract<Program, { kind: "wrapper" }>, { na
 }
 
 export function readCarrier({ name, args }: Invoked): Reading {
-  const opensShell =
-    /^(su|runuser|chroot|script|newgrp)$/.test(name) && args.filter((arg) => !mayBeOption(arg)).length < 3;
   const hasCode = args.some((arg) => /^-(\w*c|-command.*)$/.test(arg.text));
-  const interprets = args.length === 0 || (opensShell && !hasCode && name !== "chroot") ? "shell" : undefined;
-  const blind = name === "parallel" || (hasCode && args.some((arg) => arg.unknown));
+  const opensShell = /^(su|script|newgrp|at|batch)$/.test(name) && !hasCode;
+  const interprets = args.length === 0 || opensShell ? "shell" : undefined;
+  const blind = name === "parallel" || args.some((arg) => arg.unknown && !arg.unknown.glob);
   return { ...carry(args), interprets, blind, opaque: phrase`${name} runs another command` };
 }
 
@@ -73,7 +72,8 @@ function readXargs({ name, args }: Invoked): Reading {
       .slice(0, 8)
       .map((mark) => (mark.unknown ? 0 : arg.text.indexOf(mark.text)))
       .filter((at) => at >= 0);
-    if (places.length === 0) return arg;
+    // A glob may give a name that holds the mark.
+    if (marks.length === 0 || (places.length === 0 && !arg.unknown)) return arg;
     const prefix = arg.unknown ? "" : arg.text.slice(0, Math.min(...places));
     return { text: arg.text, unknown: { prefix, many: !!arg.unknown?.many } };
   });
@@ -110,9 +110,9 @@ export const WRAPPERS: Table = {
     assigns: true,
   },
   xargs: { kind: "custom", read: readXargs },
-  ssh: { kind: "custom", read: readSsh },
+  ssh: { kind: "custom", read: readSsh, narrow: true },
   [`watch setsid flock chroot su runuser pkexec newgrp sg strace ltrace dtrace valgrind perf gdb lldb taskset chrt unshare
     nsenter setpriv prlimit systemd-run script screen tmux parallel busybox toybox unbuffer xvfb-run hyperfine entr nodemon
     concurrently cross-env dotenv direnv faketime firejail bwrap sandbox-exec proxychains torsocks sshpass at batch arch
-    xcrun chronic fakeroot numactl rlwrap ccache`]: { kind: "carrier" },
+    xcrun chronic fakeroot numactl rlwrap ccache noglob nocorrect repeat`]: { kind: "carrier" },
 };

@@ -1,0 +1,32 @@
+import { readFileSync } from "node:fs";
+import { parse } from "jsonc-parser";
+import { afterAll, expect, test } from "vitest";
+import { Project } from "./project.js";
+
+const page = readFileSync(new URL("../../docs/policy.md", import.meta.url), "utf8");
+const project = new Project();
+afterAll(() => project.remove());
+
+/** The command and the second cell of each row of the first table with this heading. */
+function rows(text: string, heading: string) {
+  const table = text.slice(text.indexOf(heading)).split("\n\n")[0] ?? "";
+  return [...table.matchAll(/^\| `(.+?)` \| (.+?) \|/gm)].map(([, command = "", cell]) => [
+    command.replaceAll("\\|", "|"),
+    cell,
+  ]);
+}
+
+const verdicts = page
+  .split("```jsonc\n")
+  .slice(1)
+  .flatMap((section) =>
+    rows(section, "| command | verdict |").map((row) => [...row, parse(section.split("```")[0] ?? "")]),
+  );
+
+test.each(verdicts)("the manual is right that %s gets %s", (command, verdict, document) => {
+  expect(project.judgeDocument(document, command).verdict).toBe(verdict);
+});
+
+test.each(rows(page, "| command | grant |"))("the manual is right that %s grants %s", (command, grant) => {
+  expect(project.granted(command)).toBe(grant);
+});

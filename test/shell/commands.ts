@@ -1,0 +1,75 @@
+import fc from "fast-check";
+
+// No piece starts with a slash, but for /dev/null and its like: generated commands are really run.
+
+const oneOf = (words: string) =>
+  fc.constantFrom(...words.split(/\s+/).map((word) => word.replaceAll("␣", " ").replaceAll("⏎", "\n")));
+const joined = (separator: string, ...parts: fc.Arbitrary<string>[]) =>
+  fc.tuple(...parts).map((all) => all.join(separator));
+const several = (part: fc.Arbitrary<string>, maxLength: number, separator = " ") =>
+  fc.array(part, { maxLength, size: "max" }).map((all) => all.join(separator));
+const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+
+const path = oneOf(
+  `x y z z d d/ d/x d/z d/e d/.. .h l l/ l/x l/.. l/../z m n ../z ~/z z/w z/../y . 'q␣r' "z" {z,w} d/* * -- -i`,
+);
+const word = fc.oneof(
+  path,
+  oneOf(`-x '' "a␣b" \\; '$(b)' "\\$x" a$ "a$" $'x\\ty' {} x{1,2} [x] x=1 '#' x#y é ~ '~' "$(cat␣<<'E'⏎it's␣(b)⏎E⏎)"`),
+);
+const redirect = fc.oneof(
+  joined("", oneOf("> >> 2> &> >| <> < 1< 3> >&"), path),
+  oneOf("2>&1 >&2 >/dev/null >/dev/stdout 2>/dev/stderr 1>&0 <<<x"),
+);
+const withOptions = (name: string, options: string) =>
+  joined(" ", fc.constant(name), several(fc.oneof(path, path, oneOf(options)), 4));
+const writer = fc.oneof(
+  withOptions("cp", "-t -T -f -r -P -a -td --target=d -v"),
+  withOptions("mv", "-t -T -f -n --t"),
+  withOptions("rm", "-f -r -rf --rec"),
+  withOptions("mkdir", "-p -m700"),
+  withOptions("touch", "-c -r"),
+  withOptions("tee", "-a"),
+  withOptions("chmod 700", "-v"),
+  withOptions("sort", "-o -ro -oz --out --output=z -k1 -t"),
+  withOptions("uniq", "-c -f1 -f"),
+  withOptions("sed", "-n -i -ni -i.bak --in -e p p s/b/c/ 's/b/c/w␣z' 'w␣w' '' -s"),
+  joined(
+    " ",
+    oneOf("find find␣d find␣l/"),
+    several(oneOf("-name␣x -fprint␣z -exec␣a␣{}␣\\; -exec␣b␣{}␣+ -exec␣touch␣w␣\\; -o -prune"), 3),
+  ),
+);
+const wrapper = oneOf("env env␣CI=1 CI=1 nice␣-n␣1 timeout␣9 command time xargs xargs␣-I{} exec builtin !");
+const program = fc.oneof(
+  { weight: 3, arbitrary: joined(" ", oneOf("a b c f echo true false head cat"), several(word, 2)) },
+  { weight: 3, arbitrary: writer },
+  { weight: 2, arbitrary: joined(" ", oneOf("cd cd cd␣-P"), path) },
+);
+const simple = joined(
+  " ",
+  fc.oneof(fc.constant(""), fc.constant(""), wrapper),
+  program,
+  fc.oneof(fc.constant(""), redirect),
+);
+const operator = oneOf("&& && || ; | ⏎ |&");
+const list = (item: fc.Arbitrary<string>) => joined(" ", item, several(joined(" ", operator, item), 2));
+const nested = fc.oneof(
+  list(simple).map((inner) => `( ${inner} )`),
+  list(simple).map((inner) => `{ ${inner}; }`),
+  joined(" -c ", oneOf("bash sh"), list(simple).map(quoted)),
+);
+
+/** Well-formed commands, with the paths and options that could mislead. */
+export const everyday = list(fc.oneof({ weight: 5, arbitrary: simple }, nested));
+
+const piece =
+  oneOf(`␣ ␣ ␣ ␣ ␣ a b ␣b␣ ␣c ;␣c x z ; ⏎ ⏎ && | & \\ \\⏎ \\\\ ' ' " " '' $ $' $" $( ) ( \` # { } , .. [ ] * ? ~ = : ! - 1 2 > >z < >&
+  <<E <<'E' <<-E ⏎E⏎ E \\t "$(cat␣<<'E'⏎ ⏎E⏎)" time cd␣d CI= {a,b} @( % \\' \\" \\$`);
+
+/** Scraps of syntax in any order, to find where the parser and bash disagree. */
+export const scrambled = joined("", oneOf("a␣ a␣ a a␣x␣ CI="), several(piece, 9, "")).map((text) =>
+  text.replaceAll("\\t", "\t"),
+);
+
+export const scrambledForSh = scrambled.map((text) => `sh -c ${quoted(text)}`);
