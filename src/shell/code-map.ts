@@ -32,11 +32,14 @@ export class CodeMap {
   private readonly mentions = new Map<string, number>();
   /** `${!name}` and arithmetic reach a variable without a `$` before its name. */
   private readonly indirect: boolean;
+  /** Whether one part may be the input of another. */
+  private readonly feeds: boolean;
 
   constructor(command: string) {
     const joined = command.replaceAll("\\\n", "");
     for (const [, name = ""] of joined.matchAll(/\$\{?#?(\w+)/g))
       this.mentions.set(name, (this.mentions.get(name) ?? 0) + 1);
+    this.feeds = /[|<]/.test(joined);
     this.indirect = /\$\{!|\$\(\(|\$\[|\b(declare|local|typeset) -n/.test(joined);
     try {
       this.script(command, 0);
@@ -114,7 +117,7 @@ export class CodeMap {
         kept.add(start);
     }
     this.keep([...kept]);
-    this.buildsCode ||= !!first.unknown || !!reading.blind || reading.interprets !== undefined;
+    this.buildsCode ||= !!first.unknown || !!reading.blind || (reading.interprets !== undefined && this.feeds);
     for (const { text } of reading.code ?? []) {
       this.buildsCode ||= !!text.unknown;
       if (!text.unknown) this.script(text.text, depth + 1);

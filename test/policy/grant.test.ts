@@ -14,7 +14,8 @@ const GRANTS = [
   ["git -C site push origin x", "`git push` with any arguments"],
   ["git stash pop", "`git stash pop` with any arguments"],
   ["git stash", "exactly `git stash`"],
-  ["git config core.pager less", "exactly `git config core.pager less`"],
+  ["git config --get user.name", "exactly `git config --get user.name`"],
+  ["git config core.pager less", EXACT],
   ["git add -A && git commit -m 'Fix it'", "`git add` with any arguments; `git commit` with any arguments"],
   [
     `gh pr create --title x --body "$(cat <<'EOF'\nIt's done\nEOF\n)"`,

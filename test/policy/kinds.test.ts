@@ -99,6 +99,7 @@ describe("with every program allowed, and writes in the project", () => {
     git rebase -ix mailer main
     git grep -nOmailer x
     git --exec-path=. status
+    git config core.fsmonitor mailer && git status
     git submodule --quiet foreach mailer
     npm test --script-shell=./x
     npx -c mailer

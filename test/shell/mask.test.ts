@@ -96,6 +96,8 @@ test("in any command, what is masked is free of spaces and shell metacharacters"
   fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
+test("a short password is masked too", () => expect(maskSecrets("mysql -u root -psesame")).toBe("mysql -u root -p***"));
+
 test("prose loses quoted secrets too", () => {
   expect(maskText('log in with password="open sesame" first')).toBe('log in with password="***" first');
 });

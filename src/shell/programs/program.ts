@@ -80,6 +80,8 @@ export interface Tool {
   remote?: string;
   /** Subcommands that run code from their arguments here. */
   opaque?: string;
+  /** Subcommands that, given a key and a value, store a setting which may be a command to run later. */
+  settings?: string;
   /** Subcommands that run the program named next, with the options that may come before it. */
   launchers?: Record<string, string>;
   /** It runs an installed program that is named in place of a subcommand. */

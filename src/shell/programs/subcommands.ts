@@ -54,6 +54,10 @@ export function readTool(tool: Tool, { name, args }: Invoked, launch: Launch): R
   const hazards = readHazards(called, rest, hazardLists.join(" "), tool.oneDash);
   reading = merge(reading, hazards);
 
+  const operands = rest.filter((arg) => arg.unknown || !arg.text.startsWith("-"));
+  const sets = operands.some((arg) => arg.unknown) || (operands.length > 1 && operands[0]?.text !== "get");
+  if (sets && has(tool.settings, path)) reading.opaque ??= phrase`${called} can make later commands run other code`;
+
   const [launcherOptions] = listed(tool.launchers, path, false);
   const bin = tool.runsBins && BINS.test(path.at(-1)?.text ?? "") ? path.at(-1) : undefined;
   if (bin) reading = merge(reading, launch(path.slice(0, -1), [bin, ...rest]));

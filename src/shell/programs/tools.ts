@@ -50,6 +50,7 @@ export const TOOLS: Table = {
       "read-tree": "--index-output=>",
       config: "-f|--file=> -e|--edit!",
     },
+    settings: "config",
     exact: "config, clone, init, worktree add, worktree move, bundle create, merge-file",
     opaque: `submodule foreach, bisect run, filter-branch, filter-repo, difftool, mergetool, for-each-repo, hook run,
       send-email, instaweb, daemon, web--browse, merge-index, remote-ext`,
