@@ -2,8 +2,7 @@ import { test as base } from "../support/fixtures.js";
 import { channelConfig } from "./platforms.js";
 import { PATIENT, Room, serveChannels } from "./room.js";
 
-/** For tests that break something: each gets a daemon and rigs of its own. */
-export const test = base.extend({
+const withRigs = base.extend({
   startRig: async ({ box }, use) => {
     const rigs = [];
     await use(async (platform, options = {}) => {
@@ -27,3 +26,9 @@ export const test = base.extend({
     });
   },
 });
+
+/**
+ * For tests that break something: each gets a daemon and rigs of its own. The platforms run side by side, but each one's
+ * tests in turn, since a dozen daemons that start at once starve each other.
+ */
+export const test = withRigs.sequential;
