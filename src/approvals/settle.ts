@@ -27,7 +27,7 @@ export async function settle(
   await save(batch, request);
   await batch.records.cards.touch(request.id);
   const who = cause.kind === "approver" ? signature(cause.by) : undefined;
-  batch.audit(request, { event: "decision", outcome: status, who, why: causeText(cause, status) });
+  batch.audit(request, { event: "decision", outcome: status, who, why: causeText(cause) });
   batch.onCommit.push(() =>
     batch.services.log.info({ id: request.id }, `request ${request.id} ${status}${who ? ` by ${who}` : ""}`),
   );
@@ -43,11 +43,12 @@ export async function settle(
   return request;
 }
 
-/** Settles an overdue request as `askFallback` says. */
-export async function expire(batch: Batch, request: Request): Promise<Settled> {
-  const { verdict, fallback } = await batch.judgeAgain(request);
-  const allowed = verdict === "allow" || (verdict === "ask" && fallback === "allow");
-  return settle(batch, request, allowed ? "allowed" : "expired", { kind: "timeout" });
+/**
+ * Settles an overdue request. askFallback needs no look: a miss asks only under `security: allowlist`, where the lower
+ * of the two still wants a rule, and no other ask may fall back to allow.
+ */
+export function expire(batch: Batch, request: Request): Promise<Settled> {
+  return settle(batch, request, "expired", { kind: "timeout" });
 }
 
 export function isCollectable({ status, outcome, timeoutMs }: Settled, now: number): boolean {
@@ -149,14 +150,14 @@ function save(batch: Batch, request: Settled): Promise<void> {
   return batch.records.requests.save(request, closesAt(request));
 }
 
-function causeText(cause: Cause, status: Status): string {
+function causeText(cause: Cause): string {
   switch (cause.kind) {
     case "approver":
       return cause.decision.name === "deny" ? (cause.decision.reason ?? "deny") : decisionText(cause.decision);
     case "rule":
       return `a new rule covers it: ${phraseText(cause.why)}`;
     case "timeout":
-      return `nobody answered in time${status === "allowed" ? ", and askFallback allows it" : ""}`;
+      return "nobody answered in time";
     case "requester":
       return "the requester stopped waiting";
   }

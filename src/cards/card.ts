@@ -103,9 +103,7 @@ export function headline(request: Request, { cause, at }: Outcome): Span[] {
     case "rule":
       return [bold("✅ Allowed"), { text: " by a new rule" }, when];
     case "timeout":
-      return request.status === "allowed"
-        ? [bold("✅ Allowed"), { text: " by askFallback, as nobody answered" }, when]
-        : [bold("⌛ Expired"), { text: ": nobody answered" }, when];
+      return [bold("⌛ Expired"), { text: ": nobody answered" }, when];
     case "requester":
       return [bold("↩️ Withdrawn"), { text: ": the agent stopped waiting" }, when];
   }

@@ -55,7 +55,7 @@ export class CompiledRule {
   ) {
     const expand = (path: string): string => (/^~(\/|$)/.test(path) ? disk.host.home + path.slice(1) : path);
     // A grant holds real paths already, and must not follow a link that is put there later.
-    const granted = rule.request !== undefined || rule.grantedAt !== undefined;
+    const granted = rule.request !== undefined;
     const resolve = (path: string): string => (granted || !path.startsWith("/") ? path : disk.resolve(path).path);
     const glob = rule.pattern ?? rule.writes;
     if (glob !== undefined) {

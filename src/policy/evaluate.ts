@@ -48,8 +48,6 @@ export interface Judgement {
   evidence: Evidence;
   /** The ids of the rules that decided. */
   usedRules: string[];
-  /** What an ask becomes when nobody answers. */
-  fallback: "allow" | "deny";
   /** Whether an `autonomous` block changed `ask` for this request. */
   autonomous: boolean;
   /** What a decision could grant, without session, expiry or approver. Empty or false: not offered. */
@@ -180,9 +178,6 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
   const blank = {
     evidence: { effects: [] },
     usedRules: [],
-    // A miss asks only under `allowlist`, where the lower of that and askFallback still wants a rule. No other
-    // ask may fall back to allow.
-    fallback: "deny" as const,
     autonomous: ask !== stated.ask,
   };
   const nothing = { offer: { always: [], exact: [], trust: false }, needs: [] };

@@ -1,4 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { test } from "../support/fixtures.js";
 import { waitFor } from "../support/wait.js";
@@ -29,6 +30,12 @@ describe.concurrent("sayso rules, check and audit", () => {
     expect(await box.audit("--outcome", "removed")).toMatchObject([
       { who: expect.stringContaining("(cli)"), why: expect.stringContaining("git status") },
     ]);
+  });
+
+  test("a path that is added is resolved, as one written by hand is", async ({ box }) => {
+    symlinkSync(box.program("tool").bin, join(box.root, "link"));
+    await box.cli(["rules", "add", join(box.root, "link/tool")]);
+    expect(await verdict(box, "tool")).toBe("allow");
   });
 
   test("bad input gets a clear error and changes nothing", async ({ box }) => {

@@ -51,9 +51,9 @@ describe("settings", () => {
     [{ asklist: ["ls"] }, "ls"],
     [{ denylist: ["mailer purge"] }, "mailer $X"],
     [{}, "ls $STATE"],
-  ])("neither a grant nor the fallback can answer %j on %s", (block, command) => {
+  ])("no grant can answer %j on %s", (block, command) => {
     const judgement = project.judge({ security: "full", askFallback: "full", ...block }, command, { session: "s" });
-    expect(judgement).toMatchObject({ verdict: "ask", fallback: "deny", offer: NO_OFFER, needs: [] });
+    expect(judgement).toMatchObject({ verdict: "ask", offer: NO_OFFER, needs: [] });
   });
 });
 
