@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ruleId } from "../../src/policy/rule.js";
+import { approversOf, type Copy, cardPosts, copiesIn, isOpen, LANDED, type Rig, versionsOf } from "./chats.js";
+import type { Dice } from "./dice.js";
+import type { Editor } from "./editor.js";
+import type { Choice } from "./journal.js";
+import type { Stage } from "./stage.js";
+
+const WORDS = { "allow-once": "once", "allow-always": "always", deny: "deny" };
+const CHOICES: Choice[] = ["allow-once", "allow-once", "allow-always", "allow-always", "deny"];
+
+/** Presses the button as the card first showed it, as a phone that has missed an edit would. */
+export function press({ rig, message, id }: Copy, choice: Choice | "more" | "undo", user) {
+  const data = `${id}:${WORDS[choice] ?? choice}`;
+  const button = versionsOf(message).flatMap(({ buttons }) => buttons.filter((each) => each.data === data))[0];
+  if (button) void rig.click(message, button, user);
+}
+
+function type({ rig, message }: Copy, words: string, user) {
+  const group = rig.platform === "telegram" && Number(message.chatId) < 0;
+  void rig.say(`/approve${group ? `@${rig.username}` : ""} ${words}`, user, message.chatId);
+}
+
+/** Keeps some copies that sayso does not know for the checks to press. Discord drops the repeat, so it has no other. */
+function withoutStrays(copies: Copy[], rigs: Rig[]) {
+  const posts = rigs.filter(({ platform }) => platform !== "discord").flatMap(cardPosts);
+  const strays = posts
+    .filter(({ status }) => status === LANDED)
+    .map(({ request, chat }) => copies.find(({ id, message }) => id === request && String(message.chatId) === chat));
+  return copies.filter((copy) => !strays.includes(copy));
+}
+
+/** People who answer what they see in the chats: twice, at once and against each other. */
+export class Approvers {
+  private readonly nextTryAt = new Map<string, number>();
+  private readonly grantsSeen = new Set<string>();
+  private readonly running: Promise<unknown>[] = [];
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly editor: Editor,
+    private readonly dice: Dice,
+  ) {}
+
+  async keepAnswering(isDone: () => boolean) {
+    const { stage, dice } = this;
+    for (; !isDone() && stage.phase !== "over"; await sleep(200)) {
+      const copies = withoutStrays(copiesIn(stage.rigs), stage.rigs);
+      for (const id of new Set(copies.filter(isOpen).map((copy) => copy.id))) {
+        const own = copies.filter((copy) => copy.id === id);
+        // Some are left to expire, or answered just as they do.
+        const slow = stage.journal.jobs.get(own[0].job).agent === "hasty";
+        if (!this.nextTryAt.has(id)) this.nextTryAt.set(id, Date.now() + dice.between(0, slow ? 8000 : 1500));
+        if (Date.now() < this.nextTryAt.get(id)) continue;
+        // An open copy beside a settled one is out of date, and is left for the checks.
+        this.nextTryAt.set(id, own.every(isOpen) ? Date.now() + dice.between(2000, 4000) : Number.POSITIVE_INFINITY);
+        if (own.every(isOpen)) this.running.push(this.answer(own));
+      }
+      if (stage.phase === "working") for (const copy of copies) this.maybeRevoke(copy);
+    }
+    await Promise.all(this.running);
+  }
+
+  private async answer(copies: Copy[]) {
+    const { stage, dice } = this;
+    const first = dice.pick(copies);
+    if (stage.journal.sent.some(({ id }) => id === first.id)) {
+      const request = await stage.call("operator", "GET", `/v1/requests/${first.id}`).catch(() => undefined);
+      if (request?.status !== "pending") return;
+    }
+    if (dice.oneIn(4)) {
+      stage.journal.count("presses by a stranger");
+      press(first, "allow-always", first.rig.users.mallory);
+    }
+    if (dice.oneIn(8)) press(first, "more", approversOf(first)[0]);
+    const racing = dice.oneIn(3) ? [dice.pick(copies)] : [];
+    await Promise.all([first, ...racing].map((copy) => this.decide(copy)));
+  }
+
+  private async decide(copy: Copy) {
+    const { stage, dice } = this;
+    const { journal } = stage;
+    const { id, job } = copy;
+    const choice = stage.wantsGrant ? "allow-always" : dice.pick(CHOICES);
+    const how = dice.pick(["press", "press", "press", "press", "type", "type", "cli"]);
+    const approved = journal.sent.some((sent) => sent.job === job && sent.choice !== "deny");
+    journal.demand(approved || stage.runs(job).length === 0, `${job} ran before anybody had approved it`);
+    journal.sent.push({ id, job, choice, via: how === "cli" ? "operator" : copy.rig.platform });
+    const user = dice.pick(approversOf(copy));
+    if (how === "press") press(copy, choice, user);
+    else if (how === "type") type(copy, `${id} ${WORDS[choice]}`, user);
+    else if ((await stage.sayso(["approve", id, WORDS[choice]]).done).status === 0) {
+      journal.approvedByCli.push({ id, choice });
+    }
+  }
+
+  private maybeRevoke(copy: Copy) {
+    const { stage, dice } = this;
+    if (!copy.message.buttons.some(({ label }) => label === "Undo") || this.grantsSeen.has(copy.id)) return;
+    this.grantsSeen.add(copy.id);
+    const grant = stage.rulesFor(copy.job).find(({ rule }) => rule.request === copy.id);
+    if (!grant || !dice.oneIn(3)) return;
+    const target = { name: copy.job, ruleId: ruleId(grant.agent, "allowlist", grant.rule), request: copy.id };
+    const how = dice.pick(["undo", "type", "cli"]);
+    if (how === "cli") return void this.running.push(this.editor.revoke(target).saved);
+    stage.journal.revoking.add(copy.job);
+    stage.journal.revocations.push(target);
+    if (how === "undo") press(copy, "undo", approversOf(copy)[0]);
+    else type(copy, `revoke ${target.ruleId}`, approversOf(copy)[0]);
+  }
+}

@@ -1,0 +1,59 @@
+import { press } from "./approvers.js";
+import { approversOf, type Copy, cardPosts, copiesIn, isOpen, outcomeIn, versionsOf } from "./chats.js";
+import type { Settled } from "./check-requests.js";
+import type { Stage } from "./stage.js";
+
+/** A killed daemon's last call may reach the platform just after the kill was noted. */
+const LATE_CALL_MS = 1000;
+
+/** The posts of this card whose answer sayso may never have recorded: failed, or a chat's last before a break. */
+function doubtfulPosts(stage: Stage, { rig, message, id }: Copy) {
+  const posts = cardPosts(rig).filter(({ chat }) => chat === String(message.chatId));
+  return posts.filter(({ request, status, at }, index) => {
+    const nextAt = posts[index + 1]?.at ?? Number.POSITIVE_INFINITY;
+    const cutOff = stage.journal.breaks.some((broke) => at - LATE_CALL_MS <= broke && broke <= nextAt + LATE_CALL_MS);
+    return request === id && (status !== 200 || cutOff);
+  });
+}
+
+/**
+ * A post that landed but whose answer was lost can leave a copy that sayso does not know. There may be no others, and
+ * one press must bring each up to date. The checks that follow show that the press decided nothing.
+ */
+export async function pressUnknownCopies(stage: Stage, known: string[]) {
+  const { journal } = stage;
+  const unknown = copiesIn(stage.rigs).filter(
+    ({ rig, message }) => !known.includes(`${rig.platform} ${message.chatId} ${message.id}`),
+  );
+  journal.count("copies that sayso did not know", unknown.length);
+  for (const copy of unknown) {
+    const twins = unknown.filter(({ id, message }) => id === copy.id && message.chatId === copy.message.chatId);
+    const excused = twins.length <= doubtfulPosts(stage, copy).length;
+    journal.demand(excused, `sayso does not know a copy of ${copy.id} on ${copy.rig.platform}, and has no excuse`);
+    press(copy, "allow-always", approversOf(copy)[0]);
+  }
+  const open = () => unknown.filter(isOpen).map(({ id, rig }) => `${id} on ${rig.platform}`);
+  await stage.until(
+    () => `a press to update the copies of ${open()}`,
+    () => open().length === 0,
+  );
+}
+
+/** Every copy shows its request's outcome, and never showed another. */
+export function checkCards(stage: Stage, requests: Settled[]) {
+  const { journal } = stage;
+  for (const copy of copiesIn(stage.rigs)) {
+    const { id, rig, message } = copy;
+    const outcome = requests.find((request) => request.id === id)?.outcome;
+    const shown = versionsOf(message).map(({ text }) => outcomeIn(text));
+    const settled = shown.slice(shown.findIndex(Boolean));
+    journal.count(`cards on ${rig.platform}`);
+    journal.demand(
+      outcome && !isOpen(copy) && settled.every((each) => each === outcome),
+      `${id} is ${outcome}, but its card on ${rig.platform} showed ${shown.map((each) => each ?? "pending")}`,
+    );
+  }
+  for (const rig of stage.rigs) {
+    journal.demand(rig.unhandled.length === 0, `${rig.platform} has no route for ${rig.unhandled}`);
+  }
+}
