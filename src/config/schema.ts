@@ -75,10 +75,17 @@ export type Config<C extends Channels = Channels> = z.infer<typeof core> & { cha
 export function configSchema<C extends Channels>(channels: z.ZodType<C>): z.ZodType<Config<C>> {
   return core.extend({ channels: channels.optional() }).superRefine((config, context) => {
     for (const [name, own] of Object.entries(config.agents ?? {})) {
-      for (const channel of Object.keys(own.channels ?? {})) {
-        if (config.channels && Object.hasOwn(config.channels, channel)) continue;
-        const message = 'is not set up under the top-level "channels"';
-        context.addIssue({ code: "custom", path: ["agents", name, "channels", channel], message });
+      for (const [channel, narrowed] of Object.entries(own.channels ?? {})) {
+        const path = ["agents", name, "channels"];
+        const shared = config.channels && Object.hasOwn(config.channels, channel) && config.channels[channel];
+        // The platform's own checks of ids apply to an agent's too.
+        const issues = shared
+          ? (channels.safeParse({ [channel]: { ...shared, ...narrowed } }).error?.issues ?? [])
+          : [{ path: [channel], message: 'is not set up under the top-level "channels"' }];
+        for (const issue of issues) {
+          const isOwn = !shared || Object.hasOwn(narrowed, issue.path[1] ?? "");
+          if (isOwn) context.addIssue({ code: "custom", path: [...path, ...issue.path], message: issue.message });
+        }
       }
     }
   });

@@ -1,31 +1,15 @@
-import { spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { test } from "../support/fixtures.js";
 import { SAYSO } from "../support/sandbox.js";
-import { waitFor } from "../support/wait.js";
+import { onTerminal } from "../support/terminal.js";
 
-/** The CLI on a real pseudo-terminal, which script(1) provides. */
-function onTerminal(box, verb) {
-  const command = `exec '${process.execPath}' '${SAYSO}' ${verb}`;
-  const args =
-    process.platform === "darwin" ? ["-q", "/dev/null", "sh", "-c", command] : ["-qec", command, "/dev/null"];
-  const child = spawn("script", args, { env: { ...box.env, TMPDIR: box.project, NO_COLOR: "1" } });
-  let screen = "";
-  child.stdout.on("data", (text) => {
-    screen += text;
-  });
-  return {
-    child,
-    done: new Promise((resolve) => child.on("close", resolve)),
-    see: (pattern) => waitFor(() => pattern.exec(screen)),
-    type: (text) => child.stdin.write(text),
-  };
-}
+const start = (box, verb) =>
+  onTerminal(`'${process.execPath}' '${SAYSO}' ${verb}`, { ...box.env, TMPDIR: box.project });
 
 describe.concurrent("at a terminal", () => {
   test("the daemon shows cards and takes /approve lines", async ({ box, onTestFinished }) => {
-    const terminal = onTerminal(box, "serve");
+    const terminal = start(box, "serve");
     onTestFinished(() => void terminal.child.kill());
     await terminal.see(/ready/);
     const run = box.start(["run", "-c", "echo hello"]);
@@ -40,7 +24,7 @@ describe.concurrent("at a terminal", () => {
   });
 
   test("the demo lets the user answer", async ({ box, onTestFinished }) => {
-    const terminal = onTerminal(box, "demo");
+    const terminal = start(box, "demo");
     onTestFinished(() => void terminal.child.kill());
     await terminal.see(/Try: always/);
     terminal.type("always\n");

@@ -71,6 +71,13 @@ describe("errors name the file, line and key", () => {
     [CLEAN.slice(0, 120), /ends too early/],
     [CLEAN.replace('"requests"', "\u201crequests\u201d"), /:6:3: JSON needs straight double quotes/],
     [CLEAN.replace('"requests"', '"channels"'), /:6:3: channels: is given twice/],
+    [
+      CLEAN.replace(
+        '"requests"',
+        '"agents": { "a": { "channels": { "telegram": { "approvers": ["@name"] } } } }, "requests"',
+      ),
+      /agents\.a\.channels\.telegram\.approvers\[0\]/,
+    ],
     ['{ "telegram": {} }', /telegram: unknown key; does it belong inside "channels"/],
     ['{ "agents": { "a": { "channels": { "slack": {} } } } }', /agents\.a\.channels\.slack: is not set up/],
     ['{ "agents": { "a": { "resume": { "webhook": "https://x.example" } } } }', /resume\.secret: is missing/],
