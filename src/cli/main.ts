@@ -3,12 +3,25 @@ import manifest from "../../package.json" with { type: "json" };
 import { visible } from "../cards/visible.js";
 import { codeOf, messageOf } from "../client/error.js";
 import { registerDaemon, registerRequests, registerRules } from "./commands.js";
+import { register as doctor } from "./doctor/command.js";
 import { EXIT, exitStatusFor } from "./exit.js";
 import { register as hook } from "./hook.js";
+import { register as importRules } from "./import.js";
+import { register as init } from "./init/command.js";
 import { register as install } from "./install.js";
 import { register as mcp } from "./mcp.js";
 
-const COMMANDS: ((program: Command) => void)[] = [registerDaemon, registerRequests, registerRules, install, hook, mcp];
+const COMMANDS: ((program: Command) => void)[] = [
+  registerDaemon,
+  init,
+  registerRequests,
+  registerRules,
+  importRules,
+  install,
+  doctor,
+  hook,
+  mcp,
+];
 
 const program = new Command("sayso")
   .description(manifest.description)

@@ -1,0 +1,71 @@
+import type { Converted, Source } from "../../src/import/conversion.js";
+import { expand } from "../../src/import/flaws.js";
+import { describeEffect, phraseText } from "../../src/policy/describe.js";
+import { joinWords } from "../../src/policy/shorthand.js";
+import { analyse } from "../../src/shell/analyse.js";
+import { nameOf } from "../../src/shell/disk.js";
+import type { Effect } from "../../src/shell/effect.js";
+import { escapeGlob } from "../../src/shell/glob.js";
+import { lookUp } from "../../src/shell/programs/table.js";
+import { ANY, exactCommand, leadingWords, type Pattern, toExpression } from "./claude-code-pattern.js";
+
+type Made = Pick<Converted, "rule" | "note">;
+
+/** A rule that allows no more than the pattern did, or why there is none. */
+export function allowRule(pattern: Pattern, source: Source, project: string | undefined): Made | string {
+  const { text, open, words, expands } = pattern;
+  if (text === ANY) return { rule: { pattern: "*" } };
+  const made = words && !expands ? programRule(words, pattern, source, project) : undefined;
+  if (open || text.includes(ANY)) return made ?? "it mixes a wildcard with shell syntax, which no rule can express";
+  // Its parts would each be allowed alone, so a command that is more than one program's run is kept whole.
+  if (typeof made === "object" && !made.note) return made;
+  return { rule: exactCommand(text, project), note: "as this exact text only" };
+}
+
+function programRule(words: string[], pattern: Pattern, source: Source, project: string | undefined): Made | string {
+  const { disk } = source;
+  const [first = "", ...rest] = words.map((word) => expand(word, disk));
+  const stem = rest.length === 0 && first.endsWith(ANY);
+  const program = stem ? first.slice(0, -1) : first;
+  if (program.includes(ANY) || program.endsWith("/")) return "it has a wildcard in the program's name";
+  if (pattern.starInPrefix) return "it has both * and :*, so what it matched is unclear";
+  if (/^[^/].*\//.test(program) && !project) return "it names a program by a relative path, and not from where";
+
+  const open = pattern.open || stem;
+  const args = leadingWords(rest);
+  const exact = !open && args.length === rest.length;
+  const effects = effectsOf([program, ...args, ...(exact ? [] : ["x"])], source, project);
+  const opaque = effects.find(({ kind }) => kind === "opaque");
+  if (!effects.some((effect) => effect.kind === "run" && effect.name === nameOf(program))) {
+    if (opaque) return `no pattern covers it: ${phraseText(describeEffect(opaque))}`;
+    return effects.length === 0 ? "it needs no rule" : `sayso judges the command that ${program} runs instead`;
+  }
+  const rule = {
+    pattern: escapeGlob(program.includes("/") ? disk.resolve(program, project, false).path : program),
+    args: args.length > 0 ? args : undefined,
+    exact: exact || undefined,
+    argPattern: argPattern(program, rest, open),
+  };
+  if (stem) return { rule, note: `only ${program} itself, not other names that start so` };
+  if (opaque && args.length > 0)
+    return { rule, note: `with more arguments it may ask: ${phraseText(describeEffect(opaque))}` };
+  return { rule, note: effects.length > 1 ? "what it writes or runs needs rules too" : undefined };
+}
+
+function effectsOf(words: string[], { disk, path }: Source, project: string | undefined): Effect[] {
+  try {
+    return analyse({ command: joinWords(words), cwd: project ?? "/", path }, disk).effects;
+  } catch {
+    return [{ kind: "opaque", why: [{ text: "it is too involved to check" }] }];
+  }
+}
+
+function argPattern(program: string, rest: string[], open: boolean): string | undefined {
+  const wildcard = rest.join(" ").indexOf(ANY);
+  // sayso skips global options, so `git status` would also cover `git -C elsewhere status`, as it did not before.
+  const skipsOptions = !["plain", "filter", "strict", undefined].includes(lookUp(nameOf(program))?.kind);
+  if (rest.length === 0 || (wildcard < 0 && !skipsOptions)) return undefined;
+  // Joined by spaces, one quoted argument could pass for the words after a wildcard.
+  const gap = wildcard < 0 || wildcard === rest.join(" ").length - 1 ? " " : "\0";
+  return `^${rest.map(toExpression).join(gap)}${open ? `(${gap}|$)` : "$"}`;
+}

@@ -1,0 +1,55 @@
+import { excerpt } from "../../src/policy/describe.js";
+import { commandHash } from "../../src/policy/rule.js";
+import type { Rule } from "../../src/policy/schema.js";
+import { splitWords } from "../../src/policy/shorthand.js";
+
+/** Stands for a wildcard, so that a literal `*` can be told from one. No command holds it. */
+export const ANY = "\0";
+
+/** What is between the parentheses of `Bash(...)`. Claude Code matches it against a command's text. */
+export interface Pattern {
+  /** Without its escapes, and without a final `:*` or ` *`. */
+  text: string;
+  /** Whether it had such an ending, so that any further words may follow. */
+  open: boolean;
+  /** Undefined unless it is one program with its arguments. */
+  words?: string[];
+  /** Whether the shell would expand a part of it. */
+  expands: boolean;
+  /** Before `:*`, Claude Code takes a star literally, though its author may not have. */
+  starInPrefix: boolean;
+}
+
+const QUOTED = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
+
+export function readPattern(content: string): Pattern {
+  const plain = content.replace(/\\([()\\])/g, "$1").trim();
+  const marked = (plain || "*").replace(/\\?\*/g, (star) => (star === "*" ? ANY : "*"));
+  const open = [":", " "].some((before) => marked.endsWith(before + ANY));
+  const text = open ? marked.slice(0, -2).trim() || ANY : marked;
+  const bare = text.replace(QUOTED, "_");
+  const isSimple = !/[|&;<>()`\n]|^\w+=|^[!{]/.test(bare);
+  const doubleQuoted = (text.match(QUOTED) ?? []).filter((span) => span.startsWith('"'));
+  return {
+    text,
+    open,
+    words: isSimple ? splitWords(text)?.map((word) => word.text) : undefined,
+    expands: /[$*?[{]|(^|\s)#/.test(bare) || doubleQuoted.some((span) => /\$[^"\s|)]|`/.test(span)),
+    starInPrefix: plain.endsWith(":*") && text.includes(ANY) && text !== ANY,
+  };
+}
+
+/** A regular expression for text with wildcards. */
+export function toExpression(text: string): string {
+  return text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(ANY, ".*");
+}
+
+/** The words before the first that has a wildcard. */
+export function leadingWords(words: string[]): string[] {
+  const wild = words.findIndex((word) => word.includes(ANY));
+  return wild < 0 ? words : words.slice(0, wild);
+}
+
+export function exactCommand(text: string, cwd?: string): Rule {
+  return { command: commandHash(text), cwd, preview: excerpt(text) };
+}

@@ -1,0 +1,48 @@
+import type { Converted } from "../../src/import/conversion.js";
+import { expand } from "../../src/import/flaws.js";
+import type { Rule } from "../../src/policy/schema.js";
+import { type Disk, nameOf } from "../../src/shell/disk.js";
+import { escapeGlob } from "../../src/shell/glob.js";
+import { lookUp } from "../../src/shell/programs/table.js";
+import { ANY, exactCommand, leadingWords, type Pattern, toExpression } from "./claude-code-pattern.js";
+
+/** Deny or ask rules that stop at least what the pattern did, or why there are none. */
+export function stopRules({ text, open, words }: Pattern, disk: Disk): Pick<Converted, "rule" | "note">[] | string {
+  if (!words) {
+    if (!open && !text.includes(ANY)) return [{ rule: exactCommand(text), note: "as this exact text only" }];
+    return "it mixes a wildcard with shell syntax, which no rule can express";
+  }
+  const [first = "", ...rest] = words.map((word) => expand(word, disk));
+  // A wildcard in the first word may reach past the program's name, into the arguments.
+  const splits = first.split("").flatMap((character, at): [string, string[]][] => {
+    return character === ANY ? [[first.slice(0, at + 1), [first.slice(at), ...rest]]] : [];
+  });
+  const rules = [...splits, ...(first.endsWith(ANY) ? [] : [[first, rest] as const])].map(([program, args]) =>
+    stopRule(program, args, open),
+  );
+  const note = "any command with a glob or a variable could match it, and will ask";
+  return rules.map((rule) => ({ rule, note: rule.pattern === "*" && rule.argPattern ? note : undefined }));
+}
+
+function stopRule(program: string, words: readonly string[], open: boolean): Rule {
+  // Deny and ask rules match a program by its name, wherever it lives.
+  const path = program.startsWith("/") || nameOf(program) === ANY ? program : nameOf(program);
+  const pattern = escapeGlob(path).replaceAll(ANY, "*");
+  const args = leadingWords([...words]);
+  const rule = { pattern, args: args.length > 0 ? args : undefined };
+  const wild = words.slice(args.length).filter((word) => word !== ANY);
+  if (wild.length === 0) return rule;
+  // `git push*` is about a subcommand, and must not stop a commit whose message has that word.
+  const start = args.length === 0 && /^\w/.test(words[0] ?? "") ? "^" : "(^| )";
+  const end = open || words.at(-1) === ANY ? "( |$)" : "$";
+  return { ...rule, argPattern: `(?s)${start}${wild.map(toExpression).join(" (.* )?")}${end}` };
+}
+
+/** The programs that a command must run to match, as far as the pattern names them. */
+export function programsIn({ text }: Pattern): string[] {
+  const names = text
+    .split(/[|&;(`\n]+/)
+    .flatMap((part) => /^\s*(?:\w+=\S*\s+)*([\w./+-]+)(?=[\s:]|$)/.exec(part)?.[1] ?? []);
+  // A filter or a wrapper runs without a rule, so withholding its rules would stop nothing.
+  return names.map(nameOf).filter((name) => !["filter", "wrapper"].includes(lookUp(name)?.kind ?? "") && name !== "cd");
+}

@@ -1,0 +1,78 @@
+import { basename, dirname, resolve } from "node:path";
+import { z } from "zod";
+import { SaysoError } from "../../src/client/error.js";
+import { parseDocument } from "../../src/config/jsonc.js";
+import type { Conversion, Format, Item, Source } from "../../src/import/conversion.js";
+import { Budget } from "../../src/shell/budget.js";
+import { matchGlob } from "../../src/shell/glob.js";
+import { claudeDir } from "../agents/claude-code/dialog.js";
+import { allowRule } from "./claude-code-allow.js";
+import { readPattern } from "./claude-code-pattern.js";
+import { programsIn, stopRules } from "./claude-code-stop.js";
+
+const LISTS = { deny: "denylist", ask: "asklist", allow: "allowlist" } as const;
+
+const rules = z.array(z.string()).nullish();
+const schema = z.looseObject({
+  permissions: z.looseObject({ allow: rules, ask: rules, deny: rules, defaultMode: z.string().nullish() }),
+});
+
+export const claudeCode: Format = {
+  title: "Claude Code's settings",
+  recognises: (root) => "permissions" in root,
+
+  convert(source) {
+    if (source.from !== undefined) throw new SaysoError("usage", "--from: Claude Code's settings have only one agent");
+    const { permissions } = parseDocument({ ...source, kind: "import" }, schema);
+    const agent = source.agent ?? "claude-code";
+    const project = projectOf(source);
+    const conversion: Conversion = { rules: [], omitted: [], settings: new Map(), notes: [] };
+    for (const key of ["deny", "ask", "allow"] as const) {
+      for (const text of permissions[key] ?? []) {
+        convertRule({ agent, list: LISTS[key], source: text.trim() }, source, project, conversion);
+      }
+    }
+
+    const { allow: _, ask: __, deny: ___, defaultMode, ...others } = permissions;
+    if (defaultMode === "dontAsk") conversion.settings.set(agent, { security: "allowlist", ask: "off" });
+    if (defaultMode === "bypassPermissions") conversion.settings.set(agent, { security: "full", ask: "off" });
+    for (const key of Object.keys(others)) {
+      // A misspelt list of deny rules was meant to limit something.
+      const list = /^\s*(den(y|ie)|ask|block)/i.test(key) ? "denylist" : undefined;
+      conversion.omitted.push({ agent, list, source: `permissions.${key}`, why: "only allow, ask and deny are read" });
+    }
+    if (project && !source.agent && conversion.rules.some(({ list }) => list === "allowlist")) {
+      conversion.notes.push(
+        `These rules were for ${project} alone, but an agent's rules hold in any directory. To keep them there, give that project an agent of its own: import with --agent NAME, and run \`sayso install claude-code --project --agent NAME\`.`,
+      );
+    }
+    return conversion;
+  },
+};
+
+/** The project whose settings the file holds, unless they are the user's. */
+function projectOf({ file, disk }: Source): string | undefined {
+  const folder = dirname(resolve(file));
+  const isUsers = disk.resolve(folder).path === disk.resolve(claudeDir()).path;
+  return basename(folder) === ".claude" && !isUsers ? disk.resolve(dirname(folder)).path : undefined;
+}
+
+function convertRule(item: Item, source: Source, project: string | undefined, { rules, omitted }: Conversion): void {
+  const allows = item.list === "allowlist";
+  const [, tool = "", rest = ""] = /^([^(\s]*)(.*)$/s.exec(item.source) ?? [];
+  // A slip that made Claude Code pass over a deny rule still shows what was meant.
+  if (allows ? tool !== "Bash" : !matchGlob(tool.toLowerCase(), "bash", true, new Budget())) {
+    const stays = allows ? "" : "; keep it in Claude Code's settings";
+    omitted.push({ source: item.source, why: `it is not a Bash rule${stays}` });
+    return;
+  }
+  const content = rest === "" ? "" : (allows ? /^\((.*)\)$/s : /^\s*\((.*?)\)?$/s).exec(rest)?.[1];
+  if (content === undefined) {
+    omitted.push({ ...item, why: "it is not written as Bash(...)" });
+    return;
+  }
+  const pattern = readPattern(content);
+  const made = allows ? allowRule(pattern, source, project) : stopRules(pattern, source.disk);
+  if (typeof made === "string") omitted.push({ ...item, why: made, programs: programsIn(pattern) });
+  else rules.push(...[made].flat().map((one) => ({ ...item, ...one })));
+}

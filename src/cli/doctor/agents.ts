@@ -1,0 +1,95 @@
+import { isAbsolute } from "node:path";
+import { findProgram } from "../../../adapters/agents/install/find-program.js";
+import { notConnected } from "../../../adapters/agents/install/installer.js";
+import { INSTALLERS } from "../../../adapters/agents/installers.js";
+import { timeText } from "../../cards/card.js";
+import { visibleLine } from "../../cards/visible.js";
+import { callDaemon } from "../../client/transport.js";
+import type { Config } from "../../config/schema.js";
+import type { Locations } from "../../config/state.js";
+import type { AuditRecords } from "../../ledger/audit.js";
+import type { Policy } from "../../policy/policy.js";
+import { canonicalAgent } from "../../policy/rule.js";
+import { Budget } from "../../shell/budget.js";
+import { Disk } from "../../shell/disk.js";
+import { localHost } from "../../shell/local-host.js";
+import { readLedger } from "../local-ledger.js";
+import { selfCommand } from "../self.js";
+import { type Finding, ok, problem, warning } from "./finding.js";
+
+/** How far back to look for agents that neither the config nor the policy names. */
+const RECENT_ENTRIES = 5000;
+const PAGE = 200;
+
+export async function checkHooks(locations: Locations): Promise<Finding[]> {
+  const target = { ...locations, self: selfCommand(), projectDir: process.cwd() };
+  const findings = await Promise.all(
+    INSTALLERS.map(async (installer) => {
+      const found = await installer.inspect(target);
+      // A project's hook counts even where the agent itself cannot be seen.
+      return installer.detect() ? found : found.filter(({ message }) => message !== notConnected(installer).message);
+    }),
+  );
+  return findings.flat();
+}
+
+export function checkResumes({ agents = {} }: Config, { configFile }: Locations): Finding[] {
+  const disk = new Disk(localHost, new Budget());
+  const exists = (program: string): boolean =>
+    // A relative path starts from each session's own directory.
+    isAbsolute(program)
+      ? !!disk.inspect(disk.resolve(program).path)?.executable
+      : program.includes("/") || !!findProgram(program);
+  return Object.entries(agents).flatMap(([agent, { resume }]) => {
+    const [program] = resume && "command" in resume ? resume.command : [];
+    if (program === undefined || exists(program)) return [];
+    const remedy = INSTALLERS.some(({ name }) => name === agent) ? `sayso install ${agent}, or correct` : "correct";
+    return problem(
+      `${agent} cannot be resumed: there is no program ${program}`,
+      `${remedy} agents.${agent}.resume in ${configFile}`,
+    );
+  });
+}
+
+/** When each agent last asked, which is the only proof that its hook is really called. */
+export async function checkActivity(
+  { stateDir }: Locations,
+  config: Config,
+  policy: Policy | undefined,
+  isRunning: boolean,
+): Promise<Finding[]> {
+  // The daemon writes out the entries that it holds before it answers this.
+  if (isRunning) await callDaemon({ stateDir, socket: "operator.sock", method: "GET", path: "/v1/audit?limit=1" });
+  const expected = Object.keys(config.agents ?? {});
+  const named = [...expected, ...(policy?.rules.map(({ agent }) => canonicalAgent(agent)) ?? [])];
+  const times = await readLedger(stateDir, async ({ read: { audit } }) => {
+    const recent = (await audit.page({}, "desc", RECENT_ENTRIES)).flatMap(({ agent }) => agent ?? []);
+    const found = new Map<string, number>();
+    for (const agent of new Set([...named, ...recent, ...INSTALLERS.map(({ name }) => name), "main"])) {
+      const at = await lastAsked(audit, agent);
+      if (at !== undefined) found.set(agent, at);
+    }
+    return found;
+  });
+  const findings = [
+    ...[...(times ?? [])].map(([agent, at]) => ok(`${visibleLine(agent)} last asked ${timeText(at)}`)),
+    ...expected
+      .filter((agent) => !times?.has(agent))
+      .map((agent) =>
+        warning(
+          `${agent} has not asked yet`,
+          "have it run a command; if none arrives, restart it so that it loads its hook",
+        ),
+      ),
+  ];
+  return findings.length > 0 ? findings : [ok("no agent has asked yet")];
+}
+
+async function lastAsked(audit: AuditRecords, agent: string): Promise<number | undefined> {
+  for (let page = await audit.page({ agent }, "desc", PAGE); page.length > 0; ) {
+    const verdict = page.find(({ event }) => event === "verdict");
+    if (verdict) return verdict.at;
+    page = await audit.page({ agent }, "desc", PAGE, page.at(-1));
+  }
+  return undefined;
+}

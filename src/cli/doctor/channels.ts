@@ -1,0 +1,62 @@
+import type { ChannelsConfig, PlatformName } from "../../../adapters/chat/platforms.js";
+import { type LinkHealth, toChannelError } from "../../cards/link.js";
+import { Routing } from "../../config/routing.js";
+import type { Config } from "../../config/schema.js";
+import { PLATFORMS } from "../init/platforms.js";
+import { identifyBot, unreachable } from "../init/probe.js";
+import type { DaemonState } from "./daemon.js";
+import { type Finding, ok, problem, warning } from "./finding.js";
+
+const NETWORK_REMEDY = "check the network, any proxy and the channel's apiUrl";
+
+export async function checkChannels(
+  config: Config<ChannelsConfig>,
+  { health, restart }: DaemonState,
+): Promise<Finding[]> {
+  const names = Object.keys(config.channels ?? {}) as PlatformName[];
+  if (names.length === 0) {
+    if (config.web) return [ok("cards go to the web console; no chat is set up")];
+    return [warning("no chat is set up, so requests can be answered only on this machine", "sayso init")];
+  }
+  const check = async (name: PlatformName): Promise<Finding[]> => {
+    if (!health) return probe(name, config);
+    const link = health.channels[name];
+    return link
+      ? judgeLink(name, link)
+      : [problem(`the daemon was started before ${PLATFORMS[name].title} was set up`, restart)];
+  };
+  return (await Promise.all(names.map(check))).flat();
+}
+
+/** A channel's messages give the fault in their first sentence, and its remedy in the rest. */
+function fault(message: string, remedy: string): Finding {
+  const [, what, own] = /^(.*?)\. (?=[A-Z])(.+)$/s.exec(message) ?? [];
+  return problem(what ?? message, own ?? remedy);
+}
+
+function judgeLink(name: PlatformName, { state, error, unreachable = {} }: LinkHealth): Finding[] {
+  const { title } = PLATFORMS[name];
+  const chats = Object.values(unreachable).map((message) => fault(message, NETWORK_REMEDY));
+  if (state === "connected") return [ok(`${title} is connected`), ...chats];
+  if (state === "connecting") return [warning(`${title} is still connecting`, "run sayso doctor again in a moment")];
+  return [fault(error ?? `${title} is disconnected`, NETWORK_REMEDY), ...chats];
+}
+
+async function probe(name: PlatformName, config: Config<ChannelsConfig>): Promise<Finding[]> {
+  const { channels = {} } = config;
+  try {
+    const bot = await identifyBot(name, channels);
+    const targets = new Routing(config)
+      .everyAddress()
+      .flatMap(({ channel, target }) => (channel === name ? target : []));
+    const chats = (await unreachable(name, channels, targets)).map((message) => fault(message, NETWORK_REMEDY));
+    return [
+      ok(
+        `${PLATFORMS[name].title} accepts the token of @${bot.name}; whether presses arrive is not checked without a daemon`,
+      ),
+      ...chats,
+    ];
+  } catch (error) {
+    return [fault(toChannelError(error).message, NETWORK_REMEDY)];
+  }
+}

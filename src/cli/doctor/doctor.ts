@@ -1,0 +1,119 @@
+import { existsSync } from "node:fs";
+import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
+import { visible } from "../../cards/visible.js";
+import { codeOf, messageOf } from "../../client/error.js";
+import { loadConfig } from "../../config/load.js";
+import type { Config } from "../../config/schema.js";
+import { type Locations, policyFile } from "../../config/state.js";
+import { localHost } from "../../shell/local-host.js";
+import { readPolicy } from "../../store/first-policy.js";
+import type { Snapshot } from "../../store/store.js";
+import { EXIT } from "../exit.js";
+import { checkActivity, checkHooks, checkResumes } from "./agents.js";
+import { checkChannels } from "./channels.js";
+import { checkDaemon } from "./daemon.js";
+import { counted, type Finding, ok, problem, warning } from "./finding.js";
+import { checkModes } from "./modes.js";
+import { checkRules, checkSettings } from "./rules.js";
+
+export interface DoctorOptions {
+  strict?: boolean;
+  json?: boolean;
+}
+
+type Sections = Record<string, Finding[]>;
+
+export async function doctor(locations: Locations, options: DoctorOptions): Promise<number> {
+  const sections = await examine(locations);
+  const findings = Object.entries(sections).flatMap(([area, found]) => found.map((finding) => ({ area, ...finding })));
+  const count = (level: Finding["level"]): number => findings.filter((finding) => finding.level === level).length;
+  const [problems, warnings] = [count("problem"), count("warning")];
+  const isWell = problems === 0 && !(options.strict && warnings > 0);
+  const summary =
+    problems + warnings > 0 ? `${counted(problems, "problem")}, ${counted(warnings, "warning")}.` : "All is well.";
+  console.log(
+    options.json
+      ? JSON.stringify({ ok: isWell, problems, warnings, findings }, null, 2)
+      : `${report(sections)}\n\n${summary}`,
+  );
+  return isWell ? 0 : EXIT.failed;
+}
+
+async function examine(locations: Locations): Promise<Sections> {
+  const files = await guarded(() => checkModes(locations));
+  const config = readConfig(locations, files);
+  const policy = readRules(locations, files);
+  const daemon = await checkDaemon(locations);
+  const unchecked = (file: string): Finding[] => [warning("not checked", `mend the ${file} first`)];
+  return {
+    files,
+    daemon: daemon.findings,
+    channels: config ? await guarded(() => checkChannels(config, daemon)) : unchecked("config"),
+    agents: [
+      ...(await guarded(() => checkHooks(locations))),
+      ...checkResumes(config ?? {}, locations),
+      ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, !!daemon.health))),
+    ],
+    rules: policy
+      ? await guarded(() => withVerdict([...checkSettings(policy), ...checkRules(policy.policy)]))
+      : unchecked("policy file"),
+  };
+}
+
+/** One check that fails must not hide the others. */
+async function guarded(check: () => Finding[] | Promise<Finding[]>): Promise<Finding[]> {
+  try {
+    return await check();
+  } catch (error) {
+    return [failure(error, "mend that, and run sayso doctor again")];
+  }
+}
+
+/** Errors about the state directory end in their own remedy. */
+function failure(error: unknown, remedy: string): Finding {
+  const hasRemedy = /^(state_unsafe|policy_missing|policy_moved)$/.test(codeOf(error) ?? "");
+  const [, what, own] = (hasRemedy && /^(.*?); (.*)$/s.exec(messageOf(error))) || [];
+  return problem(what ?? messageOf(error), own ?? remedy);
+}
+
+function withVerdict(findings: Finding[]): Finding[] {
+  return findings.length > 0 ? findings : [ok("no rule allows everything, and none is dead")];
+}
+
+function readConfig(locations: Locations, findings: Finding[]): Config<ChannelsConfig> | undefined {
+  const { configFile } = locations;
+  try {
+    const config = loadConfig(locations, channelsSchema);
+    findings.push(
+      ok(existsSync(configFile) ? `${configFile} is valid` : "there is no config file, so the defaults hold"),
+    );
+    return config;
+  } catch (error) {
+    findings.push(failure(error, "correct that; the daemon does not start until then"));
+    return undefined;
+  }
+}
+
+function readRules({ stateDir }: Locations, findings: Finding[]): Snapshot | undefined {
+  const file = policyFile(stateDir);
+  try {
+    const snapshot = readPolicy(stateDir, localHost);
+    const valid = ok(`${file} is valid, with ${counted(snapshot.policy.rules.length, "rule")}`);
+    findings.push(existsSync(file) ? valid : warning(`there is no ${file} yet`, "sayso init"));
+    return snapshot;
+  } catch (error) {
+    findings.push(failure(error, "correct that; until then no daemon starts, and one that runs saves no grant"));
+    return undefined;
+  }
+}
+
+function report(sections: Sections): string {
+  const indent = `\n${" ".repeat(11)}`;
+  const lines = (finding: Finding): string => {
+    const text = finding.level === "ok" ? finding.message : `${finding.message}\nremedy: ${finding.remedy}`;
+    return `  ${finding.level.padEnd(7)}  ${visible(text).replaceAll("\n", indent)}`;
+  };
+  const titled = ([area, found]: [string, Finding[]]): string[] =>
+    found.length > 0 ? [[area.replace(/^./, (first) => first.toUpperCase()), ...found.map(lines)].join("\n")] : [];
+  return Object.entries(sections).flatMap(titled).join("\n\n");
+}

@@ -1,0 +1,72 @@
+import { findProgram } from "../../../adapters/agents/install/find-program.js";
+import { ruleText } from "../../approvals/rule-changes.js";
+import { visibleLine } from "../../cards/visible.js";
+import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../import/flaws.js";
+import type { ListedRule } from "../../policy/compiled-rule.js";
+import type { Policy } from "../../policy/policy.js";
+import { isForeign, type Rule } from "../../policy/schema.js";
+import { joinWords } from "../../policy/shorthand.js";
+import { Budget } from "../../shell/budget.js";
+import { Disk, nameOf } from "../../shell/disk.js";
+import { firstWildcard } from "../../shell/glob.js";
+import { localHost } from "../../shell/local-host.js";
+import { maskText } from "../../shell/mask.js";
+import type { Snapshot } from "../../store/store.js";
+import { counted, type Finding, warning } from "./finding.js";
+
+export function checkSettings({ document, policy }: Snapshot): Finding[] {
+  const agents = new Set([...Object.keys(document.agents ?? {}), "*"]);
+  return [...agents].flatMap((agent) => {
+    const { security, ask, autonomous } = policy.settings(agent);
+    const asksAlways = ask === "always" && (autonomous?.ask ?? ask) === "always";
+    if (security !== "full" || asksAlways) return [];
+    const who = agent === "*" ? "agents without settings of their own" : `agent ${visibleLine(agent)}`;
+    return warning(
+      `"security" is "full" for ${who}: all runs that no deny or ask rule stops`,
+      'set it to "allowlist" in the policy file',
+    );
+  });
+}
+
+export function checkRules({ rules }: Policy): Finding[] {
+  const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
+  // A file that OpenClaw kept can have hundreds.
+  const generated = rules.filter(({ rule }) => isForeign(rule)).map(({ id }) => id);
+  const findings = rules.filter(({ rule }) => !isForeign(rule)).flatMap((listed) => checkRule(listed, disk) ?? []);
+  if (generated.length === 0) return findings;
+  const message = `${counted(generated.length, "rule")} that OpenClaw generated can never match`;
+  return [...findings, warning(message, `sayso rules remove ${[...new Set(generated)].join(" ")}`)];
+}
+
+function checkRule({ id, agent, list, rule }: ListedRule, disk: Disk): Finding | undefined {
+  const remove = `sayso rules remove ${id}`;
+  const report = (fault: string, remedy = remove): Finding => {
+    const subject = `rule ${id} for ${agent === "*" ? "every agent" : agent} (${ruleText(rule, list)})`;
+    return warning(visibleLine(maskText(`${subject} ${fault}`)), visibleLine(maskText(remedy)));
+  };
+  const replaceWith = (text: string): string => `${remove} && sayso rules add ${joinWords([text, "--agent", agent])}`;
+
+  const dead = whyNeverMatches(rule, list, Date.now());
+  const isSpelledOut = !rule.expiresAt && /\s/.test(rule.pattern ?? "");
+  if (dead) return report(`can never match: ${dead}`, isSpelledOut ? replaceWith(rule.pattern ?? "") : remove);
+  if (list !== "allowlist") return undefined;
+  if (allowsEverything(rule)) return report("allows everything");
+  const missing = missingPath(rule, disk);
+  // A grant holds a real path, and does not follow a link that is put there later.
+  const target = rule.request === undefined ? undefined : linkTarget(rule, disk);
+  if (missing || target) {
+    const fault = missing ? `there is no ${missing}` : `${rule.pattern} is now a link to ${target}`;
+    const byName = shorthandByName(rule);
+    return report(`can never match: ${fault}`, byName ? replaceWith(byName) : remove);
+  }
+  return runsAnyCode(rule, disk) ? report("allows everything, since through it any code can run") : undefined;
+}
+
+/** The same rule by the program's name, which survives upgrades. Undefined if that would say more, or find nothing. */
+function shorthandByName(rule: Rule): string | undefined {
+  const { pattern, args = [], exact, script, argPattern, session, expiresAt } = rule;
+  if (pattern === undefined || firstWildcard(pattern) >= 0 || (exact && args.length === 0)) return undefined;
+  const name = rule.name ?? nameOf(pattern);
+  if (script ?? argPattern ?? session ?? expiresAt ?? !findProgram(name)) return undefined;
+  return `${joinWords([name, ...args])}${args.length > 0 && !exact ? " *" : ""}`;
+}

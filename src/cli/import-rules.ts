@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { z } from "zod";
+import { FORMATS } from "../../adapters/import/formats.js";
+import { VERB } from "../approvals/rule-changes.js";
+import { visibleLine } from "../cards/visible.js";
+import { SaysoError } from "../client/error.js";
+import { defaultStateDir } from "../client/state-dir.js";
+import { isNoteKey, parseDocument } from "../config/jsonc.js";
+import { type Locations, policyFile } from "../config/state.js";
+import { decodeText, readTextFile } from "../config/text-file.js";
+import type { Omitted } from "../import/conversion.js";
+import { type Plan, planImport } from "../import/plan.js";
+import { compilePolicy, type Policy } from "../policy/policy.js";
+import { canonicalAgent } from "../policy/rule.js";
+import { Budget } from "../shell/budget.js";
+import { Disk } from "../shell/disk.js";
+import { localHost } from "../shell/local-host.js";
+import { maskText } from "../shell/mask.js";
+import { type Origin, readPolicy } from "../store/first-policy.js";
+import { editRules, stamp } from "./edit-rules.js";
+
+export interface ImportOptions extends Origin {
+  dryRun?: boolean;
+  agent?: string;
+  from?: string;
+  json?: boolean;
+}
+
+export async function importRules({ stateDir }: Locations, given: string, options: ImportOptions): Promise<void> {
+  const { agent, from, dryRun = false } = options;
+  if (agent !== undefined && (agent === "" || isNoteKey(agent))) {
+    throw new SaysoError("usage", "--agent: that cannot be an agent's name");
+  }
+  const file = given === "-" ? "standard input" : given;
+  const text = given === "-" ? decodeText(await buffer(process.stdin)) : readTextFile(file, "import");
+  if (text === undefined) throw new SaysoError("import_missing", `${file}: no such file`);
+  const root = parseDocument({ file, text, kind: "import" }, z.looseObject({}));
+  const format = FORMATS.find((known) => known.recognises(root));
+  if (!format) {
+    const expected =
+      'it has neither "permissions", as Claude Code\'s settings do, nor "agents", as OpenClaw\'s approvals do';
+    throw new SaysoError("import_invalid", `${file} holds no rules: ${expected}`);
+  }
+
+  const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
+  const source = { file, text, agent: agent && canonicalAgent(agent), from, disk, path: process.env.PATH ?? "" };
+  const plan = masked(planImport(format.convert(source), policyToJoin(stateDir, options), disk, Date.now()));
+  const by = stamp();
+  const add = plan.rules.flatMap(({ agent, list, rule, isNew }) =>
+    isNew ? { agent, list, entry: { ...rule, ...by } } : [],
+  );
+  if (!dryRun && add.length > 0) await editRules(stateDir, { add }, options);
+  const json = { format: format.title, dryRun, added: add.length, ...plan };
+  console.log(options.json ? JSON.stringify(json, null, 2) : report(format.title, plan, dryRun));
+}
+
+/** The policy as it will be once its file exists. */
+function policyToJoin(stateDir: string, { migrate, fresh }: Origin): Policy {
+  const isNew = !existsSync(policyFile(stateDir));
+  if (isNew && fresh) return compilePolicy({}, localHost);
+  return readPolicy(isNew && migrate ? defaultStateDir() : stateDir, localHost).policy;
+}
+
+/** Rules that hold a secret were left out, so only what is said about those can show one. */
+function masked(plan: Plan): Plan {
+  const mask = (text: string): string => {
+    const unescaped = text.replaceAll("\\", "");
+    return maskText(maskText(unescaped) === unescaped ? text : unescaped);
+  };
+  const omitted = plan.omitted.map(({ agent, list, source, why }) => ({
+    agent,
+    list,
+    source: mask(source),
+    why: mask(why),
+  }));
+  return { ...plan, omitted };
+}
+
+function report(title: string, { rules, omitted, notes }: Plan, dryRun: boolean): string {
+  const added = rules.filter((rule) => rule.isNew);
+  const paragraphs = [
+    [`Read as ${title}.`],
+    ...[...new Set(added.map(({ agent }) => agent))].map((agent) => [
+      `${dryRun ? "Would add" : "Added"} for ${agent === "*" ? "every agent" : `agent ${agent}`}:`,
+      ...added
+        .filter((rule) => rule.agent === agent)
+        .map(({ id, list, source, note }) => `  ${id}  ${VERB[list].padEnd(5)}  ${source}${note ? `  (${note})` : ""}`),
+    ]),
+    omitted.length > 0 ? ["Left out:", ...omittedLines(omitted)] : [],
+    ...notes.map((note) => [note]),
+    [
+      `${added.length} ${dryRun ? "to add" : "added"}, ${rules.length - added.length} already there, ${omitted.length} left out.${dryRun ? " Nothing was changed." : ""}`,
+    ],
+  ];
+  return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.map(visibleLine).join("\n") : [])).join("\n\n");
+}
+
+/** Entries with the same reason stand together, above it. */
+function omittedLines(omitted: Omitted[]): string[] {
+  const severalAgents = new Set(omitted.flatMap(({ agent }) => agent ?? [])).size > 1;
+  const groups = new Map<string, string[]>();
+  for (const { agent, list, source, why } of omitted) {
+    const line = `  ${list ? `${VERB[list]} ` : ""}${source}${severalAgents && agent ? `  (agent ${agent})` : ""}`;
+    groups
+      .set(why, groups.get(why) ?? [])
+      .get(why)
+      ?.push(line);
+  }
+  return [...groups].flatMap(([why, lines]) => [...lines, `      ${why}`]);
+}

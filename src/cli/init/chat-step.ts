@@ -1,0 +1,224 @@
+import { dirname, join } from "node:path";
+import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import {
+  type ChannelsConfig,
+  channelsSchema,
+  openChannel,
+  type PlatformName,
+} from "../../../adapters/chat/platforms.js";
+import { ChannelError } from "../../cards/channel.js";
+import { visibleLine } from "../../cards/visible.js";
+import { codeOf, messageOf, SaysoError } from "../../client/error.js";
+import { parseDuration } from "../../config/duration.js";
+import { readEnvFile } from "../../config/env-file.js";
+import { loadConfig } from "../../config/load.js";
+import { Routing } from "../../config/routing.js";
+import { daemonHealth } from "../doctor/health.js";
+import { selfCommand } from "../self.js";
+import { type ChannelSettings, draftChannel, envFile, type Tokens } from "./channel-files.js";
+import type { Choice } from "./dialog.js";
+import type { Setup } from "./options.js";
+import { Pairing } from "./pairing.js";
+import { type Bot, PLATFORMS } from "./platforms.js";
+import { identifyBot, unreachable } from "./probe.js";
+import { installedService } from "./service.js";
+
+const FLAGS: Record<string, string> = { apiUrl: "--api-url", chats: "--chat", approvers: "--approver" };
+
+/** Sets up where cards go. Says whether the daemon's files changed. */
+export async function setUpChat(setup: Setup): Promise<boolean> {
+  const config = new Draft(setup.locations.configFile);
+  const platform = setup.options.platform ?? (await choosePlatform(setup, config));
+  if (platform === "keep") return false;
+  if (platform !== "none") return new ChatStep(setup, platform, config).run();
+  if (!config.get(["web"])) config.set(["web"], true);
+  const changed = saveDrafts([config]).length > 0;
+  setup.dialog.done(`Cards will appear in the web console. That is "web" in ${config.file}`);
+  return changed;
+}
+
+async function choosePlatform({ dialog, options }: Setup, config: Draft): Promise<PlatformName | "none" | "keep"> {
+  const names = Object.keys(PLATFORMS) as PlatformName[];
+  const present = names.filter((name) => config.get(["channels", name]) !== undefined);
+  const isSetUp = present.length > 0 || !!config.get(["web"]);
+  if (!dialog.canAsk) {
+    const { token, appToken, apiUrl, approver, chat } = options;
+    if (isSetUp && !(token ?? appToken ?? apiUrl ?? approver ?? chat)) return "keep";
+    throw new SaysoError("usage", "say where cards go: --platform telegram, slack or discord, or none for the browser");
+  }
+  const choices: Choice<PlatformName | "none" | "keep">[] = [
+    ...(isSetUp ? [{ value: "keep" as const, label: "Where they go now" }] : []),
+    ...names.map((value) => ({
+      value,
+      label: `${PLATFORMS[value].title}${present.includes(value) ? " (set up)" : ""}`,
+    })),
+    { value: "none", label: isSetUp ? "The browser as well" : "None yet: use the browser" },
+  ];
+  return dialog.choose("Where should cards go?", choices);
+}
+
+class ChatStep {
+  private readonly platform;
+  private readonly saved: Map<string, string>;
+  /** The platform's block as the daemon would read it, or else as it is written. */
+  private readonly former: Record<string, unknown> | undefined;
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly name: PlatformName,
+    private readonly config: Draft,
+  ) {
+    this.platform = PLATFORMS[name];
+    this.saved = readEnvFile(envFile(setup.locations.stateDir));
+    try {
+      this.former = loadConfig(setup.locations, channelsSchema).channels?.[name];
+    } catch (error) {
+      if (!codeOf(error)?.startsWith("config_")) throw error;
+      this.former = config.get(["channels", name]) as Record<string, unknown> | undefined;
+    }
+  }
+
+  async run(): Promise<boolean> {
+    const { locations, options, dialog } = this.setup;
+    const repeats = options.approver !== undefined && this.changesNothing();
+    const taken = `${this.platform.title} is already set up in ${this.config.file}`;
+    if (this.former && !repeats && !(await dialog.mayReplace(taken))) return false;
+    const { tokens, bot } = await this.signIn();
+    for (const { key, variable } of this.former ? [] : this.platform.tokens) {
+      const differs = (this.saved.get(variable) || tokens[key]) !== tokens[key];
+      if (differs && !(await dialog.mayReplace(`${envFile(locations.stateDir)} has another ${variable}`))) return false;
+    }
+    const settings = options.approver ? await this.checkIds(this.settings(tokens)) : await this.pair(tokens, bot);
+
+    const changed = saveDrafts(draftChannel(locations, this.name, settings));
+    const what = this.platform.tokens.length > 1 ? "tokens are" : "token is";
+    dialog.done(
+      `${this.platform.title} is set up in ${this.config.file}\nThe ${what} in ${envFile(locations.stateDir)}`,
+    );
+    for (const { key, variable } of this.platform.tokens) {
+      if ((process.env[variable]?.trim() || tokens[key]) === tokens[key]) continue;
+      dialog.warn(
+        `${variable} is set to something else in this shell, and the environment wins. Run: unset ${variable}`,
+      );
+    }
+    return changed.length > 0;
+  }
+
+  private settings(tokens: Tokens): ChannelSettings {
+    const { apiUrl, chat = [], approver = [] } = this.setup.options;
+    return { tokens, apiUrl, chats: chat, approvers: approver };
+  }
+
+  private changesNothing(): boolean {
+    const drafts = draftChannel(this.setup.locations, this.name, this.settings(this.knownTokens(true)));
+    return drafts.every((draft) => draft.text === draft.saved);
+  }
+
+  private knownTokens(orSaved: boolean): Tokens {
+    const entries = this.platform.tokens.map(({ key, variable }) => {
+      const given = this.setup.options[key] ?? (process.env[variable] || (orSaved ? this.saved.get(variable) : ""));
+      return [key, tidy(given ?? "")];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  /** The settings as the adapters take them. */
+  private channels({ tokens, apiUrl, chats, approvers }: ChannelSettings): ChannelsConfig {
+    const block = {
+      ...tokens,
+      ...(this.former?.command !== undefined && { command: this.former.command }),
+      apiUrl: apiUrl ?? this.former?.apiUrl,
+      chats,
+      approvers: this.setup.options.approver ? approvers : [this.platform.anyUser],
+    };
+    const { data, error } = channelsSchema.safeParse({ [this.name]: block });
+    if (data) return data;
+    const [
+      {
+        path: [, key],
+        message,
+      } = { path: [], message: "" },
+    ] = error.issues;
+    const flag = FLAGS[String(key)];
+    throw flag
+      ? new SaysoError("usage", `${flag}: ${message}`)
+      : new ChannelError("refused", `${String(key)}: ${message}`);
+  }
+
+  private async signIn(): Promise<{ tokens: Tokens; bot: Bot }> {
+    const { dialog } = this.setup;
+    let tokens = this.knownTokens(!dialog.canAsk);
+    if (dialog.canAsk && !tokens.token) {
+      const manifest = join(dirname(selfCommand()[1]), "..", "docs", "slack-manifest.json");
+      dialog.tell(this.platform.guide.replace("{manifest}", () => manifest));
+    }
+    for (; ; tokens = {}) {
+      await this.fillIn(tokens);
+      try {
+        const bot = await identifyBot(this.name, this.channels(this.settings(tokens)));
+        dialog.done(`${this.platform.title} knows the bot as @${visibleLine(bot.name)}.`);
+        return { tokens, bot };
+      } catch (error) {
+        if (!(error instanceof ChannelError)) throw error;
+        // The adapters' remedies end in the config's key, which is not where a token goes now.
+        const message = error.message.replace(/(,? and put \w+( token)? in| into) channels\.\w+\.\w+/, "");
+        if (!dialog.canAsk) throw new SaysoError(error.fault === "refused" ? "config_refused" : "unreachable", message);
+        dialog.warn(message);
+      }
+    }
+  }
+
+  private async fillIn(tokens: Tokens): Promise<void> {
+    const { dialog } = this.setup;
+    for (const { key, variable, label, flag } of this.platform.tokens.filter(({ key }) => !tokens[key])) {
+      if (!dialog.canAsk) throw new SaysoError("usage", `give the ${label} in ${variable}, or with ${flag}`);
+      const saved = this.saved.get(variable);
+      const typed = await dialog.secret(
+        `Paste the ${label}${saved ? ", or press Enter for the saved one" : ""}`,
+        !!saved,
+      );
+      tokens[key] = tidy(typed) || saved;
+    }
+  }
+
+  private async checkIds(settings: ChannelSettings): Promise<ChannelSettings> {
+    const channels = this.channels(settings);
+    const [fault] = await unreachable(this.name, channels, new Routing({ channels }).route(this.name)?.targets ?? []);
+    if (fault) throw new SaysoError("config_refused", fault);
+    return settings;
+  }
+
+  private async pair(tokens: Tokens, bot: Bot): Promise<ChannelSettings> {
+    const { locations, options, dialog } = this.setup;
+    const settings = this.settings(tokens);
+    if (options.chat) await this.checkIds(settings);
+    const sameBot = this.former?.token === tokens.token || !this.former;
+    if (sameBot && (await daemonHealth(locations.stateDir))?.channels[this.name]) {
+      const stop = installedService(locations)?.hints.stop ?? "Ctrl+C where it runs";
+      const remedy = `stop it first (${stop}), or give --approver`;
+      throw new SaysoError("already_running", `the running daemon reads this bot, and would take the code; ${remedy}`);
+    }
+    const channels = this.channels(settings);
+    const pairing = new Pairing(await openChannel(this.name, channels), {
+      ready: (code) => {
+        const how = this.platform.sending(code, bot, channels);
+        dialog.tell(
+          `Your one-time code: ${code}\nWhoever sends it becomes the approver.\n\n${how}\n\nWaiting for it (${options.timeout})…`,
+        );
+      },
+      warn: (message) => dialog.warn(message),
+    });
+    const { sender, chat, direct } = await pairing.run(parseDuration(options.timeout) ?? 0).catch((error: unknown) => {
+      throw error instanceof ChannelError ? new SaysoError("config_refused", messageOf(error)) : error;
+    });
+    const chats = options.chat ?? (direct ? [] : [chat]);
+    const where = chats.length > 0 ? `to chat ${chats.join(", ")}` : "by direct message";
+    dialog.done(`Paired with ${visibleLine(sender.name)} (${sender.id}). Cards go ${where}.`);
+    return { ...settings, chats, approvers: [sender.id] };
+  }
+}
+
+/** Pasting brings spaces and quotes along. */
+function tidy(token: string): string {
+  return token.replace(/^[\s"'`\u200b\u2018-\u201f]+|[\s"'`\u200b\u2018-\u201f]+$/g, "");
+}

@@ -1,0 +1,52 @@
+import { type Command, Option } from "commander";
+import { examples, withOrigin } from "../commands.js";
+import { locations } from "../locations.js";
+import { exitSoon } from "./exit-soon.js";
+import type { InitOptions } from "./options.js";
+
+const commaList = (value: string, earlier: string[] | false = []): string[] => [
+  ...(earlier || []),
+  ...value.split(/[\s,]+/).filter(Boolean),
+];
+
+export function register(program: Command): void {
+  withOrigin(program.command("init"))
+    .description("set sayso up: a chat, starter rules, a service and your agents")
+    .addOption(
+      new Option("--platform <name>", "where cards go; none uses the browser").choices([
+        "telegram",
+        "slack",
+        "discord",
+        "none",
+      ]),
+    )
+    .option("--token <token>", "the bot's token (default: TELEGRAM_BOT_TOKEN, SLACK_BOT_TOKEN or DISCORD_BOT_TOKEN)")
+    .option("--app-token <token>", "Slack's app-level token (default: SLACK_APP_TOKEN)")
+    .option("--api-url <url>", "another address for the platform's API")
+    .option("--approver <ids>", "who may decide; with this, no code has to be sent", commaList)
+    .option(
+      "--chat <ids>",
+      "where cards go (default: where the code is sent, or the approvers' direct messages)",
+      commaList,
+    )
+    .option("--timeout <duration>", "how long to wait for the code", "10m")
+    .option("--starter-rules", "allow reading; ask about force-pushes, reset --hard, publishing and merging")
+    .option("--no-starter-rules", "add no rules")
+    .option("--service", "keep the daemon running as a systemd or launchd user service")
+    .option("--no-service", "do not install or restart a service")
+    .option("--agents <names>", "connect these: claude-code, codex, gemini, openclaw", commaList)
+    .option("--no-agents", "connect no agent")
+    .option("-y, --yes", "ask nothing, and take the starter rules, the service and the agents that are found")
+    .option("--force", "replace this platform's settings, its token or the service's file")
+    .addHelpText(
+      "after",
+      examples(
+        "sayso init",
+        "TELEGRAM_BOT_TOKEN=... sayso init --platform telegram --starter-rules --service --agents claude-code",
+        "sayso init --platform none --yes",
+      ),
+    )
+    .action(async (options: InitOptions, command: Command) =>
+      (await import("./init.js")).init(locations(command), options).finally(exitSoon),
+    );
+}

@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { Draft } from "../../../adapters/agents/install/draft.js";
+import type { Installer } from "../../../adapters/agents/installers.js";
+import { channelsSchema } from "../../../adapters/chat/platforms.js";
+import { codeOf, SaysoError } from "../../client/error.js";
+import { defaultStateDir } from "../../client/state-dir.js";
+import { DAY, parseDuration, SECOND } from "../../config/duration.js";
+import { loadConfig } from "../../config/load.js";
+import { type Locations, policyFile } from "../../config/state.js";
+import { joinWords } from "../../policy/shorthand.js";
+import { localHost } from "../../shell/local-host.js";
+import { ensurePolicyFile, type Origin, readPolicy } from "../../store/first-policy.js";
+import { daemonHealth } from "../doctor/health.js";
+import { installerNamed, offerAgents } from "./agents-step.js";
+import { setUpChat } from "./chat-step.js";
+import { Dialog } from "./dialog.js";
+import type { InitOptions, Setup } from "./options.js";
+import { installedService, locationArgs } from "./service.js";
+import { offerRestart, offerService } from "./service-step.js";
+import { offerStarterRules } from "./starter-rules.js";
+
+export async function init(locations: Locations, options: InitOptions): Promise<void> {
+  checkFlags(options);
+  const dialog = new Dialog(options);
+  const setup = { locations, options, dialog };
+  dialog.begin("sayso init");
+  await preparePolicy(setup);
+  const chatChanged = await setUpChat(setup);
+  await offerStarterRules(setup);
+  // A service that cannot start, or agents that it would block, must not be set up on a broken config.
+  if (existsSync(locations.configFile)) loadConfig(locations, channelsSchema);
+  const started = await offerService(setup);
+  const agents = await offerAgents(setup);
+  // Whoever has just taken the service need not be asked about restarting it.
+  if (agents.changed || (chatChanged && !started)) {
+    await offerRestart(started ? { ...setup, options: { ...options, service: true } } : setup);
+  }
+  dialog.tell(await nextSteps(locations, agents.left));
+  dialog.end("Done.");
+}
+
+function checkFlags({ timeout, agents, platform, token, appToken, apiUrl, approver, chat }: InitOptions): void {
+  const timeoutMs = parseDuration(timeout) ?? 0;
+  if (timeoutMs < SECOND || timeoutMs > DAY)
+    throw new SaysoError("usage", "--timeout: give a duration from 1s to 1d, such as 10m");
+  if (platform === "none" && (token ?? apiUrl ?? approver ?? chat)) {
+    throw new SaysoError("usage", "--platform none takes no token, address, approver or chat");
+  }
+  if (appToken && platform && platform !== "slack") throw new SaysoError("usage", "--app-token is only for Slack");
+  for (const name of agents || []) installerNamed(name);
+}
+
+async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup): Promise<void> {
+  try {
+    await ensurePolicyFile(stateDir, options, localHost);
+  } catch (error) {
+    if (codeOf(error) !== "policy_moved") throw error;
+    const situation = `${stateDir} has no policy file, but ${policyFile(defaultStateDir())} exists`;
+    if (!dialog.canAsk) {
+      throw new SaysoError(
+        "policy_moved",
+        `${situation}; give --migrate to copy it, or --fresh to start with no rules`,
+      );
+    }
+    dialog.tell(`${situation}.`);
+    const choice = await dialog.choose<keyof Origin>("Which rules should hold here?", [
+      { value: "migrate", label: "A copy of those" },
+      { value: "fresh", label: "None yet" },
+    ]);
+    await ensurePolicyFile(stateDir, { [choice]: true }, localHost);
+  }
+  readPolicy(stateDir, localHost);
+}
+
+async function nextSteps(locations: Locations, loose: Installer[]): Promise<string> {
+  const sayso = joinWords(["sayso", ...locationArgs(locations)]);
+  const service = installedService(locations);
+  const hasWeb = !!new Draft(locations.configFile).get(["web"]);
+  const isRunning = !!(await daemonHealth(locations.stateDir));
+  const start = `Start the daemon${service ? "" : ", and leave it running"}${hasWeb && !service ? ". It prints the console's link" : ""}`;
+  const steps: [what: string, command: string | false | undefined][] = [
+    [start, !isRunning && (service?.hints.restart ?? `${sayso} serve`)],
+    ["Find the console's link", hasWeb && service?.hints.log],
+    ["Get your first card, and press a button on it", `${sayso} run -c 'uname -a'`],
+    ...loose.map(({ name, title }): [string, string] => [`Connect ${title}`, `${sayso} install ${name}`]),
+    ["Check everything", `${sayso} doctor`],
+  ];
+  const lines = steps
+    .filter(([, command]) => command)
+    .map(([what, command], index) => `${index + 1}. ${what}:\n     ${command}`);
+  return `Next:\n${lines.join("\n")}`;
+}

@@ -1,0 +1,57 @@
+// Checks a channel's settings without connecting it: a connection would take the presses that wait for the daemon.
+import type { DiscordConfig } from "../../../adapters/chat/discord/config.js";
+import { CALL_TIMEOUT_MS } from "../../../adapters/chat/faults.js";
+import { type ChannelsConfig, openChannel, type PlatformName } from "../../../adapters/chat/platforms.js";
+import type { SlackConfig } from "../../../adapters/chat/slack/config.js";
+import type { TelegramConfig } from "../../../adapters/chat/telegram/config.js";
+import { ChannelError, type Target } from "../../cards/channel.js";
+import { messageOf } from "../../client/error.js";
+import type { Bot } from "./platforms.js";
+
+/** Whose the tokens are. Fails with a ChannelError. */
+export async function identifyBot(name: PlatformName, { telegram, slack, discord }: ChannelsConfig): Promise<Bot> {
+  if (name === "telegram" && telegram) return telegramBot(telegram);
+  if (name === "slack" && slack) return slackBot(slack);
+  if (name === "discord" && discord) return discordBot(discord);
+  throw new ChannelError("refused", `There is no channels.${name} in the config.`);
+}
+
+/** Why the bot cannot post to each of the targets where it cannot. */
+export async function unreachable(name: PlatformName, channels: ChannelsConfig, targets: Target[]): Promise<string[]> {
+  const channel = await openChannel(name, channels);
+  const faults = await Promise.all(targets.map((target) => channel.locate(target).then(() => [], messageOf)));
+  return faults.flat();
+}
+
+const failWith =
+  (fault: (error: unknown) => ChannelError) =>
+  (error: unknown): never => {
+    throw fault(error);
+  };
+
+async function telegramBot(config: TelegramConfig): Promise<Bot> {
+  const { createApi } = await import("../../../adapters/chat/telegram/api.js");
+  const { hasWebhook, telegramFault } = await import("../../../adapters/chat/telegram/faults.js");
+  const api = createApi(config, CALL_TIMEOUT_MS);
+  const [bot, webhook] = await Promise.all([api.getMe(), api.getWebhookInfo()]).catch(failWith(telegramFault));
+  if (webhook.url) throw hasWebhook();
+  return { id: String(bot.id), name: bot.username };
+}
+
+async function slackBot(config: SlackConfig): Promise<Bot> {
+  const { webApi } = await import("@slack/bolt");
+  const { clientOptions } = await import("../../../adapters/chat/slack/client-options.js");
+  const { slackFault, socketFault } = await import("../../../adapters/chat/slack/faults.js");
+  const bot = await new webApi.WebClient(config.token, clientOptions(config)).auth.test().catch(failWith(slackFault));
+  // This only asks for a socket's address.
+  await new webApi.WebClient(config.appToken, clientOptions(config)).apps.connections
+    .open()
+    .catch(failWith(socketFault));
+  return { id: bot.user_id ?? "", name: bot.user ?? "sayso" };
+}
+
+async function discordBot(config: DiscordConfig): Promise<Bot> {
+  const { createCall } = await import("../../../adapters/chat/discord/rest.js");
+  const app = await createCall(config)<import("discord.js").APIApplication>("GET", "/applications/@me");
+  return { id: app.id, name: app.bot?.username ?? app.name };
+}

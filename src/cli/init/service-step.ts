@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import { SaysoError } from "../../client/error.js";
+import { SECOND } from "../../config/duration.js";
+import { daemonHealth } from "../doctor/health.js";
+import type { Setup } from "./options.js";
+import { installedService, type Service, serviceFor } from "./service.js";
+
+const START_WAIT_MS = 30 * SECOND;
+
+/** Offers to install the service, or to start one that is stopped. Says whether it started the daemon. */
+export async function offerService(setup: Setup): Promise<boolean> {
+  const { locations, options, dialog } = setup;
+  if (options.service === false) return false;
+  const service = serviceFor(locations);
+  if (!service?.isAvailable()) {
+    const lack = "neither systemd nor launchd runs user services here";
+    if (options.service) throw new SaysoError("service_failed", `--service: ${lack}; run \`sayso serve\` yourself`);
+    if (dialog.canAsk || options.yes) dialog.tell(`The daemon cannot be a service: ${lack}.`);
+    return false;
+  }
+  const draft = new Draft(service.file);
+  if (draft.saved !== undefined && !options.service) {
+    const isWanted = !(await daemonHealth(locations.stateDir)) && (await dialog.offer("Start the sayso service?"));
+    if (isWanted) await restart(service, setup);
+    return isWanted;
+  }
+  if (!(options.service ?? (await dialog.offer(`Keep the daemon running as a ${service.kind} user service?`))))
+    return false;
+
+  const differs = (draft.saved ?? service.text) !== service.text;
+  if (!differs || (await dialog.mayReplace(`${service.file} has other settings`))) draft.text = service.text;
+  saveDrafts([draft]);
+  service.enable();
+  dialog.done([`The service is in ${service.file}`, service.advice].filter(Boolean).join("\n"));
+  if (!service.isRunning() && (await daemonHealth(locations.stateDir))) {
+    dialog.warn(`A daemon that you started is running. Stop it, then start the service:\n  ${service.hints.restart}`);
+    return false;
+  }
+  await restart(service, setup);
+  return true;
+}
+
+/** The daemon reads its config once. */
+export async function offerRestart(setup: Setup): Promise<void> {
+  const { locations, options, dialog } = setup;
+  if (!(await daemonHealth(locations.stateDir))) return;
+  const service = installedService(locations);
+  if (!service?.isRunning()) return dialog.warn("The running daemon has the old config. Stop it and start it again.");
+  if (options.service ?? (await dialog.offer("Restart the service, so that it reads the new config?"))) {
+    return restart(service, setup);
+  }
+  dialog.warn(`The running daemon has the old config. Restart it:\n  ${service.hints.restart}`);
+}
+
+async function restart(service: Service, { locations, dialog }: Setup): Promise<void> {
+  service.restart();
+  for (const deadline = Date.now() + START_WAIT_MS; ; ) {
+    await sleep(250);
+    if (await daemonHealth(locations.stateDir).catch(() => undefined)) return dialog.done("The daemon is running.");
+    if (Date.now() > deadline) break;
+  }
+  throw new SaysoError(
+    "service_failed",
+    `the service was started, but the daemon does not answer; see why with: ${service.hints.log}`,
+  );
+}

@@ -1,0 +1,125 @@
+import { spawnSync } from "node:child_process";
+import { hash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import { findProgram } from "../../../adapters/agents/install/find-program.js";
+import { SaysoError } from "../../client/error.js";
+import { defaultStateDir, homeDir } from "../../client/state-dir.js";
+import { MINUTE } from "../../config/duration.js";
+import { defaultConfigFile, type Locations } from "../../config/state.js";
+import { joinWords } from "../../policy/shorthand.js";
+import { selfCommand } from "../self.js";
+import { type Job, launchdPlist, systemdUnit } from "./service-files.js";
+
+const NETWORK_VARIABLE = /^(https?_proxy|no_proxy|NODE_EXTRA_CA_CERTS)$/i;
+
+/** The daemon as a user service. Its methods throw what the service manager says. */
+export interface Service {
+  kind: string;
+  file: string;
+  text: string;
+  /** What a person types. */
+  hints: { restart: string; stop: string; log: string };
+  advice?: string;
+  /** False in a container, or in a session without a user's service manager. */
+  isAvailable(): boolean;
+  isRunning(): boolean;
+  enable(): void;
+  /** Starts it too, if it is stopped. */
+  restart(): void;
+}
+
+export function serviceFor(locations: Locations): Service | undefined {
+  if (findProgram("launchctl")) return launchd(jobFor(locations));
+  return findProgram("systemctl") ? systemd(jobFor(locations)) : undefined;
+}
+
+export function installedService(locations: Locations): Service | undefined {
+  const service = serviceFor(locations);
+  return service && existsSync(service.file) ? service : undefined;
+}
+
+/** The options that point another sayso command at the same files. */
+export function locationArgs({ stateDir, configFile }: Locations): string[] {
+  return [
+    ...(stateDir === defaultStateDir() ? [] : ["--state-dir", stateDir]),
+    ...(configFile === defaultConfigFile(stateDir) ? [] : ["--config", configFile]),
+  ];
+}
+
+function jobFor(locations: Locations): Job {
+  const { stateDir } = locations;
+  const network = Object.entries(process.env).filter(([name, value]) => value && NETWORK_VARIABLE.test(name));
+  // A service gets a bare PATH, on which resume commands would not find their programs.
+  const path = new Set((process.env.PATH ?? "").split(delimiter).filter((entry) => isAbsolute(entry)));
+  return {
+    label: stateDir === defaultStateDir() ? "sayso" : `sayso-${hash("sha256", stateDir).slice(0, 8)}`,
+    command: [...selfCommand(), "serve", ...locationArgs(locations)],
+    environment: { PATH: [...path].join(delimiter), ...Object.fromEntries(network) },
+    logFile: join(stateDir, "daemon.log"),
+  };
+}
+
+function attempt(program: string, ...args: string[]): { ok: boolean; output: string } {
+  const { status, stdout, stderr, error } = spawnSync(program, args, { encoding: "utf8", timeout: MINUTE });
+  return { ok: status === 0, output: error?.message ?? `${stdout}${stderr}`.trim() };
+}
+
+function run(program: string, ...args: string[]): void {
+  const { ok, output } = attempt(program, ...args);
+  if (!ok) throw new SaysoError("service_failed", `${joinWords([program, ...args])} failed: ${output}`);
+}
+
+function systemd(job: Job): Service {
+  const unit = `${job.label}.service`;
+  return {
+    kind: "systemd",
+    file: join(process.env.XDG_CONFIG_HOME || join(homeDir(), ".config"), "systemd", "user", unit),
+    text: systemdUnit(job),
+    hints: {
+      restart: `systemctl --user restart ${job.label}`,
+      stop: `systemctl --user stop ${job.label}`,
+      log: `journalctl --user -u ${job.label}`,
+    },
+    advice: "It stops when you log out. To keep it running, and to start it at boot:\n  loginctl enable-linger",
+    isAvailable: () => attempt("systemctl", "--user", "show-environment").ok,
+    isRunning: () => attempt("systemctl", "--user", "is-active", "--quiet", unit).ok,
+    enable() {
+      run("systemctl", "--user", "daemon-reload");
+      run("systemctl", "--user", "enable", unit);
+    },
+    restart: () => run("systemctl", "--user", "restart", unit),
+  };
+}
+
+function launchd(job: Job): Service {
+  const domain = `gui/${process.getuid?.()}`;
+  const target = `${domain}/${job.label}`;
+  const file = join(homeDir(), "Library", "LaunchAgents", `${job.label}.plist`);
+  const isLoaded = (): boolean => attempt("launchctl", "print", target).ok;
+  let reload = false;
+  return {
+    kind: "launchd",
+    file,
+    text: launchdPlist(job),
+    hints: {
+      restart: `launchctl kickstart -k ${target} || ${joinWords(["launchctl", "bootstrap", domain, file])}`,
+      stop: `launchctl kill TERM ${target}`,
+      log: joinWords(["tail", job.logFile]),
+    },
+    isAvailable: () => attempt("launchctl", "print", domain).ok,
+    isRunning: () => /\bstate = running\b/.test(attempt("launchctl", "print", target).output),
+    enable() {
+      run("launchctl", "enable", target);
+      reload = true;
+    },
+    restart() {
+      if (isLoaded() && !reload) return run("launchctl", "kickstart", "-k", target);
+      // launchd reads the file only when it loads the job, and unloads in the background.
+      attempt("launchctl", "bootout", target);
+      for (let tries = 0; tries < 50 && isLoaded(); tries++) attempt("sleep", "0.2");
+      run("launchctl", "bootstrap", domain, file);
+      reload = false;
+    },
+  };
+}

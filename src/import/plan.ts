@@ -1,0 +1,89 @@
+import type { Policy, Settings } from "../policy/policy.js";
+import { ruleId } from "../policy/rule.js";
+import { policySchema } from "../policy/schema.js";
+import { Budget } from "../shell/budget.js";
+import { type Disk, nameOf } from "../shell/disk.js";
+import { firstWildcard, matchGlob } from "../shell/glob.js";
+import { findSecrets } from "../shell/secrets.js";
+import type { Conversion, Converted, Omitted } from "./conversion.js";
+import { allowsEverything, missingPath, runsAnyCode, whyNeverMatches } from "./flaws.js";
+
+export interface Plan {
+  rules: (Converted & { id: string; isNew: boolean })[];
+  omitted: Omitted[];
+  notes: string[];
+}
+
+type Stance = Pick<Settings, "security" | "ask">;
+
+/** Decides what of a conversion may join the policy. */
+export function planImport(conversion: Conversion, policy: Policy, disk: Disk, now: number): Plan {
+  const omitted = [...conversion.omitted];
+  const keepUnless = (rules: Converted[], objection: (one: Converted) => string | undefined): Converted[] =>
+    rules.filter((one) => {
+      const { agent, list, rule, source } = one;
+      const why = objection(one);
+      const name = nameOf(rule.pattern ?? "*");
+      if (why) omitted.push({ agent, list, source, why, programs: firstWildcard(name) < 0 ? [name] : [] });
+      return !why;
+    });
+
+  const sound = keepUnless(conversion.rules, whyUnfit);
+  const lost = omitted.filter(({ list }) => list === "asklist" || list === "denylist");
+  const kept = keepUnless(sound, (one) => whyNeverMatches(one.rule, one.list, now) ?? whyTooWide(one, lost));
+  const present = new Set(policy.rules.map(({ id }) => id));
+  const rules = kept.map((one) => {
+    const id = ruleId(one.agent, one.list, one.rule);
+    const isNew = !present.has(id);
+    present.add(id);
+    return { ...one, id, isNew, note: [one.note, caution(one, disk)].filter(Boolean).join("; ") || undefined };
+  });
+  for (const [agent, theirs] of conversion.settings) {
+    const why = compare(theirs, policy.settings(agent), agent);
+    if (why) omitted.push({ agent, source: stanceText(theirs), why });
+  }
+  return { rules, omitted, notes: conversion.notes };
+}
+
+function whyUnfit({ list, rule, source }: Converted): string | undefined {
+  // Escapes, as in a regular expression, can break up a token's shape.
+  const texts = [source, source.replaceAll("\\", ""), rule.reason ?? "", rule.args?.join(" ") ?? ""];
+  if (texts.some((text) => findSecrets(text).length > 0)) return "it seems to hold a secret";
+  return policySchema.safeParse({ agents: { main: { [list]: [rule] } } }).error?.issues[0]?.message;
+}
+
+function whyTooWide(one: Converted, lost: Omitted[]): string | undefined {
+  if (one.list !== "allowlist") return undefined;
+  if (allowsEverything(one.rule)) return 'it allows everything; if you mean that, set "security": "full"';
+  const { pattern } = one.rule;
+  const names = pattern === undefined ? one.source.split(/[^\w.+-]+/) : [nameOf(pattern)];
+  const runs = (program: string): boolean => names.some((name) => matchGlob(name, program, true, new Budget()));
+  const limit = lost.find(({ agent, programs = [] }) => {
+    return agent === one.agent && (programs.length === 0 || programs.some(runs));
+  });
+  return limit && `it was limited by ${limit.source}, which cannot be imported`;
+}
+
+function caution({ list, rule }: Converted, disk: Disk): string | undefined {
+  if (list !== "allowlist") return undefined;
+  const missing = missingPath(rule, disk);
+  if (missing) return `there is no ${missing} on this machine`;
+  return runsAnyCode(rule, disk) ? "careful: through it, any code can run" : undefined;
+}
+
+/** How much runs, for a command that a rule covers and for one that none does: 0 deny, 1 ask, 2 allow. */
+function leniency({ security, ask }: Stance): [covered: number, missed: number] {
+  if (security === "deny") return [0, 0];
+  if (ask === "always") return [1, 1];
+  return security === "full" ? [2, 2] : [2, ask === "off" ? 0 : 1];
+}
+
+const stanceText = ({ security, ask }: Stance): string => `"security": "${security}", "ask": "${ask}"`;
+
+function compare(theirs: Stance, ours: Stance, agent: string): string | undefined {
+  const differences = leniency(theirs).map((level, index) => level - (leniency(ours)[index] ?? 0));
+  if (differences.some((difference) => difference < 0)) {
+    return `stricter than sayso's settings, which stay as they are; to keep it, put it under agents.${agent} in the policy file`;
+  }
+  return differences.some(Boolean) ? "looser than sayso's settings, which an import never loosens" : undefined;
+}
