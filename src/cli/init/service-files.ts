@@ -56,6 +56,7 @@ export function launchdPlist({ label, command, environment, logFile }: Job): str
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>ThrottleInterval</key><integer>${RESTART_DELAY_SECONDS}</integer>
   <key>AbandonProcessGroup</key><true/>
+  <key>StandardOutPath</key>${text(logFile)}
   <key>StandardErrorPath</key>${text(logFile)}
 </dict>
 </plist>
