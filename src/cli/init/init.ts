@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { Draft } from "../../../adapters/agents/install/draft.js";
 import type { Installer } from "../../../adapters/agents/installers.js";
 import { channelsSchema } from "../../../adapters/chat/platforms.js";
+import { linkText, savedLink } from "../../../adapters/web/link.js";
 import { codeOf, SaysoError } from "../../client/error.js";
 import { defaultStateDir } from "../../client/state-dir.js";
 import { DAY, parseDuration, SECOND } from "../../config/duration.js";
@@ -77,10 +78,13 @@ async function nextSteps(locations: Locations, loose: Installer[]): Promise<stri
   const service = installedService(locations);
   const hasWeb = !!new Draft(locations.configFile).get(["web"]);
   const isRunning = !!(await daemonHealth(locations.stateDir));
-  const start = `Start the daemon${service ? "" : ", and leave it running"}${hasWeb && !service ? ". It prints the console's link" : ""}`;
+  const link = hasWeb ? savedLink(locations.stateDir) : undefined;
+  const start = service
+    ? "Start the daemon"
+    : `Start the daemon, and leave it running${hasWeb && !link ? ". Open the link that it prints" : ""}`;
   const steps: [what: string, command: string | false | undefined][] = [
     [start, !isRunning && (service?.hints.restart ?? `${sayso} serve`)],
-    ["Find the console's link", hasWeb && service?.hints.log],
+    ["Open the console", link && linkText(link)],
     ["Get your first card, and press a button on it", `${sayso} run -c 'uname -a'`],
     ...loose.map(({ name, title }): [string, string] => [`Connect ${title}`, `${sayso} install ${name}`]),
     ["Check everything", `${sayso} doctor`],

@@ -48,16 +48,16 @@ export async function offerRestart(setup: Setup): Promise<void> {
   const service = installedService(locations);
   if (!service?.isRunning()) return dialog.warn("The running daemon has the old config. Stop it and start it again.");
   if (options.service ?? (await dialog.offer("Restart the service, so that it reads the new config?"))) {
-    return restart(service, setup);
+    return restart(service, setup, "The daemon was restarted, and has the new config.");
   }
   dialog.warn(`The running daemon has the old config. Restart it:\n  ${service.hints.restart}`);
 }
 
-async function restart(service: Service, { locations, dialog }: Setup): Promise<void> {
+async function restart(service: Service, { locations, dialog }: Setup, news = "The daemon is running."): Promise<void> {
   service.restart();
   for (const deadline = Date.now() + START_WAIT_MS; ; ) {
     await sleep(250);
-    if (await daemonHealth(locations.stateDir).catch(() => undefined)) return dialog.done("The daemon is running.");
+    if (await daemonHealth(locations.stateDir).catch(() => undefined)) return dialog.done(news);
     if (Date.now() > deadline) break;
   }
   throw new SaysoError(
