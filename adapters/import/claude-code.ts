@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
+import { visible } from "../../src/cards/visible.js";
 import { SaysoError } from "../../src/client/error.js";
 import { parseDocument } from "../../src/config/jsonc.js";
 import type { Conversion, Format, Item, Source } from "../../src/import/conversion.js";
@@ -34,8 +35,12 @@ export const claudeCode: Format = {
     }
 
     const { allow: _, ask: __, deny: ___, defaultMode, ...others } = permissions;
-    if (defaultMode === "dontAsk") conversion.settings.set(agent, { security: "allowlist", ask: "off" });
-    if (defaultMode === "bypassPermissions") conversion.settings.set(agent, { security: "full", ask: "off" });
+    const mode = defaultMode?.trim().toLowerCase() || "default";
+    if (mode === "dontask") conversion.settings.set(agent, { security: "allowlist", ask: "off" });
+    else if (mode === "bypasspermissions") conversion.settings.set(agent, { security: "full", ask: "off" });
+    else if (mode !== "default") {
+      conversion.omitted.push({ source: `"defaultMode": "${defaultMode}"`, why: "sayso has no such mode" });
+    }
     for (const key of Object.keys(others)) {
       // A misspelt list of deny rules was meant to limit something.
       const list = /^\s*(den(y|ie)|ask|block)/i.test(key) ? "denylist" : undefined;
@@ -69,6 +74,10 @@ function convertRule(item: Item, source: Source, project: string | undefined, { 
   const content = rest === "" ? "" : (allows ? /^\((.*)\)$/s : /^\s*\((.*?)\)?$/s).exec(rest)?.[1];
   if (content === undefined) {
     omitted.push({ ...item, why: "it is not written as Bash(...)" });
+    return;
+  }
+  if (allows && visible(content) !== content) {
+    omitted.push({ ...item, why: "it holds an invisible character" });
     return;
   }
   const pattern = readPattern(content);

@@ -76,13 +76,18 @@ describe("Claude Code's settings", () => {
   });
 
   test("lists what it cannot take, with the cause", ({ box }) => {
-    const allow = [...bash("* --version", "./build.sh:*", "npm ci && *", "FOO=1 npm *", "cd:*"), "Bash(ls", "Read(a)"];
+    const allow = [
+      ...bash("* --version", "./build.sh:*", "npm ci && *", "FOO=1 npm *", "cd:*", "ls \0"),
+      "Bash(ls",
+      "Read(a)",
+    ];
     const report = bring(box, { permissions: { allow, defaultMode: "bypassPermissions" } });
     expect(reasons(report)).toEqual({
       "Bash(* --version)": expect.stringContaining("program's name"),
       "Bash(./build.sh:*)": expect.stringContaining("relative path"),
       "Bash(npm ci && *)": expect.stringContaining("shell syntax"),
       "Bash(FOO=1 npm *)": expect.stringContaining("shell syntax"),
+      "Bash(ls \0)": "it holds an invisible character",
       "Bash(cd:*)": "it needs no rule",
       "Bash(ls": expect.stringContaining("Bash(...)"),
       "Read(a)": "it is not a Bash rule",

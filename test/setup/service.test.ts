@@ -3,32 +3,33 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { launchdPlist, systemdUnit } from "../../src/cli/init/service-files.js";
+import { channelConfig, telegram } from "../chat/platforms.js";
 import { waitFor } from "../support/wait.js";
-import { readText, test } from "./fixtures.js";
+import { codeFrom, flagsFor, readText, test } from "./fixtures.js";
 
-/** A stand-in that records its calls. Asked to start the daemon, it waits until the test has done so. */
+/** A stand-in that records its calls. Asked to start or stop the daemon, it waits until the test has done so. */
 function standIn(box, name: string) {
   const [log, running, turn] = ["calls", "running", "turn"].map((file) => join(box.root, file));
   box.program(
     name,
     `PATH=/usr/bin:/bin; echo "$*" >> ${log}
     case "$*" in
-      *restart*|bootstrap*|kickstart*) echo go > ${turn}; while [ -s ${turn} ]; do sleep 0.05; done; : > ${running};;
+      *restart*|*stop*|bootstrap*|kickstart*) echo "$2" > ${turn}; while [ -s ${turn} ]; do sleep 0.05; done; : > ${running};;
       *is-active*|print*/sayso*) [ -e ${running} ] && echo "state = running";;
     esac`,
   );
   const changes = () =>
     (readText(log) ?? "").split("\n").filter((call) => call && !/show-env|is-active|^print/.test(call));
-  const init = async (...args: string[]) => {
-    const command = box.start(["init", "--platform", "none", ...args]);
+  const init = (...args: string[]) => follow(box.start(["init", "--platform", "none", ...args]));
+  const follow = async (command) => {
     while (await waitFor(() => command.exited || readText(turn)).then(() => !command.exited)) {
       await box.daemon?.kill("SIGTERM");
-      await box.serve();
+      if (readText(turn) !== "stop\n") await box.serve();
       writeFileSync(turn, "");
     }
     return command.done;
   };
-  return { changes, init };
+  return { changes, init, follow };
 }
 
 describe("the service", () => {
@@ -46,6 +47,28 @@ describe("the service", () => {
     }
     await init("--yes");
     expect(changes()).toHaveLength(4);
+  });
+
+  test("is stopped only while its bot pairs, also if that is interrupted", async ({ box, open }) => {
+    const rig = await open(telegram);
+    const { changes, init, follow } = standIn(box, "systemctl");
+    box.writeConfig({ channels: { telegram: channelConfig(rig) } });
+    await init("--service");
+    const verbs = () =>
+      changes()
+        .map((call) => call.split(" ")[1])
+        .slice(3);
+
+    const interrupted = box.start([...flagsFor(rig), "--force", "--yes"]);
+    await Promise.all([follow(interrupted), codeFrom(interrupted).then(() => interrupted.kill("SIGINT"))]);
+    expect(verbs()).toEqual(["stop", "restart"]);
+
+    const again = box.start([...flagsFor(rig), "--force", "--yes"]);
+    await Promise.all([follow(again), codeFrom(again).then((code) => rig.say(code, rig.users.bob, rig.users.bob))]);
+    expect(verbs().slice(2)).toEqual(["stop", "restart", "restart"]);
+    const run = box.start(["run", "-c", "uname"]);
+    expect((await rig.waitFor(() => rig.cards()[0])).chatId).toBe(rig.users.bob);
+    await run.kill();
   });
 
   test("starts under launchd", async ({ box }) => {

@@ -43,7 +43,9 @@ export function checkResumes({ agents = {} }: Config, { configFile }: Locations)
   return Object.entries(agents).flatMap(([agent, { resume }]) => {
     const [program] = resume && "command" in resume ? resume.command : [];
     if (program === undefined || exists(program)) return [];
-    const remedy = INSTALLERS.some(({ name }) => name === agent) ? `sayso install ${agent}, or correct` : "correct";
+    const remedy = INSTALLERS.some(({ name }) => name === agent)
+      ? `put it on PATH and run \`sayso install ${agent}\`, or correct`
+      : "correct";
     return problem(
       `${agent} cannot be resumed: there is no program ${program}`,
       `${remedy} agents.${agent}.resume in ${configFile}`,

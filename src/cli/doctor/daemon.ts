@@ -1,12 +1,9 @@
-import { statSync } from "node:fs";
 import { codeOf, messageOf } from "../../client/error.js";
-import { socketPath } from "../../client/state-dir.js";
 import type { Locations } from "../../config/state.js";
 import { joinWords } from "../../policy/shorthand.js";
-import { envFile } from "../init/channel-files.js";
 import { installedService, locationArgs } from "../init/service.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
-import { daemonHealth, type Health } from "./health.js";
+import { changedSinceStart, daemonHealth, type Health } from "./health.js";
 
 export interface DaemonState {
   findings: Finding[];
@@ -16,7 +13,7 @@ export interface DaemonState {
 }
 
 export async function checkDaemon(locations: Locations): Promise<DaemonState> {
-  const { stateDir, configFile } = locations;
+  const { stateDir } = locations;
   const service = installedService(locations);
   const serve = joinWords(["sayso", ...locationArgs(locations), "serve"]);
   const restart = service?.hints.restart ?? `stop the daemon, and run: ${serve}`;
@@ -28,10 +25,9 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
         : `${serve}, or to keep it running: sayso init --service`;
       return { restart, findings: [problem("no daemon is running, so connected agents can run no command", remedy)] };
     }
-    const startedAt = statSync(socketPath(stateDir, "agent.sock")).mtimeMs;
-    const stale = [configFile, envFile(stateDir)]
-      .filter((file) => (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > startedAt)
-      .map((file) => warning(`${file} has changed since the daemon read it`, restart));
+    const stale = changedSinceStart(locations).map((file) =>
+      warning(`${file} has changed since the daemon read it`, restart),
+    );
     return { health, restart, findings: [ok("the daemon is running"), ...stale] };
   } catch (error) {
     const remedy = codeOf(error) === "state_unsafe" ? "mend that first" : restart;

@@ -9,6 +9,7 @@ import { localHost } from "../../shell/local-host.js";
 import { readPolicy } from "../../store/first-policy.js";
 import type { Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
+import { wrap } from "../init/wrap.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";
 import { checkChannels } from "./channels.js";
 import { checkDaemon } from "./daemon.js";
@@ -77,7 +78,7 @@ function failure(error: unknown, remedy: string): Finding {
 }
 
 function withVerdict(findings: Finding[]): Finding[] {
-  return findings.length > 0 ? findings : [ok("no rule allows everything, and none is dead")];
+  return findings.length > 0 ? findings : [ok("no rule allows everything, and each can match")];
 }
 
 function readConfig(locations: Locations, findings: Finding[]): Config<ChannelsConfig> | undefined {
@@ -110,7 +111,8 @@ function readRules({ stateDir }: Locations, findings: Finding[]): Snapshot | und
 function report(sections: Sections): string {
   const indent = `\n${" ".repeat(11)}`;
   const lines = (finding: Finding): string => {
-    const text = finding.level === "ok" ? finding.message : `${finding.message}\nremedy: ${finding.remedy}`;
+    const message = wrap(finding.message, indent.length);
+    const text = finding.level === "ok" ? message : `${message}\nremedy: ${finding.remedy}`;
     return `  ${finding.level.padEnd(7)}  ${visible(text).replaceAll("\n", indent)}`;
   };
   const titled = ([area, found]: [string, Finding[]]): string[] =>

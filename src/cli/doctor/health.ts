@@ -1,7 +1,11 @@
+import { statSync } from "node:fs";
 import type { LinkHealth } from "../../cards/link.js";
 import { codeOf } from "../../client/error.js";
+import { socketPath } from "../../client/state-dir.js";
 import { callDaemon } from "../../client/transport.js";
 import { SECOND } from "../../config/duration.js";
+import type { Locations } from "../../config/state.js";
+import { envFile } from "../init/channel-files.js";
 
 export interface Health {
   channels: Partial<Record<string, LinkHealth>>;
@@ -16,4 +20,11 @@ export async function daemonHealth(stateDir: string): Promise<Health | undefined
     if (codeOf(error) === "no_daemon") return undefined;
     throw error;
   }
+}
+
+/** The files that the running daemon read once, and that are newer than its socket. */
+export function changedSinceStart({ stateDir, configFile }: Locations): string[] {
+  const changedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const startedAt = changedAt(socketPath(stateDir, "agent.sock"));
+  return [configFile, envFile(stateDir)].filter((file) => changedAt(file) > startedAt);
 }

@@ -13,8 +13,8 @@ export function installerNamed(name: string): Installer {
   throw new SaysoError("usage", `--agents: choose among ${INSTALLERS.map((known) => known.name).join(", ")}`);
 }
 
-/** Connects agents. Gives whether that changed the config, and those that were found and are still not connected. */
-export async function offerAgents(setup: Setup): Promise<{ changed: boolean; left: Installer[] }> {
+/** Connects agents. Gives those that were found and are still not connected. */
+export async function offerAgents(setup: Setup): Promise<Installer[]> {
   const { locations, options, dialog } = setup;
   const target = { ...locations, self: selfCommand() };
   const isLoose = async (installer: Installer): Promise<boolean> =>
@@ -26,12 +26,10 @@ export async function offerAgents(setup: Setup): Promise<{ changed: boolean; lef
   const isRunning = !!(await daemonHealth(locations.stateDir));
   const names = options.agents ?? (await choose(setup, found, isRunning));
 
-  let changed = false;
   const connected: Installer[] = [];
   for (const installer of (names || []).map(installerNamed)) {
     try {
       const outcome = installer.install(target);
-      changed ||= outcome.changed.includes(locations.configFile);
       connected.push(installer);
       const notes = outcome.notes.filter((note) => note !== RESTART_NOTE);
       dialog.done(
@@ -45,7 +43,7 @@ export async function offerAgents(setup: Setup): Promise<{ changed: boolean; lef
     }
   }
   if (connected.length > 0 && !isRunning) dialog.warn("Until the daemon runs, a connected agent can run no command.");
-  return { changed, left: found.filter((installer) => !connected.includes(installer)) };
+  return found.filter((installer) => !connected.includes(installer));
 }
 
 async function choose({ dialog }: Setup, found: Installer[], isRunning: boolean): Promise<string[]> {

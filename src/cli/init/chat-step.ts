@@ -21,20 +21,19 @@ import type { Setup } from "./options.js";
 import { Pairing } from "./pairing.js";
 import { type Bot, PLATFORMS } from "./platforms.js";
 import { identifyBot, unreachable } from "./probe.js";
-import { installedService } from "./service.js";
+import { withDaemonStopped } from "./service-step.js";
 
 const FLAGS: Record<string, string> = { apiUrl: "--api-url", chats: "--chat", approvers: "--approver" };
 
-/** Sets up where cards go. Says whether the daemon's files changed. */
-export async function setUpChat(setup: Setup): Promise<boolean> {
+/** Sets up where cards go. */
+export async function setUpChat(setup: Setup): Promise<void> {
   const config = new Draft(setup.locations.configFile);
   const platform = setup.options.platform ?? (await choosePlatform(setup, config));
-  if (platform === "keep") return false;
+  if (platform === "keep") return;
   if (platform !== "none") return new ChatStep(setup, platform, config).run();
   if (!config.get(["web"])) config.set(["web"], true);
-  const changed = saveDrafts([config]).length > 0;
+  saveDrafts([config]);
   setup.dialog.done(`Cards will appear in the web console. That is "web" in ${config.file}`);
-  return changed;
 }
 
 async function choosePlatform({ dialog, options }: Setup, config: Draft): Promise<PlatformName | "none" | "keep"> {
@@ -78,19 +77,21 @@ class ChatStep {
     }
   }
 
-  async run(): Promise<boolean> {
+  async run(): Promise<void> {
     const { locations, options, dialog } = this.setup;
     const repeats = options.approver !== undefined && this.changesNothing();
     const taken = `${this.platform.title} is already set up in ${this.config.file}`;
-    if (this.former && !repeats && !(await dialog.mayReplace(taken))) return false;
+    if (this.former && !repeats && !(await dialog.mayReplace(taken))) return;
     const { tokens, bot } = await this.signIn();
     for (const { key, variable } of this.former ? [] : this.platform.tokens) {
       const differs = (this.saved.get(variable) || tokens[key]) !== tokens[key];
-      if (differs && !(await dialog.mayReplace(`${envFile(locations.stateDir)} has another ${variable}`))) return false;
+      if (differs && !(await dialog.mayReplace(`${envFile(locations.stateDir)} has another ${variable}`))) return;
     }
-    const settings = options.approver ? await this.checkIds(this.settings(tokens)) : await this.pair(tokens, bot);
+    const settings = options.approver
+      ? await this.checkIds(this.settings(tokens))
+      : await this.withBotFree(tokens, () => this.pair(tokens, bot));
 
-    const changed = saveDrafts(draftChannel(locations, this.name, settings));
+    saveDrafts(draftChannel(locations, this.name, settings));
     const what = this.platform.tokens.length > 1 ? "tokens are" : "token is";
     dialog.done(
       `${this.platform.title} is set up in ${this.config.file}\nThe ${what} in ${envFile(locations.stateDir)}`,
@@ -101,7 +102,6 @@ class ChatStep {
         `${variable} is set to something else in this shell, and the environment wins. Run: unset ${variable}`,
       );
     }
-    return changed.length > 0;
   }
 
   private settings(tokens: Tokens): ChannelSettings {
@@ -188,16 +188,17 @@ class ChatStep {
     return settings;
   }
 
+  /** Two readers of one bot take each other's messages. */
+  private async withBotFree<T>({ token }: Tokens, work: () => Promise<T>): Promise<T> {
+    const isOtherBot = this.former !== undefined && this.former.token !== token;
+    const isBusy = !isOtherBot && (await daemonHealth(this.setup.locations.stateDir))?.channels[this.name];
+    return isBusy ? withDaemonStopped(this.setup, work) : work();
+  }
+
   private async pair(tokens: Tokens, bot: Bot): Promise<ChannelSettings> {
-    const { locations, options, dialog } = this.setup;
+    const { options, dialog } = this.setup;
     const settings = this.settings(tokens);
     if (options.chat) await this.checkIds(settings);
-    const sameBot = this.former?.token === tokens.token || !this.former;
-    if (sameBot && (await daemonHealth(locations.stateDir))?.channels[this.name]) {
-      const stop = installedService(locations)?.hints.stop ?? "Ctrl+C where it runs";
-      const remedy = `stop it first (${stop}), or give --approver`;
-      throw new SaysoError("already_running", `the running daemon reads this bot, and would take the code; ${remedy}`);
-    }
     const channels = this.channels(settings);
     const pairing = new Pairing(await openChannel(this.name, channels), {
       ready: (code) => {

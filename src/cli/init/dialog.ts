@@ -3,6 +3,7 @@ import { visible } from "../../cards/visible.js";
 import { SaysoError } from "../../client/error.js";
 import { hasTerminal } from "../foreground.js";
 import type { InitOptions } from "./options.js";
+import { wrap } from "./wrap.js";
 
 export interface Choice<T extends string> {
   value: T;
@@ -47,8 +48,9 @@ export class Dialog {
   /** Only a person or --force says yes, never --yes. */
   async mayReplace(what: string): Promise<boolean> {
     if (this.flags.force) return true;
-    if (this.canAsk) return this.offer(`${what}. Replace it?`, false);
-    throw new SaysoError("exists", `${what}; give --force to replace it`);
+    if (!this.canAsk) throw new SaysoError("exists", `${what}; give --force to replace it`);
+    this.warn(what);
+    return this.offer("Replace it?", false);
   }
 
   async choose<T extends string>(message: string, choices: Choice<T>[]): Promise<T> {
@@ -66,15 +68,9 @@ export class Dialog {
   }
 
   private show(decorated: (text: string) => void, text: string): void {
-    if (this.canAsk) decorated(wrap(visible(text), (process.stdout.columns || 80) - 4));
+    if (this.canAsk) decorated(wrap(visible(text), 4));
     else console.log(visible(text));
   }
-}
-
-/** An indented line is one to copy, so it stays whole. */
-function wrap(text: string, width: number): string {
-  const pieces = new RegExp(`\\S.{0,${Math.max(width, 20) - 1}}(?= |$)|\\S+`, "g");
-  return text.replace(/^\S.*$/gm, (line) => line.match(pieces)?.join("\n") ?? line);
 }
 
 function answered<T>(answer: T): Exclude<T, symbol> {

@@ -26,17 +26,15 @@ export async function init(locations: Locations, options: InitOptions): Promise<
   const setup = { locations, options, dialog };
   dialog.begin("sayso init");
   await preparePolicy(setup);
-  const chatChanged = await setUpChat(setup);
+  await setUpChat(setup);
   await offerStarterRules(setup);
   // A service that cannot start, or agents that it would block, must not be set up on a broken config.
   if (existsSync(locations.configFile)) loadConfig(locations, channelsSchema);
   const started = await offerService(setup);
-  const agents = await offerAgents(setup);
+  const loose = await offerAgents(setup);
   // Whoever has just taken the service need not be asked about restarting it.
-  if (agents.changed || (chatChanged && !started)) {
-    await offerRestart(started ? { ...setup, options: { ...options, service: true } } : setup);
-  }
-  dialog.tell(await nextSteps(locations, agents.left));
+  await offerRestart(started ? { ...setup, options: { ...options, service: true } } : setup);
+  dialog.tell(await nextSteps(locations, loose));
   dialog.end("Done.");
 }
 

@@ -2,11 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import { SaysoError } from "../../client/error.js";
 import { SECOND } from "../../config/duration.js";
-import { daemonHealth } from "../doctor/health.js";
+import { changedSinceStart, daemonHealth } from "../doctor/health.js";
 import type { Setup } from "./options.js";
 import { installedService, type Service, serviceFor } from "./service.js";
 
 const START_WAIT_MS = 30 * SECOND;
+const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Offers to install the service, or to start one that is stopped. Says whether it started the daemon. */
 export async function offerService(setup: Setup): Promise<boolean> {
@@ -44,13 +45,37 @@ export async function offerService(setup: Setup): Promise<boolean> {
 /** The daemon reads its config once. */
 export async function offerRestart(setup: Setup): Promise<void> {
   const { locations, options, dialog } = setup;
-  if (!(await daemonHealth(locations.stateDir))) return;
+  if (!(await daemonHealth(locations.stateDir)) || changedSinceStart(locations).length === 0) return;
   const service = installedService(locations);
   if (!service?.isRunning()) return dialog.warn("The running daemon has the old config. Stop it and start it again.");
   if (options.service ?? (await dialog.offer("Restart the service, so that it reads the new config?"))) {
     return restart(service, setup, "The daemon was restarted, and has the new config.");
   }
   dialog.warn(`The running daemon has the old config. Restart it:\n  ${service.hints.restart}`);
+}
+
+/** Pairs while the service is stopped, and starts it again whatever comes of that. */
+export async function withDaemonStopped<T>(setup: Setup, pair: () => Promise<T>): Promise<T> {
+  const { locations, options, dialog } = setup;
+  const service = installedService(locations);
+  const isService = service?.isRunning();
+  const question = "The daemon reads this bot. Stop it until the code has arrived?";
+  if (!service || !isService || !(options.service ?? (await dialog.offer(question)))) {
+    const remedy = `stop it first${isService ? ` (${service?.hints.stop})` : ""}, or give --approver`;
+    throw new SaysoError("already_running", `the running daemon reads this bot, and would take the code; ${remedy}`);
+  }
+  const onInterrupt = (signal: NodeJS.Signals): void => {
+    service.restart();
+    process.kill(process.pid, signal);
+  };
+  service.stop();
+  for (const signal of INTERRUPTS) process.once(signal, onInterrupt);
+  try {
+    return await pair();
+  } finally {
+    for (const signal of INTERRUPTS) process.off(signal, onInterrupt);
+    await restart(service, setup);
+  }
 }
 
 async function restart(service: Service, { locations, dialog }: Setup, news = "The daemon is running."): Promise<void> {

@@ -25,6 +25,7 @@ export interface Service {
   isAvailable(): boolean;
   isRunning(): boolean;
   enable(): void;
+  stop(): void;
   /** Starts it too, if it is stopped. */
   restart(): void;
 }
@@ -88,6 +89,7 @@ function systemd(job: Job): Service {
       run("systemctl", "--user", "daemon-reload");
       run("systemctl", "--user", "enable", unit);
     },
+    stop: () => run("systemctl", "--user", "stop", unit),
     restart: () => run("systemctl", "--user", "restart", unit),
   };
 }
@@ -97,6 +99,11 @@ function launchd(job: Job): Service {
   const target = `${domain}/${job.label}`;
   const file = join(homeDir(), "Library", "LaunchAgents", `${job.label}.plist`);
   const isLoaded = (): boolean => attempt("launchctl", "print", target).ok;
+  const unload = (): void => {
+    attempt("launchctl", "bootout", target);
+    // It does so in the background.
+    for (let tries = 0; tries < 50 && isLoaded(); tries++) attempt("sleep", "0.2");
+  };
   let reload = false;
   return {
     kind: "launchd",
@@ -113,11 +120,11 @@ function launchd(job: Job): Service {
       run("launchctl", "enable", target);
       reload = true;
     },
+    stop: unload,
     restart() {
       if (isLoaded() && !reload) return run("launchctl", "kickstart", "-k", target);
-      // launchd reads the file only when it loads the job, and unloads in the background.
-      attempt("launchctl", "bootout", target);
-      for (let tries = 0; tries < 50 && isLoaded(); tries++) attempt("sleep", "0.2");
+      // launchd reads the file only when it loads the job.
+      unload();
       run("launchctl", "bootstrap", domain, file);
       reload = false;
     },
