@@ -13,21 +13,28 @@ export function stopRules({ text, open, words }: Pattern, disk: Disk): Pick<Conv
     return "it mixes a wildcard with shell syntax, which no rule can express";
   }
   const [first = "", ...rest] = words.map((word) => expand(word, disk));
+  if (/^[./]+\0/.test(first)) return "it names neither a program nor a directory";
   // A wildcard in the first word may reach past the program's name, into the arguments.
   const splits = first.split("").flatMap((character, at): [string, string[]][] => {
     return character === ANY ? [[first.slice(0, at + 1), [first.slice(at), ...rest]]] : [];
   });
   const rules = [...splits, ...(first.endsWith(ANY) ? [] : [[first, rest] as const])].map(([program, args]) =>
-    stopRule(program, args, open),
+    stopRule(programGlob(program, disk), args, open),
   );
   const note = "any command with a glob or a variable could match it, and will ask";
   return rules.map((rule) => ({ rule, note: rule.pattern === "*" && rule.argPattern ? note : undefined }));
 }
 
-function stopRule(program: string, words: readonly string[], open: boolean): Rule {
-  // Deny and ask rules match a program by its name, wherever it lives.
-  const path = program.startsWith("/") || nameOf(program) === ANY ? program : nameOf(program);
-  const pattern = escapeGlob(path).replaceAll(ANY, "*");
+/** Deny and ask rules match a program by its name, wherever it lives. Only where there is no name does the place count. */
+function programGlob(program: string, disk: Disk): string {
+  const toGlob = (text: string): string => escapeGlob(text).replaceAll(ANY, "*");
+  if (nameOf(program) !== ANY || program === ANY) return toGlob(nameOf(program));
+  const directory = program.slice(0, -2);
+  if (directory.startsWith("/")) return `${toGlob(disk.resolve(directory).path).replaceAll("*", "**")}/**`;
+  return `**/${toGlob(program.replace(/^(\.\.?\/)+/, "")).replaceAll("*", "**")}`;
+}
+
+function stopRule(pattern: string, words: readonly string[], open: boolean): Rule {
   const args = leadingWords([...words]);
   const rule = { pattern, args: args.length > 0 ? args : undefined };
   const wild = words.slice(args.length).filter((word) => word !== ANY);

@@ -62,6 +62,8 @@ describe("Claude Code's settings", () => {
     ["cat ~/.ssh/*", { "cat ~/.ssh/id": "deny", "cat a": "allow" }],
     ["* --force", { "git push --force": "deny", "git push": "allow" }],
     ["*git push*", { "git push a": "deny", "cat 'git push'": "deny", "git pull": "allow" }],
+    ["./scripts/*", { "./scripts/a/b.sh": "deny", "git log": "allow" }],
+    ["~/tools/*", { "~/tools/a/b": "deny", "git log": "allow" }],
     ["mkfs*", { "mkfs.ext4 disk": "deny" }],
     ["git log | cat", { "git log | cat": "deny", "git log": "allow" }],
   ])("denies with %s at least what it did", ([pattern, expected], { box }) => {
