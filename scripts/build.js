@@ -1,8 +1,13 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import "./build-web.js";
 
-const base = { bundle: true, platform: "node", target: "node20", packages: "external", logLevel: "warning" };
+// These come as hundreds of small modules, whose loading would be half of the daemon's start.
+const BUNDLED = ["hono", "kysely", "zod"];
+
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
+const base = { bundle: true, platform: "node", target: "node20", external, logLevel: "warning" };
 
 rmSync("dist/chunks", { recursive: true, force: true });
 await Promise.all([
@@ -12,7 +17,7 @@ await Promise.all([
     entryPoints: ["src/cli/bin.ts"],
     outfile: "dist/sayso.cjs",
     format: "cjs",
-    external: ["./main.js"],
+    external: [...external, "./main.js"],
   }),
   build({
     ...base,
@@ -32,3 +37,6 @@ await Promise.all([
   }),
 ]);
 chmodSync("dist/sayso.cjs", 0o755);
+
+const licences = BUNDLED.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+writeFileSync("dist/BUNDLED-LICENSES.txt", licences.join("\n\n"));

@@ -21,6 +21,7 @@ import { Routing } from "./config/routing.js";
 import type { Config } from "./config/schema.js";
 import { secretsIn } from "./config/secrets.js";
 import { ensureStateDir, type Locations, ledgerFile, policyFile } from "./config/state.js";
+import { AuditBuffer } from "./ledger/audit-buffer.js";
 import { Ledger } from "./ledger/ledger.js";
 import { lockExclusively, openSqlite } from "./ledger/sqlite.js";
 import { Resumer } from "./resume/resumer.js";
@@ -55,14 +56,9 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const store = new FileStore(policyFile(stateDir), localHost, now);
   const ledger = new Ledger(openSqlite(ledgerFile(stateDir)));
   const routing = new Routing(config, terminal ? [terminal.route] : []);
-  const approvals = new Approvals({
-    ledger,
-    store,
-    routing,
-    log,
-    now,
-    judging: { host: localHost, stateDir, configFile },
-  });
+  const trail = new AuditBuffer(ledger, log);
+  const judging = { host: localHost, stateDir, configFile };
+  const approvals = new Approvals({ ledger, trail, store, routing, log, now, judging });
   await approvals.reindex();
 
   const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);

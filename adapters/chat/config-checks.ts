@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ChannelError, type Target } from "../../src/cards/channel.js";
 
 /** What a platform's ids look like, and where to find one. */
@@ -25,7 +25,7 @@ export function checkIds(
   };
 }
 
-/** An agent's own chats and approvers do not pass through its platform's schema. */
+/** An id becomes part of a URL or a call, so it is checked again where it is used. */
 export function checkTarget(forms: IdForms, target: Target): void {
   const { pattern, remedy } = forms[target.kind];
   if (!pattern.test(target.id)) throw new ChannelError("refused", `${JSON.stringify(target.id)} ${remedy}.`);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Channel, ChannelError } from "../../src/cards/channel.js";
 import { discordSchema } from "./discord/config.js";
 import { slackSchema } from "./slack/config.js";

@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { visible } from "../../src/cards/visible.js";
 import { SaysoError } from "../../src/client/error.js";
 import { parseDocument } from "../../src/config/jsonc.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SaysoError } from "../../src/client/error.js";
 import { parseDocument } from "../../src/config/jsonc.js";
 import type { Conversion, Format, Item, Source } from "../../src/import/conversion.js";

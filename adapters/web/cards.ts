@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { Services } from "../../src/approvals/batch.js";
 import type { Request } from "../../src/approvals/request.js";
 import { buttonsFor, parseButton } from "../../src/cards/buttons.js";

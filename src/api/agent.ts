@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
-import { z } from "zod";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import * as z from "zod";
 import { toCaller } from "../approvals/caller.js";
 import { SaysoError } from "../client/error.js";
 import { DAY } from "../config/duration.js";
@@ -60,7 +61,14 @@ export function agentApi(core: Core): Api {
     }
     const caller = toCaller(posted);
     const waitMs = Math.min((posted.wait ?? 0) * 1000, 7 * DAY);
-    return c.json(approvals.answerNow(caller) ?? (await approvals.post(caller, waitMs, hangUpOf(c.env.outgoing))));
+    const { outgoing } = c.env;
+    const answer = approvals.answerNow(caller) ?? (await approvals.post(caller, waitMs, hangUpOf(outgoing)));
+    // Written directly: on this route, making a Response would be a tenth of the work.
+    const body = JSON.stringify(answer);
+    outgoing
+      .writeHead(200, { "content-type": "application/json", "content-length": Buffer.byteLength(body) })
+      .end(body);
+    return RESPONSE_ALREADY_SENT;
   });
 
   api.delete("/v1/requests/:id", async (c) => {

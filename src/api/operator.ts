@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DECISIONS, toDecision } from "../approvals/decisions.js";
 import { type Actor, type Request, STATUSES } from "../approvals/request.js";
 import { listRules } from "../approvals/rule-list.js";
@@ -78,7 +78,7 @@ export function operatorApi(core: Core, operator: Actor): Api {
   api.get("/v1/audit", async (c) => {
     const { limit = 100, cursor, ...filter } = validate(pageSchema, c.req.query());
     const [at, seq] = cursor?.split(".").map(Number) ?? [];
-    await approvals.trail.flush();
+    await approvals.services.trail.flush();
     const page = await ledger.read.audit.page(
       filter,
       "desc",

@@ -46,8 +46,9 @@ export async function admit(batch: Batch, caller: Caller): Promise<Answer> {
     }
   }
   if (judgement.verdict === "ask") return open(batch, caller, judgement);
-  batch.entries.push(verdictEntry(caller.subject, judgement, batch.now));
-  await batch.records.rules.countUses(judgement.usedRules.map((id) => ({ id, uses: 1, last_used_at: batch.now })));
+  batch.onCommit.push(() =>
+    batch.services.trail.add(verdictEntry(caller.subject, judgement, batch.now), judgement.usedRules),
+  );
   return verdictAnswer(judgement);
 }
 
@@ -84,7 +85,7 @@ async function open(batch: Batch, caller: Caller, judgement: Judgement): Promise
     status: "pending",
   };
   await records.requests.add(request, subject.command, judgement.needs);
-  await records.rules.countUses(judgement.usedRules.map((rule) => ({ id: rule, uses: 1, last_used_at: now })));
+  await batch.countUses(judgement);
   const addresses = services.routing.addresses(subject.agent);
   await records.cards.add(addresses, { requestId: id });
   batch.entries.push({ ...entry, request: id });

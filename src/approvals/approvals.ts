@@ -1,7 +1,6 @@
 import { EventEmitter } from "node:events";
 import { codeOf, messageOf, SaysoError } from "../client/error.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
-import { AuditBuffer } from "../ledger/audit-buffer.js";
 import { evaluate } from "../policy/evaluate.js";
 import { admit, callConflict, verdictEntry } from "./admit.js";
 import { verdictAnswer } from "./answers.js";
@@ -17,7 +16,6 @@ const RECENT_CALLS = 2000;
 
 /** The way in to a request's life, for the APIs and the chats. Emits `change` after each batch. */
 export class Approvals extends EventEmitter<{ change: [] }> {
-  readonly trail: AuditBuffer;
   readonly queue: DecisionQueue;
   /** Raw text was deleted, and the ledger's log has not been emptied since. */
   needsScrub = false;
@@ -30,7 +28,6 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   constructor(readonly services: Services) {
     super();
     this.setMaxListeners(0);
-    this.trail = new AuditBuffer(services.ledger, services.log);
     this.queue = new DecisionQueue(services, this.waiters, (batch) => {
       this.needsScrub ||= batch.forgotSecret;
       this.emit("change");
@@ -60,7 +57,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
       if (this.recentCalls.size >= RECENT_CALLS) this.recentCalls.delete(this.recentCalls.keys().next().value ?? "");
       this.recentCalls.set(call, { key, until: now + routing.timeoutMs(subject.agent, false) });
     }
-    this.trail.add(verdictEntry(subject, judgement, now), judgement.usedRules);
+    this.services.trail.add(verdictEntry(subject, judgement, now), judgement.usedRules);
     return verdictAnswer(judgement);
   }
 
@@ -119,6 +116,6 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   async stop(): Promise<void> {
     await this.queue.stop();
     this.waiters.dismissAll();
-    await this.trail.flush();
+    await this.services.trail.flush();
   }
 }

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Routing } from "../config/routing.js";
 import type { AuditEntry } from "../ledger/audit.js";
+import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import { type Context, evaluate, type Judgement, type Subject } from "../policy/evaluate.js";
 import type { PolicyStore, Snapshot } from "../store/store.js";
@@ -10,6 +11,8 @@ import type { Waiters } from "./waiters.js";
 /** What a request's life depends on. */
 export interface Services {
   ledger: Ledger;
+  /** For audit entries that nobody should wait for. */
+  trail: AuditBuffer;
   store: PolicyStore;
   routing: Routing;
   log: Logger;
@@ -45,6 +48,10 @@ export class Batch {
 
   audit(request: Request, entry: Pick<AuditEntry, "event" | "outcome" | "who" | "why">): void {
     this.entries.push({ ...aboutRequest(request), at: this.now, ...entry });
+  }
+
+  countUses({ usedRules }: Judgement): Promise<void> {
+    return this.records.rules.countUses(usedRules.map((id) => ({ id, uses: 1, last_used_at: this.now })));
   }
 
   async forgetRawCommand(id: string): Promise<void> {

@@ -53,3 +53,11 @@ export async function continueAfterLapse(batch: Batch, request: Request): Promis
   if (parked?.state === "waiting" && (parked.process === null || request.outcome?.uncollected))
     await makeDue(batch, request);
 }
+
+/** A background process that lost the one run to another caller of its session ends with nothing to report. */
+export async function dropDuplicate(batch: Batch, request: Request, { resume }: Caller): Promise<void> {
+  const parked = await batch.records.continuations.get(request.id);
+  if (resume?.mode !== "result" || parked?.state !== "waiting" || parked.process !== resume.process) return;
+  await batch.records.continuations.update(request.id, { state: "done" });
+  await batch.forgetRawCommand(request.id);
+}

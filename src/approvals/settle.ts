@@ -6,7 +6,7 @@ import { duplicateAnswer, outcomeAnswer } from "./answers.js";
 import type { Batch } from "./batch.js";
 import type { Caller } from "./caller.js";
 import { decisionText } from "./decisions.js";
-import { continueAfterCollection, continueAfterLapse, continueAfterSettling } from "./parking.js";
+import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./parking.js";
 import { type Actor, type Cause, type Outcome, type Request, type Status, signature } from "./request.js";
 
 export type Settled = Request & { outcome: Outcome };
@@ -71,12 +71,14 @@ export async function collect(
   const request = first ? await collectFirst(batch, settled, caller) : settled;
   let answer = outcomeAnswer(request);
   if (answer.status === "allowed") {
-    const { verdict, usedRules } = batch.judge(caller.subject);
-    if (!first && verdict !== "allow") answer = duplicateAnswer(request.id);
+    const judgement = batch.judge(caller.subject);
+    if (judgement.verdict === "allow") await batch.countUses(judgement);
+    else if (!first) {
+      answer = duplicateAnswer(request.id);
+      await dropDuplicate(batch, request, caller);
+    }
     const why = first ? "collected by the agent" : (answer.reason ?? "a rule covers it");
     batch.audit(request, { event: "collection", outcome: answer.status === "allowed" ? "allowed" : "denied", why });
-    if (verdict === "allow")
-      await batch.records.rules.countUses(usedRules.map((id) => ({ id, uses: 1, last_used_at: batch.now })));
   }
   if (caller.call) await batch.records.calls.save(caller.call, { requestId: request.id, answer });
   return { request, answer };

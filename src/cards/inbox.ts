@@ -182,7 +182,7 @@ export class ChatInbox {
   private refuse(event: ChatEvent, request: Request | undefined, why: string, reply: string): Message {
     const { now, log } = this.approvals.services;
     const who = signature(this.actor(event));
-    this.approvals.trail.add({
+    this.approvals.services.trail.add({
       ...(request && aboutRequest(request)),
       at: now(),
       event: "press",

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { z } from "zod";
+import * as z from "zod";
 import { FORMATS } from "../../adapters/import/formats.js";
 import { VERB } from "../approvals/rule-changes.js";
 import { visibleLine } from "../cards/visible.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** People write ids with and without quotes. One too long for a number arrives here as its digits. */
 export const id = z

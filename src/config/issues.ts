@@ -1,5 +1,5 @@
 import type { JSONPath } from "jsonc-parser";
-import { z } from "zod";
+import * as z from "zod";
 
 export interface Problem {
   path: JSONPath;

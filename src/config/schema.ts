@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 import { parseDuration } from "./duration.js";
 

@@ -3,7 +3,7 @@ import { messageOf } from "../client/error.js";
 import type { AuditEntry } from "./audit.js";
 import type { Ledger } from "./ledger.js";
 
-const FLUSH_MS = 50;
+const FLUSH_MS = 100;
 const RETRY_MS = 2000;
 const MAX_HELD = 20_000;
 

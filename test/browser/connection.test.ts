@@ -1,8 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { expect, onTestFinished } from "vitest";
 import { SAYSO } from "../support/sandbox.js";
-import { waitFor } from "../support/wait.js";
+import { onTerminal } from "../support/terminal.js";
 import { buttonOf, cardOf, test } from "./fixtures.js";
 
 test("an open tab says that the daemon is away, and carries on when it is back", async ({ box, page }) => {
@@ -43,23 +41,17 @@ test("more tabs than the browser has connections all stay live", async ({ box, c
   for (const tab of tabs) await cardOf(tab, id).waitFor();
 });
 
-// util-linux's `script` gives the demo a terminal.
-test.runIf(process.platform === "linux")("the demo can be answered in the console", async ({ box, context }) => {
-  const env = { ...box.env, NODE: process.execPath, SAYSO };
-  const demo = spawn("script", ["-qec", 'exec "$NODE" "$SAYSO" demo', "/dev/null"], { env, cwd: box.project });
-  onTestFinished(() => void demo.kill());
-  let output = "";
-  demo.stdout.on("data", (text) => {
-    output += text;
-  });
+test("the demo can be answered in the console", async ({ box, context }) => {
+  const demo = onTerminal(`'${process.execPath}' '${SAYSO}' demo`, box.env);
+  onTestFinished(() => void demo.child.kill());
   const page = await context.newPage();
-  await page.goto((await waitFor(() => /http:\S+(?=\s)/.exec(output)))[0]);
+  await page.goto((await demo.see(/http:\S+(?=\s)/))[0]);
   await buttonOf(page.getByRole("article").filter({ hasText: "ls -l" }), "Allow always").click();
   await buttonOf(page.getByRole("article").filter({ hasText: "rm notes.txt" }), "Deny").click();
-  await waitFor(() => output.includes("Press Enter to finish"));
-  expect(output).toContain("notes.txt is still there");
+  await demo.see(/Press Enter to finish/);
+  expect(demo.screen()).toContain("notes.txt is still there");
   await buttonOf(page, "Rules").click();
   await page.getByRole("listitem").filter({ hasText: "ls with any arguments" }).waitFor();
-  demo.stdin.write("\n");
-  expect(await once(demo, "close")).toEqual([0, null]);
+  demo.type("\n");
+  expect(await demo.done).toBe(0);
 });

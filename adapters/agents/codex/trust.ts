@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
-import { z } from "zod";
+import * as z from "zod";
 
 const ANSWER_WITHIN_MS = 30_000;
 const LIST_ID = 2;

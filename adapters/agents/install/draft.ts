@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, sta
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, SaysoError } from "../../../src/client/error.js";
 import { parseDocument } from "../../../src/config/jsonc.js";
 import { appendItems, removeItems, removeKey, setValue } from "../../../src/config/jsonc-edit.js";

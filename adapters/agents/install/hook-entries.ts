@@ -1,6 +1,6 @@
 // The three agents nest hooks alike: hooks.<event>[group].hooks[entry].
 import type { JSONPath } from "jsonc-parser";
-import { z } from "zod";
+import * as z from "zod";
 import type { Draft } from "./draft.js";
 import { type HookCommand, readHookCommand } from "./hook-command.js";
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { z } from "zod";
+import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { SaysoClient } from "../../../src/client/client.js";
 import { Runner } from "./runner.js";

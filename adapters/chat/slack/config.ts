@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { channelBase } from "../../../src/config/channel.js";
 import { checkIds, type IdForms, token } from "../config-checks.js";
 

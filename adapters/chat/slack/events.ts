@@ -1,5 +1,5 @@
 import type { BlockButtonAction, SlashCommand } from "@slack/bolt";
-import { z } from "zod";
+import * as z from "zod";
 import type { Press, TypedText } from "../../../src/cards/channel.js";
 import { startsAsCommand } from "../addressed.js";
 
