@@ -1,6 +1,5 @@
-import type { Converted, Source } from "../../src/import/conversion.js";
-import { expand } from "../../src/import/flaws.js";
 import { describeEffect, phraseText } from "../../src/policy/describe.js";
+import { expand } from "../../src/policy/flaws.js";
 import { joinWords } from "../../src/policy/shorthand.js";
 import { analyse } from "../../src/shell/analyse.js";
 import { nameOf } from "../../src/shell/disk.js";
@@ -8,6 +7,7 @@ import type { Effect } from "../../src/shell/effect.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
 import { ANY, exactCommand, leadingWords, type Pattern, toExpression } from "./claude-code-pattern.js";
+import type { Converted, Source } from "./conversion.js";
 
 type Made = Pick<Converted, "rule" | "note">;
 

@@ -1,10 +1,10 @@
-import type { Converted } from "../../src/import/conversion.js";
-import { expand } from "../../src/import/flaws.js";
+import { expand } from "../../src/policy/flaws.js";
 import type { Rule } from "../../src/policy/schema.js";
 import { type Disk, nameOf } from "../../src/shell/disk.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
 import { ANY, exactCommand, leadingWords, type Pattern, toExpression } from "./claude-code-pattern.js";
+import type { Converted } from "./conversion.js";
 
 /** Deny or ask rules that stop at least what the pattern did, or why there are none. */
 export function stopRules({ text, open, words }: Pattern, disk: Disk): Pick<Converted, "rule" | "note">[] | string {

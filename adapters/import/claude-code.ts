@@ -3,13 +3,13 @@ import * as z from "zod";
 import { visible } from "../../src/cards/visible.js";
 import { SaysoError } from "../../src/client/error.js";
 import { parseDocument } from "../../src/config/jsonc.js";
-import type { Conversion, Format, Item, Source } from "../../src/import/conversion.js";
 import { Budget } from "../../src/shell/budget.js";
 import { matchGlob } from "../../src/shell/glob.js";
 import { claudeDir } from "../agents/claude-code/dialog.js";
 import { allowRule } from "./claude-code-allow.js";
 import { readPattern } from "./claude-code-pattern.js";
 import { programsIn, stopRules } from "./claude-code-stop.js";
+import type { Conversion, Format, Item, Source } from "./conversion.js";
 
 const LISTS = { deny: "denylist", ask: "asklist", allow: "allowlist" } as const;
 

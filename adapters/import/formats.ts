@@ -1,5 +1,5 @@
-import type { Format } from "../../src/import/conversion.js";
 import { claudeCode } from "./claude-code.js";
+import type { Format } from "./conversion.js";
 import { openclaw } from "./openclaw.js";
 
 export const FORMATS: readonly Format[] = [claudeCode, openclaw];

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { SaysoError } from "../../src/client/error.js";
 import { parseDocument } from "../../src/config/jsonc.js";
-import type { Conversion, Format, Item, Source } from "../../src/import/conversion.js";
-import { linkTarget, whyNeverMatches } from "../../src/import/flaws.js";
+import { linkTarget, whyNeverMatches } from "../../src/policy/flaws.js";
 import { canonicalAgent, toRule } from "../../src/policy/rule.js";
 import { LISTS, type Rule } from "../../src/policy/schema.js";
 import { joinWords } from "../../src/policy/shorthand.js";
 import { type Disk, nameOf } from "../../src/shell/disk.js";
+import type { Conversion, Format, Item, Source } from "./conversion.js";
 
 const SECURITY = ["deny", "allowlist", "full"] as const;
 const ASK = ["always", "on-miss", "off"] as const;

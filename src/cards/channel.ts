@@ -71,7 +71,7 @@ export interface RateLimit {
 export interface Channel {
   /** Resolves once presses can arrive. */
   start(inbox: Inbox): Promise<void>;
-  /** Called after `start`. Fails with `refused` where the platform can tell that the bot cannot post there. */
+  /** Needs no `start`. Fails with `refused` where the platform can tell that the bot cannot post there. */
   locate(target: Target): Promise<Place>;
   /** `key` is the same on every attempt at one message, for platforms that can drop a repeat. */
   post(place: Place, message: Message, key: string): Promise<MessageRef>;

@@ -1,53 +1,27 @@
-import { visibleLine } from "../cards/visible.js";
-import type { ListedRule } from "../policy/compiled-rule.js";
-import { describeEffect, describeRule, type Phrase, phraseText } from "../policy/describe.js";
-import type { Evidence, Judgement } from "../policy/evaluate.js";
-import { maskText } from "../shell/mask.js";
+import { resolve } from "node:path";
+import { toCaller } from "../approvals/caller.js";
+import { SaysoError } from "../client/error.js";
+import type { RequestKind } from "../client/protocol.js";
+import type { Locations } from "../config/state.js";
+import { evaluate } from "../policy/evaluate.js";
+import { localHost } from "../shell/local-host.js";
+import { readPolicy } from "../store/first-policy.js";
+import { explain, explainJson } from "./explain.js";
 
-function line(words: Phrase): string {
-  return visibleLine(maskText(phraseText(words)));
+export interface CheckOptions {
+  agent?: string;
+  session?: string;
+  kind?: RequestKind;
+  cwd?: string;
+  json?: boolean;
 }
 
-function cite({ id, agent, list, rule }: ListedRule): string {
-  return `rule ${id} (${visibleLine(agent)}, ${list}): ${line(describeRule(rule, list))}`;
-}
-
-function effectLines({ effect, rule }: Evidence["effects"][number]): string[] {
-  const what = effect.kind === "write" ? [{ text: effect.path, literal: true as const }] : describeEffect(effect);
-  const uncovered = effect.kind === "opaque" ? "only a rule for this exact command can cover it" : "no rule covers it";
-  return [
-    `  ${effect.kind.padEnd(7)}${line(what)}`,
-    `${" ".repeat(9)}${rule ? `covered by ${cite(rule)}` : uncovered}`,
-  ];
-}
-
-/** A judgement as `sayso check` prints it. */
-export function explain({ verdict, why, evidence, offer, autonomous }: Judgement): string {
-  const grants = offer.always.map((rule) => `  ${line(describeRule(rule, "allowlist"))}`);
-  const always = grants.length > 0 ? ['"Always" would grant:', ...grants] : ['"Always" would not be offered.'];
-  const paragraphs = [
-    [`${verdict}: ${line(why)}`],
-    autonomous ? ["The autonomous block sets ask for this kind of request."] : [],
-    evidence.stoppedBy ? [`Stopped by ${cite(evidence.stoppedBy)}`] : [],
-    evidence.effects.length > 0 ? ["Effects:", ...evidence.effects.flatMap(effectLines)] : [],
-    verdict === "ask" ? always : [],
-  ];
-  return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
-}
-
-/** A judgement as `sayso check --json` prints it. */
-export function explainJson({ verdict, why, evidence, offer, autonomous, limit }: Judgement): object {
-  const ruleJson = (listed: ListedRule | undefined): object | null => {
-    if (!listed) return null;
-    const { id, agent, list, rule } = listed;
-    return { id, agent, list, description: maskText(phraseText(describeRule(rule, list))) };
-  };
-  const effects = evidence.effects.map(({ effect, rule }) => ({
-    kind: effect.kind,
-    description: phraseText(describeEffect(effect)),
-    path: effect.kind === "opaque" || effect.path === undefined ? undefined : maskText(effect.path),
-    coveredBy: ruleJson(rule),
-  }));
-  const stoppedBy = ruleJson(evidence.stoppedBy);
-  return { verdict, why: phraseText(why), effects, stoppedBy, always: offer.always, autonomous, limit };
+/** `sayso check`: the daemon's own judgement, without a daemon. */
+export function check(locations: Locations, command: string, options: CheckOptions): void {
+  if (command.trim() === "") throw new SaysoError("usage", "the command is empty");
+  const { agent, session, kind } = options;
+  const { subject } = toCaller({ command, cwd: resolve(options.cwd ?? "."), agent, session, kind });
+  const { policy } = readPolicy(locations.stateDir, localHost);
+  const judgement = evaluate(policy, subject, { ...locations, host: localHost, now: Date.now() });
+  console.log(options.json ? JSON.stringify(explainJson(judgement), null, 2) : explain(judgement));
 }

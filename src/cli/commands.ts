@@ -1,7 +1,7 @@
 // The core's commands and their help. Each loads its code only when it is run.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AuditOptions } from "./audit.js";
-import type { CheckOptions } from "./dry-run.js";
+import type { CheckOptions } from "./check.js";
 import { locations } from "./locations.js";
 import type { AddOptions } from "./rules.js";
 import type { RunOptions } from "./run.js";
@@ -76,7 +76,7 @@ export function registerRequests(program: Command): void {
     .option("--json", "print JSON")
     .addHelpText("after", examples("sayso check --agent claude-code 'npm test 2>&1 | tee test.log'"))
     .action(async (text: string, options: CheckOptions, command: Command) =>
-      (await import("./dry-run.js")).check(locations(command), text, options),
+      (await import("./check.js")).check(locations(command), text, options),
     );
 
   program

@@ -6,7 +6,7 @@ import { registerDaemon, registerRequests, registerRules } from "./commands.js";
 import { register as doctor } from "./doctor/command.js";
 import { EXIT, exitStatusFor } from "./exit.js";
 import { register as hook } from "./hook.js";
-import { register as importRules } from "./import.js";
+import { register as importRules } from "./import/command.js";
 import { register as init } from "./init/command.js";
 import { register as install } from "./install.js";
 import { register as mcp } from "./mcp.js";

@@ -1,17 +1,10 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Ajv } from "ajv";
 import { expect } from "vitest";
 import { test } from "../support/fixtures.js";
-
-// npm keeps the real environment, for its registry and cache settings, less what describes this package.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|NODE_ENV)/.test(name)),
-);
-const run = (cwd, program, ...args) =>
-  execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: ["ignore", "pipe", "pipe"] });
+import { run } from "./npm.js";
 
 const SOURCES = {
   "npm pack": (box) => {

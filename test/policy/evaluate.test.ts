@@ -3,7 +3,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { explain, explainJson } from "../../src/cli/check.js";
+import { explain, explainJson } from "../../src/cli/explain.js";
 import { phraseText } from "../../src/policy/describe.js";
 import { fingerprint } from "../../src/policy/evaluate.js";
 import { ruleId } from "../../src/policy/rule.js";

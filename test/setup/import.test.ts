@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { FORMATS } from "../../adapters/import/formats.js";
 import { stamp } from "../../src/cli/edit-rules.js";
-import { planImport } from "../../src/import/plan.js";
+import { planImport } from "../../src/cli/import/plan.js";
 import { compilePolicy } from "../../src/policy/policy.js";
 import { Budget } from "../../src/shell/budget.js";
 import { Disk } from "../../src/shell/disk.js";

@@ -1,8 +1,8 @@
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { ruleText } from "../../approvals/rule-changes.js";
 import { visibleLine } from "../../cards/visible.js";
-import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../import/flaws.js";
 import type { ListedRule } from "../../policy/compiled-rule.js";
+import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../policy/flaws.js";
 import type { Policy } from "../../policy/policy.js";
 import { isForeign, type Rule } from "../../policy/schema.js";
 import { joinWords } from "../../policy/shorthand.js";

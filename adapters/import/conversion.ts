@@ -1,6 +1,6 @@
-import type { Settings } from "../policy/policy.js";
-import type { ListName, Rule } from "../policy/schema.js";
-import type { Disk } from "../shell/disk.js";
+import type { Settings } from "../../src/policy/policy.js";
+import type { ListName, Rule } from "../../src/policy/schema.js";
+import type { Disk } from "../../src/shell/disk.js";
 
 /** An entry of the file that is imported. */
 export interface Item {

@@ -1,9 +1,10 @@
 // What makes a rule too wide or useless. An import screens with it, and `sayso doctor` reports it.
-import { isForeign, type ListName, type Rule } from "../policy/schema.js";
+
 import { Budget } from "../shell/budget.js";
 import { type Disk, nameOf } from "../shell/disk.js";
 import { matchGlob, splitGlob } from "../shell/glob.js";
 import { lookUp } from "../shell/programs/table.js";
+import { isForeign, type ListName, type Rule } from "./schema.js";
 
 const SHELLS_AND_INTERPRETERS = ["bash", "sh", "zsh", "python3", "python3.12", "node", "perl", "ruby"];
 

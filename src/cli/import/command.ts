@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { examples, withOrigin } from "./commands.js";
-import type { ImportOptions } from "./import-rules.js";
-import { locations } from "./locations.js";
+import { examples, withOrigin } from "../commands.js";
+import { locations } from "../locations.js";
+import type { ImportOptions } from "./import.js";
 
 export function register(program: Command): void {
   const rules = program.commands.find((command) => command.name() === "rules") ?? program;
@@ -23,6 +23,6 @@ export function register(program: Command): void {
       ),
     )
     .action(async (file: string, options: ImportOptions, command: Command) =>
-      (await import("./import-rules.js")).importRules(locations(command), file, options),
+      (await import("./import.js")).importRules(locations(command), file, options),
     );
 }

@@ -1,0 +1,62 @@
+import { readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect } from "vitest";
+import { test } from "../support/fixtures.js";
+import { onTerminal } from "../support/terminal.js";
+import { npmEnv, run } from "./npm.js";
+
+const COMMANDS = [...readFileSync("README.md", "utf8").matchAll(/```sh\n(.*?)\n```/gs)].flatMap(([, block]) =>
+  block.split("\n"),
+);
+
+test("the README's commands work as written, in order, on a fresh clone", { timeout: 900_000 }, async ({
+  box,
+  onTestFinished,
+}) => {
+  const clone = join(box.root, "clone");
+  run(".", "git", "clone", "--quiet", resolve("."), clone);
+  const terminal = (command) => {
+    const opened = onTerminal(command, box.env);
+    onTestFinished(() => void opened.child.kill());
+    return opened;
+  };
+
+  const npm = async (command) => {
+    // `npm link` puts sayso in the sandbox's bin, which is on its PATH.
+    const env = { ...npmEnv, npm_config_prefix: box.root, npm_config_prefer_offline: "true" };
+    const { status, stdout, stderr } = await box.spawn("bash", ["-c", command], { cwd: clone, env }).done;
+    expect(status, stderr).toBe(0);
+    if (command.includes("demo")) expect(stdout).toMatch(/Allowed always.*Denied/s);
+  };
+  const ways = {
+    // Running it here would only repeat what CI has done.
+    "npm ci && npm test": async () => expect(readFileSync(".ci/run", "utf8")).toMatch(/^npm ci$.*^npm test$/ms),
+    "sayso init": async (command) => {
+      // A service manager that refuses, so that the machine's own is never asked.
+      box.program("systemctl", "exit 1").program("launchctl", "exit 1");
+      const init = terminal(command);
+      await init.see(/Where should cards go/);
+      init.type("\x1b[A\r"); // up, which wraps round to the browser
+      await init.see(/Add the starter rules/);
+      init.type("\r");
+      const [last] = await init.see(/Which agents|Done\./);
+      if (last === "Which agents") init.type("\r");
+      expect(await init.done, init.screen()).toBe(0);
+    },
+    "sayso serve": (command) => terminal(command).see(/Console: http.*ready/s),
+    "sayso run -c 'uname -a'": async (command) => {
+      const waiting = box.spawn("bash", ["-c", command]);
+      await box.decide((await box.firstPending()).id, "allow-once");
+      expect(await waiting.done).toMatchObject({ status: 0, stdout: expect.stringMatching(/Linux|Darwin/) });
+    },
+  };
+  const plain = async (command) => {
+    expect(await box.spawn("bash", ["-c", command]).done, command).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/\w/),
+    });
+  };
+
+  expect(COMMANDS).toEqual(expect.arrayContaining(Object.keys(ways)));
+  for (const command of COMMANDS) await (ways[command] ?? (command.startsWith("npm ") ? npm : plain))(command);
+});
