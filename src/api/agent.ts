@@ -5,6 +5,7 @@ import { toCaller } from "../approvals/caller.js";
 import { SaysoError } from "../client/error.js";
 import { DAY } from "../config/duration.js";
 import { isNoteKey } from "../config/jsonc.js";
+import { isPadded } from "../policy/schema.js";
 import { type Api, type Core, newApi, readBody } from "./http.js";
 
 const COMMAND_MAX_BYTES = 128 * 1024;
@@ -27,7 +28,9 @@ const requestSchema = z.strictObject({
   cwd: directory,
   // A grant under one of these names would go to every agent, or to none.
   agent: optional(
-    text(200).refine((name) => name !== "*" && !isNoteKey(name), "is a name that the policy file reserves"),
+    text(200)
+      .refine((name) => name !== "*" && !isNoteKey(name), "is a name that the policy file reserves")
+      .refine((name) => !isPadded(name), "must not begin or end with a space"),
   ),
   session: optional(text(500)),
   kind: optional(z.enum(["interactive", "cron", "subagent"])),

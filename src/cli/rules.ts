@@ -41,7 +41,7 @@ function particulars(rule: ListedRule): string[] {
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${when(rule.expiresAt)}`,
     rule.reason && `reason: ${rule.reason}`,
     rule.lastUsedAt ? `${rule.uses} ${rule.uses === 1 ? "use" : "uses"}, last ${when(rule.lastUsedAt)}` : "0 uses",
-  ].filter((part) => typeof part === "string");
+  ].flatMap((part) => part || []);
 }
 
 export interface AddOptions extends Origin {

@@ -39,7 +39,9 @@ export function explainIssues(
       return [{ path, problem: `must be ${TYPES[issue.expected] ?? `a ${issue.expected}`}` }];
     }
     if (issue.code === "invalid_value" && issue.message.startsWith("Invalid")) {
-      return [{ path, problem: `must be ${issue.values.map((value) => JSON.stringify(value)).join(" or ")}` }];
+      const quotes = typeof issue.values[0] !== typeof valueAt(root, path) && typeof issue.values[0] !== "string";
+      const values = issue.values.map((value) => JSON.stringify(value)).join(" or ");
+      return [{ path, problem: `must be ${values}${quotes ? ", without quotes" : ""}` }];
     }
     if (issue.code === "too_small" && issue.minimum === 1 && issue.message.startsWith("Too small")) {
       return [{ path, problem: issue.origin === "number" ? "must be 1 or more" : "is empty" }];

@@ -118,6 +118,7 @@ function syntaxProblem(text: string, error: ParseError | undefined): string {
   }
   if (/^[\u2018-\u201f']/.test(rest)) return 'JSON needs straight double quotes (") here';
   if (/^[\u00a0\u2000-\u200f\u202f\u3000\ufeff]/.test(rest)) return "an invisible character is here; retype the space";
+  if (rest.startsWith("`")) return "remove the ``` lines around the JSON";
   if (rest.startsWith("#")) return "a comment begins with //, not #";
   return SYNTAX[name] ?? "this is not JSON; keys and text need double quotes";
 }

@@ -49,6 +49,8 @@ export function isForeign(rule: Rule, list: ListName = "allowlist"): boolean {
   return rule.source === "allow-always" || !!rule.argPattern?.startsWith("sha256:") || !!rule.pattern?.startsWith("=");
 }
 
+export const isPadded = (text: string): boolean => /^[\s\p{Cf}]|[\s\p{Cf}]$/u.test(text);
+
 function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, message: string] | undefined {
   const program = rule.pattern !== undefined ? "pattern" : rule.script !== undefined ? "script" : undefined;
   const others = (["command", "writes", "trust"] as const).filter((key) => rule[key] !== undefined);
@@ -60,6 +62,12 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
   if (rule.cwd !== undefined && rule.command === undefined) return ["cwd", "cwd goes only with command"];
   if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
   if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
+  // A deny or ask rule that never matched would fail open.
+  const padded = (["pattern", "name", "args", "script", "writes"] as const).find((key) =>
+    [rule[key] ?? []].flat().some(isPadded),
+  );
+  if (padded && list !== "allowlist")
+    return [padded, "has a space or an invisible character at one end, and would never match"];
   const problem = rule.argPattern !== undefined && !isForeign(rule, list) && argPatternProblem(rule.argPattern);
   return problem ? ["argPattern", problem] : undefined;
 }
@@ -99,6 +107,13 @@ const agents = z.preprocess(
   (value, context) => {
     if (typeof value === "object" && value !== null && Object.hasOwn(value, "__proto__")) {
       context.addIssue({ code: "custom", path: ["__proto__"], message: "__proto__ cannot name an agent" });
+    }
+    for (const name of Object.keys(value ?? {}).filter(isPadded)) {
+      context.addIssue({
+        code: "custom",
+        path: [name],
+        message: "has a space at one end, and would apply to no agent",
+      });
     }
     return value;
   },

@@ -65,7 +65,10 @@ export class Caller {
     const { findings } = this;
     const program = identify(located);
     const isScript = !program && !located.installed;
-    const reading = isScript ? {} : readProgram(program, { name: located.name, args, bsd: findings.disk.host.bsd });
+    // `head < f` reads a file just as `head f` does.
+    const readsFile = program?.kind === "filter" && scope.input !== undefined && "file" in scope.input;
+    const reading =
+      isScript || readsFile ? {} : readProgram(program, { name: located.name, args, bsd: findings.disk.host.bsd });
     // Anyone can call a file ./timeout, so only an installed one is seen through.
     const posing = reading.transparent && !located.installed;
     this.record(located, args, posing ? { ...reading, transparent: false, commandOnly: true } : reading, scope);

@@ -347,3 +347,8 @@ describe("PATH", () => {
     expect(project.judge(block, "bin/timeout 5 ls").verdict).toBe("ask");
   });
 });
+
+describe("a filter that reads a file needs a rule, however it is handed the file", () => {
+  each("ask", {}, "head < a.txt\n{ wc -l; } < a.txt\ntimeout 5 tail < a.txt");
+  each("allow", { allowlist: ["wc"] }, "wc -l < a.txt | head -1\nhead <<< text");
+});

@@ -32,6 +32,14 @@ test.each([
   expect(problems({ agents: { main: { allowlist: [entry] } } })).toEqual([expect.stringContaining(message)]);
 });
 
+test.each([
+  { main: { denylist: [{ pattern: "git ", args: ["push"] }] } },
+  { main: { asklist: [{ pattern: "git", args: ["\u00a0push"] }] } },
+  { "main ": { denylist: ["git"] } },
+])("a stray space that would disarm %j is refused", (agents) => {
+  expect(problems({ agents })).toEqual([expect.stringContaining("at one end")]);
+});
+
 test("an agent cannot be called __proto__", () => {
   expect(problems(JSON.parse('{"agents": {"__proto__": {}}}'))).toEqual([expect.stringContaining("__proto__")]);
 });
