@@ -21,8 +21,6 @@ async function pause(victim: Running, dice: Dice) {
 /** The case that the fence is for: a writer sleeps through its lock, and another saves a change meanwhile. */
 async function overtake(victim: Running, rival: () => Promise<boolean>) {
   const saved = await rival();
-  // For a process that had yet to stop when the rival failed at once.
-  await new Promise((resolve) => setTimeout(resolve, 100));
   victim.child.kill("SIGCONT");
   return saved;
 }
@@ -66,6 +64,10 @@ export function daemonFaults(stage: Stage, editor: Editor): Deck {
       const daemon = await stage.ready();
       await dice.dawdle(0, 1000);
       await daemon.kill();
+      return true;
+    },
+    async "daemon stopped with SIGTERM"() {
+      await (await stage.ready()).kill("SIGTERM");
       return true;
     },
     async "daemon killed in mid-grant"(dice) {

@@ -36,8 +36,8 @@ export function faultRun(box: Sandbox, cli: string, seed: string, seconds: numbe
     const disk = diskFaults(stage, editor);
     for (const fault of disk.impossible) console.warn(`This machine cannot make ${fault}. The run goes without.`);
     const decks: [Deck, restJobs: number][] = [
-      [daemonFaults(stage, editor), 8],
-      [writerFaults(stage, editor), 6],
+      [daemonFaults(stage, editor), 6],
+      [writerFaults(stage, editor), 5],
       [disk.deck, 14],
       [sessionFaults(stage), 12],
       ...stage.rigs.map((rig): [Deck, number] => [platformFaults(stage, rig), 3]),
@@ -65,16 +65,15 @@ export function faultRun(box: Sandbox, cli: string, seed: string, seconds: numbe
   });
 }
 
-/** The store's part alone: each fault of a CLI writer once, under the same checks. */
+/** The store's part alone: a paused writer is overtaken by a revocation, and another by a grant. */
 export function storeRun(box: Sandbox, cli: string, seed: string) {
   return onStage(box, cli, false, async (stage) => {
     const editor = new Editor(stage);
     const dice = new Dice(seed);
     await editor.add().saved;
-    // Unshuffled, so that the revocation's turn always finds a rule on disk.
-    for (const [name, fault] of Object.entries(writerFaults(stage, editor)).slice(0, 2).reverse()) {
-      if (await fault(dice)) stage.journal.inject(name);
-    }
+    const deck = writerFaults(stage, editor);
+    await deck["CLI paused before its rename, and overtaken"](dice);
+    await deck["CLI paused after its read, and overtaken"](dice);
     await checkStore(stage);
   });
 }

@@ -88,10 +88,14 @@ export class Stage {
       const daemon = this.sayso(["serve"]);
       this.daemon = daemon;
       this.daemons.push(daemon);
-      const { signal, stderr } = await daemon.done;
-      if (signal === "SIGKILL") this.journal.breaks.push(Date.now());
-      else if (!stderr.includes("ready, in ") && /^sayso: .*(disk|space|locked)/m.test(stderr)) await sleep(500);
-      else this.journal.violations.push(`the daemon ended by itself (${signal}): ${stderr.slice(-600)}`);
+      const { status, signal, stderr } = await daemon.done;
+      if (signal === "SIGKILL" || (status === 0 && daemon.child.killed)) {
+        this.journal.breaks.push(Date.now());
+        continue;
+      }
+      const couldNotStart = !stderr.includes("ready, in ") && /^sayso: .*(disk|space|locked)/m.test(stderr);
+      this.journal.demand(couldNotStart, `the daemon ended with ${signal ?? status}: ${stderr.slice(-600)}`);
+      await sleep(500);
     }
   }
 
