@@ -20,6 +20,8 @@ export async function detach(client: SaysoClient, request: CommandRequest): Prom
     stdio: ["pipe", "ignore", "ignore"],
   });
   child.on("error", () => undefined).unref();
+  // If it dies, the daemon tells the session.
+  child.stdin.on("error", () => undefined);
   if (child.pid === undefined) throw new SaysoError("failed", "could not start the background process");
   // Both post under one callId, so whichever of them collects, the background process gets the answer.
   const parked: CommandRequest = { ...request, resume: "result", sessionDir: request.cwd, pid: child.pid };
