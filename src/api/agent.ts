@@ -65,7 +65,8 @@ export function agentApi(core: Core): Api {
     const caller = toCaller(posted);
     const waitMs = Math.min((posted.wait ?? 0) * 1000, 7 * DAY);
     const { outgoing } = c.env;
-    const answer = approvals.answerNow(caller) ?? (await approvals.post(caller, waitMs, hangUpOf(outgoing)));
+    const answer =
+      (await approvals.fastPath.answer(caller)) ?? (await approvals.post(caller, waitMs, hangUpOf(outgoing)));
     // Written directly: on this route, making a Response would be a tenth of the work.
     const body = JSON.stringify(answer);
     outgoing

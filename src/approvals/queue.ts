@@ -42,7 +42,7 @@ export class DecisionQueue {
   ) {}
 
   push<T>(job: Job<T>): Promise<T> {
-    if (this.stopped) return Promise.reject(new SaysoError("unavailable", "sayso is shutting down"));
+    if (this.stopped) return Promise.reject(new SaysoError("unavailable", "the daemon is shutting down"));
     return new Promise<T>((resolve, reject) => {
       this.entries.push({ job, resolve: resolve as Entry["resolve"], reject });
       this.draining ??= this.drain();

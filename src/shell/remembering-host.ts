@@ -1,0 +1,13 @@
+import type { FileFacts, Host } from "./host.js";
+
+/** Asks about each path once. For commands that have all arrived already, and must not be kept for later ones. */
+export function remembering(host: Host): Host {
+  const known = new Map<string, FileFacts | undefined>();
+  return {
+    ...host,
+    inspect(path) {
+      if (!known.has(path)) known.set(path, host.inspect(path));
+      return known.get(path);
+    },
+  };
+}
