@@ -4,7 +4,6 @@ import { flood } from "./connection.js";
 import { type Figure, inSandbox, inTurns, timeMs } from "./figure.js";
 
 const COMMANDS = ["git status -s", "ls -la src", "grep -rn needle src | head -n 20", "npm test 2>&1 | tail -n 20"];
-const CONNECTIONS = 16;
 
 const BARE_SERVER = `require("node:http").createServer((request, response) => {
   request.resume().on("end", () => response.end('{"status":"allowed"}'));
@@ -20,8 +19,8 @@ export function allowEverydayCommands(box: Sandbox) {
 let calls = 0;
 
 /** Allowed requests as a hook sends them, each with a callId of its own. */
-export function sendAllowed(box: Sandbox, count: number, socketPath = join(box.stateDir, "agent.sock")) {
-  return flood(socketPath, CONNECTIONS, count, (over, n) => {
+export function sendAllowed(box: Sandbox, count: number, width = 16, socketPath = join(box.stateDir, "agent.sock")) {
+  return flood(socketPath, width, count, (over, n) => {
     const request = {
       command: COMMANDS[n % COMMANDS.length],
       cwd: box.project,
@@ -33,14 +32,14 @@ export function sendAllowed(box: Sandbox, count: number, socketPath = join(box.s
   });
 }
 
-export const throughput = () =>
-  inSandbox(async (box): Promise<Figure[]> => {
+const throughputOver = (width: number) =>
+  inSandbox(async (box): Promise<Figure> => {
     const [rounds, count] = [7, 10_000];
     await allowEverydayCommands(box).serve();
     const bareSocket = join(box.root, "bare.sock");
     await box.spawn(process.execPath, ["-e", BARE_SERVER, bareSocket]).waitForOutput(/ready/);
     const rate = async (count: number, socket?: string) =>
-      (count * 1000) / (await timeMs(() => sendAllowed(box, count, socket)));
+      (count * 1000) / (await timeMs(() => sendAllowed(box, count, width, socket)));
     const [value, bare] = await inTurns(
       rounds,
       () => rate(count),
@@ -50,5 +49,8 @@ export const throughput = () =>
     const audited = (await box.audit("--outcome", "allowed")).length;
     if (audited !== rounds * count) throw new Error(`only ${audited} of ${rounds * count} requests were audited`);
     const baseline = { name: "a bare node:http server", value: bare };
-    return [{ name: "allowed requests, audited", unit: "a second", value, baseline, target: { atLeast: 1 / 8 } }];
+    const name = `allowed requests, audited, over ${width} connection${width > 1 ? "s" : ""}`;
+    return { name, unit: "a second", value, baseline, target: { atLeast: 1 / 8 } };
   });
+
+export const throughput = async () => [await throughputOver(1), await throughputOver(4), await throughputOver(16)];

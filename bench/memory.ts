@@ -8,7 +8,7 @@ import { waitFor } from "../test/support/wait.js";
 import { allowEverydayCommands, sendAllowed } from "./allowed.js";
 import { type Figure, inSandbox } from "./figure.js";
 
-const REST_MS = 15_000;
+const REST_MS = 60_000; // V8 gives memory back only after about half a minute without work
 
 function residentMb(box: Sandbox) {
   const kib = execFileSync("ps", ["-o", "rss=", "-p", String(box.daemon?.child.pid)], { encoding: "utf8" });
@@ -23,15 +23,18 @@ const alone = () =>
     await sendAllowed(box, 50_000);
     const baseline = { name: "after the first 50,000", value: residentMb(box) };
     await sendAllowed(box, 200_000);
+    const underLoad = residentMb(box);
+    await sleep(REST_MS);
     return [
       { name: "memory at rest, no chat channel", unit: "MB", value: atRest, target: { atMost: 100 } },
       {
         name: "memory under load, after 200,000 more requests",
         unit: "MB",
-        value: residentMb(box),
+        value: underLoad,
         baseline,
         target: { atMost: 1.1 },
       },
+      { name: "memory at rest again, after those", unit: "MB", value: residentMb(box), target: { atMost: 100 } },
     ];
   });
 

@@ -5,10 +5,12 @@ import { batching, latency, scale } from "./decisions.js";
 import type { Figure } from "./figure.js";
 import { memory } from "./memory.js";
 import { hook, start } from "./processes.js";
+import { verdicts } from "./verdicts.js";
 
 const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   hook,
   throughput,
+  verdicts,
   batching,
   latency,
   scale,

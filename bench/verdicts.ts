@@ -1,14 +1,11 @@
-// The cost of one verdict with 40 and with 10,000 rules, for each kind of rule. With a log as its argument, also
-// verdicts a second over that log.
 import { evaluate } from "../src/policy/evaluate.js";
 import { compilePolicy, type Policy } from "../src/policy/policy.js";
 import { commandHash } from "../src/policy/rule.js";
 import type { Entry, ListName } from "../src/policy/schema.js";
-import { readLog, scratch } from "./log.js";
+import { type Figure, inTurns, range, timeMs } from "./figure.js";
+import { scratch } from "./log.js";
 
-const ROUNDS = 15;
-const { context, cwd, subject, install } = scratch();
-for (const name of ["git", "npm", "python3"]) install(name);
+type MakeRule = (n: number, cwd: string) => [ListName, Entry];
 
 const COMMANDS = [
   "git status -s",
@@ -19,48 +16,42 @@ const COMMANDS = [
   "python3 mail.py --to someone",
   "echo $(date) > notes.txt",
 ];
-const BASE: Entry[] = ["git status *", "grep", "npm test", "sed", { writes: `${cwd}/**` }];
-const KINDS: Record<string, (n: number) => [ListName, Entry]> = {
+const KINDS: Record<string, MakeRule> = {
   "distinct programs": (n) => ["allowlist", { pattern: `/opt/tools/tool-${n}` }],
   "subcommands of one program": (n) => ["allowlist", `git task-${n} *`],
-  "scripts of one interpreter": (n) => ["allowlist", { pattern: "python3", script: `${cwd}/job-${n}.py` }],
-  "exact commands": (n) => ["allowlist", { command: commandHash(`echo ${n}`), cwd }],
+  "scripts of one interpreter": (n, cwd) => ["allowlist", { pattern: "python3", script: `${cwd}/job-${n}.py` }],
+  "exact commands": (n, cwd) => ["allowlist", { command: commandHash(`echo ${n}`), cwd }],
   "program globs": (n) => ["allowlist", { pattern: `/opt/tools-${n}/*` }],
   "writes globs": (n) => ["allowlist", { writes: `/srv/site-${n}/**` }],
   "grants for sessions": (n) => ["allowlist", { pattern: "git", args: ["push"], session: `session-${n}` }],
   "deny rules": (n) => ["denylist", n % 2 ? `git push task-${n}` : `tool-${n} purge`],
 };
 
-function policyOf(size: number, make: (n: number) => [ListName, Entry]) {
+/** The rules that the commands need come last. */
+function listsOf(size: number, make: MakeRule, cwd: string) {
+  const needed: Entry[] = ["git status *", "grep", "npm test", "sed", { writes: `${cwd}/**` }];
   const lists: Record<ListName, Entry[]> = { allowlist: [], asklist: [], denylist: [] };
-  for (let n = BASE.length; n < size; n++) lists[make(n)[0]].push(make(n)[1]);
-  lists.allowlist.push(...BASE);
-  const start = performance.now();
-  return { policy: compilePolicy({ agents: { main: lists } }, context.host), compileMs: performance.now() - start };
+  for (const [list, entry] of range(size - needed.length).map((n) => make(n, cwd))) lists[list].push(entry);
+  lists.allowlist.push(...needed);
+  return lists;
 }
 
-function microsecondsEach(policy: Policy, commands: string[]): number {
-  const start = performance.now();
-  for (const command of commands) evaluate(policy, subject(command), context);
-  return ((performance.now() - start) * 1000) / commands.length;
-}
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
-const batch = Array.from({ length: 40 }, () => COMMANDS).flat();
-const rows = Object.entries(KINDS).map(([kind, make]) => {
-  const [small, large] = [policyOf(40, make), policyOf(10_000, make)];
-  // Taken in turns, so that a change in the machine's load falls on both.
-  const rounds = Array.from({ length: ROUNDS }, () =>
-    [small, large].map(({ policy }) => microsecondsEach(policy, batch)),
-  );
-  const [few = 0, many = 0] = [0, 1].map((column) => median(rounds.map((round) => round[column] ?? 0)));
-  const figures = { "µs, 40 rules": Math.round(few), "µs, 10,000 rules": Math.round(many) };
-  return [kind, { ...figures, ratio: Number((many / few).toFixed(2)), "compile, ms": Math.round(large.compileMs) }];
-});
-console.table(Object.fromEntries(rows));
-
-if (process.argv[2]) {
-  const commands = readLog(process.argv[2]);
-  const each = microsecondsEach(compilePolicy({ agents: { main: { allowlist: BASE } } }, context.host), commands);
-  console.log(`${Math.round(1e6 / each)} verdicts a second over ${commands.length} commands`);
+/** Measures every kind of rule, and reports the kind whose cost grows most. */
+export async function verdicts(): Promise<Figure[]> {
+  const { context, cwd, subject, install } = scratch();
+  for (const name of ["git", "npm", "python3"]) install(name);
+  const batch = range(40).flatMap(() => COMMANDS.map(subject));
+  const microsecondsEach = (policy: Policy) => async () =>
+    ((await timeMs(() => batch.map((one) => evaluate(policy, one, context)))) * 1000) / batch.length;
+  const rows = [];
+  for (const [kind, make] of Object.entries(KINDS)) {
+    const policies = [10_000, 40].map((size) =>
+      compilePolicy({ agents: { main: listsOf(size, make, cwd) } }, context.host),
+    );
+    const [many, few] = await inTurns(31, ...policies.map(microsecondsEach));
+    rows.push({ kind, many, few });
+  }
+  const [{ kind, many, few }] = rows.sort((a, b) => b.many / b.few - a.many / a.few);
+  const name = `one verdict with 10,000 rules, worst kind (${kind})`;
+  return [{ name, unit: "µs", value: many, baseline: { name: "40 rules", value: few }, target: { atMost: 2 } }];
 }

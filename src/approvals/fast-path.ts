@@ -52,7 +52,8 @@ export class FastPath {
     this.nextLook ??= nextTurn().then(() => {
       this.nextLook = undefined;
       const { store, judging, now } = this.services;
-      return { policy: store.current().policy, context: { ...judging, host: remembering(judging.host), now: now() } };
+      const { host, stateDir, configFile } = judging;
+      return { policy: store.current().policy, context: { host: remembering(host), stateDir, configFile, now: now() } };
     });
     return this.nextLook;
   }

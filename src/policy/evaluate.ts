@@ -175,12 +175,15 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
   const stated = policy.settings(subject.agent);
   const ask = (subject.kind !== "interactive" && stated.autonomous?.ask) || stated.ask;
   const finding = hear(policy, subject, context, { ...stated, ask });
-  const blank = {
-    evidence: { effects: [] },
-    usedRules: [],
+  const unasked = finding.verdict === "ask" && ask === "off";
+  return {
+    verdict: unasked ? "deny" : finding.verdict,
+    why: unasked ? phrase`${finding.why}, and ask is ${"off"}` : finding.why,
+    evidence: finding.evidence ?? { effects: [] },
+    usedRules: finding.usedRules ?? [],
     autonomous: ask !== stated.ask,
+    offer: (!unasked && finding.offer) || { always: [], exact: [], trust: false },
+    needs: (!unasked && finding.needs) || [],
+    limit: finding.limit,
   };
-  const nothing = { offer: { always: [], exact: [], trust: false }, needs: [] };
-  if (finding.verdict !== "ask" || ask !== "off") return { ...blank, ...nothing, ...finding };
-  return { ...blank, ...finding, ...nothing, verdict: "deny", why: phrase`${finding.why}, and ask is ${"off"}` };
 }

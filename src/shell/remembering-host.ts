@@ -4,7 +4,10 @@ import type { FileFacts, Host } from "./host.js";
 export function remembering(host: Host): Host {
   const known = new Map<string, FileFacts | undefined>();
   return {
-    ...host,
+    home: host.home,
+    bsd: host.bsd,
+    branches: (directory, limit) => host.branches(directory, limit),
+    digest: (path, maxBytes) => host.digest(path, maxBytes),
     inspect(path) {
       if (!known.has(path)) known.set(path, host.inspect(path));
       return known.get(path);
