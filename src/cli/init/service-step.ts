@@ -66,7 +66,8 @@ export async function withDaemonStopped<T>(setup: Setup, pair: () => Promise<T>)
   }
   const onInterrupt = (signal: NodeJS.Signals): void => {
     service.restart();
-    process.kill(process.pid, signal);
+    // The lock library listens too. It would put the end off, and the pairing would go on beside the daemon.
+    process.removeAllListeners(signal).kill(process.pid, signal);
   };
   service.stop();
   for (const signal of INTERRUPTS) process.once(signal, onInterrupt);
