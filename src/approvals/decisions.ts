@@ -48,7 +48,7 @@ export function grantedRules(request: Request, decision: Decision): Rule[] {
   return decision.name === "allow-exact" ? request.offer.exact : request.offer.always;
 }
 
-export function isForSession(request: Request, decision: Decision): boolean {
+function isForSession(request: Request, decision: Decision): boolean {
   return request.session !== undefined && (decision.name === "allow-session" || "durationMs" in decision);
 }
 

@@ -14,7 +14,7 @@ const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
 
 export const literal = (text: string): Span => code(visibleLine(text));
 
-export function phraseSpans(phrase: Phrase): Span[] {
+function phraseSpans(phrase: Phrase): Span[] {
   return phrase.map((part) => (part.literal ? literal(part.text) : { text: visibleLine(part.text) }));
 }
 

@@ -16,7 +16,7 @@ export interface CardRecord extends Address {
   attempts: number;
 }
 
-export const targetKey = (target: Target): string => `${target.kind}:${target.id}`;
+const targetKey = (target: Target): string => `${target.kind}:${target.id}`;
 
 function toTarget(key: string): Target {
   return { kind: key.startsWith("user:") ? "user" : "chat", id: key.slice(key.indexOf(":") + 1) };

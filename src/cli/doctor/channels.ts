@@ -1,9 +1,9 @@
 import type { ChannelsConfig, PlatformName } from "../../../adapters/chat/platforms.js";
+import { identifyBot, unreachable } from "../../../adapters/chat/probe.js";
+import { PLATFORMS } from "../../../adapters/chat/setup-guides.js";
 import { type LinkHealth, toChannelError } from "../../cards/link.js";
 import { Routing } from "../../config/routing.js";
 import type { Config } from "../../config/schema.js";
-import { PLATFORMS } from "../init/platforms.js";
-import { identifyBot, unreachable } from "../init/probe.js";
 import type { DaemonState } from "./daemon.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 

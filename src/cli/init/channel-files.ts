@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { Draft } from "../../../adapters/agents/install/draft.js";
 import type { PlatformName } from "../../../adapters/chat/platforms.js";
+import { PLATFORMS, type TokenKey } from "../../../adapters/chat/setup-guides.js";
 import type { Locations } from "../../config/state.js";
-import { PLATFORMS, type TokenKey } from "./platforms.js";
 
 export type Tokens = Partial<Record<TokenKey, string>>;
 

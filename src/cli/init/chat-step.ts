@@ -6,6 +6,8 @@ import {
   openChannel,
   type PlatformName,
 } from "../../../adapters/chat/platforms.js";
+import { identifyBot, unreachable } from "../../../adapters/chat/probe.js";
+import { type Bot, PLATFORMS } from "../../../adapters/chat/setup-guides.js";
 import { ChannelError } from "../../cards/channel.js";
 import { visibleLine } from "../../cards/visible.js";
 import { codeOf, messageOf, SaysoError } from "../../client/error.js";
@@ -19,8 +21,6 @@ import { type ChannelSettings, draftChannel, envFile, type Tokens } from "./chan
 import type { Choice } from "./dialog.js";
 import type { Setup } from "./options.js";
 import { Pairing } from "./pairing.js";
-import { type Bot, PLATFORMS } from "./platforms.js";
-import { identifyBot, unreachable } from "./probe.js";
 import { withDaemonStopped } from "./service-step.js";
 
 const FLAGS: Record<string, string> = { apiUrl: "--api-url", chats: "--chat", approvers: "--approver" };

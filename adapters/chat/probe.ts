@@ -1,12 +1,13 @@
 // Checks a channel's settings without connecting it: a connection would take the presses that wait for the daemon.
-import type { DiscordConfig } from "../../../adapters/chat/discord/config.js";
-import { CALL_TIMEOUT_MS } from "../../../adapters/chat/faults.js";
-import { type ChannelsConfig, openChannel, type PlatformName } from "../../../adapters/chat/platforms.js";
-import type { SlackConfig } from "../../../adapters/chat/slack/config.js";
-import type { TelegramConfig } from "../../../adapters/chat/telegram/config.js";
-import { ChannelError, type Target } from "../../cards/channel.js";
-import { messageOf } from "../../client/error.js";
-import type { Bot } from "./platforms.js";
+
+import { ChannelError, type Target } from "../../src/cards/channel.js";
+import { messageOf } from "../../src/client/error.js";
+import type { DiscordConfig } from "./discord/config.js";
+import { CALL_TIMEOUT_MS } from "./faults.js";
+import { type ChannelsConfig, openChannel, type PlatformName } from "./platforms.js";
+import type { Bot } from "./setup-guides.js";
+import type { SlackConfig } from "./slack/config.js";
+import type { TelegramConfig } from "./telegram/config.js";
 
 /** Whose the tokens are. Fails with a ChannelError. */
 export async function identifyBot(name: PlatformName, { telegram, slack, discord }: ChannelsConfig): Promise<Bot> {
@@ -30,8 +31,8 @@ const failWith =
   };
 
 async function telegramBot(config: TelegramConfig): Promise<Bot> {
-  const { createApi } = await import("../../../adapters/chat/telegram/api.js");
-  const { hasWebhook, telegramFault } = await import("../../../adapters/chat/telegram/faults.js");
+  const { createApi } = await import("./telegram/api.js");
+  const { hasWebhook, telegramFault } = await import("./telegram/faults.js");
   const api = createApi(config, CALL_TIMEOUT_MS);
   const [bot, webhook] = await Promise.all([api.getMe(), api.getWebhookInfo()]).catch(failWith(telegramFault));
   if (webhook.url) throw hasWebhook();
@@ -40,8 +41,8 @@ async function telegramBot(config: TelegramConfig): Promise<Bot> {
 
 async function slackBot(config: SlackConfig): Promise<Bot> {
   const { webApi } = await import("@slack/bolt");
-  const { clientOptions } = await import("../../../adapters/chat/slack/client-options.js");
-  const { slackFault, socketFault } = await import("../../../adapters/chat/slack/faults.js");
+  const { clientOptions } = await import("./slack/client-options.js");
+  const { slackFault, socketFault } = await import("./slack/faults.js");
   const bot = await new webApi.WebClient(config.token, clientOptions(config)).auth.test().catch(failWith(slackFault));
   // This only asks for a socket's address.
   await new webApi.WebClient(config.appToken, clientOptions(config)).apps.connections
@@ -51,7 +52,7 @@ async function slackBot(config: SlackConfig): Promise<Bot> {
 }
 
 async function discordBot(config: DiscordConfig): Promise<Bot> {
-  const { createCall } = await import("../../../adapters/chat/discord/rest.js");
+  const { createCall } = await import("./discord/rest.js");
   const app = await createCall(config)<import("discord.js").APIApplication>("GET", "/applications/@me");
   return { id: app.id, name: app.bot?.username ?? app.name };
 }

@@ -1,4 +1,4 @@
-import type { ChannelsConfig, PlatformName } from "../../../adapters/chat/platforms.js";
+import type { ChannelsConfig, PlatformName } from "./platforms.js";
 
 export type TokenKey = "token" | "appToken";
 
