@@ -83,8 +83,10 @@ test("cards that come and settle move no button, and take neither focus nor text
 test("a button that has just come or moved ignores a press", async ({ box, context, web }) => {
   const page = await context.newPage();
   await page.clock.install({ time: 0 });
-  await page.goto(web.link);
+  // Paused first: a jump would make an open stream seem silent, and nothing would then reconnect it.
   await page.clock.pauseAt(600_000);
+  await page.goto(web.link);
+  await page.getByText("Nothing is pending").waitFor();
   const posts: string[] = [];
   page.on("request", (request) => request.url().endsWith("/decision") && posts.push(request.url()));
   const [first, second] = [await box.ask("date"), await box.ask("uname")];
