@@ -1,6 +1,6 @@
 // Claude Code on a real terminal: its own dialog and the card are both live, and the first answer wins.
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { SETTINGS } from "../hooks/recorded.js";
@@ -42,12 +42,21 @@ function openTerminal({ box, launcher, idle }: Stage) {
   };
 }
 
+/** Whether a hook is connected to the daemon. Only Linux tells, so elsewhere it is assumed. */
+function hookIsWaiting({ box }: Stage) {
+  if (process.platform !== "linux") return true;
+  const sockets = readFileSync("/proc/net/unix", "utf8").split("\n");
+  return sockets.some((line) => / 03 +\d+ /.test(line) && line.includes(box.root) && line.endsWith("/agent.sock"));
+}
+
 async function bothLive(prepare?: (scene: Stage) => void) {
   const scene = await stage("claude-code");
   prepare?.(scene);
   await scene.daemon.start();
   const terminal = openTerminal(scene);
   const [posted] = await Promise.all([scene.card(), terminal.shows(DIALOG)]);
+  // The dialog opens before the hook beside it has started, and that hook cannot see an answer from before its time.
+  await waitFor(() => hookIsWaiting(scene));
   expect([scene.runs(), scene.model.turns.length]).toEqual([0, 1]);
   return { ...scene, terminal, posted, retired: () => waitFor(() => posted.buttons.length === 0) };
 }
