@@ -89,6 +89,19 @@ describe("pairing", () => {
     expect(stateText(box, ".env")).toBeUndefined();
   });
 
+  test("what was sent before the code was shown is no guess at it", async ({ box, open }) => {
+    const rig = await open(telegram);
+    const { alice } = rig.users;
+    // More than one poll brings, with enough from one person to shut her out.
+    for (let user = 1; user <= 150; user++) await rig.say("00000000", user, user);
+    for (let tries = 0; tries < 5; tries++) await rig.say("00000000", alice, alice);
+    const init = box.start(flagsFor(rig));
+    await rig.say(await codeFrom(init), alice, alice);
+    expect(await init.done).toMatchObject({ status: 0, stderr: "" });
+    expect(configOf(box).channels.telegram.approvers).toEqual([String(alice)]);
+    expect(rig.messages).toEqual(paired(rig));
+  });
+
   test("outlasts a cut connection, and waits for a chat where the bot can post", async ({ box, open }) => {
     const rig = await open(slack);
     const init = box.start(flagsFor(rig));

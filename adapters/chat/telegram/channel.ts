@@ -86,9 +86,9 @@ export class TelegramChannel implements Channel {
     const bot = await this.#api.getMe(signal);
     this.#username = bot.username;
     if ((await this.#api.getWebhookInfo(signal)).url) throw hasWebhook();
-    this.#poller
-      .run((update) => this.#handle(update, bot, inbox), lifeline.signal)
-      .catch((error: unknown) => lifeline.fail(telegramFault(error)));
+    const handle = (update: Update): Promise<void> => this.#handle(update, bot, inbox);
+    await this.#poller.catchUp(handle, lifeline.signal);
+    this.#poller.run(handle, lifeline.signal).catch((error: unknown) => lifeline.fail(telegramFault(error)));
     // The menu is only a convenience.
     this.#offerCommands(signal).catch(() => {});
   }

@@ -33,6 +33,7 @@ export class Pairing {
   private readonly code = Array.from({ length: CODE_LENGTH }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
   private readonly wrongTries = new Map<string, number>();
   private readonly over = new AbortController();
+  private announced = false;
   private failure: Error | undefined;
   /** The first to send the code. Others in the chat have seen it since, so it is then theirs alone. */
   private holder: string | undefined;
@@ -62,12 +63,11 @@ export class Pairing {
   }
 
   private async stayConnected(): Promise<void> {
-    let announced = false;
     for (let failures = 1; !this.over.signal.aborted; failures++) {
       const error = await new Promise<ChannelError>((lost) => {
         const announce = (): void => {
-          if (!announced && !this.over.signal.aborted) this.events.ready(this.code);
-          announced = true;
+          if (!this.announced && !this.over.signal.aborted) this.events.ready(this.code);
+          this.announced = true;
         };
         this.channel.start(this.inbox(lost)).then(announce, (reason: unknown) => lost(toChannelError(reason)));
       });
@@ -90,6 +90,8 @@ export class Pairing {
   }
 
   private async hear(typed: TypedText): Promise<Message | undefined> {
+    // A backlog, such as the wrong codes that ended the last run, holds no guess at this code.
+    if (!this.announced) return undefined;
     const { id } = typed.sender;
     const tries = this.wrongTries.get(id) ?? 0;
     if (this.over.signal.aborted || tries >= WRONG_TRIES.each || (this.holder ?? id) !== id) return undefined;
