@@ -45,6 +45,7 @@ function programRule(words: string[], pattern: Pattern, source: Source, project:
     args: args.length > 0 ? args : undefined,
     exact: exact || undefined,
     argPattern: argPattern(program, rest, open),
+    within: project,
   };
   if (stem) return { rule, note: `only ${program} itself, not other names that start so` };
   if (opaque && args.length > 0)

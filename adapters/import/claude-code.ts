@@ -46,10 +46,8 @@ export const claudeCode: Format = {
       const list = /^\s*(den(y|ie)|ask|block)/i.test(key) ? "denylist" : undefined;
       conversion.omitted.push({ agent, list, source: `permissions.${key}`, why: "only allow, ask and deny are read" });
     }
-    if (project && !source.agent && conversion.rules.some(({ list }) => list === "allowlist")) {
-      conversion.notes.push(
-        `These rules were for ${project} alone, but an agent's rules hold in any directory. To keep them there, give that project an agent of its own: import with --agent NAME, and run \`sayso install claude-code --project --agent NAME\`.`,
-      );
+    if (project && conversion.rules.some(({ list }) => list === "allowlist")) {
+      conversion.notes.push(`These are the settings of ${project}, so their allow rules hold only there.`);
     }
     return conversion;
   },

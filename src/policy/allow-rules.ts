@@ -1,4 +1,4 @@
-import { lineage, nameOf } from "../shell/disk.js";
+import { isWithin, lineage, nameOf } from "../shell/disk.js";
 import type { Arg, RunEffect, WriteEffect } from "../shell/effect.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
 import { type CompiledRule, fits, type Moment, type Place, Shelf } from "./compiled-rule.js";
@@ -33,6 +33,8 @@ function coversProgram({ place = ANY_PROGRAM, rule }: CompiledRule, run: RunEffe
 }
 
 function coversRest(compiled: CompiledRule, run: RunEffect, words: Arg[], moment: Moment): boolean {
+  const { within } = compiled;
+  if (within !== undefined && !run.directories.every((directory) => isWithin(directory, within))) return false;
   const { args = [], exact } = compiled.rule;
   if (exact && (args.length === 0 && !compiled.script ? run.args : words).length !== args.length) return false;
   if (!exact && args.length > 0 && args.length < (run.jobs ?? 0)) return false;

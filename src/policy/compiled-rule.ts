@@ -42,6 +42,7 @@ export class CompiledRule {
   readonly place?: Place;
   readonly script?: string;
   readonly cwd?: string;
+  readonly within?: string;
   readonly argPattern?: ArgPattern;
   private readonly expiresAt: number;
   private summary?: ListedRule;
@@ -64,6 +65,7 @@ export class CompiledRule {
     }
     if (rule.script !== undefined) this.script = resolve(expand(rule.script));
     if (rule.cwd !== undefined) this.cwd = resolve(expand(rule.cwd));
+    if (rule.within !== undefined) this.within = resolve(expand(rule.within));
     if (rule.argPattern !== undefined) this.argPattern = new ArgPattern(rule.argPattern);
     this.expiresAt = rule.expiresAt === undefined ? Number.POSITIVE_INFINITY : Date.parse(rule.expiresAt);
   }

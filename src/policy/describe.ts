@@ -35,7 +35,8 @@ function describeProgram(rule: Rule, list: ListName): Phrase {
   const call = [byName ? rule.name : rest ? rule.pattern : fixed, words].filter(Boolean).join(" ");
   const place = byName && !usual ? phrase` (${fixed})` : [];
   const head = phrase`${call}${place}`;
-  const where = list === "allowlist" ? phrase`, in any directory` : [];
+  const directory = rule.within === undefined ? phrase`any directory` : phrase`${rule.within} or below`;
+  const where = list === "allowlist" ? phrase`, in ${directory}` : [];
   if (rule.argPattern !== undefined) return phrase`${head} with arguments that match ${rule.argPattern}${where}`;
   if (rule.exact)
     return rule.args?.length ? phrase`exactly ${head}${where}` : phrase`${head} with no arguments${where}`;

@@ -42,7 +42,9 @@ export function whyNeverMatches(rule: Rule, list: ListName, now: number): string
 
 /** The first path in an allow rule that does not exist here. */
 export function missingPath(rule: Rule, disk: Disk): string | undefined {
-  const paths = [splitGlob(rule.pattern ?? "").fixed, rule.script, rule.cwd].map((path) => expand(path ?? "", disk));
+  const paths = [splitGlob(rule.pattern ?? "").fixed, rule.script, rule.cwd, rule.within].map((path) =>
+    expand(path ?? "", disk),
+  );
   return paths.find((path) => path.startsWith("/") && !disk.inspect(disk.resolve(path).path));
 }
 

@@ -42,7 +42,7 @@ export function ruleHash(rule: Rule): string | undefined {
 export function ruleId(agent: string, list: ListName, entry: Entry): string {
   const rule = toRule(entry, list);
   const program = [rule.pattern, rule.name, rule.args ?? [], !!rule.exact, rule.argPattern, rule.script];
-  const others = [ruleHash(rule), rule.cwd, rule.writes, rule.trust, rule.source === "allow-always"];
+  const others = [ruleHash(rule), rule.cwd ?? rule.within, rule.writes, rule.trust, rule.source === "allow-always"];
   const scope = [canonicalAgent(agent), list, rule.session, rule.expiresAt && Date.parse(rule.expiresAt)];
   let rest = Number.parseInt(hash("sha256", JSON.stringify([scope, program, others])).slice(0, 13), 16);
   let id = "";

@@ -16,6 +16,7 @@ const ruleFields = z.strictObject({
   exact: z.boolean().optional().describe("Allow no arguments other than args"),
   argPattern: z.string().optional().describe("A regular expression (RE2) over the arguments, joined by spaces"),
   script: absolute.optional().describe("The real path of the script that an interpreter runs"),
+  within: absolute.optional().describe("Only when the program starts in this directory, or below it"),
   command: text
     .regex(/^(sha256:)?[0-9a-f]{64}$/, "must be the SHA-256 of a command's text; to name a program, use pattern")
     .optional()
@@ -57,9 +58,10 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
   const kinds = program ? ([program, ...others] as const) : others;
   if (kinds.length === 0) return [undefined, "a rule needs one of pattern, script, command or writes"];
   if (kinds.length > 1) return [kinds[1], `${kinds.join(" and ")} cannot share a rule; write one rule for each`];
-  const stray = (["name", "args", "exact", "argPattern"] as const).find((key) => rule[key] !== undefined);
+  const stray = (["name", "args", "exact", "argPattern", "within"] as const).find((key) => rule[key] !== undefined);
   if (stray && !program) return [stray, `${stray} needs pattern or script`];
   if (rule.cwd !== undefined && rule.command === undefined) return ["cwd", "cwd goes only with command"];
+  if (rule.within !== undefined && list !== "allowlist") return ["within", "within belongs in an allowlist"];
   if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
   if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
   // A deny or ask rule that never matched would fail open.

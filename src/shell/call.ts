@@ -80,11 +80,12 @@ export class Caller {
   private record({ name, path, location, onPath }: Located, args: Arg[], reading: Reading, scope: Scope): void {
     const { findings } = this;
     const { words = args, width = 0, jobs } = reading;
+    const directories = realDirectories(scope);
     for (const script of this.scriptsOf(reading, scope)) {
       findings.analysis.calls.push({ name, path, script, args, words: reading.words });
       if (script !== undefined) findings.analysis.calls.push({ name: nameOf(script), path: script, args: words });
       if (reading.transparent) continue;
-      findings.add(scope, { kind: "run", name, path, location, onPath, args, words, script, width, jobs });
+      findings.add(scope, { kind: "run", name, path, location, onPath, args, words, script, directories, width, jobs });
     }
     if (reading.opaque) findings.opaque(scope, reading.opaque);
     if (reading.blind) findings.blind(scope, "blindRun");

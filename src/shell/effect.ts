@@ -44,6 +44,8 @@ export interface RunEffect {
   words: Arg[];
   /** The real path of the script that it interprets. */
   script?: string;
+  /** The real directories in which it may be started. */
+  directories: string[];
   width: Width;
   /** How many leading words are each a job of their own, like make's targets: a rule that names one must name all. */
   jobs?: number;

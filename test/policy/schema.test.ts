@@ -22,6 +22,8 @@ test.each([
   [{ pattern: "ls", writes: "/x" }, "cannot share a rule"],
   [{ writes: "/x", args: ["a"] }, "args needs pattern"],
   [{ pattern: "ls", cwd: "/x" }, "cwd goes only with command"],
+  [{ writes: "/x", within: "/x" }, "within needs pattern"],
+  [{ pattern: "ls", within: "src" }, "must start with"],
   [{ pattern: "ls", argPattern: "(?=a)" }, "RE2"],
   [{ command: "ls -l" }, "SHA-256"],
   [{ writes: "src/**" }, "must start with"],
@@ -38,6 +40,11 @@ test.each([
   { "main ": { denylist: ["git"] } },
 ])("a stray space that would disarm %j is refused", (agents) => {
   expect(problems({ agents })).toEqual([expect.stringContaining("at one end")]);
+});
+
+test("a deny rule cannot be kept to a directory", () => {
+  const agents = { main: { denylist: [{ pattern: "ls", within: "/x" }] } };
+  expect(problems({ agents })).toEqual([expect.stringContaining("belongs in an allowlist")]);
 });
 
 test("an agent cannot be called __proto__", () => {

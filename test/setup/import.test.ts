@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { FORMATS } from "../../adapters/import/formats.js";
@@ -107,12 +107,34 @@ describe("Claude Code's settings", () => {
     expect(reasons(report)["Bash(curl:*)"]).toContain("limited by");
   });
 
-  test("finds a project's scripts from its settings, and says that rules reach further", ({ box }) => {
+  test("finds a project's scripts from its settings", ({ box }) => {
     writeFileSync(join(box.project, "build.sh"), "#!/bin/sh\n", { mode: 0o755 });
-    const report = bring(box, { permissions: { allow: bash("./build.sh:*") } }, {}, ".claude/settings.json");
+    bring(box, { permissions: { allow: bash("./build.sh:*") } }, {}, ".claude/settings.json");
     const expected = { "./build.sh -v": "allow", "cd /tmp && ./build.sh": "ask" };
     expect(verdicts(box, expected, "claude-code")).toEqual(expected);
-    expect(report.notes).toEqual([expect.stringContaining(`for ${box.project} alone`)]);
+  });
+
+  test("keeps a project's allow rules in that project", async ({ box }) => {
+    for (const directory of ["sub", "../project-2"]) mkdirSync(join(box.project, directory));
+    symlinkSync(box.root, join(box.project, "out"));
+    const permissions = { allow: bash("npm ci", "deploy:*"), deny: bash("curl:*") };
+    const report = bring(box, { permissions }, {}, ".claude/settings.local.json");
+    const expected = {
+      "npm ci": "allow",
+      "cd sub && deploy a": "allow",
+      "cd .. && npm ci": "ask",
+      "cd ../project-2 && deploy a": "ask",
+      "cd out && deploy a": "ask",
+      "cd /; deploy a": "ask",
+      "cd / && curl a": "deny",
+    };
+    expect(verdicts(box, expected, "claude-code")).toEqual(expected);
+    expect(report.notes).toEqual([expect.stringContaining(box.project)]);
+
+    await box.serve();
+    const from = async (cwd) => (await box.ask("npm ci", { agent: "claude-code", cwd })).status;
+    expect([await from(box.project), await from(box.root)]).toEqual(["allowed", "pending"]);
+    expect((await box.cli(["rules", "list"])).stdout).toContain(`in \`${box.project}\` or below`);
   });
 });
 

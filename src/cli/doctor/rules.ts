@@ -64,9 +64,9 @@ function checkRule({ id, agent, list, rule }: ListedRule, disk: Disk): Finding |
 
 /** The same rule by the program's name, which survives upgrades. Undefined if that would say more, or find nothing. */
 function shorthandByName(rule: Rule): string | undefined {
-  const { pattern, args = [], exact, script, argPattern, session, expiresAt } = rule;
+  const { pattern, args = [], exact, script, argPattern, within, session, expiresAt } = rule;
   if (pattern === undefined || firstWildcard(pattern) >= 0 || (exact && args.length === 0)) return undefined;
   const name = rule.name ?? nameOf(pattern);
-  if (script ?? argPattern ?? session ?? expiresAt ?? !findProgram(name)) return undefined;
+  if (script ?? argPattern ?? within ?? session ?? expiresAt ?? !findProgram(name)) return undefined;
   return `${joinWords([name, ...args])}${args.length > 0 && !exact ? " *" : ""}`;
 }
