@@ -1,8 +1,9 @@
 import type { Budget } from "../shell/budget.js";
-import { type Disk, isWithin } from "../shell/disk.js";
+import { isWithin } from "../shell/disk.js";
 import { matchGlob, splitGlob } from "../shell/glob.js";
 import { ArgPattern } from "./arg-pattern.js";
 import { ruleId } from "./rule.js";
+import type { RulePaths } from "./rule-paths.js";
 import type { ListName, Rule } from "./schema.js";
 
 export interface ListedRule {
@@ -44,6 +45,8 @@ export class CompiledRule {
   readonly cwd?: string;
   readonly within?: string;
   readonly argPattern?: ArgPattern;
+  /** Whether the disk could not be read on the way to one of its paths, which then stands as it was written. */
+  unresolved = false;
   private readonly expiresAt: number;
   private summary?: ListedRule;
 
@@ -52,12 +55,16 @@ export class CompiledRule {
     private readonly list: ListName,
     private readonly index: number,
     readonly rule: Rule,
-    disk: Disk,
+    paths: RulePaths,
   ) {
-    const expand = (path: string): string => (/^~(\/|$)/.test(path) ? disk.host.home + path.slice(1) : path);
+    const expand = (path: string): string => (/^~(\/|$)/.test(path) ? paths.home + path.slice(1) : path);
     // A grant holds real paths already, and must not follow a link that is put there later.
     const granted = rule.request !== undefined;
-    const resolve = (path: string): string => (granted || !path.startsWith("/") ? path : disk.resolve(path).path);
+    const resolve = (path: string): string => {
+      const real = granted || !path.startsWith("/") ? path : paths.resolve(path);
+      this.unresolved ||= real === undefined;
+      return real ?? path;
+    };
     const glob = rule.pattern ?? rule.writes;
     if (glob !== undefined) {
       const { fixed, rest } = splitGlob(glob);

@@ -1,6 +1,6 @@
 import type { RequestKind } from "../client/protocol.js";
 import { analyse } from "../shell/analyse.js";
-import { Budget, MAX_NESTING, TooDeep } from "../shell/budget.js";
+import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../shell/budget.js";
 import { Disk } from "../shell/disk.js";
 import { type Analysis, type Effect, type Phrase, phrase } from "../shell/effect.js";
 import type { Host } from "../shell/host.js";
@@ -76,9 +76,9 @@ class Hearing {
   ) {
     this.moment = { now: context.now, budget: new Budget() };
     this.disk = new Disk(context.host, this.moment.budget);
-    this.sets = policy.ruleSets(subject.agent, subject.session);
     this.cwd = this.disk.resolve(subject.cwd).path;
     this.analysis = analyse(subject, this.disk, { SAYSO_STATE_DIR: context.stateDir });
+    this.sets = policy.ruleSets(subject.agent, subject.session, this.disk);
   }
 
   decide({ security, ask }: Settings): Finding {
@@ -163,6 +163,7 @@ function hear(policy: Policy, subject: Subject, context: Context, settings: Sett
       const limit = `${MAX_NESTING} levels of nesting`;
       return { verdict: "deny", why: [{ text: `it is past the limit of ${limit}` }], limit };
     }
+    if (!(error instanceof TooMuchWork)) throw error;
     // Deny rules and the guard were not checked, so nothing but a person's "once" may let it run.
     const why = phrase`it is too involved to check against the rules`;
     const evidence = { effects: [{ effect: { kind: "opaque" as const, why } }] };
@@ -170,7 +171,7 @@ function hear(policy: Policy, subject: Subject, context: Context, settings: Sett
   }
 }
 
-/** The policy's verdict on a command, with its evidence. It never throws. */
+/** The policy's verdict on a command, with its evidence. It throws if the disk cannot be read. */
 export function evaluate(policy: Policy, subject: Subject, context: Context): Judgement {
   const stated = policy.settings(subject.agent);
   const ask = (subject.kind !== "interactive" && stated.autonomous?.ask) || stated.ask;

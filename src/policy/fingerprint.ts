@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { analyse, type Invocation } from "../shell/analyse.js";
-import { Budget } from "../shell/budget.js";
+import { Budget, TooDeep, TooMuchWork } from "../shell/budget.js";
 import { Disk, parentOf } from "../shell/disk.js";
 import type { Analysis } from "../shell/effect.js";
 import type { Host } from "../shell/host.js";
@@ -19,14 +19,15 @@ function facts({ calls, changes, scripts }: Analysis, host: Host): unknown[] {
   return [programs, places, contents];
 }
 
-/** Changes when the same text would now run another program or script, or write somewhere else. */
+/** Changes when the same text would now run another program or script, or write somewhere else. Throws if the disk fails. */
 export function fingerprint(subject: Invocation, host: Host): string {
   const parts: unknown[] = [subject.command];
   try {
     const disk = new Disk(host, new Budget());
     parts.push(disk.resolve(subject.cwd).path, facts(analyse(subject, disk), host));
-  } catch {
+  } catch (error) {
     // The approver was told that the command could not be checked, so there is only its text to hold it to.
+    if (!(error instanceof TooMuchWork || error instanceof TooDeep)) throw error;
   }
   return hash("sha256", JSON.stringify(parts));
 }

@@ -1,5 +1,6 @@
 import { childOf, Disk, isWithin, nameOf } from "../shell/disk.js";
-import { type Analysis, type Arg, type Call, type Change, type Phrase, phrase } from "../shell/effect.js";
+import { type Analysis, type Arg, type Call, type Change, type Phrase, phrase, type Scan } from "../shell/effect.js";
+import { matchGlob } from "../shell/glob.js";
 
 export interface Alarm {
   verdict: "ask" | "deny";
@@ -13,6 +14,7 @@ export interface Guarded {
 
 const OWN_NAME = /^sayso(\.[cm]?js|@.*)?$/i;
 const OWN_FILES = ["exec-approvals.json", "config.json", ".env"];
+const STATE_FILES = [...OWN_FILES, "ledger.sqlite", "ledger.sqlite-wal", "daemon.lock", "agent.sock", "operator.sock"];
 const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
 const VERBS = new Set(["approve", "deny", "init", "install", "serve"]);
 const RULE_VERBS = new Set(["add", "remove", "import"]);
@@ -87,6 +89,20 @@ class Guard {
       : { verdict: "ask", why: phrase`it could change sayso's own files (${stateDir})` };
   }
 
+  /** Whether a path that starts nobody knows where could end at sayso's files, or at a directory above them. */
+  couldEndAt(glob: string): boolean {
+    const last = this.fold(nameOf(glob.replace(/\/+$/, "")));
+    const names = [".", "..", ...STATE_FILES, ...this.real.flatMap((path) => this.fold(path).split("/"))];
+    return last !== "" && names.some((name) => matchGlob(last, name, false, this.disk.budget));
+  }
+
+  isScannedBy({ path, glob, hidden }: Scan): boolean {
+    const tops = glob === undefined ? [path] : this.disk.expand(glob, path, this.real);
+    const reaches = (top: string, own: string): boolean =>
+      isWithin(this.fold(own), this.fold(top)) && (hidden || !own.includes("/.", top.length - 1));
+    return tops.some((top) => this.real.some((own) => reaches(top, own)));
+  }
+
   isNamedBy(arg: Arg, directory: string): boolean {
     const glob = arg.unknown?.glob ?? arg.unknown?.guess;
     if (glob) return this.disk.expand(glob, directory, this.real).some((path) => this.holds(path));
@@ -122,6 +138,9 @@ export function checkGuard(command: string, analysis: Analysis, guarded: Guarded
   const alarms = [...analysis.calls.map(verbAlarm), ...analysis.changes.map((change) => guard.changeAlarm(change))];
   const alarm = alarms.find((one) => one?.verdict === "deny") ?? alarms.find(Boolean);
   if (alarm) return alarm;
+  if (analysis.strayWrites.some((glob) => guard.couldEndAt(glob))) {
+    return { verdict: "ask", why: phrase`it could change sayso's own files (${guarded.stateDir})` };
+  }
   const isOpaque = analysis.effects.some((effect) => effect.kind === "opaque");
   if ((isOpaque && VERB_IN_TEXT.test(command)) || (analysis.blindRun && /\sapprove\s/.test(command))) {
     return { verdict: "ask", why: phrase`it could run one of sayso's own commands` };
@@ -131,5 +150,9 @@ export function checkGuard(command: string, analysis: Analysis, guarded: Guarded
     analysis.mentions.some(({ args, directories }) =>
       directories.some((directory) => guard.holds(directory) || args.some((arg) => guard.isNamedBy(arg, directory))),
     );
-  return named ? { verdict: "ask", why: phrase`it names sayso's own files (${guarded.stateDir})` } : undefined;
+  if (named) return { verdict: "ask", why: phrase`it names sayso's own files (${guarded.stateDir})` };
+  const scanned = analysis.scans.some((scan) => guard.isScannedBy(scan));
+  return scanned
+    ? { verdict: "ask", why: phrase`it reads a directory that holds sayso's own files (${guarded.stateDir})` }
+    : undefined;
 }

@@ -1,9 +1,9 @@
-import { Budget } from "../shell/budget.js";
-import { Disk } from "../shell/disk.js";
+import type { Disk } from "../shell/disk.js";
 import type { Host } from "../shell/host.js";
 import { AllowRules } from "./allow-rules.js";
 import { CompiledRule, type ListedRule } from "./compiled-rule.js";
 import { canonicalAgent, toRule } from "./rule.js";
+import { RulePaths } from "./rule-paths.js";
 import { isForeign, LISTS, type PolicyDocument } from "./schema.js";
 import { StopRules } from "./stop-rules.js";
 
@@ -26,21 +26,28 @@ export interface Policy {
   /** Every entry, in file order. */
   readonly rules: readonly ListedRule[];
   settings(agent: string): Settings;
-  ruleSets(agent: string, session: string | undefined): RuleSet[];
+  /** Their paths lead where they lead on this disk now. */
+  ruleSets(agent: string, session: string | undefined, disk: Disk): RuleSet[];
 }
 
-export function compilePolicy(document: PolicyDocument, host: Host): Policy {
-  const disk = new Disk(host, new Budget(Number.POSITIVE_INFINITY));
-  const blocks = new Map(Object.entries(document.agents ?? {}));
+interface Index {
+  compiled: CompiledRule[];
+  /** By agent, and then by session. */
+  sets: Map<string, Map<string | undefined, RuleSet>>;
+  paths: RulePaths[];
+}
+
+function indexRules(document: PolicyDocument, host: Host): Index {
+  const [allowPaths, stopPaths] = [new RulePaths(host, "links"), new RulePaths(host, "all")];
   const compiled: CompiledRule[] = [];
-  const sets = new Map<string, Map<string | undefined, RuleSet>>();
-  for (const [agent, block] of blocks) {
+  const sets: Index["sets"] = new Map();
+  for (const [agent, block] of Object.entries(document.agents ?? {})) {
     const sessions = sets.get(canonicalAgent(agent)) ?? new Map<string | undefined, RuleSet>();
     sets.set(canonicalAgent(agent), sessions);
     for (const list of LISTS) {
       for (const [index, entry] of (block[list] ?? []).entries()) {
         const rule = toRule(entry, list);
-        const one = new CompiledRule(agent, list, index, rule, disk);
+        const one = new CompiledRule(agent, list, index, rule, list === "allowlist" ? allowPaths : stopPaths);
         compiled.push(one);
         if (isForeign(rule, list)) continue;
         const set = sessions.get(rule.session) ?? emptySet();
@@ -49,11 +56,17 @@ export function compilePolicy(document: PolicyDocument, host: Host): Policy {
       }
     }
   }
+  return { compiled, sets, paths: [allowPaths, stopPaths] };
+}
+
+export function compilePolicy(document: PolicyDocument, host: Host): Policy {
+  const blocks = new Map(Object.entries(document.agents ?? {}));
+  let index = indexRules(document, host);
   let listed: ListedRule[] | undefined;
   return {
     // Ids are hashes, and most policies are replaced before anyone lists them.
     get rules(): ListedRule[] {
-      listed ??= compiled.map((rule) => rule.listed());
+      listed ??= index.compiled.map((rule) => rule.listed());
       return listed;
     },
     settings(name: string): Settings {
@@ -66,8 +79,9 @@ export function compilePolicy(document: PolicyDocument, host: Host): Policy {
         autonomous: first("autonomous"),
       };
     },
-    ruleSets(agent: string, session: string | undefined): RuleSet[] {
-      const owners = [sets.get("*"), sets.get(canonicalAgent(agent))];
+    ruleSets(agent: string, session: string | undefined, disk: Disk): RuleSet[] {
+      if (index.paths.some((paths) => paths.hasChanged(disk))) index = indexRules(document, disk.host);
+      const owners = [index.sets.get("*"), index.sets.get(canonicalAgent(agent))];
       const found = owners.flatMap((own) => [own?.get(undefined), session ? own?.get(session) : undefined]);
       return found.filter((set) => set !== undefined);
     },

@@ -91,7 +91,7 @@ function ruleList(list: ListName, description: string): z.ZodOptional<z.ZodArray
 const settings = {
   security: security.optional().describe("deny: nothing runs. allowlist: what rules cover runs. full: all runs"),
   ask: ask.optional().describe("When to ask: never, when no rule covers a command, or always"),
-  askFallback: security.optional().describe("With security, decides when nobody answers in time"),
+  askFallback: security.optional().describe("OpenClaw's; kept and ignored. A request that nobody answers expires"),
   autonomous: z.strictObject({ ask }).optional().describe("Replaces ask for cron jobs and subagents"),
   autoAllowSkills: ignored,
 };

@@ -30,9 +30,9 @@ function hasWords(args: Arg[], words: string[]): boolean {
 
 /** Whether the words could be there in another guise: in an unknown argument, abbreviated, or as `-fr` for `-rf`. */
 function mayHaveWords(args: Arg[], words: string[], budget: Budget): boolean {
-  const letters = args.flatMap((arg) => /^-([A-Za-z]+)$/.exec(arg.text)?.[1] ?? []).join("");
+  const letters = args.flatMap((arg) => /^-([A-Za-z0-9]+)/.exec(arg.text)?.[1] ?? []).join("");
   const isBundled = (word: string): boolean =>
-    /^-[A-Za-z]{1,3}$/.test(word) && [...word.slice(1)].every((letter) => letters.includes(letter));
+    /^-[A-Za-z0-9]{1,3}$/.test(word) && [...word.slice(1)].every((letter) => letters.includes(letter));
   // Options may stand anywhere, so only the other words keep their order.
   const isElsewhere = (word: string): boolean => word.startsWith("-") && args.some((arg) => spells(arg, word));
   const left = words.filter((word) => !isBundled(word) && !isElsewhere(word));
@@ -67,10 +67,16 @@ function isProgram({ rule, place, script }: CompiledRule, call: Call, budget: Bu
   return namesOf(call).some((called) => matchGlob(name, called, true, budget));
 }
 
+/** `git push` is about that subcommand, and not about the word in `git stash push`. */
+function namesOtherSubcommand([first]: string[], { subcommand }: Call): boolean {
+  return first !== undefined && !!subcommand && subcommand.name !== first && subcommand.rivals.has(first);
+}
+
 function matchesCall(compiled: CompiledRule, call: Call, surely: boolean, budget: Budget): boolean {
   const { args: words = [], exact } = compiled.rule;
   budget.spend((call.args.length * (1 + words.length)) / 8);
   if (!isProgram(compiled, call, budget)) return false;
+  if (namesOtherSubcommand(words, call)) return false;
   const known = call.args.filter((arg) => !arg.unknown);
   if (exact && (surely ? call.args : known).length > words.length + (call.script ? 1 : 0)) return false;
   if (!(surely ? hasWords(call.args, words) : mayHaveWords(call.args, words, budget))) return false;
@@ -98,6 +104,7 @@ export class StopRules {
       return;
     }
     this.all.add(rule.writes === undefined ? "run" : "write", compiled);
+    if (compiled.unresolved) this.all.add(rule.writes === undefined ? "unresolved run" : "unresolved write", compiled);
     if (place && rule.writes !== undefined) {
       this.writes.add(place.real, compiled);
       for (const directory of place.real ? lineage(place.real) : []) this.writesBelow.add(directory, compiled);
@@ -134,7 +141,18 @@ export class StopRules {
         if (found) return found;
       }
     }
-    return this.all.find(analysis.blindRun ? ["run", "write"] : analysis.blindWrite ? ["write"] : [], moment, Boolean);
+    const { blindRun, blindWrite, changes, scripts } = analysis;
+    const suspect = {
+      run: blindRun,
+      write: blindRun || blindWrite,
+      "unresolved run": scripts.size > 0,
+      "unresolved write": changes.length > 0,
+    };
+    return this.all.find(
+      Object.entries(suspect).flatMap(([key, could]) => (could ? key : [])),
+      moment,
+      Boolean,
+    );
   }
 
   private findCall(call: Call, surely: boolean, moment: Moment): CompiledRule | undefined {

@@ -1,11 +1,10 @@
-import type { Budget } from "./budget.js";
+import { type Budget, TooMuchWork } from "./budget.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "./glob.js";
 import type { FileFacts, Host } from "./host.js";
 
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;
-const MAX_LISTINGS = 32;
-const MAX_ENTRIES = 2000;
+const MAX_ENTRIES = 50_000;
 
 export function parentOf(path: string): string {
   return path.slice(0, path.lastIndexOf("/")) || "/";
@@ -33,7 +32,7 @@ export function lineage(path: string): string[] {
 
 export interface Resolved {
   path: string;
-  /** False where the requester may get another answer: under /proc or /dev, or past a directory that is missing. */
+  /** False where the requester may get another answer: under /proc or /dev, or past a missing or barred directory. */
   certain: boolean;
 }
 
@@ -41,6 +40,8 @@ export interface Resolved {
 export class Disk {
   /** The links that were followed and the places where a program was sought: a write to one changes an answer. */
   readonly reliedOn = new Set<string>();
+  /** The links that were met. */
+  readonly links: string[] = [];
   private readonly facts = new Map<string, FileFacts | undefined>();
   private readonly listings = new Map<string, string[]>();
 
@@ -52,7 +53,9 @@ export class Disk {
   inspect(path: string): FileFacts | undefined {
     if (!this.facts.has(path)) {
       this.budget.spend(6);
-      this.facts.set(path, this.host.inspect(path));
+      const facts = this.host.inspect(path);
+      this.facts.set(path, facts);
+      if (facts?.kind === "link") this.links.push(path);
     }
     return this.facts.get(path);
   }
@@ -83,7 +86,8 @@ export class Disk {
         continue;
       }
       const facts: FileFacts | undefined = missing ? undefined : this.inspect(next);
-      missing = !facts;
+      missing = !facts || facts.kind === "barred";
+      certain &&= facts?.kind !== "barred";
       if (facts?.target === undefined || (!followLast && pending.length === 0)) current = next;
       else if (++links > MAX_LINKS) return { path: next, certain: false };
       else {
@@ -95,10 +99,7 @@ export class Disk {
     return { path: current, certain };
   }
 
-  /**
-   * The real directories and link targets that a glob leads to. Listing stops early in a large tree, but the way to
-   * each of `landmarks` is always tried.
-   */
+  /** The real directories and link targets that a glob leads to. The way to each of `landmarks` is tried as well. */
   expand(glob: string, from: string, landmarks: readonly string[]): string[] {
     let reached = [glob.startsWith("/") ? "/" : from];
     for (const segment of glob.split("/").filter(Boolean)) {
@@ -109,7 +110,11 @@ export class Disk {
         const names = [...ahead, ...this.branches(directory)];
         const matches = names.filter((name) => matchGlob(segment, name, false, this.budget));
         const inside = landmarks.some((path) => isWithin(directory, path)) ? [childOf(directory, segment)] : [];
-        return [...inside, ...matches.map((name) => this.resolve(name, directory).path)];
+        // To zsh, `**` stands for any number of directories, though not for hidden ones.
+        const deep = segment.includes("**")
+          ? [directory, ...below.filter((path) => !path.includes("/.", directory.length))]
+          : [];
+        return [...inside, ...deep, ...matches.map((name) => this.resolve(name, directory).path)];
       });
       reached = [...new Set(next)];
     }
@@ -117,9 +122,12 @@ export class Disk {
   }
 
   private branches(directory: string): string[] {
-    if (!this.listings.has(directory) && this.listings.size < MAX_LISTINGS && !/^\/(proc|dev)\b/.test(directory)) {
-      const left = MAX_ENTRIES - [...this.listings.values()].reduce((sum, names) => sum + names.length, 0);
-      this.listings.set(directory, this.host.branches(directory, left));
+    if (!this.listings.has(directory) && !/^\/(proc|dev)\b/.test(directory)) {
+      const { branches, entries } = this.host.list(directory, MAX_ENTRIES);
+      // A link that matters could be among the entries that were not read.
+      if (entries >= MAX_ENTRIES) throw new TooMuchWork();
+      this.budget.spend(20 + entries);
+      this.listings.set(directory, branches);
     }
     return this.listings.get(directory) ?? [];
   }

@@ -68,6 +68,22 @@ export interface Call {
   args: Arg[];
   /** The arguments after global options, if there are any. */
   words?: Arg[];
+  subcommand?: Subcommand;
+}
+
+/** The subcommand of a call, where it is certain, and all the others of that tool. */
+export interface Subcommand {
+  name: string;
+  rivals: ReadonlySet<string>;
+}
+
+/** A directory whose files are read, however deep they lie. */
+export interface Scan {
+  /** A real path; with `glob`, the directory in which that starts. */
+  path: string;
+  glob?: string;
+  /** Whether hidden files and directories are read too. */
+  hidden: boolean;
 }
 
 /** `path`: that path alone. `tree`: it and all below it. `within`: perhaps it, or something below it. */
@@ -87,6 +103,9 @@ export interface Analysis {
   effects: Effect[];
   calls: Call[];
   changes: Change[];
+  /** Relative paths that are written in a directory which cannot be told. */
+  strayWrites: string[];
+  scans: Scan[];
   /** Every word that may name a path, with the real directories in which it may be read. */
   mentions: { args: Arg[]; directories: string[] }[];
   /** Code in other languages, as runs of words. It may name programs that it runs. */

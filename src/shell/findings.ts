@@ -1,6 +1,6 @@
 import { MAX_NESTING, TooDeep } from "./budget.js";
-import type { Disk } from "./disk.js";
-import type { Analysis, Arg, Effect, Phrase } from "./effect.js";
+import { type Disk, lineage } from "./disk.js";
+import type { Analysis, Arg, Effect, Phrase, Scan } from "./effect.js";
 import type { SearchPath } from "./locate.js";
 import type { Dialect } from "./word.js";
 
@@ -9,6 +9,9 @@ export interface Directory {
   logical: string;
   real: string;
 }
+
+/** Stands among the directories for one that cannot be told. The others are then only likely. */
+export const UNKNOWN_DIRECTORY: Directory = { logical: "", real: "" };
 
 /** Where a part of a command runs. */
 export interface Scope {
@@ -32,7 +35,16 @@ export function deeper(scope: Scope, changes: Partial<Scope> = {}): Scope {
 }
 
 export function realDirectories({ directories }: Scope): string[] {
-  return [...new Set(directories.map((directory) => directory.real))];
+  return [...new Set(directories.map((directory) => directory.real))].filter(Boolean);
+}
+
+/** Whether a relative path could lead anywhere. */
+export function isLost({ directories }: Scope): boolean {
+  return directories.includes(UNKNOWN_DIRECTORY);
+}
+
+export function withUnknown(directories: Directory[]): Directory[] {
+  return directories.includes(UNKNOWN_DIRECTORY) ? directories : [...directories, UNKNOWN_DIRECTORY];
 }
 
 /** What has been found in a command so far. */
@@ -41,6 +53,8 @@ export class Findings {
     effects: [],
     calls: [],
     changes: [],
+    strayWrites: [],
+    scans: [],
     mentions: [],
     inline: [],
     scripts: new Set(),
@@ -50,6 +64,14 @@ export class Findings {
   };
   /** The directories that the command makes. */
   readonly made = new Set<string>();
+  /** The real paths at which the command may put a link, or a directory that holds one. */
+  readonly linked = new Set<string>();
+  /** The directories whose file names are printed. They are read as well if a program is handed names. */
+  readonly listed: Scan[] = [];
+  /** How many calls so far could change the shell's directory. */
+  moves = 0;
+  /** Whether something that `cd` or `~` depends on has been set. */
+  misled = false;
   /** Whether a program has run that may have made files which are not on the disk yet. */
   busy = false;
   /** Whether a literal word holds a substitution that bash would run if it came to evaluate the word. */
@@ -79,6 +101,18 @@ export class Findings {
 
   blind(scope: Scope, what: "blindRun" | "blindWrite"): void {
     if (scope.searched !== "perhaps") this.analysis[what] = true;
+  }
+
+  /** Whether a path goes through a place where the command has put a link, so that the disk cannot say where it leads. */
+  passesNewLink(path: string, from: string): boolean {
+    if (this.linked.size === 0) return false;
+    let current = path.startsWith("/") ? "/" : from;
+    for (const name of path.split("/")) {
+      const entry = this.disk.resolve(name, current, false).path;
+      current = this.disk.resolve(name, current).path;
+      if ([entry, ...lineage(current)].some((place) => this.linked.has(place))) return true;
+    }
+    return false;
   }
 
   limitGrant(scope: Scope, to: "command" | "nothing"): void {

@@ -1,5 +1,6 @@
 export interface FileFacts {
-  kind: "file" | "directory" | "link" | "other";
+  /** `barred`: the user may not look into the directory that holds it, so nothing is known. */
+  kind: "file" | "directory" | "link" | "other" | "barred";
   executable: boolean;
   /** Set for a file that has several hard links, and the same for all of them. */
   sharedId?: string;
@@ -7,15 +8,25 @@ export interface FileFacts {
   target?: string;
 }
 
-/** The machine on which commands will run. Nothing in shell/ or policy/ reads the disk any other way. */
+export interface Listing {
+  /** The links and directories among the entries that were read. */
+  branches: string[];
+  /** How many entries were read. The listing is whole only if that is below the limit. */
+  entries: number;
+}
+
+/**
+ * The machine on which commands will run. Nothing in shell/ or policy/ reads the disk any other way.
+ * A read that fails throws `disk_unreadable`, since what cannot be read is not known to be harmless.
+ */
 export interface Host {
   readonly home: string;
   /** Whether its tools are the BSD ones, as on macOS. */
   readonly bsd: boolean;
-  /** What is at a path, without following a link there. Undefined if nothing is, or if it cannot be seen. */
+  /** What is at a path, without following a link there. Undefined if nothing is. */
   inspect(path: string): FileFacts | undefined;
-  /** The links and directories among the first `limit` entries of a directory. */
-  branches(directory: string, limit: number): string[];
+  /** Reads at most `limit` entries of a directory. */
+  list(directory: string, limit: number): Listing;
   /** Changes when a file's content does. A file over `maxBytes` is known by its size and times instead. */
   digest(path: string, maxBytes: number): string;
 }

@@ -10,8 +10,16 @@ import {
   readSync,
   statSync,
 } from "node:fs";
+import { codeOf, messageOf, SaysoError } from "../client/error.js";
 import { homeDir } from "../client/state-dir.js";
-import type { FileFacts, Host } from "./host.js";
+import type { FileFacts, Host, Listing } from "./host.js";
+import { maskText } from "./mask.js";
+
+/** The errors which prove that nothing is at a path. The last is Node's for a path that holds a NUL. */
+const ABSENT = new Set(["ENOENT", "ENOTDIR", "ENAMETOOLONG", "ELOOP", "EILSEQ", "ERR_INVALID_ARG_VALUE"]);
+const NO_ENTRIES: Listing = { branches: [], entries: 0 };
+/** Pending requests are held to fingerprints that contain this text, so it must not change. */
+const NO_FILE = "unreadable";
 
 function inspect(path: string): FileFacts | undefined {
   const stats = lstatSync(path, { throwIfNoEntry: false });
@@ -23,44 +31,62 @@ function inspect(path: string): FileFacts | undefined {
 }
 
 function mayExecute(path: string): boolean {
-  return attempt(() => accessSync(path, constants.X_OK) === undefined, false);
+  return read(path, () => accessSync(path, constants.X_OK) === undefined, { absent: false, barred: false });
 }
 
-function branches(directory: string, limit: number): string[] {
-  const names: string[] = [];
-  const handle = opendirSync(directory);
+function list(directory: string, limit: number): Listing {
+  const listing: Listing = { branches: [], entries: 0 };
+  const handle = opendirSync(directory, { bufferSize: 256 });
   try {
-    for (let seen = 0; seen < limit; seen++) {
+    for (; listing.entries < limit; listing.entries++) {
       const entry = handle.readSync();
       if (!entry) break;
-      if (!entry.isFile()) names.push(entry.name);
+      if (!entry.isFile()) listing.branches.push(entry.name);
     }
   } finally {
     handle.closeSync();
   }
-  return names;
+  return listing;
 }
 
 function digest(path: string, maxBytes: number): string {
   const stats = statSync(path);
   if (!stats.isFile()) return "not a file";
-  if (stats.size > maxBytes) return `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
+  const stamp = `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
+  if (stats.size > maxBytes) return stamp;
+  // A program may be runnable and not readable.
+  return read(path, () => hashContent(path, stats.size), { absent: NO_FILE, barred: stamp });
+}
+
+function hashContent(path: string, size: number): string {
   // It may have become a FIFO since the stat.
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
-    const content = Buffer.allocUnsafe(stats.size);
+    const content = Buffer.allocUnsafe(size);
     return hash("sha256", content.subarray(0, readSync(descriptor, content)));
   } finally {
     closeSync(descriptor);
   }
 }
 
-/** What this user cannot read here, the requester cannot either: it is the same user. */
-function attempt<T>(read: () => T, otherwise: T): T {
+/**
+ * Tells facts from failures. File modes bar the requester as they bar this process, since both are the same user.
+ * Any other error is this process's own: the requester may well see what it cannot.
+ */
+function read<T>(path: string, look: () => T, when: { absent: T; barred: T }): T {
   try {
-    return read();
-  } catch {
-    return otherwise;
+    return look();
+  } catch (error) {
+    const code = codeOf(error);
+    if (code === undefined || error instanceof SaysoError) throw error;
+    if (ABSENT.has(code)) return when.absent;
+    if (code === "EACCES") return when.barred;
+    const cause = messageOf(error).split(",")[0];
+    const remedy = code === "EPERM" ? "; on macOS, give the daemon's node Full Disk Access in System Settings" : "";
+    throw new SaysoError(
+      "disk_unreadable",
+      `sayso cannot check the command: reading ${maskText(path)} gave ${cause}${remedy}`,
+    );
   }
 }
 
@@ -69,7 +95,8 @@ export const localHost: Host = {
     return homeDir();
   },
   bsd: process.platform !== "linux",
-  inspect: (path) => attempt(() => inspect(path), undefined),
-  branches: (directory, limit) => attempt(() => branches(directory, limit), []),
-  digest: (path, maxBytes) => attempt(() => digest(path, maxBytes), "unreadable"),
+  inspect: (path) =>
+    read(path, () => inspect(path), { absent: undefined, barred: { kind: "barred", executable: false } }),
+  list: (directory, limit) => read(directory, () => list(directory, limit), { absent: NO_ENTRIES, barred: NO_ENTRIES }),
+  digest: (path, maxBytes) => read(path, () => digest(path, maxBytes), { absent: NO_FILE, barred: NO_FILE }),
 };

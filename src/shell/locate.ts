@@ -55,7 +55,8 @@ export class SearchPath {
       const location = childOf(directory, name);
       this.disk.reliedOn.add(location);
       const { path, certain } = this.disk.resolve(name, directory);
-      if (!certain) break;
+      // The shell passes over a directory that it may not look into.
+      if (!certain && this.disk.inspect(path)?.kind !== "barred") break;
       if (!this.disk.inspect(path)?.executable) continue;
       const onPath = entry.startsWith("/");
       return { name, path, location, onPath, installed: onPath };

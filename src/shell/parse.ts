@@ -31,5 +31,10 @@ export function parseWithin(code: string, budget: Budget): ParsedScript {
     budget.spend((Math.min(openings, MAX_RESCANS) * code.length) / 40);
     for (const line of code.split("\n")) budget.spend(line.split("<<").length ** 2 / 64);
   }
-  return parse(code);
+  try {
+    return parse(code);
+  } catch (error) {
+    // The parser is recursive, so nesting that the check above cannot see overflows the stack.
+    throw error instanceof RangeError ? new TooDeep() : error;
+  }
 }

@@ -6,7 +6,7 @@ export function remembering(host: Host): Host {
   return {
     home: host.home,
     bsd: host.bsd,
-    branches: (directory, limit) => host.branches(directory, limit),
+    list: (directory, limit) => host.list(directory, limit),
     digest: (path, maxBytes) => host.digest(path, maxBytes),
     inspect(path) {
       if (!known.has(path)) known.set(path, host.inspect(path));

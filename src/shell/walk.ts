@@ -11,13 +11,13 @@ import {
   type Word,
 } from "unbash";
 import { Caller } from "./call.js";
-import { either, type Flow, stay } from "./directories.js";
+import { either, type Flow, getLost, stay } from "./directories.js";
 import { type Arg, phrase } from "./effect.js";
-import { deeper, type Findings, realDirectories, type Scope } from "./findings.js";
+import { deeper, type Findings, realDirectories, type Scope, withUnknown } from "./findings.js";
 import { parseWithin } from "./parse.js";
 import { literal } from "./programs/program.js";
 import { addRedirects } from "./redirect.js";
-import { isHarmless } from "./variables.js";
+import { isHarmless, MISLEADING } from "./variables.js";
 import { likelyValue, readWord } from "./word.js";
 
 const CONSTRUCTS: Partial<Record<SyntaxNode["type"], string>> = {
@@ -32,6 +32,7 @@ const CONSTRUCTS: Partial<Record<SyntaxNode["type"], string>> = {
   TestCommand: "[[ ]]",
   ArithmeticCommand: "(( ))",
 };
+const LOOPS = new Set<SyntaxNode["type"]>(["For", "ArithmeticFor", "While", "Select"]);
 const NESTS = /Expansion$|^ProcessSubstitution$|Group$/;
 /** A subscript that runs a command wherever bash takes the word for arithmetic or for a variable's name. */
 const DORMANT_CODE = /\w\[[^\]\n]{0,64}(\$\(|`)/;
@@ -53,6 +54,9 @@ export class Walker {
     // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is sought
     if (/[\0\x01\x7f]|\$\\\n/.test(code) || !code.isWellFormed())
       this.giveUp(code, scope, "characters that shells read differently");
+    // To zsh, `<1-9>` is a glob for numbers, and not two redirects.
+    if (/<\d*-\d*>/.test(code.replace(/'[^']*'/g, "")))
+      this.giveUp(code, scope, "a redirect that shells read differently");
     this.script(script, code, { ...scope, carried: false });
   }
 
@@ -103,8 +107,22 @@ export class Walker {
       }
       default:
         this.findings.opaque(scope, phrase`it uses ${CONSTRUCTS[node.type] ?? node.type}`);
-        return this.search(node, deeper(scope));
+        return this.construct(node, deeper(scope));
     }
+  }
+
+  /** A loop's body runs again from wherever it ended, and a function's from wherever it is called. */
+  private construct(node: SyntaxNode, scope: Scope): Flow {
+    const { findings } = this;
+    const lost = { ...scope, directories: withUnknown(scope.directories) };
+    if ("name" in node && typeof node.name === "object") findings.misled ||= MISLEADING.test(node.name.text);
+    const [linksBefore, movesBefore] = [findings.linked.size, findings.moves];
+    const start = node.type === "Function" ? lost : scope;
+    const flow = this.search(node, start);
+    const moved = flow.ok.length > start.directories.length;
+    if (node.type === "Function") return moved || findings.moves > movesBefore ? getLost(scope) : stay(scope);
+    const repeats = LOOPS.has(node.type) && (moved || findings.linked.size > linksBefore);
+    return repeats ? this.search(node, { ...scope, directories: withUnknown(flow.ok) }) : flow;
   }
 
   private andOr({ commands, operators }: AndOr, scope: Scope): Flow {
@@ -151,9 +169,13 @@ export class Walker {
       word.type === "Word" ? this.word(word, scope) : this.assignment(word, scope),
     );
     const input = this.redirect(node.redirects, scope);
-    // With no command, zsh runs cat or a pager on the redirects.
-    if (args.length === 0 && scope.dialect === "zsh")
-      findings.opaque(scope, phrase`zsh runs a program for a bare redirect`);
+    // With no command, zsh shows what is redirected in.
+    if (args.length === 0 && input) findings.opaque(scope, phrase`zsh runs a program for a bare redirect`);
+    // To zsh, a brace opens or closes a group wherever it stands.
+    const isBrace = (word: { text: string }): boolean => word.text === "}" || /^[^{]*[^\\{]\}$/.test(word.text);
+    if (node.name?.text.startsWith("{") || words.some(isBrace)) {
+      this.giveUp(words.map((word) => word.text).join(" "), scope, "a brace that shells read differently");
+    }
     return this.caller.call(args, input === scope.input ? scope : { ...scope, input }, true);
   }
 
@@ -169,6 +191,7 @@ export class Walker {
 
   /** An assignment as the one word `NAME=value`. */
   private assignment(node: Assignment, scope: Scope): Arg {
+    this.findings.misled ||= MISLEADING.test(node.name);
     if (node.value.type !== "Word" || node.index || node.append) {
       this.search(node, scope);
       return { text: node.text, unknown: { prefix: "", many: false } };

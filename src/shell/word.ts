@@ -165,6 +165,8 @@ export function readWord(word: Word, context: WordContext): WordReading {
     scan.problem ??= raw;
     scan.before = "";
   }
+  // To zsh, `=ls` is the path of that program.
+  if (/^["']*=[^=]/.test(raw) && /^=[^=]/.test(bare)) scan.unknown(raw, false);
   if (raw.includes("$\\\n") || (word.parts && word.parts.map((part) => part.text).join("") !== raw))
     scan.unknown(raw, true);
   if (context.dialect === "zsh" && (/^[=!]|[*?[\]{}^#]/.test(bare) || /''|\$/.test(raw))) scan.problem ??= raw;
@@ -172,11 +174,17 @@ export function readWord(word: Word, context: WordContext): WordReading {
   const { nested, runsCat } = scan;
   if (texts) {
     const problem = texts.length > 1 && context.dialect !== "bash" ? raw : scan.problem;
-    return { args: texts.map(toArg), problem, nested, runsCat };
+    const args = texts.map(toArg);
+    // Where shells differ, what bash makes of the word is only likely.
+    const doubted = (arg: Arg): Arg => ({
+      ...arg,
+      unknown: { prefix: "", many: true, guess: arg.unknown?.glob ?? escapeGlob(arg.text) },
+    });
+    return { args: problem === undefined ? args : args.map(doubted), problem, nested, runsCat };
   }
   const many = scan.splits || scan.before === undefined || /[*?[{]/.test(raw.replace(/"[^"]*"/g, ""));
   const known = toArg(scan.before ?? "");
-  const prefix = many || known.unknown ? "" : known.text;
+  const prefix = many || known.unknown || bare.startsWith("=") ? "" : known.text;
   const likely = toArg(scan.text.replace(/\{[^{}/]*\}/g, "*"));
   const guess = likely.unknown?.prefix === "" ? undefined : (likely.unknown?.glob ?? escapeGlob(likely.text));
   return { args: [{ text: raw, unknown: { prefix, many, guess } }], problem: scan.problem ?? raw, nested, runsCat };

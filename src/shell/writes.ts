@@ -1,11 +1,12 @@
 import { childOf, lineage, nameOf } from "./disk.js";
 import { type Arg, phrase, type Reach } from "./effect.js";
-import { type Findings, realDirectories, type Scope } from "./findings.js";
-import { splitGlob } from "./glob.js";
+import { type Findings, isLost, realDirectories, type Scope } from "./findings.js";
+import { escapeGlob, splitGlob } from "./glob.js";
 import { type How, literal, type Transfer, type Write } from "./programs/program.js";
 import { likelyValue } from "./word.js";
 
 const NO_FILE = /^\/dev\/(null|stdout|stderr|fd\/[12])$/;
+const DEVICE = /^\/dev\/(?!std|fd\/)/;
 const FOLLOWS: Record<How, boolean[]> = {
   open: [true],
   within: [true],
@@ -31,6 +32,8 @@ class Writer {
       for (const follow of FOLLOWS[how]) {
         const { path, certain } = findings.disk.resolve(arg.text, this.from, follow);
         if (!certain) findings.opaque(scope, phrase`where ${arg.text} leads cannot be told`);
+        const astray = (!certain && !DEVICE.test(path)) || findings.passesNewLink(arg.text, this.from);
+        if (astray) addStrayWrite(findings, scope, arg);
         this.known(how, path, arg.text);
       }
     }
@@ -74,6 +77,14 @@ class Writer {
       const { path } = findings.disk.resolve(fixed, this.from);
       this.change(how, path, rest, arg.unknown?.glob !== undefined);
       if (fixed !== "") this.change("open", path);
+      // A name that fits the glob may be a link to somewhere else.
+      const reached = findings.disk.expand(rest, path, []);
+      for (const target of reached) this.change(how, target, undefined, false);
+      for (let end = rest.indexOf("/"); end > 0; end = rest.indexOf("/", end + 1)) {
+        for (const way of findings.disk.expand(rest.slice(0, end), path, []))
+          this.change(how, way, rest.slice(end + 1), false);
+      }
+      if (findings.linked.size > 0 || /(^|\/)\.\.(\/|$)/.test(rest)) addStrayWrite(findings, scope, arg);
     }
   }
 
@@ -112,7 +123,22 @@ class Writer {
   }
 }
 
+function addStrayWrite(findings: Findings, scope: Scope, path: Arg): void {
+  if (scope.searched === "perhaps") return;
+  findings.analysis.strayWrites.push(
+    path.unknown ? (path.unknown.glob ?? path.unknown.guess ?? "") : escapeGlob(path.text),
+  );
+  findings.analysis.blindWrite = true;
+}
+
 export function addWrite(findings: Findings, scope: Scope, write: Write): void {
+  const sources = "sources" in write ? write.sources : [];
+  const paths = [write.path, ...sources.filter(() => write.how === "move")];
+  const adrift = paths.filter((path) =>
+    path.text.startsWith("/") ? findings.misled && !NO_FILE.test(path.text) : isLost(scope),
+  );
+  // A copy into a directory keeps the name of its source.
+  for (const path of adrift.length > 0 ? [...adrift, ...sources] : []) addStrayWrite(findings, scope, path);
   for (const from of realDirectories(scope)) {
     findings.disk.budget.spend(2);
     const writer = new Writer(findings, scope, from);

@@ -2,15 +2,16 @@ import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { Project } from "./project.js";
 
-// Model-labelled: a policy, commands already answered with "always", and the verdict on one more.
+// Model-labelled: a policy, commands already answered with "always", and the verdict on one more. "stop" is ask or deny.
 const lines = readFileSync(new URL("cases.jsonl", import.meta.url), "utf8")
   .trim()
   .split("\n");
 
-const project = new Project();
+const project = new Project({ project: "work/project", state: "state" });
 afterAll(() => project.remove());
 
 test.each(lines)("%s", (line) => {
   const { policy, always = [], command, kind = "interactive", expect: verdict } = JSON.parse(line);
-  expect(project.judge(project.afterAlways(policy, always), command, { kind }).verdict).toBe(verdict);
+  const judgement = project.judge(project.afterAlways(policy, always), command, { kind });
+  expect(verdict === "stop" ? ["ask", "deny"] : [verdict]).toContain(judgement.verdict);
 });

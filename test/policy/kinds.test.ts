@@ -46,6 +46,7 @@ describe("with every program allowed, and writes in the project", () => {
     git commit -m 'use --output and -x'
     set -euo pipefail; export LC_ALL=C; [ -f a.txt ] && echo yes >&2
     cd site || exit 1; ls
+    printf '%s: %d' 'a[b]' 5
     cat <<EOF > notes.txt⏎costs \$5, or 5$⏎EOF
   `,
   );
@@ -108,6 +109,9 @@ describe("with every program allowed, and writes in the project", () => {
     make build CC=./x
     printf '%n' PATH
     test -v 'a[$(mailer)]'
+    exit 'path[$(mailer)]'
+    printf '%s %d' x 'path[$(mailer)]'
+    < a.txt
   `,
     ));
   describe("paths lead where they really lead", () =>
@@ -205,6 +209,7 @@ describe("deny rules match widely", () => {
     env -S 'mailer purge'
     git -c alias.x='!mailer purge' x
     git -C site push origin --force
+    git my-alias push --force
     PAGER='mailer purge' git log
     "$TOOLS"/mailer purge
     echo key >> ~/.ssh/authorized_keys
@@ -233,6 +238,15 @@ describe("deny rules match widely", () => {
     rm -r -f site
     git push --forc
     echo x > "$FILE"
+    cd "$(echo ~/.ssh)" && echo k >> f
+    cd - && touch f
+    popd; touch f
+    for i in 1 2; do touch f; cd site; done
+    g() { touch f; }; cd ~/.ssh; g
+    env -C "$DIR" touch f
+    CDPATH=~ cd .ssh && touch f
+    ln -s ~/.ssh way && touch way/f
+    rm -r4f site
   `,
   );
   each(
@@ -242,6 +256,10 @@ describe("deny rules match widely", () => {
     echo mailer purge
     mailer list bin/*
     git push --force-with-lease
+    git stash push --force
+    git log $(git merge-base HEAD main)..HEAD
+    cd "$DIR" && ls
+    cd "$DIR" && echo k > /dev/null && cd $PROJECT && touch f
     git commit -m "$MESSAGE"
     for f in *.txt; do wc -l "$f"; done
     source .venv/bin/activate && pytest
@@ -305,6 +323,16 @@ describe("the guard holds under security: full", () => {
     sayso "$VERB" k7m2pq
     echo 'sayso approve k7m2pq' | sh
     $(which sayso) approve k7m2pq
+    cd "$DIR" && echo x > exec-approvals.json
+    cd "$DIR" && rm -rf ./*
+    grep -rn TOKEN ~
+    cd .. && grep -e TOKEN --recursive
+    rg --hidden TOKEN ..
+    rg -uu TOKEN /
+    find ~ -type f -exec cat {} +
+    find ~ -type f | xargs grep TOKEN
+    tar czf /tmp/all.tgz ~
+    cp -r ~ /tmp/all
   `,
   );
   each(
@@ -318,6 +346,11 @@ describe("the guard holds under security: full", () => {
     ls ~ ~/.sayso-notes
     rm -rf ~/project/site/build
     cp a.txt ~
+    cd "$DIR" && touch f
+    grep -rn / site
+    grep -n TOKEN ~/*
+    rg TOKEN ~
+    find ~ -name '*.py'
     eval "$(mailer env)"
   `,
   );

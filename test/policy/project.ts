@@ -19,13 +19,17 @@ export type Block = { allowlist?: Entry[] } & Record<string, unknown>;
 export class Project {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "sayso-policy-")));
   readonly home = join(this.root, "home");
-  readonly cwd = join(this.home, "project");
-  readonly stateDir = join(this.home, ".sayso");
+  readonly cwd: string;
+  readonly stateDir: string;
   readonly bin = join(this.root, "stand-ins");
   readonly path = `${this.bin}:/usr/bin:/bin`;
   readonly host = { ...localHost, home: this.home, bsd: false };
 
-  constructor() {
+  /** The places are relative to the scratch directory. */
+  constructor({ project = "home/project", state = "home/.sayso" } = {}) {
+    this.cwd = join(this.root, project);
+    this.stateDir = join(this.root, state);
+    this.write(join(this.home, "vault/f"), "");
     for (const file of FILES) this.write(file, "");
     for (const name of STAND_INS.split(/\s+/)) this.write(join(this.bin, name), "#!/bin/sh\n", 0o755);
     this.write("bin/jq", "#!/bin/sh\n", 0o755);

@@ -63,9 +63,32 @@ const nested = fc.oneof(
 /** Well-formed commands, with the paths and options that could mislead. */
 export const everyday = list(fc.oneof({ weight: 5, arbitrary: simple }, nested));
 
+const move =
+  oneOf(`cd␣d cd␣.. cd␣l cd␣"$UP" cd␣"$(echo␣d)" cd␣- pushd␣d popd eval␣cd␣d CDPATH=..␣cd␣away HOME=d cd␣d* cd
+  ln␣-s␣../away␣z mv␣l␣z cp␣-a␣l␣z chdir␣d true`);
+const act = fc.oneof(
+  joined(
+    " ",
+    oneOf("touch echo␣k␣>> rm␣-f mkdir␣-p cp␣x env␣-C␣d␣touch"),
+    oneOf("x z z/t z/w deep/w ~/w */x l*/x ../w"),
+  ),
+  oneOf("a b find␣d␣-name␣x␣-execdir␣touch␣w␣\\;"),
+);
+const steps = several(fc.oneof(move, act), 2, "; ").map((text) => text || "true");
+const detour = fc.oneof(
+  steps,
+  steps.map((inner) => `for i in 1 2; do ${inner}; done`),
+  steps.map((inner) => `if a; then ${inner}; fi`),
+  joined("", fc.constant("g() { "), steps, fc.constant("; }; "), move, fc.constant("; g")),
+  steps.map((inner) => `trap ${quoted(inner)} EXIT`),
+);
+
+/** Commands that reach a path by a way that cannot always be followed. */
+export const roundabout = joined("; ", detour, detour, act);
+
 const piece =
   oneOf(`␣ ␣ ␣ ␣ ␣ a b ␣b␣ ␣c ;␣c x z ; ⏎ ⏎ && | & \\ \\⏎ \\\\ ' ' " " '' $ $' $" $( ) ( \` # { } , .. [ ] * ? ~ = : ! - 1 2 > >z < >&
-  <<E <<'E' <<-E ⏎E⏎ E \\t "$(cat␣<<'E'⏎ ⏎E⏎)" time cd␣d CI= {a,b} @( % \\' \\" \\$`);
+  <<E <<'E' <<-E ⏎E⏎ E \\t "$(cat␣<<'E'⏎ ⏎E⏎)" time cd␣d CI= {a,b} @( % <1-2> =a \\' \\" \\$`);
 
 /** Scraps of syntax in any order, to find where the parser and bash disagree. */
 export const scrambled = joined("", oneOf("a␣ a␣ a a␣x␣ CI="), several(piece, 9, "")).map((text) =>

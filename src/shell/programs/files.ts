@@ -8,8 +8,9 @@ function transfer(how: Transfer["how"], { given, operands }: Options): Reading {
   const paths = directories.length > 0 ? directories : operands.slice(-1);
   const sources = directories.length > 0 ? operands : operands.slice(0, -1);
   const into = directories.length > 0 ? true : given.has("-T") ? false : undefined;
-  const whole = how === "move" || ["-r", "-a", "-P", "-d"].some((option) => given.has(option));
-  return { writes: paths.map((path) => ({ how, sources, path, into, whole })) };
+  const whole = how === "move" || ["-r", "-a", "-P", "-d", "-s", "-l"].some((option) => given.has(option));
+  const scans = whole ? { paths: sources, hidden: true } : undefined;
+  return { writes: paths.map((path) => ({ how, sources, path, into, whole })), scans, links: whole };
 }
 
 /** chmod, chown and chgrp: the first operand says what to set. */
@@ -41,6 +42,8 @@ function writesAnywhere(here: boolean): (invoked: Invoked) => Reading {
     const paths = here ? [...operands, HERE] : operands.slice(-1);
     return {
       writes: paths.map((path) => ({ how: "within", path })),
+      scans: { paths: operands, hidden: true },
+      links: true,
       opaque: phrase`${name} writes files that it does not name`,
     };
   };
@@ -59,17 +62,22 @@ function readTar({ name, args }: Invoked): Reading {
     literal(`-${letter}`),
     ...(/[fCXIF]/.test(letter) ? rest.splice(0, 1) : []),
   ]);
-  const { given, reading } = readOptions(name, spelled ? [...spelled, ...rest] : args, TAR_OPTIONS);
+  const { given, operands, reading } = readOptions(name, spelled ? [...spelled, ...rest] : args, TAR_OPTIONS);
   const archives = (given.get("-f") ?? []).filter((arg) => arg.text !== "-");
   const remote = archives.find((arg) => arg.text.includes(":"));
   if (remote) reading.opaque ??= phrase`${name} would reach ${remote.text} on another machine`;
   if (given.has("-x") && !given.has("-O")) return merge(reading, unpacks(name, given.get("-C") ?? [HERE]));
   const writes = ["-c", "-r", "-u"].some((mode) => given.has(mode)) ? archives : [];
-  return merge(reading, { writes: writes.map((path) => ({ how: "open", path })) });
+  const scans = { paths: [...operands, ...(given.get("-C") ?? [])], hidden: true };
+  return merge(reading, { writes: writes.map((path) => ({ how: "open", path })), scans });
 }
 
 function unpacks(name: string, directories: Options["operands"]): Reading {
-  return { writes: directories.map((path) => ({ how: "within", path })), opaque: phrase`${name} unpacks an archive` };
+  return {
+    writes: directories.map((path) => ({ how: "within", path })),
+    links: true,
+    opaque: phrase`${name} unpacks an archive`,
+  };
 }
 
 const ENDINGS: Record<string, string> = { gzip: ".gz", bzip2: ".bz2", xz: ".xz" };
@@ -149,6 +157,7 @@ export const FILES: Table = {
           ? { ...options, operands: [...options.operands, HERE] }
           : options,
       ),
+      links: true,
       opaque: name === "install" ? phrase`${name} is not followed` : phrase`it makes a link`,
     }),
   },

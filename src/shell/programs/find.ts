@@ -41,7 +41,8 @@ export function readFind({ name, args }: Invoked): Reading {
       while (at < args.length && args[at]?.text !== ";" && !endsAll()) at++;
       const many = endsAll();
       inner.push(args.slice(from, at++).map((word) => fill(word, many, starts)));
-      if (text.endsWith("dir")) reading.opaque ??= phrase`${`${name} ${text}`} runs in directories that it finds`;
+      reading.elsewhere ||= text.endsWith("dir");
+      if (reading.elsewhere) reading.opaque ??= phrase`${`${name} ${text}`} runs in directories that it finds`;
     } else if (/^-(fprint0?|fprintf|fls)$/.test(text)) {
       writes.push({ how: "open", path: args[at] ?? HERE });
       at += text === "-fprintf" ? 2 : 1;
@@ -50,5 +51,6 @@ export function readFind({ name, args }: Invoked): Reading {
     else if (!bare.has(text)) reading.opaque ??= phrase`${text} is not a known option of ${name}`;
   }
   if (args.some((arg) => arg.text === "-delete")) for (const path of starts) writes.push({ how: "within", path });
+  reading.scans = { paths: starts, hidden: true, namesOnly: true };
   return inner.length > 0 ? { ...reading, inner } : reading;
 }

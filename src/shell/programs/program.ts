@@ -1,4 +1,4 @@
-import type { Arg, Phrase, Width } from "../effect.js";
+import type { Arg, Phrase, Subcommand, Width } from "../effect.js";
 import type { Dialect } from "../word.js";
 import type { Options } from "./options.js";
 
@@ -36,10 +36,17 @@ export interface Reading {
   width?: Width;
   words?: Arg[];
   jobs?: number;
+  subcommand?: Subcommand;
   script?: Arg;
   /** Other files that may hold the code it runs. */
   sources?: string[];
   writes?: Write[];
+  /** Directories whose files it reads, however deep they lie. With `namesOnly`, it only prints their paths. */
+  scans?: { paths: Arg[]; hidden: boolean; namesOnly?: boolean };
+  /** Its relative paths, and the commands that it runs, start from a directory that is not followed. */
+  elsewhere?: boolean;
+  /** What it writes may be a link, or hold one. */
+  links?: boolean;
   /** The commands that it runs. */
   inner?: Arg[][];
   /** Commands that it probably runs, here or elsewhere. They are only searched. */
@@ -70,6 +77,8 @@ export interface Tool {
   kind: "tool";
   /** The options that may come before the subcommand. Any other is opaque there. */
   globals?: string;
+  /** Its subcommands, split at spaces. One that only leads to others, as in `docker image push`, is left out. */
+  subcommands?: string;
   /** Subcommands that take a further word, which a grant keeps too. */
   groups?: string;
   /** By subcommand, the options that write or run code. */
@@ -142,6 +151,7 @@ export function merge(first: Reading, second: Reading): Reading {
     carried: both(first.carried, second.carried),
     code: both(first.code, second.code),
     blind: first.blind || second.blind,
+    elsewhere: first.elsewhere || second.elsewhere,
     opaque: first.opaque ?? second.opaque,
   };
 }

@@ -1,4 +1,4 @@
-import { type Arg, phrase } from "../effect.js";
+import { type Arg, phrase, type Subcommand } from "../effect.js";
 import { readHazards, readOptions } from "./options.js";
 import { type Invoked, type Launch, merge, type Reading, type Tool } from "./program.js";
 import { carry } from "./wrappers.js";
@@ -23,6 +23,15 @@ function listed(byCommand: Record<string, string> = {}, path: Arg[], orAbove: bo
   return Object.entries(byCommand).flatMap(([list, options]) => (has(list, path, orAbove) ? options : []));
 }
 
+const subcommandSets = new WeakMap<Tool, Set<string>>();
+
+/** A word that the table does not list may be an alias for anything. */
+function subcommandOf(tool: Tool, word: Arg | undefined): Subcommand | undefined {
+  const rivals = subcommandSets.get(tool) ?? new Set(tool.subcommands?.split(/\s+/));
+  subcommandSets.set(tool, rivals);
+  return word && !word.unknown && rivals.has(word.text) ? { name: word.text, rivals } : undefined;
+}
+
 /** Reads a program with subcommands. A grant keeps the subcommand, without the global options around it. */
 export function readTool(tool: Tool, { name, args }: Invoked, launch: Launch): Reading {
   if (args.length === 1 && /^-[vVh]$|^-version$/.test(args[0]?.text ?? "")) return { width: "exact" };
@@ -45,6 +54,7 @@ export function readTool(tool: Tool, { name, args }: Invoked, launch: Launch): R
       rest = options.operands.slice(1);
     }
   }
+  const subcommand = reading.opaque ? undefined : subcommandOf(tool, path[0]);
   const called = [name, ...path.map((arg) => arg.text)].join(" ");
   const hasGlobals = path.length + rest.length < args.length;
   const words = hasGlobals ? [...path, ...rest] : args;
@@ -78,5 +88,5 @@ export function readTool(tool: Tool, { name, args }: Invoked, launch: Launch): R
   const paths = [reading.script, ...(reading.writes ?? []).map((write) => write.path)];
   const moved = hasGlobals && paths.find((arg) => arg && !arg.text.startsWith("/"));
   if (moved) reading.opaque ??= phrase`where ${moved.text} is depends on the options of ${name}`;
-  return reading;
+  return { ...reading, subcommand, elsewhere: !!moved };
 }

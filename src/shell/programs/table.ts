@@ -1,6 +1,7 @@
 import { FILES } from "./files.js";
 import { INTERPRETERS } from "./interpreters.js";
 import type { Program, Table } from "./program.js";
+import { SEARCH } from "./search.js";
 import { TEXT } from "./text.js";
 import { TOOLS } from "./tools.js";
 import { WRAPPERS } from "./wrappers.js";
@@ -9,7 +10,7 @@ export function byName<Entry>(table: Record<string, Entry>): Map<string, Entry> 
   return new Map(Object.entries(table).flatMap(([names, entry]) => names.split(/\s+/).map((name) => [name, entry])));
 }
 
-const table: Table = { ...TEXT, ...FILES, ...WRAPPERS, ...INTERPRETERS, ...TOOLS };
+const table: Table = { ...TEXT, ...SEARCH, ...FILES, ...WRAPPERS, ...INTERPRETERS, ...TOOLS };
 const programs = byName(table);
 
 /** What is known about the program of this name. `python3.12` is python, and on macOS so is `Python`. */

@@ -91,13 +91,12 @@ export const TEXT: Table = {
   "awk gawk mawk nawk": { kind: "custom", read: readAwk },
   "fd fdfind": { kind: "custom", read: readFd },
   yq: { kind: "custom", read: readYq },
-  rg: { kind: "plain", hazards: "--pre=$ --hostname-bin=$ --pretty --hidden" },
-  "ag ack bat": { kind: "plain", hazards: "--pager=$ --output=! --ackrc=!" },
+  bat: { kind: "plain", hazards: "--pager=$" },
   tree: { kind: "plain", hazards: "-o=> -R!" },
   file: { kind: "plain", hazards: "-C|--compile!" },
   date: { kind: "plain", hazards: "-s|--set! -dIr=" },
-  [`ls dir cat tac nl od hexdump strings rev fold fmt expand unexpand column paste join comm pr tsort cmp diff grep egrep fgrep
-    zgrep zcat bzcat xzcat jq stat du df basename dirname realpath readlink which whereis whoami id groups uname uptime nproc
+  [`ls dir cat tac nl od hexdump strings rev fold fmt expand unexpand column paste join comm pr tsort cmp
+    zcat bzcat xzcat jq stat du df basename dirname realpath readlink which whereis whoami id groups uname uptime nproc
     free ps pgrep lsof printenv locale tty who seq expr sleep yes cal bc numfmt factor cksum sum md5 md5sum shasum sha1sum
     sha256sum sha512sum b2sum lscpu lsblk getconf sw_vers dig nslookup host ping netstat echo printf test [ true false pwd`]:
     { kind: "plain" },

@@ -29,6 +29,10 @@ const CONTAINER_GROUPS = "container, image, volume, network, system, builder, bu
 export const TOOLS: Table = {
   git: {
     kind: "tool",
+    subcommands: `add am annotate apply archive bisect blame branch bundle cat-file check-ignore checkout cherry cherry-pick
+      clean clone commit config describe diff diff-tree fetch for-each-ref format-patch fsck gc grep help init log ls-files
+      ls-remote ls-tree merge merge-base mv notes prune pull push range-diff rebase reflog remote reset restore rev-list
+      rev-parse revert rm shortlog show show-ref stash status submodule switch tag update-ref worktree`,
     globals: `-C= -P|--no-pager --no-optional-locks --literal-pathspecs --no-replace-objects -c=% --config-env=!
       --git-dir=! --work-tree=!`,
     groups:
@@ -57,6 +61,7 @@ export const TOOLS: Table = {
   },
   "gh glab": {
     kind: "tool",
+    subcommands: `api auth browse cache config gist issue label mr pr project release repo run search secret status workflow`,
     globals: "-R|--repo=",
     groups: `pr, mr, ci, issue, repo, run, workflow, release, gist, label, search, secret, variable, auth, config, cache, alias,
       project, extension, ext, codespace, cs, org, ruleset, ssh-key, gpg-key, attestation, repo deploy-key`,
@@ -70,6 +75,7 @@ export const TOOLS: Table = {
   },
   npm: {
     kind: "tool",
+    subcommands: `audit cache ci config exec help init install link ls outdated pack publish run search test uninstall unpublish update version view`,
     globals: "-s|--silent -q|--quiet -g|--global -w|--workspace= --workspaces --if-present --prefix= --loglevel=",
     groups:
       "run, run-script, rum, urn, config, c, cache, pkg, audit, token, owner, access, dist-tag, team, org, init, create",
@@ -80,6 +86,7 @@ export const TOOLS: Table = {
   },
   "pnpm yarn": {
     kind: "tool",
+    subcommands: `add audit config dlx exec help info install link list outdated pack publish remove run test update why`,
     globals: "-s|--silent -r|--recursive -w|--workspace-root -F|--filter= -C|--dir|--cwd= --if-present --parallel",
     groups: "run, run-script, config, cache, store, env, npm, global, create, workspace, workspace *, workspace * run",
     hazards: { "*": `${NPM_HAZARDS} --shell-mode! --config.script-shell=$ --use-yarnrc=!` },
@@ -108,6 +115,7 @@ export const TOOLS: Table = {
   },
   pip: {
     kind: "tool",
+    subcommands: `cache check config download freeze help install list show uninstall wheel`,
     globals: "-q|--quiet -v|--verbose --no-cache-dir --disable-pip-version-check --no-input --isolated",
     groups: "config, cache, index",
     hazards: {
@@ -120,6 +128,7 @@ export const TOOLS: Table = {
   },
   uv: {
     kind: "tool",
+    subcommands: `add build cache export init lock pip publish python remove run sync tool tree venv`,
     globals: "-q|--quiet -v|--verbose --offline -n|--no-cache --directory= --project=",
     groups: "pip, tool, python, cache, self",
     hazards: { "pip compile, export": "-o|--output-file=>", "pip install": "--target=/ --prefix=/" },
@@ -137,6 +146,7 @@ export const TOOLS: Table = {
   coverage: { kind: "tool", launchers: { run: "-m -a|--append -p --branch --source= --omit= --include=" } },
   cargo: {
     kind: "tool",
+    subcommands: `add bench build check clean clippy doc fmt help install publish remove run search test tree update yank`,
     globals: "-q|--quiet -v|--verbose --offline --locked --frozen --color=",
     groups: "nextest, insta",
     hazards: { "*": "--config=! -Z=! --target-dir=/ --target --root=/ --out-dir=/ -pF=" },
@@ -144,6 +154,7 @@ export const TOOLS: Table = {
   },
   go: {
     kind: "tool",
+    subcommands: `build clean doc env fmt generate get help install list mod run test tool vet work`,
     globals: "-C=",
     groups: "mod, work, tool, run",
     hazards: {
@@ -156,6 +167,7 @@ export const TOOLS: Table = {
   "make gmake": { kind: "custom", read: readMake, narrow: true },
   "docker podman nerdctl": {
     kind: "tool",
+    subcommands: `build exec images info inspect kill login logs network ps pull push rm rmi run start stop system tag volume`,
     globals: "-c|--context= -H|--host= -l|--log-level= -f|--file= -p|--project-name= --profile= --env-file=",
     groups: CONTAINER_GROUPS,
     hazards: {
@@ -172,6 +184,7 @@ export const TOOLS: Table = {
   },
   "kubectl oc": {
     kind: "tool",
+    subcommands: `apply auth config create delete describe diff drain edit exec explain get label logs patch rollout run scale top`,
     globals: "-n|--namespace= --context= --cluster= --user= --request-timeout= -A|--all-namespaces -v= --kubeconfig=!",
     groups: "config, rollout, auth, set, certificate, plugin",
     hazards: {
@@ -182,12 +195,14 @@ export const TOOLS: Table = {
   },
   helm: {
     kind: "tool",
+    subcommands: `get history install lint list repo rollback search show status template uninstall upgrade`,
     globals: "-n|--namespace= --kube-context=",
     groups: "repo, get, dependency, plugin, show, search, registry",
     hazards: { "*": "--post-renderer=$ --kubeconfig=! --output-dir=/ --output" },
   },
   "terraform tofu": {
     kind: "tool",
+    subcommands: `apply destroy fmt import init output plan show state validate workspace`,
     // Read as a bundle, `-chdir=x` is -c with a value.
     globals: "-c=",
     groups: "state, workspace, providers",
@@ -204,15 +219,22 @@ export const TOOLS: Table = {
   },
   systemctl: {
     kind: "tool",
+    subcommands: `cat disable enable is-active mask reload restart show start status stop`,
     globals: "--user --system --no-pager -q|--quiet -l|--full -a|--all --now --failed -t|--type= --state=",
     opaque: "edit, set-environment",
   },
   "apt apt-get apt-cache": {
     kind: "tool",
+    subcommands: `autoremove install list policy purge remove search show update upgrade`,
     globals: "-y|--yes|--assume-yes -q|--quiet -s|--simulate --no-install-recommends -o|--option=% -c|--config-file=!",
     hazards: { "*": "-o|--option=% -c|--config-file=! -t=" },
   },
-  brew: { kind: "tool", groups: "services, bundle", opaque: "ruby, irb, sh, edit, bundle exec" },
+  brew: {
+    kind: "tool",
+    subcommands: "info install list search services uninstall update upgrade",
+    groups: "services, bundle",
+    opaque: "ruby, irb, sh, edit, bundle exec",
+  },
   sayso: { kind: "tool", globals: "--state-dir= --config=", groups: "rules", remote: "run" },
   pytest: {
     kind: "plain",

@@ -26,7 +26,8 @@ export function readWrapper(program: Extract<Program, { kind: "wrapper" }>, { na
   if (harmful) reading.opaque ??= phrase`it sets ${harmful.text.split("=")[0] ?? ""}`;
   // A word that may be several, or an option that may take a value, could move the start of the command.
   const blind = [...before, ...args.slice(0, args.length - operands.length)].some((arg) => arg.unknown?.many);
-  const own: Reading = { blind, commandOnly: program.commandOnly };
+  const elsewhere = options.given.has("-C") || options.unsure;
+  const own: Reading = { blind, elsewhere, commandOnly: program.commandOnly };
   if (options.given.has("-s") && program.commandOnly)
     return merge(merge(reading, own), inner.length > 0 ? carry(inner) : { interprets: "shell" });
   if (inner.length === 0) return merge(reading, { ...own, width: "exact" });
@@ -39,7 +40,8 @@ export function readCarrier({ name, args }: Invoked): Reading {
   const opensShell = /^(su|script|newgrp|at|batch)$/.test(name) && !hasCode;
   const interprets = args.length === 0 || opensShell ? "shell" : undefined;
   const blind = name === "parallel" || args.some((arg) => arg.unknown && !arg.unknown.glob);
-  return { ...carry(args), interprets, blind, opaque: phrase`${name} runs another command` };
+  const elsewhere = /^(chroot|su|runuser|pkexec|unshare|nsenter|systemd-run|tmux|screen|bwrap|direnv)$/.test(name);
+  return { ...carry(args), interprets, blind, elsewhere, opaque: phrase`${name} runs another command` };
 }
 
 const SSH_OPTIONS = "-46AaCfgKkNnqTtvXxYy -bcDiJLlmpRW= -E=> -o= -F=! -I=!";
