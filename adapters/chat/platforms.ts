@@ -1,3 +1,5 @@
+// The daemon, `init` and `doctor` all load this file before they connect to anything.
+import "./slow-links.js";
 import * as z from "zod";
 import { type Channel, ChannelError } from "../../src/cards/channel.js";
 import { discordSchema } from "./discord/config.js";
