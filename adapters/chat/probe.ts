@@ -17,6 +17,13 @@ export async function identifyBot(name: PlatformName, { telegram, slack, discord
   throw new ChannelError("refused", `There is no channels.${name} in the config.`);
 }
 
+/** Fails if another program is seen to read the bot. This interrupts that reader, so it is not for a daemon's bot. */
+export async function checkBotUnused(name: PlatformName, { telegram }: ChannelsConfig): Promise<void> {
+  if (name !== "telegram" || !telegram) return;
+  const { checkNoOtherPoller } = await import("./telegram/other-poller.js");
+  await checkNoOtherPoller(telegram);
+}
+
 /** Why the bot cannot post to each of the targets where it cannot. */
 export async function unreachable(name: PlatformName, channels: ChannelsConfig, targets: Target[]): Promise<string[]> {
   const channel = await openChannel(name, channels);

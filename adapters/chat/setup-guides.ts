@@ -1,3 +1,4 @@
+import { PASTED_APPROVE } from "./discord/command-form.js";
 import type { ChannelsConfig, PlatformName } from "./platforms.js";
 
 export type TokenKey = "token" | "appToken";
@@ -17,6 +18,9 @@ export interface Bot {
   id: string;
   name: string;
 }
+
+/** View Channel, Send Messages, Attach Files and Send Messages in Threads. */
+const DISCORD_PERMISSIONS = 2 ** 10 + 2 ** 11 + 2 ** 15 + 2 ** 38;
 
 const botToken = (variable: string, label = "bot token"): Platform["tokens"][number] => {
   return { key: "token", variable, label, flag: "--token" };
@@ -66,9 +70,9 @@ export const PLATFORMS: Record<PlatformName, Platform> = {
     sending: (code, { id, name }) =>
       [
         "Invite the bot to your server, if it is not there yet:",
-        `  https://discord.com/oauth2/authorize?client_id=${id}&scope=bot+applications.commands&permissions=52224`,
+        `  https://discord.com/oauth2/authorize?client_id=${id}&scope=bot+applications.commands&permissions=${DISCORD_PERMISSIONS}`,
         `For cards by direct message, send the code to @${name}. For cards in a channel, send this there:`,
-        `  /approve ${code}`,
+        `  ${PASTED_APPROVE} ${code}`,
       ].join("\n"),
   },
 };

@@ -10,7 +10,7 @@ export interface Target {
 export interface Place {
   chat: string;
   thread?: string;
-  /** What people type here to reach the bot, such as `/approve`. */
+  /** What people type here before a request's id, such as `/approve`. Its first word is the bare command. */
   verb: string;
 }
 
@@ -39,6 +39,8 @@ export interface TypedText extends ChatEvent {
   text: string;
   /** The bot's message that this replies to, or whose thread it is in. */
   replyTo?: string;
+  /** How the config names the place where this was typed, if `chat` alone does not: a topic within it. */
+  targetId?: string;
   /** The sender may not be the author: forwarded, sent through a bot, or anonymous. */
   secondHand?: boolean;
 }
@@ -56,6 +58,8 @@ export interface Inbox {
   lost(error: ChannelError): void;
   /** Something that the operator should fix, though the channel works. */
   warn(message: string): void;
+  /** Another connection takes a share of this bot's presses; with no message, it no longer does. */
+  conflict(message: string | undefined): void;
 }
 
 /** At most `count` calls in any `perMs`. */
@@ -90,8 +94,9 @@ export interface Channel {
  * - `gone`: the message to update no longer exists or cannot be changed.
  * - `rejected`: the platform will never take this message.
  * - `refused`: the token or the chat is wrong, until a person does what the message says.
+ * - `contested`: another program took over the bot's events, for a moment or for good.
  */
-export type ChannelFault = "unavailable" | "rate-limited" | "gone" | "rejected" | "refused";
+export type ChannelFault = "unavailable" | "rate-limited" | "gone" | "rejected" | "refused" | "contested";
 
 /** Its message is shown to the operator: it gives the remedy, and never a token. It keeps no cause, which might. */
 export class ChannelError extends Error {

@@ -42,8 +42,8 @@ export class Delivery {
 
   /** Gives a call under way a moment to be recorded, so that the next start does not repeat it. */
   async stop(): Promise<void> {
-    const deadline = Date.now() + STOP_GRACE_MS;
-    while (Date.now() < deadline && [...this.lanes.values()].some((lane) => lane.isBusy)) await sleep(20);
+    const deadline = performance.now() + STOP_GRACE_MS;
+    while (performance.now() < deadline && [...this.lanes.values()].some((lane) => lane.isBusy)) await sleep(20);
     const stopped = Promise.all([...this.links.values()].map((link) => link.stop()));
     await Promise.race([stopped, sleep(STOP_GRACE_MS, undefined, { ref: false })]);
   }

@@ -49,7 +49,8 @@ export class ChatInbox {
       const { requests } = this.approvals.services.ledger.read;
       const card = event.replyTo ? await this.cardAt({ chat: event.chat, id: event.replyTo }) : undefined;
       const typed = parseTyped(event.text, card !== undefined);
-      if (!typed) return event.direct && this.access.isApprover(event) ? usage("/approve") : undefined;
+      if (!typed)
+        return event.direct && this.access.isApprover(event) ? usage(await this.directVerb(event)) : undefined;
       const id = typed.kind === "decide" ? (typed.id ?? card?.requestId) : undefined;
       const request = id ? await requests.get(id) : undefined;
       if (event.secondHand) {
@@ -70,7 +71,7 @@ export class ChatInbox {
           "sayso takes no answers in this chat. Use the card's chat, or a direct message.",
         );
       }
-      const verb = here?.place.verb ?? "/approve";
+      const verb = here?.place.verb ?? (await this.directVerb(event));
       switch (typed.kind) {
         case "unclear":
           return usage(verb, typed.hint);
@@ -87,6 +88,11 @@ export class ChatInbox {
           return this.decide(event, request, typed.decision);
       }
     });
+  }
+
+  private async directVerb({ sender }: ChatEvent): Promise<string> {
+    const place = await this.link.locate({ kind: "user", id: sender.id }).catch(() => undefined);
+    return place?.verb ?? "/approve";
   }
 
   private async once(event: ChatEvent, handle: () => Promise<Message | undefined>): Promise<Message | undefined> {

@@ -13,14 +13,25 @@ import { type Link, toChannelError } from "./link.js";
 import type { Message } from "./message.js";
 import type { Operation } from "./pace.js";
 
+/** After this many failed uploads, a long text is sent as messages instead. */
+const UPLOAD_TRIES = 3;
+
+/** How much of a long card has gone ahead of it. */
+interface Progress {
+  sent: number;
+  filesWork: boolean;
+  failedUploads: number;
+}
+
+const digestOf = (message: Message): string => hash("sha256", JSON.stringify(message), "base64url");
+
 /** Sends what the ledger holds for one chat, one call at a time, so that no chat waits for another. */
 export class Lane {
   private running = false;
   private woken = false;
   private failures = 0;
   private located = false;
-  /** How much of each long card has gone ahead of it. */
-  private readonly progress = new Map<number, { sent: number; filesWork: boolean }>();
+  private readonly progress = new Map<number, Progress>();
 
   constructor(
     private readonly services: Services,
@@ -78,13 +89,13 @@ export class Lane {
     }
 
     const operation: Operation = card.ref ? "update" : "post";
-    const delayMs = this.link.pace.delay(this.link.channel.rateLimits(place), place.chat, operation, Date.now());
+    const delayMs = this.link.pace.delay(this.link.channel.rateLimits(place), place.chat, operation);
     if (delayMs > 0) {
       // The next card is chosen afterwards: this one may have been settled, or a new one may have come.
       await pause(Math.min(delayMs, card.ref ? 250 : MINUTE), this.link.signal);
       return true;
     }
-    this.link.pace.record(place.chat, operation, Date.now());
+    this.link.pace.record(place.chat, operation);
     try {
       await this.link.during(place.chat, this.send(card, place, request));
       this.succeeded();
@@ -104,33 +115,51 @@ export class Lane {
       return this.finish(card);
     }
     const message = layOutCard(request, place.verb, card.expanded, fits);
-    const digest = hash("sha256", JSON.stringify(message), "base64url");
-    if (card.ref) {
-      if (digest !== card.digest) await channel.update(card.ref, message);
-      return this.finish(card, { ref: card.ref, digest });
+    const digest = digestOf(message);
+    if (card.ref && digest === card.digest) return this.finish(card, { ref: card.ref, digest });
+
+    // A card that was posted in another layout may have held text that this layout expects to find ahead of it.
+    const mayLackOverflow =
+      !card.ref || (!request.outcome && card.digest !== digestOf(layOutCard(request, place.verb, false, fits)));
+    if (mayLackOverflow) {
+      const progress = this.progress.get(card.seq) ?? { sent: 0, filesWork: true, failedUploads: 0 };
+      const ahead = layOutOverflow(request, place.verb, fits, progress.filesWork)[progress.sent];
+      if (ahead) {
+        this.progress.set(card.seq, progress);
+        return this.sendAhead(ahead, place, key, progress);
+      }
     }
-    const progress = this.progress.get(card.seq) ?? { sent: 0, filesWork: true };
-    const ahead = layOutOverflow(request, place.verb, fits, progress.filesWork)[progress.sent];
-    if (!ahead) return this.finish(card, { ref: await channel.post(place, message, key), digest });
-    this.progress.set(card.seq, progress);
+    if (card.ref) await channel.update(card.ref, message);
+    const ref = card.ref ?? (await channel.post(place, message, key));
+    return this.finish(card, { ref, digest });
+  }
+
+  private async sendAhead(ahead: Message, place: Place, key: string, progress: Progress): Promise<void> {
     try {
-      await channel.post(place, ahead, `${key} ${progress.filesWork} ${progress.sent}`);
+      // The digest keeps a platform from dropping a part as the repeat of one that was cut differently.
+      await this.link.channel.post(place, ahead, `${key} ${progress.sent} ${digestOf(ahead)}`);
       progress.sent++;
-    } catch (error) {
-      const { fault } = toChannelError(error);
-      // A bot that may not upload can still send every part as a message.
-      if (!ahead.file || (fault !== "refused" && fault !== "rejected")) throw error;
-      this.progress.set(card.seq, { sent: 0, filesWork: false });
+    } catch (thrown) {
+      const error = toChannelError(thrown);
+      if (!ahead.file || error.fault === "rate-limited") throw error;
+      progress.failedUploads++;
+      if (error.fault === "unavailable" && progress.failedUploads < UPLOAD_TRIES) throw error;
+      // A bot that cannot upload can still send every part as a message.
+      this.services.log.warn(
+        `${this.link.name}: a long text goes as messages, since its file failed: ${error.message}`,
+      );
+      progress.filesWork = false;
+      progress.sent = 0;
     }
   }
 
   private async failed(card: CardRecord, place: Place, error: ChannelError): Promise<void> {
     const { log, now } = this.services;
-    if (error.fault === "rate-limited")
-      return this.link.pace.pause(place.chat, Date.now() + (error.retryAfterMs ?? SECOND));
-    if (error.fault === "gone" || error.fault === "rejected") {
-      const remedy =
-        card.requestId && !card.ref ? `; answer with: sayso approve ${card.requestId} once|always|deny` : "";
+    if (error.fault === "rate-limited") return this.link.pace.pause(place.chat, error.retryAfterMs ?? SECOND);
+    // When a card that was never posted is `gone`, its chat is closed, as a locked thread is, and may open again.
+    const awaitsPosting = card.requestId && !card.ref;
+    if (error.fault === "rejected" || (error.fault === "gone" && !awaitsPosting)) {
+      const remedy = awaitsPosting ? `; answer with: sayso approve ${card.requestId} once|always|deny` : "";
       if (error.fault === "rejected") log.error(`${this.link.name}: a message was rejected: ${error.message}${remedy}`);
       return this.finish(card);
     }

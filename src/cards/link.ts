@@ -9,12 +9,23 @@ import { Pace } from "./pace.js";
 export interface LinkHealth {
   state: "connecting" | "connected" | "disconnected" | "refused";
   error?: string;
+  /** Another connection takes a share of the presses, with the remedy. */
+  conflict?: string;
   /** Chats that cards cannot be delivered to, with the remedy. */
   unreachable?: Record<string, string>;
 }
 
 export function toChannelError(error: unknown): ChannelError {
   return error instanceof ChannelError ? error : new ChannelError("unavailable", messageOf(error));
+}
+
+/** A bot that is taken over this many times in a row has another reader. Less is a restart or a stray call. */
+const CONTESTS_TO_REFUSE = 3;
+
+function reconnectDelayMs({ fault }: ChannelError, failures: number): number {
+  // A refusal needs a person, and trying often would get the address banned.
+  if (fault === "refused") return backoffMs(failures, 30 * SECOND, 30 * MINUTE);
+  return backoffMs(failures, SECOND, fault === "contested" ? 30 * SECOND : MINUTE);
 }
 
 /** One channel, kept connected for as long as the daemon runs. */
@@ -25,6 +36,7 @@ export class Link {
   private readonly unreachable = new Map<string, string>();
   private readonly calls = new Map<Promise<void>, string>();
   private status: LinkHealth = { state: "connecting" };
+  private conflict: string | undefined;
   private started = false;
 
   constructor(
@@ -45,22 +57,24 @@ export class Link {
   }
 
   health(): LinkHealth {
-    return { ...this.status, ...(this.unreachable.size > 0 && { unreachable: Object.fromEntries(this.unreachable) }) };
+    return {
+      ...this.status,
+      ...(this.conflict && { conflict: this.conflict }),
+      ...(this.unreachable.size > 0 && { unreachable: Object.fromEntries(this.unreachable) }),
+    };
   }
 
   async run(handlers: Pick<Inbox, "press" | "text">, onStarted: () => void): Promise<void> {
     for (let failures = 0; !this.signal.aborted; ) {
-      const since = Date.now();
+      const since = performance.now();
       const error = await this.session(handlers, onStarted).catch(toChannelError);
       this.started = false;
       if (this.signal.aborted) return;
-      const refused = error.fault === "refused";
+      failures = performance.now() - since > MINUTE ? 1 : failures + 1;
+      const refused = error.fault === "refused" || (error.fault === "contested" && failures >= CONTESTS_TO_REFUSE);
       this.report({ state: refused ? "refused" : "disconnected", error: error.message });
       await this.channel.stop().catch(() => undefined);
-      failures = Date.now() - since > MINUTE ? 1 : failures + 1;
-      // A refusal needs a person, and trying often would get the address banned or take over another program's polling.
-      const waitMs = refused ? backoffMs(failures, 30 * SECOND, 30 * MINUTE) : backoffMs(failures, SECOND, MINUTE);
-      await pause(Math.max(waitMs, error.retryAfterMs ?? 0), this.signal);
+      await pause(Math.max(reconnectDelayMs(error, failures), error.retryAfterMs ?? 0), this.signal);
     }
   }
 
@@ -76,6 +90,7 @@ export class Link {
           resolve(error);
         },
         warn: (message) => this.log.warn(`${this.name}: ${message}`),
+        conflict: (message) => this.reportConflict(message),
       };
       this.channel.start(inbox).then(() => {
         if (over) return;
@@ -95,6 +110,13 @@ export class Link {
     this.log[level](
       `${this.name}: ${status.error ?? status.state}${status.state === "disconnected" ? "; reconnecting" : ""}`,
     );
+  }
+
+  private reportConflict(message: string | undefined): void {
+    if (message === this.conflict) return;
+    this.conflict = message;
+    if (message) this.log.error(`${this.name}: ${message}`);
+    else this.log.info(`${this.name}: the other connection has gone`);
   }
 
   locate(target: Target): Promise<Place> {

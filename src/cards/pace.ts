@@ -9,8 +9,12 @@ export class Pace {
   private calls: { at: number; chat: string; operation: Operation }[] = [];
   private readonly pausedUntil = new Map<string, number>();
 
+  /** `clock` gives milliseconds and never goes back, as the time of day can. */
+  constructor(private readonly clock: () => number = () => performance.now()) {}
+
   /** Milliseconds until this call may be made. */
-  delay(limits: readonly RateLimit[], chat: string, operation: Operation, now: number): number {
+  delay(limits: readonly RateLimit[], chat: string, operation: Operation): number {
+    const now = this.clock();
     const freeAt = limits.map(({ count, perMs, scope, only }) => {
       if (only && only !== operation) return 0;
       const counted = this.calls.filter(
@@ -21,13 +25,14 @@ export class Pace {
     return Math.max(now, this.pausedUntil.get(chat) ?? 0, ...freeAt) - now;
   }
 
-  record(chat: string, operation: Operation, now: number): void {
-    this.calls = this.calls.filter((call) => call.at > now - MEMORY_MS && call.at <= now);
+  record(chat: string, operation: Operation): void {
+    const now = this.clock();
+    this.calls = this.calls.filter((call) => call.at > now - MEMORY_MS);
     this.calls.push({ at: now, chat, operation });
   }
 
   /** The platform said to wait. */
-  pause(chat: string, until: number): void {
-    this.pausedUntil.set(chat, until);
+  pause(chat: string, waitMs: number): void {
+    this.pausedUntil.set(chat, this.clock() + waitMs);
   }
 }

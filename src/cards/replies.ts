@@ -34,7 +34,7 @@ export function usage(verb: string, hint?: string): Message {
       ),
       line(
         "Also: ",
-        code(verb),
+        code(verb.replace(/ .*/, "")),
         " lists what is pending; ",
         code(`${verb} rules`),
         "; ",

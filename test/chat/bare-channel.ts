@@ -12,7 +12,7 @@ export async function bareChannel(platform, rigOptions = {}, config = (_rig) => 
   const rig = await platform.start(rigOptions);
   const channels = channelsSchema.parse({ [platform.name]: channelConfig(rig, config(rig)) });
   const channel = await openChannel(platform.name, channels);
-  const heard = { presses: [], texts: [], connected: [], lost: [], warnings: [] };
+  const heard = { presses: [], texts: [], connected: [], lost: [], warnings: [], conflicts: [] };
   const inbox = {
     /** Tests replace this to reply, or to be slow. */
     answer: async (_event) => undefined,
@@ -26,6 +26,7 @@ export async function bareChannel(platform, rigOptions = {}, config = (_rig) => 
     },
     connected: (state) => heard.connected.push(state),
     lost: (error) => heard.lost.push(error),
+    conflict: (message) => message && heard.conflicts.push(message),
     warn: (message) => heard.warnings.push(message),
   };
   onTestFinished(async () => {

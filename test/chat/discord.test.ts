@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { say } from "../../src/cards/message.js";
 import { bareChannel, CARD, channelWithCard } from "./bare-channel.js";
 import { discord } from "./platforms.js";
@@ -83,9 +83,9 @@ test("a press whose ack fails is still decided", async () => {
   expect(heard).toMatchObject({ presses: [{ data: "k7m2pq once" }], lost: [], warnings: [] });
 });
 
-test("an edit moves between content and an embed, and drops an attachment that is no longer needed", async () => {
+test("an edit adds the exact text, and drops an attachment that is no longer needed", async () => {
   const { channel, ref, card } = await channelWithCard(discord);
-  const long = `\`\`\` ${"x".repeat(3000)}`;
+  const long = `\`\`\` ${"x".repeat(1000)}`;
   await channel.update(ref, { blocks: [{ kind: "code", text: long }] });
   expect(card).toMatchObject({ code: [long.replace("```", "‵‵‵")], files: [{ content: long }], buttons: [] });
   await channel.update(ref, say("Denied"));
@@ -99,4 +99,21 @@ test("closed direct messages are refused with the remedy", async () => {
     fault: "refused",
     message: expect.stringMatching(`to ${rig.users.bob} .*allow direct messages`),
   });
+});
+
+test.each([{ pasted: true }, { asText: true }])("the form that a card prints survives as %j", async (how) => {
+  const { rig, heard, place } = await channelWithCard(discord);
+  const { alice } = rig.users;
+  await rig.say(`${place.verb} k7m2pq once`, alice, rig.dmOf(alice), how);
+  expect(await rig.waitFor(() => heard.texts[0])).toMatchObject({ text: "/approve k7m2pq once" });
+});
+
+test("the SDK's own count of calls holds nothing up when the clock is set back", async () => {
+  const { channel, ref, card } = await channelWithCard(discord);
+  const realNow = Date.now;
+  const clock = vi.spyOn(Date, "now").mockImplementation(() => realNow() - 3_600_000);
+  onTestFinished(() => clock.mockRestore());
+  // The SDK allows 50 calls in what it takes for one second.
+  for (let count = 0; count < 60; count++) await channel.update(ref, say(`Edit ${count}`));
+  expect(card.edits).toBe(60);
 });

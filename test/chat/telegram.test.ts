@@ -15,7 +15,7 @@ test("a bot with a webhook is refused, and keeps its webhook", async () => {
 test("another program polling the token ends the connection with the remedy", async () => {
   const { rig, heard } = await channelWithCard(telegram);
   await fetch(`${rig.apiUrl}/bot${rig.token}/getUpdates`);
-  expect(await rig.waitFor(() => heard.lost[0])).toMatchObject(SEPARATE_BOT);
+  expect(await rig.waitFor(() => heard.lost[0])).toMatchObject({ ...SEPARATE_BOT, fault: "contested" });
 });
 
 test("a slow update delays no other, and stays unconfirmed until it is handled", async () => {

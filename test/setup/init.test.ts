@@ -117,6 +117,41 @@ describe("pairing", () => {
     expect(configOf(box).channels.slack).toMatchObject({ chats: [rig.chatId], approvers: [rig.users.alice] });
   });
 
+  test.for([[[]], [["--approver", "1001"]]])(
+    "refuses a Telegram bot that another program polls, given %j",
+    async ([flags], { box, open }) => {
+      const rig = await open(telegram);
+      const received = await rig.pollAsOtherProgram();
+      const { status, stdout, stderr } = await box.cli([...flagsFor(rig), ...flags, "--timeout", "10s"]);
+      expect([status, stateText(box, ".env")]).toEqual([78, undefined]);
+      expect(stderr).toContain("Another program is polling");
+      expect(stdout).not.toContain("one-time code");
+      // The other program's choice of updates is as it was.
+      await rig.say("hello", rig.users.alice, rig.users.alice, { edited: true });
+      expect(await rig.waitFor(() => received[0])).toHaveProperty("edited_message");
+    },
+  );
+
+  test("keeps the forum topic that the code was sent in", async ({ box, open }) => {
+    const rig = await open(telegram);
+    const init = box.start(flagsFor(rig));
+    await rig.say(`/approve@${rig.username} ${await codeFrom(init)}`, rig.users.alice, rig.chatId, { threadId: 7 });
+    await init.done;
+    expect(configOf(box).channels.telegram.chats).toEqual([`${rig.chatId}:7`]);
+    expect(paired(rig)).toMatchObject([{ threadId: 7 }]);
+  });
+
+  test("on Discord, the printed invite and a pasted line pair in a thread", async ({ box, open }) => {
+    const thread = discord.chat(5);
+    const rig = await open(discord, { threads: [thread], permissions: [] });
+    const init = box.start([...flagsFor(rig), "--timeout", "20s"]);
+    const [, invite, line] = await init.waitForOutput(/(https:\S+authorize\S+).*?(\/approve [^\n]+)\n/s);
+    rig.invite(invite);
+    await rig.say(line, rig.users.alice, thread, { pasted: true });
+    expect((await init.done).status).toBe(0);
+    expect(configOf(box).channels.discord.chats).toEqual([thread]);
+  });
+
   test("leaves a running daemon's bot alone", async ({ box, open }) => {
     const rig = await open(telegram);
     await box.writeConfig({ channels: { telegram: channelConfig(rig) } }).serve();

@@ -12,18 +12,27 @@ import {
   type RESTPostAPIChannelMessageJSONBody,
   Routes,
 } from "discord.js";
-import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/cards/channel.js";
+import {
+  type Channel,
+  ChannelError,
+  type Inbox,
+  type MessageRef,
+  type Place,
+  type RateLimit,
+  type Target,
+} from "../../../src/cards/channel.js";
 import type { Message } from "../../../src/cards/message.js";
 import { checkTarget } from "../config-checks.js";
 import { CONNECT_TIMEOUT_MS, tryReply } from "../faults.js";
 import { Lifeline } from "../lifeline.js";
 import { RecentIds } from "../recent-ids.js";
+import { PASTED_APPROVE } from "./command-form.js";
 import { registerCommands } from "./commands.js";
 import { DISCORD_IDS, type DiscordConfig } from "./config.js";
 import { readCommand, readMessage, readPress } from "./events.js";
 import { cannotPost, discordFault } from "./faults.js";
 import { Gateway } from "./gateway.js";
-import { fits, render } from "./render.js";
+import { fits, type Rendered, render } from "./render.js";
 import { type Call, createCall } from "./rest.js";
 
 const NONCE_MAX_CHARS = 25;
@@ -59,7 +68,7 @@ export class DiscordChannel implements Channel {
       : this.#call<APIChannel>("GET", Routes.channel(id), {}, id));
     if (HOLDS_NO_MESSAGES.includes(channel.type)) throw cannotPost(id, "not a text channel");
     if (kind === "user") this.#recipients.set(channel.id, id);
-    return { chat: channel.id, verb: "/approve" };
+    return { chat: channel.id, verb: PASTED_APPROVE };
   }
 
   post(place: Place, message: Message, key: string): Promise<MessageRef> {
@@ -69,7 +78,8 @@ export class DiscordChannel implements Channel {
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
-    await this.#call("PATCH", Routes.channelMessage(ref.chat, ref.id), render(message), ref.chat);
+    const route = Routes.channelMessage(ref.chat, ref.id);
+    await sendRendered(message, (rendered) => this.#call("PATCH", route, rendered, ref.chat));
   }
 
   rateLimits(): RateLimit[] {
@@ -144,14 +154,24 @@ export class DiscordChannel implements Channel {
   }
 
   async #send(chat: string, message: Message, more?: RESTPostAPIChannelMessageJSONBody): Promise<MessageRef> {
-    const { body, files } = render(message);
-    const data = { body: { ...body, ...more }, files };
-    const sent = await this.#call<APIMessage>(
-      "POST",
-      Routes.channelMessages(chat),
-      data,
-      this.#recipients.get(chat) ?? chat,
+    const about = this.#recipients.get(chat) ?? chat;
+    const sent = await sendRendered(message, ({ body, files }) =>
+      this.#call<APIMessage>("POST", Routes.channelMessages(chat), { body: { ...body, ...more }, files }, about),
     );
+    if (message.file && sent.attachments.length === 0) throw new ChannelError("rejected", "Discord dropped the file.");
     return { chat, id: sent.id };
+  }
+}
+
+/** The file with a message's exact text is a convenience, so a bot that may not attach files goes without it. */
+async function sendRendered<T>(message: Message, send: (rendered: Rendered) => Promise<T>): Promise<T> {
+  const rendered = render(message);
+  try {
+    return await send(rendered);
+  } catch (error) {
+    const { fault } = discordFault(error);
+    const hasOptionalFile = !message.file && rendered.files.length > 0;
+    if (!hasOptionalFile || (fault !== "refused" && fault !== "rejected")) throw error;
+    return send(render(message, false));
   }
 }

@@ -5,6 +5,7 @@ import {
   type RESTPostAPIChatInputApplicationCommandsJSONBody,
   Routes,
 } from "discord.js";
+import { OPTION_NAME } from "./command-form.js";
 import type { Call } from "./rest.js";
 
 function command(name: string, description: string, hint: string): RESTPostAPIChatInputApplicationCommandsJSONBody {
@@ -12,7 +13,7 @@ function command(name: string, description: string, hint: string): RESTPostAPICh
     name,
     description,
     // The core reads the words, so that they mean the same on every platform.
-    options: [{ type: ApplicationCommandOptionType.String, name: "words", description: hint }],
+    options: [{ type: ApplicationCommandOptionType.String, name: OPTION_NAME, description: hint }],
     contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
   };
 }

@@ -9,6 +9,7 @@ import {
 } from "discord.js";
 import type { ChatEvent, Press, TypedText } from "../../../src/cards/channel.js";
 import { startsAsCommand } from "../addressed.js";
+import { withoutOptionName } from "./command-form.js";
 import { COMMANDS } from "./commands.js";
 
 const sender = (user: APIUser): ChatEvent["sender"] => ({ id: user.id, name: user.username });
@@ -33,7 +34,7 @@ export function readCommand(interaction: APIInteraction): TypedText | undefined 
   }
   const words = (data.options ?? []).map((option) => ("value" in option ? option.value : option.name));
   const event = origin(interaction);
-  return event && { ...event, text: [`/${data.name}`, ...words].join(" ") };
+  return event && { ...event, text: withoutOptionName([`/${data.name}`, ...words].join(" ")) };
 }
 
 /** Nothing for a message that is not meant for this bot. Other bots are not heard, so that two cannot talk for ever. */
@@ -51,7 +52,7 @@ export function readMessage(message: GatewayMessageCreateDispatchData, botId: st
     sender: sender(message.author),
     chat: message.channel_id,
     direct,
-    text: bare.trim(),
+    text: withoutOptionName(bare),
     replyTo,
     secondHand: forwarded !== undefined,
   };

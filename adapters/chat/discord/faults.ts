@@ -35,10 +35,25 @@ function apiFault(error: DiscordAPIError, chat: string | undefined): ChannelErro
     case Code.InvalidWebhookToken:
     case Code.InteractionHasAlreadyBeenAcknowledged:
     case Code.InvalidActionOnArchivedThread:
+    case Code.ThreadLocked:
     case Code.CannotEditMessageAuthoredByAnotherUser:
       return new ChannelError("gone", `Discord: ${why}.`);
     case Code.MaximumNumberOfEditsToMessagesOlderThanOneHourReached:
       return rateLimited("Discord", 60_000);
+    case Code.SendMessagesHasBeenTemporarilyDisabled:
+    case Code.CloudflareIsBlockingYourRequest:
+    case Code.FeatureTemporarilyDisabledServerSide:
+    case Code.APIResourceOverloaded:
+    case Code.OpeningDirectMessagesTooFast:
+    case Code.ServiceResourceIsBeingRateLimited:
+    case Code.ActionCannotBePerformedDueToSlowmodeRateLimit:
+    case Code.ChannelWriteRateLimit:
+    case Code.ServerWriteRateLimit:
+      return new ChannelError("unavailable", `Discord takes no messages for now (${why}).`);
+    case Code.MessageWasBlockedByAutomaticModeration:
+    case Code.MessageBlockedByHarmfulLinksFilter:
+    case Code.ExplicitContentCannotBeSentToTheDesiredRecipient:
+      return rejected(why);
     case Code.UnknownUser:
     case Code.InvalidRecipients:
     case Code.CannotSendMessagesToThisUser:
@@ -55,6 +70,12 @@ function apiFault(error: DiscordAPIError, chat: string | undefined): ChannelErro
       return cannotPost(chat, why);
   }
   if (error.status === 401) return badToken();
+  // Only a fault in the message itself is final. Any other is about the bot or the way there, and can be mended.
+  if (error.status === 400 || error.status === 413) return rejected(why);
+  return new ChannelError("refused", `Discord refused (HTTP ${error.status}, ${why}).`);
+}
+
+function rejected(why: string): ChannelError {
   return new ChannelError("rejected", `Discord will not take it (${why}).`);
 }
 
@@ -63,6 +84,6 @@ export function cannotPost(chat: string | undefined, why: string): ChannelError 
   return new ChannelError(
     "refused",
     `The bot cannot post in Discord channel ${chat} (${why}). Check the id, invite the bot to the server, and give it ` +
-      "View Channel, Send Messages, Embed Links and Attach Files there.",
+      "View Channel and Send Messages there, or Send Messages in Threads for a thread.",
   );
 }

@@ -85,7 +85,7 @@ export class Gateway {
   }
 
   #dropped(): void {
-    const now = Date.now();
+    const now = performance.now();
     this.#greeted = false;
     this.#drops = [...this.#drops.filter((at) => now - at < DROPS_WINDOW_MS), now];
     if (!this.lifeline.up || this.#drops.length >= DROPS_MAX) this.lifeline.fail(cut());

@@ -12,8 +12,10 @@ export interface Markdown {
 export function toMarkdown(blocks: Block[]): Markdown {
   const altered: string[] = [];
   const defuse = (text: string, closing: RegExp): string => {
-    const shown = text.replace(closing, (run) => BACKTICK_STAND_IN.repeat(run.length));
-    if (shown !== text) altered.push(text);
+    // The stand-in itself is spelled out, so that each one that shows is a backtick, even with no file to compare.
+    const spelled = text.replaceAll(BACKTICK_STAND_IN, "⟨U+2035⟩");
+    const shown = spelled.replace(closing, (run) => BACKTICK_STAND_IN.repeat(run.length));
+    if (shown !== spelled) altered.push(text);
     return shown;
   };
   const span = ({ text, style }: Span): string => {

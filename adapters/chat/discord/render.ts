@@ -4,7 +4,6 @@ import { clip } from "../../../src/cards/visible.js";
 import { BACKTICK_STAND_IN, toMarkdown } from "./markdown.js";
 
 const CONTENT_MAX_CHARS = 2000;
-const EMBED_MAX_CHARS = 4096;
 const LABEL_MAX_CHARS = 80;
 const FILE_MAX_BYTES = 10 * 2 ** 20;
 const SUPPRESS_EMBEDS = 4;
@@ -12,28 +11,33 @@ const ACTION_ROW = 1;
 const BUTTON = 2;
 const BUTTON_STYLES = { plain: 2, go: 3, stop: 4 };
 
-const STAND_IN_NOTE = `Each ${BACKTICK_STAND_IN} stands for a backtick, which Discord cannot show here. The exact text is attached.`;
-/** A reader can turn embeds off, and would then see buttons with nothing above them. */
-const EMBED_NOTE = "The text is in the embed below. If you see none, turn on embeds in Discord's settings first.";
+const STAND_IN_NOTE = `Each ${BACKTICK_STAND_IN} stands for a backtick, which Discord cannot show here.`;
+const ATTACHED_NOTE = "The exact text is attached.";
 
 export interface Rendered {
   body: RESTPatchAPIChannelMessageJSONBody;
   files: RawFile[];
 }
 
-/** Every field is given, since an edit keeps what it leaves out and forgets `allowed_mentions`. */
-export function render(message: Message): Rendered {
+/**
+ * Every field is given, since an edit keeps what it leaves out and forgets `allowed_mentions`. No text goes in an
+ * embed: without Embed Links Discord drops it silently, and a reader can hide it, while the buttons would still show.
+ */
+export function render(message: Message, attachExact = true): Rendered {
   const { text, altered } = toMarkdown(message.blocks);
   const files: RawFile[] = [];
   if (message.file) files.push({ name: message.file.name, data: message.file.text });
-  if (altered.length > 0) files.push({ name: "exact.txt", data: altered.join("\n\n") });
-  const whole = altered.length > 0 ? `${text}\n${STAND_IN_NOTE}` : text;
+  let content = text;
+  if (altered.length > 0) content += `\n${STAND_IN_NOTE}`;
+  if (altered.length > 0 && attachExact) {
+    content += ` ${ATTACHED_NOTE}`;
+    files.push({ name: "exact.txt", data: altered.join("\n\n") });
+  }
   return {
     body: {
-      // Only content shows in a push notification, but an embed holds twice as much.
-      ...(whole.length <= CONTENT_MAX_CHARS
-        ? { content: whole, embeds: [], flags: SUPPRESS_EMBEDS }
-        : { content: EMBED_NOTE, embeds: [{ description: whole }], flags: 0 as number }),
+      content,
+      embeds: [],
+      flags: SUPPRESS_EMBEDS,
       components: (message.buttons ?? []).map((row) => ({ type: ACTION_ROW, components: row.map(button) })),
       attachments: files.map((file, id) => ({ id, filename: file.name })),
       allowed_mentions: { parse: [] },
@@ -47,6 +51,6 @@ function button({ label, data, tone }: Button): APIButtonComponentWithCustomId {
 }
 
 export function fits(message: Message): boolean {
-  const embedded = render(message).body.embeds?.[0]?.description ?? "";
-  return embedded.length <= EMBED_MAX_CHARS && Buffer.byteLength(message.file?.text ?? "") <= FILE_MAX_BYTES;
+  const content = render(message).body.content ?? "";
+  return content.length <= CONTENT_MAX_CHARS && Buffer.byteLength(message.file?.text ?? "") <= FILE_MAX_BYTES;
 }

@@ -19,10 +19,11 @@ export function restOptions(config: DiscordConfig): Partial<RESTOptions> {
 }
 
 export function createCall(config: DiscordConfig): Call {
-  const rest = new REST(restOptions(config));
   return async <T>(method: `${RequestMethod}`, fullRoute: RouteLike, data?: RequestData, chat?: string): Promise<T> => {
+    // A client counts its rate limits by the time of day, so one that was kept would refuse calls for as long as the
+    // clock is set back. The core paces the calls.
+    const rest = new REST({ ...restOptions(config), hashSweepInterval: 0, handlerSweepInterval: 0 });
     try {
-      // The SDK forgets the token after a 401.
       return (await rest.setToken(config.token).request({ ...data, method: method as RequestMethod, fullRoute })) as T;
     } catch (error) {
       throw discordFault(error, chat);

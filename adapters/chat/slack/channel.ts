@@ -7,9 +7,11 @@ import { Lifeline } from "../lifeline.js";
 import { clientOptions, silent } from "./client-options.js";
 import { SLACK_IDS, type SlackConfig } from "./config.js";
 import { type ChatMessage, chatMessage, readCommand, readMessage, readPress } from "./events.js";
-import { cannotPost, isMissingScope, slackFault, socketFault } from "./faults.js";
+import { cannotPost, isMissingScope, lacksScope, slackFault, socketFault } from "./faults.js";
+import { RECOUNT_MS } from "./other-connections.js";
 import { fits, render } from "./render.js";
 import { createReceiver } from "./socket.js";
+import { upload } from "./upload.js";
 
 const NO_PREVIEW = { unfurl_links: false, unfurl_media: false };
 
@@ -21,7 +23,10 @@ export class SlackChannel implements Channel {
   #lifeline: Lifeline | undefined;
   #scopes: string[] | undefined;
 
-  constructor(private readonly config: SlackConfig) {
+  constructor(
+    private readonly config: SlackConfig,
+    private readonly recountMs = RECOUNT_MS,
+  ) {
     this.#web = new webApi.WebClient(config.token, clientOptions(config));
     this.#command = (config.command ?? "approve").replace(/^\/?/, "/");
   }
@@ -65,7 +70,7 @@ export class SlackChannel implements Channel {
     lifeline.signal.throwIfAborted();
     this.#scopes = response_metadata?.scopes;
     const app = new App({
-      receiver: createReceiver(this.config, lifeline),
+      receiver: createReceiver(this.config, lifeline, inbox, this.recountMs),
       authorize: async () => ({ botToken: this.config.token, botId, botUserId }),
       clientOptions: clientOptions(this.config),
       convoStore: false,
@@ -107,10 +112,9 @@ export class SlackChannel implements Channel {
   async #send(channel: string, message: Message): Promise<MessageRef> {
     const { text, blocks } = render(message);
     if (message.file) {
-      const { name, text: content } = message.file;
-      await this.#web.filesUploadV2({ channel_id: channel, filename: name, content, initial_comment: text });
-      // Slack shares a file some time later, and does not say in which message.
-      return { chat: channel, id: name };
+      const missing = ["files:write", "files:read"].find((scope) => !this.#granted(scope));
+      if (missing) throw lacksScope(missing);
+      return { chat: channel, id: await upload(this.#web, channel, message.file, text) };
     }
     const sent = await this.#web.chat.postMessage({ channel, text, blocks, mrkdwn: false, ...NO_PREVIEW });
     return { chat: sent.channel ?? channel, id: sent.ts ?? "" };

@@ -4,8 +4,12 @@ import { failing, rateLimited, unreachable } from "../faults.js";
 
 const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;
 const GONE = /^(message_not_found|cant_update_message|edit_window_closed)$/;
-const BAD_CHAT = /^(channel_not_found|not_in_channel|is_archived|restricted_action\w*|no_permission|access_denied)$/;
+const BAD_CHAT =
+  /^(channel_not_found|not_in_channel|is_archived|restricted_action\w*|no_permission|(ekm_)?access_denied|posting_to_\w+_denied)$/;
 const BAD_USER = /^(user_not_found|user_not_visible|user_disabled|cannot_dm_bot)$/;
+/** A workspace's settings or plan forbid the upload. */
+const BAD_FILE =
+  /^(file_upload\w+|file_type_not_allowed|\w*blocked_file_type|slack_connect_\w+|storage_limit_reached)$/;
 const BAD_MESSAGE = /^(invalid_blocks\w*|invalid_arguments|msg_\w*too_long|no_text|user_not_in_channel)$/;
 
 export function isMissingScope(error: unknown): boolean {
@@ -30,7 +34,10 @@ export function slackFault(error: unknown, chat = ""): ChannelError {
   if (error instanceof webApi.WebAPIHTTPError) return failing("Slack", error.statusCode);
   if (!(error instanceof webApi.WebAPIPlatformError)) return unreachable("Slack", error);
   if (!isMissingScope(error)) return platformFault(error.data.error, chat);
-  const scope = "needed" in error.data ? error.data.needed : "that the manifest lists";
+  return lacksScope("needed" in error.data ? String(error.data.needed) : "that the manifest lists");
+}
+
+export function lacksScope(scope: string): ChannelError {
   return new ChannelError(
     "refused",
     `The Slack app lacks the scope ${scope}. Add it under OAuth & Permissions, and reinstall the app.`,
@@ -50,6 +57,7 @@ function platformFault(code: string, chat: string): ChannelError {
     return refused("The Slack app cannot send direct messages. Turn on the Messages Tab under App Home.");
   }
   if (GONE.test(code)) return new ChannelError("gone", `Slack: ${code}.`);
+  if (BAD_FILE.test(code)) return new ChannelError("rejected", `Slack will not take the file (${code}).`);
   if (BAD_MESSAGE.test(code)) return new ChannelError("rejected", `Slack will not take the message (${code}).`);
   // The SDK puts a body that is not JSON where the code belongs.
   return new ChannelError("unavailable", `Slack is failing (${/^\w{1,60}$/.test(code) ? code : "no proper answer"}).`);

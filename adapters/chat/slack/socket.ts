@@ -1,16 +1,29 @@
 import { SocketModeReceiver } from "@slack/bolt";
-import { ChannelError } from "../../../src/cards/channel.js";
+import * as z from "zod";
+import { ChannelError, type Inbox } from "../../../src/cards/channel.js";
 import type { Lifeline } from "../lifeline.js";
 import { dispatcherFor } from "../network.js";
 import { apiUrl, clientOptions, silent } from "./client-options.js";
 import type { SlackConfig } from "./config.js";
 import { socketFault } from "./faults.js";
+import { OtherConnections } from "./other-connections.js";
+
+/** The frames that sayso reads before the SDK does. */
+const controlFrame = z.union([
+  z.object({ type: z.literal("hello"), num_connections: z.number() }),
+  z.object({ type: z.literal("disconnect"), reason: z.enum(["warning", "refresh_requested"]) }),
+]);
 
 /**
  * A receiver that lives as long as `lifeline`. The SDK's reconnection is off: it retries without limit, and ends the
  * process with an unhandled rejection when a token has been revoked.
  */
-export function createReceiver(config: SlackConfig, lifeline: Lifeline): SocketModeReceiver {
+export function createReceiver(
+  config: SlackConfig,
+  lifeline: Lifeline,
+  inbox: Inbox,
+  recountMs: number,
+): SocketModeReceiver {
   const receiver = new SocketModeReceiver({
     appToken: config.appToken,
     autoReconnectEnabled: false,
@@ -22,6 +35,7 @@ export function createReceiver(config: SlackConfig, lifeline: Lifeline): SocketM
   const { client } = receiver;
   client.on("disconnected", () => lifeline.fail(new ChannelError("unavailable", "The connection to Slack was cut.")));
   lifeline.onEnd(() => void client.disconnect());
+  const others = new OtherConnections(client, inbox, lifeline.signal, recountMs);
 
   // Slack retires a socket every few hours. Without reconnection the SDK would close it first and miss presses.
   const [readFrame] = client.listeners("ws_message");
@@ -29,18 +43,19 @@ export function createReceiver(config: SlackConfig, lifeline: Lifeline): SocketM
   client.removeAllListeners("ws_message");
   client.on("ws_message", (data: unknown, isBinary: boolean, socket: object) => {
     if (lifeline.signal.aborted) return;
-    if (!asksForRefresh(data) || retiring.has(socket)) return readFrame?.(data, isBinary, socket);
+    const frame = readControlFrame(data);
+    if (frame?.type === "hello") others.greeted(socket, frame.num_connections);
+    if (frame?.type !== "disconnect" || retiring.has(socket)) return readFrame?.(data, isBinary, socket);
     retiring.add(socket);
     client.start().catch((error: unknown) => lifeline.fail(socketFault(error)));
   });
   return receiver;
 }
 
-function asksForRefresh(frame: unknown): boolean {
+function readControlFrame(data: unknown): z.infer<typeof controlFrame> | undefined {
   try {
-    const { type, reason } = JSON.parse(String(frame));
-    return type === "disconnect" && (reason === "warning" || reason === "refresh_requested");
+    return controlFrame.safeParse(JSON.parse(String(data))).data;
   } catch {
-    return false;
+    return undefined;
   }
 }

@@ -30,10 +30,12 @@ export function readText(message: Message, bot: User, chats: Chats): TypedText |
   const isReply = parent?.from?.id === bot.id && !parent.forum_topic_created;
   if (!direct && !isReply && bare === text && !startsAsCommand(text)) return undefined;
 
+  const { chat } = chats.refOf(message.chat.id, message.message_id);
   return {
     eventId: `${message.chat.id}:${message.message_id}`,
     sender: sender(from),
-    chat: chats.refOf(message.chat.id, message.message_id).chat,
+    chat,
+    targetId: message.is_topic_message ? `${chat}:${message.message_thread_id}` : undefined,
     direct,
     text: bare.trim(),
     replyTo: isReply ? chats.refOf(message.chat.id, parent.message_id).id : undefined,

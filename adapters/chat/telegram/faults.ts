@@ -8,6 +8,10 @@ export function hasWebhook(): ChannelError {
   return new ChannelError("refused", `This Telegram bot has a webhook, so another program uses it. ${SEPARATE_BOT}`);
 }
 
+export function hasOtherPoller(): ChannelError {
+  return new ChannelError("contested", `Another program is polling this Telegram bot. ${SEPARATE_BOT}`);
+}
+
 export function isUnchanged(error: unknown): boolean {
   return error instanceof GrammyError && error.description.includes("message is not modified");
 }
@@ -28,10 +32,7 @@ export function telegramFault(error: unknown): ChannelError {
       "Telegram does not accept the token. Copy it again from @BotFather into channels.telegram.token.",
     );
   }
-  if (status === 409) {
-    if (/webhook/i.test(description)) return hasWebhook();
-    return new ChannelError("refused", `Another program is polling this Telegram bot. ${SEPARATE_BOT}`);
-  }
+  if (status === 409) return /webhook/i.test(description) ? hasWebhook() : hasOtherPoller();
   if (status !== 400 && status !== 403 && status !== 413) return failing("Telegram", status);
   if (/message to edit not found|message can't be edited|MESSAGE_ID_INVALID|upgraded|too old/.test(description)) {
     return new ChannelError("gone", `Telegram: ${description}.`);

@@ -34,9 +34,10 @@ function fault(message: string, remedy: string): Finding {
   return problem(what ?? message, own ?? remedy);
 }
 
-function judgeLink(name: PlatformName, { state, error, unreachable = {} }: LinkHealth): Finding[] {
+function judgeLink(name: PlatformName, { state, error, conflict, unreachable = {} }: LinkHealth): Finding[] {
   const { title } = PLATFORMS[name];
   const chats = Object.values(unreachable).map((message) => fault(message, NETWORK_REMEDY));
+  if (state === "connected" && conflict) return [fault(conflict, "stop the other program"), ...chats];
   if (state === "connected") return [ok(`${title} is connected`), ...chats];
   if (state === "connecting") return [warning(`${title} is still connecting`, "run sayso doctor again in a moment")];
   return [fault(error ?? `${title} is disconnected`, NETWORK_REMEDY), ...chats];

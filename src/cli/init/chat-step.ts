@@ -6,11 +6,11 @@ import {
   openChannel,
   type PlatformName,
 } from "../../../adapters/chat/platforms.js";
-import { identifyBot, unreachable } from "../../../adapters/chat/probe.js";
+import { checkBotUnused, identifyBot, unreachable } from "../../../adapters/chat/probe.js";
 import { type Bot, PLATFORMS } from "../../../adapters/chat/setup-guides.js";
 import { ChannelError } from "../../cards/channel.js";
 import { visibleLine } from "../../cards/visible.js";
-import { codeOf, messageOf, SaysoError } from "../../client/error.js";
+import { codeOf, SaysoError } from "../../client/error.js";
 import { parseDuration } from "../../config/duration.js";
 import { readEnvFile } from "../../config/env-file.js";
 import { loadConfig } from "../../config/load.js";
@@ -87,9 +87,7 @@ class ChatStep {
       const differs = (this.saved.get(variable) || tokens[key]) !== tokens[key];
       if (differs && !(await dialog.mayReplace(`${envFile(locations.stateDir)} has another ${variable}`))) return;
     }
-    const settings = options.approver
-      ? await this.checkIds(this.settings(tokens))
-      : await this.withBotFree(tokens, () => this.pair(tokens, bot));
+    const settings = options.approver ? await this.takeGivenIds(tokens) : await this.pairWithBotFree(tokens, bot);
 
     saveDrafts(draftChannel(locations, this.name, settings));
     const what = this.platform.tokens.length > 1 ? "tokens are" : "token is";
@@ -160,10 +158,8 @@ class ChatStep {
         return { tokens, bot };
       } catch (error) {
         if (!(error instanceof ChannelError)) throw error;
-        // The adapters' remedies end in the config's key, which is not where a token goes now.
-        const message = error.message.replace(/(,? and put \w+( token)? in| into) channels\.\w+\.\w+/, "");
-        if (!dialog.canAsk) throw new SaysoError(error.fault === "refused" ? "config_refused" : "unreachable", message);
-        dialog.warn(message);
+        if (!dialog.canAsk) throw setupError(error);
+        dialog.warn(setupError(error).message);
       }
     }
   }
@@ -188,17 +184,34 @@ class ChatStep {
     return settings;
   }
 
+  private async takeGivenIds(tokens: Tokens): Promise<ChannelSettings> {
+    const settings = await this.checkIds(this.settings(tokens));
+    if (!(await this.daemonReadsBot(tokens))) await this.checkUnused(settings);
+    return settings;
+  }
+
   /** Two readers of one bot take each other's messages. */
-  private async withBotFree<T>({ token }: Tokens, work: () => Promise<T>): Promise<T> {
-    const isOtherBot = this.former !== undefined && this.former.token !== token;
-    const isBusy = !isOtherBot && (await daemonHealth(this.setup.locations.stateDir))?.channels[this.name];
-    return isBusy ? withDaemonStopped(this.setup, work) : work();
+  private async pairWithBotFree(tokens: Tokens, bot: Bot): Promise<ChannelSettings> {
+    const pair = (): Promise<ChannelSettings> => this.pair(tokens, bot);
+    return (await this.daemonReadsBot(tokens)) ? withDaemonStopped(this.setup, pair) : pair();
+  }
+
+  private async daemonReadsBot({ token }: Tokens): Promise<boolean> {
+    if (this.former !== undefined && this.former.token !== token) return false;
+    return (await daemonHealth(this.setup.locations.stateDir))?.channels[this.name] !== undefined;
+  }
+
+  private async checkUnused(settings: ChannelSettings): Promise<void> {
+    await checkBotUnused(this.name, this.channels(settings)).catch((error: unknown) => {
+      throw error instanceof ChannelError ? setupError(error) : error;
+    });
   }
 
   private async pair(tokens: Tokens, bot: Bot): Promise<ChannelSettings> {
     const { options, dialog } = this.setup;
     const settings = this.settings(tokens);
     if (options.chat) await this.checkIds(settings);
+    await this.checkUnused(settings);
     const channels = this.channels(settings);
     const pairing = new Pairing(await openChannel(this.name, channels), {
       ready: (code) => {
@@ -210,13 +223,19 @@ class ChatStep {
       warn: (message) => dialog.warn(message),
     });
     const { sender, chat, direct } = await pairing.run(parseDuration(options.timeout) ?? 0).catch((error: unknown) => {
-      throw error instanceof ChannelError ? new SaysoError("config_refused", messageOf(error)) : error;
+      throw error instanceof ChannelError ? setupError(error) : error;
     });
     const chats = options.chat ?? (direct ? [] : [chat]);
     const where = chats.length > 0 ? `to chat ${chats.join(", ")}` : "by direct message";
     dialog.done(`Paired with ${visibleLine(sender.name)} (${sender.id}). Cards go ${where}.`);
     return { ...settings, chats, approvers: [sender.id] };
   }
+}
+
+function setupError({ fault, message }: ChannelError): SaysoError {
+  // The adapters' remedies end in the config's key, which is not where a token goes now.
+  const advice = message.replace(/(,? and put \w+( token)? in| into) channels\.\w+\.\w+/, "");
+  return new SaysoError(fault === "refused" || fault === "contested" ? "config_refused" : "unreachable", advice);
 }
 
 /** Pasting brings spaces and quotes along. */

@@ -72,7 +72,7 @@ export class Pairing {
         this.channel.start(this.inbox(lost)).then(announce, (reason: unknown) => lost(toChannelError(reason)));
       });
       if (this.over.signal.aborted) return;
-      if (error.fault === "refused") return this.fail(error);
+      if (error.fault === "refused" || error.fault === "contested") return this.fail(error);
       this.events.warn(`${error.message} Trying again.`);
       await this.channel.stop();
       await pause(Math.max(backoffMs(failures, SECOND, 30 * SECOND), error.retryAfterMs ?? 0), this.over.signal);
@@ -86,6 +86,9 @@ export class Pairing {
       connected: () => undefined,
       lost,
       warn: this.events.warn,
+      conflict: (message) => {
+        if (message) this.events.warn(message);
+      },
     };
   }
 
@@ -110,7 +113,9 @@ export class Pairing {
   }
 
   /** Posted as a card would be, which proves that cards can go there. */
-  private async confirm({ sender, chat, direct }: TypedText): Promise<Message | undefined> {
+  private async confirm(typed: TypedText): Promise<Message | undefined> {
+    const { sender, direct } = typed;
+    const chat = typed.targetId ?? typed.chat;
     this.holder = sender.id;
     try {
       const place = await this.channel.locate(direct ? { kind: "user", id: sender.id } : { kind: "chat", id: chat });

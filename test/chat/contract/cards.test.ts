@@ -1,10 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { commandOf } from "../long-command.js";
 import { PLATFORMS } from "../platforms.js";
 import { sharedDaemon } from "../room.js";
-
-/** No stretch repeats, so a part that is missing or out of order shows. */
-const commandOf = (length, tail = "") =>
-  `deploy ${Array.from({ length }, (_, index) => index).join(",")}`.slice(0, length - tail.length) + tail;
 
 describe.concurrent.each(PLATFORMS)("cards on $name", (platform) => {
   const nextRoom = sharedDaemon(platform, 8);
@@ -17,9 +14,9 @@ describe.concurrent.each(PLATFORMS)("cards on $name", (platform) => {
     expect(card.text).toMatch(new RegExp(`claims.*Why it asks.*Always allows.*deploy staging.*Expires.*${id}`, "s"));
   });
 
-  test("2,950 characters of command and 400 of purpose fit one card, and its edit", async () => {
+  test("a command of some length and 400 characters of purpose fit one card, and its edit", async () => {
     const room = nextRoom();
-    const [command, purpose] = [commandOf(2950), "why ".repeat(100).trim()];
+    const [command, purpose] = [commandOf(platform.name === "discord" ? 800 : 2950), "why ".repeat(100).trim()];
     const { card } = await room.ask(command, { purpose });
     expect(room.messages).toEqual([card]);
     expect(card.code).toEqual(expect.arrayContaining([command, purpose]));

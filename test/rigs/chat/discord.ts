@@ -1,6 +1,6 @@
 import { invocation } from "./discord/commands.js";
 import { INTENTS, openGateway } from "./discord/gateway.js";
-import { createGuild, dmOf, isDirect } from "./discord/guild.js";
+import { createGuild, dmOf, isDirect, PERMISSIONS } from "./discord/guild.js";
 import { createRest, payloadOf } from "./discord/routes.js";
 import { serve } from "./server.js";
 import { createTranscript, findButton, type RigMessage } from "./transcript.js";
@@ -8,6 +8,7 @@ import { createTranscript, findButton, type RigMessage } from "./transcript.js";
 interface SayOptions {
   /** A plain message, even if it names a slash command. */
   asText?: boolean;
+  pasted?: boolean;
   edited?: boolean;
   bot?: boolean;
   replyTo?: RigMessage;
@@ -38,6 +39,9 @@ export async function start({
   chatId = "300000000000000001",
   guildId = "200000000000000001",
   channels = [chatId],
+  threads = [] as string[],
+  /** The bot's, in every channel of the server. */
+  permissions = Object.keys(PERMISSIONS),
   appId = "100000000000000001",
   token = `${Buffer.from(appId).toString("base64url")}.rig.discord`,
   users = { alice: "400000000000000001", bob: "400000000000000002", mallory: "400000000000000666" },
@@ -49,7 +53,7 @@ export async function start({
   heartbeatMs = 41_250,
 } = {}) {
   const transcript = createTranscript();
-  const guild = createGuild(transcript, { appId, guildId, channels, users });
+  const guild = createGuild(transcript, { appId, guildId, channels, threads, permissions, users });
   const commands = [];
   const interactions = new Map();
   const options = { token, appId, closedDms, sessionsLeft, endpointUrl, ackMs };
@@ -121,8 +125,13 @@ export async function start({
     },
 
     /** "/name ..." is a slash command if the bot has registered it for that place, and otherwise a plain message. */
-    async say(text: string, userId: string, to = chatId, { asText, edited, bot, replyTo, forwarded }: SayOptions = {}) {
-      const command = !(asText || edited || forwarded) && invocation(commands, text, isDirect(to));
+    async say(
+      text: string,
+      userId: string,
+      to = chatId,
+      { asText, pasted, edited, bot, replyTo, forwarded }: SayOptions = {},
+    ) {
+      const command = !(asText || edited || forwarded) && invocation(commands, text, isDirect(to), pasted);
       if (command) return interact(command, userId, to);
       // A reply mentions the author of the message that it answers.
       const mentioned = [...[...text.matchAll(/<@!?(\d+)>/g)].map(([, id]) => id), ...(replyTo ? [appId] : [])];
@@ -137,6 +146,13 @@ export async function start({
       repeatLast = () => announce(edited ? "MESSAGE_UPDATE" : "MESSAGE_CREATE", message);
       if (repeatLast()) return { delivered: true, id: message.id };
       return { delivered: false, reason: "bot offline, or no message intent" };
+    },
+
+    /** Somebody adds the bot with an invite link, which decides its permissions. */
+    invite(url: string) {
+      const asked = BigInt(new URL(url).searchParams.get("permissions"));
+      const granted = Object.keys(PERMISSIONS).filter((name) => (asked >> PERMISSIONS[name]) & 1n);
+      permissions.splice(0, permissions.length, ...granted);
     },
 
     redeliver: () => repeatLast(),

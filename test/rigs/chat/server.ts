@@ -28,6 +28,8 @@ export interface Fault {
   /** Do the work, then fail. */
   commit: boolean;
   delayMs: number;
+  /** The answer's body, in place of the platform's usual one for that status. */
+  body?: unknown;
 }
 
 type Answer = [status: number, body?: unknown, headers?: object];
@@ -69,7 +71,8 @@ export async function serve(platform: Platform, transcript: Transcript, port = 0
       if (fault?.delayMs) await sleep(fault.delayMs);
       if (!fault?.status) return await platform.handle(request);
       if (fault.commit) await platform.handle(request);
-      return fault.status === "reset" ? "reset" : platform.fault(fault);
+      if (fault.status === "reset") return "reset";
+      return fault.body ? [fault.status, fault.body] : platform.fault(fault);
     } catch (error) {
       const refusal = error instanceof Refusal ? error : new Refusal(500, "rig bug", `rig bug: ${error.stack}`);
       rejected.push({ name: request.name, why: refusal.message });

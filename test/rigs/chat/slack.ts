@@ -25,10 +25,12 @@ export async function start({
   events = [...manifest.settings.event_subscriptions.bot_events, "message.channels"],
   scopes = manifest.oauth_config.scopes.bot,
   ackMs = 3000,
+  /** How long an uploaded file takes to appear in its channel. */
+  shareMs = 400 as number | "never",
 } = {}) {
   const transcript = createTranscript();
   const workspace = createWorkspace(transcript, channels, users);
-  const settings = { token, appToken, scopes };
+  const settings = { token, appToken, scopes, shareMs };
   const { api, origin, server, close } = await serve(
     {
       name({ path }) {
@@ -138,6 +140,8 @@ export async function start({
 
     redeliver: socket.redeliver,
     drop: socket.drop,
+    hellos: socket.hellos,
+    countClosedSocket: socket.countClosedSocket,
     /** From now on neither token is accepted. */
     revokeTokens: () => void Object.assign(settings, { token: "revoked", appToken: "revoked" }),
 

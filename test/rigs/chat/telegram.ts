@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "./server.js";
 import { refuse } from "./telegram/content.js";
 import { createMethods, now, wireChat, wireMessage } from "./telegram/methods.js";
@@ -142,6 +143,23 @@ export async function start({
         }),
       };
       return { id, delivered: updates.push(options.edited ? "edited_message" : "message", message) };
+    },
+
+    /** Another program polls the token until the rig closes, and tries again a moment after each 409. */
+    async pollAsOtherProgram() {
+      const received = [];
+      const poll = async () => {
+        const offset = (received.at(-1)?.update_id ?? 0) + 1;
+        const answer = await (await fetch(`${origin}/bot${token}/getUpdates?timeout=30&offset=${offset}`)).json();
+        received.push(...(answer.result ?? []));
+        if (!answer.ok) await sleep(1000);
+      };
+      const keepPolling = async () => {
+        while (server.listening) await poll().catch(() => sleep(100));
+      };
+      void keepPolling();
+      await api.waitFor(updates.polling);
+      return received;
     },
 
     /** The last update again under the same id, as after a crash before it was confirmed. */

@@ -14,10 +14,15 @@ export function checkCommand({ name = "", description, options = [] }) {
 }
 
 /** What Discord's client sends for typed text, if that names a command registered for the place. */
-export function invocation(commands, text: string, direct: boolean) {
+export function invocation(commands, text: string, direct: boolean, pasted = false) {
   const [, name, words] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
   const command = commands.find((known) => known.name === name && (known.contexts?.includes(direct ? 1 : 0) ?? true));
   if (!command) return undefined;
-  const options = words ? command.options.map(({ name, type }) => ({ name, type, value: words })) : undefined;
+  const [option] = command.options;
+  // Typing selects an optional option. Pasting does not, so pasted text is dropped unless it names the option.
+  const isNamed = words.startsWith(`${option.name}:`);
+  const unnamed = pasted ? "" : words;
+  const value = isNamed ? words.slice(option.name.length + 1).trim() : unnamed;
+  const options = value ? [{ name: option.name, type: option.type, value }] : undefined;
   return { id: command.id, name, type: 1, options };
 }

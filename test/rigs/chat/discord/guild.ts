@@ -3,12 +3,14 @@ import { FLAGS, readMessage, refuse } from "./content.js";
 
 const DISCORD_EPOCH_MS = 1420070400000n;
 
+export const PERMISSIONS = { view: 10n, send: 11n, embedLinks: 14n, attachFiles: 15n, sendInThreads: 38n };
+
 /** Here a direct channel's id is its user's with a 9 in front. */
 export const dmOf = (user: string) => `9${user}`;
 export const isDirect = (chat: string) => chat.startsWith("9") && chat.length > 18;
 
 /** One server with its people, channels and messages, in the shapes that Discord sends. */
-export function createGuild(transcript: Transcript, { appId, guildId, channels, users }) {
+export function createGuild(transcript: Transcript, { appId, guildId, channels, threads, permissions, users }) {
   let counter = 0n;
   const snowflake = () => String(((BigInt(Date.now()) - DISCORD_EPOCH_MS) << 22n) | (++counter & 4095n));
 
@@ -19,8 +21,25 @@ export function createGuild(transcript: Transcript, { appId, guildId, channels, 
 
   function channel(id: string) {
     if (isDirect(id)) return { id, type: 1, recipients: [user(id.slice(1))] };
+    if (threads.includes(id)) return { id, type: 11, guild_id: guildId, name: "deploys", parent_id: channels[0] };
     if (!channels.includes(id)) throw refuse(404, 10003, "Unknown Channel");
     return { id, type: 0, guild_id: guildId, name: "ops", position: 0, permission_overwrites: [] };
+  }
+
+  /** What is left of a message under the bot's permissions. An embed beside content is dropped without an error. */
+  function permitted(chat: string, params, uploads) {
+    if (isDirect(chat)) return params;
+    const may = (name: string) => permissions.includes(name);
+    const onlyEmbeds = params.embeds?.length > 0 && !params.content;
+    if (!may("view")) throw refuse(403, 50001, "Missing Access");
+    if (
+      !may(threads.includes(chat) ? "sendInThreads" : "send") ||
+      (uploads.length > 0 && !may("attachFiles")) ||
+      (onlyEmbeds && !may("embedLinks"))
+    ) {
+      throw refuse(403, 50013, "Missing Permissions");
+    }
+    return may("embedLinks") ? params : { ...params, embeds: [] };
   }
 
   const blankMessage = (id: string, chat: string, author: string) => ({
@@ -43,6 +62,7 @@ export function createGuild(transcript: Transcript, { appId, guildId, channels, 
     snowflake,
     user,
     channel,
+    permitted,
     blankMessage,
     member: (id: string) => ({ user: user(id), roles: [], joined_at: new Date().toISOString(), permissions: "0" }),
 

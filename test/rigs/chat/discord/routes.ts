@@ -28,14 +28,14 @@ function messageRoutes(world) {
       }
       const earlier = params.enforce_nonce && nonces.get(params.nonce);
       if (earlier && Date.now() - earlier.at < NONCE_MS) return guild.wire(earlier.message);
-      const message = guild.post(chat, params, files);
+      const message = guild.post(chat, guild.permitted(chat, params, files), files);
       if (params.nonce) nonces.set(params.nonce, { message, at: Date.now() });
       world.announce("MESSAGE_CREATE", guild.wire(message)); // A bot hears its own messages.
       return guild.wire(message);
     },
 
     "PATCH /channels/(\\d+)/messages/(\\d+)": ({ params, files }, chat, id) =>
-      guild.wire(guild.edit(guild.find(chat, id), params, files)),
+      guild.wire(guild.edit(guild.find(chat, id), guild.permitted(chat, params, files), files)),
   };
 }
 

@@ -18,6 +18,9 @@ export function openSocketMode(server: Server, origin: string, transcript: Trans
   const missed: Envelope[] = [];
   let last: Envelope;
   let turn = 0;
+  /** The num_connections of each hello so far. */
+  const hellos: number[] = [];
+  let closedButCounted = 0;
 
   const sockets = new WebSocketServer({
     server,
@@ -48,7 +51,9 @@ export function openSocketMode(server: Server, origin: string, transcript: Trans
       const { envelope_id, payload } = JSON.parse(frame.toString());
       transcript.ack(envelope_id, { payload });
     });
-    const hello = { type: "hello", num_connections: sockets.clients.size, connection_info: { app_id: APP } };
+    hellos.push(sockets.clients.size + closedButCounted);
+    closedButCounted = 0;
+    const hello = { type: "hello", num_connections: hellos.at(-1), connection_info: { app_id: APP } };
     socket.send(JSON.stringify(hello));
     // Slack sends missed events again after about 0, 1 and 5 minutes; here, on reconnection.
     for (const envelope of missed.splice(0)) deliver(envelope, 2);
@@ -56,6 +61,9 @@ export function openSocketMode(server: Server, origin: string, transcript: Trans
 
   return {
     deliver,
+    hellos,
+    /** The next hello still counts a socket that has closed, as after a restart. */
+    countClosedSocket: () => void closedButCounted++,
     connected: () => live().length > 0,
     redeliver: () => deliver(last, 1),
 

@@ -6,6 +6,7 @@ import { BOT, dmOf, TEAM, type Workspace, wireMessage } from "./workspace.js";
 const SCOPE_OF = {
   chat: "chat:write",
   files: "files:write",
+  "files.info": "files:read",
   users: "users:read",
   "conversations.open": "im:write",
   "conversations.info": "channels:read",
@@ -53,8 +54,21 @@ export function createWebApi(workspace: Workspace, rig) {
       const files = json(listed).map(({ id }) => uploads.get(id));
       if (files.some((file) => file?.content === undefined)) throw refuse("file_not_found");
       if (!/^[CGDZ][A-Z0-9]{8,}$/.test(to)) throw refuse("invalid_arguments", "channel_id must be a conversation id");
-      post(channel(to), { text: text || " ", thread_ts }).files = files;
+      const chat = channel(to);
+      // Slack answers at once, and shares the files when it has scanned them.
+      const share = () => {
+        const message = post(chat, { text: text || " ", thread_ts });
+        message.files = files.map(({ name, content }) => ({ name, content }));
+        const kind = chat.startsWith("C") ? "public" : "private";
+        for (const file of files) file.shares = { [kind]: { [chat]: [{ ts: message.id }] } };
+      };
+      if (rig.shareMs !== "never") setTimeout(share, rig.shareMs).unref();
       return { files: json(listed) };
+    },
+
+    "files.info"({ file: id }) {
+      if (!uploads.has(id)) throw refuse("file_not_found");
+      return { file: { id, shares: uploads.get(id).shares ?? {} } };
     },
   };
 
