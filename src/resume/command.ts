@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, openSync, statSync } from "node:fs";
+import { delimiter } from "node:path";
+import { afterUpgrade } from "../config/versioned-path.js";
 import type { News } from "./news.js";
 
 const LOG_MAX_BYTES = 1024 * 1024;
@@ -28,11 +30,13 @@ export function startCommand(
       /\{(message|session|id|status|agent)\}/g,
       (_, name: "message" | "session" | "id" | "status" | "agent") => news[name] ?? "",
     );
-  const [program = "", ...args] = template;
+  // The config and the service name the agent, and the Node that it needs, where they were at the time.
+  const [program = "", ...args] = template.map(afterUpgrade);
+  const PATH = setting.env.PATH?.split(delimiter).map(afterUpgrade).join(delimiter);
   const full = (statSync(setting.logFile, { throwIfNoEntry: false })?.size ?? 0) > LOG_MAX_BYTES;
   const output = openSync(setting.logFile, full ? "w" : "a", 0o600);
   try {
-    const env = { ...setting.env, PWD: cwd };
+    const env = { ...setting.env, PATH, PWD: cwd };
     const child = spawn(program, args.map(fill), { cwd, env, detached: true, stdio: ["ignore", output, output] });
     const ended = new Promise<void>((resolve, reject) => {
       child.on("error", (error) => reject(new Error(`${program} could not be started: ${error.message}`)));

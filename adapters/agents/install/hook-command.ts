@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { quoteWords } from "../../../src/cli/bash.js";
+import { SEARCH_END, type SelfCommand, searchScript } from "../../../src/cli/self.js";
 import { DAY, HOUR } from "../../../src/config/duration.js";
 import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
 import type { InstallOptions } from "./installer.js";
@@ -14,6 +15,8 @@ const GUARD = `|| /bin/sh -c 'echo "Blocked by the sayso hook." >&2; exit 2'`;
 export interface HookCommand {
   /** The words before `hook` that name files: node and the script, or a `sayso` to be found on PATH. */
   programs: string[];
+  /** Whether it looks for another Node once those are gone. */
+  searches: boolean;
   /** Throws what the hook would if it cannot read its options. */
   options(): HookOptions;
 }
@@ -30,7 +33,18 @@ export function writeHookCommand(name: string, options: InstallOptions, extra: r
     .flatMap(([option, value]) => (value === undefined ? [] : [`--${option}`, value]))
     .concat(extra);
   parseHookOptions(args); // A bad value is refused now, rather than at every command.
-  return `${quoteWords([...options.self, "hook", name, ...args])} --pid=$PPID ${GUARD}`;
+  const starts = [options.self, ...afterRemoval(options.self)];
+  const calls = starts.map((start) => `${quoteWords([...start, "hook", name, ...args])} --pid=$PPID`);
+  return `${calls.join(" || ")} ${GUARD}`;
+}
+
+/** A second way to start sayso. It follows a failure of the first, so an allowed command does not pay for it. */
+function afterRemoval(self: SelfCommand): string[][] {
+  const search = searchScript(self);
+  if (!search) return [];
+  // If both files are there, the hook has run and its failure is the answer.
+  const [node, script] = self.map((path) => quoteWords([path]));
+  return [["/bin/sh", "-c", `[ -e ${node} ] && [ -e ${script} ] && exit 2; ${search}`, "sayso"]];
 }
 
 /** Recognises sayso's hook, whether installed or written by hand. */
@@ -43,6 +57,7 @@ export function readHookCommand(name: string, line: string): HookCommand | undef
   if (agent !== name) return undefined;
   return {
     programs: words.slice(0, at + 1).filter((word, index) => index === 0 || word.startsWith("/")),
+    searches: line.includes(SEARCH_END),
     options: () => parseHookOptions(args.map((arg) => arg.replace("$PPID", "1"))),
   };
 }

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { quoteWords } from "../../../src/cli/bash.js";
 import { messageOf } from "../../../src/client/error.js";
 import { locateStateDir } from "../../../src/client/state-dir.js";
-import { DAY, formatDuration } from "../../../src/config/duration.js";
+import { DAY, formatDuration, SECOND } from "../../../src/config/duration.js";
+import { afterUpgrade, splitAtVersion } from "../../../src/config/versioned-path.js";
 import { DEADLINE_MARGIN_MS } from "../hook/run.js";
 import { findProgram } from "./find-program.js";
 import { findHooks, type HookEntry } from "./hook-entries.js";
@@ -10,6 +12,8 @@ import { type HookedAgent, settingsOf } from "./hooked-agent.js";
 import { type Finding, notConnected, type Target, type Trouble } from "./installer.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
+
+type Fault = [level: Trouble["level"], text: string];
 
 export async function inspectHooks(agent: HookedAgent, target: Target): Promise<Finding[]> {
   const findings: Finding[] = [];
@@ -22,8 +26,9 @@ export async function inspectHooks(agent: HookedAgent, target: Target): Promise<
       const subject = `${agent.title}'s hook in ${settings.file}`;
       const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
       if (entries.length > 1) faults.push(["problem", "is there more than once"]);
+      const reinstall = [remedy, ...entries.slice(0, 1).flatMap((entry) => flagsOf(agent, entry))].join(" ");
       const troubles = [
-        ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy })),
+        ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
         ...(await agent.obstacles(settings, projectDir)),
       ];
       findings.push(
@@ -55,12 +60,31 @@ function scopes(agent: HookedAgent, projectDir: string | undefined): (string | u
   return projectDir && join(projectDir, agent.folder) !== agent.userDir() ? [undefined, projectDir] : [undefined];
 }
 
-function faultsOf(agent: HookedAgent, entry: HookEntry, stateDir: string): [Trouble["level"], string][] {
-  const faults: [Trouble["level"], string][] = [];
-  for (const program of entry.programs) {
-    const found = program.startsWith("/") ? existsSync(program) : /[/$=]/.test(program) || findProgram(program);
-    if (!found) faults.push(["problem", `runs ${program}, which does not exist`]);
+/** The options of `sayso install` that keep the hook as it is set. */
+function flagsOf(hooked: HookedAgent, entry: HookEntry): string[] {
+  const { agent, kind, parkAfterMs, keyboard } = entry.options();
+  return [
+    agent && quoteWords(["--agent", agent]),
+    kind && `--kind ${kind}`,
+    parkAfterMs !== undefined && `--park-after ${Math.ceil(parkAfterMs / SECOND)}s`,
+    hooked.dialogEvent && !keyboard && "--no-keyboard",
+  ].flatMap((flag) => flag || []);
+}
+
+function programFaults(program: string, searches: boolean): Fault[] {
+  const found = program.startsWith("/") ? existsSync(program) : /[/$=]/.test(program) || findProgram(program);
+  if (found) {
+    const isPinned = !searches && splitAtVersion(program);
+    return isPinned ? [["warning", `runs ${program}, which an upgrade of Node can remove`]] : [];
   }
+  if (searches && existsSync(afterUpgrade(program))) {
+    return [["warning", `has to look for a replacement of ${program} before every command`]];
+  }
+  return [["problem", `runs ${program}, which does not exist`]];
+}
+
+function faultsOf(agent: HookedAgent, entry: HookEntry, stateDir: string): Fault[] {
+  const faults = entry.programs.flatMap((program) => programFaults(program, entry.searches));
   if (entry.matcher && entry.matcher !== "*" && !entry.matcher.includes(agent.shellTool)) {
     faults.push(["warning", `matches ${entry.matcher}, not ${agent.shellTool}`]);
   }

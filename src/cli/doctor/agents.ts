@@ -7,6 +7,7 @@ import { visibleLine } from "../../cards/visible.js";
 import { callDaemon } from "../../client/transport.js";
 import type { Config } from "../../config/schema.js";
 import type { Locations } from "../../config/state.js";
+import { afterUpgrade } from "../../config/versioned-path.js";
 import type { AuditRecords } from "../../ledger/audit.js";
 import type { Policy } from "../../policy/policy.js";
 import { canonicalAgent } from "../../policy/rule.js";
@@ -16,6 +17,7 @@ import { localHost } from "../../shell/local-host.js";
 import { readLedger } from "../local-ledger.js";
 import { selfCommand } from "../self.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
+import { checkService } from "./service.js";
 
 /** How far back to look for agents that neither the config nor the policy names. */
 const RECENT_ENTRIES = 5000;
@@ -30,7 +32,7 @@ export async function checkHooks(locations: Locations): Promise<Finding[]> {
       return installer.detect() ? found : found.filter(({ message }) => message !== notConnected(installer).message);
     }),
   );
-  return findings.flat();
+  return [...findings.flat(), ...checkService(locations)];
 }
 
 export function checkResumes({ agents = {} }: Config, { configFile }: Locations): Finding[] {
@@ -38,7 +40,7 @@ export function checkResumes({ agents = {} }: Config, { configFile }: Locations)
   const exists = (program: string): boolean =>
     // A relative path starts from each session's own directory.
     isAbsolute(program)
-      ? !!disk.inspect(disk.resolve(program).path)?.executable
+      ? !!disk.inspect(disk.resolve(afterUpgrade(program)).path)?.executable
       : program.includes("/") || !!findProgram(program);
   return Object.entries(agents).flatMap(([agent, { resume }]) => {
     const [program] = resume && "command" in resume ? resume.command : [];

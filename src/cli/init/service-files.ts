@@ -1,4 +1,6 @@
+import { splitWords } from "../../policy/shorthand.js";
 import { EXIT } from "../exit.js";
+import { SEARCH_END } from "../self.js";
 
 export interface Job {
   label: string;
@@ -61,4 +63,25 @@ export function launchdPlist({ label, command, environment, logFile }: Job): str
 </dict>
 </plist>
 `;
+}
+
+/** The paths of Node and sayso in a service's file, and whether it looks for others once they are gone. */
+export function programsOf(text: string): { paths: string[]; searches: boolean } {
+  const words = commandOf(text);
+  const search = words.find((word) => word.endsWith(SEARCH_END));
+  if (!search) {
+    const serve = words.indexOf("serve");
+    return { paths: words.slice(0, Math.max(serve, 0)).filter((word) => word.startsWith("/")), searches: false };
+  }
+  const assigned = splitWords(search)?.flatMap(({ text }) => /^(?:node|script)=(\/.*);$/s.exec(text)?.[1] ?? []);
+  return { paths: assigned ?? [], searches: true };
+}
+
+function commandOf(text: string): string[] {
+  const line = /^ExecStart=(.*)$/m.exec(text)?.[1];
+  if (line) return splitWords(line)?.map((word) => word.text.replace(/([%$])\1/g, "$1")) ?? [];
+  const array = /<array>(.*?)<\/array>/s.exec(text)?.[1] ?? "";
+  return [...array.matchAll(/<string>([^<]*)</g)].map(([, word = ""]) =>
+    word.replace(/&#(\d+);/g, (_, code: string) => String.fromCharCode(Number(code))),
+  );
 }

@@ -1,14 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
-import { findProgram } from "../../../adapters/agents/install/find-program.js";
+import { delimiter, join } from "node:path";
+import { findProgram, pathDirectories } from "../../../adapters/agents/install/find-program.js";
 import { SaysoError } from "../../client/error.js";
 import { defaultStateDir, homeDir } from "../../client/state-dir.js";
 import { MINUTE } from "../../config/duration.js";
 import { defaultConfigFile, type Locations } from "../../config/state.js";
 import { joinWords } from "../../policy/shorthand.js";
-import { selfCommand } from "../self.js";
+import { searchScript, selfCommand } from "../self.js";
 import { type Job, launchdPlist, systemdUnit } from "./service-files.js";
 
 const NETWORK_VARIABLE = /^(https?_proxy|no_proxy|NODE_EXTRA_CA_CERTS)$/i;
@@ -52,10 +52,12 @@ function jobFor(locations: Locations): Job {
   const { stateDir } = locations;
   const network = Object.entries(process.env).filter(([name, value]) => value && NETWORK_VARIABLE.test(name));
   // A service gets a bare PATH, on which resume commands would not find their programs.
-  const path = new Set((process.env.PATH ?? "").split(delimiter).filter((entry) => isAbsolute(entry)));
+  const path = new Set(pathDirectories());
+  const search = searchScript(selfCommand());
+  const start = search ? ["/bin/sh", "-c", search, "sayso"] : selfCommand();
   return {
     label: stateDir === defaultStateDir() ? "sayso" : `sayso-${hash("sha256", stateDir).slice(0, 8)}`,
-    command: [...selfCommand(), "serve", ...locationArgs(locations)],
+    command: [...start, "serve", ...locationArgs(locations)],
     environment: { PATH: [...path].join(delimiter), ...Object.fromEntries(network) },
     logFile: join(stateDir, "daemon.log"),
   };
