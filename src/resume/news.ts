@@ -20,6 +20,15 @@ export interface News {
   output?: string;
 }
 
+/** A process that keeps a session from being resumed. */
+export interface Occupant {
+  pid: number;
+  /** The request that sayso started it for. Undefined for the agent's own process. */
+  resumedFor?: string;
+}
+
+const brief = (text: string, max: number): ReturnType<typeof code> => code(clip(visibleLine(text), max));
+
 export function newsOf(request: Request, continuation: Continuation): News {
   const { id, agent, session = null, outcome } = request;
   const result: CommandResult | undefined = continuation.result === null ? undefined : JSON.parse(continuation.result);
@@ -59,7 +68,6 @@ export function newsOf(request: Request, continuation: Continuation): News {
 
 /** For the chat, when the session cannot be told. `failure` is why waking it was given up. */
 export function noticeOf(request: Request, news: News, failure?: string): Message {
-  const brief = (text: string, max: number): ReturnType<typeof code> => code(clip(visibleLine(text), max));
   const output = visible(news.output ?? "").trim();
   const shown = output.length > NOTICE_OUTPUT_CHARS ? `…${output.slice(-NOTICE_OUTPUT_CHARS).toWellFormed()}` : output;
   const what =
@@ -77,4 +85,21 @@ export function noticeOf(request: Request, news: News, failure?: string): Messag
     mustRepeat && line("Tell it to run the same command again."),
   ];
   return { blocks: blocks.filter((block) => block !== false) };
+}
+
+/** For the chat, when a process has long stood between a session and its news. */
+export function busyNoticeOf(request: Request, news: News, { pid, resumedFor }: Occupant, logFile: string): Message {
+  const agent = brief(news.agent, 60);
+  const state =
+    resumedFor === request.id
+      ? line("⏳ The command to resume ", agent, " is still running. Later decisions for its session wait for it.")
+      : line("⏳ Could not resume ", agent, " yet: its session is still running. It is told when that run ends.");
+  const output = resumedFor === undefined ? [] : [" Its output is in ", brief(logFile, 200), "."];
+  return {
+    blocks: [
+      line(bold(`Request ${news.id} ${news.status}`), ": ", brief(request.command, 200)),
+      state,
+      line("It may be at work. If it is stuck, end it with ", code(`kill ${pid}`), ".", ...output),
+    ],
+  };
 }

@@ -7,12 +7,18 @@ import { MINUTE, SECOND } from "../config/duration.js";
 import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
 import { type CommandSetting, isSafeArgument, startCommand } from "./command.js";
-import { type News, newsOf, noticeOf } from "./news.js";
+import { busyNoticeOf, type News, newsOf, noticeOf, type Occupant } from "./news.js";
 import { identify, isAlive } from "./process.js";
+import { StartLimit } from "./start-limit.js";
+import { Timing } from "./timing.js";
 import { callWebhook } from "./webhook.js";
 
 // A webhook is tried until the outcome lapses. A command is not: each attempt may cost a model call.
 const MAX_COMMAND_ATTEMPTS = 6;
+/** When the chat hears that a decision waits for its session to be free. */
+const WAITING_NOTICE_MS = MINUTE;
+/** When it hears that a resume command has neither ended nor come for the outcome. */
+const RUNNING_NOTICE_MS = 10 * MINUTE;
 
 /** How a continuation ended. With `chat`, the session was not told, and the chat is. */
 type Ending = { outcome: "delivered"; chat?: true } | { outcome: "failed"; failure: string };
@@ -20,6 +26,8 @@ type Ending = { outcome: "delivered"; chat?: true } | { outcome: "failed"; failu
 /** Delivers continuations: at least once, one at a time per session. */
 export class Resumer {
   private readonly busySessions = new Set<string>();
+  private readonly starts = new StartLimit();
+  private timings = new Map<string, Timing>();
 
   constructor(
     private readonly approvals: Approvals,
@@ -27,50 +35,108 @@ export class Resumer {
   ) {}
 
   async tick(): Promise<void> {
-    const { ledger, now, log } = this.approvals.services;
+    const { ledger, log } = this.approvals.services;
     for (const { request_id, process } of await ledger.read.continuations.awaitingResult()) {
       if (process !== null && !isAlive(process)) await this.approvals.abandon(request_id, process);
     }
-    for (const { request_id, agent, session } of await ledger.read.continuations.due(now())) {
+    for (const [continuation, timing] of await this.due()) {
+      const { request_id, agent, session } = continuation;
+      await this.reportIfBusy(continuation, timing);
       const key = JSON.stringify([agent, session || request_id]);
-      if (this.busySessions.has(key)) continue;
+      if (this.busySessions.has(key) || !timing.mayAttempt) continue;
       this.busySessions.add(key);
-      this.deliver(request_id)
+      this.deliver(continuation, timing)
         .catch((error: unknown) => log.error(`continuation of ${request_id}: ${messageOf(error)}`))
         .finally(() => this.busySessions.delete(key));
     }
   }
 
-  private async deliver(id: string): Promise<void> {
-    const { ledger, routing, now } = this.approvals.services;
-    const [continuation, request] = [await ledger.read.continuations.get(id), await ledger.read.requests.get(id)];
-    if (continuation?.state !== "due" || continuation.next_at > now() || !request) return;
-    const news = newsOf(request, continuation);
-    const resume = request.session === undefined ? undefined : routing.resume(request.agent);
-    if (!resume) return this.finish(request, continuation, news, { outcome: "delivered", chat: true });
-    if ("command" in resume) {
-      const failure = isSafeArgument(continuation.session)
-        ? undefined
-        : "its session's name could be taken for an option";
-      if (failure) return this.finish(request, continuation, news, { outcome: "failed", failure });
-      if (await this.isRunning(continuation)) {
-        if (now() < continuation.give_up_at) return;
-        return this.finish(request, continuation, news, {
-          outcome: "failed",
-          failure: "the agent's process is still running",
-        });
+  /** Every continuation that is due, whatever the date says, with its timing. */
+  private async due(): Promise<[Continuation, Timing][]> {
+    const { ledger, now } = this.approvals.services;
+    const timings = new Map<string, Timing>();
+    const due: [Continuation, Timing][] = [];
+    for (const continuation of await ledger.read.continuations.due(Number.MAX_SAFE_INTEGER)) {
+      // A request can become due twice: with its decision, and with its result.
+      const key = `${continuation.request_id} ${continuation.give_up_at}`;
+      let timing = this.timings.get(key);
+      if (!timing) {
+        const request = await ledger.read.requests.get(continuation.request_id);
+        if (!request) continue;
+        timing = new Timing(continuation, request, now());
       }
+      timings.set(key, timing);
+      due.push([continuation, timing]);
     }
+    this.timings = timings;
+    return due;
+  }
+
+  /** Tells the chat once. The process is left alone, since an agent at work looks just like one that hangs. */
+  private async reportIfBusy(continuation: Continuation, timing: Timing): Promise<void> {
+    const { ledger, routing, log } = this.approvals.services;
+    const patienceMs = continuation.runner === null ? WAITING_NOTICE_MS : RUNNING_NOTICE_MS;
+    if (timing.reportedBusy || (timing.waitedMs < patienceMs && !timing.isOverdue)) return;
+    const resume = routing.resume(continuation.agent);
+    const occupant = resume && "command" in resume && (await this.occupantOf(continuation));
+    // Waiting for the agent's own process ends when it is overdue, with a notice of its own.
+    if (!occupant || (timing.isOverdue && occupant.resumedFor === undefined)) return;
+    const request = await ledger.read.requests.get(continuation.request_id);
+    if (!request) return;
+    const notice = busyNoticeOf(request, newsOf(request, continuation), occupant, this.setting.logFile);
+    await this.approvals.queue.push({
+      run: ({ records }) => records.cards.add(routing.addresses(request.agent), { notice }),
+    });
+    timing.reportedBusy = true;
+    log.warn(plainText(notice));
+  }
+
+  private async deliver(continuation: Continuation, timing: Timing): Promise<void> {
+    const { routing } = this.approvals.services;
+    const resume = continuation.session === "" ? undefined : routing.resume(continuation.agent);
+    if (!resume || "webhook" in resume) return this.send(continuation, timing, resume);
+    if (!isSafeArgument(continuation.session)) {
+      return this.giveUp(continuation, "its session's name could be taken for an option");
+    }
+    const occupant = await this.occupantOf(continuation);
+    if (!occupant) return this.starts.run(() => this.send(continuation, timing, resume));
+    // Behind a run that sayso resumed, a decision waits for as long as that run takes.
+    if (timing.isOverdue && occupant.resumedFor === undefined) {
+      await this.giveUp(continuation, "the agent's process is still running");
+    }
+  }
+
+  /** Makes one attempt, and records how it went. */
+  private async send(seen: Continuation, timing: Timing, resume: Resume | undefined): Promise<void> {
+    const { ledger, log } = this.approvals.services;
+    const { continuation, request } = (await this.reload(seen)) ?? {};
+    if (!continuation || !request) return;
+    const news = newsOf(request, continuation);
+    if (!resume) return this.finish(request, continuation, news, { outcome: "delivered", chat: true });
     const failure = await this.attempt(resume, request, continuation, news).then(() => undefined, messageOf);
     if (failure === undefined) return this.finish(request, continuation, news, { outcome: "delivered" });
     const attempts = continuation.attempts + 1;
-    const exhausted = now() >= continuation.give_up_at || ("command" in resume && attempts >= MAX_COMMAND_ATTEMPTS);
+    const exhausted = timing.isOverdue || ("command" in resume && attempts >= MAX_COMMAND_ATTEMPTS);
     if (exhausted) return this.finish(request, continuation, news, { outcome: "failed", failure });
-    this.approvals.services.log.warn(`could not resume ${request.agent} for request ${id}: ${failure}`);
-    const next_at = Math.min(now() + backoffMs(attempts, SECOND, 10 * MINUTE), continuation.give_up_at);
+    log.warn(`could not resume ${request.agent} for request ${request.id}: ${failure}`);
+    timing.retryAfter(backoffMs(attempts, SECOND, 10 * MINUTE));
     await this.persist(() =>
-      ledger.write(({ continuations }) => continuations.update(id, { attempts, next_at, runner: null })),
+      ledger.write(({ continuations }) => continuations.update(request.id, { attempts, runner: null })),
     );
+  }
+
+  private async giveUp(seen: Continuation, failure: string): Promise<void> {
+    const { continuation, request } = (await this.reload(seen)) ?? {};
+    if (!continuation || !request) return;
+    await this.finish(request, continuation, newsOf(request, continuation), { outcome: "failed", failure });
+  }
+
+  /** Undefined if it has been collected or changed since it was read. A change is taken up by the next tick. */
+  private async reload(seen: Continuation): Promise<{ continuation: Continuation; request: Request } | undefined> {
+    const { continuations, requests } = this.approvals.services.ledger.read;
+    const [continuation, request] = [await continuations.get(seen.request_id), await requests.get(seen.request_id)];
+    const isSame = continuation?.state === "due" && continuation.give_up_at === seen.give_up_at;
+    return isSame && request ? { continuation, request } : undefined;
   }
 
   private async attempt(resume: Resume, request: Request, continuation: Continuation, news: News): Promise<void> {
@@ -88,14 +154,14 @@ export class Resumer {
   }
 
   /** Agents do not refuse a second process on a live session; they corrupt it. */
-  private async isRunning({ agent, session, mode, process }: Continuation): Promise<boolean> {
+  private async occupantOf({ agent, session, mode, process }: Continuation): Promise<Occupant | undefined> {
     const { ledger } = this.approvals.services;
-    if (mode === "decision" && process !== null && isAlive(process)) return true;
     for (const { request_id, runner } of await ledger.read.continuations.running(agent, session)) {
-      if (runner !== null && isAlive(runner)) return true;
+      if (runner !== null && isAlive(runner)) return { pid: Number.parseInt(runner, 10), resumedFor: request_id };
       await ledger.write(({ continuations }) => continuations.update(request_id, { runner: null }));
     }
-    return false;
+    const isAgentRunning = mode === "decision" && process !== null && isAlive(process);
+    return isAgentRunning ? { pid: Number.parseInt(process, 10) } : undefined;
   }
 
   private async finish(request: Request, sent: Continuation, news: News, ending: Ending): Promise<void> {

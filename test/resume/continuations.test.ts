@@ -170,6 +170,41 @@ describe.concurrent("by command", () => {
     expect(box.read("log")).toBe(`start ${a.id}\nend ${a.id}\nstart ${b.id}\nend ${b.id}\n`);
   });
 
+  test("a hung command is reported in the chat, and later decisions arrive once it is ended", async ({ box, chat }) => {
+    const script = 'echo "$1" >> log; until [ -e go ] || [ ! -e log ]; do sleep 0.1; done';
+    const main = { resume: { command: ["sh", "-c", script, "-", "{id}"] }, unattendedTimeout: "1s" };
+    await box.writeConfig({ channels: chat.channels, agents: { main } }).serve();
+    const first = await park(box, "date");
+    await waitFor(() => box.read("log"));
+    const second = await park(box, "id");
+    const { text } = await chat.sees(new RegExp(`${first.id} expired.*command to resume main is still running`, "s"));
+    await chat.sees(new RegExp(`${second.id} expired.*Could not resume main yet`, "s"));
+    expect(box.read("log")).toBe(`${first.id}\n`);
+
+    process.kill(Number(/kill (\d+)/.exec(text)[1]));
+    await waitFor(() => box.read("log").includes(second.id));
+    await box.spawn("touch", ["go"]).done;
+    expect((await ended(box, "delivered")).request).toBe(second.id);
+  });
+
+  test("one grant starts a few commands at a time, and long runs hold up no other session", async ({ box }) => {
+    const script = 'echo "$1" >> log; until [ -e go ] || [ ! -e log ]; do sleep 0.5; done';
+    await box
+      .writeConfig({ agents: { main: { resume: { command: ["sh", "-c", script, "-", "{session}"] } } } })
+      .serve();
+    const sessions = Array.from({ length: 20 }, (_, index) => `S${index}`);
+    const [{ id }] = await Promise.all(sessions.map((session) => park(box, "date", { session })));
+    const started = () => box.read("log")?.trim().split("\n") ?? [];
+    await box.decide(id, "allow-always");
+    await waitFor(() => started().length > 4);
+    await box.audit();
+    expect(started().length).toBeLessThanOrEqual(12);
+
+    await box.spawn("touch", ["go"]).done;
+    await waitFor(async () => (await box.audit("--outcome", "delivered")).length === sessions.length);
+    expect(started().sort()).toEqual(sessions.sort());
+  });
+
   test("a session that reads as an option is never passed", async ({ box }) => {
     await box
       .writeConfig({ agents: { main: { resume: { command: [process.execPath, "-e", RECORD, "{session}"] } } } })
