@@ -6,7 +6,14 @@ import { nameOf } from "../../src/shell/disk.js";
 import type { Effect } from "../../src/shell/effect.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
-import { ANY, exactCommand, leadingWords, type Pattern, toExpression } from "./claude-code-pattern.js";
+import {
+  ANY,
+  exactCommand,
+  leadingWords,
+  type Pattern,
+  toExpression,
+  withoutHarmlessVariables,
+} from "./claude-code-pattern.js";
 import type { Converted, Source } from "./conversion.js";
 
 type Made = Pick<Converted, "rule" | "note">;
@@ -15,11 +22,21 @@ type Made = Pick<Converted, "rule" | "note">;
 export function allowRule(pattern: Pattern, source: Source, project: string | undefined): Made | string {
   const { text, open, words, expands } = pattern;
   if (text === ANY) return { rule: { pattern: "*" } };
+  if (open || text.includes(ANY)) return wildcardRule(pattern, source, project);
   const made = words && !expands ? programRule(words, pattern, source, project) : undefined;
-  if (open || text.includes(ANY)) return made ?? "it mixes a wildcard with shell syntax, which no rule can express";
   // Its parts would each be allowed alone, so a command that is more than one program's run is kept whole.
   if (typeof made === "object" && !made.note) return made;
   return { rule: exactCommand(text, project), note: "as this exact text only" };
+}
+
+function wildcardRule(written: Pattern, source: Source, project: string | undefined): Made | string {
+  const pattern = withoutHarmlessVariables(written);
+  if (!pattern.words || pattern.expands) return "it mixes a wildcard with shell syntax, which no rule can express";
+  const made = programRule(pattern.words, pattern, source, project);
+  if (typeof made === "string" || pattern === written) return made;
+  const variables = written.text.slice(0, -pattern.text.length).trim();
+  const note = `also without ${variables} or with another value, which sayso takes as harmless`;
+  return { ...made, note: made.note ? `${made.note}; ${note}` : note };
 }
 
 function programRule(words: string[], pattern: Pattern, source: Source, project: string | undefined): Made | string {

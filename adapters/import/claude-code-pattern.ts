@@ -2,6 +2,7 @@ import { excerpt } from "../../src/policy/describe.js";
 import { commandHash } from "../../src/policy/rule.js";
 import type { Rule } from "../../src/policy/schema.js";
 import { splitWords } from "../../src/policy/shorthand.js";
+import { isHarmless } from "../../src/shell/variables.js";
 
 /** Stands for a wildcard, so that a literal `*` can be told from one. No command holds it. */
 export const ANY = "\0";
@@ -18,6 +19,8 @@ export interface Pattern {
   expands: boolean;
   /** Before `:*`, Claude Code takes a star literally, though its author may not have. */
   starInPrefix: boolean;
+  /** Whether its final `:*` is taken as a colon and a wildcard, because a wildcard word stands before it. */
+  literalColon: boolean;
 }
 
 const QUOTED = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
@@ -25,17 +28,35 @@ const QUOTED = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
 export function readPattern(content: string): Pattern {
   const plain = content.replace(/\\([()\\])/g, "$1").trim();
   const marked = (plain || "*").replace(/\\?\*/g, (star) => (star === "*" ? ANY : "*"));
-  const open = [":", " "].some((before) => marked.endsWith(before + ANY));
+  // In `git push * :*` and `git push *:*` the colon is a refspec's. As an ending it would leave just `git push *`.
+  const literalColon = /\s\0\s*:\0$/s.test(marked);
+  const open = !literalColon && [":", " "].some((before) => marked.endsWith(before + ANY));
   const text = open ? marked.slice(0, -2).trim() || ANY : marked;
+  return {
+    text,
+    open,
+    ...readCommand(text),
+    starInPrefix: plain.endsWith(":*") && text.includes(ANY) && text !== ANY,
+    literalColon,
+  };
+}
+
+/** The pattern without the harmless variables that it begins with, which sayso passes over in a command too. */
+export function withoutHarmlessVariables(pattern: Pattern): Pattern {
+  const [whole, word = ""] =
+    /^(\w+=(?:[\w.,:/=+-]*|'[^'\0]*'|"[\w.,:/=*+ -]*"))\s+(?=[^\s\0])/.exec(pattern.text) ?? [];
+  if (!whole || !isHarmless({ text: splitWords(word)?.[0]?.text ?? "" })) return pattern;
+  const text = pattern.text.slice(whole.length);
+  return withoutHarmlessVariables({ ...pattern, text, ...readCommand(text) });
+}
+
+function readCommand(text: string): Pick<Pattern, "words" | "expands"> {
   const bare = text.replace(QUOTED, "_");
   const isSimple = !/[|&;<>()`\n]|^\w+=|^[!{]/.test(bare);
   const doubleQuoted = (text.match(QUOTED) ?? []).filter((span) => span.startsWith('"'));
   return {
-    text,
-    open,
     words: isSimple ? splitWords(text)?.map((word) => word.text) : undefined,
     expands: /[$*?[{]|(^|\s)#/.test(bare) || doubleQuoted.some((span) => /\$[^"\s|)]|`/.test(span)),
-    starInPrefix: plain.endsWith(":*") && text.includes(ANY) && text !== ANY,
   };
 }
 

@@ -7,7 +7,8 @@ import { ANY, exactCommand, leadingWords, type Pattern, toExpression } from "./c
 import type { Converted } from "./conversion.js";
 
 /** Deny or ask rules that stop at least what the pattern did, or why there are none. */
-export function stopRules({ text, open, words }: Pattern, disk: Disk): Pick<Converted, "rule" | "note">[] | string {
+export function stopRules(pattern: Pattern, disk: Disk): Pick<Converted, "rule" | "note">[] | string {
+  const { text, open, words } = pattern;
   if (!words) {
     if (!open && !text.includes(ANY)) return [{ rule: exactCommand(text), note: "as this exact text only" }];
     return "it mixes a wildcard with shell syntax, which no rule can express";
@@ -21,8 +22,18 @@ export function stopRules({ text, open, words }: Pattern, disk: Disk): Pick<Conv
   const rules = [...splits, ...(first.endsWith(ANY) ? [] : [[first, rest] as const])].map(([program, args]) =>
     stopRule(programGlob(program, disk), args, open),
   );
-  const note = "any command with a glob or a variable could match it, and will ask";
-  return rules.map((rule) => ({ rule, note: rule.pattern === "*" && rule.argPattern ? note : undefined }));
+  return rules.map((rule) => ({ rule, note: noteOn(rule, pattern) }));
+}
+
+/** Says so where the rule stops other commands than the pattern did in Claude Code. */
+function noteOn(rule: Rule, { text, open, starInPrefix, literalColon }: Pattern): string | undefined {
+  if (rule.pattern === "*" && rule.argPattern)
+    return "any command with a glob or a variable could match it, and will ask";
+  if (literalColon)
+    return "with the last : as a real colon; Claude Code took :* as an ending, and the * before it literally";
+  if (starInPrefix) return "with * as a wildcard; before :*, Claude Code took it literally";
+  const isWider = !rule.argPattern && !open && !text.endsWith(ANY);
+  return isWider ? "also with any further arguments" : undefined;
 }
 
 /** Deny and ask rules match a program by its name, wherever it lives. Only where there is no name does the place count. */

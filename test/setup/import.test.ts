@@ -39,6 +39,10 @@ describe("Claude Code's settings", () => {
     ["git status:*", { "git status": "allow", "git status -s": "allow", "git -C / status": "ask", "git push": "ask" }],
     ["npm run test *", { "npm run test": "allow", "npm run test -- a": "allow", "npm run test:e2e": "ask" }],
     ["npm run test*", { "npm run test:e2e": "allow", "npm run build": "ask" }],
+    ["NODE_ENV=test npm test:*", { "NODE_ENV=test npm test -- a": "allow", "NODE_OPTIONS=x npm test": "ask" }],
+    ["CI=1 TZ='UTC' npm run test*", { "CI=1 TZ=UTC npm run test:e2e": "allow", "CI=1 npm run build": "ask" }],
+    ["CI=1 PAGER=deploy git log:*", { "CI=1 PAGER=deploy git log": "ask", "git log": "ask" }],
+    ["CI=* npm test:*", { "npm test": "ask" }],
     ["ls*", { "ls -l": "allow", lsof: "ask" }],
     ["npm ci", { "npm ci": "allow", "npm ci --force": "ask", "npm --prefix / ci": "ask" }],
     ["deploy", { deploy: "allow", "deploy prod": "ask" }],
@@ -58,6 +62,9 @@ describe("Claude Code's settings", () => {
     ["git push:*", { "git push": "deny", "git -C / push origin": "deny", "git pull": "allow" }],
     ["git push*", { "git push origin": "deny", "git commit -m 'do not push it'": "allow" }],
     ["git push --force*", { "git push origin --force-with-lease": "deny", "git push": "allow" }],
+    ["git push * :*", { "git push origin :old": "deny", "git push origin main": "allow", "git push": "allow" }],
+    ["git push *:*", { "git push origin a:b": "deny", "git push origin main": "allow" }],
+    ["git * --force:*", { "git push --force origin": "deny", "git push origin": "allow" }],
     ["git * main", { "git checkout main": "deny", "git checkout dev": "allow" }],
     ["cat ~/.ssh/*", { "cat ~/.ssh/id": "deny", "cat a": "allow" }],
     ["* --force", { "git push --force": "deny", "git push": "allow" }],
@@ -69,6 +76,18 @@ describe("Claude Code's settings", () => {
   ])("denies with %s at least what it did", ([pattern, expected], { box }) => {
     bring(box, { permissions: { allow: bash("git:*", "cat:*"), deny: bash(pattern) } });
     expect(verdicts(box, expected, "claude-code")).toEqual(expected);
+  });
+
+  test("says where a rule matches other commands than its pattern did", ({ box }) => {
+    const deny = bash("git push * :*", "git * --force:*", "git stash", "git rebase:*");
+    const report = bring(box, { permissions: { deny, allow: bash("NODE_ENV=test npm test:*") } });
+    expect(report.rules.map(({ note }) => note)).toEqual([
+      expect.stringContaining("real colon"),
+      expect.stringContaining("* as a wildcard"),
+      "also with any further arguments",
+      undefined,
+      expect.stringContaining("also without NODE_ENV=test"),
+    ]);
   });
 
   test("takes ask rules, and a bare Bash only where it narrows", ({ box }) => {
