@@ -1,15 +1,32 @@
 import { localOperator } from "../approvals/operator.js";
 import { signature } from "../approvals/request.js";
 import { auditRuleChanges } from "../approvals/rule-changes.js";
-import { messageOf } from "../client/error.js";
+import { messageOf, SaysoError } from "../client/error.js";
+import { isNoteKey } from "../config/jsonc.js";
 import { policyFile } from "../config/state.js";
 import type { Records } from "../ledger/ledger.js";
-import type { Rule } from "../policy/schema.js";
+import { isPadded, type Rule } from "../policy/schema.js";
 import { localHost } from "../shell/local-host.js";
+import { findSecrets } from "../shell/secrets.js";
 import type { Edit, Edited } from "../store/edit.js";
 import { ensurePolicyFile, type Origin } from "../store/first-policy.js";
 import { FileStore } from "../store/store.js";
 import { withLedger } from "./local-ledger.js";
+
+export const agentText = (agent: string): string => (agent === "*" ? "every agent" : `agent ${agent}`);
+
+/** People share the policy file and keep it in version control. */
+export function refuseSecret(what: string, text = ""): void {
+  if (findSecrets(text).length === 0) return;
+  throw new SaysoError("usage", `${what} seems to hold a secret, which the policy file must not`);
+}
+
+export function checkAgentName(agent: string): void {
+  if (agent === "" || isNoteKey(agent) || isPadded(agent)) {
+    throw new SaysoError("usage", "--agent: that cannot be an agent's name");
+  }
+  refuseSecret("--agent", agent);
+}
 
 /** Who adds a rule from the command line, and when. */
 export function stamp(): Pick<Rule, "grantedBy" | "grantedAt"> {

@@ -1,10 +1,12 @@
 // What makes a rule too wide or useless. An import screens with it, and `sayso doctor` reports it.
 
+import { analyse } from "../shell/analyse.js";
 import { Budget } from "../shell/budget.js";
 import { type Disk, nameOf } from "../shell/disk.js";
 import { matchGlob, splitGlob } from "../shell/glob.js";
 import { lookUp } from "../shell/programs/table.js";
 import { isForeign, type ListName, type Rule } from "./schema.js";
+import { joinWords } from "./shorthand.js";
 
 const SHELLS_AND_INTERPRETERS = ["bash", "sh", "zsh", "python3", "python3.12", "node", "perl", "ruby"];
 
@@ -31,6 +33,9 @@ export function runsAnyCode(rule: Rule, disk: Disk): boolean {
 export function whyNeverMatches(rule: Rule, list: ListName, now: number): string | undefined {
   if (isForeign(rule)) return "it was generated for a hash that sayso does not keep";
   if (rule.expiresAt !== undefined && Date.parse(rule.expiresAt) <= now) return `it lapsed at ${rule.expiresAt}`;
+  const { rest } = splitGlob(rule.writes ?? "");
+  if (/\/$|\/\/|\/\.\.?(\/|$)/.test(rest)) return "after a wildcard, a real path has no . or .. and no extra slash";
+  if (/\{[^{}]*,[^{}]*\}/.test(rest)) return "a glob has no braces, so add one rule for each choice";
   // Deny and ask rules match by name, wherever the program lives.
   if (list !== "allowlist" || rule.pattern === undefined) return undefined;
   if (/^[^/]*\s|\s[*-][^/]*$/.test(rule.pattern)) return "a pattern names only the program, and this one has arguments";
@@ -38,6 +43,14 @@ export function whyNeverMatches(rule: Rule, list: ListName, now: number): string
     return "a pattern with a slash is compared with the whole path, so it must start with /, ~/ or **";
   }
   return undefined;
+}
+
+/** Whether an allow rule names a wrapper such as `timeout`, which is passed over for the command that it runs. */
+export function isSeenThrough({ pattern = "", args = [], exact }: Rule, disk: Disk, path: string): boolean {
+  if (args.length === 0 || lookUp(pattern)?.kind !== "wrapper") return false;
+  const command = joinWords([pattern, ...args, ...(exact ? [] : ["x"])]);
+  const { effects } = analyse({ command, cwd: "/", path }, disk);
+  return !effects.some((effect) => effect.kind === "run" && effect.name === pattern);
 }
 
 /** The first path in an allow rule that does not exist here. */

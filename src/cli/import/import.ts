@@ -7,7 +7,7 @@ import { VERB } from "../../approvals/rule-changes.js";
 import { visibleLine } from "../../cards/visible.js";
 import { SaysoError } from "../../client/error.js";
 import { defaultStateDir } from "../../client/state-dir.js";
-import { isNoteKey, parseDocument } from "../../config/jsonc.js";
+import { parseDocument } from "../../config/jsonc.js";
 import { type Locations, policyFile } from "../../config/state.js";
 import { decodeText, readTextFile } from "../../config/text-file.js";
 import { compilePolicy, type Policy } from "../../policy/policy.js";
@@ -17,7 +17,7 @@ import { Disk } from "../../shell/disk.js";
 import { localHost } from "../../shell/local-host.js";
 import { maskText } from "../../shell/mask.js";
 import { type Origin, readPolicy } from "../../store/first-policy.js";
-import { editRules, stamp } from "../edit-rules.js";
+import { checkAgentName, editRules, stamp } from "../edit-rules.js";
 import { type Plan, planImport } from "./plan.js";
 
 export interface ImportOptions extends Origin {
@@ -29,9 +29,7 @@ export interface ImportOptions extends Origin {
 
 export async function importRules({ stateDir }: Locations, given: string, options: ImportOptions): Promise<void> {
   const { agent, from, dryRun = false } = options;
-  if (agent !== undefined && (agent === "" || isNoteKey(agent))) {
-    throw new SaysoError("usage", "--agent: that cannot be an agent's name");
-  }
+  if (agent !== undefined) checkAgentName(agent);
   const file = given === "-" ? "standard input" : given;
   const text = given === "-" ? decodeText(await buffer(process.stdin)) : readTextFile(file, "import");
   if (text === undefined) throw new SaysoError("import_missing", `${file}: no such file`);

@@ -45,9 +45,9 @@ export function planImport(conversion: Conversion, policy: Policy, disk: Disk, n
   return { rules, omitted, notes: conversion.notes };
 }
 
-function whyUnfit({ list, rule, source }: Converted): string | undefined {
+function whyUnfit({ agent, list, rule, source }: Converted): string | undefined {
   // Escapes, as in a regular expression, can break up a token's shape.
-  const texts = [source, source.replaceAll("\\", ""), rule.reason ?? "", rule.args?.join(" ") ?? ""];
+  const texts = [source, source.replaceAll("\\", ""), agent, rule.reason ?? "", rule.args?.join(" ") ?? ""];
   if (texts.some((text) => findSecrets(text).length > 0)) return "it seems to hold a secret";
   return policySchema.safeParse({ agents: { main: { [list]: [rule] } } }).error?.issues[0]?.message;
 }
