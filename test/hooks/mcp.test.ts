@@ -74,6 +74,23 @@ test("a command that outlasts its call is collected, not started again", async (
   expect(box.read(join(box.project, "log"))).toBe("started\n");
 });
 
+test("the result of an earlier run says so, and the next call runs anew", async () => {
+  const { box, call, exists } = await setUp({ wait: "1s", security: "full" });
+  const input = { command: "cat version; until test -e go; do sleep 0.1; done; touch ended" };
+  box.write(join(box.project, "version"), "old");
+  expect(await call(input)).toMatchObject(result("running", "still running"));
+  box.write(join(box.project, "go"), "");
+  await vi.waitFor(() => expect(exists("ended")).toBe(true), 60_000);
+  box.write(join(box.project, "version"), "new");
+  const { message, startedAt } = (await call(input)).structuredContent;
+  expect(message).toMatch(new RegExp(`^\\[This call started nothing.*earlier run, started at ${startedAt}.*\nold\n`));
+  expect((await call(input)).structuredContent).toEqual({
+    status: "finished",
+    exitCode: 0,
+    message: "new\n[exit status 0]",
+  });
+});
+
 test.each([
   [{ command: "cat; echo no-input >&2" }, result("finished", "no-input")],
   [{ command: "seq 100000" }, result("finished", "characters are left out")],

@@ -12,6 +12,7 @@ const CANNOT_START = 127;
 export class Job {
   /** Its exit status, as a shell would give it. */
   readonly done: Promise<number>;
+  readonly startedAt = new Date().toISOString();
   private kept = "";
   private dropped = 0;
   private group: number | undefined;

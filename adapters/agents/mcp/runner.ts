@@ -10,6 +10,8 @@ export interface Result {
   message: string;
   id?: string;
   exitCode?: number;
+  /** There when an earlier call started the run that this result is about. */
+  startedAt?: string;
 }
 
 /** A command that was allowed at the last moment still gets this long to finish within its call. */
@@ -28,9 +30,10 @@ export class Runner {
   ) {}
 
   async call(request: CommandRequest, limitMs: number, signal: AbortSignal): Promise<Result> {
-    const deadline = Date.now() + this.holdMs;
+    const deadline = performance.now() + this.holdMs;
     const key = JSON.stringify([request.session, request.cwd, request.command]);
-    let job = this.unreported.get(key);
+    const earlier = this.unreported.get(key);
+    let job = earlier;
     if (!job) {
       try {
         if (!statSync(request.cwd).isDirectory()) throw new Error(`${request.cwd} is not a directory`);
@@ -49,16 +52,21 @@ export class Runner {
       }
     }
 
-    const exitCode = await watch(job, Math.max(deadline - Date.now(), LEAST_WATCH_MS), signal);
+    const exitCode = await watch(job, Math.max(deadline - performance.now(), LEAST_WATCH_MS), signal);
     if (exitCode === undefined) {
       this.unreported.set(key, job);
       return {
         status: "running",
-        message: `${job.output}\n[still running. ${REPEAT} for its result; it will not start twice.]`,
+        startedAt: earlier?.startedAt,
+        message: `${job.output}\n[still running, since ${job.startedAt}. ${REPEAT} for its result; it will not start twice.]`,
       };
     }
-    this.unreported.delete(key);
-    return { status: "finished", exitCode, message: `${job.output}\n[exit status ${exitCode}]`.trimStart() };
+    if (this.unreported.get(key) === job) this.unreported.delete(key);
+    const message = `${job.output}\n[exit status ${exitCode}]`.trimStart();
+    if (!earlier) return { status: "finished", exitCode, message };
+    // A call for a new run looks just like one for the result. Starting it could run a command twice, so the model is told.
+    const origin = `[This call started nothing. This is the result of an earlier run, started at ${job.startedAt}, which may not reflect what has changed since. ${REPEAT} only if you want a new run.]`;
+    return { status: "finished", exitCode, startedAt: job.startedAt, message: `${origin}\n${message}` };
   }
 
   killAll(): void {
