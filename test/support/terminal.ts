@@ -6,7 +6,10 @@ import { waitFor } from "./wait.js";
 export function onTerminal(command: string, env: Record<string, string | undefined>) {
   const sized = `stty cols 200 rows 50; exec ${command}`;
   const args = process.platform === "darwin" ? ["-q", "/dev/null", "sh", "-c", sized] : ["-qec", sized, "/dev/null"];
-  const child = spawn("script", args, { env: { ...env, NO_COLOR: "1" } });
+  // Node's pipes are sockets, and macOS's script refuses a socket as its input. So cat feeds it through a real pipe.
+  // cat is left in the background first, since script on Linux stalls if it inherits a child.
+  const throughPipe = 'exec 3<&0; exec < <(cat <&3 2>/dev/null &); wait $! 2>/dev/null; exec script "$@" 3<&-';
+  const child = spawn("/bin/bash", ["--norc", "-c", throughPipe, "bash", ...args], { env: { ...env, NO_COLOR: "1" } });
   let output = "";
   child.stdout.setEncoding("utf8").on("data", (text) => {
     output += text;
