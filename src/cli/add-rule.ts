@@ -64,7 +64,7 @@ function readRule(text: string, list: ListName, options: AddOptions, disk: Disk)
   // Quotes and escapes can break up a token's shape.
   refuseSecret("that rule", [rule.pattern, ...(rule.args ?? [])].join(" "));
 
-  const miswritten = options.writes ? undefined : whyMiswritten(text);
+  const miswritten = options.writes ? undefined : whyMiswritten(text, list);
   const why = miswritten ?? whyNeverMatches(rule, list, Date.now());
   if (why) throw new SaysoError("usage", `that rule can never match: ${why}`);
   if (list === "allowlist" && isSeenThrough(rule, disk, process.env.PATH ?? "")) {

@@ -35,6 +35,11 @@ describe("sayso rules add", () => {
     expect((await add(box, "id")).stderr).toBe("");
   });
 
+  test.for(["ls /*", "ls *.log", "ls $HOME/x"])("takes a deny of %s, which matches as typed", async (text, { box }) => {
+    expect((await add(box, text, "--deny")).status).toBe(0);
+    expect((await box.cli(["check", text])).stdout).toMatch(/^deny: a deny rule/);
+  });
+
   test("says when the program is not there", async ({ box }) => {
     expect(await add(box, "gti status *")).toMatchObject({ status: 0, stderr: expect.stringContaining("no gti") });
     expect((await add(box, "/no/such/tool")).stderr).toContain("there is no /no/such/tool");
@@ -50,13 +55,14 @@ test.for([
   ["npm test > log", "--writes"],
   ["CI=1 npm test", "variable"],
   ["cat ~/notes", "not expanded"],
-  ["rm -rf $HOME", "not expanded"],
+  ["ls ~/*", "not expanded"],
+  ["rm -rf $HOME", "no variable"],
   ["git {pull,fetch}", "braces"],
   ["git push \u2014force", "typographic"],
   ["git * main", "last word"],
   ["rm *.log", "last word"],
 ])("the rule %s is miswritten", ([text, why]) => {
-  expect(whyMiswritten(text)).toContain(why);
+  expect(whyMiswritten(text, "allowlist")).toContain(why);
 });
 
 test.for([
@@ -69,5 +75,5 @@ test.for([
   "git diff HEAD~1",
   "make A=1",
 ])("the rule %s is well written", (text) => {
-  expect(whyMiswritten(text)).toBeUndefined();
+  expect(whyMiswritten(text, "allowlist")).toBeUndefined();
 });
