@@ -17,10 +17,11 @@ import { Delivery } from "./cards/delivery.js";
 import { messageOf, SaysoError } from "./client/error.js";
 import { socketPath } from "./client/state-dir.js";
 import { DAY } from "./config/duration.js";
+import { HeldFile } from "./config/held-file.js";
 import { Routing } from "./config/routing.js";
 import type { Config } from "./config/schema.js";
 import { secretsIn } from "./config/secrets.js";
-import { ensureStateDir, type Locations, ledgerFile, policyFile } from "./config/state.js";
+import { ensureStateDir, type Locations, ledgerFile, lockFile, policyFile } from "./config/state.js";
 import { AuditBuffer } from "./ledger/audit-buffer.js";
 import { Ledger } from "./ledger/ledger.js";
 import { lockExclusively, openSqlite } from "./ledger/sqlite.js";
@@ -35,11 +36,15 @@ export interface DaemonOptions extends Locations {
   log: Logger;
   terminal?: TerminalChannel;
   now?: () => number;
+  /** Milliseconds on a clock that nobody can set. */
+  uptime?: () => number;
 }
 
 export interface Daemon {
   /** There if the config turns it on. */
   web?: WebConsole;
+  /** Resolves, with the cause, once the state directory is no longer this daemon's. It must then be stopped. */
+  displaced: Promise<SaysoError>;
   stop(): Promise<void>;
 }
 
@@ -47,14 +52,16 @@ const TICK_MS = 200;
 
 /** Resolves once requests are served. Chats connect in the background. */
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
-  const { stateDir, configFile, config, log, terminal, now = Date.now } = options;
+  const { stateDir, configFile, config, log, terminal, now = Date.now, uptime = () => performance.now() } = options;
   socketPath(stateDir, "operator.sock");
   ensureStateDir(stateDir);
-  const lock = lockExclusively(join(stateDir, "daemon.lock"));
+  const lock = lockExclusively(lockFile(stateDir));
   if (!lock) throw new SaysoError("already_running", `another sayso daemon is already running in ${stateDir}`);
+  const heldLock = new HeldFile(lockFile(stateDir));
   await ensurePolicyFile(stateDir, options.origin, localHost);
   const store = new FileStore(policyFile(stateDir), localHost, now);
-  const ledger = new Ledger(openSqlite(ledgerFile(stateDir)));
+  const ledger = new Ledger(openSqlite(ledgerFile(stateDir), { holdsLock: true }));
+  ledger.checks.assertSound();
   const routing = new Routing(config, terminal ? [terminal.route] : []);
   const trail = new AuditBuffer(ledger, log);
   const judging = { host: localHost, stateDir, configFile };
@@ -82,13 +89,19 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const inherited = Object.entries(process.env).filter(([, value = ""]) => !secrets.includes(value.trim()));
   const env = { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir };
   const resumer = new Resumer(approvals, { env, logFile: join(stateDir, "resume.log") });
-  const upkeep = new Upkeep(approvals, config.audit?.retention ?? 90 * DAY);
+  const upkeep = new Upkeep(approvals, config.audit?.retention ?? 90 * DAY, uptime);
   const stopping = new AbortController();
-  const ticks = [() => upkeep.tick(), () => resumer.tick(), async () => delivery.wake()];
+  const ticks = [
+    () => upkeep.tick(),
+    () => resumer.tick(),
+    async () => delivery.wake(),
+    async () => ledger.checks.assertSound(),
+  ];
   for (const tick of ticks) void repeat(tick, log, stopping.signal);
 
   return {
     web,
+    displaced: whenDisplaced([heldLock, ...servers.map(({ socket }) => socket)], log, stopping.signal),
     async stop() {
       stopping.abort();
       for (const server of servers) server.close();
@@ -96,10 +109,25 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
       await delivery.stop();
       web?.stop();
       for (const server of servers) server.closeAllConnections();
+      await ledger.finishWriting().catch((error: unknown) => {
+        log.warn(`${ledgerFile(stateDir)} is not whole without the -wal file beside it: ${messageOf(error)}`);
+      });
       await ledger.close();
       lock.release();
     },
   };
+}
+
+/** Without its lock a daemon may have a rival, and without its sockets nobody can reach it. */
+function whenDisplaced(files: HeldFile[], log: Logger, signal: AbortSignal): Promise<SaysoError> {
+  return new Promise((resolve) => {
+    const look = async (): Promise<void> => {
+      const lost = files.find((file) => !file.isInPlace());
+      if (lost)
+        resolve(new SaysoError("displaced", `${lost.path} was deleted or replaced, so this daemon has stopped`));
+    };
+    void repeat(look, log, signal);
+  });
 }
 
 async function repeat(tick: () => Promise<void>, log: Logger, signal: AbortSignal): Promise<void> {

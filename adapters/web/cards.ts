@@ -9,6 +9,8 @@ import { visible } from "../../src/cards/visible.js";
 import { formatDuration } from "../../src/config/duration.js";
 import { type CardButton, type CardsQuery, type CardsUpdate, type CardView, MAX_CARDS } from "./protocol.js";
 
+const UPDATE_MAX_BYTES = 4 * 1024 * 1024;
+
 export const cardsQuerySchema: z.ZodType<CardsQuery> = z.strictObject({
   limit: z.int().min(1).max(MAX_CARDS),
   filter: z.string(),
@@ -24,12 +26,26 @@ export async function cardsUpdate({ ledger, store }: Services, query: CardsQuery
   const matching = pending.filter(({ id, agent }) => id.includes(filter) || agent.toLowerCase().includes(filter));
   const cards: CardView[] = [];
   const gone: string[] = [];
+  let bytes = 0;
   for (const id of new Set([...known.keys(), ...matching.slice(0, query.limit).map((each) => each.id)])) {
+    if (bytes >= UPDATE_MAX_BYTES) break;
     const request = await requests.get(id);
     if (!request) gone.push(id);
-    else if (versionOf(request) !== known.get(id)) cards.push(cardView(request));
+    else if (versionOf(request) !== known.get(id)) {
+      const card = cardView(request);
+      cards.push(card);
+      bytes += Buffer.byteLength(JSON.stringify(card));
+    }
   }
-  return { pending: pending.length, matching: matching.length, cards, gone, policyProblem: store.problem?.message };
+  const cut = bytes >= UPDATE_MAX_BYTES;
+  return {
+    pending: pending.length,
+    matching: matching.length,
+    cards,
+    cut,
+    gone,
+    policyProblem: store.problem?.message,
+  };
 }
 
 function versionOf({ expiresAt, outcome }: Request): string {

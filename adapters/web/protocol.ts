@@ -37,6 +37,8 @@ export interface CardsUpdate {
   matching: number;
   /** Those that the page lacks, or has in another version. */
   cards: CardView[];
+  /** The size of `cards` cut it short, so the page must ask again. */
+  cut: boolean;
   /** Known to the page, and no longer to the ledger. */
   gone: string[];
   policyProblem?: string;

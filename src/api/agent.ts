@@ -8,7 +8,8 @@ import { isNoteKey } from "../config/jsonc.js";
 import { isPadded } from "../policy/schema.js";
 import { type Api, type Core, newApi, readBody } from "./http.js";
 
-const COMMAND_MAX_BYTES = 128 * 1024;
+// Linux starts no program with an argument over 128 KiB, and counts the NUL that ends it.
+const COMMAND_MAX_BYTES = 128 * 1024 - 1;
 
 const text = (max: number): z.ZodString =>
   z
@@ -60,7 +61,10 @@ export function agentApi(core: Core): Api {
   api.post("/v1/requests", async (c) => {
     const posted = await readBody(c.env.incoming, requestSchema);
     if (Buffer.byteLength(posted.command) > COMMAND_MAX_BYTES) {
-      throw new SaysoError("too_large", "the command is over the limit of 128 KiB; do not retry it");
+      throw new SaysoError(
+        "too_large",
+        "the command is over the limit: it must be shorter than 128 KiB; do not retry it",
+      );
     }
     const caller = toCaller(posted);
     const waitMs = Math.min((posted.wait ?? 0) * 1000, 7 * DAY);

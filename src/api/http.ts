@@ -3,6 +3,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
+import manifest from "../../package.json" with { type: "json" };
 import type { Approvals } from "../approvals/approvals.js";
 import type { LinkHealth } from "../cards/link.js";
 import { messageOf, SaysoError } from "../client/error.js";
@@ -31,7 +32,7 @@ const STATUS: Record<string, ContentfulStatusCode> = {
 
 /** An API with the health route and the error shape that both sockets share. */
 export function newApi({ approvals, channelHealth }: Core): Api {
-  const { store, log } = approvals.services;
+  const { store, ledger, log } = approvals.services;
   const api: Api = new Hono();
   api.notFound((c) => c.json({ error: { code: "not_found", message: "there is no such route on this socket" } }, 404));
   api.onError((error, c) => {
@@ -39,14 +40,16 @@ export function newApi({ approvals, channelHealth }: Core): Api {
     const code = error instanceof SaysoError ? error.code : "internal";
     return c.json({ error: { code, message: messageOf(error) } }, STATUS[code] ?? 500);
   });
-  api.get("/v1/health", (c) => {
+  api.get("/v1/health", async (c) => {
+    const ledgerProblem = await ledger.problem();
     store.current();
     const channels = channelHealth();
-    const well =
-      !store.problem && Object.values(channels).every((each) => each.state === "connected" && !each.unreachable);
+    const connected = Object.values(channels).every((each) => each.state === "connected" && !each.unreachable);
     return c.json({
-      status: well ? "ok" : "degraded",
+      status: connected && !store.problem && !ledgerProblem ? "ok" : "degraded",
+      version: manifest.version,
       policy: { ok: !store.problem, error: store.problem?.message },
+      ledger: { ok: !ledgerProblem, error: ledgerProblem },
       channels,
     });
   });

@@ -11,7 +11,11 @@ import { auditView, requestView } from "./views.js";
 
 const limit = (max: number): z.ZodType<number | undefined> => z.coerce.number().int().min(1).max(max).optional();
 
-const listSchema = z.object({ status: z.enum(STATUSES).optional(), limit: limit(20_000) });
+const listSchema = z.object({
+  status: z.enum(STATUSES).optional(),
+  limit: limit(20_000),
+  cursor: z.string().regex(/^\d+$/).transform(Number).optional(),
+});
 const pageSchema = auditFilterSchema.extend({
   limit: limit(1000),
   cursor: z
@@ -37,12 +41,13 @@ export function operatorApi(core: Core, operator: Actor): Api {
   };
 
   api.get("/v1/requests", async (c) => {
-    const { status, limit } = validate(listSchema, c.req.query());
-    const requests = await ledger.read.requests.list({
+    const { status, limit, cursor } = validate(listSchema, c.req.query());
+    const { requests, next } = await ledger.read.requests.list({
       status,
       limit: limit ?? (status === "pending" ? 20_000 : 1000),
+      after: cursor,
     });
-    return c.json({ requests: requests.map(requestView) });
+    return c.json({ requests: requests.map(requestView), next: next?.toString() });
   });
 
   api.get("/v1/requests/:id", async (c) => c.json(requestView(await find(c.req.param("id")))));
@@ -79,14 +84,13 @@ export function operatorApi(core: Core, operator: Actor): Api {
     const { limit = 100, cursor, ...filter } = validate(pageSchema, c.req.query());
     const [at, seq] = cursor?.split(".").map(Number) ?? [];
     await approvals.services.trail.flush();
-    const page = await ledger.read.audit.page(
+    const { records, next } = await ledger.read.audit.pageAndNext(
       filter,
       "desc",
       limit,
       at === undefined || seq === undefined ? undefined : { at, seq },
     );
-    const last = page[limit - 1];
-    return c.json({ entries: page.map(auditView), next: last && `${last.at}.${last.seq}` });
+    return c.json({ entries: records.map(auditView), next: next && `${next.at}.${next.seq}` });
   });
 
   return api;

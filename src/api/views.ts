@@ -40,6 +40,7 @@ export function requestView(request: Request): RequestView {
     ...(outcome && { settledAt: iso(outcome.at), refusal: outcome.refusal }),
     ...(cause && { decision: decisionText(cause.decision), decidedBy: signature(cause.by), grants: cause.grants }),
     ...(cause?.decision.name === "deny" && { reason: cause.decision.reason }),
+    ...(status === "denied" && outcome?.cause.kind === "rule" && { reason: phraseText(outcome.cause.why) }),
   };
 }
 

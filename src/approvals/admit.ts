@@ -9,9 +9,10 @@ import { limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer } from "./answ
 import type { Batch } from "./batch.js";
 import type { Caller } from "./caller.js";
 import { newRequestId } from "./ids.js";
+import { failedJudgement, type Judged, statusByPolicy } from "./judge.js";
 import { park } from "./parking.js";
 import type { Request } from "./request.js";
-import { closesAt, collect, DENIAL_HOLD_MS, expire, isCollectable, isSettled, settle } from "./settle.js";
+import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, settle } from "./settle.js";
 
 const MAX_PENDING_PER_SESSION = 25;
 const MAX_PENDING = 20_000;
@@ -31,24 +32,34 @@ export async function admit(batch: Batch, caller: Caller): Promise<Answer> {
   if (own?.status === "withdrawn") own = undefined;
 
   const judgement = batch.judge(caller.subject);
-  let request = own ?? (await requests.latest(caller.key));
+  let request = own ?? (await requests.latest(caller.key, caller.subject.kind === "cron"));
+  if (request && isJudgedApart(batch, request, caller.subject, judgement)) request = undefined;
   if (request?.status === "pending") {
+    const status = statusByPolicy(batch.snapshot, request.agent, judgement);
     if (request.expiresAt <= batch.now) request = await expire(batch, request);
-    else if (judgement.verdict !== "allow") return join(batch, request, caller, own !== undefined);
-    else request = await settle(batch, request, "allowed", { kind: "rule", why: judgement.why });
+    else if (status) request = await settle(batch, request, status, { kind: "rule", why: judgement.why });
+    else return join(batch, request, caller, own !== undefined);
   }
   if (request && isSettled(request)) {
     const late = own !== undefined && request.outcome.collectedAt !== undefined;
     if (late || isCollectable(request, batch.now)) return (await collect(batch, request, caller)).answer;
-    if (judgement.verdict === "ask" && request.status === "denied" && batch.now < request.outcome.at + DENIAL_HOLD_MS) {
+    if (judgement.verdict === "ask" && isDenialHeld(request, batch.now)) {
       batch.audit(request, { event: "verdict", outcome: "denied", why: "an approver denied it a moment ago" });
       return outcomeAnswer(request);
     }
   }
   if (judgement.verdict === "ask") return open(batch, caller, judgement);
-  batch.onCommit.push(() =>
-    batch.services.trail.add(verdictEntry(caller.subject, judgement, batch.now), judgement.usedRules),
-  );
+  return answerByVerdict(batch, caller, judgement);
+}
+
+/** A verdict that holds only for the poster's kind says nothing about a request of another kind. */
+function isJudgedApart(batch: Batch, request: Request, subject: Subject, { verdict }: Judged): boolean {
+  if (request.kind === subject.kind || verdict === "ask") return false;
+  return batch.judge({ ...subject, kind: request.kind }).verdict !== verdict;
+}
+
+function answerByVerdict(batch: Batch, { subject }: Caller, judgement: Judged): Answer {
+  batch.onCommit.push(() => batch.services.trail.add(verdictEntry(subject, judgement, batch.now), judgement.usedRules));
   return verdictAnswer(judgement);
 }
 
@@ -67,6 +78,12 @@ async function open(batch: Batch, caller: Caller, judgement: Judgement): Promise
     batch.entries.push({ ...entry, outcome: "denied", why: limit });
     return limitAnswer(limit);
   }
+  let shown: string;
+  try {
+    shown = fingerprint(subject, services.judging.host);
+  } catch (error) {
+    return answerByVerdict(batch, caller, failedJudgement(error));
+  }
   let id = newRequestId();
   while (!(await records.requests.claimId(id))) id = newRequestId();
   const timeoutMs = services.routing.timeoutMs(subject.agent, subject.kind === "cron" || caller.resume !== undefined);
@@ -78,7 +95,7 @@ async function open(batch: Batch, caller: Caller, judgement: Judgement): Promise
     purpose: caller.purpose && clip(maskText(caller.purpose.trim()), PURPOSE_MAX_CHARS),
     why: judgement.why,
     offer: judgement.offer,
-    fingerprint: fingerprint(subject, services.judging.host),
+    fingerprint: shown,
     createdAt: now,
     expiresAt: now + timeoutMs,
     timeoutMs,

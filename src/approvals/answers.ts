@@ -1,6 +1,6 @@
 import type { Answer } from "../client/protocol.js";
 import { phraseText } from "../policy/describe.js";
-import type { Judgement } from "../policy/evaluate.js";
+import type { Judged } from "./judge.js";
 import type { Request } from "./request.js";
 
 const NO_DETOUR = "Do not retry it or work around it.";
@@ -14,11 +14,18 @@ function answer(status: Answer["status"], message: string, rest: { id?: string; 
   return { status, ...rest, message: forModel(message) };
 }
 
-export function verdictAnswer(judgement: Judgement): Answer {
+export function verdictAnswer(judgement: Judged): Answer {
   if (judgement.verdict === "allow") return { status: "allowed", message: "Allowed by a rule. Run the command." };
   if (judgement.limit) return limitAnswer(judgement.limit);
   const reason = phraseText(judgement.why);
-  return answer("denied", `The policy denies this command: ${reason}. It did not run. ${NO_DETOUR}`, { reason });
+  if (judgement.failed) {
+    return answer("denied", `The command did not run: ${reason}. Tell the user. Do not work around it.`, { reason });
+  }
+  return policyDenial(reason);
+}
+
+function policyDenial(reason: string, id?: string): Answer {
+  return answer("denied", `The policy denies this command: ${reason}. It did not run. ${NO_DETOUR}`, { id, reason });
 }
 
 export function limitAnswer(reason: string): Answer {
@@ -63,6 +70,7 @@ export function outcomeAnswer({ id, status, outcome }: Request): Answer {
       reason: "nobody answered in time",
     });
   }
+  if (outcome?.cause.kind === "rule") return policyDenial(phraseText(outcome.cause.why), id);
   if (outcome?.cause.kind !== "approver" || outcome.cause.decision.name !== "deny") {
     return answer("denied", `Request ${id} was withdrawn, so the command did not run.`, { id, reason: "withdrawn" });
   }

@@ -3,8 +3,9 @@ import type { Routing } from "../config/routing.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
-import { type Context, evaluate, type Judgement, type Subject } from "../policy/evaluate.js";
+import type { Context, Judgement, Subject } from "../policy/evaluate.js";
 import type { PolicyStore, Snapshot } from "../store/store.js";
+import { type Judged, judge } from "./judge.js";
 import type { Request } from "./request.js";
 import type { Waiters } from "./waiters.js";
 
@@ -37,11 +38,11 @@ export class Batch {
     readonly now: number,
   ) {}
 
-  judge(subject: Subject): Judgement {
-    return evaluate(this.snapshot.policy, subject, { ...this.services.judging, now: this.now });
+  judge(subject: Subject): Judged {
+    return judge(this.snapshot, subject, { ...this.services.judging, now: this.now });
   }
 
-  async judgeAgain(request: Request): Promise<Judgement> {
+  async judgeAgain(request: Request): Promise<Judged> {
     const { cwd, path, agent, session, kind } = request;
     return this.judge({ command: await this.records.requests.rawCommand(request), cwd, path, agent, session, kind });
   }

@@ -1,14 +1,23 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Answer } from "../client/protocol.js";
-import { type Context, evaluate } from "../policy/evaluate.js";
-import type { Policy } from "../policy/policy.js";
+import type { Context } from "../policy/evaluate.js";
 import { remembering } from "../shell/remembering-host.js";
+import type { Snapshot } from "../store/store.js";
 import { callConflict, verdictEntry } from "./admit.js";
 import { verdictAnswer } from "./answers.js";
 import type { Services } from "./batch.js";
 import type { Caller } from "./caller.js";
+import { judge } from "./judge.js";
+import { giveWay, TimeSlice } from "./time-slice.js";
 
 const RECENT_CALLS = 2000;
+
+/** The policy and the disk at one moment, and how long posts may be judged by them. */
+interface Look {
+  snapshot: Snapshot;
+  context: Context;
+  slice: TimeSlice;
+}
 
 /** Answers what the policy alone can answer, without the queue or the ledger. */
 export class FastPath {
@@ -18,19 +27,38 @@ export class FastPath {
   private calls = new Map<string, { key: string; until: number }>();
   private olderCalls = this.calls;
   private stopped = false;
-  private nextLook: Promise<{ policy: Policy; context: Context }> | undefined;
+  private nextLook: Promise<Look> | undefined;
+  /** Ends when every post that found its slice over has been judged. */
+  private backlog: Promise<unknown> = Promise.resolve();
+  private backlogSlice: TimeSlice | undefined;
 
   constructor(private readonly services: Services) {}
 
   /** Undefined if it needs the queue. */
-  async answer({ key, call, subject }: Caller): Promise<Answer | undefined> {
-    const { policy, context } = await this.look();
+  async answer(caller: Caller): Promise<Answer | undefined> {
+    const look = await this.sharedLook();
+    if (!look.slice.isOver) return this.answerBy(look, caller);
+    const answer = this.backlog.then(() => this.answerLate(caller));
+    this.backlog = answer.catch(() => undefined);
+    return answer;
+  }
+
+  /** Posts that arrive meanwhile go first, so that a burst of costly commands holds up only itself. */
+  private async answerLate(caller: Caller): Promise<Answer | undefined> {
+    if (!this.backlogSlice || this.backlogSlice.isOver) {
+      await giveWay();
+      this.backlogSlice = new TimeSlice();
+    }
+    return this.answerBy(this.look(), caller);
+  }
+
+  private answerBy({ snapshot, context }: Look, { key, call, subject }: Caller): Answer | undefined {
     if (this.stopped) return undefined;
     const { now } = context;
     const recent = call === undefined ? undefined : (this.calls.get(call) ?? this.olderCalls.get(call));
     if (recent && recent.key !== key && now < recent.until) throw callConflict();
     if (this.inLedger.has(key) || (call !== undefined && this.inLedger.has(call))) return undefined;
-    const judgement = evaluate(policy, subject, context);
+    const judgement = judge(snapshot, subject, context);
     if (judgement.verdict === "ask") return undefined;
     if (this.calls.size >= RECENT_CALLS) [this.olderCalls, this.calls] = [this.calls, new Map()];
     if (call !== undefined)
@@ -48,13 +76,18 @@ export class FastPath {
    * Reading the disk is most of a verdict's cost, so posts that arrive in one turn of the event loop share a look at
    * it. The look begins after the last of them has arrived, so none is judged on facts older than itself.
    */
-  private look(): Promise<{ policy: Policy; context: Context }> {
+  private sharedLook(): Promise<Look> {
     this.nextLook ??= nextTurn().then(() => {
       this.nextLook = undefined;
-      const { store, judging, now } = this.services;
-      const { host, stateDir, configFile } = judging;
-      return { policy: store.current().policy, context: { host: remembering(host), stateDir, configFile, now: now() } };
+      return this.look();
     });
     return this.nextLook;
+  }
+
+  private look(): Look {
+    const { store, judging, now } = this.services;
+    const { host, stateDir, configFile } = judging;
+    const context = { host: remembering(host), stateDir, configFile, now: now() };
+    return { snapshot: store.current(), context, slice: new TimeSlice() };
   }
 }

@@ -3,17 +3,16 @@ import type { Policy } from "../policy/policy.js";
 import type { Snapshot } from "../store/store.js";
 import type { Batch } from "./batch.js";
 import { decisionBehind } from "./decisions.js";
+import { statusByPolicy } from "./judge.js";
 import { fromSignature } from "./request.js";
 import { auditRuleChanges, settingsOf } from "./rule-changes.js";
 import { markUndone, settle } from "./settle.js";
-
-// The rest wait for the next batch, so that a wide grant holds up no decision.
-const JUDGED_PER_BATCH = 100;
+import { TimeSlice } from "./time-slice.js";
 
 /** Brings the ledger into step with the policy, whoever changed it. */
 export class PolicyFollower {
   private followed: Snapshot | undefined;
-  /** Pending requests that a change may have allowed. */
+  /** Pending requests that a change may have allowed or denied. */
   private readonly suspects = new Set<string>();
 
   isBehind(snapshot: Snapshot): boolean {
@@ -34,7 +33,7 @@ export class PolicyFollower {
     await markRevoked(batch, this.followed?.policy.rules ?? []);
 
     const needs = added.map(({ agent, rule }) => ({ agent, key: coverKey(rule) }));
-    if (!this.followed || mayHaveLoosened(this.followed, snapshot) || needs.some(({ key }) => key === undefined)) {
+    if (!this.followed || mayAffectAny(this.followed, snapshot) || needs.some(({ key }) => key === undefined)) {
       for (const { id } of await records.requests.pending()) this.suspects.add(id);
     } else {
       for (const { agent, key = "" } of needs) {
@@ -47,19 +46,27 @@ export class PolicyFollower {
     });
   }
 
-  /** Settles some of the pending requests whose whole verdict is now `allow`. */
-  async settleCovered(batch: Batch): Promise<void> {
+  /** Settles pending requests that the policy now allows or denies. What one slice leaves waits for the next batch. */
+  async settleJudged(batch: Batch): Promise<void> {
+    const slice = new TimeSlice();
     const ids: string[] = [];
-    for (const id of this.suspects) if (ids.push(id) === JUDGED_PER_BATCH) break;
-    for (const request of await batch.records.requests.pendingAmong(ids)) {
-      if (request.expiresAt <= batch.now) continue;
-      const { verdict, why } = await batch.judgeAgain(request);
-      if (verdict === "allow") await settle(batch, request, "allowed", { kind: "rule", why });
+    for (const id of this.suspects) {
+      ids.push(id);
+      await settleIfJudged(batch, id);
+      if (slice.isOver) break;
     }
     batch.onCommit.push(() => {
       for (const id of ids) this.suspects.delete(id);
     });
   }
+}
+
+async function settleIfJudged(batch: Batch, id: string): Promise<void> {
+  const request = await batch.records.requests.get(id);
+  if (request?.status !== "pending" || request.expiresAt <= batch.now) return;
+  const judgement = await batch.judgeAgain(request);
+  const status = statusByPolicy(batch.snapshot, request.agent, judgement);
+  if (status) await settle(batch, request, status, { kind: "rule", why: judgement.why });
 }
 
 /** A grant is saved before its decision is recorded, so one that names a pending request is a decision cut short. */
@@ -86,7 +93,10 @@ async function markRevoked(batch: Batch, before: Policy["rules"]): Promise<void>
   }
 }
 
-function mayHaveLoosened(before: Snapshot, after: Snapshot): boolean {
+/** Whether the change can affect requests that no new grant points to. */
+function mayAffectAny(before: Snapshot, after: Snapshot): boolean {
+  // Nothing could be judged while the file was unreadable.
+  if (before.unreadable) return true;
   const limits = ({ document, policy }: Snapshot): string =>
     [...settingsOf(document), ...policy.rules.filter(({ list }) => list !== "allowlist")].map(({ id }) => id).join();
   return limits(before) !== limits(after);

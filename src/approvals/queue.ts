@@ -3,6 +3,7 @@ import { messageOf, SaysoError } from "../client/error.js";
 import type { Edit, Edited } from "../store/edit.js";
 import { Batch, type Services } from "./batch.js";
 import { PolicyFollower } from "./policy-follower.js";
+import { giveWay, TimeSlice } from "./time-slice.js";
 import type { Waiters } from "./waiters.js";
 
 /** Throwing a SaysoError refuses the job alone, and must come before its first write. Anything else fails the batch. */
@@ -64,6 +65,7 @@ export class DecisionQueue {
       // Lets whatever else has arrived join the batch.
       await nextTurn();
       const entries = this.take();
+      const slice = new TimeSlice();
       failed = await this.process(entries).then(
         () => false,
         (error: unknown) => {
@@ -74,6 +76,7 @@ export class DecisionQueue {
           return true;
         },
       );
+      if (slice.isOver) await giveWay();
     }
     this.draining = undefined;
   }
@@ -123,11 +126,26 @@ export class DecisionQueue {
     const decides = ({ job }: Entry): boolean => job.about !== undefined || job.edit !== undefined;
     await this.transact(now, async (batch) => {
       // Decisions go first, so that nothing settles a request between its grant and its record.
-      for (const entry of live) if (decides(entry)) await this.runJob(batch, entry, edited);
+      const decisionsLeft = await this.runSome(batch, live.filter(decides), edited);
       await this.follower.follow(batch);
-      await this.follower.settleCovered(batch);
-      for (const entry of live) if (!decides(entry)) await this.runJob(batch, entry, edited);
+      await this.follower.settleJudged(batch);
+      const others = live.filter((entry) => !decides(entry));
+      const othersLeft = await this.runSome(batch, others, edited);
+      batch.onCommit.push(() => {
+        this.entries = [...decisionsLeft, ...othersLeft, ...this.entries];
+      });
     });
+  }
+
+  /** Runs jobs for one slice, and returns the rest. A job whose edit is in the store cannot wait for a later batch. */
+  private async runSome(batch: Batch, entries: Entry[], edited: Edited): Promise<Entry[]> {
+    const slice = new TimeSlice();
+    const left: Entry[] = [];
+    for (const entry of entries) {
+      if (slice.isOver && !entry.stored && entry !== entries[0]) left.push(entry);
+      else await this.runJob(batch, entry, edited);
+    }
+    return left;
   }
 
   private async runJob(batch: Batch, entry: Entry, edited: Edited): Promise<void> {

@@ -6,13 +6,14 @@ import { duplicateAnswer, outcomeAnswer } from "./answers.js";
 import type { Batch } from "./batch.js";
 import type { Caller } from "./caller.js";
 import { decisionText } from "./decisions.js";
+import { failureText } from "./judge.js";
 import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./parking.js";
 import { type Actor, type Cause, type Outcome, type Request, type Status, signature } from "./request.js";
 
 export type Settled = Request & { outcome: Outcome };
 
 /** For this long after an approver's denial, the same request gets no new card. */
-export const DENIAL_HOLD_MS = 5 * MINUTE;
+const DENIAL_HOLD_MS = 5 * MINUTE;
 
 export const isSettled = (request: Request): request is Settled => request.outcome !== undefined;
 
@@ -27,7 +28,7 @@ export async function settle(
   await save(batch, request);
   await batch.records.cards.touch(request.id);
   const who = cause.kind === "approver" ? signature(cause.by) : undefined;
-  batch.audit(request, { event: "decision", outcome: status, who, why: causeText(cause) });
+  batch.audit(request, { event: "decision", outcome: status, who, why: causeText(cause, status) });
   batch.onCommit.push(() =>
     batch.services.log.info({ id: request.id }, `request ${request.id} ${status}${who ? ` by ${who}` : ""}`),
   );
@@ -55,6 +56,11 @@ export function isCollectable({ status, outcome, timeoutMs }: Settled, now: numb
   return (
     status !== "withdrawn" && outcome.collectedAt === undefined && !outcome.uncollected && now < outcome.at + timeoutMs
   );
+}
+
+/** The distance counts both ways, so that a denial dated by a clock that was ahead does not hold until that date. */
+export function isDenialHeld({ status, outcome }: Settled, now: number): boolean {
+  return status === "denied" && outcome.cause.kind === "approver" && Math.abs(now - outcome.at) < DENIAL_HOLD_MS;
 }
 
 /** Gives a caller the outcome. Only the first gets an approval that no rule backs. */
@@ -99,10 +105,15 @@ async function collectFirst(batch: Batch, settled: Settled, caller: Caller): Pro
 
 /** An approval is for what the card showed, under the policy as it is now. */
 function refusalFor(batch: Batch, request: Settled, caller: Caller): string | undefined {
-  const { verdict, why } = batch.judge(caller.subject);
+  const { verdict, why, failed } = batch.judge(caller.subject);
+  if (failed) return phraseText(why);
   if (verdict === "deny") return `the policy now denies it (${phraseText(why)})`;
-  if (fingerprint(caller.subject, batch.services.judging.host) !== request.fingerprint) {
-    return "its effects or a script that it runs changed during the wait";
+  try {
+    if (fingerprint(caller.subject, batch.services.judging.host) !== request.fingerprint) {
+      return "its effects or a script that it runs changed during the wait";
+    }
+  } catch (error) {
+    return failureText(error);
   }
   return verdict !== "allow" && restedOnGrant(request.outcome, batch) ? "the grant has since been revoked" : undefined;
 }
@@ -152,12 +163,12 @@ function save(batch: Batch, request: Settled): Promise<void> {
   return batch.records.requests.save(request, closesAt(request));
 }
 
-function causeText(cause: Cause): string {
+function causeText(cause: Cause, status: Status): string {
   switch (cause.kind) {
     case "approver":
       return cause.decision.name === "deny" ? (cause.decision.reason ?? "deny") : decisionText(cause.decision);
     case "rule":
-      return `a new rule covers it: ${phraseText(cause.why)}`;
+      return `${status === "denied" ? "the policy now denies it" : "a new rule covers it"}: ${phraseText(cause.why)}`;
     case "timeout":
       return "nobody answered in time";
     case "requester":

@@ -9,21 +9,29 @@ const PRUNED_PER_TICK = 2000;
 
 /** What the passing of time does: expiry, lapse, noticing edits of the policy file, and retention. */
 export class Upkeep {
-  private nextPruneAt = 0;
+  /** This and `nextReindexAt` are uptimes, so that setting the clock moves neither. */
+  private nextPruneAt: number;
   private nextReindexAt = 0;
+  /** The least that the clock has been ahead of the uptime since the last pruning. */
+  private leastClockLead = Number.POSITIVE_INFINITY;
   private closedSome = false;
   private brokenTicks = 0;
 
   constructor(
     private readonly approvals: Approvals,
     private readonly retentionMs: number,
-  ) {}
+    private readonly uptime: () => number,
+  ) {
+    this.nextPruneAt = uptime() + HOUR;
+    this.watchClock();
+  }
 
   /** Writes only when there is something to do. */
   async tick(): Promise<void> {
     const { approvals } = this;
     const { ledger, now } = approvals.services;
     const { requests } = ledger.read;
+    this.watchClock();
     const isDue = async (): Promise<boolean> =>
       (await requests.overdue(now(), 1)).length + (await requests.closing(now(), 1)).length > 0;
     for (let work = approvals.queue.isBehind || (await isDue()); work; work = await isDue()) await this.advance();
@@ -32,11 +40,15 @@ export class Upkeep {
       approvals.needsScrub = false;
       if (!(await ledger.scrub().catch(() => false))) approvals.needsScrub = true;
     }
-    if (this.closedSome && now() >= this.nextReindexAt) {
-      [this.closedSome, this.nextReindexAt] = [false, now() + MINUTE];
+    if (this.closedSome && this.uptime() >= this.nextReindexAt) {
+      [this.closedSome, this.nextReindexAt] = [false, this.uptime() + MINUTE];
       await approvals.reindex();
     }
-    if (now() >= this.nextPruneAt) await this.prune(now() - this.retentionMs);
+    if (this.uptime() >= this.nextPruneAt) await this.prune();
+  }
+
+  private watchClock(): void {
+    this.leastClockLead = Math.min(this.leastClockLead, this.approvals.services.now() - this.uptime());
   }
 
   private advance(): Promise<void> {
@@ -59,7 +71,9 @@ export class Upkeep {
     this.brokenTicks = problem ? this.brokenTicks + 1 : 0;
     // On the second look, since an editor empties a file for a moment while saving it.
     if (!problem || this.brokenTicks !== 2) return;
-    const effect = "The last good policy stays in force, and no grant can be saved until the file is fixed.";
+    const effect = store.current().unreadable
+      ? "No command is allowed until it can be read."
+      : "The last good policy stays in force, and no grant can be saved until the file is fixed.";
     log.error(`${problem.message}\n${effect}`);
     const blocks = [
       line("⚠️ The policy file cannot be used: ", code(clip(visibleLine(problem.message), 600))),
@@ -70,12 +84,17 @@ export class Upkeep {
     });
   }
 
-  private async prune(before: number): Promise<void> {
-    const { ledger, now } = this.approvals.services;
-    const deleted = await ledger.write(
+  /** Deleting cannot be undone, so it goes by the earliest time that the clock has implied in a whole hour. */
+  private async prune(): Promise<void> {
+    const now = this.uptime() + this.leastClockLead;
+    const before = now - this.retentionMs;
+    const deleted = await this.approvals.services.ledger.write(
       async ({ audit, requests }) =>
-        (await audit.prune(before, PRUNED_PER_TICK)) + (await requests.prune(before, PRUNED_PER_TICK)),
+        (await audit.prune(before, now, PRUNED_PER_TICK)) + (await requests.prune(before, PRUNED_PER_TICK)),
     );
-    if (deleted < PRUNED_PER_TICK) this.nextPruneAt = now() + HOUR;
+    if (deleted >= PRUNED_PER_TICK) return;
+    this.nextPruneAt = this.uptime() + HOUR;
+    this.leastClockLead = Number.POSITIVE_INFINITY;
+    this.watchClock();
   }
 }

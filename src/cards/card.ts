@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { grantedRules } from "../approvals/decisions.js";
 import type { Actor, Decision, Outcome, Request } from "../approvals/request.js";
 import { formatDuration } from "../config/duration.js";
-import { describeRule, type Phrase } from "../policy/describe.js";
+import { describeRule, type Phrase, phraseText } from "../policy/describe.js";
 import type { Rule } from "../policy/schema.js";
 import { choicesFor } from "./buttons.js";
 import { type Block, bold, code, line, type Span } from "./message.js";
@@ -101,6 +101,8 @@ export function headline(request: Request, { cause, at }: Outcome): Span[] {
       return [bold(`${mark} ${approvalText(request, cause.decision)}`), { text: " by " }, person(cause.by), when];
     }
     case "rule":
+      if (request.status === "denied")
+        return [bold("⛔ Denied"), { text: " by a new rule: " }, literal(clip(phraseText(cause.why), 120)), when];
       return [bold("✅ Allowed"), { text: " by a new rule" }, when];
     case "timeout":
       return [bold("⌛ Expired"), { text: ": nobody answered" }, when];

@@ -6,6 +6,7 @@ import { explainIssues } from "../config/issues.js";
 import type { Locations } from "../config/state.js";
 import type { AuditFilter, AuditRecord, AuditRecords } from "../ledger/audit.js";
 import { readLedger } from "./local-ledger.js";
+import { print } from "./print.js";
 
 export interface AuditOptions {
   json?: boolean;
@@ -33,8 +34,7 @@ export async function showAudit({ stateDir }: Locations, options: AuditOptions):
       const text = page
         .map((record) => `${options.json ? JSON.stringify(auditView(record)) : describe(record)}\n`)
         .join("");
-      // Waits for the reader, and stops once it has gone.
-      if (await new Promise((resolve) => process.stdout.write(text, resolve))) return;
+      if (!(await print(text))) return;
     }
   });
   if (count === 0 && !options.json) console.log("Nothing in the audit trail matches.");
@@ -44,13 +44,13 @@ export async function showAudit({ stateDir }: Locations, options: AuditOptions):
 
 /** Oldest first. */
 async function* pages(audit: AuditRecords, filter: AuditFilter, limit?: number): AsyncGenerator<AuditRecord[]> {
-  if (limit !== undefined) return yield (await audit.page(filter, "desc", limit)).reverse();
-  for (
-    let page = await audit.page(filter, "asc", PAGE);
-    page.length > 0;
-    page = await audit.page(filter, "asc", PAGE, page.at(-1))
-  ) {
-    yield page;
+  let from = limit === undefined ? undefined : await audit.beforeNewest(filter, limit);
+  for (let left = limit ?? Number.POSITIVE_INFINITY; left > 0; ) {
+    const { records, next } = await audit.pageAndNext(filter, "asc", Math.min(left, PAGE), from);
+    yield records;
+    if (!next) return;
+    from = next;
+    left -= records.length;
   }
 }
 

@@ -1,16 +1,33 @@
 import { existsSync } from "node:fs";
 import { checkStateDir } from "../client/state-dir.js";
-import { ledgerFile } from "../config/state.js";
+import { ledgerFile, lockFile } from "../config/state.js";
 import { Ledger } from "../ledger/ledger.js";
-import { openSqlite } from "../ledger/sqlite.js";
+import { lockExclusively, NeedsMigration, type OpenedSqlite, openSqlite } from "../ledger/sqlite.js";
 
 /** Opens the ledger directly, which works with or without a daemon. */
 export async function withLedger<T>(stateDir: string, work: (ledger: Ledger) => Promise<T>): Promise<T> {
-  const ledger = new Ledger(openSqlite(ledgerFile(stateDir)));
+  const ledger = new Ledger(open(stateDir));
   try {
     return await work(ledger);
   } finally {
     await ledger.close();
+  }
+}
+
+/** The daemon's lock is taken only to create or migrate the ledger, so that a daemon can start at any other moment. */
+function open(stateDir: string): OpenedSqlite {
+  const file = ledgerFile(stateDir);
+  try {
+    return openSqlite(file, { holdsLock: false });
+  } catch (error) {
+    if (!(error instanceof NeedsMigration)) throw error;
+  }
+  const lock = lockExclusively(lockFile(stateDir));
+  try {
+    // Whoever has the lock may have done the work meanwhile.
+    return openSqlite(file, { holdsLock: lock !== undefined });
+  } finally {
+    lock?.release();
   }
 }
 

@@ -4,13 +4,44 @@ import { visible, visibleLine } from "../cards/visible.js";
 import { SaysoError } from "../client/error.js";
 import { callDaemon } from "../client/transport.js";
 import type { Locations } from "../config/state.js";
+import { daemonHealth, outdatedText } from "./doctor/health.js";
+import { print } from "./print.js";
 
+/** Prints each request as it comes, since all of them together may not fit in memory. */
 export async function listPending({ stateDir }: Locations, options: { json?: boolean }): Promise<void> {
-  const call = { stateDir, socket: "operator.sock", method: "GET", path: "/v1/requests?status=pending" } as const;
-  const { requests } = (await callDaemon(call)) as { requests: RequestView[] };
-  if (options.json) return console.log(JSON.stringify({ requests }, null, 2));
-  if (requests.length === 0) return console.log("Nothing is pending.");
-  console.log(`${requests.map(describe).join("\n\n")}\n\nAnswer with: sayso approve <id> once|always|deny [reason]`);
+  await warnIfOutdated(stateDir);
+  let count = 0;
+  for await (const request of pendingRequests(stateDir)) {
+    const text = options.json
+      ? `${count === 0 ? '{\n  "requests": [' : ","}\n${asJson(request)}`
+      : `${describe(request)}\n\n`;
+    if (!(await print(text))) return;
+    count++;
+  }
+  if (options.json) console.log(count === 0 ? '{\n  "requests": []\n}' : "\n  ]\n}");
+  else console.log(count === 0 ? "Nothing is pending." : "Answer with: sayso approve <id> once|always|deny [reason]");
+}
+
+async function* pendingRequests(stateDir: string): AsyncGenerator<RequestView> {
+  let cursor: string | undefined;
+  do {
+    const path = `/v1/requests?status=pending${cursor ? `&cursor=${cursor}` : ""}`;
+    const call = { stateDir, socket: "operator.sock", method: "GET", path } as const;
+    const page = (await callDaemon(call)) as { requests: RequestView[]; next?: string };
+    yield* page.requests;
+    cursor = page.next;
+  } while (cursor);
+}
+
+function asJson(request: RequestView): string {
+  return `    ${JSON.stringify(request, null, 2).replaceAll("\n", "\n    ")}`;
+}
+
+async function warnIfOutdated(stateDir: string): Promise<void> {
+  // If the daemon does not answer, the command's own call says so.
+  const health = await daemonHealth(stateDir).catch(() => undefined);
+  const outdated = health && outdatedText(health);
+  if (outdated) console.error(`sayso: ${outdated}; restart it (sayso doctor says how)`);
 }
 
 function describe(request: RequestView): string {
@@ -54,6 +85,7 @@ export async function approve(
     path: `/v1/requests/${id}/decision`,
     body,
   } as const;
+  await warnIfOutdated(locations.stateDir);
   const request = (await callDaemon(call)) as RequestView;
   console.log(`${id} ${request.status} (${request.decision})`);
   if (request.grants?.length) console.log(`To take the grant back: sayso rules remove ${request.grants.join(" ")}`);

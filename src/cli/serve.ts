@@ -8,6 +8,7 @@ import { secretsIn } from "../config/secrets.js";
 import type { Locations } from "../config/state.js";
 import { startDaemon } from "../daemon.js";
 import type { Origin } from "../store/first-policy.js";
+import { EXIT } from "./exit.js";
 import { hasTerminal } from "./foreground.js";
 import { createLog } from "./log.js";
 
@@ -45,9 +46,10 @@ export async function serve(locations: Locations, options: ServeOptions): Promis
     );
   }
 
-  await signalled;
+  const failure = await Promise.race([signalled.then(() => undefined), daemon.displaced]);
   await daemon.stop();
-  log.info("stopped");
+  if (failure) log.error(failure.message);
+  else log.info("stopped");
   // The SDKs leave timers and sockets behind.
-  process.exit(0);
+  process.exit(failure ? EXIT.failed : 0);
 }

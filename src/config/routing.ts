@@ -16,9 +16,11 @@ export interface Address {
 
 export const addressKey = ({ channel, target }: Address): string => `${channel} ${target.kind} ${target.id}`;
 
+type AgentConfig = NonNullable<Config["agents"]>[string];
+
 /** Per agent: where its cards go, who may decide, how long they have, and how it is woken. */
 export class Routing {
-  private readonly agents: Map<string, NonNullable<Config["agents"]>[string]>;
+  private readonly agents: Map<string, AgentConfig>;
 
   /** `local` routes belong to the operator, and get every agent's cards. */
   constructor(
@@ -28,9 +30,9 @@ export class Routing {
     this.agents = new Map(Object.entries(config.agents ?? {}));
   }
 
-  /** With no agent, the routes of every agent that names none of its own. */
+  /** With no agent, the channels' own routes. */
   routes(agent?: string): Route[] {
-    const own = agent === undefined ? undefined : this.agents.get(agent)?.channels;
+    const own = agent === undefined ? undefined : this.settingsOf(agent).channels;
     const routes = Object.entries(this.config.channels ?? {}).flatMap(([channel, shared]): Route[] => {
       const narrowed = own?.[channel];
       if (!shared || (own && !narrowed)) return [];
@@ -64,10 +66,16 @@ export class Routing {
 
   timeoutMs(agent: string, unattended: boolean): number {
     const key = unattended ? "unattendedTimeout" : "timeout";
-    return this.agents.get(agent)?.[key] ?? this.config.requests?.[key] ?? (unattended ? DAY : 30 * MINUTE);
+    return this.settingsOf(agent)[key] ?? this.config.requests?.[key] ?? (unattended ? DAY : 30 * MINUTE);
   }
 
   resume(agent: string): Resume | undefined {
-    return this.agents.get(agent)?.resume;
+    return this.settingsOf(agent).resume;
+  }
+
+  /** As in the policy file, "default" is another name for "main", and "*" gives what an agent's own block leaves out. */
+  private settingsOf(agent: string): AgentConfig {
+    const own = agent === "main" || agent === "default" ? ["default", "main"] : [agent];
+    return Object.assign({}, ...["*", ...own].map((name) => this.agents.get(name)));
   }
 }

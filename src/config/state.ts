@@ -11,6 +11,7 @@ export interface Locations {
 export const defaultConfigFile = (stateDir: string): string => join(stateDir, "config.json");
 export const policyFile = (stateDir: string): string => join(stateDir, "exec-approvals.json");
 export const ledgerFile = (stateDir: string): string => join(stateDir, "ledger.sqlite");
+export const lockFile = (stateDir: string): string => join(stateDir, "daemon.lock");
 
 /** Makes the directory if need be, refuses one that others can write, and closes it and its files to readers. */
 export function ensureStateDir(stateDir: string): void {

@@ -17,10 +17,16 @@ export function decodeText(bytes: Uint8Array): string {
 
 /** The file's text, or undefined if there is no such file. `kind` begins the error's code. */
 export function readTextFile(file: string, kind: string): string | undefined {
+  let bytes: Buffer;
   try {
-    return decodeText(readFileSync(file));
+    bytes = readFileSync(file);
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
     throw new SaysoError(`${kind}_unreadable`, `${file}: ${messageOf(error)}`);
+  }
+  try {
+    return decodeText(bytes);
+  } catch (error) {
+    throw new SaysoError(`${kind}_invalid`, `${file}: ${messageOf(error)}`);
   }
 }

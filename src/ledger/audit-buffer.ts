@@ -5,7 +5,13 @@ import type { Ledger } from "./ledger.js";
 
 const FLUSH_MS = 100;
 const RETRY_MS = 2000;
-const MAX_HELD = 20_000;
+const MAX_HELD_BYTES = 48 * 1024 * 1024;
+const ENTRY_OVERHEAD_BYTES = 1000;
+
+/** About what the entry takes in memory, where a character can take two bytes. */
+function bytesOf({ command = "", why = "", cwd = "" }: AuditEntry): number {
+  return ENTRY_OVERHEAD_BYTES + 2 * (command.length + why.length + cwd.length);
+}
 
 /** Audit entries and use counts that nobody should wait for. A crash loses the last moment's. */
 export class AuditBuffer {
@@ -13,6 +19,9 @@ export class AuditBuffer {
   private usedRules: string[] = [];
   private timer: NodeJS.Timeout | undefined;
   private failing = false;
+  /** Includes the entries that are being written. */
+  private heldBytes = 0;
+  private dropped = 0;
 
   constructor(
     private readonly ledger: Ledger,
@@ -20,7 +29,12 @@ export class AuditBuffer {
   ) {}
 
   add(entry: AuditEntry, usedRules: readonly string[] = []): void {
-    if (this.entries.length >= MAX_HELD) return;
+    if (this.heldBytes >= MAX_HELD_BYTES) {
+      if (this.dropped === 0) this.log.error("too many audit entries are waiting to be written; newer ones are lost");
+      this.dropped++;
+      return;
+    }
+    this.heldBytes += bytesOf(entry);
     this.entries.push(entry);
     this.usedRules.push(...usedRules);
     this.timer ??= setTimeout(() => void this.flush(), FLUSH_MS).unref();
@@ -40,9 +54,12 @@ export class AuditBuffer {
         await records.rules.countUses([...counts].map(([id, uses]) => ({ id, uses, last_used_at: last.at })));
       });
       this.failing = false;
+      for (const entry of entries) this.heldBytes -= bytesOf(entry);
+      if (this.dropped > 0) this.log.error(`the audit trail lacks ${this.dropped} entries that could not be held`);
+      this.dropped = 0;
     } catch (error) {
       if (!this.failing)
-        this.log.error(`cannot write the audit trail; holding up to ${MAX_HELD} entries: ${messageOf(error)}`);
+        this.log.error(`cannot write the audit trail; its entries are held in memory: ${messageOf(error)}`);
       this.failing = true;
       [this.entries, this.usedRules] = [entries.concat(this.entries), usedRules.concat(this.usedRules)];
       clearTimeout(this.timer);

@@ -1,6 +1,7 @@
 import { type Selectable, sql } from "kysely";
 import type { MessageRef, Target } from "../cards/channel.js";
 import type { Message } from "../cards/message.js";
+import { MINUTE } from "../config/duration.js";
 import type { Address } from "../config/routing.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
@@ -37,6 +38,9 @@ function toCard(row: Selectable<Tables["cards"]>): CardRecord {
 
 // Written out, not bound, so that the partial index applies.
 const IS_DUE = sql<boolean>`due = 1`;
+
+/** No card is postponed for longer, so a time further ahead means that the clock has been set back. */
+export const MAX_CARD_DELAY_MS = MINUTE;
 
 export class CardRecords {
   constructor(private readonly db: Database) {}
@@ -81,7 +85,7 @@ export class CardRecords {
       .where("channel", "=", channel)
       .where("target", "=", targetKey(target))
       .where(IS_DUE)
-      .where("not_before", "<=", now)
+      .where((eb) => eb("not_before", "<=", now).or("not_before", ">", now + MAX_CARD_DELAY_MS))
       .orderBy(sql`message_id is not null`)
       .orderBy("seq")
       .limit(1)

@@ -1,7 +1,11 @@
 import type { Selectable, Updateable } from "kysely";
+import { MINUTE } from "../config/duration.js";
 import type { Database, Tables } from "./tables.js";
 
 export type Continuation = Selectable<Tables["continuations"]>;
+
+/** No continuation is postponed for longer, so a time further ahead means that the clock has been set back. */
+export const MAX_CONTINUATION_DELAY_MS = 10 * MINUTE;
 
 export class ContinuationRecords {
   constructor(private readonly db: Database) {}
@@ -24,7 +28,10 @@ export class ContinuationRecords {
 
   due(now: number): Promise<Continuation[]> {
     const query = this.db.selectFrom("continuations").selectAll().where("state", "=", "due");
-    return query.where("next_at", "<=", now).orderBy("next_at").execute();
+    return query
+      .where((eb) => eb("next_at", "<=", now).or("next_at", ">", now + MAX_CONTINUATION_DELAY_MS))
+      .orderBy("next_at")
+      .execute();
   }
 
   /** Those whose background process has yet to report. */

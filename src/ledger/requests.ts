@@ -1,6 +1,12 @@
-import type { Selectable } from "kysely";
+import { type Selectable, sql } from "kysely";
 import type { Request, Status } from "../approvals/request.js";
-import { type Database, inChunks, type Tables } from "./tables.js";
+import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
+
+const LISTING_MAX_BYTES = 16 * 1024 * 1024;
+const BATCH_MAX_BYTES = 2 * 1024 * 1024;
+
+/** A row's size, which the database knows without reading its text. */
+const BYTES = sql<number>`octet_length(details)`.as("bytes");
 
 function toRequest(row: Selectable<Tables["requests"]>): Request {
   const outcome = row.outcome === null ? undefined : JSON.parse(row.outcome);
@@ -66,8 +72,13 @@ export class RequestRecords {
     return row && toRequest(row);
   }
 
-  async latest(key: string): Promise<Request | undefined> {
-    const query = this.db.selectFrom("requests").selectAll().where("key", "=", key);
+  /** A cron job never shares a request with a session. A subagent does: its session may be resumed to collect. */
+  async latest(key: string, ofCronJob: boolean): Promise<Request | undefined> {
+    const query = this.db
+      .selectFrom("requests")
+      .selectAll()
+      .where("key", "=", key)
+      .where(sql`details ->> 'kind'`, ofCronJob ? "=" : "!=", "cron");
     const row = await query.orderBy("seq", "desc").limit(1).executeTakeFirst();
     return row && toRequest(row);
   }
@@ -88,12 +99,30 @@ export class RequestRecords {
     return (await query.executeTakeFirst()).numDeletedRows > 0;
   }
 
-  /** The newest `limit`, oldest first. */
-  async list(filter: { status?: Status; agents?: readonly string[]; limit: number }): Promise<Request[]> {
-    let query = this.db.selectFrom("requests").selectAll();
+  /** The newest `limit`, oldest first. If their size cuts the listing short, `next` is the `after` of the rest. */
+  async list(filter: {
+    status?: Status;
+    limit: number;
+    after?: number;
+  }): Promise<{ requests: Request[]; next?: number }> {
+    let query = this.db.selectFrom("requests").select(["seq", BYTES]);
     if (filter.status) query = query.where("status", "=", filter.status);
-    if (filter.agents) query = query.where("agent", "in", filter.agents);
-    return (await query.orderBy("seq", "desc").limit(filter.limit).execute()).reverse().map(toRequest);
+    if (filter.after !== undefined) query = query.where("seq", ">", filter.after);
+    const all = (await query.orderBy("seq", "desc").limit(filter.limit).execute()).reverse();
+    const some = firstWithin(all, LISTING_MAX_BYTES);
+    const loaded = await this.load(some);
+    // A request may have been settled between the two reads.
+    const requests = loaded.filter(({ status }) => !filter.status || status === filter.status);
+    return { requests, next: some.length < all.length ? some.at(-1)?.seq : undefined };
+  }
+
+  private async load(places: readonly { seq: number }[]): Promise<Request[]> {
+    const requests: Request[] = [];
+    for (const some of inChunks(places.map(({ seq }) => seq))) {
+      const rows = await this.db.selectFrom("requests").selectAll().where("seq", "in", some).orderBy("seq").execute();
+      requests.push(...rows.map(toRequest));
+    }
+    return requests;
   }
 
   pending(): Promise<{ id: string; agent: string }[]> {
@@ -108,8 +137,9 @@ export class RequestRecords {
   async pendingAmong(ids: readonly string[]): Promise<Request[]> {
     const found: Request[] = [];
     for (const some of inChunks(ids)) {
-      const rows = await this.db.selectFrom("requests").selectAll().where("id", "in", some).execute();
-      found.push(...rows.filter((row) => row.status === "pending").map(toRequest));
+      // Written out with a plus, so that the rows are found by their ids and not by their status.
+      const query = this.db.selectFrom("requests").selectAll().where(sql<boolean>`+status = 'pending'`);
+      found.push(...(await query.where("id", "in", some).execute()).map(toRequest));
     }
     return found;
   }
@@ -130,14 +160,16 @@ export class RequestRecords {
     return (await query.execute()).map((row) => row.request_id);
   }
 
+  /** At most `limit`, and fewer if they are large. */
   async overdue(now: number, limit: number): Promise<Request[]> {
-    const query = this.db.selectFrom("requests").selectAll().where("status", "=", "pending");
-    return (await query.where("expires_at", "<=", now).limit(limit).execute()).map(toRequest);
+    const query = this.db.selectFrom("requests").select(["seq", BYTES]).where("status", "=", "pending");
+    return this.load(firstWithin(await query.where("expires_at", "<=", now).limit(limit).execute(), BATCH_MAX_BYTES));
   }
 
+  /** At most `limit`, and fewer if they are large. */
   async closing(now: number, limit: number): Promise<Request[]> {
-    const query = this.db.selectFrom("requests").selectAll().where("closes_at", "<=", now);
-    return (await query.limit(limit).execute()).map(toRequest);
+    const query = this.db.selectFrom("requests").select(["seq", BYTES]).where("closes_at", "<=", now);
+    return this.load(firstWithin(await query.limit(limit).execute(), BATCH_MAX_BYTES));
   }
 
   /** Keys of the requests that a repost could still be about. */

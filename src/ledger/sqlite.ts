@@ -1,7 +1,8 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
-import { type Dialect, SqliteDialect, type SqliteStatement } from "kysely";
+import { type Dialect, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import { messageOf, SaysoError } from "../client/error.js";
+import { damageError, FileChecks, isDamage } from "./file-checks.js";
 import { MIGRATIONS } from "./migrations.js";
 
 const STATEMENT_CACHE_SIZE = 300;
@@ -14,55 +15,87 @@ function openPrivately(file: string): DatabaseSyncInstance {
   return new DatabaseSync(file);
 }
 
-/** Opens the ledger's file and brings it up to date. */
-export function openSqlite(file: string): Dialect {
+export interface OpenedSqlite {
+  dialect: Dialect;
+  checks: FileChecks;
+}
+
+/** The ledger is missing or in an older format, and the caller may not change that. */
+export class NeedsMigration extends SaysoError {
+  constructor(file: string) {
+    super("state_ledger", `the running daemon has not brought ${file} up to date; restart the daemon`);
+  }
+}
+
+/** Only the holder of the daemon's lock may create or migrate the file: a daemon may be using the older format. */
+export function openSqlite(file: string, { holdsLock }: { holdsLock: boolean }): OpenedSqlite {
+  if (!holdsLock && !existsSync(file)) throw new NeedsMigration(file);
   let opened: DatabaseSyncInstance | undefined;
   try {
     const database = openPrivately(file);
     opened = database;
-    database.exec("pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full");
+    database.exec("pragma busy_timeout = 5000");
+    const version = Number(firstValue(database, "pragma user_version"));
+    if (version > MIGRATIONS.length) throw new Error("a newer sayso wrote it; upgrade sayso");
+    if (version < MIGRATIONS.length && !holdsLock) throw new NeedsMigration(file);
+    database.exec("pragma journal_mode = wal; pragma synchronous = full");
     database.exec("pragma foreign_keys = on; pragma secure_delete = on");
-    migrate(database);
+    if (version < MIGRATIONS.length) migrate(database, version);
     // From here on, waiting for another process is done between attempts, without blocking this one.
     database.exec("pragma busy_timeout = 20");
-    return new SqliteDialect({ database: { close: () => database.close(), prepare: preparer(database) } });
+    const checks = new FileChecks(file, (sql) => firstValue(database, sql));
+    return { dialect: new SqliteDialect({ database: forKysely(database, checks) }), checks };
   } catch (error) {
     opened?.close();
+    if (error instanceof NeedsMigration) throw error;
+    if (isDamage(error)) throw damageError(file, messageOf(error));
     throw new SaysoError("state_ledger", `cannot open the ledger ${file}: ${messageOf(error)}`);
   }
 }
 
+function firstValue(database: DatabaseSyncInstance, sql: string): unknown {
+  return Object.values(database.prepare(sql).all()[0] ?? {})[0];
+}
+
 /** Kysely's migrator does not use a transaction on SQLite, so a crash could leave half a migration. */
-function migrate(database: DatabaseSyncInstance): void {
-  const version = (): number => Number(database.prepare("pragma user_version").get().user_version);
-  if (version() > MIGRATIONS.length) throw new Error("a newer sayso wrote it; upgrade sayso");
-  if (version() === MIGRATIONS.length) return;
+function migrate(database: DatabaseSyncInstance, version: number): void {
   database.exec("begin immediate");
-  for (const migration of MIGRATIONS.slice(version())) database.exec(migration);
+  for (const migration of MIGRATIONS.slice(version)) database.exec(migration);
   database.exec(`pragma user_version = ${MIGRATIONS.length}; commit`);
 }
 
-function preparer(database: DatabaseSyncInstance): (sql: string) => SqliteStatement {
+function forKysely(database: DatabaseSyncInstance, checks: FileChecks): SqliteDatabase {
   const cache = new Map<string, SqliteStatement>();
+  const watched = <T>(work: () => T): T => {
+    try {
+      return work();
+    } catch (error) {
+      checks.noteError(error);
+      throw error;
+    }
+  };
   const prepare = (sql: string): SqliteStatement => {
     // Taking the write lock first means that a transaction never fails half way for being second.
-    const statement = database.prepare(sql === "begin" ? "begin immediate" : sql);
+    const statement = watched(() => database.prepare(sql === "begin" ? "begin immediate" : sql));
     return {
       reader: statement.columns().length > 0,
-      all: (parameters) => statement.all(...parameters),
+      all: (parameters) => watched(() => statement.all(...parameters)),
       iterate: (parameters) => statement.iterate(...parameters),
       // A full disk rolls back by itself, and a second rollback's error would hide the cause.
       run: (parameters) =>
         sql === "rollback" && !database.isTransaction
           ? { changes: 0, lastInsertRowid: 0 }
-          : statement.run(...parameters),
+          : watched(() => statement.run(...parameters)),
     };
   };
-  return (sql) => {
-    if (cache.size > STATEMENT_CACHE_SIZE) cache.clear();
-    const statement = cache.get(sql) ?? prepare(sql);
-    cache.set(sql, statement);
-    return statement;
+  return {
+    prepare(sql): SqliteStatement {
+      if (cache.size > STATEMENT_CACHE_SIZE) cache.clear();
+      const statement = cache.get(sql) ?? prepare(sql);
+      cache.set(sql, statement);
+      return statement;
+    },
+    close: () => database.close(),
   };
 }
 

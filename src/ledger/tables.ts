@@ -1,7 +1,7 @@
 import type { Generated, Kysely } from "kysely";
 import type { Status } from "../approvals/request.js";
 
-/** Times are milliseconds since 1970. Columns marked JSON are never searched. */
+/** Times are milliseconds since 1970. Columns marked JSON have no index. */
 export interface Tables {
   requests: {
     seq: Generated<number>;
@@ -78,6 +78,16 @@ export interface Tables {
 }
 
 export type Database = Kysely<Tables>;
+
+/** The first rows whose sizes fit in `maxBytes`. There is always one, so that paging gets past a larger row. */
+export function firstWithin<T extends { bytes: number }>(rows: readonly T[], maxBytes: number): T[] {
+  let total = 0;
+  for (const [index, { bytes }] of rows.entries()) {
+    total += bytes;
+    if (total > maxBytes && index > 0) return rows.slice(0, index);
+  }
+  return [...rows];
+}
 
 /** Keeps a statement's parameters within what databases accept. */
 export function inChunks<T>(items: readonly T[], size = 200): T[][] {

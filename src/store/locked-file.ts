@@ -21,7 +21,7 @@ process.on("SIGXFSZ", () => undefined);
  */
 export async function changeFile(path: string, kind: string, change: (text?: string) => string): Promise<void> {
   const file = canonical(path);
-  const deadline = Date.now() + DEADLINE_MS;
+  const deadline = performance.now() + DEADLINE_MS;
   for (let attempts = 1; ; attempts++) {
     try {
       return await attempt(file, kind, change);
@@ -29,7 +29,7 @@ export async function changeFile(path: string, kind: string, change: (text?: str
       const contended = error instanceof Overtaken || codeOf(error) === "ELOCKED" || codeOf(error) === "ENOENT";
       if (!contended) throw error;
       // Counting attempts keeps a process that was paused past the deadline from giving up at once.
-      if (Date.now() > deadline && attempts > 20) {
+      if (performance.now() > deadline && attempts > 20) {
         throw codeOf(error) === "ENOENT" ? error : new Error(`another process keeps ${file}.lock`);
       }
       dropLockFromTheFuture(file);

@@ -11,10 +11,12 @@ import { changeFile } from "./locked-file.js";
 export interface Snapshot {
   document: PolicyDocument;
   policy: Policy;
+  /** Why the file could not be read. It may hold newer rules than these, so nothing may be judged by them. */
+  unreadable?: string;
 }
 
 export interface PolicyStore {
-  /** The policy as it is now, or the last good one. The same object until the rules change. */
+  /** The policy as it is now, or the last good one. The same object until the rules, or `unreadable`, change. */
   current(): Snapshot;
   /** Why `current` is not what the file holds, as of its last call. */
   readonly problem: SaysoError | undefined;
@@ -34,6 +36,8 @@ export function parsePolicy(file: string, text: string, host: Host): Snapshot {
 export class FileStore implements PolicyStore {
   problem: SaysoError | undefined;
   private good: { text: string; snapshot: Snapshot } | undefined;
+  /** Stands in for the last good policy while the file cannot be read. */
+  private unread: Snapshot | undefined;
   private stamp: string | undefined;
 
   constructor(
@@ -45,23 +49,10 @@ export class FileStore implements PolicyStore {
   }
 
   current(): Snapshot {
-    try {
-      const stats = statSync(this.file, { throwIfNoEntry: false });
-      const stamp = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs} ${stats?.ctimeMs}`;
-      if (stamp !== this.stamp) {
-        const coarse = stats !== undefined && stats.ctimeMs % 1000 === 0;
-        const settled = Math.abs(Date.now() - (stats?.ctimeMs ?? 0)) > (coarse ? 2000 : RACY_MS);
-        this.stamp = undefined;
-        const text = readTextFile(this.file, "policy");
-        if (settled) this.stamp = stamp;
-        this.good = this.parse(text);
-        this.problem = undefined;
-      }
-    } catch (error) {
-      this.problem = error instanceof SaysoError ? error : new SaysoError("policy_unreadable", messageOf(error));
-    }
+    const stamp = this.reliableStamp();
+    if (stamp === undefined || stamp !== this.stamp) this.reload(stamp);
     if (!this.good) throw this.problem;
-    return this.good.snapshot;
+    return this.unread ?? this.good.snapshot;
   }
 
   async change(edit: Edit): Promise<Edited> {
@@ -83,7 +74,40 @@ export class FileStore implements PolicyStore {
       this.stamp = undefined;
     }
     this.good = saved;
+    this.unread = undefined;
     return edited;
+  }
+
+  /** Changes whenever the file does. Undefined if the file cannot be seen, or was written too recently to tell. */
+  private reliableStamp(): string | undefined {
+    try {
+      const { ino, size, mtimeMs, ctimeMs } = statSync(this.file);
+      const coarse = ctimeMs % 1000 === 0;
+      const settled = Math.abs(Date.now() - ctimeMs) > (coarse ? 2000 : RACY_MS);
+      return settled ? `${ino} ${size} ${mtimeMs} ${ctimeMs}` : undefined;
+    } catch {
+      // The read that follows finds the cause.
+      return undefined;
+    }
+  }
+
+  private reload(stamp: string | undefined): void {
+    try {
+      this.good = this.parse(readTextFile(this.file, "policy"));
+      this.problem = undefined;
+    } catch (error) {
+      this.problem = error instanceof SaysoError ? error : new SaysoError("policy_unreadable", messageOf(error));
+    }
+    const { problem } = this;
+    if (!problem || problem.code === "policy_invalid" || problem.code === "policy_missing") {
+      this.stamp = stamp;
+      this.unread = undefined;
+      return;
+    }
+    this.stamp = undefined;
+    if (this.good && this.unread?.unreadable !== problem.message) {
+      this.unread = { ...this.good.snapshot, unreadable: problem.message };
+    }
   }
 
   private parse(text: string | undefined): { text: string; snapshot: Snapshot } {

@@ -44,6 +44,7 @@ async function look(): Promise<void> {
   if (current === "locked") return location.reload();
   if (document.body.dataset.state === "away") void lists.get(current)?.open();
   pending.apply(update);
+  if (update.cut) void refresh();
   const count = numberText(update.pending);
   setText(byId("count"), count);
   byId("count").classList.toggle("some", update.pending > 0);

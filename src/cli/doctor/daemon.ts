@@ -3,7 +3,7 @@ import type { Locations } from "../../config/state.js";
 import { joinWords } from "../../policy/shorthand.js";
 import { installedService, locationArgs } from "../init/service.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
-import { changedSinceStart, daemonHealth, type Health } from "./health.js";
+import { changedSinceStart, daemonHealth, type Health, outdatedText } from "./health.js";
 
 export interface DaemonState {
   findings: Finding[];
@@ -28,7 +28,13 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
     const stale = changedSinceStart(locations).map((file) =>
       warning(`${file} has changed since the daemon read it`, restart),
     );
-    return { health, restart, findings: [ok("the daemon is running"), ...stale] };
+    const findings = [ok("the daemon is running"), ...stale];
+    const outdated = outdatedText(health);
+    if (outdated) findings.push(warning(outdated, restart));
+    if (health.policy.error) {
+      findings.push(problem(`the daemon cannot use the policy file: ${health.policy.error}`, "mend that"));
+    }
+    return { health, restart, findings };
   } catch (error) {
     const remedy = codeOf(error) === "state_unsafe" ? "mend that first" : restart;
     return { restart, findings: [problem(`the daemon cannot be reached: ${messageOf(error)}`, remedy)] };

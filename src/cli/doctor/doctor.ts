@@ -1,19 +1,21 @@
 import { existsSync } from "node:fs";
 import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
 import { visible } from "../../cards/visible.js";
-import { codeOf, messageOf } from "../../client/error.js";
+import { codeOf, messageOf, SaysoError } from "../../client/error.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
-import { type Locations, policyFile } from "../../config/state.js";
+import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
 import { localHost } from "../../shell/local-host.js";
 import { readPolicy } from "../../store/first-policy.js";
 import type { Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
 import { wrap } from "../init/wrap.js";
+import { readLedger } from "../local-ledger.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";
 import { checkChannels } from "./channels.js";
 import { checkDaemon } from "./daemon.js";
 import { counted, type Finding, ok, problem, warning } from "./finding.js";
+import type { Health } from "./health.js";
 import { checkModes } from "./modes.js";
 import { checkRules, checkSettings } from "./rules.js";
 
@@ -47,7 +49,7 @@ async function examine(locations: Locations): Promise<Sections> {
   const daemon = await checkDaemon(locations);
   const unchecked = (file: string): Finding[] => [warning("not checked", `mend the ${file} first`)];
   return {
-    files,
+    files: [...files, ...(await guarded(() => checkLedger(locations, daemon.health)))],
     daemon: daemon.findings,
     channels: config ? await guarded(() => checkChannels(config, daemon)) : unchecked("config"),
     agents: [
@@ -72,7 +74,7 @@ async function guarded(check: () => Finding[] | Promise<Finding[]>): Promise<Fin
 
 /** Errors about the state directory end in their own remedy. */
 function failure(error: unknown, remedy: string): Finding {
-  const hasRemedy = /^(state_unsafe|policy_missing|policy_moved)$/.test(codeOf(error) ?? "");
+  const hasRemedy = /^(state_unsafe|state_ledger|policy_missing|policy_moved)$/.test(codeOf(error) ?? "");
   const [, what, own] = (hasRemedy && /^(.*?); (.*)$/s.exec(messageOf(error))) || [];
   return problem(what ?? messageOf(error), own ?? remedy);
 }
@@ -106,6 +108,17 @@ function readRules({ stateDir }: Locations, findings: Finding[]): Snapshot | und
     findings.push(failure(error, "correct that; until then no daemon starts, and one that runs saves no grant"));
     return undefined;
   }
+}
+
+/** The daemon knows whether its open file is still the one on disk, and only this process has time to read it all. */
+async function checkLedger({ stateDir }: Locations, health: Health | undefined): Promise<Finding[]> {
+  if (health?.ledger?.error) throw new SaysoError("state_ledger", health.ledger.error);
+  const findings = await readLedger(stateDir, async ({ checks }) => {
+    checks.assertWhole();
+    checks.assertWritable();
+    return [ok(`${ledgerFile(stateDir)} is whole, and can be written`)];
+  });
+  return findings ?? [];
 }
 
 function report(sections: Sections): string {

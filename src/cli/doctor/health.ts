@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import manifest from "../../../package.json" with { type: "json" };
 import type { LinkHealth } from "../../cards/link.js";
 import { codeOf } from "../../client/error.js";
 import { socketPath } from "../../client/state-dir.js";
@@ -8,6 +9,10 @@ import type { Locations } from "../../config/state.js";
 import { envFile } from "../init/channel-files.js";
 
 export interface Health {
+  /** Version 0.1.0 gives neither this nor `ledger`. */
+  version?: string;
+  policy: { error?: string };
+  ledger?: { error?: string };
   channels: Partial<Record<string, LinkHealth>>;
 }
 
@@ -20,6 +25,12 @@ export async function daemonHealth(stateDir: string): Promise<Health | undefined
     if (codeOf(error) === "no_daemon") return undefined;
     throw error;
   }
+}
+
+/** Says that the daemon is older than this program, if it is. An upgrade leaves the old daemon running. */
+export function outdatedText({ version = "0.1.0" }: Health): string | undefined {
+  if (version.localeCompare(manifest.version, "en", { numeric: true }) >= 0) return undefined;
+  return `the daemon runs sayso ${version}, which is older than this command (${manifest.version})`;
 }
 
 /** The files that the running daemon read once, and that are newer than its socket. */
