@@ -1,3 +1,6 @@
+import { Agent, request } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { pino } from "pino";
 import { expect } from "vitest";
 import { withLedger } from "../../src/cli/local-ledger.js";
@@ -12,6 +15,19 @@ const costly = (n) =>
   range(700)
     .map((index) => `touch d${n}/${index}/a`)
     .join(";");
+
+/** Opens connections first. Node accepts one per turn of its event loop, so new ones would not arrive as a burst. */
+async function connectedAsker(box, connections) {
+  const options = { agent: new Agent({ keepAlive: true }), socketPath: join(box.stateDir, "agent.sock") };
+  const ask = (command) =>
+    new Promise((resolve, reject) => {
+      request({ ...options, method: "POST", path: "/v1/requests" }, (response) => resolve(json(response)))
+        .on("error", reject)
+        .end(JSON.stringify({ command, cwd: box.project }));
+    });
+  await Promise.all(range(connections).map(() => ask("true")));
+  return ask;
+}
 
 // These look at the order of answers, not at how long they take.
 test("others are answered while a policy edit has costly requests judged again", async ({ box }) => {
@@ -31,8 +47,9 @@ test.for(["allowed", "pending"])(
   async (status, { box }) => {
     const main = status === "allowed" ? { security: "full" } : {};
     const daemon = await box.writePolicy({ agents: { main, other: { allowlist: ["date"] } } }).serve();
+    const ask = await connectedAsker(box, 25);
     const answers = [];
-    const burst = range(25).map(async (n) => answers.push((await box.ask(costly(n))).status));
+    const burst = range(25).map(async (n) => answers.push((await ask(costly(n))).status));
     await Promise.race(burst);
     expect((await box.ask("date", { agent: "other" })).status).toBe("allowed");
     expect(answers.length).toBeLessThan(20);
