@@ -39,6 +39,8 @@ const requestSchema = z.strictObject({
     .nullish()
     .transform((path) => path ?? undefined),
   purpose: optional(z.string()),
+  unsandboxed: optional(z.boolean()),
+  prompted: optional(z.boolean()),
   callId: optional(text(500)),
   wait: optional(z.number().min(0)),
   resume: optional(z.enum(["decision", "result"])),

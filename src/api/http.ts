@@ -44,7 +44,9 @@ export function newApi({ approvals, channelHealth }: Core): Api {
     const ledgerProblem = await ledger.problem();
     store.current();
     const channels = channelHealth();
-    const connected = Object.values(channels).every((each) => each.state === "connected" && !each.unreachable);
+    const connected = Object.values(channels).every(
+      (each) => each.state === "connected" && !each.unreachable && !each.conflict,
+    );
     return c.json({
       status: connected && !store.problem && !ledgerProblem ? "ok" : "degraded",
       version: manifest.version,

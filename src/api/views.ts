@@ -6,7 +6,7 @@ import { describeRule, phraseText } from "../policy/describe.js";
 
 /** A request as the operator API gives it. Secrets are masked, and times are ISO 8601. */
 export interface RequestView
-  extends Pick<Request, "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose"> {
+  extends Pick<Request, "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose" | "unsandboxed"> {
   status: Status;
   host: string;
   why: string;
@@ -28,10 +28,10 @@ export interface RequestView
 const iso = (at: number): string => new Date(at).toISOString();
 
 export function requestView(request: Request): RequestView {
-  const { id, status, command, cwd, agent, session, kind, purpose, outcome } = request;
+  const { id, status, command, cwd, agent, session, kind, purpose, unsandboxed, outcome } = request;
   const cause = outcome?.cause.kind === "approver" ? outcome.cause : undefined;
   return {
-    ...{ id, status, command, cwd, agent, session, kind, purpose, host: hostname() },
+    ...{ id, status, command, cwd, agent, session, kind, purpose, unsandboxed, host: hostname() },
     why: phraseText(request.why),
     always: request.offer.always.map((rule) => phraseText(describeRule(rule, "allowlist"))),
     decisions: outcome ? [] : offered(request),

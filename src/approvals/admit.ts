@@ -1,6 +1,7 @@
 import { clip, visibleLine } from "../cards/visible.js";
 import { SaysoError } from "../client/error.js";
 import type { Answer } from "../client/protocol.js";
+import { MINUTE } from "../config/duration.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import { phraseText } from "../policy/describe.js";
 import { fingerprint, type Judgement, type Subject } from "../policy/evaluate.js";
@@ -12,7 +13,7 @@ import { newRequestId } from "./ids.js";
 import { failedJudgement, type Judged, statusByPolicy } from "./judge.js";
 import { park } from "./parking.js";
 import type { Request } from "./request.js";
-import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, settle } from "./settle.js";
+import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, type Settled, settle } from "./settle.js";
 
 const MAX_PENDING_PER_SESSION = 25;
 const MAX_PENDING = 20_000;
@@ -35,12 +36,15 @@ export async function admit(batch: Batch, caller: Caller): Promise<Answer> {
   let request = own ?? (await requests.latest(caller.key, caller.subject.kind === "cron"));
   if (request && isJudgedApart(batch, request, caller.subject, judgement)) request = undefined;
   if (request?.status === "pending") {
-    const status = statusByPolicy(batch.snapshot, request.agent, judgement);
+    const status = statusByPolicy(batch.snapshot, request, judgement);
     if (request.expiresAt <= batch.now) request = await expire(batch, request);
     else if (status) request = await settle(batch, request, status, { kind: "rule", why: judgement.why });
     else return join(batch, request, caller, own !== undefined);
   }
   if (request && isSettled(request)) {
+    if (caller.subject.prompted && canAnswerPrompt(request, batch.now)) {
+      return (await collect(batch, uncollected(request), caller)).answer;
+    }
     const late = own !== undefined && request.outcome.collectedAt !== undefined;
     if (late || isCollectable(request, batch.now)) return (await collect(batch, request, caller)).answer;
     if (judgement.verdict === "ask" && isDenialHeld(request, batch.now)) {
@@ -50,6 +54,17 @@ export async function admit(batch: Batch, caller: Caller): Promise<Answer> {
   }
   if (judgement.verdict === "ask") return open(batch, caller, judgement);
   return answerByVerdict(batch, caller, judgement);
+}
+
+/** Claude Code asks about leaving its sandbox after its hook has collected the approval, whose card said as much. */
+function canAnswerPrompt({ status, outcome }: Settled, now: number): boolean {
+  const { collectedAt, promptAnswered, refusal } = outcome;
+  if (status !== "allowed" || collectedAt === undefined || promptAnswered || refusal) return false;
+  return collectedAt <= now && now < collectedAt + MINUTE;
+}
+
+function uncollected(request: Settled): Settled {
+  return { ...request, outcome: { ...request.outcome, collectedAt: undefined } };
 }
 
 /** A verdict that holds only for the poster's kind says nothing about a request of another kind. */

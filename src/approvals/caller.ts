@@ -23,9 +23,12 @@ export function toCaller(posted: CommandRequest): Caller {
   // The policy file reads "default" as "main", so a grant to one would go to the other anyway.
   const agent = canonicalAgent(posted.agent ?? "main");
   const path = posted.path ?? process.env.PATH ?? "";
+  const sandbox = posted.unsandboxed ? { unsandboxed: true, prompted: posted.prompted } : undefined;
+  // An approval to run in the sandbox is none to leave it.
+  const identity = [agent, session ?? "", cwd, command, ...(sandbox ? ["unsandboxed"] : [])];
   return {
-    subject: { command, cwd, path, agent, session, kind: posted.kind ?? "interactive" },
-    key: hash("sha256", JSON.stringify([agent, session ?? "", cwd, command]), "base64url"),
+    subject: { command, cwd, path, agent, session, kind: posted.kind ?? "interactive", ...sandbox },
+    key: hash("sha256", JSON.stringify(identity), "base64url"),
     call: callId === undefined ? undefined : callName(agent, session, callId),
     purpose: posted.purpose,
     resume: resume && {

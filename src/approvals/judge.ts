@@ -3,6 +3,7 @@ import { messageOf } from "../client/error.js";
 import { type Context, evaluate, type Judgement, type Subject } from "../policy/evaluate.js";
 import { maskText } from "../shell/mask.js";
 import type { Snapshot } from "../store/store.js";
+import type { Request } from "./request.js";
 
 /** `failed` marks a denial that no rule is behind: the command could not be checked. */
 export type Judged = Judgement & { failed?: true };
@@ -32,8 +33,12 @@ export function failedJudgement(cause: unknown): Judged {
 export const failureText = (cause: unknown): string => `it could not be checked (${maskText(messageOf(cause))})`;
 
 /** How the judgement settles a pending request, if it does. A denial that a passing failure may be behind does not. */
-export function statusByPolicy({ policy }: Snapshot, agent: string, judged: Judged): "allowed" | "denied" | undefined {
-  if (judged.verdict === "allow") return "allowed";
+export function statusByPolicy(
+  { policy }: Snapshot,
+  { agent, unsandboxed }: Request,
+  judged: Judged,
+): "allowed" | "denied" | undefined {
+  if (judged.verdict === "allow") return unsandboxed ? undefined : "allowed";
   if (judged.verdict === "ask" || judged.failed) return undefined;
   const isMeant = judged.evidence.stoppedBy?.list === "denylist" || policy.settings(agent).security === "deny";
   return isMeant ? "denied" : undefined;

@@ -65,7 +65,7 @@ async function settleIfJudged(batch: Batch, id: string): Promise<void> {
   const request = await batch.records.requests.get(id);
   if (request?.status !== "pending" || request.expiresAt <= batch.now) return;
   const judgement = await batch.judgeAgain(request);
-  const status = statusByPolicy(batch.snapshot, request.agent, judgement);
+  const status = statusByPolicy(batch.snapshot, request, judgement);
   if (status) await settle(batch, request, status, { kind: "rule", why: judgement.why });
 }
 

@@ -28,6 +28,8 @@ export interface Outcome {
   at: number;
   cause: Cause;
   collectedAt?: number;
+  /** The approval has answered the agent's own prompt about leaving its sandbox. */
+  promptAnswered?: boolean;
   /** Why an approval was not honoured when the agent came for it. */
   refusal?: string;
   /** The approval lapsed before the agent came for it. */
@@ -47,6 +49,8 @@ export interface Request {
   cwd: string;
   path: string;
   purpose?: string;
+  /** It will run outside the agent's sandbox. No rule settles it as allowed. */
+  unsandboxed?: boolean;
   why: Phrase;
   offer: Judgement["offer"];
   fingerprint: string;

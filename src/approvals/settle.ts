@@ -92,7 +92,8 @@ export async function collect(
 
 async function collectFirst(batch: Batch, settled: Settled, caller: Caller): Promise<Settled> {
   const refusal = settled.status === "allowed" ? refusalFor(batch, settled, caller) : undefined;
-  const request = { ...settled, outcome: { ...settled.outcome, collectedAt: batch.now, refusal } };
+  const outcome = { ...settled.outcome, collectedAt: batch.now, refusal, promptAnswered: caller.subject.prompted };
+  const request = { ...settled, outcome };
   await save(batch, request);
   if (refusal) {
     await batch.records.cards.touch(request.id);

@@ -39,10 +39,15 @@ function origin(request: Request): Block {
   return line(literal(request.agent), `${KINDS[request.kind]} on `, literal(hostname()), " in ", literal(request.cwd));
 }
 
+function sandboxLines({ unsandboxed }: Request): Block[] {
+  return unsandboxed ? [line(bold("⚠️ Runs outside the agent's sandbox"))] : [];
+}
+
 /** The lines between a pending card's command and its footer. */
 export function pendingDetails(request: Request, expanded: boolean): Block[] {
   const { always } = request.offer;
   return [
+    ...sandboxLines(request),
     origin(request),
     ...(request.purpose ? [line(bold("Agent claims:"), " ", literal(request.purpose))] : []),
     line(bold("Why it asks:"), " ", ...phraseSpans(request.why)),
@@ -130,5 +135,5 @@ export function settledDetails(request: Request, { cause, undoneBy }: Outcome): 
     cause.kind === "approver" && !undoneBy && cause.decision.name !== "trust"
       ? grantedRules(request, cause.decision)
       : [];
-  return [origin(request), ...ruleLines("Granted:", granted)];
+  return [...sandboxLines(request), origin(request), ...ruleLines("Granted:", granted)];
 }

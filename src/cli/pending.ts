@@ -46,6 +46,7 @@ async function warnIfOutdated(stateDir: string): Promise<void> {
 
 function describe(request: RequestView): string {
   const details = [
+    ...(request.unsandboxed ? ["runs outside the agent's sandbox"] : []),
     ...(request.purpose ? [`agent claims: ${request.purpose}`] : []),
     `why it asks: ${request.why}`,
     ...request.always.map((grant) => `always allows: ${grant}`),

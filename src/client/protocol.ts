@@ -13,6 +13,10 @@ export interface CommandRequest {
   path?: string;
   /** Why, in the agent's words. */
   purpose?: string;
+  /** It will run outside the agent's sandbox. */
+  unsandboxed?: boolean;
+  /** With `unsandboxed`: the agent itself has stopped to ask about that, so only a person can allow it. */
+  prompted?: boolean;
   /** Names one attempt to run, so that an answer lost with its connection is given again. */
   callId?: string;
   /** Seconds to hold the answer while the request is pending. */

@@ -24,6 +24,10 @@ export interface Subject {
   agent: string;
   session?: string;
   kind: RequestKind;
+  /** It will run outside the agent's sandbox. */
+  unsandboxed?: boolean;
+  /** The agent itself has stopped to ask about that. */
+  prompted?: boolean;
 }
 
 export interface Context {
@@ -175,8 +179,12 @@ function hear(policy: Policy, subject: Subject, context: Context, settings: Sett
 export function evaluate(policy: Policy, subject: Subject, context: Context): Judgement {
   const stated = policy.settings(subject.agent);
   const ask = (subject.kind !== "interactive" && stated.autonomous?.ask) || stated.ask;
-  const finding = hear(policy, subject, context, { ...stated, ask });
+  let finding = hear(policy, subject, context, { ...stated, ask });
   const unasked = finding.verdict === "ask" && ask === "off";
+  // Rules were written for commands in the sandbox, so none of them lifts the agent's own prompt.
+  if (subject.prompted && finding.verdict === "allow") {
+    finding = { verdict: "ask", why: phrase`only a person can let it leave the sandbox`, evidence: finding.evidence };
+  }
   return {
     verdict: unasked ? "deny" : finding.verdict,
     why: unasked ? phrase`${finding.why}, and ask is ${"off"}` : finding.why,

@@ -40,7 +40,7 @@ export function copiesIn(rigs: Rig[]): Copy[] {
   return rigs.flatMap((rig) =>
     rig.messages.flatMap((message) => {
       const { text } = versionsOf(message)[0];
-      const id = /(?:Or type \S+ |^Request )(\w{6})(?: once|$)/m.exec(text)?.[1];
+      const id = /(?:Or type \S+ (?:words: )?|^Request )(\w{6})(?: once|$)/m.exec(text)?.[1];
       return id ? [{ rig, message, id, job: /\bwork (\w+)/.exec(text)[1] }] : [];
     }),
   );

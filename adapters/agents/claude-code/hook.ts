@@ -13,6 +13,7 @@ export const claudeCodeHook: Dialect = {
     const event = payload.event("PreToolUse", "PermissionRequest");
     const request = payload.shellRequest("Bash");
     if (!request) return undefined;
+    if (payload.flag("tool_input.dangerouslyDisableSandbox")) request.unsandboxed = true;
     const attended = process.env.CLAUDE_CODE_SESSION_ATTENDED === "1";
     const withDialog =
       options.keyboard &&
@@ -20,6 +21,8 @@ export const claudeCodeHook: Dialect = {
       request.kind !== "subagent" &&
       DIALOG_MODES.includes(payload.optional("permission_mode"));
     if (event === "PermissionRequest") {
+      // The field is also set where there is no sandbox. Only this event shows that Claude Code would ask about it.
+      if (request.unsandboxed) return besideDialog({ ...request, prompted: true }, options);
       // Otherwise PreToolUse has had its answer already, and the dialog is Claude Code's own affair.
       return withDialog || !options.keyboard ? besideDialog(request, options) : undefined;
     }

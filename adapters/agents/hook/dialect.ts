@@ -13,7 +13,7 @@ export interface Dialect {
 }
 
 export interface HookCall {
-  request: Pick<CommandRequest, "command" | "cwd" | "session" | "kind" | "purpose">;
+  request: Pick<CommandRequest, "command" | "cwd" | "session" | "kind" | "purpose" | "unsandboxed" | "prompted">;
   /** Where to resume the session. Absent if it must not be parked. */
   sessionDir?: string;
   /** `byRule`: no approver was involved. */

@@ -16,10 +16,19 @@ export class Payload {
 
   /** The text at a dotted path, unless it is absent or empty. */
   optional(path: string): string | undefined {
-    const found = path.split(".").reduce((value, key) => (value as Record<string, unknown> | null)?.[key], this.value);
+    const found = this.at(path);
     if (found === undefined || found === null || found === "") return undefined;
     if (typeof found !== "string") throw badInput(`has a ${path} that is not text`);
     return found;
+  }
+
+  /** Whether a dotted path holds anything but false. An agent may take "true" for true. */
+  flag(path: string): boolean {
+    return ![undefined, null, false].includes(this.at(path) as undefined);
+  }
+
+  private at(path: string): unknown {
+    return path.split(".").reduce((value, key) => (value as Record<string, unknown> | null)?.[key], this.value);
   }
 
   required(path: string): string {

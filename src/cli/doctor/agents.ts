@@ -64,7 +64,9 @@ export async function checkActivity(
 ): Promise<Finding[]> {
   // The daemon writes out the entries that it holds before it answers this.
   if (isRunning) await callDaemon({ stateDir, socket: "operator.sock", method: "GET", path: "/v1/audit?limit=1" });
-  const expected = Object.keys(config.agents ?? {});
+  const expected = Object.keys(config.agents ?? {})
+    .filter((name) => name !== "*")
+    .map(canonicalAgent);
   const named = [...expected, ...(policy?.rules.map(({ agent }) => canonicalAgent(agent)) ?? [])];
   const times = await readLedger(stateDir, async ({ read: { audit } }) => {
     const recent = (await audit.page({}, "desc", RECENT_ENTRIES)).flatMap(({ agent }) => agent ?? []);
