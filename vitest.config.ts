@@ -11,10 +11,14 @@ export default defineConfig({
     // Most tests wait on other processes, so more workers than cores is quicker.
     maxWorkers: 3,
     projects: [
-      project("main", "test/**/*.test.ts", ["test/agents/**", "test/browser/**", "test/package/**"]),
+      project("main", "test/**/*.test.ts", [
+        "test/adapters/agents/real/**",
+        "test/adapters/web/page/**",
+        "test/package/**",
+      ]),
       project("package", "test/package/**/*.test.ts"),
-      project("agents", "test/agents/**/*.test.ts"),
-      project("browser", "test/browser/**/*.test.ts"),
+      project("agents", "test/adapters/agents/real/**/*.test.ts"),
+      project("browser", "test/adapters/web/page/**/*.test.ts"),
     ],
   },
 });

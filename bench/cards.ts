@@ -1,9 +1,10 @@
 // Cards per 100 commands: replays a log against an empty policy, in one directory and with every program on PATH,
 // pressing "always" whenever it is offered. Usage: cards LOG [--list]
-import { phraseText } from "../src/policy/describe.js";
-import { evaluate, type Judgement } from "../src/policy/evaluate.js";
-import { compilePolicy } from "../src/policy/policy.js";
-import type { Rule } from "../src/policy/schema.js";
+
+import { evaluate, type Judgement } from "../src/judge/evaluate.js";
+import { phraseText } from "../src/model/phrase.js";
+import type { Rule } from "../src/model/rule.js";
+import { Policy } from "../src/policy/policy.js";
 import { readLog, scratch } from "./log.js";
 
 const [file, list] = process.argv.slice(2);
@@ -14,7 +15,7 @@ if (!file) {
 
 const { context, subject, install } = scratch();
 const allowlist: Rule[] = [];
-let policy = compilePolicy({}, context.host);
+let policy = new Policy({});
 
 function judge(command: string): Judgement {
   const judgement = evaluate(policy, subject(command), context);
@@ -47,7 +48,7 @@ for (const command of commands) {
   if (list) console.log(`${phraseText(judgement.why)}\t${JSON.stringify(command.slice(0, 200))}`);
   if (judgement.offer.always.length === 0) continue;
   allowlist.push(...judgement.offer.always.map((rule) => ({ ...rule, request: "bench" })));
-  policy = compilePolicy({ agents: { main: { allowlist } } }, context.host);
+  policy = new Policy({ agents: { main: { allowlist } } });
   if (judge(command).verdict !== "allow") askedAgain++;
 }
 

@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Context, Subject } from "../src/policy/evaluate.js";
-import { localHost } from "../src/shell/local-host.js";
+import type { Context, Subject } from "../src/judge/evaluate.js";
+import { localHost } from "../src/judge/local-host.js";
 
 /** The commands of a log: JSON lines with a `command`, or plain lines. */
 export function readLog(file: string): string[] {

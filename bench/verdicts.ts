@@ -1,7 +1,7 @@
-import { evaluate } from "../src/policy/evaluate.js";
-import { compilePolicy, type Policy } from "../src/policy/policy.js";
+import { evaluate } from "../src/judge/evaluate.js";
+import type { Entry, ListName } from "../src/model/rule.js";
+import { Policy } from "../src/policy/policy.js";
 import { commandHash } from "../src/policy/rule.js";
-import type { Entry, ListName } from "../src/policy/schema.js";
 import { type Figure, inTurns, range, timeMs } from "./figure.js";
 import { scratch } from "./log.js";
 
@@ -45,9 +45,7 @@ export async function verdicts(): Promise<Figure[]> {
     ((await timeMs(() => batch.map((one) => evaluate(policy, one, context)))) * 1000) / batch.length;
   const rows = [];
   for (const [kind, make] of Object.entries(KINDS)) {
-    const policies = [10_000, 40].map((size) =>
-      compilePolicy({ agents: { main: listsOf(size, make, cwd) } }, context.host),
-    );
+    const policies = [10_000, 40].map((size) => new Policy({ agents: { main: listsOf(size, make, cwd) } }));
     const [many, few] = await inTurns(31, ...policies.map(microsecondsEach));
     rows.push({ kind, many, few });
   }

@@ -1,4 +1,4 @@
-import { messageOf } from "../../src/client/error.js";
+import { messageOf } from "../../src/base/error.js";
 
 /** What the model is told when no verdict could be had. */
 export function refusalFor(error: unknown): string {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ChannelError, type Target } from "../../src/cards/channel.js";
+import { ChannelError, type Target } from "../../src/model/channel.js";
 
 /** What a platform's ids look like, and where to find one. */
 export type IdForms = Record<Target["kind"], { pattern: RegExp; remedy: string }>;

@@ -1,4 +1,4 @@
-import { ChannelError, type Inbox } from "../../src/cards/channel.js";
+import { ChannelError, type Inbox } from "../../src/model/channel.js";
 
 export const CALL_TIMEOUT_MS = 15_000;
 export const CONNECT_TIMEOUT_MS = 30_000;

@@ -1,4 +1,4 @@
-import { ChannelError, type Inbox } from "../../src/cards/channel.js";
+import { ChannelError, type Inbox } from "../../src/model/channel.js";
 import { CONNECT_TIMEOUT_MS } from "./faults.js";
 
 /** One connection's life. It ends once: a failure rejects `open` until that has resolved, and is `lost` afterwards. */

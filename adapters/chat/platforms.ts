@@ -1,7 +1,7 @@
 // The daemon, `init` and `doctor` all load this file before they connect to anything.
 import "./slow-links.js";
 import * as z from "zod";
-import { type Channel, ChannelError } from "../../src/cards/channel.js";
+import { type Channel, ChannelError } from "../../src/model/channel.js";
 import { discordSchema } from "./discord/config.js";
 import { slackSchema } from "./slack/config.js";
 import { telegramSchema } from "./telegram/config.js";

@@ -1,7 +1,7 @@
 // Checks a channel's settings without connecting it: a connection would take the presses that wait for the daemon.
 
-import { ChannelError, type Target } from "../../src/cards/channel.js";
-import { messageOf } from "../../src/client/error.js";
+import { messageOf } from "../../src/base/error.js";
+import { ChannelError, type Target } from "../../src/model/channel.js";
 import type { DiscordConfig } from "./discord/config.js";
 import { CALL_TIMEOUT_MS } from "./faults.js";
 import { type ChannelsConfig, openChannel, type PlatformName } from "./platforms.js";

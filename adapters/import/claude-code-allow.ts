@@ -1,5 +1,6 @@
-import { describeEffect, phraseText } from "../../src/policy/describe.js";
-import { expand } from "../../src/policy/flaws.js";
+import { expand } from "../../src/judge/flaws.js";
+import { phraseText } from "../../src/model/phrase.js";
+import { describeEffect } from "../../src/policy/describe.js";
 import { joinWords } from "../../src/policy/shorthand.js";
 import { analyse } from "../../src/shell/analyse.js";
 import { nameOf } from "../../src/shell/disk.js";

@@ -1,6 +1,6 @@
+import type { Rule } from "../../src/model/rule.js";
 import { excerpt } from "../../src/policy/describe.js";
 import { commandHash } from "../../src/policy/rule.js";
-import type { Rule } from "../../src/policy/schema.js";
 import { splitWords } from "../../src/policy/shorthand.js";
 import { isHarmless } from "../../src/shell/variables.js";
 

@@ -1,5 +1,5 @@
-import { expand } from "../../src/policy/flaws.js";
-import type { Rule } from "../../src/policy/schema.js";
+import { expand } from "../../src/judge/flaws.js";
+import type { Rule } from "../../src/model/rule.js";
 import { type Disk, nameOf } from "../../src/shell/disk.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";

@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
-import { visible } from "../../src/cards/visible.js";
-import { SaysoError } from "../../src/client/error.js";
+import { SaysoError } from "../../src/base/error.js";
+import { visible } from "../../src/base/visible.js";
 import { parseDocument } from "../../src/config/jsonc.js";
 import { Budget } from "../../src/shell/budget.js";
 import { matchGlob } from "../../src/shell/glob.js";

@@ -1,5 +1,5 @@
+import type { ListName, Rule } from "../../src/model/rule.js";
 import type { Settings } from "../../src/policy/policy.js";
-import type { ListName, Rule } from "../../src/policy/schema.js";
 import type { Disk } from "../../src/shell/disk.js";
 
 /** An entry of the file that is imported. */

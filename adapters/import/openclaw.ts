@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { SaysoError } from "../../src/client/error.js";
+import { SaysoError } from "../../src/base/error.js";
 import { parseDocument } from "../../src/config/jsonc.js";
-import { linkTarget, whyNeverMatches } from "../../src/policy/flaws.js";
+import { linkTarget, whyNeverMatches } from "../../src/judge/flaws.js";
+import { LISTS, type Rule } from "../../src/model/rule.js";
 import { canonicalAgent, toRule } from "../../src/policy/rule.js";
-import { LISTS, type Rule } from "../../src/policy/schema.js";
 import { joinWords } from "../../src/policy/shorthand.js";
 import { type Disk, nameOf } from "../../src/shell/disk.js";
 import type { Conversion, Format, Item, Source } from "./conversion.js";

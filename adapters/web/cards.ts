@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import type { Services } from "../../src/approvals/batch.js";
-import type { Request } from "../../src/approvals/request.js";
+import { formatDuration } from "../../src/base/duration.js";
+import { visible } from "../../src/base/visible.js";
 import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
 import { narrowerChoices, outcomeLines, pendingDetails, settledDetails } from "../../src/cards/card.js";
-import type { Block, Button } from "../../src/cards/message.js";
-import { visible } from "../../src/cards/visible.js";
-import { formatDuration } from "../../src/config/duration.js";
+import type { Block, Button } from "../../src/model/message.js";
+import type { Request } from "../../src/model/request.js";
 import { type CardButton, type CardsQuery, type CardsUpdate, type CardView, MAX_CARDS } from "./protocol.js";
 
 const UPDATE_MAX_BYTES = 4 * 1024 * 1024;

@@ -7,7 +7,7 @@ import type { Logger } from "pino";
 import { type Core, readBody } from "../../src/api/http.js";
 import { operatorApi } from "../../src/api/operator.js";
 import { localOperator } from "../../src/approvals/operator.js";
-import { codeOf, messageOf, SaysoError } from "../../src/client/error.js";
+import { codeOf, messageOf, SaysoError } from "../../src/base/error.js";
 import { cardsQuerySchema, cardsUpdate } from "./cards.js";
 import { ChangeStreams } from "./changes.js";
 import { type Refusal, refuseForeign, refuseStranger, SECURITY_HEADERS } from "./guards.js";

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { codeOf, messageOf, SaysoError } from "../../src/client/error.js";
+import { codeOf, messageOf, SaysoError } from "../../src/base/error.js";
 
 export interface Link {
   port: number;

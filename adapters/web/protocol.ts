@@ -1,6 +1,7 @@
 // What the page and the console's own routes say to each other. All else is the operator API.
-import type { Status } from "../../src/approvals/request.js";
-import type { Block, Button } from "../../src/cards/message.js";
+
+import type { Block, Button } from "../../src/model/message.js";
+import type { Status } from "../../src/model/request.js";
 
 /** The stream speaks at least this often, so that a page can tell a quiet daemon from a dead tunnel. */
 export const HEARTBEAT_MS = 15_000;

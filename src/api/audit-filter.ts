@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parseDuration } from "../config/duration.js";
+import { parseDuration } from "../base/duration.js";
 import { OUTCOMES } from "../ledger/audit.js";
 
 const VERDICTS = new Map([

@@ -5,8 +5,8 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import type { Approvals } from "../approvals/approvals.js";
-import type { LinkHealth } from "../cards/link.js";
-import { messageOf, SaysoError } from "../client/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
+import type { LinkHealth } from "../chat/link.js";
 import { explainIssues } from "../config/issues.js";
 
 export type Api = Hono<{ Bindings: HttpBindings }>;

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { DECISIONS, toDecision } from "../approvals/decisions.js";
-import { type Actor, type Request, STATUSES } from "../approvals/request.js";
 import { listRules } from "../approvals/rule-list.js";
+import { SaysoError } from "../base/error.js";
 import { headline } from "../cards/card.js";
-import { line, plainText } from "../cards/message.js";
-import { SaysoError } from "../client/error.js";
+import { DECISIONS, toDecision } from "../model/decision.js";
+import { line, plainText } from "../model/message.js";
+import { type Actor, type Request, STATUSES } from "../model/request.js";
 import { auditFilterSchema } from "./audit-filter.js";
 import { type Api, type Core, newApi, readBody, validate } from "./http.js";
 import { auditView, requestView } from "./views.js";

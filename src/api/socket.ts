@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { renameSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import { type SocketName, socketPath, trustedSocket } from "../client/state-dir.js";
+import { type SocketName, socketPath, trustedSocket } from "../base/state-dir.js";
 import { HeldFile } from "../config/held-file.js";
 import type { Api } from "./http.js";
 

@@ -1,8 +1,9 @@
 import { hostname } from "node:os";
-import { decisionText, offered } from "../approvals/decisions.js";
-import { type Decision, type Request, type Status, signature } from "../approvals/request.js";
 import type { AuditRecord } from "../ledger/audit.js";
-import { describeRule, phraseText } from "../policy/describe.js";
+import { decisionText, offered } from "../model/decision.js";
+import { phraseText } from "../model/phrase.js";
+import { type Decision, type Request, type Status, signature } from "../model/request.js";
+import { describeRule } from "../policy/describe.js";
 
 /** A request as the operator API gives it. Secrets are masked, and times are ISO 8601. */
 export interface RequestView

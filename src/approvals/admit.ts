@@ -1,18 +1,19 @@
-import { clip, visibleLine } from "../cards/visible.js";
-import { SaysoError } from "../client/error.js";
+import { MINUTE } from "../base/duration.js";
+import { SaysoError } from "../base/error.js";
+import { maskText } from "../base/secrets.js";
+import { clip, visibleLine } from "../base/visible.js";
 import type { Answer } from "../client/protocol.js";
-import { MINUTE } from "../config/duration.js";
+import { fingerprint, type Judgement, type Subject } from "../judge/evaluate.js";
 import type { AuditEntry } from "../ledger/audit.js";
-import { phraseText } from "../policy/describe.js";
-import { fingerprint, type Judgement, type Subject } from "../policy/evaluate.js";
-import { maskSecrets, maskText } from "../shell/mask.js";
+import { phraseText } from "../model/phrase.js";
+import type { Request } from "../model/request.js";
+import { maskSecrets } from "../shell/mask.js";
 import { limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer } from "./answers.js";
 import type { Batch } from "./batch.js";
 import type { Caller } from "./caller.js";
 import { newRequestId } from "./ids.js";
 import { failedJudgement, type Judged, statusByPolicy } from "./judge.js";
 import { park } from "./parking.js";
-import type { Request } from "./request.js";
 import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, type Settled, settle } from "./settle.js";
 
 const MAX_PENDING_PER_SESSION = 25;

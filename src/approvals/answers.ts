@@ -1,7 +1,7 @@
 import type { Answer } from "../client/protocol.js";
-import { phraseText } from "../policy/describe.js";
+import { phraseText } from "../model/phrase.js";
+import type { Request } from "../model/request.js";
 import type { Judged } from "./judge.js";
-import type { Request } from "./request.js";
 
 const NO_DETOUR = "Do not retry it or work around it.";
 

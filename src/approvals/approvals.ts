@@ -1,14 +1,14 @@
 import { EventEmitter } from "node:events";
-import { codeOf, messageOf, SaysoError } from "../client/error.js";
+import { codeOf, messageOf, SaysoError } from "../base/error.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
+import { undoableGrants } from "../model/decision.js";
+import type { Actor, Decision, Request, Status } from "../model/request.js";
 import { admit } from "./admit.js";
 import type { Services } from "./batch.js";
 import type { Caller } from "./caller.js";
-import { undoableGrants } from "./decisions.js";
 import { FastPath } from "./fast-path.js";
 import { abandonJob, type Decided, decideJob, resultJob, revokeJob, withdrawJob } from "./jobs.js";
 import { DecisionQueue } from "./queue.js";
-import type { Actor, Decision, Request, Status } from "./request.js";
 import { Waiter, Waiters } from "./waiters.js";
 
 /** The way in to a request's life, for the APIs and the chats. Emits `change` after each batch. */

@@ -1,12 +1,12 @@
 import type { Logger } from "pino";
 import type { Routing } from "../config/routing.js";
+import type { Context, Judgement, Subject } from "../judge/evaluate.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
-import type { Context, Judgement, Subject } from "../policy/evaluate.js";
+import type { Request } from "../model/request.js";
 import type { PolicyStore, Snapshot } from "../store/store.js";
 import { type Judged, judge } from "./judge.js";
-import type { Request } from "./request.js";
 import type { Waiters } from "./waiters.js";
 
 /** What a request's life depends on. */

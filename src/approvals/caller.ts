@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
+import { identify } from "../base/process.js";
 import type { CommandRequest } from "../client/protocol.js";
-import type { Subject } from "../policy/evaluate.js";
+import type { Subject } from "../judge/evaluate.js";
 import { canonicalAgent } from "../policy/rule.js";
-import { identify } from "../resume/process.js";
 
 /** One post of a command. */
 export interface Caller {

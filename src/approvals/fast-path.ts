@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Answer } from "../client/protocol.js";
-import type { Context } from "../policy/evaluate.js";
-import { remembering } from "../shell/remembering-host.js";
+import type { Context } from "../judge/evaluate.js";
+import { remembering } from "../judge/remembering-host.js";
 import type { Snapshot } from "../store/store.js";
 import { callConflict, verdictEntry } from "./admit.js";
 import { verdictAnswer } from "./answers.js";

@@ -1,16 +1,17 @@
 // What people and requesters can do to a request or a rule, each as a job for the queue.
-import { clip } from "../cards/visible.js";
-import { SaysoError } from "../client/error.js";
+
+import { SaysoError } from "../base/error.js";
+import { maskText } from "../base/secrets.js";
+import { clip } from "../base/visible.js";
 import type { CommandResult } from "../client/protocol.js";
+import { grantedRules, grantsFor, offered } from "../model/decision.js";
+import { type Actor, type Decision, type Request, type Status, signature } from "../model/request.js";
 import { ruleId } from "../policy/rule.js";
-import { maskText } from "../shell/mask.js";
 import type { Addition } from "../store/edit.js";
 import type { Batch, Services } from "./batch.js";
 import { callName } from "./caller.js";
-import { grantedRules, grantsFor, offered } from "./decisions.js";
 import { makeDue } from "./parking.js";
 import type { Job } from "./queue.js";
-import { type Actor, type Decision, type Request, type Status, signature } from "./request.js";
 import { expire, isSettled, markUndone, type Settled, settle } from "./settle.js";
 
 const REASON_MAX_CHARS = 1000;

@@ -1,9 +1,9 @@
 // Judging for the daemon, where a failure must end in "no" for one command and disturb no other.
-import { messageOf } from "../client/error.js";
-import { type Context, evaluate, type Judgement, type Subject } from "../policy/evaluate.js";
-import { maskText } from "../shell/mask.js";
+import { messageOf } from "../base/error.js";
+import { maskText } from "../base/secrets.js";
+import { type Context, evaluate, type Judgement, type Subject } from "../judge/evaluate.js";
+import type { Request } from "../model/request.js";
 import type { Snapshot } from "../store/store.js";
-import type { Request } from "./request.js";
 
 /** `failed` marks a denial that no rule is behind: the command could not be checked. */
 export type Judged = Judgement & { failed?: true };

@@ -1,9 +1,10 @@
 // When a parked session becomes due for its continuation. Delivering it is resume/'s job.
+
+import { SECOND } from "../base/duration.js";
 import type { CommandResult } from "../client/protocol.js";
-import { SECOND } from "../config/duration.js";
+import type { Request } from "../model/request.js";
 import type { Batch } from "./batch.js";
 import type { Caller } from "./caller.js";
-import type { Request } from "./request.js";
 
 const LEAST_DELIVERY_MS = 10 * SECOND;
 

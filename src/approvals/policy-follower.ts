@@ -1,10 +1,10 @@
-import { coverKey } from "../policy/evaluate.js";
+import { coverKey } from "../judge/evaluate.js";
+import { decisionBehind } from "../model/decision.js";
+import { fromSignature } from "../model/request.js";
 import type { Policy } from "../policy/policy.js";
 import type { Snapshot } from "../store/store.js";
 import type { Batch } from "./batch.js";
-import { decisionBehind } from "./decisions.js";
 import { statusByPolicy } from "./judge.js";
-import { fromSignature } from "./request.js";
 import { auditRuleChanges, settingsOf } from "./rule-changes.js";
 import { markUndone, settle } from "./settle.js";
 import { TimeSlice } from "./time-slice.js";

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { messageOf, SaysoError } from "../client/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import type { Edit, Edited } from "../store/edit.js";
 import { Batch, type Services } from "./batch.js";
 import { PolicyFollower } from "./policy-follower.js";

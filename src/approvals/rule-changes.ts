@@ -1,8 +1,10 @@
+import { maskText } from "../base/secrets.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Records } from "../ledger/ledger.js";
-import { describeRule, phraseText } from "../policy/describe.js";
-import type { ListName, PolicyDocument, Rule } from "../policy/schema.js";
-import { maskText } from "../shell/mask.js";
+import { phraseText } from "../model/phrase.js";
+import type { ListName, Rule } from "../model/rule.js";
+import { describeRule } from "../policy/describe.js";
+import type { PolicyDocument } from "../policy/schema.js";
 import type { Snapshot } from "../store/store.js";
 
 const BY_HAND = "an edit of the policy file";

@@ -1,7 +1,7 @@
+import { maskText } from "../base/secrets.js";
 import type { RuleUse } from "../ledger/rules.js";
+import type { ListName } from "../model/rule.js";
 import type { Policy } from "../policy/policy.js";
-import type { ListName } from "../policy/schema.js";
-import { maskText } from "../shell/mask.js";
 import { ruleSubject } from "./rule-changes.js";
 
 /** A rule as the CLI, the console and the chats list it. Times are ISO 8601. */

@@ -1,14 +1,14 @@
+import { MINUTE } from "../base/duration.js";
 import type { Answer } from "../client/protocol.js";
-import { MINUTE } from "../config/duration.js";
-import { phraseText } from "../policy/describe.js";
-import { fingerprint } from "../policy/evaluate.js";
+import { fingerprint } from "../judge/evaluate.js";
+import { decisionText } from "../model/decision.js";
+import { phraseText } from "../model/phrase.js";
+import { type Actor, type Cause, type Outcome, type Request, type Status, signature } from "../model/request.js";
 import { duplicateAnswer, outcomeAnswer } from "./answers.js";
 import type { Batch } from "./batch.js";
 import type { Caller } from "./caller.js";
-import { decisionText } from "./decisions.js";
 import { failureText } from "./judge.js";
 import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./parking.js";
-import { type Actor, type Cause, type Outcome, type Request, type Status, signature } from "./request.js";
 
 export type Settled = Request & { outcome: Outcome };
 

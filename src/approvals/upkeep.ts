@@ -1,6 +1,6 @@
-import { code, line } from "../cards/message.js";
-import { clip, visibleLine } from "../cards/visible.js";
-import { HOUR, MINUTE } from "../config/duration.js";
+import { HOUR, MINUTE } from "../base/duration.js";
+import { clip, visibleLine } from "../base/visible.js";
+import { code, line } from "../model/message.js";
 import type { Approvals } from "./approvals.js";
 import { close, expire, isSettled } from "./settle.js";
 

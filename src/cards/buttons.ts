@@ -1,7 +1,7 @@
-import { offered, undoableGrants } from "../approvals/decisions.js";
-import type { Decision, Request } from "../approvals/request.js";
-import { HOUR, MINUTE } from "../config/duration.js";
-import type { Button } from "./message.js";
+import { HOUR, MINUTE } from "../base/duration.js";
+import { offered, undoableGrants } from "../model/decision.js";
+import type { Button } from "../model/message.js";
+import type { Decision, Request } from "../model/request.js";
 
 /** A button's data is the request's id and one of these keys, and nothing else. */
 export const CHOICES = {

@@ -1,13 +1,14 @@
 // What a card says. Where it must be split for a channel is layout.ts's job.
 import { hostname } from "node:os";
-import { grantedRules } from "../approvals/decisions.js";
-import type { Actor, Decision, Outcome, Request } from "../approvals/request.js";
-import { formatDuration } from "../config/duration.js";
-import { describeRule, type Phrase, phraseText } from "../policy/describe.js";
-import type { Rule } from "../policy/schema.js";
+import { formatDuration } from "../base/duration.js";
+import { clip, visibleLine } from "../base/visible.js";
+import { grantedRules } from "../model/decision.js";
+import { type Block, bold, code, line, type Span } from "../model/message.js";
+import { type Phrase, phraseText } from "../model/phrase.js";
+import type { Actor, Decision, Outcome, Request } from "../model/request.js";
+import type { Rule } from "../model/rule.js";
+import { describeRule } from "../policy/describe.js";
 import { choicesFor } from "./buttons.js";
-import { type Block, bold, code, line, type Span } from "./message.js";
-import { clip, visibleLine } from "./visible.js";
 
 const REASON_SHOWN_CHARS = 200;
 const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };

@@ -1,5 +1,5 @@
-import { grantDuration } from "../approvals/decisions.js";
-import type { Decision } from "../approvals/request.js";
+import { grantDuration } from "../model/decision.js";
+import type { Decision } from "../model/request.js";
 
 export type Typed =
   | { kind: "decide"; id?: string; decision: Decision }

@@ -1,8 +1,8 @@
-import type { Request } from "../approvals/request.js";
+import { clip, visible } from "../base/visible.js";
+import { type Block, bold, code, line, type Message, plainText, say } from "../model/message.js";
+import type { Request } from "../model/request.js";
 import { buttonsFor } from "./buttons.js";
 import { outcomeLines, pendingDetails, pendingFooter, settledDetails } from "./card.js";
-import { type Block, bold, code, line, type Message, plainText, say } from "./message.js";
-import { clip, visible } from "./visible.js";
 
 export type Fits = (message: Message) => boolean;
 

@@ -1,13 +1,13 @@
 // What the bot says back to one person.
 import type { Decided } from "../approvals/jobs.js";
-import type { Request } from "../approvals/request.js";
 import { VERB } from "../approvals/rule-changes.js";
 import type { ListedRule } from "../approvals/rule-list.js";
-import { codeOf, messageOf } from "../client/error.js";
+import { codeOf, messageOf } from "../base/error.js";
+import { clip, visibleLine } from "../base/visible.js";
+import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
+import type { Request } from "../model/request.js";
 import { headline, timeText } from "./card.js";
 import type { Fits } from "./layout.js";
-import { type Block, bold, code, line, type Message, type Span, say } from "./message.js";
-import { clip, visibleLine } from "./visible.js";
 
 export const PER_PAGE = 8;
 

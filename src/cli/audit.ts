@@ -1,7 +1,7 @@
 import { auditFilterSchema } from "../api/audit-filter.js";
 import { auditView } from "../api/views.js";
-import { clip, visibleLine } from "../cards/visible.js";
-import { SaysoError } from "../client/error.js";
+import { SaysoError } from "../base/error.js";
+import { clip, visibleLine } from "../base/visible.js";
 import { explainIssues } from "../config/issues.js";
 import type { Locations } from "../config/state.js";
 import type { AuditFilter, AuditRecord, AuditRecords } from "../ledger/audit.js";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { toCaller } from "../approvals/caller.js";
-import { SaysoError } from "../client/error.js";
+import { SaysoError } from "../base/error.js";
 import type { RequestKind } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
-import { evaluate } from "../policy/evaluate.js";
-import { localHost } from "../shell/local-host.js";
+import { evaluate } from "../judge/evaluate.js";
+import { localHost } from "../judge/local-host.js";
 import { readPolicy } from "../store/first-policy.js";
 import { explain, explainJson } from "./explain.js";
 
@@ -21,7 +21,7 @@ export function check(locations: Locations, command: string, options: CheckOptio
   if (command.trim() === "") throw new SaysoError("usage", "the command is empty");
   const { agent, session, kind } = options;
   const { subject } = toCaller({ command, cwd: resolve(options.cwd ?? "."), agent, session, kind });
-  const { policy } = readPolicy(locations.stateDir, localHost);
+  const { policy } = readPolicy(locations.stateDir);
   const judgement = evaluate(policy, subject, { ...locations, host: localHost, now: Date.now() });
   console.log(options.json ? JSON.stringify(explainJson(judgement), null, 2) : explain(judgement));
 }

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { DAY } from "../base/duration.js";
+import { codeOf, messageOf, SaysoError } from "../base/error.js";
 import { SaysoClient } from "../client/client.js";
-import { codeOf, messageOf, SaysoError } from "../client/error.js";
 import type { CommandRequest, CommandResult } from "../client/protocol.js";
-import { DAY } from "../config/duration.js";
 import type { Locations } from "../config/state.js";
 import { exitStatusOf, startBash } from "./bash.js";
 import { selfCommand } from "./self.js";

@@ -1,13 +1,13 @@
 import { localOperator } from "../approvals/operator.js";
-import { signature } from "../approvals/request.js";
 import { auditRuleChanges } from "../approvals/rule-changes.js";
-import { messageOf, SaysoError } from "../client/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
+import { findSecrets } from "../base/secrets.js";
 import { isNoteKey } from "../config/jsonc.js";
 import { policyFile } from "../config/state.js";
 import type { Records } from "../ledger/ledger.js";
-import { isPadded, type Rule } from "../policy/schema.js";
-import { localHost } from "../shell/local-host.js";
-import { findSecrets } from "../shell/secrets.js";
+import { signature } from "../model/request.js";
+import type { Rule } from "../model/rule.js";
+import { isPadded } from "../policy/schema.js";
 import type { Edit, Edited } from "../store/edit.js";
 import { ensurePolicyFile, type Origin } from "../store/first-policy.js";
 import { FileStore } from "../store/store.js";
@@ -35,8 +35,8 @@ export function stamp(): Pick<Rule, "grantedBy" | "grantedAt"> {
 
 /** Changes the policy file, beside a running daemon or without one, and audits the change. */
 export async function editRules(stateDir: string, edit: Edit, origin: Origin = {}): Promise<Edited> {
-  await ensurePolicyFile(stateDir, origin, localHost);
-  const store = new FileStore(policyFile(stateDir), localHost);
+  await ensurePolicyFile(stateDir, origin);
+  const store = new FileStore(policyFile(stateDir));
   // The daemon audits any change that it finds, so a ledger that cannot be written need not stop this one.
   const record = (work?: (records: Records) => Promise<void>): Promise<void> =>
     withLedger(stateDir, (ledger) =>

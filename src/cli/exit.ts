@@ -1,4 +1,4 @@
-import { codeOf } from "../client/error.js";
+import { codeOf } from "../base/error.js";
 
 /** From sysexits.h. */
 export const EXIT = { failed: 1, usage: 64, noDaemon: 69, expired: 75, denied: 77, config: 78 } as const;

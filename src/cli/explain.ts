@@ -1,14 +1,15 @@
-import { visibleLine } from "../cards/visible.js";
-import type { ListedRule } from "../policy/compiled-rule.js";
-import { describeEffect, describeRule, type Phrase, phraseText } from "../policy/describe.js";
-import type { Evidence, Judgement } from "../policy/evaluate.js";
-import { maskText } from "../shell/mask.js";
+import { maskText } from "../base/secrets.js";
+import { visibleLine } from "../base/visible.js";
+import type { Evidence, Judgement } from "../judge/evaluate.js";
+import { type Phrase, phraseText } from "../model/phrase.js";
+import { describeEffect, describeRule } from "../policy/describe.js";
+import type { PolicyRule } from "../policy/policy-rule.js";
 
 function line(words: Phrase): string {
   return visibleLine(maskText(phraseText(words)));
 }
 
-function cite({ id, agent, list, rule }: ListedRule): string {
+function cite({ id, agent, list, rule }: PolicyRule): string {
   return `rule ${id} (${visibleLine(agent)}, ${list}): ${line(describeRule(rule, list))}`;
 }
 
@@ -37,7 +38,7 @@ export function explain({ verdict, why, evidence, offer, autonomous }: Judgement
 
 /** A judgement as `sayso check --json` prints it. */
 export function explainJson({ verdict, why, evidence, offer, autonomous, limit }: Judgement): object {
-  const ruleJson = (listed: ListedRule | undefined): object | null => {
+  const ruleJson = (listed: PolicyRule | undefined): object | null => {
     if (!listed) return null;
     const { id, agent, list, rule } = listed;
     return { id, agent, list, description: maskText(phraseText(describeRule(rule, list))) };

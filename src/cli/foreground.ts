@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { processStat } from "../resume/process.js";
+import { processStat } from "../base/process.js";
 
 /** Whether a person can type to this process. Reading the terminal from a background job would stop it. */
 export function hasTerminal(): boolean {

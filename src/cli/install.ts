@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { SaysoError } from "../client/error.js";
+import { SaysoError } from "../base/error.js";
 import { locations } from "./locations.js";
 import { selfCommand } from "./self.js";
 

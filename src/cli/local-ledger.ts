@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { checkStateDir } from "../client/state-dir.js";
+import { checkStateDir } from "../base/state-dir.js";
 import { ledgerFile, lockFile } from "../config/state.js";
 import { Ledger } from "../ledger/ledger.js";
 import { lockExclusively, NeedsMigration, type OpenedSqlite, openSqlite } from "../ledger/sqlite.js";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { locateStateDir } from "../client/state-dir.js";
+import { locateStateDir } from "../base/state-dir.js";
 import { defaultConfigFile, type Locations } from "../config/state.js";
 
 export function locations(command: Command): Locations {

@@ -1,5 +1,5 @@
 import { type Logger, pino } from "pino";
-import { visible } from "../cards/visible.js";
+import { visible } from "../base/visible.js";
 
 const MARKS: Record<string, string> = { warn: "warning: ", error: "error: " };
 

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { visible } from "../cards/visible.js";
-import { codeOf, messageOf } from "../client/error.js";
+import { codeOf, messageOf } from "../base/error.js";
+import { visible } from "../base/visible.js";
 import { registerDaemon, registerRequests, registerRules } from "./commands.js";
 import { register as doctor } from "./doctor/command.js";
 import { EXIT, exitStatusFor } from "./exit.js";

@@ -1,7 +1,7 @@
 import type { RequestView } from "../api/views.js";
+import { SaysoError } from "../base/error.js";
+import { visible, visibleLine } from "../base/visible.js";
 import { parseTyped } from "../cards/grammar.js";
-import { visible, visibleLine } from "../cards/visible.js";
-import { SaysoError } from "../client/error.js";
 import { callDaemon } from "../client/transport.js";
 import type { Locations } from "../config/state.js";
 import { daemonHealth, outdatedText } from "./doctor/health.js";

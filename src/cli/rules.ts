@@ -1,11 +1,10 @@
 import { ruleText, VERB } from "../approvals/rule-changes.js";
 import { type ListedRule, listRules } from "../approvals/rule-list.js";
+import { SaysoError } from "../base/error.js";
+import { visibleLine } from "../base/visible.js";
 import { timeText } from "../cards/card.js";
-import { visibleLine } from "../cards/visible.js";
-import { SaysoError } from "../client/error.js";
 import type { Locations } from "../config/state.js";
 import { canonicalAgent } from "../policy/rule.js";
-import { localHost } from "../shell/local-host.js";
 import { readPolicy } from "../store/first-policy.js";
 import { agentText, editRules } from "./edit-rules.js";
 import { readLedger } from "./local-ledger.js";
@@ -13,7 +12,7 @@ import { readLedger } from "./local-ledger.js";
 export { type AddOptions, addRule } from "./add-rule.js";
 
 export async function showRules({ stateDir }: Locations, options: { agent?: string; json?: boolean }): Promise<void> {
-  const { policy } = readPolicy(stateDir, localHost);
+  const { policy } = readPolicy(stateDir);
   const uses = await readLedger(stateDir, (ledger) => ledger.read.rules.uses());
   const applies = ({ agent }: ListedRule): boolean =>
     !options.agent || agent === "*" || canonicalAgent(agent) === canonicalAgent(options.agent);
@@ -41,7 +40,7 @@ function particulars(rule: ListedRule): string[] {
 
 export async function removeRules({ stateDir }: Locations, typedIds: string[]): Promise<void> {
   const ids = typedIds.map((id) => id.toLowerCase());
-  const known = new Map(readPolicy(stateDir, localHost).policy.rules.map((rule) => [rule.id, rule]));
+  const known = new Map(readPolicy(stateDir).policy.rules.map((rule) => [rule.id, rule]));
   const unknown = ids.filter((id) => !known.has(id));
   if (unknown.length > 0)
     throw new SaysoError("not_found", `there is no rule ${unknown.join(", ")}; \`sayso rules list\` shows the ids`);

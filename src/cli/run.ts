@@ -1,6 +1,6 @@
-import { visible } from "../cards/visible.js";
+import { SaysoError } from "../base/error.js";
+import { visible } from "../base/visible.js";
 import { newCallId, SaysoClient } from "../client/client.js";
-import { SaysoError } from "../client/error.js";
 import type { Answer, CommandRequest, RequestKind } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
 import { exitStatusOf, quoteWords, signalStatus, startBash } from "./bash.js";

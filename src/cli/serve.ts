@@ -1,8 +1,8 @@
 import { channelsSchema } from "../../adapters/chat/platforms.js";
 import { TerminalChannel } from "../../adapters/chat/terminal/channel.js";
 import { localOperator } from "../approvals/operator.js";
-import { messageOf } from "../client/error.js";
-import { checkStateDir } from "../client/state-dir.js";
+import { messageOf } from "../base/error.js";
+import { checkStateDir } from "../base/state-dir.js";
 import { loadConfig } from "../config/load.js";
 import { secretsIn } from "../config/secrets.js";
 import type { Locations } from "../config/state.js";

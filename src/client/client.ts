@@ -1,6 +1,6 @@
-import { codeOf, SaysoError } from "./error.js";
+import { codeOf, SaysoError } from "../base/error.js";
+import { locateStateDir } from "../base/state-dir.js";
 import type { Answer, CommandRequest, CommandResult } from "./protocol.js";
-import { locateStateDir } from "./state-dir.js";
 import { type Call, callDaemon } from "./transport.js";
 
 export interface ClientOptions {

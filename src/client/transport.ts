@@ -1,6 +1,6 @@
 import { connect } from "node:net";
-import { codeOf, SaysoError } from "./error.js";
-import { defaultStateDir, type SocketName, trustedSocket } from "./state-dir.js";
+import { codeOf, SaysoError } from "../base/error.js";
+import { defaultStateDir, type SocketName, trustedSocket } from "../base/state-dir.js";
 
 export interface Call {
   stateDir: string;

@@ -1,4 +1,4 @@
-import { SaysoError } from "../client/error.js";
+import { SaysoError } from "../base/error.js";
 import { readTextFile } from "./text-file.js";
 
 const ASSIGNMENT = /^(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(.*)$/;

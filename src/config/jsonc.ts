@@ -7,7 +7,7 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import type { z } from "zod";
-import { SaysoError } from "../client/error.js";
+import { SaysoError } from "../base/error.js";
 import { explainIssues } from "./issues.js";
 
 export interface Source {

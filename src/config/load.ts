@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { z } from "zod";
-import { SaysoError } from "../client/error.js";
+import { SaysoError } from "../base/error.js";
 import { readEnvFile } from "./env-file.js";
 import { parseDocument } from "./jsonc.js";
 import { type Channels, type Config, configSchema } from "./schema.js";

@@ -1,5 +1,5 @@
-import type { Target } from "../cards/channel.js";
-import { DAY, MINUTE } from "./duration.js";
+import { DAY, MINUTE } from "../base/duration.js";
+import type { Address, Target } from "../model/channel.js";
 import type { Config, Resume } from "./schema.js";
 
 export interface Route {
@@ -9,10 +9,6 @@ export interface Route {
 }
 
 /** Where a card goes. */
-export interface Address {
-  channel: string;
-  target: Target;
-}
 
 export const addressKey = ({ channel, target }: Address): string => `${channel} ${target.kind} ${target.id}`;
 

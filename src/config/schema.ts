@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { parseDuration } from "../base/duration.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
-import { parseDuration } from "./duration.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {
   const error = `must be a duration from ${min} to ${max}, with its unit, such as "30m" or "2d"`;

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, SaysoError } from "../client/error.js";
-import { assertPrivate, checkStateDir } from "../client/state-dir.js";
+import { messageOf, SaysoError } from "../base/error.js";
+import { assertPrivate, checkStateDir } from "../base/state-dir.js";
 
 export interface Locations {
   stateDir: string;

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { codeOf, messageOf, SaysoError } from "../client/error.js";
+import { codeOf, messageOf, SaysoError } from "../base/error.js";
 
 /** Decodes UTF-8 or UTF-16, with or without a byte-order mark. Anything else throws: a guess would be saved back. */
 export function decodeText(bytes: Uint8Array): string {

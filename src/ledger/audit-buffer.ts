@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { messageOf } from "../client/error.js";
+import { messageOf } from "../base/error.js";
 import type { AuditEntry } from "./audit.js";
 import type { Ledger } from "./ledger.js";
 

@@ -1,8 +1,7 @@
 import { type Selectable, sql } from "kysely";
-import type { MessageRef, Target } from "../cards/channel.js";
-import type { Message } from "../cards/message.js";
-import { MINUTE } from "../config/duration.js";
-import type { Address } from "../config/routing.js";
+import { MINUTE } from "../base/duration.js";
+import type { Address, MessageRef, Target } from "../model/channel.js";
+import type { Message } from "../model/message.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
 /** One copy of a card, or a notice, and how far its delivery has got. */

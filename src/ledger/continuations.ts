@@ -1,5 +1,5 @@
 import type { Selectable, Updateable } from "kysely";
-import { MINUTE } from "../config/duration.js";
+import { MINUTE } from "../base/duration.js";
 import type { Database, Tables } from "./tables.js";
 
 export type Continuation = Selectable<Tables["continuations"]>;

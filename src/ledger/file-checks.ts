@@ -1,5 +1,5 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
-import { messageOf, SaysoError } from "../client/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import { HeldFile } from "../config/held-file.js";
 
 // Reading a larger file through would hold up every agent. `doctor` does that, in a process of its own.

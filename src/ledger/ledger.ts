@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, sql } from "kysely";
-import { messageOf, SaysoError } from "../client/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import { AuditRecords } from "./audit.js";
 import { CallRecords } from "./calls.js";
 import { CardRecords } from "./cards.js";

@@ -1,5 +1,5 @@
 import { type Selectable, sql } from "kysely";
-import type { Request, Status } from "../approvals/request.js";
+import type { Request, Status } from "../model/request.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import type { Generated, Kysely } from "kysely";
-import type { Status } from "../approvals/request.js";
+import type { Status } from "../model/request.js";
 
 /** Times are milliseconds since 1970. Columns marked JSON have no index. */
 export interface Tables {

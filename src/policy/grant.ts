@@ -1,12 +1,11 @@
 import { hash } from "node:crypto";
+import { findSecrets, maskText } from "../base/secrets.js";
+import type { Rule } from "../model/rule.js";
 import { isWithin, lineage } from "../shell/disk.js";
 import type { RunEffect, WriteEffect } from "../shell/effect.js";
 import { escapeGlob, splitGlob } from "../shell/glob.js";
-import { maskText } from "../shell/mask.js";
-import { findSecrets } from "../shell/secrets.js";
 import { excerpt } from "./describe.js";
-import { commandHash, ruleHash } from "./rule.js";
-import type { Rule } from "./schema.js";
+import { commandHash, parseRule } from "./rule.js";
 import { joinWords } from "./shorthand.js";
 
 // More than this cannot be read on a card, so the grant is the exact command instead.
@@ -61,13 +60,21 @@ export function grantsFor(missing: (RunEffect | WriteEffect)[], command: string,
 
 /** Where to look for the pending requests that a new rule could settle. Undefined: among all of them. */
 export function coverKey(rule: Rule): string | undefined {
-  if (rule.trust) return `trust ${rule.session}`;
-  if (rule.command !== undefined) return ruleHash(rule);
-  if (rule.writes !== undefined) {
-    const { fixed } = splitGlob(rule.writes);
-    return fixed.startsWith("/") ? keyOf("write", fixed) : undefined;
+  const parsed = parseRule(rule, "allowlist");
+  switch (parsed.kind) {
+    case "trust":
+      return `trust ${rule.session}`;
+    case "command":
+      return parsed.hash;
+    case "writes": {
+      const { fixed } = splitGlob(parsed.glob);
+      return fixed.startsWith("/") ? keyOf("write", fixed) : undefined;
+    }
+    case "program":
+      return parsed.name && keyOf("run", `${parsed.name} ${parsed.script ?? parsed.args[0] ?? ""}`);
+    case "foreign":
+      return undefined;
   }
-  return rule.name === undefined ? undefined : keyOf("run", `${rule.name} ${rule.script ?? rule.args?.[0] ?? ""}`);
 }
 
 /** The cover keys of all the grants that could cover an effect. */

@@ -1,5 +1,5 @@
 // A rule looks like a command line, but is only a program and literal words. These are the ways to mix the two up.
-import type { ListName } from "./schema.js";
+import type { ListName } from "../model/rule.js";
 
 type Mistake = [shape: RegExp, why: string];
 

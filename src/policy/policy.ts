@@ -1,10 +1,12 @@
+import { LISTS } from "../model/rule.js";
 import type { Disk } from "../shell/disk.js";
 import type { Host } from "../shell/host.js";
 import { AllowRules } from "./allow-rules.js";
-import { CompiledRule, type ListedRule } from "./compiled-rule.js";
+import { PolicyRule } from "./policy-rule.js";
+import { resolveRule } from "./resolved-rule.js";
 import { canonicalAgent, toRule } from "./rule.js";
 import { RulePaths } from "./rule-paths.js";
-import { isForeign, LISTS, type PolicyDocument } from "./schema.js";
+import type { PolicyDocument } from "./schema.js";
 import { StopRules } from "./stop-rules.js";
 
 type Stated = NonNullable<PolicyDocument["defaults"]>;
@@ -22,70 +24,65 @@ export interface RuleSet {
   denylist: StopRules;
 }
 
-export interface Policy {
-  /** Every entry, in file order. */
-  readonly rules: readonly ListedRule[];
-  settings(agent: string): Settings;
-  /** Their paths lead where they lead on this disk now. */
-  ruleSets(agent: string, session: string | undefined, disk: Disk): RuleSet[];
-}
-
-interface Index {
-  compiled: CompiledRule[];
-  /** By agent, and then by session. */
+/** Rule sets by agent and then by session, with their paths as they led when the sets were made. */
+interface Resolution {
   sets: Map<string, Map<string | undefined, RuleSet>>;
   paths: RulePaths[];
 }
 
-function indexRules(document: PolicyDocument, host: Host): Index {
-  const [allowPaths, stopPaths] = [new RulePaths(host, "links"), new RulePaths(host, "all")];
-  const compiled: CompiledRule[] = [];
-  const sets: Index["sets"] = new Map();
-  for (const [agent, block] of Object.entries(document.agents ?? {})) {
-    const sessions = sets.get(canonicalAgent(agent)) ?? new Map<string | undefined, RuleSet>();
-    sets.set(canonicalAgent(agent), sessions);
-    for (const list of LISTS) {
-      for (const [index, entry] of (block[list] ?? []).entries()) {
-        const rule = toRule(entry, list);
-        const one = new CompiledRule(agent, list, index, rule, list === "allowlist" ? allowPaths : stopPaths);
-        compiled.push(one);
-        if (isForeign(rule, list)) continue;
-        const set = sessions.get(rule.session) ?? emptySet();
-        sessions.set(rule.session, set);
-        set[list].add(one);
-      }
-    }
+/** A policy document, ready to judge by. It reads no disk until it is asked for rule sets. */
+export class Policy {
+  /** Every entry, in file order. */
+  readonly rules: readonly PolicyRule[];
+  private readonly blocks: Map<string, Stated>;
+  private resolution?: Resolution;
+
+  constructor(private readonly document: PolicyDocument) {
+    const blocks = Object.entries(document.agents ?? {});
+    this.blocks = new Map(blocks);
+    this.rules = blocks.flatMap(([agent, block]) =>
+      LISTS.flatMap((list) =>
+        (block[list] ?? []).map((entry, index) => new PolicyRule(agent, list, index, toRule(entry, list))),
+      ),
+    );
   }
-  return { compiled, sets, paths: [allowPaths, stopPaths] };
+
+  settings(agent: string): Settings {
+    const own = canonicalAgent(agent) === "main" ? ["main", "default"] : [agent];
+    const layers = [...[...own, "*"].map((key) => this.blocks.get(key)), this.document.defaults];
+    const first = <Key extends keyof Stated>(key: Key): Stated[Key] => layers.find((layer) => layer?.[key])?.[key];
+    return {
+      security: first("security") ?? "allowlist",
+      ask: first("ask") ?? "on-miss",
+      autonomous: first("autonomous"),
+    };
+  }
+
+  /** The rules that hold for a request. Their paths lead where they lead on this disk now. */
+  ruleSets(agent: string, session: string | undefined, disk: Disk): RuleSet[] {
+    if (!this.resolution || this.resolution.paths.some((paths) => paths.hasChanged(disk))) {
+      this.resolution = resolveAll(this.rules, disk.host);
+    }
+    const { sets } = this.resolution;
+    const owners = [sets.get("*"), sets.get(canonicalAgent(agent))];
+    const found = owners.flatMap((own) => [own?.get(undefined), session ? own?.get(session) : undefined]);
+    return found.filter((set) => set !== undefined);
+  }
 }
 
-export function compilePolicy(document: PolicyDocument, host: Host): Policy {
-  const blocks = new Map(Object.entries(document.agents ?? {}));
-  let index = indexRules(document, host);
-  let listed: ListedRule[] | undefined;
-  return {
-    // Ids are hashes, and most policies are replaced before anyone lists them.
-    get rules(): ListedRule[] {
-      listed ??= index.compiled.map((rule) => rule.listed());
-      return listed;
-    },
-    settings(name: string): Settings {
-      const own = canonicalAgent(name) === "main" ? ["main", "default"] : [name];
-      const layers: (Stated | undefined)[] = [...[...own, "*"].map((key) => blocks.get(key)), document.defaults];
-      const first = <Key extends keyof Stated>(key: Key): Stated[Key] => layers.find((layer) => layer?.[key])?.[key];
-      return {
-        security: first("security") ?? "allowlist",
-        ask: first("ask") ?? "on-miss",
-        autonomous: first("autonomous"),
-      };
-    },
-    ruleSets(agent: string, session: string | undefined, disk: Disk): RuleSet[] {
-      if (index.paths.some((paths) => paths.hasChanged(disk))) index = indexRules(document, disk.host);
-      const owners = [index.sets.get("*"), index.sets.get(canonicalAgent(agent))];
-      const found = owners.flatMap((own) => [own?.get(undefined), session ? own?.get(session) : undefined]);
-      return found.filter((set) => set !== undefined);
-    },
-  };
+function resolveAll(rules: readonly PolicyRule[], host: Host): Resolution {
+  const [allowPaths, stopPaths] = [new RulePaths(host, "links"), new RulePaths(host, "all")];
+  const sets: Resolution["sets"] = new Map();
+  for (const source of rules) {
+    const agent = canonicalAgent(source.agent);
+    const sessions = sets.get(agent) ?? new Map<string | undefined, RuleSet>();
+    const set = sessions.get(source.rule.session) ?? emptySet();
+    sets.set(agent, sessions.set(source.rule.session, set));
+    const { rule, readable } = resolveRule(source, source.list === "allowlist" ? allowPaths : stopPaths);
+    if (source.list === "allowlist") set.allowlist.add(rule);
+    else set[source.list].add(rule, readable);
+  }
+  return { sets, paths: [allowPaths, stopPaths] };
 }
 
 function emptySet(): RuleSet {

@@ -1,4 +1,4 @@
-import { codeOf } from "../client/error.js";
+import { codeOf } from "../base/error.js";
 import { Budget } from "../shell/budget.js";
 import { Disk } from "../shell/disk.js";
 import type { FileFacts, Host } from "../shell/host.js";

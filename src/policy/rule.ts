@@ -1,9 +1,35 @@
 import { hash } from "node:crypto";
-import type { Entry, ListName, Rule } from "./schema.js";
+import type { Entry, ListName, Rule } from "../model/rule.js";
 import { splitWords } from "./shorthand.js";
 
 const ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz";
 const ID_LENGTH = 8;
+
+export interface ProgramRule extends Pick<Rule, "pattern" | "name" | "argPattern" | "script" | "within"> {
+  kind: "program";
+  args: string[];
+  exact: boolean;
+}
+
+/** What a rule matches. The file tells the kinds apart by which fields are there, and only `parseRule` does so again. */
+export type ParsedRule =
+  | ProgramRule
+  | { kind: "writes"; glob: string }
+  | { kind: "command"; hash: string; cwd?: string; preview?: string }
+  | { kind: "trust" }
+  /** OpenClaw generated it, and bound it to a hash that sayso does not keep. It never matches. */
+  | { kind: "foreign"; pattern: string };
+
+export function parseRule(rule: Rule, list: ListName): ParsedRule {
+  const { pattern, name, args = [], exact = false, argPattern, script, within } = rule;
+  const isGenerated = rule.source === "allow-always" || argPattern?.startsWith("sha256:") || pattern?.startsWith("=");
+  if (isGenerated && list === "allowlist") return { kind: "foreign", pattern: pattern ?? "" };
+  if (rule.trust) return { kind: "trust" };
+  if (rule.writes !== undefined) return { kind: "writes", glob: rule.writes };
+  const hash = ruleHash(rule);
+  if (hash !== undefined) return { kind: "command", hash, cwd: rule.cwd, preview: rule.preview };
+  return { kind: "program", pattern, name, args, exact, argPattern, script, within };
+}
 
 function expand(text: string, list: ListName): Rule {
   const [program, ...words] = splitWords(text) ?? [];
@@ -34,7 +60,7 @@ export function commandHash(command: string): string {
 }
 
 /** A rule's `command`, which may be written without its prefix. */
-export function ruleHash(rule: Rule): string | undefined {
+function ruleHash(rule: Rule): string | undefined {
   return rule.command?.replace(/^(sha256:)?/, "sha256:");
 }
 

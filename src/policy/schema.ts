@@ -1,5 +1,7 @@
 import * as z from "zod";
+import type { Entry, ListName, Rule } from "../model/rule.js";
 import { argPatternProblem } from "./arg-pattern.js";
+import { parseRule } from "./rule.js";
 import { splitWords } from "./shorthand.js";
 
 const security = z.enum(["deny", "allowlist", "full"]);
@@ -42,14 +44,6 @@ const ruleFields = z.strictObject({
   lastResolvedPath: ignored,
 });
 
-export type Rule = z.infer<typeof ruleFields>;
-
-/** Whether OpenClaw generated the entry. Those are bound to hashes that sayso does not keep. */
-export function isForeign(rule: Rule, list: ListName = "allowlist"): boolean {
-  if (list !== "allowlist") return false;
-  return rule.source === "allow-always" || !!rule.argPattern?.startsWith("sha256:") || !!rule.pattern?.startsWith("=");
-}
-
 export const isPadded = (text: string): boolean => /^[\s\p{Cf}]|[\s\p{Cf}]$/u.test(text);
 
 function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, message: string] | undefined {
@@ -70,7 +64,8 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
   );
   if (padded && list !== "allowlist")
     return [padded, "has a space or an invisible character at one end, and would never match"];
-  const problem = rule.argPattern !== undefined && !isForeign(rule, list) && argPatternProblem(rule.argPattern);
+  const problem =
+    rule.argPattern !== undefined && parseRule(rule, list).kind !== "foreign" && argPatternProblem(rule.argPattern);
   return problem ? ["argPattern", problem] : undefined;
 }
 
@@ -129,9 +124,4 @@ export const policySchema = z.strictObject({
   socket: ignored,
 });
 
-export const LISTS = ["allowlist", "asklist", "denylist"] as const;
-
-export type ListName = (typeof LISTS)[number];
-/** A rule as the file holds it. */
-export type Entry = string | Rule;
 export type PolicyDocument = z.infer<typeof policySchema>;

@@ -4,8 +4,14 @@ import type { Analysis, Arg, Call, Change } from "../shell/effect.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
 import { literal } from "../shell/programs/program.js";
 import { unversioned } from "../shell/programs/table.js";
-import { type CompiledRule, fits, type Moment, Shelf } from "./compiled-rule.js";
-import { ruleHash } from "./rule.js";
+import {
+  fits,
+  type ResolvedCommand,
+  type ResolvedProgram,
+  type ResolvedRule,
+  type ResolvedWrites,
+} from "./resolved-rule.js";
+import { type Indexed, type MatchContext, RuleIndex } from "./rule-index.js";
 
 /** One program under many names, so that its real path says nothing about which is meant. */
 const MULTI_CALL = /^(busybox|toybox|coreutils|rustup|snap|mise|volta-shim)$/;
@@ -56,7 +62,8 @@ function namesOf(call: Call): string[] {
   return [...new Set([...names, call.name.toLowerCase()])];
 }
 
-function isProgram({ rule, place, script }: CompiledRule, call: Call, budget: Budget): boolean {
+function isProgram(rule: ResolvedProgram, call: Call, budget: Budget): boolean {
+  const { place, script } = rule;
   if (script !== undefined) return call.script === script || call.path === script;
   if (!place) return false;
   const name = nameOf(rule.pattern ?? "");
@@ -72,64 +79,70 @@ function namesOtherSubcommand([first]: string[], { subcommand }: Call): boolean 
   return first !== undefined && !!subcommand && subcommand.name !== first && subcommand.rivals.has(first);
 }
 
-function matchesCall(compiled: CompiledRule, call: Call, surely: boolean, budget: Budget): boolean {
-  const { args: words = [], exact } = compiled.rule;
+function matchesCall(rule: ResolvedProgram, call: Call, surely: boolean, budget: Budget): boolean {
+  const { args: words, exact, argPattern } = rule;
   budget.spend((call.args.length * (1 + words.length)) / 8);
-  if (!isProgram(compiled, call, budget)) return false;
+  if (!isProgram(rule, call, budget)) return false;
   if (namesOtherSubcommand(words, call)) return false;
   const known = call.args.filter((arg) => !arg.unknown);
   if (exact && (surely ? call.args : known).length > words.length + (call.script ? 1 : 0)) return false;
   if (!(surely ? hasWords(call.args, words) : mayHaveWords(call.args, words, budget))) return false;
-  const { argPattern } = compiled;
   if (!argPattern || (!surely && known.length < call.args.length)) return true;
   return argPattern.test(call.args, budget) || (!!call.words && argPattern.test(call.words, budget));
 }
 
 /** A denylist or an asklist. Its rules match widely: in whatever the command calls or changes, however it does. */
 export class StopRules {
-  readonly commands = new Shelf();
+  readonly commands = new RuleIndex<ResolvedCommand>();
   /** By program name and one of the rule's words, for calls whose arguments are all known. */
-  private readonly byWord = new Shelf();
-  private readonly byName = new Shelf();
-  private readonly writes = new Shelf();
+  private readonly byWord = new RuleIndex<ResolvedProgram>();
+  private readonly byName = new RuleIndex<ResolvedProgram>();
+  private readonly writes = new RuleIndex<ResolvedWrites>();
   /** Rules on writes, under each directory above their own. */
-  private readonly writesBelow = new Shelf();
-  private readonly all = new Shelf();
+  private readonly writesBelow = new RuleIndex<ResolvedWrites>();
+  /** By kind, for what cannot be read in a command or on the disk. */
+  private readonly all = new RuleIndex<Indexed>();
 
-  add(compiled: CompiledRule): void {
-    const { rule, place, script } = compiled;
-    const hash = ruleHash(rule);
-    if (hash) {
-      this.commands.add(hash, compiled);
+  /** A rule whose path was not `readable` could lead anywhere. */
+  add(rule: ResolvedRule, readable: boolean): void {
+    if (rule.kind === "command") {
+      this.commands.add(rule.hash, rule);
       return;
     }
-    this.all.add(rule.writes === undefined ? "run" : "write", compiled);
-    if (compiled.unresolved) this.all.add(rule.writes === undefined ? "unresolved run" : "unresolved write", compiled);
-    if (place && rule.writes !== undefined) {
-      this.writes.add(place.real, compiled);
-      for (const directory of place.real ? lineage(place.real) : []) this.writesBelow.add(directory, compiled);
-      return;
-    }
+    this.all.add(rule.kind, rule);
+    if (!readable) this.all.add(`unreadable ${rule.kind}`, rule);
+    if (rule.kind === "writes") this.addWrites(rule);
+    if (rule.kind === "program") this.addProgram(rule);
+  }
+
+  private addWrites(rule: ResolvedWrites): void {
+    const { real } = rule.place;
+    this.writes.add(real, rule);
+    for (const directory of real ? lineage(real) : []) this.writesBelow.add(directory, rule);
+  }
+
+  private addProgram(rule: ResolvedProgram): void {
+    const { place, script } = rule;
     const glob = nameOf(rule.pattern ?? "");
     const names = new Set([script ?? rule.name ?? (firstWildcard(glob) < 0 ? unescapeGlob(glob) : ANY_NAME)]);
     if (place && !place.rest && !script) names.add(nameOf(place.real));
     for (const name of names) {
-      const keys = (rule.args ?? []).filter((word) => !word.startsWith("-")).map((word) => `${name}\0${word}`);
+      const keys = rule.args.filter((word) => !word.startsWith("-")).map((word) => `${name}\0${word}`);
       const [rarest = name] = keys.sort((a, b) => this.byWord.get(a).length - this.byWord.get(b).length);
-      this.byWord.add(rarest, compiled);
-      this.byName.add(name, compiled);
+      this.byWord.add(rarest, rule);
+      this.byName.add(name, rule);
     }
   }
 
   /** A rule that the command `surely` matches, or else one that it could. */
-  find(analysis: Analysis, surely: boolean, moment: Moment): CompiledRule | undefined {
+  find(analysis: Analysis, surely: boolean, context: MatchContext): Indexed | undefined {
     if (this.all.isEmpty) return undefined;
     for (const call of analysis.calls) {
-      const found = this.findCall(call, surely, moment);
+      const found = this.findCall(call, surely, context);
       if (found) return found;
     }
     for (const change of this.writes.isEmpty ? [] : analysis.changes) {
-      const found = this.findChange(change, surely, moment);
+      const found = this.findChange(change, surely, context);
       if (found) return found;
     }
     if (surely) return undefined;
@@ -137,47 +150,43 @@ export class StopRules {
       for (const [index, word] of words.entries()) {
         if (this.byName.get(nameOf(word)).length === 0) continue;
         const args = words.slice(index + 1, index + 1 + MAX_INLINE_ARGS).map(literal);
-        const found = this.findCall({ name: nameOf(word), args }, true, moment);
+        const found = this.findCall({ name: nameOf(word), args }, true, context);
         if (found) return found;
       }
     }
     const { blindRun, blindWrite, changes, scripts } = analysis;
-    const suspect = {
-      run: blindRun,
-      write: blindRun || blindWrite,
-      "unresolved run": scripts.size > 0,
-      "unresolved write": changes.length > 0,
+    const couldMatch = {
+      program: blindRun,
+      writes: blindRun || blindWrite,
+      "unreadable program": scripts.size > 0,
+      "unreadable writes": changes.length > 0,
     };
-    return this.all.find(
-      Object.entries(suspect).flatMap(([key, could]) => (could ? key : [])),
-      moment,
-      Boolean,
-    );
+    const kinds = Object.entries(couldMatch).flatMap(([kind, could]) => (could ? kind : []));
+    return this.all.find(kinds, context);
   }
 
-  private findCall(call: Call, surely: boolean, moment: Moment): CompiledRule | undefined {
-    moment.budget.spend(2 + call.args.length / 4);
-    const test = (rule: CompiledRule): boolean => matchesCall(rule, call, surely, moment.budget);
+  private findCall(call: Call, surely: boolean, context: MatchContext): Indexed | undefined {
+    context.budget.spend(2 + call.args.length / 4);
+    const test = (rule: ResolvedProgram): boolean => matchesCall(rule, call, surely, context.budget);
     const all = [...namesOf(call), call.script ?? "", call.path ?? "", ANY_NAME];
     const names = all.filter((name) => this.byName.get(name).length > 0);
-    if (!surely && call.args.some((arg) => arg.unknown)) return this.byName.find(names, moment, test);
+    if (!surely && call.args.some((arg) => arg.unknown)) return this.byName.find(names, context, test);
     const keys = names.flatMap((name) => [name, ...call.args.map((arg) => `${name}\0${arg.text}`)]);
-    return this.byWord.find(new Set(keys), moment, test);
+    return this.byWord.find(new Set(keys), context, test);
   }
 
-  private findChange(change: Change, surely: boolean, moment: Moment): CompiledRule | undefined {
+  private findChange(change: Change, surely: boolean, context: MatchContext): Indexed | undefined {
     const { path, glob, reach, certain } = change;
     if (surely && !certain) return undefined;
     const spreads = reach !== "path" || glob !== undefined;
     const exact = reach !== "within" && glob === undefined;
-    const above = this.writes.find([...lineage(path), ""], moment, ({ place }) => {
-      if (!place) return false;
+    const above = this.writes.find([...lineage(path), ""], context, ({ place }) => {
       if (spreads && place.rest && (place.real === "" || isWithin(path, place.real))) {
         if (!surely || (place.rest === "**" && reach !== "within")) return true;
       }
-      return (exact || !surely) && fits(path, place, true, moment.budget);
+      return (exact || !surely) && fits(path, place, true, context.budget);
     });
     if (above || !spreads || (surely && !exact)) return above;
-    return this.writesBelow.find([path], moment, Boolean);
+    return this.writesBelow.find([path], context);
   }
 }

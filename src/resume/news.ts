@@ -1,9 +1,9 @@
 import { forModel, outcomeAnswer } from "../approvals/answers.js";
-import type { Request } from "../approvals/request.js";
-import { type Block, bold, code, line, type Message } from "../cards/message.js";
-import { clip, visible, visibleLine } from "../cards/visible.js";
+import { clip, visible, visibleLine } from "../base/visible.js";
 import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
+import { type Block, bold, code, line, type Message } from "../model/message.js";
+import type { Request } from "../model/request.js";
 
 const COMMAND_CHARS = 2000;
 const NOTICE_OUTPUT_CHARS = 900;

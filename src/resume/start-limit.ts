@@ -1,4 +1,4 @@
-import { SECOND } from "../config/duration.js";
+import { SECOND } from "../base/duration.js";
 
 const MAX_STARTING = 4;
 /** An agent may rightly work for hours, so it holds its place only while it starts. */

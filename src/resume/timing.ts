@@ -1,6 +1,6 @@
-import type { Request } from "../approvals/request.js";
-import { SECOND } from "../config/duration.js";
+import { SECOND } from "../base/duration.js";
 import type { Continuation } from "../ledger/continuations.js";
+import type { Request } from "../model/request.js";
 
 const LEAST_DELIVERY_MS = 10 * SECOND;
 

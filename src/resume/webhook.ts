@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { codeOf, messageOf } from "../client/error.js";
+import { codeOf, messageOf } from "../base/error.js";
 
 const TIMEOUT_MS = 15_000;
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { phrase } from "../model/phrase.js";
 import type { Disk } from "./disk.js";
-import { type Analysis, phrase } from "./effect.js";
+import type { Analysis } from "./effect.js";
 import { Findings, type Scope } from "./findings.js";
 import { SearchPath } from "./locate.js";
 import { Walker } from "./walk.js";

@@ -1,6 +1,7 @@
+import { phrase } from "../model/phrase.js";
 import { changeDirectory, either, type Flow, getLost, stay } from "./directories.js";
 import { nameOf } from "./disk.js";
-import { type Arg, phrase } from "./effect.js";
+import type { Arg } from "./effect.js";
 import {
   deeper,
   type Findings,

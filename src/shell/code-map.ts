@@ -1,4 +1,5 @@
 import { type Command, forEachChild, type SyntaxNode, type Word } from "unbash";
+import type { Secret } from "../base/secrets.js";
 import { Budget } from "./budget.js";
 import { nameOf } from "./disk.js";
 import type { Arg } from "./effect.js";
@@ -7,7 +8,6 @@ import { BUILTINS } from "./programs/builtins.js";
 import { literal } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
 import { lookUp } from "./programs/table.js";
-import type { Secret } from "./secrets.js";
 import { readWord } from "./word.js";
 
 const WORD_CONTEXT = { dialect: "bash", home: "~", bsd: false, variables: new Map<string, string>() } as const;

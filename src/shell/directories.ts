@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { type Arg, phrase } from "./effect.js";
+import { phrase } from "../model/phrase.js";
+import type { Arg } from "./effect.js";
 import { type Directory, type Findings, isLost, type Scope, UNKNOWN_DIRECTORY, withUnknown } from "./findings.js";
 import { likelyValue } from "./word.js";
 

@@ -1,3 +1,5 @@
+import type { Phrase } from "../model/phrase.js";
+
 /** One word of a command, as the program will get it. */
 export interface Arg {
   /** Its value; if that is unknown, how it was written. */
@@ -12,18 +14,6 @@ export interface Arg {
     /** A glob for the path that it most likely names, with `$HOME` and the like filled in. Never a ground to allow. */
     guess?: string;
   };
-}
-
-/** Words for people. Literal parts came from a command or a file, and must be shown inert. */
-export type Phrase = { text: string; literal?: true }[];
-
-/** Builds a phrase from a template: strings put into it are literal, and phrases are kept as they are. */
-export function phrase(plain: TemplateStringsArray, ...values: (string | Phrase)[]): Phrase {
-  const parts = plain.flatMap((text, index): Phrase => {
-    const value = values[index] ?? [];
-    return [{ text }, ...(typeof value === "string" ? [{ text: value, literal: true as const }] : value)];
-  });
-  return parts.filter((part) => part.text !== "");
 }
 
 /** How much of a run a grant keeps fixed: its script, all its arguments, or that many leading words. */

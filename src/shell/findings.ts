@@ -1,6 +1,7 @@
+import type { Phrase } from "../model/phrase.js";
 import { MAX_NESTING, TooDeep } from "./budget.js";
 import { type Disk, lineage } from "./disk.js";
-import type { Analysis, Arg, Effect, Phrase, Scan } from "./effect.js";
+import type { Analysis, Arg, Effect, Scan } from "./effect.js";
 import type { SearchPath } from "./locate.js";
 import type { Dialect } from "./word.js";
 

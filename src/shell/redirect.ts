@@ -1,5 +1,6 @@
 import type { HereDoc, Redirect, Redirection, Word } from "unbash";
-import { type Arg, phrase } from "./effect.js";
+import { phrase } from "../model/phrase.js";
+import type { Arg } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
 import { expands } from "./word.js";
 import { addWrite } from "./writes.js";

@@ -10,9 +10,10 @@ import {
   type SyntaxNode,
   type Word,
 } from "unbash";
+import { phrase } from "../model/phrase.js";
 import { Caller } from "./call.js";
 import { either, type Flow, getLost, stay } from "./directories.js";
-import { type Arg, phrase } from "./effect.js";
+import type { Arg } from "./effect.js";
 import { deeper, type Findings, realDirectories, type Scope, withUnknown } from "./findings.js";
 import { parseWithin } from "./parse.js";
 import { literal } from "./programs/program.js";

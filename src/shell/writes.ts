@@ -1,5 +1,6 @@
+import { phrase } from "../model/phrase.js";
 import { childOf, lineage, nameOf } from "./disk.js";
-import { type Arg, phrase, type Reach } from "./effect.js";
+import type { Arg, Reach } from "./effect.js";
 import { type Findings, isLost, realDirectories, type Scope } from "./findings.js";
 import { escapeGlob, splitGlob } from "./glob.js";
 import { type How, literal, type Transfer, type Write } from "./programs/program.js";

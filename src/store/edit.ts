@@ -1,7 +1,7 @@
 import { appendItems, removeItems } from "../config/jsonc-edit.js";
+import type { Entry, ListName } from "../model/rule.js";
 import type { Policy } from "../policy/policy.js";
 import { ruleId } from "../policy/rule.js";
-import type { Entry, ListName } from "../policy/schema.js";
 
 export interface Addition {
   agent: string;

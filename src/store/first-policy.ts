@@ -1,9 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
-import { SaysoError } from "../client/error.js";
-import { checkStateDir, defaultStateDir } from "../client/state-dir.js";
+import { SaysoError } from "../base/error.js";
+import { checkStateDir, defaultStateDir } from "../base/state-dir.js";
 import { ensureStateDir, ledgerFile, policyFile } from "../config/state.js";
 import { readTextFile } from "../config/text-file.js";
-import type { Host } from "../shell/host.js";
 import { changeFile } from "./locked-file.js";
 import { parsePolicy, type Snapshot } from "./store.js";
 
@@ -21,29 +20,29 @@ const NEW_POLICY = `{
 `;
 
 /** Makes the state directory and its policy file, unless a new one could be weaker than the one that was meant. */
-export async function ensurePolicyFile(stateDir: string, origin: Origin, host: Host): Promise<void> {
+export async function ensurePolicyFile(stateDir: string, origin: Origin): Promise<void> {
   if (origin.migrate && origin.fresh) throw new SaysoError("usage", "give --migrate or --fresh, not both");
   ensureStateDir(stateDir);
   const file = policyFile(stateDir);
   if (lstatSync(file, { throwIfNoEntry: false })) return;
-  await changeFile(file, "policy", (text) => text ?? firstText(stateDir, origin, host));
+  await changeFile(file, "policy", (text) => text ?? firstText(stateDir, origin));
 }
 
 /** The policy that a daemon would use here. Writes nothing. */
-export function readPolicy(stateDir: string, host: Host): Snapshot {
+export function readPolicy(stateDir: string): Snapshot {
   checkStateDir(stateDir);
   const file = policyFile(stateDir);
-  return parsePolicy(file, readTextFile(file, "policy") ?? firstText(stateDir, {}, host), host);
+  return parsePolicy(file, readTextFile(file, "policy") ?? firstText(stateDir, {}));
 }
 
-function firstText(stateDir: string, origin: Origin, host: Host): string {
+function firstText(stateDir: string, origin: Origin): string {
   if (origin.fresh) return NEW_POLICY;
   const [file, usual] = [policyFile(stateDir), policyFile(defaultStateDir())];
   if (origin.migrate) {
     checkStateDir(defaultStateDir());
     const text = readTextFile(usual, "policy");
     if (text === undefined) throw new SaysoError("policy_missing", `--migrate: there is no ${usual} to copy`);
-    parsePolicy(usual, text, host);
+    parsePolicy(usual, text);
     return text;
   }
   // The ledger is only ever made after the policy file.

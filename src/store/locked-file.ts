@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
-import { codeOf } from "../client/error.js";
+import { codeOf } from "../base/error.js";
 import { readTextFile } from "../config/text-file.js";
 import { fenceOthers, unregister } from "./fence.js";
 

@@ -1,10 +1,9 @@
 import { statSync } from "node:fs";
-import { messageOf, SaysoError } from "../client/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import { parseDocument } from "../config/jsonc.js";
 import { readTextFile } from "../config/text-file.js";
-import { compilePolicy, type Policy } from "../policy/policy.js";
+import { Policy } from "../policy/policy.js";
 import { type PolicyDocument, policySchema } from "../policy/schema.js";
-import type { Host } from "../shell/host.js";
 import { applyEdit, type Edit, type Edited } from "./edit.js";
 import { changeFile } from "./locked-file.js";
 
@@ -27,9 +26,9 @@ export interface PolicyStore {
 // A second write within one tick of the file system's clock leaves the same stamp.
 const RACY_MS = 50;
 
-export function parsePolicy(file: string, text: string, host: Host): Snapshot {
+export function parsePolicy(file: string, text: string): Snapshot {
   const document = parseDocument({ file, text, kind: "policy" }, policySchema);
-  return { document, policy: compilePolicy(document, host) };
+  return { document, policy: new Policy(document) };
 }
 
 /** exec-approvals.json. The constructor throws if it is missing or invalid. */
@@ -42,7 +41,6 @@ export class FileStore implements PolicyStore {
 
   constructor(
     private readonly file: string,
-    private readonly host: Host,
     private readonly now: () => number = Date.now,
   ) {
     this.current();
@@ -112,6 +110,6 @@ export class FileStore implements PolicyStore {
 
   private parse(text: string | undefined): { text: string; snapshot: Snapshot } {
     if (text === undefined) throw new SaysoError("policy_missing", `${this.file} is missing; put it back`);
-    return text === this.good?.text ? this.good : { text, snapshot: parsePolicy(this.file, text, this.host) };
+    return text === this.good?.text ? this.good : { text, snapshot: parsePolicy(this.file, text) };
   }
 }

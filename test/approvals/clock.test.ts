@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { DAY, HOUR, SECOND } from "../../src/config/duration.js";
+import { DAY, HOUR, SECOND } from "../../src/base/duration.js";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { openSqlite } from "../../src/ledger/sqlite.js";
 import { waitFor } from "../support/wait.js";

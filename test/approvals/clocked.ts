@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pino } from "pino";
 import { channelsSchema } from "../../adapters/chat/platforms.js";
-import { parseDuration } from "../../src/config/duration.js";
+import { parseDuration } from "../../src/base/duration.js";
 import { loadConfig } from "../../src/config/load.js";
 import { startDaemon } from "../../src/daemon.js";
 import { test as withBox } from "../support/fixtures.js";

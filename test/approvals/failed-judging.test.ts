@@ -4,8 +4,8 @@ import { test } from "./clocked.js";
 
 // No input is known to make these two throw, so they are made to, for the commands named here.
 const broken = vi.hoisted(() => ({ evaluate: "", fingerprint: "" }));
-vi.mock("../../src/policy/evaluate.js", async (original) => {
-  const real = await original<typeof import("../../src/policy/evaluate.js")>();
+vi.mock("../../src/judge/evaluate.js", async (original) => {
+  const real = await original<typeof import("../../src/judge/evaluate.js")>();
   return {
     ...real,
     evaluate(policy, subject, context) {

@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
-import { channelConfig, telegram } from "../chat/platforms.js";
-import { PATIENT, Room } from "../chat/room.js";
+import { channelConfig, telegram } from "../adapters/chat/platforms.js";
+import { PATIENT, Room } from "../adapters/chat/room.js";
 import { start } from "../rigs/chat/telegram.js";
 import { waitFor } from "../support/wait.js";
 import { test } from "./clocked.js";

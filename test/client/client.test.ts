@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { SaysoClient } from "../../src/client/index.js";
-import { gate } from "../hooks/gate.js";
-import { scratch } from "../hooks/scratch.js";
+import { gate } from "../adapters/agents/gate.js";
+import { scratch } from "../adapters/agents/scratch.js";
 
 async function setUp() {
   const box = scratch();

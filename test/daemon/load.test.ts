@@ -5,9 +5,9 @@ import { pino } from "pino";
 import { expect } from "vitest";
 import { withLedger } from "../../src/cli/local-ledger.js";
 import { AuditBuffer } from "../../src/ledger/audit-buffer.js";
+import { printedLink } from "../adapters/web/served.js";
 import { test } from "../support/fixtures.js";
 import { waitFor } from "../support/wait.js";
-import { printedLink } from "../web/served.js";
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 /** Judging it takes a good part of a verdict's budget. */

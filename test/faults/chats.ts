@@ -1,4 +1,4 @@
-import { channelConfig, discord, slack, telegram } from "../chat/platforms.js";
+import { channelConfig, discord, slack, telegram } from "../adapters/chat/platforms.js";
 import { start as startDiscord } from "../rigs/chat/discord.js";
 import { start as startSlack } from "../rigs/chat/slack.js";
 import { start as startTelegram } from "../rigs/chat/telegram.js";

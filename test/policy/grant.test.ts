@@ -1,8 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { coverKey } from "../../src/policy/evaluate.js";
-import { Project } from "./project.js";
+import { coverKey } from "../../src/judge/evaluate.js";
+import { Project } from "../judge/project.js";
 
 const project = new Project();
 afterAll(() => project.remove());

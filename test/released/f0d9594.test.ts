@@ -2,7 +2,7 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { AGENTS, blocked, EVENTS, installedHook, recorded, SETTINGS } from "../hooks/recorded.js";
+import { AGENTS, blocked, EVENTS, installedHook, recorded, SETTINGS } from "../adapters/agents/recorded.js";
 import { start as startTelegram } from "../rigs/chat/telegram.js";
 import { test as withBox } from "../support/fixtures.js";
 import { waitFor } from "../support/wait.js";

@@ -1,7 +1,7 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { DAY, HOUR } from "../../src/config/duration.js";
+import { DAY, HOUR } from "../../src/base/duration.js";
 import { test } from "../support/fixtures.js";
 import { waitFor } from "../support/wait.js";
 

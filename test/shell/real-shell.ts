@@ -2,15 +2,15 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { evaluate } from "../../src/policy/evaluate.js";
-import { compilePolicy } from "../../src/policy/policy.js";
-import type { Rule } from "../../src/policy/schema.js";
+import { evaluate } from "../../src/judge/evaluate.js";
+import { localHost } from "../../src/judge/local-host.js";
+import type { Rule } from "../../src/model/rule.js";
+import { Policy } from "../../src/policy/policy.js";
 import { analyse } from "../../src/shell/analyse.js";
 import { Budget } from "../../src/shell/budget.js";
 import { Disk } from "../../src/shell/disk.js";
 import type { Effect } from "../../src/shell/effect.js";
 import { escapeGlob } from "../../src/shell/glob.js";
-import { localHost } from "../../src/shell/local-host.js";
 
 /** They record their arguments and do nothing; `f` fails. */
 const STAND_INS = ["a", "b", "c", "f"];
@@ -101,7 +101,7 @@ export class RealShell {
     // Of an opaque command, less is known. But a deny rule on anything that it did must have stopped it.
     if (this.dirty) this.reset();
     const slipsPast = (rule: Rule) => {
-      const policy = compilePolicy({ agents: { main: { security: "full", denylist: [rule] } } }, host);
+      const policy = new Policy({ agents: { main: { security: "full", denylist: [rule] } } });
       return evaluate(policy, subject, { host, stateDir: join(this.root, "state"), now: 0 }).verdict === "allow";
     };
     return [

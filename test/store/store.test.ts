@@ -12,7 +12,6 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { localHost } from "../../src/shell/local-host.js";
 import { FileStore } from "../../src/store/store.js";
 import { test } from "../support/fixtures.js";
 import { SAYSO } from "../support/sandbox.js";
@@ -32,7 +31,7 @@ const POLICY = `{
 }
 `;
 
-const open = (box, text = POLICY) => new FileStore(box.writePolicy(text).policyFile, localHost);
+const open = (box, text = POLICY) => new FileStore(box.writePolicy(text).policyFile);
 const add = (entry, agent = "main") => ({ add: [{ agent, list: "allowlist" as const, entry }] });
 const patterns = (store) => store.current().policy.rules.map(({ rule }) => rule.pattern);
 

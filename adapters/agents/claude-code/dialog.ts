@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { homeDir } from "../../../src/client/state-dir.js";
+import { homeDir } from "../../../src/base/state-dir.js";
 
 export function claudeDir(): string {
   return process.env.CLAUDE_CONFIG_DIR || join(homeDir(), ".claude");

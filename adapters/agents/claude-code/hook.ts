@@ -1,4 +1,4 @@
-import { MINUTE } from "../../../src/config/duration.js";
+import { MINUTE } from "../../../src/base/duration.js";
 import { block, type Dialect, type HookCall, preToolUse, type Reply, SILENCE } from "../hook/dialect.js";
 import type { HookOptions } from "../hook/options.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";

@@ -1,4 +1,4 @@
-import { SECOND } from "../../../src/config/duration.js";
+import { SECOND } from "../../../src/base/duration.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import { claudeDir } from "./dialog.js";
 import { claudeCodeHook } from "./hook.js";

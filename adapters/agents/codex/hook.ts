@@ -1,4 +1,4 @@
-import { MINUTE } from "../../../src/config/duration.js";
+import { MINUTE } from "../../../src/base/duration.js";
 import { block, type Dialect, preToolUse, type Reply, SILENCE } from "../hook/dialect.js";
 
 const deny = (message: string): Reply => block(message, preToolUse("deny", message));

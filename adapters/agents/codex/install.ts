@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { homeDir } from "../../../src/client/state-dir.js";
-import { SECOND } from "../../../src/config/duration.js";
+import { SECOND } from "../../../src/base/duration.js";
+import { homeDir } from "../../../src/base/state-dir.js";
 import { findProgram } from "../install/find-program.js";
 import { readHookCommand } from "../install/hook-command.js";
 import { hookInstaller } from "../install/hook-installer.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { MINUTE } from "../../../src/config/duration.js";
+import { MINUTE } from "../../../src/base/duration.js";
 import { block, type Dialect } from "../hook/dialect.js";
 
 export const geminiHook: Dialect = {

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
+import { homeDir } from "../../../src/base/state-dir.js";
 import { quoteWords } from "../../../src/cli/bash.js";
-import { homeDir } from "../../../src/client/state-dir.js";
 import { Draft } from "../install/draft.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import { geminiHook } from "./hook.js";

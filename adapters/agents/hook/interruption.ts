@@ -1,4 +1,4 @@
-import { codeOf } from "../../../src/client/error.js";
+import { codeOf } from "../../../src/base/error.js";
 
 const POLL_MS = 250;
 

@@ -1,6 +1,6 @@
-import { SaysoError } from "../../../src/client/error.js";
+import { DAY, parseDuration } from "../../../src/base/duration.js";
+import { SaysoError } from "../../../src/base/error.js";
 import type { RequestKind } from "../../../src/client/protocol.js";
-import { DAY, parseDuration } from "../../../src/config/duration.js";
 
 export interface HookOptions {
   stateDir?: string;

@@ -1,5 +1,5 @@
 import { isAbsolute } from "node:path";
-import { SaysoError } from "../../../src/client/error.js";
+import { SaysoError } from "../../../src/base/error.js";
 import type { HookCall } from "./dialect.js";
 
 /** What an agent wrote to its hook. Checked by hand, since loading zod would triple the cost of a hook. */

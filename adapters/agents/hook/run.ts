@@ -1,6 +1,6 @@
 import { writeSync } from "node:fs";
+import { SaysoError } from "../../../src/base/error.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
-import { SaysoError } from "../../../src/client/error.js";
 import type { Answer } from "../../../src/client/protocol.js";
 import { claudeCodeHook } from "../claude-code/hook.js";
 import { codexHook } from "../codex/hook.js";

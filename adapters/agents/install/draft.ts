@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
 import * as z from "zod";
-import { messageOf, SaysoError } from "../../../src/client/error.js";
+import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { parseDocument } from "../../../src/config/jsonc.js";
 import { appendItems, removeItems, removeKey, setValue } from "../../../src/config/jsonc-edit.js";
 import { readTextFile } from "../../../src/config/text-file.js";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { DAY, formatDuration, SECOND } from "../../../src/base/duration.js";
+import { messageOf } from "../../../src/base/error.js";
+import { locateStateDir } from "../../../src/base/state-dir.js";
 import { quoteWords } from "../../../src/cli/bash.js";
-import { messageOf } from "../../../src/client/error.js";
-import { locateStateDir } from "../../../src/client/state-dir.js";
-import { DAY, formatDuration, SECOND } from "../../../src/config/duration.js";
 import { afterUpgrade, splitAtVersion } from "../../../src/config/versioned-path.js";
 import { DEADLINE_MARGIN_MS } from "../hook/run.js";
 import { findProgram } from "./find-program.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { SaysoError } from "../../../src/client/error.js";
-import { locateStateDir } from "../../../src/client/state-dir.js";
+import { SaysoError } from "../../../src/base/error.js";
+import { locateStateDir } from "../../../src/base/state-dir.js";
 import { ensureStateDir } from "../../../src/config/state.js";
 import type { HookOptions } from "../hook/options.js";
 import { Draft, saveDrafts } from "./draft.js";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { formatDuration } from "../../../src/base/duration.js";
+import { messageOf } from "../../../src/base/error.js";
 import { exitStatusOf, startBash } from "../../../src/cli/bash.js";
-import { messageOf } from "../../../src/client/error.js";
-import { formatDuration } from "../../../src/config/duration.js";
 
 const MAX_OUTPUT_CHARS = 100_000;
 /** How long to read on after bash has exited: something it left in the background may hold the pipes for ever. */

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
+import { codeOf, SaysoError } from "../../../src/base/error.js";
+import { homeDir, locateStateDir } from "../../../src/base/state-dir.js";
 import { quoteWords } from "../../../src/cli/bash.js";
-import { codeOf, SaysoError } from "../../../src/client/error.js";
-import { homeDir, locateStateDir } from "../../../src/client/state-dir.js";
 import { ensureStateDir } from "../../../src/config/state.js";
 import { durationOption } from "../hook/options.js";
 import { Draft, saveDrafts } from "../install/draft.js";

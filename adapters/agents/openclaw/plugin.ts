@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
+import { MINUTE } from "../../../src/base/duration.js";
+import { homeDir } from "../../../src/base/state-dir.js";
 import { quoteWords } from "../../../src/cli/bash.js";
 import { SaysoClient } from "../../../src/client/client.js";
-import { homeDir } from "../../../src/client/state-dir.js";
-import { MINUTE } from "../../../src/config/duration.js";
 import { durationOption } from "../hook/options.js";
 import { refusalFor } from "../refusal.js";
 import type { Block, CallContext, Host, SessionEntry, ToolCall } from "./host.js";

@@ -1,6 +1,6 @@
 // The resume command for OpenClaw: node resume.js <openclaw> <session> <id> <message>
 import { spawnSync } from "node:child_process";
-import { HOUR, MINUTE } from "../../../src/config/duration.js";
+import { HOUR, MINUTE } from "../../../src/base/duration.js";
 import { keyToResume, SESSION_METHOD, selectorOf } from "./session.js";
 
 const MAX_ANSWER_BYTES = 64 * 1024 * 1024;

@@ -20,8 +20,8 @@ import {
   type Place,
   type RateLimit,
   type Target,
-} from "../../../src/cards/channel.js";
-import type { Message } from "../../../src/cards/message.js";
+} from "../../../src/model/channel.js";
+import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
 import { CONNECT_TIMEOUT_MS, tryReply } from "../faults.js";
 import { Lifeline } from "../lifeline.js";

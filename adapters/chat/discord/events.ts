@@ -7,7 +7,7 @@ import {
   type GatewayMessageCreateDispatchData,
   InteractionType,
 } from "discord.js";
-import type { ChatEvent, Press, TypedText } from "../../../src/cards/channel.js";
+import type { ChatEvent, Press, TypedText } from "../../../src/model/channel.js";
 import { startsAsCommand } from "../addressed.js";
 import { withoutOptionName } from "./command-form.js";
 import { COMMANDS } from "./commands.js";

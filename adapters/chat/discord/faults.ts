@@ -5,7 +5,7 @@ import {
   HTTPError,
   RateLimitError,
 } from "discord.js";
-import { ChannelError } from "../../../src/cards/channel.js";
+import { ChannelError } from "../../../src/model/channel.js";
 import { failing, rateLimited, unreachable } from "../faults.js";
 
 export function badToken(): ChannelError {

@@ -1,5 +1,5 @@
 import { Client, Events, GatewayCloseCodes, GatewayIntentBits, Options, SimpleShardingStrategy } from "discord.js";
-import { ChannelError, type Inbox } from "../../../src/cards/channel.js";
+import { ChannelError, type Inbox } from "../../../src/model/channel.js";
 import type { Lifeline } from "../lifeline.js";
 import type { DiscordConfig } from "./config.js";
 import { badToken, discordFault } from "./faults.js";

@@ -1,4 +1,4 @@
-import type { Block, Span } from "../../../src/cards/message.js";
+import type { Block, Span } from "../../../src/model/message.js";
 
 export const BACKTICK_STAND_IN = "‵";
 

@@ -1,6 +1,6 @@
 import type { APIButtonComponentWithCustomId, RawFile, RESTPatchAPIChannelMessageJSONBody } from "discord.js";
-import type { Button, Message } from "../../../src/cards/message.js";
-import { clip } from "../../../src/cards/visible.js";
+import { clip } from "../../../src/base/visible.js";
+import type { Button, Message } from "../../../src/model/message.js";
 import { BACKTICK_STAND_IN, toMarkdown } from "./markdown.js";
 
 const CONTENT_MAX_CHARS = 2000;

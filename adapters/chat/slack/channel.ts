@@ -1,6 +1,6 @@
 import { App, type BlockButtonAction, type RespondFn, webApi } from "@slack/bolt";
-import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/cards/channel.js";
-import type { Message } from "../../../src/cards/message.js";
+import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
+import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
 import { tryReply } from "../faults.js";
 import { Lifeline } from "../lifeline.js";

@@ -1,6 +1,6 @@
 import type { BlockButtonAction, SlashCommand } from "@slack/bolt";
 import * as z from "zod";
-import type { Press, TypedText } from "../../../src/cards/channel.js";
+import type { Press, TypedText } from "../../../src/model/channel.js";
 import { startsAsCommand } from "../addressed.js";
 
 /** How people reach this bot. */

@@ -1,5 +1,5 @@
 import { webApi } from "@slack/bolt";
-import { ChannelError } from "../../../src/cards/channel.js";
+import { ChannelError } from "../../../src/model/channel.js";
 import { failing, rateLimited, unreachable } from "../faults.js";
 
 const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;

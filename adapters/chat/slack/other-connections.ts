@@ -1,6 +1,6 @@
 import type { SocketModeReceiver } from "@slack/bolt";
-import { backoffMs, pause } from "../../../src/cards/backoff.js";
-import type { Inbox } from "../../../src/cards/channel.js";
+import { backoffMs, pause } from "../../../src/base/backoff.js";
+import type { Inbox } from "../../../src/model/channel.js";
 
 /** Long enough for Slack to forget a socket that has just closed. */
 export const RECOUNT_MS = 30_000;

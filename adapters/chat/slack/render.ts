@@ -1,6 +1,6 @@
 import type { types } from "@slack/bolt";
-import { type Button, type Message, plainText, type Span } from "../../../src/cards/message.js";
-import { clip } from "../../../src/cards/visible.js";
+import { clip } from "../../../src/base/visible.js";
+import { type Button, type Message, plainText, type Span } from "../../../src/model/message.js";
 
 /** Slack refuses blocks from about 13,200 characters, and does not say how it counts them. */
 const BLOCKS_MAX_BYTES = 12_000;

@@ -1,6 +1,6 @@
 import { SocketModeReceiver } from "@slack/bolt";
 import * as z from "zod";
-import { ChannelError, type Inbox } from "../../../src/cards/channel.js";
+import { ChannelError, type Inbox } from "../../../src/model/channel.js";
 import type { Lifeline } from "../lifeline.js";
 import { dispatcherFor } from "../network.js";
 import { apiUrl, clientOptions, silent } from "./client-options.js";

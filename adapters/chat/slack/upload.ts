@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { webApi } from "@slack/bolt";
-import { ChannelError } from "../../../src/cards/channel.js";
-import type { Message } from "../../../src/cards/message.js";
+import { ChannelError } from "../../../src/model/channel.js";
+import type { Message } from "../../../src/model/message.js";
 import { slackFault } from "./faults.js";
 
 /** The pauses before each look at the file: about ten seconds in all. */

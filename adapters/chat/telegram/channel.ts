@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, InputFile } from "grammy";
 import type { CallbackQuery, MaybeInaccessibleMessage, ReplyParameters, Update, User } from "grammy/types";
-import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/cards/channel.js";
-import type { Message } from "../../../src/cards/message.js";
+import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
+import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
 import { CALL_TIMEOUT_MS, tryReply } from "../faults.js";
 import { Lifeline } from "../lifeline.js";

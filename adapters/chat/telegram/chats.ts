@@ -1,4 +1,4 @@
-import type { MessageRef } from "../../../src/cards/channel.js";
+import type { MessageRef } from "../../../src/model/channel.js";
 
 /**
  * Telegram gives a group a new id when it becomes a supergroup, and numbers its messages afresh. The core goes on

@@ -1,5 +1,5 @@
 import type { CallbackQuery, Message, User } from "grammy/types";
-import type { ChatEvent, Press, TypedText } from "../../../src/cards/channel.js";
+import type { ChatEvent, Press, TypedText } from "../../../src/model/channel.js";
 import { startsAsCommand } from "../addressed.js";
 import type { Chats } from "./chats.js";
 

@@ -1,5 +1,5 @@
 import { GrammyError, HttpError } from "grammy";
-import { ChannelError } from "../../../src/cards/channel.js";
+import { ChannelError } from "../../../src/model/channel.js";
 import { failing, rateLimited, unreachable } from "../faults.js";
 
 const SEPARATE_BOT = "Make a separate bot for sayso with @BotFather, and put its token in channels.telegram.token.";

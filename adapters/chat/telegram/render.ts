@@ -1,6 +1,6 @@
 import type { InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity } from "grammy/types";
-import { type Button, type Message, plainText } from "../../../src/cards/message.js";
-import { clip } from "../../../src/cards/visible.js";
+import { clip } from "../../../src/base/visible.js";
+import { type Button, type Message, plainText } from "../../../src/model/message.js";
 
 const TEXT_MAX_CHARS = 4096;
 const CAPTION_MAX_CHARS = 1024;

@@ -1,7 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
-import type { Channel, Inbox, MessageRef, Place, RateLimit } from "../../../src/cards/channel.js";
-import type { Message } from "../../../src/cards/message.js";
 import type { Route } from "../../../src/config/routing.js";
+import type { Channel, Inbox, MessageRef, Place, RateLimit } from "../../../src/model/channel.js";
+import type { Message } from "../../../src/model/message.js";
 import { renderMessage } from "./render.js";
 
 export interface TerminalOptions {

@@ -1,4 +1,4 @@
-import type { Block, Message, Span } from "../../../src/cards/message.js";
+import type { Block, Message, Span } from "../../../src/model/message.js";
 
 const STYLES = { bold: "1", code: "36" };
 

@@ -1,5 +1,5 @@
-import { visibleLine } from "../../../src/cards/visible.js";
-import { messageOf, SaysoError } from "../../../src/client/error.js";
+import { messageOf, SaysoError } from "../../../src/base/error.js";
+import { visibleLine } from "../../../src/base/visible.js";
 
 const PATIENCE_MS = 20_000;
 

@@ -1,4 +1,4 @@
-import { codeOf } from "../../../src/client/error.js";
+import { codeOf } from "../../../src/base/error.js";
 import type { CardButton, CardView } from "../protocol.js";
 import { call, failureText } from "./api.js";
 import { blockNode, button, element, errorLine, setText } from "./dom.js";

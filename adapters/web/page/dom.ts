@@ -1,6 +1,7 @@
 // Text enters the page only as text nodes. The content security policy refuses any other way.
-import type { Block, Span } from "../../../src/cards/message.js";
-import { visibleLine } from "../../../src/cards/visible.js";
+
+import { visibleLine } from "../../../src/base/visible.js";
+import type { Block, Span } from "../../../src/model/message.js";
 
 type Child = Node | string | false | undefined;
 

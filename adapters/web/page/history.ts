@@ -1,5 +1,5 @@
 import type { AuditView } from "../../../src/api/views.js";
-import { clip, visible, visibleLine } from "../../../src/cards/visible.js";
+import { clip, visible, visibleLine } from "../../../src/base/visible.js";
 import { call, failureText } from "./api.js";
 import { button, byId, element, facts, literal, phraseNodes } from "./dom.js";
 import { counted, dateText } from "./format.js";

@@ -1,5 +1,5 @@
-import { visibleLine } from "../../../src/cards/visible.js";
-import { codeOf, messageOf } from "../../../src/client/error.js";
+import { codeOf, messageOf } from "../../../src/base/error.js";
+import { visibleLine } from "../../../src/base/visible.js";
 import type { CardsUpdate } from "../protocol.js";
 import { call } from "./api.js";
 import { watchChanges } from "./changes.js";

@@ -1,4 +1,4 @@
-import { plainText } from "../../../src/cards/message.js";
+import { plainText } from "../../../src/model/message.js";
 import { type CardsQuery, type CardsUpdate, MAX_CARDS } from "../protocol.js";
 import { type Board, Card } from "./card.js";
 import { announce, byId, setText } from "./dom.js";

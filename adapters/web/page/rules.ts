@@ -1,5 +1,5 @@
 import type { ListedRule } from "../../../src/approvals/rule-list.js";
-import { visibleLine } from "../../../src/cards/visible.js";
+import { visibleLine } from "../../../src/base/visible.js";
 import { call, failureText } from "./api.js";
 import { announce, button, byId, element, errorLine, facts, literal, phraseNodes } from "./dom.js";
 import { counted, dateText, numberText } from "./format.js";

@@ -1,7 +1,7 @@
 import type { ChannelsConfig, PlatformName } from "../../../adapters/chat/platforms.js";
 import { identifyBot, unreachable } from "../../../adapters/chat/probe.js";
 import { PLATFORMS } from "../../../adapters/chat/setup-guides.js";
-import { type LinkHealth, toChannelError } from "../../cards/link.js";
+import { type LinkHealth, toChannelError } from "../../chat/link.js";
 import { Routing } from "../../config/routing.js";
 import type { Config } from "../../config/schema.js";
 import type { DaemonState } from "./daemon.js";

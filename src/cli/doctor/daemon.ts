@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from "../../client/error.js";
+import { codeOf, messageOf } from "../../base/error.js";
 import type { Locations } from "../../config/state.js";
 import { joinWords } from "../../policy/shorthand.js";
 import { installedService, locationArgs } from "../init/service.js";

@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
-import { visible } from "../../cards/visible.js";
-import { codeOf, messageOf, SaysoError } from "../../client/error.js";
+import { codeOf, messageOf, SaysoError } from "../../base/error.js";
+import { visible } from "../../base/visible.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
 import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
-import { localHost } from "../../shell/local-host.js";
 import { readPolicy } from "../../store/first-policy.js";
 import type { Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
@@ -100,7 +99,7 @@ function readConfig(locations: Locations, findings: Finding[]): Config<ChannelsC
 function readRules({ stateDir }: Locations, findings: Finding[]): Snapshot | undefined {
   const file = policyFile(stateDir);
   try {
-    const snapshot = readPolicy(stateDir, localHost);
+    const snapshot = readPolicy(stateDir);
     const valid = ok(`${file} is valid, with ${counted(snapshot.policy.rules.length, "rule")}`);
     findings.push(existsSync(file) ? valid : warning(`there is no ${file} yet`, "sayso init"));
     return snapshot;

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import manifest from "../../../package.json" with { type: "json" };
-import type { LinkHealth } from "../../cards/link.js";
-import { codeOf } from "../../client/error.js";
-import { socketPath } from "../../client/state-dir.js";
+import { SECOND } from "../../base/duration.js";
+import { codeOf } from "../../base/error.js";
+import { socketPath } from "../../base/state-dir.js";
+import type { LinkHealth } from "../../chat/link.js";
 import { callDaemon } from "../../client/transport.js";
-import { SECOND } from "../../config/duration.js";
 import type { Locations } from "../../config/state.js";
 import { envFile } from "../init/channel-files.js";
 

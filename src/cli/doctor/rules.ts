@@ -1,16 +1,16 @@
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { ruleText } from "../../approvals/rule-changes.js";
-import { visibleLine } from "../../cards/visible.js";
-import type { ListedRule } from "../../policy/compiled-rule.js";
-import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../policy/flaws.js";
+import { maskText } from "../../base/secrets.js";
+import { visibleLine } from "../../base/visible.js";
+import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
+import { localHost } from "../../judge/local-host.js";
+import type { Rule } from "../../model/rule.js";
 import type { Policy } from "../../policy/policy.js";
-import { isForeign, type Rule } from "../../policy/schema.js";
+import type { PolicyRule } from "../../policy/policy-rule.js";
 import { joinWords } from "../../policy/shorthand.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk, nameOf } from "../../shell/disk.js";
 import { firstWildcard } from "../../shell/glob.js";
-import { localHost } from "../../shell/local-host.js";
-import { maskText } from "../../shell/mask.js";
 import type { Snapshot } from "../../store/store.js";
 import { counted, type Finding, warning } from "./finding.js";
 
@@ -31,14 +31,16 @@ export function checkSettings({ document, policy }: Snapshot): Finding[] {
 export function checkRules({ rules }: Policy): Finding[] {
   const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
   // A file that OpenClaw kept can have hundreds.
-  const generated = rules.filter(({ rule }) => isForeign(rule)).map(({ id }) => id);
-  const findings = rules.filter(({ rule }) => !isForeign(rule)).flatMap((listed) => checkRule(listed, disk) ?? []);
+  const generated = rules.filter(({ parsed }) => parsed.kind === "foreign").map(({ id }) => id);
+  const findings = rules
+    .filter(({ parsed }) => parsed.kind !== "foreign")
+    .flatMap((listed) => checkRule(listed, disk) ?? []);
   if (generated.length === 0) return findings;
   const message = `${counted(generated.length, "rule")} that OpenClaw generated can never match`;
   return [...findings, warning(message, `sayso rules remove ${[...new Set(generated)].join(" ")}`)];
 }
 
-function checkRule({ id, agent, list, rule }: ListedRule, disk: Disk): Finding | undefined {
+function checkRule({ id, agent, list, rule }: PolicyRule, disk: Disk): Finding | undefined {
   const remove = `sayso rules remove ${id}`;
   const report = (fault: string, remedy = remove): Finding => {
     const subject = `rule ${id} for ${agent === "*" ? "every agent" : agent} (${ruleText(rule, list)})`;

@@ -4,18 +4,18 @@ import * as z from "zod";
 import type { Omitted } from "../../../adapters/import/conversion.js";
 import { FORMATS } from "../../../adapters/import/formats.js";
 import { VERB } from "../../approvals/rule-changes.js";
-import { visibleLine } from "../../cards/visible.js";
-import { SaysoError } from "../../client/error.js";
-import { defaultStateDir } from "../../client/state-dir.js";
+import { SaysoError } from "../../base/error.js";
+import { maskText } from "../../base/secrets.js";
+import { defaultStateDir } from "../../base/state-dir.js";
+import { visibleLine } from "../../base/visible.js";
 import { parseDocument } from "../../config/jsonc.js";
 import { type Locations, policyFile } from "../../config/state.js";
 import { decodeText, readTextFile } from "../../config/text-file.js";
-import { compilePolicy, type Policy } from "../../policy/policy.js";
+import { localHost } from "../../judge/local-host.js";
+import { Policy } from "../../policy/policy.js";
 import { canonicalAgent } from "../../policy/rule.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk } from "../../shell/disk.js";
-import { localHost } from "../../shell/local-host.js";
-import { maskText } from "../../shell/mask.js";
 import { type Origin, readPolicy } from "../../store/first-policy.js";
 import { checkAgentName, editRules, stamp } from "../edit-rules.js";
 import { type Plan, planImport } from "./plan.js";
@@ -56,8 +56,8 @@ export async function importRules({ stateDir }: Locations, given: string, option
 /** The policy as it will be once its file exists. */
 function policyToJoin(stateDir: string, { migrate, fresh }: Origin): Policy {
   const isNew = !existsSync(policyFile(stateDir));
-  if (isNew && fresh) return compilePolicy({}, localHost);
-  return readPolicy(isNew && migrate ? defaultStateDir() : stateDir, localHost).policy;
+  if (isNew && fresh) return new Policy({});
+  return readPolicy(isNew && migrate ? defaultStateDir() : stateDir).policy;
 }
 
 /** Rules that hold a secret were left out, so only what is said about those can show one. */

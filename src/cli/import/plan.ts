@@ -1,12 +1,12 @@
 import type { Conversion, Converted, Omitted } from "../../../adapters/import/conversion.js";
-import { allowsEverything, missingPath, runsAnyCode, whyNeverMatches } from "../../policy/flaws.js";
+import { findSecrets } from "../../base/secrets.js";
+import { allowsEverything, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
 import type { Policy, Settings } from "../../policy/policy.js";
 import { ruleId } from "../../policy/rule.js";
 import { policySchema } from "../../policy/schema.js";
 import { Budget } from "../../shell/budget.js";
 import { type Disk, nameOf } from "../../shell/disk.js";
 import { firstWildcard, matchGlob } from "../../shell/glob.js";
-import { findSecrets } from "../../shell/secrets.js";
 
 export interface Plan {
   rules: (Converted & { id: string; isNew: boolean })[];

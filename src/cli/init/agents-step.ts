@@ -1,7 +1,7 @@
 import { notConnected } from "../../../adapters/agents/install/installer.js";
 import { RESTART_NOTE } from "../../../adapters/agents/install/resume-entry.js";
 import { INSTALLERS, type Installer } from "../../../adapters/agents/installers.js";
-import { messageOf, SaysoError } from "../../client/error.js";
+import { messageOf, SaysoError } from "../../base/error.js";
 import { daemonHealth } from "../doctor/health.js";
 import { EXIT } from "../exit.js";
 import { selfCommand } from "../self.js";

@@ -8,13 +8,13 @@ import {
 } from "../../../adapters/chat/platforms.js";
 import { checkBotUnused, identifyBot, unreachable } from "../../../adapters/chat/probe.js";
 import { type Bot, PLATFORMS } from "../../../adapters/chat/setup-guides.js";
-import { ChannelError } from "../../cards/channel.js";
-import { visibleLine } from "../../cards/visible.js";
-import { codeOf, SaysoError } from "../../client/error.js";
-import { parseDuration } from "../../config/duration.js";
+import { parseDuration } from "../../base/duration.js";
+import { codeOf, SaysoError } from "../../base/error.js";
+import { visibleLine } from "../../base/visible.js";
 import { readEnvFile } from "../../config/env-file.js";
 import { loadConfig } from "../../config/load.js";
 import { Routing } from "../../config/routing.js";
+import { ChannelError } from "../../model/channel.js";
 import { daemonHealth } from "../doctor/health.js";
 import { selfCommand } from "../self.js";
 import { type ChannelSettings, draftChannel, envFile, type Tokens } from "./channel-files.js";

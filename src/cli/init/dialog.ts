@@ -1,6 +1,6 @@
 import * as prompts from "@clack/prompts";
-import { visible } from "../../cards/visible.js";
-import { SaysoError } from "../../client/error.js";
+import { SaysoError } from "../../base/error.js";
+import { visible } from "../../base/visible.js";
 import { hasTerminal } from "../foreground.js";
 import type { InitOptions } from "./options.js";
 import { wrap } from "./wrap.js";

@@ -3,13 +3,12 @@ import { Draft } from "../../../adapters/agents/install/draft.js";
 import type { Installer } from "../../../adapters/agents/installers.js";
 import { channelsSchema } from "../../../adapters/chat/platforms.js";
 import { linkText, savedLink } from "../../../adapters/web/link.js";
-import { codeOf, SaysoError } from "../../client/error.js";
-import { defaultStateDir } from "../../client/state-dir.js";
-import { DAY, parseDuration, SECOND } from "../../config/duration.js";
+import { DAY, parseDuration, SECOND } from "../../base/duration.js";
+import { codeOf, SaysoError } from "../../base/error.js";
+import { defaultStateDir } from "../../base/state-dir.js";
 import { loadConfig } from "../../config/load.js";
 import { type Locations, policyFile } from "../../config/state.js";
 import { joinWords } from "../../policy/shorthand.js";
-import { localHost } from "../../shell/local-host.js";
 import { ensurePolicyFile, type Origin, readPolicy } from "../../store/first-policy.js";
 import { daemonHealth } from "../doctor/health.js";
 import { installerNamed, offerAgents } from "./agents-step.js";
@@ -51,7 +50,7 @@ function checkFlags({ timeout, agents, platform, token, appToken, apiUrl, approv
 
 async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup): Promise<void> {
   try {
-    await ensurePolicyFile(stateDir, options, localHost);
+    await ensurePolicyFile(stateDir, options);
   } catch (error) {
     if (codeOf(error) !== "policy_moved") throw error;
     const situation = `${stateDir} has no policy file, but ${policyFile(defaultStateDir())} exists`;
@@ -66,9 +65,9 @@ async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup
       { value: "migrate", label: "A copy of those" },
       { value: "fresh", label: "None yet" },
     ]);
-    await ensurePolicyFile(stateDir, { [choice]: true }, localHost);
+    await ensurePolicyFile(stateDir, { [choice]: true });
   }
-  readPolicy(stateDir, localHost);
+  readPolicy(stateDir);
 }
 
 async function nextSteps(locations: Locations, loose: Installer[]): Promise<string> {

@@ -1,11 +1,11 @@
 import { randomInt, timingSafeEqual } from "node:crypto";
-import { backoffMs, pause } from "../../cards/backoff.js";
-import type { Channel, ChannelError, Inbox, TypedText } from "../../cards/channel.js";
-import { toChannelError } from "../../cards/link.js";
-import { bold, code, type Message, say } from "../../cards/message.js";
-import { visibleLine } from "../../cards/visible.js";
-import { messageOf, SaysoError } from "../../client/error.js";
-import { formatDuration, SECOND } from "../../config/duration.js";
+import { backoffMs, pause } from "../../base/backoff.js";
+import { formatDuration, SECOND } from "../../base/duration.js";
+import { messageOf, SaysoError } from "../../base/error.js";
+import { visibleLine } from "../../base/visible.js";
+import { toChannelError } from "../../chat/link.js";
+import type { Channel, ChannelError, Inbox, TypedText } from "../../model/channel.js";
+import { bold, code, type Message, say } from "../../model/message.js";
 
 // No 0, 1, I, L or O, which look alike. Eight of these make 39 bits.
 const ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
-import { SaysoError } from "../../client/error.js";
-import { SECOND } from "../../config/duration.js";
+import { SECOND } from "../../base/duration.js";
+import { SaysoError } from "../../base/error.js";
 import { changedSinceStart, daemonHealth } from "../doctor/health.js";
 import type { Setup } from "./options.js";
 import { installedService, type Service, serviceFor } from "./service.js";

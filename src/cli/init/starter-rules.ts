@@ -1,6 +1,5 @@
+import type { ListName, Rule } from "../../model/rule.js";
 import { ruleId, toRule } from "../../policy/rule.js";
-import type { ListName, Rule } from "../../policy/schema.js";
-import { localHost } from "../../shell/local-host.js";
 import type { Addition } from "../../store/edit.js";
 import { readPolicy } from "../../store/first-policy.js";
 import { editRules } from "../edit-rules.js";
@@ -37,7 +36,7 @@ const STARTER_RULES = [
 
 export async function offerStarterRules({ locations, options, dialog }: Setup): Promise<void> {
   if (options.starterRules === false) return;
-  const present = new Set(readPolicy(locations.stateDir, localHost).policy.rules.map(({ id }) => id));
+  const present = new Set(readPolicy(locations.stateDir).policy.rules.map(({ id }) => id));
   const add = STARTER_RULES.filter(({ agent, list, entry }) => !present.has(ruleId(agent, list, entry)));
   if (add.length === 0) return;
   if (options.starterRules === undefined) {

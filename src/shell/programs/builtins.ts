@@ -1,4 +1,5 @@
-import { type Arg, phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
+import type { Arg } from "../effect.js";
 import { isHarmless } from "../variables.js";
 import { mayBeOption } from "./options.js";
 import { type Invoked, literal, type Program, type Reading } from "./program.js";

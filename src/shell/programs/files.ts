@@ -1,4 +1,4 @@
-import { phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
 import { readFind } from "./find.js";
 import { type Options, readOptions } from "./options.js";
 import { HERE, type Invoked, literal, merge, type Reading, type Table, type Transfer } from "./program.js";

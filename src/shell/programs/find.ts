@@ -1,4 +1,5 @@
-import { type Arg, phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
+import type { Arg } from "../effect.js";
 import { escapeGlob } from "../glob.js";
 import { mayBeOption } from "./options.js";
 import { HERE, type Invoked, type Reading, type Write } from "./program.js";

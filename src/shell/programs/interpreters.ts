@@ -1,4 +1,5 @@
-import { type Arg, phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
+import type { Arg } from "../effect.js";
 import type { Dialect } from "../word.js";
 import { mayBeOption, readOptions } from "./options.js";
 import { type Invoked, type Launch, literal, merge, type Program, type Reading, type Table } from "./program.js";

@@ -1,4 +1,5 @@
-import { type Arg, phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
+import type { Arg } from "../effect.js";
 import { literal, type Reading } from "./program.js";
 
 /*

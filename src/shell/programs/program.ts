@@ -1,4 +1,5 @@
-import type { Arg, Phrase, Subcommand, Width } from "../effect.js";
+import type { Phrase } from "../../model/phrase.js";
+import type { Arg, Subcommand, Width } from "../effect.js";
 import type { Dialect } from "../word.js";
 import type { Options } from "./options.js";
 

@@ -1,5 +1,6 @@
+import { phrase } from "../../model/phrase.js";
 import { nameOf } from "../disk.js";
-import { type Arg, phrase } from "../effect.js";
+import type { Arg } from "../effect.js";
 import { readInterpreter, readShell } from "./interpreters.js";
 import { readHazards, readOptions } from "./options.js";
 import { type Invoked, type Launch, literal, merge, type Program, type Reading } from "./program.js";

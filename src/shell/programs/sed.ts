@@ -1,4 +1,4 @@
-import { phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
 import type { Options } from "./options.js";
 import { type Invoked, literal, type Program, type Reading, type Write } from "./program.js";
 

@@ -1,4 +1,5 @@
-import { type Arg, phrase, type Subcommand } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
+import type { Arg, Subcommand } from "../effect.js";
 import { readHazards, readOptions } from "./options.js";
 import { type Invoked, type Launch, merge, type Reading, type Tool } from "./program.js";
 import { carry } from "./wrappers.js";

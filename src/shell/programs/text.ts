@@ -1,4 +1,4 @@
-import { phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
 import { type Options, readHazards, readOptions } from "./options.js";
 import { type Invoked, literal, merge, type Reading, type Table } from "./program.js";
 import { SED } from "./sed.js";

@@ -1,4 +1,4 @@
-import { phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
 import { readOptions } from "./options.js";
 import type { Invoked, Reading, Table } from "./program.js";
 

@@ -1,4 +1,5 @@
-import { type Arg, phrase } from "../effect.js";
+import { phrase } from "../../model/phrase.js";
+import type { Arg } from "../effect.js";
 import { isHarmless } from "../variables.js";
 import { readOptions } from "./options.js";
 import { type Invoked, literal, merge, type Program, type Reading, type Table } from "./program.js";

@@ -1,0 +1,210 @@
+import type { Approvals } from "../approvals/approvals.js";
+import { aboutRequest } from "../approvals/batch.js";
+import { type ListedRule, listRules } from "../approvals/rule-list.js";
+import { clip, visibleLine } from "../base/visible.js";
+import { parseButton } from "../cards/buttons.js";
+import { parseTyped } from "../cards/grammar.js";
+import {
+  decidedReply,
+  failureReply,
+  PER_PAGE,
+  pendingReply,
+  revokedReply,
+  rulesReply,
+  usage,
+} from "../cards/replies.js";
+import type { CardRecord } from "../ledger/cards.js";
+import type { ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
+import { code, type Message, say } from "../model/message.js";
+import { type Actor, type Decision, type Request, signature } from "../model/request.js";
+import { Access } from "./access.js";
+import type { Link } from "./link.js";
+
+const REMEMBERED_EVENTS = 2000;
+const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
+
+/** Presses and typed text from one channel: what each does, and what its sender is told. */
+export class ChatInbox {
+  private readonly access: Access;
+  private readonly seen = new Set<string>();
+  private readonly fits = (message: Message): boolean => this.link.channel.fits(message);
+
+  constructor(
+    private readonly approvals: Approvals,
+    private readonly link: Link,
+  ) {
+    this.access = new Access(approvals.services.routing, link);
+  }
+
+  press(press: Press): Promise<Message | undefined> {
+    return this.once(press, async () => {
+      const button = parseButton(press.data);
+      const request = button && (await this.approvals.services.ledger.read.requests.get(button.id));
+      if (!this.access.isApprover(press)) return this.refuseStranger(press, request);
+      if (!button || !request) return say(NO_SUCH_REQUEST);
+      if (!this.access.mayDecide(press, request.agent))
+        return this.refuse(press, request, "not an approver for this agent", NO_SUCH_REQUEST);
+      // Best effort: tidying a card must not stand in the way of a decision.
+      await this.track(press, request, button.action === "more").catch(() => undefined);
+      if (button.action === "more" && !request.outcome) return undefined;
+      if (button.action === "undo") return this.undo(press, request);
+      return this.decide(press, request, button.action === "more" ? { name: "deny" } : button.action);
+    });
+  }
+
+  text(event: TypedText): Promise<Message | undefined> {
+    return this.once(event, async () => {
+      const { requests } = this.approvals.services.ledger.read;
+      const card = event.replyTo ? await this.cardAt({ chat: event.chat, id: event.replyTo }) : undefined;
+      const typed = parseTyped(event.text, card !== undefined);
+      if (!typed)
+        return event.direct && this.access.isApprover(event) ? usage(await this.directVerb(event)) : undefined;
+      const id = typed.kind === "decide" ? (typed.id ?? card?.requestId) : undefined;
+      const request = id ? await requests.get(id) : undefined;
+      if (event.secondHand) {
+        return this.refuse(
+          event,
+          request,
+          "forwarded or anonymous",
+          "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.",
+        );
+      }
+      if (!this.access.isApprover(event)) return this.refuseStranger(event, request);
+      const here = await this.access.configuredChat(event);
+      if (!here && !event.direct) {
+        return this.refuse(
+          event,
+          request,
+          "not a configured chat",
+          "sayso takes no answers in this chat. Use the card's chat, or a direct message.",
+        );
+      }
+      const verb = here?.place.verb ?? (await this.directVerb(event));
+      switch (typed.kind) {
+        case "unclear":
+          return usage(verb, typed.hint);
+        case "pending":
+          return this.listPending(event);
+        case "rules":
+          return rulesReply(await this.visibleRules(event), typed.page, verb, this.fits);
+        case "revoke":
+          return this.revoke(event, typed.rule, verb);
+        case "decide":
+          if (!request) return say(NO_SUCH_REQUEST);
+          if (!this.access.mayDecide(event, request.agent))
+            return this.refuse(event, request, "not an approver for this agent", NO_SUCH_REQUEST);
+          return this.decide(event, request, typed.decision);
+      }
+    });
+  }
+
+  private async directVerb({ sender }: ChatEvent): Promise<string> {
+    const place = await this.link.locate({ kind: "user", id: sender.id }).catch(() => undefined);
+    return place?.verb ?? "/approve";
+  }
+
+  private async once(event: ChatEvent, handle: () => Promise<Message | undefined>): Promise<Message | undefined> {
+    if (this.seen.has(event.eventId)) return undefined;
+    if (this.seen.add(event.eventId).size > REMEMBERED_EVENTS) this.seen.delete(this.seen.values().next().value ?? "");
+    try {
+      return await handle();
+    } catch (error) {
+      return failureReply(error);
+    }
+  }
+
+  private async decide(event: ChatEvent, request: Request, decision: Decision): Promise<Message> {
+    return decidedReply(await this.approvals.decide(request.id, decision, this.actor(event)));
+  }
+
+  private async undo(press: Press, request: Request): Promise<Message> {
+    const removed = await this.approvals.undo(request, this.actor(press));
+    return say(
+      removed.length > 0
+        ? "Undone: the grant is revoked, and the command will ask again."
+        : "That grant is already gone.",
+    );
+  }
+
+  private async revoke(event: ChatEvent, id: string, verb: string): Promise<Message> {
+    const rule = (await this.visibleRules(event)).find((each) => each.id === id);
+    const unknown = say("There is no rule with that id. To list them: ", code(`${verb} rules`));
+    if (!rule) return unknown;
+    if (rule.list !== "allowlist") {
+      return say(
+        "Removing a deny or ask rule allows more, so it is done on the machine: ",
+        code(`sayso rules remove ${rule.id}`),
+      );
+    }
+    return (await this.approvals.revoke([id], this.actor(event))).length > 0 ? revokedReply(rule) : unknown;
+  }
+
+  private async listPending(event: ChatEvent): Promise<Message> {
+    const { requests } = this.approvals.services.ledger.read;
+    const mine = (await this.access.visible(event, await requests.pending())).map(({ id }) => id);
+    return pendingReply(await requests.pendingAmong(mine.slice(-PER_PAGE * 2)), mine.length, this.fits);
+  }
+
+  /** The newest grants first. */
+  private async visibleRules(event: ChatEvent): Promise<ListedRule[]> {
+    const { store, ledger, now } = this.approvals.services;
+    const rules = listRules(store.current().policy, await ledger.read.rules.uses(), now());
+    const shown = (await this.access.visible(event, rules)).filter((rule) => !rule.lapsed);
+    return shown.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
+  }
+
+  /** Expands the card, or takes in a copy that the ledger does not know, so that it too shows the outcome. */
+  private async track(press: Press, request: Request, expand: boolean): Promise<void> {
+    const [channel, ref] = [this.link.name, { chat: press.chat, id: press.messageId }];
+    const known = await this.cardAt(ref);
+    if (known && !expand) return;
+    const here = known ?? (await this.access.configuredChat(press));
+    if (!here) return;
+    await this.approvals.queue.push({
+      async run({ records: { cards, requests } }) {
+        const settled = (await requests.get(request.id))?.status !== "pending";
+        if (!(await cards.at(channel, ref)))
+          await cards.adopt({ channel, target: here.target }, request.id, ref, settled);
+        const card = await cards.at(channel, ref);
+        if (card && expand) await cards.expand(card.seq);
+      },
+    });
+  }
+
+  /** An answer can overtake the record of the post that it answers. */
+  private async cardAt(ref: MessageRef): Promise<CardRecord | undefined> {
+    const look = (): Promise<CardRecord | undefined> =>
+      this.approvals.services.ledger.read.cards.at(this.link.name, ref);
+    const sending = this.link.callsEnded(ref.chat);
+    return (await look()) ?? sending.then(look);
+  }
+
+  private actor({ sender }: ChatEvent): Actor {
+    return { name: clip(visibleLine(sender.name || sender.id), 64), via: this.link.name, id: sender.id };
+  }
+
+  private refuseStranger(event: ChatEvent, request: Request | undefined): Message {
+    const { blocks } = this.refuse(
+      event,
+      request,
+      "not an approver",
+      "You are not an approver, so nothing was decided.",
+    );
+    return { blocks: [...blocks, ...say("Your id: ", code(clip(visibleLine(event.sender.id), 40))).blocks] };
+  }
+
+  private refuse(event: ChatEvent, request: Request | undefined, why: string, reply: string): Message {
+    const { now, log } = this.approvals.services;
+    const who = signature(this.actor(event));
+    this.approvals.services.trail.add({
+      ...(request && aboutRequest(request)),
+      at: now(),
+      event: "press",
+      outcome: "refused",
+      who,
+      why,
+    });
+    log.warn(`refused ${who}: ${why}`);
+    return say(reply);
+  }
+}

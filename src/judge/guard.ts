@@ -1,0 +1,159 @@
+import { type Phrase, phrase } from "../model/phrase.js";
+import { childOf, Disk, isWithin, nameOf } from "../shell/disk.js";
+import type { Analysis, Arg, Call, Change, Scan } from "../shell/effect.js";
+import { matchGlob } from "../shell/glob.js";
+
+export interface Alarm {
+  verdict: "ask" | "deny";
+  why: Phrase;
+}
+
+export interface Guarded {
+  stateDir: string;
+  configFile?: string;
+}
+
+const OWN_NAME = /^sayso(\.[cm]?js|@.*)?$/i;
+const OWN_FILES = ["exec-approvals.json", "config.json", ".env"];
+const STATE_FILES = [...OWN_FILES, "ledger.sqlite", "ledger.sqlite-wal", "daemon.lock", "agent.sock", "operator.sock"];
+const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
+const VERBS = new Set(["approve", "deny", "init", "install", "serve"]);
+const RULE_VERBS = new Set(["add", "remove", "import"]);
+const VERB_IN_TEXT = /\bsayso\b[^\n;|&]{0,200}?\b(approve|rules\W{1,4}(add|remove|import))\b/;
+
+function verbAlarm({ name, path, args }: Call): Alarm | undefined {
+  if (!OWN_NAME.test(name) && !OWN_NAME.test(nameOf(path ?? ""))) return undefined;
+  const isValue = (index: number): boolean => VALUED_OPTIONS.has(args[index - 1]?.text ?? "");
+  const [verb, ...rest] = args.filter(
+    (arg, index) => arg.unknown?.many || !(arg.text.startsWith("-") || isValue(index)),
+  );
+  const second = verb?.text === "rules" ? rest.find((arg) => RULE_VERBS.has(arg.text)) : undefined;
+  if (verb && (second || VERBS.has(verb.text))) {
+    return { verdict: "deny", why: phrase`only a person may run ${`sayso ${verb.text} ${second?.text ?? ""}`.trim()}` };
+  }
+  const unread = verb?.unknown || (verb?.text === "rules" && rest.some((arg) => arg.unknown));
+  return unread ? { verdict: "ask", why: phrase`it calls ${"sayso"} with words that cannot be read` } : undefined;
+}
+
+/** The paths that a word could name: itself, and a value such as `--file=PATH`, `-fPATH`, `@PATH` or `unix:PATH`. */
+function pathsIn({ text }: Arg, home: string): string[] {
+  if (text.length > 1024 || text.includes("\n")) return [];
+  const values = /^-[A-Za-z]./.test(text) ? [text.slice(2)] : [];
+  if (/[=@:]/.test(text)) values.push(...text.split(/[=@:]/, 4));
+  return [text, ...values].map((path) => (path.startsWith("~/") ? home + path.slice(1) : path));
+}
+
+/** Keeps a command away from sayso's own files and verbs, whatever the rules say. */
+class Guard {
+  private readonly given: string[];
+  private readonly real: string[];
+  /** The links on the way to them: replacing one swaps the files. */
+  private readonly links: string[];
+
+  constructor(
+    private readonly guarded: Guarded,
+    private readonly disk: Disk,
+  ) {
+    const own = new Disk(disk.host, disk.budget);
+    this.given = guarded.configFile ? [guarded.stateDir, guarded.configFile] : [guarded.stateDir];
+    this.real = this.given.map((path) => own.resolve(path).path);
+    // The policy may be a link into a repository of dotfiles.
+    const targets = OWN_FILES.map((name) => own.resolve(name, this.real[0]).path);
+    this.real.push(...targets.filter((path) => !this.holds(path)));
+    this.links = [...own.reliedOn];
+  }
+
+  private fold(path: string): string {
+    return this.disk.host.bsd ? path.toLowerCase() : path;
+  }
+
+  holds(path: string): boolean {
+    return this.real.some((own) => isWithin(this.fold(path), this.fold(own)));
+  }
+
+  private isHardLinked(path: string): boolean {
+    const id = this.disk.inspect(path)?.sharedId;
+    if (id === undefined) return false;
+    const files = [...this.real, ...OWN_FILES.map((name) => childOf(this.real[0] ?? "/", name))];
+    return files.some((file) => this.disk.inspect(file)?.sharedId === id);
+  }
+
+  changeAlarm({ path, glob, reach, certain }: Change): Alarm | undefined {
+    const paths = glob === undefined ? [path] : this.disk.expand(glob, path, this.real);
+    const inside = paths.some((one) => this.holds(one) || this.links.includes(one) || this.isHardLinked(one));
+    const isAbove = (one: string): boolean =>
+      [...this.real, ...this.links].some((own) => isWithin(this.fold(own), this.fold(one)));
+    if (!inside && (reach === "path" || !paths.some(isAbove))) return undefined;
+    const { stateDir } = this.guarded;
+    return certain && (inside || reach === "tree")
+      ? { verdict: "deny", why: phrase`it would change sayso's own files (${stateDir})` }
+      : { verdict: "ask", why: phrase`it could change sayso's own files (${stateDir})` };
+  }
+
+  /** Whether a path that starts nobody knows where could end at sayso's files, or at a directory above them. */
+  couldEndAt(glob: string): boolean {
+    const last = this.fold(nameOf(glob.replace(/\/+$/, "")));
+    const names = [".", "..", ...STATE_FILES, ...this.real.flatMap((path) => this.fold(path).split("/"))];
+    return last !== "" && names.some((name) => matchGlob(last, name, false, this.disk.budget));
+  }
+
+  isScannedBy({ path, glob, hidden }: Scan): boolean {
+    const tops = glob === undefined ? [path] : this.disk.expand(glob, path, this.real);
+    const reaches = (top: string, own: string): boolean =>
+      isWithin(this.fold(own), this.fold(top)) && (hidden || !own.includes("/.", top.length - 1));
+    return tops.some((top) => this.real.some((own) => reaches(top, own)));
+  }
+
+  isNamedBy(arg: Arg, directory: string): boolean {
+    const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+    if (glob) return this.disk.expand(glob, directory, this.real).some((path) => this.holds(path));
+    return pathsIn(arg, this.disk.host.home).some((path) => this.holds(this.disk.resolve(path, directory).path));
+  }
+
+  /** Finds the name in any text: inline code, a heredoc, a variable's value. */
+  isSpelledIn(command: string): boolean {
+    const { home } = this.disk.host;
+    const spellings = new Set(["SAYSO_STATE_DIR", ...this.given, ...this.real]);
+    for (const path of this.given) {
+      if (path.startsWith(`${home}/`)) {
+        for (const start of ["~", "HOME", "HOME}"]) spellings.add(start + path.slice(home.length));
+      }
+      if (nameOf(path).startsWith(".")) spellings.add(nameOf(path));
+    }
+    const text = this.fold(`${command.replace(/["'\\]/g, " ")}\n${command.replace(/["'\\]/g, "")}`);
+    return [...spellings].some((spelling) => hasWholeName(text, this.fold(spelling)));
+  }
+}
+
+function hasWholeName(text: string, name: string): boolean {
+  for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
+    const joinedBefore = name.startsWith(".") && /\w/.test(text[at - 1] ?? "");
+    if (!joinedBefore && !/^([\w-]|\.\w)/.test(text.slice(at + name.length, at + name.length + 2))) return true;
+  }
+  return false;
+}
+
+/** The gravest way in which the command touches sayso itself, if it does. */
+export function checkGuard(command: string, analysis: Analysis, guarded: Guarded, disk: Disk): Alarm | undefined {
+  const guard = new Guard(guarded, disk);
+  const alarms = [...analysis.calls.map(verbAlarm), ...analysis.changes.map((change) => guard.changeAlarm(change))];
+  const alarm = alarms.find((one) => one?.verdict === "deny") ?? alarms.find(Boolean);
+  if (alarm) return alarm;
+  if (analysis.strayWrites.some((glob) => guard.couldEndAt(glob))) {
+    return { verdict: "ask", why: phrase`it could change sayso's own files (${guarded.stateDir})` };
+  }
+  const isOpaque = analysis.effects.some((effect) => effect.kind === "opaque");
+  if ((isOpaque && VERB_IN_TEXT.test(command)) || (analysis.blindRun && /\sapprove\s/.test(command))) {
+    return { verdict: "ask", why: phrase`it could run one of sayso's own commands` };
+  }
+  const named =
+    guard.isSpelledIn(command) ||
+    analysis.mentions.some(({ args, directories }) =>
+      directories.some((directory) => guard.holds(directory) || args.some((arg) => guard.isNamedBy(arg, directory))),
+    );
+  if (named) return { verdict: "ask", why: phrase`it names sayso's own files (${guarded.stateDir})` };
+  const scanned = analysis.scans.some((scan) => guard.isScannedBy(scan));
+  return scanned
+    ? { verdict: "ask", why: phrase`it reads a directory that holds sayso's own files (${guarded.stateDir})` }
+    : undefined;
+}

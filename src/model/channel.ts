@@ -1,0 +1,116 @@
+import type { Message } from "./message.js";
+
+/** Where config says that cards go: a chat, or one person's direct messages. */
+export interface Target {
+  kind: "chat" | "user";
+  id: string;
+}
+
+/** A target on one channel. */
+export interface Address {
+  channel: string;
+  target: Target;
+}
+
+/** A target as the platform knows it. Two targets with the same chat and thread get one card. */
+export interface Place {
+  chat: string;
+  thread?: string;
+  /** What people type here before a request's id, such as `/approve`. Its first word is the bare command. */
+  verb: string;
+}
+
+export interface MessageRef {
+  chat: string;
+  id: string;
+}
+
+export interface ChatEvent {
+  /** The same for a redelivery, and for a second event about the same message. */
+  eventId: string;
+  sender: { id: string; name: string };
+  chat: string;
+  /** The chat is the sender's direct messages with the bot. */
+  direct: boolean;
+}
+
+export interface Press extends ChatEvent {
+  data: string;
+  /** The message whose button was pressed. */
+  messageId: string;
+}
+
+export interface TypedText extends ChatEvent {
+  /** As typed, with the platform's escapes undone, the bot's mention removed and its command written `/approve`. */
+  text: string;
+  /** The bot's message that this replies to, or whose thread it is in. */
+  replyTo?: string;
+  /** How the config names the place where this was typed, if `chat` alone does not: a topic within it. */
+  targetId?: string;
+  /** The sender may not be the author: forwarded, sent through a bot, or anonymous. */
+  secondHand?: boolean;
+}
+
+/**
+ * The core, as a channel sees it. `press` and `text` never reject, and resolve once the outcome is on disk, with a
+ * reply for the sender alone or with nothing to say. They may take seconds, so acknowledge the event apart from them.
+ */
+export interface Inbox {
+  press(press: Press): Promise<Message | undefined>;
+  text(text: TypedText): Promise<Message | undefined>;
+  /** The connection dropped or came back, and the SDK is handling it. */
+  connected(connected: boolean): void;
+  /** The connection is over. The core calls `stop`, and `start` again after a pause. */
+  lost(error: ChannelError): void;
+  /** Something that the operator should fix, though the channel works. */
+  warn(message: string): void;
+  /** Another connection takes a share of this bot's presses; with no message, it no longer does. */
+  conflict(message: string | undefined): void;
+}
+
+/** At most `count` calls in any `perMs`. */
+export interface RateLimit {
+  count: number;
+  perMs: number;
+  scope: "chat" | "channel";
+  /** Default: both. */
+  only?: "post" | "update";
+}
+
+/** Adapters translate; the core decides, paces and retries. Each call is one attempt, and fails with a ChannelError. */
+export interface Channel {
+  /** Resolves once presses can arrive, and the inbox has been given any backlog that the platform keeps. */
+  start(inbox: Inbox): Promise<void>;
+  /** Needs no `start`. Fails with `refused` where the platform can tell that the bot cannot post there. */
+  locate(target: Target): Promise<Place>;
+  /** `key` is the same on every attempt at one message, for platforms that can drop a repeat. */
+  post(place: Place, message: Message, key: string): Promise<MessageRef>;
+  /** Replaces text and buttons. An update that changes nothing succeeds. */
+  update(ref: MessageRef, message: Message): Promise<void>;
+  /** Safe to call at any time, also twice or during `start`. */
+  stop(): Promise<void>;
+  /** Whether the message is within the platform's limits. Pure. */
+  fits(message: Message): boolean;
+  rateLimits(place: Place): RateLimit[];
+}
+
+/**
+ * - `unavailable`: a 5xx or a network fault. The call may have landed.
+ * - `rate-limited`: try again after `retryAfterMs`.
+ * - `gone`: the message to update no longer exists or cannot be changed.
+ * - `rejected`: the platform will never take this message.
+ * - `refused`: the token or the chat is wrong, until a person does what the message says.
+ * - `contested`: another program took over the bot's events, for a moment or for good.
+ */
+export type ChannelFault = "unavailable" | "rate-limited" | "gone" | "rejected" | "refused" | "contested";
+
+/** Its message is shown to the operator: it gives the remedy, and never a token. It keeps no cause, which might. */
+export class ChannelError extends Error {
+  constructor(
+    readonly fault: ChannelFault,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}

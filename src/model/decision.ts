@@ -1,0 +1,83 @@
+import { DAY, formatDuration, parseDuration, SECOND } from "../base/duration.js";
+import { SaysoError } from "../base/error.js";
+import { type Actor, type Decision, type Request, signature } from "./request.js";
+import type { Rule } from "./rule.js";
+
+export const DECISIONS = [
+  "allow-once",
+  "allow-always",
+  "deny",
+  "allow-session",
+  "allow-for",
+  "allow-exact",
+  "trust",
+] as const;
+
+export function grantDuration(text: string | undefined): number {
+  const ms = parseDuration(text ?? "") ?? 0;
+  if (ms >= SECOND && ms <= 365 * DAY) return ms;
+  throw new SaysoError("bad_request", "the duration must be from 1s to 365d, with its unit, such as 30m or 2h");
+}
+
+/** Refuses a duration that the decision would ignore, since the grant would then last for ever. */
+export function toDecision(name: Decision["name"], extras: { duration?: string; reason?: string }): Decision {
+  if (name === "allow-for" || name === "trust") return { name, durationMs: grantDuration(extras.duration) };
+  if (extras.duration !== undefined) throw new SaysoError("bad_request", "only allow-for and trust take a duration");
+  return name === "deny" ? { name, reason: extras.reason?.trim() || undefined } : { name };
+}
+
+export function offered(request: Request): Decision["name"][] {
+  const { always, exact, trust } = request.offer;
+  const inSession = request.session !== undefined;
+  const available: Record<Decision["name"], boolean> = {
+    "allow-once": true,
+    deny: true,
+    "allow-always": always.length > 0,
+    "allow-for": always.length > 0,
+    "allow-session": always.length > 0 && inSession,
+    "allow-exact": exact.length > 0,
+    trust: trust && inSession,
+  };
+  return DECISIONS.filter((name) => available[name]);
+}
+
+/** The rules that a decision grants, before they are narrowed to a session or a time. */
+export function grantedRules(request: Request, decision: Decision): Rule[] {
+  if (decision.name === "allow-once" || decision.name === "deny") return [];
+  if (decision.name === "trust") return [{ trust: true }];
+  return decision.name === "allow-exact" ? request.offer.exact : request.offer.always;
+}
+
+function isForSession(request: Request, decision: Decision): boolean {
+  return request.session !== undefined && (decision.name === "allow-session" || "durationMs" in decision);
+}
+
+export function grantsFor(request: Request, decision: Decision, by: Actor, now: number): Rule[] {
+  return grantedRules(request, decision).map((rule) => ({
+    ...rule,
+    ...(isForSession(request, decision) && { session: request.session }),
+    ...("durationMs" in decision && { expiresAt: new Date(now + decision.durationMs).toISOString() }),
+    grantedBy: signature(by),
+    grantedAt: new Date(now).toISOString(),
+    request: request.id,
+  }));
+}
+
+/** The decision that a saved grant came from, for when the daemon died before recording it. */
+export function decisionBehind(grant: Rule, request: Request): Decision {
+  if (grant.expiresAt) {
+    const durationMs = Date.parse(grant.expiresAt) - Date.parse(grant.grantedAt ?? grant.expiresAt);
+    return { name: grant.trust ? "trust" : "allow-for", durationMs };
+  }
+  if (grant.session) return { name: "allow-session" };
+  return { name: grant.command && !request.offer.always[0]?.command ? "allow-exact" : "allow-always" };
+}
+
+export function decisionText(decision: Decision): string {
+  return "durationMs" in decision ? `${decision.name} ${formatDuration(decision.durationMs)}` : decision.name;
+}
+
+/** The ids of the rules that a request's decision added, unless they have been taken back. */
+export function undoableGrants({ outcome }: Request): string[] {
+  return outcome?.cause.kind === "approver" && !outcome.undoneBy ? outcome.cause.grants : [];
+}

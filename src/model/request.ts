@@ -1,0 +1,74 @@
+import type { RequestKind } from "../client/protocol.js";
+import type { Judgement } from "../judge/evaluate.js";
+import type { Phrase } from "./phrase.js";
+
+export const STATUSES = ["pending", "allowed", "denied", "expired", "withdrawn"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export type Decision =
+  | { name: "allow-once" | "allow-always" | "allow-exact" | "allow-session" }
+  | { name: "allow-for" | "trust"; durationMs: number }
+  | { name: "deny"; reason?: string };
+
+export interface Actor {
+  name: string;
+  /** The channel, or `cli` or `web`. */
+  via: string;
+  id?: string;
+}
+
+/** What settled a request. */
+export type Cause =
+  | { kind: "approver"; by: Actor; decision: Decision; grants: string[] }
+  | { kind: "rule"; why: Phrase }
+  | { kind: "timeout" }
+  | { kind: "requester" };
+
+export interface Outcome {
+  at: number;
+  cause: Cause;
+  collectedAt?: number;
+  /** The approval has answered the agent's own prompt about leaving its sandbox. */
+  promptAnswered?: boolean;
+  /** Why an approval was not honoured when the agent came for it. */
+  refusal?: string;
+  /** The approval lapsed before the agent came for it. */
+  uncollected?: boolean;
+  undoneBy?: Actor;
+}
+
+/** Secrets are masked in all of it. */
+export interface Request {
+  id: string;
+  /** The same for the same agent, session, directory and command. */
+  key: string;
+  agent: string;
+  session?: string;
+  kind: RequestKind;
+  command: string;
+  cwd: string;
+  path: string;
+  purpose?: string;
+  /** It will run outside the agent's sandbox. No rule settles it as allowed. */
+  unsandboxed?: boolean;
+  why: Phrase;
+  offer: Judgement["offer"];
+  fingerprint: string;
+  createdAt: number;
+  expiresAt: number;
+  /** How long it may be pending, and then how long its outcome can be collected. */
+  timeoutMs: number;
+  status: Status;
+  outcome?: Outcome;
+}
+
+/** How a person is named in the policy file and the audit trail. */
+export function signature(actor: Actor): string {
+  return `${actor.name} (${actor.via}${actor.id ? `:${actor.id}` : ""})`;
+}
+
+export function fromSignature(text = ""): Actor {
+  const [, name = text || "somebody", via = "the policy file", id] =
+    /^(.*) \(([^:()]+)(?::([^()]+))?\)$/.exec(text) ?? [];
+  return { name, via, id };
+}

@@ -1,0 +1,29 @@
+export const LISTS = ["allowlist", "asklist", "denylist"] as const;
+
+export type ListName = (typeof LISTS)[number];
+
+/** A rule's fields as the policy file spells them. docs/policy.md says what each means. */
+export interface Rule {
+  pattern?: string;
+  name?: string;
+  args?: string[];
+  exact?: boolean;
+  argPattern?: string;
+  script?: string;
+  within?: string;
+  command?: string;
+  cwd?: string;
+  preview?: string;
+  writes?: string;
+  trust?: true;
+  session?: string;
+  expiresAt?: string;
+  reason?: string;
+  grantedBy?: string;
+  grantedAt?: string;
+  request?: string;
+  source?: string | null;
+}
+
+/** A rule as the file holds it. A string is short for a program and its first words. */
+export type Entry = string | Rule;

@@ -1,0 +1,82 @@
+// A rule as it is matched: of one kind, and with its paths resolved on the disk.
+import type { Budget } from "../shell/budget.js";
+import { isWithin } from "../shell/disk.js";
+import { matchGlob, splitGlob } from "../shell/glob.js";
+import { ArgPattern } from "./arg-pattern.js";
+import type { PolicyRule } from "./policy-rule.js";
+import type { ProgramRule } from "./rule.js";
+import type { Indexed } from "./rule-index.js";
+import type { RulePaths } from "./rule-paths.js";
+
+/** A path or a glob from a rule. `fixed` and `real` are its part before any wildcard, as written and as resolved. */
+export interface PathPattern {
+  fixed: string;
+  real: string;
+  rest: string;
+}
+
+export interface ResolvedProgram extends Indexed, Omit<ProgramRule, "argPattern"> {
+  /** Where its `pattern` leads. */
+  place?: PathPattern;
+  argPattern?: ArgPattern;
+}
+
+export interface ResolvedWrites extends Indexed {
+  kind: "writes";
+  place: PathPattern;
+}
+
+export interface ResolvedCommand extends Indexed {
+  kind: "command";
+  hash: string;
+  cwd?: string;
+}
+
+export type ResolvedRule =
+  ResolvedProgram | ResolvedWrites | ResolvedCommand | (Indexed & { kind: "trust" | "foreign" });
+
+/** Whether a real path fits the pattern. */
+export function fits(path: string, { real, rest }: PathPattern, hidden: boolean, budget: Budget): boolean {
+  if (!rest) return path === real;
+  if (real === "") return matchGlob(rest, path, hidden, budget);
+  if (path === real || !isWithin(path, real)) return false;
+  return matchGlob(rest, path.slice(real === "/" ? 1 : real.length + 1), hidden, budget);
+}
+
+/** `readable` is false if the disk failed on the way to one of its paths, which then stands as it was written. */
+export function resolveRule(source: PolicyRule, paths: RulePaths): { rule: ResolvedRule; readable: boolean } {
+  let readable = true;
+  const expand = (path: string): string => (/^~(\/|$)/.test(path) ? paths.home + path.slice(1) : path);
+  const resolve = (written: string): string => {
+    const path = expand(written);
+    // A grant holds real paths already, and must not follow a link that is put there later.
+    const real = source.isGrant || !path.startsWith("/") ? path : paths.resolve(path);
+    if (real === undefined) readable = false;
+    return real ?? path;
+  };
+  const toPattern = (glob: string): PathPattern => {
+    const { fixed, rest } = splitGlob(glob);
+    return { fixed: expand(fixed), real: resolve(fixed), rest };
+  };
+  const withPaths = ({ parsed }: PolicyRule): ResolvedRule => {
+    switch (parsed.kind) {
+      case "program":
+        return {
+          ...parsed,
+          source,
+          place: parsed.pattern === undefined ? undefined : toPattern(parsed.pattern),
+          script: parsed.script && resolve(parsed.script),
+          within: parsed.within && resolve(parsed.within),
+          argPattern: parsed.argPattern === undefined ? undefined : new ArgPattern(parsed.argPattern),
+        };
+      case "writes":
+        return { kind: "writes", source, place: toPattern(parsed.glob) };
+      case "command":
+        return { ...parsed, source, cwd: parsed.cwd && resolve(parsed.cwd) };
+      default:
+        return { kind: parsed.kind, source };
+    }
+  };
+  const rule = withPaths(source);
+  return { rule, readable };
+}

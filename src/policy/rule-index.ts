@@ -1,0 +1,53 @@
+import type { Budget } from "../shell/budget.js";
+import type { PolicyRule } from "./policy-rule.js";
+
+/** What matching needs besides the rule and the command. */
+export interface MatchContext {
+  now: number;
+  budget: Budget;
+}
+
+/** A rule, with whatever was worked out to match it. */
+export interface Indexed {
+  source: PolicyRule;
+}
+
+/** The first of the rules that has not lapsed and passes the test. */
+export function firstMatch<T extends Indexed>(
+  rules: readonly T[],
+  { now, budget }: MatchContext,
+  test: (rule: T) => boolean,
+): T | undefined {
+  return rules.find((rule) => {
+    budget.spend(0.1);
+    return rule.source.holdsAt(now) && test(rule);
+  });
+}
+
+/** Rules filed under keys, so that a verdict looks only at those which could match. */
+export class RuleIndex<T extends Indexed> {
+  private rules?: Map<string, T[]>;
+
+  get isEmpty(): boolean {
+    return !this.rules;
+  }
+
+  add(key: string, rule: T): void {
+    this.rules ??= new Map();
+    const others = this.rules.get(key);
+    if (others) others.push(rule);
+    else this.rules.set(key, [rule]);
+  }
+
+  get(key: string): readonly T[] {
+    return this.rules?.get(key) ?? [];
+  }
+
+  find(keys: Iterable<string>, context: MatchContext, test: (rule: T) => boolean = () => true): T | undefined {
+    for (const key of this.rules ? keys : []) {
+      const found = firstMatch(this.get(key), context, test);
+      if (found) return found;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import { afterEach, expect, test, vi } from "vitest";
+import { INSTALLERS } from "../../../adapters/agents/installers.js";
+import { SETTINGS } from "./recorded.js";
+import { SAYSO, scratch } from "./scratch.js";
+
+afterEach(() => vi.unstubAllEnvs());
+
+function setUp(name: string) {
+  const box = scratch();
+  const moved = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"];
+  for (const variable of [...moved, "SAYSO_STATE_DIR"]) vi.stubEnv(variable, undefined);
+  for (const [variable, value] of Object.entries(box.env)) vi.stubEnv(variable, value);
+  const installer = INSTALLERS.find((known) => known.name === name);
+  const target = { stateDir: box.stateDir, configFile: join(box.stateDir, "config.json"), self: SAYSO };
+  const inspect = () => installer.inspect({ ...target, projectDir: box.project });
+  const edit = (file, from, to) => box.write(file, box.read(file).replace(from, to));
+  return { box, installer, target, inspect, edit };
+}
+
+const finding = (level: string, message: string) => ({
+  level,
+  message: expect.stringContaining(message),
+  remedy: expect.any(String),
+});
+
+test.each(["claude-code", "gemini", "openclaw"])("%s is in order once it is installed", async (name) => {
+  const { installer, target, inspect } = setUp(name);
+  expect([installer.detect(), await inspect()]).toEqual([false, [finding("warning", "not connected")]]);
+  installer.install(target);
+  expect([installer.detect(), await inspect()]).toMatchObject([true, [{ level: "ok" }]]);
+});
+
+test.each([
+  ["claude-code", SAYSO[1], "/gone/sayso.cjs", finding("problem", "/gone/sayso.cjs, which does not exist")],
+  ["claude-code", /--state-dir \S+/, "--state-dir /other", finding("problem", "asks the daemon in /other")],
+  ["claude-code", /"timeout": \d+/, '"timeout": 600', finding("problem", "times out before its own deadline")],
+  ["claude-code", "{", '{"disableAllHooks": true,', finding("problem", "disableAllHooks")],
+  ["claude-code", "--deadline", "--dedline", finding("problem", "--dedline is not an option")],
+  ["claude-code", "{", "", finding("problem", "settings.json:")],
+  ["gemini", /"timeout": \d+/, '"timeout": 9999999999', finding("problem", "times out")],
+  ["gemini", /--deadline \S+/, "", finding("warning", "after 50 seconds")],
+  ["gemini", "{", '{"hooksConfig": {"disabled": ["sayso"]},', finding("problem", "turns it off")],
+  ["openclaw", '"enabled": true', '"enabled": false', finding("problem", "is turned off")],
+  ["openclaw", "{", '{"tools": {"exec": {"mode": "ask"}},', finding("warning", "tools.exec.mode is ask")],
+])("%s: %s changed to %s is found", async (name, from, to, expected) => {
+  const { installer, target, inspect, edit } = setUp(name);
+  installer.install(target);
+  edit(SETTINGS[name] ?? ".openclaw/openclaw.json", from, to);
+  expect(await inspect()).toEqual([expected]);
+});
+
+test("a hook both user-wide and in the project is reported", async () => {
+  const { box, installer, target, inspect } = setUp("claude-code");
+  installer.install(target);
+  expect(installer.install({ ...target, projectDir: box.project }).notes.join()).toContain(
+    "both user-wide and in this project",
+  );
+  expect(await inspect()).toContainEqual(finding("warning", "both user-wide and in this project"));
+});
+
+test("without codex on PATH, trust is not taken for granted", async () => {
+  const { installer, target, inspect } = setUp("codex");
+  installer.install(target);
+  expect(await inspect()).toEqual([finding("warning", "cannot tell whether the hook is trusted")]);
+});

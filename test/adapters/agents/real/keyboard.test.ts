@@ -1,0 +1,117 @@
+// Claude Code on a real terminal: its own dialog and the card are both live, and the first answer wins.
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { waitFor } from "../../../support/wait.js";
+import { SETTINGS } from "../recorded.js";
+import { SAYSO } from "../scratch.js";
+import { COMMAND, PROMPT, stage } from "./stage.js";
+
+const DIALOG = "Do you want to proceed?";
+
+const tmuxPath = spawnSync("/bin/sh", ["-c", "command -v tmux"], { encoding: "utf8" }).stdout.trim();
+if (!tmuxPath)
+  process.stderr.write("\nSKIPPED: the tests of Claude Code's dialog need tmux, which is not installed.\n");
+
+type Stage = Awaited<ReturnType<typeof stage>>;
+
+/** The shell is allowed in Claude Code's own rules, so only sayso can be the cause of a dialog. */
+function openTerminal({ box, launcher, idle }: Stage) {
+  const env = { ...box.env, TERM: "xterm-256color", LANG: "C.UTF-8" };
+  const tmux = (...args: string[]) =>
+    execFileSync(tmuxPath, ["-f", "/dev/null", "-S", join(box.root, "tmux"), ...args], { env, encoding: "utf8" });
+  const claude = [launcher, PROMPT, "--permission-mode", "manual", "--allowedTools", "Bash"];
+  tmux("new-session", "-d", "-x", "120", "-y", "50", "-c", box.project, ...claude);
+  onTestFinished(async () => {
+    tmux("kill-server");
+    await idle();
+  });
+  const screen = () => tmux("capture-pane", "-p");
+  return {
+    screen,
+    shows: (text: string) => waitFor(() => screen().includes(text)),
+    /** Claude Code ignores keys for a moment after a dialog opens. */
+    answer: (key: string) =>
+      expect
+        .poll(() => screen().includes(DIALOG) && Boolean(tmux("send-keys", key) + key), {
+          interval: 1000,
+          timeout: 60_000,
+        })
+        .toBe(false),
+  };
+}
+
+/** Whether a hook is connected to the daemon. Only Linux tells, so elsewhere it is assumed. */
+function hookIsWaiting({ box }: Stage) {
+  if (process.platform !== "linux") return true;
+  const sockets = readFileSync("/proc/net/unix", "utf8").split("\n");
+  return sockets.some((line) => / 03 +\d+ /.test(line) && line.includes(box.root) && line.endsWith("/agent.sock"));
+}
+
+async function bothLive(prepare?: (scene: Stage) => void) {
+  const scene = await stage("claude-code");
+  prepare?.(scene);
+  await scene.daemon.start();
+  const terminal = openTerminal(scene);
+  const [posted] = await Promise.all([scene.card(), terminal.shows(DIALOG)]);
+  // The dialog opens before the hook beside it has started, and that hook cannot see an answer from before its time.
+  await waitFor(() => hookIsWaiting(scene));
+  expect([scene.runs(), scene.model.turns.length]).toEqual([0, 1]);
+  return { ...scene, terminal, posted, retired: () => waitFor(() => posted.buttons.length === 0) };
+}
+
+describe.skipIf(!tmuxPath)("at Claude Code's keyboard", () => {
+  test("a press on the card closes the dialog, and the command runs", async () => {
+    const { terminal, posted, press, runs, telegram } = await bothLive();
+    await press(posted, /once/i);
+    await terminal.shows("FINAL");
+    expect([runs(), telegram.messages.length, terminal.screen().includes(DIALOG)]).toEqual([1, 1, false]);
+  });
+
+  test("a denial from the chat closes the dialog, and the model is told why", async () => {
+    const { terminal, daemon, runs, shown } = await bothLive();
+    await daemon.decide("deny", "not on a Friday");
+    await terminal.shows("FINAL");
+    expect([runs(), shown()]).toEqual([0, expect.stringContaining("not on a Friday")]);
+  });
+
+  test("Yes in the dialog runs the command, and retires the card while it is still running", async () => {
+    const { box, terminal, retired, runs } = await bothLive(({ script }) => {
+      script.command = `${COMMAND}; for i in $(seq 600); do test -e go && break; sleep 0.1; done`;
+    });
+    await terminal.answer("Enter");
+    await Promise.all([retired(), waitFor(runs)]);
+    expect(terminal.screen()).not.toContain("FINAL");
+    box.write(join(box.project, "go"), "");
+    await terminal.shows("FINAL");
+    expect(runs()).toBe(1);
+  });
+
+  test("No in the dialog retires the card, and nothing runs", async () => {
+    const { terminal, retired, runs, daemon } = await bothLive();
+    await terminal.answer("Escape");
+    await retired();
+    expect([runs(), await daemon.pending()]).toEqual([0, []]);
+  });
+
+  test("if the hook beside the dialog cannot start, the dialog stays and nothing runs", async () => {
+    const scene = await stage("claude-code");
+    const settings = JSON.parse(scene.box.read(SETTINGS["claude-code"]));
+    const [hook] = settings.hooks.PermissionRequest[0].hooks;
+    hook.command = `trap 'touch ~/failed' EXIT; ${hook.command.replace(SAYSO[1], "/gone/sayso.cjs")}`;
+    scene.box.write(SETTINGS["claude-code"], settings);
+    await scene.daemon.start();
+    const terminal = openTerminal(scene);
+    await Promise.all([terminal.shows(DIALOG), waitFor(() => existsSync(join(scene.box.home, "failed")))]);
+    await terminal.answer("Escape");
+    await terminal.shows("Interrupted");
+    expect(scene.runs()).toBe(0);
+  });
+
+  test("with the daemon down there is no dialog to say yes to", async () => {
+    const scene = await stage("claude-code");
+    await openTerminal(scene).shows("FINAL");
+    expect([scene.runs(), scene.shown()]).toEqual([0, expect.stringContaining("sayso serve")]);
+  });
+});

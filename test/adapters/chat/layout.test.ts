@@ -1,0 +1,67 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { visible } from "../../../src/base/visible.js";
+import { layOutCard, layOutOverflow } from "../../../src/cards/layout.js";
+import { awkwardText, longAwkwardText, SEED } from "./awkward-text.js";
+import { RENDERERS } from "./renderers.js";
+
+const rule = awkwardText.map((word) => ({ pattern: "/usr/bin/deploy", name: "deploy", args: [word] }));
+
+const requests = fc
+  .record({
+    command: fc.oneof(longAwkwardText(5000), longAwkwardText(40_000)).map((text) => `deploy ${text}; touch tail`),
+    agent: awkwardText,
+    cwd: fc.oneof(awkwardText, longAwkwardText(4000)),
+    purpose: fc.option(longAwkwardText(1000), { nil: undefined }),
+    session: fc.option(awkwardText, { nil: undefined }),
+    why: awkwardText.map((text) => [{ text, literal: true }, { text: " has no rule" }]),
+    always: fc.oneof(fc.array(rule, { maxLength: 3 }), fc.array(rule, { maxLength: 120, size: "max" })),
+  })
+  .map(({ always, ...fields }) => ({
+    ...fields,
+    id: "k7m2pq",
+    kind: "interactive",
+    status: "pending",
+    expiresAt: 0,
+    offer: { always, exact: [{ command: "sha256:0", cwd: fields.cwd }], trust: true },
+  }));
+
+/** The longest that a card gets once it is settled, in each of the ways that add to it. */
+function settledForms(request, text) {
+  const by = { name: text, via: "chat" };
+  const settle = (status, decision, more) => ({
+    ...request,
+    status,
+    outcome: { at: 0, cause: { kind: "approver", by, decision, grants: ["rule"] }, ...more },
+  });
+  return [
+    settle("denied", { name: "deny", reason: text }),
+    settle("allowed", { name: "allow-always" }, { refusal: text }),
+    settle("allowed", { name: "allow-exact" }, { uncollected: true }),
+    settle("allowed", { name: "allow-for", durationMs: 1000 }, { undoneBy: by }),
+  ];
+}
+
+/** A break between parts may fall on white space, which platforms drop at the edges of code. */
+const squeezed = (text) => text.replace(/\s/g, "");
+
+describe.each(RENDERERS)("a card laid out for $name", ({ fits, show }) => {
+  test("fits in every state, is inert, and has all of its command on it or ahead of it", () => {
+    const property = fc.property(requests, longAwkwardText(600), fc.boolean(), (request, text, filesWork) => {
+      const ahead = layOutOverflow(request, "/approve", fits, filesWork);
+      const card = layOutCard(request, "/approve", false, fits);
+      const edits = [request, ...settledForms(request, text)].map((form) => layOutCard(form, "/approve", true, fits));
+      for (const message of [...ahead, card, ...edits]) {
+        expect(fits(message)).toBe(true);
+        expect(show(message)).toMatchObject({ mentions: [], unfurls: [] });
+      }
+      expect(ahead.flatMap((message) => message.buttons ?? [])).toEqual([]);
+
+      const command = squeezed(visible(request.command));
+      const sentAhead = squeezed(ahead.map((message) => message.file?.text ?? show(message).code[0]).join(""));
+      if (sentAhead.startsWith(command)) return;
+      for (const message of [card, ...edits]) expect(show(message).code.map(squeezed)).toContain(command);
+    });
+    fc.assert(property, { seed: SEED, numRuns: 100 });
+  });
+});

@@ -1,0 +1,270 @@
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { FORMATS } from "../../../adapters/import/formats.js";
+import { stamp } from "../../../src/cli/edit-rules.js";
+import { planImport } from "../../../src/cli/import/plan.js";
+import { localHost } from "../../../src/judge/local-host.js";
+import { Policy } from "../../../src/policy/policy.js";
+import { Budget } from "../../../src/shell/budget.js";
+import { Disk } from "../../../src/shell/disk.js";
+import { applyEdit } from "../../../src/store/edit.js";
+import { test } from "../../support/fixtures.js";
+import { verdicts } from "../../support/verdicts.js";
+
+const TOKEN = `ghp_${"a1B2".repeat(9)}`;
+
+/** Imports in this process, as the command does, and gives the plan. */
+function bring(box, content, options = {}, name = "source.json") {
+  for (const program of ["git", "npm", "curl", "deploy", "lsof", "mkfs.ext4"]) box.program(program);
+  const disk = new Disk({ ...localHost, home: box.home }, new Budget(Number.POSITIVE_INFINITY));
+  const source = { file: join(box.project, name), text: JSON.stringify(content), disk, path: box.env.PATH, ...options };
+  const policy = new Policy({});
+  const plan = planImport(
+    FORMATS.find((format) => format.recognises(content)).convert(source),
+    policy,
+    disk,
+    Date.now(),
+  );
+  const add = plan.rules.map(({ agent, list, rule }) => ({ agent, list, entry: { ...rule, ...stamp() } }));
+  box.writePolicy(applyEdit("{}", policy, { add }, Date.now()).text);
+  return plan;
+}
+
+const reasons = (report) => Object.fromEntries(report.omitted.map(({ source, why }) => [source, why]));
+const bash = (...patterns) => patterns.map((pattern) => `Bash(${pattern})`);
+
+describe("Claude Code's settings", () => {
+  test.for([
+    ["git status:*", { "git status": "allow", "git status -s": "allow", "git -C / status": "ask", "git push": "ask" }],
+    ["npm run test *", { "npm run test": "allow", "npm run test -- a": "allow", "npm run test:e2e": "ask" }],
+    ["npm run test*", { "npm run test:e2e": "allow", "npm run build": "ask" }],
+    ["NODE_ENV=test npm test:*", { "NODE_ENV=test npm test -- a": "allow", "NODE_OPTIONS=x npm test": "ask" }],
+    ["CI=1 TZ='UTC' npm run test*", { "CI=1 TZ=UTC npm run test:e2e": "allow", "CI=1 npm run build": "ask" }],
+    ["CI=1 PAGER=deploy git log:*", { "CI=1 PAGER=deploy git log": "ask", "git log": "ask" }],
+    ["CI=* npm test:*", { "npm test": "ask" }],
+    ["ls*", { "ls -l": "allow", lsof: "ask" }],
+    ["npm ci", { "npm ci": "allow", "npm ci --force": "ask", "npm --prefix / ci": "ask" }],
+    ["deploy", { deploy: "allow", "deploy prod": "ask" }],
+    ["deploy * --dry-run", { "deploy a b --dry-run": "allow", "deploy a": "ask", "deploy a 'b --dry-run'": "ask" }],
+    ['grep -E "\\(a|b\\)" f', { 'grep -E "(a|b)" f': "allow", "grep -E a f": "ask" }],
+    ["npm ci && deploy", { "npm ci && deploy": "allow", deploy: "ask", "npm ci": "ask" }],
+    ["ls \\*.md", { "ls *.md": "allow", "ls a.md": "ask" }],
+    ["rm -rf build", { "rm -rf build": "allow", "rm -rf src": "ask" }],
+    ["cat ~/notes *", { "cat ~/notes": "allow", "cat ~/other": "ask" }],
+  ])("allows with %s no more than it did", ([pattern, expected], { box }) => {
+    bring(box, { permissions: { allow: bash(pattern) } });
+    expect(verdicts(box, expected, "claude-code")).toEqual(expected);
+    expect(Object.values(verdicts(box, expected, "main"))).not.toContain("allow");
+  });
+
+  test.for([
+    ["git push:*", { "git push": "deny", "git -C / push origin": "deny", "git pull": "allow" }],
+    ["git push*", { "git push origin": "deny", "git commit -m 'do not push it'": "allow" }],
+    ["git push --force*", { "git push origin --force-with-lease": "deny", "git push": "allow" }],
+    ["git push * :*", { "git push origin :old": "deny", "git push origin main": "allow", "git push": "allow" }],
+    ["git push *:*", { "git push origin a:b": "deny", "git push origin main": "allow" }],
+    ["git * --force:*", { "git push --force origin": "deny", "git push origin": "allow" }],
+    ["git * main", { "git checkout main": "deny", "git checkout dev": "allow" }],
+    ["cat ~/.ssh/*", { "cat ~/.ssh/id": "deny", "cat a": "allow" }],
+    ["* --force", { "git push --force": "deny", "git push": "allow" }],
+    ["*git push*", { "git push a": "deny", "cat 'git push'": "deny", "git pull": "allow" }],
+    ["./scripts/*", { "./scripts/a/b.sh": "deny", "git log": "allow" }],
+    ["~/tools/*", { "~/tools/a/b": "deny", "git log": "allow" }],
+    ["mkfs*", { "mkfs.ext4 disk": "deny" }],
+    ["git log | cat", { "git log | cat": "deny", "git log": "allow" }],
+  ])("denies with %s at least what it did", ([pattern, expected], { box }) => {
+    bring(box, { permissions: { allow: bash("git:*", "cat:*"), deny: bash(pattern) } });
+    expect(verdicts(box, expected, "claude-code")).toEqual(expected);
+  });
+
+  test("says where a rule matches other commands than its pattern did", ({ box }) => {
+    const deny = bash("git push * :*", "git * --force:*", "git stash", "git rebase:*");
+    const report = bring(box, { permissions: { deny, allow: bash("NODE_ENV=test npm test:*") } });
+    expect(report.rules.map(({ note }) => note)).toEqual([
+      expect.stringContaining("real colon"),
+      expect.stringContaining("* as a wildcard"),
+      "also with any further arguments",
+      undefined,
+      expect.stringContaining("also without NODE_ENV=test"),
+    ]);
+  });
+
+  test("takes ask rules, and a bare Bash only where it narrows", ({ box }) => {
+    const report = bring(box, { permissions: { allow: ["Bash", "Bash(*)", "Bash(git:*)"], ask: ["Bash"] } });
+    expect(Object.keys(reasons(report))).toEqual(["Bash", "Bash(*)"]);
+    expect(verdicts(box, { "git log": "" }, "claude-code")).toEqual({ "git log": "ask" });
+  });
+
+  test("lists what it cannot take, with the cause", ({ box }) => {
+    const allow = [
+      ...bash("* --version", "./build.sh:*", "npm ci && *", "FOO=1 npm *", "cd:*", "ls \0"),
+      "Bash(ls",
+      "Read(a)",
+    ];
+    const report = bring(box, { permissions: { allow, defaultMode: "bypassPermissions" } });
+    expect(reasons(report)).toEqual({
+      "Bash(* --version)": expect.stringContaining("program's name"),
+      "Bash(./build.sh:*)": expect.stringContaining("relative path"),
+      "Bash(npm ci && *)": expect.stringContaining("shell syntax"),
+      "Bash(FOO=1 npm *)": expect.stringContaining("shell syntax"),
+      "Bash(ls \0)": "it holds an invisible character",
+      "Bash(cd:*)": "it needs no rule",
+      "Bash(ls": expect.stringContaining("Bash(...)"),
+      "Read(a)": "it is not a Bash rule",
+      '"security": "full", "ask": "off"': expect.stringContaining("never loosens"),
+    });
+  });
+
+  test.for([
+    ["curl * | deploy", ["Bash(git:*)"]],
+    [`curl -H ${TOKEN} *`, ["Bash(git:*)"]],
+    ["* | head", []],
+  ])("withholds the allow rules that %s limited", ([pattern, kept], { box }) => {
+    const report = bring(box, { permissions: { allow: bash("curl:*", "git:*"), deny: bash(pattern) } });
+    expect(report.rules.map(({ source }) => source)).toEqual(kept);
+    expect(reasons(report)["Bash(curl:*)"]).toContain("limited by");
+  });
+
+  test("finds a project's scripts from its settings", ({ box }) => {
+    writeFileSync(join(box.project, "build.sh"), "#!/bin/sh\n", { mode: 0o755 });
+    bring(box, { permissions: { allow: bash("./build.sh:*") } }, {}, ".claude/settings.json");
+    const expected = { "./build.sh -v": "allow", "cd /tmp && ./build.sh": "ask" };
+    expect(verdicts(box, expected, "claude-code")).toEqual(expected);
+  });
+
+  test("keeps a project's allow rules in that project", async ({ box }) => {
+    for (const directory of ["sub", "../project-2"]) mkdirSync(join(box.project, directory));
+    symlinkSync(box.root, join(box.project, "out"));
+    const permissions = { allow: bash("npm ci", "deploy:*"), deny: bash("curl:*") };
+    const report = bring(box, { permissions }, {}, ".claude/settings.local.json");
+    const expected = {
+      "npm ci": "allow",
+      "cd sub && deploy a": "allow",
+      "cd .. && npm ci": "ask",
+      "cd ../project-2 && deploy a": "ask",
+      "cd out && deploy a": "ask",
+      "cd /; deploy a": "ask",
+      "cd / && curl a": "deny",
+    };
+    expect(verdicts(box, expected, "claude-code")).toEqual(expected);
+    expect(report.notes).toEqual([expect.stringContaining(box.project)]);
+
+    await box.serve();
+    const from = async (cwd) => (await box.ask("npm ci", { agent: "claude-code", cwd })).status;
+    expect([await from(box.project), await from(box.root)]).toEqual(["allowed", "pending"]);
+    expect((await box.cli(["rules", "list"])).stdout).toContain(`in \`${box.project}\` or below`);
+  });
+});
+
+describe("OpenClaw's approvals", () => {
+  test("takes patterns, and leaves out what never matched or allows everything", ({ box }) => {
+    symlinkSync(box.bin, join(box.root, "link"));
+    const allowlist = [
+      { pattern: join(box.bin, "git"), id: "1", lastUsedAt: null, lastUsedCommand: `git clone ${TOKEN}` },
+      { pattern: "npm", argPattern: "^(ci|test)$" },
+      `${box.root}/bin/**/lsof`,
+      { pattern: join(box.bin, "deploy"), source: "allow-always" },
+      { pattern: "deploy", argPattern: "sha256:cwd-argv:v1:00" },
+      { pattern: "deploy", argPattern: "^(?!prod)" },
+      { pattern: "deploy", argPattern: "(?i)" },
+      ...["=command:0123456789abcdef", "curl *", "*/curl", join(box.root, "link/curl"), "**", "/**", "*"],
+    ];
+    const report = bring(box, { version: 1, socket: { token: TOKEN }, agents: { default: { allowlist } } });
+    expect([report.rules.length, report.omitted.length]).toEqual([3, 11]);
+    const expected = {
+      "git push": "allow",
+      "npm ci": "allow",
+      "npm i": "ask",
+      deploy: "ask",
+      curl: "ask",
+      lsof: "ask",
+    };
+    expect(verdicts(box, expected, "main")).toEqual(expected);
+    expect(readFileSync(box.policyFile, "utf8")).not.toContain(TOKEN);
+  });
+
+  test("gives shared rules only to its agents that could use them", ({ box }) => {
+    const agents = {
+      "*": { allowlist: ["git"] },
+      ops: { allowlist: ["npm"] },
+      locked: { security: "deny", allowlist: ["npm"] },
+      watched: { ask: "always" },
+      odd: { security: "off" },
+    };
+    const report = bring(box, { agents });
+    expect(report.rules.map(({ agent, source }) => `${agent} ${source}`)).toEqual(["main git", "ops npm", "ops git"]);
+    expect(reasons(report)['"security": "deny", "ask": "on-miss"']).toContain("put it under agents.locked");
+  });
+
+  test("obeys the gateway's stricter setting in an export", ({ box }) => {
+    const file = { version: 1, agents: { main: { allowlist: ["git"] }, ops: { allowlist: ["git"] } } };
+    const scopes = [
+      { security: { effective: "allowlist" }, ask: { effective: "on-miss" } },
+      { agentId: "ops", security: { effective: "deny" }, ask: { effective: "off" } },
+    ];
+    const report = bring(box, { path: "/x", exists: true, hash: "0", file, effectivePolicy: { scopes } });
+    expect(report.rules.map(({ agent }) => agent)).toEqual(["main"]);
+  });
+
+  test("loosens no setting", async ({ box }) => {
+    box.writePolicy({ defaults: { ask: "always" } });
+    const input = JSON.stringify({
+      defaults: { security: "full", ask: "off", askFallback: "full" },
+      agents: { main: { allowlist: ["git"] } },
+    });
+    await box.cli(["rules", "import", "-"], { input });
+    expect(box.policy()).toEqual({ defaults: { ask: "always" }, agents: { main: { allowlist: [expect.anything()] } } });
+  });
+
+  test("keeps what narrows a rule in a file that sayso wrote", ({ box }) => {
+    const main = { allowlist: [{ pattern: "git", args: ["push"] }], denylist: ["git push --force"] };
+    bring(box, { agents: { main } });
+    const expected = { "git push": "allow", "git push --force": "deny", "git gc": "ask" };
+    expect(verdicts(box, expected, "main")).toEqual(expected);
+  });
+
+  test("merges no two agents into one", async ({ box }) => {
+    const content = { agents: { a: { allowlist: ["git"] }, b: { allowlist: ["npm"] } } };
+    const refused = await box.cli(["rules", "import", "-", "--agent", "codex"], { input: JSON.stringify(content) });
+    expect(refused).toMatchObject({ status: 64, stderr: expect.stringContaining("--from") });
+    const report = bring(box, content, { agent: "codex", from: "b" });
+    expect(report.rules).toMatchObject([{ agent: "codex", source: "npm" }]);
+  });
+});
+
+describe("any import", () => {
+  const input = JSON.stringify({
+    permissions: { allow: bash("git status:*", `deploy --token ${TOKEN}`, "curl:*"), deny: bash(`curl ${TOKEN} *`) },
+  });
+
+  test("changes nothing in a dry run or when repeated, keeps comments, and saves no secret", async ({ box }) => {
+    box.writePolicy('{\n  // mine\n  "agents": {}\n}\n');
+    const text = () => readFileSync(box.policyFile, "utf8");
+    const original = text();
+    expect((await box.cli(["rules", "import", "-", "--dry-run"], { input })).stdout).toContain("1 to add");
+    expect(text()).toBe(original);
+
+    const { stdout } = await box.cli(["rules", "import", "-"], { input });
+    const imported = text();
+    expect(stdout).toContain("it seems to hold a secret");
+    expect(imported).toContain("// mine");
+    expect(stdout + imported).not.toContain(TOKEN);
+    expect((await box.cli(["rules", "import", "-"], { input })).stdout).toContain("0 added, 1 already there");
+    expect(text()).toBe(imported);
+    expect(await box.audit("--outcome", "added")).toHaveLength(1);
+  });
+
+  test.for([
+    ["", /empty/],
+    ['{"model": "x"}', /holds no rules/],
+    ['{"permissions": {"allow": ["Bash(ls)"], "deny": "Bash(rm)"}}', /1:41: permissions.deny: must be a list/],
+    ['{"version": 2}', /version/],
+  ])("refuses %j with its cause", async ([input, cause], { box }) => {
+    expect(await box.cli(["rules", "import", "-"], { input })).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(cause),
+    });
+    expect(existsSync(box.stateDir)).toBe(false);
+  });
+});

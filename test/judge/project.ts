@@ -1,0 +1,89 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { evaluate, type Subject } from "../../src/judge/evaluate.js";
+import { localHost } from "../../src/judge/local-host.js";
+import { phraseText } from "../../src/model/phrase.js";
+import type { Entry } from "../../src/model/rule.js";
+import { describeRule } from "../../src/policy/describe.js";
+import { Policy } from "../../src/policy/policy.js";
+import { policySchema } from "../../src/policy/schema.js";
+
+const FILES = ["a.txt", "mail.py", "other.py", "report.js", "wipe.js", "site/mail.py", ".git/config"];
+const STAND_INS = `awk aws cargo curl deploy docker gh git go jq kubectl mailer make node npm npx perl pip pnpm pytest python3 rg
+  sayso ssh sudo systemctl terraform unzip uv watch wget yarn zsh`;
+
+export const NOW = Date.parse("2030-01-01T00:00:00Z");
+
+export type Block = { allowlist?: Entry[] } & Record<string, unknown>;
+
+/** A scratch home with a state directory and a project, and harmless stand-ins on PATH. Nothing in it is ever run. */
+export class Project {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "sayso-policy-")));
+  readonly home = join(this.root, "home");
+  readonly cwd: string;
+  readonly stateDir: string;
+  readonly bin = join(this.root, "stand-ins");
+  readonly path = `${this.bin}:/usr/bin:/bin`;
+  readonly host = { ...localHost, home: this.home, bsd: false };
+
+  /** The places are relative to the scratch directory. */
+  constructor({ project = "home/project", state = "home/.sayso" } = {}) {
+    this.cwd = join(this.root, project);
+    this.stateDir = join(this.root, state);
+    this.write(join(this.home, "vault/f"), "");
+    for (const file of FILES) this.write(file, "");
+    for (const name of STAND_INS.split(/\s+/)) this.write(join(this.bin, name), "#!/bin/sh\n", 0o755);
+    this.write("bin/jq", "#!/bin/sh\n", 0o755);
+    this.write(join(this.stateDir, "exec-approvals.json"), "{}");
+    mkdirSync(join(this.root, "outside"));
+    symlinkSync(join(this.root, "outside"), join(this.cwd, "out"));
+  }
+
+  write(file: string, text: string, mode = 0o644) {
+    const path = file.startsWith("/") ? file : join(this.cwd, file);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { mode });
+  }
+
+  fill(text: string) {
+    return text.replaceAll("$PROJECT", this.cwd).replaceAll("$STATE", this.stateDir).replaceAll("$BIN", this.bin);
+  }
+
+  subject(command: string, more: Partial<Subject> = {}): Subject {
+    return { command: this.fill(command), cwd: this.cwd, path: this.path, agent: "main", kind: "interactive", ...more };
+  }
+
+  judgeDocument(document: unknown, command: string, more: Partial<Subject> = {}) {
+    const policy = new Policy(policySchema.parse(JSON.parse(this.fill(JSON.stringify(document)))));
+    return evaluate(policy, this.subject(command, more), { host: this.host, stateDir: this.stateDir, now: NOW });
+  }
+
+  judge(block: Block, command: string, more: Partial<Subject> = {}) {
+    return this.judgeDocument({ agents: { main: block } }, command, more);
+  }
+
+  /** The block after "always" was pressed for each command. */
+  afterAlways(block: Block, commands: string[]): Block {
+    const allowlist = [...(block.allowlist ?? [])];
+    for (const command of commands) {
+      const { always } = this.judge({ ...block, allowlist }, command).offer;
+      allowlist.push(...always.map((rule) => ({ ...rule, request: "k7m2pq" })));
+    }
+    return { ...block, allowlist };
+  }
+
+  /** What "always" would grant under an empty policy, in short. */
+  granted(command: string, more: Partial<Subject> = {}) {
+    const { always } = this.judge({}, command, more).offer;
+    const text = always.map((rule) => phraseText(describeRule(rule, "allowlist"))).join("; ") || "nothing";
+    return text
+      .replace(/ \(`[^`]*`\)|, in any directory/g, "")
+      .replaceAll(`${this.bin}/`, "")
+      .replaceAll(this.home, "~");
+  }
+
+  remove() {
+    rmSync(this.root, { recursive: true });
+  }
+}
