@@ -15,6 +15,7 @@ const range = (count) => Array.from({ length: count }, (_, index) => index);
 test("200 concurrent grants, while 8 other processes change the file, lose nothing", async ({ box }) => {
   box.writePolicy({ version: 1, agents: { main: { allowlist: ["ls", ...range(8).map((n) => `doomed${n}`)] } } });
   for (const n of range(200)) box.program(`tool${n}`);
+  for (const n of range(32)) box.program(`cli${n % 8}-${n >> 3}`);
   await box.serve();
   const doomed = (await box.call("operator", "GET", "/v1/rules")).body.rules.slice(1);
   const requests = await Promise.all(range(200).map((n) => box.ask(`tool${n}`, { session: `s${n % 10}` })));
