@@ -7,7 +7,8 @@ const BUNDLED = ["hono", "kysely", "zod"];
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));
-const base = { bundle: true, platform: "node", target: "node20", external, logLevel: "warning" };
+const sourcemap = process.env.SAYSO_COVERAGE ? "external" : false;
+const base = { bundle: true, platform: "node", target: "node20", external, sourcemap, logLevel: "warning" };
 
 rmSync("dist/chunks", { recursive: true, force: true });
 await Promise.all([
