@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { SaysoError } from "../../src/base/error.js";
+import { quoteWords } from "../../src/base/quote.js";
 import { parseDocument } from "../../src/config/jsonc.js";
 import { linkTarget, whyNeverMatches } from "../../src/judge/flaws.js";
 import { LISTS, type Rule } from "../../src/model/rule.js";
 import { canonicalAgent, toRule } from "../../src/policy/rule.js";
-import { joinWords } from "../../src/policy/shorthand.js";
 import { type Disk, nameOf } from "../../src/shell/disk.js";
 import type { Conversion, Format, Item, Source } from "./conversion.js";
 
@@ -166,12 +166,12 @@ function allowRule(entry: Entry, disk: Disk): Rule | string {
   if (typeof (given.argPattern ?? "") !== "string") return "its argPattern is not text";
   const pattern = given.pattern.trim();
   const dead = whyNeverMatches({ ...given, pattern }, "allowlist", 0);
-  const spelledOut = /^[\w.-]+\s/.test(pattern) ? `; if you want it: sayso rules add ${joinWords([pattern])}` : "";
+  const spelledOut = /^[\w.-]+\s/.test(pattern) ? `; if you want it: sayso rules add ${quoteWords([pattern])}` : "";
   if (dead) return `it would match nothing: ${dead}${spelledOut}`;
   if (pattern.includes("\\")) return "it holds a backslash, as a Windows path does";
   const real = linkTarget({ pattern }, disk);
   if (real) {
-    const remedy = /[*?]/.test(pattern) ? "" : `; if you want it: sayso rules add ${joinWords([nameOf(pattern)])}`;
+    const remedy = /[*?]/.test(pattern) ? "" : `; if you want it: sayso rules add ${quoteWords([nameOf(pattern)])}`;
     return `it never matched, since OpenClaw compares real paths and this is a link to ${real}${remedy}`;
   }
   if (given.argPattern !== undefined && !meansTheSame(given.argPattern)) {

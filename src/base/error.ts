@@ -1,13 +1,75 @@
-/** A failure that the user can act on: the message names the place and the remedy, and never a secret. */
-export class SaysoError extends Error {
+/** Programs switch on these, so a released code keeps its name and its meaning. */
+export type ErrorCode =
+  // The caller's mistake.
+  | "usage"
+  | "bad_request"
+  | "bad_input"
+  | "too_large"
+  | "not_found"
+  | "not_offered"
+  | "conflict"
+  | "already_settled"
+  | "exists"
+  | "cancelled"
+  // The daemon and the way to it.
+  | "no_daemon"
+  | "connection_lost"
+  | "unavailable"
+  | "bad_answer"
+  | "already_running"
+  | "displaced"
+  | "internal"
+  // The files that people write.
+  | "config_missing"
+  | "config_unreadable"
+  | "config_invalid"
+  | "config_unwritable"
+  | "config_env_missing"
+  | "config_port"
+  | "config_refused"
+  | "policy_missing"
+  | "policy_moved"
+  | "policy_unreadable"
+  | "policy_invalid"
+  | "import_missing"
+  | "import_unreadable"
+  | "import_invalid"
+  // The state directory and the disk.
+  | "state_unsafe"
+  | "state_unusable"
+  | "state_ledger"
+  | "ledger_failed"
+  | "store_failed"
+  | "unrecorded"
+  | "disk_unreadable"
+  // Set-up, and all else.
+  | "pairing_failed"
+  | "service_failed"
+  | "unreachable"
+  | "failed";
+
+/** A code that is written in the source must be a listed one. One that arrives from the daemon is any text. */
+type GivenCode<Code extends string> = Code & (string extends Code ? string : ErrorCode);
+
+/** A failure that the user can act on. Its `message` is the problem and then the remedy, and never holds a secret. */
+export class SaysoError<Code extends string = string> extends Error {
   override readonly name: string = "SaysoError";
+  readonly code: ErrorCode;
 
   constructor(
-    readonly code: string,
-    message: string,
+    code: GivenCode<Code>,
+    /** What is wrong, and where. */
+    readonly problem: string,
+    /** What to do about it, unless the problem makes that plain. */
+    readonly remedy?: string,
   ) {
-    super(message);
+    super(remedy === undefined ? problem : `${problem}; ${remedy}`);
+    this.code = code as ErrorCode;
   }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is SaysoError {
+  return error instanceof SaysoError && codes.includes(error.code);
 }
 
 export function messageOf(error: unknown): string {

@@ -22,11 +22,11 @@ export function locateStateDir(given?: string): string {
 /** Nothing secret crosses the sockets, so who can write here is the only proof of who answers. */
 export function assertPrivate(path: string, stats: Stats): void {
   if (stats.uid !== process.getuid?.()) {
-    throw new SaysoError("state_unsafe", `${path} belongs to another user (uid ${stats.uid}); use one of your own`);
+    throw new SaysoError("state_unsafe", `${path} belongs to another user (uid ${stats.uid})`, "use one of your own");
   }
   if (stats.mode & 0o022) {
     const remedy = `check what it holds, then run: chmod go-rwx ${path}`;
-    throw new SaysoError("state_unsafe", `${path} can be written by other users; ${remedy}`);
+    throw new SaysoError("state_unsafe", `${path} can be written by other users`, remedy);
   }
 }
 
@@ -45,10 +45,7 @@ export function socketPath(stateDir: string, name: SocketName): string {
   const maxBytes = process.platform === "linux" ? 107 : 103;
   if (Buffer.byteLength(path) > maxBytes) {
     const remedy = "name a shorter state directory, or a short symlink to this one";
-    throw new SaysoError(
-      "state_unsafe",
-      `${path} is over the ${maxBytes} bytes that a socket's path may have; ${remedy}`,
-    );
+    throw new SaysoError("state_unsafe", `${path} is over the ${maxBytes} bytes that a socket's path may have`, remedy);
   }
   return path;
 }
@@ -59,7 +56,7 @@ export function trustedSocket(stateDir: string, name: SocketName): string | unde
   const path = socketPath(stateDir, name);
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
-  if (!stats.isSocket()) throw new SaysoError("state_unsafe", `${path} is not a socket; remove it`);
+  if (!stats.isSocket()) throw new SaysoError("state_unsafe", `${path} is not a socket`, "remove it");
   assertPrivate(path, stats);
   return path;
 }

@@ -1,12 +1,13 @@
 import { spawn } from "node:child_process";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DAY } from "../base/duration.js";
-import { codeOf, messageOf, SaysoError } from "../base/error.js";
+import pRetry from "p-retry";
+import { exitStatusOf, startBash } from "../base/bash.js";
+import { DAY, SECOND } from "../base/duration.js";
+import { hasCode, messageOf, SaysoError } from "../base/error.js";
 import { SaysoClient } from "../client/client.js";
 import type { CommandRequest, CommandResult } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
-import { exitStatusOf, startBash } from "./bash.js";
 import { selfCommand } from "./self.js";
 
 const OUTPUT_KEPT_CHARS = 64 * 1024;
@@ -65,13 +66,14 @@ async function capture({ command, cwd }: CommandRequest): Promise<CommandResult>
 }
 
 /** Nobody is there to be told, so it outlasts a daemon that is away or cannot write. */
-async function despiteOutages<T>(call: () => Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(1000)) {
-    try {
-      return await call();
-    } catch (error) {
-      const passing = ["no_daemon", "connection_lost", "unavailable", "ledger_failed"].includes(codeOf(error) ?? "");
-      if (!passing || Date.now() > deadline) throw error;
-    }
-  }
+function despiteOutages<T>(call: () => Promise<T>): Promise<T> {
+  return pRetry(call, {
+    forever: true,
+    factor: 1,
+    minTimeout: SECOND,
+    maxRetryTime: PATIENCE_MS,
+    onFailedAttempt(error) {
+      if (!hasCode(error, "no_daemon", "connection_lost", "unavailable", "ledger_failed")) throw error;
+    },
+  });
 }

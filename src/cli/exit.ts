@@ -1,11 +1,40 @@
-import { codeOf } from "../base/error.js";
+import { type ErrorCode, SaysoError } from "../base/error.js";
 
 /** From sysexits.h. */
 export const EXIT = { failed: 1, usage: 64, noDaemon: 69, expired: 75, denied: 77, config: 78 } as const;
 
+/** A service is not restarted after `EXIT.config`, so that is for faults which only a person can mend. */
+const STATUS_BY_CODE: Partial<Record<ErrorCode, number>> = {
+  usage: EXIT.usage,
+  bad_request: EXIT.usage,
+  too_large: EXIT.usage,
+  no_daemon: EXIT.noDaemon,
+  connection_lost: EXIT.noDaemon,
+  unavailable: EXIT.noDaemon,
+  config_missing: EXIT.config,
+  config_unreadable: EXIT.config,
+  config_invalid: EXIT.config,
+  config_unwritable: EXIT.config,
+  config_env_missing: EXIT.config,
+  config_port: EXIT.config,
+  config_refused: EXIT.config,
+  policy_missing: EXIT.config,
+  policy_moved: EXIT.config,
+  policy_unreadable: EXIT.config,
+  policy_invalid: EXIT.config,
+  state_unsafe: EXIT.config,
+  state_unusable: EXIT.config,
+  state_ledger: EXIT.config,
+};
+
 export function exitStatusFor(error: unknown): number {
-  const code = codeOf(error) ?? "";
-  if (/^(usage|bad_request|too_large)$/.test(code)) return EXIT.usage;
-  if (/^(no_daemon|connection_lost|unavailable)$/.test(code)) return EXIT.noDaemon;
-  return /^(config|policy|state)_/.test(code) ? EXIT.config : EXIT.failed;
+  if (!(error instanceof SaysoError)) return EXIT.failed;
+  return STATUS_BY_CODE[error.code] ?? EXIT.failed;
+}
+
+const GRACE_MS = 500;
+
+/** The chat SDKs leave timers and sockets behind, which would keep a finished command alive. */
+export function exitSoon(): void {
+  setTimeout(() => process.stdout.write("", () => process.exit()), GRACE_MS).unref();
 }

@@ -1,10 +1,10 @@
+import { exitStatusOf, signalStatus, startBash } from "../base/bash.js";
 import { SaysoError } from "../base/error.js";
+import { quoteWords } from "../base/quote.js";
 import { visible } from "../base/visible.js";
 import { newCallId, SaysoClient } from "../client/client.js";
 import type { Answer, CommandRequest, RequestKind } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
-import { exitStatusOf, quoteWords, signalStatus, startBash } from "./bash.js";
-import { detach } from "./detach.js";
 import { EXIT } from "./exit.js";
 
 export interface RunOptions {
@@ -45,6 +45,7 @@ export async function run({ stateDir }: Locations, words: string[], options: Run
   }
 
   if (answer.status === "pending" && options.detach) {
+    const { detach } = await import("./detach.js");
     console.log(visible(await detach(client, request)));
     return 0;
   }

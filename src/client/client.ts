@@ -1,7 +1,7 @@
-import { codeOf, SaysoError } from "../base/error.js";
+import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
 import type { Answer, CommandRequest, CommandResult } from "./protocol.js";
-import { type Call, callDaemon } from "./transport.js";
+import { callDaemon, type DaemonCall } from "./transport.js";
 
 export interface ClientOptions {
   /** Default: SAYSO_STATE_DIR, else ~/.sayso. */
@@ -77,9 +77,8 @@ export class SaysoClient {
           if (pending?.id) await this.withdraw(pending.id, attempt.callId).catch(() => undefined);
           throw signal.reason;
         }
-        const code = codeOf(error);
         const reached = pending !== undefined || giveUpAt !== undefined;
-        const passing = code === "connection_lost" || code === "unavailable" || (code === "no_daemon" && reached);
+        const passing = hasCode(error, "connection_lost", "unavailable") || (reached && hasCode(error, "no_daemon"));
         giveUpAt ??= pending ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, FIRST_ANSWER_RETRY_MS);
         // Parking needs the daemon, so it is waited for past the deadline: otherwise nothing would wake the session.
         if (!passing || Date.now() >= (park ? giveUpAt : Math.min(deadline, giveUpAt))) throw error;
@@ -101,7 +100,7 @@ export class SaysoClient {
     await this.call({ method: "POST", path: `/v1/requests/${encodeURIComponent(id)}/result`, body: result });
   }
 
-  private call(call: Omit<Call, "stateDir" | "socket">): Promise<unknown> {
+  private call(call: Omit<DaemonCall, "stateDir" | "socket">): Promise<unknown> {
     return callDaemon({ ...call, stateDir: this.stateDir, socket: "agent.sock" });
   }
 }

@@ -1,3 +1,13 @@
-export { SaysoError } from "../base/error.js";
+import { type ErrorCode, SaysoError } from "../base/error.js";
+
+/** Other programs see `code` as any text: a newer daemon may send new codes, and they may make errors of their own. */
+interface ClientError extends Error {
+  readonly code: ErrorCode | (string & {});
+  readonly problem?: string;
+  readonly remedy?: string;
+}
+const ClientError = SaysoError as new (code: string, message: string, remedy?: string) => ClientError;
+
 export { type ClientOptions, SaysoClient, type WaitOptions } from "./client.js";
 export type { Answer, CommandRequest, CommandResult, RequestKind } from "./protocol.js";
+export { ClientError as SaysoError, type ErrorCode };

@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import { codeOf, SaysoError } from "../base/error.js";
 import { defaultStateDir, type SocketName, trustedSocket } from "../base/state-dir.js";
 
-export interface Call {
+export interface DaemonCall {
   stateDir: string;
   socket: SocketName;
   method: "GET" | "POST" | "DELETE";
@@ -20,7 +20,7 @@ const DEFAULT_SILENCE_MS = 30_000;
  * arrive whole, and otherwise the daemon's own error code.
  * HTTP/1.0 over node:net needs no chunk decoding, and spares every hook the loading of node:http.
  */
-export function callDaemon(call: Call): Promise<unknown> {
+export function callDaemon(call: DaemonCall): Promise<unknown> {
   return new Promise<Buffer>((resolve, reject) => {
     call.signal?.throwIfAborted();
     const path = trustedSocket(call.stateDir, call.socket);
@@ -58,10 +58,11 @@ function readResponse(bytes: Buffer): unknown {
   }
   if (status === "200") return body;
   const error = (body as { error?: { code?: unknown; message?: unknown } } | null)?.error;
-  throw new SaysoError(String(error?.code ?? "bad_answer"), String(error?.message ?? `the daemon answered ${status}`));
+  const code = String(error?.code ?? "bad_answer");
+  throw new SaysoError(code, String(error?.message ?? `the daemon answered ${status}`));
 }
 
 function noDaemon(stateDir: string): SaysoError {
   const option = stateDir === defaultStateDir() ? "" : ` --state-dir ${stateDir}`;
-  return new SaysoError("no_daemon", `no sayso daemon is running; start one with: sayso serve${option}`);
+  return new SaysoError("no_daemon", "no sayso daemon is running", `start one with: sayso serve${option}`);
 }

@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import type { JSONPath } from "jsonc-parser";
 import * as z from "zod";
 
@@ -80,17 +81,4 @@ function keysAt(schema: z.core.$ZodType, path: JSONPath): string[] {
   }
   const { def } = schema._zod;
   return "innerType" in def ? keysAt(def.innerType as z.core.$ZodType, path) : [];
-}
-
-/** Levenshtein distance. */
-function distance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      next.push(Math.min((next[j] ?? 0) + 1, (row[j + 1] ?? 0) + 1, (row[j] ?? 0) + (a[i] === b[j] ? 0 : 1)));
-    }
-    row = next;
-  }
-  return row[b.length] ?? 0;
 }

@@ -91,8 +91,8 @@ function remove(text: string, container: Node, indexes: ReadonlySet<number>): st
   });
   const edited = apply(text, splices);
   const close = endOf(container) - 1 - (text.length - edited.length);
-  const hollow = edited.slice(container.offset + 1, close).trim() === "";
-  return hollow ? edited.slice(0, container.offset + 1) + edited.slice(close) : edited;
+  const isEmpty = edited.slice(container.offset + 1, close).trim() === "";
+  return isEmpty ? edited.slice(0, container.offset + 1) + edited.slice(close) : edited;
 }
 
 /** Takes the line break before the node too, unless more follows on its line, which could then join a `//` comment. */

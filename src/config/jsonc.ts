@@ -9,12 +9,13 @@ import {
 import type { z } from "zod";
 import { SaysoError } from "../base/error.js";
 import { explainIssues } from "./issues.js";
+import { NUL_PROBLEM } from "./text-file.js";
 
-export interface Source {
+export interface DocumentSource {
   file: string;
   text: string;
   /** Begins every error's code. */
-  kind: string;
+  kind: "config" | "policy" | "import";
   /** Rewrites each string value; what it throws is reported at that string. */
   mapString?: (value: string) => string;
 }
@@ -41,7 +42,7 @@ export function isNoteKey(key: string): boolean {
 }
 
 /** Reads JSON with comments through a schema. An error names the file, line, column and key. */
-export function parseDocument<T>(source: Source, schema: z.ZodType<T>): T {
+export function parseDocument<T>(source: DocumentSource, schema: z.ZodType<T>): T {
   const { text, kind } = source;
   const at = (offset: number, path: JSONPath, problem: string): string => {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
@@ -87,7 +88,7 @@ export function parseDocument<T>(source: Source, schema: z.ZodType<T>): T {
       return source.mapString(node.value);
     } catch (error) {
       if (!(error instanceof SaysoError)) throw error;
-      throw new SaysoError(error.code, at(node.offset, path, error.message));
+      throw new SaysoError(error.code, at(node.offset, path, error.problem), error.remedy);
     }
   };
 
@@ -111,6 +112,7 @@ function offsetOf(root: Node, path: JSONPath): number {
 
 function syntaxProblem(text: string, error: ParseError | undefined): string {
   if (!error || text.trim() === "") return "the file is empty";
+  if (text.includes("\0")) return NUL_PROBLEM;
   const rest = text.slice(error.offset);
   const name = printParseErrorCode(error.error);
   if (rest.trim() === "" || (name === "UnexpectedEndOfString" && !rest.includes("\n"))) {

@@ -1,10 +1,9 @@
-import { join } from "node:path";
 import type { z } from "zod";
 import { SaysoError } from "../base/error.js";
 import { readEnvFile } from "./env-file.js";
 import { parseDocument } from "./jsonc.js";
 import { type Channels, type Config, configSchema } from "./schema.js";
-import { defaultConfigFile, type Locations } from "./state.js";
+import { defaultConfigFile, envFile, type Locations } from "./state.js";
 import { readTextFile } from "./text-file.js";
 
 /** The environment wins over .env, whose values stay out of process.env so that no child process gets them. */
@@ -14,13 +13,12 @@ export function loadConfig<C extends Channels>(locations: Locations, channels: z
   if (text === undefined && file !== defaultConfigFile(stateDir)) {
     throw new SaysoError("config_missing", `${file}: no such file`);
   }
-  const envFile = join(stateDir, ".env");
-  const variables = readEnvFile(envFile);
+  const variables = readEnvFile(envFile(stateDir));
   if (!text?.trim()) return {};
   const expand = (whole: string, name: string): string => {
     if (whole.startsWith("$$")) return whole.slice(1);
     const value = process.env[name] || variables.get(name);
-    if (!value) throw new SaysoError("config_env_missing", `set ${name} in the environment or in ${envFile}`);
+    if (!value) throw new SaysoError("config_env_missing", `set ${name} in the environment or in ${envFile(stateDir)}`);
     return value;
   };
   const mapString = (value: string): string =>

@@ -8,8 +8,6 @@ export interface Route {
   approvers: string[];
 }
 
-/** Where a card goes. */
-
 export const addressKey = ({ channel, target }: Address): string => `${channel} ${target.kind} ${target.id}`;
 
 type AgentConfig = NonNullable<Config["agents"]>[string];

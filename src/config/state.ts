@@ -9,6 +9,7 @@ export interface Locations {
 }
 
 export const defaultConfigFile = (stateDir: string): string => join(stateDir, "config.json");
+export const envFile = (stateDir: string): string => join(stateDir, ".env");
 export const policyFile = (stateDir: string): string => join(stateDir, "exec-approvals.json");
 export const ledgerFile = (stateDir: string): string => join(stateDir, "ledger.sqlite");
 export const lockFile = (stateDir: string): string => join(stateDir, "daemon.lock");
@@ -22,7 +23,7 @@ export function ensureStateDir(stateDir: string): void {
   }
   checkStateDir(stateDir);
   chmodSync(stateDir, 0o700);
-  for (const file of [defaultConfigFile(stateDir), policyFile(stateDir), join(stateDir, ".env")]) {
+  for (const file of [defaultConfigFile(stateDir), policyFile(stateDir), envFile(stateDir)]) {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile()) continue;
     // Root may provide a file that the user cannot change.

@@ -104,13 +104,31 @@ export interface Channel {
  */
 export type ChannelFault = "unavailable" | "rate-limited" | "gone" | "rejected" | "refused" | "contested";
 
+/** A fault that a person can mend. */
+export interface ChannelAdvice {
+  /** One sentence, without its full stop. */
+  problem: string;
+  /** Whole sentences. */
+  remedy: string;
+  /** The remedy for someone who is giving a token to `sayso init`, if `remedy` names its key in the config. */
+  setupRemedy?: string;
+}
+
 /** Its message is shown to the operator: it gives the remedy, and never a token. It keeps no cause, which might. */
 export class ChannelError extends Error {
+  readonly problem: string;
+  readonly remedy?: string;
+  readonly setupRemedy?: string;
+
   constructor(
     readonly fault: ChannelFault,
-    message: string,
+    text: string | ChannelAdvice,
     readonly retryAfterMs?: number,
   ) {
-    super(message);
+    const advice: Partial<ChannelAdvice> & { problem: string } = typeof text === "string" ? { problem: text } : text;
+    super(advice.remedy ? `${advice.problem}. ${advice.remedy}` : advice.problem);
+    this.problem = advice.problem;
+    this.remedy = advice.remedy;
+    this.setupRemedy = advice.setupRemedy;
   }
 }

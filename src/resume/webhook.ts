@@ -1,9 +1,11 @@
-import { createHmac } from "node:crypto";
 import { codeOf, messageOf } from "../base/error.js";
 
 const TIMEOUT_MS = 15_000;
 
-/** Standard Webhooks keys are base64 after `whsec_`. A bare secret that reads both ways signs both ways. */
+/**
+ * Standard Webhooks keys are base64 after `whsec_`. The library reads a bare secret in one way only, while receivers take
+ * it as text or as base64, so one that reads both ways signs both ways.
+ */
 function keysOf(secret: string): Buffer[] {
   if (secret.startsWith("whsec_")) return [Buffer.from(secret.slice("whsec_".length), "base64")];
   const decoded = Buffer.from(secret, "base64");
@@ -19,8 +21,9 @@ export async function callWebhook(
 ): Promise<void> {
   const body = JSON.stringify(payload);
   const timestamp = String(Math.floor(now / 1000));
-  const sign = (key: Buffer): string =>
-    `v1,${createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64")}`;
+  // Few daemons have a webhook, so the others do not load this.
+  const { Webhook } = await import("standardwebhooks");
+  const sign = (key: Buffer): string => new Webhook(key, { format: "raw" }).sign(id, new Date(now), body);
   const headers = {
     "content-type": "application/json",
     "webhook-id": id,

@@ -30,7 +30,6 @@ const ENCODINGS = {
   CRLF: (text) => text.replaceAll("\n", "\r\n"),
   "UTF-16": (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
   "UTF-16, big-endian": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
-  "UTF-16 with no mark": (text) => Buffer.from(text, "utf16le"),
 };
 
 describe("files as people save them", () => {
@@ -83,8 +82,14 @@ describe("errors name the file, line and key", () => {
     ['{ "agents": { "a": { "resume": { "webhook": "https://x.example" } } } }', /resume\.secret: is missing/],
     ['{ "agents": { "a": { "resume": { "command": ["sh", "-c", "say {message}"] } } } }', /as shell text/],
     [Buffer.from("{\n// caf\xe9\n}", "latin1"), /line 2 is not UTF-8/],
+    [Buffer.from(CLEAN, "utf16le"), /UTF-16 without a byte-order mark; save the file as UTF-8/],
   ])("%#", ([text, message], { box }) => {
     expect(() => load(box.writeConfig(text).writeState(".env", ENV))).toThrow(message);
+  });
+
+  test(".env in UTF-16 with no mark is refused", ({ box }) => {
+    box.writeConfig(CLEAN).writeState(".env", Buffer.from(ENV, "utf16le"));
+    expect(() => load(box)).toThrow(/\.env:1: .*UTF-16 without a byte-order mark/);
   });
 
   test("a bad line of .env is named, and its value is not", ({ box }) => {
@@ -98,6 +103,11 @@ test("no config file is an empty config, unless one was named", ({ box }) => {
   expect(() => loadConfig({ stateDir: box.stateDir, configFile: "/no/such.json" }, channelsSchema)).toThrow(
     /no such file/,
   );
+});
+
+test("a # inside an unquoted value of .env belongs to the value", ({ box }) => {
+  const config = load(box.writeConfig(CLEAN).writeState(".env", "BOT_TOKEN=123:a#bc # the bot"));
+  expect(config.channels?.telegram?.token).toBe("123:a#bc");
 });
 
 test("the environment wins over .env", ({ box }) => {

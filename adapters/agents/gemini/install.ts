@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
+import { quoteWords } from "../../../src/base/quote.js";
 import { homeDir } from "../../../src/base/state-dir.js";
-import { quoteWords } from "../../../src/cli/bash.js";
 import { Draft } from "../install/draft.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import { geminiHook } from "./hook.js";

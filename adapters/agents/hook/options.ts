@@ -1,3 +1,4 @@
+import { parseArgs } from "node:util";
 import { DAY, parseDuration } from "../../../src/base/duration.js";
 import { SaysoError } from "../../../src/base/error.js";
 import type { RequestKind } from "../../../src/client/protocol.js";
@@ -16,7 +17,17 @@ export interface HookOptions {
 }
 
 const GLOBAL_OPTION = /^--(state-dir|config)(=|$)/;
-const VALUE_OPTIONS = ["state-dir", "config", "agent", "kind", "deadline", "park-after", "pid", "withdraw"];
+const TEXT = { type: "string" } as const;
+const VALUE_OPTIONS = {
+  "state-dir": TEXT,
+  config: TEXT,
+  agent: TEXT,
+  kind: TEXT,
+  deadline: TEXT,
+  "park-after": TEXT,
+  pid: TEXT,
+  withdraw: TEXT,
+};
 const KINDS: readonly RequestKind[] = ["interactive", "cron", "subagent"];
 const MAX_DURATION_MS = 20 * DAY; // Timers overflow at 2^31 ms, and then fire at once.
 
@@ -32,17 +43,22 @@ export function hookArguments(argv: readonly string[]): string[] | undefined {
   return [args[at] ?? "", ...args.toSpliced(at, 1)];
 }
 
-/** Parsed by hand: loading a parser would cost more than all the rest of a hook. */
 export function parseHookOptions(args: readonly string[]): HookOptions {
+  // Strict mode would refuse a value that starts with a dash, which an installed hook line may have.
+  const { tokens } = parseArgs({ args: [...args], options: VALUE_OPTIONS, strict: false, tokens: true });
   const values = new Map<string, string>();
-  const rest = args.filter((arg) => arg !== "--keyboard");
-  const keyboard = rest.length < args.length;
-  for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
-    const [, name = "", attached] = /^--([a-z-]+)(?:=(.*))?$/s.exec(arg) ?? [];
-    if (!VALUE_OPTIONS.includes(name)) throw usage(`${arg} is not an option of a hook`);
-    const value = attached ?? rest.shift();
-    if (value === undefined) throw usage(`--${name} needs a value`);
-    values.set(name, value);
+  let keyboard = false;
+  for (const token of tokens) {
+    const typed = args[token.index];
+    if (typed === "--keyboard") {
+      keyboard = true;
+      continue;
+    }
+    if (token.kind !== "option" || !Object.hasOwn(VALUE_OPTIONS, token.name)) {
+      throw usage(`${typed} is not an option of a hook`);
+    }
+    if (token.value === undefined || token.value === "--keyboard") throw usage(`--${token.name} needs a value`);
+    values.set(token.name, token.value);
   }
   const kind = KINDS.find((known) => known === values.get("kind"));
   if (values.has("kind") && !kind) throw usage(`--kind must be one of ${KINDS.join(", ")}`);
@@ -71,5 +87,5 @@ export function durationOption(name: string, text: string | undefined): number |
 }
 
 function usage(problem: string): SaysoError {
-  return new SaysoError("usage", `${problem}; see sayso hook --help`);
+  return new SaysoError("usage", problem, "see sayso hook --help");
 }

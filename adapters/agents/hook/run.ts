@@ -88,7 +88,7 @@ async function withdraw(attempt: string, stateDir: string | undefined): Promise<
 }
 
 function readInput(): Promise<string> {
-  if (process.stdin.isTTY) throw new SaysoError("usage", "a hook is called by an agent; see sayso install --help");
+  if (process.stdin.isTTY) throw new SaysoError("usage", "a hook is called by an agent", "see sayso install --help");
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     process.stdin.on("data", (chunk: Buffer) => chunks.push(chunk));

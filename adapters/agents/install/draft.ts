@@ -1,12 +1,11 @@
-import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { rmSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { parseDocument } from "../../../src/config/jsonc.js";
 import { appendItems, removeItems, removeKey, setValue } from "../../../src/config/jsonc-edit.js";
-import { readTextFile } from "../../../src/config/text-file.js";
+import { readTextFile, writeTextFile } from "../../../src/config/text-file.js";
 
 /** A file and what it is to become. Nothing is written before `saveDrafts`, so one bad file changes no other. */
 export class Draft {
@@ -56,7 +55,7 @@ export class Draft {
     if (this.get(path) === undefined) return;
     const [parent, last] = [path.slice(0, -1), path.at(-1)];
     this.edit((json) => (typeof last === "number" ? removeItems(json, parent, [last]) : removeKey(json, path)));
-    if (parent.length > 0 && isHollow(this.json, parent)) this.remove(parent);
+    if (parent.length > 0 && isEmpty(this.json, parent)) this.remove(parent);
   }
 
   list(path: JSONPath): unknown[] {
@@ -78,7 +77,7 @@ export class Draft {
 }
 
 /** Judged by the text, so that a container with a comment in it stays. */
-function isHollow(json: string, path: JSONPath): boolean {
+function isEmpty(json: string, path: JSONPath): boolean {
   const root = parseTree(json, [], { allowTrailingComma: true });
   const node = root && findNodeAtLocation(root, path);
   return node?.length === 2;
@@ -90,24 +89,10 @@ export function saveDrafts(drafts: readonly Draft[]): string[] {
   for (const { file, text } of changed) {
     try {
       if (text === undefined) rmSync(file);
-      else replaceFile(file, text);
+      else writeTextFile(file, text);
     } catch (error) {
       throw new SaysoError("config_unwritable", `cannot write ${file}: ${messageOf(error)}`);
     }
   }
   return changed.map((draft) => draft.file);
-}
-
-/** Keeps a symlink and the mode. write-file-atomic alone would put a cut-off file in place when the disk is full. */
-function replaceFile(file: string, text: string): void {
-  mkdirSync(dirname(file), { recursive: true });
-  const [target, mode] = existsSync(file) ? [realpathSync(file), statSync(file).mode] : [file, 0o600];
-  const temporary = `${target}.sayso-${process.pid}`;
-  try {
-    writeFileSync(temporary, text, { mode: 0o600, flush: true });
-    chmodSync(temporary, mode);
-    renameSync(temporary, target);
-  } finally {
-    rmSync(temporary, { force: true });
-  }
 }

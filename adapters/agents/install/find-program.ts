@@ -1,11 +1,13 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, isAbsolute } from "node:path";
+import which from "which";
 
 /** Where PATH has this program. Symlinks are kept, since an upgrade moves their targets. */
 export function findProgram(name: string): string | undefined {
-  return pathDirectories()
-    .map((directory) => join(directory, name))
-    .find(isProgram);
+  const path = pathDirectories().join(delimiter);
+  // Given an empty path, `which` would search all of PATH, with its relative entries.
+  if (!path) return undefined;
+  return which.sync(name, { path, nothrow: true }) ?? undefined;
 }
 
 /** The absolute entries of PATH, in a form that can be saved. fnm's is a link that lasts only for one shell. */
@@ -14,13 +16,4 @@ export function pathDirectories(): string[] {
   return directories.map((directory) =>
     directory.includes("/fnm_multishells/") && existsSync(directory) ? realpathSync(directory) : directory,
   );
-}
-
-function isProgram(path: string): boolean {
-  try {
-    const stats = statSync(path);
-    return stats.isFile() && (stats.mode & 0o111) !== 0;
-  } catch {
-    return false;
-  }
 }

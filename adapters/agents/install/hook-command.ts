@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { DAY, HOUR } from "../../../src/base/duration.js";
-import { quoteWords } from "../../../src/cli/bash.js";
-import { SEARCH_END, type SelfCommand, searchScript } from "../../../src/cli/self.js";
+import { quoteWords } from "../../../src/base/quote.js";
+import { SEARCH_END, type SelfCommand, searchScript } from "../../../src/config/versioned-path.js";
 import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
 import type { InstallOptions } from "./installer.js";
 

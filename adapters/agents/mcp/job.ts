@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { exitStatusOf, startBash } from "../../../src/base/bash.js";
 import { formatDuration } from "../../../src/base/duration.js";
 import { messageOf } from "../../../src/base/error.js";
-import { exitStatusOf, startBash } from "../../../src/cli/bash.js";
 
 const MAX_OUTPUT_CHARS = 100_000;
 /** How long to read on after bash has exited: something it left in the background may hold the pipes for ever. */

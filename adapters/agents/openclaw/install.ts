@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
-import { codeOf, SaysoError } from "../../../src/base/error.js";
+import { hasCode, SaysoError } from "../../../src/base/error.js";
+import { quoteWords } from "../../../src/base/quote.js";
 import { homeDir, locateStateDir } from "../../../src/base/state-dir.js";
-import { quoteWords } from "../../../src/cli/bash.js";
 import { ensureStateDir } from "../../../src/config/state.js";
 import { durationOption } from "../hook/options.js";
 import { Draft, saveDrafts } from "../install/draft.js";
@@ -119,7 +119,7 @@ function editableSettings(): Draft | undefined {
   try {
     settings.get([]);
   } catch (error) {
-    if (codeOf(error) === "config_invalid") return undefined;
+    if (hasCode(error, "config_invalid")) return undefined;
     throw error;
   }
   return settings.text?.includes("$include") ? undefined : settings;

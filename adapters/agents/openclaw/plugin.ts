@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
+import { quoteWords } from "../../../src/base/quote.js";
 import { homeDir } from "../../../src/base/state-dir.js";
-import { quoteWords } from "../../../src/cli/bash.js";
 import { SaysoClient } from "../../../src/client/client.js";
 import { durationOption } from "../hook/options.js";
 import { refusalFor } from "../refusal.js";

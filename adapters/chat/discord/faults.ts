@@ -9,11 +9,11 @@ import { ChannelError } from "../../../src/model/channel.js";
 import { failing, rateLimited, unreachable } from "../faults.js";
 
 export function badToken(): ChannelError {
-  return new ChannelError(
-    "refused",
-    "Discord does not accept the token. Reset it on the Bot page of the Developer Portal, and put it in " +
-      "channels.discord.token.",
-  );
+  return new ChannelError("refused", {
+    problem: "Discord does not accept the token",
+    remedy: "Reset it on the Bot page of the Developer Portal, and put it in channels.discord.token.",
+    setupRemedy: "Reset it on the Bot page of the Developer Portal.",
+  });
 }
 
 /** `chat` is what the call was about, for the remedy. */
@@ -58,11 +58,11 @@ function apiFault(error: DiscordAPIError, chat: string | undefined): ChannelErro
     case Code.InvalidRecipients:
     case Code.CannotSendMessagesToThisUser:
     case Code.CannotSendMessagesToThisUserDueToHavingNoMutualGuilds:
-      return new ChannelError(
-        "refused",
-        `The bot cannot send a direct message on Discord to ${chat} (${why}). Check the id; that person must share a ` +
-          "server with the bot, and allow direct messages from its members.",
-      );
+      return new ChannelError("refused", {
+        problem: `The bot cannot send a direct message on Discord to ${chat} (${why})`,
+        remedy:
+          "Check the id; that person must share a server with the bot, and allow direct messages from its members.",
+      });
     case Code.UnknownChannel:
     case Code.MissingAccess:
     case Code.MissingPermissions:
@@ -81,9 +81,9 @@ function rejected(why: string): ChannelError {
 
 export function cannotPost(chat: string | undefined, why: string): ChannelError {
   if (!chat) return new ChannelError("refused", `Discord refused (${why}).`);
-  return new ChannelError(
-    "refused",
-    `The bot cannot post in Discord channel ${chat} (${why}). Check the id, invite the bot to the server, and give it ` +
-      "View Channel and Send Messages there, or Send Messages in Threads for a thread.",
-  );
+  return new ChannelError("refused", {
+    problem: `The bot cannot post in Discord channel ${chat} (${why})`,
+    remedy:
+      "Check the id, invite the bot to the server, and give it View Channel and Send Messages there, or Send Messages in Threads for a thread.",
+  });
 }

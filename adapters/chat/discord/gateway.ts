@@ -77,8 +77,11 @@ export class Gateway {
     try {
       const { remaining, reset_after } = (await manager.fetchGatewayInformation()).session_start_limit;
       if (remaining > SESSIONS_IN_RESERVE) return;
-      const message = `This Discord bot has only ${remaining} sessions left today, so it waits. Does a program keep restarting with its token?`;
-      this.lifeline.fail(new ChannelError("rate-limited", message, reset_after));
+      const advice = {
+        problem: `This Discord bot has only ${remaining} sessions left today, so it waits`,
+        remedy: "Does a program keep restarting with its token?",
+      };
+      this.lifeline.fail(new ChannelError("rate-limited", advice, reset_after));
     } catch (error) {
       this.lifeline.fail(discordFault(error));
     }

@@ -1,5 +1,5 @@
 import { webApi } from "@slack/bolt";
-import { ChannelError } from "../../../src/model/channel.js";
+import { type ChannelAdvice, ChannelError } from "../../../src/model/channel.js";
 import { failing, rateLimited, unreachable } from "../faults.js";
 
 const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;
@@ -20,11 +20,12 @@ export function socketFault(error: unknown): ChannelError {
   if (!(error instanceof webApi.WebAPIPlatformError)) return slackFault(error);
   const code = error.data.error;
   if (!BAD_TOKEN.test(code) && code !== "missing_scope") return platformFault(code, "");
-  return new ChannelError(
-    "refused",
-    `Slack does not accept the app-level token (${code}). Under Basic Information, make one with the scope ` +
-      "connections:write, and put it in channels.slack.appToken.",
-  );
+  return new ChannelError("refused", {
+    problem: `Slack does not accept the app-level token (${code})`,
+    remedy:
+      "Under Basic Information, make one with the scope connections:write, and put it in channels.slack.appToken.",
+    setupRemedy: "Under Basic Information, make one with the scope connections:write.",
+  });
 }
 
 /** `chat` is what the call was about, for the remedy. */
@@ -38,23 +39,30 @@ export function slackFault(error: unknown, chat = ""): ChannelError {
 }
 
 export function lacksScope(scope: string): ChannelError {
-  return new ChannelError(
-    "refused",
-    `The Slack app lacks the scope ${scope}. Add it under OAuth & Permissions, and reinstall the app.`,
-  );
+  return new ChannelError("refused", {
+    problem: `The Slack app lacks the scope ${scope}`,
+    remedy: "Add it under OAuth & Permissions, and reinstall the app.",
+  });
 }
 
 function platformFault(code: string, chat: string): ChannelError {
-  const refused = (message: string): ChannelError => new ChannelError("refused", message);
+  const refused = (advice: ChannelAdvice): ChannelError => new ChannelError("refused", advice);
   if (BAD_TOKEN.test(code)) {
-    return refused(
-      `Slack does not accept the bot token (${code}). Copy it again from OAuth & Permissions into channels.slack.token.`,
-    );
+    return refused({
+      problem: `Slack does not accept the bot token (${code})`,
+      remedy: "Copy it again from OAuth & Permissions into channels.slack.token.",
+      setupRemedy: "Copy it again from OAuth & Permissions.",
+    });
   }
   if (BAD_CHAT.test(code)) return cannotPost(chat, code);
-  if (BAD_USER.test(code)) return refused(`Slack has no member ${chat} to write to (${code}). Check the id.`);
+  if (BAD_USER.test(code)) {
+    return refused({ problem: `Slack has no member ${chat} to write to (${code})`, remedy: "Check the id." });
+  }
   if (code === "messages_tab_disabled") {
-    return refused("The Slack app cannot send direct messages. Turn on the Messages Tab under App Home.");
+    return refused({
+      problem: "The Slack app cannot send direct messages",
+      remedy: "Turn on the Messages Tab under App Home.",
+    });
   }
   if (GONE.test(code)) return new ChannelError("gone", `Slack: ${code}.`);
   if (BAD_FILE.test(code)) return new ChannelError("rejected", `Slack will not take the file (${code}).`);
@@ -64,8 +72,8 @@ function platformFault(code: string, chat: string): ChannelError {
 }
 
 export function cannotPost(chat: string, code: string): ChannelError {
-  return new ChannelError(
-    "refused",
-    `The bot cannot post in Slack channel ${chat} (${code}). Add it there with /invite, and check the id in the config.`,
-  );
+  return new ChannelError("refused", {
+    problem: `The bot cannot post in Slack channel ${chat} (${code})`,
+    remedy: "Add it there with /invite, and check the id in the config.",
+  });
 }

@@ -2,14 +2,20 @@ import { GrammyError, HttpError } from "grammy";
 import { ChannelError } from "../../../src/model/channel.js";
 import { failing, rateLimited, unreachable } from "../faults.js";
 
-const SEPARATE_BOT = "Make a separate bot for sayso with @BotFather, and put its token in channels.telegram.token.";
+const SEPARATE_BOT = {
+  remedy: "Make a separate bot for sayso with @BotFather, and put its token in channels.telegram.token.",
+  setupRemedy: "Make a separate bot for sayso with @BotFather.",
+};
 
 export function hasWebhook(): ChannelError {
-  return new ChannelError("refused", `This Telegram bot has a webhook, so another program uses it. ${SEPARATE_BOT}`);
+  return new ChannelError("refused", {
+    problem: "This Telegram bot has a webhook, so another program uses it",
+    ...SEPARATE_BOT,
+  });
 }
 
 export function hasOtherPoller(): ChannelError {
-  return new ChannelError("contested", `Another program is polling this Telegram bot. ${SEPARATE_BOT}`);
+  return new ChannelError("contested", { problem: "Another program is polling this Telegram bot", ...SEPARATE_BOT });
 }
 
 export function isUnchanged(error: unknown): boolean {
@@ -27,10 +33,11 @@ export function telegramFault(error: unknown): ChannelError {
   const { error_code: status, description = "" } = error;
   if (status === 429) return rateLimited("Telegram", (error.parameters.retry_after ?? 1) * 1000);
   if (status === 401 || status === 404) {
-    return new ChannelError(
-      "refused",
-      "Telegram does not accept the token. Copy it again from @BotFather into channels.telegram.token.",
-    );
+    return new ChannelError("refused", {
+      problem: "Telegram does not accept the token",
+      remedy: "Copy it again from @BotFather into channels.telegram.token.",
+      setupRemedy: "Copy it again from @BotFather.",
+    });
   }
   if (status === 409) return /webhook/i.test(description) ? hasWebhook() : hasOtherPoller();
   if (status !== 400 && status !== 403 && status !== 413) return failing("Telegram", status);
@@ -39,10 +46,10 @@ export function telegramFault(error: unknown): ChannelError {
   }
   if (status === 403 || /chat not found|thread not found|TOPIC_|rights|PEER_ID|CHAT_/.test(description)) {
     const chat = String(error.payload.chat_id);
-    return new ChannelError(
-      "refused",
-      `The bot cannot post in Telegram chat ${chat} (${description}). ${remedy(chat)}`,
-    );
+    return new ChannelError("refused", {
+      problem: `The bot cannot post in Telegram chat ${chat} (${description})`,
+      remedy: remedy(chat),
+    });
   }
   return new ChannelError("rejected", `Telegram will not take the message (${description}).`);
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { examples } from "../commands.js";
-import { exitSoon } from "../init/exit-soon.js";
+import { exitSoon } from "../exit.js";
 import { locations } from "../locations.js";
 import type { DoctorOptions } from "./doctor.js";
 

@@ -1,6 +1,6 @@
-import { codeOf, messageOf } from "../../base/error.js";
+import { hasCode, messageOf } from "../../base/error.js";
+import { quoteWords } from "../../base/quote.js";
 import type { Locations } from "../../config/state.js";
-import { joinWords } from "../../policy/shorthand.js";
 import { installedService, locationArgs } from "../init/service.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 import { changedSinceStart, daemonHealth, type Health, outdatedText } from "./health.js";
@@ -15,7 +15,7 @@ export interface DaemonState {
 export async function checkDaemon(locations: Locations): Promise<DaemonState> {
   const { stateDir } = locations;
   const service = installedService(locations);
-  const serve = joinWords(["sayso", ...locationArgs(locations), "serve"]);
+  const serve = quoteWords(["sayso", ...locationArgs(locations), "serve"]);
   const restart = service?.hints.restart ?? `stop the daemon, and run: ${serve}`;
   try {
     const health = await daemonHealth(stateDir);
@@ -36,7 +36,7 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
     }
     return { health, restart, findings };
   } catch (error) {
-    const remedy = codeOf(error) === "state_unsafe" ? "mend that first" : restart;
+    const remedy = hasCode(error, "state_unsafe") ? "mend that first" : restart;
     return { restart, findings: [problem(`the daemon cannot be reached: ${messageOf(error)}`, remedy)] };
   }
 }

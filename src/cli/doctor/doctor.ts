@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
-import { codeOf, messageOf, SaysoError } from "../../base/error.js";
+import { hasCode, messageOf, SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
@@ -8,8 +8,8 @@ import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
 import { readPolicy } from "../../store/first-policy.js";
 import type { Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
-import { wrap } from "../init/wrap.js";
 import { readLedger } from "../local-ledger.js";
+import { wrap } from "../wrap.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";
 import { checkChannels } from "./channels.js";
 import { checkDaemon } from "./daemon.js";
@@ -71,11 +71,12 @@ async function guarded(check: () => Finding[] | Promise<Finding[]>): Promise<Fin
   }
 }
 
-/** Errors about the state directory end in their own remedy. */
-function failure(error: unknown, remedy: string): Finding {
-  const hasRemedy = /^(state_unsafe|state_ledger|policy_missing|policy_moved)$/.test(codeOf(error) ?? "");
+function failure(error: unknown, usualRemedy: string): Finding {
+  if (error instanceof SaysoError && error.remedy) return problem(error.problem, error.remedy);
+  // These come with their remedy at the end of the message.
+  const hasRemedy = hasCode(error, "state_ledger", "policy_missing", "policy_moved");
   const [, what, own] = (hasRemedy && /^(.*?); (.*)$/s.exec(messageOf(error))) || [];
-  return problem(what ?? messageOf(error), own ?? remedy);
+  return problem(what ?? messageOf(error), own ?? usualRemedy);
 }
 
 function withVerdict(findings: Finding[]): Finding[] {

@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import manifest from "../../../package.json" with { type: "json" };
 import { SECOND } from "../../base/duration.js";
-import { codeOf } from "../../base/error.js";
+import { hasCode } from "../../base/error.js";
 import { socketPath } from "../../base/state-dir.js";
 import type { LinkHealth } from "../../chat/link.js";
 import { callDaemon } from "../../client/transport.js";
 import type { Locations } from "../../config/state.js";
-import { envFile } from "../init/channel-files.js";
+import { envFile } from "../../config/state.js";
 
 export interface Health {
   /** Version 0.1.0 gives neither this nor `ledger`. */
@@ -22,7 +22,7 @@ export async function daemonHealth(stateDir: string): Promise<Health | undefined
     const call = { stateDir, socket: "agent.sock", method: "GET", path: "/v1/health", silenceMs: 10 * SECOND } as const;
     return (await callDaemon(call)) as Health;
   } catch (error) {
-    if (codeOf(error) === "no_daemon") return undefined;
+    if (hasCode(error, "no_daemon")) return undefined;
     throw error;
   }
 }

@@ -1,7 +1,6 @@
 import { statSync } from "node:fs";
-import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
-import { joinWords } from "../../policy/shorthand.js";
-import { envFile } from "../init/channel-files.js";
+import { quoteWords } from "../../base/quote.js";
+import { envFile, type Locations, ledgerFile, policyFile } from "../../config/state.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
 export function checkModes({ stateDir, configFile }: Locations): Finding[] {
@@ -14,7 +13,7 @@ export function checkModes({ stateDir, configFile }: Locations): Finding[] {
     if (stats.uid !== process.getuid?.() && (stats.uid !== 0 || path === stateDir)) {
       return [problem(`${path} belongs to another user`, "use one of your own")];
     }
-    const remedy = joinWords(["chmod", stats.isDirectory() ? "700" : "600", path]);
+    const remedy = quoteWords(["chmod", stats.isDirectory() ? "700" : "600", path]);
     if (stats.mode & 0o022)
       return [problem(`${path} can be written by other users`, `check what it holds, then: ${remedy}`)];
     if (!(stats.mode & 0o077)) return [];

@@ -1,5 +1,6 @@
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { ruleText } from "../../approvals/rule-changes.js";
+import { quoteWords } from "../../base/quote.js";
 import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
@@ -7,7 +8,6 @@ import { localHost } from "../../judge/local-host.js";
 import type { Rule } from "../../model/rule.js";
 import type { Policy } from "../../policy/policy.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
-import { joinWords } from "../../policy/shorthand.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk, nameOf } from "../../shell/disk.js";
 import { firstWildcard } from "../../shell/glob.js";
@@ -46,7 +46,7 @@ function checkRule({ id, agent, list, rule }: PolicyRule, disk: Disk): Finding |
     const subject = `rule ${id} for ${agent === "*" ? "every agent" : agent} (${ruleText(rule, list)})`;
     return warning(visibleLine(maskText(`${subject} ${fault}`)), visibleLine(maskText(remedy)));
   };
-  const replaceWith = (text: string): string => `${remove} && sayso rules add ${joinWords([text, "--agent", agent])}`;
+  const replaceWith = (text: string): string => `${remove} && sayso rules add ${quoteWords([text, "--agent", agent])}`;
 
   const dead = whyNeverMatches(rule, list, Date.now());
   const isSpelledOut = !rule.expiresAt && /\s/.test(rule.pattern ?? "");
@@ -70,5 +70,5 @@ function shorthandByName(rule: Rule): string | undefined {
   if (pattern === undefined || firstWildcard(pattern) >= 0 || (exact && args.length === 0)) return undefined;
   const name = rule.name ?? nameOf(pattern);
   if (script ?? argPattern ?? within ?? session ?? expiresAt ?? !findProgram(name)) return undefined;
-  return `${joinWords([name, ...args])}${args.length > 0 && !exact ? " *" : ""}`;
+  return `${quoteWords([name, ...args])}${args.length > 0 && !exact ? " *" : ""}`;
 }

@@ -1,8 +1,7 @@
-import { join } from "node:path";
 import { Draft } from "../../../adapters/agents/install/draft.js";
 import type { PlatformName } from "../../../adapters/chat/platforms.js";
 import { PLATFORMS, type TokenKey } from "../../../adapters/chat/setup-guides.js";
-import type { Locations } from "../../config/state.js";
+import { envFile, type Locations } from "../../config/state.js";
 
 export type Tokens = Partial<Record<TokenKey, string>>;
 
@@ -12,8 +11,6 @@ export interface ChannelSettings {
   chats: string[];
   approvers: string[];
 }
-
-export const envFile = (stateDir: string): string => join(stateDir, ".env");
 
 /** .env and the config with this channel in them, and all else as it was. .env comes first, as the config needs it. */
 export function draftChannel(locations: Locations, name: PlatformName, settings: ChannelSettings): Draft[] {

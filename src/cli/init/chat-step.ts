@@ -9,15 +9,16 @@ import {
 import { checkBotUnused, identifyBot, unreachable } from "../../../adapters/chat/probe.js";
 import { type Bot, PLATFORMS } from "../../../adapters/chat/setup-guides.js";
 import { parseDuration } from "../../base/duration.js";
-import { codeOf, SaysoError } from "../../base/error.js";
+import { hasCode, SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { readEnvFile } from "../../config/env-file.js";
 import { loadConfig } from "../../config/load.js";
 import { Routing } from "../../config/routing.js";
+import { envFile } from "../../config/state.js";
 import { ChannelError } from "../../model/channel.js";
 import { daemonHealth } from "../doctor/health.js";
 import { selfCommand } from "../self.js";
-import { type ChannelSettings, draftChannel, envFile, type Tokens } from "./channel-files.js";
+import { type ChannelSettings, draftChannel, type Tokens } from "./channel-files.js";
 import type { Choice } from "./dialog.js";
 import type { Setup } from "./options.js";
 import { Pairing } from "./pairing.js";
@@ -72,7 +73,7 @@ class ChatStep {
     try {
       this.former = loadConfig(setup.locations, channelsSchema).channels?.[name];
     } catch (error) {
-      if (!codeOf(error)?.startsWith("config_")) throw error;
+      if (!hasCode(error, "config_missing", "config_unreadable", "config_invalid", "config_env_missing")) throw error;
       this.former = config.get(["channels", name]) as Record<string, unknown> | undefined;
     }
   }
@@ -232,9 +233,8 @@ class ChatStep {
   }
 }
 
-function setupError({ fault, message }: ChannelError): SaysoError {
-  // The adapters' remedies end in the config's key, which is not where a token goes now.
-  const advice = message.replace(/(,? and put \w+( token)? in| into) channels\.\w+\.\w+/, "");
+function setupError({ fault, message, problem, setupRemedy }: ChannelError): SaysoError {
+  const advice = setupRemedy ? `${problem}. ${setupRemedy}` : message;
   return new SaysoError(fault === "refused" || fault === "contested" ? "config_refused" : "unreachable", advice);
 }
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { examples, withOrigin } from "../commands.js";
+import { exitSoon } from "../exit.js";
 import { locations } from "../locations.js";
-import { exitSoon } from "./exit-soon.js";
 import type { InitOptions } from "./options.js";
 
 const commaList = (value: string, earlier: string[] | false = []): string[] => [

@@ -2,8 +2,8 @@ import * as prompts from "@clack/prompts";
 import { SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
 import { hasTerminal } from "../foreground.js";
+import { wrap } from "../wrap.js";
 import type { InitOptions } from "./options.js";
-import { wrap } from "./wrap.js";
 
 export interface Choice<T extends string> {
   value: T;
@@ -48,7 +48,7 @@ export class Dialog {
   /** Only a person or --force says yes, never --yes. */
   async mayReplace(what: string): Promise<boolean> {
     if (this.flags.force) return true;
-    if (!this.canAsk) throw new SaysoError("exists", `${what}; give --force to replace it`);
+    if (!this.canAsk) throw new SaysoError("exists", what, "give --force to replace it");
     this.warn(what);
     return this.offer("Replace it?", false);
   }

@@ -4,11 +4,11 @@ import type { Installer } from "../../../adapters/agents/installers.js";
 import { channelsSchema } from "../../../adapters/chat/platforms.js";
 import { linkText, savedLink } from "../../../adapters/web/link.js";
 import { DAY, parseDuration, SECOND } from "../../base/duration.js";
-import { codeOf, SaysoError } from "../../base/error.js";
+import { hasCode, SaysoError } from "../../base/error.js";
+import { quoteWords } from "../../base/quote.js";
 import { defaultStateDir } from "../../base/state-dir.js";
 import { loadConfig } from "../../config/load.js";
 import { type Locations, policyFile } from "../../config/state.js";
-import { joinWords } from "../../policy/shorthand.js";
 import { ensurePolicyFile, type Origin, readPolicy } from "../../store/first-policy.js";
 import { daemonHealth } from "../doctor/health.js";
 import { installerNamed, offerAgents } from "./agents-step.js";
@@ -52,13 +52,10 @@ async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup
   try {
     await ensurePolicyFile(stateDir, options);
   } catch (error) {
-    if (codeOf(error) !== "policy_moved") throw error;
+    if (!hasCode(error, "policy_moved")) throw error;
     const situation = `${stateDir} has no policy file, but ${policyFile(defaultStateDir())} exists`;
     if (!dialog.canAsk) {
-      throw new SaysoError(
-        "policy_moved",
-        `${situation}; give --migrate to copy it, or --fresh to start with no rules`,
-      );
+      throw new SaysoError("policy_moved", situation, "give --migrate to copy it, or --fresh to start with no rules");
     }
     dialog.tell(`${situation}.`);
     const choice = await dialog.choose<keyof Origin>("Which rules should hold here?", [
@@ -71,7 +68,7 @@ async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup
 }
 
 async function nextSteps(locations: Locations, loose: Installer[]): Promise<string> {
-  const sayso = joinWords(["sayso", ...locationArgs(locations)]);
+  const sayso = quoteWords(["sayso", ...locationArgs(locations)]);
   const service = installedService(locations);
   const hasWeb = !!new Draft(locations.configFile).get(["web"]);
   const isRunning = !!(await daemonHealth(locations.stateDir));

@@ -10,6 +10,7 @@ import { bold, code, type Message, say } from "../../model/message.js";
 // No 0, 1, I, L or O, which look alike. Eight of these make 39 bits.
 const ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ";
 const CODE_LENGTH = 8;
+const NEW_CODE = "run sayso init again for a new one";
 const WRONG_TRIES = { each: 5, all: 20 };
 /** Lets the platform learn that the code was read, or it would hand it to the daemon again. */
 const LAST_ACK_MS = 500;
@@ -45,8 +46,8 @@ export class Pairing {
   ) {}
 
   async run(timeoutMs: number): Promise<Paired> {
-    const late = `no code arrived in ${formatDuration(timeoutMs)}; run sayso init again for a new one`;
-    const timer = setTimeout(() => this.fail(new SaysoError("pairing_failed", late)), timeoutMs);
+    const late = `no code arrived in ${formatDuration(timeoutMs)}`;
+    const timer = setTimeout(() => this.fail(new SaysoError("pairing_failed", late, NEW_CODE)), timeoutMs);
     const ended = new Promise((resolve) => this.over.signal.addEventListener("abort", resolve));
     void this.stayConnected();
     await ended;
@@ -105,7 +106,7 @@ export class Pairing {
 
     this.wrongTries.set(id, tries + 1);
     if ([...this.wrongTries.values()].reduce((sum, count) => sum + count) >= WRONG_TRIES.all) {
-      this.fail(new SaysoError("pairing_failed", "too many wrong codes arrived; run sayso init again for a new one"));
+      this.fail(new SaysoError("pairing_failed", "too many wrong codes arrived", NEW_CODE));
     }
     if (tries + 1 < WRONG_TRIES.each) return say("That is not the code.");
     this.events.warn(`${visibleLine(typed.sender.name)} sent ${WRONG_TRIES.each} wrong codes, and is no longer heard.`);

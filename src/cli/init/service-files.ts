@@ -1,6 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
+import plist from "plist";
+import * as z from "zod";
+import { SEARCH_END } from "../../config/versioned-path.js";
 import { splitWords } from "../../policy/shorthand.js";
 import { EXIT } from "../exit.js";
-import { SEARCH_END } from "../self.js";
 
 export interface Job {
   label: string;
@@ -12,7 +15,7 @@ export interface Job {
 const RESTART_DELAY_SECONDS = 10;
 
 /** systemd reads C escapes inside quotes, and % anywhere. */
-function quote(text: string): string {
+function systemdString(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("%", "%%")}"`;
 }
 
@@ -21,9 +24,9 @@ export function systemdUnit({ command: [program = "", ...args], environment }: J
 Description=sayso, which asks before agents run shell commands
 
 [Service]
-ExecStart=${[quote(program), ...args.map((arg) => quote(arg).replaceAll("$", "$$$$"))].join(" ")}
+ExecStart=${[systemdString(program), ...args.map((arg) => systemdString(arg).replaceAll("$", "$$$$"))].join(" ")}
 ${Object.entries(environment)
-  .map(([name, value]) => `Environment=${quote(`${name}=${value}`)}`)
+  .map(([name, value]) => `Environment=${systemdString(`${name}=${value}`)}`)
   .join("\n")}
 Restart=on-failure
 RestartSec=${RESTART_DELAY_SECONDS}
@@ -41,28 +44,35 @@ WantedBy=default.target
 const SUPERVISOR = `"$@" & trap 'kill $!; wait; exit 0' TERM; wait $!; s=$?; [ $s -eq ${EXIT.config} ] || exit $s`;
 
 export function launchdPlist({ label, command, environment, logFile }: Job): string {
-  const text = (value: string): string => `<string>${value.replace(/[&<>]/g, (c) => `&#${c.charCodeAt(0)};`)}</string>`;
-  const lines = (items: string[]): string => items.map((item) => `\n    ${item}`).join("");
-  return `<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
-<plist version="1.0">
-<dict>
-  <key>Label</key>${text(label)}
-  <key>ProgramArguments</key>
-  <array>${lines(["/bin/sh", "-c", SUPERVISOR, "sayso", ...command].map(text))}
-  </array>
-  <key>EnvironmentVariables</key>
-  <dict>${lines(Object.entries(environment).map(([name, value]) => `<key>${name}</key>${text(value)}`))}
-  </dict>
-  <key>RunAtLoad</key><true/>
-  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
-  <key>ThrottleInterval</key><integer>${RESTART_DELAY_SECONDS}</integer>
-  <key>AbandonProcessGroup</key><true/>
-  <key>StandardOutPath</key>${text(logFile)}
-  <key>StandardErrorPath</key>${text(logFile)}
-</dict>
-</plist>
-`;
+  const settings = {
+    Label: label,
+    ProgramArguments: ["/bin/sh", "-c", SUPERVISOR, "sayso", ...command],
+    EnvironmentVariables: environment,
+    RunAtLoad: true,
+    KeepAlive: { SuccessfulExit: false },
+    ThrottleInterval: RESTART_DELAY_SECONDS,
+    AbandonProcessGroup: true,
+    StandardOutPath: logFile,
+    StandardErrorPath: logFile,
+  };
+  return `${plist.build(settings)}\n`;
+}
+
+/** Whether two of a service's files say the same. Earlier releases laid a plist out differently. */
+export function hasSameSettings(saved: string, wanted: string): boolean {
+  if (saved === wanted) return true;
+  const settings = readPlist(saved);
+  return settings !== undefined && isDeepStrictEqual(settings, readPlist(wanted));
+}
+
+/** Undefined for any other text, such as a systemd unit. */
+function readPlist(text: string): plist.PlistValue | undefined {
+  if (!text.includes("<plist")) return undefined;
+  try {
+    return plist.parse(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** The paths of Node and sayso in a service's file, and whether it looks for others once they are gone. */
@@ -80,8 +90,5 @@ export function programsOf(text: string): { paths: string[]; searches: boolean }
 function commandOf(text: string): string[] {
   const line = /^ExecStart=(.*)$/m.exec(text)?.[1];
   if (line) return splitWords(line)?.map((word) => word.text.replace(/([%$])\1/g, "$1")) ?? [];
-  const array = /<array>(.*?)<\/array>/s.exec(text)?.[1] ?? "";
-  return [...array.matchAll(/<string>([^<]*)</g)].map(([, word = ""]) =>
-    word.replace(/&#(\d+);/g, (_, code: string) => String.fromCharCode(Number(code))),
-  );
+  return z.object({ ProgramArguments: z.array(z.string()) }).safeParse(readPlist(text)).data?.ProgramArguments ?? [];
 }

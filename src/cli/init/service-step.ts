@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { changedSinceStart, daemonHealth } from "../doctor/health.js";
 import type { Setup } from "./options.js";
 import { installedService, type Service, serviceFor } from "./service.js";
+import { hasSameSettings } from "./service-files.js";
 
 const START_WAIT_MS = 30 * SECOND;
+const POLL_MS = 250;
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Offers to install the service, or to start one that is stopped. Says whether it started the daemon. */
@@ -16,7 +19,7 @@ export async function offerService(setup: Setup): Promise<boolean> {
   const service = serviceFor(locations);
   if (!service?.isAvailable()) {
     const lack = "neither systemd nor launchd runs user services here";
-    if (options.service) throw new SaysoError("service_failed", `--service: ${lack}; run \`sayso serve\` yourself`);
+    if (options.service) throw new SaysoError("service_failed", `--service: ${lack}`, "run `sayso serve` yourself");
     if (dialog.canAsk || options.yes) dialog.tell(`The daemon cannot be a service: ${lack}.`);
     return false;
   }
@@ -26,11 +29,13 @@ export async function offerService(setup: Setup): Promise<boolean> {
     if (isWanted) await restart(service, setup);
     return isWanted;
   }
-  if (!(options.service ?? (await dialog.offer(`Keep the daemon running as a ${service.kind} user service?`))))
-    return false;
+  const isAccepted =
+    options.service ?? (await dialog.offer(`Keep the daemon running as a ${service.kind} user service?`));
+  if (!isAccepted) return false;
 
-  const differs = (draft.saved ?? service.text) !== service.text;
-  if (!differs || (await dialog.mayReplace(`${service.file} has other settings`))) draft.text = service.text;
+  const differs = draft.saved !== undefined && !hasSameSettings(draft.saved, service.text);
+  const mayWrite = !differs || (await dialog.mayReplace(`${service.file} has other settings`));
+  if (mayWrite) draft.text = service.text;
   saveDrafts([draft]);
   service.enable();
   dialog.done([`The service is in ${service.file}`, service.advice].filter(Boolean).join("\n"));
@@ -62,7 +67,7 @@ export async function withDaemonStopped<T>(setup: Setup, pair: () => Promise<T>)
   const question = "The daemon reads this bot. Stop it until the code has arrived?";
   if (!service || !isService || !(options.service ?? (await dialog.offer(question)))) {
     const remedy = `stop it first${isService ? ` (${service?.hints.stop})` : ""}, or give --approver`;
-    throw new SaysoError("already_running", `the running daemon reads this bot, and would take the code; ${remedy}`);
+    throw new SaysoError("already_running", "the running daemon reads this bot, and would take the code", remedy);
   }
   const onInterrupt = (signal: NodeJS.Signals): void => {
     service.restart();
@@ -81,13 +86,13 @@ export async function withDaemonStopped<T>(setup: Setup, pair: () => Promise<T>)
 
 async function restart(service: Service, { locations, dialog }: Setup, news = "The daemon is running."): Promise<void> {
   service.restart();
-  for (const deadline = Date.now() + START_WAIT_MS; ; ) {
-    await sleep(250);
-    if (await daemonHealth(locations.stateDir).catch(() => undefined)) return dialog.done(news);
-    if (Date.now() > deadline) break;
-  }
-  throw new SaysoError(
-    "service_failed",
-    `the service was started, but the daemon does not answer; see why with: ${service.hints.log}`,
-  );
+  const expectAnswer = async (): Promise<void> => {
+    if (await daemonHealth(locations.stateDir).catch(() => undefined)) return;
+    const remedy = `see why with: ${service.hints.log}`;
+    throw new SaysoError("service_failed", "the service was started, but the daemon does not answer", remedy);
+  };
+  // The old daemon may still answer for a moment.
+  await sleep(POLL_MS);
+  await pRetry(expectAnswer, { forever: true, factor: 1, minTimeout: POLL_MS, maxRetryTime: START_WAIT_MS });
+  dialog.done(news);
 }

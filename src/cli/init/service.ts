@@ -5,10 +5,11 @@ import { delimiter, join } from "node:path";
 import { findProgram, pathDirectories } from "../../../adapters/agents/install/find-program.js";
 import { MINUTE } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
+import { quoteWords } from "../../base/quote.js";
 import { defaultStateDir, homeDir } from "../../base/state-dir.js";
 import { defaultConfigFile, type Locations } from "../../config/state.js";
-import { joinWords } from "../../policy/shorthand.js";
-import { searchScript, selfCommand } from "../self.js";
+import { searchScript } from "../../config/versioned-path.js";
+import { selfCommand } from "../self.js";
 import { type Job, launchdPlist, systemdUnit } from "./service-files.js";
 
 const NETWORK_VARIABLE = /^(https?_proxy|no_proxy|NODE_EXTRA_CA_CERTS)$/i;
@@ -70,7 +71,7 @@ function attempt(program: string, ...args: string[]): { ok: boolean; output: str
 
 function run(program: string, ...args: string[]): void {
   const { ok, output } = attempt(program, ...args);
-  if (!ok) throw new SaysoError("service_failed", `${joinWords([program, ...args])} failed: ${output}`);
+  if (!ok) throw new SaysoError("service_failed", `${quoteWords([program, ...args])} failed: ${output}`);
 }
 
 function systemd(job: Job): Service {
@@ -112,9 +113,9 @@ function launchd(job: Job): Service {
     file,
     text: launchdPlist(job),
     hints: {
-      restart: `launchctl kickstart -k ${target} || ${joinWords(["launchctl", "bootstrap", domain, file])}`,
+      restart: `launchctl kickstart -k ${target} || ${quoteWords(["launchctl", "bootstrap", domain, file])}`,
       stop: `launchctl kill TERM ${target}`,
-      log: joinWords(["tail", job.logFile]),
+      log: quoteWords(["tail", job.logFile]),
     },
     isAvailable: () => attempt("launchctl", "print", domain).ok,
     isRunning: () => /\bstate = running\b/.test(attempt("launchctl", "print", target).output),

@@ -148,7 +148,10 @@ describe("the service", () => {
     box.env.PATH = box.program("launchctl").bin;
     const words = ["/bin/sh", "-c", "exit", "sayso", node, SAYSO, "serve"].map((word) => `<string>${word}</string>`);
     mkdirSync(join(box.home, "Library/LaunchAgents"), { recursive: true });
-    writeFileSync(join(box.home, "Library/LaunchAgents/sayso.plist"), `<array>${words.join("\n")}</array>`);
+    writeFileSync(
+      join(box.home, "Library/LaunchAgents/sayso.plist"),
+      `<plist><dict><key>ProgramArguments</key><array>${words.join("\n")}</array></dict></plist>`,
+    );
     expect(await troubles(box, "the service in")).toMatchObject([trouble("warning", "an upgrade of Node", REMEDY)]);
   });
 });

@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import plist from "plist";
 import { describe, expect } from "vitest";
-import { launchdPlist, systemdUnit } from "../../../src/cli/init/service-files.js";
+import { hasSameSettings, launchdPlist, systemdUnit } from "../../../src/cli/init/service-files.js";
 import { channelConfig, telegram } from "../../adapters/chat/platforms.js";
 import { waitFor } from "../../support/wait.js";
 import { codeFrom, flagsFor, readText, test } from "../fixtures.js";
@@ -106,6 +107,14 @@ describe("its files", () => {
     logFile: "/log",
   });
 
+  test("count as the same when a plist has the layout and escapes of an earlier release", () => {
+    const text = launchdPlist(job("/a&b"));
+    const earlier = text.replaceAll("&amp;", "&#38;").replace(/<\/key>\s+/g, "</key>");
+    expect(hasSameSettings(earlier, text)).toBe(true);
+    expect(hasSameSettings(earlier, launchdPlist(job("/other")))).toBe(false);
+    expect(hasSameSettings("mine", text)).toBe(false);
+  });
+
   test("keep odd paths as they are for systemd", () => {
     const unit = systemdUnit(job("/my node", '/a"b\\c/$HOME/100%'));
     expect(unit).toContain('ExecStart="/my node" "/a\\"b\\\\c/$$HOME/100%%"\nEnvironment="PATH=/a b:/5%%$x"\n');
@@ -116,10 +125,8 @@ describe("its files", () => {
     [1, 1],
     [0, 0],
   ])("make launchd see exit status %i as %i", ([status, seen]) => {
-    const plist = launchdPlist(job("/bin/sh", "-c", `: '<&>'; exit ${status}`));
-    const [program, ...args] = [...plist.split(/<\/?array>/)[1].matchAll(/<string>([^<]*)</g)].map(([, text]) =>
-      text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)),
-    );
+    const text = launchdPlist(job("/bin/sh", "-c", `: '<&>'; exit ${status}`));
+    const [program, ...args] = plist.parse(text).ProgramArguments;
     expect(spawnSync(program, args).status).toBe(seen);
   });
 });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { isAlive } from "../../../../src/base/process.js";
-import { quoteWords } from "../../../../src/cli/bash.js";
+import { quoteWords } from "../../../../src/base/quote.js";
 import { start as startTelegram } from "../../../rigs/chat/telegram.js";
 import { type Script, startModel } from "../../../rigs/model.js";
 import { gate } from "../gate.js";
