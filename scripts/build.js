@@ -18,7 +18,8 @@ await Promise.all([
     entryPoints: ["src/cli/bin.ts"],
     outfile: "dist/sayso.cjs",
     format: "cjs",
-    external: [...external, "./main.js"],
+    // A hook never loads an agent's installer, and main.js has its own copies.
+    external: [...external, "./main.js", "*/install.js"],
   }),
   build({
     ...base,

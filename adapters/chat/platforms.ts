@@ -1,30 +1,43 @@
-// The daemon, `init` and `doctor` all load this file before they connect to anything.
+// Joins the list of platforms to the config. The daemon, `init` and `doctor` load this before they connect to anything.
 import "./slow-links.js";
 import * as z from "zod";
-import { type Channel, ChannelError } from "../../src/model/channel.js";
-import { discordSchema } from "./discord/config.js";
-import { slackSchema } from "./slack/config.js";
-import { telegramSchema } from "./telegram/config.js";
+import type { ChannelBase } from "../../src/config/channel.js";
+import { type Channel, ChannelError, type Target } from "../../src/model/channel.js";
+import type { Platform } from "./platform.js";
+import { PLATFORM_NAMES, PLATFORMS, type PlatformName } from "./platform-list.js";
 
-export const channelsSchema = z.strictObject({
-  telegram: telegramSchema.optional(),
-  slack: slackSchema.optional(),
-  discord: discordSchema.optional(),
-});
+export type { PlatformName };
 
-export type ChannelsConfig = z.infer<typeof channelsSchema>;
-export type PlatformName = keyof ChannelsConfig;
+export type ChannelsConfig = {
+  [Name in PlatformName]?: (typeof PLATFORMS)[Name] extends Platform<infer Settings> ? Settings : never;
+};
 
-/** Each SDK costs tens of megabytes, so it is loaded only when its channel is configured. */
-export async function openChannel(name: PlatformName, config: ChannelsConfig): Promise<Channel> {
-  if (name === "telegram" && config.telegram) {
-    return new (await import("./telegram/channel.js")).TelegramChannel(config.telegram);
-  }
-  if (name === "slack" && config.slack) {
-    return new (await import("./slack/channel.js")).SlackChannel(config.slack);
-  }
-  if (name === "discord" && config.discord) {
-    return new (await import("./discord/channel.js")).DiscordChannel(config.discord);
-  }
-  throw new ChannelError("refused", `There is no channels.${name} in the config.`);
+const blockSchemas = await Promise.all(
+  PLATFORM_NAMES.map(async (name) => [name, (await PLATFORMS[name].loadSchema()).optional()] as const),
+);
+
+export const channelsSchema = z.strictObject(Object.fromEntries(blockSchemas)) as z.ZodType<ChannelsConfig>;
+
+/** A platform together with its own block of the config. */
+export function configured(name: PlatformName, channels: ChannelsConfig): { platform: Platform; block: ChannelBase } {
+  const block = channels[name];
+  if (!block) throw new ChannelError("refused", `There is no channels.${name} in the config.`);
+  return { platform: PLATFORMS[name], block };
+}
+
+/** Each SDK costs tens of megabytes, so it is loaded only here, for a channel that is configured. */
+export async function openChannel(name: PlatformName, channels: ChannelsConfig): Promise<Channel> {
+  const { platform, block } = configured(name, channels);
+  return platform.openChannel(block);
+}
+
+/** An error for each of the targets that the bot cannot post to. It does not connect the channel. */
+export async function postingFaults(
+  name: PlatformName,
+  channels: ChannelsConfig,
+  targets: Target[],
+): Promise<unknown[]> {
+  const channel = await openChannel(name, channels);
+  const results = await Promise.allSettled(targets.map((target) => channel.locate(target)));
+  return results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
 }

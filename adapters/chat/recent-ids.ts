@@ -5,7 +5,7 @@ export class RecentIds {
   readonly #ids = new Set<string | number>();
 
   /** Remembers the id, and says whether this is its first sighting. */
-  isNew(id: string | number): boolean {
+  remember(id: string | number): boolean {
     if (this.#ids.has(id)) return false;
     this.#ids.add(id);
     for (const oldest of this.#ids) {

@@ -15,12 +15,12 @@ import {
   toExpression,
   withoutHarmlessVariables,
 } from "./claude-code-pattern.js";
-import type { Converted, Source } from "./conversion.js";
+import type { Converted, ImportSource } from "./conversion.js";
 
 type Made = Pick<Converted, "rule" | "note">;
 
 /** A rule that allows no more than the pattern did, or why there is none. */
-export function allowRule(pattern: Pattern, source: Source, project: string | undefined): Made | string {
+export function allowRule(pattern: Pattern, source: ImportSource, project: string | undefined): Made | string {
   const { text, open, words, expands } = pattern;
   if (text === ANY) return { rule: { pattern: "*" } };
   if (open || text.includes(ANY)) return wildcardRule(pattern, source, project);
@@ -30,7 +30,7 @@ export function allowRule(pattern: Pattern, source: Source, project: string | un
   return { rule: exactCommand(text, project), note: "as this exact text only" };
 }
 
-function wildcardRule(written: Pattern, source: Source, project: string | undefined): Made | string {
+function wildcardRule(written: Pattern, source: ImportSource, project: string | undefined): Made | string {
   const pattern = withoutHarmlessVariables(written);
   if (!pattern.words || pattern.expands) return "it mixes a wildcard with shell syntax, which no rule can express";
   const made = programRule(pattern.words, pattern, source, project);
@@ -40,7 +40,12 @@ function wildcardRule(written: Pattern, source: Source, project: string | undefi
   return { ...made, note: made.note ? `${made.note}; ${note}` : note };
 }
 
-function programRule(words: string[], pattern: Pattern, source: Source, project: string | undefined): Made | string {
+function programRule(
+  words: string[],
+  pattern: Pattern,
+  source: ImportSource,
+  project: string | undefined,
+): Made | string {
   const { disk } = source;
   const [first = "", ...rest] = words.map((word) => expand(word, disk));
   const stem = rest.length === 0 && first.endsWith(ANY);
@@ -71,7 +76,7 @@ function programRule(words: string[], pattern: Pattern, source: Source, project:
   return { rule, note: effects.length > 1 ? "what it writes or runs needs rules too" : undefined };
 }
 
-function effectsOf(words: string[], { disk, path }: Source, project: string | undefined): Effect[] {
+function effectsOf(words: string[], { disk, path }: ImportSource, project: string | undefined): Effect[] {
   try {
     return analyse({ command: joinWords(words), cwd: project ?? "/", path }, disk).effects;
   } catch {

@@ -9,7 +9,7 @@ import { claudeDir } from "../agents/claude-code/dialog.js";
 import { allowRule } from "./claude-code-allow.js";
 import { readPattern } from "./claude-code-pattern.js";
 import { programsIn, stopRules } from "./claude-code-stop.js";
-import type { Conversion, Format, Item, Source } from "./conversion.js";
+import type { Conversion, Format, ImportSource, Item } from "./conversion.js";
 
 const LISTS = { deny: "denylist", ask: "asklist", allow: "allowlist" } as const;
 
@@ -54,13 +54,18 @@ export const claudeCode: Format = {
 };
 
 /** The project whose settings the file holds, unless they are the user's. */
-function projectOf({ file, disk }: Source): string | undefined {
+function projectOf({ file, disk }: ImportSource): string | undefined {
   const folder = dirname(resolve(file));
   const isUsers = disk.resolve(folder).path === disk.resolve(claudeDir()).path;
   return basename(folder) === ".claude" && !isUsers ? disk.resolve(dirname(folder)).path : undefined;
 }
 
-function convertRule(item: Item, source: Source, project: string | undefined, { rules, omitted }: Conversion): void {
+function convertRule(
+  item: Item,
+  source: ImportSource,
+  project: string | undefined,
+  { rules, omitted }: Conversion,
+): void {
   const allows = item.list === "allowlist";
   const [, tool = "", rest = ""] = /^([^(\s]*)(.*)$/s.exec(item.source) ?? [];
   // A slip that made Claude Code pass over a deny rule still shows what was meant.

@@ -32,7 +32,7 @@ export interface Conversion {
   notes: string[];
 }
 
-export interface Source {
+export interface ImportSource {
   file: string;
   text: string;
   /** Who gets the rules, instead of the agent that the format implies. */
@@ -47,5 +47,5 @@ export interface Source {
 export interface Format {
   title: string;
   recognises(root: Record<string, unknown>): boolean;
-  convert(source: Source): Conversion;
+  convert(source: ImportSource): Conversion;
 }

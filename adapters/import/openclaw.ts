@@ -6,7 +6,7 @@ import { linkTarget, whyNeverMatches } from "../../src/judge/flaws.js";
 import { LISTS, type Rule } from "../../src/model/rule.js";
 import { canonicalAgent, toRule } from "../../src/policy/rule.js";
 import { type Disk, nameOf } from "../../src/shell/disk.js";
-import type { Conversion, Format, Item, Source } from "./conversion.js";
+import type { Conversion, Format, ImportSource, Item } from "./conversion.js";
 
 const SECURITY = ["deny", "allowlist", "full"] as const;
 const ASK = ["always", "on-miss", "off"] as const;
@@ -32,14 +32,14 @@ const schema = document.extend({
   effectivePolicy: z.looseObject({ scopes: z.array(scope).optional() }).nullish(),
 });
 
-type Block = z.infer<typeof block>;
-type Entry = NonNullable<Block["allowlist"]>[number];
+type OpenClawBlock = z.infer<typeof block>;
+type OpenClawEntry = NonNullable<OpenClawBlock["allowlist"]>[number];
 
 /** One agent of the file: the blocks that apply to it, nearest first, and the gateway's view of it. */
 interface Agent {
   name: string;
-  layers: Block[];
-  defaults: Block;
+  layers: OpenClawBlock[];
+  defaults: OpenClawBlock;
   scope?: z.infer<typeof scope>;
 }
 
@@ -79,7 +79,7 @@ export const openclaw: Format = {
   },
 };
 
-function chooseAgents(named: string[], hasShared: boolean, { agent, from, file }: Source): string[] {
+function chooseAgents(named: string[], hasShared: boolean, { agent, from, file }: ImportSource): string[] {
   const own = [...new Set(named)].filter((name) => name !== "*");
   const all = hasShared || own.length === 0 ? [...new Set(["main", ...own])] : own;
   if (from === "*" && !agent) throw new SaysoError("usage", "--from '*' needs --agent, to say who gets the rules");
@@ -92,7 +92,7 @@ function chooseAgents(named: string[], hasShared: boolean, { agent, from, file }
   throw new SaysoError("usage", `${file} has the agents ${own.join(", ")}; say with --from whose rules ${agent} gets`);
 }
 
-function convertAgent(from: Agent, source: Source, conversion: Conversion): void {
+function convertAgent(from: Agent, source: ImportSource, conversion: Conversion): void {
   const agent = source.agent ?? from.name;
   const [security, ask] = [setting(from, "security", SECURITY), setting(from, "ask", ASK)];
   const unclear = security.unclear ?? ask.unclear;
@@ -132,7 +132,7 @@ function setting<T extends string>(
   return { value: values.find((value) => words.includes(value)) };
 }
 
-function reportExtras(place: string, own: Block, { omitted }: Conversion): void {
+function reportExtras(place: string, own: OpenClawBlock, { omitted }: Conversion): void {
   const omit = (key: string, why: string): number => omitted.push({ source: `${place}.${key}`, why });
   if (own.askFallback && own.askFallback !== "deny") omit("askFallback", "an import never loosens a setting");
   if (own.autoAllowSkills) omit("autoAllowSkills", "sayso knows no skills; their programs ask like any other");
@@ -141,7 +141,7 @@ function reportExtras(place: string, own: Block, { omitted }: Conversion): void 
   for (const key of Object.keys(own)) if (!KNOWN_KEYS.includes(key)) omit(key, "OpenClaw has no such key");
 }
 
-function entryText(entry: Entry): string {
+function entryText(entry: OpenClawEntry): string {
   if (typeof entry === "string") return entry;
   const { pattern, script, writes, command, args, argPattern } = entry;
   const words = [pattern ?? writes ?? command, script, args, argPattern && `(arguments: ${argPattern})`];
@@ -154,12 +154,12 @@ function pick(entry: Record<string, unknown>, keys: string[]): Rule {
 }
 
 /** OpenClaw has no deny or ask rules. In a file that has them, they are sayso's. */
-function stopRule(entry: Entry, { list }: Item): Rule {
+function stopRule(entry: OpenClawEntry, { list }: Item): Rule {
   return typeof entry === "string" ? toRule(entry, list) : pick(entry, STOP_KEYS);
 }
 
 /** The rule, or why there is none. */
-function allowRule(entry: Entry, disk: Disk): Rule | string {
+function allowRule(entry: OpenClawEntry, disk: Disk): Rule | string {
   // To OpenClaw a string is a pattern, and never a program with its arguments.
   const given = typeof entry === "string" ? { pattern: entry } : pick(entry, RULE_KEYS);
   if (typeof given.pattern !== "string" || given.pattern.trim() === "") return "it has no pattern";

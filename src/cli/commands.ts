@@ -10,6 +10,11 @@ import type { ServeOptions } from "./serve.js";
 export const examples = (...lines: string[]): string =>
   `\nExample${lines.length > 1 ? "s" : ""}:\n  ${lines.join("\n  ")}`;
 
+/** `a, b or c`. */
+export function oneOf(names: readonly string[]): string {
+  return names.length < 2 ? names.join("") : `${names.slice(0, -1).join(", ")} or ${names.at(-1)}`;
+}
+
 /** For every command that may create the policy file. */
 export function withOrigin(command: Command): Command {
   return command

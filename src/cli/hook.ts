@@ -1,11 +1,13 @@
 import type { Command } from "commander";
+import { HOOKED_AGENT_NAMES } from "../../adapters/agents/agent-list.js";
+import { oneOf } from "./commands.js";
 
 /** Only the help: bin.ts answers hook calls before the CLI is loaded. */
 export function register(program: Command): void {
   program
     .command("hook")
     .description("answer an agent's hook call on standard input; `sayso install` sets this up")
-    .argument("<agent>", "claude-code, codex or gemini")
+    .argument("<agent>", oneOf(HOOKED_AGENT_NAMES))
     .option("--agent <id>", "whose rules and settings apply (default: the agent's name)")
     .option("--kind <kind>", "mark requests as interactive, cron or subagent")
     .option("--park-after <duration>", "stop a headless run after this long, and resume it once the request is settled")

@@ -1,7 +1,11 @@
 import type { Command } from "commander";
+import { AGENT_NAMES, findAgent } from "../../adapters/agents/agent-list.js";
 import { SaysoError } from "../base/error.js";
+import { oneOf } from "./commands.js";
 import { locations } from "./locations.js";
 import { selfCommand } from "./self.js";
+
+const RESTART_NOTE = "If the sayso daemon is running, restart it, so that it knows how to resume sessions.";
 
 interface Flags {
   project?: boolean;
@@ -16,7 +20,7 @@ export function register(program: Command): void {
   program
     .command("install")
     .description("connect an agent, so that it asks sayso before each shell command")
-    .argument("<agent>", "claude-code, codex, gemini or openclaw")
+    .argument("<agent>", oneOf(AGENT_NAMES))
     .option("--project", "for the project in this directory only")
     .option("--uninstall", "take out what was put in")
     .option("--park-after <duration>", "stop a headless run after this long, and resume it once the request is settled")
@@ -28,22 +32,20 @@ export function register(program: Command): void {
 }
 
 async function install(name: string, { project, uninstall, ...flags }: Flags, command: Command): Promise<void> {
-  const { INSTALLERS } = await import("../../adapters/agents/installers.js");
-  const installer = INSTALLERS.find((known) => known.name === name);
+  const installer = await findAgent(name)?.loadInstaller();
   if (!installer) {
-    const names = INSTALLERS.map((known) => known.name).join(", ");
-    throw new SaysoError("usage", `cannot connect "${name}": choose one of ${names}; for others, see sayso mcp --help`);
+    const problem = `cannot connect "${name}": choose one of ${AGENT_NAMES.join(", ")}`;
+    throw new SaysoError("usage", problem, "for others, see sayso mcp --help");
   }
   const target = { ...locations(command), self: selfCommand(), projectDir: project ? process.cwd() : undefined };
   const { changed, notes } = uninstall ? installer.uninstall(target) : installer.install({ ...target, ...flags });
+  if (!uninstall && changed.includes(target.configFile)) notes.push(RESTART_NOTE);
 
+  const [ifChanged, ifUnchanged] = uninstall
+    ? ["removed sayso", "sayso was not installed"]
+    : ["installed sayso", "sayso was already installed"];
   const scope = project ? " in this project" : "";
-  if (uninstall)
-    console.log(`${installer.title}: ${changed.length > 0 ? "removed sayso" : "sayso was not installed"}${scope}.`);
-  else
-    console.log(
-      `${installer.title}: ${changed.length > 0 ? "installed sayso" : "sayso was already installed"}${scope}.`,
-    );
+  console.log(`${installer.title}: ${changed.length > 0 ? ifChanged : ifUnchanged}${scope}.`);
   for (const file of changed) console.log(`  changed ${file}`);
   if (notes.length > 0) console.log(`\n${notes.map((note) => `- ${note}`).join("\n")}`);
 }

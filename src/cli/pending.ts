@@ -15,7 +15,8 @@ export async function listPending({ stateDir }: Locations, options: { json?: boo
     const text = options.json
       ? `${count === 0 ? '{\n  "requests": [' : ","}\n${asJson(request)}`
       : `${describe(request)}\n\n`;
-    if (!(await print(text))) return;
+    const hasReader = await print(text);
+    if (!hasReader) return;
     count++;
   }
   if (options.json) console.log(count === 0 ? '{\n  "requests": []\n}' : "\n  ]\n}");

@@ -25,8 +25,12 @@ export function dialogClosed(pid: number): () => boolean {
   let pollsWithout = 0;
   return () => {
     const status = terminalStatus(pid);
-    if (status === "waiting") [shown, pollsWithout] = [true, 0];
-    else if (shown && status) pollsWithout++;
+    if (status === "waiting") {
+      shown = true;
+      pollsWithout = 0;
+    } else if (shown && status) {
+      pollsWithout++;
+    }
     // One poll may fall between two dialogs.
     return pollsWithout > 1;
   };

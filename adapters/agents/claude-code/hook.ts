@@ -1,12 +1,12 @@
 import { MINUTE } from "../../../src/base/duration.js";
-import { block, type Dialect, type HookCall, preToolUse, type Reply, SILENCE } from "../hook/dialect.js";
+import { block, type HookCall, type HookDialect, preToolUse, type Reply, SILENCE } from "../hook/dialect.js";
 import type { HookOptions } from "../hook/options.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
 
 /** The modes in which `ask` is known to reach a person. In any other, the hook waits for the card alone. */
 const DIALOG_MODES: readonly unknown[] = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
 
-export const claudeCodeHook: Dialect = {
+export const claudeCodeHook: HookDialect = {
   defaultTimeoutMs: 10 * MINUTE,
 
   read(payload, options) {

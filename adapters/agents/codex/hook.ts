@@ -1,9 +1,9 @@
 import { MINUTE } from "../../../src/base/duration.js";
-import { block, type Dialect, preToolUse, type Reply, SILENCE } from "../hook/dialect.js";
+import { block, type HookDialect, preToolUse, type Reply, SILENCE } from "../hook/dialect.js";
 
 const deny = (message: string): Reply => block(message, preToolUse("deny", message));
 
-export const codexHook: Dialect = {
+export const codexHook: HookDialect = {
   defaultTimeoutMs: 10 * MINUTE,
   killsHooks: true,
 

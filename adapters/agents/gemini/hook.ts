@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
-import { block, type Dialect } from "../hook/dialect.js";
+import { block, type HookDialect } from "../hook/dialect.js";
 
-export const geminiHook: Dialect = {
+export const geminiHook: HookDialect = {
   defaultTimeoutMs: MINUTE,
 
   read(payload) {

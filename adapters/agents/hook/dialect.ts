@@ -2,8 +2,11 @@ import type { CommandRequest } from "../../../src/client/protocol.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
 
+/** How far a hook's deadline stays ahead of the agent's timeout, at which the agent would run the command. */
+export const DEADLINE_MARGIN_MS = 10_000;
+
 /** How one agent program calls its hooks, and how it must be answered. */
-export interface Dialect {
+export interface HookDialect {
   /** How long the agent lets a hook run when its settings give no timeout. */
   defaultTimeoutMs: number;
   /** It interrupts a hook with SIGKILL, so another process has to withdraw the request. */

@@ -2,23 +2,13 @@ import { writeSync } from "node:fs";
 import { SaysoError } from "../../../src/base/error.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
 import type { Answer } from "../../../src/client/protocol.js";
-import { claudeCodeHook } from "../claude-code/hook.js";
-import { codexHook } from "../codex/hook.js";
-import { geminiHook } from "../gemini/hook.js";
+import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
 import { refusalFor } from "../refusal.js";
-import { block, type Dialect, type HookCall, type Reply, SILENCE } from "./dialect.js";
+import { block, DEADLINE_MARGIN_MS, type HookCall, type HookDialect, type Reply, SILENCE } from "./dialect.js";
 import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
 import { type HookOptions, parseHookOptions } from "./options.js";
 import { Payload } from "./payload.js";
 
-const DIALECTS = new Map([
-  ["claude-code", claudeCodeHook],
-  ["codex", codexHook],
-  ["gemini", geminiHook],
-]);
-
-/** How far a hook's deadline stays ahead of the agent's timeout, at which the agent would run the command. */
-export const DEADLINE_MARGIN_MS = 10_000;
 /** How long the last call to the daemon may take, after the deadline or an interruption. */
 const LAST_CALL_MS = 3000;
 
@@ -28,8 +18,8 @@ export async function runHook([name = "", ...args]: readonly string[]): Promise<
   const fail = (error: unknown): never => finish(deny(refusalFor(error)));
   process.on("uncaughtException", fail);
   try {
-    const dialect = DIALECTS.get(name);
-    if (!dialect) throw new SaysoError("usage", `sayso hook takes one of ${[...DIALECTS.keys()].join(", ")}`);
+    const dialect = findAgent(name)?.dialect;
+    if (!dialect) throw new SaysoError("usage", `sayso hook takes one of ${HOOKED_AGENT_NAMES.join(", ")}`);
     const options = parseHookOptions(args);
     if (options.withdraw) finish(await withdraw(options.withdraw, options.stateDir));
 
@@ -55,7 +45,7 @@ export async function runHook([name = "", ...args]: readonly string[]): Promise<
 
 interface Hook {
   name: string;
-  dialect: Dialect;
+  dialect: HookDialect;
   options: HookOptions;
   leftMs: number;
   signal: AbortSignal;

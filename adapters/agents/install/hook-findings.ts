@@ -5,17 +5,16 @@ import { messageOf } from "../../../src/base/error.js";
 import { quoteWords } from "../../../src/base/quote.js";
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import { afterUpgrade, splitAtVersion } from "../../../src/config/versioned-path.js";
-import { DEADLINE_MARGIN_MS } from "../hook/run.js";
+import { DEADLINE_MARGIN_MS } from "../hook/dialect.js";
 import { findProgram } from "./find-program.js";
-import { findHooks, type HookEntry } from "./hook-entries.js";
-import { type HookedAgent, settingsOf } from "./hooked-agent.js";
-import { type Finding, notConnected, type Target, type Trouble } from "./installer.js";
+import { findHooks, type HookEntry, type HookedAgent, settingsOf } from "./hooked-agent.js";
+import { type Finding, type InstallTarget, notConnected, type Trouble } from "./installer.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 type Fault = [level: Trouble["level"], text: string];
 
-export async function inspectHooks(agent: HookedAgent, target: Target): Promise<Finding[]> {
+export async function inspectHooks(agent: HookedAgent, target: InstallTarget): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const projectDir of scopes(agent, target.projectDir)) {
     const remedy = `sayso install ${agent.name}${projectDir ? " --project" : ""}`;
@@ -39,6 +38,16 @@ export async function inspectHooks(agent: HookedAgent, target: Target): Promise<
     }
   }
   return findings.length > 0 ? [...findings, ...doubleHooks(agent, target.projectDir)] : [notConnected(agent)];
+}
+
+/** Settings that cannot be read count too, so that `inspectHooks` gets to report them. */
+export function hasHook(agent: HookedAgent, target: InstallTarget): boolean {
+  try {
+    const everySettings = scopes(agent, target.projectDir).map((scope) => settingsOf(agent, scope));
+    return everySettings.some((settings) => findHooks(settings, agent.name, agent.event).length > 0);
+  } catch {
+    return true;
+  }
 }
 
 /** The agent runs both hooks, and "allow once" releases only one of them. */

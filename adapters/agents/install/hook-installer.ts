@@ -6,24 +6,24 @@ import type { HookOptions } from "../hook/options.js";
 import { Draft, saveDrafts } from "./draft.js";
 import { findProgram } from "./find-program.js";
 import { HOOK_TIMEOUT_MS, writeHookCommand } from "./hook-command.js";
-import { findHooks, putHook, removeHooks } from "./hook-entries.js";
-import { doubleHooks, inspectHooks } from "./hook-findings.js";
-import { type HookedAgent, settingsOf } from "./hooked-agent.js";
-import type { Installer, InstallOptions, Outcome, Target } from "./installer.js";
-import { putResume, RESTART_NOTE, removeResume } from "./resume-entry.js";
+import { doubleHooks, hasHook, inspectHooks } from "./hook-findings.js";
+import { findHooks, type HookedAgent, putHook, removeHooks, settingsOf } from "./hooked-agent.js";
+import type { Installer, InstallOptions, InstallResult, InstallTarget } from "./installer.js";
+import { putResume, removeResume } from "./resume-entry.js";
 
 export function hookInstaller(agent: HookedAgent): Installer {
   return {
     name: agent.name,
     title: agent.title,
     detect: () => findProgram(agent.program) !== undefined || existsSync(agent.userDir()),
+    isInstalled: (target) => hasHook(agent, target),
     install: (options) => install(agent, options),
     uninstall: (options) => uninstall(agent, options),
     inspect: (options) => inspectHooks(agent, options),
   };
 }
 
-function install(agent: HookedAgent, options: InstallOptions): Outcome {
+function install(agent: HookedAgent, options: InstallOptions): InstallResult {
   const { name, event, dialogEvent, shellTool } = agent;
   const settings = settingsOf(agent, options.projectDir);
   const config = new Draft(options.configFile);
@@ -47,12 +47,11 @@ function install(agent: HookedAgent, options: InstallOptions): Outcome {
       ? [`${settings.file} now names paths on this machine: keep it out of version control.`]
       : []),
     ...doubleHooks(agent, options.projectDir).map(({ message, remedy }) => `${message}: ${remedy}`),
-    ...(changed.includes(config.file) ? [RESTART_NOTE] : []),
   ];
   return { changed, notes };
 }
 
-function uninstall(agent: HookedAgent, options: Target): Outcome {
+function uninstall(agent: HookedAgent, options: InstallTarget): InstallResult {
   const settings = settingsOf(agent, options.projectDir);
   const installed = installedOptions(agent, settings);
   const userWide = options.projectDir === undefined;

@@ -1,13 +1,14 @@
 import type { Locations } from "../../../src/config/state.js";
+import type { SelfCommand } from "../../../src/config/versioned-path.js";
 
-export interface Target extends Locations {
+export interface InstallTarget extends Locations {
   /** The absolute command that starts sayso. */
-  self: readonly [node: string, script: string];
+  self: SelfCommand;
   /** Use this project's settings instead of the user's. `inspect` looks at both. */
   projectDir?: string;
 }
 
-export interface InstallOptions extends Target {
+export interface InstallOptions extends InstallTarget {
   /** Whose rules and settings apply. */
   agent?: string;
   kind?: string;
@@ -17,7 +18,7 @@ export interface InstallOptions extends Target {
   keyboard?: boolean;
 }
 
-export interface Outcome {
+export interface InstallResult {
   /** The files that were written or removed. */
   changed: string[];
   /** What is left to do by hand, or worth knowing. */
@@ -38,9 +39,11 @@ export interface Installer {
   title: string;
   /** Whether the agent seems to be on this machine. */
   detect(): boolean;
-  install(options: InstallOptions): Outcome;
-  uninstall(options: Target): Outcome;
-  inspect(options: Target): Promise<Finding[]>;
+  /** Whether sayso is in its settings, in order or not. */
+  isInstalled(target: InstallTarget): boolean;
+  install(options: InstallOptions): InstallResult;
+  uninstall(options: InstallTarget): InstallResult;
+  inspect(options: InstallTarget): Promise<Finding[]>;
 }
 
 export function notConnected({ name, title }: Pick<Installer, "name" | "title">): Finding {

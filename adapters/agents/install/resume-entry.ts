@@ -19,5 +19,3 @@ function isOurs(config: Draft, agent: string, command: readonly string[]): boole
   const names = (words: readonly unknown[]): string[] => words.map((word) => basename(String(word)));
   return Array.isArray(present) && isDeepStrictEqual(names(present), names(command));
 }
-
-export const RESTART_NOTE = "If the sayso daemon is running, restart it, so that it knows how to resume sessions.";

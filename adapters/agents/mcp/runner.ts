@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import type { SaysoClient } from "../../../src/client/client.js";
 import type { CommandRequest } from "../../../src/client/protocol.js";
 import { refusalFor } from "../refusal.js";
-import { Job } from "./job.js";
+import { RunningCommand } from "./running-command.js";
 
 export interface Result {
   status: "finished" | "running" | "pending" | "denied" | "expired" | "error";
@@ -21,8 +21,8 @@ const REPEAT = "Call this tool again with the same command and cwd";
 /** Asks, runs and reports, each call within `holdMs`. Repeating a call carries on where the last one stopped. */
 export class Runner {
   /** Commands that outlasted their call. */
-  private readonly unreported = new Map<string, Job>();
-  private readonly running = new Set<Job>();
+  private readonly unreported = new Map<string, RunningCommand>();
+  private readonly running = new Set<RunningCommand>();
 
   constructor(
     private readonly client: SaysoClient,
@@ -73,8 +73,8 @@ export class Runner {
     for (const job of this.running) job.kill();
   }
 
-  private start({ command, cwd }: CommandRequest, limitMs: number): Job {
-    const job = new Job(command, cwd, limitMs);
+  private start({ command, cwd }: CommandRequest, limitMs: number): RunningCommand {
+    const job = new RunningCommand(command, cwd, limitMs);
     this.running.add(job);
     void job.done.then(() => this.running.delete(job));
     return job;
@@ -82,7 +82,7 @@ export class Runner {
 }
 
 /** The job's exit status, or undefined if it is still running after `ms`. Cancelling the call kills it. */
-function watch(job: Job, ms: number, signal: AbortSignal): Promise<number | undefined> {
+function watch(job: RunningCommand, ms: number, signal: AbortSignal): Promise<number | undefined> {
   const kill = (): void => job.kill();
   signal.addEventListener("abort", kill);
   let timer: NodeJS.Timeout;

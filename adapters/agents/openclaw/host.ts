@@ -13,7 +13,7 @@ export interface CallContext {
   abortSignal?: AbortSignal;
 }
 
-export type Block = { block: true; blockReason: string };
+export type BlockedCall = { block: true; blockReason: string };
 
 export interface PluginSettings {
   stateDir?: string;
@@ -37,7 +37,7 @@ export interface SessionEntry {
   spawnedWorkspaceDir?: string;
 }
 
-export interface Host {
+export interface OpenClawHost {
   config: HostConfig;
   pluginConfig?: PluginSettings;
   runtime: {
@@ -48,7 +48,7 @@ export interface Host {
   };
   on(
     event: "before_tool_call",
-    handler: (call: ToolCall, context: CallContext) => Promise<Block | undefined>,
+    handler: (call: ToolCall, context: CallContext) => Promise<BlockedCall | undefined>,
     options: { timeoutMs: number },
   ): void;
   registerGatewayMethod(

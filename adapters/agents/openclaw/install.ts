@@ -8,8 +8,8 @@ import { ensureStateDir } from "../../../src/config/state.js";
 import { durationOption } from "../hook/options.js";
 import { Draft, saveDrafts } from "../install/draft.js";
 import { findProgram } from "../install/find-program.js";
-import { type Finding, type Installer, notConnected, type Target, type Trouble } from "../install/installer.js";
-import { putResume, RESTART_NOTE, removeResume } from "../install/resume-entry.js";
+import { type Finding, type Installer, type InstallTarget, notConnected, type Trouble } from "../install/installer.js";
+import { putResume, removeResume } from "../install/resume-entry.js";
 
 const ID = "sayso";
 const ENTRY = ["plugins", "entries", ID];
@@ -23,6 +23,7 @@ export const openclaw: Installer = {
   name: "openclaw",
   title: "OpenClaw",
   detect: () => findProgram("openclaw") !== undefined || existsSync(openclawDir()),
+  isInstalled: () => existsSync(pluginDir()) || !!editableSettings()?.get(ENTRY),
 
   install(options) {
     const { stateDir, agent, parkAfter } = options;
@@ -49,7 +50,6 @@ export const openclaw: Installer = {
       'Set tools.exec.mode to "full" in OpenClaw, or it asks as well and refuses redirects that you have approved.',
       "In that mode nothing else gates commands: if the plugin fails to load, they all run.",
       "Restart the gateway, and check that sayso is among the plugins that it lists as it starts.",
-      ...(changed.includes(config.file) ? [RESTART_NOTE] : []),
     ];
     return { changed, notes };
   },
@@ -72,7 +72,7 @@ export const openclaw: Installer = {
 
   async inspect(options): Promise<Finding[]> {
     const settings = editableSettings();
-    if (!existsSync(pluginDir()) && !settings?.get(ENTRY)) return [notConnected(openclaw)];
+    if (!openclaw.isInstalled(options)) return [notConnected(openclaw)];
     const troubles = troublesOf(settings, options);
     return troubles.length > 0
       ? troubles
@@ -80,7 +80,7 @@ export const openclaw: Installer = {
   },
 };
 
-function troublesOf(settings: Draft | undefined, options: Target): Trouble[] {
+function troublesOf(settings: Draft | undefined, options: InstallTarget): Trouble[] {
   const troubles: Trouble[] = [];
   const report = (level: Trouble["level"], fault: string, remedy = "sayso install openclaw"): void => {
     troubles.push({ level, message: `OpenClaw's plugin ${fault}`, remedy });
@@ -126,7 +126,7 @@ function editableSettings(): Draft | undefined {
 }
 
 /** A copy, so that the plugin still loads, and blocks, if sayso is moved or removed. */
-function pluginFiles({ self: [, script] }: Target): Draft[] {
+function pluginFiles({ self: [, script] }: InstallTarget): Draft[] {
   const built = (name: string): string => readFileSync(join(dirname(script), "openclaw", name), "utf8");
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   const text = { type: "string" };
@@ -146,7 +146,7 @@ function pluginFiles({ self: [, script] }: Target): Draft[] {
   return Object.entries(files).map(([name, text]) => Draft.of(join(pluginDir(), name), text));
 }
 
-function resumeCommand({ self: [node] }: Target): string[] {
+function resumeCommand({ self: [node] }: InstallTarget): string[] {
   return [
     node,
     join(pluginDir(), "resume.js"),

@@ -5,7 +5,7 @@ import { homeDir } from "../../../src/base/state-dir.js";
 import { SaysoClient } from "../../../src/client/client.js";
 import { durationOption } from "../hook/options.js";
 import { refusalFor } from "../refusal.js";
-import type { Block, CallContext, Host, SessionEntry, ToolCall } from "./host.js";
+import type { BlockedCall, CallContext, OpenClawHost, SessionEntry, ToolCall } from "./host.js";
 import { identify, SESSION_METHOD } from "./session.js";
 
 const HOOK_TIMEOUT_MS = 10 * MINUTE; // The most that OpenClaw allows.
@@ -16,7 +16,7 @@ const RECONNECT_MS = MINUTE;
 export default {
   id: "sayso",
   name: "sayso",
-  register(host: Host): void {
+  register(host: OpenClawHost): void {
     host.on("before_tool_call", (call, context) => gate(host, call, context), { timeoutMs: HOOK_TIMEOUT_MS });
     host.registerGatewayMethod(
       SESSION_METHOD,
@@ -32,7 +32,7 @@ export default {
   },
 };
 
-async function gate(host: Host, call: ToolCall, context: CallContext): Promise<Block | undefined> {
+async function gate(host: OpenClawHost, call: ToolCall, context: CallContext): Promise<BlockedCall | undefined> {
   // Code mode's `exec` runs JavaScript, and each shell command in it comes here by itself.
   if (call.toolName !== "exec" || call.toolKind === "code_mode_exec") return undefined;
   try {
@@ -72,7 +72,11 @@ function commandOf({ params: { command, env } }: ToolCall): string {
 }
 
 /** Where OpenClaw runs a command that names no directory. */
-function defaultDirectory({ config, runtime }: Host, agentId: string, session: SessionEntry | undefined): string {
+function defaultDirectory(
+  { config, runtime }: OpenClawHost,
+  agentId: string,
+  session: SessionEntry | undefined,
+): string {
   const configured = config.agents?.entries?.[agentId]?.cwd ?? config.agents?.defaults?.cwd;
   return (
     session?.spawnedCwd ??

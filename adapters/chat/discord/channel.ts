@@ -23,8 +23,8 @@ import {
 } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
+import { Connection } from "../connection.js";
 import { CONNECT_TIMEOUT_MS, tryReply } from "../faults.js";
-import { Lifeline } from "../lifeline.js";
 import { RecentIds } from "../recent-ids.js";
 import { PASTED_APPROVE } from "./command-form.js";
 import { registerCommands } from "./commands.js";
@@ -32,32 +32,34 @@ import { DISCORD_IDS, type DiscordConfig } from "./config.js";
 import { readCommand, readMessage, readPress } from "./events.js";
 import { cannotPost, discordFault } from "./faults.js";
 import { Gateway } from "./gateway.js";
-import { fits, type Rendered, render } from "./render.js";
-import { type Call, createCall } from "./rest.js";
+import { type DiscordPayload, fits, render } from "./render.js";
+import { createCall, type RestCall } from "./rest.js";
 
 const NONCE_MAX_CHARS = 25;
 const HOLDS_NO_MESSAGES = [ChannelType.GuildCategory, ChannelType.GuildForum, ChannelType.GuildMedia];
 
 export class DiscordChannel implements Channel {
   readonly fits = fits;
-  readonly #call: Call;
+  readonly #call: RestCall;
   readonly #seen = new RecentIds();
   /** Whose each direct channel is, since the config and so a remedy name the person. */
   readonly #recipients = new Map<string, string>();
-  #lifeline: Lifeline | undefined;
+  #connection: Connection | undefined;
 
   constructor(private readonly config: DiscordConfig) {
     this.#call = createCall(config);
   }
 
   start(inbox: Inbox): Promise<void> {
-    const lifeline = new Lifeline("Discord", inbox);
-    this.#lifeline = lifeline;
-    return lifeline.open(() => this.#connect(inbox, lifeline).catch((error) => lifeline.fail(discordFault(error))));
+    const connection = new Connection("Discord", inbox);
+    this.#connection = connection;
+    return connection.open(() =>
+      this.#connect(inbox, connection).catch((error) => connection.fail(discordFault(error))),
+    );
   }
 
   async stop(): Promise<void> {
-    this.#lifeline?.close();
+    this.#connection?.close();
   }
 
   async locate(target: Target): Promise<Place> {
@@ -90,7 +92,7 @@ export class DiscordChannel implements Channel {
     ];
   }
 
-  async #connect(inbox: Inbox, lifeline: Lifeline): Promise<void> {
+  async #connect(inbox: Inbox, connection: Connection): Promise<void> {
     const app = await this.#call<APIApplication>("GET", Routes.currentApplication());
     if (app.interactions_endpoint_url) {
       inbox.warn(
@@ -103,20 +105,21 @@ export class DiscordChannel implements Channel {
       if (passesSoon) throw error;
       inbox.warn(`/approve is not registered on Discord; buttons and mentions still work. ${message}`);
     });
-    lifeline.signal.throwIfAborted();
+    connection.signal.throwIfAborted();
 
-    const gateway = new Gateway(this.config, lifeline, inbox);
+    const gateway = new Gateway(this.config, connection, inbox);
     gateway.client.ws.on(GatewayDispatchEvents.InteractionCreate, (interaction: APIInteraction) => {
-      if (this.#seen.isNew(interaction.id)) void tryReply(inbox, this.#interact(interaction, inbox));
+      const isNew = this.#seen.remember(interaction.id);
+      if (isNew) void tryReply(inbox, this.#handleInteraction(interaction, inbox));
     });
     gateway.client.ws.on(GatewayDispatchEvents.MessageCreate, (message: GatewayMessageCreateDispatchData) => {
-      void tryReply(inbox, this.#hear(message, app.bot?.id ?? app.id, inbox));
+      void tryReply(inbox, this.#handleMessage(message, app.bot?.id ?? app.id, inbox));
     });
     await gateway.connect();
   }
 
   /** The decision does not wait for the ack, and stands even if that came too late. */
-  async #interact(interaction: APIInteraction, inbox: Inbox): Promise<void> {
+  async #handleInteraction(interaction: APIInteraction, inbox: Inbox): Promise<void> {
     const { id, token, application_id: appId } = interaction;
     const ack = (body: object): Promise<unknown> =>
       this.#call("POST", Routes.interactionCallback(id, token), { body, auth: false });
@@ -145,7 +148,7 @@ export class DiscordChannel implements Channel {
   }
 
   /** Only an interaction can be answered privately, so this reply is in the chat. */
-  async #hear(message: GatewayMessageCreateDispatchData, botId: string, inbox: Inbox): Promise<void> {
+  async #handleMessage(message: GatewayMessageCreateDispatchData, botId: string, inbox: Inbox): Promise<void> {
     const text = readMessage(message, botId);
     const reply = text && (await inbox.text(text));
     if (!reply) return;
@@ -164,7 +167,7 @@ export class DiscordChannel implements Channel {
 }
 
 /** The file with a message's exact text is a convenience, so a bot that may not attach files goes without it. */
-async function sendRendered<T>(message: Message, send: (rendered: Rendered) => Promise<T>): Promise<T> {
+async function sendRendered<T>(message: Message, send: (rendered: DiscordPayload) => Promise<T>): Promise<T> {
   const rendered = render(message);
   try {
     return await send(rendered);

@@ -6,7 +6,7 @@ import {
   Routes,
 } from "discord.js";
 import { OPTION_NAME } from "./command-form.js";
-import type { Call } from "./rest.js";
+import type { RestCall } from "./rest.js";
 
 function command(name: string, description: string, hint: string): RESTPostAPIChatInputApplicationCommandsJSONBody {
   return {
@@ -24,7 +24,7 @@ export const COMMANDS = [
 ];
 
 /** Global, to work in direct messages. One by one, since replacing the list would delete the app's other commands. */
-export async function registerCommands(call: Call, appId: string): Promise<void> {
+export async function registerCommands(call: RestCall, appId: string): Promise<void> {
   const route = Routes.applicationCommands(appId);
   const known = await call<APIApplicationCommand[]>("GET", route);
   for (const body of COMMANDS) {

@@ -1,6 +1,6 @@
 import { Client, Events, GatewayCloseCodes, GatewayIntentBits, Options, SimpleShardingStrategy } from "discord.js";
 import { ChannelError, type Inbox } from "../../../src/model/channel.js";
-import type { Lifeline } from "../lifeline.js";
+import type { Connection } from "../connection.js";
 import type { DiscordConfig } from "./config.js";
 import { badToken, discordFault } from "./faults.js";
 import { restOptions } from "./rest.js";
@@ -13,8 +13,8 @@ const DROPS_WINDOW_MS = 30_000;
 type SocketManager = ConstructorParameters<typeof SimpleShardingStrategy>[0];
 
 /**
- * One gateway session, which lives as long as `lifeline`. discord.js may resume it, but left alone it would reconnect
- * twice a second for ever, so anything more ends the lifeline and waits for the core's backoff.
+ * One gateway session, which lives as long as `connection`. discord.js may resume it, but left alone it would reconnect
+ * twice a second for ever, so anything more ends the connection and waits for the core's backoff.
  */
 export class Gateway {
   readonly client: Client;
@@ -23,7 +23,7 @@ export class Gateway {
 
   constructor(
     private readonly config: DiscordConfig,
-    private readonly lifeline: Lifeline,
+    private readonly connection: Connection,
     inbox: Inbox,
   ) {
     this.client = new Client({
@@ -34,22 +34,22 @@ export class Gateway {
       shards: [0],
       shardCount: 1,
       rest: { ...restOptions(config), rejectOnRateLimit: null },
-      ws: { buildStrategy: (manager) => this.#govern(manager) },
+      ws: { buildStrategy: (manager) => this.#limitReconnects(manager) },
     });
     // isReady() stays true through an outage, so health follows these events.
     this.client.on(Events.ShardReconnecting, () => {
       this.#dropped();
-      if (lifeline.up) inbox.connected(false);
+      if (connection.up) inbox.connected(false);
     });
     this.client.on(Events.ShardResume, () => {
-      if (lifeline.up) inbox.connected(true);
+      if (connection.up) inbox.connected(true);
     });
     this.client.on(Events.ShardDisconnect, ({ code }) => {
       const closed = new ChannelError("refused", `Discord closed the gateway: ${GatewayCloseCodes[code]} (${code}).`);
-      lifeline.fail(code === GatewayCloseCodes.AuthenticationFailed ? badToken() : closed);
+      connection.fail(code === GatewayCloseCodes.AuthenticationFailed ? badToken() : closed);
     });
-    this.client.on(Events.Error, (error) => lifeline.fail(discordFault(error)));
-    lifeline.onEnd(() => this.#hangUp());
+    this.client.on(Events.Error, (error) => connection.fail(discordFault(error)));
+    connection.onEnd(() => this.#disconnect());
   }
 
   async connect(): Promise<void> {
@@ -57,18 +57,18 @@ export class Gateway {
   }
 
   /** The SDK reads the session before every attempt to connect, which makes that the one place to hold it back. */
-  #govern(manager: SocketManager): SimpleShardingStrategy {
+  #limitReconnects(manager: SocketManager): SimpleShardingStrategy {
     const { retrieveSessionInfo } = manager.options;
     manager.options.retrieveSessionInfo = async (shardId) => {
       const session = await retrieveSessionInfo(shardId);
-      if (!session && this.lifeline.up) this.lifeline.fail(cut());
-      if (!session && !this.lifeline.signal.aborted) await this.#checkBudget(manager);
+      if (!session && this.connection.up) this.connection.fail(cut());
+      if (!session && !this.connection.signal.aborted) await this.#checkBudget(manager);
       // destroy() does not stop a reconnection that is already due.
-      return this.lifeline.signal.aborted ? new Promise(() => {}) : session;
+      return this.connection.signal.aborted ? new Promise(() => {}) : session;
     };
     manager.on("hello", () => {
       this.#greeted = true;
-      if (this.lifeline.signal.aborted) this.#hangUp();
+      if (this.connection.signal.aborted) this.#disconnect();
     });
     return new SimpleShardingStrategy(manager);
   }
@@ -81,9 +81,9 @@ export class Gateway {
         problem: `This Discord bot has only ${remaining} sessions left today, so it waits`,
         remedy: "Does a program keep restarting with its token?",
       };
-      this.lifeline.fail(new ChannelError("rate-limited", advice, reset_after));
+      this.connection.fail(new ChannelError("rate-limited", advice, reset_after));
     } catch (error) {
-      this.lifeline.fail(discordFault(error));
+      this.connection.fail(discordFault(error));
     }
   }
 
@@ -91,11 +91,11 @@ export class Gateway {
     const now = performance.now();
     this.#greeted = false;
     this.#drops = [...this.#drops.filter((at) => now - at < DROPS_WINDOW_MS), now];
-    if (!this.lifeline.up || this.#drops.length >= DROPS_MAX) this.lifeline.fail(cut());
+    if (!this.connection.up || this.#drops.length >= DROPS_MAX) this.connection.fail(cut());
   }
 
   /** Destroying a socket in mid-handshake leaves its error with no listener, so that one is closed once it is open. */
-  #hangUp(): void {
+  #disconnect(): void {
     setImmediate(() => {
       if (this.#greeted) this.client.destroy().catch(() => {});
       this.client.rest.clearHashSweeper();

@@ -14,7 +14,7 @@ const BUTTON_STYLES = { plain: 2, go: 3, stop: 4 };
 const STAND_IN_NOTE = `Each ${BACKTICK_STAND_IN} stands for a backtick, which Discord cannot show here.`;
 const ATTACHED_NOTE = "The exact text is attached.";
 
-export interface Rendered {
+export interface DiscordPayload {
   body: RESTPatchAPIChannelMessageJSONBody;
   files: RawFile[];
 }
@@ -23,7 +23,7 @@ export interface Rendered {
  * Every field is given, since an edit keeps what it leaves out and forgets `allowed_mentions`. No text goes in an
  * embed: without Embed Links Discord drops it silently, and a reader can hide it, while the buttons would still show.
  */
-export function render(message: Message, attachExact = true): Rendered {
+export function render(message: Message, attachExact = true): DiscordPayload {
   const { text, altered } = toMarkdown(message.blocks);
   const files: RawFile[] = [];
   if (message.file) files.push({ name: message.file.name, data: message.file.text });

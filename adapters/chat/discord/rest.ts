@@ -5,7 +5,12 @@ import type { DiscordConfig } from "./config.js";
 import { discordFault } from "./faults.js";
 
 /** One attempt at one route. `chat` is what the call is about, for the remedy. */
-export type Call = <T>(method: `${RequestMethod}`, route: RouteLike, data?: RequestData, chat?: string) => Promise<T>;
+export type RestCall = <T>(
+  method: `${RequestMethod}`,
+  route: RouteLike,
+  data?: RequestData,
+  chat?: string,
+) => Promise<T>;
 
 /** The SDK's own retries would post a card twice, and it would wait out a 429 unseen. */
 export function restOptions(config: DiscordConfig): Partial<RESTOptions> {
@@ -18,7 +23,7 @@ export function restOptions(config: DiscordConfig): Partial<RESTOptions> {
   };
 }
 
-export function createCall(config: DiscordConfig): Call {
+export function createCall(config: DiscordConfig): RestCall {
   return async <T>(method: `${RequestMethod}`, fullRoute: RouteLike, data?: RequestData, chat?: string): Promise<T> => {
     // A client counts its rate limits by the time of day, so one that was kept would refuse calls for as long as the
     // clock is set back. The core paces the calls.

@@ -2,8 +2,8 @@ import { App, type BlockButtonAction, type RespondFn, webApi } from "@slack/bolt
 import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
+import { Connection } from "../connection.js";
 import { tryReply } from "../faults.js";
-import { Lifeline } from "../lifeline.js";
 import { clientOptions, silent } from "./client-options.js";
 import { SLACK_IDS, type SlackConfig } from "./config.js";
 import { type ChatMessage, chatMessage, readCommand, readMessage, readPress } from "./events.js";
@@ -20,7 +20,7 @@ export class SlackChannel implements Channel {
   readonly #web: webApi.WebClient;
   readonly #command: string;
   readonly #names = new Map<string, Promise<string>>();
-  #lifeline: Lifeline | undefined;
+  #connection: Connection | undefined;
   #scopes: string[] | undefined;
 
   constructor(
@@ -32,13 +32,13 @@ export class SlackChannel implements Channel {
   }
 
   start(inbox: Inbox): Promise<void> {
-    const lifeline = new Lifeline("Slack", inbox);
-    this.#lifeline = lifeline;
-    return lifeline.open(() => this.#connect(inbox, lifeline).catch(rethrow()));
+    const connection = new Connection("Slack", inbox);
+    this.#connection = connection;
+    return connection.open(() => this.#connect(inbox, connection).catch(rethrow()));
   }
 
   async stop(): Promise<void> {
-    this.#lifeline?.close();
+    this.#connection?.close();
   }
 
   async locate(target: Target): Promise<Place> {
@@ -64,20 +64,20 @@ export class SlackChannel implements Channel {
     ];
   }
 
-  async #connect(inbox: Inbox, lifeline: Lifeline): Promise<void> {
+  async #connect(inbox: Inbox, connection: Connection): Promise<void> {
     // Given a token, Bolt makes this call in its constructor, where a failure ends the process.
     const { user_id: botUserId = "", bot_id: botId, response_metadata } = await this.#web.auth.test();
-    lifeline.signal.throwIfAborted();
+    connection.signal.throwIfAborted();
     this.#scopes = response_metadata?.scopes;
     const app = new App({
-      receiver: createReceiver(this.config, lifeline, inbox, this.recountMs),
+      receiver: createReceiver(this.config, connection, inbox, this.recountMs),
       authorize: async () => ({ botToken: this.config.token, botId, botUserId }),
       clientOptions: clientOptions(this.config),
       convoStore: false,
       logger: silent,
     });
     this.#listen(app, botUserId, inbox);
-    await app.start().catch((error: unknown) => lifeline.fail(socketFault(error)));
+    await app.start().catch((error: unknown) => connection.fail(socketFault(error)));
   }
 
   #listen(app: App, botUserId: string, inbox: Inbox): void {
@@ -95,11 +95,11 @@ export class SlackChannel implements Channel {
     });
     app.event(/^(message|app_mention)$/, async ({ event }) => {
       const { data } = chatMessage.safeParse(event);
-      if (data) await this.#hear(data, botUserId, inbox);
+      if (data) await this.#handleMessage(data, botUserId, inbox);
     });
   }
 
-  async #hear(message: ChatMessage, botUserId: string, inbox: Inbox): Promise<void> {
+  async #handleMessage(message: ChatMessage, botUserId: string, inbox: Inbox): Promise<void> {
     const text = readMessage(message, { userId: botUserId, command: this.#command });
     if (!text) return;
     const { user, channel, thread_ts } = message;

@@ -8,13 +8,13 @@ const LABEL_MAX_CHARS = 75;
 const NOTIFICATION_MAX_CHARS = 200;
 const INERT: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "＠", "://": ":∕∕" };
 
-export interface Rendered {
+export interface SlackPayload {
   text: string;
   blocks: types.KnownBlock[];
 }
 
 /** Rich text has no markup to break out of: a text element is shown as it is. */
-export function render(message: Message): Rendered {
+export function render(message: Message): SlackPayload {
   const elements: (types.RichTextSection | types.RichTextPreformatted)[] = [];
   for (const block of message.blocks) {
     const last = elements.at(-1);

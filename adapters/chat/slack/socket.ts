@@ -1,7 +1,7 @@
 import { SocketModeReceiver } from "@slack/bolt";
 import * as z from "zod";
 import { ChannelError, type Inbox } from "../../../src/model/channel.js";
-import type { Lifeline } from "../lifeline.js";
+import type { Connection } from "../connection.js";
 import { dispatcherFor } from "../network.js";
 import { apiUrl, clientOptions, silent } from "./client-options.js";
 import type { SlackConfig } from "./config.js";
@@ -15,12 +15,12 @@ const controlFrame = z.union([
 ]);
 
 /**
- * A receiver that lives as long as `lifeline`. The SDK's reconnection is off: it retries without limit, and ends the
+ * A receiver that lives as long as `connection`. The SDK's reconnection is off: it retries without limit, and ends the
  * process with an unhandled rejection when a token has been revoked.
  */
 export function createReceiver(
   config: SlackConfig,
-  lifeline: Lifeline,
+  connection: Connection,
   inbox: Inbox,
   recountMs: number,
 ): SocketModeReceiver {
@@ -33,21 +33,21 @@ export function createReceiver(
     processEventErrorHandler: async () => false,
   });
   const { client } = receiver;
-  client.on("disconnected", () => lifeline.fail(new ChannelError("unavailable", "The connection to Slack was cut.")));
-  lifeline.onEnd(() => void client.disconnect());
-  const others = new OtherConnections(client, inbox, lifeline.signal, recountMs);
+  client.on("disconnected", () => connection.fail(new ChannelError("unavailable", "The connection to Slack was cut.")));
+  connection.onEnd(() => void client.disconnect());
+  const others = new OtherConnections(client, inbox, connection.signal, recountMs);
 
   // Slack retires a socket every few hours. Without reconnection the SDK would close it first and miss presses.
   const [readFrame] = client.listeners("ws_message");
   const retiring = new WeakSet<object>();
   client.removeAllListeners("ws_message");
   client.on("ws_message", (data: unknown, isBinary: boolean, socket: object) => {
-    if (lifeline.signal.aborted) return;
+    if (connection.signal.aborted) return;
     const frame = readControlFrame(data);
     if (frame?.type === "hello") others.greeted(socket, frame.num_connections);
     if (frame?.type !== "disconnect" || retiring.has(socket)) return readFrame?.(data, isBinary, socket);
     retiring.add(socket);
-    client.start().catch((error: unknown) => lifeline.fail(socketFault(error)));
+    client.start().catch((error: unknown) => connection.fail(socketFault(error)));
   });
   return receiver;
 }

@@ -4,8 +4,8 @@ import type { CallbackQuery, MaybeInaccessibleMessage, ReplyParameters, Update, 
 import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
+import { Connection } from "../connection.js";
 import { CALL_TIMEOUT_MS, tryReply } from "../faults.js";
-import { Lifeline } from "../lifeline.js";
 import { type ApiSignal, createApi } from "./api.js";
 import { Chats } from "./chats.js";
 import { CHAT_AND_TOPIC, TELEGRAM_IDS, type TelegramConfig } from "./config.js";
@@ -29,7 +29,7 @@ export class TelegramChannel implements Channel {
   readonly #api: Api;
   readonly #poller: Poller;
   readonly #chats = new Chats();
-  #lifeline: Lifeline | undefined;
+  #connection: Connection | undefined;
   #inbox: Inbox | undefined;
   #username = "";
 
@@ -39,14 +39,14 @@ export class TelegramChannel implements Channel {
   }
 
   start(inbox: Inbox): Promise<void> {
-    const lifeline = new Lifeline("Telegram", inbox);
-    this.#lifeline = lifeline;
+    const connection = new Connection("Telegram", inbox);
+    this.#connection = connection;
     this.#inbox = inbox;
-    return lifeline.open(() => this.#connect(inbox, lifeline).catch(rethrow));
+    return connection.open(() => this.#connect(inbox, connection).catch(rethrow));
   }
 
   async stop(): Promise<void> {
-    this.#lifeline?.close();
+    this.#connection?.close();
   }
 
   async locate(target: Target): Promise<Place> {
@@ -81,14 +81,14 @@ export class TelegramChannel implements Channel {
     return [overall, burst, { ...perMinute, only: "post" }, { ...perMinute, only: "update" }];
   }
 
-  async #connect(inbox: Inbox, lifeline: Lifeline): Promise<void> {
-    const signal = lifeline.signal as ApiSignal;
+  async #connect(inbox: Inbox, connection: Connection): Promise<void> {
+    const signal = connection.signal as ApiSignal;
     const bot = await this.#api.getMe(signal);
     this.#username = bot.username;
     if ((await this.#api.getWebhookInfo(signal)).url) throw hasWebhook();
     const handle = (update: Update): Promise<void> => this.#handle(update, bot, inbox);
-    await this.#poller.catchUp(handle, lifeline.signal);
-    this.#poller.run(handle, lifeline.signal).catch((error: unknown) => lifeline.fail(telegramFault(error)));
+    await this.#poller.catchUp(handle, connection.signal);
+    this.#poller.run(handle, connection.signal).catch((error: unknown) => connection.fail(telegramFault(error)));
     // The menu is only a convenience.
     this.#offerCommands(signal).catch(() => {});
   }
@@ -162,7 +162,8 @@ export class TelegramChannel implements Channel {
   }
 
   #moved(from: string, to: string): void {
-    if (!this.#chats.move(from, to)) return;
+    const isNews = this.#chats.move(from, to);
+    if (!isNews) return;
     this.#inbox?.warn(`Telegram group ${from} has become supergroup ${to}. Cards go there; put that id in the config.`);
   }
 }

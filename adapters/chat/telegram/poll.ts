@@ -22,13 +22,13 @@ export class Poller {
 
   /** Hands over the updates that Telegram kept while nobody was polling. */
   async catchUp(handle: Handler, signal: AbortSignal): Promise<void> {
-    while ((await this.#poll(0, handle, signal)) >= BATCH_SIZE) await this.#breathe();
+    while ((await this.#poll(0, handle, signal)) >= BATCH_SIZE) await this.#waitForHandlers();
   }
 
   /** Ends only by rejecting, when a poll fails or `signal` aborts. */
   async run(handle: Handler, signal: AbortSignal): Promise<never> {
     for (;;) {
-      await this.#breathe();
+      await this.#waitForHandlers();
       await this.#poll(POLL_MS, handle, signal);
     }
   }
@@ -44,14 +44,15 @@ export class Poller {
     for (const update of updates) {
       const id = update.update_id;
       this.#next = id + 1;
-      if (!this.#seen.isNew(id)) continue;
+      const isNew = this.#seen.remember(id);
+      if (!isNew) continue;
       const handled = handle(update).finally(() => this.#handling.delete(id));
       this.#handling.set(id, handled);
     }
     return updates.length;
   }
 
-  async #breathe(): Promise<void> {
+  async #waitForHandlers(): Promise<void> {
     await Promise.race([Promise.all(this.#handling.values()), sleep(BUSY_POLL_PAUSE_MS, null, { ref: false })]);
   }
 }

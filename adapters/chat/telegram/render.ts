@@ -9,14 +9,14 @@ const FILE_MAX_BYTES = 50_000_000;
 /** Telegram ignores the rest, which would turn a requester's text into live links and mentions. */
 const ENTITIES_MAX = 100;
 
-export interface Rendered {
+export interface TelegramPayload {
   text: string;
   entities: MessageEntity[];
   reply_markup: InlineKeyboardMarkup;
 }
 
 /** Plain text with entities and no parse mode, so nothing needs escaping. */
-export function render(message: Message): Rendered {
+export function render(message: Message): TelegramPayload {
   const entities: MessageEntity[] = [];
   let offset = 0;
   for (const block of message.blocks) {

@@ -1,7 +1,6 @@
 import { isAbsolute } from "node:path";
+import { AGENT_NAMES, loadInstallers } from "../../../adapters/agents/agent-list.js";
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
-import { notConnected } from "../../../adapters/agents/install/installer.js";
-import { INSTALLERS } from "../../../adapters/agents/installers.js";
 import { visibleLine } from "../../base/visible.js";
 import { timeText } from "../../cards/card.js";
 import { callDaemon } from "../../client/transport.js";
@@ -17,7 +16,6 @@ import { Disk } from "../../shell/disk.js";
 import { readLedger } from "../local-ledger.js";
 import { selfCommand } from "../self.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
-import { checkService } from "./service.js";
 
 /** How far back to look for agents that neither the config nor the policy names. */
 const RECENT_ENTRIES = 5000;
@@ -25,14 +23,10 @@ const PAGE = 200;
 
 export async function checkHooks(locations: Locations): Promise<Finding[]> {
   const target = { ...locations, self: selfCommand(), projectDir: process.cwd() };
-  const findings = await Promise.all(
-    INSTALLERS.map(async (installer) => {
-      const found = await installer.inspect(target);
-      // A project's hook counts even where the agent itself cannot be seen.
-      return installer.detect() ? found : found.filter(({ message }) => message !== notConnected(installer).message);
-    }),
-  );
-  return [...findings.flat(), ...checkService(locations)];
+  // A project's hook counts even where the agent itself cannot be seen.
+  const present = (await loadInstallers()).filter((installer) => installer.detect() || installer.isInstalled(target));
+  const findings = await Promise.all(present.map((installer) => installer.inspect(target)));
+  return findings.flat();
 }
 
 export function checkResumes({ agents = {} }: Config, { configFile }: Locations): Finding[] {
@@ -45,7 +39,7 @@ export function checkResumes({ agents = {} }: Config, { configFile }: Locations)
   return Object.entries(agents).flatMap(([agent, { resume }]) => {
     const [program] = resume && "command" in resume ? resume.command : [];
     if (program === undefined || exists(program)) return [];
-    const remedy = INSTALLERS.some(({ name }) => name === agent)
+    const remedy = AGENT_NAMES.includes(agent)
       ? `put it on PATH and run \`sayso install ${agent}\`, or correct`
       : "correct";
     return problem(
@@ -71,7 +65,7 @@ export async function checkActivity(
   const times = await readLedger(stateDir, async ({ read: { audit } }) => {
     const recent = (await audit.page({}, "desc", RECENT_ENTRIES)).flatMap(({ agent }) => agent ?? []);
     const found = new Map<string, number>();
-    for (const agent of new Set([...named, ...recent, ...INSTALLERS.map(({ name }) => name), "main"])) {
+    for (const agent of new Set([...named, ...recent, ...AGENT_NAMES, "main"])) {
       const at = await lastAsked(audit, agent);
       if (at !== undefined) found.set(agent, at);
     }

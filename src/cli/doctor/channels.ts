@@ -1,6 +1,5 @@
-import type { ChannelsConfig, PlatformName } from "../../../adapters/chat/platforms.js";
-import { identifyBot, unreachable } from "../../../adapters/chat/probe.js";
-import { PLATFORMS } from "../../../adapters/chat/setup-guides.js";
+import { PLATFORMS, type PlatformName } from "../../../adapters/chat/platform-list.js";
+import { type ChannelsConfig, configured, postingFaults } from "../../../adapters/chat/platforms.js";
 import { type LinkHealth, toChannelError } from "../../chat/link.js";
 import { Routing } from "../../config/routing.js";
 import type { Config } from "../../config/schema.js";
@@ -28,7 +27,12 @@ export async function checkChannels(
   return (await Promise.all(names.map(check))).flat();
 }
 
-/** A channel's messages give the fault in their first sentence, and its remedy in the rest. */
+function channelProblem(error: unknown): Finding {
+  const channelError = toChannelError(error);
+  return problem(channelError.problem, channelError.remedy ?? NETWORK_REMEDY);
+}
+
+/** The daemon's health gives a fault as one text: the problem in its first sentence, and the remedy in the rest. */
 function fault(message: string, remedy: string): Finding {
   const [, what, own] = /^(.*?)\. (?=[A-Z])(.+)$/s.exec(message) ?? [];
   return problem(what ?? message, own ?? remedy);
@@ -46,18 +50,17 @@ function judgeLink(name: PlatformName, { state, error, conflict, unreachable = {
 async function probe(name: PlatformName, config: Config<ChannelsConfig>): Promise<Finding[]> {
   const { channels = {} } = config;
   try {
-    const bot = await identifyBot(name, channels);
+    const { platform, block } = configured(name, channels);
+    const bot = await platform.identifyBot(block);
     const targets = new Routing(config)
       .everyAddress()
       .flatMap(({ channel, target }) => (channel === name ? target : []));
-    const chats = (await unreachable(name, channels, targets)).map((message) => fault(message, NETWORK_REMEDY));
+    const chats = (await postingFaults(name, channels, targets)).map(channelProblem);
     return [
-      ok(
-        `${PLATFORMS[name].title} accepts the token of @${bot.name}; whether presses arrive is not checked without a daemon`,
-      ),
+      ok(`${platform.title} accepts the token of @${bot.name}; whether presses arrive is not checked without a daemon`),
       ...chats,
     ];
   } catch (error) {
-    return [fault(toChannelError(error).message, NETWORK_REMEDY)];
+    return [channelProblem(error)];
   }
 }

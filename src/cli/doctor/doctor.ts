@@ -12,7 +12,7 @@ import { readLedger } from "../local-ledger.js";
 import { wrap } from "../wrap.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";
 import { checkChannels } from "./channels.js";
-import { checkDaemon } from "./daemon.js";
+import { checkDaemon, checkService } from "./daemon.js";
 import { counted, type Finding, ok, problem, warning } from "./finding.js";
 import type { Health } from "./health.js";
 import { checkModes } from "./modes.js";
@@ -42,14 +42,14 @@ export async function doctor(locations: Locations, options: DoctorOptions): Prom
 }
 
 async function examine(locations: Locations): Promise<Sections> {
-  const files = await guarded(() => checkModes(locations));
-  const config = readConfig(locations, files);
-  const policy = readRules(locations, files);
+  const modes = await guarded(() => checkModes(locations));
+  const { config, finding: aboutConfig } = readConfig(locations);
+  const { policy, finding: aboutPolicy } = readRules(locations);
   const daemon = await checkDaemon(locations);
   const unchecked = (file: string): Finding[] => [warning("not checked", `mend the ${file} first`)];
   return {
-    files: [...files, ...(await guarded(() => checkLedger(locations, daemon.health)))],
-    daemon: daemon.findings,
+    files: [...modes, aboutConfig, aboutPolicy, ...(await guarded(() => checkLedger(locations, daemon.health)))],
+    daemon: [...daemon.findings, ...(await guarded(() => checkService(locations)))],
     channels: config ? await guarded(() => checkChannels(config, daemon)) : unchecked("config"),
     agents: [
       ...(await guarded(() => checkHooks(locations))),
@@ -57,7 +57,7 @@ async function examine(locations: Locations): Promise<Sections> {
       ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, !!daemon.health))),
     ],
     rules: policy
-      ? await guarded(() => withVerdict([...checkSettings(policy), ...checkRules(policy.policy)]))
+      ? await guarded(() => withVerdict([...checkSettings(policy), ...checkRules(policy)]))
       : unchecked("policy file"),
   };
 }
@@ -83,30 +83,25 @@ function withVerdict(findings: Finding[]): Finding[] {
   return findings.length > 0 ? findings : [ok("no rule allows everything, and each can match")];
 }
 
-function readConfig(locations: Locations, findings: Finding[]): Config<ChannelsConfig> | undefined {
+function readConfig(locations: Locations): { config?: Config<ChannelsConfig>; finding: Finding } {
   const { configFile } = locations;
   try {
     const config = loadConfig(locations, channelsSchema);
-    findings.push(
-      ok(existsSync(configFile) ? `${configFile} is valid` : "there is no config file, so the defaults hold"),
-    );
-    return config;
+    const message = existsSync(configFile) ? `${configFile} is valid` : "there is no config file, so the defaults hold";
+    return { config, finding: ok(message) };
   } catch (error) {
-    findings.push(failure(error, "correct that; the daemon does not start until then"));
-    return undefined;
+    return { finding: failure(error, "correct that; the daemon does not start until then") };
   }
 }
 
-function readRules({ stateDir }: Locations, findings: Finding[]): Snapshot | undefined {
+function readRules({ stateDir }: Locations): { policy?: Snapshot; finding: Finding } {
   const file = policyFile(stateDir);
   try {
-    const snapshot = readPolicy(stateDir);
-    const valid = ok(`${file} is valid, with ${counted(snapshot.policy.rules.length, "rule")}`);
-    findings.push(existsSync(file) ? valid : warning(`there is no ${file} yet`, "sayso init"));
-    return snapshot;
+    const policy = readPolicy(stateDir);
+    const valid = ok(`${file} is valid, with ${counted(policy.policy.rules.length, "rule")}`);
+    return { policy, finding: existsSync(file) ? valid : warning(`there is no ${file} yet`, "sayso init") };
   } catch (error) {
-    findings.push(failure(error, "correct that; until then no daemon starts, and one that runs saves no grant"));
-    return undefined;
+    return { finding: failure(error, "correct that; until then no daemon starts, and one that runs saves no grant") };
   }
 }
 

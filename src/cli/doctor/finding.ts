@@ -1,4 +1,4 @@
-import type { Finding } from "../../../adapters/agents/installers.js";
+import type { Finding } from "../../../adapters/agents/install/installer.js";
 
 export type { Finding };
 

@@ -5,8 +5,8 @@ import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
 import { localHost } from "../../judge/local-host.js";
-import type { Rule } from "../../model/rule.js";
-import type { Policy } from "../../policy/policy.js";
+import type { Entry, Rule } from "../../model/rule.js";
+import { whyMiswritten } from "../../policy/miswritten.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk, nameOf } from "../../shell/disk.js";
@@ -28,19 +28,23 @@ export function checkSettings({ document, policy }: Snapshot): Finding[] {
   });
 }
 
-export function checkRules({ rules }: Policy): Finding[] {
+export function checkRules({ document, policy: { rules } }: Snapshot): Finding[] {
   const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
   // A file that OpenClaw kept can have hundreds.
   const generated = rules.filter(({ parsed }) => parsed.kind === "foreign").map(({ id }) => id);
   const findings = rules
     .filter(({ parsed }) => parsed.kind !== "foreign")
-    .flatMap((listed) => checkRule(listed, disk) ?? []);
+    .flatMap((listed) => {
+      const entry = document.agents?.[listed.agent]?.[listed.list]?.[listed.index];
+      return checkRule(listed, entry, disk) ?? [];
+    });
   if (generated.length === 0) return findings;
   const message = `${counted(generated.length, "rule")} that OpenClaw generated can never match`;
   return [...findings, warning(message, `sayso rules remove ${[...new Set(generated)].join(" ")}`)];
 }
 
-function checkRule({ id, agent, list, rule }: PolicyRule, disk: Disk): Finding | undefined {
+/** `entry` is the rule as the file has it. */
+function checkRule({ id, agent, list, rule }: PolicyRule, entry: Entry | undefined, disk: Disk): Finding | undefined {
   const remove = `sayso rules remove ${id}`;
   const report = (fault: string, remedy = remove): Finding => {
     const subject = `rule ${id} for ${agent === "*" ? "every agent" : agent} (${ruleText(rule, list)})`;
@@ -51,6 +55,9 @@ function checkRule({ id, agent, list, rule }: PolicyRule, disk: Disk): Finding |
   const dead = whyNeverMatches(rule, list, Date.now());
   const isSpelledOut = !rule.expiresAt && /\s/.test(rule.pattern ?? "");
   if (dead) return report(`can never match: ${dead}`, isSpelledOut ? replaceWith(rule.pattern ?? "") : remove);
+  const miswritten = typeof entry === "string" ? whyMiswritten(entry, list) : undefined;
+  if (miswritten)
+    return report(`does not match what it reads as: ${miswritten}`, `correct it in the policy file, or: ${remove}`);
   if (list !== "allowlist") return undefined;
   if (allowsEverything(rule)) return report("allows everything");
   const missing = missingPath(rule, disk);

@@ -100,10 +100,9 @@ function omittedLines(omitted: Omitted[]): string[] {
   const groups = new Map<string, string[]>();
   for (const { agent, list, source, why } of omitted) {
     const line = `  ${list ? `${VERB[list]} ` : ""}${source}${severalAgents && agent ? `  (agent ${agent})` : ""}`;
-    groups
-      .set(why, groups.get(why) ?? [])
-      .get(why)
-      ?.push(line);
+    const lines = groups.get(why) ?? [];
+    lines.push(line);
+    groups.set(why, lines);
   }
   return [...groups].flatMap(([why, lines]) => [...lines, `      ${why}`]);
 }

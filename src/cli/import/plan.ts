@@ -19,25 +19,31 @@ type Stance = Pick<Settings, "security" | "ask">;
 /** Decides what of a conversion may join the policy. */
 export function planImport(conversion: Conversion, policy: Policy, disk: Disk, now: number): Plan {
   const omitted = [...conversion.omitted];
-  const keepUnless = (rules: Converted[], objection: (one: Converted) => string | undefined): Converted[] =>
-    rules.filter((one) => {
+  /** Moves each rule that meets an objection to `omitted`, and gives the rest. */
+  const omitWhere = (rules: Converted[], objection: (one: Converted) => string | undefined): Converted[] => {
+    const rest: Converted[] = [];
+    for (const one of rules) {
       const { agent, list, rule, source } = one;
       const why = objection(one);
       const name = nameOf(rule.pattern ?? "*");
       if (why) omitted.push({ agent, list, source, why, programs: firstWildcard(name) < 0 ? [name] : [] });
-      return !why;
-    });
+      else rest.push(one);
+    }
+    return rest;
+  };
 
-  const sound = keepUnless(conversion.rules, whyUnfit);
+  const sound = omitWhere(conversion.rules, whyUnfit);
   const lost = omitted.filter(({ list }) => list === "asklist" || list === "denylist");
-  const kept = keepUnless(sound, (one) => whyNeverMatches(one.rule, one.list, now) ?? whyTooWide(one, lost));
+  const kept = omitWhere(sound, (one) => whyNeverMatches(one.rule, one.list, now) ?? whyTooWide(one, lost));
   const present = new Set(policy.rules.map(({ id }) => id));
-  const rules = kept.map((one) => {
+  const rules: Plan["rules"] = [];
+  for (const one of kept) {
     const id = ruleId(one.agent, one.list, one.rule);
     const isNew = !present.has(id);
     present.add(id);
-    return { ...one, id, isNew, note: [one.note, caution(one, disk)].filter(Boolean).join("; ") || undefined };
-  });
+    const note = [one.note, caution(one, disk)].filter(Boolean).join("; ") || undefined;
+    rules.push({ ...one, id, isNew, note });
+  }
   for (const [agent, theirs] of conversion.settings) {
     const why = compare(theirs, policy.settings(agent), agent);
     if (why) omitted.push({ agent, source: stanceText(theirs), why });

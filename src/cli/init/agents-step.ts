@@ -1,41 +1,42 @@
-import { notConnected } from "../../../adapters/agents/install/installer.js";
-import { RESTART_NOTE } from "../../../adapters/agents/install/resume-entry.js";
-import { INSTALLERS, type Installer } from "../../../adapters/agents/installers.js";
+import { AGENT_NAMES, type AgentProgram, findAgent, loadInstallers } from "../../../adapters/agents/agent-list.js";
+import type { Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { daemonHealth } from "../doctor/health.js";
 import { EXIT } from "../exit.js";
 import { selfCommand } from "../self.js";
 import type { Setup } from "./options.js";
 
-export function installerNamed(name: string): Installer {
-  const installer = INSTALLERS.find((known) => known.name === name);
-  if (installer) return installer;
-  throw new SaysoError("usage", `--agents: choose among ${INSTALLERS.map((known) => known.name).join(", ")}`);
+export function agentNamed(name: string): AgentProgram {
+  const agent = findAgent(name);
+  if (agent) return agent;
+  throw new SaysoError("usage", `--agents: choose among ${AGENT_NAMES.join(", ")}`);
+}
+
+function isUnconnected(installer: Installer, target: InstallTarget): boolean {
+  try {
+    return installer.detect() && !installer.isInstalled(target);
+  } catch {
+    // It is offered, and installing then says what is wrong with its settings.
+    return true;
+  }
 }
 
 /** Connects agents. Gives those that were found and are still not connected. */
 export async function offerAgents(setup: Setup): Promise<Installer[]> {
   const { locations, options, dialog } = setup;
   const target = { ...locations, self: selfCommand() };
-  const isLoose = async (installer: Installer): Promise<boolean> =>
-    (await installer.inspect(target)).some(({ message }) => message === notConnected(installer).message);
-  const found: Installer[] = [];
-  for (const installer of INSTALLERS) {
-    if (installer.detect() && (await isLoose(installer).catch(() => true))) found.push(installer);
-  }
+  const found = (await loadInstallers()).filter((installer) => isUnconnected(installer, target));
   const isRunning = !!(await daemonHealth(locations.stateDir));
   const names = options.agents ?? (await choose(setup, found, isRunning));
 
   const connected: Installer[] = [];
-  for (const installer of (names || []).map(installerNamed)) {
+  for (const name of names || []) {
+    const installer = await agentNamed(name).loadInstaller();
     try {
-      const outcome = installer.install(target);
+      const { changed, notes } = installer.install(target);
       connected.push(installer);
-      const notes = outcome.notes.filter((note) => note !== RESTART_NOTE);
       dialog.done(
-        [`${installer.title} is connected.`, ...outcome.changed.map((file) => `  changed ${file}`), ...notes].join(
-          "\n",
-        ),
+        [`${installer.title} is connected.`, ...changed.map((file) => `  changed ${file}`), ...notes].join("\n"),
       );
     } catch (error) {
       dialog.warn(`${installer.title} was not connected: ${messageOf(error)}`);

@@ -1,6 +1,6 @@
 import { Draft } from "../../../adapters/agents/install/draft.js";
-import type { PlatformName } from "../../../adapters/chat/platforms.js";
-import { PLATFORMS, type TokenKey } from "../../../adapters/chat/setup-guides.js";
+import type { TokenKey } from "../../../adapters/chat/platform.js";
+import { PLATFORMS, type PlatformName } from "../../../adapters/chat/platform-list.js";
 import { envFile, type Locations } from "../../config/state.js";
 
 export type Tokens = Partial<Record<TokenKey, string>>;

@@ -1,25 +1,27 @@
 import { dirname, join } from "node:path";
 import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import type { Bot } from "../../../adapters/chat/platform.js";
+import { PLATFORM_NAMES, PLATFORMS } from "../../../adapters/chat/platform-list.js";
 import {
   type ChannelsConfig,
   channelsSchema,
-  openChannel,
+  configured,
   type PlatformName,
+  postingFaults,
 } from "../../../adapters/chat/platforms.js";
-import { checkBotUnused, identifyBot, unreachable } from "../../../adapters/chat/probe.js";
-import { type Bot, PLATFORMS } from "../../../adapters/chat/setup-guides.js";
 import { parseDuration } from "../../base/duration.js";
-import { hasCode, SaysoError } from "../../base/error.js";
+import { hasCode, messageOf, SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { readEnvFile } from "../../config/env-file.js";
 import { loadConfig } from "../../config/load.js";
 import { Routing } from "../../config/routing.js";
 import { envFile } from "../../config/state.js";
 import { ChannelError } from "../../model/channel.js";
+import { oneOf } from "../commands.js";
 import { daemonHealth } from "../doctor/health.js";
 import { selfCommand } from "../self.js";
 import { type ChannelSettings, draftChannel, type Tokens } from "./channel-files.js";
-import type { Choice } from "./dialog.js";
+import type { MenuItem } from "./dialog.js";
 import type { Setup } from "./options.js";
 import { Pairing } from "./pairing.js";
 import { withDaemonStopped } from "./service-step.js";
@@ -38,17 +40,16 @@ export async function setUpChat(setup: Setup): Promise<void> {
 }
 
 async function choosePlatform({ dialog, options }: Setup, config: Draft): Promise<PlatformName | "none" | "keep"> {
-  const names = Object.keys(PLATFORMS) as PlatformName[];
-  const present = names.filter((name) => config.get(["channels", name]) !== undefined);
+  const present = PLATFORM_NAMES.filter((name) => config.get(["channels", name]) !== undefined);
   const isSetUp = present.length > 0 || !!config.get(["web"]);
   if (!dialog.canAsk) {
     const { token, appToken, apiUrl, approver, chat } = options;
     if (isSetUp && !(token ?? appToken ?? apiUrl ?? approver ?? chat)) return "keep";
-    throw new SaysoError("usage", "say where cards go: --platform telegram, slack or discord, or none for the browser");
+    throw new SaysoError("usage", `say where cards go: --platform ${oneOf(PLATFORM_NAMES)}, or none for the browser`);
   }
-  const choices: Choice<PlatformName | "none" | "keep">[] = [
+  const choices: MenuItem<PlatformName | "none" | "keep">[] = [
     ...(isSetUp ? [{ value: "keep" as const, label: "Where they go now" }] : []),
-    ...names.map((value) => ({
+    ...PLATFORM_NAMES.map((value) => ({
       value,
       label: `${PLATFORMS[value].title}${present.includes(value) ? " (set up)" : ""}`,
     })),
@@ -128,16 +129,13 @@ class ChatStep {
       ...(this.former?.command !== undefined && { command: this.former.command }),
       apiUrl: apiUrl ?? this.former?.apiUrl,
       chats,
-      approvers: this.setup.options.approver ? approvers : [this.platform.anyUser],
+      approvers: this.setup.options.approver ? approvers : [this.platform.sampleUserId],
     };
     const { data, error } = channelsSchema.safeParse({ [this.name]: block });
     if (data) return data;
-    const [
-      {
-        path: [, key],
-        message,
-      } = { path: [], message: "" },
-    ] = error.issues;
+    const [issue] = error.issues;
+    const key = issue?.path[1];
+    const message = issue?.message;
     const flag = FLAGS[String(key)];
     throw flag
       ? new SaysoError("usage", `${flag}: ${message}`)
@@ -148,19 +146,21 @@ class ChatStep {
     const { dialog } = this.setup;
     let tokens = this.knownTokens(!dialog.canAsk);
     if (dialog.canAsk && !tokens.token) {
-      const manifest = join(dirname(selfCommand()[1]), "..", "docs", "slack-manifest.json");
-      dialog.tell(this.platform.guide.replace("{manifest}", () => manifest));
+      const [, script] = selfCommand();
+      dialog.tell(this.platform.tokenGuide(join(dirname(script), "..", "docs")));
     }
-    for (; ; tokens = {}) {
+    for (;;) {
       await this.fillIn(tokens);
       try {
-        const bot = await identifyBot(this.name, this.channels(this.settings(tokens)));
+        const { platform, block } = configured(this.name, this.channels(this.settings(tokens)));
+        const bot = await platform.identifyBot(block);
         dialog.done(`${this.platform.title} knows the bot as @${visibleLine(bot.name)}.`);
         return { tokens, bot };
       } catch (error) {
         if (!(error instanceof ChannelError)) throw error;
         if (!dialog.canAsk) throw setupError(error);
         dialog.warn(setupError(error).message);
+        tokens = {};
       }
     }
   }
@@ -180,8 +180,8 @@ class ChatStep {
 
   private async checkIds(settings: ChannelSettings): Promise<ChannelSettings> {
     const channels = this.channels(settings);
-    const [fault] = await unreachable(this.name, channels, new Routing({ channels }).route(this.name)?.targets ?? []);
-    if (fault) throw new SaysoError("config_refused", fault);
+    const [fault] = await postingFaults(this.name, channels, new Routing({ channels }).route(this.name)?.targets ?? []);
+    if (fault) throw new SaysoError("config_refused", messageOf(fault));
     return settings;
   }
 
@@ -203,7 +203,8 @@ class ChatStep {
   }
 
   private async checkUnused(settings: ChannelSettings): Promise<void> {
-    await checkBotUnused(this.name, this.channels(settings)).catch((error: unknown) => {
+    const { platform, block } = configured(this.name, this.channels(settings));
+    await platform.checkBotUnused?.(block).catch((error: unknown) => {
       throw error instanceof ChannelError ? setupError(error) : error;
     });
   }
@@ -213,10 +214,10 @@ class ChatStep {
     const settings = this.settings(tokens);
     if (options.chat) await this.checkIds(settings);
     await this.checkUnused(settings);
-    const channels = this.channels(settings);
-    const pairing = new Pairing(await openChannel(this.name, channels), {
+    const { platform, block } = configured(this.name, this.channels(settings));
+    const pairing = new Pairing(await platform.openChannel(block), {
       ready: (code) => {
-        const how = this.platform.sending(code, bot, channels);
+        const how = platform.pairingGuide(code, bot, block);
         dialog.tell(
           `Your one-time code: ${code}\nWhoever sends it becomes the approver.\n\n${how}\n\nWaiting for it (${options.timeout})…`,
         );

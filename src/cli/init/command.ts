@@ -1,5 +1,8 @@
 import { type Command, Option } from "commander";
-import { examples, withOrigin } from "../commands.js";
+import { AGENT_NAMES } from "../../../adapters/agents/agent-list.js";
+import type { TokenKey } from "../../../adapters/chat/platform.js";
+import { PLATFORM_NAMES, PLATFORMS } from "../../../adapters/chat/platform-list.js";
+import { examples, oneOf, withOrigin } from "../commands.js";
 import { exitSoon } from "../exit.js";
 import { locations } from "../locations.js";
 import type { InitOptions } from "./options.js";
@@ -9,19 +12,19 @@ const commaList = (value: string, earlier: string[] | false = []): string[] => [
   ...value.split(/[\s,]+/).filter(Boolean),
 ];
 
+function variablesFor(key: TokenKey): string {
+  const tokens = Object.values(PLATFORMS).flatMap((platform) => platform.tokens);
+  return oneOf(tokens.filter((token) => token.key === key).map((token) => token.variable));
+}
+
 export function register(program: Command): void {
   withOrigin(program.command("init"))
     .description("set sayso up: a chat, starter rules, a service and your agents")
     .addOption(
-      new Option("--platform <name>", "where cards go; none uses the browser").choices([
-        "telegram",
-        "slack",
-        "discord",
-        "none",
-      ]),
+      new Option("--platform <name>", "where cards go; none uses the browser").choices([...PLATFORM_NAMES, "none"]),
     )
-    .option("--token <token>", "the bot's token (default: TELEGRAM_BOT_TOKEN, SLACK_BOT_TOKEN or DISCORD_BOT_TOKEN)")
-    .option("--app-token <token>", "Slack's app-level token (default: SLACK_APP_TOKEN)")
+    .option("--token <token>", `the bot's token (default: ${variablesFor("token")})`)
+    .option("--app-token <token>", `Slack's app-level token (default: ${variablesFor("appToken")})`)
     .option("--api-url <url>", "another address for the platform's API")
     .option("--approver <ids>", "who may decide; with this, no code has to be sent", commaList)
     .option(
@@ -34,7 +37,7 @@ export function register(program: Command): void {
     .option("--no-starter-rules", "add no rules")
     .option("--service", "keep the daemon running as a systemd or launchd user service")
     .option("--no-service", "do not install or restart a service")
-    .option("--agents <names>", "connect these: claude-code, codex, gemini, openclaw", commaList)
+    .option("--agents <names>", `connect these: ${AGENT_NAMES.join(", ")}`, commaList)
     .option("--no-agents", "connect no agent")
     .option("-y, --yes", "ask nothing, and take the starter rules, the service and the agents that are found")
     .option("--force", "replace this platform's settings, its token or the service's file")

@@ -5,7 +5,7 @@ import { hasTerminal } from "../foreground.js";
 import { wrap } from "../wrap.js";
 import type { InitOptions } from "./options.js";
 
-export interface Choice<T extends string> {
+export interface MenuItem<T extends string> {
   value: T;
   label: string;
   hint?: string;
@@ -53,11 +53,11 @@ export class Dialog {
     return this.offer("Replace it?", false);
   }
 
-  async choose<T extends string>(message: string, choices: Choice<T>[]): Promise<T> {
+  async choose<T extends string>(message: string, choices: MenuItem<T>[]): Promise<T> {
     return answered(await prompts.select<string>({ message, options: choices })) as T;
   }
 
-  async chooseSome(message: string, choices: Choice<string>[], usual: string[]): Promise<string[]> {
+  async chooseSome(message: string, choices: MenuItem<string>[], usual: string[]): Promise<string[]> {
     if (!this.canAsk) return this.flags.yes ? usual : [];
     return answered(await prompts.multiselect({ message, options: choices, initialValues: usual, required: false }));
   }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { Draft } from "../../../adapters/agents/install/draft.js";
-import type { Installer } from "../../../adapters/agents/installers.js";
+import type { Installer } from "../../../adapters/agents/install/installer.js";
+import { PLATFORMS } from "../../../adapters/chat/platform-list.js";
 import { channelsSchema } from "../../../adapters/chat/platforms.js";
 import { linkText, savedLink } from "../../../adapters/web/link.js";
 import { DAY, parseDuration, SECOND } from "../../base/duration.js";
@@ -11,7 +12,7 @@ import { loadConfig } from "../../config/load.js";
 import { type Locations, policyFile } from "../../config/state.js";
 import { ensurePolicyFile, type Origin, readPolicy } from "../../store/first-policy.js";
 import { daemonHealth } from "../doctor/health.js";
-import { installerNamed, offerAgents } from "./agents-step.js";
+import { agentNamed, offerAgents } from "./agents-step.js";
 import { setUpChat } from "./chat-step.js";
 import { Dialog } from "./dialog.js";
 import type { InitOptions, Setup } from "./options.js";
@@ -30,10 +31,10 @@ export async function init(locations: Locations, options: InitOptions): Promise<
   // A service that cannot start, or agents that it would block, must not be set up on a broken config.
   if (existsSync(locations.configFile)) loadConfig(locations, channelsSchema);
   const started = await offerService(setup);
-  const loose = await offerAgents(setup);
+  const unconnected = await offerAgents(setup);
   // Whoever has just taken the service need not be asked about restarting it.
   await offerRestart(started ? { ...setup, options: { ...options, service: true } } : setup);
-  dialog.tell(await nextSteps(locations, loose));
+  dialog.tell(await nextSteps(locations, unconnected));
   dialog.end("Done.");
 }
 
@@ -44,8 +45,10 @@ function checkFlags({ timeout, agents, platform, token, appToken, apiUrl, approv
   if (platform === "none" && (token ?? apiUrl ?? approver ?? chat)) {
     throw new SaysoError("usage", "--platform none takes no token, address, approver or chat");
   }
-  if (appToken && platform && platform !== "slack") throw new SaysoError("usage", "--app-token is only for Slack");
-  for (const name of agents || []) installerNamed(name);
+  const takesAppToken =
+    platform && platform !== "none" && PLATFORMS[platform].tokens.some(({ key }) => key === "appToken");
+  if (appToken && platform && !takesAppToken) throw new SaysoError("usage", "--app-token is only for Slack");
+  for (const name of agents || []) agentNamed(name);
 }
 
 async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup): Promise<void> {
@@ -67,7 +70,7 @@ async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup
   readPolicy(stateDir);
 }
 
-async function nextSteps(locations: Locations, loose: Installer[]): Promise<string> {
+async function nextSteps(locations: Locations, unconnected: Installer[]): Promise<string> {
   const sayso = quoteWords(["sayso", ...locationArgs(locations)]);
   const service = installedService(locations);
   const hasWeb = !!new Draft(locations.configFile).get(["web"]);
@@ -80,7 +83,7 @@ async function nextSteps(locations: Locations, loose: Installer[]): Promise<stri
     [start, !isRunning && (service?.hints.restart ?? `${sayso} serve`)],
     ["Open the console", link && linkText(link)],
     ["Get your first card, and press a button on it", `${sayso} run -c 'uname -a'`],
-    ...loose.map(({ name, title }): [string, string] => [`Connect ${title}`, `${sayso} install ${name}`]),
+    ...unconnected.map(({ name, title }): [string, string] => [`Connect ${title}`, `${sayso} install ${name}`]),
     ["Check everything", `${sayso} doctor`],
   ];
   const lines = steps

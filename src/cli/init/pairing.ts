@@ -83,7 +83,7 @@ export class Pairing {
   private inbox(lost: Inbox["lost"]): Inbox {
     return {
       press: async () => say("sayso is being set up, so nothing was decided. Press again once it runs."),
-      text: (text) => this.hear(text),
+      text: (text) => this.checkCode(text),
       connected: () => undefined,
       lost,
       warn: this.events.warn,
@@ -93,7 +93,7 @@ export class Pairing {
     };
   }
 
-  private async hear(typed: TypedText): Promise<Message | undefined> {
+  private async checkCode(typed: TypedText): Promise<Message | undefined> {
     // A backlog, such as the wrong codes that ended the last run, holds no guess at this code.
     if (!this.announced) return undefined;
     const { id } = typed.sender;

@@ -5,7 +5,7 @@ import { SEARCH_END } from "../../config/versioned-path.js";
 import { splitWords } from "../../policy/shorthand.js";
 import { EXIT } from "../exit.js";
 
-export interface Job {
+export interface ServiceJob {
   label: string;
   command: string[];
   environment: Record<string, string>;
@@ -19,7 +19,7 @@ function systemdString(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("%", "%%")}"`;
 }
 
-export function systemdUnit({ command: [program = "", ...args], environment }: Job): string {
+export function systemdUnit({ command: [program = "", ...args], environment }: ServiceJob): string {
   return `[Unit]
 Description=sayso, which asks before agents run shell commands
 
@@ -43,7 +43,7 @@ WantedBy=default.target
 /** launchd restarts on every failure or on none, so this passes a bad config off as a clean exit. */
 const SUPERVISOR = `"$@" & trap 'kill $!; wait; exit 0' TERM; wait $!; s=$?; [ $s -eq ${EXIT.config} ] || exit $s`;
 
-export function launchdPlist({ label, command, environment, logFile }: Job): string {
+export function launchdPlist({ label, command, environment, logFile }: ServiceJob): string {
   const settings = {
     Label: label,
     ProgramArguments: ["/bin/sh", "-c", SUPERVISOR, "sayso", ...command],

@@ -10,7 +10,7 @@ import { defaultStateDir, homeDir } from "../../base/state-dir.js";
 import { defaultConfigFile, type Locations } from "../../config/state.js";
 import { searchScript } from "../../config/versioned-path.js";
 import { selfCommand } from "../self.js";
-import { type Job, launchdPlist, systemdUnit } from "./service-files.js";
+import { launchdPlist, type ServiceJob, systemdUnit } from "./service-files.js";
 
 const NETWORK_VARIABLE = /^(https?_proxy|no_proxy|NODE_EXTRA_CA_CERTS)$/i;
 
@@ -49,7 +49,7 @@ export function locationArgs({ stateDir, configFile }: Locations): string[] {
   ];
 }
 
-function jobFor(locations: Locations): Job {
+function jobFor(locations: Locations): ServiceJob {
   const { stateDir } = locations;
   const network = Object.entries(process.env).filter(([name, value]) => value && NETWORK_VARIABLE.test(name));
   // A service gets a bare PATH, on which resume commands would not find their programs.
@@ -64,17 +64,17 @@ function jobFor(locations: Locations): Job {
   };
 }
 
-function attempt(program: string, ...args: string[]): { ok: boolean; output: string } {
+function tryRun(program: string, ...args: string[]): { ok: boolean; output: string } {
   const { status, stdout, stderr, error } = spawnSync(program, args, { encoding: "utf8", timeout: MINUTE });
   return { ok: status === 0, output: error?.message ?? `${stdout}${stderr}`.trim() };
 }
 
 function run(program: string, ...args: string[]): void {
-  const { ok, output } = attempt(program, ...args);
+  const { ok, output } = tryRun(program, ...args);
   if (!ok) throw new SaysoError("service_failed", `${quoteWords([program, ...args])} failed: ${output}`);
 }
 
-function systemd(job: Job): Service {
+function systemd(job: ServiceJob): Service {
   const unit = `${job.label}.service`;
   return {
     kind: "systemd",
@@ -86,8 +86,8 @@ function systemd(job: Job): Service {
       log: `journalctl --user -u ${job.label}`,
     },
     advice: "It stops when you log out. To keep it running, and to start it at boot:\n  loginctl enable-linger",
-    isAvailable: () => attempt("systemctl", "--user", "show-environment").ok,
-    isRunning: () => attempt("systemctl", "--user", "is-active", "--quiet", unit).ok,
+    isAvailable: () => tryRun("systemctl", "--user", "show-environment").ok,
+    isRunning: () => tryRun("systemctl", "--user", "is-active", "--quiet", unit).ok,
     enable() {
       run("systemctl", "--user", "daemon-reload");
       run("systemctl", "--user", "enable", unit);
@@ -97,15 +97,15 @@ function systemd(job: Job): Service {
   };
 }
 
-function launchd(job: Job): Service {
+function launchd(job: ServiceJob): Service {
   const domain = `gui/${process.getuid?.()}`;
   const target = `${domain}/${job.label}`;
   const file = join(homeDir(), "Library", "LaunchAgents", `${job.label}.plist`);
-  const isLoaded = (): boolean => attempt("launchctl", "print", target).ok;
+  const isLoaded = (): boolean => tryRun("launchctl", "print", target).ok;
   const unload = (): void => {
-    attempt("launchctl", "bootout", target);
+    tryRun("launchctl", "bootout", target);
     // It does so in the background.
-    for (let tries = 0; tries < 50 && isLoaded(); tries++) attempt("sleep", "0.2");
+    for (let tries = 0; tries < 50 && isLoaded(); tries++) tryRun("sleep", "0.2");
   };
   let reload = false;
   return {
@@ -117,8 +117,8 @@ function launchd(job: Job): Service {
       stop: `launchctl kill TERM ${target}`,
       log: quoteWords(["tail", job.logFile]),
     },
-    isAvailable: () => attempt("launchctl", "print", domain).ok,
-    isRunning: () => /\bstate = running\b/.test(attempt("launchctl", "print", target).output),
+    isAvailable: () => tryRun("launchctl", "print", domain).ok,
+    isRunning: () => /\bstate = running\b/.test(tryRun("launchctl", "print", target).output),
     enable() {
       run("launchctl", "enable", target);
       reload = true;

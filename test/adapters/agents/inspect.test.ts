@@ -1,8 +1,11 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { INSTALLERS } from "../../../adapters/agents/installers.js";
+import { AGENT_NAMES, loadInstallers } from "../../../adapters/agents/agent-list.js";
 import { SETTINGS } from "./recorded.js";
 import { SAYSO, scratch } from "./scratch.js";
+
+const INSTALLERS = await loadInstallers();
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -22,6 +25,16 @@ const finding = (level: string, message: string) => ({
   level,
   message: expect.stringContaining(message),
   remedy: expect.any(String),
+});
+
+test("each agent loads the installer of its own name", () => {
+  expect(INSTALLERS.map(({ name }) => name)).toEqual(AGENT_NAMES);
+});
+
+test("the hook's bundle holds no installer, and requires only Node's own modules", () => {
+  const bundle = readFileSync(SAYSO[1], "utf8");
+  expect(bundle).not.toMatch(/^\/\/ (.*node_modules\/|adapters\/agents\/.*install)/m);
+  expect(bundle).not.toMatch(/require\("(?!node:)/);
 });
 
 test.each(["claude-code", "gemini", "openclaw"])("%s is in order once it is installed", async (name) => {

@@ -94,6 +94,26 @@ describe("doctor", () => {
     );
   });
 
+  test("finds string rules that are written as command lines, in every list", async ({ box }) => {
+    box.writePolicy({
+      agents: {
+        main: { allowlist: ["ls | wc", "grep '|' notes", { pattern: "echo", args: ["|"] }], denylist: ["rm {a,b}"] },
+      },
+    });
+    expect((await doctor(box)).lines("rules")).toEqual(
+      like(/^warning: .*about one program.* => .*sayso rules remove \w+$/, /^warning: .*braces are not expanded/),
+    );
+  });
+
+  test("gives an unsafe directory's own remedy, whatever its name holds", async ({ box }) => {
+    const stateDir = join(box.root, "a; b");
+    mkdirSync(stateDir);
+    chmodSync(stateDir, 0o777);
+    expect((await doctor(box, "--state-dir", stateDir)).lines("files")).toContain(
+      `problem: ${stateDir} can be written by other users => check what it holds, then run: chmod go-rwx ${stateDir}`,
+    );
+  });
+
   test("finds rules that allow everything or can never match", async ({ box }) => {
     box.program("git").program("tool-2");
     symlinkSync("tool-2", join(box.bin, "tool"));

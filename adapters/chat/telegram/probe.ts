@@ -1,12 +1,24 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CALL_TIMEOUT_MS } from "../faults.js";
+import type { Bot } from "../platform.js";
 import { createApi } from "./api.js";
 import type { TelegramConfig } from "./config.js";
-import { hasOtherPoller, telegramFault } from "./faults.js";
+import { hasOtherPoller, hasWebhook, telegramFault } from "./faults.js";
 
 const WATCH_SECONDS = 5;
 /** A program that polls has confirmed an update by then. */
 const CONFIRM_MS = 1500;
+
+export async function identifyBot(config: TelegramConfig): Promise<Bot> {
+  const api = createApi(config, CALL_TIMEOUT_MS);
+  try {
+    const [bot, webhook] = await Promise.all([api.getMe(), api.getWebhookInfo()]);
+    if (webhook.url) throw hasWebhook();
+    return { id: String(bot.id), name: bot.username };
+  } catch (error) {
+    throw telegramFault(error);
+  }
+}
 
 /**
  * Fails with `contested` if another program polls the bot. Telegram answers the earlier of two polls with a 409, so

@@ -9,7 +9,7 @@ const DRAIN_MS = 500;
 const CANNOT_START = 127;
 
 /** An allowed command, running under bash. */
-export class Job {
+export class RunningCommand {
   /** Its exit status, as a shell would give it. */
   readonly done: Promise<number>;
   readonly startedAt = new Date().toISOString();
