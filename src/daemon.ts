@@ -1,16 +1,15 @@
 // The one place where the parts are wired together.
+
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { type ChannelsConfig, openChannel, type PlatformName } from "../adapters/chat/platforms.js";
 import type { TerminalChannel } from "../adapters/chat/terminal/channel.js";
 import type { WebConsole } from "../adapters/web/console.js";
 import { agentApi } from "./api/agent.js";
-import type { Core } from "./api/http.js";
-import { operatorApi } from "./api/operator.js";
+import { type OperatorParts, operatorApi } from "./api/operator.js";
 import { listenOnSocket } from "./api/socket.js";
 import { Approvals } from "./approvals/approvals.js";
 import { localOperator } from "./approvals/operator.js";
-import { Upkeep } from "./approvals/upkeep.js";
 import { pause } from "./base/backoff.js";
 import { DAY } from "./base/duration.js";
 import { messageOf, SaysoError } from "./base/error.js";
@@ -21,6 +20,7 @@ import { Routing } from "./config/routing.js";
 import type { Config } from "./config/schema.js";
 import { secretsIn } from "./config/secrets.js";
 import { ensureStateDir, type Locations, ledgerFile, lockFile, policyFile } from "./config/state.js";
+import { HostJudge } from "./judge/judge.js";
 import { localHost } from "./judge/local-host.js";
 import { AuditBuffer } from "./ledger/audit-buffer.js";
 import { Ledger } from "./ledger/ledger.js";
@@ -53,6 +53,7 @@ const TICK_MS = 200;
 /** Resolves once requests are served. Chats connect in the background. */
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const { stateDir, configFile, config, log, terminal, now = Date.now, uptime = () => performance.now() } = options;
+  // This throws if the path is too long for a socket, before anything is created.
   socketPath(stateDir, "operator.sock");
   ensureStateDir(stateDir);
   const lock = lockExclusively(lockFile(stateDir));
@@ -63,36 +64,39 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const ledger = new Ledger(openSqlite(ledgerFile(stateDir), { holdsLock: true }));
   ledger.checks.assertSound();
   const routing = new Routing(config, terminal ? [terminal.route] : []);
-  const trail = new AuditBuffer(ledger, log);
-  const judging = { host: localHost, stateDir, configFile };
-  const approvals = new Approvals({ ledger, trail, store, routing, log, now, judging });
-  await approvals.reindex();
+  const auditBuffer = new AuditBuffer(ledger, log);
+  const judge = new HostJudge({ host: localHost, stateDir, configFile });
+  const retentionMs = config.audit?.retention ?? 90 * DAY;
+  const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
+  await approvals.start();
 
   const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);
   for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
     channels.set(name, await openChannel(name, config.channels ?? {}));
   }
-  const delivery = new Delivery(approvals, channels);
-  const core: Core = { approvals, channelHealth: () => delivery.health() };
+  const delivery = new Delivery({ approvals, ledger, auditBuffer, store, routing, log, now }, channels);
+  const channelHealth = (): ReturnType<Delivery["health"]> => delivery.health();
+  const operatorParts: OperatorParts = { approvals, ledger, auditBuffer, store, log, now, channelHealth };
   const port = typeof config.web === "object" ? config.web.port : undefined;
   const web = config.web
-    ? await (await import("../adapters/web/console.js")).startConsole(core, stateDir, port)
+    ? await (await import("../adapters/web/console.js")).startConsole(operatorParts, stateDir, port)
     : undefined;
+  approvals.on("change", () => web?.announceChange());
   // The agents' socket comes last, so that its health route means that everything answers.
   const servers = [
-    await listenOnSocket(stateDir, "operator.sock", operatorApi(core, localOperator("operator"))),
-    await listenOnSocket(stateDir, "agent.sock", agentApi(core)),
+    await listenOnSocket(stateDir, "operator.sock", operatorApi(operatorParts, localOperator("operator"))),
+    await listenOnSocket(stateDir, "agent.sock", agentApi(approvals, { ledger, store, log, channelHealth })),
   ];
   await delivery.start();
+  approvals.on("change", () => delivery.wake());
 
   const secrets = secretsIn(config);
   const inherited = Object.entries(process.env).filter(([, value = ""]) => !secrets.includes(value.trim()));
   const env = { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir };
-  const resumer = new Resumer(approvals, { env, logFile: join(stateDir, "resume.log") });
-  const upkeep = new Upkeep(approvals, config.audit?.retention ?? 90 * DAY, uptime);
+  const resumer = new Resumer({ approvals, ledger, routing, log, now }, { env, logFile: join(stateDir, "resume.log") });
   const stopping = new AbortController();
   const ticks = [
-    () => upkeep.tick(),
+    () => approvals.tick(),
     () => resumer.tick(),
     async () => delivery.wake(),
     async () => ledger.checks.assertSound(),
@@ -121,12 +125,12 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
 /** Without its lock a daemon may have a rival, and without its sockets nobody can reach it. */
 function whenDisplaced(files: HeldFile[], log: Logger, signal: AbortSignal): Promise<SaysoError> {
   return new Promise((resolve) => {
-    const look = async (): Promise<void> => {
+    const check = async (): Promise<void> => {
       const lost = files.find((file) => !file.isInPlace());
       if (lost)
         resolve(new SaysoError("displaced", `${lost.path} was deleted or replaced, so this daemon has stopped`));
     };
-    void repeat(look, log, signal);
+    void repeat(check, log, signal);
   });
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import type { Services } from "../../src/approvals/batch.js";
+import type { OperatorParts } from "../../src/api/operator.js";
 import { formatDuration } from "../../src/base/duration.js";
 import { visible } from "../../src/base/visible.js";
 import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
@@ -18,7 +18,10 @@ export const cardsQuerySchema: z.ZodType<CardsQuery> = z.strictObject({
 });
 
 /** Only what differs from the page's copy, since a command can be long and changes come often. */
-export async function cardsUpdate({ ledger, store }: Services, query: CardsQuery): Promise<CardsUpdate> {
+export async function cardsUpdate(
+  { ledger, store }: Pick<OperatorParts, "ledger" | "store">,
+  query: CardsQuery,
+): Promise<CardsUpdate> {
   const { requests } = ledger.read;
   const known = new Map(Object.entries(query.known));
   const filter = query.filter.trim().toLowerCase();

@@ -1,5 +1,4 @@
 import type { ServerResponse } from "node:http";
-import type { Approvals } from "../../src/approvals/approvals.js";
 import { HEARTBEAT_MS } from "./protocol.js";
 
 const COALESCE_MS = 150;
@@ -7,12 +6,8 @@ const COALESCE_MS = 150;
 /** Server-sent events that carry no content: each tells the page to look again, so a missed one loses nothing. */
 export class ChangeStreams {
   private readonly open = new Set<ServerResponse>();
-  private readonly heartbeat = setInterval(() => this.soon(), HEARTBEAT_MS).unref();
+  private readonly heartbeat = setInterval(() => this.announce(), HEARTBEAT_MS).unref();
   private timer: NodeJS.Timeout | undefined;
-
-  constructor(approvals: Approvals) {
-    approvals.on("change", () => this.soon());
-  }
 
   get isWatched(): boolean {
     return this.open.size > 0;
@@ -32,7 +27,8 @@ export class ChangeStreams {
     this.open.clear();
   }
 
-  private soon(): void {
+  /** Tells every open page, once for changes that come close together. */
+  announce(): void {
     if (!this.isWatched) return;
     this.timer ??= setTimeout(() => {
       this.timer = undefined;

@@ -4,19 +4,21 @@ import { createServer, type RequestListener, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
-import { type Core, readBody } from "../../src/api/http.js";
-import { operatorApi } from "../../src/api/operator.js";
+import { readBody } from "../../src/api/http.js";
+import { type OperatorParts, operatorApi } from "../../src/api/operator.js";
 import { localOperator } from "../../src/approvals/operator.js";
 import { codeOf, messageOf, SaysoError } from "../../src/base/error.js";
 import { cardsQuerySchema, cardsUpdate } from "./cards.js";
 import { ChangeStreams } from "./changes.js";
 import { type Refusal, refuseForeign, refuseStranger, SECURITY_HEADERS } from "./guards.js";
-import { type Link, linkText, newSecret, savedLink, saveLink } from "./link.js";
+import { type ConsoleLink, linkText, newSecret, savedLink, saveLink } from "./link.js";
 
 export interface WebConsole {
   link: string;
   /** Whether a page is open. */
   isWatched(): boolean;
+  /** Tells open pages that a request or a rule may have changed. */
+  announceChange(): void;
   stop(): void;
 }
 
@@ -32,19 +34,20 @@ const ASSETS = [
 ] as const;
 
 /** Serves the page and the operator API on loopback. Port 0 is any free one. */
-export async function startConsole(core: Core, stateDir: string, port?: number): Promise<WebConsole> {
+export async function startConsole(parts: OperatorParts, stateDir: string, port?: number): Promise<WebConsole> {
   // This module is built into dist/chunks/, and the page into dist/web/.
   const read = (file: string): Buffer => readFileSync(new URL(`../web/${file}`, import.meta.url));
   const assets: Assets = new Map(ASSETS.map(([path, file, type]) => [path, { type, body: read(file) }]));
   // Nothing is left listening if the start fails.
   const server = createServer().unref();
-  const link = await listen(server, savedLink(stateDir), port, core.approvals.services.log);
+  const link = await listen(server, savedLink(stateDir), port, parts.log);
   saveLink(stateDir, link);
-  const streams = new ChangeStreams(core.approvals);
-  server.on("request", router(core, link.secret, assets, streams));
+  const streams = new ChangeStreams();
+  server.on("request", router(parts, link.secret, assets, streams));
   return {
     link: linkText(link),
     isWatched: () => streams.isWatched,
+    announceChange: () => streams.announce(),
     stop() {
       streams.stop();
       server.close();
@@ -53,7 +56,12 @@ export async function startConsole(core: Core, stateDir: string, port?: number):
   };
 }
 
-async function listen(server: Server, saved: Link | undefined, asked: number | undefined, log: Logger): Promise<Link> {
+async function listen(
+  server: Server,
+  saved: ConsoleLink | undefined,
+  asked: number | undefined,
+  log: Logger,
+): Promise<ConsoleLink> {
   const bind = async (port: number): Promise<number> => {
     await once(server.listen(port, "127.0.0.1"), "listening");
     return (server.address() as AddressInfo).port;
@@ -72,10 +80,10 @@ async function listen(server: Server, saved: Link | undefined, asked: number | u
 }
 
 /** The page's own files hold nothing private. Every other path needs the secret. */
-function router(core: Core, secret: string, assets: Assets, streams: ChangeStreams): RequestListener {
-  const api = operatorApi(core, localOperator("web"));
+function router(parts: OperatorParts, secret: string, assets: Assets, streams: ChangeStreams): RequestListener {
+  const api = operatorApi(parts, localOperator("web"));
   api.post("/v1/cards", async (c) =>
-    c.json(await cardsUpdate(core.approvals.services, await readBody(c.env.incoming, cardsQuerySchema))),
+    c.json(await cardsUpdate(parts, await readBody(c.env.incoming, cardsQuerySchema))),
   );
   const toApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   return (request, response) => {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf, messageOf, SaysoError } from "../../src/base/error.js";
 
-export interface Link {
+export interface ConsoleLink {
   port: number;
   secret: string;
 }
@@ -15,10 +15,10 @@ const linkFile = (stateDir: string): string => join(stateDir, "console.url");
 export const newSecret = (): string => randomBytes(24).toString("hex");
 
 /** A browser never sends the fragment, so the secret reaches no Referer and no proxy's log. */
-export const linkText = ({ port, secret }: Link): string => `http://127.0.0.1:${port}/#${secret}`;
+export const linkText = ({ port, secret }: ConsoleLink): string => `http://127.0.0.1:${port}/#${secret}`;
 
 /** Undefined if there is none, or if the file holds anything else. */
-export function savedLink(stateDir: string): Link | undefined {
+export function savedLink(stateDir: string): ConsoleLink | undefined {
   try {
     const text = readFileSync(linkFile(stateDir), "utf8").trim();
     const [, port, secret] = /^http:\/\/127\.0\.0\.1:(\d+)\/#([0-9a-f]{48})$/.exec(text) ?? [];
@@ -29,7 +29,7 @@ export function savedLink(stateDir: string): Link | undefined {
   }
 }
 
-export function saveLink(stateDir: string, link: Link): void {
+export function saveLink(stateDir: string, link: ConsoleLink): void {
   try {
     writeFileAtomic.sync(linkFile(stateDir), `${linkText(link)}\n`, { mode: 0o600 });
   } catch (error) {

@@ -1,12 +1,16 @@
 import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import * as z from "zod";
-import { toCaller } from "../approvals/caller.js";
+import type { Approvals } from "../approvals/approvals.js";
+import { callName, type Requester } from "../approvals/requesters.js";
 import { DAY } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
+import { identify } from "../base/process.js";
+import type { CommandRequest } from "../client/protocol.js";
 import { isNoteKey } from "../config/jsonc.js";
+import { keyOf, toSubject } from "../judge/judge.js";
 import { isPadded } from "../policy/schema.js";
-import { type Api, type Core, newApi, readBody } from "./http.js";
+import { type Api, type ApiParts, newApi, readBody } from "./http.js";
 
 // Linux starts no program with an argument over 128 KiB, and counts the NUL that ends it.
 const COMMAND_MAX_BYTES = 128 * 1024 - 1;
@@ -56,9 +60,8 @@ const requestSchema = z.strictObject({
 const resultSchema = z.strictObject({ exitCode: z.int(), output: z.string().default("") });
 
 /** What agents call. It has no way to decide. */
-export function agentApi(core: Core): Api {
-  const { approvals } = core;
-  const api = newApi(core);
+export function agentApi(approvals: Pick<Approvals, "post" | "withdraw" | "report">, parts: ApiParts): Api {
+  const api = newApi(parts);
 
   api.post("/v1/requests", async (c) => {
     const posted = await readBody(c.env.incoming, requestSchema);
@@ -68,11 +71,9 @@ export function agentApi(core: Core): Api {
         "the command is over the limit: it must be shorter than 128 KiB; do not retry it",
       );
     }
-    const caller = toCaller(posted);
     const waitMs = Math.min((posted.wait ?? 0) * 1000, 7 * DAY);
     const { outgoing } = c.env;
-    const answer =
-      (await approvals.fastPath.answer(caller)) ?? (await approvals.post(caller, waitMs, hangUpOf(outgoing)));
+    const answer = await approvals.post(toRequester(posted), waitMs, () => hangUpOf(outgoing));
     // Written directly: on this route, making a Response would be a tenth of the work.
     const body = JSON.stringify(answer);
     outgoing
@@ -93,6 +94,22 @@ export function agentApi(core: Core): Api {
   });
 
   return api;
+}
+
+function toRequester(posted: CommandRequest): Requester {
+  const { callId, resume } = posted;
+  const subject = toSubject(posted);
+  return {
+    subject,
+    key: keyOf(subject),
+    call: callId === undefined ? undefined : callName(subject.agent, subject.session, callId),
+    purpose: posted.purpose,
+    resume: resume && {
+      mode: resume,
+      sessionDir: posted.sessionDir ?? posted.cwd,
+      process: posted.pid ? identify(posted.pid) : undefined,
+    },
+  };
 }
 
 function hangUpOf(response: ServerResponse): AbortSignal {

@@ -2,19 +2,23 @@ import type { IncomingMessage } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { Logger } from "pino";
 import type { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
-import type { Approvals } from "../approvals/approvals.js";
 import { messageOf, SaysoError } from "../base/error.js";
-import type { LinkHealth } from "../chat/link.js";
 import { explainIssues } from "../config/issues.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { ChannelHealth } from "../model/channel.js";
+import type { PolicyStore } from "../store/store.js";
 
 export type Api = Hono<{ Bindings: HttpBindings }>;
 
-/** What the routes serve. */
-export interface Core {
-  approvals: Approvals;
-  channelHealth(): Record<string, LinkHealth>;
+/** What every API needs, for its health route and its errors. */
+export interface ApiParts {
+  ledger: Pick<Ledger, "problem">;
+  store: Pick<PolicyStore, "current" | "problem">;
+  log: Logger;
+  channelHealth(): Record<string, ChannelHealth>;
 }
 
 const BODY_MAX_BYTES = 1024 * 1024;
@@ -31,8 +35,7 @@ const STATUS: Record<string, ContentfulStatusCode> = {
 };
 
 /** An API with the health route and the error shape that both sockets share. */
-export function newApi({ approvals, channelHealth }: Core): Api {
-  const { store, ledger, log } = approvals.services;
+export function newApi({ ledger, store, log, channelHealth }: ApiParts): Api {
   const api: Api = new Hono();
   api.notFound((c) => c.json({ error: { code: "not_found", message: "there is no such route on this socket" } }, 404));
   api.onError((error, c) => {
@@ -42,6 +45,7 @@ export function newApi({ approvals, channelHealth }: Core): Api {
   });
   api.get("/v1/health", async (c) => {
     const ledgerProblem = await ledger.problem();
+    // This reads the file if it has changed, which brings `store.problem` up to date.
     store.current();
     const channels = channelHealth();
     const connected = Object.values(channels).every(

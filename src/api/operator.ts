@@ -1,12 +1,15 @@
 import * as z from "zod";
+import type { Approvals } from "../approvals/approvals.js";
 import { listRules } from "../approvals/rule-list.js";
 import { SaysoError } from "../base/error.js";
 import { headline } from "../cards/card.js";
+import type { AuditBuffer } from "../ledger/audit-buffer.js";
+import type { Ledger } from "../ledger/ledger.js";
 import { DECISIONS, toDecision } from "../model/decision.js";
 import { line, plainText } from "../model/message.js";
 import { type Actor, type Request, STATUSES } from "../model/request.js";
 import { auditFilterSchema } from "./audit-filter.js";
-import { type Api, type Core, newApi, readBody, validate } from "./http.js";
+import { type Api, type ApiParts, newApi, readBody, validate } from "./http.js";
 import { auditView, requestView } from "./views.js";
 
 const limit = (max: number): z.ZodType<number | undefined> => z.coerce.number().int().min(1).max(max).optional();
@@ -29,11 +32,17 @@ const decisionSchema = z.strictObject({
   duration: z.string().nullish(),
 });
 
+export interface OperatorParts extends ApiParts {
+  approvals: Pick<Approvals, "decide" | "undo" | "revoke">;
+  ledger: Pick<Ledger, "read" | "problem">;
+  auditBuffer: Pick<AuditBuffer, "flush">;
+  now(): number;
+}
+
 /** What the CLI and the web console call. Whoever can reach it acts as `operator`. */
-export function operatorApi(core: Core, operator: Actor): Api {
-  const { approvals } = core;
-  const { ledger, store, now } = approvals.services;
-  const api = newApi(core);
+export function operatorApi(parts: OperatorParts, operator: Actor): Api {
+  const { approvals, ledger, store, auditBuffer, now } = parts;
+  const api = newApi(parts);
   const find = async (id: string): Promise<Request> => {
     const request = await ledger.read.requests.get(id.toLowerCase());
     if (!request) throw new SaysoError("not_found", "there is no request with that id");
@@ -75,15 +84,15 @@ export function operatorApi(core: Core, operator: Actor): Api {
   api.delete("/v1/rules/:id", async (c) => {
     const id = c.req.param("id");
     const known = store.current().policy.rules.some((rule) => rule.id === id);
-    if (!known || (await approvals.revoke([id], operator)).length === 0)
-      throw new SaysoError("not_found", "there is no rule with that id");
+    const revoked = known ? await approvals.revoke([id], operator) : [];
+    if (revoked.length === 0) throw new SaysoError("not_found", "there is no rule with that id");
     return c.json({ id });
   });
 
   api.get("/v1/audit", async (c) => {
     const { limit = 100, cursor, ...filter } = validate(pageSchema, c.req.query());
     const [at, seq] = cursor?.split(".").map(Number) ?? [];
-    await approvals.services.trail.flush();
+    await auditBuffer.flush();
     const { records, next } = await ledger.read.audit.pageAndNext(
       filter,
       "desc",

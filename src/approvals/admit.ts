@@ -1,60 +1,142 @@
+// What becomes of a post that the policy alone cannot answer.
+import { randomInt } from "node:crypto";
 import { MINUTE } from "../base/duration.js";
-import { SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
 import type { Answer } from "../client/protocol.js";
-import { fingerprint, type Judgement, type Subject } from "../judge/evaluate.js";
-import type { AuditEntry } from "../ledger/audit.js";
-import { phraseText } from "../model/phrase.js";
-import type { Request } from "../model/request.js";
-import { maskSecrets } from "../shell/mask.js";
-import { limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer } from "./answers.js";
-import type { Batch } from "./batch.js";
-import type { Caller } from "./caller.js";
-import { newRequestId } from "./ids.js";
-import { failedJudgement, type Judged, statusByPolicy } from "./judge.js";
-import { park } from "./parking.js";
-import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, type Settled, settle } from "./settle.js";
+import type { Records } from "../ledger/ledger.js";
+import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
+import type { Request, Settled } from "../model/request.js";
+import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer, verdictEntry } from "./answers.js";
+import type { Assessor, Batch } from "./batch.js";
+import { park } from "./continuation.js";
+import { ASSESS_AGAIN } from "./queue.js";
+import type { Requester } from "./requesters.js";
+import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, settle, statusByPolicy } from "./settle.js";
 
 const MAX_PENDING_PER_SESSION = 25;
 const MAX_PENDING = 20_000;
 const PURPOSE_MAX_CHARS = 600;
 
-export const callConflict = (): SaysoError =>
-  new SaysoError("conflict", "this callId was already used for another command; give each attempt its own");
+// Ids have no 0, 1, i, l or o, which look alike.
+const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz";
+const ID_DIGITS = "23456789";
 
-/** Answers one post: it joins a pending request, collects an outcome, or is judged afresh. */
-export async function admit(batch: Batch, caller: Caller): Promise<Answer> {
-  const { requests, calls } = batch.records;
-  const call = caller.call ? await calls.get(caller.call) : undefined;
-  let own = call && (await requests.get(call.requestId));
-  if (own && isSettled(own) && batch.now >= closesAt(own)) own = undefined;
-  if (own && own.key !== caller.key) throw callConflict();
-  if (own && call?.answer) return call.answer;
-  if (own?.status === "withdrawn") own = undefined;
+/** What the ledger already knows about a post. */
+interface Earlier {
+  /** The request that this very call has joined, or else the latest one with the post's key. */
+  request?: Request;
+  /** This very call has joined it. */
+  isOwn: boolean;
+  /** The final answer that this call was given. */
+  answer?: Answer;
+}
 
-  const judgement = batch.judge(caller.subject);
-  let request = own ?? (await requests.latest(caller.key, caller.subject.kind === "cron"));
-  if (request && isJudgedApart(batch, request, caller.subject, judgement)) request = undefined;
-  if (request?.status === "pending") {
-    const status = statusByPolicy(batch.snapshot, request, judgement);
-    if (request.expiresAt <= batch.now) request = await expire(batch, request);
-    else if (status) request = await settle(batch, request, status, { kind: "rule", why: judgement.why });
-    else return join(batch, request, caller, own !== undefined);
-  }
+export interface AssessedPost {
+  assessment: Assessment;
+  /** The earlier request that was found when the post was assessed. */
+  requestId?: string;
+  /** That request is of another kind, such as a subagent's, for which the post's verdict does not hold. */
+  isUnrelated: boolean;
+}
+
+/** The step before the transaction. `first` is the assessment that sent the post to the queue, if one did. */
+export async function assessPost(assessor: Assessor, requester: Requester, first?: Assessment): Promise<AssessedPost> {
+  const { subject } = requester;
+  const { request } = await findEarlier(assessor.read, requester, assessor.now);
+  let assessment: Assessment;
+  if (request && mayCollectApproval(request, subject)) assessment = assessor.assess(subject, "always");
+  else if (first?.policyVersion === assessor.snapshot.version) assessment = first;
+  else assessment = assessor.assess(subject, "on-ask");
+
+  const isUnrelated =
+    request !== undefined &&
+    request.kind !== subject.kind &&
+    assessment.verdict !== "ask" &&
+    assessor.assess({ ...subject, kind: request.kind }, "never").verdict !== assessment.verdict;
+  return { assessment, requestId: request?.id, isUnrelated };
+}
+
+/** Answers one post. The first of the numbered cases that fits gives the answer. */
+export async function admit(
+  batch: Batch,
+  requester: Requester,
+  { assessment, requestId, isUnrelated }: AssessedPost,
+): Promise<Answer | typeof ASSESS_AGAIN> {
+  const earlier = await findEarlier(batch.records, requester, batch.now);
+
+  // 1. A call that has had its final answer gets it again, since the first may have been lost with its connection.
+  if (earlier.request && earlier.request.key !== requester.key) throw callConflict();
+  if (earlier.answer) return earlier.answer;
+
+  // The rest needs an assessment that is current. Unless it asks, it must also have been made with this request in view.
+  const foundAnother = earlier.request?.id !== requestId;
+  if (!batch.isCurrent(assessment) || (foundAnother && assessment.verdict !== "ask")) return ASSESS_AGAIN;
+  let request = isUnrelated ? undefined : earlier.request;
+  if (request?.status === "pending") request = await settleIfDue(batch, request, assessment);
+
+  // 2. The same thing is being asked already, so the post joins that request.
+  if (request?.status === "pending") return join(batch, request, requester, earlier.isOwn);
+
+  // 3. It was asked and settled, and the outcome may be for this post.
   if (request && isSettled(request)) {
-    if (caller.subject.prompted && canAnswerPrompt(request, batch.now)) {
-      return (await collect(batch, uncollected(request), caller)).answer;
-    }
-    const late = own !== undefined && request.outcome.collectedAt !== undefined;
-    if (late || isCollectable(request, batch.now)) return (await collect(batch, request, caller)).answer;
-    if (judgement.verdict === "ask" && isDenialHeld(request, batch.now)) {
-      batch.audit(request, { event: "verdict", outcome: "denied", why: "an approver denied it a moment ago" });
-      return outcomeAnswer(request);
-    }
+    const answer = await answerByOutcome(batch, request, requester, assessment, earlier.isOwn);
+    if (answer) return answer;
   }
-  if (judgement.verdict === "ask") return open(batch, caller, judgement);
-  return answerByVerdict(batch, caller, judgement);
+
+  // 4. Nothing earlier bears on it, so the verdict stands.
+  if (assessment.verdict === "ask") return open(batch, requester, assessment);
+  return answerByVerdict(batch, requester, assessment);
+}
+
+async function findEarlier({ requests, calls }: Records, requester: Requester, now: number): Promise<Earlier> {
+  const call = requester.call ? await calls.get(requester.call) : undefined;
+  const ownId = call?.requestId ?? requester.waitedFor;
+  const own = ownId === undefined ? undefined : await requests.get(ownId);
+  const isClosed = own !== undefined && isSettled(own) && now >= closesAt(own);
+  if (own && !isClosed) {
+    // A call that comes back after withdrawing its request starts anew.
+    const startsAnew = own.status === "withdrawn" && own.key === requester.key && !call?.answer;
+    if (!startsAnew) return { request: own, isOwn: true, answer: call?.answer };
+  }
+  return { request: await requests.latest(requester.key, requester.subject.kind === "cron"), isOwn: false };
+}
+
+/** A pending request counts, since the same batch may allow it. */
+function mayCollectApproval({ status, outcome }: Request, { prompted }: Subject): boolean {
+  if (status !== "allowed") return status === "pending";
+  return prompted === true || outcome?.collectedAt === undefined;
+}
+
+/** A post can arrive before upkeep has noticed that its request has expired, or that the policy now answers it. */
+async function settleIfDue(batch: Batch, request: Request, assessment: Assessment): Promise<Request> {
+  if (request.expiresAt <= batch.now) return expire(batch, request);
+  const status = statusByPolicy(request, assessment);
+  return status ? settle(batch, request, status, { kind: "rule", why: assessment.why }) : request;
+}
+
+/** Undefined if the outcome is used up, so that the post counts as new. */
+async function answerByOutcome(
+  batch: Batch,
+  request: Settled,
+  requester: Requester,
+  assessment: Assessment,
+  isOwn: boolean,
+): Promise<Answer | undefined> {
+  if (requester.subject.prompted && canAnswerPrompt(request, batch.now)) {
+    const uncollected = { ...request, outcome: { ...request.outcome, collectedAt: undefined } };
+    return (await collect(batch, uncollected, requester, assessment)).answer;
+  }
+  // A call that joined the request is told its outcome even if another has collected it first.
+  const cameSecond = isOwn && request.outcome.collectedAt !== undefined;
+  if (cameSecond || isCollectable(request, batch.now)) {
+    return (await collect(batch, request, requester, assessment)).answer;
+  }
+  if (assessment.verdict === "ask" && isDenialHeld(request, batch.now)) {
+    batch.audit(request, { event: "verdict", outcome: "denied", why: "an approver denied it a moment ago" });
+    return outcomeAnswer(request);
+  }
+  return undefined;
 }
 
 /** Claude Code asks about leaving its sandbox after its hook has collected the approval, whose card said as much. */
@@ -64,61 +146,45 @@ function canAnswerPrompt({ status, outcome }: Settled, now: number): boolean {
   return collectedAt <= now && now < collectedAt + MINUTE;
 }
 
-function uncollected(request: Settled): Settled {
-  return { ...request, outcome: { ...request.outcome, collectedAt: undefined } };
+function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Assessment): Answer {
+  const entry = verdictEntry(subject, assessment, batch.now);
+  batch.onCommit.push(() => batch.services.auditBuffer.add(entry, assessment.usedRules));
+  return verdictAnswer(assessment);
 }
 
-/** A verdict that holds only for the poster's kind says nothing about a request of another kind. */
-function isJudgedApart(batch: Batch, request: Request, subject: Subject, { verdict }: Judged): boolean {
-  if (request.kind === subject.kind || verdict === "ask") return false;
-  return batch.judge({ ...subject, kind: request.kind }).verdict !== verdict;
-}
-
-function answerByVerdict(batch: Batch, { subject }: Caller, judgement: Judged): Answer {
-  batch.onCommit.push(() => batch.services.trail.add(verdictEntry(subject, judgement, batch.now), judgement.usedRules));
-  return verdictAnswer(judgement);
-}
-
-export function verdictEntry({ agent, session, command, cwd }: Subject, judgement: Judgement, at: number): AuditEntry {
-  const outcome = ({ allow: "allowed", ask: "asked", deny: "denied" } as const)[judgement.verdict];
-  const why = phraseText(judgement.why) + (judgement.autonomous ? " (under the autonomous block)" : "");
-  return { at, event: "verdict", outcome, agent, session, command: maskSecrets(command), cwd, why };
-}
-
-async function open(batch: Batch, caller: Caller, judgement: Judgement): Promise<Answer> {
+/** Makes a new request, with its cards. */
+async function open(batch: Batch, requester: Requester, assessment: Assessment): Promise<Answer> {
   const { records, services, now } = batch;
-  const { subject } = caller;
-  const entry = verdictEntry(subject, judgement, now);
+  const { subject } = requester;
+  const entry = verdictEntry(subject, assessment, now);
   const limit = await limitReached(batch, subject);
   if (limit) {
     batch.entries.push({ ...entry, outcome: "denied", why: limit });
     return limitAnswer(limit);
   }
-  let shown: string;
-  try {
-    shown = fingerprint(subject, services.judging.host);
-  } catch (error) {
-    return answerByVerdict(batch, caller, failedJudgement(error));
+  const { fingerprint = { failure: "it has no fingerprint" } } = assessment;
+  if ("failure" in fingerprint) {
+    return answerByVerdict(batch, requester, failedAssessment(assessment, fingerprint.failure));
   }
-  let id = newRequestId();
-  while (!(await records.requests.claimId(id))) id = newRequestId();
-  const timeoutMs = services.routing.timeoutMs(subject.agent, subject.kind === "cron" || caller.resume !== undefined);
+  const id = await claimNewId(records);
+  const isUnattended = subject.kind === "cron" || requester.resume !== undefined;
+  const timeoutMs = services.routing.timeoutMs(subject.agent, isUnattended);
   const request: Request = {
     ...subject,
     id,
-    key: caller.key,
-    command: maskSecrets(subject.command),
-    purpose: caller.purpose && clip(maskText(caller.purpose.trim()), PURPOSE_MAX_CHARS),
-    why: judgement.why,
-    offer: judgement.offer,
-    fingerprint: shown,
+    key: requester.key,
+    command: assessment.shown,
+    purpose: requester.purpose && clip(maskText(requester.purpose.trim()), PURPOSE_MAX_CHARS),
+    why: assessment.why,
+    offer: assessment.offer,
+    fingerprint: fingerprint.digest,
     createdAt: now,
     expiresAt: now + timeoutMs,
     timeoutMs,
     status: "pending",
   };
-  await records.requests.add(request, subject.command, judgement.needs);
-  await batch.countUses(judgement);
+  await records.requests.add(request, subject.command, assessment.needs);
+  await batch.countUses(assessment);
   const addresses = services.routing.addresses(subject.agent);
   await records.cards.add(addresses, { requestId: id });
   batch.entries.push({ ...entry, request: id });
@@ -126,21 +192,22 @@ async function open(batch: Batch, caller: Caller, judgement: Judgement): Promise
   batch.onCommit.push(() =>
     services.log.info({ id }, `request ${id} is pending: ${visibleLine(clip(request.command, 200))}${how}`),
   );
-  return join(batch, request, caller, false);
+  return join(batch, request, requester, false);
 }
 
-async function join(batch: Batch, request: Request, caller: Caller, callKnown: boolean): Promise<Answer> {
+/** Ties the post to a pending request, and parks its session if it will not wait. */
+async function join(batch: Batch, request: Request, requester: Requester, callKnown: boolean): Promise<Answer> {
   const { records, services } = batch;
-  if (caller.call && !callKnown) await records.calls.save(caller.call, { requestId: request.id });
-  if (!caller.resume) return pendingAnswer(request.id);
-  await park(batch, request, caller.resume);
+  if (requester.call && !callKnown) await records.calls.save(requester.call, { requestId: request.id });
+  if (!requester.resume) return pendingAnswer(request.id);
+  await park(batch, request, requester.resume);
   const timeoutMs = services.routing.timeoutMs(request.agent, true);
   if (timeoutMs !== request.timeoutMs) {
     await records.requests.save({ ...request, timeoutMs, expiresAt: request.createdAt + timeoutMs }, null);
     await records.cards.touch(request.id);
   }
   const resumable = request.session !== undefined && services.routing.resume(request.agent) !== undefined;
-  return pendingAnswer(request.id, { mode: caller.resume.mode, resumable });
+  return pendingAnswer(request.id, { mode: requester.resume.mode, resumable });
 }
 
 async function limitReached({ records }: Batch, subject: Subject): Promise<string | undefined> {
@@ -149,4 +216,18 @@ async function limitReached({ records }: Batch, subject: Subject): Promise<strin
   }
   const full = (await records.requests.countPending()) >= MAX_PENDING;
   return full ? `the limit of ${MAX_PENDING.toLocaleString("en")} pending requests in all is reached` : undefined;
+}
+
+async function claimNewId({ requests }: Records): Promise<string> {
+  for (;;) {
+    const id = newRequestId();
+    const wasFree = await requests.claimId(id);
+    if (wasFree) return id;
+  }
+}
+
+/** A letter and then a digit, so that no id reads as a word or a duration. */
+export function newRequestId(): string {
+  const alphabets = [ID_LETTERS, ID_DIGITS, ...Array<string>(4).fill(ID_LETTERS + ID_DIGITS)];
+  return alphabets.map((alphabet) => alphabet[randomInt(alphabet.length)]).join("");
 }

@@ -1,7 +1,10 @@
+// What a requester is told.
+import { SaysoError } from "../base/error.js";
 import type { Answer } from "../client/protocol.js";
+import type { AuditEntry } from "../ledger/audit.js";
+import type { Assessment, Subject } from "../model/assessment.js";
 import { phraseText } from "../model/phrase.js";
 import type { Request } from "../model/request.js";
-import type { Judged } from "./judge.js";
 
 const NO_DETOUR = "Do not retry it or work around it.";
 
@@ -14,15 +17,25 @@ function answer(status: Answer["status"], message: string, rest: { id?: string; 
   return { status, ...rest, message: forModel(message) };
 }
 
-export function verdictAnswer(judgement: Judged): Answer {
-  if (judgement.verdict === "allow") return { status: "allowed", message: "Allowed by a rule. Run the command." };
-  if (judgement.limit) return limitAnswer(judgement.limit);
-  const reason = phraseText(judgement.why);
-  if (judgement.failed) {
+export function verdictAnswer(assessment: Assessment): Answer {
+  if (assessment.verdict === "allow") return { status: "allowed", message: "Allowed by a rule. Run the command." };
+  if (assessment.limit) return limitAnswer(assessment.limit);
+  const reason = phraseText(assessment.why);
+  if (assessment.failed) {
     return answer("denied", `The command did not run: ${reason}. Tell the user. Do not work around it.`, { reason });
   }
   return policyDenial(reason);
 }
+
+/** The audit trail's record of the same verdict. */
+export function verdictEntry({ agent, session, cwd }: Subject, assessment: Assessment, at: number): AuditEntry {
+  const outcome = ({ allow: "allowed", ask: "asked", deny: "denied" } as const)[assessment.verdict];
+  const why = phraseText(assessment.why) + (assessment.autonomous ? " (under the autonomous block)" : "");
+  return { at, event: "verdict", outcome, agent, session, command: assessment.shown, cwd, why };
+}
+
+export const callConflict = (): SaysoError =>
+  new SaysoError("conflict", "this callId was already used for another command; give each attempt its own");
 
 function policyDenial(reason: string, id?: string): Answer {
   return answer("denied", `The policy denies this command: ${reason}. It did not run. ${NO_DETOUR}`, { id, reason });

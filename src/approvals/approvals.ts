@@ -1,64 +1,51 @@
 import { EventEmitter } from "node:events";
 import { codeOf, messageOf, SaysoError } from "../base/error.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
+import type { Assessment } from "../model/assessment.js";
 import { undoableGrants } from "../model/decision.js";
-import type { Actor, Decision, Request, Status } from "../model/request.js";
-import { admit } from "./admit.js";
+import type { Actor, Decided, Decision, Request, Status } from "../model/request.js";
+import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
-import type { Caller } from "./caller.js";
+import { type DeliveryReport, endDelivery } from "./continuation.js";
 import { FastPath } from "./fast-path.js";
-import { abandonJob, type Decided, decideJob, resultJob, revokeJob, withdrawJob } from "./jobs.js";
-import { DecisionQueue } from "./queue.js";
-import { Waiter, Waiters } from "./waiters.js";
+import { abandonJob, decideJob, resultJob, revokeJob, withdrawJob } from "./jobs.js";
+import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
+import { type Requester, Waiter, Waiters } from "./requesters.js";
+import { Upkeep, type UpkeepSettings } from "./upkeep.js";
 
-/** The way in to a request's life, for the APIs and the chats. Emits `change` after each batch. */
+/** The one way to change a request. Emits `change` after each batch. */
 export class Approvals extends EventEmitter<{ change: [] }> {
-  readonly queue: DecisionQueue;
-  readonly fastPath: FastPath;
-  /** Raw text was deleted, and the ledger's log has not been emptied since. */
-  needsScrub = false;
   private readonly waiters = new Waiters();
+  private readonly fastPath: FastPath;
+  private readonly queue: DecisionQueue;
+  private readonly upkeep: Upkeep;
 
-  constructor(readonly services: Services) {
+  constructor(
+    private readonly services: Services,
+    settings: UpkeepSettings,
+  ) {
     super();
     this.setMaxListeners(0);
     this.fastPath = new FastPath(services);
     this.queue = new DecisionQueue(services, this.waiters, (batch) => {
-      this.needsScrub ||= batch.forgotSecret;
+      if (batch.forgotSecret) this.upkeep.scrubSoon();
       this.emit("change");
     });
+    this.upkeep = new Upkeep(services, settings, this.queue, () => this.reindex());
   }
 
-  /** Must finish once before the first post. Later calls only forget what has closed. */
-  reindex(): Promise<void> {
-    return this.queue.push({
-      run: async ({ records }) => {
-        this.fastPath.inLedger = new Set([...(await records.requests.openKeys()), ...(await records.calls.names())]);
-      },
-    });
+  /** Must finish before the first post. */
+  start(): Promise<void> {
+    return this.reindex();
   }
 
-  /** For what the fast path cannot answer. Nothing is collected for a caller that is `gone`. */
-  async post(caller: Caller, waitMs: number, gone: AbortSignal): Promise<Answer> {
-    const waiter = new Waiter(caller, gone);
-    const known = this.fastPath.inLedger.has(caller.key);
-    try {
-      const answer = await this.queue.push<Answer>({
-        run: async (batch) => {
-          if (gone.aborted) return { status: "denied", message: "The caller hung up." };
-          const admitted = await admit(batch, caller);
-          if (admitted.id) this.fastPath.inLedger.add(caller.key).add(caller.call ?? caller.key);
-          if (admitted.id && admitted.status === "pending" && waitMs > 0) this.waiters.add(admitted.id, waiter);
-          return admitted;
-        },
-      });
-      return answer.status === "pending" && waitMs > 0 ? ((await waiter.wait(waitMs)) ?? answer) : answer;
-    } catch (error) {
-      // Its request is safe in the ledger, so the caller should keep asking rather than give up on the decision.
-      throw known && codeOf(error) === "ledger_failed" ? new SaysoError("unavailable", messageOf(error)) : error;
-    } finally {
-      this.waiters.remove(waiter);
-    }
+  /**
+   * Answers a post, and holds a pending answer for up to `waitMs`. Nothing is collected for a requester that has hung
+   * up. `watchHangUp` is called only for a post that takes the queue, since a signal is costly to make.
+   */
+  async post(requester: Requester, waitMs: number, watchHangUp: () => AbortSignal): Promise<Answer> {
+    const { answer, assessment } = await this.fastPath.answer(requester);
+    return answer ?? this.postToQueue(requester, waitMs, watchHangUp(), assessment);
   }
 
   /** Resolves once the decision, and any grant, is on disk. */
@@ -89,11 +76,56 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.queue.push(abandonJob(id, process));
   }
 
+  endDelivery(report: DeliveryReport): Promise<void> {
+    return this.queue.push({ run: (batch) => endDelivery(batch, report) });
+  }
+
+  /** Does what the passing of time calls for. Call it several times a second. */
+  tick(): Promise<void> {
+    return this.upkeep.tick();
+  }
+
   /** Finishes what is queued, and tells every waiter that its request is still pending. */
   async stop(): Promise<void> {
     this.fastPath.stop();
     await this.queue.stop();
     this.waiters.dismissAll();
-    await this.services.trail.flush();
+    await this.services.auditBuffer.flush();
+  }
+
+  private async postToQueue(
+    requester: Requester,
+    waitMs: number,
+    gone: AbortSignal,
+    first?: Assessment,
+  ): Promise<Answer> {
+    const waiter = new Waiter(requester, gone);
+    const wasInLedger = this.fastPath.isInLedger(requester.key);
+    try {
+      const answer = await this.queue.push<Answer, AssessedPost>({
+        assess: (assessor) => assessPost(assessor, requester, first),
+        run: async (batch, { assessed }) => {
+          if (gone.aborted) return { status: "denied", message: "The caller hung up." };
+          const admitted = await admit(batch, requester, assessed);
+          if (admitted === ASSESS_AGAIN || admitted.id === undefined) return admitted;
+          this.fastPath.noteInLedger(requester);
+          if (admitted.status === "pending" && waitMs > 0) this.waiters.add(admitted.id, waiter);
+          return admitted;
+        },
+      });
+      if (answer.status !== "pending" || waitMs === 0) return answer;
+      const ending = await waiter.wait(waitMs);
+      if (ending === "post-again") return this.postToQueue({ ...requester, waitedFor: answer.id }, 0, gone);
+      return ending ?? answer;
+    } catch (error) {
+      // Its request is safe in the ledger, so the requester should keep asking rather than give up on the decision.
+      throw wasInLedger && codeOf(error) === "ledger_failed" ? new SaysoError("unavailable", messageOf(error)) : error;
+    } finally {
+      this.waiters.remove(waiter);
+    }
+  }
+
+  private reindex(): Promise<void> {
+    return this.queue.push({ run: ({ records }) => this.fastPath.reindex(records) });
   }
 }

@@ -1,65 +1,106 @@
+// The two things that a job is handed: an Assessor before the transaction, and a Batch inside it.
 import type { Logger } from "pino";
+import { SECOND } from "../base/duration.js";
 import type { Routing } from "../config/routing.js";
-import type { Context, Judgement, Subject } from "../judge/evaluate.js";
-import type { AuditEntry } from "../ledger/audit.js";
+import type { Judge, WhenToFingerprint } from "../judge/judge.js";
+import { type AuditEntry, aboutRequest } from "../ledger/audit.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
+import type { Assessment, Subject } from "../model/assessment.js";
 import type { Request } from "../model/request.js";
 import type { PolicyStore, Snapshot } from "../store/store.js";
-import { type Judged, judge } from "./judge.js";
-import type { Waiters } from "./waiters.js";
+import type { Waiter, Waiters } from "./requesters.js";
+
+/** A transaction that took longer than this to begin has waited for another process, and facts may have changed. */
+const MAX_DELAY_MS = SECOND;
 
 /** What a request's life depends on. */
 export interface Services {
   ledger: Ledger;
   /** For audit entries that nobody should wait for. */
-  trail: AuditBuffer;
+  auditBuffer: AuditBuffer;
   store: PolicyStore;
+  judge: Judge;
   routing: Routing;
   log: Logger;
-  /** What judging needs besides the policy and the time. */
-  judging: Omit<Context, "now">;
   now(): number;
 }
 
-/** One ledger transaction, at one time, under one policy. Nothing leaves it before it is committed. */
-export class Batch {
-  readonly entries: AuditEntry[] = [];
-  readonly onCommit: (() => void)[] = [];
-  readonly onRollback: (() => void)[] = [];
-  /** Raw text was deleted, and is still in the ledger's log. */
-  forgotSecret = false;
+/** Makes the assessments for one batch, under one policy, just before its transaction. */
+export class Assessor {
+  readonly ofWaiters = new Map<Waiter, Assessment>();
 
   constructor(
-    readonly services: Services,
-    readonly records: Records,
-    readonly waiters: Waiters,
+    private readonly judge: Judge,
+    private readonly waiters: Waiters,
+    readonly read: Records,
     readonly snapshot: Snapshot,
     readonly now: number,
   ) {}
 
-  judge(subject: Subject): Judged {
-    return judge(this.snapshot, subject, { ...this.services.judging, now: this.now });
+  assess(subject: Subject, when: WhenToFingerprint): Assessment {
+    return this.judge.assess(subject, this.snapshot, this.now, when);
   }
 
-  async judgeAgain(request: Request): Promise<Judged> {
-    const { cwd, path, agent, session, kind } = request;
-    return this.judge({ command: await this.records.requests.rawCommand(request), cwd, path, agent, session, kind });
+  /** For a request that the batch may allow. Only the first waiter takes the approval, and so needs a fingerprint. */
+  assessWaiters(id: string): void {
+    for (const [index, waiter] of this.waiters.of(id).entries()) {
+      if (this.ofWaiters.has(waiter)) continue;
+      this.ofWaiters.set(waiter, this.assess(waiter.requester.subject, index === 0 ? "always" : "never"));
+    }
+  }
+}
+
+/** What was worked out before a transaction. */
+export interface Prepared {
+  ofWaiters: ReadonlyMap<Waiter, Assessment>;
+  now: number;
+  /** When it was finished, on the monotonic clock. */
+  readyAt: number;
+}
+
+/** One ledger transaction, at one time, under one policy. It has no judge, and nothing leaves it before the commit. */
+export class Batch {
+  readonly entries: AuditEntry[] = [];
+  readonly onCommit: (() => void)[] = [];
+  readonly onRollback: (() => void)[] = [];
+  readonly now: number;
+  /** Raw text was deleted, and is still in the ledger's log. */
+  forgotSecret = false;
+  private readonly beganLate: boolean;
+
+  constructor(
+    readonly services: Pick<Services, "auditBuffer" | "routing" | "log">,
+    readonly records: Records,
+    readonly waiters: Waiters,
+    readonly snapshot: Snapshot,
+    private readonly prepared: Prepared,
+  ) {
+    this.now = prepared.now;
+    this.beganLate = performance.now() - prepared.readyAt > MAX_DELAY_MS;
+  }
+
+  /** Nothing may be done on an assessment that fails this. */
+  isCurrent(assessment: Assessment): boolean {
+    return !this.beganLate && assessment.policyVersion === this.snapshot.version;
+  }
+
+  /** Undefined unless the waiter has one that is current. */
+  assessmentOf(waiter: Waiter): Assessment | undefined {
+    const assessment = this.prepared.ofWaiters.get(waiter);
+    return assessment && this.isCurrent(assessment) ? assessment : undefined;
   }
 
   audit(request: Request, entry: Pick<AuditEntry, "event" | "outcome" | "who" | "why">): void {
     this.entries.push({ ...aboutRequest(request), at: this.now, ...entry });
   }
 
-  countUses({ usedRules }: Judgement): Promise<void> {
+  countUses({ usedRules }: Assessment): Promise<void> {
     return this.records.rules.countUses(usedRules.map((id) => ({ id, uses: 1, last_used_at: this.now })));
   }
 
   async forgetRawCommand(id: string): Promise<void> {
-    if (await this.records.requests.forgetRawCommand(id)) this.forgotSecret = true;
+    const deleted = await this.records.requests.forgetRawCommand(id);
+    if (deleted) this.forgotSecret = true;
   }
-}
-
-export function aboutRequest({ id, agent, session, command, cwd }: Request): Partial<AuditEntry> {
-  return { request: id, agent, session, command, cwd };
 }

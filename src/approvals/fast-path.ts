@@ -1,70 +1,65 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Answer } from "../client/protocol.js";
-import type { Context } from "../judge/evaluate.js";
-import { remembering } from "../judge/remembering-host.js";
+import type { Judge } from "../judge/judge.js";
+import type { Records } from "../ledger/ledger.js";
+import type { Assessment } from "../model/assessment.js";
 import type { Snapshot } from "../store/store.js";
-import { callConflict, verdictEntry } from "./admit.js";
-import { verdictAnswer } from "./answers.js";
+import { callConflict, verdictAnswer, verdictEntry } from "./answers.js";
 import type { Services } from "./batch.js";
-import type { Caller } from "./caller.js";
-import { judge } from "./judge.js";
+import type { Requester } from "./requesters.js";
 import { giveWay, TimeSlice } from "./time-slice.js";
 
 const RECENT_CALLS = 2000;
 
-/** The policy and the disk at one moment, and how long posts may be judged by them. */
-interface Look {
+/** The policy and the judge's facts at one moment, and how long posts may be judged by them. */
+interface SharedFacts {
   snapshot: Snapshot;
-  context: Context;
+  judge: Judge;
+  now: number;
   slice: TimeSlice;
+}
+
+/** With no answer, the post takes the queue, and brings its assessment along if it has one. */
+interface FastResult {
+  answer?: Answer;
+  assessment?: Assessment;
 }
 
 /** Answers what the policy alone can answer, without the queue or the ledger. */
 export class FastPath {
   /** At least every key and call that the ledger would answer for. Those take the queue. */
-  inLedger = new Set<string>();
+  private inLedger = new Set<string>();
   /** Calls that a verdict answered are kept only here, to catch a callId that is used twice. */
   private calls = new Map<string, { key: string; until: number }>();
   private olderCalls = this.calls;
   private stopped = false;
-  private nextLook: Promise<Look> | undefined;
+  private nextFacts: Promise<SharedFacts> | undefined;
   /** Ends when every post that found its slice over has been judged. */
   private backlog: Promise<unknown> = Promise.resolve();
   private backlogSlice: TimeSlice | undefined;
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: Omit<Services, "ledger" | "log">) {}
 
-  /** Undefined if it needs the queue. */
-  async answer(caller: Caller): Promise<Answer | undefined> {
-    const look = await this.sharedLook();
-    if (!look.slice.isOver) return this.answerBy(look, caller);
-    const answer = this.backlog.then(() => this.answerLate(caller));
-    this.backlog = answer.catch(() => undefined);
-    return answer;
+  async answer(requester: Requester): Promise<FastResult> {
+    const facts = await this.factsOfThisTurn();
+    if (!facts.slice.isOver) return this.answerBy(facts, requester);
+    const result = this.backlog.then(() => this.answerLate(requester));
+    this.backlog = result.catch(() => undefined);
+    return result;
   }
 
-  /** Posts that arrive meanwhile go first, so that a burst of costly commands holds up only itself. */
-  private async answerLate(caller: Caller): Promise<Answer | undefined> {
-    if (!this.backlogSlice || this.backlogSlice.isOver) {
-      await giveWay();
-      this.backlogSlice = new TimeSlice();
-    }
-    return this.answerBy(this.look(), caller);
+  isInLedger(keyOrCall: string): boolean {
+    return this.inLedger.has(keyOrCall);
   }
 
-  private answerBy({ snapshot, context }: Look, { key, call, subject }: Caller): Answer | undefined {
-    if (this.stopped) return undefined;
-    const { now } = context;
-    const recent = call === undefined ? undefined : (this.calls.get(call) ?? this.olderCalls.get(call));
-    if (recent && recent.key !== key && now < recent.until) throw callConflict();
-    if (this.inLedger.has(key) || (call !== undefined && this.inLedger.has(call))) return undefined;
-    const judgement = judge(snapshot, subject, context);
-    if (judgement.verdict === "ask") return undefined;
-    if (this.calls.size >= RECENT_CALLS) [this.olderCalls, this.calls] = [this.calls, new Map()];
-    if (call !== undefined)
-      this.calls.set(call, { key, until: now + this.services.routing.timeoutMs(subject.agent, false) });
-    this.services.trail.add(verdictEntry(subject, judgement, now), judgement.usedRules);
-    return verdictAnswer(judgement);
+  noteInLedger({ key, call }: Requester): void {
+    this.inLedger.add(key);
+    if (call !== undefined) this.inLedger.add(call);
+  }
+
+  /** Learns what is open in the ledger, and forgets what has closed. */
+  async reindex({ requests, calls }: Records): Promise<void> {
+    this.inLedger = new Set([...(await requests.openKeys()), ...(await calls.names())]);
   }
 
   /** Answers nothing from here on, since its audit entry would never be written. */
@@ -72,22 +67,49 @@ export class FastPath {
     this.stopped = true;
   }
 
-  /**
-   * Reading the disk is most of a verdict's cost, so posts that arrive in one turn of the event loop share a look at
-   * it. The look begins after the last of them has arrived, so none is judged on facts older than itself.
-   */
-  private sharedLook(): Promise<Look> {
-    this.nextLook ??= nextTurn().then(() => {
-      this.nextLook = undefined;
-      return this.look();
-    });
-    return this.nextLook;
+  /** Posts that arrive meanwhile go first, so that a burst of costly commands holds up only itself. */
+  private async answerLate(requester: Requester): Promise<FastResult> {
+    if (!this.backlogSlice || this.backlogSlice.isOver) {
+      await giveWay();
+      this.backlogSlice = new TimeSlice();
+    }
+    return this.answerBy(this.freshFacts(), requester);
   }
 
-  private look(): Look {
-    const { store, judging, now } = this.services;
-    const { host, stateDir, configFile } = judging;
-    const context = { host: remembering(host), stateDir, configFile, now: now() };
-    return { snapshot: store.current(), context, slice: new TimeSlice() };
+  private answerBy({ snapshot, judge, now }: SharedFacts, { key, call, subject }: Requester): FastResult {
+    if (this.stopped) return {};
+    const recent = call === undefined ? undefined : (this.calls.get(call) ?? this.olderCalls.get(call));
+    if (recent && recent.key !== key && now < recent.until) throw callConflict();
+    if (this.isInLedger(key) || (call !== undefined && this.isInLedger(call))) return {};
+    const assessment = judge.assess(subject, snapshot, now, "on-ask");
+    if (assessment.verdict === "ask") return { assessment };
+    if (call !== undefined) this.rememberCall(call, key, now + this.services.routing.timeoutMs(subject.agent, false));
+    this.services.auditBuffer.add(verdictEntry(subject, assessment, now), assessment.usedRules);
+    return { answer: verdictAnswer(assessment) };
+  }
+
+  private rememberCall(call: string, key: string, until: number): void {
+    if (this.calls.size >= RECENT_CALLS) {
+      this.olderCalls = this.calls;
+      this.calls = new Map();
+    }
+    this.calls.set(call, { key, until });
+  }
+
+  /**
+   * Gathering facts is most of a verdict's cost, so posts that arrive in one turn of the event loop share them. The
+   * gathering begins after the last post has arrived, so none is judged on facts older than itself.
+   */
+  private factsOfThisTurn(): Promise<SharedFacts> {
+    this.nextFacts ??= nextTurn().then(() => {
+      this.nextFacts = undefined;
+      return this.freshFacts();
+    });
+    return this.nextFacts;
+  }
+
+  private freshFacts(): SharedFacts {
+    const { store, judge, now } = this.services;
+    return { snapshot: store.current(), judge: judge.sharingReads(), now: now(), slice: new TimeSlice() };
   }
 }

@@ -5,23 +5,17 @@ import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import type { CommandResult } from "../client/protocol.js";
 import { grantedRules, grantsFor, offered } from "../model/decision.js";
-import { type Actor, type Decision, type Request, type Status, signature } from "../model/request.js";
+import { type Actor, type Decided, type Decision, type Request, type Status, signature } from "../model/request.js";
 import { ruleId } from "../policy/rule.js";
 import type { Addition } from "../store/edit.js";
 import type { Batch, Services } from "./batch.js";
-import { callName } from "./caller.js";
-import { makeDue } from "./parking.js";
-import type { Job } from "./queue.js";
-import { expire, isSettled, markUndone, type Settled, settle } from "./settle.js";
+import { handOver, makeDue } from "./continuation.js";
+import type { QueueJob } from "./queue.js";
+import { callName } from "./requesters.js";
+import { expire, isSettled, markUndone, settle } from "./settle.js";
 
 const REASON_MAX_CHARS = 1000;
 const OUTPUT_MAX_CHARS = 8000;
-
-/** `won` is false if something else had settled the request first. */
-export interface Decided {
-  won: boolean;
-  request: Settled;
-}
 
 async function find(batch: Batch, id: string): Promise<Request> {
   const request = await batch.records.requests.get(id);
@@ -29,7 +23,12 @@ async function find(batch: Batch, id: string): Promise<Request> {
   return request;
 }
 
-export function decideJob({ ledger }: Services, id: string, given: Decision, by: Actor): Job<Decided> {
+export function decideJob(
+  { ledger }: Pick<Services, "ledger">,
+  id: string,
+  given: Decision,
+  by: Actor,
+): QueueJob<Decided> {
   const decision: Decision =
     given.name === "deny" && given.reason
       ? { name: "deny", reason: clip(maskText(given.reason), REASON_MAX_CHARS) }
@@ -49,7 +48,10 @@ export function decideJob({ ledger }: Services, id: string, given: Decision, by:
   return {
     about: id,
     edit: decision.name === "allow-once" || decision.name === "deny" ? undefined : edit,
-    async run(batch, edited) {
+    async assess(assessor) {
+      if (decision.name !== "deny") assessor.assessWaiters(id);
+    },
+    async run(batch, { edited }) {
       const request = await find(batch, id);
       if (isSettled(request)) return { won: false, request };
       if (request.expiresAt <= batch.now) return { won: false, request: await expire(batch, request) };
@@ -69,14 +71,14 @@ export function decideJob({ ledger }: Services, id: string, given: Decision, by:
 }
 
 /** Resolves with the ids that were there. */
-export function revokeJob({ store }: Services, ids: readonly string[], by: Actor): Job<string[]> {
+export function revokeJob({ store }: Pick<Services, "store">, ids: readonly string[], by: Actor): QueueJob<string[]> {
   let requestIds: string[] = [];
   return {
     async edit() {
       requestIds = store.current().policy.rules.flatMap(({ id, rule }) => (ids.includes(id) && rule.request) || []);
       return { remove: ids };
     },
-    async run(batch, edited) {
+    async run(batch, { edited }) {
       const removed = ids.filter((id) => edited.removed.includes(id));
       await batch.records.rules.nameRemover(removed, signature(by));
       const remaining = new Set(batch.snapshot.policy.rules.map(({ rule }) => rule.request));
@@ -87,21 +89,21 @@ export function revokeJob({ store }: Services, ids: readonly string[], by: Actor
 }
 
 /** Resolves with the status that the request has afterwards. */
-export function withdrawJob(id: string, callId?: string): Job<Status> {
+export function withdrawJob(id: string, callId?: string): QueueJob<Status> {
   return {
     about: id,
     async run(batch) {
       const request = await find(batch, id);
       if (request.status !== "pending") return request.status;
       const own = callId && callName(request.agent, request.session, callId);
-      const wanted = batch.waiters.of(id).some(({ caller }) => !own || caller.call !== own);
+      const wanted = batch.waiters.of(id).some(({ requester }) => !own || requester.call !== own);
       if (wanted || (await batch.records.continuations.get(id))) return "pending";
       return (await settle(batch, request, "withdrawn", { kind: "requester" })).status;
     },
   };
 }
 
-export function resultJob(id: string, { exitCode, output }: CommandResult): Job<void> {
+export function resultJob(id: string, { exitCode, output }: CommandResult): QueueJob<void> {
   return {
     about: id,
     async run(batch) {
@@ -121,17 +123,17 @@ export function resultJob(id: string, { exitCode, output }: CommandResult): Job<
 }
 
 /** The background process that was to run the command has gone without reporting. */
-export function abandonJob(id: string, process: string): Job<void> {
+export function abandonJob(id: string, process: string): QueueJob<void> {
   return {
     about: id,
     async run(batch) {
       const parked = await batch.records.continuations.get(id);
       if (parked?.state !== "waiting" || parked.process !== process) return;
       const request = await find(batch, id);
-      const heir = batch.waiters
+      const replacement = batch.waiters
         .of(id)
-        .find(({ caller }) => caller.resume?.mode === "result" && caller.resume.process !== process);
-      if (heir) await batch.records.continuations.update(id, { process: heir.caller.resume?.process ?? null });
+        .find(({ requester }) => requester.resume?.mode === "result" && requester.resume.process !== process);
+      if (replacement) await handOver(batch, id, replacement.requester.resume?.process);
       else if (request.status === "pending" && batch.waiters.of(id).length === 0)
         await settle(batch, request, "withdrawn", { kind: "requester" });
       else await makeDue(batch, request);

@@ -1,72 +1,114 @@
-import { coverKey } from "../judge/evaluate.js";
-import { decisionBehind } from "../model/decision.js";
-import { fromSignature } from "../model/request.js";
+import type { Records } from "../ledger/ledger.js";
+import type { Assessment } from "../model/assessment.js";
+import { type Decision, fromSignature, type Request } from "../model/request.js";
+import { coverKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
+import type { PolicyRule } from "../policy/policy-rule.js";
+import { parseRule } from "../policy/rule.js";
 import type { Snapshot } from "../store/store.js";
-import type { Batch } from "./batch.js";
-import { statusByPolicy } from "./judge.js";
+import type { Assessor, Batch } from "./batch.js";
 import { auditRuleChanges, settingsOf } from "./rule-changes.js";
-import { markUndone, settle } from "./settle.js";
-import { TimeSlice } from "./time-slice.js";
+import { markUndone, settle, statusByPolicy } from "./settle.js";
+import { MAX_ASSESSED, TimeSlice } from "./time-slice.js";
+
+/** Affected requests by id. One that is settled, or about to be, has no assessment. */
+type Reassessed = Map<string, Assessment | undefined>;
 
 /** Brings the ledger into step with the policy, whoever changed it. */
 export class PolicyFollower {
-  private followed: Snapshot | undefined;
+  /** The policy whose changes are in the ledger. */
+  private recorded: Snapshot | undefined;
+  /** The policy for which the affected requests have been found. */
+  private searched: Snapshot | undefined;
   /** Pending requests that a change may have allowed or denied. */
-  private readonly suspects = new Set<string>();
+  private readonly affected = new Set<string>();
+
+  hasRecorded(snapshot: Snapshot): boolean {
+    return snapshot === this.recorded;
+  }
+
+  get hasAffectedRequests(): boolean {
+    return this.affected.size > 0;
+  }
 
   isBehind(snapshot: Snapshot): boolean {
-    return snapshot !== this.followed;
+    return this.hasAffectedRequests || snapshot !== this.recorded || snapshot !== this.searched;
   }
 
-  get hasSuspects(): boolean {
-    return this.suspects.size > 0;
-  }
-
-  async follow(batch: Batch): Promise<void> {
+  /** Audits the change, and updates the requests whose grants came or went. */
+  async record(batch: Batch): Promise<void> {
     const { snapshot, records } = batch;
-    if (!this.isBehind(snapshot)) return;
+    if (this.hasRecorded(snapshot)) return;
     await auditRuleChanges(records, snapshot, batch.now);
-    const before = new Set(this.followed?.policy.rules.map(({ id }) => id));
-    const added = snapshot.policy.rules.filter(({ id, list }) => list === "allowlist" && !before.has(id));
-    await settleNamed(batch, added);
-    await markRevoked(batch, this.followed?.policy.rules ?? []);
-
-    const needs = added.map(({ agent, rule }) => ({ agent, key: coverKey(rule) }));
-    if (!this.followed || mayAffectAny(this.followed, snapshot) || needs.some(({ key }) => key === undefined)) {
-      for (const { id } of await records.requests.pending()) this.suspects.add(id);
-    } else {
-      for (const { agent, key = "" } of needs) {
-        const forAll = agent === "*" || agent === "default";
-        for (const id of await records.requests.needing(key, forAll ? undefined : agent)) this.suspects.add(id);
-      }
-    }
+    await settleNamed(batch, newAllowRules(this.recorded, snapshot));
+    await markRevoked(batch, this.recorded?.policy.rules ?? []);
     batch.onCommit.push(() => {
-      this.followed = snapshot;
+      this.recorded = snapshot;
     });
   }
 
-  /** Settles pending requests that the policy now allows or denies. What one slice leaves waits for the next batch. */
-  async settleJudged(batch: Batch): Promise<void> {
+  /** The step before the transaction. What one slice leaves waits for the next batch. */
+  async assessAffected(assessor: Assessor, beingDecided: ReadonlySet<string | undefined>): Promise<Reassessed> {
+    if (assessor.snapshot !== this.searched) {
+      for (const id of await findAffected(assessor.read, this.searched, assessor.snapshot)) this.affected.add(id);
+      this.searched = assessor.snapshot;
+    }
     const slice = new TimeSlice();
-    const ids: string[] = [];
-    for (const id of this.suspects) {
-      ids.push(id);
-      await settleIfJudged(batch, id);
+    const reassessed: Reassessed = new Map();
+    for (const id of this.affected) {
+      reassessed.set(id, beingDecided.has(id) ? undefined : await assessAgain(assessor, id));
+      if (slice.isOver || reassessed.size >= MAX_ASSESSED + beingDecided.size) break;
+    }
+    return reassessed;
+  }
+
+  /** Settles those that the policy now allows or denies. One that lacks a current assessment stays affected. */
+  async settleAffected(batch: Batch, reassessed: Reassessed): Promise<void> {
+    const slice = new TimeSlice();
+    for (const [id, assessment] of reassessed) {
+      const request = await batch.records.requests.get(id);
+      if (isUndecided(request, batch.now)) {
+        if (!assessment || !batch.isCurrent(assessment)) continue;
+        const status = statusByPolicy(request, assessment);
+        if (status) await settle(batch, request, status, { kind: "rule", why: assessment.why });
+      }
+      batch.onCommit.push(() => this.affected.delete(id));
       if (slice.isOver) break;
     }
-    batch.onCommit.push(() => {
-      for (const id of ids) this.suspects.delete(id);
-    });
   }
 }
 
-async function settleIfJudged(batch: Batch, id: string): Promise<void> {
-  const request = await batch.records.requests.get(id);
-  if (request?.status !== "pending" || request.expiresAt <= batch.now) return;
-  const judgement = await batch.judgeAgain(request);
-  const status = statusByPolicy(batch.snapshot, request, judgement);
-  if (status) await settle(batch, request, status, { kind: "rule", why: judgement.why });
+function isUndecided(request: Request | undefined, now: number): request is Request {
+  return request?.status === "pending" && request.expiresAt > now;
+}
+
+function newAllowRules(before: Snapshot | undefined, after: Snapshot): Policy["rules"] {
+  const known = new Set(before?.policy.rules.map(({ id }) => id));
+  return after.policy.rules.filter(({ id, list }) => list === "allowlist" && !known.has(id));
+}
+
+/** A new grant affects the requests that need it. Any other change may affect them all. */
+async function findAffected({ requests }: Records, before: Snapshot | undefined, after: Snapshot): Promise<string[]> {
+  const grants = newAllowRules(before, after).map(({ agent, rule }) => ({ agent, key: coverKey(rule) }));
+  if (!before || mayAffectAny(before, after) || grants.some(({ key }) => key === undefined)) {
+    return (await requests.pending()).map(({ id }) => id);
+  }
+  const found: string[][] = [];
+  for (const { agent, key = "" } of grants) {
+    const forAll = agent === "*" || agent === "default";
+    found.push(await requests.needing(key, forAll ? undefined : agent));
+  }
+  return found.flat();
+}
+
+async function assessAgain(assessor: Assessor, id: string): Promise<Assessment | undefined> {
+  const request = await assessor.read.requests.get(id);
+  if (!isUndecided(request, assessor.now)) return undefined;
+  const { cwd, path, agent, session, kind } = request;
+  const command = await assessor.read.requests.rawCommand(request);
+  const assessment = assessor.assess({ command, cwd, path, agent, session, kind }, "never");
+  if (statusByPolicy(request, assessment) === "allowed") assessor.assessWaiters(id);
+  return assessment;
 }
 
 /** A grant is saved before its decision is recorded, so one that names a pending request is a decision cut short. */
@@ -74,14 +116,27 @@ async function settleNamed(batch: Batch, added: Policy["rules"]): Promise<void> 
   const named = added.flatMap(({ rule }) => rule.request ?? []);
   for (const request of await batch.records.requests.pendingAmong([...new Set(named)])) {
     const grants = added.filter(({ rule }) => rule.request === request.id);
-    const { rule = {} } = grants[0] ?? {};
+    const [first] = grants;
+    if (!first) continue;
     const cause = {
-      by: fromSignature(rule.grantedBy),
-      decision: decisionBehind(rule, request),
+      by: fromSignature(first.rule.grantedBy),
+      decision: decisionBehind(first, request),
       grants: grants.map(({ id }) => id),
     };
     await settle(batch, request, "allowed", { kind: "approver", ...cause });
   }
+}
+
+/** The decision that a saved grant came from. */
+function decisionBehind({ rule, parsed }: PolicyRule, request: Request): Decision {
+  if (rule.expiresAt) {
+    const durationMs = Date.parse(rule.expiresAt) - Date.parse(rule.grantedAt ?? rule.expiresAt);
+    return { name: parsed.kind === "trust" ? "trust" : "allow-for", durationMs };
+  }
+  if (rule.session) return { name: "allow-session" };
+  const [always] = request.offer.always;
+  const alwaysIsExact = always !== undefined && parseRule(always, "allowlist").kind === "command";
+  return { name: parsed.kind === "command" && !alwaysIsExact ? "allow-exact" : "allow-always" };
 }
 
 async function markRevoked(batch: Batch, before: Policy["rules"]): Promise<void> {

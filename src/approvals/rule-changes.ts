@@ -4,6 +4,7 @@ import type { Records } from "../ledger/ledger.js";
 import { phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { describeRule } from "../policy/describe.js";
+import { parseRule } from "../policy/rule.js";
 import type { PolicyDocument } from "../policy/schema.js";
 import type { Snapshot } from "../store/store.js";
 
@@ -13,8 +14,9 @@ export const VERB: Record<ListName, string> = { allowlist: "allow", asklist: "as
 
 /** What a rule matches, for a reader who has no card beside it. */
 export function ruleSubject(rule: Rule, list: ListName): string {
-  if (!rule.command || !rule.preview) return phraseText(describeRule(rule, list));
-  return `the exact command \`${rule.preview}\`${rule.cwd ? ` in \`${rule.cwd}\`` : ""}`;
+  const parsed = parseRule(rule, list);
+  if (parsed.kind !== "command" || !parsed.preview) return phraseText(describeRule(rule, list));
+  return `the exact command \`${parsed.preview}\`${parsed.cwd ? ` in \`${parsed.cwd}\`` : ""}`;
 }
 
 export function ruleText(rule: Rule, list: ListName): string {
@@ -36,18 +38,17 @@ export function settingsOf(document: PolicyDocument): { id: string; agent: strin
 
 /** Audits how the policy differs from what the ledger last saw. Read `snapshot` inside the transaction. */
 export async function auditRuleChanges(records: Records, snapshot: Snapshot, at: number): Promise<void> {
-  const unseen = new Set(await records.rules.knownIds());
-  const current = new Set<string>();
-  const isNew = ({ id }: { id: string }): boolean => !current.has(id) && Boolean(current.add(id)) && !unseen.delete(id);
-  const added = [
-    ...settingsOf(snapshot.document)
-      .filter(isNew)
-      .map((setting) => ({ ...setting, rule: {} as Rule })),
-    ...snapshot.policy.rules
-      .filter(isNew)
-      .map((each) => ({ ...each, text: `rule ${each.id}: ${ruleText(each.rule, each.list)}` })),
-  ];
-  const removed = await records.rules.forget([...unseen]);
+  const known = new Set(await records.rules.knownIds());
+  const settings = settingsOf(snapshot.document);
+  const { rules } = snapshot.policy;
+  const current = new Set([...settings, ...rules].map(({ id }) => id));
+  const newSettings = settings.filter(({ id }) => !known.has(id));
+  const newRules = rules.filter(({ id }) => !known.has(id));
+  const added = firstOfEachId([
+    ...newSettings.map((setting) => ({ ...setting, rule: {} as Rule })),
+    ...newRules.map(({ id, agent, rule, list }) => ({ id, agent, rule, text: `rule ${id}: ${ruleText(rule, list)}` })),
+  ]);
+  const removed = await records.rules.forget([...known].filter((id) => !current.has(id)));
   await records.rules.remember(
     added.map(({ id, agent, text, rule }) => ({
       id,
@@ -75,4 +76,11 @@ export async function auditRuleChanges(records: Records, snapshot: Snapshot, at:
       };
     }),
   ]);
+}
+
+/** A file can hold the same rule twice. */
+function firstOfEachId<T extends { id: string }>(items: T[]): T[] {
+  const byId = new Map<string, T>();
+  for (const item of items) if (!byId.has(item.id)) byId.set(item.id, item);
+  return [...byId.values()];
 }

@@ -1,16 +1,23 @@
+// A request from its settling to its close.
+
 import { MINUTE } from "../base/duration.js";
 import type { Answer } from "../client/protocol.js";
-import { fingerprint } from "../judge/evaluate.js";
+import type { Assessment } from "../model/assessment.js";
 import { decisionText } from "../model/decision.js";
 import { phraseText } from "../model/phrase.js";
-import { type Actor, type Cause, type Outcome, type Request, type Status, signature } from "../model/request.js";
+import {
+  type Actor,
+  type Cause,
+  type Request,
+  type RequestOutcome,
+  type Settled,
+  type Status,
+  signature,
+} from "../model/request.js";
 import { duplicateAnswer, outcomeAnswer } from "./answers.js";
 import type { Batch } from "./batch.js";
-import type { Caller } from "./caller.js";
-import { failureText } from "./judge.js";
-import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./parking.js";
-
-export type Settled = Request & { outcome: Outcome };
+import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./continuation.js";
+import type { Requester } from "./requesters.js";
 
 /** For this long after an approver's denial, the same request gets no new card. */
 const DENIAL_HOLD_MS = 5 * MINUTE;
@@ -24,7 +31,7 @@ export async function settle(
   status: Exclude<Status, "pending">,
   cause: Cause,
 ): Promise<Settled> {
-  let request: Settled = { ...pending, status, outcome: { at: batch.now, cause } };
+  const request: Settled = { ...pending, status, outcome: { at: batch.now, cause } };
   await save(batch, request);
   await batch.records.cards.touch(request.id);
   const who = cause.kind === "approver" ? signature(cause.by) : undefined;
@@ -34,18 +41,41 @@ export async function settle(
   );
   await continueAfterSettling(batch, request);
   if (status === "withdrawn") await batch.forgetRawCommand(request.id);
+  return answerWaiters(batch, request);
+}
+
+async function answerWaiters(batch: Batch, settled: Settled): Promise<Settled> {
+  let request = settled;
   for (const waiter of batch.waiters.of(request.id)) {
     const finish = waiter.claim();
     batch.onRollback.push(finish);
-    const collected = await collect(batch, request, waiter.caller);
+    const assessment = batch.assessmentOf(waiter);
+    if (!canCollectWith(request, assessment)) {
+      batch.onCommit.push(() => finish("post-again"));
+      continue;
+    }
+    const collected = await collect(batch, request, waiter.requester, assessment);
     request = collected.request;
     batch.onCommit.push(() => finish(collected.answer));
   }
   return request;
 }
 
+/** Only an approval needs an assessment, and only its first collection needs a fingerprint. */
+function canCollectWith({ status, outcome }: Settled, assessment: Assessment | undefined): boolean {
+  if (status !== "allowed") return true;
+  if (!assessment) return false;
+  return outcome.collectedAt !== undefined || assessment.failed === true || assessment.fingerprint !== undefined;
+}
+
+/** How an assessment settles a pending request, if it does. A denial that a passing failure may be behind does not. */
+export function statusByPolicy({ unsandboxed }: Request, assessment: Assessment): "allowed" | "denied" | undefined {
+  if (assessment.verdict === "allow") return unsandboxed ? undefined : "allowed";
+  return assessment.forbidden ? "denied" : undefined;
+}
+
 /**
- * Settles an overdue request. askFallback needs no look: a miss asks only under `security: allowlist`, where the lower
+ * Settles an overdue request. askFallback changes nothing: a miss asks only under `security: allowlist`, where the lower
  * of the two still wants a rule, and no other ask may fall back to allow.
  */
 export function expire(batch: Batch, request: Request): Promise<Settled> {
@@ -63,64 +93,65 @@ export function isDenialHeld({ status, outcome }: Settled, now: number): boolean
   return status === "denied" && outcome.cause.kind === "approver" && Math.abs(now - outcome.at) < DENIAL_HOLD_MS;
 }
 
-/** Gives a caller the outcome. Only the first gets an approval that no rule backs. */
+/** Gives a requester the outcome. Only the first gets an approval that no rule backs. */
 export async function collect(
   batch: Batch,
   settled: Settled,
-  caller: Caller,
+  requester: Requester,
+  assessment: Assessment | undefined,
 ): Promise<{ request: Settled; answer: Answer }> {
   if (settled.status === "withdrawn") return { request: settled, answer: outcomeAnswer(settled) };
-  const earlier = caller.call ? await batch.records.calls.get(caller.call) : undefined;
+  const earlier = requester.call ? await batch.records.calls.get(requester.call) : undefined;
   if (earlier?.answer && earlier.requestId === settled.id) return { request: settled, answer: earlier.answer };
 
   const first = settled.outcome.collectedAt === undefined;
-  const request = first ? await collectFirst(batch, settled, caller) : settled;
+  const request = first ? await collectFirst(batch, settled, requester, assessment) : settled;
   let answer = outcomeAnswer(request);
   if (answer.status === "allowed") {
-    const judgement = batch.judge(caller.subject);
-    if (judgement.verdict === "allow") await batch.countUses(judgement);
+    if (assessment?.verdict === "allow") await batch.countUses(assessment);
     else if (!first) {
       answer = duplicateAnswer(request.id);
-      await dropDuplicate(batch, request, caller);
+      await dropDuplicate(batch, request, requester);
     }
     const why = first ? "collected by the agent" : (answer.reason ?? "a rule covers it");
     batch.audit(request, { event: "collection", outcome: answer.status === "allowed" ? "allowed" : "denied", why });
   }
-  if (caller.call) await batch.records.calls.save(caller.call, { requestId: request.id, answer });
+  if (requester.call) await batch.records.calls.save(requester.call, { requestId: request.id, answer });
   return { request, answer };
 }
 
-async function collectFirst(batch: Batch, settled: Settled, caller: Caller): Promise<Settled> {
-  const refusal = settled.status === "allowed" ? refusalFor(batch, settled, caller) : undefined;
-  const outcome = { ...settled.outcome, collectedAt: batch.now, refusal, promptAnswered: caller.subject.prompted };
+async function collectFirst(
+  batch: Batch,
+  settled: Settled,
+  requester: Requester,
+  assessment: Assessment | undefined,
+): Promise<Settled> {
+  const refusal = settled.status === "allowed" ? refusalFor(batch, settled, assessment) : undefined;
+  const outcome = { ...settled.outcome, collectedAt: batch.now, refusal, promptAnswered: requester.subject.prompted };
   const request = { ...settled, outcome };
   await save(batch, request);
   if (refusal) {
     await batch.records.cards.touch(request.id);
     batch.audit(request, { event: "collection", outcome: "denied", why: refusal });
   }
-  await continueAfterCollection(batch, request, caller);
+  await continueAfterCollection(batch, request, requester);
   await batch.forgetRawCommand(request.id);
   return request;
 }
 
 /** An approval is for what the card showed, under the policy as it is now. */
-function refusalFor(batch: Batch, request: Settled, caller: Caller): string | undefined {
-  const { verdict, why, failed } = batch.judge(caller.subject);
-  if (failed) return phraseText(why);
+function refusalFor(batch: Batch, request: Settled, assessment: Assessment | undefined): string | undefined {
+  if (assessment?.failed) return phraseText(assessment.why);
+  if (!assessment?.fingerprint) return "it was not checked again";
+  const { verdict, why, fingerprint } = assessment;
   if (verdict === "deny") return `the policy now denies it (${phraseText(why)})`;
-  try {
-    if (fingerprint(caller.subject, batch.services.judging.host) !== request.fingerprint) {
-      return "its effects or a script that it runs changed during the wait";
-    }
-  } catch (error) {
-    return failureText(error);
-  }
+  if ("failure" in fingerprint) return fingerprint.failure;
+  if (fingerprint.digest !== request.fingerprint) return "its effects or a script that it runs changed during the wait";
   return verdict !== "allow" && restedOnGrant(request.outcome, batch) ? "the grant has since been revoked" : undefined;
 }
 
 /** Whether the approval stood on a grant that has been taken away, rather than one that only ran out. */
-function restedOnGrant({ cause, at }: Outcome, { snapshot, now }: Batch): boolean {
+function restedOnGrant({ cause, at }: RequestOutcome, { snapshot, now }: Batch): boolean {
   if (cause.kind !== "approver") return cause.kind === "rule";
   if ("durationMs" in cause.decision && at + cause.decision.durationMs <= now) return false;
   return cause.grants.some((id) => !snapshot.policy.rules.some((rule) => rule.id === id));

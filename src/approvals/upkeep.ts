@@ -1,11 +1,18 @@
 import { HOUR, MINUTE } from "../base/duration.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { code, line } from "../model/message.js";
-import type { Approvals } from "./approvals.js";
+import type { Services } from "./batch.js";
+import type { DecisionQueue } from "./queue.js";
 import { close, expire, isSettled } from "./settle.js";
 
 const PER_BATCH = 200;
 const PRUNED_PER_TICK = 2000;
+
+export interface UpkeepSettings {
+  retentionMs: number;
+  /** Milliseconds on a clock that nobody can set. */
+  uptime(): number;
+}
 
 /** What the passing of time does: expiry, lapse, noticing edits of the policy file, and retention. */
 export class Upkeep {
@@ -16,43 +23,59 @@ export class Upkeep {
   private leastClockLead = Number.POSITIVE_INFINITY;
   private closedSome = false;
   private brokenTicks = 0;
+  private needsScrub = false;
 
   constructor(
-    private readonly approvals: Approvals,
-    private readonly retentionMs: number,
-    private readonly uptime: () => number,
+    private readonly services: Omit<Services, "judge" | "auditBuffer">,
+    private readonly settings: UpkeepSettings,
+    private readonly queue: Pick<DecisionQueue, "push" | "isBehind">,
+    private readonly reindex: () => Promise<void>,
   ) {
-    this.nextPruneAt = uptime() + HOUR;
+    this.nextPruneAt = settings.uptime() + HOUR;
     this.watchClock();
+  }
+
+  /** Raw text was deleted, and stays in the ledger's log until that is emptied. */
+  scrubSoon(): void {
+    this.needsScrub = true;
   }
 
   /** Writes only when there is something to do. */
   async tick(): Promise<void> {
-    const { approvals } = this;
-    const { ledger, now } = approvals.services;
-    const { requests } = ledger.read;
     this.watchClock();
-    const isDue = async (): Promise<boolean> =>
-      (await requests.overdue(now(), 1)).length + (await requests.closing(now(), 1)).length > 0;
-    for (let work = approvals.queue.isBehind || (await isDue()); work; work = await isDue()) await this.advance();
+    // Any batch brings the ledger into step with the policy.
+    if (this.queue.isBehind) await this.expireAndClose();
+    while (await this.isAnyDue()) await this.expireAndClose();
     await this.reportBrokenPolicy();
-    if (approvals.needsScrub) {
-      approvals.needsScrub = false;
-      if (!(await ledger.scrub().catch(() => false))) approvals.needsScrub = true;
+    if (this.needsScrub) await this.scrub();
+    if (this.closedSome && this.settings.uptime() >= this.nextReindexAt) {
+      this.closedSome = false;
+      this.nextReindexAt = this.settings.uptime() + MINUTE;
+      await this.reindex();
     }
-    if (this.closedSome && this.uptime() >= this.nextReindexAt) {
-      [this.closedSome, this.nextReindexAt] = [false, this.uptime() + MINUTE];
-      await approvals.reindex();
-    }
-    if (this.uptime() >= this.nextPruneAt) await this.prune();
+    if (this.settings.uptime() >= this.nextPruneAt) await this.prune();
+  }
+
+  private async isAnyDue(): Promise<boolean> {
+    const { ledger, now } = this.services;
+    const overdue = await ledger.read.requests.overdue(now(), 1);
+    const closing = await ledger.read.requests.closing(now(), 1);
+    return overdue.length + closing.length > 0;
+  }
+
+  private async scrub(): Promise<void> {
+    // It is cleared first, since more text may be deleted while the log is being emptied.
+    this.needsScrub = false;
+    const emptied = await this.services.ledger.scrub().catch(() => false);
+    if (!emptied) this.needsScrub = true;
   }
 
   private watchClock(): void {
-    this.leastClockLead = Math.min(this.leastClockLead, this.approvals.services.now() - this.uptime());
+    this.leastClockLead = Math.min(this.leastClockLead, this.services.now() - this.settings.uptime());
   }
 
-  private advance(): Promise<void> {
-    return this.approvals.queue.push({
+  private expireAndClose(): Promise<void> {
+    return this.queue.push({
       run: async (batch) => {
         const { requests } = batch.records;
         for (const request of await requests.overdue(batch.now, PER_BATCH)) await expire(batch, request);
@@ -65,11 +88,11 @@ export class Upkeep {
   }
 
   private async reportBrokenPolicy(): Promise<void> {
-    const { store, log, routing } = this.approvals.services;
+    const { store, log, routing } = this.services;
     const { problem } = store;
     if (!problem && this.brokenTicks > 1) log.info("the policy file is valid again");
     this.brokenTicks = problem ? this.brokenTicks + 1 : 0;
-    // On the second look, since an editor empties a file for a moment while saving it.
+    // It is reported on the second tick, since an editor empties a file for a moment while saving it.
     if (!problem || this.brokenTicks !== 2) return;
     const effect = store.current().unreadable
       ? "No command is allowed until it can be read."
@@ -79,21 +102,21 @@ export class Upkeep {
       line("⚠️ The policy file cannot be used: ", code(clip(visibleLine(problem.message), 600))),
       line(effect),
     ];
-    await this.approvals.queue.push({
+    await this.queue.push({
       run: ({ records }) => records.cards.add(routing.everyAddress(), { notice: { blocks } }),
     });
   }
 
   /** Deleting cannot be undone, so it goes by the earliest time that the clock has implied in a whole hour. */
   private async prune(): Promise<void> {
-    const now = this.uptime() + this.leastClockLead;
-    const before = now - this.retentionMs;
-    const deleted = await this.approvals.services.ledger.write(
+    const now = this.settings.uptime() + this.leastClockLead;
+    const before = now - this.settings.retentionMs;
+    const deleted = await this.services.ledger.write(
       async ({ audit, requests }) =>
         (await audit.prune(before, now, PRUNED_PER_TICK)) + (await requests.prune(before, PRUNED_PER_TICK)),
     );
     if (deleted >= PRUNED_PER_TICK) return;
-    this.nextPruneAt = this.uptime() + HOUR;
+    this.nextPruneAt = this.settings.uptime() + HOUR;
     this.leastClockLead = Number.POSITIVE_INFINITY;
     this.watchClock();
   }

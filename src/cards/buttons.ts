@@ -14,25 +14,25 @@ export const CHOICES = {
   trust: { label: "Trust this session for 30 minutes", decision: { name: "trust", durationMs: 30 * MINUTE } },
 } as const satisfies Record<string, Omit<Button, "data"> & { decision: Decision }>;
 
-export type Choice = keyof typeof CHOICES;
+export type ButtonChoice = keyof typeof CHOICES;
 
 /** The choices that are offered and that differ from each other. */
-export function choicesFor(request: Request): Choice[] {
+export function choicesFor(request: Request): ButtonChoice[] {
   const names = offered(request);
   const alwaysIsExact = JSON.stringify(request.offer.always) === JSON.stringify(request.offer.exact);
-  const all = Object.keys(CHOICES) as Choice[];
+  const all = Object.keys(CHOICES) as ButtonChoice[];
   return all.filter((key) => names.includes(CHOICES[key].decision.name) && !(key === "exact" && alwaysIsExact));
 }
 
 export function buttonsFor(request: Request, expanded: boolean): Button[][] {
-  const button = (key: string, look: Omit<Button, "data">): Button => ({
-    label: look.label,
-    tone: look.tone,
+  const button = (key: string, style: Omit<Button, "data">): Button => ({
+    label: style.label,
+    tone: style.tone,
     data: `${request.id}:${key}`,
   });
   if (request.outcome) return undoableGrants(request).length > 0 ? [[button("undo", { label: "Undo" })]] : [];
   const choices = choicesFor(request);
-  const row = (...keys: Choice[]): Button[] =>
+  const row = (...keys: ButtonChoice[]): Button[] =>
     keys.filter((key) => choices.includes(key)).map((key) => button(key, CHOICES[key]));
   const more = [row("session", "hour"), row("exact"), row("trust")].filter((buttons) => buttons.length > 0);
   return [
@@ -44,5 +44,5 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
 export function parseButton(data: string): { id: string; action: Decision | "more" | "undo" } | undefined {
   const [, id, key = ""] = /^(\w{1,32}):(\w+)$/.exec(data) ?? [];
   if (id && (key === "more" || key === "undo")) return { id, action: key };
-  return id && Object.hasOwn(CHOICES, key) ? { id, action: CHOICES[key as Choice].decision } : undefined;
+  return id && Object.hasOwn(CHOICES, key) ? { id, action: CHOICES[key as ButtonChoice].decision } : undefined;
 }

@@ -5,7 +5,7 @@ import { clip, visibleLine } from "../base/visible.js";
 import { grantedRules } from "../model/decision.js";
 import { type Block, bold, code, line, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
-import type { Actor, Decision, Outcome, Request } from "../model/request.js";
+import type { Actor, Decision, Request, RequestOutcome } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { describeRule } from "../policy/describe.js";
 import { choicesFor } from "./buttons.js";
@@ -19,12 +19,24 @@ function phraseSpans(phrase: Phrase): Span[] {
   return phrase.map((part) => (part.literal ? literal(part.text) : { text: visibleLine(part.text) }));
 }
 
-/** In the daemon's time zone, which is named, since the reader may be in another. */
+// It is made on first use, since loading the time zone data is slow.
+let timeFormat: Intl.DateTimeFormat | undefined;
+
+/** Such as "5 Jan 14:30 UTC+5:30". It is in the daemon's time zone, which is named, since the reader may be in another. */
 export function timeText(at: number): string {
-  const date = new Date(at);
-  const [, month, day] = date.toDateString().split(" ");
-  const offset = -date.getTimezoneOffset() / 60;
-  return `${Number(day)} ${month} ${date.toTimeString().slice(0, 5)} UTC${offset ? `${offset > 0 ? "+" : ""}${offset}` : ""}`;
+  timeFormat ??= new Intl.DateTimeFormat("en-US", {
+    day: "numeric",
+    month: "short",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+    timeZoneName: "shortOffset",
+  });
+  // Intl throws on a date that could not be parsed.
+  if (Number.isNaN(at)) return "an unknown time";
+  const parts = Object.fromEntries(timeFormat.formatToParts(at).map(({ type, value }) => [type, value]));
+  const zone = parts.timeZoneName?.replace(/^GMT(\+0$)?/, "UTC");
+  return `${parts.day} ${parts.month} ${parts.hour}:${parts.minute} ${zone}`;
 }
 
 const person = (actor: Actor): Span => literal(clip(actor.name, 40));
@@ -99,7 +111,7 @@ function approvalText(request: Request, decision: Decision): string {
 }
 
 /** Outcome, person and time. */
-export function headline(request: Request, { cause, at }: Outcome): Span[] {
+export function headline(request: Request, { cause, at }: RequestOutcome): Span[] {
   const when = { text: ` · ${timeText(at)}` };
   switch (cause.kind) {
     case "approver": {
@@ -118,7 +130,7 @@ export function headline(request: Request, { cause, at }: Outcome): Span[] {
 }
 
 /** The lines above a settled card's command. */
-export function outcomeLines(request: Request, outcome: Outcome): Block[] {
+export function outcomeLines(request: Request, outcome: RequestOutcome): Block[] {
   const decision = outcome.cause.kind === "approver" ? outcome.cause.decision : undefined;
   const reason = decision?.name === "deny" && decision.reason;
   const notRun = bold("⚠️ Not run:");
@@ -131,7 +143,7 @@ export function outcomeLines(request: Request, outcome: Outcome): Block[] {
   ];
 }
 
-export function settledDetails(request: Request, { cause, undoneBy }: Outcome): Block[] {
+export function settledDetails(request: Request, { cause, undoneBy }: RequestOutcome): Block[] {
   const granted =
     cause.kind === "approver" && !undoneBy && cause.decision.name !== "trust"
       ? grantedRules(request, cause.decision)

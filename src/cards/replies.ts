@@ -1,11 +1,10 @@
 // What the bot says back to one person.
-import type { Decided } from "../approvals/jobs.js";
 import { VERB } from "../approvals/rule-changes.js";
 import type { ListedRule } from "../approvals/rule-list.js";
 import { codeOf, messageOf } from "../base/error.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
-import type { Request } from "../model/request.js";
+import type { Decided, Request } from "../model/request.js";
 import { headline, timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 

@@ -1,5 +1,4 @@
 import type { Approvals } from "../approvals/approvals.js";
-import { aboutRequest } from "../approvals/batch.js";
 import { type ListedRule, listRules } from "../approvals/rule-list.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { parseButton } from "../cards/buttons.js";
@@ -13,33 +12,44 @@ import {
   rulesReply,
   usage,
 } from "../cards/replies.js";
+import { aboutRequest } from "../ledger/audit.js";
+import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { CardRecord } from "../ledger/cards.js";
 import type { ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
 import { code, type Message, say } from "../model/message.js";
 import { type Actor, type Decision, type Request, signature } from "../model/request.js";
+import type { PolicyStore } from "../store/store.js";
 import { Access } from "./access.js";
-import type { Link } from "./link.js";
+import type { Connection } from "./connection.js";
+import type { SenderParts } from "./sender.js";
 
 const REMEMBERED_EVENTS = 2000;
 const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
+
+export interface ChatParts extends SenderParts {
+  approvals: Pick<Approvals, "decide" | "undo" | "revoke">;
+  store: Pick<PolicyStore, "current">;
+  auditBuffer: Pick<AuditBuffer, "add">;
+}
 
 /** Presses and typed text from one channel: what each does, and what its sender is told. */
 export class ChatInbox {
   private readonly access: Access;
   private readonly seen = new Set<string>();
-  private readonly fits = (message: Message): boolean => this.link.channel.fits(message);
+  private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
 
   constructor(
-    private readonly approvals: Approvals,
-    private readonly link: Link,
+    private readonly parts: ChatParts,
+    private readonly connection: Connection,
+    private readonly cardChanged: () => void,
   ) {
-    this.access = new Access(approvals.services.routing, link);
+    this.access = new Access(parts.routing, connection);
   }
 
   press(press: Press): Promise<Message | undefined> {
     return this.once(press, async () => {
       const button = parseButton(press.data);
-      const request = button && (await this.approvals.services.ledger.read.requests.get(button.id));
+      const request = button && (await this.parts.ledger.read.requests.get(button.id));
       if (!this.access.isApprover(press)) return this.refuseStranger(press, request);
       if (!button || !request) return say(NO_SUCH_REQUEST);
       if (!this.access.mayDecide(press, request.agent))
@@ -54,7 +64,7 @@ export class ChatInbox {
 
   text(event: TypedText): Promise<Message | undefined> {
     return this.once(event, async () => {
-      const { requests } = this.approvals.services.ledger.read;
+      const { requests } = this.parts.ledger.read;
       const card = event.replyTo ? await this.cardAt({ chat: event.chat, id: event.replyTo }) : undefined;
       const typed = parseTyped(event.text, card !== undefined);
       if (!typed)
@@ -99,13 +109,14 @@ export class ChatInbox {
   }
 
   private async directVerb({ sender }: ChatEvent): Promise<string> {
-    const place = await this.link.locate({ kind: "user", id: sender.id }).catch(() => undefined);
+    const place = await this.connection.locate({ kind: "user", id: sender.id }).catch(() => undefined);
     return place?.verb ?? "/approve";
   }
 
   private async once(event: ChatEvent, handle: () => Promise<Message | undefined>): Promise<Message | undefined> {
     if (this.seen.has(event.eventId)) return undefined;
-    if (this.seen.add(event.eventId).size > REMEMBERED_EVENTS) this.seen.delete(this.seen.values().next().value ?? "");
+    this.seen.add(event.eventId);
+    if (this.seen.size > REMEMBERED_EVENTS) this.seen.delete(this.seen.values().next().value ?? "");
     try {
       return await handle();
     } catch (error) {
@@ -114,11 +125,11 @@ export class ChatInbox {
   }
 
   private async decide(event: ChatEvent, request: Request, decision: Decision): Promise<Message> {
-    return decidedReply(await this.approvals.decide(request.id, decision, this.actor(event)));
+    return decidedReply(await this.parts.approvals.decide(request.id, decision, this.actor(event)));
   }
 
   private async undo(press: Press, request: Request): Promise<Message> {
-    const removed = await this.approvals.undo(request, this.actor(press));
+    const removed = await this.parts.approvals.undo(request, this.actor(press));
     return say(
       removed.length > 0
         ? "Undone: the grant is revoked, and the command will ask again."
@@ -136,18 +147,19 @@ export class ChatInbox {
         code(`sayso rules remove ${rule.id}`),
       );
     }
-    return (await this.approvals.revoke([id], this.actor(event))).length > 0 ? revokedReply(rule) : unknown;
+    const revoked = await this.parts.approvals.revoke([id], this.actor(event));
+    return revoked.length > 0 ? revokedReply(rule) : unknown;
   }
 
   private async listPending(event: ChatEvent): Promise<Message> {
-    const { requests } = this.approvals.services.ledger.read;
+    const { requests } = this.parts.ledger.read;
     const mine = (await this.access.visible(event, await requests.pending())).map(({ id }) => id);
     return pendingReply(await requests.pendingAmong(mine.slice(-PER_PAGE * 2)), mine.length, this.fits);
   }
 
   /** The newest grants first. */
   private async visibleRules(event: ChatEvent): Promise<ListedRule[]> {
-    const { store, ledger, now } = this.approvals.services;
+    const { store, ledger, now } = this.parts;
     const rules = listRules(store.current().policy, await ledger.read.rules.uses(), now());
     const shown = (await this.access.visible(event, rules)).filter((rule) => !rule.lapsed);
     return shown.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
@@ -155,32 +167,30 @@ export class ChatInbox {
 
   /** Expands the card, or takes in a copy that the ledger does not know, so that it too shows the outcome. */
   private async track(press: Press, request: Request, expand: boolean): Promise<void> {
-    const [channel, ref] = [this.link.name, { chat: press.chat, id: press.messageId }];
+    const [channel, ref] = [this.connection.name, { chat: press.chat, id: press.messageId }];
     const known = await this.cardAt(ref);
     if (known && !expand) return;
     const here = known ?? (await this.access.configuredChat(press));
     if (!here) return;
-    await this.approvals.queue.push({
-      async run({ records: { cards, requests } }) {
-        const settled = (await requests.get(request.id))?.status !== "pending";
-        if (!(await cards.at(channel, ref)))
-          await cards.adopt({ channel, target: here.target }, request.id, ref, settled);
-        const card = await cards.at(channel, ref);
-        if (card && expand) await cards.expand(card.seq);
-      },
+    await this.parts.ledger.write(async ({ cards, requests }) => {
+      const settled = (await requests.get(request.id))?.status !== "pending";
+      if (!(await cards.at(channel, ref)))
+        await cards.adopt({ channel, target: here.target }, request.id, ref, settled);
+      const card = await cards.at(channel, ref);
+      if (card && expand) await cards.expand(card.seq);
     });
+    this.cardChanged();
   }
 
   /** An answer can overtake the record of the post that it answers. */
   private async cardAt(ref: MessageRef): Promise<CardRecord | undefined> {
-    const look = (): Promise<CardRecord | undefined> =>
-      this.approvals.services.ledger.read.cards.at(this.link.name, ref);
-    const sending = this.link.callsEnded(ref.chat);
-    return (await look()) ?? sending.then(look);
+    const find = (): Promise<CardRecord | undefined> => this.parts.ledger.read.cards.at(this.connection.name, ref);
+    const sending = this.connection.callsEnded(ref.chat);
+    return (await find()) ?? sending.then(find);
   }
 
   private actor({ sender }: ChatEvent): Actor {
-    return { name: clip(visibleLine(sender.name || sender.id), 64), via: this.link.name, id: sender.id };
+    return { name: clip(visibleLine(sender.name || sender.id), 64), via: this.connection.name, id: sender.id };
   }
 
   private refuseStranger(event: ChatEvent, request: Request | undefined): Message {
@@ -194,9 +204,9 @@ export class ChatInbox {
   }
 
   private refuse(event: ChatEvent, request: Request | undefined, why: string, reply: string): Message {
-    const { now, log } = this.approvals.services;
+    const { now, log } = this.parts;
     const who = signature(this.actor(event));
-    this.approvals.services.trail.add({
+    this.parts.auditBuffer.add({
       ...(request && aboutRequest(request)),
       at: now(),
       event: "press",

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { toCaller } from "../approvals/caller.js";
 import { SaysoError } from "../base/error.js";
 import type { RequestKind } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
 import { evaluate } from "../judge/evaluate.js";
+import { toSubject } from "../judge/judge.js";
 import { localHost } from "../judge/local-host.js";
 import { readPolicy } from "../store/first-policy.js";
 import { explain, explainJson } from "./explain.js";
@@ -20,7 +20,7 @@ export interface CheckOptions {
 export function check(locations: Locations, command: string, options: CheckOptions): void {
   if (command.trim() === "") throw new SaysoError("usage", "the command is empty");
   const { agent, session, kind } = options;
-  const { subject } = toCaller({ command, cwd: resolve(options.cwd ?? "."), agent, session, kind });
+  const subject = toSubject({ command, cwd: resolve(options.cwd ?? "."), agent, session, kind });
   const { policy } = readPolicy(locations.stateDir);
   const judgement = evaluate(policy, subject, { ...locations, host: localHost, now: Date.now() });
   console.log(options.json ? JSON.stringify(explainJson(judgement), null, 2) : explain(judgement));

@@ -1,7 +1,6 @@
 import { maskText } from "../base/secrets.js";
-import type { RequestKind } from "../client/protocol.js";
+import type { Offer, Subject } from "../model/assessment.js";
 import { type Phrase, phrase } from "../model/phrase.js";
-import type { Rule } from "../model/rule.js";
 import { describeEffect, describeMiss, describeStop } from "../policy/describe.js";
 import { coverKey, exactGrant, grantsFor, needsOf } from "../policy/grant.js";
 import type { Policy, RuleSet, Settings } from "../policy/policy.js";
@@ -17,20 +16,6 @@ import { checkGuard } from "./guard.js";
 
 export { fingerprint } from "./fingerprint.js";
 export { coverKey };
-
-export interface Subject {
-  command: string;
-  cwd: string;
-  /** The PATH that it will run with. */
-  path: string;
-  agent: string;
-  session?: string;
-  kind: RequestKind;
-  /** It will run outside the agent's sandbox. */
-  unsandboxed?: boolean;
-  /** The agent itself has stopped to ask about that. */
-  prompted?: boolean;
-}
 
 export interface Context {
   host: Host;
@@ -56,8 +41,7 @@ export interface Judgement {
   usedRules: string[];
   /** Whether an `autonomous` block changed `ask` for this request. */
   autonomous: boolean;
-  /** What a decision could grant, without session, expiry or approver. Empty or false: not offered. */
-  offer: { always: Rule[]; exact: Rule[]; trust: boolean };
+  offer: Offer;
   /** The `coverKey` of every grant that could help to cover this command. */
   needs: string[];
   /** The limit that the command is past. */

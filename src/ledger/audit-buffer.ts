@@ -43,7 +43,9 @@ export class AuditBuffer {
   async flush(): Promise<void> {
     clearTimeout(this.timer);
     const { entries, usedRules } = this;
-    [this.timer, this.entries, this.usedRules] = [undefined, [], []];
+    this.timer = undefined;
+    this.entries = [];
+    this.usedRules = [];
     const last = entries.at(-1);
     if (!last) return;
     const counts = new Map<string, number>();
@@ -61,7 +63,8 @@ export class AuditBuffer {
       if (!this.failing)
         this.log.error(`cannot write the audit trail; its entries are held in memory: ${messageOf(error)}`);
       this.failing = true;
-      [this.entries, this.usedRules] = [entries.concat(this.entries), usedRules.concat(this.usedRules)];
+      this.entries = entries.concat(this.entries);
+      this.usedRules = usedRules.concat(this.usedRules);
       clearTimeout(this.timer);
       this.timer = setTimeout(() => void this.flush(), RETRY_MS).unref();
     }

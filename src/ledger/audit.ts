@@ -1,4 +1,5 @@
 import { type SelectQueryBuilder, sql } from "kysely";
+import type { Request } from "../model/request.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 export const OUTCOMES = [
@@ -27,6 +28,10 @@ export interface AuditEntry {
   /** The person and where they acted. */
   who?: string;
   why?: string;
+}
+
+export function aboutRequest({ id, agent, session, command, cwd }: Request): Partial<AuditEntry> {
+  return { request: id, agent, session, command, cwd };
 }
 
 export type AuditRecord = AuditEntry & { seq: number };

@@ -1,3 +1,4 @@
+import { messageOf } from "../base/error.js";
 import type { Message } from "./message.js";
 
 /** Where config says that cards go: a chat, or one person's direct messages. */
@@ -131,4 +132,17 @@ export class ChannelError extends Error {
     this.remedy = advice.remedy;
     this.setupRemedy = advice.setupRemedy;
   }
+}
+
+export interface ChannelHealth {
+  state: "connecting" | "connected" | "disconnected" | "refused";
+  error?: string;
+  /** Another connection takes a share of the presses, with the remedy. */
+  conflict?: string;
+  /** Chats that cards cannot be delivered to, with the remedy. */
+  unreachable?: Record<string, string>;
+}
+
+export function toChannelError(error: unknown): ChannelError {
+  return error instanceof ChannelError ? error : new ChannelError("unavailable", messageOf(error));
 }

@@ -63,16 +63,6 @@ export function grantsFor(request: Request, decision: Decision, by: Actor, now: 
   }));
 }
 
-/** The decision that a saved grant came from, for when the daemon died before recording it. */
-export function decisionBehind(grant: Rule, request: Request): Decision {
-  if (grant.expiresAt) {
-    const durationMs = Date.parse(grant.expiresAt) - Date.parse(grant.grantedAt ?? grant.expiresAt);
-    return { name: grant.trust ? "trust" : "allow-for", durationMs };
-  }
-  if (grant.session) return { name: "allow-session" };
-  return { name: grant.command && !request.offer.always[0]?.command ? "allow-exact" : "allow-always" };
-}
-
 export function decisionText(decision: Decision): string {
   return "durationMs" in decision ? `${decision.name} ${formatDuration(decision.durationMs)}` : decision.name;
 }

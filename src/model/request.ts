@@ -1,5 +1,5 @@
 import type { RequestKind } from "../client/protocol.js";
-import type { Judgement } from "../judge/evaluate.js";
+import type { Offer } from "./assessment.js";
 import type { Phrase } from "./phrase.js";
 
 export const STATUSES = ["pending", "allowed", "denied", "expired", "withdrawn"] as const;
@@ -24,7 +24,7 @@ export type Cause =
   | { kind: "timeout" }
   | { kind: "requester" };
 
-export interface Outcome {
+export interface RequestOutcome {
   at: number;
   cause: Cause;
   collectedAt?: number;
@@ -52,14 +52,22 @@ export interface Request {
   /** It will run outside the agent's sandbox. No rule settles it as allowed. */
   unsandboxed?: boolean;
   why: Phrase;
-  offer: Judgement["offer"];
+  offer: Offer;
   fingerprint: string;
   createdAt: number;
   expiresAt: number;
   /** How long it may be pending, and then how long its outcome can be collected. */
   timeoutMs: number;
   status: Status;
-  outcome?: Outcome;
+  outcome?: RequestOutcome;
+}
+
+export type Settled = Request & { outcome: RequestOutcome };
+
+/** `won` is false if something else had settled the request first. */
+export interface Decided {
+  won: boolean;
+  request: Settled;
 }
 
 /** How a person is named in the policy file and the audit trail. */

@@ -1,10 +1,14 @@
+import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
+import { type DeliveryReport, forgetRunner, recordFailedAttempt, recordRunner } from "../approvals/continuation.js";
 import { backoffMs } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
 import { identify, isAlive } from "../base/process.js";
+import type { Routing } from "../config/routing.js";
 import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
+import type { Ledger } from "../ledger/ledger.js";
 import { plainText } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import { type CommandSetting, isSafeArgument, startCommand } from "./command.js";
@@ -20,8 +24,13 @@ const WAITING_NOTICE_MS = MINUTE;
 /** When it hears that a resume command has neither ended nor come for the outcome. */
 const RUNNING_NOTICE_MS = 10 * MINUTE;
 
-/** How a continuation ended. With `chat`, the session was not told, and the chat is. */
-type Ending = { outcome: "delivered"; chat?: true } | { outcome: "failed"; failure: string };
+interface ResumerParts {
+  approvals: Pick<Approvals, "abandon" | "endDelivery">;
+  ledger: Pick<Ledger, "read" | "write">;
+  routing: Routing;
+  log: Logger;
+  now(): number;
+}
 
 /** Delivers continuations: at least once, one at a time per session. */
 export class Resumer {
@@ -30,14 +39,14 @@ export class Resumer {
   private timings = new Map<string, Timing>();
 
   constructor(
-    private readonly approvals: Approvals,
+    private readonly parts: ResumerParts,
     private readonly setting: CommandSetting,
   ) {}
 
   async tick(): Promise<void> {
-    const { ledger, log } = this.approvals.services;
+    const { ledger, log } = this.parts;
     for (const { request_id, process } of await ledger.read.continuations.awaitingResult()) {
-      if (process !== null && !isAlive(process)) await this.approvals.abandon(request_id, process);
+      if (process !== null && !isAlive(process)) await this.parts.approvals.abandon(request_id, process);
     }
     for (const [continuation, timing] of await this.due()) {
       const { request_id, agent, session } = continuation;
@@ -53,7 +62,7 @@ export class Resumer {
 
   /** Every continuation that is due, whatever the date says, with its timing. */
   private async due(): Promise<[Continuation, Timing][]> {
-    const { ledger, now } = this.approvals.services;
+    const { ledger, now } = this.parts;
     const timings = new Map<string, Timing>();
     const due: [Continuation, Timing][] = [];
     for (const continuation of await ledger.read.continuations.due(Number.MAX_SAFE_INTEGER)) {
@@ -74,7 +83,7 @@ export class Resumer {
 
   /** Tells the chat once. The process is left alone, since an agent at work looks just like one that hangs. */
   private async reportIfBusy(continuation: Continuation, timing: Timing): Promise<void> {
-    const { ledger, routing, log } = this.approvals.services;
+    const { ledger, routing, log } = this.parts;
     const patienceMs = continuation.runner === null ? WAITING_NOTICE_MS : RUNNING_NOTICE_MS;
     if (timing.reportedBusy || (timing.waitedMs < patienceMs && !timing.isOverdue)) return;
     const resume = routing.resume(continuation.agent);
@@ -84,15 +93,13 @@ export class Resumer {
     const request = await ledger.read.requests.get(continuation.request_id);
     if (!request) return;
     const notice = busyNoticeOf(request, newsOf(request, continuation), occupant, this.setting.logFile);
-    await this.approvals.queue.push({
-      run: ({ records }) => records.cards.add(routing.addresses(request.agent), { notice }),
-    });
+    await ledger.write(({ cards }) => cards.add(routing.addresses(request.agent), { notice }));
     timing.reportedBusy = true;
     log.warn(plainText(notice));
   }
 
   private async deliver(continuation: Continuation, timing: Timing): Promise<void> {
-    const { routing } = this.approvals.services;
+    const { routing } = this.parts;
     const resume = continuation.session === "" ? undefined : routing.resume(continuation.agent);
     if (!resume || "webhook" in resume) return this.send(continuation, timing, resume);
     if (!isSafeArgument(continuation.session)) {
@@ -108,89 +115,63 @@ export class Resumer {
 
   /** Makes one attempt, and records how it went. */
   private async send(seen: Continuation, timing: Timing, resume: Resume | undefined): Promise<void> {
-    const { ledger, log } = this.approvals.services;
+    const { ledger, log } = this.parts;
     const { continuation, request } = (await this.reload(seen)) ?? {};
     if (!continuation || !request) return;
     const news = newsOf(request, continuation);
-    if (!resume) return this.finish(request, continuation, news, { outcome: "delivered", chat: true });
+    if (!resume) return this.finish({ request, sent: continuation, notice: noticeOf(request, news) });
     const failure = await this.attempt(resume, request, continuation, news).then(() => undefined, messageOf);
-    if (failure === undefined) return this.finish(request, continuation, news, { outcome: "delivered" });
+    if (failure === undefined) return this.finish({ request, sent: continuation });
     const attempts = continuation.attempts + 1;
     const exhausted = timing.isOverdue || ("command" in resume && attempts >= MAX_COMMAND_ATTEMPTS);
-    if (exhausted) return this.finish(request, continuation, news, { outcome: "failed", failure });
+    if (exhausted)
+      return this.finish({ request, sent: continuation, failure, notice: noticeOf(request, news, failure) });
     log.warn(`could not resume ${request.agent} for request ${request.id}: ${failure}`);
     timing.retryAfter(backoffMs(attempts, SECOND, 10 * MINUTE));
-    await this.persist(() =>
-      ledger.write(({ continuations }) => continuations.update(request.id, { attempts, runner: null })),
-    );
+    await this.persist(() => ledger.write((records) => recordFailedAttempt(records, request.id, attempts)));
   }
 
   private async giveUp(seen: Continuation, failure: string): Promise<void> {
     const { continuation, request } = (await this.reload(seen)) ?? {};
     if (!continuation || !request) return;
-    await this.finish(request, continuation, newsOf(request, continuation), { outcome: "failed", failure });
+    const notice = noticeOf(request, newsOf(request, continuation), failure);
+    await this.finish({ request, sent: continuation, failure, notice });
   }
 
   /** Undefined if it has been collected or changed since it was read. A change is taken up by the next tick. */
   private async reload(seen: Continuation): Promise<{ continuation: Continuation; request: Request } | undefined> {
-    const { continuations, requests } = this.approvals.services.ledger.read;
+    const { continuations, requests } = this.parts.ledger.read;
     const [continuation, request] = [await continuations.get(seen.request_id), await requests.get(seen.request_id)];
     const isSame = continuation?.state === "due" && continuation.give_up_at === seen.give_up_at;
     return isSame && request ? { continuation, request } : undefined;
   }
 
   private async attempt(resume: Resume, request: Request, continuation: Continuation, news: News): Promise<void> {
-    const { ledger, now } = this.approvals.services;
+    const { ledger, now } = this.parts;
     if ("webhook" in resume) {
       const command = await ledger.read.requests.rawCommand(request);
       const what = continuation.result === null ? "outcome" : "result";
       return callWebhook(resume, `msg_${request.id}_${request.createdAt}_${what}`, { ...news, command }, now());
     }
     const { pid, ended } = startCommand(resume.command, news, continuation.session_dir, this.setting);
-    const recorded = ledger.write(({ continuations }) =>
-      continuations.update(request.id, { runner: pid ? identify(pid) : null }),
-    );
+    const runner = pid ? identify(pid) : null;
+    const recorded = ledger.write((records) => recordRunner(records, request.id, runner));
     await Promise.all([ended, recorded.catch(() => undefined)]);
   }
 
   /** Agents do not refuse a second process on a live session; they corrupt it. */
   private async occupantOf({ agent, session, mode, process }: Continuation): Promise<Occupant | undefined> {
-    const { ledger } = this.approvals.services;
+    const { ledger } = this.parts;
     for (const { request_id, runner } of await ledger.read.continuations.running(agent, session)) {
       if (runner !== null && isAlive(runner)) return { pid: Number.parseInt(runner, 10), resumedFor: request_id };
-      await ledger.write(({ continuations }) => continuations.update(request_id, { runner: null }));
+      await ledger.write((records) => forgetRunner(records, request_id));
     }
     const isAgentRunning = mode === "decision" && process !== null && isAlive(process);
     return isAgentRunning ? { pid: Number.parseInt(process, 10) } : undefined;
   }
 
-  private async finish(request: Request, sent: Continuation, news: News, ending: Ending): Promise<void> {
-    const { routing, log } = this.approvals.services;
-    const failure = ending.outcome === "failed" ? ending.failure : undefined;
-    const record = (): Promise<void> =>
-      this.approvals.queue.push({
-        async run(batch) {
-          const { continuations } = batch.records;
-          // Meanwhile the outcome may have been collected, perhaps by a process that now has a result to deliver.
-          const row = await continuations.get(request.id);
-          const same = row?.state === "due" && row.mode === sent.mode && row.result === sent.result;
-          const forChat = same && (ending.outcome === "failed" || ending.chat);
-          await continuations.update(
-            request.id,
-            same ? { state: "done", runner: null, result: null } : { runner: null },
-          );
-          await batch.forgetRawCommand(request.id);
-          const why =
-            failure ??
-            (forChat ? "to the chat, as there is no session or no resume for it" : "the session was resumed");
-          batch.audit(request, { event: "continuation", outcome: ending.outcome, why });
-          if (!forChat) return;
-          const notice = noticeOf(request, news, failure);
-          await batch.records.cards.add(routing.addresses(request.agent), { notice });
-          batch.onCommit.push(() => log[failure ? "error" : "info"](plainText(notice)));
-        },
-      });
-    await this.persist(record);
+  private finish(report: DeliveryReport): Promise<void> {
+    return this.persist(() => this.parts.approvals.endDelivery(report));
   }
 
   /** While the ledger cannot be written, the session stays busy, rather than being resumed again and again. */

@@ -1,8 +1,6 @@
-import { SECOND } from "../base/duration.js";
+import { LEAST_DELIVERY_MS } from "../approvals/continuation.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Request } from "../model/request.js";
-
-const LEAST_DELIVERY_MS = 10 * SECOND;
 
 /** The waits of one due continuation. They run on the monotonic clock, so setting the date changes none of them. */
 export class Timing {

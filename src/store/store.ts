@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { statSync } from "node:fs";
 import { messageOf, SaysoError } from "../base/error.js";
 import { parseDocument } from "../config/jsonc.js";
@@ -8,6 +9,8 @@ import { applyEdit, type Edit, type Edited } from "./edit.js";
 import { changeFile } from "./locked-file.js";
 
 export interface Snapshot {
+  /** Differs between any two snapshots that could judge differently. */
+  version: string;
   document: PolicyDocument;
   policy: Policy;
   /** Why the file could not be read. It may hold newer rules than these, so nothing may be judged by them. */
@@ -28,7 +31,7 @@ const RACY_MS = 50;
 
 export function parsePolicy(file: string, text: string): Snapshot {
   const document = parseDocument({ file, text, kind: "policy" }, policySchema);
-  return { document, policy: new Policy(document) };
+  return { version: hash("sha256", text, "base64url"), document, policy: new Policy(document) };
 }
 
 /** exec-approvals.json. The constructor throws if it is missing or invalid. */
@@ -104,7 +107,7 @@ export class FileStore implements PolicyStore {
     }
     this.stamp = undefined;
     if (this.good && this.unread?.unreadable !== problem.message) {
-      this.unread = { ...this.good.snapshot, unreadable: problem.message };
+      this.unread = { ...this.good.snapshot, version: `unreadable: ${problem.message}`, unreadable: problem.message };
     }
   }
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { newRequestId } from "../../src/approvals/ids.js";
+import { newRequestId } from "../../src/approvals/admit.js";
 import { parseTyped } from "../../src/cards/grammar.js";
 
 const decide = (name, rest = {}) => ({ kind: "decide", id: "k7m2pq", decision: { name, ...rest } });

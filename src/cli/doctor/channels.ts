@@ -1,8 +1,8 @@
 import { PLATFORMS, type PlatformName } from "../../../adapters/chat/platform-list.js";
 import { type ChannelsConfig, configured, postingFaults } from "../../../adapters/chat/platforms.js";
-import { type LinkHealth, toChannelError } from "../../chat/link.js";
 import { Routing } from "../../config/routing.js";
 import type { Config } from "../../config/schema.js";
+import { type ChannelHealth, toChannelError } from "../../model/channel.js";
 import type { DaemonState } from "./daemon.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
@@ -38,7 +38,7 @@ function fault(message: string, remedy: string): Finding {
   return problem(what ?? message, own ?? remedy);
 }
 
-function judgeLink(name: PlatformName, { state, error, conflict, unreachable = {} }: LinkHealth): Finding[] {
+function judgeLink(name: PlatformName, { state, error, conflict, unreachable = {} }: ChannelHealth): Finding[] {
   const { title } = PLATFORMS[name];
   const chats = Object.values(unreachable).map((message) => fault(message, NETWORK_REMEDY));
   if (state === "connected" && conflict) return [fault(conflict, "stop the other program"), ...chats];

@@ -3,17 +3,17 @@ import manifest from "../../../package.json" with { type: "json" };
 import { SECOND } from "../../base/duration.js";
 import { hasCode } from "../../base/error.js";
 import { socketPath } from "../../base/state-dir.js";
-import type { LinkHealth } from "../../chat/link.js";
 import { callDaemon } from "../../client/transport.js";
 import type { Locations } from "../../config/state.js";
 import { envFile } from "../../config/state.js";
+import type { ChannelHealth } from "../../model/channel.js";
 
 export interface Health {
   /** Version 0.1.0 gives neither this nor `ledger`. */
   version?: string;
   policy: { error?: string };
   ledger?: { error?: string };
-  channels: Partial<Record<string, LinkHealth>>;
+  channels: Partial<Record<string, ChannelHealth>>;
 }
 
 /** Undefined if no daemon runs. Throws if one does and gives no answer. */

@@ -3,8 +3,8 @@ import { backoffMs, pause } from "../../base/backoff.js";
 import { formatDuration, SECOND } from "../../base/duration.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
-import { toChannelError } from "../../chat/link.js";
 import type { Channel, ChannelError, Inbox, TypedText } from "../../model/channel.js";
+import { toChannelError } from "../../model/channel.js";
 import { bold, code, type Message, say } from "../../model/message.js";
 
 // No 0, 1, I, L or O, which look alike. Eight of these make 39 bits.

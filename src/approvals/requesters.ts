@@ -1,21 +1,48 @@
 import type { Answer } from "../client/protocol.js";
-import type { Caller } from "./caller.js";
+import type { Subject } from "../model/assessment.js";
 
-/** A caller whose answer is being held. */
+/** How to wake a session that will not wait. */
+export interface Parking {
+  mode: "decision" | "result";
+  sessionDir: string;
+  process?: string;
+}
+
+/** The sender of one post, and what it wants. */
+export interface Requester {
+  subject: Subject;
+  /** The same for posts that are one request. */
+  key: string;
+  /** The callId, made unique across agents and sessions. */
+  call?: string;
+  purpose?: string;
+  resume?: Parking;
+  /** The request that was allowed while this post was waiting for it. */
+  waitedFor?: string;
+}
+
+export function callName(agent: string, session: string | undefined, callId: string): string {
+  return JSON.stringify([agent, session ?? "", callId]);
+}
+
+/** `post-again`: the request is allowed, but the waiter must be assessed before it collects. Undefined: still pending. */
+type WaitEnding = Answer | "post-again" | undefined;
+
+/** A requester whose answer is being held. */
 export class Waiter {
   private claimed = false;
-  private finish: (answer?: Answer) => void = () => undefined;
-  private readonly finished = new Promise<Answer | undefined>((resolve) => {
+  private finish: (ending?: WaitEnding) => void = () => undefined;
+  private readonly finished = new Promise<WaitEnding>((resolve) => {
     this.finish = resolve;
   });
 
   constructor(
-    readonly caller: Caller,
+    readonly requester: Requester,
     readonly gone: AbortSignal,
   ) {}
 
   /** A batch is collecting for this waiter, which must now stay for that answer, or for none if the batch fails. */
-  claim(): (answer?: Answer) => void {
+  claim(): (ending?: WaitEnding) => void {
     this.claimed = true;
     return this.finish;
   }
@@ -24,8 +51,7 @@ export class Waiter {
     if (!this.claimed) this.finish();
   }
 
-  /** Undefined if the request is still pending. */
-  async wait(ms: number): Promise<Answer | undefined> {
+  async wait(ms: number): Promise<WaitEnding> {
     const timer = setTimeout(() => this.leave(), ms);
     if (this.gone.aborted) this.leave();
     this.gone.addEventListener("abort", () => this.leave(), { once: true });
@@ -38,7 +64,9 @@ export class Waiters {
   private readonly requestOf = new Map<Waiter, string>();
 
   add(id: string, waiter: Waiter): void {
-    this.byRequest.set(id, (this.byRequest.get(id) ?? new Set<Waiter>()).add(waiter));
+    const waiting = this.byRequest.get(id) ?? new Set<Waiter>();
+    waiting.add(waiter);
+    this.byRequest.set(id, waiting);
     this.requestOf.set(waiter, id);
   }
 

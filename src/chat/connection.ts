@@ -2,22 +2,16 @@ import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { backoffMs, pause } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
-import { messageOf } from "../base/error.js";
-import { type Channel, ChannelError, type Inbox, type Place, type Target } from "../model/channel.js";
+import {
+  type Channel,
+  type ChannelError,
+  type ChannelHealth,
+  type Inbox,
+  type Place,
+  type Target,
+  toChannelError,
+} from "../model/channel.js";
 import { Pace } from "./pace.js";
-
-export interface LinkHealth {
-  state: "connecting" | "connected" | "disconnected" | "refused";
-  error?: string;
-  /** Another connection takes a share of the presses, with the remedy. */
-  conflict?: string;
-  /** Chats that cards cannot be delivered to, with the remedy. */
-  unreachable?: Record<string, string>;
-}
-
-export function toChannelError(error: unknown): ChannelError {
-  return error instanceof ChannelError ? error : new ChannelError("unavailable", messageOf(error));
-}
 
 /** A bot that is taken over this many times in a row has another reader. Less is a restart or a stray call. */
 const CONTESTS_TO_REFUSE = 3;
@@ -29,13 +23,13 @@ function reconnectDelayMs({ fault }: ChannelError, failures: number): number {
 }
 
 /** One channel, kept connected for as long as the daemon runs. */
-export class Link {
+export class Connection {
   readonly pace = new Pace();
   private readonly stopping = new AbortController();
   private readonly places = new Map<string, Promise<Place>>();
   private readonly unreachable = new Map<string, string>();
   private readonly calls = new Map<Promise<void>, string>();
-  private status: LinkHealth = { state: "connecting" };
+  private status: ChannelHealth = { state: "connecting" };
   private conflict: string | undefined;
   private started = false;
 
@@ -56,7 +50,7 @@ export class Link {
     return this.started;
   }
 
-  health(): LinkHealth {
+  health(): ChannelHealth {
     return {
       ...this.status,
       ...(this.conflict && { conflict: this.conflict }),
@@ -84,7 +78,9 @@ export class Link {
       let over = false;
       const inbox: Inbox = {
         ...handlers,
-        connected: (connected) => over || this.report({ state: connected ? "connected" : "disconnected" }),
+        connected: (connected) => {
+          if (!over) this.report({ state: connected ? "connected" : "disconnected" });
+        },
         lost: (error) => {
           over = true;
           resolve(error);
@@ -101,7 +97,7 @@ export class Link {
     });
   }
 
-  private report(status: LinkHealth): void {
+  private report(status: ChannelHealth): void {
     if (this.signal.aborted || (status.state === this.status.state && status.error === this.status.error)) return;
     this.status = status;
     const level = ({ connecting: "info", connected: "info", disconnected: "warn", refused: "error" } as const)[
@@ -141,8 +137,12 @@ export class Link {
 
   /** Says once that a chat is out of reach, and once that it is back. */
   setReachable(target: Target, error?: ChannelError): void {
-    if (!error && this.unreachable.delete(target.id)) this.log.info(`${this.name}: ${target.id} can be reached again`);
-    if (!error || this.unreachable.get(target.id) === error.message) return;
+    if (!error) {
+      const wasUnreachable = this.unreachable.delete(target.id);
+      if (wasUnreachable) this.log.info(`${this.name}: ${target.id} can be reached again`);
+      return;
+    }
+    if (this.unreachable.get(target.id) === error.message) return;
     this.unreachable.set(target.id, error.message);
     this.log[error.fault === "refused" ? "error" : "warn"](`${this.name}: cannot reach ${target.id}: ${error.message}`);
   }

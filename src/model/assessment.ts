@@ -1,0 +1,68 @@
+import type { RequestKind } from "../client/protocol.js";
+import type { Phrase } from "./phrase.js";
+import type { Rule } from "./rule.js";
+
+/** What is judged: a command, who wants to run it, and where. */
+export interface Subject {
+  command: string;
+  cwd: string;
+  /** The PATH that it will run with. */
+  path: string;
+  agent: string;
+  session?: string;
+  kind: RequestKind;
+  /** It will run outside the agent's sandbox. */
+  unsandboxed?: boolean;
+  /** The agent itself has stopped to ask about that. */
+  prompted?: boolean;
+}
+
+/** What a decision could grant, without session, expiry or approver. Empty or false: not offered. */
+export interface Offer {
+  always: Rule[];
+  exact: Rule[];
+  trust: boolean;
+}
+
+/** All that a request's life needs to know about a subject, as plain data. Secrets are masked in all of it. */
+export interface Assessment {
+  /** The version of the policy that it was made under. It says nothing about any other. */
+  policyVersion: string;
+  verdict: "allow" | "ask" | "deny";
+  why: Phrase;
+  /** The text that cards and the audit trail show. */
+  shown: string;
+  offer: Offer;
+  /** The `coverKey` of every grant that could help to cover the subject. */
+  needs: string[];
+  /** The ids of the rules that decided. */
+  usedRules: string[];
+  /** Whether an `autonomous` block changed `ask` for this subject. */
+  autonomous: boolean;
+  /** A deny rule or `security: deny` is behind the denial, so it also ends a request that is already pending. */
+  forbidden?: boolean;
+  /** It is denied because it could not be checked. */
+  failed?: boolean;
+  /** The limit that it is past. */
+  limit?: string;
+  /** There only if it was asked for. The digest changes when the same text would do something else. */
+  fingerprint?: { digest: string } | { failure: string };
+}
+
+/** The same subject, denied because it could not be checked. */
+export function failedAssessment(
+  { policyVersion, shown }: Pick<Assessment, "policyVersion" | "shown">,
+  failure: string,
+): Assessment {
+  return {
+    policyVersion,
+    verdict: "deny",
+    failed: true,
+    why: [{ text: failure }],
+    shown,
+    offer: { always: [], exact: [], trust: false },
+    needs: [],
+    usedRules: [],
+    autonomous: false,
+  };
+}
