@@ -199,7 +199,7 @@ export class ChatSender {
     );
   }
 
-  /** Keeps trying, since giving up would send the same message again and again. */
+  /** Keeps trying, since giving up would send the message again and again. A shutdown cannot end a pause of p-retry. */
   private async record(work: (records: Records) => Promise<void>): Promise<void> {
     for (let failures = 1; ; failures++) {
       try {

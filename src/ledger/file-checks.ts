@@ -5,6 +5,7 @@ import { HeldFile } from "../config/held-file.js";
 // Reading a larger file through would hold up every agent. `doctor` does that, in a process of its own.
 const READ_THROUGH_MAX_BYTES = 32 * 1024 * 1024;
 
+/** The driver gives no SQLite code with an error from reading rows, so this goes by SQLite's fixed texts. */
 export const isDamage = (error: unknown): boolean => /malformed|is not a database/.test(messageOf(error));
 
 export function damageError(file: string, cause: string): SaysoError {
@@ -30,7 +31,7 @@ export class FileChecks {
   /** Throws unless what is written now would be there at the next start. */
   assertSound(): void {
     this.assertInPlace();
-    const { stamp, size } = this.look();
+    const { stamp, size } = this.readStamp();
     if (stamp !== this.knownStamp) this.findDamage(size <= READ_THROUGH_MAX_BYTES);
     this.knownStamp = stamp;
     this.assertNoDamage();
@@ -54,7 +55,7 @@ export class FileChecks {
   /** Call it after each write of this process. Throws if the write went to a file that has lost its name. */
   confirmWrite(): void {
     this.assertInPlace();
-    this.knownStamp = this.look().stamp;
+    this.knownStamp = this.readStamp().stamp;
   }
 
   /** Remembers damage that a statement ran into. */
@@ -72,7 +73,7 @@ export class FileChecks {
     if (this.damage !== undefined) throw damageError(this.file, this.damage);
   }
 
-  private look(): { stamp: string; size: number } {
+  private readStamp(): { stamp: string; size: number } {
     const { size, mtimeMs } = statSync(this.file);
     return { stamp: `${size} ${mtimeMs}`, size };
   }

@@ -102,6 +102,7 @@ export class Ledger {
     return rows[0]?.busy === 0;
   }
 
+  /** Not p-retry, which would need every error sorted for it: only a transaction that could not begin is tried again. */
   private async transact<T>(work: (transaction: Database) => Promise<T>, maxAttempts: number): Promise<T> {
     for (let attempts = 1; ; attempts++) {
       if (this.closing) throw new Error("the daemon is shutting down");

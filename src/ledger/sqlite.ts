@@ -7,7 +7,14 @@ import { MIGRATIONS } from "./migrations.js";
 
 const STATEMENT_CACHE_SIZE = 300;
 
-export const isBusy = (error: unknown): boolean => /database (table )?is locked/.test(messageOf(error));
+const SQLITE_BUSY = 5;
+const SQLITE_LOCKED = 6;
+
+/** Whether another connection holds the lock that a statement wanted. */
+export function isBusy(error: unknown): boolean {
+  const code = error instanceof Error && "sqliteCode" in error ? error.sqliteCode : undefined;
+  return code === SQLITE_BUSY || code === SQLITE_LOCKED;
+}
 
 function openPrivately(file: string): DatabaseSyncInstance {
   // SQLite gives its journals the file's mode. Closing a file drops this process's locks on it, hence only when new.

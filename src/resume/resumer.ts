@@ -1,3 +1,4 @@
+import pRetry from "p-retry";
 import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
 import { type DeliveryReport, forgetRunner, recordFailedAttempt, recordRunner } from "../approvals/continuation.js";
@@ -175,13 +176,7 @@ export class Resumer {
   }
 
   /** While the ledger cannot be written, the session stays busy, rather than being resumed again and again. */
-  private async persist(write: () => Promise<void>): Promise<void> {
-    for (let failures = 1; ; failures++) {
-      try {
-        return await write();
-      } catch {
-        await new Promise((resolve) => setTimeout(resolve, backoffMs(failures, 200, 5 * SECOND)).unref());
-      }
-    }
+  private persist(write: () => Promise<void>): Promise<void> {
+    return pRetry(write, { forever: true, minTimeout: 200, maxTimeout: 5 * SECOND, randomize: true, unref: true });
   }
 }

@@ -22,6 +22,7 @@ process.on("SIGXFSZ", () => undefined);
 export async function changeFile(path: string, kind: string, change: (text?: string) => string): Promise<void> {
   const file = canonical(path);
   const deadline = performance.now() + DEADLINE_MS;
+  // Not p-retry, since giving up takes both a deadline and a count, and it stops at whichever comes first.
   for (let attempts = 1; ; attempts++) {
     try {
       return await attempt(file, kind, change);
