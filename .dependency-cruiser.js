@@ -18,7 +18,15 @@ const LAYERS = [
 ];
 
 // The only files of src/approvals that other folders may import.
-const PUBLIC_APPROVALS = ["approvals.ts", "caller.ts", "operator.ts", "rule-changes.ts", "rule-list.ts"];
+const PUBLIC_APPROVALS = [
+  "approvals.ts",
+  "answers.ts",
+  "continuation.ts",
+  "requesters.ts",
+  "operator.ts",
+  "rule-changes.ts",
+  "rule-list.ts",
+];
 
 const under = (paths) => paths.map((path) => `^${path}`);
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });

@@ -5,7 +5,7 @@ import type { Sandbox } from "../test/support/sandbox.js";
 import { range } from "./figure.js";
 
 /** A kept-alive HTTP connection that costs far less than the servers that it measures. */
-export async function openConnection(socketPath: string) {
+async function openConnection(socketPath: string) {
   const socket = connect(socketPath).setEncoding("latin1");
   await once(socket, "connect");
   let received = "";

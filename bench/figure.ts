@@ -10,7 +10,7 @@ export interface Figure {
 }
 
 export const range = (count: number) => Array.from({ length: count }, (_, index) => index);
-export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 export async function timeMs(work: () => unknown) {
   const start = performance.now();

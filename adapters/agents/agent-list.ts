@@ -14,7 +14,7 @@ export interface AgentProgram {
   loadInstaller(): Promise<Installer>;
 }
 
-export const AGENTS: readonly AgentProgram[] = [
+const AGENTS: readonly AgentProgram[] = [
   {
     name: "claude-code",
     dialect: claudeCodeHook,

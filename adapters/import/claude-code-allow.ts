@@ -1,10 +1,7 @@
-import { expand } from "../../src/judge/flaws.js";
+import { effectsOf, expand } from "../../src/judge/flaws.js";
 import { phraseText } from "../../src/model/phrase.js";
 import { describeEffect } from "../../src/policy/describe.js";
-import { joinWords } from "../../src/policy/shorthand.js";
-import { analyse } from "../../src/shell/analyse.js";
 import { nameOf } from "../../src/shell/disk.js";
-import type { Effect } from "../../src/shell/effect.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
 import {
@@ -57,7 +54,7 @@ function programRule(
   const open = pattern.open || stem;
   const args = leadingWords(rest);
   const exact = !open && args.length === rest.length;
-  const effects = effectsOf([program, ...args, ...(exact ? [] : ["x"])], source, project);
+  const effects = effectsOf([program, ...args, ...(exact ? [] : ["x"])], source.disk, source.path, project);
   const opaque = effects.find(({ kind }) => kind === "opaque");
   if (!effects.some((effect) => effect.kind === "run" && effect.name === nameOf(program))) {
     if (opaque) return `no pattern covers it: ${phraseText(describeEffect(opaque))}`;
@@ -74,14 +71,6 @@ function programRule(
   if (opaque && args.length > 0)
     return { rule, note: `with more arguments it may ask: ${phraseText(describeEffect(opaque))}` };
   return { rule, note: effects.length > 1 ? "what it writes or runs needs rules too" : undefined };
-}
-
-function effectsOf(words: string[], { disk, path }: ImportSource, project: string | undefined): Effect[] {
-  try {
-    return analyse({ command: joinWords(words), cwd: project ?? "/", path }, disk).effects;
-  } catch {
-    return [{ kind: "opaque", why: [{ text: "it is too involved to check" }] }];
-  }
 }
 
 function argPattern(program: string, rest: string[], open: boolean): string | undefined {

@@ -55,7 +55,12 @@ export function newApi({ ledger, store, log, channelHealth }: ApiParts): Api {
       status: connected && !store.problem && !ledgerProblem ? "ok" : "degraded",
       version: manifest.version,
       policy: { ok: !store.problem, error: store.problem?.message },
-      ledger: { ok: !ledgerProblem, error: ledgerProblem },
+      ledger: {
+        ok: !ledgerProblem,
+        error: ledgerProblem?.message,
+        problem: ledgerProblem?.problem,
+        remedy: ledgerProblem?.remedy,
+      },
       channels,
     });
   });

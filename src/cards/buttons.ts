@@ -4,7 +4,7 @@ import type { Button } from "../model/message.js";
 import type { Decision, Request } from "../model/request.js";
 
 /** A button's data is the request's id and one of these keys, and nothing else. */
-export const CHOICES = {
+const CHOICES = {
   once: { label: "Allow once", tone: "go", decision: { name: "allow-once" } },
   always: { label: "Allow always", decision: { name: "allow-always" } },
   deny: { label: "Deny", tone: "stop", decision: { name: "deny" } },

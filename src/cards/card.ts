@@ -13,7 +13,7 @@ import { choicesFor } from "./buttons.js";
 const REASON_SHOWN_CHARS = 200;
 const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
 
-export const literal = (text: string): Span => code(visibleLine(text));
+const literal = (text: string): Span => code(visibleLine(text));
 
 function phraseSpans(phrase: Phrase): Span[] {
   return phrase.map((part) => (part.literal ? literal(part.text) : { text: visibleLine(part.text) }));

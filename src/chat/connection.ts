@@ -27,9 +27,10 @@ export class Connection {
   readonly pace = new Pace();
   private readonly stopping = new AbortController();
   private readonly places = new Map<string, Promise<Place>>();
-  private readonly unreachable = new Map<string, string>();
+  private readonly unreachable = new Map<string, ChannelError>();
   private readonly calls = new Map<Promise<void>, string>();
   private status: ChannelHealth = { state: "connecting" };
+  private lastError: ChannelError | undefined;
   private conflict: string | undefined;
   private started = false;
 
@@ -51,10 +52,14 @@ export class Connection {
   }
 
   health(): ChannelHealth {
+    const own = this.status.error && this.lastError ? [this.lastError] : [];
+    const faults = [...own, ...this.unreachable.values()].map(({ problem, remedy }) => ({ problem, remedy }));
+    const messages = [...this.unreachable].map(([chat, error]) => [chat, error.message] as const);
     return {
       ...this.status,
       ...(this.conflict && { conflict: this.conflict }),
-      ...(this.unreachable.size > 0 && { unreachable: Object.fromEntries(this.unreachable) }),
+      ...(this.unreachable.size > 0 && { unreachable: Object.fromEntries(messages) }),
+      ...(faults.length > 0 && { faults }),
     };
   }
 
@@ -66,6 +71,7 @@ export class Connection {
       if (this.signal.aborted) return;
       failures = performance.now() - since > MINUTE ? 1 : failures + 1;
       const refused = error.fault === "refused" || (error.fault === "contested" && failures >= CONTESTS_TO_REFUSE);
+      this.lastError = error;
       this.report({ state: refused ? "refused" : "disconnected", error: error.message });
       await this.channel.stop().catch(() => undefined);
       await pause(Math.max(reconnectDelayMs(error, failures), error.retryAfterMs ?? 0), this.signal);
@@ -142,8 +148,8 @@ export class Connection {
       if (wasUnreachable) this.log.info(`${this.name}: ${target.id} can be reached again`);
       return;
     }
-    if (this.unreachable.get(target.id) === error.message) return;
-    this.unreachable.set(target.id, error.message);
+    if (this.unreachable.get(target.id)?.message === error.message) return;
+    this.unreachable.set(target.id, error);
     this.log[error.fault === "refused" ? "error" : "warn"](`${this.name}: cannot reach ${target.id}: ${error.message}`);
   }
 

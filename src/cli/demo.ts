@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TerminalChannel } from "../../adapters/chat/terminal/channel.js";
 import { localOperator } from "../approvals/operator.js";
+import { exitStatusOf, signalStatus, startBash } from "../base/bash.js";
 import { SaysoError } from "../base/error.js";
 import { visible } from "../base/visible.js";
 import { SaysoClient } from "../client/client.js";
 import { callDaemon } from "../client/transport.js";
 import { defaultConfigFile } from "../config/state.js";
 import { startDaemon } from "../daemon.js";
-import { exitStatusOf, signalStatus, startBash } from "./bash.js";
 import { hasTerminal } from "./foreground.js";
 import { createLog } from "./log.js";
 

@@ -1,11 +1,11 @@
 import * as z from "zod";
 
 /** People write ids with and without quotes. One too long for a number arrives here as its digits. */
-export const id = z
+const id = z
   .union([z.string().min(1), z.int()], { error: "must be an id, in quotes or as a whole number" })
   .transform(String);
 
-export const ids = z.array(id);
+const ids = z.array(id);
 
 export const approvers = ids
   .min(1, 'is empty: name at least one person, since it never means "anyone"')

@@ -15,7 +15,6 @@ import type { Host } from "../shell/host.js";
 import { checkGuard } from "./guard.js";
 
 export { fingerprint } from "./fingerprint.js";
-export { coverKey };
 
 export interface Context {
   host: Host;

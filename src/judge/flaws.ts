@@ -4,8 +4,9 @@ import type { ListName, Rule } from "../model/rule.js";
 import { parseRule } from "../policy/rule.js";
 import { joinWords } from "../policy/shorthand.js";
 import { analyse } from "../shell/analyse.js";
-import { Budget } from "../shell/budget.js";
+import { Budget, TooDeep, TooMuchWork } from "../shell/budget.js";
 import { type Disk, nameOf } from "../shell/disk.js";
+import type { Effect } from "../shell/effect.js";
 import { matchGlob, splitGlob } from "../shell/glob.js";
 import { lookUp } from "../shell/programs/table.js";
 
@@ -46,11 +47,20 @@ export function whyNeverMatches(rule: Rule, list: ListName, now: number): string
   return undefined;
 }
 
+/** What the words of a rule would do, if they were a command. */
+export function effectsOf(words: string[], disk: Disk, path: string, cwd = "/"): Effect[] {
+  try {
+    return analyse({ command: joinWords(words), cwd, path }, disk).effects;
+  } catch (error) {
+    if (!(error instanceof TooMuchWork || error instanceof TooDeep)) throw error;
+    return [{ kind: "opaque", why: [{ text: "it is too involved to check" }] }];
+  }
+}
+
 /** Whether an allow rule names a wrapper such as `timeout`, which is passed over for the command that it runs. */
 export function isSeenThrough({ pattern = "", args = [], exact }: Rule, disk: Disk, path: string): boolean {
   if (args.length === 0 || lookUp(pattern)?.kind !== "wrapper") return false;
-  const command = joinWords([pattern, ...args, ...(exact ? [] : ["x"])]);
-  const { effects } = analyse({ command, cwd: "/", path }, disk);
+  const effects = effectsOf([pattern, ...args, ...(exact ? [] : ["x"])], disk, path);
   return !effects.some((effect) => effect.kind === "run" && effect.name === pattern);
 }
 

@@ -39,7 +39,7 @@ function toCard(row: Selectable<Tables["cards"]>): CardRecord {
 const IS_DUE = sql<boolean>`due = 1`;
 
 /** No card is postponed for longer, so a time further ahead means that the clock has been set back. */
-export const MAX_CARD_DELAY_MS = MINUTE;
+const MAX_CARD_DELAY_MS = MINUTE;
 
 export class CardRecords {
   constructor(private readonly db: Database) {}

@@ -5,7 +5,7 @@ import type { Database, Tables } from "./tables.js";
 export type Continuation = Selectable<Tables["continuations"]>;
 
 /** No continuation is postponed for longer, so a time further ahead means that the clock has been set back. */
-export const MAX_CONTINUATION_DELAY_MS = 10 * MINUTE;
+const MAX_CONTINUATION_DELAY_MS = 10 * MINUTE;
 
 /** Only approvals/continuation.ts writes through this: it names each transition. */
 export class ContinuationRecords {

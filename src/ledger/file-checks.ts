@@ -10,7 +10,7 @@ export const isDamage = (error: unknown): boolean => /malformed|is not a databas
 
 export function damageError(file: string, cause: string): SaysoError {
   const remedy = "stop the daemon, and put back a copy or move the file away (the rules are not in it)";
-  return new SaysoError("state_ledger", `${file} is damaged (${cause}); ${remedy}`);
+  return new SaysoError("state_ledger", `${file} is damaged (${cause})`, remedy);
 }
 
 /** Notices what SQLite does not: its open files were deleted, replaced, overwritten or made read-only. */
@@ -48,7 +48,7 @@ export class FileChecks {
       for (const { path } of this.held) accessSync(path, constants.W_OK);
     } catch (error) {
       const remedy = "make it writable, and restart the daemon";
-      throw new SaysoError("state_ledger", `${this.file} is read-only (${messageOf(error)}); ${remedy}`);
+      throw new SaysoError("state_ledger", `${this.file} is read-only (${messageOf(error)})`, remedy);
     }
   }
 
@@ -66,7 +66,7 @@ export class FileChecks {
   private assertInPlace(): void {
     const lost = this.held.find((each) => !each.isInPlace());
     if (!lost) return;
-    throw new SaysoError("state_ledger", `${lost.path} was deleted or replaced while in use; restart the daemon`);
+    throw new SaysoError("state_ledger", `${lost.path} was deleted or replaced while in use`, "restart the daemon");
   }
 
   private assertNoDamage(): void {

@@ -57,7 +57,7 @@ export class Ledger {
   }
 
   /** Why the ledger cannot be relied on, or undefined if it can. */
-  async problem(): Promise<string | undefined> {
+  async problem(): Promise<SaysoError | undefined> {
     try {
       this.checks.assertSound();
       this.checks.assertWritable();
@@ -68,8 +68,9 @@ export class Ledger {
       this.isKnownWritable = true;
       return undefined;
     } catch (error) {
-      if (error instanceof SaysoError) return error.message;
-      return `the ledger cannot be written (${messageOf(error)}); check its disk, and restart the daemon if this stays`;
+      if (error instanceof SaysoError) return error;
+      const remedy = "check its disk, and restart the daemon if this stays";
+      return new SaysoError("state_ledger", `the ledger cannot be written (${messageOf(error)})`, remedy);
     }
   }
 

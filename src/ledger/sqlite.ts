@@ -30,7 +30,7 @@ export interface OpenedSqlite {
 /** The ledger is missing or in an older format, and the caller may not change that. */
 export class NeedsMigration extends SaysoError {
   constructor(file: string) {
-    super("state_ledger", `the running daemon has not brought ${file} up to date; restart the daemon`);
+    super("state_ledger", `the running daemon has not brought ${file} up to date`, "restart the daemon");
   }
 }
 

@@ -141,6 +141,8 @@ export interface ChannelHealth {
   conflict?: string;
   /** Chats that cards cannot be delivered to, with the remedy. */
   unreachable?: Record<string, string>;
+  /** `error` and then each of `unreachable`, with the problem apart from the remedy. */
+  faults?: { problem: string; remedy?: string }[];
 }
 
 export function toChannelError(error: unknown): ChannelError {

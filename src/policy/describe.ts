@@ -17,7 +17,7 @@ export function excerpt(text: string): string {
 }
 
 /** The phrase with each literal part cut to an excerpt. */
-export function brief(words: Phrase): Phrase {
+function brief(words: Phrase): Phrase {
   return words.map((part) => (part.literal ? { text: excerpt(part.text), literal: true } : part));
 }
 

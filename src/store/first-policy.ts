@@ -48,11 +48,11 @@ function firstText(stateDir: string, origin: Origin): string {
   // The ledger is only ever made after the policy file.
   if (existsSync(ledgerFile(stateDir))) {
     const remedy = "put it back, or start again with no rules: sayso serve --fresh";
-    throw new SaysoError("policy_missing", `${file} is missing, though this directory has been used; ${remedy}`);
+    throw new SaysoError("policy_missing", `${file} is missing, though this directory has been used`, remedy);
   }
   if (existsSync(usual)) {
     const remedy = "give `sayso serve` --migrate to copy it, or --fresh to start with no rules";
-    throw new SaysoError("policy_moved", `${stateDir} has no policy file, but ${usual} exists; ${remedy}`);
+    throw new SaysoError("policy_moved", `${stateDir} has no policy file, but ${usual} exists`, remedy);
   }
   return NEW_POLICY;
 }

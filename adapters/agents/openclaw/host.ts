@@ -15,17 +15,17 @@ export interface CallContext {
 
 export type BlockedCall = { block: true; blockReason: string };
 
-export interface PluginSettings {
+interface PluginSettings {
   stateDir?: string;
   agent?: string;
   parkAfter?: string;
 }
 
-export interface HostConfig {
+interface HostConfig {
   agents?: { defaults?: { cwd?: string }; entries?: Record<string, { cwd?: string }> };
 }
 
-export interface SessionKey {
+interface SessionKey {
   agentId?: string;
   sessionKey: string;
 }

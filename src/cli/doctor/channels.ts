@@ -19,9 +19,9 @@ export async function checkChannels(
   }
   const check = async (name: PlatformName): Promise<Finding[]> => {
     if (!health) return probe(name, config);
-    const link = health.channels[name];
-    return link
-      ? judgeLink(name, link)
+    const channel = health.channels[name];
+    return channel
+      ? judgeChannel(name, channel)
       : [problem(`the daemon was started before ${PLATFORMS[name].title} was set up`, restart)];
   };
   return (await Promise.all(names.map(check))).flat();
@@ -32,19 +32,21 @@ function channelProblem(error: unknown): Finding {
   return problem(channelError.problem, channelError.remedy ?? NETWORK_REMEDY);
 }
 
-/** The daemon's health gives a fault as one text: the problem in its first sentence, and the remedy in the rest. */
-function fault(message: string, remedy: string): Finding {
-  const [, what, own] = /^(.*?)\. (?=[A-Z])(.+)$/s.exec(message) ?? [];
-  return problem(what ?? message, own ?? remedy);
+function judgeChannel(name: PlatformName, health: ChannelHealth): Finding[] {
+  const { title } = PLATFORMS[name];
+  const { state, error, conflict } = health;
+  if (state === "connecting") return [warning(`${title} is still connecting`, "run sayso doctor again in a moment")];
+  const faults = faultsOf(health);
+  if (state === "connected") {
+    return [conflict ? problem(conflict, "stop the other program") : ok(`${title} is connected`), ...faults];
+  }
+  return error ? faults : [problem(`${title} is disconnected`, NETWORK_REMEDY), ...faults];
 }
 
-function judgeLink(name: PlatformName, { state, error, conflict, unreachable = {} }: ChannelHealth): Finding[] {
-  const { title } = PLATFORMS[name];
-  const chats = Object.values(unreachable).map((message) => fault(message, NETWORK_REMEDY));
-  if (state === "connected" && conflict) return [fault(conflict, "stop the other program"), ...chats];
-  if (state === "connected") return [ok(`${title} is connected`), ...chats];
-  if (state === "connecting") return [warning(`${title} is still connecting`, "run sayso doctor again in a moment")];
-  return [fault(error ?? `${title} is disconnected`, NETWORK_REMEDY), ...chats];
+function faultsOf({ faults, error, unreachable = {} }: ChannelHealth): Finding[] {
+  if (faults) return faults.map((fault) => problem(fault.problem, fault.remedy ?? NETWORK_REMEDY));
+  // An older daemon gives only whole messages.
+  return [...(error ? [error] : []), ...Object.values(unreachable)].map((text) => problem(text, NETWORK_REMEDY));
 }
 
 async function probe(name: PlatformName, config: Config<ChannelsConfig>): Promise<Finding[]> {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
-import { hasCode, messageOf, SaysoError } from "../../base/error.js";
+import { messageOf, SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
@@ -73,10 +73,7 @@ async function guarded(check: () => Finding[] | Promise<Finding[]>): Promise<Fin
 
 function failure(error: unknown, usualRemedy: string): Finding {
   if (error instanceof SaysoError && error.remedy) return problem(error.problem, error.remedy);
-  // These come with their remedy at the end of the message.
-  const hasRemedy = hasCode(error, "state_ledger", "policy_missing", "policy_moved");
-  const [, what, own] = (hasRemedy && /^(.*?); (.*)$/s.exec(messageOf(error))) || [];
-  return problem(what ?? messageOf(error), own ?? usualRemedy);
+  return problem(messageOf(error), usualRemedy);
 }
 
 function withVerdict(findings: Finding[]): Finding[] {
@@ -107,7 +104,8 @@ function readRules({ stateDir }: Locations): { policy?: Snapshot; finding: Findi
 
 /** The daemon knows whether its open file is still the one on disk, and only this process has time to read it all. */
 async function checkLedger({ stateDir }: Locations, health: Health | undefined): Promise<Finding[]> {
-  if (health?.ledger?.error) throw new SaysoError("state_ledger", health.ledger.error);
+  const { error, problem: what, remedy } = health?.ledger ?? {};
+  if (error) throw new SaysoError("state_ledger", what ?? error, remedy);
   const findings = await readLedger(stateDir, async ({ checks }) => {
     checks.assertWhole();
     checks.assertWritable();

@@ -1,4 +1,4 @@
-export interface Upload {
+interface Upload {
   field: string;
   name: string;
   content: string;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { listHooks } from "../../../../adapters/agents/codex/trust.js";
 import type { Scratch } from "../scratch.js";
 
-export interface Program {
+interface Program {
   command: "claude" | "codex" | "gemini";
   /** A headless run with the shell allowed, so that only the hook stands in a command's way. */
   headless(prompt: string, box: Scratch): string[];

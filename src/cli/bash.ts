@@ -1,1 +1,0 @@
-export { exitStatusOf, signalStatus, startBash } from "../base/bash.js";
