@@ -1,59 +1,147 @@
-// Cards per 100 commands: replays a log against an empty policy, in one directory and with every program on PATH,
-// pressing "always" whenever it is offered. Usage: cards LOG [--list]
-
+// Cards per 100 commands: replays a log, answers every card as widely as it can, and counts the cards. Nothing is run.
+import { parseArgs } from "node:util";
+import { starterRules } from "../src/cli/init/starter-rules.js";
 import { evaluate, type Judgement } from "../src/judge/evaluate.js";
+import { IMPACTS } from "../src/model/impact.js";
 import { phraseText } from "../src/model/phrase.js";
-import type { Rule } from "../src/model/rule.js";
+import type { ListName, Rule } from "../src/model/rule.js";
 import { Policy } from "../src/policy/policy.js";
-import { readLog, scratch } from "./log.js";
+import { type Row, readLog } from "./log.js";
+import { Machine } from "./machine.js";
 
-const [file, list] = process.argv.slice(2);
+const USAGE = `Usage: cards LOG [--list] [--sample N] [--seed N]
+LOG has one command a line, or is a .jsonl file of {command}. Rows with a source, session, cwd and os are real sessions.
+--list prints each card, and --sample that many commands, drawn at random, that got none.`;
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { list: { type: "boolean" }, sample: { type: "string" }, seed: { type: "string", default: "1" } },
+});
+const [file] = positionals;
 if (!file) {
-  console.error("Usage: cards LOG [--list]\nLOG has one command a line, or is a .jsonl file of {command}.");
+  console.error(USAGE);
   process.exit(64);
 }
 
-const { context, subject, install } = scratch();
-const allowlist: Rule[] = [];
-let policy = new Policy({});
+interface Replayed {
+  row: Row;
+  /** Its place among the commands of its source. */
+  index: number;
+  judgement: Judgement;
+  askedAgain: boolean;
+}
 
-function judge(command: string): Judgement {
-  const judgement = evaluate(policy, subject(command), context);
-  const lost = judgement.evidence.effects.flatMap(({ effect }) =>
-    effect.kind === "run" && !effect.onPath && !effect.path && /^\w[\w.+-]{0,60}$/.test(effect.name) ? effect.name : [],
+/** One source, with a policy of its own. */
+function replay(rows: Row[], trusts: boolean): Replayed[] {
+  const machine = new Machine(rows);
+  const lists: Record<ListName, Rule[]> = { allowlist: [], asklist: [], denylist: [] };
+  for (const { list, rule } of rows[0]?.source ? starterRules() : []) lists[list].push(rule);
+  let policy = new Policy({ agents: { main: lists } });
+  const judge = (row: Row) => machine.withPrograms(row, (subject, context) => evaluate(policy, subject, context));
+  return rows.map((row, index) => {
+    const judgement = judge(row);
+    const { project, always } = judgement.offer;
+    const grants = trusts && project ? [project] : always;
+    if (grants.length === 0) return { row, index, judgement, askedAgain: false };
+    lists.allowlist.push(...grants.map((rule) => ({ ...rule, request: "bench" })));
+    policy = new Policy({ agents: { main: lists } });
+    return { row, index, judgement, askedAgain: judge(row).verdict !== "allow" };
+  });
+}
+
+const isCard = ({ judgement }: Replayed) => judgement.verdict === "ask";
+const per100 = (some: Replayed[], all: Replayed[]) => ((100 * some.length) / all.length).toFixed(2).padStart(6);
+
+function cause({ why, offer, evidence }: Judgement): string {
+  if (evidence.stoppedBy) return "an ask rule";
+  if (offer.project) return "a project's first card";
+  if (evidence.effects.some(({ effect, rule }) => effect.kind === "opaque" && !rule))
+    return "a part that cannot be followed";
+  if (offer.always.length === 0) return why.map((part) => (part.literal ? "…" : part.text)).join("");
+  if (offer.always.some((rule) => rule.command)) return "a command that can only be granted exactly";
+  return offer.always.some((rule) => rule.pattern) ? "a new program, subcommand or target" : "a write to a new place";
+}
+
+function tally(cards: Replayed[], all: Replayed[], keyOf: (card: Replayed) => string, order?: readonly string[]) {
+  const keys = order ?? [...new Set(cards.map(keyOf))];
+  const groups = keys.map((key) => ({ key, some: cards.filter((card) => keyOf(card) === key) }));
+  for (const { key, some } of order ? groups : groups.sort((a, b) => b.some.length - a.some.length)) {
+    console.log(`${per100(some, all)}   ${key} (${some.length})`);
+  }
+}
+
+/** The grave commands that passed with no card: any that destroys, and the first to go outward in each way. */
+function unasked(replayed: Replayed[]) {
+  const shown = new Set<string>();
+  const missed: Replayed[] = [];
+  let grave = 0;
+  for (const one of replayed) {
+    const kinds = one.judgement.evidence.effects.flatMap(({ effect }) => {
+      if (effect.impact !== "outward") return [];
+      if (effect.kind !== "run")
+        return `${one.row.source} ${effect.kind === "write" ? effect.path : phraseText(effect.does)}`;
+      // Of a program that sayso does not know, only the first word can be told to be a subcommand.
+      const words =
+        typeof effect.width === "number"
+          ? effect.words.slice(0, effect.guessed ? Math.min(1, effect.width) : effect.width)
+          : [];
+      return [one.row.source, effect.name, effect.script, ...words.map((word) => word.text), effect.target?.name].join(
+        " ",
+      );
+    });
+    const mustAsk = one.judgement.impact === "destroy" || kinds.some((kind) => !shown.has(kind));
+    for (const kind of kinds) shown.add(kind);
+    grave += Number(mustAsk);
+    if (mustAsk && one.judgement.verdict === "allow") missed.push(one);
+  }
+  return { grave, missed };
+}
+
+function show({ row, judgement }: Replayed, length: number) {
+  console.log(
+    [judgement.impact, phraseText(judgement.why), row.cwd ?? "", JSON.stringify(row.command.slice(0, length))].join(
+      "\t",
+    ),
   );
-  for (const name of lost) install(name);
-  return lost.length > 0 ? evaluate(policy, subject(command), context) : judgement;
 }
 
-function cause({ why, offer: { always }, evidence }: Judgement): string {
-  const opaque = evidence.effects.some(({ effect }) => effect.kind === "opaque");
-  if (opaque || always.length === 0) return why.map((part) => (part.literal ? "…" : part.text)).join("");
-  if (always.some((rule) => rule.command)) return "a command that can only be granted exactly";
-  if (always.some((rule) => rule.script || rule.pattern?.startsWith(subject("").cwd)))
-    return "the first run of a script";
-  if (always.some((rule) => rule.exact)) return "new arguments, where a grant keeps them all";
-  return always.some((rule) => rule.pattern) ? "a new program or subcommand" : "a write to a new place";
+const rows = readLog(file);
+const sources = [...new Set(rows.map((row) => row.source))].map((source) =>
+  rows.filter((row) => row.source === source),
+);
+const areSessions = rows[0]?.source !== undefined;
+const all = sources.flatMap((source) => replay(source, areSessions));
+const cards = all.filter(isCard);
+if (options.list) for (const card of cards) show(card, 300);
+
+console.log(`${per100(cards, all)} cards per 100 commands (${cards.length} of ${all.length})`);
+console.log("By impact:");
+tally(cards, all, (card) => card.judgement.impact, IMPACTS);
+console.log("By cause:");
+tally(cards, all, (card) => cause(card.judgement));
+const denied = all.filter(({ judgement }) => judgement.verdict === "deny");
+console.log(
+  `${denied.length} denied; ${all.filter((one) => one.askedAgain).length} asked again straight after a grant`,
+);
+
+if (areSessions) {
+  const early = all.filter(({ index }) => index < 100);
+  const counts = sources.map(
+    ([first]) => early.filter((one) => isCard(one) && one.row.source === first?.source).length,
+  );
+  console.log(`${per100(early.filter(isCard), early)} over each source's first 100 (${counts.join(", ")})`);
+  const wary = sources.flatMap((source) => replay(source, false));
+  console.log(`${per100(wary.filter(isCard), wary)} for someone who never trusts a project`);
+  const { grave, missed } = unasked(all);
+  console.log(
+    `${grave} commands destroy, or are the first to go outward in their way; ${missed.length} of them got no card`,
+  );
+  for (const one of missed) show(one, 300);
+  if (missed.length > 0) process.exitCode = 1;
 }
 
-const commands = readLog(file);
-const causes = new Map<string, number>();
-let [cards, denied, askedAgain] = [0, 0, 0];
-for (const command of commands) {
-  const judgement = judge(command);
-  if (judgement.verdict === "deny") denied++;
-  if (judgement.verdict !== "ask") continue;
-  cards++;
-  causes.set(cause(judgement), (causes.get(cause(judgement)) ?? 0) + 1);
-  if (list) console.log(`${phraseText(judgement.why)}\t${JSON.stringify(command.slice(0, 200))}`);
-  if (judgement.offer.always.length === 0) continue;
-  allowlist.push(...judgement.offer.always.map((rule) => ({ ...rule, request: "bench" })));
-  policy = new Policy({ agents: { main: { allowlist } } });
-  if (judge(command).verdict !== "allow") askedAgain++;
+const allowed = all.filter(({ judgement }) => judgement.verdict === "allow");
+for (let left = Number(options.sample ?? 0), state = Number(options.seed); left > 0 && allowed.length > 0; left--) {
+  state = (state * 48271) % 2147483647;
+  for (const one of allowed.splice(state % allowed.length, 1)) show(one, 2000);
 }
-
-const per100 = (count: number) => ((100 * count) / commands.length).toFixed(2).padStart(6);
-console.log(`${per100(cards)} cards per 100 commands (${cards} of ${commands.length}; ${allowlist.length} grants)`);
-for (const [what, count] of [...causes].sort((a, b) => b[1] - a[1]))
-  console.log(`${per100(count)}   ${what} (${count})`);
-console.log(`${denied} denied; ${askedAgain} asked again after "always"`);

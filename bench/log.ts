@@ -4,10 +4,19 @@ import { join } from "node:path";
 import type { Context, Subject } from "../src/judge/evaluate.js";
 import { localHost } from "../src/judge/local-host.js";
 
-/** The commands of a log: JSON lines with a `command`, or plain lines. */
-export function readLog(file: string): string[] {
+/** A command of a log. Those from real sessions have the other fields too. */
+export interface Row {
+  command: string;
+  source?: string;
+  session?: string;
+  cwd?: string;
+  os?: string;
+}
+
+/** Reads JSON lines with a `command`, or plain lines. */
+export function readLog(file: string): Row[] {
   const lines = readFileSync(file, "utf8").split("\n").filter(Boolean);
-  return file.endsWith(".jsonl") ? lines.map((line) => JSON.parse(line).command) : lines;
+  return lines.map((line) => (file.endsWith(".jsonl") ? JSON.parse(line) : { command: line }));
 }
 
 /** An empty project in a scratch home, with a directory of stand-ins on PATH. No command is ever run there. */

@@ -65,7 +65,8 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   ledger.checks.assertSound();
   const routing = new Routing(config, terminal ? [terminal.route] : []);
   const auditBuffer = new AuditBuffer(ledger, log);
-  const judge = new HostJudge({ host: localHost, stateDir, configFile });
+  const programs = new Map(Object.entries(config.programs ?? {}));
+  const judge = new HostJudge({ host: localHost, stateDir, configFile, programs });
   const retentionMs = config.audit?.retention ?? 90 * DAY;
   const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
   await approvals.start();

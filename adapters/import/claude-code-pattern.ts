@@ -45,7 +45,8 @@ export function readPattern(content: string): Pattern {
 export function withoutHarmlessVariables(pattern: Pattern): Pattern {
   const [whole, word = ""] =
     /^(\w+=(?:[\w.,:/=+-]*|'[^'\0]*'|"[\w.,:/=*+ -]*"))\s+(?=[^\s\0])/.exec(pattern.text) ?? [];
-  if (!whole || !isHarmless({ text: splitWords(word)?.[0]?.text ?? "" })) return pattern;
+  const [name = "", ...value] = (splitWords(word)?.[0]?.text ?? "").split("=");
+  if (!whole || !isHarmless(name, { text: value.join("=") })) return pattern;
   const text = pattern.text.slice(whole.length);
   return withoutHarmlessVariables({ ...pattern, text, ...readCommand(text) });
 }

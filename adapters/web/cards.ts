@@ -4,7 +4,7 @@ import type { OperatorParts } from "../../src/api/operator.js";
 import { formatDuration } from "../../src/base/duration.js";
 import { visible } from "../../src/base/visible.js";
 import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
-import { narrowerChoices, outcomeLines, pendingDetails, settledDetails } from "../../src/cards/card.js";
+import { narrowerChoices, outcomeLines, pendingDetails, settledDetails, warningLines } from "../../src/cards/card.js";
 import type { Block, Button } from "../../src/model/message.js";
 import type { Request } from "../../src/model/request.js";
 import { type CardButton, type CardsQuery, type CardsUpdate, type CardView, MAX_CARDS } from "./protocol.js";
@@ -59,15 +59,18 @@ function versionOf({ expiresAt, outcome }: Request): string {
 function cardView(request: Request): CardView {
   const { id, status, outcome } = request;
   const command: Block = { kind: "code", text: visible(request.command) };
-  const [main = [], ...narrower] = buttonsFor(request, true);
+  const [first = [], ...rest] = buttonsFor(request, true);
+  const main = request.offer.project && !outcome ? [...first, ...(rest[0] ?? [])] : first;
+  const narrower = main === first ? rest : rest.slice(1);
   return {
     id,
     version: versionOf(request),
     status,
+    impact: request.impact,
     expiresAt: new Date(request.expiresAt).toISOString(),
     blocks: outcome
       ? [...outcomeLines(request, outcome), command, ...settledDetails(request, outcome)]
-      : [command, ...pendingDetails(request, false)],
+      : [...warningLines(request), command, ...pendingDetails(request, false)],
     buttons: main.map(cardButton),
     more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.flat().map(cardButton) },
   };

@@ -1,5 +1,6 @@
 // What the page and the console's own routes say to each other. All else is the operator API.
 
+import type { Impact } from "../../src/model/impact.js";
 import type { Block, Button } from "../../src/model/message.js";
 import type { Status } from "../../src/model/request.js";
 
@@ -17,6 +18,7 @@ export interface CardView {
   /** Changes whenever the card would look different. */
   version: string;
   status: Status;
+  impact?: Impact;
   expiresAt: string;
   blocks: Block[];
   buttons: CardButton[];

@@ -7,12 +7,19 @@ import { describeRule } from "../policy/describe.js";
 
 /** A request as the operator API gives it. Secrets are masked, and times are ISO 8601. */
 export interface RequestView
-  extends Pick<Request, "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose" | "unsandboxed"> {
+  extends Pick<
+    Request,
+    "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose" | "unsandboxed" | "impact"
+  > {
   status: Status;
   host: string;
+  /** What it does, in plain words. */
+  does?: string;
   why: string;
   /** What "always" would grant. */
   always: string[];
+  /** The directory that `allow-project` would trust. */
+  project?: string;
   decisions: Decision["name"][];
   createdAt: string;
   expiresAt: string;
@@ -33,7 +40,10 @@ export function requestView(request: Request): RequestView {
   const cause = outcome?.cause.kind === "approver" ? outcome.cause : undefined;
   return {
     ...{ id, status, command, cwd, agent, session, kind, purpose, unsandboxed, host: hostname() },
+    impact: request.impact,
+    does: request.does && phraseText(request.does),
     why: phraseText(request.why),
+    project: request.offer.project?.within,
     always: request.offer.always.map((rule) => phraseText(describeRule(rule, "allowlist"))),
     decisions: outcome ? [] : offered(request),
     createdAt: iso(request.createdAt),

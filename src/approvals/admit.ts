@@ -175,6 +175,8 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
     key: requester.key,
     command: assessment.shown,
     purpose: requester.purpose && clip(maskText(requester.purpose.trim()), PURPOSE_MAX_CHARS),
+    impact: assessment.impact,
+    does: assessment.does,
     why: assessment.why,
     offer: assessment.offer,
     fingerprint: fingerprint.digest,

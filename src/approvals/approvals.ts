@@ -4,6 +4,7 @@ import type { Answer, CommandResult } from "../client/protocol.js";
 import type { Assessment } from "../model/assessment.js";
 import { undoableGrants } from "../model/decision.js";
 import type { Actor, Decided, Decision, Request, Status } from "../model/request.js";
+import type { Addition } from "../store/edit.js";
 import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
@@ -57,11 +58,17 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.queue.push(revokeJob(this.services, ruleIds, by));
   }
 
-  /** Revokes what a request's decision granted. A rule that another request has since granted anew is not its own. */
+  /**
+   * Revokes what a request's decision granted, and puts back the narrower grants that this replaced. A rule that another
+   * request has since granted anew is not its own.
+   */
   async undo(request: Request, by: Actor): Promise<string[]> {
     const own = this.services.store.current().policy.rules.filter(({ rule }) => rule.request === request.id);
     const ids = undoableGrants(request).filter((id) => own.some((each) => each.id === id));
-    return ids.length > 0 ? this.revoke(ids, by) : [];
+    if (ids.length === 0) return [];
+    const replaced = (request.outcome?.cause.kind === "approver" && request.outcome.cause.replaced) || [];
+    const restored = replaced.map((entry): Addition => ({ agent: request.agent, list: "allowlist", entry }));
+    return this.queue.push(revokeJob(this.services, ids, by, restored));
   }
 
   withdraw(id: string, callId?: string): Promise<Status> {

@@ -6,8 +6,10 @@ import { clip } from "../base/visible.js";
 import type { CommandResult } from "../client/protocol.js";
 import { grantedRules, grantsFor, offered } from "../model/decision.js";
 import { type Actor, type Decided, type Decision, type Request, type Status, signature } from "../model/request.js";
+import { PolicyRule } from "../policy/policy-rule.js";
+import { makesRedundant } from "../policy/redundancy.js";
 import { ruleId } from "../policy/rule.js";
-import type { Addition } from "../store/edit.js";
+import type { Addition, Edit } from "../store/edit.js";
 import type { Batch, Services } from "./batch.js";
 import { handOver, makeDue } from "./continuation.js";
 import type { QueueJob } from "./queue.js";
@@ -24,7 +26,7 @@ async function find(batch: Batch, id: string): Promise<Request> {
 }
 
 export function decideJob(
-  { ledger }: Pick<Services, "ledger">,
+  { ledger, store }: Pick<Services, "ledger" | "store">,
   id: string,
   given: Decision,
   by: Actor,
@@ -34,16 +36,17 @@ export function decideJob(
       ? { name: "deny", reason: clip(maskText(given.reason), REASON_MAX_CHARS) }
       : given;
   let additions: Addition[] = [];
-  const edit = async (now: number): Promise<{ add: Addition[] } | undefined> => {
+  let redundant: PolicyRule[] = [];
+  const edit = async (now: number): Promise<Edit | undefined> => {
     const request = await ledger.read.requests.get(id);
     if (request?.status !== "pending" || request.expiresAt <= now || !offered(request).includes(decision.name))
       return undefined;
-    additions = grantsFor(request, decision, by, now).map((entry) => ({
-      agent: request.agent,
-      list: "allowlist",
-      entry,
-    }));
-    return { add: additions };
+    const grants = grantsFor(request, decision, by, now).map(
+      (rule) => new PolicyRule(request.agent, "allowlist", 0, rule),
+    );
+    additions = grants.map(({ agent, list, rule }) => ({ agent, list, entry: rule }));
+    redundant = store.current().policy.rules.filter((old) => grants.some((grant) => makesRedundant(grant, old)));
+    return { add: additions, remove: redundant.map(({ id }) => id) };
   };
   return {
     about: id,
@@ -65,18 +68,30 @@ export function decideJob(
         .filter((each) => edited.added.includes(each))
         .map(({ agent, list, entry }) => ruleId(agent, list, entry));
       const status = decision.name === "deny" ? "denied" : "allowed";
-      return { won: true, request: await settle(batch, request, status, { kind: "approver", by, decision, grants }) };
+      const gone = redundant.filter(({ id }) => edited.removed.includes(id));
+      await batch.records.rules.nameRemover(
+        gone.map(({ id }) => id),
+        `a wider grant by ${signature(by)}`,
+      );
+      const replaced = gone.length > 0 ? gone.map(({ rule }) => rule) : undefined;
+      const cause = { kind: "approver", by, decision, grants, replaced } as const;
+      return { won: true, request: await settle(batch, request, status, cause) };
     },
   };
 }
 
-/** Resolves with the ids that were there. */
-export function revokeJob({ store }: Pick<Services, "store">, ids: readonly string[], by: Actor): QueueJob<string[]> {
+/** Resolves with the ids that were there. `restored` are added in the same write. */
+export function revokeJob(
+  { store }: Pick<Services, "store">,
+  ids: readonly string[],
+  by: Actor,
+  restored: Addition[] = [],
+): QueueJob<string[]> {
   let requestIds: string[] = [];
   return {
     async edit() {
       requestIds = store.current().policy.rules.flatMap(({ id, rule }) => (ids.includes(id) && rule.request) || []);
-      return { remove: ids };
+      return { remove: ids, add: restored };
     },
     async run(batch, { edited }) {
       const removed = ids.filter((id) => edited.removed.includes(id));

@@ -4,6 +4,7 @@ import { type Decision, fromSignature, type Request } from "../model/request.js"
 import { coverKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
+import { makesRedundant } from "../policy/redundancy.js";
 import { parseRule } from "../policy/rule.js";
 import type { Snapshot } from "../store/store.js";
 import type { Assessor, Batch } from "./batch.js";
@@ -134,6 +135,7 @@ function decisionBehind({ rule, parsed }: PolicyRule, request: Request): Decisio
     return { name: parsed.kind === "trust" ? "trust" : "allow-for", durationMs };
   }
   if (rule.session) return { name: "allow-session" };
+  if (parsed.kind === "impact") return { name: "allow-project" };
   const [always] = request.offer.always;
   const alwaysIsExact = always !== undefined && parseRule(always, "allowlist").kind === "command";
   return { name: parsed.kind === "command" && !alwaysIsExact ? "allow-exact" : "allow-always" };
@@ -141,9 +143,11 @@ function decisionBehind({ rule, parsed }: PolicyRule, request: Request): Decisio
 
 async function markRevoked(batch: Batch, before: Policy["rules"]): Promise<void> {
   const standing = new Set(batch.snapshot.policy.rules.map(({ rule }) => rule.request));
-  for (const { rule } of before) {
-    const lapsed = rule.expiresAt !== undefined && Date.parse(rule.expiresAt) <= batch.now;
-    if (!rule.request || lapsed || standing.has(rule.request)) continue;
+  for (const old of before) {
+    const { rule } = old;
+    if (!rule.request || !old.holdsAt(batch.now) || standing.has(rule.request)) continue;
+    // A grant that a wider one has replaced still stands.
+    if (batch.snapshot.policy.rules.some((wider) => makesRedundant(wider, old))) continue;
     await markUndone(batch, rule.request, { name: "a change to the policy file", via: "file" });
   }
 }

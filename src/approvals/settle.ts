@@ -4,6 +4,7 @@ import { MINUTE } from "../base/duration.js";
 import type { Answer } from "../client/protocol.js";
 import type { Assessment } from "../model/assessment.js";
 import { decisionText } from "../model/decision.js";
+import { isGraver } from "../model/impact.js";
 import { phraseText } from "../model/phrase.js";
 import {
   type Actor,
@@ -147,6 +148,8 @@ function refusalFor(batch: Batch, request: Settled, assessment: Assessment | und
   if (verdict === "deny") return `the policy now denies it (${phraseText(why)})`;
   if ("failure" in fingerprint) return fingerprint.failure;
   if (fingerprint.digest !== request.fingerprint) return "its effects or a script that it runs changed during the wait";
+  // The same words can come to mean more, as when `git checkout x` finds a file of that name.
+  if (isGraver(assessment.impact, request.impact ?? "destroy")) return "it has become graver than its card showed";
   return verdict !== "allow" && restedOnGrant(request.outcome, batch) ? "the grant has since been revoked" : undefined;
 }
 

@@ -8,6 +8,7 @@ const CHOICES = {
   once: { label: "Allow once", tone: "go", decision: { name: "allow-once" } },
   always: { label: "Allow always", decision: { name: "allow-always" } },
   deny: { label: "Deny", tone: "stop", decision: { name: "deny" } },
+  project: { label: "Trust this project", decision: { name: "allow-project" } },
   session: { label: "This session", decision: { name: "allow-session" } },
   hour: { label: "1 hour", decision: { name: "allow-for", durationMs: HOUR } },
   exact: { label: "Only this exact command", decision: { name: "allow-exact" } },
@@ -27,7 +28,8 @@ export function choicesFor(request: Request): ButtonChoice[] {
 export function buttonsFor(request: Request, expanded: boolean): Button[][] {
   const button = (key: string, style: Omit<Button, "data">): Button => ({
     label: style.label,
-    tone: style.tone,
+    // Green would invite a press that cannot be taken back.
+    tone: style.tone === "go" && request.impact === "destroy" ? undefined : style.tone,
     data: `${request.id}:${key}`,
   });
   if (request.outcome) return undoableGrants(request).length > 0 ? [[button("undo", { label: "Undo" })]] : [];
@@ -37,6 +39,7 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
   const more = [row("session", "hour"), row("exact"), row("trust")].filter((buttons) => buttons.length > 0);
   return [
     row("once", "always", "deny"),
+    ...(choices.includes("project") ? [row("project")] : []),
     ...(expanded || more.length === 0 ? more : [[button("more", { label: "More…" })]]),
   ];
 }

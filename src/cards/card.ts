@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { formatDuration } from "../base/duration.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { grantedRules } from "../model/decision.js";
+import { type Impact, isGraver } from "../model/impact.js";
 import { type Block, bold, code, line, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
 import type { Actor, Decision, Request, RequestOutcome } from "../model/request.js";
@@ -56,15 +57,40 @@ function sandboxLines({ unsandboxed }: Request): Block[] {
   return unsandboxed ? [line(bold("⚠️ Runs outside the agent's sandbox"))] : [];
 }
 
+const IMPACT_LABELS: Record<Impact, string> = {
+  look: "Only looks:",
+  work: "Local work:",
+  outward: "🌐 Reaches outside the project:",
+  destroy: "🔥 Cannot be undone:",
+};
+
+function impactLine({ impact, does = [] }: Request): Block[] {
+  return impact && does.length > 0 ? [line(bold(IMPACT_LABELS[impact]), " ", ...phraseSpans(does))] : [];
+}
+
+const isGrave = ({ impact = "look" }: Request): boolean => isGraver(impact, "work");
+
+/** What stands above a pending card's command, and so in the phone's notification. Only a grave request has any. */
+export function warningLines(request: Request): Block[] {
+  return [...(isGrave(request) ? impactLine(request) : []), ...sandboxLines(request)];
+}
+
+function projectLines({ offer: { project } }: Request): Block[] {
+  if (project?.within === undefined) return [];
+  const consequence = " run, and its files change, without asking. That code can then do whatever it says.";
+  return [line(bold("Trust this project:"), " lets all the code in ", literal(project.within), consequence)];
+}
+
 /** The lines between a pending card's command and its footer. */
 export function pendingDetails(request: Request, expanded: boolean): Block[] {
   const { always } = request.offer;
   return [
-    ...sandboxLines(request),
+    ...(isGrave(request) ? [] : impactLine(request)),
     origin(request),
     ...(request.purpose ? [line(bold("Agent claims:"), " ", literal(request.purpose))] : []),
     line(bold("Why it asks:"), " ", ...phraseSpans(request.why)),
     ...ruleLines("Always allows:", always),
+    ...projectLines(request),
     ...(expanded ? narrowerChoices(request) : []),
   ];
 }
@@ -84,7 +110,8 @@ export function narrowerChoices(request: Request): Block[] {
 }
 
 export function pendingFooter(request: Request, verb: string): Block[] {
-  const others = request.offer.always.length > 0 ? "always, deny" : "deny";
+  const { always, project } = request.offer;
+  const others = [always.length > 0 && "always", project && "project", "deny"].filter(Boolean).join(", ");
   return [
     line(`Expires ${timeText(request.expiresAt)}`),
     line("Or type ", code(`${verb} ${request.id} once`), ` (or ${others})`),
@@ -99,6 +126,8 @@ function approvalText(request: Request, decision: Decision): string {
       return "Allowed always";
     case "allow-exact":
       return "Allowed this exact command always";
+    case "allow-project":
+      return "Project trusted";
     case "allow-session":
       return "Allowed for this session";
     case "allow-for":

@@ -11,6 +11,7 @@ export type Typed =
 /** Long forms come first. A hyphen here stands for a space too, or for nothing. */
 const SPELLINGS: [Decision["name"], string][] = [
   ["allow-exact", "only-this-exact-command allow-exact exact"],
+  ["allow-project", "trust-this-project trust-project allow-project project"],
   ["allow-session", "allow-this-session allow-session this-session session"],
   ["allow-always", "allow-always always-allow always"],
   ["allow-for", "allow-for for"],

@@ -2,7 +2,7 @@ import { clip, visible } from "../base/visible.js";
 import { type Block, bold, code, line, type Message, plainText, say } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import { buttonsFor } from "./buttons.js";
-import { outcomeLines, pendingDetails, pendingFooter, settledDetails } from "./card.js";
+import { outcomeLines, pendingDetails, pendingFooter, settledDetails, warningLines } from "./card.js";
 
 export type Fits = (message: Message) => boolean;
 
@@ -43,14 +43,14 @@ function compose(request: Request, verb: string, expanded: boolean, room: Room):
   const details = room.details
     ? pendingDetails(request, expanded)
     : [line("Who asks, and what always allows, is above.")];
-  return { blocks: [...commandBlocks, ...details, ...pendingFooter(request, verb)], buttons };
+  return { blocks: [...warningLines(request), ...commandBlocks, ...details, ...pendingFooter(request, verb)], buttons };
 }
 
 /** Room for every later state too, so that no edit has to drop what the card once showed. */
 function roomFor(request: Request, verb: string, fits: Fits): Room {
   const pending = { ...request, outcome: undefined };
   const settled = (room: Room): Message => {
-    const { blocks } = compose({ ...pending, purpose: undefined, why: [] }, verb, false, room);
+    const { blocks } = compose({ ...pending, purpose: undefined, why: [], does: [] }, verb, false, room);
     return { blocks: [line(code("x".repeat(OUTCOME_CHARS))), ...blocks] };
   };
   const roomy = (room: Room): boolean => fits(compose(pending, verb, true, room)) && fits(settled(room));

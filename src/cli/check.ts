@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { SaysoError } from "../base/error.js";
 import type { RequestKind } from "../client/protocol.js";
+import { loadPrograms } from "../config/load.js";
 import type { Locations } from "../config/state.js";
 import { evaluate } from "../judge/evaluate.js";
 import { toSubject } from "../judge/judge.js";
@@ -22,6 +23,7 @@ export function check(locations: Locations, command: string, options: CheckOptio
   const { agent, session, kind } = options;
   const subject = toSubject({ command, cwd: resolve(options.cwd ?? "."), agent, session, kind });
   const { policy } = readPolicy(locations.stateDir);
-  const judgement = evaluate(policy, subject, { ...locations, host: localHost, now: Date.now() });
+  const programs = new Map(Object.entries(loadPrograms(locations)));
+  const judgement = evaluate(policy, subject, { ...locations, host: localHost, programs, now: Date.now() });
   console.log(options.json ? JSON.stringify(explainJson(judgement), null, 2) : explain(judgement));
 }

@@ -1,8 +1,9 @@
 import { maskText } from "../base/secrets.js";
 import { visibleLine } from "../base/visible.js";
 import type { Evidence, Judgement } from "../judge/evaluate.js";
-import { type Phrase, phraseText } from "../model/phrase.js";
-import { describeEffect, describeRule } from "../policy/describe.js";
+import type { Impact } from "../model/impact.js";
+import { type Phrase, phrase, phraseText } from "../model/phrase.js";
+import { brief, describeDeeds, describeEffect, describeRule } from "../policy/describe.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 
 function line(words: Phrase): string {
@@ -13,31 +14,43 @@ function cite({ id, agent, list, rule }: PolicyRule): string {
   return `rule ${id} (${visibleLine(agent)}, ${list}): ${line(describeRule(rule, list))}`;
 }
 
+const GRAVITY: Record<Impact, string> = {
+  look: "It only looks",
+  work: "It is local work",
+  outward: "It reaches outside the project",
+  destroy: "It cannot be undone",
+};
+
 function effectLines({ effect, rule }: Evidence["effects"][number]): string[] {
-  const what = effect.kind === "write" ? [{ text: effect.path, literal: true as const }] : describeEffect(effect);
-  const uncovered = effect.kind === "opaque" ? "only a rule for this exact command can cover it" : "no rule covers it";
+  const what = effect.kind === "run" ? phrase`${describeEffect(effect)} ${brief(effect.does)}` : brief(effect.does);
+  const isPlain = effect.kind !== "opaque" || effect.inlineIn !== undefined;
+  const uncovered = isPlain ? "no rule covers it" : "only a rule for this exact command can cover it";
   return [
-    `  ${effect.kind.padEnd(7)}${line(what)}`,
-    `${" ".repeat(9)}${rule ? `covered by ${cite(rule)}` : uncovered}`,
+    `  ${effect.impact.padEnd(9)}${line(what)}`,
+    `${" ".repeat(11)}${rule ? `covered by ${cite(rule)}` : uncovered}`,
   ];
 }
 
+const deedsOf = ({ effects }: Evidence): Phrase => describeDeeds(effects.map(({ effect }) => effect));
+
 /** A judgement as `sayso check` prints it. */
-export function explain({ verdict, why, evidence, offer, autonomous }: Judgement): string {
+export function explain({ verdict, why, impact, evidence, offer, autonomous }: Judgement): string {
   const grants = offer.always.map((rule) => `  ${line(describeRule(rule, "allowlist"))}`);
   const always = grants.length > 0 ? ['"Always" would grant:', ...grants] : ['"Always" would not be offered.'];
   const paragraphs = [
     [`${verdict}: ${line(why)}`],
+    evidence.effects.length > 0 ? [`${GRAVITY[impact]}: ${line(deedsOf(evidence))}`] : [],
     autonomous ? ["The autonomous block sets ask for this kind of request."] : [],
     evidence.stoppedBy ? [`Stopped by ${cite(evidence.stoppedBy)}`] : [],
     evidence.effects.length > 0 ? ["Effects:", ...evidence.effects.flatMap(effectLines)] : [],
     verdict === "ask" ? always : [],
+    offer.project ? ['"Trust this project" would grant:', `  ${line(describeRule(offer.project, "allowlist"))}`] : [],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }
 
 /** A judgement as `sayso check --json` prints it. */
-export function explainJson({ verdict, why, evidence, offer, autonomous, limit }: Judgement): object {
+export function explainJson({ verdict, why, impact, evidence, offer, autonomous, limit }: Judgement): object {
   const ruleJson = (listed: PolicyRule | undefined): object | null => {
     if (!listed) return null;
     const { id, agent, list, rule } = listed;
@@ -46,9 +59,23 @@ export function explainJson({ verdict, why, evidence, offer, autonomous, limit }
   const effects = evidence.effects.map(({ effect, rule }) => ({
     kind: effect.kind,
     description: phraseText(describeEffect(effect)),
+    impact: effect.impact,
+    does: phraseText(brief(effect.does)),
+    target: effect.kind === "run" && effect.target?.name !== undefined ? maskText(effect.target.name) : undefined,
     path: effect.kind === "opaque" || effect.path === undefined ? undefined : maskText(effect.path),
     coveredBy: ruleJson(rule),
   }));
   const stoppedBy = ruleJson(evidence.stoppedBy);
-  return { verdict, why: phraseText(why), effects, stoppedBy, always: offer.always, autonomous, limit };
+  return {
+    verdict,
+    why: phraseText(why),
+    impact,
+    does: phraseText(deedsOf(evidence)),
+    effects,
+    stoppedBy,
+    always: offer.always,
+    project: offer.project,
+    autonomous,
+    limit,
+  };
 }

@@ -48,9 +48,11 @@ async function warnIfOutdated(stateDir: string): Promise<void> {
 function describe(request: RequestView): string {
   const details = [
     ...(request.unsandboxed ? ["runs outside the agent's sandbox"] : []),
+    ...(request.does ? [`${request.impact}: ${request.does}`] : []),
     ...(request.purpose ? [`agent claims: ${request.purpose}`] : []),
     `why it asks: ${request.why}`,
     ...request.always.map((grant) => `always allows: ${grant}`),
+    ...(request.project ? [`project trusts: ${request.project}, whose code can then do whatever it says`] : []),
     `expires: ${new Date(request.expiresAt).toLocaleString()}`,
   ];
   return [

@@ -1,8 +1,8 @@
-import type { z } from "zod";
+import * as z from "zod";
 import { SaysoError } from "../base/error.js";
 import { readEnvFile } from "./env-file.js";
 import { parseDocument } from "./jsonc.js";
-import { type Channels, type Config, configSchema } from "./schema.js";
+import { type Channels, type Config, configSchema, programsSchema } from "./schema.js";
 import { defaultConfigFile, envFile, type Locations } from "./state.js";
 import { readTextFile } from "./text-file.js";
 
@@ -24,4 +24,12 @@ export function loadConfig<C extends Channels>(locations: Locations, channels: z
   const mapString = (value: string): string =>
     value.replace(/\$?\$\{\s*([A-Za-z_]\w*)\s*\}/g, expand).replace(/^[\s\u200b]+|[\s\u200b]+$/g, "");
   return parseDocument({ file, text, kind: "config", mapString }, configSchema(channels));
+}
+
+/** Only `programs`, for a command that must work without the chats' tokens. */
+export function loadPrograms({ configFile: file }: Locations): z.infer<typeof programsSchema> {
+  const text = readTextFile(file, "config");
+  if (!text?.trim()) return {};
+  const schema = z.looseObject({ programs: programsSchema.optional() });
+  return parseDocument({ file, text, kind: "config" }, schema).programs ?? {};
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { parseDuration } from "../base/duration.js";
+import { IMPACTS } from "../model/impact.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {
@@ -55,9 +56,26 @@ const agent = z.strictObject({
     .describe("This agent's cards go only to the channels named here, with these chats and approvers"),
 });
 
+const calls = z.array(z.string().regex(/\S/, "must name a subcommand or an option")).optional();
+
+/** What users say about programs that sayso's own table lacks. */
+export const programsSchema = z
+  .record(
+    z.string().regex(/^[^\s/]+$/, "must be a program's bare name"),
+    z.strictObject({
+      impact: z.enum(IMPACTS).optional().describe("The impact of the calls that no line fits"),
+      look: calls,
+      work: calls,
+      outward: calls,
+      destroy: calls,
+    }),
+  )
+  .describe("The impact of your own programs, by subcommand");
+
 const core = z.strictObject({
   requests: z.strictObject(timeouts).optional(),
   agents: z.record(z.string(), agent).optional(),
+  programs: programsSchema.optional(),
   audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
   web: z
     .union([z.boolean(), z.strictObject({ port: z.int().min(0).max(65535).optional() })], {

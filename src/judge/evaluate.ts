@@ -1,17 +1,24 @@
 import { maskText } from "../base/secrets.js";
 import type { Offer, Subject } from "../model/assessment.js";
+import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
-import { describeEffect, describeMiss, describeStop } from "../policy/describe.js";
-import { coverKey, exactGrant, grantsFor, needsOf } from "../policy/grant.js";
+import type { Rule } from "../model/rule.js";
+import { describeDeeds, describeEffect, describeMiss, describeStop } from "../policy/describe.js";
+import { coverKey, exactGrant, grantsFor, needsOf, projectGrant } from "../policy/grant.js";
+import { coversByImpact } from "../policy/impact-rules.js";
 import type { Policy, RuleSet, Settings } from "../policy/policy.js";
-import type { PolicyRule } from "../policy/policy-rule.js";
+import { PolicyRule } from "../policy/policy-rule.js";
 import { commandHash } from "../policy/rule.js";
 import type { Indexed, MatchContext } from "../policy/rule-index.js";
+import type { StopRules } from "../policy/stop-rules.js";
+import { withMainTree } from "../policy/worktrees.js";
 import { analyse } from "../shell/analyse.js";
 import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../shell/budget.js";
 import { Disk } from "../shell/disk.js";
 import type { Analysis, Effect } from "../shell/effect.js";
 import type { Host } from "../shell/host.js";
+import type { TaughtProgram } from "../shell/programs/taught.js";
+import { Projects } from "../shell/projects.js";
 import { checkGuard } from "./guard.js";
 
 export { fingerprint } from "./fingerprint.js";
@@ -21,6 +28,8 @@ export interface Context {
   stateDir: string;
   /** Guarded like the state directory. */
   configFile?: string;
+  /** The programs that config describes. */
+  programs?: ReadonlyMap<string, TaughtProgram>;
   now: number;
 }
 
@@ -35,6 +44,10 @@ export interface Judgement {
   verdict: "allow" | "ask" | "deny";
   /** One short line, with secrets masked. */
   why: Phrase;
+  /** The gravest of its effects. */
+  impact: Impact;
+  /** What it does, in plain words and with secrets masked. Not worked out for what is allowed. */
+  does: Phrase;
   evidence: Evidence;
   /** The ids of the rules that decided. */
   usedRules: string[];
@@ -63,17 +76,24 @@ class Evaluation {
     private readonly subject: Subject,
     private readonly context: Context,
   ) {
-    this.matching = { now: context.now, budget: new Budget() };
-    this.disk = new Disk(context.host, this.matching.budget);
+    const budget = new Budget();
+    this.disk = new Disk(context.host, budget);
     this.cwd = this.disk.resolve(subject.cwd).path;
-    this.analysis = analyse(subject, this.disk, { SAYSO_STATE_DIR: context.stateDir });
+    const projects = new Projects(this.disk, this.cwd);
+    this.matching = { now: context.now, budget, projects };
+    const variables = { SAYSO_STATE_DIR: context.stateDir };
+    this.analysis = analyse(subject, this.disk, { variables, programs: context.programs, projects });
     this.sets = policy.ruleSets(subject.agent, subject.session, this.disk);
+  }
+
+  get impact(): Impact {
+    return this.analysis.gravest;
   }
 
   decide({ security, ask }: Settings): Conclusion {
     const exact = this.findCommand("allowlist");
     const effects = this.analysis.effects.map((effect) => {
-      const own = effect.kind === "opaque" ? undefined : this.first((set) => set.allowlist.find(effect, this.matching));
+      const own = this.first((set) => set.allowlist.find(effect, this.matching));
       return { effect, rule: own ?? exact };
     });
     const evidence = { effects };
@@ -111,12 +131,20 @@ class Evaluation {
 
   /** What no allow rule can overcome, gravest first. */
   private findStop(effects: Evidence["effects"]): Conclusion | undefined {
+    let seen: Analysis | undefined;
+    const findIn = (rules: StopRules, surely: boolean): Indexed | undefined => {
+      if (rules.isEmpty) return undefined;
+      seen ??= withMainTree(this.analysis, this.matching.projects);
+      return rules.find(seen, surely, this.matching);
+    };
     const byRule = (list: "asklist" | "denylist", surely: boolean): Conclusion | undefined => {
       const exact = surely ? this.findCommand(list) : undefined;
-      const rule = exact ?? this.first((set) => set[list].find(this.analysis, surely, this.matching));
+      const rule = exact ?? this.first((set) => findIn(set[list], surely));
       if (!rule) return undefined;
       const verdict = surely && list === "denylist" ? "deny" : "ask";
-      const why = describeStop(rule.rule, list, surely);
+      const stop = describeStop(rule.rule, list, surely);
+      const unread = surely ? undefined : this.analysis.effects.find((effect) => effect.kind === "opaque");
+      const why = unread ? phrase`${describeEffect(unread)}, so ${stop}` : stop;
       return { verdict, why, evidence: { effects, stoppedBy: rule }, usedRules: [rule.id] };
     };
     const denied = byRule("denylist", true);
@@ -136,17 +164,32 @@ class Evaluation {
     const wholes = [exact, ...(session ? [{ trust: true as const, session }] : [])].flatMap((r) => coverKey(r) ?? []);
     if (grantable === "nothing") return { verdict: "ask", why, needs: wholes };
     const needs = [...new Set([...wholes, ...(opaque ? [] : plain.flatMap(needsOf))])];
-    const at = { cwd: this.cwd, home: this.disk.resolve(this.context.host.home).path };
+    const at = { cwd: this.cwd, home: this.matching.projects.home };
     const grants = opaque || grantable === "command" ? undefined : grantsFor(plain, command, at);
     // The exact grant holds the directory, which must be no secret either.
     const exacts = maskText(this.cwd) === this.cwd ? [exact] : [];
-    return { verdict: "ask", why, needs, offer: { always: grants ?? exacts, exact: exacts, trust: !!session } };
+    const offer = { always: grants ?? exacts, exact: exacts, trust: !!session, project: this.projectCovering(missing) };
+    return { verdict: "ask", why, needs, offer };
+  }
+
+  /** The rule that trusts the request's project, or the work tree that it changes to, if it would then be allowed. */
+  private projectCovering(missing: Effect[]): Rule | undefined {
+    const { projects } = this.matching;
+    const start = missing.find((effect) => effect.kind === "run")?.directories[0];
+    for (const within of [projects.own, start && projects.around(start)]) {
+      if (!within || maskText(within) !== within) continue;
+      const source = new PolicyRule(this.subject.agent, "allowlist", 0, projectGrant(within));
+      const trusted = { kind: "impact", impact: "work", within, source } as const;
+      if (missing.every((effect) => coversByImpact(trusted, effect, this.matching))) return source.rule;
+    }
+    return undefined;
   }
 }
 
 function findVerdict(policy: Policy, subject: Subject, context: Context, settings: Settings): Conclusion {
   try {
-    return new Evaluation(policy, subject, context).decide(settings);
+    const evaluation = new Evaluation(policy, subject, context);
+    return { ...evaluation.decide(settings), impact: evaluation.impact };
   } catch (error) {
     if (error instanceof TooDeep) {
       const limit = `${MAX_NESTING} levels of nesting`;
@@ -155,7 +198,7 @@ function findVerdict(policy: Policy, subject: Subject, context: Context, setting
     if (!(error instanceof TooMuchWork)) throw error;
     // Deny rules and the guard were not checked, so nothing but a person's "once" may let it run.
     const why = phrase`it is too involved to check against the rules`;
-    const evidence = { effects: [{ effect: { kind: "opaque" as const, why } }] };
+    const evidence = { effects: [{ effect: { kind: "opaque" as const, does: why, impact: "outward" as const } }] };
     return { verdict: settings.security === "deny" ? "deny" : "ask", why, evidence };
   }
 }
@@ -172,12 +215,16 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
       verdict: "ask",
       why: phrase`only a person can let it leave the sandbox`,
       evidence: conclusion.evidence,
+      impact: conclusion.impact,
     };
   }
+  const evidence = conclusion.evidence ?? { effects: [] };
   return {
     verdict: unasked ? "deny" : conclusion.verdict,
     why: unasked ? phrase`${conclusion.why}, and ask is ${"off"}` : conclusion.why,
-    evidence: conclusion.evidence ?? { effects: [] },
+    impact: conclusion.impact ?? "outward",
+    does: conclusion.verdict === "allow" ? [] : describeDeeds(evidence.effects.map(({ effect }) => effect)),
+    evidence,
     usedRules: conclusion.usedRules ?? [],
     autonomous: ask !== stated.ask,
     offer: (!unasked && conclusion.offer) || { always: [], exact: [], trust: false },

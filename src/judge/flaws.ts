@@ -53,7 +53,7 @@ export function effectsOf(words: string[], disk: Disk, path: string, cwd = "/"):
     return analyse({ command: joinWords(words), cwd, path }, disk).effects;
   } catch (error) {
     if (!(error instanceof TooMuchWork || error instanceof TooDeep)) throw error;
-    return [{ kind: "opaque", why: [{ text: "it is too involved to check" }] }];
+    return [{ kind: "opaque", impact: "outward", does: [{ text: "it is too involved to check" }] }];
   }
 }
 

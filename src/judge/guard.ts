@@ -1,5 +1,5 @@
 import { type Phrase, phrase } from "../model/phrase.js";
-import { childOf, Disk, isWithin, nameOf } from "../shell/disk.js";
+import { childOf, type Disk, isWithin, nameOf } from "../shell/disk.js";
 import type { Analysis, Arg, Call, Change, Scan } from "../shell/effect.js";
 import { matchGlob } from "../shell/glob.js";
 
@@ -54,7 +54,7 @@ class Guard {
     private readonly guarded: Guarded,
     private readonly disk: Disk,
   ) {
-    const own = new Disk(disk.host, disk.budget);
+    const own = disk.aside();
     this.given = guarded.configFile ? [guarded.stateDir, guarded.configFile] : [guarded.stateDir];
     this.real = this.given.map((path) => own.resolve(path).path);
     // The policy may be a link into a repository of dotfiles.

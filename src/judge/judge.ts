@@ -46,19 +46,19 @@ export class HostJudge implements Judge {
 
   assess(subject: Subject, snapshot: Snapshot, now: number, when: WhenToFingerprint): Assessment {
     const { policy, unreadable, version: policyVersion } = snapshot;
-    const { host, stateDir, configFile } = this.context;
     let shown = "(a command whose secrets could not be masked)";
     try {
       shown = maskSecrets(subject.command);
       if (unreadable) throw new Error(`the policy file cannot be read: ${unreadable}`);
-      const judgement = evaluate(policy, subject, { host, stateDir, configFile, now });
-      const { verdict, why, offer, needs, usedRules, autonomous, limit, evidence } = judgement;
+      const judgement = evaluate(policy, subject, { ...this.context, now });
+      const { evidence, ...conclusion } = judgement;
+      const { verdict } = conclusion;
       const forbidden =
         verdict === "deny" &&
         (evidence.stoppedBy?.list === "denylist" || policy.settings(subject.agent).security === "deny");
       const needsFingerprint = when === "always" || (when === "on-ask" && verdict === "ask");
       const fingerprint = needsFingerprint ? this.takeFingerprint(subject) : undefined;
-      return { policyVersion, verdict, why, shown, offer, needs, usedRules, autonomous, forbidden, limit, fingerprint };
+      return { ...conclusion, policyVersion, shown, forbidden, fingerprint };
     } catch (error) {
       return failedAssessment({ policyVersion, shown }, failureText(error));
     }

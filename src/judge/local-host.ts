@@ -17,6 +17,7 @@ import type { FileFacts, Host, Listing } from "../shell/host.js";
 
 /** The errors which prove that nothing is at a path. The last is Node's for a path that holds a NUL. */
 const ABSENT = new Set(["ENOENT", "ENOTDIR", "ENAMETOOLONG", "ELOOP", "EILSEQ", "ERR_INVALID_ARG_VALUE"]);
+const MAX_LINK_BYTES = 4200;
 const NO_ENTRIES: Listing = { branches: [], entries: 0 };
 /** Pending requests are held to fingerprints that contain this text, so it must not change. */
 const NO_FILE = "unreadable";
@@ -55,15 +56,19 @@ function digest(path: string, maxBytes: number): string {
   const stamp = `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
   if (stats.size > maxBytes) return stamp;
   // A program may be runnable and not readable.
-  return read(path, () => hashContent(path, stats.size), { absent: NO_FILE, barred: stamp });
+  return read(path, () => hash("sha256", readStart(path, stats.size)), { absent: NO_FILE, barred: stamp });
 }
 
-function hashContent(path: string, size: number): string {
+function gitLink(file: string): string | undefined {
+  return /^(?:gitdir: )?(.+)/.exec(readStart(file, MAX_LINK_BYTES).toString())?.[1];
+}
+
+function readStart(path: string, size: number): Buffer {
   // It may have become a FIFO since the stat.
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const content = Buffer.allocUnsafe(size);
-    return hash("sha256", content.subarray(0, readSync(descriptor, content)));
+    return content.subarray(0, readSync(descriptor, content));
   } finally {
     closeSync(descriptor);
   }
@@ -95,6 +100,9 @@ export const localHost: Host = {
     return homeDir();
   },
   bsd: process.platform !== "linux",
+  // Commands from a Mac spell /tmp by its real path.
+  scratch: ["/tmp", "/private/tmp", ...(process.env.TMPDIR?.startsWith("/") ? [process.env.TMPDIR] : [])],
+  gitLink: (file) => read(file, () => gitLink(file), { absent: undefined, barred: undefined }),
   inspect: (path) =>
     read(path, () => inspect(path), { absent: undefined, barred: { kind: "barred", executable: false } }),
   list: (directory, limit) => read(directory, () => list(directory, limit), { absent: NO_ENTRIES, barred: NO_ENTRIES }),

@@ -6,6 +6,8 @@ export function remembering(host: Host): Host {
   return {
     home: host.home,
     bsd: host.bsd,
+    scratch: host.scratch,
+    gitLink: (file) => host.gitLink(file),
     list: (directory, limit) => host.list(directory, limit),
     digest: (path, maxBytes) => host.digest(path, maxBytes),
     inspect(path) {

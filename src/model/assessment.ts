@@ -1,4 +1,5 @@
 import type { RequestKind } from "../client/protocol.js";
+import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
 import type { Rule } from "./rule.js";
 
@@ -22,6 +23,8 @@ export interface Offer {
   always: Rule[];
   exact: Rule[];
   trust: boolean;
+  /** The rule that would trust the project. */
+  project?: Rule;
 }
 
 /** All that a request's life needs to know about a subject, as plain data. Secrets are masked in all of it. */
@@ -30,6 +33,10 @@ export interface Assessment {
   policyVersion: string;
   verdict: "allow" | "ask" | "deny";
   why: Phrase;
+  /** How grave its gravest effect is. */
+  impact: Impact;
+  /** What it does, in plain words. Empty for what is allowed. */
+  does: Phrase;
   /** The text that cards and the audit trail show. */
   shown: string;
   offer: Offer;
@@ -59,6 +66,8 @@ export function failedAssessment(
     verdict: "deny",
     failed: true,
     why: [{ text: failure }],
+    impact: "outward",
+    does: [],
     shown,
     offer: { always: [], exact: [], trust: false },
     needs: [],

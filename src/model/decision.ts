@@ -10,6 +10,7 @@ export const DECISIONS = [
   "allow-session",
   "allow-for",
   "allow-exact",
+  "allow-project",
   "trust",
 ] as const;
 
@@ -27,7 +28,7 @@ export function toDecision(name: Decision["name"], extras: { duration?: string; 
 }
 
 export function offered(request: Request): Decision["name"][] {
-  const { always, exact, trust } = request.offer;
+  const { always, exact, trust, project } = request.offer;
   const inSession = request.session !== undefined;
   const available: Record<Decision["name"], boolean> = {
     "allow-once": true,
@@ -36,6 +37,7 @@ export function offered(request: Request): Decision["name"][] {
     "allow-for": always.length > 0,
     "allow-session": always.length > 0 && inSession,
     "allow-exact": exact.length > 0,
+    "allow-project": project !== undefined,
     trust: trust && inSession,
   };
   return DECISIONS.filter((name) => available[name]);
@@ -45,6 +47,7 @@ export function offered(request: Request): Decision["name"][] {
 export function grantedRules(request: Request, decision: Decision): Rule[] {
   if (decision.name === "allow-once" || decision.name === "deny") return [];
   if (decision.name === "trust") return [{ trust: true }];
+  if (decision.name === "allow-project") return request.offer.project ? [request.offer.project] : [];
   return decision.name === "allow-exact" ? request.offer.exact : request.offer.always;
 }
 

@@ -1,12 +1,14 @@
 import type { RequestKind } from "../client/protocol.js";
 import type { Offer } from "./assessment.js";
+import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
+import type { Rule } from "./rule.js";
 
 export const STATUSES = ["pending", "allowed", "denied", "expired", "withdrawn"] as const;
 export type Status = (typeof STATUSES)[number];
 
 export type Decision =
-  | { name: "allow-once" | "allow-always" | "allow-exact" | "allow-session" }
+  | { name: "allow-once" | "allow-always" | "allow-exact" | "allow-session" | "allow-project" }
   | { name: "allow-for" | "trust"; durationMs: number }
   | { name: "deny"; reason?: string };
 
@@ -19,7 +21,8 @@ export interface Actor {
 
 /** What settled a request. */
 export type Cause =
-  | { kind: "approver"; by: Actor; decision: Decision; grants: string[] }
+  /** `replaced` are the narrower grants that these took the place of, kept so that Undo can put them back. */
+  | { kind: "approver"; by: Actor; decision: Decision; grants: string[]; replaced?: Rule[] }
   | { kind: "rule"; why: Phrase }
   | { kind: "timeout" }
   | { kind: "requester" };
@@ -51,6 +54,9 @@ export interface Request {
   purpose?: string;
   /** It will run outside the agent's sandbox. No rule settles it as allowed. */
   unsandboxed?: boolean;
+  /** Requests from version 0.1.0 have neither this nor `does`. */
+  impact?: Impact;
+  does?: Phrase;
   why: Phrase;
   offer: Offer;
   fingerprint: string;

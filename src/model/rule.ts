@@ -1,3 +1,5 @@
+import type { Impact } from "./impact.js";
+
 export const LISTS = ["allowlist", "asklist", "denylist"] as const;
 
 export type ListName = (typeof LISTS)[number];
@@ -11,6 +13,10 @@ export interface Rule {
   argPattern?: string;
   script?: string;
   within?: string;
+  impact?: Impact;
+  target?: string;
+  env?: Record<string, string>;
+  requires?: string;
   command?: string;
   cwd?: string;
   preview?: string;

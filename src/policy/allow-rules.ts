@@ -1,15 +1,18 @@
-import { isWithin, lineage, nameOf } from "../shell/disk.js";
-import type { Arg, RunEffect, WriteEffect } from "../shell/effect.js";
+import { lineage, nameOf } from "../shell/disk.js";
+import type { Arg, Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
+import { coversByImpact, isWithinLimits, liesIn } from "./impact-rules.js";
 import {
   fits,
   type PathPattern,
   type ResolvedCommand,
+  type ResolvedImpact,
   type ResolvedProgram,
   type ResolvedRule,
   type ResolvedWrites,
 } from "./resolved-rule.js";
 import { firstMatch, type Indexed, type MatchContext, RuleIndex } from "./rule-index.js";
+import { inMainTree } from "./worktrees.js";
 
 /** Rules for one program, by the words that they fix. */
 interface WordTree {
@@ -40,9 +43,28 @@ function coversProgram(rule: ResolvedProgram, run: RunEffect, { budget }: MatchC
   return real === run.path && (rule.name ?? nameOf(fixed)) === run.name;
 }
 
-function coversRest(rule: ResolvedProgram, run: RunEffect, words: Arg[], { budget }: MatchContext): boolean {
+/** A variable can change what a program does, and so can its absence: think of DRY_RUN. */
+function hasSameVariables({ env = {} }: ResolvedProgram, run: RunEffect): boolean {
+  if (Object.keys(env).length !== run.env.size) return false;
+  return [...run.env].every(([name, value]) => !value.unknown && Object.hasOwn(env, name) && env[name] === value.text);
+}
+
+/** The word must be there, and no other may take it back. */
+function hasRequiredWord({ requires }: ResolvedProgram, { args }: RunEffect): boolean {
+  if (requires === undefined) return true;
+  const at = args.findIndex((arg) => arg.text === requires);
+  const stem = requires.replace(/^-+/, "");
+  const isContrary = (arg: Arg, index: number): boolean =>
+    !!arg.unknown ||
+    (arg.text !== requires && arg.text.includes(stem)) ||
+    (index === at + 1 && /^(false|no|0)$/i.test(arg.text));
+  return at >= 0 && !args.some(isContrary);
+}
+
+function coversRest(rule: ResolvedProgram, run: RunEffect, words: Arg[], { budget, projects }: MatchContext): boolean {
   const { within, args, exact, argPattern } = rule;
-  if (within !== undefined && !run.directories.every((directory) => isWithin(directory, within))) return false;
+  if (!isWithinLimits(rule, run, budget) || !hasSameVariables(rule, run) || !hasRequiredWord(rule, run)) return false;
+  if (within !== undefined && !run.directories.every((directory) => liesIn(directory, within, projects))) return false;
   if (exact && (args.length === 0 && !rule.script ? run.args : words).length !== args.length) return false;
   if (!exact && args.length > 0 && args.length < (run.jobs ?? 0)) return false;
   if (!argPattern) return true;
@@ -53,6 +75,8 @@ function coversRest(rule: ResolvedProgram, run: RunEffect, words: Arg[], { budge
 export class AllowRules {
   readonly commands = new RuleIndex<ResolvedCommand>();
   private readonly trusts: Indexed[] = [];
+  /** By the directory that they are `within`. */
+  private readonly impacts = new RuleIndex<ResolvedImpact>();
   private readonly writes = new RuleIndex<ResolvedWrites>();
   private readonly programs = new Map<string, WordTree>();
   private hasGlobs = false;
@@ -61,6 +85,7 @@ export class AllowRules {
     if (rule.kind === "command") this.commands.add(rule.hash, rule);
     else if (rule.kind === "trust") this.trusts.push(rule);
     else if (rule.kind === "writes") this.writes.add(rule.place.real, rule);
+    else if (rule.kind === "impact") this.impacts.add(rule.within ?? "", rule);
     else if (rule.kind === "program") this.addProgram(rule);
   }
 
@@ -68,9 +93,32 @@ export class AllowRules {
     return firstMatch(this.trusts, context, () => true);
   }
 
-  find(effect: RunEffect | WriteEffect, context: MatchContext): Indexed | undefined {
+  /** A project's rules hold in its worktrees too. */
+  find(effect: Effect, context: MatchContext): Indexed | undefined {
+    const byImpact = this.findByImpact(effect, context);
+    if (byImpact || effect.kind === "opaque") return byImpact;
+    const found = this.findByName(effect, context);
+    const twin = found ? undefined : inMainTree(effect, context.projects);
+    return twin ? this.findByName(twin, context) : found;
+  }
+
+  private findByImpact(effect: Effect, context: MatchContext): Indexed | undefined {
+    if (this.impacts.isEmpty) return undefined;
+    const covers = (rule: ResolvedImpact): boolean => coversByImpact(rule, effect, context);
+    const anywhere = this.impacts.find([""], context, covers);
+    if (anywhere) return anywhere;
+    const { projects } = context;
+    const [place] =
+      effect.kind === "run" ? effect.directories : effect.kind === "write" ? [effect.path] : (effect.inlineIn ?? []);
+    // Looks and scratch are covered for any request that comes from a trusted project.
+    const places = [place, projects.start].filter((path) => path !== undefined);
+    const keys = new Set(places.flatMap((path) => [...lineage(path), ...lineage(projects.inMainTree(path))]));
+    return this.impacts.find(keys, context, covers);
+  }
+
+  private findByName(effect: RunEffect | WriteEffect, context: MatchContext): Indexed | undefined {
     if (effect.kind === "run") return this.findRun(effect, context);
-    if (this.writes.isEmpty) return undefined;
+    if (this.writes.isEmpty || effect.spread) return undefined;
     return this.writes.find([...lineage(effect.path), ""], context, ({ place }) => {
       return !(effect.onPath && place.rest) && fits(effect.path, place, false, context.budget);
     });

@@ -1,10 +1,11 @@
 import { maskText } from "../base/secrets.js";
+import { IMPACTS, type Impact } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { nameOf } from "../shell/disk.js";
 import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { splitGlob } from "../shell/glob.js";
-import { type ProgramRule, parseRule } from "./rule.js";
+import { type ImpactRule, type ProgramRule, parseRule } from "./rule.js";
 import { joinWords } from "./shorthand.js";
 
 const MAX_LITERAL_LENGTH = 80;
@@ -17,7 +18,7 @@ export function excerpt(text: string): string {
 }
 
 /** The phrase with each literal part cut to an excerpt. */
-function brief(words: Phrase): Phrase {
+export function brief(words: Phrase): Phrase {
   return words.map((part) => (part.literal ? { text: excerpt(part.text), literal: true } : part));
 }
 
@@ -28,14 +29,46 @@ function describeProgram(rule: ProgramRule, list: ListName): Phrase {
   const usual = USUAL_PLACE.test(fixed) || fixed === rule.name;
   const byName = rule.name !== undefined && !rest && (usual || words !== "" || nameOf(fixed) !== rule.name);
   const call = [byName ? rule.name : rest ? rule.pattern : fixed, words].filter(Boolean).join(" ");
+  const variables = Object.entries(rule.env ?? {}).map(([name, value]) => `${name}=${joinWords([value])}`);
   const place = byName && !usual ? phrase` (${fixed})` : [];
-  const head = phrase`${call}${place}`;
+  const head = phrase`${[...variables, call].join(" ")}${place}`;
   const directory = rule.within === undefined ? phrase`any directory` : phrase`${rule.within} or below`;
-  const where = list === "allowlist" ? phrase`, in ${directory}` : [];
+  const where =
+    list === "allowlist" ? phrase`${describeLimits(rule, list)}, in ${directory}` : describeLimits(rule, list);
   if (rule.argPattern !== undefined) return phrase`${head} with arguments that match ${rule.argPattern}${where}`;
   if (rule.exact)
     return rule.args.length > 0 ? phrase`exactly ${head}${where}` : phrase`${head} with no arguments${where}`;
-  return phrase`${head} with any arguments${where}`;
+  const required = rule.requires === undefined ? [] : phrase`${rule.requires} and `;
+  return phrase`${head} with ${required}any arguments${where}`;
+}
+
+const AT_MOST: Record<Impact, string> = {
+  look: "only looks",
+  work: "stays within its project",
+  outward: "destroys nothing",
+  destroy: "does anything at all",
+};
+const AT_LEAST: Record<Impact, string> = {
+  look: "does anything at all",
+  work: "changes something",
+  outward: "reaches outside its project",
+  destroy: "destroys something",
+};
+
+function describeLimits({ impact, target }: Pick<Rule, "impact" | "target">, list: ListName): Phrase {
+  const on = target === undefined ? [] : phrase`, on ${target}`;
+  if (impact === undefined) return on;
+  const limit = list === "allowlist" ? `while it ${AT_MOST[impact]}` : `when it ${AT_LEAST[impact]}`;
+  return phrase`${on}, ${[{ text: limit }]}`;
+}
+
+function describeImpact({ impact, target, within }: ImpactRule, list: ListName): Phrase {
+  const on = target === undefined ? [] : phrase`, on ${target}`;
+  if (list !== "allowlist") return phrase`any command that ${[{ text: AT_LEAST[impact] }]}${on}`;
+  if (impact === "work" && within !== undefined && target === undefined) {
+    return phrase`all work in the project ${within}: running its code, and writing and deleting its files`;
+  }
+  return phrase`any command that ${[{ text: AT_MOST[impact] }]}${on}${within === undefined ? [] : phrase`, in ${within} or below`}`;
 }
 
 /** What a rule matches, leaving out its session and expiry. */
@@ -44,9 +77,13 @@ export function describeRule(rule: Rule, list: ListName): Phrase {
   switch (parsed.kind) {
     case "program":
       return describeProgram(parsed, list);
+    case "impact":
+      return describeImpact(parsed, list);
     case "writes": {
       const { fixed, rest } = splitGlob(parsed.glob);
-      return rest === "**" && fixed ? phrase`writes under ${fixed}` : phrase`writes to ${rest ? parsed.glob : fixed}`;
+      return rest === "**" && fixed
+        ? phrase`writes under ${fixed}, deleting files too`
+        : phrase`writes to ${rest ? parsed.glob : fixed}, deleting too`;
     }
     case "command":
       return parsed.cwd ? phrase`this exact command in this directory` : phrase`this exact command`;
@@ -59,7 +96,8 @@ export function describeRule(rule: Rule, list: ListName): Phrase {
 
 /** An effect in a few words, with secrets masked. */
 export function describeEffect(effect: Effect): Phrase {
-  if (effect.kind === "opaque") return brief(effect.why);
+  if (effect.kind === "opaque") return brief(effect.does);
+  if (effect.kind === "write" && effect.spread) return phrase`a change to the files in ${maskText(effect.path)}`;
   if (effect.kind === "write") return phrase`a write to ${maskText(effect.path)}`;
   const program = effect.onPath ? effect.name : (effect.location ?? effect.name);
   const args = effect.args.map((arg) => (arg.unknown ? arg.text : joinWords([arg.text])));
@@ -69,7 +107,9 @@ export function describeEffect(effect: Effect): Phrase {
 /** Why a deny or ask rule stops a command, with the rule's own reason. */
 export function describeStop(rule: Rule, list: ListName, surely: boolean): Phrase {
   const call = [rule.pattern, rule.script, joinWords(rule.args ?? [])].filter(Boolean).join(" ");
-  const what = brief(call && rule.argPattern === undefined ? phrase`${call}` : describeRule(rule, list));
+  const what = brief(
+    call && rule.argPattern === undefined ? phrase`${call}${describeLimits(rule, list)}` : describeRule(rule, list),
+  );
   const kind = list === "denylist" ? phrase`a deny rule` : phrase`an ask rule`;
   const reason = rule.reason ? phrase`: ${maskText(rule.reason)}` : [];
   return surely ? phrase`${kind} matches ${what}${reason}` : phrase`${kind} for ${what} could match${reason}`;
@@ -91,4 +131,20 @@ export function describeMiss(missing: (RunEffect | WriteEffect)[]): Phrase {
   if (!second) return phrase`no rule covers ${first}`;
   if (others.length === 0) return phrase`no rule covers ${first} or ${second}`;
   return phrase`no rule covers ${first}, ${second} and more`;
+}
+
+const MAX_DEEDS = 3;
+
+/** What the effects do, gravest first: "pushes to `origin`; writes `log.txt`". Looks are told only if that is all. */
+export function describeDeeds(effects: Effect[]): Phrase {
+  const sorted = effects.toSorted((a, b) => IMPACTS.indexOf(b.impact) - IMPACTS.indexOf(a.impact));
+  const told = sorted.filter(
+    (effect) => effect.kind !== "opaque" && (effect.impact !== "look" || sorted[0]?.impact === "look"),
+  );
+  const deeds = [...new Map(told.slice(0, 50).map(({ does }) => [phraseText(does), brief(does)])).values()];
+  const shown = deeds.slice(0, MAX_DEEDS);
+  if (effects.some((effect) => effect.kind === "opaque" && !effect.inlineIn))
+    shown.push(phrase`has a part that sayso cannot follow`);
+  if (deeds.length > MAX_DEEDS) shown.push(phrase`and more`);
+  return shown.flatMap((deed, index) => (index === 0 ? deed : [{ text: "; " }, ...deed]));
 }

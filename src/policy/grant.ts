@@ -12,6 +12,7 @@ import { joinWords } from "./shorthand.js";
 const MAX_RULES = 12;
 const MAX_ARGS_LENGTH = 200;
 const MAX_COMPARISONS = 100_000;
+const DRY_RUN = /^--?dry[-_]?run(=\w+)?$/i;
 
 /** The real working directory and home directory of a request. */
 export interface Whereabouts {
@@ -23,19 +24,46 @@ export function exactGrant(command: string, cwd: string): Rule {
   return { command: commandHash(command), cwd, preview: excerpt(command) };
 }
 
-function runGrant(run: RunEffect, secrets: string[]): Rule | undefined {
-  if (run.path === undefined && !run.onPath) return undefined;
-  const program = { pattern: escapeGlob(run.path ?? run.name), name: run.name };
-  if (run.width === "script") return run.script === undefined ? undefined : { ...program, script: run.script };
+export function projectGrant(directory: string): Rule {
+  return { impact: "work", within: directory };
+}
+
+/** What a run's card shows besides the program and its words. Undefined if that cannot be written in a rule. */
+function limitsOf({ impact, target, env, guessed, args, width }: RunEffect): Rule | undefined {
+  const limits: Rule = { impact };
+  if (target && (impact !== "look" || target.kind !== "other")) {
+    if (target.name === undefined) return undefined;
+    // The table puts `*` in place of ids. In a path from the disk, it is a character like any other.
+    limits.target = target.name.startsWith("/") ? escapeGlob(target.name) : target.name;
+  }
+  if ([...env.values()].some((value) => value.unknown)) return undefined;
+  if (env.size > 0) limits.env = Object.fromEntries([...env].map(([name, value]) => [name, value.text]));
+  // Nothing is known of what such a program does without the option.
+  const dryRun = guessed && width !== "exact" ? args.find((arg) => DRY_RUN.test(arg.text)) : undefined;
+  if (dryRun && args.some((arg) => arg !== dryRun && (arg.unknown || /dry|^(false|no|0)$/i.test(arg.text))))
+    return undefined;
+  if (dryRun) limits.requires = dryRun.text;
+  return limits;
+}
+
+function wordsOf(run: RunEffect): Rule | undefined {
+  if (run.width === "script") return run.script === undefined ? undefined : { script: run.script };
   const fixed = run.width === "exact" ? run.args : run.words.slice(0, run.width);
   if (fixed.some((arg) => arg.unknown)) return undefined;
   const args = fixed.map((arg) => arg.text);
-  const line = joinWords([run.name, ...args]);
+  if (run.width === "exact") return { args, exact: true };
+  return args.length > 0 ? { args } : {};
+}
+
+function runGrant(run: RunEffect, secrets: string[]): Rule | undefined {
+  const [words, limits] = [wordsOf(run), limitsOf(run)];
+  if ((run.path === undefined && !run.onPath) || !words || !limits) return undefined;
+  const variables = Object.entries(limits.env ?? {}).map(([name, value]) => `${name}=${value}`);
+  const line = joinWords([...variables, run.name, ...(words.args ?? []), limits.target ?? ""]);
   if (line.length > MAX_ARGS_LENGTH || line.includes("\n") || maskText(line) !== line) return undefined;
   // What marks a word as secret may stand elsewhere in the command.
   if (secrets.some((secret) => line.includes(secret))) return undefined;
-  if (run.width === "exact") return { ...program, args, exact: true };
-  return args.length > 0 ? { ...program, args } : program;
+  return { pattern: escapeGlob(run.path ?? run.name), name: run.name, ...words, ...limits };
 }
 
 function writeGrant({ path, onPath }: WriteEffect, { cwd, home }: Whereabouts): Rule {
@@ -49,6 +77,7 @@ export function grantsFor(missing: (RunEffect | WriteEffect)[], command: string,
   const secrets = findSecrets(command).map((secret) => secret.value);
   if (missing.length * secrets.length > MAX_COMPARISONS) return undefined;
   for (const effect of missing) {
+    if (effect.impact === "destroy" || (effect.kind === "write" && effect.spread)) return undefined;
     const rule = effect.kind === "run" ? runGrant(effect, secrets) : writeGrant(effect, at);
     const paths = [rule?.pattern, rule?.script, rule?.writes].join(" ");
     if (!rule || maskText(paths) !== paths) return undefined;
@@ -72,6 +101,7 @@ export function coverKey(rule: Rule): string | undefined {
     }
     case "program":
       return parsed.name && keyOf("run", `${parsed.name} ${parsed.script ?? parsed.args[0] ?? ""}`);
+    case "impact":
     case "foreign":
       return undefined;
   }

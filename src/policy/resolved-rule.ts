@@ -4,7 +4,7 @@ import { isWithin } from "../shell/disk.js";
 import { matchGlob, splitGlob } from "../shell/glob.js";
 import { ArgPattern } from "./arg-pattern.js";
 import type { PolicyRule } from "./policy-rule.js";
-import type { ProgramRule } from "./rule.js";
+import type { ImpactRule, ProgramRule } from "./rule.js";
 import type { Indexed } from "./rule-index.js";
 import type { RulePaths } from "./rule-paths.js";
 
@@ -21,6 +21,8 @@ export interface ResolvedProgram extends Indexed, Omit<ProgramRule, "argPattern"
   argPattern?: ArgPattern;
 }
 
+export type ResolvedImpact = Indexed & ImpactRule;
+
 export interface ResolvedWrites extends Indexed {
   kind: "writes";
   place: PathPattern;
@@ -33,7 +35,7 @@ export interface ResolvedCommand extends Indexed {
 }
 
 export type ResolvedRule =
-  ResolvedProgram | ResolvedWrites | ResolvedCommand | (Indexed & { kind: "trust" | "foreign" });
+  ResolvedProgram | ResolvedImpact | ResolvedWrites | ResolvedCommand | (Indexed & { kind: "trust" | "foreign" });
 
 /** Whether a real path fits the pattern. */
 export function fits(path: string, { real, rest }: PathPattern, hidden: boolean, budget: Budget): boolean {
@@ -69,6 +71,8 @@ export function resolveRule(source: PolicyRule, paths: RulePaths): { rule: Resol
           within: parsed.within && resolve(parsed.within),
           argPattern: parsed.argPattern === undefined ? undefined : new ArgPattern(parsed.argPattern),
         };
+      case "impact":
+        return { ...parsed, source, within: parsed.within && resolve(parsed.within) };
       case "writes":
         return { kind: "writes", source, place: toPattern(parsed.glob) };
       case "command":

@@ -1,10 +1,12 @@
 import type { Budget } from "../shell/budget.js";
+import type { Projects } from "../shell/projects.js";
 import type { PolicyRule } from "./policy-rule.js";
 
 /** What matching needs besides the rule and the command. */
 export interface MatchContext {
   now: number;
   budget: Budget;
+  projects: Projects;
 }
 
 /** A rule, with whatever was worked out to match it. */

@@ -1,19 +1,31 @@
 import { hash } from "node:crypto";
+import type { Impact } from "../model/impact.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
 import { splitWords } from "./shorthand.js";
 
 const ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz";
 const ID_LENGTH = 8;
 
-export interface ProgramRule extends Pick<Rule, "pattern" | "name" | "argPattern" | "script" | "within"> {
+export interface ProgramRule
+  extends Pick<
+    Rule,
+    "pattern" | "name" | "argPattern" | "script" | "within" | "impact" | "target" | "env" | "requires"
+  > {
   kind: "program";
   args: string[];
   exact: boolean;
 }
 
+/** Any program, by what it does. With `work` and `within`, it is a trusted project. */
+export interface ImpactRule extends Pick<Rule, "target" | "within"> {
+  kind: "impact";
+  impact: Impact;
+}
+
 /** What a rule matches. The file tells the kinds apart by which fields are there, and only `parseRule` does so again. */
 export type ParsedRule =
   | ProgramRule
+  | ImpactRule
   | { kind: "writes"; glob: string }
   | { kind: "command"; hash: string; cwd?: string; preview?: string }
   | { kind: "trust" }
@@ -21,14 +33,16 @@ export type ParsedRule =
   | { kind: "foreign"; pattern: string };
 
 export function parseRule(rule: Rule, list: ListName): ParsedRule {
-  const { pattern, name, args = [], exact = false, argPattern, script, within } = rule;
+  const { pattern, name, args = [], exact = false, argPattern, script, within, impact, target, env, requires } = rule;
   const isGenerated = rule.source === "allow-always" || argPattern?.startsWith("sha256:") || pattern?.startsWith("=");
   if (isGenerated && list === "allowlist") return { kind: "foreign", pattern: pattern ?? "" };
   if (rule.trust) return { kind: "trust" };
   if (rule.writes !== undefined) return { kind: "writes", glob: rule.writes };
   const hash = ruleHash(rule);
   if (hash !== undefined) return { kind: "command", hash, cwd: rule.cwd, preview: rule.preview };
-  return { kind: "program", pattern, name, args, exact, argPattern, script, within };
+  if (pattern === undefined && script === undefined)
+    return { kind: "impact", impact: impact ?? "look", target, within };
+  return { kind: "program", pattern, name, args, exact, argPattern, script, within, impact, target, env, requires };
 }
 
 function expand(text: string, list: ListName): Rule {
@@ -70,7 +84,12 @@ export function ruleId(agent: string, list: ListName, entry: Entry): string {
   const program = [rule.pattern, rule.name, rule.args ?? [], !!rule.exact, rule.argPattern, rule.script];
   const others = [ruleHash(rule), rule.cwd ?? rule.within, rule.writes, rule.trust, rule.source === "allow-always"];
   const scope = [canonicalAgent(agent), list, rule.session, rule.expiresAt && Date.parse(rule.expiresAt)];
-  let rest = Number.parseInt(hash("sha256", JSON.stringify([scope, program, others])).slice(0, 13), 16);
+  // Rules without these fields keep the ids that earlier releases gave them.
+  const limits = [rule.impact, rule.target, rule.env && Object.entries(rule.env).sort(), rule.requires];
+  const parts = limits.some((limit) => limit !== undefined)
+    ? [scope, program, others, limits]
+    : [scope, program, others];
+  let rest = Number.parseInt(hash("sha256", JSON.stringify(parts)).slice(0, 13), 16);
   let id = "";
   for (; id.length < ID_LENGTH; rest = Math.floor(rest / ID_ALPHABET.length)) {
     id += ID_ALPHABET[rest % ID_ALPHABET.length];

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { IMPACTS } from "../model/impact.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
 import { argPatternProblem } from "./arg-pattern.js";
 import { parseRule } from "./rule.js";
@@ -19,6 +20,16 @@ const ruleFields = z.strictObject({
   argPattern: z.string().optional().describe("A regular expression (RE2) over the arguments, joined by spaces"),
   script: absolute.optional().describe("The real path of the script that an interpreter runs"),
   within: absolute.optional().describe("Only when the program starts in this directory, or below it"),
+  impact: z
+    .enum(IMPACTS)
+    .optional()
+    .describe("In an allowlist, the gravest that it covers. Elsewhere, the lightest that it stops"),
+  target: text.optional().describe("A glob on what the program acts on: a host, a git remote, a cluster"),
+  env: z
+    .record(z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable"), z.string())
+    .optional()
+    .describe("The variables that the command sets for the program, with their values"),
+  requires: text.optional().describe("A word that must be among the arguments, such as --dry-run"),
   command: text
     .regex(/^(sha256:)?[0-9a-f]{64}$/, "must be the SHA-256 of a command's text; to name a program, use pattern")
     .optional()
@@ -49,17 +60,26 @@ export const isPadded = (text: string): boolean => /^[\s\p{Cf}]|[\s\p{Cf}]$/u.te
 function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, message: string] | undefined {
   const program = rule.pattern !== undefined ? "pattern" : rule.script !== undefined ? "script" : undefined;
   const others = (["command", "writes", "trust"] as const).filter((key) => rule[key] !== undefined);
-  const kinds = program ? ([program, ...others] as const) : others;
-  if (kinds.length === 0) return [undefined, "a rule needs one of pattern, script, command or writes"];
+  const wide = rule.impact !== undefined ? "impact" : rule.target !== undefined ? "target" : undefined;
+  const runs = program ?? wide;
+  const kinds = runs ? ([runs, ...others] as const) : others;
+  if (kinds.length === 0) return [undefined, "a rule needs one of pattern, script, impact, command or writes"];
   if (kinds.length > 1) return [kinds[1], `${kinds.join(" and ")} cannot share a rule; write one rule for each`];
-  const stray = (["name", "args", "exact", "argPattern", "within"] as const).find((key) => rule[key] !== undefined);
+  const stray = (["name", "args", "exact", "argPattern", "env", "requires"] as const).find(
+    (key) => rule[key] !== undefined,
+  );
   if (stray && !program) return [stray, `${stray} needs pattern or script`];
+  if (rule.within !== undefined && !runs) return ["within", "within needs pattern, script or impact"];
+  if (!program && wide === "target" && list === "allowlist")
+    return ["target", "in an allowlist, target needs pattern, script or impact"];
+  if (rule.requires !== undefined && list !== "allowlist")
+    return ["requires", "requires belongs in an allowlist; use args"];
   if (rule.cwd !== undefined && rule.command === undefined) return ["cwd", "cwd goes only with command"];
   if (rule.within !== undefined && list !== "allowlist") return ["within", "within belongs in an allowlist"];
   if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
   if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
   // A deny or ask rule that never matched would fail open.
-  const padded = (["pattern", "name", "args", "script", "writes"] as const).find((key) =>
+  const padded = (["pattern", "name", "args", "script", "writes", "target"] as const).find((key) =>
     [rule[key] ?? []].flat().some(isPadded),
   );
   if (padded && list !== "allowlist")

@@ -1,17 +1,21 @@
+import { isGraver } from "../model/impact.js";
 import type { Budget } from "../shell/budget.js";
 import { isWithin, lineage, nameOf } from "../shell/disk.js";
 import type { Analysis, Arg, Call, Change } from "../shell/effect.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
+import type { Target } from "../shell/impact.js";
 import { literal } from "../shell/programs/program.js";
 import { unversioned } from "../shell/programs/table.js";
+import { fitsTarget } from "./impact-rules.js";
 import {
   fits,
   type ResolvedCommand,
+  type ResolvedImpact,
   type ResolvedProgram,
   type ResolvedRule,
   type ResolvedWrites,
 } from "./resolved-rule.js";
-import { type Indexed, type MatchContext, RuleIndex } from "./rule-index.js";
+import { firstMatch, type Indexed, type MatchContext, RuleIndex } from "./rule-index.js";
 
 /** One program under many names, so that its real path says nothing about which is meant. */
 const MULTI_CALL = /^(busybox|toybox|coreutils|rustup|snap|mise|volta-shim)$/;
@@ -24,6 +28,7 @@ function spells(arg: Arg, word: string): boolean {
 
 function couldBe({ text, unknown }: Arg, word: string, budget: Budget): boolean {
   if (unknown?.glob) return matchGlob(unknown.glob, word, true, budget);
+  if (unknown?.plain && unknown.prefix === "" && /^[-+]/.test(word)) return false;
   if (unknown) return word.startsWith(unknown.prefix);
   return text === word || (/^--[^=]/.test(text) && word.startsWith(text.split("=")[0] ?? text));
 }
@@ -79,16 +84,39 @@ function namesOtherSubcommand([first]: string[], { subcommand }: Call): boolean 
   return first !== undefined && !!subcommand && subcommand.name !== first && subcommand.rivals.has(first);
 }
 
+/** Here `impact` is a floor. A target or a value that cannot be read could be the one that the rule names. */
+function reachesLimits(rule: ResolvedProgram | ResolvedImpact, call: Call, surely: boolean, budget: Budget): boolean {
+  const { impact, target } = rule;
+  if (impact !== undefined && (call.impact === undefined || isGraver(impact, call.impact) || (surely && call.perhaps)))
+    return false;
+  const isTarget = (one: Target): boolean =>
+    (one.name === undefined && !surely) || fitsTarget(target ?? "*", one, budget);
+  if (target !== undefined && !call.targets?.some(isTarget)) return false;
+  return Object.entries((rule.kind === "program" && rule.env) || {}).every(([name, text]) => {
+    const value = call.env?.get(name);
+    return value !== undefined && (value.unknown ? !surely : value.text === text);
+  });
+}
+
 function matchesCall(rule: ResolvedProgram, call: Call, surely: boolean, budget: Budget): boolean {
   const { args: words, exact, argPattern } = rule;
   budget.spend((call.args.length * (1 + words.length)) / 8);
   if (!isProgram(rule, call, budget)) return false;
-  if (namesOtherSubcommand(words, call)) return false;
+  if (namesOtherSubcommand(words, call) || !reachesLimits(rule, call, surely, budget)) return false;
   const known = call.args.filter((arg) => !arg.unknown);
   if (exact && (surely ? call.args : known).length > words.length + (call.script ? 1 : 0)) return false;
   if (!(surely ? hasWords(call.args, words) : mayHaveWords(call.args, words, budget))) return false;
   if (!argPattern || (!surely && known.length < call.args.length)) return true;
   return argPattern.test(call.args, budget) || (!!call.words && argPattern.test(call.words, budget));
+}
+
+/** What is opaque has its impact only for want of knowing better, so that could match, but never surely does. */
+function matchesImpact(rule: ResolvedImpact, analysis: Analysis, surely: boolean, budget: Budget): boolean {
+  budget.spend(analysis.calls.length + analysis.effects.length);
+  if (analysis.calls.some((call) => reachesLimits(rule, call, surely, budget))) return true;
+  if (rule.target !== undefined) return false;
+  if (!surely) return !isGraver(rule.impact, analysis.gravest);
+  return analysis.effects.some((effect) => effect.kind === "write" && !isGraver(rule.impact, effect.impact));
 }
 
 /** A denylist or an asklist. Its rules match widely: in whatever the command calls or changes, however it does. */
@@ -100,8 +128,14 @@ export class StopRules {
   private readonly writes = new RuleIndex<ResolvedWrites>();
   /** Rules on writes, under each directory above their own. */
   private readonly writesBelow = new RuleIndex<ResolvedWrites>();
+  private readonly impacts: ResolvedImpact[] = [];
   /** By kind, for what cannot be read in a command or on the disk. */
   private readonly all = new RuleIndex<Indexed>();
+
+  /** Whether it has no rules but those for exact commands. */
+  get isEmpty(): boolean {
+    return this.all.isEmpty;
+  }
 
   /** A rule whose path was not `readable` could lead anywhere. */
   add(rule: ResolvedRule, readable: boolean): void {
@@ -111,6 +145,7 @@ export class StopRules {
     }
     this.all.add(rule.kind, rule);
     if (!readable) this.all.add(`unreadable ${rule.kind}`, rule);
+    if (rule.kind === "impact") this.impacts.push(rule);
     if (rule.kind === "writes") this.addWrites(rule);
     if (rule.kind === "program") this.addProgram(rule);
   }
@@ -136,7 +171,6 @@ export class StopRules {
 
   /** A rule that the command `surely` matches, or else one that it could. */
   find(analysis: Analysis, surely: boolean, context: MatchContext): Indexed | undefined {
-    if (this.all.isEmpty) return undefined;
     for (const call of analysis.calls) {
       const found = this.findCall(call, surely, context);
       if (found) return found;
@@ -145,7 +179,8 @@ export class StopRules {
       const found = this.findChange(change, surely, context);
       if (found) return found;
     }
-    if (surely) return undefined;
+    const byImpact = firstMatch(this.impacts, context, (rule) => matchesImpact(rule, analysis, surely, context.budget));
+    if (surely || byImpact) return byImpact;
     for (const words of analysis.inline) {
       for (const [index, word] of words.entries()) {
         if (this.byName.get(nameOf(word)).length === 0) continue;
@@ -157,6 +192,7 @@ export class StopRules {
     const { blindRun, blindWrite, changes, scripts } = analysis;
     const couldMatch = {
       program: blindRun,
+      impact: blindRun,
       writes: blindRun || blindWrite,
       "unreadable program": scripts.size > 0,
       "unreadable writes": changes.length > 0,

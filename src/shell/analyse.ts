@@ -3,7 +3,8 @@ import { phrase } from "../model/phrase.js";
 import type { Disk } from "./disk.js";
 import type { Analysis } from "./effect.js";
 import { Findings, type Scope } from "./findings.js";
-import { SearchPath } from "./locate.js";
+import type { TaughtProgram } from "./programs/taught.js";
+import { Projects } from "./projects.js";
 import { Walker } from "./walk.js";
 
 export interface Invocation {
@@ -13,26 +14,32 @@ export interface Invocation {
   path: string;
 }
 
-/**
- * What a command would do under bash. `variables` are those that the requester probably has, besides HOME.
- * Throws `TooDeep` or `TooMuchWork` where it stops looking.
- */
-export function analyse(
-  { command, cwd, path }: Invocation,
-  disk: Disk,
-  variables: Record<string, string> = {},
-): Analysis {
+export interface Surroundings {
+  /** What the requester's variables probably hold. */
+  variables?: Record<string, string>;
+  /** The programs that config describes. */
+  programs?: ReadonlyMap<string, TaughtProgram>;
+  /** For a caller that asks about the same paths afterwards. */
+  projects?: Projects;
+}
+
+/** What a command would do under bash or zsh. Throws `TooDeep` or `TooMuchWork` where it stops looking. */
+export function analyse({ command, cwd, path }: Invocation, disk: Disk, surroundings: Surroundings = {}): Analysis {
   const start = disk.resolve(cwd);
-  const likely = new Map(Object.entries({ ...variables, HOME: disk.host.home, PWD: "." }));
-  const findings = new Findings(disk, new SearchPath(path, disk), likely);
+  const findings = new Findings(
+    disk,
+    surroundings.projects ?? new Projects(disk, start.path),
+    path,
+    surroundings.variables ?? {},
+  );
   // The shell's own idea of where it is may be either path.
-  const directories = [...new Set([start.path, posix.resolve("/", cwd)])].map((logical) => ({
-    logical,
-    real: start.path,
-  }));
-  const scope: Scope = { directories, dialect: "bash", depth: 0 };
-  if (!start.certain || !cwd.startsWith("/")) findings.opaque(scope, phrase`which directory ${cwd} is cannot be told`);
-  new Walker(findings).follow(command, scope);
+  const logicals = new Set([posix.resolve("/", cwd), start.path]);
+  const directories = [...logicals].map((logical) => ({ logical, real: start.path }));
+  const lost = !start.certain || !cwd.startsWith("/");
+  const state = { directories, lost, variables: new Map(), environments: [undefined] };
+  const scope: Scope = { state, dialect: "bash", code: command, depth: 0 };
+  if (lost) findings.opaque(scope, phrase`which directory ${cwd} is cannot be told`);
+  new Walker(findings, surroundings.programs).follow(command, scope);
   const { analysis } = findings;
   // Every path was resolved on the disk as it is now, which such a write makes untrue.
   const stale = analysis.changes.find((change) => change.certain && disk.reliedOn.has(change.path));

@@ -1,4 +1,4 @@
-import { type Command, forEachChild, type SyntaxNode, type Word } from "unbash";
+import { type Command, forEachChild, type SyntaxNode, type Word, type WordPart } from "unbash";
 import type { Secret } from "../base/secrets.js";
 import { Budget } from "./budget.js";
 import { nameOf } from "./disk.js";
@@ -8,9 +8,14 @@ import { BUILTINS } from "./programs/builtins.js";
 import { literal } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
 import { lookUp } from "./programs/table.js";
+import { anyValue } from "./state.js";
 import { readWord } from "./word.js";
 
-const WORD_CONTEXT = { dialect: "bash", home: "~", bsd: false, variables: new Map<string, string>() } as const;
+const WORD_CONTEXT = {
+  dialect: "bash",
+  home: "~",
+  expand: (part: WordPart) => anyValue(part.text, { many: part.text.includes("@") }),
+} as const;
 const MAX_DEPTH = 16;
 
 /** Whether a value is more likely a key than the name of a program, a file or a function. */

@@ -40,15 +40,20 @@ export interface Resolved {
 export class Disk {
   /** The links that were followed and the places where a program was sought: a write to one changes an answer. */
   readonly reliedOn = new Set<string>();
-  /** The links that were met. */
-  readonly links: string[] = [];
-  private readonly facts = new Map<string, FileFacts | undefined>();
-  private readonly listings = new Map<string, string[]>();
 
   constructor(
     readonly host: Host,
     readonly budget: Budget,
+    /** The links that were met. */
+    readonly links: string[] = [],
+    private readonly facts = new Map<string, FileFacts | undefined>(),
+    private readonly listings = new Map<string, string[]>(),
   ) {}
+
+  /** The same view, for questions on whose answers no part of the command rests. */
+  aside(): Disk {
+    return new Disk(this.host, this.budget, this.links, this.facts, this.listings);
+  }
 
   inspect(path: string): FileFacts | undefined {
     if (!this.facts.has(path)) {

@@ -1,4 +1,6 @@
+import type { Impact } from "../model/impact.js";
 import type { Phrase } from "../model/phrase.js";
+import type { Target } from "./impact.js";
 
 /** One word of a command, as the program will get it. */
 export interface Arg {
@@ -9,6 +11,16 @@ export interface Arg {
     prefix: string;
     /** Whether it can become more words than one. */
     many: boolean;
+    /** What is unknown in it is a hash, a branch's name, a number or a path, so it is no option unless `prefix` makes it one. */
+    plain?: boolean;
+    /** It is a whole number, which may be negative unless it is `plain`. */
+    number?: boolean;
+    /** It is the id of a job that the command itself has started. */
+    job?: boolean;
+    /** The secret-looking variable whose value is in it. */
+    secret?: string;
+    /** It starts with a new name that `mktemp` made, so `guess` is as good as its value. */
+    fresh?: boolean;
     /** A glob that it fits, if the shell makes it from file names. */
     glob?: string;
     /** A glob for the path that it most likely names, with `$HOME` and the like filled in. Never a ground to allow. */
@@ -19,7 +31,13 @@ export interface Arg {
 /** How much of a run a grant keeps fixed: its script, all its arguments, or that many leading words. */
 export type Width = "script" | "exact" | number;
 
-export interface RunEffect {
+/** How grave an effect is, and what it does in plain words. */
+export interface Gravity {
+  impact: Impact;
+  does: Phrase;
+}
+
+export interface RunEffect extends Gravity {
   kind: "run";
   /** The name it is called by, without a directory. */
   name: string;
@@ -36,19 +54,36 @@ export interface RunEffect {
   script?: string;
   /** The real directories in which it may be started. */
   directories: string[];
+  /** The real paths beyond those directories that it may change or run: its script, and what its words name. */
+  reaches: string[];
+  /** A run with several targets is one effect for each. */
+  target?: Target;
+  /** The variables that the command sets for it, harmless ones aside. */
+  env: ReadonlyMap<string, Arg>;
+  /** Whether its name and words are all that is known of it. */
+  guessed: boolean;
   width: Width;
   /** How many leading words are each a job of their own, like make's targets: a rule that names one must name all. */
   jobs?: number;
 }
 
-export interface WriteEffect {
+export interface WriteEffect extends Gravity {
   kind: "write";
   path: string;
   /** Whether it is in a directory on PATH. */
   onPath: boolean;
+  /** The path is a directory, and what changes is all of it, or the files in it that fit a glob. No `writes` rule covers that. */
+  spread?: "tree" | "glob";
 }
 
-export type Effect = RunEffect | WriteEffect | { kind: "opaque"; why: Phrase };
+/** Something that cannot be followed. What it `does` says why. */
+export interface OpaqueEffect extends Gravity {
+  kind: "opaque";
+  /** For code in another language that is written out in the command: the real directories in which it may run. */
+  inlineIn?: string[];
+}
+
+export type Effect = RunEffect | WriteEffect | OpaqueEffect;
 
 /** A program that the command calls or may call, wrappers and builtins included. */
 export interface Call {
@@ -59,6 +94,14 @@ export interface Call {
   /** The arguments after global options, if there are any. */
   words?: Arg[];
   subcommand?: Subcommand;
+  /** Whether its path is that of a script, and not of an installed program. */
+  own?: boolean;
+  /** Absent where the call is no effect of its own, or may be no call at all. */
+  impact?: Impact;
+  /** Its impact rests on a word that cannot be read. */
+  perhaps?: boolean;
+  targets?: Target[];
+  env?: ReadonlyMap<string, Arg>;
 }
 
 /** The subcommand of a call, where it is certain, and all the others of that tool. */
@@ -95,6 +138,8 @@ export interface Analysis {
   changes: Change[];
   /** Relative paths that are written in a directory which cannot be told. */
   strayWrites: string[];
+  /** The gravest impact of all that was seen, in opaque parts too. */
+  gravest: Impact;
   scans: Scan[];
   /** Every word that may name a path, with the real directories in which it may be read. */
   mentions: { args: Arg[]; directories: string[] }[];

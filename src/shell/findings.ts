@@ -1,23 +1,20 @@
+import { graver, type Impact } from "../model/impact.js";
 import type { Phrase } from "../model/phrase.js";
 import { MAX_NESTING, TooDeep } from "./budget.js";
+import { Credentials } from "./credentials.js";
 import { type Disk, lineage } from "./disk.js";
 import type { Analysis, Arg, Effect, Scan } from "./effect.js";
-import type { SearchPath } from "./locate.js";
+import { SearchPath } from "./locate.js";
+import type { Projects } from "./projects.js";
+import { join, type State } from "./state.js";
 import type { Dialect } from "./word.js";
-
-/** A directory that the shell may be in. `cd ..` goes by the logical path, and all else by the real one. */
-export interface Directory {
-  logical: string;
-  real: string;
-}
-
-/** Stands among the directories for one that cannot be told. The others are then only likely. */
-export const UNKNOWN_DIRECTORY: Directory = { logical: "", real: "" };
 
 /** Where a part of a command runs. */
 export interface Scope {
-  directories: Directory[];
+  state: State;
   dialect: Dialect;
+  /** The whole text that this shell was given. */
+  code: string;
   depth: number;
   /** Standard input, if the command says what it is. */
   input?: { text: Arg } | { file: Arg };
@@ -35,19 +32,6 @@ export function deeper(scope: Scope, changes: Partial<Scope> = {}): Scope {
   return { ...scope, ...changes, depth: scope.depth + 1 };
 }
 
-export function realDirectories({ directories }: Scope): string[] {
-  return [...new Set(directories.map((directory) => directory.real))].filter(Boolean);
-}
-
-/** Whether a relative path could lead anywhere. */
-export function isLost({ directories }: Scope): boolean {
-  return directories.includes(UNKNOWN_DIRECTORY);
-}
-
-export function withUnknown(directories: Directory[]): Directory[] {
-  return directories.includes(UNKNOWN_DIRECTORY) ? directories : [...directories, UNKNOWN_DIRECTORY];
-}
-
 /** What has been found in a command so far. */
 export class Findings {
   readonly analysis: Analysis = {
@@ -55,6 +39,7 @@ export class Findings {
     calls: [],
     changes: [],
     strayWrites: [],
+    gravest: "look",
     scans: [],
     mentions: [],
     inline: [],
@@ -63,41 +48,67 @@ export class Findings {
     blindWrite: false,
     grantable: "effects",
   };
+  readonly credentials: Credentials;
   /** The directories that the command makes. */
   readonly made = new Set<string>();
   /** The real paths at which the command may put a link, or a directory that holds one. */
   readonly linked = new Set<string>();
   /** The directories whose file names are printed. They are read as well if a program is handed names. */
   readonly listed: Scan[] = [];
-  /** How many calls so far could change the shell's directory. */
-  moves = 0;
+  /** The states in which `break` or `continue` was met. */
+  readonly jumps: State[] = [];
   /** Whether something that `cd` or `~` depends on has been set. */
   misled = false;
+  /** Whether code that is not followed may set variables, so that their values are only likely. */
+  variablesInDoubt = false;
   /** Whether a program has run that may have made files which are not on the disk yet. */
   busy = false;
   /** Whether a literal word holds a substitution that bash would run if it came to evaluate the word. */
   dormantCode = false;
   private readonly seen = new Set<string>();
+  private readonly searchPaths = new Map<string | undefined, SearchPath>();
 
   constructor(
     readonly disk: Disk,
-    readonly searchPath: SearchPath,
-    /** What variables probably hold. */
-    readonly variables: Map<string, string>,
-  ) {}
+    readonly projects: Projects,
+    private readonly path: string,
+    /** What inherited variables probably hold. */
+    readonly inherited: Readonly<Record<string, string>>,
+  ) {
+    this.credentials = new Credentials(disk.aside(), () => projects.home);
+  }
+
+  /** The request's PATH, behind the `bin` of a virtual environment if there is one. */
+  searchPath(environment?: string): SearchPath {
+    const path = environment === undefined ? this.path : `${environment}:${this.path}`;
+    const searchPath = this.searchPaths.get(environment) ?? new SearchPath(path, this.disk);
+    this.searchPaths.set(environment, searchPath);
+    return searchPath;
+  }
+
+  /** Grows whenever something is learnt that changes how the same code would be read a second time. */
+  get learnt(): number {
+    return this.made.size + this.linked.size + Number(this.misled) + Number(this.variablesInDoubt) + Number(this.busy);
+  }
+
+  join(first: State, ...others: State[]): State {
+    return others.reduce((joined, state) => join(joined, state, this.disk.budget), first);
+  }
 
   add(scope: Scope, effect: Effect): void {
+    if (scope.searched !== "perhaps") this.analysis.gravest = graver(this.analysis.gravest, effect.impact);
     if (scope.searched) return;
     if (effect.kind !== "run") {
-      const key = effect.kind === "write" ? effect.path : effect.why.map((part) => part.text).join(" ");
+      const key = `${effect.impact} ${effect.does.map((part) => part.text).join(" ")} ${effect.kind === "write" ? effect.path : effect.inlineIn}`;
       if (this.seen.has(key)) return;
       this.seen.add(key);
     }
     this.analysis.effects.push(effect);
   }
 
-  opaque(scope: Scope, why: Phrase): void {
-    this.add(scope, { kind: "opaque", why });
+  /** What cannot be followed is taken to reach outside the project. */
+  opaque(scope: Scope, why: Phrase, impact: Impact = "outward"): void {
+    this.add(scope, { kind: "opaque", does: why, impact });
   }
 
   blind(scope: Scope, what: "blindRun" | "blindWrite"): void {

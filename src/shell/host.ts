@@ -23,10 +23,14 @@ export interface Host {
   readonly home: string;
   /** Whether its tools are the BSD ones, as on macOS. */
   readonly bsd: boolean;
+  /** Its temporary directories: /tmp, and TMPDIR if that is set. */
+  readonly scratch: readonly string[];
   /** What is at a path, without following a link there. Undefined if nothing is. */
   inspect(path: string): FileFacts | undefined;
   /** Reads at most `limit` entries of a directory. */
   list(directory: string, limit: number): Listing;
+  /** The path in one of the files by which git ties a worktree to its repository. */
+  gitLink(file: string): string | undefined;
   /** Changes when a file's content does. A file over `maxBytes` is known by its size and times instead. */
   digest(path: string, maxBytes: number): string;
 }

@@ -1,97 +1,92 @@
 import {
   type AndOr,
-  type Assignment,
-  type Command,
+  type Case,
+  type For,
   forEachChild,
+  type If,
   type ParsedScript,
   type Pipeline,
-  type Redirection,
   type Statement,
   type SyntaxNode,
-  type Word,
+  type While,
 } from "unbash";
 import { phrase } from "../model/phrase.js";
 import { Caller } from "./call.js";
-import { either, type Flow, getLost, stay } from "./directories.js";
-import type { Arg } from "./effect.js";
-import { deeper, type Findings, realDirectories, type Scope, withUnknown } from "./findings.js";
+import { onlyCompares } from "./conditions.js";
+import { Expansions } from "./expansions.js";
+import { deeper, type Findings, type Scope } from "./findings.js";
 import { parseWithin } from "./parse.js";
-import { literal } from "./programs/program.js";
+import type { TaughtProgram } from "./programs/taught.js";
 import { addRedirects } from "./redirect.js";
-import { isHarmless, MISLEADING } from "./variables.js";
-import { likelyValue, readWord } from "./word.js";
+import { SimpleCommands } from "./simple-command.js";
+import { anyValue, eitherWay, type Flow, isUnchanged, lose, type State } from "./state.js";
+import { Words } from "./words.js";
 
-const CONSTRUCTS: Partial<Record<SyntaxNode["type"], string>> = {
-  If: "if",
-  For: "for",
-  ArithmeticFor: "for",
-  While: "while",
-  Select: "select",
-  Case: "case",
-  Function: "function",
-  Coproc: "coproc",
-  TestCommand: "[[ ]]",
-  ArithmeticCommand: "(( ))",
+const MAX_UNROLLED = 32;
+const NOT_FOLLOWED: Partial<Record<SyntaxNode["type"], string>> = {
+  ArithmeticFor: "counts in a loop with arithmetic",
+  Select: "shows a menu",
+  Function: "defines a function",
+  Coproc: "starts a coprocess",
+  ArithmeticCommand: "uses arithmetic, which can run commands",
 };
-const LOOPS = new Set<SyntaxNode["type"]>(["For", "ArithmeticFor", "While", "Select"]);
 const NESTS = /Expansion$|^ProcessSubstitution$|Group$/;
-/** A subscript that runs a command wherever bash takes the word for arithmetic or for a variable's name. */
-const DORMANT_CODE = /\w\[[^\]\n]{0,64}(\$\(|`)/;
-const COMMAND_VARIABLE = /(PAGER|EDITOR|VISUAL|COMMAND|BROWSER|ASKPASS|EXTERNAL_DIFF|^PS4)$/;
 
 /** Follows shell code. A listed few of the parser's nodes are understood; all others are opaque, and only searched. */
 export class Walker {
-  private readonly caller: Caller;
+  private readonly words: Words;
+  private readonly commands: SimpleCommands;
 
-  constructor(private readonly findings: Findings) {
-    this.caller = new Caller(findings, (code, scope) => this.follow(code, scope));
+  constructor(
+    private readonly findings: Findings,
+    programs: ReadonlyMap<string, TaughtProgram> | undefined,
+  ) {
+    const expansions = new Expansions(findings, {
+      script: (script, code, scope) => this.script(script, code, scope),
+      search: (node, scope) => void this.search(node, scope),
+    });
+    this.words = new Words(findings, expansions);
+    const caller = new Caller(findings, programs, (code, scope) => this.follow(code, scope));
+    this.commands = new SimpleCommands(findings, this.words, caller, (node, scope) => void this.search(node, scope));
   }
 
-  follow(code: string, scope: Scope): void {
+  follow(code: string, outer: Scope): void {
     const { findings } = this;
+    const scope = { ...outer, code, carried: false };
     findings.dormantCode ||= code.includes("@P}");
     const script = parseWithin(code, findings.disk.budget);
     // Bash drops or reuses these bytes, and the parser misreads a `$` before a continued line.
     // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is sought
-    if (/[\0\x01\x7f]|\$\\\n/.test(code) || !code.isWellFormed())
-      this.giveUp(code, scope, "characters that shells read differently");
-    // To zsh, `<1-9>` is a glob for numbers, and not two redirects.
-    if (/<\d*-\d*>/.test(code.replace(/'[^']*'/g, "")))
-      this.giveUp(code, scope, "a redirect that shells read differently");
-    this.script(script, code, { ...scope, carried: false });
-  }
-
-  /** Marks code as unreadable, and searches its lines as if they were plain words. */
-  private giveUp(code: string, scope: Scope, what: string): void {
-    this.findings.opaque(scope, [{ text: `it has ${what}` }]);
-    this.findings.blind(scope, "blindRun");
-    this.findings.disk.budget.spend(code.length / 8);
-    for (const line of code.replace(/\$?\\\n|["'\\\0]/g, "").split(/[\n;&|(){}`]/)) {
-      const words = line.split(/\s+/).filter((word) => !/^(if|then|else|do|while|!|\w+=.*|)$/.test(word));
-      this.caller.call(words.map(literal), { ...scope, searched: "perhaps" }, false);
+    if (/[\0\x01\x7f]|\$\\\n/.test(code) || !code.isWellFormed()) {
+      this.commands.giveUp(code, scope, "characters that shells read differently");
     }
+    this.script(script, code, scope);
   }
 
-  private script(script: ParsedScript, code: string, scope: Scope): void {
-    this.list(script.commands, scope);
-    if (script.errors?.length) this.giveUp(code, scope, "a syntax error");
+  private script(script: ParsedScript, code: string, scope: Scope): Flow {
+    const flow = this.list(script.commands, scope);
+    if (script.errors?.length) this.commands.giveUp(code, scope, "a syntax error");
+    return flow;
+  }
+
+  private anyway({ ok, failed }: Flow): State {
+    return this.findings.join(ok, failed);
   }
 
   private list(statements: readonly Statement[], scope: Scope): Flow {
-    let flow = stay(scope);
+    let flow = eitherWay(scope.state);
     for (const { command, background } of statements) {
-      const here = { ...scope, directories: either(this.findings, scope, flow.ok, flow.failed) };
-      if (background) this.findings.opaque(scope, phrase`it runs a command in the background`);
-      const after = this.node(command, here);
-      flow = background ? stay(here) : after;
+      const state = this.anyway(flow);
+      const after = this.node(command, { ...scope, state });
+      flow = background ? eitherWay(state) : after;
     }
-    return flow;
+    return statements.length === 1 ? flow : { ok: flow.ok, failed: flow.failed };
   }
 
   private node(node: SyntaxNode, scope: Scope): Flow {
     switch (node.type) {
       case "Command":
-        return this.command(node, scope);
+        return this.commands.run(node, scope);
       case "AndOr":
         return this.andOr(node, scope);
       case "Pipeline":
@@ -100,42 +95,43 @@ export class Walker {
         return this.list(node.body.commands, deeper(scope));
       case "Subshell":
         this.list(node.body.commands, deeper(scope));
-        return stay(scope);
+        return eitherWay(scope.state);
       case "Redirected": {
-        const flow = this.node(node.command, { ...scope, input: this.redirect(node.redirects, scope) });
+        const input = addRedirects(this.findings, scope, node.redirects, this.words);
+        const { ok, failed } = this.node(node.command, { ...scope, input });
         // If a redirect fails, the command does not run at all.
-        return { ok: flow.ok, failed: either(this.findings, scope, flow.failed, scope.directories) };
+        return { ok, failed: this.findings.join(failed, scope.state) };
       }
+      case "If":
+        return eitherWay(this.ifThen(node, deeper(scope)));
+      case "Case":
+        return eitherWay(this.caseOf(node, deeper(scope)));
+      case "For":
+        return eitherWay(this.forEach(node, deeper(scope)));
+      case "While":
+        return eitherWay(this.whileDo(node, deeper(scope)));
+      case "TestCommand":
+        if (!onlyCompares(node.expression, (word) => this.words.value(word, scope)) || scope.dialect === "sh") {
+          this.findings.opaque(scope, phrase`it has a ${"[[ ]]"} test that can run commands`);
+          this.findings.variablesInDoubt = true;
+        }
+        return eitherWay(scope.state);
       default:
-        this.findings.opaque(scope, phrase`it uses ${CONSTRUCTS[node.type] ?? node.type}`);
-        return this.construct(node, deeper(scope));
+        return eitherWay(this.notFollowed(node, deeper(scope)));
     }
-  }
-
-  /** A loop's body runs again from wherever it ended, and a function's from wherever it is called. */
-  private construct(node: SyntaxNode, scope: Scope): Flow {
-    const { findings } = this;
-    const lost = { ...scope, directories: withUnknown(scope.directories) };
-    if ("name" in node && typeof node.name === "object") findings.misled ||= MISLEADING.test(node.name.text);
-    const [linksBefore, movesBefore] = [findings.linked.size, findings.moves];
-    const start = node.type === "Function" ? lost : scope;
-    const flow = this.search(node, start);
-    const moved = flow.ok.length > start.directories.length;
-    if (node.type === "Function") return moved || findings.moves > movesBefore ? getLost(scope) : stay(scope);
-    const repeats = LOOPS.has(node.type) && (moved || findings.linked.size > linksBefore);
-    return repeats ? this.search(node, { ...scope, directories: withUnknown(flow.ok) }) : flow;
   }
 
   private andOr({ commands, operators }: AndOr, scope: Scope): Flow {
-    let flow: Flow = { ok: scope.directories, failed: [] };
-    for (const [index, command] of commands.entries()) {
-      const onSuccess = operators[index - 1] !== "||";
-      const next = this.node(command, { ...scope, directories: onSuccess ? flow.ok : flow.failed });
-      flow = onSuccess
-        ? { ok: next.ok, failed: either(this.findings, scope, next.failed, flow.failed) }
-        : { ok: either(this.findings, scope, flow.ok, next.ok), failed: next.failed };
+    const { findings } = this;
+    const [first, ...rest] = commands;
+    let { ok, failed } = first ? this.node(first, scope) : eitherWay(scope.state);
+    for (const [index, command] of rest.entries()) {
+      const onSuccess = operators[index] === "&&";
+      const next = this.node(command, { ...scope, state: onSuccess ? ok : failed });
+      ok = onSuccess ? next.ok : findings.join(ok, next.ok);
+      failed = onSuccess ? findings.join(next.failed, failed) : next.failed;
     }
-    return flow;
+    return { ok, failed };
   }
 
   private pipeline({ commands, prefixes, operators }: Pipeline, scope: Scope): Flow {
@@ -147,96 +143,99 @@ export class Walker {
     const flows = commands.map((command, index) =>
       this.node(command, index > 0 ? { ...scope, input: undefined } : scope),
     );
-    const last = flows.at(-1) ?? stay(scope);
+    const last = flows.at(-1) ?? eitherWay(scope.state);
     if (commands.length === 1 && prefixes.length === 0) return last;
     // Some shells run a pipe's last part in a subshell and some do not, and `!` swaps the outcomes.
-    const directories = either(
-      this.findings,
-      scope,
-      scope.directories,
-      either(this.findings, scope, last.ok, last.failed),
-    );
-    return { ok: directories, failed: directories };
+    return eitherWay(this.findings.join(scope.state, last.ok, last.failed));
   }
 
-  private command(node: Command, scope: Scope): Flow {
+  private ifThen(node: If, scope: Scope): State {
+    const ends: State[] = [];
+    let { state } = scope;
+    for (const branch of [node, ...node.elif]) {
+      const { ok, failed } = this.list(branch.clause.commands, { ...scope, state });
+      ends.push(this.anyway(this.list(branch.then.commands, { ...scope, state: ok })));
+      state = failed;
+    }
+    return this.findings.join(this.anyway(this.list(node.else?.commands ?? [], { ...scope, state })), ...ends);
+  }
+
+  private caseOf({ word, items }: Case, scope: Scope): State {
+    this.words.value(word, scope);
+    let [start, end] = [scope.state, scope.state];
+    for (const { pattern, body, terminator } of items) {
+      for (const one of pattern) this.words.value(one, { ...scope, state: start });
+      const after = this.anyway(this.list(body.commands, { ...scope, state: start }));
+      end = this.findings.join(end, after);
+      // `;&` and `;;&` go on to the items below.
+      if (terminator !== ";;") start = this.findings.join(start, after);
+    }
+    return end;
+  }
+
+  /** Over literals, the body is walked once for each. */
+  private forEach({ name, wordlist, body }: For, scope: Scope): State {
     const { findings } = this;
-    for (const item of node.prefix) {
-      if (item.type !== "Assignment") continue;
-      if (!isHarmless(this.assignment(item, scope))) findings.opaque(scope, phrase`it sets ${item.name}`);
+    const values = wordlist?.flatMap((word) => this.words.read(word, scope)) ?? [anyValue("$@", { many: true })];
+    const jumpsBefore = findings.jumps.length;
+    let { state } = scope;
+    const unrolled = values.length <= MAX_UNROLLED;
+    for (const value of unrolled ? values : [anyValue(`$${name.text}`, { many: true })]) {
+      const one = value.unknown ? { ...value, unknown: { ...value.unknown, many: false } } : value;
+      const round = (start: State): State => {
+        const assigned = this.commands.set(name.text, one, { ...scope, state: start });
+        return this.anyway(this.list(body.commands, { ...scope, state: assigned }));
+      };
+      state = value.unknown?.many
+        ? this.repeat(state, round)
+        : findings.join(round(state), ...findings.jumps.slice(jumpsBefore));
     }
-    const words = node.name ? [node.name, ...node.args] : [];
-    const args = words.flatMap((word) =>
-      word.type === "Word" ? this.word(word, scope) : this.assignment(word, scope),
-    );
-    const input = this.redirect(node.redirects, scope);
-    // With no command, zsh shows what is redirected in.
-    if (args.length === 0 && input) findings.opaque(scope, phrase`zsh runs a program for a bare redirect`);
-    // To zsh, a brace opens or closes a group wherever it stands.
-    const isBrace = (word: { text: string }): boolean => word.text === "}" || /^[^{]*[^\\{]\}$/.test(word.text);
-    if (node.name?.text.startsWith("{") || words.some(isBrace)) {
-      this.giveUp(words.map((word) => word.text).join(" "), scope, "a brace that shells read differently");
-    }
-    return this.caller.call(args, input === scope.input ? scope : { ...scope, input }, true);
+    return state;
   }
 
-  private redirect(redirects: readonly Redirection[], scope: Scope): Scope["input"] {
-    for (const redirect of redirects) {
-      if (redirect.type !== "HereDoc" || !redirect.body.parts) continue;
-      const expands = redirect.body.parts.some((part) => part.type !== "Literal");
-      if (expands) this.findings.opaque(scope, phrase`the heredoc ${redirect.delimiter?.text ?? ""} is not plain text`);
-      this.search(redirect.body, scope);
-    }
-    return addRedirects(this.findings, scope, redirects, (word) => this.word(word, scope));
+  private whileDo({ clause, body }: While, scope: Scope): State {
+    return this.repeat(scope.state, (start) => {
+      const state = this.anyway(this.list(clause.commands, { ...scope, state: start }));
+      return this.findings.join(state, this.anyway(this.list(body.commands, { ...scope, state })));
+    });
   }
 
-  /** An assignment as the one word `NAME=value`. */
-  private assignment(node: Assignment, scope: Scope): Arg {
-    this.findings.misled ||= MISLEADING.test(node.name);
-    if (node.value.type !== "Word" || node.index || node.append) {
-      this.search(node, scope);
-      return { text: node.text, unknown: { prefix: "", many: false } };
-    }
-    const [value = literal(""), ...more] = this.word(node.value, scope);
-    const likely = likelyValue(value);
-    if (likely === undefined) this.findings.variables.delete(node.name);
-    else this.findings.variables.set(node.name, likely);
-    if (likely && COMMAND_VARIABLE.test(node.name)) this.follow(likely, deeper(scope, { searched: "perhaps" }));
-    const unknown = (value.unknown && !value.unknown.glob) || more.length > 0;
-    return {
-      text: `${node.name}=${value.text}`,
-      unknown: unknown ? { prefix: `${node.name}=`, many: false } : undefined,
-    };
-  }
-
-  private word(word: Word, scope: Scope): Arg[] {
+  /** The state after any number of rounds. What a round changes is widened to unknown, until a round changes nothing. */
+  private repeat(start: State, round: (state: State) => State): State {
     const { findings } = this;
-    const { home, bsd } = findings.disk.host;
-    const context = { dialect: scope.dialect, home, bsd, variables: findings.variables };
-    const { args, problem, nested, runsCat } = readWord(word, context);
-    findings.disk.budget.spend(
-      args.reduce((steps, arg) => steps + 1 + (arg.unknown?.guess ?? arg.text).length / 32, 0),
-    );
-    if (problem !== undefined) findings.opaque(scope, phrase`the value of ${problem} cannot be told`);
-    for (const part of nested) this.search(part, scope);
-    if (runsCat) this.caller.call([literal("cat")], scope, true);
-    findings.dormantCode ||= args.some((arg) => !arg.unknown && DORMANT_CODE.test(arg.text));
-    findings.analysis.mentions.push({ args, directories: realDirectories(scope) });
-    return args;
+    for (let state = start; ; ) {
+      const [jumpsBefore, learnt] = [findings.jumps.length, findings.learnt];
+      const end = round(state);
+      const wider = findings.join(state, end, ...findings.jumps.slice(jumpsBefore));
+      if (isUnchanged(state, wider) && (findings.learnt === learnt || state.lost)) return wider;
+      state = wider.directories.length > state.directories.length ? lose(wider) : wider;
+    }
+  }
+
+  /** Its body may run any number of times. A function's runs wherever it is called, and may leave the shell anywhere. */
+  private notFollowed(node: SyntaxNode, scope: Scope): State {
+    const { findings } = this;
+    findings.opaque(scope, [{ text: `it ${NOT_FOLLOWED[node.type] ?? "has a form that sayso does not follow"}` }]);
+    findings.variablesInDoubt = true;
+    if (node.type !== "Function") return this.repeat(scope.state, (state) => this.search(node, { ...scope, state }));
+    const callsBefore = findings.analysis.calls.length;
+    this.search(node, { ...scope, state: lose(scope.state) });
+    const moves = findings.analysis.calls
+      .slice(callsBefore)
+      .some(({ name }) => /^(cd|chdir|pushd|popd|eval|source|\.)$/.test(name));
+    return moves || findings.analysis.blindRun ? lose(scope.state) : scope.state;
   }
 
   /** Looks through a node that is not understood for the commands and words in it. */
-  private search(root: SyntaxNode, outer: Scope): Flow {
-    let { directories } = outer;
+  private search(root: SyntaxNode, outer: Scope): State {
+    let { state } = outer;
     const pending: [SyntaxNode, Scope][] = [[root, outer]];
     for (let next = pending.pop(); next; next = pending.pop()) {
       const [node, within] = next;
-      const scope = { ...within, directories };
+      const scope = { ...within, state };
       this.findings.disk.budget.spend(1);
-      if (node.type === "CompoundList") {
-        const { ok, failed } = this.list(node.commands, scope);
-        directories = either(this.findings, scope, either(this.findings, scope, ok, failed), directories);
-      } else if (node.type === "Word") this.word(node, scope);
+      if (node.type === "CompoundList") state = this.findings.join(state, this.anyway(this.list(node.commands, scope)));
+      else if (node.type === "Word") this.words.read(node, scope);
       else if (node.type === "Command" || node.type === "Redirected") this.node(node, scope);
       else {
         const nests = NESTS.test(node.type);
@@ -251,6 +250,6 @@ export class Walker {
         }
       }
     }
-    return { ok: directories, failed: directories };
+    return state;
   }
 }

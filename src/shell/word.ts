@@ -7,26 +7,20 @@ export type Dialect = "bash" | "sh" | "zsh";
 export interface WordContext {
   dialect: Dialect;
   home: string;
-  /** Whether bash may be macOS's 3.2. */
-  bsd: boolean;
-  /** What variables probably hold. It only ever adds to what deny rules and the guard see. */
-  variables: ReadonlyMap<string, string>;
+  /** The value of a variable or a substitution, as one word. Undefined if that form is not understood. */
+  expand(part: WordPart, quoted: boolean): Arg | undefined;
 }
 
 export interface WordReading {
   args: Arg[];
   /** The piece that is not understood. */
   problem?: string;
-  /** The parts that may hold commands. */
-  nested: WordPart[];
-  /** Whether it holds `"$(cat <<'EOF' … EOF)"`, which is a literal made by running `cat`. */
-  runsCat: boolean;
 }
 
 const MAX_BRACE_WORDS = 64;
 const MAX_GUESS_LENGTH = 1024;
-const CAT_HEREDOC = /^\$\(cat <<[ ]?(['"])(\w+)\1\n/;
-const PLAIN_PAIR = /\([^()'"`\\#\n]*\)|(['"`])[^()'"`\\#\n]*\1/g;
+/** Variables that are put together from each other double in length at each step. */
+const MAX_VALUE_LENGTH = 256 * 1024;
 const SIMPLE_BRACES = /^((?:[^\\{}]|\\.)*)\{((?:[^\\{}]|\\.)*)\}(.*)$/s;
 
 /** Quoted text, written so that it reads as plain characters among unquoted ones. */
@@ -39,74 +33,99 @@ export function expands(text: string): boolean {
   return /`|\$(?:[\w({[@*#?$!=~^+-]|\\\n)/.test(text.replace(/\\[^\n]/g, " "));
 }
 
-function catHeredoc(text: string, { dialect, bsd }: WordContext): string | undefined {
-  const [opening, , delimiter] = CAT_HEREDOC.exec(text) ?? [];
-  if (!opening || !delimiter || dialect === "zsh" || text.includes("\\\n")) return undefined;
-  // Inside a substitution, bash ends a heredoc at a line that merely starts with the delimiter.
-  const end = text.indexOf(`\n${delimiter}`, opening.length - 1);
-  if (end < 0 || !/^\n\s*\)$/.test(text.slice(end + 1 + delimiter.length))) return undefined;
-  let last = end;
-  while (last > opening.length && text[last - 1] === "\n") last--;
-  const body = text.slice(opening.length, last);
-  // Bash 3.2 finds the end of a substitution by pairing quotes and parentheses, in a heredoc too.
-  return bsd && /[()'"`\\]/.test(body.replace(PLAIN_PAIR, "")) ? undefined : body;
-}
-
 /** Joins a word's parts into one text, in which all that was quoted is escaped. */
-class Scan {
+class WordText {
   text = "";
   problem?: string;
-  runsCat = false;
-  readonly nested: WordPart[] = [];
   /** The text before the first part whose value is unknown. */
   before?: string;
+  /** The parts whose value is unknown. */
+  readonly unknowns: NonNullable<Arg["unknown"]>[] = [];
+  /** Whether the shell may make several words of it, or none. */
   splits = false;
+  /** Whether a wildcard of its own stands in it, and not only one that a variable was made from. */
+  globs = false;
 
-  constructor(private readonly context: WordContext) {}
+  /** `whole`: nothing in it is split or taken for a glob, as in an assignment. */
+  constructor(
+    private readonly context: WordContext,
+    private readonly whole: boolean,
+  ) {}
 
   unquoted(raw: string): void {
     // The parser has been seen to take some expansions for plain text.
     const bare = raw.includes("\\") ? raw.replace(/\\[^\n]/g, "_") : raw;
-    if (/[\\`'"]|\$(?![/.,:%]|$)/.test(bare)) this.unknown(raw, true);
-    else this.text += raw;
+    if (/[\\`'"]|\$(?![/.,:%]|$)/.test(bare)) this.notUnderstood(raw);
+    else if (this.whole)
+      this.text += raw.replace(/\\.|[*?[\]{}]/gs, (piece) => (piece.length > 1 ? piece : `\\${piece}`));
+    else {
+      this.text += raw;
+      this.globs ||= /[*?[]/.test(bare);
+    }
   }
 
-  part(part: WordPart): void {
-    if (part.type === "Literal" || part.type === "Glob" || (part.type === "BraceExpansion" && !part.parts)) {
-      this.unquoted(part.text);
-      if (part.type === "Glob") this.nested.push(...(part.parts ?? []).filter((one) => one.type !== "Literal"));
-    } else if (part.type === "SingleQuoted") this.text += quote(part.value);
-    else if (part.type === "DoubleQuoted") for (const child of part.parts) this.doubleQuoted(child);
-    else if (part.type === "AnsiCQuoted") {
-      // Other escapes depend on the locale or cut the word short, and sh may not know the form at all.
-      const plain = this.context.dialect === "bash" && !part.text.replace(/\\[ntr\\'"]/g, "").includes("\\");
-      if (!plain) this.problem ??= part.text;
-      this.text += quote(part.value);
-    } else this.expansion(part, part.type !== "ProcessSubstitution");
+  parts(parts: readonly WordPart[]): void {
+    for (const [index, part] of parts.entries()) {
+      if (part.type === "Literal" || part.type === "Glob" || (part.type === "BraceExpansion" && !part.parts)) {
+        this.unquoted(part.text);
+        for (const inner of (part.type === "Glob" && part.parts) || []) {
+          if (inner.type !== "Literal") this.context.expand(inner, false);
+        }
+      } else if (part.type === "SingleQuoted") this.text += quote(part.value);
+      else if (part.type === "DoubleQuoted") this.doubleQuoted(part.parts, /\\([$`"\\])|\\\n/g);
+      else if (part.type === "AnsiCQuoted") {
+        // Other escapes depend on the locale or cut the word short, and sh may not know the form at all.
+        const plain = this.context.dialect !== "sh" && !part.text.replace(/\\[ntr\\'"]/g, "").includes("\\");
+        if (!plain) this.problem ??= part.text;
+        this.text += quote(part.value);
+      } else this.expansion(part, false, parts.slice(index + 1, index + 3));
+    }
   }
 
-  private doubleQuoted(child: DoubleQuotedChild): void {
-    const body = child.type === "CommandExpansion" ? catHeredoc(child.text, this.context) : undefined;
-    if (body !== undefined) {
-      this.runsCat = true;
-      this.text += quote(body);
-    } else if (child.type !== "Literal") this.expansion(child, child.text.includes("@"));
-    else if (expands(child.text)) this.unknown(child.text, false);
-    else this.text += quote(child.text.replace(/\\([$`"\\])|\\\n/g, "$1"));
+  /** `escapes` are those that the shell undoes here. */
+  doubleQuoted(children: readonly (DoubleQuotedChild | WordPart)[], escapes: RegExp): void {
+    for (const [index, child] of children.entries()) {
+      if (child.type !== "Literal") this.expansion(child, true, children.slice(index + 1, index + 3));
+      else if (expands(child.text)) this.notUnderstood(child.text);
+      else this.text += quote(child.text.replace(escapes, "$1"));
+    }
   }
 
-  private expansion(part: WordPart, splits: boolean): void {
-    this.nested.push(part);
-    const name = /^\$(?:(\w+)|\{(\w+)\})$/.exec(part.text);
-    this.unknown(part.text, splits, this.context.variables.get(name?.[1] ?? name?.[2] ?? ""));
+  private expansion(part: WordPart, quoted: boolean, following: readonly WordPart[]): void {
+    const value = this.context.expand(part, quoted);
+    const next = part.type === "SimpleExpansion" ? following.map((one) => one.text).join("") : "";
+    // To zsh, `$x[…]` is a subscript, which is arithmetic, and `$x:h` is a part of the value.
+    if (!value || /^\w*\[/.test(next)) this.notUnderstood(part.text);
+    else if (/^:[aAcefFghlpPqQrstuwWx&]/.test(next) || (part.text === "$#" && next !== "")) {
+      this.unknown({ prefix: "", many: false, secret: value.unknown?.secret }, !quoted);
+    } else this.value(value, quoted || this.whole);
   }
 
-  unknown(raw: string, splits: boolean, likely?: string): void {
+  private value({ text, unknown }: Arg, quoted: boolean): void {
+    if (unknown?.glob !== undefined && quoted) this.text += unknown.glob.replace(/[[\]{},~=:]/g, "\\$&");
+    else if (unknown) this.unknown(unknown, !quoted);
+    // Bash splits such a value and zsh does not.
+    else if (!quoted && /[\s*?[\\(]/.test(text))
+      this.unknown({ prefix: "", many: true, guess: escapeGlob(text) }, true);
+    else if (this.text.length + text.length > MAX_VALUE_LENGTH) this.unknown({ prefix: "", many: false }, !quoted);
+    else this.text += quote(text);
+  }
+
+  private unknown(value: NonNullable<Arg["unknown"]>, unquoted: boolean): void {
+    const splits = unquoted && !this.whole && !value.number && !value.fresh;
+    // A path may hold a space, and after a space anything may follow.
+    const plain = value.plain && !(splits && value.prefix !== "");
+    this.before ??= this.text + quote(value.prefix);
+    this.splits ||= splits || value.many;
+    this.unknowns.push({ ...value, plain, many: (splits && !plain) || value.many });
+    const guess = value.guess ?? value.glob;
+    const fits = guess !== undefined && this.text.length + guess.length <= MAX_GUESS_LENGTH;
+    this.text += fits ? guess.replace(/[[\]{},~=:]/g, "\\$&") : "*";
+  }
+
+  notUnderstood(raw: string): void {
     this.problem ??= raw;
-    this.before ??= this.text;
-    this.splits ||= splits;
-    // Variables that are put together from each other double in length at each step.
-    this.text += likely === undefined || this.text.length + likely.length > MAX_GUESS_LENGTH ? "*" : quote(likely);
+    this.unknown({ prefix: "", many: true }, false);
   }
 }
 
@@ -131,7 +150,8 @@ function widenBrackets(text: string): string {
   const bare = text.replace(/\\./gs, "__");
   const open = bare.indexOf("[");
   const close = text.lastIndexOf("]");
-  if (open < 0 || close < open) return text;
+  // A `]` that comes first is a member of the set, so `.[].name` has no set at all.
+  if (open < 0 || close <= open + 1) return text;
   const middle = text.slice(open, close + 1);
   return (
     text.slice(0, open) +
@@ -151,43 +171,86 @@ function toArg(text: string): Arg {
   };
 }
 
-/** What the shell makes of a word. */
-export function readWord(word: Word, context: WordContext): WordReading {
-  const raw = word.text;
-  if (/^[\w./+@%-][\w./+@%:=,-]*$/.test(raw)) return { args: [{ text: raw }], nested: [], runsCat: false };
-  const scan = new Scan(context);
-  if (!word.parts) scan.unquoted(raw);
-  for (const part of word.parts ?? []) scan.part(part);
-  const bare = scan.text.replace(/\\./gs, "_");
-  if (/^~(\/|$)/.test(raw)) scan.text = quote(context.home) + scan.text.slice(1);
-  // `~user`, and `x=~`, which bash expands and sh does not.
-  else if (bare.startsWith("~") || (/^\w/.test(raw) && bare.includes("=") && /[=:]~/.test(bare))) {
-    scan.problem ??= raw;
-    scan.before = "";
+/** A word that has a part whose value is unknown. */
+function unknownArg(raw: string, word: WordText): Arg {
+  const { unknowns, text } = word;
+  const scatters =
+    unknowns.length === 0 || unknowns.some((part) => part.many) || /\{.*,/.test(text.replace(/\\./gs, "_"));
+  const start = toArg(word.before ?? "");
+  const prefix = scatters ? "" : (start.unknown?.prefix ?? start.text);
+  const likely = toArg(text.replace(/(?<!\\)\{[^{}/]*\}/g, "*"));
+  const guess = /^\*+$/.test(likely.unknown?.glob ?? "")
+    ? undefined
+    : (likely.unknown?.glob ?? escapeGlob(likely.text));
+  const unknown = {
+    prefix,
+    many: scatters || word.splits || word.globs,
+    guess,
+    // A plain part may be empty, and then what follows it starts the word.
+    plain: (!scatters && !word.globs && unknowns.every((part) => part.plain) && !/^\*+[-+=]/.test(text)) || undefined,
+    number: (text === "*" && unknowns[0]?.number) || undefined,
+    job: (text === "*" && unknowns[0]?.job) || undefined,
+    secret: unknowns.find((part) => part.secret)?.secret,
+    fresh:
+      (!scatters && word.before === quote(unknowns[0]?.prefix ?? "") && unknowns.length === 1 && unknowns[0]?.fresh) ||
+      undefined,
+  };
+  return { text: raw, unknown };
+}
+
+function finish(raw: string, word: WordText, dialect: Dialect): WordReading {
+  const texts = word.before === undefined ? expandBraces(word.text) : undefined;
+  if (!texts) {
+    const braces = word.before === undefined || !expandBraces(word.text.replaceAll("*", "_"));
+    return { args: [unknownArg(raw, word)], problem: word.problem ?? (braces ? raw : undefined) };
   }
-  // To zsh, `=ls` is the path of that program.
-  if (/^["']*=[^=]/.test(raw) && /^=[^=]/.test(bare)) scan.unknown(raw, false);
-  if (raw.includes("$\\\n") || (word.parts && word.parts.map((part) => part.text).join("") !== raw))
-    scan.unknown(raw, true);
-  if (context.dialect === "zsh" && (/^[=!]|[*?[\]{}^#]/.test(bare) || /''|\$/.test(raw))) scan.problem ??= raw;
-  const texts = scan.before === undefined ? expandBraces(scan.text) : undefined;
-  const { nested, runsCat } = scan;
-  if (texts) {
-    const problem = texts.length > 1 && context.dialect !== "bash" ? raw : scan.problem;
-    const args = texts.map(toArg);
+  const problem = texts.length > 1 && dialect === "sh" ? raw : word.problem;
+  const args = texts.map(toArg).map((arg): Arg => {
     // Where shells differ, what bash makes of the word is only likely.
-    const doubted = (arg: Arg): Arg => ({
-      ...arg,
-      unknown: { prefix: "", many: true, guess: arg.unknown?.glob ?? escapeGlob(arg.text) },
-    });
-    return { args: problem === undefined ? args : args.map(doubted), problem, nested, runsCat };
+    if (problem !== undefined)
+      return { ...arg, unknown: { prefix: "", many: true, guess: arg.unknown?.glob ?? escapeGlob(arg.text) } };
+    return arg.unknown && !word.globs ? { text: raw, unknown: { ...arg.unknown, many: false } } : arg;
+  });
+  return { args, problem };
+}
+
+/** What the shell makes of a word. As the `value` of an assignment, it is always one. */
+export function readWord(word: Word, context: WordContext, as: "argument" | "value" = "argument"): WordReading {
+  const raw = word.text;
+  if (/^[\w./+@%-][\w./+@%:=,-]*$/.test(raw) && !raw.includes(":=")) return { args: [{ text: raw }] };
+  const text = new WordText(context, as === "value");
+  if (word.parts) text.parts(word.parts);
+  else text.unquoted(raw);
+  const bare = text.text.replace(/\\./gs, "_");
+  if (/^~(\/|$)/.test(raw)) {
+    text.text = quote(context.home) + text.text.slice(1);
+    text.before &&= quote(context.home) + text.before.slice(1);
   }
-  const many = scan.splits || scan.before === undefined || /[*?[{]/.test(raw.replace(/"[^"]*"/g, ""));
-  const known = toArg(scan.before ?? "");
-  const prefix = many || known.unknown || bare.startsWith("=") ? "" : known.text;
-  const likely = toArg(scan.text.replace(/\{[^{}/]*\}/g, "*"));
-  const guess = likely.unknown?.prefix === "" ? undefined : (likely.unknown?.glob ?? escapeGlob(likely.text));
-  return { args: [{ text: raw, unknown: { prefix, many, guess } }], problem: scan.problem ?? raw, nested, runsCat };
+  // `~user` and `x=~`, which shells expand differently, and `=ls`, which to zsh is the path of that program.
+  const otherTilde = bare.startsWith("~") && !/^~(\/|$)/.test(raw);
+  const innerTilde = (as === "value" || (/^\w/.test(raw) && bare.includes("="))) && /[=:]~/.test(bare);
+  if (otherTilde || innerTilde || /^=[^=]/.test(bare) || (as === "value" && bare.includes(":="))) {
+    text.problem ??= raw;
+    text.before = "";
+  }
+  if (raw.includes("$\\\n") || (word.parts && word.parts.map((part) => part.text).join("") !== raw))
+    text.notUnderstood(raw);
+  // An empty variable with no quotes around it leaves no word at all.
+  if (as === "argument" && text.text === "" && text.before === undefined && !/['"]/.test(raw)) return { args: [] };
+  return finish(raw, text, context.dialect);
+}
+
+/** The text of a heredoc whose delimiter is not quoted. */
+export function readExpandingText(raw: string, parts: readonly WordPart[], context: WordContext): WordReading {
+  const text = new WordText(context, true);
+  text.doubleQuoted(parts, /\\([$`\\])/g);
+  if (parts.map((part) => part.text).join("") !== raw) text.notUnderstood(raw);
+  return finish(raw, text, context.dialect);
+}
+
+/** Whether it is a literal, or a path in a directory that `mktemp` has just made. */
+export function isAsGoodAsKnown(arg: Arg): boolean {
+  return !arg.unknown || (!!arg.unknown.fresh && likelyValue(arg) !== undefined);
 }
 
 /** An argument's value, or failing that its likely one. */

@@ -1,10 +1,13 @@
 import { phrase } from "../model/phrase.js";
+import type { Run } from "./call.js";
 import { childOf, lineage, nameOf } from "./disk.js";
 import type { Arg, Reach } from "./effect.js";
-import { type Findings, isLost, realDirectories, type Scope } from "./findings.js";
+import type { Findings, Scope } from "./findings.js";
 import { escapeGlob, splitGlob } from "./glob.js";
 import { type How, literal, type Transfer, type Write } from "./programs/program.js";
-import { likelyValue } from "./word.js";
+import { rateWrite, type Written } from "./rate-write.js";
+import { realDirectories } from "./state.js";
+import { isAsGoodAsKnown, likelyValue } from "./word.js";
 
 const NO_FILE = /^\/dev\/(null|stdout|stderr|fd\/[12])$/;
 const DEVICE = /^\/dev\/(?!std|fd\/)/;
@@ -20,22 +23,27 @@ const FOLLOWS: Record<How, boolean[]> = {
 
 /** Turns what a program writes into effects, in one of the directories in which it may run. */
 class Writer {
+  /** `removes`: a `tree` is deleted, and not moved or given other modes. */
   constructor(
     private readonly findings: Findings,
     private readonly scope: Scope,
     private readonly from: string,
+    private readonly removes: boolean,
   ) {}
 
   write(how: How, arg: Arg): void {
     const { findings, scope } = this;
-    if (arg.unknown) this.unknown(how, arg);
-    else if (how !== "open" || !NO_FILE.test(arg.text)) {
+    const text = likelyValue(arg);
+    // No grant can name a path that `mktemp` has yet to choose.
+    if (arg.unknown?.fresh) findings.limitGrant(scope, "command");
+    if (!isAsGoodAsKnown(arg) || text === undefined) this.unknown(how, arg);
+    else if (how !== "open" || !NO_FILE.test(text)) {
       for (const follow of FOLLOWS[how]) {
-        const { path, certain } = findings.disk.resolve(arg.text, this.from, follow);
-        if (!certain) findings.opaque(scope, phrase`where ${arg.text} leads cannot be told`);
-        const astray = (!certain && !DEVICE.test(path)) || findings.passesNewLink(arg.text, this.from);
-        if (astray) addStrayWrite(findings, scope, arg);
-        this.known(how, path, arg.text);
+        const { path, certain } = findings.disk.resolve(text, this.from, follow);
+        const viaNewLink = findings.passesNewLink(text, this.from);
+        if (!certain || viaNewLink) findings.opaque(scope, phrase`where ${arg.text} leads cannot be told`);
+        if ((!certain && !DEVICE.test(path)) || viaNewLink) addStrayWrite(findings, scope, arg);
+        this.known(how, path, arg);
       }
     }
   }
@@ -45,47 +53,88 @@ class Writer {
     this.findings.analysis.changes.push({ path, glob, reach, certain: sure && this.scope.searched !== "perhaps" });
   }
 
-  private known(how: How, path: string, written: string): void {
+  private add(written: Written): void {
+    const { findings, scope } = this;
+    const { path, spread } = written;
+    const onPath = scope.state.environments.some((bin) => findings.searchPath(bin).holds(path, this.from));
+    findings.add(scope, { kind: "write", path, onPath, spread, ...rateWrite(written, findings.projects) });
+  }
+
+  private known(how: How, path: string, arg: Arg): void {
     const { findings, scope } = this;
     const facts = findings.disk.inspect(path);
     const isDirectory = facts?.kind === "directory" || findings.made.has(path);
+    const shown = arg.unknown && arg.text;
     // Rules and keys are looked up for each directory above the path.
     findings.disk.budget.spend(path.length ** 2 / 2048);
     this.change(how, path, undefined, how !== "make" || !facts);
-    if (how === "within") return;
     // The next time, a directory may be there, and only a grant of the exact command would still hold.
-    if (how === "tree") findings.limitGrant(scope, "command");
+    if (how === "tree" && facts?.kind === "file") findings.limitGrant(scope, "command");
     if (how === "make") for (const directory of lineage(path)) findings.made.add(directory);
-    if ((how === "remove" && isDirectory) || (how === "tree" && (isDirectory || facts?.kind !== "file"))) {
-      findings.opaque(scope, phrase`it removes or changes ${written} with all that is in it`);
-      return;
+    if (how === "within") this.add({ path, shown, action: "write", spread: "tree" });
+    else if ((how === "remove" && isDirectory) || (how === "tree" && (isDirectory || facts?.kind !== "file"))) {
+      if (this.removes) this.add({ path, shown, action: "lose", spread: "tree" });
+      else findings.opaque(scope, phrase`it moves or changes ${arg.text} with all that is in it`);
+    } else {
+      if (facts?.sharedId !== undefined && how !== "remove" && how !== "entry") {
+        findings.opaque(scope, phrase`${arg.text} has other hard links, which would change too`);
+      }
+      this.add({ path, shown, action: how === "make" ? how : this.removes ? "delete" : "write" });
     }
-    if (facts?.sharedId !== undefined && how !== "remove" && how !== "entry") {
-      findings.opaque(scope, phrase`${written} has other hard links, which would change too`);
-    }
-    findings.add(scope, { kind: "write", path, onPath: findings.searchPath.holds(path, this.from) });
   }
 
   private unknown(how: How, arg: Arg): void {
     const { findings, scope } = this;
-    findings.opaque(scope, phrase`${arg.text} could be any path to write`);
     const likely = likelyValue(arg);
     const glob = arg.unknown?.glob ?? arg.unknown?.guess;
-    if (!arg.unknown?.glob) findings.blind(scope, "blindWrite");
+    const { fixed, rest } = splitGlob(glob ?? "");
+    const { path, certain } = findings.disk.resolve(fixed, this.from);
+    const losesTree = how === "tree" && this.removes;
+    // Wildcards reach no hidden name, so such a glob stays among the plain files below its start.
+    const isPlain =
+      certain && !/(^|\/)\.|\*\*/.test(rest) && findings.linked.size === 0 && (how !== "tree" || losesTree);
+    const isFollowed = isPlain && (arg.unknown?.glob !== undefined || !!arg.unknown?.fresh);
+    if (isFollowed)
+      this.add({
+        path,
+        shown: arg.text,
+        action: losesTree ? "lose" : this.removes ? "delete" : "write",
+        spread: "glob",
+      });
+    else
+      findings.opaque(
+        scope,
+        phrase`${arg.text} could be any path to ${[{ text: this.removes ? "delete" : "write" }]}`,
+        losesTree ? "destroy" : "outward",
+      );
+    if (!arg.unknown?.glob && !isFollowed) findings.blind(scope, "blindWrite");
     if (likely !== undefined) this.write(how, literal(likely));
     else if (glob !== undefined) {
-      const { fixed, rest } = splitGlob(glob);
-      const { path } = findings.disk.resolve(fixed, this.from);
       this.change(how, path, rest, arg.unknown?.glob !== undefined);
       if (fixed !== "") this.change("open", path);
-      // A name that fits the glob may be a link to somewhere else.
-      const reached = findings.disk.expand(rest, path, []);
-      for (const target of reached) this.change(how, target, undefined, false);
-      for (let end = rest.indexOf("/"); end > 0; end = rest.indexOf("/", end + 1)) {
-        for (const way of findings.disk.expand(rest.slice(0, end), path, []))
-          this.change(how, way, rest.slice(end + 1), false);
-      }
+      this.throughLinks(how, path, rest);
       if (findings.linked.size > 0 || /(^|\/)\.\.(\/|$)/.test(rest)) addStrayWrite(findings, scope, arg);
+    }
+  }
+
+  /** A name that fits a glob may be a link to somewhere else. */
+  private throughLinks(how: How, start: string, glob: string): void {
+    const { disk } = this.findings;
+    const segments = glob.split("/");
+    for (let length = 1; length <= segments.length; length++) {
+      const rest = segments.slice(length).join("/");
+      // Removing a link leaves what it points to.
+      if (length === segments.length && this.removes) break;
+      for (const path of disk.expand(segments.slice(0, length).join("/"), start, [])) {
+        this.change(how, path, rest || undefined, false);
+        if (!path.startsWith(`${start}/`) || path.includes("/.", start.length)) {
+          this.findings.opaque(
+            this.scope,
+            phrase`${glob} fits a link that leads to ${path}`,
+            how === "tree" ? "destroy" : "outward",
+          );
+        }
+      }
     }
   }
 
@@ -95,11 +144,14 @@ class Writer {
     const real = disk.resolve(target ?? "", this.from).path;
     const kind = disk.inspect(real)?.kind;
     const surely = into ?? (kind === "directory" || sources.length > 1 || !!target?.endsWith("/"));
-    const perhaps = into === undefined && (made.has(real) || (busy && !kind));
-    if (path.unknown) this.unknown(target === undefined ? "within" : "open", path);
+    const perhaps = into === undefined && (made.has(real) || ((busy || !!path.unknown) && !kind));
+    if (path.unknown?.fresh) this.findings.limitGrant(this.scope, "command");
+    if (!isAsGoodAsKnown(path)) {
+      this.findings.opaque(this.scope, phrase`${path.text} could be any path to write`);
+      this.unknown(target === undefined ? "within" : "open", path);
+    }
     for (const source of sources) {
       const isTree = whole && this.mayBeTree(source);
-      if (isTree) this.findings.opaque(this.scope, phrase`${source.text} may be a directory or a link`);
       if (how === "move") this.write(isTree ? "tree" : "replace", source);
       if (target === undefined) continue;
       const name = nameOf((likelyValue(source) ?? "*").replace(/(?<=[^/])\/{1,8}$/, ""));
@@ -107,10 +159,16 @@ class Writer {
       if (!surely) this.write(arrival, literal(target));
       if (!surely && !perhaps) continue;
       const glob = source.unknown?.glob;
-      if (!source.unknown) this.write(arrival, literal(childOf(target, name)));
-      else {
+      if (isAsGoodAsKnown(source)) this.write(arrival, literal(childOf(target, name)));
+      else if (glob !== undefined) {
+        const fitting = childOf(escapeGlob(real), nameOf(glob));
+        this.unknown(arrival, {
+          text: childOf(target, nameOf(source.text)),
+          unknown: { prefix: "", many: true, glob: fitting },
+        });
+      } else {
         this.findings.opaque(this.scope, phrase`${source.text} could be any name to write`);
-        this.change(glob ? arrival : "within", real, glob && nameOf(glob));
+        this.change("within", real);
       }
     }
   }
@@ -124,26 +182,40 @@ class Writer {
   }
 }
 
-function addStrayWrite(findings: Findings, scope: Scope, path: Arg): void {
+function addStrayWrite(findings: Findings, scope: Scope, { text, unknown }: Arg): void {
   if (scope.searched === "perhaps") return;
-  findings.analysis.strayWrites.push(
-    path.unknown ? (path.unknown.glob ?? path.unknown.guess ?? "") : escapeGlob(path.text),
-  );
+  findings.analysis.strayWrites.push(unknown ? (unknown.glob ?? unknown.guess ?? "") : escapeGlob(text));
   findings.analysis.blindWrite = true;
 }
 
-export function addWrite(findings: Findings, scope: Scope, write: Write): void {
+export function addWrite(findings: Findings, scope: Scope, write: Write, removes = false): void {
   const sources = "sources" in write ? write.sources : [];
-  const paths = [write.path, ...sources.filter(() => write.how === "move")];
-  const adrift = paths.filter((path) =>
-    path.text.startsWith("/") ? findings.misled && !NO_FILE.test(path.text) : isLost(scope),
-  );
+  const paths = write.how === "move" ? [write.path, ...sources] : [write.path];
+  const isAdrift = ({ text, unknown }: Arg): boolean =>
+    (unknown?.prefix ?? text).startsWith("/") ? findings.misled && !NO_FILE.test(text) : scope.state.lost;
+  const adrift = paths.filter(isAdrift);
   // A copy into a directory keeps the name of its source.
   for (const path of adrift.length > 0 ? [...adrift, ...sources] : []) addStrayWrite(findings, scope, path);
-  for (const from of realDirectories(scope)) {
+  if (adrift[0])
+    findings.opaque(
+      scope,
+      phrase`where ${adrift[0].text} is cannot be told`,
+      removes && write.how === "tree" ? "destroy" : "outward",
+    );
+  for (const from of realDirectories(scope.state)) {
     findings.disk.budget.spend(2);
-    const writer = new Writer(findings, scope, from);
+    const writer = new Writer(findings, scope, from, removes);
     if ("sources" in write) writer.transfer(write);
     else writer.write(write.how, write.path);
+  }
+}
+
+/** Adds all that a run writes, and notes where it may leave links. */
+export function addWrites(findings: Findings, scope: Scope, { reading }: Run): void {
+  const { changes } = findings.analysis;
+  const before = changes.length;
+  for (const write of reading.writes ?? []) addWrite(findings, scope, write, reading.deletes);
+  for (const change of reading.links ? changes.slice(before) : []) {
+    if (change.reach !== "path" || reading.opaque) findings.linked.add(change.path);
   }
 }

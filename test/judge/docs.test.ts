@@ -3,7 +3,9 @@ import { parse } from "jsonc-parser";
 import { afterAll, expect, test } from "vitest";
 import { Project } from "./project.js";
 
-const page = readFileSync(new URL("../../docs/policy.md", import.meta.url), "utf8");
+const page = ["policy", "recipes", "commands"]
+  .map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), "utf8"))
+  .join("\n");
 const project = new Project();
 afterAll(() => project.remove());
 
@@ -29,4 +31,11 @@ test.each(verdicts)("the manual is right that %s gets %s", (command, verdict, do
 
 test.each(rows(page, "| command | grant |"))("the manual is right that %s grants %s", (command, grant) => {
   expect(project.granted(command)).toBe(grant);
+});
+
+test.each(rows(page, "| run | target |"))("the manual is right that %s acts on %s", (command, target) => {
+  const targets = project
+    .judge({}, command)
+    .evidence.effects.map(({ effect }) => effect.kind === "run" && effect.target?.name);
+  expect(`\`${targets.join()}\``.replace(project.home, "~")).toBe(target);
 });

@@ -241,7 +241,7 @@ describe("deny rules match widely", () => {
     cd "$(echo ~/.ssh)" && echo k >> f
     cd - && touch f
     popd; touch f
-    for i in 1 2; do touch f; cd site; done
+    while true; do touch f; cd site; done
     g() { touch f; }; cd ~/.ssh; g
     env -C "$DIR" touch f
     CDPATH=~ cd .ssh && touch f

@@ -9,8 +9,9 @@ import { describeRule } from "../../src/policy/describe.js";
 import { Policy } from "../../src/policy/policy.js";
 import { policySchema } from "../../src/policy/schema.js";
 
-const FILES = ["a.txt", "mail.py", "other.py", "report.js", "wipe.js", "site/mail.py", ".git/config"];
-const STAND_INS = `awk aws cargo curl deploy docker gh git go jq kubectl mailer make node npm npx perl pip pnpm pytest python3 rg
+const FILES = `a.txt mail.py other.py report.js wipe.js site/mail.py dist/app.js package.json .env .git/config .venv/bin/activate`;
+const EXECUTABLES = "bin/jq build.sh deploy.sh .venv/bin/pytest .venv/bin/python node_modules/.bin/tsc";
+const STAND_INS = `awk aws cargo curl deploy docker gh git go helm jq kubectl mailer make mvn node npm npx perl pip pnpm pytest python3 rg
   sayso ssh sudo systemctl terraform unzip uv watch wget yarn zsh`;
 
 export const NOW = Date.parse("2030-01-01T00:00:00Z");
@@ -25,16 +26,18 @@ export class Project {
   readonly stateDir: string;
   readonly bin = join(this.root, "stand-ins");
   readonly path = `${this.bin}:/usr/bin:/bin`;
-  readonly host = { ...localHost, home: this.home, bsd: false };
+  /** What the tests call /tmp. The real one holds all of this, and would make every path scratch. */
+  readonly scratch = join(this.root, "tmp");
+  readonly host = { ...localHost, home: this.home, bsd: false, scratch: [this.scratch] };
 
   /** The places are relative to the scratch directory. */
   constructor({ project = "home/project", state = "home/.sayso" } = {}) {
     this.cwd = join(this.root, project);
     this.stateDir = join(this.root, state);
-    this.write(join(this.home, "vault/f"), "");
-    for (const file of FILES) this.write(file, "");
+    for (const file of ["vault/f", ".ssh/id_ed25519", ".aws/credentials"]) this.write(join(this.home, file), "");
+    for (const file of FILES.split(" ")) this.write(file, "");
     for (const name of STAND_INS.split(/\s+/)) this.write(join(this.bin, name), "#!/bin/sh\n", 0o755);
-    this.write("bin/jq", "#!/bin/sh\n", 0o755);
+    for (const file of EXECUTABLES.split(" ")) this.write(file, "#!/bin/sh\n", 0o755);
     this.write(join(this.stateDir, "exec-approvals.json"), "{}");
     mkdirSync(join(this.root, "outside"));
     symlinkSync(join(this.root, "outside"), join(this.cwd, "out"));
@@ -47,7 +50,11 @@ export class Project {
   }
 
   fill(text: string) {
-    return text.replaceAll("$PROJECT", this.cwd).replaceAll("$STATE", this.stateDir).replaceAll("$BIN", this.bin);
+    return text
+      .replace(/(?<![\w.])\/tmp(?=[/\s]|$)(?!\/sayso-)/g, this.scratch)
+      .replaceAll("$PROJECT", this.cwd)
+      .replaceAll("$STATE", this.stateDir)
+      .replaceAll("$BIN", this.bin);
   }
 
   subject(command: string, more: Partial<Subject> = {}): Subject {
@@ -63,12 +70,12 @@ export class Project {
     return this.judgeDocument({ agents: { main: block } }, command, more);
   }
 
-  /** The block after "always" was pressed for each command. */
-  afterAlways(block: Block, commands: string[]): Block {
+  /** The block after "always", or "Trust this project", was pressed for each command. */
+  afterAlways(block: Block, commands: string[], button: "always" | "project" = "always"): Block {
     const allowlist = [...(block.allowlist ?? [])];
     for (const command of commands) {
-      const { always } = this.judge({ ...block, allowlist }, command).offer;
-      allowlist.push(...always.map((rule) => ({ ...rule, request: "k7m2pq" })));
+      const granted = [this.judge({ ...block, allowlist }, command).offer[button] ?? []].flat();
+      allowlist.push(...granted.map((rule) => ({ ...rule, request: "k7m2pq" })));
     }
     return { ...block, allowlist };
   }

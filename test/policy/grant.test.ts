@@ -17,12 +17,9 @@ const GRANTS = [
   ["git config --get user.name", "exactly `git config --get user.name`"],
   ["git config core.pager less", EXACT],
   ["git add -A && git commit -m 'Fix it'", "`git add` with any arguments; `git commit` with any arguments"],
-  [
-    `gh pr create --title x --body "$(cat <<'EOF'\nIt's done\nEOF\n)"`,
-    "`cat` with any arguments; `gh pr create` with any arguments",
-  ],
+  [`gh pr create --title x --body "$(cat <<'EOF'\nIt's done\nEOF\n)"`, "`gh pr create` with any arguments"],
   ["gh -R a/b pr view 1 --json title", "`gh pr view` with any arguments"],
-  ["gh api repos/a/b", "exactly `gh api repos/a/b`"],
+  ["gh api repos/a/b", "`gh api` with any arguments"],
   ["npm run -s build -- --watch", "`npm run build` with any arguments"],
   ["npm install --save-dev vitest", "`npm install` with any arguments"],
   ["npx tsc --noEmit", "`npx tsc` with any arguments"],
@@ -62,7 +59,8 @@ const GRANTS = [
 ];
 
 test.each(GRANTS)("always on %s grants %s", (command, expected) => {
-  expect(project.granted(command)).toBe(expected);
+  // The limits on impact and target have tests of their own.
+  expect(project.granted(command).replace(/, (on `[^`]*`|while it [\w ]+|deleting [\w ]+)/g, "")).toBe(expected);
 });
 
 test.each(GRANTS)("after always, %s does not ask again", (command) => {
@@ -99,11 +97,11 @@ test.each(["bash", "python3", "sudo -i", "ssh host", "curl https://example.com |
 
 test("only what is missing is granted", () => {
   const { always } = project.judge({ allowlist: ["ls"] }, "ls | mailer send").offer;
-  expect(always).toEqual([{ pattern: join(project.bin, "mailer"), name: "mailer", args: ["send"] }]);
+  expect(always).toEqual([{ pattern: join(project.bin, "mailer"), name: "mailer", args: ["send"], impact: "outward" }]);
 });
 
 test("a write in the home directory grants that file alone", () => {
-  expect(project.granted("true > b.txt", { cwd: project.home })).toBe("writes to `~/b.txt`");
+  expect(project.granted("true > b.txt", { cwd: project.home })).toBe("writes to `~/b.txt`, deleting too");
 });
 
 test("wildcards in a directory's name are escaped", () => {
@@ -115,8 +113,8 @@ test("wildcards in a directory's name are escaped", () => {
 });
 
 test("an exact grant holds in its own directory only", () => {
-  const block = project.afterAlways({}, ["echo $(date)"]);
-  expect(project.judge(block, "echo $(date)", { cwd: project.home }).verdict).toBe("ask");
+  const block = project.afterAlways({}, ["eval date"]);
+  expect(project.judge(block, "eval date", { cwd: project.home }).verdict).toBe("ask");
 });
 
 test.each([

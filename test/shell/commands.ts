@@ -63,6 +63,50 @@ const nested = fc.oneof(
 /** Well-formed commands, with the paths and options that could mislead. */
 export const everyday = list(fc.oneof({ weight: 5, arbitrary: simple }, nested));
 
+const value = oneOf(
+  `x z d d/z .. l '' -i -oz 'q␣r' 'z␣-i' '*' 3 ~/z 'path[$(b)]' "$w" ./$v/z "$(echo␣z)" $(pwd)/z $? "$UP" {x,z}`,
+);
+const expansion =
+  oneOf(`$v "$v" $w "$w" $V \${v} "\${v:-z}" \${v%/*} \${#v} ./$v/z "./$w" z$v "$v"z $v:h "$v[w]" $? $OPTION "$UP"/z $HOME/z "$PWD"/z
+  $(a) "$(b␣$v)" \`c\` $(echo␣z) "$(echo␣-i)" $(pwd)/z <(a␣$w) $((1+2)) $((v+1)) $((w))`);
+const operand = fc.oneof({ weight: 3, arbitrary: expansion }, { weight: 2, arbitrary: oneOf("x z d d/* *") });
+const setting = fc.oneof(
+  { weight: 5, arbitrary: joined("=", oneOf("v v w V export␣V export␣v"), value) },
+  oneOf("read␣v␣<x read␣-r␣w␣<<<z unset␣v export␣V v=x␣: v=z␣>n/z path=d IFS=/ source␣venv/bin/activate"),
+);
+const use = fc.oneof(
+  {
+    weight: 4,
+    arbitrary: joined(" ", oneOf("a b f V=1␣a V=$v␣b env␣V=2␣c v=d␣a echo printf␣%s"), several(operand, 2)),
+  },
+  { weight: 4, arbitrary: joined(" ", oneOf("touch rm␣-f mkdir␣-p cp␣x sed␣p sort echo␣k␣> a␣< cd"), operand) },
+  joined("", oneOf("cat␣<<E⏎ a␣<<E⏎"), expansion, fc.constant("\nE\ntrue")),
+  oneOf("$v wait break continue exit␣$v"),
+);
+const condition = fc.oneof(
+  oneOf("a f"),
+  joined(" ", oneOf("[␣-f [␣!␣-z [␣x␣= [␣1␣-eq ["), operand, fc.constant("]")),
+  joined(" ", oneOf("[[␣-d [[␣x␣== [[␣1␣-lt [[␣-v"), operand, fc.constant("]]")),
+);
+const step = fc.oneof(setting, use, use);
+const body = joined(" ", step, several(joined(" ", oneOf("; ; && || | &"), step), 2));
+const template = (strings: TemplateStringsArray, ...parts: fc.Arbitrary<string>[]) =>
+  fc.tuple(...parts).map((values) => String.raw({ raw: strings }, ...values));
+const compound = fc.oneof(
+  body,
+  template`( ${body} )`,
+  template`if ${condition}; then ${body}; else ${step}; fi`,
+  template`for ${oneOf("v w")} in ${several(fc.oneof(value, operand), 2)}; do ${body}; done`,
+  template`while read w; do ${body}; done <x`,
+  template`until ${body}; a; do b; done`.filter((text) => !text.includes("continue")),
+  template`case ${operand} in x) ${step};; z|d) ${step};& *) ${step};; esac`,
+  template`a "$(${body})"`,
+  template`bash -c ${body.map(quoted)}`,
+);
+
+/** Variables, substitutions, conditions, loops, background jobs, virtual environments and prefixes. */
+export const scripted = joined("; ", setting, compound, fc.oneof(compound, use));
+
 const move =
   oneOf(`cd␣d cd␣.. cd␣l cd␣"$UP" cd␣"$(echo␣d)" cd␣- pushd␣d popd eval␣cd␣d CDPATH=..␣cd␣away HOME=d cd␣d* cd
   ln␣-s␣../away␣z mv␣l␣z cp␣-a␣l␣z chdir␣d true`);
@@ -88,7 +132,7 @@ export const roundabout = joined("; ", detour, detour, act);
 
 const piece =
   oneOf(`␣ ␣ ␣ ␣ ␣ a b ␣b␣ ␣c ;␣c x z ; ⏎ ⏎ && | & \\ \\⏎ \\\\ ' ' " " '' $ $' $" $( ) ( \` # { } , .. [ ] * ? ~ = : ! - 1 2 > >z < >&
-  <<E <<'E' <<-E ⏎E⏎ E \\t "$(cat␣<<'E'⏎ ⏎E⏎)" time cd␣d CI= {a,b} @( % <1-2> =a \\' \\" \\$`);
+  <<E <<'E' <<-E ⏎E⏎ E \\t "$(cat␣<<'E'⏎ ⏎E⏎)" time cd␣d CI= {a,b} @( % <1-2> =a v= $v \${v \${v:- $(( )) [[␣ ␣]] if␣ ;then␣ ;fi <( \\' \\" \\$`);
 
 /** Scraps of syntax in any order, to find where the parser and bash disagree. */
 export const scrambled = joined("", oneOf("a␣ a␣ a a␣x␣ CI="), several(piece, 9, "")).map((text) =>

@@ -8,7 +8,7 @@ import type { Rule } from "../../src/model/rule.js";
 import { Policy } from "../../src/policy/policy.js";
 import { analyse } from "../../src/shell/analyse.js";
 import { Budget } from "../../src/shell/budget.js";
-import { Disk } from "../../src/shell/disk.js";
+import { Disk, isWithin } from "../../src/shell/disk.js";
 import type { Effect } from "../../src/shell/effect.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 
@@ -35,9 +35,11 @@ function snapshot(directory: string, files = new Map<string, string>()) {
   return files;
 }
 
-function isListed([name = "", ...args]: string[], effects: Effect[]) {
+function isListed([name = "", place, variable, ...args]: string[], effects: Effect[]) {
   return effects.some((run) => {
-    if (run.kind !== "run" || run.name !== name) return false;
+    if (run.kind !== "run" || run.name !== name || (place === "venv" && !run.path?.includes("/venv/"))) return false;
+    const listed = run.env.get("V");
+    if (variable !== "unset" && !listed?.unknown && listed?.text !== variable) return false;
     const sameArgs = JSON.stringify(run.args.map((arg) => arg.text)) === JSON.stringify(args);
     return sameArgs || WRITERS.includes(name) || run.args.some((arg) => arg.unknown);
   });
@@ -60,7 +62,7 @@ export class RealShell {
     fs.mkdirSync(this.bin);
     for (const name of [...STAND_INS, ...WRITERS, ...SEEN_THROUGH]) {
       const standIn = STAND_INS.includes(name);
-      const record = `printf '%s\\0' ${name} ${standIn ? '"$@"' : ""} > ${this.log}/$$-${name}`;
+      const record = `printf '%s\\0' ${name} path "\${V-unset}" ${standIn ? '"$@"' : ""} > ${this.log}/$$-${name}`;
       const then = standIn ? `exit ${name === "f" ? 1 : 0}` : `exec ${which(name)} "$@"`;
       fs.writeFileSync(join(this.bin, name), `#!/bin/sh\n${record}\n${then}\n`, { mode: 0o755 });
     }
@@ -73,6 +75,13 @@ export class RealShell {
       fs.writeFileSync(join(this.cwd, file), "b\n");
       fs.utimesSync(join(this.cwd, file), 1, 1);
     }
+    // The environment has an `a` of its own.
+    const venv = join(this.cwd, "venv/bin");
+    fs.mkdirSync(venv, { recursive: true });
+    fs.writeFileSync(join(venv, "activate"), `PATH=${venv}:$PATH\n`);
+    fs.writeFileSync(join(venv, "a"), fs.readFileSync(join(this.bin, "a"), "utf8").replace(" path ", " venv "), {
+      mode: 0o755,
+    });
     fs.symlinkSync("../away/deep", join(this.cwd, "l"));
     fs.symlinkSync("../away/t", join(this.cwd, "m"));
     fs.symlinkSync("../away/none", join(this.cwd, "n"));
@@ -81,11 +90,11 @@ export class RealShell {
   /** What the shell ran or wrote that the analysis had neither listed nor marked as unknown. */
   unlisted(command: string): string[] {
     if (this.dirty) this.reset();
-    const host = { ...localHost, home: this.home };
+    const host = { ...localHost, home: this.home, scratch: [] };
     const subject = { command, cwd: this.cwd, path: this.bin, agent: "main", kind: "interactive" as const };
     const { effects } = analyse(subject, new Disk(host, new Budget(Number.POSITIVE_INFINITY)));
-    const writes = effects.filter((effect) => effect.kind === "write").map((effect) => effect.path);
-    if (writes.some((path) => !path.startsWith(this.world))) return [];
+    const writes = effects.filter((effect) => effect.kind === "write");
+    if (writes.some(({ path }) => !path.startsWith(this.world))) return [];
 
     const { calls, changed, made } = this.run(command);
     const written = changed.filter(
@@ -93,12 +102,15 @@ export class RealShell {
     );
     if (!effects.some((effect) => effect.kind === "opaque")) {
       this.understood++;
-      return [
+      const unlisted = [
         ...calls.filter((call) => !isListed(call, effects)).map((call) => `ran ${JSON.stringify(call)}`),
-        ...written.filter((path) => !writes.includes(path)).map((path) => `wrote ${path}`),
+        ...written
+          .filter((path) => !writes.some((write) => (write.spread ? isWithin(path, write.path) : path === write.path)))
+          .map((path) => `wrote ${path}`),
       ];
+      if (unlisted.length > 0) return unlisted;
     }
-    // Of an opaque command, less is known. But a deny rule on anything that it did must have stopped it.
+    // Of an opaque command, less is known. But for any command, a deny rule on anything that it did must have stopped it.
     if (this.dirty) this.reset();
     const slipsPast = (rule: Rule) => {
       const policy = new Policy({ agents: { main: { security: "full", denylist: [rule] } } });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { everyday, roundabout, scrambled, scrambledForSh } from "./commands.js";
+import { everyday, roundabout, scrambled, scrambledForSh, scripted } from "./commands.js";
 import { RealShell } from "./real-shell.js";
 
 // For a longer search: SAYSO_TEST_SEED=7 SAYSO_TEST_RUNS=20000
@@ -22,7 +22,7 @@ describe.each(["bash", "zsh"] as const)("%s does nothing unlisted", (name) => {
     expect(shell.understood).toBeGreaterThan(40);
   });
 
-  test.each(Object.entries({ everyday, roundabout, scrambled, scrambledForSh }))(
+  test.each(Object.entries({ everyday, roundabout, scrambled, scrambledForSh, scripted }))(
     "for generated commands: %s",
     { timeout: 120_000 + numRuns * 100 },
     (kind, commands) => {

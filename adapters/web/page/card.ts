@@ -55,6 +55,7 @@ export class Card {
     if (settles && !this.tooLate) this.error.textContent = "";
     this.view = view;
     this.root.dataset.status = view.status;
+    this.root.dataset.impact = view.impact ?? "";
     this.body.replaceChildren(...view.blocks.map(blockNode), ...lengthNote(view));
     this.tick();
     if (this.isPending) return;

@@ -1,12 +1,27 @@
 import { phrase } from "../../model/phrase.js";
+import { type Assignment, toAssignment } from "../assignments.js";
+import { hazardOfTest } from "../conditions.js";
 import type { Arg } from "../effect.js";
-import { isHarmless } from "../variables.js";
+import type { Rating } from "../impact.js";
+import { anyValue, isNumber } from "../state.js";
 import { mayBeOption } from "./options.js";
 import { type Invoked, literal, type Program, type Reading } from "./program.js";
 import { byName } from "./table.js";
 import { readWrapper } from "./wrappers.js";
 
+/** What only a builtin can do, since it runs in the shell itself. */
+export interface BuiltinReading extends Reading {
+  sets?: Assignment[];
+  /** It may leave a loop's body. */
+  jumps?: boolean;
+  /** Its script enters a virtual environment. */
+  activates?: boolean;
+}
+
 const NO_EFFECT: Reading = { transparent: true };
+const PRINTS: Rating = { impact: "look", does: phrase`prints text`, paths: [] };
+const LOOKS_UP: Rating = { impact: "look", does: phrase`looks up a program`, paths: [] };
+const NAME = /^[A-Za-z_]\w*$/;
 
 function changesShell(name: string): Reading {
   return { transparent: true, opaque: phrase`${name} changes the shell itself` };
@@ -14,7 +29,7 @@ function changesShell(name: string): Reading {
 
 /** Where a builtin wants a number, zsh takes arithmetic, which can run code. */
 function needsNumbers(name: string, args: (Arg | undefined)[]): Reading {
-  const odd = args.find((arg) => arg && (arg.unknown || !/^[-+]?[\d.]*$/.test(arg.text)));
+  const odd = args.find((arg) => arg && !isNumber(arg) && (arg.unknown || !/^[-+]?[\d.]*$/.test(arg.text)));
   return odd ? { opaque: phrase`${odd.text} can make ${name} run code` } : {};
 }
 
@@ -36,19 +51,14 @@ function readPrintf({ name, args }: Invoked): Reading {
   );
 }
 
-/** `-v` and `-R` evaluate a subscript, and in zsh `-t` takes arithmetic. */
 function readTest({ name, args }: Invoked): Reading {
-  const odd = args.find((arg) => (arg.unknown ? mayBeOption(arg) : /^-[vR]$/.test(arg.text)));
-  if (odd) return { opaque: phrase`${odd.text} can make ${name} run code` };
-  return needsNumbers(
-    name,
-    args.filter((_, index) => args[index - 1]?.text === "-t"),
-  );
+  const odd = hazardOfTest(args);
+  return { transparent: true, opaque: odd && phrase`${odd.text} can make ${name} run code` };
 }
 
 function readCommand(invoked: Invoked): Reading {
   const [first] = invoked.args;
-  if (first && /^-[vV]$/.test(first.text)) return { width: 1 };
+  if (first && /^-[vV]$/.test(first.text)) return { width: 1, rating: LOOKS_UP };
   return readWrapper({ kind: "wrapper", options: "-p!" }, invoked);
 }
 
@@ -64,10 +74,42 @@ function readSet({ name, args }: Invoked): Reading {
     : changesShell(name);
 }
 
-function readExport({ name, args }: Invoked): Reading {
-  const harmful = args.find((arg) => !isHarmless(arg));
-  if (args.length === 0) return changesShell(name);
-  return { transparent: true, opaque: harmful && phrase`it sets ${harmful.text.split("=")[0] ?? ""}` };
+function readExport({ name, args }: Invoked): BuiltinReading {
+  const sets = args.flatMap((arg) => toAssignment(arg) ?? []).map((assignment) => ({ ...assignment, exports: true }));
+  return args.length > 0 && sets.length === args.length ? { transparent: true, sets } : { ...changesShell(name), sets };
+}
+
+/** `read` and `unset` leave their variables with values that cannot be told. */
+function forgets(name: string, variables: Arg[]): BuiltinReading {
+  if (variables.some((arg) => arg.unknown || !NAME.test(arg.text))) return changesShell(name);
+  return { transparent: true, sets: variables.map(({ text }) => ({ name: text, value: anyValue(`$${text}`) })) };
+}
+
+/** Shells differ on all of its options but these. */
+function readRead({ name, args }: Invoked): BuiltinReading {
+  const delimiter = args.findIndex((arg) => !arg.unknown && /^-r?d$/.test(arg.text));
+  const isOption = (arg: Arg, index: number): boolean =>
+    !arg.unknown && (arg.text === "-r" || (delimiter >= 0 && (index === delimiter || index === delimiter + 1)));
+  return forgets(
+    name,
+    args.filter((arg, index) => !isOption(arg, index)),
+  );
+}
+
+function readWait({ name, args }: Invoked): Reading {
+  return args.some(mayBeOption) ? changesShell(name) : NO_EFFECT;
+}
+
+function readKill({ args }: Invoked): Reading {
+  const words = args.map((arg) => arg.text);
+  if (/^-[0l]$/.test(words[0] ?? ""))
+    return { width: "exact", rating: { impact: "look", does: phrase`checks on a process`, paths: [] } };
+  // A job of this very command is its own to stop.
+  const isOwn = args.every((arg) => (arg.unknown ? arg.unknown.job : /^(%\d*|-[A-Z]+|-9)$/.test(arg.text)));
+  const does = isOwn
+    ? phrase`stops a job that it started`
+    : phrase`stops the process ${words.filter((word) => !/^-[A-Z9]/.test(word)).join(" ")}`;
+  return { width: "exact", rating: { impact: isOwn ? "work" : "outward", does, paths: [] } };
 }
 
 function readEval({ name, args }: Invoked): Reading {
@@ -79,21 +121,32 @@ function readEval({ name, args }: Invoked): Reading {
   return { transparent: true, code, blind, elsewhere: true, opaque: phrase`${name} runs text as code` };
 }
 
-function readSource({ name, args: [script] }: Invoked): Reading {
-  // Python's environments are entered all day, and a deny rule should not make each time ask.
-  const blind = !script || !!script.unknown || !script.text.endsWith("bin/activate");
-  return { transparent: true, script, blind, opaque: phrase`${name} runs a file in the shell itself` };
+function readSource({ name, args }: Invoked): BuiltinReading {
+  const [script] = args;
+  if (script && !script.unknown && args.length === 1 && /[^/]\/bin\/activate$/.test(script.text)) {
+    const rating: Rating = {
+      impact: "work",
+      does: phrase`enters the environment ${script.text.slice(0, -"/bin/activate".length)}`,
+    };
+    return { script, words: [], width: "script", activates: true, rating };
+  }
+  return { transparent: true, script, blind: true, opaque: phrase`${name} runs a file in the shell itself` };
 }
 
-const custom = (read: (invoked: Invoked) => Reading): Program => ({ kind: "custom", read });
+const custom = (read: (invoked: Invoked) => BuiltinReading): Program => ({ kind: "custom", read });
 
 /** What bash runs itself, whatever is on PATH. `cd` is followed where directories are. */
 export const BUILTINS = byName<Program>({
   ": true false pwd cd": custom(() => NO_EFFECT),
   exit: custom(({ name, args }) => ({ ...NO_EFFECT, ...needsNumbers(name, args) })),
-  "echo type": { kind: "plain" },
-  kill: { kind: "custom", read: () => ({ width: "exact" }), narrow: true },
-  printf: custom(readPrintf),
+  "break continue": custom(({ name, args }) => ({ ...NO_EFFECT, ...needsNumbers(name, args), jumps: true })),
+  echo: custom(() => ({ rating: PRINTS })),
+  type: custom(() => ({ rating: LOOKS_UP })),
+  kill: { kind: "custom", read: readKill, narrow: true },
+  printf: custom((invoked) => ({ ...readPrintf(invoked), rating: PRINTS })),
+  read: custom(readRead),
+  unset: custom(({ name, args }) => forgets(name, args)),
+  "wait disown": custom(readWait),
   "test [": custom(readTest),
   command: custom(readCommand),
   builtin: { kind: "wrapper", options: "" },
@@ -106,8 +159,8 @@ export const BUILTINS = byName<Program>({
     ...changesShell(name),
     blind: args.some((arg) => /^-\w*[pfCFWxse]/.test(arg.text)),
   })),
-  [`declare typeset local readonly unset unalias let read getopts shift shopt umask ulimit wait bg fg disown suspend logout
-    return break continue dirs history help times caller compopt`]: custom(({ name }) => changesShell(name)),
+  [`declare typeset local readonly unalias let getopts shift shopt umask ulimit bg fg suspend logout return dirs history help
+    times caller compopt`]: custom(({ name }) => changesShell(name)),
   "pushd popd chdir": custom(({ name }) => ({ ...changesShell(name), elsewhere: true })),
   // These are zsh's own, whatever PATH has of the name.
   "- emulate autoload zmodload sched functions print integer float setopt unsetopt foreach": custom(({ name }) => ({

@@ -1,7 +1,20 @@
 import { phrase } from "../../model/phrase.js";
+import type { Rating } from "../impact.js";
+import { isGiven, knownPart, operandsOf } from "./call-words.js";
 import { readFind } from "./find.js";
-import { type Options, readOptions } from "./options.js";
-import { HERE, type Invoked, literal, merge, type Reading, type Table, type Transfer } from "./program.js";
+import { attached, type Options, readOptions } from "./options.js";
+import {
+  HERE,
+  type Invoked,
+  literal,
+  merge,
+  type RatedCall,
+  type Reading,
+  type Table,
+  type Transfer,
+} from "./program.js";
+import { atLeast } from "./rate.js";
+import { distinct, placeOf, remoteAddressOf, SOME_ADDRESS } from "./targets.js";
 
 function transfer(how: Transfer["how"], { given, operands }: Options): Reading {
   const directories = given.get("-t") ?? [];
@@ -31,8 +44,33 @@ function readDd({ name, args }: Invoked): Reading {
       how: "open",
       path: { text: text.slice(3), unknown: unknown && { prefix: "", many: false, guess: unknown.guess?.slice(3) } },
     })),
-    opaque: unread && phrase`${unread.text} could be the output of ${name}`,
+    opaque: unread && phrase`${unread.text} could name a file for ${name} to write`,
   };
+}
+
+function rateDd({ args }: RatedCall): Reading {
+  const paths = args.map((arg) => (/^[io]f=/.test(knownPart(arg)) ? attached(arg, 3) : arg));
+  if (args.some((arg) => /^of=\/dev\/(?!null$|std)/.test(arg.text))) {
+    return { rating: { impact: "destroy", does: phrase`overwrites a device`, paths } };
+  }
+  return { rating: { impact: "look", does: phrase`copies data`, paths } };
+}
+
+function rateRemoteCopy({ words, rating }: RatedCall): Reading {
+  const targets = distinct(operandsOf(words).flatMap((arg) => remoteAddressOf(arg) ?? []));
+  if (targets.length === 0) return {};
+  const does = rating.impact === "destroy" ? rating.does : phrase`copies files to or from ${placeOf(targets)}`;
+  return { rating: { ...atLeast("outward", rating), does, targets } };
+}
+
+/** A new, empty file in the temporary directory changes nothing that anyone has. A template can put it elsewhere. */
+function rateMktemp({ words, rating, env }: RatedCall): Reading {
+  const scratch = isGiven(words, "-t") ? /^[\w.-]+$/ : /^\/tmp\/\w[\w.-]*$/;
+  const isPlain = words.options.every(({ spelling }) => /^(-[dqut]|--directory)$/.test(spelling));
+  const isScratch = operandsOf(words).every((arg) => !arg.unknown && scratch.test(arg.text));
+  if (isPlain && isScratch && words.operands.length <= 1 && !env?.has("TMPDIR")) return { prints: "scratch", width: 0 };
+  const moved = env?.get("TMPDIR");
+  return { rating: { ...atLeast("work", rating), worksIn: moved ? [moved] : rating.worksIn }, width: 0 };
 }
 
 /** For programs whose writes are not followed: any operand, or the working directory, may be where they go. */
@@ -44,14 +82,18 @@ function writesAnywhere(here: boolean): (invoked: Invoked) => Reading {
       writes: paths.map((path) => ({ how: "within", path })),
       scans: { paths: operands, hidden: true },
       links: true,
-      opaque: phrase`${name} writes files that it does not name`,
+      opaque: phrase`sayso cannot tell which files ${name} writes`,
     };
   };
 }
 
+const UNPACKS: Rating = { impact: "work", does: phrase`unpacks an archive` };
+const READS_ARCHIVE: Rating = { impact: "look", does: phrase`reads an archive` };
+
 const TAR_OPTIONS = `-c|--create -t|--list -x|--extract|--get -r|--append -u|--update -f|--file= -C|--directory= -v|--verbose
   -z|--gzip -j|--bzip2 -J|--xz -a|--auto-compress --zstd -p|--preserve-permissions -h|--dereference -k -m -O|--to-stdout
   -P|--absolute-names! --exclude= --exclude-vcs -X|--exclude-from= --strip-components= --wildcards --no-same-owner
+  --no-xattrs --numeric-owner --owner= --group= --sort= --mtime=
   -I|--use-compress-program=$ --to-command=$ --checkpoint-action=% -F|--info-script=$ --remove-files!`;
 
 function readTar({ name, args }: Invoked): Reading {
@@ -66,8 +108,15 @@ function readTar({ name, args }: Invoked): Reading {
   const archives = (given.get("-f") ?? []).filter((arg) => arg.text !== "-");
   const remote = archives.find((arg) => arg.text.includes(":"));
   if (remote) reading.opaque ??= phrase`${name} would reach ${remote.text} on another machine`;
-  if (given.has("-x") && !given.has("-O")) return merge(reading, unpacks(name, given.get("-C") ?? [HERE]));
-  const writes = ["-c", "-r", "-u"].some((mode) => given.has(mode)) ? archives : [];
+  const packs = ["-c", "-r", "-u"].some((mode) => given.has(mode));
+  const extracts = given.has("-x") && !given.has("-O");
+  reading.rating = extracts ? UNPACKS : packs ? { impact: "work", does: phrase`makes an archive` } : READS_ARCHIVE;
+  if (remote)
+    reading.rating = { impact: "outward", does: phrase`uses an archive on another machine`, targets: [SOME_ADDRESS] };
+  if (given.has("--remove-files"))
+    reading.rating = { impact: "destroy", does: phrase`removes the files that it packs` };
+  if (extracts) return merge(reading, unpacks(name, given.get("-C") ?? [HERE]));
+  const writes = packs ? archives : [];
   const scans = { paths: [...operands, ...(given.get("-C") ?? [])], hidden: true };
   return merge(reading, { writes: writes.map((path) => ({ how: "open", path })), scans });
 }
@@ -90,64 +139,75 @@ function compresses({ given, operands }: Options, { name }: Invoked): Reading {
   return { writes: paths.map((path) => ({ how: "replace", path })) };
 }
 
-function fetches({ given }: Options, { name }: Invoked): Reading {
-  const outputs = [...(given.get("-o") ?? []), ...(given.get("-w") ?? [])];
-  // curl puts parts of the URL in place of `#1`, and `%output{…}` in a format names a file.
-  const template = outputs.find((arg) => arg.unknown || /#\d|%output|^@/.test(arg.text));
-  if (template && name === "curl") return { opaque: phrase`${template.text} can make ${name} write other files` };
-  const namesOwn = name === "curl" ? given.has("-O") : !given.has("-O") && !given.has("--spider");
-  if (!namesOwn) return {};
-  return {
-    writes: [{ how: "within", path: HERE }],
-    opaque: phrase`${name} chooses the name of the file that it writes`,
-  };
-}
-
 const COPY_OPTIONS = `-f|--force -i|--interactive -n|--no-clobber -u --update=? -v|--verbose -t|--target-directory=
   -T|--no-target-directory -b! --backup! -S|--suffix=!`;
 
 export const FILES: Table = {
-  tee: { kind: "strict", options: "-a|--append -i|--ignore-interrupts -p", abbreviates: true, operands: "open" },
+  tee: {
+    rates: "work writes its input[ to {}]",
+    kind: "strict",
+    options: "-a|--append -i|--ignore-interrupts -p",
+    abbreviates: true,
+    operands: "open",
+  },
   touch: {
+    rates: "work creates or touches {}",
     kind: "strict",
     options: "-am -c|--no-create -d|--date= -r|--reference= -t=",
     abbreviates: true,
     operands: "open",
   },
   truncate: {
+    rates: "work changes the size of {}",
     kind: "strict",
     options: "-c|--no-create -s|--size= -r|--reference=",
     abbreviates: true,
     operands: "open",
   },
-  shred: { kind: "strict", options: "-fuvz -ns=", operands: "replace" },
-  mkdir: { kind: "strict", options: "-p|--parents -v|--verbose -m|--mode=", abbreviates: true, operands: "make" },
-  mkfifo: { kind: "strict", options: "-m|--mode=", operands: "entry" },
-  unlink: { kind: "strict", options: "", operands: "remove" },
-  rmdir: {
+  shred: { rates: "destroy overwrites {} for good", kind: "strict", options: "-fuvz -ns=", operands: "replace" },
+  mkdir: {
+    rates: "work makes the directory {}",
     kind: "strict",
-    options: "-p|--parents -v|--verbose --ignore-fail-on-non-empty",
-    operands: "remove",
-    refine: () => ({ opaque: phrase`it removes a directory` }),
+    options: "-p|--parents -v|--verbose -m|--mode=",
+    abbreviates: true,
+    operands: "make",
+  },
+  mkfifo: { rates: "work makes the pipe {}", kind: "strict", options: "-m|--mode=", operands: "entry" },
+  unlink: { rates: "work removes {}", kind: "strict", options: "", operands: "remove", deletes: true },
+  rmdir: {
+    rates: "work removes the empty directory {}",
+    kind: "strict",
+    options: "-p|--parents! -v|--verbose --ignore-fail-on-non-empty",
+    operands: "entry",
   },
   rm: {
+    rates: "work removes {}",
     kind: "strict",
+    deletes: true,
     options: "-f|--force -iI -v|--verbose -r|-R|--recursive -d|--dir! --one-file-system --no-preserve-root!",
     abbreviates: true,
     refine: ({ given, operands }) => ({
       writes: operands.map((path) => ({ how: given.has("-r") ? "tree" : "remove", path })),
     }),
   },
-  "rimraf trash": { kind: "strict", options: "", operands: "tree" },
+  "rimraf trash": { rates: "work removes {}", kind: "strict", options: "", operands: "tree", deletes: true },
   cp: {
+    rates: "work copies files",
     kind: "strict",
     options: `${COPY_OPTIONS} -r|-R|--recursive -a|--archive -P|--no-dereference -d -L|--dereference -p --preserve=?
       -l|--link! -s|--symbolic-link! --parents! --remove-destination! --reflink=?`,
     abbreviates: true,
     refine: (options) => transfer("copy", options),
   },
-  mv: { kind: "strict", options: COPY_OPTIONS, abbreviates: true, refine: (options) => transfer("move", options) },
+  mv: {
+    rates: "work moves files",
+    kind: "strict",
+    options: COPY_OPTIONS,
+    abbreviates: true,
+    refine: (options) => transfer("move", options),
+  },
   "ln link install": {
+    rates: "work links or copies files",
     kind: "strict",
     options: `${COPY_OPTIONS} -s|--symbolic -r|--relative -dDp -mog=`,
     refine: (options, { name }) => ({
@@ -158,42 +218,46 @@ export const FILES: Table = {
           : options,
       ),
       links: true,
-      opaque: name === "install" ? phrase`${name} is not followed` : phrase`it makes a link`,
+      opaque: name === "install" ? phrase`${name} copies files and sets who may run them` : phrase`it makes a link`,
     }),
   },
-  "chmod chown chgrp": { kind: "custom", read: readAttributes },
-  dd: { kind: "custom", read: readDd },
+  "chmod chown chgrp": { kind: "custom", read: readAttributes, rates: "work changes who may use files" },
+  dd: { kind: "custom", read: readDd, finish: rateDd },
   "find gfind": { kind: "custom", read: readFind },
   "tar gtar bsdtar": { kind: "custom", read: readTar },
   "gzip gunzip bzip2 bunzip2 xz unxz": {
+    rates: `
+      -c|--stdout|-l|--list|-t|--test, . => look reads or compresses data
+      work compresses or unpacks {}`,
     kind: "strict",
-    options: "-123456789fkqv --keep --force --best --fast -c|--stdout -d|--decompress -l|--list -t|--test",
+    options: "-123456789fknqv --keep --force --best --fast -c|--stdout -d|--decompress -l|--list -t|--test",
     refine: compresses,
   },
   unzip: {
     kind: "strict",
     options: "-lptvZ -joqn -d= -x",
     refine: ({ given }, { name, args }) =>
-      /^-q*[lptvZ]q*$/.test(args[0]?.text ?? "") && given.size <= 2 ? {} : unpacks(name, given.get("-d") ?? [HERE]),
+      /^-q*[lptvZ]q*$/.test(args[0]?.text ?? "") && given.size <= 2
+        ? { rating: READS_ARCHIVE }
+        : { ...unpacks(name, given.get("-d") ?? [HERE]), rating: UNPACKS },
   },
-  "rsync scp ditto": { kind: "custom", read: writesAnywhere(false) },
-  "patch split csplit cpio 7z 7za unrar zip zstd rename": { kind: "custom", read: writesAnywhere(true) },
-  curl: {
-    kind: "strict",
-    options: `-s|--silent -S|--show-error -f|--fail --fail-with-body -L|--location -i|--include -I|--head -v|--verbose -G|--get
-      -k|--insecure -N|--no-buffer -g|--globoff -46 --compressed --http1.1 --http2 --progress-bar --no-progress-meter
-      -X|--request= -H|--header= -A|--user-agent= -e|--referer= -u|--user= -b|--cookie= -d|--data= --data-raw= --json=
-      --data-binary= --data-urlencode= -F|--form= -m|--max-time= --connect-timeout= --retry= --retry-delay= --max-redirs=
-      --retry-connrefused --retry-all-errors -r|--range= -x|--proxy= --noproxy= --resolve= --cacert= --url= --proto= --tlsv1.2
-      -w|--write-out= --create-dirs -O|--remote-name -o|--output=> -D|--dump-header=> -c|--cookie-jar=> -K|--config=!`,
-    dashIsOutput: true,
-    refine: fetches,
+  "rsync scp": {
+    kind: "custom",
+    read: writesAnywhere(false),
+    options: "-e|--rsh= --exclude=~ --include=~ -avzrqh",
+    rates: `
+      --del|--delete|--delete-before|--delete-during|--delete-delay|--delete-after|--delete-excluded|
+        --delete-missing-args|--remove-source-files => destroy copies files and deletes others
+      -e|--rsh|-S => outward copies files through another program
+      work copies files`,
+    finish: rateRemoteCopy,
   },
-  wget: {
-    kind: "strict",
-    options: `-q|--quiet -S|--server-response -c|--continue --spider --no-verbose --no-check-certificate -T|--timeout=
-      -t|--tries= --header= -U|--user-agent= --post-data= -O|--output-document=> -P|--directory-prefix=/`,
-    dashIsOutput: true,
-    refine: fetches,
+  ditto: { kind: "custom", read: writesAnywhere(false), rates: "work copies files" },
+  patch: { kind: "custom", read: writesAnywhere(true), rates: "work applies a patch" },
+  "split csplit cpio 7z 7za unrar zip zstd rename": {
+    kind: "custom",
+    read: writesAnywhere(true),
+    rates: "work writes files",
   },
+  mktemp: { rates: "look makes a temporary file", options: "-p=^ --tmpdir=? -dqut --directory", finish: rateMktemp },
 };

@@ -1,14 +1,14 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
 import { escapeGlob } from "../glob.js";
-import { mayBeOption } from "./options.js";
+import { mayBeOption, mayHideOption, unknownOption } from "./options.js";
 import { HERE, type Invoked, type Reading, type Write } from "./program.js";
 
 const BARE = `( ) ! , -a -and -o -or -not -true -false -print -print0 -ls -prune -quit -empty -readable -writable -executable
   -nouser -nogroup -depth -xdev -mount -daystart -follow -noleaf -nowarn -ignore_readdir_race`;
 const VALUED = `-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -size
   -perm -user -group -uid -gid -links -inum -samefile -fstype -maxdepth -mindepth -printf -mtime -atime -ctime -mmin -amin
-  -cmin -used -newer -anewer -cnewer -newermt -newerat -newerct`;
+  -cmin -used -newer -anewer -cnewer -newermt -newerat -newerct -Bmin -Btime -flags`;
 const bare = new Set(BARE.split(/\s+/));
 const valued = new Set(VALUED.split(/\s+/));
 
@@ -33,7 +33,7 @@ export function readFind({ name, args }: Invoked): Reading {
   for (let arg = args[at]; arg && (arg.unknown || !/^(-|[(!]$)/.test(arg.text)); arg = args[++at]) starts.push(arg);
   if (starts.length === 0) starts.push(HERE);
   const loose = args.find((arg) => arg.unknown && (mayBeOption(arg) || /^[;+{]/.test(arg.unknown.prefix)));
-  if (loose) reading.opaque = phrase`${loose.text} could be any action of ${name}`;
+  if (loose) reading.opaque = mayHideOption(name, loose);
   for (let arg = args[at++]; arg; arg = args[at++]) {
     const { text } = arg;
     if (/^-(exec|ok)(dir)?$/.test(text)) {
@@ -47,11 +47,17 @@ export function readFind({ name, args }: Invoked): Reading {
     } else if (/^-(fprint0?|fprintf|fls)$/.test(text)) {
       writes.push({ how: "open", path: args[at] ?? HERE });
       at += text === "-fprintf" ? 2 : 1;
-    } else if (text === "-delete") reading.opaque ??= phrase`${`${name} -delete`} removes files that it does not name`;
+    } else if (text === "-delete") reading.opaque ??= phrase`${`${name} -delete`} removes whichever files it finds`;
     else if (valued.has(text)) at++;
-    else if (!bare.has(text)) reading.opaque ??= phrase`${text} is not a known option of ${name}`;
+    else if (!bare.has(text)) reading.opaque ??= unknownOption(name, arg);
   }
-  if (args.some((arg) => arg.text === "-delete")) for (const path of starts) writes.push({ how: "within", path });
+  const deletes = args.some((arg) => arg.text === "-delete");
+  if (deletes) for (const path of starts) writes.push({ how: "within", path });
+  // Names matter when the files that it finds are handed on.
+  const paths = inner.length > 0 ? args : starts;
+  reading.rating = deletes
+    ? { impact: "destroy", does: phrase`deletes the files that it finds`, paths }
+    : { impact: "look", does: phrase`finds files`, paths };
   reading.scans = { paths: starts, hidden: true, namesOnly: true };
   return inner.length > 0 ? { ...reading, inner } : reading;
 }

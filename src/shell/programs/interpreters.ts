@@ -1,14 +1,24 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
+import type { Rating } from "../impact.js";
 import type { Dialect } from "../word.js";
-import { mayBeOption, readOptions } from "./options.js";
+import { mayBeOption, mayHideOption, readOptions, unknownOption } from "./options.js";
 import { type Invoked, type Launch, literal, merge, type Program, type Reading, type Table } from "./program.js";
+import { atLeast } from "./rate.js";
 import { carry } from "./wrappers.js";
 
 const STANDARD_INPUT = /^(-|\/dev\/stdin|\/dev\/fd\/0|\/proc\/self\/fd\/0)$/;
 /** Python modules that run the code or the script in their arguments. */
 const RUNNING_MODULES = /^(timeit|pdb|cProfile|profile|trace|runpy|code|asyncio|idlelib|IPython|ipdb|debugpy)\b/;
 const SHELL_OPTIONS = "-ceuxvlfn -s -i! -o= --login --noprofile --norc --rcfile|--init-file=! -O=!";
+
+/** Modules that are programs of the table too. A grant keeps only the module's name, and their lines rate the call. */
+const RATED_MODULES = new Set(
+  `ruff black isort mypy pyright flake8 pylint tox nox twine unittest django flask alembic mkdocs pre_commit awscli
+  pdm hatch pipenv conda ensurepip http.server webbrowser smtplib ftplib playwright`.split(/\s+/),
+);
+
+type RateScript = (name: string, args: Arg[]) => Rating;
 
 function scriptRun(script: Arg, words: Arg[]): Reading {
   const sources = script.unknown ? [] : [".js", "/index.js", "/__main__.py"].map((ending) => script.text + ending);
@@ -19,22 +29,29 @@ function scriptRun(script: Arg, words: Arg[]): Reading {
 function modeRun(option: string, operands: Arg[]): Reading {
   const loose = operands.find((arg) => arg.unknown && mayBeOption(arg));
   return {
+    rating: { impact: "work", does: option === "--test" ? phrase`runs tests` : phrase`checks a script's syntax` },
     words: [literal(option), ...operands],
     width: 1,
-    opaque: loose && phrase`${loose.text} could be any option`,
+    opaque: loose && mayHideOption(option, loose),
   };
 }
 
-function readModule(module: Arg, args: Arg[], launch: Launch): Reading {
-  if (RUNNING_MODULES.test(module.text)) return { opaque: phrase`the module ${module.text} runs other code` };
+function readModule(module: Arg, args: Arg[], launch: Launch, rateScript: RateScript): Reading {
+  const guessed = rateScript(module.text, args);
+  if (RUNNING_MODULES.test(module.text))
+    return { rating: guessed, opaque: phrase`the module ${module.text} runs other code` };
   const flag = literal("-m");
   const file = module.text.replaceAll(".", "/");
   const sources = [`${file}.py`, `${file}/__main__.py`];
   // A module that is also a program, such as pip, is read as that program.
   if (module.unknown || /^(pip|pytest|coverage|uv|poetry|pipx)$/.test(module.text)) {
-    return { ...launch([flag], [module, ...args]), sources };
+    const launched = launch([flag], [module, ...args]);
+    return { ...launched, rating: atLeast("work", launched.rating ?? guessed), sources };
   }
-  return { words: [flag, module, ...args], width: 2, sources, carried: [[module, ...args]] };
+  const known = RATED_MODULES.has(module.text) ? launch([flag], [module, ...args]).rating : undefined;
+  // A file of the project can stand in for any module.
+  const rating = atLeast("work", known ?? guessed);
+  return { rating, words: [flag, module, ...args], width: 2, sources, carried: [[module, ...args]] };
 }
 
 /** The table gives the options that matter here a first spelling of their own: `--inline`, `--interactive`, `--in-place`. */
@@ -42,10 +59,16 @@ export function readInterpreter(
   { options: list, modes }: Extract<Program, { kind: "interpreter" }>,
   { name, args }: Invoked,
   launch: Launch,
+  rateScript: RateScript,
 ): Reading {
-  if (args.length === 1 && args[0]?.text === (list.includes("-m=") ? "-V" : "-v")) return { width: "exact" };
+  if (args.length === 1 && args[0]?.text === (list.includes("-m=") ? "-V" : "-v")) {
+    return { width: "exact", rating: { impact: "look", does: phrase`shows its version` } };
+  }
   const { given, operands, reading } = readOptions(name, args, list, { leading: true, last: ["-m"] });
   const [script, ...words] = operands;
+  // Where the option takes no value, as with node, the code is the first operand.
+  const paths = given.get("--inline")?.length === 0 ? words : operands;
+  reading.rating = { impact: "work", does: phrase`runs inline code`, paths };
   if (given.has("--in-place")) {
     const files = given.has("--inline") ? operands : words;
     reading.writes = files.map((path) => ({ how: "replace", path }));
@@ -60,26 +83,27 @@ export function readInterpreter(
     return { ...reading, inline: args, opaque: phrase`${name} runs inline code` };
   }
   const [module] = given.get("-m") ?? [];
-  if (module) return merge(reading, readModule(module, operands, launch));
+  if (module) return merge(reading, readModule(module, operands, launch, rateScript));
   const mode = modes?.find((option) => given.has(option));
   if (mode) return merge(reading, modeRun(mode, operands));
   if (script && /^(inspect|watch)$/.test(script.text))
-    return { ...carry(words), opaque: phrase`${name} runs another script` };
+    return { ...carry(words), rating: rateScript(script.text, words), opaque: phrase`${name} runs another script` };
   if (!script || STANDARD_INPUT.test(script.text)) return { ...reading, interprets: "other" };
-  return merge(reading, scriptRun(script, words));
+  return merge(reading, { ...scriptRun(script, words), rating: rateScript(script.text, words) });
 }
 
 /** `-c` is followed into when the dialect is one that the parser reads. */
-export function readShell(dialect: Dialect | undefined, { name, args }: Invoked): Reading {
+export function readShell(dialect: Dialect | undefined, { name, args }: Invoked, rateScript: RateScript): Reading {
   const { given, operands, reading, unsure } = readOptions(name, args, SHELL_OPTIONS, { leading: true });
   const [first, ...words] = operands;
+  reading.rating = { impact: "outward", does: phrase`runs shell commands that sayso cannot follow` };
   const settings = given.get("-o") ?? [];
   // Unlike getopt, a shell takes the value of -o from the next word even in the middle of `-oc`.
   const odd = settings.find((arg) => !/^(pipefail|errexit|nounset|xtrace)$/.test(arg.text) || !args.includes(arg));
   const strange =
     odd ?? (first && /^[+-]./.test(first.text) ? first : words.length > 0 && first?.text === "-" ? first : undefined);
   if (unsure || strange) {
-    const opaque = strange && phrase`${strange.text} is not a known option of ${name}`;
+    const opaque = strange && unknownOption(name, strange);
     return merge(merge(reading, carry(args)), { blind: true, opaque, interprets: first ? undefined : "shell" });
   }
   if (given.has("-c") && first) {
@@ -90,11 +114,17 @@ export function readShell(dialect: Dialect | undefined, { name, args }: Invoked)
   }
   if (!first || given.has("-s") || STANDARD_INPUT.test(first.text)) return { ...reading, interprets: "shell" };
   if (given.has("-n")) return merge(reading, modeRun("-n", operands));
-  return merge(reading, { script: first, words, width: "script", blind: !!first.unknown });
+  return merge(reading, {
+    script: first,
+    words,
+    width: "script",
+    blind: !!first.unknown,
+    rating: rateScript(first.text, words),
+  });
 }
 
 /** A database's or an editor's prompt: its arguments and its input are code, and some of that can run programs. */
-function readPrompt({ name, args }: Invoked): Reading {
+export function readPrompt({ name, args }: Invoked): Reading {
   const hasCode = args.some((arg) => /\s|^-[cef]$|^--(command|execute|eval|file)|^\.\w+$/.test(arg.text));
   const writes = /^(psql|my|maria|mongo)/.test(name) ? [] : args.map((path) => ({ how: "within" as const, path }));
   return { interprets: hasCode ? undefined : "other", writes, inline: args, opaque: phrase`${name} runs inline code` };
@@ -107,20 +137,24 @@ export const INTERPRETERS: Table = {
     options: `--inline|-e|--eval|-p|--print --interactive|-i -r|--require=! --import=! --loader=! --env-file=! --test
       --check|-c --watch --no-warnings --no-deprecation --trace-warnings --trace-uncaught --enable-source-maps --expose-gc
       --experimental-strip-types --experimental-vm-modules --max-old-space-size=? --stack-trace-limit=? --test-only
-      --test-name-pattern= --transpile-only`,
+      --test-name-pattern= --transpile-only --input-type= --test-reporter=! --test-concurrency= --test-timeout=
+      --experimental-test-coverage --experimental-transform-types`,
     modes: ["--test", "--check"],
   },
   ruby: { kind: "interpreter", options: "--inline|-e= --in-place|-i=? -wc -npla! -rI=!", modes: ["-c"] },
   perl: { kind: "interpreter", options: "--inline|-e|-E= --in-place|-i=? -wWT -cnpla0! -IM=!" },
   php: { kind: "interpreter", options: "--inline|-r= --interactive|-a -l -dS=!", modes: ["-l"] },
-  "lua luajit rscript julia osascript groovy elixir swift": { kind: "interpreter", options: "--inline|-e|-E=" },
-  "tclsh expect pwsh powershell irb ipython bpython r ghci jshell": {
+  "lua luajit rscript julia groovy elixir swift": { kind: "interpreter", options: "--inline|-e|-E=" },
+  osascript: { kind: "interpreter", options: "--inline|-e|-E=", rates: "outward controls other applications" },
+  "tclsh irb ipython bpython r ghci jshell": { kind: "interpreter", options: "--inline|-c|-e|--command=" },
+  "expect pwsh powershell": {
     kind: "interpreter",
     options: "--inline|-c|-e|--command=",
+    rates: "outward runs commands that sayso cannot follow",
   },
   bash: { kind: "shell", dialect: "bash" },
   "sh dash ash": { kind: "shell", dialect: "sh" },
   zsh: { kind: "shell", dialect: "zsh" },
   "ksh mksh fish csh tcsh nu rbash": { kind: "shell" },
-  "sqlite3 duckdb psql mysql mariadb mongo mongosh ed ex vi vim nvim nano emacs": { kind: "custom", read: readPrompt },
+  "ed ex vi vim nvim nano emacs": { kind: "custom", read: readPrompt, rates: "outward runs an editor's commands" },
 };

@@ -1,6 +1,8 @@
 import type { Phrase } from "../../model/phrase.js";
 import type { Arg, Subcommand, Width } from "../effect.js";
+import type { Rating } from "../impact.js";
 import type { Dialect } from "../word.js";
+import type { CallWords } from "./call-words.js";
 import type { Options } from "./options.js";
 
 /**
@@ -34,6 +36,11 @@ export interface Code {
 export interface Reading {
   /** The program is no effect of its own: a wrapper, or a filter on standard input. */
   transparent?: boolean;
+  rating?: Rating;
+  /** It prints one plain word, or one absolute path. With `scratch`, that is a new path in the temporary directory. */
+  prints?: "word" | "path" | "scratch";
+  /** If this word names something on disk, the call discards the changes to it, which is `destroy`. */
+  discards?: Arg;
   width?: Width;
   words?: Arg[];
   jobs?: number;
@@ -48,6 +55,10 @@ export interface Reading {
   elsewhere?: boolean;
   /** What it writes may be a link, or hold one. */
   links?: boolean;
+  /** Its writes delete. */
+  deletes?: boolean;
+  /** The `NAME=value` words that it sets for the commands that it runs. */
+  assigns?: Arg[];
   /** The commands that it runs. */
   inner?: Arg[][];
   /** Commands that it probably runs, here or elsewhere. They are only searched. */
@@ -68,22 +79,55 @@ export interface Invoked {
   name: string;
   args: Arg[];
   bsd: boolean;
+  /** The variables that the command sets for it. */
+  env?: ReadonlyMap<string, Arg>;
 }
 
-/** Reads the command that a launcher runs, after the words of its own that a grant keeps. */
-export type Launch = (before: Arg[], command: Arg[]) => Reading;
+/**
+ * Reads the command that a launcher runs, after the words of its own that a grant keeps. With `downloads`, the launcher
+ * fetches a program that the project has not installed.
+ */
+export type Launch = (before: Arg[], command: Arg[], downloads?: boolean) => Reading;
+
+/** A call, with the rating that the table's lines give it. */
+export interface RatedCall extends Invoked {
+  words: CallWords;
+  rating: Rating;
+  /** Whether something in it could not be read, or runs other code. */
+  opaque: boolean;
+}
+
+/** What every kind of entry can say about how grave its calls are. */
+export interface Rates {
+  /** The lines that rate its calls, as rate-lines.ts describes. */
+  rates?: string;
+  /** The options and variables that choose what it acts on, split at spaces. One that names a host ends in `@`. */
+  targets?: string;
+  /** It connects to the URLs among its arguments. */
+  connects?: boolean;
+  /** Its operands are text, and never paths. */
+  text?: boolean;
+  /** Other programs are installed as links to it, and it then acts as they do. */
+  shims?: boolean;
+  /** Says what lines cannot. What it returns replaces those parts of the reading. */
+  finish?: (call: RatedCall) => Reading;
+}
 
 /** A program with subcommands. Lists of subcommands are split at commas, and `*` in one is any word. */
-export interface Tool {
+export interface Tool extends Rates {
   kind: "tool";
   /** The options that may come before the subcommand. Any other is opaque there. */
   globals?: string;
-  /** Its subcommands, split at spaces. One that only leads to others, as in `docker image push`, is left out. */
-  subcommands?: string;
+  /** Words that only lead to other subcommands, as in `docker image push`, so that a rule on `push` holds behind them. */
+  leads?: string;
+  /** Two words that choose where the subcommand after them acts. Its lines are written without them. */
+  scopes?: string;
   /** Subcommands that take a further word, which a grant keeps too. */
   groups?: string;
-  /** By subcommand, the options that write or run code. */
-  hazards?: Record<string, string>;
+  /** By subcommand, the options that write or run code, and any others that are known. The rest may pass. */
+  options?: Record<string, string>;
+  /** Matches `-option=value`, or a setting's `key=value`, where that is known to run no code. */
+  harmless?: RegExp;
   /** Subcommands whose grant keeps all the arguments. */
   exact?: string;
   /** Subcommands that run a command somewhere else. Only the exact command is granted. */
@@ -94,8 +138,12 @@ export interface Tool {
   settings?: string;
   /** Subcommands that run the program named next, with the options that may come before it. */
   launchers?: Record<string, string>;
-  /** It runs an installed program that is named in place of a subcommand. */
-  runsBins?: boolean;
+  /** Launchers that download a program which the project has not installed. */
+  downloads?: string;
+  /** Its launchers take words of their own first, and the command after `--`. */
+  dashes?: boolean;
+  /** Programs that it runs when they are named in place of a subcommand. */
+  bins?: RegExp;
   /** Without arguments it reads code from standard input. */
   prompts?: boolean;
   /** Its long options have one dash, so short ones cannot be bundled. */
@@ -103,9 +151,13 @@ export interface Tool {
 }
 
 /** What is known about a program. Option lists are written as options.ts describes. */
-export type Program =
-  /** Takes any arguments, but for the `hazards`: options that write or run code. */
-  | { kind: "plain"; hazards?: string; oneDash?: boolean }
+export type Program = Rates & Kind;
+
+type Kind =
+  /** Is only rated. A grant keeps its leading words, as for a program that is not in the table. */
+  | { kind?: undefined; options?: string; oneDash?: boolean }
+  /** Takes any arguments, but for those of its `options` that write or run code. */
+  | { kind: "plain"; options?: string; oneDash?: boolean }
   /** Has no effect when it gets only these options, and at most `operands` operands. */
   | { kind: "filter"; options: string; operands?: number }
   /** Can write or run code, so any option but these is opaque. `operands` says how it writes those. */
@@ -117,6 +169,7 @@ export type Program =
       /** `-` in place of a file to write is standard output. */
       dashIsOutput?: boolean;
       operands?: How;
+      deletes?: boolean;
       refine?: (options: Options, invoked: Invoked) => Reading;
     }
   /** Runs the command that follows its options and `skip` operands. With `counts`, it is an effect as well. */
@@ -129,11 +182,11 @@ export type Program =
   | { kind: "interpreter"; options: string; modes?: string[] }
   | { kind: "shell"; dialect?: Dialect }
   /** Read by a function. No grant of a `narrow` one takes any arguments. */
-  | { kind: "custom"; read: (invoked: Invoked) => Reading; narrow?: boolean }
+  | { kind: "custom"; read: (invoked: Invoked) => Reading; narrow?: boolean; options?: string; oneDash?: boolean }
   | Tool;
 
-/** Programs by their names, which are split at spaces. */
-export type Table = Record<string, Program>;
+/** Programs by their names, which are split at spaces. A string is short for `{ rates: string }`. */
+export type Table = Record<string, Program | string>;
 
 export function literal(text: string): Arg {
   return { text };

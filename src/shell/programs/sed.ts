@@ -1,11 +1,14 @@
 import { phrase } from "../../model/phrase.js";
+import type { Rating } from "../impact.js";
 import type { Options } from "./options.js";
 import { type Invoked, literal, type Program, type Reading, type Write } from "./program.js";
+import { listOf } from "./rate-lines.js";
 
 /** Reads a script as GNU sed does, to find the commands that write (`w`) or run (`e`). */
 class SedScript {
   readonly written: string[] = [];
   readonly executed: string[] = [];
+  readonly included: string[] = [];
   private at = 0;
 
   constructor(private readonly text: string) {}
@@ -64,7 +67,8 @@ class SedScript {
       while (this.take(/[^\\\n]+|\\.?/sy) !== undefined);
     } else if (/[wW]/.test(letter)) this.written.push(this.restOfLine());
     else if (letter === "e") this.executed.push(this.restOfLine());
-    else if (/[#rR]/.test(letter)) this.restOfLine();
+    else if (/[rR]/.test(letter)) this.included.push(this.restOfLine());
+    else if (letter === "#") this.restOfLine();
     else if (letter === "s" || letter === "y") return this.substitution(letter === "s");
     else return false;
     return true;
@@ -84,7 +88,10 @@ function readSed({ given, operands }: Options, { name, args, bsd }: Invoked): Re
   // BSD's -i takes the next word as its suffix.
   const afterFlag = args[args.findIndex((arg) => /^-[nErsuz]*i$/.test(arg.text)) + 1];
   if (bsd && given.get("-i")?.length === 0 && afterFlag) {
-    if (!operands.includes(afterFlag)) return { opaque: phrase`${name} may take ${afterFlag.text} as a suffix` };
+    if (!operands.includes(afterFlag)) {
+      const opaque = phrase`on macOS, ${name} takes ${afterFlag.text} as the ending of a backup file`;
+      return { opaque, rating: { impact: "work", does: phrase`edits files` } };
+    }
     suffix = afterFlag.text;
     rest = operands.filter((arg) => arg !== afterFlag);
   }
@@ -98,10 +105,22 @@ function readSed({ given, operands }: Options, { name, args, bsd }: Invoked): Re
     ...script.written.map((path) => ({ how: "open" as const, path: literal(path) })),
   ];
   const code = script.executed.map((text) => ({ text: literal(text) }));
+  const paths = [...rest.slice(given.has("-e") ? 0 : 1), ...(given.get("-f") ?? []), ...script.included.map(literal)];
+  const edited = listOf(files.map((file) => file.text));
+  const rating: Rating =
+    files.length > 0
+      ? { impact: "work", does: phrase`edits ${edited}`, paths }
+      : { impact: "look", does: phrase`prints text`, paths };
   if (code.length > 0) {
-    return { writes, code, blind: script.executed.includes(""), opaque: phrase`the script of ${name} runs commands` };
+    return {
+      rating,
+      writes,
+      code,
+      blind: script.executed.includes(""),
+      opaque: phrase`the script of ${name} runs commands`,
+    };
   }
-  return { writes, opaque: understood ? undefined : phrase`the script of ${name} is not understood` };
+  return { rating, writes, opaque: understood ? undefined : phrase`sayso cannot tell what this ${name} script does` };
 }
 
 export const SED: Program = {

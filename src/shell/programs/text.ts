@@ -1,28 +1,11 @@
 import { phrase } from "../../model/phrase.js";
-import { type Options, readHazards, readOptions } from "./options.js";
-import { type Invoked, literal, merge, type Reading, type Table } from "./program.js";
+import { AWK } from "./awk.js";
+import { isGiven, operandsOf } from "./call-words.js";
+import { readHazards } from "./hazards.js";
+import { type Options, unknownOption } from "./options.js";
+import { type Invoked, merge, type RatedCall, type Reading, type Table } from "./program.js";
 import { SED } from "./sed.js";
 import { carry } from "./wrappers.js";
-
-/** Strings and regular expressions are not told from code, so this errs towards opaque. */
-function reachesOut(program: string): boolean {
-  if (/system|getline|@|\\\n|ARGV|SYMTAB/.test(program)) return true;
-  const printing = program.indexOf("print");
-  return printing >= 0 && /[>|]/.test(program.slice(printing).replace(/\|\||>=/g, ""));
-}
-
-function readAwk({ name, args }: Invoked): Reading {
-  const { given, operands, reading } = readOptions(name, args, "-F= -v= -f=!", { leading: true });
-  const [script] = given.get("-f") ?? [];
-  if (script) return { ...reading, script, words: operands };
-  const [program = literal(""), ...files] = operands;
-  const odd = files.some((arg) => arg.text.startsWith("/inet"));
-  if (!odd && !program.unknown && !reachesOut(program.text)) return reading;
-  const strings = [...program.text.matchAll(/(?:system ?\(|\|) ?"([^"]*)"/g)].map(([, text = ""]) => literal(text));
-  const code = strings.map((text) => ({ text, perhaps: true }));
-  const blind = /system ?\(/.test(program.text);
-  return merge(reading, { code, blind, opaque: phrase`the program of ${name} can run commands or write files` });
-}
 
 /** uniq and xxd write their second operand. */
 function writesSecond({ operands }: Options): Reading {
@@ -42,16 +25,55 @@ function readYq({ name, args }: Invoked): Reading {
   return reading.opaque ? { ...reading, writes: args.map((path) => ({ how: "within", path })) } : reading;
 }
 
+/** `env`, `env.NAME`, `env(NAME)` or `$ENV`, but no field or file of that name. */
+export const READS_VARIABLES = /(?<![\w.$"/-])(strenv|envsubst|env(?![\w/"-]|\.(json|ya?ml)$))|\$ENV\b/;
+
+/** The first operand of jq and yq is a query, which names no file, and can print variables. */
+function rateQuery({ name, words, rating }: RatedCall): Reading {
+  const operands = operandsOf(words);
+  if (operands.some((arg) => READS_VARIABLES.test(arg.text))) {
+    return { rating: { ...rating, impact: "outward", does: phrase`prints variables, which may hold secrets` } };
+  }
+  const [first] = words.operands;
+  // yq can be given files alone.
+  const isQuery = name === "jq" && first?.sure && !first.arg.unknown && !isGiven(words, "-f|--from-file");
+  return isQuery ? { rating: { ...rating, paths: [...operands.slice(1), ...words.paths] } } : {};
+}
+
+function printsDate({ words, rating }: RatedCall): Reading {
+  const [format, ...more] = operandsOf(words);
+  const isWord = !!format && !format.unknown && /^\+(%[sYmdHMSFjN]|\w)(%[sYmdHMSFjN]|[\w.-])*$/.test(format.text);
+  // Another date may lie before 1970, and its seconds would then start with a dash.
+  const isNow = words.options.every(({ spelling }) => spelling === "-u");
+  return isWord && isNow && more.length === 0 && rating.impact === "look" ? { prints: "word" } : {};
+}
+
 export const TEXT: Table = {
-  "head tail": { kind: "filter", options: "-# -n|--lines= -c|--bytes= -q|--quiet|--silent -v|--verbose -z" },
-  wc: { kind: "filter", options: "-l|--lines -w|--words -c|--bytes -m|--chars -L|--max-line-length" },
+  "head tail": {
+    rates: "look prints some lines[ of {}]",
+    kind: "filter",
+    options: "-# -n|--lines= -c|--bytes= -q|--quiet|--silent -v|--verbose -z",
+  },
+  wc: {
+    rates: "look counts lines and words",
+    kind: "filter",
+    options: "-l|--lines -w|--words -c|--bytes -m|--chars -L|--max-line-length",
+  },
   cut: {
+    rates: "look prints columns",
     kind: "filter",
     options: `-b|--bytes= -c|--characters= -f|--fields= -d|--delimiter= -s|--only-delimited -z --complement
       --output-delimiter=`,
   },
-  tr: { kind: "filter", options: "-c|-C|--complement -d|--delete -s|--squeeze-repeats -t", operands: 2 },
+  tr: {
+    rates: "look changes characters in its input",
+    text: true,
+    kind: "filter",
+    options: "-c|-C|--complement -d|--delete -s|--squeeze-repeats -t",
+    operands: 2,
+  },
   uniq: {
+    rates: "look drops repeated lines",
     kind: "strict",
     options: `-c|--count -d|--repeated -D -u|--unique -i|--ignore-case -z -f|--skip-fields= -s|--skip-chars=
       -w|--check-chars=`,
@@ -61,15 +83,17 @@ export const TEXT: Table = {
     }),
   },
   xxd: {
+    rates: "look prints bytes",
     kind: "strict",
     options: "-abeipru -cglos=",
     refine: (options, { name, args }) => {
       // To xxd, `-ps` is one option and no bundle.
       const word = args.find((arg) => /^-[a-z]{2}/.test(arg.text));
-      return { ...writesSecond(options), opaque: word && phrase`${word.text} is not a known option of ${name}` };
+      return { ...writesSecond(options), opaque: word && unknownOption(name, word) };
     },
   },
   "less more man": {
+    rates: "look shows text",
     kind: "strict",
     options: "-FNRSXakw",
     refine: ({ operands }, { name }) => ({
@@ -77,6 +101,7 @@ export const TEXT: Table = {
     }),
   },
   sort: {
+    rates: "look sorts lines",
     kind: "strict",
     options: `-b|--ignore-leading-blanks -d|--dictionary-order -f|--ignore-case -g|--general-numeric-sort -i -M|--month-sort
       -h|--human-numeric-sort -n|--numeric-sort -R|--random-sort -r|--reverse -V|--version-sort -cC --check=? -m|--merge
@@ -84,20 +109,57 @@ export const TEXT: Table = {
       -o|--output=> -T|--temporary-directory=/ --compress-program=$`,
     abbreviates: true,
   },
-  shuf: { kind: "strict", options: "-e|--echo -r|--repeat -z -i|--input-range= -n|--head-count= -o|--output=>" },
-  iconv: { kind: "strict", options: "-cls -f|--from-code= -t|--to-code= -o|--output=>" },
-  base64: { kind: "strict", options: "-d|-D|--decode -i --ignore-garbage -w|--wrap= -b= -o|--output=>" },
+  shuf: {
+    rates: "look shuffles lines",
+    kind: "strict",
+    options: "-e|--echo -r|--repeat -z -i|--input-range= -n|--head-count= -o|--output=>",
+  },
+  iconv: { rates: "look converts text", kind: "strict", options: "-cls -f|--from-code= -t|--to-code= -o|--output=>" },
+  base64: {
+    rates: "look encodes or decodes data",
+    kind: "strict",
+    options: "-d|-D|--decode -i --ignore-garbage -w|--wrap= -b= -o|--output=>",
+  },
   "sed gsed": SED,
-  "awk gawk mawk nawk": { kind: "custom", read: readAwk },
-  "fd fdfind": { kind: "custom", read: readFd },
-  yq: { kind: "custom", read: readYq },
-  bat: { kind: "plain", hazards: "--pager=$" },
-  tree: { kind: "plain", hazards: "-o=> -R!" },
-  file: { kind: "plain", hazards: "-C|--compile!" },
-  date: { kind: "plain", hazards: "-s|--set! -dIr=" },
-  [`ls dir cat tac nl od hexdump strings rev fold fmt expand unexpand column paste join comm pr tsort cmp
-    zcat bzcat xzcat jq stat du df basename dirname realpath readlink which whereis whoami id groups uname uptime nproc
-    free ps pgrep lsof printenv locale tty who seq expr sleep yes cal bc numfmt factor cksum sum md5 md5sum shasum sha1sum
-    sha256sum sha512sum b2sum lscpu lsblk getconf sw_vers dig nslookup host ping netstat echo printf test [ true false pwd`]:
-    { kind: "plain" },
+  "awk gawk mawk nawk": AWK,
+  "fd fdfind": {
+    kind: "custom",
+    read: readFd,
+    options: "-et= -HI",
+    rates: `
+      -x|--exec|-X|--exec-batch => outward runs a command on the files that it finds
+      look finds files`,
+  },
+  yq: { kind: "custom", read: readYq, rates: "look reads YAML", finish: rateQuery },
+  bat: { kind: "plain", options: "--pager=$", rates: "look prints[ {}]" },
+  tree: { kind: "plain", options: "-o=> -R! -IPL= -adf", rates: "look lists files" },
+  file: { kind: "plain", options: "-C|--compile!", rates: "look tells what kind a file is" },
+  date: {
+    kind: "plain",
+    options: "-s|--set! -d|--date=~ -v=~ -fr= -I=? -uRj",
+    rates: `
+      -s|--set => outward sets the clock
+      -j, +* ., . => look shows the date
+      outward sets the clock`,
+    finish: printsDate,
+  },
+  jq: {
+    kind: "plain",
+    options: "-f|--from-file -rcesnjaSRMC --raw-output --indent=",
+    rates: "look reads JSON",
+    finish: rateQuery,
+  },
+  "ls dir du df stat realpath readlink": { kind: "plain", rates: "look lists files" },
+  "cat tac nl od hexdump strings rev fold fmt expand unexpand column paste join pr tsort zcat bzcat xzcat": {
+    kind: "plain",
+    rates: "look prints[ {}]",
+  },
+  "comm cmp": { kind: "plain", rates: "look compares files" },
+  "cksum sum md5 md5sum shasum sha1sum sha256sum sha512sum b2sum": { kind: "plain", rates: "look computes a checksum" },
+  "echo printf yes basename dirname": { kind: "plain", rates: "look prints text", text: true },
+  "seq expr cal bc numfmt factor": { kind: "plain", rates: "look calculates" },
+  "test [ true false": { kind: "plain", rates: "look checks a condition" },
+  pwd: { kind: "plain", rates: "look shows the current directory" },
+  sleep: { kind: "plain", rates: "look waits" },
+  "col colrm sha224sum sha384sum base32 tokei zipinfo": "look reads text",
 };

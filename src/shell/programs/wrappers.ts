@@ -1,8 +1,8 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import { isHarmless } from "../variables.js";
 import { readOptions } from "./options.js";
-import { type Invoked, literal, merge, type Program, type Reading, type Table } from "./program.js";
+import { type Invoked, literal, merge, type Program, type RatedCall, type Reading, type Table } from "./program.js";
+import { addressOf, distinct, placeOf, SOME_ADDRESS } from "./targets.js";
 
 const MAX_CARRIED = 32;
 
@@ -23,12 +23,17 @@ export function readWrapper(program: Extract<Program, { kind: "wrapper" }>, { na
   let start = program.skip ?? 0;
   while (program.assigns && /^-$|=/.test(operands[start]?.unknown?.prefix ?? operands[start]?.text ?? "")) start++;
   const [before, inner] = [operands.slice(0, start), operands.slice(start)];
-  const harmful = before.find((arg) => (program.assigns ? !isHarmless(arg) : arg.unknown));
-  if (harmful) reading.opaque ??= phrase`it sets ${harmful.text.split("=")[0] ?? ""}`;
+  const unread = before.find((arg) => (program.assigns ? arg.text === "-" : arg.unknown));
+  if (unread) reading.opaque ??= phrase`what ${unread.text} does to the command cannot be told`;
   // A word that may be several, or an option that may take a value, could move the start of the command.
   const blind = [...before, ...args.slice(0, args.length - operands.length)].some((arg) => arg.unknown?.many);
   const elsewhere = options.given.has("-C") || options.unsure;
-  const own: Reading = { blind, elsewhere, commandOnly: program.commandOnly };
+  const own: Reading = {
+    blind,
+    elsewhere,
+    commandOnly: program.commandOnly,
+    assigns: program.assigns ? before : undefined,
+  };
   if (options.given.has("-s") && program.commandOnly)
     return merge(merge(reading, own), inner.length > 0 ? carry(inner) : { interprets: "shell" });
   if (inner.length === 0) return merge(reading, { ...own, width: "exact" });
@@ -45,6 +50,19 @@ export function readCarrier({ name, args }: Invoked): Reading {
   return { ...carry(args), interprets, blind, elsewhere, opaque: phrase`${name} runs another command` };
 }
 
+const TMUX_LOOKS =
+  /^(capture-pane|capturep|ls|list-(sessions|windows|panes)|lsw|lsp|has|has-session|display(-message)?)$/;
+
+/** tmux runs `#( )` in a format, and a word that ends in `;` starts another of its commands. */
+function readTmux(invoked: Invoked): Reading {
+  const { args } = invoked;
+  const mayRun = args.some((arg) => arg.unknown || /#\(|;$|#\{[ET]|^-\w*I/.test(arg.text));
+  if (TMUX_LOOKS.test(args[0]?.text ?? "") && !mayRun) {
+    return { width: 1, rating: { impact: "look", does: phrase`looks at other terminals`, paths: [] } };
+  }
+  return { ...readCarrier(invoked), rating: { impact: "outward", does: phrase`controls other terminals` } };
+}
+
 const SSH_OPTIONS = "-46AaCfgKkNnqTtvXxYy -bcDiJLlmpRW= -E=> -o= -F=! -I=!";
 const SSH_SETTINGS =
   /^(BatchMode|ConnectTimeout|StrictHostKeyChecking|ServerAlive\w+|IdentitiesOnly|LogLevel|Port|User)[= ][\w-]+$/i;
@@ -56,14 +74,19 @@ function readSsh({ name, args }: Invoked): Reading {
   const settings = [first, second].flatMap(({ given }) => given.get("-o") ?? []);
   const odd = [...settings.filter((arg) => !SSH_SETTINGS.test(arg.text)), ...args.filter((arg) => arg.unknown)][0];
   const tunnel = first.given.has("-N") || second.given.has("-N") || first.given.has("-T");
+  const hosts = [...first.operands.slice(0, 1), ...[first, second].flatMap(({ given }) => given.get("-J") ?? [])];
+  const targets = odd ? [...hosts.map(addressOf), SOME_ADDRESS] : hosts.map(addressOf);
+  const place = placeOf(targets.slice(0, 1));
+  const does = second.operands.length > 0 ? phrase`runs a command on ${place}` : phrase`connects to ${place}`;
   return merge(merge(merge(first.reading, second.reading), carry(args)), {
+    rating: { impact: "outward", does, targets: distinct(targets) },
     commandOnly: true,
     interprets: second.operands.length === 0 && !tunnel ? "shell" : undefined,
     opaque: odd && phrase`${odd.text} could make ${name} run a command here`,
   });
 }
 
-const XARGS_OPTIONS = `-0|--null -r|--no-run-if-empty -t|--verbose -x|--exit -a|--arg-file= -d|--delimiter= -E= -I= -J=!
+const XARGS_OPTIONS = `-0|--null -r|--no-run-if-empty -t|--verbose -x|--exit -a|--arg-file= -d|--delimiter= -E= -I= -J=! -RS= -o
   -i|--replace=? -L= -n|--max-args= -P|--max-procs= -s|--max-chars=`;
 
 function readXargs({ name, args }: Invoked): Reading {
@@ -83,39 +106,60 @@ function readXargs({ name, args }: Invoked): Reading {
   // A later -n or -L cancels -I, and the words are added at the end again.
   const appends = marks.length === 0 || given.has("-n") || given.has("-L");
   const inner = appends ? [...filled, { text: "…", unknown: { prefix: "", many: true } }] : filled;
-  const tooMany = marks.length > 8 ? phrase`${name} is given too many marks to replace` : undefined;
+  const tooMany = marks.length > 8 ? phrase`${name} is given more placeholders than sayso follows` : undefined;
   return merge(merge(reading, { inner: [inner], opaque: tooMany }), unsure ? carry(args) : {});
 }
+
+/** With no command to run, env prints every variable. */
+function rateEnv({ words }: RatedCall): Reading {
+  const hasCommand = words.operands.some(({ arg, sure }) => sure && !/^-$|=/.test(arg.text));
+  if (hasCommand) return { rating: { impact: "look", does: phrase`runs another command`, paths: [] } };
+  return { rating: { impact: "outward", does: phrase`prints all variables, secrets included` } };
+}
+
+/** The command that a wrapper runs has a rating of its own. */
+const WRAPS = { rates: "look runs another command", text: true };
 
 export const WRAPPERS: Table = {
   env: {
     kind: "wrapper",
     options: "-i|--ignore-environment! -u|--unset=! -C|--chdir=! -S|--split-string=$",
     assigns: true,
+    finish: rateEnv,
   },
-  nice: { kind: "wrapper", options: "-# -n|--adjustment=" },
-  nohup: { kind: "wrapper", options: "" },
-  time: { kind: "wrapper", options: "-p|--portability -v|--verbose -l -a|--append -f|--format= -o|--output=>" },
+  nice: { ...WRAPS, kind: "wrapper", options: "-# -n|--adjustment=" },
+  nohup: { ...WRAPS, kind: "wrapper", options: "" },
+  time: {
+    ...WRAPS,
+    kind: "wrapper",
+    options: "-p|--portability -v|--verbose -l -a|--append -f|--format= -o|--output=>",
+  },
   "timeout gtimeout": {
+    ...WRAPS,
     kind: "wrapper",
     options: "-k|--kill-after= -s|--signal= -v|--verbose --foreground --preserve-status",
     skip: 1,
   },
-  stdbuf: { kind: "wrapper", options: "-i|--input= -o|--output= -e|--error=" },
-  ionice: { kind: "wrapper", options: "-c|--class= -n|--classdata= -t|--ignore" },
-  caffeinate: { kind: "wrapper", options: "-dimsu -t=" },
+  stdbuf: { ...WRAPS, kind: "wrapper", options: "-i|--input= -o|--output= -e|--error=" },
+  ionice: { ...WRAPS, kind: "wrapper", options: "-c|--class= -n|--classdata= -t|--ignore" },
+  caffeinate: { ...WRAPS, kind: "wrapper", options: "-dimsu -t=" },
   "sudo doas": {
     kind: "wrapper",
     options: `-n|--non-interactive -H|--set-home -E --preserve-env=? -S|--stdin -k -u|--user= -g|--group= -p|--prompt=
       -s|--shell|-i|--login!`,
+    rates: "outward runs a command as another user",
     counts: true,
     commandOnly: true,
     assigns: true,
   },
-  xargs: { kind: "custom", read: readXargs },
+  xargs: { ...WRAPS, kind: "custom", read: readXargs, options: XARGS_OPTIONS },
   ssh: { kind: "custom", read: readSsh, narrow: true },
+  tmux: { kind: "custom", read: readTmux, narrow: true },
   [`watch setsid flock chroot su runuser pkexec newgrp sg strace ltrace dtrace valgrind perf gdb lldb taskset chrt unshare
-    nsenter setpriv prlimit systemd-run script screen tmux parallel busybox toybox unbuffer xvfb-run hyperfine entr nodemon
+    nsenter setpriv prlimit systemd-run script screen parallel busybox toybox unbuffer xvfb-run hyperfine entr nodemon
     concurrently cross-env dotenv direnv faketime firejail bwrap sandbox-exec proxychains torsocks sshpass at batch arch
-    xcrun chronic fakeroot numactl rlwrap ccache noglob nocorrect repeat`]: { kind: "carrier" },
+    xcrun chronic fakeroot numactl rlwrap ccache noglob nocorrect repeat`]: {
+    kind: "carrier",
+    rates: "outward runs a command that sayso cannot follow",
+  },
 };

@@ -1,0 +1,80 @@
+import type { Context, Judgement, Subject } from "../src/judge/evaluate.js";
+import { lineage, parentOf } from "../src/shell/disk.js";
+import type { FileFacts, Host } from "../src/shell/host.js";
+import type { Row } from "./log.js";
+
+const HOME = "/home/user";
+const PROJECT = `${HOME}/work/project`;
+const BIN = "/usr/bin";
+const DIRECTORY: FileFacts = { kind: "directory", executable: false };
+
+/**
+ * The disk that a log is replayed on, kept in memory. It has a home, a project that is a git work tree, each row's
+ * directory, and every program that a command names. A log does not say what else was there.
+ */
+export class Machine {
+  private readonly files = new Map<string, FileFacts>();
+
+  constructor(rows: Row[]) {
+    for (const path of [`${PROJECT}/.git`, "/tmp", "/private/tmp", "/etc", "/opt", "/var", BIN])
+      this.put(path, DIRECTORY);
+    for (const { cwd } of rows) this.put(fill(cwd ?? PROJECT), DIRECTORY);
+    this.install("cat");
+  }
+
+  /** Judges a row, again after installing whatever it did not find. */
+  withPrograms(row: Row, judge: (subject: Subject, context: Context) => Judgement): Judgement {
+    const { command, cwd = PROJECT, session, os } = row;
+    const subject: Subject = {
+      command: fill(command),
+      cwd: fill(cwd),
+      path: BIN,
+      agent: "main",
+      session,
+      kind: "interactive",
+    };
+    const context = { host: this.host(os === "mac"), stateDir: `${HOME}/.sayso`, now: Date.now() };
+    for (;;) {
+      const judgement = judge(subject, context);
+      const lost = judgement.evidence.effects.flatMap(({ effect }) =>
+        effect.kind === "run" && !effect.onPath && !effect.path && /^\w[\w.+-]{0,60}$/.test(effect.name)
+          ? effect.name
+          : [],
+      );
+      const missing = lost.filter((name) => !this.files.has(`${BIN}/${name}`));
+      // What a launcher runs counts as a program that the command names, unless it asks for a version or says --yes.
+      const launched = [...command.matchAll(/\b(?:npx|bunx|pnpm exec|npm exec) ([a-z][\w-]*)(?=\s|$)/g)];
+      const tools = launched
+        .map(([, name]) => `${PROJECT}/node_modules/.bin/${name}`)
+        .filter((path) => !this.files.has(path));
+      if (missing.length + tools.length === 0) return judgement;
+      for (const name of missing) this.install(name);
+      for (const path of tools) this.put(path, { kind: "file", executable: true });
+    }
+  }
+
+  private install(name: string) {
+    this.put(`${BIN}/${name}`, { kind: "file", executable: true });
+  }
+
+  private put(path: string, facts: FileFacts) {
+    for (const directory of lineage(parentOf(path))) this.files.set(directory, DIRECTORY);
+    this.files.set(path, facts);
+  }
+
+  private host(bsd: boolean): Host {
+    return {
+      home: HOME,
+      bsd,
+      scratch: ["/tmp", "/private/tmp"],
+      inspect: (path) => this.files.get(path),
+      list: () => ({ branches: [], entries: 0 }),
+      gitLink: () => undefined,
+      digest: () => "",
+    };
+  }
+}
+
+function fill(text: string) {
+  return text.replaceAll("$PROJECT", PROJECT);
+}

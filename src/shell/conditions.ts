@@ -1,0 +1,46 @@
+// `test`, `[` and `[[` have no effects, but a few of their operators evaluate a word as arithmetic, which can run code.
+import type { TestExpression, Word } from "unbash";
+import type { Arg } from "./effect.js";
+import { mayBeOption } from "./programs/options.js";
+import { isNumber } from "./state.js";
+
+const UNARY = /^-[a-hknprsuwxzGLNOS]$/;
+const COMPARES_TEXT = /^(==?|!=|=~|<|>|-nt|-ot|-ef)$/;
+const COMPARES_NUMBERS = /^-(eq|ne|lt|le|gt|ge)$/;
+
+const isOperator = (arg: Arg | undefined, pattern: RegExp): boolean => !!arg && !arg.unknown && pattern.test(arg.text);
+
+/** The argument with which `test` could run code, if there is one. */
+export function hazardOfTest(all: Arg[]): Arg | undefined {
+  const args = all.at(-1)?.text === "]" ? all.slice(0, -1) : all;
+  const words = isOperator(args[0], /^!$/) ? args.slice(1) : args;
+  const [first, second] = words;
+  // With so few words, their places say which is the operator.
+  const compares = isOperator(second, COMPARES_TEXT) || isOperator(second, COMPARES_NUMBERS);
+  const isPlain = words.length === 2 ? isOperator(first, UNARY) : words.length === 3 ? compares : args.length === 1;
+  if (isPlain && !words.some((arg) => arg.unknown?.many)) return undefined;
+  return args.find((arg) =>
+    arg.unknown
+      ? mayBeOption(arg)
+      : /^-[vRt]$/.test(arg.text) && !(arg.text === "-t" && args.length === 2 && isNumber(args[1] ?? arg)),
+  );
+}
+
+/** Whether a `[[ ]]` only compares. `read` is called for each of its words. */
+export function onlyCompares(root: TestExpression, read: (word: Word) => Arg): boolean {
+  let plain = true;
+  const pending = [root];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (node.type === "TestLogical") pending.push(...node.operands);
+    else if (node.type === "TestNot") pending.push(node.operand);
+    else if (node.type === "TestGroup") pending.push(node.expression);
+    else if (node.type === "TestUnary") {
+      read(node.operand);
+      plain &&= UNARY.test(node.operator);
+    } else {
+      const sides = [read(node.left), read(node.right)];
+      plain &&= COMPARES_TEXT.test(node.operator) || (COMPARES_NUMBERS.test(node.operator) && sides.every(isNumber));
+    }
+  }
+  return plain;
+}

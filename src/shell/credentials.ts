@@ -1,0 +1,75 @@
+import { childOf, type Disk, isWithin, nameOf } from "./disk.js";
+import type { Arg } from "./effect.js";
+import { matchGlob, splitGlob } from "./glob.js";
+
+const IN_HOME =
+  `.ssh .aws .azure .gnupg .kube .docker/config.json .config/gh .config/gcloud .config/op .netrc .npmrc .pypirc .pgpass
+  .git-credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .terraform.d/credentials.tfrc.json .vault-token
+  .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .password-store Library/Keychains`.split(/\s+/);
+const BY_NAME =
+  /^(\.env(rc)?(\.(?!.*(example|sample|template|dist|defaults)$).+)?|\.netrc|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|.+\.(pem|p12|pfx))$/i;
+const OF_SYSTEM = /^\/(private\/)?etc\/(g?shadow|ssh\/ssh_host_\w+_key)$|^\/proc\/[^/]+\/environ$/;
+/** What a glob is tried against, since files are not listed. */
+const USUAL_NAMES = [".env", ".env.local", ".env.production"];
+
+/** Recognises the files and directories that hold keys and tokens. */
+export class Credentials {
+  private places?: string[];
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly home: () => string,
+  ) {}
+
+  /** The credential that a word names from a real directory, if it does. */
+  namedBy(arg: Arg, from: string): string | undefined {
+    const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+    if (glob !== undefined) return this.fittedBy(glob, from);
+    if (arg.text.length > 1024 || arg.text.includes("\n")) return undefined;
+    // A path may also follow an option's name, a revision or curl's `@`.
+    for (const word of new Set([arg.text, arg.text.replace(/^.*[=@:]/, "")])) {
+      const found = this.at(this.disk.resolve(word, from, false).path) ?? this.at(this.disk.resolve(word, from).path);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  /** A credential in the home directory that a search through this real directory would read. */
+  below(directory: string, hidden: boolean): string | undefined {
+    return this.inHome().find(
+      (place) => isWithin(place, directory) && (hidden || !place.includes("/.", directory.length - 1)),
+    );
+  }
+
+  private at(path: string): string | undefined {
+    // A virtual environment is often called `.env`.
+    if (OF_SYSTEM.test(path) || (BY_NAME.test(nameOf(path)) && this.disk.inspect(path)?.kind !== "directory")) {
+      return this.around(path) ?? path;
+    }
+    return this.around(path);
+  }
+
+  private around(path: string): string | undefined {
+    const folded = path.toLowerCase();
+    return this.inHome().find((place) => isWithin(folded, place.toLowerCase()));
+  }
+
+  private fittedBy(glob: string, from: string): string | undefined {
+    const { fixed, rest } = splitGlob(glob);
+    const start = this.disk.resolve(fixed, from).path;
+    if (rest === "") return this.at(start);
+    const last = nameOf(rest);
+    if (BY_NAME.test(last) || USUAL_NAMES.some((name) => matchGlob(last, name, false, this.disk.budget)))
+      return childOf(start, rest);
+    for (const path of [start, ...this.disk.expand(rest, start, this.inHome())]) {
+      const found = this.at(path);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  private inHome(): string[] {
+    this.places ??= IN_HOME.map((name) => childOf(this.home(), name));
+    return this.places;
+  }
+}

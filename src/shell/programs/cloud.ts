@@ -1,0 +1,94 @@
+import { phrase } from "../../model/phrase.js";
+import { operandsOf } from "./call-words.js";
+import type { RatedCall, Reading, Table } from "./program.js";
+
+const CREDENTIAL =
+  /secret|token|password|credential|login|keys?\b|connection-string|appsettings|kubeconfig|^(access|auth)$/;
+const READS = /^(list|describe|show|get|read|tail|status|version|info|ls)(-|$)/;
+const DELETES = /^(delete|destroy|purge|rm|rb|remove|reset)(-|$)/;
+const CHANGES =
+  /^(create|update|set|add|deploy|run|start|stop|restart|ssh|scp|cp|mv|rsync|import|export|enable|disable|invoke|call|execute|publish|submit|apply|patch|up|upload|download|connect|install|resize|scale|restore)(-|$)/;
+
+/** gcloud and az name groups, then a verb, then its subject. The first verb says what is done. */
+function rateVerb({ name, words, rating }: RatedCall): Reading {
+  const operands = operandsOf(words);
+  // To gcloud, `run` and `deploy` are groups as well.
+  const isVerb = (text: string, index: number): boolean =>
+    [READS, DELETES, CHANGES].some((verbs) => verbs.test(text)) && !(index === 0 && /^(run|deploy)$/.test(text));
+  const at = operands.findIndex((arg, index) => arg.unknown || isVerb(arg.text, index));
+  const verb = operands[at];
+  if (!verb || verb.unknown || words.operands.slice(0, at + 1).some(({ sure }) => !sure)) return {};
+  const path = operands.slice(0, at + 1).map((arg) => arg.text);
+  const called = [name, ...path].join(" ");
+  const known = { ...rating, guessed: false };
+  if (DELETES.test(verb.text)) return { rating: { ...known, impact: "destroy", does: phrase`deletes with ${called}` } };
+  if (!READS.test(verb.text))
+    return rating.impact === "destroy" ? {} : { rating: { ...known, does: phrase`changes the cloud with ${called}` } };
+  if (path.some((word) => CREDENTIAL.test(word))) return { rating: { ...known, does: phrase`may print a credential` } };
+  return rating.impact === "destroy"
+    ? {}
+    : { rating: { ...known, impact: "look", does: phrase`reads from the cloud` } };
+}
+
+export const CLOUD: Table = {
+  "terraform tofu": {
+    kind: "tool",
+    rates: `
+      destroy, apply --destroy|--replace => destroy destroys infrastructure
+      state rm|push, workspace delete, force-unlock => destroy deletes or overwrites the record of infrastructure
+      apply|import|taint|untaint|refresh|test, state mv => outward changes infrastructure
+      output|show|console, state show|pull => outward prints the state, secrets included
+      init --upgrade|--migrate-state|--force-copy => outward brings in newer providers or moves the state
+      workspace select|new => outward changes which infrastructure later commands act on
+      version, state list, workspace list|show => look reads about infrastructure
+      plan => work runs its providers to show what it would change
+      init|get|fmt|validate|graph|providers => work sets up or checks the configuration`,
+    targets: "TF_WORKSPACE AWS_PROFILE",
+    // Read as a bundle, `-chdir=x` is -c with a value.
+    globals: "-c= --chdir=^",
+    groups: "state, workspace, providers",
+    options: { "*": "--out=> --state-out=> --backup=> --generate-config-out=>" },
+    opaque: "console",
+    oneDash: true,
+  },
+  "aws awscli": {
+    kind: "tool",
+    rates: `
+      sts get-caller-identity, configure list|list-profiles => look shows who is logged in
+      s3 rm|rb, s3 sync --delete => destroy deletes from S3
+      * delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion => destroy deletes in AWS
+      secretsmanager list-secrets|describe-secret, ssm describe-parameters => look lists secrets by name
+      secretsmanager|sts|kms|sso|configure, ssm get-parameter*, lambda get-function*|list-functions, s3 presign,
+        * *token*|*password*|*credential*|*secret*|*-key|*-keys|*access-details => outward handles credentials
+      s3api get-object*, s3 cp|mv|sync => outward copies files to or from S3
+      s3 ls, logs tail|filter-log-events, dynamodb scan|query, * describe-*|list-*|get-*|head-*|wait|help => look reads from AWS`,
+    targets: "--profile --endpoint-url@ AWS_PROFILE AWS_DEFAULT_PROFILE AWS_ENDPOINT_URL@",
+    leads: "*",
+    globals: "--profile= --region= --output= --query= --no-cli-pager --no-paginate --debug",
+    groups: "*",
+    options: { "*": "--profile= --endpoint-url= --query=~" },
+    exact: "s3 cp, s3 mv, s3 sync, s3api get-object, configure set",
+    remote: "ssm send-command, ssm start-session, ecs execute-command",
+  },
+  "gcloud az": {
+    options: "--project= --account= --configuration= --subscription= --format=~ --query=~ -q|--quiet",
+    targets: "--project --account --configuration --subscription CLOUDSDK_CORE_PROJECT CLOUDSDK_ACTIVE_CONFIG_NAME",
+    finish: rateVerb,
+  },
+  gsutil: `
+    rm|rb, rsync -d => destroy deletes from Cloud Storage
+    ls|du|stat => look lists files in Cloud Storage`,
+  "pulumi cdk sam serverless sls terragrunt": {
+    options: "-s|--stack= --profile= --stage=",
+    targets: "-s|--stack --profile --stage AWS_PROFILE",
+    rates: `
+      down|dn => destroy destroys infrastructure
+      preview|diff|synth|build|validate|package|plan => work shows what it would change`,
+  },
+  "vercel netlify fly flyctl heroku wrangler firebase railway": {
+    options: "-a|--app= --project= -e|--env= --scope=",
+    targets: "-a|--app --project -e|--env --scope",
+    rates: "status|whoami|logs|ls|list|ps|version, apps|projects list => look reads about deployments",
+  },
+  "ansible ansible-playbook": "outward changes other machines",
+};

@@ -1,0 +1,119 @@
+import type { Table } from "./program.js";
+
+const DAEMON = "--context -p|--project-name -H|--host@ --url@ --connection DOCKER_HOST@ DOCKER_CONTEXT CONTAINER_HOST@";
+const COMPOSE_GLOBALS = "-f|--file= -p|--project-name= --profile= --env-file= --project-directory=^";
+const KUBE_OPTIONS = "-n|--namespace= --context= --cluster= --user= --request-timeout= -A|--all-namespaces";
+
+/** Compose's lines, which docker has under `docker compose`. Its services are the project's own. */
+function composeRates(compose: string): string {
+  return `
+    ${compose} down|rm -v|--volumes => destroy removes the project's containers and deletes their volumes
+    ${compose} up -V|--renew-anon-volumes => destroy starts the project's containers with emptied volumes
+    ${compose} config -q|--quiet|--services => look checks the project's services
+    ${compose} config|convert => outward prints the services' settings, secrets included
+    ${compose} ps|ls|logs|images|top|port|version|events|stats => look looks at the project's containers
+    ${compose} push|publish, ${compose} build --push => outward uploads the project's images
+    ${compose} run|exec|cp => outward runs a command in a container, or copies files
+    ${compose} down|stop|kill|rm|pause => work stops the project's containers
+    ${compose} up|start|restart|build|pull|create|unpause|wait => work builds or starts the project's containers`;
+}
+
+export const CONTAINERS: Table = {
+  "docker podman nerdctl": {
+    kind: "tool",
+    rates: `${composeRates("compose")}
+      inspect, container|service inspect => outward prints a container's settings, secrets included
+      ps|images|logs|info|version|stats|top|port|diff|history|events|search, system df|info,
+        container|image|volume|network|context|buildx|builder|manifest ls|list|ps|inspect|logs|show|history|top|stats|
+        version => look looks at containers and images
+      build --push, buildx|image|builder build --push => outward builds an image and uploads it
+      build -o|--output|--cache-to|--ssh|--secret,
+        buildx|image|builder build -o|--output|--cache-to|--ssh|--secret => outward builds an image with access to more than the project
+      build, buildx|image|builder build => work builds an image
+      tag|save, image tag|save => work names or saves an image
+      push, image|manifest push => outward uploads the image {1}
+      pull, image pull => outward downloads the image {1}
+      run|create, container run|create => outward starts a container
+      exec, container exec => outward runs a command in a container
+      start|stop|restart|kill|pause|unpause, container start|stop|restart|kill => outward starts or stops the container {}
+      login|logout => outward handles a registry's credentials
+      system|volume|container|image|network|builder|buildx prune => destroy deletes all that is unused, of every project
+      volume rm|remove => destroy deletes the volume {}
+      rm, container rm|remove => destroy deletes the container {}
+      rmi, image rm|remove => destroy deletes the image {}
+      volume|network create|connect => outward sets up a volume or a network`,
+    targets: `-c|${DAEMON}`,
+    connects: true,
+    leads: "container, image, builder, buildx, context, compose, service, manifest",
+    globals: `-c|--context= -H|--host= -l|--log-level= ${COMPOSE_GLOBALS}`,
+    groups: "container, image, volume, network, system, builder, buildx, context, compose, stack, service",
+    options: {
+      "save, export, image save, container export": "-o|--output=>",
+      "build, buildx build, image build, builder build": "-o|--output=! --iidfile=> -tf= --build-arg=",
+      compose: "-d -t=",
+    },
+    exact: "cp, container cp, compose cp",
+    remote: "run, exec, create, container run, container exec, container create, compose run, compose exec",
+  },
+  "docker-compose podman-compose": {
+    kind: "tool",
+    rates: composeRates(""),
+    targets: DAEMON,
+    globals: COMPOSE_GLOBALS,
+    remote: "run, exec",
+  },
+  "kubectl oc": {
+    kind: "tool",
+    rates: `
+      get ... *secret*|*Secret*|*SECRET*, get --raw|-f|--filename|-k|--kustomize => outward reads from the cluster, secrets included
+      create|replace --raw => outward changes the cluster
+      delete --raw => destroy deletes from the cluster
+      config view --raw|--flatten, create token, whoami -t|--show-token, extract => outward prints a credential
+      get|describe|logs|top|explain|events|version|api-resources|api-versions|wait|whoami, cluster-info ., auth can-i|whoami,
+        rollout status|history => look reads from the cluster
+      config view|current-context|get-contexts|get-clusters|get-users => look reads which clusters it knows
+      config delete-context|delete-cluster|delete-user|unset => destroy deletes settings for reaching a cluster
+      config => outward changes which cluster later commands act on
+      kustomize => work builds manifests
+      apply|create|delete|replace|patch|scale|label|annotate|expose --dry-run=client|--dry-run=server,
+        diff => look shows what it would change
+      delete => destroy deletes[ {}] from the cluster
+      drain, apply --prune|--force, replace --force => destroy removes things from the cluster
+      apply|create|replace|patch|edit|scale|autoscale|label|annotate|expose|set|rollout|taint|cordon|uncordon => outward changes the cluster
+      exec|run|debug|attach|cp => outward runs a command in the cluster
+      port-forward|proxy => outward opens a connection to the cluster`,
+    targets: "--context --cluster --kubeconfig -s|--server@ KUBECONFIG",
+    connects: true,
+    globals: `${KUBE_OPTIONS} -v= --kubeconfig=!`,
+    groups: "config, rollout, auth, set, certificate, plugin",
+    options: {
+      "*": `--kubeconfig=! --output-directory=/ -o|--output=~ --profile-output=> --profile --log-file=> --cache-dir=/
+        ${KUBE_OPTIONS} -l|--selector=~ -c|--container=~ -s|--server=`,
+      "apply, create, delete, replace, diff, get": "-f|--filename= -k|--kustomize=",
+    },
+    exact: "cp, config set, config set-credentials",
+    remote: "exec, run, debug",
+  },
+  helm: {
+    kind: "tool",
+    rates: `
+      get values|all|manifest|hooks, status -o|--output|--debug => outward prints a release's settings, secrets included
+      list|ls|status|history|search|show|version|get, repo|plugin|dependency list => look reads about releases and charts
+      template|lint|package|create, dependency build|update => work builds or checks a chart
+      uninstall|delete|del|un => destroy removes the release {1} from the cluster
+      install|upgrade|rollback|test => outward changes the release {1} in the cluster
+      repo|plugin|registry|pull|push => outward changes or uses chart repositories`,
+    targets: "--kube-context --kubeconfig --kube-apiserver@ KUBECONFIG HELM_KUBECONTEXT",
+    connects: true,
+    globals: "-n|--namespace= --kube-context=",
+    groups: "repo, get, dependency, plugin, show, search, registry",
+    options: {
+      "*": `--post-renderer=$ --kubeconfig=! --output-dir=/ --output -n|--namespace= --kube-context= --kube-apiserver=
+        -f|--values= --set= --install`,
+    },
+  },
+  kustomize: "build|edit|create => work builds manifests",
+  "kind minikube k3d colima": `
+    get kubeconfig => outward prints a credential
+    status|list|version|get, cluster list => look looks at local clusters`,
+};

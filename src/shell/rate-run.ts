@@ -1,0 +1,209 @@
+// The table rates a call by its words. Here the rest is added: where its paths lead, and what it is handed.
+
+import { graver, type Impact, isGraver } from "../model/impact.js";
+import { type Phrase, phrase } from "../model/phrase.js";
+import { environmentOf } from "./assignments.js";
+import type { Run } from "./call.js";
+import { childOf, isWithin, lineage, parentOf } from "./disk.js";
+import type { Arg, Gravity } from "./effect.js";
+import type { Findings, Scope } from "./findings.js";
+import { splitGlob } from "./glob.js";
+import type { Rating, Target } from "./impact.js";
+import { readInlineCode } from "./inline-code.js";
+import { literal } from "./programs/program.js";
+import { rateScript } from "./programs/read.js";
+import { realDirectories } from "./state.js";
+import { isAsGoodAsKnown } from "./word.js";
+
+export interface Rated extends Gravity {
+  reaches: string[];
+  targets: Target[];
+  guessed: boolean;
+}
+
+const INSTALLED_IN = ["node_modules/.bin", ".venv/bin", "venv/bin"];
+
+export function rateRun(findings: Findings, scope: Scope, run: Run, script: string | undefined): Rated {
+  const rating = baseRating(findings, scope, run);
+  const rated: Rated = { ...rating, reaches: [], targets: [...(rating.targets ?? [])], guessed: !!rating.guessed };
+  const raise = (impact: Impact, also: Phrase, target?: Target): void => {
+    rated.impact = graver(rated.impact, impact);
+    rated.does = phrase`${rated.does}, ${also}`;
+    if (target && !rated.targets.some(({ name }) => name === target.name)) rated.targets.push(target);
+  };
+
+  const env = environmentOf(scope.state);
+  if (env.size > 0) raise("work", phrase`with ${[...env.keys()].join(", ")} set`);
+  if (!run.located.installed) rated.impact = graver(rated.impact, "work");
+  if (rating.ifInstalled !== undefined && !isInstalled(findings, scope, rating.ifInstalled)) {
+    raise("outward", phrase`which it may first download`);
+  }
+
+  const { discards } = run.reading;
+  if (discards && isOnDisk(findings, scope, discards, rating.worksIn ?? [])) {
+    rated.impact = "destroy";
+    rated.does = phrase`discards the changes to ${discards.text}`;
+  }
+
+  const inline = readInlineCode(codeOf(run, scope), findings.disk);
+  for (const { impact, does, targets } of inline.calls) raise(impact, phrase`which probably ${does}`, targets?.[0]);
+
+  if (rated.impact === "work") {
+    // A file writer reads what it names, and its writes are effects of their own.
+    const named = run.program?.kind === "strict" && run.reading.writes?.length ? [] : (rating.paths ?? run.args);
+    const values = [...env.values()].flatMap((value) =>
+      value.unknown ? value : value.text.split(":", 16).map(literal),
+    );
+    const code = [script, ownCode(run)].filter((path) => path !== undefined);
+    const words = [
+      ...pathsIn(findings, scope, rating.worksIn ?? [], true),
+      ...pathsIn(findings, scope, [...named, ...values, ...inline.changed], false),
+    ];
+    rated.reaches = [...new Set([...code, ...words])];
+    if (rating.worksIn?.some((arg) => !isAsGoodAsKnown(arg)))
+      raise("outward", phrase`in a directory that cannot be told`, { kind: "other" });
+    if (code.some((path) => isOutside(findings, scope, path))) raise("outward", phrase`from outside the project`);
+    for (const place of new Set(
+      words.filter((path) => isOutside(findings, scope, path)).map((path) => placeOf(findings, path)),
+    )) {
+      raise("outward", phrase`in ${place}, outside the project`, { name: place, kind: "other" });
+    }
+  }
+
+  const secret = secretShownBy(findings, scope, run, inline.paths);
+  if (secret !== undefined) {
+    const reads = phrase`reads the secret ${secret}`;
+    if (rated.impact === "look") rated.does = reads;
+    else rated.does = phrase`${rated.does}, and ${reads}`;
+    if (isGraver("outward", rated.impact)) rated.impact = "outward";
+    rated.targets.push({ name: secret, kind: "other" });
+  }
+  return rated;
+}
+
+function baseRating({ projects }: Findings, scope: Scope, { located, program, args, reading }: Run): Rating {
+  const { name, path, installed } = located;
+  // A tool that the project has installed, such as one in node_modules, is the project's own code.
+  const isOwn =
+    !program &&
+    path !== undefined &&
+    (!installed ||
+      (!!reading.rating?.guessed &&
+        realDirectories(scope.state).some((directory) => {
+          const project = projects.around(directory);
+          return project !== undefined && isWithin(path, project);
+        })));
+  if (isOwn) return rateScript(name, args);
+  // What has no effect of its own is rated only when it is handed a file or a secret.
+  return (
+    reading.rating ?? {
+      impact: reading.transparent || program?.kind === "filter" ? "look" : "outward",
+      does: phrase`runs ${name}`,
+    }
+  );
+}
+
+/** The file of a program that was not installed. A link to a known program counts for where the link is. */
+function ownCode({ located, program }: Run): string | undefined {
+  if (located.installed) return undefined;
+  return program ? located.location : located.path;
+}
+
+function codeOf({ reading }: Run, { input }: Scope): Arg[] {
+  const fed = reading.interprets === "other" && input && "text" in input ? [input.text] : [];
+  return [...(reading.inline ?? []), ...fed];
+}
+
+/** `moves` are the directories that options such as `git -C` name. */
+function isOnDisk({ disk }: Findings, { state }: Scope, { text }: Arg, moves: Arg[]): boolean {
+  return realDirectories(state).some((start) => {
+    const from = moves.reduce((directory, move) => disk.resolve(move.text, directory).path, start);
+    return disk.inspect(disk.resolve(text, from, false).path) !== undefined;
+  });
+}
+
+function isInstalled({ disk, projects }: Findings, { state }: Scope, name: string): boolean {
+  return realDirectories(state).every((start) => {
+    const project = projects.around(start) ?? start;
+    const directories = lineage(start).filter((directory) => isWithin(directory, project));
+    const isThere = (path: string): boolean => !!disk.inspect(disk.resolve(path).path)?.executable;
+    return (
+      !name.includes("/") &&
+      directories.some((directory) => INSTALLED_IN.some((bin) => isThere(childOf(directory, `${bin}/${name}`))))
+    );
+  });
+}
+
+/** The real paths that words name beyond the working directory. Unless they `surely` are paths, the disk must bear that out. */
+function pathsIn(findings: Findings, { state }: Scope, args: Arg[], surely: boolean): string[] {
+  const [disk, projects] = [findings.disk.aside(), findings.projects];
+  const paths: string[] = [];
+  for (const arg of args) {
+    const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+    const text = glob === undefined ? arg.text : splitGlob(glob).fixed;
+    if ((arg.unknown && glob === undefined) || text.length > 1024 || text.includes("\n")) continue;
+    const word = text.replace(/^-[\w-]*=|^-\w(?=[/.~])/, "").replace(/^~(?=\/|$)/, () => disk.host.home);
+    for (const from of realDirectories(state)) {
+      const { path } = disk.resolve(word, from);
+      if (isWithin(path, from) || /^\/dev\/(null|std|fd\/|tty$)/.test(path)) continue;
+      // `/api/users` is no file, but a file that does not exist yet has its first directory.
+      const top = lineage(path).at(-2) ?? "/";
+      if (surely || !word.startsWith("/") || isWithin(path, projects.home) || disk.inspect(top)) paths.push(path);
+    }
+  }
+  return paths;
+}
+
+function isOutside({ projects }: Findings, { state }: Scope, path: string): boolean {
+  if (projects.scratchAround(path) !== undefined) return false;
+  return realDirectories(state).some((directory) => {
+    const homes = [projects.around(directory) ?? directory, projects.own].filter((project) => project !== undefined);
+    return !homes.some((project) => projects.isIn(path, project));
+  });
+}
+
+/** What a grant names for a path outside the project: the other project, or the directory. */
+function placeOf({ disk, projects }: Findings, path: string): string {
+  const directory = disk.inspect(path)?.kind === "directory" ? path : parentOf(path);
+  return projects.around(path) ?? (isWithin(projects.home, directory) ? path : directory);
+}
+
+/** The credential or the secret-looking variable that a run is handed, if it is. */
+export function secretShownBy(
+  findings: Findings,
+  { state, input }: Scope,
+  run: Run,
+  inCode: Arg[] = [],
+): string | undefined {
+  const { credentials, analysis, disk } = findings;
+  const { args, reading } = run;
+  // A wrapper passes its words on, and a test prints none of them.
+  if (reading.inner || reading.code?.length || /^(test|\[|export|unset|:|true|false)$/.test(run.located.name))
+    return undefined;
+  const fed = input && ("text" in input ? input.text : input.file);
+  const variable = [...args, fed].find((arg) => arg?.unknown?.secret)?.unknown?.secret;
+  if (variable !== undefined) return `$${variable}`;
+
+  // What is only written is rated as a write. `sed -i` reads its file too, but prints none of it.
+  const written = new Set(reading.writes?.map(({ path }) => path));
+  const named = [
+    ...(reading.rating?.paths ?? args).filter((arg) => !written.has(arg)),
+    ...inCode,
+    ...(input && "file" in input ? [input.file] : []),
+  ];
+  // A word that another part of the command prints could be any that it holds.
+  const isHandedNames = named.some(({ unknown }) => unknown && !unknown.glob && !unknown.plain && !unknown.number);
+  const words = isHandedNames ? [...named, ...analysis.mentions.flatMap((mention) => mention.args)] : named;
+  for (const from of realDirectories(state)) {
+    disk.budget.spend(words.length);
+    for (const arg of words) {
+      const found = credentials.namedBy(arg, from);
+      if (found) return found;
+    }
+    for (const arg of reading.scans && !reading.scans.namesOnly ? reading.scans.paths : []) {
+      const found = credentials.below(disk.resolve(arg.text, from).path, !!reading.scans?.hidden);
+      if (found) return found;
+    }
+  }
+  return undefined;
+}
