@@ -6,6 +6,7 @@ import { IMPACTS } from "../src/model/impact.js";
 import { phraseText } from "../src/model/phrase.js";
 import type { ListName, Rule } from "../src/model/rule.js";
 import { Policy } from "../src/policy/policy.js";
+import { lookUp } from "../src/shell/programs/table.js";
 import { type Row, readLog } from "./log.js";
 import { Machine } from "./machine.js";
 
@@ -76,16 +77,15 @@ function unasked(replayed: Replayed[]) {
   const missed: Replayed[] = [];
   let grave = 0;
   for (const one of replayed) {
-    const kinds = one.judgement.evidence.effects.flatMap(({ effect }) => {
-      if (effect.impact !== "outward") return [];
+    const kinds = one.judgement.evidence.effects.flatMap(({ effect, rule }) => {
+      // A write in another trusted project has had that project's card.
+      if (effect.impact !== "outward" || (effect.kind === "write" && rule?.parsed.kind === "impact")) return [];
       if (effect.kind !== "run")
         return `${one.row.source} ${effect.kind === "write" ? effect.path : phraseText(effect.does)}`;
-      // Of a program that sayso does not know, only the first word can be told to be a subcommand.
-      const words =
-        typeof effect.width === "number"
-          ? effect.words.slice(0, effect.guessed ? Math.min(1, effect.width) : effect.width)
-          : [];
-      return [one.row.source, effect.name, effect.script, ...words.map((word) => word.text), effect.target?.name].join(
+      // A kind is a program and its subcommand. Only for a tool in the table can that be told to be more than one word.
+      const width = typeof effect.width === "number" ? effect.width : 0;
+      const words = effect.words.slice(0, lookUp(effect.name)?.kind === "tool" ? width : Math.min(width, 1));
+      return [one.row.source, effect.name, effect.script, ...words.map(({ text }) => text), effect.target?.name].join(
         " ",
       );
     });

@@ -12,6 +12,7 @@ import type { Rating, Target } from "./impact.js";
 import { readInlineCode } from "./inline-code.js";
 import { literal } from "./programs/program.js";
 import { rateScript } from "./programs/read.js";
+import { addressOf, isUrl } from "./programs/targets.js";
 import { realDirectories } from "./state.js";
 import { isAsGoodAsKnown } from "./word.js";
 
@@ -21,6 +22,8 @@ export interface Rated extends Gravity {
   guessed: boolean;
 }
 
+const CHOOSES_TARGET = /^(AWS_PROFILE|KUBECONFIG|DOCKER_(HOST|CONTEXT)|CLOUDSDK_CORE_PROJECT|TF_WORKSPACE)$/;
+const LOCAL_URL = /^(file|sqlite3?):/;
 const INSTALLED_IN = ["node_modules/.bin", ".venv/bin", "venv/bin"];
 
 export function rateRun(findings: Findings, scope: Scope, run: Run, script: string | undefined): Rated {
@@ -47,6 +50,12 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
 
   const inline = readInlineCode(codeOf(run, scope), findings.disk);
   for (const { impact, does, targets } of inline.calls) raise(impact, phrase`which probably ${does}`, targets?.[0]);
+
+  if (rated.impact === "work") {
+    for (const target of remotesOf(env, rated.guessed ? run.args : [])) {
+      raise("outward", phrase`on ${target.name ?? "a host that cannot be told"}`, target);
+    }
+  }
 
   if (rated.impact === "work") {
     // A file writer reads what it names, and its writes are effects of their own.
@@ -79,6 +88,19 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
     rated.targets.push({ name: secret, kind: "other" });
   }
   return rated;
+}
+
+/** The hosts, accounts and clusters that a run's variables, or a script's arguments, point it at. */
+function remotesOf(env: ReadonlyMap<string, Arg>, args: Arg[]): Target[] {
+  const addresses = [...env.values(), ...args].filter((arg) => isUrl(arg) && !LOCAL_URL.test(arg.text)).map(addressOf);
+  const chosen = [...env].filter(
+    ([name, { text }]) =>
+      CHOOSES_TARGET.test(name) || (/(ENV|STAGE)$/.test(name) && /^(prod|staging|live)/i.test(text)),
+  );
+  return [
+    ...addresses.filter(({ kind }) => kind === "address"),
+    ...chosen.map(([, value]): Target => ({ name: value.unknown ? undefined : value.text, kind: "other" })),
+  ];
 }
 
 function baseRating({ projects }: Findings, scope: Scope, { located, program, args, reading }: Run): Rating {

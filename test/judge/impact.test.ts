@@ -92,6 +92,7 @@ describe("a trusted project", () => {
     npm run dev & sleep 1; kill $!
     cat ~/vault/f
     API_TOKEN=hunter2hunter2 npm test
+    BASE_URL=http://localhost:3000 npm test
   `,
   );
   each(
@@ -119,6 +120,10 @@ describe("a trusted project", () => {
     git -C ../other commit -m x
     git -C "$DIR" commit -m x
     GIT_DIR=~/vault git commit -m x
+    DATABASE_URL=postgres://db.example.com/shop npm test
+    AWS_PROFILE=prod npm run migrate
+    RAILS_ENV=production ./build.sh
+    node report.js https://example.com/hook
     cd /tmp/x && npm test
     cd .. && python3 -c 'print(1)'
     python3 -c "$CODE"
