@@ -3,7 +3,7 @@ import type { AuditRecord } from "../ledger/audit.js";
 import { decisionText, offered } from "../model/decision.js";
 import { phraseText } from "../model/phrase.js";
 import { type Decision, type Request, type Status, signature } from "../model/request.js";
-import { describeRule } from "../policy/describe.js";
+import { describeGrant } from "../policy/describe.js";
 
 /** A request as the operator API gives it. Secrets are masked, and times are ISO 8601. */
 export interface RequestView
@@ -44,7 +44,7 @@ export function requestView(request: Request): RequestView {
     does: request.does && phraseText(request.does),
     why: phraseText(request.why),
     project: request.offer.project?.within,
-    always: request.offer.always.map((rule) => phraseText(describeRule(rule, "allowlist"))),
+    always: request.offer.always.map((rule) => phraseText(describeGrant(rule))),
     decisions: outcome ? [] : offered(request),
     createdAt: iso(request.createdAt),
     expiresAt: iso(request.expiresAt),

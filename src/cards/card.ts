@@ -8,7 +8,7 @@ import { type Block, bold, code, line, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
 import type { Actor, Decision, Request, RequestOutcome } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
-import { describeRule } from "../policy/describe.js";
+import { describeGrant } from "../policy/describe.js";
 import { choicesFor } from "./buttons.js";
 
 const REASON_SHOWN_CHARS = 200;
@@ -43,7 +43,7 @@ export function timeText(at: number): string {
 const person = (actor: Actor): Span => literal(clip(actor.name, 40));
 
 function ruleLines(label: string, rules: readonly Rule[]): Block[] {
-  const described = rules.map((rule) => phraseSpans(describeRule(rule, "allowlist")));
+  const described = rules.map((rule) => phraseSpans(describeGrant(rule)));
   const [only] = described;
   if (only && described.length === 1) return [line(bold(label), " ", ...only)];
   return only ? [line(bold(label)), ...described.map((spans) => line("• ", ...spans))] : [];
@@ -60,8 +60,8 @@ function sandboxLines({ unsandboxed }: Request): Block[] {
 const IMPACT_LABELS: Record<Impact, string> = {
   look: "Only looks:",
   work: "Local work:",
-  outward: "🌐 Reaches outside the project:",
-  destroy: "🔥 Cannot be undone:",
+  outward: "🌐 Can reach outside the project:",
+  destroy: "🔥 Can destroy work or data:",
 };
 
 function impactLine({ impact, does = [] }: Request): Block[] {
@@ -70,7 +70,7 @@ function impactLine({ impact, does = [] }: Request): Block[] {
 
 const isGrave = ({ impact = "look" }: Request): boolean => isGraver(impact, "work");
 
-/** What stands above a pending card's command, and so in the phone's notification. Only a grave request has any. */
+/** What follows a pending card's command, even where other details have no room. Only a grave request has any. */
 export function warningLines(request: Request): Block[] {
   return [...(isGrave(request) ? impactLine(request) : []), ...sandboxLines(request)];
 }

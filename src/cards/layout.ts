@@ -43,7 +43,7 @@ function compose(request: Request, verb: string, expanded: boolean, room: Room):
   const details = room.details
     ? pendingDetails(request, expanded)
     : [line("Who asks, and what always allows, is above.")];
-  return { blocks: [...warningLines(request), ...commandBlocks, ...details, ...pendingFooter(request, verb)], buttons };
+  return { blocks: [...commandBlocks, ...warningLines(request), ...details, ...pendingFooter(request, verb)], buttons };
 }
 
 /** Room for every later state too, so that no edit has to drop what the card once showed. */

@@ -3,7 +3,7 @@ import { visibleLine } from "../base/visible.js";
 import type { Evidence, Judgement } from "../judge/evaluate.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
-import { brief, describeDeeds, describeEffect, describeRule } from "../policy/describe.js";
+import { brief, describeDeeds, describeEffect, describeGrant, describeRule } from "../policy/describe.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 
 function line(words: Phrase): string {
@@ -17,8 +17,8 @@ function cite({ id, agent, list, rule }: PolicyRule): string {
 const GRAVITY: Record<Impact, string> = {
   look: "It only looks",
   work: "It is local work",
-  outward: "It reaches outside the project",
-  destroy: "It cannot be undone",
+  outward: "It can reach outside the project",
+  destroy: "It can destroy work or data",
 };
 
 function effectLines({ effect, rule }: Evidence["effects"][number]): string[] {
@@ -35,7 +35,7 @@ const deedsOf = ({ effects }: Evidence): Phrase => describeDeeds(effects.map(({ 
 
 /** A judgement as `sayso check` prints it. */
 export function explain({ verdict, why, impact, evidence, offer, autonomous }: Judgement): string {
-  const grants = offer.always.map((rule) => `  ${line(describeRule(rule, "allowlist"))}`);
+  const grants = offer.always.map((rule) => `  ${line(describeGrant(rule))}`);
   const always = grants.length > 0 ? ['"Always" would grant:', ...grants] : ['"Always" would not be offered.'];
   const paragraphs = [
     [`${verdict}: ${line(why)}`],
@@ -44,7 +44,7 @@ export function explain({ verdict, why, impact, evidence, offer, autonomous }: J
     evidence.stoppedBy ? [`Stopped by ${cite(evidence.stoppedBy)}`] : [],
     evidence.effects.length > 0 ? ["Effects:", ...evidence.effects.flatMap(effectLines)] : [],
     verdict === "ask" ? always : [],
-    offer.project ? ['"Trust this project" would grant:', `  ${line(describeRule(offer.project, "allowlist"))}`] : [],
+    offer.project ? ['"Trust this project" would grant:', `  ${line(describeGrant(offer.project))}`] : [],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }

@@ -1,9 +1,10 @@
+import { findSecrets } from "../base/secrets.js";
 import { phrase } from "../model/phrase.js";
 import type { Arg } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
 import { literal } from "./programs/program.js";
 import { anyValue, assign, type State } from "./state.js";
-import { cannotBeSet, isHarmless, isUsuallyExported, looksSecret, MISLEADING } from "./variables.js";
+import { cannotBeSet, isHarmless, isUsuallyExported, MISLEADING } from "./variables.js";
 
 /** A variable that a builtin or a wrapper sets. With no value it is only exported. */
 export interface Assignment {
@@ -32,9 +33,14 @@ export function setVariable(findings: Findings, scope: Scope, { name, value: giv
     findings.misled ||= MISLEADING.test(name);
     findings.variablesInDoubt ||= name === "IFS";
   }
-  // A secret that was masked in the command must not show in the words that are made from it.
-  const kept = !value.unknown && looksSecret(name) && value.text.length >= 4 ? anyValue(`$${name}`) : value;
-  return assign(scope.state, name, kept, exports || isUsuallyExported(name));
+  return assign(scope.state, name, withoutSecret(name, value), exports || isUsuallyExported(name));
+}
+
+/** A secret that is masked in the command must not show in the words that are made from it. Of a URL, the host is kept. */
+function withoutSecret(name: string, value: Arg): Arg {
+  if (value.unknown || findSecrets(`${name}=${value.text}`).length === 0) return value;
+  const [, scheme, host] = /^(\w[\w+]*:\/\/)(?:[^/]*@)?([\w.:-]+)(?:\/|$)/.exec(value.text) ?? [];
+  return anyValue(`$${name}`, { prefix: scheme ? `${scheme}${host}/` : "" });
 }
 
 /** What the command adds to a program's environment, harmless variables aside. */

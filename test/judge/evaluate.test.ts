@@ -194,14 +194,19 @@ describe("sayso check", () => {
     expect(text.replaceAll(project.cwd, "/p").split("\n")).toEqual([
       "ask: no rule covers a write to `/p/b.txt`",
       "",
+      "It can reach outside the project: runs `mailer`, which sayso does not know; writes `b.txt`",
+      "",
       "Effects:",
-      "  write  `/p/b.txt`",
-      "         no rule covers it",
-      "  run    `mailer list --all`",
-      `         covered by rule ${ruleId("main", "allowlist", "mailer list *")} (main, allowlist): \`mailer list\` with any arguments, in any directory`,
+      "  work     writes `b.txt`",
+      "           no rule covers it",
+      "  outward  `mailer list --all` runs `mailer`, which sayso does not know",
+      `           covered by rule ${ruleId("main", "allowlist", "mailer list *")} (main, allowlist): \`mailer list\` with any arguments, in any directory`,
       "",
       '"Always" would grant:',
-      "  writes under `/p`",
+      "  writes under `/p`, deleting too",
+      "",
+      '"Trust this project" would grant:',
+      "  all work in the project `/p`: running its code, and writing and deleting its files",
     ]);
   });
 

@@ -92,6 +92,7 @@ describe("a trusted project", () => {
     npm run dev & sleep 1; kill $!
     cat ~/vault/f
     API_TOKEN=hunter2hunter2 npm test
+    DATABASE_URL=postgres://me:hunter2@localhost:5432/shop npm test
     BASE_URL=http://localhost:3000 npm test
   `,
   );
@@ -121,6 +122,7 @@ describe("a trusted project", () => {
     git -C "$DIR" commit -m x
     GIT_DIR=~/vault git commit -m x
     DATABASE_URL=postgres://db.example.com/shop npm test
+    DATABASE_URL=postgres://me:hunter2@db.example.com/shop npm test
     AWS_PROFILE=prod npm run migrate
     RAILS_ENV=production ./build.sh
     node report.js https://example.com/hook

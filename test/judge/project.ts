@@ -5,7 +5,7 @@ import { evaluate, type Subject } from "../../src/judge/evaluate.js";
 import { localHost } from "../../src/judge/local-host.js";
 import { phraseText } from "../../src/model/phrase.js";
 import type { Entry } from "../../src/model/rule.js";
-import { describeRule } from "../../src/policy/describe.js";
+import { describeGrant } from "../../src/policy/describe.js";
 import { Policy } from "../../src/policy/policy.js";
 import { policySchema } from "../../src/policy/schema.js";
 
@@ -83,7 +83,7 @@ export class Project {
   /** What "always" would grant under an empty policy, in short. */
   granted(command: string, more: Partial<Subject> = {}) {
     const { always } = this.judge({}, command, more).offer;
-    const text = always.map((rule) => phraseText(describeRule(rule, "allowlist"))).join("; ") || "nothing";
+    const text = always.map((rule) => phraseText(describeGrant(rule))).join("; ") || "nothing";
     return text
       .replace(/ \(`[^`]*`\)|, in any directory/g, "")
       .replaceAll(`${this.bin}/`, "")

@@ -72,7 +72,8 @@ function rateLine(line: RateLine, call: Invoked, words: CallWords, rateInstalled
 
 export function rateUnknown(name: string, args: Arg[], subcommand?: Arg): Rating {
   const called = subcommand ? `${name} ${subcommand.text}` : name;
-  return guess("outward", phrase`runs ${called}`, name, args);
+  const rating = guess("outward", phrase`runs ${called}`, name, args);
+  return { ...rating, does: phrase`${rating.does}, which sayso does not know` };
 }
 
 /** The gravest of the lines that may fit, up to the first that surely does. */
