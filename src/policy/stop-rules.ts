@@ -57,6 +57,13 @@ function mayHaveWords(args: Arg[], words: string[], budget: Budget): boolean {
   return found === left.length;
 }
 
+/** A rule on `rm -rf $HOME` is about those words as they are typed, whatever their value. */
+function withWrittenForm(call: Call): Call[] {
+  if (call.args.every(({ written }) => written === undefined)) return [call];
+  const asWritten = (arg: Arg): Arg => (arg.written === undefined ? arg : literal(arg.written));
+  return [call, { ...call, args: call.args.map(asWritten), words: call.words?.map(asWritten) }];
+}
+
 function namesOf(call: Call): string[] {
   const names = [
     call.name,
@@ -171,7 +178,7 @@ export class StopRules {
 
   /** A rule that the command `surely` matches, or else one that it could. */
   find(analysis: Analysis, surely: boolean, context: MatchContext): Indexed | undefined {
-    for (const call of analysis.calls) {
+    for (const call of analysis.calls.flatMap(withWrittenForm)) {
       const found = this.findCall(call, surely, context);
       if (found) return found;
     }

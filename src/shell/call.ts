@@ -213,6 +213,7 @@ export class Caller {
     const { name, path, location, onPath } = located;
     const { words = args, width = 0, jobs, subcommand } = reading;
     const env = environmentOf(scope.state);
+    findings.disk.budget.spend(20 + 2 * scope.state.variables.size + 2 * args.length);
     const isEffect = !reading.transparent || secretShownBy(findings, scope, run) !== undefined;
     const rated = isEffect && scope.searched !== "perhaps" ? rateRun(findings, scope, run, script) : undefined;
     const gravity = {

@@ -6,6 +6,8 @@ import type { Target } from "./impact.js";
 export interface Arg {
   /** Its value; if that is unknown, how it was written. */
   text: string;
+  /** How it was written, less its quotes, if a variable or `~` has been filled in. */
+  written?: string;
   unknown?: {
     /** What every word that it becomes starts with. */
     prefix: string;

@@ -41,6 +41,7 @@ export class Expansions {
   variable(name: string, scope: Scope): Arg {
     const { findings } = this;
     const written = `$${name}`;
+    findings.disk.budget.spend(2 + (scope.state.variables.get(name)?.value.text.length ?? 0) / 4);
     if (/^[?$#]$/.test(name)) return anyValue(written, A_NUMBER);
     // With no job in the background, it is empty.
     if (name === "!") return anyValue(written, { plain: true, job: true });
@@ -111,7 +112,7 @@ export class Expansions {
     const message = quoted ? heredocWord(text, bsd, following) : undefined;
     if (message !== undefined && this.runsInstalledCat(scope)) return literal(message);
     // The parser reads the inside only now, and so scans it once more.
-    this.findings.disk.budget.spend(1 + text.length / 32);
+    this.findings.disk.budget.spend(20 + text.length / 32);
     if (!part.script) return undefined;
     const { printed } = this.inner.script(
       part.script,

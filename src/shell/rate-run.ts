@@ -217,7 +217,7 @@ export function secretShownBy(
   const isHandedNames = named.some(({ unknown }) => unknown && !unknown.glob && !unknown.plain && !unknown.number);
   const words = isHandedNames ? [...named, ...analysis.mentions.flatMap((mention) => mention.args)] : named;
   for (const from of realDirectories(state)) {
-    disk.budget.spend(words.length);
+    disk.budget.spend(4 * words.length);
     for (const arg of words) {
       const found = credentials.namedBy(arg, from);
       if (found) return found;

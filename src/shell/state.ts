@@ -78,11 +78,11 @@ function joinVariable(name: string, first: Variable | undefined, second: Variabl
 /** The state that covers both. */
 export function join(first: State, second: State, budget: Budget): State {
   if (first === second) return first;
-  budget.spend(1 + first.directories.length + second.directories.length);
+  budget.spend(4 + first.directories.length + second.directories.length + first.environments.length);
   let { variables } = first;
   if (variables !== second.variables) {
     const names = [...new Set([...variables.keys(), ...second.variables.keys()])];
-    budget.spend(2 * names.length);
+    budget.spend(4 * names.length);
     variables = new Map(
       names.map((name) => [name, joinVariable(name, first.variables.get(name), second.variables.get(name))]),
     );

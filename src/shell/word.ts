@@ -20,7 +20,7 @@ export interface WordReading {
 const MAX_BRACE_WORDS = 64;
 const MAX_GUESS_LENGTH = 1024;
 /** Variables that are put together from each other double in length at each step. */
-const MAX_VALUE_LENGTH = 256 * 1024;
+const MAX_VALUE_LENGTH = 16 * 1024;
 const SIMPLE_BRACES = /^((?:[^\\{}]|\\.)*)\{((?:[^\\{}]|\\.)*)\}(.*)$/s;
 
 /** Quoted text, written so that it reads as plain characters among unquoted ones. */
@@ -45,6 +45,8 @@ class WordText {
   splits = false;
   /** Whether a wildcard of its own stands in it, and not only one that a variable was made from. */
   globs = false;
+  /** How much of the text came from variables. */
+  private expanded = 0;
 
   /** `whole`: nothing in it is split or taken for a glob, as in an assignment. */
   constructor(
@@ -98,17 +100,22 @@ class WordText {
     if (!value || /^\w*\[/.test(next)) this.notUnderstood(part.text);
     else if (/^:[aAcefFghlpPqQrstuwWx&]/.test(next) || (part.text === "$#" && next !== "")) {
       this.unknown({ prefix: "", many: false, secret: value.unknown?.secret }, !quoted);
-    } else this.value(value, quoted || this.whole);
+    } else this.value(value, quoted || this.whole, value.text.length <= part.text.length);
   }
 
-  private value({ text, unknown }: Arg, quoted: boolean): void {
+  /** `isWrittenOut`: the value is no longer than the text that it came from, as a commit message is. */
+  private value({ text, unknown }: Arg, quoted: boolean, isWrittenOut: boolean): void {
     if (unknown?.glob !== undefined && quoted) this.text += unknown.glob.replace(/[[\]{},~=:]/g, "\\$&");
     else if (unknown) this.unknown(unknown, !quoted);
     // Bash splits such a value and zsh does not.
     else if (!quoted && /[\s*?[\\(]/.test(text))
       this.unknown({ prefix: "", many: true, guess: escapeGlob(text) }, true);
-    else if (this.text.length + text.length > MAX_VALUE_LENGTH) this.unknown({ prefix: "", many: false }, !quoted);
-    else this.text += quote(text);
+    else if (this.expanded + text.length > MAX_VALUE_LENGTH && !isWrittenOut)
+      this.unknown({ prefix: "", many: false }, !quoted);
+    else {
+      this.text += quote(text);
+      if (!isWrittenOut) this.expanded += text.length;
+    }
   }
 
   private unknown(value: NonNullable<Arg["unknown"]>, unquoted: boolean): void {
@@ -171,11 +178,15 @@ function toArg(text: string): Arg {
   };
 }
 
+function hasChoices(text: string): boolean {
+  const bare = text.replace(/\\./gs, "_");
+  return bare.includes("{") && bare.lastIndexOf(",") > bare.indexOf("{");
+}
+
 /** A word that has a part whose value is unknown. */
 function unknownArg(raw: string, word: WordText): Arg {
   const { unknowns, text } = word;
-  const scatters =
-    unknowns.length === 0 || unknowns.some((part) => part.many) || /\{.*,/.test(text.replace(/\\./gs, "_"));
+  const scatters = unknowns.length === 0 || unknowns.some((part) => part.many) || hasChoices(text);
   const start = toArg(word.before ?? "");
   const prefix = scatters ? "" : (start.unknown?.prefix ?? start.text);
   const likely = toArg(text.replace(/(?<!\\)\{[^{}/]*\}/g, "*"));

@@ -17,7 +17,10 @@ export class Words {
   ) {}
 
   read(word: Word, scope: Scope, as?: "argument" | "value"): Arg[] {
-    const args = this.note(readWord(word, this.contextOf(scope), as), scope);
+    let args = this.note(readWord(word, this.contextOf(scope), as), scope);
+    const [only] = args;
+    if (only && args.length === 1 && /^~|\$/.test(word.text))
+      args = [{ ...only, written: word.text.replace(/["']/g, "") }];
     this.findings.analysis.mentions.push({ args, directories: realDirectories(scope.state) });
     return args;
   }
@@ -39,7 +42,7 @@ export class Words {
   private note({ args, problem }: WordReading, scope: Scope): Arg[] {
     const { findings } = this;
     for (const arg of args) {
-      findings.disk.budget.spend(1 + (arg.unknown?.guess ?? arg.text).length / 32);
+      findings.disk.budget.spend((arg.unknown ? 8 : 1) + (arg.unknown?.guess ?? arg.text).length / 16);
       findings.dormantCode ||= !arg.unknown && DORMANT_CODE.test(arg.text);
     }
     if (problem !== undefined) findings.opaque(scope, phrase`what ${problem} stands for cannot be told`);

@@ -134,6 +134,11 @@ describe("limits", () => {
     expect(judgement).toMatchObject({ verdict: "ask", offer: NO_OFFER });
   });
 
+  test("a variable that doubles thousands of times is not followed for ever", () => {
+    const command = `a=xx; ${"a=$a$a;".repeat(10_000)} touch $a`;
+    expect(project.judge({ allowlist: ["touch", { writes: "$PROJECT/**" }] }, command).verdict).toBe("ask");
+  });
+
   test("patterns that stall a backtracking matcher get an answer", () => {
     const allowlist = [{ pattern: "touch", argPattern: "^(a+)+$" }, { writes: `$PROJECT/${"*a".repeat(30)}b` }];
     expect(project.judge({ allowlist }, `touch ${"a".repeat(200)}c`).verdict).toBe("ask");

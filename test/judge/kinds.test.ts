@@ -269,6 +269,12 @@ describe("deny rules match widely", () => {
   );
 });
 
+describe("a deny rule may name a variable as it is typed", () => {
+  const block = { security: "full", denylist: ["rm -rf $HOME", { pattern: "ls", argPattern: "\\$PWD" }] };
+  each("deny", block, 'ls $PWD/a\nrm -rf "$HOME"');
+  each("allow", block, "ls a");
+});
+
 describe("the guard holds under security: full", () => {
   const block = { security: "full" };
   each(

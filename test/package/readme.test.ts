@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect } from "vitest";
 import { test } from "../support/fixtures.js";
@@ -44,10 +44,11 @@ test("the README's commands work as written, in order, on a fresh clone", { time
       expect(await init.done, init.screen()).toBe(0);
     },
     "sayso serve": (command) => terminal(command).see(/Console: http.*ready/s),
-    "sayso run -c 'uname -a'": async (command) => {
+    "sayso run -c 'touch /tmp/sayso-hello'": async (command) => {
       const waiting = box.spawn("bash", ["-c", command]);
       await box.decide((await box.firstPending()).id, "allow-once");
-      expect(await waiting.done).toMatchObject({ status: 0, stdout: expect.stringMatching(/Linux|Darwin/) });
+      expect(await waiting.done).toMatchObject({ status: 0 });
+      rmSync("/tmp/sayso-hello");
     },
   };
   const plain = async (command) => {

@@ -82,7 +82,7 @@ async function nextSteps(locations: Locations, unconnected: Installer[]): Promis
   const steps: [what: string, command: string | false | undefined][] = [
     [start, !isRunning && (service?.hints.restart ?? `${sayso} serve`)],
     ["Open the console", link && linkText(link)],
-    ["Get your first card, and press a button on it", `${sayso} run -c 'uname -a'`],
+    ["Get your first card, and press a button on it", `${sayso} run -c 'touch /tmp/sayso-hello'`],
     ...unconnected.map(({ name, title }): [string, string] => [`Connect ${title}`, `${sayso} install ${name}`]),
     ["Check everything", `${sayso} doctor`],
   ];

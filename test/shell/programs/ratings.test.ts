@@ -107,7 +107,7 @@ describe("words for the card", () =>
     make a b → runs the tasks "a", "b"
     python3 tool.py --purge → runs "tool.py" with "--purge"
     curl -d a example.com → sends data to "example.com"
-    mailer list → runs "mailer"`,
+    mailer list → runs "mailer", which sayso does not know`,
   ));
 
 describe("the words that may be paths", () =>
