@@ -21,7 +21,7 @@ describe.for(PLATFORMS)("on $name", (platform) => {
     expect(statSync(join(box.stateDir, ".env")).mode & 0o777).toBe(0o600);
 
     await box.serve();
-    const run = box.start(["run", "-c", "uname -s"], { env: { PATH: "/usr/bin:/bin" } });
+    const run = box.start(["run", "-c", "uname -s | tee system.txt"], { env: { PATH: "/usr/bin:/bin" } });
     const card = await rig.waitFor(() => rig.cards()[0]);
     // The daemon was not handed the code again.
     expect(rig.messages).toEqual([paired(rig)[0], card]);
