@@ -1,8 +1,10 @@
 // The core's commands and their help. Each loads its code only when it is run.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { IMPACTS } from "../model/impact.js";
 import type { AuditOptions } from "./audit.js";
 import type { CheckOptions } from "./check.js";
 import { locations } from "./locations.js";
+import type { PruneOptions } from "./prune-rules.js";
 import type { AddOptions } from "./rules.js";
 import type { RunOptions } from "./run.js";
 import type { ServeOptions } from "./serve.js";
@@ -33,6 +35,9 @@ function toPort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
   throw new InvalidArgumentError("A port is a number from 1 to 65535, or 0 for any free one.");
 }
+
+/** Commander would keep only the last of a repeated option, and a rule would then say less than was typed. */
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function registerDaemon(program: Command): void {
   program
@@ -96,13 +101,22 @@ export function registerRequests(program: Command): void {
   program
     .command("approve")
     .description("decide a request")
-    .usage("<id> [once | always | session | exact | for <duration> | trust <duration> | deny [reason]]")
+    .usage("<id> [once | always | project | session | exact | for <duration> | trust <duration> | deny [reason]]")
     .argument("[words...]", "the id and the decision, as in a chat; an id alone means once")
     .option("--reason <text>", "for a denial: what to tell the agent")
     .option("--for <duration>", "how long a timed grant or trust lasts")
     .addHelpText(
       "after",
-      examples("sayso approve k7m2pq always", "sayso approve k7m2pq for 2h", "sayso approve k7m2pq deny use staging"),
+      "\n`project` trusts the request's project: its code then runs unasked, and can do all that you can.",
+    )
+    .addHelpText(
+      "after",
+      examples(
+        "sayso approve k7m2pq always",
+        "sayso approve k7m2pq project",
+        "sayso approve k7m2pq for 2h",
+        "sayso approve k7m2pq deny use staging",
+      ),
     )
     .action(async (words: string[], options: { reason?: string; for?: string }, command: Command) =>
       (await import("./pending.js")).approve(locations(command), words, options),
@@ -112,7 +126,7 @@ export function registerRequests(program: Command): void {
 export function registerRules(program: Command): void {
   const rules = program
     .command("rules")
-    .description("list, add, remove and import rules, with or without a daemon")
+    .description("list, add, remove, prune and import rules, with or without a daemon")
     .addHelpText("after", examples("sayso rules list", "sayso rules add 'git status *'"));
 
   rules
@@ -127,7 +141,7 @@ export function registerRules(program: Command): void {
 
   withOrigin(rules.command("add"))
     .description("add a rule")
-    .argument("<rule>", "one word takes any arguments; several are exact unless they end in *")
+    .argument("[rule]", "one word takes any arguments; several are exact unless they end in *")
     .option("--agent <name>", "whose rule; '*' for every agent (default: main, but '*' with --ask or --deny)")
     .addOption(new Option("--ask", "always ask about what matches").conflicts("deny"))
     .option("--deny", "never allow what matches")
@@ -135,15 +149,33 @@ export function registerRules(program: Command): void {
     .option("--session <name>", "only in this session")
     .option("--reason <text>", "told to the agent when a deny rule stops it")
     .option("--writes", "the rule is a glob of paths that may be written")
+    .option(
+      "--impact <impact>",
+      `${oneOf(IMPACTS)}: the gravest that it allows, or the lightest that it stops`,
+      collect,
+    )
+    .option("--target <glob>", "only on this host, git remote or cluster", collect)
+    .option("--env <NAME=value>", "only when the command sets this variable; repeat it for each", collect)
+    .option("--requires <word>", "allow only with this among the arguments, such as --dry-run", collect)
+    .option("--within <dir>", "allow only what starts in this directory or below", collect)
+    .addOption(
+      new Option(
+        "--project [dir]",
+        "trust the project around this directory (default: here): its code runs unasked, and can do all that you can",
+      ).conflicts(["ask", "deny", "writes", "impact", "target", "env", "requires", "within"]),
+    )
     .addHelpText(
       "after",
       examples(
         "sayso rules add 'git status *' --agent '*'",
         "sayso rules add 'git push --force' --deny --reason 'open a pull request'",
         "sayso rules add --writes '~/site/**' --for 8h",
+        "sayso rules add 'git push *' --impact outward --target origin",
+        "sayso rules add --impact destroy --ask",
+        "sayso rules add --project ~/site --agent claude-code",
       ),
     )
-    .action(async (text: string, options: AddOptions, command: Command) =>
+    .action(async (text: string | undefined, options: AddOptions, command: Command) =>
       (await import("./rules.js")).addRule(locations(command), text, options),
     );
 
@@ -155,6 +187,19 @@ export function registerRules(program: Command): void {
     .action(async (ids: string[], _: unknown, command: Command) =>
       (await import("./rules.js")).removeRules(locations(command), ids),
     );
+
+  rules
+    .command("prune")
+    .description("offer to drop the grants that have lapsed, are redundant or go unused")
+    .option("--unused-for <duration>", "how long a rule must have gone unused", "30d")
+    .option("--include-written", "also the allow rules that were written, added or imported, and not granted")
+    .option("-y, --yes", "drop them without asking")
+    .option("--dry-run", "only list them")
+    .addHelpText("after", "\nDeny and ask rules are never offered.")
+    .addHelpText("after", examples("sayso rules prune", "sayso rules prune --unused-for 8w --yes"))
+    .action(async (options: PruneOptions, command: Command) => {
+      process.exitCode = await (await import("./prune-rules.js")).pruneRules(locations(command), options);
+    });
 
   program
     .command("audit")

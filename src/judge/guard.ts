@@ -18,8 +18,8 @@ const OWN_FILES = ["exec-approvals.json", "config.json", ".env"];
 const STATE_FILES = [...OWN_FILES, "ledger.sqlite", "ledger.sqlite-wal", "daemon.lock", "agent.sock", "operator.sock"];
 const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
 const VERBS = new Set(["approve", "deny", "init", "install", "serve"]);
-const RULE_VERBS = new Set(["add", "remove", "import"]);
-const VERB_IN_TEXT = /\bsayso\b[^\n;|&]{0,200}?\b(approve|rules\W{1,4}(add|remove|import))\b/;
+const RULE_VERBS = new Set(["add", "remove", "prune", "import"]);
+const VERB_IN_TEXT = /\bsayso\b[^\n;|&]{0,200}?\b(approve|rules\W{1,4}(add|remove|prune|import))\b/;
 
 function verbAlarm({ name, path, args }: Call): Alarm | undefined {
   if (!OWN_NAME.test(name) && !OWN_NAME.test(nameOf(path ?? ""))) return undefined;

@@ -12,7 +12,7 @@ const MISTAKES: Mistake[] = [
   [/^\w+\(.*\)$|:\*$/s, "that is Claude Code's form; write the words and then *, as in 'npm test *'"],
   [/[|&;()`\n]/, "a rule is about one program, so add one for each part of the command line"],
   [/[<>]/, "a redirect is not an argument; for what is written, add a rule with --writes"],
-  [/^\w+=/, "a rule starts with the program, so leave the variable out"],
+  [/^\w+=/, "a rule starts with the program, so give the variable with --env, or leave out a harmless one such as CI"],
   [/\s~(\/|\s|$)/, "~ is not expanded among a rule's arguments, so write the full path"],
   [/\s[\w=:-]*\*[\w=:*-]*(\s|$)/, STAR_ADVICE],
   [/\{[^{}\s]*,[^{}\s]*\}/, "braces are not expanded, so add one rule for each choice"],

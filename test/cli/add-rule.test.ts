@@ -1,7 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { whyMiswritten } from "../../src/policy/miswritten.js";
 import { test } from "../support/fixtures.js";
+import { verdicts } from "../support/verdicts.js";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 const add = (box, ...args) => box.cli(["rules", "add", ...args]);
@@ -18,10 +20,69 @@ describe("sayso rules add", () => {
     [["timeout 5 npm test *"], /never match: sayso judges the command that timeout runs/],
     [["--writes", "~/site/*/", "--deny"], /never match: .*slash/],
     [["--writes", "~/site/*.{js,css}"], /never match: .*braces/],
+    [[], /give a rule/],
+    [["--impact", "harmless"], /look, work, outward, destroy/],
+    [["", "--impact", "outward"], /not a rule/],
+    [["--target", "prod"], /target needs/],
+    [["--deny", "--target", "a", "--target", "b"], /one --target/],
+    [["curl", "--target", TOKEN], /--target seems to hold a secret/],
+    [["deploy", "--requires", TOKEN], /--requires seems to hold a secret/],
+    [["deploy", "--within", TOKEN], /--within seems to hold a secret/],
+    [["deploy", "--env", "DB_PASSWORD=hunter2"], /--env seems to hold a secret/],
+    [["deploy", "--env", "STAGE"], /NAME=value/],
+    [["deploy", "--env", "CI=1"], /CI is harmless/],
+    [["deploy", "--deny", "--within", "."], /within belongs in an allowlist/],
+    [["--writes", "out/*", "--impact", "work"], /cannot share a rule/],
+    [["--project", "~"], /cannot be trusted/],
+    [["--project", "/"], /cannot be trusted/],
+    [["--impact", "work", "--within", "~"], /cannot be trusted/],
+    [["--project", "nowhere"], /no directory/],
+    [["--project", "--deny"], /cannot be used with/],
+    [["npm test", "--project"], /--within/],
   ])("refuses %j, and saves nothing", async ([args, message], { box }) => {
     const { status, stderr } = await add(box, ...args);
     expect([status, stderr, existsSync(box.policyFile)]).toEqual([64, expect.stringMatching(message), false]);
     expect(stderr).not.toContain(TOKEN);
+  });
+
+  test("limits a rule by impact, target, variables, a required word and a directory", async ({ box }) => {
+    box.program("git").program("mailer").program("kubectl");
+    await add(box, "git push *", "--impact", "outward", "--target", "origin");
+    await add(box, "mailer", "--env", "STAGE=a=b", "--env", "ZONE=", "--requires", "--dry-run", "--within", ".");
+    await add(box, "--impact", "look");
+    await add(box, "--target", "prod", "--deny");
+    const expected = {
+      "git push origin topic": "allow",
+      "git push upstream topic": "ask",
+      "git push -f origin topic": "ask",
+      "STAGE=a=b ZONE= mailer --dry-run": "allow",
+      "STAGE=a=b ZONE= mailer": "ask",
+      "STAGE=a=b mailer --dry-run": "ask",
+      "cd .. && STAGE=a=b ZONE= mailer --dry-run": "ask",
+      "kubectl get pods": "allow",
+      "kubectl --context prod get pods": "deny",
+    };
+    expect(verdicts(box, expected, "main")).toEqual(expected);
+    expect((await add(box, "git push", "--target", "origin")).stderr).toContain("end it in *");
+    expect((await add(box, "--deny", "--target", "https://example.com")).stderr).toContain("its host alone");
+    expect((await add(box, "--impact", "outward")).stderr).toContain("allows everything");
+  });
+
+  test("--project trusts the work tree around a directory, else the directory", async ({ box }) => {
+    const [inner, plain] = [join(box.project, "src"), join(box.home, "notes")];
+    for (const directory of [inner, plain, join(box.project, ".git")]) mkdirSync(directory);
+    const { stdout } = await box.cli(["rules", "add", "--project"], { cwd: inner });
+    expect(stdout).toMatch(/can do all that you can.*\nTo take it back: sayso rules remove \w+/);
+    await add(box, "--project", "~/notes");
+    expect(box.allowlist()).toMatchObject([box.project, plain].map((within) => ({ impact: "work", within })));
+  });
+
+  test("`approve ID project` makes the same rule as --project", async ({ box }) => {
+    await box.program("npm").serve();
+    const { id } = await box.ask("npm test");
+    expect((await box.cli(["approve", id, "project"])).stdout).toContain("allow-project");
+    expect((await add(box, "--project")).stdout).toContain("Already there");
+    expect((await box.cli(["approve", "--help"])).stdout).toContain("always | project");
   });
 
   test("says when the rule is for an agent that is not connected", async ({ box }) => {

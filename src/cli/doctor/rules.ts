@@ -5,9 +5,10 @@ import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
 import { localHost } from "../../judge/local-host.js";
-import type { Entry, Rule } from "../../model/rule.js";
+import type { Entry } from "../../model/rule.js";
 import { whyMiswritten } from "../../policy/miswritten.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
+import type { ProgramRule } from "../../policy/rule.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk, nameOf } from "../../shell/disk.js";
 import { firstWildcard } from "../../shell/glob.js";
@@ -44,38 +45,61 @@ export function checkRules({ document, policy: { rules } }: Snapshot): Finding[]
 }
 
 /** `entry` is the rule as the file has it. */
-function checkRule({ id, agent, list, rule }: PolicyRule, entry: Entry | undefined, disk: Disk): Finding | undefined {
+function checkRule(listed: PolicyRule, entry: Entry | undefined, disk: Disk): Finding | undefined {
+  const { id, agent, list, rule, parsed } = listed;
   const remove = `sayso rules remove ${id}`;
   const report = (fault: string, remedy = remove): Finding => {
     const subject = `rule ${id} for ${agent === "*" ? "every agent" : agent} (${ruleText(rule, list)})`;
     return warning(visibleLine(maskText(`${subject} ${fault}`)), visibleLine(maskText(remedy)));
   };
-  const replaceWith = (text: string): string => `${remove} && sayso rules add ${quoteWords([text, "--agent", agent])}`;
+  const replaceWith = (spell: (program: ProgramRule) => string | undefined): string => {
+    const text = parsed.kind === "program" ? spell(parsed) : undefined;
+    const flags = flagsFor(listed);
+    return text && flags ? `${remove} && sayso rules add ${quoteWords([text, ...flags])}` : remove;
+  };
 
   const dead = whyNeverMatches(rule, list, Date.now());
-  const isSpelledOut = !rule.expiresAt && /\s/.test(rule.pattern ?? "");
-  if (dead) return report(`can never match: ${dead}`, isSpelledOut ? replaceWith(rule.pattern ?? "") : remove);
+  if (dead) return report(`can never match: ${dead}`, replaceWith(spelledOut));
   const miswritten = typeof entry === "string" ? whyMiswritten(entry, list) : undefined;
   if (miswritten)
     return report(`does not match what it reads as: ${miswritten}`, `correct it in the policy file, or: ${remove}`);
   if (list !== "allowlist") return undefined;
-  if (allowsEverything(rule)) return report("allows everything");
-  const missing = missingPath(rule, disk);
+  if (allowsEverything(parsed)) return report("allows everything");
+  const missing = missingPath(parsed, disk);
   // A grant holds a real path, and does not follow a link that is put there later.
-  const target = rule.request === undefined ? undefined : linkTarget(rule, disk);
+  const target = listed.isGrant ? linkTarget(rule, disk) : undefined;
   if (missing || target) {
     const fault = missing ? `there is no ${missing}` : `${rule.pattern} is now a link to ${target}`;
-    const byName = shorthandByName(rule);
-    return report(`can never match: ${fault}`, byName ? replaceWith(byName) : remove);
+    return report(`can never match: ${fault}`, replaceWith(shorthandByName));
   }
-  return runsAnyCode(rule, disk) ? report("allows everything, since through it any code can run") : undefined;
+  return runsAnyCode(parsed, disk) ? report("allows everything, since through it any code can run") : undefined;
+}
+
+/** The flags of `rules add` that keep all of an allow rule's limits. Undefined if they cannot. */
+function flagsFor({ agent, list, rule, parsed, isGrant }: PolicyRule): string[] | undefined {
+  if (list !== "allowlist" || parsed.kind !== "program") return undefined;
+  const { script, argPattern, impact, target, env = {}, requires, within } = parsed;
+  if ([script, argPattern, rule.expiresAt].some((field) => field !== undefined)) return undefined;
+  // Such a grant covers only runs with no target, while the same rule from a person covers every target.
+  if (isGrant && impact !== undefined && target === undefined) return undefined;
+  const values = Object.entries({ agent, session: rule.session, impact, target, requires, within });
+  return [
+    ...values.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, value])),
+    ...Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
+  ];
+}
+
+/** A pattern that holds the arguments too was meant as the string form. */
+function spelledOut({ pattern = "", name, args, exact }: ProgramRule): string | undefined {
+  return /\s/.test(pattern) && name === undefined && args.length === 0 && !exact ? pattern : undefined;
 }
 
 /** The same rule by the program's name, which survives upgrades. Undefined if that would say more, or find nothing. */
-function shorthandByName(rule: Rule): string | undefined {
-  const { pattern, args = [], exact, script, argPattern, within, session, expiresAt } = rule;
+function shorthandByName(rule: ProgramRule): string | undefined {
+  const { pattern, args, exact, within } = rule;
   if (pattern === undefined || firstWildcard(pattern) >= 0 || (exact && args.length === 0)) return undefined;
   const name = rule.name ?? nameOf(pattern);
-  if (script ?? argPattern ?? within ?? session ?? expiresAt ?? !findProgram(name)) return undefined;
+  // The directory may be what is missing.
+  if (within !== undefined || !findProgram(name)) return undefined;
   return `${quoteWords([name, ...args])}${args.length > 0 && !exact ? " *" : ""}`;
 }

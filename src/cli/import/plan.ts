@@ -1,8 +1,8 @@
 import type { Conversion, Converted, Omitted } from "../../../adapters/import/conversion.js";
 import { findSecrets } from "../../base/secrets.js";
-import { allowsEverything, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
+import { allowsEverything, missingPath, runsAnyCode, trustedProject, whyNeverMatches } from "../../judge/flaws.js";
 import type { Policy, Settings } from "../../policy/policy.js";
-import { ruleId } from "../../policy/rule.js";
+import { type ParsedRule, parseRule, ruleId } from "../../policy/rule.js";
 import { policySchema } from "../../policy/schema.js";
 import { Budget } from "../../shell/budget.js";
 import { type Disk, nameOf } from "../../shell/disk.js";
@@ -53,16 +53,18 @@ export function planImport(conversion: Conversion, policy: Policy, disk: Disk, n
 
 function whyUnfit({ agent, list, rule, source }: Converted): string | undefined {
   // Escapes, as in a regular expression, can break up a token's shape.
-  const texts = [source, source.replaceAll("\\", ""), agent, rule.reason ?? "", rule.args?.join(" ") ?? ""];
-  if (texts.some((text) => findSecrets(text).length > 0)) return "it seems to hold a secret";
+  const texts = [source, source.replaceAll("\\", ""), agent, rule.reason, rule.args?.join(" ")];
+  const variables = Object.entries(rule.env ?? {}).map(([name, value]) => `${name}=${value}`);
+  const limits = [rule.target, rule.requires, rule.within, ...variables];
+  if ([...texts, ...limits].some((text) => findSecrets(text ?? "").length > 0)) return "it seems to hold a secret";
   return policySchema.safeParse({ agents: { main: { [list]: [rule] } } }).error?.issues[0]?.message;
 }
 
 function whyTooWide(one: Converted, lost: Omitted[]): string | undefined {
   if (one.list !== "allowlist") return undefined;
-  if (allowsEverything(one.rule)) return 'it allows everything; if you mean that, set "security": "full"';
-  const { pattern } = one.rule;
-  const names = pattern === undefined ? one.source.split(/[^\w.+-]+/) : [nameOf(pattern)];
+  const parsed = parseRule(one.rule, one.list);
+  if (allowsEverything(parsed)) return 'it allows everything; if you mean that, set "security": "full"';
+  const names = programsOf(parsed, one.source);
   const runs = (program: string): boolean => names.some((name) => matchGlob(name, program, true, new Budget()));
   const limit = lost.find(({ agent, programs = [] }) => {
     return agent === one.agent && (programs.length === 0 || programs.some(runs));
@@ -70,11 +72,18 @@ function whyTooWide(one: Converted, lost: Omitted[]): string | undefined {
   return limit && `it was limited by ${limit.source}, which cannot be imported`;
 }
 
+/** Globs on the names of the programs that an allow rule could cover. */
+function programsOf(rule: ParsedRule, source: string): string[] {
+  if (rule.kind === "impact") return ["*"];
+  return rule.kind === "program" && rule.pattern !== undefined ? [nameOf(rule.pattern)] : source.split(/[^\w.+-]+/);
+}
+
 function caution({ list, rule }: Converted, disk: Disk): string | undefined {
   if (list !== "allowlist") return undefined;
-  const missing = missingPath(rule, disk);
+  const parsed = parseRule(rule, list);
+  const missing = missingPath(parsed, disk);
   if (missing) return `there is no ${missing} on this machine`;
-  return runsAnyCode(rule, disk) ? "careful: through it, any code can run" : undefined;
+  return runsAnyCode(parsed, disk) || trustedProject(parsed) ? "careful: through it, any code can run" : undefined;
 }
 
 /** How much runs, for a command that a rule covers and for one that none does: 0 deny, 1 ask, 2 allow. */

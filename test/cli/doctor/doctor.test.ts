@@ -114,6 +114,34 @@ describe("doctor", () => {
     );
   });
 
+  test("knows what impact, target and within do to a rule, and drops no limit from a remedy", async ({ box }) => {
+    const limits = { impact: "outward", target: "origin", env: { A: "b c" }, requires: "--dry-run" };
+    const moved = { pattern: "/gone/git", name: "git", args: ["push"], request: "k7m2pq" };
+    const flags = "--agent main --impact outward --target origin --requires --dry-run --env 'A=b c'$";
+    const sound = [
+      ...[{ impact: "look" }, { pattern: "python3", impact: "look" }, { pattern: "*", impact: "look" }],
+      ...[
+        { impact: "work", within: box.project },
+        { impact: "outward", target: "localhost" },
+      ],
+    ];
+    const flawed = [
+      [{ impact: "destroy" }, /allows everything =>/],
+      [{ impact: "outward" }, /allows everything =>/],
+      [{ impact: "work" }, /any code can run/],
+      [{ impact: "work", within: "~" }, /any code can run/],
+      [{ pattern: "python3", impact: "work" }, /any code can run/],
+      [{ impact: "work", within: "/gone/site" }, /there is no \/gone\/site => sayso rules remove \w+$/],
+      [{ ...moved, ...limits }, new RegExp(`add 'git push \\*' ${flags}`)],
+      [{ pattern: "git push *", ...limits }, new RegExp(`add 'git push \\*' ${flags}`)],
+      // By hand, this rule would cover every remote.
+      [{ ...moved, impact: "outward" }, /=> sayso rules remove \w+$/],
+      [{ pattern: "git push *", argPattern: "^x" }, /=> sayso rules remove \w+$/],
+    ];
+    box.program("git").writePolicy({ agents: { main: { allowlist: [...sound, ...flawed.map(([entry]) => entry)] } } });
+    expect((await doctor(box)).lines("rules")).toEqual(like(...flawed.map(([, pattern]) => pattern)));
+  });
+
   test("finds rules that allow everything or can never match", async ({ box }) => {
     box.program("git").program("tool-2");
     symlinkSync("tool-2", join(box.bin, "tool"));

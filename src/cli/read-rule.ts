@@ -1,0 +1,134 @@
+// Turns the argument and flags of `sayso rules add` into a rule, or says why they make none.
+import { resolve } from "node:path";
+import { SaysoError } from "../base/error.js";
+import { visibleLine } from "../base/visible.js";
+import { expand, isSeenThrough, trustsHome, whyNeverMatches } from "../judge/flaws.js";
+import { grantDuration } from "../model/decision.js";
+import { IMPACTS, type Impact } from "../model/impact.js";
+import type { Entry, ListName, Rule } from "../model/rule.js";
+import { projectGrant } from "../policy/grant.js";
+import { whyMiswritten } from "../policy/miswritten.js";
+import { parseRule, toRule } from "../policy/rule.js";
+import { policySchema } from "../policy/schema.js";
+import type { Disk } from "../shell/disk.js";
+import { Projects } from "../shell/projects.js";
+import { refuseSecret } from "./edit-rules.js";
+
+/** A list holds each value that the flag was given. */
+export interface RuleFlags {
+  for?: string;
+  session?: string;
+  reason?: string;
+  writes?: boolean;
+  impact?: string[];
+  target?: string[];
+  env?: string[];
+  requires?: string[];
+  within?: string[];
+  project?: string | true;
+}
+
+const usage = (message: string): SaysoError => new SaysoError("usage", visibleLine(message));
+
+export function readRule(text: string | undefined, list: ListName, flags: RuleFlags, disk: Disk): Rule {
+  refuseSecret("that rule", text);
+  refuseSecret("--reason", flags.reason);
+  refuseSecret("--session", flags.session);
+  const expiresAt = flags.for === undefined ? undefined : new Date(Date.now() + grantDuration(flags.for)).toISOString();
+  const rule: Rule = {
+    ...readLimits(flags),
+    ...readSubject(text, list, flags, disk),
+    session: flags.session,
+    expiresAt,
+    reason: flags.reason,
+  };
+  checkSchema(rule, list);
+  // Quotes and escapes can break up a token's shape.
+  refuseSecret("that rule", [rule.pattern, ...(rule.args ?? [])].join(" "));
+
+  const parsed = parseRule(rule, list);
+  const miswritten = text !== undefined && parsed.kind === "program" ? whyMiswritten(text, list) : undefined;
+  const why = miswritten ?? whyNeverMatches(rule, list, Date.now());
+  if (why) throw usage(`that rule can never match: ${why}`);
+  if (list === "allowlist" && isSeenThrough(parsed, disk, process.env.PATH ?? "")) {
+    throw usage(
+      `that rule can never match: sayso judges the command that ${rule.pattern} runs, so add a rule for that`,
+    );
+  }
+  if (trustsHome(parsed, disk)) throw notAProject(rule.within ?? "");
+  return rule;
+}
+
+/** What the rule is about. A rule for an impact or a target alone has no such part. */
+function readSubject(text: string | undefined, list: ListName, flags: RuleFlags, disk: Disk): Rule {
+  if (flags.project !== undefined) {
+    if (text !== undefined) throw usage("--project takes no rule; to limit a rule to a directory, use --within");
+    return projectGrant(findProject(flags.project === true ? "." : flags.project, disk));
+  }
+  if (text === undefined) {
+    if (flags.writes) throw usage("--writes needs a glob of paths");
+    if (flags.impact || flags.target) return {};
+    throw usage("give a rule, such as 'git status *', or one of --impact, --target and --project");
+  }
+  const given: Entry = flags.writes ? { writes: /^[/~]/.test(text) ? text : resolve(text) } : text;
+  checkSchema(given, list);
+  return toRule(given, list);
+}
+
+function readLimits(flags: RuleFlags): Rule {
+  const impact = onlyValue("--impact", flags.impact);
+  const within = onlyValue("--within", flags.within);
+  return {
+    impact: impact === undefined ? undefined : readImpact(impact),
+    target: onlyValue("--target", flags.target),
+    env: flags.env && readVariables(flags.env),
+    requires: onlyValue("--requires", flags.requires),
+    within: within === undefined || within.startsWith("~") ? within : resolve(within),
+  };
+}
+
+function onlyValue(flag: string, [value, another]: string[] = []): string | undefined {
+  if (another !== undefined) throw usage(`a rule takes one ${flag}, so add a rule for each`);
+  if (value === "") throw usage(`${flag} must not be empty`);
+  refuseSecret(flag, value);
+  return value;
+}
+
+function readImpact(text: string): Impact {
+  const impact = IMPACTS.find((known) => known === text);
+  if (!impact) throw usage(`--impact must be one of ${IMPACTS.join(", ")}`);
+  return impact;
+}
+
+function readVariables(assignments: string[]): Record<string, string> {
+  const variables = new Map<string, string>();
+  for (const assignment of assignments) {
+    refuseSecret("--env", assignment);
+    const [, name, value = ""] = /^([A-Za-z_]\w*)=(.*)$/s.exec(assignment) ?? [];
+    // The schema would drop `__proto__` without a word.
+    if (!name || name === "__proto__") throw usage("--env takes NAME=value, such as RAILS_ENV=test");
+    if (variables.has(name)) throw usage(`--env gives ${name} twice, so add a rule for each value`);
+    variables.set(name, value);
+  }
+  return Object.fromEntries(variables);
+}
+
+/** The project that a card would offer to trust, for a request from this directory. */
+function findProject(directory: string, disk: Disk): string {
+  if (directory === "") throw usage("--project must not be empty");
+  refuseSecret("--project", directory);
+  const { path } = disk.resolve(expand(directory, disk), process.cwd());
+  if (disk.inspect(path)?.kind !== "directory") throw usage(`--project: there is no directory ${path}`);
+  const project = new Projects(disk, path).own;
+  if (project === undefined) throw notAProject(path);
+  return project;
+}
+
+function notAProject(path: string): SaysoError {
+  return usage(`${path} holds far more than one project, so it cannot be trusted as one; name a project's directory`);
+}
+
+function checkSchema(entry: Entry, list: ListName): void {
+  const [issue] = policySchema.safeParse({ agents: { main: { [list]: [entry] } } }).error?.issues ?? [];
+  if (issue) throw usage(`that is not a rule: ${issue.message}`);
+}
