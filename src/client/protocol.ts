@@ -29,9 +29,56 @@ export interface CommandRequest {
   pid?: number;
 }
 
+export interface Question {
+  question: string;
+  header?: string;
+  options: { label: string; description?: string }[];
+  /** Several options may be chosen. */
+  multiple?: boolean;
+}
+
+/** What an agent asks for, other than a shell command. A relative path starts from the request's `cwd`. */
+export type Action =
+  | { type: "edit"; path: string; edits: { oldText: string; newText: string; all?: boolean }[] }
+  | { type: "write"; path: string; content: string }
+  /** In the form that Codex's apply_patch takes, from `*** Begin Patch` on. */
+  | { type: "patch"; patch: string }
+  | { type: "read"; path: string }
+  | { type: "fetch"; urls: string[]; prompt?: string }
+  | { type: "search"; query: string }
+  /** `server` is absent for a tool of the agent's own. */
+  | { type: "tool"; server?: string; name: string; input: unknown }
+  | { type: "question"; questions: Question[] }
+  | { type: "plan"; plan: string };
+
+/** The body of `POST /v1/requests`, with an action in place of the command. */
+export interface ActionRequest extends Omit<CommandRequest, "command" | "unsandboxed" | "prompted"> {
+  action: Action;
+  /**
+   * The agent has not said that it would ask. Only deny rules, ask rules and the guard are applied, and what none of
+   * them stops is `passed`.
+   */
+  screen?: boolean;
+  /** Seconds to hold the card back, while somebody at the keyboard may answer. */
+  cardAfter?: number;
+}
+
+/** The body of `POST /v1/sessions`: what a session is doing, where it makes no request. */
+export interface SessionReport extends Pick<CommandRequest, "agent" | "cwd"> {
+  session: string;
+  /** `started`: a turn began. `blocked`: it waits for something that no hook can answer. `finished`: the turn ended. */
+  event: "started" | "blocked" | "finished";
+  /** What it waits for, or its last words. */
+  text?: string;
+}
+
 export interface Answer {
-  /** Only `allowed` means run it, now and once. */
-  status: "allowed" | "denied" | "pending" | "expired";
+  /** Only `allowed` means run it, now and once. `passed` answers only a `screen`, and leaves the decision to the agent. */
+  status: "allowed" | "denied" | "pending" | "expired" | "passed";
+  /** For a question: the chosen labels, or the approver's own words, for each of its questions in order. */
+  answers?: string[][];
+  /** For a plan: it was approved with edits allowed. */
+  editsAllowed?: boolean;
   id?: string;
   reason?: string;
   /** For the model: what happened and what to do next. */
