@@ -15,6 +15,7 @@ import { DAY } from "./base/duration.js";
 import { messageOf, SaysoError } from "./base/error.js";
 import { socketPath } from "./base/state-dir.js";
 import { Delivery } from "./chat/delivery.js";
+import { Sessions } from "./chat/sessions.js";
 import { HeldFile } from "./config/held-file.js";
 import { Routing } from "./config/routing.js";
 import type { Config } from "./config/schema.js";
@@ -70,6 +71,8 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const retentionMs = config.audit?.retention ?? 90 * DAY;
   const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
   await approvals.start();
+  const sessions = new Sessions({ ledger, routing, log, now });
+  await sessions.start();
 
   const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);
   for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
@@ -86,7 +89,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   // The agents' socket comes last, so that its health route means that everything answers.
   const servers = [
     await listenOnSocket(stateDir, "operator.sock", operatorApi(operatorParts, localOperator("operator"))),
-    await listenOnSocket(stateDir, "agent.sock", agentApi(approvals, { ledger, store, log, channelHealth })),
+    await listenOnSocket(stateDir, "agent.sock", agentApi(approvals, sessions, { ledger, store, log, channelHealth })),
   ];
   await delivery.start();
   approvals.on("change", () => delivery.wake());

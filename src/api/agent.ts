@@ -6,11 +6,14 @@ import { callName, type Requester } from "../approvals/requesters.js";
 import { DAY } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
 import { identify } from "../base/process.js";
-import type { CommandRequest } from "../client/protocol.js";
+import type { Sessions } from "../chat/sessions.js";
+import type { ActionRequest, CommandRequest } from "../client/protocol.js";
 import { isNoteKey } from "../config/jsonc.js";
+import { actionSchemaFor, assertWithinLimit } from "../judge/actions/kinds.js";
 import { keyOf, toSubject } from "../judge/judge.js";
+import { canonicalAgent } from "../policy/rule.js";
 import { isPadded } from "../policy/schema.js";
-import { type Api, type ApiParts, newApi, readBody } from "./http.js";
+import { type Api, type ApiParts, newApi, readBody, readJson, validate } from "./http.js";
 
 // Linux starts no program with an argument over 128 KiB, and counts the NUL that ends it.
 const COMMAND_MAX_BYTES = 128 * 1024 - 1;
@@ -57,23 +60,40 @@ const requestSchema = z.strictObject({
   ),
 });
 
+const CARD_AFTER_MAX_SECONDS = 3600;
+
+const actionRequestSchema = requestSchema.omit({ command: true, unsandboxed: true, prompted: true }).extend({
+  action: z.unknown(),
+  screen: optional(z.boolean()),
+  cardAfter: optional(z.number().min(0)),
+  // Only a command can be run in the background.
+  resume: optional(z.literal("decision")),
+});
+
+const sessionSchema = requestSchema.pick({ agent: true, cwd: true }).extend({
+  session: text(500).min(1),
+  event: z.enum(["started", "blocked", "finished"]),
+  text: optional(z.string()),
+});
+
 const resultSchema = z.strictObject({ exitCode: z.int(), output: z.string().default("") });
 
 /** What agents call. It has no way to decide. */
-export function agentApi(approvals: Pick<Approvals, "post" | "withdraw" | "report">, parts: ApiParts): Api {
+export function agentApi(
+  approvals: Pick<Approvals, "post" | "withdraw" | "report">,
+  sessions: Pick<Sessions, "report" | "notePost">,
+  parts: ApiParts,
+): Api {
   const api = newApi(parts);
 
   api.post("/v1/requests", async (c) => {
-    const posted = await readBody(c.env.incoming, requestSchema);
-    if (Buffer.byteLength(posted.command) > COMMAND_MAX_BYTES) {
-      throw new SaysoError(
-        "too_large",
-        "the command is over the limit: it must be shorter than 128 KiB; do not retry it",
-      );
-    }
+    const value = await readJson(c.env.incoming);
+    const posted = typeof value === "object" && value && "action" in value ? readAction(value) : readCommand(value);
+    const requester = toRequester(posted);
+    sessions.notePost(requester.subject.agent, requester.subject.session);
     const waitMs = Math.min((posted.wait ?? 0) * 1000, 7 * DAY);
     const { outgoing } = c.env;
-    const answer = await approvals.post(toRequester(posted), waitMs, () => hangUpOf(outgoing));
+    const answer = await approvals.post(requester, waitMs, () => hangUpOf(outgoing));
     // Written directly: on this route, making a Response would be a tenth of the work.
     const body = JSON.stringify(answer);
     outgoing
@@ -93,10 +113,29 @@ export function agentApi(approvals: Pick<Approvals, "post" | "withdraw" | "repor
     return c.json({ id });
   });
 
+  api.post("/v1/sessions", async (c) => {
+    const report = await readBody(c.env.incoming, sessionSchema);
+    await sessions.report({ ...report, agent: canonicalAgent(report.agent ?? "main") });
+    return c.json({ session: report.session });
+  });
+
   return api;
 }
 
-function toRequester(posted: CommandRequest): Requester {
+function readCommand(value: unknown): CommandRequest {
+  const posted = validate(requestSchema, value);
+  if (Buffer.byteLength(posted.command) <= COMMAND_MAX_BYTES) return posted;
+  throw new SaysoError("too_large", "the command is over the limit: it must be shorter than 128 KiB; do not retry it");
+}
+
+function readAction(value: object): ActionRequest {
+  const posted = validate(actionRequestSchema, value);
+  const action = validate(actionSchemaFor(posted.action), posted.action, "action");
+  assertWithinLimit(action);
+  return { ...posted, action };
+}
+
+function toRequester(posted: CommandRequest | ActionRequest): Requester {
   const { callId, resume } = posted;
   const subject = toSubject(posted);
   return {
@@ -104,6 +143,7 @@ function toRequester(posted: CommandRequest): Requester {
     key: keyOf(subject),
     call: callId === undefined ? undefined : callName(subject.agent, subject.session, callId),
     purpose: posted.purpose,
+    cardAfterMs: "action" in posted ? Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000 : undefined,
     resume: resume && {
       mode: resume,
       sessionDir: posted.sessionDir ?? posted.cwd,

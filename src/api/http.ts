@@ -67,25 +67,27 @@ export function newApi({ ledger, store, log, channelHealth }: ApiParts): Api {
   return api;
 }
 
-export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
+/** `field` is where the value stood in the body, if it is not the whole of it. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown, field?: string): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const problems = explainIssues(result.error.issues, schema, value).slice(0, 5);
-  throw new SaysoError(
-    "bad_request",
-    problems.map(({ path, problem }) => `${path.join(".").slice(0, 80) || "the body"}: ${problem}`).join("; "),
-  );
+  const place = (path: (string | number)[]): string =>
+    (field ? [field, ...path] : path).join(".").slice(0, 80) || "the body";
+  throw new SaysoError("bad_request", problems.map(({ path, problem }) => `${place(path)}: ${problem}`).join("; "));
 }
 
 export async function readBody<T>(incoming: IncomingMessage, schema: z.ZodType<T>): Promise<T> {
+  return validate(schema, await readJson(incoming));
+}
+
+export async function readJson(incoming: IncomingMessage): Promise<unknown> {
   const bytes = await readBytes(incoming);
-  let value: unknown;
   try {
-    value = JSON.parse(UTF8.decode(bytes));
+    return JSON.parse(UTF8.decode(bytes));
   } catch {
     throw new SaysoError("bad_request", "the body must be JSON, in UTF-8");
   }
-  return validate(schema, value);
 }
 
 function readBytes(incoming: IncomingMessage): Promise<Buffer> {

@@ -5,9 +5,10 @@ import { SaysoError } from "../base/error.js";
 import { headline } from "../cards/card.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger } from "../ledger/ledger.js";
+import type { AnswerStep } from "../model/answering.js";
 import { DECISIONS, toDecision } from "../model/decision.js";
 import { line, plainText } from "../model/message.js";
-import { type Actor, type Request, STATUSES } from "../model/request.js";
+import { type Actor, type Request, type Settled, STATUSES } from "../model/request.js";
 import { auditFilterSchema } from "./audit-filter.js";
 import { type Api, type ApiParts, newApi, readBody, validate } from "./http.js";
 import { auditView, requestView } from "./views.js";
@@ -30,10 +31,18 @@ const decisionSchema = z.strictObject({
   decision: z.enum(DECISIONS),
   reason: z.string().nullish(),
   duration: z.string().nullish(),
+  answers: z.array(z.array(z.string())).nullish(),
 });
+const place = z.int().min(0);
+const stepSchema: z.ZodType<AnswerStep> = z.discriminatedUnion("step", [
+  z.strictObject({ step: z.enum(["choose", "unchoose"]), question: place, option: place }),
+  z.strictObject({ step: z.literal("done"), question: place }),
+  z.strictObject({ step: z.literal("words"), text: z.string() }),
+  z.strictObject({ step: z.literal("restart") }),
+]);
 
 export interface OperatorParts extends ApiParts {
-  approvals: Pick<Approvals, "decide" | "undo" | "revoke">;
+  approvals: Pick<Approvals, "decide" | "answer" | "undo" | "revoke">;
   ledger: Pick<Ledger, "read" | "problem">;
   auditBuffer: Pick<AuditBuffer, "flush">;
   now(): number;
@@ -62,12 +71,22 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   api.get("/v1/requests/:id", async (c) => c.json(requestView(await find(c.req.param("id")))));
 
   api.post("/v1/requests/:id/decision", async (c) => {
-    const { decision, reason, duration } = await readBody(c.env.incoming, decisionSchema);
-    const chosen = toDecision(decision, { reason: reason ?? undefined, duration: duration ?? undefined });
+    const { decision, reason, duration, answers } = await readBody(c.env.incoming, decisionSchema);
+    const chosen = toDecision(decision, {
+      reason: reason ?? undefined,
+      duration: duration ?? undefined,
+      answers: answers ?? undefined,
+    });
     const { won, request } = await approvals.decide(c.req.param("id").toLowerCase(), chosen, operator);
     if (won) return c.json(requestView(request));
-    const told = plainText({ blocks: [line(...headline(request, request.outcome))] });
-    throw new SaysoError("already_settled", `${request.id} is already ${request.status}: ${told}`);
+    throw alreadySettled(request);
+  });
+
+  api.post("/v1/requests/:id/answer", async (c) => {
+    const step = await readBody(c.env.incoming, stepSchema);
+    const result = await approvals.answer(c.req.param("id").toLowerCase(), step, operator);
+    if ("won" in result && !result.won) throw alreadySettled(result.request);
+    return c.json(requestView(result.request));
   });
 
   api.post("/v1/requests/:id/undo", async (c) => {
@@ -103,4 +122,9 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   });
 
   return api;
+}
+
+function alreadySettled(request: Settled): SaysoError {
+  const told = plainText({ blocks: [line(...headline(request, request.outcome))] });
+  return new SaysoError("already_settled", `${request.id} is already ${request.status}: ${told}`);
 }

@@ -1,16 +1,20 @@
 import { hostname } from "node:os";
 import type { AuditRecord } from "../ledger/audit.js";
 import { decisionText, offered } from "../model/decision.js";
+import type { ActionLabel } from "../model/display.js";
 import { phraseText } from "../model/phrase.js";
 import { type Decision, type Request, type Status, signature } from "../model/request.js";
+import type { Rule } from "../model/rule.js";
 import { describeGrant } from "../policy/describe.js";
 
 /** A request as the operator API gives it. Secrets are masked, and times are ISO 8601. */
 export interface RequestView
   extends Pick<
     Request,
-    "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose" | "unsandboxed" | "impact"
+    "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose" | "unsandboxed" | "impact" | "display" | "draft"
   > {
+  /** The type of the action that `command` stands for. Absent for a command. */
+  action?: ActionLabel["type"];
   status: Status;
   host: string;
   /** What it does, in plain words. */
@@ -20,6 +24,8 @@ export interface RequestView
   always: string[];
   /** The directory that `allow-project` would trust. */
   project?: string;
+  /** What `allow-edits` would grant, for the session. */
+  edits?: string[];
   decisions: Decision["name"][];
   createdAt: string;
   expiresAt: string;
@@ -27,6 +33,7 @@ export interface RequestView
   decision?: string;
   decidedBy?: string;
   reason?: string;
+  answers?: string[][];
   /** The ids of the rules that the decision added. */
   grants?: string[];
   /** Why the approval was not honoured. */
@@ -34,23 +41,29 @@ export interface RequestView
 }
 
 const iso = (at: number): string => new Date(at).toISOString();
+const grantText = (rule: Rule): string => phraseText(describeGrant(rule));
 
 export function requestView(request: Request): RequestView {
   const { id, status, command, cwd, agent, session, kind, purpose, unsandboxed, outcome } = request;
   const cause = outcome?.cause.kind === "approver" ? outcome.cause : undefined;
   return {
     ...{ id, status, command, cwd, agent, session, kind, purpose, unsandboxed, host: hostname() },
+    action: request.action?.type,
+    display: request.display,
+    draft: outcome ? undefined : request.draft,
     impact: request.impact,
     does: request.does && phraseText(request.does),
     why: phraseText(request.why),
     project: request.offer.project?.within,
-    always: request.offer.always.map((rule) => phraseText(describeGrant(rule))),
+    always: request.offer.always.map(grantText),
+    edits: session === undefined ? undefined : request.offer.edits?.map(grantText),
     decisions: outcome ? [] : offered(request),
     createdAt: iso(request.createdAt),
     expiresAt: iso(request.expiresAt),
     ...(outcome && { settledAt: iso(outcome.at), refusal: outcome.refusal }),
     ...(cause && { decision: decisionText(cause.decision), decidedBy: signature(cause.by), grants: cause.grants }),
     ...(cause?.decision.name === "deny" && { reason: cause.decision.reason }),
+    ...(cause?.decision.name === "answer" && { answers: cause.decision.answers }),
     ...(status === "denied" && outcome?.cause.kind === "rule" && { reason: phraseText(outcome.cause.why) }),
   };
 }

@@ -6,7 +6,9 @@ import { clip, visibleLine } from "../base/visible.js";
 import type { Answer } from "../client/protocol.js";
 import type { Records } from "../ledger/ledger.js";
 import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
+import { typedChoices } from "../model/decision.js";
 import type { Request, Settled } from "../model/request.js";
+import { originOf, rawTextOf } from "../model/subject.js";
 import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer, verdictEntry } from "./answers.js";
 import type { Assessor, Batch } from "./batch.js";
 import { park } from "./continuation.js";
@@ -72,7 +74,9 @@ export async function admit(
   // The rest needs an assessment that is current. Unless it asks, it must also have been made with this request in view.
   const foundAnother = earlier.request?.id !== requestId;
   if (!batch.isCurrent(assessment) || (foundAnother && assessment.verdict !== "ask")) return ASSESS_AGAIN;
-  let request = isUnrelated ? undefined : earlier.request;
+  // What passes a screen is left to the agent, which may then come to ask about the same thing and collect its outcome.
+  const isPassing = assessment.verdict === "pass" && !earlier.isOwn;
+  let request = isUnrelated || isPassing ? undefined : earlier.request;
   if (request?.status === "pending") request = await settleIfDue(batch, request, assessment);
 
   // 2. The same thing is being asked already, so the post joins that request.
@@ -139,7 +143,10 @@ async function answerByOutcome(
   return undefined;
 }
 
-/** Claude Code asks about leaving its sandbox after its hook has collected the approval, whose card said as much. */
+/**
+ * An agent's own prompt can follow the hook that collected the approval: Claude Code's about leaving its sandbox, which
+ * the card announced, or any agent's about an action that was allowed under `screen`.
+ */
 function canAnswerPrompt({ status, outcome }: Settled, now: number): boolean {
   const { collectedAt, promptAnswered, refusal } = outcome;
   if (status !== "allowed" || collectedAt === undefined || promptAnswered || refusal) return false;
@@ -147,6 +154,7 @@ function canAnswerPrompt({ status, outcome }: Settled, now: number): boolean {
 }
 
 function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Assessment): Answer {
+  if (assessment.verdict === "pass") return verdictAnswer(assessment);
   const entry = verdictEntry(subject, assessment, batch.now);
   batch.onCommit.push(() => batch.services.auditBuffer.add(entry, assessment.usedRules));
   return verdictAnswer(assessment);
@@ -160,7 +168,7 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
   const limit = await limitReached(batch, subject);
   if (limit) {
     batch.entries.push({ ...entry, outcome: "denied", why: limit });
-    return limitAnswer(limit);
+    return limitAnswer(limit, assessment);
   }
   const { fingerprint = { failure: "it has no fingerprint" } } = assessment;
   if ("failure" in fingerprint) {
@@ -170,10 +178,12 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
   const isUnattended = subject.kind === "cron" || requester.resume !== undefined;
   const timeoutMs = services.routing.timeoutMs(subject.agent, isUnattended);
   const request: Request = {
-    ...subject,
+    ...originOf(subject),
     id,
     key: requester.key,
     command: assessment.shown,
+    action: assessment.action,
+    display: assessment.display,
     purpose: requester.purpose && clip(maskText(requester.purpose.trim()), PURPOSE_MAX_CHARS),
     impact: assessment.impact,
     does: assessment.does,
@@ -185,12 +195,14 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
     timeoutMs,
     status: "pending",
   };
-  await records.requests.add(request, subject.command, assessment.needs);
+  await records.requests.add(request, rawTextOf(subject), assessment.needs);
   await batch.countUses(assessment);
   const addresses = services.routing.addresses(subject.agent);
-  await records.cards.add(addresses, { requestId: id });
+  // However short the timeout, half of it is left for the chat.
+  const heldUntil = requester.cardAfterMs ? now + Math.ceil(Math.min(requester.cardAfterMs, timeoutMs / 2)) : 0;
+  await records.cards.add(addresses, { requestId: id, heldUntil });
   batch.entries.push({ ...entry, request: id });
-  const how = addresses.length > 0 ? "" : ` (answer with: sayso approve ${id} once|always|deny)`;
+  const how = addresses.length > 0 ? "" : ` (answer with: sayso approve ${id} ${typedChoices(request)})`;
   batch.onCommit.push(() =>
     services.log.info({ id }, `request ${id} is pending: ${visibleLine(clip(request.command, 200))}${how}`),
   );
@@ -201,7 +213,9 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
 async function join(batch: Batch, request: Request, requester: Requester, callKnown: boolean): Promise<Answer> {
   const { records, services } = batch;
   if (requester.call && !callKnown) await records.calls.save(requester.call, { requestId: request.id });
-  if (!requester.resume) return pendingAnswer(request.id);
+  // A session that parks has no dialog left for the keyboard to answer.
+  if (request.action && (requester.resume || !requester.cardAfterMs)) await records.cards.release(request.id);
+  if (!requester.resume) return pendingAnswer(request);
   await park(batch, request, requester.resume);
   const timeoutMs = services.routing.timeoutMs(request.agent, true);
   if (timeoutMs !== request.timeoutMs) {
@@ -209,7 +223,7 @@ async function join(batch: Batch, request: Request, requester: Requester, callKn
     await records.cards.touch(request.id);
   }
   const resumable = request.session !== undefined && services.routing.resume(request.agent) !== undefined;
-  return pendingAnswer(request.id, { mode: requester.resume.mode, resumable });
+  return pendingAnswer(request, { mode: requester.resume.mode, resumable });
 }
 
 async function limitReached({ records }: Batch, subject: Subject): Promise<string | undefined> {

@@ -17,77 +17,125 @@ function answer(status: Answer["status"], message: string, rest: { id?: string; 
   return { status, ...rest, message: forModel(message) };
 }
 
+/** The words for what was asked for. */
+interface Wording {
+  noun: string;
+  didNot: string;
+  hasNot: string;
+  goAhead: string;
+}
+
+type About = Pick<Request, "action">;
+
+function wordingOf({ action }: About): Wording {
+  if (!action) return { noun: "command", didNot: "did not run", hasNot: "has not run", goAhead: "Run the command." };
+  const { noun } = action;
+  return { noun, didNot: "did not go ahead", hasNot: "has not gone ahead", goAhead: `Go ahead with the ${noun}.` };
+}
+
 export function verdictAnswer(assessment: Assessment): Answer {
-  if (assessment.verdict === "allow") return { status: "allowed", message: "Allowed by a rule. Run the command." };
-  if (assessment.limit) return limitAnswer(assessment.limit);
+  const { noun, didNot, goAhead } = wordingOf(assessment);
+  if (assessment.verdict === "pass") return { status: "passed", message: `No rule stops this ${noun}.` };
+  if (assessment.verdict === "allow") return { status: "allowed", message: `Allowed by a rule. ${goAhead}` };
+  if (assessment.limit) return limitAnswer(assessment.limit, assessment);
   const reason = phraseText(assessment.why);
   if (assessment.failed) {
-    return answer("denied", `The command did not run: ${reason}. Tell the user. Do not work around it.`, { reason });
+    return answer("denied", `The ${noun} ${didNot}: ${reason}. Tell the user. Do not work around it.`, { reason });
   }
-  return policyDenial(reason);
+  return policyDenial(reason, assessment);
 }
 
 /** The audit trail's record of the same verdict. */
 export function verdictEntry({ agent, session, cwd }: Subject, assessment: Assessment, at: number): AuditEntry {
-  const outcome = ({ allow: "allowed", ask: "asked", deny: "denied" } as const)[assessment.verdict];
+  const outcome = assessment.verdict === "allow" ? "allowed" : assessment.verdict === "ask" ? "asked" : "denied";
   const why = phraseText(assessment.why) + (assessment.autonomous ? " (under the autonomous block)" : "");
-  return { at, event: "verdict", outcome, agent, session, command: assessment.shown, cwd, why };
+  const what = { command: assessment.shown, action: assessment.action?.type };
+  return { at, event: "verdict", outcome, agent, session, ...what, cwd, why };
 }
 
 export const callConflict = (): SaysoError =>
   new SaysoError("conflict", "this callId was already used for another command; give each attempt its own");
 
-function policyDenial(reason: string, id?: string): Answer {
-  return answer("denied", `The policy denies this command: ${reason}. It did not run. ${NO_DETOUR}`, { id, reason });
+function policyDenial(reason: string, about: About, id?: string): Answer {
+  const { noun, didNot } = wordingOf(about);
+  return answer("denied", `The policy denies this ${noun}: ${reason}. It ${didNot}. ${NO_DETOUR}`, { id, reason });
 }
 
-export function limitAnswer(reason: string): Answer {
-  return answer("denied", `Refused: ${reason}. The command did not run. Do not retry.`, { reason });
+export function limitAnswer(reason: string, about: About): Answer {
+  const { noun, didNot } = wordingOf(about);
+  return answer("denied", `Refused: ${reason}. The ${noun} ${didNot}. Do not retry.`, { reason });
 }
 
-const NEXT_STEP = {
-  waiting: "Repeat exactly the same command to wait for the decision.",
-  decision: {
-    resumable: "Stop here and end your turn: this session will be resumed when there is a decision.",
-    alone: "Stop here and tell the user. Once it is decided, repeat exactly the same command.",
-  },
-  result: {
-    resumable: "If approved, it runs in the background, and this session is resumed with the result. Do not repeat it.",
-    alone: "If approved, it runs in the background, and the result goes to the approvers. Do not repeat it.",
-  },
-};
-
-/** `parked`: the requester has stopped waiting, and can or cannot be woken. */
-export function pendingAnswer(id: string, parked?: { mode: "decision" | "result"; resumable: boolean }): Answer {
-  const next = parked ? NEXT_STEP[parked.mode][parked.resumable ? "resumable" : "alone"] : NEXT_STEP.waiting;
-  const state = `The command has not run: request ${id} is waiting for a person's decision.`;
-  return answer("pending", `${state} ${next} Do not reword it or work around it.`, { id });
+/** The requester has stopped waiting, and can or cannot be woken. */
+interface Parked {
+  mode: "decision" | "result";
+  resumable: boolean;
 }
 
-export function duplicateAnswer(id: string): Answer {
+function nextStep(noun: string, parked: Parked | undefined): string {
+  if (!parked) return `Repeat exactly the same ${noun} to wait for the decision.`;
+  if (parked.mode === "decision") {
+    return parked.resumable
+      ? "Stop here and end your turn: this session will be resumed when there is a decision."
+      : `Stop here and tell the user. Once it is decided, repeat exactly the same ${noun}.`;
+  }
+  const result = parked.resumable ? "this session is resumed with the result" : "the result goes to the approvers";
+  return `If approved, it runs in the background, and ${result}. Do not repeat it.`;
+}
+
+export function pendingAnswer(request: Request, parked?: Parked): Answer {
+  const { id } = request;
+  const { noun, hasNot } = wordingOf(request);
+  const state = `The ${noun} ${hasNot}: request ${id} is waiting for a person's decision.`;
+  return answer("pending", `${state} ${nextStep(noun, parked)} Do not reword it or work around it.`, { id });
+}
+
+export function duplicateAnswer(request: Request): Answer {
   const reason = "duplicate: it was allowed once, and another caller is running it";
-  return answer("denied", `This call did not run, as a ${reason}. Do not retry.`, { id, reason });
+  const message = `This call ${wordingOf(request).didNot}, as a ${reason}. Do not retry.`;
+  return answer("denied", message, { id: request.id, reason });
+}
+
+function approvalAnswer(request: Request): Answer {
+  const { id, outcome, offer, display } = request;
+  const decision = outcome?.cause.kind === "approver" ? outcome.cause.decision : undefined;
+  if (decision?.name === "answer") {
+    const { answers } = decision;
+    const lines = answers.map((one, index) => `${display?.questions?.[index]?.question} ${one.join(", ")}`);
+    return { ...answer("allowed", `A person answered:\n${lines.join("\n")}`, { id }), answers };
+  }
+  const approved = answer("allowed", `Request ${id} was approved. ${wordingOf(request).goAhead}`, { id });
+  return offer.reply === "review" && decision?.name === "allow-edits" ? { ...approved, editsAllowed: true } : approved;
+}
+
+function denialText(request: Request): string {
+  const { reply } = request.offer;
+  if (reply === "answer") return "A person declined to answer. Do not ask the same again.";
+  if (reply === "review") return "A person rejected this plan. Do not carry it out.";
+  const { noun, didNot } = wordingOf(request);
+  return `A person denied this ${noun}, so it ${didNot}. ${NO_DETOUR}`;
 }
 
 /** What a settled request means for the agent. */
-export function outcomeAnswer({ id, status, outcome }: Request): Answer {
+export function outcomeAnswer(request: Request): Answer {
+  const { id, status, outcome } = request;
+  const { noun, didNot } = wordingOf(request);
   if (outcome?.refusal) {
     const reason = outcome.refusal;
-    return answer("denied", `The command was approved, but ${reason}, so it did not run.`, { id, reason });
+    return answer("denied", `The ${noun} was approved, but ${reason}, so it ${didNot}.`, { id, reason });
   }
-  if (status === "allowed") return answer("allowed", `Request ${id} was approved. Run the command.`, { id });
+  if (status === "allowed") return approvalAnswer(request);
   if (status === "expired") {
-    const message = `Request ${id} expired: nobody answered in time, so the command did not run.`;
+    const message = `Request ${id} expired: nobody answered in time, so the ${noun} ${didNot}.`;
     return answer("expired", `${message} Go on without it, or tell the user.`, {
       id,
       reason: "nobody answered in time",
     });
   }
-  if (outcome?.cause.kind === "rule") return policyDenial(phraseText(outcome.cause.why), id);
+  if (outcome?.cause.kind === "rule") return policyDenial(phraseText(outcome.cause.why), request, id);
   if (outcome?.cause.kind !== "approver" || outcome.cause.decision.name !== "deny") {
-    return answer("denied", `Request ${id} was withdrawn, so the command did not run.`, { id, reason: "withdrawn" });
+    return answer("denied", `Request ${id} was withdrawn, so the ${noun} ${didNot}.`, { id, reason: "withdrawn" });
   }
   const { reason } = outcome.cause.decision;
-  const said = reason ? ` Their reason: ${reason}` : "";
-  return answer("denied", `A person denied this command, so it did not run. ${NO_DETOUR}${said}`, { id, reason });
+  return answer("denied", denialText(request) + (reason ? ` Their reason: ${reason}` : ""), { id, reason });
 }

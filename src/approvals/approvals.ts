@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import { codeOf, messageOf, SaysoError } from "../base/error.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
+import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
 import { undoableGrants } from "../model/decision.js";
 import type { Actor, Decided, Decision, Request, Status } from "../model/request.js";
@@ -9,7 +10,7 @@ import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
 import { FastPath } from "./fast-path.js";
-import { abandonJob, decideJob, resultJob, revokeJob, withdrawJob } from "./jobs.js";
+import { abandonJob, answerJob, decideJob, resultJob, revokeJob, withdrawJob } from "./jobs.js";
 import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
 import { Upkeep, type UpkeepSettings } from "./upkeep.js";
@@ -52,6 +53,11 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   /** Resolves once the decision, and any grant, is on disk. */
   decide(id: string, decision: Decision, by: Actor): Promise<Decided> {
     return this.queue.push(decideJob(this.services, id, decision, by));
+  }
+
+  /** One step in answering a question. Until the last, it resolves with a request that is still pending. */
+  answer(id: string, step: AnswerStep, by: Actor): Promise<Decided | { request: Request }> {
+    return this.queue.push(answerJob(id, step, by));
   }
 
   revoke(ruleIds: readonly string[], by: Actor): Promise<string[]> {

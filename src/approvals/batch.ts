@@ -92,7 +92,8 @@ export class Batch {
   }
 
   audit(request: Request, entry: Pick<AuditEntry, "event" | "outcome" | "who" | "why">): void {
-    this.entries.push({ ...aboutRequest(request), at: this.now, ...entry });
+    const about = { ...aboutRequest(request), action: request.action?.type };
+    this.entries.push({ ...about, at: this.now, ...entry });
   }
 
   countUses({ usedRules }: Assessment): Promise<void> {

@@ -80,9 +80,13 @@ export class FastPath {
     if (this.stopped) return {};
     const recent = call === undefined ? undefined : (this.calls.get(call) ?? this.olderCalls.get(call));
     if (recent && recent.key !== key && now < recent.until) throw callConflict();
-    if (this.isInLedger(key) || (call !== undefined && this.isInLedger(call))) return {};
+    if (call !== undefined && this.isInLedger(call)) return {};
+    const isKnown = this.isInLedger(key);
+    if (isKnown && !subject.screen) return {};
     const assessment = judge.assess(subject, snapshot, now, "on-ask");
-    if (assessment.verdict === "ask") return { assessment };
+    // What passes a screen has not been decided, so it leaves no record and collects nothing.
+    if (assessment.verdict === "pass") return { answer: verdictAnswer(assessment) };
+    if (isKnown || assessment.verdict === "ask") return { assessment };
     if (call !== undefined) this.rememberCall(call, key, now + this.services.routing.timeoutMs(subject.agent, false));
     this.services.auditBuffer.add(verdictEntry(subject, assessment, now), assessment.usedRules);
     return { answer: verdictAnswer(assessment) };

@@ -4,8 +4,17 @@ import { SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import type { CommandResult } from "../client/protocol.js";
+import { type AnswerStep, applyStep, checkedAnswers } from "../model/answering.js";
 import { grantedRules, grantsFor, offered } from "../model/decision.js";
-import { type Actor, type Decided, type Decision, type Request, type Status, signature } from "../model/request.js";
+import {
+  type Actor,
+  type Decided,
+  type Decision,
+  type Request,
+  type Settled,
+  type Status,
+  signature,
+} from "../model/request.js";
 import { PolicyRule } from "../policy/policy-rule.js";
 import { makesRedundant } from "../policy/redundancy.js";
 import { ruleId } from "../policy/rule.js";
@@ -46,11 +55,12 @@ export function decideJob(
     );
     additions = grants.map(({ agent, list, rule }) => ({ agent, list, entry: rule }));
     redundant = store.current().policy.rules.filter((old) => grants.some((grant) => makesRedundant(grant, old)));
+    if (grants.length === 0) return undefined;
     return { add: additions, remove: redundant.map(({ id }) => id) };
   };
   return {
     about: id,
-    edit: decision.name === "allow-once" || decision.name === "deny" ? undefined : edit,
+    edit: ["allow-once", "deny", "answer"].includes(decision.name) ? undefined : edit,
     async assess(assessor) {
       if (decision.name !== "deny") assessor.assessWaiters(id);
     },
@@ -62,6 +72,8 @@ export function decideJob(
         const message = `${decision.name} is not offered for ${id}; the choices are ${offered(request).join(", ")}`;
         throw new SaysoError("not_offered", message);
       }
+      if (decision.name === "answer")
+        return { won: true, request: await settleAnswered(batch, request, decision.answers, by) };
       if (additions.length !== grantedRules(request, decision).length)
         throw new SaysoError("store_failed", "the grant was not saved");
       const grants = additions
@@ -76,6 +88,33 @@ export function decideJob(
       const replaced = gone.length > 0 ? gone.map(({ rule }) => rule) : undefined;
       const cause = { kind: "approver", by, decision, grants, replaced } as const;
       return { won: true, request: await settle(batch, request, status, cause) };
+    },
+  };
+}
+
+async function settleAnswered(batch: Batch, request: Request, given: string[][], by: Actor): Promise<Settled> {
+  const answers = checkedAnswers(request.display?.questions ?? [], given);
+  return settle(batch, request, "allowed", { kind: "approver", by, decision: { name: "answer", answers }, grants: [] });
+}
+
+/** One step in answering a question. The last one settles it; until then, the request comes back still pending. */
+export function answerJob(id: string, step: AnswerStep, by: Actor): QueueJob<Decided | { request: Request }> {
+  return {
+    about: id,
+    assess: async (assessor) => assessor.assessWaiters(id),
+    async run(batch) {
+      const request = await find(batch, id);
+      if (isSettled(request)) return { won: false, request };
+      if (request.expiresAt <= batch.now) return { won: false, request: await expire(batch, request) };
+      const questions = request.display?.questions;
+      if (!questions) throw new SaysoError("not_offered", `${id} is not a question`);
+      const draft = applyStep(questions, request.draft, step, by);
+      if (draft?.answers.length === questions.length) {
+        return { won: true, request: await settleAnswered(batch, request, draft.answers, by) };
+      }
+      await batch.records.requests.saveDraft(id, draft);
+      await batch.records.cards.touch(id);
+      return { request: { ...request, draft } };
     },
   };
 }

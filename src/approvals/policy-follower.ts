@@ -1,6 +1,7 @@
 import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
 import { type Decision, fromSignature, type Request } from "../model/request.js";
+import { subjectOf } from "../model/subject.js";
 import { coverKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
@@ -105,9 +106,8 @@ async function findAffected({ requests }: Records, before: Snapshot | undefined,
 async function assessAgain(assessor: Assessor, id: string): Promise<Assessment | undefined> {
   const request = await assessor.read.requests.get(id);
   if (!isUndecided(request, assessor.now)) return undefined;
-  const { cwd, path, agent, session, kind } = request;
-  const command = await assessor.read.requests.rawCommand(request);
-  const assessment = assessor.assess({ command, cwd, path, agent, session, kind }, "never");
+  const rawText = await assessor.read.requests.rawCommand(request);
+  const assessment = assessor.assess(subjectOf(request, rawText), "never");
   if (statusByPolicy(request, assessment) === "allowed") assessor.assessWaiters(id);
   return assessment;
 }
@@ -134,7 +134,8 @@ function decisionBehind({ rule, parsed }: PolicyRule, request: Request): Decisio
     const durationMs = Date.parse(rule.expiresAt) - Date.parse(rule.grantedAt ?? rule.expiresAt);
     return { name: parsed.kind === "trust" ? "trust" : "allow-for", durationMs };
   }
-  if (rule.session) return { name: "allow-session" };
+  const isForEdits = rule.writes !== undefined && rule.writes === request.offer.edits?.[0]?.writes;
+  if (rule.session) return { name: isForEdits ? "allow-edits" : "allow-session" };
   if (parsed.kind === "impact") return { name: "allow-project" };
   const [always] = request.offer.always;
   const alwaysIsExact = always !== undefined && parseRule(always, "allowlist").kind === "command";

@@ -17,6 +17,8 @@ export interface Requester {
   call?: string;
   purpose?: string;
   resume?: Parking;
+  /** How long to hold a new card back, while somebody at the keyboard may answer. */
+  cardAfterMs?: number;
   /** The request that was allowed while this post was waiting for it. */
   waitedFor?: string;
 }

@@ -15,6 +15,7 @@ import {
   type Status,
   signature,
 } from "../model/request.js";
+import { unmaskedFor } from "../model/subject.js";
 import { duplicateAnswer, outcomeAnswer } from "./answers.js";
 import type { Batch } from "./batch.js";
 import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./continuation.js";
@@ -107,11 +108,11 @@ export async function collect(
 
   const first = settled.outcome.collectedAt === undefined;
   const request = first ? await collectFirst(batch, settled, requester, assessment) : settled;
-  let answer = outcomeAnswer(request);
+  let answer = unmaskedFor(requester.subject, request, outcomeAnswer(request));
   if (answer.status === "allowed") {
     if (assessment?.verdict === "allow") await batch.countUses(assessment);
     else if (!first) {
-      answer = duplicateAnswer(request.id);
+      answer = duplicateAnswer(request);
       await dropDuplicate(batch, request, requester);
     }
     const why = first ? "collected by the agent" : (answer.reason ?? "a rule covers it");
@@ -147,7 +148,10 @@ function refusalFor(batch: Batch, request: Settled, assessment: Assessment | und
   const { verdict, why, fingerprint } = assessment;
   if (verdict === "deny") return `the policy now denies it (${phraseText(why)})`;
   if ("failure" in fingerprint) return fingerprint.failure;
-  if (fingerprint.digest !== request.fingerprint) return "its effects or a script that it runs changed during the wait";
+  const drifting = request.action
+    ? "what is at its path, or where that leads,"
+    : "its effects or a script that it runs";
+  if (fingerprint.digest !== request.fingerprint) return `${drifting} changed during the wait`;
   // The same words can come to mean more, as when `git checkout x` finds a file of that name.
   if (isGraver(assessment.impact, request.impact ?? "destroy")) return "it has become graver than its card showed";
   return verdict !== "allow" && restedOnGrant(request.outcome, batch) ? "the grant has since been revoked" : undefined;
@@ -201,6 +205,8 @@ function save(batch: Batch, request: Settled): Promise<void> {
 function causeText(cause: Cause, status: Status): string {
   switch (cause.kind) {
     case "approver":
+      if (cause.decision.name === "answer")
+        return `answer: ${cause.decision.answers.map((one) => one.join(", ")).join("; ")}`;
       return cause.decision.name === "deny" ? (cause.decision.reason ?? "deny") : decisionText(cause.decision);
     case "rule":
       return `${status === "denied" ? "the policy now denies it" : "a new rule covers it"}: ${phraseText(cause.why)}`;

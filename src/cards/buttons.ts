@@ -1,11 +1,14 @@
 import { HOUR, MINUTE } from "../base/duration.js";
+import type { AnswerStep } from "../model/answering.js";
 import { offered, undoableGrants } from "../model/decision.js";
 import type { Button } from "../model/message.js";
 import type { Decision, Request } from "../model/request.js";
+import { parseStep, questionButtons } from "./question.js";
 
 /** A button's data is the request's id and one of these keys, and nothing else. */
 const CHOICES = {
   once: { label: "Allow once", tone: "go", decision: { name: "allow-once" } },
+  edits: { label: "Edits in this project for this session", decision: { name: "allow-edits" } },
   always: { label: "Allow always", decision: { name: "allow-always" } },
   deny: { label: "Deny", tone: "stop", decision: { name: "deny" } },
   project: { label: "Trust this project", decision: { name: "allow-project" } },
@@ -33,11 +36,20 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
     data: `${request.id}:${key}`,
   });
   if (request.outcome) return undoableGrants(request).length > 0 ? [[button("undo", { label: "Undo" })]] : [];
+  if (request.display?.questions) return questionButtons(request.id, request.display.questions, request.draft);
+  if (request.offer.reply === "review") {
+    return [
+      [button("once", { label: "Approve", tone: "go" }), button("deny", { label: "Reject", tone: "stop" })],
+      [button("edits", { label: "Approve, and allow edits" })],
+    ];
+  }
   const choices = choicesFor(request);
   const row = (...keys: ButtonChoice[]): Button[] =>
     keys.filter((key) => choices.includes(key)).map((key) => button(key, CHOICES[key]));
   const more = [row("session", "hour"), row("exact"), row("trust")].filter((buttons) => buttons.length > 0);
   return [
+    // A phone cuts the labels of a row to equal widths, so the long one has the first row to itself.
+    ...(choices.includes("edits") ? [row("edits")] : []),
     row("once", "always", "deny"),
     ...(choices.includes("project") ? [row("project")] : []),
     ...(expanded || more.length === 0 ? more : [[button("more", { label: "More…" })]]),
@@ -48,4 +60,11 @@ export function parseButton(data: string): { id: string; action: Decision | "mor
   const [, id, key = ""] = /^(\w{1,32}):(\w+)$/.exec(data) ?? [];
   if (id && (key === "more" || key === "undo")) return { id, action: key };
   return id && Object.hasOwn(CHOICES, key) ? { id, action: CHOICES[key as ButtonChoice].decision } : undefined;
+}
+
+/** The same for the buttons of a question, which decide nothing until its last answer. */
+export function parseAnswerButton(data: string): { id: string; action: AnswerStep } | undefined {
+  const [, id, key = ""] = /^(\w{1,32}):(\w+)$/.exec(data) ?? [];
+  const action = parseStep(key);
+  return id && action ? { id, action } : undefined;
 }

@@ -1,15 +1,16 @@
 // What a card says. Where it must be split for a channel is layout.ts's job.
 import { hostname } from "node:os";
 import { formatDuration } from "../base/duration.js";
-import { clip, visibleLine } from "../base/visible.js";
+import { clip, visible, visibleLine } from "../base/visible.js";
 import { grantedRules } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
-import { type Block, bold, code, line, type Span } from "../model/message.js";
+import { type Block, bold, type CodeBlock, code, line, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
 import type { Actor, Decision, Request, RequestOutcome } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { describeGrant } from "../policy/describe.js";
 import { choicesFor } from "./buttons.js";
+import { answerLines, progressLines } from "./question.js";
 
 const REASON_SHOWN_CHARS = 200;
 const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
@@ -53,6 +54,18 @@ function origin(request: Request): Block {
   return line(literal(request.agent), `${KINDS[request.kind]} on `, literal(hostname()), " in ", literal(request.cwd));
 }
 
+/** The line that says what kind of action a card is about. A command needs none. */
+export function titleLines({ display }: Request): Block[] {
+  if (!display) return [];
+  return [line(bold(display.title), ...(display.about ? [" ", code(clip(visibleLine(display.about), 100))] : []))];
+}
+
+/** All of what is asked for: the command, or an action's diff, arguments, questions or plan. */
+export function bodyBlock({ command, display }: Request): CodeBlock {
+  if (!display) return { kind: "code", text: visible(command) };
+  return { kind: "code", text: visible(display.text), form: display.textName === "diff" ? "diff" : "text" };
+}
+
 function sandboxLines({ unsandboxed }: Request): Block[] {
   return unsandboxed ? [line(bold("⚠️ Runs outside the agent's sandbox"))] : [];
 }
@@ -81,14 +94,22 @@ function projectLines({ offer: { project } }: Request): Block[] {
   return [line(bold("Trust this project:"), " lets all the code in ", literal(project.within), consequence)];
 }
 
+function editsLines(request: Request): Block[] {
+  const { edits } = request.offer;
+  return edits && request.session !== undefined ? ruleLines("Edits for this session allows:", edits) : [];
+}
+
 /** The lines between a pending card's command and its footer. */
 export function pendingDetails(request: Request, expanded: boolean): Block[] {
-  const { always } = request.offer;
+  const { always, reply } = request.offer;
+  const purpose = request.purpose ? [line(bold("Agent claims:"), " ", literal(request.purpose))] : [];
+  if (reply) return [origin(request), ...purpose];
   return [
     ...(isGrave(request) ? [] : impactLine(request)),
     origin(request),
-    ...(request.purpose ? [line(bold("Agent claims:"), " ", literal(request.purpose))] : []),
+    ...purpose,
     line(bold("Why it asks:"), " ", ...phraseSpans(request.why)),
+    ...editsLines(request),
     ...ruleLines("Always allows:", always),
     ...projectLines(request),
     ...(expanded ? narrowerChoices(request) : []),
@@ -109,19 +130,35 @@ export function narrowerChoices(request: Request): Block[] {
     .map(([, label, meaning]) => line(bold(label), ` ${meaning}`));
 }
 
+/** How far a pending question has been answered. Any other request has no such lines. */
+export function draftLines({ display, draft }: Request): Block[] {
+  return display?.questions ? progressLines(display.questions, draft) : [];
+}
+
+function typingHint(request: Request, verb: string): Block {
+  const typed = (words: string): Span => code(`${verb} ${request.id} ${words}`);
+  const { always, project, reply } = request.offer;
+  if (reply === "answer") return line("Or reply in your own words, or type ", typed("answer"), " and then your words");
+  if (reply === "review")
+    return line("To reject it with a reason, type ", typed("reject"), " and the reason (or once, edits)");
+  const edits = choicesFor(request).includes("edits") && "edits";
+  const others = [edits, always.length > 0 && "always", project && "project", "deny"].filter(Boolean).join(", ");
+  return line("Or type ", typed("once"), ` (or ${others})`);
+}
+
 export function pendingFooter(request: Request, verb: string): Block[] {
-  const { always, project } = request.offer;
-  const others = [always.length > 0 && "always", project && "project", "deny"].filter(Boolean).join(", ");
-  return [
-    line(`Expires ${timeText(request.expiresAt)}`),
-    line("Or type ", code(`${verb} ${request.id} once`), ` (or ${others})`),
-  ];
+  return [line(`Expires ${timeText(request.expiresAt)}`), typingHint(request, verb)];
 }
 
 function approvalText(request: Request, decision: Decision): string {
+  const { reply } = request.offer;
   switch (decision.name) {
     case "allow-once":
-      return "Allowed once";
+      return reply ? "Approved" : "Allowed once";
+    case "allow-edits":
+      return reply ? "Approved, with edits allowed" : "Allowed edits in this project for this session";
+    case "answer":
+      return "Answered";
     case "allow-always":
       return "Allowed always";
     case "allow-exact":
@@ -135,7 +172,7 @@ function approvalText(request: Request, decision: Decision): string {
     case "trust":
       return `Session trusted for ${formatDuration(decision.durationMs)}`;
     case "deny":
-      return "Denied";
+      return reply === "answer" ? "Declined" : reply === "review" ? "Rejected" : "Denied";
   }
 }
 
@@ -162,9 +199,10 @@ export function headline(request: Request, { cause, at }: RequestOutcome): Span[
 export function outcomeLines(request: Request, outcome: RequestOutcome): Block[] {
   const decision = outcome.cause.kind === "approver" ? outcome.cause.decision : undefined;
   const reason = decision?.name === "deny" && decision.reason;
-  const notRun = bold("⚠️ Not run:");
+  const notRun = bold(request.action ? "⚠️ Not done:" : "⚠️ Not run:");
   return [
     line(...headline(request, outcome)),
+    ...(decision?.name === "answer" ? answerLines(decision.answers, decision.answers.length) : []),
     ...(reason ? [line(bold("Reason:"), " ", code(clip(visibleLine(reason), REASON_SHOWN_CHARS)))] : []),
     ...(outcome.refusal ? [line(notRun, " ", code(clip(visibleLine(outcome.refusal), REASON_SHOWN_CHARS)))] : []),
     ...(outcome.uncollected ? [line(notRun, " the agent never came back to collect this approval")] : []),

@@ -1,15 +1,19 @@
+import type { AnswerStep } from "../model/answering.js";
 import { grantDuration } from "../model/decision.js";
 import type { Decision } from "../model/request.js";
 
 export type Typed =
   | { kind: "decide"; id?: string; decision: Decision }
+  | { kind: "answer"; id?: string; step: AnswerStep }
   | { kind: "pending" }
+  | { kind: "status" }
   | { kind: "rules"; page: number }
   | { kind: "revoke"; rule: string }
   | { kind: "unclear"; hint?: string };
 
 /** Long forms come first. A hyphen here stands for a space too, or for nothing. */
-const SPELLINGS: [Decision["name"], string][] = [
+const SPELLINGS: [Exclude<Decision["name"], "answer">, string][] = [
+  ["allow-edits", "edits-in-this-project-for-this-session allow-edits with-edits edits"],
   ["allow-exact", "only-this-exact-command allow-exact exact"],
   ["allow-project", "trust-this-project trust-project allow-project project"],
   ["allow-session", "allow-this-session allow-session this-session session"],
@@ -61,9 +65,31 @@ export function parseTyped(text: string, replyToCard = false): Typed | undefined
   if (!verb && !replyToCard) return undefined;
   const rest = verb ? skipBlank(words.slice(1)) : words;
   const typed = verb && verb !== "approve" ? parseDenial(rest) : parseArguments(rest, replyToCard && Boolean(verb));
+  if (typed.kind === "answer") return typed.id || replyToCard ? typed : { kind: "unclear" };
   if (typed.kind !== "decide" || typed.id || replyToCard)
     return verb || typed.kind === "decide" ? typed : { kind: "unclear" };
   return prefix || addressed || rest.length === 0 || verb === "approve" ? { kind: "unclear" } : undefined;
+}
+
+/** A reply to a question is its answer, whatever words it has, unless it is plainly a command or names a request. */
+export function parseReplyToQuestion(text: string): Typed | undefined {
+  const [first, second] = wordsOf(text).map((word) => word.plain);
+  const [, prefix, verb] = VERB.exec(first ?? "") ?? [];
+  const isCommand = verb !== undefined && (prefix !== "" || isId(second));
+  return isCommand || first === undefined ? parseTyped(text, true) : { kind: "answer", step: { step: "words", text } };
+}
+
+function parseAnswer(words: Word[], id: string | undefined): Typed | undefined {
+  const plain = words.map((word) => word.plain).join(" ");
+  if (/^(start[- ]?over|restart)$/.test(plain)) return { kind: "answer", id, step: { step: "restart" } };
+  if (words[0]?.plain !== "answer") return undefined;
+  const text = words
+    .slice(1)
+    .map((word) => word.typed)
+    .join(" ");
+  return text
+    ? { kind: "answer", id, step: { step: "words", text } }
+    : { kind: "unclear", hint: "Put your words after answer." };
 }
 
 function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
@@ -71,6 +97,7 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   if (first === undefined)
     return bareMeansOnce ? { kind: "decide", decision: { name: "allow-once" } } : { kind: "pending" };
   if ((first === "list" || first === "pending") && !second) return { kind: "pending" };
+  if (first === "status" && !second) return { kind: "status" };
   if (first === "rules" && !third && /^[1-9]\d{0,4}$/.test(second ?? "1"))
     return { kind: "rules", page: Number(second ?? 1) };
   if (first === "revoke" && second && !third) return { kind: "revoke", rule: second };
@@ -78,6 +105,8 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   const leadingId = isId(first) && !isDuration(first) ? first : undefined;
   const after = leadingId ? skipBlank(words.slice(1)) : words;
   if (leadingId && after.length === 0) return { kind: "decide", id: leadingId, decision: { name: "allow-once" } };
+  const answer = parseAnswer(after, leadingId);
+  if (answer) return answer;
   const plain = after.map((word) => word.plain).filter(Boolean);
   const phrase = plain.slice(0, 12).join(" ");
   const spelled = DECISION_WORDS.find(({ pattern }) => pattern.test(phrase));

@@ -1,8 +1,18 @@
-import { clip, visible } from "../base/visible.js";
-import { type Block, bold, code, line, type Message, plainText, say } from "../model/message.js";
+import { clip } from "../base/visible.js";
+import { type Block, bold, type CodeBlock, code, line, type Message, plainText, say } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import { buttonsFor } from "./buttons.js";
-import { outcomeLines, pendingDetails, pendingFooter, settledDetails, warningLines } from "./card.js";
+import {
+  bodyBlock,
+  draftLines,
+  outcomeLines,
+  pendingDetails,
+  pendingFooter,
+  settledDetails,
+  titleLines,
+  warningLines,
+} from "./card.js";
+import { ANSWERS_CHARS } from "./question.js";
 
 export type Fits = (message: Message) => boolean;
 
@@ -22,36 +32,52 @@ const ROOMS: Room[] = [
 const PREVIEW_CHARS = 200;
 const OUTCOME_CHARS = 420; // the most that outcomeLines adds
 const MAX_PARTS = 3;
+/** A plan is read from top to bottom, which is easier in the chat than in a file. */
+const MAX_PLAN_PARTS = 8;
+/** More than any platform takes in one message. */
+const PART_MAX_CHARS = 16_384;
 
 function compose(request: Request, verb: string, expanded: boolean, room: Room): Message {
-  const command = visible(request.command);
+  const body = bodyBlock(request);
+  const { length } = request.display?.text ?? request.command;
   const commandBlocks: Block[] = room.command
-    ? [{ kind: "code", text: command }]
+    ? [body]
     : [
-        { kind: "code", text: clip(command, PREVIEW_CHARS).split("\n").slice(0, 5).join("\n") },
-        line(bold("Only its start is shown here."), ` All ${request.command.length} characters are above.`),
+        { ...body, text: clip(body.text, PREVIEW_CHARS).split("\n").slice(0, 5).join("\n") },
+        line(bold("Only its start is shown here."), ` All ${length} characters are above.`),
       ];
+  const title = titleLines(request);
   const buttons = buttonsFor(request, expanded);
   const { outcome } = request;
   if (outcome) {
     const details = room.details ? settledDetails(request, outcome) : [];
     return {
-      blocks: [...outcomeLines(request, outcome), ...commandBlocks, ...details, line(`Request ${request.id}`)],
+      blocks: [
+        ...outcomeLines(request, outcome),
+        ...title,
+        ...commandBlocks,
+        ...details,
+        line(`Request ${request.id}`),
+      ],
       buttons,
     };
   }
   const details = room.details
     ? pendingDetails(request, expanded)
     : [line("Who asks, and what always allows, is above.")];
-  return { blocks: [...commandBlocks, ...warningLines(request), ...details, ...pendingFooter(request, verb)], buttons };
+  return {
+    blocks: [...title, ...commandBlocks, ...warningLines(request), ...details, ...draftLines(request), ...pendingFooter(request, verb)],
+    buttons,
+  };
 }
 
 /** Room for every later state too, so that no edit has to drop what the card once showed. */
 function roomFor(request: Request, verb: string, fits: Fits): Room {
-  const pending = { ...request, outcome: undefined };
+  const pending = { ...request, outcome: undefined, draft: undefined };
+  const laterChars = OUTCOME_CHARS + (request.display?.questions ? ANSWERS_CHARS : 0);
   const settled = (room: Room): Message => {
     const { blocks } = compose({ ...pending, purpose: undefined, why: [], does: [] }, verb, false, room);
-    return { blocks: [line(code("x".repeat(OUTCOME_CHARS))), ...blocks] };
+    return { blocks: [line(code("x".repeat(laterChars))), ...blocks] };
   };
   const roomy = (room: Room): boolean => fits(compose(pending, verb, true, room)) && fits(settled(room));
   return ROOMS.find(roomy) ?? { command: false, details: false };
@@ -66,20 +92,21 @@ export function layOutCard(request: Request, verb: string, expanded: boolean, fi
 /** What the card has no room for, whole, to be posted before it: a few messages, or else a file. */
 export function layOutOverflow(request: Request, verb: string, fits: Fits, filesWork = true): Message[] {
   const room = roomFor(request, verb, fits);
-  const whole = (what: string, text: string): Message[] => {
-    const parts = split(text, fits, filesWork ? MAX_PARTS : Number.POSITIVE_INFINITY);
+  const whole = (what: string, { text, form }: Pick<CodeBlock, "text" | "form">): Message[] => {
+    const maxParts = what === "plan" ? MAX_PLAN_PARTS : MAX_PARTS;
+    const parts = split(text, fits, filesWork ? maxParts : Number.POSITIVE_INFINITY);
     const title = `The ${what} of request ${request.id}`;
     if (!parts) return [{ ...say(`${title}, in full:`), file: { name: `${what}-${request.id}.txt`, text } }];
-    return parts.map((part, index) => partMessage(`${title}, part ${index + 1} of ${parts.length}:`, part));
+    return parts.map((part, index) => partMessage(`${title}, part ${index + 1} of ${parts.length}:`, part, form));
   };
   return [
-    ...(room.command ? [] : whole("command", visible(request.command))),
-    ...(room.details ? [] : whole("details", plainText({ blocks: pendingDetails(request, true) }))),
+    ...(room.command ? [] : whole(request.display?.textName ?? "command", bodyBlock(request))),
+    ...(room.details ? [] : whole("details", { text: plainText({ blocks: pendingDetails(request, true) }) })),
   ];
 }
 
-function partMessage(title: string, text: string): Message {
-  return { blocks: [line(title), { kind: "code", text }] };
+function partMessage(title: string, text: string, form?: CodeBlock["form"]): Message {
+  return { blocks: [line(title), { kind: "code", text, form }] };
 }
 
 /** Undefined if it takes more than `maxParts`. */
@@ -87,7 +114,7 @@ function split(text: string, fits: Fits, maxParts: number): string[] | undefined
   const parts: string[] = [];
   for (let rest = text; rest !== ""; ) {
     if (parts.length === maxParts) return undefined;
-    let [low, high] = [1, rest.length];
+    let [low, high] = [1, Math.min(rest.length, PART_MAX_CHARS)];
     while (low < high) {
       const middle = Math.ceil((low + high) / 2);
       if (fits(partMessage("x".repeat(60), rest.slice(0, middle).toWellFormed()))) low = middle;

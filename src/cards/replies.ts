@@ -1,7 +1,7 @@
 // What the bot says back to one person.
 import { VERB } from "../approvals/rule-changes.js";
 import type { ListedRule } from "../approvals/rule-list.js";
-import { codeOf, messageOf } from "../base/error.js";
+import { codeOf, hasCode, messageOf } from "../base/error.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
 import type { Decided, Request } from "../model/request.js";
@@ -10,7 +10,7 @@ import type { Fits } from "./layout.js";
 
 export const PER_PAGE = 8;
 
-const brief = (text: string, max: number): Span => code(clip(visibleLine(text), max));
+export const brief = (text: string, max: number): Span => code(clip(visibleLine(text), max));
 
 /** All of it is shown as code, so its own backticks would only be noise. */
 const ruleSpan = (rule: ListedRule, max: number): Span =>
@@ -35,6 +35,8 @@ export function usage(verb: string, hint?: string): Message {
         "Also: ",
         code(verb.replace(/ .*/, "")),
         " lists what is pending; ",
+        code(`${verb} status`),
+        "; ",
         code(`${verb} rules`),
         "; ",
         code(`${verb} revoke <rule>`),
@@ -50,14 +52,21 @@ export function decidedReply({ won, request }: Decided): Message {
   return say(told[0] ?? "", `: ${request.id}`, ...(refusal ? [", but not run: ", brief(refusal, 120)] : []));
 }
 
+/** For a step that left a question still pending. */
+export function progressReply({ id, display, draft }: Request): Message {
+  if (!draft) return say(`Nothing is chosen for ${id}.`);
+  if (draft.ticked.length > 0) return say(`${draft.ticked.length} chosen. Press Done when that is all.`);
+  return say(`Noted. Next is question ${draft.answers.length + 1} of ${display?.questions?.length}.`);
+}
+
 export function failureReply(error: unknown): Message {
-  if (codeOf(error) === "not_offered") return say(`Nothing was decided: ${messageOf(error)}.`);
+  if (hasCode(error, "not_offered", "bad_request")) return say(`Nothing was decided: ${messageOf(error)}.`);
   const lead = codeOf(error) === "unrecorded" ? "⚠️ Not finished: " : "⚠️ That did not work, and you can try again: ";
   return say(lead, brief(messageOf(error), 600));
 }
 
 /** Drops lines from the end until it fits, and says how many are not shown. */
-function fitted(items: Block[], footer: (shown: number) => Block[], fits: Fits): Message {
+export function fitted(items: Block[], footer: (shown: number) => Block[], fits: Fits): Message {
   for (let shown = items.length; ; shown--) {
     const message = { blocks: [...items.slice(0, shown), ...footer(shown)] };
     if (shown === 0 || fits(message)) return message;
@@ -72,6 +81,9 @@ export function pendingReply(requests: readonly Request[], total: number, fits: 
   const cut = requests.some(({ command }) => visibleLine(command).length > 100);
   const footer = (shown: number): Block[] => [
     ...(shown < total ? [line(`And ${total - shown} more.`)] : []),
+    ...(requests.some(({ action }) => action)
+      ? [line("What is not a command is only named here: read its card first.")]
+      : []),
     ...(cut ? [line("A command that ends in … is longer: read its card first.")] : []),
   ];
   return fitted(items, footer, fits);

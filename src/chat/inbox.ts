@@ -1,20 +1,23 @@
 import type { Approvals } from "../approvals/approvals.js";
 import { type ListedRule, listRules } from "../approvals/rule-list.js";
 import { clip, visibleLine } from "../base/visible.js";
-import { parseButton } from "../cards/buttons.js";
-import { parseTyped } from "../cards/grammar.js";
+import { parseAnswerButton, parseButton } from "../cards/buttons.js";
+import { parseReplyToQuestion, parseTyped } from "../cards/grammar.js";
 import {
   decidedReply,
   failureReply,
   PER_PAGE,
   pendingReply,
+  progressReply,
   revokedReply,
   rulesReply,
   usage,
 } from "../cards/replies.js";
+import { statusReply } from "../cards/sessions.js";
 import { aboutRequest } from "../ledger/audit.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { CardRecord } from "../ledger/cards.js";
+import type { AnswerStep } from "../model/answering.js";
 import type { ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
 import { code, type Message, say } from "../model/message.js";
 import { type Actor, type Decision, type Request, signature } from "../model/request.js";
@@ -22,12 +25,13 @@ import type { PolicyStore } from "../store/store.js";
 import { Access } from "./access.js";
 import type { Connection } from "./connection.js";
 import type { SenderParts } from "./sender.js";
+import { listSessions } from "./sessions.js";
 
 const REMEMBERED_EVENTS = 2000;
 const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
 
 export interface ChatParts extends SenderParts {
-  approvals: Pick<Approvals, "decide" | "undo" | "revoke">;
+  approvals: Pick<Approvals, "decide" | "answer" | "undo" | "revoke">;
   store: Pick<PolicyStore, "current">;
   auditBuffer: Pick<AuditBuffer, "add">;
 }
@@ -48,7 +52,7 @@ export class ChatInbox {
 
   press(press: Press): Promise<Message | undefined> {
     return this.once(press, async () => {
-      const button = parseButton(press.data);
+      const button = parseButton(press.data) ?? parseAnswerButton(press.data);
       const request = button && (await this.parts.ledger.read.requests.get(button.id));
       if (!this.access.isApprover(press)) return this.refuseStranger(press, request);
       if (!button || !request) return say(NO_SUCH_REQUEST);
@@ -58,6 +62,7 @@ export class ChatInbox {
       await this.track(press, request, button.action === "more").catch(() => undefined);
       if (button.action === "more" && !request.outcome) return undefined;
       if (button.action === "undo") return this.undo(press, request);
+      if (button.action !== "more" && "step" in button.action) return this.answer(press, request, button.action);
       return this.decide(press, request, button.action === "more" ? { name: "deny" } : button.action);
     });
   }
@@ -66,10 +71,13 @@ export class ChatInbox {
     return this.once(event, async () => {
       const { requests } = this.parts.ledger.read;
       const card = event.replyTo ? await this.cardAt({ chat: event.chat, id: event.replyTo }) : undefined;
-      const typed = parseTyped(event.text, card !== undefined);
+      const repliedTo = card?.requestId ? await requests.get(card.requestId) : undefined;
+      const typed = repliedTo?.display?.questions
+        ? parseReplyToQuestion(event.text)
+        : parseTyped(event.text, card !== undefined);
       if (!typed)
         return event.direct && this.access.isApprover(event) ? usage(await this.directVerb(event)) : undefined;
-      const id = typed.kind === "decide" ? (typed.id ?? card?.requestId) : undefined;
+      const id = typed.kind === "decide" || typed.kind === "answer" ? (typed.id ?? card?.requestId) : undefined;
       const request = id ? await requests.get(id) : undefined;
       if (event.secondHand) {
         return this.refuse(
@@ -95,15 +103,20 @@ export class ChatInbox {
           return usage(verb, typed.hint);
         case "pending":
           return this.listPending(event);
+        case "status":
+          return this.listStatus(event);
         case "rules":
           return rulesReply(await this.visibleRules(event), typed.page, verb, this.fits);
         case "revoke":
           return this.revoke(event, typed.rule, verb);
+        case "answer":
         case "decide":
           if (!request) return say(NO_SUCH_REQUEST);
           if (!this.access.mayDecide(event, request.agent))
             return this.refuse(event, request, "not an approver for this agent", NO_SUCH_REQUEST);
-          return this.decide(event, request, typed.decision);
+          return typed.kind === "answer"
+            ? this.answer(event, request, typed.step)
+            : this.decide(event, request, typed.decision);
       }
     });
   }
@@ -128,11 +141,21 @@ export class ChatInbox {
     return decidedReply(await this.parts.approvals.decide(request.id, decision, this.actor(event)));
   }
 
+  private async answer(event: ChatEvent, request: Request, step: AnswerStep): Promise<Message> {
+    const result = await this.parts.approvals.answer(request.id, step, this.actor(event));
+    return "won" in result ? decidedReply(result) : progressReply(result.request);
+  }
+
+  private async listStatus(event: ChatEvent): Promise<Message> {
+    const { shown, total } = await listSessions(this.parts.ledger.read, (items) => this.access.visible(event, items));
+    return statusReply(shown, total, this.fits);
+  }
+
   private async undo(press: Press, request: Request): Promise<Message> {
     const removed = await this.parts.approvals.undo(request, this.actor(press));
     return say(
       removed.length > 0
-        ? "Undone: the grant is revoked, and the command will ask again."
+        ? `Undone: the grant is revoked, and the ${request.action?.noun ?? "command"} will ask again.`
         : "That grant is already gone.",
     );
   }

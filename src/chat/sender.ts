@@ -127,8 +127,12 @@ export class ChatSender {
     if (card.ref && digest === card.digest) return this.finish(card, { ref: card.ref, digest });
 
     // A card that was posted in another layout may have held text that this layout expects to find ahead of it.
+    // A question's card changes with each answer, and keeps its layout.
     const mayLackOverflow =
-      !card.ref || (!request.outcome && card.digest !== digestOf(layOutCard(request, place.verb, false, fits)));
+      !card.ref ||
+      (!request.outcome &&
+        !request.display?.questions &&
+        card.digest !== digestOf(layOutCard(request, place.verb, false, fits)));
     if (mayLackOverflow) {
       const progress = this.progress.get(card.seq) ?? { sent: 0, filesWork: true, failedUploads: 0 };
       const ahead = layOutOverflow(request, place.verb, fits, progress.filesWork)[progress.sent];

@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
+import { validate } from "../api/http.js";
 import { SaysoError } from "../base/error.js";
-import type { RequestKind } from "../client/protocol.js";
+import type { Action, RequestKind } from "../client/protocol.js";
 import { loadPrograms } from "../config/load.js";
 import type { Locations } from "../config/state.js";
+import { actionSchemaFor, assertWithinLimit } from "../judge/actions/kinds.js";
 import { evaluate } from "../judge/evaluate.js";
 import { toSubject } from "../judge/judge.js";
 import { localHost } from "../judge/local-host.js";
@@ -15,13 +17,49 @@ export interface CheckOptions {
   kind?: RequestKind;
   cwd?: string;
   json?: boolean;
+  /** The argument is an action: its JSON, or a line such as `edit src/a.ts`. */
+  action?: boolean;
+  screen?: boolean;
+}
+
+const SHORT_FORMS: Record<string, (rest: string) => Action> = {
+  edit: (path) => ({ type: "edit", path, edits: [{ oldText: "", newText: "" }] }),
+  write: (path) => ({ type: "write", path, content: "" }),
+  read: (path) => ({ type: "read", path }),
+  fetch: (urls) => ({ type: "fetch", urls: urls.split(/\s+/) }),
+  search: (query) => ({ type: "search", query }),
+  tool(fullName) {
+    const [, server, name = fullName] = /^([^/]+)\/(.+)$/.exec(fullName) ?? [];
+    return { type: "tool", server, name, input: {} };
+  },
+};
+
+function parseAction(text: string): unknown {
+  const [, type = "", rest = ""] = /^(\w+)\s+(.+)$/s.exec(text.trim()) ?? [];
+  if (Object.hasOwn(SHORT_FORMS, type)) return SHORT_FORMS[type]?.(rest);
+  try {
+    return JSON.parse(text);
+  } catch {
+    const forms = "edit PATH, write PATH, read PATH, fetch URL, search WORDS or tool SERVER/NAME";
+    throw new SaysoError("usage", `an action must be JSON, or one of ${forms}`);
+  }
+}
+
+/** Read as the daemon reads it. */
+function readAction(text: string): Action {
+  const value = parseAction(text);
+  const action = validate(actionSchemaFor(value), value, "action");
+  assertWithinLimit(action);
+  return action;
 }
 
 /** `sayso check`: the daemon's own judgement, without a daemon. */
 export function check(locations: Locations, command: string, options: CheckOptions): void {
   if (command.trim() === "") throw new SaysoError("usage", "the command is empty");
-  const { agent, session, kind } = options;
-  const subject = toSubject({ command, cwd: resolve(options.cwd ?? "."), agent, session, kind });
+  const { agent, session, kind, screen } = options;
+  if (screen && !options.action) throw new SaysoError("usage", "--screen goes only with --action");
+  const asked = options.action ? { action: readAction(command), screen } : { command };
+  const subject = toSubject({ ...asked, cwd: resolve(options.cwd ?? "."), agent, session, kind });
   const { policy } = readPolicy(locations.stateDir);
   const programs = new Map(Object.entries(loadPrograms(locations)));
   const judgement = evaluate(policy, subject, { ...locations, host: localHost, programs, now: Date.now() });

@@ -3,6 +3,7 @@ import { visibleLine } from "../base/visible.js";
 import type { Evidence, Judgement } from "../judge/evaluate.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
+import type { Rule } from "../model/rule.js";
 import { brief, describeDeeds, describeEffect, describeGrant, describeRule } from "../policy/describe.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 
@@ -31,11 +32,13 @@ function effectLines({ effect, rule }: Evidence["effects"][number]): string[] {
   ];
 }
 
+const grantLine = (rule: Rule): string => `  ${line(describeGrant(rule))}`;
+
 const deedsOf = ({ effects }: Evidence): Phrase => describeDeeds(effects.map(({ effect }) => effect));
 
 /** A judgement as `sayso check` prints it. */
 export function explain({ verdict, why, impact, evidence, offer, autonomous }: Judgement): string {
-  const grants = offer.always.map((rule) => `  ${line(describeGrant(rule))}`);
+  const grants = offer.always.map(grantLine);
   const always = grants.length > 0 ? ['"Always" would grant:', ...grants] : ['"Always" would not be offered.'];
   const paragraphs = [
     [`${verdict}: ${line(why)}`],
@@ -44,7 +47,8 @@ export function explain({ verdict, why, impact, evidence, offer, autonomous }: J
     evidence.stoppedBy ? [`Stopped by ${cite(evidence.stoppedBy)}`] : [],
     evidence.effects.length > 0 ? ["Effects:", ...evidence.effects.flatMap(effectLines)] : [],
     verdict === "ask" ? always : [],
-    offer.project ? ['"Trust this project" would grant:', `  ${line(describeGrant(offer.project))}`] : [],
+    offer.edits ? ['"Edits in this project for this session" would grant:', ...offer.edits.map(grantLine)] : [],
+    offer.project ? ['"Trust this project" would grant:', grantLine(offer.project)] : [],
   ];
   return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }
@@ -62,7 +66,7 @@ export function explainJson({ verdict, why, impact, evidence, offer, autonomous,
     impact: effect.impact,
     does: phraseText(brief(effect.does)),
     target: effect.kind === "run" && effect.target?.name !== undefined ? maskText(effect.target.name) : undefined,
-    path: effect.kind === "opaque" || effect.path === undefined ? undefined : maskText(effect.path),
+    path: "path" in effect && effect.path !== undefined ? maskText(effect.path) : undefined,
     coveredBy: ruleJson(rule),
   }));
   const stoppedBy = ruleJson(evidence.stoppedBy);
@@ -75,6 +79,7 @@ export function explainJson({ verdict, why, impact, evidence, offer, autonomous,
     stoppedBy,
     always: offer.always,
     project: offer.project,
+    edits: offer.edits,
     autonomous,
     limit,
   };

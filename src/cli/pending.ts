@@ -4,6 +4,7 @@ import { visible, visibleLine } from "../base/visible.js";
 import { parseTyped } from "../cards/grammar.js";
 import { callDaemon } from "../client/transport.js";
 import type { Locations } from "../config/state.js";
+import type { AnswerStep } from "../model/answering.js";
 import { daemonHealth, outdatedText } from "./doctor/health.js";
 import { print } from "./print.js";
 
@@ -45,11 +46,20 @@ async function warnIfOutdated(stateDir: string): Promise<void> {
   if (outdated) console.error(`sayso: ${outdated}; restart it (sayso doctor says how)`);
 }
 
+const indented = (text: string): string => visible(text).replaceAll("\n", "\n  > ");
+
 function describe(request: RequestView): string {
   const details = [
     ...(request.unsandboxed ? ["runs outside the agent's sandbox"] : []),
     ...(request.does ? [`${request.impact}: ${request.does}`] : []),
     ...(request.purpose ? [`agent claims: ${request.purpose}`] : []),
+    ...(request.draft
+      ? [`${request.draft.by.name} has answered ${request.draft.answers.length} of its questions`]
+      : []),
+    ...(request.decisions.includes("answer")
+      ? [`answer with: sayso approve ${request.id} answer <number, label or words>`]
+      : []),
+    ...(request.edits ?? []).map((grant) => `edits allows, in this session: ${grant}`),
     `why it asks: ${request.why}`,
     ...request.always.map((grant) => `always allows: ${grant}`),
     ...(request.project ? [`project trusts: ${request.project}, whose code can then do whatever it says`] : []),
@@ -59,7 +69,9 @@ function describe(request: RequestView): string {
     visibleLine(
       `${request.id}  ${request.agent}${request.session ? ` (session ${request.session})` : ""} in ${request.cwd}`,
     ),
-    `  $ ${visible(request.command).replaceAll("\n", "\n  > ")}`,
+    request.display
+      ? `  ${visibleLine(request.command)}\n  > ${indented(request.display.text)}`
+      : `  $ ${indented(request.command)}`,
     ...details.map((text) => `  ${visibleLine(text)}`),
   ].join("\n");
 }
@@ -72,8 +84,12 @@ export async function approve(
   const timed = options.for === undefined ? [] : words.length === 1 ? ["for", options.for] : [options.for];
   const typed = parseTyped(["/approve", ...words, ...timed].join(" "));
   if (typed?.kind === "pending") return listPending(locations, {});
+  if (typed?.kind === "answer" && typed.id && options.reason === undefined && options.for === undefined) {
+    return answer(locations, typed.id, typed.step);
+  }
   if (typed?.kind !== "decide" || !typed.id || (options.reason !== undefined && typed.decision.name !== "deny")) {
-    const usage = "usage: sayso approve <id> once | always | session | exact | for 1h | trust 30m | deny [reason]";
+    const usage =
+      "usage: sayso approve <id> once | always | session | exact | edits | for 1h | trust 30m | deny [reason] | answer <words>";
     throw new SaysoError("usage", `nothing was decided. ${(typed?.kind === "unclear" && typed.hint) || ""}\n${usage}`);
   }
   const { id, decision } = typed;
@@ -94,4 +110,16 @@ export async function approve(
   console.log(`${id} ${request.status} (${request.decision})`);
   if (request.grants?.length) console.log(`To take the grant back: sayso rules remove ${request.grants.join(" ")}`);
   if (request.refusal) console.log(`It did not run: ${visibleLine(request.refusal)}`);
+}
+
+/** Answers a request's next question, and shows the one after it. */
+async function answer({ stateDir }: Locations, id: string, body: AnswerStep): Promise<void> {
+  await warnIfOutdated(stateDir);
+  const call = { stateDir, socket: "operator.sock", method: "POST", path: `/v1/requests/${id}/answer`, body } as const;
+  const { answers, draft, display } = (await callDaemon(call)) as RequestView;
+  const next = display?.questions?.[draft?.answers.length ?? 0]?.question;
+  const state = answers
+    ? `answered: ${answers.map((one) => one.join(", ")).join("; ")}`
+    : `is still pending. Next: ${next}`;
+  console.log(visibleLine(`${id} ${state}`));
 }

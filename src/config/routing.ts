@@ -63,6 +63,13 @@ export class Routing {
     return this.settingsOf(agent)[key] ?? this.config.requests?.[key] ?? (unattended ? DAY : 30 * MINUTE);
   }
 
+  /** When the end of a turn is told. A decision on one of `channels` shows that somebody is away from the desk. */
+  notices(): { finished: boolean; finishedAfterMs: number; lastWordsChars: number; channels: string[] } {
+    const { finished = true, finishedAfter = 5 * MINUTE, lastWords = 400 } = this.config.notices ?? {};
+    const channels = Object.keys(this.config.channels ?? {});
+    return { finished, finishedAfterMs: finishedAfter, lastWordsChars: lastWords, channels };
+  }
+
   resume(agent: string): Resume | undefined {
     return this.settingsOf(agent).resume;
   }

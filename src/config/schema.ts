@@ -74,6 +74,23 @@ export const programsSchema = z
 
 const core = z.strictObject({
   requests: z.strictObject(timeouts).optional(),
+  notices: z
+    .strictObject({
+      finished: z
+        .boolean()
+        .optional()
+        .describe("Tell the chat when a turn that it may be waiting for ends. Default true"),
+      finishedAfter: duration("1s", "7d")
+        .optional()
+        .describe("A turn this long is told even without a card. Default 5m"),
+      lastWords: z
+        .int()
+        .min(0)
+        .max(1000)
+        .optional()
+        .describe("How many characters of the agent's last words. Default 400"),
+    })
+    .optional(),
   agents: z.record(z.string(), agent).optional(),
   programs: programsSchema.optional(),
   audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),

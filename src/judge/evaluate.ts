@@ -1,9 +1,10 @@
 import { maskText } from "../base/secrets.js";
-import type { Offer, Subject } from "../model/assessment.js";
+import type { Assessment, CommandSubject, Offer, Subject } from "../model/assessment.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import type { Rule } from "../model/rule.js";
-import { describeDeeds, describeEffect, describeMiss, describeStop } from "../policy/describe.js";
+import type { Access } from "../policy/access-rules.js";
+import { describeDeeds, describeEffect, describeMiss, describeStop, isAccess } from "../policy/describe.js";
 import { coverKey, exactGrant, grantsFor, needsOf, projectGrant } from "../policy/grant.js";
 import { coversByImpact } from "../policy/impact-rules.js";
 import type { Policy, RuleSet, Settings } from "../policy/policy.js";
@@ -19,6 +20,9 @@ import type { Analysis, Effect } from "../shell/effect.js";
 import type { Host } from "../shell/host.js";
 import type { TaughtProgram } from "../shell/programs/taught.js";
 import { Projects } from "../shell/projects.js";
+import { analyseAction, type Reading } from "./actions/analyse-action.js";
+import { kindOf } from "./actions/kinds.js";
+import { actionGrants } from "./actions/offer.js";
 import { checkGuard } from "./guard.js";
 
 export { fingerprint } from "./fingerprint.js";
@@ -35,13 +39,13 @@ export interface Context {
 
 export interface Evidence {
   /** Each effect with the allow rule that covers it. They hold the command's words unmasked: see `describeEffect`. */
-  effects: { effect: Effect; rule?: PolicyRule }[];
+  effects: { effect: Effect | Access; rule?: PolicyRule }[];
   /** The deny or ask rule that the command matches, or could match. */
   stoppedBy?: PolicyRule;
 }
 
 export interface Judgement {
-  verdict: "allow" | "ask" | "deny";
+  verdict: Assessment["verdict"];
   /** One short line, with secrets masked. */
   why: Phrase;
   /** The gravest of its effects. */
@@ -62,12 +66,16 @@ export interface Judgement {
 
 type Conclusion = Pick<Judgement, "verdict" | "why"> & Partial<Judgement>;
 
-/** One command before one policy. */
+const PASSED: Conclusion = { verdict: "pass", why: phrase`no deny rule, ask rule or guard stops it` };
+const NO_OFFER: Offer = { always: [], exact: [], trust: false };
+
+/** One command, or one other action, before one policy. */
 class Evaluation {
   private readonly disk: Disk;
   private readonly matching: MatchContext;
   private readonly sets: RuleSet[];
   private readonly cwd: string;
+  private readonly reading: Reading;
   private readonly analysis: Analysis;
   private hash?: string;
 
@@ -81,8 +89,8 @@ class Evaluation {
     this.cwd = this.disk.resolve(subject.cwd).path;
     const projects = new Projects(this.disk, this.cwd);
     this.matching = { now: context.now, budget, projects };
-    const variables = { SAYSO_STATE_DIR: context.stateDir };
-    this.analysis = analyse(subject, this.disk, { variables, programs: context.programs, projects });
+    this.reading = subject.action ? analyseAction(subject, this.disk, projects) : this.analyseCommand(subject);
+    this.analysis = this.reading.analysis;
     this.sets = policy.ruleSets(subject.agent, subject.session, this.disk);
   }
 
@@ -91,11 +99,10 @@ class Evaluation {
   }
 
   decide({ security, ask }: Settings): Conclusion {
+    const all = [...this.analysis.effects, ...this.reading.accesses];
+    if (this.subject.screen) return this.findStop(all.map((effect) => ({ effect }))) ?? PASSED;
     const exact = this.findCommand("allowlist");
-    const effects = this.analysis.effects.map((effect) => {
-      const own = this.first((set) => set.allowlist.find(effect, this.matching));
-      return { effect, rule: own ?? exact };
-    });
+    const effects = all.map((effect) => ({ effect, rule: this.findCover(effect) ?? exact }));
     const evidence = { effects };
     if (security === "deny") return { verdict: "deny", why: phrase`security is ${"deny"} for this agent`, evidence };
     const stop = this.findStop(effects);
@@ -108,9 +115,34 @@ class Evaluation {
       return { verdict: "allow", why, evidence, usedRules };
     }
     if (security === "full") return { verdict: "allow", why: phrase`security is ${"full"} for this agent`, evidence };
+    const setting = missing.find((effect) => this.isSetting(effect));
+    if (setting) {
+      const why = phrase`${describeEffect(setting)} changes an agent's own settings, which no grant covers`;
+      return { verdict: "ask", why, evidence };
+    }
     const trust = this.first((set) => set.allowlist.findTrust(this.matching));
     if (trust) return { verdict: "allow", why: phrase`this session is trusted`, evidence, usedRules: [trust.id] };
-    return { ...this.askAbout(missing), evidence };
+    if (this.subject.action) return { ...this.askAboutAction(missing), evidence };
+    const ofCommand = missing.filter((effect): effect is Effect => !isAccess(effect));
+    return { ...this.askAboutCommand(this.subject, ofCommand), evidence };
+  }
+
+  private analyseCommand(subject: CommandSubject): Reading {
+    const { stateDir, programs } = this.context;
+    const surroundings = { variables: { SAYSO_STATE_DIR: stateDir }, programs, projects: this.matching.projects };
+    const analysis = analyse(subject, this.disk, surroundings);
+    return { analysis, accesses: [], guarded: subject.command, settings: new Set() };
+  }
+
+  private isSetting(effect: Effect | Access): boolean {
+    return effect.kind === "write" && this.reading.settings.has(effect.path);
+  }
+
+  private findCover(effect: Effect | Access): PolicyRule | undefined {
+    if (isAccess(effect)) return this.first((set) => set.allowlist.findAccess(effect, this.matching));
+    // Only a rule that a person wrote in the policy can open an agent's settings.
+    const matching = this.isSetting(effect) ? { ...this.matching, withoutGrants: true } : this.matching;
+    return this.first((set) => set.allowlist.find(effect, matching));
   }
 
   private first(find: (set: RuleSet) => Indexed | undefined): PolicyRule | undefined {
@@ -123,7 +155,7 @@ class Evaluation {
 
   private findCommand(list: keyof RuleSet): PolicyRule | undefined {
     return this.first(({ [list]: { commands } }) => {
-      if (commands.isEmpty) return undefined;
+      if (commands.isEmpty || this.subject.action) return undefined;
       this.hash ??= commandHash(this.subject.command);
       return commands.find([this.hash], this.matching, ({ cwd = this.cwd }) => cwd === this.cwd);
     });
@@ -135,7 +167,7 @@ class Evaluation {
     const findIn = (rules: StopRules, surely: boolean): Indexed | undefined => {
       if (rules.isEmpty) return undefined;
       seen ??= withMainTree(this.analysis, this.matching.projects);
-      return rules.find(seen, surely, this.matching);
+      return rules.findAccess(this.reading.accesses, surely, this.matching) ?? rules.find(seen, surely, this.matching);
     };
     const byRule = (list: "asklist" | "denylist", surely: boolean): Conclusion | undefined => {
       const exact = surely ? this.findCommand(list) : undefined;
@@ -149,13 +181,25 @@ class Evaluation {
     };
     const denied = byRule("denylist", true);
     if (denied) return denied;
-    const alarm = checkGuard(this.subject.command, this.analysis, this.context, this.disk);
+    const alarm = checkGuard(this.reading.guarded, this.analysis, this.context, this.disk);
     if (alarm) return { ...alarm, evidence: { effects } };
     return byRule("denylist", false) ?? byRule("asklist", true) ?? byRule("asklist", false);
   }
 
-  private askAbout(missing: Effect[]): Conclusion {
-    const { command, session } = this.subject;
+  private askAboutAction(missing: (Effect | Access)[]): Conclusion {
+    const { session } = this.subject;
+    const trustKey = session ? (coverKey({ trust: true, session }) ?? []) : [];
+    const opaque = missing.find((effect) => effect.kind === "opaque");
+    if (opaque) return { verdict: "ask", why: describeEffect(opaque), needs: [trustKey].flat() };
+    const writes = missing.filter((effect) => effect.kind === "write");
+    const accesses = missing.filter(isAccess);
+    const plain = [...writes, ...accesses];
+    const project = accesses.length === 0 ? this.projectCovering(writes) : undefined;
+    const offer = { ...actionGrants(writes, accesses, this.matching.projects), exact: [], trust: !!session, project };
+    return { verdict: "ask", why: describeMiss(plain), needs: [trustKey, ...plain.map(needsOf)].flat(), offer };
+  }
+
+  private askAboutCommand({ command, session }: CommandSubject, missing: Effect[]): Conclusion {
     const { grantable } = this.analysis;
     const opaque = missing.find((effect) => effect.kind === "opaque");
     const plain = missing.filter((effect) => effect.kind !== "opaque");
@@ -203,14 +247,23 @@ function findVerdict(policy: Policy, subject: Subject, context: Context, setting
   }
 }
 
-/** The policy's verdict on a command, with its evidence. It throws if the disk cannot be read. */
+/** A question or a plan is for a person, so the policy has no say in it. */
+function leaveToPerson(reply: Offer["reply"], { screen }: Subject): Judgement {
+  const conclusion = screen ? PASSED : ({ verdict: "ask", why: phrase`only a person can reply to it` } as const);
+  const nothing = { does: [], evidence: { effects: [] }, usedRules: [], needs: [], autonomous: false };
+  return { ...conclusion, ...nothing, impact: "look", offer: { ...NO_OFFER, reply } };
+}
+
+/** The policy's verdict on a command or another action, with its evidence. It throws if the disk cannot be read. */
 export function evaluate(policy: Policy, subject: Subject, context: Context): Judgement {
+  const reply = subject.action && kindOf(subject.action).reply;
+  if (reply) return leaveToPerson(reply, subject);
   const stated = policy.settings(subject.agent);
   const ask = (subject.kind !== "interactive" && stated.autonomous?.ask) || stated.ask;
   let conclusion = findVerdict(policy, subject, context, { ...stated, ask });
   const unasked = conclusion.verdict === "ask" && ask === "off";
   // Rules were written for commands in the sandbox, so none of them lifts the agent's own prompt.
-  if (subject.prompted && conclusion.verdict === "allow") {
+  if (!subject.action && subject.prompted && conclusion.verdict === "allow") {
     conclusion = {
       verdict: "ask",
       why: phrase`only a person can let it leave the sandbox`,
@@ -227,7 +280,7 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
     evidence,
     usedRules: conclusion.usedRules ?? [],
     autonomous: ask !== stated.ask,
-    offer: (!unasked && conclusion.offer) || { always: [], exact: [], trust: false },
+    offer: (!unasked && conclusion.offer) || NO_OFFER,
     needs: (!unasked && conclusion.needs) || [],
     limit: conclusion.limit,
   };

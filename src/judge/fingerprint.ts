@@ -1,9 +1,13 @@
 import { hash } from "node:crypto";
-import { analyse, type Invocation } from "../shell/analyse.js";
+import type { ActionSubject, Subject } from "../model/assessment.js";
+import { rawTextOf } from "../model/subject.js";
+import { analyse } from "../shell/analyse.js";
 import { Budget, TooDeep, TooMuchWork } from "../shell/budget.js";
 import { Disk, parentOf } from "../shell/disk.js";
 import type { Analysis } from "../shell/effect.js";
 import type { Host } from "../shell/host.js";
+import { Projects } from "../shell/projects.js";
+import { analyseAction } from "./actions/analyse-action.js";
 
 const MAX_SCRIPT_BYTES = 256 * 1024;
 const MAX_SCRIPTS_READ = 64;
@@ -19,12 +23,20 @@ function facts({ calls, changes, scripts }: Analysis, host: Host): unknown[] {
   return [programs, places, contents];
 }
 
-/** Changes when the same text would now run another program or script, or write somewhere else. Throws if the disk fails. */
-export function fingerprint(subject: Invocation, host: Host): string {
-  const parts: unknown[] = [subject.command];
+/** Whether a file exists is among them, since a card tells a new file from one that is overwritten. */
+function actionFacts(subject: ActionSubject, disk: Disk, cwd: string): unknown[] {
+  const { analysis, accesses } = analyseAction(subject, disk, new Projects(disk, cwd));
+  const places = analysis.changes.map(({ path }) => [path, disk.inspect(path)?.kind, !!disk.inspect(path)?.sharedId]);
+  return [places, accesses.map(({ name, directory }) => [name, directory])];
+}
+
+/** Changes when the same text would now run another program or script, or read or write somewhere else. Throws if the disk fails. */
+export function fingerprint(subject: Subject, host: Host): string {
+  const parts: unknown[] = [rawTextOf(subject)];
   try {
     const disk = new Disk(host, new Budget());
-    parts.push(disk.resolve(subject.cwd).path, facts(analyse(subject, disk), host));
+    const cwd = disk.resolve(subject.cwd).path;
+    parts.push(cwd, subject.action ? actionFacts(subject, disk, cwd) : facts(analyse(subject, disk), host));
   } catch (error) {
     // The approver was told that the command could not be checked, so there is only its text to hold it to.
     if (!(error instanceof TooMuchWork || error instanceof TooDeep)) throw error;

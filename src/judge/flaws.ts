@@ -62,7 +62,7 @@ export function whyNeverMatches(rule: Rule, list: ListName, now: number): string
   const parsed = parseRule(rule, "allowlist");
   if (parsed.kind === "foreign") return "it was generated for a hash that sayso does not keep";
   if (rule.expiresAt !== undefined && Date.parse(rule.expiresAt) <= now) return `it lapsed at ${rule.expiresAt}`;
-  if (parsed.kind === "writes") return whyNoPathFits(parsed.glob);
+  if (parsed.kind === "writes" || parsed.kind === "reads") return whyNoPathFits(parsed.glob);
   // Deny and ask rules match by name, wherever the program lives.
   if (list !== "allowlist" || parsed.kind !== "program") return undefined;
   return whyNoProgramFits(parsed.pattern ?? "") ?? whyNoVariablesFit(parsed);

@@ -2,11 +2,14 @@
 import { hash } from "node:crypto";
 import { messageOf } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
-import type { CommandRequest } from "../client/protocol.js";
+import type { ActionRequest, CommandRequest } from "../client/protocol.js";
 import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
 import { canonicalAgent } from "../policy/rule.js";
+import { Budget } from "../shell/budget.js";
+import { Disk } from "../shell/disk.js";
 import { maskSecrets } from "../shell/mask.js";
 import type { Snapshot } from "../store/store.js";
+import { kindOf, summaryOf } from "./actions/kinds.js";
 import { type Context, evaluate, fingerprint } from "./evaluate.js";
 import { remembering } from "./remembering-host.js";
 
@@ -20,35 +23,40 @@ export interface Judge {
   sharingReads(): Judge;
 }
 
-export function toSubject(posted: CommandRequest): Subject {
-  return {
-    command: posted.command,
+export function toSubject(posted: CommandRequest | ActionRequest): Subject {
+  const asker = {
     cwd: posted.cwd,
     path: posted.path ?? process.env.PATH ?? "",
     // The policy file reads "default" as "main", so a grant to one would go to the other anyway.
     agent: canonicalAgent(posted.agent ?? "main"),
     session: posted.session,
     kind: posted.kind ?? "interactive",
-    ...(posted.unsandboxed && { unsandboxed: true, prompted: posted.prompted }),
   };
+  if ("action" in posted) {
+    return { ...asker, action: posted.action, ...(posted.screen ? { screen: true } : { prompted: true }) };
+  }
+  const { command, unsandboxed, prompted } = posted;
+  return { ...asker, command, ...(unsandboxed && { unsandboxed, prompted }) };
 }
 
 /** The same for posts that are one request. Ledgers hold it, so it must not change. */
-export function keyOf({ agent, session = "", cwd, command, unsandboxed }: Subject): string {
+export function keyOf(subject: Subject): string {
+  const { agent, session = "", cwd, unsandboxed } = subject;
   // An approval to run in the sandbox is none to leave it.
-  const identity = [agent, session, cwd, command, ...(unsandboxed ? ["unsandboxed"] : [])];
+  const identity = [agent, session, cwd, subject.action ?? subject.command, ...(unsandboxed ? ["unsandboxed"] : [])];
   return hash("sha256", JSON.stringify(identity), "base64url");
 }
 
-/** Judges shell commands by the disk of one host. */
+/** Judges commands and other actions by the disk of one host. */
 export class HostJudge implements Judge {
   constructor(private readonly context: Omit<Context, "now">) {}
 
   assess(subject: Subject, snapshot: Snapshot, now: number, when: WhenToFingerprint): Assessment {
     const { policy, unreadable, version: policyVersion } = snapshot;
-    let shown = "(a command whose secrets could not be masked)";
+    const action = subject.action && { type: subject.action.type, noun: kindOf(subject.action).noun };
+    let shown = `(${action ? "an action" : "a command"} whose secrets could not be masked)`;
     try {
-      shown = maskSecrets(subject.command);
+      shown = subject.action ? summaryOf(subject.action, subject.cwd) : maskSecrets(subject.command);
       if (unreadable) throw new Error(`the policy file cannot be read: ${unreadable}`);
       const judgement = evaluate(policy, subject, { ...this.context, now });
       const { evidence, ...conclusion } = judgement;
@@ -58,14 +66,19 @@ export class HostJudge implements Judge {
         (evidence.stoppedBy?.list === "denylist" || policy.settings(subject.agent).security === "deny");
       const needsFingerprint = when === "always" || (when === "on-ask" && verdict === "ask");
       const fingerprint = needsFingerprint ? this.takeFingerprint(subject) : undefined;
-      return { ...conclusion, policyVersion, shown, forbidden, fingerprint };
+      const display = needsFingerprint && verdict === "ask" ? this.display(subject) : undefined;
+      return { ...conclusion, policyVersion, shown, action, display, forbidden, fingerprint };
     } catch (error) {
-      return failedAssessment({ policyVersion, shown }, failureText(error));
+      return failedAssessment({ policyVersion, shown, action }, failureText(error));
     }
   }
 
   sharingReads(): Judge {
     return new HostJudge({ ...this.context, host: remembering(this.context.host) });
+  }
+
+  private display({ action, cwd }: Subject): Assessment["display"] {
+    return action && kindOf(action).display(action, { disk: new Disk(this.context.host, new Budget()), cwd });
   }
 
   private takeFingerprint(subject: Subject): Assessment["fingerprint"] {

@@ -1,5 +1,5 @@
 import { type Selectable, sql } from "kysely";
-import { MINUTE } from "../base/duration.js";
+import { HOUR, MINUTE } from "../base/duration.js";
 import type { Address, MessageRef, Target } from "../model/channel.js";
 import type { Message } from "../model/message.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
@@ -41,12 +41,19 @@ const IS_DUE = sql<boolean>`due = 1`;
 /** No card is postponed for longer, so a time further ahead means that the clock has been set back. */
 const MAX_CARD_DELAY_MS = MINUTE;
 
+/** The same for a card that is held back. */
+const MAX_HOLD_MS = HOUR;
+
 export class CardRecords {
   constructor(private readonly db: Database) {}
 
   /** Queues a request's card, or a notice. */
-  async add(addresses: readonly Address[], content: { requestId?: string; notice?: Message }): Promise<void> {
-    const shared = { request_id: content.requestId, notice: content.notice && JSON.stringify(content.notice) };
+  async add(
+    addresses: readonly Address[],
+    content: { requestId?: string; notice?: Message; heldUntil?: number },
+  ): Promise<void> {
+    const { requestId, notice, heldUntil = 0 } = content;
+    const shared = { request_id: requestId, notice: notice && JSON.stringify(notice), held_until: heldUntil };
     for (const some of inChunks(addresses)) {
       const rows = some.map(({ channel, target }) => ({ ...shared, channel, target: targetKey(target) }));
       await this.db.insertInto("cards").values(rows).execute();
@@ -68,6 +75,12 @@ export class CardRecords {
     await update.where("request_id", "=", requestId).execute();
   }
 
+  /** Stops holding the request's card back. */
+  async release(requestId: string): Promise<void> {
+    const update = this.db.updateTable("cards").set({ held_until: 0 });
+    await update.where("request_id", "=", requestId).where("held_until", ">", 0).execute();
+  }
+
   async expand(seq: number): Promise<void> {
     await this.db
       .updateTable("cards")
@@ -85,6 +98,7 @@ export class CardRecords {
       .where("target", "=", targetKey(target))
       .where(IS_DUE)
       .where((eb) => eb("not_before", "<=", now).or("not_before", ">", now + MAX_CARD_DELAY_MS))
+      .where((eb) => eb("held_until", "<=", now).or("held_until", ">", now + MAX_HOLD_MS))
       .orderBy(sql`message_id is not null`)
       .orderBy("seq")
       .limit(1)

@@ -9,6 +9,7 @@ import type { FileChecks } from "./file-checks.js";
 import { MIGRATIONS } from "./migrations.js";
 import { RequestRecords } from "./requests.js";
 import { RuleRecords } from "./rules.js";
+import { SessionRecords } from "./sessions.js";
 import { isBusy, type OpenedSqlite } from "./sqlite.js";
 import type { Database, Tables } from "./tables.js";
 
@@ -23,6 +24,7 @@ export interface Records {
   continuations: ContinuationRecords;
   audit: AuditRecords;
   rules: RuleRecords;
+  sessions: SessionRecords;
 }
 
 function recordsOn(db: Database): Records {
@@ -33,6 +35,7 @@ function recordsOn(db: Database): Records {
     continuations: new ContinuationRecords(db),
     audit: new AuditRecords(db),
     rules: new RuleRecords(db),
+    sessions: new SessionRecords(db),
   };
 }
 

@@ -52,4 +52,13 @@ export const MIGRATIONS: readonly string[] = [
   ) strict;
   create table rule_uses (id text primary key, uses integer not null, last_used_at integer not null) strict;
   `,
+  `
+  alter table requests add column draft text;
+  alter table cards add column held_until integer not null default 0;
+  alter table audit add column action text;
+  create table sessions (
+    agent text not null, session text not null, cwd text not null, state text not null, text text not null,
+    since integer not null, started_at integer, finished_at integer not null, primary key (agent, session)
+  ) strict;
+  `,
 ];

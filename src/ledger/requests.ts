@@ -1,5 +1,5 @@
 import { type Selectable, sql } from "kysely";
-import type { Request, Status } from "../model/request.js";
+import type { Draft, Request, Status } from "../model/request.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;
@@ -16,6 +16,7 @@ function toRequest(row: Selectable<Tables["requests"]>): Request {
     expiresAt: row.expires_at,
     timeoutMs: row.timeout_ms,
     outcome,
+    ...(row.draft !== null && { draft: JSON.parse(row.draft) }),
   };
 }
 
@@ -65,6 +66,11 @@ export class RequestRecords {
       .where("id", "=", id)
       .execute();
     if (status !== "pending") await this.db.deleteFrom("needs").where("request_id", "=", id).execute();
+  }
+
+  async saveDraft(id: string, draft: Draft | undefined): Promise<void> {
+    const update = this.db.updateTable("requests").set({ draft: draft ? JSON.stringify(draft) : null });
+    await update.where("id", "=", id).execute();
   }
 
   async get(id: string): Promise<Request | undefined> {

@@ -18,9 +18,11 @@ export interface Tables {
     details: string;
     /** JSON. */
     outcome: string | null;
+    /** JSON: a question's answers so far. */
+    draft: string | null;
   };
   used_ids: { id: string };
-  /** A command's raw text, where masking changed it. */
+  /** A command's raw text, where masking changed it, or an action as JSON. */
   secrets: { request_id: string; command: string };
   /** What a pending request lacks, so that a grant finds the requests that it may settle. */
   needs: { need: string; agent: string; request_id: string };
@@ -42,6 +44,22 @@ export interface Tables {
     due: Generated<number>;
     attempts: Generated<number>;
     not_before: Generated<number>;
+    /** It is not posted before then, while somebody at the keyboard may answer. */
+    held_until: Generated<number>;
+  };
+  /** What each session last reported. */
+  sessions: {
+    agent: string;
+    session: string;
+    cwd: string;
+    state: "working" | "waiting" | "finished";
+    /** What it waits for, or its last words. */
+    text: string;
+    since: number;
+    /** When the turn under way began, if that was reported. */
+    started_at: number | null;
+    /** When the last turn ended, or 0. */
+    finished_at: number;
   };
   continuations: {
     request_id: string;
@@ -68,6 +86,8 @@ export interface Tables {
     session: string | null;
     request: string | null;
     command: string | null;
+    /** The type of the action that `command` stands for. */
+    action: string | null;
     cwd: string | null;
     who: string | null;
     why: string | null;

@@ -1,11 +1,11 @@
-import type { RequestKind } from "../client/protocol.js";
+import type { Action, RequestKind } from "../client/protocol.js";
+import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
 import type { Rule } from "./rule.js";
 
-/** What is judged: a command, who wants to run it, and where. */
-export interface Subject {
-  command: string;
+/** Who asks, and where. */
+interface Asker {
   cwd: string;
   /** The PATH that it will run with. */
   path: string;
@@ -14,9 +14,23 @@ export interface Subject {
   kind: RequestKind;
   /** It will run outside the agent's sandbox. */
   unsandboxed?: boolean;
-  /** The agent itself has stopped to ask about that. */
+  /** The agent itself has stopped to ask: about leaving the sandbox, or about an action that is no `screen`. */
   prompted?: boolean;
+  /** Only deny rules, ask rules and the guard apply. */
+  screen?: boolean;
 }
+
+export interface CommandSubject extends Asker {
+  command: string;
+  action?: undefined;
+}
+
+export interface ActionSubject extends Asker {
+  action: Action;
+}
+
+/** What is judged: a command or another action, who asks for it, and where. */
+export type Subject = CommandSubject | ActionSubject;
 
 /** What a decision could grant, without session, expiry or approver. Empty or false: not offered. */
 export interface Offer {
@@ -25,13 +39,22 @@ export interface Offer {
   trust: boolean;
   /** The rule that would trust the project. */
   project?: Rule;
+  /** The rules that would allow edits in the project. */
+  edits?: Rule[];
+  /** It takes an answer, or a review of a plan, in place of the usual decisions. */
+  reply?: "answer" | "review";
 }
 
 /** All that a request's life needs to know about a subject, as plain data. Secrets are masked in all of it. */
 export interface Assessment {
   /** The version of the policy that it was made under. It says nothing about any other. */
   policyVersion: string;
-  verdict: "allow" | "ask" | "deny";
+  /** `pass` is only for a `screen` that nothing stops. */
+  verdict: "allow" | "ask" | "deny" | "pass";
+  /** Absent for a command. */
+  action?: ActionLabel;
+  /** For an action that needs a card. */
+  display?: Display;
   why: Phrase;
   /** How grave its gravest effect is. */
   impact: Impact;
@@ -58,12 +81,13 @@ export interface Assessment {
 
 /** The same subject, denied because it could not be checked. */
 export function failedAssessment(
-  { policyVersion, shown }: Pick<Assessment, "policyVersion" | "shown">,
+  { policyVersion, shown, action }: Pick<Assessment, "policyVersion" | "shown" | "action">,
   failure: string,
 ): Assessment {
   return {
     policyVersion,
     verdict: "deny",
+    action,
     failed: true,
     why: [{ text: failure }],
     impact: "outward",

@@ -11,7 +11,9 @@ export const DECISIONS = [
   "allow-for",
   "allow-exact",
   "allow-project",
+  "allow-edits",
   "trust",
+  "answer",
 ] as const;
 
 export function grantDuration(text: string | undefined): number {
@@ -21,17 +23,24 @@ export function grantDuration(text: string | undefined): number {
 }
 
 /** Refuses a duration that the decision would ignore, since the grant would then last for ever. */
-export function toDecision(name: Decision["name"], extras: { duration?: string; reason?: string }): Decision {
+export function toDecision(
+  name: Decision["name"],
+  extras: { duration?: string; reason?: string; answers?: string[][] },
+): Decision {
+  if (name !== "answer" && extras.answers) throw new SaysoError("bad_request", "only answer takes answers");
   if (name === "allow-for" || name === "trust") return { name, durationMs: grantDuration(extras.duration) };
   if (extras.duration !== undefined) throw new SaysoError("bad_request", "only allow-for and trust take a duration");
+  if (name === "answer") return { name, answers: extras.answers ?? [] };
   return name === "deny" ? { name, reason: extras.reason?.trim() || undefined } : { name };
 }
 
 export function offered(request: Request): Decision["name"][] {
-  const { always, exact, trust, project } = request.offer;
+  const { always, exact, trust, project, edits, reply } = request.offer;
   const inSession = request.session !== undefined;
   const available: Record<Decision["name"], boolean> = {
-    "allow-once": true,
+    "allow-once": reply !== "answer",
+    answer: reply === "answer",
+    "allow-edits": reply === "review" || (edits !== undefined && inSession),
     deny: true,
     "allow-always": always.length > 0,
     "allow-for": always.length > 0,
@@ -45,14 +54,17 @@ export function offered(request: Request): Decision["name"][] {
 
 /** The rules that a decision grants, before they are narrowed to a session or a time. */
 export function grantedRules(request: Request, decision: Decision): Rule[] {
-  if (decision.name === "allow-once" || decision.name === "deny") return [];
+  if (decision.name === "allow-once" || decision.name === "deny" || decision.name === "answer") return [];
+  // With a plan it grants nothing here: the agent is told, and changes its own mode.
+  if (decision.name === "allow-edits") return request.offer.edits ?? [];
   if (decision.name === "trust") return [{ trust: true }];
   if (decision.name === "allow-project") return request.offer.project ? [request.offer.project] : [];
   return decision.name === "allow-exact" ? request.offer.exact : request.offer.always;
 }
 
 function isForSession(request: Request, decision: Decision): boolean {
-  return request.session !== undefined && (decision.name === "allow-session" || "durationMs" in decision);
+  const isNarrowed = decision.name === "allow-session" || decision.name === "allow-edits" || "durationMs" in decision;
+  return request.session !== undefined && isNarrowed;
 }
 
 export function grantsFor(request: Request, decision: Decision, by: Actor, now: number): Rule[] {
@@ -73,4 +85,10 @@ export function decisionText(decision: Decision): string {
 /** The ids of the rules that a request's decision added, unless they have been taken back. */
 export function undoableGrants({ outcome }: Request): string[] {
   return outcome?.cause.kind === "approver" && !outcome.undoneBy ? outcome.cause.grants : [];
+}
+
+/** The usual words to type after a request's id, for a hint in a log. */
+export function typedChoices({ offer }: Request): string {
+  if (offer.reply === "answer") return "answer <words>";
+  return offer.reply === "review" ? "once|edits|deny" : "once|always|deny";
 }

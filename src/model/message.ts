@@ -5,7 +5,14 @@ export interface Span {
 }
 
 /** A line holds no newline. In both kinds, control characters have already been made visible. */
-export type Block = { kind: "line"; spans: Span[] } | { kind: "code"; text: string };
+export type Block = { kind: "line"; spans: Span[] } | CodeBlock;
+
+export interface CodeBlock {
+  kind: "code";
+  text: string;
+  /** Absent for a command or its output. */
+  form?: "diff" | "text";
+}
 
 export interface Button {
   label: string;

@@ -1,5 +1,6 @@
 import type { RequestKind } from "../client/protocol.js";
 import type { Offer } from "./assessment.js";
+import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
 import type { Rule } from "./rule.js";
@@ -8,7 +9,8 @@ export const STATUSES = ["pending", "allowed", "denied", "expired", "withdrawn"]
 export type Status = (typeof STATUSES)[number];
 
 export type Decision =
-  | { name: "allow-once" | "allow-always" | "allow-exact" | "allow-session" | "allow-project" }
+  | { name: "allow-once" | "allow-always" | "allow-exact" | "allow-session" | "allow-project" | "allow-edits" }
+  | { name: "answer"; answers: string[][] }
   | { name: "allow-for" | "trust"; durationMs: number }
   | { name: "deny"; reason?: string };
 
@@ -17,6 +19,14 @@ export interface Actor {
   /** The channel, or `cli` or `web`. */
   via: string;
   id?: string;
+}
+
+/** One person's answers so far, to a request with several questions or several choices. */
+export interface Draft {
+  by: Actor;
+  answers: string[][];
+  /** The options of the next question that they have chosen. */
+  ticked: number[];
 }
 
 /** What settled a request. */
@@ -31,7 +41,7 @@ export interface RequestOutcome {
   at: number;
   cause: Cause;
   collectedAt?: number;
-  /** The approval has answered the agent's own prompt about leaving its sandbox. */
+  /** The approval has answered the agent's own prompt. */
   promptAnswered?: boolean;
   /** Why an approval was not honoured when the agent came for it. */
   refusal?: string;
@@ -48,7 +58,14 @@ export interface Request {
   agent: string;
   session?: string;
   kind: RequestKind;
+  /** For an action, one line that stands for it. */
   command: string;
+  /** Both are absent for a command. */
+  action?: ActionLabel;
+  display?: Display;
+  draft?: Draft;
+  /** A deny rule, an ask rule or the guard stopped it, where the agent had not said that it would ask. */
+  screen?: boolean;
   cwd: string;
   path: string;
   purpose?: string;

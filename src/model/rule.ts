@@ -21,6 +21,9 @@ export interface Rule {
   cwd?: string;
   preview?: string;
   writes?: string;
+  reads?: string;
+  host?: string;
+  tool?: string;
   trust?: true;
   session?: string;
   expiresAt?: string;

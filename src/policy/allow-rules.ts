@@ -1,10 +1,12 @@
 import { lineage, nameOf } from "../shell/disk.js";
 import type { Arg, Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
+import { type Access, coversAccess } from "./access-rules.js";
 import { coversByImpact, isWithinLimits, liesIn } from "./impact-rules.js";
 import {
   fits,
   type PathPattern,
+  type ResolvedAccess,
   type ResolvedCommand,
   type ResolvedImpact,
   type ResolvedProgram,
@@ -78,6 +80,8 @@ export class AllowRules {
   /** By the directory that they are `within`. */
   private readonly impacts = new RuleIndex<ResolvedImpact>();
   private readonly writes = new RuleIndex<ResolvedWrites>();
+  /** By their kind. */
+  private readonly accesses = new RuleIndex<ResolvedAccess>();
   private readonly programs = new Map<string, WordTree>();
   private hasGlobs = false;
 
@@ -87,6 +91,11 @@ export class AllowRules {
     else if (rule.kind === "writes") this.writes.add(rule.place.real, rule);
     else if (rule.kind === "impact") this.impacts.add(rule.within ?? "", rule);
     else if (rule.kind === "program") this.addProgram(rule);
+    else if (rule.kind === "reads" || rule.kind === "host" || rule.kind === "tool") this.accesses.add(rule.kind, rule);
+  }
+
+  findAccess(access: Access, context: MatchContext): Indexed | undefined {
+    return this.accesses.find([access.kind], context, (rule) => coversAccess(rule, access, context));
   }
 
   findTrust(context: MatchContext): Indexed | undefined {

@@ -5,6 +5,8 @@ import type { ListName, Rule } from "../model/rule.js";
 import { nameOf } from "../shell/disk.js";
 import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { splitGlob } from "../shell/glob.js";
+import type { Access } from "./access-rules.js";
+import { SEARCH_HOST } from "./host.js";
 import { type ImpactRule, type ProgramRule, parseRule } from "./rule.js";
 import { joinWords } from "./shorthand.js";
 
@@ -83,6 +85,14 @@ export function describeRule(rule: Rule, list: ListName): Phrase {
       const { fixed, rest } = splitGlob(parsed.glob);
       return rest === "**" && fixed ? phrase`writes under ${fixed}` : phrase`writes to ${rest ? parsed.glob : fixed}`;
     }
+    case "reads": {
+      const { fixed, rest } = splitGlob(parsed.glob);
+      return rest === "**" && fixed ? phrase`reads under ${fixed}` : phrase`reads of ${rest ? parsed.glob : fixed}`;
+    }
+    case "host":
+      return parsed.glob === SEARCH_HOST ? phrase`web searches` : phrase`fetches from ${parsed.glob}`;
+    case "tool":
+      return phrase`the tool ${parsed.glob} with any arguments`;
     case "command":
       return parsed.cwd ? phrase`this exact command in this directory` : phrase`this exact command`;
     case "trust":
@@ -98,8 +108,18 @@ export function describeGrant(rule: Rule): Phrase {
   return parseRule(rule, "allowlist").kind === "writes" ? phrase`${words}, deleting too` : words;
 }
 
+export const isAccess = (effect: Effect | Access): effect is Access =>
+  effect.kind === "reads" || effect.kind === "host" || effect.kind === "tool";
+
+function describeAccess({ kind, name }: Access): Phrase {
+  if (kind === "reads") return phrase`a read of ${maskText(name)}`;
+  if (kind === "tool") return phrase`the tool ${maskText(name)}`;
+  return name === SEARCH_HOST ? phrase`a web search` : phrase`a fetch from ${maskText(name)}`;
+}
+
 /** An effect in a few words, with secrets masked. */
-export function describeEffect(effect: Effect): Phrase {
+export function describeEffect(effect: Effect | Access): Phrase {
+  if (isAccess(effect)) return describeAccess(effect);
   if (effect.kind === "opaque") return brief(effect.does);
   if (effect.kind === "write" && effect.spread) return phrase`a change to the files in ${maskText(effect.path)}`;
   if (effect.kind === "write") return phrase`a write to ${maskText(effect.path)}`;
@@ -120,11 +140,11 @@ export function describeStop(rule: Rule, list: ListName, surely: boolean): Phras
 }
 
 /** Which effects no rule covers: the first few, each only as far as a rule would name it. */
-export function describeMiss(missing: (RunEffect | WriteEffect)[]): Phrase {
+export function describeMiss(missing: (RunEffect | WriteEffect | Access)[]): Phrase {
   const lost = missing.find((effect) => effect.kind === "run" && !effect.onPath && effect.path === undefined);
   if (lost?.kind === "run") return brief(phrase`${lost.name} is not on PATH`);
   const named = missing.slice(0, 50).map((effect) => {
-    if (effect.kind === "write" || effect.width === "exact") return describeEffect(effect);
+    if (effect.kind !== "run" || effect.width === "exact") return describeEffect(effect);
     const script = effect.args.slice(0, effect.args.length - effect.words.length);
     return describeEffect({
       ...effect,
@@ -140,7 +160,7 @@ export function describeMiss(missing: (RunEffect | WriteEffect)[]): Phrase {
 const MAX_DEEDS = 3;
 
 /** What the effects do, gravest first: "pushes to `origin`; writes `log.txt`". Looks are told only if that is all. */
-export function describeDeeds(effects: Effect[]): Phrase {
+export function describeDeeds(effects: (Effect | Access)[]): Phrase {
   const sorted = effects.toSorted((a, b) => IMPACTS.indexOf(b.impact) - IMPACTS.indexOf(a.impact));
   const told = sorted.filter(
     (effect) => effect.kind !== "opaque" && (effect.impact !== "look" || sorted[0]?.impact === "look"),

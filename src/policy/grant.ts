@@ -1,11 +1,14 @@
 import { hash } from "node:crypto";
 import { findSecrets, maskText } from "../base/secrets.js";
 import type { Rule } from "../model/rule.js";
-import { isWithin, lineage } from "../shell/disk.js";
+import { isWithin, lineage, nameOf, parentOf } from "../shell/disk.js";
 import type { RunEffect, WriteEffect } from "../shell/effect.js";
 import { escapeGlob, splitGlob } from "../shell/glob.js";
-import { excerpt } from "./describe.js";
+import type { Access } from "./access-rules.js";
+import { excerpt, isAccess } from "./describe.js";
+import { canonicalHost } from "./host.js";
 import { commandHash, parseRule } from "./rule.js";
+import { isValidRule } from "./schema.js";
 import { joinWords } from "./shorthand.js";
 
 // More than this cannot be read on a card, so the grant is the exact command instead.
@@ -87,6 +90,23 @@ export function grantsFor(missing: (RunEffect | WriteEffect)[], command: string,
   return [...rules.values()];
 }
 
+/** A read is granted with its directory, unless that would be all of home, or a wildcard would not reach the file. */
+function accessGrant({ kind, name, directory }: Access, home: string): Rule {
+  if (kind !== "reads") return { [kind]: escapeGlob(name) };
+  const around = directory ? name : parentOf(name);
+  const isFileOnly = !directory && (isWithin(home, around) || nameOf(name).startsWith("."));
+  return { reads: isFileOnly ? escapeGlob(name) : `${escapeGlob(around)}/**` };
+}
+
+/** The rules that cover these reads, hosts or tools, or undefined if they can only be allowed once. */
+export function accessGrants(missing: Access[], home: string): Rule[] | undefined {
+  const rules = missing.map((access) => accessGrant(access, home));
+  const isGrantable = ({ name, sensitive }: Access): boolean => !sensitive && maskText(name) === name;
+  // A name from a requester may be one that the policy file would refuse.
+  const canBeSaved = rules.every((rule) => isValidRule(rule, "allowlist"));
+  return missing.length <= MAX_RULES && missing.every(isGrantable) && canBeSaved ? rules : undefined;
+}
+
 /** Where to look for the pending requests that a new rule could settle. Undefined: among all of them. */
 export function coverKey(rule: Rule): string | undefined {
   const parsed = parseRule(rule, "allowlist");
@@ -99,6 +119,15 @@ export function coverKey(rule: Rule): string | undefined {
       const { fixed } = splitGlob(parsed.glob);
       return fixed.startsWith("/") ? keyOf("write", fixed) : undefined;
     }
+    case "reads": {
+      const { fixed } = splitGlob(parsed.glob);
+      return fixed.startsWith("/") ? keyOf("reads", fixed) : undefined;
+    }
+    case "host":
+    case "tool": {
+      const { fixed, rest } = splitGlob(parsed.glob);
+      return rest ? undefined : keyOf(parsed.kind, parsed.kind === "host" ? canonicalHost(fixed) : fixed);
+    }
     case "program":
       return parsed.name && keyOf("run", `${parsed.name} ${parsed.script ?? parsed.args[0] ?? ""}`);
     case "impact":
@@ -108,13 +137,17 @@ export function coverKey(rule: Rule): string | undefined {
 }
 
 /** The cover keys of all the grants that could cover an effect. */
-export function needsOf(effect: RunEffect | WriteEffect): string[] {
+export function needsOf(effect: RunEffect | WriteEffect | Access): string[] {
+  if (isAccess(effect)) {
+    const names = effect.kind === "reads" ? lineage(effect.name) : [effect.name];
+    return names.map((name) => keyOf(effect.kind, name));
+  }
   if (effect.kind === "write") return lineage(effect.path).map((path) => keyOf("write", path));
   const firsts = new Set(["", effect.script, effect.words[0]?.text, effect.args[0]?.text]);
   return [...firsts].flatMap((word) => (word === undefined ? [] : keyOf("run", `${effect.name} ${word}`)));
 }
 
 /** Keys outlive the command's text, so they are hashes: a first word may be a secret. */
-function keyOf(kind: "run" | "write", text: string): string {
+function keyOf(kind: "run" | "write" | Access["kind"], text: string): string {
   return `${kind} ${hash("sha256", text, "base64url").slice(0, 12)}`;
 }

@@ -3,6 +3,7 @@ import type { Budget } from "../shell/budget.js";
 import { isWithin } from "../shell/disk.js";
 import { matchGlob, splitGlob } from "../shell/glob.js";
 import { ArgPattern } from "./arg-pattern.js";
+import { canonicalHost } from "./host.js";
 import type { PolicyRule } from "./policy-rule.js";
 import type { ImpactRule, ProgramRule } from "./rule.js";
 import type { Indexed } from "./rule-index.js";
@@ -28,6 +29,13 @@ export interface ResolvedWrites extends Indexed {
   place: PathPattern;
 }
 
+export interface ResolvedReads extends Indexed {
+  kind: "reads";
+  place: PathPattern;
+}
+
+export type ResolvedAccess = ResolvedReads | (Indexed & { kind: "host" | "tool"; glob: string });
+
 export interface ResolvedCommand extends Indexed {
   kind: "command";
   hash: string;
@@ -35,7 +43,12 @@ export interface ResolvedCommand extends Indexed {
 }
 
 export type ResolvedRule =
-  ResolvedProgram | ResolvedImpact | ResolvedWrites | ResolvedCommand | (Indexed & { kind: "trust" | "foreign" });
+  | ResolvedProgram
+  | ResolvedImpact
+  | ResolvedWrites
+  | ResolvedAccess
+  | ResolvedCommand
+  | (Indexed & { kind: "trust" | "foreign" });
 
 /** Whether a real path fits the pattern. */
 export function fits(path: string, { real, rest }: PathPattern, hidden: boolean, budget: Budget): boolean {
@@ -75,6 +88,12 @@ export function resolveRule(source: PolicyRule, paths: RulePaths): { rule: Resol
         return { ...parsed, source, within: parsed.within && resolve(parsed.within) };
       case "writes":
         return { kind: "writes", source, place: toPattern(parsed.glob) };
+      case "reads":
+        return { kind: "reads", source, place: toPattern(parsed.glob) };
+      case "host":
+        return { kind: "host", source, glob: canonicalHost(parsed.glob) };
+      case "tool":
+        return { kind: "tool", source, glob: parsed.glob };
       case "command":
         return { ...parsed, source, cwd: parsed.cwd && resolve(parsed.cwd) };
       default:

@@ -7,6 +7,8 @@ export interface MatchContext {
   now: number;
   budget: Budget;
   projects: Projects;
+  /** Rules that a decision made do not count. */
+  withoutGrants?: boolean;
 }
 
 /** A rule, with whatever was worked out to match it. */
@@ -17,12 +19,12 @@ export interface Indexed {
 /** The first of the rules that has not lapsed and passes the test. */
 export function firstMatch<T extends Indexed>(
   rules: readonly T[],
-  { now, budget }: MatchContext,
+  { now, budget, withoutGrants }: MatchContext,
   test: (rule: T) => boolean,
 ): T | undefined {
   return rules.find((rule) => {
     budget.spend(0.1);
-    return rule.source.holdsAt(now) && test(rule);
+    return rule.source.holdsAt(now) && !(withoutGrants && rule.source.isGrant) && test(rule);
   });
 }
 

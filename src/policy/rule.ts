@@ -27,6 +27,7 @@ export type ParsedRule =
   | ProgramRule
   | ImpactRule
   | { kind: "writes"; glob: string }
+  | { kind: "reads" | "host" | "tool"; glob: string }
   | { kind: "command"; hash: string; cwd?: string; preview?: string }
   | { kind: "trust" }
   /** OpenClaw generated it, and bound it to a hash that sayso does not keep. It never matches. */
@@ -38,6 +39,10 @@ export function parseRule(rule: Rule, list: ListName): ParsedRule {
   if (isGenerated && list === "allowlist") return { kind: "foreign", pattern: pattern ?? "" };
   if (rule.trust) return { kind: "trust" };
   if (rule.writes !== undefined) return { kind: "writes", glob: rule.writes };
+  for (const kind of ["reads", "host", "tool"] as const) {
+    const glob = rule[kind];
+    if (glob !== undefined) return { kind, glob };
+  }
   const hash = ruleHash(rule);
   if (hash !== undefined) return { kind: "command", hash, cwd: rule.cwd, preview: rule.preview };
   if (pattern === undefined && script === undefined)
@@ -86,9 +91,9 @@ export function ruleId(agent: string, list: ListName, entry: Entry): string {
   const scope = [canonicalAgent(agent), list, rule.session, rule.expiresAt && Date.parse(rule.expiresAt)];
   // Rules without these fields keep the ids that earlier releases gave them.
   const limits = [rule.impact, rule.target, rule.env && Object.entries(rule.env).sort(), rule.requires];
-  const parts = limits.some((limit) => limit !== undefined)
-    ? [scope, program, others, limits]
-    : [scope, program, others];
+  const accesses = [rule.reads, rule.host, rule.tool];
+  const later = [limits, accesses].filter((fields) => fields.some((field) => field !== undefined));
+  const parts = [scope, program, others, ...later];
   let rest = Number.parseInt(hash("sha256", JSON.stringify(parts)).slice(0, 13), 16);
   let id = "";
   for (; id.length < ID_LENGTH; rest = Math.floor(rest / ID_ALPHABET.length)) {

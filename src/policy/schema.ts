@@ -40,6 +40,21 @@ const ruleFields = z.strictObject({
     .regex(/^(\/|~\/|~$|\*\*)/, "must start with /, ~/ or **")
     .optional()
     .describe("A glob on the real paths that are written"),
+  reads: text
+    .regex(/^(\/|~\/|~$|\*\*)/, "must start with /, ~/ or **")
+    .optional()
+    .describe("A directory, or a glob on real paths, that an agent's own tools read"),
+  host: text
+    .regex(
+      /^(web:search|\[[\da-fA-F:.]+\]|[^\s/:@]+)$/,
+      "must be a host such as *.example.com, with no scheme, port or path",
+    )
+    .optional()
+    .describe("A glob on the host that an agent fetches from; web:search stands for its searches"),
+  tool: text
+    .regex(/^(?!mcp__)/, "must be written as server/name, such as github/create_issue or github/*")
+    .optional()
+    .describe("A glob on a tool, as server/name; a tool of the agent's own has only its name"),
   trust: z.literal(true).optional().describe("Treat the session as security: full"),
   session: text.optional().describe("Only for this session"),
   expiresAt: time.optional().describe("Only until this time"),
@@ -59,11 +74,14 @@ export const isPadded = (text: string): boolean => /^[\s\p{Cf}]|[\s\p{Cf}]$/u.te
 
 function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, message: string] | undefined {
   const program = rule.pattern !== undefined ? "pattern" : rule.script !== undefined ? "script" : undefined;
-  const others = (["command", "writes", "trust"] as const).filter((key) => rule[key] !== undefined);
+  const others = (["command", "writes", "reads", "host", "tool", "trust"] as const).filter(
+    (key) => rule[key] !== undefined,
+  );
   const wide = rule.impact !== undefined ? "impact" : rule.target !== undefined ? "target" : undefined;
   const runs = program ?? wide;
   const kinds = runs ? ([runs, ...others] as const) : others;
-  if (kinds.length === 0) return [undefined, "a rule needs one of pattern, script, impact, command or writes"];
+  if (kinds.length === 0)
+    return [undefined, "a rule needs one of pattern, script, impact, command, writes, reads, host or tool"];
   if (kinds.length > 1) return [kinds[1], `${kinds.join(" and ")} cannot share a rule; write one rule for each`];
   const stray = (["name", "args", "exact", "argPattern", "env", "requires"] as const).find(
     (key) => rule[key] !== undefined,
@@ -79,14 +97,18 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
   if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
   if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
   // A deny or ask rule that never matched would fail open.
-  const padded = (["pattern", "name", "args", "script", "writes", "target"] as const).find((key) =>
-    [rule[key] ?? []].flat().some(isPadded),
+  const padded = (["pattern", "name", "args", "script", "writes", "reads", "host", "tool", "target"] as const).find(
+    (key) => [rule[key] ?? []].flat().some(isPadded),
   );
   if (padded && list !== "allowlist")
     return [padded, "has a space or an invisible character at one end, and would never match"];
   const problem =
     rule.argPattern !== undefined && parseRule(rule, list).kind !== "foreign" && argPatternProblem(rule.argPattern);
   return problem ? ["argPattern", problem] : undefined;
+}
+
+export function isValidRule(rule: Rule, list: ListName): boolean {
+  return ruleFields.safeParse(rule).success && ruleProblem(rule, list) === undefined;
 }
 
 function ruleList(list: ListName, description: string): z.ZodOptional<z.ZodArray<z.ZodType<Entry, Entry>>> {

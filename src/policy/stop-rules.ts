@@ -6,9 +6,11 @@ import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
 import type { Target } from "../shell/impact.js";
 import { literal } from "../shell/programs/program.js";
 import { unversioned } from "../shell/programs/table.js";
+import { type Access, stopsAccess } from "./access-rules.js";
 import { fitsTarget } from "./impact-rules.js";
 import {
   fits,
+  type ResolvedAccess,
   type ResolvedCommand,
   type ResolvedImpact,
   type ResolvedProgram,
@@ -136,6 +138,8 @@ export class StopRules {
   /** Rules on writes, under each directory above their own. */
   private readonly writesBelow = new RuleIndex<ResolvedWrites>();
   private readonly impacts: ResolvedImpact[] = [];
+  /** By their kind. */
+  private readonly accesses = new RuleIndex<ResolvedAccess>();
   /** By kind, for what cannot be read in a command or on the disk. */
   private readonly all = new RuleIndex<Indexed>();
 
@@ -155,6 +159,17 @@ export class StopRules {
     if (rule.kind === "impact") this.impacts.push(rule);
     if (rule.kind === "writes") this.addWrites(rule);
     if (rule.kind === "program") this.addProgram(rule);
+    if (rule.kind === "reads" || rule.kind === "host" || rule.kind === "tool") this.accesses.add(rule.kind, rule);
+  }
+
+  /** A rule that one of an action's reads, hosts or tools `surely` matches, or else one that it could. */
+  findAccess(accesses: Access[], surely: boolean, context: MatchContext): Indexed | undefined {
+    for (const access of accesses) {
+      const found = this.accesses.find([access.kind], context, (rule) => stopsAccess(rule, access, surely, context));
+      if (found) return found;
+    }
+    const unreadable = surely ? [] : accesses.map(({ kind }) => `unreadable ${kind}`);
+    return this.all.find(unreadable, context);
   }
 
   private addWrites(rule: ResolvedWrites): void {

@@ -36,7 +36,7 @@ export function newsOf(request: Request, continuation: Continuation): News {
   const news = (status: string, reason: string | undefined, text: string, tail = ""): News => {
     // It begins with a fixed word, so that no program can take it for an option.
     const message = forModel(
-      `sayso: ${text}\n\nThe command:\n${clip(request.command, COMMAND_CHARS)}${tail}`,
+      `sayso: ${text}\n\nThe ${request.action?.noun ?? "command"}:\n${clip(request.command, COMMAND_CHARS)}${tail}`,
     ).replaceAll("\0", "");
     return { id, agent, session, status, reason: reason ?? null, message, ...result };
   };
@@ -59,6 +59,11 @@ export function newsOf(request: Request, continuation: Continuation): News {
   }
   if (answer.status !== "allowed")
     return news(answer.status, answer.reason, `request ${id} is ${answer.status}. ${answer.message}`);
+  if (answer.answers) return news("allowed", undefined, `request ${id} is answered. ${answer.message}`);
+  if (request.action) {
+    const repeat = `Repeat exactly the same ${request.action.noun} now, with the same tool and input, then go on.`;
+    return news("allowed", undefined, `request ${id} was allowed. ${repeat}`);
+  }
   return news(
     "allowed",
     undefined,
@@ -82,7 +87,12 @@ export function noticeOf(request: Request, news: News, failure?: string): Messag
     failure === undefined
       ? line(brief(news.agent, 60), " has stopped waiting, and sayso has no way to resume it.")
       : line("⚠️ Could not resume ", brief(news.agent, 60), ", and gave up: ", brief(failure, 200)),
-    mustRepeat && line("Tell it to run the same command again."),
+    mustRepeat &&
+      line(
+        request.action
+          ? `Tell it to repeat the same ${request.action.noun}.`
+          : "Tell it to run the same command again.",
+      ),
   ];
   return { blocks: blocks.filter((block) => block !== false) };
 }

@@ -150,7 +150,7 @@ export class Resumer {
   private async attempt(resume: Resume, request: Request, continuation: Continuation, news: News): Promise<void> {
     const { ledger, now } = this.parts;
     if ("webhook" in resume) {
-      const command = await ledger.read.requests.rawCommand(request);
+      const command = request.action ? request.command : await ledger.read.requests.rawCommand(request);
       const what = continuation.result === null ? "outcome" : "result";
       return callWebhook(resume, `msg_${request.id}_${request.createdAt}_${what}`, { ...news, command }, now());
     }

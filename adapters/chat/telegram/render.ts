@@ -21,8 +21,9 @@ export function render(message: Message): TelegramPayload {
   let offset = 0;
   for (const block of message.blocks) {
     const spans = block.kind === "code" ? [{ text: block.text, style: "pre" as const }] : block.spans;
+    const colouring = block.kind === "code" && block.form === "diff" && { language: "diff" };
     for (const { text, style } of spans) {
-      if (style && text) entities.push({ type: style, offset, length: text.length });
+      if (style && text) entities.push({ type: style, offset, length: text.length, ...colouring });
       offset += text.length;
     }
     offset += "\n".length;

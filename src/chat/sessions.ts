@@ -1,0 +1,104 @@
+// Keeps track of what sessions are doing, and tells the chat when one stands still or is done.
+import { messageOf, SaysoError } from "../base/error.js";
+import { maskText } from "../base/secrets.js";
+import { clip } from "../base/visible.js";
+import { blockedNotice, finishedNotice, type SessionStatus } from "../cards/sessions.js";
+import type { SessionReport } from "../client/protocol.js";
+import type { Records } from "../ledger/ledger.js";
+import type { SessionName, SessionRecord } from "../ledger/sessions.js";
+import type { Message } from "../model/message.js";
+import type { SenderParts } from "./sender.js";
+
+const TEXT_MAX_CHARS = 1000;
+/** Far more than is kept is masked, since a cut could leave half a secret that no longer looks like one. */
+const TEXT_MASKED_CHARS = 16_384;
+const STATUS_MAX_SESSIONS = 12;
+const STATES = { started: "working", blocked: "waiting", finished: "finished" } as const;
+
+const keyOf = ({ agent, session }: SessionName): string => JSON.stringify([agent, session]);
+
+export class Sessions {
+  /** The sessions that wait at the keyboard, so that a post can be checked against them without the ledger. */
+  private blocked = new Set<string>();
+
+  constructor(private readonly parts: SenderParts) {}
+
+  /** Must finish before the first post. */
+  async start(): Promise<void> {
+    await this.findBlocked(this.parts.ledger.read);
+  }
+
+  /** Resolves once the report, and any notice, is on disk. */
+  async report({ agent, session, cwd, event, text = "" }: SessionReport & SessionName): Promise<void> {
+    const { ledger, routing, now } = this.parts;
+    const shown = event === "started" ? "" : clip(maskText(text.trim().slice(0, TEXT_MASKED_CHARS)), TEXT_MAX_CHARS);
+    const record = async (records: Records): Promise<void> => {
+      // Its card already says what it waits for.
+      if (event === "blocked" && (await records.requests.countPending({ agent, session })) > 0) return;
+      const before = await records.sessions.get({ agent, session });
+      const since = now();
+      const started_at = event === "started" ? since : event === "blocked" ? (before?.started_at ?? null) : null;
+      const finished_at = event === "finished" ? since : (before?.finished_at ?? 0);
+      const after = { agent, session, cwd, state: STATES[event], text: shown, since, started_at, finished_at };
+      if (event === "blocked" && before?.state === "waiting" && before.text === shown) return;
+      await records.sessions.save(after);
+      const notice = await this.noticeFor(records, before, after);
+      if (notice) await records.cards.add(routing.addresses(agent), { notice });
+      if (event === "blocked" || before?.state === "waiting") await this.findBlocked(records);
+    };
+    await ledger.write(record).catch((error: unknown) => {
+      throw new SaysoError("ledger_failed", `could not write the ledger: ${messageOf(error)}`);
+    });
+  }
+
+  /** No hook says that the keyboard has answered, but a session that posts again has gone on. Nobody waits for this. */
+  notePost(agent: string, session = ""): void {
+    if (this.blocked.size === 0) return;
+    const wasBlocked = this.blocked.delete(keyOf({ agent, session }));
+    if (!wasBlocked) return;
+    const { ledger, log, now } = this.parts;
+    ledger
+      .write(async ({ sessions }) => {
+        const before = await sessions.get({ agent, session });
+        if (before?.state === "waiting") await sessions.save({ ...before, state: "working", text: "", since: now() });
+      })
+      .catch((error: unknown) => log.error(`could not write the ledger: ${messageOf(error)}`));
+  }
+
+  private async findBlocked({ sessions }: Records): Promise<void> {
+    const all = await sessions.list();
+    this.blocked = new Set(all.filter(({ state }) => state === "waiting").map(keyOf));
+  }
+
+  private async noticeFor(
+    records: Records,
+    before: SessionRecord | undefined,
+    after: SessionRecord,
+  ): Promise<Message | undefined> {
+    if (after.state === "waiting") return blockedNotice(after);
+    const { finished, finishedAfterMs, lastWordsChars, channels } = this.parts.routing.notices();
+    if (after.state !== "finished" || !finished) return undefined;
+    const startedAt = before?.started_at ?? undefined;
+    const tookMs = startedAt === undefined ? undefined : after.since - startedAt;
+    const wasLong = tookMs !== undefined && tookMs >= finishedAfterMs;
+    const turnBegan = startedAt ?? (before?.finished_at ?? 0) + 1;
+    const isNews = wasLong || (await records.sessions.wasAnsweredVia(channels, after, turnBegan));
+    return isNews ? finishedNotice(after, tookMs, lastWordsChars) : undefined;
+  }
+}
+
+/** The first few of the sessions that `visible` lets through: those that wait, and then the latest. */
+export async function listSessions(
+  { sessions, requests }: Records,
+  visible: <T extends SessionName>(items: T[]) => Promise<T[]>,
+): Promise<{ shown: SessionStatus[]; total: number }> {
+  const asking = await visible(await sessions.oldestPending());
+  const askingKeys = new Set(asking.map(keyOf));
+  const others = (await visible(await sessions.list())).filter((each) => !askingKeys.has(keyOf(each)));
+  const pending = await requests.pendingAmong(asking.slice(0, STATUS_MAX_SESSIONS).map(({ id }) => id));
+  const withCards = pending.map(({ id, agent, session = "", cwd, command, createdAt }): SessionStatus => {
+    return { agent, session, cwd, state: "waiting", text: command, since: createdAt, requestId: id };
+  });
+  const waitingFirst = others.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));
+  return { shown: [...withCards, ...waitingFirst].slice(0, STATUS_MAX_SESSIONS), total: asking.length + others.length };
+}

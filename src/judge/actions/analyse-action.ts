@@ -1,0 +1,70 @@
+// Turns an action's deeds into what rules match. Writes go through the same code as a shell's.
+import { posix } from "node:path";
+import type { ActionSubject } from "../../model/assessment.js";
+import { graver } from "../../model/impact.js";
+import { phrase } from "../../model/phrase.js";
+import type { Access } from "../../policy/access-rules.js";
+import type { Disk } from "../../shell/disk.js";
+import type { Analysis } from "../../shell/effect.js";
+import { Findings, type Scope } from "../../shell/findings.js";
+import { literal } from "../../shell/programs/program.js";
+import type { Projects } from "../../shell/projects.js";
+import { addWrite } from "../../shell/writes.js";
+import { kindOf } from "./kinds.js";
+import { isAgentSetting, spellingsOf } from "./paths.js";
+
+/** All that the policy is asked about, for a command or an action. */
+export interface Reading {
+  analysis: Analysis;
+  accesses: Access[];
+  /** Text in which the guard looks for sayso's own files. */
+  guarded: string;
+  /** The real paths of an agent's own settings that an action would change. No grant covers them. */
+  settings: ReadonlySet<string>;
+}
+
+/** Throws `TooMuchWork` where it stops looking. */
+export function analyseAction({ action, cwd, path }: ActionSubject, disk: Disk, projects: Projects): Reading {
+  const { writes = [], deletes = [], reads = [], reaches = [], guarded = "" } = kindOf(action).deeds(action);
+  const spelled = (paths: string[]): string[] => paths.flatMap((one) => spellingsOf(one, { disk, cwd }));
+  const findings = new Findings(disk, projects, path, {});
+  const directories = [{ logical: projects.start, real: projects.start }];
+  const state = { directories, lost: false, variables: new Map(), environments: [undefined] };
+  const scope: Scope = { state, dialect: "bash", code: "", depth: 0 };
+  const { analysis } = findings;
+
+  const settings = new Set<string>();
+  const change = (spelling: string, how: "open" | "remove"): void => {
+    addWrite(findings, scope, { how, path: literal(spelling) }, how === "remove");
+    const real = disk.resolve(spelling, "/", how === "open").path;
+    // Settings are often a link into a repository of dotfiles, so the name that leads there counts too.
+    if ([real, posix.normalize(spelling)].some((one) => isAgentSetting(one, projects))) settings.add(real);
+  };
+  for (const spelling of spelled(writes)) change(spelling, "open");
+  for (const spelling of spelled(deletes)) change(spelling, "remove");
+  // Every path was resolved on the disk as it is now, which deleting a link on the way makes untrue.
+  const stale = writes.length > 0 && analysis.changes.find((one) => disk.reliedOn.has(one.path));
+  if (stale) findings.opaque(scope, phrase`it changes ${stale.path}, on which another of its parts depends`);
+
+  const readings = new Map(
+    spelled(reads)
+      .map((one) => addRead(findings, one))
+      .map((read) => [read.name, read]),
+  );
+  const accesses = [...reaches, ...readings.values()];
+  analysis.gravest = accesses.reduce((gravest, { impact }) => graver(gravest, impact), analysis.gravest);
+  return { analysis, accesses, guarded, settings };
+}
+
+function addRead({ disk, credentials, analysis }: Findings, spelling: string): Access {
+  const { path, certain } = disk.resolve(spelling);
+  const directory = disk.inspect(path)?.kind === "directory";
+  analysis.mentions.push({ args: [], directories: [path] });
+  if (directory) analysis.scans.push({ path, hidden: true });
+  const credential = credentials.namedBy(literal(spelling), "/") ?? credentials.namedBy(literal(path), "/");
+  const secret = credential ?? (directory ? credentials.below(path, true) : undefined);
+  const read = { kind: "reads", name: path, directory, sensitive: secret !== undefined || !certain } as const;
+  return secret === undefined
+    ? { ...read, impact: "look", does: phrase`reads ${path}` }
+    : { ...read, impact: "outward", does: phrase`reads the credential ${secret}` };
+}

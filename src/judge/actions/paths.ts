@@ -1,0 +1,19 @@
+import { posix } from "node:path";
+import { isProtected, type Projects } from "../../shell/projects.js";
+import type { Site } from "./kind.js";
+
+/**
+ * The absolute paths that an agent's tool could take this one for. No shell stands between them, and tools differ:
+ * some expand `~`, and some drop `..` from the text where the kernel would first follow a link.
+ */
+export function spellingsOf(path: string, { disk, cwd }: Site): string[] {
+  const absolute = [path.startsWith("/") ? path : `${cwd}/${path}`];
+  if (/^~(\/|$)/.test(path)) absolute.unshift(disk.host.home + path.slice(1));
+  return [...new Set(absolute.flatMap((one) => [one, posix.normalize(one)]))];
+}
+
+/** Whether a path is among an agent's settings. A worktree that is kept beside them is not. */
+export function isAgentSetting(path: string, projects: Projects): boolean {
+  const names = projects.inMainTree(path).split("/");
+  return names.some((name) => isProtected(`/${name}`, "") && !/^\.(git|env)/i.test(name));
+}
