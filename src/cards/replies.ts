@@ -54,7 +54,7 @@ export function decidedReply({ won, request }: Decided): Message {
 
 /** For a step that left a question still pending. */
 export function progressReply({ id, display, draft }: Request): Message {
-  if (!draft) return say(`Nothing is chosen for ${id}.`);
+  if (!draft || draft.answers.length + draft.ticked.length === 0) return say(`Nothing is chosen for ${id}.`);
   if (draft.ticked.length > 0) return say(`${draft.ticked.length} chosen. Press Done when that is all.`);
   return say(`Noted. Next is question ${draft.answers.length + 1} of ${display?.questions?.length}.`);
 }

@@ -22,7 +22,8 @@ export function applyStep(
   step: AnswerStep,
   by: Actor,
 ): Draft | undefined {
-  if (step.step === "restart") return undefined;
+  // The empty draft is theirs too, or words that the last person meant for a later question would answer the first.
+  if (step.step === "restart") return { by, answers: [], ticked: [] };
   if (before && (before.by.via !== by.via || before.by.id !== by.id)) {
     throw refusal("somebody else has begun to answer; to answer in their place, start over first");
   }

@@ -41,7 +41,11 @@ export function coversAccess(rule: ResolvedAccess, access: Access, context: Matc
 
 /** Whether a deny or ask rule `surely` matches, or else could: reading a directory may read what is below it. */
 export function stopsAccess(rule: ResolvedAccess, access: Access, surely: boolean, context: MatchContext): boolean {
-  if (rule.kind !== "reads") return fitsName(rule.glob, access.name, context.budget);
+  if (rule.kind !== "reads") {
+    // These rules match widely, so a server's name alone, or a tool's, is enough.
+    const names = new Set([access.name, ...access.name.split("/")]);
+    return [...names].some((name) => fitsName(rule.glob, name, context.budget));
+  }
   return pathsOf(access, context).some((path) => {
     if (fitsPath(rule, path, true, context.budget)) return true;
     return !surely && !!access.directory && rule.place.real !== "" && isWithin(rule.place.real, path);

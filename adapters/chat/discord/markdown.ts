@@ -25,7 +25,7 @@ export function toMarkdown(blocks: Block[]): Markdown {
   // Without the first newline, the first word would be taken for a language and hidden.
   const lines = blocks.map((block) =>
     block.kind === "code"
-      ? `\`\`\`\n${defuse(block.text, /`{3,}/g) || " "}\n\`\`\``
+      ? `\`\`\`${block.form === "diff" ? "diff" : ""}\n${defuse(block.text, /`{3,}/g) || " "}\n\`\`\``
       : joinAlike(block.spans).map(span).join(""),
   );
   return { text: lines.join("\n"), altered };

@@ -14,7 +14,7 @@ export interface Site {
 }
 
 /** What an action would do. Paths are as the action spells them. */
-export interface Deeds {
+interface Deeds {
   writes?: string[];
   deletes?: string[];
   reads?: string[];

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { clip } from "../../base/visible.js";
 import { maskContent } from "./content.js";
 import { type ActionKind, type ActionOf, words } from "./kind.js";
 
@@ -12,6 +13,6 @@ export const plan: ActionKind<ActionOf<"plan">> = {
   deeds: () => ({}),
   display(action) {
     const text = maskContent(action.plan.replaceAll("\r\n", "\n").trim());
-    return { title: "📋 Plan", about: headingOf(text), text, textName: "plan" };
+    return { title: "📋 Plan", about: clip(headingOf(text), 100), text, textName: "plan" };
   },
 };

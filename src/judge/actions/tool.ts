@@ -22,7 +22,8 @@ function fullName({ server, name }: ActionOf<"tool">): string {
 /** Each text is masked before it is quoted, since an escape in front of a token would disguise it. */
 function maskedValue(key: string, value: unknown): unknown {
   if (typeof value !== "string" && typeof value !== "number") return value;
-  const hasSecretName = findSecrets(`${JSON.stringify(key.slice(-80))}: "value"`).length > 0;
+  const name = key.slice(-64).replace(/[^\w-]/g, "_");
+  const hasSecretName = findSecrets(`${name}=value\n${name}: value`).length > 0;
   if (hasSecretName && /^((bearer|basic|token) )?\S+$/i.test(String(value))) return "***";
   return typeof value === "string" ? maskContent(value) : value;
 }
