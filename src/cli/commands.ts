@@ -148,7 +148,14 @@ export function registerRules(program: Command): void {
     .option("--for <duration>", "let it lapse, such as after 2h")
     .option("--session <name>", "only in this session")
     .option("--reason <text>", "told to the agent when a deny rule stops it")
-    .option("--writes", "the rule is a glob of paths that may be written")
+    .addOption(
+      new Option("--writes", "the rule is a glob of paths that are written").conflicts(["reads", "host", "tool"]),
+    )
+    .addOption(
+      new Option("--reads", "the rule is a glob of paths that an agent's file tool reads").conflicts(["host", "tool"]),
+    )
+    .addOption(new Option("--host", "the rule is a glob of hosts that an agent fetches from").conflicts("tool"))
+    .option("--tool", "the rule is a glob of tools that an agent calls")
     .option(
       "--impact <impact>",
       `${oneOf(IMPACTS)}: the gravest that it allows, or the lightest that it stops`,
@@ -162,7 +169,7 @@ export function registerRules(program: Command): void {
       new Option(
         "--project [dir]",
         "trust the project around this directory (default: here): its code runs unasked, and can do all that you can",
-      ).conflicts(["ask", "deny", "writes", "impact", "target", "env", "requires", "within"]),
+      ).conflicts(["ask", "deny", "writes", "reads", "host", "tool", "impact", "target", "env", "requires", "within"]),
     )
     .addHelpText(
       "after",

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { SaysoError } from "../base/error.js";
 import { visibleLine } from "../base/visible.js";
-import { expand, isSeenThrough, trustsHome, whyNeverMatches } from "../judge/flaws.js";
+import { expand, isSeenThrough, trustsHome, whyNeverMatches, whyNoPathFits } from "../judge/flaws.js";
 import { grantDuration } from "../model/decision.js";
 import { IMPACTS, type Impact } from "../model/impact.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
@@ -20,6 +20,9 @@ export interface RuleFlags {
   session?: string;
   reason?: string;
   writes?: boolean;
+  reads?: boolean;
+  host?: boolean;
+  tool?: boolean;
   impact?: string[];
   target?: string[];
   env?: string[];
@@ -27,6 +30,9 @@ export interface RuleFlags {
   within?: string[];
   project?: string | true;
 }
+
+/** The flags that make the argument a glob, each for the rule field of its name. Commander lets only one through. */
+const GLOB_FIELDS = ["writes", "reads", "host", "tool"] as const;
 
 const usage = (message: string): SaysoError => new SaysoError("usage", visibleLine(message));
 
@@ -65,14 +71,25 @@ function readSubject(text: string | undefined, list: ListName, flags: RuleFlags,
     if (text !== undefined) throw usage("--project takes no rule; to limit a rule to a directory, use --within");
     return projectGrant(findProject(flags.project === true ? "." : flags.project, disk));
   }
+  const field = GLOB_FIELDS.find((name) => flags[name]);
+  if (field) return { [field]: readGlob(field, text) };
   if (text === undefined) {
-    if (flags.writes) throw usage("--writes needs a glob of paths");
     if (flags.impact || flags.target) return {};
     throw usage("give a rule, such as 'git status *', or one of --impact, --target and --project");
   }
-  const given: Entry = flags.writes ? { writes: /^[/~]/.test(text) ? text : resolve(text) } : text;
-  checkSchema(given, list);
-  return toRule(given, list);
+  checkSchema(text, list);
+  return toRule(text, list);
+}
+
+function readGlob(field: (typeof GLOB_FIELDS)[number], text: string | undefined): string {
+  if (!text) throw usage(`--${field} needs a glob`);
+  if (field === "host" && /[/\s]/.test(text)) throw usage("--host takes a host alone, such as '*.example.com'");
+  if (field === "host") return text.toLowerCase();
+  if (field === "tool") return text;
+  const glob = /^[/~]/.test(text) ? text : resolve(text);
+  const why = whyNoPathFits(glob);
+  if (why) throw usage(`that rule can never match: ${why}`);
+  return glob;
 }
 
 function readLimits(flags: RuleFlags): Rule {

@@ -68,7 +68,7 @@ export function whyNeverMatches(rule: Rule, list: ListName, now: number): string
   return whyNoProgramFits(parsed.pattern ?? "") ?? whyNoVariablesFit(parsed);
 }
 
-function whyNoPathFits(glob: string): string | undefined {
+export function whyNoPathFits(glob: string): string | undefined {
   const { rest } = splitGlob(glob);
   if (/\/$|\/\/|\/\.\.?(\/|$)/.test(rest)) return "after a wildcard, a real path has no . or .. and no extra slash";
   return /\{[^{}]*,[^{}]*\}/.test(rest) ? "a glob has no braces, so add one rule for each choice" : undefined;

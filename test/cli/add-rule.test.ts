@@ -39,6 +39,11 @@ describe("sayso rules add", () => {
     [["--project", "nowhere"], /no directory/],
     [["--project", "--deny"], /cannot be used with/],
     [["npm test", "--project"], /--within/],
+    [["--reads", "~/docs/*/"], /never match: .*slash/],
+    [["--host", "https://example.com/a"], /host alone/],
+    [["--tool"], /--tool needs a glob/],
+    [["--tool", TOKEN], /secret/],
+    [["--reads", "--host", "a"], /cannot be used with/],
   ])("refuses %j, and saves nothing", async ([args, message], { box }) => {
     const { status, stderr } = await add(box, ...args);
     expect([status, stderr, existsSync(box.policyFile)]).toEqual([64, expect.stringMatching(message), false]);
@@ -66,6 +71,14 @@ describe("sayso rules add", () => {
     expect((await add(box, "git push", "--target", "origin")).stderr).toContain("end it in *");
     expect((await add(box, "--deny", "--target", "https://example.com")).stderr).toContain("its host alone");
     expect((await add(box, "--impact", "outward")).stderr).toContain("allows everything");
+  });
+
+  test("--reads, --host and --tool each make a rule of that field", async ({ box }) => {
+    await add(box, "--reads", "../docs/**");
+    await add(box, "--host", "*.Example.com");
+    await add(box, "--tool", "*");
+    const rules = [{ reads: join(box.root, "docs/**") }, { host: "*.example.com" }, { tool: "*" }];
+    expect(box.allowlist()).toMatchObject(rules);
   });
 
   test("--project trusts the work tree around a directory, else the directory", async ({ box }) => {
