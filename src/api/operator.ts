@@ -113,7 +113,7 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
     const [at, seq] = cursor?.split(".").map(Number) ?? [];
     await auditBuffer.flush();
     const { records, next } = await ledger.read.audit.pageAndNext(
-      filter,
+      { ...filter, signal: c.req.raw.signal },
       "desc",
       limit,
       at === undefined || seq === undefined ? undefined : { at, seq },

@@ -66,7 +66,14 @@ function compose(request: Request, verb: string, expanded: boolean, room: Room):
     ? pendingDetails(request, expanded)
     : [line("Who asks, and what always allows, is above.")];
   return {
-    blocks: [...title, ...commandBlocks, ...warningLines(request), ...details, ...draftLines(request), ...pendingFooter(request, verb)],
+    blocks: [
+      ...title,
+      ...commandBlocks,
+      ...warningLines(request),
+      ...details,
+      ...draftLines(request),
+      ...pendingFooter(request, verb),
+    ],
     buttons,
   };
 }

@@ -1,6 +1,9 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import type { Request } from "../model/request.js";
-import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
+import { searchSlice } from "./audit-search.js";
+import { BYTES, type Cursor, entriesOf, slicesOf } from "./audit-slices.js";
+import { type Database, firstWithin, inChunks } from "./tables.js";
+import { wordsOf } from "./words.js";
 
 export const OUTCOMES = [
   "allowed",
@@ -41,17 +44,15 @@ export interface AuditFilter {
   outcome?: AuditEntry["outcome"];
   since?: number;
   until?: number;
-  /** Text in the command, the reason, the person or the request's id. */
+  /** Words that must all be somewhere in the entry, in any order and letter case. */
   search?: string;
+  /** Ends a long search early, once nobody waits for its result. */
+  signal?: AbortSignal;
 }
 
-/** An entry's place in the trail. */
-export type Cursor = Pick<AuditRecord, "at" | "seq">;
+type SizedPlace = Cursor & { bytes: number };
 
 const PAGE_MAX_BYTES = 4 * 1024 * 1024;
-
-/** The size of the columns that can be long. */
-const BYTES = sql<number>`coalesce(octet_length(command), 0) + coalesce(octet_length(why), 0) + coalesce(octet_length(cwd), 0)`;
 
 export class AuditRecords {
   constructor(private readonly db: Database) {}
@@ -72,26 +73,32 @@ export class AuditRecords {
     limit: number,
     from?: Cursor,
   ): Promise<{ records: AuditRecord[]; next?: Cursor }> {
-    const sized = this.matching(filter, order, from).select(["at", "seq", BYTES.as("bytes")]);
-    const all = await sized.limit(limit).execute();
+    const all: SizedPlace[] = [];
+    for await (const place of this.matching(filter, order, limit, from)) all.push(place);
     const some = firstWithin(all, PAGE_MAX_BYTES);
     const seqs = some.map(({ seq }) => seq);
     const records: AuditRecord[] = [];
     for (const chunk of inChunks(seqs)) {
-      const rows = await this.matching({}, order).selectAll().where("seq", "in", chunk).execute();
+      const chosen = this.db.selectFrom("audit").selectAll().where("seq", "in", chunk);
+      const rows = await chosen.orderBy("at", order).orderBy("seq", order).execute();
       records.push(...(rows.map(withoutNulls) as AuditRecord[]));
     }
     return { records, next: some.length < all.length || all.length === limit ? some.at(-1) : undefined };
   }
 
   /** The place just before the newest `count` entries. Undefined if there are no more than that. */
-  beforeNewest(filter: AuditFilter, count: number): Promise<Cursor | undefined> {
-    return this.matching(filter, "desc").select(["at", "seq"]).limit(1).offset(count).executeTakeFirst();
+  async beforeNewest(filter: AuditFilter, count: number): Promise<Cursor | undefined> {
+    let newer = 0;
+    for await (const { at, seq } of this.matching(filter, "desc", count + 1)) {
+      if (newer === count) return { at, seq };
+      newer++;
+    }
+    return undefined;
   }
 
   /** Deletes some old entries, and says how many. */
   async prune(before: number, now: number, limit: number): Promise<number> {
-    const kept = this.matching({ since: before, until: now }, "asc").select("seq");
+    const kept = entriesOf(this.db, { since: before, until: now, order: "asc" }).select("seq");
     const oldestKept = await kept.limit(1).executeTakeFirst();
     let old = this.db.selectFrom("audit").select("seq").where("at", "<", before).limit(limit);
     // An entry written after one that is kept is not old: the clock was behind when it was dated.
@@ -99,23 +106,25 @@ export class AuditRecords {
     return Number((await this.db.deleteFrom("audit").where("seq", "in", old).executeTakeFirst()).numDeletedRows);
   }
 
-  private matching(
-    filter: AuditFilter,
+  /** The places of the first `limit` entries that pass the filter. */
+  private async *matching(
+    { outcome, search = "", signal, ...range }: AuditFilter,
     order: "asc" | "desc",
+    limit: number,
     from?: Cursor,
-  ): SelectQueryBuilder<Tables, "audit", object> {
-    let query = this.db.selectFrom("audit");
-    if (filter.agent !== undefined) query = query.where("agent", "=", filter.agent);
-    if (filter.outcome) query = query.where("outcome", "=", filter.outcome);
-    if (filter.since !== undefined) query = query.where("at", ">=", filter.since);
-    if (filter.until !== undefined) query = query.where("at", "<=", filter.until);
-    if (filter.search) {
-      const pattern = `%${filter.search.replace(/[!%_]/g, "!$&")}%`;
-      query = query.where(sql<boolean>`concat_ws(' ', command, why, who, request, agent) like ${pattern} escape '!'`);
+  ): AsyncGenerator<SizedPlace> {
+    const words = wordsOf(search);
+    const readsText = words.length > 0;
+    let left = limit;
+    for await (const slice of slicesOf(this.db, { ...range, order, from }, { readsText })) {
+      if (signal?.aborted) return;
+      const entries = outcome ? slice.where("outcome", "=", outcome) : slice;
+      const sized = entries.select(["at", "seq", BYTES.as("bytes")]).limit(left);
+      const places = readsText ? await searchSlice(entries, words) : await sized.execute();
+      yield* places.slice(0, left);
+      left -= places.length;
+      if (left <= 0) return;
     }
-    if (from)
-      query = query.where(sql<boolean>`(at, seq) ${sql.raw(order === "asc" ? ">" : "<")} (${from.at}, ${from.seq})`);
-    return query.orderBy("at", order).orderBy("seq", order);
   }
 }
 

@@ -11,6 +11,7 @@ import { RequestRecords } from "./requests.js";
 import { RuleRecords } from "./rules.js";
 import { SessionRecords } from "./sessions.js";
 import { isBusy, type OpenedSqlite } from "./sqlite.js";
+import { Statistics } from "./statistics.js";
 import type { Database, Tables } from "./tables.js";
 
 const BUSY_ATTEMPTS = 150;
@@ -25,6 +26,7 @@ export interface Records {
   audit: AuditRecords;
   rules: RuleRecords;
   sessions: SessionRecords;
+  statistics: Statistics;
 }
 
 function recordsOn(db: Database): Records {
@@ -36,6 +38,7 @@ function recordsOn(db: Database): Records {
     audit: new AuditRecords(db),
     rules: new RuleRecords(db),
     sessions: new SessionRecords(db),
+    statistics: new Statistics(db),
   };
 }
 

@@ -1,0 +1,32 @@
+import { slicesOf } from "./audit-slices.js";
+import type { Database } from "./tables.js";
+
+export interface VerdictCounts {
+  allowed: number;
+  asked: number;
+  denied: number;
+}
+
+/** What the overview reads. No statement here takes longer as the ledger grows. */
+export class Statistics {
+  constructor(private readonly db: Database) {}
+
+  /** What the policy said between two times, both included. */
+  async verdicts(since: number, until: number): Promise<VerdictCounts> {
+    const counts: VerdictCounts = { allowed: 0, asked: 0, denied: 0 };
+    const { fn } = this.db;
+    const outcomes = ["allowed", "asked", "denied"] as const;
+    const columns = outcomes.map((outcome) => fn.countAll<number>().filterWhere("outcome", "=", outcome).as(outcome));
+    for await (const slice of slicesOf(this.db, { since, until, order: "asc" })) {
+      const row = await slice.clearOrderBy().where("event", "=", "verdict").select(columns).executeTakeFirstOrThrow();
+      for (const outcome of outcomes) counts[outcome] += row[outcome];
+    }
+    return counts;
+  }
+
+  /** Their ids, newest first. */
+  async newestRequests(limit: number): Promise<string[]> {
+    const rows = await this.db.selectFrom("requests").select("id").orderBy("seq", "desc").limit(limit).execute();
+    return rows.map((row) => row.id);
+  }
+}
