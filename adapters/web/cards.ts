@@ -1,84 +1,90 @@
-import { createHash } from "node:crypto";
 import * as z from "zod";
+import { eachRequest } from "../../src/api/each-request.js";
 import type { OperatorParts } from "../../src/api/operator.js";
-import { formatDuration } from "../../src/base/duration.js";
-import { visible } from "../../src/base/visible.js";
-import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
-import { narrowerChoices, outcomeLines, pendingDetails, settledDetails, warningLines } from "../../src/cards/card.js";
-import type { Block, Button } from "../../src/model/message.js";
-import type { Request } from "../../src/model/request.js";
-import { type CardButton, type CardsQuery, type CardsUpdate, type CardView, MAX_CARDS } from "./protocol.js";
+import type { Policy } from "../../src/policy/policy.js";
+import { Bursts } from "./bursts.js";
+import { cardView, versionOf } from "./card-view.js";
+import { PendingFilter } from "./pending-filter.js";
+import { type CardsQuery, type CardsUpdate, type CardView, MAX_CARDS } from "./protocol.js";
 
 const UPDATE_MAX_BYTES = 4 * 1024 * 1024;
+/** Bursts are looked for among this many of the oldest requests. */
+const BURST_CANDIDATES = 200;
 
 export const cardsQuerySchema: z.ZodType<CardsQuery> = z.strictObject({
   limit: z.int().min(1).max(MAX_CARDS),
-  filter: z.string(),
+  grants: z.int().min(0).max(MAX_CARDS).optional(),
+  filter: z.string().max(1000),
   known: z.record(z.string(), z.string()),
 });
 
-/** Only what differs from the page's copy, since a command can be long and changes come often. */
-export async function cardsUpdate(
-  { ledger, store }: Pick<OperatorParts, "ledger" | "store">,
-  query: CardsQuery,
-): Promise<CardsUpdate> {
-  const { requests } = ledger.read;
-  const known = new Map(Object.entries(query.known));
-  const filter = query.filter.trim().toLowerCase();
-  const pending = await requests.pending();
-  const matching = pending.filter(({ id, agent }) => id.includes(filter) || agent.toLowerCase().includes(filter));
-  const cards: CardView[] = [];
-  const gone: string[] = [];
-  let bytes = 0;
-  for (const id of new Set([...known.keys(), ...matching.slice(0, query.limit).map((each) => each.id)])) {
-    if (bytes >= UPDATE_MAX_BYTES) break;
-    const request = await requests.get(id);
-    if (!request) gone.push(id);
-    else if (versionOf(request) !== known.get(id)) {
+/** Tells a page what its Pending view should show. */
+export class CardUpdates {
+  private readonly filter: PendingFilter;
+  private readonly bursts: Bursts;
+  private readonly timeZone = localTimeZone();
+
+  constructor(private readonly parts: Pick<OperatorParts, "ledger" | "store" | "now">) {
+    this.filter = new PendingFilter(parts.ledger.read);
+    this.bursts = new Bursts(parts.ledger.read);
+  }
+
+  async answer(query: CardsQuery): Promise<CardsUpdate> {
+    const { ledger, store, now } = this.parts;
+    const pending = await ledger.read.requests.pending();
+    const matching = await this.filter.matching(pending, query.filter);
+    const shown = matching.slice(0, query.limit).map(({ id }) => id);
+    const { policy, version } = store.current();
+    const granting = grantingRequests(policy, now());
+    const undoable = granting.slice(0, query.grants ?? 0);
+    return {
+      pending: pending.length,
+      matching: matching.length,
+      shown,
+      undoable,
+      hasOlderGrants: undoable.length < granting.length,
+      bursts: await this.bursts.among(matching.slice(0, BURST_CANDIDATES)),
+      ...(await this.differing([...shown, ...undoable], new Map(Object.entries(query.known)))),
+      now: now(),
+      timeZone: this.timeZone,
+      policyVersion: version,
+      policyProblem: store.problem?.message,
+    };
+  }
+
+  /** Only what differs from the page's copy, since a command can be long and changes come often. */
+  private async differing(
+    wanted: string[],
+    known: Map<string, string>,
+  ): Promise<Pick<CardsUpdate, "cards" | "gone" | "cut">> {
+    const cards: CardView[] = [];
+    const missing = new Set(known.keys());
+    let bytes = 0;
+    for await (const request of eachRequest(this.parts.ledger.read, [...new Set([...known.keys(), ...wanted])])) {
+      missing.delete(request.id);
+      if (versionOf(request) === known.get(request.id)) continue;
       const card = cardView(request);
       cards.push(card);
       bytes += Buffer.byteLength(JSON.stringify(card));
+      if (bytes >= UPDATE_MAX_BYTES) return { cards, gone: [], cut: true };
     }
+    return { cards, gone: [...missing], cut: false };
   }
-  const cut = bytes >= UPDATE_MAX_BYTES;
-  return {
-    pending: pending.length,
-    matching: matching.length,
-    cards,
-    cut,
-    gone,
-    policyProblem: store.problem?.message,
-  };
 }
 
-function versionOf({ expiresAt, outcome }: Request): string {
-  const shown = [expiresAt, outcome && { ...outcome, collectedAt: undefined }];
-  return createHash("sha256").update(JSON.stringify(shown)).digest("base64url").slice(0, 12);
+/** A `TZ` such as "JST-9", or an empty one, has no name that a browser knows, so it is given as its offset. */
+function localTimeZone(): string {
+  const format = new Intl.DateTimeFormat("en-US", { timeZoneName: "longOffset" });
+  const name: string | undefined = format.resolvedOptions().timeZone;
+  if (name && name !== "Etc/Unknown") return name;
+  return /[+-]\d\d:\d\d/.exec(format.format())?.[0] ?? "UTC";
 }
 
-function cardView(request: Request): CardView {
-  const { id, status, outcome } = request;
-  const command: Block = { kind: "code", text: visible(request.command) };
-  const [first = [], ...rest] = buttonsFor(request, true);
-  const main = request.offer.project && !outcome ? [...first, ...(rest[0] ?? [])] : first;
-  const narrower = main === first ? rest : rest.slice(1);
-  return {
-    id,
-    version: versionOf(request),
-    status,
-    impact: request.impact,
-    expiresAt: new Date(request.expiresAt).toISOString(),
-    blocks: outcome
-      ? [...outcomeLines(request, outcome), command, ...settledDetails(request, outcome)]
-      : [...warningLines(request), command, ...pendingDetails(request, false)],
-    buttons: main.map(cardButton),
-    more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.flat().map(cardButton) },
-  };
-}
-
-function cardButton({ data, ...look }: Button): CardButton {
-  const action = parseButton(data)?.action;
-  if (typeof action !== "object") return look;
-  const duration = "durationMs" in action ? formatDuration(action.durationMs) : undefined;
-  return { ...look, decision: { decision: action.name, duration } };
+/** The ids of the requests that have a grant in force, newest grant first. */
+function grantingRequests({ rules }: Policy, now: number): string[] {
+  const grants = rules
+    .map(({ rule }) => rule)
+    .filter(({ request, expiresAt }) => request && (expiresAt === undefined || Date.parse(expiresAt) > now))
+    .sort((a, b) => Date.parse(b.grantedAt ?? "0") - Date.parse(a.grantedAt ?? "0"));
+  return [...new Set(grants.flatMap(({ request }) => request ?? []))];
 }

@@ -4,11 +4,14 @@ import { createServer, type RequestListener, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
-import { readBody } from "../../src/api/http.js";
+import * as z from "zod";
+import { type Api, readBody, validate } from "../../src/api/http.js";
 import { type OperatorParts, operatorApi } from "../../src/api/operator.js";
+import { MAX_DAYS, overview } from "../../src/api/overview.js";
 import { localOperator } from "../../src/approvals/operator.js";
 import { codeOf, messageOf, SaysoError } from "../../src/base/error.js";
-import { cardsQuerySchema, cardsUpdate } from "./cards.js";
+import { burstDecisionSchema, decideBurst } from "./bursts.js";
+import { CardUpdates, cardsQuerySchema } from "./cards.js";
 import { ChangeStreams } from "./changes.js";
 import { type Refusal, refuseForeign, refuseStranger, SECURITY_HEADERS } from "./guards.js";
 import { type ConsoleLink, linkText, newSecret, savedLink, saveLink } from "./link.js";
@@ -25,6 +28,8 @@ export interface WebConsole {
 type Assets = Map<string, { type: string; body: Buffer }>;
 
 const DEFAULT_PORT = 7297;
+
+const overviewSchema = z.object({ days: z.coerce.number().int().min(1).max(MAX_DAYS) });
 
 const ASSETS = [
   ["/", "index.html", "text/html"],
@@ -79,13 +84,27 @@ async function listen(
   }
 }
 
+/** The operator API, and the routes that only the page needs. */
+function consoleApi(parts: OperatorParts): Api {
+  const { ledger, store, auditBuffer, now } = parts;
+  const operator = localOperator("web");
+  const api = operatorApi(parts, operator);
+  const updates = new CardUpdates(parts);
+  api.post("/v1/cards", async (c) => c.json(await updates.answer(await readBody(c.env.incoming, cardsQuerySchema))));
+  api.post("/v1/burst", async (c) =>
+    c.json(await decideBurst(parts, await readBody(c.env.incoming, burstDecisionSchema), operator)),
+  );
+  api.get("/v1/overview", async (c) => {
+    const { days } = validate(overviewSchema, c.req.query());
+    await auditBuffer.flush();
+    return c.json(await overview(ledger.read, store.current().policy, days, now()));
+  });
+  return api;
+}
+
 /** The page's own files hold nothing private. Every other path needs the secret. */
 function router(parts: OperatorParts, secret: string, assets: Assets, streams: ChangeStreams): RequestListener {
-  const api = operatorApi(parts, localOperator("web"));
-  api.post("/v1/cards", async (c) =>
-    c.json(await cardsUpdate(parts, await readBody(c.env.incoming, cardsQuerySchema))),
-  );
-  const toApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
+  const toApi = getRequestListener(consoleApi(parts).fetch, { overrideGlobalObjects: false });
   return (request, response) => {
     response.setHeaders(SECURITY_HEADERS);
     const [path = ""] = request.method === "GET" || request.method === "HEAD" ? (request.url?.split("?") ?? []) : [];

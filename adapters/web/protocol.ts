@@ -1,12 +1,24 @@
 // What the page and the console's own routes say to each other. All else is the operator API.
 
 import type { Impact } from "../../src/model/impact.js";
-import type { Block, Button } from "../../src/model/message.js";
+import type { Button, Span } from "../../src/model/message.js";
 import type { Status } from "../../src/model/request.js";
 
 /** The stream speaks at least this often, so that a page can tell a quiet daemon from a dead tunnel. */
 export const HEARTBEAT_MS = 15_000;
 export const MAX_CARDS = 500;
+export const MAX_BURST = 50;
+
+const LONG_CODE = { lines: 12, characters: 800 };
+
+/** A long block of code is collapsed on its card, and so is never part of a burst. */
+export function isLong(code: string): boolean {
+  return code.length > LONG_CODE.characters || code.split("\n").length > LONG_CODE.lines;
+}
+
+/** Prose is drawn in the direction of its script, and any other literal text in the order that a shell reads it. */
+export type CardSpan = Span & { prose?: boolean };
+export type CardBlock = { kind: "line"; spans: CardSpan[] } | { kind: "code"; text: string };
 
 export interface CardButton extends Omit<Button, "data"> {
   /** The body to post as the decision. A settled card's button has none: it undoes the grant. */
@@ -20,16 +32,44 @@ export interface CardView {
   status: Status;
   impact?: Impact;
   expiresAt: string;
-  blocks: Block[];
+  blocks: CardBlock[];
   buttons: CardButton[];
   /** The narrower choices, and what they mean. */
-  more: { blocks: Block[]; buttons: CardButton[] };
+  more: { blocks: CardBlock[]; buttons: CardButton[] };
+}
+
+export interface BurstItem {
+  id: string;
+  blocks: CardBlock[];
+}
+
+/** The pending requests of one agent that may be decided together, oldest first. */
+export interface Burst {
+  agent: string;
+  items: BurstItem[];
+  /** How many others need their own card. */
+  leftOut: number;
+}
+
+export interface BurstDecision {
+  ids: string[];
+  decision: "allow-once" | "deny";
+}
+
+export interface BurstResult {
+  decided: number;
+  /** Something else had settled these first. */
+  late: number;
+  failed: number;
+  failure?: string;
 }
 
 export interface CardsQuery {
   /** How many pending cards to show, from the oldest. */
   limit: number;
-  /** Part of an agent's name or of a request's id. */
+  /** How many settled cards to show for their Undo, from the newest grant. */
+  grants?: number;
+  /** Words to find in a request's command, directory, purpose, agent, session or id. */
   filter: string;
   /** The versions that the page has, by id. */
   known: Record<string, string>;
@@ -38,11 +78,21 @@ export interface CardsQuery {
 export interface CardsUpdate {
   pending: number;
   matching: number;
+  /** The ids of the pending cards to show, in order. */
+  shown: string[];
+  /** The ids of the settled cards to show because their grants are in force. */
+  undoable: string[];
+  hasOlderGrants: boolean;
+  bursts: Burst[];
   /** Those that the page lacks, or has in another version. */
   cards: CardView[];
   /** The size of `cards` cut it short, so the page must ask again. */
   cut: boolean;
   /** Known to the page, and no longer to the ledger. */
   gone: string[];
+  /** The daemon's clock and time zone. */
+  now: number;
+  timeZone: string;
+  policyVersion: string;
   policyProblem?: string;
 }

@@ -79,17 +79,18 @@ test("1,000 pending commands of 100 KiB can be listed in every way with a heap o
   expect(audit.stdout.match(/(?<=main · )\w+/g)).toEqual(ids.slice(100));
 
   const { port, secret } = await printedLink(daemon);
-  const cards = async (known) => {
+  const cards = async (known, filter = "") => {
     const sent = {
       method: "POST",
       headers: { authorization: `Bearer ${secret}` },
-      body: JSON.stringify({ limit: 500, filter: "", known }),
+      body: JSON.stringify({ limit: 500, filter, known }),
     };
     return (await fetch(`http://127.0.0.1:${port}/v1/cards`, sent)).json();
   };
   const first = await cards({});
   const second = await cards(Object.fromEntries(first.cards.map(({ id, version }) => [id, version])));
   expect([first.cut, second.cards[0].id]).toEqual([true, ids[first.cards.length]]);
+  expect((await cards({}, `DATE 999 → ${ids[999]}`)).shown).toEqual([ids[999]]);
 
   box.writePolicy({ agents: { main: { denylist: ["date"] } } });
   await waitFor(async () => (await box.request(ids.at(-1))).status === "denied");

@@ -10,13 +10,9 @@ export function send(method: string, path: string, signal: AbortSignal, body?: o
 }
 
 /** Throws the daemon's error, or `no_daemon` if no answer came. */
-export async function call<Result>(method: string, path: string, body?: object): Promise<Result> {
-  const answer: { error?: { code: string; message: string } } = await send(
-    method,
-    path,
-    AbortSignal.timeout(PATIENCE_MS),
-    body,
-  )
+export async function call<Result>(method: string, path: string, body?: object, stop?: AbortSignal): Promise<Result> {
+  const signal = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(stop ? [stop] : [])]);
+  const answer: { error?: { code: string; message: string } } = await send(method, path, signal, body)
     .then((response) => response.json())
     .catch(() => ({ error: { code: "no_daemon", message: "the daemon did not answer" } }));
   if (answer.error) throw new SaysoError(answer.error.code, answer.error.message);

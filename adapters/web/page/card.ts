@@ -1,28 +1,22 @@
 import { codeOf } from "../../../src/base/error.js";
-import type { CardButton, CardView } from "../protocol.js";
+import { type CardButton, type CardView, isLong } from "../protocol.js";
 import { call, failureText } from "./api.js";
+import { Collapsible } from "./collapsible.js";
+import { type Board, Controls } from "./controls.js";
 import { blockNode, button, element, errorLine, setText } from "./dom.js";
-import { counted, dateText, timeLeft } from "./format.js";
-
-/** Longer than it takes to see that something moved and to stop a finger. */
-const HOLD_MS = 800;
-const LONG_COMMAND = { lines: 12, characters: 800 };
-
-export interface Board {
-  /** Makes a change that could move buttons. */
-  rearrange(change: () => void): void;
-  refresh(): Promise<void>;
-}
+import { dateText, timeLeft } from "./format.js";
 
 /** One request. Its buttons and its reason field are made once, so an update takes neither focus nor text. */
 export class Card {
   readonly root = element("article", "card");
   private readonly note = element("span");
   private readonly body = element("div", "body");
-  private readonly controls = element("div", "controls");
+  readonly controls = new Controls();
+  private readonly header: HTMLElement;
+  /** The long blocks, by their place among the blocks of code, so that an update leaves them as open as they were. */
+  private readonly collapsibles = new Map<number, Collapsible>();
   private readonly error = errorLine();
-  private holding: number | undefined;
-  private busy = false;
+  private reason: HTMLInputElement | undefined;
   private tooLate = false;
 
   constructor(
@@ -32,10 +26,9 @@ export class Card {
     this.root.tabIndex = -1;
     this.root.setAttribute("aria-label", `Request ${view.id}`);
     const title = element("h3", "", "Request ", element("span", "id", view.id));
-    this.root.append(element("header", "", title, this.note), this.body, this.controls, this.error);
-    // A key that is held down must not press whatever gets the focus next.
-    this.root.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
-    if (this.isPending) this.controls.append(...this.pendingControls());
+    this.header = element("header", "", title, this.note);
+    this.root.append(this.header, this.body, this.controls.root, this.error);
+    if (this.isPending) this.controls.root.append(...this.pendingControls());
     this.update(view);
   }
 
@@ -43,9 +36,9 @@ export class Card {
     return this.view.status === "pending";
   }
 
-  /** Where its buttons are on the screen. */
-  get place(): number {
-    return this.controls.getBoundingClientRect().top;
+  /** Whether a reason has been typed and not yet sent. */
+  get hasDraft(): boolean {
+    return this.isPending && Boolean(this.reason?.value);
   }
 
   update(view: CardView): void {
@@ -56,12 +49,12 @@ export class Card {
     this.view = view;
     this.root.dataset.status = view.status;
     this.root.dataset.impact = view.impact ?? "";
-    this.body.replaceChildren(...view.blocks.map(blockNode), ...lengthNote(view));
+    this.drawBody();
     this.tick();
     if (this.isPending) return;
-    if (this.controls.contains(document.activeElement)) this.root.focus({ preventScroll: true });
-    this.controls.replaceChildren(this.row(view.buttons));
-    this.hold();
+    if (this.controls.root.contains(document.activeElement)) this.root.focus({ preventScroll: true });
+    this.controls.root.replaceChildren(this.row(view.buttons));
+    this.controls.hold();
   }
 
   tick(): void {
@@ -69,19 +62,17 @@ export class Card {
     this.note.title = this.isPending ? dateText(this.view.expiresAt) : "";
   }
 
-  /** Ignores presses for a moment, since one that lands now was aimed at something else. */
-  hold(): void {
-    clearTimeout(this.holding);
-    this.holding = window.setTimeout(() => {
-      this.holding = undefined;
-      this.markButtons();
-    }, HOLD_MS);
-    this.markButtons();
-  }
-
-  private markButtons(): void {
-    const disabled = String(this.busy || this.holding !== undefined);
-    for (const each of this.controls.querySelectorAll(".decides")) each.setAttribute("aria-disabled", disabled);
+  private drawBody(): void {
+    const focused = document.activeElement;
+    const nodes = this.view.blocks.map((block, index) => {
+      if (block.kind !== "code" || !isLong(block.text)) return blockNode(block);
+      const place = this.view.blocks.slice(0, index).filter(({ kind }) => kind === "code").length;
+      const collapsible = this.collapsibles.get(place) ?? new Collapsible(block.text, this.board);
+      this.collapsibles.set(place, collapsible);
+      return collapsible.root;
+    });
+    this.body.replaceChildren(...nodes);
+    if (focused instanceof HTMLElement && this.body.contains(focused)) focused.focus({ preventScroll: true });
   }
 
   private row(buttons: CardButton[]): HTMLElement {
@@ -103,6 +94,8 @@ export class Card {
   private toggle(label: string, panel: HTMLElement): HTMLElement {
     const show = (open: boolean): void => {
       panel.hidden = !open;
+      // Closing the field abandons its text, so that nothing is sent that cannot be seen.
+      if (!open && panel instanceof HTMLFormElement) panel.reset();
       toggle.setAttribute("aria-expanded", String(open));
     };
     const toggle = button(label, "quiet", () => {
@@ -110,7 +103,7 @@ export class Card {
       panel.querySelector("input")?.focus();
     });
     panel.addEventListener("keydown", (event) => {
-      if (event.key !== "Escape") return;
+      if (event.key !== "Escape" || event.isComposing) return;
       toggle.focus();
       toggle.click();
     });
@@ -120,6 +113,8 @@ export class Card {
 
   private reasonForm(): HTMLElement {
     const input = Object.assign(element("input"), { maxLength: 1000, placeholder: "What should it do instead?" });
+    input.dir = "auto";
+    this.reason = input;
     const label = element("label", "", "Reason, which the agent is told", input);
     const form = element("form", "panel reason", label, element("button", "stop", "Deny with this reason"));
     form.addEventListener("submit", (event) => {
@@ -130,11 +125,10 @@ export class Card {
   }
 
   private async press(choice: CardButton["decision"]): Promise<void> {
-    if (this.busy) return;
-    this.busy = true;
-    this.markButtons();
-    // A reason that was typed goes with either deny button.
-    const reason = choice?.decision === "deny" ? this.controls.querySelector("input")?.value : undefined;
+    if (this.controls.isBusy) return;
+    this.controls.setBusy(true);
+    // A reason in the open field goes with either deny button.
+    const reason = choice?.decision === "deny" ? this.reason?.value : undefined;
     const path = `/v1/requests/${this.view.id}/${choice ? "decision" : "undo"}`;
     const failure = await call("POST", path, choice && { ...choice, reason }).then(
       () => "",
@@ -147,16 +141,20 @@ export class Card {
       this.error.textContent = failure;
     });
     await this.board.refresh();
-    this.busy = false;
-    this.markButtons();
+    this.showOutcome();
+    this.controls.setBusy(false);
   }
-}
 
-/** The start of a long command is off the screen by the time its buttons are on it. */
-function lengthNote({ blocks }: CardView): HTMLElement[] {
-  const command = blocks.find((block) => block.kind === "code")?.text ?? "";
-  const lines = command.split("\n").length;
-  if (lines <= LONG_COMMAND.lines && command.length <= LONG_COMMAND.characters) return [];
-  const size = lines > 1 ? counted(lines, "line") : counted(command.length, "character");
-  return [element("p", "long", `This command is long: all ${size} are above.`)];
+  /** The outcome is at the top of a card, which can be far from the button that was pressed. */
+  private showOutcome(): void {
+    const topBarEnd = document.querySelector(".top")?.getBoundingClientRect().bottom ?? 0;
+    this.board.rearrange(() => {
+      if (!this.isPending && this.header.getBoundingClientRect().top < topBarEnd) {
+        for (const collapsible of this.collapsibles.values()) collapsible.setOpen(false);
+        this.root.style.minHeight = "";
+        this.header.scrollIntoView({ block: "start" });
+      }
+      if (this.error.textContent) this.error.scrollIntoView({ block: "nearest" });
+    });
+  }
 }

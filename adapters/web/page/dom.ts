@@ -1,7 +1,11 @@
 // Text enters the page only as text nodes. The content security policy refuses any other way.
 
 import { visibleLine } from "../../../src/base/visible.js";
-import type { Block, Span } from "../../../src/model/message.js";
+import type { CardBlock, CardSpan } from "../protocol.js";
+
+const TYPING_MS = 200;
+const RIGHT_TO_LEFT_WORD =
+  /((?:(?=\p{L})[\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]\p{M}*)+)/u;
 
 type Child = Node | string | false | undefined;
 
@@ -43,20 +47,50 @@ export function errorLine(): HTMLElement {
   return line;
 }
 
-const spanNode = ({ text, style }: Span): Child =>
-  style ? element(style === "bold" ? "strong" : "code", "", text) : text;
-
-export function blockNode(block: Block): HTMLElement {
-  return block.kind === "code" ? element("pre", "", block.text) : element("p", "", ...block.spans.map(spanNode));
+/** Calls `act` at each pause in the typing. */
+export function onTyping(input: HTMLInputElement, act: () => unknown): void {
+  let timer: number | undefined;
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = window.setTimeout(act, TYPING_MS);
+  });
 }
 
-export const literal = (text: string): HTMLElement => element("code", "", visibleLine(text));
+/** Makes the keyboard carry on from something that is not a control, such as the first row that Show more added. */
+export function focusOn(target: Element | undefined): void {
+  if (!(target instanceof HTMLElement)) return;
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+/** Words that somebody wrote. They run in the direction of their script, and reorder nothing around them. */
+export const prose = (...children: Child[]): HTMLElement => element("bdi", "", ...children);
+
+/** The words of a command stay in the shell's order, and the letters of each run in the direction of their script. */
+export function commandText(text: string): Node {
+  const fragment = document.createDocumentFragment();
+  for (const [index, part] of text.split(RIGHT_TO_LEFT_WORD).entries()) fragment.append(index % 2 ? prose(part) : part);
+  return fragment;
+}
+
+function spanNode(span: CardSpan): Child {
+  if (span.style === "bold") return element("strong", "", span.text);
+  if (span.prose) return element("code", "prose", span.text);
+  return span.style ? element("code", "", commandText(span.text)) : span.text;
+}
+
+export function blockNode(block: CardBlock): HTMLElement {
+  if (block.kind === "code") return element("pre", "", commandText(block.text));
+  return element("p", "", ...block.spans.map(spanNode));
+}
+
+export const literal = (text: string): HTMLElement => element("code", "", commandText(visibleLine(text)));
 
 /** A phrase of the operator API, whose literal parts stand between backticks. In doubt, it is shown as it came. */
 export function phraseNodes(text: string): Child[] {
   const parts = visibleLine(text).split(/(?<=^|[ (])`([^`]+)`(?=$|[ ,:)])/);
   if (parts.some((part) => part.includes("`"))) return [visibleLine(text)];
-  return parts.map((part, index) => (index % 2 ? element("code", "", part) : part));
+  return parts.map((part, index) => (index % 2 ? literal(part) : part));
 }
 
 /** Small print: each fact that is there, with a dot between. */

@@ -4,19 +4,39 @@ import type { CardsUpdate } from "../protocol.js";
 import { call } from "./api.js";
 import { watchChanges } from "./changes.js";
 import { byId, setText } from "./dom.js";
-import { numberText } from "./format.js";
+import { numberText, setTimeZone } from "./format.js";
 import { HistoryView } from "./history.js";
+import { OverviewView } from "./overview.js";
 import { PendingView } from "./pending.js";
 import { RulesView } from "./rules.js";
 
-const VIEWS = ["pending", "rules", "history", "locked"];
+const VIEWS = ["pending", "rules", "history", "overview", "locked"];
+/** Nothing announces a command that a rule allowed, or a daemon that is paused, so a page in view also looks by itself. */
+const POLL_MS = 3000;
+/** A look that takes longer than this is no longer live. */
+const SLOW_MS = 3000;
+const STALE = "What you see may be out of date.";
+
+interface ListView {
+  open(): Promise<void>;
+  /** Called after each look while it is the current view. */
+  follow(update: CardsUpdate): Promise<void>;
+}
 
 const pending = new PendingView(refresh);
-const lists = new Map(Object.entries({ rules: new RulesView(), history: new HistoryView() }));
+const lists = new Map<string, ListView>([
+  ["rules", new RulesView()],
+  ["history", new HistoryView(() => daemonTime)],
+  ["overview", new OverviewView()],
+]);
 const tabs = document.querySelectorAll<HTMLButtonElement>("nav button");
 let current = "";
 let running = Promise.resolve();
 let queued = false;
+/** The daemon's clock at the last look. The browser's may differ. */
+let daemonTime = 0;
+/** No list is drawn before the daemon has named it. */
+let timeZone: string | undefined;
 
 function show(view: string): void {
   current = view;
@@ -25,7 +45,11 @@ function show(view: string): void {
     tab.setAttribute("aria-current", String(tab.dataset.view === view));
     tab.disabled = view === "locked";
   }
-  void lists.get(view)?.open();
+  if (timeZone) void lists.get(view)?.open();
+}
+
+function showRemembered(): void {
+  if (current !== "locked") show(lists.has(history.state) ? history.state : "pending");
 }
 
 /** One look at a time, and at most one more waiting behind it. */
@@ -40,13 +64,21 @@ function refresh(): Promise<void> {
 }
 
 async function look(): Promise<void> {
-  const update = await call<CardsUpdate>("POST", "/v1/cards", pending.query());
+  const query = pending.query();
+  const slow = setTimeout(() => showState("away", "(away) sayso", `The daemon is slow to answer. ${STALE}`), SLOW_MS);
+  const update = await call<CardsUpdate>("POST", "/v1/cards", query).finally(() => clearTimeout(slow));
   if (current === "locked") return location.reload();
-  if (document.body.dataset.state === "away") void lists.get(current)?.open();
-  pending.apply(update);
+  daemonTime = update.now;
+  if (update.timeZone !== timeZone) {
+    timeZone = update.timeZone;
+    setTimeZone(timeZone);
+    setText(byId("zone"), `Times are in the daemon's time zone, ${timeZone}.`);
+    void lists.get(current)?.open();
+  } else void lists.get(current)?.follow(update);
+  pending.apply(update, query);
   if (update.cut) void refresh();
   const count = numberText(update.pending);
-  setText(byId("count"), count);
+  setText(byId("count"), update.pending > 999 ? "999+" : count);
   byId("count").classList.toggle("some", update.pending > 0);
   const problem =
     update.policyProblem && `No grant can be saved until the policy file is fixed: ${update.policyProblem}`;
@@ -60,7 +92,7 @@ function showFailure(error: unknown): void {
     return;
   }
   const cause = codeOf(error) === "no_daemon" ? "The daemon is away." : `The daemon has trouble: ${messageOf(error)}.`;
-  showState("away", "(away) sayso", `${cause} What you see may be out of date. Reconnecting…`);
+  showState("away", "(away) sayso", `${cause} ${STALE} Reconnecting…`);
 }
 
 function showState(state: "live" | "away" | "locked", title: string, banner = ""): void {
@@ -73,13 +105,17 @@ function showState(state: "live" | "away" | "locked", title: string, banner = ""
 for (const tab of tabs) {
   tab.addEventListener("click", () => {
     // The fragment is the secret's, so the view is remembered beside it.
-    history.replaceState(tab.dataset.view, "");
+    if (tab.dataset.view !== current) history.pushState(tab.dataset.view, "");
     show(tab.dataset.view ?? "pending");
     scrollTo(0, 0);
   });
 }
 addEventListener("hashchange", () => location.reload());
 document.addEventListener("visibilitychange", refresh);
-show(lists.has(history.state) ? history.state : "pending");
+addEventListener("popstate", showRemembered);
+setInterval(() => {
+  if (!document.hidden && current !== "locked") void refresh();
+}, POLL_MS);
+showRemembered();
 watchChanges(refresh);
 void refresh();

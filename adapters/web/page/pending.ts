@@ -1,10 +1,14 @@
 import { plainText } from "../../../src/model/message.js";
 import { type CardsQuery, type CardsUpdate, MAX_CARDS } from "../protocol.js";
-import { type Board, Card } from "./card.js";
-import { announce, byId, setText } from "./dom.js";
+import { BurstList } from "./bursts.js";
+import { Card } from "./card.js";
+import type { Board, Controls } from "./controls.js";
+import { announce, byId, focusOn, onTyping, setText } from "./dom.js";
 import { counted, numberText } from "./format.js";
 
 const PAGE = 20;
+const GRANTS_PAGE = 10;
+/** Cards whose grants can be undone are kept besides these. */
 const RECENT_KEPT = 10;
 const SETTLED_IN_PLACE = 50;
 const IDLE_MS = 3000;
@@ -18,16 +22,23 @@ export class PendingView implements Board {
   private readonly recent = byId("recent-cards");
   private readonly filter = byId<HTMLInputElement>("pending-filter");
   private readonly cards = new Map<string, Card>();
+  private readonly bursts = new BurstList(this);
   private limit = PAGE;
+  private grantsLimit = GRANTS_PAGE;
+  private undoable: string[] = [];
   private shownFilter = "";
   private activeAt = 0;
   private mouseIsOver = false;
 
   constructor(readonly refresh: () => Promise<void>) {
-    this.filter.addEventListener("input", refresh);
+    onTyping(this.filter, refresh);
     byId("pending-more").addEventListener("click", () => {
       this.limit = Math.min(this.limit + PAGE, MAX_CARDS);
-      void refresh();
+      void this.showMore(this.list);
+    });
+    byId("recent-more").addEventListener("click", () => {
+      this.grantsLimit = Math.min(this.grantsLimit + GRANTS_PAGE, MAX_CARDS);
+      void this.showMore(this.recent);
     });
     for (const name of ["pointermove", "pointerdown", "keydown", "scroll"]) addEventListener(name, () => this.stir());
     this.list.addEventListener("pointerenter", ({ pointerType }) => {
@@ -40,57 +51,90 @@ export class PendingView implements Board {
   }
 
   query(): CardsQuery {
-    const { value } = this.filter;
-    if (value !== this.shownFilter) {
-      [this.shownFilter, this.limit] = [value, PAGE];
-      this.rearrange(() => {
-        for (const card of this.within(this.list)) this.remove(card);
-      });
-    }
+    const filter = this.filter.value.trim();
     const known = Object.fromEntries([...this.cards].map(([id, card]) => [id, card.view.version]));
-    return { limit: this.limit, filter: value, known };
+    return { limit: filter === this.shownFilter ? this.limit : PAGE, grants: this.grantsLimit, filter, known };
   }
 
-  apply({ cards, gone, matching }: CardsUpdate): void {
+  apply(update: CardsUpdate, { filter }: CardsQuery): void {
     const news: string[] = [];
     let arrived = 0;
+    this.undoable = update.undoable;
     this.rearrange(() => {
-      for (const card of this.cards.values()) if (gone.includes(card.view.id)) this.remove(card);
-      for (const view of cards) {
+      for (const card of this.cards.values()) if (update.gone.includes(card.view.id)) this.remove(card);
+      for (const view of update.cards) {
         const known = this.cards.get(view.id);
         if (known && view.status !== "pending") {
           news.push(`Request ${view.id}: ${plainText({ blocks: view.blocks.slice(0, 1) })}.`);
           this.stir();
         }
         if (known) known.update(view);
-        else {
-          const card = new Card(view, this);
-          this.cards.set(view.id, card);
-          this.list.append(card.root);
-          arrived++;
-        }
+        else this.add(new Card(view, this), update.shown);
+        if (!known && view.status === "pending") arrived++;
       }
-      this.showPaging(matching);
+      this.bursts.apply(update.bursts);
+      if (filter !== this.shownFilter) this.changeFilter(filter, update.shown);
+      for (const id of update.shown) this.cards.get(id)?.root.removeAttribute("hidden");
+      this.showPaging(update);
     });
     if (arrived > 0) news.push(`${counted(arrived, "new request")}.`);
     if (news.length > 0) announce(news.slice(-3).join(" "));
   }
 
   rearrange(change: () => void): void {
-    const before = new Map([...this.cards.values()].map((card) => [card, card.place]));
+    const before = new Map(this.allControls().map((controls) => [controls, controls.place]));
     change();
-    byId("pending-empty").hidden = this.list.childElementCount > 0 || this.shownFilter !== "";
+    byId("pending-empty").hidden = this.list.querySelector(".card:not([hidden])") !== null || this.shownFilter !== "";
     byId("recent").hidden = this.recent.childElementCount === 0;
-    const moved = (card: Card): boolean => Math.abs(card.place - (before.get(card) ?? Number.POSITIVE_INFINITY)) > 2;
-    for (const card of [...this.cards.values()].filter(moved)) card.hold();
+    const moved = this.allControls().filter(
+      (controls) => Math.abs(controls.place - (before.get(controls) ?? Number.POSITIVE_INFINITY)) > 2,
+    );
+    for (const controls of moved) controls.hold();
   }
 
-  private showPaging(matching: number): void {
-    const shown = this.within(this.list).filter((card) => card.isPending).length;
+  private allControls(): Controls[] {
+    return [...this.cards.values(), ...this.bursts.cards.values()].map((card) => card.controls);
+  }
+
+  /** A pending card goes before any newer one that is there already, as after a filter has been cleared. */
+  private add(card: Card, shown: string[]): void {
+    const { id } = card.view;
+    this.cards.set(id, card);
+    if (!shown.includes(id)) {
+      this.recent.append(card.root);
+      return;
+    }
+    const newer = shown.slice(shown.indexOf(id) + 1).find((each) => this.cards.has(each));
+    const next = this.within(this.list).find(({ view }) => view.id === newer);
+    this.list.insertBefore(card.root, next?.root ?? null);
+  }
+
+  /** A card with a half-typed reason is only hidden, so that it still has its text when it comes back. */
+  private changeFilter(filter: string, shown: string[]): void {
+    this.shownFilter = filter;
+    this.limit = PAGE;
+    const listed = this.within(this.list);
+    const settled = listed.filter((card) => !card.isPending);
+    this.retire(settled, listed);
+    for (const card of listed.filter(({ isPending, view }) => isPending && !shown.includes(view.id))) {
+      if (card.hasDraft) card.root.hidden = true;
+      else this.remove(card);
+    }
+  }
+
+  private async showMore(parent: HTMLElement): Promise<void> {
+    const before = this.within(parent);
+    await this.refresh();
+    const after = this.within(parent);
+    focusOn((after.find((card) => !before.includes(card)) ?? after.at(-1))?.root);
+  }
+
+  private showPaging({ matching, hasOlderGrants }: CardsUpdate): void {
+    const shown = this.within(this.list).filter((card) => card.isPending && !card.root.hidden).length;
     const some = shown < matching ? `Showing the oldest ${shown} of ${numberText(matching)}.` : "";
     setText(byId("pending-status"), this.shownFilter && matching === 0 ? "No pending request matches." : some);
     byId("pending-more").hidden = !some || this.limit === MAX_CARDS;
-    this.filter.hidden &&= !some;
+    byId("recent-more").hidden = !hasOlderGrants || this.grantsLimit === MAX_CARDS;
   }
 
   private stir(): void {
@@ -116,17 +160,21 @@ export class PendingView implements Board {
     const focusAt = listed.findIndex((card) => leaving.includes(card) && card.root === document.activeElement);
     for (const card of leaving) {
       card.root.style.minHeight = "";
+      card.root.hidden = false;
       this.recent.prepend(card.root);
     }
     // The keyboard carries on from the next card, and never from one of its buttons.
-    const heir = focusAt < 0 ? undefined : (listed.slice(focusAt).find((card) => card.isPending) ?? listed[focusAt]);
-    heir?.root.focus({ preventScroll: true });
-    const old = [...this.recent.children].slice(RECENT_KEPT);
-    for (const card of this.within(this.recent)) if (old.includes(card.root)) this.remove(card);
+    this.bursts.shrink();
+    const next = focusAt < 0 ? undefined : (listed.slice(focusAt).find((card) => card.isPending) ?? listed[focusAt]);
+    focusOn(next?.root);
+    const withoutUndo = this.within(this.recent).filter((card) => !this.undoable.includes(card.view.id));
+    for (const card of withoutUndo.slice(RECENT_KEPT)) this.remove(card);
   }
 
+  /** In the order in which they are drawn. */
   private within(parent: HTMLElement): Card[] {
-    return [...this.cards.values()].filter((card) => card.root.parentElement === parent);
+    const byRoot = new Map<Element, Card>([...this.cards.values()].map((card) => [card.root, card]));
+    return [...parent.children].flatMap((root) => byRoot.get(root) ?? []);
   }
 
   private remove(card: Card): void {

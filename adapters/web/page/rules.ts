@@ -1,12 +1,19 @@
 import type { ListedRule } from "../../../src/approvals/rule-list.js";
 import { visibleLine } from "../../../src/base/visible.js";
+import { holdsWords, wordsOf } from "../../../src/ledger/words.js";
+import type { CardsUpdate } from "../protocol.js";
 import { call, failureText } from "./api.js";
-import { announce, button, byId, element, errorLine, facts, literal, phraseNodes } from "./dom.js";
+import { announce, button, byId, element, errorLine, facts, focusOn, literal, phraseNodes, prose } from "./dom.js";
 import { counted, dateText, numberText } from "./format.js";
 
 const PAGE = 100;
 
 const verdictOf = (rule: ListedRule): string => rule.list.replace(/list$/, "");
+
+async function fetchRules(): Promise<ListedRule[]> {
+  const { rules } = await call<{ rules: ListedRule[] }>("GET", "/v1/rules");
+  return rules.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
+}
 
 /** The rules as they were when the view was opened, so that no row moves under a finger. The newest grants are first. */
 export class RulesView {
@@ -14,18 +21,38 @@ export class RulesView {
   private readonly list = byId("rules-list");
   private readonly status = byId("rules-status");
   private readonly more = byId("rules-more");
+  private readonly reload = byId("rules-reload");
+  private policyVersion: string | undefined;
   private rules: ListedRule[] = [];
   private matching: ListedRule[] = [];
 
   constructor() {
     this.filter.addEventListener("input", () => this.showFirst());
-    this.more.addEventListener("click", () => this.showMore());
+    this.more.addEventListener("click", () => {
+      const firstNew = this.list.childElementCount;
+      this.showMore();
+      focusOn(this.list.children[firstNew]);
+    });
+    this.reload.addEventListener("click", async () => {
+      await this.open();
+      focusOn(this.list.children[0] ?? this.status);
+    });
+  }
+
+  /** Offers to draw the list again if the policy now has other rules. */
+  async follow({ policyVersion }: CardsUpdate): Promise<void> {
+    if (policyVersion === this.policyVersion) return;
+    const current = await fetchRules().catch(() => undefined);
+    if (!current) return;
+    this.policyVersion = policyVersion;
+    const ids = (rules: ListedRule[]): string => rules.map(({ id }) => id).join();
+    this.reload.hidden = ids(current) === ids(this.rules);
   }
 
   async open(): Promise<void> {
     try {
-      const { rules } = await call<{ rules: ListedRule[] }>("GET", "/v1/rules");
-      this.rules = rules.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
+      this.rules = await fetchRules();
+      this.reload.hidden = true;
       this.showFirst();
     } catch (error) {
       this.status.textContent = failureText(error);
@@ -33,10 +60,10 @@ export class RulesView {
   }
 
   private showFirst(): void {
-    const words = this.filter.value.toLowerCase().split(/\s+/);
+    const words = wordsOf(this.filter.value);
     this.matching = this.rules.filter((rule) => {
-      const text = [verdictOf(rule), rule.text, rule.agent, rule.session, rule.grantedBy, rule.reason, rule.id];
-      return words.every((word) => text.join(" ").toLowerCase().includes(word));
+      const agent = rule.agent === "*" ? "every agent" : rule.agent;
+      return holdsWords(words, [verdictOf(rule), rule.text, agent, rule.session, rule.grantedBy, rule.reason, rule.id]);
     });
     this.list.replaceChildren();
     this.showMore();
@@ -84,8 +111,8 @@ function particulars(rule: ListedRule): HTMLElement {
     rule.agent === "*" ? "every agent" : literal(rule.agent),
     rule.session && element("span", "", "only in session ", literal(rule.session)),
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${dateText(rule.expiresAt)}`,
-    rule.reason && `reason: ${visibleLine(rule.reason)}`,
-    rule.grantedBy ? `by ${visibleLine(rule.grantedBy)}${when}` : "written by hand",
+    rule.reason && element("span", "", "reason: ", prose(visibleLine(rule.reason))),
+    rule.grantedBy ? element("span", "", "by ", prose(visibleLine(rule.grantedBy)), when) : "written by hand",
     counted(rule.uses, "use") + (rule.lastUsedAt ? `, last ${dateText(rule.lastUsedAt)}` : ""),
   );
 }

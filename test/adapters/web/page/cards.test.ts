@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { waitFor } from "../../../support/wait.js";
 import { buttonOf, cardOf, test } from "./fixtures.js";
@@ -152,16 +153,18 @@ test("a requester's text stays text in every view, with hidden characters shown"
   expect(await page.locator("main").textContent()).not.toContain("\u202e");
 });
 
-test("a long command is whole and above its buttons, and nothing overflows a narrow screen", async ({ box, page }) => {
-  await page.setViewportSize({ width: 360, height: 640 });
+test("a long command is collapsed and whole, and nothing overflows a narrow screen", async ({ box, page }) => {
+  await page.setViewportSize({ width: 320, height: 640 });
   const command = `echo ${"x".repeat(100_000)}${"\n".repeat(200)}${" ".repeat(500)}date`;
   const card = cardOf(page, (await box.ask(command, { agent: "a".repeat(60), session: "s" })).id);
   const shown = card.locator("pre");
   expect(await shown.textContent()).toBe(command);
+  expect((await shown.boundingBox()).height).toBeLessThan(320);
+  await buttonOf(card, "Show all 201 lines").click();
   expect(
     await shown.evaluate((pre) => [pre.scrollHeight - pre.clientHeight, pre.scrollWidth - pre.clientWidth]),
   ).toEqual([0, 0]);
-  await card.getByText("all 201 lines are above").waitFor();
+  expect((await shown.boundingBox()).height).toBeGreaterThan(10_000);
   const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
   await buttonOf(card, "More…").click();
   expect(await overflow()).toBeLessThanOrEqual(0);
@@ -170,6 +173,13 @@ test("a long command is whole and above its buttons, and nothing overflows a nar
   await page.getByRole("button", { name: /^Show all/ }).click();
   expect(await page.getByRole("listitem").locator("pre").textContent()).toBe(command);
   expect(await overflow()).toBeLessThanOrEqual(0);
+
+  await buttonOf(page, "Overview").click();
+  await page.getByLabel("Period").selectOption("90");
+  await page.getByText("The same as a table").click();
+  await page.getByRole("row").nth(90).waitFor();
+  expect(await overflow()).toBeLessThanOrEqual(0);
+  expect(await page.locator("nav").evaluate((nav) => nav.scrollWidth - nav.clientWidth)).toBe(0);
 });
 
 test("of many pending requests it draws a page, and finds any other", async ({ box, page }) => {
@@ -180,7 +190,122 @@ test("of many pending requests it draws a page, and finds any other", async ({ b
   await buttonOf(page, "Show more").click();
   await page.getByText("Showing the oldest 40 of 150.").waitFor();
   expect(await page.getByRole("article").count()).toBe(40);
-  await page.getByLabel("Filter by agent or id").fill(last.id);
+  await waitFor(() =>
+    page
+      .getByRole("article")
+      .nth(20)
+      .evaluate((card) => card === document.activeElement),
+  );
+  await page.getByLabel("Filter the requests").fill(last.id);
   await cardOf(page, last.id).waitFor();
   expect(await page.getByRole("article").count()).toBe(1);
+});
+
+test.for(["Escape", "its button"])("a reason that was closed with %s is not sent", async (how, { box, page }) => {
+  const { id } = await box.ask("date");
+  const card = cardOf(page, id);
+  await buttonOf(card, "Deny with a reason…").click();
+  await page.keyboard.type("abandoned");
+  await (how === "Escape" ? page.keyboard.press("Escape") : buttonOf(card, "Deny with a reason…").click());
+  await buttonOf(card, "Deny").click();
+  await card.getByText("Denied").waitFor();
+  expect((await box.request(id)).reason).toBeUndefined();
+});
+
+test("the filter finds words of a command, and keeps the order and a half-typed reason", async ({ box, page }) => {
+  const ids = [];
+  for (const command of ["date", "uname", "echo Привет Straße"]) ids.push((await box.ask(command)).id);
+  await buttonOf(cardOf(page, ids[1]), "Deny with a reason…").click();
+  await page.keyboard.type("half of");
+  const shown = () => page.getByRole("article").locator(".id").allTextContents();
+  await page.getByLabel("Filter the requests").fill("STRASSE привет");
+  await cardOf(page, ids[0]).waitFor({ state: "hidden" });
+  expect(await shown()).toEqual([ids[2]]);
+  await page.getByLabel("Filter the requests").fill("");
+  await cardOf(page, ids[0]).waitFor();
+  expect(await shown()).toEqual(ids);
+  expect(await cardOf(page, ids[1]).getByRole("textbox").inputValue()).toBe("half of");
+});
+
+test("Undo outlasts the cards that its grant settles, a filter and a reload", async ({ box, page }) => {
+  const { id } = await box.ask("date -u");
+  for (let n = 0; n < 12; n++) await box.ask("date -u", { session: `s${n}` });
+  await page.getByRole("article").nth(12).waitFor();
+  await buttonOf(cardOf(page, id), "Allow always").click();
+  await waitFor(async () => (await page.title()) === "sayso");
+  await page.getByLabel("Filter the requests").fill("uname");
+  await page.getByText("No pending request matches.").waitFor();
+  expect(await buttonOf(cardOf(page, id), "Undo").isVisible()).toBe(true);
+  await page.reload();
+  await buttonOf(cardOf(page, id), "Undo").click();
+  await cardOf(page, id).getByText("Grant undone").waitFor();
+  expect(box.allowlist()).toEqual([]);
+});
+
+test("older grants can be undone too", async ({ box, page }) => {
+  const ids = [];
+  for (let n = 0; n < 11; n++) {
+    ids.push((await box.ask(`date ${n}`)).id);
+    await box.decide(ids[n], "allow-exact");
+  }
+  await page.reload();
+  await buttonOf(page, "Show older grants").click();
+  await buttonOf(cardOf(page, ids[0]), "Undo").click();
+  await cardOf(page, ids[0]).getByText("Grant undone").waitFor();
+  expect(box.allowlist()).toHaveLength(10);
+});
+
+test("the outcome of a long card comes into view on a phone", async ({ box, page }) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  const card = cardOf(page, (await box.ask("date\n".repeat(100))).id);
+  await card.getByRole("button", { name: /^Show all/ }).click();
+  await buttonOf(card, "Allow once").click();
+  const top = await waitFor(async () => {
+    const { y } = await card.getByText("Allowed once").boundingBox();
+    return y > 56 && y;
+  });
+  expect(top).toBeLessThan(600);
+});
+
+test("right-to-left words are drawn from the right, and a command keeps its order", async ({ box, page }) => {
+  const { id } = await box.ask("echo אב גד", { purpose: "הו זח" });
+  const card = cardOf(page, id);
+  await card.waitFor();
+  expect(await fromTheLeft(card.locator("pre"), "אבגד")).toBe("באדג");
+  expect(await fromTheLeft(card.getByText("הו זח"), "הוזח")).toBe("חזוה");
+  await buttonOf(card, "Deny with a reason…").click();
+  await page.keyboard.type("טי כל!\n");
+  expect(await fromTheLeft(card.getByText("טי כל!"), "טיכל!")).toBe("!לכיט");
+  await buttonOf(page, "History").click();
+  expect(await fromTheLeft(page.getByRole("listitem").getByText("טי כל!").first(), "טיכל!")).toBe("!לכיט");
+});
+
+/** The given characters of an element, in the order in which they stand on the screen. */
+function fromTheLeft(locator, characters) {
+  return locator.evaluate((root, wanted) => {
+    const found = [];
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+      for (const [index, character] of [...walker.currentNode.textContent].entries()) {
+        const range = new Range();
+        range.setStart(walker.currentNode, index);
+        range.setEnd(walker.currentNode, index + 1);
+        if (wanted.includes(character)) found.push({ character, x: range.getBoundingClientRect().x });
+      }
+    }
+    return found
+      .sort((a, b) => a.x - b.x)
+      .map(({ character }) => character)
+      .join("");
+  }, characters);
+}
+
+test("a grave card warns above its command, and a project can be trusted", async ({ box, page }) => {
+  mkdirSync(join(box.project, ".git"));
+  const grave = cardOf(page, (await box.program("git").ask("git push --force origin main")).id);
+  expect(await grave.locator(".body > *").first().innerText()).toContain("Cannot be undone");
+  const { id } = await box.ask("touch notes.txt");
+  await buttonOf(cardOf(page, id), "Trust this project").click();
+  await cardOf(page, id).getByText("Project trusted").waitFor();
+  expect(box.allowlist()).toMatchObject([{ within: box.project }]);
 });

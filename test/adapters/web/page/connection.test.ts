@@ -55,3 +55,14 @@ test("the demo can be answered in the console", async ({ box, context }) => {
   demo.type("\n");
   expect(await demo.done).toBe(0);
 });
+
+test("a paused daemon is not shown as live", async ({ box, page }) => {
+  box.daemon?.child.kill("SIGSTOP");
+  try {
+    await page.getByText("The daemon is slow to answer.").waitFor();
+    expect(await page.locator("#connection").textContent()).toBe("away");
+  } finally {
+    box.daemon?.child.kill("SIGCONT");
+  }
+  await page.locator("#connection").getByText("live").waitFor();
+});

@@ -1,0 +1,79 @@
+// Several requests of one agent, shown and decided together.
+import * as z from "zod";
+import { eachRequest } from "../../src/api/each-request.js";
+import type { OperatorParts } from "../../src/api/operator.js";
+import { messageOf, SaysoError } from "../../src/base/error.js";
+import { visible, visibleLine } from "../../src/base/visible.js";
+import { warningLines } from "../../src/cards/card.js";
+import type { Records } from "../../src/ledger/ledger.js";
+import { code, line } from "../../src/model/message.js";
+import type { Actor, Request } from "../../src/model/request.js";
+import { type Burst, type BurstDecision, type BurstItem, type BurstResult, isLong, MAX_BURST } from "./protocol.js";
+
+export const burstDecisionSchema: z.ZodType<BurstDecision> = z.strictObject({
+  ids: z.array(z.string()).min(1).max(MAX_BURST),
+  decision: z.enum(["allow-once", "deny"]),
+});
+
+/** What an ask rule or the guard has stopped offers no grant. A request with no impact is too old to have been rated. */
+function needsOwnCard({ impact = "destroy", offer, command }: Request): boolean {
+  const offersGrant = offer.always.length > 0 || offer.exact.length > 0 || offer.trust;
+  return impact === "destroy" || !offersGrant || isLong(visible(command));
+}
+
+function burstItem(request: Request): BurstItem {
+  const command = { kind: "code", text: visible(request.command) } as const;
+  return { id: request.id, blocks: [...warningLines(request), command, line("in ", code(visibleLine(request.cwd)))] };
+}
+
+export class Bursts {
+  /** What a burst shows of a request never changes, so each is read once. Undefined: it needs its own card. */
+  private items = new Map<string, BurstItem | undefined>();
+
+  constructor(private readonly records: Records) {}
+
+  async among(pending: readonly { id: string; agent: string }[]): Promise<Burst[]> {
+    const ids = pending.map(({ id }) => id);
+    const items = new Map([...this.items].filter(([id]) => ids.includes(id)));
+    const unread = ids.filter((id) => !items.has(id));
+    for await (const request of eachRequest(this.records, unread)) {
+      items.set(request.id, needsOwnCard(request) ? undefined : burstItem(request));
+    }
+    this.items = items;
+    const bursts = new Map<string, Burst>();
+    for (const { id, agent } of pending) {
+      const burst = bursts.get(agent) ?? { agent, items: [], leftOut: 0 };
+      bursts.set(agent, burst);
+      const item = items.get(id);
+      if (!item) burst.leftOut++;
+      else if (burst.items.length < MAX_BURST) burst.items.push(item);
+    }
+    return [...bursts.values()];
+  }
+}
+
+/** Decides the requests that are named, and no other. If they are not a burst, it decides none. */
+export async function decideBurst(
+  { ledger, approvals }: Pick<OperatorParts, "ledger" | "approvals">,
+  { ids, decision }: BurstDecision,
+  by: Actor,
+): Promise<BurstResult> {
+  const named = [...new Set(ids)];
+  const agents: string[] = [];
+  for await (const request of eachRequest(ledger.read, named)) {
+    if (needsOwnCard(request)) throw new SaysoError("not_offered", `${request.id} must be decided on its own card`);
+    agents.push(request.agent);
+  }
+  if (agents.length < named.length) throw new SaysoError("not_found", "one of those ids names no request");
+  if (new Set(agents).size > 1) throw new SaysoError("bad_request", "the requests must all be of one agent");
+
+  const result: BurstResult = { decided: 0, late: 0, failed: 0 };
+  for (const ending of await Promise.allSettled(named.map((id) => approvals.decide(id, { name: decision }, by)))) {
+    if (ending.status === "rejected") {
+      result.failed++;
+      result.failure = messageOf(ending.reason);
+    } else if (ending.value.won) result.decided++;
+    else result.late++;
+  }
+  return result;
+}

@@ -1,0 +1,55 @@
+// A request as the page draws it. The page knows blocks and buttons, and nothing of what is being asked.
+import { createHash } from "node:crypto";
+import { formatDuration } from "../../src/base/duration.js";
+import { visible } from "../../src/base/visible.js";
+import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
+import { narrowerChoices, outcomeLines, pendingDetails, settledDetails, warningLines } from "../../src/cards/card.js";
+import type { Block, Button } from "../../src/model/message.js";
+import type { Request } from "../../src/model/request.js";
+import type { CardBlock, CardButton, CardView } from "./protocol.js";
+
+/** What a card puts before words that somebody wrote, as opposed to the text of a command. */
+const BEFORE_PROSE = /(Reason:|Agent claims:| by) $/;
+
+export function versionOf({ expiresAt, outcome }: Request): string {
+  const shown = [expiresAt, outcome && { ...outcome, collectedAt: undefined }];
+  return createHash("sha256").update(JSON.stringify(shown)).digest("base64url").slice(0, 12);
+}
+
+export function cardView(request: Request): CardView {
+  const { id, status, outcome } = request;
+  const command: Block = { kind: "code", text: visible(request.command) };
+  const [first = [], ...rest] = buttonsFor(request, true);
+  const main = request.offer.project && !outcome ? [...first, ...(rest[0] ?? [])] : first;
+  const narrower = main === first ? rest : rest.slice(1);
+  const blocks = outcome
+    ? [...outcomeLines(request, outcome), command, ...settledDetails(request, outcome)]
+    : [...warningLines(request), command, ...pendingDetails(request, false)];
+  return {
+    id,
+    version: versionOf(request),
+    status,
+    impact: request.impact,
+    expiresAt: new Date(request.expiresAt).toISOString(),
+    blocks: blocks.map(markProse),
+    buttons: main.map(cardButton),
+    more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.flat().map(cardButton) },
+  };
+}
+
+function markProse(block: Block): CardBlock {
+  if (block.kind === "code") return block;
+  const spans = block.spans.map((span, index) => {
+    const label = block.spans.slice(Math.max(0, index - 2), index).filter(({ style }) => style !== "code");
+    const isProse = span.style === "code" && BEFORE_PROSE.test(label.map(({ text }) => text).join(""));
+    return isProse ? { ...span, prose: true } : span;
+  });
+  return { ...block, spans };
+}
+
+function cardButton({ data, ...look }: Button): CardButton {
+  const action = parseButton(data)?.action;
+  if (typeof action !== "object") return look;
+  const duration = "durationMs" in action ? formatDuration(action.durationMs) : undefined;
+  return { ...look, decision: { decision: action.name, duration } };
+}

@@ -1,0 +1,138 @@
+import type { FrequentCommand, Overview } from "../../../src/api/overview.js";
+import { visibleLine } from "../../../src/base/visible.js";
+import { call, failureText } from "./api.js";
+import { blockNode, byId, element, facts, literal, phraseNodes, setText } from "./dom.js";
+import { counted, dayText, durationText, numberText } from "./format.js";
+
+/** Counting a large trail is work for the daemon, so it is not done at every look. */
+const REFRESH_MS = 30_000;
+
+const SERIES = [
+  { key: "allowed", label: "Allowed by the policy" },
+  { key: "asked", label: "Asked" },
+  { key: "denied", label: "Denied by the policy" },
+] as const;
+
+type Days = Overview["days"];
+type Series = (typeof SERIES)[number];
+
+const total = (days: Days, key: Series["key"]): number => days.reduce((sum, day) => sum + day[key], 0);
+
+/** How often sayso asks, how long the answer takes, and what it asks about. */
+export class OverviewView {
+  private readonly period = byId<HTMLSelectElement>("overview-days");
+  private loadedAt = 0;
+  private drawn = "";
+  /** Answers can overtake each other, and only the last one asked for counts. */
+  private asked = 0;
+
+  constructor() {
+    this.period.addEventListener("change", () => this.open());
+  }
+
+  async follow(): Promise<void> {
+    if (performance.now() - this.loadedAt > REFRESH_MS) await this.open();
+  }
+
+  async open(): Promise<void> {
+    const turn = ++this.asked;
+    this.loadedAt = performance.now();
+    try {
+      const overview = await call<Overview>("GET", `/v1/overview?days=${this.period.value}`);
+      if (turn !== this.asked) return;
+      setText(byId("overview-error"), "");
+      // Drawing the same again would cost a reader their selection or their place.
+      const content = JSON.stringify(overview);
+      if (content !== this.drawn) draw(overview);
+      this.drawn = content;
+    } catch (error) {
+      if (turn === this.asked) setText(byId("overview-error"), failureText(error));
+    }
+  }
+}
+
+function draw(overview: Overview): void {
+  const { days, commands, requests, cut } = overview;
+  byId("overview-figures").replaceChildren(...figures(overview));
+  byId("overview-chart").replaceChildren(...SERIES.map((series) => barChart(days, series)), axis(days));
+  byId("overview-table").replaceChildren(...tableParts(days));
+  byId("overview-commands").replaceChildren(...commands.map(commandRow));
+  const sample = cut ? `Answers and commands are those of the newest ${counted(requests, "request")}.` : "";
+  setText(byId("overview-status"), requests === 0 ? "No request was made in these days." : sample);
+}
+
+function figures({ days, statuses, answers }: Overview): HTMLElement[] {
+  const asked = total(days, "asked");
+  const all = asked + total(days, "allowed") + total(days, "denied");
+  const share = (all === 0 ? 0 : asked / all).toLocaleString("en", { style: "percent", maximumSignificantDigits: 2 });
+  const figure = (name: string, value: string, detail: string): HTMLElement =>
+    element("div", "", element("dt", "", name), element("dd", "value", value), element("dd", "", detail));
+  return [
+    figure("Commands that asked", share, `${numberText(asked)} of ${numberText(all)}`),
+    answers
+      ? figure(
+          "Median time to an answer",
+          durationText(answers.medianMs),
+          `9 in 10 within ${durationText(answers.p90Ms)}`,
+        )
+      : figure("Median time to an answer", "None", "nobody has answered"),
+    figure(
+      "Expired unanswered",
+      numberText(statuses.expired),
+      `${numberText(statuses.allowed)} allowed, ${numberText(statuses.denied)} denied`,
+    ),
+  ];
+}
+
+/** Each series has its own row and scale. Stacked, the few that ask would vanish beside the many that are allowed. */
+function barChart(days: Days, { key, label }: Series): HTMLElement {
+  const peak = Math.max(...days.map((day) => day[key]));
+  const columns = days.map((day) => {
+    const bar = element("div", day[key] > 0 ? "bar" : "");
+    bar.style.height = `${(100 * day[key]) / Math.max(peak, 1)}%`;
+    const column = element("div", "", bar);
+    column.title = `${dayText(day.start)}: ${numberText(day[key])}`;
+    return column;
+  });
+  const summary = `${numberText(total(days, key))} in all, at most ${numberText(peak)} a day`;
+  const bars = element("div", `bars ${key}`, ...columns);
+  bars.setAttribute("role", "img");
+  bars.setAttribute("aria-label", `${label}, by day: ${summary}. The table below has each day.`);
+  return element(
+    "figure",
+    "",
+    element("figcaption", "", element("strong", "", label), element("span", "", summary)),
+    bars,
+  );
+}
+
+function axis(days: Days): HTMLElement {
+  const ends = [days[0], days.at(-1)].map((day) => day && element("span", "", dayText(day.start)));
+  return element("p", "axis", ...ends);
+}
+
+function tableParts(days: Days): HTMLElement[] {
+  const heading = (text: string, scope: string): HTMLElement => Object.assign(element("th", "", text), { scope });
+  const head = element("tr", "", ...["Day", "Allowed", "Asked", "Denied"].map((name) => heading(name, "col")));
+  const rows = days.map((day) => {
+    const cells = SERIES.map(({ key }) => element("td", "", numberText(day[key])));
+    return element("tr", "", heading(dayText(day.start), "row"), ...cells);
+  });
+  return [element("thead", "", head), element("tbody", "", ...rows)];
+}
+
+function commandRow({ agent, command, why, rules, granted, asked, allowed, denied }: FrequentCommand): HTMLElement {
+  const line = (label: string, text: string): HTMLElement =>
+    element("p", "", element("span", "label", label), " ", ...phraseNodes(text));
+  const details = element(
+    "div",
+    "",
+    blockNode({ kind: "code", text: visibleLine(command) }),
+    ...rules.map((rule, index) =>
+      line(index > 0 ? "and:" : granted ? "Now covered by:" : "Would be covered by:", rule),
+    ),
+    rules.length === 0 && line("No grant is offered:", why),
+    facts(literal(agent), `${numberText(allowed)} allowed`, `${numberText(denied)} denied`),
+  );
+  return element("li", "", element("span", "tag ask", counted(asked, "time")), details);
+}
