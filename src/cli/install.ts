@@ -14,19 +14,25 @@ interface Flags {
   agent?: string;
   kind?: string;
   keyboard: boolean;
+  shellOnly?: boolean;
+  cardAfter?: string;
+  endNotice: boolean;
 }
 
 export function register(program: Command): void {
   program
     .command("install")
-    .description("connect an agent, so that it asks sayso before each shell command")
+    .description("connect an agent, so that its commands, edits, tool calls and questions come to sayso")
     .argument("<agent>", oneOf(AGENT_NAMES))
     .option("--project", "for the project in this directory only")
     .option("--uninstall", "take out what was put in")
     .option("--park-after <duration>", "stop a headless run after this long, and resume it once the request is settled")
     .option("--agent <id>", "whose rules and settings apply (default: the agent's name)")
     .option("--kind <kind>", "mark its requests as interactive, cron or subagent")
-    .option("--no-keyboard", "claude-code: do not offer its own dialog beside the card")
+    .option("--shell-only", "gate shell commands, and leave its other tools and its turns alone")
+    .option("--no-end-notice", "do not tell the chat when a turn ends")
+    .option("--card-after <duration>", "claude-code: hold an action's card back while its dialog is up (default: 10s)")
+    .option("--no-keyboard", "claude-code: do not offer its own dialog beside a command's card")
     .addHelpText("after", "\nExample:\n  sayso install claude-code\n  sayso install codex --project --park-after 2m")
     .action(install);
 }

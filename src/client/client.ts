@@ -1,6 +1,13 @@
 import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
-import type { Answer, CommandRequest, CommandResult } from "./protocol.js";
+import type {
+  ActionRequest,
+  Answer,
+  CommandRequest,
+  CommandResult,
+  SessionReport,
+  UnscreenedAnswer,
+} from "./protocol.js";
 import { callDaemon, type DaemonCall } from "./transport.js";
 
 export interface ClientOptions {
@@ -16,10 +23,14 @@ export interface WaitOptions {
   /** How long a daemon that went away in mid-wait may take to come back. Default: 5 minutes. */
   reconnectMs?: number;
   /** Called once, when the request turns out to need an approver. */
-  onPending?: (answer: Answer) => void;
+  onPending?: (answer: UnscreenedAnswer) => void;
   /** When `timeoutMs` is up, park the request: the agent's configured `resume` then wakes the session. */
   park?: Pick<CommandRequest, "sessionDir" | "pid">;
 }
+
+type AnyRequest = CommandRequest | ActionRequest;
+type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
+type AbortOptions = Pick<WaitOptions, "signal">;
 
 const HOLD_SECONDS = 60;
 const ANSWER_GRACE_MS = 20_000;
@@ -27,7 +38,10 @@ const RECONNECT_PAUSE_MS = 250;
 const FIRST_ANSWER_RETRY_MS = 5000;
 const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"];
 
-/** Asks sayso whether a command may run. Run it only on `allowed`: every failure throws. */
+/**
+ * Asks sayso whether a command may run, or an action be taken. Go ahead only on `allowed`: every failure throws.
+ * The signature for a command comes last, since `Parameters` and `ReturnType` see only the last one.
+ */
 export class SaysoClient {
   readonly stateDir: string;
 
@@ -36,19 +50,27 @@ export class SaysoClient {
   }
 
   /** Posts the request once. Posting it again collects the decision. */
-  async ask(request: CommandRequest, options: { signal?: AbortSignal } = {}): Promise<Answer> {
+  ask(request: UnscreenedRequest, options?: AbortOptions): Promise<UnscreenedAnswer>;
+  ask(request: AnyRequest, options?: AbortOptions): Promise<Answer>;
+  ask(request: CommandRequest, options?: AbortOptions): Promise<UnscreenedAnswer>;
+  async ask(request: AnyRequest, options: AbortOptions = {}): Promise<Answer> {
     const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
     const body = { ...request, path: request.path ?? process.env.PATH };
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
     const answer = (await this.call(call)) as Answer | null;
-    if (!answer || !STATUSES.includes(answer.status) || typeof answer.message !== "string") {
+    const isScreen = "action" in request && request.screen === true;
+    const isKnown = answer?.status === "passed" ? isScreen : STATUSES.includes(answer?.status);
+    if (!answer || !isKnown || typeof answer.message !== "string") {
       throw new SaysoError("bad_answer", "the daemon's answer was not understood");
     }
     return answer;
   }
 
   /** Asks, and waits for the decision, across restarts of the daemon. */
-  async wait(request: CommandRequest, options: WaitOptions = {}): Promise<Answer> {
+  wait(request: UnscreenedRequest, options?: WaitOptions): Promise<UnscreenedAnswer>;
+  wait(request: AnyRequest, options?: WaitOptions): Promise<Answer>;
+  wait(request: CommandRequest, options?: WaitOptions): Promise<UnscreenedAnswer>;
+  async wait(request: AnyRequest, options: WaitOptions = {}): Promise<Answer> {
     const { signal, park, reconnectMs = 300_000 } = options;
     const startedAt = Date.now();
     const deadline = startedAt + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
@@ -67,7 +89,7 @@ export class SaysoClient {
           signal?.throwIfAborted();
           return answer;
         }
-        if (!pending) options.onPending?.(answer);
+        if (!pending) options.onPending?.({ ...answer, status: "pending" });
         pending = answer;
         giveUpAt = undefined;
         if (park ? parking : Date.now() >= deadline) return answer;
@@ -98,6 +120,11 @@ export class SaysoClient {
   /** Reports how a command that was requested with `resume: "result"` ended. */
   async report(id: string, result: CommandResult): Promise<void> {
     await this.call({ method: "POST", path: `/v1/requests/${encodeURIComponent(id)}/result`, body: result });
+  }
+
+  /** Tells what a session is doing, for `/approve status` and for the chat's notices. */
+  async reportSession(report: SessionReport, { signal }: AbortOptions = {}): Promise<void> {
+    await this.call({ method: "POST", path: "/v1/sessions", body: report, signal });
   }
 
   private call(call: Omit<DaemonCall, "stateDir" | "socket">): Promise<unknown> {

@@ -9,5 +9,15 @@ interface ClientError extends Error {
 const ClientError = SaysoError as new (code: string, message: string, remedy?: string) => ClientError;
 
 export { type ClientOptions, SaysoClient, type WaitOptions } from "./client.js";
-export type { Answer, CommandRequest, CommandResult, RequestKind } from "./protocol.js";
+export type {
+  Action,
+  ActionRequest,
+  Answer as ScreenAnswer,
+  CommandRequest,
+  CommandResult,
+  Question,
+  RequestKind,
+  SessionReport,
+  UnscreenedAnswer as Answer,
+} from "./protocol.js";
 export { ClientError as SaysoError, type ErrorCode };

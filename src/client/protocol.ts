@@ -85,6 +85,11 @@ export interface Answer {
   message: string;
 }
 
+/** The answer to a command, or to an action without `screen`. */
+export interface UnscreenedAnswer extends Answer {
+  status: Exclude<Answer["status"], "passed">;
+}
+
 export interface CommandResult {
   exitCode: number;
   output: string;

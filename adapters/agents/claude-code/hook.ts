@@ -1,10 +1,28 @@
-import { MINUTE } from "../../../src/base/duration.js";
-import { block, type HookCall, type HookDialect, preToolUse, type Reply, SILENCE } from "../hook/dialect.js";
+import { MINUTE, SECOND } from "../../../src/base/duration.js";
+import type { Action, Answer } from "../../../src/client/protocol.js";
+import {
+  block,
+  type HookCall,
+  type HookDialect,
+  leaveToDialog,
+  permissionRequest,
+  preToolUse,
+  type Reply,
+  SILENCE,
+} from "../hook/dialect.js";
 import type { HookOptions } from "../hook/options.js";
+import type { Payload } from "../hook/payload.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
+import { actionOf } from "./tools.js";
 
 /** The modes in which `ask` is known to reach a person. In any other, the hook waits for the card alone. */
 const DIALOG_MODES: readonly unknown[] = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
+const DEFAULT_CARD_AFTER_MS = 10 * SECOND;
+const ACCEPT_EDITS = { type: "setMode", mode: "acceptEdits", destination: "session" };
+/** How a notification begins when its dialog has been through PermissionRequest, and so is dealt with. */
+const RELAYED_DIALOG = /^Claude (Code )?(needs your|wants to)/;
+
+const isAttended = (): boolean => process.env.CLAUDE_CODE_SESSION_ATTENDED === "1";
 
 export const claudeCodeHook: HookDialect = {
   defaultTimeoutMs: 10 * MINUTE,
@@ -12,53 +30,137 @@ export const claudeCodeHook: HookDialect = {
   read(payload, options) {
     const event = payload.event("PreToolUse", "PermissionRequest");
     const request = payload.shellRequest("Bash");
-    if (!request) return undefined;
-    if (payload.flag("tool_input.dangerouslyDisableSandbox")) request.unsandboxed = true;
-    const attended = process.env.CLAUDE_CODE_SESSION_ATTENDED === "1";
-    const withDialog =
-      options.keyboard &&
-      attended &&
-      request.kind !== "subagent" &&
-      DIALOG_MODES.includes(payload.optional("permission_mode"));
-    if (event === "PermissionRequest") {
-      // The field is also set where there is no sandbox. Only this event shows that Claude Code would ask about it.
-      if (request.unsandboxed) return besideDialog({ ...request, prompted: true }, options);
-      // Otherwise PreToolUse has had its answer already, and the dialog is Claude Code's own affair.
-      return withDialog || !options.keyboard ? besideDialog(request, options) : undefined;
+    if (request) {
+      if (payload.flag("tool_input.dangerouslyDisableSandbox")) request.unsandboxed = true;
+      return event === "PreToolUse" ? beforeTool(request, payload, options) : commandPrompt(request, payload, options);
     }
-    return {
-      request,
-      // A terminal session stays open, so it could not be resumed.
-      sessionDir: attended ? undefined : process.env.CLAUDE_PROJECT_DIR || request.cwd,
-      allow: () => ({ status: 0, stdout: preToolUse("allow", "allowed by sayso") }),
-      deny: (message) => block(message, preToolUse("deny", message)),
-      // `continue` is documented for status 0 only, and this agent's shell reads no start-up file.
-      stop: (message) => ({
-        status: 0,
-        stdout: { ...preToolUse("deny", message), continue: false, stopReason: message },
-      }),
-      openDialog: withDialog && terminalStatus(options.pid) ? openDialog : undefined,
-    };
+    if (!options.actions) return SILENCE;
+    return event === "PreToolUse" ? screen(payload, options) : actionPrompt(payload, options);
+  },
+
+  report(payload) {
+    const event = payload.event("UserPromptSubmit", "Stop", "StopFailure", "Notification", "Elicitation");
+    if (event === "UserPromptSubmit") return { event: "started" };
+    if (event === "Stop" || event === "StopFailure") {
+      return { event: "finished", text: payload.optional("last_assistant_message") };
+    }
+    if (!isAttended()) return undefined;
+    const message = payload.required("message");
+    if (event === "Elicitation") {
+      return { event: "blocked", text: `The MCP server ${payload.required("mcp_server_name")} asks: ${message}` };
+    }
+    const isDialog = payload.optional("notification_type") === "permission_prompt";
+    return isDialog && !RELAYED_DIALOG.test(message) ? { event: "blocked", text: message } : undefined;
   },
 };
+
+/** Whether a request that PreToolUse makes may be answered at the keyboard too. */
+function sharesDialog(payload: Payload, options: HookOptions): boolean {
+  return (
+    options.keyboard &&
+    isAttended() &&
+    payload.origin().kind !== "subagent" &&
+    DIALOG_MODES.includes(payload.optional("permission_mode"))
+  );
+}
+
+function opensDialog(payload: Payload, options: HookOptions): boolean {
+  return sharesDialog(payload, options) && terminalStatus(options.pid) !== undefined;
+}
+
+/** A terminal session stays open, so it could not be resumed. */
+function sessionDirOf(payload: Payload): string | undefined {
+  return isAttended() ? undefined : process.env.CLAUDE_PROJECT_DIR || payload.cwd();
+}
+
+function cardAfter(options: HookOptions): number {
+  return (options.cardAfterMs ?? DEFAULT_CARD_AFTER_MS) / SECOND;
+}
+
+function beforeTool(request: HookCall["request"], payload: Payload, options: HookOptions): HookCall {
+  return {
+    request,
+    sessionDir: sessionDirOf(payload),
+    allow: () => ({ status: 0, stdout: preToolUse("allow", "allowed by sayso") }),
+    deny: (message) => block(message, preToolUse("deny", message)),
+    // `continue` is documented for status 0 only, and this agent's shell reads no start-up file.
+    stop: (message) => ({
+      status: 0,
+      stdout: { ...preToolUse("deny", message), continue: false, stopReason: message },
+    }),
+    openDialog: opensDialog(payload, options) ? openDialog : undefined,
+  };
+}
 
 function openDialog(id: string): Reply {
   return { status: 0, stdout: preToolUse("ask", `sayso request ${id}: answer here or on its card`) };
 }
 
+function screen(payload: Payload, options: HookOptions): HookCall | Reply {
+  const action = actionOf(payload);
+  if (!action || action.type === "question" || action.type === "plan") return SILENCE;
+  const held = opensDialog(payload, options) ? cardAfter(options) : undefined;
+  return beforeTool({ ...payload.origin(), action, screen: true, cardAfter: held }, payload, options);
+}
+
 /** Waits for the card while the dialog is up. If this hook fails, the dialog stays and nothing runs without it. */
-function besideDialog(request: HookCall["request"], options: HookOptions): HookCall {
-  const answer = (decision: object): Reply => ({
-    status: 0,
-    stdout: { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } },
-  });
-  const deny = (message: string): Reply => answer({ behavior: "deny", message });
+function besideDialog(request: HookCall["request"], options: HookOptions, allow: HookCall["allow"]): HookCall {
+  const deny = (message: string): Reply => permissionRequest({ behavior: "deny", message });
+  return { request, allow, deny, stop: deny, answeredLocally: dialogClosed(options.pid) };
+}
+
+/** Headless there is no dialog, and Claude Code refuses the call itself. */
+function ownDialog(payload: Payload, options: HookOptions): Reply {
+  return options.actions && isAttended() ? leaveToDialog(payload) : SILENCE;
+}
+
+function commandPrompt(
+  request: NonNullable<ReturnType<Payload["shellRequest"]>>,
+  payload: Payload,
+  options: HookOptions,
+): HookCall | Reply {
+  // A line with neither option was written by hand for this event, and no PreToolUse hook has judged the command.
+  const isOnlyHook = !options.keyboard && !options.actions;
+  // A dialog for a command that a rule covers comes from one of Claude Code's own ask rules, which stands.
+  const allow = ({ id }: Answer): Reply =>
+    id === undefined && !isOnlyHook ? ownDialog(payload, options) : permissionRequest({ behavior: "allow" });
+  // The field is also set where there is no sandbox. Only this event shows that Claude Code would ask about it.
+  if (request.unsandboxed) return besideDialog({ ...request, prompted: true }, options, allow);
+  if (isOnlyHook || sharesDialog(payload, options)) return besideDialog(request, options, allow);
+  // PreToolUse has had its answer already, and the dialog is Claude Code's own affair.
+  return ownDialog(payload, options);
+}
+
+function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply {
+  const action = payload.unlessMalformed(actionOf);
+  if (!action) return ownDialog(payload, options);
+  const request = { ...payload.origin(), action, cardAfter: isAttended() ? cardAfter(options) : undefined };
+  // Plan mode asks about an edit because nothing is to change yet, which no standing rule overrides.
+  const needsPerson = payload.optional("permission_mode") === "plan" && ["edit", "write"].includes(action.type);
+  const call = besideDialog(request, options, (answer) =>
+    needsPerson && answer.id === undefined ? ownDialog(payload, options) : allowAction(action, answer, payload),
+  );
   return {
-    request,
-    // A dialog for a command that a rule covers comes from one of Claude Code's own ask rules, which stands.
-    allow: (byRule) => (byRule && options.keyboard ? SILENCE : answer({ behavior: "allow" })),
-    deny,
-    stop: deny,
-    answeredLocally: dialogClosed(options.pid),
+    ...call,
+    sessionDir: sessionDirOf(payload),
+    stop: (message) => ({
+      status: 0,
+      stdout: { ...call.deny(message).stdout, continue: false, stopReason: message },
+    }),
+    // The person at the keyboard can still answer when sayso cannot.
+    fail: isAttended() ? () => leaveToDialog(payload) : undefined,
   };
+}
+
+/** For a question or a plan, Claude Code ignores an allow that does not give the input back. */
+function allowAction(action: Action, { answers, editsAllowed }: Answer, payload: Payload): Reply {
+  const input = payload.value("tool_input") as object;
+  if (action.type === "plan") {
+    const updatedPermissions = editsAllowed ? [ACCEPT_EDITS] : undefined;
+    return permissionRequest({ behavior: "allow", updatedInput: input, updatedPermissions });
+  }
+  if (action.type !== "question") return permissionRequest({ behavior: "allow" });
+  if (answers?.length !== action.questions.length) return leaveToDialog(payload);
+  const chosen = action.questions.map(({ question }, index) => [question, answers[index]?.join(", ")]);
+  return permissionRequest({ behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(chosen) } });
 }

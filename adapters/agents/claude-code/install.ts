@@ -2,6 +2,7 @@ import { SECOND } from "../../../src/base/duration.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import { claudeDir } from "./dialog.js";
 import { claudeCodeHook } from "./hook.js";
+import { SCREENED_TOOLS } from "./tools.js";
 
 const DENY_LIST = ["permissions", "deny"];
 
@@ -20,12 +21,15 @@ export const claudeCode = hookInstaller({
   folder: ".claude",
   settingsName: "settings.json",
   event: "PreToolUse",
-  dialogEvent: "PermissionRequest",
+  promptEvent: "PermissionRequest",
+  hasLiveDialog: true,
+  reportEvents: ["UserPromptSubmit", "Stop", "StopFailure", "Notification", "Elicitation"],
   shellTool: "Bash",
+  actionTools: SCREENED_TOOLS,
   timeoutUnitMs: SECOND,
   fields: { onFailure: "block" },
 
-  protect(settings, stateDir) {
+  protect(settings, { stateDir }) {
     settings.include(DENY_LIST, denyRules(stateDir));
     return [];
   },

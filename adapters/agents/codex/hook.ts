@@ -1,17 +1,70 @@
 import { MINUTE } from "../../../src/base/duration.js";
-import { block, type HookDialect, preToolUse, type Reply, SILENCE } from "../hook/dialect.js";
+import type { Action } from "../../../src/client/protocol.js";
+import { mcpAction } from "../hook/actions.js";
+import {
+  block,
+  type HookCall,
+  type HookDialect,
+  leaveToDialog,
+  permissionRequest,
+  preToolUse,
+  type Reply,
+  SILENCE,
+} from "../hook/dialect.js";
+import type { Payload } from "../hook/payload.js";
 
-const deny = (message: string): Reply => block(message, preToolUse("deny", message));
+export const SCREENED_TOOLS = "apply_patch|mcp__.*|request_user_input";
+
+const NO_MESSAGE = "Its turn ended without a message, as it does when a plan waits for approval.";
 
 export const codexHook: HookDialect = {
   defaultTimeoutMs: 10 * MINUTE,
   killsHooks: true,
 
-  read(payload) {
-    payload.event("PreToolUse");
-    const request = payload.shellRequest("Bash");
-    // Codex takes both an explicit "allow" and `continue: false` for a failure of the hook.
-    // It starts hooks in the session's directory, while `cwd` is the command's.
-    return request && { request, sessionDir: process.cwd(), allow: () => SILENCE, deny, stop: deny };
+  read(payload, { actions }) {
+    const event = actions ? payload.event("PreToolUse", "PermissionRequest") : payload.event("PreToolUse");
+    const command = payload.shellRequest("Bash");
+    if (event === "PermissionRequest") {
+      if (command) return prompt({ ...command, unsandboxed: true, prompted: true });
+      const action = payload.unlessMalformed(actionOf);
+      return action ? prompt({ ...payload.origin(), action }) : leaveToDialog(payload);
+    }
+    if (command) return beforeTool(command);
+    if (!actions) return SILENCE;
+    if (payload.required("tool_name") === "request_user_input") {
+      // A hook cannot give Codex an answer, so the chat only learns of the question.
+      return { ...SILENCE, waitsFor: payload.unlessMalformed(questionsOf) ?? "It asks a question." };
+    }
+    const action = actionOf(payload);
+    return action ? beforeTool({ ...payload.origin(), action, screen: true }) : SILENCE;
+  },
+
+  report(payload) {
+    if (payload.event("UserPromptSubmit", "Stop") === "UserPromptSubmit") return { event: "started" };
+    const text = payload.optional("last_assistant_message");
+    return text ? { event: "finished", text } : { event: "blocked", text: NO_MESSAGE };
   },
 };
+
+function actionOf(payload: Payload): Action | undefined {
+  if (payload.required("tool_name") !== "apply_patch") return mcpAction(payload);
+  // Only one of the two events has the final newline, and both must make the same request.
+  return { type: "patch", patch: payload.required("tool_input.command").trimEnd() };
+}
+
+function questionsOf(payload: Payload): string {
+  const questions = payload.items("tool_input.questions").map((item) => item.required("question"));
+  return `It asks: ${questions.join(" ")}`;
+}
+
+/** Codex takes both an explicit "allow" and `continue: false` for a failure of the hook. */
+function beforeTool(request: HookCall["request"]): HookCall {
+  const deny = (message: string): Reply => block(message, preToolUse("deny", message));
+  // It starts hooks in the session's directory, while `cwd` is the command's.
+  return { request, sessionDir: process.cwd(), allow: () => SILENCE, deny, stop: deny };
+}
+
+function prompt(request: HookCall["request"]): HookCall {
+  const deny = (message: string): Reply => block(message, permissionRequest({ behavior: "deny", message }).stdout);
+  return { ...beforeTool(request), allow: () => permissionRequest({ behavior: "allow" }), deny, stop: deny };
+}

@@ -5,10 +5,16 @@ import { homeDir } from "../../../src/base/state-dir.js";
 import { findProgram } from "../install/find-program.js";
 import { readHookCommand } from "../install/hook-command.js";
 import { hookInstaller } from "../install/hook-installer.js";
-import { codexHook } from "./hook.js";
+import { codexHook, SCREENED_TOOLS } from "./hook.js";
 import { listHooks } from "./trust.js";
 
-const TRUST = "start codex, type /hooks and trust the sayso hook";
+const TRUST = "start codex, type /hooks and trust each sayso hook";
+
+/** What is lost with the hook that Codex lists under this key, which names its event. */
+function lossOf(key: string | undefined): string {
+  const isGate = key === undefined || key.includes(":pre_tool_use:");
+  return isGate ? "commands run without asking" : "some of its prompts or turns reach no chat";
+}
 
 export const codex = hookInstaller({
   name: "codex",
@@ -20,12 +26,15 @@ export const codex = hookInstaller({
   folder: ".codex",
   settingsName: "hooks.json",
   event: "PreToolUse",
+  promptEvent: "PermissionRequest",
+  reportEvents: ["UserPromptSubmit", "Stop"],
   shellTool: "Bash",
+  actionTools: SCREENED_TOOLS,
   timeoutUnitMs: SECOND,
   fields: { onFailure: "block" },
 
   notes: () => [
-    `Now ${TRUST}. Until then, and after any change to it, Codex skips it without a word.`,
+    `Now ${TRUST}. Until then, and after any change to one, Codex skips it without a word.`,
     "Codex's sandbox still applies to what you approve. Keep sayso's state directory out of its writable roots.",
   ],
 
@@ -36,13 +45,14 @@ export const codex = hookInstaller({
       const cause = program ? "did not list its hooks" : "is not on PATH";
       return [{ level: "warning", message: `cannot tell whether the hook is trusted: codex ${cause}`, remedy: TRUST }];
     }
-    const ours = listed.find(
+    const all = listed.filter(
       (hook) =>
         readHookCommand("codex", hook.command ?? "") && realpathSync(hook.sourcePath) === realpathSync(settings.file),
     );
-    if (ours?.enabled && ["trusted", "managed"].includes(ours.trustStatus)) return [];
+    const ours = all.find((hook) => !hook.enabled || !["trusted", "managed"].includes(hook.trustStatus));
+    if (all.length > 0 && !ours) return [];
     const state = ours ? (ours.enabled ? "not trusted" : "turned off") : "not loaded";
-    const message = `Codex's hook in ${settings.file} is ${state}, so commands run without asking`;
+    const message = `Codex's hook in ${settings.file} is ${state}, so ${lossOf(ours?.key)}`;
     return [{ level: "problem", message, remedy: !ours && projectDir ? `trust this project, then ${TRUST}` : TRUST }];
   },
 });

@@ -1,4 +1,4 @@
-import type { CommandRequest } from "../../../src/client/protocol.js";
+import type { ActionRequest, Answer, CommandRequest, SessionReport } from "../../../src/client/protocol.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
 
@@ -11,19 +11,25 @@ export interface HookDialect {
   defaultTimeoutMs: number;
   /** It interrupts a hook with SIGKILL, so another process has to withdraw the request. */
   killsHooks?: boolean;
-  /** Undefined if the call is none of sayso's business. Throws on input that it does not understand. */
-  read(payload: Payload, options: HookOptions): HookCall | undefined;
+  /** What to ask the daemon, or the reply if there is nothing to ask. Throws on input that it does not understand. */
+  read(payload: Payload, options: HookOptions): HookCall | Reply;
+  /** For an event that decides nothing: what it says of the session, if anything. */
+  report(payload: Payload): Report | undefined;
 }
 
+export type Report = Pick<SessionReport, "event" | "text">;
+
 export interface HookCall {
-  request: Pick<CommandRequest, "command" | "cwd" | "session" | "kind" | "purpose" | "unsandboxed" | "prompted">;
+  request: CommandRequest | ActionRequest;
   /** Where to resume the session. Absent if it must not be parked. */
   sessionDir?: string;
-  /** `byRule`: no approver was involved. */
-  allow(byRule: boolean): Reply;
+  /** The answer has no `id` if no approver was involved. */
+  allow(answer: Answer): Reply;
   deny(message: string): Reply;
   /** Denies, and ends the turn if the agent lets a hook do that. */
   stop(message: string): Reply;
+  /** The reply when no verdict could be had. Default: `deny`. */
+  fail?(message: string): Reply;
   /** Hands a pending request to the agent's own dialog, instead of waiting here. */
   openDialog?(id: string): Reply;
   /** Polled while waiting: true once the person at the keyboard has answered. */
@@ -34,6 +40,8 @@ export interface Reply {
   status: 0 | 2;
   stdout?: object;
   stderr?: string;
+  /** What the agent will now wait for at its own terminal. The chat is told. */
+  waitsFor?: string;
 }
 
 export const SILENCE: Reply = { status: 0 };
@@ -41,6 +49,16 @@ export const SILENCE: Reply = { status: 0 };
 /** Status 2 with text on stderr blocks in every agent, even if a shell's start-up file has spoilt stdout. */
 export function block(message: string, stdout?: object): Reply {
   return { status: 2, stdout, stderr: message };
+}
+
+/** Gives no decision, so that the agent's own prompt stays. */
+export function leaveToDialog(payload: Payload): Reply {
+  return { ...SILENCE, waitsFor: `It asks for permission to use ${payload.required("tool_name")}.` };
+}
+
+/** The answer to a PermissionRequest event, which Claude Code and Codex share. */
+export function permissionRequest(decision: object): Reply {
+  return { status: 0, stdout: { hookSpecificOutput: { hookEventName: "PermissionRequest", decision } } };
 }
 
 /** The answer to a PreToolUse event, which Claude Code and Codex share. */

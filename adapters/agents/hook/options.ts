@@ -12,6 +12,13 @@ export interface HookOptions {
   /** The agent's process. */
   pid: number;
   keyboard: boolean;
+  /** Answer for edits, fetches and other tools too, and not only for the shell. */
+  actions: boolean;
+  /** Actions were left out on purpose, so `sayso doctor` does not miss them. */
+  shellOnly: boolean;
+  /** How long an action's card is held back while the agent's own dialog is live. */
+  cardAfterMs?: number;
+  endNotice: boolean;
   /** `<id>:<callId>`: withdraw this request for a hook that was killed, and do nothing else. */
   withdraw?: string;
 }
@@ -25,9 +32,11 @@ const VALUE_OPTIONS = {
   kind: TEXT,
   deadline: TEXT,
   "park-after": TEXT,
+  "card-after": TEXT,
   pid: TEXT,
   withdraw: TEXT,
 };
+const SWITCHES: readonly unknown[] = ["--keyboard", "--actions", "--shell-only", "--report", "--no-end-notice"];
 const KINDS: readonly RequestKind[] = ["interactive", "cron", "subagent"];
 const MAX_DURATION_MS = 20 * DAY; // Timers overflow at 2^31 ms, and then fire at once.
 
@@ -47,17 +56,17 @@ export function parseHookOptions(args: readonly string[]): HookOptions {
   // Strict mode would refuse a value that starts with a dash, which an installed hook line may have.
   const { tokens } = parseArgs({ args: [...args], options: VALUE_OPTIONS, strict: false, tokens: true });
   const values = new Map<string, string>();
-  let keyboard = false;
+  const switches = new Set<string | undefined>();
   for (const token of tokens) {
     const typed = args[token.index];
-    if (typed === "--keyboard") {
-      keyboard = true;
+    if (SWITCHES.includes(typed)) {
+      switches.add(typed);
       continue;
     }
     if (token.kind !== "option" || !Object.hasOwn(VALUE_OPTIONS, token.name)) {
       throw usage(`${typed} is not an option of a hook`);
     }
-    if (token.value === undefined || token.value === "--keyboard") throw usage(`--${token.name} needs a value`);
+    if (token.value === undefined || SWITCHES.includes(token.value)) throw usage(`--${token.name} needs a value`);
     values.set(token.name, token.value);
   }
   const kind = KINDS.find((known) => known === values.get("kind"));
@@ -72,7 +81,11 @@ export function parseHookOptions(args: readonly string[]): HookOptions {
     deadlineMs: durationOption("--deadline", values.get("deadline")),
     parkAfterMs: durationOption("--park-after", values.get("park-after")),
     pid,
-    keyboard,
+    keyboard: switches.has("--keyboard"),
+    actions: switches.has("--actions"),
+    shellOnly: switches.has("--shell-only"),
+    cardAfterMs: durationOption("--card-after", values.get("card-after")),
+    endNotice: !switches.has("--no-end-notice"),
     withdraw: values.get("withdraw"),
   };
 }

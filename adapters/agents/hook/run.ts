@@ -8,14 +8,35 @@ import { block, DEADLINE_MARGIN_MS, type HookCall, type HookDialect, type Reply,
 import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
 import { type HookOptions, parseHookOptions } from "./options.js";
 import { Payload } from "./payload.js";
+import { REPORT_WITHIN_MS, sendReport } from "./report.js";
 
 /** How long the last call to the daemon may take, after the deadline or an interruption. */
 const LAST_CALL_MS = 3000;
 
-/** Answers one hook call and exits. Whatever goes wrong, the answer blocks the command. */
-export async function runHook([name = "", ...args]: readonly string[]): Promise<void> {
-  let deny = (message: string): Reply => block(message);
-  const fail = (error: unknown): never => finish(deny(refusalFor(error)));
+/** Answers one hook call and exits. */
+export function runHook([name = "", ...args]: readonly string[]): Promise<void> {
+  return args.includes("--report") ? runReport(name, args) : runGate(name, args);
+}
+
+/** Whatever goes wrong, the agent goes on: a block here would swallow a prompt, or keep a turn from ending. */
+async function runReport(name: string, args: readonly string[]): Promise<void> {
+  const done = (): never => finish(SILENCE);
+  process.on("uncaughtException", done);
+  setTimeout(done, REPORT_WITHIN_MS);
+  try {
+    const options = parseHookOptions(args);
+    const payload = Payload.parse(await readInput());
+    const report = findAgent(name)?.dialect?.report(payload);
+    if (report) await sendReport(report, payload, name, options);
+  } finally {
+    done();
+  }
+}
+
+/** Whatever goes wrong, nothing is allowed. */
+async function runGate(name: string, args: readonly string[]): Promise<void> {
+  let refuse = (error: unknown): Reply => block(refusalFor(error));
+  const fail = (error: unknown): never => finish(refuse(error));
   process.on("uncaughtException", fail);
   try {
     const dialect = findAgent(name)?.dialect;
@@ -25,10 +46,14 @@ export async function runHook([name = "", ...args]: readonly string[]): Promise<
 
     const deadlineMs = options.deadlineMs ?? dialect.defaultTimeoutMs - DEADLINE_MARGIN_MS;
     setTimeout(fail, deadlineMs + LAST_CALL_MS, "no answer came before the hook's deadline");
-    const input = await readInput();
-    const call = dialect.read(Payload.parse(input), options);
-    if (!call) finish(SILENCE);
-    deny = call.deny;
+    const payload = Payload.parse(await readInput());
+    const answer = async (reply: Reply): Promise<never> => {
+      if (reply.waitsFor) await sendReport({ event: "blocked", text: reply.waitsFor }, payload, name, options);
+      return finish(reply);
+    };
+    const call = dialect.read(payload, options);
+    if (!("request" in call)) return await answer(call);
+    refuse = (error) => (call.fail ?? call.deny)(refusalFor(error, "action" in call.request ? "action" : "command"));
 
     const interruption = new AbortController();
     const interrupt = (cause: string): void => {
@@ -37,7 +62,10 @@ export async function runHook([name = "", ...args]: readonly string[]): Promise<
     };
     onSignals(interrupt);
     const leftMs = deadlineMs - process.uptime() * 1000;
-    finish(await decide(call, { name, dialect, options, leftMs, signal: interruption.signal, interrupt }));
+    const { signal } = interruption;
+    const reply = await decide(call, { name, dialect, options, leftMs, signal, interrupt }).catch(refuse);
+    // After an interruption nobody is waiting.
+    await answer(signal.aborted ? { ...reply, waitsFor: undefined } : reply);
   } catch (error) {
     fail(error);
   }
@@ -65,7 +93,8 @@ async function decide(call: HookCall, { name, dialect, options, leftMs, signal, 
   };
 
   const answer = await client.wait(request, { signal, timeoutMs, park, onPending });
-  if (answer.status === "allowed") return call.allow(answer.id === undefined);
+  if (answer.status === "passed") return SILENCE;
+  if (answer.status === "allowed") return call.allow(answer);
   if (answer.status !== "pending") return call.deny(answer.message);
   if (call.openDialog) return call.openDialog(answer.id ?? "");
   return park ? call.stop(answer.message) : call.deny(answer.message);

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { DAY, HOUR } from "../../../src/base/duration.js";
+import { DAY, HOUR, SECOND } from "../../../src/base/duration.js";
 import { quoteWords } from "../../../src/base/quote.js";
 import { SEARCH_END, type SelfCommand, searchScript } from "../../../src/config/versioned-path.js";
 import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
@@ -8,6 +8,7 @@ import type { InstallOptions } from "./installer.js";
 /** A request lives for 7 days at most, so its own expiry comes first, then the hook's deadline, then the agent's. */
 const DEADLINE = "7d1h";
 export const HOOK_TIMEOUT_MS = 7 * DAY + 2 * HOUR;
+export const REPORT_TIMEOUT_MS = 10 * SECOND;
 
 /** Agents run the command when a hook is killed or cannot start. This turns every such failure into a block. */
 const GUARD = `|| /bin/sh -c 'echo "Blocked by the sayso hook." >&2; exit 2'`;
@@ -21,21 +22,36 @@ export interface HookCommand {
   options(): HookOptions;
 }
 
-/** The shell line for an agent's settings. */
-export function writeHookCommand(name: string, options: InstallOptions, extra: readonly string[]): string {
+/** The shell line for an event that decides. */
+export function writeHookCommand(name: string, options: InstallOptions, keyboard: boolean): string {
   const named = {
-    "state-dir": options.stateDir,
-    agent: options.agent,
     kind: options.kind,
     "park-after": options.parkAfter,
+    "card-after": options.cardAfter,
+    deadline: DEADLINE,
   };
-  const args = Object.entries({ ...named, deadline: DEADLINE })
+  const switches = [...(keyboard ? ["--keyboard"] : []), options.shellOnly ? "--shell-only" : "--actions"];
+  return `${callsOf(name, options, named, switches)} ${GUARD}`;
+}
+
+/** The shell line for an event that only reports. It succeeds whatever happens, even with sayso gone. */
+export function writeReportCommand(name: string, options: InstallOptions): string {
+  const switches = ["--report", ...(options.endNotice === false ? ["--no-end-notice"] : [])];
+  return `${callsOf(name, options, {}, switches)} || exit 0`;
+}
+
+function callsOf(
+  name: string,
+  { stateDir, agent, self }: InstallOptions,
+  named: Record<string, string | undefined>,
+  switches: readonly string[],
+): string {
+  const args = Object.entries({ "state-dir": stateDir, agent, ...named })
     .flatMap(([option, value]) => (value === undefined ? [] : [`--${option}`, value]))
-    .concat(extra);
+    .concat(switches);
   parseHookOptions(args); // A bad value is refused now, rather than at every command.
-  const starts = [options.self, ...afterRemoval(options.self)];
-  const calls = starts.map((start) => `${quoteWords([...start, "hook", name, ...args])} --pid=$PPID`);
-  return `${calls.join(" || ")} ${GUARD}`;
+  const starts = [self, ...afterRemoval(self)];
+  return starts.map((start) => `${quoteWords([...start, "hook", name, ...args])} --pid=$PPID`).join(" || ");
 }
 
 /** A second way to start sayso. It follows a failure of the first, so an allowed command does not pay for it. */

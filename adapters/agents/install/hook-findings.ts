@@ -6,8 +6,9 @@ import { quoteWords } from "../../../src/base/quote.js";
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import { afterUpgrade, splitAtVersion } from "../../../src/config/versioned-path.js";
 import { DEADLINE_MARGIN_MS } from "../hook/dialect.js";
+import type { Draft } from "./draft.js";
 import { findProgram } from "./find-program.js";
-import { findHooks, type HookEntry, type HookedAgent, settingsOf } from "./hooked-agent.js";
+import { eventsOf, findHooks, type HookEntry, type HookedAgent, settingsOf, toolMatcher } from "./hooked-agent.js";
 import { type Finding, type InstallTarget, notConnected, type Trouble } from "./installer.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -25,7 +26,8 @@ export async function inspectHooks(agent: HookedAgent, target: InstallTarget): P
       const subject = `${agent.title}'s hook in ${settings.file}`;
       const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
       if (entries.length > 1) faults.push(["problem", "is there more than once"]);
-      const reinstall = [remedy, ...entries.slice(0, 1).flatMap((entry) => flagsOf(agent, entry))].join(" ");
+      faults.push(...entries.slice(0, 1).flatMap((entry) => gapsOf(agent, entry, settings)));
+      const reinstall = [remedy, ...entries.slice(0, 1).flatMap((entry) => flagsOf(agent, entry, settings))].join(" ");
       const troubles = [
         ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
         ...(await agent.obstacles(settings, projectDir)),
@@ -70,14 +72,36 @@ function scopes(agent: HookedAgent, projectDir: string | undefined): (string | u
 }
 
 /** The options of `sayso install` that keep the hook as it is set. */
-function flagsOf(hooked: HookedAgent, entry: HookEntry): string[] {
-  const { agent, kind, parkAfterMs, keyboard } = entry.options();
+function flagsOf(hooked: HookedAgent, entry: HookEntry, settings: Draft): string[] {
+  const { agent, kind, parkAfterMs, cardAfterMs, keyboard, shellOnly } = entry.options();
+  const reports = hooked.reportEvents.flatMap((event) => findHooks(settings, hooked.name, event));
   return [
     agent && quoteWords(["--agent", agent]),
     kind && `--kind ${kind}`,
     parkAfterMs !== undefined && `--park-after ${Math.ceil(parkAfterMs / SECOND)}s`,
-    hooked.dialogEvent && !keyboard && "--no-keyboard",
+    cardAfterMs !== undefined && `--card-after ${Math.ceil(cardAfterMs / SECOND)}s`,
+    hooked.hasLiveDialog && !keyboard && "--no-keyboard",
+    shellOnly && "--shell-only",
+    reports.some((report) => !report.options().endNotice) && "--no-end-notice",
   ].flatMap((flag) => flag || []);
+}
+
+/** What this hook leaves out of all that `sayso install` wires. */
+function gapsOf(agent: HookedAgent, entry: HookEntry, settings: Draft): Fault[] {
+  const { actions, shellOnly } = entry.options();
+  if (shellOnly) return [];
+  if (!actions) {
+    const missing =
+      "edits, fetches, tool calls and the end of a turn reach no chat, and no deny rule stops those tools";
+    return [["warning", `covers only the shell: ${missing}. To keep it so, install it with --shell-only`]];
+  }
+  const faults: Fault[] = [];
+  if (![undefined, "", "*", toolMatcher(agent)].includes(entry.matcher)) {
+    faults.push(["warning", `matches ${entry.matcher}, which may leave tools out`]);
+  }
+  const absent = eventsOf(agent).filter((event) => findHooks(settings, agent.name, event).length === 0);
+  if (absent.length > 0) faults.push(["warning", `has no entry for ${absent.join(", ")}`]);
+  return faults;
 }
 
 function programFaults(program: string, searches: boolean): Fault[] {

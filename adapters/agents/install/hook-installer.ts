@@ -5,9 +5,17 @@ import { ensureStateDir } from "../../../src/config/state.js";
 import type { HookOptions } from "../hook/options.js";
 import { Draft, saveDrafts } from "./draft.js";
 import { findProgram } from "./find-program.js";
-import { HOOK_TIMEOUT_MS, writeHookCommand } from "./hook-command.js";
+import { HOOK_TIMEOUT_MS, REPORT_TIMEOUT_MS, writeHookCommand, writeReportCommand } from "./hook-command.js";
 import { doubleHooks, hasHook, inspectHooks } from "./hook-findings.js";
-import { findHooks, type HookedAgent, putHook, removeHooks, settingsOf } from "./hooked-agent.js";
+import {
+  eventsOf,
+  findHooks,
+  type HookedAgent,
+  putHook,
+  removeHooks,
+  settingsOf,
+  toolMatcher,
+} from "./hooked-agent.js";
 import type { Installer, InstallOptions, InstallResult, InstallTarget } from "./installer.js";
 import { putResume, removeResume } from "./resume-entry.js";
 
@@ -24,20 +32,23 @@ export function hookInstaller(agent: HookedAgent): Installer {
 }
 
 function install(agent: HookedAgent, options: InstallOptions): InstallResult {
-  const { name, event, dialogEvent, shellTool } = agent;
+  if (options.cardAfter !== undefined && !agent.hasLiveDialog) {
+    throw new SaysoError("usage", `--card-after does not apply to ${agent.title}, which shows no dialog beside a card`);
+  }
   const settings = settingsOf(agent, options.projectDir);
   const config = new Draft(options.configFile);
-  const keyboard = dialogEvent !== undefined && options.keyboard !== false;
-  const command = writeHookCommand(name, options, keyboard ? ["--keyboard"] : []);
-  const hook = { type: "command", command, timeout: HOOK_TIMEOUT_MS / agent.timeoutUnitMs, ...agent.fields };
-
   const formerDir = locateStateDir(installedOptions(agent, settings)?.stateDir ?? options.stateDir);
   if (formerDir !== options.stateDir) agent.unprotect?.(settings, formerDir, false);
-  putHook(settings, name, event, shellTool, hook);
-  if (keyboard) putHook(settings, name, dialogEvent, shellTool, hook);
-  else if (dialogEvent) removeHooks(settings, name, dialogEvent);
-  const others = agent.protect?.(settings, options.stateDir) ?? [];
-  putResume(config, options.agent ?? name, resumeCommand(agent));
+  const wanted = hooksFor(agent, options);
+  for (const event of eventsOf(agent)) {
+    const entry = wanted.get(event);
+    if (entry) putHook(settings, agent.name, event, entry.matcher, entry.hook);
+    else removeHooks(settings, agent.name, event);
+  }
+  const others = agent.protect?.(settings, options) ?? [];
+  const id = options.agent ?? agent.name;
+  const actionsEverywhere = !options.shellOnly && !options.projectDir;
+  putResume(config, id, resumeCommand(agent, actionsEverywhere), resumeCommand(agent, !actionsEverywhere));
 
   ensureStateDir(options.stateDir);
   const changed = saveDrafts([config, ...others, settings]);
@@ -51,23 +62,46 @@ function install(agent: HookedAgent, options: InstallOptions): InstallResult {
   return { changed, notes };
 }
 
+/** The hook for each event that is to have one. Without a matcher, it runs for every tool. */
+function hooksFor(agent: HookedAgent, options: InstallOptions): Map<string, { matcher?: string; hook: object }> {
+  const { name, event, promptEvent, shellTool, timeoutUnitMs } = agent;
+  const keyboard = agent.hasLiveDialog === true && options.keyboard !== false;
+  const command = writeHookCommand(name, options, keyboard);
+  const hook = { type: "command", command, timeout: HOOK_TIMEOUT_MS / timeoutUnitMs, ...agent.fields };
+  const hooks = new Map<string, { matcher?: string; hook: object }>();
+  if (options.shellOnly) {
+    hooks.set(event, { matcher: shellTool, hook });
+    if (promptEvent && keyboard) hooks.set(promptEvent, { matcher: shellTool, hook });
+    return hooks;
+  }
+  hooks.set(event, { matcher: toolMatcher(agent), hook });
+  // A prompt for a tool that sayso does not know is not answered, but the chat is told of it.
+  if (promptEvent) hooks.set(promptEvent, { matcher: "*", hook });
+  const timeout = REPORT_TIMEOUT_MS / timeoutUnitMs;
+  const report = { type: "command", command: writeReportCommand(name, options), timeout };
+  for (const reportEvent of agent.reportEvents) hooks.set(reportEvent, { hook: report });
+  return hooks;
+}
+
 function uninstall(agent: HookedAgent, options: InstallTarget): InstallResult {
   const settings = settingsOf(agent, options.projectDir);
   const installed = installedOptions(agent, settings);
   const userWide = options.projectDir === undefined;
-  for (const event of [agent.event, agent.dialogEvent]) if (event) removeHooks(settings, agent.name, event);
+  for (const event of eventsOf(agent)) removeHooks(settings, agent.name, event);
   if (settings.text === settings.saved) return { changed: [], notes: [] };
   const others = agent.unprotect?.(settings, locateStateDir(installed?.stateDir ?? options.stateDir), userWide) ?? [];
   // Other projects may still need what is shared between them.
   const config = new Draft(options.configFile);
-  if (userWide) removeResume(config, installed?.agent ?? agent.name, resumeCommand(agent));
+  for (const actionsEverywhere of userWide ? [true, false] : []) {
+    removeResume(config, installed?.agent ?? agent.name, resumeCommand(agent, actionsEverywhere));
+  }
   const notes = [`${agent.title} now follows only its own permission settings: check that they ask where you want.`];
   return { changed: saveDrafts([settings, ...others, config]), notes };
 }
 
 /** A full path where there is one, since a daemon that runs as a service has little on its PATH. */
-function resumeCommand(agent: HookedAgent): string[] {
-  return [findProgram(agent.program) ?? agent.program, ...agent.resumeArgs()];
+function resumeCommand(agent: HookedAgent, actionsEverywhere: boolean): string[] {
+  return [findProgram(agent.program) ?? agent.program, ...agent.resumeArgs(actionsEverywhere)];
 }
 
 function installedOptions(agent: HookedAgent, settings: Draft): HookOptions | undefined {

@@ -12,24 +12,40 @@ export interface HookedAgent {
   title: string;
   dialect: HookDialect;
   program: string;
-  resumeArgs(): string[];
+  /** `actionsEverywhere`: the hook answers for actions in every project. */
+  resumeArgs(actionsEverywhere: boolean): string[];
   userDir(): string;
   /** Its directory in a project. */
   folder: string;
   settingsName: string;
   event: string;
-  /** The event that fires when its own dialog opens. */
-  dialogEvent?: string;
+  /** The event that fires only when it would ask. */
+  promptEvent?: string;
+  /** Its own dialog is live while a hook waits on that event. */
+  hasLiveDialog?: boolean;
+  /** The events that only tell what a session is doing. */
+  reportEvents: string[];
   shellTool: string;
+  /** A regular expression for the other tools that `event` is to fire for. */
+  actionTools: string;
   timeoutUnitMs: number;
   /** The hook's fields besides its type, command and timeout. */
   fields: object;
   /** Keeps its file tools out of the state directory. Returns any other file that this takes. */
-  protect?(settings: Draft, stateDir: string): Draft[];
+  protect?(settings: Draft, options: InstallOptions): Draft[];
   unprotect?(settings: Draft, stateDir: string, userWide: boolean): Draft[];
   notes(options: InstallOptions): string[];
   /** Why it would skip a hook that is in these settings. */
   obstacles(settings: Draft, projectDir: string | undefined): Promise<Finding[]>;
+}
+
+/** Every event that sayso may have a hook for. */
+export function eventsOf({ event, promptEvent, reportEvents }: HookedAgent): string[] {
+  return [event, ...(promptEvent ? [promptEvent] : []), ...reportEvents];
+}
+
+export function toolMatcher({ shellTool, actionTools }: HookedAgent): string {
+  return `^(${shellTool}|${actionTools})$`;
 }
 
 export function settingsOf(agent: HookedAgent, projectDir: string | undefined): Draft {
@@ -66,12 +82,19 @@ export function findHooks(settings: Draft, name: string, event: string): HookEnt
 }
 
 /** Leaves exactly one of sayso's hooks. It keeps its place, by which Codex remembers trust for it and its neighbours. */
-export function putHook(settings: Draft, name: string, event: string, matcher: string, hook: object): void {
-  const kept = findHooks(settings, name, event).findIndex((entry) => entry.matcher === matcher);
+export function putHook(settings: Draft, name: string, event: string, matcher: string | undefined, hook: object): void {
+  // A group that holds nothing else can take the new matcher.
+  const kept = findHooks(settings, name, event).findIndex(
+    (entry) => entry.matcher === matcher || (matcher !== undefined && entry.extent.length < entry.path.length),
+  );
   removeHooks(settings, name, event, kept);
   const [entry] = findHooks(settings, name, event);
-  if (entry) settings.set(entry.path, hook);
-  else settings.include(["hooks", event], [{ matcher, hooks: [hook] }]);
+  if (entry) {
+    settings.set([...entry.path.slice(0, 3), "matcher"], matcher);
+    settings.set(entry.path, hook);
+  } else {
+    settings.include(["hooks", event], [{ ...(matcher && { matcher }), hooks: [hook] }]);
+  }
 }
 
 export function removeHooks(settings: Draft, name: string, event: string, except = -1): void {

@@ -16,6 +16,12 @@ export interface InstallOptions extends InstallTarget {
   parkAfter?: string;
   /** False keeps Claude Code's own dialog out, so that only approvers decide. */
   keyboard?: boolean;
+  /** Leave every tool but the shell alone, and report nothing. */
+  shellOnly?: boolean;
+  /** A duration for which an action's card is held back while Claude Code's own dialog is live. */
+  cardAfter?: string;
+  /** False keeps the end of a turn out of the chat. */
+  endNotice?: boolean;
 }
 
 export interface InstallResult {

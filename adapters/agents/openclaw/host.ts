@@ -19,6 +19,7 @@ interface PluginSettings {
   stateDir?: string;
   agent?: string;
   parkAfter?: string;
+  shellOnly?: boolean;
 }
 
 interface HostConfig {

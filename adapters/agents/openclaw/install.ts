@@ -26,11 +26,12 @@ export const openclaw: Installer = {
   isInstalled: () => existsSync(pluginDir()) || !!editableSettings()?.get(ENTRY),
 
   install(options) {
-    const { stateDir, agent, parkAfter } = options;
+    const { stateDir, agent, parkAfter, shellOnly } = options;
     if (options.projectDir || options.kind)
       throw new SaysoError("usage", "--project and --kind do not apply to OpenClaw");
     durationOption("--park-after", parkAfter);
-    const entry = { enabled: true, config: { stateDir, ...(agent && { agent }), ...(parkAfter && { parkAfter }) } };
+    const chosen = { ...(agent && { agent }), ...(parkAfter && { parkAfter }), ...(shellOnly && { shellOnly }) };
+    const entry = { enabled: true, config: { stateDir, ...chosen } };
     const settings = editableSettings();
     if (settings?.get(ENTRY)) for (const [key, value] of Object.entries(entry)) settings.set([...ENTRY, key], value);
     else settings?.set(ENTRY, entry);
@@ -87,6 +88,8 @@ function troublesOf(settings: Draft | undefined, options: InstallTarget): Troubl
   };
   const files = pluginFiles(options);
   if (files.some((file) => file.saved === undefined)) report("problem", `is missing from ${pluginDir()}`);
+  else if (!files.some((file) => file.saved?.includes("shellOnly")))
+    report("warning", "is from a version of sayso that gates only exec, so no rule stops its other tools");
   else if (files.some((file) => file.saved !== file.text)) report("warning", "is from another version of sayso");
   if (!settings) {
     report("warning", `cannot be checked in ${settingsFile()}`, `openclaw plugins inspect ${ID}`);
@@ -130,7 +133,7 @@ function pluginFiles({ self: [, script] }: InstallTarget): Draft[] {
   const built = (name: string): string => readFileSync(join(dirname(script), "openclaw", name), "utf8");
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   const text = { type: "string" };
-  const properties = { stateDir: text, agent: text, parkAfter: text };
+  const properties = { stateDir: text, agent: text, parkAfter: text, shellOnly: { type: "boolean" } };
   const { version, description } = manifest;
   const files = {
     "plugin.js": built("plugin.js"),

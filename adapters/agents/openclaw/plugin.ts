@@ -7,6 +7,7 @@ import { durationOption } from "../hook/options.js";
 import { refusalFor } from "../refusal.js";
 import type { BlockedCall, CallContext, OpenClawHost, SessionEntry, ToolCall } from "./host.js";
 import { identify, SESSION_METHOD } from "./session.js";
+import { actionsOf } from "./tools.js";
 
 const HOOK_TIMEOUT_MS = 10 * MINUTE; // The most that OpenClaw allows.
 const LATEST_PARK_MS = 8 * MINUTE;
@@ -33,32 +34,40 @@ export default {
 };
 
 async function gate(host: OpenClawHost, call: ToolCall, context: CallContext): Promise<BlockedCall | undefined> {
-  // Code mode's `exec` runs JavaScript, and each shell command in it comes here by itself.
-  if (call.toolName !== "exec" || call.toolKind === "code_mode_exec") return undefined;
+  const { stateDir, agent, parkAfter, shellOnly } = host.pluginConfig ?? {};
+  const isShell = call.toolName === "exec";
+  // Code mode's `exec` runs JavaScript, and each tool call in it comes here by itself.
+  if (isShell ? call.toolKind === "code_mode_exec" : shellOnly) return undefined;
   try {
-    const { stateDir, agent, parkAfter } = host.pluginConfig ?? {};
-    const { workdir = "" } = call.params;
-    if (call.params.host === "node") throw new Error("it can judge only commands that run on this machine");
-    if (typeof workdir !== "string") throw new Error("its workdir is not text");
     const { agentId = "main", sessionKey, sessionId } = context;
     const entry = sessionKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
-    const request = {
-      ...identify(sessionKey, sessionId, entry?.sessionStartedAt),
-      agent: agent ?? agentId,
-      command: commandOf(call),
-      cwd: resolve(defaultDirectory(host, agentId, entry), workdir.trim()),
-    };
-    const answer = await new SaysoClient({ stateDir }).wait(request, {
-      signal: context.abortSignal,
-      timeoutMs: Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS),
-      reconnectMs: RECONNECT_MS,
-      // No pid, since the gateway stays up.
-      park: { sessionDir: homeDir() },
-    });
-    return answer.status === "allowed" ? undefined : { block: true, blockReason: answer.message };
+    const origin = { ...identify(sessionKey, sessionId, entry?.sessionStartedAt), agent: agent ?? agentId };
+    const cwd = defaultDirectory(host, agentId, entry);
+    // OpenClaw has no prompt for its other tools, so they are only screened.
+    const requests = isShell
+      ? [{ ...origin, command: commandOf(call), cwd: resolve(cwd, workdirOf(call)) }]
+      : actionsOf(call).map((action) => ({ ...origin, action, cwd: resolve(cwd), screen: true }));
+    const parkAt = Date.now() + Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS);
+    for (const request of requests) {
+      const { status, message } = await new SaysoClient({ stateDir }).wait(request, {
+        signal: context.abortSignal,
+        timeoutMs: parkAt - Date.now(),
+        reconnectMs: RECONNECT_MS,
+        // No pid, since the gateway stays up.
+        park: { sessionDir: homeDir() },
+      });
+      if (status !== "allowed" && status !== "passed") return { block: true, blockReason: message };
+    }
+    return undefined;
   } catch (error) {
-    return { block: true, blockReason: refusalFor(error) };
+    return { block: true, blockReason: refusalFor(error, isShell ? "command" : "action") };
   }
+}
+
+function workdirOf({ params: { host, workdir = "" } }: ToolCall): string {
+  if (host === "node") throw new Error("it can judge only commands that run on this machine");
+  if (typeof workdir !== "string") throw new Error("its workdir is not text");
+  return workdir.trim();
 }
 
 /** Variables can change what a command does, so they are written into the text that is judged and shown. */

@@ -43,7 +43,8 @@ export async function offerAgents(setup: Setup): Promise<Installer[]> {
       process.exitCode = EXIT.failed;
     }
   }
-  if (connected.length > 0 && !isRunning) dialog.warn("Until the daemon runs, a connected agent can run no command.");
+  if (connected.length > 0 && !isRunning)
+    dialog.warn("Until the daemon runs, a connected agent can run no command and edit no file.");
   return found.filter((installer) => !connected.includes(installer));
 }
 
