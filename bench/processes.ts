@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SAYSO, type Sandbox } from "../test/support/sandbox.js";
 import { type Figure, inSandbox, inTurns, timeMs } from "./figure.js";
@@ -9,7 +11,7 @@ export const hook = () =>
   inSandbox(async (box): Promise<Figure[]> => {
     await box
       .program("git")
-      .writePolicy({ agents: { "*": { allowlist: ["git status *"] } } })
+      .writePolicy({ agents: { "*": { allowlist: ["git status *"], denylist: [{ writes: "~/.ssh/**" }] } } })
       .serve();
     const call = (round: number) =>
       timeMs(() => {
@@ -26,9 +28,26 @@ export const hook = () =>
         });
         if (!stdout.includes('"allow"')) throw new Error(`the hook did not allow: ${stdout}`);
       });
-    const [value, bare] = await inTurns(101, call, () => bareNode(box));
-    const baseline = { name: "node -e 0", value: bare };
-    return [{ name: "`sayso hook` on an allowed command", unit: "ms", value, baseline, target: { atMost: 1.75 } }];
+    const edit = () =>
+      timeMs(() => {
+        const input = JSON.stringify({
+          session_id: "s",
+          cwd: box.project,
+          hook_event_name: "PreToolUse",
+          tool_name: "Edit",
+          tool_input: { file_path: join(box.project, "index.ts"), old_string: "one", new_string: "two" },
+        });
+        const args = [SAYSO, "hook", "claude-code", "--actions"];
+        const { status, output } = spawnSync(process.execPath, args, { env: box.env, input, encoding: "utf8" });
+        if (status !== 0 || output.join("") !== "") throw new Error(`the hook did not pass the edit: ${output}`);
+      });
+    writeFileSync(join(box.project, "index.ts"), "one\n");
+    const [command, edited, bare] = await inTurns(101, call, edit, () => bareNode(box));
+    const against = { unit: "ms", baseline: { name: "node -e 0", value: bare }, target: { atMost: 1.75 } };
+    return [
+      { name: "`sayso hook` on an allowed command", value: command, ...against },
+      { name: "`sayso hook` on an edit that needs no card", value: edited, ...against },
+    ];
   });
 
 export const start = () =>

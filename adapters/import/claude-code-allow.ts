@@ -4,14 +4,7 @@ import { describeEffect } from "../../src/policy/describe.js";
 import { nameOf } from "../../src/shell/disk.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
-import {
-  ANY,
-  exactCommand,
-  leadingWords,
-  type Pattern,
-  toExpression,
-  withoutHarmlessVariables,
-} from "./claude-code-pattern.js";
+import { ANY, exactCommand, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
 import type { Converted, ImportSource } from "./conversion.js";
 
 type Made = Pick<Converted, "rule" | "note">;
@@ -28,13 +21,14 @@ export function allowRule(pattern: Pattern, source: ImportSource, project: strin
 }
 
 function wildcardRule(written: Pattern, source: ImportSource, project: string | undefined): Made | string {
-  const pattern = withoutHarmlessVariables(written);
+  const { pattern, harmless, env } = splitVariables(written);
   if (!pattern.words || pattern.expands) return "it mixes a wildcard with shell syntax, which no rule can express";
   const made = programRule(pattern.words, pattern, source, project);
-  if (typeof made === "string" || pattern === written) return made;
-  const variables = written.text.slice(0, -pattern.text.length).trim();
-  const note = `also without ${variables} or with another value, which sayso takes as harmless`;
-  return { ...made, note: made.note ? `${made.note}; ${note}` : note };
+  if (typeof made === "string") return made;
+  const rule = env ? { ...made.rule, env } : made.rule;
+  if (harmless.length === 0) return { ...made, rule };
+  const note = `also without ${harmless.join(" ")} or with another value, which sayso takes as harmless`;
+  return { rule, note: made.note ? `${made.note}; ${note}` : note };
 }
 
 function programRule(

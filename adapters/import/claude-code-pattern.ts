@@ -41,14 +41,26 @@ export function readPattern(content: string): Pattern {
   };
 }
 
-/** The pattern without the harmless variables that it begins with, which sayso passes over in a command too. */
-export function withoutHarmlessVariables(pattern: Pattern): Pattern {
+export interface Variables {
+  /** The pattern after the variables. */
+  pattern: Pattern;
+  /** As they were written. sayso passes over these in a command. */
+  harmless: string[];
+  /** The others, as a rule's `env`. */
+  env?: Record<string, string>;
+}
+
+/** Takes off the variables with a fixed value that a pattern begins with. */
+export function splitVariables(pattern: Pattern): Variables {
   const [whole, word = ""] =
-    /^(\w+=(?:[\w.,:/=+-]*|'[^'\0]*'|"[\w.,:/=*+ -]*"))\s+(?=[^\s\0])/.exec(pattern.text) ?? [];
-  const [name = "", ...value] = (splitWords(word)?.[0]?.text ?? "").split("=");
-  if (!whole || !isHarmless(name, { text: value.join("=") })) return pattern;
+    /^([A-Za-z_]\w*=(?:[\w.,:/=+-]*|'[^'\0]*'|"[\w.,:/=*+ -]*"))\s+(?=[^\s\0])/.exec(pattern.text) ?? [];
+  if (!whole) return { pattern, harmless: [] };
+  const [name = "", ...parts] = (splitWords(word)?.[0]?.text ?? "").split("=");
+  const value = parts.join("=");
   const text = pattern.text.slice(whole.length);
-  return withoutHarmlessVariables({ ...pattern, text, ...readCommand(text) });
+  const rest = splitVariables({ ...pattern, text, ...readCommand(text) });
+  if (isHarmless(name, { text: value })) return { ...rest, harmless: [word, ...rest.harmless] };
+  return { ...rest, env: { [name]: value, ...rest.env } };
 }
 
 function readCommand(text: string): Pick<Pattern, "words" | "expands"> {

@@ -3,11 +3,17 @@ import type { Rule } from "../../src/model/rule.js";
 import { type Disk, nameOf } from "../../src/shell/disk.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
-import { ANY, exactCommand, leadingWords, type Pattern, toExpression } from "./claude-code-pattern.js";
+import { ANY, exactCommand, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
 import type { Converted } from "./conversion.js";
 
 /** Deny or ask rules that stop at least what the pattern did, or why there are none. */
 export function stopRules(pattern: Pattern, disk: Disk): Pick<Converted, "rule" | "note">[] | string {
+  const { pattern: command, env } = splitVariables(pattern);
+  // A rule cannot name a harmless variable, and with no other it would stop every run of the program.
+  if (env && command.words) {
+    const made = stopRules(command, disk);
+    return typeof made === "string" ? made : made.map((one) => ({ ...one, rule: { ...one.rule, env } }));
+  }
   const { text, open, words } = pattern;
   if (!words) {
     if (!open && !text.includes(ANY)) return [{ rule: exactCommand(text), note: "as this exact text only" }];

@@ -64,6 +64,15 @@ test("a daemon that does not come back is an error", async () => {
   await expect(answer).rejects.toMatchObject({ code: "no_daemon" });
 });
 
+test("an action waits like a command, and a screened one that no rule stops is passed", async () => {
+  const { client, daemon, request } = await setUp();
+  const write = { cwd: request.cwd, action: { type: "write", path: "a.txt", content: "one" } } as const;
+  expect(await client.wait({ ...write, screen: true })).toMatchObject({ status: "passed" });
+  const { answer } = await waiting(client, write);
+  await daemon.decide("allow-once");
+  expect(await answer).toMatchObject({ status: "allowed" });
+});
+
 test("the built package's export is this client", async () => {
   const { SaysoClient: Built, SaysoError } = await import("sayso");
   const { stateDir, project } = scratch();

@@ -12,8 +12,17 @@ export interface Script {
   /** Run once through the shell tool after each user text that matches `trigger`. Otherwise the model says FINAL. */
   command: string;
   trigger?: RegExp;
-  /** Calls this tool instead of the shell. Not on the OpenAI API. */
-  tool?: { name: string; input: object };
+  /** Calls this tool instead of the shell. */
+  tool?: ToolCall;
+  /** Calls to make first, one in each turn. */
+  before?: ToolCall[];
+}
+
+/** On the OpenAI API, text is the input of a free-form tool, and an MCP tool is named within its `namespace`. */
+export interface ToolCall {
+  name: string;
+  input: object | string;
+  namespace?: string;
 }
 
 const newId = (prefix) => prefix + randomBytes(8).toString("hex");
@@ -21,7 +30,7 @@ const asText = (value) => (typeof value === "string" ? value : JSON.stringify(va
 
 const anthropic = {
   matches: (url) => url.includes("/messages"),
-  hasShell: (body) => body.tools?.some((tool) => tool.name === "Bash"),
+  hasTools: (body) => body.tools?.some((tool) => tool.name === "Bash"),
   history: (body): Shown[] =>
     body.messages
       .filter((message) => message.role === "user")
@@ -54,18 +63,21 @@ const anthropic = {
 
 const openai = {
   matches: (url) => url.includes("/responses"),
-  hasShell: () => true,
+  hasTools: () => true,
   history: (body): Shown[] =>
     (body.input ?? []).flatMap((item) => {
       if (item.type?.endsWith("_call_output")) return [{ result: asText(item.output) }];
       return item.role === "user" ? [{ text: asText(item.content) }] : [];
     }),
   reply(body, script?: Script) {
-    const name = "exec_command";
+    const { name, input } = script?.tool ?? { name: "exec_command", input: { cmd: script?.command } };
     const namespace = body.tools?.find((group) => group.tools?.some((tool) => tool.name === name))?.name;
-    const args = JSON.stringify({ cmd: script?.command });
+    const call =
+      typeof input === "string"
+        ? { type: "custom_tool_call", input }
+        : { type: "function_call", arguments: JSON.stringify(input) };
     const item = script
-      ? { type: "function_call", call_id: newId("call_"), name, namespace, arguments: args }
+      ? { ...call, call_id: newId("call_"), name, namespace: script.tool?.namespace ?? namespace }
       : { type: "message", role: "assistant", id: newId("msg_"), content: [{ type: "output_text", text: "FINAL" }] };
     const id = newId("resp_");
     return [
@@ -78,8 +90,8 @@ const openai = {
 
 const gemini = {
   matches: (url) => /generateContent/i.test(url),
-  hasShell: (body) =>
-    body.tools?.some((group) => group.functionDeclarations?.some((tool) => tool.name === "run_shell_command")),
+  hasTools: (body) =>
+    body.tools?.some((group) => group.functionDeclarations?.some((tool) => tool.name === "read_file")),
   history: (body): Shown[] =>
     body.contents
       .filter((content) => content.role === "user")
@@ -98,9 +110,10 @@ const gemini = {
   },
 };
 
-/** `turns` records what the model was shown in each call that offered it the shell. */
+/** `turns` records what the model was shown in each call that offered it the agent's tools. */
 export async function startModel(script: Script) {
   const turns: Shown[][] = [];
+  let lastRequest = "";
   const server = createServer(async (request, response) => {
     const url = request.url ?? "";
     const raw = await readText(request).catch(() => "");
@@ -110,12 +123,15 @@ export async function startModel(script: Script) {
     const api = [anthropic, openai, gemini].find((candidate) => candidate.matches(url));
     if (!api || !raw) return send(404, {});
 
+    lastRequest = raw;
     const body = JSON.parse(raw);
     const history = api.history(body);
-    if (api.hasShell(body)) turns.push(history);
+    if (api.hasTools(body)) turns.push(history);
     const asked = history.findLastIndex(({ text }) => text !== undefined && (script.trigger ?? /./).test(text));
-    const answered = history.findLastIndex(({ result }) => result !== undefined);
-    const reply = api.reply(body, api.hasShell(body) && asked > answered ? script : undefined, url);
+    const made = history.slice(asked + 1).filter(({ result }) => result !== undefined).length;
+    const calls = [...(script.before ?? []), script.tool];
+    const isDue = api.hasTools(body) && asked >= 0 && made < calls.length;
+    const reply = api.reply(body, isDue ? { ...script, tool: calls[made] } : undefined, url);
     if (!Array.isArray(reply)) return send(200, reply);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of reply) {
@@ -127,6 +143,7 @@ export async function startModel(script: Script) {
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     turns,
+    lastRequest: () => lastRequest,
     close() {
       server.closeAllConnections();
       server.close();

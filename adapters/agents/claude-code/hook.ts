@@ -135,10 +135,10 @@ function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply 
   const action = payload.unlessMalformed(actionOf);
   if (!action) return ownDialog(payload, options);
   const request = { ...payload.origin(), action, cardAfter: isAttended() ? cardAfter(options) : undefined };
-  // Plan mode asks about an edit because nothing is to change yet, which no standing rule overrides.
-  const needsPerson = payload.optional("permission_mode") === "plan" && ["edit", "write"].includes(action.type);
   const call = besideDialog(request, options, (answer) =>
-    needsPerson && answer.id === undefined ? ownDialog(payload, options) : allowAction(action, answer, payload),
+    answer.id === undefined && needsPerson(action, payload)
+      ? ownDialog(payload, options)
+      : allowAction(action, answer, payload),
   );
   return {
     ...call,
@@ -150,6 +150,14 @@ function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply 
     // The person at the keyboard can still answer when sayso cannot.
     fail: isAttended() ? () => leaveToDialog(payload) : undefined,
   };
+}
+
+/** Whether Claude Code asks on purpose, so that no rule of sayso's answers for the user. */
+function needsPerson({ type }: Action, payload: Payload): boolean {
+  if (type !== "edit" && type !== "write" && type !== "read") return false;
+  // It suggests no way to stop asking when one of its own ask rules is the cause.
+  if (!payload.flag("permission_suggestions")) return true;
+  return type !== "read" && payload.optional("permission_mode") === "plan";
 }
 
 /** For a question or a plan, Claude Code ignores an allow that does not give the input back. */

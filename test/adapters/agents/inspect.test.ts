@@ -51,6 +51,9 @@ test.each([
   ["claude-code", "{", '{"disableAllHooks": true,', finding("problem", "disableAllHooks")],
   ["claude-code", "--deadline", "--dedline", finding("problem", "--dedline is not an option")],
   ["claude-code", "{", "", finding("problem", "settings.json:")],
+  ["claude-code", "--actions", "", finding("warning", "covers only the shell")],
+  ["claude-code", '"Stop"', '"Other"', finding("warning", "has no entry for Stop")],
+  ["gemini", "write_file|", "", finding("warning", "may leave tools out")],
   ["gemini", /"timeout": \d+/, '"timeout": 9999999999', finding("problem", "times out")],
   ["gemini", /--deadline \S+/, "", finding("warning", "after 50 seconds")],
   ["gemini", "{", '{"hooksConfig": {"disabled": ["sayso"]},', finding("problem", "turns it off")],
@@ -61,6 +64,12 @@ test.each([
   installer.install(target);
   edit(SETTINGS[name] ?? ".openclaw/openclaw.json", from, to);
   expect(await inspect()).toEqual([expected]);
+});
+
+test("a hook that was kept to the shell on purpose is in order", async () => {
+  const { installer, target, inspect } = setUp("claude-code");
+  installer.install({ ...target, shellOnly: true });
+  expect(await inspect()).toMatchObject([{ level: "ok" }]);
 });
 
 test("a hook both user-wide and in the project is reported", async () => {

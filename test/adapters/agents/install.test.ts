@@ -48,6 +48,17 @@ describe.each(AGENTS)("sayso install %s", (agent) => {
     expect(box.read(file)).not.toContain(box.stateDir);
   });
 
+  test("--shell-only takes out all that is not for the shell, and the hook keeps its place", async () => {
+    const [box, fresh] = [scratch(), scratch()];
+    await box.sayso("install", agent);
+    for (const one of [box, fresh]) await one.sayso("install", agent, "--shell-only");
+    for (const name of [file, ".sayso/config.json"]) {
+      expect(JSON.parse(box.read(name).replaceAll(box.root, fresh.root))).toEqual(JSON.parse(fresh.read(name)));
+    }
+    expect(box.read(file)).not.toMatch(/--actions|--report|mcp_/);
+    expect(existsSync(join(box.home, ".gemini/sayso-actions/policy.toml"))).toBe(false);
+  });
+
   test("--project writes the project's settings only", async () => {
     const box = scratch();
     await box.sayso("install", agent, "--project");
@@ -74,6 +85,14 @@ describe.each(AGENTS)("sayso install %s", (agent) => {
     expect([status, box.read(file), existsSync(box.stateDir)]).toEqual([78, broken, false]);
     expect(stderr).toContain(`${join(box.home, file)}:1:`);
   });
+});
+
+test("Gemini CLI is resumed with its own prompts off only where a hook answers for actions in every project", async () => {
+  const box = scratch();
+  await box.sayso("install", "gemini", "--project");
+  expect(box.read(".sayso/config.json")).not.toContain("sayso-actions");
+  await box.sayso("install", "gemini");
+  expect(box.read(".sayso/config.json")).toContain("sayso-actions");
 });
 
 test("a symlink and a file's mode are kept", async () => {
@@ -109,12 +128,12 @@ test("the resume entry names the program in full, and the user's own entry is ne
   expect(JSON.parse(box.read(".sayso/config.json")).agents).toEqual({ codex: own, nightly });
 });
 
-test("--no-keyboard takes Claude Code's dialog hook out", async () => {
+test("--shell-only with --no-keyboard takes Claude Code's dialog hook out", async () => {
   const box = scratch();
   const events = () => Object.keys(JSON.parse(box.read(SETTINGS["claude-code"])).hooks);
-  await box.sayso("install", "claude-code");
+  await box.sayso("install", "claude-code", "--shell-only");
   expect(events()).toEqual(["PreToolUse", "PermissionRequest"]);
-  await box.sayso("install", "claude-code", "--no-keyboard");
+  await box.sayso("install", "claude-code", "--shell-only", "--no-keyboard");
   expect(events()).toEqual(["PreToolUse"]);
 });
 
@@ -127,13 +146,15 @@ test.each([
   expect((await scratch().sayso("install", ...args)).stdout).toContain(note);
 });
 
-test.each([[["claude"]], [["codex", "--park-after", "soon"]], [["openclaw", "--project"]]])(
-  "install %j is refused",
-  async (args) => {
-    const box = scratch();
-    expect([(await box.sayso("install", ...args)).status, existsSync(box.stateDir)]).toEqual([64, false]);
-  },
-);
+test.each([
+  [["claude"]],
+  [["codex", "--park-after", "soon"]],
+  [["codex", "--card-after", "5s"]],
+  [["openclaw", "--project"]],
+])("install %j is refused", async (args) => {
+  const box = scratch();
+  expect([(await box.sayso("install", ...args)).status, existsSync(box.stateDir)]).toEqual([64, false]);
+});
 
 describe("sayso install openclaw", () => {
   const file = ".openclaw/openclaw.json";

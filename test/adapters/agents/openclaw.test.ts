@@ -68,13 +68,36 @@ test("it parks before OpenClaw's limit, and withdraws when the turn is stopped",
   expect(await exec()).toEqual(block("will be resumed"));
 });
 
-test("what cannot be judged is blocked, and other tools pass", async () => {
+test("what cannot be judged is blocked", async () => {
   const { exec } = await setUp();
   expect(await exec()).toEqual(block("sayso serve"));
   expect(await exec({ command: 7 })).toEqual(block("no command"));
   expect(await exec({ host: "node" })).toEqual(block("on this machine"));
   expect(await exec({ env: { "A;B": "" } })).toEqual(block("cannot name a variable"));
-  expect(await exec({}, {}, { toolName: "read" })).toBeUndefined();
+  expect(await exec({}, {}, { toolName: "read" })).toEqual(block("needs one path"));
+  expect(await exec({}, {}, { toolName: "browser" })).toEqual(block("sayso serve"));
+});
+
+test("with --shell-only, other tools pass unseen", async () => {
+  const { exec } = await setUp("--shell-only");
+  expect([await exec({}, {}, { toolName: "browser" }), await exec()]).toEqual([undefined, block("sayso serve")]);
+});
+
+test("another tool is stopped only by a rule that names it or what it does", async () => {
+  const { box, daemon, exec } = await setUp();
+  const denylist = [
+    { writes: "~/.ssh/**", reason: "no keys" },
+    { tool: "tracker/*", reason: "no tracker" },
+  ];
+  box.sandbox.writePolicy({ agents: { main: { denylist, asklist: [{ tool: "message" }] } } });
+  await daemon.start();
+  const use = (toolName: string, params = {}) => exec({}, {}, { toolName, params });
+  expect([await use("browser"), await use("write", { path: "a", content: "" })]).toEqual([undefined, undefined]);
+  expect(await use("write", { path: "~/.ssh/config", content: "" })).toEqual(block("no keys"));
+  expect(await use("tracker__create_issue")).toEqual(block("no tracker"));
+  const asked = use("message", { to: "everyone" });
+  await daemon.decide("allow-once");
+  expect(await asked).toBeUndefined();
 });
 
 test.each([

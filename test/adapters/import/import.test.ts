@@ -42,6 +42,10 @@ describe("Claude Code's settings", () => {
     ["NODE_ENV=test npm test:*", { "NODE_ENV=test npm test -- a": "allow", "NODE_OPTIONS=x npm test": "ask" }],
     ["CI=1 TZ='UTC' npm run test*", { "CI=1 TZ=UTC npm run test:e2e": "allow", "CI=1 npm run build": "ask" }],
     ["CI=1 PAGER=deploy git log:*", { "CI=1 PAGER=deploy git log": "ask", "git log": "ask" }],
+    [
+      "FOO=1 deploy *",
+      { "FOO=1 deploy a": "allow", "FOO=2 deploy a": "ask", "deploy a": "ask", "FOO=1 BAR=1 deploy a": "ask" },
+    ],
     ["CI=* npm test:*", { "npm test": "ask" }],
     ["ls*", { "ls -l": "allow", lsof: "ask" }],
     ["npm ci", { "npm ci": "allow", "npm ci --force": "ask", "npm --prefix / ci": "ask" }],
@@ -71,6 +75,7 @@ describe("Claude Code's settings", () => {
     ["*git push*", { "git push a": "deny", "cat 'git push'": "deny", "git pull": "allow" }],
     ["./scripts/*", { "./scripts/a/b.sh": "deny", "git log": "allow" }],
     ["~/tools/*", { "~/tools/a/b": "deny", "git log": "allow" }],
+    ["STAGE=prod git push:*", { "STAGE=prod git push a": "deny", "git push a": "allow" }],
     ["mkfs*", { "mkfs.ext4 disk": "deny" }],
     ["git log | cat", { "git log | cat": "deny", "git log": "allow" }],
   ])("denies with %s at least what it did", ([pattern, expected], { box }) => {
@@ -98,20 +103,22 @@ describe("Claude Code's settings", () => {
 
   test("lists what it cannot take, with the cause", ({ box }) => {
     const allow = [
-      ...bash("* --version", "./build.sh:*", "npm ci && *", "FOO=1 npm *", "cd:*", "ls \0"),
+      ...bash("* --version", "./build.sh:*", "npm ci && *", "FOO=$X npm *", "cd:*", "ls \0"),
       "Bash(ls",
       "Read(a)",
+      "Skill(a)",
     ];
     const report = bring(box, { permissions: { allow, defaultMode: "bypassPermissions" } });
     expect(reasons(report)).toEqual({
       "Bash(* --version)": expect.stringContaining("program's name"),
       "Bash(./build.sh:*)": expect.stringContaining("relative path"),
       "Bash(npm ci && *)": expect.stringContaining("shell syntax"),
-      "Bash(FOO=1 npm *)": expect.stringContaining("shell syntax"),
+      "Bash(FOO=$X npm *)": expect.stringContaining("shell syntax"),
       "Bash(ls \0)": "it holds an invisible character",
       "Bash(cd:*)": "it needs no rule",
       "Bash(ls": expect.stringContaining("Bash(...)"),
-      "Read(a)": "it is not a Bash rule",
+      "Read(a)": expect.stringContaining("relative path"),
+      "Skill(a)": "sayso has no rule for that tool",
       '"security": "full", "ask": "off"': expect.stringContaining("never loosens"),
     });
   });
@@ -124,6 +131,52 @@ describe("Claude Code's settings", () => {
     const report = bring(box, { permissions: { allow: bash("curl:*", "git:*"), deny: bash(pattern) } });
     expect(report.rules.map(({ source }) => source)).toEqual(kept);
     expect(reasons(report)["Bash(curl:*)"]).toContain("limited by");
+  });
+
+  test.for([
+    ["allow", "Edit(//srv/docs/**)", [{ writes: "/srv/docs/**" }]],
+    ["allow", "Read(~/notes/)", [{ reads: "~/notes/**" }]],
+    ["allow", "Edit(~/a**b)", [{ writes: "~/a*b" }]],
+    ["allow", "WebFetch(domain:Docs.example.com)", [{ host: "docs.example.com" }]],
+    ["allow", "mcp__tracker", [{ tool: "tracker/*" }]],
+    ["allow", "mcp__tracker__create_issue", [{ tool: "tracker/create_issue" }]],
+    ...["Edit", "Edit(//**)", "Edit(src/**)", "Edit(/src/**)", "Edit(~/a[bc])", "Edit(~/../**)", "Write(~/a)"].map(
+      (entry) => ["allow", entry, []],
+    ),
+    ...["WebFetch", "WebFetch(domain:*)", "WebFetch(domain:a.*)", "mcp__*", "mcp__a__b(x:1)"].map((entry) => [
+      "allow",
+      entry,
+      [],
+    ]),
+    ["deny", "Read(./.env)", [{ reads: "**/.env" }, { reads: "**/.env/**" }]],
+    ["deny", "Write(~/.ssh/**)", [{ writes: "~/.ssh/**" }]],
+    ["deny", "Edit(//etc/rc[0-9].d/**)", [{ writes: "/etc/rc?.d/**" }]],
+    ["ask", "WebFetch", [{ host: "*" }]],
+    ["deny", "WebFetch(https://example.com/a)", [{ host: "example.com" }]],
+    ["deny", "mcp__*", [{ tool: "*/*" }]],
+  ])("takes %s %s as %j", ([list, entry, rules], { box }) => {
+    const report = bring(box, { permissions: { [list as string]: [entry] } });
+    expect([report.rules.map(({ rule }) => rule), report.omitted.length]).toEqual([rules, rules.length ? 0 : 1]);
+  });
+
+  test("starts a project's paths in that project", ({ box }) => {
+    const permissions = { allow: ["Edit(src/**)", "Edit(*.md)", "Edit(~/**)"], deny: ["Edit(/src/keys/**)"] };
+    const report = bring(box, { permissions }, {}, ".claude/settings.json");
+    expect(Object.keys(reasons(report))).toEqual(["Edit(~/**)"]);
+    const expected = {
+      "cat a > src/a": "allow",
+      "cat a > a.md": "allow",
+      "cat a > src/keys/a": "deny",
+      "cat a > a": "ask",
+    };
+    expect(verdicts(box, expected, "claude-code")).toEqual(expected);
+  });
+
+  test("withholds the allow rules that an exception limited", ({ box }) => {
+    const report = bring(box, {
+      permissions: { allow: ["Edit(~/a/**)", "Edit(!b)", "Read(~/a/**)"], deny: ["Read(!c)"] },
+    });
+    expect(report.rules.map(({ source }) => source)).toEqual(["Read(~/a/**)"]);
   });
 
   test("finds a project's scripts from its settings", ({ box }) => {

@@ -1,53 +1,12 @@
 // Claude Code on a real terminal: its own dialog and the card are both live, and the first answer wins.
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { waitFor } from "../../../support/wait.js";
 import { SETTINGS } from "../recorded.js";
 import { SAYSO } from "../scratch.js";
-import { COMMAND, PROMPT, stage } from "./stage.js";
-
-const DIALOG = "Do you want to proceed?";
-
-const tmuxPath = spawnSync("/bin/sh", ["-c", "command -v tmux"], { encoding: "utf8" }).stdout.trim();
-if (!tmuxPath)
-  process.stderr.write("\nSKIPPED: the tests of Claude Code's dialog need tmux, which is not installed.\n");
-
-type Stage = Awaited<ReturnType<typeof stage>>;
-
-/** The shell is allowed in Claude Code's own rules, so only sayso can be the cause of a dialog. */
-function openTerminal({ box, launcher, idle }: Stage) {
-  const env = { ...box.env, TERM: "xterm-256color", LANG: "C.UTF-8" };
-  const tmux = (...args: string[]) =>
-    execFileSync(tmuxPath, ["-f", "/dev/null", "-S", join(box.root, "tmux"), ...args], { env, encoding: "utf8" });
-  const claude = [launcher, PROMPT, "--permission-mode", "manual", "--allowedTools", "Bash"];
-  tmux("new-session", "-d", "-x", "120", "-y", "50", "-c", box.project, ...claude);
-  onTestFinished(async () => {
-    tmux("kill-server");
-    await idle();
-  });
-  const screen = () => tmux("capture-pane", "-p");
-  return {
-    screen,
-    shows: (text: string) => waitFor(() => screen().includes(text)),
-    /** Claude Code ignores keys for a moment after a dialog opens. */
-    answer: (key: string) =>
-      expect
-        .poll(() => screen().includes(DIALOG) && Boolean(tmux("send-keys", key) + key), {
-          interval: 1000,
-          timeout: 60_000,
-        })
-        .toBe(false),
-  };
-}
-
-/** Whether a hook is connected to the daemon. Only Linux tells, so elsewhere it is assumed. */
-function hookIsWaiting({ box }: Stage) {
-  if (process.platform !== "linux") return true;
-  const sockets = readFileSync("/proc/net/unix", "utf8").split("\n");
-  return sockets.some((line) => / 03 +\d+ /.test(line) && line.includes(box.root) && line.endsWith("/agent.sock"));
-}
+import { COMMAND, type Stage, stage } from "./stage.js";
+import { DIALOG, hookIsWaiting, openTerminal, tmuxPath } from "./terminal.js";
 
 async function bothLive(prepare?: (scene: Stage) => void) {
   const scene = await stage("claude-code");

@@ -55,8 +55,12 @@ projects."${box.project}".trust_level = "trusted"
     return { MOCK_KEY: "dummy" };
   },
   async finishInstall(box) {
-    const [{ key, currentHash }] = await listHooks(join(box.bin, "codex"), box.project, box.env);
-    appendFileSync(join(box.home, ".codex/config.toml"), `\n[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"\n`);
+    for (const { key, currentHash } of await listHooks(join(box.bin, "codex"), box.project, box.env)) {
+      appendFileSync(
+        join(box.home, ".codex/config.toml"),
+        `\n[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"\n`,
+      );
+    }
   },
 };
 

@@ -11,6 +11,8 @@ import { scratch } from "../scratch.js";
 import { isInstalled, PINNED } from "./pinned.js";
 import { PROGRAMS } from "./programs.js";
 
+export type Stage = Awaited<ReturnType<typeof stage>>;
+
 export const PROMPT = "please-run-it";
 /** It appends, so that a second run would show. */
 export const COMMAND = "echo ran >> ran.txt";
@@ -53,6 +55,8 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
     telegram,
     launcher,
     daemon,
+    /** A headless run with these options in place of the usual ones. */
+    run: (...args: string[]) => box.start([launcher, ...args], ""),
     headless: () => box.start([launcher, ...program.headless(PROMPT, box)], ""),
     card: () => telegram.waitFor(() => telegram.cards()[0]),
     press: (card, button: RegExp) => telegram.click(card, button, users.alice),
@@ -69,6 +73,8 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
     runs: () => (existsSync(marker) ? box.read(marker).split("\n").length - 1 : 0),
     /** All that the model was shown in its latest call. */
     shown: () => JSON.stringify(model.turns.at(-1)),
+    /** The result of its latest call of a tool. */
+    told: () => model.turns.at(-1)?.findLast(({ result }) => result !== undefined)?.result ?? "",
     /** Resolves once every copy of the agent has ended, those that the daemon started too. */
     idle: () => telegram.waitFor(() => !box.read(join(box.root, "pids")).trim().split("\n").map(Number).some(isAlive)),
   };

@@ -1,0 +1,46 @@
+// Claude Code in a tmux session.
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { waitFor } from "../../../support/wait.js";
+import { PROMPT, type Stage } from "./stage.js";
+
+export const DIALOG = "Do you want to proceed?";
+
+export const tmuxPath = spawnSync("/bin/sh", ["-c", "command -v tmux"], { encoding: "utf8" }).stdout.trim();
+if (!tmuxPath)
+  process.stderr.write("\nSKIPPED: the tests of Claude Code's dialog need tmux, which is not installed.\n");
+
+/** The shell is allowed in Claude Code's own rules, so only sayso can be the cause of a dialog. */
+export function openTerminal({ box, launcher, idle }: Stage, mode = "manual") {
+  const env = { ...box.env, TERM: "xterm-256color", LANG: "C.UTF-8" };
+  const tmux = (...args: string[]) =>
+    execFileSync(tmuxPath, ["-f", "/dev/null", "-S", join(box.root, "tmux"), ...args], { env, encoding: "utf8" });
+  const claude = [launcher, PROMPT, "--permission-mode", mode, "--allowedTools", "Bash"];
+  tmux("new-session", "-d", "-x", "120", "-y", "50", "-c", box.project, ...claude);
+  onTestFinished(async () => {
+    tmux("kill-server");
+    await idle();
+  });
+  const screen = () => tmux("capture-pane", "-p");
+  return {
+    screen,
+    shows: (text: string) => waitFor(() => screen().includes(text)),
+    /** Claude Code ignores keys for a moment after a dialog opens. */
+    answer: (key: string, dialog = DIALOG) =>
+      expect
+        .poll(() => screen().includes(dialog) && Boolean(tmux("send-keys", key) + key), {
+          interval: 1000,
+          timeout: 60_000,
+        })
+        .toBe(false),
+  };
+}
+
+/** Whether a hook is connected to the daemon. Only Linux tells, so elsewhere it is assumed. */
+export function hookIsWaiting({ box }: Stage) {
+  if (process.platform !== "linux") return true;
+  const sockets = readFileSync("/proc/net/unix", "utf8").split("\n");
+  return sockets.some((line) => / 03 +\d+ /.test(line) && line.includes(box.root) && line.endsWith("/agent.sock"));
+}
