@@ -1,5 +1,6 @@
 // Claude Code's rules for its file tools, its fetches and MCP tools.
 import type { Rule } from "../../src/model/rule.js";
+import { SEARCH_HOST } from "../../src/policy/host.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import type { Converted } from "./conversion.js";
 
@@ -23,13 +24,14 @@ const EVERYWHERE = "it holds for one project, and sayso's rule would hold everyw
 
 export function isToolRule(tool: string): boolean {
   const name = tool.toLowerCase();
-  return FILE_TOOLS.has(name) || name === "webfetch" || name.startsWith("mcp__");
+  return FILE_TOOLS.has(name) || name === "webfetch" || name === "websearch" || name.startsWith("mcp__");
 }
 
 /** Rules that allow no more than the entry did, or why there are none. `content` is what its parentheses hold. */
 export function allowToolRules(tool: string, content: string, origin: Origin): Made | string {
   if (tool === "Edit" || tool === "Read") return allowPath(tool === "Edit" ? "writes" : "reads", content, origin);
-  if (tool !== "WebFetch" && !tool.startsWith("mcp__")) return "only Edit and Read name paths in an allow rule";
+  if (tool === "WebSearch" && content === "") return origin.project ? EVERYWHERE : [{ rule: { host: SEARCH_HOST } }];
+  if (tool !== "WebFetch" && !tool.startsWith("mcp__")) return "it is not a form of allow rule that sayso reads";
   const rule = tool === "WebFetch" ? allowHost(content) : allowMcp(tool, content);
   if (typeof rule === "string") return rule;
   return origin.project ? EVERYWHERE : [{ rule }];
@@ -40,6 +42,7 @@ export function stopToolRules(tool: string, content: string, origin: Origin): Ma
   const field = FILE_TOOLS.get(tool.toLowerCase());
   if (field) return stopPath(field, content, origin);
   if (tool.toLowerCase() === "webfetch") return stopHost(content);
+  if (tool.toLowerCase() === "websearch") return [{ rule: { host: SEARCH_HOST } }];
   const [server, name = "*"] = mcpNames(tool);
   return [{ rule: toolRule(server || "*", name), note: content ? "whatever its arguments" : undefined }];
 }
@@ -66,7 +69,9 @@ function stopPath(field: "writes" | "reads", content: string, { project, root }:
   // sayso has no character classes, so any one character stands for one.
   const rest = written.replace(/\\.|\[[^\]]+\]/gs, (part) => (part.startsWith("[") ? "?" : part)) || "**";
   const base = start === "/" ? root : project;
-  const isAnywhere = base === undefined || content === "" || start.includes("..");
+  // A rule on reads that began in the project would put every search of the project in doubt, and so ask.
+  const isRelativeRead = field === "reads" && start !== "/";
+  const isAnywhere = base === undefined || content === "" || start.includes("..") || isRelativeRead;
   let prefix = isAnywhere ? "**/" : `${escapeGlob(base)}/${start === "/" ? "" : "**/"}`;
   if (start === "//" || start === "~/") prefix = start.replace("//", "/");
   const glob = (prefix + rest).replaceAll("**/**", "**");
@@ -88,7 +93,9 @@ function allowHost(content: string): Rule | string {
 function stopHost(content: string): Made {
   // A URL, or a name without `domain:`, still shows what was meant.
   const host = /^(?:domain:)?\s*(?:\w+:\/\/)?([\w*.-]*[\w*])\.?(?::\d+)?(?:\/.*)?$/i.exec(content)?.[1];
-  return [{ rule: { host: host?.toLowerCase() ?? "*" }, note: host || !content ? undefined : "for every host" }];
+  return [
+    { rule: { host: host?.toLowerCase() ?? "*" }, note: host ? undefined : "for every host, and for searches too" },
+  ];
 }
 
 function allowMcp(tool: string, content: string): Rule | string {

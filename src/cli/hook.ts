@@ -18,6 +18,5 @@ export function register(program: Command): void {
     .option("--shell-only", "answer for the shell alone, as by default, and keep doctor from suggesting more")
     .option("--card-after <duration>", "claude-code: hold an action's card back while its dialog is up (default: 10s)")
     .option("--report", "for an event that decides nothing: tell the daemon of it, and always succeed")
-    .option("--no-end-notice", "with --report: do not tell the chat when a turn ends")
     .addHelpText("after", "\nExample:\n  sayso hook claude-code --park-after 2m < input.json");
 }

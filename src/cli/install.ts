@@ -5,7 +5,7 @@ import { oneOf } from "./commands.js";
 import { locations } from "./locations.js";
 import { selfCommand } from "./self.js";
 
-const RESTART_NOTE = "If the sayso daemon is running, restart it, so that it knows how to resume sessions.";
+const RESTART_NOTE = "If the sayso daemon is running, restart it, so that it reads the changes to its config.";
 
 interface Flags {
   project?: boolean;
@@ -30,7 +30,7 @@ export function register(program: Command): void {
     .option("--agent <id>", "whose rules and settings apply (default: the agent's name)")
     .option("--kind <kind>", "mark its requests as interactive, cron or subagent")
     .option("--shell-only", "gate shell commands, and leave its other tools and its turns alone")
-    .option("--no-end-notice", "do not tell the chat when a turn ends")
+    .option("--no-end-notice", "do not tell the chat when any agent's turn ends")
     .option("--card-after <duration>", "claude-code: hold an action's card back while its dialog is up (default: 10s)")
     .option("--no-keyboard", "claude-code: do not offer its own dialog beside a command's card")
     .addHelpText("after", "\nExample:\n  sayso install claude-code\n  sayso install codex --project --park-after 2m")

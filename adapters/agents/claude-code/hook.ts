@@ -4,7 +4,6 @@ import {
   block,
   type HookCall,
   type HookDialect,
-  leaveToDialog,
   permissionRequest,
   preToolUse,
   type Reply,
@@ -19,8 +18,6 @@ import { actionOf } from "./tools.js";
 const DIALOG_MODES: readonly unknown[] = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
 const DEFAULT_CARD_AFTER_MS = 10 * SECOND;
 const ACCEPT_EDITS = { type: "setMode", mode: "acceptEdits", destination: "session" };
-/** How a notification begins when its dialog has been through PermissionRequest, and so is dealt with. */
-const RELAYED_DIALOG = /^Claude (Code )?(needs your|wants to)/;
 
 const isAttended = (): boolean => process.env.CLAUDE_CODE_SESSION_ATTENDED === "1";
 
@@ -49,8 +46,9 @@ export const claudeCodeHook: HookDialect = {
     if (event === "Elicitation") {
       return { event: "blocked", text: `The MCP server ${payload.required("mcp_server_name")} asks: ${message}` };
     }
+    // This comes some seconds into any dialog. The daemon passes over it while the session has a request pending.
     const isDialog = payload.optional("notification_type") === "permission_prompt";
-    return isDialog && !RELAYED_DIALOG.test(message) ? { event: "blocked", text: message } : undefined;
+    return isDialog ? { event: "blocked", text: message } : undefined;
   },
 };
 
@@ -109,11 +107,6 @@ function besideDialog(request: HookCall["request"], options: HookOptions, allow:
   return { request, allow, deny, stop: deny, answeredLocally: dialogClosed(options.pid) };
 }
 
-/** Headless there is no dialog, and Claude Code refuses the call itself. */
-function ownDialog(payload: Payload, options: HookOptions): Reply {
-  return options.actions && isAttended() ? leaveToDialog(payload) : SILENCE;
-}
-
 function commandPrompt(
   request: NonNullable<ReturnType<Payload["shellRequest"]>>,
   payload: Payload,
@@ -123,22 +116,20 @@ function commandPrompt(
   const isOnlyHook = !options.keyboard && !options.actions;
   // A dialog for a command that a rule covers comes from one of Claude Code's own ask rules, which stands.
   const allow = ({ id }: Answer): Reply =>
-    id === undefined && !isOnlyHook ? ownDialog(payload, options) : permissionRequest({ behavior: "allow" });
+    id === undefined && !isOnlyHook ? SILENCE : permissionRequest({ behavior: "allow" });
   // The field is also set where there is no sandbox. Only this event shows that Claude Code would ask about it.
   if (request.unsandboxed) return besideDialog({ ...request, prompted: true }, options, allow);
   if (isOnlyHook || sharesDialog(payload, options)) return besideDialog(request, options, allow);
   // PreToolUse has had its answer already, and the dialog is Claude Code's own affair.
-  return ownDialog(payload, options);
+  return SILENCE;
 }
 
 function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply {
   const action = payload.unlessMalformed(actionOf);
-  if (!action) return ownDialog(payload, options);
+  if (!action) return SILENCE;
   const request = { ...payload.origin(), action, cardAfter: isAttended() ? cardAfter(options) : undefined };
   const call = besideDialog(request, options, (answer) =>
-    answer.id === undefined && needsPerson(action, payload)
-      ? ownDialog(payload, options)
-      : allowAction(action, answer, payload),
+    answer.id === undefined && needsPerson(action, payload) ? SILENCE : allowAction(action, answer, payload),
   );
   return {
     ...call,
@@ -148,7 +139,7 @@ function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply 
       stdout: { ...call.deny(message).stdout, continue: false, stopReason: message },
     }),
     // The person at the keyboard can still answer when sayso cannot.
-    fail: isAttended() ? () => leaveToDialog(payload) : undefined,
+    fail: isAttended() ? () => SILENCE : undefined,
   };
 }
 
@@ -168,7 +159,7 @@ function allowAction(action: Action, { answers, editsAllowed }: Answer, payload:
     return permissionRequest({ behavior: "allow", updatedInput: input, updatedPermissions });
   }
   if (action.type !== "question") return permissionRequest({ behavior: "allow" });
-  if (answers?.length !== action.questions.length) return leaveToDialog(payload);
+  if (answers?.length !== action.questions.length) return SILENCE;
   const chosen = action.questions.map(({ question }, index) => [question, answers[index]?.join(", ")]);
   return permissionRequest({ behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(chosen) } });
 }

@@ -3,9 +3,9 @@ import type { Action } from "../../../src/client/protocol.js";
 import { mcpAction } from "../hook/actions.js";
 import {
   block,
+  type DirectReply,
   type HookCall,
   type HookDialect,
-  leaveToDialog,
   permissionRequest,
   preToolUse,
   type Reply,
@@ -50,6 +50,11 @@ function actionOf(payload: Payload): Action | undefined {
   if (payload.required("tool_name") !== "apply_patch") return mcpAction(payload);
   // Only one of the two events has the final newline, and both must make the same request.
   return { type: "patch", patch: payload.required("tool_input.command").trimEnd() };
+}
+
+/** Gives no decision, so that the agent's own prompt stays. */
+function leaveToDialog(payload: Payload): DirectReply {
+  return { ...SILENCE, waitsFor: `It asks for permission to use ${payload.required("tool_name")}.` };
 }
 
 function questionsOf(payload: Payload): string {

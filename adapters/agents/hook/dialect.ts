@@ -12,7 +12,7 @@ export interface HookDialect {
   /** It interrupts a hook with SIGKILL, so another process has to withdraw the request. */
   killsHooks?: boolean;
   /** What to ask the daemon, or the reply if there is nothing to ask. Throws on input that it does not understand. */
-  read(payload: Payload, options: HookOptions): HookCall | Reply;
+  read(payload: Payload, options: HookOptions): HookCall | DirectReply;
   /** For an event that decides nothing: what it says of the session, if anything. */
   report(payload: Payload): Report | undefined;
 }
@@ -40,6 +40,10 @@ export interface Reply {
   status: 0 | 2;
   stdout?: object;
   stderr?: string;
+}
+
+/** A reply that needs no verdict. */
+export interface DirectReply extends Reply {
   /** What the agent will now wait for at its own terminal. The chat is told. */
   waitsFor?: string;
 }
@@ -49,11 +53,6 @@ export const SILENCE: Reply = { status: 0 };
 /** Status 2 with text on stderr blocks in every agent, even if a shell's start-up file has spoilt stdout. */
 export function block(message: string, stdout?: object): Reply {
   return { status: 2, stdout, stderr: message };
-}
-
-/** Gives no decision, so that the agent's own prompt stays. */
-export function leaveToDialog(payload: Payload): Reply {
-  return { ...SILENCE, waitsFor: `It asks for permission to use ${payload.required("tool_name")}.` };
 }
 
 /** The answer to a PermissionRequest event, which Claude Code and Codex share. */

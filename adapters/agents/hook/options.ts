@@ -18,7 +18,6 @@ export interface HookOptions {
   shellOnly: boolean;
   /** How long an action's card is held back while the agent's own dialog is live. */
   cardAfterMs?: number;
-  endNotice: boolean;
   /** `<id>:<callId>`: withdraw this request for a hook that was killed, and do nothing else. */
   withdraw?: string;
 }
@@ -36,7 +35,7 @@ const VALUE_OPTIONS = {
   pid: TEXT,
   withdraw: TEXT,
 };
-const SWITCHES: readonly unknown[] = ["--keyboard", "--actions", "--shell-only", "--report", "--no-end-notice"];
+const SWITCHES: readonly unknown[] = ["--keyboard", "--actions", "--shell-only", "--report"];
 const KINDS: readonly RequestKind[] = ["interactive", "cron", "subagent"];
 const MAX_DURATION_MS = 20 * DAY; // Timers overflow at 2^31 ms, and then fire at once.
 
@@ -85,7 +84,6 @@ export function parseHookOptions(args: readonly string[]): HookOptions {
     actions: switches.has("--actions"),
     shellOnly: switches.has("--shell-only"),
     cardAfterMs: durationOption("--card-after", values.get("card-after")),
-    endNotice: !switches.has("--no-end-notice"),
     withdraw: values.get("withdraw"),
   };
 }

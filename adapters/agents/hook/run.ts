@@ -47,12 +47,11 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     const deadlineMs = options.deadlineMs ?? dialect.defaultTimeoutMs - DEADLINE_MARGIN_MS;
     setTimeout(fail, deadlineMs + LAST_CALL_MS, "no answer came before the hook's deadline");
     const payload = Payload.parse(await readInput());
-    const answer = async (reply: Reply): Promise<never> => {
-      if (reply.waitsFor) await sendReport({ event: "blocked", text: reply.waitsFor }, payload, name, options);
-      return finish(reply);
-    };
     const call = dialect.read(payload, options);
-    if (!("request" in call)) return await answer(call);
+    if (!("request" in call)) {
+      if (call.waitsFor) await sendReport({ event: "blocked", text: call.waitsFor }, payload, name, options);
+      finish(call);
+    }
     refuse = (error) => (call.fail ?? call.deny)(refusalFor(error, "action" in call.request ? "action" : "command"));
 
     const interruption = new AbortController();
@@ -62,10 +61,7 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     };
     onSignals(interrupt);
     const leftMs = deadlineMs - process.uptime() * 1000;
-    const { signal } = interruption;
-    const reply = await decide(call, { name, dialect, options, leftMs, signal, interrupt }).catch(refuse);
-    // After an interruption nobody is waiting.
-    await answer(signal.aborted ? { ...reply, waitsFor: undefined } : reply);
+    finish(await decide(call, { name, dialect, options, leftMs, signal: interruption.signal, interrupt }));
   } catch (error) {
     fail(error);
   }

@@ -36,8 +36,7 @@ export function writeHookCommand(name: string, options: InstallOptions, keyboard
 
 /** The shell line for an event that only reports. It succeeds whatever happens, even with sayso gone. */
 export function writeReportCommand(name: string, options: InstallOptions): string {
-  const switches = ["--report", ...(options.endNotice === false ? ["--no-end-notice"] : [])];
-  return `${callsOf(name, options, {}, switches)} || exit 0`;
+  return `${callsOf(name, options, {}, ["--report"])} || exit 0`;
 }
 
 function callsOf(

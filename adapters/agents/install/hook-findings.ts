@@ -27,7 +27,7 @@ export async function inspectHooks(agent: HookedAgent, target: InstallTarget): P
       const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
       if (entries.length > 1) faults.push(["problem", "is there more than once"]);
       faults.push(...entries.slice(0, 1).flatMap((entry) => gapsOf(agent, entry, settings)));
-      const reinstall = [remedy, ...entries.slice(0, 1).flatMap((entry) => flagsOf(agent, entry, settings))].join(" ");
+      const reinstall = [remedy, ...entries.slice(0, 1).flatMap((entry) => flagsOf(agent, entry))].join(" ");
       const troubles = [
         ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
         ...(await agent.obstacles(settings, projectDir)),
@@ -72,9 +72,8 @@ function scopes(agent: HookedAgent, projectDir: string | undefined): (string | u
 }
 
 /** The options of `sayso install` that keep the hook as it is set. */
-function flagsOf(hooked: HookedAgent, entry: HookEntry, settings: Draft): string[] {
+function flagsOf(hooked: HookedAgent, entry: HookEntry): string[] {
   const { agent, kind, parkAfterMs, cardAfterMs, keyboard, shellOnly } = entry.options();
-  const reports = hooked.reportEvents.flatMap((event) => findHooks(settings, hooked.name, event));
   return [
     agent && quoteWords(["--agent", agent]),
     kind && `--kind ${kind}`,
@@ -82,7 +81,6 @@ function flagsOf(hooked: HookedAgent, entry: HookEntry, settings: Draft): string
     cardAfterMs !== undefined && `--card-after ${Math.ceil(cardAfterMs / SECOND)}s`,
     hooked.hasLiveDialog && !keyboard && "--no-keyboard",
     shellOnly && "--shell-only",
-    reports.some((report) => !report.options().endNotice) && "--no-end-notice",
   ].flatMap((flag) => flag || []);
 }
 

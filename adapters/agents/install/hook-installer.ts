@@ -49,6 +49,7 @@ function install(agent: HookedAgent, options: InstallOptions): InstallResult {
   const id = options.agent ?? agent.name;
   const actionsEverywhere = !options.shellOnly && !options.projectDir;
   putResume(config, id, resumeCommand(agent, actionsEverywhere), resumeCommand(agent, !actionsEverywhere));
+  if (options.endNotice === false) config.set(["notices", "finished"], false);
 
   ensureStateDir(options.stateDir);
   const changed = saveDrafts([config, ...others, settings]);
@@ -75,7 +76,7 @@ function hooksFor(agent: HookedAgent, options: InstallOptions): Map<string, { ma
     return hooks;
   }
   hooks.set(event, { matcher: toolMatcher(agent), hook });
-  // A prompt for a tool that sayso does not know is not answered, but the chat is told of it.
+  // The hook itself leaves a prompt for a tool that it does not know to the agent.
   if (promptEvent) hooks.set(promptEvent, { matcher: "*", hook });
   const timeout = REPORT_TIMEOUT_MS / timeoutUnitMs;
   const report = { type: "command", command: writeReportCommand(name, options), timeout };

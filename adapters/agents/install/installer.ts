@@ -20,7 +20,7 @@ export interface InstallOptions extends InstallTarget {
   shellOnly?: boolean;
   /** A duration for which an action's card is held back while Claude Code's own dialog is live. */
   cardAfter?: string;
-  /** False keeps the end of a turn out of the chat. */
+  /** False turns the notice of a turn's end off in the config, for every agent. */
   endNotice?: boolean;
 }
 

@@ -27,8 +27,9 @@ export const openclaw: Installer = {
 
   install(options) {
     const { stateDir, agent, parkAfter, shellOnly } = options;
-    if (options.projectDir || options.kind)
-      throw new SaysoError("usage", "--project and --kind do not apply to OpenClaw");
+    if (options.projectDir || options.kind || options.cardAfter || options.endNotice === false) {
+      throw new SaysoError("usage", "--project, --kind, --card-after and --no-end-notice do not apply to OpenClaw");
+    }
     durationOption("--park-after", parkAfter);
     const chosen = { ...(agent && { agent }), ...(parkAfter && { parkAfter }), ...(shellOnly && { shellOnly }) };
     const entry = { enabled: true, config: { stateDir, ...chosen } };

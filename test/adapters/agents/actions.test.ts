@@ -59,12 +59,13 @@ test("a screen that is passed gives no opinion, and `passed` allows nothing else
 
 describe.each(["claude-PermissionRequest-Write", "codex-PermissionRequest-apply_patch"])("%s", (name) => {
   test.each([{ tool_name: "Teleport" }, { tool_input: { file_path: 7, command: 7 } }])(
-    "with %j keeps the agent's own prompt, and reports that it waits",
+    "with %j keeps the agent's own prompt",
     async (changes) => {
       const box = scratch();
       const posts = await daemon(box, { status: "allowed" });
       expect(await hook(box, name, changes)).toEqual(SILENT);
-      expect(posts).toMatchObject([{ event: "blocked" }]);
+      // Claude Code has a notification of its own for that.
+      expect(posts).toMatchObject(name.startsWith("codex") ? [{ event: "blocked" }] : []);
     },
   );
 });
@@ -77,10 +78,7 @@ test.each([
   const box = scratch();
   const posts = await daemon(box, { status: "allowed" });
   const { stdout } = await hook(box, "claude-PermissionRequest-Write", changes);
-  expect([stdout.includes('"allow"'), posts]).toMatchObject([
-    allows,
-    [{ cardAfter: 10 }, ...(allows ? [] : [{ event: "blocked" }])],
-  ]);
+  expect([stdout.includes('"allow"'), posts]).toMatchObject([allows, [{ cardAfter: 10 }]]);
 });
 
 test("with the daemon down, a question is left to the keyboard", async () => {
@@ -139,7 +137,7 @@ test.each([
 
 test.each([
   ["claude-Stop-none", "--report", [{ event: "finished", text: "FINAL10", agent: "claude-code" }]],
-  ["claude-Notification-permission_prompt", "--report", []],
+  ["claude-Notification-permission_prompt", "--report", [{ event: "blocked" }]],
   ["claude-Notification-permission_prompt-sandbox-network", "--report", [{ event: "blocked" }]],
   ["claude-Elicitation-mcp", "--report", [{ event: "blocked", text: expect.stringContaining("Which board?") }]],
   ["codex-Stop-none", "--report", [{ event: "finished", text: "FINAL5" }]],

@@ -95,6 +95,12 @@ test("Gemini CLI is resumed with its own prompts off only where a hook answers f
   expect(box.read(".sayso/config.json")).toContain("sayso-actions");
 });
 
+test("--no-end-notice turns the notice off in the config", async () => {
+  const box = scratch();
+  await box.sayso("install", "codex", "--no-end-notice");
+  expect(JSON.parse(box.read(".sayso/config.json")).notices).toEqual({ finished: false });
+});
+
 test("a symlink and a file's mode are kept", async () => {
   const box = scratch();
   box.write("dotfiles/claude.json", "{}", 0o640);
@@ -112,7 +118,8 @@ test("a hook written by hand is taken over, and its neighbour stays", async () =
   box.write(SETTINGS.codex, { hooks: { PreToolUse: [{ matcher: "Bash", hooks }] } });
   await box.sayso("install", "codex");
   expect(JSON.parse(box.read(SETTINGS.codex)).hooks.PreToolUse).toMatchObject([
-    { hooks: [{ command: expect.stringContaining("--deadline"), onFailure: "block" }, hooks[1]] },
+    { matcher: "Bash", hooks: [hooks[1]] },
+    { hooks: [{ command: expect.stringContaining("--deadline"), onFailure: "block" }] },
   ]);
 });
 

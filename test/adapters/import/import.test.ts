@@ -138,6 +138,7 @@ describe("Claude Code's settings", () => {
     ["allow", "Read(~/notes/)", [{ reads: "~/notes/**" }]],
     ["allow", "Edit(~/a**b)", [{ writes: "~/a*b" }]],
     ["allow", "WebFetch(domain:Docs.example.com)", [{ host: "docs.example.com" }]],
+    ["allow", "WebSearch", [{ host: "web:search" }]],
     ["allow", "mcp__tracker", [{ tool: "tracker/*" }]],
     ["allow", "mcp__tracker__create_issue", [{ tool: "tracker/create_issue" }]],
     ...["Edit", "Edit(//**)", "Edit(src/**)", "Edit(/src/**)", "Edit(~/a[bc])", "Edit(~/../**)", "Write(~/a)"].map(

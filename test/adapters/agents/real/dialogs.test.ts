@@ -74,7 +74,9 @@ describe.skipIf(!tmuxPath)("at Claude Code's keyboard", () => {
     scene.script.tool = { name: "Skill", input: { skill: "greet" } };
     await scene.daemon.start();
     const terminal = openTerminal(scene);
-    await scene.telegram.waitFor(() => scene.telegram.messages.some(({ text }) => text.includes("Skill")));
+    await scene.telegram.waitFor(() =>
+      scene.telegram.messages.some(({ text }) => text.includes("needs your permission")),
+    );
     await terminal.shows("Do you want to proceed?");
     expect([scene.model.turns.length, await scene.daemon.pending()]).toEqual([1, []]);
   });
