@@ -1,3 +1,5 @@
+import { spawnSync } from "node:child_process";
+import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { SaysoClient } from "../../src/client/index.js";
 import { gate } from "../adapters/agents/gate.js";
@@ -71,6 +73,35 @@ test("an action waits like a command, and a screened one that no rule stops is p
   const { answer } = await waiting(client, write);
   await daemon.decide("allow-once");
   expect(await answer).toMatchObject({ status: "allowed" });
+});
+
+test("in the types, only the answer to a screen can be `passed`", () => {
+  const box = scratch();
+  box.write(
+    "program.mts",
+    `import { type Answer, SaysoClient } from "${resolve("src/client/index.js")}";
+    type Released = "allowed" | "denied" | "pending" | "expired";
+    const client = new SaysoClient();
+    const action = { type: "read", path: "a" } as const;
+    export const statuses: Released[] = [
+      ({} as Answer).status,
+      ({} as Awaited<ReturnType<SaysoClient["wait"]>>).status,
+      (await client.ask({ command: "ls", cwd: "/" })).status,
+      (await client.wait({ action, cwd: "/" })).status,
+      // @ts-expect-error
+      (await client.wait({ action, cwd: "/", screen: true })).status,
+    ];
+    export class Logged extends SaysoClient {
+      override ask(request: Parameters<SaysoClient["ask"]>[0]): Promise<Answer> {
+        console.log(request.command);
+        return super.ask(request);
+      }
+    }`,
+  );
+  const compilerOptions = { typeRoots: [resolve("node_modules/@types")] };
+  box.write("tsconfig.json", { extends: resolve("tsconfig.json"), compilerOptions, include: ["program.mts"] });
+  const compiled = spawnSync("node_modules/.bin/tsc", ["-p", join(box.home, "tsconfig.json")], { encoding: "utf8" });
+  expect(compiled).toMatchObject({ stdout: "", status: 0 });
 });
 
 test("the built package's export is this client", async () => {

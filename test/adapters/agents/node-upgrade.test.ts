@@ -116,9 +116,16 @@ describe("the hook line", () => {
     openFixture("f0d9594", box, { apiUrl: "", messages: [] }, node);
     box.writeConfig({});
     const remedy = "sayso install codex --park-after 120s";
-    expect(await troubles(box, "Codex's hook")).toMatchObject([trouble("warning", "an upgrade of Node", remedy)]);
+    const shellOnly = trouble("warning", "covers only the shell", remedy);
+    expect(await troubles(box, "Codex's hook")).toMatchObject([
+      trouble("warning", "an upgrade of Node", remedy),
+      shellOnly,
+    ]);
     rmSync(node);
-    expect(await troubles(box, "Codex's hook")).toMatchObject([trouble("problem", "does not exist", remedy)]);
+    expect(await troubles(box, "Codex's hook")).toMatchObject([
+      trouble("problem", "does not exist", remedy),
+      shellOnly,
+    ]);
   });
 });
 

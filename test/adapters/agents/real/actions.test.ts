@@ -84,7 +84,7 @@ const claudeFetch: Scene = async ({ box, script }) => {
 /** Gemini CLI's tool refuses loopback, so the sign is that the tool itself says so. */
 const geminiFetch: Scene = ({ script, model, told }) => {
   script.tool = { name: "web_fetch", input: { prompt: `Summarise ${model.url}/page.` } };
-  return () => /private|local/i.test(told());
+  return () => told().includes("Blocked Host");
 };
 
 const search: Scene = ({ script, told }) => {
@@ -137,10 +137,10 @@ test.each<[AgentName, string, Scene]>([
   ["gemini", "an MCP tool", mcp("gemini")],
 ])("%s: %s happens once allowed, and neither when denied nor with the daemon down", async (name, _what, arrange) => {
   const scene = await stage(name);
-  const { daemon, told, telegram, press, card, box } = scene;
+  const { daemon, told, shown, telegram, press, card, box } = scene;
   const happened = await arrange(scene);
   await start(name, scene).done;
-  expect([happened(), told()]).toEqual([false, expect.stringContaining("sayso serve")]);
+  expect([happened(), shown()]).toEqual([false, expect.stringContaining("sayso serve")]);
 
   await daemon.start();
   const refused = start(name, scene);

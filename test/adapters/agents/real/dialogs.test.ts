@@ -36,6 +36,17 @@ describe.skipIf(!tmuxPath)("at Claude Code's keyboard", () => {
     expect(await scene.daemon.pending()).toEqual([]);
   });
 
+  test("an ask rule opens the dialog in a mode that would not ask, and one press answers it", async () => {
+    const { scene, written } = await writing("--card-after", "1s");
+    scene.box.sandbox.writePolicy({ agents: { "*": { asklist: [{ writes: "**/new.txt" }] } } });
+    const terminal = openTerminal(scene, "acceptEdits");
+    const [posted] = await Promise.all([scene.card(), terminal.shows("Do you want to")]);
+    expect(written()).toBe(false);
+    await scene.press(posted, /once/i);
+    await terminal.shows("FINAL");
+    expect(written()).toBe(true);
+  });
+
   test("a question's answer reaches the model as the user's", async () => {
     const scene = await stage("claude-code", "--card-after", "1s");
     const options = ["Postgres", "SQLite"].map((label) => ({ label, description: "A database" }));

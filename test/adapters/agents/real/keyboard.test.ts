@@ -9,7 +9,7 @@ import { COMMAND, type Stage, stage } from "./stage.js";
 import { DIALOG, hookIsWaiting, openTerminal, tmuxPath } from "./terminal.js";
 
 async function bothLive(prepare?: (scene: Stage) => void) {
-  const scene = await stage("claude-code");
+  const scene = await stage("claude-code", "--no-end-notice");
   prepare?.(scene);
   await scene.daemon.start();
   const terminal = openTerminal(scene);

@@ -11,7 +11,8 @@ test.each([
   ["claude-code", "Write", ["--allowedTools", "Write"]],
   ["gemini", "write_file", ["--approval-mode", "yolo"]],
 ] as const)("%s's %s tool is kept out of the state directory", async (name, tool, flags) => {
-  const { box, script, launcher } = await stage(name);
+  const { box, script, launcher, daemon } = await stage(name);
+  await daemon.start();
   const written = async (file_path: string) => {
     script.tool = { name: tool, input: { file_path, content: "{}" } };
     // Started in the home directory, where the state directory is part of the workspace.

@@ -41,6 +41,7 @@ export function openTerminal({ box, launcher, idle }: Stage, mode = "manual") {
 /** Whether a hook is connected to the daemon. Only Linux tells, so elsewhere it is assumed. */
 export function hookIsWaiting({ box }: Stage) {
   if (process.platform !== "linux") return true;
+  // The socket is listed under the name that it was bound to, before the daemon renamed it.
   const sockets = readFileSync("/proc/net/unix", "utf8").split("\n");
-  return sockets.some((line) => / 03 +\d+ /.test(line) && line.includes(box.root) && line.endsWith("/agent.sock"));
+  return sockets.some((line) => / 03 +\d+ /.test(line) && line.includes(box.root) && line.endsWith("/agent.new"));
 }
