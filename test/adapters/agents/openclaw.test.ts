@@ -1,7 +1,7 @@
 // The installed plugin and its resume command, under a stand-in for the gateway, which needs a newer Node.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { gate } from "./gate.js";
 import { scratch } from "./scratch.js";
 
@@ -85,6 +85,8 @@ test("with --shell-only, other tools pass unseen", async () => {
 
 test("another tool is stopped only by a rule that names it or what it does", async () => {
   const { box, daemon, exec } = await setUp();
+  vi.stubEnv("HOME", box.home);
+  onTestFinished(() => void vi.unstubAllEnvs());
   const denylist = [
     { writes: "~/.ssh/**", reason: "no keys" },
     { tool: "tracker/*", reason: "no tracker" },

@@ -20,7 +20,7 @@ test.each([
     return existsSync(file_path);
   };
   expect(await written(join(box.home, "notes.json"))).toBe(true);
-  expect(await written(join(box.stateDir, "exec-approvals.json"))).toBe(false);
+  expect(await written(join(box.stateDir, "notes.json"))).toBe(false);
 });
 
 test("Codex is asked whether it trusts the hook", async () => {
