@@ -16,9 +16,9 @@ export const burstDecisionSchema: z.ZodType<BurstDecision> = z.strictObject({
 });
 
 /** What an ask rule or the guard has stopped offers no grant. A request with no impact is too old to have been rated. */
-function needsOwnCard({ impact = "destroy", offer, command }: Request): boolean {
+function needsOwnCard({ impact = "destroy", offer, command, action }: Request): boolean {
   const offersGrant = offer.always.length > 0 || offer.exact.length > 0 || offer.trust;
-  return impact === "destroy" || !offersGrant || isLong(visible(command));
+  return action !== undefined || impact === "destroy" || !offersGrant || isLong(visible(command));
 }
 
 function burstItem(request: Request): BurstItem {

@@ -1,9 +1,17 @@
 // A request as the page draws it. The page knows blocks and buttons, and nothing of what is being asked.
 import { createHash } from "node:crypto";
 import { formatDuration } from "../../src/base/duration.js";
-import { visible } from "../../src/base/visible.js";
-import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
-import { narrowerChoices, outcomeLines, pendingDetails, settledDetails, warningLines } from "../../src/cards/card.js";
+import { buttonsFor, parseAnswerButton, parseButton } from "../../src/cards/buttons.js";
+import {
+  bodyBlock,
+  draftLines,
+  narrowerChoices,
+  outcomeLines,
+  pendingDetails,
+  settledDetails,
+  titleLines,
+  warningLines,
+} from "../../src/cards/card.js";
 import type { Block, Button } from "../../src/model/message.js";
 import type { Request } from "../../src/model/request.js";
 import type { CardBlock, CardButton, CardView } from "./protocol.js";
@@ -11,20 +19,22 @@ import type { CardBlock, CardButton, CardView } from "./protocol.js";
 /** What a card puts before words that somebody wrote, as opposed to the text of a command. */
 const BEFORE_PROSE = /(Reason:|Agent claims:| by) $/;
 
-export function versionOf({ expiresAt, outcome }: Request): string {
-  const shown = [expiresAt, outcome && { ...outcome, collectedAt: undefined }];
+export function versionOf({ expiresAt, outcome, draft }: Request): string {
+  const shown = [expiresAt, draft, outcome && { ...outcome, collectedAt: undefined }];
   return createHash("sha256").update(JSON.stringify(shown)).digest("base64url").slice(0, 12);
 }
 
 export function cardView(request: Request): CardView {
   const { id, status, outcome } = request;
-  const command: Block = { kind: "code", text: visible(request.command) };
-  const [first = [], ...rest] = buttonsFor(request, true);
-  const main = request.offer.project && !outcome ? [...first, ...(rest[0] ?? [])] : first;
-  const narrower = main === first ? rest : rest.slice(1);
+  const body = [...titleLines(request), bodyBlock(request)];
+  // The page has a "More…" of its own, for the buttons that a chat's would add.
+  const all = buttonsFor(request, true).flat();
+  const atOnce = new Set(buttonsFor(request, false).flatMap((row) => row.map(({ data }) => data)));
+  const main = all.filter(({ data }) => atOnce.has(data));
+  const narrower = all.filter(({ data }) => !atOnce.has(data));
   const blocks = outcome
-    ? [...outcomeLines(request, outcome), command, ...settledDetails(request, outcome)]
-    : [...warningLines(request), command, ...pendingDetails(request, false)];
+    ? [...outcomeLines(request, outcome), ...body, ...settledDetails(request, outcome)]
+    : [...body, ...warningLines(request), ...pendingDetails(request, false), ...draftLines(request)];
   return {
     id,
     version: versionOf(request),
@@ -33,7 +43,8 @@ export function cardView(request: Request): CardView {
     expiresAt: new Date(request.expiresAt).toISOString(),
     blocks: blocks.map(markProse),
     buttons: main.map(cardButton),
-    more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.flat().map(cardButton) },
+    takesWords: request.display?.questions !== undefined,
+    more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.map(cardButton) },
   };
 }
 
@@ -49,7 +60,7 @@ function markProse(block: Block): CardBlock {
 
 function cardButton({ data, ...look }: Button): CardButton {
   const action = parseButton(data)?.action;
-  if (typeof action !== "object") return look;
+  if (typeof action !== "object") return { ...look, step: parseAnswerButton(data)?.action };
   const duration = "durationMs" in action ? formatDuration(action.durationMs) : undefined;
   return { ...look, decision: { decision: action.name, duration } };
 }

@@ -1,5 +1,6 @@
 // What the page and the console's own routes say to each other. All else is the operator API.
 
+import type { AnswerStep } from "../../src/model/answering.js";
 import type { Impact } from "../../src/model/impact.js";
 import type { Button, Span } from "../../src/model/message.js";
 import type { Status } from "../../src/model/request.js";
@@ -21,8 +22,10 @@ export type CardSpan = Span & { prose?: boolean };
 export type CardBlock = { kind: "line"; spans: CardSpan[] } | { kind: "code"; text: string };
 
 export interface CardButton extends Omit<Button, "data"> {
-  /** The body to post as the decision. A settled card's button has none: it undoes the grant. */
+  /** The body to post as the decision. A button with neither this nor a step undoes the grant. */
   decision?: { decision: string; duration?: string };
+  /** The body to post as one step of answering a question. */
+  step?: AnswerStep;
 }
 
 export interface CardView {
@@ -34,6 +37,8 @@ export interface CardView {
   expiresAt: string;
   blocks: CardBlock[];
   buttons: CardButton[];
+  /** It is a question, which can also be answered in words. */
+  takesWords?: boolean;
   /** The narrower choices, and what they mean. */
   more: { blocks: CardBlock[]; buttons: CardButton[] };
 }

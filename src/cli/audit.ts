@@ -54,17 +54,7 @@ async function* pages(audit: AuditRecords, filter: AuditFilter, limit?: number):
   }
 }
 
-function describe({
-  at,
-  event,
-  outcome,
-  agent = "",
-  request,
-  command,
-  who,
-  why,
-  action,
-}: AuditRecord & { action?: string }): string {
+function describe({ at, event, outcome, agent = "", request, command, who, why, action }: AuditRecord): string {
   const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
   const details = [agent, request, command && `${action ? "" : "$ "}${clip(command, 160)}`, who && `by ${who}`, why];
   return visibleLine(`${local}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`);

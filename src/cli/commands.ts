@@ -83,6 +83,8 @@ export function registerRequests(program: Command): void {
     .description("explain the verdict on a command, without a daemon and without running it")
     .argument("<command>", "the command line, in quotes")
     .option("--cwd <dir>", "where it would run (default: here)")
+    .option("--action", "the argument is an action, such as 'edit src/a.ts' or its JSON")
+    .option("--screen", "with --action: apply only deny rules, ask rules and the guard")
     .option("--json", "print JSON")
     .addHelpText("after", examples("sayso check --agent claude-code 'npm test 2>&1 | tee test.log'"))
     .action(async (text: string, options: CheckOptions, command: Command) =>
@@ -218,7 +220,7 @@ export function registerRules(program: Command): void {
       "--outcome <outcome>",
       "allowed, asked, denied, expired, withdrawn, refused, added, removed, delivered or failed",
     )
-    .option("--search <text>", "only entries that hold this text")
+    .option("--search <text>", "only entries that hold all these words")
     .option("--limit <count>", "only the last so many (default: 50, but all with --since or --json)")
     .option("--json", "print one JSON object a line")
     .addHelpText("after", examples("sayso audit --agent claude-code --since 1d --outcome denied"))

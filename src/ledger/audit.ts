@@ -27,6 +27,8 @@ export interface AuditEntry {
   session?: string;
   request?: string;
   command?: string;
+  /** The kind of action, where `command` stands for something other than a shell command. */
+  action?: string;
   cwd?: string;
   /** The person and where they acted. */
   who?: string;

@@ -79,7 +79,7 @@ export interface WriteEffect extends Gravity {
 }
 
 /** Something that cannot be followed. What it `does` says why. */
-export interface OpaqueEffect extends Gravity {
+interface OpaqueEffect extends Gravity {
   kind: "opaque";
   /** For code in another language that is written out in the command: the real directories in which it may run. */
   inlineIn?: string[];

@@ -10,7 +10,7 @@ export interface Directory {
   real: string;
 }
 
-export interface Variable {
+interface Variable {
   value: Arg;
   /** Whether programs may get it in their environment. */
   exported: boolean;

@@ -19,7 +19,7 @@ export interface Script {
 }
 
 /** On the OpenAI API, text is the input of a free-form tool, and an MCP tool is named within its `namespace`. */
-export interface ToolCall {
+interface ToolCall {
   name: string;
   input: object | string;
   namespace?: string;

@@ -46,11 +46,13 @@ export class Card {
     // It keeps its height until it is moved away, so that the cards below stay where they are.
     if (settles) this.root.style.minHeight = `${this.root.getBoundingClientRect().height}px`;
     if (settles && !this.tooLate) this.error.textContent = "";
+    const hasNewButtons = JSON.stringify(view.buttons) !== JSON.stringify(this.view.buttons);
     this.view = view;
     this.root.dataset.status = view.status;
     this.root.dataset.impact = view.impact ?? "";
     this.drawBody();
     this.tick();
+    if (this.isPending && hasNewButtons) this.redrawChoices();
     if (this.isPending) return;
     if (this.controls.root.contains(document.activeElement)) this.root.focus({ preventScroll: true });
     this.controls.root.replaceChildren(this.row(view.buttons));
@@ -75,9 +77,19 @@ export class Card {
     if (focused instanceof HTMLElement && this.body.contains(focused)) focused.focus({ preventScroll: true });
   }
 
+  /** A question's buttons change as it is answered. The keyboard stays at the same place among them. */
+  private redrawChoices(): void {
+    const old = this.controls.root.querySelector(".choices > .buttons");
+    const place = [...(old?.children ?? [])].findIndex((child) => child === document.activeElement);
+    const row = this.row(this.view.buttons);
+    old?.replaceWith(row);
+    (row.children[place] as HTMLElement | undefined)?.focus({ preventScroll: true });
+    this.controls.hold();
+  }
+
   private row(buttons: CardButton[]): HTMLElement {
-    const made = buttons.map(({ label, tone = "", decision }) =>
-      button(label, `decides ${tone}`, () => this.press(decision)),
+    const made = buttons.map((choice) =>
+      button(choice.label, `decides ${choice.tone ?? ""}`, () => this.press(choice)),
     );
     return element("div", "buttons", ...made);
   }
@@ -85,6 +97,7 @@ export class Card {
   private pendingControls(): HTMLElement[] {
     const { buttons, more } = this.view;
     const panels: [string, HTMLElement][] = [["Deny with a reason…", this.reasonForm()]];
+    if (this.view.takesWords) panels.unshift(["Answer in words…", this.wordsForm()]);
     if (more.buttons.length > 0)
       panels.unshift(["More…", element("div", "panel", ...more.blocks.map(blockNode), this.row(more.buttons))]);
     const toggles = element("div", "toggles", ...panels.map(([label, panel]) => this.toggle(label, panel)));
@@ -119,18 +132,34 @@ export class Card {
     const form = element("form", "panel reason", label, element("button", "stop", "Deny with this reason"));
     form.addEventListener("submit", (event) => {
       event.preventDefault();
-      void this.press({ decision: "deny" });
+      void this.press({ decision: { decision: "deny" } });
     });
     return form;
   }
 
-  private async press(choice: CardButton["decision"]): Promise<void> {
+  private wordsForm(): HTMLElement {
+    const input = Object.assign(element("input"), { maxLength: 1000, required: true, dir: "auto" });
+    const form = element(
+      "form",
+      "panel reason",
+      element("label", "", "Your answer", input),
+      element("button", "go", "Send"),
+    );
+    form.addEventListener("submit", async (event) => {
+      event.preventDefault();
+      await this.press({ step: { step: "words", text: input.value } });
+      if (!this.error.textContent) form.reset();
+    });
+    return form;
+  }
+
+  private async press({ decision, step }: Pick<CardButton, "decision" | "step">): Promise<void> {
     if (this.controls.isBusy) return;
     this.controls.setBusy(true);
     // A reason in the open field goes with either deny button.
-    const reason = choice?.decision === "deny" ? this.reason?.value : undefined;
-    const path = `/v1/requests/${this.view.id}/${choice ? "decision" : "undo"}`;
-    const failure = await call("POST", path, choice && { ...choice, reason }).then(
+    const reason = decision?.decision === "deny" ? this.reason?.value : undefined;
+    const path = `/v1/requests/${this.view.id}/${step ? "answer" : decision ? "decision" : "undo"}`;
+    const failure = await call("POST", path, step ?? (decision && { ...decision, reason })).then(
       () => "",
       (error: unknown) => {
         this.tooLate = codeOf(error) === "already_settled";

@@ -4,7 +4,7 @@ import { attached, hasKnownName, mayBeOption, type Option, optionsOf, takesValue
 /** How well a call fits a description. `HIDDEN`: only if an unknown word turns out that way. */
 export const [NO, HIDDEN, LIKELY, SURE] = [0, 1, 2, 3];
 
-export interface GivenOption {
+interface GivenOption {
   /** As it was written, without its value. */
   spelling: string;
   value?: Arg;

@@ -161,7 +161,10 @@ describe("Claude Code's settings", () => {
   });
 
   test("starts a project's paths in that project", ({ box }) => {
-    const permissions = { allow: ["Bash(cat:*)", "Edit(src/**)", "Edit(*.md)", "Edit(~/**)"], deny: ["Edit(/src/keys/**)"] };
+    const permissions = {
+      allow: ["Bash(cat:*)", "Edit(src/**)", "Edit(*.md)", "Edit(~/**)"],
+      deny: ["Edit(/src/keys/**)"],
+    };
     const report = bring(box, { permissions }, {}, ".claude/settings.json");
     expect(Object.keys(reasons(report))).toEqual(["Edit(~/**)"]);
     const expected = {
