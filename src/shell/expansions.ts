@@ -4,7 +4,7 @@ import { deeper, type Findings, type Scope } from "./findings.js";
 import { escapeGlob } from "./glob.js";
 import { heredocWord } from "./heredoc-word.js";
 import { literal } from "./programs/program.js";
-import { anyValue, type Flow, isNumber, realDirectories } from "./state.js";
+import { anyValue, type Flow, isNumber, realDirectories, workingDirectory } from "./state.js";
 import { isVolatile, looksSecret } from "./variables.js";
 
 const NAME = /^\$(?:([A-Za-z_]\w*|[\d?$!#@*])|\{(\w+|[?$!#@*])\})$/;
@@ -59,10 +59,7 @@ export class Expansions {
     if (name === "HOME") return literal(home);
     // Only macOS always sets it. Where it is unset, `$TMPDIR/x` is at the root.
     if (name === "TMPDIR" && bsd) return freshPath("$TMPDIR", scratch.at(-1));
-    if (name !== "PWD") return undefined;
-    const [only] = state.directories;
-    const isSure = only && !state.lost && realDirectories(state).length === 1;
-    return isSure ? literal(only.logical) : anyValue("$PWD", { prefix: "/", plain: true });
+    return name === "PWD" ? workingDirectory(state) : undefined;
   }
 
   private parameter(text: string, scope: Scope): Arg | undefined {

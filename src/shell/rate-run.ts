@@ -3,7 +3,6 @@
 import { graver, type Impact, isGraver } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import { environmentOf } from "./assignments.js";
-import type { Run } from "./call.js";
 import { childOf, isWithin, lineage, parentOf } from "./disk.js";
 import type { Arg, Gravity } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
@@ -13,6 +12,7 @@ import { readInlineCode } from "./inline-code.js";
 import { literal } from "./programs/program.js";
 import { rateScript } from "./programs/read.js";
 import { addressOf, isUrl } from "./programs/targets.js";
+import type { Run } from "./run-effects.js";
 import { realDirectories } from "./state.js";
 import { isAsGoodAsKnown } from "./word.js";
 

@@ -61,7 +61,7 @@ export class SimpleCommands {
   /** The state after a variable is set. */
   set(name: string, value: Arg, scope: Scope, exports = false): State {
     const command = HOLDS_COMMAND.test(name) ? likelyValue(value) : undefined;
-    if (command) this.caller.followCode({ text: literal(command), perhaps: true }, scope);
+    if (command) this.caller.runs.followCode({ text: literal(command), perhaps: true }, scope);
     return setVariable(this.findings, scope, { name, value, exports });
   }
 

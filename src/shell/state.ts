@@ -51,6 +51,13 @@ export function anyValue(written: string, known: Partial<Arg["unknown"]> = {}): 
   return { text: written, unknown: { prefix: "", many: false, ...known } };
 }
 
+/** What `$PWD` and `pwd` give. */
+export function workingDirectory(state: State): Arg {
+  const [only] = state.directories;
+  const isSure = only && !state.lost && realDirectories(state).length === 1;
+  return isSure ? { text: only.logical } : anyValue("$PWD", { prefix: "/", plain: true });
+}
+
 export function isNumber({ text, unknown }: Arg): boolean {
   return unknown ? !!unknown.number : /^\d+$/.test(text);
 }

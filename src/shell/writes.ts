@@ -1,11 +1,11 @@
 import { phrase } from "../model/phrase.js";
-import type { Run } from "./call.js";
 import { childOf, lineage, nameOf } from "./disk.js";
 import type { Arg, Reach } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
 import { escapeGlob, splitGlob } from "./glob.js";
 import { type How, literal, type Transfer, type Write } from "./programs/program.js";
 import { rateWrite, type Written } from "./rate-write.js";
+import type { Run } from "./run-effects.js";
 import { realDirectories } from "./state.js";
 import { isAsGoodAsKnown, likelyValue } from "./word.js";
 

@@ -80,7 +80,7 @@ export class Card {
   /** A question's buttons change as it is answered. The keyboard stays at the same place among them. */
   private redrawChoices(): void {
     const old = this.controls.root.querySelector(".choices > .buttons");
-    const place = [...(old?.children ?? [])].findIndex((child) => child === document.activeElement);
+    const place = [...(old?.children ?? [])].indexOf(document.activeElement ?? this.root);
     const row = this.row(this.view.buttons);
     old?.replaceWith(row);
     (row.children[place] as HTMLElement | undefined)?.focus({ preventScroll: true });
