@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { pendingDetails } from "../../../src/cards/card.js";
+import { warningLines } from "../../../src/cards/card.js";
 import { plainText } from "../../../src/model/message.js";
 import { test } from "../../support/fixtures.js";
 import type { Sandbox } from "../../support/sandbox.js";
@@ -45,5 +45,5 @@ test("an approval to run in the sandbox is none to leave it", async ({ box }) =>
 
 test("the card says that it leaves the sandbox", () => {
   const request = { agent: "a", kind: "interactive", cwd: "/", why: [], offer: { always: [] }, unsandboxed: true };
-  expect(plainText({ blocks: pendingDetails(request as never, false) })).toContain("outside the agent's sandbox");
+  expect(plainText({ blocks: warningLines(request as never) })).toContain("outside the agent's sandbox");
 });
