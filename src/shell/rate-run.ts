@@ -27,6 +27,7 @@ const LOCAL_URL = /^(file|sqlite3?):/;
 const INSTALLED_IN = ["node_modules/.bin", ".venv/bin", "venv/bin"];
 
 export function rateRun(findings: Findings, scope: Scope, run: Run, script: string | undefined): Rated {
+  findings.disk.budget.spend(2 * run.args.length);
   const rating = baseRating(findings, scope, run);
   const rated: Rated = { ...rating, reaches: [], targets: [...(rating.targets ?? [])], guessed: !!rating.guessed };
   const raise = (impact: Impact, also: Phrase, target?: Target): void => {
