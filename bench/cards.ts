@@ -55,7 +55,7 @@ const per100 = (some: Replayed[], all: Replayed[]) => ((100 * some.length) / all
 
 function cause({ why, offer, evidence }: Judgement): string {
   if (evidence.stoppedBy) return "an ask rule";
-  if (offer.project) return "a project's first card";
+  if (offer.project && areSessions) return "a project's first card";
   if (evidence.effects.some(({ effect, rule }) => effect.kind === "opaque" && !rule))
     return "a part that cannot be followed";
   if (offer.always.length === 0) return why.map((part) => (part.literal ? "…" : part.text)).join("");
