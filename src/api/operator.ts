@@ -91,9 +91,9 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
 
   api.post("/v1/requests/:id/undo", async (c) => {
     const request = await find(c.req.param("id"));
-    const revoked = await approvals.undo(request, operator);
-    if (revoked.length === 0) throw new SaysoError("conflict", `${request.id} has no grant left to undo`);
-    return c.json({ revoked });
+    const { revoked, kept } = await approvals.undo(request, operator);
+    if (revoked.length + kept.length === 0) throw new SaysoError("conflict", `${request.id} has no grant left to undo`);
+    return c.json({ revoked, kept: kept.length > 0 ? kept : undefined });
   });
 
   api.get("/v1/rules", async (c) =>

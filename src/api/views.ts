@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import type { AuditRecord } from "../ledger/audit.js";
-import { decisionText, offered } from "../model/decision.js";
+import { decisionText, rulingOf, stillOffered } from "../model/decision.js";
 import type { ActionLabel } from "../model/display.js";
 import { phraseText } from "../model/phrase.js";
 import { type Decision, type Request, type Status, signature } from "../model/request.js";
@@ -26,6 +26,7 @@ export interface RequestView
   project?: string;
   /** What `allow-edits` would grant, for the session. */
   edits?: string[];
+  /** What can still be decided. For an expired request, these are grants for next time. */
   decisions: Decision["name"][];
   createdAt: string;
   expiresAt: string;
@@ -45,7 +46,7 @@ const grantText = (rule: Rule): string => phraseText(describeGrant(rule));
 
 export function requestView(request: Request): RequestView {
   const { id, status, command, cwd, agent, session, kind, purpose, unsandboxed, outcome } = request;
-  const cause = outcome?.cause.kind === "approver" ? outcome.cause : undefined;
+  const cause = rulingOf(request);
   return {
     ...{ id, status, command, cwd, agent, session, kind, purpose, unsandboxed, host: hostname() },
     action: request.action?.type,
@@ -57,7 +58,7 @@ export function requestView(request: Request): RequestView {
     project: request.offer.project?.within,
     always: request.offer.always.map(grantText),
     edits: session === undefined ? undefined : request.offer.edits?.map(grantText),
-    decisions: outcome ? [] : offered(request),
+    decisions: stillOffered(request),
     createdAt: iso(request.createdAt),
     expiresAt: iso(request.expiresAt),
     ...(outcome && { settledAt: iso(outcome.at), refusal: outcome.refusal }),

@@ -16,7 +16,6 @@ import { ASSESS_AGAIN } from "./queue.js";
 import type { Requester } from "./requesters.js";
 import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, settle, statusByPolicy } from "./settle.js";
 
-const MAX_PENDING_PER_SESSION = 25;
 const MAX_PENDING = 20_000;
 const PURPOSE_MAX_CHARS = 600;
 
@@ -131,6 +130,8 @@ async function answerByOutcome(
     const uncollected = { ...request, outcome: { ...request.outcome, collectedAt: undefined } };
     return (await collect(batch, uncollected, requester, assessment)).answer;
   }
+  // What was granted for next time is for this post, though nobody has collected the expiry.
+  if (request.outcome.lateGrant && !isOwn && assessment.verdict === "allow") return undefined;
   // A call that joined the request is told its outcome even if another has collected it first.
   const cameSecond = isOwn && request.outcome.collectedAt !== undefined;
   if (cameSecond || isCollectable(request, batch.now)) {
@@ -184,6 +185,7 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
     command: assessment.shown,
     action: assessment.action,
     display: assessment.display,
+    workplace: assessment.workplace,
     purpose: requester.purpose && clip(maskText(requester.purpose.trim()), PURPOSE_MAX_CHARS),
     impact: assessment.impact,
     does: assessment.does,
@@ -226,9 +228,10 @@ async function join(batch: Batch, request: Request, requester: Requester, callKn
   return pendingAnswer(request, { mode: requester.resume.mode, resumable });
 }
 
-async function limitReached({ records }: Batch, subject: Subject): Promise<string | undefined> {
-  if ((await records.requests.countPending(subject)) >= MAX_PENDING_PER_SESSION) {
-    return `the limit of ${MAX_PENDING_PER_SESSION} pending requests for one agent and session is reached`;
+async function limitReached({ records, services }: Batch, subject: Subject): Promise<string | undefined> {
+  const maxPending = services.routing.maxPending();
+  if ((await records.requests.countPending(subject)) >= maxPending) {
+    return `the limit of ${maxPending} pending requests for one agent and session is reached`;
   }
   const full = (await records.requests.countPending()) >= MAX_PENDING;
   return full ? `the limit of ${MAX_PENDING.toLocaleString("en")} pending requests in all is reached` : undefined;

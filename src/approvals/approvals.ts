@@ -3,16 +3,15 @@ import { codeOf, messageOf, SaysoError } from "../base/error.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
-import { undoableGrants } from "../model/decision.js";
 import type { Actor, Decided, Decision, Request, Status } from "../model/request.js";
-import type { Addition } from "../store/edit.js";
 import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
 import { FastPath } from "./fast-path.js";
-import { abandonJob, answerJob, decideJob, resultJob, revokeJob, withdrawJob } from "./jobs.js";
+import { abandonJob, answerJob, decideJob, resultJob, withdrawJob } from "./jobs.js";
 import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
+import { revokeJob, type Undone, undoJob } from "./revoking.js";
 import { Upkeep, type UpkeepSettings } from "./upkeep.js";
 
 /** The one way to change a request. Emits `change` after each batch. */
@@ -64,17 +63,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.queue.push(revokeJob(this.services, ruleIds, by));
   }
 
-  /**
-   * Revokes what a request's decision granted, and puts back the narrower grants that this replaced. A rule that another
-   * request has since granted anew is not its own.
-   */
-  async undo(request: Request, by: Actor): Promise<string[]> {
-    const own = this.services.store.current().policy.rules.filter(({ rule }) => rule.request === request.id);
-    const ids = undoableGrants(request).filter((id) => own.some((each) => each.id === id));
-    if (ids.length === 0) return [];
-    const replaced = (request.outcome?.cause.kind === "approver" && request.outcome.cause.replaced) || [];
-    const restored = replaced.map((entry): Addition => ({ agent: request.agent, list: "allowlist", entry }));
-    return this.queue.push(revokeJob(this.services, ids, by, restored));
+  undo(request: Request, by: Actor): Promise<Undone> {
+    return this.queue.push(undoJob(this.services, request.id, by));
   }
 
   withdraw(id: string, callId?: string): Promise<Status> {

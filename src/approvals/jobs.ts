@@ -1,11 +1,11 @@
-// What people and requesters can do to a request or a rule, each as a job for the queue.
+// What people and requesters can do to a request, each as a job for the queue.
 
 import { SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import type { CommandResult } from "../client/protocol.js";
 import { type AnswerStep, applyStep, checkedAnswers } from "../model/answering.js";
-import { grantedRules, grantsFor, offered } from "../model/decision.js";
+import { grantedRules, grantsFor, isGranting, offered, stillOffered } from "../model/decision.js";
 import {
   type Actor,
   type Decided,
@@ -23,7 +23,8 @@ import type { Batch, Services } from "./batch.js";
 import { handOver, makeDue } from "./continuation.js";
 import type { QueueJob } from "./queue.js";
 import { callName } from "./requesters.js";
-import { expire, isSettled, markUndone, settle } from "./settle.js";
+import { expire, isSettled, settle } from "./settle.js";
+import { amend } from "./standing-grants.js";
 
 const REASON_MAX_CHARS = 1000;
 const OUTPUT_MAX_CHARS = 8000;
@@ -48,8 +49,7 @@ export function decideJob(
   let redundant: PolicyRule[] = [];
   const edit = async (now: number): Promise<Edit | undefined> => {
     const request = await ledger.read.requests.get(id);
-    if (request?.status !== "pending" || request.expiresAt <= now || !offered(request).includes(decision.name))
-      return undefined;
+    if (!request || !stillOffered(request).includes(decision.name)) return undefined;
     const grants = grantsFor(request, decision, by, now).map(
       (rule) => new PolicyRule(request.agent, "allowlist", 0, rule),
     );
@@ -60,14 +60,15 @@ export function decideJob(
   };
   return {
     about: id,
-    edit: ["allow-once", "deny", "answer"].includes(decision.name) ? undefined : edit,
+    edit: isGranting(decision.name) ? edit : undefined,
     async assess(assessor) {
       if (decision.name !== "deny") assessor.assessWaiters(id);
     },
     async run(batch, { edited }) {
-      const request = await find(batch, id);
-      if (isSettled(request)) return { won: false, request };
-      if (request.expiresAt <= batch.now) return { won: false, request: await expire(batch, request) };
+      const found = await find(batch, id);
+      const request = !isSettled(found) && found.expiresAt <= batch.now ? await expire(batch, found) : found;
+      const isForNextTime = additions.length > 0 && stillOffered(request).includes(decision.name);
+      if (isSettled(request) && !isForNextTime) return { won: false, request };
       if (!offered(request).includes(decision.name)) {
         const message = `${decision.name} is not offered for ${id}; the choices are ${offered(request).join(", ")}`;
         throw new SaysoError("not_offered", message);
@@ -76,9 +77,9 @@ export function decideJob(
         return { won: true, request: await settleAnswered(batch, request, decision.answers, by) };
       if (additions.length !== grantedRules(request, decision).length)
         throw new SaysoError("store_failed", "the grant was not saved");
-      const grants = additions
-        .filter((each) => edited.added.includes(each))
-        .map(({ agent, list, entry }) => ruleId(agent, list, entry));
+      const idOf = ({ agent, list, entry }: Addition): string => ruleId(agent, list, entry);
+      const grants = additions.filter((each) => edited.added.includes(each)).map(idOf);
+      const shared = additions.map(idOf).filter((each) => !grants.includes(each));
       const status = decision.name === "deny" ? "denied" : "allowed";
       const gone = redundant.filter(({ id }) => edited.removed.includes(id));
       await batch.records.rules.nameRemover(
@@ -86,8 +87,14 @@ export function decideJob(
         `a wider grant by ${signature(by)}`,
       );
       const replaced = gone.length > 0 ? gone.map(({ rule }) => rule) : undefined;
-      const cause = { kind: "approver", by, decision, grants, replaced } as const;
-      return { won: true, request: await settle(batch, request, status, cause) };
+      const ruling = { by, decision, grants, replaced };
+      const decided = isSettled(request)
+        ? await amend(batch, request, { lateGrant: { ...ruling, at: batch.now } })
+        : await settle(batch, request, status, { kind: "approver", ...ruling });
+      return {
+        won: true,
+        request: shared.length > 0 ? await amend(batch, decided, { sharedGrants: shared }) : decided,
+      };
     },
   };
 }
@@ -115,29 +122,6 @@ export function answerJob(id: string, step: AnswerStep, by: Actor): QueueJob<Dec
       await batch.records.requests.saveDraft(id, draft);
       await batch.records.cards.touch(id);
       return { request: { ...request, draft } };
-    },
-  };
-}
-
-/** Resolves with the ids that were there. `restored` are added in the same write. */
-export function revokeJob(
-  { store }: Pick<Services, "store">,
-  ids: readonly string[],
-  by: Actor,
-  restored: Addition[] = [],
-): QueueJob<string[]> {
-  let requestIds: string[] = [];
-  return {
-    async edit() {
-      requestIds = store.current().policy.rules.flatMap(({ id, rule }) => (ids.includes(id) && rule.request) || []);
-      return { remove: ids, add: restored };
-    },
-    async run(batch, { edited }) {
-      const removed = ids.filter((id) => edited.removed.includes(id));
-      await batch.records.rules.nameRemover(removed, signature(by));
-      const remaining = new Set(batch.snapshot.policy.rules.map(({ rule }) => rule.request));
-      for (const id of new Set(requestIds)) if (!remaining.has(id)) await markUndone(batch, id, by);
-      return removed;
     },
   };
 }

@@ -5,12 +5,12 @@ import { subjectOf } from "../model/subject.js";
 import { coverKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
-import { makesRedundant } from "../policy/redundancy.js";
 import { parseRule } from "../policy/rule.js";
 import type { Snapshot } from "../store/store.js";
 import type { Assessor, Batch } from "./batch.js";
 import { auditRuleChanges, settingsOf } from "./rule-changes.js";
-import { markUndone, settle, statusByPolicy } from "./settle.js";
+import { expire, isSettled, settle, statusByPolicy } from "./settle.js";
+import { amend, markRevoked } from "./standing-grants.js";
 import { MAX_ASSESSED, TimeSlice } from "./time-slice.js";
 
 /** Affected requests by id. One that is settled, or about to be, has no assessment. */
@@ -43,7 +43,7 @@ export class PolicyFollower {
     if (this.hasRecorded(snapshot)) return;
     await auditRuleChanges(records, snapshot, batch.now);
     await settleNamed(batch, newAllowRules(this.recorded, snapshot));
-    await markRevoked(batch, this.recorded?.policy.rules ?? []);
+    await markRevoked(batch, this.recorded?.policy.rules ?? [], { name: "a change to the policy file", via: "file" });
     batch.onCommit.push(() => {
       this.recorded = snapshot;
     });
@@ -112,19 +112,27 @@ async function assessAgain(assessor: Assessor, id: string): Promise<Assessment |
   return assessment;
 }
 
-/** A grant is saved before its decision is recorded, so one that names a pending request is a decision cut short. */
+/**
+ * A grant is saved before its decision is recorded, so one that names a request with no decision is a decision cut short.
+ * If the request's time had run out, it was for next time, and must not release the request.
+ */
 async function settleNamed(batch: Batch, added: Policy["rules"]): Promise<void> {
-  const named = added.flatMap(({ rule }) => rule.request ?? []);
-  for (const request of await batch.records.requests.pendingAmong([...new Set(named)])) {
+  const { requests } = batch.records;
+  const named = [...new Set(added.flatMap(({ rule }) => rule.request ?? []))];
+  for (const request of [...(await requests.pendingAmong(named)), ...(await requests.among(named, "expired"))]) {
     const grants = added.filter(({ rule }) => rule.request === request.id);
     const [first] = grants;
-    if (!first) continue;
-    const cause = {
+    if (!first || request.outcome?.lateGrant) continue;
+    const ruling = {
       by: fromSignature(first.rule.grantedBy),
       decision: decisionBehind(first, request),
       grants: grants.map(({ id }) => id),
     };
-    await settle(batch, request, "allowed", { kind: "approver", ...cause });
+    const at = Date.parse(first.rule.grantedAt ?? "");
+    if (isSettled(request) || at >= request.expiresAt) {
+      const expired = isSettled(request) ? request : await expire(batch, request);
+      await amend(batch, expired, { lateGrant: { ...ruling, at: at || batch.now } });
+    } else await settle(batch, request, "allowed", { kind: "approver", ...ruling });
   }
 }
 
@@ -140,17 +148,6 @@ function decisionBehind({ rule, parsed }: PolicyRule, request: Request): Decisio
   const [always] = request.offer.always;
   const alwaysIsExact = always !== undefined && parseRule(always, "allowlist").kind === "command";
   return { name: parsed.kind === "command" && !alwaysIsExact ? "allow-exact" : "allow-always" };
-}
-
-async function markRevoked(batch: Batch, before: Policy["rules"]): Promise<void> {
-  const standing = new Set(batch.snapshot.policy.rules.map(({ rule }) => rule.request));
-  for (const old of before) {
-    const { rule } = old;
-    if (!rule.request || !old.holdsAt(batch.now) || standing.has(rule.request)) continue;
-    // A grant that a wider one has replaced still stands.
-    if (batch.snapshot.policy.rules.some((wider) => makesRedundant(wider, old))) continue;
-    await markUndone(batch, rule.request, { name: "a change to the policy file", via: "file" });
-  }
 }
 
 /** Whether the change can affect requests that no new grant points to. */

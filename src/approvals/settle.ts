@@ -7,7 +7,6 @@ import { decisionText } from "../model/decision.js";
 import { isGraver } from "../model/impact.js";
 import { phraseText } from "../model/phrase.js";
 import {
-  type Actor,
   type Cause,
   type Request,
   type RequestOutcome,
@@ -162,14 +161,6 @@ function restedOnGrant({ cause, at }: RequestOutcome, { snapshot, now }: Batch):
   if (cause.kind !== "approver") return cause.kind === "rule";
   if ("durationMs" in cause.decision && at + cause.decision.durationMs <= now) return false;
   return cause.grants.some((id) => !snapshot.policy.rules.some((rule) => rule.id === id));
-}
-
-/** Shows on a request's card that its grant is gone. */
-export async function markUndone(batch: Batch, id: string, undoneBy: Actor): Promise<void> {
-  const request = await batch.records.requests.get(id);
-  if (!request || !isSettled(request) || request.outcome.undoneBy) return;
-  await save(batch, { ...request, outcome: { ...request.outcome, undoneBy } });
-  await batch.records.cards.touch(id);
 }
 
 /** Ends a settled request's life: nothing more can be collected or replayed. */

@@ -1,6 +1,6 @@
 import { HOUR, MINUTE } from "../base/duration.js";
 import type { AnswerStep } from "../model/answering.js";
-import { offered, undoableGrants } from "../model/decision.js";
+import { stillOffered, undoableGrants } from "../model/decision.js";
 import type { Button } from "../model/message.js";
 import type { Decision, Request } from "../model/request.js";
 import { parseStep, questionButtons } from "./question.js";
@@ -18,11 +18,19 @@ const CHOICES = {
   trust: { label: "Trust this session for 30 minutes", decision: { name: "trust", durationMs: 30 * MINUTE } },
 } as const satisfies Record<string, Omit<Button, "data"> & { decision: Decision }>;
 
+/** Denials whose reason is the one on their label. */
+const REASONS = {
+  notnow: { label: "Deny: not now", decision: { name: "deny", reason: "not now" } },
+  wrongway: { label: "Deny: wrong way", decision: { name: "deny", reason: "this is the wrong way to do it" } },
+} as const satisfies Record<string, { label: string; decision: Decision }>;
+
+const MAX_ROWS = 5;
+
 export type ButtonChoice = keyof typeof CHOICES;
 
 /** The choices that are offered and that differ from each other. */
 export function choicesFor(request: Request): ButtonChoice[] {
-  const names = offered(request);
+  const names = stillOffered(request);
   const alwaysIsExact = JSON.stringify(request.offer.always) === JSON.stringify(request.offer.exact);
   const all = Object.keys(CHOICES) as ButtonChoice[];
   return all.filter((key) => names.includes(CHOICES[key].decision.name) && !(key === "exact" && alwaysIsExact));
@@ -35,7 +43,9 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
     tone: style.tone === "go" && request.impact === "destroy" ? undefined : style.tone,
     data: `${request.id}:${key}`,
   });
-  if (request.outcome) return undoableGrants(request).length > 0 ? [[button("undo", { label: "Undo" })]] : [];
+  const choices = choicesFor(request);
+  if (request.outcome && choices.length === 0)
+    return undoableGrants(request).length > 0 ? [[button("undo", { label: "Undo" })]] : [];
   if (request.display?.questions) return questionButtons(request.id, request.display.questions, request.draft);
   if (request.offer.reply === "review") {
     return [
@@ -43,7 +53,6 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
       [button("edits", { label: "Approve, and allow edits" })],
     ];
   }
-  const choices = choicesFor(request);
   const row = (...keys: ButtonChoice[]): Button[] =>
     keys.filter((key) => choices.includes(key)).map((key) => button(key, CHOICES[key]));
   const more = [row("session", "hour"), row("exact"), row("trust")].filter((buttons) => buttons.length > 0);
@@ -52,13 +61,32 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
     ...(choices.includes("edits") ? [row("edits")] : []),
     row("once", "always", "deny"),
     ...(choices.includes("project") ? [row("project")] : []),
-    ...(expanded || more.length === 0 ? more : [[button("more", { label: "More…" })]]),
-  ];
+    ...(expanded || more.length === 0 ? more : [[moreButton(request)]]),
+  ].filter((buttons) => buttons.length > 0);
 }
 
-export function parseButton(data: string): { id: string; action: Decision | "more" | "undo" } | undefined {
+const moreButton = ({ id }: Request): Button => ({ label: "More…", data: `${id}:more` });
+
+/** A chat has no field to type a reason in, so its cards also have ready reasons behind More. */
+export function chatButtonsFor(request: Request, expanded: boolean): Button[][] {
+  const rows = buttonsFor(request, expanded);
+  if (request.outcome || request.offer.reply) return rows;
+  const more = moreButton(request);
+  if (!expanded) return rows.at(-1)?.[0]?.data === more.data ? rows : [...rows, [more]];
+  const reasons = [
+    ...Object.entries(REASONS).map(([key, { label }]) => ({ label, data: `${request.id}:${key}` })),
+    { label: "Deny: because…", data: `${request.id}:because` },
+  ];
+  if (rows.length < MAX_ROWS) return [...rows, reasons];
+  // To make room, the project's button shares the row after it, whose labels are the shortest.
+  const at = rows.findIndex(([first]) => first?.label === CHOICES.project.label);
+  return [...rows.toSpliced(at, 2, rows.slice(at, at + 2).flat()), reasons];
+}
+
+export function parseButton(data: string): { id: string; action: Decision | "more" | "undo" | "because" } | undefined {
   const [, id, key = ""] = /^(\w{1,32}):(\w+)$/.exec(data) ?? [];
-  if (id && (key === "more" || key === "undo")) return { id, action: key };
+  if (id && (key === "more" || key === "undo" || key === "because")) return { id, action: key };
+  if (id && Object.hasOwn(REASONS, key)) return { id, action: REASONS[key as keyof typeof REASONS].decision };
   return id && Object.hasOwn(CHOICES, key) ? { id, action: CHOICES[key as ButtonChoice].decision } : undefined;
 }
 

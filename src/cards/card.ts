@@ -1,8 +1,7 @@
 // What a card says. Where it must be split for a channel is layout.ts's job.
-import { hostname } from "node:os";
 import { formatDuration } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
-import { grantedRules } from "../model/decision.js";
+import { grantedRules, rulingOf, stillOffered } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
 import { type Block, bold, type CodeBlock, code, line, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
@@ -10,10 +9,10 @@ import type { Actor, Decision, Request, RequestOutcome } from "../model/request.
 import type { Rule } from "../model/rule.js";
 import { describeGrant } from "../policy/describe.js";
 import { choicesFor } from "./buttons.js";
+import { originLines, shortPath } from "./origin.js";
 import { answerLines, progressLines } from "./question.js";
 
 const REASON_SHOWN_CHARS = 200;
-const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
 
 const literal = (text: string): Span => code(visibleLine(text));
 
@@ -43,15 +42,16 @@ export function timeText(at: number): string {
 
 const person = (actor: Actor): Span => literal(clip(actor.name, 40));
 
-function ruleLines(label: string, rules: readonly Rule[]): Block[] {
-  const described = rules.map((rule) => phraseSpans(describeGrant(rule)));
+/** For a phrase whose paths are all absolute. Among relative ones, `~` could be a directory of that name. */
+function withShortPaths(phrase: Phrase, request: Request): Phrase {
+  return phrase.map((part) => (part.literal ? { ...part, text: shortPath(part.text, request) } : part));
+}
+
+function ruleLines(request: Request, label: string, rules: readonly Rule[]): Block[] {
+  const described = rules.map((rule) => phraseSpans(withShortPaths(describeGrant(rule), request)));
   const [only] = described;
   if (only && described.length === 1) return [line(bold(label), " ", ...only)];
   return only ? [line(bold(label)), ...described.map((spans) => line("• ", ...spans))] : [];
-}
-
-function origin(request: Request): Block {
-  return line(literal(request.agent), `${KINDS[request.kind]} on `, literal(hostname()), " in ", literal(request.cwd));
 }
 
 /** The line that says what kind of action a card is about. A command needs none. */
@@ -88,31 +88,45 @@ export function warningLines(request: Request): Block[] {
   return [...(isGrave(request) ? impactLine(request) : []), ...sandboxLines(request)];
 }
 
-function projectLines({ offer: { project } }: Request): Block[] {
+function projectLines(request: Request): Block[] {
+  const { project } = request.offer;
   if (project?.within === undefined) return [];
   const consequence = " run, and its files change, without asking. That code can then do whatever it says.";
-  return [line(bold("Trust this project:"), " lets all the code in ", literal(project.within), consequence)];
+  return [
+    line(
+      bold("Trust this project:"),
+      " lets all the code in ",
+      literal(shortPath(project.within, request)),
+      consequence,
+    ),
+  ];
 }
 
 function editsLines(request: Request): Block[] {
   const { edits } = request.offer;
-  return edits && request.session !== undefined ? ruleLines("Edits for this session allows:", edits) : [];
+  return edits && request.session !== undefined ? ruleLines(request, "Edits for this session allows:", edits) : [];
+}
+
+/** What each granting button would allow. */
+function offerLines(request: Request, expanded: boolean): Block[] {
+  return [
+    ...editsLines(request),
+    ...ruleLines(request, "Always allows:", request.offer.always),
+    ...projectLines(request),
+    ...(expanded ? narrowerChoices(request) : []),
+  ];
 }
 
 /** The lines between a pending card's command and its footer. */
 export function pendingDetails(request: Request, expanded: boolean): Block[] {
-  const { always, reply } = request.offer;
   const purpose = request.purpose ? [line(bold("Agent claims:"), " ", literal(request.purpose))] : [];
-  if (reply) return [origin(request), ...purpose];
+  if (request.offer.reply) return [...originLines(request), ...purpose];
   return [
     ...(isGrave(request) ? [] : impactLine(request)),
-    origin(request),
+    ...originLines(request),
     ...purpose,
-    line(bold("Why it asks:"), " ", ...phraseSpans(request.why)),
-    ...editsLines(request),
-    ...ruleLines("Always allows:", always),
-    ...projectLines(request),
-    ...(expanded ? narrowerChoices(request) : []),
+    line(bold("Why it asks:"), " ", ...phraseSpans(withShortPaths(request.why, request))),
+    ...offerLines(request, expanded),
   ];
 }
 
@@ -195,6 +209,16 @@ export function headline(request: Request, { cause, at }: RequestOutcome): Span[
   }
 }
 
+/** What was granted after a request had expired, by whom and when. */
+export function lateHeadline(request: Request, { decision, by, at }: NonNullable<RequestOutcome["lateGrant"]>): Span[] {
+  return [
+    bold(`For next time: ${approvalText(request, decision)}`),
+    { text: " by " },
+    person(by),
+    { text: ` · ${timeText(at)}` },
+  ];
+}
+
 /** The lines above a settled card's command. */
 export function outcomeLines(request: Request, outcome: RequestOutcome): Block[] {
   const decision = outcome.cause.kind === "approver" ? outcome.cause.decision : undefined;
@@ -202,6 +226,8 @@ export function outcomeLines(request: Request, outcome: RequestOutcome): Block[]
   const notRun = bold(request.action ? "⚠️ Not done:" : "⚠️ Not run:");
   return [
     line(...headline(request, outcome)),
+    ...(outcome.lateGrant ? [line(...lateHeadline(request, outcome.lateGrant))] : []),
+    ...(stillOffered(request).length > 0 ? [line("A grant now is for next time, and runs nothing.")] : []),
     ...(decision?.name === "answer" ? answerLines(decision.answers, decision.answers.length) : []),
     ...(reason ? [line(bold("Reason:"), " ", code(clip(visibleLine(reason), REASON_SHOWN_CHARS)))] : []),
     ...(outcome.refusal ? [line(notRun, " ", code(clip(visibleLine(outcome.refusal), REASON_SHOWN_CHARS)))] : []),
@@ -210,10 +236,19 @@ export function outcomeLines(request: Request, outcome: RequestOutcome): Block[]
   ];
 }
 
-export function settledDetails(request: Request, { cause, undoneBy }: RequestOutcome): Block[] {
-  const granted =
-    cause.kind === "approver" && !undoneBy && cause.decision.name !== "trust"
-      ? grantedRules(request, cause.decision)
-      : [];
-  return [...sandboxLines(request), origin(request), ...ruleLines("Granted:", granted)];
+/** Which of the rules that a decision granted still stand, and which do not. */
+function grantLines(request: Request, { undoneBy, revoked = [], sharedGrants }: RequestOutcome): Block[] {
+  const decision = rulingOf(request)?.decision;
+  const granted = decision && decision.name !== "trust" ? grantedRules(request, decision) : [];
+  const standing = granted.filter((_, place) => !revoked.includes(place));
+  if (undoneBy) return sharedGrants ? ruleLines(request, "Still granted by another decision:", standing) : [];
+  const gone = granted.filter((_, place) => revoked.includes(place));
+  return [...ruleLines(request, "Granted:", standing), ...ruleLines(request, "Since revoked:", gone)];
+}
+
+export function settledDetails(request: Request, outcome: RequestOutcome, expanded = false): Block[] {
+  if (stillOffered(request).length === 0) {
+    return [...sandboxLines(request), ...originLines(request), ...grantLines(request, outcome)];
+  }
+  return [...warningLines(request), ...originLines(request), ...offerLines(request, expanded)];
 }

@@ -3,11 +3,12 @@ import { grantDuration } from "../model/decision.js";
 import type { Decision } from "../model/request.js";
 
 export type Typed =
-  | { kind: "decide"; id?: string; decision: Decision }
+  /** `moreIds` are the second and later requests of a line that names several. */
+  | { kind: "decide"; id?: string; moreIds?: string[]; decision: Decision }
   | { kind: "answer"; id?: string; step: AnswerStep }
-  | { kind: "pending" }
+  | { kind: "pending"; page?: number }
   | { kind: "status" }
-  | { kind: "rules"; page: number }
+  | { kind: "rules"; page: number; search?: string[] }
   | { kind: "revoke"; rule: string }
   | { kind: "unclear"; hint?: string };
 
@@ -32,6 +33,12 @@ const DASHES = /[\u2010-\u2015\u2212]|--/g;
 const MENTION = /^(?:@[\w.-]+|<@[!&]?\w+(?:\|[^>]*)?>)[:,]?$/;
 const VERB = /^([/!]?)(approve|deny|reject)(?:@\w+)?$/;
 const isId = (word: string | undefined): word is string => /^(?=.*\d)[a-z0-9]{6}$/.test(word ?? "");
+/** Where other words may stand too, as in a reason, only the very form that ids are given counts. */
+const isExactId = (word: string | undefined): word is string =>
+  /^[a-hjkmnp-z][2-9][a-hjkmnp-z2-9]{4}$/.test(word ?? "");
+const PAGE = /^[1-9]\d{0,4}$/;
+const MAX_IDS = 100;
+const SEARCH_MAX_CHARS = 100;
 
 /** A word as it was typed, and as it is compared. */
 interface Word {
@@ -42,6 +49,9 @@ interface Word {
 function wordsOf(text: string): Word[] {
   return text
     .split(/\s+/)
+    .flatMap((typed) =>
+      typed.toLowerCase().replace(/,$/, "").split(",").every(isExactId) ? typed.split(/(?<=,)/) : typed,
+    )
     .map((typed) => {
       const plain = typed
         .toLowerCase()
@@ -63,8 +73,12 @@ export function parseTyped(text: string, replyToCard = false): Typed | undefined
   words = skipBlank(addressed ? words.slice(1) : words);
   const [, prefix, verb] = VERB.exec(words[0]?.plain ?? "") ?? [];
   if (!verb && !replyToCard) return undefined;
+  const short = verb ? undefined : parseYesOrNo(words);
+  if (short) return short;
   const rest = verb ? skipBlank(words.slice(1)) : words;
   const typed = verb && verb !== "approve" ? parseDenial(rest) : parseArguments(rest, replyToCard && Boolean(verb));
+  if (typed.kind === "decide" && (typed.moreIds?.length ?? 0) >= MAX_IDS)
+    return { kind: "unclear", hint: `One line takes at most ${MAX_IDS} ids.` };
   if (typed.kind === "answer") return typed.id || replyToCard ? typed : { kind: "unclear" };
   if (typed.kind !== "decide" || typed.id || replyToCard)
     return verb || typed.kind === "decide" ? typed : { kind: "unclear" };
@@ -77,6 +91,38 @@ export function parseReplyToQuestion(text: string): Typed | undefined {
   const [, prefix, verb] = VERB.exec(first ?? "") ?? [];
   const isCommand = verb !== undefined && (prefix !== "" || isId(second));
   return isCommand || first === undefined ? parseTyped(text, true) : { kind: "answer", step: { step: "words", text } };
+}
+
+/** "Yes" counts only alone. "No" takes a reason only after a pause, since "no problem" is no denial. */
+function parseYesOrNo([first, ...rest]: Word[]): Typed | undefined {
+  const word = first?.plain.replace(/!+$/, "");
+  const reason = skipBlank(rest);
+  if (reason.length === 0 && /^(yes|ok|okay)$/.test(word ?? ""))
+    return { kind: "decide", decision: { name: "allow-once" } };
+  const pauses = reason.length === 0 || reason.length < rest.length || /[-.,:!]$/.test(first?.typed ?? "");
+  return word === "no" && pauses ? { kind: "decide", decision: denial(reason) } : undefined;
+}
+
+/** A number at the end is the page, and the words before it are searched for. */
+function parseRules(words: Word[]): Typed {
+  const all = words.map((word) => word.plain && word.typed.replaceAll("`", "")).filter(Boolean);
+  const last = words.at(-1)?.plain ?? "";
+  const [page, search] = PAGE.test(last) ? [Number(last), all.slice(0, -1)] : [1, all];
+  if (search.join(" ").length > SEARCH_MAX_CHARS)
+    return { kind: "unclear", hint: `A search takes at most ${SEARCH_MAX_CHARS} characters.` };
+  return { kind: "rules", page, search: search.length > 0 ? search : undefined };
+}
+
+/** The ids that the words begin with, and the words after them. */
+function takeIds(words: Word[]): { ids: string[]; rest: Word[] } {
+  const end = words.findIndex(({ plain }) => plain !== "" && !isExactId(plain));
+  const taken = end < 0 ? words : words.slice(0, end);
+  return { ids: taken.map(({ plain }) => plain).filter(Boolean), rest: words.slice(taken.length) };
+}
+
+function decide(ids: string[], decision: Decision): Typed {
+  const [id, ...more] = new Set(ids);
+  return { kind: "decide", id, moreIds: more.length > 0 ? more : undefined, decision };
 }
 
 function parseAnswer(words: Word[], id: string | undefined): Typed | undefined {
@@ -96,44 +142,47 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   const [first, second, third] = words.map((word) => word.plain).filter(Boolean);
   if (first === undefined)
     return bareMeansOnce ? { kind: "decide", decision: { name: "allow-once" } } : { kind: "pending" };
-  if ((first === "list" || first === "pending") && !second) return { kind: "pending" };
+  if ((first === "list" || first === "pending") && !third && PAGE.test(second ?? "1"))
+    return { kind: "pending", page: second ? Number(second) : undefined };
   if (first === "status" && !second) return { kind: "status" };
-  if (first === "rules" && !third && /^[1-9]\d{0,4}$/.test(second ?? "1"))
-    return { kind: "rules", page: Number(second ?? 1) };
+  if (first === "rules") return parseRules(words.slice(1));
   if (first === "revoke" && second && !third) return { kind: "revoke", rule: second };
 
   const leadingId = isId(first) && !isDuration(first) ? first : undefined;
-  const after = leadingId ? skipBlank(words.slice(1)) : words;
-  if (leadingId && after.length === 0) return { kind: "decide", id: leadingId, decision: { name: "allow-once" } };
+  const { ids: moreIds, rest: after } = leadingId ? takeIds(words.slice(1)) : { ids: [], rest: words };
+  const leadingIds = leadingId ? [leadingId, ...moreIds] : [];
+  if (leadingId && after.length === 0) return decide(leadingIds, { name: "allow-once" });
   const answer = parseAnswer(after, leadingId);
-  if (answer) return answer;
+  if (answer) return moreIds.length > 0 ? { kind: "unclear", hint: "Answer one question at a time." } : answer;
   const plain = after.map((word) => word.plain).filter(Boolean);
   const phrase = plain.slice(0, 12).join(" ");
   const spelled = DECISION_WORDS.find(({ pattern }) => pattern.test(phrase));
-  if (spelled?.name === "deny") return parseDenial(skipBlank(after.slice(1)), leadingId);
+  if (spelled?.name === "deny") return parseDenial(skipBlank(after.slice(1)), leadingIds);
 
   const extra = plain.slice(spelled ? (spelled.pattern.exec(phrase)?.[0].trim().split(" ").length ?? 0) : 0);
   // After an id, a bare duration is how the "1 hour" button reads. Alone it could mean "wait".
   if (!spelled && !leadingId) return { kind: "unclear" };
   const name = spelled?.name ?? "allow-for";
-  const at = leadingId ? -1 : [0, extra.length - 1].find((index) => isId(extra[index]) && !isDuration(extra[index]));
-  const id = at === undefined || at < 0 ? leadingId : extra.splice(at, 1)[0];
-  if (name !== "allow-for" && name !== "trust")
-    return extra.length > 0 ? { kind: "unclear" } : { kind: "decide", id, decision: { name } };
-  if (isDuration(extra.join(" ")))
-    return { kind: "decide", id, decision: { name, durationMs: grantDuration(extra.join(" ")) } };
+  const trailingIds = leadingId ? [] : extra.filter((word) => isId(word) && !isDuration(word));
+  const ids = [...leadingIds, ...trailingIds];
+  const isTaken = new Set(trailingIds);
+  const duration = extra.filter((word) => !isTaken.has(word)).join(" ");
+  if (name !== "allow-for" && name !== "trust") return duration ? { kind: "unclear" } : decide(ids, { name });
+  if (isDuration(duration)) return decide(ids, { name, durationMs: grantDuration(duration) });
   return {
     kind: "unclear",
     hint: spelled && "The duration must be from 1s to 365d, with its unit, such as 30m or 2h.",
   };
 }
 
-function parseDenial(words: Word[], knownId?: string): Typed {
-  const id = knownId ?? (isId(words[0]?.plain) ? words[0].plain : undefined);
-  const reason = skipBlank(id === knownId ? words : words.slice(1))
-    .map((word) => word.typed)
-    .join(" ");
-  return { kind: "decide", id, decision: { name: "deny", reason: reason || undefined } };
+function parseDenial(words: Word[], knownIds: string[] = []): Typed {
+  if (knownIds.length > 0) return decide(knownIds, denial(words));
+  const { ids, rest } = takeIds(words);
+  return decide(ids, denial(rest));
+}
+
+function denial(reason: Word[]): Decision {
+  return { name: "deny", reason: reason.map((word) => word.typed).join(" ") || undefined };
 }
 
 function skipBlank(words: Word[]): Word[] {

@@ -1,7 +1,8 @@
 import { clip } from "../base/visible.js";
+import { stillOffered } from "../model/decision.js";
 import { type Block, bold, type CodeBlock, code, line, type Message, plainText, say } from "../model/message.js";
 import type { Request } from "../model/request.js";
-import { buttonsFor } from "./buttons.js";
+import { chatButtonsFor } from "./buttons.js";
 import {
   bodyBlock,
   draftLines,
@@ -37,20 +38,33 @@ const MAX_PLAN_PARTS = 8;
 /** More than any platform takes in one message. */
 const PART_MAX_CHARS = 16_384;
 
+const FOLDED_FROM_LINES = 13;
+const FOLDED_FROM_CHARS = 1000;
+const DETAILS_ABOVE = line("Who asks, and what always allows, is above.");
+
+/** A long script may be folded, so its size is stated where no fold can hide it. */
+function wholeBody({ display, command }: Request, body: CodeBlock): Block[] {
+  const lines = body.text.split("\n").length;
+  if (display || (lines < FOLDED_FROM_LINES && command.length < FOLDED_FROM_CHARS)) return [body];
+  const size = lines > 1 ? `${lines} lines` : `${command.length} characters`;
+  return [{ ...body, folded: true }, line(bold("Long:"), ` ${size} in all.`)];
+}
+
 function compose(request: Request, verb: string, expanded: boolean, room: Room): Message {
   const body = bodyBlock(request);
   const { length } = request.display?.text ?? request.command;
   const commandBlocks: Block[] = room.command
-    ? [body]
+    ? wholeBody(request, body)
     : [
         { ...body, text: clip(body.text, PREVIEW_CHARS).split("\n").slice(0, 5).join("\n") },
         line(bold("Only its start is shown here."), ` All ${length} characters are above.`),
       ];
   const title = titleLines(request);
-  const buttons = buttonsFor(request, expanded);
+  const buttons = chatButtonsFor(request, expanded);
   const { outcome } = request;
   if (outcome) {
-    const details = room.details ? settledDetails(request, outcome) : [];
+    const least = stillOffered(request).length > 0 ? [...warningLines(request), DETAILS_ABOVE] : [];
+    const details = room.details ? settledDetails(request, outcome, expanded) : least;
     return {
       blocks: [
         ...outcomeLines(request, outcome),
@@ -62,9 +76,7 @@ function compose(request: Request, verb: string, expanded: boolean, room: Room):
       buttons,
     };
   }
-  const details = room.details
-    ? pendingDetails(request, expanded)
-    : [line("Who asks, and what always allows, is above.")];
+  const details = room.details ? pendingDetails(request, expanded) : [DETAILS_ABOVE];
   return {
     blocks: [
       ...title,
@@ -86,7 +98,13 @@ function roomFor(request: Request, verb: string, fits: Fits): Room {
     const { blocks } = compose({ ...pending, purpose: undefined, why: [], does: [] }, verb, false, room);
     return { blocks: [line(code("x".repeat(laterChars))), ...blocks] };
   };
-  const roomy = (room: Room): boolean => fits(compose(pending, verb, true, room)) && fits(settled(room));
+  const expired: Request = {
+    ...pending,
+    status: "expired",
+    outcome: { at: request.expiresAt, cause: { kind: "timeout" } },
+  };
+  const roomy = (room: Room): boolean =>
+    fits(compose(pending, verb, true, room)) && fits(settled(room)) && fits(compose(expired, verb, true, room));
   return ROOMS.find(roomy) ?? { command: false, details: false };
 }
 

@@ -1,11 +1,14 @@
 // What the bot says back to one person.
+
+import type { Undone } from "../approvals/revoking.js";
 import { VERB } from "../approvals/rule-changes.js";
 import type { ListedRule } from "../approvals/rule-list.js";
 import { codeOf, hasCode, messageOf } from "../base/error.js";
 import { clip, visibleLine } from "../base/visible.js";
+import { holdsWords, wordsOf } from "../ledger/words.js";
 import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
 import type { Decided, Request } from "../model/request.js";
-import { headline, timeText } from "./card.js";
+import { headline, lateHeadline, timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 
 export const PER_PAGE = 8;
@@ -29,7 +32,7 @@ export function usage(verb: string, hint?: string): Message {
         code("for 1h"),
         ", ",
         code("trust 30m"),
-        ". Only a denial takes a reason.",
+        ". Only a denial takes a reason. Several ids may share a line.",
       ),
       line(
         "Also: ",
@@ -37,7 +40,7 @@ export function usage(verb: string, hint?: string): Message {
         " lists what is pending; ",
         code(`${verb} status`),
         "; ",
-        code(`${verb} rules`),
+        code(`${verb} rules [words]`),
         "; ",
         code(`${verb} revoke <rule>`),
       ),
@@ -48,8 +51,43 @@ export function usage(verb: string, hint?: string): Message {
 export function decidedReply({ won, request }: Decided): Message {
   const told = headline(request, request.outcome);
   if (!won) return say(`Too late, ${request.id} is already settled: `, ...told);
-  const { refusal } = request.outcome;
+  const { refusal, lateGrant } = request.outcome;
+  if (lateGrant) return say(lateHeadline(request, lateGrant)[0] ?? "", `. ${request.id} had expired, so nothing ran.`);
   return say(told[0] ?? "", `: ${request.id}`, ...(refusal ? [", but not run: ", brief(refusal, 120)] : []));
+}
+
+/** For a line that named several requests. Those with the same outcome share a line, and failures come first. */
+export function severalReply(ids: string[], results: PromiseSettledResult<Decided>[], fits: Fits): Message {
+  const failures = results.flatMap((result, index) =>
+    result.status === "rejected" ? line(code(ids[index] ?? ""), " failed: ", brief(messageOf(result.reason), 200)) : [],
+  );
+  const decided = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  const groups = [...new Set(decided.map(outcomeLabel))].map((label) => {
+    const alike = decided.filter((each) => outcomeLabel(each) === label);
+    return line(bold(label), `: ${alike.map(({ request }) => request.id).join(", ")}`);
+  });
+  const summary = line(`${decided.filter(({ won }) => won).length} of ${ids.length} decided.`);
+  return fitted([...failures, ...groups], () => [summary], fits);
+}
+
+function outcomeLabel({ won, request }: Decided): string {
+  const { lateGrant, refusal } = request.outcome;
+  if (!won) return `Too late, already ${request.status}`;
+  if (lateGrant) return "Expired, so granted only for next time";
+  return `${headline(request, request.outcome)[0]?.text}${refusal ? ", but not run" : ""}`;
+}
+
+export function reasonPrompt({ id }: Request, verb: string): Message {
+  return say("Nothing is decided yet. Type ", code(`${verb} ${id} deny`), " and then your reason.");
+}
+
+export function undoneReply({ action }: Request, { revoked, kept }: Undone): Message {
+  if (kept.length > 0) {
+    const count = `${kept.length} of its ${kept.length + revoked.length}`;
+    return say(`Undone, but another decision also granted ${count} rules, and what that granted stays.`);
+  }
+  if (revoked.length === 0) return say("That grant is already gone.");
+  return say(`Undone: the grant is revoked, and the ${action?.noun ?? "command"} will ask again.`);
 }
 
 /** For a step that left a question still pending. */
@@ -73,14 +111,24 @@ export function fitted(items: Block[], footer: (shown: number) => Block[], fits:
   }
 }
 
-export function pendingReply(requests: readonly Request[], total: number, fits: Fits): Message {
-  if (total === 0) return say("Nothing is pending.");
-  const items = requests.map(({ id, agent, command }) =>
-    line(code(id), " ", brief(agent, 30), ": ", brief(command, 100)),
+/** `requests` are those of one page. */
+export function pendingReply(
+  requests: readonly Request[],
+  { page, total }: { page: number; total: number },
+  verb: string,
+  fits: Fits,
+): Message {
+  const pages = Math.ceil(total / PER_PAGE);
+  if (page > pages) return say(pages === 0 ? "Nothing is pending." : `What is pending ends on page ${pages}.`);
+  const items = requests.map(({ id, agent, command, expiresAt }) =>
+    line(code(id), " ", brief(agent, 30), ": ", brief(command, 100), ` · until ${timeText(expiresAt)}`),
   );
   const cut = requests.some(({ command }) => visibleLine(command).length > 100);
   const footer = (shown: number): Block[] => [
-    ...(shown < total ? [line(`And ${total - shown} more.`)] : []),
+    ...(shown < items.length ? [line(`${items.length - shown} more did not fit: see `, code("sayso pending"))] : []),
+    ...(page < pages
+      ? [line(`${total} are pending. Page ${page} of ${pages}. Next: `, code(`${verb} list ${page + 1}`))]
+      : []),
     ...(requests.some(({ action }) => action)
       ? [line("What is not a command is only named here: read its card first.")]
       : []),
@@ -89,7 +137,17 @@ export function pendingReply(requests: readonly Request[], total: number, fits: 
   return fitted(items, footer, fits);
 }
 
-export function rulesReply(rules: readonly ListedRule[], page: number, verb: string, fits: Fits): Message {
+export function rulesReply(
+  all: readonly ListedRule[],
+  { page, search = [] }: { page: number; search?: string[] },
+  verb: string,
+  fits: Fits,
+): Message {
+  const words = wordsOf(search.join(" "));
+  const rules = all.filter(({ id, list, text, agent, session, grantedBy, reason }) =>
+    holdsWords(words, [id, VERB[list], text, agent, session, grantedBy, reason]),
+  );
+  if (rules.length === 0 && search.length > 0) return say("No rule has all of those words.");
   const pages = Math.ceil(rules.length / PER_PAGE);
   if (page > pages) return say(pages === 0 ? "There are no rules yet." : `The rules end on page ${pages}.`);
   const items = rules
@@ -113,7 +171,9 @@ export function rulesReply(rules: readonly ListedRule[], page: number, verb: str
   const footer = (shown: number): Block[] => [
     ...(shown < items.length ? [line(`${items.length - shown} more did not fit: see `, code("sayso rules list"))] : []),
     line("To take one back: ", code(`${verb} revoke <rule>`)),
-    ...(page < pages ? [line(`Page ${page} of ${pages}. Next: `, code(`${verb} rules ${page + 1}`))] : []),
+    ...(page < pages
+      ? [line(`Page ${page} of ${pages}. Next: `, code(visibleLine([verb, "rules", ...search, page + 1].join(" "))))]
+      : []),
   ];
   return fitted(items, footer, fits);
 }

@@ -2,15 +2,18 @@ import type { Approvals } from "../approvals/approvals.js";
 import { type ListedRule, listRules } from "../approvals/rule-list.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { parseAnswerButton, parseButton } from "../cards/buttons.js";
-import { parseReplyToQuestion, parseTyped } from "../cards/grammar.js";
+import { parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
 import {
   decidedReply,
   failureReply,
   PER_PAGE,
   pendingReply,
   progressReply,
+  reasonPrompt,
   revokedReply,
   rulesReply,
+  severalReply,
+  undoneReply,
   usage,
 } from "../cards/replies.js";
 import { statusReply } from "../cards/sessions.js";
@@ -19,6 +22,7 @@ import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { CardRecord } from "../ledger/cards.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
+import { stillOffered } from "../model/decision.js";
 import { code, type Message, say } from "../model/message.js";
 import { type Actor, type Decision, type Request, signature } from "../model/request.js";
 import type { PolicyStore } from "../store/store.js";
@@ -60,7 +64,8 @@ export class ChatInbox {
         return this.refuse(press, request, "not an approver for this agent", NO_SUCH_REQUEST);
       // Best effort: tidying a card must not stand in the way of a decision.
       await this.track(press, request, button.action === "more").catch(() => undefined);
-      if (button.action === "more" && !request.outcome) return undefined;
+      if (button.action === "more" && stillOffered(request).length > 0) return undefined;
+      if (button.action === "because") return this.askForReason(press, request);
       if (button.action === "undo") return this.undo(press, request);
       if (button.action !== "more" && "step" in button.action) return this.answer(press, request, button.action);
       return this.decide(press, request, button.action === "more" ? { name: "deny" } : button.action);
@@ -74,7 +79,7 @@ export class ChatInbox {
       const repliedTo = card?.requestId ? await requests.get(card.requestId) : undefined;
       const typed = repliedTo?.display?.questions
         ? parseReplyToQuestion(event.text)
-        : parseTyped(event.text, card !== undefined);
+        : await this.withRealIds(parseTyped(event.text, card !== undefined), repliedTo !== undefined);
       if (!typed)
         return event.direct && this.access.isApprover(event) ? usage(await this.directVerb(event)) : undefined;
       const id = typed.kind === "decide" || typed.kind === "answer" ? (typed.id ?? card?.requestId) : undefined;
@@ -102,15 +107,17 @@ export class ChatInbox {
         case "unclear":
           return usage(verb, typed.hint);
         case "pending":
-          return this.listPending(event);
+          return this.listPending(event, typed.page ?? 1, verb);
         case "status":
           return this.listStatus(event);
         case "rules":
-          return rulesReply(await this.visibleRules(event), typed.page, verb, this.fits);
+          return rulesReply(await this.visibleRules(event), typed, verb, this.fits);
         case "revoke":
           return this.revoke(event, typed.rule, verb);
         case "answer":
         case "decide":
+          if (typed.kind === "decide" && typed.id && typed.moreIds)
+            return this.decideSeveral(event, [typed.id, ...typed.moreIds], typed.decision);
           if (!request) return say(NO_SUCH_REQUEST);
           if (!this.access.mayDecide(event, request.agent))
             return this.refuse(event, request, "not an approver for this agent", NO_SUCH_REQUEST);
@@ -141,6 +148,29 @@ export class ChatInbox {
     return decidedReply(await this.parts.approvals.decide(request.id, decision, this.actor(event)));
   }
 
+  /** One wrong id stops them all, since the line may not be the one that was meant. */
+  private async decideSeveral(event: ChatEvent, ids: string[], decision: Decision): Promise<Message> {
+    const { ledger, approvals } = this.parts;
+    for (const id of ids) {
+      const request = await ledger.read.requests.get(id);
+      const unknown = `Nothing was decided: there is no request ${id} for you to decide.`;
+      if (!request) return say(unknown);
+      if (!this.access.mayDecide(event, request.agent))
+        return this.refuse(event, request, "not an approver for this agent", unknown);
+    }
+    const results = await Promise.allSettled(ids.map((id) => approvals.decide(id, decision, this.actor(event))));
+    return severalReply(ids, results, this.fits);
+  }
+
+  /** A reason can begin with a word that has the form of an id, such as "s3sync". Only the ledger can tell. */
+  private async withRealIds(typed: Typed | undefined, isReply: boolean): Promise<Typed | undefined> {
+    if (typed?.kind !== "decide" || typed.decision.name !== "deny" || !typed.decision.reason) return typed;
+    const last = typed.moreIds?.at(-1) ?? (isReply ? typed.id : undefined);
+    if (!last || (await this.parts.ledger.read.requests.get(last))) return typed;
+    const decision: Decision = { name: "deny", reason: `${last} ${typed.decision.reason}` };
+    return { kind: "decide", id: typed.moreIds && typed.id, moreIds: typed.moreIds?.slice(0, -1), decision };
+  }
+
   private async answer(event: ChatEvent, request: Request, step: AnswerStep): Promise<Message> {
     const result = await this.parts.approvals.answer(request.id, step, this.actor(event));
     return "won" in result ? decidedReply(result) : progressReply(result.request);
@@ -152,12 +182,13 @@ export class ChatInbox {
   }
 
   private async undo(press: Press, request: Request): Promise<Message> {
-    const removed = await this.parts.approvals.undo(request, this.actor(press));
-    return say(
-      removed.length > 0
-        ? `Undone: the grant is revoked, and the ${request.action?.noun ?? "command"} will ask again.`
-        : "That grant is already gone.",
-    );
+    return undoneReply(request, await this.parts.approvals.undo(request, this.actor(press)));
+  }
+
+  private async askForReason(press: Press, request: Request): Promise<Message> {
+    if (request.outcome) return decidedReply({ won: false, request: { ...request, outcome: request.outcome } });
+    const here = await this.access.configuredChat(press);
+    return reasonPrompt(request, here?.place.verb ?? (await this.directVerb(press)));
   }
 
   private async revoke(event: ChatEvent, id: string, verb: string): Promise<Message> {
@@ -174,10 +205,12 @@ export class ChatInbox {
     return revoked.length > 0 ? revokedReply(rule) : unknown;
   }
 
-  private async listPending(event: ChatEvent): Promise<Message> {
+  private async listPending(event: ChatEvent, page: number, verb: string): Promise<Message> {
     const { requests } = this.parts.ledger.read;
-    const mine = (await this.access.visible(event, await requests.pending())).map(({ id }) => id);
-    return pendingReply(await requests.pendingAmong(mine.slice(-PER_PAGE * 2)), mine.length, this.fits);
+    const mine = (await this.access.visible(event, await requests.pendingByExpiry())).map(({ id }) => id);
+    const ids = mine.slice((page - 1) * PER_PAGE, page * PER_PAGE);
+    const shown = (await requests.pendingAmong(ids)).sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+    return pendingReply(shown, { page, total: mine.length }, verb, this.fits);
   }
 
   /** The newest grants first. */

@@ -103,8 +103,10 @@ export function registerRequests(program: Command): void {
   program
     .command("approve")
     .description("decide a request")
-    .usage("<id> [once | always | project | session | exact | for <duration> | trust <duration> | deny [reason]]")
-    .argument("[words...]", "the id and the decision, as in a chat; an id alone means once")
+    .usage(
+      "<id>... [once | always | project | edits | session | exact | for <duration> | trust <duration> | deny [reason] | answer <words>]",
+    )
+    .argument("[words...]", "the ids and the decision, as in a chat; ids alone mean once")
     .option("--reason <text>", "for a denial: what to tell the agent")
     .option("--for <duration>", "how long a timed grant or trust lasts")
     .addHelpText(

@@ -1,5 +1,5 @@
 import type { RequestView } from "../api/views.js";
-import { SaysoError } from "../base/error.js";
+import { hasCode, messageOf, SaysoError } from "../base/error.js";
 import { visible, visibleLine } from "../base/visible.js";
 import { parseTyped } from "../cards/grammar.js";
 import { callDaemon } from "../client/transport.js";
@@ -21,7 +21,12 @@ export async function listPending({ stateDir }: Locations, options: { json?: boo
     count++;
   }
   if (options.json) console.log(count === 0 ? '{\n  "requests": []\n}' : "\n  ]\n}");
-  else console.log(count === 0 ? "Nothing is pending." : "Answer with: sayso approve <id> once|always|deny [reason]");
+  else
+    console.log(
+      count === 0
+        ? "Nothing is pending."
+        : "Answer with: sayso approve <id>... once|always|project|edits|deny [reason]|answer <words>",
+    );
 }
 
 async function* pendingRequests(stateDir: string): AsyncGenerator<RequestView> {
@@ -89,27 +94,57 @@ export async function approve(
   }
   if (typed?.kind !== "decide" || !typed.id || (options.reason !== undefined && typed.decision.name !== "deny")) {
     const usage =
-      "usage: sayso approve <id> once | always | session | exact | edits | for 1h | trust 30m | deny [reason] | answer <words>";
+      "usage: sayso approve <id>... once | always | project | session | exact | edits | for 1h | trust 30m | deny [reason] | answer <words>";
     throw new SaysoError("usage", `nothing was decided. ${(typed?.kind === "unclear" && typed.hint) || ""}\n${usage}`);
   }
-  const { id, decision } = typed;
+  const { id, moreIds = [], decision } = typed;
   const body = {
     decision: decision.name,
     reason: decision.name === "deny" ? (options.reason ?? decision.reason) : undefined,
     duration: "durationMs" in decision ? `${decision.durationMs / 1000}s` : undefined,
   };
+  await warnIfOutdated(locations.stateDir);
+  if (moreIds.length === 0) return decide(locations, id, body);
+  return decideSeveral(locations, [id, ...moreIds], body);
+}
+
+async function decide({ stateDir }: Locations, id: string, body: object): Promise<void> {
   const call = {
-    stateDir: locations.stateDir,
+    stateDir,
     socket: "operator.sock",
     method: "POST",
     path: `/v1/requests/${id}/decision`,
     body,
   } as const;
-  await warnIfOutdated(locations.stateDir);
   const request = (await callDaemon(call)) as RequestView;
-  console.log(`${id} ${request.status} (${request.decision})`);
+  const late = request.status === "expired" ? ": granted for next time, and nothing ran" : "";
+  console.log(`${id} ${request.status} (${request.decision})${late}`);
   if (request.grants?.length) console.log(`To take the grant back: sayso rules remove ${request.grants.join(" ")}`);
   if (request.refusal) console.log(`It did not run: ${visibleLine(request.refusal)}`);
+}
+
+/** As in a chat, one wrong id stops them all. Any other failure stops only its own request. */
+async function decideSeveral(locations: Locations, ids: string[], body: object): Promise<void> {
+  for (const id of ids) {
+    const call = {
+      stateDir: locations.stateDir,
+      socket: "operator.sock",
+      method: "GET",
+      path: `/v1/requests/${id}`,
+    } as const;
+    await callDaemon(call).catch((error: unknown) => {
+      throw hasCode(error, "not_found")
+        ? new SaysoError("not_found", `nothing was decided: there is no request ${id}`)
+        : error;
+    });
+  }
+  const results = await Promise.allSettled(ids.map((id) => decide(locations, id, body)));
+  const failures = results.flatMap((result, index) =>
+    result.status === "rejected" ? `${ids[index]}: ${messageOf(result.reason)}` : [],
+  );
+  if (failures.length > 0) {
+    throw new SaysoError("conflict", `${failures.length} of ${ids.length} were not decided\n${failures.join("\n")}`);
+  }
 }
 
 /** Answers a request's next question, and shows the one after it. */

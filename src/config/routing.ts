@@ -63,6 +63,11 @@ export class Routing {
     return this.settingsOf(agent)[key] ?? this.config.requests?.[key] ?? (unattended ? DAY : 30 * MINUTE);
   }
 
+  /** For one agent and session. */
+  maxPending(): number {
+    return this.config.requests?.maxPending ?? 100;
+  }
+
   /** When the end of a turn is told. A decision on one of `channels` shows that somebody is away from the desk. */
   notices(): { finished: boolean; finishedAfterMs: number; lastWordsChars: number; channels: string[] } {
     const { finished = true, finishedAfter = 5 * MINUTE, lastWords = 400 } = this.config.notices ?? {};

@@ -19,6 +19,13 @@ const timeouts = {
     .describe("The same for cron jobs and for sessions that will be resumed. Default 24h"),
 };
 
+const maxPending = z
+  .int()
+  .min(1)
+  .max(20_000)
+  .optional()
+  .describe("How many requests one agent and session may have pending. Default 100");
+
 function hasPlaceholderInScript(words: string[]): boolean {
   const shell = words.findIndex((word) => /(^|\/)(ba|da|z|k|fi)?sh$/.test(word));
   const flag = words.findIndex((word, index) => shell >= 0 && index > shell && /^-[a-z]*c[a-z]*$/.test(word));
@@ -73,7 +80,7 @@ export const programsSchema = z
   .describe("The impact of your own programs, by subcommand");
 
 const core = z.strictObject({
-  requests: z.strictObject(timeouts).optional(),
+  requests: z.strictObject({ ...timeouts, maxPending }).optional(),
   notices: z
     .strictObject({
       finished: z

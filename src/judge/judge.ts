@@ -12,6 +12,7 @@ import type { Snapshot } from "../store/store.js";
 import { kindOf, summaryOf } from "./actions/kinds.js";
 import { type Context, evaluate, fingerprint } from "./evaluate.js";
 import { remembering } from "./remembering-host.js";
+import { workplaceOf } from "./workplace.js";
 
 /** A fingerprint reads scripts, so it is taken only for a card or for collecting an approval. */
 export type WhenToFingerprint = "never" | "on-ask" | "always";
@@ -66,8 +67,10 @@ export class HostJudge implements Judge {
         (evidence.stoppedBy?.list === "denylist" || policy.settings(subject.agent).security === "deny");
       const needsFingerprint = when === "always" || (when === "on-ask" && verdict === "ask");
       const fingerprint = needsFingerprint ? this.takeFingerprint(subject) : undefined;
-      const display = needsFingerprint && verdict === "ask" ? this.display(subject) : undefined;
-      return { ...conclusion, policyVersion, shown, action, display, forbidden, fingerprint };
+      const needsCard = needsFingerprint && verdict === "ask";
+      const display = needsCard ? this.display(subject) : undefined;
+      const workplace = needsCard ? workplaceOf(subject.cwd, this.context.host) : undefined;
+      return { ...conclusion, policyVersion, shown, action, display, workplace, forbidden, fingerprint };
     } catch (error) {
       return failedAssessment({ policyVersion, shown, action }, failureText(error));
     }

@@ -1,5 +1,5 @@
 import { type Selectable, sql } from "kysely";
-import type { Draft, Request, Status } from "../model/request.js";
+import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;
@@ -66,6 +66,15 @@ export class RequestRecords {
       .where("id", "=", id)
       .execute();
     if (status !== "pending") await this.db.deleteFrom("needs").where("request_id", "=", id).execute();
+  }
+
+  /** For what is learnt after a request was settled. It stays as open or as closed as it was. */
+  async saveOutcome(id: string, outcome: RequestOutcome): Promise<void> {
+    await this.db
+      .updateTable("requests")
+      .set({ outcome: JSON.stringify(outcome) })
+      .where("id", "=", id)
+      .execute();
   }
 
   async saveDraft(id: string, draft: Draft | undefined): Promise<void> {
@@ -140,11 +149,31 @@ export class RequestRecords {
       .execute();
   }
 
-  async pendingAmong(ids: readonly string[]): Promise<Request[]> {
+  /** Those nearest to expiry first. */
+  pendingByExpiry(): Promise<{ id: string; agent: string }[]> {
+    const query = this.db.selectFrom("requests").select(["id", "agent"]).where("status", "=", "pending");
+    return query.orderBy("expires_at").orderBy("seq").execute();
+  }
+
+  /** The requests with `sharedGrants`, oldest first, among those that could still be decided at `since`. */
+  async sharingGrants(since: number): Promise<Request[]> {
+    const sharing = this.db
+      .selectFrom("requests")
+      .select("seq")
+      .where(sql<boolean>`outcome ->> 'sharedGrants' is not null`);
+    const inTime = sharing.where("status", "=", "allowed").where("expires_at", ">=", since);
+    return this.load(await inTime.unionAll(sharing.where("status", "=", "expired")).execute());
+  }
+
+  pendingAmong(ids: readonly string[]): Promise<Request[]> {
+    return this.among(ids, "pending");
+  }
+
+  async among(ids: readonly string[], status: Status): Promise<Request[]> {
     const found: Request[] = [];
     for (const some of inChunks(ids)) {
       // Written out with a plus, so that the rows are found by their ids and not by their status.
-      const query = this.db.selectFrom("requests").selectAll().where(sql<boolean>`+status = 'pending'`);
+      const query = this.db.selectFrom("requests").selectAll().where(sql<boolean>`+status = ${status}`);
       found.push(...(await query.where("id", "in", some).execute()).map(toRequest));
     }
     return found;

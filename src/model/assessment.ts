@@ -45,6 +45,14 @@ export interface Offer {
   reply?: "answer" | "review";
 }
 
+/** Where an agent works, in the terms that a person knows it by. */
+export interface Workplace {
+  home: string;
+  /** The name of the project's directory. */
+  project?: string;
+  branch?: string;
+}
+
 /** All that a request's life needs to know about a subject, as plain data. Secrets are masked in all of it. */
 export interface Assessment {
   /** The version of the policy that it was made under. It says nothing about any other. */
@@ -55,6 +63,8 @@ export interface Assessment {
   action?: ActionLabel;
   /** For an action that needs a card. */
   display?: Display;
+  /** For what needs a card, if it could be found out. */
+  workplace?: Workplace;
   why: Phrase;
   /** How grave its gravest effect is. */
   impact: Impact;

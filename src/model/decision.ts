@@ -1,6 +1,6 @@
 import { DAY, formatDuration, parseDuration, SECOND } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
-import { type Actor, type Decision, type Request, signature } from "./request.js";
+import { type Actor, type Decision, type Request, type Ruling, signature } from "./request.js";
 import type { Rule } from "./rule.js";
 
 export const DECISIONS = [
@@ -52,9 +52,26 @@ export function offered(request: Request): Decision["name"][] {
   return DECISIONS.filter((name) => available[name]);
 }
 
+/** What can still be decided. An expired request keeps its grants on offer, for next time, until one is made. */
+export function stillOffered(request: Request): Decision["name"][] {
+  const { status, outcome, offer } = request;
+  if (!outcome) return offered(request);
+  if (status !== "expired" || outcome.lateGrant || offer.reply) return [];
+  return offered(request).filter(isGranting);
+}
+
+export function isGranting(name: Decision["name"]): boolean {
+  return name !== "allow-once" && name !== "deny" && name !== "answer";
+}
+
+/** What a person decided about a request, in time or after it had expired. */
+export function rulingOf({ outcome }: Request): (Ruling & { at: number }) | undefined {
+  return outcome?.cause.kind === "approver" ? { ...outcome.cause, at: outcome.at } : outcome?.lateGrant;
+}
+
 /** The rules that a decision grants, before they are narrowed to a session or a time. */
 export function grantedRules(request: Request, decision: Decision): Rule[] {
-  if (decision.name === "allow-once" || decision.name === "deny" || decision.name === "answer") return [];
+  if (!isGranting(decision.name)) return [];
   // With a plan it grants nothing here: the agent is told, and changes its own mode.
   if (decision.name === "allow-edits") return request.offer.edits ?? [];
   if (decision.name === "trust") return [{ trust: true }];
@@ -82,9 +99,10 @@ export function decisionText(decision: Decision): string {
   return "durationMs" in decision ? `${decision.name} ${formatDuration(decision.durationMs)}` : decision.name;
 }
 
-/** The ids of the rules that a request's decision added, unless they have been taken back. */
-export function undoableGrants({ outcome }: Request): string[] {
-  return outcome?.cause.kind === "approver" && !outcome.undoneBy ? outcome.cause.grants : [];
+/** The ids of the rules that a request's decision granted, unless it has been undone. */
+export function undoableGrants(request: Request): string[] {
+  const { undoneBy, sharedGrants = [] } = request.outcome ?? {};
+  return undoneBy ? [] : [...new Set([...(rulingOf(request)?.grants ?? []), ...sharedGrants])];
 }
 
 /** The usual words to type after a request's id, for a hint in a log. */

@@ -12,6 +12,8 @@ export interface CodeBlock {
   text: string;
   /** Absent for a command or its output. */
   form?: "diff" | "text";
+  /** It is long, so a channel that can fold it behind a tap should. All of it is still sent. */
+  folded?: boolean;
 }
 
 export interface Button {

@@ -1,5 +1,5 @@
 import type { RequestKind } from "../client/protocol.js";
-import type { Offer } from "./assessment.js";
+import type { Offer, Workplace } from "./assessment.js";
 import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
@@ -29,13 +29,19 @@ export interface Draft {
   ticked: number[];
 }
 
+/** A person's decision, and what it changed in the policy. */
+export interface Ruling {
+  by: Actor;
+  decision: Decision;
+  /** The ids of the rules that it added. */
+  grants: string[];
+  /** The narrower grants that these took the place of, kept so that Undo can put them back. */
+  replaced?: Rule[];
+}
+
 /** What settled a request. */
 export type Cause =
-  /** `replaced` are the narrower grants that these took the place of, kept so that Undo can put them back. */
-  | { kind: "approver"; by: Actor; decision: Decision; grants: string[]; replaced?: Rule[] }
-  | { kind: "rule"; why: Phrase }
-  | { kind: "timeout" }
-  | { kind: "requester" };
+  ({ kind: "approver" } & Ruling) | { kind: "rule"; why: Phrase } | { kind: "timeout" } | { kind: "requester" };
 
 export interface RequestOutcome {
   at: number;
@@ -47,6 +53,12 @@ export interface RequestOutcome {
   refusal?: string;
   /** The approval lapsed before the agent came for it. */
   uncollected?: boolean;
+  /** What a person granted for next time, after the request had expired. */
+  lateGrant?: Ruling & { at: number };
+  /** The ids of the rules that it granted and that the policy holds in another decision's name. */
+  sharedGrants?: string[];
+  /** The places, among the rules that it granted, of those that have left the policy. */
+  revoked?: number[];
   undoneBy?: Actor;
 }
 
@@ -68,6 +80,7 @@ export interface Request {
   screen?: boolean;
   cwd: string;
   path: string;
+  workplace?: Workplace;
   purpose?: string;
   /** It will run outside the agent's sandbox. No rule settles it as allowed. */
   unsandboxed?: boolean;

@@ -1,5 +1,5 @@
 import { maskText } from "../base/secrets.js";
-import { IMPACTS, type Impact } from "../model/impact.js";
+import { graver, IMPACTS, type Impact, isGraver } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { nameOf } from "../shell/disk.js";
@@ -158,10 +158,30 @@ export function describeMiss(missing: (RunEffect | WriteEffect | Access)[]): Phr
 }
 
 const MAX_DEEDS = 3;
+/** The deeds of programs such as touch, rm, mkdir and tee, which do nothing but the writes that are found for them. */
+const ONLY_WRITES =
+  /^(creates or touches|removes|removes the empty directory|makes the directory|writes its input to) `/;
+
+/** Leaves out a run whose deed is told again by its writes, which also say where each file is and how grave that is. */
+function withoutRepeats(effects: (Effect | Access)[]): (Effect | Access)[] {
+  const written = new Map<string, Impact>();
+  for (const effect of effects) {
+    if (effect.kind !== "write") continue;
+    const name = nameOf(effect.path);
+    written.set(name, graver(effect.impact, written.get(name) ?? "look"));
+  }
+  return effects.filter((effect) => {
+    if (effect.kind !== "run" || !ONLY_WRITES.test(phraseText(effect.does))) return true;
+    const files = effect.args.filter(({ text }) => !text.startsWith("-"));
+    const isTold = ({ text, unknown }: RunEffect["args"][number]): boolean =>
+      !unknown && !isGraver(effect.impact, written.get(nameOf(text.replace(/\/+$/, ""))) ?? "look");
+    return files.length === 0 || !files.every(isTold);
+  });
+}
 
 /** What the effects do, gravest first: "pushes to `origin`; writes `log.txt`". Looks are told only if that is all. */
 export function describeDeeds(effects: (Effect | Access)[]): Phrase {
-  const sorted = effects.toSorted((a, b) => IMPACTS.indexOf(b.impact) - IMPACTS.indexOf(a.impact));
+  const sorted = withoutRepeats(effects).toSorted((a, b) => IMPACTS.indexOf(b.impact) - IMPACTS.indexOf(a.impact));
   const told = sorted.filter(
     (effect) => effect.kind !== "opaque" && (effect.impact !== "look" || sorted[0]?.impact === "look"),
   );

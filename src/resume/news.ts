@@ -1,4 +1,5 @@
 import { forModel, outcomeAnswer } from "../approvals/answers.js";
+import { formatDuration } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
 import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
@@ -80,21 +81,24 @@ export function noticeOf(request: Request, news: News, failure?: string): Messag
       ? `Request ${news.id} ${news.status}`
       : `Request ${news.id} ran, with exit status ${news.exitCode}`;
   const mustRepeat = news.status === "allowed" && news.exitCode === undefined;
+  // Nobody waits for a cron job to go on: its result is all the news.
+  const isCronJob = request.kind === "cron";
   const blocks: (Block | false)[] = [
     line(bold(what), ": ", brief(request.command, 200)),
     news.reason !== null && line(brief(news.reason, 200)),
     shown !== "" && { kind: "code", text: shown },
-    failure === undefined
-      ? line(brief(news.agent, 60), " has stopped waiting, and sayso has no way to resume it.")
-      : line("⚠️ Could not resume ", brief(news.agent, 60), ", and gave up: ", brief(failure, 200)),
-    mustRepeat &&
-      line(
-        request.action
-          ? `Tell it to repeat the same ${request.action.noun}.`
-          : "Tell it to run the same command again.",
-      ),
+    failure === undefined &&
+      !isCronJob &&
+      line(brief(news.agent, 60), " has stopped waiting, and sayso has no way to resume it."),
+    failure !== undefined && line("⚠️ Could not resume ", brief(news.agent, 60), ", and gave up: ", brief(failure, 200)),
+    mustRepeat && line(repeatAdvice(request)),
   ];
   return { blocks: blocks.filter((block) => block !== false) };
+}
+
+function repeatAdvice({ kind, action, timeoutMs }: Request): string {
+  if (kind === "cron") return `The approval holds if the job asks again within ${formatDuration(timeoutMs)}.`;
+  return action ? `Tell it to repeat the same ${action.noun}.` : "Tell it to run the same command again.";
 }
 
 /** For the chat, when a process has long stood between a session and its news. */

@@ -66,12 +66,19 @@ describe("one card, one run", () => {
     }
   });
 
-  test("a session has at most 25 pending, and the rest are told not to retry", async ({ box, clock }) => {
+  test("a session has at most maxPending, and the rest are told not to retry", async ({ box, clock }) => {
+    box.writeConfig({ requests: { maxPending: 25 } });
     await clock.start();
     const answers = await times(50, (n) => box.ask(`date +${n}`, { session: "s" }));
     expect(statuses(answers)).toEqual([...Array(25).fill("denied"), ...Array(25).fill("pending")]);
     expect(answers.find(({ status }) => status === "denied").message).toMatch(/limit of 25 .*Do not retry/);
     expect((await box.ask("date", { session: "other" })).status).toBe("pending");
+  });
+
+  test("that limit is 100 unless it is set", async ({ box, clock }) => {
+    await clock.start();
+    const answers = await times(101, (n) => box.ask(`date +${n}`, { session: "s" }));
+    expect(statuses(answers)).toEqual(["denied", ...Array(100).fill("pending")]);
   });
 });
 
@@ -194,7 +201,7 @@ describe("time", () => {
     clock.skip("7h");
     expect((await box.decide(early.id, "allow-once")).status).toBe(200);
     clock.skip("2h");
-    expect((await box.decide(late.id, "allow-always")).body.error.message).toContain("Expired");
+    expect((await box.decide(late.id, "allow-once")).body.error.message).toContain("Expired");
     expect(box.allowlist()).toEqual([]);
     expect([(await box.ask("uname")).status, (await box.ask("uname")).status]).toEqual(["expired", "pending"]);
   });

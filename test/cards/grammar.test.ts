@@ -29,7 +29,13 @@ describe("what people type", () => {
     ["/approve for 2 hours k7m2pq", decide("allow-for", { durationMs: 2 * HOUR })],
     ["/approve k7m2pq 1 hour", decide("allow-for", { durationMs: HOUR })],
     ["/approve trust k7m2pq 30m", decide("trust", { durationMs: HOUR / 2 })],
+    ["/approve k7m2pq m3n4pq k7m2pq", { ...decide("allow-once"), moreIds: ["m3n4pq"] }],
+    ["/approve k7m2pq,M3N4PQ, n5n4pq always", { ...decide("allow-always"), moreIds: ["m3n4pq", "n5n4pq"] }],
+    ["/approve for 1h k7m2pq m3n4pq", { ...decide("allow-for", { durationMs: HOUR }), moreIds: ["m3n4pq"] }],
+    ["/deny k7m2pq m3n4pq sha256 is weak", { ...decide("deny", { reason: "sha256 is weak" }), moreIds: ["m3n4pq"] }],
     ["/approve", { kind: "pending" }],
+    ["/approve list 3", { kind: "pending", page: 3 }],
+    ["/approve rules git --force 2", { kind: "rules", page: 2, search: ["git", "--force"] }],
     ["/approve@SaysoBot rules 2", { kind: "rules", page: 2 }],
     ["/approve revoke 4HX7K2MQ", { kind: "revoke", rule: "4hx7k2mq" }],
   ])("%j", (text, meant) => expect(parseTyped(text)).toEqual(meant));
@@ -41,7 +47,10 @@ describe("what people type", () => {
     "/approve k7m2pq once deny",
     "/approve k7m2pq once?",
     "/approve k7m2pq alwys",
-    "/approve k7m2pq m3n4pq",
+    "/approve k7m2pq always m3n4pq",
+    "/approve k7m2pq sha256",
+    "/approve k7m2pq m3n4pq answer 1",
+    "/deny sha256 is too weak",
     "/approve k7m2pq for",
     "/approve k7m2pq for 10",
     "/approve k7m2pq for 0s",
@@ -52,7 +61,7 @@ describe("what people type", () => {
     "/deny",
   ])("%j decides nothing", (text) => expect(parseTyped(text)?.kind).toBe("unclear"));
 
-  test.each(["hello", "I approve k7m2pq", "/approved k7m2pq", "always", "deny everything, he said"])(
+  test.each(["yes", "hello", "I approve k7m2pq", "/approved k7m2pq", "always", "deny everything, he said"])(
     "%j is not for sayso",
     (text) => {
       expect(parseTyped(text)).toBeUndefined();
@@ -61,18 +70,31 @@ describe("what people type", () => {
 
   test.each([
     ["always", { name: "allow-always" }],
+    ["Yes!", { name: "allow-once" }],
+    ["OK.", { name: "allow-once" }],
+    ["no", { name: "deny" }],
+    ["No, use staging", { name: "deny", reason: "use staging" }],
+    ["deny sha256 is too weak", { name: "deny", reason: "sha256 is too weak" }],
     ["@bot approve", { name: "allow-once" }],
     ["deny use staging", { name: "deny", reason: "use staging" }],
   ])("%j in reply to a card needs no id", (text, decision) =>
     expect(parseTyped(text, true)).toEqual({ kind: "decide", decision }),
   );
 
-  test.each(["rules", "looks fine to me", "", "@bot", "allow it if tests pass", "1h", "for"])(
-    "%j in reply to a card decides nothing",
-    (text) => {
-      expect(parseTyped(text, true)?.kind).toBe("unclear");
-    },
-  );
+  test.each([
+    "yes but wait",
+    "ok?",
+    "no problem",
+    "rules",
+    "looks fine to me",
+    "",
+    "@bot",
+    "allow it if tests pass",
+    "1h",
+    "for",
+  ])("%j in reply to a card decides nothing", (text) => {
+    expect(parseTyped(text, true)?.kind).toBe("unclear");
+  });
 });
 
 describe("properties", () => {

@@ -22,6 +22,9 @@ export function render(message: Message): TelegramPayload {
   for (const block of message.blocks) {
     const spans = block.kind === "code" ? [{ text: block.text, style: "pre" as const }] : block.spans;
     const colouring = block.kind === "code" && block.form === "diff" && { language: "diff" };
+    if (block.kind === "code" && block.folded) {
+      entities.push({ type: "expandable_blockquote", offset, length: block.text.length });
+    }
     for (const { text, style } of spans) {
       if (style && text) entities.push({ type: style, offset, length: text.length, ...colouring });
       offset += text.length;

@@ -39,6 +39,12 @@ function settledForms(request, text) {
     settle("allowed", { name: "allow-always" }, { refusal: text }),
     settle("allowed", { name: "allow-exact" }, { uncollected: true }),
     settle("allowed", { name: "allow-for", durationMs: 1000 }, { undoneBy: by }),
+    settle("allowed", { name: "allow-always" }, { revoked: [0] }),
+    settle("expired", undefined, { cause: { kind: "timeout" } }),
+    settle("expired", undefined, {
+      cause: { kind: "timeout" },
+      lateGrant: { at: 0, by, decision: { name: "allow-always" }, grants: ["rule"] },
+    }),
   ];
 }
 

@@ -38,7 +38,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     await room.shows(card, /Allowed edits.*Granted: writes under/s);
     expect((await answerTo(room, edit("docs/b.md"))).status).toBe("allowed");
     const settings = await cardFor(room, edit(".claude/settings.json"));
-    expect(labels(settings.card)).toEqual(["Allow once", "Deny"]);
+    expect(labels(settings.card)).toEqual(["Allow once", "Deny", "More…"]);
   });
 
   test.each([300, 20_000])("all %i lines of a write can be read before an allow button shows", async (count) => {

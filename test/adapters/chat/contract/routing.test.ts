@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { test } from "../own-daemon.js";
 import { PLATFORMS } from "../platforms.js";
-import { Room } from "../room.js";
+import { labels, Room } from "../room.js";
 
 describe.concurrent.each(PLATFORMS)("routing on $name", (platform) => {
   const chats = [platform.chat(0), platform.chat(1)];
@@ -19,7 +19,8 @@ describe.concurrent.each(PLATFORMS)("routing on $name", (platform) => {
 
     await rooms[1].replyTo(() => platform.reply(rig, answered[1], "once", bob));
     for (const card of answered) await rooms[0].shows(card, /Allowed once by bob/);
-    for (const card of unanswered) await rooms[0].shows(card, /Expired/);
+    await rig.waitFor(() => unanswered.every((card) => /Expired/.test(card.text)));
+    for (const card of unanswered) expect(labels(card)).toEqual(["Allow always", "More…"]);
     expect([...rig.rejected, ...rig.unhandled]).toEqual([]);
   });
 

@@ -1,0 +1,36 @@
+// Who asks and where, in the words that a person knows.
+import { hostname } from "node:os";
+import { clip, visibleLine } from "../base/visible.js";
+import { type Block, bold, code, line, type Span } from "../model/message.js";
+import type { Request } from "../model/request.js";
+
+const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
+/** What OpenClaw puts before a job's name in its session key. */
+const CRON_KEY_PREFIX = /^(?:agent:[^:]+:)?cron:(?=.)/;
+
+const name = (text: string): Span => code(clip(visibleLine(text), 60));
+
+/** Writes the home directory as `~`. Nothing is cut, so two absolute paths never come to look alike. */
+export function shortPath(path: string, { workplace }: Pick<Request, "workplace">): string {
+  const home = workplace?.home.replace(/\/+$/, "");
+  return home && (path === home || path.startsWith(`${home}/`)) ? `~${path.slice(home.length)}` : path;
+}
+
+function sessionLines({ kind, session, workplace }: Request): Block[] {
+  if (kind === "cron" && session)
+    return [line(bold("Session:"), " the job ", name(session.replace(CRON_KEY_PREFIX, "")))];
+  const { project, branch } = workplace ?? {};
+  if (!project || (!session && !branch)) return [];
+  return [
+    line(bold(session ? "Session:" : "Project:"), " ", name(project), ...(branch ? [" on branch ", name(branch)] : [])),
+  ];
+}
+
+export function originLines(request: Request): Block[] {
+  const { agent, kind, cwd } = request;
+  const whole = (text: string): Span => code(visibleLine(text));
+  return [
+    line(whole(agent), `${KINDS[kind]} on `, whole(hostname()), " in ", whole(shortPath(cwd, request))),
+    ...sessionLines(request),
+  ];
+}

@@ -1,0 +1,29 @@
+import { maskText } from "../base/secrets.js";
+import type { Workplace } from "../model/assessment.js";
+import { Budget } from "../shell/budget.js";
+import { childOf, Disk, nameOf } from "../shell/disk.js";
+import type { Host } from "../shell/host.js";
+import { Projects } from "../shell/projects.js";
+
+/** The project and branch around a directory. They only label a card, so one that cannot be read is left out. */
+export function workplaceOf(cwd: string, host: Host): Workplace | undefined {
+  try {
+    const disk = new Disk(host, new Budget());
+    const projects = new Projects(disk, disk.resolve(cwd).path);
+    const { home } = host;
+    const tree = projects.own;
+    if (tree === undefined) return { home };
+    const branch = branchOf(tree, disk);
+    return { home, project: maskText(nameOf(projects.inMainTree(tree))), branch: branch && maskText(branch) };
+  } catch {
+    return undefined;
+  }
+}
+
+function branchOf(tree: string, disk: Disk): string | undefined {
+  const firstLine = (file: string): string | undefined =>
+    disk.inspect(file)?.kind === "file" ? disk.host.gitLink(file) : undefined;
+  // In a worktree or a submodule, .git is a file that names the real directory.
+  const gitDirectory = disk.resolve(firstLine(childOf(tree, ".git")) ?? ".git", tree).path;
+  return /^ref: refs\/heads\/(.+)/.exec(firstLine(childOf(gitDirectory, "HEAD")) ?? "")?.[1];
+}

@@ -1,0 +1,45 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { shortPath } from "../../src/cards/origin.js";
+import { test } from "../support/fixtures.js";
+import { cardText } from "./card-text.js";
+
+const cardOf = async (box, command, fields = {}) => cardText(box, (await box.ask(command, fields)).id);
+
+test("a session is named by its project and branch, in a worktree too, and a cron job by its name", async ({ box }) => {
+  const [shop, tree] = [join(box.home, "shop"), join(box.home, "tree")];
+  mkdirSync(shop);
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], { cwd: shop, env: box.env });
+  git("init", "-qb", "fix/login");
+  git("commit", "-q", "--allow-empty", "-m", "start");
+  git("worktree", "add", "-qb", "other", tree);
+  await box.serve();
+  expect(await cardOf(box, "uname", { cwd: shop, session: "s" })).toMatch(
+    /^uname\n.* in ~\/shop\nSession: shop on branch fix\/login\n/s,
+  );
+  expect(await cardOf(box, "uname", { cwd: tree, session: "s" })).toContain(
+    "in ~/tree\nSession: shop on branch other\n",
+  );
+  expect(await cardOf(box, "uname", { kind: "cron", session: "agent:main:cron:backup" })).toContain(
+    "Session: the job backup\n",
+  );
+});
+
+test("only the home directory itself is written as ~", () => {
+  const short = (path, home) => shortPath(path, { workplace: { home } });
+  expect([short("/home/a/x", "/home/a"), short("/home/ab/x", "/home/a"), short("/x", "/")]).toEqual([
+    "~/x",
+    "/home/ab/x",
+    "/x",
+  ]);
+});
+
+test("a card tells a deed once, and two deeds on one file both", async ({ box }) => {
+  await box.serve();
+  expect(await cardOf(box, "touch a.txt")).toContain("Local work: writes a.txt\n");
+  expect(await cardOf(box, "rm a.txt b.txt")).toContain("Local work: deletes a.txt; deletes b.txt\n");
+  expect(await cardOf(box, "shred a.txt")).toContain("overwrites a.txt for good");
+});
