@@ -12,8 +12,7 @@ const names = (box) =>
 
 describe("a rule that two decisions granted", () => {
   async function grantBoth(box) {
-    box.program("alpha", "").program("beta", "").program("both", "");
-    const ids = [(await box.ask("both run; alpha run")).id, (await box.ask("both run; beta run")).id];
+    const ids = [(await box.ask("echo a; id -u")).id, (await box.ask("echo b; nproc")).id];
     for (const id of ids) await box.decide(id, "allow-always");
     return ids;
   }
@@ -22,9 +21,9 @@ describe("a rule that two decisions granted", () => {
     await clock.start();
     const ids = await grantBoth(box);
     expect((await undo(box, ids[first])).body).toEqual({ revoked: [expect.any(String)], kept: [expect.any(String)] });
-    expect(names(box)).toEqual([first ? "alpha" : "beta", "both"]);
-    expect(await cardText(box, ids[first])).toMatch(/Grant undone.*Still granted by another decision: both/s);
-    expect(await cardText(box, ids[1 - first])).toMatch(/Granted:\n• both.*\n• (alpha|beta)/);
+    expect(names(box)).toEqual(["echo", first ? "id" : "nproc"]);
+    expect(await cardText(box, ids[first])).toMatch(/Grant undone.*Still granted by another decision: echo/s);
+    expect(await cardText(box, ids[1 - first])).toMatch(/Granted:\n• echo.*\n• (id|nproc)/);
     await undo(box, ids[1 - first]);
     expect(names(box)).toEqual([]);
     for (const id of ids) expect(await cardText(box, id)).not.toMatch(/granted/i);
@@ -41,7 +40,7 @@ describe("a rule that two decisions granted", () => {
     const ids = await grantBoth(box);
     const [rule] = (await box.request(ids[0])).grants;
     await box.call("operator", "DELETE", `/v1/rules/${rule}`);
-    for (const id of ids) expect(await cardText(box, id)).toMatch(/Granted: (alpha|beta).*\nSince revoked: both/);
+    for (const id of ids) expect(await cardText(box, id)).toMatch(/Granted: (id|nproc).*\nSince revoked: echo/);
   });
 });
 
