@@ -303,7 +303,7 @@ function fromTheLeft(locator, characters) {
 test("a grave card warns above its command, and a project can be trusted", async ({ box, page }) => {
   mkdirSync(join(box.project, ".git"));
   const grave = cardOf(page, (await box.program("git").ask("git push --force origin main")).id);
-  expect(await grave.locator(".body > *").first().innerText()).toContain("Cannot be undone");
+  expect(await grave.locator(".body > *").nth(1).innerText()).toContain("Can destroy work or data");
   const { id } = await box.ask("touch notes.txt");
   await buttonOf(cardOf(page, id), "Trust this project").click();
   await cardOf(page, id).getByText("Project trusted").waitFor();
