@@ -5,21 +5,16 @@ import type { OperatorParts } from "../../src/api/operator.js";
 import { messageOf, SaysoError } from "../../src/base/error.js";
 import { visible, visibleLine } from "../../src/base/visible.js";
 import { warningLines } from "../../src/cards/card.js";
+import { needsOwnCard } from "../../src/cards/own-card.js";
 import type { Records } from "../../src/ledger/ledger.js";
 import { code, line } from "../../src/model/message.js";
 import type { Actor, Request } from "../../src/model/request.js";
-import { type Burst, type BurstDecision, type BurstItem, type BurstResult, isLong, MAX_BURST } from "./protocol.js";
+import { type Burst, type BurstDecision, type BurstItem, type BurstResult, MAX_BURST } from "./protocol.js";
 
 export const burstDecisionSchema: z.ZodType<BurstDecision> = z.strictObject({
   ids: z.array(z.string()).min(1).max(MAX_BURST),
   decision: z.enum(["allow-once", "deny"]),
 });
-
-/** What an ask rule or the guard has stopped offers no grant. A request with no impact is too old to have been rated. */
-function needsOwnCard({ impact = "destroy", offer, command, action }: Request): boolean {
-  const offersGrant = offer.always.length > 0 || offer.exact.length > 0 || offer.trust;
-  return action !== undefined || impact === "destroy" || !offersGrant || isLong(visible(command));
-}
 
 function burstItem(request: Request): BurstItem {
   const command = { kind: "code", text: visible(request.command) } as const;

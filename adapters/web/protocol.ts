@@ -10,12 +10,7 @@ export const HEARTBEAT_MS = 15_000;
 export const MAX_CARDS = 500;
 export const MAX_BURST = 50;
 
-const LONG_CODE = { lines: 12, characters: 800 };
-
-/** A long block of code is collapsed on its card, and so is never part of a burst. */
-export function isLong(code: string): boolean {
-  return code.length > LONG_CODE.characters || code.split("\n").length > LONG_CODE.lines;
-}
+export { isLong } from "../../src/cards/long-code.js";
 
 /** Prose is drawn in the direction of its script, and any other literal text in the order that a shell reads it. */
 export type CardSpan = Span & { prose?: boolean };

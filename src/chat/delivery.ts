@@ -60,7 +60,8 @@ export class Delivery {
     const { routing, ledger } = this.parts;
     const nameOf = (id: string | undefined, address: Address): string => `${id} ${addressKey(address)}`;
     return ledger.write(async ({ cards, requests }) => {
-      const existing = new Map((await cards.ofPending()).map((card) => [nameOf(card.requestId, card), card]));
+      const queued = await cards.ofPending();
+      const existing = new Set(queued.map((card) => nameOf(card.requestId, card)));
       const wanted = new Set<string>();
       for (const { id, agent } of await requests.pending()) {
         const addresses = routing.addresses(agent);
@@ -69,7 +70,10 @@ export class Delivery {
         await cards.add(missing, { requestId: id });
       }
       // A card that was posted stays, so that it still shows the outcome.
-      for (const [name, card] of existing) if (!wanted.has(name) && !card.ref) await cards.drop(card.seq);
+      for (const card of queued.filter(({ ref }) => !ref)) {
+        if (wanted.has(nameOf(card.requestId, card))) await cards.retry(card.seq);
+        else await cards.drop(card.seq);
+      }
     });
   }
 }

@@ -3,6 +3,7 @@ import { type ListedRule, listRules } from "../approvals/rule-list.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { parseAnswerButton, parseButton } from "../cards/buttons.js";
 import { parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
+import { REPLY_TO_GROUP } from "../cards/group.js";
 import {
   decidedReply,
   failureReply,
@@ -28,6 +29,7 @@ import { type Actor, type Decision, type Request, signature } from "../model/req
 import type { PolicyStore } from "../store/store.js";
 import { Access } from "./access.js";
 import type { Connection } from "./connection.js";
+import { GroupPresses, pressedGroup } from "./group-presses.js";
 import type { SenderParts } from "./sender.js";
 import { listSessions } from "./sessions.js";
 
@@ -43,6 +45,7 @@ export interface ChatParts extends SenderParts {
 /** Presses and typed text from one channel: what each does, and what its sender is told. */
 export class ChatInbox {
   private readonly access: Access;
+  private readonly groups: GroupPresses;
   private readonly seen = new Set<string>();
   private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
 
@@ -52,16 +55,20 @@ export class ChatInbox {
     private readonly cardChanged: () => void,
   ) {
     this.access = new Access(parts.routing, connection);
+    this.groups = new GroupPresses(parts, connection, this.access, cardChanged);
   }
 
   press(press: Press): Promise<Message | undefined> {
     return this.once(press, async () => {
       const button = parseButton(press.data) ?? parseAnswerButton(press.data);
-      const request = button && (await this.parts.ledger.read.requests.get(button.id));
+      const group = await pressedGroup(this.parts.ledger.read, press.data);
+      const request = button ? await this.parts.ledger.read.requests.get(button.id) : group?.members[0]?.request;
       if (!this.access.isApprover(press)) return this.refuseStranger(press, request);
-      if (!button || !request) return say(NO_SUCH_REQUEST);
+      if (!request) return say(NO_SUCH_REQUEST);
       if (!this.access.mayDecide(press, request.agent))
         return this.refuse(press, request, "not an approver for this agent", NO_SUCH_REQUEST);
+      if (group) return this.groups.press(press, group, this.actor(press));
+      if (!button) return say(NO_SUCH_REQUEST);
       // Best effort: tidying a card must not stand in the way of a decision.
       await this.track(press, request, button.action === "more").catch(() => undefined);
       if (button.action === "more" && stillOffered(request).length > 0) return undefined;
@@ -118,7 +125,7 @@ export class ChatInbox {
         case "decide":
           if (typed.kind === "decide" && typed.id && typed.moreIds)
             return this.decideSeveral(event, [typed.id, ...typed.moreIds], typed.decision);
-          if (!request) return say(NO_SUCH_REQUEST);
+          if (!request) return say(card?.groupId && !id ? REPLY_TO_GROUP : NO_SUCH_REQUEST);
           if (!this.access.mayDecide(event, request.agent))
             return this.refuse(event, request, "not an approver for this agent", NO_SUCH_REQUEST);
           return typed.kind === "answer"

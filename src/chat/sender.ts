@@ -3,18 +3,25 @@ import type { Logger } from "pino";
 import { backoffMs, pause } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
+import { layOutGroup } from "../cards/group.js";
 import { layOutCard, layOutOverflow } from "../cards/layout.js";
+import { needsOwnCard } from "../cards/own-card.js";
 import { addressKey, type Routing } from "../config/routing.js";
-import type { CardRecord } from "../ledger/cards.js";
+import type { CardRecord, NextCard } from "../ledger/cards.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import { type Address, type ChannelError, type MessageRef, type Place, toChannelError } from "../model/channel.js";
 import type { Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import type { Connection } from "./connection.js";
+import { chooseGroup, gatherMs, MAX_CANDIDATES } from "./grouping.js";
 import type { Operation } from "./pace.js";
+import { Turns } from "./turns.js";
+import { dropSettledCards, dueForReminder, queueReminder } from "./unanswered.js";
 
 /** After this many failed uploads, a long text is sent as messages instead. */
 const UPLOAD_TRIES = 3;
+/** While every card has to wait, the ledger is read this often, since one may come that does not. */
+const RECHECK_MS = 250;
 
 export interface SenderParts {
   ledger: Pick<Ledger, "read" | "write">;
@@ -30,6 +37,8 @@ interface Progress {
   failedUploads: number;
 }
 
+const operationFor = ({ ref }: CardRecord): Operation => (ref ? "update" : "post");
+
 const digestOf = (message: Message): string => hash("sha256", JSON.stringify(message), "base64url");
 
 /** Sends what the ledger holds for one chat, one call at a time, so that no chat waits for another. */
@@ -39,6 +48,9 @@ export class ChatSender {
   private failures = 0;
   private located = false;
   private readonly progress = new Map<number, Progress>();
+  private readonly turns = new Turns();
+  private nextReminderCheck = 0;
+  private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
 
   constructor(
     private readonly parts: SenderParts,
@@ -88,34 +100,114 @@ export class ChatSender {
     const place = await this.connection.locate(this.address.target);
     if (!this.located) this.succeeded();
     this.located = true;
-    const card = await ledger.read.cards.next(this.address, now());
-    if (!card) return false;
-    const request = card.requestId ? await ledger.read.requests.get(card.requestId) : undefined;
-    if (!card.ref && (request?.outcome || (await this.isSecondCopy(place, request)))) {
-      await this.finish(card);
-      return true;
+    await this.remind(place);
+    const firsts = await ledger.read.cards.firstInQueues(this.address, now());
+    if (firsts.length === 0) return false;
+    // No other message may come between a long card and the parts that went ahead of it.
+    const begun = firsts.find(({ seq }) => this.progress.has(seq));
+    const candidates = this.turns.inOrder(firsts).filter((card) => !begun || card.ref || card === begun);
+
+    const { pace, channel, signal } = this.connection;
+    const limits = channel.rateLimits(place);
+    let shortestMs = RECHECK_MS;
+    for (const card of candidates) {
+      const pacedMs = pace.delay(limits, place.chat, operationFor(card), card.canWait && card !== begun);
+      const waitMs = pacedMs > 0 ? pacedMs : await this.takeTurn(card, place);
+      if (waitMs === 0) return true;
+      shortestMs = Math.min(shortestMs, waitMs);
+    }
+    await pause(shortestMs, signal);
+    return true;
+  }
+
+  /** Deals with the card and gives 0, or gives how long it waits for the rest of its burst. */
+  private async takeTurn(first: NextCard, place: Place): Promise<number> {
+    const { ledger, now } = this.parts;
+    const request = first.requestId ? await ledger.read.requests.get(first.requestId) : undefined;
+    let card: CardRecord = first;
+    if (!first.ref && (await this.isSecondCopy(place, request))) {
+      await this.finish(first);
+      return 0;
+    }
+    if (!first.ref && request?.outcome) {
+      this.progress.delete(first.seq);
+      await this.record((records) => dropSettledCards(records, this.address, request.agent, this.fits));
+      return 0;
+    }
+    if (!first.ref && first.canWait && request && this.isChatPlatform && !needsOwnCard(request)) {
+      const waiting = await ledger.read.cards.waitingInBurst(this.address, request.agent, now(), MAX_CANDIDATES);
+      const waitMs = gatherMs(waiting, now());
+      if (waitMs > 0) return waitMs;
+      const chosen = await chooseGroup(ledger.read, waiting, place.verb, this.fits);
+      if (chosen) {
+        const add = ({ groups }: Records): Promise<CardRecord> =>
+          groups.add(this.address, chosen.group, chosen.replaced);
+        // If the set cannot be stored, the request goes out by itself.
+        card = await ledger.write(add).catch(() => first);
+      }
     }
 
-    const operation: Operation = card.ref ? "update" : "post";
-    const delayMs = this.connection.pace.delay(this.connection.channel.rateLimits(place), place.chat, operation);
-    if (delayMs > 0) {
-      // The next card is chosen afterwards: this one may have been settled, or a new one may have come.
-      await pause(Math.min(delayMs, card.ref ? 250 : MINUTE), this.connection.signal);
-      return true;
-    }
-    this.connection.pace.record(place.chat, operation);
+    this.turns.take(first);
+    this.connection.pace.record(place.chat, operationFor(card));
     try {
-      await this.connection.during(place.chat, this.send(card, place, request));
+      const sending = card.groupId ? this.sendGroup(card, card.groupId, place) : this.send(card, place, request);
+      await this.connection.during(place.chat, sending);
       this.succeeded();
     } catch (thrown) {
       await this.failed(card, place, toChannelError(thrown));
     }
-    return true;
+    return 0;
+  }
+
+  /** A terminal has no buttons for a group, and no phone for a reminder to ring. */
+  private get isChatPlatform(): boolean {
+    return this.parts.routing.notices().channels.includes(this.address.channel);
+  }
+
+  private async remind(place: Place): Promise<void> {
+    const { ledger, routing, log, now } = this.parts;
+    const afterMs = routing.remindAfterMs();
+    if (afterMs === undefined || performance.now() < this.nextReminderCheck || !this.isChatPlatform) return;
+    this.nextReminderCheck = performance.now() + SECOND;
+    const due = (records: Records): Promise<string[]> => dueForReminder(records, this.address, afterMs, now());
+    if ((await due(ledger.read)).length === 0) return;
+    await ledger
+      .write(async (records) => queueReminder(records, this.address, await due(records), place.verb, this.fits))
+      .catch((error: unknown) => {
+        this.nextReminderCheck = performance.now() + MINUTE;
+        log.error(`could not write the ledger: ${messageOf(error)}`);
+      });
+  }
+
+  private async sendGroup(card: CardRecord, groupId: string, place: Place): Promise<void> {
+    const { channel } = this.connection;
+    const group = await this.parts.ledger.read.groups.get(groupId);
+    if (group.members.length === 0) return this.finish(card);
+    if (!card.ref && group.members.every(({ request }) => request.outcome)) return this.ungroup(card, groupId);
+    const message = layOutGroup(group, place.verb, this.fits);
+    const digest = digestOf(message);
+    if (card.ref) {
+      if (digest !== card.digest) await channel.update(card.ref, message);
+      return this.finish(card, { ref: card.ref, digest });
+    }
+    const ref = await channel.post(place, message, `${groupId} ${addressKey(this.address)}`);
+    // A platform that drops a repeat still shows the first attempt, and a member may have been settled since.
+    return this.finish(card, { ref, digest: card.version === 0 ? digest : undefined });
+  }
+
+  /** Gives the members of a group that will not be posted their own cards again. */
+  private ungroup(card: CardRecord, groupId: string): Promise<void> {
+    return this.record(async ({ cards, groups }) => {
+      await cards.drop(card.seq);
+      for (const { request } of (await groups.get(groupId)).members) {
+        if (!(await cards.has(card, request.id))) await cards.add([card], { requestId: request.id, alone: true });
+      }
+    });
   }
 
   private async send(card: CardRecord, place: Place, request: Request | undefined): Promise<void> {
     const { channel } = this.connection;
-    const fits = (message: Message): boolean => channel.fits(message);
+    const { fits } = this;
     // A notice's number alone could repeat in a new ledger.
     const key = `${request?.id ?? JSON.stringify(card.notice)} ${card.seq} ${addressKey(this.address)}`;
     if (!request) {
@@ -169,12 +261,17 @@ export class ChatSender {
     const { log, now } = this.parts;
     if (error.fault === "rate-limited") return this.connection.pace.pause(place.chat, error.retryAfterMs ?? SECOND);
     // When a card that was never posted is `gone`, its chat is closed, as a locked thread is, and may open again.
-    const awaitsPosting = card.requestId && !card.ref;
+    const awaitsPosting = (card.requestId || card.groupId) && !card.ref;
     if (error.fault === "rejected" || (error.fault === "gone" && !awaitsPosting)) {
-      const remedy = awaitsPosting ? `; answer with: sayso approve ${card.requestId} once|always|deny` : "";
+      const remedy =
+        awaitsPosting && card.requestId ? `; answer with: sayso approve ${card.requestId} once|always|deny` : "";
       if (error.fault === "rejected")
         log.error(`${this.connection.name}: a message was rejected: ${error.message}${remedy}`);
-      return this.finish(card);
+      if (!awaitsPosting) return this.finish(card);
+      if (card.groupId) return this.ungroup(card, card.groupId);
+      // The card is kept, so that the chat is told if its request expires unseen.
+      this.progress.delete(card.seq);
+      return this.record(({ cards }) => cards.setAside(card));
     }
     // The card has a backoff of its own, so that one that always fails lets the others by.
     await this.record((records) =>
@@ -196,10 +293,10 @@ export class ChatSender {
   }
 
   /** A card that is not `shown` needs no keeping up to date, and is forgotten. */
-  private async finish(card: CardRecord, shown?: { ref: MessageRef; digest: string }): Promise<void> {
+  private async finish(card: CardRecord, shown?: { ref: MessageRef; digest?: string }): Promise<void> {
     this.progress.delete(card.seq);
     await this.record((records) =>
-      shown ? records.cards.shown(card, shown.ref, shown.digest) : records.cards.drop(card.seq),
+      shown ? records.cards.shown(card, shown.ref, shown.digest, this.parts.now()) : records.cards.drop(card.seq),
     );
   }
 

@@ -75,6 +75,12 @@ export class Routing {
     return { finished, finishedAfterMs: finishedAfter, lastWordsChars: lastWords, channels };
   }
 
+  /** Undefined if reminders are off. */
+  remindAfterMs(): number | undefined {
+    const { remindAfter = 10 * MINUTE } = this.config.requests ?? {};
+    return remindAfter === "off" ? undefined : remindAfter;
+  }
+
   resume(agent: string): Resume | undefined {
     return this.settingsOf(agent).resume;
   }

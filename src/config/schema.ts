@@ -79,8 +79,15 @@ export const programsSchema = z
   )
   .describe("The impact of your own programs, by subcommand");
 
+const remindAfter = z
+  .union([z.literal("off"), duration("1s", "7d")], {
+    error: 'must be "off" or a duration from 1s to 7d, such as "10m"',
+  })
+  .optional()
+  .describe('How long a card waits before one new message points to it, or "off". Default 10m');
+
 const core = z.strictObject({
-  requests: z.strictObject({ ...timeouts, maxPending }).optional(),
+  requests: z.strictObject({ ...timeouts, maxPending, remindAfter }).optional(),
   notices: z
     .strictObject({
       finished: z

@@ -1,5 +1,5 @@
-import { type Selectable, sql } from "kysely";
-import { HOUR, MINUTE } from "../base/duration.js";
+import { type RawBuilder, type Selectable, sql } from "kysely";
+import { HOUR, MINUTE, SECOND } from "../base/duration.js";
 import type { Address, MessageRef, Target } from "../model/channel.js";
 import type { Message } from "../model/message.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
@@ -8,6 +8,7 @@ import { type Database, inChunks, type Tables } from "./tables.js";
 export interface CardRecord extends Address {
   seq: number;
   requestId?: string;
+  groupId?: string;
   notice?: Message;
   ref?: MessageRef;
   digest?: string;
@@ -16,18 +17,33 @@ export interface CardRecord extends Address {
   attempts: number;
 }
 
-const targetKey = (target: Target): string => `${target.kind}:${target.id}`;
+/** The first card of a queue. */
+export interface NextCard extends CardRecord {
+  agent?: string;
+  /** It is a new card of a burst, or an edit that no person caused. */
+  canWait: boolean;
+}
+
+/** A card of a burst that has yet to be posted. */
+export interface BurstCard {
+  seq: number;
+  requestId: string;
+  createdAt: number;
+}
+
+export const targetKey = (target: Target): string => `${target.kind}:${target.id}`;
 
 function toTarget(key: string): Target {
   return { kind: key.startsWith("user:") ? "user" : "chat", id: key.slice(key.indexOf(":") + 1) };
 }
 
-function toCard(row: Selectable<Tables["cards"]>): CardRecord {
+export function toCard(row: Selectable<Tables["cards"]>): CardRecord {
   const { seq, channel, version, attempts } = row;
   return {
     ...{ seq, channel, version, attempts },
     target: toTarget(row.target),
     requestId: row.request_id ?? undefined,
+    groupId: row.group_id ?? undefined,
     notice: row.notice === null ? undefined : JSON.parse(row.notice),
     ref: row.chat === null || row.message_id === null ? undefined : { chat: row.chat, id: row.message_id },
     digest: row.digest ?? undefined,
@@ -44,20 +60,65 @@ const MAX_CARD_DELAY_MS = MINUTE;
 /** The same for a card that is held back. */
 const MAX_HOLD_MS = HOUR;
 
+/** A request is part of a burst if this many of its agent's came just before it, and still wait. */
+const BURST_AFTER = 3;
+const BURST_WINDOW_MS = 4 * SECOND;
+
+/** When a request was made, without reading its details. */
+export const CREATED_AT = sql<number>`(requests.expires_at - requests.timeout_ms)`;
+
+const CAN_WAIT = sql<number>`case
+  when message_id is null then in_burst
+  else coalesce(requests.outcome ->> '$.cause.kind' != 'approver', 0)
+end`;
+
+function isReadyFor({ channel, target }: Address, now: number): RawBuilder<boolean> {
+  return sql<boolean>`channel = ${channel} and target = ${targetKey(target)} and ${IS_DUE}
+    and (not_before <= ${now} or not_before > ${now + MAX_CARD_DELAY_MS})
+    and (held_until <= ${now} or held_until > ${now + MAX_HOLD_MS})`;
+}
+
 export class CardRecords {
   constructor(private readonly db: Database) {}
 
-  /** Queues a request's card, or a notice. */
+  /** Queues a request's card, or a notice. A card that is `alone` is never grouped. */
   async add(
     addresses: readonly Address[],
-    content: { requestId?: string; notice?: Message; heldUntil?: number },
+    content: { requestId?: string; notice?: Message; heldUntil?: number; alone?: boolean },
   ): Promise<void> {
-    const { requestId, notice, heldUntil = 0 } = content;
-    const shared = { request_id: requestId, notice: notice && JSON.stringify(notice), held_until: heldUntil };
+    if (addresses.length === 0) return;
+    const { requestId, notice, heldUntil = 0, alone } = content;
+    const inBurst = requestId !== undefined && !alone && (await this.isInBurst(requestId));
+    const shared = {
+      request_id: requestId,
+      notice: notice && JSON.stringify(notice),
+      held_until: heldUntil,
+      in_burst: Number(inBurst),
+    };
     for (const some of inChunks(addresses)) {
       const rows = some.map(({ channel, target }) => ({ ...shared, channel, target: targetKey(target) }));
       await this.db.insertInto("cards").values(rows).execute();
     }
+  }
+
+  private async isInBurst(requestId: string): Promise<boolean> {
+    const requests = this.db.selectFrom("requests").select(["seq", "agent", CREATED_AT.as("createdAt")]);
+    const { seq, agent, createdAt } = await requests.where("id", "=", requestId).executeTakeFirstOrThrow();
+    const justBefore = await requests
+      .where("status", "=", "pending")
+      .where("agent", "=", agent)
+      .where("seq", "<", seq)
+      .where(sql<boolean>`${CREATED_AT} between ${createdAt - BURST_WINDOW_MS} and ${createdAt}`)
+      .limit(BURST_AFTER)
+      .execute();
+    return justBefore.length === BURST_AFTER;
+  }
+
+  /** Whether the request has a card of its own there, posted or not. */
+  async has({ channel, target }: Address, requestId: string): Promise<boolean> {
+    const query = this.db.selectFrom("cards").select("seq").where("request_id", "=", requestId);
+    const row = await query.where("channel", "=", channel).where("target", "=", targetKey(target)).executeTakeFirst();
+    return row !== undefined;
   }
 
   /** Records a copy whose posting seemed to fail, now that somebody has pressed it. */
@@ -69,10 +130,17 @@ export class CardRecords {
       .execute();
   }
 
-  /** Every copy of the request's card is out of date. */
+  /** The same for a grouped card. */
+  async adoptGroup({ channel, target }: Address, groupId: string, ref: MessageRef): Promise<void> {
+    const row = { group_id: groupId, channel, target: targetKey(target), chat: ref.chat, message_id: ref.id };
+    await this.db.insertInto("cards").values(row).execute();
+  }
+
+  /** Every card that shows the request is out of date. */
   async touch(requestId: string): Promise<void> {
     const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1` });
-    await update.where("request_id", "=", requestId).execute();
+    const groups = this.db.selectFrom("group_members").select("group_id").where("request_id", "=", requestId);
+    await update.where((eb) => eb("request_id", "=", requestId).or("group_id", "in", groups)).execute();
   }
 
   /** Stops holding the request's card back. */
@@ -89,30 +157,76 @@ export class CardRecords {
       .execute();
   }
 
-  /** New messages come before edits. */
-  async next({ channel, target }: Address, now: number): Promise<CardRecord | undefined> {
-    const row = await this.db
+  /** The oldest card of each queue, oldest first. An agent's posts and edits are apart, and so are those that can wait. */
+  async firstInQueues(address: Address, now: number): Promise<NextCard[]> {
+    const cards = this.db.selectFrom("cards").leftJoin("requests", "requests.id", "cards.request_id");
+    const firsts = cards
+      .select(sql<number>`min(cards.seq)`.as("seq"))
+      .where(isReadyFor(address, now))
+      .groupBy(["agent", sql`message_id is null`, CAN_WAIT]);
+    const rows = await cards
+      .selectAll("cards")
+      .select(["agent", CAN_WAIT.as("can_wait")])
+      .where("cards.seq", "in", firsts)
+      .orderBy("cards.seq")
+      .execute();
+    return rows.map((row) => ({ ...toCard(row), agent: row.agent ?? undefined, canWait: row.can_wait === 1 }));
+  }
+
+  /** The oldest first. */
+  waitingInBurst(address: Address, agent: string, now: number, limit: number): Promise<BurstCard[]> {
+    return this.db
       .selectFrom("cards")
-      .selectAll()
+      .innerJoin("requests", "requests.id", "cards.request_id")
+      .select(["cards.seq", "requests.id as requestId", CREATED_AT.as("createdAt")])
+      .where(isReadyFor(address, now))
+      .where("message_id", "is", null)
+      .where("in_burst", "=", 1)
+      .where("agent", "=", agent)
+      .orderBy("cards.seq")
+      .limit(limit)
+      .execute();
+  }
+
+  /** Gives the ids of the requests among them that expired. */
+  async dropSettledUnposted({ channel, target }: Address, agent: string): Promise<string[]> {
+    const settled = this.db
+      .selectFrom("cards")
+      .innerJoin("requests", "requests.id", "cards.request_id")
       .where("channel", "=", channel)
       .where("target", "=", targetKey(target))
       .where(IS_DUE)
-      .where((eb) => eb("not_before", "<=", now).or("not_before", ">", now + MAX_CARD_DELAY_MS))
-      .where((eb) => eb("held_until", "<=", now).or("held_until", ">", now + MAX_HOLD_MS))
-      .orderBy(sql`message_id is not null`)
-      .orderBy("seq")
-      .limit(1)
-      .executeTakeFirst();
-    return row && toCard(row);
+      .where("message_id", "is", null)
+      .where("agent", "=", agent)
+      .where("status", "!=", "pending");
+    const expired = await settled.select("requests.id").where("status", "=", "expired").orderBy("cards.seq").execute();
+    await this.db.deleteFrom("cards").where("seq", "in", settled.select("cards.seq")).execute();
+    return expired.map(({ id }) => id);
   }
 
-  /** The card stays due if it changed while it was being sent. */
-  async shown(card: CardRecord, ref: MessageRef, digest: string): Promise<void> {
-    const due = sql<number>`case when version = ${card.version} then 0 else 1 end`;
-    const update = this.db
-      .updateTable("cards")
-      .set({ chat: ref.chat, message_id: ref.id, digest, attempts: 0, not_before: 0, due });
+  /** The card stays due if it changed while it was being sent, or if what the chat shows is not known. */
+  async shown(card: CardRecord, ref: MessageRef, digest: string | undefined, now: number): Promise<void> {
+    const due = digest === undefined ? 1 : sql<number>`case when version = ${card.version} then 0 else 1 end`;
+    const update = this.db.updateTable("cards").set({
+      chat: ref.chat,
+      message_id: ref.id,
+      digest,
+      attempts: 0,
+      not_before: 0,
+      due,
+      ...(!card.ref && { posted_at: now }),
+    });
     await update.where("seq", "=", card.seq).execute();
+  }
+
+  /** It is not tried again until its request changes, or the daemon starts. */
+  async setAside(card: CardRecord): Promise<void> {
+    const update = this.db.updateTable("cards").set({ due: 0 });
+    await update.where("seq", "=", card.seq).where("version", "=", card.version).execute();
+  }
+
+  async retry(seq: number): Promise<void> {
+    await this.db.updateTable("cards").set({ due: 1 }).where("seq", "=", seq).execute();
   }
 
   async postpone(card: CardRecord, until: number): Promise<void> {
@@ -134,15 +248,26 @@ export class CardRecords {
   async addresses(): Promise<Address[]> {
     const pending = this.db.selectFrom("requests").select("id").where("status", "=", "pending");
     const posted = this.db.selectFrom("cards").select(["channel", "target"]).where("message_id", "is not", null);
+    const groups = this.db.selectFrom("group_members").select("group_id").where("request_id", "in", pending);
     const rows = await posted
       .where(IS_DUE)
       .union(posted.where("request_id", "in", pending))
+      .union(posted.where("group_id", "in", groups))
       .execute();
     return rows.map(({ channel, target }) => ({ channel, target: toTarget(target) }));
   }
 
+  /** A grouped card is given once for each of its pending members, with that member's id. */
   async ofPending(): Promise<CardRecord[]> {
     const pending = this.db.selectFrom("requests").select("id").where("status", "=", "pending");
-    return (await this.db.selectFrom("cards").selectAll().where("request_id", "in", pending).execute()).map(toCard);
+    const own = await this.db.selectFrom("cards").selectAll().where("request_id", "in", pending).execute();
+    const grouped = await this.db
+      .selectFrom("group_members")
+      .innerJoin("cards", "cards.group_id", "group_members.group_id")
+      .selectAll("cards")
+      .select("group_members.request_id as member")
+      .where("group_members.request_id", "in", pending)
+      .execute();
+    return [...own, ...grouped.map((row) => ({ ...row, request_id: row.member }))].map(toCard);
   }
 }

@@ -6,7 +6,9 @@ import { CallRecords } from "./calls.js";
 import { CardRecords } from "./cards.js";
 import { ContinuationRecords } from "./continuations.js";
 import type { FileChecks } from "./file-checks.js";
+import { GroupRecords } from "./groups.js";
 import { MIGRATIONS } from "./migrations.js";
+import { ReminderRecords } from "./reminders.js";
 import { RequestRecords } from "./requests.js";
 import { RuleRecords } from "./rules.js";
 import { SessionRecords } from "./sessions.js";
@@ -22,6 +24,8 @@ export interface Records {
   requests: RequestRecords;
   calls: CallRecords;
   cards: CardRecords;
+  groups: GroupRecords;
+  reminders: ReminderRecords;
   continuations: ContinuationRecords;
   audit: AuditRecords;
   rules: RuleRecords;
@@ -34,6 +38,8 @@ function recordsOn(db: Database): Records {
     requests: new RequestRecords(db),
     calls: new CallRecords(db),
     cards: new CardRecords(db),
+    groups: new GroupRecords(db),
+    reminders: new ReminderRecords(db),
     continuations: new ContinuationRecords(db),
     audit: new AuditRecords(db),
     rules: new RuleRecords(db),

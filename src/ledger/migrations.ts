@@ -61,4 +61,19 @@ export const MIGRATIONS: readonly string[] = [
     since integer not null, started_at integer, finished_at integer not null, primary key (agent, session)
   ) strict;
   `,
+  `
+  alter table cards add column group_id text;
+  alter table cards add column in_burst integer not null default 0;
+  alter table cards add column posted_at integer;
+  create index cards_by_group on cards (group_id) where group_id is not null;
+  create table group_members (
+    group_id text not null, number integer not null,
+    request_id text not null references requests (id) on delete cascade, primary key (group_id, number)
+  ) strict, without rowid;
+  create index group_members_by_request on group_members (request_id);
+  create table reminders (
+    request_id text not null references requests (id) on delete cascade, channel text not null, target text not null,
+    primary key (request_id, channel, target)
+  ) strict, without rowid;
+  `,
 ];

@@ -46,7 +46,16 @@ export interface Tables {
     not_before: Generated<number>;
     /** It is not posted before then, while somebody at the keyboard may answer. */
     held_until: Generated<number>;
+    /** The group that it shows, in place of one request. */
+    group_id: string | null;
+    /** Its request came on the heels of several others, so it may be grouped. */
+    in_burst: Generated<number>;
+    posted_at: number | null;
   };
+  /** What a grouped card shows, and all that its buttons can decide. It is written before the card is posted. */
+  group_members: { group_id: string; number: number; request_id: string };
+  /** The chats that have been reminded of a request. */
+  reminders: { request_id: string; channel: string; target: string };
   /** What each session last reported. */
   sessions: {
     agent: string;

@@ -69,12 +69,12 @@ test("a card or continuation waits out its backoff, but not a clock that was set
   const now = Date.now();
   await ledger.write(async ({ cards, continuations }) => {
     await cards.add([address], { requestId: id });
-    await cards.postpone(await cards.next(address, now), now + 30 * SECOND);
+    await cards.postpone((await cards.firstInQueues(address, now))[0], now + 30 * SECOND);
     await continuations.update(id, { state: "due", next_at: now + 600 * SECOND });
   });
   const { cards, continuations } = ledger.read;
   const dueAt = async (time) => [
-    (await cards.next(address, time))?.requestId,
+    (await cards.firstInQueues(address, time))[0]?.requestId,
     (await continuations.due(time))[0]?.request_id,
   ];
   expect(await dueAt(now)).toEqual([undefined, undefined]);

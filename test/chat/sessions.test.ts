@@ -24,7 +24,7 @@ function open(box, onTestFinished, notices = {}) {
     async report(minute: number, event: string, text = "", session = "s") {
       now = (minute + 1) * MINUTE;
       await sessions.report({ agent: "main", session, cwd: "/app", event, text });
-      const card = await ledger.read.cards.next(routing.addresses()[0], now);
+      const [card] = await ledger.read.cards.firstInQueues(routing.addresses()[0], now);
       if (card) await ledger.write(({ cards }) => cards.drop(card.seq));
       return card && plainText(card.notice);
     },

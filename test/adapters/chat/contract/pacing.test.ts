@@ -10,7 +10,8 @@ describe.concurrent.each([
   test(`the card after the first ${count} waits its turn`, async ({ openRoom }) => {
     const room = await openRoom(platform);
     const startedAt = performance.now();
-    await Promise.all(Array.from({ length: count + 1 }, (_, index) => room.ask(`deploy a${index}`)));
+    // Each has an agent of its own, since the cards of one would be grouped.
+    await Promise.all(Array.from({ length: count + 1 }, (_, index) => room.ask("deploy a", { agent: `a${index}` })));
     expect(performance.now() - startedAt).toBeGreaterThanOrEqual(perMs);
   });
 });

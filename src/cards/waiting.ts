@@ -1,0 +1,28 @@
+// Messages about requests that nobody has answered. They only name each one, and so have no buttons.
+import { type Block, bold, code, line, type Message } from "../model/message.js";
+import type { Request } from "../model/request.js";
+import type { Fits } from "./layout.js";
+import { brief, fitted } from "./replies.js";
+
+export const MAX_NAMED = 8;
+
+const counted = (total: number): string => (total === 1 ? "1 request" : `${total} requests`);
+
+function listing(title: Block, named: readonly Request[], total: number, advice: Block, fits: Fits): Message {
+  const items = named.map(({ id, agent, command }) => line(code(id), " ", brief(agent, 30), ": ", brief(command, 80)));
+  const footer = (lines: number): Block[] => {
+    const unnamed = total - (lines - 1);
+    return unnamed > 0 ? [line(`And ${unnamed} more.`), advice] : [advice];
+  };
+  return fitted([title, ...items], footer, fits);
+}
+
+export function reminder(named: readonly Request[], total: number, verb: string, fits: Fits): Message {
+  const advice = line("Answer on the cards above. ", code(verb.replace(/ .*/, "")), " lists all that is pending.");
+  return listing(line(bold(`⏰ Still waiting: ${counted(total)}`)), named, total, advice, fits);
+}
+
+export function unseenNotice(named: readonly Request[], total: number, fits: Fits): Message {
+  const title = line(bold(`⌛ ${counted(total)} expired before a card could be posted here`));
+  return listing(title, named, total, line("Nothing was allowed. The agent has to ask again."), fits);
+}

@@ -1,0 +1,42 @@
+// Tells a chat about requests that nobody has answered. Each function is one transaction, so each is told once.
+import type { Fits } from "../cards/layout.js";
+import { MAX_NAMED, reminder, unseenNotice } from "../cards/waiting.js";
+import type { Records } from "../ledger/ledger.js";
+import type { Address } from "../model/channel.js";
+import type { Request } from "../model/request.js";
+
+async function firstFew({ requests }: Records, ids: readonly string[]): Promise<Request[]> {
+  const found = await Promise.all(ids.slice(0, MAX_NAMED).map((id) => requests.get(id)));
+  return found.filter((request) => request !== undefined);
+}
+
+/** Once one request has waited long enough, those that are halfway there join it, so that a burst has one reminder. */
+export async function dueForReminder(
+  { reminders }: Records,
+  address: Address,
+  afterMs: number,
+  now: number,
+): Promise<string[]> {
+  const shown = await reminders.unreminded(address);
+  if (!shown.some(({ shownAt }) => now - shownAt >= afterMs)) return [];
+  return shown.filter(({ shownAt }) => now - shownAt >= afterMs / 2).map(({ id }) => id);
+}
+
+export async function queueReminder(
+  records: Records,
+  address: Address,
+  ids: readonly string[],
+  verb: string,
+  fits: Fits,
+): Promise<void> {
+  if (ids.length === 0) return;
+  await records.reminders.add(address, ids);
+  await records.cards.add([address], { notice: reminder(await firstFew(records, ids), ids.length, verb, fits) });
+}
+
+/** Forgets an agent's cards that were settled before they were posted, and queues a notice of those that expired. */
+export async function dropSettledCards(records: Records, address: Address, agent: string, fits: Fits): Promise<void> {
+  const expired = await records.cards.dropSettledUnposted(address, agent);
+  if (expired.length === 0) return;
+  await records.cards.add([address], { notice: unseenNotice(await firstFew(records, expired), expired.length, fits) });
+}

@@ -1,0 +1,178 @@
+import { graver } from "../model/impact.js";
+import { phrase } from "../model/phrase.js";
+import { environmentOf, forChildShell, setVariable, toAssignment } from "./assignments.js";
+import { nameOf } from "./disk.js";
+import type { Arg } from "./effect.js";
+import { deeper, type Findings, type Scope } from "./findings.js";
+import { splitGlob } from "./glob.js";
+import type { Located } from "./locate.js";
+import type { Code, Program, Reading } from "./programs/program.js";
+import { rateRun, secretShownBy } from "./rate-run.js";
+import { lose, realDirectories } from "./state.js";
+import { isAsGoodAsKnown, likelyValue } from "./word.js";
+import { addWrites } from "./writes.js";
+
+/** One call of a program that has been found, and what the table makes of its arguments. */
+export interface Run {
+  located: Located;
+  /** Undefined if the table does not know it. */
+  program: Program | undefined;
+  args: Arg[];
+  reading: Reading;
+}
+
+/** Turns one run into effects, and follows the commands and the code that it runs in turn. */
+export class RunEffects {
+  constructor(
+    private readonly findings: Findings,
+    private readonly call: (command: Arg[], scope: Scope) => void,
+    private readonly follow: (code: string, scope: Scope) => void,
+  ) {}
+
+  record(run: Run, outer: Scope): void {
+    const { findings } = this;
+    const { reading } = run;
+    const scope = reading.elsewhere ? { ...outer, state: lose(outer.state) } : outer;
+    for (const script of this.scriptsOf(reading, scope)) this.addRun(run, script, scope);
+    if (reading.opaque) {
+      const inline =
+        run.program?.kind === "interpreter" || reading.carried ? reading.inline?.every((arg) => !arg.unknown) : false;
+      if (inline && !reading.blind)
+        findings.add(scope, {
+          kind: "opaque",
+          does: reading.opaque,
+          impact: "work",
+          inlineIn: realDirectories(scope.state),
+        });
+      else findings.opaque(scope, reading.opaque, graver(reading.rating?.impact ?? "outward", "outward"));
+    }
+    if (reading.blind) findings.blind(scope, "blindRun");
+    if (reading.commandOnly) findings.limitGrant(scope, "command");
+    if (reading.interprets) this.interpretInput(run.located.name, reading.interprets, scope);
+    this.noteScans(run, scope);
+    addWrites(findings, scope, run);
+
+    let { state } = scope;
+    for (const word of reading.assigns ?? []) {
+      const assignment = toAssignment(word);
+      if (assignment) state = setVariable(findings, { ...scope, state }, { ...assignment, exports: true });
+      else findings.opaque(scope, phrase`what ${word.text} sets cannot be told`);
+    }
+    for (const inner of reading.inner ?? []) this.call(inner, deeper(scope, { state }));
+    for (const code of reading.code ?? []) this.followCode(code, scope);
+    for (const arg of reading.inline ?? []) this.noteInline(arg);
+    for (const command of scope.carried ? [] : (reading.carried ?? [])) {
+      if (command[0]?.unknown) findings.blind(scope, "blindRun");
+      this.call(command, deeper(scope, { searched: "perhaps", carried: true }));
+    }
+  }
+
+  followCode({ text, dialect, perhaps }: Code, outer: Scope): void {
+    const searched = perhaps ? "perhaps" : (outer.searched ?? "surely");
+    const scope = dialect ? { ...outer, state: forChildShell(outer.state) } : outer;
+    if (!text.unknown) {
+      this.follow(text.text, deeper(scope, dialect ? { dialect } : { dialect: "bash", searched }));
+      return;
+    }
+    this.findings.opaque(scope, phrase`${text.text} could be any code`);
+    if (!perhaps) this.findings.blind(scope, "blindRun");
+    this.follow(text.text.replace(/^"|"$/g, ""), deeper(scope, { dialect: "bash", searched }));
+  }
+
+  private addRun(run: Run, script: string | undefined, scope: Scope): void {
+    const { findings } = this;
+    const { located, args, reading } = run;
+    const { name, path, location, onPath } = located;
+    const { words = args, width = 0, jobs, subcommand } = reading;
+    const env = environmentOf(scope.state);
+    findings.disk.budget.spend(20 + 2 * scope.state.variables.size);
+    const isEffect = !reading.transparent || secretShownBy(findings, scope, run) !== undefined;
+    const rated = isEffect && scope.searched !== "perhaps" ? rateRun(findings, scope, run, script) : undefined;
+    const gravity = {
+      impact: rated?.impact,
+      perhaps: reading.rating?.perhaps,
+      targets: rated?.targets ?? reading.rating?.targets,
+      env,
+    };
+    findings.analysis.calls.push({
+      name,
+      path,
+      script,
+      args,
+      words: reading.words,
+      subcommand,
+      own: !located.installed,
+      ...gravity,
+    });
+    if (script !== undefined)
+      findings.analysis.calls.push({ name: nameOf(script), path: script, args: words, own: true, ...gravity });
+    if (!rated) return;
+    const { impact, does, reaches, guessed, targets } = rated;
+    const directories = realDirectories(scope.state);
+    const effect = { name, path, location, onPath, args, words, script, directories, width, jobs, env };
+    for (const target of targets.length > 0 ? targets : [undefined]) {
+      findings.add(scope, { kind: "run", ...effect, impact, does, reaches, guessed, target });
+    }
+  }
+
+  private noteScans({ reading: { scans }, args }: Run, scope: Scope): void {
+    const { disk, analysis, listed } = this.findings;
+    if (scope.searched === "perhaps") return;
+    // Such an argument may be a name that `find` has printed.
+    if (args.some((arg) => arg.unknown && !arg.unknown.glob)) analysis.scans.push(...listed.splice(0));
+    for (const arg of scans?.paths ?? []) {
+      const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+      const { fixed, rest } = glob === undefined ? { fixed: arg.text, rest: "" } : splitGlob(glob);
+      for (const from of realDirectories(scope.state)) {
+        const scan = { path: disk.resolve(fixed, from).path, glob: rest || undefined, hidden: !!scans?.hidden };
+        (scans?.namesOnly ? listed : analysis.scans).push(scan);
+      }
+    }
+  }
+
+  /** The real path of the script in each possible directory, or one `undefined` if there is none to tell. */
+  private scriptsOf({ script, sources = [] }: Reading, scope: Scope): (string | undefined)[] {
+    const { findings } = this;
+    const { disk, analysis } = findings;
+    const paths = new Set<string | undefined>();
+    const likely = script && likelyValue(script);
+    if (script && scope.state.lost && !likely?.startsWith("/")) findings.blind(scope, "blindRun");
+    if (script?.unknown) findings.limitGrant(scope, "command");
+    for (const from of script || sources.length > 0 ? realDirectories(scope.state) : []) {
+      for (const source of sources) analysis.scripts.add(source.startsWith("/") ? source : `${from}/${source}`);
+      if (!script) continue;
+      const { path, certain } = disk.resolve(likely ?? "", from);
+      if (!isAsGoodAsKnown(script) || !certain)
+        findings.opaque(scope, phrase`which script ${script.text} is cannot be told`);
+      if (likely === undefined || !certain) continue;
+      paths.add(path);
+      analysis.scripts.add(path);
+    }
+    return paths.size > 0 ? [...paths] : [undefined];
+  }
+
+  private interpretInput(name: string, language: "shell" | "other", scope: Scope): void {
+    const { findings } = this;
+    const { input } = scope;
+    const text = input && "text" in input ? input.text : undefined;
+    if (text && !text.unknown && language === "other") {
+      findings.add(scope, {
+        kind: "opaque",
+        does: phrase`${name} runs inline code`,
+        impact: "work",
+        inlineIn: realDirectories(scope.state),
+      });
+    } else
+      findings.opaque(scope, input ? phrase`${name} runs its input as code` : phrase`${name} runs whatever it is fed`);
+    if (!input) findings.limitGrant(scope, "nothing");
+    if (input && "file" in input) this.scriptsOf({ script: input.file }, scope);
+    if (text && language === "other") this.noteInline(text);
+    else if (text) this.followCode({ text }, { ...scope, input: undefined });
+    else if (language === "shell") findings.analysis.blindRun = true;
+  }
+
+  private noteInline({ text }: Arg): void {
+    this.findings.disk.budget.spend(text.length / 8);
+    this.findings.analysis.inline.push(text.match(/[\w./=@:+-]+/g) ?? []);
+  }
+}
