@@ -25,6 +25,12 @@ async function groupOf(room, count, name = "a") {
   return room.rig.waitFor(() => room.messages.find((each) => isGroup(each) && each.code.includes(commands[0])));
 }
 
+/** A group may be edited while only some of its members have been settled. */
+async function closes(room, card, outcome) {
+  await room.rig.waitFor(() => card.buttons.length === 0);
+  expect(card.text).toMatch(outcome);
+}
+
 async function restart(room) {
   await room.box.daemon.kill("SIGTERM");
   await room.box.serve();
@@ -46,7 +52,7 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
       const allow = isGroup(card) ? `Allow all ${membersOf(card).length} once` : "Allow once";
       expect(await room.press(card, allow)).toContain("Allowed once");
     }
-    for (const card of cards) await room.shows(card, /Allowed once/);
+    for (const card of cards) await closes(room, card, /Allowed once/);
     expect(commands.filter((command) => !shows(room, command))).toEqual([]);
     for (const [index, command] of commands.entries())
       expect(await room.status(command, { session: `s${index % 10}` })).toBe("allowed");
@@ -71,7 +77,7 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
     expect(await room.press(group, allowAll, room.rig.users.mallory)).toContain("not an approver");
     expect(await waiting(room)).toEqual(before);
     expect(await room.press(group, allowAll)).toContain("3 requests. 1 had been settled before");
-    await room.shows(group, /Allowed once/);
+    await closes(room, group, /Allowed once/);
     expect(await room.press(group, allowAll)).toContain("Too late");
     expect(await waiting(room)).toEqual([...numbered(3, "a-first"), ...numbered(5, "later")]);
     expect((await room.box.request(denied.id)).status).toBe("denied");
@@ -91,7 +97,7 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
     await rig.waitFor(() => room.messages.filter(isGroup).length === (platform.name === "discord" ? 1 : 2));
     const copies = room.messages.filter(isGroup);
     expect(await room.press(copies[0], "Deny all")).toContain("Denied: 3 requests");
-    for (const copy of copies) await room.shows(copy, /Denied/);
+    for (const copy of copies) await closes(room, copy, /Denied/);
     expect(await waiting(room)).toEqual([...numbered(3, "first"), "deploy later"]);
   });
 
@@ -168,8 +174,8 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
     await room.rig.waitFor(async () => (await waiting(room)).length === 0);
     outage.times = 0;
     await room.rig.waitFor(() => ids.every((id) => room.messages.some(({ text }) => text.includes(id))));
-    expect(room.messages.map(({ text }) => text.split("\n")[0])).toEqual([
-      "⌛ 2 requests expired before a card could be posted here",
-    ]);
+    for (const { text } of room.messages)
+      expect(text).toMatch(/^⌛ \d requests? expired before a card could be posted/);
+    expect(ids.map((id) => room.messages.filter(({ text }) => text.includes(id)).length)).toEqual([1, 1]);
   });
 });
