@@ -64,11 +64,19 @@ async function detach(stage: Stage, dice: Dice, job: Job) {
   await stage.until(`the continuation of ${id}`, isTold, 100);
 }
 
+/** Asks for several commands at once, so that most of them share a card. */
+async function burst(stage: Stage, dice: Dice, job: Job) {
+  const more = Array.from({ length: 5 }, (_, index) => ({ ...job, name: `${job.name}x${index}x` }));
+  for (const each of more) stage.journal.jobs.set(each.name, each);
+  await Promise.all([job, ...more].map((each) => park(stage, dice, each)));
+}
+
 const KINDS = [
   ...Object.keys(ROUTES).map((agent) => ({ agent, act: run })),
   ...WAKEABLE.map((agent) => ({ agent, act: park })),
   ...["north", "east", "unwakeable"].map((agent) => ({ agent, act: detach })),
   ...["south", "east", "unwakeable"].map((agent) => ({ agent, act: share })),
+  ...["north", "south"].map((agent) => ({ agent, act: burst })),
 ];
 
 /** Several agents at a time, each with one job after another. Every kind of job comes once before any comes again. */

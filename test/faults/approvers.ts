@@ -3,6 +3,7 @@ import { ruleId } from "../../src/policy/rule.js";
 import { approversOf, type Copy, cardPosts, copiesIn, isOpen, LANDED, type Rig, versionsOf } from "./chats.js";
 import type { Dice } from "./dice.js";
 import type { Editor } from "./editor.js";
+import { GroupApprovers } from "./groups.js";
 import type { Choice } from "./journal.js";
 import type { Stage } from "./stage.js";
 
@@ -44,7 +45,9 @@ export class Approvers {
 
   async keepAnswering(isDone: () => boolean) {
     const { stage, dice } = this;
+    const groups = new GroupApprovers(stage, dice.for("groups"));
     for (; !isDone() && stage.phase !== "over"; await sleep(200)) {
+      groups.answerWhatIsOpen();
       const copies = withoutStrays(copiesIn(stage.rigs), stage.rigs);
       for (const id of new Set(copies.filter(isOpen).map((copy) => copy.id))) {
         const own = copies.filter((copy) => copy.id === id);

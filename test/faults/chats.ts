@@ -66,7 +66,7 @@ export const textsIn = (rigs: Rig[]): string[] =>
   rigs.flatMap((rig) => [...rig.acks.flatMap(({ toast }) => toast ?? []), ...rig.messages.map(({ text }) => text)]);
 
 /** In a Telegram direct chat, only its owner is there to answer. */
-export const approversOf = ({ rig, message }: Copy) =>
+export const approversOf = ({ rig, message }: Pick<Copy, "rig" | "message">) =>
   rig.platform === "telegram" && Number(message.chatId) > 0 ? [message.chatId] : [rig.users.alice, rig.users.bob];
 
 /** Every attempt to post a pending card, with the status that it got. */

@@ -21,6 +21,8 @@ const ESSENTIAL = [
   "continuations by webhook",
   "continuations by command",
   "copies that sayso did not know",
+  "grouped cards",
+  "presses for a whole group",
   "cards on telegram",
   "cards on slack",
   "cards on discord",

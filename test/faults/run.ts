@@ -8,6 +8,7 @@ import { checkStore } from "./check-store.js";
 import { Dice } from "./dice.js";
 import { Editor } from "./editor.js";
 import { type Deck, daemonFaults, diskFaults, platformFaults, play, sessionFaults, writerFaults } from "./faults.js";
+import { checkGroups, pressUnknownGroups } from "./groups.js";
 import { Stage } from "./stage.js";
 
 const AGENTS = 10;
@@ -95,6 +96,7 @@ async function checkAll(stage: Stage) {
   const { copies } = await drain(stage);
   const requests = await readRequests(stage);
   await pressUnknownCopies(stage, copies);
+  await pressUnknownGroups(stage, copies);
   await drain(stage);
   stage.journal.demand(isDeepStrictEqual(requests, await readRequests(stage)), "a late press changed a request");
 
@@ -106,6 +108,7 @@ async function checkAll(stage: Stage) {
   checkRuns(stage, requests);
   checkContinuations(stage, requests);
   checkCards(stage, requests);
+  checkGroups(stage, requests);
   const failures = stage.daemons.flatMap(({ stderr }) => stderr.match(/could not write|cannot write/g) ?? []);
   stage.journal.count("failed writes that the daemon logged", failures.length);
 }
