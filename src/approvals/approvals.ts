@@ -3,7 +3,7 @@ import { codeOf, messageOf, SaysoError } from "../base/error.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
-import type { Actor, Decided, Decision, Request, Status } from "../model/request.js";
+import type { Actor, Decided, Decision, Request, Status, Undone } from "../model/request.js";
 import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
@@ -11,7 +11,7 @@ import { FastPath } from "./fast-path.js";
 import { abandonJob, answerJob, decideJob, resultJob, withdrawJob } from "./jobs.js";
 import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
-import { revokeJob, type Undone, undoJob } from "./revoking.js";
+import { revokeJob, undoJob } from "./revoking.js";
 import { Upkeep, type UpkeepSettings } from "./upkeep.js";
 
 /** The one way to change a request. Emits `change` after each batch. */

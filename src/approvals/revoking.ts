@@ -1,5 +1,7 @@
 // Taking rules back: one by one, or all that a decision granted.
+
 import { rulingOf, undoableGrants } from "../model/decision.js";
+import type { Undone } from "../model/request.js";
 import { type Actor, type Request, signature } from "../model/request.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 import type { Addition } from "../store/edit.js";
@@ -10,13 +12,6 @@ import { amend, findSharers, markRevoked } from "./standing-grants.js";
 
 /** These jobs run one to a batch, or an Undo could keep a rule for a decision that is being taken back beside it. */
 const ONE_AT_A_TIME = "taking rules back";
-
-/** Rule ids. Both lists are empty if there was nothing to undo. */
-export interface Undone {
-  revoked: string[];
-  /** They stay, since another decision granted them too. */
-  kept: string[];
-}
 
 /** Resolves with the ids that were there. */
 export function revokeJob({ store }: Pick<Services, "store">, ids: readonly string[], by: Actor): QueueJob<string[]> {

@@ -1,6 +1,7 @@
 // A grouped card: several commands of one agent in one message.
 import { hostname } from "node:os";
 import { clip, visibleLine } from "../base/visible.js";
+import type { Group, Member } from "../model/group.js";
 import { type Block, type Button, bold, code, line, type Message, type Span, say } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import { bodyBlock, timeText, warningLines } from "./card.js";
@@ -13,16 +14,6 @@ const NOT_RUN = "⚠️ Allowed, but not run";
 
 export const REPLY_TO_GROUP =
   "Nothing was decided: that card has several requests. Press one of its buttons, or give a request's id.";
-
-export interface Member {
-  number: number;
-  request: Request;
-}
-
-export interface Group {
-  id: string;
-  members: Member[];
-}
 
 /** A number opens that member as a card of its own. */
 export type GroupAction = "allow-once" | "deny" | number;

@@ -1,13 +1,12 @@
 // What the bot says back to one person.
 
-import type { Undone } from "../approvals/revoking.js";
 import { VERB } from "../approvals/rule-changes.js";
 import type { ListedRule } from "../approvals/rule-list.js";
 import { codeOf, hasCode, messageOf } from "../base/error.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { holdsWords, wordsOf } from "../ledger/words.js";
 import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
-import type { Decided, Request } from "../model/request.js";
+import type { Decided, Request, Undone } from "../model/request.js";
 import { headline, lateHeadline, timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 

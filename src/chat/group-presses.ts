@@ -1,10 +1,11 @@
 // What the buttons of a grouped card do.
 
 import { messageOf } from "../base/error.js";
-import { type Group, type GroupAction, groupReply, parseGroupButton } from "../cards/group.js";
+import { type GroupAction, groupReply, parseGroupButton } from "../cards/group.js";
 import { brief, decidedReply } from "../cards/replies.js";
 import type { Records } from "../ledger/ledger.js";
 import type { Address, Press } from "../model/channel.js";
+import type { Group } from "../model/group.js";
 import { type Message, say } from "../model/message.js";
 import type { Actor, Request } from "../model/request.js";
 import type { Access } from "./access.js";

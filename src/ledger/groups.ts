@@ -1,5 +1,5 @@
-import type { Group } from "../cards/group.js";
 import type { Address } from "../model/channel.js";
+import type { Group } from "../model/group.js";
 import { type CardRecord, targetKey, toCard } from "./cards.js";
 import { RequestRecords } from "./requests.js";
 import type { Database } from "./tables.js";

@@ -106,6 +106,13 @@ export interface Decided {
   request: Settled;
 }
 
+/** Rule ids. Both lists are empty if there was nothing to undo. */
+export interface Undone {
+  revoked: string[];
+  /** They stay, since another decision granted them too. */
+  kept: string[];
+}
+
 /** How a person is named in the policy file and the audit trail. */
 export function signature(actor: Actor): string {
   return `${actor.name} (${actor.via}${actor.id ? `:${actor.id}` : ""})`;
