@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { localHost } from "../src/base/local-host.js";
 import type { Context, Subject } from "../src/judge/evaluate.js";
-import { localHost } from "../src/judge/local-host.js";
 
 /** A command of a log. Those from real sessions have the other fields too. */
 export interface Row {

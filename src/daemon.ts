@@ -5,7 +5,9 @@ import type { Logger } from "pino";
 import { type ChannelsConfig, openChannel, type PlatformName } from "../adapters/chat/platforms.js";
 import type { TerminalChannel } from "../adapters/chat/terminal/channel.js";
 import type { WebConsole } from "../adapters/web/console.js";
-import { agentApi } from "./api/agent.js";
+import { addAgentRoutes } from "./api/agent.js";
+import { newApi } from "./api/http.js";
+import { Shares } from "./api/hub/shares.js";
 import { type OperatorParts, operatorApi } from "./api/operator.js";
 import { listenOnSocket } from "./api/socket.js";
 import { Approvals } from "./approvals/approvals.js";
@@ -13,6 +15,7 @@ import { localOperator } from "./approvals/operator.js";
 import { pause } from "./base/backoff.js";
 import { DAY } from "./base/duration.js";
 import { messageOf, SaysoError } from "./base/error.js";
+import { localHost } from "./base/local-host.js";
 import { socketPath } from "./base/state-dir.js";
 import { Delivery } from "./chat/delivery.js";
 import { Sessions } from "./chat/sessions.js";
@@ -22,7 +25,6 @@ import type { Config } from "./config/schema.js";
 import { secretsIn } from "./config/secrets.js";
 import { ensureStateDir, type Locations, ledgerFile, lockFile, policyFile } from "./config/state.js";
 import { HostJudge } from "./judge/judge.js";
-import { localHost } from "./judge/local-host.js";
 import { AuditBuffer } from "./ledger/audit-buffer.js";
 import { Ledger } from "./ledger/ledger.js";
 import { lockExclusively, openSqlite } from "./ledger/sqlite.js";
@@ -67,7 +69,9 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const routing = new Routing(config, terminal ? [terminal.route] : []);
   const auditBuffer = new AuditBuffer(ledger, log);
   const programs = new Map(Object.entries(config.programs ?? {}));
-  const judge = new HostJudge({ host: localHost, stateDir, configFile, programs });
+  const shares = new Shares(() => routing.maxPendingOnMachine());
+  const charge = (machine: string, ms: number): void => shares.of(machine).charge(ms);
+  const judge = new HostJudge({ host: localHost, stateDir, configFile, programs }, charge);
   const retentionMs = config.audit?.retention ?? 90 * DAY;
   const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
   await approvals.start();
@@ -86,10 +90,13 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     ? await (await import("../adapters/web/console.js")).startConsole(operatorParts, stateDir, port)
     : undefined;
   approvals.on("change", () => web?.announceChange());
+  const agentParts = { approvals, sessions, ledger, auditBuffer, store, judge, shares, log, now, channelHealth };
+  const hub = config.hub && (await (await import("./api/hub/hub.js")).startHub(agentParts, config.hub, configFile));
+  if (hub) log.info(`serving other machines at ${hub.url}`);
   // The agents' socket comes last, so that its health route means that everything answers.
   const servers = [
     await listenOnSocket(stateDir, "operator.sock", operatorApi(operatorParts, localOperator("operator"))),
-    await listenOnSocket(stateDir, "agent.sock", agentApi(approvals, sessions, { ledger, store, log, channelHealth })),
+    await listenOnSocket(stateDir, "agent.sock", addAgentRoutes(newApi(agentParts), agentParts)),
   ];
   await delivery.start();
   approvals.on("change", () => delivery.wake());
@@ -112,11 +119,11 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     displaced: whenDisplaced([heldLock, ...servers.map(({ socket }) => socket)], log, stopping.signal),
     async stop() {
       stopping.abort();
-      for (const server of servers) server.close();
+      for (const server of [...servers, hub]) server?.close();
       await approvals.stop();
       await delivery.stop();
       web?.stop();
-      for (const server of servers) server.closeAllConnections();
+      for (const server of [...servers, hub]) server?.closeAllConnections();
       await ledger.finishWriting().catch((error: unknown) => {
         log.warn(`${ledgerFile(stateDir)} is not whole without the -wal file beside it: ${messageOf(error)}`);
       });

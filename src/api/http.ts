@@ -1,70 +1,72 @@
 import type { IncomingMessage } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Logger } from "pino";
 import type { z } from "zod";
-import manifest from "../../package.json" with { type: "json" };
 import { messageOf, SaysoError } from "../base/error.js";
+import { type Facts, FactsWanted } from "../client/facts.js";
 import { explainIssues } from "../config/issues.js";
-import type { Ledger } from "../ledger/ledger.js";
-import type { ChannelHealth } from "../model/channel.js";
-import type { PolicyStore } from "../store/store.js";
+import type { Machine } from "../model/machine.js";
+import { type HealthParts, healthOf } from "./health.js";
 
-export type Api = Hono<{ Bindings: HttpBindings }>;
-
-/** What every API needs, for its health route and its errors. */
-export interface ApiParts {
-  ledger: Pick<Ledger, "problem">;
-  store: Pick<PolicyStore, "current" | "problem">;
-  log: Logger;
-  channelHealth(): Record<string, ChannelHealth>;
+/** The machine behind a call to a hub, and what it sent. Calls over a socket have none. */
+export interface Caller {
+  machine: Machine;
+  /** The body, without its facts. */
+  body: unknown;
+  facts?: Facts;
+  /** Throws unless the machine's token may ask as this agent. */
+  assertAgent(agent: string): void;
+  /** Lets the machine's next call begin, while this one only waits. */
+  endTurn(): void;
 }
 
-const BODY_MAX_BYTES = 1024 * 1024;
+interface Env {
+  Bindings: HttpBindings;
+  Variables: { caller?: Caller };
+}
+export type Api = Hono<Env>;
+export type ApiContext = Context<Env>;
+
+/** What every API needs, for its health route and its errors. */
+export interface ApiParts extends HealthParts {
+  log: Logger;
+}
+
+const MIB = 1024 * 1024;
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 const STATUS: Record<string, ContentfulStatusCode> = {
   bad_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
   not_found: 404,
   conflict: 409,
   already_settled: 409,
   too_large: 413,
   not_offered: 422,
+  facts_wanted: 428,
+  too_many: 429,
   unavailable: 503,
 };
 
-/** An API with the health route and the error shape that both sockets share. */
-export function newApi({ ledger, store, log, channelHealth }: ApiParts): Api {
+/** An API with no routes yet, and the error shape that all share. */
+export function emptyApi(log: Logger): Api {
   const api: Api = new Hono();
   api.notFound((c) => c.json({ error: { code: "not_found", message: "there is no such route on this socket" } }, 404));
   api.onError((error, c) => {
     if (!(error instanceof SaysoError)) log.error(`${c.req.method} ${c.req.routePath}: ${messageOf(error)}`);
     const code = error instanceof SaysoError ? error.code : "internal";
-    return c.json({ error: { code, message: messageOf(error) } }, STATUS[code] ?? 500);
-  });
-  api.get("/v1/health", async (c) => {
-    const ledgerProblem = await ledger.problem();
-    // This reads the file if it has changed, which brings `store.problem` up to date.
-    store.current();
-    const channels = channelHealth();
-    const connected = Object.values(channels).every(
-      (each) => each.state === "connected" && !each.unreachable && !each.conflict,
-    );
-    return c.json({
-      status: connected && !store.problem && !ledgerProblem ? "ok" : "degraded",
-      version: manifest.version,
-      policy: { ok: !store.problem, error: store.problem?.message },
-      ledger: {
-        ok: !ledgerProblem,
-        error: ledgerProblem?.message,
-        problem: ledgerProblem?.problem,
-        remedy: ledgerProblem?.remedy,
-      },
-      channels,
-    });
+    const wanted = error instanceof FactsWanted ? error.wanted : undefined;
+    return c.json({ error: { code, message: messageOf(error), wanted } }, STATUS[code] ?? 500);
   });
   return api;
+}
+
+/** An API for a socket, with its health route. */
+export function newApi(parts: ApiParts): Api {
+  return emptyApi(parts.log).get("/v1/health", async (c) => c.json(await healthOf(parts)));
 }
 
 /** `field` is where the value stood in the body, if it is not the whole of it. */
@@ -78,11 +80,16 @@ export function validate<T>(schema: z.ZodType<T>, value: unknown, field?: string
 }
 
 export async function readBody<T>(incoming: IncomingMessage, schema: z.ZodType<T>): Promise<T> {
-  return validate(schema, await readJson(incoming));
+  return validate(schema, parseJson(await readBytes(incoming)));
 }
 
-export async function readJson(incoming: IncomingMessage): Promise<unknown> {
-  const bytes = await readBytes(incoming);
+/** The body of a call that may have come through a hub, which has then read it already. */
+export async function bodyOf(c: ApiContext): Promise<unknown> {
+  const caller = c.get("caller");
+  return caller ? caller.body : parseJson(await readBytes(c.env.incoming));
+}
+
+export function parseJson(bytes: Buffer): unknown {
   try {
     return JSON.parse(UTF8.decode(bytes));
   } catch {
@@ -90,19 +97,20 @@ export async function readJson(incoming: IncomingMessage): Promise<unknown> {
   }
 }
 
-function readBytes(incoming: IncomingMessage): Promise<Buffer> {
+export function readBytes(incoming: IncomingMessage, maxBytes = MIB): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
-    const tooLarge = (): void => reject(new SaysoError("too_large", "the body is over the limit of 1 MiB"));
+    const tooLarge = (): void =>
+      reject(new SaysoError("too_large", `the body is over the limit of ${maxBytes / MIB} MiB`));
     incoming.on("data", (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= BODY_MAX_BYTES) chunks.push(chunk);
+      if (size <= maxBytes) chunks.push(chunk);
       // A little too much is read to its end, since a client that is still writing may never see the answer.
-      else if (size > 16 * BODY_MAX_BYTES) tooLarge();
+      else if (size > 16 * maxBytes) tooLarge();
     });
-    incoming.on("end", () => (size > BODY_MAX_BYTES ? tooLarge() : resolve(Buffer.concat(chunks))));
+    incoming.on("end", () => (size > maxBytes ? tooLarge() : resolve(Buffer.concat(chunks))));
     incoming.on("error", () => reject(new SaysoError("bad_request", "the body was cut off")));
-    if (Number(incoming.headers["content-length"]) > 16 * BODY_MAX_BYTES) tooLarge();
+    if (Number(incoming.headers["content-length"]) > 16 * maxBytes) tooLarge();
   });
 }

@@ -3,10 +3,12 @@ import { randomInt } from "node:crypto";
 import { MINUTE } from "../base/duration.js";
 import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
+import { FactsWanted } from "../client/facts.js";
 import type { Answer } from "../client/protocol.js";
 import type { Records } from "../ledger/ledger.js";
 import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
 import { typedChoices } from "../model/decision.js";
+import { LOCAL_MACHINE } from "../model/machine.js";
 import type { Request, Settled } from "../model/request.js";
 import { originOf, rawTextOf } from "../model/subject.js";
 import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer, verdictEntry } from "./answers.js";
@@ -50,12 +52,10 @@ export async function assessPost(assessor: Assessor, requester: Requester, first
   else if (first?.policyVersion === assessor.snapshot.version) assessment = first;
   else assessment = assessor.assess(subject, "on-ask");
 
-  const isUnrelated =
-    request !== undefined &&
-    request.kind !== subject.kind &&
-    assessment.verdict !== "ask" &&
-    assessor.assess({ ...subject, kind: request.kind }, "never").verdict !== assessment.verdict;
-  return { assessment, requestId: request?.id, isUnrelated };
+  const mayBeUnrelated = request !== undefined && request.kind !== subject.kind && assessment.verdict !== "ask";
+  const asRequested = mayBeUnrelated ? assessor.assess({ ...subject, kind: request.kind }, "never") : assessment;
+  const isUnrelated = asRequested.verdict !== assessment.verdict;
+  return { assessment: asRequested.wanted ? asRequested : assessment, requestId: request?.id, isUnrelated };
 }
 
 /** Answers one post. The first of the numbered cases that fits gives the answer. */
@@ -70,7 +70,8 @@ export async function admit(
   if (earlier.request && earlier.request.key !== requester.key) throw callConflict();
   if (earlier.answer) return earlier.answer;
 
-  // The rest needs an assessment that is current. Unless it asks, it must also have been made with this request in view.
+  // The rest needs an assessment that is whole and current. Unless it asks, it must also have had this request in view.
+  if (assessment.wanted) throw new FactsWanted(assessment.wanted);
   const foundAnother = earlier.request?.id !== requestId;
   if (!batch.isCurrent(assessment) || (foundAnother && assessment.verdict !== "ask")) return ASSESS_AGAIN;
   // What passes a screen is left to the agent, which may then come to ask about the same thing and collect its outcome.
@@ -190,14 +191,14 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
     impact: assessment.impact,
     does: assessment.does,
     why: assessment.why,
-    offer: assessment.offer,
+    offer: { ...assessment.offer, machine: subject.machine ?? (services.routing.isHub() ? LOCAL_MACHINE : undefined) },
     fingerprint: fingerprint.digest,
     createdAt: now,
     expiresAt: now + timeoutMs,
     timeoutMs,
     status: "pending",
   };
-  await records.requests.add(request, rawTextOf(subject), assessment.needs);
+  await records.requests.add(request, rawTextOf(subject), assessment.needs, subject.facts);
   await batch.countUses(assessment);
   const addresses = services.routing.addresses(subject.agent);
   // However short the timeout, half of it is left for the chat.
@@ -232,6 +233,11 @@ async function limitReached({ records, services }: Batch, subject: Subject): Pro
   const maxPending = services.routing.maxPending();
   if ((await records.requests.countPending(subject)) >= maxPending) {
     return `the limit of ${maxPending} pending requests for one agent and session is reached`;
+  }
+  const ofMachine =
+    subject.machine === undefined ? 0 : await records.requests.countPending({ machine: subject.machine });
+  if (ofMachine >= services.routing.maxPendingOnMachine()) {
+    return `the limit of ${services.routing.maxPendingOnMachine()} pending requests for one machine is reached`;
   }
   const full = (await records.requests.countPending()) >= MAX_PENDING;
   return full ? `the limit of ${MAX_PENDING.toLocaleString("en")} pending requests in all is reached` : undefined;

@@ -46,11 +46,12 @@ export function verdictAnswer(assessment: Assessment): Answer {
 }
 
 /** The audit trail's record of the same verdict. */
-export function verdictEntry({ agent, session, cwd }: Subject, assessment: Assessment, at: number): AuditEntry {
+export function verdictEntry(subject: Subject, assessment: Assessment, at: number): AuditEntry {
+  const { machine, owner, agent, session, cwd } = subject;
   const outcome = assessment.verdict === "allow" ? "allowed" : assessment.verdict === "ask" ? "asked" : "denied";
   const why = phraseText(assessment.why) + (assessment.autonomous ? " (under the autonomous block)" : "");
   const what = { command: assessment.shown, action: assessment.action?.type };
-  return { at, event: "verdict", outcome, agent, session, ...what, cwd, why };
+  return { at, event: "verdict", outcome, machine, owner, agent, session, ...what, cwd, why };
 }
 
 export const callConflict = (): SaysoError =>

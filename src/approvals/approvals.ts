@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { codeOf, messageOf, SaysoError } from "../base/error.js";
+import { FactsWanted } from "../client/facts.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
@@ -42,7 +43,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
 
   /**
    * Answers a post, and holds a pending answer for up to `waitMs`. Nothing is collected for a requester that has hung
-   * up. `watchHangUp` is called only for a post that takes the queue, since a signal is costly to make.
+   * up. `watchHangUp` is called only for a post that takes the queue, since a signal is costly to make. A post from
+   * another machine throws `FactsWanted` until it brings all the facts that judging it takes.
    */
   async post(requester: Requester, waitMs: number, watchHangUp: () => AbortSignal): Promise<Answer> {
     const { answer, assessment } = await this.fastPath.answer(requester);
@@ -67,12 +69,12 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.queue.push(undoJob(this.services, request.id, by));
   }
 
-  withdraw(id: string, callId?: string): Promise<Status> {
-    return this.queue.push(withdrawJob(id, callId));
+  withdraw(id: string, callId?: string, machine?: string): Promise<Status> {
+    return this.queue.push(withdrawJob(id, callId, machine));
   }
 
-  report(id: string, result: CommandResult): Promise<void> {
-    return this.queue.push(resultJob(id, result));
+  report(id: string, result: CommandResult, machine?: string): Promise<void> {
+    return this.queue.push(resultJob(id, result, machine));
   }
 
   abandon(id: string, process: string): Promise<void> {
@@ -117,9 +119,11 @@ export class Approvals extends EventEmitter<{ change: [] }> {
         },
       });
       if (answer.status !== "pending" || waitMs === 0) return answer;
+      requester.onHeld?.();
       const ending = await waiter.wait(waitMs);
-      if (ending === "post-again") return this.postToQueue({ ...requester, waitedFor: answer.id }, 0, gone);
-      return ending ?? answer;
+      if (ending !== "post-again") return ending ?? answer;
+      if (requester.subject.machine !== undefined) throw new FactsWanted([]);
+      return this.postToQueue({ ...requester, waitedFor: answer.id }, 0, gone);
     } catch (error) {
       // Its request is safe in the ledger, so the requester should keep asking rather than give up on the decision.
       throw wasInLedger && codeOf(error) === "ledger_failed" ? new SaysoError("unavailable", messageOf(error)) : error;

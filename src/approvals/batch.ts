@@ -45,7 +45,8 @@ export class Assessor {
   /** For a request that the batch may allow. Only the first waiter takes the approval, and so needs a fingerprint. */
   assessWaiters(id: string): void {
     for (const [index, waiter] of this.waiters.of(id).entries()) {
-      if (this.ofWaiters.has(waiter)) continue;
+      // Another machine's facts are as old as its wait, so it is sent for new ones instead.
+      if (this.ofWaiters.has(waiter) || waiter.requester.subject.machine !== undefined) continue;
       this.ofWaiters.set(waiter, this.assess(waiter.requester.subject, index === 0 ? "always" : "never"));
     }
   }

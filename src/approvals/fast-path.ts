@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { FactsWanted } from "../client/facts.js";
 import type { Answer } from "../client/protocol.js";
 import type { Judge } from "../judge/judge.js";
 import type { Records } from "../ledger/ledger.js";
@@ -84,6 +85,7 @@ export class FastPath {
     const isKnown = this.isInLedger(key);
     if (isKnown && !subject.screen) return {};
     const assessment = judge.assess(subject, snapshot, now, "on-ask");
+    if (assessment.wanted) throw new FactsWanted(assessment.wanted);
     // What passes a screen has not been decided, so it leaves no record and collects nothing.
     if (assessment.verdict === "pass") return { answer: verdictAnswer(assessment) };
     if (isKnown || assessment.verdict === "ask") return { assessment };

@@ -29,9 +29,18 @@ import { amend } from "./standing-grants.js";
 const REASON_MAX_CHARS = 1000;
 const OUTPUT_MAX_CHARS = 8000;
 
+const notFound = (): SaysoError => new SaysoError("not_found", "there is no request with that id");
+
 async function find(batch: Batch, id: string): Promise<Request> {
   const request = await batch.records.requests.get(id);
-  if (!request) throw new SaysoError("not_found", "there is no request with that id");
+  if (!request) throw notFound();
+  return request;
+}
+
+/** To a requester, another machine's request does not exist. */
+async function findOwn(batch: Batch, id: string, machine: string | undefined): Promise<Request> {
+  const request = await find(batch, id);
+  if (request.machine !== machine) throw notFound();
   return request;
 }
 
@@ -127,13 +136,13 @@ export function answerJob(id: string, step: AnswerStep, by: Actor): QueueJob<Dec
 }
 
 /** Resolves with the status that the request has afterwards. */
-export function withdrawJob(id: string, callId?: string): QueueJob<Status> {
+export function withdrawJob(id: string, callId?: string, machine?: string): QueueJob<Status> {
   return {
     about: id,
     async run(batch) {
-      const request = await find(batch, id);
+      const request = await findOwn(batch, id, machine);
       if (request.status !== "pending") return request.status;
-      const own = callId && callName(request.agent, request.session, callId);
+      const own = callId && callName(request, callId);
       const wanted = batch.waiters.of(id).some(({ requester }) => !own || requester.call !== own);
       if (wanted || (await batch.records.continuations.get(id))) return "pending";
       return (await settle(batch, request, "withdrawn", { kind: "requester" })).status;
@@ -141,11 +150,11 @@ export function withdrawJob(id: string, callId?: string): QueueJob<Status> {
   };
 }
 
-export function resultJob(id: string, { exitCode, output }: CommandResult): QueueJob<void> {
+export function resultJob(id: string, { exitCode, output }: CommandResult, machine?: string): QueueJob<void> {
   return {
     about: id,
     async run(batch) {
-      const request = await find(batch, id);
+      const request = await findOwn(batch, id, machine);
       if (request.status !== "allowed" || request.outcome?.collectedAt === undefined || request.outcome.refusal) {
         throw new SaysoError("conflict", `request ${id} has not been released to run, so it has no result`);
       }

@@ -73,11 +73,17 @@ export class PolicyFollower {
         if (!assessment || !batch.isCurrent(assessment)) continue;
         const status = statusByPolicy(request, assessment);
         if (status) await settle(batch, request, status, { kind: "rule", why: assessment.why });
+        else if (assessment.wanted) sendForFacts(batch, id);
       }
       batch.onCommit.push(() => this.affected.delete(id));
       if (slice.isOver) break;
     }
   }
+}
+
+/** The facts that were kept do not answer the new policy. Those who wait post again, and are judged on new ones. */
+function sendForFacts(batch: Batch, id: string): void {
+  for (const waiter of batch.waiters.of(id)) batch.onCommit.push(() => waiter.claim()("post-again"));
 }
 
 function isUndecided(request: Request | undefined, now: number): request is Request {
@@ -107,7 +113,8 @@ async function assessAgain(assessor: Assessor, id: string): Promise<Assessment |
   const request = await assessor.read.requests.get(id);
   if (!isUndecided(request, assessor.now)) return undefined;
   const rawText = await assessor.read.requests.rawCommand(request);
-  const assessment = assessor.assess(subjectOf(request, rawText), "never");
+  const facts = request.machine === undefined ? undefined : await assessor.read.requests.facts(id);
+  const assessment = assessor.assess(subjectOf(request, rawText, facts), "never");
   if (statusByPolicy(request, assessment) === "allowed") assessor.assessWaiters(id);
   return assessment;
 }

@@ -13,7 +13,7 @@ export interface Requester {
   subject: Subject;
   /** The same for posts that are one request. */
   key: string;
-  /** The callId, made unique across agents and sessions. */
+  /** The callId, made unique across machines, agents and sessions. */
   call?: string;
   purpose?: string;
   resume?: Parking;
@@ -21,13 +21,16 @@ export interface Requester {
   cardAfterMs?: number;
   /** The request that was allowed while this post was waiting for it. */
   waitedFor?: string;
+  /** Called when the work on the post is done, and only its answer is being held. */
+  onHeld?(): void;
 }
 
-export function callName(agent: string, session: string | undefined, callId: string): string {
-  return JSON.stringify([agent, session ?? "", callId]);
+export function callName(asker: Pick<Subject, "machine" | "agent" | "session">, callId: string): string {
+  const { machine, agent, session = "" } = asker;
+  return JSON.stringify([agent, session, callId, ...(machine === undefined ? [] : [machine])]);
 }
 
-/** `post-again`: the request is allowed, but the waiter must be assessed before it collects. Undefined: still pending. */
+/** `post-again`: the waiter must be assessed afresh, as before it collects an approval. Undefined: still pending. */
 type WaitEnding = Answer | "post-again" | undefined;
 
 /** A requester whose answer is being held. */

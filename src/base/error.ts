@@ -19,6 +19,12 @@ export type ErrorCode =
   | "already_running"
   | "displaced"
   | "internal"
+  // A hub and the way to it.
+  | "unauthorized"
+  | "forbidden"
+  | "too_many"
+  | "facts_wanted"
+  | "bad_certificate"
   // The files that people write.
   | "config_missing"
   | "config_unreadable"

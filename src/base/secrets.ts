@@ -9,11 +9,11 @@ export interface Secret {
 
 // Every repeat is bounded or cannot overlap with what follows, so that each search is linear.
 const HINT =
-  /token|secret|pass|pwd|key|auth|credential|cookie|bearer|sig=|:\/\/|gh[pousr]_|github_pat_|glpat-|xox|xapp-|[sr]k[-_]|AKIA|ASIA|AIza|eyJ|npm_|pypi-|hf_|whsec_|SG\.|\d:[\w-]{35}|\.[\w-]{6}\.|\s-[upa]|--user/i;
+  /token|secret|pass|pwd|key|auth|credential|cookie|bearer|sig=|:\/\/|gh[pousr]_|github_pat_|glpat-|xox|xapp-|[sr]k[-_]|AKIA|ASIA|AIza|eyJ|npm_|pypi-|hf_|whsec_|sayso_|SG\.|\d:[\w-]{35}|\.[\w-]{6}\.|\s-[upa]|--user/i;
 const TOKEN_SHAPES = [
   /gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-[\w-]{40,}/,
   /xox[a-z]-[\w-]{10,}|xapp-[\w-]{10,}|hf_[A-Za-z0-9]{30,}|whsec_[\w+/=]{20,}|SG\.[\w-]{20,30}\.[\w-]{20,}/,
-  /sk-(?=[\w-]{0,60}\d)[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}/,
+  /sayso_[\w-]{43}|sk-(?=[\w-]{0,60}\d)[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}/,
   /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|(?:bot)?\d{6,12}:[\w-]{35,}|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}/,
 ];
 const TOKEN = new RegExp(`(?<![\\w-])(?<bare>${TOKEN_SHAPES.map((shape) => shape.source).join("|")})`, "dg");

@@ -7,7 +7,7 @@ import { timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 import { brief, fitted } from "./replies.js";
 
-export interface SessionStatus extends Pick<SessionRecord, "agent" | "session" | "cwd" | "state" | "text" | "since"> {
+export interface SessionStatus extends Omit<SessionRecord, "started_at" | "finished_at"> {
   /** The oldest request that it waits for. */
   requestId?: string;
 }

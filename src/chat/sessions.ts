@@ -6,6 +6,7 @@ import { blockedNotice, finishedNotice, type SessionStatus } from "../cards/sess
 import type { SessionReport } from "../client/protocol.js";
 import type { Records } from "../ledger/ledger.js";
 import type { SessionName, SessionRecord } from "../ledger/sessions.js";
+import type { Subject } from "../model/assessment.js";
 import type { Message } from "../model/message.js";
 import type { SenderParts } from "./sender.js";
 
@@ -15,7 +16,7 @@ const TEXT_MASKED_CHARS = 16_384;
 const STATUS_MAX_SESSIONS = 12;
 const STATES = { started: "working", blocked: "waiting", finished: "finished" } as const;
 
-const keyOf = ({ agent, session }: SessionName): string => JSON.stringify([agent, session]);
+const keyOf = ({ machine, agent, session }: SessionName): string => JSON.stringify([machine, agent, session]);
 
 export class Sessions {
   /** The sessions that wait at the keyboard, so that a post can be checked against them without the ledger. */
@@ -29,17 +30,18 @@ export class Sessions {
   }
 
   /** Resolves once the report, and any notice, is on disk. */
-  async report({ agent, session, cwd, event, text = "" }: SessionReport & SessionName): Promise<void> {
+  async report({ machine, agent, session, cwd, event, text = "" }: SessionReport & SessionName): Promise<void> {
     const { ledger, routing, now } = this.parts;
+    const name = { machine, agent, session };
     const shown = event === "started" ? "" : clip(maskText(text.trim().slice(0, TEXT_MASKED_CHARS)), TEXT_MAX_CHARS);
     const record = async (records: Records): Promise<void> => {
       // Its card already says what it waits for.
-      if (event === "blocked" && (await records.requests.countPending({ agent, session })) > 0) return;
-      const before = await records.sessions.get({ agent, session });
+      if (event === "blocked" && (await records.requests.countPending(name)) > 0) return;
+      const before = await records.sessions.get(name);
       const since = now();
       const started_at = event === "started" ? since : event === "blocked" ? (before?.started_at ?? null) : null;
       const finished_at = event === "finished" ? since : (before?.finished_at ?? 0);
-      const after = { agent, session, cwd, state: STATES[event], text: shown, since, started_at, finished_at };
+      const after = { ...name, cwd, state: STATES[event], text: shown, since, started_at, finished_at };
       if (event === "blocked" && before?.state === "waiting" && before.text === shown) return;
       await records.sessions.save(after);
       const notice = await this.noticeFor(records, before, after);
@@ -52,14 +54,15 @@ export class Sessions {
   }
 
   /** No hook says that the keyboard has answered, but a session that posts again has gone on. Nobody waits for this. */
-  notePost(agent: string, session = ""): void {
+  notePost({ machine = "", agent, session = "" }: Subject): void {
     if (this.blocked.size === 0) return;
-    const wasBlocked = this.blocked.delete(keyOf({ agent, session }));
+    const name = { machine, agent, session };
+    const wasBlocked = this.blocked.delete(keyOf(name));
     if (!wasBlocked) return;
     const { ledger, log, now } = this.parts;
     ledger
       .write(async ({ sessions }) => {
-        const before = await sessions.get({ agent, session });
+        const before = await sessions.get(name);
         if (before?.state === "waiting") await sessions.save({ ...before, state: "working", text: "", since: now() });
       })
       .catch((error: unknown) => log.error(`could not write the ledger: ${messageOf(error)}`));
@@ -96,8 +99,8 @@ export async function listSessions(
   const askingKeys = new Set(asking.map(keyOf));
   const others = (await visible(await sessions.list())).filter((each) => !askingKeys.has(keyOf(each)));
   const pending = await requests.pendingAmong(asking.slice(0, STATUS_MAX_SESSIONS).map(({ id }) => id));
-  const withCards = pending.map(({ id, agent, session = "", cwd, command, createdAt }): SessionStatus => {
-    return { agent, session, cwd, state: "waiting", text: command, since: createdAt, requestId: id };
+  const withCards = pending.map(({ id, machine = "", agent, session = "", cwd, command, createdAt }): SessionStatus => {
+    return { machine, agent, session, cwd, state: "waiting", text: command, since: createdAt, requestId: id };
   });
   const waitingFirst = others.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));
   return { shown: [...withCards, ...waitingFirst].slice(0, STATUS_MAX_SESSIONS), total: asking.length + others.length };

@@ -1,15 +1,16 @@
 import { resolve } from "node:path";
 import { validate } from "../api/http.js";
 import { SaysoError } from "../base/error.js";
-import type { Action, RequestKind } from "../client/protocol.js";
+import { localHost } from "../base/local-host.js";
+import { findHub, type HubAddress } from "../client/hub-address.js";
+import type { Action, ActionRequest, CommandRequest, RequestKind } from "../client/protocol.js";
 import { loadPrograms } from "../config/load.js";
 import type { Locations } from "../config/state.js";
 import { actionSchemaFor, assertWithinLimit } from "../judge/actions/kinds.js";
 import { evaluate } from "../judge/evaluate.js";
+import { explain, explainJson } from "../judge/explain.js";
 import { toSubject } from "../judge/judge.js";
-import { localHost } from "../judge/local-host.js";
 import { readPolicy } from "../store/first-policy.js";
-import { explain, explainJson } from "./explain.js";
 
 export interface CheckOptions {
   agent?: string;
@@ -21,6 +22,8 @@ export interface CheckOptions {
   action?: boolean;
   screen?: boolean;
 }
+
+type Posted = CommandRequest | ActionRequest;
 
 const SHORT_FORMS: Record<string, (rest: string) => Action> = {
   edit: (path) => ({ type: "edit", path, edits: [{ oldText: "", newText: "" }] }),
@@ -53,15 +56,31 @@ function readAction(text: string): Action {
   return action;
 }
 
-/** `sayso check`: the daemon's own judgement, without a daemon. */
-export function check(locations: Locations, command: string, options: CheckOptions): void {
+/** `sayso check`: the daemon's own judgement, without a daemon, or else that of the hub that this machine uses. */
+export async function check(locations: Locations, command: string, options: CheckOptions): Promise<void> {
   if (command.trim() === "") throw new SaysoError("usage", "the command is empty");
   const { agent, session, kind, screen } = options;
   if (screen && !options.action) throw new SaysoError("usage", "--screen goes only with --action");
   const asked = options.action ? { action: readAction(command), screen } : { command };
-  const subject = toSubject({ ...asked, cwd: resolve(options.cwd ?? "."), agent, session, kind });
+  const posted = { ...asked, cwd: resolve(options.cwd ?? "."), path: process.env.PATH, agent, session, kind };
+  const hub = findHub(locations.stateDir);
+  const { text, json } = hub ? await explainOnHub(hub, locations, posted) : explainHere(locations, posted);
+  console.log(options.json ? JSON.stringify(json, null, 2) : text);
+}
+
+interface Explanation {
+  text: string;
+  json: object;
+}
+
+async function explainOnHub(hub: HubAddress, locations: Locations, body: Posted): Promise<Explanation> {
+  const { connectHub } = await import("../client/hub.js");
+  return (await connectHub(hub, locations).callWithFacts({ method: "POST", path: "/v1/check", body })) as Explanation;
+}
+
+function explainHere(locations: Locations, posted: Posted): Explanation {
   const { policy } = readPolicy(locations.stateDir);
   const programs = new Map(Object.entries(loadPrograms(locations)));
-  const judgement = evaluate(policy, subject, { ...locations, host: localHost, programs, now: Date.now() });
-  console.log(options.json ? JSON.stringify(explainJson(judgement), null, 2) : explain(judgement));
+  const judgement = evaluate(policy, toSubject(posted), { ...locations, host: localHost, programs, now: Date.now() });
+  return { text: explain(judgement), json: explainJson(judgement) };
 }

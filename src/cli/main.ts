@@ -6,6 +6,7 @@ import { registerDaemon, registerRequests, registerRules } from "./commands.js";
 import { register as doctor } from "./doctor/command.js";
 import { EXIT, exitStatusFor } from "./exit.js";
 import { register as hook } from "./hook.js";
+import { register as hub } from "./hub/command.js";
 import { register as importRules } from "./import/command.js";
 import { register as init } from "./init/command.js";
 import { register as install } from "./install.js";
@@ -18,6 +19,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   registerRules,
   importRules,
   install,
+  hub,
   doctor,
   hook,
   mcp,

@@ -1,5 +1,7 @@
 import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
+import type { Hub } from "./hub.js";
+import { findHub, type HubOptions } from "./hub-address.js";
 import type {
   ActionRequest,
   Answer,
@@ -8,9 +10,9 @@ import type {
   SessionReport,
   UnscreenedAnswer,
 } from "./protocol.js";
-import { callDaemon, type DaemonCall } from "./transport.js";
+import { type Call, callDaemon } from "./transport.js";
 
-export interface ClientOptions {
+export interface ClientOptions extends HubOptions {
   /** Default: SAYSO_STATE_DIR, else ~/.sayso. */
   stateDir?: string;
 }
@@ -32,10 +34,13 @@ type AnyRequest = CommandRequest | ActionRequest;
 type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
 type AbortOptions = Pick<WaitOptions, "signal">;
 
-const HOLD_SECONDS = 60;
+/** Proxies commonly cut a connection that has been silent for a minute. */
+const HOLD_SECONDS = 45;
 const ANSWER_GRACE_MS = 20_000;
 const RECONNECT_PAUSE_MS = 250;
 const FIRST_ANSWER_RETRY_MS = 5000;
+/** Long enough for a standby to take over. */
+const FIRST_HUB_ANSWER_RETRY_MS = 15_000;
 const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"];
 
 /**
@@ -44,8 +49,9 @@ const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"]
  */
 export class SaysoClient {
   readonly stateDir: string;
+  private connected: { address: string; hub: Hub } | undefined;
 
-  constructor(options: ClientOptions = {}) {
+  constructor(private readonly options: ClientOptions = {}) {
     this.stateDir = locateStateDir(options.stateDir);
   }
 
@@ -57,7 +63,10 @@ export class SaysoClient {
     const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
     const body = { ...request, path: request.path ?? process.env.PATH };
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
-    const answer = (await this.call(call)) as Answer | null;
+    const hub = await this.hub();
+    // A hub can take several posts to give one answer, and knows them for one by their callId.
+    const answering = hub?.callWithFacts({ ...call, body: { ...body, callId: body.callId || newCallId() } });
+    const answer = (await (answering ?? this.callSocket(call))) as Answer | null;
     const isScreen = "action" in request && request.screen === true;
     const isKnown = answer?.status === "passed" ? isScreen : STATUSES.includes(answer?.status);
     if (!answer || !isKnown || typeof answer.message !== "string") {
@@ -100,8 +109,10 @@ export class SaysoClient {
           throw signal.reason;
         }
         const reached = pending !== undefined || giveUpAt !== undefined;
-        const passing = hasCode(error, "connection_lost", "unavailable") || (reached && hasCode(error, "no_daemon"));
-        giveUpAt ??= pending ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, FIRST_ANSWER_RETRY_MS);
+        const passing =
+          hasCode(error, "connection_lost", "unavailable", "too_many") || (reached && hasCode(error, "no_daemon"));
+        const firstMs = this.connected ? FIRST_HUB_ANSWER_RETRY_MS : FIRST_ANSWER_RETRY_MS;
+        giveUpAt ??= pending ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, firstMs);
         // Parking needs the daemon, so it is waited for past the deadline: otherwise nothing would wake the session.
         if (!passing || Date.now() >= (park ? giveUpAt : Math.min(deadline, giveUpAt))) throw error;
         await new Promise((resolve) => setTimeout(resolve, RECONNECT_PAUSE_MS));
@@ -127,7 +138,21 @@ export class SaysoClient {
     await this.call({ method: "POST", path: "/v1/sessions", body: report, signal });
   }
 
-  private call(call: Omit<DaemonCall, "stateDir" | "socket">): Promise<unknown> {
+  private async call(call: Call): Promise<unknown> {
+    return (await this.hub())?.call(call) ?? this.callSocket(call);
+  }
+
+  /** It is looked up for each call, so that a long-lived client follows `sayso join`. */
+  private async hub(): Promise<Hub | undefined> {
+    const found = findHub(this.stateDir, this.options);
+    if (!found) return undefined;
+    const { connectHub } = await import("./hub.js");
+    const address = JSON.stringify(found);
+    if (this.connected?.address !== address) this.connected = { address, hub: connectHub(found, this) };
+    return this.connected.hub;
+  }
+
+  private callSocket(call: Call): Promise<unknown> {
     return callDaemon({ ...call, stateDir: this.stateDir, socket: "agent.sock" });
   }
 }

@@ -2,9 +2,7 @@ import { connect } from "node:net";
 import { codeOf, SaysoError } from "../base/error.js";
 import { defaultStateDir, type SocketName, trustedSocket } from "../base/state-dir.js";
 
-export interface DaemonCall {
-  stateDir: string;
-  socket: SocketName;
+export interface Call {
   method: "GET" | "POST" | "DELETE";
   path: string;
   body?: unknown;
@@ -13,7 +11,12 @@ export interface DaemonCall {
   silenceMs?: number;
 }
 
-const DEFAULT_SILENCE_MS = 30_000;
+export interface DaemonCall extends Call {
+  stateDir: string;
+  socket: SocketName;
+}
+
+export const DEFAULT_SILENCE_MS = 30_000;
 
 /**
  * One HTTP exchange with the daemon. Throws `no_daemon` if nothing was sent, `connection_lost` if the answer did not
@@ -57,9 +60,14 @@ function readResponse(bytes: Buffer): unknown {
     throw new SaysoError("connection_lost", "the sayso daemon gave no complete answer");
   }
   if (status === "200") return body;
+  throw errorIn(body, Number(status));
+}
+
+/** The error in an answer whose status is not 200. */
+export function errorIn(body: unknown, status: number): SaysoError {
   const error = (body as { error?: { code?: unknown; message?: unknown } } | null)?.error;
   const code = String(error?.code ?? "bad_answer");
-  throw new SaysoError(code, String(error?.message ?? `the daemon answered ${status}`));
+  return new SaysoError(code, String(error?.message ?? `the daemon answered ${status}`));
 }
 
 function noDaemon(stateDir: string): SaysoError {

@@ -68,6 +68,14 @@ export class Routing {
     return this.config.requests?.maxPending ?? 100;
   }
 
+  isHub(): boolean {
+    return this.config.hub !== undefined;
+  }
+
+  maxPendingOnMachine(): number {
+    return this.config.hub?.maxPending ?? 500;
+  }
+
   /** When the end of a turn is told. A decision on one of `channels` shows that somebody is away from the desk. */
   notices(): { finished: boolean; finishedAfterMs: number; lastWordsChars: number; channels: string[] } {
     const { finished = true, finishedAfter = 5 * MINUTE, lastWords = 400 } = this.config.notices ?? {};

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseDuration } from "../base/duration.js";
 import { IMPACTS } from "../model/impact.js";
+import { listenAddress } from "./address.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {
@@ -86,6 +87,19 @@ const remindAfter = z
   .optional()
   .describe('How long a card waits before one new message points to it, or "off". Default 10m');
 
+const hub = z
+  .strictObject({
+    listen: listenAddress.describe("Where other machines reach it, such as 0.0.0.0:7298"),
+    cert: z.string().min(1).optional().describe("The certificate's file, in PEM, from the config file's directory"),
+    key: z.string().min(1).optional().describe("Its private key's file"),
+    plain: z.boolean().optional().describe("Serve plain HTTP, behind a proxy that does TLS"),
+    maxPending: z.int().min(1).max(20_000).optional().describe("Pending requests for one machine. Default 500"),
+  })
+  .refine(
+    ({ cert, key, plain }) => (plain ? !cert && !key : cert && key),
+    'needs "cert" and "key", or else "plain": true behind a proxy that does TLS',
+  );
+
 const core = z.strictObject({
   requests: z.strictObject({ ...timeouts, maxPending, remindAfter }).optional(),
   notices: z
@@ -105,6 +119,7 @@ const core = z.strictObject({
         .describe("How many characters of the agent's last words. Default 400"),
     })
     .optional(),
+  hub: hub.optional().describe("Also serve agents on other machines"),
   agents: z.record(z.string(), agent).optional(),
   programs: programsSchema.optional(),
   audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
@@ -117,6 +132,7 @@ const core = z.strictObject({
 });
 
 export type Channels = Partial<Record<string, ChannelBase>>;
+export type HubConfig = z.infer<typeof hub>;
 export type Resume = z.infer<typeof resume>;
 export type Config<C extends Channels = Channels> = z.infer<typeof core> & { channels?: C };
 

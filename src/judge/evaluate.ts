@@ -1,3 +1,4 @@
+import type { Host } from "../base/host.js";
 import { maskText } from "../base/secrets.js";
 import type { Assessment, CommandSubject, Offer, Subject } from "../model/assessment.js";
 import type { Impact } from "../model/impact.js";
@@ -17,7 +18,6 @@ import { analyse } from "../shell/analyse.js";
 import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../shell/budget.js";
 import { Disk } from "../shell/disk.js";
 import type { Analysis, Effect } from "../shell/effect.js";
-import type { Host } from "../shell/host.js";
 import type { TaughtProgram } from "../shell/programs/taught.js";
 import { Projects } from "../shell/projects.js";
 import { analyseAction, type Reading } from "./actions/analyse-action.js";
@@ -91,7 +91,7 @@ class Evaluation {
     this.matching = { now: context.now, budget, projects };
     this.reading = subject.action ? analyseAction(subject, this.disk, projects) : this.analyseCommand(subject);
     this.analysis = this.reading.analysis;
-    this.sets = policy.ruleSets(subject.agent, subject.session, this.disk);
+    this.sets = policy.ruleSets(subject, this.disk);
   }
 
   get impact(): Impact {

@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
+import type { Host } from "../base/host.js";
 import type { ActionSubject, Subject } from "../model/assessment.js";
 import { rawTextOf } from "../model/subject.js";
 import { analyse } from "../shell/analyse.js";
 import { Budget, TooDeep, TooMuchWork } from "../shell/budget.js";
 import { Disk, parentOf } from "../shell/disk.js";
 import type { Analysis } from "../shell/effect.js";
-import type { Host } from "../shell/host.js";
 import { Projects } from "../shell/projects.js";
 import { analyseAction } from "./actions/analyse-action.js";
 

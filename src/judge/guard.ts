@@ -14,12 +14,12 @@ export interface Guarded {
 }
 
 const OWN_NAME = /^sayso(\.[cm]?js|@.*)?$/i;
-const OWN_FILES = ["exec-approvals.json", "config.json", ".env"];
+const OWN_FILES = ["exec-approvals.json", "config.json", ".env", "hub.json"];
 const STATE_FILES = [...OWN_FILES, "ledger.sqlite", "ledger.sqlite-wal", "daemon.lock", "agent.sock", "operator.sock"];
 const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
-const VERBS = new Set(["approve", "deny", "init", "install", "serve"]);
-const RULE_VERBS = new Set(["add", "remove", "prune", "import"]);
-const VERB_IN_TEXT = /\bsayso\b[^\n;|&]{0,200}?\b(approve|rules\W{1,4}(add|remove|prune|import))\b/;
+const VERBS = new Set(["approve", "deny", "init", "install", "serve", "join", "machines", "migrate", "backup"]);
+const RULE_VERBS = new Set(["add", "remove", "prune", "import", "edit"]);
+const VERB_IN_TEXT = /\bsayso\b[^\n;|&]{0,200}?\b(approve|join|machines|rules\W{1,4}(add|remove|prune|import|edit))\b/;
 
 function verbAlarm({ name, path, args }: Call): Alarm | undefined {
   if (!OWN_NAME.test(name) && !OWN_NAME.test(nameOf(path ?? ""))) return undefined;

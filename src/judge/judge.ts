@@ -1,7 +1,8 @@
 // The way in to judging. A failure here ends in "no" for one command, and disturbs no other.
 import { hash } from "node:crypto";
-import { messageOf } from "../base/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
+import { type Facts, FactsWanted } from "../client/facts.js";
 import type { ActionRequest, CommandRequest } from "../client/protocol.js";
 import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
 import { canonicalAgent } from "../policy/rule.js";
@@ -10,8 +11,9 @@ import { Disk } from "../shell/disk.js";
 import { maskSecrets } from "../shell/mask.js";
 import type { Snapshot } from "../store/store.js";
 import { kindOf, summaryOf } from "./actions/kinds.js";
-import { type Context, evaluate, fingerprint } from "./evaluate.js";
+import { type Context, evaluate, fingerprint, type Judgement } from "./evaluate.js";
 import { remembering } from "./remembering-host.js";
+import { replay } from "./replayed-host.js";
 import { workplaceOf } from "./workplace.js";
 
 /** A fingerprint reads scripts, so it is taken only for a card or for collecting an approval. */
@@ -42,17 +44,61 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
 
 /** The same for posts that are one request. Ledgers hold it, so it must not change. */
 export function keyOf(subject: Subject): string {
-  const { agent, session = "", cwd, unsandboxed } = subject;
+  const { machine, agent, session = "", cwd, unsandboxed } = subject;
   // An approval to run in the sandbox is none to leave it.
   const identity = [agent, session, cwd, subject.action ?? subject.command, ...(unsandboxed ? ["unsandboxed"] : [])];
-  return hash("sha256", JSON.stringify(identity), "base64url");
+  return hash("sha256", JSON.stringify(machine === undefined ? identity : { machine, identity }), "base64url");
 }
 
-/** Judges commands and other actions by the disk of one host. */
+/** Judges commands and other actions by the disk of one host, or by the facts that another machine sent. */
 export class HostJudge implements Judge {
-  constructor(private readonly context: Omit<Context, "now">) {}
+  /** `charge` is told how long each subject from another machine took to judge. */
+  constructor(
+    private readonly context: Omit<Context, "now">,
+    private readonly charge?: (machine: string, ms: number) => void,
+  ) {}
 
   assess(subject: Subject, snapshot: Snapshot, now: number, when: WhenToFingerprint): Assessment {
+    const { machine, facts } = subject;
+    if (machine === undefined) return this.assessOnHost(subject, snapshot, now, when);
+    if (!facts) return failedAssessment({ policyVersion: snapshot.version, shown: "" }, "its machine sent no facts");
+    return this.byFacts(machine, facts, (context) => {
+      const assessment = new HostJudge(context).assessOnHost(subject, snapshot, now, when);
+      return context.host.hasGuessed?.()
+        ? failedAssessment(assessment, "its machine must send more facts")
+        : assessment;
+    });
+  }
+
+  /** The verdict with its evidence, for `sayso check` on another machine. Throws where `assess` would deny. */
+  evaluate(subject: Subject, { policy, unreadable }: Snapshot, now: number): Judgement {
+    if (unreadable) throw new SaysoError("policy_unreadable", `the policy file cannot be read: ${unreadable}`);
+    const { machine, facts } = subject;
+    if (machine === undefined || !facts) return evaluate(policy, subject, { ...this.context, now });
+    const { wanted, ...judgement } = this.byFacts(machine, facts, (own) => evaluate(policy, subject, { ...own, now }));
+    if (wanted) throw new FactsWanted(wanted);
+    return judgement;
+  }
+
+  sharingReads(): Judge {
+    return new HostJudge({ ...this.context, host: remembering(this.context.host) }, this.charge);
+  }
+
+  /** Does the work in the other machine's place: on its disk, and guarding its own sayso files. */
+  private byFacts<T>(
+    machine: string,
+    facts: Facts,
+    work: (context: Omit<Context, "now">) => T,
+  ): T & Pick<Assessment, "wanted"> {
+    const startedAt = performance.now();
+    const { host, wanted } = replay(facts);
+    const { stateDir, configFile } = facts;
+    const result = work({ host, stateDir, configFile, programs: this.context.programs });
+    this.charge?.(machine, performance.now() - startedAt);
+    return { ...result, wanted: host.hasGuessed?.() ? wanted() : undefined };
+  }
+
+  private assessOnHost(subject: Subject, snapshot: Snapshot, now: number, when: WhenToFingerprint): Assessment {
     const { policy, unreadable, version: policyVersion } = snapshot;
     const action = subject.action && { type: subject.action.type, noun: kindOf(subject.action).noun };
     let shown = `(${action ? "an action" : "a command"} whose secrets could not be masked)`;
@@ -74,10 +120,6 @@ export class HostJudge implements Judge {
     } catch (error) {
       return failedAssessment({ policyVersion, shown, action }, failureText(error));
     }
-  }
-
-  sharingReads(): Judge {
-    return new HostJudge({ ...this.context, host: remembering(this.context.host) });
   }
 
   private display({ action, cwd }: Subject): Assessment["display"] {

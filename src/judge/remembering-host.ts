@@ -1,4 +1,4 @@
-import type { FileFacts, Host } from "../shell/host.js";
+import type { FileFacts, Host } from "../base/host.js";
 
 /** Asks about each path once. For commands that have all arrived already, and must not be kept for later ones. */
 export function remembering(host: Host): Host {

@@ -1,8 +1,8 @@
+import type { Host } from "../base/host.js";
 import { maskText } from "../base/secrets.js";
 import type { Workplace } from "../model/assessment.js";
 import { Budget } from "../shell/budget.js";
 import { childOf, Disk, nameOf } from "../shell/disk.js";
-import type { Host } from "../shell/host.js";
 import { Projects } from "../shell/projects.js";
 
 /** The project and branch around a directory. They only label a card, so one that cannot be read is left out. */

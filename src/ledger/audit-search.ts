@@ -7,6 +7,7 @@ import { holdsWords } from "./words.js";
 
 /** All that a row of the console or of `sayso audit` shows, but for its time. */
 const SHOWN = sql<string>`concat_ws(' ', command, why, cwd, event, outcome, 'by ' || who, 'request ' || request,
+  machine, owner,
   case agent when '*' then '* every agent' else agent end)`;
 
 const MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
@@ -14,7 +15,7 @@ const MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "
 const PATTERNS = { count: 8, characters: 200 };
 
 const IS_BEYOND_ASCII = sql.join(
-  ["command", "why", "cwd", "who", "agent"].map(
+  ["command", "why", "cwd", "who", "agent", "owner"].map(
     (name) => sql`length(${sql.ref(name)}) != octet_length(${sql.ref(name)})`,
   ),
   sql` or `,

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { LOCAL_MACHINE } from "../model/machine.js";
 import type { Request } from "../model/request.js";
 import { searchSlice } from "./audit-search.js";
 import { BYTES, type Cursor, entriesOf, slicesOf } from "./audit-slices.js";
@@ -21,8 +22,11 @@ export const OUTCOMES = [
 /** Secrets are masked before an entry is made. */
 export interface AuditEntry {
   at: number;
-  event: "verdict" | "decision" | "collection" | "press" | "rule" | "continuation";
+  event: "verdict" | "decision" | "collection" | "press" | "rule" | "continuation" | "machine";
   outcome: (typeof OUTCOMES)[number];
+  /** The machine that asked, and its owner, as its token names them. */
+  machine?: string;
+  owner?: string;
   agent?: string;
   session?: string;
   request?: string;
@@ -35,13 +39,16 @@ export interface AuditEntry {
   why?: string;
 }
 
-export function aboutRequest({ id, agent, session, command, cwd }: Request): Partial<AuditEntry> {
-  return { request: id, agent, session, command, cwd };
+export function aboutRequest({ id, machine, owner, agent, session, command, cwd }: Request): Partial<AuditEntry> {
+  return { request: id, machine, owner, agent, session, command, cwd };
 }
 
 export type AuditRecord = AuditEntry & { seq: number };
 
 export interface AuditFilter {
+  /** `local` finds the entries that name no machine. */
+  machine?: string;
+  owner?: string;
   agent?: string;
   outcome?: AuditEntry["outcome"];
   since?: number;
@@ -110,7 +117,7 @@ export class AuditRecords {
 
   /** The places of the first `limit` entries that pass the filter. */
   private async *matching(
-    { outcome, search = "", signal, ...range }: AuditFilter,
+    { outcome, machine, owner, search = "", signal, ...range }: AuditFilter,
     order: "asc" | "desc",
     limit: number,
     from?: Cursor,
@@ -120,7 +127,10 @@ export class AuditRecords {
     let left = limit;
     for await (const slice of slicesOf(this.db, { ...range, order, from }, { readsText })) {
       if (signal?.aborted) return;
-      const entries = outcome ? slice.where("outcome", "=", outcome) : slice;
+      let entries = outcome ? slice.where("outcome", "=", outcome) : slice;
+      if (machine === LOCAL_MACHINE) entries = entries.where("machine", "is", null);
+      else if (machine) entries = entries.where("machine", "=", machine);
+      if (owner) entries = entries.where("owner", "=", owner);
       const sized = entries.select(["at", "seq", BYTES.as("bytes")]).limit(left);
       const places = readsText ? await searchSlice(entries, words) : await sized.execute();
       yield* places.slice(0, left);

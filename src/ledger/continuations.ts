@@ -17,7 +17,7 @@ export class ContinuationRecords {
 
   /** The last requester to park is the one to wake. */
   async park(
-    row: Pick<Continuation, "request_id" | "agent" | "session" | "mode" | "session_dir" | "process">,
+    row: Pick<Continuation, "request_id" | "machine" | "agent" | "session" | "mode" | "session_dir" | "process">,
   ): Promise<void> {
     const insert = this.db.insertInto("continuations").values({ ...row, state: "waiting" });
     await insert.onConflict((conflict) => conflict.column("request_id").doUpdateSet(row)).execute();

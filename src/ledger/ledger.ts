@@ -7,6 +7,7 @@ import { CardRecords } from "./cards.js";
 import { ContinuationRecords } from "./continuations.js";
 import type { FileChecks } from "./file-checks.js";
 import { GroupRecords } from "./groups.js";
+import { MachineRecords } from "./machines.js";
 import { MIGRATIONS } from "./migrations.js";
 import { ReminderRecords } from "./reminders.js";
 import { RequestRecords } from "./requests.js";
@@ -30,6 +31,7 @@ export interface Records {
   audit: AuditRecords;
   rules: RuleRecords;
   sessions: SessionRecords;
+  machines: MachineRecords;
   statistics: Statistics;
 }
 
@@ -44,6 +46,7 @@ function recordsOn(db: Database): Records {
     audit: new AuditRecords(db),
     rules: new RuleRecords(db),
     sessions: new SessionRecords(db),
+    machines: new MachineRecords(db),
     statistics: new Statistics(db),
   };
 }

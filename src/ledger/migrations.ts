@@ -76,4 +76,28 @@ export const MIGRATIONS: readonly string[] = [
     primary key (request_id, channel, target)
   ) strict, without rowid;
   `,
+  `
+  create table machines (
+    token_hash text primary key, name text not null, owner text, agents text, created_at integer not null,
+    expires_at integer, last_used_at integer, removed_at integer
+  ) strict;
+  create unique index machines_by_name on machines (name) where removed_at is null;
+  alter table requests add column machine text not null default '';
+  alter table requests add column votes text;
+  alter table requests add column escalated_at integer;
+  create index requests_by_machine on requests (status, machine);
+  alter table secrets add column facts text;
+  alter table continuations add column machine text not null default '';
+  alter table audit add column machine text;
+  alter table audit add column owner text;
+
+  alter table sessions rename to old_sessions;
+  create table sessions (
+    seq integer primary key, machine text not null, agent text not null, session text not null, cwd text not null,
+    state text not null, text text not null, since integer not null, started_at integer, finished_at integer not null,
+    unique (machine, agent, session)
+  ) strict;
+  insert into sessions select rowid, '', * from old_sessions;
+  drop table old_sessions;
+  `,
 ];

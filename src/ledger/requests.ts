@@ -1,4 +1,5 @@
 import { type Selectable, sql } from "kysely";
+import type { Facts } from "../client/facts.js";
 import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
@@ -30,14 +31,15 @@ export class RequestRecords {
     return Boolean(result.numInsertedOrUpdatedRows);
   }
 
-  async add(request: Request, rawCommand: string, needs: readonly string[]): Promise<void> {
+  async add(request: Request, rawCommand: string, needs: readonly string[], facts?: Facts): Promise<void> {
     const { status, expiresAt, timeoutMs, outcome: _, ...details } = request;
-    const { id, key, agent, session = "" } = request;
+    const { id, key, machine = "", agent, session = "" } = request;
     await this.db
       .insertInto("requests")
       .values({
         id,
         key,
+        machine,
         agent,
         session,
         status,
@@ -46,8 +48,9 @@ export class RequestRecords {
         details: JSON.stringify(details),
       })
       .execute();
-    if (rawCommand !== request.command) {
-      await this.db.insertInto("secrets").values({ request_id: id, command: rawCommand }).execute();
+    if (rawCommand !== request.command || facts) {
+      const secret = { request_id: id, command: rawCommand, facts: facts && JSON.stringify(facts) };
+      await this.db.insertInto("secrets").values(secret).execute();
     }
     for (const some of inChunks([...new Set(needs)])) {
       await this.db
@@ -101,6 +104,12 @@ export class RequestRecords {
   async rawCommand(request: Request): Promise<string> {
     const query = this.db.selectFrom("secrets").select("command").where("request_id", "=", request.id);
     return (await query.executeTakeFirst())?.command ?? request.command;
+  }
+
+  /** What another machine said of its disk when it made the request. */
+  async facts(id: string): Promise<Facts | undefined> {
+    const row = await this.db.selectFrom("secrets").select("facts").where("request_id", "=", id).executeTakeFirst();
+    return row?.facts ? JSON.parse(row.facts) : undefined;
   }
 
   /** Deletes the raw text, unless a continuation still needs it. True if any was deleted. */
@@ -179,12 +188,14 @@ export class RequestRecords {
     return found;
   }
 
-  async countPending(of?: { agent: string; session?: string }): Promise<number> {
+  /** In all, for one machine, or for one of its agents and sessions. */
+  async countPending(of?: { machine?: string; agent?: string; session?: string }): Promise<number> {
     let query = this.db
       .selectFrom("requests")
       .select(this.db.fn.countAll<number>().as("count"))
       .where("status", "=", "pending");
-    if (of) query = query.where("agent", "=", of.agent).where("session", "=", of.session ?? "");
+    if (of) query = query.where("machine", "=", of.machine ?? "");
+    if (of?.agent !== undefined) query = query.where("agent", "=", of.agent).where("session", "=", of.session ?? "");
     return (await query.executeTakeFirstOrThrow()).count;
   }
 

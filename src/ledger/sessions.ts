@@ -1,30 +1,34 @@
 import { type Selectable, sql } from "kysely";
 import type { Database, Tables } from "./tables.js";
 
-export type SessionRecord = Selectable<Tables["sessions"]>;
-export type SessionName = Pick<SessionRecord, "agent" | "session">;
+export type SessionRecord = Omit<Selectable<Tables["sessions"]>, "seq">;
+export type SessionName = Pick<SessionRecord, "machine" | "agent" | "session">;
 
-/** Only the sessions that reported last are kept. */
+/** Only the sessions that reported last on each machine are kept. */
 const MAX_SESSIONS = 500;
+const COLUMNS = ["machine", "agent", "session", "cwd", "state", "text", "since", "started_at", "finished_at"] as const;
 
 export class SessionRecords {
   constructor(private readonly db: Database) {}
 
-  get({ agent, session }: SessionName): Promise<SessionRecord | undefined> {
-    const query = this.db.selectFrom("sessions").selectAll();
+  get({ machine, agent, session }: SessionName): Promise<SessionRecord | undefined> {
+    const query = this.db.selectFrom("sessions").select(COLUMNS).where("machine", "=", machine);
     return query.where("agent", "=", agent).where("session", "=", session).executeTakeFirst();
   }
 
   async save(record: SessionRecord): Promise<void> {
-    // Replacing gives the row a new rowid, so rowids are the order of the reports whatever the clock does.
-    await this.db.insertInto("sessions").orReplace().values(record).execute();
-    await sql`delete from sessions where rowid <= (
-      select rowid from sessions order by rowid desc limit 1 offset ${MAX_SESSIONS})`.execute(this.db);
+    const { machine, agent, session } = record;
+    const ofMachine = this.db.deleteFrom("sessions").where("machine", "=", machine);
+    // The row is replaced, so that it gets a new `seq`.
+    await ofMachine.where("agent", "=", agent).where("session", "=", session).execute();
+    await this.db.insertInto("sessions").values(record).execute();
+    const newest = this.db.selectFrom("sessions").select("seq").where("machine", "=", machine).orderBy("seq", "desc");
+    await ofMachine.where("seq", "<=", newest.limit(1).offset(MAX_SESSIONS)).execute();
   }
 
   /** The latest report first. */
   list(): Promise<SessionRecord[]> {
-    return this.db.selectFrom("sessions").selectAll().orderBy(sql`rowid`, "desc").execute();
+    return this.db.selectFrom("sessions").select(COLUMNS).orderBy("seq", "desc").execute();
   }
 
   /** For each session that has pending requests, the oldest of them. The latest comes first. */
@@ -35,18 +39,19 @@ export class SessionRecords {
       .where("status", "=", "pending");
     return this.db
       .selectFrom("requests")
-      .select(["agent", "session", "id"])
-      .where("seq", "in", oldest.groupBy(["agent", "session"]))
+      .select(["machine", "agent", "session", "id"])
+      .where("seq", "in", oldest.groupBy(["machine", "agent", "session"]))
       .orderBy("seq", "desc")
       .execute();
   }
 
   /** Whether the session has had a decision from one of these channels since that time. */
-  async wasAnsweredVia(channels: string[], { agent, session }: SessionName, since: number): Promise<boolean> {
+  async wasAnsweredVia(channels: string[], { machine, agent, session }: SessionName, since: number): Promise<boolean> {
     const found = await this.db
       .selectFrom("requests")
       .select("id")
       .where("status", "in", ["allowed", "denied"])
+      .where("machine", "=", machine)
       .where("agent", "=", agent)
       .where("session", "=", session)
       // A parked session collects its decision in a later turn than the one that asked.

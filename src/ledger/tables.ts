@@ -1,12 +1,13 @@
 import type { Generated, Kysely } from "kysely";
 import type { Status } from "../model/request.js";
 
-/** Times are milliseconds since 1970. Columns marked JSON have no index. */
+/** Times are milliseconds since 1970. Columns marked JSON have no index. An empty `machine` is the daemon's own. */
 export interface Tables {
   requests: {
     seq: Generated<number>;
     id: string;
     key: string;
+    machine: string;
     agent: string;
     session: string;
     status: Status;
@@ -20,10 +21,19 @@ export interface Tables {
     outcome: string | null;
     /** JSON: a question's answers so far. */
     draft: string | null;
+    /** JSON: who has allowed it so far, where a rule wants several people. */
+    votes: string | null;
+    /** When it went on to a second group. */
+    escalated_at: number | null;
   };
   used_ids: { id: string };
   /** A command's raw text, where masking changed it, or an action as JSON. */
-  secrets: { request_id: string; command: string };
+  secrets: {
+    request_id: string;
+    command: string;
+    /** JSON: what another machine said of its disk. Its paths can hold the command's words. */
+    facts: string | null;
+  };
   /** What a pending request lacks, so that a grant finds the requests that it may settle. */
   needs: { need: string; agent: string; request_id: string };
   calls: { name: string; request_id: string; answer: string | null };
@@ -58,6 +68,9 @@ export interface Tables {
   reminders: { request_id: string; channel: string; target: string };
   /** What each session last reported. */
   sessions: {
+    /** The order of the reports, whatever the clock does. */
+    seq: Generated<number>;
+    machine: string;
     agent: string;
     session: string;
     cwd: string;
@@ -72,6 +85,7 @@ export interface Tables {
   };
   continuations: {
     request_id: string;
+    machine: string;
     agent: string;
     session: string;
     mode: "decision" | "result";
@@ -91,6 +105,8 @@ export interface Tables {
     at: number;
     event: string;
     outcome: string;
+    machine: string | null;
+    owner: string | null;
     agent: string | null;
     session: string | null;
     request: string | null;
@@ -100,6 +116,18 @@ export interface Tables {
     cwd: string | null;
     who: string | null;
     why: string | null;
+  };
+  /** The holders of a hub's tokens. A removed one stays, so that the audit trail can name it when it is refused. */
+  machines: {
+    token_hash: string;
+    name: string;
+    owner: string | null;
+    /** JSON: globs on the agents that it may ask as. */
+    agents: string | null;
+    created_at: number;
+    expires_at: number | null;
+    last_used_at: number | null;
+    removed_at: number | null;
   };
   /** The rules and settings as last seen, so that any change to the file can be audited. */
   known_rules: { id: string; agent: string; text: string; expires_at: number | null; remover: string | null };

@@ -1,3 +1,4 @@
+import type { FactQuestion, Facts } from "../client/facts.js";
 import type { Action, RequestKind } from "../client/protocol.js";
 import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
@@ -6,6 +7,11 @@ import type { Rule } from "./rule.js";
 
 /** Who asks, and where. */
 interface Asker {
+  /** The hub's machine that asks, and its owner, as its token names them. Absent for the daemon's own. */
+  machine?: string;
+  owner?: string;
+  /** What that machine said of its disk. */
+  facts?: Facts;
   cwd: string;
   /** The PATH that it will run with. */
   path: string;
@@ -41,6 +47,8 @@ export interface Offer {
   project?: Rule;
   /** The rules that would allow edits in the project. */
   edits?: Rule[];
+  /** On a hub, the one machine for which the grants hold. */
+  machine?: string;
   /** It takes an answer, or a review of a plan, in place of the usual decisions. */
   reply?: "answer" | "review";
 }
@@ -83,6 +91,8 @@ export interface Assessment {
   forbidden?: boolean;
   /** It is denied because it could not be checked. */
   failed?: boolean;
+  /** It could not be checked without these facts, which its machine must be asked for. */
+  wanted?: FactQuestion[];
   /** The limit that it is past. */
   limit?: string;
   /** There only if it was asked for. The digest changes when the same text would do something else. */

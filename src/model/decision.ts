@@ -87,6 +87,7 @@ function isForSession(request: Request, decision: Decision): boolean {
 export function grantsFor(request: Request, decision: Decision, by: Actor, now: number): Rule[] {
   return grantedRules(request, decision).map((rule) => ({
     ...rule,
+    ...(request.offer.machine !== undefined && { machine: request.offer.machine }),
     ...(isForSession(request, decision) && { session: request.session }),
     ...("durationMs" in decision && { expiresAt: new Date(now + decision.durationMs).toISOString() }),
     grantedBy: signature(by),

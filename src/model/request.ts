@@ -65,8 +65,11 @@ export interface RequestOutcome {
 /** Secrets are masked in all of it. */
 export interface Request {
   id: string;
-  /** The same for the same agent, session, directory and command. */
+  /** The same for the same machine, agent, session, directory and command. */
   key: string;
+  /** The hub's machine that asked, and its owner. Absent for the daemon's own. */
+  machine?: string;
+  owner?: string;
   agent: string;
   session?: string;
   kind: RequestKind;

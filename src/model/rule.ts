@@ -26,6 +26,7 @@ export interface Rule {
   tool?: string;
   trust?: true;
   session?: string;
+  machine?: string;
   expiresAt?: string;
   reason?: string;
   grantedBy?: string;

@@ -1,4 +1,5 @@
 // A subject on its way into the ledger and back, whatever its kind.
+import type { Facts } from "../client/facts.js";
 import type { Answer } from "../client/protocol.js";
 import { withOwnLabels } from "./answering.js";
 import type { Subject } from "./assessment.js";
@@ -7,9 +8,9 @@ import type { Request } from "./request.js";
 /** The fields that a request copies. None of them holds what was asked for. */
 export function originOf(
   subject: Subject,
-): Pick<Request, "cwd" | "path" | "agent" | "session" | "kind" | "unsandboxed" | "screen"> {
-  const { cwd, path, agent, session, kind, unsandboxed, screen } = subject;
-  return { cwd, path, agent, session, kind, unsandboxed, screen };
+): Pick<Request, "machine" | "owner" | "cwd" | "path" | "agent" | "session" | "kind" | "unsandboxed" | "screen"> {
+  const { machine, owner, cwd, path, agent, session, kind, unsandboxed, screen } = subject;
+  return { machine, owner, cwd, path, agent, session, kind, unsandboxed, screen };
 }
 
 /** What was asked for, unmasked. It is kept only until the request has been collected. */
@@ -18,8 +19,9 @@ export function rawTextOf(subject: Subject): string {
 }
 
 /** The subject to judge a pending request by. */
-export function subjectOf({ cwd, path, agent, session, kind, action, screen }: Request, rawText: string): Subject {
-  const origin = { cwd, path, agent, session, kind };
+export function subjectOf(request: Request, rawText: string, facts?: Facts): Subject {
+  const { machine, owner, cwd, path, agent, session, kind, action, screen } = request;
+  const origin = { machine, owner, facts, cwd, path, agent, session, kind };
   return action ? { ...origin, action: JSON.parse(rawText), screen } : { ...origin, command: rawText };
 }
 

@@ -1,4 +1,7 @@
+import { LOCAL_MACHINE } from "../model/machine.js";
 import type { ListName, Rule } from "../model/rule.js";
+import { Budget } from "../shell/budget.js";
+import { matchGlob } from "../shell/glob.js";
 import { type ParsedRule, parseRule, ruleId } from "./rule.js";
 
 /** One entry of the policy, with its place in the file. */
@@ -22,6 +25,10 @@ export class PolicyRule {
   /** Whether a decision made it. Its paths are then real already. */
   get isGrant(): boolean {
     return this.rule.request !== undefined;
+  }
+
+  holdsOn(machine = LOCAL_MACHINE): boolean {
+    return this.rule.machine === undefined || matchGlob(this.rule.machine, machine, true, new Budget());
   }
 
   holdsAt(now: number): boolean {

@@ -1,6 +1,7 @@
+import type { Host } from "../base/host.js";
+import type { Subject } from "../model/assessment.js";
 import { LISTS } from "../model/rule.js";
 import type { Disk } from "../shell/disk.js";
-import type { Host } from "../shell/host.js";
 import { AllowRules } from "./allow-rules.js";
 import { PolicyRule } from "./policy-rule.js";
 import { resolveRule } from "./resolved-rule.js";
@@ -28,14 +29,20 @@ export interface RuleSet {
 interface Resolution {
   sets: Map<string, Map<string | undefined, RuleSet>>;
   paths: RulePaths[];
+  /** How many rules it holds. */
+  size: number;
 }
+
+/** Each machine has its own copy of the shared rules. Past this many copies, the oldest are made again when needed. */
+const MAX_RESOLVED_RULES = 250_000;
 
 /** A policy document, ready to judge by. It reads no disk until it is asked for rule sets. */
 export class Policy {
   /** Every entry, in file order. */
   readonly rules: readonly PolicyRule[];
   private readonly blocks: Map<string, Stated>;
-  private resolution?: Resolution;
+  /** By machine, the oldest first. */
+  private readonly resolutions = new Map<string | undefined, Resolution>();
 
   constructor(private readonly document: PolicyDocument) {
     const blocks = Object.entries(document.agents ?? {});
@@ -59,14 +66,33 @@ export class Policy {
   }
 
   /** The rules that hold for a request. Their paths lead where they lead on this disk now. */
-  ruleSets(agent: string, session: string | undefined, disk: Disk): RuleSet[] {
-    if (!this.resolution || this.resolution.paths.some((paths) => paths.hasChanged(disk))) {
-      this.resolution = resolveAll(this.rules, disk.host);
-    }
-    const { sets } = this.resolution;
+  ruleSets({ machine, agent, session }: Pick<Subject, "machine" | "agent" | "session">, disk: Disk): RuleSet[] {
+    const { sets } = this.resolutionFor(machine, disk);
     const owners = [sets.get("*"), sets.get(canonicalAgent(agent))];
     const found = owners.flatMap((own) => [own?.get(undefined), session ? own?.get(session) : undefined]);
     return found.filter((set) => set !== undefined);
+  }
+
+  private resolutionFor(machine: string | undefined, disk: Disk): Resolution {
+    const known = this.resolutions.get(machine);
+    const changes = known?.paths.filter((paths) => paths.hasChanged(disk));
+    // A verdict that rests on a guess is thrown away, so it is not worth a new resolution, nor may it leave one behind.
+    if (known && (changes?.length === 0 || disk.host.hasGuessed?.())) return known;
+    const own = this.rules.filter((rule) => rule.holdsOn(machine));
+    const resolution = resolveAll(own, disk.host);
+    if (!disk.host.hasGuessed?.()) this.keep(machine, resolution);
+    return resolution;
+  }
+
+  private keep(machine: string | undefined, resolution: Resolution): void {
+    this.resolutions.delete(machine);
+    let total = [...this.resolutions.values()].reduce((sum, { size }) => sum + size, resolution.size);
+    for (const [oldest, { size }] of this.resolutions) {
+      if (total <= MAX_RESOLVED_RULES) break;
+      this.resolutions.delete(oldest);
+      total -= size;
+    }
+    this.resolutions.set(machine, resolution);
   }
 }
 
@@ -82,7 +108,7 @@ function resolveAll(rules: readonly PolicyRule[], host: Host): Resolution {
     if (source.list === "allowlist") set.allowlist.add(rule);
     else set[source.list].add(rule, readable);
   }
-  return { sets, paths: [allowPaths, stopPaths] };
+  return { sets, paths: [allowPaths, stopPaths], size: rules.length };
 }
 
 function emptySet(): RuleSet {

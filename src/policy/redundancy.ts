@@ -24,9 +24,10 @@ export function makesRedundant(wide: PolicyRule, narrow: PolicyRule): boolean {
 
 function lastsAsLong({ agent, rule }: PolicyRule, narrow: PolicyRule): boolean {
   const sameSession = rule.session === undefined || rule.session === narrow.rule.session;
+  const sameMachine = rule.machine === undefined || rule.machine === narrow.rule.machine;
   const outlives =
     rule.expiresAt === undefined || Date.parse(rule.expiresAt) >= Date.parse(narrow.rule.expiresAt ?? "");
-  return canonicalAgent(agent) === canonicalAgent(narrow.agent) && sameSession && outlives;
+  return canonicalAgent(agent) === canonicalAgent(narrow.agent) && sameSession && sameMachine && outlives;
 }
 
 /** A grant for one file is kept, since that file may be hidden or on PATH, where no wildcard reaches. */

@@ -1,7 +1,7 @@
 import { codeOf } from "../base/error.js";
+import type { FileFacts, Host } from "../base/host.js";
 import { Budget } from "../shell/budget.js";
 import { Disk } from "../shell/disk.js";
-import type { FileFacts, Host } from "../shell/host.js";
 
 const UNREADABLE = "unreadable";
 
@@ -47,13 +47,15 @@ export class RulePaths {
 
   /** `disk` is that of a command which has been analysed, and so knows of any new link that the command goes through. */
   hasChanged(disk: Disk): boolean {
+    if (disk.host.home !== this.home) return true;
     const differs = (path: string): boolean => {
       const before = this.states.get(path);
       return (
         before !== undefined && before !== (unlessUnreadable(() => stateOf(disk.host.inspect(path))) ?? UNREADABLE)
       );
     };
-    return this.watched.some(differs) || disk.links.some(differs);
+    // Every path is looked at, so that another machine is asked about them all at once.
+    return this.watched.filter(differs).length > 0 || disk.links.some(differs);
   }
 
   private inspect(path: string): FileFacts | undefined {

@@ -57,6 +57,7 @@ const ruleFields = z.strictObject({
     .describe("A glob on a tool, as server/name; a tool of the agent's own has only its name"),
   trust: z.literal(true).optional().describe("Treat the session as security: full"),
   session: text.optional().describe("Only for this session"),
+  machine: text.optional().describe("Only for the hub's machines that this glob names; local is the daemon's own"),
   expiresAt: time.optional().describe("Only until this time"),
   reason: z.string().optional().describe("Told to the agent and the approver when a deny or ask rule matches"),
   grantedBy: z.string().optional().describe("Who granted it"),
@@ -97,9 +98,19 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
   if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
   if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
   // A deny or ask rule that never matched would fail open.
-  const padded = (["pattern", "name", "args", "script", "writes", "reads", "host", "tool", "target"] as const).find(
-    (key) => [rule[key] ?? []].flat().some(isPadded),
-  );
+  const matched = [
+    "pattern",
+    "name",
+    "args",
+    "script",
+    "writes",
+    "reads",
+    "host",
+    "tool",
+    "target",
+    "machine",
+  ] as const;
+  const padded = matched.find((key) => [rule[key] ?? []].flat().some(isPadded));
   if (padded && list !== "allowlist")
     return [padded, "has a space or an invisible character at one end, and would never match"];
   const problem =

@@ -1,6 +1,6 @@
+import type { FileFacts, Host } from "../base/host.js";
 import { type Budget, TooMuchWork } from "./budget.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "./glob.js";
-import type { FileFacts, Host } from "./host.js";
 
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { localHost } from "../../src/base/local-host.js";
 import { planImport } from "../../src/cli/import/plan.js";
-import { localHost } from "../../src/judge/local-host.js";
 import { Budget } from "../../src/shell/budget.js";
 import { Disk } from "../../src/shell/disk.js";
 import { parsePolicy } from "../../src/store/store.js";

@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { localHost } from "../../src/base/local-host.js";
 import { evaluate, type Subject } from "../../src/judge/evaluate.js";
-import { localHost } from "../../src/judge/local-host.js";
 import { phraseText } from "../../src/model/phrase.js";
 import type { Entry } from "../../src/model/rule.js";
 import { describeGrant } from "../../src/policy/describe.js";

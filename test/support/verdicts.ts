@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
+import { localHost } from "../../src/base/local-host.js";
 import { evaluate } from "../../src/judge/evaluate.js";
-import { localHost } from "../../src/judge/local-host.js";
 import { parsePolicy } from "../../src/store/store.js";
 
 /** The sandbox's policy's verdict on each command that is a key of `commands`. */

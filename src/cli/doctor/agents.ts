@@ -1,13 +1,13 @@
 import { isAbsolute } from "node:path";
 import { AGENT_NAMES, loadInstallers } from "../../../adapters/agents/agent-list.js";
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
+import { localHost } from "../../base/local-host.js";
 import { visibleLine } from "../../base/visible.js";
 import { timeText } from "../../cards/card.js";
 import { callDaemon } from "../../client/transport.js";
 import type { Config } from "../../config/schema.js";
 import type { Locations } from "../../config/state.js";
 import { afterUpgrade } from "../../config/versioned-path.js";
-import { localHost } from "../../judge/local-host.js";
 import type { AuditRecords } from "../../ledger/audit.js";
 import type { Policy } from "../../policy/policy.js";
 import { canonicalAgent } from "../../policy/rule.js";

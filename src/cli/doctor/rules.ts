@@ -1,10 +1,10 @@
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { ruleText } from "../../approvals/rule-changes.js";
+import { localHost } from "../../base/local-host.js";
 import { quoteWords } from "../../base/quote.js";
 import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
-import { localHost } from "../../judge/local-host.js";
 import type { Entry } from "../../model/rule.js";
 import { whyMiswritten } from "../../policy/miswritten.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";

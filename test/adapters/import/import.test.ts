@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { FORMATS } from "../../../adapters/import/formats.js";
+import { localHost } from "../../../src/base/local-host.js";
 import { stamp } from "../../../src/cli/edit-rules.js";
 import { planImport } from "../../../src/cli/import/plan.js";
-import { localHost } from "../../../src/judge/local-host.js";
 import { Policy } from "../../../src/policy/policy.js";
 import { Budget } from "../../../src/shell/budget.js";
 import { Disk } from "../../../src/shell/disk.js";

@@ -1,11 +1,11 @@
 import { maskText } from "../base/secrets.js";
 import { visibleLine } from "../base/visible.js";
-import type { Evidence, Judgement } from "../judge/evaluate.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { Rule } from "../model/rule.js";
 import { brief, describeDeeds, describeEffect, describeGrant, describeRule } from "../policy/describe.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
+import type { Evidence, Judgement } from "./evaluate.js";
 
 function line(words: Phrase): string {
   return visibleLine(maskText(phraseText(words)));

@@ -10,10 +10,10 @@ import {
   readSync,
   statSync,
 } from "node:fs";
-import { codeOf, messageOf, SaysoError } from "../base/error.js";
-import { maskText } from "../base/secrets.js";
-import { homeDir } from "../base/state-dir.js";
-import type { FileFacts, Host, Listing } from "../shell/host.js";
+import { codeOf, messageOf, SaysoError } from "./error.js";
+import type { FileFacts, Host, Listing } from "./host.js";
+import { maskText } from "./secrets.js";
+import { homeDir } from "./state-dir.js";
 
 /** The errors which prove that nothing is at a path. The last is Node's for a path that holds a NUL. */
 const ABSENT = new Set(["ENOENT", "ENOTDIR", "ENAMETOOLONG", "ELOOP", "EILSEQ", "ERR_INVALID_ARG_VALUE"]);

@@ -25,6 +25,8 @@ export interface Host {
   readonly bsd: boolean;
   /** Its temporary directories: /tmp, and TMPDIR if that is set. */
   readonly scratch: readonly string[];
+  /** True once it has made up an answer that it lacked. Nothing that was worked out from it may then be kept. */
+  hasGuessed?(): boolean;
   /** What is at a path, without following a link there. Undefined if nothing is. */
   inspect(path: string): FileFacts | undefined;
   /** Reads at most `limit` entries of a directory. */

@@ -1,0 +1,121 @@
+// What agents may send.
+import * as z from "zod";
+import { SaysoError } from "../base/error.js";
+import { type Facts, MAX_FACTS } from "../client/facts.js";
+import type { ActionRequest, CommandRequest } from "../client/protocol.js";
+import { isNoteKey } from "../config/jsonc.js";
+import { actionSchemaFor, assertWithinLimit } from "../judge/actions/kinds.js";
+import { isPadded } from "../policy/schema.js";
+import { validate } from "./http.js";
+
+// Linux starts no program with an argument over 128 KiB, and counts the NUL that ends it.
+const COMMAND_MAX_BYTES = 128 * 1024 - 1;
+
+const text = (max: number): z.ZodString =>
+  z
+    .string()
+    .max(max, `is over the limit of ${max} characters`)
+    .regex(/^[^\0]*$/, "must not hold a NUL character");
+const directory = text(4096).startsWith("/", "must be an absolute path");
+/** Clients in other languages send null, or nothing, for what they leave out. */
+const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
+  z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
+
+const requestSchema = z.strictObject({
+  command: z
+    .string()
+    .regex(/\S/, "is empty")
+    .regex(/^[^\0]*$/, "must not hold a NUL character"),
+  cwd: directory,
+  // A grant under one of these names would go to every agent, or to none.
+  agent: optional(
+    text(200)
+      .refine((name) => name !== "*" && !isNoteKey(name), "is a name that the policy file reserves")
+      .refine((name) => !isPadded(name), "must not begin or end with a space"),
+  ),
+  session: optional(text(500)),
+  kind: optional(z.enum(["interactive", "cron", "subagent"])),
+  path: text(32_768)
+    .nullish()
+    .transform((path) => path ?? undefined),
+  purpose: optional(z.string()),
+  unsandboxed: optional(z.boolean()),
+  prompted: optional(z.boolean()),
+  callId: optional(text(500)),
+  wait: optional(z.number().min(0)),
+  resume: optional(z.enum(["decision", "result"])),
+  sessionDir: optional(directory),
+  pid: optional(
+    z
+      .int()
+      .min(1)
+      .max(2 ** 31 - 1),
+  ),
+});
+
+const actionRequestSchema = requestSchema.omit({ command: true, unsandboxed: true, prompted: true }).extend({
+  action: z.unknown(),
+  screen: optional(z.boolean()),
+  cardAfter: optional(z.number().min(0)),
+  // Only a command can be run in the background.
+  resume: optional(z.literal("decision")),
+});
+
+export const sessionSchema = requestSchema.pick({ agent: true, cwd: true }).extend({
+  session: text(500).min(1),
+  event: z.enum(["started", "blocked", "finished"]),
+  text: optional(z.string()),
+});
+
+export const resultSchema = z.strictObject({ exitCode: z.int(), output: z.string().default("") });
+
+const fileFacts = z.strictObject({
+  kind: z.enum(["file", "directory", "link", "other", "barred"]),
+  executable: z.boolean(),
+  sharedId: text(100).optional(),
+  target: text(4096).optional(),
+});
+const listing = z.strictObject({ branches: z.array(text(255)), entries: z.int().min(0) });
+const question = z.strictObject({
+  path: z.string(),
+  limit: z.int().optional(),
+  error: z.string().max(5000).optional(),
+});
+const fact = z
+  .discriminatedUnion("ask", [
+    question.extend({ ask: z.literal("inspect"), value: fileFacts.optional() }),
+    question.extend({ ask: z.literal("gitLink"), value: z.string().max(5000).optional() }),
+    question.extend({ ask: z.literal("list"), value: listing.optional() }),
+    question.extend({ ask: z.literal("digest"), value: text(200).optional() }),
+  ])
+  .refine(
+    ({ ask, value, error }) => ask === "inspect" || ask === "gitLink" || value !== undefined || error !== undefined,
+    "needs a value or an error",
+  );
+
+export const factsSchema: z.ZodType<Facts> = z.strictObject({
+  home: directory,
+  bsd: z.boolean(),
+  scratch: z.array(directory).max(10),
+  stateDir: directory,
+  configFile: directory.optional(),
+  disk: z.array(z.unknown()).max(MAX_FACTS, `is over the limit of ${MAX_FACTS} facts`).pipe(z.array(fact)),
+});
+
+/** The body of `POST /v1/requests`. */
+export function readPost(value: unknown): CommandRequest | ActionRequest {
+  return typeof value === "object" && value && "action" in value ? readAction(value) : readCommand(value);
+}
+
+function readCommand(value: unknown): CommandRequest {
+  const posted = validate(requestSchema, value);
+  if (Buffer.byteLength(posted.command) <= COMMAND_MAX_BYTES) return posted;
+  throw new SaysoError("too_large", "the command is over the limit: it must be shorter than 128 KiB; do not retry it");
+}
+
+function readAction(value: object): ActionRequest {
+  const posted = validate(actionRequestSchema, value);
+  const action = validate(actionSchemaFor(posted.action), posted.action, "action");
+  assertWithinLimit(action);
+  return { ...posted, action };
+}

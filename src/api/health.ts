@@ -1,0 +1,43 @@
+import manifest from "../../package.json" with { type: "json" };
+import type { Ledger } from "../ledger/ledger.js";
+import type { ChannelHealth } from "../model/channel.js";
+import type { PolicyStore } from "../store/store.js";
+
+export interface HealthParts {
+  ledger: Pick<Ledger, "problem">;
+  store: Pick<PolicyStore, "current" | "problem">;
+  channelHealth(): Record<string, ChannelHealth>;
+}
+
+/** The answer of `GET /v1/health`. */
+export interface HealthReport {
+  status: "ok" | "degraded";
+  role: "active" | "standby";
+  version: string;
+  policy: { ok: boolean; error?: string };
+  ledger: { ok: boolean; error?: string; problem?: string; remedy?: string };
+  channels: Record<string, ChannelHealth>;
+}
+
+export async function healthOf({ ledger, store, channelHealth }: HealthParts): Promise<HealthReport> {
+  const ledgerProblem = await ledger.problem();
+  // This reads the file if it has changed, which brings `store.problem` up to date.
+  store.current();
+  const channels = channelHealth();
+  const connected = Object.values(channels).every(
+    (each) => each.state === "connected" && !each.unreachable && !each.conflict,
+  );
+  return {
+    status: connected && !store.problem && !ledgerProblem ? "ok" : "degraded",
+    role: "active",
+    version: manifest.version,
+    policy: { ok: !store.problem, error: store.problem?.message },
+    ledger: {
+      ok: !ledgerProblem,
+      error: ledgerProblem?.message,
+      problem: ledgerProblem?.problem,
+      remedy: ledgerProblem?.remedy,
+    },
+    channels,
+  };
+}

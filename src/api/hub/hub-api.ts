@@ -1,0 +1,121 @@
+// What a hub serves to other machines: health, and the agents' routes for those who hold a token.
+import type { Socket } from "node:net";
+import type { MiddlewareHandler, Next } from "hono";
+import manifest from "../../../package.json" with { type: "json" };
+import { hasCode, SaysoError } from "../../base/error.js";
+import { HUB_PROTOCOL } from "../../client/facts.js";
+import { explain, explainJson } from "../../judge/explain.js";
+import type { HostJudge } from "../../judge/judge.js";
+import type { Machine } from "../../model/machine.js";
+import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
+import { factsSchema, readPost } from "../agent-bodies.js";
+import { healthOf } from "../health.js";
+import {
+  type Api,
+  type ApiContext,
+  type ApiParts,
+  type Caller,
+  emptyApi,
+  parseJson,
+  readBytes,
+  validate,
+} from "../http.js";
+import type { Shares } from "./shares.js";
+import { type TokenParts, Tokens } from "./tokens.js";
+
+/** A body is at most 1 MiB on the socket. The rest is for facts. */
+const BODY_MAX_BYTES = 4 * 1024 * 1024;
+
+export type HubParts = ApiParts &
+  AgentParts &
+  TokenParts & {
+    judge: Pick<HostJudge, "evaluate">;
+    shares: Shares;
+    /** Told of each connection that has shown a good token. */
+    onKnown(socket: Socket): void;
+  };
+
+const addressOf = (c: ApiContext): string => c.env.incoming.socket.remoteAddress ?? "an unknown address";
+
+export function hubApi(parts: HubParts): Api {
+  const { judge, store, log, now } = parts;
+  const tokens = new Tokens(parts);
+  const api = emptyApi(log).use(checkProtocol);
+
+  // A load balancer may ask with no token. Nobody out there is told of the hub's files or chats.
+  api.get("/v1/health", async (c) => {
+    const authorization = c.req.header("authorization");
+    const machine = authorization === undefined ? undefined : await tokens.holderOf(authorization, addressOf(c));
+    const { status, role, version } = await healthOf(parts);
+    const expiresAt = machine?.expiresAt && new Date(machine.expiresAt).toISOString();
+    const own = machine && { name: machine.name, owner: machine.owner, agents: machine.agents, expiresAt };
+    return c.json({ status, role, version, machine: own });
+  });
+
+  api.use(async (c, next) => {
+    const machine = await tokens.holderOf(c.req.header("authorization"), addressOf(c));
+    parts.onKnown(c.env.incoming.socket);
+    const assertAgent = (agent: string): void => tokens.assertAgent(machine, agent, addressOf(c));
+    await serveWithinShare(c, next, parts.shares, { machine, assertAgent });
+  });
+
+  api.post("/v1/check", (c) => {
+    const caller = c.get("caller");
+    const judgement = judge.evaluate(subjectFrom(readPost(caller?.body), caller), store.current(), now());
+    return c.json({ text: explain(judgement), json: explainJson(judgement) });
+  });
+
+  return addAgentRoutes(api, parts);
+}
+
+/** A requester that names no protocol is taken to speak this one. */
+const checkProtocol: MiddlewareHandler = async (c, next) => {
+  const theirs = Number(c.req.header("sayso-protocol") ?? HUB_PROTOCOL);
+  const version = `this hub runs sayso ${manifest.version}`;
+  if (theirs !== HUB_PROTOCOL) {
+    const remedy = theirs > HUB_PROTOCOL ? "upgrade the hub" : "upgrade sayso on this machine";
+    throw new SaysoError("bad_request", `${version}, which cannot work with this requester`, remedy);
+  }
+  await next();
+  if (hasCode(c.error, "unauthorized")) c.header("www-authenticate", "Bearer");
+  if (!hasCode(c.error, "bad_request")) return;
+  // A newer requester may have sent a field or an action that this hub has never heard of.
+  const message = `${c.error.message} (${version}; if the requester is newer, upgrade the hub)`;
+  c.res = c.json({ error: { code: "bad_request", message } }, 400);
+};
+
+async function serveWithinShare(
+  c: ApiContext,
+  next: Next,
+  shares: Shares,
+  holder: { machine: Machine; assertAgent: Caller["assertAgent"] },
+): Promise<void> {
+  const { incoming } = c.env;
+  const share = shares.of(holder.machine.name);
+  const hasBody = incoming.method === "POST";
+  const statedBytes = hasBody ? Number(incoming.headers["content-length"] ?? BODY_MAX_BYTES) : 0;
+  const close = share.open(Math.min(statedBytes, BODY_MAX_BYTES));
+  let endTurn: (() => void) | undefined;
+  try {
+    // The turn begins after the body has arrived, so a slow upload holds up not even its own machine.
+    const bytes = hasBody ? await readBytes(incoming, BODY_MAX_BYTES) : undefined;
+    endTurn = await share.takeTurn();
+    if (incoming.socket.destroyed) throw new SaysoError("bad_request", "the caller hung up");
+    const startedAt = performance.now();
+    try {
+      c.set("caller", { ...holder, ...splitFacts(bytes && parseJson(bytes)), endTurn });
+    } finally {
+      share.charge(performance.now() - startedAt);
+    }
+    await next();
+  } finally {
+    endTurn?.();
+    close();
+  }
+}
+
+function splitFacts(value: unknown): Pick<Caller, "body" | "facts"> {
+  if (typeof value !== "object" || value === null || !("facts" in value)) return { body: value };
+  const { facts, ...body } = value;
+  return { body, facts: validate(factsSchema, facts, "facts") };
+}

@@ -1,0 +1,111 @@
+// A hub's port: TLS, and what keeps connections that have shown no token from filling it.
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import http, { type RequestListener } from "node:http";
+import https from "node:https";
+import type { AddressInfo, Socket } from "node:net";
+import { resolve } from "node:path";
+import { createSecureContext } from "node:tls";
+import { getRequestListener } from "@hono/node-server";
+import type { Logger } from "pino";
+import { MINUTE, SECOND } from "../../base/duration.js";
+import { messageOf, SaysoError } from "../../base/error.js";
+import { HUB_PROTOCOL } from "../../client/facts.js";
+import type { HubConfig } from "../../config/schema.js";
+import type { Api } from "../http.js";
+
+const BACKLOG = 4096;
+const MAX_STRANGERS_FROM_ONE_ADDRESS = 1000;
+const TIMEOUTS = {
+  handshakeTimeout: 10 * SECOND,
+  headersTimeout: 10 * SECOND,
+  // This is for a request to arrive. Its answer may be held for much longer.
+  requestTimeout: 30 * SECOND,
+  connectionsCheckingInterval: 2 * SECOND,
+};
+
+/** The connections that have yet to show a token, by address, and then by port with the oldest first. */
+export class Strangers {
+  private readonly byAddress = new Map<string | undefined, Map<number | undefined, Socket>>();
+
+  /** The oldest makes way, so that those who hold connections open cannot lock out a machine at the same address. */
+  add(socket: Socket): void {
+    const { remoteAddress, remotePort } = socket;
+    const others = this.byAddress.get(remoteAddress) ?? new Map<number | undefined, Socket>();
+    const [oldest] = others;
+    if (oldest && others.size >= MAX_STRANGERS_FROM_ONE_ADDRESS) {
+      others.delete(oldest[0]);
+      oldest[1].destroy();
+    }
+    this.byAddress.set(remoteAddress, others.set(remotePort, socket));
+    socket.once("close", () => this.remove({ remoteAddress, remotePort }));
+  }
+
+  /** It goes by address and port, since a TLS socket is another object than the one that was accepted. */
+  remove({ remoteAddress, remotePort }: Pick<Socket, "remoteAddress" | "remotePort">): void {
+    const others = this.byAddress.get(remoteAddress);
+    others?.delete(remotePort);
+    if (others?.size === 0) this.byAddress.delete(remoteAddress);
+  }
+}
+
+export interface HubListener {
+  url: string;
+  close(): void;
+  closeAllConnections(): void;
+}
+
+interface ListenerSetting {
+  config: HubConfig;
+  /** Where the config's relative paths start. */
+  directory: string;
+  strangers: Strangers;
+  log: Logger;
+}
+
+export async function listenAsHub(api: Pick<Api, "fetch">, setting: ListenerSetting): Promise<HubListener> {
+  const { config, strangers } = setting;
+  const serve = getRequestListener(api.fetch, { hostname: "sayso", overrideGlobalObjects: false });
+  const listener: RequestListener = (incoming, outgoing) => {
+    // By this a requester tells the hub's answers from those of a proxy in front of it.
+    outgoing.setHeader("sayso-protocol", HUB_PROTOCOL);
+    void serve(incoming, outgoing);
+  };
+  const server = config.plain ? http.createServer(TIMEOUTS, listener) : secureServer(listener, setting);
+  server.on("connection", (socket: Socket) => strangers.add(socket));
+  const { host, port } = config.listen;
+  await once(server.listen({ host, port, backlog: BACKLOG }), "listening").catch((error: unknown) => {
+    throw new SaysoError("config_port", `hub.listen: ${messageOf(error)}`);
+  });
+  const bound = `${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  return {
+    url: `${config.plain ? "http" : "https"}://${bound}`,
+    close: () => server.close(),
+    closeAllConnections: () => server.closeAllConnections(),
+  };
+}
+
+/** It reads its files again every minute, since certificates are renewed more often than hubs are restarted. */
+function secureServer(listener: RequestListener, setting: ListenerSetting): https.Server {
+  const server = https.createServer({ ...TIMEOUTS, ...readCertificate(setting) }, listener);
+  const renewal = setInterval(() => {
+    try {
+      server.setSecureContext(readCertificate(setting));
+    } catch (error) {
+      setting.log.error(`${messageOf(error)}; the last good certificate stays in use`);
+    }
+  }, MINUTE).unref();
+  return server.once("close", () => clearInterval(renewal));
+}
+
+function readCertificate({ config, directory }: ListenerSetting): { cert: Buffer; key: Buffer } {
+  const read = (file = ""): Buffer => readFileSync(resolve(directory, file));
+  try {
+    const pair = { cert: read(config.cert), key: read(config.key) };
+    // This throws if they are not PEM, or do not belong together.
+    createSecureContext(pair);
+    return pair;
+  } catch (error) {
+    throw new SaysoError("config_invalid", `hub.cert and hub.key cannot be used: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,66 @@
+// Each machine's share of a hub, so that one which floods it or sends slowly holds up only itself.
+import { setTimeout as sleep } from "node:timers/promises";
+import { SaysoError } from "../../base/error.js";
+
+const MAX_OPEN_BYTES = 64 * 1024 * 1024;
+/** Calls that a machine may have open, beyond one for each request that it may have pending. */
+const SPARE_CALLS = 100;
+/** Past a first allowance, a machine gets this part of the hub's time. */
+const TIME_SHARE = 0.2;
+const TIME_ALLOWANCE_MS = 500;
+
+class Share {
+  private calls = 0;
+  private bytes = 0;
+  private lastTurn: Promise<void> = Promise.resolve();
+  private creditMs = TIME_ALLOWANCE_MS;
+  private creditedAt = performance.now();
+
+  constructor(private readonly maxCalls: number) {}
+
+  /** Counts a call with a body of this size as open, until the result is called. */
+  open(bytes: number): () => void {
+    if (this.calls >= this.maxCalls || this.bytes + bytes > MAX_OPEN_BYTES) {
+      const limit = `${this.maxCalls} open calls, or ${MAX_OPEN_BYTES / 2 ** 20} MiB in them`;
+      throw new SaysoError("too_many", `this machine has reached the hub's limit of ${limit}`, "try again");
+    }
+    this.calls++;
+    this.bytes += bytes;
+    return () => {
+      this.calls--;
+      this.bytes -= bytes;
+    };
+  }
+
+  /** A machine's calls are worked on one at a time. Resolves with what ends the turn, which may be called twice. */
+  async takeTurn(): Promise<() => void> {
+    const earlier = this.lastTurn;
+    let endTurn = (): void => undefined;
+    this.lastTurn = new Promise((resolve) => {
+      endTurn = resolve;
+    });
+    await earlier;
+    this.charge(0);
+    if (this.creditMs < 0) await sleep(-this.creditMs / TIME_SHARE);
+    return endTurn;
+  }
+
+  /** Counts time that the hub spent on this machine and nothing else. */
+  charge(ms: number): void {
+    const now = performance.now();
+    this.creditMs = Math.min(TIME_ALLOWANCE_MS, this.creditMs + (now - this.creditedAt - ms) * TIME_SHARE) - ms;
+    this.creditedAt = now;
+  }
+}
+
+export class Shares {
+  private readonly byMachine = new Map<string, Share>();
+
+  constructor(private readonly maxPending: () => number) {}
+
+  of(machine: string): Share {
+    const share = this.byMachine.get(machine) ?? new Share(this.maxPending() + SPARE_CALLS);
+    this.byMachine.set(machine, share);
+    return share;
+  }
+}

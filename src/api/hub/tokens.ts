@@ -1,0 +1,90 @@
+// Who is calling a hub.
+import type { Logger } from "pino";
+import { MINUTE } from "../../base/duration.js";
+import { messageOf, SaysoError } from "../../base/error.js";
+import type { AuditBuffer } from "../../ledger/audit-buffer.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { Machine } from "../../model/machine.js";
+import { Budget } from "../../shell/budget.js";
+import { matchGlob } from "../../shell/glob.js";
+
+/** Anybody can be refused, so the audit trail takes each refusal once a minute, and no more than this in all. */
+const MAX_REFUSALS_A_MINUTE = 100;
+
+export interface TokenParts {
+  ledger: Pick<Ledger, "read" | "write">;
+  auditBuffer: Pick<AuditBuffer, "add">;
+  log: Logger;
+  now(): number;
+}
+
+export class Tokens {
+  private recentRefusals = new Set<string>();
+  private refusalsSince = Number.NEGATIVE_INFINITY;
+  private readonly beingMarked = new Set<string>();
+
+  constructor(private readonly parts: TokenParts) {}
+
+  /** The ledger is read for every call, so that a removed token is refused from the next one. */
+  async holderOf(authorization: string | undefined, address: string): Promise<Machine> {
+    const { ledger, now } = this.parts;
+    const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+    if (token === undefined) throw this.refuse("unauthorized", "no token was sent", address);
+    const machine = await ledger.read.machines.holding(token).catch((error: unknown) => {
+      throw new SaysoError("unavailable", `the hub cannot read its ledger: ${messageOf(error)}`);
+    });
+    if (!machine) throw this.refuse("unauthorized", "the hub does not know this token", address);
+    const { name, removedAt, expiresAt = Number.POSITIVE_INFINITY } = machine;
+    if (removedAt !== undefined)
+      throw this.refuse("unauthorized", `the token of ${name} was removed`, address, machine);
+    if (expiresAt <= now()) throw this.refuse("unauthorized", `the token of ${name} has expired`, address, machine);
+    this.markUsed(machine);
+    return machine;
+  }
+
+  assertAgent(machine: Machine, agent: string, address: string): void {
+    const { name, agents } = machine;
+    if (!agents || agents.some((glob) => glob === "*" || matchGlob(glob, agent, true, new Budget()))) return;
+    throw this.refuse(
+      "forbidden",
+      `the token of ${name} is only for the agents ${agents.join(", ")}`,
+      address,
+      machine,
+    );
+  }
+
+  private refuse(code: "unauthorized" | "forbidden", problem: string, address: string, machine?: Machine): SaysoError {
+    const { auditBuffer, log, now } = this.parts;
+    if (performance.now() - this.refusalsSince >= MINUTE) {
+      this.recentRefusals = new Set();
+      this.refusalsSince = performance.now();
+    }
+    const why = `a call from ${address}: ${problem}`;
+    // Strangers cannot use up the entries for tokens that were once good.
+    const hasRoom = this.recentRefusals.size < MAX_REFUSALS_A_MINUTE * (machine ? 2 : 1);
+    if (hasRoom && !this.recentRefusals.has(why)) {
+      this.recentRefusals.add(why);
+      auditBuffer.add({
+        at: now(),
+        event: "machine",
+        outcome: "refused",
+        machine: machine?.name,
+        owner: machine?.owner,
+        why,
+      });
+      log.warn(`refused ${why}`);
+    }
+    return new SaysoError(code, problem, "on the hub, `sayso machines add` makes a new one");
+  }
+
+  /** To the minute, and nobody waits for it. */
+  private markUsed({ name, lastUsedAt = 0 }: Machine): void {
+    const { ledger, now } = this.parts;
+    if (Math.abs(now() - lastUsedAt) < MINUTE || this.beingMarked.has(name)) return;
+    this.beingMarked.add(name);
+    ledger
+      .write(({ machines }) => machines.markUsed(name, now()))
+      .catch(() => undefined)
+      .finally(() => this.beingMarked.delete(name));
+  }
+}

@@ -1,0 +1,56 @@
+// The commands for a hub and its machines, and their help.
+import type { Command } from "commander";
+import { examples } from "../commands.js";
+import { locations } from "../locations.js";
+import type { JoinOptions } from "./join.js";
+import type { AddMachineOptions } from "./machines.js";
+
+export function register(program: Command): void {
+  const machines = program
+    .command("machines")
+    .description("on a hub: list, add and remove the machines that may use it")
+    .addHelpText("after", examples("sayso machines list", "sayso machines add laptop"));
+
+  machines
+    .command("list", { isDefault: true })
+    .description("show each machine, its owner, its expiry and its last use")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("sayso machines list"))
+    .action(async (options: { json?: boolean }, command: Command) =>
+      (await import("./machines.js")).listMachines(locations(command), options),
+    );
+
+  machines
+    .command("add")
+    .description("add a machine, and print its token once")
+    .argument("<name>", "what cards, rules and the audit trail call it")
+    .option("--owner <person>", "who answers for it, from `people` in the config")
+    .option("--agents <globs>", "the agents that it may ask as, with commas between (default: any)")
+    .option("--for <duration>", "let the token expire, such as after 90d")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("sayso machines add laptop", "sayso machines add ci --agents 'ci-*' --for 90d"))
+    .action(async (name: string, options: AddMachineOptions, command: Command) =>
+      (await import("./machines.js")).addMachine(locations(command), name, options),
+    );
+
+  machines
+    .command("remove")
+    .description("refuse a machine's token from its next request on")
+    .argument("<name>")
+    .addHelpText("after", examples("sayso machines remove laptop"))
+    .action(async (name: string, _: unknown, command: Command) =>
+      (await import("./machines.js")).removeMachine(locations(command), name),
+    );
+
+  program
+    .command("join")
+    .description("make this machine's agents ask a hub")
+    .argument("[url]", "the hub's URL, or several with commas between")
+    .option("--token <token>", "this machine's token (default: SAYSO_TOKEN, else it is asked for or read from input)")
+    .option("--ca <file>", "the certificate to trust, if no public authority signed the hub's (default: SAYSO_CA)")
+    .option("--leave", "forget the hub, and ask a daemon on this machine again")
+    .addHelpText("after", examples("sayso join https://hub.example.com:7298"))
+    .action(async (url: string | undefined, options: JoinOptions, command: Command) =>
+      (await import("./join.js")).join(locations(command), url, options),
+    );
+}

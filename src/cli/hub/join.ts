@@ -1,0 +1,50 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join as joinPath } from "node:path";
+import { text as readText } from "node:stream/consumers";
+import writeFileAtomic from "write-file-atomic";
+import { SaysoError } from "../../base/error.js";
+import { visibleLine } from "../../base/visible.js";
+import { connectHub } from "../../client/hub.js";
+import { hubFile, toHubAddress } from "../../client/hub-address.js";
+import { ensureStateDir, type Locations } from "../../config/state.js";
+import { Dialog } from "../init/dialog.js";
+
+export interface JoinOptions {
+  token?: string;
+  ca?: string;
+  leave?: boolean;
+}
+
+const caFile = (stateDir: string): string => joinPath(stateDir, "hub-ca.pem");
+
+/** Saves the hub's address, once the hub has accepted the token. */
+export async function join(locations: Locations, url: string | undefined, options: JoinOptions): Promise<void> {
+  const { stateDir } = locations;
+  if ((url === undefined) === !options.leave) throw new SaysoError("usage", "give either the hub's URL or --leave");
+  if (url === undefined) return leave(stateDir);
+  const token = options.token ?? (process.env.SAYSO_TOKEN || (await askForToken()));
+  const address = toHubAddress({ url, token, ca: options.ca ?? process.env.SAYSO_CA });
+  const name = await connectHub(address, locations).machineName();
+
+  ensureStateDir(stateDir);
+  // The copy is where the guard protects it.
+  const ca = address.ca && caFile(stateDir);
+  if (address.ca) await writeFileAtomic(caFile(stateDir), readFileSync(address.ca), { mode: 0o600 });
+  const saved = { url: address.urls.join(","), token: address.token, ca };
+  await writeFileAtomic(hubFile(stateDir), `${JSON.stringify(saved, null, 2)}\n`, { mode: 0o600 });
+  console.log(visibleLine(`Joined ${saved.url} as ${name}. Agents on this machine now ask that hub.`));
+  console.log("If they are not connected yet: sayso install claude-code (or codex, gemini, openclaw)");
+}
+
+async function askForToken(): Promise<string> {
+  const dialog = new Dialog({});
+  return dialog.canAsk
+    ? dialog.secret("This machine's token, from `sayso machines add`", false)
+    : readText(process.stdin);
+}
+
+function leave(stateDir: string): void {
+  if (!existsSync(hubFile(stateDir))) throw new SaysoError("not_found", "this machine has joined no hub");
+  for (const file of [hubFile(stateDir), caFile(stateDir)]) rmSync(file, { force: true });
+  console.log("Left the hub. Its token holds until it is removed there, with: sayso machines remove NAME");
+}

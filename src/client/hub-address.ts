@@ -1,0 +1,67 @@
+// Which hub a requester uses, if any.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, SaysoError } from "../base/error.js";
+import { checkStateDir } from "../base/state-dir.js";
+
+export interface HubAddress {
+  /** Tried in turn, since all but one may be standing by. */
+  urls: string[];
+  token: string;
+  /** The file of the certificate to trust, in place of the public authorities. */
+  ca?: string;
+}
+
+export interface HubOptions {
+  /** A hub's URL, or several with commas between. Default: SAYSO_URL, else what `sayso join` saved, else no hub. */
+  url?: string;
+  /** Default: SAYSO_TOKEN. */
+  token?: string;
+  /** The file of the certificate that the hub is trusted by, if no public authority signed it. Default: SAYSO_CA. */
+  ca?: string;
+}
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** Where `sayso join` saves the address. */
+export const hubFile = (stateDir: string): string => join(stateDir, "hub.json");
+
+/** Undefined if the requester uses the daemon in its state directory. */
+export function findHub(stateDir: string, given: HubOptions = {}): HubAddress | undefined {
+  const { SAYSO_URL, SAYSO_TOKEN, SAYSO_CA } = process.env;
+  const url = given.url || SAYSO_URL?.trim();
+  // A saved token is never sent to a URL from somewhere else.
+  if (url) return toHubAddress({ url, token: given.token ?? SAYSO_TOKEN, ca: given.ca ?? SAYSO_CA });
+  const file = hubFile(stateDir);
+  if (!existsSync(file)) return undefined;
+  checkStateDir(stateDir);
+  try {
+    return toHubAddress(JSON.parse(new TextDecoder().decode(readFileSync(file))));
+  } catch (error) {
+    // The parser's message quotes the text, which holds the token.
+    const cause = error instanceof SyntaxError ? "it is not JSON" : messageOf(error);
+    throw new SaysoError("config_invalid", `${file} cannot be used: ${cause}`, "run sayso join again");
+  }
+}
+
+export function toHubAddress({ url = "", token = "", ca }: HubOptions): HubAddress {
+  const urls = url.split(",").flatMap((text) => (text.trim() ? checkedUrl(text.trim()) : []));
+  if (urls.length === 0) throw new SaysoError("config_invalid", "the hub's URL is empty");
+  if (!/^[!-~]+$/.test(token.trim())) {
+    const problem = token.trim() ? "the token has a character that no token has" : "there is a hub's URL but no token";
+    throw new SaysoError("config_env_missing", problem, "set SAYSO_TOKEN to what `sayso machines add` printed");
+  }
+  return { urls, token: token.trim(), ca: ca?.trim() || undefined };
+}
+
+/** No error repeats the text, which could be a token in the wrong place. */
+function checkedUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
+    throw new SaysoError("config_invalid", "a hub's URL must look like https://hub.example.com:7298");
+  }
+  if (url.protocol === "http:" && !LOOPBACK.test(url.hostname)) {
+    throw new SaysoError("config_invalid", `sayso sends no token over plain HTTP to ${url.host}`, "use https://");
+  }
+  return url.href.replace(/\/+$/, "");
+}

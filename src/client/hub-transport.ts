@@ -1,0 +1,125 @@
+// HTTP exchanges with a hub, over whichever of its URLs is active.
+import { readFileSync } from "node:fs";
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
+import https from "node:https";
+import type { TLSSocket } from "node:tls";
+import { codeOf, hasCode, messageOf, SaysoError } from "../base/error.js";
+import { FactsWanted, HUB_PROTOCOL } from "./facts.js";
+import type { HubAddress } from "./hub-address.js";
+import { type Call, DEFAULT_SILENCE_MS, errorIn } from "./transport.js";
+
+/** The system accepts connections for a hub that is paused, so only a finished handshake shows that it is there. */
+const CONNECT_MS = 4000;
+const ANSWER_MAX_BYTES = 16 * 1024 * 1024;
+
+export class HubTransport {
+  private readonly urls: string[];
+  private readonly ca: Buffer | undefined;
+  /** A post takes several exchanges, which share one connection. An idle one keeps no process alive. */
+  private readonly agents = { http: new http.Agent({ keepAlive: true }), https: new https.Agent({ keepAlive: true }) };
+
+  constructor(private readonly address: HubAddress) {
+    this.urls = [...address.urls];
+    try {
+      this.ca = address.ca === undefined ? undefined : readFileSync(address.ca);
+    } catch (error) {
+      throw new SaysoError("config_unreadable", `the hub's certificate cannot be read: ${messageOf(error)}`);
+    }
+  }
+
+  /** Throws as `callDaemon` does, or `bad_certificate`, with the cause for each URL. */
+  async call(call: Call): Promise<unknown> {
+    const failures: SaysoError[] = [];
+    for (const url of [...this.urls]) {
+      try {
+        return await this.exchange(url, call);
+      } catch (error) {
+        if (!hasCode(error, "no_daemon", "bad_certificate", "connection_lost", "unavailable")) throw error;
+        failures.push(error);
+        // The next call tries this one last.
+        this.urls.push(...this.urls.splice(this.urls.indexOf(url), 1));
+      }
+    }
+    // A hub that answered at all may soon be active, and the caller then tries again.
+    const hopeful = failures.find(({ code }) => code === "unavailable" || code === "connection_lost");
+    throw new SaysoError<string>((hopeful ?? failures[0])?.code ?? "no_daemon", failures.map(messageOf).join("; "));
+  }
+
+  private async exchange(url: string, call: Call): Promise<unknown> {
+    call.signal?.throwIfAborted();
+    const request = this.send(url, call);
+    let response: { status?: number; isHub: boolean; text: string };
+    try {
+      response = await responseTo(request);
+    } catch (error) {
+      call.signal?.throwIfAborted();
+      // The hub may close an idle connection just as it is used again.
+      if (request.reusedSocket && codeOf(error) === "ECONNRESET") return this.exchange(url, call);
+      throw failureOf(url, request, error);
+    }
+    const { status = 0, isHub, text } = response;
+    if (!isHub) {
+      const problem = `${url} answered ${status}, and not as a sayso hub does`;
+      throw new SaysoError(status >= 502 && status <= 504 ? "unavailable" : "no_daemon", problem);
+    }
+    const body = JSON.parse(text);
+    if (status === 200) return body;
+    if (body.error?.code === "facts_wanted") throw new FactsWanted(body.error.wanted);
+    const error = errorIn(body, status);
+    throw hasCode(error, "unavailable") ? new SaysoError("unavailable", `${url}: ${error.message}`) : error;
+  }
+
+  private send(url: string, { method, path, body, signal, silenceMs = DEFAULT_SILENCE_MS }: Call): ClientRequest {
+    const headers = {
+      authorization: `Bearer ${this.address.token}`,
+      "content-type": "application/json",
+      "sayso-protocol": HUB_PROTOCOL,
+    };
+    const isSecure = url.startsWith("https:");
+    const options = { method, headers, signal, timeout: silenceMs };
+    // Stated outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+    const trust = { ca: this.ca, rejectUnauthorized: true };
+    const request = isSecure
+      ? https.request(url + path, { ...options, ...trust, agent: this.agents.https })
+      : http.request(url + path, { ...options, agent: this.agents.http });
+    request.on("timeout", () => request.destroy(new Error("it did not answer in time")));
+    request.once("socket", (socket) => {
+      if (request.reusedSocket) return;
+      const timer = setTimeout(() => request.destroy(new Error("it did not take the connection in time")), CONNECT_MS);
+      for (const event of [isSecure ? "secureConnect" : "connect", "close"])
+        socket.once(event, () => clearTimeout(timer));
+    });
+    return request.end(body === undefined ? undefined : JSON.stringify(body));
+  }
+}
+
+function responseTo(request: ClientRequest): Promise<{ status?: number; isHub: boolean; text: string }> {
+  return new Promise((resolve, reject) => {
+    request.on("error", reject).on("response", (response: IncomingMessage) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      response.on("error", reject).on("data", (chunk: Buffer) => {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (size > ANSWER_MAX_BYTES) request.destroy(new Error("its answer is too large"));
+      });
+      response.on("end", () => {
+        const isHub = "sayso-protocol" in response.headers;
+        resolve({ status: response.statusCode, isHub, text: Buffer.concat(chunks).toString() });
+      });
+    });
+  });
+}
+
+function failureOf(url: string, request: ClientRequest, error: unknown): SaysoError {
+  const code = codeOf(error);
+  if ((request.socket as TLSSocket | null)?.authorizationError) {
+    const remedy = "if the hub signed it itself, name a copy in SAYSO_CA or `sayso join --ca`";
+    return new SaysoError("bad_certificate", `the certificate of ${url} is not trusted (${messageOf(error)})`, remedy);
+  }
+  if (code === "EPROTO") return new SaysoError("no_daemon", `${url} does not speak TLS`, "check the URL and its port");
+  const cause = code ?? messageOf(error);
+  return request.reusedSocket || request.writableFinished || code === "ECONNRESET"
+    ? new SaysoError("connection_lost", `the connection to the hub at ${url} was lost (${cause})`)
+    : new SaysoError("no_daemon", `the hub at ${url} cannot be reached (${cause})`);
+}

@@ -1,0 +1,13 @@
+import * as z from "zod";
+
+const error = 'must be a host and a port, such as "0.0.0.0:7298" or "[::1]:7298"';
+
+/** Where a server listens. Port 0 is any free one. */
+export const listenAddress = z
+  .string({ error })
+  .regex(/^(\[[\da-fA-F:.]+\]|[\w.-]+):\d{1,5}$/, error)
+  .transform((text) => {
+    const colon = text.lastIndexOf(":");
+    return { host: text.slice(0, colon).replace(/^\[|\]$/g, ""), port: Number(text.slice(colon + 1)) };
+  })
+  .refine(({ port }) => port <= 65535, error);
