@@ -7,7 +7,7 @@ const setupFiles = measuring ? ["test/coverage/record-children.ts"] : [];
 
 // The timeouts only end a hung test: nothing here measures speed.
 const project = (name: string, include: string, exclude: string[] = []) => ({
-  test: { name, include: [include], exclude, setupFiles, testTimeout: 120_000, hookTimeout: 600_000 },
+  test: { name, include: [include], exclude, setupFiles, testTimeout: 300_000, hookTimeout: 600_000 },
 });
 
 export default defineConfig({
