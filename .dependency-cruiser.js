@@ -2,7 +2,7 @@
 // Folders that share a row may import each other, but not in a circle.
 const LAYERS = [
   ["src/cli/"],
-  ["src/daemon.ts"],
+  ["src/daemon.ts", "src/daemon/"],
   ["adapters/"],
   ["src/api/", "src/chat/", "src/resume/"],
   ["src/cards/"],

@@ -38,17 +38,22 @@ const ASSETS = [
   ["/icon.svg", "icon.svg", "image/svg+xml"],
 ] as const;
 
-/** Serves the page and the operator API on loopback. Port 0 is any free one. */
-export async function startConsole(parts: OperatorParts, stateDir: string, port?: number): Promise<WebConsole> {
+/** Serves the page and its API on loopback. Port 0 is any free one. */
+export async function startConsole(
+  api: Pick<Api, "fetch">,
+  log: Logger,
+  stateDir: string,
+  port?: number,
+): Promise<WebConsole> {
   // This module is built into dist/chunks/, and the page into dist/web/.
   const read = (file: string): Buffer => readFileSync(new URL(`../web/${file}`, import.meta.url));
   const assets: Assets = new Map(ASSETS.map(([path, file, type]) => [path, { type, body: read(file) }]));
   // Nothing is left listening if the start fails.
   const server = createServer().unref();
-  const link = await listen(server, savedLink(stateDir), port, parts.log);
+  const link = await listen(server, savedLink(stateDir), port, log);
   saveLink(stateDir, link);
   const streams = new ChangeStreams();
-  server.on("request", router(parts, link.secret, assets, streams));
+  server.on("request", router(api, link.secret, assets, streams));
   return {
     link: linkText(link),
     isWatched: () => streams.isWatched,
@@ -85,7 +90,7 @@ async function listen(
 }
 
 /** The operator API, and the routes that only the page needs. */
-function consoleApi(parts: OperatorParts): Api {
+export function consoleApi(parts: OperatorParts): Api {
   const { ledger, store, auditBuffer, now } = parts;
   const operator = localOperator("web");
   const api = operatorApi(parts, operator);
@@ -103,8 +108,8 @@ function consoleApi(parts: OperatorParts): Api {
 }
 
 /** The page's own files hold nothing private. Every other path needs the secret. */
-function router(parts: OperatorParts, secret: string, assets: Assets, streams: ChangeStreams): RequestListener {
-  const toApi = getRequestListener(consoleApi(parts).fetch, { overrideGlobalObjects: false });
+function router(api: Pick<Api, "fetch">, secret: string, assets: Assets, streams: ChangeStreams): RequestListener {
+  const toApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   return (request, response) => {
     response.setHeaders(SECURITY_HEADERS);
     const [path = ""] = request.method === "GET" || request.method === "HEAD" ? (request.url?.split("?") ?? []) : [];

@@ -16,7 +16,7 @@ export interface Listener {
 }
 
 /** Call it only with the directory's lock held: it replaces the socket that a dead daemon left. */
-export async function listenOnSocket(stateDir: string, name: SocketName, api: Api): Promise<Listener> {
+export async function listenOnSocket(stateDir: string, name: SocketName, api: Pick<Api, "fetch">): Promise<Listener> {
   const path = socketPath(stateDir, name);
   if (trustedSocket(stateDir, name)) rmSync(path);
   // On closing, Node deletes whatever is at the path that it bound, even a later daemon's socket. So it binds another.

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { checkStateDir } from "../base/state-dir.js";
 import { ledgerFile, lockFile } from "../config/state.js";
 import { Ledger } from "../ledger/ledger.js";
-import { lockExclusively, NeedsMigration, type OpenedSqlite, openSqlite } from "../ledger/sqlite.js";
+import { lockExclusively, NeedsMigration, openSqlite } from "../ledger/sqlite.js";
+import type { SqliteBackend } from "../ledger/sqlite-backend.js";
 
 /** Opens the ledger directly, which works with or without a daemon. */
 export async function withLedger<T>(stateDir: string, work: (ledger: Ledger) => Promise<T>): Promise<T> {
@@ -15,7 +16,7 @@ export async function withLedger<T>(stateDir: string, work: (ledger: Ledger) => 
 }
 
 /** The daemon's lock is taken only to create or migrate the ledger, so that a daemon can start at any other moment. */
-function open(stateDir: string): OpenedSqlite {
+function open(stateDir: string): SqliteBackend {
   const file = ledgerFile(stateDir);
   try {
     return openSqlite(file, { holdsLock: false });

@@ -3,6 +3,7 @@
 import { type RawBuilder, sql } from "kysely";
 import { DAY, MINUTE } from "../base/duration.js";
 import { type AuditQuery, BYTES, type Cursor } from "./audit-slices.js";
+import type { Fragments } from "./backend.js";
 import { holdsWords } from "./words.js";
 
 /** All that a row of the console or of `sayso audit` shows, but for its time. */
@@ -14,12 +15,7 @@ const MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "
 /** The database limits the length of a pattern and the depth of a condition. */
 const PATTERNS = { count: 8, characters: 200 };
 
-const IS_BEYOND_ASCII = sql.join(
-  ["command", "why", "cwd", "who", "agent", "owner"].map(
-    (name) => sql`length(${sql.ref(name)}) != octet_length(${sql.ref(name)})`,
-  ),
-  sql` or `,
-);
+const FREE_TEXT = ["command", "why", "cwd", "who", "agent", "owner"];
 
 const couldBeTime = (word: string): boolean => /^\d{1,4}([:-]\d{0,2}){0,2}$/.test(word) || MONTHS.includes(word);
 /** Such a word is shown for a character that is stored as another. */
@@ -40,26 +36,28 @@ async function steadyOffsetMs(slice: AuditQuery): Promise<number | undefined> {
 }
 
 /** A condition that every ASCII entry with this word meets. */
-function mayHold(word: string, offsetMs: number | undefined): RawBuilder<unknown> {
+function mayHold(word: string, offsetMs: number | undefined, { like, dateTime }: Fragments): RawBuilder<unknown> {
   const pattern = `%${word.slice(0, PATTERNS.characters).replace(/[!%_]/g, "!$&")}%`;
-  const inText = sql`replace(${SHOWN}, char(96), '') like ${pattern} escape '!'`;
+  const inText = like(sql`replace(${SHOWN}, ${sql.lit("`")}, '')`, pattern);
   if (couldBeControl(word)) return sql`true`;
   if (!couldBeTime(word)) return inText;
   if (offsetMs === undefined) return sql`true`;
   const month = MONTHS.indexOf(word) + 1;
   const timePattern = month > 0 ? `%-${String(month).padStart(2, "0")}-%` : pattern;
-  return sql`(datetime(cast((at + ${offsetMs}) / 1000 as integer), 'unixepoch') like ${timePattern} or ${inText})`;
+  return sql`(${like(dateTime(sql`at + ${offsetMs}`), timePattern)} or ${inText})`;
 }
 
 /** `words` come from `wordsOf`, and there is at least one. */
 export async function searchSlice(
   slice: AuditQuery,
   words: readonly string[],
+  fragments: Fragments,
 ): Promise<(Cursor & { bytes: number })[]> {
   const hasTimeWord = words.some(couldBeTime);
   const offsetMs = hasTimeWord ? await steadyOffsetMs(slice) : undefined;
-  const conditions = words.slice(0, PATTERNS.count).map((word) => mayHold(word, offsetMs));
-  const candidates = slice.where(sql<boolean>`(${IS_BEYOND_ASCII} or ${sql.join(conditions, sql` and `)})`);
+  const conditions = words.slice(0, PATTERNS.count).map((word) => mayHold(word, offsetMs, fragments));
+  const isBeyondAscii = sql.join(FREE_TEXT.map(fragments.isBeyondAscii), sql` or `);
+  const candidates = slice.where(sql<boolean>`(${isBeyondAscii} or ${sql.join(conditions, sql` and `)})`);
   const rows = await candidates.select(["at", "seq", BYTES.as("bytes"), SHOWN.as("shown")]).execute();
   return rows
     .filter(({ at, shown }) => {

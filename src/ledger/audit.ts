@@ -3,6 +3,7 @@ import { LOCAL_MACHINE } from "../model/machine.js";
 import type { Request } from "../model/request.js";
 import { searchSlice } from "./audit-search.js";
 import { BYTES, type Cursor, entriesOf, slicesOf } from "./audit-slices.js";
+import type { Fragments } from "./backend.js";
 import { type Database, firstWithin, inChunks } from "./tables.js";
 import { wordsOf } from "./words.js";
 
@@ -64,7 +65,10 @@ type SizedPlace = Cursor & { bytes: number };
 const PAGE_MAX_BYTES = 4 * 1024 * 1024;
 
 export class AuditRecords {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly fragments: Fragments,
+  ) {}
 
   async add(entries: readonly AuditEntry[]): Promise<void> {
     for (const some of inChunks(entries, 50)) await this.db.insertInto("audit").values(some).execute();
@@ -132,7 +136,7 @@ export class AuditRecords {
       else if (machine) entries = entries.where("machine", "=", machine);
       if (owner) entries = entries.where("owner", "=", owner);
       const sized = entries.select(["at", "seq", BYTES.as("bytes")]).limit(left);
-      const places = readsText ? await searchSlice(entries, words) : await sized.execute();
+      const places = readsText ? await searchSlice(entries, words, this.fragments) : await sized.execute();
       yield* places.slice(0, left);
       left -= places.length;
       if (left <= 0) return;

@@ -17,8 +17,17 @@ export class CallRecords {
 
   async save(name: string, call: CallRecord): Promise<void> {
     const values = { request_id: call.requestId, answer: call.answer ? JSON.stringify(call.answer) : null };
-    const insert = this.db.insertInto("calls").values({ name, ...values });
-    await insert.onConflict((conflict) => conflict.column("name").doUpdateSet(values)).execute();
+    // Not an upsert, which PostgreSQL cannot do on text as long as a name can be.
+    const { numUpdatedRows } = await this.db
+      .updateTable("calls")
+      .set(values)
+      .where("name", "=", name)
+      .executeTakeFirst();
+    if (numUpdatedRows === 0n)
+      await this.db
+        .insertInto("calls")
+        .values({ name, ...values })
+        .execute();
   }
 
   async names(): Promise<string[]> {

@@ -2,6 +2,7 @@ import { type RawBuilder, type Selectable, sql } from "kysely";
 import { HOUR, MINUTE, SECOND } from "../base/duration.js";
 import type { Address, MessageRef, Target } from "../model/channel.js";
 import type { Message } from "../model/message.js";
+import type { Fragments } from "./backend.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
 /** One copy of a card, or a notice, and how far its delivery has got. */
@@ -67,11 +68,6 @@ const BURST_WINDOW_MS = 4 * SECOND;
 /** When a request was made, without reading its details. */
 export const CREATED_AT = sql<number>`(requests.expires_at - requests.timeout_ms)`;
 
-const CAN_WAIT = sql<number>`case
-  when message_id is null then in_burst
-  else coalesce(requests.outcome ->> '$.cause.kind' != 'approver', 0)
-end`;
-
 function isReadyFor({ channel, target }: Address, now: number): RawBuilder<boolean> {
   return sql<boolean>`channel = ${channel} and target = ${targetKey(target)} and ${IS_DUE}
     and (not_before <= ${now} or not_before > ${now + MAX_CARD_DELAY_MS})
@@ -79,7 +75,10 @@ function isReadyFor({ channel, target }: Address, now: number): RawBuilder<boole
 }
 
 export class CardRecords {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly fragments: Fragments,
+  ) {}
 
   /** Queues a request's card, or a notice. A card that is `alone` is never grouped. */
   async add(
@@ -159,14 +158,19 @@ export class CardRecords {
 
   /** The oldest card of each queue, oldest first. An agent's posts and edits are apart, and so are those that can wait. */
   async firstInQueues(address: Address, now: number): Promise<NextCard[]> {
+    const canWait = sql<number>`case
+      when message_id is null then in_burst
+      when ${this.fragments.jsonField("requests.outcome", "cause", "kind")} != 'approver' then 1
+      else 0
+    end`;
     const cards = this.db.selectFrom("cards").leftJoin("requests", "requests.id", "cards.request_id");
     const firsts = cards
       .select(sql<number>`min(cards.seq)`.as("seq"))
       .where(isReadyFor(address, now))
-      .groupBy(["agent", sql`message_id is null`, CAN_WAIT]);
+      .groupBy(["agent", sql`message_id is null`, canWait]);
     const rows = await cards
       .selectAll("cards")
-      .select(["agent", CAN_WAIT.as("can_wait")])
+      .select(["agent", canWait.as("can_wait")])
       .where("cards.seq", "in", firsts)
       .orderBy("cards.seq")
       .execute();

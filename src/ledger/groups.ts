@@ -1,12 +1,16 @@
 import type { Address } from "../model/channel.js";
 import type { Group } from "../model/group.js";
+import type { Fragments } from "./backend.js";
 import { type CardRecord, targetKey, toCard } from "./cards.js";
 import { RequestRecords } from "./requests.js";
 import type { Database } from "./tables.js";
 
 /** The sets of requests that grouped cards show. Nothing is ever added to a set. */
 export class GroupRecords {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly fragments: Fragments,
+  ) {}
 
   /** Stores the set, and queues one card in place of the members' own. */
   async add({ channel, target }: Address, { id, members }: Group, replaced: readonly number[]): Promise<CardRecord> {
@@ -23,7 +27,7 @@ export class GroupRecords {
 
   /** A group that is unknown, or has been pruned, has no members. */
   async get(id: string): Promise<Group> {
-    const requests = new RequestRecords(this.db);
+    const requests = new RequestRecords(this.db, this.fragments);
     const query = this.db.selectFrom("group_members").selectAll().where("group_id", "=", id).orderBy("number");
     const group: Group = { id, members: [] };
     for (const { number, request_id } of await query.execute()) {

@@ -16,7 +16,7 @@ export class ReminderRecords {
       where group_members.request_id = requests.id and ${here} and message_id is not null`;
     // A card from an earlier version has no time of posting.
     const shownAt = sql<number>`(
-      select min(coalesce(posted_at, ${CREATED_AT})) from (${ownCards} union all ${groupedCards})
+      select min(coalesce(posted_at, ${CREATED_AT})) from (${ownCards} union all ${groupedCards}) as shown
     )`;
     return this.db
       .selectFrom("requests")

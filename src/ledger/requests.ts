@@ -1,6 +1,7 @@
 import { type Selectable, sql } from "kysely";
 import type { Facts } from "../client/facts.js";
 import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
+import type { Fragments } from "./backend.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;
@@ -22,7 +23,10 @@ function toRequest(row: Selectable<Tables["requests"]>): Request {
 }
 
 export class RequestRecords {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly fragments: Fragments,
+  ) {}
 
   /** False if the id was ever used. */
   async claimId(id: string): Promise<boolean> {
@@ -96,7 +100,7 @@ export class RequestRecords {
       .selectFrom("requests")
       .selectAll()
       .where("key", "=", key)
-      .where(sql`details ->> 'kind'`, ofCronJob ? "=" : "!=", "cron");
+      .where(this.fragments.jsonField("details", "kind"), ofCronJob ? "=" : "!=", "cron");
     const row = await query.orderBy("seq", "desc").limit(1).executeTakeFirst();
     return row && toRequest(row);
   }
@@ -169,7 +173,7 @@ export class RequestRecords {
     const sharing = this.db
       .selectFrom("requests")
       .select("seq")
-      .where(sql<boolean>`outcome ->> 'sharedGrants' is not null`);
+      .where(this.fragments.jsonField("outcome", "sharedGrants"), "is not", null);
     const inTime = sharing.where("status", "=", "allowed").where("expires_at", ">=", since);
     return this.load(await inTime.unionAll(sharing.where("status", "=", "expired")).execute());
   }
@@ -181,8 +185,8 @@ export class RequestRecords {
   async among(ids: readonly string[], status: Status): Promise<Request[]> {
     const found: Request[] = [];
     for (const some of inChunks(ids)) {
-      // Written out with a plus, so that the rows are found by their ids and not by their status.
-      const query = this.db.selectFrom("requests").selectAll().where(sql<boolean>`+status = ${status}`);
+      // The rows are found by their ids and not by their status.
+      const query = this.db.selectFrom("requests").selectAll().where(this.fragments.unindexed("status"), "=", status);
       found.push(...(await query.where("id", "in", some).execute()).map(toRequest));
     }
     return found;

@@ -1,4 +1,5 @@
 import { type Selectable, sql } from "kysely";
+import type { Fragments } from "./backend.js";
 import type { Database, Tables } from "./tables.js";
 
 export type SessionRecord = Omit<Selectable<Tables["sessions"]>, "seq">;
@@ -9,7 +10,10 @@ const MAX_SESSIONS = 500;
 const COLUMNS = ["machine", "agent", "session", "cwd", "state", "text", "since", "started_at", "finished_at"] as const;
 
 export class SessionRecords {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly fragments: Fragments,
+  ) {}
 
   get({ machine, agent, session }: SessionName): Promise<SessionRecord | undefined> {
     const query = this.db.selectFrom("sessions").select(COLUMNS).where("machine", "=", machine);
@@ -47,6 +51,9 @@ export class SessionRecords {
 
   /** Whether the session has had a decision from one of these channels since that time. */
   async wasAnsweredVia(channels: string[], { machine, agent, session }: SessionName, since: number): Promise<boolean> {
+    if (channels.length === 0) return false;
+    const { jsonField } = this.fragments;
+    const lastAt = sql`coalesce(${jsonField("outcome", "collectedAt")}, ${jsonField("outcome", "at")})`;
     const found = await this.db
       .selectFrom("requests")
       .select("id")
@@ -55,8 +62,8 @@ export class SessionRecords {
       .where("agent", "=", agent)
       .where("session", "=", session)
       // A parked session collects its decision in a later turn than the one that asked.
-      .where(sql<number>`coalesce(outcome ->> 'collectedAt', outcome ->> 'at')`, ">=", since)
-      .where(sql<string>`outcome ->> '$.cause.by.via'`, "in", channels)
+      .where(sql<number>`cast(${lastAt} as numeric)`, ">=", since)
+      .where(jsonField("outcome", "cause", "by", "via"), "in", channels)
       .limit(1)
       .executeTakeFirst();
     return found !== undefined;

@@ -1,30 +1,17 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
-import { type Dialect, type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
+import { type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import { messageOf, SaysoError } from "../base/error.js";
 import { damageError, FileChecks, isDamage } from "./file-checks.js";
 import { MIGRATIONS } from "./migrations.js";
+import { isBusy, SqliteBackend } from "./sqlite-backend.js";
 
 const STATEMENT_CACHE_SIZE = 300;
-
-const SQLITE_BUSY = 5;
-const SQLITE_LOCKED = 6;
-
-/** Whether another connection holds the lock that a statement wanted. */
-export function isBusy(error: unknown): boolean {
-  const code = error instanceof Error && "sqliteCode" in error ? error.sqliteCode : undefined;
-  return code === SQLITE_BUSY || code === SQLITE_LOCKED;
-}
 
 function openPrivately(file: string): DatabaseSyncInstance {
   // SQLite gives its journals the file's mode. Closing a file drops this process's locks on it, hence only when new.
   if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
   return new DatabaseSync(file);
-}
-
-export interface OpenedSqlite {
-  dialect: Dialect;
-  checks: FileChecks;
 }
 
 /** The ledger is missing or in an older format, and the caller may not change that. */
@@ -35,7 +22,7 @@ export class NeedsMigration extends SaysoError {
 }
 
 /** Only the holder of the daemon's lock may create or migrate the file: a daemon may be using the older format. */
-export function openSqlite(file: string, { holdsLock }: { holdsLock: boolean }): OpenedSqlite {
+export function openSqlite(file: string, { holdsLock }: { holdsLock: boolean }): SqliteBackend {
   if (!holdsLock && !existsSync(file)) throw new NeedsMigration(file);
   let opened: DatabaseSyncInstance | undefined;
   try {
@@ -51,7 +38,7 @@ export function openSqlite(file: string, { holdsLock }: { holdsLock: boolean }):
     // From here on, waiting for another process is done between attempts, without blocking this one.
     database.exec("pragma busy_timeout = 20");
     const checks = new FileChecks(file, (sql) => firstValue(database, sql));
-    return { dialect: new SqliteDialect({ database: forKysely(database, checks) }), checks };
+    return new SqliteBackend(new SqliteDialect({ database: forKysely(database, checks) }), checks);
   } catch (error) {
     opened?.close();
     if (error instanceof NeedsMigration) throw error;

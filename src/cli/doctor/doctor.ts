@@ -5,6 +5,7 @@ import { visible } from "../../base/visible.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
 import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
+import { SqliteBackend } from "../../ledger/sqlite-backend.js";
 import { readPolicy } from "../../store/first-policy.js";
 import type { Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
@@ -106,9 +107,10 @@ function readRules({ stateDir }: Locations): { policy?: Snapshot; finding: Findi
 async function checkLedger({ stateDir }: Locations, health: Health | undefined): Promise<Finding[]> {
   const { error, problem: what, remedy } = health?.ledger ?? {};
   if (error) throw new SaysoError("state_ledger", what ?? error, remedy);
-  const findings = await readLedger(stateDir, async ({ checks }) => {
-    checks.assertWhole();
-    checks.assertWritable();
+  const findings = await readLedger(stateDir, async ({ backend }) => {
+    if (!(backend instanceof SqliteBackend)) return [];
+    backend.checks.assertWhole();
+    backend.checks.assertWritable();
     return [ok(`${ledgerFile(stateDir)} is whole, and can be written`)];
   });
   return findings ?? [];

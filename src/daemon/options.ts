@@ -1,0 +1,16 @@
+import type { Logger } from "pino";
+import type { ChannelsConfig } from "../../adapters/chat/platforms.js";
+import type { TerminalChannel } from "../../adapters/chat/terminal/channel.js";
+import type { Config } from "../config/schema.js";
+import type { Locations } from "../config/state.js";
+import type { Origin } from "../store/first-policy.js";
+
+export interface DaemonOptions extends Locations {
+  config: Config<ChannelsConfig>;
+  origin: Origin;
+  log: Logger;
+  terminal?: TerminalChannel;
+  now?: () => number;
+  /** Milliseconds on a clock that nobody can set. */
+  uptime?: () => number;
+}

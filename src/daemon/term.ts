@@ -1,0 +1,82 @@
+// Wires together all that only the active daemon has. On SQLite a daemon has one term; on PostgreSQL it has a new one
+// each time that it is elected. So whatever is started here must end in `stop`.
+import { join } from "node:path";
+import { openChannel, type PlatformName } from "../../adapters/chat/platforms.js";
+import type { HubParts } from "../api/hub/hub-api.js";
+import { Shares } from "../api/hub/shares.js";
+import type { OperatorParts } from "../api/operator.js";
+import { Approvals } from "../approvals/approvals.js";
+import { DAY } from "../base/duration.js";
+import { localHost } from "../base/local-host.js";
+import { Delivery } from "../chat/delivery.js";
+import { Sessions } from "../chat/sessions.js";
+import { Routing } from "../config/routing.js";
+import { secretsIn } from "../config/secrets.js";
+import { HostJudge } from "../judge/judge.js";
+import type { AuditBuffer } from "../ledger/audit-buffer.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Channel } from "../model/channel.js";
+import { Resumer } from "../resume/resumer.js";
+import type { PolicyStore } from "../store/store.js";
+import type { DaemonOptions } from "./options.js";
+import { repeat } from "./repeat.js";
+
+export interface Term {
+  /** What the APIs need. */
+  parts: OperatorParts & Omit<HubParts, "onKnown">;
+  /** The listener is told when a request or a rule may have changed. */
+  onChange(listener: () => void): void;
+  /** Connects the chats in the background, and starts what the passing of time calls for. */
+  begin(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+interface TermStorage {
+  ledger: Ledger;
+  store: PolicyStore;
+  auditBuffer: AuditBuffer;
+}
+
+/** Resolves once its parts can answer requests. */
+export async function prepareTerm(options: DaemonOptions, { ledger, store, auditBuffer }: TermStorage): Promise<Term> {
+  const { stateDir, configFile, config, log, terminal, now = Date.now, uptime = () => performance.now() } = options;
+  const routing = new Routing(config, terminal ? [terminal.route] : []);
+  const programs = new Map(Object.entries(config.programs ?? {}));
+  const shares = new Shares(() => routing.maxPendingOnMachine());
+  const charge = (machine: string, ms: number): void => shares.of(machine).charge(ms);
+  const judge = new HostJudge({ host: localHost, stateDir, configFile, programs }, charge);
+  const retentionMs = config.audit?.retention ?? 90 * DAY;
+  const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
+  await approvals.start();
+  const sessions = new Sessions({ ledger, routing, log, now });
+  await sessions.start();
+
+  const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);
+  for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
+    channels.set(name, await openChannel(name, config.channels ?? {}));
+  }
+  const delivery = new Delivery({ approvals, ledger, auditBuffer, store, routing, log, now }, channels);
+  const channelHealth = (): ReturnType<Delivery["health"]> => delivery.health();
+
+  const secrets = secretsIn(config);
+  const inherited = Object.entries(process.env).filter(([, value = ""]) => !secrets.includes(value.trim()));
+  const env = { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir };
+  const resumer = new Resumer({ approvals, ledger, routing, log, now }, { env, logFile: join(stateDir, "resume.log") });
+  const ticks = [() => approvals.tick(), () => resumer.tick(), async () => delivery.wake()];
+  const stopping = new AbortController();
+
+  return {
+    parts: { approvals, sessions, ledger, auditBuffer, store, judge, shares, log, now, channelHealth },
+    onChange: (listener) => approvals.on("change", listener),
+    async begin() {
+      await delivery.start();
+      approvals.on("change", () => delivery.wake());
+      for (const tick of ticks) void repeat(tick, log, stopping.signal);
+    },
+    async stop() {
+      stopping.abort();
+      await approvals.stop();
+      await delivery.stop();
+    },
+  };
+}

@@ -1,0 +1,141 @@
+// One connection to PostgreSQL. It is never opened again once it has ended, since locks end with it.
+import { userInfo } from "node:os";
+import pg from "pg";
+import { SECOND } from "../../base/duration.js";
+import { codeOf, messageOf, SaysoError } from "../../base/error.js";
+import { databaseName, passwordsIn } from "../../config/database.js";
+import { fromColumn, toParameter } from "./values.js";
+
+const CONNECT_MS = 4 * SECOND;
+const CLOSE_MS = SECOND;
+
+// The server keeps each prepared statement for as long as the session lasts. Long ones seldom come twice.
+const MAX_PREPARED = 500;
+const PREPARED_MAX_PARAMETERS = 60;
+
+/**
+ * A transaction whose process is paused would hold up every other writer. A prepared statement keeps its plan, so one
+ * that was made while a table was empty must use the index all the same.
+ */
+const SETTINGS = `
+  set search_path = sayso;
+  set default_transaction_isolation = 'read committed';
+  set idle_in_transaction_session_timeout = '5s';
+  set enable_seqscan = off;
+  set jit = off;
+  select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
+
+const REMEDIES: Record<string, string> = {
+  "28000": 'check the user in "database", and the server\'s pg_hba.conf',
+  "28P01": 'check the user and the password in "database"',
+  "3D000": "make it with `createdb`, or correct its name",
+};
+
+export class Session {
+  /** The database, for messages. */
+  readonly name: string;
+  /** Resolves, with the cause, when the connection has ended. */
+  readonly ended: Promise<SaysoError>;
+  private announceEnd: (cause: SaysoError) => void = () => undefined;
+  private endedBy: string | undefined;
+  private lastStatement: Promise<unknown> = Promise.resolve();
+  private readonly prepared = new Map<string, string>();
+
+  private constructor(
+    private readonly client: pg.Client,
+    url: string,
+  ) {
+    this.name = databaseName(url);
+    this.ended = new Promise((resolve) => {
+      this.announceEnd = resolve;
+    });
+    client.on("error", (error) => this.end(causeOf(error)));
+  }
+
+  /** A statement that gets no answer for `patienceMs` ends the session. */
+  static async open(url: string, patienceMs: number): Promise<Session> {
+    let session: Session | undefined;
+    try {
+      session = new Session(newClient(url, patienceMs), url);
+      await session.client.connect();
+      // Waiting for a lock fails first, which leaves the session whole.
+      await session.client.query(`${SETTINGS}; set lock_timeout = ${patienceMs - SECOND}`);
+      return session;
+    } catch (error) {
+      session?.end("it could not be opened");
+      const cause = passwordsIn(url).reduce((text, password) => text.replaceAll(password, "***"), causeOf(error));
+      const remedy = REMEDIES[codeOf(error) ?? ""] ?? 'check "database" in the config, and that the server runs';
+      throw new SaysoError("unavailable", `cannot connect to the database ${databaseName(url)}: ${cause}`, remedy);
+    }
+  }
+
+  /**
+   * Runs a statement after those before it, inside whatever transaction is open. With no `parameters` the text may be
+   * several statements, and the result is the last one's. Throws `unavailable` once the connection has ended.
+   */
+  query<Row extends object>(text: string, parameters?: readonly unknown[]): Promise<pg.QueryResult<Row>> {
+    const result = this.lastStatement.then(() => this.send<Row>(text, parameters));
+    this.lastStatement = result.catch(() => undefined);
+    return result;
+  }
+
+  async close(): Promise<void> {
+    this.endedBy ??= "it was closed";
+    // A server that has stalled would never finish the goodbye.
+    const timer = setTimeout(() => this.end("it was closed"), CLOSE_MS);
+    await this.client.end();
+    clearTimeout(timer);
+  }
+
+  private async send<Row extends object>(text: string, parameters?: readonly unknown[]): Promise<pg.QueryResult<Row>> {
+    if (this.endedBy !== undefined) throw this.lossError();
+    try {
+      const name = parameters && parameters.length <= PREPARED_MAX_PARAMETERS ? this.nameOf(text) : undefined;
+      const results = await this.client.query<Row>({ text, name, values: parameters?.map(toParameter) });
+      return Array.isArray(results) ? results.at(-1) : results;
+    } catch (error) {
+      // Classes 08 and 57P, and the timeout of a transaction, are the server's ways to say that it hangs up.
+      if (error instanceof pg.DatabaseError && !/^(08|57P|25P03)/.test(error.code ?? "")) throw error;
+      this.end(causeOf(error));
+      throw this.lossError();
+    }
+  }
+
+  private nameOf(text: string): string | undefined {
+    if (!this.prepared.has(text) && this.prepared.size < MAX_PREPARED)
+      this.prepared.set(text, `s${this.prepared.size}`);
+    return this.prepared.get(text);
+  }
+
+  private end(cause: string): void {
+    this.endedBy ??= cause;
+    this.client.connection.stream.destroy();
+    this.announceEnd(this.lossError());
+  }
+
+  private lossError(): SaysoError {
+    return new SaysoError("unavailable", `the connection to the database ${this.name} was lost (${this.endedBy})`);
+  }
+}
+
+function newClient(url: string, patienceMs: number): pg.Client {
+  // As psql does. pg would otherwise go by $USER, which a service may lack.
+  pg.defaults.user ??= userInfo().username;
+  const client = new pg.Client({
+    connectionString: url,
+    fallback_application_name: "sayso",
+    connectionTimeoutMillis: CONNECT_MS,
+    query_timeout: patienceMs,
+  });
+  const { INT8, NUMERIC, TEXT } = pg.types.builtins;
+  for (const type of [INT8, NUMERIC]) client.setTypeParser(type, Number);
+  client.setTypeParser(TEXT, fromColumn);
+  return client;
+}
+
+function causeOf(error: unknown): string {
+  // Node gives one error for all of a host's addresses, with no message of its own.
+  const message = error instanceof AggregateError ? error.errors.map(messageOf).join(", ") : messageOf(error);
+  if (/^(Query read timeout|timeout expired)$/.test(message)) return "it did not answer in time";
+  return message.includes("client password must be") ? "it wants a password, and none was given" : message;
+}
