@@ -3,7 +3,12 @@ import type { Sandbox } from "../test/support/sandbox.js";
 import { flood } from "./connection.js";
 import { type Figure, inSandbox, inTurns, timeMs } from "./figure.js";
 
-const COMMANDS = ["git status -s", "ls -la src", "grep -rn needle src | head -n 20", "npm test 2>&1 | tail -n 20"];
+export const COMMANDS = [
+  "git status -s",
+  "ls -la src",
+  "grep -rn needle src | head -n 20",
+  "npm test 2>&1 | tail -n 20",
+];
 
 const BARE_SERVER = `require("node:http").createServer((request, response) => {
   request.resume().on("end", () => response.end('{"status":"allowed"}'));

@@ -10,7 +10,7 @@ import { type Figure, inSandbox } from "./figure.js";
 
 const REST_MS = 60_000; // V8 gives memory back only after about half a minute without work
 
-function residentMb(box: Sandbox) {
+export function residentMb(box: Sandbox) {
   const kib = execFileSync("ps", ["-o", "rss=", "-p", String(box.daemon?.child.pid)], { encoding: "utf8" });
   return (Number(kib) * 1024) / 1e6;
 }
@@ -26,7 +26,7 @@ const alone = () =>
     const underLoad = residentMb(box);
     await sleep(REST_MS);
     return [
-      { name: "memory at rest, no chat channel", unit: "MB", value: atRest, target: { atMost: 100 } },
+      { name: "memory at rest, no chat channel", unit: "MB", value: atRest, target: { atMost: 90 } },
       {
         name: "memory under load, after 200,000 more requests",
         unit: "MB",

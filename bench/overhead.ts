@@ -3,6 +3,7 @@ import { cpus, totalmem } from "node:os";
 import { throughput } from "./allowed.js";
 import { batching, latency, scale } from "./decisions.js";
 import type { Figure } from "./figure.js";
+import { fleet } from "./fleet.js";
 import { memory } from "./memory.js";
 import { hook, start } from "./processes.js";
 import { verdicts } from "./verdicts.js";
@@ -16,6 +17,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   scale,
   start,
   memory,
+  fleet,
 };
 
 const round = (value: number) => Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });

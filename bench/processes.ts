@@ -2,53 +2,60 @@ import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { HubSandbox } from "../test/support/hub.js";
 import { SAYSO, type Sandbox } from "../test/support/sandbox.js";
 import { type Figure, inSandbox, inTurns, timeMs } from "./figure.js";
 
 const bareNode = (box: Sandbox) => timeMs(() => spawnSync(process.execPath, ["-e", "0"], { env: box.env, input: "" }));
 
-export const hook = () =>
-  inSandbox(async (box): Promise<Figure[]> => {
-    await box
-      .program("git")
-      .writePolicy({ agents: { "*": { allowlist: ["git status *"], denylist: [{ writes: "~/.ssh/**" }] } } })
-      .serve();
-    const call = (round: number) =>
-      timeMs(() => {
-        const payload = { session_id: "s", cwd: box.project, hook_event_name: "PreToolUse", tool_name: "Bash" };
-        const input = JSON.stringify({
-          ...payload,
-          tool_input: { command: "git status -s" },
-          tool_use_id: `call-${round}`,
-        });
-        const { stdout } = spawnSync(process.execPath, [SAYSO, "hook", "claude-code"], {
-          env: box.env,
-          input,
-          encoding: "utf8",
-        });
-        if (!stdout.includes('"allow"')) throw new Error(`the hook did not allow: ${stdout}`);
-      });
-    const edit = () =>
-      timeMs(() => {
-        const input = JSON.stringify({
-          session_id: "s",
-          cwd: box.project,
-          hook_event_name: "PreToolUse",
-          tool_name: "Edit",
-          tool_input: { file_path: join(box.project, "index.ts"), old_string: "one", new_string: "two" },
-        });
-        const args = [SAYSO, "hook", "claude-code", "--actions"];
-        const { status, output } = spawnSync(process.execPath, args, { env: box.env, input, encoding: "utf8" });
-        if (status !== 0 || output.join("") !== "") throw new Error(`the hook did not pass the edit: ${output}`);
-      });
-    writeFileSync(join(box.project, "index.ts"), "one\n");
-    const [command, edited, bare] = await inTurns(101, call, edit, () => bareNode(box));
-    const against = { unit: "ms", baseline: { name: "node -e 0", value: bare }, target: { atMost: 1.75 } };
-    return [
-      { name: "`sayso hook` on an allowed command", value: command, ...against },
-      { name: "`sayso hook` on an edit that needs no card", value: edited, ...against },
-    ];
+function timeHook(box: Sandbox, tool: object, flags: string[], expected: RegExp, env = {}) {
+  const input = JSON.stringify({ session_id: "s", cwd: box.project, hook_event_name: "PreToolUse", ...tool });
+  return timeMs(() => {
+    const args = [SAYSO, "hook", "claude-code", ...flags];
+    const { status, output } = spawnSync(process.execPath, args, {
+      env: { ...box.env, ...env },
+      input,
+      encoding: "utf8",
+    });
+    if (status !== 0 || !expected.test(output.join(""))) throw new Error(`the hook ended with ${status}: ${output}`);
   });
+}
+
+export async function hook(): Promise<Figure[]> {
+  const box = new HubSandbox();
+  try {
+    box
+      .program("git")
+      .writePolicy({ agents: { "*": { allowlist: ["git status *"], denylist: [{ writes: "~/.ssh/**" }] } } });
+    await box.serveHub();
+    const laptop = (await box.machine("laptop")).program("git");
+    const file_path = join(box.project, "index.ts");
+    writeFileSync(file_path, "one\n");
+    const command = { tool_name: "Bash", tool_input: { command: "git status -s" } };
+    const edit = { tool_name: "Edit", tool_input: { file_path, old_string: "one", new_string: "two" } };
+    // Without SAYSO_CA, Node first reads all the public authorities, as it does for a certificate that one has signed.
+    const publicly = { SAYSO_CA: "", NODE_EXTRA_CA_CERTS: box.certificate.cert };
+    const [local, edited, remote, remoteByAuthority, bare] = await inTurns(
+      101,
+      () => timeHook(box, command, [], /"allow"/),
+      () => timeHook(box, edit, ["--actions"], /^$/),
+      () => timeHook(laptop, command, [], /"allow"/),
+      () => timeHook(laptop, command, [], /"allow"/, publicly),
+      () => bareNode(box),
+    );
+    const figure = (name: string, value: number, atMost: number): Figure => {
+      return { name, unit: "ms", value, baseline: { name: "node -e 0", value: bare }, target: { atMost } };
+    };
+    return [
+      figure("`sayso hook` on an allowed command", local, 1.5),
+      figure("`sayso hook` on an edit that needs no card", edited, 1.75),
+      figure("`sayso hook` through a hub, trusted by `SAYSO_CA`", remote, 2.25),
+      figure("`sayso hook` through a hub, trusted by Node's list of authorities", remoteByAuthority, 2.25),
+    ];
+  } finally {
+    await box.close();
+  }
+}
 
 export const start = () =>
   inSandbox(async (box): Promise<Figure[]> => {
