@@ -102,6 +102,35 @@ export const latency = () =>
     ];
   });
 
+/** Measures from sending "always" to the answer to the next post of that command, which the new grant allows. */
+async function grantTimer(box: Sandbox, size: number) {
+  const by = { grantedBy: "ana (slack:U0123456789)", grantedAt: new Date().toISOString() };
+  const allowlist = range(size).map((n) => ({ pattern: `/opt/bin/tool-${n}`, args: ["run"], ...by, request: `r${n}` }));
+  await box.writePolicy({ agents: { main: { allowlist } } }).serve();
+  const [agent, operator] = [await connectTo(box, "agent"), await connectTo(box, "operator")];
+  let next = 0;
+  return async () => {
+    const request = newRequest(box, next++);
+    const id = await post(agent, request);
+    let decided = "";
+    const ms = await timeMs(async () => {
+      decided = await decide(operator, id, "allow-always");
+      await agent.send("POST", "/v1/requests", { ...request, session: "another" }, '"allowed"');
+    });
+    for (const rule of JSON.parse(decided).grants) await operator.send("DELETE", `/v1/rules/${rule}`, undefined, rule);
+    return ms;
+  };
+}
+
+export const grants = () =>
+  inSandbox((small) =>
+    inSandbox(async (large): Promise<Figure[]> => {
+      const [value, base] = await inTurns(201, await grantTimer(large, 10_000), await grantTimer(small, 40));
+      const name = "one more grant and the next verdict, with 10,000 rules";
+      return [{ name, unit: "ms", value, baseline: { name: "with 40", value: base }, target: { atMost: 5 } }];
+    }),
+  );
+
 async function fillAudit(box: Sandbox, count: number, agents: number) {
   const ledger = new Ledger(openSqlite(ledgerFile(box.stateDir)));
   const entry = (n: number): AuditEntry => {

@@ -9,6 +9,7 @@ import type { AnswerStep } from "../model/answering.js";
 import { DECISIONS, toDecision } from "../model/decision.js";
 import { line, plainText } from "../model/message.js";
 import { type Actor, type Request, type Settled, STATUSES } from "../model/request.js";
+import { assertRemovable } from "../store/based-store.js";
 import { auditFilterSchema } from "./audit-filter.js";
 import { type Api, type ApiParts, newApi, readBody, validate } from "./http.js";
 import { auditView, requestView } from "./views.js";
@@ -102,6 +103,7 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
 
   api.delete("/v1/rules/:id", async (c) => {
     const id = c.req.param("id");
+    assertRemovable(store.current(), [id]);
     const known = store.current().policy.rules.some((rule) => rule.id === id);
     const revoked = known ? await approvals.revoke([id], operator) : [];
     if (revoked.length === 0) throw new SaysoError("not_found", "there is no rule with that id");

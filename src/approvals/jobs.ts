@@ -60,7 +60,7 @@ export function decideJob(
     const request = await ledger.read.requests.get(id);
     if (!request || !stillOffered(request).includes(decision.name)) return undefined;
     const grants = grantsFor(request, decision, by, now).map(
-      (rule) => new PolicyRule(request.agent, "allowlist", 0, rule),
+      (rule) => new PolicyRule(request.agent, "allowlist", rule),
     );
     additions = grants.map(({ agent, list, rule }) => ({ agent, list, entry: rule }));
     redundant = store.current().policy.rules.filter((old) => grants.some((grant) => makesRedundant(grant, old)));

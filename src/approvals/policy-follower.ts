@@ -4,11 +4,11 @@ import { type Decision, fromSignature, type Request } from "../model/request.js"
 import { subjectOf } from "../model/subject.js";
 import { coverKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
-import type { PolicyRule } from "../policy/policy-rule.js";
+import type { PolicyRule, RuleChanges } from "../policy/policy-rule.js";
 import { parseRule } from "../policy/rule.js";
 import type { Snapshot } from "../store/store.js";
 import type { Assessor, Batch } from "./batch.js";
-import { auditRuleChanges, settingsOf } from "./rule-changes.js";
+import { auditEdit, auditRuleChanges, settingsOf } from "./rule-changes.js";
 import { expire, isSettled, settle, statusByPolicy } from "./settle.js";
 import { amend, markRevoked } from "./standing-grants.js";
 import { MAX_ASSESSED, TimeSlice } from "./time-slice.js";
@@ -41,9 +41,15 @@ export class PolicyFollower {
   async record(batch: Batch): Promise<void> {
     const { snapshot, records } = batch;
     if (this.hasRecorded(snapshot)) return;
-    await auditRuleChanges(records, snapshot, batch.now);
-    await settleNamed(batch, newAllowRules(this.recorded, snapshot));
-    await markRevoked(batch, this.recorded?.policy.rules ?? [], { name: "a change to the policy file", via: "file" });
+    const before = this.recorded?.policy;
+    const changes = snapshot.policy.changesSince(before);
+    if (before && snapshot.policy.isEditOf(before)) await auditEdit(records, changes, batch.now);
+    else await auditRuleChanges(records, snapshot, batch.now);
+    await settleNamed(
+      batch,
+      changes.added.filter(isAllowing).filter(({ isBase }) => !isBase),
+    );
+    await markRevoked(batch, changes.removed, { name: "a change to the policy file", via: "file" });
     batch.onCommit.push(() => {
       this.recorded = snapshot;
     });
@@ -90,15 +96,13 @@ function isUndecided(request: Request | undefined, now: number): request is Requ
   return request?.status === "pending" && request.expiresAt > now;
 }
 
-function newAllowRules(before: Snapshot | undefined, after: Snapshot): Policy["rules"] {
-  const known = new Set(before?.policy.rules.map(({ id }) => id));
-  return after.policy.rules.filter(({ id, list }) => list === "allowlist" && !known.has(id));
-}
+const isAllowing = ({ list }: PolicyRule): boolean => list === "allowlist";
 
 /** A new grant affects the requests that need it. Any other change may affect them all. */
 async function findAffected({ requests }: Records, before: Snapshot | undefined, after: Snapshot): Promise<string[]> {
-  const grants = newAllowRules(before, after).map(({ agent, rule }) => ({ agent, key: coverKey(rule) }));
-  if (!before || mayAffectAny(before, after) || grants.some(({ key }) => key === undefined)) {
+  const changes = after.policy.changesSince(before?.policy);
+  const grants = changes.added.filter(isAllowing).map(({ agent, rule }) => ({ agent, key: coverKey(rule) }));
+  if (!before || mayAffectAny(before, after, changes) || grants.some(({ key }) => key === undefined)) {
     return (await requests.pending()).map(({ id }) => id);
   }
   const found: string[][] = [];
@@ -158,10 +162,9 @@ function decisionBehind({ rule, parsed }: PolicyRule, request: Request): Decisio
 }
 
 /** Whether the change can affect requests that no new grant points to. */
-function mayAffectAny(before: Snapshot, after: Snapshot): boolean {
+function mayAffectAny(before: Snapshot, after: Snapshot, { added, removed }: RuleChanges): boolean {
   // Nothing could be judged while the file was unreadable.
   if (before.unreadable) return true;
-  const limits = ({ document, policy }: Snapshot): string =>
-    [...settingsOf(document), ...policy.rules.filter(({ list }) => list !== "allowlist")].map(({ id }) => id).join();
-  return limits(before) !== limits(after);
+  const settings = (snapshot: Snapshot): string => JSON.stringify(settingsOf(snapshot));
+  return ![...added, ...removed].every(isAllowing) || settings(before) !== settings(after);
 }

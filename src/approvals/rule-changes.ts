@@ -4,11 +4,10 @@ import type { Records } from "../ledger/ledger.js";
 import { phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { describeRule } from "../policy/describe.js";
+import { BASE_PREFIX, type PolicyRule, type RuleChanges } from "../policy/policy-rule.js";
 import { parseRule } from "../policy/rule.js";
 import type { PolicyDocument } from "../policy/schema.js";
 import type { Snapshot } from "../store/store.js";
-
-const BY_HAND = "an edit of the policy file";
 
 export const VERB: Record<ListName, string> = { allowlist: "allow", asklist: "ask", denylist: "deny" };
 
@@ -25,8 +24,20 @@ export function ruleText(rule: Rule, list: ListName): string {
   return maskText(`${VERB[list]} ${ruleSubject(rule, list)}${session}${until}`);
 }
 
-/** Each setting that the file spells out, with an id that changes with its value. */
-export function settingsOf(document: PolicyDocument): { id: string; agent: string; text: string }[] {
+interface Setting {
+  id: string;
+  agent: string;
+  text: string;
+}
+
+/** Each setting that the policy or its base spells out, with an id that changes with its value. */
+export function settingsOf({ document, policy }: Snapshot): Setting[] {
+  const ofBase = settingsIn(policy.base?.document ?? {});
+  const marked = ofBase.map(({ id, agent, text }) => ({ id: BASE_PREFIX + id, agent, text: `base ${text}` }));
+  return [...marked, ...settingsIn(document)];
+}
+
+function settingsIn(document: PolicyDocument): Setting[] {
   const blocks = [["*", "default", document.defaults ?? {}] as const];
   const agents = Object.entries(document.agents ?? {}).map(([agent, block]) => [agent, "setting", block] as const);
   return [...blocks, ...agents].flatMap(([agent, kind, { security, ask, askFallback, autonomous }]) =>
@@ -36,11 +47,33 @@ export function settingsOf(document: PolicyDocument): { id: string; agent: strin
   );
 }
 
+const isOfBase = (id: string): boolean => id.startsWith(BASE_PREFIX);
+const editorOf = (id: string): string => `an edit of the ${isOfBase(id) ? "base policy" : "policy file"}`;
+
 /** Audits how the policy differs from what the ledger last saw. Read `snapshot` inside the transaction. */
 export async function auditRuleChanges(records: Records, snapshot: Snapshot, at: number): Promise<void> {
-  const known = new Set(await records.rules.knownIds());
-  const settings = settingsOf(snapshot.document);
-  const { rules } = snapshot.policy;
+  await auditAgainst(records, await records.rules.knownIds(), [settingsOf(snapshot), snapshot.policy.rules], at);
+}
+
+/** The same for a process that has not read the base, and leaves that to the daemon. */
+export async function auditOwnRuleChanges(records: Records, snapshot: Snapshot, at: number): Promise<void> {
+  const known = (await records.rules.knownIds()).filter((id) => !isOfBase(id));
+  await auditAgainst(records, known, [settingsOf(snapshot), snapshot.policy.rules], at);
+}
+
+/** The same for a ledger that was in step with the policy before these changes. */
+export async function auditEdit(records: Records, { added, removed }: RuleChanges, at: number): Promise<void> {
+  const known = await records.rules.knownAmong([...added, ...removed].map(({ id }) => id));
+  await auditAgainst(records, known, [[], added], at);
+}
+
+async function auditAgainst(
+  records: Records,
+  knownIds: readonly string[],
+  [settings, rules]: [readonly Setting[], readonly PolicyRule[]],
+  at: number,
+): Promise<void> {
+  const known = new Set(knownIds);
   const current = new Set([...settings, ...rules].map(({ id }) => id));
   const newSettings = settings.filter(({ id }) => !known.has(id));
   const newRules = rules.filter(({ id }) => !known.has(id));
@@ -59,18 +92,18 @@ export async function auditRuleChanges(records: Records, snapshot: Snapshot, at:
     })),
   );
   await records.audit.add([
-    ...removed.map(({ agent, text, remover, expires_at }): AuditEntry => {
+    ...removed.map(({ id, agent, text, remover, expires_at }): AuditEntry => {
       const lapsed = remover === null && expires_at !== null && expires_at <= at;
-      const who = remover ?? (lapsed ? undefined : BY_HAND);
+      const who = remover ?? (lapsed ? undefined : editorOf(id));
       return { at, event: "rule", outcome: lapsed ? "expired" : "removed", agent, who, why: text };
     }),
-    ...added.map(({ agent, text, rule }): AuditEntry => {
+    ...added.map(({ id, agent, text, rule }): AuditEntry => {
       return {
         at,
         event: "rule",
         outcome: "added",
         agent,
-        who: rule.grantedBy ?? BY_HAND,
+        who: (!isOfBase(id) && rule.grantedBy) || editorOf(id),
         why: text,
         request: rule.request,
       };

@@ -10,6 +10,8 @@ export interface ListedRule {
   agent: string;
   list: ListName;
   text: string;
+  /** The base policy's file, if the rule is there. It cannot then be removed. */
+  base?: string;
   session?: string;
   expiresAt?: string;
   lapsed: boolean;
@@ -22,12 +24,13 @@ export interface ListedRule {
 }
 
 export function listRules(policy: Policy, uses: ReadonlyMap<string, RuleUse>, now: number): ListedRule[] {
-  return policy.rules.map(({ id, agent, list, rule }) => {
+  return policy.rules.map(({ id, agent, list, rule, isBase }) => {
     const { session, expiresAt, reason, grantedBy, grantedAt, request } = rule;
     const use = uses.get(id);
     return {
       ...{ id, agent, list, text: maskText(ruleSubject(rule, list)) },
       ...{ session, expiresAt, reason, grantedBy, grantedAt, request },
+      base: isBase ? policy.base?.file : undefined,
       lapsed: expiresAt !== undefined && Date.parse(expiresAt) <= now,
       uses: use?.uses ?? 0,
       lastUsedAt: use && new Date(use.last_used_at).toISOString(),

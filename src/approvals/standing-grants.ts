@@ -44,17 +44,17 @@ export async function markRevoked(batch: Batch, removed: readonly PolicyRule[], 
 /** What is really gone: a rule that a wider one covers still stands, and a wider one takes with it those it replaced. */
 async function withReplaced(batch: Batch, removed: readonly PolicyRule[]): Promise<PolicyRule[]> {
   const { rules } = batch.snapshot.policy;
-  const seen = new Set(rules.map(({ id }) => id));
+  const seen = new Set<string>();
   const gone: PolicyRule[] = [];
   const candidates = [...removed];
   for (const old of candidates) {
-    if (seen.has(old.id) || old.list !== "allowlist" || !old.holdsAt(batch.now)) continue;
+    if (seen.has(old.id) || old.list !== "allowlist" || old.isBase || !old.holdsAt(batch.now)) continue;
     seen.add(old.id);
-    if (old.isGrant && rules.some((wider) => makesRedundant(wider, old))) continue;
+    if (rules.some((other) => other.id === old.id || makesRedundant(other, old))) continue;
     gone.push(old);
     const request = old.rule.request ? await batch.records.requests.get(old.rule.request) : undefined;
     const replaced = (request && rulingOf(request)?.replaced) ?? [];
-    candidates.push(...replaced.map((rule) => new PolicyRule(old.agent, "allowlist", 0, rule)));
+    candidates.push(...replaced.map((rule) => new PolicyRule(old.agent, "allowlist", rule)));
   }
   return gone;
 }

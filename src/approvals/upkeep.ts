@@ -1,6 +1,7 @@
 import { HOUR, MINUTE } from "../base/duration.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { code, line } from "../model/message.js";
+import { BaseProblem } from "../store/based-store.js";
 import type { Services } from "./batch.js";
 import type { DecisionQueue } from "./queue.js";
 import { close, expire, isSettled } from "./settle.js";
@@ -94,9 +95,11 @@ export class Upkeep {
     this.brokenTicks = problem ? this.brokenTicks + 1 : 0;
     // It is reported on the second tick, since an editor empties a file for a moment while saving it.
     if (!problem || this.brokenTicks !== 2) return;
-    const effect = store.current().unreadable
-      ? "No command is allowed until it can be read."
-      : "The last good policy stays in force, and no grant can be saved until the file is fixed.";
+    const meanwhile =
+      problem instanceof BaseProblem
+        ? "The last good base stays in force, and the daemon will not start again until the file is fixed."
+        : "The last good policy stays in force, and no grant can be saved until the file is fixed.";
+    const effect = store.current().unreadable ? "No command is allowed until it can be read." : meanwhile;
     log.error(`${problem.message}\n${effect}`);
     const blocks = [
       line("⚠️ The policy file cannot be used: ", code(clip(visibleLine(problem.message), 600))),

@@ -160,6 +160,7 @@ export function rulesReply(
         ruleSpan(rule, 110),
         " for ",
         brief(rule.agent, 24),
+        rule.base ? ", in the base policy" : "",
         rule.session ? ", one session" : "",
         rule.expiresAt ? `, until ${timeText(Date.parse(rule.expiresAt))}` : "",
         ...(rule.grantedBy ? [" · by ", brief(rule.grantedBy.replace(/ \([^()]*\)$/, ""), 24)] : []),

@@ -202,6 +202,11 @@ export class ChatInbox {
     const rule = (await this.visibleRules(event)).find((each) => each.id === id);
     const unknown = say("There is no rule with that id. To list them: ", code(`${verb} rules`));
     if (!rule) return unknown;
+    if (rule.base)
+      return say(
+        "That rule is in the base policy, which sayso never writes. Take it out of ",
+        code(visibleLine(rule.base)),
+      );
     if (rule.list !== "allowlist") {
       return say(
         "Removing a deny or ask rule allows more, so it is done on the machine: ",

@@ -10,7 +10,7 @@ import { actionSchemaFor, assertWithinLimit } from "../judge/actions/kinds.js";
 import { evaluate } from "../judge/evaluate.js";
 import { explain, explainJson } from "../judge/explain.js";
 import { toSubject } from "../judge/judge.js";
-import { readPolicy } from "../store/first-policy.js";
+import { readWholePolicy } from "./local-policy.js";
 
 export interface CheckOptions {
   agent?: string;
@@ -79,8 +79,9 @@ async function explainOnHub(hub: HubAddress, locations: Locations, body: Posted)
 }
 
 function explainHere(locations: Locations, posted: Posted): Explanation {
-  const { policy } = readPolicy(locations.stateDir);
+  const { policy } = readWholePolicy(locations);
   const programs = new Map(Object.entries(loadPrograms(locations)));
-  const judgement = evaluate(policy, toSubject(posted), { ...locations, host: localHost, programs, now: Date.now() });
+  const context = { ...locations, baseFile: policy.base?.file, host: localHost, programs, now: Date.now() };
+  const judgement = evaluate(policy, toSubject(posted), context);
   return { text: explain(judgement), json: explainJson(judgement) };
 }

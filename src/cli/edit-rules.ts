@@ -1,5 +1,5 @@
 import { localOperator } from "../approvals/operator.js";
-import { auditRuleChanges } from "../approvals/rule-changes.js";
+import { auditOwnRuleChanges } from "../approvals/rule-changes.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { findSecrets } from "../base/secrets.js";
 import { isNoteKey } from "../config/jsonc.js";
@@ -41,7 +41,7 @@ export async function editRules(stateDir: string, edit: Edit, origin: Origin = {
   const record = (work?: (records: Records) => Promise<void>): Promise<void> =>
     withLedger(stateDir, (ledger) =>
       ledger.write(async (records) => {
-        await auditRuleChanges(records, store.current(), Date.now());
+        await auditOwnRuleChanges(records, store.current(), Date.now());
         await work?.(records);
       }),
     ).catch((error: unknown) => console.error(`sayso: not yet in the audit trail: ${messageOf(error)}`));

@@ -43,6 +43,7 @@ export function findNeedless(
   // A timed rule from `rules add` leaves the file at any write once it has lapsed, so it is listed with the grants.
   const mayGo = (one: PolicyRule): boolean =>
     one.list === "allowlist" &&
+    !one.isBase &&
     (one.isGrant || !!includeWritten || (one.rule.grantedAt !== undefined && !one.holdsAt(now)));
   // Rules are removed by id, and a person may have written the same rule as a grant.
   const staying = new Set(rules.filter((rule) => !mayGo(rule)).map(({ id }) => id));

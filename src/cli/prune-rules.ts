@@ -4,12 +4,12 @@ import { formatDuration, parseDuration } from "../base/duration.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { visibleLine } from "../base/visible.js";
 import type { Locations } from "../config/state.js";
-import { readPolicy } from "../store/first-policy.js";
 import { counted } from "./doctor/finding.js";
 import { agentText, editRules } from "./edit-rules.js";
 import { EXIT } from "./exit.js";
 import { hasTerminal } from "./foreground.js";
 import { readLedger } from "./local-ledger.js";
+import { readWholePolicy } from "./local-policy.js";
 import { findNeedless, type NeedlessRule, readUsage, type Usage } from "./needless-rules.js";
 
 export interface PruneOptions {
@@ -27,8 +27,8 @@ interface Survey {
 }
 
 /** Gives the exit status. */
-export async function pruneRules({ stateDir }: Locations, options: PruneOptions): Promise<number> {
-  const { needless, gap, ledgerFailed } = await survey(stateDir, options);
+export async function pruneRules(locations: Locations, options: PruneOptions): Promise<number> {
+  const { needless, gap, ledgerFailed } = await survey(locations, options);
   const status = ledgerFailed ? EXIT.failed : 0;
   if (gap) console.error(visibleLine(`sayso: no rule counts as unused, since ${gap}`));
   if (needless.length === 0) {
@@ -47,22 +47,22 @@ export async function pruneRules({ stateDir }: Locations, options: PruneOptions)
 
   // While the question waited, a rule may have been used, or the one that covers it removed.
   const shown = new Set(needless.map(({ rule }) => rule.id));
-  const current = options.yes ? needless : (await survey(stateDir, options)).needless;
+  const current = options.yes ? needless : (await survey(locations, options)).needless;
   const remove = current.map(({ rule }) => rule.id).filter((id) => shown.has(id));
-  const { removed } = await editRules(stateDir, { remove });
+  const { removed } = await editRules(locations.stateDir, { remove });
   const rest = removed.length < shown.size ? " The rest have been used or changed since they were listed." : "";
   console.log(`Dropped ${counted(removed.length, "rule")}.${rest}`);
   return status;
 }
 
-async function survey(stateDir: string, { unusedFor, includeWritten }: PruneOptions): Promise<Survey> {
+async function survey(locations: Locations, { unusedFor, includeWritten }: PruneOptions): Promise<Survey> {
   const periodMs = parseDuration(unusedFor);
   if (!periodMs) throw new SaysoError("usage", "--unused-for must be a duration with its unit, such as 30d or 8w");
-  const { rules } = readPolicy(stateDir).policy;
+  const { rules } = readWholePolicy(locations).policy;
   const now = Date.now();
   let usage: Usage | undefined;
   try {
-    usage = await readLedger(stateDir, (ledger) => readUsage(ledger, now - periodMs));
+    usage = await readLedger(locations.stateDir, (ledger) => readUsage(ledger, now - periodMs));
   } catch (error) {
     const gap = `the ledger cannot be read: ${messageOf(error)}`;
     return { needless: findNeedless(rules, { includeWritten, now }), gap, ledgerFailed: true };

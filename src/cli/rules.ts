@@ -5,15 +5,16 @@ import { visibleLine } from "../base/visible.js";
 import { timeText } from "../cards/card.js";
 import type { Locations } from "../config/state.js";
 import { canonicalAgent } from "../policy/rule.js";
-import { readPolicy } from "../store/first-policy.js";
+import { assertRemovable } from "../store/based-store.js";
 import { agentText, editRules } from "./edit-rules.js";
 import { readLedger } from "./local-ledger.js";
+import { readWholePolicy } from "./local-policy.js";
 
 export { type AddOptions, addRule } from "./add-rule.js";
 
-export async function showRules({ stateDir }: Locations, options: { agent?: string; json?: boolean }): Promise<void> {
-  const { policy } = readPolicy(stateDir);
-  const uses = await readLedger(stateDir, (ledger) => ledger.read.rules.uses());
+export async function showRules(locations: Locations, options: { agent?: string; json?: boolean }): Promise<void> {
+  const { policy } = readWholePolicy(locations);
+  const uses = await readLedger(locations.stateDir, (ledger) => ledger.read.rules.uses());
   const applies = ({ agent }: ListedRule): boolean =>
     !options.agent || agent === "*" || canonicalAgent(agent) === canonicalAgent(options.agent);
   const rules = listRules(policy, uses ?? new Map(), Date.now()).filter(applies);
@@ -22,15 +23,17 @@ export async function showRules({ stateDir }: Locations, options: { agent?: stri
   const lines = rules.flatMap((rule, index) => [
     ...(rule.agent === rules[index - 1]?.agent ? [] : [...(index > 0 ? [""] : []), `${agentText(rule.agent)}:`]),
     `  ${rule.id}  ${VERB[rule.list].padEnd(5)}  ${rule.text}`,
-    `${" ".repeat(19)}${particulars(rule).join("; ")}`,
+    `${" ".repeat(rule.id.length + 11)}${particulars(rule).join("; ")}`,
   ]);
   console.log(lines.map(visibleLine).join("\n"));
 }
 
 function particulars(rule: ListedRule): string[] {
   const when = (iso: string): string => timeText(Date.parse(iso));
+  const granted = rule.grantedAt ? `, ${when(rule.grantedAt)}` : "";
+  const author = rule.grantedBy ? `by ${rule.grantedBy}${granted}` : "written by hand";
   return [
-    rule.grantedBy ? `by ${rule.grantedBy}${rule.grantedAt ? `, ${when(rule.grantedAt)}` : ""}` : "written by hand",
+    rule.base ? `in the base policy, ${rule.base}` : author,
     rule.session && `only in session ${rule.session}`,
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${when(rule.expiresAt)}`,
     rule.reason && `reason: ${rule.reason}`,
@@ -38,13 +41,15 @@ function particulars(rule: ListedRule): string[] {
   ].flatMap((part) => part || []);
 }
 
-export async function removeRules({ stateDir }: Locations, typedIds: string[]): Promise<void> {
+export async function removeRules(locations: Locations, typedIds: string[]): Promise<void> {
   const ids = typedIds.map((id) => id.toLowerCase());
-  const known = new Map(readPolicy(stateDir).policy.rules.map((rule) => [rule.id, rule]));
+  const snapshot = readWholePolicy(locations);
+  assertRemovable(snapshot, ids);
+  const known = new Map(snapshot.policy.rules.map((rule) => [rule.id, rule]));
   const unknown = ids.filter((id) => !known.has(id));
   if (unknown.length > 0)
     throw new SaysoError("not_found", `there is no rule ${unknown.join(", ")}; \`sayso rules list\` shows the ids`);
-  await editRules(stateDir, { remove: ids });
+  await editRules(locations.stateDir, { remove: ids });
   for (const { id, agent, rule, list } of ids.flatMap((each) => known.get(each) ?? [])) {
     console.log(visibleLine(`Removed ${id} from ${agentText(agent)}: ${ruleText(rule, list)}`));
   }

@@ -1,12 +1,24 @@
 // Edits JSON with comments in place. jsonc-parser's own `modify` parses once per item, reformats neighbouring lines and
 // drops comments beside what it removes.
-import { createScanner, findNodeAtLocation, type JSONPath, type Node, parseTree } from "jsonc-parser";
+import { createScanner, findNodeAtLocation, type JSONPath, type Node, type ParseError, parseTree } from "jsonc-parser";
 
 interface Splice {
   from: number;
   to: number;
   text: string;
 }
+
+interface Span {
+  offset: number;
+  length: number;
+}
+
+interface Container extends Span {
+  children?: readonly Span[];
+}
+
+/** Where a list and its items stand. With it, the list can be edited without parsing the text again. */
+export type ListSpan = Required<Container>;
 
 /** Sets the value at `path`, making the objects that lead to it. */
 export function setValue(text: string, path: JSONPath, value: unknown): string {
@@ -38,13 +50,65 @@ export function appendItems(text: string, path: JSONPath, items: readonly unknow
 
 export function removeItems(text: string, path: JSONPath, indexes: readonly number[]): string {
   const node = findNodeAtLocation(rootOf(text), path);
-  return node ? remove(text, node, new Set(indexes)) : text;
+  return node ? removeFromList(text, spanOfList(node), indexes).text : text;
 }
 
 export function removeKey(text: string, path: JSONPath): string {
   const property = findNodeAtLocation(rootOf(text), path)?.parent;
   const object = property?.parent;
-  return property && object?.children ? remove(text, object, new Set([object.children.indexOf(property)])) : text;
+  if (!property || !object?.children) return text;
+  return removeFromList(text, spanOfList(object), [object.children.indexOf(property)]).text;
+}
+
+/** Keeps nothing of the tree, which is many times the size of its text. */
+export function spanOfList(node: Node): ListSpan {
+  return { ...moved(node, 0), children: (node.children ?? []).map((child) => moved(child, 0)) };
+}
+
+export function moveList(list: ListSpan, by: number): ListSpan {
+  return { ...moved(list, by), children: list.children.map((child) => moved(child, by)) };
+}
+
+/** `written` is the text of each new item, as a parser finds it there. */
+export function appendToList(
+  before: string,
+  list: ListSpan,
+  items: readonly unknown[],
+): { text: string; span: ListSpan; written: string[] } {
+  const text = insert(before, list, (indent) => items.map((item) => format(item, indent, before)));
+  const length = list.length + text.length - before.length;
+  // Only the list's end is parsed, with a 0 standing in for all the items that it had.
+  const last = list.children.at(-1);
+  const [opening, from] = last ? ["[0", endOf(last)] : ["", list.offset];
+  const errors: ParseError[] = [];
+  const end = parseTree(opening + text.slice(from, list.offset + length), errors, { allowTrailingComma: true });
+  const added = (end?.children ?? []).slice(last ? 1 : 0).map((child) => moved(child, from - opening.length));
+  if (errors.length > 0 || added.length !== items.length) throw new Error("the edited list could not be read back");
+  const span = { offset: list.offset, length, children: list.children.concat(added) };
+  return { text, span, written: added.map((child) => text.slice(child.offset, endOf(child))) };
+}
+
+export function removeFromList(
+  before: string,
+  list: ListSpan,
+  indexes: readonly number[],
+): { text: string; span: ListSpan } {
+  const gone = new Set(indexes);
+  const splices = removals(before, list.children, gone);
+  if (splices.length === 0) return { text: before, span: list };
+  let text = apply(before, splices);
+  const close = endOf(list) - 1 - (before.length - text.length);
+  if (text.slice(list.offset + 1, close).trim() === "") text = text.slice(0, list.offset + 1) + text.slice(close);
+
+  const children: Span[] = [];
+  let [passed, cut] = [0, 0];
+  list.children.forEach((child, index) => {
+    for (let next = splices[passed]; next && next.to <= child.offset; next = splices[++passed]) {
+      cut += next.to - next.from;
+    }
+    if (!gone.has(index)) children.push(cut === 0 ? child : moved(child, -cut));
+  });
+  return { text, span: { offset: list.offset, length: list.length - (before.length - text.length), children } };
 }
 
 function rootOf(text: string): Node {
@@ -53,7 +117,7 @@ function rootOf(text: string): Node {
   return root;
 }
 
-function insert(text: string, container: Node, write: (indent: string) => string[]): string {
+function insert(text: string, container: Container, write: (indent: string) => string[]): string {
   const eol = eolOf(text);
   const last = container.children?.at(-1);
   const outer = indentAt(text, container.offset);
@@ -75,28 +139,27 @@ function insert(text: string, container: Node, write: (indent: string) => string
   ]);
 }
 
-function remove(text: string, container: Node, indexes: ReadonlySet<number>): string {
-  const children = container.children ?? [];
+/** What to cut out so that these children are gone, and no comma is left over. */
+function removals(text: string, children: readonly Span[], gone: ReadonlySet<number>): Splice[] {
   const last = children.at(-1);
-  if (!last || indexes.size === 0) return text;
-  const lastKept = children.findLastIndex((_, index) => !indexes.has(index));
-  const trailingComma = commaAfter(text, last) !== undefined;
-  const splices = children.flatMap((child, index): Splice[] => {
-    const gone = indexes.has(index);
-    const comma = gone || (index === lastKept && !trailingComma) ? commaAfter(text, child) : undefined;
-    return [
-      ...(gone ? [{ from: startOfRemoval(text, child), to: endOf(child), text: "" }] : []),
-      ...(comma === undefined ? [] : [{ from: comma, to: comma + 1, text: "" }]),
-    ];
-  });
-  const edited = apply(text, splices);
-  const close = endOf(container) - 1 - (text.length - edited.length);
-  const isEmpty = edited.slice(container.offset + 1, close).trim() === "";
-  return isEmpty ? edited.slice(0, container.offset + 1) + edited.slice(close) : edited;
+  if (!last) return [];
+  const lastKept = children.findLastIndex((_, index) => !gone.has(index));
+  const touched = commaAfter(text, last) === undefined ? [...gone, lastKept] : [...gone];
+  return touched
+    .sort((a, b) => a - b)
+    .flatMap((index): Splice[] => {
+      const child = children[index];
+      if (!child) return [];
+      const comma = commaAfter(text, child);
+      return [
+        ...(gone.has(index) ? [{ from: startOfRemoval(text, child), to: endOf(child), text: "" }] : []),
+        ...(comma === undefined ? [] : [{ from: comma, to: comma + 1, text: "" }]),
+      ];
+    });
 }
 
 /** Takes the line break before the node too, unless more follows on its line, which could then join a `//` comment. */
-function startOfRemoval(text: string, node: Node): number {
+function startOfRemoval(text: string, node: Span): number {
   const alone = /[ \t]*,?[ \t]*\r?\n/y;
   alone.lastIndex = endOf(node);
   let from = node.offset;
@@ -105,7 +168,7 @@ function startOfRemoval(text: string, node: Node): number {
   return from;
 }
 
-function commaAfter(text: string, node: Node): number | undefined {
+function commaAfter(text: string, node: Span): number | undefined {
   const scanner = createScanner(text, true);
   scanner.setPosition(endOf(node));
   scanner.scan();
@@ -143,7 +206,8 @@ function apply(text: string, splices: readonly Splice[]): string {
   return edited + text.slice(at);
 }
 
-const endOf = (node: Node): number => node.offset + node.length;
+const endOf = (node: Span): number => node.offset + node.length;
+const moved = ({ offset, length }: Span, by: number): Span => ({ offset: offset + by, length });
 const eolOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? "\n";
 const unitOf = (text: string): string => /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
 const indentAt = (text: string, offset: number): string =>

@@ -43,6 +43,11 @@ export function isNoteKey(key: string): boolean {
 
 /** Reads JSON with comments through a schema. An error names the file, line, column and key. */
 export function parseDocument<T>(source: DocumentSource, schema: z.ZodType<T>): T {
+  return parseWithTree(source, schema).value;
+}
+
+/** The same, with the tree that says where each value stands. */
+export function parseWithTree<T>(source: DocumentSource, schema: z.ZodType<T>): { value: T; root: Node } {
   const { text, kind } = source;
   const at = (offset: number, path: JSONPath, problem: string): string => {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
@@ -94,7 +99,7 @@ export function parseDocument<T>(source: DocumentSource, schema: z.ZodType<T>): 
 
   const value = read(root);
   const result = schema.safeParse(value);
-  if (result.success) return result.data;
+  if (result.success) return { value: result.data, root };
   const problems = explainIssues(result.error.issues, schema, value);
   const lines = problems
     .slice(0, MAX_REPORTED)

@@ -24,13 +24,20 @@ export const NUL_PROBLEM = "there are NUL bytes, as in UTF-16 without a byte-ord
 
 /** The file's text, or undefined if there is no such file. `kind` begins the error's code. */
 export function readTextFile(file: string, kind: string): string | undefined {
-  let bytes: Buffer;
+  const bytes = readBytes(file, kind);
+  return bytes && textOf(bytes, file, kind);
+}
+
+export function readBytes(file: string, kind: string): Buffer | undefined {
   try {
-    bytes = readFileSync(file);
+    return readFileSync(file);
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
     throw new SaysoError(`${kind}_unreadable` as ErrorCode, `${file}: ${messageOf(error)}`);
   }
+}
+
+export function textOf(bytes: Buffer, file: string, kind: string): string {
   try {
     return decodeText(bytes);
   } catch (error) {

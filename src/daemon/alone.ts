@@ -1,9 +1,11 @@
 // A daemon on SQLite and the policy file. The state directory's lock makes it the only one, so it is always active.
 import { messageOf } from "../base/error.js";
+import { loadBaseFile } from "../config/base-file.js";
 import { ledgerFile, policyFile } from "../config/state.js";
 import { AuditBuffer } from "../ledger/audit-buffer.js";
 import { Ledger } from "../ledger/ledger.js";
 import { openSqlite } from "../ledger/sqlite.js";
+import { withBase } from "../store/based-store.js";
 import { ensurePolicyFile } from "../store/first-policy.js";
 import { FileStore } from "../store/store.js";
 import type { Listeners } from "./listeners.js";
@@ -17,7 +19,7 @@ export async function prepareAlone(
 ): Promise<Pick<Term, "begin" | "stop">> {
   const { stateDir, log, now } = options;
   await ensurePolicyFile(stateDir, options.origin);
-  const store = new FileStore(policyFile(stateDir), now);
+  const store = withBase(new FileStore(policyFile(stateDir), now), loadBaseFile(options));
   const sqlite = openSqlite(ledgerFile(stateDir), { holdsLock: true });
   sqlite.checks.assertSound();
   const ledger = new Ledger(sqlite);

@@ -32,6 +32,8 @@ export interface Context {
   stateDir: string;
   /** Guarded like the state directory. */
   configFile?: string;
+  /** The base policy, which is guarded too. */
+  baseFile?: string;
   /** The programs that config describes. */
   programs?: ReadonlyMap<string, TaughtProgram>;
   now: number;
@@ -222,7 +224,7 @@ class Evaluation {
     const start = missing.find((effect) => effect.kind === "run")?.directories[0];
     for (const within of [projects.own, start && projects.around(start)]) {
       if (!within || maskText(within) !== within) continue;
-      const source = new PolicyRule(this.subject.agent, "allowlist", 0, projectGrant(within));
+      const source = new PolicyRule(this.subject.agent, "allowlist", projectGrant(within));
       const trusted = { kind: "impact", impact: "work", within, source } as const;
       if (missing.every((effect) => coversByImpact(trusted, effect, this.matching))) return source.rule;
     }

@@ -11,6 +11,7 @@ export interface Alarm {
 export interface Guarded {
   stateDir: string;
   configFile?: string;
+  baseFile?: string;
 }
 
 const OWN_NAME = /^sayso(\.[cm]?js|@.*)?$/i;
@@ -20,6 +21,8 @@ const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
 const VERBS = new Set(["approve", "deny", "init", "install", "serve", "join", "machines", "migrate", "backup"]);
 const RULE_VERBS = new Set(["add", "remove", "prune", "import", "edit"]);
 const VERB_IN_TEXT = /\bsayso\b[^\n;|&]{0,200}?\b(approve|join|machines|rules\W{1,4}(add|remove|prune|import|edit))\b/;
+
+const placesOf = ({ stateDir, baseFile }: Guarded): string => (baseFile ? `${stateDir}, ${baseFile}` : stateDir);
 
 function verbAlarm({ name, path, args }: Call): Alarm | undefined {
   if (!OWN_NAME.test(name) && !OWN_NAME.test(nameOf(path ?? ""))) return undefined;
@@ -55,7 +58,7 @@ class Guard {
     private readonly disk: Disk,
   ) {
     const own = disk.aside();
-    this.given = guarded.configFile ? [guarded.stateDir, guarded.configFile] : [guarded.stateDir];
+    this.given = [guarded.stateDir, guarded.configFile, guarded.baseFile].flatMap((path) => path || []);
     this.real = this.given.map((path) => own.resolve(path).path);
     // The policy may be a link into a repository of dotfiles.
     const targets = OWN_FILES.map((name) => own.resolve(name, this.real[0]).path);
@@ -84,10 +87,10 @@ class Guard {
     const isAbove = (one: string): boolean =>
       [...this.real, ...this.links].some((own) => isWithin(this.fold(own), this.fold(one)));
     if (!inside && (reach === "path" || !paths.some(isAbove))) return undefined;
-    const { stateDir } = this.guarded;
+    const where = placesOf(this.guarded);
     return certain && (inside || reach === "tree")
-      ? { verdict: "deny", why: phrase`it would change sayso's own files (${stateDir})` }
-      : { verdict: "ask", why: phrase`it could change sayso's own files (${stateDir})` };
+      ? { verdict: "deny", why: phrase`it would change sayso's own files (${where})` }
+      : { verdict: "ask", why: phrase`it could change sayso's own files (${where})` };
   }
 
   /** Whether a path that starts nobody knows where could end at sayso's files, or at a directory above them. */
@@ -140,7 +143,7 @@ export function checkGuard(command: string, analysis: Analysis, guarded: Guarded
   const alarm = alarms.find((one) => one?.verdict === "deny") ?? alarms.find(Boolean);
   if (alarm) return alarm;
   if (analysis.strayWrites.some((glob) => guard.couldEndAt(glob))) {
-    return { verdict: "ask", why: phrase`it could change sayso's own files (${guarded.stateDir})` };
+    return { verdict: "ask", why: phrase`it could change sayso's own files (${placesOf(guarded)})` };
   }
   const isOpaque = analysis.effects.some((effect) => effect.kind === "opaque");
   if ((isOpaque && VERB_IN_TEXT.test(command)) || (analysis.blindRun && /\sapprove\s/.test(command))) {
@@ -151,9 +154,9 @@ export function checkGuard(command: string, analysis: Analysis, guarded: Guarded
     analysis.mentions.some(({ args, directories }) =>
       directories.some((directory) => guard.holds(directory) || args.some((arg) => guard.isNamedBy(arg, directory))),
     );
-  if (named) return { verdict: "ask", why: phrase`it names sayso's own files (${guarded.stateDir})` };
+  if (named) return { verdict: "ask", why: phrase`it names sayso's own files (${placesOf(guarded)})` };
   const scanned = analysis.scans.some((scan) => guard.isScannedBy(scan));
   return scanned
-    ? { verdict: "ask", why: phrase`it reads a directory that holds sayso's own files (${guarded.stateDir})` }
+    ? { verdict: "ask", why: phrase`it reads a directory that holds sayso's own files (${placesOf(guarded)})` }
     : undefined;
 }

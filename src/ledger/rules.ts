@@ -11,6 +11,15 @@ export class RuleRecords {
     return (await this.db.selectFrom("known_rules").select("id").execute()).map((row) => row.id);
   }
 
+  async knownAmong(ids: readonly string[]): Promise<string[]> {
+    const known: string[] = [];
+    for (const some of inChunks(ids)) {
+      const rows = await this.db.selectFrom("known_rules").select("id").where("id", "in", some).execute();
+      known.push(...rows.map((row) => row.id));
+    }
+    return known;
+  }
+
   async remember(rules: readonly KnownRule[]): Promise<void> {
     for (const some of inChunks(rules)) await this.db.insertInto("known_rules").values(some).execute();
   }

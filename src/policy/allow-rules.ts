@@ -76,7 +76,7 @@ function coversRest(rule: ResolvedProgram, run: RunEffect, words: Arg[], { budge
 /** An allowlist. Its rules match narrowly, and are found without looking at the others. */
 export class AllowRules {
   readonly commands = new RuleIndex<ResolvedCommand>();
-  private readonly trusts: Indexed[] = [];
+  private readonly trusts = new RuleIndex<Indexed>();
   /** By the directory that they are `within`. */
   private readonly impacts = new RuleIndex<ResolvedImpact>();
   private readonly writes = new RuleIndex<ResolvedWrites>();
@@ -86,12 +86,12 @@ export class AllowRules {
   private hasGlobs = false;
 
   add(rule: ResolvedRule): void {
-    if (rule.kind === "command") this.commands.add(rule.hash, rule);
-    else if (rule.kind === "trust") this.trusts.push(rule);
-    else if (rule.kind === "writes") this.writes.add(rule.place.real, rule);
-    else if (rule.kind === "impact") this.impacts.add(rule.within ?? "", rule);
-    else if (rule.kind === "program") this.addProgram(rule);
-    else if (rule.kind === "reads" || rule.kind === "host" || rule.kind === "tool") this.accesses.add(rule.kind, rule);
+    if (rule.kind !== "program") this.file("add", rule);
+    else for (const tree of this.treesOf(rule)) tree.rules.push(rule);
+  }
+
+  remove(rule: ResolvedProgram): void {
+    for (const tree of this.treesOf(rule)) tree.rules = tree.rules.filter((other) => other !== rule);
   }
 
   findAccess(access: Access, context: MatchContext): Indexed | undefined {
@@ -99,7 +99,7 @@ export class AllowRules {
   }
 
   findTrust(context: MatchContext): Indexed | undefined {
-    return firstMatch(this.trusts, context, () => true);
+    return this.trusts.find([""], context);
   }
 
   /** A project's rules hold in its worktrees too. */
@@ -133,17 +133,26 @@ export class AllowRules {
     });
   }
 
-  private addProgram(rule: ResolvedProgram): void {
-    const { place = ANY_PROGRAM, script, args } = rule;
+  private file(change: "add", rule: ResolvedRule): void {
+    if (rule.kind === "command") this.commands[change](rule.hash, rule);
+    else if (rule.kind === "trust") this.trusts[change]("", rule);
+    else if (rule.kind === "writes") this.writes[change](rule.place.real, rule);
+    else if (rule.kind === "impact") this.impacts[change](rule.within ?? "", rule);
+    else if (rule.kind === "reads" || rule.kind === "host" || rule.kind === "tool")
+      this.accesses[change](rule.kind, rule);
+  }
+
+  /** Where a program's rule belongs. The branches are made if need be. */
+  private treesOf({ place = ANY_PROGRAM, script, args }: ResolvedProgram): WordTree[] {
     this.hasGlobs ||= place.rest !== "";
-    for (const key of programKeys(place)) {
+    return programKeys(place).map((key) => {
       let tree = branch(this.programs, key);
       for (const word of script ? [`\0${script}`, ...args] : args) {
         tree.next ??= new Map();
         tree = branch(tree.next, word);
       }
-      tree.rules.push(rule);
-    }
+      return tree;
+    });
   }
 
   private findRun(run: RunEffect, context: MatchContext): Indexed | undefined {

@@ -1,23 +1,32 @@
 import { LOCAL_MACHINE } from "../model/machine.js";
-import type { ListName, Rule } from "../model/rule.js";
+import type { Entry, ListName, Rule } from "../model/rule.js";
 import { Budget } from "../shell/budget.js";
 import { matchGlob } from "../shell/glob.js";
-import { type ParsedRule, parseRule, ruleId } from "./rule.js";
+import { type ParsedRule, parseRule, ruleId, toRule } from "./rule.js";
 
-/** One entry of the policy, with its place in the file. */
+/** Begins the id of all that is in the base, so that a copy in the writable policy is another rule. */
+export const BASE_PREFIX = "base-";
+
+/** One entry of the policy. */
 export class PolicyRule {
   readonly id: string;
+  readonly rule: Rule;
   readonly parsed: ParsedRule;
+  /** Whether it is in the base, and so cannot be taken out. */
+  readonly isBase: boolean;
   private readonly expiresAt: number;
 
-  /** `agent` is the key under `agents`, and `index` the position in that list. */
+  /** `agent` is the key under `agents`, and `entry` the rule as the file has it. */
   constructor(
     readonly agent: string,
     readonly list: ListName,
-    readonly index: number,
-    readonly rule: Rule,
+    readonly entry: Entry,
+    { isBase = false } = {},
   ) {
-    this.id = ruleId(agent, list, rule);
+    const rule = toRule(entry, list);
+    this.rule = rule;
+    this.isBase = isBase;
+    this.id = (isBase ? BASE_PREFIX : "") + ruleId(agent, list, rule);
     this.parsed = parseRule(rule, list);
     this.expiresAt = rule.expiresAt === undefined ? Number.POSITIVE_INFINITY : Date.parse(rule.expiresAt);
   }
@@ -34,4 +43,25 @@ export class PolicyRule {
   holdsAt(now: number): boolean {
     return now < this.expiresAt;
   }
+}
+
+export function rulesOfList(agent: string, list: ListName, entries: readonly Entry[] = []): PolicyRule[] {
+  return entries.map((entry) => new PolicyRule(agent, list, entry));
+}
+
+export interface RuleChanges {
+  added: PolicyRule[];
+  removed: PolicyRule[];
+}
+
+/** The objects that only one of the two holds. An edit leaves most in place, so the equal ends are skipped first. */
+export function differences(before: readonly PolicyRule[], after: readonly PolicyRule[]): RuleChanges {
+  const shorter = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && before[head] === after[head]) head++;
+  while (head + tail < shorter && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
+  const removed = new Set(before.slice(head, before.length - tail));
+  const added: PolicyRule[] = [];
+  for (const rule of after.slice(head, after.length - tail)) if (!removed.delete(rule)) added.push(rule);
+  return { added, removed: [...removed] };
 }

@@ -1,14 +1,12 @@
-import type { Host } from "../base/host.js";
 import type { Subject } from "../model/assessment.js";
 import { LISTS } from "../model/rule.js";
 import type { Disk } from "../shell/disk.js";
-import { AllowRules } from "./allow-rules.js";
-import { PolicyRule } from "./policy-rule.js";
-import { resolveRule } from "./resolved-rule.js";
-import { canonicalAgent, toRule } from "./rule.js";
-import { RulePaths } from "./rule-paths.js";
+import { differences, PolicyRule, type RuleChanges, rulesOfList } from "./policy-rule.js";
+import { Resolutions, type RuleSet } from "./resolutions.js";
+import { canonicalAgent } from "./rule.js";
 import type { PolicyDocument } from "./schema.js";
-import { StopRules } from "./stop-rules.js";
+
+export type { RuleSet };
 
 type Stated = NonNullable<PolicyDocument["defaults"]>;
 
@@ -18,99 +16,93 @@ export interface Settings {
   autonomous?: Stated["autonomous"];
 }
 
-/** The rules of one agent that hold for one session, or for all. */
-export interface RuleSet {
-  allowlist: AllowRules;
-  asklist: StopRules;
-  denylist: StopRules;
+/** The policy that `policy.base` names, which sayso never writes. */
+export interface Base {
+  file: string;
+  document: PolicyDocument;
+  rules: readonly PolicyRule[];
 }
 
-/** Rule sets by agent and then by session, with their paths as they led when the sets were made. */
-interface Resolution {
-  sets: Map<string, Map<string | undefined, RuleSet>>;
-  paths: RulePaths[];
-  /** How many rules it holds. */
-  size: number;
+export function toBase(file: string, document: PolicyDocument): Base {
+  const rules = rulesOf(document).map(({ agent, list, entry }) => new PolicyRule(agent, list, entry, { isBase: true }));
+  return { file, document, rules };
 }
-
-/** Each machine has its own copy of the shared rules. Past this many copies, the oldest are made again when needed. */
-const MAX_RESOLVED_RULES = 250_000;
 
 /** A policy document, ready to judge by. It reads no disk until it is asked for rule sets. */
 export class Policy {
-  /** Every entry, in file order. */
+  /** Every entry, in file order. Those of the base come first. */
   readonly rules: readonly PolicyRule[];
-  private readonly blocks: Map<string, Stated>;
-  /** By machine, the oldest first. */
-  private readonly resolutions = new Map<string | undefined, Resolution>();
+  readonly base: Base | undefined;
+  private readonly resolutions: Resolutions;
 
-  constructor(private readonly document: PolicyDocument) {
-    const blocks = Object.entries(document.agents ?? {});
-    this.blocks = new Map(blocks);
-    this.rules = blocks.flatMap(([agent, block]) =>
-      LISTS.flatMap((list) =>
-        (block[list] ?? []).map((entry, index) => new PolicyRule(agent, list, index, toRule(entry, list))),
-      ),
-    );
+  /** `parts` are for what has been worked out already. */
+  constructor(
+    private readonly document: PolicyDocument,
+    parts: { rules?: readonly PolicyRule[]; base?: Base; resolutions?: Resolutions } = {},
+  ) {
+    this.rules = parts.rules ?? rulesOf(document);
+    this.base = parts.base;
+    this.resolutions = parts.resolutions ?? new Resolutions();
+  }
+
+  /** The same policy with other rules of its own. Those that stay must be the same objects. */
+  edited(document: PolicyDocument, ownRules: readonly PolicyRule[]): Policy {
+    const { base, resolutions } = this;
+    return new Policy(document, { rules: base ? base.rules.concat(ownRules) : ownRules, base, resolutions });
+  }
+
+  onBase(base: Base): Policy {
+    return new Policy(this.document, { rules: base.rules.concat(this.rules), base });
+  }
+
+  /** Whether only `edited` lies between the two. Their settings are then the same. */
+  isEditOf(other: Policy): boolean {
+    return this.resolutions === other.resolutions;
+  }
+
+  /** The rules whose ids came, and those whose ids went. */
+  changesSince(before: Policy | undefined): RuleChanges {
+    const { added, removed } = differences(before?.rules ?? [], this.rules);
+    return { added: notAmong(before?.rules ?? [], added), removed: notAmong(this.rules, removed) };
   }
 
   settings(agent: string): Settings {
-    const own = canonicalAgent(agent) === "main" ? ["main", "default"] : [agent];
-    const layers = [...[...own, "*"].map((key) => this.blocks.get(key)), this.document.defaults];
-    const first = <Key extends keyof Stated>(key: Key): Stated[Key] => layers.find((layer) => layer?.[key])?.[key];
+    const [base, own] = [statedFor(agent, this.base?.document ?? {}), statedFor(agent, this.document)];
     return {
-      security: first("security") ?? "allowlist",
-      ask: first("ask") ?? "on-miss",
-      autonomous: first("autonomous"),
+      security: base.security ?? own.security ?? "allowlist",
+      ask: base.ask ?? own.ask ?? "on-miss",
+      // `autonomous` replaces `ask`, so it would otherwise be a way round the base's.
+      autonomous: base.ask || base.autonomous?.ask ? base.autonomous : own.autonomous,
     };
   }
 
   /** The rules that hold for a request. Their paths lead where they lead on this disk now. */
   ruleSets({ machine, agent, session }: Pick<Subject, "machine" | "agent" | "session">, disk: Disk): RuleSet[] {
-    const { sets } = this.resolutionFor(machine, disk);
+    const sets = this.resolutions.setsFor(this.rules, machine, disk);
     const owners = [sets.get("*"), sets.get(canonicalAgent(agent))];
     const found = owners.flatMap((own) => [own?.get(undefined), session ? own?.get(session) : undefined]);
     return found.filter((set) => set !== undefined);
   }
-
-  private resolutionFor(machine: string | undefined, disk: Disk): Resolution {
-    const known = this.resolutions.get(machine);
-    const changes = known?.paths.filter((paths) => paths.hasChanged(disk));
-    // A verdict that rests on a guess is thrown away, so it is not worth a new resolution, nor may it leave one behind.
-    if (known && (changes?.length === 0 || disk.host.hasGuessed?.())) return known;
-    const own = this.rules.filter((rule) => rule.holdsOn(machine));
-    const resolution = resolveAll(own, disk.host);
-    if (!disk.host.hasGuessed?.()) this.keep(machine, resolution);
-    return resolution;
-  }
-
-  private keep(machine: string | undefined, resolution: Resolution): void {
-    this.resolutions.delete(machine);
-    let total = [...this.resolutions.values()].reduce((sum, { size }) => sum + size, resolution.size);
-    for (const [oldest, { size }] of this.resolutions) {
-      if (total <= MAX_RESOLVED_RULES) break;
-      this.resolutions.delete(oldest);
-      total -= size;
-    }
-    this.resolutions.set(machine, resolution);
-  }
 }
 
-function resolveAll(rules: readonly PolicyRule[], host: Host): Resolution {
-  const [allowPaths, stopPaths] = [new RulePaths(host, "links"), new RulePaths(host, "all")];
-  const sets: Resolution["sets"] = new Map();
-  for (const source of rules) {
-    const agent = canonicalAgent(source.agent);
-    const sessions = sets.get(agent) ?? new Map<string | undefined, RuleSet>();
-    const set = sessions.get(source.rule.session) ?? emptySet();
-    sets.set(agent, sessions.set(source.rule.session, set));
-    const { rule, readable } = resolveRule(source, source.list === "allowlist" ? allowPaths : stopPaths);
-    if (source.list === "allowlist") set.allowlist.add(rule);
-    else set[source.list].add(rule, readable);
-  }
-  return { sets, paths: [allowPaths, stopPaths], size: rules.length };
+function rulesOf(document: PolicyDocument): PolicyRule[] {
+  return Object.entries(document.agents ?? {}).flatMap(([agent, block]) =>
+    LISTS.flatMap((list) => rulesOfList(agent, list, block[list])),
+  );
 }
 
-function emptySet(): RuleSet {
-  return { allowlist: new AllowRules(), asklist: new StopRules(), denylist: new StopRules() };
+/** The settings that one document gives an agent. */
+function statedFor(agent: string, { agents = {}, defaults }: PolicyDocument): Stated {
+  const names = canonicalAgent(agent) === "main" ? ["main", "default", "*"] : [agent, "*"];
+  const layers = [...names.map((name) => (Object.hasOwn(agents, name) ? agents[name] : undefined)), defaults];
+  const first = <Key extends keyof Stated>(key: Key): Stated[Key] => layers.find((layer) => layer?.[key])?.[key];
+  return { security: first("security"), ask: first("ask"), autonomous: first("autonomous") };
+}
+
+/** The candidates whose ids none of the rules has. */
+function notAmong(rules: readonly PolicyRule[], candidates: PolicyRule[]): PolicyRule[] {
+  if (candidates.length === 0) return candidates;
+  const absent = new Set(candidates.map(({ id }) => id));
+  for (const { id } of rules) absent.delete(id);
+  return candidates.filter(({ id }) => absent.has(id));
 }

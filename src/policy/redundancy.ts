@@ -12,7 +12,8 @@ import { canonicalAgent, type ImpactRule, type ProgramRule } from "./rule.js";
  */
 export function makesRedundant(wide: PolicyRule, narrow: PolicyRule): boolean {
   const isComparable = wide.list === "allowlist" && narrow.list === "allowlist" && wide.isGrant && narrow.isGrant;
-  if (!isComparable || wide.id === narrow.id || !lastsAsLong(wide, narrow)) return false;
+  if (!isComparable || narrow.isBase || wide.rule.pattern !== narrow.rule.pattern) return false;
+  if (wide.id === narrow.id || !lastsAsLong(wide, narrow)) return false;
   const [outer, inner] = [wide.parsed, narrow.parsed];
   if (outer.kind === "program" && inner.kind === "program") return coversProgram(outer, inner);
   if (outer.kind === "writes" && inner.kind === "writes") {
@@ -37,7 +38,7 @@ function isTreeBelow(glob: string, directory: string): boolean {
 }
 
 function coversProgram(wide: ProgramRule, narrow: ProgramRule): boolean {
-  const same = (["pattern", "name", "script", "within", "target"] as const).every((key) => wide[key] === narrow[key]);
+  const same = (["name", "script", "within", "target"] as const).every((key) => wide[key] === narrow[key]);
   if (!same || wide.argPattern !== undefined || JSON.stringify(wide.env) !== JSON.stringify(narrow.env)) return false;
   if (wide.requires !== undefined && wide.requires !== narrow.requires) return false;
   if (wide.impact !== undefined && (narrow.impact === undefined || isGraver(narrow.impact, wide.impact))) return false;

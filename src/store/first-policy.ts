@@ -1,6 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { SaysoError } from "../base/error.js";
 import { checkStateDir, defaultStateDir } from "../base/state-dir.js";
+import { RereadFile } from "../config/reread-file.js";
 import { ensureStateDir, ledgerFile, policyFile } from "../config/state.js";
 import { readTextFile } from "../config/text-file.js";
 import { changeFile } from "./locked-file.js";
@@ -25,7 +26,7 @@ export async function ensurePolicyFile(stateDir: string, origin: Origin): Promis
   ensureStateDir(stateDir);
   const file = policyFile(stateDir);
   if (lstatSync(file, { throwIfNoEntry: false })) return;
-  await changeFile(file, "policy", (text) => text ?? firstText(stateDir, origin));
+  await changeFile(new RereadFile(file, "policy"), (text) => text ?? firstText(stateDir, origin));
 }
 
 /** The policy that a daemon would use here. Writes nothing. */

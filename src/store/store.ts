@@ -1,21 +1,11 @@
-import { hash } from "node:crypto";
 import { statSync } from "node:fs";
 import { messageOf, SaysoError } from "../base/error.js";
-import { parseDocument } from "../config/jsonc.js";
-import { readTextFile } from "../config/text-file.js";
-import { Policy } from "../policy/policy.js";
-import { type PolicyDocument, policySchema } from "../policy/schema.js";
+import { RereadFile } from "../config/reread-file.js";
 import { applyEdit, type Edit, type Edited } from "./edit.js";
 import { changeFile } from "./locked-file.js";
+import { type PolicyText, parsePolicyText, type Snapshot } from "./policy-text.js";
 
-export interface Snapshot {
-  /** Differs between any two snapshots that could judge differently. */
-  version: string;
-  document: PolicyDocument;
-  policy: Policy;
-  /** Why the file could not be read. It may hold newer rules than these, so nothing may be judged by them. */
-  unreadable?: string;
-}
+export type { Snapshot };
 
 export interface PolicyStore {
   /** The policy as it is now, or the last good one. The same object until the rules, or `unreadable`, change. */
@@ -30,14 +20,16 @@ export interface PolicyStore {
 const RACY_MS = 50;
 
 export function parsePolicy(file: string, text: string): Snapshot {
-  const document = parseDocument({ file, text, kind: "policy" }, policySchema);
-  return { version: hash("sha256", text, "base64url"), document, policy: new Policy(document) };
+  return parsePolicyText(file, text).snapshot;
 }
 
 /** exec-approvals.json. The constructor throws if it is missing or invalid. */
 export class FileStore implements PolicyStore {
   problem: SaysoError | undefined;
-  private good: { text: string; snapshot: Snapshot } | undefined;
+  private good: PolicyText | undefined;
+  /** The edit that is being written. A read may find it in the file before `change` has finished. */
+  private saving: PolicyText | undefined;
+  private readonly reader: RereadFile;
   /** Stands in for the last good policy while the file cannot be read. */
   private unread: Snapshot | undefined;
   private stamp: string | undefined;
@@ -46,6 +38,7 @@ export class FileStore implements PolicyStore {
     private readonly file: string,
     private readonly now: () => number = Date.now,
   ) {
+    this.reader = new RereadFile(file, "policy");
     this.current();
   }
 
@@ -60,19 +53,19 @@ export class FileStore implements PolicyStore {
     let edited: Edited = { added: [], removed: [] };
     let saved = this.good;
     try {
-      await changeFile(this.file, "policy", (text) => {
+      await changeFile(this.reader, (text) => {
         this.good = this.parse(text);
-        const result = applyEdit(this.good.text, this.good.snapshot.policy, edit, this.now());
+        const result = applyEdit(this.good, edit, this.now());
         edited = result.edited;
-        // Nothing is written that could not be read back.
-        saved = this.parse(result.text);
-        return result.text;
+        saved = this.saving = result.after;
+        return result.after.text;
       });
     } catch (error) {
       if (error instanceof SaysoError) throw error;
       throw new SaysoError("store_failed", `could not write ${this.file}: ${messageOf(error)}`);
     } finally {
       this.stamp = undefined;
+      this.saving = undefined;
     }
     this.good = saved;
     this.unread = undefined;
@@ -94,7 +87,7 @@ export class FileStore implements PolicyStore {
 
   private reload(stamp: string | undefined): void {
     try {
-      this.good = this.parse(readTextFile(this.file, "policy"));
+      this.good = this.parse(this.reader.read());
       this.problem = undefined;
     } catch (error) {
       this.problem = error instanceof SaysoError ? error : new SaysoError("policy_unreadable", messageOf(error));
@@ -111,8 +104,8 @@ export class FileStore implements PolicyStore {
     }
   }
 
-  private parse(text: string | undefined): { text: string; snapshot: Snapshot } {
+  private parse(text: string | undefined): PolicyText {
     if (text === undefined) throw new SaysoError("policy_missing", `${this.file} is missing; put it back`);
-    return text === this.good?.text ? this.good : { text, snapshot: parsePolicy(this.file, text) };
+    return [this.good, this.saving].find((known) => known?.text === text) ?? parsePolicyText(this.file, text);
   }
 }

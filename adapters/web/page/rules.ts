@@ -100,7 +100,8 @@ export class RulesView {
     });
     revoke.setAttribute("aria-describedby", text.id);
     const tag = element("span", `tag ${verdictOf(rule)}`, verdictOf(rule));
-    const row = element("li", "", tag, element("div", "", text, particulars(rule), error), revoke);
+    const row = element("li", "", tag, element("div", "", text, particulars(rule), error));
+    if (!rule.base) row.append(revoke);
     return row;
   }
 }
@@ -112,6 +113,7 @@ function particulars(rule: ListedRule): HTMLElement {
     rule.session && element("span", "", "only in session ", literal(rule.session)),
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${dateText(rule.expiresAt)}`,
     rule.reason && element("span", "", "reason: ", prose(visibleLine(rule.reason))),
+    rule.base && element("span", "", "in the base policy, so it is changed only in ", literal(rule.base)),
     rule.grantedBy ? element("span", "", "by ", prose(visibleLine(rule.grantedBy)), when) : "written by hand",
     counted(rule.uses, "use") + (rule.lastUsedAt ? `, last ${dateText(rule.lastUsedAt)}` : ""),
   );

@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
+import { loadBaseFile } from "../../config/base-file.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
 import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
 import { SqliteBackend } from "../../ledger/sqlite-backend.js";
+import { BaseProblem, snapshotWithBase } from "../../store/based-store.js";
 import { readPolicy } from "../../store/first-policy.js";
 import type { Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
@@ -92,14 +94,18 @@ function readConfig(locations: Locations): { config?: Config<ChannelsConfig>; fi
   }
 }
 
-function readRules({ stateDir }: Locations): { policy?: Snapshot; finding: Finding } {
-  const file = policyFile(stateDir);
+function readRules(locations: Locations): { policy?: Snapshot; finding: Finding } {
+  const file = policyFile(locations.stateDir);
   try {
-    const policy = readPolicy(stateDir);
-    const valid = ok(`${file} is valid, with ${counted(policy.policy.rules.length, "rule")}`);
+    const own = readPolicy(locations.stateDir);
+    const policy = snapshotWithBase(own, loadBaseFile(locations));
+    const { base } = policy.policy;
+    const ofBase = base ? `, and so is the base ${base.file}, with ${counted(base.rules.length, "rule")}` : "";
+    const valid = ok(`${file} is valid, with ${counted(own.policy.rules.length, "rule")}${ofBase}`);
     return { policy, finding: existsSync(file) ? valid : warning(`there is no ${file} yet`, "sayso init") };
   } catch (error) {
-    return { finding: failure(error, "correct that; until then no daemon starts, and one that runs saves no grant") };
+    const meanwhile = error instanceof BaseProblem ? "keeps the last good base" : "saves no grant";
+    return { finding: failure(error, `correct that; until then no daemon starts, and one that runs ${meanwhile}`) };
   }
 }
 

@@ -5,7 +5,6 @@ import { quoteWords } from "../../base/quote.js";
 import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
-import type { Entry } from "../../model/rule.js";
 import { whyMiswritten } from "../../policy/miswritten.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import type { ProgramRule } from "../../policy/rule.js";
@@ -16,7 +15,7 @@ import type { Snapshot } from "../../store/store.js";
 import { counted, type Finding, warning } from "./finding.js";
 
 export function checkSettings({ document, policy }: Snapshot): Finding[] {
-  const agents = new Set([...Object.keys(document.agents ?? {}), "*"]);
+  const agents = new Set([...Object.keys({ ...document.agents, ...policy.base?.document.agents }), "*"]);
   return [...agents].flatMap((agent) => {
     const { security, ask, autonomous } = policy.settings(agent);
     const asksAlways = ask === "always" && (autonomous?.ask ?? ask) === "always";
@@ -24,33 +23,29 @@ export function checkSettings({ document, policy }: Snapshot): Finding[] {
     const who = agent === "*" ? "agents without settings of their own" : `agent ${visibleLine(agent)}`;
     return warning(
       `"security" is "full" for ${who}: all runs that no deny or ask rule stops`,
-      'set it to "allowlist" in the policy file',
+      `set it to "allowlist" in the policy file${policy.base ? ", or in the base if it is set there" : ""}`,
     );
   });
 }
 
-export function checkRules({ document, policy: { rules } }: Snapshot): Finding[] {
+export function checkRules({ policy: { rules } }: Snapshot): Finding[] {
   const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
   // A file that OpenClaw kept can have hundreds.
-  const generated = rules.filter(({ parsed }) => parsed.kind === "foreign").map(({ id }) => id);
-  const findings = rules
-    .filter(({ parsed }) => parsed.kind !== "foreign")
-    .flatMap((listed) => {
-      const entry = document.agents?.[listed.agent]?.[listed.list]?.[listed.index];
-      return checkRule(listed, entry, disk) ?? [];
-    });
+  const isGenerated = ({ parsed, isBase }: PolicyRule): boolean => parsed.kind === "foreign" && !isBase;
+  const generated = rules.filter(isGenerated).map(({ id }) => id);
+  const findings = rules.filter((rule) => !isGenerated(rule)).flatMap((listed) => checkRule(listed, disk) ?? []);
   if (generated.length === 0) return findings;
   const message = `${counted(generated.length, "rule")} that OpenClaw generated can never match`;
   return [...findings, warning(message, `sayso rules remove ${[...new Set(generated)].join(" ")}`)];
 }
 
-/** `entry` is the rule as the file has it. */
-function checkRule(listed: PolicyRule, entry: Entry | undefined, disk: Disk): Finding | undefined {
-  const { id, agent, list, rule, parsed } = listed;
+function checkRule(listed: PolicyRule, disk: Disk): Finding | undefined {
+  const { id, agent, list, entry, rule, parsed, isBase } = listed;
   const remove = `sayso rules remove ${id}`;
   const report = (fault: string, remedy = remove): Finding => {
     const subject = `rule ${id} for ${agent === "*" ? "every agent" : agent} (${ruleText(rule, list)})`;
-    return warning(visibleLine(maskText(`${subject} ${fault}`)), visibleLine(maskText(remedy)));
+    const possible = isBase ? "correct it in the base policy, or take it out there" : remedy;
+    return warning(visibleLine(maskText(`${subject} ${fault}`)), visibleLine(maskText(possible)));
   };
   const replaceWith = (spell: (program: ProgramRule) => string | undefined): string => {
     const text = parsed.kind === "program" ? spell(parsed) : undefined;
@@ -65,9 +60,11 @@ function checkRule(listed: PolicyRule, entry: Entry | undefined, disk: Disk): Fi
     return report(`does not match what it reads as: ${miswritten}`, `correct it in the policy file, or: ${remove}`);
   if (list !== "allowlist") return undefined;
   if (allowsEverything(parsed)) return report("allows everything");
-  const missing = missingPath(parsed, disk);
+  // This disk says nothing of another machine's.
+  const isHere = listed.holdsOn() && firstWildcard(rule.machine ?? "") < 0;
+  const missing = isHere ? missingPath(parsed, disk) : undefined;
   // A grant holds a real path, and does not follow a link that is put there later.
-  const target = listed.isGrant ? linkTarget(rule, disk) : undefined;
+  const target = isHere && listed.isGrant ? linkTarget(rule, disk) : undefined;
   if (missing || target) {
     const fault = missing ? `there is no ${missing}` : `${rule.pattern} is now a link to ${target}`;
     return report(`can never match: ${fault}`, replaceWith(shorthandByName));
@@ -82,7 +79,15 @@ function flagsFor({ agent, list, rule, parsed, isGrant }: PolicyRule): string[] 
   if ([script, argPattern, rule.expiresAt].some((field) => field !== undefined)) return undefined;
   // Such a grant covers only runs with no target, while the same rule from a person covers every target.
   if (isGrant && impact !== undefined && target === undefined) return undefined;
-  const values = Object.entries({ agent, session: rule.session, impact, target, requires, within });
+  const values = Object.entries({
+    agent,
+    session: rule.session,
+    machine: rule.machine,
+    impact,
+    target,
+    requires,
+    within,
+  });
   return [
     ...values.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, value])),
     ...Object.entries(env).flatMap(([name, value]) => ["--env", `${name}=${value}`]),

@@ -35,7 +35,7 @@ export function planImport(conversion: Conversion, policy: Policy, disk: Disk, n
   const sound = omitWhere(conversion.rules, whyUnfit);
   const lost = omitted.filter(({ list }) => list === "asklist" || list === "denylist");
   const kept = omitWhere(sound, (one) => whyNeverMatches(one.rule, one.list, now) ?? whyTooWide(one, lost));
-  const present = new Set(policy.rules.map(({ id }) => id));
+  const present = new Set(policy.rules.map(({ agent, list, rule }) => ruleId(agent, list, rule)));
   const rules: Plan["rules"] = [];
   for (const one of kept) {
     const id = ruleId(one.agent, one.list, one.rule);

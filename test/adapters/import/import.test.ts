@@ -9,6 +9,7 @@ import { Policy } from "../../../src/policy/policy.js";
 import { Budget } from "../../../src/shell/budget.js";
 import { Disk } from "../../../src/shell/disk.js";
 import { applyEdit } from "../../../src/store/edit.js";
+import { parsePolicyText } from "../../../src/store/policy-text.js";
 import { test } from "../../support/fixtures.js";
 import { verdicts } from "../../support/verdicts.js";
 
@@ -27,7 +28,7 @@ function bring(box, content, options = {}, name = "source.json") {
     Date.now(),
   );
   const add = plan.rules.map(({ agent, list, rule }) => ({ agent, list, entry: { ...rule, ...stamp() } }));
-  box.writePolicy(applyEdit("{}", policy, { add }, Date.now()).text);
+  box.writePolicy(applyEdit(parsePolicyText("policy", "{}"), { add }, Date.now()).after.text);
   return plan;
 }
 
