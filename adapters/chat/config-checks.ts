@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { ChannelError, type Target } from "../../src/model/channel.js";
+import { PERSON_NAME } from "../../src/model/votes.js";
 
 /** What a platform's ids look like, and where to find one. */
 export type IdForms = Record<Target["kind"], { pattern: RegExp; remedy: string }>;
@@ -19,6 +20,8 @@ export function checkIds(
     ] as const) {
       for (const [index, id] of (block[key] ?? []).entries()) {
         const { pattern, remedy } = forms[kind];
+        // Only the whole config can tell whether such a name is in `people`.
+        if (kind === "user" && PERSON_NAME.test(id)) continue;
         if (!pattern.test(id)) context.addIssue({ code: "custom", path: [key, index], message: remedy });
       }
     }

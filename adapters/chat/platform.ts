@@ -1,6 +1,7 @@
 import type { ZodType } from "zod";
 import type { ChannelBase } from "../../src/config/channel.js";
 import type { Channel } from "../../src/model/channel.js";
+import type { IdForms } from "./config-checks.js";
 
 export type TokenKey = "token" | "appToken";
 
@@ -24,6 +25,7 @@ export interface Platform<Settings extends ChannelBase = ChannelBase> {
   pairingGuide(code: string, bot: Bot, block: Settings): string;
   /** The schema of its block under `channels` in the config. */
   loadSchema(): Promise<ZodType<Settings>>;
+  loadIdForms(): Promise<IdForms>;
   openChannel(block: Settings): Promise<Channel>;
   /** Whose the tokens are. It does not connect, which would take the presses that wait for the daemon. */
   identifyBot(block: Settings): Promise<Bot>;

@@ -2,6 +2,7 @@
 import "./slow-links.js";
 import * as z from "zod";
 import type { ChannelBase } from "../../src/config/channel.js";
+import type { ChannelsSchema } from "../../src/config/schema.js";
 import { type Channel, ChannelError, type Target } from "../../src/model/channel.js";
 import type { Platform } from "./platform.js";
 import { PLATFORM_NAMES, PLATFORMS, type PlatformName } from "./platform-list.js";
@@ -16,7 +17,14 @@ const blockSchemas = await Promise.all(
   PLATFORM_NAMES.map(async (name) => [name, (await PLATFORMS[name].loadSchema()).optional()] as const),
 );
 
-export const channelsSchema = z.strictObject(Object.fromEntries(blockSchemas)) as z.ZodType<ChannelsConfig>;
+const userIdForms = await Promise.all(
+  PLATFORM_NAMES.map(async (name) => [name, (await PLATFORMS[name].loadIdForms()).user] as const),
+);
+
+export const channelsSchema: ChannelsSchema<ChannelsConfig> = Object.assign(
+  z.strictObject(Object.fromEntries(blockSchemas)) as z.ZodType<ChannelsConfig>,
+  { userIdForms: Object.fromEntries(userIdForms) },
+);
 
 /** A platform together with its own block of the config. */
 export function configured(name: PlatformName, channels: ChannelsConfig): { platform: Platform; block: ChannelBase } {

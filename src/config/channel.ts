@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 /** People write ids with and without quotes. One too long for a number arrives here as its digits. */
-const id = z
+export const id = z
   .union([z.string().min(1), z.int()], { error: "must be an id, in quotes or as a whole number" })
   .transform(String);
 
@@ -9,7 +9,7 @@ const ids = z.array(id);
 
 export const approvers = ids
   .min(1, 'is empty: name at least one person, since it never means "anyone"')
-  .describe("User ids of the people who may decide");
+  .describe('Who may decide: user ids, or people and groups from "people"');
 
 export const chats = ids.describe("Chats that get the cards. Default: each approver's direct messages");
 

@@ -2,12 +2,22 @@ import * as z from "zod";
 import { SaysoError } from "../base/error.js";
 import { readEnvFile } from "./env-file.js";
 import { parseDocument } from "./jsonc.js";
-import { type Channels, type Config, configSchema, programsSchema } from "./schema.js";
+import {
+  approversSchema,
+  type Channels,
+  type ChannelsSchema,
+  type Config,
+  configSchema,
+  programsSchema,
+} from "./schema.js";
 import { defaultConfigFile, envFile, type Locations } from "./state.js";
 import { readTextFile } from "./text-file.js";
 
+const VARIABLE = /\$?\$\{\s*([A-Za-z_]\w*)\s*\}/g;
+const PADDING = /^[\s\u200b]+|[\s\u200b]+$/g;
+
 /** The environment wins over .env, whose values stay out of process.env so that no child process gets them. */
-export function loadConfig<C extends Channels>(locations: Locations, channels: z.ZodType<C>): Config<C> {
+export function loadConfig<C extends Channels>(locations: Locations, channels: ChannelsSchema<C>): Config<C> {
   const { stateDir, configFile: file } = locations;
   const text = readTextFile(file, "config");
   if (text === undefined && file !== defaultConfigFile(stateDir)) {
@@ -21,8 +31,7 @@ export function loadConfig<C extends Channels>(locations: Locations, channels: z
     if (!value) throw new SaysoError("config_env_missing", `set ${name} in the environment or in ${envFile(stateDir)}`);
     return value;
   };
-  const mapString = (value: string): string =>
-    value.replace(/\$?\$\{\s*([A-Za-z_]\w*)\s*\}/g, expand).replace(/^[\s\u200b]+|[\s\u200b]+$/g, "");
+  const mapString = (value: string): string => value.replace(VARIABLE, expand).replace(PADDING, "");
   return parseDocument({ file, text, kind: "config", mapString }, configSchema(channels));
 }
 
@@ -32,4 +41,14 @@ export function loadPrograms({ configFile: file }: Locations): z.infer<typeof pr
   if (!text?.trim()) return {};
   const schema = z.looseObject({ programs: programsSchema.optional() });
   return parseDocument({ file, text, kind: "config" }, schema).programs ?? {};
+}
+
+/** Only who may decide. A variable that is not set here stays as it is written, and so still tells two accounts apart. */
+export function loadApprovers({ stateDir, configFile: file }: Locations): Config {
+  const text = readTextFile(file, "config");
+  if (!text?.trim()) return {};
+  const variables = readEnvFile(envFile(stateDir));
+  const expand = (whole: string, name: string): string => process.env[name] || variables.get(name) || whole;
+  const mapString = (value: string): string => value.replace(VARIABLE, expand).replace(PADDING, "");
+  return parseDocument({ file, text, kind: "config", mapString }, approversSchema);
 }

@@ -1,5 +1,8 @@
 import { DAY, MINUTE } from "../base/duration.js";
 import type { Address, Target } from "../model/channel.js";
+import type { Request } from "../model/request.js";
+import type { Quorum } from "../model/votes.js";
+import { People } from "./people.js";
 import type { Config, Resume } from "./schema.js";
 
 export interface Route {
@@ -8,20 +11,46 @@ export interface Route {
   approvers: string[];
 }
 
+/** What decides who hears of one request. */
+export type Routed = Pick<Request, "agent" | "escalatedAt"> & { poll?: { quorums: readonly Quorum[] } };
+
 export const addressKey = ({ channel, target }: Address): string => `${channel} ${target.kind} ${target.id}`;
+
+const addressesOf = (routes: readonly Route[]): Address[] =>
+  routes.flatMap(({ channel, targets }) => targets.map((target) => ({ channel, target })));
 
 type AgentConfig = NonNullable<Config["agents"]>[string];
 
 /** Per agent: where its cards go, who may decide, how long they have, and how it is woken. */
 export class Routing {
-  private readonly agents: Map<string, AgentConfig>;
+  /** Grows with each change of the config. */
+  version = 0;
+  people: People;
+  private agents: Map<string, AgentConfig>;
 
-  /** `local` routes belong to the operator, and get every agent's cards. */
+  /** `local` routes belong to the operator, and get every agent's cards. `live` gives the config as it is now. */
   constructor(
-    private readonly config: Config,
+    private config: Config,
     private readonly local: Route[] = [],
+    private readonly live?: { current(): Config },
   ) {
+    this.people = new People(config.people);
     this.agents = new Map(Object.entries(config.agents ?? {}));
+  }
+
+  /** Takes up any change of the config. It reads the files, so it is not for the path of an allowed command. */
+  refresh(): void {
+    const config = this.live?.current() ?? this.config;
+    if (config === this.config) return;
+    this.config = config;
+    this.people = new People(config.people);
+    this.agents = new Map(Object.entries(config.agents ?? {}));
+    this.version++;
+  }
+
+  /** The agents that have a block of their own. */
+  agentNames(): string[] {
+    return [...this.agents.keys()];
   }
 
   /** With no agent, the channels' own routes. */
@@ -30,7 +59,7 @@ export class Routing {
     const routes = Object.entries(this.config.channels ?? {}).flatMap(([channel, shared]): Route[] => {
       const narrowed = own?.[channel];
       if (!shared || (own && !narrowed)) return [];
-      const approvers = narrowed?.approvers ?? shared.approvers;
+      const approvers = this.people.idsOn(channel, narrowed?.approvers ?? shared.approvers);
       // An agent with its own approvers must not be shown to the others' chats.
       const chats = narrowed?.chats ?? (narrowed?.approvers ? undefined : shared.chats);
       const kind = chats?.length ? "chat" : "user";
@@ -38,6 +67,32 @@ export class Routing {
       return [{ channel, targets, approvers }];
     });
     return [...routes, ...this.local];
+  }
+
+  /** The agent's routes, with the people that the request's rules name, and the second group once it has gone on. */
+  routesFor({ agent, poll, escalatedAt }: Routed): Route[] {
+    const voters = poll?.quorums.flatMap(({ approvers = [] }) => approvers) ?? [];
+    const secondGroup = escalatedAt === undefined ? [] : (this.escalation(agent)?.to ?? []);
+    return this.routes(agent).map(({ channel, targets, approvers }) => {
+      const named = this.people.accountsOn(channel, voters);
+      const second = this.people.accountsOn(channel, secondGroup);
+      // Voters are mentioned in the agent's chats, if it has any. The second group may well not be in those.
+      const direct = new Set([...(targets.some(({ kind }) => kind === "chat") ? [] : named), ...second]);
+      const added = [...direct].filter((id) => !targets.some((target) => target.kind === "user" && target.id === id));
+      return {
+        channel,
+        targets: [...targets, ...added.map((id): Target => ({ kind: "user", id }))],
+        approvers: [...new Set([...approvers, ...named, ...second])],
+      };
+    });
+  }
+
+  routeFor(channel: string, request: Routed): Route | undefined {
+    return this.routesFor(request).find((route) => route.channel === channel);
+  }
+
+  addressesFor(request: Routed): Address[] {
+    return addressesOf(this.routesFor(request));
   }
 
   route(channel: string, agent?: string): Route | undefined {
@@ -50,7 +105,7 @@ export class Routing {
   }
 
   addresses(agent?: string): Address[] {
-    return this.routes(agent).flatMap(({ channel, targets }) => targets.map((target) => ({ channel, target })));
+    return addressesOf(this.routes(agent));
   }
 
   everyAddress(): Address[] {
@@ -61,6 +116,22 @@ export class Routing {
   timeoutMs(agent: string, unattended: boolean): number {
     const key = unattended ? "unattendedTimeout" : "timeout";
     return this.settingsOf(agent)[key] ?? this.config.requests?.[key] ?? (unattended ? DAY : 30 * MINUTE);
+  }
+
+  /** When an agent's request goes on, and to whom. With no agent, the default. */
+  escalation(agent?: string): { after: number; to: string[] } | undefined {
+    const own = agent === undefined ? undefined : this.settingsOf(agent).escalate;
+    const escalate = own ?? this.config.requests?.escalate;
+    return escalate === "off" ? undefined : escalate;
+  }
+
+  ownerOf({ machine, owner }: Pick<Request, "machine" | "owner">): string | undefined {
+    return machine === undefined ? this.config.owner : owner;
+  }
+
+  /** Whether whoever sits at the agent's own keyboard may answer in the approvers' place. */
+  allowsKeyboard({ poll }: Pick<Request, "poll">): boolean {
+    return !poll && (!this.isHub() || this.config.hub?.keyboard === true);
   }
 
   /** For one agent and session. */

@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { parseDuration } from "../base/duration.js";
 import { IMPACTS } from "../model/impact.js";
+import { PERSON_NAME } from "../model/votes.js";
 import { listenAddress } from "./address.js";
-import { approvers, type ChannelBase, chats } from "./channel.js";
+import { approvers, type ChannelBase, chats, id } from "./channel.js";
+import { People, type PeopleConfig, peopleSchema, personName, type UserIdForms } from "./people.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {
   const error = `must be a duration from ${min} to ${max}, with its unit, such as "30m" or "2d"`;
@@ -19,6 +21,20 @@ const timeouts = {
     .optional()
     .describe("The same for cron jobs and for sessions that will be resumed. Default 24h"),
 };
+
+const escalate = z
+  .union(
+    [
+      z.literal("off"),
+      z.strictObject({
+        after: duration("1s", "7d").describe("How long a request waits before it goes on"),
+        to: z.array(personName).min(1).describe("The people and groups who then get its card, and may decide"),
+      }),
+    ],
+    { error: 'must be {"after": "15m", "to": [...]}, or "off"' },
+  )
+  .optional()
+  .describe("Pass a request that nobody has decided on to a second group");
 
 const maxPending = z
   .int()
@@ -57,6 +73,7 @@ const resume = z.union(
 
 const agent = z.strictObject({
   ...timeouts,
+  escalate,
   resume: resume.optional().describe("How to wake a session that stopped to wait"),
   channels: z
     .record(z.string(), z.strictObject({ chats: chats.optional(), approvers: approvers.optional() }))
@@ -93,6 +110,7 @@ const hub = z
     cert: z.string().min(1).optional().describe("The certificate's file, in PEM, from the config file's directory"),
     key: z.string().min(1).optional().describe("Its private key's file"),
     plain: z.boolean().optional().describe("Serve plain HTTP, behind a proxy that does TLS"),
+    keyboard: z.boolean().optional().describe("Let Claude Code's own dialog answer a request too. Default false"),
     maxPending: z.int().min(1).max(20_000).optional().describe("Pending requests for one machine. Default 500"),
   })
   .refine(
@@ -101,7 +119,7 @@ const hub = z
   );
 
 const core = z.strictObject({
-  requests: z.strictObject({ ...timeouts, maxPending, remindAfter }).optional(),
+  requests: z.strictObject({ ...timeouts, maxPending, remindAfter, escalate }).optional(),
   notices: z
     .strictObject({
       finished: z
@@ -120,6 +138,7 @@ const core = z.strictObject({
     })
     .optional(),
   hub: hub.optional().describe("Also serve agents on other machines"),
+  owner: personName.optional().describe("The person who answers for this machine's own agents, for notOwner"),
   agents: z.record(z.string(), agent).optional(),
   programs: programsSchema.optional(),
   audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
@@ -134,11 +153,25 @@ const core = z.strictObject({
 export type Channels = Partial<Record<string, ChannelBase>>;
 export type HubConfig = z.infer<typeof hub>;
 export type Resume = z.infer<typeof resume>;
-export type Config<C extends Channels = Channels> = z.infer<typeof core> & { channels?: C };
+export type Config<C extends Channels = Channels> = z.infer<typeof core> & { channels?: C; people?: PeopleConfig };
+
+/** The schema of `channels`, with what `people` must know of the same platforms. */
+export type ChannelsSchema<C extends Channels> = z.ZodType<C> & { userIdForms: UserIdForms };
+
+/** The parts that say who may decide. They are read loosely, for a command that must work without the chats' tokens. */
+export const approversSchema: z.ZodType<Config> = z.object({
+  people: z.record(z.string(), z.record(z.string(), z.union([id, z.array(z.string())]))).optional(),
+  owner: z.string().optional(),
+  channels: z.record(z.string(), z.object({ approvers })).optional(),
+  requests: z.object({ escalate }).optional(),
+  agents: z.record(z.string(), z.object({ escalate, channels: agent.shape.channels })).optional(),
+});
 
 /** The platforms' blocks are passed in, since the core knows no platform. */
-export function configSchema<C extends Channels>(channels: z.ZodType<C>): z.ZodType<Config<C>> {
-  return core.extend({ channels: channels.optional() }).superRefine((config, context) => {
+export function configSchema<C extends Channels>(channels: ChannelsSchema<C>): z.ZodType<Config<C>> {
+  const people = peopleSchema(channels.userIdForms).optional().describe("Who is behind each account, and their groups");
+  return core.extend({ channels: channels.optional(), people }).superRefine((config, context) => {
+    checkNames(config, channels.userIdForms, context);
     for (const [name, own] of Object.entries(config.agents ?? {})) {
       for (const [channel, narrowed] of Object.entries(own.channels ?? {})) {
         const path = ["agents", name, "channels"];
@@ -154,4 +187,32 @@ export function configSchema<C extends Channels>(channels: z.ZodType<C>): z.ZodT
       }
     }
   });
+}
+
+/** A name that `people` lacks is refused, since it would silently stand for nobody. */
+function checkNames(config: Config, forms: UserIdForms, context: z.RefinementCtx): void {
+  const people = new People(config.people);
+  const complain = (path: (string | number)[], message: string): void =>
+    context.addIssue({ code: "custom", path, message });
+  const unknown = 'is no person or group in "people"';
+  if (config.owner !== undefined && !people.find(config.owner)) complain(["owner"], 'is no person in "people"');
+
+  const agents = Object.entries(config.agents ?? {}).map(([name, own]) => ({ path: ["agents", name], ...own }));
+  for (const { path, escalate } of [{ path: ["requests"], ...config.requests }, ...agents]) {
+    for (const [index, name] of (typeof escalate === "object" ? escalate.to : []).entries()) {
+      if (!people.knows(name)) complain([...path, "escalate", "to", index], unknown);
+    }
+  }
+  for (const { path, channels = {} } of [{ path: [], channels: config.channels }, ...agents]) {
+    for (const [platform, block] of Object.entries(channels)) {
+      const [form, entries] = [forms[platform], block?.approvers];
+      if (!form?.pattern || !entries?.length) continue;
+      const at = [...path, "channels", platform, "approvers"];
+      for (const [index, entry] of entries.entries()) {
+        const isUnknownName = PERSON_NAME.test(entry) && !people.knows(entry) && !form.pattern.test(entry);
+        if (isUnknownName) complain([...at, index], people.isEmpty ? form.remedy : `${unknown}; an id ${form.remedy}`);
+      }
+      if (people.idsOn(platform, entries).length === 0) complain(at, `names nobody who has a ${platform} account`);
+    }
+  }
 }

@@ -4,6 +4,7 @@ import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
 import type { Rule } from "./rule.js";
+import type { Quorum } from "./votes.js";
 
 /** Who asks, and where. */
 interface Asker {
@@ -83,6 +84,8 @@ export interface Assessment {
   offer: Offer;
   /** The `coverKey` of every grant that could help to cover the subject. */
   needs: string[];
+  /** The votes that the ask rules want, from all that match or could. */
+  quorums?: Quorum[];
   /** The ids of the rules that decided. */
   usedRules: string[];
   /** Whether an `autonomous` block changed `ask` for this subject. */

@@ -2,6 +2,8 @@
 export interface Span {
   text: string;
   style?: "bold" | "code";
+  /** A person's user id on each platform, from the config. A channel that finds its own there mentions them. */
+  mention?: Record<string, string>;
 }
 
 /** A line holds no newline. In both kinds, control characters have already been made visible. */

@@ -4,6 +4,7 @@ import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
 import type { Rule } from "./rule.js";
+import type { Poll } from "./votes.js";
 
 export const STATUSES = ["pending", "allowed", "denied", "expired", "withdrawn"] as const;
 export type Status = (typeof STATUSES)[number];
@@ -41,7 +42,11 @@ export interface Ruling {
 
 /** What settled a request. */
 export type Cause =
-  ({ kind: "approver" } & Ruling) | { kind: "rule"; why: Phrase } | { kind: "timeout" } | { kind: "requester" };
+  | ({ kind: "approver" } & Ruling)
+  /** `unmeetable`: the rule only asks, but for votes that nobody can give. */
+  | { kind: "rule"; why: Phrase; unmeetable?: boolean }
+  | { kind: "timeout" }
+  | { kind: "requester" };
 
 export interface RequestOutcome {
   at: number;
@@ -79,6 +84,10 @@ export interface Request {
   action?: ActionLabel;
   display?: Display;
   draft?: Draft;
+  /** There once an ask rule has wanted several people, or certain ones. */
+  poll?: Poll;
+  /** When it went on to the second group. */
+  escalatedAt?: number;
   /** A deny rule, an ask rule or the guard stopped it, where the agent had not said that it would ask. */
   screen?: boolean;
   cwd: string;
@@ -107,6 +116,13 @@ export type Settled = Request & { outcome: RequestOutcome };
 export interface Decided {
   won: boolean;
   request: Settled;
+}
+
+/** An allow that left the request pending, since it needs more votes. */
+export interface Voted {
+  /** `repeated`: this person's vote had been counted before. */
+  vote: "counted" | "repeated";
+  request: Request & { poll: Poll };
 }
 
 /** Rule ids. Both lists are empty if there was nothing to undo. */

@@ -29,6 +29,9 @@ export interface Rule {
   machine?: string;
   expiresAt?: string;
   reason?: string;
+  approvals?: number;
+  approvers?: string[];
+  notOwner?: boolean;
   grantedBy?: string;
   grantedAt?: string;
   request?: string;

@@ -19,6 +19,7 @@ export const discord: Platform<DiscordConfig> = {
       `  ${PASTED_APPROVE} ${code}`,
     ].join("\n"),
   loadSchema: async () => (await import("./config.js")).discordSchema,
+  loadIdForms: async () => (await import("./config.js")).DISCORD_IDS,
   openChannel: async (block) => new (await import("./channel.js")).DiscordChannel(block),
   identifyBot: async (block) => (await import("./probe.js")).identifyBot(block),
 };

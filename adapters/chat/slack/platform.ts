@@ -23,6 +23,7 @@ export const slack: Platform<SlackConfig> = {
       `  ${(command ?? "approve").replace(/^\/?/, "/")} ${code}`,
     ].join("\n"),
   loadSchema: async () => (await import("./config.js")).slackSchema,
+  loadIdForms: async () => (await import("./config.js")).SLACK_IDS,
   openChannel: async (block) => new (await import("./channel.js")).SlackChannel(block),
   identifyBot: async (block) => (await import("./probe.js")).identifyBot(block),
 };

@@ -15,6 +15,7 @@ export const telegram: Platform<TelegramConfig> = {
       `  /approve@${name} ${code}`,
     ].join("\n"),
   loadSchema: async () => (await import("./config.js")).telegramSchema,
+  loadIdForms: async () => (await import("./config.js")).TELEGRAM_IDS,
   openChannel: async (block) => new (await import("./channel.js")).TelegramChannel(block),
   identifyBot: async (block) => (await import("./probe.js")).identifyBot(block),
   checkBotUnused: async (block) => (await import("./probe.js")).checkNoOtherPoller(block),

@@ -15,6 +15,7 @@ import { visibleLine } from "../../base/visible.js";
 import { readEnvFile } from "../../config/env-file.js";
 import { loadConfig } from "../../config/load.js";
 import { Routing } from "../../config/routing.js";
+import { configSchema } from "../../config/schema.js";
 import { envFile } from "../../config/state.js";
 import { ChannelError } from "../../model/channel.js";
 import { oneOf } from "../commands.js";
@@ -131,10 +132,10 @@ class ChatStep {
       chats,
       approvers: this.setup.options.approver ? approvers : [this.platform.sampleUserId],
     };
-    const { data, error } = channelsSchema.safeParse({ [this.name]: block });
-    if (data) return data;
+    const { data, error } = configSchema(channelsSchema).safeParse({ channels: { [this.name]: block } });
+    if (data) return data.channels ?? {};
     const [issue] = error.issues;
-    const key = issue?.path[1];
+    const key = issue?.path[2];
     const message = issue?.message;
     const flag = FLAGS[String(key)];
     throw flag

@@ -22,7 +22,7 @@ test.each([
   ["slack", { token: "xapp-1" }, "token", "goes in appToken"],
   ["slack", { appToken: "xoxb-1" }, "appToken", "goes in token"],
   ["slack", { chats: ["#ops"] }, "chats.0", "not its #name"],
-  ["slack", { approvers: ["alice"] }, "approvers.0", "Copy member ID"],
+  ["slack", { approvers: ["@alice"] }, "approvers.0", "Copy member ID"],
   ["slack", { command: "/deny" }, "command", "another name"],
   ["discord", { approvers: ["alice#1234"] }, "approvers.0", "Copy User ID"],
   ["discord", { token: "a.b\n.c" }, "token", "in one piece"],

@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Logger } from "pino";
+import { messageOf, SaysoError } from "../base/error.js";
+import { loadConfig } from "./load.js";
+import type { Channels, ChannelsSchema, Config } from "./schema.js";
+import { envFile, type Locations } from "./state.js";
+import { readTextFile } from "./text-file.js";
+
+/** The settings that a running daemon takes up. */
+const LIVE = /^(people|owner|requests|notices|agents|hub\.(keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;
+
+/** The config as its files have it now, or else the last good one. */
+export class LiveConfig<C extends Channels> {
+  private good: Config;
+  /** The files' texts, or why they could not be read, when they were last looked at. */
+  private seen: string | undefined;
+  private isBroken = false;
+
+  constructor(
+    private readonly locations: Locations,
+    private readonly channels: ChannelsSchema<C>,
+    private readonly started: Config<C>,
+    private readonly log: Logger,
+  ) {
+    this.good = started;
+  }
+
+  /** The same object until something changes. */
+  current(): Config {
+    const seen = this.look();
+    if (seen === this.seen) return this.good;
+    this.seen = seen;
+    try {
+      this.takeUp(this.load());
+    } catch (error) {
+      this.isBroken = true;
+      this.log.error(`${messageOf(error)}\nThe last good config stays in force.`);
+    }
+    return this.good;
+  }
+
+  private look(): string {
+    const { configFile, stateDir } = this.locations;
+    try {
+      return JSON.stringify([configFile, envFile(stateDir)].map((file) => readTextFile(file, "config")));
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  private load(): Config {
+    const config = loadConfig(this.locations, this.channels);
+    // An editor empties or removes a file for a moment while saving it.
+    const isBlank = Object.keys(config).length === 0 && !readTextFile(this.locations.configFile, "config")?.trim();
+    if (isBlank && Object.keys(this.good).length > 0) {
+      throw new SaysoError(
+        "config_invalid",
+        `${this.locations.configFile} is empty or gone`,
+        "for no settings, write {}",
+      );
+    }
+    return config;
+  }
+
+  private takeUp(config: Config): void {
+    if (this.isBroken) this.log.info("the config is valid again");
+    this.isBroken = false;
+    const waiting = differences(this.started, config).filter((key) => !LIVE.test(key));
+    if (waiting.length > 0) this.log.warn(`these changes to the config need a restart: ${waiting.join(", ")}`);
+    // A channel that was not connected at the start can show no card, and a listener stays open until the restart.
+    const connected = Object.entries(config.channels ?? {}).filter(([name]) => this.started.channels?.[name]);
+    const { hub } = this.started;
+    const usable = {
+      ...config,
+      ...(config.channels && { channels: Object.fromEntries(connected) }),
+      hub: hub && { ...hub, keyboard: config.hub?.keyboard, maxPending: config.hub?.maxPending },
+    };
+    const changed = differences(this.good, usable).filter((key) => LIVE.test(key) || key.startsWith("channels"));
+    if (changed.length === 0) return;
+    this.good = usable;
+    this.log.info(`the config was read again: ${changed.join(", ")}`);
+  }
+}
+
+const isBlock = (value: unknown): value is object => typeof value === "object" && value !== null;
+
+/** The keys whose values differ, as far down as it takes to tell the live ones from the others. */
+function differences(before: object, after: object, prefix = ""): string[] {
+  const [old, now] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  return [...new Set([...old.keys(), ...now.keys()])].flatMap((key) => {
+    const [was, is, path] = [old.get(key), now.get(key), prefix + key];
+    if (isDeepStrictEqual(was, is)) return [];
+    const isMixed = /^(hub|channels(\.\w+)?)$/.test(path) && isBlock(was) && isBlock(is);
+    return isMixed ? differences(was, is, `${path}.`) : [path];
+  });
+}

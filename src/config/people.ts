@@ -1,0 +1,88 @@
+// The config's `people`: who is behind each account, and which groups they are in.
+import * as z from "zod";
+import { PERSON_NAME, type Person } from "../model/votes.js";
+import { id } from "./channel.js";
+
+/** What one platform's user ids look like, and where to find one. */
+export type UserIdForms = Record<string, { pattern: RegExp; remedy: string }>;
+
+/** Each key but `groups` is a platform. */
+export type PeopleConfig = Record<string, Record<string, string | string[] | undefined>>;
+
+const NAME_FORM = "must begin with a letter, and have up to 63 letters, digits, dots, dashes and underscores";
+
+export const personName = z.string().regex(PERSON_NAME, NAME_FORM);
+
+export function peopleSchema(forms: UserIdForms): z.ZodType<PeopleConfig> {
+  const accounts = Object.entries(forms).map(([platform, { pattern, remedy }]) => [
+    platform,
+    id.refine((value) => pattern.test(value), remedy).optional(),
+  ]);
+  const person = z.strictObject({ ...Object.fromEntries(accounts), groups: z.array(personName).optional() });
+  return (z.record(z.string(), person) as z.ZodType<PeopleConfig>).superRefine(checkPeople);
+}
+
+function checkPeople(config: PeopleConfig, context: z.RefinementCtx): void {
+  const complain = (path: (string | number)[], message: string): void =>
+    context.addIssue({ code: "custom", path, message });
+  const people = new People(config);
+  for (const [name, { groups = [], ...accounts }] of Object.entries(config)) {
+    if (!PERSON_NAME.test(name)) complain([name], NAME_FORM);
+    for (const [index, group] of [groups].flat().entries()) {
+      if (people.find(group)) complain([name, "groups", index], `${group} is also a person; rename one of the two`);
+    }
+    for (const [platform, account] of Object.entries(accounts)) {
+      const holder = people.holderOf(platform, String(account))?.name ?? name;
+      if (holder !== name) complain([name, platform], `is also ${holder}'s account; an account belongs to one person`);
+    }
+  }
+}
+
+export class People {
+  private readonly byName = new Map<string, Person>();
+  private readonly byGroup = new Map<string, Person[]>();
+  private readonly byAccount = new Map<string, Person>();
+
+  constructor(config: PeopleConfig = {}) {
+    for (const [name, { groups = [], ...ids }] of Object.entries(config)) {
+      const accounts = Object.entries(ids).filter((entry): entry is [string, string] => typeof entry[1] === "string");
+      const person = { name, accounts: Object.fromEntries(accounts) };
+      this.byName.set(name, person);
+      for (const group of [groups].flat()) this.byGroup.set(group, [...(this.byGroup.get(group) ?? []), person]);
+      for (const [platform, account] of accounts) {
+        if (!this.holderOf(platform, account)) this.byAccount.set(`${platform} ${account}`, person);
+      }
+    }
+  }
+
+  get isEmpty(): boolean {
+    return this.byName.size === 0;
+  }
+
+  find(name: string): Person | undefined {
+    return this.byName.get(name);
+  }
+
+  holderOf(platform: string, account: string): Person | undefined {
+    return this.byAccount.get(`${platform} ${account}`);
+  }
+
+  /** Whether it is a person or a group. */
+  knows(name: string): boolean {
+    return this.byName.has(name) || this.byGroup.has(name);
+  }
+
+  /** Those whom these people and groups stand for. An unknown name stands for nobody. */
+  named(names: readonly string[]): Person[] {
+    return [...new Set(names.flatMap((name) => this.byName.get(name) ?? this.byGroup.get(name) ?? []))];
+  }
+
+  accountsOn(platform: string, names: readonly string[]): string[] {
+    return this.named(names).flatMap(({ accounts }) => accounts[platform] ?? []);
+  }
+
+  /** For a channel's `approvers`, which may hold ids beside the names. */
+  idsOn(platform: string, approvers: readonly string[]): string[] {
+    return [...new Set(approvers.flatMap((entry) => (this.knows(entry) ? this.accountsOn(platform, [entry]) : entry)))];
+  }
+}
