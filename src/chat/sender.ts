@@ -131,11 +131,11 @@ export class ChatSender {
     }
     if (!first.ref && request?.outcome) {
       this.progress.delete(first.seq);
-      await this.record((records) => dropSettledCards(records, this.address, request.agent, this.fits));
+      await this.record((records) => dropSettledCards(records, this.address, request, this.fits));
       return 0;
     }
     if (!first.ref && first.canWait && request && this.isChatPlatform && !needsOwnCard(request)) {
-      const waiting = await ledger.read.cards.waitingInBurst(this.address, request.agent, now(), MAX_CANDIDATES);
+      const waiting = await ledger.read.cards.waitingInBurst(this.address, request, now(), MAX_CANDIDATES);
       const waitMs = gatherMs(waiting, now());
       if (waitMs > 0) return waitMs;
       const chosen = await chooseGroup(ledger.read, waiting, place.verb, this.fits);

@@ -1,9 +1,13 @@
 import type { NextCard } from "../ledger/cards.js";
 
-/** Whose turn a card takes. Notices share one, and so do the edits that no person caused. */
-function ownerOf({ ref, agent }: NextCard): string {
-  if (ref) return "edits";
-  return agent === undefined ? "notices" : `agent ${agent}`;
+/**
+ * Whose turn a card takes. Notices share one, and so do the edits that no person caused. Another machine has one turn
+ * however many agents it names, and those take turns within it.
+ */
+function turnsOf({ ref, machine, agent }: NextCard): string[] {
+  if (ref) return ["edits"];
+  if (agent === undefined) return ["notices"];
+  return machine === undefined ? [`agent ${agent}`] : [`machine ${machine}`, `machine ${machine} agent ${agent}`];
 }
 
 /** Shares one chat fairly. */
@@ -13,14 +17,19 @@ export class Turns {
 
   /** Edits that a person waits for, and then whoever has gone longest without a turn. */
   inOrder(cards: readonly NextCard[]): NextCard[] {
-    const owners = new Set(cards.map(ownerOf));
-    this.served = this.served.filter((owner) => owners.has(owner));
-    const rank = (card: NextCard): number => (card.ref && !card.canWait ? -2 : this.served.indexOf(ownerOf(card)));
-    return cards.toSorted((a, b) => rank(a) - rank(b) || a.seq - b.seq);
+    const waiting = new Set(cards.flatMap(turnsOf));
+    this.served = this.served.filter((turn) => waiting.has(turn));
+    const places = new Map(this.served.map((turn, place) => [turn, place]));
+    const ranked = cards.map((card) => {
+      const [outer = -1, inner = -1] = turnsOf(card).map((turn) => places.get(turn));
+      return { card, outer: card.ref && !card.canWait ? -2 : outer, inner };
+    });
+    ranked.sort((a, b) => a.outer - b.outer || a.inner - b.inner || a.card.seq - b.card.seq);
+    return ranked.map(({ card }) => card);
   }
 
   take(card: NextCard): void {
-    const owner = ownerOf(card);
-    this.served = [...this.served.filter((each) => each !== owner), owner];
+    const taken = turnsOf(card);
+    this.served = [...this.served.filter((turn) => !taken.includes(turn)), ...taken];
   }
 }

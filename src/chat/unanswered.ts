@@ -1,6 +1,7 @@
 // Tells a chat about requests that nobody has answered. Each function is one transaction, so each is told once.
 import type { Fits } from "../cards/layout.js";
 import { MAX_NAMED, reminder, unseenNotice } from "../cards/waiting.js";
+import type { CardSource } from "../ledger/cards.js";
 import type { Records } from "../ledger/ledger.js";
 import type { Address } from "../model/channel.js";
 import type { Request } from "../model/request.js";
@@ -35,8 +36,13 @@ export async function queueReminder(
 }
 
 /** Forgets an agent's cards that were settled before they were posted, and queues a notice of those that expired. */
-export async function dropSettledCards(records: Records, address: Address, agent: string, fits: Fits): Promise<void> {
-  const expired = await records.cards.dropSettledUnposted(address, agent);
+export async function dropSettledCards(
+  records: Records,
+  address: Address,
+  source: CardSource,
+  fits: Fits,
+): Promise<void> {
+  const expired = await records.cards.dropSettledUnposted(address, source);
   if (expired.length === 0) return;
   await records.cards.add([address], { notice: unseenNotice(await firstFew(records, expired), expired.length, fits) });
 }

@@ -10,6 +10,7 @@ import { wordsOf } from "./words.js";
 export const OUTCOMES = [
   "allowed",
   "asked",
+  "counted",
   "denied",
   "expired",
   "withdrawn",
@@ -23,7 +24,7 @@ export const OUTCOMES = [
 /** Secrets are masked before an entry is made. */
 export interface AuditEntry {
   at: number;
-  event: "verdict" | "decision" | "collection" | "press" | "rule" | "continuation" | "machine";
+  event: "verdict" | "vote" | "escalation" | "decision" | "collection" | "press" | "rule" | "continuation" | "machine";
   outcome: (typeof OUTCOMES)[number];
   /** The machine that asked, and its owner, as its token names them. */
   machine?: string;

@@ -2,6 +2,7 @@ import { type RawBuilder, type Selectable, sql } from "kysely";
 import { HOUR, MINUTE, SECOND } from "../base/duration.js";
 import type { Address, MessageRef, Target } from "../model/channel.js";
 import type { Message } from "../model/message.js";
+import type { Request } from "../model/request.js";
 import type { Fragments } from "./backend.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
@@ -20,6 +21,8 @@ export interface CardRecord extends Address {
 
 /** The first card of a queue. */
 export interface NextCard extends CardRecord {
+  /** Absent for the daemon's own. */
+  machine?: string;
   agent?: string;
   /** It is a new card of a burst, or an edit that no person caused. */
   canWait: boolean;
@@ -31,6 +34,9 @@ export interface BurstCard {
   requestId: string;
   createdAt: number;
 }
+
+/** One agent on one machine. Only its cards are grouped together. */
+export type CardSource = Pick<Request, "machine" | "agent">;
 
 export const targetKey = (target: Target): string => `${target.kind}:${target.id}`;
 
@@ -101,10 +107,11 @@ export class CardRecords {
   }
 
   private async isInBurst(requestId: string): Promise<boolean> {
-    const requests = this.db.selectFrom("requests").select(["seq", "agent", CREATED_AT.as("createdAt")]);
-    const { seq, agent, createdAt } = await requests.where("id", "=", requestId).executeTakeFirstOrThrow();
+    const requests = this.db.selectFrom("requests").select(["seq", "machine", "agent", CREATED_AT.as("createdAt")]);
+    const { seq, machine, agent, createdAt } = await requests.where("id", "=", requestId).executeTakeFirstOrThrow();
     const justBefore = await requests
       .where("status", "=", "pending")
+      .where("machine", "=", machine)
       .where("agent", "=", agent)
       .where("seq", "<", seq)
       .where(sql<boolean>`${CREATED_AT} between ${createdAt - BURST_WINDOW_MS} and ${createdAt}`)
@@ -167,18 +174,28 @@ export class CardRecords {
     const firsts = cards
       .select(sql<number>`min(cards.seq)`.as("seq"))
       .where(isReadyFor(address, now))
-      .groupBy(["agent", sql`message_id is null`, canWait]);
+      .groupBy(["machine", "agent", sql`message_id is null`, canWait]);
     const rows = await cards
       .selectAll("cards")
-      .select(["agent", canWait.as("can_wait")])
+      .select(["machine", "agent", canWait.as("can_wait")])
       .where("cards.seq", "in", firsts)
       .orderBy("cards.seq")
       .execute();
-    return rows.map((row) => ({ ...toCard(row), agent: row.agent ?? undefined, canWait: row.can_wait === 1 }));
+    return rows.map((row) => ({
+      ...toCard(row),
+      machine: row.machine || undefined,
+      agent: row.agent ?? undefined,
+      canWait: row.can_wait === 1,
+    }));
   }
 
   /** The oldest first. */
-  waitingInBurst(address: Address, agent: string, now: number, limit: number): Promise<BurstCard[]> {
+  waitingInBurst(
+    address: Address,
+    { machine = "", agent }: CardSource,
+    now: number,
+    limit: number,
+  ): Promise<BurstCard[]> {
     return this.db
       .selectFrom("cards")
       .innerJoin("requests", "requests.id", "cards.request_id")
@@ -186,6 +203,7 @@ export class CardRecords {
       .where(isReadyFor(address, now))
       .where("message_id", "is", null)
       .where("in_burst", "=", 1)
+      .where("machine", "=", machine)
       .where("agent", "=", agent)
       .orderBy("cards.seq")
       .limit(limit)
@@ -193,7 +211,7 @@ export class CardRecords {
   }
 
   /** Gives the ids of the requests among them that expired. */
-  async dropSettledUnposted({ channel, target }: Address, agent: string): Promise<string[]> {
+  async dropSettledUnposted({ channel, target }: Address, { machine = "", agent }: CardSource): Promise<string[]> {
     const settled = this.db
       .selectFrom("cards")
       .innerJoin("requests", "requests.id", "cards.request_id")
@@ -201,6 +219,7 @@ export class CardRecords {
       .where("target", "=", targetKey(target))
       .where(IS_DUE)
       .where("message_id", "is", null)
+      .where("machine", "=", machine)
       .where("agent", "=", agent)
       .where("status", "!=", "pending");
     const expired = await settled.select("requests.id").where("status", "=", "expired").orderBy("cards.seq").execute();
@@ -258,6 +277,12 @@ export class CardRecords {
       .union(posted.where("request_id", "in", pending))
       .union(posted.where("group_id", "in", groups))
       .execute();
+    return rows.map(({ channel, target }) => ({ channel, target: toTarget(target) }));
+  }
+
+  /** Where there is something to send. */
+  async dueAddresses(): Promise<Address[]> {
+    const rows = await this.db.selectFrom("cards").select(["channel", "target"]).distinct().where(IS_DUE).execute();
     return rows.map(({ channel, target }) => ({ channel, target: toTarget(target) }));
   }
 

@@ -1,6 +1,7 @@
 import { type Selectable, sql } from "kysely";
 import type { Facts } from "../client/facts.js";
 import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
+import type { Poll } from "../model/votes.js";
 import type { Fragments } from "./backend.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
@@ -19,6 +20,8 @@ function toRequest(row: Selectable<Tables["requests"]>): Request {
     timeoutMs: row.timeout_ms,
     outcome,
     ...(row.draft !== null && { draft: JSON.parse(row.draft) }),
+    ...(row.votes !== null && { poll: JSON.parse(row.votes) }),
+    ...(row.escalated_at !== null && { escalatedAt: row.escalated_at }),
   };
 }
 
@@ -36,7 +39,7 @@ export class RequestRecords {
   }
 
   async add(request: Request, rawCommand: string, needs: readonly string[], facts?: Facts): Promise<void> {
-    const { status, expiresAt, timeoutMs, outcome: _, ...details } = request;
+    const { status, expiresAt, timeoutMs, outcome: _, poll, ...details } = request;
     const { id, key, machine = "", agent, session = "" } = request;
     await this.db
       .insertInto("requests")
@@ -49,6 +52,7 @@ export class RequestRecords {
         status,
         expires_at: expiresAt,
         timeout_ms: timeoutMs,
+        votes: poll && JSON.stringify(poll),
         details: JSON.stringify(details),
       })
       .execute();
@@ -87,6 +91,40 @@ export class RequestRecords {
   async saveDraft(id: string, draft: Draft | undefined): Promise<void> {
     const update = this.db.updateTable("requests").set({ draft: draft ? JSON.stringify(draft) : null });
     await update.where("id", "=", id).execute();
+  }
+
+  async savePoll(id: string, poll: Poll): Promise<void> {
+    const update = this.db.updateTable("requests").set({ votes: JSON.stringify(poll) });
+    await update.where("id", "=", id).execute();
+  }
+
+  async saveEscalation(id: string, at: number): Promise<void> {
+    await this.db.updateTable("requests").set({ escalated_at: at }).where("id", "=", id).execute();
+  }
+
+  /** The pending requests that need votes or have gone on to a second group, and so may have further approvers. */
+  async pendingWithOwnApprovers(): Promise<string[]> {
+    const rows = await this.db
+      .selectFrom("requests")
+      .select("id")
+      .where("status", "=", "pending")
+      .where((eb) => eb("votes", "is not", null).or("escalated_at", "is not", null))
+      .orderBy("seq")
+      .execute();
+    return rows.map(({ id }) => id);
+  }
+
+  /** The pending requests that were made by this time and have not gone on to a second group, oldest first. */
+  unescalated(madeBy: number): Promise<{ id: string; agent: string; createdAt: number }[]> {
+    const createdAt = sql<number>`expires_at - timeout_ms`;
+    return this.db
+      .selectFrom("requests")
+      .select(["id", "agent", createdAt.as("createdAt")])
+      .where("status", "=", "pending")
+      .where("escalated_at", "is", null)
+      .where(createdAt, "<=", madeBy)
+      .orderBy("seq")
+      .execute();
   }
 
   async get(id: string): Promise<Request | undefined> {
