@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import "./build-web.js";
 
@@ -11,7 +11,7 @@ const sourcemap = process.env.SAYSO_COVERAGE ? "external" : false;
 const base = { bundle: true, platform: "node", target: "node20", external, sourcemap, logLevel: "warning" };
 
 rmSync("dist/chunks", { recursive: true, force: true });
-await Promise.all([
+const builds = await Promise.all([
   // CommonJS starts faster than an ES module, and hooks run before every command.
   build({
     ...base,
@@ -20,6 +20,7 @@ await Promise.all([
     format: "cjs",
     // A hook never loads an agent's installer, and main.js has its own copies.
     external: [...external, "./main.js", "*/install.js"],
+    define: { "import.meta.dirname": "__dirname" },
   }),
   build({
     ...base,
@@ -30,6 +31,17 @@ await Promise.all([
     chunkNames: "chunks/[name]-[hash]",
   }),
   build({ ...base, entryPoints: ["src/client/index.ts"], outfile: "dist/client.js", format: "esm" }),
+  // This is copied with the plugin, so it takes its packages along. Some of them call `require`.
+  build({
+    ...base,
+    entryPoints: ["src/resume/background.ts"],
+    outfile: "dist/resumer.js",
+    format: "esm",
+    external: [],
+    metafile: true,
+    mainFields: ["module", "main"],
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  }),
   // The plugin is copied out of the package, so each of its files stands alone.
   build({
     ...base,
@@ -39,6 +51,17 @@ await Promise.all([
   }),
 ]);
 chmodSync("dist/sayso.cjs", 0o755);
+// The client looks for the resumer beside itself, and the CLI's copy of the client is in a chunk.
+writeFileSync("dist/chunks/resumer.js", 'import "../resumer.js";\n');
 
-const licences = BUNDLED.map((name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+const inResumer = builds
+  .flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}))
+  .flatMap((file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+const folders = [...BUNDLED.map((name) => `node_modules/${name}`), ...inResumer];
+const licences = [...new Map(folders.map((folder) => [folder.split("node_modules/").at(-1), folder]))].map(
+  ([name, folder]) => {
+    const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+    return `${name}\n\n${readFileSync(`${folder}/${file}`, "utf8")}`;
+  },
+);
 writeFileSync("dist/BUNDLED-LICENSES.txt", licences.join("\n\n"));

@@ -1,6 +1,7 @@
 // What agents may send.
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
+import type { ContinuationCall } from "../client/continuation.js";
 import { type Facts, MAX_FACTS } from "../client/facts.js";
 import type { ActionRequest, CommandRequest } from "../client/protocol.js";
 import { isNoteKey } from "../config/jsonc.js";
@@ -44,6 +45,7 @@ const requestSchema = z.strictObject({
   callId: optional(text(500)),
   wait: optional(z.number().min(0)),
   resume: optional(z.enum(["decision", "result"])),
+  resumable: optional(z.boolean()),
   sessionDir: optional(directory),
   pid: optional(
     z
@@ -68,6 +70,23 @@ export const sessionSchema = requestSchema.pick({ agent: true, cwd: true }).exte
 });
 
 export const resultSchema = z.strictObject({ exitCode: z.int(), output: z.string().default("") });
+
+const aboutNews = z.strictObject({ messageId: text(100) });
+export const continuationSchema: z.ZodType<ContinuationCall> = requestSchema.pick({ pid: true, wait: true }).extend({
+  resume: z.enum(["decision", "result"]),
+  report: optional(
+    z.discriminatedUnion("event", [
+      z.strictObject({ event: z.literal("abandoned") }),
+      aboutNews.extend({ event: z.enum(["delivered", "unconfigured"]) }),
+      aboutNews.extend({ event: z.literal("failed"), why: text(10_000).min(1) }),
+      aboutNews.extend({
+        event: z.literal("busy"),
+        occupant: z.strictObject({ pid: z.int().min(1), resumedFor: optional(text(100)) }),
+        logFile: text(4096),
+      }),
+    ]),
+  ),
+});
 
 const fileFacts = z.strictObject({
   kind: z.enum(["file", "directory", "link", "other", "barred"]),

@@ -1,16 +1,17 @@
 import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Approvals } from "../approvals/approvals.js";
-import { callName, type Requester } from "../approvals/requesters.js";
+import { callName, type Parking, type Requester, remoteProcess } from "../approvals/requesters.js";
 import { DAY } from "../base/duration.js";
-import { SaysoError } from "../base/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import { identify } from "../base/process.js";
 import type { Sessions } from "../chat/sessions.js";
 import type { ActionRequest, CommandRequest } from "../client/protocol.js";
 import { keyOf, toSubject } from "../judge/judge.js";
 import type { Subject } from "../model/assessment.js";
 import { canonicalAgent } from "../policy/rule.js";
-import { readPost, resultSchema, sessionSchema } from "./agent-bodies.js";
+import type { RemoteContinuations } from "../resume/remote-continuations.js";
+import { continuationSchema, readPost, resultSchema, sessionSchema } from "./agent-bodies.js";
 import { type Api, bodyOf, type Caller, validate } from "./http.js";
 
 const CARD_AFTER_MAX_SECONDS = 3600;
@@ -18,10 +19,11 @@ const CARD_AFTER_MAX_SECONDS = 3600;
 export interface AgentParts {
   approvals: Pick<Approvals, "post" | "withdraw" | "report">;
   sessions: Pick<Sessions, "report" | "notePost">;
+  remoteContinuations: Pick<RemoteContinuations, "answer">;
 }
 
 /** What agents call, on the socket or on a hub. It has no way to decide. */
-export function addAgentRoutes(api: Api, { approvals, sessions }: AgentParts): Api {
+export function addAgentRoutes(api: Api, { approvals, sessions, remoteContinuations }: AgentParts): Api {
   api.post("/v1/requests", async (c) => {
     const posted = readPost(await bodyOf(c));
     const requester = toRequester(posted, c.get("caller"));
@@ -48,6 +50,19 @@ export function addAgentRoutes(api: Api, { approvals, sessions }: AgentParts): A
     return c.json({ id });
   });
 
+  api.post("/v1/requests/:id/continuation", async (c) => {
+    const caller = c.get("caller");
+    if (!caller) return c.notFound();
+    const call = validate(continuationSchema, caller.body);
+    const from = { machine: caller.machine.name, gone: hangUpOf(c.env.outgoing), onHeld: caller.endTurn };
+    try {
+      return c.json(await remoteContinuations.answer(c.req.param("id"), call, from));
+    } catch (error) {
+      // Nobody would start the background process again, so a ledger that cannot be read must not make it give up.
+      throw error instanceof SaysoError ? error : new SaysoError("unavailable", messageOf(error));
+    }
+  });
+
   api.post("/v1/sessions", async (c) => {
     const report = validate(sessionSchema, await bodyOf(c));
     const agent = canonicalAgent(report.agent ?? "main");
@@ -71,7 +86,7 @@ export function subjectFrom(posted: CommandRequest | ActionRequest, caller: Call
 }
 
 function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | undefined): Requester {
-  const { callId, resume, pid } = posted;
+  const { callId } = posted;
   const subject = subjectFrom(posted, caller);
   return {
     subject,
@@ -79,13 +94,18 @@ function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | un
     call: callId === undefined ? undefined : callName(subject, callId),
     purpose: posted.purpose,
     cardAfterMs: "action" in posted ? Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000 : undefined,
-    resume: resume && {
-      mode: resume,
-      sessionDir: posted.sessionDir ?? posted.cwd,
-      process: pid === undefined ? undefined : caller ? String(pid) : identify(pid),
-    },
+    resume: parkingOf(posted, caller),
     onHeld: caller?.endTurn,
   };
+}
+
+function parkingOf(posted: CommandRequest | ActionRequest, caller: Caller | undefined): Parking | undefined {
+  const { resume: mode, pid, resumable, sessionDir = posted.cwd } = posted;
+  if (!mode) return undefined;
+  if (!caller) return { mode, sessionDir, process: pid === undefined ? undefined : identify(pid) };
+  // A run is followed even where its session cannot be resumed, so that its death is noticed.
+  const isFollowed = mode === "result" ? resumable !== undefined : resumable;
+  return { mode, sessionDir, resumable, process: isFollowed ? remoteProcess(pid) : undefined };
 }
 
 function hangUpOf(response: ServerResponse): AbortSignal {

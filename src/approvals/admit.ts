@@ -225,7 +225,9 @@ async function join(batch: Batch, request: Request, requester: Requester, callKn
     await records.requests.save({ ...request, timeoutMs, expiresAt: request.createdAt + timeoutMs }, null);
     await records.cards.touch(request.id);
   }
-  const resumable = request.session !== undefined && services.routing.resume(request.agent) !== undefined;
+  const hasMeans =
+    request.machine === undefined ? services.routing.resume(request.agent) !== undefined : requester.resume.resumable;
+  const resumable = request.session !== undefined && hasMeans === true;
   return pendingAnswer(request, { mode: requester.resume.mode, resumable });
 }
 

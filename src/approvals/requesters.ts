@@ -6,6 +6,8 @@ export interface Parking {
   mode: "decision" | "result";
   sessionDir: string;
   process?: string;
+  /** Whether another machine has a way to resume the session. It says so itself. */
+  resumable?: boolean;
 }
 
 /** The sender of one post, and what it wants. */
@@ -24,6 +26,9 @@ export interface Requester {
   /** Called when the work on the post is done, and only its answer is being held. */
   onHeld?(): void;
 }
+
+/** How a hub names a process on another machine. The number is never looked up here. */
+export const remoteProcess = (pid: number | undefined): string => String(pid ?? 0);
 
 export function callName(asker: Pick<Subject, "machine" | "agent" | "session">, callId: string): string {
   const { machine, agent, session = "" } = asker;

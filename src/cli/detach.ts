@@ -1,22 +1,20 @@
 import { spawn } from "node:child_process";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import pRetry from "p-retry";
 import { exitStatusOf, startBash } from "../base/bash.js";
-import { DAY, SECOND } from "../base/duration.js";
-import { hasCode, messageOf, SaysoError } from "../base/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import { SaysoClient } from "../client/client.js";
 import type { CommandRequest, CommandResult } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
+import { despiteOutages } from "../resume/outages.js";
 import { selfCommand } from "./self.js";
 
 const OUTPUT_KEPT_CHARS = 64 * 1024;
-const PATIENCE_MS = 7 * DAY;
 
 /** Hands a pending request to a background process, and resolves with what to tell the agent. */
 export async function detach(client: SaysoClient, request: CommandRequest): Promise<string> {
   const [node, script] = selfCommand();
-  const child = spawn(node, [script, "run-detached", "--state-dir", client.stateDir], {
+  const child = spawn(node, [script, "run-detached", "--state-dir", client.stateDir, "--config", client.configFile], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
@@ -39,10 +37,11 @@ export async function detach(client: SaysoClient, request: CommandRequest): Prom
 }
 
 /** The background process: waits, runs and reports. */
-export async function runDetached({ stateDir }: Locations): Promise<void> {
+export async function runDetached(locations: Locations): Promise<void> {
   const request = (await json(process.stdin)) as CommandRequest;
-  const client = new SaysoClient({ stateDir });
-  const answer = await despiteOutages(() => client.wait(request));
+  const client = new SaysoClient(locations);
+  // Through a hub, the post that parked has already started the process that resumes the session.
+  const answer = await despiteOutages(() => client.wait({ ...request, resumable: true }));
   if (answer.status !== "allowed") return;
   const result = await capture(request).catch((error: unknown) => ({ exitCode: 126, output: messageOf(error) }));
   const { id } = answer;
@@ -63,17 +62,4 @@ async function capture({ command, cwd }: CommandRequest): Promise<CommandResult>
   // Something that the command left running may keep the pipes open for ever.
   await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
   return { exitCode, output };
-}
-
-/** Nobody is there to be told, so it outlasts a daemon that is away or cannot write. */
-function despiteOutages<T>(call: () => Promise<T>): Promise<T> {
-  return pRetry(call, {
-    forever: true,
-    factor: 1,
-    minTimeout: SECOND,
-    maxRetryTime: PATIENCE_MS,
-    onFailedAttempt(error) {
-      if (!hasCode(error, "no_daemon", "connection_lost", "unavailable", "ledger_failed")) throw error;
-    },
-  });
 }

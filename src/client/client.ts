@@ -1,3 +1,4 @@
+import { join, resolve } from "node:path";
 import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
 import type { Hub } from "./hub.js";
@@ -10,11 +11,14 @@ import type {
   SessionReport,
   UnscreenedAnswer,
 } from "./protocol.js";
+import type { ResumerProcess } from "./resumer-process.js";
 import { type Call, callDaemon } from "./transport.js";
 
 export interface ClientOptions extends HubOptions {
   /** Default: SAYSO_STATE_DIR, else ~/.sayso. */
   stateDir?: string;
+  /** Through a hub: the config that says how to resume, and that the guard protects. Default: config.json there. */
+  configFile?: string;
 }
 
 export interface WaitOptions {
@@ -26,6 +30,8 @@ export interface WaitOptions {
   reconnectMs?: number;
   /** Called once, when the request turns out to need an approver. */
   onPending?: (answer: UnscreenedAnswer) => void;
+  /** Called with each failure that is waited out. */
+  onRetry?: (error: unknown) => void;
   /** When `timeoutMs` is up, park the request: the agent's configured `resume` then wakes the session. */
   park?: Pick<CommandRequest, "sessionDir" | "pid">;
 }
@@ -49,10 +55,12 @@ const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"]
  */
 export class SaysoClient {
   readonly stateDir: string;
+  readonly configFile: string;
   private connected: { address: string; hub: Hub } | undefined;
 
   constructor(private readonly options: ClientOptions = {}) {
     this.stateDir = locateStateDir(options.stateDir);
+    this.configFile = resolve(options.configFile || join(this.stateDir, "config.json"));
   }
 
   /** Posts the request once. Posting it again collects the decision. */
@@ -60,12 +68,27 @@ export class SaysoClient {
   ask(request: AnyRequest, options?: AbortOptions): Promise<Answer>;
   ask(request: CommandRequest, options?: AbortOptions): Promise<UnscreenedAnswer>;
   async ask(request: AnyRequest, options: AbortOptions = {}): Promise<Answer> {
+    const resumer = await this.startResumer(request);
+    if (!resumer) return this.post(request, options);
+    const attempt = { ...request, callId: request.callId || newCallId(), resumable: resumer.resumable };
+    try {
+      // The background process needs the id before any long wait.
+      const answer = await this.post({ ...attempt, wait: 0 }, options);
+      await resumer.follow(answer);
+      return answer.status === "pending" && request.wait ? await this.post(attempt, options) : answer;
+    } finally {
+      resumer.release();
+    }
+  }
+
+  private async post(request: AnyRequest, options: AbortOptions): Promise<Answer> {
     const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
-    const body = { ...request, path: request.path ?? process.env.PATH };
+    const { resumable, ...body } = { ...request, path: request.path ?? process.env.PATH };
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
     const hub = await this.hub();
     // A hub can take several posts to give one answer, and knows them for one by their callId.
-    const answering = hub?.callWithFacts({ ...call, body: { ...body, callId: body.callId || newCallId() } });
+    const forHub = hub && { ...body, resumable, callId: body.callId || newCallId() };
+    const answering = forHub && hub.callWithFacts({ ...call, body: forHub });
     const answer = (await (answering ?? this.callSocket(call))) as Answer | null;
     const isScreen = "action" in request && request.screen === true;
     const isKnown = answer?.status === "passed" ? isScreen : STATUSES.includes(answer?.status);
@@ -80,6 +103,27 @@ export class SaysoClient {
   wait(request: AnyRequest, options?: WaitOptions): Promise<Answer>;
   wait(request: CommandRequest, options?: WaitOptions): Promise<UnscreenedAnswer>;
   async wait(request: AnyRequest, options: WaitOptions = {}): Promise<Answer> {
+    // One background process serves all the posts, however many it takes to park.
+    let resumer: ResumerProcess | undefined;
+    const ask = async (posted: AnyRequest, signal?: AbortSignal): Promise<Answer> => {
+      resumer ??= await this.startResumer(posted);
+      if (!resumer) return this.ask(posted, { signal });
+      const answer = await this.ask({ ...posted, resumable: resumer.resumable }, { signal });
+      await resumer.follow(answer);
+      return answer;
+    };
+    try {
+      return await this.askUntilDone(request, options, ask);
+    } finally {
+      resumer?.release();
+    }
+  }
+
+  private async askUntilDone(
+    request: AnyRequest,
+    options: WaitOptions,
+    ask: (posted: AnyRequest, signal?: AbortSignal) => Promise<Answer>,
+  ): Promise<Answer> {
     const { signal, park, reconnectMs = 300_000 } = options;
     const startedAt = Date.now();
     const deadline = startedAt + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
@@ -93,7 +137,7 @@ export class SaysoClient {
       const parking = park && leftMs <= 0 ? { ...park, resume: "decision" as const } : undefined;
       try {
         signal?.throwIfAborted();
-        const answer = await this.ask({ ...attempt, ...parking, wait }, { signal: pending && signal });
+        const answer = await ask({ ...attempt, ...parking, wait }, pending && signal);
         if (answer.status !== "pending") {
           signal?.throwIfAborted();
           return answer;
@@ -115,7 +159,8 @@ export class SaysoClient {
         giveUpAt ??= pending ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, firstMs);
         // Parking needs the daemon, so it is waited for past the deadline: otherwise nothing would wake the session.
         if (!passing || Date.now() >= (park ? giveUpAt : Math.min(deadline, giveUpAt))) throw error;
-        await new Promise((resolve) => setTimeout(resolve, RECONNECT_PAUSE_MS));
+        options.onRetry?.(error);
+        await new Promise((done) => setTimeout(done, RECONNECT_PAUSE_MS));
       }
     }
   }
@@ -136,6 +181,17 @@ export class SaysoClient {
   /** Tells what a session is doing, for `/approve status` and for the chat's notices. */
   async reportSession(report: SessionReport, { signal }: AbortOptions = {}): Promise<void> {
     await this.call({ method: "POST", path: "/v1/sessions", body: report, signal });
+  }
+
+  /** A hub starts nothing on other machines, so a post that parks through one needs a process here. */
+  private async startResumer(request: AnyRequest): Promise<ResumerProcess | undefined> {
+    const { resume, resumable, agent, session, sessionDir, cwd, pid } = request;
+    const hub = resume && resumable === undefined ? findHub(this.stateDir, this.options) : undefined;
+    if (!resume || !hub) return undefined;
+    const { ResumerProcess } = await import("./resumer-process.js");
+    const { stateDir, configFile } = this;
+    const parked = { resume, agent: agent || "main", session, sessionDir: sessionDir || cwd, pid };
+    return ResumerProcess.start({ hub, stateDir, configFile, ...parked });
   }
 
   private async call(call: Call): Promise<unknown> {

@@ -27,6 +27,11 @@ export interface CommandRequest {
   sessionDir?: string;
   /** `decision`: the agent's process, which must end before it is resumed. `result`: the process that will report. */
   pid?: number;
+  /**
+   * Through a hub: whether this machine can resume the session. Giving it says that a process here will come for the
+   * news. Left out, the client starts that process and fills it in.
+   */
+  resumable?: boolean;
 }
 
 export interface Question {

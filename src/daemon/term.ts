@@ -1,6 +1,5 @@
 // Wires together all that only the active daemon has. On SQLite a daemon has one term; on PostgreSQL it has a new one
 // each time that it is elected. So whatever is started here must end in `stop`.
-import { join } from "node:path";
 import { openChannel, type PlatformName } from "../../adapters/chat/platforms.js";
 import type { HubParts } from "../api/hub/hub-api.js";
 import { Shares } from "../api/hub/shares.js";
@@ -11,11 +10,12 @@ import { localHost } from "../base/local-host.js";
 import { Delivery } from "../chat/delivery.js";
 import { Sessions } from "../chat/sessions.js";
 import { Routing } from "../config/routing.js";
-import { secretsIn } from "../config/secrets.js";
 import { HostJudge } from "../judge/judge.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Channel } from "../model/channel.js";
+import { commandSetting } from "../resume/attempt.js";
+import { RemoteContinuations } from "../resume/remote-continuations.js";
 import { Resumer } from "../resume/resumer.js";
 import type { PolicyStore } from "../store/store.js";
 import type { DaemonOptions } from "./options.js";
@@ -58,15 +58,31 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const delivery = new Delivery({ approvals, ledger, auditBuffer, store, routing, log, now }, channels);
   const channelHealth = (): ReturnType<Delivery["health"]> => delivery.health();
 
-  const secrets = secretsIn(config);
-  const inherited = Object.entries(process.env).filter(([, value = ""]) => !secrets.includes(value.trim()));
-  const env = { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir };
-  const resumer = new Resumer({ approvals, ledger, routing, log, now }, { env, logFile: join(stateDir, "resume.log") });
-  const ticks = [() => approvals.tick(), () => resumer.tick(), async () => delivery.wake()];
+  const resumerParts = { approvals, ledger, routing, log, now };
+  const resumer = new Resumer(resumerParts, commandSetting(config, stateDir));
+  const remoteContinuations = new RemoteContinuations(resumerParts);
+  const ticks = [
+    () => approvals.tick(),
+    () => resumer.tick(),
+    () => remoteContinuations.tick(),
+    async () => delivery.wake(),
+  ];
   const stopping = new AbortController();
 
   return {
-    parts: { approvals, sessions, ledger, auditBuffer, store, judge, shares, log, now, channelHealth },
+    parts: {
+      approvals,
+      sessions,
+      remoteContinuations,
+      ledger,
+      auditBuffer,
+      store,
+      judge,
+      shares,
+      log,
+      now,
+      channelHealth,
+    },
     onChange: (listener) => approvals.on("change", listener),
     async begin() {
       await delivery.start();

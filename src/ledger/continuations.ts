@@ -27,22 +27,30 @@ export class ContinuationRecords {
     await this.db.updateTable("continuations").set(change).where("request_id", "=", requestId).execute();
   }
 
+  /** On the daemon's own machine. */
   due(now: number): Promise<Continuation[]> {
-    const query = this.db.selectFrom("continuations").selectAll().where("state", "=", "due");
+    const query = this.db.selectFrom("continuations").selectAll().where("state", "=", "due").where("machine", "=", "");
     return query
       .where((eb) => eb("next_at", "<=", now).or("next_at", ">", now + MAX_CONTINUATION_DELAY_MS))
       .orderBy("next_at")
       .execute();
   }
 
-  /** Those whose background process has yet to report. */
+  /** Those on the daemon's own machine whose background process has yet to report. */
   awaitingResult(): Promise<Continuation[]> {
     return this.db
       .selectFrom("continuations")
       .selectAll()
       .where("state", "=", "waiting")
       .where("mode", "=", "result")
+      .where("machine", "=", "")
       .execute();
+  }
+
+  /** Those on a hub's machines that are due, or whose background process has yet to report. */
+  openOnOtherMachines(): Promise<Continuation[]> {
+    const query = this.db.selectFrom("continuations").selectAll().where("machine", "<>", "");
+    return query.where((eb) => eb("state", "=", "due").or(eb.and({ state: "waiting", mode: "result" }))).execute();
   }
 
   /** Those of this session whose resume command was started and not seen to end. */

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, openSync, statSync } from "node:fs";
 import { delimiter } from "node:path";
+import type { News } from "../client/continuation.js";
 import { afterUpgrade } from "../config/versioned-path.js";
-import type { News } from "./news.js";
 
 const LOG_MAX_BYTES = 1024 * 1024;
 

@@ -1,34 +1,33 @@
 import { forModel, outcomeAnswer } from "../approvals/answers.js";
 import { formatDuration } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
+import type { Envelope, News, Occupant } from "../client/continuation.js";
 import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
+import type { Records } from "../ledger/ledger.js";
 import { type Block, bold, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 
 const COMMAND_CHARS = 2000;
 const NOTICE_OUTPUT_CHARS = 900;
 
-/** What a parked session is told. */
-export interface News {
-  id: string;
-  agent: string;
-  session: string | null;
-  status: string;
-  reason: string | null;
-  message: string;
-  exitCode?: number;
-  output?: string;
-}
-
-/** A process that keeps a session from being resumed. */
-export interface Occupant {
-  pid: number;
-  /** The request that sayso started it for. Undefined for the agent's own process. */
-  resumedFor?: string;
-}
-
 const brief = (text: string, max: number): ReturnType<typeof code> => code(clip(visibleLine(text), max));
+
+const agentOf = ({ agent }: News, { machine }: Request): ReturnType<typeof code> =>
+  brief(machine === undefined ? agent : `${agent} on ${machine}`, 120);
+
+export function messageIdOf({ id, createdAt }: Request, { result }: Continuation): string {
+  return `msg_${id}_${createdAt}_${result === null ? "outcome" : "result"}`;
+}
+
+export async function envelopeOf(
+  request: Request,
+  continuation: Continuation,
+  requests: Records["requests"],
+): Promise<Envelope> {
+  const command = request.action ? request.command : await requests.rawCommand(request);
+  return { news: newsOf(request, continuation), command, messageId: messageIdOf(request, continuation) };
+}
 
 export function newsOf(request: Request, continuation: Continuation): News {
   const { id, agent, session = null, outcome } = request;
@@ -51,7 +50,8 @@ export function newsOf(request: Request, continuation: Continuation): News {
     request.status !== "denied" &&
     request.status !== "expired"
   ) {
-    const reason = "the background process died before reporting";
+    const fate = request.machine === undefined ? "died" : "died or was cut off";
+    const reason = `the background process ${fate} before reporting`;
     const ran =
       outcome?.collectedAt === undefined
         ? "It did not run the command."
@@ -89,8 +89,9 @@ export function noticeOf(request: Request, news: News, failure?: string): Messag
     shown !== "" && { kind: "code", text: shown },
     failure === undefined &&
       !isCronJob &&
-      line(brief(news.agent, 60), " has stopped waiting, and sayso has no way to resume it."),
-    failure !== undefined && line("⚠️ Could not resume ", brief(news.agent, 60), ", and gave up: ", brief(failure, 200)),
+      line(agentOf(news, request), " has stopped waiting, and sayso has no way to resume it."),
+    failure !== undefined &&
+      line("⚠️ Could not resume ", agentOf(news, request), ", and gave up: ", brief(failure, 200)),
     mustRepeat && line(repeatAdvice(request)),
   ];
   return { blocks: blocks.filter((block) => block !== false) };
@@ -103,7 +104,7 @@ function repeatAdvice({ kind, action, timeoutMs }: Request): string {
 
 /** For the chat, when a process has long stood between a session and its news. */
 export function busyNoticeOf(request: Request, news: News, { pid, resumedFor }: Occupant, logFile: string): Message {
-  const agent = brief(news.agent, 60);
+  const agent = agentOf(news, request);
   const state =
     resumedFor === request.id
       ? line("⏳ The command to resume ", agent, " is still running. Later decisions for its session wait for it.")
@@ -114,6 +115,20 @@ export function busyNoticeOf(request: Request, news: News, { pid, resumedFor }: 
       line(bold(`Request ${news.id} ${news.status}`), ": ", brief(request.command, 200)),
       state,
       line("It may be at work. If it is stuck, end it with ", code(`kill ${pid}`), ".", ...output),
+    ],
+  };
+}
+
+/** For the chat, when a machine's background process has stopped calling. There is no `news` while a run is awaited. */
+export function silenceNoticeOf(request: Request, news?: News): Message {
+  const { id, status, command, machine = "" } = request;
+  const what = news?.exitCode === undefined ? (news?.status ?? status) : `ran, with exit status ${news.exitCode}`;
+  const meanwhile = news ? "The session has not been resumed yet" : "No result has come yet";
+  return {
+    blocks: [
+      line(bold(`Request ${id} ${what}`), ": ", brief(command, 200)),
+      line("⏳ Its background process on ", brief(machine, 60), " has died, or cannot reach the hub."),
+      line(`${meanwhile}. If that machine is only asleep or cut off, it goes on when it is back.`),
     ],
   };
 }

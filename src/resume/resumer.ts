@@ -2,30 +2,23 @@ import pRetry from "p-retry";
 import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
 import { type DeliveryReport, forgetRunner, recordFailedAttempt, recordRunner } from "../approvals/continuation.js";
-import { backoffMs } from "../base/backoff.js";
-import { MINUTE, SECOND } from "../base/duration.js";
+import { SECOND } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
 import { identify, isAlive } from "../base/process.js";
+import type { Envelope, Occupant } from "../client/continuation.js";
 import type { Routing } from "../config/routing.js";
 import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { plainText } from "../model/message.js";
 import type { Request } from "../model/request.js";
-import { type CommandSetting, isSafeArgument, startCommand } from "./command.js";
-import { busyNoticeOf, type News, newsOf, noticeOf, type Occupant } from "./news.js";
+import { reasonToGiveUp, startAttempt } from "./attempt.js";
+import type { CommandSetting } from "./command.js";
+import { busyNoticeOf, envelopeOf, newsOf, noticeOf } from "./news.js";
 import { StartLimit } from "./start-limit.js";
-import { Timing } from "./timing.js";
-import { callWebhook } from "./webhook.js";
+import { allowedMsOf, Timing } from "./timing.js";
 
-// A webhook is tried until the outcome lapses. A command is not: each attempt may cost a model call.
-const MAX_COMMAND_ATTEMPTS = 6;
-/** When the chat hears that a decision waits for its session to be free. */
-const WAITING_NOTICE_MS = MINUTE;
-/** When it hears that a resume command has neither ended nor come for the outcome. */
-const RUNNING_NOTICE_MS = 10 * MINUTE;
-
-interface ResumerParts {
+export interface ResumerParts {
   approvals: Pick<Approvals, "abandon" | "endDelivery">;
   ledger: Pick<Ledger, "read" | "write">;
   routing: Routing;
@@ -33,7 +26,7 @@ interface ResumerParts {
   now(): number;
 }
 
-/** Delivers continuations: at least once, one at a time per session. */
+/** Delivers the continuations of the daemon's own machine: at least once, one at a time per session. */
 export class Resumer {
   private readonly busySessions = new Set<string>();
   private readonly starts = new StartLimit();
@@ -73,7 +66,7 @@ export class Resumer {
       if (!timing) {
         const request = await ledger.read.requests.get(continuation.request_id);
         if (!request) continue;
-        timing = new Timing(continuation, request, now());
+        timing = new Timing(allowedMsOf(continuation, request, now()));
       }
       timings.set(key, timing);
       due.push([continuation, timing]);
@@ -85,8 +78,7 @@ export class Resumer {
   /** Tells the chat once. The process is left alone, since an agent at work looks just like one that hangs. */
   private async reportIfBusy(continuation: Continuation, timing: Timing): Promise<void> {
     const { ledger, routing, log } = this.parts;
-    const patienceMs = continuation.runner === null ? WAITING_NOTICE_MS : RUNNING_NOTICE_MS;
-    if (timing.reportedBusy || (timing.waitedMs < patienceMs && !timing.isOverdue)) return;
+    if (!timing.shouldReportBusy(continuation.runner !== null)) return;
     const resume = routing.resume(continuation.agent);
     const occupant = resume && "command" in resume && (await this.occupantOf(continuation));
     // Waiting for the agent's own process ends when it is overdue, with a notice of its own.
@@ -103,15 +95,10 @@ export class Resumer {
     const { routing } = this.parts;
     const resume = continuation.session === "" ? undefined : routing.resume(continuation.agent);
     if (!resume || "webhook" in resume) return this.send(continuation, timing, resume);
-    if (!isSafeArgument(continuation.session)) {
-      return this.giveUp(continuation, "its session's name could be taken for an option");
-    }
     const occupant = await this.occupantOf(continuation);
-    if (!occupant) return this.starts.run(() => this.send(continuation, timing, resume));
-    // Behind a run that sayso resumed, a decision waits for as long as that run takes.
-    if (timing.isOverdue && occupant.resumedFor === undefined) {
-      await this.giveUp(continuation, "the agent's process is still running");
-    }
+    const failure = reasonToGiveUp(continuation.session, occupant, timing);
+    if (failure) return this.giveUp(continuation, failure);
+    if (!occupant) await this.starts.run(() => this.send(continuation, timing, resume));
   }
 
   /** Makes one attempt, and records how it went. */
@@ -119,16 +106,15 @@ export class Resumer {
     const { ledger, log } = this.parts;
     const { continuation, request } = (await this.reload(seen)) ?? {};
     if (!continuation || !request) return;
-    const news = newsOf(request, continuation);
+    const envelope = await envelopeOf(request, continuation, ledger.read.requests);
+    const { news } = envelope;
     if (!resume) return this.finish({ request, sent: continuation, notice: noticeOf(request, news) });
-    const failure = await this.attempt(resume, request, continuation, news).then(() => undefined, messageOf);
+    const failure = await this.attempt(resume, continuation, envelope).then(() => undefined, messageOf);
     if (failure === undefined) return this.finish({ request, sent: continuation });
     const attempts = continuation.attempts + 1;
-    const exhausted = timing.isOverdue || ("command" in resume && attempts >= MAX_COMMAND_ATTEMPTS);
-    if (exhausted)
+    if (!timing.planRetry(resume, attempts))
       return this.finish({ request, sent: continuation, failure, notice: noticeOf(request, news, failure) });
     log.warn(`could not resume ${request.agent} for request ${request.id}: ${failure}`);
-    timing.retryAfter(backoffMs(attempts, SECOND, 10 * MINUTE));
     await this.persist(() => ledger.write((records) => recordFailedAttempt(records, request.id, attempts)));
   }
 
@@ -147,16 +133,12 @@ export class Resumer {
     return isSame && request ? { continuation, request } : undefined;
   }
 
-  private async attempt(resume: Resume, request: Request, continuation: Continuation, news: News): Promise<void> {
+  private async attempt(resume: Resume, { request_id, session_dir }: Continuation, envelope: Envelope): Promise<void> {
     const { ledger, now } = this.parts;
-    if ("webhook" in resume) {
-      const command = request.action ? request.command : await ledger.read.requests.rawCommand(request);
-      const what = continuation.result === null ? "outcome" : "result";
-      return callWebhook(resume, `msg_${request.id}_${request.createdAt}_${what}`, { ...news, command }, now());
-    }
-    const { pid, ended } = startCommand(resume.command, news, continuation.session_dir, this.setting);
-    const runner = pid ? identify(pid) : null;
-    const recorded = ledger.write((records) => recordRunner(records, request.id, runner));
+    const { pid, ended } = startAttempt(resume, envelope, { ...this.setting, cwd: session_dir }, now());
+    if (pid === undefined) return ended;
+    const runner = identify(pid);
+    const recorded = ledger.write((records) => recordRunner(records, request_id, runner));
     await Promise.all([ended, recorded.catch(() => undefined)]);
   }
 

@@ -1,8 +1,8 @@
 import { SECOND } from "../base/duration.js";
 
-const MAX_STARTING = 4;
+export const MAX_STARTING = 4;
 /** An agent may rightly work for hours, so it holds its place only while it starts. */
-const STARTING_MS = 10 * SECOND;
+export const STARTING_MS = 10 * SECOND;
 
 /** Lets a few resume commands start at a time, in the order in which they came. */
 export class StartLimit {

@@ -1,23 +1,30 @@
 import { LEAST_DELIVERY_MS } from "../approvals/continuation.js";
+import { backoffMs } from "../base/backoff.js";
+import { MINUTE, SECOND } from "../base/duration.js";
+import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Request } from "../model/request.js";
+
+// A webhook is tried until the outcome lapses. A command is not: each attempt may cost a model call.
+const MAX_COMMAND_ATTEMPTS = 6;
+/** When the chat hears that a decision waits for its session to be free. */
+const WAITING_NOTICE_MS = MINUTE;
+/** When it hears that a resume command has neither ended nor come for the outcome. */
+const RUNNING_NOTICE_MS = 10 * MINUTE;
+
+/** The ledger's deadline carries the wait across a restart, as far as the date allows it to be believed. */
+export function allowedMsOf({ give_up_at }: Continuation, { timeoutMs }: Request, now: number): number {
+  return Math.max(Math.min(give_up_at - now, timeoutMs), LEAST_DELIVERY_MS);
+}
 
 /** The waits of one due continuation. They run on the monotonic clock, so setting the date changes none of them. */
 export class Timing {
   /** Whether the chat has heard that its session is busy. */
   reportedBusy = false;
   private readonly startedAt = performance.now();
-  private readonly allowedMs: number;
   private retryAt = 0;
 
-  /** The ledger's deadline carries the wait across a restart, as far as the date allows it to be believed. */
-  constructor({ give_up_at }: Continuation, { timeoutMs }: Request, now: number) {
-    this.allowedMs = Math.max(Math.min(give_up_at - now, timeoutMs), LEAST_DELIVERY_MS);
-  }
-
-  get waitedMs(): number {
-    return performance.now() - this.startedAt;
-  }
+  constructor(private readonly allowedMs: number) {}
 
   get isOverdue(): boolean {
     return this.waitedMs >= this.allowedMs;
@@ -27,7 +34,21 @@ export class Timing {
     return performance.now() >= this.retryAt;
   }
 
-  retryAfter(ms: number): void {
-    this.retryAt = Math.min(performance.now() + ms, this.startedAt + this.allowedMs);
+  /** Whether it is time to tell the chat of a busy session. `isResuming`: it is busy with this very news. */
+  shouldReportBusy(isResuming: boolean): boolean {
+    const patienceMs = isResuming ? RUNNING_NOTICE_MS : WAITING_NOTICE_MS;
+    return !this.reportedBusy && (this.waitedMs >= patienceMs || this.isOverdue);
+  }
+
+  /** Sets the time of the next attempt, after so many have failed. False if there is to be none. */
+  planRetry(resume: Resume, attempts: number): boolean {
+    if (this.isOverdue || ("command" in resume && attempts >= MAX_COMMAND_ATTEMPTS)) return false;
+    const pauseMs = backoffMs(attempts, SECOND, 10 * MINUTE);
+    this.retryAt = Math.min(performance.now() + pauseMs, this.startedAt + this.allowedMs);
+    return true;
+  }
+
+  private get waitedMs(): number {
+    return performance.now() - this.startedAt;
   }
 }

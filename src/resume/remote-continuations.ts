@@ -1,0 +1,179 @@
+// The hub's half of resuming a session on another machine. It hands out news and hears reports, and starts nothing.
+import { remoteProcess } from "../approvals/requesters.js";
+import { SECOND } from "../base/duration.js";
+import { SaysoError } from "../base/error.js";
+import { maskText } from "../base/secrets.js";
+import { clip } from "../base/visible.js";
+import type { ContinuationAnswer, ContinuationCall, ContinuationReport, News } from "../client/continuation.js";
+import type { Continuation } from "../ledger/continuations.js";
+import { type Message, plainText } from "../model/message.js";
+import type { Request } from "../model/request.js";
+import { busyNoticeOf, envelopeOf, messageIdOf, newsOf, noticeOf, silenceNoticeOf } from "./news.js";
+import type { ResumerParts } from "./resumer.js";
+import { allowedMsOf, Timing } from "./timing.js";
+
+/** A background process calls every few seconds, or holds a call open. After this long without, the chat is told. */
+const SILENCE_MS = 20 * SECOND;
+const HOLD_MAX_SECONDS = 60;
+const WHY_MAX_CHARS = 1000;
+
+/** What is known of the background processes of one request. A hub that restarts gives them all a new start. */
+class Contact {
+  /** The calls that are being held, by process. Each is ended with whether a newer call has taken its place. */
+  readonly held = new Map<string, (isReplaced: boolean) => void>();
+  heardAt = performance.now();
+  toldOfSilence = false;
+  toldOfBusy = false;
+  /** The request's, once it has been needed. */
+  timeoutMs?: number;
+  /** Counted from when the continuation was first seen to be due. */
+  due?: { giveUpAt: number; timing: Timing };
+
+  silentMs(process: string): number {
+    return this.held.has(process) ? 0 : performance.now() - this.heardAt;
+  }
+
+  /** Resolves with true if the same process has called again, as a second copy of it would. */
+  hold(process: string, ms: number, gone: AbortSignal): Promise<boolean> {
+    return new Promise((resolve) => {
+      const end = (isReplaced: boolean): void => {
+        clearTimeout(timer);
+        if (this.held.get(process) === end) this.held.delete(process);
+        this.heardAt = performance.now();
+        resolve(isReplaced);
+      };
+      const timer = setTimeout(end, gone.aborted ? 0 : ms, false).unref();
+      gone.addEventListener("abort", () => end(false), { once: true });
+      this.held.get(process)?.(true);
+      this.held.set(process, end);
+    });
+  }
+}
+
+export class RemoteContinuations {
+  private readonly contacts = new Map<string, Contact>();
+
+  constructor(private readonly parts: ResumerParts) {}
+
+  /** Answers a background process. `onHeld` is called when only the wait for news is left. */
+  async answer(
+    id: string,
+    call: ContinuationCall,
+    caller: { machine: string; gone: AbortSignal; onHeld(): void },
+  ): Promise<ContinuationAnswer> {
+    const { request, continuation } = await this.findOwn(id, caller.machine);
+    const process = remoteProcess(call.pid);
+    if (call.report && continuation?.process === process) await this.hear(call.report, request, continuation);
+    const answer = await this.answerNow(id, call, caller.machine);
+    if (answer.status === "done") return answer;
+    const contact = this.contactOf(id);
+    contact.heardAt = performance.now();
+    if (answer.status === "due" || !call.wait) return answer;
+    caller.onHeld();
+    const isReplaced = await contact.hold(process, Math.min(call.wait, HOLD_MAX_SECONDS) * SECOND, caller.gone);
+    return isReplaced ? { status: "done" } : this.answerNow(id, call, caller.machine);
+  }
+
+  /** Wakes the calls that have news, and tells the chat of sessions that nothing is there to resume. */
+  async tick(): Promise<void> {
+    const open = await this.parts.ledger.read.continuations.openOnOtherMachines();
+    for (const continuation of open) {
+      const { request_id, state, process } = continuation;
+      const contact = this.contactOf(request_id);
+      if (state === "due") await this.attendDue(continuation, contact);
+      else if (process !== null) await this.attendRun(request_id, process, contact);
+    }
+    const ids = new Set(open.map(({ request_id }) => request_id));
+    for (const [id, { held }] of this.contacts) if (!ids.has(id) && held.size === 0) this.contacts.delete(id);
+  }
+
+  private contactOf(id: string): Contact {
+    const contact = this.contacts.get(id) ?? new Contact();
+    this.contacts.set(id, contact);
+    return contact;
+  }
+
+  /** To a machine, another's request does not exist. */
+  private async findOwn(id: string, machine: string): Promise<{ request: Request; continuation?: Continuation }> {
+    const { requests, continuations } = this.parts.ledger.read;
+    const request = await requests.get(id);
+    if (request?.machine !== machine) throw new SaysoError("not_found", "there is no request with that id");
+    return { request, continuation: await continuations.get(id) };
+  }
+
+  private async answerNow(id: string, call: ContinuationCall, machine: string): Promise<ContinuationAnswer> {
+    const { ledger, now } = this.parts;
+    const { request, continuation } = await this.findOwn(id, machine);
+    if (!continuation || continuation.state === "done") return { status: "done" };
+    if (continuation.process !== remoteProcess(call.pid)) {
+      // The last requester to park is the one to wake, but any of several detached runs may be the one that collects.
+      const mayCollect = call.resume === "result" && !call.report && request.outcome?.collectedAt === undefined;
+      return { status: mayCollect ? "waiting" : "done" };
+    }
+    if (continuation.state === "waiting") return { status: "waiting" };
+    const envelope = await envelopeOf(request, continuation, ledger.read.requests);
+    return { status: "due", ...envelope, allowedMs: allowedMsOf(continuation, request, now()) };
+  }
+
+  private async hear(report: ContinuationReport, request: Request, continuation: Continuation): Promise<void> {
+    const { approvals } = this.parts;
+    if (report.event === "abandoned") return approvals.abandon(request.id, continuation.process ?? "");
+    // A result is forgotten once it has been delivered, so a report that is sent twice counts once.
+    if (continuation.state === "waiting" || report.messageId !== messageIdOf(request, continuation)) return;
+    const news = newsOf(request, continuation);
+    if (report.event === "busy") {
+      const contact = this.contactOf(request.id);
+      if (continuation.state !== "due" || contact.toldOfBusy) return;
+      await this.tellChat(request, busyNoticeOf(request, news, report.occupant, report.logFile));
+      contact.toldOfBusy = true;
+      return;
+    }
+    const failure = report.event === "failed" ? clip(maskText(report.why), WHY_MAX_CHARS) : undefined;
+    const notice = report.event === "delivered" ? undefined : noticeOf(request, news, failure);
+    await approvals.endDelivery({ request, sent: continuation, failure, notice });
+  }
+
+  private async attendDue(continuation: Continuation, contact: Contact): Promise<void> {
+    const { ledger, approvals, now } = this.parts;
+    const { process, give_up_at: giveUpAt } = continuation;
+    if (process !== null) {
+      contact.held.get(process)?.(false);
+      if (contact.silentMs(process) < SILENCE_MS) return;
+      if (contact.toldOfSilence && contact.due?.giveUpAt === giveUpAt && !contact.due.timing.isOverdue) return;
+    }
+    const request = await ledger.read.requests.get(continuation.request_id);
+    if (!request) return;
+    const news = newsOf(request, continuation);
+    const giveUp = (failure?: string): Promise<void> =>
+      approvals.endDelivery({ request, sent: continuation, failure, notice: noticeOf(request, news, failure) });
+    if (process === null) return giveUp();
+    if (contact.due?.giveUpAt !== giveUpAt) {
+      contact.due = { giveUpAt, timing: new Timing(allowedMsOf(continuation, request, now())) };
+    }
+    if (contact.due.timing.isOverdue) return giveUp("its background process died, or cannot reach the hub");
+    await this.tellOfSilence(request, contact, news);
+  }
+
+  /** A machine that is silent may only be asleep or cut off, so its run is given up only after the request's timeout. */
+  private async attendRun(id: string, process: string, contact: Contact): Promise<void> {
+    const { ledger, approvals } = this.parts;
+    if (contact.silentMs(process) < Math.max(SILENCE_MS, contact.timeoutMs ?? 0)) return;
+    const request = await ledger.read.requests.get(id);
+    if (!request) return;
+    if (contact.silentMs(process) >= request.timeoutMs) await approvals.abandon(id, process);
+    else await this.tellOfSilence(request, contact);
+    contact.timeoutMs = request.timeoutMs;
+  }
+
+  private async tellOfSilence(request: Request, contact: Contact, news?: News): Promise<void> {
+    if (contact.toldOfSilence) return;
+    await this.tellChat(request, silenceNoticeOf(request, news));
+    contact.toldOfSilence = true;
+  }
+
+  private async tellChat(request: Request, notice: Message): Promise<void> {
+    const { ledger, routing, log } = this.parts;
+    await ledger.write(({ cards }) => cards.add(routing.addresses(request.agent), { notice }));
+    log.warn(plainText(notice));
+  }
+}

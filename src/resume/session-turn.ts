@@ -1,0 +1,86 @@
+// Whose turn it is to resume a session, among background processes that share nothing but a directory.
+//
+// Each writes a file for itself and then looks for the others', so of two that come together at least one gives way.
+// A file counts for as long as the process that it names is alive, which leaves no lock to go stale.
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { identify, isAlive } from "../base/process.js";
+import type { Occupant } from "../client/continuation.js";
+import { MAX_STARTING, STARTING_MS } from "./start-limit.js";
+
+/** `resumer`: a background process that has the turn. `command`: the resume command that it started. */
+type Role = "resumer" | "command";
+
+interface Holder {
+  sessionKey: string;
+  role: string;
+  requestId: string;
+  pid: number;
+  isStarting: boolean;
+}
+
+export class SessionTurn {
+  private readonly directory: string;
+  private readonly sessionKey: string;
+  private own: string[] = [];
+
+  /** Throws if the state directory cannot be written. */
+  constructor(stateDir: string, agent: string, session: string) {
+    this.directory = join(stateDir, "resuming");
+    this.sessionKey = createHash("sha256")
+      .update(JSON.stringify([agent, session]))
+      .digest("hex");
+    mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    this.take("none");
+    this.release();
+  }
+
+  /** The resume command that runs in this session, if one does. It can outlive the process that started it. */
+  occupant(): Occupant | undefined {
+    const running = this.others().find(({ sessionKey, role }) => sessionKey === this.sessionKey && role === "command");
+    return running && { pid: running.pid, resumedFor: running.requestId };
+  }
+
+  /** False if the session is busy, or if too many commands are starting on this machine. */
+  take(requestId: string): boolean {
+    if (!this.isFree()) return false;
+    this.record("resumer", requestId, process.pid);
+    if (this.isFree()) return true;
+    this.release();
+    return false;
+  }
+
+  record(role: Role, requestId: string, pid: number): void {
+    const name = [this.sessionKey, role, requestId, identify(pid)].join("_");
+    this.own.push(name);
+    writeFileSync(join(this.directory, name), "");
+  }
+
+  release(): void {
+    for (const name of this.own) rmSync(join(this.directory, name), { force: true });
+    this.own = [];
+  }
+
+  private isFree(): boolean {
+    const others = this.others();
+    const starting = others.filter(({ role, isStarting }) => role === "resumer" && isStarting);
+    return starting.length < MAX_STARTING && others.every(({ sessionKey }) => sessionKey !== this.sessionKey);
+  }
+
+  /** Those that are alive. The files of the rest are removed. */
+  private others(): Holder[] {
+    const holders: Holder[] = [];
+    for (const name of readdirSync(this.directory)) {
+      const [sessionKey = "", role = "", requestId = "", identity] = name.split("_");
+      const file = join(this.directory, name);
+      const stats = statSync(file, { throwIfNoEntry: false });
+      if (!stats || identity === undefined || this.own.includes(name)) continue;
+      const isStarting = Math.abs(Date.now() - stats.mtimeMs) < STARTING_MS;
+      if (isAlive(identity))
+        holders.push({ sessionKey, role, requestId, pid: Number.parseInt(identity, 10), isStarting });
+      else rmSync(file, { force: true });
+    }
+    return holders;
+  }
+}

@@ -1,0 +1,203 @@
+import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { Webhook } from "standardwebhooks";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { recorded } from "../adapters/agents/recorded.js";
+import { start as startTelegram } from "../rigs/chat/telegram.js";
+import { HubSandbox } from "../support/hub.js";
+import { endProcessesOf, processesOf } from "../support/remote-machine.js";
+import { SAYSO, type Sandbox } from "../support/sandbox.js";
+import { waitFor } from "../support/wait.js";
+
+const CLIENT = join(dirname(SAYSO), "client.js");
+/** A resume command that writes down its session and its message. */
+const RECORD = { command: ["sh", "-c", 'printf "%s\\n" "$1: $2" >> resumed', "sh", "{session}", "{message}"] };
+
+let hub: HubSandbox;
+let chat: Awaited<ReturnType<typeof startTelegram>>;
+const machines: Sandbox[] = [];
+
+beforeAll(async () => {
+  [hub, chat] = [new HubSandbox(), await startTelegram()];
+  await hub.serveHub({
+    channels: { telegram: { token: chat.token, apiUrl: chat.apiUrl, approvers: [chat.users.alice] } },
+    agents: {
+      "*": { resume: { command: ["touch", join(hub.project, "resumed-by-the-hub")] } },
+      hasty: { unattendedTimeout: "30s" },
+    },
+  });
+});
+afterAll(async () => {
+  const hasResumed = existsSync(join(hub.project, "resumed-by-the-hub"));
+  for (const box of machines) endProcessesOf(box);
+  await Promise.all([hub.close(), chat.close()]);
+  expect(hasResumed).toBe(false);
+});
+
+async function machine(name: string, resume?: object) {
+  const box = await hub.machine(name);
+  machines.push(box);
+  return resume ? box.writeConfig({ agents: { "*": { resume } } }) : box;
+}
+
+/** Parks with the typed client, in a process that then ends. */
+async function park(box: Sandbox, command: string, fields: object = {}) {
+  const script = `const { SaysoClient } = await import(process.argv[1]);
+    console.log(JSON.stringify(await new SaysoClient().ask(JSON.parse(process.argv[2]))));`;
+  const request = { command, cwd: box.project, session: "S1", resume: "decision", ...fields };
+  const args = ["--input-type=module", "-e", script, CLIENT, JSON.stringify(request)];
+  return JSON.parse((await box.spawn(process.execPath, args).done).stdout);
+}
+
+async function detach(box: Sandbox, command: string, ...flags: string[]) {
+  const { stdout } = await box.cli(["run", "--detach", "--session", "S1", ...flags, "-c", command]);
+  return { message: stdout, id: /request (\w+)/.exec(stdout)[1] };
+}
+
+const told = (...parts: string[]) =>
+  waitFor(() => chat.messages.find(({ text }) => parts.every((part) => text.includes(part))), 100_000);
+const resumed = (box: Sandbox, part: string) => waitFor(() => box.read("resumed")?.includes(part));
+const idle = (box: Sandbox) => waitFor(() => processesOf(box, "resumer.js").length === 0);
+
+test("a hook's session is resumed from its own config once the agent has gone, across a restart of the hub", async () => {
+  const laptop = await machine("laptop", RECORD);
+  const agent = laptop.spawn("sleep", ["600"]);
+  const input = recorded("codex", { cwd: laptop.project, session_id: "S1" });
+  const parked = await laptop.cli(["hook", "codex", "--park-after", "1s", `--pid=${agent.child.pid}`], { input });
+  expect(parked.stdout + parked.stderr).toContain("this session will be resumed");
+  expect(processesOf(laptop, "resumer.js")).toHaveLength(1);
+  expect(processesOf(laptop, laptop.env.SAYSO_TOKEN)).toEqual([]);
+
+  await hub.daemon.kill();
+  await hub.serve();
+  const { id } = await hub.firstPending();
+  await hub.decide(id, "allow-once");
+  // A later session's turn shows that the first has had time for its own.
+  await hub.decide((await park(laptop, "touch other", { session: "S2" })).id, "deny");
+  await resumed(laptop, "S2: ");
+  expect(laptop.read("resumed")).not.toContain("S1: ");
+
+  await agent.kill();
+  await idle(laptop);
+  expect(laptop.read("resumed").split(`S1: sayso: request ${id} was allowed`)).toHaveLength(2);
+  expect(await hub.audit("--outcome", "delivered")).toContainEqual(
+    expect.objectContaining({ request: id, machine: "laptop", why: "the session was resumed" }),
+  );
+});
+
+test("a session is resumed one run at a time, even after the process that started the first has died", async () => {
+  const script = "echo start $1 >> resumed; until [ -e go ]; do sleep 0.1; done; echo end $1 >> resumed";
+  const box = await machine("serial", { command: ["sh", "-c", script, "sh", "{id}"] });
+  const first = await park(box, "touch a");
+  await hub.decide(first.id, "deny");
+  await resumed(box, "start");
+  endProcessesOf(box, "resumer.js");
+  const [second, other] = [await park(box, "touch b"), await park(box, "touch c", { session: "S2" })];
+  for (const { id } of [second, other]) await hub.decide(id, "deny");
+  await resumed(box, `start ${other.id}`);
+  expect(box.read("resumed")).not.toContain(second.id);
+  writeFileSync(join(box.project, "go"), "");
+  await resumed(box, `end ${second.id}`);
+});
+
+test("parking again leaves one process, and a webhook is signed and tried again", async () => {
+  const secret = `whsec_${Buffer.from("a signing key of thirty-two bytes").toString("base64")}`;
+  const calls = [];
+  const server = createServer(async (request, response) => {
+    calls.push(new Webhook(secret).verify(await text(request), request.headers as Record<string, string>));
+    response.writeHead(calls.length === 1 ? 500 : 200).end();
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const box = await machine("hooked", { webhook: `http://127.0.0.1:${server.address().port}/`, secret });
+  await park(box, "touch a");
+  const { id } = await park(box, "touch a");
+  await waitFor(() => processesOf(box, "resumer.js").length === 1);
+  await hub.decide(id, "deny", { reason: "not now" });
+  await idle(box);
+  const news = { id, agent: "main", session: "S1", status: "denied", reason: "not now", command: "touch a" };
+  expect(calls).toMatchObject([news, news]);
+});
+
+test("a machine can neither see nor report another's continuation", async () => {
+  const [owner, other] = [await machine("owner", RECORD), await machine("other")];
+  const [{ id }, local] = [await park(owner, "touch a"), await hub.ask("touch a")];
+  for (const target of [id, local.id]) {
+    for (const report of [undefined, { event: "abandoned" }, { event: "delivered", messageId: "x" }]) {
+      const path = `/v1/requests/${target}/continuation`;
+      const answer = await hub.callHub(other.env.SAYSO_TOKEN, "POST", path, { resume: "decision", report });
+      expect(answer).toMatchObject({ status: 404, body: { error: { code: "not_found" } } });
+    }
+  }
+  expect((await hub.call("agent", "POST", `/v1/requests/${id}/continuation`, {})).status).toBe(404);
+  await hub.decide(id, "allow-once");
+  await resumed(owner, `request ${id} was allowed`);
+});
+
+describe.concurrent("the chat is told", () => {
+  test("of a machine with no resume, whose agent is promised none", async ({ expect }) => {
+    const box = await machine("bare");
+    const { id, message } = await park(box, "touch a");
+    expect(message).toContain("Stop here and tell the user");
+    await idle(box);
+    await hub.decide(id, "allow-once");
+    await told(id, "main on bare", "no way to resume it");
+    expect(existsSync(box.stateDir)).toBe(false);
+  });
+
+  test("of a session that reads as an option, which is never passed", async ({ expect }) => {
+    const box = await machine("dashed", RECORD);
+    const { id } = await park(box, "touch a", { session: "--yolo" });
+    await hub.decide(id, "allow-once");
+    await told(id, "could be taken for an option");
+    expect(box.read("resumed")).toBeUndefined();
+  });
+
+  test("of a resume command that keeps failing, whose output stays on its machine", async ({ expect }) => {
+    const box = await machine("failing", { command: ["sh", "-c", "echo no login; exit 3"] });
+    const { id } = await park(box, "touch a");
+    await hub.decide(id, "allow-once");
+    await told(id, "Could not resume", "status 3");
+    expect(box.read("../home/.sayso/resume.log").match(/no login/g)).toHaveLength(6);
+  });
+
+  test("of a background process that has died, and again when the hub gives up on it", async () => {
+    const box = await machine("dead", RECORD);
+    const { id } = await park(box, "touch a", { agent: "hasty" });
+    endProcessesOf(box);
+    await hub.decide(id, "allow-once");
+    await told(id, "has died, or cannot reach the hub");
+    await told(id, "Could not resume", "gave up");
+  });
+
+  test("of a detached run whose whole machine has vanished", async () => {
+    const box = await machine("vanished");
+    const { id } = await detach(box, "touch began; sleep 600", "--agent", "hasty");
+    await hub.decide(id, "allow-once");
+    await waitFor(() => box.read("began") !== undefined);
+    endProcessesOf(box);
+    await told(id, "No result has come yet");
+    await told(id, "died or was cut off before reporting");
+  });
+
+  test("of a detached run's result, where nothing can be resumed", async ({ expect }) => {
+    const box = await machine("job");
+    const { id, message } = await detach(box, "touch a; echo $((6 * 7))00");
+    expect(message).toContain("the result goes to the approvers");
+    await hub.decide(id, "allow-once");
+    await told(id, "exit status 0", "4200");
+    await idle(box);
+  });
+});
+
+test("a session hears that its detached run has died", async () => {
+  const box = await machine("crashing", RECORD);
+  const { id } = await detach(box, "touch began; sleep 600");
+  await hub.decide(id, "allow-once");
+  await waitFor(() => box.read("began") !== undefined);
+  endProcessesOf(box, "run-detached");
+  await resumed(box, "The command may have run");
+});
