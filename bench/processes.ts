@@ -6,7 +6,8 @@ import { HubSandbox } from "../test/support/hub.js";
 import { SAYSO, type Sandbox } from "../test/support/sandbox.js";
 import { type Figure, inSandbox, inTurns, timeMs } from "./figure.js";
 
-const bareNode = (box: Sandbox) => timeMs(() => spawnSync(process.execPath, ["-e", "0"], { env: box.env, input: "" }));
+const bareNode = (box: Sandbox, env = {}) =>
+  timeMs(() => spawnSync(process.execPath, ["-e", "0"], { env: { ...box.env, ...env }, input: "" }));
 
 function timeHook(box: Sandbox, tool: object, flags: string[], expected: RegExp, env = {}) {
   const input = JSON.stringify({ session_id: "s", cwd: box.project, hook_event_name: "PreToolUse", ...tool });
@@ -33,15 +34,16 @@ export async function hook(): Promise<Figure[]> {
     writeFileSync(file_path, "one\n");
     const command = { tool_name: "Bash", tool_input: { command: "git status -s" } };
     const edit = { tool_name: "Edit", tool_input: { file_path, old_string: "one", new_string: "two" } };
-    // Without SAYSO_CA, Node first reads all the public authorities, as it does for a certificate that one has signed.
-    const publicly = { SAYSO_CA: "", NODE_EXTRA_CA_CERTS: box.certificate.cert };
-    const [local, edited, remote, remoteByAuthority, bare] = await inTurns(
+    // Node reads all its public authorities before its first TLS connection, or at its start where this variable is set.
+    const extra = { SAYSO_CA: "", NODE_EXTRA_CA_CERTS: box.certificate.cert };
+    const [local, edited, remote, remoteByExtra, bare, bareByExtra] = await inTurns(
       101,
       () => timeHook(box, command, [], /"allow"/),
       () => timeHook(box, edit, ["--actions"], /^$/),
       () => timeHook(laptop, command, [], /"allow"/),
-      () => timeHook(laptop, command, [], /"allow"/, publicly),
+      () => timeHook(laptop, command, [], /"allow"/, extra),
       () => bareNode(box),
+      () => bareNode(box, extra),
     );
     const figure = (name: string, value: number, atMost: number): Figure => {
       return { name, unit: "ms", value, baseline: { name: "node -e 0", value: bare }, target: { atMost } };
@@ -50,7 +52,10 @@ export async function hook(): Promise<Figure[]> {
       figure("`sayso hook` on an allowed command", local, 1.5),
       figure("`sayso hook` on an edit that needs no card", edited, 1.75),
       figure("`sayso hook` through a hub, trusted by `SAYSO_CA`", remote, 2.25),
-      figure("`sayso hook` through a hub, trusted by Node's list of authorities", remoteByAuthority, 2.25),
+      {
+        ...figure("`sayso hook` through a hub, trusted by `NODE_EXTRA_CA_CERTS`", remoteByExtra, 2.25),
+        baseline: { name: "node -e 0, with that variable", value: bareByExtra },
+      },
     ];
   } finally {
     await box.close();
