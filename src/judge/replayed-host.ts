@@ -3,8 +3,12 @@ import type { FileFacts, Host, Listing } from "../base/host.js";
 import { maskText } from "../base/secrets.js";
 import { type Fact, type FactQuestion, type Facts, MAX_FACTS, questionKey } from "../client/facts.js";
 
-/** A walk goes on through a directory and a search of PATH goes past it, so this guess leads to the most questions. */
-const ANY_DIRECTORY: FileFacts = { kind: "directory", executable: false };
+/**
+ * The guess that leads to the most questions. A walk goes on through a directory, and a search of PATH goes past one,
+ * while the search for a project would end at its `.git`.
+ */
+const guessAt = (path: string): FileFacts | undefined =>
+  path.endsWith("/.git") ? undefined : { kind: "directory", executable: false };
 
 export interface Replay {
   host: Host;
@@ -31,7 +35,7 @@ export function replay({ home, bsd, scratch, disk }: Facts): Replay {
   const host: Host = {
     ...{ home, bsd, scratch },
     hasGuessed: () => missing.size > 0,
-    inspect: (path) => answer<FileFacts | undefined>({ ask: "inspect", path }, ANY_DIRECTORY),
+    inspect: (path) => answer<FileFacts | undefined>({ ask: "inspect", path }, guessAt(path)),
     list: (path, limit) => answer<Listing>({ ask: "list", path, limit }, { branches: [], entries: 0 }),
     gitLink: (path) => answer<string | undefined>({ ask: "gitLink", path }, undefined),
     digest: (path, limit) => answer<string>({ ask: "digest", path, limit }, ""),
