@@ -4,6 +4,7 @@ import { type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely
 import { messageOf, SaysoError } from "../base/error.js";
 import { damageError, FileChecks, isDamage } from "./file-checks.js";
 import { MIGRATIONS } from "./migrations.js";
+import { escapeNul, unescapeNul } from "./nul.js";
 import { isBusy, SqliteBackend } from "./sqlite-backend.js";
 
 const STATEMENT_CACHE_SIZE = 300;
@@ -73,13 +74,13 @@ function forKysely(database: DatabaseSyncInstance, checks: FileChecks): SqliteDa
     const statement = watched(() => database.prepare(sql === "begin" ? "begin immediate" : sql));
     return {
       reader: statement.columns().length > 0,
-      all: (parameters) => watched(() => statement.all(...parameters)),
+      all: (parameters) => watched(() => statement.all(...parameters.map(escapeNul)).map(unescapeRow)),
       iterate: (parameters) => statement.iterate(...parameters),
       // A full disk rolls back by itself, and a second rollback's error would hide the cause.
       run: (parameters) =>
         sql === "rollback" && !database.isTransaction
           ? { changes: 0, lastInsertRowid: 0 }
-          : watched(() => statement.run(...parameters)),
+          : watched(() => statement.run(...parameters.map(escapeNul))),
     };
   };
   return {
@@ -91,6 +92,11 @@ function forKysely(database: DatabaseSyncInstance, checks: FileChecks): SqliteDa
     },
     close: () => database.close(),
   };
+}
+
+function unescapeRow(row: Record<string, unknown>): unknown {
+  for (const column in row) row[column] = unescapeNul(row[column]);
+  return row;
 }
 
 /** Holds a lock that survives a pause and ends with the process. Undefined if another process has it. */

@@ -23,7 +23,7 @@ function open(box, onTestFinished, notices = {}) {
     /** Reports at that minute, and gives the notice that this queued. */
     async report(minute: number, event: string, text = "", session = "s") {
       now = (minute + 1) * MINUTE;
-      await sessions.report({ agent: "main", session, cwd: "/app", event, text });
+      await sessions.report({ machine: "", agent: "main", session, cwd: "/app", event, text });
       const [card] = await ledger.read.cards.firstInQueues(routing.addresses()[0], now);
       if (card) await ledger.write(({ cards }) => cards.drop(card.seq));
       return card && plainText(card.notice);
@@ -54,7 +54,7 @@ test("a blocked session that posts again is working, and its next stop is told",
   const { report, list, sessions } = open(box, onTestFinished);
   expect(await report(0, "blocked", "a form")).toContain("a form");
   expect(await report(1, "blocked", "a form")).toBeUndefined();
-  sessions.notePost("main", "s");
+  sessions.notePost({ agent: "main", session: "s" });
   await waitFor(async () => (await list()).shown[0].state === "working");
   expect(await report(2, "blocked", "a form")).toContain("a form");
 });

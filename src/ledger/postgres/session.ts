@@ -4,7 +4,7 @@ import pg from "pg";
 import { SECOND } from "../../base/duration.js";
 import { codeOf, messageOf, SaysoError } from "../../base/error.js";
 import { databaseName, passwordsIn } from "../../config/database.js";
-import { fromColumn, toParameter } from "./values.js";
+import { escapeNul, unescapeNul } from "../nul.js";
 
 const CONNECT_MS = 4 * SECOND;
 const CLOSE_MS = SECOND;
@@ -129,8 +129,14 @@ function newClient(url: string, patienceMs: number): pg.Client {
   });
   const { INT8, NUMERIC, TEXT } = pg.types.builtins;
   for (const type of [INT8, NUMERIC]) client.setTypeParser(type, Number);
-  client.setTypeParser(TEXT, fromColumn);
+  client.setTypeParser(TEXT, unescapeNul);
   return client;
+}
+
+function toParameter(value: unknown): unknown {
+  if (typeof value !== "number") return escapeNul(value);
+  // SQLite compares an integer column with any number. PostgreSQL refuses a fraction, and one that is out of range.
+  return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Math.round(value), Number.MAX_SAFE_INTEGER));
 }
 
 function causeOf(error: unknown): string {

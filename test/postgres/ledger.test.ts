@@ -1,0 +1,41 @@
+import { describe, expect } from "vitest";
+import { ledgerFile } from "../../src/config/state.js";
+import { Ledger } from "../../src/ledger/ledger.js";
+import { openPostgres } from "../../src/ledger/postgres/open.js";
+import { openSqlite } from "../../src/ledger/sqlite.js";
+import { ledgerContract } from "../ledger/contract.js";
+import { test } from "./fixtures.js";
+
+const KINDS = {
+  "in a language whose order and letter cases are its own": "template template0 locale_provider icu icu_locale 'tr'",
+  "with no encoding": "template template0 encoding 'SQL_ASCII'",
+};
+
+describe.each(Object.entries(KINDS))("a database %s", (_, options) => {
+  ledgerContract(
+    test.extend<{ open: () => Promise<Ledger> }>({
+      open: async ({ cluster }, use) => {
+        const database = await cluster.createDatabase(options);
+        const opened: Ledger[] = [];
+        await use(async () => {
+          const ledger = new Ledger(await openPostgres(database));
+          opened.push(ledger);
+          return ledger;
+        });
+        for (const ledger of opened) await ledger.close();
+      },
+    }),
+  );
+});
+
+test("processes that meet an empty database together all get the tables that SQLite has", async ({ box, database }) => {
+  const backends = await Promise.all([1, 2, 3].map(() => openPostgres(database)));
+  const sqlite = openSqlite(ledgerFile(box.writePolicy({}).stateDir), { holdsLock: true });
+  const columnsOf = async ({ db }) =>
+    (await db.introspection.getTables())
+      .filter(({ name }) => name !== "policy" && name !== "schema_version")
+      .flatMap(({ name, columns }) => columns.map((column) => `${name}.${column.name}`))
+      .sort();
+  expect(await columnsOf(backends[2])).toEqual(await columnsOf(sqlite));
+  for (const { db } of [...backends, sqlite]) await db.destroy();
+});
