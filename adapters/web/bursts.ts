@@ -67,6 +67,9 @@ export async function decideBurst(
     if (ending.status === "rejected") {
       result.failed++;
       result.failure = messageOf(ending.reason);
+    } else if ("vote" in ending.value) {
+      result.failed++;
+      result.failure = `${ending.value.request.id} has your vote, and needs more`;
     } else if (ending.value.won) result.decided++;
     else result.late++;
   }

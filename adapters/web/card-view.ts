@@ -12,6 +12,7 @@ import {
   titleLines,
   warningLines,
 } from "../../src/cards/card.js";
+import { voteLines } from "../../src/cards/votes.js";
 import type { Block, Button } from "../../src/model/message.js";
 import type { Request } from "../../src/model/request.js";
 import type { CardBlock, CardButton, CardView } from "./protocol.js";
@@ -19,8 +20,8 @@ import type { CardBlock, CardButton, CardView } from "./protocol.js";
 /** What a card puts before words that somebody wrote, as opposed to the text of a command. */
 const BEFORE_PROSE = /(Reason:|Agent claims:| by) $/;
 
-export function versionOf({ expiresAt, outcome, draft }: Request): string {
-  const shown = [expiresAt, draft, outcome && { ...outcome, collectedAt: undefined }];
+export function versionOf({ expiresAt, outcome, draft, poll }: Request): string {
+  const shown = [expiresAt, draft, poll, outcome && { ...outcome, collectedAt: undefined }];
   return createHash("sha256").update(JSON.stringify(shown)).digest("base64url").slice(0, 12);
 }
 
@@ -41,7 +42,7 @@ export function cardView(request: Request): CardView {
     status,
     impact: request.impact,
     expiresAt: new Date(request.expiresAt).toISOString(),
-    blocks: blocks.map(markProse),
+    blocks: [...blocks, ...voteLines(request)].map(markProse),
     buttons: main.map(cardButton),
     takesWords: request.display?.questions !== undefined,
     more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.map(cardButton) },

@@ -78,9 +78,10 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
       duration: duration ?? undefined,
       answers: answers ?? undefined,
     });
-    const { won, request } = await approvals.decide(c.req.param("id").toLowerCase(), chosen, operator);
-    if (won) return c.json(requestView(request));
-    throw alreadySettled(request);
+    const result = await approvals.decide(c.req.param("id").toLowerCase(), chosen, operator);
+    if ("vote" in result) return c.json({ ...requestView(result.request), vote: result.vote });
+    if (result.won) return c.json(requestView(result.request));
+    throw alreadySettled(result.request);
   });
 
   api.post("/v1/requests/:id/answer", async (c) => {

@@ -5,6 +5,7 @@ import type { ActionLabel } from "../model/display.js";
 import { phraseText } from "../model/phrase.js";
 import { type Decision, type Request, type Status, signature } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
+import { quorumsText } from "../model/votes.js";
 import { describeGrant } from "../policy/describe.js";
 
 /** A request as the operator API gives it. Secrets are masked, and times are ISO 8601. */
@@ -28,6 +29,12 @@ export interface RequestView
   edits?: string[];
   /** What can still be decided. For an expired request, these are grants for next time. */
   decisions: Decision["name"][];
+  /** Where a rule wants votes: those that it has had, and while it is pending, what it lacks and who can give that. */
+  votes?: { person: string; by: string; at: string; counts: boolean }[];
+  needs?: string;
+  waitingFor?: string[];
+  /** When it went on to the second group. */
+  escalatedAt?: string;
   createdAt: string;
   expiresAt: string;
   settledAt?: string;
@@ -47,6 +54,7 @@ const grantText = (rule: Rule): string => phraseText(describeGrant(rule));
 export function requestView(request: Request): RequestView {
   const { id, status, command, cwd, agent, session, kind, purpose, unsandboxed, outcome } = request;
   const cause = rulingOf(request);
+  const { poll, escalatedAt } = request;
   return {
     ...{ id, status, command, cwd, agent, session, kind, purpose, unsandboxed, host: hostname() },
     action: request.action?.type,
@@ -59,6 +67,9 @@ export function requestView(request: Request): RequestView {
     always: request.offer.always.map(grantText),
     edits: session === undefined ? undefined : request.offer.edits?.map(grantText),
     decisions: stillOffered(request),
+    votes: poll?.votes.map(({ name, by, at, counts }) => ({ person: name, by: signature(by), at: iso(at), counts })),
+    ...(poll && !outcome && { needs: quorumsText(poll.missing), waitingFor: poll.awaited.map(({ name }) => name) }),
+    escalatedAt: escalatedAt === undefined ? undefined : iso(escalatedAt),
     createdAt: iso(request.createdAt),
     expiresAt: iso(request.expiresAt),
     ...(outcome && { settledAt: iso(outcome.at), refusal: outcome.refusal }),

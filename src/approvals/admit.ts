@@ -5,6 +5,7 @@ import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { FactsWanted } from "../client/facts.js";
 import type { Answer } from "../client/protocol.js";
+import { Voters } from "../config/voters.js";
 import type { Records } from "../ledger/ledger.js";
 import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
 import { typedChoices } from "../model/decision.js";
@@ -17,6 +18,7 @@ import { park } from "./continuation.js";
 import { ASSESS_AGAIN } from "./queue.js";
 import type { Requester } from "./requesters.js";
 import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, settle, statusByPolicy } from "./settle.js";
+import { recount } from "./voting.js";
 
 const MAX_PENDING = 20_000;
 const PURPOSE_MAX_CHARS = 600;
@@ -116,7 +118,13 @@ function mayCollectApproval({ status, outcome }: Request, { prompted }: Subject)
 async function settleIfDue(batch: Batch, request: Request, assessment: Assessment): Promise<Request> {
   if (request.expiresAt <= batch.now) return expire(batch, request);
   const status = statusByPolicy(request, assessment);
-  return status ? settle(batch, request, status, { kind: "rule", why: assessment.why }) : request;
+  if (status) return settle(batch, request, status, { kind: "rule", why: assessment.why });
+  // A post with another PATH can have the same key, and says nothing of the votes that this request needs.
+  const isSame =
+    assessment.fingerprint &&
+    "digest" in assessment.fingerprint &&
+    assessment.fingerprint.digest === request.fingerprint;
+  return isSame ? recount(batch, request, assessment) : request;
 }
 
 /** Undefined if the outcome is used up, so that the post counts as new. */
@@ -167,10 +175,12 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
   const { records, services, now } = batch;
   const { subject } = requester;
   const entry = verdictEntry(subject, assessment, now);
-  const limit = await limitReached(batch, subject);
-  if (limit) {
-    batch.entries.push({ ...entry, outcome: "denied", why: limit });
-    return limitAnswer(limit, assessment);
+  const { quorums } = assessment;
+  const voters = new Voters(services.routing, subject);
+  const refusal = (quorums && voters.whyUnmeetable(quorums)) ?? (await limitReached(batch, subject));
+  if (refusal) {
+    batch.entries.push({ ...entry, outcome: "denied", why: refusal });
+    return limitAnswer(refusal, assessment);
   }
   const { fingerprint = { failure: "it has no fingerprint" } } = assessment;
   if ("failure" in fingerprint) {
@@ -192,6 +202,7 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
     does: assessment.does,
     why: assessment.why,
     offer: { ...assessment.offer, machine: subject.machine ?? (services.routing.isHub() ? LOCAL_MACHINE : undefined) },
+    poll: quorums && voters.count(quorums, []),
     fingerprint: fingerprint.digest,
     createdAt: now,
     expiresAt: now + timeoutMs,
@@ -200,9 +211,12 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
   };
   await records.requests.add(request, rawTextOf(subject), assessment.needs, subject.facts);
   await batch.countUses(assessment);
-  const addresses = services.routing.addresses(subject.agent);
+  const addresses = services.routing.addressesFor(request);
+  // A prompt of the agent's own is on its screen whatever sayso allows.
+  const isAtKeyboard = services.routing.allowsKeyboard(request) || (subject.prompted && !quorums);
+  const holdMs = isAtKeyboard ? requester.cardAfterMs : undefined;
   // However short the timeout, half of it is left for the chat.
-  const heldUntil = requester.cardAfterMs ? now + Math.ceil(Math.min(requester.cardAfterMs, timeoutMs / 2)) : 0;
+  const heldUntil = holdMs ? now + Math.ceil(Math.min(holdMs, timeoutMs / 2)) : 0;
   await records.cards.add(addresses, { requestId: id, heldUntil });
   batch.entries.push({ ...entry, request: id });
   const how = addresses.length > 0 ? "" : ` (answer with: sayso approve ${id} ${typedChoices(request)})`;
@@ -218,7 +232,8 @@ async function join(batch: Batch, request: Request, requester: Requester, callKn
   if (requester.call && !callKnown) await records.calls.save(requester.call, { requestId: request.id });
   // A session that parks has no dialog left for the keyboard to answer.
   if (request.action && (requester.resume || !requester.cardAfterMs)) await records.cards.release(request.id);
-  if (!requester.resume) return pendingAnswer(request);
+  const keyboard = services.routing.allowsKeyboard(request) ? undefined : false;
+  if (!requester.resume) return { ...pendingAnswer(request), keyboard };
   await park(batch, request, requester.resume);
   const timeoutMs = services.routing.timeoutMs(request.agent, true);
   if (timeoutMs !== request.timeoutMs) {

@@ -4,7 +4,7 @@ import { FactsWanted } from "../client/facts.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
-import type { Actor, Decided, Decision, Request, Status, Undone } from "../model/request.js";
+import type { Actor, Decided, Decision, Request, Status, Undone, Voted } from "../model/request.js";
 import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
@@ -51,8 +51,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return answer ?? this.postToQueue(requester, waitMs, watchHangUp(), assessment);
   }
 
-  /** Resolves once the decision, and any grant, is on disk. */
-  decide(id: string, decision: Decision, by: Actor): Promise<Decided> {
+  /** Resolves once the decision, and any grant or vote, is on disk. */
+  decide(id: string, decision: Decision, by: Actor): Promise<Decided | Voted> {
     return this.queue.push(decideJob(this.services, id, decision, by));
   }
 

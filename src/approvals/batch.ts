@@ -8,6 +8,7 @@ import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import type { Assessment, Subject } from "../model/assessment.js";
 import type { Request } from "../model/request.js";
+import { subjectOf } from "../model/subject.js";
 import type { PolicyStore, Snapshot } from "../store/store.js";
 import type { Waiter, Waiters } from "./requesters.js";
 
@@ -40,6 +41,13 @@ export class Assessor {
 
   assess(subject: Subject, when: WhenToFingerprint): Assessment {
     return this.judge.assess(subject, this.snapshot, this.now, when);
+  }
+
+  /** A pending request as it was asked. Another machine's is judged on the facts that it sent then. */
+  async assessRequest(request: Request): Promise<Assessment> {
+    const rawText = await this.read.requests.rawCommand(request);
+    const facts = request.machine === undefined ? undefined : await this.read.requests.facts(request.id);
+    return this.assess(subjectOf(request, rawText, facts), "never");
   }
 
   /** For a request that the batch may allow. Only the first waiter takes the approval, and so needs a fingerprint. */

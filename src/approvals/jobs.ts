@@ -5,6 +5,7 @@ import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import type { CommandResult } from "../client/protocol.js";
 import { type AnswerStep, applyStep, checkedAnswers } from "../model/answering.js";
+import type { Assessment } from "../model/assessment.js";
 import { grantedRules, grantsFor, isGranting, offered, stillOffered } from "../model/decision.js";
 import {
   type Actor,
@@ -14,17 +15,20 @@ import {
   type Settled,
   type Status,
   signature,
+  type Voted,
 } from "../model/request.js";
+import { quorumOf } from "../model/votes.js";
 import { PolicyRule } from "../policy/policy-rule.js";
 import { makesRedundant } from "../policy/redundancy.js";
 import { ruleId } from "../policy/rule.js";
 import type { Addition, Edit } from "../store/edit.js";
-import type { Batch, Services } from "./batch.js";
+import type { Assessor, Batch, Services } from "./batch.js";
 import { handOver, makeDue } from "./continuation.js";
-import type { QueueJob } from "./queue.js";
+import { ASSESS_AGAIN, type QueueJob } from "./queue.js";
 import { callName } from "./requesters.js";
 import { expire, isSettled, settle } from "./settle.js";
 import { amend } from "./standing-grants.js";
+import { castVote, quorumsNow } from "./voting.js";
 
 const REASON_MAX_CHARS = 1000;
 const OUTPUT_MAX_CHARS = 8000;
@@ -49,7 +53,7 @@ export function decideJob(
   id: string,
   given: Decision,
   by: Actor,
-): QueueJob<Decided> {
+): QueueJob<Decided | Voted, Assessment | undefined> {
   const decision: Decision =
     given.name === "deny" && given.reason
       ? { name: "deny", reason: clip(maskText(given.reason), REASON_MAX_CHARS) }
@@ -72,8 +76,10 @@ export function decideJob(
     edit: isGranting(decision.name) ? edit : undefined,
     async assess(assessor) {
       if (decision.name !== "deny") assessor.assessWaiters(id);
+      return decision.name === "allow-once" ? assessForVotes(assessor, id) : undefined;
     },
-    async run(batch, { edited }) {
+    async run(batch, { edited, assessed }) {
+      if (assessed && !batch.isCurrent(assessed)) return ASSESS_AGAIN;
       const found = await find(batch, id);
       const request = !isSettled(found) && found.expiresAt <= batch.now ? await expire(batch, found) : found;
       const isForNextTime = additions.length > 0 && stillOffered(request).includes(decision.name);
@@ -82,6 +88,8 @@ export function decideJob(
         const message = `${decision.name} is not offered for ${id}; the choices are ${offered(request).join(", ")}`;
         throw new SaysoError("not_offered", message);
       }
+      const quorums = decision.name === "allow-once" && quorumsNow(request, assessed);
+      if (quorums) return castVote(batch, request, quorums, by);
       if (decision.name === "answer")
         return { won: true, request: await settleAnswered(batch, request, decision.answers, by) };
       if (additions.length !== grantedRules(request, decision).length)
@@ -106,6 +114,14 @@ export function decideJob(
       };
     },
   };
+}
+
+/** An allow may be only a vote under a rule that is newer than the request. Most policies have no such rule. */
+async function assessForVotes(assessor: Assessor, id: string): Promise<Assessment | undefined> {
+  const request = await assessor.read.requests.get(id);
+  if (request?.status !== "pending") return undefined;
+  const mayNeedVotes = request.poll || assessor.snapshot.policy.rules.some(({ rule }) => quorumOf(rule));
+  return mayNeedVotes ? assessor.assessRequest(request) : undefined;
 }
 
 async function settleAnswered(batch: Batch, request: Request, given: string[][], by: Actor): Promise<Settled> {

@@ -1,7 +1,6 @@
 import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
 import { type Decision, fromSignature, type Request } from "../model/request.js";
-import { subjectOf } from "../model/subject.js";
 import { coverKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
 import type { PolicyRule, RuleChanges } from "../policy/policy-rule.js";
@@ -12,6 +11,7 @@ import { auditEdit, auditRuleChanges, settingsOf } from "./rule-changes.js";
 import { expire, isSettled, settle, statusByPolicy } from "./settle.js";
 import { amend, markRevoked } from "./standing-grants.js";
 import { MAX_ASSESSED, TimeSlice } from "./time-slice.js";
+import { recount } from "./voting.js";
 
 /** Affected requests by id. One that is settled, or about to be, has no assessment. */
 type Reassessed = Map<string, Assessment | undefined>;
@@ -80,6 +80,7 @@ export class PolicyFollower {
         const status = statusByPolicy(request, assessment);
         if (status) await settle(batch, request, status, { kind: "rule", why: assessment.why });
         else if (assessment.wanted) sendForFacts(batch, id);
+        else await recount(batch, request, assessment);
       }
       batch.onCommit.push(() => this.affected.delete(id));
       if (slice.isOver) break;
@@ -116,9 +117,7 @@ async function findAffected({ requests }: Records, before: Snapshot | undefined,
 async function assessAgain(assessor: Assessor, id: string): Promise<Assessment | undefined> {
   const request = await assessor.read.requests.get(id);
   if (!isUndecided(request, assessor.now)) return undefined;
-  const rawText = await assessor.read.requests.rawCommand(request);
-  const facts = request.machine === undefined ? undefined : await assessor.read.requests.facts(id);
-  const assessment = assessor.assess(subjectOf(request, rawText, facts), "never");
+  const assessment = await assessor.assessRequest(request);
   if (statusByPolicy(request, assessment) === "allowed") assessor.assessWaiters(id);
   return assessment;
 }
@@ -133,7 +132,8 @@ async function settleNamed(batch: Batch, added: Policy["rules"]): Promise<void> 
   for (const request of [...(await requests.pendingAmong(named)), ...(await requests.among(named, "expired"))]) {
     const grants = added.filter(({ rule }) => rule.request === request.id);
     const [first] = grants;
-    if (!first || request.outcome?.lateGrant) continue;
+    // A request that needs votes offers no grant, so a rule that names it is no decision about it.
+    if (!first || request.outcome?.lateGrant || request.poll) continue;
     const ruling = {
       by: fromSignature(first.rule.grantedBy),
       decision: decisionBehind(first, request),

@@ -118,6 +118,7 @@ export class DecisionQueue {
     const { follower } = this;
     const { store, judge, ledger } = this.services;
     const now = this.services.now();
+    this.services.routing.refresh();
     // What somebody else did to the policy file is recorded before this batch changes it further.
     if (!follower.hasRecorded(store.current())) {
       await this.transact({ ofWaiters: new Map(), now, readyAt: performance.now() }, (batch) => follower.record(batch));

@@ -2,6 +2,7 @@
 
 import { MINUTE } from "../base/duration.js";
 import type { Answer } from "../client/protocol.js";
+import { Voters } from "../config/voters.js";
 import type { Assessment } from "../model/assessment.js";
 import { decisionText } from "../model/decision.js";
 import { isGraver } from "../model/impact.js";
@@ -15,6 +16,7 @@ import {
   signature,
 } from "../model/request.js";
 import { unmaskedFor } from "../model/subject.js";
+import { quorumsText } from "../model/votes.js";
 import { duplicateAnswer, outcomeAnswer } from "./answers.js";
 import type { Batch } from "./batch.js";
 import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./continuation.js";
@@ -153,7 +155,18 @@ function refusalFor(batch: Batch, request: Settled, assessment: Assessment | und
   if (fingerprint.digest !== request.fingerprint) return `${drifting} changed during the wait`;
   // The same words can come to mean more, as when `git checkout x` finds a file of that name.
   if (isGraver(assessment.impact, request.impact ?? "destroy")) return "it has become graver than its card showed";
+  const missing = missingVotes(batch, request, assessment);
+  if (missing) return `it now needs ${missing} besides`;
   return verdict !== "allow" && restedOnGrant(request.outcome, batch) ? "the grant has since been revoked" : undefined;
+}
+
+/** The rules or the people may have changed since the approval. One that needed no votes then counts as one. */
+function missingVotes({ services }: Batch, request: Settled, { quorums }: Assessment): string | undefined {
+  if (!quorums) return undefined;
+  const { cause, at } = request.outcome;
+  const votes = request.poll?.votes ?? (cause.kind === "approver" ? [{ by: cause.by, at }] : []);
+  const { missing } = new Voters(services.routing, request).count(quorums, votes);
+  return missing.length > 0 ? quorumsText(missing) : undefined;
 }
 
 /** Whether the approval stood on a grant that has been taken away, rather than one that only ran out. */
@@ -200,6 +213,7 @@ function causeText(cause: Cause, status: Status): string {
         return `answer: ${cause.decision.answers.map((one) => one.join(", ")).join("; ")}`;
       return cause.decision.name === "deny" ? (cause.decision.reason ?? "deny") : decisionText(cause.decision);
     case "rule":
+      if (cause.unmeetable) return phraseText(cause.why);
       return `${status === "denied" ? "the policy now denies it" : "a new rule covers it"}: ${phraseText(cause.why)}`;
     case "timeout":
       return "nobody answered in time";

@@ -3,6 +3,7 @@ import { clip, visibleLine } from "../base/visible.js";
 import { code, line } from "../model/message.js";
 import { BaseProblem } from "../store/based-store.js";
 import type { Services } from "./batch.js";
+import { PeopleFollower } from "./people-follower.js";
 import type { DecisionQueue } from "./queue.js";
 import { close, expire, isSettled } from "./settle.js";
 
@@ -15,7 +16,7 @@ export interface UpkeepSettings {
   uptime(): number;
 }
 
-/** What the passing of time does: expiry, lapse, noticing edits of the policy file, and retention. */
+/** What the passing of time does: expiry, lapse, noticing edits of the policy and the config, and retention. */
 export class Upkeep {
   /** This and `nextReindexAt` are uptimes, so that setting the clock moves neither. */
   private nextPruneAt: number;
@@ -25,6 +26,7 @@ export class Upkeep {
   private closedSome = false;
   private brokenTicks = 0;
   private needsScrub = false;
+  private readonly people: PeopleFollower;
 
   constructor(
     private readonly services: Omit<Services, "judge" | "auditBuffer">,
@@ -32,6 +34,7 @@ export class Upkeep {
     private readonly queue: Pick<DecisionQueue, "push" | "isBehind">,
     private readonly reindex: () => Promise<void>,
   ) {
+    this.people = new PeopleFollower(services, queue);
     this.nextPruneAt = settings.uptime() + HOUR;
     this.watchClock();
   }
@@ -47,6 +50,7 @@ export class Upkeep {
     // Any batch brings the ledger into step with the policy.
     if (this.queue.isBehind) await this.expireAndClose();
     while (await this.isAnyDue()) await this.expireAndClose();
+    await this.people.tick();
     await this.reportBrokenPolicy();
     if (this.needsScrub) await this.scrub();
     if (this.closedSome && this.settings.uptime() >= this.nextReindexAt) {

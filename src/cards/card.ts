@@ -1,8 +1,9 @@
 // What a card says. Where it must be split for a channel is layout.ts's job.
 import { formatDuration } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
-import { grantedRules, rulingOf, stillOffered } from "../model/decision.js";
+import { grantedRules, isGranting, offered, rulingOf, stillOffered } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
+import { LOCAL_MACHINE } from "../model/machine.js";
 import { type Block, bold, type CodeBlock, code, line, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
 import type { Actor, Decision, Request, RequestOutcome } from "../model/request.js";
@@ -107,13 +108,20 @@ function editsLines(request: Request): Block[] {
   return edits && request.session !== undefined ? ruleLines(request, "Edits for this session allows:", edits) : [];
 }
 
+function machineLines({ offer: { machine } }: Request): Block[] {
+  if (machine === undefined) return [];
+  return [line("A grant holds only on ", machine === LOCAL_MACHINE ? "the hub's own machine" : literal(machine), ".")];
+}
+
 /** What each granting button would allow. */
 function offerLines(request: Request, expanded: boolean): Block[] {
+  if (!offered(request).some(isGranting)) return [];
   return [
     ...editsLines(request),
     ...ruleLines(request, "Always allows:", request.offer.always),
     ...projectLines(request),
     ...(expanded ? narrowerChoices(request) : []),
+    ...machineLines(request),
   ];
 }
 
@@ -151,12 +159,12 @@ export function draftLines({ display, draft }: Request): Block[] {
 
 function typingHint(request: Request, verb: string): Block {
   const typed = (words: string): Span => code(`${verb} ${request.id} ${words}`);
-  const { always, project, reply } = request.offer;
+  const { reply } = request.offer;
   if (reply === "answer") return line("Or reply in your own words, or type ", typed("answer"), " and then your words");
   if (reply === "review")
     return line("To reject it with a reason, type ", typed("reject"), " and the reason (or once, edits)");
-  const edits = choicesFor(request).includes("edits") && "edits";
-  const others = [edits, always.length > 0 && "always", project && "project", "deny"].filter(Boolean).join(", ");
+  const choices = choicesFor(request);
+  const others = (["edits", "always", "project", "deny"] as const).filter((key) => choices.includes(key)).join(", ");
   return line("Or type ", typed("once"), ` (or ${others})`);
 }
 
@@ -199,6 +207,7 @@ export function headline(request: Request, { cause, at }: RequestOutcome): Span[
       return [bold(`${mark} ${approvalText(request, cause.decision)}`), { text: " by " }, person(cause.by), when];
     }
     case "rule":
+      if (cause.unmeetable) return [bold("⛔ Denied"), { text: ": " }, literal(clip(phraseText(cause.why), 200)), when];
       if (request.status === "denied")
         return [bold("⛔ Denied"), { text: " by a new rule: " }, literal(clip(phraseText(cause.why), 120)), when];
       return [bold("✅ Allowed"), { text: " by a new rule" }, when];
@@ -243,7 +252,8 @@ function grantLines(request: Request, { undoneBy, revoked = [], sharedGrants }: 
   const standing = granted.filter((_, place) => !revoked.includes(place));
   if (undoneBy) return sharedGrants ? ruleLines(request, "Still granted by another decision:", standing) : [];
   const gone = granted.filter((_, place) => revoked.includes(place));
-  return [...ruleLines(request, "Granted:", standing), ...ruleLines(request, "Since revoked:", gone)];
+  const where = standing.length > 0 || decision?.name === "trust" ? machineLines(request) : [];
+  return [...ruleLines(request, "Granted:", standing), ...where, ...ruleLines(request, "Since revoked:", gone)];
 }
 
 export function settledDetails(request: Request, outcome: RequestOutcome, expanded = false): Block[] {

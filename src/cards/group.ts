@@ -1,11 +1,11 @@
-// A grouped card: several commands of one agent in one message.
-import { hostname } from "node:os";
+// A grouped card: several commands of one agent on one machine, in one message.
 import { clip, visibleLine } from "../base/visible.js";
 import type { Group, Member } from "../model/group.js";
 import { type Block, type Button, bold, code, line, type Message, type Span, say } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import { bodyBlock, timeText, warningLines } from "./card.js";
 import type { Fits } from "./layout.js";
+import { hostSpans } from "./origin.js";
 
 const BUTTONS_PER_ROW = 5;
 /** A message has five rows of buttons, and the first decides for all. */
@@ -37,8 +37,8 @@ function buttonsOf(id: string, waiting: readonly Member[]): Button[][] {
   return rows;
 }
 
-function statusText({ status, outcome }: Request): string {
-  if (!outcome) return "";
+function statusText({ status, outcome, poll }: Request): string {
+  if (!outcome) return poll ? "🗳 Now needs votes" : "";
   if (status === "denied") return "⛔ Denied";
   if (status === "expired") return "⌛ Expired";
   if (status === "withdrawn") return "↩️ Withdrawn";
@@ -52,7 +52,7 @@ function statusWithCause(request: Request): Span[] {
   const cause = request.outcome?.cause;
   if (status.text === NOT_RUN) return [status];
   if (cause?.kind === "approver") return [status, { text: " by " }, code(clip(visibleLine(cause.by.name), 40))];
-  return cause?.kind === "rule" ? [status, { text: " by a new rule" }] : [status];
+  return cause?.kind === "rule" && !cause.unmeetable ? [status, { text: " by a new rule" }] : [status];
 }
 
 function compose({ id, members }: Group, verb: string, statusOf: (request: Request) => Span[]): Message {
@@ -60,8 +60,9 @@ function compose({ id, members }: Group, verb: string, statusOf: (request: Reque
   const waiting = members.filter(({ request }) => !request.outcome);
   const sharesDirectory = new Set(requests.map(({ cwd }) => cwd)).size === 1;
   const directory = (cwd: string): (Span | string)[] => [" in ", code(visibleLine(cwd))];
-  const title = requests.slice(0, 1).map(({ agent, cwd }) => {
-    const origin = [code(visibleLine(agent)), " on ", code(visibleLine(hostname()))];
+  const title = requests.slice(0, 1).map((first) => {
+    const { agent, cwd } = first;
+    const origin = [code(visibleLine(agent)), ...hostSpans(first)];
     return line(bold(`${members.length} requests`), " from ", ...origin, ...(sharesDirectory ? directory(cwd) : []));
   });
   const items = members.flatMap(({ number, request }): Block[] => [
@@ -95,7 +96,14 @@ export function groupFits(group: Group, verb: string, fits: Fits): boolean {
 }
 
 /** What the person who pressed is told. */
-export function groupReply(action: "allow-once" | "deny", decided: readonly Request[], late: number): Message {
+export function groupReply(
+  action: "allow-once" | "deny",
+  decided: readonly Request[],
+  late: number,
+  needVotes: number,
+): Message {
+  const votes = needVotes > 0 ? ` ${needVotes} must be voted on, each on its own card.` : "";
+  if (decided.length === 0 && votes) return say(`Nothing was decided.${votes}`);
   if (decided.length === 0) return say("Too late, every request on that card is already settled.");
   const refused = decided.filter(({ outcome }) => outcome?.refusal).length;
   return say(
@@ -103,5 +111,6 @@ export function groupReply(action: "allow-once" | "deny", decided: readonly Requ
     `: ${decided.length} ${decided.length === 1 ? "request" : "requests"}`,
     refused > 0 ? `, but ${refused} not run` : "",
     late > 0 ? `. ${late} had been settled before.` : ".",
+    votes,
   );
 }

@@ -14,6 +14,7 @@ import {
   warningLines,
 } from "./card.js";
 import { ANSWERS_CHARS } from "./question.js";
+import { roomForVotes, voteLines } from "./votes.js";
 
 export type Fits = (message: Message) => boolean;
 
@@ -71,6 +72,7 @@ function compose(request: Request, verb: string, expanded: boolean, room: Room):
         ...title,
         ...commandBlocks,
         ...details,
+        ...voteLines(request),
         line(`Request ${request.id}`),
       ],
       buttons,
@@ -84,6 +86,7 @@ function compose(request: Request, verb: string, expanded: boolean, room: Room):
       ...warningLines(request),
       ...details,
       ...draftLines(request),
+      ...voteLines(request),
       ...pendingFooter(request, verb),
     ],
     buttons,
@@ -92,7 +95,10 @@ function compose(request: Request, verb: string, expanded: boolean, room: Room):
 
 /** Room for every later state too, so that no edit has to drop what the card once showed. */
 function roomFor(request: Request, verb: string, fits: Fits): Room {
-  const pending = { ...request, outcome: undefined, draft: undefined };
+  const poll = request.poll && { quorums: [], votes: [], missing: [], awaited: [] };
+  const pending = { ...request, outcome: undefined, draft: undefined, poll };
+  const votes = roomForVotes(request);
+  const holds = (message: Message): boolean => fits({ ...message, blocks: [...message.blocks, ...votes] });
   const laterChars = OUTCOME_CHARS + (request.display?.questions ? ANSWERS_CHARS : 0);
   const settled = (room: Room): Message => {
     const { blocks } = compose({ ...pending, purpose: undefined, why: [], does: [] }, verb, false, room);
@@ -104,7 +110,7 @@ function roomFor(request: Request, verb: string, fits: Fits): Room {
     outcome: { at: request.expiresAt, cause: { kind: "timeout" } },
   };
   const roomy = (room: Room): boolean =>
-    fits(compose(pending, verb, true, room)) && fits(settled(room)) && fits(compose(expired, verb, true, room));
+    holds(compose(pending, verb, true, room)) && holds(settled(room)) && holds(compose(expired, verb, true, room));
   return ROOMS.find(roomy) ?? { command: false, details: false };
 }
 

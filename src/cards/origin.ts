@@ -1,6 +1,7 @@
 // Who asks and where, in the words that a person knows.
 import { hostname } from "node:os";
 import { clip, visibleLine } from "../base/visible.js";
+import { machineSpans } from "../model/asker.js";
 import { type Block, bold, code, line, type Span } from "../model/message.js";
 import type { Request } from "../model/request.js";
 
@@ -26,11 +27,16 @@ function sessionLines({ kind, session, workplace }: Request): Block[] {
   ];
 }
 
+/** The machine that asks. That is this host, unless a hub's token named another. */
+export function hostSpans(request: Request): (Span | string)[] {
+  return request.machine === undefined ? [" on ", code(visibleLine(hostname()))] : machineSpans(request);
+}
+
 export function originLines(request: Request): Block[] {
   const { agent, kind, cwd } = request;
   const whole = (text: string): Span => code(visibleLine(text));
   return [
-    line(whole(agent), `${KINDS[kind]} on `, whole(hostname()), " in ", whole(shortPath(cwd, request))),
+    line(whole(agent), KINDS[kind], ...hostSpans(request), " in ", whole(shortPath(cwd, request))),
     ...sessionLines(request),
   ];
 }

@@ -5,10 +5,12 @@ import type { ListedRule } from "../approvals/rule-list.js";
 import { codeOf, hasCode, messageOf } from "../base/error.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { holdsWords, wordsOf } from "../ledger/words.js";
+import { askerSpans } from "../model/asker.js";
 import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
-import type { Decided, Request, Undone } from "../model/request.js";
+import type { Decided, Request, Undone, Voted } from "../model/request.js";
 import { headline, lateHeadline, timeText } from "./card.js";
 import type { Fits } from "./layout.js";
+import { votedReply, voteLabel } from "./votes.js";
 
 export const PER_PAGE = 8;
 
@@ -47,7 +49,9 @@ export function usage(verb: string, hint?: string): Message {
   };
 }
 
-export function decidedReply({ won, request }: Decided): Message {
+export function decidedReply(result: Decided | Voted): Message {
+  if ("vote" in result) return votedReply(result);
+  const { won, request } = result;
   const told = headline(request, request.outcome);
   if (!won) return say(`Too late, ${request.id} is already settled: `, ...told);
   const { refusal, lateGrant } = request.outcome;
@@ -56,7 +60,7 @@ export function decidedReply({ won, request }: Decided): Message {
 }
 
 /** For a line that named several requests. Those with the same outcome share a line, and failures come first. */
-export function severalReply(ids: string[], results: PromiseSettledResult<Decided>[], fits: Fits): Message {
+export function severalReply(ids: string[], results: PromiseSettledResult<Decided | Voted>[], fits: Fits): Message {
   const failures = results.flatMap((result, index) =>
     result.status === "rejected" ? line(code(ids[index] ?? ""), " failed: ", brief(messageOf(result.reason), 200)) : [],
   );
@@ -65,11 +69,13 @@ export function severalReply(ids: string[], results: PromiseSettledResult<Decide
     const alike = decided.filter((each) => outcomeLabel(each) === label);
     return line(bold(label), `: ${alike.map(({ request }) => request.id).join(", ")}`);
   });
-  const summary = line(`${decided.filter(({ won }) => won).length} of ${ids.length} decided.`);
+  const summary = line(`${decided.filter((each) => "won" in each && each.won).length} of ${ids.length} decided.`);
   return fitted([...failures, ...groups], () => [summary], fits);
 }
 
-function outcomeLabel({ won, request }: Decided): string {
+function outcomeLabel(result: Decided | Voted): string {
+  if ("vote" in result) return `${voteLabel(result)}, and more are needed`;
+  const { won, request } = result;
   const { lateGrant, refusal } = request.outcome;
   if (!won) return `Too late, already ${request.status}`;
   if (lateGrant) return "Expired, so granted only for next time";
@@ -119,8 +125,16 @@ export function pendingReply(
 ): Message {
   const pages = Math.ceil(total / PER_PAGE);
   if (page > pages) return say(pages === 0 ? "Nothing is pending." : `What is pending ends on page ${pages}.`);
-  const items = requests.map(({ id, agent, command, expiresAt }) =>
-    line(code(id), " ", brief(agent, 30), ": ", brief(command, 100), ` · until ${timeText(expiresAt)}`),
+  const items = requests.map((request) =>
+    line(
+      code(request.id),
+      " ",
+      ...askerSpans(request),
+      ": ",
+      brief(request.command, 100),
+      request.poll ? " · needs votes" : "",
+      ` · until ${timeText(request.expiresAt)}`,
+    ),
   );
   const cut = requests.some(({ command }) => visibleLine(command).length > 100);
   const footer = (shown: number): Block[] => [

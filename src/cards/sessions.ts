@@ -2,12 +2,14 @@
 import { formatDuration, MINUTE, SECOND } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
 import type { SessionRecord } from "../ledger/sessions.js";
+import { askerSpans } from "../model/asker.js";
 import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
 import { timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 import { brief, fitted } from "./replies.js";
 
 export interface SessionStatus extends Omit<SessionRecord, "started_at" | "finished_at"> {
+  owner?: string;
   /** The oldest request that it waits for. */
   requestId?: string;
 }
@@ -15,21 +17,21 @@ export interface SessionStatus extends Omit<SessionRecord, "started_at" | "finis
 const STATES = { working: "⚙️ working", waiting: "✋ waiting", finished: "🏁 finished" };
 
 /** The end of a path says more than its start. */
-function placeOf({ agent, cwd }: Pick<SessionRecord, "agent" | "cwd">): (Span | string)[] {
-  const path = visibleLine(cwd);
-  return [brief(agent, 30), " in ", code(path.length > 60 ? `…${path.slice(-59).toWellFormed()}` : path)];
+function placeOf(session: SessionStatus): (Span | string)[] {
+  const path = visibleLine(session.cwd);
+  return [...askerSpans(session), " in ", code(path.length > 60 ? `…${path.slice(-59).toWellFormed()}` : path)];
 }
 
 function quoted(text: string, maxChars: number): Block[] {
   return text === "" || maxChars === 0 ? [] : [{ kind: "code", text: clip(visible(text), maxChars), form: "text" }];
 }
 
-export function blockedNotice(session: SessionRecord): Message {
+export function blockedNotice(session: SessionStatus): Message {
   const head = line(bold("✋ Waiting at the keyboard:"), " ", ...placeOf(session));
   return { blocks: [head, ...quoted(session.text, 400), line("This cannot be answered from the chat.")] };
 }
 
-export function finishedNotice(session: SessionRecord, tookMs: number | undefined, maxChars: number): Message {
+export function finishedNotice(session: SessionStatus, tookMs: number | undefined, maxChars: number): Message {
   const rounded = (ms: number, unit: number): number => Math.max(1, Math.round(ms / unit)) * unit;
   const took =
     tookMs === undefined ? "" : `, after ${formatDuration(rounded(tookMs, tookMs < MINUTE ? SECOND : MINUTE))}`;

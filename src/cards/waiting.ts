@@ -1,4 +1,5 @@
 // Messages about requests that nobody has answered. They only name each one, and so have no buttons.
+import { askerSpans } from "../model/asker.js";
 import { type Block, bold, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import type { Fits } from "./layout.js";
@@ -9,7 +10,9 @@ export const MAX_NAMED = 8;
 const counted = (total: number): string => (total === 1 ? "1 request" : `${total} requests`);
 
 function listing(title: Block, named: readonly Request[], total: number, advice: Block, fits: Fits): Message {
-  const items = named.map(({ id, agent, command }) => line(code(id), " ", brief(agent, 30), ": ", brief(command, 80)));
+  const items = named.map((request) =>
+    line(code(request.id), " ", ...askerSpans(request), ": ", brief(request.command, 80)),
+  );
   const footer = (lines: number): Block[] => {
     const unnamed = total - (lines - 1);
     return unnamed > 0 ? [line(`And ${unnamed} more.`), advice] : [advice];

@@ -1,4 +1,4 @@
-import type { Route, Routing } from "../config/routing.js";
+import type { Route, Routed, Routing } from "../config/routing.js";
 import type { ChatEvent, Place, Target } from "../model/channel.js";
 import { canonicalAgent } from "../policy/rule.js";
 import type { Connection } from "./connection.js";
@@ -20,17 +20,27 @@ export class Access {
     return this.routing.routesOn(this.connection.name).some((route) => route.approvers.includes(sender.id));
   }
 
-  mayDecide({ sender }: ChatEvent, agent: string): boolean {
-    return this.routing.route(this.connection.name, agent)?.approvers.includes(sender.id) ?? false;
+  /** Being in `people` gives no right by itself, but a rule or a second group may give one for a request. */
+  isKnown(event: ChatEvent): boolean {
+    return this.isApprover(event) || this.routing.people.holderOf(this.connection.name, event.sender.id) !== undefined;
+  }
+
+  /** Whether an allow of theirs counts as a vote is for the queue to say. */
+  mayDecide({ sender }: ChatEvent, request: Routed): boolean {
+    return this.routing.routeFor(this.connection.name, request)?.approvers.includes(sender.id) ?? false;
+  }
+
+  async maySee(event: ChatEvent, request: Routed): Promise<boolean> {
+    const route = this.routing.routeFor(this.connection.name, request);
+    if (!route?.approvers.includes(event.sender.id)) return false;
+    return event.direct || (await this.configuredChat(event, [route])) !== undefined;
   }
 
   /** A reply in a group may be read by all, so there it keeps to the agents whose cards that group gets. */
   async visible<T extends { agent: string }>(event: ChatEvent, items: readonly T[]): Promise<T[]> {
     const shown = new Set<string>();
     for (const agent of new Set(items.map((item) => item.agent))) {
-      const route = this.routing.route(this.connection.name, canonicalAgent(agent));
-      if (!route?.approvers.includes(event.sender.id)) continue;
-      if (event.direct || (await this.configuredChat(event, [route]))) shown.add(agent);
+      if (await this.maySee(event, { agent: canonicalAgent(agent) })) shown.add(agent);
     }
     return items.filter((item) => shown.has(item.agent));
   }

@@ -16,7 +16,7 @@ export interface PressedGroup extends Group {
   action: GroupAction;
 }
 
-/** Undefined for any other button. All the members are of one agent, so any of them shows who may press. */
+/** Undefined for any other button. */
 export async function pressedGroup({ groups }: Records, data: string): Promise<PressedGroup | undefined> {
   const button = parseGroupButton(data);
   return button && { ...(await groups.get(button.id)), action: button.action };
@@ -30,23 +30,28 @@ export class GroupPresses {
     private readonly cardChanged: () => void,
   ) {}
 
-  /** The caller has checked that this person may decide for the group's agent. */
+  /** The caller has checked that this person may decide each of the members. */
   async press(press: Press, group: PressedGroup, by: Actor): Promise<Message> {
     const { action, members } = group;
     if (typeof action === "number") return this.open(group, action, await this.track(press, group));
     // Best effort: tidying a card must not stand in the way of a decision.
     await this.track(press, group).catch(() => undefined);
 
+    // A rule that wants votes may have come since the card was posted, and this card does not show what it asks.
+    const pressed = members.filter(({ request }) => action === "deny" || request.outcome || !request.poll);
+    let needVotes = members.length - pressed.length;
     const endings = await Promise.allSettled(
-      members.map(({ request }) => this.parts.approvals.decide(request.id, { name: action }, by)),
+      pressed.map(({ request }) => this.parts.approvals.decide(request.id, { name: action }, by)),
     );
     const decided: Request[] = [];
     const failures: unknown[] = [];
     for (const ending of endings) {
       if (ending.status === "rejected") failures.push(ending.reason);
+      else if ("vote" in ending.value) needVotes++;
       else if (ending.value.won) decided.push(ending.value.request);
     }
-    if (failures.length === 0) return groupReply(action, decided, members.length - decided.length);
+    if (failures.length === 0)
+      return groupReply(action, decided, members.length - decided.length - needVotes, needVotes);
     const counts = `${decided.length} decided, but ${failures.length} did not work`;
     return say(`⚠️ ${counts}, and you can try again: `, brief(messageOf(failures[0]), 600));
   }

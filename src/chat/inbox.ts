@@ -63,10 +63,12 @@ export class ChatInbox {
       const button = parseButton(press.data) ?? parseAnswerButton(press.data);
       const group = await pressedGroup(this.parts.ledger.read, press.data);
       const request = button ? await this.parts.ledger.read.requests.get(button.id) : group?.members[0]?.request;
-      if (!this.access.isApprover(press)) return this.refuseStranger(press, request);
+      // A second group may have been given some of a group's requests, and not yet the others.
+      const all = group ? group.members.map((member) => member.request) : [request];
+      const mayDecide = request && all.every((each) => each && this.access.mayDecide(press, each));
+      if (!mayDecide && !this.access.isApprover(press)) return this.refuseStranger(press, request);
       if (!request) return say(NO_SUCH_REQUEST);
-      if (!this.access.mayDecide(press, request.agent))
-        return this.refuse(press, request, "not an approver for this agent", NO_SUCH_REQUEST);
+      if (!mayDecide) return this.refuse(press, request, "not an approver for this agent", NO_SUCH_REQUEST);
       if (group) return this.groups.press(press, group, this.actor(press));
       if (!button) return say(NO_SUCH_REQUEST);
       // Best effort: tidying a card must not stand in the way of a decision.
@@ -99,7 +101,9 @@ export class ChatInbox {
           "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.",
         );
       }
-      if (!this.access.isApprover(event)) return this.refuseStranger(event, request);
+      const isListing = typed.kind === "pending" || typed.kind === "unclear";
+      const hasBusiness = request ? this.access.mayDecide(event, request) : isListing && this.access.isKnown(event);
+      if (!hasBusiness && !this.access.isApprover(event)) return this.refuseStranger(event, request);
       const here = await this.access.configuredChat(event);
       if (!here && !event.direct) {
         return this.refuse(
@@ -126,7 +130,7 @@ export class ChatInbox {
           if (typed.kind === "decide" && typed.id && typed.moreIds)
             return this.decideSeveral(event, [typed.id, ...typed.moreIds], typed.decision);
           if (!request) return say(card?.groupId && !id ? REPLY_TO_GROUP : NO_SUCH_REQUEST);
-          if (!this.access.mayDecide(event, request.agent))
+          if (!this.access.mayDecide(event, request))
             return this.refuse(event, request, "not an approver for this agent", NO_SUCH_REQUEST);
           return typed.kind === "answer"
             ? this.answer(event, request, typed.step)
@@ -145,6 +149,8 @@ export class ChatInbox {
     this.seen.add(event.eventId);
     if (this.seen.size > REMEMBERED_EVENTS) this.seen.delete(this.seen.values().next().value ?? "");
     try {
+      // An approver who was removed a moment ago must not get in before the next tick.
+      this.parts.routing.refresh();
       return await handle();
     } catch (error) {
       return failureReply(error);
@@ -162,7 +168,7 @@ export class ChatInbox {
       const request = await ledger.read.requests.get(id);
       const unknown = `Nothing was decided: there is no request ${id} for you to decide.`;
       if (!request) return say(unknown);
-      if (!this.access.mayDecide(event, request.agent))
+      if (!this.access.mayDecide(event, request))
         return this.refuse(event, request, "not an approver for this agent", unknown);
     }
     const results = await Promise.allSettled(ids.map((id) => approvals.decide(id, decision, this.actor(event))));
@@ -219,7 +225,13 @@ export class ChatInbox {
 
   private async listPending(event: ChatEvent, page: number, verb: string): Promise<Message> {
     const { requests } = this.parts.ledger.read;
-    const mine = (await this.access.visible(event, await requests.pendingByExpiry())).map(({ id }) => id);
+    const all = await requests.pendingByExpiry();
+    const visible = new Set((await this.access.visible(event, all)).map(({ id }) => id));
+    for (const id of await requests.pendingWithOwnApprovers()) {
+      const request = visible.has(id) ? undefined : await requests.get(id);
+      if (request && (await this.access.maySee(event, request))) visible.add(id);
+    }
+    const mine = all.map(({ id }) => id).filter((id) => visible.has(id));
     const ids = mine.slice((page - 1) * PER_PAGE, page * PER_PAGE);
     const shown = (await requests.pendingAmong(ids)).sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
     return pendingReply(shown, { page, total: mine.length }, verb, this.fits);

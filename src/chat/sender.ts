@@ -44,6 +44,7 @@ const digestOf = (message: Message): string => hash("sha256", JSON.stringify(mes
 /** Sends what the ledger holds for one chat, one call at a time, so that no chat waits for another. */
 export class ChatSender {
   private running = false;
+  private wanted = true;
   private woken = false;
   private failures = 0;
   private located = false;
@@ -63,9 +64,15 @@ export class ChatSender {
     if (!this.running) void this.run();
   }
 
+  /** A chat that the config no longer names is left alone, and no longer counts against the channel's health. */
+  setWanted(wanted: boolean): void {
+    if (this.wanted && !wanted) this.connection.setReachable(this.address.target);
+    this.wanted = wanted;
+  }
+
   private async run(): Promise<void> {
     this.running = true;
-    while (this.woken && this.connection.isStarted && !this.connection.signal.aborted) {
+    while (this.woken && this.wanted && this.connection.isStarted && !this.connection.signal.aborted) {
       this.woken = false;
       try {
         const mayHaveMore = await this.step();
@@ -79,7 +86,7 @@ export class ChatSender {
   }
 
   private async recover(error: ChannelError): Promise<void> {
-    if (this.connection.signal.aborted) return;
+    if (this.connection.signal.aborted || !this.wanted) return;
     this.failures++;
     if (error.fault === "refused" || this.failures > 2) this.connection.setReachable(this.address.target, error);
     const waitMs =
@@ -219,11 +226,12 @@ export class ChatSender {
     if (card.ref && digest === card.digest) return this.finish(card, { ref: card.ref, digest });
 
     // A card that was posted in another layout may have held text that this layout expects to find ahead of it.
-    // A question's card changes with each answer, and keeps its layout.
+    // A question's card changes with each answer, as others do with each vote, and keeps its layout.
     const mayLackOverflow =
       !card.ref ||
       (!request.outcome &&
         !request.display?.questions &&
+        !request.poll?.votes.length &&
         card.digest !== digestOf(layOutCard(request, place.verb, false, fits)));
     if (mayLackOverflow) {
       const progress = this.progress.get(card.seq) ?? { sent: 0, filesWork: true, failedUploads: 0 };
@@ -283,7 +291,8 @@ export class ChatSender {
   /** Whether an earlier target of the same route is this very chat, under another name. */
   private async isSecondCopy(place: Place, request: Request | undefined): Promise<boolean> {
     const { target, channel } = this.address;
-    const targets = this.parts.routing.route(channel, request?.agent)?.targets ?? [];
+    const { routing } = this.parts;
+    const targets = (request ? routing.routeFor(channel, request) : routing.route(channel))?.targets ?? [];
     const own = targets.findIndex(({ kind, id }) => kind === target.kind && id === target.id);
     for (const earlier of targets.slice(0, Math.max(own, 0))) {
       const other = await this.connection.locate(earlier).catch(() => undefined);

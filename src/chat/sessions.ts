@@ -78,7 +78,7 @@ export class Sessions {
     before: SessionRecord | undefined,
     after: SessionRecord,
   ): Promise<Message | undefined> {
-    if (after.state === "waiting") return blockedNotice(after);
+    if (after.state === "waiting") return blockedNotice(await withOwner(records, after));
     const { finished, finishedAfterMs, lastWordsChars, channels } = this.parts.routing.notices();
     if (after.state !== "finished" || !finished) return undefined;
     const startedAt = before?.started_at ?? undefined;
@@ -86,15 +86,21 @@ export class Sessions {
     const wasLong = tookMs !== undefined && tookMs >= finishedAfterMs;
     const turnBegan = startedAt ?? (before?.finished_at ?? 0) + 1;
     const isNews = wasLong || (await records.sessions.wasAnsweredVia(channels, after, turnBegan));
-    return isNews ? finishedNotice(after, tookMs, lastWordsChars) : undefined;
+    return isNews ? finishedNotice(await withOwner(records, after), tookMs, lastWordsChars) : undefined;
   }
+}
+
+async function withOwner({ machines }: Records, session: SessionStatus): Promise<SessionStatus> {
+  if (session.machine === "") return session;
+  return { ...session, owner: (await machines.list()).find(({ name }) => name === session.machine)?.owner };
 }
 
 /** The first few of the sessions that `visible` lets through: those that wait, and then the latest. */
 export async function listSessions(
-  { sessions, requests }: Records,
+  records: Records,
   visible: <T extends SessionName>(items: T[]) => Promise<T[]>,
 ): Promise<{ shown: SessionStatus[]; total: number }> {
+  const { sessions, requests } = records;
   const asking = await visible(await sessions.oldestPending());
   const askingKeys = new Set(asking.map(keyOf));
   const others = (await visible(await sessions.list())).filter((each) => !askingKeys.has(keyOf(each)));
@@ -103,5 +109,9 @@ export async function listSessions(
     return { machine, agent, session, cwd, state: "waiting", text: command, since: createdAt, requestId: id };
   });
   const waitingFirst = others.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));
-  return { shown: [...withCards, ...waitingFirst].slice(0, STATUS_MAX_SESSIONS), total: asking.length + others.length };
+  const first = [...withCards, ...waitingFirst].slice(0, STATUS_MAX_SESSIONS);
+  return {
+    shown: await Promise.all(first.map((each) => withOwner(records, each))),
+    total: asking.length + others.length,
+  };
 }

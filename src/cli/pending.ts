@@ -53,6 +53,15 @@ async function warnIfOutdated(stateDir: string): Promise<void> {
 
 const indented = (text: string): string => visible(text).replaceAll("\n", "\n  > ");
 
+function voteLines({ votes = [], needs, waitingFor = [] }: RequestView): string[] {
+  const voters = new Set(votes.filter(({ counts }) => counts).map(({ person }) => person));
+  return [
+    ...(voters.size > 0 ? [`votes so far: ${[...voters].join(", ")}`] : []),
+    ...(needs ? [`still needs: ${needs}`] : []),
+    ...(waitingFor.length > 0 ? [`waiting for: ${waitingFor.join(", ")}`] : []),
+  ];
+}
+
 function describe(request: RequestView): string {
   const details = [
     ...(request.unsandboxed ? ["runs outside the agent's sandbox"] : []),
@@ -66,6 +75,7 @@ function describe(request: RequestView): string {
       : []),
     ...(request.edits ?? []).map((grant) => `edits allows, in this session: ${grant}`),
     `why it asks: ${request.why}`,
+    ...voteLines(request),
     ...request.always.map((grant) => `always allows: ${grant}`),
     ...(request.project ? [`project trusts: ${request.project}, whose code can then do whatever it says`] : []),
     `expires: ${new Date(request.expiresAt).toLocaleString()}`,
@@ -116,7 +126,11 @@ async function decide({ stateDir }: Locations, id: string, body: object): Promis
     path: `/v1/requests/${id}/decision`,
     body,
   } as const;
-  const request = (await callDaemon(call)) as RequestView;
+  const request = (await callDaemon(call)) as RequestView & { vote?: "counted" | "repeated" };
+  if (request.vote) {
+    const told = request.vote === "counted" ? "your vote is counted" : "you had already voted";
+    return console.log([`${id} is still pending: ${told}`, ...voteLines(request)].map(visibleLine).join("\n  "));
+  }
   const late = request.status === "expired" ? ": granted for next time, and nothing ran" : "";
   console.log(`${id} ${request.status} (${request.decision})${late}`);
   if (request.grants?.length) console.log(`To take the grant back: sayso rules remove ${request.grants.join(" ")}`);

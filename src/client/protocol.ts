@@ -84,6 +84,8 @@ export interface Answer {
   answers?: string[][];
   /** For a plan: it was approved with edits allowed. */
   editsAllowed?: boolean;
+  /** With `pending`: only sayso's approvers may answer, so the agent's own dialog must not be opened for it. */
+  keyboard?: false;
   id?: string;
   reason?: string;
   /** For the model: what happened and what to do next. */

@@ -4,6 +4,7 @@ import type { Assessment, CommandSubject, Offer, Subject } from "../model/assess
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import type { Rule } from "../model/rule.js";
+import type { Quorum } from "../model/votes.js";
 import type { Access } from "../policy/access-rules.js";
 import { describeDeeds, describeEffect, describeMiss, describeStop, isAccess } from "../policy/describe.js";
 import { coverKey, exactGrant, grantsFor, needsOf, projectGrant } from "../policy/grant.js";
@@ -24,6 +25,7 @@ import { analyseAction, type Reading } from "./actions/analyse-action.js";
 import { kindOf } from "./actions/kinds.js";
 import { actionGrants } from "./actions/offer.js";
 import { checkGuard } from "./guard.js";
+import { quorumsOf, votingRules } from "./quorums.js";
 
 export { fingerprint } from "./fingerprint.js";
 
@@ -55,6 +57,8 @@ export interface Judgement {
   /** What it does, in plain words and with secrets masked. Not worked out for what is allowed. */
   does: Phrase;
   evidence: Evidence;
+  /** The votes that the ask rules want, from all that match or could. */
+  quorums?: Quorum[];
   /** The ids of the rules that decided. */
   usedRules: string[];
   /** Whether an `autonomous` block changed `ask` for this request. */
@@ -80,9 +84,10 @@ class Evaluation {
   private readonly reading: Reading;
   private readonly analysis: Analysis;
   private hash?: string;
+  private inMainTree?: Analysis;
 
   constructor(
-    policy: Policy,
+    private readonly policy: Policy,
     private readonly subject: Subject,
     private readonly context: Context,
   ) {
@@ -155,25 +160,43 @@ class Evaluation {
     return undefined;
   }
 
-  private findCommand(list: keyof RuleSet): PolicyRule | undefined {
+  private findCommand(list: keyof RuleSet, matching = this.matching): PolicyRule | undefined {
     return this.first(({ [list]: { commands } }) => {
       if (commands.isEmpty || this.subject.action) return undefined;
       this.hash ??= commandHash(this.subject.command);
-      return commands.find([this.hash], this.matching, ({ cwd = this.cwd }) => cwd === this.cwd);
+      return commands.find([this.hash], matching, ({ cwd = this.cwd }) => cwd === this.cwd);
     });
   }
 
-  /** What no allow rule can overcome, gravest first. */
-  private findStop(effects: Evidence["effects"]): Conclusion | undefined {
-    let seen: Analysis | undefined;
-    const findIn = (rules: StopRules, surely: boolean): Indexed | undefined => {
+  private findStopRule(
+    list: "asklist" | "denylist",
+    surely: boolean,
+    matching = this.matching,
+  ): PolicyRule | undefined {
+    const findIn = (rules: StopRules): Indexed | undefined => {
       if (rules.isEmpty) return undefined;
-      seen ??= withMainTree(this.analysis, this.matching.projects);
-      return rules.findAccess(this.reading.accesses, surely, this.matching) ?? rules.find(seen, surely, this.matching);
+      this.inMainTree ??= withMainTree(this.analysis, matching.projects);
+      return rules.findAccess(this.reading.accesses, surely, matching) ?? rules.find(this.inMainTree, surely, matching);
     };
+    const exact = surely ? this.findCommand(list, matching) : undefined;
+    return exact ?? this.first((set) => findIn(set[list]));
+  }
+
+  /** Whatever is named as the cause of asking, every ask rule that matches or could must have its votes. */
+  private findStop(effects: Evidence["effects"]): Conclusion | undefined {
+    const stop = this.findGravestStop(effects);
+    if (stop?.verdict !== "ask") return stop;
+    const quorums = quorumsOf(votingRules(this.policy, this.subject, this.context.now), (among) => {
+      const matching = { ...this.matching, among };
+      return this.findStopRule("asklist", true, matching) ?? this.findStopRule("asklist", false, matching);
+    });
+    return { ...stop, quorums };
+  }
+
+  /** What no allow rule can overcome, gravest first. */
+  private findGravestStop(effects: Evidence["effects"]): Conclusion | undefined {
     const byRule = (list: "asklist" | "denylist", surely: boolean): Conclusion | undefined => {
-      const exact = surely ? this.findCommand(list) : undefined;
-      const rule = exact ?? this.first((set) => findIn(set[list], surely));
+      const rule = this.findStopRule(list, surely);
       if (!rule) return undefined;
       const verdict = surely && list === "denylist" ? "deny" : "ask";
       const stop = describeStop(rule.rule, list, surely);
@@ -245,7 +268,8 @@ function findVerdict(policy: Policy, subject: Subject, context: Context, setting
     // Deny rules and the guard were not checked, so nothing but a person's "once" may let it run.
     const why = phrase`it is too involved to check against the rules`;
     const evidence = { effects: [{ effect: { kind: "opaque" as const, does: why, impact: "outward" as const } }] };
-    return { verdict: settings.security === "deny" ? "deny" : "ask", why, evidence };
+    if (settings.security === "deny") return { verdict: "deny", why, evidence };
+    return { verdict: "ask", why, evidence, quorums: quorumsOf(votingRules(policy, subject, context.now)) };
   }
 }
 
@@ -280,6 +304,7 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
     impact: conclusion.impact ?? "outward",
     does: conclusion.verdict === "allow" ? [] : describeDeeds(evidence.effects.map(({ effect }) => effect)),
     evidence,
+    quorums: conclusion.quorums,
     usedRules: conclusion.usedRules ?? [],
     autonomous: ask !== stated.ask,
     offer: (!unasked && conclusion.offer) || NO_OFFER,

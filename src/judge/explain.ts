@@ -3,6 +3,7 @@ import { visibleLine } from "../base/visible.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { Rule } from "../model/rule.js";
+import { quorumsText } from "../model/votes.js";
 import { brief, describeDeeds, describeEffect, describeGrant, describeRule } from "../policy/describe.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 import type { Evidence, Judgement } from "./evaluate.js";
@@ -37,7 +38,7 @@ const grantLine = (rule: Rule): string => `  ${line(describeGrant(rule))}`;
 const deedsOf = ({ effects }: Evidence): Phrase => describeDeeds(effects.map(({ effect }) => effect));
 
 /** A judgement as `sayso check` prints it. */
-export function explain({ verdict, why, impact, evidence, offer, autonomous }: Judgement): string {
+export function explain({ verdict, why, impact, evidence, offer, autonomous, quorums }: Judgement): string {
   const grants = offer.always.map(grantLine);
   const always = grants.length > 0 ? ['"Always" would grant:', ...grants] : ['"Always" would not be offered.'];
   const paragraphs = [
@@ -45,6 +46,7 @@ export function explain({ verdict, why, impact, evidence, offer, autonomous }: J
     evidence.effects.length > 0 ? [`${GRAVITY[impact]}: ${line(deedsOf(evidence))}`] : [],
     autonomous ? ["The autonomous block sets ask for this kind of request."] : [],
     evidence.stoppedBy ? [`Stopped by ${cite(evidence.stoppedBy)}`] : [],
+    quorums && verdict === "ask" ? [`It needs ${quorumsText(quorums)}.`] : [],
     evidence.effects.length > 0 ? ["Effects:", ...evidence.effects.flatMap(effectLines)] : [],
     verdict === "ask" ? always : [],
     offer.edits ? ['"Edits in this project for this session" would grant:', ...offer.edits.map(grantLine)] : [],
@@ -54,7 +56,7 @@ export function explain({ verdict, why, impact, evidence, offer, autonomous }: J
 }
 
 /** A judgement as `sayso check --json` prints it. */
-export function explainJson({ verdict, why, impact, evidence, offer, autonomous, limit }: Judgement): object {
+export function explainJson({ verdict, why, impact, evidence, offer, autonomous, limit, quorums }: Judgement): object {
   const ruleJson = (listed: PolicyRule | undefined): object | null => {
     if (!listed) return null;
     const { id, agent, list, rule } = listed;
@@ -77,6 +79,7 @@ export function explainJson({ verdict, why, impact, evidence, offer, autonomous,
     does: phraseText(deedsOf(evidence)),
     effects,
     stoppedBy,
+    needs: quorums,
     always: offer.always,
     project: offer.project,
     edits: offer.edits,

@@ -35,6 +35,8 @@ export function toDecision(
 }
 
 export function offered(request: Request): Decision["name"][] {
+  // No grant replaces a vote, even one that was on offer before the rule came.
+  if (request.poll) return ["allow-once", "deny"];
   const { always, exact, trust, project, edits, reply } = request.offer;
   const inSession = request.session !== undefined;
   const available: Record<Decision["name"], boolean> = {

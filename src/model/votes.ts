@@ -1,4 +1,6 @@
 // What an ask rule can demand beyond one approver's word, and how far a request has got with that.
+import { clip } from "../base/visible.js";
+import type { Span } from "./message.js";
 import type { Actor } from "./request.js";
 import type { Rule } from "./rule.js";
 
@@ -50,3 +52,15 @@ function quorumText({ approvals, approvers, notOwner }: Quorum): string {
 }
 
 export const quorumsText = (quorums: readonly Quorum[]): string => quorums.map(quorumText).join(", and ");
+
+export const MAX_MENTIONS = 10;
+export const MENTION_MAX_CHARS = 24;
+
+/** The first few people, each as a mention. */
+export function mentionSpans(people: readonly Person[]): Span[] {
+  const spans = people
+    .slice(0, MAX_MENTIONS)
+    .flatMap(({ name, accounts }) => [{ text: ", " }, { text: clip(name, MENTION_MAX_CHARS), mention: accounts }]);
+  const unnamed = people.length - MAX_MENTIONS;
+  return [...spans.slice(1), ...(unnamed > 0 ? [{ text: ` and ${unnamed} more` }] : [])];
+}

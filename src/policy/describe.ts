@@ -2,6 +2,7 @@ import { maskText } from "../base/secrets.js";
 import { graver, IMPACTS, type Impact, isGraver } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
+import { quorumOf, quorumsText } from "../model/votes.js";
 import { nameOf } from "../shell/disk.js";
 import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { splitGlob } from "../shell/glob.js";
@@ -73,8 +74,17 @@ function describeImpact({ impact, target, within }: ImpactRule, list: ListName):
   return phrase`any command that ${[{ text: AT_MOST[impact] }]}${on}${within === undefined ? [] : phrase`, in ${within} or below`}`;
 }
 
-/** What a rule matches, leaving out its session and expiry. */
+/** What a rule matches and the votes that it wants, leaving out its session and expiry. */
 export function describeRule(rule: Rule, list: ListName): Phrase {
+  return [...describeMatch(rule, list), ...describeVotes(rule)];
+}
+
+function describeVotes(rule: Rule): Phrase {
+  const quorum = quorumOf(rule);
+  return quorum ? [{ text: `, needing ${quorumsText([quorum])}` }] : [];
+}
+
+function describeMatch(rule: Rule, list: ListName): Phrase {
   const parsed = parseRule(rule, list);
   switch (parsed.kind) {
     case "program":
@@ -132,7 +142,7 @@ export function describeEffect(effect: Effect | Access): Phrase {
 export function describeStop(rule: Rule, list: ListName, surely: boolean): Phrase {
   const call = [rule.pattern, rule.script, joinWords(rule.args ?? [])].filter(Boolean).join(" ");
   const what = brief(
-    call && rule.argPattern === undefined ? phrase`${call}${describeLimits(rule, list)}` : describeRule(rule, list),
+    call && rule.argPattern === undefined ? phrase`${call}${describeLimits(rule, list)}` : describeMatch(rule, list),
   );
   const kind = list === "denylist" ? phrase`a deny rule` : phrase`an ask rule`;
   const reason = rule.reason ? phrase`: ${maskText(rule.reason)}` : [];

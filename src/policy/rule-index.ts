@@ -9,6 +9,8 @@ export interface MatchContext {
   projects: Projects;
   /** Rules that a decision made do not count. */
   withoutGrants?: boolean;
+  /** No other rules count. */
+  among?: ReadonlySet<PolicyRule>;
 }
 
 /** A rule, with whatever was worked out to match it. */
@@ -19,11 +21,12 @@ export interface Indexed {
 /** The first of the rules that has not lapsed and passes the test. */
 export function firstMatch<T extends Indexed>(
   rules: readonly T[],
-  { now, budget, withoutGrants }: MatchContext,
+  { now, budget, withoutGrants, among }: MatchContext,
   test: (rule: T) => boolean,
 ): T | undefined {
   return rules.find((rule) => {
     budget.spend(0.1);
+    if (among && !among.has(rule.source)) return false;
     return rule.source.holdsAt(now) && !(withoutGrants && rule.source.isGrant) && test(rule);
   });
 }

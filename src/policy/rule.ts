@@ -92,7 +92,10 @@ export function ruleId(agent: string, list: ListName, entry: Entry): string {
   // Rules without these fields keep the ids that earlier releases gave them.
   const limits = [rule.impact, rule.target, rule.env && Object.entries(rule.env).sort(), rule.requires];
   const accesses = [rule.reads, rule.host, rule.tool];
-  const later = [limits, accesses, [rule.machine]].filter((fields) => fields.some((field) => field !== undefined));
+  const votes = [rule.approvals, rule.approvers?.toSorted(), rule.notOwner];
+  const later = [limits, accesses, [rule.machine], votes].filter((fields) =>
+    fields.some((field) => field !== undefined),
+  );
   const parts = [scope, program, others, ...later];
   let rest = Number.parseInt(hash("sha256", JSON.stringify(parts)).slice(0, 13), 16);
   let id = "";

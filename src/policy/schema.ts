@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { IMPACTS } from "../model/impact.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
+import { PERSON_NAME } from "../model/votes.js";
 import { argPatternProblem } from "./arg-pattern.js";
 import { parseRule } from "./rule.js";
 import { splitWords } from "./shorthand.js";
@@ -60,6 +61,18 @@ const ruleFields = z.strictObject({
   machine: text.optional().describe("Only for the hub's machines that this glob names; local is the daemon's own"),
   expiresAt: time.optional().describe("Only until this time"),
   reason: z.string().optional().describe("Told to the agent and the approver when a deny or ask rule matches"),
+  approvals: z
+    .int()
+    .min(1)
+    .max(20, "must be at most 20")
+    .optional()
+    .describe("In an asklist, how many different people must allow it"),
+  approvers: z
+    .array(z.string().regex(PERSON_NAME, 'must be a person or a group from the config\'s "people", not an id'))
+    .min(1)
+    .optional()
+    .describe("In an asklist, the people and groups whose votes count"),
+  notOwner: z.boolean().optional().describe("In an asklist, the owner of the machine that asks has no vote"),
   grantedBy: z.string().optional().describe("Who granted it"),
   grantedAt: time.optional().describe("When it was granted"),
   request: z.string().optional().describe("The request that it was granted for"),
@@ -95,6 +108,8 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
     return ["requires", "requires belongs in an allowlist; use args"];
   if (rule.cwd !== undefined && rule.command === undefined) return ["cwd", "cwd goes only with command"];
   if (rule.within !== undefined && list !== "allowlist") return ["within", "within belongs in an allowlist"];
+  const voting = (["approvals", "approvers", "notOwner"] as const).find((key) => rule[key] !== undefined);
+  if (voting && list !== "asklist") return [voting, `${voting} belongs in an asklist`];
   if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
   if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
   // A deny or ask rule that never matched would fail open.

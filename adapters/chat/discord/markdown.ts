@@ -18,7 +18,8 @@ export function toMarkdown(blocks: Block[]): Markdown {
     if (shown !== spelled) altered.push(text);
     return shown;
   };
-  const span = ({ text, style }: Span): string => {
+  const span = ({ text, style, mention }: Span): string => {
+    if (mention?.discord) return `<@${mention.discord}>`;
     if (style === "code") return inlineCode(defuse(text, /`{2,}/g));
     return style === "bold" ? `**${escapeProse(text)}**` : escapeProse(text);
   };
@@ -36,7 +37,7 @@ function joinAlike(spans: Span[]): Span[] {
   const joined: Span[] = [];
   for (const span of spans.filter(({ text }) => text)) {
     const last = joined.at(-1);
-    if (last && last.style === span.style) last.text += span.text;
+    if (last && last.style === span.style && !last.mention && !span.mention) last.text += span.text;
     else joined.push({ ...span });
   }
   return joined;

@@ -27,6 +27,8 @@ export function render(message: Message, attachExact = true): DiscordPayload {
   const { text, altered } = toMarkdown(message.blocks);
   const files: RawFile[] = [];
   if (message.file) files.push({ name: message.file.name, data: message.file.text });
+  const spans = message.blocks.flatMap((block) => (block.kind === "line" ? block.spans : []));
+  const users = [...new Set(spans.flatMap(({ mention }) => mention?.discord ?? []))];
   let content = text;
   if (altered.length > 0) content += `\n${STAND_IN_NOTE}`;
   if (altered.length > 0 && attachExact) {
@@ -40,7 +42,7 @@ export function render(message: Message, attachExact = true): DiscordPayload {
       flags: SUPPRESS_EMBEDS,
       components: (message.buttons ?? []).map((row) => ({ type: ACTION_ROW, components: row.map(button) })),
       attachments: files.map((file, id) => ({ id, filename: file.name })),
-      allowed_mentions: { parse: [] },
+      allowed_mentions: { parse: [], ...(users.length > 0 && { users }) },
     },
     files: files.map((file) => ({ ...file, contentType: "text/plain; charset=utf-8" })),
   };

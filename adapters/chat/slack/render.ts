@@ -30,10 +30,14 @@ export function render(message: Message): SlackPayload {
   return { text: notification(message), blocks: [{ type: "rich_text", elements }, ...rows] };
 }
 
-function textElements(spans: Span[]): types.RichTextText[] {
+function textElements(spans: Span[]): (types.RichTextText | types.RichTextUserMention)[] {
   return spans
     .filter((span) => span.text)
-    .map(({ text, style }) => ({ type: "text", text, ...(style && { style: { [style]: true } }) }));
+    .map(({ text, style, mention }) =>
+      mention?.slack
+        ? { type: "user", user_id: mention.slack }
+        : { type: "text", text, ...(style && { style: { [style]: true } }) },
+    );
 }
 
 function button({ label, data, tone }: Button): types.Button {

@@ -1,6 +1,6 @@
 import type { InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity } from "grammy/types";
 import { clip } from "../../../src/base/visible.js";
-import { type Button, type Message, plainText } from "../../../src/model/message.js";
+import { type Button, type Message, plainText, type Span } from "../../../src/model/message.js";
 
 const TEXT_MAX_CHARS = 4096;
 const CAPTION_MAX_CHARS = 1024;
@@ -20,12 +20,17 @@ export function render(message: Message): TelegramPayload {
   const entities: MessageEntity[] = [];
   let offset = 0;
   for (const block of message.blocks) {
-    const spans = block.kind === "code" ? [{ text: block.text, style: "pre" as const }] : block.spans;
+    const spans: (Span | { text: string; style: "pre"; mention?: undefined })[] =
+      block.kind === "code" ? [{ text: block.text, style: "pre" as const }] : block.spans;
     const colouring = block.kind === "code" && block.form === "diff" && { language: "diff" };
     if (block.kind === "code" && block.folded) {
       entities.push({ type: "expandable_blockquote", offset, length: block.text.length });
     }
-    for (const { text, style } of spans) {
+    for (const { text, style, mention } of spans) {
+      if (mention?.telegram) {
+        const user = { id: Number(mention.telegram), is_bot: false, first_name: text };
+        entities.push({ type: "text_mention", offset, length: text.length, user });
+      }
       if (style && text) entities.push({ type: style, offset, length: text.length, ...colouring });
       offset += text.length;
     }

@@ -4,6 +4,7 @@ import { DAY, parseDuration } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { timeText } from "../../cards/card.js";
+import { loadApprovers } from "../../config/load.js";
 import type { Locations } from "../../config/state.js";
 import type { AuditEntry } from "../../ledger/audit.js";
 import { LOCAL_MACHINE, type Machine } from "../../model/machine.js";
@@ -23,8 +24,10 @@ const NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
 const iso = (at: number | undefined): string | undefined => (at === undefined ? undefined : new Date(at).toISOString());
 
-export async function addMachine({ stateDir }: Locations, name: string, options: AddMachineOptions): Promise<void> {
+export async function addMachine(locations: Locations, name: string, options: AddMachineOptions): Promise<void> {
+  const { stateDir } = locations;
   const machine = readMachine(name, options);
+  if (machine.owner !== undefined) checkOwner(locations, machine.owner);
   const token = `sayso_${randomBytes(32).toString("base64url")}`;
   // A ledger with no policy file beside it would look like a directory whose policy was lost.
   await ensurePolicyFile(stateDir, {});
@@ -54,6 +57,14 @@ function readMachine(name: string, { owner, agents, for: lifetime }: AddMachineO
   }
   const createdAt = Date.now();
   return { name, owner, agents: globs, createdAt, expiresAt: lastsMs && createdAt + lastsMs };
+}
+
+/** A mistyped owner would leave `notOwner` with nobody to keep out. */
+function checkOwner(locations: Locations, owner: string): void {
+  const { people } = loadApprovers(locations);
+  if (!people || Object.hasOwn(people, owner)) return;
+  const known = Object.keys(people).join(", ") || "nobody";
+  throw new SaysoError("usage", `--owner: "people" has no ${owner}`, `it has ${known}, in ${locations.configFile}`);
 }
 
 export async function listMachines({ stateDir }: Locations, options: { json?: boolean }): Promise<void> {

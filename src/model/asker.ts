@@ -1,0 +1,13 @@
+import { clip, visibleLine } from "../base/visible.js";
+import { code, type Span } from "./message.js";
+import type { Request } from "./request.js";
+
+/** The hub's machine that asks, and its owner. Nothing for the daemon's own. */
+export function machineSpans({ machine, owner }: Pick<Request, "machine" | "owner">): (Span | string)[] {
+  return machine ? [" on ", code(machine), ...(owner ? [" (owner ", code(owner), ")"] : [])] : [];
+}
+
+/** Who asks, for one line of a list. */
+export function askerSpans(asker: Pick<Request, "agent" | "machine" | "owner">): (Span | string)[] {
+  return [code(clip(visibleLine(asker.agent), 30)), ...machineSpans(asker)];
+}

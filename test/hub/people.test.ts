@@ -1,0 +1,99 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { SaysoClient } from "../../src/client/client.js";
+import { channelConfig, PLATFORMS } from "../adapters/chat/platforms.js";
+import { PATIENT, Room } from "../adapters/chat/room.js";
+import { HubSandbox } from "../support/hub.js";
+import { waitFor } from "../support/wait.js";
+
+const hub = new HubSandbox();
+let rooms: Room[];
+let config;
+
+async function serve() {
+  await hub.serveHub(config);
+  for (const room of rooms) await room.reaches("connected");
+}
+
+beforeAll(async () => {
+  const rigs = await Promise.all(PLATFORMS.map((platform) => platform.start(PATIENT)));
+  rooms = rigs.map((rig) => new Room(hub, rig));
+  const person = (user) => ({
+    ...Object.fromEntries(rigs.map((rig) => [rig.platform, rig.users[user]])),
+    groups: ["sre"],
+  });
+  config = {
+    people: { ana: person("alice"), ben: person("bob"), cy: person("mallory") },
+    channels: Object.fromEntries(rigs.map((rig) => [rig.platform, channelConfig(rig, { approvers: ["ana"] })])),
+  };
+  const asklist = [
+    { pattern: "deploy", args: ["prod"], approvals: 2, approvers: ["sre"], notOwner: true },
+    { pattern: "deploy", args: ["all"], approvals: 3, approvers: ["sre"], notOwner: true },
+  ];
+  hub.writePolicy({ agents: { "*": { asklist } } });
+  await serve();
+});
+afterAll(async () => {
+  await hub.close();
+  await Promise.all(rooms.map(({ rig }) => rig.close()));
+  // An edit that the kill kept from being recorded is made again.
+  const faults = rooms.flatMap(({ rig }) => [...rig.rejected.map(({ why }) => why), ...rig.unhandled]);
+  expect(faults.filter((why) => !why.includes("not modified"))).toEqual([]);
+});
+
+const machine = async (name, owner) =>
+  (await hub.machine(name, "--owner", owner)).program("deploy", 'echo "$1" >> ran');
+const mentioned = (card) => card.mentions.map((mention) => mention.replace(/^\D*?(U\w+|\d+)>?$/, "$1"));
+
+test("two people on two platforms, with one person's accounts counted once, and votes that survive a kill", async () => {
+  const laptop = await machine("laptop", "cy");
+  const running = laptop.start(["run", "-c", "deploy prod '@everyone @mallory <@400000000000000666> <@U00MALLORY>'"]);
+  const { id } = await hub.firstPending();
+  const cards = await Promise.all(rooms.map((room) => room.cardFor(id)));
+  for (const [index, { rig }] of rooms.entries()) {
+    expect(cards[index].text).toMatch(/main on laptop \(owner cy\).*Needs: 2 approvals from sre \(not the owner\)/s);
+    expect(mentioned(cards[index])).toEqual([rig.users.alice, rig.users.bob].map(String));
+  }
+
+  const [telegram, slack, discord] = rooms;
+  expect(await slack.press(cards[1], "Allow once", slack.rig.users.mallory)).toContain("cy is the owner");
+  expect(await telegram.press(cards[0], "Allow once")).toContain("Your vote is counted");
+  await hub.daemon.kill("SIGKILL");
+  await serve();
+  expect(await slack.press(cards[1], "Allow once")).toContain("You had already voted");
+  expect((await hub.decide(id, "allow-once")).status).toBe(422);
+  for (const [index, { rig }] of rooms.entries()) {
+    await rig.waitFor(() => /Votes so far: ana\nStill needs: 1 approval/.test(cards[index].text));
+    expect(mentioned(cards[index])).toEqual([String(rig.users.bob)]);
+  }
+  expect(laptop.read("ran")).toBeUndefined();
+
+  await slack.press(cards[1], "Allow once", slack.rig.users.bob);
+  expect([(await running.done).status, laptop.read("ran")]).toEqual([0, "prod\n"]);
+  await discord.shows(cards[2], /Allowed once by bob.*Votes: ana, ben/s);
+  expect(await laptop.cli(["run", "-c", "deploy all"])).toMatchObject({
+    status: 77,
+    stderr: expect.stringContaining("only 2 can vote; the owner is cy"),
+  });
+});
+
+test("a grouped card is one machine's, and lists and grants name the machine", async () => {
+  const boxes = { flood: await machine("flood", "ana"), calm: await machine("calm", "ben") };
+  const [, slack] = rooms;
+  const post = (name, n) => {
+    const { env, stateDir, project } = boxes[name];
+    const client = new SaysoClient({ stateDir, url: hub.url, token: env.SAYSO_TOKEN, ca: env.SAYSO_CA });
+    return client.ask({ command: `deploy ${name}${n}`, cwd: project, path: env.PATH });
+  };
+  await Promise.all([0, 1, 2, 3, 4, 5, 6].flatMap((n) => [post("flood", n), post("calm", n)]));
+  const groups = () => slack.messages.filter(({ text }) => /^\d+ requests from/.test(text));
+  for (const [name, owner, other] of [
+    ["flood", "ana", "calm"],
+    ["calm", "ben", "flood"],
+  ]) {
+    const group = await waitFor(() => groups().find(({ text }) => text.includes(`main on ${name} (owner ${owner})`)));
+    expect(group.text).not.toContain(other);
+  }
+  expect(slack.messages.some(({ text }) => text.includes("A grant holds only on calm."))).toBe(true);
+  expect(await slack.type("/approve")).toMatch(/main on (calm \(owner ben\)|flood \(owner ana\)): deploy/);
+  expect(await slack.type("/approve status")).toContain("main on calm (owner ben)");
+});
