@@ -1,7 +1,7 @@
 // Every speed and memory figure, each beside its baseline. Usage: overhead [NAME...]
 import { cpus, totalmem } from "node:os";
 import { throughput } from "./allowed.js";
-import { batching, latency, scale } from "./decisions.js";
+import { batching, grants, latency, scale } from "./decisions.js";
 import type { Figure } from "./figure.js";
 import { fleet } from "./fleet.js";
 import { memory } from "./memory.js";
@@ -15,6 +15,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   batching,
   latency,
   scale,
+  grants,
   start,
   memory,
   fleet,

@@ -40,6 +40,9 @@ export type ErrorCode =
   | "import_missing"
   | "import_unreadable"
   | "import_invalid"
+  | "cases_missing"
+  | "cases_unreadable"
+  | "cases_invalid"
   // The state directory and the disk.
   | "state_unsafe"
   | "state_unusable"

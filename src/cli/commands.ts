@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { IMPACTS } from "../model/impact.js";
 import type { AuditOptions } from "./audit.js";
-import type { CheckOptions } from "./check.js";
+import type { CheckOptions } from "./check/check.js";
 import { locations } from "./locations.js";
 import type { PruneOptions } from "./prune-rules.js";
 import type { AddOptions } from "./rules.js";
@@ -81,15 +81,29 @@ export function registerRequests(program: Command): void {
 
   withRequester(program.command("check"))
     .description("explain the verdict on a command, without a daemon and without running it")
-    .argument("<command>", "the command line, in quotes")
+    .argument("[command]", "the command line, in quotes")
     .option("--cwd <dir>", "where it would run (default: here)")
+    .option("--machine <name>", "apply the rules for this machine of a hub")
+    .option("--policy <file>", "judge by this policy file alone")
+    .addOption(
+      new Option("--cases <file>", "check a list of expected verdicts, and fail if one differs").conflicts([
+        "action",
+        "screen",
+      ]),
+    )
     .option("--action", "the argument is an action, such as 'edit src/a.ts' or its JSON")
     .option("--screen", "with --action: apply only deny rules, ask rules and the guard")
     .option("--json", "print JSON")
-    .addHelpText("after", examples("sayso check --agent claude-code 'npm test 2>&1 | tee test.log'"))
-    .action(async (text: string, options: CheckOptions, command: Command) =>
-      (await import("./check.js")).check(locations(command), text, options),
-    );
+    .addHelpText(
+      "after",
+      examples(
+        "sayso check --agent claude-code 'npm test 2>&1 | tee test.log'",
+        "sayso check --policy policy.json --cases cases.jsonl",
+      ),
+    )
+    .action(async (text: string | undefined, options: CheckOptions, command: Command) => {
+      process.exitCode = await (await import("./check/check.js")).check(locations(command), text, options);
+    });
 
   program
     .command("pending")

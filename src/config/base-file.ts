@@ -3,28 +3,14 @@ import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
-import { parseDocument } from "./jsonc.js";
-import { defaultConfigFile, type Locations, policyFile } from "./state.js";
-import { readTextFile } from "./text-file.js";
+import { loadPart, readConfigText } from "./load.js";
+import { policySettingsSchema } from "./schema.js";
+import { type Locations, policyFile } from "./state.js";
 
-export const policySettingsSchema = z.strictObject({
-  base: z
-    .string()
-    .min(1, "must name a file")
-    .optional()
-    .describe("A policy file that sayso reads and never writes, from the config file's directory"),
-});
-
-/** Only the file that `policy.base` names, for a command that must work without the chats' tokens. */
+/** The base's file, for a command that must work without the chats' tokens. */
 export function loadBaseFile(locations: Locations): string | undefined {
-  const { stateDir, configFile: file } = locations;
-  const text = readTextFile(file, "config");
-  if (text === undefined && file !== defaultConfigFile(stateDir)) {
-    throw new SaysoError("config_missing", `${file}: no such file`);
-  }
-  if (!text?.trim()) return undefined;
   const schema = z.looseObject({ policy: policySettingsSchema.optional() });
-  return locateBase(parseDocument({ file, text, kind: "config" }, schema).policy?.base, locations);
+  return locateBase(loadPart(locations, readConfigText(locations), schema)?.policy?.base, locations);
 }
 
 /** Where the config's `policy.base` leads, if it has one. */

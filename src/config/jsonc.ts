@@ -15,7 +15,9 @@ export interface DocumentSource {
   file: string;
   text: string;
   /** Begins every error's code. */
-  kind: "config" | "policy" | "import";
+  kind: "config" | "policy" | "import" | "cases";
+  /** The line of the file on which the text begins. */
+  firstLine?: number;
   /** Rewrites each string value; what it throws is reported at that string. */
   mapString?: (value: string) => string;
 }
@@ -48,17 +50,17 @@ export function parseDocument<T>(source: DocumentSource, schema: z.ZodType<T>): 
 
 /** The same, with the tree that says where each value stands. */
 export function parseWithTree<T>(source: DocumentSource, schema: z.ZodType<T>): { value: T; root: Node } {
-  const { text, kind } = source;
+  const { text, kind, firstLine = 1 } = source;
   const at = (offset: number, path: JSONPath, problem: string): string => {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
     const key = path.map((part, i) => (typeof part === "number" ? `[${part}]` : i ? `.${part}` : part)).join("");
-    return `${source.file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${key && `${key}: `}${problem}`;
+    return `${source.file}:${firstLine + lines.length - 1}:${(lines.at(-1)?.length ?? 0) + 1}: ${key && `${key}: `}${problem}`;
   };
 
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true });
   if (errors[0] || !root) {
-    throw new SaysoError(`${kind}_invalid`, at(errors[0]?.offset ?? 0, [], syntaxProblem(text, errors[0])));
+    throw new SaysoError(`${kind}_invalid`, at(errors[0]?.offset ?? 0, [], syntaxProblem(source, errors[0])));
   }
 
   const path: JSONPath = [];
@@ -115,13 +117,13 @@ function offsetOf(root: Node, path: JSONPath): number {
   return node.parent?.type === "property" ? node.parent.offset : node.offset;
 }
 
-function syntaxProblem(text: string, error: ParseError | undefined): string {
+function syntaxProblem({ text, firstLine }: DocumentSource, error: ParseError | undefined): string {
   if (!error || text.trim() === "") return "the file is empty";
   if (text.includes("\0")) return NUL_PROBLEM;
   const rest = text.slice(error.offset);
   const name = printParseErrorCode(error.error);
   if (rest.trim() === "" || (name === "UnexpectedEndOfString" && !rest.includes("\n"))) {
-    return "the file ends too early; it may have been cut off";
+    return firstLine ? "the line ends too early" : "the file ends too early; it may have been cut off";
   }
   if (/^[\u2018-\u201f']/.test(rest)) return 'JSON needs straight double quotes (") here';
   if (/^[\u00a0\u2000-\u200f\u202f\u3000\ufeff]/.test(rest)) return "an invisible character is here; retype the space";

@@ -19,10 +19,7 @@ const PADDING = /^[\s\u200b]+|[\s\u200b]+$/g;
 /** The environment wins over .env, whose values stay out of process.env so that no child process gets them. */
 export function loadConfig<C extends Channels>(locations: Locations, channels: ChannelsSchema<C>): Config<C> {
   const { stateDir, configFile: file } = locations;
-  const text = readTextFile(file, "config");
-  if (text === undefined && file !== defaultConfigFile(stateDir)) {
-    throw new SaysoError("config_missing", `${file}: no such file`);
-  }
+  const text = readConfigText(locations);
   const variables = readEnvFile(envFile(stateDir));
   if (!text?.trim()) return {};
   const expand = (whole: string, name: string): string => {
@@ -44,11 +41,28 @@ export function loadPrograms({ configFile: file }: Locations): z.infer<typeof pr
 }
 
 /** Only who may decide. A variable that is not set here stays as it is written, and so still tells two accounts apart. */
-export function loadApprovers({ stateDir, configFile: file }: Locations): Config {
-  const text = readTextFile(file, "config");
-  if (!text?.trim()) return {};
+export function loadApprovers(locations: Locations): Config {
+  return loadPart(locations, readTextFile(locations.configFile, "config"), approversSchema) ?? {};
+}
+
+/** Reads the keys that the schema names, whatever the rest of the config lacks. */
+export function loadPart<T>(
+  { stateDir, configFile: file }: Locations,
+  text: string | undefined,
+  schema: z.ZodType<T>,
+): T | undefined {
+  if (!text?.trim()) return undefined;
   const variables = readEnvFile(envFile(stateDir));
   const expand = (whole: string, name: string): string => process.env[name] || variables.get(name) || whole;
   const mapString = (value: string): string => value.replace(VARIABLE, expand).replace(PADDING, "");
-  return parseDocument({ file, text, kind: "config", mapString }, approversSchema);
+  return parseDocument({ file, text, kind: "config", mapString }, schema);
+}
+
+/** Only the usual config file may be missing. */
+export function readConfigText({ stateDir, configFile: file }: Locations): string | undefined {
+  const text = readTextFile(file, "config");
+  if (text === undefined && file !== defaultConfigFile(stateDir)) {
+    throw new SaysoError("config_missing", `${file}: no such file`);
+  }
+  return text;
 }

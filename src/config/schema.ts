@@ -118,6 +118,14 @@ const hub = z
     'needs "cert" and "key", or else "plain": true behind a proxy that does TLS',
   );
 
+export const policySettingsSchema = z.strictObject({
+  base: z
+    .string()
+    .min(1, "must name a file")
+    .optional()
+    .describe("A policy file that sayso reads and never writes, from the config file's directory"),
+});
+
 const core = z.strictObject({
   requests: z.strictObject({ ...timeouts, maxPending, remindAfter, escalate }).optional(),
   notices: z
@@ -140,6 +148,7 @@ const core = z.strictObject({
   hub: hub.optional().describe("Also serve agents on other machines"),
   owner: personName.optional().describe("The person who answers for this machine's own agents, for notOwner"),
   agents: z.record(z.string(), agent).optional(),
+  policy: policySettingsSchema.optional(),
   programs: programsSchema.optional(),
   audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
   web: z

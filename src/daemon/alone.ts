@@ -1,6 +1,6 @@
 // A daemon on SQLite and the policy file. The state directory's lock makes it the only one, so it is always active.
 import { messageOf } from "../base/error.js";
-import { loadBaseFile } from "../config/base-file.js";
+import { locateBase } from "../config/base-file.js";
 import { ledgerFile, policyFile } from "../config/state.js";
 import { AuditBuffer } from "../ledger/audit-buffer.js";
 import { Ledger } from "../ledger/ledger.js";
@@ -19,7 +19,7 @@ export async function prepareAlone(
 ): Promise<Pick<Term, "begin" | "stop">> {
   const { stateDir, log, now } = options;
   await ensurePolicyFile(stateDir, options.origin);
-  const store = withBase(new FileStore(policyFile(stateDir), now), loadBaseFile(options));
+  const store = withBase(new FileStore(policyFile(stateDir), now), locateBase(options.config.policy?.base, options));
   const sqlite = openSqlite(ledgerFile(stateDir), { holdsLock: true });
   sqlite.checks.assertSound();
   const ledger = new Ledger(sqlite);

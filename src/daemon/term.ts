@@ -44,7 +44,8 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const programs = new Map(Object.entries(config.programs ?? {}));
   const shares = new Shares(() => routing.maxPendingOnMachine());
   const charge = (machine: string, ms: number): void => shares.of(machine).charge(ms);
-  const judge = new HostJudge({ host: localHost, stateDir, configFile, programs }, charge);
+  const baseFile = store.current().policy.base?.file;
+  const judge = new HostJudge({ host: localHost, stateDir, configFile, baseFile, programs }, charge);
   const retentionMs = config.audit?.retention ?? 90 * DAY;
   const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
   await approvals.start();

@@ -51,6 +51,11 @@ export class Policy {
     return new Policy(document, { rules: base ? base.rules.concat(ownRules) : ownRules, base, resolutions });
   }
 
+  /** For asking what would be, had these been granted. No document holds them. */
+  withRules(more: readonly PolicyRule[]): Policy {
+    return new Policy(this.document, { rules: this.rules.concat(more), base: this.base });
+  }
+
   onBase(base: Base): Policy {
     return new Policy(this.document, { rules: base.rules.concat(this.rules), base });
   }

@@ -1,0 +1,52 @@
+import { resolve } from "node:path";
+import { validate } from "../../api/http.js";
+import { SaysoError } from "../../base/error.js";
+import type { Action, RequestKind } from "../../client/protocol.js";
+import type { Locations } from "../../config/state.js";
+import { actionSchemaFor, assertWithinLimit } from "../../judge/actions/kinds.js";
+import { openChecker } from "./checker.js";
+import { parseAction } from "./parse-action.js";
+
+export interface CheckOptions {
+  agent?: string;
+  session?: string;
+  kind?: RequestKind;
+  cwd?: string;
+  machine?: string;
+  /** A policy file, in place of the state directory's or the hub's. */
+  policy?: string;
+  /** A file of cases, in place of the argument. */
+  cases?: string;
+  json?: boolean;
+  /** The argument is an action: its JSON, or a line such as `edit src/a.ts`. */
+  action?: boolean;
+  screen?: boolean;
+}
+
+/** Read as the daemon reads it. */
+function readAction(text: string): Action {
+  const value = parseAction(text);
+  const action = validate(actionSchemaFor(value), value, "action");
+  assertWithinLimit(action);
+  return action;
+}
+
+/** `sayso check`: the daemon's own judgement, without a daemon, or else that of the hub. Gives the exit status. */
+export async function check(locations: Locations, command: string | undefined, options: CheckOptions): Promise<number> {
+  // An unset variable in a CI job must not pass for "no such option".
+  const empty = (["machine", "policy", "cases"] as const).find((flag) => options[flag] === "");
+  if (empty) throw new SaysoError("usage", `--${empty} must not be empty`);
+  if (options.cases !== undefined) {
+    if (command !== undefined) throw new SaysoError("usage", "give a command or --cases, not both");
+    return (await import("./check-cases.js")).checkCases(locations, options.cases, options);
+  }
+  if (command === undefined) throw new SaysoError("usage", "give a command in quotes, or --cases FILE");
+  if (command.trim() === "") throw new SaysoError("usage", "the command is empty");
+  const { agent, session, kind, screen } = options;
+  if (screen && !options.action) throw new SaysoError("usage", "--screen goes only with --action");
+  const asked = options.action ? { action: readAction(command), screen } : { command };
+  const posted = { ...asked, cwd: resolve(options.cwd ?? "."), path: process.env.PATH, agent, session, kind };
+  const { text, json } = await (await openChecker(locations, options.policy)).explain(posted, options.machine);
+  console.log(options.json ? JSON.stringify(json, null, 2) : text);
+  return 0;
+}
