@@ -5,8 +5,13 @@ import { SaysoError } from "./error.js";
 export type SocketName = "agent.sock" | "operator.sock";
 
 export function homeDir(): string {
-  // node:os is loaded only when needed, since hooks pay for every module.
-  return process.env.HOME || process.getBuiltinModule("node:os").homedir();
+  try {
+    // node:os is loaded only when needed, since hooks pay for every module.
+    return process.env.HOME || process.getBuiltinModule("node:os").homedir();
+  } catch {
+    // A container's user may be in no passwd file. Docker gives such a user this home.
+    return "/";
+  }
 }
 
 export function defaultStateDir(): string {

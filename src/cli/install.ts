@@ -1,11 +1,15 @@
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { AGENT_NAMES, findAgent } from "../../adapters/agents/agent-list.js";
 import { SaysoError } from "../base/error.js";
+import { hubFile, usesHub } from "../client/hub-address.js";
 import { oneOf } from "./commands.js";
 import { locations } from "./locations.js";
 import { selfCommand } from "./self.js";
 
 const RESTART_NOTE = "If the sayso daemon is running, restart it, so that it reads the changes to its config.";
+const JOIN_NOTE =
+  'The hub is known only from SAYSO_URL and SAYSO_TOKEN. If the agent starts without them, or hides them as Gemini CLI does on GitHub Actions, every command is refused. To save them: sayso join "$SAYSO_URL"';
 
 interface Flags {
   project?: boolean;
@@ -45,7 +49,9 @@ async function install(name: string, { project, uninstall, ...flags }: Flags, co
   }
   const target = { ...locations(command), self: selfCommand(), projectDir: project ? process.cwd() : undefined };
   const { changed, notes } = uninstall ? installer.uninstall(target) : installer.install({ ...target, ...flags });
-  if (!uninstall && changed.includes(target.configFile)) notes.push(RESTART_NOTE);
+  const hasHub = usesHub(target.stateDir);
+  if (!uninstall && !hasHub && changed.includes(target.configFile)) notes.push(RESTART_NOTE);
+  if (!uninstall && hasHub && !existsSync(hubFile(target.stateDir))) notes.push(JOIN_NOTE);
 
   const [ifChanged, ifUnchanged] = uninstall
     ? ["removed sayso", "sayso was not installed"]

@@ -18,6 +18,6 @@ export function register(program: Command): void {
     .action(async (flags: { agent: string; session?: string; wait?: string }, command: Command) => {
       const holdMs = durationOption("--wait", flags.wait) ?? DEFAULT_HOLD_MS;
       const { serveMcp } = await import("../../adapters/agents/mcp/server.js");
-      serveMcp({ stateDir: locations(command).stateDir, agent: flags.agent, session: flags.session, holdMs });
+      serveMcp({ ...locations(command), agent: flags.agent, session: flags.session, holdMs });
     });
 }

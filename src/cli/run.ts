@@ -21,13 +21,13 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const tell = (text: string): void => console.error(`sayso: ${visible(text)}`);
 
 /** Resolves with the status to exit with. */
-export async function run({ stateDir }: Locations, words: string[], options: RunOptions): Promise<number> {
+export async function run(locations: Locations, words: string[], options: RunOptions): Promise<number> {
   if ((options.command === undefined) === (words.length === 0)) {
     throw new SaysoError("usage", "give either -c 'TEXT' or -- PROGRAM ARGS...");
   }
   const { agent, session, kind, purpose, command = quoteWords(words) } = options;
   const request: CommandRequest = { command, cwd: process.cwd(), agent, session, kind, purpose, callId: newCallId() };
-  const client = new SaysoClient({ stateDir });
+  const client = new SaysoClient(locations);
 
   const interrupt = new AbortController();
   let onSignal = (signal: NodeJS.Signals): void => interrupt.abort(signal);

@@ -26,12 +26,22 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 /** Where `sayso join` saves the address. */
 export const hubFile = (stateDir: string): string => join(stateDir, "hub.json");
 
+/** Whether this machine's agents ask a hub, be its address usable or not. */
+export const usesHub = (stateDir: string): boolean => !!process.env.SAYSO_URL?.trim() || existsSync(hubFile(stateDir));
+
 /** Undefined if the requester uses the daemon in its state directory. */
 export function findHub(stateDir: string, given: HubOptions = {}): HubAddress | undefined {
   const { SAYSO_URL, SAYSO_TOKEN, SAYSO_CA } = process.env;
   const url = given.url || SAYSO_URL?.trim();
-  // A saved token is never sent to a URL from somewhere else.
-  if (url) return toHubAddress({ url, token: given.token ?? SAYSO_TOKEN, ca: given.ca ?? SAYSO_CA });
+  if (!url) return savedHub(stateDir);
+  const token = given.token ?? SAYSO_TOKEN;
+  // Some agents hide every variable that looks like a secret. A saved token goes only to the URLs that it was saved for.
+  const saved = token ? undefined : savedHub(stateDir);
+  if (saved && checkedUrls(url).every((each) => saved.urls.includes(each))) return saved;
+  return toHubAddress({ url, token, ca: given.ca ?? SAYSO_CA });
+}
+
+function savedHub(stateDir: string): HubAddress | undefined {
   const file = hubFile(stateDir);
   if (!existsSync(file)) return undefined;
   checkStateDir(stateDir);
@@ -45,13 +55,22 @@ export function findHub(stateDir: string, given: HubOptions = {}): HubAddress | 
 }
 
 export function toHubAddress({ url = "", token = "", ca }: HubOptions): HubAddress {
-  const urls = url.split(",").flatMap((text) => (text.trim() ? checkedUrl(text.trim()) : []));
-  if (urls.length === 0) throw new SaysoError("config_invalid", "the hub's URL is empty");
+  const urls = checkedUrls(url);
   if (!/^[!-~]+$/.test(token.trim())) {
     const problem = token.trim() ? "the token has a character that no token has" : "there is a hub's URL but no token";
-    throw new SaysoError("config_env_missing", problem, "set SAYSO_TOKEN to what `sayso machines add` printed");
+    throw new SaysoError(
+      "config_env_missing",
+      problem,
+      "set SAYSO_TOKEN to what `sayso machines add` printed, or run `sayso join` if the agent hides that variable",
+    );
   }
   return { urls, token: token.trim(), ca: ca?.trim() || undefined };
+}
+
+function checkedUrls(list: string): string[] {
+  const urls = list.split(",").flatMap((text) => (text.trim() ? checkedUrl(text.trim()) : []));
+  if (urls.length === 0) throw new SaysoError("config_invalid", "the hub's URL is empty");
+  return urls;
 }
 
 /** No error repeats the text, which could be a token in the wrong place. */

@@ -18,6 +18,14 @@ export interface JudgedCall extends Call {
   body: { cwd: string; path?: string; command?: string; callId?: string };
 }
 
+export interface HubHealth {
+  status: string;
+  role: "active" | "standby";
+  version: string;
+  /** The holder of the token. */
+  machine?: { name: string; owner?: string; agents?: string[]; expiresAt?: string };
+}
+
 export class Hub {
   /** What each waiting call was asked last time, so that its next post needs only one round. */
   private readonly askedOf = new Map<string | undefined, FactQuestion[]>();
@@ -32,9 +40,14 @@ export class Hub {
     return this.transport.call(call);
   }
 
-  /** What the hub knows this machine as. Throws if it does not take the token. */
+  /** Throws if the hub does not take the token. */
+  async health(): Promise<HubHealth> {
+    return (await this.call({ method: "GET", path: "/v1/health" })) as HubHealth;
+  }
+
+  /** What the hub knows this machine as. */
   async machineName(): Promise<string> {
-    const health = (await this.call({ method: "GET", path: "/v1/health" })) as { machine?: { name: string } };
+    const health = await this.health();
     if (!health.machine) throw new SaysoError("bad_answer", "the hub did not say whose the token is");
     return health.machine.name;
   }

@@ -9,6 +9,7 @@ interface ClientError extends Error {
 const ClientError = SaysoError as new (code: string, message: string, remedy?: string) => ClientError;
 
 export { type ClientOptions, SaysoClient, type WaitOptions } from "./client.js";
+export type { HubOptions } from "./hub-address.js";
 export type {
   Action,
   ActionRequest,

@@ -3,7 +3,7 @@
 // Each writes a file for itself and then looks for the others', so of two that come together at least one gives way.
 // A file counts for as long as the process that it names is alive, which leaves no lock to go stale.
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { identify, isAlive } from "../base/process.js";
 import type { Occupant } from "../client/continuation.js";
@@ -32,8 +32,7 @@ export class SessionTurn {
       .update(JSON.stringify([agent, session]))
       .digest("hex");
     mkdirSync(this.directory, { recursive: true, mode: 0o700 });
-    this.take("none");
-    this.release();
+    accessSync(this.directory, constants.W_OK);
   }
 
   /** The resume command that runs in this session, if one does. It can outlive the process that started it. */

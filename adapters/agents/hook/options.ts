@@ -5,6 +5,7 @@ import type { RequestKind } from "../../../src/client/protocol.js";
 
 export interface HookOptions {
   stateDir?: string;
+  configFile?: string;
   agent?: string;
   kind?: RequestKind;
   deadlineMs?: number;
@@ -75,6 +76,7 @@ export function parseHookOptions(args: readonly string[]): HookOptions {
   if (!Number.isInteger(pid) || pid < 0) throw usage("--pid must be a process id");
   return {
     stateDir: values.get("state-dir"),
+    configFile: values.get("config"),
     agent: values.get("agent"),
     kind,
     deadlineMs: durationOption("--deadline", values.get("deadline")),

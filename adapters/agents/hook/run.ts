@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { SaysoError } from "../../../src/base/error.js";
+import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
 import type { Answer } from "../../../src/client/protocol.js";
 import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
@@ -45,7 +45,12 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     if (options.withdraw) finish(await withdraw(options.withdraw, options.stateDir));
 
     const deadlineMs = options.deadlineMs ?? dialect.defaultTimeoutMs - DEADLINE_MARGIN_MS;
-    setTimeout(fail, deadlineMs + LAST_CALL_MS, "no answer came before the hook's deadline");
+    // The client may be waiting for the daemon to come back, and would do so for longer than the agent waits.
+    let lastFailure = "";
+    const onRetry = (error: unknown): void => {
+      lastFailure = `; the last failure: ${messageOf(error)}`;
+    };
+    setTimeout(() => fail(`no answer came before the hook's deadline${lastFailure}`), deadlineMs + LAST_CALL_MS);
     const payload = Payload.parse(await readInput());
     const call = dialect.read(payload, options);
     if (!("request" in call)) {
@@ -61,7 +66,7 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     };
     onSignals(interrupt);
     const leftMs = deadlineMs - process.uptime() * 1000;
-    finish(await decide(call, { name, dialect, options, leftMs, signal: interruption.signal, interrupt }));
+    finish(await decide(call, { name, dialect, options, leftMs, signal: interruption.signal, interrupt, onRetry }));
   } catch (error) {
     fail(error);
   }
@@ -74,10 +79,12 @@ interface Hook {
   leftMs: number;
   signal: AbortSignal;
   interrupt(cause: string): void;
+  onRetry(error: unknown): void;
 }
 
-async function decide(call: HookCall, { name, dialect, options, leftMs, signal, interrupt }: Hook): Promise<Reply> {
-  const client = new SaysoClient({ stateDir: options.stateDir });
+async function decide(call: HookCall, hook: Hook): Promise<Reply> {
+  const { name, dialect, options, leftMs, signal, interrupt, onRetry } = hook;
+  const client = new SaysoClient({ stateDir: options.stateDir, configFile: options.configFile });
   const callId = newCallId();
   const request = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
   const { parkAfterMs, pid } = options;
@@ -88,7 +95,7 @@ async function decide(call: HookCall, { name, dialect, options, leftMs, signal, 
     if (dialect.killsHooks) runIfKilled(["hook", name, "--state-dir", client.stateDir, `--withdraw=${id}:${callId}`]);
   };
 
-  const answer = await client.wait(request, { signal, timeoutMs, park, onPending });
+  const answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry });
   if (answer.status === "passed") return SILENCE;
   if (answer.status === "allowed") return call.allow(answer);
   if (answer.status !== "pending") return call.deny(answer.message);

@@ -3,7 +3,7 @@ import { DAY, HOUR, SECOND } from "../../../src/base/duration.js";
 import { quoteWords } from "../../../src/base/quote.js";
 import { SEARCH_END, type SelfCommand, searchScript } from "../../../src/config/versioned-path.js";
 import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
-import type { InstallOptions } from "./installer.js";
+import { type InstallOptions, unusualConfig } from "./installer.js";
 
 /** A request lives for 7 days at most, so its own expiry comes first, then the hook's deadline, then the agent's. */
 const DEADLINE = "7d1h";
@@ -25,6 +25,7 @@ export interface HookCommand {
 /** The shell line for an event that decides. */
 export function writeHookCommand(name: string, options: InstallOptions, keyboard: boolean): string {
   const named = {
+    config: unusualConfig(options),
     kind: options.kind,
     "park-after": options.parkAfter,
     "card-after": options.cardAfter,

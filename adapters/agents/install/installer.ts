@@ -1,4 +1,4 @@
-import type { Locations } from "../../../src/config/state.js";
+import { defaultConfigFile, type Locations } from "../../../src/config/state.js";
 import type { SelfCommand } from "../../../src/config/versioned-path.js";
 
 export interface InstallTarget extends Locations {
@@ -50,6 +50,11 @@ export interface Installer {
   install(options: InstallOptions): InstallResult;
   uninstall(options: InstallTarget): InstallResult;
   inspect(options: InstallTarget): Promise<Finding[]>;
+}
+
+/** The config file, if it is not where a requester would look by itself. One that uses a hub has to know. */
+export function unusualConfig({ stateDir, configFile }: Locations): string | undefined {
+  return configFile === defaultConfigFile(stateDir) ? undefined : configFile;
 }
 
 export function notConnected({ name, title }: Pick<Installer, "name" | "title">): Finding {

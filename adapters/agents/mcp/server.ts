@@ -8,6 +8,7 @@ import { Runner } from "./runner.js";
 
 export interface McpOptions {
   stateDir: string;
+  configFile: string;
   agent: string;
   session?: string;
   /** How long one call may take. */
@@ -26,8 +27,8 @@ const description =
   "with exactly the same command and cwd: that neither asks nor runs twice. If it is denied, do not work around it.";
 
 /** Serves on standard input and output until the client goes. */
-export function serveMcp({ stateDir, agent, session, holdMs }: McpOptions): void {
-  const runner = new Runner(new SaysoClient({ stateDir }), holdMs);
+export function serveMcp({ stateDir, configFile, agent, session, holdMs }: McpOptions): void {
+  const runner = new Runner(new SaysoClient({ stateDir, configFile }), holdMs);
   const connection = serveStdio(() => {
     const server = new McpServer({ name: "sayso", version: manifest.version });
     server.registerTool("run_command", { description, inputSchema }, async (input, { mcpReq }) => {

@@ -17,6 +17,7 @@ export type BlockedCall = { block: true; blockReason: string };
 
 interface PluginSettings {
   stateDir?: string;
+  configFile?: string;
   agent?: string;
   parkAfter?: string;
   shellOnly?: boolean;

@@ -8,7 +8,14 @@ import { ensureStateDir } from "../../../src/config/state.js";
 import { durationOption } from "../hook/options.js";
 import { Draft, saveDrafts } from "../install/draft.js";
 import { findProgram } from "../install/find-program.js";
-import { type Finding, type Installer, type InstallTarget, notConnected, type Trouble } from "../install/installer.js";
+import {
+  type Finding,
+  type Installer,
+  type InstallTarget,
+  notConnected,
+  type Trouble,
+  unusualConfig,
+} from "../install/installer.js";
 import { putResume, removeResume } from "../install/resume-entry.js";
 
 const ID = "sayso";
@@ -32,7 +39,8 @@ export const openclaw: Installer = {
     }
     durationOption("--park-after", parkAfter);
     const chosen = { ...(agent && { agent }), ...(parkAfter && { parkAfter }), ...(shellOnly && { shellOnly }) };
-    const entry = { enabled: true, config: { stateDir, ...chosen } };
+    const configFile = unusualConfig(options);
+    const entry = { enabled: true, config: { stateDir, ...(configFile && { configFile }), ...chosen } };
     const settings = editableSettings();
     if (settings?.get(ENTRY)) for (const [key, value] of Object.entries(entry)) settings.set([...ENTRY, key], value);
     else settings?.set(ENTRY, entry);
@@ -88,7 +96,9 @@ function troublesOf(settings: Draft | undefined, options: InstallTarget): Troubl
     troubles.push({ level, message: `OpenClaw's plugin ${fault}`, remedy });
   };
   const files = pluginFiles(options);
-  if (files.some((file) => file.saved === undefined)) report("problem", `is missing from ${pluginDir()}`);
+  // A copy from an earlier version has no resumer.
+  if (files.some(({ saved, file }) => saved === undefined && !file.endsWith("resumer.js")))
+    report("problem", `is missing from ${pluginDir()}`);
   else if (!files.some((file) => file.saved?.includes("shellOnly")))
     report("warning", "is from a version of sayso that gates only exec, so no rule stops its other tools");
   else if (files.some((file) => file.saved !== file.text)) report("warning", "is from another version of sayso");
@@ -134,11 +144,13 @@ function pluginFiles({ self: [, script] }: InstallTarget): Draft[] {
   const built = (name: string): string => readFileSync(join(dirname(script), "openclaw", name), "utf8");
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   const text = { type: "string" };
-  const properties = { stateDir: text, agent: text, parkAfter: text, shellOnly: { type: "boolean" } };
+  const properties = { stateDir: text, configFile: text, agent: text, parkAfter: text, shellOnly: { type: "boolean" } };
   const { version, description } = manifest;
   const files = {
     "plugin.js": built("plugin.js"),
     "resume.js": built("resume.js"),
+    // Through a hub, the plugin starts this to run resume.js, as a daemon otherwise would.
+    "resumer.js": built("../resumer.js"),
     "package.json": json({ name: ID, version, type: "module", openclaw: { extensions: ["./plugin.js"] } }),
     "openclaw.plugin.json": json({
       id: ID,

@@ -34,7 +34,7 @@ export default {
 };
 
 async function gate(host: OpenClawHost, call: ToolCall, context: CallContext): Promise<BlockedCall | undefined> {
-  const { stateDir, agent, parkAfter, shellOnly } = host.pluginConfig ?? {};
+  const { stateDir, configFile, agent, parkAfter, shellOnly } = host.pluginConfig ?? {};
   const isShell = call.toolName === "exec";
   // Code mode's `exec` runs JavaScript, and each tool call in it comes here by itself.
   if (isShell ? call.toolKind === "code_mode_exec" : shellOnly) return undefined;
@@ -49,7 +49,7 @@ async function gate(host: OpenClawHost, call: ToolCall, context: CallContext): P
       : actionsOf(call).map((action) => ({ ...origin, action, cwd: resolve(cwd), screen: true }));
     const parkAt = Date.now() + Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS);
     for (const request of requests) {
-      const { status, message } = await new SaysoClient({ stateDir }).wait(request, {
+      const { status, message } = await new SaysoClient({ stateDir, configFile }).wait(request, {
         signal: context.abortSignal,
         timeoutMs: parkAt - Date.now(),
         reconnectMs: RECONNECT_MS,

@@ -5,8 +5,7 @@ import { messageOf, SaysoError } from "../../base/error.js";
 import type { AuditBuffer } from "../../ledger/audit-buffer.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Machine } from "../../model/machine.js";
-import { Budget } from "../../shell/budget.js";
-import { matchGlob } from "../../shell/glob.js";
+import { mayAskAs } from "../../policy/machine-agents.js";
 
 /** Anybody can be refused, so the audit trail takes each refusal once a minute, and no more than this in all. */
 const MAX_REFUSALS_A_MINUTE = 100;
@@ -44,10 +43,10 @@ export class Tokens {
 
   assertAgent(machine: Machine, agent: string, address: string): void {
     const { name, agents } = machine;
-    if (!agents || agents.some((glob) => glob === "*" || matchGlob(glob, agent, true, new Budget()))) return;
+    if (mayAskAs(agents, agent)) return;
     throw this.refuse(
       "forbidden",
-      `the token of ${name} is only for the agents ${agents.join(", ")}`,
+      `the token of ${name} is only for the agents ${agents?.join(", ")}`,
       address,
       machine,
     );

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
+import { usesHub } from "../../client/hub-address.js";
 import { loadBaseFile } from "../../config/base-file.js";
 import { loadConfig } from "../../config/load.js";
 import type { Config } from "../../config/schema.js";
@@ -18,6 +19,8 @@ import { checkChannels } from "./channels.js";
 import { checkDaemon, checkService } from "./daemon.js";
 import { counted, type Finding, ok, problem, warning } from "./finding.js";
 import type { Health } from "./health.js";
+import { checkListener } from "./listener.js";
+import { checkHub, checkMachineAgents } from "./machine.js";
 import { checkModes } from "./modes.js";
 import { checkRules, checkSettings } from "./rules.js";
 
@@ -47,12 +50,22 @@ export async function doctor(locations: Locations, options: DoctorOptions): Prom
 async function examine(locations: Locations): Promise<Sections> {
   const modes = await guarded(() => checkModes(locations));
   const { config, finding: aboutConfig } = readConfig(locations);
+  const isMachine = usesHub(locations.stateDir);
+  const hubInUse = isMachine ? await guarded(() => checkHub(locations, config ?? {})) : [];
+  // A machine needs no daemon, chat or policy, unless it is a hub too.
+  if (isMachine && !config?.hub) {
+    const hooks = await guarded(() => checkHooks(locations));
+    const resumes = [...checkResumes(config ?? {}, locations), ...checkMachineAgents(locations, config ?? {})];
+    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes] };
+  }
+  const { hub } = config ?? {};
   const { policy, finding: aboutPolicy } = readRules(locations);
   const daemon = await checkDaemon(locations);
   const unchecked = (file: string): Finding[] => [warning("not checked", `mend the ${file} first`)];
   return {
     files: [...modes, aboutConfig, aboutPolicy, ...(await guarded(() => checkLedger(locations, daemon.health)))],
     daemon: [...daemon.findings, ...(await guarded(() => checkService(locations)))],
+    hub: [...(hub ? await guarded(() => checkListener(hub, locations.configFile, daemon)) : []), ...hubInUse],
     channels: config ? await guarded(() => checkChannels(config, daemon)) : unchecked("config"),
     agents: [
       ...(await guarded(() => checkHooks(locations))),
@@ -90,7 +103,12 @@ function readConfig(locations: Locations): { config?: Config<ChannelsConfig>; fi
     const message = existsSync(configFile) ? `${configFile} is valid` : "there is no config file, so the defaults hold";
     return { config, finding: ok(message) };
   } catch (error) {
-    return { finding: failure(error, "correct that; the daemon does not start until then") };
+    return {
+      finding: failure(
+        error,
+        `correct that; ${usesHub(locations.stateDir) ? "no session is resumed" : "the daemon does not start"} until then`,
+      ),
+    };
   }
 }
 

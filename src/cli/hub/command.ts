@@ -1,11 +1,20 @@
 // The commands for a hub and its machines, and their help.
 import type { Command } from "commander";
+import { usesHub } from "../../client/hub-address.js";
 import { examples } from "../commands.js";
 import { locations } from "../locations.js";
 import type { JoinOptions } from "./join.js";
 import type { AddMachineOptions } from "./machines.js";
 
+const HUB_ONLY = ["pending", "approve", "rules", "audit", "machines"];
+
 export function register(program: Command): void {
+  program.hook("preAction", async (_program, command) => {
+    const name = (command.parent === program ? command : command.parent)?.name() ?? "";
+    if (!HUB_ONLY.includes(name) || !usesHub(locations(command).stateDir)) return;
+    (await import("./hub-only.js")).assertHasOwnPolicy(locations(command), name);
+  });
+
   const machines = program
     .command("machines")
     .description("on a hub: list, add and remove the machines that may use it")

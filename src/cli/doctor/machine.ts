@@ -1,0 +1,105 @@
+// On a machine that uses a hub: the way there, the token, and what resuming takes.
+import { accessSync, constants, existsSync } from "node:fs";
+import manifest from "../../../package.json" with { type: "json" };
+import { hasCode, messageOf, SaysoError } from "../../base/error.js";
+import { connectHub, type HubHealth } from "../../client/hub.js";
+import { findHub, type HubAddress, hubFile } from "../../client/hub-address.js";
+import type { Config } from "../../config/schema.js";
+import type { Locations } from "../../config/state.js";
+import { mayAskAs } from "../../policy/machine-agents.js";
+import { canonicalAgent } from "../../policy/rule.js";
+import { checkExpiry, shownCertificate } from "./certificate.js";
+import { type Finding, ok, problem, warning } from "./finding.js";
+
+const NEW_TOKEN = "on the hub, remove this machine and add it again; then give it the new token";
+
+export async function checkHub(locations: Locations, config: Config): Promise<Finding[]> {
+  const address = findHub(locations.stateDir);
+  if (!address) return [];
+  const visits = await Promise.all(address.urls.map((url) => visit(url, address, locations)));
+  const healths = visits.flatMap(({ health }) => health ?? []);
+  const hasActive = healths.some(({ role }) => role === "active");
+  // While one hub is active, agents do without the others.
+  const findings = visits
+    .flatMap(({ findings }) => findings)
+    .map((each) => (hasActive && each.level === "problem" ? warning(each.message, each.remedy) : each));
+  if (healths.length > 0 && !hasActive) {
+    findings.push(problem("no hub is active, so agents can run no command", "run sayso doctor on the hubs"));
+  }
+  const machine = healths.find((health) => health.machine)?.machine;
+  return [...findings, ...(machine ? checkToken(machine, config) : [])];
+}
+
+async function visit(
+  url: string,
+  address: HubAddress,
+  locations: Locations,
+): Promise<{ health?: HubHealth; findings: Finding[] }> {
+  try {
+    const health = await connectHub({ ...address, urls: [url] }, locations).health();
+    const findings = [
+      ok(`${url} is ${health.role === "active" ? "active" : "standing by"}`),
+      checkVersion(url, health),
+    ];
+    if (health.status !== "ok") findings.push(warning(`${url} is ${health.status}`, "run sayso doctor there"));
+    const { protocol, hostname, port } = new URL(url);
+    if (protocol === "https:") {
+      const { validTo } = await shownCertificate(hostname.replace(/^\[|\]$/g, ""), Number(port || 443));
+      findings.push(checkExpiry(`the certificate of ${url}`, validTo, "have it renewed on the hub"));
+    }
+    return { health, findings };
+  } catch (error) {
+    const isAway = hasCode(error, "no_daemon", "connection_lost", "unavailable");
+    const remedy = isAway ? "check the URL and the network, and run sayso doctor on the hub" : "mend that";
+    // A remedy follows its problem after a semicolon, also in what a hub sends.
+    const [, what = messageOf(error), own] =
+      /^(.*); (.*)$/s.exec(error instanceof SaysoError ? error.message : "") ?? [];
+    return { findings: [problem(what, own ?? remedy)] };
+  }
+}
+
+function checkVersion(url: string, { version }: HubHealth): Finding {
+  const order = version.localeCompare(manifest.version, "en", { numeric: true });
+  if (order === 0) return ok(`${url} and this machine both run sayso ${version}`);
+  const remedy = order < 0 ? "upgrade the hub" : "upgrade sayso on this machine";
+  return warning(`${url} runs sayso ${version}, and this machine ${manifest.version}`, remedy);
+}
+
+/** `sayso install` gives each agent that it connects a block in the config, under the name that it asks as. */
+function checkToken(machine: NonNullable<HubHealth["machine"]>, config: Config): Finding[] {
+  const { name, owner, agents, expiresAt } = machine;
+  const whose = `this machine is ${name}${owner ? `, owned by ${owner}` : ""}`;
+  const refused = Object.keys(config.agents ?? {})
+    .filter((agent) => agent !== "*")
+    .map(canonicalAgent)
+    .filter((agent) => !mayAskAs(agents, agent));
+  return [
+    ok(`${whose}, and may ask as ${agents?.join(", ") ?? "any agent"}`),
+    ...(expiresAt ? [checkExpiry("its token", expiresAt, NEW_TOKEN)] : []),
+    ...refused.map((agent) =>
+      problem(
+        `its token may not ask as ${agent}`,
+        "install that agent with --agent NAME, or get a token that names it",
+      ),
+    ),
+  ];
+}
+
+/** Where there are agents, which may hide the variables from sayso or need to be resumed. */
+export function checkMachineAgents({ stateDir }: Locations, { agents = {} }: Config): Finding[] {
+  const names = Object.keys(agents).filter((name) => agents[name]?.resume);
+  if (names.length === 0) return [];
+  try {
+    accessSync(stateDir, constants.W_OK);
+  } catch {
+    return [
+      problem(`no session can be resumed, since ${stateDir} cannot be written`, "name another in SAYSO_STATE_DIR"),
+    ];
+  }
+  const findings = [ok(`this machine's config says how to resume ${names.join(", ")}`)];
+  if (existsSync(hubFile(stateDir)) || !names.includes("gemini")) return findings;
+  return [
+    ...findings,
+    warning("Gemini CLI can hide SAYSO_URL and SAYSO_TOKEN from its hooks", 'sayso join "$SAYSO_URL"'),
+  ];
+}
