@@ -1,4 +1,5 @@
 import manifest from "../../package.json" with { type: "json" };
+import type { ConfigHealth } from "../config/live-config.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { ChannelHealth } from "../model/channel.js";
 import type { PolicyStore } from "../store/store.js";
@@ -6,6 +7,7 @@ import type { PolicyStore } from "../store/store.js";
 export interface HealthParts {
   ledger: Pick<Ledger, "problem">;
   store: Pick<PolicyStore, "current" | "problem">;
+  liveConfig?: { health(): ConfigHealth };
   channelHealth(): Record<string, ChannelHealth>;
 }
 
@@ -15,23 +17,26 @@ export interface HealthReport {
   role: "active" | "standby";
   version: string;
   policy: { ok: boolean; error?: string };
+  config?: ConfigHealth;
   ledger: { ok: boolean; error?: string; problem?: string; remedy?: string };
   channels: Record<string, ChannelHealth>;
 }
 
-export async function healthOf({ ledger, store, channelHealth }: HealthParts): Promise<HealthReport> {
+export async function healthOf({ ledger, store, liveConfig, channelHealth }: HealthParts): Promise<HealthReport> {
   const ledgerProblem = await ledger.problem();
   // This reads the file if it has changed, which brings `store.problem` up to date.
   store.current();
   const channels = channelHealth();
+  const config = liveConfig?.health();
   const connected = Object.values(channels).every(
     (each) => each.state === "connected" && !each.unreachable && !each.conflict,
   );
   return {
-    status: connected && !store.problem && !ledgerProblem ? "ok" : "degraded",
+    status: connected && !store.problem && !ledgerProblem && !config?.error ? "ok" : "degraded",
     role: "active",
     version: manifest.version,
     policy: { ok: !store.problem, error: store.problem?.message },
+    config,
     ledger: {
       ok: !ledgerProblem,
       error: ledgerProblem?.message,

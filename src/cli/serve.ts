@@ -3,6 +3,7 @@ import { TerminalChannel } from "../../adapters/chat/terminal/channel.js";
 import { localOperator } from "../approvals/operator.js";
 import { messageOf } from "../base/error.js";
 import { checkStateDir } from "../base/state-dir.js";
+import { LiveConfig } from "../config/live-config.js";
 import { loadConfig } from "../config/load.js";
 import { secretsIn } from "../config/secrets.js";
 import type { Locations } from "../config/state.js";
@@ -19,7 +20,8 @@ export interface ServeOptions extends Origin {
 
 export async function serve(locations: Locations, options: ServeOptions): Promise<void> {
   checkStateDir(locations.stateDir);
-  const config = loadConfig(locations, channelsSchema);
+  const written = loadConfig(locations, channelsSchema);
+  const config = { ...written };
   if (options.web === true) config.web ||= true;
   else if (options.web !== undefined) config.web = { port: options.web };
   const log = createLog(options.logLevel, secretsIn(config));
@@ -35,7 +37,8 @@ export async function serve(locations: Locations, options: ServeOptions): Promis
   const terminal = hasTerminal()
     ? new TerminalChannel({ user, input: process.stdin, output: process.stdout })
     : undefined;
-  const daemon = await startDaemon({ ...locations, config, origin: options, log, terminal });
+  const liveConfig = new LiveConfig(locations, channelsSchema, written, log);
+  const daemon = await startDaemon({ ...locations, config, liveConfig, origin: options, log, terminal });
   // Not in the log, which may be turned down or shipped elsewhere.
   if (daemon.web) console.log(`Console: ${daemon.web.link}`);
   log.info(`ready, in ${locations.stateDir}`);

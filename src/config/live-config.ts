@@ -9,12 +9,21 @@ import { readTextFile } from "./text-file.js";
 /** The settings that a running daemon takes up. */
 const LIVE = /^(people|owner|requests|notices|agents|hub\.(keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;
 
+export interface ConfigHealth {
+  ok: boolean;
+  /** Why the last good config is in force, in place of the file's. */
+  error?: string;
+  /** The keys that have changed, and that the daemon reads only when it starts. */
+  needsRestart: string[];
+}
+
 /** The config as its files have it now, or else the last good one. */
 export class LiveConfig<C extends Channels> {
   private good: Config;
   /** The files' texts, or why they could not be read, when they were last looked at. */
   private seen: string | undefined;
-  private isBroken = false;
+  private error: string | undefined;
+  private needsRestart: string[] = [];
 
   constructor(
     private readonly locations: Locations,
@@ -33,10 +42,15 @@ export class LiveConfig<C extends Channels> {
     try {
       this.takeUp(this.load());
     } catch (error) {
-      this.isBroken = true;
-      this.log.error(`${messageOf(error)}\nThe last good config stays in force.`);
+      this.error = messageOf(error);
+      this.log.error(`${this.error}\nThe last good config stays in force.`);
     }
     return this.good;
+  }
+
+  health(): ConfigHealth {
+    this.current();
+    return { ok: this.error === undefined, error: this.error, needsRestart: this.needsRestart };
   }
 
   private look(): string {
@@ -63,9 +77,10 @@ export class LiveConfig<C extends Channels> {
   }
 
   private takeUp(config: Config): void {
-    if (this.isBroken) this.log.info("the config is valid again");
-    this.isBroken = false;
+    if (this.error) this.log.info("the config is valid again");
+    this.error = undefined;
     const waiting = differences(this.started, config).filter((key) => !LIVE.test(key));
+    this.needsRestart = waiting;
     if (waiting.length > 0) this.log.warn(`these changes to the config need a restart: ${waiting.join(", ")}`);
     // A channel that was not connected at the start can show no card, and a listener stays open until the restart.
     const connected = Object.entries(config.channels ?? {}).filter(([name]) => this.started.channels?.[name]);

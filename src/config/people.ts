@@ -13,7 +13,11 @@ const NAME_FORM = "must begin with a letter, and have up to 63 letters, digits, 
 
 export const personName = z.string().regex(PERSON_NAME, NAME_FORM);
 
+/** For a reader that knows no platform, and so cannot check an id. */
+export const uncheckedPeople = z.record(z.string(), z.record(z.string(), z.union([id, z.array(z.string())])));
+
 export function peopleSchema(forms: UserIdForms): z.ZodType<PeopleConfig> {
+  if (Object.keys(forms).length === 0) return uncheckedPeople;
   const accounts = Object.entries(forms).map(([platform, { pattern, remedy }]) => [
     platform,
     id.refine((value) => pattern.test(value), remedy).optional(),

@@ -3,8 +3,8 @@ import { parseDuration } from "../base/duration.js";
 import { IMPACTS } from "../model/impact.js";
 import { PERSON_NAME } from "../model/votes.js";
 import { listenAddress } from "./address.js";
-import { approvers, type ChannelBase, chats, id } from "./channel.js";
-import { People, type PeopleConfig, peopleSchema, personName, type UserIdForms } from "./people.js";
+import { approvers, type ChannelBase, chats } from "./channel.js";
+import { People, type PeopleConfig, peopleSchema, personName, type UserIdForms, uncheckedPeople } from "./people.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {
   const error = `must be a duration from ${min} to ${max}, with its unit, such as "30m" or "2d"`;
@@ -169,7 +169,7 @@ export type ChannelsSchema<C extends Channels> = z.ZodType<C> & { userIdForms: U
 
 /** The parts that say who may decide. They are read loosely, for a command that must work without the chats' tokens. */
 export const approversSchema: z.ZodType<Config> = z.object({
-  people: z.record(z.string(), z.record(z.string(), z.union([id, z.array(z.string())]))).optional(),
+  people: uncheckedPeople.optional(),
   owner: z.string().optional(),
   channels: z.record(z.string(), z.object({ approvers })).optional(),
   requests: z.object({ escalate }).optional(),

@@ -1,12 +1,15 @@
 import type { Logger } from "pino";
 import type { ChannelsConfig } from "../../adapters/chat/platforms.js";
 import type { TerminalChannel } from "../../adapters/chat/terminal/channel.js";
+import type { LiveConfig } from "../config/live-config.js";
 import type { Config } from "../config/schema.js";
 import type { Locations } from "../config/state.js";
 import type { Origin } from "../store/first-policy.js";
 
 export interface DaemonOptions extends Locations {
   config: Config<ChannelsConfig>;
+  /** Gives the config as it is now, for what can change without a restart. */
+  liveConfig?: LiveConfig<ChannelsConfig>;
   origin: Origin;
   log: Logger;
   terminal?: TerminalChannel;

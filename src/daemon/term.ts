@@ -40,7 +40,7 @@ interface TermStorage {
 /** Resolves once its parts can answer requests. */
 export async function prepareTerm(options: DaemonOptions, { ledger, store, auditBuffer }: TermStorage): Promise<Term> {
   const { stateDir, configFile, config, log, terminal, now = Date.now, uptime = () => performance.now() } = options;
-  const routing = new Routing(config, terminal ? [terminal.route] : []);
+  const routing = new Routing(config, terminal ? [terminal.route] : [], options.liveConfig);
   const programs = new Map(Object.entries(config.programs ?? {}));
   const shares = new Shares(() => routing.maxPendingOnMachine());
   const charge = (machine: string, ms: number): void => shares.of(machine).charge(ms);
@@ -83,6 +83,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
       log,
       now,
       channelHealth,
+      liveConfig: options.liveConfig,
     },
     onChange: (listener) => approvals.on("change", listener),
     async begin() {

@@ -99,7 +99,7 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
   if (answer.status === "passed") return SILENCE;
   if (answer.status === "allowed") return call.allow(answer);
   if (answer.status !== "pending") return call.deny(answer.message);
-  if (call.openDialog) return call.openDialog(answer.id ?? "");
+  if (openDialog) return openDialog(answer.id ?? "");
   return park ? call.stop(answer.message) : call.deny(answer.message);
 }
 

@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, InputFile } from "grammy";
-import type { CallbackQuery, MaybeInaccessibleMessage, ReplyParameters, Update, User } from "grammy/types";
+import type {
+  CallbackQuery,
+  MaybeInaccessibleMessage,
+  MessageEntity,
+  ReplyParameters,
+  Update,
+  User,
+} from "grammy/types";
 import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
@@ -10,7 +17,7 @@ import { type ApiSignal, createApi } from "./api.js";
 import { Chats } from "./chats.js";
 import { CHAT_AND_TOPIC, TELEGRAM_IDS, type TelegramConfig } from "./config.js";
 import { readPress, readText } from "./events.js";
-import { hasWebhook, isUnchanged, successor, telegramFault } from "./faults.js";
+import { hasWebhook, isUnchanged, mentionsStranger, successor, telegramFault } from "./faults.js";
 import { POLL_MS, Poller } from "./poll.js";
 import { fits, render, toast } from "./render.js";
 
@@ -65,9 +72,11 @@ export class TelegramChannel implements Channel {
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
-    const { text, ...rest } = render(message);
+    const { text, entities, reply_markup } = render(message);
     try {
-      await this.#api.editMessageText(...this.#chats.address(ref), text, { ...rest, ...NO_PREVIEW });
+      await this.#withMentions(entities, (entities) =>
+        this.#api.editMessageText(...this.#chats.address(ref), text, { ...NO_PREVIEW, entities, reply_markup }),
+      );
     } catch (error) {
       if (!isUnchanged(error)) rethrow(error);
     }
@@ -145,8 +154,21 @@ export class TelegramChannel implements Channel {
           caption: text,
           caption_entities: entities,
         })
-      : await this.#api.sendMessage(chat, text, { ...where, ...NO_PREVIEW, entities, reply_markup });
+      : await this.#withMentions(entities, (entities) =>
+          this.#api.sendMessage(chat, text, { ...where, ...NO_PREVIEW, entities, reply_markup }),
+        );
     return this.#chats.refOf(sent.chat.id, sent.message_id);
+  }
+
+  /** A card matters more than its mentions, so it goes without them if Telegram refuses one. */
+  async #withMentions<T>(entities: MessageEntity[], call: (entities: MessageEntity[]) => Promise<T>): Promise<T> {
+    try {
+      return await call(entities);
+    } catch (error) {
+      if (!mentionsStranger(error)) throw error;
+      this.#inbox?.warn("a message went without its mentions; each of its people must open the bot and press Start");
+      return call(entities.filter(({ type }) => type !== "text_mention"));
+    }
   }
 
   /** Makes the call in the configured chat, or in the supergroup that it has become. */

@@ -22,6 +22,11 @@ export function isUnchanged(error: unknown): boolean {
   return error instanceof GrammyError && error.description.includes("message is not modified");
 }
 
+/** Telegram refuses a whole message that mentions somebody whom the bot has never seen. */
+export function mentionsStranger(error: unknown): boolean {
+  return error instanceof GrammyError && /ENTITY_MENTION_USER_INVALID/i.test(error.description);
+}
+
 /** The supergroup that has replaced the chat of a failed call. */
 export function successor(error: unknown): string | undefined {
   return error instanceof GrammyError ? error.parameters.migrate_to_chat_id?.toString() : undefined;

@@ -29,9 +29,7 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
         : `${serve}, or to keep it running: sayso init --service`;
       return { restart, findings: [problem("no daemon is running, so connected agents can run no command", remedy)] };
     }
-    const stale = changedSinceStart(locations).map((file) =>
-      warning(`${file} has changed since the daemon read it`, restart),
-    );
+    const stale = unreadChanges(locations, health).map((change) => warning(change, restart));
     const findings = [ok("the daemon is running"), ...stale];
     const outdated = outdatedText(health);
     if (outdated) findings.push(warning(outdated, restart));
@@ -43,6 +41,13 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
     const remedy = hasCode(error, "state_unsafe") ? "mend that first" : restart;
     return { restart, findings: [problem(`the daemon cannot be reached: ${messageOf(error)}`, remedy)] };
   }
+}
+
+/** Version 0.1.0 takes up no change of its config, and does not say so. */
+function unreadChanges(locations: Locations, { config }: Health): string[] {
+  if (!config) return changedSinceStart(locations).map((file) => `${file} has changed since the daemon read it`);
+  const keys = config.needsRestart.join(", ");
+  return keys ? [`${locations.configFile} has changed in what the daemon reads only when it starts: ${keys}`] : [];
 }
 
 /** A daemon runs on after its Node has been removed, so only its file tells that it will not start again. */

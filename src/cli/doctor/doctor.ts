@@ -23,6 +23,7 @@ import { checkListener } from "./listener.js";
 import { checkHub, checkMachineAgents } from "./machine.js";
 import { checkModes } from "./modes.js";
 import { checkRules, checkSettings } from "./rules.js";
+import { checkVotes } from "./votes.js";
 
 export interface DoctorOptions {
   strict?: boolean;
@@ -73,7 +74,9 @@ async function examine(locations: Locations): Promise<Sections> {
       ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, !!daemon.health))),
     ],
     rules: policy
-      ? await guarded(() => withVerdict([...checkSettings(policy), ...checkRules(policy)]))
+      ? await guarded(() =>
+          withVerdict([...checkSettings(policy), ...checkRules(policy), ...checkVotes(policy, config)]),
+        )
       : unchecked("policy file"),
   };
 }

@@ -12,6 +12,7 @@ export interface Health {
   /** Version 0.1.0 gives neither this nor `ledger`. */
   version?: string;
   policy: { error?: string };
+  config?: { needsRestart: string[] };
   ledger?: { error?: string; problem?: string; remedy?: string };
   channels: Partial<Record<string, ChannelHealth>>;
 }

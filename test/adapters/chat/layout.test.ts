@@ -70,4 +70,25 @@ describe.each(RENDERERS)("a card laid out for $name", ({ fits, show }) => {
     });
     fc.assert(property, { seed: SEED, numRuns: 100 });
   });
+
+  test("keeps its command through every vote, and mentions only those who are awaited", () => {
+    const accounts = (n) => ({
+      telegram: `100000000${n}`,
+      slack: `U012345678${n}`,
+      discord: `1400000000000000${100 + n}`,
+    });
+    const awaited = Array.from({ length: 30 }, (_, n) => ({ name: `${"p".repeat(60)}${n}`, accounts: accounts(n) }));
+    const quorums = [{ approvals: 20, approvers: awaited.map(({ name }) => name), notOwner: true }];
+    const property = fc.property(requests, longAwkwardText(64), (asked, name) => {
+      const request = { ...asked, poll: { quorums, votes: [], missing: [{ approvals: 2 }], awaited: [] } };
+      const votes = Array.from({ length: 20 }, (_, n) => ({ name: `${n}${name}`, counts: n > 0 }));
+      const voted = { ...request, poll: { quorums, votes, missing: quorums, awaited } };
+      const [first, ...later] = [request, voted, settledForms(voted, name)[0]].map((form) =>
+        show(layOutCard(form, "/approve", true, fits)),
+      );
+      expect([first, ...later].map(({ mentions }) => mentions.length)).toEqual([0, 10, 0]);
+      for (const { code } of later) expect(code).toContain(first.code[0]);
+    });
+    fc.assert(property, { seed: SEED, numRuns: 40 });
+  });
 });

@@ -55,6 +55,17 @@ function readButtons(rows) {
 
 /** Pessimistic on purpose: a mention counts even inside code, unless `allowed_mentions` rules it out. */
 function liveMentions(content: string, allowed) {
+  need((allowed.users ?? []).length <= 100, "allowed_mentions", "Must be 100 or fewer in length.");
+  need(
+    (allowed.users ?? []).every((id) => /^\d+$/.test(id)),
+    "allowed_mentions",
+    "Value is not snowflake.",
+  );
+  need(
+    !(allowed.users && allowed.parse?.includes("users")),
+    "allowed_mentions",
+    "parse and users are mutually exclusive.",
+  );
   const isLive = ([, mark, id]) => {
     let kind = "everyone";
     if (id) kind = mark === "&" ? "roles" : "users";

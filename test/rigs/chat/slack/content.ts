@@ -46,6 +46,8 @@ function readRichText(element, found, inCode = false): Part[] {
     return [...element.elements.flatMap((child) => readRichText(child, found, code)), NEWLINE];
   }
   if (element.type === "text") need(element.text, "rich text must not be empty");
+  if (element.type === "user")
+    need(/^[UW][A-Z0-9]+$/.test(element.user_id) && !element.text, "a user takes only a user_id");
   const who = element.user_id ?? element.usergroup_id ?? element.range;
   if (who) found.mentions.push(`@${who}`);
   if (element.type === "link") found.links.push(element.url);

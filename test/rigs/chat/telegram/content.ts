@@ -33,12 +33,16 @@ function applyEntities(source: string, given = []) {
 }
 
 /** Checks a message's text, or a document's caption, and says what a reader would get. */
-export function readText(params, isCaption: boolean) {
+export function readText(params, isCaption: boolean, hasSeen = (_user: number) => true) {
   const source = String((isCaption ? params.caption : params.text) ?? "");
   if (params.parse_mode) throw badRequest("RIG LIMIT: parse modes are real but not modelled here");
   if (Buffer.byteLength(source) > 32_768) throw badRequest("text is too long");
   if (!source.isWellFormed()) throw badRequest("text must be encoded in UTF-8");
-  const { parts, hrefs } = applyEntities(source, json(isCaption ? params.caption_entities : params.entities));
+  const entities = json(isCaption ? params.caption_entities : params.entities) ?? [];
+  for (const { user } of entities.filter(({ type }) => type === "text_mention")) {
+    if (!Number.isSafeInteger(user?.id) || !hasSeen(user.id)) throw badRequest("ENTITY_MENTION_USER_INVALID");
+  }
+  const { parts, hrefs } = applyEntities(source, entities);
   const seen = view(parts.map((part) => ({ ...part, text: clean(part.text) })));
   if (!isCaption && !seen.text) throw badRequest("message text is empty");
   if (isCaption && chars(seen.text) > 1024) throw badRequest("message caption is too long");

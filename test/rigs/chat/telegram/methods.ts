@@ -28,6 +28,7 @@ export function wireMessage(message, bot) {
 /** The Bot API's methods, by lower-case name, over the rig's `world`. */
 export function createMethods(world) {
   const { bot, transcript, updates } = world;
+  const hasSeen = (user: number) => world.started.has(user);
   let commands = [];
 
   function reachable(chatId) {
@@ -54,7 +55,7 @@ export function createMethods(world) {
     if (reply && !truthy(reply.allow_sending_without_reply) && world.heard.get(reply.message_id) !== chatId) {
       find(chatId, reply.message_id, "be replied");
     }
-    const content = { ...readText(params, files.length > 0), buttons: readKeyboard(params.reply_markup) };
+    const content = { ...readText(params, files.length > 0, hasSeen), buttons: readKeyboard(params.reply_markup) };
     world.otherBotSpokeLast.delete(chatId);
     const threadId = Number(params.message_thread_id) || undefined;
     const message = transcript.add({
@@ -95,7 +96,7 @@ export function createMethods(world) {
     editmessagetext(params) {
       const message = find(params.chat_id, params.message_id, "edit");
       if (message.files.length > 0) throw badRequest("there is no text in the message to edit");
-      const next = { ...readText(params, false), buttons: readKeyboard(params.reply_markup) };
+      const next = { ...readText(params, false, hasSeen), buttons: readKeyboard(params.reply_markup) };
       if (Object.keys(next).every((key) => JSON.stringify(next[key]) === JSON.stringify(message[key]))) {
         throw badRequest(
           "message is not modified: specified new message content and reply markup are exactly the same",
