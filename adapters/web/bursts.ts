@@ -7,6 +7,7 @@ import { visible, visibleLine } from "../../src/base/visible.js";
 import { warningLines } from "../../src/cards/card.js";
 import { needsOwnCard } from "../../src/cards/own-card.js";
 import type { Records } from "../../src/ledger/ledger.js";
+import { machineText } from "../../src/model/machine.js";
 import { code, line } from "../../src/model/message.js";
 import type { Actor, Request } from "../../src/model/request.js";
 import { type Burst, type BurstDecision, type BurstItem, type BurstResult, MAX_BURST } from "./protocol.js";
@@ -18,7 +19,13 @@ export const burstDecisionSchema: z.ZodType<BurstDecision> = z.strictObject({
 
 function burstItem(request: Request): BurstItem {
   const command = { kind: "code", text: visible(request.command) } as const;
-  return { id: request.id, blocks: [...warningLines(request), command, line("in ", code(visibleLine(request.cwd)))] };
+  const machine = machineText(request);
+  const place = line(
+    ...(machine ? ["on ", code(visibleLine(machine)), " "] : []),
+    "in ",
+    code(visibleLine(request.cwd)),
+  );
+  return { id: request.id, blocks: [...warningLines(request), command, place] };
 }
 
 export class Bursts {

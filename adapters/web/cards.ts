@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { machineFilterSchema } from "../../src/api/audit-filter.js";
 import { eachRequest } from "../../src/api/each-request.js";
 import type { OperatorParts } from "../../src/api/operator.js";
 import type { Policy } from "../../src/policy/policy.js";
+import { BaseProblem } from "../../src/store/based-store.js";
 import { Bursts } from "./bursts.js";
 import { cardView, versionOf } from "./card-view.js";
 import { PendingFilter } from "./pending-filter.js";
@@ -15,6 +17,7 @@ export const cardsQuerySchema: z.ZodType<CardsQuery> = z.strictObject({
   limit: z.int().min(1).max(MAX_CARDS),
   grants: z.int().min(0).max(MAX_CARDS).optional(),
   filter: z.string().max(1000),
+  ...machineFilterSchema.shape,
   known: z.record(z.string(), z.string()),
 });
 
@@ -32,12 +35,13 @@ export class CardUpdates {
   async answer(query: CardsQuery): Promise<CardsUpdate> {
     const { ledger, store, now } = this.parts;
     const pending = await ledger.read.requests.pending();
-    const matching = await this.filter.matching(pending, query.filter);
+    const matching = await this.filter.matching(pending, query);
     const shown = matching.slice(0, query.limit).map(({ id }) => id);
     const { policy, version } = store.current();
     const granting = grantingRequests(policy, now());
     const undoable = granting.slice(0, query.grants ?? 0);
     return {
+      machines: (await ledger.read.machines.list()).map(({ name, owner }) => ({ name, owner })),
       pending: pending.length,
       matching: matching.length,
       shown,
@@ -49,6 +53,7 @@ export class CardUpdates {
       timeZone: this.timeZone,
       policyVersion: version,
       policyProblem: store.problem?.message,
+      isBaseProblem: store.problem instanceof BaseProblem,
     };
   }
 
@@ -83,6 +88,7 @@ function localTimeZone(): string {
 /** The ids of the requests that have a grant in force, newest grant first. */
 function grantingRequests({ rules }: Policy, now: number): string[] {
   const grants = rules
+    .filter(({ isBase }) => !isBase)
     .map(({ rule }) => rule)
     .filter(({ request, expiresAt }) => request && (expiresAt === undefined || Date.parse(expiresAt) > now))
     .sort((a, b) => Date.parse(b.grantedAt ?? "0") - Date.parse(a.grantedAt ?? "0"));

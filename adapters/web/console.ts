@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import * as z from "zod";
+import { machineFilterSchema } from "../../src/api/audit-filter.js";
 import { type Api, readBody, validate } from "../../src/api/http.js";
 import { type OperatorParts, operatorApi } from "../../src/api/operator.js";
 import { MAX_DAYS, overview } from "../../src/api/overview.js";
@@ -29,7 +30,7 @@ type Assets = Map<string, { type: string; body: Buffer }>;
 
 const DEFAULT_PORT = 7297;
 
-const overviewSchema = z.object({ days: z.coerce.number().int().min(1).max(MAX_DAYS) });
+const overviewSchema = machineFilterSchema.extend({ days: z.coerce.number().int().min(1).max(MAX_DAYS) });
 
 const ASSETS = [
   ["/", "index.html", "text/html"],
@@ -100,9 +101,9 @@ export function consoleApi(parts: OperatorParts): Api {
     c.json(await decideBurst(parts, await readBody(c.env.incoming, burstDecisionSchema), operator)),
   );
   api.get("/v1/overview", async (c) => {
-    const { days } = validate(overviewSchema, c.req.query());
+    const { days, ...filter } = validate(overviewSchema, c.req.query());
     await auditBuffer.flush();
-    return c.json(await overview(ledger.read, store.current().policy, days, now()));
+    return c.json(await overview(ledger.read, store.current().policy, days, now(), filter));
   });
   return api;
 }

@@ -2,6 +2,7 @@
 
 import type { AnswerStep } from "../../src/model/answering.js";
 import type { Impact } from "../../src/model/impact.js";
+import type { Machine, MachineFilter } from "../../src/model/machine.js";
 import type { Button, Span } from "../../src/model/message.js";
 import type { Status } from "../../src/model/request.js";
 
@@ -64,7 +65,7 @@ export interface BurstResult {
   failure?: string;
 }
 
-export interface CardsQuery {
+export interface CardsQuery extends MachineFilter {
   /** How many pending cards to show, from the oldest. */
   limit: number;
   /** How many settled cards to show for their Undo, from the newest grant. */
@@ -76,6 +77,8 @@ export interface CardsQuery {
 }
 
 export interface CardsUpdate {
+  /** The hub's machines, to filter by. */
+  machines: Pick<Machine, "name" | "owner">[];
   pending: number;
   matching: number;
   /** The ids of the pending cards to show, in order. */
@@ -95,4 +98,5 @@ export interface CardsUpdate {
   timeZone: string;
   policyVersion: string;
   policyProblem?: string;
+  isBaseProblem?: boolean;
 }

@@ -21,8 +21,11 @@ const time = z
   .transform(toTime)
   .refine(Number.isFinite, "must be how long ago, such as 2h, or a date, such as 2026-01-31");
 
+/** The filters that every listing has. */
+export const machineFilterSchema = z.object({ machine: z.string().optional(), owner: z.string().optional() });
+
 /** The filters of `GET /v1/audit` and of `sayso audit`. */
-export const auditFilterSchema = z.object({
+export const auditFilterSchema = machineFilterSchema.extend({
   agent: z.string().optional(),
   outcome: z.preprocess((name) => VERDICTS.get(String(name)) ?? name, z.enum(OUTCOMES).optional()),
   since: time.optional(),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Approvals } from "../approvals/approvals.js";
-import { listRules } from "../approvals/rule-list.js";
+import { listRules, readRuleFacts } from "../approvals/rule-list.js";
 import { SaysoError } from "../base/error.js";
 import { headline } from "../cards/card.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
@@ -10,13 +10,13 @@ import { DECISIONS, toDecision } from "../model/decision.js";
 import { line, plainText } from "../model/message.js";
 import { type Actor, type Request, type Settled, STATUSES } from "../model/request.js";
 import { assertRemovable } from "../store/based-store.js";
-import { auditFilterSchema } from "./audit-filter.js";
+import { auditFilterSchema, machineFilterSchema } from "./audit-filter.js";
 import { type Api, type ApiParts, newApi, readBody, validate } from "./http.js";
 import { auditView, requestView } from "./views.js";
 
 const limit = (max: number): z.ZodType<number | undefined> => z.coerce.number().int().min(1).max(max).optional();
 
-const listSchema = z.object({
+const listSchema = machineFilterSchema.extend({
   status: z.enum(STATUSES).optional(),
   limit: limit(20_000),
   cursor: z.string().regex(/^\d+$/).transform(Number).optional(),
@@ -60,8 +60,9 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   };
 
   api.get("/v1/requests", async (c) => {
-    const { status, limit, cursor } = validate(listSchema, c.req.query());
+    const { status, limit, cursor, ...filter } = validate(listSchema, c.req.query());
     const { requests, next } = await ledger.read.requests.list({
+      ...filter,
       status,
       limit: limit ?? (status === "pending" ? 20_000 : 1000),
       after: cursor,
@@ -98,9 +99,10 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
     return c.json({ revoked, kept: kept.length > 0 ? kept : undefined });
   });
 
-  api.get("/v1/rules", async (c) =>
-    c.json({ rules: listRules(store.current().policy, await ledger.read.rules.uses(), now()) }),
-  );
+  api.get("/v1/rules", async (c) => {
+    const filter = validate(machineFilterSchema, c.req.query());
+    return c.json({ rules: listRules(store.current().policy, await readRuleFacts(ledger.read), now(), filter) });
+  });
 
   api.delete("/v1/rules/:id", async (c) => {
     const id = c.req.param("id");

@@ -2,8 +2,10 @@
 import { clip } from "../base/visible.js";
 import type { Records } from "../ledger/ledger.js";
 import type { VerdictCounts } from "../ledger/statistics.js";
+import { type MachineFilter, passesFilter } from "../model/machine.js";
 import { phraseText } from "../model/phrase.js";
 import type { Request, Status } from "../model/request.js";
+import type { Rule } from "../model/rule.js";
 import { describeRule } from "../policy/describe.js";
 import type { Policy } from "../policy/policy.js";
 import { ruleId } from "../policy/rule.js";
@@ -14,9 +16,11 @@ const MAX_REQUESTS = 2000;
 const MAX_COMMANDS = 10;
 const COMMAND_SHOWN_CHARS = 200;
 
-/** The requests of one agent that the same grant would cover or, with no grant on offer, that ask for the same reason. */
+/** The requests of one agent on one machine that the same grant would cover or, with no grant on offer, that ask for the same reason. */
 export interface FrequentCommand {
   agent: string;
+  machine?: string;
+  owner?: string;
   /** The start of the newest one. */
   command: string;
   why: string;
@@ -28,6 +32,8 @@ export interface FrequentCommand {
   allowed: number;
   denied: number;
 }
+
+type Group = Omit<FrequentCommand, "granted"> & { always: Rule[] };
 
 export interface Overview {
   /** Days of the daemon's time zone, oldest first. `start` is ISO 8601. */
@@ -41,14 +47,20 @@ export interface Overview {
   commands: FrequentCommand[];
 }
 
-export async function overview(records: Records, policy: Policy, dayCount: number, now: number): Promise<Overview> {
+export async function overview(
+  records: Records,
+  policy: Policy,
+  dayCount: number,
+  now: number,
+  filter: MachineFilter = {},
+): Promise<Overview> {
   const days: Overview["days"] = [];
   for (let ago = dayCount - 1; ago >= 0; ago--) {
     const start = midnight(now, -ago);
-    const counts = await records.statistics.verdicts(start, midnight(now, 1 - ago) - 1);
+    const counts = await records.statistics.verdicts(start, midnight(now, 1 - ago) - 1, filter);
     days.push({ start: new Date(start).toISOString(), ...counts });
   }
-  return { days, ...(await requestsSince(records, policy, midnight(now, 1 - dayCount))) };
+  return { days, ...(await requestsSince(records, policy, midnight(now, 1 - dayCount), filter)) };
 }
 
 /** Counted on the calendar, since a day on which the clocks change is not 24 hours long. */
@@ -57,39 +69,59 @@ function midnight(now: number, daysAhead: number): number {
   return new Date(today.getFullYear(), today.getMonth(), today.getDate() + daysAhead).getTime();
 }
 
-async function requestsSince(records: Records, policy: Policy, since: number): Promise<Omit<Overview, "days">> {
-  const ruleIds = new Set(policy.rules.map(({ id }) => id));
+async function requestsSince(
+  records: Records,
+  policy: Policy,
+  since: number,
+  filter: MachineFilter,
+): Promise<Omit<Overview, "days">> {
   const statuses = { pending: 0, allowed: 0, denied: 0, expired: 0, withdrawn: 0 };
   const waits: number[] = [];
-  const groups = new Map<string, FrequentCommand>();
+  const groups = new Map<string, Group>();
   let requests = 0;
   let cut = false;
-  for await (const request of eachRequest(records, await records.statistics.newestRequests(MAX_REQUESTS + 1))) {
-    const { agent, status, outcome, offer, createdAt } = request;
+  for await (const request of eachRequest(records, await records.statistics.newestRequests(MAX_REQUESTS + 1, filter))) {
+    if (!passesFilter(request, filter)) continue;
+    const { agent, machine, status, outcome, offer, createdAt } = request;
     if (createdAt < since) break;
     cut = requests === MAX_REQUESTS;
     if (cut) break;
     requests++;
     statuses[status]++;
     if (outcome?.cause.kind === "approver") waits.push(Math.max(0, outcome.at - createdAt));
-    const key = JSON.stringify([agent, offer.always.length > 0 ? offer.always : request.why]);
-    const group = groups.get(key) ?? newGroup(request, ruleIds);
+    const key = JSON.stringify([agent, machine, offer.always.length > 0 ? offer.always : request.why]);
+    const group = groups.get(key) ?? newGroup(request);
     groups.set(key, group);
     group.asked++;
     if (status === "allowed" || status === "denied") group[status]++;
   }
-  const commands = [...groups.values()].sort((a, b) => b.asked - a.asked).slice(0, MAX_COMMANDS);
+  const largest = [...groups.values()].sort((a, b) => b.asked - a.asked).slice(0, MAX_COMMANDS);
+  const commands = largest.map(({ always, ...group }) => ({ ...group, granted: isGranted(policy, group, always) }));
   return { requests, cut, statuses, answers: answerTimes(waits), commands };
 }
 
-function newGroup({ agent, command, why, offer: { always } }: Request, ruleIds: Set<string>): FrequentCommand {
+/** Whether each of the rules is there for that machine: in its name, for several, or for all. */
+function isGranted({ rules }: Policy, { agent, machine }: Omit<Group, "always">, always: Rule[]): boolean {
+  const isThere = (wanted: Rule): boolean => {
+    const id = ruleId(agent, "allowlist", wanted);
+    const alike = rules.filter(({ rule }) => rule.pattern === wanted.pattern);
+    return alike.some(
+      (one) => one.holdsOn(machine) && ruleId(one.agent, one.list, { ...one.rule, machine: undefined }) === id,
+    );
+  };
+  return always.length > 0 && always.every(isThere);
+}
+
+function newGroup({ agent, machine, owner, command, why, offer: { always } }: Request): Group {
   return {
     agent,
+    machine,
+    owner,
     // A part of a string keeps all of it in memory, and a copy does not.
     command: structuredClone(clip(command, COMMAND_SHOWN_CHARS)),
     why: phraseText(why),
     rules: always.map((rule) => phraseText(describeRule(rule, "allowlist"))),
-    granted: always.length > 0 && always.every((rule) => ruleIds.has(ruleId(agent, "allowlist", rule))),
+    always,
     asked: 0,
     allowed: 0,
     denied: 0,

@@ -17,7 +17,10 @@ export interface RequestView
   /** The type of the action that `command` stands for. Absent for a command. */
   action?: ActionLabel["type"];
   status: Status;
+  /** Where it would run: its machine, or else the name of the daemon's own. */
   host: string;
+  machine?: string;
+  owner?: string;
   /** What it does, in plain words. */
   does?: string;
   why: string;
@@ -56,7 +59,10 @@ export function requestView(request: Request): RequestView {
   const cause = rulingOf(request);
   const { poll, escalatedAt } = request;
   return {
-    ...{ id, status, command, cwd, agent, session, kind, purpose, unsandboxed, host: hostname() },
+    ...{ id, status, command, cwd, agent, session, kind, purpose, unsandboxed },
+    host: request.machine ?? hostname(),
+    machine: request.machine,
+    owner: request.owner,
     action: request.action?.type,
     display: request.display,
     draft: outcome ? undefined : request.draft,

@@ -1,6 +1,7 @@
 import { maskText } from "../base/secrets.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Records } from "../ledger/ledger.js";
+import { LOCAL_MACHINE, type MachineFilter } from "../model/machine.js";
 import { phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { describeRule } from "../policy/describe.js";
@@ -19,9 +20,10 @@ export function ruleSubject(rule: Rule, list: ListName): string {
 }
 
 export function ruleText(rule: Rule, list: ListName): string {
+  const machine = rule.machine ? `, on machine ${rule.machine}` : "";
   const session = rule.session ? `, in session ${rule.session}` : "";
   const until = rule.expiresAt ? `, until ${rule.expiresAt}` : "";
-  return maskText(`${VERB[list]} ${ruleSubject(rule, list)}${session}${until}`);
+  return maskText(`${VERB[list]} ${ruleSubject(rule, list)}${machine}${session}${until}`);
 }
 
 interface Setting {
@@ -91,6 +93,10 @@ async function auditAgainst(
       remover: null,
     })),
   );
+  const owners = new Map((await records.machines.list()).map(({ name, owner }) => [name, owner]));
+  // The trail names no machine for the daemon's own.
+  const whose = (machine: string | null | undefined): MachineFilter =>
+    machine && machine !== LOCAL_MACHINE ? { machine, owner: owners.get(machine) } : {};
   await records.audit.add([
     ...removed.map(({ id, agent, text, remover, expires_at }): AuditEntry => {
       const lapsed = remover === null && expires_at !== null && expires_at <= at;
@@ -102,6 +108,7 @@ async function auditAgainst(
         at,
         event: "rule",
         outcome: "added",
+        ...whose(rule.machine),
         agent,
         who: (!isOfBase(id) && rule.grantedBy) || editorOf(id),
         why: text,

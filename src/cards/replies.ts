@@ -6,6 +6,7 @@ import { codeOf, hasCode, messageOf } from "../base/error.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { holdsWords, wordsOf } from "../ledger/words.js";
 import { askerSpans } from "../model/asker.js";
+import { machineText } from "../model/machine.js";
 import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
 import type { Decided, Request, Undone, Voted } from "../model/request.js";
 import { headline, lateHeadline, timeText } from "./card.js";
@@ -157,8 +158,8 @@ export function rulesReply(
   fits: Fits,
 ): Message {
   const words = wordsOf(search.join(" "));
-  const rules = all.filter(({ id, list, text, agent, session, grantedBy, reason }) =>
-    holdsWords(words, [id, VERB[list], text, agent, session, grantedBy, reason]),
+  const rules = all.filter(({ id, list, text, agent, machine, owner, session, grantedBy, reason }) =>
+    holdsWords(words, [id, VERB[list], text, agent, machine, owner, session, grantedBy, reason]),
   );
   if (rules.length === 0 && search.length > 0) return say("No rule has all of those words.");
   const pages = Math.ceil(rules.length / PER_PAGE);
@@ -174,6 +175,7 @@ export function rulesReply(
         ruleSpan(rule, 110),
         " for ",
         brief(rule.agent, 24),
+        ...(rule.machine ? [" on ", brief(machineText(rule) ?? "", 48)] : []),
         rule.base ? ", in the base policy" : "",
         rule.session ? ", one session" : "",
         rule.expiresAt ? `, until ${timeText(Date.parse(rule.expiresAt))}` : "",

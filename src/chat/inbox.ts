@@ -1,5 +1,5 @@
 import type { Approvals } from "../approvals/approvals.js";
-import { type ListedRule, listRules } from "../approvals/rule-list.js";
+import { type ListedRule, listRules, readRuleFacts } from "../approvals/rule-list.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { parseAnswerButton, parseButton } from "../cards/buttons.js";
 import { parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
@@ -240,7 +240,7 @@ export class ChatInbox {
   /** The newest grants first. */
   private async visibleRules(event: ChatEvent): Promise<ListedRule[]> {
     const { store, ledger, now } = this.parts;
-    const rules = listRules(store.current().policy, await ledger.read.rules.uses(), now());
+    const rules = listRules(store.current().policy, await readRuleFacts(ledger.read), now());
     const shown = (await this.access.visible(event, rules)).filter((rule) => !rule.lapsed);
     return shown.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
   }

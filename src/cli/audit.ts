@@ -5,11 +5,13 @@ import { clip, visibleLine } from "../base/visible.js";
 import { explainIssues } from "../config/issues.js";
 import type { Locations } from "../config/state.js";
 import type { AuditFilter, AuditRecord, AuditRecords } from "../ledger/audit.js";
+import { machineText } from "../model/machine.js";
 import { readLedger } from "./local-ledger.js";
 import { print } from "./print.js";
 
 export interface AuditOptions {
   json?: boolean;
+  csv?: boolean;
   limit?: string;
 }
 
@@ -24,20 +26,22 @@ export async function showAudit({ stateDir }: Locations, options: AuditOptions):
   }
   if (options.limit !== undefined && !/^[1-9]\d{0,6}$/.test(options.limit))
     throw new SaysoError("usage", "--limit must be a number, 1 or more");
-  const everything = options.json || parsed.data.since !== undefined;
+  const isForPrograms = options.json || options.csv;
+  const everything = isForPrograms || parsed.data.since !== undefined;
   const limit = options.limit === undefined ? (everything ? undefined : SHOWN_BY_DEFAULT) : Number(options.limit);
 
+  const csv = options.csv ? await import("./audit-csv.js") : undefined;
+  const toLine =
+    csv?.csvRow ?? ((record) => `${options.json ? JSON.stringify(auditView(record)) : describe(record)}\n`);
+  if (csv) await print(csv.CSV_HEADER);
   let count = 0;
   await readLedger(stateDir, async (ledger) => {
     for await (const page of pages(ledger.read.audit, parsed.data, limit)) {
       count += page.length;
-      const text = page
-        .map((record) => `${options.json ? JSON.stringify(auditView(record)) : describe(record)}\n`)
-        .join("");
-      if (!(await print(text))) return;
+      if (!(await print(page.map(toLine).join("")))) return;
     }
   });
-  if (count === 0 && !options.json) console.log("Nothing in the audit trail matches.");
+  if (count === 0 && !isForPrograms) console.log("Nothing in the audit trail matches.");
   if (count === limit && options.limit === undefined)
     console.log(`These are the last ${limit}. For more, give --since or --limit.`);
 }
@@ -54,8 +58,10 @@ async function* pages(audit: AuditRecords, filter: AuditFilter, limit?: number):
   }
 }
 
-function describe({ at, event, outcome, agent = "", request, command, who, why, action }: AuditRecord): string {
+function describe(record: AuditRecord): string {
+  const { at, event, outcome, agent, request, command, who, why, action } = record;
+  const asker = [agent, machineText(record)].filter(Boolean).join(" on ");
   const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
-  const details = [agent, request, command && `${action ? "" : "$ "}${clip(command, 160)}`, who && `by ${who}`, why];
+  const details = [asker, request, command && `${action ? "" : "$ "}${clip(command, 160)}`, who && `by ${who}`, why];
   return visibleLine(`${local}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`);
 }

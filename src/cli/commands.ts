@@ -1,11 +1,12 @@
 // The core's commands and their help. Each loads its code only when it is run.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { IMPACTS } from "../model/impact.js";
+import type { MachineFilter } from "../model/machine.js";
 import type { AuditOptions } from "./audit.js";
 import type { CheckOptions } from "./check/check.js";
 import { locations } from "./locations.js";
 import type { PruneOptions } from "./prune-rules.js";
-import type { AddOptions } from "./rules.js";
+import type { AddOptions, ListOptions } from "./rules.js";
 import type { RunOptions } from "./run.js";
 import type { ServeOptions } from "./serve.js";
 
@@ -29,6 +30,12 @@ function withRequester(command: Command): Command {
     .option("--agent <name>", "whose rules apply (default: main)")
     .option("--session <name>", "the agent's session, or a cron job's name")
     .addOption(new Option("--kind <kind>", "who is asking").choices(["interactive", "cron", "subagent"]));
+}
+
+function withMachineFilter(command: Command, what: string): Command {
+  return command
+    .option("--machine <name>", `only ${what} this machine of a hub; local is the daemon's own`)
+    .option("--owner <person>", `only ${what} this person's machines`);
 }
 
 function toPort(text: string): number {
@@ -105,12 +112,11 @@ export function registerRequests(program: Command): void {
       process.exitCode = await (await import("./check/check.js")).check(locations(command), text, options);
     });
 
-  program
-    .command("pending")
+  withMachineFilter(program.command("pending"), "those of")
     .description("list the requests that wait for a decision")
     .option("--json", "print JSON")
     .addHelpText("after", examples("sayso pending"))
-    .action(async (options: { json?: boolean }, command: Command) =>
+    .action(async (options: MachineFilter & { json?: boolean }, command: Command) =>
       (await import("./pending.js")).listPending(locations(command), options),
     );
 
@@ -147,13 +153,12 @@ export function registerRules(program: Command): void {
     .description("list, add, remove, prune and import rules, with or without a daemon")
     .addHelpText("after", examples("sayso rules list", "sayso rules add 'git status *'"));
 
-  rules
-    .command("list", { isDefault: true })
+  withMachineFilter(rules.command("list", { isDefault: true }), "the rules that hold on")
     .description("show each rule, who granted it, its expiry and its uses")
     .option("--agent <name>", "only the rules that apply to this agent")
     .option("--json", "print JSON")
     .addHelpText("after", examples("sayso rules list --agent claude-code"))
-    .action(async (options: { agent?: string; json?: boolean }, command: Command) =>
+    .action(async (options: ListOptions, command: Command) =>
       (await import("./rules.js")).showRules(locations(command), options),
     );
 
@@ -226,8 +231,7 @@ export function registerRules(program: Command): void {
       process.exitCode = await (await import("./prune-rules.js")).pruneRules(locations(command), options);
     });
 
-  program
-    .command("audit")
+  withMachineFilter(program.command("audit"), "the entries of")
     .description("show verdicts, decisions, refused presses, rule changes and continuations")
     .option("--agent <name>", "only this agent's")
     .option("--since <time>", "from this long ago (2h), or this date (2026-01-31)")
@@ -237,8 +241,9 @@ export function registerRules(program: Command): void {
       "allowed, asked, denied, expired, withdrawn, refused, added, removed, delivered or failed",
     )
     .option("--search <text>", "only entries that hold all these words")
-    .option("--limit <count>", "only the last so many (default: 50, but all with --since or --json)")
+    .option("--limit <count>", "only the last so many (default: 50, but all with --since, --json or --csv)")
     .option("--json", "print one JSON object a line")
+    .addOption(new Option("--csv", "print CSV, for a spreadsheet").conflicts("json"))
     .addHelpText("after", examples("sayso audit --agent claude-code --since 1d --outcome denied"))
     .action(async (options: AuditOptions, command: Command) =>
       (await import("./audit.js")).showAudit(locations(command), options),

@@ -5,14 +5,15 @@ import { parseTyped } from "../cards/grammar.js";
 import { callDaemon } from "../client/transport.js";
 import type { Locations } from "../config/state.js";
 import type { AnswerStep } from "../model/answering.js";
+import { type MachineFilter, machineText } from "../model/machine.js";
 import { daemonHealth, outdatedText } from "./doctor/health.js";
 import { print } from "./print.js";
 
 /** Prints each request as it comes, since all of them together may not fit in memory. */
-export async function listPending({ stateDir }: Locations, options: { json?: boolean }): Promise<void> {
+export async function listPending({ stateDir }: Locations, options: MachineFilter & { json?: boolean }): Promise<void> {
   await warnIfOutdated(stateDir);
   let count = 0;
-  for await (const request of pendingRequests(stateDir)) {
+  for await (const request of pendingRequests(stateDir, options)) {
     const text = options.json
       ? `${count === 0 ? '{\n  "requests": [' : ","}\n${asJson(request)}`
       : `${describe(request)}\n\n`;
@@ -24,15 +25,21 @@ export async function listPending({ stateDir }: Locations, options: { json?: boo
   else
     console.log(
       count === 0
-        ? "Nothing is pending."
+        ? `Nothing${options.machine || options.owner ? " that matches" : ""} is pending.`
         : "Answer with: sayso approve <id>... once|always|project|edits|deny [reason]|answer <words>",
     );
 }
 
-async function* pendingRequests(stateDir: string): AsyncGenerator<RequestView> {
+async function* pendingRequests(stateDir: string, { machine, owner }: MachineFilter): AsyncGenerator<RequestView> {
   let cursor: string | undefined;
   do {
-    const path = `/v1/requests?status=pending${cursor ? `&cursor=${cursor}` : ""}`;
+    const query = {
+      status: "pending",
+      ...(machine && { machine }),
+      ...(owner && { owner }),
+      ...(cursor && { cursor }),
+    };
+    const path = `/v1/requests?${new URLSearchParams(query)}`;
     const call = { stateDir, socket: "operator.sock", method: "GET", path } as const;
     const page = (await callDaemon(call)) as { requests: RequestView[]; next?: string };
     yield* page.requests;
@@ -80,10 +87,9 @@ function describe(request: RequestView): string {
     ...(request.project ? [`project trusts: ${request.project}, whose code can then do whatever it says`] : []),
     `expires: ${new Date(request.expiresAt).toLocaleString()}`,
   ];
+  const asker = request.machine ? `${request.agent} on ${machineText(request)}` : request.agent;
   return [
-    visibleLine(
-      `${request.id}  ${request.agent}${request.session ? ` (session ${request.session})` : ""} in ${request.cwd}`,
-    ),
+    visibleLine(`${request.id}  ${asker}${request.session ? ` (session ${request.session})` : ""} in ${request.cwd}`),
     request.display
       ? `  ${visibleLine(request.command)}\n  > ${indented(request.display.text)}`
       : `  $ ${indented(request.command)}`,

@@ -1,9 +1,10 @@
 import { ruleText, VERB } from "../approvals/rule-changes.js";
-import { type ListedRule, listRules } from "../approvals/rule-list.js";
+import { type ListedRule, listRules, readRuleFacts } from "../approvals/rule-list.js";
 import { SaysoError } from "../base/error.js";
 import { visibleLine } from "../base/visible.js";
 import { timeText } from "../cards/card.js";
 import type { Locations } from "../config/state.js";
+import { type MachineFilter, machineText } from "../model/machine.js";
 import { canonicalAgent } from "../policy/rule.js";
 import { assertRemovable } from "../store/based-store.js";
 import { agentText, editRules } from "./edit-rules.js";
@@ -12,13 +13,19 @@ import { readWholePolicy } from "./local-policy.js";
 
 export { type AddOptions, addRule } from "./add-rule.js";
 
-export async function showRules(locations: Locations, options: { agent?: string; json?: boolean }): Promise<void> {
+export interface ListOptions extends MachineFilter {
+  agent?: string;
+  json?: boolean;
+}
+
+export async function showRules(locations: Locations, options: ListOptions): Promise<void> {
   const { policy } = readWholePolicy(locations);
-  const uses = await readLedger(locations.stateDir, (ledger) => ledger.read.rules.uses());
+  const facts = await readLedger(locations.stateDir, (ledger) => readRuleFacts(ledger.read));
   const applies = ({ agent }: ListedRule): boolean =>
     !options.agent || agent === "*" || canonicalAgent(agent) === canonicalAgent(options.agent);
-  const rules = listRules(policy, uses ?? new Map(), Date.now()).filter(applies);
+  const rules = listRules(policy, facts ?? { uses: new Map(), machines: [] }, Date.now(), options).filter(applies);
   if (options.json) return console.log(JSON.stringify({ rules }, null, 2));
+  if (rules.length === 0 && policy.rules.length > 0) return console.log("No rule matches.");
   if (rules.length === 0) return console.log("There are no rules yet. Add one with: sayso rules add 'git status *'");
   const lines = rules.flatMap((rule, index) => [
     ...(rule.agent === rules[index - 1]?.agent ? [] : [...(index > 0 ? [""] : []), `${agentText(rule.agent)}:`]),
@@ -34,6 +41,7 @@ function particulars(rule: ListedRule): string[] {
   const author = rule.grantedBy ? `by ${rule.grantedBy}${granted}` : "written by hand";
   return [
     rule.base ? `in the base policy, ${rule.base}` : author,
+    rule.machine && `only on ${machineText(rule)}`,
     rule.session && `only in session ${rule.session}`,
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${when(rule.expiresAt)}`,
     rule.reason && `reason: ${rule.reason}`,

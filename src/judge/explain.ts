@@ -13,7 +13,8 @@ function line(words: Phrase): string {
 }
 
 function cite({ id, agent, list, rule }: PolicyRule): string {
-  return `rule ${id} (${visibleLine(agent)}, ${list}): ${line(describeRule(rule, list))}`;
+  const whose = rule.machine ? `${agent} on ${rule.machine}` : agent;
+  return `rule ${id} (${visibleLine(whose)}, ${list}): ${line(describeRule(rule, list))}`;
 }
 
 const GRAVITY: Record<Impact, string> = {
@@ -60,7 +61,7 @@ export function explainJson({ verdict, why, impact, evidence, offer, autonomous,
   const ruleJson = (listed: PolicyRule | undefined): object | null => {
     if (!listed) return null;
     const { id, agent, list, rule } = listed;
-    return { id, agent, list, description: maskText(phraseText(describeRule(rule, list))) };
+    return { id, agent, list, machine: rule.machine, description: maskText(phraseText(describeRule(rule, list))) };
   };
   const effects = evidence.effects.map(({ effect, rule }) => ({
     kind: effect.kind,

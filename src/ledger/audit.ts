@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import { LOCAL_MACHINE } from "../model/machine.js";
 import type { Request } from "../model/request.js";
 import { searchSlice } from "./audit-search.js";
 import { BYTES, type Cursor, entriesOf, slicesOf } from "./audit-slices.js";
 import type { Fragments } from "./backend.js";
+import { entriesFrom } from "./machine-filter.js";
 import { type Database, firstWithin, inChunks } from "./tables.js";
 import { wordsOf } from "./words.js";
 
@@ -132,10 +132,7 @@ export class AuditRecords {
     let left = limit;
     for await (const slice of slicesOf(this.db, { ...range, order, from }, { readsText })) {
       if (signal?.aborted) return;
-      let entries = outcome ? slice.where("outcome", "=", outcome) : slice;
-      if (machine === LOCAL_MACHINE) entries = entries.where("machine", "is", null);
-      else if (machine) entries = entries.where("machine", "=", machine);
-      if (owner) entries = entries.where("owner", "=", owner);
+      const entries = entriesFrom(outcome ? slice.where("outcome", "=", outcome) : slice, { machine, owner });
       const sized = entries.select(["at", "seq", BYTES.as("bytes")]).limit(left);
       const places = readsText ? await searchSlice(entries, words, this.fragments) : await sized.execute();
       yield* places.slice(0, left);

@@ -1,8 +1,10 @@
 import { type Selectable, sql } from "kysely";
 import type { Facts } from "../client/facts.js";
+import { type MachineFilter, passesFilter } from "../model/machine.js";
 import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
 import type { Poll } from "../model/votes.js";
 import type { Fragments } from "./backend.js";
+import { requestsFrom } from "./machine-filter.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;
@@ -166,19 +168,20 @@ export class RequestRecords {
   }
 
   /** The newest `limit`, oldest first. If their size cuts the listing short, `next` is the `after` of the rest. */
-  async list(filter: {
-    status?: Status;
-    limit: number;
-    after?: number;
-  }): Promise<{ requests: Request[]; next?: number }> {
+  async list(
+    filter: MachineFilter & { status?: Status; limit: number; after?: number },
+  ): Promise<{ requests: Request[]; next?: number }> {
     let query = this.db.selectFrom("requests").select(["seq", BYTES]);
     if (filter.status) query = query.where("status", "=", filter.status);
+    query = requestsFrom(query, filter);
     if (filter.after !== undefined) query = query.where("seq", ">", filter.after);
     const all = (await query.orderBy("seq", "desc").limit(filter.limit).execute()).reverse();
     const some = firstWithin(all, LISTING_MAX_BYTES);
     const loaded = await this.load(some);
     // A request may have been settled between the two reads.
-    const requests = loaded.filter(({ status }) => !filter.status || status === filter.status);
+    const requests = loaded.filter(
+      (one) => (!filter.status || one.status === filter.status) && passesFilter(one, filter),
+    );
     return { requests, next: some.length < all.length ? some.at(-1)?.seq : undefined };
   }
 

@@ -1,4 +1,6 @@
+import type { MachineFilter } from "../model/machine.js";
 import { slicesOf } from "./audit-slices.js";
+import { entriesFrom, requestsFrom } from "./machine-filter.js";
 import type { Database } from "./tables.js";
 
 export interface VerdictCounts {
@@ -7,26 +9,33 @@ export interface VerdictCounts {
   denied: number;
 }
 
-/** What the overview reads. No statement here takes longer as the ledger grows. */
+/** What the overview reads. Without a filter, no statement here takes longer as the ledger grows. */
 export class Statistics {
   constructor(private readonly db: Database) {}
 
   /** What the policy said between two times, both included. */
-  async verdicts(since: number, until: number): Promise<VerdictCounts> {
+  async verdicts(since: number, until: number, filter: MachineFilter = {}): Promise<VerdictCounts> {
     const counts: VerdictCounts = { allowed: 0, asked: 0, denied: 0 };
     const { fn } = this.db;
     const outcomes = ["allowed", "asked", "denied"] as const;
     const columns = outcomes.map((outcome) => fn.countAll<number>().filterWhere("outcome", "=", outcome).as(outcome));
     for await (const slice of slicesOf(this.db, { since, until, order: "asc" })) {
-      const row = await slice.clearOrderBy().where("event", "=", "verdict").select(columns).executeTakeFirstOrThrow();
+      const row = await entriesFrom(slice, filter)
+        .clearOrderBy()
+        .where("event", "=", "verdict")
+        .select(columns)
+        .executeTakeFirstOrThrow();
       for (const outcome of outcomes) counts[outcome] += row[outcome];
     }
     return counts;
   }
 
   /** Their ids, newest first. */
-  async newestRequests(limit: number): Promise<string[]> {
-    const rows = await this.db.selectFrom("requests").select("id").orderBy("seq", "desc").limit(limit).execute();
+  async newestRequests(limit: number, filter: MachineFilter = {}): Promise<string[]> {
+    const rows = await requestsFrom(this.db.selectFrom("requests").select("id"), filter)
+      .orderBy("seq", "desc")
+      .limit(limit)
+      .execute();
     return rows.map((row) => row.id);
   }
 }

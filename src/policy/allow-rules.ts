@@ -90,8 +90,9 @@ export class AllowRules {
     else for (const tree of this.treesOf(rule)) tree.rules.push(rule);
   }
 
-  remove(rule: ResolvedProgram): void {
-    for (const tree of this.treesOf(rule)) tree.rules = tree.rules.filter((other) => other !== rule);
+  remove(rule: ResolvedRule): void {
+    if (rule.kind !== "program") this.file("remove", rule);
+    else for (const tree of this.treesOf(rule)) tree.rules = tree.rules.filter((other) => other !== rule);
   }
 
   findAccess(access: Access, context: MatchContext): Indexed | undefined {
@@ -133,7 +134,7 @@ export class AllowRules {
     });
   }
 
-  private file(change: "add", rule: ResolvedRule): void {
+  private file(change: "add" | "remove", rule: ResolvedRule): void {
     if (rule.kind === "command") this.commands[change](rule.hash, rule);
     else if (rule.kind === "trust") this.trusts[change]("", rule);
     else if (rule.kind === "writes") this.writes[change](rule.place.real, rule);

@@ -49,7 +49,6 @@ class Resolution {
     const removed = changes.removed.filter((rule) => rule.holdsOn(this.machine));
     if (added.some(({ isGrant }) => !isGrant)) return false;
     if ([...added, ...removed].some(({ list }) => list !== "allowlist")) return false;
-    if (removed.some(({ parsed }) => parsed.kind !== "program")) return false;
     for (const rule of removed) this.remove(rule);
     for (const rule of added) this.add(rule);
     this.rules = rules;
@@ -73,7 +72,7 @@ class Resolution {
 
   private remove(source: PolicyRule): void {
     const rule = this.allowing.get(source);
-    if (rule?.kind === "program") this.setOf(source).allowlist.remove(rule);
+    if (rule) this.setOf(source).allowlist.remove(rule);
     this.allowing.delete(source);
     this.size--;
   }

@@ -36,7 +36,7 @@ export class RuleIndex<T extends Indexed> {
   private rules?: Map<string, T[]>;
 
   get isEmpty(): boolean {
-    return !this.rules;
+    return !this.rules?.size;
   }
 
   add(key: string, rule: T): void {
@@ -44,6 +44,12 @@ export class RuleIndex<T extends Indexed> {
     const others = this.rules.get(key);
     if (others) others.push(rule);
     else this.rules.set(key, [rule]);
+  }
+
+  remove(key: string, rule: T): void {
+    const others = this.get(key).filter((other) => other !== rule);
+    if (others.length > 0) this.rules?.set(key, others);
+    else this.rules?.delete(key);
   }
 
   get(key: string): readonly T[] {

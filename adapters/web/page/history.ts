@@ -15,6 +15,7 @@ import {
   setText,
 } from "./dom.js";
 import { counted, dateText } from "./format.js";
+import { chosenMachines, machineFact } from "./machines.js";
 
 const PAGE = 50;
 /** An entry is dated a moment before it is written, so each look for new ones goes back this far. */
@@ -32,6 +33,7 @@ const TONES: Record<AuditView["outcome"], string> = {
   refused: "deny",
   added: "",
   removed: "",
+  counted: "",
   delivered: "",
   failed: "deny",
 };
@@ -105,7 +107,7 @@ export class HistoryView {
     this.loading?.abort();
     const loading = new AbortController();
     this.loading = loading;
-    const filter = { search: this.search.value.trim(), outcome: this.outcome.value, ...range };
+    const filter = { search: this.search.value.trim(), outcome: this.outcome.value, ...chosenMachines(), ...range };
     const query = new URLSearchParams(Object.entries(filter).filter(([, value]) => value));
     try {
       const page = await call<Page>("GET", `/v1/audit?limit=${PAGE}&${query}`, undefined, loading.signal);
@@ -131,13 +133,14 @@ export class HistoryView {
   }
 
   private showCount(): void {
-    const none = this.search.value.trim() || this.outcome.value ? "Nothing matches." : "Nothing has happened yet.";
+    const isFiltered = this.search.value.trim() || this.outcome.value || Object.keys(chosenMachines()).length > 0;
+    const none = isFiltered ? "Nothing matches." : "Nothing has happened yet.";
     const count = this.list.childElementCount;
     setText(this.status, count === 0 ? none : `Showing ${this.next ? "the newest " : ""}${count}.`);
   }
 }
 
-function row({ at, event, outcome, agent, request, command, cwd, who, why }: AuditView): HTMLElement {
+function row({ at, event, outcome, agent, machine, owner, request, command, cwd, who, why }: AuditView): HTMLElement {
   const details = element(
     "div",
     "",
@@ -147,6 +150,7 @@ function row({ at, event, outcome, agent, request, command, cwd, who, why }: Aud
       dateText(at),
       who ? element("span", "", `${event} by `, prose(visibleLine(who))) : event,
       agent && (agent === "*" ? "every agent" : literal(agent)),
+      machineFact({ machine, owner }),
       cwd && literal(cwd),
       request && `request ${visibleLine(request)}`,
     ),

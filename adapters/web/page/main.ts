@@ -6,6 +6,7 @@ import { watchChanges } from "./changes.js";
 import { byId, setText } from "./dom.js";
 import { numberText, setTimeZone } from "./format.js";
 import { HistoryView } from "./history.js";
+import { offerMachines, onMachinesChosen } from "./machines.js";
 import { OverviewView } from "./overview.js";
 import { PendingView } from "./pending.js";
 import { RulesView } from "./rules.js";
@@ -69,6 +70,7 @@ async function look(): Promise<void> {
   const update = await call<CardsUpdate>("POST", "/v1/cards", query).finally(() => clearTimeout(slow));
   if (current === "locked") return location.reload();
   daemonTime = update.now;
+  offerMachines(update);
   if (update.timeZone !== timeZone) {
     timeZone = update.timeZone;
     setTimeZone(timeZone);
@@ -80,8 +82,10 @@ async function look(): Promise<void> {
   const count = numberText(update.pending);
   setText(byId("count"), update.pending > 999 ? "999+" : count);
   byId("count").classList.toggle("some", update.pending > 0);
-  const problem =
-    update.policyProblem && `No grant can be saved until the policy file is fixed: ${update.policyProblem}`;
+  const effect = update.isBaseProblem
+    ? "The last good base stays in force until its file"
+    : "No grant can be saved until the policy file";
+  const problem = update.policyProblem && `${effect} is fixed: ${update.policyProblem}`;
   showState("live", update.pending > 0 ? `(${count}) sayso` : "sayso", problem);
 }
 
@@ -110,6 +114,10 @@ for (const tab of tabs) {
     scrollTo(0, 0);
   });
 }
+onMachinesChosen(() => {
+  void lists.get(current)?.open();
+  void refresh();
+});
 addEventListener("hashchange", () => location.reload());
 document.addEventListener("visibilitychange", refresh);
 addEventListener("popstate", showRemembered);

@@ -3,6 +3,7 @@ import { visibleLine } from "../../../src/base/visible.js";
 import { call, failureText } from "./api.js";
 import { blockNode, byId, element, facts, literal, phraseNodes, setText } from "./dom.js";
 import { counted, dayText, durationText, numberText } from "./format.js";
+import { chosenMachines, machineFact } from "./machines.js";
 
 /** Counting a large trail is work for the daemon, so it is not done at every look. */
 const REFRESH_MS = 30_000;
@@ -38,7 +39,8 @@ export class OverviewView {
     const turn = ++this.asked;
     this.loadedAt = performance.now();
     try {
-      const overview = await call<Overview>("GET", `/v1/overview?days=${this.period.value}`);
+      const query = new URLSearchParams({ days: this.period.value, ...chosenMachines() });
+      const overview = await call<Overview>("GET", `/v1/overview?${query}`);
       if (turn !== this.asked) return;
       setText(byId("overview-error"), "");
       // Drawing the same again would cost a reader their selection or their place.
@@ -121,7 +123,8 @@ function tableParts(days: Days): HTMLElement[] {
   return [element("thead", "", head), element("tbody", "", ...rows)];
 }
 
-function commandRow({ agent, command, why, rules, granted, asked, allowed, denied }: FrequentCommand): HTMLElement {
+function commandRow(frequent: FrequentCommand): HTMLElement {
+  const { agent, command, why, rules, granted, asked, allowed, denied } = frequent;
   const line = (label: string, text: string): HTMLElement =>
     element("p", "", element("span", "label", label), " ", ...phraseNodes(text));
   const details = element(
@@ -132,7 +135,7 @@ function commandRow({ agent, command, why, rules, granted, asked, allowed, denie
       line(index > 0 ? "and:" : granted ? "Now covered by:" : "Would be covered by:", rule),
     ),
     rules.length === 0 && line("No grant is offered:", why),
-    facts(literal(agent), `${numberText(allowed)} allowed`, `${numberText(denied)} denied`),
+    facts(literal(agent), machineFact(frequent), `${numberText(allowed)} allowed`, `${numberText(denied)} denied`),
   );
   return element("li", "", element("span", "tag ask", counted(asked, "time")), details);
 }

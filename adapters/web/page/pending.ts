@@ -5,6 +5,7 @@ import { Card } from "./card.js";
 import type { Board, Controls } from "./controls.js";
 import { announce, byId, focusOn, onTyping, setText } from "./dom.js";
 import { counted, numberText } from "./format.js";
+import { chosenMachines } from "./machines.js";
 
 const PAGE = 20;
 const GRANTS_PAGE = 10;
@@ -12,6 +13,10 @@ const GRANTS_PAGE = 10;
 const RECENT_KEPT = 10;
 const SETTLED_IN_PLACE = 50;
 const IDLE_MS = 3000;
+
+/** One text for all of a query's filters, which is empty if it has none. */
+const nameOf = ({ filter, machine, owner }: Pick<CardsQuery, "filter" | "machine" | "owner">): string =>
+  machine || owner ? JSON.stringify([filter, machine, owner]) : filter;
 
 /**
  * The cards. A new one joins the end and a settled one keeps its place, so neither moves a button. Settled cards are
@@ -51,12 +56,18 @@ export class PendingView implements Board {
   }
 
   query(): CardsQuery {
-    const filter = this.filter.value.trim();
+    const filters = { filter: this.filter.value.trim(), ...chosenMachines() };
     const known = Object.fromEntries([...this.cards].map(([id, card]) => [id, card.view.version]));
-    return { limit: filter === this.shownFilter ? this.limit : PAGE, grants: this.grantsLimit, filter, known };
+    return {
+      limit: nameOf(filters) === this.shownFilter ? this.limit : PAGE,
+      grants: this.grantsLimit,
+      ...filters,
+      known,
+    };
   }
 
-  apply(update: CardsUpdate, { filter }: CardsQuery): void {
+  apply(update: CardsUpdate, query: CardsQuery): void {
+    const filter = nameOf(query);
     const news: string[] = [];
     let arrived = 0;
     this.undoable = update.undoable;

@@ -5,13 +5,14 @@ import type { CardsUpdate } from "../protocol.js";
 import { call, failureText } from "./api.js";
 import { announce, button, byId, element, errorLine, facts, focusOn, literal, phraseNodes, prose } from "./dom.js";
 import { counted, dateText, numberText } from "./format.js";
+import { chosenMachines, machineFact } from "./machines.js";
 
 const PAGE = 100;
 
 const verdictOf = (rule: ListedRule): string => rule.list.replace(/list$/, "");
 
 async function fetchRules(): Promise<ListedRule[]> {
-  const { rules } = await call<{ rules: ListedRule[] }>("GET", "/v1/rules");
+  const { rules } = await call<{ rules: ListedRule[] }>("GET", `/v1/rules?${new URLSearchParams(chosenMachines())}`);
   return rules.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
 }
 
@@ -23,6 +24,8 @@ export class RulesView {
   private readonly more = byId("rules-more");
   private readonly reload = byId("rules-reload");
   private policyVersion: string | undefined;
+  /** Answers can overtake each other, and only the last one asked for counts. */
+  private asked = 0;
   private rules: ListedRule[] = [];
   private matching: ListedRule[] = [];
 
@@ -51,7 +54,10 @@ export class RulesView {
 
   async open(): Promise<void> {
     try {
-      this.rules = await fetchRules();
+      const turn = ++this.asked;
+      const rules = await fetchRules();
+      if (turn !== this.asked) return;
+      this.rules = rules;
       this.reload.hidden = true;
       this.showFirst();
     } catch (error) {
@@ -63,7 +69,8 @@ export class RulesView {
     const words = wordsOf(this.filter.value);
     this.matching = this.rules.filter((rule) => {
       const agent = rule.agent === "*" ? "every agent" : rule.agent;
-      return holdsWords(words, [verdictOf(rule), rule.text, agent, rule.session, rule.grantedBy, rule.reason, rule.id]);
+      const { id, text, machine, owner, session, grantedBy, reason } = rule;
+      return holdsWords(words, [verdictOf(rule), text, agent, machine, owner, session, grantedBy, reason, id]);
     });
     this.list.replaceChildren();
     this.showMore();
@@ -74,7 +81,9 @@ export class RulesView {
     this.list.append(...this.matching.slice(from, from + PAGE).map((rule) => this.row(rule)));
     const [shown, all] = [this.list.childElementCount, this.matching.length];
     this.more.hidden = shown === all;
-    if (this.rules.length === 0) this.status.textContent = "There are no rules yet. “Allow always” on a card adds one.";
+    const isNarrowed = Object.keys(chosenMachines()).length > 0;
+    if (this.rules.length === 0 && !isNarrowed)
+      this.status.textContent = "There are no rules yet. “Allow always” on a card adds one.";
     else if (all === 0) this.status.textContent = "No rule matches.";
     else this.status.textContent = shown < all ? `Showing ${numberText(shown)} of ${counted(all, "rule")}.` : "";
   }
@@ -108,13 +117,16 @@ export class RulesView {
 
 function particulars(rule: ListedRule): HTMLElement {
   const when = rule.grantedAt ? `, ${dateText(rule.grantedAt)}` : "";
+  const author = rule.grantedBy
+    ? element("span", "", "by ", prose(visibleLine(rule.grantedBy)), when)
+    : "written by hand";
   return facts(
     rule.agent === "*" ? "every agent" : literal(rule.agent),
+    machineFact(rule, "only on "),
     rule.session && element("span", "", "only in session ", literal(rule.session)),
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${dateText(rule.expiresAt)}`,
     rule.reason && element("span", "", "reason: ", prose(visibleLine(rule.reason))),
-    rule.base && element("span", "", "in the base policy, so it is changed only in ", literal(rule.base)),
-    rule.grantedBy ? element("span", "", "by ", prose(visibleLine(rule.grantedBy)), when) : "written by hand",
+    rule.base ? element("span", "", "in the base policy: change it in ", literal(rule.base)) : author,
     counted(rule.uses, "use") + (rule.lastUsedAt ? `, last ${dateText(rule.lastUsedAt)}` : ""),
   );
 }
