@@ -20,9 +20,9 @@ export interface Daemon {
   stop(): Promise<void>;
 }
 
-/** Resolves once requests are served. Chats connect in the background. */
+/** Resolves once requests are served, or the daemon stands by. Chats connect in the background. */
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
-  const { stateDir, log } = options;
+  const { stateDir, config, log } = options;
   // This throws if the path is too long for a socket, before anything is created.
   socketPath(stateDir, "operator.sock");
   ensureStateDir(stateDir);
@@ -30,7 +30,9 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   if (!lock) throw new SaysoError("already_running", `another sayso daemon is already running in ${stateDir}`);
   const heldLock = new HeldFile(lockFile(stateDir));
   const listeners = await prepareListeners(options);
-  const service = await prepareAlone(options, listeners);
+  const service = config.database
+    ? await (await import("./daemon/elected.js")).prepareElected(options, config.database, listeners)
+    : await prepareAlone(options, listeners);
   const sockets = await listeners.open();
   await service.begin();
   const stopping = new AbortController();

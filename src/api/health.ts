@@ -5,8 +5,10 @@ import type { ChannelHealth } from "../model/channel.js";
 import type { PolicyStore } from "../store/store.js";
 
 export interface HealthParts {
+  /** Default: active. */
+  role?: HealthReport["role"];
   ledger: Pick<Ledger, "problem">;
-  store: Pick<PolicyStore, "current" | "problem">;
+  store: Pick<PolicyStore, "current" | "problem" | "refresh">;
   liveConfig?: { health(): ConfigHealth };
   channelHealth(): Record<string, ChannelHealth>;
 }
@@ -22,7 +24,8 @@ export interface HealthReport {
   channels: Record<string, ChannelHealth>;
 }
 
-export async function healthOf({ ledger, store, liveConfig, channelHealth }: HealthParts): Promise<HealthReport> {
+export async function healthOf(parts: HealthParts): Promise<HealthReport> {
+  const { role = "active", ledger, store, liveConfig, channelHealth } = parts;
   const ledgerProblem = await ledger.problem();
   // This reads the file if it has changed, which brings `store.problem` up to date.
   store.current();
@@ -33,7 +36,7 @@ export async function healthOf({ ledger, store, liveConfig, channelHealth }: Hea
   );
   return {
     status: connected && !store.problem && !ledgerProblem && !config?.error ? "ok" : "degraded",
-    role: "active",
+    role,
     version: manifest.version,
     policy: { ok: !store.problem, error: store.problem?.message },
     config,

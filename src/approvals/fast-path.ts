@@ -72,6 +72,7 @@ export class FastPath {
   private async answerLate(requester: Requester): Promise<FastResult> {
     if (!this.backlogSlice || this.backlogSlice.isOver) {
       await giveWay();
+      await this.services.store.refresh?.();
       this.backlogSlice = new TimeSlice();
     }
     return this.answerBy(this.freshFacts(), requester);
@@ -109,7 +110,8 @@ export class FastPath {
   private factsOfThisTurn(): Promise<SharedFacts> {
     this.nextFacts ??= nextTurn().then(() => {
       this.nextFacts = undefined;
-      return this.freshFacts();
+      // On a database, this read also shows that the daemon is still the active one.
+      return this.services.store.refresh?.().then(() => this.freshFacts()) ?? this.freshFacts();
     });
     return this.nextFacts;
   }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { messageOf, SaysoError } from "../base/error.js";
+import { hasCode, messageOf, SaysoError } from "../base/error.js";
 import type { Edit, Edited } from "../store/edit.js";
 import { Assessor, Batch, type Prepared, type Services } from "./batch.js";
 import { PolicyFollower } from "./policy-follower.js";
@@ -174,6 +174,7 @@ export class DecisionQueue {
     try {
       await ledger.write(async (records) => {
         // The policy's version is read with the ledger held, since the CLI may have changed and audited it meanwhile.
+        await store.refresh?.();
         batch = new Batch(this.services, records, this.waiters, store.current(), prepared);
         await work(batch);
         await records.audit.add(batch.entries);
@@ -225,7 +226,8 @@ function refuse(queued: Queued, error: unknown): void {
 
 function rejectAll(taken: Queued[], error: unknown): void {
   const cause = `could not write the ledger: ${messageOf(error)}`;
-  const failed = new SaysoError("ledger_failed", cause);
-  const unrecorded = new SaysoError("unrecorded", `the change is in the policy file and stands, but sayso ${cause}`);
+  // With the database away, a requester should try again, and perhaps at another hub.
+  const failed = hasCode(error, "unavailable") ? error : new SaysoError("ledger_failed", cause);
+  const unrecorded = new SaysoError("unrecorded", `the change is in the policy and stands, but sayso ${cause}`);
   for (const queued of taken) refuse(queued, queued.stored ? unrecorded : failed);
 }

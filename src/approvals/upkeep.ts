@@ -47,6 +47,7 @@ export class Upkeep {
   /** Writes only when there is something to do. */
   async tick(): Promise<void> {
     this.watchClock();
+    await this.services.store.refresh?.();
     // Any batch brings the ledger into step with the policy.
     if (this.queue.isBehind) await this.expireAndClose();
     while (await this.isAnyDue()) await this.expireAndClose();

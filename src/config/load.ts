@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
+import { databaseUrl } from "./database.js";
 import { readEnvFile } from "./env-file.js";
 import { parseDocument } from "./jsonc.js";
 import {
@@ -18,18 +19,33 @@ const PADDING = /^[\s\u200b]+|[\s\u200b]+$/g;
 
 /** The environment wins over .env, whose values stay out of process.env so that no child process gets them. */
 export function loadConfig<C extends Channels>(locations: Locations, channels: ChannelsSchema<C>): Config<C> {
-  const { stateDir, configFile: file } = locations;
   const text = readConfigText(locations);
-  const variables = readEnvFile(envFile(stateDir));
+  const mapString = expander(locations.stateDir);
   if (!text?.trim()) return {};
+  return parseDocument({ file: locations.configFile, text, kind: "config", mapString }, configSchema(channels));
+}
+
+/** Only `database`. Its own variables must be set, and no others. */
+export function loadDatabaseUrl(locations: Locations): string | undefined {
+  const source = { file: locations.configFile, text: readConfigText(locations) ?? "", kind: "config" } as const;
+  if (!source.text.trim()) return undefined;
+  const { database } = parseDocument(source, z.looseObject({ database: z.unknown().optional() }));
+  if (database === undefined) return undefined;
+  const expand = expander(locations.stateDir);
+  const mapString = (value: string): string => (value === database ? expand(value) : value);
+  return parseDocument({ ...source, mapString }, z.looseObject({ database: databaseUrl })).database;
+}
+
+/** Fills in a value's variables, and throws for one that is not set. */
+function expander(stateDir: string): (value: string) => string {
+  const variables = readEnvFile(envFile(stateDir));
   const expand = (whole: string, name: string): string => {
     if (whole.startsWith("$$")) return whole.slice(1);
     const value = process.env[name] || variables.get(name);
     if (!value) throw new SaysoError("config_env_missing", `set ${name} in the environment or in ${envFile(stateDir)}`);
     return value;
   };
-  const mapString = (value: string): string => value.replace(VARIABLE, expand).replace(PADDING, "");
-  return parseDocument({ file, text, kind: "config", mapString }, configSchema(channels));
+  return (value) => value.replace(VARIABLE, expand).replace(PADDING, "");
 }
 
 /** Only `programs`, for a command that must work without the chats' tokens. */

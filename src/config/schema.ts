@@ -4,6 +4,7 @@ import { IMPACTS } from "../model/impact.js";
 import { PERSON_NAME } from "../model/votes.js";
 import { listenAddress } from "./address.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
+import { databaseUrl } from "./database.js";
 import { People, type PeopleConfig, peopleSchema, personName, type UserIdForms, uncheckedPeople } from "./people.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {
@@ -146,6 +147,7 @@ const core = z.strictObject({
     })
     .optional(),
   hub: hub.optional().describe("Also serve agents on other machines"),
+  database: databaseUrl.optional().describe("Keep the ledger and the policy in PostgreSQL, where daemons can stand by"),
   owner: personName.optional().describe("The person who answers for this machine's own agents, for notOwner"),
   agents: z.record(z.string(), agent).optional(),
   policy: policySettingsSchema.optional(),

@@ -6,6 +6,7 @@ import { type Api, newApi } from "../api/http.js";
 import type { HubListener } from "../api/hub/listener.js";
 import { operatorApi } from "../api/operator.js";
 import { type Listener, listenOnSocket } from "../api/socket.js";
+import { type StandbyParts, standbyApi } from "../api/standby.js";
 import { localOperator } from "../approvals/operator.js";
 import type { HeldFile } from "../config/held-file.js";
 import type { DaemonOptions } from "./options.js";
@@ -13,9 +14,10 @@ import type { Term } from "./term.js";
 
 export interface Listeners {
   web?: WebConsole;
-  /** Starts to listen. Call `serve` first. */
+  /** Starts to listen. Call `serve` or `standBy` first. */
   open(): Promise<HeldFile[]>;
   serve(term: Term): void;
+  standBy(parts: StandbyParts): void;
   /** Takes no more connections. */
   close(): void;
   closeAllConnections(): void;
@@ -63,6 +65,10 @@ export async function prepareListeners({ stateDir, configFile, config, log }: Da
         web: webCode?.consoleApi(parts),
       };
       onChange(() => listeners.web?.announceChange());
+    },
+    standBy(parts) {
+      const api = standbyApi(parts);
+      apis = { agent: api, operator: api, hub: hubCode?.standbyHubApi(parts), web: api };
     },
     close() {
       for (const server of servers) server.close();

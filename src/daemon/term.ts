@@ -93,6 +93,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
     },
     async stop() {
       stopping.abort();
+      remoteContinuations.stop();
       await approvals.stop();
       await delivery.stop();
     },

@@ -24,7 +24,7 @@ export class AuditBuffer {
   private dropped = 0;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly ledger: Pick<Ledger, "write">,
     private readonly log: Logger,
   ) {}
 

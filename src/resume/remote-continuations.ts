@@ -87,6 +87,11 @@ export class RemoteContinuations {
     for (const [id, { held }] of this.contacts) if (!ids.has(id) && held.size === 0) this.contacts.delete(id);
   }
 
+  /** Ends the calls that are being held, so that their processes look for the active hub. */
+  stop(): void {
+    for (const { held } of this.contacts.values()) for (const end of held.values()) end(false);
+  }
+
   private contactOf(id: string): Contact {
     const contact = this.contacts.get(id) ?? new Contact();
     this.contacts.set(id, contact);

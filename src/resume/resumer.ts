@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
 import { type DeliveryReport, forgetRunner, recordFailedAttempt, recordRunner } from "../approvals/continuation.js";
 import { SECOND } from "../base/duration.js";
-import { messageOf } from "../base/error.js";
+import { hasCode, messageOf } from "../base/error.js";
 import { identify, isAlive } from "../base/process.js";
 import type { Envelope, Occupant } from "../client/continuation.js";
 import type { Routing } from "../config/routing.js";
@@ -159,6 +159,17 @@ export class Resumer {
 
   /** While the ledger cannot be written, the session stays busy, rather than being resumed again and again. */
   private persist(write: () => Promise<void>): Promise<void> {
-    return pRetry(write, { forever: true, minTimeout: 200, maxTimeout: 5 * SECOND, randomize: true, unref: true });
+    const onFailedAttempt = (error: unknown): void => {
+      // This daemon is no longer the active one, and the next will find the continuation still due.
+      if (hasCode(error, "unavailable")) throw error;
+    };
+    return pRetry(write, {
+      onFailedAttempt,
+      forever: true,
+      minTimeout: 200,
+      maxTimeout: 5 * SECOND,
+      randomize: true,
+      unref: true,
+    });
   }
 }

@@ -34,6 +34,7 @@ export function assertRemovable({ policy }: Snapshot, ids: readonly string[]): v
 
 class BasedStore implements PolicyStore {
   private readonly baseStore: Pick<PolicyStore, "current" | "problem">;
+  readonly refresh: PolicyStore["refresh"];
   private last: { own: Snapshot; base: Snapshot; joined: Snapshot } | undefined;
 
   constructor(
@@ -41,6 +42,7 @@ class BasedStore implements PolicyStore {
     private readonly baseFile: string,
   ) {
     this.baseStore = openBase(baseFile);
+    this.refresh = store.refresh?.bind(store);
   }
 
   get problem(): SaysoError | undefined {

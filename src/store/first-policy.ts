@@ -5,9 +5,10 @@ import { RereadFile } from "../config/reread-file.js";
 import { ensureStateDir, ledgerFile, policyFile } from "../config/state.js";
 import { readTextFile } from "../config/text-file.js";
 import { changeFile } from "./locked-file.js";
+import type { PolicyRow } from "./policy-row.js";
 import { parsePolicy, type Snapshot } from "./store.js";
 
-/** What to do about a state directory that has no policy file. */
+/** What to do about a state directory that has no policy file, or a database that has no policy. */
 export interface Origin {
   migrate?: boolean;
   fresh?: boolean;
@@ -34,6 +35,35 @@ export function readPolicy(stateDir: string): Snapshot {
   checkStateDir(stateDir);
   const file = policyFile(stateDir);
   return parsePolicy(file, readTextFile(file, "policy") ?? firstText(stateDir, {}));
+}
+
+/** The text that a daemon would use here. Writes nothing. */
+export function readPolicyFile(stateDir: string, origin: Origin = {}): string {
+  checkStateDir(stateDir);
+  return readTextFile(policyFile(stateDir), "policy") ?? firstText(stateDir, origin);
+}
+
+/** As `ensurePolicyFile`, for a database. */
+export function ensurePolicyRow(row: PolicyRow, stateDir: string, origin: Origin): Promise<void> {
+  return row.change((text) => text ?? firstTextOfRow(row, stateDir, origin));
+}
+
+/** As `readPolicyFile`, for a database. */
+export async function readPolicyRow(row: PolicyRow, stateDir: string, origin: Origin = {}): Promise<string> {
+  return (await row.read()) ?? firstTextOfRow(row, stateDir, origin);
+}
+
+function firstTextOfRow({ name }: PolicyRow, stateDir: string, origin: Origin): string {
+  if (origin.fresh) return NEW_POLICY;
+  checkStateDir(stateDir);
+  const file = policyFile(stateDir);
+  const text = readTextFile(file, "policy");
+  const isUsed =
+    existsSync(ledgerFile(stateDir)) || (text !== undefined && parsePolicy(file, text).policy.rules.length > 0);
+  // A file with no rules can still have settings, and those come along.
+  if (!isUsed) return text ?? firstText(stateDir, origin);
+  const remedy = "move them there with `sayso migrate --to URL`, or start with no rules: sayso serve --fresh";
+  throw new SaysoError("policy_missing", `${name} does not exist yet, but ${stateDir} has rules or a ledger`, remedy);
 }
 
 function firstText(stateDir: string, origin: Origin): string {

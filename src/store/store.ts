@@ -12,6 +12,11 @@ export interface PolicyStore {
   current(): Snapshot;
   /** Why `current` is not what the file holds, as of its last call. */
   readonly problem: SaysoError | undefined;
+  /**
+   * Only for a store that `current` cannot look at without waiting. Afterwards `current` holds every change that was
+   * finished before the call. Throws `unavailable` if that cannot be known.
+   */
+  refresh?(): Promise<void>;
   /** Resolves once the whole edit is durable. Repeating an edit changes nothing. */
   change(edit: Edit): Promise<Edited>;
 }

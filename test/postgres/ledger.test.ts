@@ -33,7 +33,7 @@ test("processes that meet an empty database together all get the tables that SQL
   const sqlite = openSqlite(ledgerFile(box.writePolicy({}).stateDir), { holdsLock: true });
   const columnsOf = async ({ db }) =>
     (await db.introspection.getTables())
-      .filter(({ name }) => name !== "policy" && name !== "schema_version")
+      .filter(({ name }) => !["policy", "schema_version", "active_daemon"].includes(name))
       .flatMap(({ name, columns }) => columns.map((column) => `${name}.${column.name}`))
       .sort();
   expect(await columnsOf(backends[2])).toEqual(await columnsOf(sqlite));

@@ -20,6 +20,7 @@ import {
   readBytes,
   validate,
 } from "../http.js";
+import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
 import type { Shares } from "./shares.js";
 import { type TokenParts, Tokens } from "./tokens.js";
 
@@ -38,19 +39,9 @@ export type HubParts = ApiParts &
 const addressOf = (c: ApiContext): string => c.env.incoming.socket.remoteAddress ?? "an unknown address";
 
 export function hubApi(parts: HubParts): Api {
-  const { judge, store, log, now } = parts;
+  const { judge, store, now } = parts;
   const tokens = new Tokens(parts);
-  const api = emptyApi(log).use(checkProtocol);
-
-  // A load balancer may ask with no token. Nobody out there is told of the hub's files or chats.
-  api.get("/v1/health", async (c) => {
-    const authorization = c.req.header("authorization");
-    const machine = authorization === undefined ? undefined : await tokens.holderOf(authorization, addressOf(c));
-    const { status, role, version } = await healthOf(parts);
-    const expiresAt = machine?.expiresAt && new Date(machine.expiresAt).toISOString();
-    const own = machine && { name: machine.name, owner: machine.owner, agents: machine.agents, expiresAt };
-    return c.json({ status, role, version, machine: own });
-  });
+  const api = healthApi(parts, tokens);
 
   api.use(async (c, next) => {
     const machine = await tokens.holderOf(c.req.header("authorization"), addressOf(c));
@@ -59,13 +50,36 @@ export function hubApi(parts: HubParts): Api {
     await serveWithinShare(c, next, parts.shares, { machine, assertAgent });
   });
 
-  api.post("/v1/check", (c) => {
+  api.post("/v1/check", async (c) => {
+    await store.refresh?.();
     const caller = c.get("caller");
     const judgement = judge.evaluate(subjectFrom(readPost(caller?.body), caller), store.current(), now());
     return c.json({ text: explain(judgement), json: explainJson(judgement) });
   });
 
   return addAgentRoutes(api, parts);
+}
+
+/** A standby writes nothing, so a token that it refuses is only in its log. */
+export function standbyHubApi(parts: StandbyParts): Api {
+  const tokens = new Tokens({ ...parts, auditBuffer: { add: () => undefined } });
+  return healthApi({ ...parts, ...STANDBY_HEALTH }, tokens).all("*", () => {
+    throw new SaysoError("unavailable", "this hub is not the active one");
+  });
+}
+
+function healthApi(parts: ApiParts, tokens: Tokens): Api {
+  // A load balancer may ask with no token. Nobody out there is told of the hub's files or chats.
+  return emptyApi(parts.log)
+    .use(checkProtocol)
+    .get("/v1/health", async (c) => {
+      const authorization = c.req.header("authorization");
+      const machine = authorization === undefined ? undefined : await tokens.holderOf(authorization, addressOf(c));
+      const { status, role, version } = await healthOf(parts);
+      const expiresAt = machine?.expiresAt && new Date(machine.expiresAt).toISOString();
+      const own = machine && { name: machine.name, owner: machine.owner, agents: machine.agents, expiresAt };
+      return c.json({ status, role, version, machine: own });
+    });
 }
 
 /** A requester that names no protocol is taken to speak this one. */

@@ -41,15 +41,13 @@ export class PostgresBackend implements Backend {
     }
   }
 
-  async problem(): Promise<SaysoError | undefined> {
-    const { name } = this.session;
-    const silence = new SaysoError("unavailable", `the database ${name} is not answering`);
-    try {
-      return await Promise.race([this.tryOut(), sleep(HEALTH_PATIENCE_MS, silence, { ref: false })]);
-    } catch (error) {
-      if (error instanceof SaysoError) return error;
-      return new SaysoError("state_ledger", `the database ${name} cannot be written (${messageOf(error)})`);
-    }
+  problem(): Promise<SaysoError | undefined> {
+    return this.failureOf(this.isKnownWritable ? sql`select 1`.execute(this.db) : this.tryToWrite());
+  }
+
+  /** As `problem`, for a standby, which writes nothing. */
+  silence(): Promise<SaysoError | undefined> {
+    return this.failureOf(this.session.query("select 1"));
   }
 
   /** Deleted text stays in dead rows and in the server's log, which only the server can clear. */
@@ -57,10 +55,20 @@ export class PostgresBackend implements Backend {
     return true;
   }
 
-  private async tryOut(): Promise<undefined> {
-    if (this.isKnownWritable) await sql`select 1`.execute(this.db);
-    else await this.transact((transaction) => sql`update schema_version set version = version`.execute(transaction));
+  private async tryToWrite(): Promise<void> {
+    await this.transact((transaction) => sql`update schema_version set version = version`.execute(transaction));
     this.isKnownWritable = true;
+  }
+
+  private async failureOf(trial: Promise<unknown>): Promise<SaysoError | undefined> {
+    const { name } = this.session;
+    const silence = new SaysoError("unavailable", `the database ${name} is not answering`);
+    try {
+      return await Promise.race([trial.then(() => undefined), sleep(HEALTH_PATIENCE_MS, silence, { ref: false })]);
+    } catch (error) {
+      if (error instanceof SaysoError) return error;
+      return new SaysoError("state_ledger", `the database ${name} cannot be written (${messageOf(error)})`);
+    }
   }
 }
 

@@ -1,0 +1,60 @@
+// PostgreSQL elects the active daemon: it is the one whose session holds the lock.
+import { sql } from "kysely";
+import type { PostgresBackend } from "./backend.js";
+import { DAEMON_LOCK, HOLDS_DAEMON_LOCK } from "./locks.js";
+import { schemaVersion } from "./open.js";
+import type { Session } from "./session.js";
+
+/** Where a daemon runs. */
+export interface Seat {
+  host: string;
+  stateDir: string;
+}
+
+/** The server ends the session of a daemon that has said nothing for this long, which frees the lock. */
+const SILENCE_SECONDS = 5;
+
+/**
+ * The server's timeouts do not run while it is half way through a message, so a daemon that was paused just then is
+ * ended from here. A user may do that to its own sessions.
+ */
+const END_STUCK_HOLDER = `
+  select pg_terminate_backend(pid) from pg_stat_activity
+  where usename = current_user and datname = current_database() and wait_event_type = 'Client'
+    and state_change < clock_timestamp() - interval '${SILENCE_SECONDS + 2} seconds'
+    and pid in (select pid from pg_locks where ${HOLDS_DAEMON_LOCK})`;
+
+export async function standForElection(session: Session): Promise<void> {
+  await session.query(`set idle_session_timeout = '${SILENCE_SECONDS}s'`);
+}
+
+/** Whether this session now holds the lock, which it then does until it ends. */
+export async function tryToWin(session: Session): Promise<boolean> {
+  const { rowCount } = await session.query(`select where pg_try_advisory_lock(${DAEMON_LOCK})`, []);
+  if (rowCount === 0) {
+    await session.query(END_STUCK_HOLDER, []);
+    return false;
+  }
+  // A newer sayso may have migrated the tables since this one connected.
+  await schemaVersion(session);
+  return true;
+}
+
+/** Where the daemon runs that was elected last. */
+export async function activeSeat(session: Session): Promise<Seat | undefined> {
+  return (await session.query<Seat>(`select host, state_dir as "stateDir" from active_daemon`, [])).rows[0];
+}
+
+/** Records the winner. The pids that another host recorded for its own agents mean nothing here, so they are forgotten. */
+export async function takeSeat(backend: PostgresBackend, { host, stateDir }: Seat): Promise<void> {
+  await backend.transact(async (transaction) => {
+    const { rows } = await sql<{ host: string }>`delete from active_daemon returning host`.execute(transaction);
+    await sql`insert into active_daemon values (${host}, ${stateDir})`.execute(transaction);
+    if (!rows[0] || rows[0].host === host) return;
+    const unfinished = transaction.updateTable("continuations").where("machine", "=", "");
+    await unfinished
+      .set({ process: null, runner: null })
+      .where((eb) => eb("state", "!=", "done").or("runner", "is not", null))
+      .execute();
+  });
+}
