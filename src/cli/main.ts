@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { codeOf, messageOf } from "../base/error.js";
 import { visible } from "../base/visible.js";
 import { registerDaemon, registerRequests, registerRules } from "./commands.js";
+import { register as copies } from "./copies/command.js";
 import { register as doctor } from "./doctor/command.js";
 import { EXIT, exitStatusFor } from "./exit.js";
 import { register as hook } from "./hook.js";
@@ -20,6 +21,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   importRules,
   install,
   hub,
+  copies,
   doctor,
   hook,
   mcp,

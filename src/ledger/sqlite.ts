@@ -75,7 +75,9 @@ function forKysely(database: DatabaseSyncInstance, checks: FileChecks): SqliteDa
     return {
       reader: statement.columns().length > 0,
       all: (parameters) => watched(() => statement.all(...parameters.map(escapeNul)).map(unescapeRow)),
-      iterate: (parameters) => statement.iterate(...parameters),
+      *iterate(parameters) {
+        for (const row of statement.iterate(...parameters.map(escapeNul))) yield unescapeRow(row);
+      },
       // A full disk rolls back by itself, and a second rollback's error would hide the cause.
       run: (parameters) =>
         sql === "rollback" && !database.isTransaction

@@ -1,0 +1,15 @@
+// The commands that copy a state directory, and their help.
+import type { Command } from "commander";
+import { examples } from "../commands.js";
+import { locations } from "../locations.js";
+
+export function register(program: Command): void {
+  program
+    .command("backup")
+    .description("copy the ledger, policy, config and .env, with or without a daemon")
+    .argument("<dir>", "a new or empty directory, which then works as a state directory")
+    .addHelpText("after", examples("sayso backup ~/backups/sayso-$(date +%F)"))
+    .action(async (dir: string, _: unknown, command: Command) =>
+      (await import("./backup.js")).backup(locations(command), dir),
+    );
+}
