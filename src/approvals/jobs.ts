@@ -120,7 +120,8 @@ export function decideJob(
 async function assessForVotes(assessor: Assessor, id: string): Promise<Assessment | undefined> {
   const request = await assessor.read.requests.get(id);
   if (request?.status !== "pending") return undefined;
-  const mayNeedVotes = request.poll || assessor.snapshot.policy.rules.some(({ rule }) => quorumOf(rule));
+  const mayNeedVotes =
+    request.poll || assessor.snapshot.policy.rules.some(({ list, rule }) => list === "asklist" && quorumOf(rule));
   return mayNeedVotes ? assessor.assessRequest(request) : undefined;
 }
 

@@ -74,7 +74,8 @@ export class PeopleFollower {
     const snapshot = store.current();
     if (this.checked?.snapshot === snapshot && this.checked.version === routing.version) return;
     this.checked = { snapshot, version: routing.version };
-    const faults = snapshot.policy.rules.flatMap((listed) => {
+    const asking = snapshot.policy.rules.filter(({ list }) => list === "asklist");
+    const faults = asking.flatMap((listed) => {
       const fault = listed.holdsAt(now()) && votingFault(routing, listed.agent, listed.rule);
       return fault ? `rule ${listed.id} (${ruleText(listed.rule, listed.list)}) ${fault}` : [];
     });

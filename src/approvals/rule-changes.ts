@@ -90,6 +90,7 @@ async function auditAgainst(
       agent,
       text,
       expires_at: rule.expiresAt ? Date.parse(rule.expiresAt) : null,
+      machine: rule.machine ?? null,
       remover: null,
     })),
   );
@@ -98,10 +99,10 @@ async function auditAgainst(
   const whose = (machine: string | null | undefined): MachineFilter =>
     machine && machine !== LOCAL_MACHINE ? { machine, owner: owners.get(machine) } : {};
   await records.audit.add([
-    ...removed.map(({ id, agent, text, remover, expires_at }): AuditEntry => {
+    ...removed.map(({ id, agent, machine, text, remover, expires_at }): AuditEntry => {
       const lapsed = remover === null && expires_at !== null && expires_at <= at;
       const who = remover ?? (lapsed ? undefined : editorOf(id));
-      return { at, event: "rule", outcome: lapsed ? "expired" : "removed", agent, who, why: text };
+      return { at, event: "rule", outcome: lapsed ? "expired" : "removed", ...whose(machine), agent, who, why: text };
     }),
     ...added.map(({ id, agent, text, rule }): AuditEntry => {
       return {

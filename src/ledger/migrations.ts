@@ -90,6 +90,7 @@ export const MIGRATIONS: readonly string[] = [
   alter table continuations add column machine text not null default '';
   alter table audit add column machine text;
   alter table audit add column owner text;
+  alter table known_rules add column machine text;
 
   alter table sessions rename to old_sessions;
   create table sessions (

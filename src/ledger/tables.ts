@@ -130,7 +130,14 @@ export interface Tables {
     removed_at: number | null;
   };
   /** The rules and settings as last seen, so that any change to the file can be audited. */
-  known_rules: { id: string; agent: string; text: string; expires_at: number | null; remover: string | null };
+  known_rules: {
+    id: string;
+    agent: string;
+    machine: string | null;
+    text: string;
+    expires_at: number | null;
+    remover: string | null;
+  };
   rule_uses: { id: string; uses: number; last_used_at: number };
 }
 

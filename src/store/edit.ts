@@ -2,10 +2,11 @@
 import { parseDocument } from "../config/jsonc.js";
 import { appendItems, appendToList, moveList, removeFromList } from "../config/jsonc-edit.js";
 import type { Entry, ListName } from "../model/rule.js";
-import { type PolicyRule, rulesOfList } from "../policy/policy-rule.js";
+import { differences, type PolicyRule, rulesOfList } from "../policy/policy-rule.js";
 import { ruleId } from "../policy/rule.js";
 import { type PolicyDocument, policySchema } from "../policy/schema.js";
-import { type PlacedList, type PolicyText, parsePolicyText, rulesIn, versionOf } from "./policy-text.js";
+import { type PlacedList, type PolicyText, parsePolicyText, rulesIn } from "./policy-text.js";
+import { nextVersion } from "./version.js";
 
 export interface Addition {
   agent: string;
@@ -123,7 +124,8 @@ class Draft {
       return parsePolicyText(name, text);
     }
     const policy = snapshot.policy.edited(document, rulesIn(lists));
-    return { name, text, snapshot: { version: versionOf(text), document, policy }, lists };
+    const version = nextVersion(snapshot.version, differences(snapshot.policy.rules, policy.rules));
+    return { name, text, snapshot: { version, document, policy }, lists };
   }
 
   private find({ agent, list }: Group): PlacedList | undefined {

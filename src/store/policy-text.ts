@@ -1,5 +1,4 @@
 // A policy's text together with what it means. Nothing here knows where the text is kept.
-import { hash } from "node:crypto";
 import { findNodeAtLocation } from "jsonc-parser";
 import { parseWithTree } from "../config/jsonc.js";
 import { type ListSpan, spanOfList } from "../config/jsonc-edit.js";
@@ -7,6 +6,7 @@ import { LISTS, type ListName } from "../model/rule.js";
 import { Policy } from "../policy/policy.js";
 import { type PolicyRule, rulesOfList } from "../policy/policy-rule.js";
 import { type PolicyDocument, policySchema } from "../policy/schema.js";
+import { versionOf } from "./version.js";
 
 export interface Snapshot {
   /** Differs between any two snapshots that could judge differently. */
@@ -35,8 +35,6 @@ export interface PolicyText {
   lists: readonly PlacedList[];
 }
 
-export const versionOf = (text: string): string => hash("sha256", text, "base64url");
-
 /** Reads and checks the whole text. `applyEdit` takes it on from there. */
 export function parsePolicyText(name: string, text: string): PolicyText {
   const { value: document, root } = parseWithTree({ file: name, text, kind: "policy" }, policySchema);
@@ -47,7 +45,7 @@ export function parsePolicyText(name: string, text: string): PolicyText {
     }),
   );
   const policy = new Policy(document, { rules: rulesIn(lists) });
-  return { name, text, snapshot: { version: versionOf(text), document, policy }, lists };
+  return { name, text, snapshot: { version: versionOf(document, policy.rules), document, policy }, lists };
 }
 
 export function rulesIn(lists: readonly PlacedList[]): PolicyRule[] {
