@@ -95,7 +95,12 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
     if (dialect.killsHooks) runIfKilled(["hook", name, "--state-dir", client.stateDir, `--withdraw=${id}:${callId}`]);
   };
 
-  const answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry });
+  const endsAt = Date.now() + leftMs;
+  let answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry });
+  const openDialog = answer.keyboard === false ? undefined : call.openDialog;
+  if (answer.status === "pending" && call.openDialog && !openDialog) {
+    answer = await client.wait(request, { signal, timeoutMs: endsAt - Date.now(), onRetry });
+  }
   if (answer.status === "passed") return SILENCE;
   if (answer.status === "allowed") return call.allow(answer);
   if (answer.status !== "pending") return call.deny(answer.message);
