@@ -53,6 +53,11 @@ export interface OperatorParts extends ApiParts {
 export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   const { approvals, ledger, store, auditBuffer, now } = parts;
   const api = newApi(parts);
+  // A rule that the CLI has just put in the database is known to the next call.
+  api.use(async (_, next) => {
+    await store.refresh?.();
+    await next();
+  });
   const find = async (id: string): Promise<Request> => {
     const request = await ledger.read.requests.get(id.toLowerCase());
     if (!request) throw new SaysoError("not_found", "there is no request with that id");

@@ -6,8 +6,8 @@ import { explainIssues } from "../config/issues.js";
 import type { Locations } from "../config/state.js";
 import type { AuditFilter, AuditRecord, AuditRecords } from "../ledger/audit.js";
 import { machineText } from "../model/machine.js";
-import { readLedger } from "./local-ledger.js";
 import { print } from "./print.js";
+import { fromLedger } from "./storage.js";
 
 export interface AuditOptions {
   json?: boolean;
@@ -18,7 +18,7 @@ export interface AuditOptions {
 const PAGE = 500;
 const SHOWN_BY_DEFAULT = 50;
 
-export async function showAudit({ stateDir }: Locations, options: AuditOptions): Promise<void> {
+export async function showAudit(locations: Locations, options: AuditOptions): Promise<void> {
   const parsed = auditFilterSchema.safeParse(options);
   if (!parsed.success) {
     const [first] = explainIssues(parsed.error.issues, auditFilterSchema, options);
@@ -35,7 +35,7 @@ export async function showAudit({ stateDir }: Locations, options: AuditOptions):
     csv?.csvRow ?? ((record) => `${options.json ? JSON.stringify(auditView(record)) : describe(record)}\n`);
   if (csv) await print(csv.CSV_HEADER);
   let count = 0;
-  await readLedger(stateDir, async (ledger) => {
+  await fromLedger(locations, async (ledger) => {
     for await (const page of pages(ledger.read.audit, parsed.data, limit)) {
       count += page.length;
       if (!(await print(page.map(toLine).join("")))) return;

@@ -2,6 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { IMPACTS } from "../model/impact.js";
 import type { MachineFilter } from "../model/machine.js";
+import type { Origin } from "../store/first-policy.js";
 import type { AuditOptions } from "./audit.js";
 import type { CheckOptions } from "./check/check.js";
 import { locations } from "./locations.js";
@@ -22,7 +23,7 @@ export function oneOf(names: readonly string[]): string {
 export function withOrigin(command: Command): Command {
   return command
     .addOption(new Option("--migrate", "if there is no policy file here, copy the one in ~/.sayso").conflicts("fresh"))
-    .option("--fresh", "if there is no policy file here, start with no rules");
+    .option("--fresh", "if there is no policy yet, start with no rules");
 }
 
 function withRequester(command: Command): Command {
@@ -150,7 +151,7 @@ export function registerRequests(program: Command): void {
 export function registerRules(program: Command): void {
   const rules = program
     .command("rules")
-    .description("list, add, remove, prune and import rules, with or without a daemon")
+    .description("list, add, remove, edit, prune, import and export rules, with or without a daemon")
     .addHelpText("after", examples("sayso rules list", "sayso rules add 'git status *'"));
 
   withMachineFilter(rules.command("list", { isDefault: true }), "the rules that hold on")
@@ -216,6 +217,21 @@ export function registerRules(program: Command): void {
     .addHelpText("after", examples("sayso rules remove 4hx7k2mq"))
     .action(async (ids: string[], _: unknown, command: Command) =>
       (await import("./rules.js")).removeRules(locations(command), ids),
+    );
+
+  withOrigin(rules.command("edit"))
+    .description("open the whole policy in $VISUAL or $EDITOR, and save it if it is valid")
+    .addHelpText("after", examples("sayso rules edit"))
+    .action(async (options: Origin, command: Command) =>
+      (await import("./policy-editor.js")).editPolicy(locations(command), options),
+    );
+
+  rules
+    .command("export")
+    .description("print the whole policy as it is kept, with its comments")
+    .addHelpText("after", examples("sayso rules export > policy.json"))
+    .action(async (_: unknown, command: Command) =>
+      (await import("./policy-editor.js")).exportPolicy(locations(command)),
     );
 
   rules

@@ -3,15 +3,15 @@ import { auditOwnRuleChanges } from "../approvals/rule-changes.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { findSecrets } from "../base/secrets.js";
 import { isNoteKey } from "../config/jsonc.js";
-import { policyFile } from "../config/state.js";
+import { defaultConfigFile, type Locations } from "../config/state.js";
 import type { Records } from "../ledger/ledger.js";
 import { signature } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { isPadded } from "../policy/schema.js";
 import type { Edit, Edited } from "../store/edit.js";
-import { ensurePolicyFile, type Origin } from "../store/first-policy.js";
-import { FileStore } from "../store/store.js";
-import { withLedger } from "./local-ledger.js";
+import type { Origin } from "../store/first-policy.js";
+import type { PolicyStore } from "../store/store.js";
+import { type Storage, withStorage } from "./storage.js";
 
 export const agentText = (agent: string): string => (agent === "*" ? "every agent" : `agent ${agent}`);
 
@@ -33,24 +33,35 @@ export function stamp(): Pick<Rule, "grantedBy" | "grantedAt"> {
   return { grantedBy: signature(localOperator("cli")), grantedAt: new Date().toISOString() };
 }
 
-/** Changes the policy file, beside a running daemon or without one, and audits the change. */
-export async function editRules(stateDir: string, edit: Edit, origin: Origin = {}): Promise<Edited> {
-  await ensurePolicyFile(stateDir, origin);
-  const store = new FileStore(policyFile(stateDir));
-  // The daemon audits any change that it finds, so a ledger that cannot be written need not stop this one.
-  const record = (work?: (records: Records) => Promise<void>): Promise<void> =>
-    withLedger(stateDir, (ledger) =>
-      ledger.write(async (records) => {
-        await auditOwnRuleChanges(records, store.current(), Date.now());
-        await work?.(records);
-      }),
-    ).catch((error: unknown) => console.error(`sayso: not yet in the audit trail: ${messageOf(error)}`));
+/** Changes the policy, beside a running daemon or without one, and audits the change. */
+export function editRules(where: Locations | string, edit: Edit, origin: Origin = {}): Promise<Edited> {
+  const locations = typeof where === "string" ? { stateDir: where, configFile: defaultConfigFile(where) } : where;
+  return withStorage(locations, async (storage) => {
+    await storage.ensurePolicy(origin);
+    const store = await storage.openStore();
+    const { remove = [] } = edit;
+    const by = signature(localOperator("cli"));
+    if (remove.length > 0) await auditRules(storage, store, ({ rules }) => rules.nameRemover(remove, by));
+    try {
+      return await store.change(edit);
+    } finally {
+      await auditRules(storage, store, ({ rules }) => rules.nameRemover(remove, null));
+    }
+  });
+}
 
-  const { remove = [] } = edit;
-  if (remove.length > 0) await record(({ rules }) => rules.nameRemover(remove, signature(localOperator("cli"))));
-  try {
-    return await store.change(edit);
-  } finally {
-    await record(({ rules }) => rules.nameRemover(remove, null));
-  }
+/** The daemon audits any change that it finds, so a ledger that cannot be written need not stop this one. */
+export function auditRules(
+  storage: Storage,
+  store: PolicyStore,
+  work?: (records: Records) => Promise<void>,
+): Promise<void> {
+  const record = async (records: Records): Promise<void> => {
+    await store.refresh?.();
+    await auditOwnRuleChanges(records, store.current(), Date.now());
+    await work?.(records);
+  };
+  return storage
+    .withLedger((ledger) => ledger.write(record))
+    .catch((error: unknown) => console.error(`sayso: not yet in the audit trail: ${messageOf(error)}`));
 }

@@ -8,9 +8,8 @@ import { counted } from "./doctor/finding.js";
 import { agentText, editRules } from "./edit-rules.js";
 import { EXIT } from "./exit.js";
 import { hasTerminal } from "./foreground.js";
-import { readLedger } from "./local-ledger.js";
-import { readWholePolicy } from "./local-policy.js";
 import { findNeedless, type NeedlessRule, readUsage, type Usage } from "./needless-rules.js";
+import { fromLedger, readWholePolicy } from "./storage.js";
 
 export interface PruneOptions {
   unusedFor: string;
@@ -49,7 +48,7 @@ export async function pruneRules(locations: Locations, options: PruneOptions): P
   const shown = new Set(needless.map(({ rule }) => rule.id));
   const current = options.yes ? needless : (await survey(locations, options)).needless;
   const remove = current.map(({ rule }) => rule.id).filter((id) => shown.has(id));
-  const { removed } = await editRules(locations.stateDir, { remove });
+  const { removed } = await editRules(locations, { remove });
   const rest = removed.length < shown.size ? " The rest have been used or changed since they were listed." : "";
   console.log(`Dropped ${counted(removed.length, "rule")}.${rest}`);
   return status;
@@ -58,11 +57,11 @@ export async function pruneRules(locations: Locations, options: PruneOptions): P
 async function survey(locations: Locations, { unusedFor, includeWritten }: PruneOptions): Promise<Survey> {
   const periodMs = parseDuration(unusedFor);
   if (!periodMs) throw new SaysoError("usage", "--unused-for must be a duration with its unit, such as 30d or 8w");
-  const { rules } = readWholePolicy(locations).policy;
+  const { rules } = (await readWholePolicy(locations)).policy;
   const now = Date.now();
   let usage: Usage | undefined;
   try {
-    usage = await readLedger(locations.stateDir, (ledger) => readUsage(ledger, now - periodMs));
+    usage = await fromLedger(locations, (ledger) => readUsage(ledger, now - periodMs));
   } catch (error) {
     const gap = `the ledger cannot be read: ${messageOf(error)}`;
     return { needless: findNeedless(rules, { includeWritten, now }), gap, ledgerFailed: true };

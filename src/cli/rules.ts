@@ -8,8 +8,7 @@ import { type MachineFilter, machineText } from "../model/machine.js";
 import { canonicalAgent } from "../policy/rule.js";
 import { assertRemovable } from "../store/based-store.js";
 import { agentText, editRules } from "./edit-rules.js";
-import { readLedger } from "./local-ledger.js";
-import { readWholePolicy } from "./local-policy.js";
+import { fromLedger, readWholePolicy } from "./storage.js";
 
 export { type AddOptions, addRule } from "./add-rule.js";
 
@@ -19,8 +18,8 @@ export interface ListOptions extends MachineFilter {
 }
 
 export async function showRules(locations: Locations, options: ListOptions): Promise<void> {
-  const { policy } = readWholePolicy(locations);
-  const facts = await readLedger(locations.stateDir, (ledger) => readRuleFacts(ledger.read));
+  const { policy } = await readWholePolicy(locations);
+  const facts = await fromLedger(locations, (ledger) => readRuleFacts(ledger.read));
   const applies = ({ agent }: ListedRule): boolean =>
     !options.agent || agent === "*" || canonicalAgent(agent) === canonicalAgent(options.agent);
   const rules = listRules(policy, facts ?? { uses: new Map(), machines: [] }, Date.now(), options).filter(applies);
@@ -51,13 +50,13 @@ function particulars(rule: ListedRule): string[] {
 
 export async function removeRules(locations: Locations, typedIds: string[]): Promise<void> {
   const ids = typedIds.map((id) => id.toLowerCase());
-  const snapshot = readWholePolicy(locations);
+  const snapshot = await readWholePolicy(locations);
   assertRemovable(snapshot, ids);
   const known = new Map(snapshot.policy.rules.map((rule) => [rule.id, rule]));
   const unknown = ids.filter((id) => !known.has(id));
   if (unknown.length > 0)
     throw new SaysoError("not_found", `there is no rule ${unknown.join(", ")}; \`sayso rules list\` shows the ids`);
-  await editRules(locations.stateDir, { remove: ids });
+  await editRules(locations, { remove: ids });
   for (const { id, agent, rule, list } of ids.flatMap((each) => known.get(each) ?? [])) {
     console.log(visibleLine(`Removed ${id} from ${agentText(agent)}: ${ruleText(rule, list)}`));
   }

@@ -6,7 +6,7 @@ import { ensureStateDir, ledgerFile, policyFile } from "../config/state.js";
 import { readTextFile } from "../config/text-file.js";
 import { changeFile } from "./locked-file.js";
 import type { PolicyRow } from "./policy-row.js";
-import { parsePolicy, type Snapshot } from "./store.js";
+import { parsePolicy } from "./store.js";
 
 /** What to do about a state directory that has no policy file, or a database that has no policy. */
 export interface Origin {
@@ -28,13 +28,6 @@ export async function ensurePolicyFile(stateDir: string, origin: Origin): Promis
   const file = policyFile(stateDir);
   if (lstatSync(file, { throwIfNoEntry: false })) return;
   await changeFile(new RereadFile(file, "policy"), (text) => text ?? firstText(stateDir, origin));
-}
-
-/** The policy that a daemon would use here. Writes nothing. */
-export function readPolicy(stateDir: string): Snapshot {
-  checkStateDir(stateDir);
-  const file = policyFile(stateDir);
-  return parsePolicy(file, readTextFile(file, "policy") ?? firstText(stateDir, {}));
 }
 
 /** The text that a daemon would use here. Writes nothing. */

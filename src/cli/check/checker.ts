@@ -16,7 +16,7 @@ import { LOCAL_MACHINE } from "../../model/machine.js";
 import type { Policy } from "../../policy/policy.js";
 import type { TaughtProgram } from "../../shell/programs/taught.js";
 import { parsePolicy } from "../../store/store.js";
-import { readWholePolicy } from "../local-policy.js";
+import { readWholePolicy } from "../storage.js";
 
 export type Posted = CommandRequest | ActionRequest;
 
@@ -31,7 +31,7 @@ export type Checker = LocalChecker | HubChecker;
 export async function openChecker(locations: Locations, policyFile: string | undefined): Promise<Checker> {
   if (policyFile !== undefined) return new LocalChecker(locations, readNamedPolicy(resolve(policyFile)));
   const hub = findHub(locations.stateDir);
-  if (!hub) return new LocalChecker(locations, readWholePolicy(locations).policy);
+  if (!hub) return new LocalChecker(locations, (await readWholePolicy(locations)).policy);
   return new HubChecker((await import("../../client/hub.js")).connectHub(hub, locations));
 }
 

@@ -13,8 +13,8 @@ import type { Policy } from "../../policy/policy.js";
 import { canonicalAgent } from "../../policy/rule.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk } from "../../shell/disk.js";
-import { readLedger } from "../local-ledger.js";
 import { selfCommand } from "../self.js";
+import { fromLedger } from "../storage.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
 /** How far back to look for agents that neither the config nor the policy names. */
@@ -51,18 +51,19 @@ export function checkResumes({ agents = {} }: Config, { configFile }: Locations)
 
 /** When each agent last asked, which is the only proof that its hook is really called. */
 export async function checkActivity(
-  { stateDir }: Locations,
+  locations: Locations,
   config: Config,
   policy: Policy | undefined,
   isRunning: boolean,
 ): Promise<Finding[]> {
+  const { stateDir } = locations;
   // The daemon writes out the entries that it holds before it answers this.
   if (isRunning) await callDaemon({ stateDir, socket: "operator.sock", method: "GET", path: "/v1/audit?limit=1" });
   const expected = Object.keys(config.agents ?? {})
     .filter((name) => name !== "*")
     .map(canonicalAgent);
   const named = [...expected, ...(policy?.rules.map(({ agent }) => canonicalAgent(agent)) ?? [])];
-  const times = await readLedger(stateDir, async ({ read: { audit } }) => {
+  const times = await fromLedger(locations, async ({ read: { audit } }) => {
     const recent = (await audit.page({}, "desc", RECENT_ENTRIES)).flatMap(({ agent }) => agent ?? []);
     const found = new Map<string, number>();
     for (const agent of new Set([...named, ...recent, ...AGENT_NAMES, "main"])) {

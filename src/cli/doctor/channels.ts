@@ -18,7 +18,8 @@ export async function checkChannels(
     return [warning("no chat is set up, so requests can be answered only on this machine", "sayso init")];
   }
   const check = async (name: PlatformName): Promise<Finding[]> => {
-    if (!health) return probe(name, config);
+    // A standby is connected to no chat.
+    if (!health || health.role === "standby") return probe(name, config);
     const channel = health.channels[name];
     return channel
       ? judgeChannel(name, channel)

@@ -7,7 +7,7 @@ import { afterUpgrade, splitAtVersion } from "../../config/versioned-path.js";
 import { installedService, locationArgs } from "../init/service.js";
 import { programsOf } from "../init/service-files.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
-import { changedSinceStart, daemonHealth, type Health, outdatedText } from "./health.js";
+import { changedSinceStart, daemonHealth, type Health, isActive, outdatedText } from "./health.js";
 
 export interface DaemonState {
   findings: Finding[];
@@ -30,7 +30,7 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
       return { restart, findings: [problem("no daemon is running, so connected agents can run no command", remedy)] };
     }
     const stale = unreadChanges(locations, health).map((change) => warning(change, restart));
-    const findings = [ok("the daemon is running"), ...stale];
+    const findings = [ok(`the daemon is running${isActive(health) ? "" : ", as a standby"}`), ...stale];
     const outdated = outdatedText(health);
     if (outdated) findings.push(warning(outdated, restart));
     if (health.policy.error) {

@@ -9,16 +9,15 @@ import type { Config } from "../../config/schema.js";
 import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
 import { SqliteBackend } from "../../ledger/sqlite-backend.js";
 import { BaseProblem, snapshotWithBase } from "../../store/based-store.js";
-import { readPolicy } from "../../store/first-policy.js";
-import type { Snapshot } from "../../store/store.js";
+import { parsePolicy, type Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
-import { readLedger } from "../local-ledger.js";
+import { fromLedger, withStorage } from "../storage.js";
 import { wrap } from "../wrap.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";
 import { checkChannels } from "./channels.js";
 import { checkDaemon, checkService } from "./daemon.js";
 import { counted, type Finding, ok, problem, warning } from "./finding.js";
-import type { Health } from "./health.js";
+import { type Health, isActive } from "./health.js";
 import { checkListener } from "./listener.js";
 import { checkHub, checkMachineAgents } from "./machine.js";
 import { checkModes } from "./modes.js";
@@ -60,7 +59,7 @@ async function examine(locations: Locations): Promise<Sections> {
     return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes] };
   }
   const { hub } = config ?? {};
-  const { policy, finding: aboutPolicy } = readRules(locations);
+  const { policy, finding: aboutPolicy } = await readRules(locations);
   const daemon = await checkDaemon(locations);
   const unchecked = (file: string): Finding[] => [warning("not checked", `mend the ${file} first`)];
   return {
@@ -71,7 +70,7 @@ async function examine(locations: Locations): Promise<Sections> {
     agents: [
       ...(await guarded(() => checkHooks(locations))),
       ...checkResumes(config ?? {}, locations),
-      ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, !!daemon.health))),
+      ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, isActive(daemon.health)))),
     ],
     rules: policy
       ? await guarded(() =>
@@ -115,15 +114,22 @@ function readConfig(locations: Locations): { config?: Config<ChannelsConfig>; fi
   }
 }
 
-function readRules(locations: Locations): { policy?: Snapshot; finding: Finding } {
+async function readRules(locations: Locations): Promise<{ policy?: Snapshot; finding: Finding }> {
   const file = policyFile(locations.stateDir);
   try {
-    const own = readPolicy(locations.stateDir);
+    const [name, text] = await withStorage(
+      locations,
+      async (storage) => [storage.policyName, await storage.policyText()] as const,
+    );
+    const own = parsePolicy(name, text);
     const policy = snapshotWithBase(own, loadBaseFile(locations));
     const { base } = policy.policy;
     const ofBase = base ? `, and so is the base ${base.file}, with ${counted(base.rules.length, "rule")}` : "";
-    const valid = ok(`${file} is valid, with ${counted(own.policy.rules.length, "rule")}${ofBase}`);
-    return { policy, finding: existsSync(file) ? valid : warning(`there is no ${file} yet`, "sayso init") };
+    const valid = ok(`${name} is valid, with ${counted(own.policy.rules.length, "rule")}${ofBase}`);
+    return {
+      policy,
+      finding: name !== file || existsSync(file) ? valid : warning(`there is no ${file} yet`, "sayso init"),
+    };
   } catch (error) {
     const meanwhile = error instanceof BaseProblem ? "keeps the last good base" : "saves no grant";
     return { finding: failure(error, `correct that; until then no daemon starts, and one that runs ${meanwhile}`) };
@@ -131,14 +137,18 @@ function readRules(locations: Locations): { policy?: Snapshot; finding: Finding 
 }
 
 /** The daemon knows whether its open file is still the one on disk, and only this process has time to read it all. */
-async function checkLedger({ stateDir }: Locations, health: Health | undefined): Promise<Finding[]> {
+async function checkLedger(locations: Locations, health: Health | undefined): Promise<Finding[]> {
   const { error, problem: what, remedy } = health?.ledger ?? {};
   if (error) throw new SaysoError("state_ledger", what ?? error, remedy);
-  const findings = await readLedger(stateDir, async ({ backend }) => {
-    if (!(backend instanceof SqliteBackend)) return [];
+  const findings = await fromLedger(locations, async ({ backend }) => {
+    if (!(backend instanceof SqliteBackend)) {
+      const found = await backend.problem();
+      if (found) throw found;
+      return [ok("the database can be written")];
+    }
     backend.checks.assertWhole();
     backend.checks.assertWritable();
-    return [ok(`${ledgerFile(stateDir)} is whole, and can be written`)];
+    return [ok(`${ledgerFile(locations.stateDir)} is whole, and can be written`)];
   });
   return findings ?? [];
 }

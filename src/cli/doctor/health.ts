@@ -11,11 +11,14 @@ import type { ChannelHealth } from "../../model/channel.js";
 export interface Health {
   /** Version 0.1.0 gives neither this nor `ledger`. */
   version?: string;
+  role?: "active" | "standby";
   policy: { error?: string };
   config?: { needsRestart: string[] };
   ledger?: { error?: string; problem?: string; remedy?: string };
   channels: Partial<Record<string, ChannelHealth>>;
 }
+
+export const isActive = (health: Health | undefined): boolean => health !== undefined && health.role !== "standby";
 
 /** Undefined if no daemon runs. Throws if one does and gives no answer. */
 export async function daemonHealth(stateDir: string): Promise<Health | undefined> {

@@ -7,10 +7,10 @@ import { timeText } from "../../cards/card.js";
 import { loadApprovers } from "../../config/load.js";
 import type { Locations } from "../../config/state.js";
 import type { AuditEntry } from "../../ledger/audit.js";
+import type { Records } from "../../ledger/ledger.js";
 import { LOCAL_MACHINE, type Machine } from "../../model/machine.js";
 import { signature } from "../../model/request.js";
-import { ensurePolicyFile, readPolicy } from "../../store/first-policy.js";
-import { readLedger, withLedger } from "../local-ledger.js";
+import { fromLedger, readOwnPolicy, withStorage } from "../storage.js";
 
 export interface AddMachineOptions {
   owner?: string;
@@ -25,19 +25,19 @@ const NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 const iso = (at: number | undefined): string | undefined => (at === undefined ? undefined : new Date(at).toISOString());
 
 export async function addMachine(locations: Locations, name: string, options: AddMachineOptions): Promise<void> {
-  const { stateDir } = locations;
   const machine = readMachine(name, options);
   if (machine.owner !== undefined) checkOwner(locations, machine.owner);
   const token = `sayso_${randomBytes(32).toString("base64url")}`;
-  // A ledger with no policy file beside it would look like a directory whose policy was lost.
-  await ensurePolicyFile(stateDir, {});
-  await withLedger(stateDir, (ledger) =>
-    ledger.write(async ({ machines, audit }) => {
-      const wasFree = await machines.add(machine, token);
-      if (!wasFree) throw new SaysoError("exists", `there is a machine ${name}`, "for a new token, remove it first");
-      await audit.add([entryFor(machine, "added")]);
-    }),
-  );
+  const add = async ({ machines, audit }: Records): Promise<void> => {
+    const wasFree = await machines.add(machine, token);
+    if (!wasFree) throw new SaysoError("exists", `there is a machine ${name}`, "for a new token, remove it first");
+    await audit.add([entryFor(machine, "added")]);
+  };
+  await withStorage(locations, async (storage) => {
+    // A ledger with no policy beside it would look like one whose policy was lost.
+    await storage.ensurePolicy({});
+    await storage.withLedger((ledger) => ledger.write(add));
+  });
   if (options.json) return console.log(JSON.stringify({ ...viewOf(machine), token }, null, 2));
   console.log(`Added ${name}. This is its token, which is not shown again:\n\n  ${token}\n`);
   console.log("On that machine, run `sayso join URL` and paste it, or set SAYSO_URL and SAYSO_TOKEN.");
@@ -67,16 +67,16 @@ function checkOwner(locations: Locations, owner: string): void {
   throw new SaysoError("usage", `--owner: "people" has no ${owner}`, `it has ${known}, in ${locations.configFile}`);
 }
 
-export async function listMachines({ stateDir }: Locations, options: { json?: boolean }): Promise<void> {
-  const machines = (await readLedger(stateDir, (ledger) => ledger.read.machines.list())) ?? [];
+export async function listMachines(locations: Locations, options: { json?: boolean }): Promise<void> {
+  const machines = (await fromLedger(locations, (ledger) => ledger.read.machines.list())) ?? [];
   if (options.json) return console.log(JSON.stringify({ machines: machines.map(viewOf) }, null, 2));
   if (machines.length === 0) return console.log("There are no machines yet. Add one with: sayso machines add NAME");
   const width = Math.max(...machines.map(({ name }) => name.length));
   for (const machine of machines) console.log(visibleLine(`${machine.name.padEnd(width)}  ${particulars(machine)}`));
 }
 
-export async function removeMachine({ stateDir }: Locations, name: string): Promise<void> {
-  const removed = await readLedger(stateDir, (ledger) =>
+export async function removeMachine(locations: Locations, name: string): Promise<void> {
+  const removed = await fromLedger(locations, (ledger) =>
     ledger.write(async ({ machines, audit }) => {
       const machine = await machines.remove(name, Date.now());
       if (machine) await audit.add([entryFor(machine, "removed")]);
@@ -85,7 +85,7 @@ export async function removeMachine({ stateDir }: Locations, name: string): Prom
   );
   if (!removed) throw new SaysoError("not_found", `there is no machine ${name}`, "`sayso machines list` shows them");
   console.log(`Removed ${name}. Its token is refused from now on.`);
-  if (readPolicy(stateDir).policy.rules.some(({ rule }) => rule.machine === name)) {
+  if ((await readOwnPolicy(locations)).policy.rules.some(({ rule }) => rule.machine === name)) {
     console.log(`Its rules stay, and hold for any later machine of that name: sayso rules list --machine ${name}`);
   }
 }

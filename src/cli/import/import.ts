@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import * as z from "zod";
 import type { Omitted } from "../../../adapters/import/conversion.js";
@@ -7,20 +6,16 @@ import { VERB } from "../../approvals/rule-changes.js";
 import { SaysoError } from "../../base/error.js";
 import { localHost } from "../../base/local-host.js";
 import { maskText } from "../../base/secrets.js";
-import { defaultStateDir } from "../../base/state-dir.js";
 import { visibleLine } from "../../base/visible.js";
-import { loadBaseFile } from "../../config/base-file.js";
 import { parseDocument } from "../../config/jsonc.js";
-import { type Locations, policyFile } from "../../config/state.js";
+import type { Locations } from "../../config/state.js";
 import { decodeText, readTextFile } from "../../config/text-file.js";
-import type { Policy } from "../../policy/policy.js";
 import { canonicalAgent } from "../../policy/rule.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk } from "../../shell/disk.js";
-import { snapshotWithBase } from "../../store/based-store.js";
-import { type Origin, readPolicy } from "../../store/first-policy.js";
-import { parsePolicy } from "../../store/store.js";
+import type { Origin } from "../../store/first-policy.js";
 import { checkAgentName, editRules, stamp } from "../edit-rules.js";
+import { readWholePolicy } from "../storage.js";
 import { type Plan, planImport } from "./plan.js";
 
 export interface ImportOptions extends Origin {
@@ -46,22 +41,16 @@ export async function importRules(locations: Locations, given: string, options: 
 
   const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
   const source = { file, text, agent: agent && canonicalAgent(agent), from, disk, path: process.env.PATH ?? "" };
-  const plan = masked(planImport(format.convert(source), policyToJoin(locations, options), disk, Date.now()));
+  const converted = format.convert(source);
+  const { policy } = await readWholePolicy(locations, options);
+  const plan = masked(planImport(converted, policy, disk, Date.now()));
   const by = stamp();
   const add = plan.rules.flatMap(({ agent, list, rule, isNew }) =>
     isNew ? { agent, list, entry: { ...rule, ...by } } : [],
   );
-  if (!dryRun && add.length > 0) await editRules(locations.stateDir, { add }, options);
+  if (!dryRun && add.length > 0) await editRules(locations, { add }, options);
   const json = { format: format.title, dryRun, added: add.length, ...plan };
   console.log(options.json ? JSON.stringify(json, null, 2) : report(format.title, plan, dryRun));
-}
-
-/** The policy as it will be once its file exists. */
-function policyToJoin(locations: Locations, { migrate, fresh }: Origin): Policy {
-  const { stateDir } = locations;
-  const isNew = !existsSync(policyFile(stateDir));
-  const own = isNew && fresh ? parsePolicy("", "{}") : readPolicy(isNew && migrate ? defaultStateDir() : stateDir);
-  return snapshotWithBase(own, loadBaseFile(locations)).policy;
 }
 
 /** Rules that hold a secret were left out, so only what is said about those can show one. */

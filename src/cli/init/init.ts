@@ -10,8 +10,9 @@ import { quoteWords } from "../../base/quote.js";
 import { defaultStateDir } from "../../base/state-dir.js";
 import { loadConfig } from "../../config/load.js";
 import { type Locations, policyFile } from "../../config/state.js";
-import { ensurePolicyFile, type Origin, readPolicy } from "../../store/first-policy.js";
+import type { Origin } from "../../store/first-policy.js";
 import { daemonHealth } from "../doctor/health.js";
+import { readOwnPolicy, withStorage } from "../storage.js";
 import { agentNamed, offerAgents } from "./agents-step.js";
 import { setUpChat } from "./chat-step.js";
 import { Dialog } from "./dialog.js";
@@ -51,9 +52,12 @@ function checkFlags({ timeout, agents, platform, token, appToken, apiUrl, approv
   for (const name of agents || []) agentNamed(name);
 }
 
-async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup): Promise<void> {
+async function preparePolicy({ locations, options, dialog }: Setup): Promise<void> {
+  const { stateDir } = locations;
+  const ensurePolicy = (origin: Origin): Promise<void> =>
+    withStorage(locations, (storage) => storage.ensurePolicy(origin));
   try {
-    await ensurePolicyFile(stateDir, options);
+    await ensurePolicy(options);
   } catch (error) {
     if (!hasCode(error, "policy_moved")) throw error;
     const situation = `${stateDir} has no policy file, but ${policyFile(defaultStateDir())} exists`;
@@ -65,9 +69,9 @@ async function preparePolicy({ locations: { stateDir }, options, dialog }: Setup
       { value: "migrate", label: "A copy of those" },
       { value: "fresh", label: "None yet" },
     ]);
-    await ensurePolicyFile(stateDir, { [choice]: true });
+    await ensurePolicy({ [choice]: true });
   }
-  readPolicy(stateDir);
+  await readOwnPolicy(locations);
 }
 
 async function nextSteps(locations: Locations, unconnected: Installer[]): Promise<string> {

@@ -3,9 +3,9 @@ import type { Entry, ListName, Rule } from "../../model/rule.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import { ruleId, toRule } from "../../policy/rule.js";
 import type { Addition } from "../../store/edit.js";
-import { readPolicy } from "../../store/first-policy.js";
 import { counted } from "../doctor/finding.js";
 import { editRules } from "../edit-rules.js";
+import { readOwnPolicy } from "../storage.js";
 import type { Setup } from "./options.js";
 
 const GRANTED_BY = "sayso init";
@@ -63,7 +63,7 @@ function outdatedIds(rules: readonly PolicyRule[]): string[] {
 
 export async function offerStarterRules({ locations, options, dialog }: Setup): Promise<void> {
   if (options.starterRules === false) return;
-  const { rules } = readPolicy(locations.stateDir).policy;
+  const { rules } = (await readOwnPolicy(locations)).policy;
   const present = new Set(rules.map(({ id }) => id));
   const all = starterRules().map(
     ({ list, rule }): Addition => ({ agent: "*", list, entry: { ...rule, grantedBy: GRANTED_BY } }),
@@ -86,7 +86,7 @@ export async function offerStarterRules({ locations, options, dialog }: Setup): 
     if (!(await dialog.offer(isUpgrade ? "Replace them with the new starter rules?" : "Add the starter rules?", usual)))
       return;
   }
-  await editRules(locations.stateDir, { add, remove });
+  await editRules(locations, { add, remove });
   const removal = isUpgrade ? `, and removed ${earlier}` : "";
   dialog.done(`Added ${counted(add.length, "starter rule")}${removal}. \`sayso rules list\` shows them.`);
 }
