@@ -37,7 +37,7 @@ export function loadDatabaseUrl(locations: Locations): string | undefined {
 }
 
 /** Fills in a value's variables, and throws for one that is not set. */
-function expander(stateDir: string): (value: string) => string {
+export function expander(stateDir: string): (value: string) => string {
   const variables = readEnvFile(envFile(stateDir));
   const expand = (whole: string, name: string): string => {
     if (whole.startsWith("$$")) return whole.slice(1);

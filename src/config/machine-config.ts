@@ -1,13 +1,40 @@
+// What a machine that uses a hub reads of its own config.
 import * as z from "zod";
+import { SaysoError } from "../base/error.js";
 import { parseDocument } from "./jsonc.js";
-import { loadConfig } from "./load.js";
-import type { Channels, Config } from "./schema.js";
+import { expander, readConfigText } from "./load.js";
+import { Routing } from "./routing.js";
+import { type Config, type Resume, resumeSchema } from "./schema.js";
 import type { Locations } from "./state.js";
 import { readTextFile } from "./text-file.js";
 
-/** The config of a machine that uses a hub, which matters only for resuming. Any chats in it are left unchecked. */
-export function loadMachineConfig(locations: Locations): Config {
-  return loadConfig(locations, Object.assign(z.custom<Channels>(), { userIdForms: {} }));
+const agentsOnly = z.looseObject({ agents: z.record(z.string(), z.looseObject({})).optional() });
+
+/**
+ * One agent's `resume`, and the unchecked config around it. Only that entry's variables must be set, since a hook's
+ * environment is whatever its agent passes on.
+ */
+export function loadResume(locations: Locations, agent: string): { resume: Resume; config: Config } | undefined {
+  const { stateDir, configFile: file } = locations;
+  const text = readConfigText(locations);
+  if (!text?.trim()) return undefined;
+  const expand = expander(stateDir);
+  const unexpanded = new Map<unknown, unknown>();
+  const mapString = (value: string): string => {
+    try {
+      return expand(value);
+    } catch (error) {
+      unexpanded.set(value, error);
+      return value;
+    }
+  };
+  const config: Config = parseDocument({ file, text, kind: "config", mapString }, agentsOnly);
+  const written = new Routing({ agents: config.agents }).resume(agent);
+  if (!written) return undefined;
+  for (const value of Object.values(written).flat()) if (unexpanded.has(value)) throw unexpanded.get(value);
+  const { data: resume } = resumeSchema.safeParse(written);
+  if (!resume) throw new SaysoError("config_invalid", `its resume in ${file} is not valid`, "sayso doctor says why");
+  return { resume, config };
 }
 
 /** Whether the config is that of a hub itself, or of a daemon on a database. It needs no variable to be set. */

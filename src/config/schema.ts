@@ -51,7 +51,7 @@ function hasPlaceholderInScript(words: string[]): boolean {
   return /\{(message|session)\}/.test(script ?? "");
 }
 
-const resume = z.union(
+export const resumeSchema = z.union(
   [
     z.strictObject({
       command: z
@@ -75,7 +75,7 @@ const resume = z.union(
 const agent = z.strictObject({
   ...timeouts,
   escalate,
-  resume: resume.optional().describe("How to wake a session that stopped to wait"),
+  resume: resumeSchema.optional().describe("How to wake a session that stopped to wait"),
   channels: z
     .record(z.string(), z.strictObject({ chats: chats.optional(), approvers: approvers.optional() }))
     .optional()
@@ -163,7 +163,7 @@ const core = z.strictObject({
 
 export type Channels = Partial<Record<string, ChannelBase>>;
 export type HubConfig = z.infer<typeof hub>;
-export type Resume = z.infer<typeof resume>;
+export type Resume = z.infer<typeof resumeSchema>;
 export type Config<C extends Channels = Channels> = z.infer<typeof core> & { channels?: C; people?: PeopleConfig };
 
 /** The schema of `channels`, with what `people` must know of the same platforms. */

@@ -6,8 +6,7 @@ import { createInterface } from "node:readline";
 import { messageOf } from "../base/error.js";
 import { identify } from "../base/process.js";
 import type { ResumerOrder } from "../client/resumer-process.js";
-import { loadMachineConfig } from "../config/machine-config.js";
-import { Routing } from "../config/routing.js";
+import { loadResume } from "../config/machine-config.js";
 import { commandSetting } from "./attempt.js";
 import { HubLine } from "./hub-line.js";
 import { follow, logTrouble, type Means } from "./machine-resumer.js";
@@ -21,8 +20,7 @@ function findMeans(): Means | undefined {
   const { stateDir, agent, session } = order;
   if (!session) return undefined;
   try {
-    const config = loadMachineConfig(order);
-    const resume = new Routing(config).resume(agent);
+    const { resume, config = {} } = loadResume(order, agent) ?? {};
     return (
       resume && { resume, setting: commandSetting(config, stateDir), turn: new SessionTurn(stateDir, agent, session) }
     );

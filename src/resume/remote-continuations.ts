@@ -123,7 +123,7 @@ export class RemoteContinuations {
   private async hear(report: ContinuationReport, request: Request, continuation: Continuation): Promise<void> {
     const { approvals } = this.parts;
     if (report.event === "abandoned") return approvals.abandon(request.id, continuation.process ?? "");
-    // A result is forgotten once it has been delivered, so a report that is sent twice counts once.
+    // A request can become due twice, and a report on the earlier news says nothing of the later.
     if (continuation.state === "waiting" || report.messageId !== messageIdOf(request, continuation)) return;
     const news = newsOf(request, continuation);
     if (report.event === "busy") {

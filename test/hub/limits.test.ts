@@ -44,7 +44,7 @@ test("pending requests are limited for each machine, whatever sessions it names"
 });
 
 test.each([
-  { name: "calls", bytes: 100, limit: 103 },
+  { name: "calls", bytes: 100, limit: 106 },
   { name: "bytes", bytes: 4 * 2 ** 20, limit: 16 },
 ])("slow uploads use up only their own machine's $name", async ({ name, bytes, limit }) => {
   const token = await hub.addToken(name);

@@ -137,6 +137,40 @@ test("a machine can neither see nor report another's continuation", async () => 
   await resumed(owner, `request ${id} was allowed`);
 });
 
+test("only the agent's own resume must be usable, and the agent is promised nothing if it is not", async () => {
+  const box = await machine("partial");
+  const variable = (name: string) => `\${${name}}`;
+  const agents = {
+    main: { resume: { command: ["sh", "-c", "env > resumed"] } },
+    unset: { resume: { webhook: variable("UNSET"), secret: variable("SIGNING") } },
+    unsafe: { resume: { command: ["sh", "-c", "echo {message}"] } },
+  };
+  box.writeConfig(
+    `\ufeff// As an editor saved it.\r\n${JSON.stringify({ agents, people: { ana: { telegram: "1" } } })}`,
+  );
+  box.env.SIGNING = "not-for-the-agent";
+  for (const agent of ["unset", "unsafe"]) {
+    expect((await park(box, "touch a", { agent })).message).toContain("Stop here and tell the user");
+  }
+  expect(box.read("../home/.sayso/resume.log")).toMatch(
+    /unset: set UNSET in the .*\n.*unsafe: its resume .* not valid/,
+  );
+  await hub.decide((await park(box, "touch a")).id, "allow-once");
+  await idle(box);
+  expect(box.read("resumed")).toContain(`SAYSO_URL=${hub.url}`);
+  expect(box.read("resumed")).not.toContain(box.env.SIGNING);
+});
+
+test("one decision starts a few commands at a time on a machine", async () => {
+  const box = await machine("crowded", { command: ["sh", "-c", "date +%s >> resumed; sleep 600"] });
+  for (const session of ["A", "B", "C", "D", "E"]) await park(box, "uname", { session });
+  await hub.decide((await park(box, "uname", { session: "A" })).id, "allow-always");
+  await waitFor(() => box.read("resumed")?.match(/\n/g).length === 5);
+  const starts = box.read("resumed").trim().split("\n").map(Number);
+  // The fifth starts when the first has had its ten seconds.
+  expect(starts[4] - starts[0]).toBeGreaterThanOrEqual(5);
+});
+
 describe.concurrent("the chat is told", () => {
   test("of a machine with no resume, whose agent is promised none", async ({ expect }) => {
     const box = await machine("bare");
@@ -162,6 +196,26 @@ describe.concurrent("the chat is told", () => {
     await hub.decide(id, "allow-once");
     await told(id, "Could not resume", "status 3");
     expect(box.read("../home/.sayso/resume.log").match(/no login/g)).toHaveLength(6);
+  });
+
+  test("of an agent that never ends, beside which nothing is started", async ({ expect }) => {
+    const box = await machine("stuck", RECORD);
+    const { id } = await park(box, "touch a", { agent: "hasty", pid: box.spawn("sleep", ["600"]).child.pid });
+    await hub.decide(id, "allow-once");
+    await told(id, "the agent's process is still running");
+    expect(box.read("resumed")).toBeUndefined();
+  });
+
+  test("of a resume command that hangs", async () => {
+    const box = await machine("hung", { command: ["sleep", "600"] });
+    const { id } = await park(box, "touch a", { agent: "hasty" });
+    await hub.decide(id, "allow-once");
+    await told(
+      id,
+      "hasty on hung",
+      "is still running",
+      `kill ${(await waitFor(() => processesOf(box, "600")[0])).pid}`,
+    );
   });
 
   test("of a background process that has died, and again when the hub gives up on it", async () => {

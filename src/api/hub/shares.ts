@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SaysoError } from "../../base/error.js";
 
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
-/** Calls that a machine may have open, beyond one for each request that it may have pending. */
+/** Calls that a machine may have open, beyond two for each request that it may have pending, as a detached run takes. */
 const SPARE_CALLS = 100;
 /** Past a first allowance, a machine gets this part of the hub's time. */
 const TIME_SHARE = 0.2;
@@ -59,7 +59,7 @@ export class Shares {
   constructor(private readonly maxPending: () => number) {}
 
   of(machine: string): Share {
-    const share = this.byMachine.get(machine) ?? new Share(this.maxPending() + SPARE_CALLS);
+    const share = this.byMachine.get(machine) ?? new Share(2 * this.maxPending() + SPARE_CALLS);
     this.byMachine.set(machine, share);
     return share;
   }
