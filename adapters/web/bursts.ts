@@ -1,4 +1,4 @@
-// Several requests of one agent, shown and decided together.
+// Several requests of one agent on one machine, shown and decided together.
 import * as z from "zod";
 import { eachRequest } from "../../src/api/each-request.js";
 import type { OperatorParts } from "../../src/api/operator.js";
@@ -19,34 +19,39 @@ export const burstDecisionSchema: z.ZodType<BurstDecision> = z.strictObject({
 
 function burstItem(request: Request): BurstItem {
   const command = { kind: "code", text: visible(request.command) } as const;
-  const machine = machineText(request);
-  const place = line(
-    ...(machine ? ["on ", code(visibleLine(machine)), " "] : []),
-    "in ",
-    code(visibleLine(request.cwd)),
-  );
+  const place = line("in ", code(visibleLine(request.cwd)));
   return { id: request.id, blocks: [...warningLines(request), command, place] };
 }
 
+function askerOf(request: Request): string {
+  const machine = machineText(request);
+  return machine ? `${request.agent} on ${machine}` : request.agent;
+}
+
+/** An agent's name is any text, so `askerOf` cannot tell two apart. */
+const keyOf = ({ machine, agent }: Request): string => JSON.stringify([machine, agent]);
+
 export class Bursts {
-  /** What a burst shows of a request never changes, so each is read once. Undefined: it needs its own card. */
-  private items = new Map<string, BurstItem | undefined>();
+  /** What a burst shows of a request never changes, so each is read once. No item: it needs its own card. */
+  private items = new Map<string, Pick<Burst, "key" | "asker"> & { item?: BurstItem }>();
 
   constructor(private readonly records: Records) {}
 
-  async among(pending: readonly { id: string; agent: string }[]): Promise<Burst[]> {
+  async among(pending: readonly { id: string }[]): Promise<Burst[]> {
     const ids = pending.map(({ id }) => id);
     const items = new Map([...this.items].filter(([id]) => ids.includes(id)));
-    const unread = ids.filter((id) => !items.has(id));
+    // A new rule can make a request need votes, and so its own card.
+    const mayNeedVotes = new Set(await this.records.requests.pendingWithOwnApprovers());
+    const unread = ids.filter((id) => !items.has(id) || (items.get(id)?.item && mayNeedVotes.has(id)));
     for await (const request of eachRequest(this.records, unread)) {
-      items.set(request.id, needsOwnCard(request) ? undefined : burstItem(request));
+      const item = needsOwnCard(request) ? undefined : burstItem(request);
+      items.set(request.id, { key: keyOf(request), asker: askerOf(request), item });
     }
     this.items = items;
     const bursts = new Map<string, Burst>();
-    for (const { id, agent } of pending) {
-      const burst = bursts.get(agent) ?? { agent, items: [], leftOut: 0 };
-      bursts.set(agent, burst);
-      const item = items.get(id);
+    for (const { key, asker, item } of ids.flatMap((id) => items.get(id) ?? [])) {
+      const burst = bursts.get(key) ?? { key, asker, items: [], leftOut: 0 };
+      bursts.set(key, burst);
       if (!item) burst.leftOut++;
       else if (burst.items.length < MAX_BURST) burst.items.push(item);
     }
@@ -64,10 +69,11 @@ export async function decideBurst(
   const agents: string[] = [];
   for await (const request of eachRequest(ledger.read, named)) {
     if (needsOwnCard(request)) throw new SaysoError("not_offered", `${request.id} must be decided on its own card`);
-    agents.push(request.agent);
+    agents.push(keyOf(request));
   }
   if (agents.length < named.length) throw new SaysoError("not_found", "one of those ids names no request");
-  if (new Set(agents).size > 1) throw new SaysoError("bad_request", "the requests must all be of one agent");
+  if (new Set(agents).size > 1)
+    throw new SaysoError("bad_request", "the requests must all be of one agent on one machine");
 
   const result: BurstResult = { decided: 0, late: 0, failed: 0 };
   for (const ending of await Promise.allSettled(named.map((id) => approvals.decide(id, { name: decision }, by)))) {

@@ -44,9 +44,11 @@ export interface BurstItem {
   blocks: CardBlock[];
 }
 
-/** The pending requests of one agent that may be decided together, oldest first. */
+/** The pending requests of one agent on one machine that may be decided together, oldest first. */
 export interface Burst {
-  agent: string;
+  key: string;
+  /** The agent, with its machine if that is not the daemon's own. */
+  asker: string;
   items: BurstItem[];
   /** How many others need their own card. */
   leftOut: number;

@@ -1,12 +1,16 @@
 import { Draft } from "../../adapters/agents/install/draft.js";
 import { findProgram } from "../../adapters/agents/install/find-program.js";
 import { ruleText } from "../approvals/rule-changes.js";
-import { messageOf } from "../base/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import { localHost } from "../base/local-host.js";
 import { visibleLine } from "../base/visible.js";
+import { loadApprovers } from "../config/load.js";
+import { Routing } from "../config/routing.js";
 import type { Locations } from "../config/state.js";
+import { votingFault } from "../config/voters.js";
 import { allowsEverything, missingPath, runsAnyCode, trustedProject } from "../judge/flaws.js";
 import type { ListName } from "../model/rule.js";
+import { quorumOf } from "../model/votes.js";
 import { canonicalAgent, type ParsedRule, parseRule, ruleId } from "../policy/rule.js";
 import { Budget } from "../shell/budget.js";
 import { Disk } from "../shell/disk.js";
@@ -35,6 +39,13 @@ export async function addRule(locations: Locations, text: string | undefined, op
   checkAgentName(agent);
   const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
   const entry = { ...readRule(text, list, options, disk), ...stamp() };
+  const fault = quorumOf(entry) && votingFault(new Routing(loadApprovers(locations)), agent, entry);
+  if (fault)
+    throw new SaysoError(
+      "usage",
+      `that rule ${fault}`,
+      `change it, or the people and approvers in ${locations.configFile}`,
+    );
   const id = ruleId(agent, list, entry);
   const parsed = parseRule(entry, list);
   const { added } = await editRules(locations.stateDir, { add: [{ agent, list, entry }] }, options);

@@ -19,6 +19,9 @@ export interface RuleFlags {
   for?: string;
   session?: string;
   reason?: string;
+  approvals?: string;
+  approvers?: string[];
+  notOwner?: boolean;
   writes?: boolean;
   reads?: boolean;
   host?: boolean;
@@ -44,6 +47,7 @@ export function readRule(text: string | undefined, list: ListName, flags: RuleFl
   const rule: Rule = {
     ...readLimits(flags),
     ...readSubject(text, list, flags, disk),
+    ...readVotes(list, flags),
     session: flags.session,
     expiresAt,
     reason: flags.reason,
@@ -101,6 +105,19 @@ function readLimits(flags: RuleFlags): Rule {
     env: flags.env && readVariables(flags.env),
     requires: onlyValue("--requires", flags.requires),
     within: within === undefined || within.startsWith("~") ? within : resolve(within),
+  };
+}
+
+function readVotes(list: ListName, { approvals, approvers, notOwner }: RuleFlags): Rule {
+  if (list !== "asklist" && (approvals ?? approvers ?? notOwner) !== undefined) {
+    throw usage("--approvals, --approvers and --not-owner go only with --ask");
+  }
+  if (approvals !== undefined && !/^[1-9]\d*$/.test(approvals))
+    throw usage("--approvals must be a whole number, 1 or more");
+  return {
+    approvals: approvals === undefined ? undefined : Number(approvals),
+    approvers: approvers?.flatMap((names) => names.split(",")).map((name) => name.trim()),
+    notOwner,
   };
 }
 

@@ -30,17 +30,17 @@ export class BurstList {
   apply(bursts: Burst[]): void {
     // A page that gets shorter can scroll, which would move every button.
     if (this.cards.size > 0) this.list.style.minHeight = `${this.list.offsetHeight}px`;
-    for (const [agent, card] of this.cards) {
-      if (bursts.some((burst) => burst.agent === agent && burst.items.length > 1)) continue;
+    for (const [key, card] of this.cards) {
+      if (bursts.some((burst) => burst.key === key && burst.items.length > 1)) continue;
       card.root.remove();
-      this.cards.delete(agent);
+      this.cards.delete(key);
     }
     for (const burst of bursts) {
-      const known = this.cards.get(burst.agent);
+      const known = this.cards.get(burst.key);
       if (known) known.update(burst);
       else if (burst.items.length >= MIN_BURST) {
         const card = new BurstCard(burst, this.board, () => this.shrink());
-        this.cards.set(burst.agent, card);
+        this.cards.set(burst.key, card);
         this.list.append(card.root);
         setText(byId("burst-outcome"), "");
       }
@@ -67,9 +67,9 @@ class BurstCard {
     private readonly board: Board,
     private readonly shrinkList: () => void,
   ) {
-    this.root.setAttribute("aria-label", `Requests of ${visibleLine(burst.agent)}`);
+    this.root.setAttribute("aria-label", `Requests of ${visibleLine(burst.asker)}`);
     this.root.dataset.status = "pending";
-    const title = element("h3", "", "Answer together for ", literal(burst.agent));
+    const title = element("h3", "", "Answer together for ", literal(burst.asker));
     const buttons = element("div", "buttons", this.allow, this.deny);
     this.controls.root.append(element("div", "choices", buttons, element("div", "toggles", this.add)));
     this.root.append(element("header", "", title), this.list, this.note, this.controls.root, this.error);

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { freePort } from "../../support/hub.js";
 import { gate } from "./gate.js";
 import { AGENTS, type AgentName, blocked, installedHook, recorded, SETTINGS } from "./recorded.js";
 import { SAYSO, scratch } from "./scratch.js";
@@ -162,6 +163,32 @@ describe("Claude Code at the keyboard", () => {
     const { box, daemon, hook, input } = await setUp("claude-code");
     box.write(statusFile, status);
     const waiting = hook(["--keyboard"], input(changes), env);
+    await daemon.decide("deny", "no");
+    expect(await waiting.done).toEqual(blocked("Their reason: no"));
+  });
+
+  const hub = { listen: "127.0.0.1:0", plain: true };
+  const voting = { agents: { "*": { asklist: [{ pattern: "touch", notOwner: true }] } } };
+
+  test("opens its dialog under a hub only if the hub says so", async () => {
+    const { box, daemon, hook, input } = await setUp("claude-code", { "config.json": { hub } });
+    box.write(statusFile, { status: "busy" });
+    const waiting = hook(["--keyboard"], input(), attended);
+    await daemon.decide("allow-once");
+    expect(answerOf(await waiting.done).json).toEqual(ALLOW["claude-code"]);
+
+    box.write(".sayso/config.json", { hub: { ...hub, keyboard: true } });
+    expect(answerOf(await hook(["--keyboard"], input(), attended).done).json).toEqual(
+      preToolUse("ask", expect.any(String)),
+    );
+  });
+
+  test("never opens its dialog for a request that needs votes", async () => {
+    const channels = { telegram: { token: "1:a", apiUrl: `http://127.0.0.1:${await freePort()}`, approvers: ["1"] } };
+    const files = { "config.json": { channels }, "exec-approvals.json": voting };
+    const { box, daemon, hook, input } = await setUp("claude-code", files);
+    box.write(statusFile, { status: "busy" });
+    const waiting = hook(["--keyboard"], input(), attended);
     await daemon.decide("deny", "no");
     expect(await waiting.done).toEqual(blocked("Their reason: no"));
   });
