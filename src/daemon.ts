@@ -21,14 +21,18 @@ export interface Daemon {
 }
 
 /** Resolves once requests are served, or the daemon stands by. Chats connect in the background. */
-export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
-  const { stateDir, config, log } = options;
+export async function startDaemon(given: Omit<DaemonOptions, "metrics">): Promise<Daemon> {
+  const { stateDir, config, log } = given;
   // This throws if the path is too long for a socket, before anything is created.
   socketPath(stateDir, "operator.sock");
   ensureStateDir(stateDir);
   const lock = lockExclusively(lockFile(stateDir));
   if (!lock) throw new SaysoError("already_running", `another sayso daemon is already running in ${stateDir}`);
   const heldLock = new HeldFile(lockFile(stateDir));
+  const metrics = config.metrics
+    ? await (await import("./api/metrics.js")).serveMetrics(config.metrics, log)
+    : undefined;
+  const options = { ...given, metrics };
   const listeners = await prepareListeners(options);
   const service = config.database
     ? await (await import("./daemon/elected.js")).prepareElected(options, config.database, listeners)
@@ -43,6 +47,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     async stop() {
       stopping.abort();
       listeners.close();
+      metrics?.close();
       await service.stop();
       lock.release();
     },

@@ -28,6 +28,8 @@ export interface SenderParts {
   routing: Routing;
   log: Logger;
   now(): number;
+  /** Told of each call to a platform that failed. */
+  metrics?: { countFailure(channel: string, fault: ChannelError["fault"]): void };
 }
 
 /** How much of a long card has gone ahead of it. */
@@ -47,6 +49,7 @@ export class ChatSender {
   private wanted = true;
   private woken = false;
   private failures = 0;
+  private lastCounted: ChannelError | undefined;
   private located = false;
   private readonly progress = new Map<number, Progress>();
   private readonly turns = new Turns();
@@ -78,11 +81,19 @@ export class ChatSender {
         const mayHaveMore = await this.step();
         if (mayHaveMore) this.woken = true;
       } catch (thrown) {
-        await this.recover(toChannelError(thrown));
+        await this.recover(this.counted(thrown));
         this.woken = true;
       }
     }
     this.running = false;
+  }
+
+  /** An error can pass through twice, on its way from one card to the whole chat. */
+  private counted(thrown: unknown): ChannelError {
+    const error = toChannelError(thrown);
+    if (error !== this.lastCounted) this.parts.metrics?.countFailure(this.connection.name, error.fault);
+    this.lastCounted = error;
+    return error;
   }
 
   private async recover(error: ChannelError): Promise<void> {
@@ -161,7 +172,7 @@ export class ChatSender {
       await this.connection.during(place.chat, sending);
       this.succeeded();
     } catch (thrown) {
-      await this.failed(card, place, toChannelError(thrown));
+      await this.failed(card, place, this.counted(thrown));
     }
     return 0;
   }

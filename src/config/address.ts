@@ -1,3 +1,4 @@
+import type { AddressInfo, Server } from "node:net";
 import * as z from "zod";
 
 const error = 'must be a host and a port, such as "0.0.0.0:7298" or "[::1]:7298"';
@@ -11,3 +12,10 @@ export const listenAddress = z
     return { host: text.slice(0, colon).replace(/^\[|\]$/g, ""), port: Number(text.slice(colon + 1)) };
   })
   .refine(({ port }) => port <= 65535, error);
+
+export type ListenAddress = z.infer<typeof listenAddress>;
+
+/** The host and the port of a server that is listening, as a URL has them. */
+export function addressText(host: string, server: Server): string {
+  return `${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+}

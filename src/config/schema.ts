@@ -153,6 +153,12 @@ const core = z.strictObject({
   policy: policySettingsSchema.optional(),
   programs: programsSchema.optional(),
   audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
+  metrics: z
+    .union([z.boolean(), z.strictObject({ listen: listenAddress })], {
+      error: 'must be true, false or {"listen": "HOST:PORT"}',
+    })
+    .optional()
+    .describe("Serve Prometheus metrics. true is on 127.0.0.1:9298"),
   web: z
     .union([z.boolean(), z.strictObject({ port: z.int().min(0).max(65535).optional() })], {
       error: 'must be true, false or {"port": ...}',

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { ChannelsConfig } from "../../adapters/chat/platforms.js";
 import type { TerminalChannel } from "../../adapters/chat/terminal/channel.js";
+import type { Metrics } from "../api/metrics.js";
 import type { LiveConfig } from "../config/live-config.js";
 import type { Config } from "../config/schema.js";
 import type { Locations } from "../config/state.js";
@@ -13,6 +14,8 @@ export interface DaemonOptions extends Locations {
   origin: Origin;
   log: Logger;
   terminal?: TerminalChannel;
+  /** They outlast a term. */
+  metrics?: Metrics;
   now?: () => number;
   /** Milliseconds on a clock that nobody can set. */
   uptime?: () => number;

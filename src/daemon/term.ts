@@ -39,7 +39,16 @@ interface TermStorage {
 
 /** Resolves once its parts can answer requests. */
 export async function prepareTerm(options: DaemonOptions, { ledger, store, auditBuffer }: TermStorage): Promise<Term> {
-  const { stateDir, configFile, config, log, terminal, now = Date.now, uptime = () => performance.now() } = options;
+  const {
+    stateDir,
+    configFile,
+    config,
+    log,
+    terminal,
+    metrics,
+    now = Date.now,
+    uptime = () => performance.now(),
+  } = options;
   const routing = new Routing(config, terminal ? [terminal.route] : [], options.liveConfig);
   const programs = new Map(Object.entries(config.programs ?? {}));
   const shares = new Shares(() => routing.maxPendingOnMachine());
@@ -56,8 +65,9 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
     channels.set(name, await openChannel(name, config.channels ?? {}));
   }
-  const delivery = new Delivery({ approvals, ledger, auditBuffer, store, routing, log, now }, channels);
+  const delivery = new Delivery({ approvals, ledger, auditBuffer, store, routing, log, now, metrics }, channels);
   const channelHealth = (): ReturnType<Delivery["health"]> => delivery.health();
+  metrics?.watch({ ledger, channelHealth });
 
   const resumerParts = { approvals, ledger, routing, log, now };
   const resumer = new Resumer(resumerParts, commandSetting(config, stateDir));
@@ -93,6 +103,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
     },
     async stop() {
       stopping.abort();
+      metrics?.watch(undefined);
       remoteContinuations.stop();
       await approvals.stop();
       await delivery.stop();

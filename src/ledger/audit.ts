@@ -66,13 +66,19 @@ type SizedPlace = Cursor & { bytes: number };
 const PAGE_MAX_BYTES = 4 * 1024 * 1024;
 
 export class AuditRecords {
+  /** What has been added through this object, which lasts for one transaction. */
+  readonly added: AuditEntry[] = [];
+
   constructor(
     private readonly db: Database,
     private readonly fragments: Fragments,
   ) {}
 
   async add(entries: readonly AuditEntry[]): Promise<void> {
-    for (const some of inChunks(entries, 50)) await this.db.insertInto("audit").values(some).execute();
+    for (const some of inChunks(entries, 50)) {
+      await this.db.insertInto("audit").values(some).execute();
+      this.added.push(...some);
+    }
   }
 
   /** The entries that follow `from` in the given order: at most `limit`, and fewer if they are large. */

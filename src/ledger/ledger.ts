@@ -1,5 +1,5 @@
 import type { SaysoError } from "../base/error.js";
-import { AuditRecords } from "./audit.js";
+import { type AuditEntry, AuditRecords } from "./audit.js";
 import type { Backend, Fragments } from "./backend.js";
 import { CallRecords } from "./calls.js";
 import { CardRecords } from "./cards.js";
@@ -46,14 +46,25 @@ function recordsOn(db: Database, fragments: Fragments): Records {
 export class Ledger {
   /** For reading. Never use it inside `write`, which has the only connection. */
   readonly read: Records;
+  private auditListener: ((entry: AuditEntry) => void) | undefined;
 
   constructor(readonly backend: Backend) {
     this.read = recordsOn(backend.db, backend.fragments);
   }
 
   /** One transaction, durable when it resolves. On PostgreSQL, a statement that fails in it fails all of it. */
-  write<T>(work: (records: Records) => Promise<T>): Promise<T> {
-    return this.backend.transact((transaction) => work(recordsOn(transaction, this.backend.fragments)));
+  async write<T>(work: (records: Records) => Promise<T>): Promise<T> {
+    const { result, audited } = await this.backend.transact(async (transaction) => {
+      const records = recordsOn(transaction, this.backend.fragments);
+      return { result: await work(records), audited: records.audit.added };
+    });
+    for (const entry of audited) this.auditListener?.(entry);
+    return result;
+  }
+
+  /** The listener is given each entry that this process adds to the audit trail, once it is durable. */
+  onAudited(listener: (entry: AuditEntry) => void): void {
+    this.auditListener = listener;
   }
 
   /** Why the ledger cannot be relied on, or undefined if it can. */

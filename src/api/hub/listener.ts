@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import http, { type RequestListener } from "node:http";
 import https from "node:https";
-import type { AddressInfo, Socket } from "node:net";
+import type { Socket } from "node:net";
 import { resolve } from "node:path";
 import { createSecureContext } from "node:tls";
 import { getRequestListener } from "@hono/node-server";
@@ -11,6 +11,7 @@ import type { Logger } from "pino";
 import { MINUTE, SECOND } from "../../base/duration.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { HUB_PROTOCOL } from "../../client/facts.js";
+import { addressText } from "../../config/address.js";
 import type { HubConfig } from "../../config/schema.js";
 import type { Api } from "../http.js";
 
@@ -77,9 +78,8 @@ export async function listenAsHub(api: Pick<Api, "fetch">, setting: ListenerSett
   await once(server.listen({ host, port, backlog: BACKLOG }), "listening").catch((error: unknown) => {
     throw new SaysoError("config_port", `hub.listen: ${messageOf(error)}`);
   });
-  const bound = `${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   return {
-    url: `${config.plain ? "http" : "https"}://${bound}`,
+    url: `${config.plain ? "http" : "https"}://${addressText(host, server)}`,
     close: () => server.close(),
     closeAllConnections: () => server.closeAllConnections(),
   };
