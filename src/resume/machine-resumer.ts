@@ -2,7 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pause } from "../base/backoff.js";
-import { SECOND } from "../base/duration.js";
+import { DAY, SECOND } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
 import { isAlive } from "../base/process.js";
 import type { ContinuationAnswer, ContinuationReport, DueContinuation, Occupant } from "../client/continuation.js";
@@ -117,7 +117,9 @@ class Delivery {
     const watching = this.watch(pid, over.signal).catch((error: unknown) =>
       logTrouble(setting.logFile, messageOf(error)),
     );
-    await Promise.all([ended.finally(() => over.abort()), watching]);
+    // The command does not keep this process alive, and its end has yet to be reported.
+    const alive = pause(20 * DAY, over.signal);
+    await Promise.all([ended.finally(() => over.abort()), watching, alive]);
   }
 
   /** Keeps in touch with the hub until the attempt is over. Once the agent has collected, nothing is left to tell. */

@@ -103,6 +103,16 @@ test("a session is resumed one run at a time, even after the process that starte
   await resumed(box, `end ${second.id}`);
 });
 
+test("a run that goes on after it has collected is reported when it ends", async () => {
+  const script = '"$@" run --session S1 -c "touch a"; sleep 12';
+  const box = await machine("long", { command: ["sh", "-c", script, "sh", process.execPath, SAYSO] });
+  const { id } = await park(box, "touch a");
+  await hub.decide(id, "allow-once");
+  await idle(box);
+  expect(box.read("a")).toBe("");
+  expect(await hub.audit("--outcome", "delivered")).toContainEqual(expect.objectContaining({ request: id }));
+});
+
 test("parking again leaves one process, and a webhook is signed and tried again", async () => {
   const secret = `whsec_${Buffer.from("a signing key of thirty-two bytes").toString("base64")}`;
   const calls = [];

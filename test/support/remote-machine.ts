@@ -4,8 +4,10 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
-import { connect, createServer, type Socket } from "node:net";
+import { type AddressInfo, connect, createServer, type Server } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
+import { Relay } from "../rigs/relay.js";
 import { freePort, HubSandbox, makeCertificate } from "./hub.js";
 import { SAYSO, Sandbox } from "./sandbox.js";
 
@@ -19,7 +21,7 @@ const system = (...[program, ...args]: string[]) => execFileSync(program, args, 
 const pathOf = (program: string) => system("sh", "-c", 'command -v "$0"', program).toString().trim();
 
 export const hasOtherUser = works([...AS_NOBODY, process.execPath, "-e", "fs.accessSync(process.argv[1])", SAYSO]);
-export const hasNamespaces = works([...UNSHARE, "ip", "link", "add", "a", "type", "veth", "peer", "name", "b"]);
+export const hasNamespaces = works([...UNSHARE, "ip", "link", "add", "near", "type", "veth", "peer", "name", "far"]);
 
 /** The processes that run in a sandbox's home and whose command line holds `word`. It needs /proc. */
 export function processesOf({ home }: Sandbox, word = "") {
@@ -41,43 +43,11 @@ export function endProcessesOf(box: Sandbox, word?: string) {
   for (const { pid } of processesOf(box, word)) spawnSync("/bin/sh", ["-c", `kill -9 ${pid}`]);
 }
 
-/** Carries connections to a port on this loopback, and can be cut. */
-class Wire {
-  isCut = false;
-  /** How many connections it has carried or refused. */
-  connections = 0;
-  private readonly sockets = new Set<Socket>();
-  readonly server;
-
-  constructor(port: number) {
-    this.server = createServer((near) => {
-      this.connections++;
-      if (this.isCut) return void near.resetAndDestroy();
-      const far = connect(port, "127.0.0.1");
-      for (const [from, to] of [
-        [near, far],
-        [far, near],
-      ]) {
-        this.sockets.add(from);
-        from
-          .on("error", () => {})
-          .on("close", () => to.destroySoon())
-          .pipe(to);
-      }
-    });
-  }
-
-  cut() {
-    this.isCut = true;
-    for (const socket of this.sockets) socket.destroy();
-  }
-}
-
 export class RemoteMachine extends Sandbox {
   /** This test's own address, as the machine sees it. */
   gateway = "127.0.0.1";
   private enter: string[] = [];
-  private readonly wires: Wire[] = [];
+  private readonly servers: Server[] = [];
 
   async boot() {
     if (!hasNamespaces) return;
@@ -101,16 +71,19 @@ export class RemoteMachine extends Sandbox {
     system(...this.enter, "sh", "-c", inside);
   }
 
-  /** Lets the machine reach a server on this test's loopback. */
-  async wireTo(port: number) {
-    const wire = new Wire(port);
-    this.wires.push(wire);
-    await once(wire.server.listen(0, this.gateway), "listening");
-    return Object.assign(wire, { address: `${this.gateway}:${(wire.server.address() as { port: number }).port}` });
+  /** Lets the machine reach a server on this test's loopback, and gives its URL from there. */
+  async expose(url: string) {
+    const exposed = new URL(url);
+    const port = Number(exposed.port);
+    const server = createServer((near) => pipeline(near, connect(port, "127.0.0.1"), near, () => {}));
+    this.servers.push(server);
+    await once(server.listen(0, this.gateway), "listening");
+    exposed.host = `${this.gateway}:${(server.address() as AddressInfo).port}`;
+    return exposed.origin;
   }
 
   /** The command line that runs a program on this machine. What the test has written there becomes its user's. */
-  commandFor(words: readonly string[], cwd = this.project) {
+  private commandFor(words: readonly string[], cwd = this.project) {
     if (hasOtherUser) works(["chown", "-Rh", `${NOBODY}:${NOBODY}`, this.root]);
     const asUser = hasOtherUser ? [pathOf("setpriv"), ...AS_NOBODY.slice(1)] : [];
     return [...this.enter, ...asUser, "/bin/sh", "-c", 'cd "$0" && exec "$@"', cwd, ...words];
@@ -122,10 +95,7 @@ export class RemoteMachine extends Sandbox {
   }
 
   override async close() {
-    for (const wire of this.wires) {
-      wire.server.close();
-      wire.cut();
-    }
+    for (const server of this.servers) server.close();
     endProcessesOf(this);
     await super.close();
   }
@@ -134,18 +104,19 @@ export class RemoteMachine extends Sandbox {
 /** A hub, and a machine called `laptop` that has its variables. Nothing is served before `serveHub`. */
 export class DistantHub extends HubSandbox {
   readonly laptop = new RemoteMachine();
-  wire: Awaited<ReturnType<RemoteMachine["wireTo"]>>;
+  /** The way from the machine to the hub. */
+  network: Relay;
 
   async connect() {
     const { laptop } = this;
     await laptop.boot();
     makeCertificate(this.root, "hub", `IP:127.0.0.1,IP:${laptop.gateway}`);
     this.port = await freePort();
-    this.wire = await laptop.wireTo(this.port);
+    this.network = await Relay.to(this.url);
     const SAYSO_CA = join(laptop.root, "hub.crt");
     copyFileSync(this.certificate.cert, SAYSO_CA);
     const SAYSO_TOKEN = await this.addToken("laptop");
-    Object.assign(laptop.env, { SAYSO_URL: `https://${this.wire.address}`, SAYSO_TOKEN, SAYSO_CA });
+    Object.assign(laptop.env, { SAYSO_URL: await laptop.expose(this.network.url), SAYSO_TOKEN, SAYSO_CA });
     return this;
   }
 
@@ -156,6 +127,7 @@ export class DistantHub extends HubSandbox {
   }
 
   override async close() {
+    this.network.close();
     await Promise.all([super.close(), this.laptop.close()]);
   }
 }

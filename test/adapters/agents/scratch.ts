@@ -8,8 +8,7 @@ import { Sandbox, SAYSO as SCRIPT } from "../../support/sandbox.js";
 export const SAYSO = [process.execPath, SCRIPT] as const;
 
 /** A sandbox for one test, whose PATH is an empty folder, so that no agent on this machine is found. */
-export function scratch() {
-  const sandbox = new Sandbox();
+export function scratch(sandbox = new Sandbox()) {
   // Repeated, since an agent's own child processes may write to its home for a moment after it has ended.
   onTestFinished(() => vi.waitFor(() => sandbox.close(), 30_000));
   const { root, home, project, bin, env, stateDir } = sandbox;

@@ -2,16 +2,17 @@
 import { spawnSync } from "node:child_process";
 import { install, isInstalled } from "./pinned.js";
 
+const run = ([program, ...args], stdio) => spawnSync(program, args, { stdio }).status ?? 1;
+
 const LOOPBACK_ONLY = [
   "unshare",
-  "-rn",
+  // Root needs no user namespace, and in one it could not run an agent as another user.
+  process.getuid() === 0 && run(["unshare", "-n", "true"], "ignore") === 0 ? "-n" : "-rn",
   "sh",
   "-c",
   'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"',
   "sh",
 ];
-
-const run = ([program, ...args], stdio) => spawnSync(program, args, { stdio }).status ?? 1;
 
 if (!isInstalled()) install();
 const isolated = run([...LOOPBACK_ONLY, "true"], "ignore") === 0;

@@ -1,0 +1,77 @@
+// The real agents on another machine than their hub.
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { quoteWords } from "../../../../src/base/quote.js";
+import { start as startTelegram } from "../../../rigs/chat/telegram.js";
+import { startModel } from "../../../rigs/model.js";
+import { DistantHub, processesOf } from "../../../support/remote-machine.js";
+import { waitFor } from "../../../support/wait.js";
+import type { AgentName } from "../recorded.js";
+import { scratch } from "../scratch.js";
+import { PINNED } from "./pinned.js";
+import { PROGRAMS } from "./programs.js";
+import { COMMAND, PROMPT } from "./stage.js";
+
+async function remoteStage(name: AgentName, ...installFlags: string[]) {
+  const program = PROGRAMS[name];
+  const hub = await new DistantHub().connect();
+  const { laptop } = hub;
+  const box = scratch(laptop);
+  const model = await startModel({
+    command: COMMAND,
+    trigger: new RegExp(`${PROMPT}|sayso: request \\w+ was allowed`),
+  });
+  const telegram = await startTelegram();
+  onTestFinished(async () => {
+    model.close();
+    await Promise.all([hub.close(), telegram.close()]);
+  });
+  const { token, apiUrl, users } = telegram;
+  await hub.serveHub({ channels: { telegram: { token, apiUrl, approvers: [users.alice] } } });
+
+  laptop.program(program.command, `exec ${quoteWords(PINNED[program.command])} "$@"`);
+  const modelUrl = await laptop.expose(model.url);
+  const temporary = { TMPDIR: box.root, XDG_RUNTIME_DIR: box.root };
+  Object.assign(box.env, { PATH: `${box.bin}:/usr/bin:/bin`, ...temporary }, program.prepare(box, modelUrl));
+  expect(await laptop.cli(["install", name, ...installFlags])).toMatchObject({ status: 0 });
+  await program.finishInstall?.(box);
+  return {
+    hub,
+    laptop,
+    model,
+    headless: (env = {}) => laptop.spawn(join(box.bin, program.command), program.headless(PROMPT, box), { env }).done,
+    allow: async () => telegram.click(await waitFor(() => telegram.cards()[0]), /once/i, users.alice),
+  };
+}
+
+test.each(["claude-code", "codex"] as const)(
+  "%s parks with only the variables, and is resumed on its own machine",
+  async (name) => {
+    const { hub, laptop, model, headless, allow } = await remoteStage(name, "--park-after", "1s");
+    expect(await headless()).toMatchObject({ status: 0 });
+    expect(laptop.read("ran.txt")).toBeUndefined();
+    expect(await hub.pending()).toMatchObject([{ agent: name, command: COMMAND }]);
+    const calls = model.turns.length;
+
+    await allow();
+    await waitFor(() => processesOf(laptop, "resumer.js").length === 0, 100_000);
+    expect(laptop.read("ran.txt"), laptop.read("../home/.sayso/resume.log")).toBe("ran\n");
+    expect(model.turns).toHaveLength(calls + 2);
+    expect(JSON.stringify(model.turns.at(-1))).toContain(PROMPT);
+    expect(await hub.audit("--outcome", "delivered")).toMatchObject([
+      { machine: "laptop", why: "the session was resumed" },
+    ]);
+  },
+);
+
+test("on GitHub Actions, Gemini CLI hides the variables from its hook, and runs nothing until the machine has joined", async () => {
+  const { hub, laptop, model, headless, allow } = await remoteStage("gemini");
+  const onGitHub = { GITHUB_SHA: "0".repeat(40) };
+  await headless(onGitHub);
+  expect(JSON.stringify(model.turns.at(-1))).toContain("sayso did not allow");
+  expect([laptop.read("ran.txt"), await hub.pending()]).toEqual([undefined, []]);
+
+  expect(await laptop.cli(["join", laptop.env.SAYSO_URL])).toMatchObject({ status: 0 });
+  await Promise.all([headless(onGitHub), allow()]);
+  expect(laptop.read("ran.txt")).toBe("ran\n");
+});
