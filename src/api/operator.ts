@@ -53,9 +53,9 @@ export interface OperatorParts extends ApiParts {
 export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   const { approvals, ledger, store, auditBuffer, now } = parts;
   const api = newApi(parts);
-  // A rule that the CLI has just put in the database is known to the next call.
-  api.use(async (_, next) => {
-    await store.refresh?.();
+  // A rule that the CLI has just put in the database is known to the next call. A decision looks for itself.
+  api.use(async (c, next) => {
+    if (c.req.method !== "POST") await store.refresh?.();
     await next();
   });
   const find = async (id: string): Promise<Request> => {

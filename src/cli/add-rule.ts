@@ -17,8 +17,8 @@ import { Disk } from "../shell/disk.js";
 import { BUILTINS } from "../shell/programs/builtins.js";
 import type { Origin } from "../store/first-policy.js";
 import { agentText, checkAgentName, editRules, stamp } from "./edit-rules.js";
-import { readLedger } from "./local-ledger.js";
 import { type RuleFlags, readRule } from "./read-rule.js";
+import { fromLedger } from "./storage.js";
 
 export interface AddOptions extends Origin, RuleFlags {
   agent?: string;
@@ -48,7 +48,7 @@ export async function addRule(locations: Locations, text: string | undefined, op
     );
   const id = ruleId(agent, list, entry);
   const parsed = parseRule(entry, list);
-  const { added } = await editRules(locations.stateDir, { add: [{ agent, list, entry }] }, options);
+  const { added } = await editRules(locations, { add: [{ agent, list, entry }] }, options);
   const state = added.length > 0 ? "Added" : "Already there:";
   console.log(visibleLine(`${state} ${id} for ${agentText(agent)}: ${ruleText(entry, list)}`));
   if (trustedProject(parsed)) console.log(`${TRUST_GIVES_UP}\nTo take it back: sayso rules remove ${id}`);
@@ -85,11 +85,11 @@ function programWarning(rule: ParsedRule, disk: Disk): string | undefined {
   return isFound ? undefined : `there is no ${pattern} on this PATH; the rule matches only where the agent's has one`;
 }
 
-async function agentWarning({ stateDir, configFile }: Locations, agent: string): Promise<string | undefined> {
+async function agentWarning(locations: Locations, agent: string): Promise<string | undefined> {
   if (agent === "*") return undefined;
   // The config is read as it is written, since its variables need not be set in this shell.
-  const configured = Object.keys(new Draft(configFile).get(["agents"]) ?? {});
-  const recent = (await readLedger(stateDir, ({ read }) => read.audit.page({}, "desc", RECENT_ENTRIES))) ?? [];
+  const configured = Object.keys(new Draft(locations.configFile).get(["agents"]) ?? {});
+  const recent = (await fromLedger(locations, ({ read }) => read.audit.page({}, "desc", RECENT_ENTRIES))) ?? [];
   const asked = recent.flatMap((entry) => (entry.event === "verdict" && entry.agent) || []);
   const connected = new Set([...configured, ...asked].map(canonicalAgent));
   if (connected.size === 0 || connected.has(canonicalAgent(agent))) return undefined;

@@ -3,7 +3,7 @@ import { auditOwnRuleChanges } from "../approvals/rule-changes.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { findSecrets } from "../base/secrets.js";
 import { isNoteKey } from "../config/jsonc.js";
-import { defaultConfigFile, type Locations } from "../config/state.js";
+import type { Locations } from "../config/state.js";
 import type { Records } from "../ledger/ledger.js";
 import { signature } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
@@ -34,8 +34,7 @@ export function stamp(): Pick<Rule, "grantedBy" | "grantedAt"> {
 }
 
 /** Changes the policy, beside a running daemon or without one, and audits the change. */
-export function editRules(where: Locations | string, edit: Edit, origin: Origin = {}): Promise<Edited> {
-  const locations = typeof where === "string" ? { stateDir: where, configFile: defaultConfigFile(where) } : where;
+export function editRules(locations: Locations, edit: Edit, origin: Origin = {}): Promise<Edited> {
   return withStorage(locations, async (storage) => {
     await storage.ensurePolicy(origin);
     const store = await storage.openStore();

@@ -146,7 +146,10 @@ export class CardRecords {
   async touch(requestId: string): Promise<void> {
     const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1` });
     const groups = this.db.selectFrom("group_members").select("group_id").where("request_id", "=", requestId);
-    await update.where((eb) => eb("request_id", "=", requestId).or("group_id", "in", groups)).execute();
+    // A union, since for an `or` PostgreSQL would read every card.
+    const cards = this.db.selectFrom("cards").select("seq");
+    const showing = cards.where("request_id", "=", requestId).unionAll(cards.where("group_id", "in", groups));
+    await update.where("seq", "in", showing).execute();
   }
 
   /** Stops holding the request's card back. */

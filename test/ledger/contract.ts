@@ -24,7 +24,10 @@ export function ledgerContract(test) {
   test("a request is found by its id, key, status, needs and times, until it is pruned", async ({ open }) => {
     const ledger = await open();
     const { requests } = ledger.read;
-    const [first, cron] = [request("a", { machine: "ci", session: "s" }), request("b", { key: "key a", kind: "cron" })];
+    const [first, cron] = [
+      request("a", { machine: "ci", owner: "Ana", session: "s" }),
+      request("b", { key: "key a", kind: "cron" }),
+    ];
     await ledger.write(async (records) => {
       expect([await records.requests.claimId("a"), await records.requests.claimId("a")]).toEqual([true, false]);
       await records.requests.add(first, "make TOKEN=1", ["run make", "run make"], { home: "/h" });
@@ -41,6 +44,7 @@ export function ledgerContract(test) {
     expect(await requests.overdue(AT + 0.25, 5)).toEqual([]);
     expect(ids((await requests.list({ limit: 1 })).requests)).toEqual(["b"]);
     expect((await requests.list({ limit: 1, after: 1e30 })).requests).toEqual([]);
+    expect(ids((await requests.list({ limit: 5, machine: "ci", owner: "Ana" })).requests)).toEqual(["a"]);
     expect(await ledger.read.statistics.newestRequests(5)).toEqual(["b", "a"]);
 
     const allowed = { ...first, status: "allowed", outcome: outcome({ sharedGrants: ["g"] }) };
@@ -182,7 +186,7 @@ export function ledgerContract(test) {
         removedAt: AT + 2,
       });
 
-      const known = { id: "r", agent: "*", text: "allow ls", expires_at: AT, remover: null };
+      const known = { id: "r", agent: "*", machine: "ci", text: "allow ls", expires_at: AT, remover: null };
       await rules.remember([known]);
       for (const uses of [1, 2]) await rules.countUses([{ id: "r", uses, last_used_at: AT }]);
       expect((await rules.uses()).get("r")).toEqual({ id: "r", uses: 3, last_used_at: AT });
