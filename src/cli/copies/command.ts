@@ -12,4 +12,13 @@ export function register(program: Command): void {
     .action(async (dir: string, _: unknown, command: Command) =>
       (await import("./backup.js")).backup(locations(command), dir),
     );
+
+  program
+    .command("migrate")
+    .description("copy the ledger, policy and machines into PostgreSQL, once the daemon is stopped")
+    .requiredOption("--to <url>", "an empty database; its password may be in PGPASSWORD")
+    .addHelpText("after", examples("sayso migrate --to postgres://sayso@db.example.com/sayso"))
+    .action(async (options: { to: string }, command: Command) =>
+      (await import("./migrate.js")).migrate(locations(command), options.to),
+    );
 }
