@@ -51,7 +51,7 @@ export async function batching(): Promise<Figure[]> {
 }
 
 /** Measures from sending a decision to the waiting agent's answer. A grant is revoked again, so the policy keeps its size. */
-async function decisionTimer(box: Sandbox, firstFree: number) {
+export async function decisionTimer(box: Sandbox, firstFree: number) {
   const [agent, operator] = [await connectTo(box, "agent"), await connectTo(box, "operator")];
   let next = firstFree;
   return async (decision: string) => {
@@ -70,7 +70,7 @@ async function decisionTimer(box: Sandbox, firstFree: number) {
   };
 }
 
-const FORTY_RULES = { agents: { main: { allowlist: range(40).map((n) => ({ pattern: `/opt/tool-${n}` })) } } };
+export const FORTY_RULES = { agents: { main: { allowlist: range(40).map((n) => ({ pattern: `/opt/tool-${n}` })) } } };
 
 export const latency = () =>
   inSandbox(async (box): Promise<Figure[]> => {

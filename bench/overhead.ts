@@ -5,6 +5,7 @@ import { batching, grants, latency, scale } from "./decisions.js";
 import type { Figure } from "./figure.js";
 import { fleet } from "./fleet.js";
 import { memory } from "./memory.js";
+import { postgres, takeover } from "./postgres.js";
 import { hook, start } from "./processes.js";
 import { verdicts } from "./verdicts.js";
 
@@ -19,6 +20,8 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   start,
   memory,
   fleet,
+  takeover,
+  postgres,
 };
 
 const round = (value: number) => Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
