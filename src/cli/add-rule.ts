@@ -11,6 +11,7 @@ import { votingFault } from "../config/voters.js";
 import { allowsEverything, missingPath, runsAnyCode, trustedProject } from "../judge/flaws.js";
 import type { ListName } from "../model/rule.js";
 import { quorumOf } from "../model/votes.js";
+import { PolicyRule } from "../policy/policy-rule.js";
 import { canonicalAgent, type ParsedRule, parseRule, ruleId } from "../policy/rule.js";
 import { Budget } from "../shell/budget.js";
 import { Disk } from "../shell/disk.js";
@@ -57,8 +58,11 @@ export async function addRule(locations: Locations, text: string | undefined, op
   const aboutAgent = await agentWarning(locations, agent).catch(
     (error: unknown) => `cannot tell which agents are connected: ${messageOf(error)}`,
   );
-  const aboutRule = list === "allowlist" ? [programWarning(parsed, disk), widthWarning(parsed, disk)] : [];
-  for (const warning of [...aboutRule, targetWarning(entry.target), aboutAgent]) {
+  const rule = new PolicyRule(agent, list, entry);
+  const aboutProgram = rule.holdsOn() ? programWarning(parsed, disk) : undefined;
+  const aboutRule = list === "allowlist" ? [aboutProgram, widthWarning(parsed, disk)] : [];
+  const aboutMachine = await machineWarning(locations, rule).catch(() => undefined);
+  for (const warning of [...aboutRule, targetWarning(entry.target), aboutAgent, aboutMachine]) {
     if (warning) console.error(visibleLine(`sayso: ${warning}`));
   }
 }
@@ -83,6 +87,13 @@ function programWarning(rule: ParsedRule, disk: Disk): string | undefined {
   const { pattern = "" } = rule;
   const isFound = !/^[^/*?]+$/.test(pattern) || BUILTINS.has(pattern) || findProgram(pattern);
   return isFound ? undefined : `there is no ${pattern} on this PATH; the rule matches only where the agent's has one`;
+}
+
+async function machineWarning(locations: Locations, rule: PolicyRule): Promise<string | undefined> {
+  if (rule.holdsOn()) return undefined;
+  const machines = (await fromLedger(locations, ({ read }) => read.machines.list())) ?? [];
+  if (machines.some(({ name }) => rule.holdsOn(name))) return undefined;
+  return `no machine fits ${rule.rule.machine}, so the rule holds nowhere yet; \`sayso machines list\` shows them`;
 }
 
 async function agentWarning(locations: Locations, agent: string): Promise<string | undefined> {

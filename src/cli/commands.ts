@@ -174,6 +174,7 @@ export function registerRules(program: Command): void {
     .option("--deny", "never allow what matches")
     .option("--for <duration>", "let it lapse, such as after 2h")
     .option("--session <name>", "only in this session")
+    .option("--machine <glob>", "only on these machines of a hub; local is the daemon's own", collect)
     .option("--reason <text>", "told to the agent when a deny rule stops it")
     .addOption(
       new Option("--writes", "the rule is a glob of paths that are written").conflicts(["reads", "host", "tool"]),

@@ -5,6 +5,7 @@ import { visibleLine } from "../base/visible.js";
 import { expand, isSeenThrough, trustsHome, whyNeverMatches, whyNoPathFits } from "../judge/flaws.js";
 import { grantDuration } from "../model/decision.js";
 import { IMPACTS, type Impact } from "../model/impact.js";
+import { LOCAL_MACHINE } from "../model/machine.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
 import { projectGrant } from "../policy/grant.js";
 import { whyMiswritten } from "../policy/miswritten.js";
@@ -31,6 +32,7 @@ export interface RuleFlags {
   env?: string[];
   requires?: string[];
   within?: string[];
+  machine?: string[];
   project?: string | true;
 }
 
@@ -49,10 +51,12 @@ export function readRule(text: string | undefined, list: ListName, flags: RuleFl
     ...readSubject(text, list, flags, disk),
     ...readVotes(list, flags),
     session: flags.session,
+    machine: onlyValue("--machine", flags.machine),
     expiresAt,
     reason: flags.reason,
   };
   checkSchema(rule, list);
+  if (/[\s,]/.test(rule.machine ?? "")) throw usage("--machine takes one name or glob, such as 'ci-*'");
   // Quotes and escapes can break up a token's shape.
   refuseSecret("that rule", [rule.pattern, ...(rule.args ?? [])].join(" "));
 
@@ -72,6 +76,9 @@ export function readRule(text: string | undefined, list: ListName, flags: RuleFl
 /** What the rule is about. A rule for an impact or a target alone has no such part. */
 function readSubject(text: string | undefined, list: ListName, flags: RuleFlags, disk: Disk): Rule {
   if (flags.project !== undefined) {
+    if (flags.machine?.some((machine) => machine !== LOCAL_MACHINE)) {
+      throw usage("--project looks at this disk; for another machine, give --impact work --within DIR");
+    }
     if (text !== undefined) throw usage("--project takes no rule; to limit a rule to a directory, use --within");
     return projectGrant(findProject(flags.project === true ? "." : flags.project, disk));
   }
