@@ -5,6 +5,7 @@ import type { Envelope, News, Occupant } from "../client/continuation.js";
 import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Records } from "../ledger/ledger.js";
+import { machineText } from "../model/machine.js";
 import { type Block, bold, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 
@@ -13,8 +14,8 @@ const NOTICE_OUTPUT_CHARS = 900;
 
 const brief = (text: string, max: number): ReturnType<typeof code> => code(clip(visibleLine(text), max));
 
-const agentOf = ({ agent }: News, { machine }: Request): ReturnType<typeof code> =>
-  brief(machine === undefined ? agent : `${agent} on ${machine}`, 120);
+const agentOf = ({ agent }: News, request: Request): ReturnType<typeof code> =>
+  brief(request.machine === undefined ? agent : `${agent} on ${machineText(request)}`, 120);
 
 export function messageIdOf({ id, createdAt }: Request, { result }: Continuation): string {
   return `msg_${id}_${createdAt}_${result === null ? "outcome" : "result"}`;

@@ -35,9 +35,9 @@ beforeAll(async () => {
 afterAll(async () => {
   await hub.close();
   await Promise.all(rooms.map(({ rig }) => rig.close()));
-  // An edit that the kill kept from being recorded is made again.
+  // The kill can make the daemon repeat an edit, or answer a press a second time.
   const faults = rooms.flatMap(({ rig }) => [...rig.rejected.map(({ why }) => why), ...rig.unhandled]);
-  expect(faults.filter((why) => !why.includes("not modified"))).toEqual([]);
+  expect(faults.filter((why) => !/not modified|query is too old/.test(why))).toEqual([]);
 });
 
 const machine = async (name, owner) =>
