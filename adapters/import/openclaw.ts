@@ -11,9 +11,13 @@ import type { Conversion, Format, ImportSource, Item } from "./conversion.js";
 const SECURITY = ["deny", "allowlist", "full"] as const;
 const ASK = ["always", "on-miss", "off"] as const;
 const KNOWN_KEYS = ["security", "ask", "askFallback", "autoAllowSkills", "mcpTools", ...LISTS];
-/** The last six are sayso's own. OpenClaw ignores them, but dropping one would widen the rule. */
-const RULE_KEYS = ["pattern", "argPattern", "source", "name", "args", "exact", "script", "session", "expiresAt"];
-const STOP_KEYS = [...RULE_KEYS, "writes", "command", "cwd", "reason"];
+/** sayso's own fields. OpenClaw ignores them, but dropping one would change what the rule matches. */
+const LIMITS = ["name", "args", "exact", "script", "impact", "target", "env", "session", "machine", "expiresAt"];
+const RULE_KEYS = ["pattern", "argPattern", "source", ...LIMITS];
+/** A grant, which has a `request`, matches more narrowly than the same rule from a person. */
+const ALLOW_KEYS = [...RULE_KEYS, "within", "requires", "request"];
+const VOTE_KEYS = ["approvals", "approvers", "notOwner"];
+const STOP_KEYS = [...RULE_KEYS, ...VOTE_KEYS, "writes", "reads", "host", "tool", "command", "cwd", "reason"];
 /** Valid in both dialects, with different meanings. */
 const RE2_ONLY = /\\[AzpPQEC]|\\x\{|\[:\w+:\]|\[\^?\]/;
 
@@ -136,15 +140,21 @@ function reportExtras(place: string, own: OpenClawBlock, { omitted }: Conversion
   const omit = (key: string, why: string): number => omitted.push({ source: `${place}.${key}`, why });
   if (own.askFallback && own.askFallback !== "deny") omit("askFallback", "an import never loosens a setting");
   if (own.autoAllowSkills) omit("autoAllowSkills", "sayso knows no skills; their programs ask like any other");
-  if (Array.isArray(own.mcpTools) && own.mcpTools.length > 0) omit("mcpTools", "sayso judges only shell commands");
+  if (Array.isArray(own.mcpTools) && own.mcpTools.length > 0)
+    omit("mcpTools", "they are not imported; add each with sayso rules add --tool");
   if (place === "defaults" && own.allowlist?.length) omit("allowlist", "OpenClaw reads no rules there");
   for (const key of Object.keys(own)) if (!KNOWN_KEYS.includes(key)) omit(key, "OpenClaw has no such key");
 }
 
 function entryText(entry: OpenClawEntry): string {
   if (typeof entry === "string") return entry;
-  const { pattern, script, writes, command, args, argPattern } = entry;
-  const words = [pattern ?? writes ?? command, script, args, argPattern && `(arguments: ${argPattern})`];
+  const { pattern, script, writes, reads, host, tool, command, impact, args, argPattern } = entry;
+  const words = [
+    pattern ?? writes ?? reads ?? host ?? tool ?? command ?? impact,
+    script,
+    args,
+    argPattern && `(arguments: ${argPattern})`,
+  ];
   return words.flat().filter(Boolean).join(" ") || "an entry without a pattern";
 }
 
@@ -161,7 +171,7 @@ function stopRule(entry: OpenClawEntry, { list }: Item): Rule {
 /** The rule, or why there is none. */
 function allowRule(entry: OpenClawEntry, disk: Disk): Rule | string {
   // To OpenClaw a string is a pattern, and never a program with its arguments.
-  const given = typeof entry === "string" ? { pattern: entry } : pick(entry, RULE_KEYS);
+  const given = typeof entry === "string" ? { pattern: entry } : pick(entry, ALLOW_KEYS);
   if (typeof given.pattern !== "string" || given.pattern.trim() === "") return "it has no pattern";
   if (typeof (given.argPattern ?? "") !== "string") return "its argPattern is not text";
   const pattern = given.pattern.trim();

@@ -216,6 +216,19 @@ describe("Claude Code's settings", () => {
 });
 
 describe("OpenClaw's approvals", () => {
+  test("a rule keeps sayso's own limits, so that a sayso policy is not widened", ({ box }) => {
+    const main = {
+      allowlist: [
+        { pattern: "git", impact: "look", within: "/srv", machine: "runner", request: "k7m2pq" },
+        { pattern: "deploy", target: "dev", env: { STAGE: "dev" }, requires: "--dry-run" },
+      ],
+      asklist: [{ pattern: "npm", approvals: 2, approvers: ["sre"], notOwner: true }],
+      denylist: [{ impact: "destroy" }, { host: "example.com" }, { tool: "db/*" }, { reads: "/srv/keys" }],
+    };
+    const { rules } = bring(box, { agents: { main } });
+    expect(rules.map(({ rule }) => rule)).toEqual(expect.arrayContaining(Object.values(main).flat()));
+  });
+
   test("takes patterns, and leaves out what never matched or allows everything", ({ box }) => {
     symlinkSync(box.bin, join(box.root, "link"));
     const allowlist = [
