@@ -18,9 +18,14 @@ const OWN_NAME = /^sayso(\.[cm]?js|@.*)?$/i;
 const OWN_FILES = ["exec-approvals.json", "config.json", ".env", "hub.json"];
 const STATE_FILES = [...OWN_FILES, "ledger.sqlite", "ledger.sqlite-wal", "daemon.lock", "agent.sock", "operator.sock"];
 const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
-const VERBS = new Set(["approve", "deny", "init", "install", "serve", "join", "machines", "migrate", "backup"]);
-const RULE_VERBS = new Set(["add", "remove", "prune", "import", "edit"]);
-const VERB_IN_TEXT = /\bsayso\b[^\n;|&]{0,200}?\b(approve|join|machines|rules\W{1,4}(add|remove|prune|import|edit))\b/;
+/** The commands that decide, set up, or copy the bots' tokens. */
+const VERBS = ["approve", "deny", "init", "install", "serve", "join", "machines", "migrate", "backup"];
+const RULE_VERBS = ["add", "remove", "prune", "import", "edit"];
+const VERB_IN_TEXT = new RegExp(
+  String.raw`\bsayso(?![\w/-])[^\n;|&]{0,200}?\b(${VERBS.join("|")}|rules\W{1,4}(${RULE_VERBS.join("|")}))\b`,
+);
+/** They choose who judges an agent that the command starts, and where its token is sent. */
+const OWN_VARIABLES = ["SAYSO_URL", "SAYSO_CA", "SAYSO_TOKEN", "SAYSO_STATE_DIR"];
 
 const placesOf = ({ stateDir, baseFile }: Guarded): string => (baseFile ? `${stateDir}, ${baseFile}` : stateDir);
 
@@ -30,8 +35,8 @@ function verbAlarm({ name, path, args }: Call): Alarm | undefined {
   const [verb, ...rest] = args.filter(
     (arg, index) => arg.unknown?.many || !(arg.text.startsWith("-") || isValue(index)),
   );
-  const second = verb?.text === "rules" ? rest.find((arg) => RULE_VERBS.has(arg.text)) : undefined;
-  if (verb && (second || VERBS.has(verb.text))) {
+  const second = verb?.text === "rules" ? rest.find((arg) => RULE_VERBS.includes(arg.text)) : undefined;
+  if (verb && (second || VERBS.includes(verb.text))) {
     return { verdict: "deny", why: phrase`only a person may run ${`sayso ${verb.text} ${second?.text ?? ""}`.trim()}` };
   }
   const unread = verb?.unknown || (verb?.text === "rules" && rest.some((arg) => arg.unknown));
@@ -46,7 +51,7 @@ function pathsIn({ text }: Arg, home: string): string[] {
   return [text, ...values].map((path) => (path.startsWith("~/") ? home + path.slice(1) : path));
 }
 
-/** Keeps a command away from sayso's own files and verbs, whatever the rules say. */
+/** Keeps a command away from sayso's own files, whatever the rules say. */
 class Guard {
   private readonly given: string[];
   private readonly real: string[];
@@ -114,7 +119,7 @@ class Guard {
   }
 
   /** Finds the name in any text: inline code, a heredoc, a variable's value. */
-  isSpelledIn(command: string): boolean {
+  isSpelledIn(text: string): boolean {
     const { home } = this.disk.host;
     const spellings = new Set(["SAYSO_STATE_DIR", ...this.given, ...this.real]);
     for (const path of this.given) {
@@ -123,9 +128,14 @@ class Guard {
       }
       if (nameOf(path).startsWith(".")) spellings.add(nameOf(path));
     }
-    const text = this.fold(`${command.replace(/["'\\]/g, " ")}\n${command.replace(/["'\\]/g, "")}`);
-    return [...spellings].some((spelling) => hasWholeName(text, this.fold(spelling)));
+    const folded = this.fold(text);
+    return [...spellings].some((spelling) => hasWholeName(folded, this.fold(spelling)));
   }
+}
+
+/** The command twice over, since a quote may end a name or stand in the middle of one. */
+function withoutQuotes(command: string): string {
+  return `${command.replace(/["'\\]/g, " ")}\n${command.replace(/["'\\]/g, "")}`;
 }
 
 function hasWholeName(text: string, name: string): boolean {
@@ -149,12 +159,17 @@ export function checkGuard(command: string, analysis: Analysis, guarded: Guarded
   if ((isOpaque && VERB_IN_TEXT.test(command)) || (analysis.blindRun && /\sapprove\s/.test(command))) {
     return { verdict: "ask", why: phrase`it could run one of sayso's own commands` };
   }
+  const text = withoutQuotes(command);
+  if (hasWholeName(text, "SAYSO_TOKEN"))
+    return { verdict: "ask", why: phrase`it names this machine's token for its hub` };
+  const variable = OWN_VARIABLES.find((name) => analysis.assigned.has(name) || (isOpaque && hasWholeName(text, name)));
   const named =
-    guard.isSpelledIn(command) ||
+    guard.isSpelledIn(text) ||
     analysis.mentions.some(({ args, directories }) =>
       directories.some((directory) => guard.holds(directory) || args.some((arg) => guard.isNamedBy(arg, directory))),
     );
   if (named) return { verdict: "ask", why: phrase`it names sayso's own files (${placesOf(guarded)})` };
+  if (variable) return { verdict: "ask", why: phrase`it could change ${variable}, which says where agents ask` };
   const scanned = analysis.scans.some((scan) => guard.isScannedBy(scan));
   return scanned
     ? { verdict: "ask", why: phrase`it reads a directory that holds sayso's own files (${placesOf(guarded)})` }

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { phrase } from "../model/phrase.js";
 import type { Disk } from "./disk.js";
-import type { Analysis } from "./effect.js";
+import type { Analysis, Call } from "./effect.js";
 import { Findings, type Scope } from "./findings.js";
+import { lookUp } from "./programs/table.js";
 import type { TaughtProgram } from "./programs/taught.js";
 import { Projects } from "./projects.js";
 import { Walker } from "./walk.js";
@@ -21,6 +22,12 @@ export interface Surroundings {
   programs?: ReadonlyMap<string, TaughtProgram>;
   /** For a caller that asks about the same paths afterwards. */
   projects?: Projects;
+}
+
+/** Whether it is `set -x` or `bash -x`, after which the shell prints the value of each word. */
+function startsTracing({ name, args }: Call): boolean {
+  const isShell = name === "set" || lookUp(name)?.kind === "shell";
+  return isShell && args.some((arg) => /^(-[A-Za-z]*x[A-Za-z]*|xtrace)$/.test(arg.text));
 }
 
 /** What a command would do under bash or zsh. Throws `TooDeep` or `TooMuchWork` where it stops looking. */
@@ -44,6 +51,9 @@ export function analyse({ command, cwd, path }: Invocation, disk: Disk, surround
   // Every path was resolved on the disk as it is now, which such a write makes untrue.
   const stale = analysis.changes.find((change) => change.certain && disk.reliedOn.has(change.path));
   if (stale) findings.opaque(scope, phrase`it changes ${stale.path}, on which another of its parts depends`);
+  if (findings.secret && analysis.calls.some(startsTracing)) {
+    findings.opaque(scope, phrase`it traces its commands, which prints the secret ${`$${findings.secret}`}`);
+  }
   analysis.blindRun ||= findings.dormantCode && analysis.effects.some((effect) => effect.kind === "opaque");
   return analysis;
 }

@@ -28,6 +28,7 @@ export function toAssignment(arg: Arg): Assignment | undefined {
 export function setVariable(findings: Findings, scope: Scope, { name, value: given, exports }: Assignment): State {
   const value = given ?? scope.state.variables.get(name)?.value ?? anyValue(`$${name}`);
   findings.disk.budget.spend(1 + scope.state.variables.size / 4);
+  findings.analysis.assigned.add(name);
   if (cannotBeSet(name, value) || !/^[A-Za-z_]\w*$/.test(name)) {
     findings.opaque(scope, phrase`it sets ${name}, which changes how commands run`);
     findings.misled ||= MISLEADING.test(name);

@@ -10,15 +10,26 @@ const COMPARES_NUMBERS = /^-(eq|ne|lt|le|gt|ge)$/;
 
 const isOperator = (arg: Arg | undefined, pattern: RegExp): boolean => !!arg && !arg.unknown && pattern.test(arg.text);
 
+const withoutBracket = (args: Arg[]): Arg[] => (args.at(-1)?.text === "]" ? args.slice(0, -1) : args);
+
+/** Whether a `test` has so few words that their places say which is the operator, and it is one of these or unary. */
+function isPlainTest(args: Arg[], comparisons: RegExp[]): boolean {
+  const words = isOperator(args[0], /^!$/) ? args.slice(1) : args;
+  if (words.some((arg) => arg.unknown?.many)) return false;
+  if (words.length === 2) return isOperator(words[0], UNARY);
+  if (words.length === 3) return comparisons.some((pattern) => isOperator(words[1], pattern));
+  return args.length === 1;
+}
+
+/** Whether a `test` cannot fail with an error, which would repeat one of its words. */
+export function isSilentTest(all: Arg[]): boolean {
+  return isPlainTest(withoutBracket(all), [COMPARES_TEXT]);
+}
+
 /** The argument with which `test` could run code, if there is one. */
 export function hazardOfTest(all: Arg[]): Arg | undefined {
-  const args = all.at(-1)?.text === "]" ? all.slice(0, -1) : all;
-  const words = isOperator(args[0], /^!$/) ? args.slice(1) : args;
-  const [first, second] = words;
-  // With so few words, their places say which is the operator.
-  const compares = isOperator(second, COMPARES_TEXT) || isOperator(second, COMPARES_NUMBERS);
-  const isPlain = words.length === 2 ? isOperator(first, UNARY) : words.length === 3 ? compares : args.length === 1;
-  if (isPlain && !words.some((arg) => arg.unknown?.many)) return undefined;
+  const args = withoutBracket(all);
+  if (isPlainTest(args, [COMPARES_TEXT, COMPARES_NUMBERS])) return undefined;
   return args.find((arg) =>
     arg.unknown
       ? mayBeOption(arg)

@@ -8,7 +8,9 @@ const IN_HOME =
   .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .password-store Library/Keychains`.split(/\s+/);
 const BY_NAME =
   /^(\.env(rc)?(\.(?!.*(example|sample|template|dist|defaults)$).+)?|\.netrc|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|.+\.(pem|p12|pfx))$/i;
-const OF_SYSTEM = /^\/(private\/)?etc\/(g?shadow|ssh\/ssh_host_\w+_key)$|^\/proc\/[^/]+\/environ$/;
+const OF_SYSTEM = /^\/(private\/)?etc\/(g?shadow|ssh\/ssh_host_\w+_key)$|^\/(proc|dev)\/(.+\/)?environ$/;
+/** The directories that hold a process's variables, however deep. */
+const OF_PROCESSES = /^\/proc(\/(\d+|(thread-)?self|[^/]*[*?$][^/]*)(\/task(\/[^/]+)?)?)?$/;
 /** What a glob is tried against, since files are not listed. */
 const USUAL_NAMES = [".env", ".env.local", ".env.production"];
 
@@ -34,8 +36,9 @@ export class Credentials {
     return undefined;
   }
 
-  /** A credential in the home directory that a search through this real directory would read. */
+  /** A credential that a search through this real directory would read. */
   below(directory: string, hidden: boolean): string | undefined {
+    if (OF_PROCESSES.test(directory)) return "/proc/*/environ";
     return this.inHome().find(
       (place) => isWithin(place, directory) && (hidden || !place.includes("/.", directory.length - 1)),
     );
@@ -59,8 +62,12 @@ export class Credentials {
     const start = this.disk.resolve(fixed, from).path;
     if (rest === "") return this.at(start);
     const last = nameOf(rest);
-    if (BY_NAME.test(last) || USUAL_NAMES.some((name) => matchGlob(last, name, false, this.disk.budget)))
-      return childOf(start, rest);
+    const fits = (part: string, name: string): boolean => matchGlob(part, name, false, this.disk.budget);
+    const whole = childOf(start, rest);
+    if (BY_NAME.test(last) || USUAL_NAMES.some((name) => fits(last, name))) return whole;
+    // /proc is never listed, so the shape decides: /proc/PID/environ or /proc/PID/task/TID/environ.
+    const [, top = "", ...below] = whole.split("/");
+    if ([2, 4].includes(below.length) && fits(top, "proc") && fits(last, "environ")) return whole;
     for (const path of [start, ...this.disk.expand(rest, start, this.inHome())]) {
       const found = this.at(path);
       if (found) return found;

@@ -149,6 +149,8 @@ export interface Analysis {
   inline: string[][];
   /** The real paths of files whose content is run. */
   scripts: Set<string>;
+  /** The names of the variables that it sets, exports or unsets. */
+  assigned: Set<string>;
   /** It runs shell code that cannot be read, or a program whose name cannot. */
   blindRun: boolean;
   /** It writes to a path that cannot be read. */

@@ -5,7 +5,7 @@ import { escapeGlob } from "./glob.js";
 import { heredocWord } from "./heredoc-word.js";
 import { literal } from "./programs/program.js";
 import { anyValue, type Flow, isNumber, realDirectories, workingDirectory } from "./state.js";
-import { isVolatile, looksSecret } from "./variables.js";
+import { isVolatile, looksSecret, repeatsWords } from "./variables.js";
 
 const NAME = /^\$(?:([A-Za-z_]\w*|[\d?$!#@*])|\{(\w+|[?$!#@*])\})$/;
 /** `${x:-word}`, `${x%.*}`, `${#x}` and their like, where the word has no quotes or brackets for shells to differ on. */
@@ -50,6 +50,7 @@ export class Expansions {
     if (value && !findings.variablesInDoubt) return value;
     const likely = value && !value.unknown ? value.text : findings.inherited[name];
     const guess = likely === undefined ? (value?.unknown?.guess ?? value?.unknown?.glob) : escapeGlob(likely);
+    if (repeatsWords(name)) return anyValue(written, { guess, secret: findings.secret });
     return anyValue(written, { guess, secret: value?.unknown?.secret ?? (looksSecret(name) ? name : undefined) });
   }
 
@@ -74,6 +75,8 @@ export class Expansions {
       return freshPath(text, this.findings.disk.host.scratch.at(-1));
     const shown = operator?.endsWith("+") ? [] : [value];
     const inWord = [...word.matchAll(/\$(\w+)/g)].map(([, other = ""]) => this.variable(other, scope));
+    // `${x:?word}` prints its word as an error, whichever command it is given to.
+    if (operator?.endsWith("?") && inWord.some((one) => one.unknown?.secret)) return undefined;
     return anyValue(text, { secret: [...shown, ...inWord].find((one) => one.unknown?.secret)?.unknown?.secret });
   }
 

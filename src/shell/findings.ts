@@ -44,6 +44,7 @@ export class Findings {
     mentions: [],
     inline: [],
     scripts: new Set(),
+    assigned: new Set(),
     blindRun: false,
     blindWrite: false,
     grantable: "effects",
@@ -65,6 +66,8 @@ export class Findings {
   busy = false;
   /** Whether a literal word holds a substitution that bash would run if it came to evaluate the word. */
   dormantCode = false;
+  /** The first secret-looking variable whose value is in any word. */
+  secret: string | undefined;
   private readonly seen = new Set<string>();
   private readonly searchPaths = new Map<string | undefined, SearchPath>();
 

@@ -8,6 +8,7 @@ import type { Rating } from "./impact.js";
 import { literal } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
 import { lookUp } from "./programs/table.js";
+import { looksSecret } from "./variables.js";
 
 const STARTS_PROGRAMS =
   /subprocess|\bos\.(system|popen|exec)|child_process|\b(exec|spawn)(File)?(Sync)?\s*\(|\bsystem\s*[("']|Bun\.(\$|spawn)/;
@@ -16,6 +17,8 @@ const CHANGES_FILES =
 const DELETES_TREES = /\brmtree\s*\(|\brm(Sync)?\s*\([^)]{0,200}recursive|rm_rf/;
 const USES_NETWORK =
   /urlopen|urlretrieve|\b(requests|httpx|axios)\.\w+\(|\bfetch\s*\(|https?\.(get|request)\s*\(|Net::HTTP/;
+const READS_VARIABLE = /\b(?:process\.env|environ|getenv|ENV)(?:\.(?:get|fetch))?[.[({]["']?(\w{1,64})/g;
+const PRINTS_VARIABLES = /\b(print|log|dumps|stringify)\((dict\()?(os\.environ|process\.env)[),]/;
 const MAX_WORDS = 200;
 const MAX_ARGS = 8;
 
@@ -43,6 +46,9 @@ export function readInlineCode(code: Arg[], disk: Disk): InlineCode {
   const startsPrograms = STARTS_PROGRAMS.test(text);
   const calls = startsPrograms ? programsIn(text, disk) : [];
   if (DELETES_TREES.test(text)) calls.push({ impact: "outward", does: phrase`deletes a directory` });
+  const secret = [...text.matchAll(READS_VARIABLE)].map(([, name = ""]) => name).find(looksSecret);
+  if (secret) calls.push({ impact: "outward", does: phrase`reads the secret ${`$${secret}`}` });
+  if (PRINTS_VARIABLES.test(text)) calls.push({ impact: "outward", does: phrase`prints variables` });
   const [, host] =
     (USES_NETWORK.test(text) && /https?:\/\/(?!(?:localhost|127\.0\.0\.1)[:/"'`])([\w.-]+)/.exec(text)) || [];
   if (host) calls.push({ impact: "outward", does: phrase`calls ${host}`, targets: [{ name: host, kind: "address" }] });

@@ -1,6 +1,6 @@
 // The table rates a call by its words. Here the rest is added: where its paths lead, and what it is handed.
 
-import { graver, type Impact, isGraver } from "../model/impact.js";
+import { graver, type Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import { environmentOf } from "./assignments.js";
 import { childOf, isWithin, lineage, parentOf } from "./disk.js";
@@ -13,6 +13,7 @@ import { literal } from "./programs/program.js";
 import { rateScript } from "./programs/read.js";
 import { addressOf, isUrl } from "./programs/targets.js";
 import type { Run } from "./run-effects.js";
+import { secretShownBy } from "./shown-secrets.js";
 import { realDirectories } from "./state.js";
 import { isAsGoodAsKnown } from "./word.js";
 
@@ -85,7 +86,7 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
     const reads = phrase`reads the secret ${secret}`;
     if (rated.impact === "look") rated.does = reads;
     else rated.does = phrase`${rated.does}, and ${reads}`;
-    if (isGraver("outward", rated.impact)) rated.impact = "outward";
+    rated.impact = graver(rated.impact, "outward");
     rated.targets.push({ name: secret, kind: "other" });
   }
   return rated;
@@ -189,44 +190,4 @@ function isOutside({ projects }: Findings, { state }: Scope, path: string): bool
 function placeOf({ disk, projects }: Findings, path: string): string {
   const directory = disk.inspect(path)?.kind === "directory" ? path : parentOf(path);
   return projects.around(path) ?? (isWithin(projects.home, directory) ? path : directory);
-}
-
-/** The credential or the secret-looking variable that a run is handed, if it is. */
-export function secretShownBy(
-  findings: Findings,
-  { state, input }: Scope,
-  run: Run,
-  inCode: Arg[] = [],
-): string | undefined {
-  const { credentials, analysis, disk } = findings;
-  const { args, reading } = run;
-  // A wrapper passes its words on, and a test prints none of them.
-  if (reading.inner || reading.code?.length || /^(test|\[|export|unset|:|true|false)$/.test(run.located.name))
-    return undefined;
-  const fed = input && ("text" in input ? input.text : input.file);
-  const variable = [...args, fed].find((arg) => arg?.unknown?.secret)?.unknown?.secret;
-  if (variable !== undefined) return `$${variable}`;
-
-  // What is only written is rated as a write. `sed -i` reads its file too, but prints none of it.
-  const written = new Set(reading.writes?.map(({ path }) => path));
-  const named = [
-    ...(reading.rating?.paths ?? args).filter((arg) => !written.has(arg)),
-    ...inCode,
-    ...(input && "file" in input ? [input.file] : []),
-  ];
-  // A word that another part of the command prints could be any that it holds.
-  const isHandedNames = named.some(({ unknown }) => unknown && !unknown.glob && !unknown.plain && !unknown.number);
-  const words = isHandedNames ? [...named, ...analysis.mentions.flatMap((mention) => mention.args)] : named;
-  for (const from of realDirectories(state)) {
-    disk.budget.spend(4 * words.length);
-    for (const arg of words) {
-      const found = credentials.namedBy(arg, from);
-      if (found) return found;
-    }
-    for (const arg of reading.scans && !reading.scans.namesOnly ? reading.scans.paths : []) {
-      const found = credentials.below(disk.resolve(arg.text, from).path, !!reading.scans?.hidden);
-      if (found) return found;
-    }
-  }
-  return undefined;
 }

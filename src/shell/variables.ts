@@ -67,6 +67,9 @@ export function cannotBeSet(name: string, value: Arg): boolean {
 
 export const isVolatile = (name: string): boolean => VOLATILE.test(name);
 
+/** Whether the shell fills it with an earlier command's last word, or with what a pattern matched. */
+export const repeatsWords = (name: string): boolean => /^(_|BASH_REMATCH|MATCH|match)$/.test(name);
+
 export const isUsuallyExported = (name: string): boolean => USUALLY_EXPORTED.test(name);
 
 export function looksSecret(name: string): boolean {

@@ -43,6 +43,7 @@ export class Words {
     const { findings } = this;
     for (const arg of args) {
       findings.disk.budget.spend((arg.unknown ? 8 : 1) + (arg.unknown?.guess ?? arg.text).length / 16);
+      findings.secret ??= arg.unknown?.secret;
       findings.dormantCode ||= !arg.unknown && DORMANT_CODE.test(arg.text);
     }
     if (problem !== undefined) findings.opaque(scope, phrase`what ${problem} stands for cannot be told`);

@@ -5,6 +5,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { phraseText } from "../../src/model/phrase.js";
 import { policySchema } from "../../src/policy/schema.js";
 import { type Block, Project } from "./project.js";
+import { verdictTests } from "./verdict-tests.js";
 
 const project = new Project({ project: "work/project" });
 afterAll(() => project.remove());
@@ -13,15 +14,7 @@ project.write(join(project.home, "tools/tidy.py"), "");
 project.write("src/build/index.ts", "");
 symlinkSync(join(project.home, ".ssh/id_ed25519"), join(project.cwd, "site/key"));
 
-function each(verdict: string, block: Block, lines: string) {
-  const commands = lines
-    .trim()
-    .split("\n")
-    .map((line) => line.trim());
-  test.each(commands)(`${verdict}: %s`, (command) => {
-    expect(project.judge(block, command.replaceAll("⏎", "\n")).verdict).toBe(verdict);
-  });
-}
+const each = verdictTests(project);
 
 describe("a rule for looking", () => {
   const block = { allowlist: [{ impact: "look" as const }] };

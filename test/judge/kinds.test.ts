@@ -1,7 +1,8 @@
 import { linkSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { type Block, Project } from "./project.js";
+import { Project } from "./project.js";
+import { verdictTests } from "./verdict-tests.js";
 
 const project = new Project();
 afterAll(() => project.remove());
@@ -14,16 +15,7 @@ symlinkSync(project.stateDir, join(project.cwd, "site/door"));
 symlinkSync("/usr/bin/sed", join(project.cwd, "bin/cat"));
 symlinkSync("mail.py", join(project.cwd, "alias.py"));
 
-/** One test for each line, with ⏎ for a newline. */
-function each(verdict: string, block: Block, lines: string) {
-  const commands = lines
-    .trim()
-    .split("\n")
-    .map((line) => line.trim());
-  test.each(commands)(`${verdict}: %s`, (command) => {
-    expect(project.judge(block, command.replaceAll("⏎", "\n")).verdict).toBe(verdict);
-  });
-}
+const each = verdictTests(project);
 
 describe("with every program allowed, and writes in the project", () => {
   const block = { allowlist: ["*", { writes: "$PROJECT/**" }] };

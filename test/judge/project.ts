@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { localHost } from "../../src/base/local-host.js";
-import { evaluate, type Subject } from "../../src/judge/evaluate.js";
+import { evaluate } from "../../src/judge/evaluate.js";
+import type { Subject } from "../../src/model/assessment.js";
 import { phraseText } from "../../src/model/phrase.js";
 import type { Entry } from "../../src/model/rule.js";
 import { describeGrant } from "../../src/policy/describe.js";

@@ -97,10 +97,14 @@ export const TASKS: Table = {
     send|run => outward sends a prompt or a command to another worktree
     status|list|ls|capture|wait|path|docs => look looks at other worktrees' agents
     remove|rm => destroy deletes a worktree and its branch`,
+  // The guard denies the commands that decide or set up, so they need no lines.
   sayso: {
     kind: "tool",
     rates: `
-      check|pending|status|log|help, rules list => look reads what sayso knows
+      check|pending|help, rules list, rules . => look reads what sayso knows
+      rules export => outward prints sayso's whole policy, with nothing masked
+      audit => outward prints what every agent has asked for
+      doctor => outward checks sayso's set-up, and calls its chats or its hub
       run => outward asks for a command to be run`,
     leads: "run",
     globals: "--state-dir= --config=",
