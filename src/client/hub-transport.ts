@@ -12,6 +12,11 @@ import { type Call, DEFAULT_SILENCE_MS, errorIn } from "./transport.js";
 const CONNECT_MS = 4000;
 const ANSWER_MAX_BYTES = 16 * 1024 * 1024;
 
+export interface HubCall extends Call {
+  /** Gives the body for another try, where the first may have gone stale while its answer was awaited. */
+  renewBody?(): unknown;
+}
+
 export class HubTransport {
   private readonly urls: string[];
   private readonly ca: Buffer | undefined;
@@ -28,11 +33,11 @@ export class HubTransport {
   }
 
   /** Throws as `callDaemon` does, or `bad_certificate`, with the cause for each URL. */
-  async call(call: Call): Promise<unknown> {
+  async call(call: HubCall): Promise<unknown> {
     const failures: SaysoError[] = [];
     for (const url of [...this.urls]) {
       try {
-        return await this.exchange(url, call);
+        return await this.exchange(url, failures.length > 0 ? renewed(call) : call);
       } catch (error) {
         if (!hasCode(error, "no_daemon", "bad_certificate", "connection_lost", "unavailable")) throw error;
         failures.push(error);
@@ -45,7 +50,7 @@ export class HubTransport {
     throw new SaysoError<string>((hopeful ?? failures[0])?.code ?? "no_daemon", failures.map(messageOf).join("; "));
   }
 
-  private async exchange(url: string, call: Call): Promise<unknown> {
+  private async exchange(url: string, call: HubCall): Promise<unknown> {
     call.signal?.throwIfAborted();
     const request = this.send(url, call);
     let response: { status?: number; isHub: boolean; text: string };
@@ -54,7 +59,7 @@ export class HubTransport {
     } catch (error) {
       call.signal?.throwIfAborted();
       // The hub may close an idle connection just as it is used again.
-      if (request.reusedSocket && codeOf(error) === "ECONNRESET") return this.exchange(url, call);
+      if (request.reusedSocket && codeOf(error) === "ECONNRESET") return this.exchange(url, renewed(call));
       throw failureOf(url, request, error);
     }
     const { status = 0, isHub, text } = response;
@@ -92,6 +97,8 @@ export class HubTransport {
     return request.end(body === undefined ? undefined : JSON.stringify(body));
   }
 }
+
+const renewed = (call: HubCall): HubCall => (call.renewBody ? { ...call, body: call.renewBody() } : call);
 
 function responseTo(request: ClientRequest): Promise<{ status?: number; isHub: boolean; text: string }> {
   return new Promise((resolve, reject) => {

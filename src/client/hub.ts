@@ -57,9 +57,14 @@ export class Hub {
     const { callId } = call.body;
     let sheet = this.freshSheet(call.body, this.askedOf.get(callId));
     this.askedOf.delete(callId);
+    const renewBody = (): object => {
+      sheet = this.freshSheet(call.body, sheet.facts);
+      return this.withFacts(call.body, sheet);
+    };
     for (let round = 0; round < MAX_ROUNDS; round++) {
       try {
-        const answer = (await this.call({ ...call, body: this.withFacts(call.body, sheet) })) as Partial<Answer> | null;
+        const body = this.withFacts(call.body, sheet);
+        const answer = (await this.transport.call({ ...call, body, renewBody })) as Partial<Answer> | null;
         if (answer?.status === "pending" && this.askedOf.size < REMEMBERED_CALLS) this.askedOf.set(callId, sheet.facts);
         // A post can be long on its way, as when the hub is paused, and the hub's check is only as new as its facts.
         return answer?.status === "allowed" && !sheet.scriptsAreUnchanged() ? changedAnswer(answer.id) : answer;

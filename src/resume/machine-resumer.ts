@@ -33,8 +33,8 @@ export async function follow(line: HubLine, order: ResumerOrder, process?: strin
   let answer: ContinuationAnswer = { status: "waiting" };
   while (answer.status !== "done") {
     if (answer.status === "due") {
-      const agent = order.resume === "decision" ? process : undefined;
-      if (means) await new Delivery(line, answer, means, { cwd: order.sessionDir, agent }).run();
+      const agentProcess = order.resume === "decision" ? process : undefined;
+      if (means) await new Attempts(line, answer, means, { cwd: order.sessionDir, agentProcess }).run();
       else await line.call({ report: { event: "unconfigured", messageId: answer.messageId } });
       answer = await line.call();
     } else if (runner !== undefined && !isAlive(runner)) {
@@ -61,7 +61,7 @@ async function awaitNews(line: HubLine, runner: string | undefined): Promise<Con
 }
 
 /** The attempts to deliver one piece of news. */
-class Delivery {
+class Attempts {
   private readonly timing: Timing;
   private calledAt = performance.now();
 
@@ -69,7 +69,7 @@ class Delivery {
     private readonly line: HubLine,
     private readonly due: DueContinuation,
     private readonly means: Means,
-    private readonly session: { cwd: string /** The agent's own process. */; agent?: string },
+    private readonly session: { cwd: string; agentProcess?: string },
   ) {
     this.timing = new Timing(due.allowedMs);
   }
@@ -105,8 +105,9 @@ class Delivery {
 
   /** Agents do not refuse a second process on a live session; they corrupt it. */
   private occupant(): Occupant | undefined {
-    const { agent } = this.session;
-    const own = agent !== undefined && isAlive(agent) ? { pid: Number.parseInt(agent, 10) } : undefined;
+    const { agentProcess } = this.session;
+    const isRunning = agentProcess !== undefined && isAlive(agentProcess);
+    const own = isRunning ? { pid: Number.parseInt(agentProcess, 10) } : undefined;
     return this.means.turn.occupant() ?? own;
   }
 

@@ -1,6 +1,9 @@
 // What a requester is told when the way to its hub is wrong.
 import { once } from "node:events";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { freePort, HubSandbox, makeCertificate } from "../support/hub.js";
 import type { Sandbox } from "../support/sandbox.js";
@@ -24,6 +27,24 @@ test("a hub that cannot be reached means no, and the next URL is tried", async (
   const closed = `https://127.0.0.1:${await freePort()}`;
   await expectRefusal({ SAYSO_URL: closed }, 69, `${closed} cannot be reached (ECONNREFUSED)`);
   expect((await box.cli(["run", "-c", "true"], { env: { SAYSO_URL: ` ${closed}, ${hub.url}/ ` } })).status).toBe(0);
+});
+
+test("a post that goes on to the next URL takes new facts with it", async () => {
+  hub.writePolicy({ defaults: { security: "full" }, agents: { "*": { denylist: [{ writes: "~/vault/**" }] } } });
+  mkdirSync(join(box.home, "vault"));
+  mkdirSync(join(box.project, "out"));
+  // The first hub is passed every post but the last, which it drops after the directory has become a link.
+  const first = createServer(async (request, response) => {
+    const { status, body } = await hub.callHub(box.env.SAYSO_TOKEN, "POST", "/v1/requests", await json(request));
+    if (status !== 200) return response.writeHead(status, { "sayso-protocol": 1 }).end(JSON.stringify(body));
+    rmSync(join(box.project, "out"), { recursive: true });
+    symlinkSync(join(box.home, "vault"), join(box.project, "out"));
+    response.writeHead(502).end();
+  });
+  await once(first.listen(0, "127.0.0.1"), "listening");
+  const env = { SAYSO_URL: `http://127.0.0.1:${first.address().port},${hub.url}` };
+  expect(await box.cli(["run", "-c", "touch out/key"], { env })).toMatchObject({ status: 77 });
+  first.close();
 });
 
 test("a certificate that is not trusted means no, whatever Node is told", async () => {
