@@ -15,7 +15,6 @@ export function snapshotLedger(file: string, copy: string): void {
     );
     const [found] = closing(new DatabaseSync(copy), (made) => made.prepare("pragma quick_check(1)").all());
     if (found?.quick_check !== "ok") throw damageError(file, String(found?.quick_check));
-    closing(new DatabaseSync(copy), (made) => made.exec("pragma journal_mode = wal"));
   } catch (error) {
     throw isDamage(error) && !(error instanceof SaysoError) ? damageError(file, messageOf(error)) : error;
   }

@@ -36,6 +36,8 @@ export function openSqlite(file: string, { holdsLock }: { holdsLock: boolean }):
     database.exec("pragma journal_mode = wal; pragma synchronous = full");
     database.exec("pragma foreign_keys = on; pragma secure_delete = on");
     if (version < MIGRATIONS.length) migrate(database, version);
+    // A copy made by `vacuum into` gets its -wal file only at the next read, and the checks must find it there.
+    database.exec("select 1 from sqlite_schema limit 1");
     // From here on, waiting for another process is done between attempts, without blocking this one.
     database.exec("pragma busy_timeout = 20");
     const checks = new FileChecks(file, (sql) => firstValue(database, sql));
