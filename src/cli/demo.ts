@@ -9,10 +9,10 @@ import { exitStatusOf, signalStatus, startBash } from "../base/bash.js";
 import { SaysoError } from "../base/error.js";
 import { visible } from "../base/visible.js";
 import { SaysoClient } from "../client/client.js";
-import { callDaemon } from "../client/transport.js";
 import { defaultConfigFile } from "../config/state.js";
 import { startDaemon } from "../daemon.js";
 import { hasTerminal } from "./foreground.js";
+import { callOperator } from "./local-daemon.js";
 import { createLog } from "./log.js";
 
 interface Step {
@@ -112,13 +112,7 @@ async function play(
     else {
       console.log(`\nThe demo answers: ${answer.typed}`);
       const body = { decision: answer.decision, reason: answer.reason };
-      await callDaemon({
-        stateDir: client.stateDir,
-        socket: "operator.sock",
-        method: "POST",
-        path: `/v1/requests/${result.id}/decision`,
-        body,
-      });
+      await callOperator(client.stateDir, "POST", `/v1/requests/${result.id}/decision`, body);
     }
     result = await client.wait(request);
     await sleep(BEAT_MS);

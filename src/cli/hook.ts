@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { HOOKED_AGENT_NAMES } from "../../adapters/agents/agent-list.js";
-import { oneOf } from "./commands.js";
+import { examples } from "./options.js";
+import { oneOf } from "./words.js";
 
 /** Only the help: bin.ts answers hook calls before the CLI is loaded. */
 export function register(program: Command): void {
@@ -18,5 +19,5 @@ export function register(program: Command): void {
     .option("--shell-only", "answer for the shell alone, as by default, and keep doctor from suggesting more")
     .option("--card-after <duration>", "claude-code: hold an action's card back while its dialog is up (default: 10s)")
     .option("--report", "for an event that decides nothing: tell the daemon of it, and always succeed")
-    .addHelpText("after", "\nExample:\n  sayso hook claude-code --park-after 2m < input.json");
+    .addHelpText("after", examples("sayso hook claude-code --park-after 2m < input.json"));
 }

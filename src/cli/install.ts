@@ -3,9 +3,9 @@ import type { Command } from "commander";
 import { AGENT_NAMES, findAgent } from "../../adapters/agents/agent-list.js";
 import { SaysoError } from "../base/error.js";
 import { hubFile, usesHub } from "../client/hub-address.js";
-import { oneOf } from "./commands.js";
-import { locations } from "./locations.js";
+import { examples, locations } from "./options.js";
 import { selfCommand } from "./self.js";
+import { oneOf } from "./words.js";
 
 const RESTART_NOTE = "If the sayso daemon is running, restart it, so that it reads the changes to its config.";
 const JOIN_NOTE =
@@ -37,7 +37,7 @@ export function register(program: Command): void {
     .option("--no-end-notice", "do not tell the chat when any agent's turn ends")
     .option("--card-after <duration>", "claude-code: hold an action's card back while its dialog is up (default: 10s)")
     .option("--no-keyboard", "claude-code: do not offer its own dialog beside a command's card")
-    .addHelpText("after", "\nExample:\n  sayso install claude-code\n  sayso install codex --project --park-after 2m")
+    .addHelpText("after", examples("sayso install claude-code", "sayso install codex --project --park-after 2m"))
     .action(install);
 }
 

@@ -2,24 +2,28 @@ import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { codeOf, messageOf } from "../base/error.js";
 import { visible } from "../base/visible.js";
-import { registerDaemon, registerRequests, registerRules } from "./commands.js";
+import { register as audit } from "./audit/command.js";
+import { register as check } from "./check/command.js";
+import { registerDaemon, registerRequests } from "./commands.js";
 import { register as copies } from "./copies/command.js";
 import { register as doctor } from "./doctor/command.js";
 import { EXIT, exitStatusFor } from "./exit.js";
 import { register as hook } from "./hook.js";
 import { register as hub } from "./hub/command.js";
-import { register as importRules } from "./import/command.js";
 import { register as init } from "./init/command.js";
 import { register as install } from "./install.js";
 import { register as mcp } from "./mcp.js";
+import { examples } from "./options.js";
+import { register as rules } from "./rules/command.js";
 
 const COMMANDS: ((program: Command) => void)[] = [
   registerDaemon,
   init,
-  registerRequests,
-  registerRules,
-  importRules,
   install,
+  registerRequests,
+  check,
+  rules,
+  audit,
   hub,
   copies,
   doctor,
@@ -33,7 +37,7 @@ const program = new Command("sayso")
   .option("--state-dir <dir>", "where sayso keeps its files (default: SAYSO_STATE_DIR, else ~/.sayso)")
   .option("--config <file>", "the config file (default: config.json in the state directory)")
   .configureHelp({ showGlobalOptions: true })
-  .addHelpText("after", "\nExample:\n  sayso demo    try it, with nothing to set up\n  sayso init    set it up")
+  .addHelpText("after", examples("sayso demo    try it, with nothing to set up", "sayso init    set it up"))
   .exitOverride();
 for (const register of COMMANDS) register(program);
 

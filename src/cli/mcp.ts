@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { durationOption } from "../../adapters/agents/hook/options.js";
-import { locations } from "./locations.js";
+import { examples, locations } from "./options.js";
 
 const DEFAULT_HOLD_MS = 45_000; // Many clients give up on a call after 60 seconds.
 
@@ -13,7 +13,7 @@ export function register(program: Command): void {
     .option("--wait <duration>", 'how long a call waits before it answers "pending" (default: 45s)')
     .addHelpText(
       "after",
-      '\nExample:\n  in the agent\'s MCP settings: {"command": "sayso", "args": ["mcp", "--agent", "editor"]}',
+      examples('in the agent\'s MCP settings: {"command": "sayso", "args": ["mcp", "--agent", "editor"]}'),
     )
     .action(async (flags: { agent: string; session?: string; wait?: string }, command: Command) => {
       const holdMs = durationOption("--wait", flags.wait) ?? DEFAULT_HOLD_MS;

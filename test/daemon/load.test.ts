@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { pino } from "pino";
 import { expect } from "vitest";
-import { withLedger } from "../../src/cli/local-ledger.js";
+import { withLedger } from "../../src/cli/storage/local-ledger.js";
 import { AuditBuffer } from "../../src/ledger/audit-buffer.js";
 import { printedLink } from "../adapters/web/served.js";
 import { test } from "../support/fixtures.js";

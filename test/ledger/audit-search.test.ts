@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { overview } from "../../src/api/overview.js";
-import { withLedger } from "../../src/cli/local-ledger.js";
+import { withLedger } from "../../src/cli/storage/local-ledger.js";
 import { test } from "../support/fixtures.js";
 
 const entry = (fields) => ({ at: 1, event: "verdict", outcome: "allowed", ...fields });

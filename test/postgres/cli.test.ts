@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { policyEditorTests } from "../cli/policy-editor.js";
+import { policyEditorTests } from "../cli/rules/policy-editor.js";
 import { test as withDatabase } from "./fixtures.js";
 
 const test = withDatabase.extend<{ configured: undefined }>({

@@ -16,7 +16,7 @@ import { LOCAL_MACHINE } from "../../model/machine.js";
 import type { Policy } from "../../policy/policy.js";
 import type { TaughtProgram } from "../../shell/programs/taught.js";
 import { parsePolicy } from "../../store/store.js";
-import { readWholePolicy } from "../storage.js";
+import { readWholePolicy } from "../storage/storage.js";
 
 export type Posted = CommandRequest | ActionRequest;
 

@@ -1,7 +1,6 @@
 // The commands that copy a state directory, and their help.
 import type { Command } from "commander";
-import { examples } from "../commands.js";
-import { locations } from "../locations.js";
+import { examples, locations } from "../options.js";
 
 export function register(program: Command): void {
   program

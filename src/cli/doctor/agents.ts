@@ -4,7 +4,6 @@ import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { localHost } from "../../base/local-host.js";
 import { visibleLine } from "../../base/visible.js";
 import { timeText } from "../../cards/card.js";
-import { callDaemon } from "../../client/transport.js";
 import type { Config } from "../../config/schema.js";
 import type { Locations } from "../../config/state.js";
 import { afterUpgrade } from "../../config/versioned-path.js";
@@ -13,8 +12,9 @@ import type { Policy } from "../../policy/policy.js";
 import { canonicalAgent } from "../../policy/rule.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk } from "../../shell/disk.js";
+import { callOperator } from "../local-daemon.js";
 import { selfCommand } from "../self.js";
-import { fromLedger } from "../storage.js";
+import { fromLedger } from "../storage/storage.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
 /** How far back to look for agents that neither the config nor the policy names. */
@@ -58,7 +58,7 @@ export async function checkActivity(
 ): Promise<Finding[]> {
   const { stateDir } = locations;
   // The daemon writes out the entries that it holds before it answers this.
-  if (isRunning) await callDaemon({ stateDir, socket: "operator.sock", method: "GET", path: "/v1/audit?limit=1" });
+  if (isRunning) await callOperator(stateDir, "GET", "/v1/audit?limit=1");
   const expected = Object.keys(config.agents ?? {})
     .filter((name) => name !== "*")
     .map(canonicalAgent);

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import { examples } from "../commands.js";
 import { exitSoon } from "../exit.js";
-import { locations } from "../locations.js";
+import { examples, locations } from "../options.js";
 import type { DoctorOptions } from "./doctor.js";
 
 export function register(program: Command): void {

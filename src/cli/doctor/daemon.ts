@@ -6,8 +6,8 @@ import { readTextFile } from "../../config/text-file.js";
 import { afterUpgrade, splitAtVersion } from "../../config/versioned-path.js";
 import { installedService, locationArgs } from "../init/service.js";
 import { programsOf } from "../init/service-files.js";
+import { changedSinceStart, daemonHealth, type Health, isActive, outdatedText } from "../local-daemon.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
-import { changedSinceStart, daemonHealth, type Health, isActive, outdatedText } from "./health.js";
 
 export interface DaemonState {
   findings: Finding[];

@@ -7,5 +7,3 @@ export const ok = (message: string): Finding => ({ level: "ok", message });
 export const warning = (message: string, remedy: string): Finding => ({ level: "warning", message, remedy });
 /** Something is broken. */
 export const problem = (message: string, remedy: string): Finding => ({ level: "problem", message, remedy });
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -12,7 +12,8 @@ import { Budget } from "../../shell/budget.js";
 import { Disk, nameOf } from "../../shell/disk.js";
 import { firstWildcard } from "../../shell/glob.js";
 import type { Snapshot } from "../../store/store.js";
-import { counted, type Finding, warning } from "./finding.js";
+import { counted } from "../words.js";
+import { type Finding, warning } from "./finding.js";
 
 export function checkSettings({ document, policy }: Snapshot): Finding[] {
   const agents = new Set([...Object.keys({ ...document.agents, ...policy.base?.document.agents }), "*"]);

@@ -1,8 +1,7 @@
 // The commands for a hub and its machines, and their help.
 import type { Command } from "commander";
 import { usesHub } from "../../client/hub-address.js";
-import { examples } from "../commands.js";
-import { locations } from "../locations.js";
+import { examples, locations } from "../options.js";
 import type { JoinOptions } from "./join.js";
 import type { AddMachineOptions } from "./machines.js";
 

@@ -10,7 +10,7 @@ import type { AuditEntry } from "../../ledger/audit.js";
 import type { Records } from "../../ledger/ledger.js";
 import { LOCAL_MACHINE, type Machine } from "../../model/machine.js";
 import { signature } from "../../model/request.js";
-import { fromLedger, readOwnPolicy, withStorage } from "../storage.js";
+import { fromLedger, readOwnPolicy, withStorage } from "../storage/storage.js";
 
 export interface AddMachineOptions {
   owner?: string;

@@ -1,8 +1,8 @@
 import { AGENT_NAMES, type AgentProgram, findAgent, loadInstallers } from "../../../adapters/agents/agent-list.js";
 import type { Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
 import { messageOf, SaysoError } from "../../base/error.js";
-import { daemonHealth } from "../doctor/health.js";
 import { EXIT } from "../exit.js";
+import { daemonHealth } from "../local-daemon.js";
 import { selfCommand } from "../self.js";
 import type { Setup } from "./options.js";
 

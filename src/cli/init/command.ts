@@ -2,9 +2,9 @@ import { type Command, Option } from "commander";
 import { AGENT_NAMES } from "../../../adapters/agents/agent-list.js";
 import type { TokenKey } from "../../../adapters/chat/platform.js";
 import { PLATFORM_NAMES, PLATFORMS } from "../../../adapters/chat/platform-list.js";
-import { examples, oneOf, withOrigin } from "../commands.js";
 import { exitSoon } from "../exit.js";
-import { locations } from "../locations.js";
+import { examples, locations, withOrigin } from "../options.js";
+import { oneOf } from "../words.js";
 import type { InitOptions } from "./options.js";
 
 const commaList = (value: string, earlier: string[] | false = []): string[] => [

@@ -3,7 +3,7 @@ import pRetry from "p-retry";
 import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
-import { changedSinceStart, daemonHealth } from "../doctor/health.js";
+import { changedSinceStart, daemonHealth } from "../local-daemon.js";
 import type { Setup } from "./options.js";
 import { installedService, type Service, serviceFor } from "./service.js";
 import { hasSameSettings } from "./service-files.js";

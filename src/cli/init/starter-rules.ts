@@ -3,9 +3,9 @@ import type { Entry, ListName, Rule } from "../../model/rule.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import { ruleId, toRule } from "../../policy/rule.js";
 import type { Addition } from "../../store/edit.js";
-import { counted } from "../doctor/finding.js";
-import { editRules } from "../edit-rules.js";
-import { readOwnPolicy } from "../storage.js";
+import { editRules } from "../rules/edit-rules.js";
+import { readOwnPolicy } from "../storage/storage.js";
+import { counted } from "../words.js";
 import type { Setup } from "./options.js";
 
 const GRANTED_BY = "sayso init";

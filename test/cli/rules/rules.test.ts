@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { test } from "../support/fixtures.js";
-import { waitFor } from "../support/wait.js";
+import { test } from "../../support/fixtures.js";
+import { waitFor } from "../../support/wait.js";
 
 const list = async (box) => JSON.parse((await box.cli(["rules", "list", "--json"])).stdout).rules;
 const verdict = async (box, ...args) => JSON.parse((await box.cli(["check", "--json", ...args])).stdout).verdict;

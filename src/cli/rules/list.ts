@@ -1,16 +1,12 @@
-import { ruleText, VERB } from "../approvals/rule-changes.js";
-import { type ListedRule, listRules, readRuleFacts } from "../approvals/rule-list.js";
-import { SaysoError } from "../base/error.js";
-import { visibleLine } from "../base/visible.js";
-import { timeText } from "../cards/card.js";
-import type { Locations } from "../config/state.js";
-import { type MachineFilter, machineText } from "../model/machine.js";
-import { canonicalAgent } from "../policy/rule.js";
-import { assertRemovable } from "../store/based-store.js";
-import { agentText, editRules } from "./edit-rules.js";
-import { fromLedger, readWholePolicy } from "./storage.js";
-
-export { type AddOptions, addRule } from "./add-rule.js";
+import { VERB } from "../../approvals/rule-changes.js";
+import { type ListedRule, listRules, readRuleFacts } from "../../approvals/rule-list.js";
+import { visibleLine } from "../../base/visible.js";
+import { timeText } from "../../cards/card.js";
+import type { Locations } from "../../config/state.js";
+import { type MachineFilter, machineText } from "../../model/machine.js";
+import { canonicalAgent } from "../../policy/rule.js";
+import { fromLedger, readWholePolicy } from "../storage/storage.js";
+import { agentText, counted } from "../words.js";
 
 export interface ListOptions extends MachineFilter {
   agent?: string;
@@ -44,20 +40,6 @@ function particulars(rule: ListedRule): string[] {
     rule.session && `only in session ${rule.session}`,
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${when(rule.expiresAt)}`,
     rule.reason && `reason: ${rule.reason}`,
-    rule.lastUsedAt ? `${rule.uses} ${rule.uses === 1 ? "use" : "uses"}, last ${when(rule.lastUsedAt)}` : "0 uses",
+    rule.lastUsedAt ? `${counted(rule.uses, "use")}, last ${when(rule.lastUsedAt)}` : "0 uses",
   ].flatMap((part) => part || []);
-}
-
-export async function removeRules(locations: Locations, typedIds: string[]): Promise<void> {
-  const ids = typedIds.map((id) => id.toLowerCase());
-  const snapshot = await readWholePolicy(locations);
-  assertRemovable(snapshot, ids);
-  const known = new Map(snapshot.policy.rules.map((rule) => [rule.id, rule]));
-  const unknown = ids.filter((id) => !known.has(id));
-  if (unknown.length > 0)
-    throw new SaysoError("not_found", `there is no rule ${unknown.join(", ")}; \`sayso rules list\` shows the ids`);
-  await editRules(locations, { remove: ids });
-  for (const { id, agent, rule, list } of ids.flatMap((each) => known.get(each) ?? [])) {
-    console.log(visibleLine(`Removed ${id} from ${agentText(agent)}: ${ruleText(rule, list)}`));
-  }
 }

@@ -1,8 +1,8 @@
 // The audit trail for a spreadsheet.
 import { type Options, stringify } from "csv-stringify/sync";
-import { type AuditView, auditView } from "../api/views.js";
-import { visible } from "../base/visible.js";
-import type { AuditRecord } from "../ledger/audit.js";
+import { type AuditView, auditView } from "../../api/views.js";
+import { visible } from "../../base/visible.js";
+import type { AuditRecord } from "../../ledger/audit.js";
 
 const COLUMNS: (keyof AuditView)[] = [
   "at",

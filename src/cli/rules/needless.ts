@@ -1,10 +1,10 @@
 // Which allow rules `sayso rules prune` may offer to drop.
-import { timeText } from "../cards/card.js";
-import type { Cursor } from "../ledger/audit-slices.js";
-import type { Ledger } from "../ledger/ledger.js";
-import type { RuleUse } from "../ledger/rules.js";
-import type { PolicyRule } from "../policy/policy-rule.js";
-import { makesRedundant } from "../policy/redundancy.js";
+import { timeText } from "../../cards/card.js";
+import type { Cursor } from "../../ledger/audit-slices.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import type { RuleUse } from "../../ledger/rules.js";
+import type { PolicyRule } from "../../policy/policy-rule.js";
+import { makesRedundant } from "../../policy/redundancy.js";
 
 /** What the ledger can vouch for, from `since` until now. */
 export interface Usage {

@@ -1,12 +1,12 @@
+// What a command asks of the daemon in its state directory.
 import { statSync } from "node:fs";
-import manifest from "../../../package.json" with { type: "json" };
-import { SECOND } from "../../base/duration.js";
-import { hasCode } from "../../base/error.js";
-import { socketPath } from "../../base/state-dir.js";
-import { callDaemon } from "../../client/transport.js";
-import type { Locations } from "../../config/state.js";
-import { envFile } from "../../config/state.js";
-import type { ChannelHealth } from "../../model/channel.js";
+import manifest from "../../package.json" with { type: "json" };
+import { SECOND } from "../base/duration.js";
+import { hasCode } from "../base/error.js";
+import { socketPath } from "../base/state-dir.js";
+import { callDaemon } from "../client/transport.js";
+import { envFile, type Locations } from "../config/state.js";
+import type { ChannelHealth } from "../model/channel.js";
 
 export interface Health {
   /** Version 0.1.0 gives neither this nor `ledger`. */
@@ -16,6 +16,10 @@ export interface Health {
   config?: { needsRestart: string[] };
   ledger?: { error?: string; problem?: string; remedy?: string };
   channels: Partial<Record<string, ChannelHealth>>;
+}
+
+export function callOperator(stateDir: string, method: "GET" | "POST", path: string, body?: object): Promise<unknown> {
+  return callDaemon({ stateDir, socket: "operator.sock", method, path, body });
 }
 
 export const isActive = (health: Health | undefined): boolean => health !== undefined && health.role !== "standby";
@@ -35,6 +39,13 @@ export async function daemonHealth(stateDir: string): Promise<Health | undefined
 export function outdatedText({ version = "0.1.0" }: Health): string | undefined {
   if (version.localeCompare(manifest.version, "en", { numeric: true }) >= 0) return undefined;
   return `the daemon runs sayso ${version}, which is older than this command (${manifest.version})`;
+}
+
+export async function warnIfOutdated(stateDir: string): Promise<void> {
+  // If the daemon does not answer, the command's own call says so.
+  const health = await daemonHealth(stateDir).catch(() => undefined);
+  const outdated = health && outdatedText(health);
+  if (outdated) console.error(`sayso: ${outdated}; restart it (sayso doctor says how)`);
 }
 
 /** The files that the running daemon read once, and that are newer than its socket. */

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { test } from "../support/fixtures.js";
+import { test } from "../../support/fixtures.js";
 import { policyEditorTests } from "./policy-editor.js";
 
 policyEditorTests(test);

@@ -1,15 +1,15 @@
 import { confirm } from "@clack/prompts";
-import { ruleText } from "../approvals/rule-changes.js";
-import { formatDuration, parseDuration } from "../base/duration.js";
-import { messageOf, SaysoError } from "../base/error.js";
-import { visibleLine } from "../base/visible.js";
-import type { Locations } from "../config/state.js";
-import { counted } from "./doctor/finding.js";
-import { agentText, editRules } from "./edit-rules.js";
-import { EXIT } from "./exit.js";
-import { hasTerminal } from "./foreground.js";
-import { findNeedless, type NeedlessRule, readUsage, type Usage } from "./needless-rules.js";
-import { fromLedger, readWholePolicy } from "./storage.js";
+import { ruleText } from "../../approvals/rule-changes.js";
+import { formatDuration, parseDuration } from "../../base/duration.js";
+import { messageOf, SaysoError } from "../../base/error.js";
+import { visibleLine } from "../../base/visible.js";
+import type { Locations } from "../../config/state.js";
+import { EXIT } from "../exit.js";
+import { hasTerminal } from "../foreground.js";
+import { fromLedger, readWholePolicy } from "../storage/storage.js";
+import { agentText, counted } from "../words.js";
+import { editRules } from "./edit-rules.js";
+import { findNeedless, type NeedlessRule, readUsage, type Usage } from "./needless.js";
 
 export interface PruneOptions {
   unusedFor: string;

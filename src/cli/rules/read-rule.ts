@@ -1,18 +1,18 @@
 // Turns the argument and flags of `sayso rules add` into a rule, or says why they make none.
 import { resolve } from "node:path";
-import { SaysoError } from "../base/error.js";
-import { visibleLine } from "../base/visible.js";
-import { expand, isSeenThrough, trustsHome, whyNeverMatches, whyNoPathFits } from "../judge/flaws.js";
-import { grantDuration } from "../model/decision.js";
-import { IMPACTS, type Impact } from "../model/impact.js";
-import { LOCAL_MACHINE } from "../model/machine.js";
-import type { Entry, ListName, Rule } from "../model/rule.js";
-import { projectGrant } from "../policy/grant.js";
-import { whyMiswritten } from "../policy/miswritten.js";
-import { parseRule, toRule } from "../policy/rule.js";
-import { policySchema } from "../policy/schema.js";
-import type { Disk } from "../shell/disk.js";
-import { Projects } from "../shell/projects.js";
+import { SaysoError } from "../../base/error.js";
+import { visibleLine } from "../../base/visible.js";
+import { expand, isSeenThrough, trustsHome, whyNeverMatches, whyNoPathFits } from "../../judge/flaws.js";
+import { grantDuration } from "../../model/decision.js";
+import { IMPACTS, type Impact } from "../../model/impact.js";
+import { LOCAL_MACHINE } from "../../model/machine.js";
+import type { Entry, ListName, Rule } from "../../model/rule.js";
+import { projectGrant } from "../../policy/grant.js";
+import { whyMiswritten } from "../../policy/miswritten.js";
+import { parseRule, toRule } from "../../policy/rule.js";
+import { policySchema } from "../../policy/schema.js";
+import type { Disk } from "../../shell/disk.js";
+import { Projects } from "../../shell/projects.js";
 import { refuseSecret } from "./edit-rules.js";
 
 /** A list holds each value that the flag was given. */

@@ -3,17 +3,17 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { confirm } from "@clack/prompts";
-import { hasCode, messageOf, SaysoError } from "../base/error.js";
-import { visible } from "../base/visible.js";
-import { ensureStateDir, type Locations } from "../config/state.js";
-import { readTextFile } from "../config/text-file.js";
-import type { Origin } from "../store/first-policy.js";
-import { mergeEdits } from "../store/merge.js";
-import { parsePolicyText } from "../store/policy-text.js";
+import { hasCode, messageOf, SaysoError } from "../../base/error.js";
+import { visible } from "../../base/visible.js";
+import { ensureStateDir, type Locations } from "../../config/state.js";
+import { readTextFile } from "../../config/text-file.js";
+import type { Origin } from "../../store/first-policy.js";
+import { mergeEdits } from "../../store/merge.js";
+import { parsePolicyText } from "../../store/policy-text.js";
+import { hasTerminal } from "../foreground.js";
+import { print } from "../print.js";
+import { withStorage } from "../storage/storage.js";
 import { auditRules } from "./edit-rules.js";
-import { hasTerminal } from "./foreground.js";
-import { print } from "./print.js";
-import { withStorage } from "./storage.js";
 
 export async function exportPolicy(locations: Locations): Promise<void> {
   await print(await withStorage(locations, (storage) => storage.policyText()));

@@ -1,7 +1,7 @@
 // `sayso rules edit` and `export`, for a `box` on either kind of storage.
 import { readdirSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { SAYSO } from "../support/sandbox.js";
+import { SAYSO } from "../../support/sandbox.js";
 
 const COMMENTED = '{\n  // ours\n  "agents": { "main": { "allowlist": ["ls", "pwd"] } }\n}\n';
 

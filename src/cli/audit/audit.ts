@@ -1,13 +1,13 @@
-import { auditFilterSchema } from "../api/audit-filter.js";
-import { auditView } from "../api/views.js";
-import { SaysoError } from "../base/error.js";
-import { clip, visibleLine } from "../base/visible.js";
-import { explainIssues } from "../config/issues.js";
-import type { Locations } from "../config/state.js";
-import type { AuditFilter, AuditRecord, AuditRecords } from "../ledger/audit.js";
-import { machineText } from "../model/machine.js";
-import { print } from "./print.js";
-import { fromLedger } from "./storage.js";
+import { auditFilterSchema } from "../../api/audit-filter.js";
+import { auditView } from "../../api/views.js";
+import { SaysoError } from "../../base/error.js";
+import { clip, visibleLine } from "../../base/visible.js";
+import { explainIssues } from "../../config/issues.js";
+import type { Locations } from "../../config/state.js";
+import type { AuditFilter, AuditRecord, AuditRecords } from "../../ledger/audit.js";
+import { machineText } from "../../model/machine.js";
+import { print } from "../print.js";
+import { fromLedger } from "../storage/storage.js";
 
 export interface AuditOptions {
   json?: boolean;
@@ -30,7 +30,7 @@ export async function showAudit(locations: Locations, options: AuditOptions): Pr
   const everything = isForPrograms || parsed.data.since !== undefined;
   const limit = options.limit === undefined ? (everything ? undefined : SHOWN_BY_DEFAULT) : Number(options.limit);
 
-  const csv = options.csv ? await import("./audit-csv.js") : undefined;
+  const csv = options.csv ? await import("./csv.js") : undefined;
   const toLine =
     csv?.csvRow ?? ((record) => `${options.json ? JSON.stringify(auditView(record)) : describe(record)}\n`);
   if (csv) await print(csv.CSV_HEADER);

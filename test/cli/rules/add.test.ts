@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { whyMiswritten } from "../../src/policy/miswritten.js";
-import { test } from "../support/fixtures.js";
-import { verdicts } from "../support/verdicts.js";
+import { whyMiswritten } from "../../../src/policy/miswritten.js";
+import { test } from "../../support/fixtures.js";
+import { verdicts } from "../../support/verdicts.js";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 const add = (box, ...args) => box.cli(["rules", "add", ...args]);

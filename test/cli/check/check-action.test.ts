@@ -1,6 +1,6 @@
 import { expect, vi } from "vitest";
-import { check } from "../../src/cli/check/check.js";
-import { test } from "../support/fixtures.js";
+import { check } from "../../../src/cli/check/check.js";
+import { test } from "../../support/fixtures.js";
 
 test("check tries an action, given as a line or as JSON", async ({ box, onTestFinished }) => {
   box.writePolicy({ agents: { main: { allowlist: [{ host: "*.example.com" }], denylist: [{ tool: "db/*" }] } } });

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { test } from "../support/fixtures.js";
-import { HubSandbox } from "../support/hub.js";
+import { test } from "../../support/fixtures.js";
+import { HubSandbox } from "../../support/hub.js";
 
 const POLICY = {
   agents: {

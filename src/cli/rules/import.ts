@@ -14,9 +14,10 @@ import { canonicalAgent } from "../../policy/rule.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk } from "../../shell/disk.js";
 import type { Origin } from "../../store/first-policy.js";
-import { checkAgentName, editRules, stamp } from "../edit-rules.js";
-import { readWholePolicy } from "../storage.js";
-import { type Plan, planImport } from "./plan.js";
+import { readWholePolicy } from "../storage/storage.js";
+import { agentText } from "../words.js";
+import { checkAgentName, editRules, stamp } from "./edit-rules.js";
+import { type Plan, planImport } from "./import-plan.js";
 
 export interface ImportOptions extends Origin {
   dryRun?: boolean;
@@ -73,7 +74,7 @@ function report(title: string, { rules, omitted, notes }: Plan, dryRun: boolean)
   const paragraphs = [
     [`Read as ${title}.`],
     ...[...new Set(added.map(({ agent }) => agent))].map((agent) => [
-      `${dryRun ? "Would add" : "Added"} for ${agent === "*" ? "every agent" : `agent ${agent}`}:`,
+      `${dryRun ? "Would add" : "Added"} for ${agentText(agent)}:`,
       ...added
         .filter((rule) => rule.agent === agent)
         .map(({ id, list, source, note }) => `  ${id}  ${VERB[list].padEnd(5)}  ${source}${note ? `  (${note})` : ""}`),

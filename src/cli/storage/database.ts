@@ -1,9 +1,9 @@
 // Loaded only where the config names a database.
-import { Ledger } from "../ledger/ledger.js";
-import { openPostgres } from "../ledger/postgres/open.js";
-import { DatabaseStore } from "../store/database-store.js";
-import { ensurePolicyRow, readPolicyRow } from "../store/first-policy.js";
-import { PolicyRow } from "../store/policy-row.js";
+import { Ledger } from "../../ledger/ledger.js";
+import { openPostgres } from "../../ledger/postgres/open.js";
+import { DatabaseStore } from "../../store/database-store.js";
+import { ensurePolicyRow, readPolicyRow } from "../../store/first-policy.js";
+import { PolicyRow } from "../../store/policy-row.js";
 import type { Storage } from "./storage.js";
 
 export async function withDatabase<T>(

@@ -1,19 +1,17 @@
-import { localOperator } from "../approvals/operator.js";
-import { auditOwnRuleChanges } from "../approvals/rule-changes.js";
-import { messageOf, SaysoError } from "../base/error.js";
-import { findSecrets } from "../base/secrets.js";
-import { isNoteKey } from "../config/jsonc.js";
-import type { Locations } from "../config/state.js";
-import type { Records } from "../ledger/ledger.js";
-import { signature } from "../model/request.js";
-import type { Rule } from "../model/rule.js";
-import { isPadded } from "../policy/schema.js";
-import type { Edit, Edited } from "../store/edit.js";
-import type { Origin } from "../store/first-policy.js";
-import type { PolicyStore } from "../store/store.js";
-import { type Storage, withStorage } from "./storage.js";
-
-export const agentText = (agent: string): string => (agent === "*" ? "every agent" : `agent ${agent}`);
+import { localOperator } from "../../approvals/operator.js";
+import { auditOwnRuleChanges } from "../../approvals/rule-changes.js";
+import { messageOf, SaysoError } from "../../base/error.js";
+import { findSecrets } from "../../base/secrets.js";
+import { isNoteKey } from "../../config/jsonc.js";
+import type { Locations } from "../../config/state.js";
+import type { Records } from "../../ledger/ledger.js";
+import { signature } from "../../model/request.js";
+import type { Rule } from "../../model/rule.js";
+import { isPadded } from "../../policy/schema.js";
+import type { Edit, Edited } from "../../store/edit.js";
+import type { Origin } from "../../store/first-policy.js";
+import type { PolicyStore } from "../../store/store.js";
+import { type Storage, withStorage } from "../storage/storage.js";
 
 /** People share the policy file and keep it in version control. */
 export function refuseSecret(what: string, text = ""): void {

@@ -1,14 +1,14 @@
 // A command's way to the policy and the ledger: in the state directory, or in the database that the config names. None of
 // it needs a daemon or the chats' tokens.
-import { loadBaseFile } from "../config/base-file.js";
-import { loadDatabaseUrl } from "../config/load.js";
-import { RereadFile } from "../config/reread-file.js";
-import { type Locations, policyFile } from "../config/state.js";
-import type { Ledger } from "../ledger/ledger.js";
-import { snapshotWithBase } from "../store/based-store.js";
-import { ensurePolicyFile, type Origin, readPolicyFile } from "../store/first-policy.js";
-import { changeFile } from "../store/locked-file.js";
-import { FileStore, type PolicyStore, parsePolicy, type Snapshot } from "../store/store.js";
+import { loadBaseFile } from "../../config/base-file.js";
+import { loadDatabaseUrl } from "../../config/load.js";
+import { RereadFile } from "../../config/reread-file.js";
+import { type Locations, policyFile } from "../../config/state.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { snapshotWithBase } from "../../store/based-store.js";
+import { ensurePolicyFile, type Origin, readPolicyFile } from "../../store/first-policy.js";
+import { changeFile } from "../../store/locked-file.js";
+import { FileStore, type PolicyStore, parsePolicy, type Snapshot } from "../../store/store.js";
 import { readLedger, withLedger } from "./local-ledger.js";
 
 export interface Storage {
@@ -29,7 +29,7 @@ export interface Storage {
 export async function withStorage<T>(locations: Locations, work: (storage: Storage) => Promise<T>): Promise<T> {
   const url = loadDatabaseUrl(locations);
   if (url === undefined) return work(localStorage(locations.stateDir));
-  return (await import("./database-storage.js")).withDatabase(url, locations.stateDir, work);
+  return (await import("./database.js")).withDatabase(url, locations.stateDir, work);
 }
 
 function localStorage(stateDir: string): Storage {

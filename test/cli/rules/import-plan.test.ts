@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { localHost } from "../../src/base/local-host.js";
-import { planImport } from "../../src/cli/import/plan.js";
-import { Budget } from "../../src/shell/budget.js";
-import { Disk } from "../../src/shell/disk.js";
-import { parsePolicy } from "../../src/store/store.js";
+import { localHost } from "../../../src/base/local-host.js";
+import { planImport } from "../../../src/cli/rules/import-plan.js";
+import { Budget } from "../../../src/shell/budget.js";
+import { Disk } from "../../../src/shell/disk.js";
+import { parsePolicy } from "../../../src/store/store.js";
 
 function outcome(rule, omitted = []) {
   const rules = [{ agent: "main", list: "allowlist", source: "entry", rule }];

@@ -2,12 +2,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect } from "vitest";
-import { DAY } from "../../src/base/duration.js";
-import { ruleId } from "../../src/policy/rule.js";
-import { test } from "../support/fixtures.js";
-import { SAYSO } from "../support/sandbox.js";
-import { onTerminal } from "../support/terminal.js";
-import { verdicts } from "../support/verdicts.js";
+import { DAY } from "../../../src/base/duration.js";
+import { ruleId } from "../../../src/policy/rule.js";
+import { test } from "../../support/fixtures.js";
+import { SAYSO } from "../../support/sandbox.js";
+import { onTerminal } from "../../support/terminal.js";
+import { verdicts } from "../../support/verdicts.js";
 
 const ago = (days) => new Date(Date.now() - days * DAY).toISOString();
 const grant = (pattern, fields = {}) => ({ pattern, request: "k7m2pq", grantedAt: ago(60), ...fields });

@@ -1,0 +1,23 @@
+import { type Command, Option } from "commander";
+import { examples, locations, withMachineFilter } from "../options.js";
+import type { AuditOptions } from "./audit.js";
+
+export function register(program: Command): void {
+  withMachineFilter(program.command("audit"), "the entries of")
+    .description("show verdicts, decisions, refused presses, rule changes and continuations")
+    .option("--agent <name>", "only this agent's")
+    .option("--since <time>", "from this long ago (2h), or this date (2026-01-31)")
+    .option("--until <time>", "up to then")
+    .option(
+      "--outcome <outcome>",
+      "allowed, asked, denied, expired, withdrawn, refused, added, removed, delivered or failed",
+    )
+    .option("--search <text>", "only entries that hold all these words")
+    .option("--limit <count>", "only the last so many (default: 50, but all with --since, --json or --csv)")
+    .option("--json", "print one JSON object a line")
+    .addOption(new Option("--csv", "print CSV, for a spreadsheet").conflicts("json"))
+    .addHelpText("after", examples("sayso audit --agent claude-code --since 1d --outcome denied"))
+    .action(async (options: AuditOptions, command: Command) =>
+      (await import("./audit.js")).showAudit(locations(command), options),
+    );
+}
