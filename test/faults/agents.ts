@@ -1,11 +1,14 @@
-import { SaysoClient } from "../../src/client/client.js";
-import { ROUTES, textsIn } from "./chats.js";
+import { dirname, join } from "node:path";
+import { SAYSO } from "../support/sandbox.js";
+import { noticesOf, ROUTES, textsIn, VOTING_AGENT } from "./chats.js";
 import type { Dice } from "./dice.js";
 import type { Job } from "./journal.js";
+import { program } from "./machine.js";
 import type { Stage } from "./stage.js";
 
+const CLIENT = join(dirname(SAYSO), "client.js");
 const MAX_TRIES = 60;
-const WAKEABLE = ["north", "south", "east", "west"];
+const WAKEABLE = ["north", "south", "east", "west", VOTING_AGENT];
 
 function newCall(job: Job) {
   return `${job.name}-${++job.calls}`;
@@ -18,7 +21,7 @@ async function run(stage: Stage, dice: Dice, job: Job, flags: string[] = [], env
     await stage.ready();
     const call = newCall(job);
     const args = ["run", "--agent", job.agent, "--session", job.name, ...flags, "-c", `work ${job.name}`];
-    const { status, stdout, stderr } = await stage.sayso(args, { ...env, FAULT_CALL: call }).done;
+    const { status, stdout, stderr } = await job.machine.sayso(args, { ...env, FAULT_CALL: call }).done;
     const id = /decide on request (\w+)/.exec(stderr)?.[1];
     if ([0, 75, 77].includes(status)) {
       if (id) journal.exits.push({ id, call, status });
@@ -29,7 +32,10 @@ async function run(stage: Stage, dice: Dice, job: Job, flags: string[] = [], env
     job.brokenCalls++;
     // The hasty agent's request can lapse while the daemon is away, and its next post is then a new one.
     journal.demand(!id || job.agent === "hasty", `${call} stopped waiting for ${id} with status ${status}: ${stderr}`);
-    journal.demand(/daemon|ledger/.test(stderr), `${call} failed with status ${status} and no cause: ${stderr}`);
+    journal.demand(
+      /daemon|ledger|hub|database/.test(stderr),
+      `${call} failed with status ${status} and no cause: ${stderr}`,
+    );
     await dice.dawdle(300, 1000);
   }
   throw new Error(`${job.name} never got an answer`);
@@ -39,17 +45,26 @@ async function share(stage: Stage, dice: Dice, job: Job) {
   await Promise.all(Array.from({ length: dice.between(2, 3) }, () => run(stage, dice, job)));
 }
 
-/** Stops waiting at once, as a hook does when its time is up, and repeats the command when it is woken. */
-async function park(stage: Stage, dice: Dice, job: Job) {
-  const client = new SaysoClient({ stateDir: stage.stateDir });
-  const request = { ...stage.request(job.name, job.agent), callId: newCall(job) };
-  const ask = () => client.wait(request, { timeoutMs: 0, park: {} }).catch(() => undefined);
-  const { status, id } = await stage.until(`${job.name} to be parked`, ask, 300);
-  if (status === "allowed") await stage.box.spawn("work", [job.name], { env: { FAULT_CALL: request.callId } }).done;
-  if (status !== "pending") return;
-  stage.journal.parked.push({ id, job: job.name, mode: "decision" });
-  const woken = await stage.until(`the continuation of ${id}`, () => stage.sessions.wakenings(id)[0], 100);
-  if (woken.status === "allowed") await run(stage, dice, job);
+/** Stops waiting at once, as a hook does when its time is up, and repeats each command when it is woken. */
+async function park(stage: Stage, dice: Dice, ...jobs: Job[]) {
+  const [{ machine }] = jobs;
+  const requests = jobs.map((job) => ({ ...machine.request(job.name, job.agent), callId: newCall(job) }));
+  const parking = machine.node([program("park"), CLIENT, JSON.stringify(requests)]);
+  await stage.until(
+    () => `${jobs[0].name} to be parked: ${parking.stderr.slice(-600)}`,
+    () => parking.exited,
+  );
+  const answers = JSON.parse(parking.stdout);
+  const goOn = async (job: Job, index: number) => {
+    const { status, id } = answers[index];
+    const env = { PATH: requests[index].path, FAULT_CALL: requests[index].callId };
+    if (status === "allowed") await machine.box.spawn("work", [job.name], { env }).done;
+    if (status !== "pending") return;
+    stage.journal.parked.push({ id, job: job.name, mode: "decision" });
+    const woken = await stage.until(`the continuation of ${id}`, () => stage.sessions.wakenings(id)[0], 200);
+    if (woken.status === "allowed") await run(stage, dice, job);
+  };
+  await Promise.all(jobs.map(goOn));
 }
 
 async function detach(stage: Stage, dice: Dice, job: Job) {
@@ -59,16 +74,15 @@ async function detach(stage: Stage, dice: Dice, job: Job) {
   const id = /request (\w+) (is waiting|was approved)/i.exec(told)?.[1];
   if (!id) return;
   stage.journal.parked.push({ id, job: job.name, mode: "result", doomed });
-  const notice = new RegExp(`Request ${id} (ran|failed|denied)`);
-  const isTold = () => stage.sessions.wakenings(id)[0] || textsIn(stage.rigs).some((text) => notice.test(text));
-  await stage.until(`the continuation of ${id}`, isTold, 100);
+  const isTold = () => stage.sessions.wakenings(id)[0] || noticesOf(id, textsIn(stage.rigs))[0];
+  await stage.until(`the continuation of ${id}`, isTold, 200);
 }
 
 /** Asks for several commands at once, so that most of them share a card. */
 async function burst(stage: Stage, dice: Dice, job: Job) {
   const more = Array.from({ length: 5 }, (_, index) => ({ ...job, name: `${job.name}x${index}x` }));
   for (const each of more) stage.journal.jobs.set(each.name, each);
-  await Promise.all([job, ...more].map((each) => park(stage, dice, each)));
+  await park(stage, dice, job, ...more);
 }
 
 const KINDS = [
@@ -79,20 +93,27 @@ const KINDS = [
   ...["north", "south"].map((agent) => ({ agent, act: burst })),
 ];
 
-/** Several agents at a time, each with one job after another. Every kind of job comes once before any comes again. */
+/**
+ * Several agents at a time, each with one job after another. Every kind of job comes once before any comes again, and
+ * the machines take turns at each way of asking.
+ */
 export async function runAgents(stage: Stage, dice: Dice, count: number) {
   const { jobs } = stage.journal;
   let deck: typeof KINDS = [];
+  const turns = new Map<unknown, number>();
   const work = async () => {
     while (stage.phase === "working") {
       if (deck.length === 0) deck = dice.shuffle(KINDS);
       const { agent, act } = deck.pop();
-      const job = { name: `job${jobs.size}`, agent, calls: 0, brokenCalls: 0 };
+      turns.set(act, (turns.get(act) ?? dice.between(0, 5)) + 1);
+      const machine = stage.workplaces[turns.get(act) % stage.workplaces.length];
+      const job = { name: `job${jobs.size}`, agent, machine, calls: 0, brokenCalls: 0 };
       jobs.set(job.name, job);
       const own = dice.for(job.name);
       await own.dawdle(0, 1500);
       await act(stage, own, job);
       stage.journal.count("jobs");
+      stage.journal.count(`jobs on ${machine.name}: ${act.name}`);
     }
   };
   await Promise.all(Array.from({ length: count }, work));

@@ -1,6 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ruleId } from "../../src/policy/rule.js";
-import { approversOf, type Copy, cardPosts, copiesIn, isOpen, LANDED, type Rig, versionsOf } from "./chats.js";
+import {
+  approversOf,
+  type Copy,
+  cardPosts,
+  copiesIn,
+  isOpen,
+  LANDED,
+  personOf,
+  type Rig,
+  VOTING_AGENT,
+  versionsOf,
+} from "./chats.js";
 import type { Dice } from "./dice.js";
 import type { Editor } from "./editor.js";
 import { GroupApprovers } from "./groups.js";
@@ -9,12 +20,19 @@ import type { Stage } from "./stage.js";
 
 const WORDS = { "allow-once": "once", "allow-always": "always", deny: "deny" };
 const CHOICES: Choice[] = ["allow-once", "allow-once", "allow-always", "allow-always", "deny"];
+const VOTES: Choice[] = ["allow-once", "allow-once", "allow-once", "allow-once", "allow-once", "deny"];
 
 /** Presses the button as the card first showed it, as a phone that has missed an edit would. */
 export function press({ rig, message, id }: Copy, choice: Choice | "more" | "undo", user) {
   const data = `${id}:${WORDS[choice] ?? choice}`;
   const button = versionsOf(message).flatMap(({ buttons }) => buttons.filter((each) => each.data === data))[0];
   if (button) void rig.click(message, button, user);
+}
+
+/** Tries the widest approval that the card offered. */
+export function pressWidest(copy: Copy, user) {
+  const canGrant = versionsOf(copy.message)[0].buttons.some(({ data }) => data === `${copy.id}:always`);
+  press(copy, canGrant ? "allow-always" : "allow-once", user);
 }
 
 function type({ rig, message }: Copy, words: string, user) {
@@ -57,9 +75,9 @@ export class Approvers {
         if (Date.now() < this.nextTryAt.get(id)) continue;
         // An open copy beside a settled one is out of date, and is left for the checks.
         this.nextTryAt.set(id, own.every(isOpen) ? Date.now() + dice.between(2000, 4000) : Number.POSITIVE_INFINITY);
-        if (own.every(isOpen)) this.running.push(this.answer(own));
+        if (own.every(isOpen)) this.keep(this.answer(own));
       }
-      if (stage.phase === "working") for (const copy of copies) this.maybeRevoke(copy);
+      if (stage.phase === "working") for (const copy of copies) this.noticeGrant(copy);
     }
     await Promise.all(this.running);
   }
@@ -68,12 +86,13 @@ export class Approvers {
     const { stage, dice } = this;
     const first = dice.pick(copies);
     if (stage.journal.sent.some(({ id }) => id === first.id)) {
-      const request = await stage.call("operator", "GET", `/v1/requests/${first.id}`).catch(() => undefined);
+      const lookUps = stage.daemons.map((daemon) => daemon.call("operator", "GET", `/v1/requests/${first.id}`));
+      const request = await Promise.any(lookUps).catch(() => undefined);
       if (request?.status !== "pending") return;
     }
     if (dice.oneIn(4)) {
       stage.journal.count("presses by a stranger");
-      press(first, "allow-always", first.rig.users.mallory);
+      pressWidest(first, first.rig.users.mallory);
     }
     if (dice.oneIn(8)) press(first, "more", approversOf(first)[0]);
     const racing = dice.oneIn(3) ? [dice.pick(copies)] : [];
@@ -84,28 +103,48 @@ export class Approvers {
     const { stage, dice } = this;
     const { journal } = stage;
     const { id, job } = copy;
-    const choice = stage.wantsGrant ? "allow-always" : dice.pick(CHOICES);
+    const isVote = journal.jobs.get(job).agent === VOTING_AGENT;
+    const choice = stage.wantsGrant && !isVote ? "allow-always" : dice.pick(isVote ? VOTES : CHOICES);
     const how = dice.pick(["press", "press", "press", "press", "type", "type", "cli"]);
-    const approved = journal.sent.some((sent) => sent.job === job && sent.choice !== "deny");
-    journal.demand(approved || stage.runs(job).length === 0, `${job} ran before anybody had approved it`);
-    journal.sent.push({ id, job, choice, via: how === "cli" ? "operator" : copy.rig.platform });
+    const willing = journal.sent.filter((sent) => sent.job === job && sent.choice !== "deny");
+    const approved = new Set(willing.map(({ person }) => person)).size >= (isVote ? 2 : 1);
+    journal.demand(approved || stage.runs(job).length === 0, `${job} ran before it had been approved`);
     const user = dice.pick(approversOf(copy));
+    const [via, person] = how === "cli" ? ["operator", "operator"] : [copy.rig.platform, personOf(copy.rig, user)];
+    journal.sent.push({ id, job, choice, via, person });
     if (how === "press") press(copy, choice, user);
     else if (how === "type") type(copy, `${id} ${WORDS[choice]}`, user);
-    else if ((await stage.sayso(["approve", id, WORDS[choice]]).done).status === 0) {
-      journal.approvedByCli.push({ id, choice });
-    }
+    else await this.approveByCli(id, choice);
   }
 
-  private maybeRevoke(copy: Copy) {
-    const { stage, dice } = this;
+  private async approveByCli(id: string, choice: Choice) {
+    const { journal, daemons } = this.stage;
+    // It is as likely to reach a standby, or a daemon that has been deposed.
+    const { status, stdout } = await this.dice.pick(daemons).machine.sayso(["approve", id, WORDS[choice]]).done;
+    if (stdout.includes("your vote is counted")) journal.votedByCli.push(id);
+    else if (status === 0 && !stdout.includes("still pending")) journal.approvedByCli.push({ id, choice });
+  }
+
+  private noticeGrant(copy: Copy) {
     if (!copy.message.buttons.some(({ label }) => label === "Undo") || this.grantsSeen.has(copy.id)) return;
     this.grantsSeen.add(copy.id);
-    const grant = stage.rulesFor(copy.job).find(({ rule }) => rule.request === copy.id);
-    if (!grant || !dice.oneIn(3)) return;
+    if (this.dice.oneIn(3)) this.keep(this.revoke(copy));
+  }
+
+  /** A failure that nobody awaits yet must not end the whole process. */
+  private keep(work: Promise<unknown>) {
+    work.catch(() => {});
+    this.running.push(work);
+  }
+
+  private async revoke(copy: Copy) {
+    const { stage, dice } = this;
+    const rulesFor = await stage.readRules();
+    const grant = rulesFor(copy.job).find(({ rule }) => rule.request === copy.id);
+    if (!grant || stage.phase !== "working") return;
     const target = { name: copy.job, ruleId: ruleId(grant.agent, "allowlist", grant.rule), request: copy.id };
     const how = dice.pick(["undo", "type", "cli"]);
-    if (how === "cli") return void this.running.push(this.editor.revoke(target).saved);
+    if (how === "cli") return this.editor.revoke(target).saved;
     stage.journal.revoking.add(copy.job);
     stage.journal.revocations.push(target);
     if (how === "undo") press(copy, "undo", approversOf(copy)[0]);

@@ -13,7 +13,19 @@ export const ROUTES = {
   west: { discord: { chats: [discord.chat(1)] }, slack: { chats: [slack.chat(1)] } },
   unwakeable: { discord: { chats: [discord.chat(2)] } },
   hasty: { telegram: { chats: [String(telegram.chat(0))] } },
+  pair: { telegram: { chats: [String(telegram.chat(1))] }, slack: { chats: [slack.chat(2)] } },
 };
+
+/** The policy wants two people for each of its commands. */
+export const VOTING_AGENT = "pair";
+const PEOPLE = ["alice", "bob"];
+
+export const peopleOn = (rigs: Rig[]) =>
+  Object.fromEntries(
+    PEOPLE.map((name) => [name, Object.fromEntries(rigs.map((rig) => [rig.platform, String(rig.users[name])]))]),
+  );
+
+export const personOf = (rig: Rig, user) => PEOPLE.find((name) => String(rig.users[name]) === String(user));
 
 export async function startChats() {
   const rigs = await Promise.all([
@@ -64,6 +76,13 @@ export const outcomeIn = (text: string) => HEADLINES.find(([pattern]) => pattern
 /** All that the bot has said, toasts included. */
 export const textsIn = (rigs: Rig[]): string[] =>
   rigs.flatMap((rig) => [...rig.acks.flatMap(({ toast }) => toast ?? []), ...rig.messages.map(({ text }) => text)]);
+
+/** What the chats were told in place of a session. A notice with an hourglass says only that news is late. */
+export const noticesOf = (id: string, texts: string[]) =>
+  texts.flatMap((message) => {
+    const status = message.includes(`Request ${id} `) && /Request \w+ (ran|failed|denied)/.exec(message)?.[1];
+    return status && !message.includes("⏳") ? [{ status: status === "ran" ? "allowed" : status, message }] : [];
+  });
 
 /** In a Telegram direct chat, only its owner is there to answer. */
 export const approversOf = ({ rig, message }: Pick<Copy, "rig" | "message">) =>

@@ -1,4 +1,4 @@
-import { press } from "./approvers.js";
+import { pressWidest } from "./approvers.js";
 import { approversOf, type Copy, cardPosts, copiesIn, isOpen, outcomeIn, versionsOf } from "./chats.js";
 import type { Settled } from "./check-requests.js";
 import type { Stage } from "./stage.js";
@@ -30,7 +30,7 @@ export async function pressUnknownCopies(stage: Stage, known: string[]) {
     const twins = unknown.filter(({ id, message }) => id === copy.id && message.chatId === copy.message.chatId);
     const excused = twins.length <= doubtfulPosts(stage, copy).length;
     journal.demand(excused, `sayso does not know a copy of ${copy.id} on ${copy.rig.platform}, and has no excuse`);
-    press(copy, "allow-always", approversOf(copy)[0]);
+    pressWidest(copy, approversOf(copy)[0]);
   }
   const open = () => unknown.filter(isOpen).map(({ id, rig }) => `${id} on ${rig.platform}`);
   await stage.until(

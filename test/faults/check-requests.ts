@@ -1,11 +1,11 @@
 import type { RequestView } from "../../src/api/views.js";
-import { type Outcome, outcomeIn, textsIn } from "./chats.js";
+import { noticesOf, type Outcome, outcomeIn, textsIn } from "./chats.js";
 import type { Stage } from "./stage.js";
 
 export type Settled = RequestView & { job: string; outcome: Outcome };
 
 export async function readRequests(stage: Stage): Promise<Settled[]> {
-  const { requests } = await stage.call("operator", "GET", "/v1/requests?limit=20000");
+  const { requests } = await (await stage.active()).call("operator", "GET", "/v1/requests?limit=20000");
   return requests.map((request) => ({
     ...request,
     job: request.session,
@@ -16,7 +16,7 @@ export async function readRequests(stage: Stage): Promise<Settled[]> {
 /** Every request is settled once, by somebody who asked for that, and nobody was told otherwise. */
 export async function checkDecisions(stage: Stage, requests: Settled[]) {
   const { journal } = stage;
-  const { stdout } = await stage.sayso(["audit", "--json"]).done;
+  const { stdout } = await stage.operator.sayso(["audit", "--json"]).done;
   const audit = stdout.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
   const replies = textsIn(stage.rigs).flatMap((text) => {
     const [, winner, loser] = /^\W*[✅⛔] [\w ]+\W*: (\w{6})\b|^Too late, (\w{6})/u.exec(text) ?? [];
@@ -70,22 +70,22 @@ export function checkRuns(stage: Stage, requests: Settled[]) {
   }
 }
 
-/** Every session that was promised a continuation got one, with the truth, under one id. */
+/** Every session that was promised a continuation got one on its own machine, with the truth, under one id. */
 export function checkContinuations(stage: Stage, requests: Settled[]) {
   const { journal } = stage;
   const texts = textsIn(stage.rigs);
   for (const { id, job, mode, doomed } of journal.parked) {
     const request = requests.find((each) => each.id === id);
     const wakenings = stage.sessions.wakenings(id);
-    const notices = texts.flatMap((message) => {
-      const status = new RegExp(`Request ${id} (ran|failed|denied)`).exec(message)?.[1];
-      return status ? [{ status: status === "ran" ? "allowed" : status, message }] : [];
-    });
+    const notices = noticesOf(id, texts);
     const news = [...wakenings, ...notices];
     journal.demand(news.length > 0, `the continuation of ${id} was not delivered`);
     journal.count(`continuations by ${notices[0] ? "chat" : wakenings[0]?.webhookId ? "webhook" : "command"}`);
     journal.count("continuations repeated", Math.max(news.length - 1, 0));
     journal.demand(new Set(wakenings.map(({ webhookId }) => webhookId)).size <= 1, `${id} has two webhook ids`);
+    const { name } = journal.jobs.get(job).machine;
+    for (const { machine } of wakenings) journal.demand(machine === name, `${id} of ${name} was resumed by ${machine}`);
+    if (name !== "local" && wakenings[0]) journal.count("continuations on another machine");
     const expected = request?.refusal ? "denied" : request?.status;
     for (const { status, message } of news) {
       if (doomed && status === "failed") {

@@ -1,9 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Running } from "../support/process.js";
 import type { Dice } from "./dice.js";
+import { Prober } from "./prober.js";
 import type { Stage } from "./stage.js";
 
-/** A CLI process that edits the policy file. `saved` is whether it said that it had. */
+/** A CLI process that edits the policy. `saved` is whether it said that it had. */
 export interface Writer {
+  /** The rule is for `work NAME`. */
+  name: string;
   process: Running;
   saved: Promise<boolean>;
 }
@@ -11,19 +15,22 @@ export interface Writer {
 /** Adds and removes rules with the CLI, and notes what it is told. */
 export class Editor {
   private rules = 0;
+  private readonly probers: Prober[];
 
-  constructor(private readonly stage: Stage) {}
+  constructor(private readonly stage: Stage) {
+    this.probers = stage.daemons.map((daemon) => new Prober(daemon, stage.remotes[0]));
+  }
 
   add(under: string[] = []): Writer {
     const name = `rule${this.rules++}`;
-    const process = this.stage.sayso(["rules", "add", `work ${name}`, "--agent", "probe"], {}, under);
+    const process = this.stage.operator.sayso(["rules", "add", `work ${name}`, "--agent", "probe"], {}, under);
     const saved = this.outcome(process, /^(?:Added|Already there:) (\w+)/).then(async (id) => {
       if (!id) return false;
       this.stage.journal.added.set(name, id);
       await this.probe(name, "allowed");
       return true;
     });
-    return { process, saved };
+    return { name, process, saved };
   }
 
   /** Removes a rule that was added, or adds one if there is none. */
@@ -38,13 +45,13 @@ export class Editor {
     const revocation = { ...target, confirmed: false };
     journal.revoking.add(target.name);
     journal.revocations.push(revocation);
-    const process = this.stage.sayso(["rules", "remove", target.ruleId]);
+    const process = this.stage.operator.sayso(["rules", "remove", target.ruleId]);
     const saved = this.outcome(process, /^Removed (\w+)/).then(async (id) => {
       revocation.confirmed = id !== undefined;
       if (id && !target.request) await this.probe(target.name, "denied");
       return revocation.confirmed;
     });
-    return { process, saved };
+    return { name: target.name, process, saved };
   }
 
   any(dice: Dice) {
@@ -61,21 +68,23 @@ export class Editor {
   private async outcome(process: Running, success: RegExp) {
     const { status, signal, stdout, stderr } = await process.done;
     const id = success.exec(stdout)?.[1];
-    const explained = signal === "SIGKILL" || (status !== 0 && /could not write|there is no rule/.test(stderr));
+    const explained =
+      signal === "SIGKILL" || (status !== 0 && /could not write|there is no rule|the database/.test(stderr));
     this.stage.journal.demand(id || explained, `an edit ended with ${signal ?? status} and no cause: ${stderr}`);
     if (/ENOSPC|EFBIG/.test(stderr)) this.stage.journal.count("edits refused for want of room");
     return id;
   }
 
-  /** An edit is in force by the next request, if there is a daemon to ask. */
+  /** An edit is in force by the next request, at every daemon that answers one. */
   private async probe(name: string, expected: "allowed" | "denied") {
-    const { stage } = this;
-    const answer = await Promise.race([
-      stage.call("agent", "POST", "/v1/requests", stage.request(name, "probe")).catch(() => undefined),
-      // The daemon may be paused until this very edit is done.
-      new Promise((resolve) => setTimeout(resolve, 500)),
-    ]);
-    if (!answer || (expected === "allowed" && stage.journal.revoking.has(name))) return;
-    stage.journal.demand(answer.status === expected, `${name} was ${answer.status} just after its edit`);
+    const { journal } = this.stage;
+    const asking = this.probers.map(async (prober) => {
+      for (const [door, status = expected] of await prober.ask(name)) {
+        const mayBeGone = expected === "allowed" && journal.revoking.has(name);
+        journal.demand(status === expected || mayBeGone, `${name} was ${status} at the ${door} just after its edit`);
+      }
+    });
+    // A daemon may be paused until this very edit is done.
+    await Promise.race([Promise.all(asking), sleep(500)]);
   }
 }

@@ -1,8 +1,8 @@
 import type { Running } from "../support/process.js";
 import { cardPosts, LANDED, type Rig } from "./chats.js";
 import type { Dice } from "./dice.js";
-import { canLimitFileSize, limitFileSize } from "./disk.js";
 import type { Editor } from "./editor.js";
+import type { Machine } from "./machine.js";
 import type { Moment, Stage } from "./stage.js";
 
 /** The policy file's lock is stale after 2 s. */
@@ -10,6 +10,8 @@ const PAUSE_MS = [2500, 4000] as const;
 
 /** Faults by name. Each resolves once it is over, with false if it missed. */
 export type Deck = Record<string, (dice: Dice) => Promise<boolean>>;
+/** With the most jobs that are finished between two of its faults. */
+export type PacedDeck = [Deck, restJobs: number];
 
 async function pause(victim: Running, dice: Dice) {
   const stopped = victim.child.kill("SIGSTOP");
@@ -35,10 +37,10 @@ export function writerFaults(stage: Stage, editor: Editor): Deck {
   };
   return {
     "CLI paused after its read, and overtaken": overtaken("read", "add"),
-    "CLI paused before its rename, and overtaken": overtaken("written", "remove"),
+    "CLI paused before its write takes effect, and overtaken": overtaken("written", "remove"),
     async "CLI killed in mid-write"(dice) {
       const { process, saved } = editor.any(dice);
-      const hit = await stage.trap(process, dice.pick(["read", "written", "renamed"]), "SIGKILL");
+      const hit = await stage.trap(process, dice.pick(["read", "written", "committed"]), "SIGKILL");
       await saved;
       return hit;
     },
@@ -53,64 +55,66 @@ export function writerFaults(stage: Stage, editor: Editor): Deck {
 }
 
 export function daemonFaults(stage: Stage, editor: Editor): Deck {
+  const active = async () => (await stage.active()).process;
   const atItsNextGrant = async (daemon: Running, moment: Moment, signal: "SIGSTOP" | "SIGKILL") => {
+    const logged = daemon.stderr.length;
     stage.wantsGrant = true;
-    const hit = await stage.trap(daemon, moment, signal);
+    const hit = await stage.trap(daemon, moment, signal, () => daemon.stderr.includes("standing by", logged));
     stage.wantsGrant = false;
     return hit;
   };
   return {
     async "daemon killed at random"(dice) {
-      const daemon = await stage.ready();
+      const daemon = await active();
       await dice.dawdle(0, 1000);
       await daemon.kill();
       return true;
     },
     async "daemon stopped with SIGTERM"() {
-      await (await stage.ready()).kill("SIGTERM");
+      await (await active()).kill("SIGTERM");
       return true;
     },
     async "daemon killed in mid-grant"(dice) {
-      const daemon = await stage.ready();
-      const hit = await atItsNextGrant(daemon, dice.pick(["written", "renamed", "renamed"]), "SIGKILL");
-      await daemon.done;
+      const daemon = await active();
+      const hit = await atItsNextGrant(daemon, dice.pick(["written", "committed", "committed"]), "SIGKILL");
+      if (hit) await daemon.done;
       return hit;
     },
-    "daemon paused at random": async (dice) => pause(await stage.ready(), dice),
+    "daemon paused at random": async (dice) => pause(await active(), dice),
     async "daemon paused in mid-grant, and overtaken"(dice) {
-      const daemon = await stage.ready();
+      const daemon = await active();
       const hit = await atItsNextGrant(daemon, dice.pick(["read", "written"]), "SIGSTOP");
       return hit && overtake(daemon, () => editor.any(dice).saved);
     },
   };
 }
 
-/** What this machine cannot do is in `impossible`, with the reason. */
-export function diskFaults(stage: Stage, editor: Editor) {
-  const deck: Deck = {};
-  const impossible: string[] = [];
-  const { disk } = stage;
-  if (!disk) impossible.push("a full disk: it needs Linux with unshare, nsenter, and root or user namespaces");
-  else {
-    deck["full disk"] = async (dice) => {
-      disk.fill(dice.between(0, 1));
-      const [saved] = await Promise.all([editor.add().saved, dice.dawdle(1500, 3000)]);
-      disk.free();
-      return !saved;
-    };
-  }
-  if (!canLimitFileSize()) impossible.push("a file-size limit: it needs prlimit");
-  else {
-    // The ledger reuses its log, so it can outlast a full disk. The larger limit stops it alone, and lets grants by.
-    deck["file-size limit"] = async (dice) => {
-      const daemon = await stage.ready();
-      limitFileSize(daemon.child.pid, dice.pick([1000, 100_000]));
-      const [saved] = await Promise.all([editor.add(["prlimit", "--fsize=1000:"]).saved, dice.dawdle(1500, 3000)]);
-      if (!daemon.exited) limitFileSize(daemon.child.pid, "unlimited");
-      return !saved;
-    };
-  }
-  return { deck, impossible };
+/** Between another machine and the hubs. A fault hits only if a connection is open. */
+export function networkFaults({ relays }: Machine): Deck {
+  const cut = () => relays.map((relay) => relay.cut()).includes(true);
+  const forAMoment = async (how: "refuse" | "stall", dice: Dice) => {
+    for (const relay of relays) relay[how]();
+    await dice.dawdle(300, 1500);
+  };
+  const mend = () => {
+    for (const relay of relays) relay.mend();
+  };
+  return {
+    "machine: connections cut": async () => cut(),
+    async "machine: cut off for a moment"(dice) {
+      const hit = cut();
+      await forAMoment("refuse", dice);
+      mend();
+      return hit;
+    },
+    // What was held arrives just before the cut, so that its answer is likely to be lost.
+    async "machine: connections stalled, then cut"(dice) {
+      await forAMoment("stall", dice);
+      mend();
+      await dice.dawdle(0, 30);
+      return cut();
+    },
+  };
 }
 
 export function platformFaults(stage: Stage, rig: Rig): Deck {

@@ -1,6 +1,6 @@
 // Grouped cards in the fault run: reading them, answering them and checking them.
 import type { RigMessage } from "../rigs/chat/transcript.js";
-import { approversOf, type Rig, versionsOf } from "./chats.js";
+import { approversOf, personOf, type Rig, versionsOf } from "./chats.js";
 import type { Settled } from "./check-requests.js";
 import type { Dice } from "./dice.js";
 import type { Stage } from "./stage.js";
@@ -52,8 +52,8 @@ export class GroupApprovers {
         continue;
       }
       // Only what the message shows is noted as sent, so the checks catch a press that decides anything else.
-      for (const { id, job } of membersIn(copy.message.text))
-        stage.journal.sent.push({ id, job, choice, via: copy.rig.platform });
+      const by = { via: copy.rig.platform, person: personOf(copy.rig, approversOf(copy)[0]) };
+      for (const { id, job } of membersIn(copy.message.text)) stage.journal.sent.push({ id, job, choice, ...by });
       stage.journal.count("presses for a whole group");
       press(copy, choice === "deny" ? /^Deny all/ : /^Allow all/);
     }

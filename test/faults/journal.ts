@@ -1,9 +1,12 @@
+import type { Machine } from "./machine.js";
+
 export type Choice = "allow-once" | "allow-always" | "deny";
 
 /** One command that agents want to run. Its name is the command's only argument. */
 export interface Job {
   name: string;
   agent: string;
+  machine: Machine;
   /** Calls that ended in an error or were killed, each of which may have taken an approval with it. */
   brokenCalls: number;
   calls: number;
@@ -13,9 +16,11 @@ export interface Job {
 export class Journal {
   readonly jobs = new Map<string, Job>();
   /** Every decision that an approver sent, whether or not it arrived. */
-  readonly sent: { id: string; job: string; choice: Choice; via: string }[] = [];
+  readonly sent: { id: string; job: string; choice: Choice; via: string; person: string }[] = [];
   /** Outcomes that `sayso approve` reported. */
   readonly approvedByCli: { id: string; choice: Choice }[] = [];
+  /** Requests for which it reported a vote as counted. */
+  readonly votedByCli: string[] = [];
   /** Rules that `sayso rules add` reported as saved, by name, with their ids. */
   readonly added = new Map<string, string>();
   /** Names of the rules that somebody tried to revoke. */
@@ -26,13 +31,15 @@ export class Journal {
   readonly parked: { id: string; job: string; mode: "decision" | "result"; doomed?: boolean }[] = [];
   /** How calls of `sayso run` that waited for a request ended. */
   readonly exits: { id: string; call: string; status: number }[] = [];
-  /** When the daemon was killed or a connection cut, so that the answer to a post could be lost. */
+  /** When the daemon was killed or replaced, or a connection cut, so that the answer to a post could be lost. */
   readonly breaks: number[] = [];
   readonly violations: string[] = [];
   readonly faults: Record<string, number> = {};
+  injected = 0;
   readonly seen: Record<string, number> = {};
 
   inject(fault: string) {
+    this.injected++;
     this.faults[fault] = (this.faults[fault] ?? 0) + 1;
   }
 

@@ -10,6 +10,8 @@ export interface Wakening {
   id: string;
   status: string;
   message: string;
+  /** The machine whose config was followed. */
+  machine: string;
   webhookId?: string;
 }
 
@@ -26,32 +28,35 @@ export class Sessions {
       this.refusals--;
       return response.writeHead(503).end();
     }
-    this.byWebhook.push({ ...news, webhookId: String(request.headers["webhook-id"]) });
+    this.byWebhook.push({ ...news, machine: request.url.slice(1), webhookId: String(request.headers["webhook-id"]) });
     response.end();
   });
 
   constructor(private readonly box: Sandbox) {
     this.log = join(box.root, "wakenings");
     // It inherits any limit that the daemon is under.
-    box.program("wake", `ulimit -S -f unlimited; printf '%s|%s|%s\\0' "$@" >> '${this.log}'`);
+    box.program("wake", `ulimit -S -f unlimited; printf '%s|%s|%s|%s\\0' "$@" >> '${this.log}'`);
   }
 
-  /** Resolves with the two `resume` settings. */
   async start() {
     await once(this.server.listen(0, "127.0.0.1"), "listening");
+  }
+
+  /** The agents that can be woken, each with its `resume` for that machine's config. */
+  resumesOn(machine: string) {
     const { port } = this.server.address() as AddressInfo;
-    return {
-      webhook: { webhook: `http://127.0.0.1:${port}/`, secret: "fault-run-secret" },
-      command: { command: [join(this.box.bin, "wake"), "{id}", "{status}", "{message}"] },
-    };
+    const webhook = { resume: { webhook: `http://127.0.0.1:${port}/${machine}`, secret: "fault-run-secret" } };
+    const command = { resume: { command: [join(this.box.bin, "wake"), "{id}", machine, "{status}", "{message}"] } };
+    return { north: webhook, south: webhook, east: command, west: command, pair: webhook };
   }
 
   wakenings(id: string): Wakening[] {
     const entries = existsSync(this.log) ? readFileSync(this.log, "utf8").split("\0").slice(0, -1) : [];
     const byCommand = entries
+      .filter((entry) => entry.startsWith(`${id}|`))
       .map((entry) => entry.split("|"))
-      .map(([id, status, message]) => ({ id, status, message }));
-    return [...this.byWebhook, ...byCommand].filter((wakening) => wakening.id === id);
+      .map(([, machine, status, message]) => ({ id, machine, status, message }));
+    return [...this.byWebhook.filter((wakening) => wakening.id === id), ...byCommand];
   }
 
   close() {

@@ -1,110 +1,153 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { parse } from "jsonc-parser";
-import { callDaemon } from "../../src/client/transport.js";
+import { Relay } from "../rigs/relay.js";
+import { makeCertificate } from "../support/hub.js";
 import type { Running } from "../support/process.js";
-import type { Sandbox } from "../support/sandbox.js";
-import { type Rig, ROUTES, startChats } from "./chats.js";
-import { SmallDisk } from "./disk.js";
+import { Sandbox } from "../support/sandbox.js";
+import { peopleOn, type Rig, ROUTES, startChats } from "./chats.js";
+import type { Daemon } from "./daemon.js";
+import type { Editor } from "./editor.js";
+import type { PacedDeck } from "./faults.js";
 import { Journal } from "./journal.js";
+import { Machine, program, type Software } from "./machine.js";
 import { Sessions } from "./sessions.js";
 
 /** Only ends a hung run. It is longer than any of sayso's backoffs. */
 const PATIENCE_MS = 180_000;
 const HAND_WRITTEN = ["// written by hand", '"work forbidden"'];
 // The probe's misses are denied, so asking tells whether a rule is in force and makes no card.
-const POLICY = `{
+export const POLICY = `{
   "version": 1,
   "agents": {
     ${HAND_WRITTEN[0]}
     "*": { "denylist": [${HAND_WRITTEN[1]}] },
+    "pair": { "asklist": [{ "pattern": "work", "approvals": 2 }] },
     "probe": { "ask": "off", "allowlist": ${JSON.stringify(Array.from({ length: 300 }, (_, n) => `work old${n}`))} }
   }
 }
 `;
 
-const program = (name: string) => fileURLToPath(new URL(`programs/${name}.cjs`, import.meta.url));
+/** What the ledger still has to do, and which copies of cards it knows, which no API tells. */
+export const LEDGER_QUERIES = {
+  unfinished: `select 'request' as what, id, status as state from requests where status = 'pending'
+    union all select 'card', request_id, channel from cards where due = 1
+    union all select 'continuation', request_id, state from continuations where state != 'done'`,
+  copies: "select channel || ' ' || chat || ' ' || message_id as copy from cards",
+};
 
-/** In a write of the policy file: locked and read; temporary file complete; renamed but not acknowledged. */
-export type Moment = "read" | "written" | "renamed";
+export interface LedgerState {
+  unfinished: { what: string; id: string; state: string }[];
+  copies: { copy: string }[];
+}
 
-/** Everything that a fault run acts on: a daemon that is restarted whenever it dies, its disk, chats and sessions. */
-export class Stage {
+/** In a write of the policy: read; ready to take effect; in effect, but not acknowledged. */
+export type Moment = "read" | "written" | "committed";
+
+/** Everything that a fault run acts on: hubs, machines, chats and sessions. A subclass adds where the state is kept. */
+export abstract class Stage {
   readonly journal = new Journal();
   readonly sessions: Sessions;
   /** `working` while faults and new jobs come, then `draining`. */
   phase: "working" | "draining" | "over" = "working";
   rigs: Rig[] = [];
-  disk: SmallDisk | undefined;
-  daemon: Running;
+  readonly daemons: Daemon[] = [];
+  /** The machines that have a token. */
+  readonly remotes: Machine[] = [];
+  /** Where the CLI edits rules and reads the audit trail. */
+  operator: Machine;
   reader: Running;
-  readonly daemons: Running[] = [];
-  /** A trap waits for the daemon to write the policy file. */
+  /** A trap waits for the daemon to write the policy. */
   wantsGrant = false;
+  private readonly machines: Machine[] = [];
+  private readonly software: Software;
+  private readonly certificate: { cert: string; key: string };
   private readonly traps: string;
 
+  /** `box` holds what all the machines share: the program `work`, and the records of runs and wakenings. */
   constructor(
-    readonly box: Sandbox,
-    private readonly cli: string,
+    private readonly box: Sandbox,
+    cli: string,
   ) {
     this.sessions = new Sessions(box);
+    this.certificate = makeCertificate(box.root);
     this.traps = join(box.root, "traps");
+    mkdirSync(this.traps);
+    box.program("work", `echo "$1 $FAULT_CALL" >> '${join(box.project, "runs")}'; echo "did $1"`);
+    const env = {
+      PATH: box.env.PATH,
+      NODE_OPTIONS: `--require ${JSON.stringify(program("tripwire"))}`,
+      FAULT_TRAPS: this.traps,
+      FAULT_RUN_PID: String(process.pid),
+      FAULT_POLICY_MARK: HAND_WRITTEN[0],
+    };
+    this.software = { cli, env };
   }
 
-  /** The state directory, for this process. */
-  get stateDir() {
-    return this.disk?.outside ?? this.box.stateDir;
-  }
+  /** Stores the policy, sets `operator` and adds the daemons. Resolves with where the policy is, for the reader. */
+  protected abstract setUp(config: (port: number) => object): Promise<string>;
+  protected abstract policyText(): Promise<string>;
+  abstract ledger(): Promise<LedgerState>;
+  /** The faults that only this stage has. */
+  abstract decks(editor: Editor): PacedDeck[];
+  /** Where agents work. */
+  abstract get workplaces(): Machine[];
 
   async open({ chats }: { chats: boolean }) {
-    const { box } = this;
-    for (const directory of [this.traps, box.stateDir]) mkdirSync(directory, { mode: 0o700 });
-    box.program("work", `echo "$1 $FAULT_CALL" >> '${join(box.project, "runs")}'; echo "did $1"`);
-    this.disk = await SmallDisk.mount(box);
-    const policyFile = join(this.stateDir, "exec-approvals.json");
-    writeFileSync(policyFile, POLICY, { mode: 0o600 });
-    if (chats) writeFileSync(join(this.stateDir, "config.json"), JSON.stringify(await this.config()), { mode: 0o600 });
-    this.reader = this.node([program("reader"), box.policyFile, ...HAND_WRITTEN]);
-    void this.supervise();
-    await this.ready();
+    await this.sessions.start();
+    const shared = chats ? await this.chatConfig() : {};
+    const policy = await this.setUp((port) => ({
+      ...shared,
+      hub: { listen: `127.0.0.1:${port}`, ...this.certificate },
+    }));
+    for (const daemon of this.daemons) void daemon.supervise();
+    await this.until("the daemons to start", () => this.daemons.every(({ hasStarted }) => hasStarted));
+    this.reader = this.operator.node([program("reader"), policy, ...HAND_WRITTEN]);
+    for (const name of ["laptop", "runner"]) await this.addRemote(name);
   }
 
-  private async config() {
+  private async chatConfig() {
     const { rigs, channels } = await startChats();
     this.rigs = rigs;
-    const { webhook, command } = await this.sessions.start();
-    const resumes = { north: webhook, south: webhook, east: command, west: command };
+    const resumes = this.sessions.resumesOn("local");
     const agents = Object.entries(ROUTES).map(([name, channels]) => [
       name,
-      { channels, resume: resumes[name], timeout: name === "hasty" ? "4s" : "1d" },
+      { channels, ...resumes[name], timeout: name === "hasty" ? "4s" : "1d" },
     ]);
-    return { channels, agents: Object.fromEntries(agents) };
+    return { channels, people: peopleOn(rigs), agents: Object.fromEntries(agents) };
   }
 
-  private async supervise() {
-    while (this.phase !== "over") {
-      const daemon = this.sayso(["serve"]);
-      this.daemon = daemon;
-      this.daemons.push(daemon);
-      const { status, signal, stderr } = await daemon.done;
-      if (signal === "SIGKILL" || (status === 0 && daemon.child.killed)) {
-        this.journal.breaks.push(Date.now());
-        continue;
-      }
-      const couldNotStart = !stderr.includes("ready, in ") && /^sayso: .*(disk|space|locked)/m.test(stderr);
-      this.journal.demand(couldNotStart, `the daemon ended with ${signal ?? status}: ${stderr.slice(-600)}`);
-      await sleep(500);
-    }
+  protected addMachine(name: string) {
+    const machine = new Machine(name, new Sandbox(), this.software);
+    mkdirSync(machine.box.stateDir, { mode: 0o700 });
+    this.machines.push(machine);
+    return machine;
   }
 
-  /** Waits for a daemon that has started, and gives it. */
+  private async addRemote(name: string) {
+    const machine = this.addMachine(name);
+    const { stdout, stderr } = await this.operator.sayso(["machines", "add", name, "--json"]).done;
+    if (!stdout) throw new Error(stderr);
+    for (const { url } of this.daemons) machine.relays.push(await Relay.to(url));
+    const urls = machine.relays.map(({ url }) => url);
+    // So one of the machines always tries the standby first.
+    if (this.remotes.length % 2 === 1) urls.reverse();
+    const { token } = JSON.parse(stdout);
+    Object.assign(machine.box.env, { SAYSO_URL: urls.join(), SAYSO_TOKEN: token, SAYSO_CA: this.certificate.cert });
+    machine.box.writeConfig({ agents: this.sessions.resumesOn(name) });
+    this.remotes.push(machine);
+  }
+
+  /** Waits until some daemon has started. */
   ready() {
-    return this.until("the daemon to start", () => {
-      const { exited, stderr } = this.daemon;
-      return !exited && stderr.includes("ready, in ") && this.daemon;
-    });
+    return this.until("a daemon to start", () => this.daemons.some(({ hasStarted }) => hasStarted));
+  }
+
+  /** Waits for a daemon that says that it is the active one. */
+  active() {
+    const look = () => Promise.any(this.daemons.map((daemon) => daemon.assertActive())).catch(() => undefined);
+    return this.until("a daemon to be active", look, 200);
   }
 
   async until<T>(what: string | (() => string), look: () => T | Promise<T>, everyMs = 25) {
@@ -116,67 +159,39 @@ export class Stage {
     throw new Error(`gave up waiting for ${typeof what === "string" ? what : what()}`);
   }
 
-  private node(args: string[], env = {}, under: string[] = []) {
-    const [first, ...rest] = [...(this.disk?.enter ?? []), ...under, process.execPath, ...args];
-    const tripwire = {
-      NODE_OPTIONS: `--require ${JSON.stringify(program("tripwire"))}`,
-      FAULT_TRAPS: this.traps,
-      FAULT_RUN_PID: String(process.pid),
-    };
-    if (this.phase === "over") throw new Error("the run is over");
-    return this.box.spawn(first, rest, { env: { ...tripwire, ...env } });
-  }
-
-  /** `under` is a command to start it with, such as prlimit. */
-  sayso(args: string[], env = {}, under: string[] = []) {
-    return this.node([this.cli, ...args], env, under);
-  }
-
-  /** Makes the process signal itself at that moment of its next write. Resolves once it has, or with false if it ends. */
-  async trap(victim: Running, moment: Moment, signal: "SIGSTOP" | "SIGKILL") {
+  /**
+   * Makes the process signal itself at that moment of its next write. Resolves once it has, or with false if it ends or
+   * `isHopeless`.
+   */
+  async trap(victim: Running, moment: Moment, signal: "SIGSTOP" | "SIGKILL", isHopeless = () => false) {
     const trap = join(this.traps, `${victim.child.pid}-${moment}-${signal}`);
     const sprung = () => existsSync(`${trap}.sprung`);
     writeFileSync(trap, "");
-    await this.until(`a write of the policy file, to send ${signal}`, () => sprung() || victim.exited);
+    await this.until(`a write of the policy, to send ${signal}`, () => sprung() || victim.exited || isHopeless());
+    rmSync(trap, { force: true });
     const caught = sprung();
-    for (const file of [trap, `${trap}.sprung`]) rmSync(file, { force: true });
+    rmSync(`${trap}.sprung`, { force: true });
     return caught;
-  }
-
-  call(socket: "agent" | "operator", method: "GET" | "POST", path: string, body?: object) {
-    const answer = callDaemon({ stateDir: this.stateDir, socket: `${socket}.sock`, method, path, body });
-    return answer as Promise<ReturnType<typeof JSON.parse>>;
-  }
-
-  /** The fields of a request for `work NAME`. */
-  request(name: string, agent: string) {
-    return { command: `work ${name}`, cwd: this.box.project, path: this.box.env.PATH, agent, session: name };
   }
 
   /** The calls that ran `work NAME`. */
   runs(name: string) {
-    const lines = (this.box.read("runs") ?? "").split("\n").map((line) => line.split(" "));
-    return lines.flatMap(([job, call]) => (job === name ? [call] : []));
+    const lines = (this.box.read("runs") ?? "").matchAll(new RegExp(`^${name} (.*)$`, "gm"));
+    return [...lines].map(([, call]) => call);
   }
 
-  /** The rules on disk that allow `work NAME`. */
-  rulesFor(name: string) {
-    const { agents } = parse(readFileSync(join(this.stateDir, "exec-approvals.json"), "utf8"));
-    return Object.keys(agents).flatMap((agent) =>
-      (agents[agent].allowlist ?? []).filter((rule) => rule.args?.[0] === name).map((rule) => ({ agent, rule })),
+  /** Reads the stored policy, and gives a way to find the rules in it that allow `work NAME`. */
+  async readRules() {
+    const { agents } = parse(await this.policyText());
+    const all = Object.keys(agents).flatMap((agent) =>
+      (agents[agent].allowlist ?? []).map((rule) => ({ agent, rule })),
     );
-  }
-
-  async ledger(): Promise<{ integrity: string; unfinished: object[]; copies: string[] }> {
-    const { status, stdout, stderr } = await this.node([program("ledger"), join(this.box.stateDir, "ledger.sqlite")])
-      .done;
-    if (status !== 0) throw new Error(`the ledger cannot be read: ${stderr}`);
-    return JSON.parse(stdout);
+    return (name: string) => all.filter(({ rule }) => rule.args?.[0] === name);
   }
 
   async close() {
     this.phase = "over";
-    await this.daemon?.kill();
+    await Promise.all(this.machines.map((machine) => machine.close()));
     this.sessions.close();
     await Promise.all(this.rigs.map((rig) => rig.close()));
   }

@@ -1,28 +1,35 @@
 import { readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, type Plugin } from "esbuild";
 
 const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
-const SECOND_READ = "if (readTextFile(file, kind) !== before) throw new Overtaken();";
 
-/** Leaves the lock, the fresh read and the atomic write, which is what the two packages give by themselves. */
-const withoutFence: Plugin = {
-  name: "without-fence",
-  setup({ onLoad }) {
-    onLoad({ filter: /src\/store\/fence\.ts$/ }, () => ({
-      contents: "export function fenceOthers() {} export function unregister() {}",
-    }));
-    onLoad({ filter: /src\/store\/locked-file\.ts$/ }, ({ path }) => {
-      const source = readFileSync(path, "utf8");
-      if (!source.includes(SECOND_READ)) throw new Error(`${path} no longer holds: ${SECOND_READ}`);
-      return { contents: source.replace(SECOND_READ, ""), loader: "ts" };
-    });
-  },
+/** By source file, what becomes of its text. */
+type Changes = Record<string, (source: string) => string>;
+
+const without = (part: string) => (source: string) => {
+  if (!source.includes(part)) throw new Error(`it no longer holds: ${part}`);
+  return source.replace(part, "");
 };
 
-/** Builds a CLI whose store has no fence, and gives its path. */
-export async function buildUnfenced(directory: string) {
+/** Leaves the lock, the fresh read and the atomic write, which is what the two packages give by themselves. */
+export const WITHOUT_FILE_FENCE: Changes = {
+  "src/store/fence.ts": () => "export function fenceOthers() {} export function unregister() {}",
+  "src/store/locked-file.ts": without("if (reader.read(file) !== before) throw new Overtaken();"),
+};
+
+/** Builds a CLI with those changes, and gives its path. */
+export async function buildUnfenced(directory: string, changes: Changes) {
+  const withoutFence: Plugin = {
+    name: "without-fence",
+    setup({ onLoad }) {
+      onLoad({ filter: /\.ts$/ }, ({ path }) => {
+        const change = changes[relative(REPOSITORY, path)];
+        return change && { contents: change(readFileSync(path, "utf8")), loader: "ts" };
+      });
+    },
+  };
   symlinkSync(join(REPOSITORY, "node_modules"), join(directory, "node_modules"));
   await build({
     entryPoints: [join(REPOSITORY, "src/cli/main.ts")],

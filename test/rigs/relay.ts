@@ -22,9 +22,10 @@ export class Relay {
     return relay;
   }
 
-  /** Ends every connection, and both sides notice. New ones work. */
+  /** Ends every connection, and both sides notice. New ones work. False if there was none. */
   cut() {
     for (const socket of this.sockets) socket.destroy();
+    return this.sockets.size > 0;
   }
 
   /** The same, and for new ones too. */

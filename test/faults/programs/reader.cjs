@@ -1,8 +1,9 @@
-// Reads the policy file again and again, and prints a line for each version of it: "ok", or what is wrong.
+// Reads the policy again and again, and prints a line for each version of it: "ok", or what is wrong.
 const { readFileSync } = require("node:fs");
+const { setTimeout: sleep } = require("node:timers/promises");
 const { parse, printParseErrorCode } = require("jsonc-parser");
 
-const [file, ...handWritten] = process.argv.slice(2);
+const [source, ...handWritten] = process.argv.slice(2);
 let last;
 
 function problemIn(text) {
@@ -13,13 +14,29 @@ function problemIn(text) {
   return lost && `it has lost ${lost}`;
 }
 
-setInterval(() => {
-  let text;
-  try {
-    text = readFileSync(file, "utf8");
-  } catch (error) {
-    text = error.code;
-  }
+function see(text) {
   if (text !== last) console.log(problemIn(text) ?? "ok");
   last = text;
-}, 2);
+}
+
+function readFile() {
+  try {
+    see(readFileSync(source, "utf8"));
+  } catch (error) {
+    see(error.code);
+  }
+}
+
+/** The server is restarted now and then, and so is this. */
+async function followDatabase() {
+  const client = new (require("pg").Client)(source).on("error", () => {});
+  try {
+    await client.connect();
+    for (; ; await sleep(100)) see((await client.query("select text from sayso.policy")).rows[0]?.text ?? "no row");
+  } catch {
+    setTimeout(followDatabase, 300);
+  }
+}
+
+if (source.startsWith("postgres://")) void followDatabase();
+else setInterval(readFile, 2);

@@ -1,16 +1,22 @@
-// Preloaded into every sayso process of a fault run. A write of the policy file takes about a millisecond, which a
+// Preloaded into every sayso process of a fault run. A write of the policy takes about a millisecond, which a
 // signal from outside would seldom hit, so the process signals itself at the moment that the run has asked for.
 const fs = require("node:fs");
+const { Socket } = require("node:net");
 const { join } = require("node:path");
 
-const { FAULT_TRAPS, FAULT_RUN_PID, FAULT_DOOM_MS } = process.env;
+const { FAULT_TRAPS, FAULT_RUN_PID, FAULT_DOOM_MS, FAULT_POLICY_MARK } = process.env;
 const isTemporary = (path) => /exec-approvals\.json\.\d+$/.test(String(path));
 
 function reach(moment) {
   for (const signal of ["SIGSTOP", "SIGKILL"]) {
     const trap = join(FAULT_TRAPS, `${process.pid}-${moment}-${signal}`);
     if (!fs.existsSync(trap)) continue;
-    fs.renameSync(trap, `${trap}.sprung`);
+    try {
+      fs.renameSync(trap, `${trap}.sprung`);
+    } catch {
+      // The run has just taken the trap away.
+      continue;
+    }
     process.kill(process.pid, signal);
   }
 }
@@ -24,9 +30,20 @@ fs.rename = (from, to, done) => {
   if (!isTemporary(from)) return rename(from, to, done);
   reach("written");
   rename(from, to, (error) => {
-    if (!error) reach("renamed");
+    if (!error) reach("committed");
     done(error);
   });
+};
+
+// To PostgreSQL, the policy's text goes in a Bind message, which starts with a B.
+const { write } = Socket.prototype;
+Socket.prototype.write = function (chunk, ...rest) {
+  if (Buffer.isBuffer(chunk) && chunk[0] === 0x42 && chunk.includes(FAULT_POLICY_MARK)) {
+    reach("read");
+    reach("written");
+    setImmediate(reach, "committed");
+  }
+  return write.call(this, chunk, ...rest);
 };
 
 if (FAULT_DOOM_MS && process.argv.includes("run-detached")) {
