@@ -14,7 +14,7 @@ export interface Software {
 
 /** A home in which the run starts processes: a hub's own, or that of a machine with a token. */
 export class Machine {
-  /** Its ways to the hubs. */
+  /** Its ways to the hubs, or to the database. */
   readonly relays: Relay[] = [];
   /** Put before each command, to run it in a namespace. */
   enter: string[] = [];
@@ -28,7 +28,9 @@ export class Machine {
 
   node(args: string[], env = {}, under: string[] = []) {
     if (this.isClosed) throw new Error("the run is over");
-    const [first, ...rest] = [...this.enter, ...under, process.execPath, ...args];
+    // A crowd of agents that share two cores with their hub must not starve it, since each retry would make that worse.
+    const nice = args.includes("serve") ? [] : ["nice", "-n", "5"];
+    const [first, ...rest] = [...nice, ...this.enter, ...under, process.execPath, ...args];
     return this.box.spawn(first, rest, { env: { ...this.software.env, ...env } });
   }
 

@@ -11,20 +11,21 @@ import { networkFaults, type PacedDeck, platformFaults, play, sessionFaults, wri
 import { checkGroups, pressUnknownGroups } from "./groups.js";
 import type { Stage } from "./stage.js";
 
-const AGENTS = 10;
+const AGENTS = 8;
 const LEAST_JOBS = 32;
 
-/** Runs `act`, and gives the journal. A run that cannot finish is a violation like any other. */
+/** Runs `act`, and gives what the journal holds. A run that cannot finish is a violation like any other. */
 export async function onStage(stage: Stage, { chats }: { chats: boolean }, act: (editor: Editor) => Promise<void>) {
   try {
     await stage.open({ chats });
     await act(new Editor(stage));
   } catch (error) {
     stage.journal.violations.push(error.stack);
-  } finally {
-    await stage.close();
   }
-  return stage.journal;
+  // Closing kills what is still running, which is nobody's violation.
+  const violations = [...stage.journal.violations];
+  await stage.close();
+  return { ...stage.journal, violations };
 }
 
 /** Works under faults for at least so long and so many, and until each has hit. Then it heals, drains and checks. */

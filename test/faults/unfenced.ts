@@ -8,15 +8,21 @@ const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 /** By source file, what becomes of its text. */
 type Changes = Record<string, (source: string) => string>;
 
-const without = (part: string) => (source: string) => {
+const replacing = (part: string, by: string) => (source: string) => {
   if (!source.includes(part)) throw new Error(`it no longer holds: ${part}`);
-  return source.replace(part, "");
+  return source.replace(part, by);
 };
 
 /** Leaves the lock, the fresh read and the atomic write, which is what the two packages give by themselves. */
 export const WITHOUT_FILE_FENCE: Changes = {
   "src/store/fence.ts": () => "export function fenceOthers() {} export function unregister() {}",
-  "src/store/locked-file.ts": without("if (reader.read(file) !== before) throw new Overtaken();"),
+  "src/store/locked-file.ts": replacing("if (reader.read(file) !== before) throw new Overtaken();", ""),
+};
+
+/** Leaves the election. no-fence.ts says what goes. */
+export const WITHOUT_DAEMON_FENCE: Changes = {
+  "src/daemon/fence.ts": () => 'export { fence } from "../../test/faults/no-fence.js";',
+  "src/daemon/elected.ts": replacing("await fence(connection)", "await fence(connection, this.url)"),
 };
 
 /** Builds a CLI with those changes, and gives its path. */
