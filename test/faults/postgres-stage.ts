@@ -1,3 +1,5 @@
+import { openPostgres } from "../../src/ledger/postgres/open.js";
+import { PolicyRow } from "../../src/store/policy-row.js";
 import type { Cluster } from "../rigs/postgres.js";
 import { Relay } from "../rigs/relay.js";
 import { freePort } from "../support/hub.js";
@@ -26,9 +28,9 @@ export class PostgresStage extends Stage {
   protected async setUp(config: (port: number) => object) {
     const { database } = this;
     this.operator = this.addMachine("operator");
-    this.operator.box.writePolicy(POLICY);
-    const { status, stderr } = await this.operator.sayso(["migrate", "--to", database]).done;
-    if (status !== 0) throw new Error(stderr);
+    const backend = await openPostgres(database);
+    await new PolicyRow(backend).change(() => POLICY);
+    await backend.session.close();
     this.operator.box.writeConfig({ database });
     for (const name of ["first", "second"]) {
       const daemon = new Daemon(this, this.addMachine(name), await freePort());

@@ -8,7 +8,11 @@ import { buildUnfenced, WITHOUT_DAEMON_FENCE } from "../faults/unfenced.js";
 import { SAYSO } from "../support/sandbox.js";
 import { test } from "./fixtures.js";
 
-test("nothing is lost, run unasked or left untold by two hubs under faults", { timeout }, async ({ box, cluster, database }) => {
+test("nothing is lost, run unasked or left untold by two hubs under faults", { timeout }, async ({
+  box,
+  cluster,
+  database,
+}) => {
   await expectCleanRun(new PostgresStage(box, SAYSO, cluster, database));
 });
 

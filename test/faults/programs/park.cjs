@@ -8,7 +8,7 @@ import(clientFile).then(async ({ SaysoClient }) => {
   const park = (request) =>
     client.wait(request, { timeoutMs: 0, park: {} }).catch(async (error) => {
       console.error(error.message);
-      await sleep(300);
+      await sleep(1000);
       return park(request);
     });
   console.log(JSON.stringify(await Promise.all(JSON.parse(requests).map(park))));
