@@ -28,3 +28,9 @@ export function isAlive(identity: string): boolean {
   // In a container, nothing may ever reap an orphan.
   return processStat(pid)?.[0] !== "Z" && identify(pid) === identity;
 }
+
+/** The processor time that this process has used. It stands still while the process is paused or waits for a core. */
+export function workedMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}

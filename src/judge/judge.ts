@@ -1,6 +1,7 @@
 // The way in to judging. A failure here ends in "no" for one command, and disturbs no other.
 import { hash } from "node:crypto";
 import { messageOf, SaysoError } from "../base/error.js";
+import { workedMs } from "../base/process.js";
 import { maskText } from "../base/secrets.js";
 import { type Facts, FactsWanted } from "../client/facts.js";
 import type { ActionRequest, CommandRequest } from "../client/protocol.js";
@@ -52,7 +53,7 @@ export function keyOf(subject: Subject): string {
 
 /** Judges commands and other actions by the disk of one host, or by the facts that another machine sent. */
 export class HostJudge implements Judge {
-  /** `charge` is told how long each subject from another machine took to judge. */
+  /** `charge` is told how much processor time each subject from another machine took to judge. */
   constructor(
     private readonly context: Omit<Context, "now">,
     private readonly charge?: (machine: string, ms: number) => void,
@@ -90,11 +91,11 @@ export class HostJudge implements Judge {
     facts: Facts,
     work: (context: Omit<Context, "now">) => T,
   ): T & Pick<Assessment, "wanted"> {
-    const startedAt = performance.now();
+    const startedAt = workedMs();
     const { host, wanted } = replay(facts);
     const { stateDir, configFile } = facts;
     const result = work({ host, stateDir, configFile, programs: this.context.programs });
-    this.charge?.(machine, performance.now() - startedAt);
+    this.charge?.(machine, workedMs() - startedAt);
     return { ...result, wanted: host.hasGuessed?.() ? wanted() : undefined };
   }
 

@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { MiddlewareHandler, Next } from "hono";
 import manifest from "../../../package.json" with { type: "json" };
 import { hasCode, SaysoError } from "../../base/error.js";
+import { workedMs } from "../../base/process.js";
 import { HUB_PROTOCOL } from "../../client/facts.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import type { HostJudge } from "../../judge/judge.js";
@@ -115,11 +116,11 @@ async function serveWithinShare(
     const bytes = hasBody ? await readBytes(incoming, BODY_MAX_BYTES) : undefined;
     endTurn = await share.takeTurn();
     if (incoming.socket.destroyed) throw new SaysoError("bad_request", "the caller hung up");
-    const startedAt = performance.now();
+    const startedAt = workedMs();
     try {
       c.set("caller", { ...holder, ...splitFacts(bytes && parseJson(bytes)), endTurn });
     } finally {
-      share.charge(performance.now() - startedAt);
+      share.charge(workedMs() - startedAt);
     }
     await next();
   } finally {
