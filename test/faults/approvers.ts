@@ -74,8 +74,9 @@ export class Approvers {
         if (!this.nextTryAt.has(id)) this.nextTryAt.set(id, Date.now() + dice.between(0, slow ? 8000 : 1500));
         if (Date.now() < this.nextTryAt.get(id)) continue;
         // An open copy beside a settled one is out of date, and is left for the checks.
-        this.nextTryAt.set(id, own.every(isOpen) ? Date.now() + dice.between(2000, 4000) : Number.POSITIVE_INFINITY);
-        if (own.every(isOpen)) this.keep(this.answer(own));
+        this.nextTryAt.set(id, Number.POSITIVE_INFINITY);
+        const tryAgainSoon = () => this.nextTryAt.set(id, Date.now() + dice.between(2000, 4000));
+        if (own.every(isOpen)) this.keep(this.answer(own).then(tryAgainSoon));
       }
       if (stage.phase === "working") for (const copy of copies) this.noticeGrant(copy);
     }

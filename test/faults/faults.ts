@@ -173,7 +173,10 @@ export async function play(stage: Stage, deck: Deck, dice: Dice, restJobs: numbe
   while (names.length > 0) {
     for (const name of dice.shuffle(unplayed().length > 0 ? unplayed() : names)) {
       const dueAt = (seen.jobs ?? 0) + dice.between(Math.ceil(restJobs / 2), restJobs);
-      await stage.until("the agents to get on", () => seen.jobs >= dueAt || isOver());
+      // Each job has the whole of the stage's patience, which a slow machine needs.
+      for (let next = (seen.jobs ?? 0) + 1; next <= dueAt; next++) {
+        await stage.until("the agents to get on", () => seen.jobs >= next || isOver(), 100);
+      }
       await dice.dawdle(0, 500);
       if (isOver()) return;
       if (await deck[name](dice)) stage.journal.inject(name);
