@@ -52,14 +52,13 @@ export async function expectCleanRun(stage: Stage) {
     const { injected, seen, violations } = stage.journal;
     console.log([`So far: ${injected} faults, ${seen.jobs ?? 0} jobs`, ...violations].join("\n"));
   }, 120_000);
-  const { faults, injected, seen, violations } = await faultRun(stage, seed, { seconds, count });
+  const { faults, injected, seen, violations, log } = await faultRun(stage, seed, { seconds, count });
   clearInterval(progress);
   console.log(`Injected ${injected} faults:\n${table(faults)}\nSeen:\n${table(seen)}`);
   const logFile = join(".cache", `fault-run-${name}.log`);
   if (violations.length > 0) {
-    const logs = stage.daemons.flatMap(({ url, lives }) => lives.map(({ stderr }) => `--- ${url}\n${stderr}`));
     mkdirSync(".cache", { recursive: true });
-    writeFileSync(logFile, logs.join(""));
+    writeFileSync(logFile, log);
   }
   expect(violations, `the daemons' log is in ${logFile}`).toEqual([]);
   expect(ESSENTIAL.filter((what) => !seen[what])).toEqual([]);

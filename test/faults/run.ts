@@ -24,8 +24,9 @@ export async function onStage(stage: Stage, { chats }: { chats: boolean }, act: 
   }
   // Closing kills what is still running, which is nobody's violation.
   const violations = [...stage.journal.violations];
+  const log = stage.logs();
   await stage.close();
-  return { ...stage.journal, violations };
+  return { ...stage.journal, violations, log };
 }
 
 /** Works under faults for at least so long and so many, and until each has hit. Then it heals, drains and checks. */

@@ -189,6 +189,15 @@ export abstract class Stage {
     return (name: string) => all.filter(({ rule }) => rule.args?.[0] === name);
   }
 
+  /** What the daemons and the machines' background processes have logged. */
+  logs() {
+    const ofDaemons = this.daemons.flatMap(({ url, lives }) => lives.map(({ stderr }) => `--- ${url}\n${stderr}`));
+    const ofMachines = this.remotes.map(
+      ({ name, box }) => `--- ${name}\n${box.read("../home/.sayso/resume.log") ?? ""}`,
+    );
+    return [...ofDaemons, ...ofMachines].join("");
+  }
+
   async close() {
     this.phase = "over";
     await Promise.all(this.machines.map((machine) => machine.close()));
