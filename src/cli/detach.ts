@@ -25,7 +25,8 @@ export async function detach(client: SaysoClient, request: CommandRequest): Prom
   // Both post under one callId, so whichever of them collects, the background process gets the answer.
   const parked: CommandRequest = { ...request, resume: "result", sessionDir: request.cwd, pid: child.pid };
   try {
-    const answer = await client.ask(parked);
+    // A post whose answer is lost may have been recorded, and the hub would then wait for a process that was ended.
+    const answer = await client.wait(parked, { timeoutMs: 0 });
     child.stdin.end(JSON.stringify(parked));
     return answer.status === "allowed"
       ? `Request ${answer.id} was approved, and is running in the background.`

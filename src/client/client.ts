@@ -130,6 +130,7 @@ export class SaysoClient {
     const attempt = { ...request, callId: request.callId ?? newCallId() };
     let pending: Answer | undefined;
     let giveUpAt: number | undefined;
+    const isParking = park !== undefined || request.resume === "result";
     for (;;) {
       const leftMs = deadline - Date.now();
       // The first post returns at once, so that the id is known and an abort can withdraw it.
@@ -158,7 +159,7 @@ export class SaysoClient {
         const firstMs = this.connected ? FIRST_HUB_ANSWER_RETRY_MS : FIRST_ANSWER_RETRY_MS;
         giveUpAt ??= pending ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, firstMs);
         // Parking needs the daemon, so it is waited for past the deadline: otherwise nothing would wake the session.
-        if (!passing || Date.now() >= (park ? giveUpAt : Math.min(deadline, giveUpAt))) throw error;
+        if (!passing || Date.now() >= (isParking ? giveUpAt : Math.min(deadline, giveUpAt))) throw error;
         options.onRetry?.(error);
         await new Promise((done) => setTimeout(done, RECONNECT_PAUSE_MS));
       }
