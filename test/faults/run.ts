@@ -9,7 +9,7 @@ import { Dice } from "./dice.js";
 import { Editor } from "./editor.js";
 import { networkFaults, type PacedDeck, platformFaults, play, sessionFaults, writerFaults } from "./faults.js";
 import { checkGroups, pressUnknownGroups } from "./groups.js";
-import type { Stage } from "./stage.js";
+import type { LedgerState, Stage } from "./stage.js";
 
 const AGENTS = 8;
 const LEAST_JOBS = 32;
@@ -76,12 +76,22 @@ export function storeRun(stage: Stage, seed: string) {
   });
 }
 
+/**
+ * A `--detach` on another machine ended in an error, but its post had been recorded. No session was promised anything,
+ * and the hub, which cannot see that machine's processes, gives up on the result only at the request's timeout.
+ */
+function isOrphan({ journal }: Stage, { what, id, job }: LedgerState["unfinished"][number]) {
+  if (what !== "result" || journal.parked.some((parked) => parked.id === id)) return false;
+  const { machine, brokenCalls } = journal.jobs.get(job);
+  return machine.name !== "local" && brokenCalls > 0;
+}
+
 /** Waits until the chats are connected and sayso has nothing left to do. No daemon is restarted for it. */
 async function drain(stage: Stage) {
   let [health, ledger] = [undefined, await stage.ledger()];
   const isIdle = async () => {
     [health, ledger] = [await (await stage.active()).call("agent", "GET", "/v1/health"), await stage.ledger()];
-    return health.status === "ok" && ledger.unfinished.length === 0;
+    return health.status === "ok" && ledger.unfinished.every((row) => isOrphan(stage, row));
   };
   await stage.until(() => `sayso to finish: ${JSON.stringify([health, ledger.unfinished])}`, isIdle, 500);
   const left = () => stage.workplaces.flatMap((machine) => machine.backgroundProcesses());
@@ -94,7 +104,9 @@ async function drain(stage: Stage) {
 }
 
 async function checkAll(stage: Stage) {
-  const copies = (await drain(stage)).copies.map(({ copy }) => copy);
+  const ledger = await drain(stage);
+  stage.journal.count("results awaited of a detach that had failed", ledger.unfinished.length);
+  const copies = ledger.copies.map(({ copy }) => copy);
   const requests = await readRequests(stage);
   await pressUnknownCopies(stage, copies);
   await pressUnknownGroups(stage, copies);

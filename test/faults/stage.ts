@@ -31,14 +31,14 @@ export const POLICY = `{
 
 /** What the ledger still has to do, and which copies of cards it knows, which no API tells. */
 export const LEDGER_QUERIES = {
-  unfinished: `select 'request' as what, id, status as state from requests where status = 'pending'
-    union all select 'card', request_id, channel from cards where due = 1
-    union all select 'continuation', request_id, state from continuations where state != 'done'`,
+  unfinished: `select 'request' as what, id, session as job, status as state from requests where status = 'pending'
+    union all select 'card', request_id, '', channel from cards where due = 1
+    union all select mode, request_id, session, state from continuations where state != 'done'`,
   copies: "select channel || ' ' || chat || ' ' || message_id as copy from cards",
 };
 
 export interface LedgerState {
-  unfinished: { what: string; id: string; state: string }[];
+  unfinished: { what: string; id: string; job: string; state: string }[];
   copies: { copy: string }[];
 }
 
