@@ -7,6 +7,8 @@ import { program } from "./machine.js";
 import type { Stage } from "./stage.js";
 
 const CLIENT = join(dirname(SAYSO), "client.js");
+/** A crowd of agents that share two cores with their hub must not starve it, since each retry would make that worse. */
+const NICE = ["nice", "-n", "5"];
 const MAX_TRIES = 60;
 const WAKEABLE = ["north", "south", "east", "west", VOTING_AGENT];
 
@@ -21,7 +23,7 @@ async function run(stage: Stage, dice: Dice, job: Job, flags: string[] = [], env
     await stage.ready();
     const call = newCall(job);
     const args = ["run", "--agent", job.agent, "--session", job.name, ...flags, "-c", `work ${job.name}`];
-    const { status, stdout, stderr } = await job.machine.sayso(args, { ...env, FAULT_CALL: call }).done;
+    const { status, stdout, stderr } = await job.machine.sayso(args, { ...env, FAULT_CALL: call }, NICE).done;
     const id = /decide on request (\w+)/.exec(stderr)?.[1];
     if ([0, 75, 77].includes(status)) {
       if (id) journal.exits.push({ id, call, status });
@@ -49,7 +51,7 @@ async function share(stage: Stage, dice: Dice, job: Job) {
 async function park(stage: Stage, dice: Dice, ...jobs: Job[]) {
   const [{ machine }] = jobs;
   const requests = jobs.map((job) => ({ ...machine.request(job.name, job.agent), callId: newCall(job) }));
-  const parking = machine.node([program("park"), CLIENT, JSON.stringify(requests)]);
+  const parking = machine.node([program("park"), CLIENT, JSON.stringify(requests)], {}, NICE);
   await stage.until(
     () => `${jobs[0].name} to be parked: ${parking.stderr.slice(-600)}`,
     () => parking.exited,

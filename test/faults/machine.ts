@@ -28,9 +28,7 @@ export class Machine {
 
   node(args: string[], env = {}, under: string[] = []) {
     if (this.isClosed) throw new Error("the run is over");
-    // A crowd of agents that share two cores with their hub must not starve it, since each retry would make that worse.
-    const nice = args.includes("serve") ? [] : ["nice", "-n", "5"];
-    const [first, ...rest] = [...nice, ...this.enter, ...under, process.execPath, ...args];
+    const [first, ...rest] = [...this.enter, ...under, process.execPath, ...args];
     return this.box.spawn(first, rest, { env: { ...this.software.env, ...env } });
   }
 
