@@ -15,7 +15,7 @@ import { Machine, program, type Software } from "./machine.js";
 import { Sessions } from "./sessions.js";
 
 /** Only ends a hung run. It is longer than any of sayso's backoffs. */
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 300_000;
 const HAND_WRITTEN = ["// written by hand", '"work forbidden"'];
 // The probe's misses are denied, so asking tells whether a rule is in force and makes no card.
 export const POLICY = `{
