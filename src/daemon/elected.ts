@@ -1,6 +1,7 @@
 // A daemon on PostgreSQL. It stands by until it is elected, is active until its connection ends, and then starts over.
 import { once } from "node:events";
 import { hostname } from "node:os";
+import { openChannel, type PlatformName } from "../../adapters/chat/platforms.js";
 import type { StandbyParts } from "../api/standby.js";
 import { pause } from "../base/backoff.js";
 import { SECOND } from "../base/duration.js";
@@ -30,6 +31,9 @@ export async function prepareElected(
   url: string,
   listeners: Listeners,
 ): Promise<Pick<Term, "begin" | "stop">> {
+  // Loading the chats' SDKs once elected would slow a takeover, and on a busy host outlast the server's patience.
+  const { channels = {} } = options.config;
+  for (const name of Object.keys(channels) as PlatformName[]) await openChannel(name, channels);
   const candidate = new Candidate(options, url, listeners, await connect(options, url, options.origin));
   await candidate.prepare();
   return candidate;
