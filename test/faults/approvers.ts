@@ -20,7 +20,8 @@ import type { Stage } from "./stage.js";
 
 const WORDS = { "allow-once": "once", "allow-always": "always", deny: "deny" };
 const CHOICES: Choice[] = ["allow-once", "allow-once", "allow-always", "allow-always", "deny"];
-const VOTES: Choice[] = ["allow-once", "allow-once", "allow-once", "allow-once", "allow-once", "deny"];
+/** A denial comes only after a vote, which must then be kept all the same. */
+const LATER_VOTES: Choice[] = ["allow-once", "allow-once", "allow-once", "deny"];
 
 /** Presses the button as the card first showed it, as a phone that has missed an edit would. */
 export function press({ rig, message, id }: Copy, choice: Choice | "more" | "undo", user) {
@@ -105,9 +106,10 @@ export class Approvers {
     const { journal } = stage;
     const { id, job } = copy;
     const isVote = journal.jobs.get(job).agent === VOTING_AGENT;
-    const choice = stage.wantsGrant && !isVote ? "allow-always" : dice.pick(isVote ? VOTES : CHOICES);
-    const how = dice.pick(["press", "press", "press", "press", "type", "type", "cli"]);
     const willing = journal.sent.filter((sent) => sent.job === job && sent.choice !== "deny");
+    let choice: Choice = stage.wantsGrant ? "allow-always" : dice.pick(CHOICES);
+    if (isVote) choice = willing.length > 1 ? dice.pick(LATER_VOTES) : "allow-once";
+    const how = dice.pick(["press", "press", "press", "press", "type", "type", "cli"]);
     const approved = new Set(willing.map(({ person }) => person)).size >= (isVote ? 2 : 1);
     journal.demand(approved || stage.runs(job).length === 0, `${job} ran before it had been approved`);
     const user = dice.pick(approversOf(copy));

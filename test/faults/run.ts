@@ -36,10 +36,10 @@ export function faultRun(stage: Stage, seed: string, least: { seconds: number; c
     const dice = new Dice(seed);
     const decks: PacedDeck[] = [
       ...stage.decks(editor),
-      [writerFaults(stage, editor), 5],
-      [sessionFaults(stage), 12],
-      ...stage.rigs.map((rig): PacedDeck => [platformFaults(stage, rig), 3]),
-      ...stage.remotes.map((machine): PacedDeck => [networkFaults(machine), 3]),
+      [writerFaults(stage, editor), 4],
+      [sessionFaults(stage), 8],
+      ...stage.rigs.map((rig): PacedDeck => [platformFaults(stage, rig), 2]),
+      ...stage.remotes.map((machine): PacedDeck => [networkFaults(machine), 2]),
     ];
     const endAt = Date.now() + least.seconds * 1000;
     const isEnough = () => Date.now() >= endAt && journal.injected >= least.count && journal.seen.jobs >= LEAST_JOBS;
