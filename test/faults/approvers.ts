@@ -24,7 +24,7 @@ const CHOICES: Choice[] = ["allow-once", "allow-once", "allow-always", "allow-al
 const LATER_VOTES: Choice[] = ["allow-once", "allow-once", "allow-once", "deny"];
 
 /** Presses the button as the card first showed it, as a phone that has missed an edit would. */
-export function press({ rig, message, id }: Copy, choice: Choice | "more" | "undo", user) {
+function press({ rig, message, id }: Copy, choice: Choice | "more" | "undo", user) {
   const data = `${id}:${WORDS[choice] ?? choice}`;
   const button = versionsOf(message).flatMap(({ buttons }) => buttons.filter((each) => each.data === data))[0];
   if (button) void rig.click(message, button, user);
