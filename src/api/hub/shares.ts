@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SaysoError } from "../../base/error.js";
 
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
-/** Calls that a machine may have open, beyond two for each request that it may have pending, as a detached run takes. */
+/** A machine may have two calls open for each pending request, since a detached run takes two, and this many more. */
 const SPARE_CALLS = 100;
 /** Past a first allowance, a machine gets this part of the hub's time. */
 const TIME_SHARE = 0.2;
@@ -16,12 +16,13 @@ class Share {
   private creditMs = TIME_ALLOWANCE_MS;
   private creditedAt = performance.now();
 
-  constructor(private readonly maxCalls: number) {}
+  constructor(private readonly maxPending: () => number) {}
 
   /** Counts a call with a body of this size as open, until the result is called. */
   open(bytes: number): () => void {
-    if (this.calls >= this.maxCalls || this.bytes + bytes > MAX_OPEN_BYTES) {
-      const limit = `${this.maxCalls} open calls, or ${MAX_OPEN_BYTES / 2 ** 20} MiB in them`;
+    const maxCalls = 2 * this.maxPending() + SPARE_CALLS;
+    if (this.calls >= maxCalls || this.bytes + bytes > MAX_OPEN_BYTES) {
+      const limit = `${maxCalls} open calls, or ${MAX_OPEN_BYTES / 2 ** 20} MiB in them`;
       throw new SaysoError("too_many", `this machine has reached the hub's limit of ${limit}`, "try again");
     }
     this.calls++;
@@ -59,7 +60,7 @@ export class Shares {
   constructor(private readonly maxPending: () => number) {}
 
   of(machine: string): Share {
-    const share = this.byMachine.get(machine) ?? new Share(2 * this.maxPending() + SPARE_CALLS);
+    const share = this.byMachine.get(machine) ?? new Share(this.maxPending);
     this.byMachine.set(machine, share);
     return share;
   }
