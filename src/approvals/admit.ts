@@ -22,6 +22,8 @@ import { recount } from "./voting.js";
 
 const MAX_PENDING = 20_000;
 const PURPOSE_MAX_CHARS = 600;
+/** Far more than is kept is masked, since a cut could leave half a secret that no longer looks like one. */
+const PURPOSE_MASKED_CHARS = 16_384;
 
 // Ids have no 0, 1, i, l or o, which look alike.
 const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz";
@@ -96,16 +98,20 @@ export async function admit(
 }
 
 async function findEarlier({ requests, calls }: Records, requester: Requester, now: number): Promise<Earlier> {
+  // A machine can be added again for another owner. Its earlier requests would then keep the wrong person from voting.
+  const ofSameOwner = (request?: Request): Request | undefined =>
+    request?.owner === requester.subject.owner ? request : undefined;
   const call = requester.call ? await calls.get(requester.call) : undefined;
   const ownId = call?.requestId ?? requester.waitedFor;
-  const own = ownId === undefined ? undefined : await requests.get(ownId);
+  const own = ownId === undefined ? undefined : ofSameOwner(await requests.get(ownId));
   const isClosed = own !== undefined && isSettled(own) && now >= closesAt(own);
   if (own && !isClosed) {
     // A call that comes back after withdrawing its request starts anew.
     const startsAnew = own.status === "withdrawn" && own.key === requester.key && !call?.answer;
     if (!startsAnew) return { request: own, isOwn: true, answer: call?.answer };
   }
-  return { request: await requests.latest(requester.key, requester.subject.kind === "cron"), isOwn: false };
+  const latest = await requests.latest(requester.key, requester.subject.kind === "cron");
+  return { request: ofSameOwner(latest), isOwn: false };
 }
 
 /** A pending request counts, since the same batch may allow it. */
@@ -120,11 +126,11 @@ async function settleIfDue(batch: Batch, request: Request, assessment: Assessmen
   const status = statusByPolicy(request, assessment);
   if (status) return settle(batch, request, status, { kind: "rule", why: assessment.why });
   // A post with another PATH can have the same key, and says nothing of the votes that this request needs.
-  const isSame =
-    assessment.fingerprint &&
-    "digest" in assessment.fingerprint &&
-    assessment.fingerprint.digest === request.fingerprint;
-  return isSame ? recount(batch, request, assessment) : request;
+  return hasFingerprint(assessment, request.fingerprint) ? recount(batch, request, assessment) : request;
+}
+
+function hasFingerprint({ fingerprint }: Assessment, digest: Request["fingerprint"]): boolean {
+  return fingerprint !== undefined && "digest" in fingerprint && fingerprint.digest === digest;
 }
 
 /** Undefined if the outcome is used up, so that the post counts as new. */
@@ -170,60 +176,71 @@ function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Asses
   return verdictAnswer(assessment);
 }
 
-/** Makes a new request, with its cards. */
+/** Makes a new request with its cards, unless it could never be allowed or a limit is reached. */
 async function open(batch: Batch, requester: Requester, assessment: Assessment): Promise<Answer> {
-  const { records, services, now } = batch;
   const { subject } = requester;
-  const entry = verdictEntry(subject, assessment, now);
-  const { quorums } = assessment;
-  const voters = new Voters(services.routing, subject);
+  const { quorums, fingerprint = { failure: "it has no fingerprint" } } = assessment;
+  const entry = verdictEntry(subject, assessment, batch.now);
+  const voters = new Voters(batch.services.routing, subject);
   const refusal = (quorums && voters.whyUnmeetable(quorums)) ?? (await limitReached(batch, subject));
   if (refusal) {
     batch.entries.push({ ...entry, outcome: "denied", why: refusal });
     return limitAnswer(refusal, assessment);
   }
-  const { fingerprint = { failure: "it has no fingerprint" } } = assessment;
   if ("failure" in fingerprint) {
     return answerByVerdict(batch, requester, failedAssessment(assessment, fingerprint.failure));
   }
-  const id = await claimNewId(records);
-  const isUnattended = subject.kind === "cron" || requester.resume !== undefined;
-  const timeoutMs = services.routing.timeoutMs(subject.agent, isUnattended);
   const request: Request = {
+    ...(await newRequest(batch, requester, assessment)),
+    fingerprint: fingerprint.digest,
+    poll: quorums && voters.count(quorums, []),
+  };
+  await batch.records.requests.add(request, rawTextOf(subject), assessment.needs, subject.facts);
+  await batch.countUses(assessment);
+  batch.entries.push({ ...entry, request: request.id });
+  await announce(batch, request, requester);
+  return join(batch, request, requester, false);
+}
+
+async function newRequest(
+  { records, services: { routing }, now }: Batch,
+  { subject, key, purpose, resume }: Requester,
+  assessment: Assessment,
+): Promise<Omit<Request, "fingerprint">> {
+  const isUnattended = subject.kind === "cron" || resume !== undefined;
+  const timeoutMs = routing.timeoutMs(subject.agent, isUnattended);
+  return {
     ...originOf(subject),
-    id,
-    key: requester.key,
+    id: await claimNewId(records),
+    key,
     command: assessment.shown,
     action: assessment.action,
     display: assessment.display,
     workplace: assessment.workplace,
-    purpose: requester.purpose && clip(maskText(requester.purpose.trim()), PURPOSE_MAX_CHARS),
+    purpose: purpose && clip(maskText(purpose.trim().slice(0, PURPOSE_MASKED_CHARS)), PURPOSE_MAX_CHARS),
     impact: assessment.impact,
     does: assessment.does,
     why: assessment.why,
-    offer: { ...assessment.offer, machine: subject.machine ?? (services.routing.isHub() ? LOCAL_MACHINE : undefined) },
-    poll: quorums && voters.count(quorums, []),
-    fingerprint: fingerprint.digest,
+    offer: { ...assessment.offer, machine: subject.machine ?? (routing.isHub() ? LOCAL_MACHINE : undefined) },
     createdAt: now,
     expiresAt: now + timeoutMs,
     timeoutMs,
     status: "pending",
   };
-  await records.requests.add(request, rawTextOf(subject), assessment.needs, subject.facts);
-  await batch.countUses(assessment);
-  const addresses = services.routing.addressesFor(request);
+}
+
+/** Queues a new request's cards, and logs it. */
+async function announce(batch: Batch, request: Request, { subject, cardAfterMs }: Requester): Promise<void> {
+  const { routing, log } = batch.services;
+  const { id, command, poll, timeoutMs } = request;
+  const addresses = routing.addressesFor(request);
   // A prompt of the agent's own is on its screen whatever sayso allows.
-  const isAtKeyboard = services.routing.allowsKeyboard(request) || (subject.prompted && !quorums);
-  const holdMs = isAtKeyboard ? requester.cardAfterMs : undefined;
+  const isAtKeyboard = routing.allowsKeyboard(request) || (subject.prompted && !poll);
   // However short the timeout, half of it is left for the chat.
-  const heldUntil = holdMs ? now + Math.ceil(Math.min(holdMs, timeoutMs / 2)) : 0;
-  await records.cards.add(addresses, { requestId: id, heldUntil });
-  batch.entries.push({ ...entry, request: id });
+  const heldUntil = isAtKeyboard && cardAfterMs ? batch.now + Math.ceil(Math.min(cardAfterMs, timeoutMs / 2)) : 0;
+  await batch.records.cards.add(addresses, { requestId: id, heldUntil });
   const how = addresses.length > 0 ? "" : ` (answer with: sayso approve ${id} ${typedChoices(request)})`;
-  batch.onCommit.push(() =>
-    services.log.info({ id }, `request ${id} is pending: ${visibleLine(clip(request.command, 200))}${how}`),
-  );
-  return join(batch, request, requester, false);
+  batch.onCommit.push(() => log.info({ id }, `request ${id} is pending: ${visibleLine(clip(command, 200))}${how}`));
 }
 
 /** Ties the post to a pending request, and parks its session if it will not wait. */

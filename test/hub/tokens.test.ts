@@ -6,7 +6,8 @@ import { HubSandbox } from "../support/hub.js";
 import { waitFor } from "../support/wait.js";
 
 const hub = new HubSandbox();
-beforeAll(() => hub.writePolicy({ agents: { "*": { allowlist: ["touch", { writes: "**" }] } } }).serveHub());
+const people = { ana: { telegram: "1" }, ben: { telegram: "2" } };
+beforeAll(() => hub.writePolicy({ agents: { "*": { allowlist: ["touch", { writes: "**" }] } } }).serveHub({ people }));
 afterAll(() => hub.close());
 
 const clientOf = (token: string) =>
@@ -116,4 +117,20 @@ test("one machine can neither see, collect, withdraw nor report another's reques
 test("health needs no token, and then tells nothing of the hub's files or chats", async () => {
   const { body } = await hub.callHub(undefined, "GET", "/v1/health");
   expect(body).toEqual({ status: "ok", role: "active", version: expect.any(String) });
+});
+
+test("a machine that is added again for another owner does not join the requests of the first", async () => {
+  const ask = async (...args: string[]) => {
+    const client = clientOf(await hub.addToken("handed-on", ...args));
+    const { id } = await client.ask({ command: "uname", cwd: hub.project, callId: "same" });
+    await hub.cli(["machines", "remove", "handed-on"]);
+    return id;
+  };
+  const [first, rotated, second] = [
+    await ask("--owner", "ana"),
+    await ask("--owner", "ana"),
+    await ask("--owner", "ben"),
+  ];
+  expect(rotated).toBe(first);
+  expect(await hub.request(second)).toMatchObject({ status: "pending", owner: "ben" });
 });
