@@ -5,7 +5,7 @@ import { ledgerFile, policyFile } from "../config/state.js";
 import { AuditBuffer } from "../ledger/audit-buffer.js";
 import { Ledger } from "../ledger/ledger.js";
 import { openSqlite } from "../ledger/sqlite.js";
-import { withBase } from "../store/based-store.js";
+import { openBase, withBase } from "../store/based-store.js";
 import { ensurePolicyFile } from "../store/first-policy.js";
 import { FileStore } from "../store/store.js";
 import type { Listeners } from "./listeners.js";
@@ -19,7 +19,8 @@ export async function prepareAlone(
 ): Promise<Pick<Term, "begin" | "stop">> {
   const { stateDir, log, now } = options;
   await ensurePolicyFile(stateDir, options.origin);
-  const store = withBase(new FileStore(policyFile(stateDir), now), locateBase(options.config.policy?.base, options));
+  const own = new FileStore(policyFile(stateDir), now);
+  const store = withBase(own, openBase(locateBase(options.config.policy?.base, options)));
   const sqlite = openSqlite(ledgerFile(stateDir), { holdsLock: true });
   sqlite.checks.assertSound();
   const ledger = new Ledger(sqlite);

@@ -11,7 +11,7 @@ import { AuditBuffer } from "../ledger/audit-buffer.js";
 import { Ledger } from "../ledger/ledger.js";
 import { activeSeat, type Seat, standForElection, takeSeat, tryToWin } from "../ledger/postgres/election.js";
 import { openPostgres } from "../ledger/postgres/open.js";
-import { withBase } from "../store/based-store.js";
+import { type OpenBase, openBase, withBase } from "../store/based-store.js";
 import { DatabaseStore } from "../store/database-store.js";
 import { ensurePolicyRow, type Origin } from "../store/first-policy.js";
 import { PolicyRow } from "../store/policy-row.js";
@@ -54,7 +54,8 @@ async function connect({ stateDir, now }: DaemonOptions, url: string, origin?: O
 }
 
 class Candidate {
-  private readonly baseFile: string | undefined;
+  /** It outlasts a term, so that a broken edit of the base stops no takeover. */
+  private readonly base: OpenBase | undefined;
   private readonly stopping = new AbortController();
   private readonly stopped = once(this.stopping.signal, "abort");
   /** It outlasts a term, so that what an outage kept from the audit trail is written in the next. */
@@ -71,15 +72,13 @@ class Candidate {
     private readonly listeners: Listeners,
     private connection: Connection,
   ) {
-    this.baseFile = locateBase(options.config.policy?.base, options);
+    this.base = openBase(locateBase(options.config.policy?.base, options));
     const write: Ledger["write"] = (work) => this.active?.ledger.write(work) ?? Promise.reject(this.refusal());
     this.auditBuffer = new AuditBuffer({ write }, options.log);
   }
 
   /** A daemon that has no rival is active from its first answer. */
   async prepare(): Promise<void> {
-    // A broken base is better found now than at a takeover.
-    withBase(this.connection.store, this.baseFile);
     this.standBy();
     await this.tryToTakeOver();
   }
@@ -132,6 +131,7 @@ class Candidate {
     if (!(await tryToWin(session))) {
       // A policy that is already parsed makes a takeover quick.
       await connection.store.refresh();
+      this.base?.store.current();
       const rival = await activeSeat(session);
       if (rival && !this.rival) options.log.info(`standing by: the active daemon is ${seatText(rival)}`);
       this.rival = rival;
@@ -140,7 +140,7 @@ class Candidate {
     this.rival = undefined;
     await takeSeat(connection.backend, { host: hostname(), stateDir: options.stateDir });
     const { ledger, store, deposed } = await fence(connection);
-    const term = await prepareTerm(options, { ledger, store: withBase(store, this.baseFile), auditBuffer });
+    const term = await prepareTerm(options, { ledger, store: withBase(store, this.base), auditBuffer });
     this.active = { term, ledger, deposed };
     this.listeners.serve(term);
     options.log.info(`this daemon is now the active one on ${session.name}`);
@@ -155,7 +155,8 @@ class Candidate {
   }
 
   private standBy(): void {
-    const { backend, store } = this.connection;
+    const { backend } = this.connection;
+    const store = withBase(this.connection.store, this.base);
     const { log, now = Date.now } = this.options;
     const ledger: StandbyParts["ledger"] = {
       read: new Ledger(backend).read,

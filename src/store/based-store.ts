@@ -12,16 +12,31 @@ export class BaseProblem extends SaysoError {
   }
 }
 
-/** The store itself where no base is configured. Throws if the base is missing or invalid. */
-export function withBase(store: PolicyStore, baseFile: string | undefined): PolicyStore {
-  return baseFile === undefined ? store : new BasedStore(store, baseFile);
+/** A base's file, with the last good policy that was read from it. */
+export interface OpenBase {
+  file: string;
+  store: Pick<PolicyStore, "current" | "problem">;
+}
+
+/** Undefined where no base is configured. Throws if the base is missing or invalid. */
+export function openBase(file: string | undefined): OpenBase | undefined {
+  try {
+    return file === undefined ? undefined : { file, store: new FileStore(file) };
+  } catch (error) {
+    throw error instanceof SaysoError ? new BaseProblem(error) : error;
+  }
+}
+
+export function withBase(store: PolicyStore, base: OpenBase | undefined): PolicyStore {
+  return base ? new BasedStore(store, base) : store;
 }
 
 /** The same for a policy that is read once. */
 export function snapshotWithBase(own: Snapshot, baseFile: string | undefined): Snapshot {
-  if (baseFile === undefined) return own;
-  const base = openBase(baseFile).current();
-  return joined(own, base, own.policy.onBase(toBase(baseFile, base.document)));
+  const opened = openBase(baseFile);
+  if (!opened) return own;
+  const base = opened.store.current();
+  return joined(own, base, own.policy.onBase(toBase(opened.file, base.document)));
 }
 
 /** Throws if one of the rules is the base's. */
@@ -33,31 +48,29 @@ export function assertRemovable({ policy }: Snapshot, ids: readonly string[]): v
 }
 
 class BasedStore implements PolicyStore {
-  private readonly baseStore: Pick<PolicyStore, "current" | "problem">;
   readonly refresh: PolicyStore["refresh"];
   private last: { own: Snapshot; base: Snapshot; joined: Snapshot } | undefined;
 
   constructor(
     private readonly store: PolicyStore,
-    private readonly baseFile: string,
+    private readonly base: OpenBase,
   ) {
-    this.baseStore = openBase(baseFile);
     this.refresh = store.refresh?.bind(store);
   }
 
   get problem(): SaysoError | undefined {
-    const { problem } = this.baseStore;
+    const { problem } = this.base.store;
     return this.store.problem ?? (problem && new BaseProblem(problem));
   }
 
   current(): Snapshot {
-    const [own, base] = [this.store.current(), this.baseStore.current()];
+    const [own, base] = [this.store.current(), this.base.store.current()];
     const { last } = this;
     if (last?.own === own && last.base === base) return last.joined;
     const isOnlyEdited = last?.base.policy === base.policy && own.policy.isEditOf(last.own.policy);
     const policy = isOnlyEdited
       ? last.joined.policy.edited(own.document, own.policy.rules)
-      : own.policy.onBase(toBase(this.baseFile, base.document));
+      : own.policy.onBase(toBase(this.base.file, base.document));
     this.last = { own, base, joined: joined(own, base, policy) };
     return this.last.joined;
   }
@@ -65,14 +78,6 @@ class BasedStore implements PolicyStore {
   /** The base's ids are not the store's, so no edit can reach its rules. */
   change(edit: Edit): Promise<Edited> {
     return this.store.change(edit);
-  }
-}
-
-function openBase(file: string): Pick<PolicyStore, "current" | "problem"> {
-  try {
-    return new FileStore(file);
-  } catch (error) {
-    throw error instanceof SaysoError ? new BaseProblem(error) : error;
   }
 }
 

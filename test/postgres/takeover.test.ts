@@ -102,9 +102,49 @@ test("a takeover keeps a vote, and a parked session, whose pid on another host m
   await room.press(card, /Allow|Vote|Approve/, alice);
 
   await cluster.query("update sayso.active_daemon set host = 'another'", database);
+  // The standby has a last good base of its own.
+  first.writeState("base.json", { agents: "broken" });
   await first.daemon?.kill();
-  await becomes(second, "active");
+  await becomes(second, "active", "degraded");
   await room.press(card, /Allow|Vote|Approve/, bob);
   expect(await waitFor(() => first.read("woken"))).toBe("allowed\n");
   expect((await second.request(detached.id)).status).toBe("pending");
+});
+
+test("a long detached run on a host that was lost is not awaited for ever", async ({ cluster, database, hubs }) => {
+  const [first] = hubs;
+  const config = { database, agents: { main: { resume: { command: ["wake", "{status}"] } } } };
+  for (const hub of hubs) await hub.program("wake", 'echo "$1" >> woken').serveHub(config);
+  const run = { session: "s", resume: "result", pid: first.spawn("sleep", ["600"]).child.pid };
+  await first.decide((await first.ask("hostname", run)).id, "allow-once");
+  expect((await first.ask("hostname", run)).status).toBe("allowed");
+
+  // The run has outlasted its request, which has closed.
+  await cluster.query("update sayso.requests set closes_at = null", database);
+  await cluster.query("update sayso.active_daemon set host = 'another'", database);
+  await first.daemon?.kill();
+  expect(await waitFor(() => first.read("woken"))).toBe("failed\n");
+});
+
+test("a request goes on to the second group once, across a takeover", async ({ database, hubs, onTestFinished }) => {
+  const [first, second] = hubs;
+  const telegram = await startTelegram(PATIENT);
+  onTestFinished(() => telegram.close());
+  const { mallory } = telegram.users;
+  const config = {
+    database,
+    people: { cy: { telegram: String(mallory) } },
+    channels: { telegram: channelConfig(telegram) },
+    requests: { escalate: { after: "1s", to: ["cy"] } },
+  };
+  for (const hub of hubs) await hub.serveHub(config);
+  const { id } = await first.ask("hostname");
+  const direct = new Room(second, telegram, telegram.dmOf(mallory));
+  const card = await direct.cardFor(id);
+
+  await first.daemon?.kill("SIGTERM");
+  await becomes(second, "active");
+  await direct.press(card, /once/, mallory);
+  expect((await second.request(id)).status).toBe("allowed");
+  expect((await second.audit()).filter(({ event }) => event === "escalation")).toHaveLength(1);
 });

@@ -58,6 +58,16 @@ export class Cluster {
     await this.start();
   }
 
+  async turnOnTls(cert: Buffer, key: Buffer) {
+    for (const [name, content] of Object.entries({ "server.crt": cert, "server.key": key })) {
+      const file = join(this.root, "data", name);
+      writeFileSync(file, content, { mode: 0o600 });
+      if (NOBODY) chownSync(file, NOBODY.uid, NOBODY.gid);
+    }
+    await this.query("alter system set ssl = on");
+    await this.restart();
+  }
+
   /** Makes an empty database, and gives its URL for an owner who is no superuser. */
   async createDatabase(options = "") {
     const name = `db${++this.databases}`;

@@ -1,5 +1,6 @@
 // PostgreSQL elects the active daemon: it is the one whose session holds the lock.
 import { sql } from "kysely";
+import type { Database } from "../tables.js";
 import type { PostgresBackend } from "./backend.js";
 import { DAEMON_LOCK, HOLDS_DAEMON_LOCK } from "./locks.js";
 import { schemaVersion } from "./open.js";
@@ -45,16 +46,34 @@ export async function activeSeat(session: Session): Promise<Seat | undefined> {
   return (await session.query<Seat>(`select host, state_dir as "stateDir" from active_daemon`, [])).rows[0];
 }
 
-/** Records the winner. The pids that another host recorded for its own agents mean nothing here, so they are forgotten. */
+/** Records the winner. */
 export async function takeSeat(backend: PostgresBackend, { host, stateDir }: Seat): Promise<void> {
   await backend.transact(async (transaction) => {
     const { rows } = await sql<{ host: string }>`delete from active_daemon returning host`.execute(transaction);
     await sql`insert into active_daemon values (${host}, ${stateDir})`.execute(transaction);
-    if (!rows[0] || rows[0].host === host) return;
-    const unfinished = transaction.updateTable("continuations").where("machine", "=", "");
-    await unfinished
-      .set({ process: null, runner: null })
-      .where((eb) => eb("state", "!=", "done").or("runner", "is not", null))
-      .execute();
+    if (rows[0] && rows[0].host !== host) await forgetProcesses(transaction);
   });
+}
+
+/** The pids that another host recorded for its own agents mean nothing here. */
+async function forgetProcesses(transaction: Database): Promise<void> {
+  await transaction
+    .updateTable("continuations")
+    .set({ process: null, runner: null })
+    .where("machine", "=", "")
+    .where((eb) => eb("state", "!=", "done").or("runner", "is not", null))
+    .execute();
+  // A run with no known process is given up when its request closes. So a request that has closed already does so again.
+  const awaited = transaction
+    .selectFrom("continuations")
+    .select("request_id")
+    .where("state", "=", "waiting")
+    .where("machine", "=", "");
+  await transaction
+    .updateTable("requests")
+    .set({ closes_at: 0 })
+    .where("id", "in", awaited)
+    .where("status", "!=", "pending")
+    .where("closes_at", "is", null)
+    .execute();
 }

@@ -1,0 +1,20 @@
+import { readFileSync } from "node:fs";
+import { expect } from "vitest";
+import { makeCertificate } from "../support/hub.js";
+import { test } from "./fixtures.js";
+
+test("the daemon works over TLS, and only with a certificate that it can verify", async ({
+  box,
+  cluster,
+  database,
+}) => {
+  const { cert, key } = makeCertificate(box.root, "database", "DNS:localhost");
+  await cluster.turnOnTls(readFileSync(cert), readFileSync(key));
+  const url = `${database.replace("127.0.0.1", "localhost")}?sslmode=verify-full`;
+  expect((await box.writeConfig({ database: url }).cli(["serve"])).stderr).toMatch(/self.signed certificate/);
+
+  await box.writeConfig({ database: `${url}&sslrootcert=${cert}` }).serve();
+  expect((await box.ask("hostname")).status).toBe("pending");
+  const sessions = "select ssl from pg_stat_ssl join pg_stat_activity using (pid) where usename = 'sayso'";
+  expect(await cluster.query(sessions)).toEqual([{ ssl: true }]);
+});
