@@ -31,7 +31,7 @@ const requestSchema = z.strictObject({
   // A grant under one of these names would go to every agent, or to none.
   agent: optional(
     text(200)
-      .refine((name) => name !== "*" && !isNoteKey(name), "is a name that the policy file reserves")
+      .refine((name) => name !== "*" && !isNoteKey(name), "is a name that the policy reserves")
       .refine((name) => !isPadded(name), "must not begin or end with a space"),
   ),
   session: optional(text(500)),

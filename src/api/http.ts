@@ -54,7 +54,7 @@ const STATUS: Record<string, ContentfulStatusCode> = {
 /** An API with no routes yet, and the error shape that all share. */
 export function emptyApi(log: Logger): Api {
   const api: Api = new Hono();
-  api.notFound((c) => c.json({ error: { code: "not_found", message: "there is no such route on this socket" } }, 404));
+  api.notFound((c) => c.json({ error: { code: "not_found", message: "there is no such route here" } }, 404));
   api.onError((error, c) => {
     if (!(error instanceof SaysoError)) log.error(`${c.req.method} ${c.req.routePath}: ${messageOf(error)}`);
     const code = error instanceof SaysoError ? error.code : "internal";

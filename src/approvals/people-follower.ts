@@ -50,10 +50,8 @@ export class PeopleFollower {
         async run(batch) {
           const pending = await batch.records.requests.pendingAmong(some);
           const inTime = pending.filter(({ expiresAt }) => expiresAt > batch.now);
-          await work(
-            batch,
-            inTime.sort((a, b) => a.createdAt - b.createdAt),
-          );
+          inTime.sort((a, b) => a.createdAt - b.createdAt);
+          await work(batch, inTime);
         },
       });
     }

@@ -45,11 +45,9 @@ export class PolicyFollower {
     const changes = snapshot.policy.changesSince(before);
     if (before && snapshot.policy.isEditOf(before)) await auditEdit(records, changes, batch.now);
     else await auditRuleChanges(records, snapshot, batch.now);
-    await settleNamed(
-      batch,
-      changes.added.filter(isAllowing).filter(({ isBase }) => !isBase),
-    );
-    await markRevoked(batch, changes.removed, { name: "a change to the policy file", via: "file" });
+    const grants = changes.added.filter((rule) => isAllowing(rule) && !rule.isBase);
+    await settleNamed(batch, grants);
+    await markRevoked(batch, changes.removed, { name: "a change to the policy", via: "file" });
     batch.onCommit.push(() => {
       this.recorded = snapshot;
     });

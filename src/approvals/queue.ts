@@ -75,8 +75,8 @@ export class DecisionQueue {
   }
 
   private async drain(): Promise<void> {
-    let judgesOn = false;
-    while (this.queued.length > 0 || (judgesOn && !this.stopped)) {
+    let hasMoreToJudge = false;
+    while (this.queued.length > 0 || (hasMoreToJudge && !this.stopped)) {
       // Lets whatever else has arrived join the batch.
       await nextTurn();
       const taken = this.take();
@@ -84,11 +84,11 @@ export class DecisionQueue {
       try {
         await this.runBatch(taken);
         this.queued = [...taken.filter(({ answered }) => !answered), ...this.queued];
-        judgesOn = this.follower.hasAffectedRequests;
+        hasMoreToJudge = this.follower.hasAffectedRequests;
       } catch (error) {
         rejectAll(taken, error);
         // Upkeep takes the judging up again, so that a broken ledger is not tried without a pause.
-        judgesOn = false;
+        hasMoreToJudge = false;
       }
       if (slice.isOver) await giveWay();
     }
@@ -119,7 +119,7 @@ export class DecisionQueue {
     const { store, judge, ledger } = this.services;
     const now = this.services.now();
     this.services.routing.refresh();
-    // What somebody else did to the policy file is recorded before this batch changes it further.
+    // What somebody else did to the policy is recorded before this batch changes it further.
     if (!follower.hasRecorded(store.current())) {
       await this.transact({ ofWaiters: new Map(), now, readyAt: performance.now() }, (batch) => follower.record(batch));
     }

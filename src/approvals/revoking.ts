@@ -1,8 +1,7 @@
 // Taking rules back: one by one, or all that a decision granted.
 
 import { rulingOf, undoableGrants } from "../model/decision.js";
-import type { Undone } from "../model/request.js";
-import { type Actor, type Request, signature } from "../model/request.js";
+import { type Actor, type Request, signature, type Undone } from "../model/request.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 import type { Addition } from "../store/edit.js";
 import type { Services } from "./batch.js";

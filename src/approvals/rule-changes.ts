@@ -50,7 +50,7 @@ function settingsIn(document: PolicyDocument): Setting[] {
 }
 
 const isOfBase = (id: string): boolean => id.startsWith(BASE_PREFIX);
-const editorOf = (id: string): string => `an edit of the ${isOfBase(id) ? "base policy" : "policy file"}`;
+const editorOf = (id: string): string => `an edit of the ${isOfBase(id) ? "base policy" : "policy"}`;
 
 /** Audits how the policy differs from what the ledger last saw. Read `snapshot` inside the transaction. */
 export async function auditRuleChanges(records: Records, snapshot: Snapshot, at: number): Promise<void> {

@@ -27,8 +27,9 @@ export async function findSharers({ requests }: Records, rules: readonly PolicyR
 export async function markRevoked(batch: Batch, removed: readonly PolicyRule[], by: Actor): Promise<void> {
   const gone = await withReplaced(batch, removed);
   const byRequest = new Map<string, PolicyRule[]>();
-  const add = (id: string, rules: PolicyRule[]): void =>
-    void byRequest.set(id, [...(byRequest.get(id) ?? []), ...rules]);
+  const add = (id: string, rules: PolicyRule[]): void => {
+    byRequest.set(id, [...(byRequest.get(id) ?? []), ...rules]);
+  };
   for (const old of gone) if (old.rule.request) add(old.rule.request, [old]);
   const byId = new Map(gone.map((rule) => [rule.id, rule]));
   for (const { id, outcome } of await findSharers(batch.records, gone)) {

@@ -96,20 +96,17 @@ export class Upkeep {
   private async reportBrokenPolicy(): Promise<void> {
     const { store, log, routing } = this.services;
     const { problem } = store;
-    if (!problem && this.brokenTicks > 1) log.info("the policy file is valid again");
+    if (!problem && this.brokenTicks > 1) log.info("the policy is valid again");
     this.brokenTicks = problem ? this.brokenTicks + 1 : 0;
     // It is reported on the second tick, since an editor empties a file for a moment while saving it.
     if (!problem || this.brokenTicks !== 2) return;
     const meanwhile =
       problem instanceof BaseProblem
         ? "The last good base stays in force, and the daemon will not start again until the file is fixed."
-        : "The last good policy stays in force, and no grant can be saved until the file is fixed.";
+        : "The last good policy stays in force, and no grant can be saved until it is fixed.";
     const effect = store.current().unreadable ? "No command is allowed until it can be read." : meanwhile;
     log.error(`${problem.message}\n${effect}`);
-    const blocks = [
-      line("⚠️ The policy file cannot be used: ", code(clip(visibleLine(problem.message), 600))),
-      line(effect),
-    ];
+    const blocks = [line("⚠️ The policy cannot be used: ", code(clip(visibleLine(problem.message), 600))), line(effect)];
     await this.queue.push({
       run: ({ records }) => records.cards.add(routing.everyAddress(), { notice: { blocks } }),
     });

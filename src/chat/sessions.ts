@@ -1,5 +1,5 @@
 // Keeps track of what sessions are doing, and tells the chat when one stands still or is done.
-import { messageOf, SaysoError } from "../base/error.js";
+import { hasCode, messageOf, SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import { blockedNotice, finishedNotice, type SessionStatus } from "../cards/sessions.js";
@@ -19,14 +19,14 @@ const STATES = { started: "working", blocked: "waiting", finished: "finished" } 
 const keyOf = ({ machine, agent, session }: SessionName): string => JSON.stringify([machine, agent, session]);
 
 export class Sessions {
-  /** The sessions that wait at the keyboard, so that a post can be checked against them without the ledger. */
-  private blocked = new Set<string>();
+  /** Each machine's sessions that wait at the keyboard, so that a post can be checked against them without the ledger. */
+  private readonly blocked = new Map<string, Set<string>>();
 
   constructor(private readonly parts: SenderParts) {}
 
   /** Must finish before the first post. */
   async start(): Promise<void> {
-    await this.findBlocked(this.parts.ledger.read);
+    this.noteBlocked(await this.parts.ledger.read.sessions.waiting());
   }
 
   /** Resolves once the report, and any notice, is on disk. */
@@ -46,18 +46,24 @@ export class Sessions {
       await records.sessions.save(after);
       const notice = await this.noticeFor(records, before, after);
       if (notice) await records.cards.add(routing.addresses(agent), { notice });
-      if (event === "blocked" || before?.state === "waiting") await this.findBlocked(records);
+      if (event === "blocked" || before?.state === "waiting") {
+        // Saving may also have pushed out the machine's oldest session.
+        const waiting = await records.sessions.waiting(machine);
+        this.blocked.delete(machine);
+        this.noteBlocked(waiting);
+      }
     };
     await ledger.write(record).catch((error: unknown) => {
+      // With the database away, the requester should try another hub.
+      if (hasCode(error, "unavailable")) throw error;
       throw new SaysoError("ledger_failed", `could not write the ledger: ${messageOf(error)}`);
     });
   }
 
   /** No hook says that the keyboard has answered, but a session that posts again has gone on. Nobody waits for this. */
   notePost({ machine = "", agent, session = "" }: Subject): void {
-    if (this.blocked.size === 0) return;
     const name = { machine, agent, session };
-    const wasBlocked = this.blocked.delete(keyOf(name));
+    const wasBlocked = this.blocked.get(machine)?.delete(keyOf(name));
     if (!wasBlocked) return;
     const { ledger, log, now } = this.parts;
     ledger
@@ -68,9 +74,11 @@ export class Sessions {
       .catch((error: unknown) => log.error(`could not write the ledger: ${messageOf(error)}`));
   }
 
-  private async findBlocked({ sessions }: Records): Promise<void> {
-    const all = await sessions.list();
-    this.blocked = new Set(all.filter(({ state }) => state === "waiting").map(keyOf));
+  private noteBlocked(names: SessionName[]): void {
+    for (const name of names) {
+      const keys = this.blocked.get(name.machine) ?? new Set<string>();
+      this.blocked.set(name.machine, keys.add(keyOf(name)));
+    }
   }
 
   private async noticeFor(
@@ -109,7 +117,11 @@ export async function listSessions(
     return { machine, agent, session, cwd, state: "waiting", text: command, since: createdAt, requestId: id };
   });
   const waitingFirst = others.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));
-  const first = [...withCards, ...waitingFirst].slice(0, STATUS_MAX_SESSIONS);
+  const first = [...withCards];
+  for (const name of waitingFirst.slice(0, STATUS_MAX_SESSIONS - withCards.length)) {
+    const record = await sessions.get(name);
+    if (record) first.push(record);
+  }
   return {
     shown: await Promise.all(first.map((each) => withOwner(records, each))),
     total: asking.length + others.length,

@@ -4,6 +4,7 @@ import type { Address, MessageRef, Target } from "../model/channel.js";
 import type { Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import type { Fragments } from "./backend.js";
+import { CREATED_AT } from "./requests.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
 /** One copy of a card, or a notice, and how far its delivery has got. */
@@ -70,9 +71,6 @@ const MAX_HOLD_MS = HOUR;
 /** A request is part of a burst if this many of its agent's came just before it, and still wait. */
 const BURST_AFTER = 3;
 const BURST_WINDOW_MS = 4 * SECOND;
-
-/** When a request was made, without reading its details. */
-export const CREATED_AT = sql<number>`(requests.expires_at - requests.timeout_ms)`;
 
 function isReadyFor({ channel, target }: Address, now: number): RawBuilder<boolean> {
   return sql<boolean>`channel = ${channel} and target = ${targetKey(target)} and ${IS_DUE}
@@ -166,7 +164,7 @@ export class CardRecords {
       .execute();
   }
 
-  /** The oldest card of each queue, oldest first. An agent's posts and edits are apart, and so are those that can wait. */
+  /** The oldest card of each queue, oldest first. An agent has four: new cards and edits, urgent or able to wait. */
   async firstInQueues(address: Address, now: number): Promise<NextCard[]> {
     const canWait = sql<number>`case
       when message_id is null then in_burst
@@ -213,7 +211,7 @@ export class CardRecords {
       .execute();
   }
 
-  /** Gives the ids of the requests among them that expired. */
+  /** Deletes the cards that were settled before they were posted, and gives the ids of the requests that expired. */
   async dropSettledUnposted({ channel, target }: Address, { machine = "", agent }: CardSource): Promise<string[]> {
     const settled = this.db
       .selectFrom("cards")

@@ -1,13 +1,9 @@
 import type { Selectable, Updateable } from "kysely";
-import { MINUTE } from "../base/duration.js";
 import type { Database, Tables } from "./tables.js";
 
 export type Continuation = Selectable<Tables["continuations"]>;
 
-/** No continuation is postponed for longer, so a time further ahead means that the clock has been set back. */
-const MAX_CONTINUATION_DELAY_MS = 10 * MINUTE;
-
-/** Only approvals/continuation.ts writes through this: it names each transition. */
+/** Only approvals/continuation.ts writes through this, so that each transition has a name. */
 export class ContinuationRecords {
   constructor(private readonly db: Database) {}
 
@@ -27,13 +23,10 @@ export class ContinuationRecords {
     await this.db.updateTable("continuations").set(change).where("request_id", "=", requestId).execute();
   }
 
-  /** On the daemon's own machine. */
-  due(now: number): Promise<Continuation[]> {
+  /** Those on the daemon's own machine, the earliest first. */
+  due(): Promise<Continuation[]> {
     const query = this.db.selectFrom("continuations").selectAll().where("state", "=", "due").where("machine", "=", "");
-    return query
-      .where((eb) => eb("next_at", "<=", now).or("next_at", ">", now + MAX_CONTINUATION_DELAY_MS))
-      .orderBy("next_at")
-      .execute();
+    return query.orderBy("next_at").execute();
   }
 
   /** Those on the daemon's own machine whose background process has yet to report. */

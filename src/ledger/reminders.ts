@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Address } from "../model/channel.js";
-import { CREATED_AT, targetKey } from "./cards.js";
+import { targetKey } from "./cards.js";
+import { CREATED_AT } from "./requests.js";
 import { type Database, inChunks } from "./tables.js";
 
 /** Which requests each chat has been reminded of. */

@@ -13,6 +13,9 @@ const BATCH_MAX_BYTES = 2 * 1024 * 1024;
 /** A row's size, which the database knows without reading its text. */
 const BYTES = sql<number>`octet_length(details)`.as("bytes");
 
+/** When a request was made, without reading its details. */
+export const CREATED_AT = sql<number>`(requests.expires_at - requests.timeout_ms)`;
+
 function toRequest(row: Selectable<Tables["requests"]>): Request {
   const outcome = row.outcome === null ? undefined : JSON.parse(row.outcome);
   return {
@@ -118,13 +121,12 @@ export class RequestRecords {
 
   /** The pending requests that were made by this time and have not gone on to a second group, oldest first. */
   unescalated(madeBy: number): Promise<{ id: string; agent: string; createdAt: number }[]> {
-    const createdAt = sql<number>`expires_at - timeout_ms`;
     return this.db
       .selectFrom("requests")
-      .select(["id", "agent", createdAt.as("createdAt")])
+      .select(["id", "agent", CREATED_AT.as("createdAt")])
       .where("status", "=", "pending")
       .where("escalated_at", "is", null)
-      .where(createdAt, "<=", madeBy)
+      .where(CREATED_AT, "<=", madeBy)
       .orderBy("seq")
       .execute();
   }

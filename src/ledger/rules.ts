@@ -34,7 +34,7 @@ export class RuleRecords {
     return forgotten;
   }
 
-  /** Said before the file is written, since another process may be the first to notice the rule gone. */
+  /** The CLI calls this before it writes the policy, since another process may be the first to notice the rule gone. */
   async nameRemover(ids: readonly string[], remover: string | null): Promise<void> {
     for (const some of inChunks(ids)) {
       await this.db.updateTable("known_rules").set({ remover }).where("id", "in", some).execute();

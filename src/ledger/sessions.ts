@@ -7,7 +7,8 @@ export type SessionName = Pick<SessionRecord, "machine" | "agent" | "session">;
 
 /** Only the sessions that reported last on each machine are kept. */
 const MAX_SESSIONS = 500;
-const COLUMNS = ["machine", "agent", "session", "cwd", "state", "text", "since", "started_at", "finished_at"] as const;
+const NAME = ["machine", "agent", "session"] as const;
+const COLUMNS = [...NAME, "cwd", "state", "text", "since", "started_at", "finished_at"] as const;
 
 export class SessionRecords {
   constructor(
@@ -30,9 +31,19 @@ export class SessionRecords {
     await ofMachine.where("seq", "<=", newest.limit(1).offset(MAX_SESSIONS)).execute();
   }
 
-  /** The latest report first. */
-  list(): Promise<SessionRecord[]> {
-    return this.db.selectFrom("sessions").select(COLUMNS).orderBy("seq", "desc").execute();
+  /** The latest report first. A hub can have very many, so their texts are left to `get`. */
+  list(): Promise<(SessionName & Pick<SessionRecord, "state">)[]> {
+    return this.db
+      .selectFrom("sessions")
+      .select([...NAME, "state"])
+      .orderBy("seq", "desc")
+      .execute();
+  }
+
+  /** Those that wait at the keyboard, on one machine or on all. */
+  waiting(machine?: string): Promise<SessionName[]> {
+    const query = this.db.selectFrom("sessions").select(NAME).where("state", "=", "waiting");
+    return (machine === undefined ? query : query.where("machine", "=", machine)).execute();
   }
 
   /** For each session that has pending requests, the oldest of them. The latest comes first. */
@@ -43,8 +54,8 @@ export class SessionRecords {
       .where("status", "=", "pending");
     return this.db
       .selectFrom("requests")
-      .select(["machine", "agent", "session", "id"])
-      .where("seq", "in", oldest.groupBy(["machine", "agent", "session"]))
+      .select([...NAME, "id"])
+      .where("seq", "in", oldest.groupBy(NAME))
       .orderBy("seq", "desc")
       .execute();
   }

@@ -58,7 +58,7 @@ export interface Tables {
     held_until: Generated<number>;
     /** The group that it shows, in place of one request. */
     group_id: string | null;
-    /** Its request came on the heels of several others, so it may be grouped. */
+    /** Its request came just after several others, so it may be grouped. */
     in_burst: Generated<number>;
     posted_at: number | null;
   };
@@ -97,6 +97,7 @@ export interface Tables {
     /** JSON. */
     result: string | null;
     attempts: Generated<number>;
+    /** When it became due. It only orders deliveries, whose waits are timed in memory. */
     next_at: Generated<number>;
     give_up_at: Generated<number>;
   };
@@ -129,7 +130,7 @@ export interface Tables {
     last_used_at: number | null;
     removed_at: number | null;
   };
-  /** The rules and settings as last seen, so that any change to the file can be audited. */
+  /** The rules and settings as last seen, so that any change to the policy can be audited. */
   known_rules: {
     id: string;
     agent: string;

@@ -54,12 +54,12 @@ export class Resumer {
     }
   }
 
-  /** Every continuation that is due, whatever the date says, with its timing. */
+  /** Every continuation that is due, with its timing. */
   private async due(): Promise<[Continuation, Timing][]> {
     const { ledger, now } = this.parts;
     const timings = new Map<string, Timing>();
     const due: [Continuation, Timing][] = [];
-    for (const continuation of await ledger.read.continuations.due(Number.MAX_SAFE_INTEGER)) {
+    for (const continuation of await ledger.read.continuations.due()) {
       // A request can become due twice: with its decision, and with its result.
       const key = `${continuation.request_id} ${continuation.give_up_at}`;
       let timing = this.timings.get(key);

@@ -5,7 +5,7 @@ import lockfile from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf } from "../base/error.js";
 import type { RereadFile } from "../config/reread-file.js";
-import { fenceOthers, unregister } from "./fence.js";
+import { overtakeOthers, unregister } from "./writers.js";
 
 const STALE_MS = 2000; // the least that proper-lockfile allows
 const DEADLINE_MS = 12_000;
@@ -48,7 +48,7 @@ async function attempt(file: string, reader: RereadFile, change: (text?: string)
     // write-file-atomic ignores a short write, so it is given no data, and the text is written here.
     const tmpfileCreated = (created: string): void => {
       temporary = created;
-      fenceOthers(file, created);
+      overtakeOthers(file, created);
       if (reader.read(file) !== before) throw new Overtaken();
       // "r+" cannot bring back a file that another writer has deleted.
       writeFileSync(created, reader.expect(after), { flag: "r+" });

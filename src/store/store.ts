@@ -10,7 +10,7 @@ export type { Snapshot };
 export interface PolicyStore {
   /** The policy as it is now, or the last good one. The same object until the rules, or `unreadable`, change. */
   current(): Snapshot;
-  /** Why `current` is not what the file holds, as of its last call. */
+  /** Why `current` is not what the store holds, as of its last call. */
   readonly problem: SaysoError | undefined;
   /**
    * Only for a store that `current` cannot look at without waiting. Afterwards `current` holds every change that was

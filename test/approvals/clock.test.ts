@@ -60,24 +60,19 @@ test("a denial dated a year ahead does not keep the command from being asked abo
   expect((await box.ask("date")).status).toBe("pending");
 });
 
-test("a card or continuation waits out its backoff, but not a clock that was set back", async ({ box }) => {
+test("a card waits out its backoff, but not a clock that was set back", async ({ box }) => {
   const daemon = await box.serve();
   const { id } = await box.ask("date", { resume: "decision" });
   await daemon.kill("SIGTERM");
   const ledger = new Ledger(openSqlite(join(box.stateDir, "ledger.sqlite"), { holdsLock: false }));
   const address = { channel: "telegram", target: { kind: "chat", id: "1" } } as const;
   const now = Date.now();
-  await ledger.write(async ({ cards, continuations }) => {
+  await ledger.write(async ({ cards }) => {
     await cards.add([address], { requestId: id });
     await cards.postpone((await cards.firstInQueues(address, now))[0], now + 30 * SECOND);
-    await continuations.update(id, { state: "due", next_at: now + 600 * SECOND });
   });
-  const { cards, continuations } = ledger.read;
-  const dueAt = async (time) => [
-    (await cards.firstInQueues(address, time))[0]?.requestId,
-    (await continuations.due(time))[0]?.request_id,
-  ];
-  expect(await dueAt(now)).toEqual([undefined, undefined]);
-  expect(await dueAt(now - HOUR)).toEqual([id, id]);
+  const dueAt = async (time) => (await ledger.read.cards.firstInQueues(address, time))[0]?.requestId;
+  expect(await dueAt(now)).toBeUndefined();
+  expect(await dueAt(now - HOUR)).toBe(id);
   await ledger.close();
 });

@@ -63,11 +63,11 @@ test.concurrent("when the grant cannot be saved, the approver is told and the ca
   const { toast } = await rig.click(card, "Allow always", rig.users.alice);
   expect(toast).toMatch(/did not work.*exec-approvals\.json/);
   expect(await box.pending()).toHaveLength(1);
-  await waitFor(() => rig.messages.some(({ text }) => /policy file cannot be used/.test(text)));
+  await waitFor(() => rig.messages.some(({ text }) => /policy cannot be used/.test(text)));
 
   await rig.click(card, "Allow once", rig.users.alice);
   expect(await run.done).toMatchObject({ status: 0, stdout: expect.stringMatching(/Linux|Darwin/) });
   await waitFor(() => /Allowed once/.test(card.text));
-  expect(rig.messages.filter(({ text }) => /policy file cannot be used/.test(text))).toHaveLength(1);
+  expect(rig.messages.filter(({ text }) => /policy cannot be used/.test(text))).toHaveLength(1);
   expect(box.daemon?.stderr.match(/last good policy/g)).toHaveLength(1);
 });

@@ -165,12 +165,16 @@ export function ledgerContract(test) {
       await continuations.park(parked);
       expect(await continuations.awaitingResult()).toMatchObject([{ ...parked, attempts: 0 }]);
       await continuations.update("a", { state: "due", next_at: AT, runner: "3 4" });
-      expect(await continuations.due(Number.MAX_SAFE_INTEGER)).toMatchObject([{ next_at: AT }]);
+      expect(await continuations.due()).toMatchObject([{ next_at: AT }]);
       expect(await continuations.running("main", "s")).toMatchObject([{ runner: "3 4" }]);
 
       const report = { ...name, cwd: "/", state: "working", text: "", since: AT, started_at: null, finished_at: 0 };
       for (const session of ["s", "t", "s"]) await sessions.save({ ...report, session });
-      expect(await sessions.list()).toEqual([report, { ...report, session: "t" }]);
+      expect(await sessions.get(name)).toEqual(report);
+      expect(await sessions.list()).toEqual(["s", "t"].map((session) => ({ ...name, session, state: "working" })));
+      await sessions.save({ ...report, machine: "ci", state: "waiting" });
+      expect(await sessions.waiting()).toEqual([{ ...name, machine: "ci" }]);
+      expect(await sessions.waiting("")).toEqual([]);
       expect(await sessions.oldestPending()).toEqual([{ ...name, id: "a" }]);
       expect(await sessions.wasAnsweredVia([], name, 0)).toBe(false);
 

@@ -84,7 +84,7 @@ async function look(): Promise<void> {
   byId("count").classList.toggle("some", update.pending > 0);
   const effect = update.isBaseProblem
     ? "The last good base stays in force until its file"
-    : "No grant can be saved until the policy file";
+    : "No grant can be saved until the policy";
   const problem = update.policyProblem && `${effect} is fixed: ${update.policyProblem}`;
   showState("live", update.pending > 0 ? `(${count}) sayso` : "sayso", problem);
 }

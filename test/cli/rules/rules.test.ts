@@ -86,7 +86,7 @@ describe.concurrent("sayso rules, check and audit", () => {
       ["rule added"],
     ]);
     expect((await box.cli(["audit"])).stdout).toMatch(
-      /rule +added +a · by an edit of the policy file · setting ask: always/,
+      /rule +added +a · by an edit of the policy · setting ask: always/,
     );
   });
 });

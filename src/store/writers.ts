@@ -6,7 +6,7 @@ import { basename, dirname, join } from "node:path";
  * registers its temporary file and deletes every other registered one: the overtaken writer's rename then fails.
  * Only registered names are deleted, because people's backups are named just like them.
  */
-export function fenceOthers(file: string, ownTemporary: string): void {
+export function overtakeOthers(file: string, ownTemporary: string): void {
   const registry = registryOf(file);
   mkdirSync(registry, { recursive: true, mode: 0o700 });
   writeFileSync(join(registry, basename(ownTemporary)), "", { mode: 0o600 });
