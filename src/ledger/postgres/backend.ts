@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
+import { Kysely, PostgresDialect, sql } from "kysely";
 import { SECOND } from "../../base/duration.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import type { Backend, Fragments } from "../backend.js";
 import type { Database, Tables } from "../tables.js";
-import { BEGIN } from "./locks.js";
+import { Lender } from "./lender.js";
 import type { Session } from "./session.js";
 
 /** Health is asked for by those who will not wait until the session gives up. */
@@ -25,16 +25,19 @@ const FRAGMENTS: Fragments = {
 export class PostgresBackend implements Backend {
   readonly db: Database;
   readonly fragments = FRAGMENTS;
+  private readonly forTransactions: Database;
   /** False until a trial write has worked, and again after any write has failed. */
   private isKnownWritable = false;
 
   constructor(readonly session: Session) {
-    this.db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: poolOfOne(session) }) });
+    const lender = new Lender(session);
+    this.db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: lender.pool("statements") }) });
+    this.forTransactions = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: lender.pool("transactions") }) });
   }
 
   async transact<T>(work: (transaction: Database) => Promise<T>): Promise<T> {
     try {
-      return await this.db.transaction().execute(work);
+      return await this.forTransactions.transaction().execute(work);
     } catch (error) {
       this.isKnownWritable = false;
       throw error;
@@ -70,24 +73,4 @@ export class PostgresBackend implements Backend {
       return new SaysoError("state_ledger", `the database ${name} cannot be written (${messageOf(error)})`);
     }
   }
-}
-
-/** Lends the session to one user at a time, so that no statement of Kysely's lands in another's transaction. */
-function poolOfOne(session: Session): PostgresPool {
-  const query = async (text: string, parameters: readonly unknown[]): Promise<unknown> => {
-    if (text !== "begin") return session.query(text, parameters.length > 0 ? parameters : undefined);
-    return session.query(BEGIN).catch(async (error: unknown) => {
-      // Kysely rolls back only a transaction that it has seen begin.
-      await session.query("rollback");
-      throw error;
-    });
-  };
-  let returned = Promise.resolve();
-  return {
-    connect: () =>
-      new Promise((lend) => {
-        returned = returned.then(() => new Promise((release) => lend({ query, release } as PostgresPoolClient)));
-      }),
-    end: () => session.close(),
-  };
 }

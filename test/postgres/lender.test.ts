@@ -1,0 +1,20 @@
+import { sql } from "kysely";
+import { expect } from "vitest";
+import { openPostgres } from "../../src/ledger/postgres/open.js";
+import { test } from "./fixtures.js";
+
+test("a transaction goes ahead of the reads that wait, and none of them lands in it", async ({ database }) => {
+  const backend = await openPostgres(database);
+  const events = [];
+  const read = () => sql`select pg_sleep(0.02)`.execute(backend.db).then(() => events.push("read"));
+  const reads = Array.from({ length: 10 }, read);
+  await reads[0];
+  await backend.transact(async (transaction) => {
+    events.push("begin");
+    await sql`select pg_sleep(0.1)`.execute(transaction);
+    events.push("end");
+  });
+  await Promise.all(reads);
+  await backend.session.close();
+  expect(events.join(" ")).toMatch(/^(read ){1,3}begin end( read){7,9}$/);
+});
