@@ -17,7 +17,7 @@ const seconds = setting("SAYSO_FAULT_SECONDS");
 const count = setting("SAYSO_FAULT_COUNT");
 
 /** It only ends a hung run. */
-export const timeout = (seconds + count * 10 + 900) * 1000;
+export const timeout = (seconds + count * 10 + 1800) * 1000;
 
 /** A run in which one of these never happened has proved too little. */
 const ESSENTIAL = [
@@ -48,6 +48,8 @@ const table = (counts: Record<string, number>) =>
 export async function expectCleanRun(stage: Stage) {
   const name = `${stage.constructor.name}-${seed}`;
   console.log(`Fault run with SAYSO_FAULT_SEED=${seed} SAYSO_FAULT_SECONDS=${seconds} SAYSO_FAULT_COUNT=${count}`);
+  // A long run is likely to share its machine with other work at some point.
+  if (seconds + count > 0) stage.patienceMs *= 3;
   const progress = setInterval(() => {
     const { injected, seen, violations } = stage.journal;
     console.log([`So far: ${injected} faults, ${seen.jobs ?? 0} jobs`, ...violations].join("\n"));

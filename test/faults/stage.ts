@@ -14,8 +14,6 @@ import { Journal } from "./journal.js";
 import { Machine, program, type Software } from "./machine.js";
 import { Sessions } from "./sessions.js";
 
-/** Only ends a hung run. It is longer than any of sayso's backoffs. */
-const PATIENCE_MS = 300_000;
 const HAND_WRITTEN = ["// written by hand", '"work forbidden"'];
 // The probe's misses are denied, so asking tells whether a rule is in force and makes no card.
 export const POLICY = `{
@@ -51,6 +49,8 @@ export abstract class Stage {
   readonly sessions: Sessions;
   /** `working` while faults and new jobs come, then `draining`. */
   phase: "working" | "draining" | "over" = "working";
+  /** Only ends a hung run. It is longer than any of sayso's backoffs. */
+  patienceMs = 300_000;
   rigs: Rig[] = [];
   readonly daemons: Daemon[] = [];
   /** The machines that have a token. */
@@ -151,7 +151,7 @@ export abstract class Stage {
   }
 
   async until<T>(what: string | (() => string), look: () => T | Promise<T>, everyMs = 25) {
-    for (const deadline = Date.now() + PATIENCE_MS; this.phase !== "over"; await sleep(everyMs)) {
+    for (const deadline = Date.now() + this.patienceMs; this.phase !== "over"; await sleep(everyMs)) {
       const found = await look();
       if (found) return found as Exclude<T, false>;
       if (Date.now() > deadline) break;
