@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { expect } from "vitest";
+import { Ledger } from "../../src/ledger/ledger.js";
 import { openPostgres } from "../../src/ledger/postgres/open.js";
 import { test } from "./fixtures.js";
 
@@ -17,4 +18,12 @@ test("a transaction goes ahead of the reads that wait, and none of them lands in
   await Promise.all(reads);
   await backend.session.close();
   expect(events.join(" ")).toMatch(/^(read ){1,3}begin end( read){7,9}$/);
+});
+
+test("a ledger that has only written closes its session", async ({ database }) => {
+  const backend = await openPostgres(database);
+  const ledger = new Ledger(backend);
+  await ledger.write(async () => {});
+  await ledger.close();
+  await expect(backend.session.query("select 1")).rejects.toThrow("it was closed");
 });

@@ -33,6 +33,8 @@ export class PostgresBackend implements Backend {
     const lender = new Lender(session);
     this.db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: lender.pool("statements") }) });
     this.forTransactions = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: lender.pool("transactions") }) });
+    // Kysely closes only a pool that it has used, and a caller may use nothing but transactions.
+    void this.db.connection().execute(async () => undefined);
   }
 
   async transact<T>(work: (transaction: Database) => Promise<T>): Promise<T> {
