@@ -1,13 +1,12 @@
-import { effectsOf, expand } from "../../src/judge/flaws.js";
+import { effectsOf } from "../../src/judge/flaws.js";
 import { phraseText } from "../../src/model/phrase.js";
 import { describeEffect } from "../../src/policy/describe.js";
-import { nameOf } from "../../src/shell/disk.js";
+import { exactRule } from "../../src/policy/grant.js";
+import { expandHome, nameOf } from "../../src/shell/disk.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
-import { ANY, exactCommand, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
-import type { Converted, ImportSource } from "./conversion.js";
-
-type Made = Pick<Converted, "rule" | "note">;
+import { ANY, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
+import type { ImportSource, Made } from "./conversion.js";
 
 /** A rule that allows no more than the pattern did, or why there is none. */
 export function allowRule(pattern: Pattern, source: ImportSource, project: string | undefined): Made | string {
@@ -17,7 +16,7 @@ export function allowRule(pattern: Pattern, source: ImportSource, project: strin
   const made = words && !expands ? programRule(words, pattern, source, project) : undefined;
   // Its parts would each be allowed alone, so a command that is more than one program's run is kept whole.
   if (typeof made === "object" && !made.note) return made;
-  return { rule: exactCommand(text, project), note: "as this exact text only" };
+  return { rule: exactRule(text, project), note: "as this exact text only" };
 }
 
 function wildcardRule(written: Pattern, source: ImportSource, project: string | undefined): Made | string {
@@ -38,7 +37,7 @@ function programRule(
   project: string | undefined,
 ): Made | string {
   const { disk } = source;
-  const [first = "", ...rest] = words.map((word) => expand(word, disk));
+  const [first = "", ...rest] = words.map((word) => expandHome(word, disk.host.home));
   const stem = rest.length === 0 && first.endsWith(ANY);
   const program = stem ? first.slice(0, -1) : first;
   if (program.includes(ANY) || program.endsWith("/")) return "it has a wildcard in the program's name";
@@ -48,7 +47,7 @@ function programRule(
   const open = pattern.open || stem;
   const args = leadingWords(rest);
   const exact = !open && args.length === rest.length;
-  const effects = effectsOf([program, ...args, ...(exact ? [] : ["x"])], source.disk, source.path, project);
+  const effects = effectsOf([program, ...args, ...(exact ? [] : ["x"])], disk, source.path, project);
   const opaque = effects.find(({ kind }) => kind === "opaque");
   if (!effects.some((effect) => effect.kind === "run" && effect.name === nameOf(program))) {
     if (opaque) return `no pattern covers it: ${phraseText(describeEffect(opaque))}`;

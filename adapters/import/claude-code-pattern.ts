@@ -1,7 +1,4 @@
-import type { Rule } from "../../src/model/rule.js";
-import { excerpt } from "../../src/policy/describe.js";
-import { commandHash } from "../../src/policy/rule.js";
-import { splitWords } from "../../src/policy/shorthand.js";
+import { QUOTED, splitWords } from "../../src/policy/shorthand.js";
 import { isHarmless } from "../../src/shell/variables.js";
 
 /** Stands for a wildcard, so that a literal `*` can be told from one. No command holds it. */
@@ -22,8 +19,6 @@ export interface Pattern {
   /** Whether its final `:*` is taken as a colon and a wildcard, because a wildcard word stands before it. */
   literalColon: boolean;
 }
-
-const QUOTED = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
 
 export function readPattern(content: string): Pattern {
   const plain = content.replace(/\\([()\\])/g, "$1").trim();
@@ -82,8 +77,4 @@ export function toExpression(text: string): string {
 export function leadingWords(words: string[]): string[] {
   const wild = words.findIndex((word) => word.includes(ANY));
   return wild < 0 ? words : words.slice(0, wild);
-}
-
-export function exactCommand(text: string, cwd?: string): Rule {
-  return { command: commandHash(text), cwd, preview: excerpt(text) };
 }

@@ -1,13 +1,13 @@
-import { expand } from "../../src/judge/flaws.js";
 import type { Rule } from "../../src/model/rule.js";
-import { type Disk, nameOf } from "../../src/shell/disk.js";
+import { exactRule } from "../../src/policy/grant.js";
+import { type Disk, expandHome, nameOf } from "../../src/shell/disk.js";
 import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
-import { ANY, exactCommand, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
-import type { Converted } from "./conversion.js";
+import { ANY, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
+import type { Made } from "./conversion.js";
 
 /** Deny or ask rules that stop at least what the pattern did, or why there are none. */
-export function stopRules(pattern: Pattern, disk: Disk): Pick<Converted, "rule" | "note">[] | string {
+export function stopRules(pattern: Pattern, disk: Disk): Made[] | string {
   const { pattern: command, env } = splitVariables(pattern);
   // A rule cannot name a harmless variable, and with no other it would stop every run of the program.
   if (env && command.words) {
@@ -16,10 +16,10 @@ export function stopRules(pattern: Pattern, disk: Disk): Pick<Converted, "rule" 
   }
   const { text, open, words } = pattern;
   if (!words) {
-    if (!open && !text.includes(ANY)) return [{ rule: exactCommand(text), note: "as this exact text only" }];
+    if (!open && !text.includes(ANY)) return [{ rule: exactRule(text), note: "as this exact text only" }];
     return "it mixes a wildcard with shell syntax, which no rule can express";
   }
-  const [first = "", ...rest] = words.map((word) => expand(word, disk));
+  const [first = "", ...rest] = words.map((word) => expandHome(word, disk.host.home));
   if (/^[./]+\0/.test(first)) return "it names neither a program nor a directory";
   // A wildcard in the first word may reach past the program's name, into the arguments.
   const splits = first.split("").flatMap((character, at): [string, string[]][] => {

@@ -10,11 +10,14 @@ export interface Item {
   source: string;
 }
 
-export interface Converted extends Item {
+/** A rule that was made from an entry. */
+export interface Made {
   rule: Rule;
   /** How the rule differs from its source. */
   note?: string;
 }
+
+export type Converted = Item & Made;
 
 export interface Omitted extends Partial<Item> {
   source: string;

@@ -1,12 +1,12 @@
 // What makes a rule too wide or useless. An import screens with it, and `sayso doctor` reports it.
 
+import { quoteWords } from "../base/quote.js";
 import { isGraver } from "../model/impact.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { type ParsedRule, type ProgramRule, parseRule } from "../policy/rule.js";
-import { joinWords } from "../policy/shorthand.js";
 import { analyse } from "../shell/analyse.js";
 import { Budget, TooDeep, TooMuchWork } from "../shell/budget.js";
-import { type Disk, isWithin, nameOf } from "../shell/disk.js";
+import { type Disk, expandHome, isWithin, nameOf } from "../shell/disk.js";
 import type { Effect } from "../shell/effect.js";
 import { matchGlob, splitGlob } from "../shell/glob.js";
 import { literal } from "../shell/programs/program.js";
@@ -37,7 +37,7 @@ export function trustedProject(rule: ParsedRule): string | undefined {
 export function trustsHome(rule: ParsedRule, disk: Disk): boolean {
   const project = trustedProject(rule);
   if (project === undefined) return false;
-  return isWithin(disk.resolve(disk.host.home).path, disk.resolve(expand(project, disk)).path);
+  return isWithin(disk.resolve(disk.host.home).path, disk.resolve(expandHome(project, disk.host.home)).path);
 }
 
 /**
@@ -53,7 +53,8 @@ export function runsAnyCode(rule: ParsedRule, disk: Disk): boolean {
   const name = rule.name ?? nameOf(rule.pattern);
   if (["shell", "interpreter", "launcher"].includes(lookUp(name)?.kind ?? "")) return true;
   // `/opt/tools/*` names no program, so what is there decides.
-  const isThere = (known: string): boolean => !/^\*+$/.test(rest) || !!disk.inspect(`${expand(fixed, disk)}/${known}`);
+  const isThere = (known: string): boolean =>
+    !/^\*+$/.test(rest) || !!disk.inspect(`${expandHome(fixed, disk.host.home)}/${known}`);
   return SHELLS_AND_INTERPRETERS.some((known) => matchGlob(name, known, true, new Budget()) && isThere(known));
 }
 
@@ -92,7 +93,7 @@ function whyNoVariablesFit({ env = {}, impact }: ProgramRule): string | undefine
 /** What the words of a rule would do, if they were a command. */
 export function effectsOf(words: string[], disk: Disk, path: string, cwd = "/"): Effect[] {
   try {
-    return analyse({ command: joinWords(words), cwd, path }, disk).effects;
+    return analyse({ command: quoteWords(words), cwd, path }, disk).effects;
   } catch (error) {
     if (!(error instanceof TooMuchWork || error instanceof TooDeep)) throw error;
     return [{ kind: "opaque", impact: "outward", does: [{ text: "it is too involved to check" }] }];
@@ -116,17 +117,13 @@ function pathsOf(rule: ParsedRule): (string | undefined)[] {
 
 /** The first path in an allow rule that does not exist here. */
 export function missingPath(rule: ParsedRule, disk: Disk): string | undefined {
-  const paths = pathsOf(rule).map((path) => expand(path ?? "", disk));
+  const paths = pathsOf(rule).map((path) => expandHome(path ?? "", disk.host.home));
   return paths.find((path) => path.startsWith("/") && !disk.inspect(disk.resolve(path).path));
 }
 
 /** Where the fixed part of a rule's pattern really is, if a link leads elsewhere. */
 export function linkTarget(rule: Rule, disk: Disk): string | undefined {
-  const path = expand(splitGlob(rule.pattern ?? "").fixed, disk);
+  const path = expandHome(splitGlob(rule.pattern ?? "").fixed, disk.host.home);
   const real = path.startsWith("/") ? disk.resolve(path).path : path;
   return real === path ? undefined : real;
-}
-
-export function expand(path: string, disk: Disk): string {
-  return path.replace(/^~(?=\/|$)/, () => disk.host.home);
 }

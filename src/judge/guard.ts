@@ -1,14 +1,15 @@
 import { type Phrase, phrase } from "../model/phrase.js";
-import { childOf, type Disk, isWithin, nameOf } from "../shell/disk.js";
+import { childOf, type Disk, expandHome, isWithin, nameOf } from "../shell/disk.js";
 import type { Analysis, Arg, Call, Change, Scan } from "../shell/effect.js";
 import { matchGlob } from "../shell/glob.js";
+import { likelyGlob } from "../shell/word.js";
 
-export interface Alarm {
+interface Alarm {
   verdict: "ask" | "deny";
   why: Phrase;
 }
 
-export interface Guarded {
+interface Guarded {
   stateDir: string;
   configFile?: string;
   baseFile?: string;
@@ -48,7 +49,7 @@ function pathsIn({ text }: Arg, home: string): string[] {
   if (text.length > 1024 || text.includes("\n")) return [];
   const values = /^-[A-Za-z]./.test(text) ? [text.slice(2)] : [];
   if (/[=@:]/.test(text)) values.push(...text.split(/[=@:]/, 4));
-  return [text, ...values].map((path) => (path.startsWith("~/") ? home + path.slice(1) : path));
+  return [text, ...values].map((path) => expandHome(path, home));
 }
 
 /** Keeps a command away from sayso's own files, whatever the rules say. */
@@ -113,7 +114,7 @@ class Guard {
   }
 
   isNamedBy(arg: Arg, directory: string): boolean {
-    const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+    const glob = likelyGlob(arg);
     if (glob) return this.disk.expand(glob, directory, this.real).some((path) => this.holds(path));
     return pathsIn(arg, this.disk.host.home).some((path) => this.holds(this.disk.resolve(path, directory).path));
   }

@@ -33,7 +33,9 @@ export function replay({ home, bsd, scratch, disk }: Facts): Replay {
     return guess;
   };
   const host: Host = {
-    ...{ home, bsd, scratch },
+    home,
+    bsd,
+    scratch,
     hasGuessed: () => missing.size > 0,
     inspect: (path) => answer<FileFacts | undefined>({ ask: "inspect", path }, guessAt(path)),
     list: (path, limit) => answer<Listing>({ ask: "list", path, limit }, { branches: [], entries: 0 }),

@@ -3,10 +3,13 @@ export type Phrase = { text: string; literal?: true }[];
 
 /** Builds a phrase from a template: strings put into it are literal, and phrases are kept as they are. */
 export function phrase(plain: TemplateStringsArray, ...values: (string | Phrase)[]): Phrase {
-  const parts = plain.flatMap((text, index): Phrase => {
+  const parts: Phrase = [];
+  for (const [index, text] of plain.entries()) {
     const value = values[index] ?? [];
-    return [{ text }, ...(typeof value === "string" ? [{ text: value, literal: true as const }] : value)];
-  });
+    parts.push({ text });
+    if (typeof value === "string") parts.push({ text: value, literal: true });
+    else for (const part of value) parts.push(part);
+  }
   return parts.filter((part) => part.text !== "");
 }
 

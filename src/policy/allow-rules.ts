@@ -108,8 +108,8 @@ export class AllowRules {
     const byImpact = this.findByImpact(effect, context);
     if (byImpact || effect.kind === "opaque") return byImpact;
     const found = this.findByName(effect, context);
-    const twin = found ? undefined : inMainTree(effect, context.projects);
-    return twin ? this.findByName(twin, context) : found;
+    const moved = found ? undefined : inMainTree(effect, context.projects);
+    return moved ? this.findByName(moved, context) : found;
   }
 
   private findByImpact(effect: Effect, context: MatchContext): Indexed | undefined {

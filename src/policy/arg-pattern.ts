@@ -1,4 +1,5 @@
 import { RE2JS } from "re2js";
+import { messageOf } from "../base/error.js";
 import type { Budget } from "../shell/budget.js";
 
 const MAX_LENGTH = 1000;
@@ -10,8 +11,7 @@ export function argPatternProblem(source: string): string | undefined {
   try {
     return RE2JS.compile(source).programSize() > MAX_PROGRAM_SIZE ? "argPattern repeats too much" : undefined;
   } catch (error) {
-    const detail = error instanceof Error ? error.message : String(error);
-    return `argPattern is not an RE2 expression, which has no lookaround or backreferences (${detail})`;
+    return `argPattern is not an RE2 expression, which has no lookaround or backreferences (${messageOf(error)})`;
   }
 }
 

@@ -23,7 +23,8 @@ export interface Whereabouts {
   home: string;
 }
 
-export function exactGrant(command: string, cwd: string): Rule {
+/** The rule for this very text, in one directory or in any. */
+export function exactRule(command: string, cwd?: string): Rule {
   return { command: commandHash(command), cwd, preview: excerpt(command) };
 }
 
@@ -115,13 +116,10 @@ export function coverKey(rule: Rule): string | undefined {
       return `trust ${rule.session}`;
     case "command":
       return parsed.hash;
-    case "writes": {
-      const { fixed } = splitGlob(parsed.glob);
-      return fixed.startsWith("/") ? keyOf("write", fixed) : undefined;
-    }
+    case "writes":
     case "reads": {
       const { fixed } = splitGlob(parsed.glob);
-      return fixed.startsWith("/") ? keyOf("reads", fixed) : undefined;
+      return fixed.startsWith("/") ? keyOf(parsed.kind === "writes" ? "write" : "reads", fixed) : undefined;
     }
     case "host":
     case "tool": {

@@ -4,8 +4,8 @@ import type { Budget } from "../shell/budget.js";
 import { isWithin } from "../shell/disk.js";
 import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { matchGlob } from "../shell/glob.js";
-import type { Target } from "../shell/impact.js";
 import { isProtected, type Projects } from "../shell/projects.js";
+import type { Target } from "../shell/rating.js";
 import type { ResolvedImpact, ResolvedProgram } from "./resolved-rule.js";
 import type { MatchContext } from "./rule-index.js";
 

@@ -1,11 +1,11 @@
 // A rule looks like a command line, but is only a program and literal words. These are the ways to mix the two up.
 import type { ListName } from "../model/rule.js";
+import { QUOTED } from "./shorthand.js";
 
 type Mistake = [shape: RegExp, why: string];
 
 const STAR_ADVICE =
   "among the arguments, * is a wildcard only as the last word; quote a literal one, or use argPattern in the policy file";
-const QUOTED = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
 
 /** Each is tried on the text with its quoted parts blanked, since quoting says that a character is meant as it is. */
 const MISTAKES: Mistake[] = [

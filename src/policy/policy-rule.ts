@@ -62,6 +62,9 @@ export function differences(before: readonly PolicyRule[], after: readonly Polic
   while (head + tail < shorter && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
   const removed = new Set(before.slice(head, before.length - tail));
   const added: PolicyRule[] = [];
-  for (const rule of after.slice(head, after.length - tail)) if (!removed.delete(rule)) added.push(rule);
+  for (const rule of after.slice(head, after.length - tail)) {
+    if (removed.has(rule)) removed.delete(rule);
+    else added.push(rule);
+  }
   return { added, removed: [...removed] };
 }

@@ -6,8 +6,6 @@ import { Resolutions, type RuleSet } from "./resolutions.js";
 import { canonicalAgent } from "./rule.js";
 import type { PolicyDocument } from "./schema.js";
 
-export type { RuleSet };
-
 type Stated = NonNullable<PolicyDocument["defaults"]>;
 
 export interface Settings {

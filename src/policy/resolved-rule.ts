@@ -1,6 +1,6 @@
 // A rule as it is matched: of one kind, and with its paths resolved on the disk.
 import type { Budget } from "../shell/budget.js";
-import { isWithin } from "../shell/disk.js";
+import { expandHome, isWithin } from "../shell/disk.js";
 import { matchGlob, splitGlob } from "../shell/glob.js";
 import { ArgPattern } from "./arg-pattern.js";
 import { canonicalHost } from "./host.js";
@@ -61,9 +61,8 @@ export function fits(path: string, { real, rest }: PathPattern, hidden: boolean,
 /** `readable` is false if the disk failed on the way to one of its paths, which then stands as it was written. */
 export function resolveRule(source: PolicyRule, paths: RulePaths): { rule: ResolvedRule; readable: boolean } {
   let readable = true;
-  const expand = (path: string): string => (/^~(\/|$)/.test(path) ? paths.home + path.slice(1) : path);
   const resolve = (written: string): string => {
-    const path = expand(written);
+    const path = expandHome(written, paths.home);
     // A grant holds real paths already, and must not follow a link that is put there later.
     const real = source.isGrant || !path.startsWith("/") ? path : paths.resolve(path);
     if (real === undefined) readable = false;
@@ -71,7 +70,7 @@ export function resolveRule(source: PolicyRule, paths: RulePaths): { rule: Resol
   };
   const toPattern = (glob: string): PathPattern => {
     const { fixed, rest } = splitGlob(glob);
-    return { fixed: expand(fixed), real: resolve(fixed), rest };
+    return { fixed: expandHome(fixed, paths.home), real: resolve(fixed), rest };
   };
   const withPaths = ({ parsed }: PolicyRule): ResolvedRule => {
     switch (parsed.kind) {
@@ -87,9 +86,8 @@ export function resolveRule(source: PolicyRule, paths: RulePaths): { rule: Resol
       case "impact":
         return { ...parsed, source, within: parsed.within && resolve(parsed.within) };
       case "writes":
-        return { kind: "writes", source, place: toPattern(parsed.glob) };
       case "reads":
-        return { kind: "reads", source, place: toPattern(parsed.glob) };
+        return { kind: parsed.kind, source, place: toPattern(parsed.glob) };
       case "host":
         return { kind: "host", source, glob: canonicalHost(parsed.glob) };
       case "tool":

@@ -4,6 +4,8 @@ export interface ShorthandWord {
   quoted: boolean;
 }
 
+/** Finds each part of a text that is quoted or escaped. */
+export const QUOTED = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
 const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)/sy;
 
 /** Splits a rule's string form into words as a shell would. Undefined if a quote is not closed. */
@@ -30,7 +32,10 @@ export function splitWords(text: string): ShorthandWord[] | undefined {
   return words;
 }
 
-/** Words as one would type them. */
+/**
+ * The inverse of `splitWords`, for people to read. Nothing is expanded in a rule, so `HEAD~1`, `a[0]` and `A=b` stay bare.
+ * A shell would expand or assign those: for text that one will run, use `quoteWords`.
+ */
 export function joinWords(words: readonly string[]): string {
   return words
     .map((word) => (/^[\w@%+=:,./~^[\]-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))

@@ -3,9 +3,9 @@ import type { Budget } from "../shell/budget.js";
 import { isWithin, lineage, nameOf } from "../shell/disk.js";
 import type { Analysis, Arg, Call, Change } from "../shell/effect.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
-import type { Target } from "../shell/impact.js";
 import { literal } from "../shell/programs/program.js";
 import { unversioned } from "../shell/programs/table.js";
+import type { Target } from "../shell/rating.js";
 import { type Access, stopsAccess } from "./access-rules.js";
 import { fitsTarget } from "./impact-rules.js";
 import {
@@ -90,7 +90,7 @@ function isProgram(rule: ResolvedProgram, call: Call, budget: Budget): boolean {
 
 /** `git push` is about that subcommand, and not about the word in `git stash push`. */
 function namesOtherSubcommand([first]: string[], { subcommand }: Call): boolean {
-  return first !== undefined && !!subcommand && subcommand.name !== first && subcommand.rivals.has(first);
+  return first !== undefined && !!subcommand && subcommand.name !== first && subcommand.siblings.has(first);
 }
 
 /** Here `impact` is a floor. A target or a value that cannot be read could be the one that the rule names. */

@@ -5,7 +5,7 @@ import { childOf, parentOf } from "./disk.js";
 import type { Arg } from "./effect.js";
 import { freshPath } from "./expansions.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
-import { identify, type Located } from "./locate.js";
+import { type Located, tableEntryOf } from "./locate.js";
 import { BUILTINS, type BuiltinReading } from "./programs/builtins.js";
 import { literal, type Program } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
@@ -121,7 +121,7 @@ export class Caller {
   private callProgram(located: Located, args: Arg[], scope: Scope): Arg | undefined {
     const { findings } = this;
     const { host } = findings.disk;
-    const program = identify(located);
+    const program = tableEntryOf(located);
     const env = environmentOf(scope.state);
     let reading = readProgram(program, { name: located.name, args, bsd: host.bsd, env });
     const taught = located.installed ? this.taught?.get(located.name) : undefined;
@@ -135,7 +135,7 @@ export class Caller {
 
     this.runs.record({ located, program, args, reading }, scope);
     if (located.path !== undefined) findings.analysis.scripts.add(located.path);
-    findings.busy ||=
+    findings.mayHaveMadeFiles ||=
       !reading.transparent && !QUIET_KINDS.has(program?.kind ?? "") && reading.rating?.impact !== "look";
     if (!located.installed || reading.opaque || env.has("TMPDIR") || !reading.prints) return undefined;
     if (reading.prints === "scratch")

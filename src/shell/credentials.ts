@@ -1,6 +1,7 @@
 import { childOf, type Disk, isWithin, nameOf } from "./disk.js";
 import type { Arg } from "./effect.js";
 import { matchGlob, splitGlob } from "./glob.js";
+import { likelyGlob } from "./word.js";
 
 const IN_HOME =
   `.ssh .aws .azure .gnupg .kube .docker/config.json .config/gh .config/gcloud .config/op .netrc .npmrc .pypirc .pgpass
@@ -25,12 +26,14 @@ export class Credentials {
 
   /** The credential that a word names from a real directory, if it does. */
   namedBy(arg: Arg, from: string): string | undefined {
-    const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+    const glob = likelyGlob(arg);
     if (glob !== undefined) return this.fittedBy(glob, from);
     if (arg.text.length > 1024 || arg.text.includes("\n")) return undefined;
     // A path may also follow an option's name, a revision or curl's `@`.
     for (const word of new Set([arg.text, arg.text.replace(/^.*[=@:]/, "")])) {
-      const found = this.at(this.disk.resolve(word, from, false).path) ?? this.at(this.disk.resolve(word, from).path);
+      const { path } = this.disk.resolve(word, from, false);
+      const target = this.disk.resolve(word, from).path;
+      const found = this.at(path) ?? (target === path ? undefined : this.at(target));
       if (found) return found;
     }
     return undefined;
@@ -53,8 +56,12 @@ export class Credentials {
   }
 
   private around(path: string): string | undefined {
+    const start = childOf(this.home(), "").toLowerCase();
     const folded = path.toLowerCase();
-    return this.inHome().find((place) => isWithin(folded, place.toLowerCase()));
+    if (!folded.startsWith(start)) return undefined;
+    const relative = folded.slice(start.length);
+    const name = IN_HOME.find((one) => isWithin(relative, one.toLowerCase()));
+    return name && childOf(this.home(), name);
   }
 
   private fittedBy(glob: string, from: string): string | undefined {

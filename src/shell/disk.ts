@@ -23,6 +23,11 @@ export function isWithin(path: string, directory: string): boolean {
   return path.startsWith(directory) && (directory === "/" || (path[directory.length] ?? "/") === "/");
 }
 
+/** The path with the home directory in place of a leading `~`. */
+export function expandHome(path: string, home: string): string {
+  return path === "~" || path.startsWith("~/") ? home + path.slice(1) : path;
+}
+
 /** The path and every directory above it, nearest first. */
 export function lineage(path: string): string[] {
   const paths = [path];
@@ -104,17 +109,17 @@ export class Disk {
     return { path: current, certain };
   }
 
-  /** The real directories and link targets that a glob leads to. The way to each of `landmarks` is tried as well. */
-  expand(glob: string, from: string, landmarks: readonly string[]): string[] {
+  /** The real directories and link targets that a glob leads to. The way to each of `sought` is tried as well. */
+  expand(glob: string, from: string, sought: readonly string[]): string[] {
     let reached = [glob.startsWith("/") ? "/" : from];
     for (const segment of glob.split("/").filter(Boolean)) {
       const next = reached.flatMap((directory) => {
         if (firstWildcard(segment) < 0) return this.resolve(unescapeGlob(segment), directory).path;
-        const below = landmarks.filter((path) => path !== directory && isWithin(path, directory));
+        const below = sought.filter((path) => path !== directory && isWithin(path, directory));
         const ahead = below.map((path) => path.slice(directory.length).split("/").find(Boolean) ?? "");
         const names = [...ahead, ...this.branches(directory)];
         const matches = names.filter((name) => matchGlob(segment, name, false, this.budget));
-        const inside = landmarks.some((path) => isWithin(directory, path)) ? [childOf(directory, segment)] : [];
+        const inside = sought.some((path) => isWithin(directory, path)) ? [childOf(directory, segment)] : [];
         // To zsh, `**` stands for any number of directories, though not for hidden ones.
         const deep = segment.includes("**")
           ? [directory, ...below.filter((path) => !path.includes("/.", directory.length))]

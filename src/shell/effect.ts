@@ -1,6 +1,6 @@
 import type { Impact } from "../model/impact.js";
 import type { Phrase } from "../model/phrase.js";
-import type { Target } from "./impact.js";
+import type { Target } from "./rating.js";
 
 /** One word of a command, as the program will get it. */
 export interface Arg {
@@ -109,7 +109,7 @@ export interface Call {
 /** The subcommand of a call, where it is certain, and all the others of that tool. */
 export interface Subcommand {
   name: string;
-  rivals: ReadonlySet<string>;
+  siblings: ReadonlySet<string>;
 }
 
 /** A directory whose files are read, however deep they lie. */

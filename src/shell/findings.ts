@@ -63,7 +63,7 @@ export class Findings {
   /** Whether code that is not followed may set variables, so that their values are only likely. */
   variablesInDoubt = false;
   /** Whether a program has run that may have made files which are not on the disk yet. */
-  busy = false;
+  mayHaveMadeFiles = false;
   /** Whether a literal word holds a substitution that bash would run if it came to evaluate the word. */
   dormantCode = false;
   /** The first secret-looking variable whose value is in any word. */
@@ -91,7 +91,13 @@ export class Findings {
 
   /** Grows whenever something is learnt that changes how the same code would be read a second time. */
   get learnt(): number {
-    return this.made.size + this.linked.size + Number(this.misled) + Number(this.variablesInDoubt) + Number(this.busy);
+    return (
+      this.made.size +
+      this.linked.size +
+      Number(this.misled) +
+      Number(this.variablesInDoubt) +
+      Number(this.mayHaveMadeFiles)
+    );
   }
 
   join(first: State, ...others: State[]): State {

@@ -4,10 +4,10 @@ import { isGraver } from "../model/impact.js";
 import { phrase } from "../model/phrase.js";
 import type { Disk } from "./disk.js";
 import type { Arg } from "./effect.js";
-import type { Rating } from "./impact.js";
 import { literal } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
 import { lookUp } from "./programs/table.js";
+import type { Rating } from "./rating.js";
 import { looksSecret } from "./variables.js";
 
 const STARTS_PROGRAMS =

@@ -1,4 +1,4 @@
-import { childOf, type Disk, isWithin, nameOf, parentOf } from "./disk.js";
+import { childOf, type Disk, expandHome, isWithin, nameOf, parentOf } from "./disk.js";
 import type { RunEffect } from "./effect.js";
 import type { Program } from "./programs/program.js";
 import { lookUp } from "./programs/table.js";
@@ -24,7 +24,7 @@ export class SearchPath {
 
   /** The real directory of an entry. Bash reads a leading `~` there, and a relative entry depends on the directory. */
   private directoryOf(entry: string, from: string): string {
-    const path = /^~(\/|$)/.test(entry) ? this.disk.host.home + entry.slice(1) : entry;
+    const path = expandHome(entry, this.disk.host.home);
     if (!path.startsWith("/")) return this.disk.resolve(path, from).path;
     const real = this.absolute.get(path) ?? this.disk.resolve(path).path;
     this.absolute.set(path, real);
@@ -66,7 +66,7 @@ export class SearchPath {
 }
 
 /** What the table knows about a program. A link to a known program is that program, whatever it is called. */
-export function identify({ name, path, installed }: Located): Program | undefined {
+export function tableEntryOf({ name, path, installed }: Located): Program | undefined {
   const named = lookUp(name);
   if (path === undefined || (installed && named)) return named;
   const real = lookUp(nameOf(path));

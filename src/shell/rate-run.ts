@@ -3,19 +3,19 @@
 import { graver, type Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import { environmentOf } from "./assignments.js";
-import { childOf, isWithin, lineage, parentOf } from "./disk.js";
+import { childOf, expandHome, isWithin, lineage, parentOf } from "./disk.js";
 import type { Arg, Gravity } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
 import { splitGlob } from "./glob.js";
-import type { Rating, Target } from "./impact.js";
 import { readInlineCode } from "./inline-code.js";
 import { literal } from "./programs/program.js";
 import { rateScript } from "./programs/read.js";
 import { addressOf, isUrl } from "./programs/targets.js";
+import type { Rating, Target } from "./rating.js";
 import type { Run } from "./run-effects.js";
 import { secretShownBy } from "./shown-secrets.js";
 import { realDirectories } from "./state.js";
-import { isAsGoodAsKnown } from "./word.js";
+import { isAsGoodAsKnown, likelyGlob } from "./word.js";
 
 export interface Rated extends Gravity {
   reaches: string[];
@@ -74,9 +74,8 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
     if (rating.worksIn?.some((arg) => !isAsGoodAsKnown(arg)))
       raise("outward", phrase`in a directory that cannot be told`, { kind: "other" });
     if (code.some((path) => isOutside(findings, scope, path))) raise("outward", phrase`from outside the project`);
-    for (const place of new Set(
-      words.filter((path) => isOutside(findings, scope, path)).map((path) => placeOf(findings, path)),
-    )) {
+    const outside = words.filter((path) => isOutside(findings, scope, path));
+    for (const place of new Set(outside.map((path) => projectOrDirectoryOf(findings, path)))) {
       raise("outward", phrase`in ${place}, outside the project`, { name: place, kind: "other" });
     }
   }
@@ -108,15 +107,12 @@ function remotesOf(env: ReadonlyMap<string, Arg>, args: Arg[]): Target[] {
 function baseRating({ projects }: Findings, scope: Scope, { located, program, args, reading }: Run): Rating {
   const { name, path, installed } = located;
   // A tool that the project has installed, such as one in node_modules, is the project's own code.
-  const isOwn =
-    !program &&
-    path !== undefined &&
-    (!installed ||
-      (!!reading.rating?.guessed &&
-        realDirectories(scope.state).some((directory) => {
-          const project = projects.around(directory);
-          return project !== undefined && isWithin(path, project);
-        })));
+  const isInProject = (file: string): boolean =>
+    realDirectories(scope.state).some((directory) => {
+      const project = projects.around(directory);
+      return project !== undefined && isWithin(file, project);
+    });
+  const isOwn = !program && path !== undefined && (!installed || (reading.rating?.guessed && isInProject(path)));
   if (isOwn) return rateScript(name, args);
   // What has no effect of its own is rated only when it is handed a file or a secret.
   return (
@@ -163,10 +159,10 @@ function pathsIn(findings: Findings, { state }: Scope, args: Arg[], surely: bool
   const [disk, projects] = [findings.disk.aside(), findings.projects];
   const paths: string[] = [];
   for (const arg of args) {
-    const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+    const glob = likelyGlob(arg);
     const text = glob === undefined ? arg.text : splitGlob(glob).fixed;
     if ((arg.unknown && glob === undefined) || text.length > 1024 || text.includes("\n")) continue;
-    const word = text.replace(/^-[\w-]*=|^-\w(?=[/.~])/, "").replace(/^~(?=\/|$)/, () => disk.host.home);
+    const word = expandHome(text.replace(/^-[\w-]*=|^-\w(?=[/.~])/, ""), disk.host.home);
     for (const from of realDirectories(state)) {
       const { path } = disk.resolve(word, from);
       if (isWithin(path, from) || /^\/dev\/(null|std|fd\/|tty$)/.test(path)) continue;
@@ -187,7 +183,7 @@ function isOutside({ projects }: Findings, { state }: Scope, path: string): bool
 }
 
 /** What a grant names for a path outside the project: the other project, or the directory. */
-function placeOf({ disk, projects }: Findings, path: string): string {
+function projectOrDirectoryOf({ disk, projects }: Findings, path: string): string {
   const directory = disk.inspect(path)?.kind === "directory" ? path : parentOf(path);
   return projects.around(path) ?? (isWithin(projects.home, directory) ? path : directory);
 }

@@ -1,5 +1,5 @@
 import { graver } from "../model/impact.js";
-import { phrase } from "../model/phrase.js";
+import { type Phrase, phrase } from "../model/phrase.js";
 import { environmentOf, forChildShell, setVariable, toAssignment } from "./assignments.js";
 import { nameOf } from "./disk.js";
 import type { Arg } from "./effect.js";
@@ -10,7 +10,7 @@ import type { Code, Program, Reading } from "./programs/program.js";
 import { rateRun } from "./rate-run.js";
 import { secretShownBy } from "./shown-secrets.js";
 import { lose, realDirectories } from "./state.js";
-import { isAsGoodAsKnown, likelyValue } from "./word.js";
+import { isAsGoodAsKnown, likelyGlob, likelyValue } from "./word.js";
 import { addWrites } from "./writes.js";
 
 /** One call of a program that has been found, and what the table makes of its arguments. */
@@ -38,13 +38,7 @@ export class RunEffects {
     if (reading.opaque) {
       const inline =
         run.program?.kind === "interpreter" || reading.carried ? reading.inline?.every((arg) => !arg.unknown) : false;
-      if (inline && !reading.blind)
-        findings.add(scope, {
-          kind: "opaque",
-          does: reading.opaque,
-          impact: "work",
-          inlineIn: realDirectories(scope.state),
-        });
+      if (inline && !reading.blind) this.addInlineCode(reading.opaque, scope);
       else findings.opaque(scope, reading.opaque, graver(reading.rating?.impact ?? "outward", "outward"));
     }
     if (reading.blind) findings.blind(scope, "blindRun");
@@ -122,7 +116,7 @@ export class RunEffects {
     // Such an argument may be a name that `find` has printed.
     if (args.some((arg) => arg.unknown && !arg.unknown.glob)) analysis.scans.push(...listed.splice(0));
     for (const arg of scans?.paths ?? []) {
-      const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+      const glob = likelyGlob(arg);
       const { fixed, rest } = glob === undefined ? { fixed: arg.text, rest: "" } : splitGlob(glob);
       for (const from of realDirectories(scope.state)) {
         const scan = { path: disk.resolve(fixed, from).path, glob: rest || undefined, hidden: !!scans?.hidden };
@@ -157,12 +151,7 @@ export class RunEffects {
     const { input } = scope;
     const text = input && "text" in input ? input.text : undefined;
     if (text && !text.unknown && language === "other") {
-      findings.add(scope, {
-        kind: "opaque",
-        does: phrase`${name} runs inline code`,
-        impact: "work",
-        inlineIn: realDirectories(scope.state),
-      });
+      this.addInlineCode(phrase`${name} runs inline code`, scope);
     } else
       findings.opaque(scope, input ? phrase`${name} runs its input as code` : phrase`${name} runs whatever it is fed`);
     if (!input) findings.limitGrant(scope, "nothing");
@@ -170,6 +159,11 @@ export class RunEffects {
     if (text && language === "other") this.noteInline(text);
     else if (text) this.followCode({ text }, { ...scope, input: undefined });
     else if (language === "shell") findings.analysis.blindRun = true;
+  }
+
+  /** Code that is written out in the command is opaque, but counts as work where it runs. */
+  private addInlineCode(does: Phrase, scope: Scope): void {
+    this.findings.add(scope, { kind: "opaque", does, impact: "work", inlineIn: realDirectories(scope.state) });
   }
 
   private noteInline({ text }: Arg): void {

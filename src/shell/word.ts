@@ -264,6 +264,11 @@ export function isAsGoodAsKnown(arg: Arg): boolean {
   return !arg.unknown || (!!arg.unknown.fresh && likelyValue(arg) !== undefined);
 }
 
+/** A glob for the paths that an unknown argument names, or most likely does. */
+export function likelyGlob({ unknown }: Arg): string | undefined {
+  return unknown?.glob ?? unknown?.guess;
+}
+
 /** An argument's value, or failing that its likely one. */
 export function likelyValue({ text, unknown }: Arg): string | undefined {
   if (!unknown) return text;

@@ -7,7 +7,7 @@ import { type How, literal, type Transfer, type Write } from "./programs/program
 import { rateWrite, type Written } from "./rate-write.js";
 import type { Run } from "./run-effects.js";
 import { realDirectories } from "./state.js";
-import { isAsGoodAsKnown, likelyValue } from "./word.js";
+import { isAsGoodAsKnown, likelyGlob, likelyValue } from "./word.js";
 
 const NO_FILE = /^\/dev\/(null|stdout|stderr|fd\/[12])$/;
 const DEVICE = /^\/dev\/(?!std|fd\/)/;
@@ -86,7 +86,7 @@ class Writer {
   private unknown(how: How, arg: Arg): void {
     const { findings, scope } = this;
     const likely = likelyValue(arg);
-    const glob = arg.unknown?.glob ?? arg.unknown?.guess;
+    const glob = likelyGlob(arg);
     const { fixed, rest } = splitGlob(glob ?? "");
     const { path, certain } = findings.disk.resolve(fixed, this.from);
     const losesTree = how === "tree" && this.removes;
@@ -139,12 +139,12 @@ class Writer {
   }
 
   transfer({ how, sources, path, into, whole }: Transfer): void {
-    const { disk, made, busy } = this.findings;
+    const { disk, made, mayHaveMadeFiles } = this.findings;
     const target = likelyValue(path);
     const real = disk.resolve(target ?? "", this.from).path;
     const kind = disk.inspect(real)?.kind;
     const surely = into ?? (kind === "directory" || sources.length > 1 || !!target?.endsWith("/"));
-    const perhaps = into === undefined && (made.has(real) || ((busy || !!path.unknown) && !kind));
+    const perhaps = into === undefined && (made.has(real) || ((mayHaveMadeFiles || !!path.unknown) && !kind));
     if (path.unknown?.fresh) this.findings.limitGrant(this.scope, "command");
     if (!isAsGoodAsKnown(path)) {
       this.findings.opaque(this.scope, phrase`${path.text} could be any path to write`);
@@ -174,11 +174,11 @@ class Writer {
   }
 
   private mayBeTree(source: Arg): boolean {
-    const { disk, made, busy } = this.findings;
+    const { disk, made, mayHaveMadeFiles } = this.findings;
     if (source.unknown) return true;
     const { path, certain } = disk.resolve(source.text, this.from, false);
     const facts = disk.inspect(path);
-    return !certain || made.has(path) || (facts ? facts.kind !== "file" : busy);
+    return !certain || made.has(path) || (facts ? facts.kind !== "file" : mayHaveMadeFiles);
   }
 }
 
@@ -191,15 +191,15 @@ function addStrayWrite(findings: Findings, scope: Scope, { text, unknown }: Arg)
 export function addWrite(findings: Findings, scope: Scope, write: Write, removes = false): void {
   const sources = "sources" in write ? write.sources : [];
   const paths = write.how === "move" ? [write.path, ...sources] : [write.path];
-  const isAdrift = ({ text, unknown }: Arg): boolean =>
+  const isUnplaced = ({ text, unknown }: Arg): boolean =>
     (unknown?.prefix ?? text).startsWith("/") ? findings.misled && !NO_FILE.test(text) : scope.state.lost;
-  const adrift = paths.filter(isAdrift);
+  const unplaced = paths.filter(isUnplaced);
   // A copy into a directory keeps the name of its source.
-  for (const path of adrift.length > 0 ? [...adrift, ...sources] : []) addStrayWrite(findings, scope, path);
-  if (adrift[0])
+  for (const path of unplaced.length > 0 ? [...unplaced, ...sources] : []) addStrayWrite(findings, scope, path);
+  if (unplaced[0])
     findings.opaque(
       scope,
-      phrase`where ${adrift[0].text} is cannot be told`,
+      phrase`where ${unplaced[0].text} is cannot be told`,
       removes && write.how === "tree" ? "destroy" : "outward",
     );
   for (const from of realDirectories(scope.state)) {

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { quoteWords } from "../../src/base/quote.js";
 
 // No piece starts with a slash, but for /dev/null and its like: generated commands are really run.
 
@@ -8,7 +9,7 @@ const joined = (separator: string, ...parts: fc.Arbitrary<string>[]) =>
   fc.tuple(...parts).map((all) => all.join(separator));
 const several = (part: fc.Arbitrary<string>, maxLength: number, separator = " ") =>
   fc.array(part, { maxLength, size: "max" }).map((all) => all.join(separator));
-const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+const quoted = (text: string) => quoteWords([text]);
 
 const path = oneOf(
   `x y z z d d/ d/x d/z d/e d/.. .h l l/ l/x l/.. l/../z m n ../z ~/z z/w z/../y . 'q␣r' "z" {z,w} d/* * -- -i`,

@@ -20,7 +20,15 @@ const SUMMARY_MAX_CHARS = 300;
 const SUMMARY_MASKED_CHARS = 8192;
 
 const KINDS: { [Type in Action["type"]]: ActionKind<ActionOf<Type>> } = {
-  ...{ edit, write, patch, read, fetch, search, tool, question, plan },
+  edit,
+  write,
+  patch,
+  read,
+  fetch,
+  search,
+  tool,
+  question,
+  plan,
 };
 
 export const kindOf = (action: Action): ActionKind<Action> => KINDS[action.type];

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { expandHome } from "../../shell/disk.js";
 import { isProtected, type Projects } from "../../shell/projects.js";
 import type { Site } from "./kind.js";
 
@@ -7,8 +8,7 @@ import type { Site } from "./kind.js";
  * some expand `~`, and some drop `..` from the text where the kernel would first follow a link.
  */
 export function spellingsOf(path: string, { disk, cwd }: Site): string[] {
-  const absolute = [path.startsWith("/") ? path : `${cwd}/${path}`];
-  if (/^~(\/|$)/.test(path)) absolute.unshift(disk.host.home + path.slice(1));
+  const absolute = [expandHome(path, disk.host.home), path].map((one) => (one.startsWith("/") ? one : `${cwd}/${one}`));
   return [...new Set(absolute.flatMap((one) => [one, posix.normalize(one)]))];
 }
 

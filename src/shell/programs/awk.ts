@@ -1,5 +1,5 @@
 import { phrase } from "../../model/phrase.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import { readOptions } from "./options.js";
 import { type Invoked, literal, merge, type Program, type Reading } from "./program.js";
 

@@ -2,7 +2,7 @@ import { phrase } from "../../model/phrase.js";
 import { type Assignment, toAssignment } from "../assignments.js";
 import { hazardOfTest } from "../conditions.js";
 import type { Arg } from "../effect.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import { anyValue, isNumber } from "../state.js";
 import { mayBeOption } from "./options.js";
 import { type Invoked, literal, type Program, type Reading } from "./program.js";

@@ -1,5 +1,5 @@
 import { phrase } from "../../model/phrase.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import { isGiven, knownPart, operandsOf } from "./call-words.js";
 import { readFind } from "./find.js";
 import { attached, type Options, readOptions } from "./options.js";

@@ -1,9 +1,9 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Rating, Target } from "../impact.js";
+import type { Rating, Target } from "../rating.js";
 import { type CallWords, hasOption, isGiven, knownPart, NO, operandsOf, valuesOf } from "./call-words.js";
 import { literal, type RatedCall, type Reading } from "./program.js";
-import { atLeast, graver } from "./rate.js";
+import { atLeast, graverRating } from "./rate.js";
 import { listOf } from "./rate-lines.js";
 import { distinct, named, placeOf, remoteAddressOf, SOME_ADDRESS, SOME_TARGET } from "./targets.js";
 
@@ -78,7 +78,11 @@ function rateFetch({ words, rating }: RatedCall, subcommand: string): Rating {
   const isLook = subcommand !== "pull";
   let result: Rating = { ...rating, targets: distinct(isLook ? remotes : addresses) };
   if (addresses.length > 0 && subcommand !== "ls-remote") {
-    result = graver(result, { ...result, impact: "outward", does: phrase`brings in code from ${placeOf(addresses)}` });
+    result = graverRating(result, {
+      ...result,
+      impact: "outward",
+      does: phrase`brings in code from ${placeOf(addresses)}`,
+    });
   }
   const refspecs = subcommand === "ls-remote" ? [] : [...operands.slice(1), ...valuesOf(words, "--refmap")];
   const isForced = hasOption(words, "-f|--force|-p|--prune") > NO;
@@ -88,7 +92,7 @@ function rateFetch({ words, rating }: RatedCall, subcommand: string): Rating {
     const branch = destination ?? refspec.text;
     const overwrites = isForced || knownPart(refspec).startsWith("+");
     const does = overwrites ? phrase`overwrites the local branch ${branch}` : phrase`fetches into ${branch}`;
-    result = graver(result, { ...result, impact: overwrites ? "destroy" : "work", does });
+    result = graverRating(result, { ...result, impact: overwrites ? "destroy" : "work", does });
   }
   const replacesTags = isGiven(words, "-f|--force") && isGiven(words, "-t|--tags");
   return replacesTags ? atLeast("work", result) : result;

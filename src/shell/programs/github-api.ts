@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Rating, Target } from "../impact.js";
+import type { Rating, Target } from "../rating.js";
 import { knownPart, operandsOf, valuesOf } from "./call-words.js";
 import { attached } from "./options.js";
 import { literal, type RatedCall } from "./program.js";

@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Target } from "../impact.js";
+import type { Target } from "../rating.js";
 import { knownPart, operandsOf, valuesOf } from "./call-words.js";
 import { rateApi } from "./github-api.js";
 import { literal, type RatedCall, type Reading, type Table } from "./program.js";

@@ -2,7 +2,7 @@ import { type Impact, isGraver } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
 import { nameOf } from "../disk.js";
 import type { Arg } from "../effect.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import { knownPart } from "./call-words.js";
 
 const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));

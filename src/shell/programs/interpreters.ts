@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import type { Dialect } from "../word.js";
 import { mayBeOption, mayHideOption, readOptions, unknownOption } from "./options.js";
 import { type Invoked, type Launch, literal, merge, type Program, type Reading, type Table } from "./program.js";

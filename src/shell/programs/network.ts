@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import { knownPart, operandsOf } from "./call-words.js";
 import { attached, type Options } from "./options.js";
 import { HERE, type Invoked, literal, type RatedCall, type Reading, type Table } from "./program.js";

@@ -1,6 +1,6 @@
 import type { Phrase } from "../../model/phrase.js";
 import type { Arg, Subcommand, Width } from "../effect.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import type { Dialect } from "../word.js";
 import type { CallWords } from "./call-words.js";
 import type { Options } from "./options.js";

@@ -1,7 +1,7 @@
 import { type Impact, isGraver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import { type CallWords, HIDDEN, NO, operandsOf, SURE } from "./call-words.js";
 import { guess } from "./guess.js";
 import { type Invoked, literal, type RatedCall, type Rates, type Reading } from "./program.js";
@@ -16,14 +16,14 @@ export function atLeast(impact: Impact, rating: Rating): Rating {
 }
 
 /** The graver of two ratings, or the first if they are equal. */
-export function graver(first: Rating, second: Rating | undefined): Rating {
+export function graverRating(first: Rating, second: Rating | undefined): Rating {
   return second && isGraver(second.impact, first.impact) ? second : first;
 }
 
 /** One run that does what both ratings say. */
 export function combine(first: Rating, second: Rating): Rating {
   return {
-    ...graver(first, second),
+    ...graverRating(first, second),
     targets: distinct([...(first.targets ?? []), ...(second.targets ?? [])]),
     worksIn: [...(first.worksIn ?? []), ...(second.worksIn ?? [])],
     paths: first.paths && second.paths && [...first.paths, ...second.paths],
@@ -50,7 +50,7 @@ function rateTask(line: RateLine, call: Invoked, words: CallWords, rateInstalled
     const tasks = listOf(operands.map(({ text }) => text));
     const does = operands.length > 1 ? phrase`runs the tasks ${tasks}` : phrase`runs the task ${tasks}`;
     const whole = guess("work", operands.length > 0 ? does : phrase`runs its default task`, "", ownOptions(words));
-    return operands.reduce((rating, name) => graver(rating, guess(least(name), does, name.text, [])), whole);
+    return operands.reduce((rating, name) => graverRating(rating, guess(least(name), does, name.text, [])), whole);
   }
   const isFile = /^[./]|\.[a-z]+$/.test(task.text);
   const usual = isFile ? "runs {1}" : "runs the task {1}";
@@ -85,14 +85,14 @@ function rateByLines(rates: string, call: Invoked, words: CallWords, rateInstall
     const fit = fitOf(line, words);
     if (fit === NO) continue;
     const rating = rateLine(line, call, words, rateInstalled);
-    if (fit === HIDDEN) hidden = hidden ? graver(hidden, rating) : rating;
-    else likely = likely ? graver(likely, rating) : rating;
+    if (fit === HIDDEN) hidden = hidden ? graverRating(hidden, rating) : rating;
+    else likely = likely ? graverRating(likely, rating) : rating;
     isSettled = fit === SURE;
     if (isSettled) break;
   }
   if (!likely || !isSettled) {
     const unknown = rateUnknown(call.name, call.args, words.operands[0]?.arg);
-    likely = likely ? graver(likely, unknown) : unknown;
+    likely = likely ? graverRating(likely, unknown) : unknown;
   }
   if (!hidden || !isGraver(hidden.impact, likely.impact)) return likely;
   const word = words.loose ?? call.args.find((arg) => arg.unknown);

@@ -1,7 +1,7 @@
 import { phrase } from "../../model/phrase.js";
 import { nameOf } from "../disk.js";
 import type { Arg } from "../effect.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import { type CallWords, sortWords } from "./call-words.js";
 import { guess } from "./guess.js";
 import { readHazards } from "./hazards.js";
@@ -92,7 +92,7 @@ function readLeadingWords(args: Arg[]): Reading {
 }
 
 /** A call that only asks for the version or for help. */
-function readQuestion(program: Program, { args }: Invoked): Reading | undefined {
+function readHelpOrVersion(program: Program, { args }: Invoked): Reading | undefined {
   const [only] = args;
   const asks = program.kind === "tool" ? /^(--version|--help|-[vVh]|-version)$/ : /^--(version|help)$/;
   if (!only || args.length > 1 || only.unknown || !asks.test(only.text)) return undefined;
@@ -120,7 +120,7 @@ function raiseLook(reading: Reading): Reading {
 }
 
 /** Work that names an address is not confined to the project. */
-function settle(original: Reading): Reading {
+function raiseByReach(original: Reading): Reading {
   const reading = raiseLook(original);
   const { rating } = reading;
   const reachesOut = rating?.impact === "work" && rating.targets?.some(({ kind }) => kind === "address");
@@ -133,12 +133,12 @@ export function readProgram(program: Program | undefined, invoked: Invoked, dept
   if (!program || (program.shims && lookUp(name) !== program)) {
     return { ...readLeadingWords(args), rating: { ...rateUnknown(name, args), paths: pathsOf(sortWords(args, "")) } };
   }
-  const answer = readQuestion(program, invoked);
+  const answer = readHelpOrVersion(program, invoked);
   if (answer) return answer;
   // A builtin is rated as the program of its name.
   const entry = program.rates === undefined && !program.finish ? (lookUp(name) ?? program) : program;
   const { reading, words } = readArguments(program, entry, invoked, depth);
-  if (reading.rating && entry.rates === undefined) return settle(reading);
+  if (reading.rating && entry.rates === undefined) return raiseByReach(reading);
   const rated = rateCall(entry, { ...invoked, words, opaque: !!reading.opaque }, (other, rest) =>
     rateInstalled({ ...invoked, name: other, args: rest }, depth),
   );
@@ -146,7 +146,7 @@ export function readProgram(program: Program | undefined, invoked: Invoked, dept
   // A subcommand that is only work may be a project's script, which is free to ignore the option.
   const asksForHelp = args.length === 2 && args[1]?.text === "--help" && !!reading.subcommand && !reading.rating;
   if (asksForHelp && rating?.impact !== "work" && !rating?.guessed) return { ...reading, rating: SHOWS_HELP };
-  return settle({ ...reading, ...rated, rating });
+  return raiseByReach({ ...reading, ...rated, rating });
 }
 
 /** The reading of a call, with the words that are the program's own and not those of a command that it launches. */

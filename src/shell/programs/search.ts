@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import { readHazards } from "./hazards.js";
 import { readOptions } from "./options.js";
 import { HERE, type Invoked, type Reading, type Table } from "./program.js";

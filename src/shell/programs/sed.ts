@@ -1,5 +1,5 @@
 import { phrase } from "../../model/phrase.js";
-import type { Rating } from "../impact.js";
+import type { Rating } from "../rating.js";
 import type { Options } from "./options.js";
 import { type Invoked, literal, type Program, type Reading, type Write } from "./program.js";
 import { listOf } from "./rate-lines.js";

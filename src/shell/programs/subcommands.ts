@@ -2,19 +2,26 @@ import { phrase } from "../../model/phrase.js";
 import type { Arg, Subcommand } from "../effect.js";
 import { type CallWords, sortWords } from "./call-words.js";
 import { readHazards } from "./hazards.js";
-import { readOptions } from "./options.js";
+import { readOptions, unknownOption } from "./options.js";
 import { type Invoked, type Launch, merge, type Reading, type Tool } from "./program.js";
 import { linesOf } from "./rate-lines.js";
 import { carry } from "./wrappers.js";
 
 const lists = new Map<string, string[][]>();
 
+function entriesOf(list: string): string[][] {
+  let entries = lists.get(list);
+  if (!entries) {
+    entries = list.split(",").map((entry) => entry.trim().split(" "));
+    lists.set(list, entries);
+  }
+  return entries;
+}
+
 /** Whether a list has this subcommand, or with `orAbove`, one that it belongs to. */
 function has(list: string | undefined, path: Arg[], orAbove = false): boolean {
   if (list === undefined) return false;
-  const entries = lists.get(list) ?? list.split(",").map((entry) => entry.trim().split(" "));
-  lists.set(list, entries);
-  return entries.some(
+  return entriesOf(list).some(
     (words) =>
       (orAbove ? words.length <= path.length : words.length === path.length) &&
       words.every((word, index) => word === "*" || word === path[index]?.text),
@@ -35,9 +42,9 @@ function subcommandsOf(tool: Tool): Set<string> {
 
 /** A word that the table does not list may be an alias for anything. */
 function subcommandOf(tool: Tool, word: Arg | undefined): Subcommand | undefined {
-  const rivals = subcommandSets.get(tool) ?? subcommandsOf(tool);
-  subcommandSets.set(tool, rivals);
-  return word && !word.unknown && rivals.has(word.text) ? { name: word.text, rivals } : undefined;
+  const siblings = subcommandSets.get(tool) ?? subcommandsOf(tool);
+  subcommandSets.set(tool, siblings);
+  return word && !word.unknown && siblings.has(word.text) ? { name: word.text, siblings } : undefined;
 }
 
 interface Found {
@@ -121,7 +128,7 @@ function readLauncher(
   const launched = launch([...path, ...ownWords], options.operands.slice(dashes + 1), has(tool.downloads, path));
   const reading = merge(options.reading, launched);
   const odd = ownWords.find((arg) => arg.unknown || /^-./.test(arg.text.replace(/^--$/, "")));
-  if (odd) reading.opaque ??= phrase`sayso does not know what ${odd.text} makes ${called} do`;
+  if (odd) reading.opaque ??= unknownOption(called, odd);
   return [options.unsure || odd ? merge(reading, carry(rest)) : reading, rest.slice(0, optionCount + dashes + 1)];
 }
 

@@ -1,6 +1,6 @@
 import { type Phrase, phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Target } from "../impact.js";
+import type { Target } from "../rating.js";
 import { type CallWords, knownPart, valuesOf } from "./call-words.js";
 import type { Invoked } from "./program.js";
 

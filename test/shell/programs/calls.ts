@@ -1,4 +1,3 @@
-import type { Phrase } from "../../../src/model/phrase.js";
 import type { Arg } from "../../../src/shell/effect.js";
 import { readProgram } from "../../../src/shell/programs/read.js";
 import { lookUp } from "../../../src/shell/programs/table.js";
@@ -21,10 +20,6 @@ export function read(line: string) {
   );
   const name = words[start]?.text ?? "";
   return readProgram(lookUp(name), { name, args: words.slice(start + 1), bsd: false, env });
-}
-
-export function textOf(words: Phrase = []): string {
-  return words.map((part) => (part.literal ? `\`${part.text}\`` : part.text)).join("");
 }
 
 /** The lines of a block, without those that are empty. */

@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
+import { phraseText } from "../../../src/model/phrase.js";
 import type { Rating } from "../../../src/shell/impact.js";
 import { linesOf } from "../../../src/shell/programs/rate-lines.js";
 import { rateScript, readProgram } from "../../../src/shell/programs/read.js";
 import { byName, lookUp, TABLES } from "../../../src/shell/programs/table.js";
 import { applyTaught, type TaughtProgram } from "../../../src/shell/programs/taught.js";
-import { argsOf, linesIn, read, textOf } from "./calls.js";
+import { argsOf, linesIn, read } from "./calls.js";
 
 /** One test for each line of `command → expected`. */
 function each(actual: (command: string) => unknown, block: string) {
@@ -89,7 +90,7 @@ describe("targets", () =>
 
 describe("words for the card", () =>
   each(
-    (command) => textOf(read(command).rating?.does).replaceAll("`", '"'),
+    (command) => phraseText(read(command).rating?.does ?? []).replaceAll("`", '"'),
     `
     git push origin topic → pushes to "origin"
     git push origin main → pushes "main" to "origin"
@@ -303,6 +304,6 @@ describe("the table", () => {
   test("rates every program, whatever its arguments", () => {
     const calls = ["", "a", "-z", "$x", "run", "exec -", "-- a b", "run -- $x"];
     const unrated = names.flatMap((name) => calls.map((args) => `${name} ${args}`));
-    expect(unrated.filter((command) => textOf(read(command).rating?.does) === "")).toEqual([]);
+    expect(unrated.filter((command) => phraseText(read(command).rating?.does ?? []) === "")).toEqual([]);
   });
 });
