@@ -259,7 +259,7 @@ class Evaluation {
 function findVerdict(policy: Policy, subject: Subject, context: Context, settings: Settings): Conclusion {
   try {
     const evaluation = new Evaluation(policy, subject, context);
-    return { ...evaluation.decide(settings), impact: evaluation.impact };
+    return { impact: evaluation.impact, ...evaluation.decide(settings) };
   } catch (error) {
     if (error instanceof TooDeep) {
       const limit = `${MAX_NESTING} levels of nesting`;

@@ -64,7 +64,7 @@ class Guard {
     private readonly disk: Disk,
   ) {
     const own = disk.aside();
-    this.given = [guarded.stateDir, guarded.configFile, guarded.baseFile].flatMap((path) => path || []);
+    this.given = [guarded.stateDir, guarded.configFile, guarded.baseFile].filter((path): path is string => !!path);
     this.real = this.given.map((path) => own.resolve(path).path);
     // The policy may be a link into a repository of dotfiles.
     const targets = OWN_FILES.map((name) => own.resolve(name, this.real[0]).path);

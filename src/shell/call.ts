@@ -46,7 +46,7 @@ export class Caller {
     const outputs = this.locate(word, scope.state).map(({ located, state }) =>
       this.callProgram(located, args, { ...scope, state }),
     );
-    return { ...eitherWay(scope.state), printed: outputs.length === 1 ? outputs[0] : undefined };
+    return { ok: scope.state, failed: scope.state, printed: outputs.length === 1 ? outputs[0] : undefined };
   }
 
   /** Each program that a word may find, with the directories from which it finds that one. */

@@ -74,11 +74,13 @@ export class Disk {
   resolve(path: string, from = "/", followLast = true): Resolved {
     let current = path.startsWith("/") ? "/" : from;
     if (path.length > MAX_PATH_LENGTH) return { path: current, certain: false };
-    const pending = path.split("/").reverse();
     let certain = true;
     let missing = false;
     let links = 0;
-    for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+    for (let rest: string | undefined = path; rest !== undefined; ) {
+      const slash: number = rest.indexOf("/");
+      const name = slash < 0 ? rest : rest.slice(0, slash);
+      rest = slash < 0 ? undefined : rest.slice(slash + 1);
       this.budget.spend(0.25 + current.length / 256);
       if (name === "" || name === ".") continue;
       if (name === "..") {
@@ -98,12 +100,12 @@ export class Disk {
       const facts: FileFacts | undefined = missing ? undefined : this.inspect(next);
       missing = !facts || facts.kind === "barred";
       certain &&= facts?.kind !== "barred";
-      if (facts?.target === undefined || (!followLast && pending.length === 0)) current = next;
+      if (facts?.target === undefined || (!followLast && rest === undefined)) current = next;
       else if (++links > MAX_LINKS) return { path: next, certain: false };
       else {
         this.reliedOn.add(next);
         if (facts.target.startsWith("/")) current = "/";
-        pending.push(...facts.target.split("/").reverse());
+        rest = rest === undefined ? facts.target : `${facts.target}/${rest}`;
       }
     }
     return { path: current, certain };

@@ -30,7 +30,13 @@ const INSTALLED_IN = ["node_modules/.bin", ".venv/bin", "venv/bin"];
 export function rateRun(findings: Findings, scope: Scope, run: Run, script: string | undefined): Rated {
   findings.disk.budget.spend(2 * run.args.length);
   const rating = baseRating(findings, scope, run);
-  const rated: Rated = { ...rating, reaches: [], targets: [...(rating.targets ?? [])], guessed: !!rating.guessed };
+  const rated: Rated = {
+    impact: rating.impact,
+    does: rating.does,
+    reaches: [],
+    targets: [...(rating.targets ?? [])],
+    guessed: !!rating.guessed,
+  };
   const raise = (impact: Impact, also: Phrase, target?: Target): void => {
     rated.impact = graver(rated.impact, impact);
     rated.does = phrase`${rated.does}, ${also}`;

@@ -139,7 +139,7 @@ export function readProgram(program: Program | undefined, invoked: Invoked, dept
   const entry = program.rates === undefined && !program.finish ? (lookUp(name) ?? program) : program;
   const { reading, words } = readArguments(program, entry, invoked, depth);
   if (reading.rating && entry.rates === undefined) return raiseByReach(reading);
-  const rated = rateCall(entry, { ...invoked, words, opaque: !!reading.opaque }, (other, rest) =>
+  const rated = rateCall(entry, { words, opaque: !!reading.opaque, ...invoked }, (other, rest) =>
     rateInstalled({ ...invoked, name: other, args: rest }, depth),
   );
   const rating = reading.rating && rated.rating ? combine(reading.rating, rated.rating) : rated.rating;

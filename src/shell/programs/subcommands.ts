@@ -29,7 +29,9 @@ function has(list: string | undefined, path: Arg[], orAbove = false): boolean {
 }
 
 function listed(byCommand: Record<string, string> = {}, path: Arg[], orAbove: boolean): string[] {
-  return Object.entries(byCommand).flatMap(([list, options]) => (has(list, path, orAbove) ? options : []));
+  return Object.keys(byCommand)
+    .filter((list) => has(list, path, orAbove))
+    .map((list) => byCommand[list] ?? "");
 }
 
 const subcommandSets = new WeakMap<Tool, Set<string>>();
