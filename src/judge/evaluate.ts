@@ -28,8 +28,6 @@ import { actionGrants } from "./actions/offer.js";
 import { checkGuard } from "./guard.js";
 import { quorumsOf, votingRules } from "./quorums.js";
 
-export { fingerprint } from "./fingerprint.js";
-
 export interface Context {
   host: Host;
   stateDir: string;

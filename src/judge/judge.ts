@@ -12,7 +12,8 @@ import { Disk } from "../shell/disk.js";
 import { maskSecrets } from "../shell/mask.js";
 import type { Snapshot } from "../store/store.js";
 import { kindOf, summaryOf } from "./actions/kinds.js";
-import { type Context, evaluate, fingerprint, type Judgement } from "./evaluate.js";
+import { type Context, evaluate, type Judgement } from "./evaluate.js";
+import { fingerprint } from "./fingerprint.js";
 import { remembering } from "./remembering-host.js";
 import { replay } from "./replayed-host.js";
 import { workplaceOf } from "./workplace.js";
@@ -106,8 +107,7 @@ export class HostJudge implements Judge {
     try {
       shown = subject.action ? summaryOf(subject.action, subject.cwd) : maskSecrets(subject.command);
       if (unreadable) throw new Error(`the policy file cannot be read: ${unreadable}`);
-      const judgement = evaluate(policy, subject, { ...this.context, now });
-      const { evidence, ...conclusion } = judgement;
+      const { evidence, ...conclusion } = evaluate(policy, subject, { now, ...this.context });
       const { verdict } = conclusion;
       const forbidden =
         verdict === "deny" &&
@@ -117,7 +117,7 @@ export class HostJudge implements Judge {
       const needsCard = needsFingerprint && verdict === "ask";
       const display = needsCard ? this.display(subject) : undefined;
       const workplace = needsCard ? workplaceOf(subject.cwd, this.context.host) : undefined;
-      return { ...conclusion, policyVersion, shown, action, display, workplace, forbidden, fingerprint };
+      return { policyVersion, shown, action, display, workplace, forbidden, fingerprint, ...conclusion };
     } catch (error) {
       return failedAssessment({ policyVersion, shown, action }, failureText(error));
     }
