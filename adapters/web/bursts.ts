@@ -2,13 +2,12 @@
 import * as z from "zod";
 import { eachRequest } from "../../src/api/each-request.js";
 import type { OperatorParts } from "../../src/api/operator.js";
-import { messageOf, SaysoError } from "../../src/base/error.js";
-import { visible, visibleLine } from "../../src/base/visible.js";
-import { warningLines } from "../../src/cards/card.js";
+import { SaysoError } from "../../src/base/error.js";
+import { bodyBlock, warningLines } from "../../src/cards/card.js";
 import { needsOwnCard } from "../../src/cards/own-card.js";
 import type { Records } from "../../src/ledger/ledger.js";
 import { machineText } from "../../src/model/machine.js";
-import { code, line } from "../../src/model/message.js";
+import { line, literal } from "../../src/model/message.js";
 import type { Actor, Request } from "../../src/model/request.js";
 import { type Burst, type BurstDecision, type BurstItem, type BurstResult, MAX_BURST } from "./protocol.js";
 
@@ -18,9 +17,8 @@ export const burstDecisionSchema: z.ZodType<BurstDecision> = z.strictObject({
 });
 
 function burstItem(request: Request): BurstItem {
-  const command = { kind: "code", text: visible(request.command) } as const;
-  const place = line("in ", code(visibleLine(request.cwd)));
-  return { id: request.id, blocks: [...warningLines(request), command, place] };
+  const place = line("in ", literal(request.cwd));
+  return { id: request.id, blocks: [...warningLines(request), bodyBlock(request), place] };
 }
 
 function askerOf(request: Request): string {
@@ -66,25 +64,16 @@ export async function decideBurst(
   by: Actor,
 ): Promise<BurstResult> {
   const named = [...new Set(ids)];
-  const agents: string[] = [];
+  const keys: string[] = [];
   for await (const request of eachRequest(ledger.read, named)) {
     if (needsOwnCard(request)) throw new SaysoError("not_offered", `${request.id} must be decided on its own card`);
-    agents.push(keyOf(request));
+    keys.push(keyOf(request));
   }
-  if (agents.length < named.length) throw new SaysoError("not_found", "one of those ids names no request");
-  if (new Set(agents).size > 1)
+  if (keys.length < named.length) throw new SaysoError("not_found", "one of those ids names no request");
+  if (new Set(keys).size > 1)
     throw new SaysoError("bad_request", "the requests must all be of one agent on one machine");
 
-  const result: BurstResult = { decided: 0, late: 0, failed: 0 };
-  for (const ending of await Promise.allSettled(named.map((id) => approvals.decide(id, { name: decision }, by)))) {
-    if (ending.status === "rejected") {
-      result.failed++;
-      result.failure = messageOf(ending.reason);
-    } else if ("vote" in ending.value) {
-      result.failed++;
-      result.failure = `${ending.value.request.id} has your vote, and needs more`;
-    } else if (ending.value.won) result.decided++;
-    else result.late++;
-  }
-  return result;
+  const { decided, late, needVotes, failures } = await approvals.decideTogether(named, decision, by);
+  const failure = needVotes > 0 ? "a new rule wants votes, which are cast on a request's own card" : undefined;
+  return { decided: decided.length, late, failed: needVotes + failures.length, failure: failures[0] ?? failure };
 }

@@ -1,7 +1,7 @@
 // A request as the page draws it. The page knows blocks and buttons, and nothing of what is being asked.
 import { createHash } from "node:crypto";
 import { formatDuration } from "../../src/base/duration.js";
-import { buttonsFor, parseAnswerButton, parseButton } from "../../src/cards/buttons.js";
+import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
 import {
   bodyBlock,
   draftLines,
@@ -61,7 +61,8 @@ function markProse(block: Block): CardBlock {
 
 function cardButton({ data, ...look }: Button): CardButton {
   const action = parseButton(data)?.action;
-  if (typeof action !== "object") return { ...look, step: parseAnswerButton(data)?.action };
+  if (typeof action !== "object") return look;
+  if ("step" in action) return { ...look, step: action };
   const duration = "durationMs" in action ? formatDuration(action.durationMs) : undefined;
   return { ...look, decision: { decision: action.name, duration } };
 }

@@ -43,7 +43,7 @@ const stepSchema: z.ZodType<AnswerStep> = z.discriminatedUnion("step", [
 ]);
 
 export interface OperatorParts extends ApiParts {
-  approvals: Pick<Approvals, "decide" | "answer" | "undo" | "revoke">;
+  approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
   ledger: Pick<Ledger, "read" | "problem">;
   auditBuffer: Pick<AuditBuffer, "flush">;
   now(): number;

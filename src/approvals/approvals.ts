@@ -1,10 +1,10 @@
 import { EventEmitter } from "node:events";
-import { codeOf, messageOf, SaysoError } from "../base/error.js";
+import { codeOf, hasCode, messageOf, SaysoError } from "../base/error.js";
 import { FactsWanted } from "../client/facts.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
-import type { Actor, Decided, Decision, Request, Status, Undone, Voted } from "../model/request.js";
+import type { Actor, Decided, DecidedTogether, Decision, Request, Status, Undone, Voted } from "../model/request.js";
 import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
@@ -54,6 +54,19 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   /** Resolves once the decision, and any grant or vote, is on disk. */
   decide(id: string, decision: Decision, by: Actor): Promise<Decided | Voted> {
     return this.queue.push(decideJob(this.services, id, decision, by));
+  }
+
+  /** For commands that were shown together. Such a card shows no votes, so it casts none, however new the rule is. */
+  async decideTogether(ids: readonly string[], name: "allow-once" | "deny", by: Actor): Promise<DecidedTogether> {
+    const jobs = ids.map((id) => this.queue.push(decideJob(this.services, id, { name }, by, { mayVote: false })));
+    const result: DecidedTogether = { decided: [], late: 0, needVotes: 0, failures: [] };
+    for (const ending of await Promise.allSettled(jobs)) {
+      if (ending.status === "rejected" && hasCode(ending.reason, "not_offered")) result.needVotes++;
+      else if (ending.status === "rejected") result.failures.push(messageOf(ending.reason));
+      else if ("won" in ending.value && ending.value.won) result.decided.push(ending.value.request);
+      else result.late++;
+    }
+    return result;
   }
 
   /** One step in answering a question. Until the last, it resolves with a request that is still pending. */

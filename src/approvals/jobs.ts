@@ -53,6 +53,7 @@ export function decideJob(
   id: string,
   given: Decision,
   by: Actor,
+  { mayVote = true }: { mayVote?: boolean } = {},
 ): QueueJob<Decided | Voted, Assessment | undefined> {
   const decision: Decision =
     given.name === "deny" && given.reason
@@ -89,6 +90,7 @@ export function decideJob(
         throw new SaysoError("not_offered", message);
       }
       const quorums = decision.name === "allow-once" && quorumsNow(request, assessed);
+      if (quorums && !mayVote) throw new SaysoError("not_offered", `${id} needs votes`);
       if (quorums) return castVote(batch, request, quorums, by);
       if (decision.name === "answer")
         return { won: true, request: await settleAnswered(batch, request, decision.answers, by) };

@@ -83,16 +83,17 @@ export function chatButtonsFor(request: Request, expanded: boolean): Button[][] 
   return [...rows.toSpliced(at, 2, rows.slice(at, at + 2).flat()), reasons];
 }
 
-export function parseButton(data: string): { id: string; action: Decision | "more" | "undo" | "because" } | undefined {
-  const [, id, key = ""] = /^(\w{1,32}):(\w+)$/.exec(data) ?? [];
-  if (id && (key === "more" || key === "undo" || key === "because")) return { id, action: key };
-  if (id && Object.hasOwn(REASONS, key)) return { id, action: REASONS[key as keyof typeof REASONS].decision };
-  return id && Object.hasOwn(CHOICES, key) ? { id, action: CHOICES[key as ButtonChoice].decision } : undefined;
+/** A question's steps decide nothing until its last answer. */
+export type ButtonAction = Decision | AnswerStep | "more" | "undo" | "because";
+
+function actionOf(key: string): ButtonAction | undefined {
+  if (key === "more" || key === "undo" || key === "because") return key;
+  if (Object.hasOwn(REASONS, key)) return REASONS[key as keyof typeof REASONS].decision;
+  return Object.hasOwn(CHOICES, key) ? CHOICES[key as ButtonChoice].decision : parseStep(key);
 }
 
-/** The same for the buttons of a question, which decide nothing until its last answer. */
-export function parseAnswerButton(data: string): { id: string; action: AnswerStep } | undefined {
+export function parseButton(data: string): { id: string; action: ButtonAction } | undefined {
   const [, id, key = ""] = /^(\w{1,32}):(\w+)$/.exec(data) ?? [];
-  const action = parseStep(key);
+  const action = actionOf(key);
   return id && action ? { id, action } : undefined;
 }

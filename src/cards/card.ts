@@ -4,7 +4,7 @@ import { clip, visible, visibleLine } from "../base/visible.js";
 import { grantedRules, isGranting, offered, rulingOf, stillOffered } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
 import { LOCAL_MACHINE } from "../model/machine.js";
-import { type Block, bold, type CodeBlock, code, line, type Span } from "../model/message.js";
+import { type Block, bold, brief, type CodeBlock, code, line, literal, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
 import type { Actor, Decision, Request, RequestOutcome } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
@@ -14,8 +14,6 @@ import { originLines, shortPath } from "./origin.js";
 import { answerLines, progressLines } from "./question.js";
 
 const REASON_SHOWN_CHARS = 200;
-
-const literal = (text: string): Span => code(visibleLine(text));
 
 function phraseSpans(phrase: Phrase): Span[] {
   return phrase.map((part) => (part.literal ? literal(part.text) : { text: visibleLine(part.text) }));
@@ -41,7 +39,7 @@ export function timeText(at: number): string {
   return `${parts.day} ${parts.month} ${parts.hour}:${parts.minute} ${zone}`;
 }
 
-const person = (actor: Actor): Span => literal(clip(actor.name, 40));
+const person = (actor: Actor): Span => brief(actor.name, 40);
 
 /** For a phrase whose paths are all absolute. Among relative ones, `~` could be a directory of that name. */
 function withShortPaths(phrase: Phrase, request: Request): Phrase {
@@ -58,7 +56,7 @@ function ruleLines(request: Request, label: string, rules: readonly Rule[]): Blo
 /** The line that says what kind of action a card is about. A command needs none. */
 export function titleLines({ display }: Request): Block[] {
   if (!display) return [];
-  return [line(bold(display.title), ...(display.about ? [" ", code(clip(visibleLine(display.about), 100))] : []))];
+  return [line(bold(display.title), ...(display.about ? [" ", brief(display.about, 100)] : []))];
 }
 
 /** All of what is asked for: the command, or an action's diff, arguments, questions or plan. */
@@ -238,8 +236,8 @@ export function outcomeLines(request: Request, outcome: RequestOutcome): Block[]
     ...(outcome.lateGrant ? [line(...lateHeadline(request, outcome.lateGrant))] : []),
     ...(stillOffered(request).length > 0 ? [line("A grant now is for next time, and runs nothing.")] : []),
     ...(decision?.name === "answer" ? answerLines(decision.answers, decision.answers.length) : []),
-    ...(reason ? [line(bold("Reason:"), " ", code(clip(visibleLine(reason), REASON_SHOWN_CHARS)))] : []),
-    ...(outcome.refusal ? [line(notRun, " ", code(clip(visibleLine(outcome.refusal), REASON_SHOWN_CHARS)))] : []),
+    ...(reason ? [line(bold("Reason:"), " ", brief(reason, REASON_SHOWN_CHARS))] : []),
+    ...(outcome.refusal ? [line(notRun, " ", brief(outcome.refusal, REASON_SHOWN_CHARS))] : []),
     ...(outcome.uncollected ? [line(notRun, " the agent never came back to collect this approval")] : []),
     ...(outcome.undoneBy ? [line(bold("↩️ Grant undone"), " by ", person(outcome.undoneBy))] : []),
   ];

@@ -1,8 +1,18 @@
 // A grouped card: several commands of one agent on one machine, in one message.
-import { clip, visibleLine } from "../base/visible.js";
 import type { Group, Member } from "../model/group.js";
-import { type Block, type Button, bold, code, line, type Message, type Span, say } from "../model/message.js";
-import type { Request } from "../model/request.js";
+import {
+  type Block,
+  type Button,
+  bold,
+  brief,
+  code,
+  line,
+  literal,
+  type Message,
+  type Span,
+  say,
+} from "../model/message.js";
+import type { DecidedTogether, Request } from "../model/request.js";
 import { bodyBlock, timeText, warningLines } from "./card.js";
 import type { Fits } from "./layout.js";
 import { hostSpans } from "./origin.js";
@@ -31,7 +41,9 @@ function buttonsOf(id: string, waiting: readonly Member[]): Button[][] {
     tone,
     data: `group:${id}:${action}`,
   });
-  const rows = [[button(`Allow all ${waiting.length} once`, "allow-once", "go"), button("Deny all", "deny", "stop")]];
+  const allowable = waiting.filter(({ request }) => !request.poll).length;
+  const allowAll = allowable > 0 ? [button(`Allow all ${allowable} once`, "allow-once", "go")] : [];
+  const rows = [[...allowAll, button("Deny all", "deny", "stop")]];
   const openers = waiting.map(({ number }) => button(`Open ${number}`, number));
   for (let at = 0; at < openers.length; at += BUTTONS_PER_ROW) rows.push(openers.slice(at, at + BUTTONS_PER_ROW));
   return rows;
@@ -51,7 +63,7 @@ function statusWithCause(request: Request): Span[] {
   const status = { text: statusText(request) };
   const cause = request.outcome?.cause;
   if (status.text === NOT_RUN) return [status];
-  if (cause?.kind === "approver") return [status, { text: " by " }, code(clip(visibleLine(cause.by.name), 40))];
+  if (cause?.kind === "approver") return [status, { text: " by " }, brief(cause.by.name, 40)];
   return cause?.kind === "rule" && !cause.unmeetable ? [status, { text: " by a new rule" }] : [status];
 }
 
@@ -59,10 +71,10 @@ function compose({ id, members }: Group, verb: string, statusOf: (request: Reque
   const requests = members.map(({ request }) => request);
   const waiting = members.filter(({ request }) => !request.outcome);
   const sharesDirectory = new Set(requests.map(({ cwd }) => cwd)).size === 1;
-  const directory = (cwd: string): (Span | string)[] => [" in ", code(visibleLine(cwd))];
+  const directory = (cwd: string): (Span | string)[] => [" in ", literal(cwd)];
   const title = requests.slice(0, 1).map((first) => {
     const { agent, cwd } = first;
-    const origin = [code(visibleLine(agent)), ...hostSpans(first)];
+    const origin = [literal(agent), ...hostSpans(first)];
     return line(bold(`${members.length} requests`), " from ", ...origin, ...(sharesDirectory ? directory(cwd) : []));
   });
   const items = members.flatMap(({ number, request }): Block[] => [
@@ -98,10 +110,12 @@ export function groupFits(group: Group, verb: string, fits: Fits): boolean {
 /** What the person who pressed is told. */
 export function groupReply(
   action: "allow-once" | "deny",
-  decided: readonly Request[],
-  late: number,
-  needVotes: number,
+  { decided, late, needVotes, failures }: DecidedTogether,
 ): Message {
+  if (failures[0] !== undefined) {
+    const counts = `${decided.length} decided, but ${failures.length} did not work`;
+    return say(`⚠️ ${counts}, and you can try again: `, brief(failures[0], 600));
+  }
   const votes = needVotes > 0 ? ` ${needVotes} must be voted on, each on its own card.` : "";
   if (decided.length === 0 && votes) return say(`Nothing was decided.${votes}`);
   if (decided.length === 0) return say("Too late, every request on that card is already settled.");

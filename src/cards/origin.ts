@@ -1,15 +1,14 @@
 // Who asks and where, in the words that a person knows.
 import { hostname } from "node:os";
-import { clip, visibleLine } from "../base/visible.js";
 import { machineSpans } from "../model/asker.js";
-import { type Block, bold, code, line, type Span } from "../model/message.js";
+import { type Block, bold, brief, line, literal, type Span } from "../model/message.js";
 import type { Request } from "../model/request.js";
 
 const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
 /** What OpenClaw puts before a job's name in its session key. */
 const CRON_KEY_PREFIX = /^(?:agent:[^:]+:)?cron:(?=.)/;
 
-const name = (text: string): Span => code(clip(visibleLine(text), 60));
+const name = (text: string): Span => brief(text, 60);
 
 /** Writes the home directory as `~`. Nothing is cut, so two absolute paths never come to look alike. */
 export function shortPath(path: string, { workplace }: Pick<Request, "workplace">): string {
@@ -29,14 +28,13 @@ function sessionLines({ kind, session, workplace }: Request): Block[] {
 
 /** The machine that asks. That is this host, unless a hub's token named another. */
 export function hostSpans(request: Request): (Span | string)[] {
-  return request.machine === undefined ? [" on ", code(visibleLine(hostname()))] : machineSpans(request);
+  return request.machine === undefined ? [" on ", literal(hostname())] : machineSpans(request);
 }
 
 export function originLines(request: Request): Block[] {
   const { agent, kind, cwd } = request;
-  const whole = (text: string): Span => code(visibleLine(text));
   return [
-    line(whole(agent), KINDS[kind], ...hostSpans(request), " in ", whole(shortPath(cwd, request))),
+    line(literal(agent), KINDS[kind], ...hostSpans(request), " in ", literal(shortPath(cwd, request))),
     ...sessionLines(request),
   ];
 }

@@ -9,6 +9,6 @@ export function needsOwnCard(request: Request): boolean {
   // What an ask rule or the guard has stopped offers no grant.
   const offersGrant = offer.always.length > 0 || offer.exact.length > 0 || offer.trust;
   const isCommand = request.action === undefined && request.display === undefined;
-  if (request.poll) return true;
-  return impact === "destroy" || !offersGrant || !isCommand || request.unsandboxed === true || isLong(visible(command));
+  const isGrave = impact === "destroy" || request.unsandboxed === true || request.poll !== undefined;
+  return isGrave || !offersGrant || !isCommand || isLong(visible(command));
 }

@@ -2,7 +2,7 @@
 import { clip, visibleLine } from "../base/visible.js";
 import type { Question } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
-import { type Block, type Button, bold, code, line } from "../model/message.js";
+import { type Block, type Button, bold, brief, line } from "../model/message.js";
 import type { Draft } from "../model/request.js";
 
 const OPTION_ROWS = 4;
@@ -43,7 +43,7 @@ export function parseStep(key: string): AnswerStep | undefined {
 export function answerLines(answers: string[][], questionCount: number): Block[] {
   const room = Math.floor(ANSWERS_CHARS / questionCount) - "Q10: \n".length;
   return answers.map((answer, index) =>
-    line(bold(questionCount > 1 ? `Q${index + 1}:` : "Answer:"), " ", code(clip(visibleLine(answer.join(", ")), room))),
+    line(bold(questionCount > 1 ? `Q${index + 1}:` : "Answer:"), " ", brief(answer.join(", "), room)),
   );
 }
 
@@ -51,13 +51,9 @@ export function answerLines(answers: string[][], questionCount: number): Block[]
 export function progressLines(questions: Question[], draft: Draft | undefined): Block[] {
   const { answers = [] } = draft ?? {};
   const next = questions[answers.length];
-  const now = line(
-    bold(`Now Q${answers.length + 1} of ${questions.length}:`),
-    " ",
-    code(clip(visibleLine(next?.question ?? ""), 80)),
-  );
+  const now = line(bold(`Now Q${answers.length + 1} of ${questions.length}:`), " ", brief(next?.question ?? "", 80));
   return [
-    ...(draft ? [line(code(clip(visibleLine(draft.by.name), 40)), " is answering.")] : []),
+    ...(draft ? [line(brief(draft.by.name, 40), " is answering.")] : []),
     ...answerLines(answers, questions.length),
     ...(questions.length > 1 ? [now] : []),
   ];

@@ -3,19 +3,17 @@
 import { VERB } from "../approvals/rule-changes.js";
 import type { ListedRule } from "../approvals/rule-list.js";
 import { codeOf, hasCode, messageOf } from "../base/error.js";
-import { clip, visibleLine } from "../base/visible.js";
+import { visibleLine } from "../base/visible.js";
 import { holdsWords, wordsOf } from "../ledger/words.js";
 import { askerSpans } from "../model/asker.js";
 import { machineText } from "../model/machine.js";
-import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
+import { type Block, bold, brief, code, line, literal, type Message, type Span, say } from "../model/message.js";
 import type { Decided, Request, Undone, Voted } from "../model/request.js";
 import { headline, lateHeadline, timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 import { votedReply, voteLabel } from "./votes.js";
 
 export const PER_PAGE = 8;
-
-export const brief = (text: string, max: number): Span => code(clip(visibleLine(text), max));
 
 /** All of it is shown as code, so its own backticks would only be noise. */
 const ruleSpan = (rule: ListedRule, max: number): Span =>
@@ -53,11 +51,21 @@ export function usage(verb: string, hint?: string): Message {
 export function decidedReply(result: Decided | Voted): Message {
   if ("vote" in result) return votedReply(result);
   const { won, request } = result;
-  const told = headline(request, request.outcome);
-  if (!won) return say(`Too late, ${request.id} is already settled: `, ...told);
+  if (!won) return tooLateReply(request);
   const { refusal, lateGrant } = request.outcome;
   if (lateGrant) return say(lateHeadline(request, lateGrant)[0] ?? "", `. ${request.id} had expired, so nothing ran.`);
-  return say(told[0] ?? "", `: ${request.id}`, ...(refusal ? [", but not run: ", brief(refusal, 120)] : []));
+  const [outcome = ""] = headline(request, request.outcome);
+  return say(outcome, `: ${request.id}`, ...(refusal ? [", but not run: ", brief(refusal, 120)] : []));
+}
+
+export function tooLateReply(request: Request): Message {
+  const told = request.outcome ? headline(request, request.outcome) : [];
+  return say(`Too late, ${request.id} is already settled: `, ...told);
+}
+
+/** The outcome, and nothing of what the request was about. */
+export function bareReply(result: Decided | Voted): Message {
+  return say(bold(outcomeLabel(result)), `: ${result.request.id}`);
 }
 
 /** For a line that named several requests. Those with the same outcome share a line, and failures come first. */
@@ -188,7 +196,7 @@ export function rulesReply(
     ...(shown < items.length ? [line(`${items.length - shown} more did not fit: see `, code("sayso rules list"))] : []),
     line("To take one back: ", code(`${verb} revoke <rule>`)),
     ...(page < pages
-      ? [line(`Page ${page} of ${pages}. Next: `, code(visibleLine([verb, "rules", ...search, page + 1].join(" "))))]
+      ? [line(`Page ${page} of ${pages}. Next: `, literal([verb, "rules", ...search, page + 1].join(" ")))]
       : []),
   ];
   return fitted(items, footer, fits);

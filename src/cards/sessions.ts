@@ -3,10 +3,10 @@ import { formatDuration, MINUTE, SECOND } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
 import type { SessionRecord } from "../ledger/sessions.js";
 import { askerSpans } from "../model/asker.js";
-import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
+import { type Block, bold, brief, code, line, type Message, type Span, say } from "../model/message.js";
 import { timeText } from "./card.js";
 import type { Fits } from "./layout.js";
-import { brief, fitted } from "./replies.js";
+import { fitted } from "./replies.js";
 
 export interface SessionStatus extends Omit<SessionRecord, "started_at" | "finished_at"> {
   owner?: string;

@@ -1,6 +1,6 @@
 // The lines of a card that needs votes.
-import { clip, visibleLine } from "../base/visible.js";
-import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
+import { clip } from "../base/visible.js";
+import { type Block, bold, brief, code, line, type Message, type Span, say } from "../model/message.js";
 import type { Request, Voted } from "../model/request.js";
 import { MAX_MENTIONS, MENTION_MAX_CHARS, mentionSpans, type Poll, quorumsText } from "../model/votes.js";
 
@@ -11,7 +11,7 @@ const LABELS_CHARS = 60;
 function votesSpan({ votes }: Poll): Span {
   const counted = new Set(votes.filter(({ counts }) => counts).map(({ name }) => name));
   const lapsed = votes.filter(({ name }) => !counted.has(name)).map(({ name }) => `${name} (no longer counts)`);
-  return code(clip(visibleLine([...counted, ...lapsed].join(", ")), VOTES_MAX_CHARS));
+  return brief([...counted, ...lapsed].join(", "), VOTES_MAX_CHARS);
 }
 
 const needsText = ({ missing }: Poll): string => clip(quorumsText(missing), NEEDS_MAX_CHARS);

@@ -1,9 +1,9 @@
 // Messages about requests that nobody has answered. They only name each one, and so have no buttons.
 import { askerSpans } from "../model/asker.js";
-import { type Block, bold, code, line, type Message } from "../model/message.js";
+import { type Block, bold, brief, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import type { Fits } from "./layout.js";
-import { brief, fitted } from "./replies.js";
+import { fitted } from "./replies.js";
 
 export const MAX_NAMED = 8;
 

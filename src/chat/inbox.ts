@@ -1,10 +1,12 @@
 import type { Approvals } from "../approvals/approvals.js";
 import { type ListedRule, listRules, readRuleFacts } from "../approvals/rule-list.js";
+import { RecentIds } from "../base/recent-ids.js";
 import { clip, visibleLine } from "../base/visible.js";
-import { parseAnswerButton, parseButton } from "../cards/buttons.js";
+import { type ButtonAction, parseButton } from "../cards/buttons.js";
 import { parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
 import { REPLY_TO_GROUP } from "../cards/group.js";
 import {
+  bareReply,
   decidedReply,
   failureReply,
   PER_PAGE,
@@ -14,6 +16,7 @@ import {
   revokedReply,
   rulesReply,
   severalReply,
+  tooLateReply,
   undoneReply,
   usage,
 } from "../cards/replies.js";
@@ -24,7 +27,7 @@ import type { CardRecord } from "../ledger/cards.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
 import { stillOffered } from "../model/decision.js";
-import { code, type Message, say } from "../model/message.js";
+import { brief, code, literal, type Message, say } from "../model/message.js";
 import { type Actor, type Decision, type Request, signature } from "../model/request.js";
 import type { PolicyStore } from "../store/store.js";
 import { Access } from "./access.js";
@@ -33,11 +36,12 @@ import { GroupPresses, pressedGroup } from "./group-presses.js";
 import type { SenderParts } from "./sender.js";
 import { listSessions } from "./sessions.js";
 
-const REMEMBERED_EVENTS = 2000;
 const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
+const SECOND_HAND = "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.";
+const WRONG_CHAT = "sayso takes no answers in this chat. Use the card's chat, or a direct message.";
 
 export interface ChatParts extends SenderParts {
-  approvals: Pick<Approvals, "decide" | "answer" | "undo" | "revoke">;
+  approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
   store: Pick<PolicyStore, "current">;
   auditBuffer: Pick<AuditBuffer, "add">;
 }
@@ -46,7 +50,7 @@ export interface ChatParts extends SenderParts {
 export class ChatInbox {
   private readonly access: Access;
   private readonly groups: GroupPresses;
-  private readonly seen = new Set<string>();
+  private readonly seen = new RecentIds();
   private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
 
   constructor(
@@ -60,24 +64,19 @@ export class ChatInbox {
 
   press(press: Press): Promise<Message | undefined> {
     return this.once(press, async () => {
-      const button = parseButton(press.data) ?? parseAnswerButton(press.data);
-      const group = await pressedGroup(this.parts.ledger.read, press.data);
-      const request = button ? await this.parts.ledger.read.requests.get(button.id) : group?.members[0]?.request;
-      // A second group may have been given some of a group's requests, and not yet the others.
-      const all = group ? group.members.map((member) => member.request) : [request];
-      const mayDecide = request && all.every((each) => each && this.access.mayDecide(press, each));
-      if (!mayDecide && !this.access.isApprover(press)) return this.refuseStranger(press, request);
-      if (!request) return say(NO_SUCH_REQUEST);
-      if (!mayDecide) return this.refuse(press, request, "not an approver for this agent", NO_SUCH_REQUEST);
-      if (group) return this.groups.press(press, group, this.actor(press));
-      if (!button) return say(NO_SUCH_REQUEST);
-      // Best effort: tidying a card must not stand in the way of a decision.
-      await this.track(press, request, button.action === "more").catch(() => undefined);
-      if (button.action === "more" && stillOffered(request).length > 0) return undefined;
-      if (button.action === "because") return this.askForReason(press, request);
-      if (button.action === "undo") return this.undo(press, request);
-      if (button.action !== "more" && "step" in button.action) return this.answer(press, request, button.action);
-      return this.decide(press, request, button.action === "more" ? { name: "deny" } : button.action);
+      const { read } = this.parts.ledger;
+      const group = await pressedGroup(read, press.data);
+      if (group) {
+        // A second group may have been given some of these requests, and not yet the others.
+        const requests = group.members.map(({ request }) => request);
+        const barred = requests.find((request) => !this.access.mayDecide(press, request));
+        if (barred || requests.length === 0) return this.refuseRequest(press, barred);
+        return this.groups.press(press, group, this.actor(press));
+      }
+      const button = parseButton(press.data);
+      const request = button && (await read.requests.get(button.id));
+      if (!request || !this.access.mayDecide(press, request)) return this.refuseRequest(press, request);
+      return this.pressOwnCard(press, request, button.action);
     });
   }
 
@@ -89,54 +88,58 @@ export class ChatInbox {
       const typed = repliedTo?.display?.questions
         ? parseReplyToQuestion(event.text)
         : await this.withRealIds(parseTyped(event.text, card !== undefined), repliedTo !== undefined);
-      if (!typed)
-        return event.direct && this.access.isApprover(event) ? usage(await this.directVerb(event)) : undefined;
-      const id = typed.kind === "decide" || typed.kind === "answer" ? (typed.id ?? card?.requestId) : undefined;
+      if (!typed) return event.direct && this.access.isKnown(event) ? usage(await this.directVerb(event)) : undefined;
+
+      const namesRequest = typed.kind === "decide" || typed.kind === "answer";
+      const id = namesRequest ? (typed.id ?? card?.requestId) : undefined;
       const request = id ? await requests.get(id) : undefined;
-      if (event.secondHand) {
-        return this.refuse(
-          event,
-          request,
-          "forwarded or anonymous",
-          "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.",
-        );
-      }
-      const isListing = typed.kind === "pending" || typed.kind === "unclear";
-      const hasBusiness = request ? this.access.mayDecide(event, request) : isListing && this.access.isKnown(event);
-      if (!hasBusiness && !this.access.isApprover(event)) return this.refuseStranger(event, request);
+      if (event.secondHand) return this.refuse(event, request, "forwarded or anonymous", SECOND_HAND);
+
+      // Somebody who is no approver may still have been given one request, by a rule or as the second group.
+      const isReplyToGroup = namesRequest && !id && card?.groupId !== undefined;
+      const isForAnyoneKnown = typed.kind === "pending" || typed.kind === "unclear" || isReplyToGroup;
+      const mayAsk = request ? this.access.mayDecide(event, request) : isForAnyoneKnown && this.access.isKnown(event);
+      if (!mayAsk && !this.access.isApprover(event)) return this.refuseStranger(event, request);
+
       const here = await this.access.configuredChat(event);
-      if (!here && !event.direct) {
-        return this.refuse(
-          event,
-          request,
-          "not a configured chat",
-          "sayso takes no answers in this chat. Use the card's chat, or a direct message.",
-        );
-      }
-      const verb = here?.place.verb ?? (await this.directVerb(event));
-      switch (typed.kind) {
-        case "unclear":
-          return usage(verb, typed.hint);
-        case "pending":
-          return this.listPending(event, typed.page ?? 1, verb);
-        case "status":
-          return this.listStatus(event);
-        case "rules":
-          return rulesReply(await this.visibleRules(event), typed, verb, this.fits);
-        case "revoke":
-          return this.revoke(event, typed.rule, verb);
-        case "answer":
-        case "decide":
-          if (typed.kind === "decide" && typed.id && typed.moreIds)
-            return this.decideSeveral(event, [typed.id, ...typed.moreIds], typed.decision);
-          if (!request) return say(card?.groupId && !id ? REPLY_TO_GROUP : NO_SUCH_REQUEST);
-          if (!this.access.mayDecide(event, request))
-            return this.refuse(event, request, "not an approver for this agent", NO_SUCH_REQUEST);
-          return typed.kind === "answer"
-            ? this.answer(event, request, typed.step)
-            : this.decide(event, request, typed.decision);
-      }
+      if (!here && !event.direct) return this.refuse(event, request, "not a configured chat", WRONG_CHAT);
+      if (isReplyToGroup) return say(REPLY_TO_GROUP);
+      return this.carryOut(event, typed, request, here?.place.verb ?? (await this.directVerb(event)));
     });
+  }
+
+  private async pressOwnCard(press: Press, request: Request, action: ButtonAction): Promise<Message | undefined> {
+    // Best effort: tidying a card must not stand in the way of a decision.
+    await this.track(press, request, action === "more").catch(() => undefined);
+    if (action === "more") return stillOffered(request).length > 0 ? undefined : tooLateReply(request);
+    if (action === "because") return this.askForReason(press, request);
+    if (action === "undo") return this.undo(press, request);
+    if ("step" in action) return this.answer(press, request, action);
+    return decidedReply(await this.parts.approvals.decide(request.id, action, this.actor(press)));
+  }
+
+  /** `request` is the one that the text names, or whose card it replies to. */
+  private async carryOut(event: TypedText, typed: Typed, request: Request | undefined, verb: string): Promise<Message> {
+    switch (typed.kind) {
+      case "unclear":
+        return usage(verb, typed.hint);
+      case "pending":
+        return this.listPending(event, typed.page ?? 1, verb);
+      case "status":
+        return this.listStatus(event);
+      case "rules":
+        return rulesReply(await this.visibleRules(event), typed, verb, this.fits);
+      case "revoke":
+        return this.revoke(event, typed.rule, verb);
+      case "answer":
+      case "decide":
+        if (typed.kind === "decide" && typed.id && typed.moreIds)
+          return this.decideSeveral(event, [typed.id, ...typed.moreIds], typed.decision);
+        if (!request || !this.access.mayDecide(event, request)) return this.refuseRequest(event, request);
+        return typed.kind === "answer"
+          ? this.answer(event, request, typed.step)
+          : this.decideTyped(event, request, typed.decision);
+    }
   }
 
   private async directVerb({ sender }: ChatEvent): Promise<string> {
@@ -145,9 +148,8 @@ export class ChatInbox {
   }
 
   private async once(event: ChatEvent, handle: () => Promise<Message | undefined>): Promise<Message | undefined> {
-    if (this.seen.has(event.eventId)) return undefined;
-    this.seen.add(event.eventId);
-    if (this.seen.size > REMEMBERED_EVENTS) this.seen.delete(this.seen.values().next().value ?? "");
+    const isNew = this.seen.remember(event.eventId);
+    if (!isNew) return undefined;
     try {
       // An approver who was removed a moment ago must not get in before the next tick.
       this.parts.routing.refresh();
@@ -157,8 +159,10 @@ export class ChatInbox {
     }
   }
 
-  private async decide(event: ChatEvent, request: Request, decision: Decision): Promise<Message> {
-    return decidedReply(await this.parts.approvals.decide(request.id, decision, this.actor(event)));
+  private async decideTyped(event: ChatEvent, request: Request, decision: Decision): Promise<Message> {
+    const result = await this.parts.approvals.decide(request.id, decision, this.actor(event));
+    // The full reply can quote a rule or a path, which is not for a group that does not get this request's card.
+    return (await this.access.maySee(event, request)) ? decidedReply(result) : bareReply(result);
   }
 
   /** One wrong id stops them all, since the line may not be the one that was meant. */
@@ -167,9 +171,7 @@ export class ChatInbox {
     for (const id of ids) {
       const request = await ledger.read.requests.get(id);
       const unknown = `Nothing was decided: there is no request ${id} for you to decide.`;
-      if (!request) return say(unknown);
-      if (!this.access.mayDecide(event, request))
-        return this.refuse(event, request, "not an approver for this agent", unknown);
+      if (!request || !this.access.mayDecide(event, request)) return this.refuseRequest(event, request, unknown);
     }
     const results = await Promise.allSettled(ids.map((id) => approvals.decide(id, decision, this.actor(event))));
     return severalReply(ids, results, this.fits);
@@ -199,7 +201,7 @@ export class ChatInbox {
   }
 
   private async askForReason(press: Press, request: Request): Promise<Message> {
-    if (request.outcome) return decidedReply({ won: false, request: { ...request, outcome: request.outcome } });
+    if (request.outcome) return tooLateReply(request);
     const here = await this.access.configuredChat(press);
     return reasonPrompt(request, here?.place.verb ?? (await this.directVerb(press)));
   }
@@ -209,10 +211,7 @@ export class ChatInbox {
     const unknown = say("There is no rule with that id. To list them: ", code(`${verb} rules`));
     if (!rule) return unknown;
     if (rule.base)
-      return say(
-        "That rule is in the base policy, which sayso never writes. Take it out of ",
-        code(visibleLine(rule.base)),
-      );
+      return say("That rule is in the base policy, which sayso never writes. Take it out of ", literal(rule.base));
     if (rule.list !== "allowlist") {
       return say(
         "Removing a deny or ask rule allows more, so it is done on the machine: ",
@@ -273,6 +272,12 @@ export class ChatInbox {
     return { name: clip(visibleLine(sender.name || sender.id), 64), via: this.connection.name, id: sender.id };
   }
 
+  /** Somebody else's request gets the same reply as one that does not exist. */
+  private refuseRequest(event: ChatEvent, request: Request | undefined, reply = NO_SUCH_REQUEST): Message {
+    if (!this.access.isApprover(event)) return this.refuseStranger(event, request);
+    return request ? this.refuse(event, request, "not an approver for this agent", reply) : say(reply);
+  }
+
   private refuseStranger(event: ChatEvent, request: Request | undefined): Message {
     const { blocks } = this.refuse(
       event,
@@ -280,7 +285,7 @@ export class ChatInbox {
       "not an approver",
       "You are not an approver, so nothing was decided.",
     );
-    return { blocks: [...blocks, ...say("Your id: ", code(clip(visibleLine(event.sender.id), 40))).blocks] };
+    return { blocks: [...blocks, ...say("Your id: ", brief(event.sender.id, 40)).blocks] };
   }
 
   private refuse(event: ChatEvent, request: Request | undefined, why: string, reply: string): Message {

@@ -62,6 +62,10 @@ export class ChatSender {
     private readonly address: Address,
   ) {}
 
+  get isBusy(): boolean {
+    return this.running && this.failures === 0;
+  }
+
   wake(): void {
     this.woken = true;
     if (!this.running) void this.run();
@@ -236,15 +240,7 @@ export class ChatSender {
     const digest = digestOf(message);
     if (card.ref && digest === card.digest) return this.finish(card, { ref: card.ref, digest });
 
-    // A card that was posted in another layout may have held text that this layout expects to find ahead of it.
-    // A question's card changes with each answer, as others do with each vote, and keeps its layout.
-    const mayLackOverflow =
-      !card.ref ||
-      (!request.outcome &&
-        !request.display?.questions &&
-        !request.poll?.votes.length &&
-        card.digest !== digestOf(layOutCard(request, place.verb, false, fits)));
-    if (mayLackOverflow) {
+    if (this.mayLackOverflow(card, request, place)) {
       const progress = this.progress.get(card.seq) ?? { sent: 0, filesWork: true, failedUploads: 0 };
       const ahead = layOutOverflow(request, place.verb, fits, progress.filesWork)[progress.sent];
       if (ahead) {
@@ -255,6 +251,19 @@ export class ChatSender {
     if (card.ref) await channel.update(card.ref, message);
     const ref = card.ref ?? (await channel.post(place, message, key));
     return this.finish(card, { ref, digest });
+  }
+
+  /** A card that was posted in another layout may have held text that this layout expects to find ahead of it. */
+  private mayLackOverflow(card: CardRecord, request: Request, { verb }: Place): boolean {
+    if (!card.ref) return true;
+    // A question's card changes with each answer, and keeps its layout.
+    if (request.outcome || request.display?.questions) return false;
+    const shows = (state: Request, expanded: boolean): boolean =>
+      card.digest === digestOf(layOutCard(state, verb, expanded, this.fits));
+    if (!request.poll?.votes.length) return !shows(request, false);
+    // A vote keeps the layout too, unless it came before the card had made room for votes.
+    const withoutVotes = { ...request, poll: undefined };
+    return shows(withoutVotes, false) || shows(withoutVotes, true);
   }
 
   private async sendAhead(ahead: Message, place: Place, key: string, progress: Progress): Promise<void> {
@@ -320,7 +329,7 @@ export class ChatSender {
     );
   }
 
-  /** Keeps trying, since giving up would send the message again and again. A shutdown cannot end a pause of p-retry. */
+  /** Keeps trying until a shutdown, since giving up would send the message again and again. */
   private async record(work: (records: Records) => Promise<void>): Promise<void> {
     for (let failures = 1; ; failures++) {
       try {
@@ -331,9 +340,5 @@ export class ChatSender {
         await pause(backoffMs(failures, 200, 5 * SECOND), this.connection.signal);
       }
     }
-  }
-
-  get isBusy(): boolean {
-    return this.running && this.failures === 0;
   }
 }

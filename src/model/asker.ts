@@ -1,5 +1,4 @@
-import { clip, visibleLine } from "../base/visible.js";
-import { code, type Span } from "./message.js";
+import { brief, code, type Span } from "./message.js";
 import type { Request } from "./request.js";
 
 /** The hub's machine that asks, and its owner. Nothing for the daemon's own. */
@@ -9,5 +8,5 @@ export function machineSpans({ machine, owner }: Pick<Request, "machine" | "owne
 
 /** Who asks, for one line of a list. */
 export function askerSpans(asker: Pick<Request, "agent" | "machine" | "owner">): (Span | string)[] {
-  return [code(clip(visibleLine(asker.agent), 30)), ...machineSpans(asker)];
+  return [brief(asker.agent, 30), ...machineSpans(asker)];
 }

@@ -1,7 +1,6 @@
 // The message that calls in a second group. It is short enough for every platform, so it needs no fitting.
-import { clip, visibleLine } from "../base/visible.js";
 import { askerSpans } from "./asker.js";
-import { bold, code, line, type Message } from "./message.js";
+import { bold, brief, code, line, type Message } from "./message.js";
 import type { Request } from "./request.js";
 import { mentionSpans, type Person } from "./votes.js";
 
@@ -10,9 +9,7 @@ const MAX_NAMED = 4;
 export function escalationNotice(people: readonly Person[], requests: readonly Request[]): Message {
   const items = requests
     .slice(0, MAX_NAMED)
-    .map((request) =>
-      line(code(request.id), " ", ...askerSpans(request), ": ", code(clip(visibleLine(request.command), 80))),
-    );
+    .map((request) => line(code(request.id), " ", ...askerSpans(request), ": ", brief(request.command, 80)));
   const unnamed = requests.length - items.length;
   return {
     blocks: [

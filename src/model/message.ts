@@ -1,3 +1,5 @@
+import { clip, visibleLine } from "../base/visible.js";
+
 /** Text from a requester or a chat is always `code`, which every channel must show literally and inertly. */
 export interface Span {
   text: string;
@@ -36,6 +38,12 @@ export interface Message {
 
 export const bold = (text: string): Span => ({ text, style: "bold" });
 export const code = (text: string): Span => ({ text, style: "code" });
+
+/** Somebody else's text, whole and on one line. */
+export const literal = (text: string): Span => code(visibleLine(text));
+
+/** The same, cut to a length. */
+export const brief = (text: string, maxChars: number): Span => code(clip(visibleLine(text), maxChars));
 
 export function line(...parts: (Span | string)[]): Block {
   const spans = parts.map((part) => (typeof part === "string" ? { text: part } : part));

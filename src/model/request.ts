@@ -125,6 +125,17 @@ export interface Voted {
   request: Request & { poll: Poll };
 }
 
+/** What one press did to the several requests of a grouped card. */
+export interface DecidedTogether {
+  decided: Settled[];
+  /** How many something else had settled first. */
+  late: number;
+  /** How many were left alone, since a rule wants votes for them. */
+  needVotes: number;
+  /** Why each of the others could not be decided. */
+  failures: string[];
+}
+
 /** Rule ids. Both lists are empty if there was nothing to undo. */
 export interface Undone {
   revoked: string[];

@@ -1,18 +1,16 @@
 import { forModel, outcomeAnswer } from "../approvals/answers.js";
 import { formatDuration } from "../base/duration.js";
-import { clip, visible, visibleLine } from "../base/visible.js";
+import { clip, visible } from "../base/visible.js";
 import type { Envelope, News, Occupant } from "../client/continuation.js";
 import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Records } from "../ledger/ledger.js";
 import { machineText } from "../model/machine.js";
-import { type Block, bold, code, line, type Message } from "../model/message.js";
+import { type Block, bold, brief, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 
 const COMMAND_CHARS = 2000;
 const NOTICE_OUTPUT_CHARS = 900;
-
-const brief = (text: string, max: number): ReturnType<typeof code> => code(clip(visibleLine(text), max));
 
 const agentOf = ({ agent }: News, request: Request): ReturnType<typeof code> =>
   brief(request.machine === undefined ? agent : `${agent} on ${machineText(request)}`, 120);

@@ -53,6 +53,43 @@ test("the CLI is one voter, and a rule that tightens holds for what was asked or
   ]);
 });
 
+test("Allow all on a grouped card casts no vote, however new the rule is", async ({ box, openRoom, inOneMoment }) => {
+  const room = await openRoom(telegram, {}, (rig) => ({ people: peopleOf(rig) }));
+  const ids = {};
+  await inOneMoment(async () => {
+    for (const name of ["a", "b", "c", "test", "stage", "prod"]) ids[name] = (await box.ask(`deploy ${name}`)).id;
+  });
+  const group = await waitFor(() => room.messages.find(({ text }) => text.startsWith("3 requests")));
+  const [allowAll] = group.buttons;
+  // One vote of the person who presses would be enough for either rule.
+  const ruleFor = (name) => ({ args: [name], approvers: ["sre"] });
+  box.writePolicy(asking(ruleFor("stage")));
+  await waitFor(() => labels(group).includes("Allow all 2 once"));
+
+  box.writePolicy(asking(ruleFor("stage"), ruleFor("prod")));
+  expect(await room.press(group, allowAll)).toMatch(/Allowed once: 1 request. 2 must be voted on/);
+  expect(await box.audit("--outcome", "counted")).toEqual([]);
+  await waitFor(() => labels(group).join() === "Deny all,Open 2,Open 3");
+  expect([await room.status("deploy test"), await room.status("deploy stage")]).toEqual(["allowed", "pending"]);
+  await room.press(await room.cardFor(ids.prod), "Allow once");
+  expect(await room.status("deploy prod")).toBe("allowed");
+});
+
+test("a command that has to make room for a first vote is sent whole", async ({ box, openRoom }) => {
+  const room = await openRoom(telegram, {}, (rig) => ({ people: peopleOf(rig) }));
+  const command = `deploy ${"word ".repeat(560)}end`;
+  const { id, card } = await room.ask(command);
+  expect(card.code).toContain(command);
+  // The chat is out of reach, so the first edit that it takes already shows the vote.
+  const outage = room.rig.fail(/sendMessage|editMessageText/, { times: Number.POSITIVE_INFINITY });
+  box.writePolicy(asking({ approvals: 2 }));
+  await box.decide(id, "allow-once");
+  outage.times = 0;
+  await waitFor(() => card.text.includes("Votes so far"));
+  expect(card.text).toContain("Only its start");
+  expect(room.messages.some(({ code }) => code.includes(command))).toBe(true);
+});
+
 test("every rule needs its own votes, and those that it names need be no approvers", async ({ box, openRoom }) => {
   box.writePolicy(asking({ args: ["prod"], approvers: ["leads"] }, { args: ["prod"], approvals: 2 }));
   const room = await openRoom(telegram, {}, (rig) => ({ people: peopleOf(rig), channel: { chats: undefined } }));

@@ -1,11 +1,14 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { SaysoClient } from "../../src/client/client.js";
+import { clockSlower } from "../adapters/chat/clock.js";
 import { channelConfig, PLATFORMS } from "../adapters/chat/platforms.js";
 import { PATIENT, Room } from "../adapters/chat/room.js";
+import { printedLink } from "../adapters/web/served.js";
 import { HubSandbox } from "../support/hub.js";
 import { waitFor } from "../support/wait.js";
 
 const hub = new HubSandbox();
+const inOneMoment = clockSlower(hub);
 let rooms: Room[];
 let config;
 
@@ -22,6 +25,7 @@ beforeAll(async () => {
     groups: ["sre"],
   });
   config = {
+    web: { port: 0 },
     people: { ana: person("alice"), ben: person("bob"), cy: person("mallory") },
     channels: Object.fromEntries(rigs.map((rig) => [rig.platform, channelConfig(rig, { approvers: ["ana"] })])),
   };
@@ -42,6 +46,13 @@ afterAll(async () => {
 
 const machine = async (name, owner) =>
   (await hub.machine(name, "--owner", owner)).program("deploy", 'echo "$1" >> ran');
+const range = (length) => Array.from({ length }, (_, index) => index);
+
+function post({ env, stateDir, project }, command, fields = {}) {
+  const client = new SaysoClient({ stateDir, url: hub.url, token: env.SAYSO_TOKEN, ca: env.SAYSO_CA });
+  return client.ask({ command, cwd: project, path: env.PATH, ...fields });
+}
+
 const mentioned = (card) => card.mentions.map((mention) => mention.replace(/^\D*?(U\w+|\d+)>?$/, "$1"));
 
 test("two people on two platforms, with one person's accounts counted once, and votes that survive a kill", async () => {
@@ -78,13 +89,11 @@ test("two people on two platforms, with one person's accounts counted once, and 
 
 test("a grouped card is one machine's, and lists and grants name the machine", async () => {
   const boxes = { flood: await machine("flood", "ana"), calm: await machine("calm", "ben") };
+  const names = Object.keys(boxes);
   const [, slack] = rooms;
-  const post = (name, n) => {
-    const { env, stateDir, project } = boxes[name];
-    const client = new SaysoClient({ stateDir, url: hub.url, token: env.SAYSO_TOKEN, ca: env.SAYSO_CA });
-    return client.ask({ command: `deploy ${name}${n}`, cwd: project, path: env.PATH });
-  };
-  await Promise.all([0, 1, 2, 3, 4, 5, 6].flatMap((n) => [post("flood", n), post("calm", n)]));
+  await inOneMoment(async () => {
+    for (const n of range(7)) for (const name of names) await post(boxes[name], `deploy ${name}${n}`);
+  });
   const groups = () => slack.messages.filter(({ text }) => /^\d+ requests from/.test(text));
   for (const [name, owner, other] of [
     ["flood", "ana", "calm"],
@@ -96,4 +105,47 @@ test("a grouped card is one machine's, and lists and grants name the machine", a
   expect(slack.messages.some(({ text }) => text.includes("A grant holds only on calm."))).toBe(true);
   expect(await slack.type("/approve")).toMatch(/main on (calm \(owner ben\)|flood \(owner ana\)): deploy/);
   expect(await slack.type("/approve status")).toContain("main on calm (owner ben)");
+});
+
+test("the console's bursts never mix machines", async () => {
+  const { port, secret } = await printedLink(hub.daemon);
+  const call = async (path, body) => {
+    const init = { method: "POST", headers: { authorization: `Bearer ${secret}` }, body: JSON.stringify(body) };
+    return (await fetch(`http://127.0.0.1:${port}${path}`, init)).json();
+  };
+  const [left, right] = [await machine("left", "ana"), await machine("right", "ben")];
+  const askThrice = async (ask) => {
+    const ids = [];
+    for (const n of range(3)) ids.push((await ask(`deploy together${n}`)).id);
+    return ids;
+  };
+  const ofLeft = await askThrice((command) => post(left, command));
+  const ofRight = await askThrice((command) => post(right, command));
+  const ofHub = await askThrice((command) => hub.program("deploy").ask(command));
+
+  const { bursts } = await call("/v1/cards", { limit: 1, filter: "together", known: {} });
+  expect(bursts.map(({ asker, items }) => [asker, items.map(({ id }) => id)])).toEqual([
+    ["main on left (ana)", ofLeft],
+    ["main on right (ben)", ofRight],
+    ["main", ofHub],
+  ]);
+  for (const others of [ofRight, ofHub]) {
+    const { error } = await call("/v1/burst", { ids: [...ofLeft, ...others], decision: "allow-once" });
+    expect(error.message).toContain("one agent on one machine");
+  }
+  expect(await call("/v1/burst", { ids: ofLeft, decision: "allow-once" })).toEqual({ decided: 3, late: 0, failed: 0 });
+  expect((await hub.pending()).map(({ id }) => id)).toEqual(expect.arrayContaining([...ofRight, ...ofHub]));
+});
+
+test("a machine has one turn in a chat, however many agents it names", async () => {
+  const [noisy, quiet] = [await machine("noisy", "ana"), await machine("quiet", "ben")];
+  const [, slack] = rooms;
+  // Slack is out of reach until every card waits, with the quiet machine's last.
+  const outage = slack.rig.fail("post", { status: 429, times: Number.POSITIVE_INFINITY });
+  for (const n of range(30)) await post(noisy, "deploy noise", { agent: `agent${n}` });
+  const { id } = await post(quiet, "deploy quietly");
+  outage.times = 0;
+  const card = await slack.cardFor(id);
+  const ahead = slack.messages.slice(0, slack.messages.indexOf(card));
+  expect(ahead.filter(({ code }) => code.includes("deploy noise")).length).toBeLessThanOrEqual(2);
 });

@@ -1,6 +1,9 @@
 import { type SpawnOptions, spawn } from "node:child_process";
 import { waitFor } from "./wait.js";
 
+/** On a busy machine, loading a chat platform's SDK alone can take a minute. */
+const OUTPUT_WAIT_MS = 180_000;
+
 export interface Finished {
   status: number | null;
   signal: string | null;
@@ -41,7 +44,7 @@ export class Running {
       const match = pattern.exec(this.output);
       if (!match && this.exited) throw new Error(`it ended without printing ${pattern}:\n${this.output}`);
       return match;
-    });
+    }, OUTPUT_WAIT_MS);
   }
 
   kill(signal: NodeJS.Signals = "SIGKILL") {

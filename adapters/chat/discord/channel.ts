@@ -12,6 +12,7 @@ import {
   type RESTPostAPIChannelMessageJSONBody,
   Routes,
 } from "discord.js";
+import { RecentIds } from "../../../src/base/recent-ids.js";
 import {
   type Channel,
   ChannelError,
@@ -23,9 +24,8 @@ import {
 } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
-import { Connection } from "../connection.js";
 import { CONNECT_TIMEOUT_MS, tryReply } from "../faults.js";
-import { RecentIds } from "../recent-ids.js";
+import { PlatformConnection } from "../platform-connection.js";
 import { PASTED_APPROVE } from "./command-form.js";
 import { registerCommands } from "./commands.js";
 import { DISCORD_IDS, type DiscordConfig } from "./config.js";
@@ -41,17 +41,18 @@ const HOLDS_NO_MESSAGES = [ChannelType.GuildCategory, ChannelType.GuildForum, Ch
 export class DiscordChannel implements Channel {
   readonly fits = fits;
   readonly #call: RestCall;
+  /** Discord counts a second ack of one event as an error, so a redelivery is dropped before it is acknowledged. */
   readonly #seen = new RecentIds();
   /** Whose each direct channel is, since the config and so a remedy name the person. */
   readonly #recipients = new Map<string, string>();
-  #connection: Connection | undefined;
+  #connection: PlatformConnection | undefined;
 
   constructor(private readonly config: DiscordConfig) {
     this.#call = createCall(config);
   }
 
   start(inbox: Inbox): Promise<void> {
-    const connection = new Connection("Discord", inbox);
+    const connection = new PlatformConnection("Discord", inbox);
     this.#connection = connection;
     return connection.open(() =>
       this.#connect(inbox, connection).catch((error) => connection.fail(discordFault(error))),
@@ -92,7 +93,7 @@ export class DiscordChannel implements Channel {
     ];
   }
 
-  async #connect(inbox: Inbox, connection: Connection): Promise<void> {
+  async #connect(inbox: Inbox, connection: PlatformConnection): Promise<void> {
     const app = await this.#call<APIApplication>("GET", Routes.currentApplication());
     if (app.interactions_endpoint_url) {
       inbox.warn(

@@ -1,6 +1,6 @@
 import { Client, Events, GatewayCloseCodes, GatewayIntentBits, Options, SimpleShardingStrategy } from "discord.js";
 import { ChannelError, type Inbox } from "../../../src/model/channel.js";
-import type { Connection } from "../connection.js";
+import type { PlatformConnection } from "../platform-connection.js";
 import type { DiscordConfig } from "./config.js";
 import { badToken, discordFault } from "./faults.js";
 import { restOptions } from "./rest.js";
@@ -23,7 +23,7 @@ export class Gateway {
 
   constructor(
     private readonly config: DiscordConfig,
-    private readonly connection: Connection,
+    private readonly connection: PlatformConnection,
     inbox: Inbox,
   ) {
     this.client = new Client({

@@ -2,8 +2,8 @@ import { App, type BlockButtonAction, type RespondFn, webApi } from "@slack/bolt
 import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
-import { Connection } from "../connection.js";
 import { tryReply } from "../faults.js";
+import { PlatformConnection } from "../platform-connection.js";
 import { clientOptions, silent } from "./client-options.js";
 import { SLACK_IDS, type SlackConfig } from "./config.js";
 import { type ChatMessage, chatMessage, readCommand, readMessage, readPress } from "./events.js";
@@ -20,7 +20,7 @@ export class SlackChannel implements Channel {
   readonly #web: webApi.WebClient;
   readonly #command: string;
   readonly #names = new Map<string, Promise<string>>();
-  #connection: Connection | undefined;
+  #connection: PlatformConnection | undefined;
   #scopes: string[] | undefined;
 
   constructor(
@@ -32,7 +32,7 @@ export class SlackChannel implements Channel {
   }
 
   start(inbox: Inbox): Promise<void> {
-    const connection = new Connection("Slack", inbox);
+    const connection = new PlatformConnection("Slack", inbox);
     this.#connection = connection;
     return connection.open(() => this.#connect(inbox, connection).catch(rethrow()));
   }
@@ -64,7 +64,7 @@ export class SlackChannel implements Channel {
     ];
   }
 
-  async #connect(inbox: Inbox, connection: Connection): Promise<void> {
+  async #connect(inbox: Inbox, connection: PlatformConnection): Promise<void> {
     // Given a token, Bolt makes this call in its constructor, where a failure ends the process.
     const { user_id: botUserId = "", bot_id: botId, response_metadata } = await this.#web.auth.test();
     connection.signal.throwIfAborted();

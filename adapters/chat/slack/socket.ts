@@ -1,8 +1,8 @@
 import { SocketModeReceiver } from "@slack/bolt";
 import * as z from "zod";
 import { ChannelError, type Inbox } from "../../../src/model/channel.js";
-import type { Connection } from "../connection.js";
 import { dispatcherFor } from "../network.js";
+import type { PlatformConnection } from "../platform-connection.js";
 import { apiUrl, clientOptions, silent } from "./client-options.js";
 import type { SlackConfig } from "./config.js";
 import { socketFault } from "./faults.js";
@@ -20,7 +20,7 @@ const controlFrame = z.union([
  */
 export function createReceiver(
   config: SlackConfig,
-  connection: Connection,
+  connection: PlatformConnection,
   inbox: Inbox,
   recountMs: number,
 ): SocketModeReceiver {

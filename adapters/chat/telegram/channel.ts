@@ -11,8 +11,8 @@ import type {
 import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
-import { Connection } from "../connection.js";
 import { CALL_TIMEOUT_MS, tryReply } from "../faults.js";
+import { PlatformConnection } from "../platform-connection.js";
 import { type ApiSignal, createApi } from "./api.js";
 import { Chats } from "./chats.js";
 import { CHAT_AND_TOPIC, TELEGRAM_IDS, type TelegramConfig } from "./config.js";
@@ -36,7 +36,7 @@ export class TelegramChannel implements Channel {
   readonly #api: Api;
   readonly #poller: Poller;
   readonly #chats = new Chats();
-  #connection: Connection | undefined;
+  #connection: PlatformConnection | undefined;
   #inbox: Inbox | undefined;
   #username = "";
 
@@ -46,7 +46,7 @@ export class TelegramChannel implements Channel {
   }
 
   start(inbox: Inbox): Promise<void> {
-    const connection = new Connection("Telegram", inbox);
+    const connection = new PlatformConnection("Telegram", inbox);
     this.#connection = connection;
     this.#inbox = inbox;
     return connection.open(() => this.#connect(inbox, connection).catch(rethrow));
@@ -90,7 +90,7 @@ export class TelegramChannel implements Channel {
     return [overall, burst, { ...perMinute, only: "post" }, { ...perMinute, only: "update" }];
   }
 
-  async #connect(inbox: Inbox, connection: Connection): Promise<void> {
+  async #connect(inbox: Inbox, connection: PlatformConnection): Promise<void> {
     const signal = connection.signal as ApiSignal;
     const bot = await this.#api.getMe(signal);
     this.#username = bot.username;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "grammy";
 import type { Update } from "grammy/types";
-import { RecentIds } from "../recent-ids.js";
+import { RecentIds } from "../../../src/base/recent-ids.js";
 import type { ApiSignal } from "./api.js";
 
 export const POLL_MS = 30_000;

@@ -1,4 +1,5 @@
 import { test as base } from "../../support/fixtures.js";
+import { clockSlower } from "./clock.js";
 import { channelConfig } from "./platforms.js";
 import { PATIENT, Room, serveChannels } from "./room.js";
 
@@ -13,6 +14,8 @@ const withRigs = base.extend({
     await box.daemon?.kill();
     await Promise.all(rigs.map((rig) => rig.close()));
   },
+
+  inOneMoment: async ({ box }, use) => use(clockSlower(box)),
 
   /** A connected daemon with one channel. `configure` gives changes to its block, and the rest of the config. */
   openRoom: async ({ box, startRig }, use) => {

@@ -45,7 +45,11 @@ export class Room {
   /** Does something, and gives the bot's reply to it: a toast, or the next message in the chat. */
   async replyTo(act, chat = this.chat) {
     const before = this.rig.messages.length;
-    const event = await act();
+    // A busy machine can miss Slack's pings. What is done while the bot reconnects is lost, so a person does it again.
+    const event = await this.rig.waitFor(async () => {
+      const sent = await act();
+      return sent.reason !== "bot offline" && sent;
+    });
     expect(event).toMatchObject({ delivered: true });
     if (event.toast) return event.toast;
     const isReply = ({ chatId, text, buttons }) => chatId === chat && text && buttons.length === 0;

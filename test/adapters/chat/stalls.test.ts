@@ -1,13 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describe, expect } from "vitest";
 import { flagsFor } from "../../cli/fixtures.js";
+import { preload } from "./clock.js";
 import { test } from "./own-daemon.js";
 import { channelConfig, discord, PLATFORMS, telegram } from "./platforms.js";
 import { Room } from "./room.js";
-
-const preload = (name) => `--require ${JSON.stringify(fileURLToPath(new URL(`preload/${name}.cjs`, import.meta.url)))}`;
 
 describe.concurrent.each(PLATFORMS)("on $name", (platform) => {
   test("cards go on when the clock is set back an hour", async ({ box, startRig }) => {

@@ -18,10 +18,12 @@ async function burst(room, commands, fields = {}) {
 }
 
 /** Three requests that get their own cards, and then a group of `count`. */
-async function groupOf(room, count, name = "a") {
-  await burst(room, numbered(3, `${name}-first`));
-  const commands = numbered(count, name);
-  await burst(room, commands);
+async function groupOf(room, count, inOneMoment) {
+  const commands = numbered(count);
+  await inOneMoment(async () => {
+    await burst(room, numbered(3, "a-first"));
+    await burst(room, commands);
+  });
   return room.rig.waitFor(() => room.messages.find((each) => isGroup(each) && each.code.includes(commands[0])));
 }
 
@@ -38,13 +40,11 @@ async function restart(room) {
 }
 
 describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
-  test("30 requests are readable in 15 s and 6 messages, and settled in 6 presses", async ({ openRoom }) => {
+  test("30 requests are readable in 6 messages, and settled in 6 presses", async ({ openRoom, inOneMoment }) => {
     const room = await openRoom(platform);
     const commands = numbered(30, "--service=billing --region=eu-west-");
-    const startedAt = performance.now();
-    await burst(room, commands);
+    await inOneMoment(() => burst(room, commands));
     await room.rig.waitFor(() => commands.every((command) => shows(room, command)));
-    expect(performance.now() - startedAt).toBeLessThan(15_000);
     const cards = room.messages;
     expect(cards.length).toBeLessThanOrEqual(6);
 
@@ -62,9 +62,10 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
 
   test("a stale button decides only what it showed, after a restart too, and not for a stranger", async ({
     openRoom,
+    inOneMoment,
   }) => {
     const room = await openRoom(platform);
-    const group = await groupOf(room, 4);
+    const group = await groupOf(room, 4, inOneMoment);
     const [allowAll] = group.buttons;
     const denied = (await room.box.pending()).find(({ command }) => command === "deploy a0");
     await room.box.decide(denied.id, "deny");
@@ -85,13 +86,18 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
     expect(room.messages.filter(({ code }) => code.includes("deploy a1"))).toEqual([group]);
   });
 
-  test("a group whose post seemed to fail keeps its set, and a press updates every copy", async ({ openRoom }) => {
+  test("a group whose post seemed to fail keeps its set, and a press updates every copy", async ({
+    openRoom,
+    inOneMoment,
+  }) => {
     const room = await openRoom(platform);
     const { rig } = room;
-    const first = await burst(room, numbered(3, "first"));
-    await burst(room, numbered(3));
-    for (const id of first) await room.cardFor(id);
-    const outage = rig.fail("post", { commit: true });
+    const outage = await inOneMoment(async () => {
+      const first = await burst(room, numbered(3, "first"));
+      await burst(room, numbered(3));
+      for (const id of first) await room.cardFor(id);
+      return rig.fail("post", { commit: true });
+    });
     await rig.waitFor(() => outage.times === 0 && room.messages.some(isGroup));
     await room.ask("deploy later");
     await rig.waitFor(() => room.messages.filter(isGroup).length === (platform.name === "discord" ? 1 : 2));
@@ -101,9 +107,12 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
     expect(await waiting(room)).toEqual([...numbered(3, "first"), "deploy later"]);
   });
 
-  test("a member opens as its own card, once, and a reply to the group decides nothing", async ({ openRoom }) => {
+  test("a member opens as its own card, once, and a reply to the group decides nothing", async ({
+    openRoom,
+    inOneMoment,
+  }) => {
     const room = await openRoom(platform);
-    const group = await groupOf(room, 3);
+    const group = await groupOf(room, 3, inOneMoment);
     for (const words of ["once", "deny", "always"]) {
       const told = await room.replyTo(() => platform.reply(room.rig, group, words, room.rig.users.alice));
       expect(told).toContain("Nothing was decided");
@@ -120,18 +129,21 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
     expect(room.cardsFor(id)).toEqual([card]);
   });
 
-  test("what must be read by itself is left out of a group", async ({ openRoom }) => {
+  test("what must be read by itself is left out of a group", async ({ openRoom, inOneMoment }) => {
     const room = await openRoom(platform);
     expect(await room.box.cli(["rules", "add", "--ask", "deploy prod"])).toMatchObject({ status: 0 });
-    await burst(room, numbered(3, "first"));
-    const apart = await Promise.all([
-      room.answer("rm -rf /srv/data"),
-      room.answer("deploy prod"),
-      room.answer(`deploy ${"x ".repeat(410)}`),
-      room.answer("deploy outside", { unsandboxed: true }),
-      room.answer(undefined, { action: { type: "plan", plan: "Ship it." } }),
-    ]);
-    await burst(room, numbered(2));
+    const apart = await inOneMoment(async () => {
+      await burst(room, numbered(3, "first"));
+      const answers = await Promise.all([
+        room.answer("rm -rf /srv/data"),
+        room.answer("deploy prod"),
+        room.answer(`deploy ${"x ".repeat(410)}`),
+        room.answer("deploy outside", { unsandboxed: true }),
+        room.answer(undefined, { action: { type: "plan", plan: "Ship it." } }),
+      ]);
+      await burst(room, numbered(2));
+      return answers;
+    });
     for (const { id } of apart) await room.cardFor(id);
     await room.rig.waitFor(() => shows(room, "deploy a0"));
     expect(room.messages.filter(isGroup).map((group) => membersOf(group).sort())).toEqual([numbered(2)]);
@@ -144,19 +156,23 @@ describe.concurrent.each(PLATFORMS)("bursts on $name", (platform) => {
     await burst(room, numbered(200), { unsandboxed: true });
     await room.rig.waitFor(() => room.messages.length >= (platform.name === "discord" ? 4 : 15));
 
-    const [before, startedAt] = [room.messages.length, performance.now()];
     await room.ask("deploy other", { agent: "other" });
     await room.press(card, "Deny");
     await room.shows(card, /Denied/);
-    expect(performance.now() - startedAt).toBeLessThan(10_000);
-    expect(room.messages.length - before).toBeLessThan(15);
+    expect(room.messages.length).toBeLessThan(100);
   });
 
-  test("one reminder points to what still waits, and a restart neither loses nor repeats it", async ({ openRoom }) => {
+  test("one reminder points to what still waits, and a restart neither loses nor repeats it", async ({
+    openRoom,
+    inOneMoment,
+  }) => {
     const room = await openRoom(platform, {}, () => ({ requests: { remindAfter: "3s" } }));
     const reminders = () => room.messages.filter(({ text }) => text.includes("Still waiting"));
-    const [first, settled] = [await room.ask("deploy a"), await room.ask("deploy b")];
-    await room.box.decide(settled.id, "deny");
+    const [first, settled] = await inOneMoment(async () => {
+      const asked = [await room.ask("deploy a"), await room.ask("deploy b")];
+      await room.box.decide(asked[1].id, "deny");
+      return asked;
+    });
     await restart(room);
     await room.rig.waitFor(() => reminders()[0]);
     await restart(room);

@@ -6,7 +6,10 @@ import { labels, Room } from "../room.js";
 describe.concurrent.each(PLATFORMS)("routing on $name", (platform) => {
   const chats = [platform.chat(0), platform.chat(1)];
 
-  test("without chats, each approver gets a copy, and every copy shows the outcome or expiry", async ({ openRoom }) => {
+  test("without chats, each approver gets a copy, and every copy shows the outcome or expiry", async ({
+    openRoom,
+    inOneMoment,
+  }) => {
     const { box, rig } = await openRoom(platform, {}, () => ({
       channel: { chats: undefined },
       agents: { hasty: { timeout: "8s" } },
@@ -14,7 +17,7 @@ describe.concurrent.each(PLATFORMS)("routing on $name", (platform) => {
     const { alice, bob } = rig.users;
     const rooms = [alice, bob].map((user) => new Room(box, rig, rig.dmOf(user)));
     const copiesOf = ({ id }) => Promise.all(rooms.map((room) => room.cardFor(id)));
-    const unanswered = await copiesOf(await box.ask("deploy b", { agent: "hasty" }));
+    const unanswered = await inOneMoment(async () => copiesOf(await box.ask("deploy b", { agent: "hasty" })));
     const answered = await copiesOf(await box.ask("deploy a"));
 
     await rooms[1].replyTo(() => platform.reply(rig, answered[1], "once", bob));
@@ -61,6 +64,21 @@ describe.concurrent.each(PLATFORMS)("routing on $name", (platform) => {
     expect(box.allowlist("billing")).toHaveLength(1);
     const seenByAlice = rig.messages.filter(({ chatId }) => chatId !== billing.chat);
     expect(JSON.stringify(seenByAlice)).not.toContain("invoices");
+  });
+
+  test("a reply in a group keeps to that group's agents, also for an approver of all", async ({ openRoom }) => {
+    const main = await openRoom(platform, { chats }, () => ({
+      agents: { billing: { channels: { [platform.name]: { chats: [chats[1]] } } } },
+    }));
+    const billing = new Room(main.box, main.rig, chats[1], "billing");
+    const { id, card } = await billing.ask("deploy invoices");
+    expect(await main.type("/approve")).toBe("Nothing is pending.");
+    main.box.writePolicy({ agents: { billing: { denylist: ["deploy invoices"] } } });
+    await billing.shows(card, /Denied by a new rule.*invoices/);
+
+    expect(await main.type(`/approve ${id}`)).toBe(`Too late, already denied: ${id}`);
+    expect(await main.type("/approve rules")).not.toContain("invoices");
+    expect(await billing.type(`/approve ${id}`)).toMatch(/Too late.*invoices/);
   });
 
   test("text in a chat that is not configured decides nothing", async ({ openRoom }) => {

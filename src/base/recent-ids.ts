@@ -1,6 +1,6 @@
-const CAPACITY = 1000;
+const CAPACITY = 2000;
 
-/** Platforms count a second ack of one event as an error, so a redelivery is dropped before it is acknowledged. */
+/** The ids of the latest events, by which a redelivery is recognised. */
 export class RecentIds {
   readonly #ids = new Set<string | number>();
 

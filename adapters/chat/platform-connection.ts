@@ -2,7 +2,7 @@ import { ChannelError, type Inbox } from "../../src/model/channel.js";
 import { CONNECT_TIMEOUT_MS } from "./faults.js";
 
 /** One connection's life. It ends once: a failure rejects `open` until that has resolved, and is `lost` afterwards. */
-export class Connection {
+export class PlatformConnection {
   readonly #ended = new AbortController();
   #up = false;
 
