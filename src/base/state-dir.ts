@@ -14,6 +14,10 @@ export function homeDir(): string {
   }
 }
 
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homeDir);
+}
+
 export function defaultStateDir(): string {
   return join(homeDir(), ".sayso");
 }
@@ -21,7 +25,7 @@ export function defaultStateDir(): string {
 /** The given directory, else SAYSO_STATE_DIR, else ~/.sayso. */
 export function locateStateDir(given?: string): string {
   const named = given || process.env.SAYSO_STATE_DIR;
-  return named ? resolve(named.replace(/^~(?=\/|$)/, homeDir)) : defaultStateDir();
+  return named ? resolve(expandHome(named)) : defaultStateDir();
 }
 
 /** Nothing secret crosses the sockets, so who can write here is the only proof of who answers. */

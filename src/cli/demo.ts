@@ -11,6 +11,7 @@ import { visible } from "../base/visible.js";
 import { SaysoClient } from "../client/client.js";
 import { defaultConfigFile } from "../config/state.js";
 import { startDaemon } from "../daemon.js";
+import { INTERRUPTS } from "./exit.js";
 import { hasTerminal } from "./foreground.js";
 import { callOperator } from "./local-daemon.js";
 import { createLog } from "./log.js";
@@ -51,8 +52,7 @@ export async function demo(): Promise<void> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "sayso-")));
   const [stateDir, project] = [join(root, "state"), join(root, "project")];
   process.on("exit", () => rmSync(root, { recursive: true, force: true }));
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
-    process.on(signal, () => process.exit(signalStatus(signal)));
+  for (const signal of INTERRUPTS) process.on(signal, () => process.exit(signalStatus(signal)));
   mkdirSync(project);
   writeFileSync(join(project, "notes.txt"), "Something worth keeping.\n");
 

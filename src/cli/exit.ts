@@ -39,6 +39,8 @@ export function exitStatusFor(error: unknown): number {
   return STATUS_BY_CODE[error.code] ?? EXIT.failed;
 }
 
+export const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
 const GRACE_MS = 500;
 
 /** The chat SDKs leave timers and sockets behind, which would keep a finished command alive. */

@@ -7,7 +7,6 @@ import { examples, locations } from "./options.js";
 import { selfCommand } from "./self.js";
 import { oneOf } from "./words.js";
 
-const RESTART_NOTE = "If the sayso daemon is running, restart it, so that it reads the changes to its config.";
 const JOIN_NOTE =
   'The hub is known only from SAYSO_URL and SAYSO_TOKEN. If the agent starts without them, or hides them as Gemini CLI does on GitHub Actions, every command is refused. To save them: sayso join "$SAYSO_URL"';
 
@@ -49,9 +48,7 @@ async function install(name: string, { project, uninstall, ...flags }: Flags, co
   }
   const target = { ...locations(command), self: selfCommand(), projectDir: project ? process.cwd() : undefined };
   const { changed, notes } = uninstall ? installer.uninstall(target) : installer.install({ ...target, ...flags });
-  const hasHub = usesHub(target.stateDir);
-  if (!uninstall && !hasHub && changed.includes(target.configFile)) notes.push(RESTART_NOTE);
-  if (!uninstall && hasHub && !existsSync(hubFile(target.stateDir))) notes.push(JOIN_NOTE);
+  if (!uninstall && usesHub(target.stateDir) && !existsSync(hubFile(target.stateDir))) notes.push(JOIN_NOTE);
 
   const [ifChanged, ifUnchanged] = uninstall
     ? ["removed sayso", "sayso was not installed"]

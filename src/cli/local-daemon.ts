@@ -9,11 +9,11 @@ import { envFile, type Locations } from "../config/state.js";
 import type { ChannelHealth } from "../model/channel.js";
 
 export interface Health {
-  /** Version 0.1.0 gives neither this nor `ledger`. */
+  /** Version 0.1.0 gives none of the optional fields. */
   version?: string;
   role?: "active" | "standby";
   policy: { error?: string };
-  config?: { needsRestart: string[] };
+  config?: { needsRestart: string[]; error?: string };
   ledger?: { error?: string; problem?: string; remedy?: string };
   channels: Partial<Record<string, ChannelHealth>>;
 }
@@ -48,9 +48,15 @@ export async function warnIfOutdated(stateDir: string): Promise<void> {
   if (outdated) console.error(`sayso: ${outdated}; restart it (sayso doctor says how)`);
 }
 
-/** The files that the running daemon read once, and that are newer than its socket. */
-export function changedSinceStart({ stateDir, configFile }: Locations): string[] {
+/** What the running daemon takes up only by a restart, as sentences. */
+export function unreadChanges({ stateDir, configFile }: Locations, { config }: Health): string[] {
+  if (config) {
+    const keys = config.needsRestart.join(", ");
+    return keys ? [`${configFile} has changed in what the daemon reads only when it starts: ${keys}`] : [];
+  }
+  // Version 0.1.0 takes up no change, and does not say so. Its socket is as old as its start.
   const changedAt = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const startedAt = changedAt(socketPath(stateDir, "agent.sock"));
-  return [configFile, envFile(stateDir)].filter((file) => changedAt(file) > startedAt);
+  const changed = [configFile, envFile(stateDir)].filter((file) => changedAt(file) > startedAt);
+  return changed.map((file) => `${file} has changed since the daemon read it`);
 }

@@ -5,7 +5,7 @@ import { visible } from "../base/visible.js";
 import { newCallId, SaysoClient } from "../client/client.js";
 import type { Answer, CommandRequest, RequestKind } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
-import { EXIT } from "./exit.js";
+import { EXIT, INTERRUPTS } from "./exit.js";
 
 export interface RunOptions {
   command?: string;
@@ -15,8 +15,6 @@ export interface RunOptions {
   purpose?: string;
   detach?: boolean;
 }
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const tell = (text: string): void => console.error(`sayso: ${visible(text)}`);
 
@@ -31,7 +29,7 @@ export async function run(locations: Locations, words: string[], options: RunOpt
 
   const interrupt = new AbortController();
   let onSignal = (signal: NodeJS.Signals): void => interrupt.abort(signal);
-  for (const signal of SIGNALS) process.on(signal, () => onSignal(signal));
+  for (const signal of INTERRUPTS) process.on(signal, () => onSignal(signal));
   const onPending = ({ id }: Answer): void => tell(`waiting for a person to decide on request ${id}`);
   let answer: Answer;
   try {

@@ -11,6 +11,7 @@ import { startDaemon } from "../daemon.js";
 import type { Origin } from "../store/first-policy.js";
 import { EXIT } from "./exit.js";
 import { hasTerminal } from "./foreground.js";
+import { hasJoinedHub } from "./hub/joined.js";
 import { createLog } from "./log.js";
 
 export interface ServeOptions extends Origin {
@@ -25,6 +26,11 @@ export async function serve(locations: Locations, options: ServeOptions): Promis
   if (options.web === true) config.web ||= true;
   else if (options.web !== undefined) config.web = { port: options.web };
   const log = createLog(options.logLevel, secretsIn(config));
+  if (hasJoinedHub(locations)) {
+    log.warn(
+      "agents on this machine ask a hub, and not this daemon; to change that: sayso join --leave, or unset SAYSO_URL",
+    );
+  }
   // An SDK's stray rejection must not take the gate down, and its error object may hold a token.
   process.on("unhandledRejection", (error) => log.error(`unexpected: ${messageOf(error)}`));
   const signalled = new Promise((resolve) => {

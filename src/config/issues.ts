@@ -16,6 +16,11 @@ const TYPES: Record<string, string> = {
   int: "a whole number",
 };
 
+/** Fails a refinement at this key. */
+export function complain(context: z.RefinementCtx, path: PropertyKey[], message: string): void {
+  context.addIssue({ code: "custom", path, message });
+}
+
 /** Puts a schema's complaints about `root` in plain words. They never quote a value, which could be a secret. */
 export function explainIssues(
   issues: readonly z.core.$ZodIssue[],

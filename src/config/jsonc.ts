@@ -19,7 +19,7 @@ export interface DocumentSource {
   /** The line of the file on which the text begins. */
   firstLine?: number;
   /** Rewrites each string value; what it throws is reported at that string. */
-  mapString?: (value: string) => string;
+  mapString?: (value: string, path: JSONPath) => string;
 }
 
 const MAX_REPORTED = 8;
@@ -92,7 +92,7 @@ export function parseWithTree<T>(source: DocumentSource, schema: z.ZodType<T>): 
     }
     if (node.type !== "string" || !source.mapString) return node.value;
     try {
-      return source.mapString(node.value);
+      return source.mapString(node.value, path);
     } catch (error) {
       if (!(error instanceof SaysoError)) throw error;
       throw new SaysoError(error.code, at(node.offset, path, error.problem), error.remedy);

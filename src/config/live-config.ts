@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { messageOf, SaysoError } from "../base/error.js";
-import { loadConfig } from "./load.js";
+import { loadConfig, readConfigText } from "./load.js";
 import type { Channels, ChannelsSchema, Config } from "./schema.js";
 import { envFile, type Locations } from "./state.js";
 import { readTextFile } from "./text-file.js";
@@ -36,7 +36,7 @@ export class LiveConfig<C extends Channels> {
 
   /** The same object until something changes. */
   current(): Config {
-    const seen = this.look();
+    const seen = this.readFiles();
     if (seen === this.seen) return this.good;
     this.seen = seen;
     try {
@@ -53,7 +53,7 @@ export class LiveConfig<C extends Channels> {
     return { ok: this.error === undefined, error: this.error, needsRestart: this.needsRestart };
   }
 
-  private look(): string {
+  private readFiles(): string {
     const { configFile, stateDir } = this.locations;
     try {
       return JSON.stringify([configFile, envFile(stateDir)].map((file) => readTextFile(file, "config")));
@@ -65,7 +65,7 @@ export class LiveConfig<C extends Channels> {
   private load(): Config {
     const config = loadConfig(this.locations, this.channels);
     // An editor empties or removes a file for a moment while saving it.
-    const isBlank = Object.keys(config).length === 0 && !readTextFile(this.locations.configFile, "config")?.trim();
+    const isBlank = Object.keys(config).length === 0 && readConfigText(this.locations) === undefined;
     if (isBlank && Object.keys(this.good).length > 0) {
       throw new SaysoError(
         "config_invalid",

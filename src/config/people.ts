@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { PERSON_NAME, type Person } from "../model/votes.js";
 import { id } from "./channel.js";
+import { complain } from "./issues.js";
 
 /** What one platform's user ids look like, and where to find one. */
 export type UserIdForms = Record<string, { pattern: RegExp; remedy: string }>;
@@ -27,17 +28,17 @@ export function peopleSchema(forms: UserIdForms): z.ZodType<PeopleConfig> {
 }
 
 function checkPeople(config: PeopleConfig, context: z.RefinementCtx): void {
-  const complain = (path: (string | number)[], message: string): void =>
-    context.addIssue({ code: "custom", path, message });
   const people = new People(config);
   for (const [name, { groups = [], ...accounts }] of Object.entries(config)) {
-    if (!PERSON_NAME.test(name)) complain([name], NAME_FORM);
+    if (!PERSON_NAME.test(name)) complain(context, [name], NAME_FORM);
     for (const [index, group] of [groups].flat().entries()) {
-      if (people.find(group)) complain([name, "groups", index], `${group} is also a person; rename one of the two`);
+      if (people.find(group))
+        complain(context, [name, "groups", index], `${group} is also a person; rename one of the two`);
     }
     for (const [platform, account] of Object.entries(accounts)) {
       const holder = people.holderOf(platform, String(account))?.name ?? name;
-      if (holder !== name) complain([name, platform], `is also ${holder}'s account; an account belongs to one person`);
+      if (holder !== name)
+        complain(context, [name, platform], `is also ${holder}'s account; an account belongs to one person`);
     }
   }
 }

@@ -5,6 +5,7 @@ import { PERSON_NAME } from "../model/votes.js";
 import { listenAddress } from "./address.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 import { databaseUrl } from "./database.js";
+import { complain } from "./issues.js";
 import { People, type PeopleConfig, peopleSchema, personName, type UserIdForms, uncheckedPeople } from "./people.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {
@@ -175,49 +176,53 @@ export type Config<C extends Channels = Channels> = z.infer<typeof core> & { cha
 /** The schema of `channels`, with what `people` must know of the same platforms. */
 export type ChannelsSchema<C extends Channels> = z.ZodType<C> & { userIdForms: UserIdForms };
 
-/** The parts that say who may decide. They are read loosely, for a command that must work without the chats' tokens. */
-export const approversSchema: z.ZodType<Config> = z.object({
-  people: uncheckedPeople.optional(),
-  owner: z.string().optional(),
-  channels: z.record(z.string(), z.object({ approvers })).optional(),
-  requests: z.object({ escalate }).optional(),
-  agents: z.record(z.string(), z.object({ escalate, channels: agent.shape.channels })).optional(),
-});
+/** The parts that say who may decide, for a reader that knows no platform. */
+export const approversShape = {
+  people: uncheckedPeople,
+  owner: z.string(),
+  channels: z.record(z.string(), z.object({ approvers })),
+  requests: z.object({ escalate }),
+  agents: z.record(z.string(), z.object({ escalate, channels: agent.shape.channels })),
+};
 
 /** The platforms' blocks are passed in, since the core knows no platform. */
 export function configSchema<C extends Channels>(channels: ChannelsSchema<C>): z.ZodType<Config<C>> {
   const people = peopleSchema(channels.userIdForms).optional().describe("Who is behind each account, and their groups");
   return core.extend({ channels: channels.optional(), people }).superRefine((config, context) => {
     checkNames(config, channels.userIdForms, context);
-    for (const [name, own] of Object.entries(config.agents ?? {})) {
-      for (const [channel, narrowed] of Object.entries(own.channels ?? {})) {
-        const path = ["agents", name, "channels"];
-        const shared = config.channels && Object.hasOwn(config.channels, channel) && config.channels[channel];
-        // The platform's own checks of ids apply to an agent's too.
-        const issues = shared
-          ? (channels.safeParse({ [channel]: { ...shared, ...narrowed } }).error?.issues ?? [])
-          : [{ path: [channel], message: 'is not set up under the top-level "channels"' }];
-        for (const issue of issues) {
-          const isOwn = !shared || Object.hasOwn(narrowed, issue.path[1] ?? "");
-          if (isOwn) context.addIssue({ code: "custom", path: [...path, ...issue.path], message: issue.message });
-        }
+    checkAgentChannels(config, channels, context);
+  });
+}
+
+/** An agent's channels must be set up, and the platform's own checks of ids apply to them too. */
+function checkAgentChannels(config: Config, schema: z.ZodType, context: z.RefinementCtx): void {
+  const { agents = {}, channels = {} } = config;
+  for (const [name, own] of Object.entries(agents)) {
+    for (const [channel, narrowed] of Object.entries(own.channels ?? {})) {
+      const path = ["agents", name, "channels"];
+      if (!Object.hasOwn(channels, channel)) {
+        complain(context, [...path, channel], 'is not set up under the top-level "channels"');
+        continue;
+      }
+      const issues = schema.safeParse({ [channel]: { ...channels[channel], ...narrowed } }).error?.issues ?? [];
+      for (const issue of issues) {
+        if (Object.hasOwn(narrowed, issue.path[1] ?? "")) complain(context, [...path, ...issue.path], issue.message);
       }
     }
-  });
+  }
 }
 
 /** A name that `people` lacks is refused, since it would silently stand for nobody. */
 function checkNames(config: Config, forms: UserIdForms, context: z.RefinementCtx): void {
   const people = new People(config.people);
-  const complain = (path: (string | number)[], message: string): void =>
-    context.addIssue({ code: "custom", path, message });
   const unknown = 'is no person or group in "people"';
-  if (config.owner !== undefined && !people.find(config.owner)) complain(["owner"], 'is no person in "people"');
+  if (config.owner !== undefined && !people.find(config.owner))
+    complain(context, ["owner"], 'is no person in "people"');
 
   const agents = Object.entries(config.agents ?? {}).map(([name, own]) => ({ path: ["agents", name], ...own }));
   for (const { path, escalate } of [{ path: ["requests"], ...config.requests }, ...agents]) {
     for (const [index, name] of (typeof escalate === "object" ? escalate.to : []).entries()) {
-      if (!people.knows(name)) complain([...path, "escalate", "to", index], unknown);
+      if (!people.knows(name)) complain(context, [...path, "escalate", "to", index], unknown);
     }
   }
   for (const { path, channels = {} } of [{ path: [], channels: config.channels }, ...agents]) {
@@ -227,9 +232,11 @@ function checkNames(config: Config, forms: UserIdForms, context: z.RefinementCtx
       const at = [...path, "channels", platform, "approvers"];
       for (const [index, entry] of entries.entries()) {
         const isUnknownName = PERSON_NAME.test(entry) && !people.knows(entry) && !form.pattern.test(entry);
-        if (isUnknownName) complain([...at, index], people.isEmpty ? form.remedy : `${unknown}; an id ${form.remedy}`);
+        if (isUnknownName)
+          complain(context, [...at, index], people.isEmpty ? form.remedy : `${unknown}; an id ${form.remedy}`);
       }
-      if (people.idsOn(platform, entries).length === 0) complain(at, `names nobody who has a ${platform} account`);
+      if (people.idsOn(platform, entries).length === 0)
+        complain(context, at, `names nobody who has a ${platform} account`);
     }
   }
 }

@@ -9,7 +9,7 @@ const BYTE_ORDER_MARKS: Record<string, string> = { fffe: "UTF-16LE", feff: "UTF-
  * Decodes UTF-8, or the UTF-16 that a byte-order mark announces. Bad bytes throw: the libraries that read the mark put
  * U+FFFD in their place, and that would be saved back.
  */
-export function decodeText(bytes: Buffer): string {
+function decodeText(bytes: Buffer): string {
   const encoding = BYTE_ORDER_MARKS[bytes.toString("hex", 0, 2)] ?? "UTF-8";
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { messageOf } from "../base/error.js";
 import { identify } from "../base/process.js";
 import type { ResumerOrder } from "../client/resumer-process.js";
-import { loadResume } from "../config/machine-config.js";
+import { loadResume } from "../config/parts.js";
 import { commandSetting } from "./attempt.js";
 import { HubLine } from "./hub-line.js";
 import { follow, logTrouble, type Means } from "./machine-resumer.js";

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, vi } from "vitest";
 import { channelsSchema } from "../../adapters/chat/platforms.js";
 import { loadConfig } from "../../src/config/load.js";
+import { configSchema } from "../../src/config/schema.js";
 import { test } from "../support/fixtures.js";
 
 const load = (box) =>
@@ -116,11 +117,12 @@ test("the environment wins over .env", ({ box }) => {
   vi.unstubAllEnvs();
 });
 
-test("config.example.json is valid", ({ box }) => {
+test("config.example.json is valid, and shows every part", ({ box }) => {
   box.writeConfig(readFileSync("config.example.json"));
   box.writeState(
     ".env",
     "TELEGRAM_BOT_TOKEN=1:a\nSLACK_BOT_TOKEN=xoxb-a\nSLACK_APP_TOKEN=xapp-a\nDISCORD_BOT_TOKEN=a.b.c\nRESUME_SECRET=s",
   );
   expect(Object.keys(load(box).channels ?? {})).toEqual(["telegram", "slack", "discord"]);
+  expect(Object.keys(load(box)).sort()).toEqual(Object.keys(configSchema(channelsSchema).shape).sort());
 });

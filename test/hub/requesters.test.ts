@@ -174,8 +174,13 @@ test("the hub's own commands say where to run them, and make no file", async () 
     const stderr = expect.stringContaining(`run sayso ${args[0]} on the hub`);
     expect(await box.cli(args)).toMatchObject({ status: 64, stderr });
   }
+  expect(await box.cli(["init", "--yes"])).toMatchObject({
+    status: 64,
+    stderr: expect.stringContaining("sayso install"),
+  });
   expect(existsSync(box.stateDir)).toBe(false);
   box.writePolicy({ version: 1 });
+  await box.start(["serve"]).waitForOutput(/ask a hub, and not this daemon/);
   expect(await box.cli(["rules"])).toMatchObject({ status: 0, stderr: expect.stringContaining("acts only on") });
   expect(await hub.cli(["rules"], { env: { SAYSO_URL: hub.url } })).toMatchObject({ status: 0, stderr: "" });
 });

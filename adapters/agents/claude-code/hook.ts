@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from "../../../src/base/duration.js";
-import type { Action, Answer } from "../../../src/client/protocol.js";
+import type { Action, Answer, CommandRequest } from "../../../src/client/protocol.js";
 import {
   block,
   type HookCall,
@@ -107,11 +107,7 @@ function besideDialog(request: HookCall["request"], options: HookOptions, allow:
   return { request, allow, deny, stop: deny, answeredLocally: dialogClosed(options.pid) };
 }
 
-function commandPrompt(
-  request: NonNullable<ReturnType<Payload["shellRequest"]>>,
-  payload: Payload,
-  options: HookOptions,
-): HookCall | Reply {
+function commandPrompt(request: CommandRequest, payload: Payload, options: HookOptions): HookCall | Reply {
   // A line with neither option was written by hand for this event, and no PreToolUse hook has judged the command.
   const isOnlyHook = !options.keyboard && !options.actions;
   // A dialog for a command that a rule covers comes from one of Claude Code's own ask rules, which stands.

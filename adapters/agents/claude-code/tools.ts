@@ -1,7 +1,8 @@
 // Claude Code's tools as sayso's actions.
 import { resolve } from "node:path";
+import { expandHome } from "../../../src/base/state-dir.js";
 import type { Action, Question } from "../../../src/client/protocol.js";
-import { editAction, expandHome, globAction, mcpAction } from "../hook/actions.js";
+import { editAction, globAction, mcpAction } from "../hook/actions.js";
 import type { Payload } from "../hook/payload.js";
 
 /** The tools that a deny rule or the guard could stop. Questions and plans are no business of the policy. */
@@ -9,6 +10,7 @@ export const SCREENED_TOOLS = "Edit|Write|NotebookEdit|Read|Grep|Glob|WebFetch|W
 
 /** Undefined for a tool that sayso does not know. */
 export function actionOf(payload: Payload): Action | undefined {
+  // Claude Code takes `~` for the home directory, and must be judged on the path that it will really use.
   const path = (field: string): string => expandHome(payload.required(`tool_input.${field}`));
   const searched = (): string => resolve(payload.cwd(), expandHome(payload.optional("tool_input.path") ?? "."));
   switch (payload.required("tool_name")) {

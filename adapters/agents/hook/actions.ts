@@ -1,13 +1,7 @@
 // The actions whose inputs several agents spell alike.
 import { resolve } from "node:path";
-import { homeDir } from "../../../src/base/state-dir.js";
 import type { Action } from "../../../src/client/protocol.js";
 import type { Payload } from "./payload.js";
-
-/** An agent that takes `~` for the home directory must be judged on the path that it will really use. */
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=\/|$)/, homeDir);
-}
 
 export function editAction(payload: Payload, path: string, allField: string): Action {
   const oldText = payload.text("tool_input.old_string");

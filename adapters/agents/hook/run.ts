@@ -97,14 +97,14 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
 
   const endsAt = Date.now() + leftMs;
   let answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry });
-  const openDialog = answer.keyboard === false ? undefined : call.openDialog;
-  if (answer.status === "pending" && call.openDialog && !openDialog) {
+  if (answer.status === "pending" && call.openDialog) {
+    if (answer.keyboard !== false) return call.openDialog(answer.id ?? "");
+    // Only approvers may decide this one, so the hook waits for the card after all.
     answer = await client.wait(request, { signal, timeoutMs: endsAt - Date.now(), onRetry });
   }
   if (answer.status === "passed") return SILENCE;
   if (answer.status === "allowed") return call.allow(answer);
   if (answer.status !== "pending") return call.deny(answer.message);
-  if (openDialog) return openDialog(answer.id ?? "");
   return park ? call.stop(answer.message) : call.deny(answer.message);
 }
 

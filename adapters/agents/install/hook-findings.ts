@@ -22,19 +22,19 @@ export async function inspectHooks(agent: HookedAgent, target: InstallTarget): P
     try {
       const settings = settingsOf(agent, projectDir);
       const entries = findHooks(settings, agent.name, agent.event);
-      if (entries.length === 0) continue;
+      const [first] = entries;
+      if (!first) continue;
       const subject = `${agent.title}'s hook in ${settings.file}`;
       const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
       if (entries.length > 1) faults.push(["problem", "is there more than once"]);
-      faults.push(...entries.slice(0, 1).flatMap((entry) => gapsOf(agent, entry, settings)));
-      const reinstall = [remedy, ...entries.slice(0, 1).flatMap((entry) => flagsOf(agent, entry))].join(" ");
+      faults.push(...gapsOf(agent, first, settings));
+      const reinstall = [remedy, ...flagsOf(agent, first)].join(" ");
       const troubles = [
         ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
         ...(await agent.obstacles(settings, projectDir)),
       ];
-      findings.push(
-        ...(troubles.length > 0 ? troubles : [{ level: "ok", message: `${subject} is in order` } as const]),
-      );
+      findings.push(...troubles);
+      if (troubles.length === 0) findings.push({ level: "ok", message: `${subject} is in order` });
     } catch (error) {
       findings.push({ level: "problem", message: messageOf(error), remedy: `correct the file, then run: ${remedy}` });
     }

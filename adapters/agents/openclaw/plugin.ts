@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
 import { quoteWords } from "../../../src/base/quote.js";
-import { homeDir } from "../../../src/base/state-dir.js";
+import { expandHome, homeDir } from "../../../src/base/state-dir.js";
 import { SaysoClient } from "../../../src/client/client.js";
 import { durationOption } from "../hook/options.js";
 import { refusalFor } from "../refusal.js";
@@ -89,7 +89,7 @@ function defaultDirectory(
   const configured = config.agents?.entries?.[agentId]?.cwd ?? config.agents?.defaults?.cwd;
   return (
     session?.spawnedCwd ??
-    configured?.replace(/^~(?=\/|$)/, homeDir) ??
+    (configured && expandHome(configured)) ??
     session?.spawnedWorkspaceDir ??
     runtime.agent.resolveAgentWorkspaceDir(config, agentId)
   );

@@ -1,6 +1,7 @@
 // OpenClaw's tools as sayso's actions.
+
+import { expandHome } from "../../../src/base/state-dir.js";
 import type { Action } from "../../../src/client/protocol.js";
-import { expandHome } from "../hook/actions.js";
 import type { ToolCall } from "./host.js";
 
 type Params = ToolCall["params"];
@@ -13,7 +14,7 @@ export function actionsOf({ toolName, params }: ToolCall): Action[] {
 }
 
 function knownAction(toolName: string, params: Params): Action | undefined {
-  // OpenClaw drops an @ before a path.
+  // OpenClaw drops an @ before a path, and takes `~` for the home directory.
   const path = (): string => expandHome(textOf(params, "path", "file_path").replace(/^@/, ""));
   switch (toolName) {
     case "read":

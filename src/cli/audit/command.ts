@@ -4,13 +4,13 @@ import type { AuditOptions } from "./audit.js";
 
 export function register(program: Command): void {
   withMachineFilter(program.command("audit"), "the entries of")
-    .description("show verdicts, decisions, refused presses, rule changes and continuations")
+    .description("show the audit trail: verdicts, votes, decisions, and changes of rules and machines")
     .option("--agent <name>", "only this agent's")
     .option("--since <time>", "from this long ago (2h), or this date (2026-01-31)")
     .option("--until <time>", "up to then")
     .option(
       "--outcome <outcome>",
-      "allowed, asked, denied, expired, withdrawn, refused, added, removed, delivered or failed",
+      "allowed, asked, counted, denied, expired, withdrawn, refused, added, removed, delivered or failed",
     )
     .option("--search <text>", "only entries that hold all these words")
     .option("--limit <count>", "only the last so many (default: 50, but all with --since, --json or --csv)")

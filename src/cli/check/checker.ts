@@ -5,7 +5,7 @@ import { localHost } from "../../base/local-host.js";
 import type { Hub } from "../../client/hub.js";
 import { findHub } from "../../client/hub-address.js";
 import type { ActionRequest, CommandRequest } from "../../client/protocol.js";
-import { loadPrograms } from "../../config/load.js";
+import { loadPrograms } from "../../config/parts.js";
 import type { Locations } from "../../config/state.js";
 import { readTextFile } from "../../config/text-file.js";
 import { evaluate, type Judgement } from "../../judge/evaluate.js";

@@ -1,10 +1,10 @@
 // The file of `sayso check --cases`: JSON Lines, or one list.
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as z from "zod";
 import { readPost } from "../../api/agent-bodies.js";
 import { validate } from "../../api/http.js";
 import { messageOf, SaysoError } from "../../base/error.js";
+import { expandHome } from "../../base/state-dir.js";
 import { visibleLine } from "../../base/visible.js";
 import { parseDocument, parseWithTree } from "../../config/jsonc.js";
 import { type PolicyDocument, policySchema } from "../../policy/schema.js";
@@ -56,23 +56,23 @@ const label = z.union([z.string(), z.number()]).nullish();
 const ofRequest = z.unknown().optional();
 
 const caseSchema = z.strictObject({
-  ...{
-    expect: verdict,
-    expected: verdict,
-    verdict,
-    want: verdict,
-    expectedVerdict: verdict,
-    expected_verdict: verdict,
-  },
-  ...{ name: label, id: label, why: label, note: label, reason: label },
-  ...{
-    command: ofRequest,
-    action: ofRequest,
-    screen: ofRequest,
-    agent: ofRequest,
-    session: ofRequest,
-    kind: ofRequest,
-  },
+  expect: verdict,
+  expected: verdict,
+  verdict: verdict,
+  want: verdict,
+  expectedVerdict: verdict,
+  expected_verdict: verdict,
+  name: label,
+  id: label,
+  why: label,
+  note: label,
+  reason: label,
+  command: ofRequest,
+  action: ofRequest,
+  screen: ofRequest,
+  agent: ofRequest,
+  session: ofRequest,
+  kind: ofRequest,
   cwd: z.string().min(1).nullish(),
   machine: z.string().min(1).nullish(),
   policy: z.looseObject({}).optional(),
@@ -149,7 +149,7 @@ function toCase(line: number, value: unknown, defaults: CaseDefaults): Case {
     ...(action === undefined
       ? { command }
       : { action: typeof action === "string" ? parseAction(action) : action, screen }),
-    cwd: resolve(defaults.cwd, cwd?.replace(/^~(?=\/|$)/, homedir) ?? "."),
+    cwd: resolve(defaults.cwd, expandHome(cwd ?? ".")),
     path: process.env.PATH,
     agent: given.agent ?? defaults.agent,
     session: given.session ?? defaults.session,

@@ -4,8 +4,9 @@ import * as z from "zod";
 import { SaysoError } from "../../base/error.js";
 import { parseDocument } from "../../config/jsonc.js";
 import { setValue } from "../../config/jsonc-edit.js";
+import { readConfigText } from "../../config/load.js";
 import { defaultConfigFile, envFile, type Locations, ledgerFile, policyFile } from "../../config/state.js";
-import { readBytes, textOf } from "../../config/text-file.js";
+import { readBytes } from "../../config/text-file.js";
 
 export interface ConfigCopy {
   /** The config and the files that it names, by their paths in the copy. */
@@ -16,22 +17,19 @@ export interface ConfigCopy {
 
 const OWN_NAMES = [defaultConfigFile, envFile, ledgerFile, policyFile].map((fileIn) => fileIn(""));
 
-/** Only what matters here is read, so that a backup needs none of the chats' tokens. */
+/** These are read as they are written, with no variable filled in, since the copy is of their text. */
 const schema = z.looseObject({
   database: z.unknown().optional(),
   hub: z.looseObject({ cert: z.string().optional(), key: z.string().optional() }).optional(),
   policy: z.looseObject({ base: z.string().optional() }).optional(),
 });
 
-export function planConfigCopy({ stateDir, configFile: file }: Locations): ConfigCopy {
+export function planConfigCopy(locations: Locations): ConfigCopy {
+  const { configFile: file } = locations;
   const copy: ConfigCopy = { files: new Map(), leftOut: [] };
-  const bytes = readBytes(file, "config");
-  if (bytes === undefined && file !== defaultConfigFile(stateDir)) {
-    throw new SaysoError("config_missing", `${file}: no such file`);
-  }
-  let text = bytes ? textOf(bytes, file, "config") : "";
-  if (!bytes || !text.trim()) return copy;
-  copy.files.set(defaultConfigFile(""), bytes);
+  let text = readConfigText(locations);
+  if (text === undefined) return copy;
+  copy.files.set(defaultConfigFile(""), readNamed("--config", file));
   const { database, hub, policy } = parseDocument({ file, text, kind: "config" }, schema);
   if (database !== undefined) {
     const remedy = `copy them with \`pg_dump --schema sayso\`, and keep ${file} and .env beside the dump`;

@@ -21,6 +21,13 @@ import { type Finding, ok, problem, warning } from "./finding.js";
 const RECENT_ENTRIES = 5000;
 const PAGE = 200;
 
+/** `sayso install` gives each agent that it connects a block in the config, under the name that it asks as. */
+export function configuredAgents({ agents = {} }: Config): string[] {
+  return Object.keys(agents)
+    .filter((name) => name !== "*")
+    .map(canonicalAgent);
+}
+
 export async function checkHooks(locations: Locations): Promise<Finding[]> {
   const target = { ...locations, self: selfCommand(), projectDir: process.cwd() };
   // A project's hook counts even where the agent itself cannot be seen.
@@ -59,9 +66,7 @@ export async function checkActivity(
   const { stateDir } = locations;
   // The daemon writes out the entries that it holds before it answers this.
   if (isRunning) await callOperator(stateDir, "GET", "/v1/audit?limit=1");
-  const expected = Object.keys(config.agents ?? {})
-    .filter((name) => name !== "*")
-    .map(canonicalAgent);
+  const expected = configuredAgents(config);
   const named = [...expected, ...(policy?.rules.map(({ agent }) => canonicalAgent(agent)) ?? [])];
   const times = await fromLedger(locations, async ({ read: { audit } }) => {
     const recent = (await audit.page({}, "desc", RECENT_ENTRIES)).flatMap(({ agent }) => agent ?? []);

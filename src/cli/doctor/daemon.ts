@@ -6,8 +6,10 @@ import { readTextFile } from "../../config/text-file.js";
 import { afterUpgrade, splitAtVersion } from "../../config/versioned-path.js";
 import { installedService, locationArgs } from "../init/service.js";
 import { programsOf } from "../init/service-files.js";
-import { changedSinceStart, daemonHealth, type Health, isActive, outdatedText } from "../local-daemon.js";
+import { daemonHealth, type Health, isActive, outdatedText, unreadChanges } from "../local-daemon.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
+
+const STANDBY = "the daemon is running as a standby, so it answers no agent until it takes over";
 
 export interface DaemonState {
   findings: Finding[];
@@ -30,9 +32,13 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
       return { restart, findings: [problem("no daemon is running, so connected agents can run no command", remedy)] };
     }
     const stale = unreadChanges(locations, health).map((change) => warning(change, restart));
-    const findings = [ok(`the daemon is running${isActive(health) ? "" : ", as a standby"}`), ...stale];
+    const findings = [ok(isActive(health) ? "the daemon is running" : STANDBY), ...stale];
     const outdated = outdatedText(health);
     if (outdated) findings.push(warning(outdated, restart));
+    if (health.config?.error) {
+      const message = `the daemon keeps its last good config: ${health.config.error}`;
+      findings.push(problem(message, "mend that; the daemon does not see this shell's variables"));
+    }
     if (health.policy.error) {
       findings.push(problem(`the daemon cannot use the policy file: ${health.policy.error}`, "mend that"));
     }
@@ -41,13 +47,6 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
     const remedy = hasCode(error, "state_unsafe") ? "mend that first" : restart;
     return { restart, findings: [problem(`the daemon cannot be reached: ${messageOf(error)}`, remedy)] };
   }
-}
-
-/** Version 0.1.0 takes up no change of its config, and does not say so. */
-function unreadChanges(locations: Locations, { config }: Health): string[] {
-  if (!config) return changedSinceStart(locations).map((file) => `${file} has changed since the daemon read it`);
-  const keys = config.needsRestart.join(", ");
-  return keys ? [`${locations.configFile} has changed in what the daemon reads only when it starts: ${keys}`] : [];
 }
 
 /** A daemon runs on after its Node has been removed, so only its file tells that it will not start again. */

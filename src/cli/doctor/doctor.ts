@@ -3,14 +3,15 @@ import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/plat
 import { messageOf, SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
 import { usesHub } from "../../client/hub-address.js";
-import { loadBaseFile } from "../../config/base-file.js";
 import { loadConfig } from "../../config/load.js";
+import { loadBaseFile } from "../../config/parts.js";
 import type { Config } from "../../config/schema.js";
 import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
 import { SqliteBackend } from "../../ledger/sqlite-backend.js";
 import { BaseProblem, snapshotWithBase } from "../../store/based-store.js";
 import { parsePolicy, type Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
+import { hasJoinedHub } from "../hub/joined.js";
 import { type Health, isActive } from "../local-daemon.js";
 import { fromLedger, withStorage } from "../storage/storage.js";
 import { counted } from "../words.js";
@@ -51,10 +52,9 @@ export async function doctor(locations: Locations, options: DoctorOptions): Prom
 async function examine(locations: Locations): Promise<Sections> {
   const modes = await guarded(() => checkModes(locations));
   const { config, finding: aboutConfig } = readConfig(locations);
-  const isMachine = usesHub(locations.stateDir);
-  const hubInUse = isMachine ? await guarded(() => checkHub(locations, config ?? {})) : [];
-  // A machine needs no daemon, chat or policy, unless it is a hub too.
-  if (isMachine && !config?.hub) {
+  const hubInUse = await guarded(() => checkHub(locations, config ?? {}));
+  // Such a machine needs no daemon, chat or policy. A config that cannot be read does not say whether it is a hub too.
+  if (config ? hasJoinedHub(locations) : usesHub(locations.stateDir)) {
     const hooks = await guarded(() => checkHooks(locations));
     const resumes = [...checkResumes(config ?? {}, locations), ...checkMachineAgents(locations, config ?? {})];
     return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes] };
@@ -75,7 +75,7 @@ async function examine(locations: Locations): Promise<Sections> {
     ],
     rules: policy
       ? await guarded(() =>
-          withVerdict([...checkSettings(policy), ...checkRules(policy), ...checkVotes(policy, config)]),
+          orAllIsWell([...checkSettings(policy), ...checkRules(policy), ...checkVotes(policy, config)]),
         )
       : unchecked("policy file"),
   };
@@ -95,7 +95,7 @@ function failure(error: unknown, usualRemedy: string): Finding {
   return problem(messageOf(error), usualRemedy);
 }
 
-function withVerdict(findings: Finding[]): Finding[] {
+function orAllIsWell(findings: Finding[]): Finding[] {
   return findings.length > 0 ? findings : [ok("no rule allows everything, and each can match")];
 }
 
@@ -106,12 +106,8 @@ function readConfig(locations: Locations): { config?: Config<ChannelsConfig>; fi
     const message = existsSync(configFile) ? `${configFile} is valid` : "there is no config file, so the defaults hold";
     return { config, finding: ok(message) };
   } catch (error) {
-    return {
-      finding: failure(
-        error,
-        `correct that; ${usesHub(locations.stateDir) ? "no session is resumed" : "the daemon does not start"} until then`,
-      ),
-    };
+    const meanwhile = usesHub(locations.stateDir) ? "no session is resumed" : "the daemon does not start";
+    return { finding: failure(error, `correct that; ${meanwhile} until then`) };
   }
 }
 

@@ -7,7 +7,7 @@ import { findHub, type HubAddress, hubFile } from "../../client/hub-address.js";
 import type { Config } from "../../config/schema.js";
 import type { Locations } from "../../config/state.js";
 import { mayAskAs } from "../../policy/machine-agents.js";
-import { canonicalAgent } from "../../policy/rule.js";
+import { configuredAgents } from "./agents.js";
 import { checkExpiry, shownCertificate } from "./certificate.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
@@ -65,14 +65,10 @@ function checkVersion(url: string, { version }: HubHealth): Finding {
   return warning(`${url} runs sayso ${version}, and this machine ${manifest.version}`, remedy);
 }
 
-/** `sayso install` gives each agent that it connects a block in the config, under the name that it asks as. */
 function checkToken(machine: NonNullable<HubHealth["machine"]>, config: Config): Finding[] {
   const { name, owner, agents, expiresAt } = machine;
   const whose = `this machine is ${name}${owner ? `, owned by ${owner}` : ""}`;
-  const refused = Object.keys(config.agents ?? {})
-    .filter((agent) => agent !== "*")
-    .map(canonicalAgent)
-    .filter((agent) => !mayAskAs(agents, agent));
+  const refused = configuredAgents(config).filter((agent) => !mayAskAs(agents, agent));
   return [
     ok(`${whose}, and may ask as ${agents?.join(", ") ?? "any agent"}`),
     ...(expiresAt ? [checkExpiry("its token", expiresAt, NEW_TOKEN)] : []),

@@ -5,13 +5,13 @@ import { examples, locations } from "../options.js";
 import type { JoinOptions } from "./join.js";
 import type { AddMachineOptions } from "./machines.js";
 
-const HUB_ONLY = ["pending", "approve", "rules", "audit", "machines"];
+const HUB_ONLY = ["init", "pending", "approve", "rules", "audit", "machines"];
 
 export function register(program: Command): void {
   program.hook("preAction", async (_program, command) => {
     const name = (command.parent === program ? command : command.parent)?.name() ?? "";
     if (!HUB_ONLY.includes(name) || !usesHub(locations(command).stateDir)) return;
-    (await import("./hub-only.js")).assertHasOwnPolicy(locations(command), name);
+    (await import("./joined.js")).assertHasOwnPolicy(locations(command), name);
   });
 
   const machines = program

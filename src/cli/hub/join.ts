@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join as joinPath } from "node:path";
 import { text as readText } from "node:stream/consumers";
-import writeFileAtomic from "write-file-atomic";
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { connectHub } from "../../client/hub.js";
 import { hubFile, toHubAddress } from "../../client/hub-address.js";
 import { ensureStateDir, type Locations } from "../../config/state.js";
+import { writeTextFile } from "../../config/text-file.js";
 import { Dialog } from "../init/dialog.js";
 
 export interface JoinOptions {
@@ -29,9 +29,9 @@ export async function join(locations: Locations, url: string | undefined, option
   ensureStateDir(stateDir);
   // The copy is where the guard protects it.
   const ca = address.ca && caFile(stateDir);
-  if (address.ca) await writeFileAtomic(caFile(stateDir), readFileSync(address.ca), { mode: 0o600 });
+  if (address.ca) writeTextFile(caFile(stateDir), readFileSync(address.ca, "utf8"));
   const saved = { url: address.urls.join(","), token: address.token, ca };
-  await writeFileAtomic(hubFile(stateDir), `${JSON.stringify(saved, null, 2)}\n`, { mode: 0o600 });
+  writeTextFile(hubFile(stateDir), `${JSON.stringify(saved, null, 2)}\n`);
   console.log(visibleLine(`Joined ${saved.url} as ${name}. Agents on this machine now ask that hub.`));
   console.log("If they are not connected yet: sayso install claude-code (or codex, gemini, openclaw)");
 }

@@ -4,7 +4,7 @@ import { DAY, parseDuration } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { timeText } from "../../cards/card.js";
-import { loadApprovers } from "../../config/load.js";
+import { loadApprovers } from "../../config/parts.js";
 import type { Locations } from "../../config/state.js";
 import type { AuditEntry } from "../../ledger/audit.js";
 import type { Records } from "../../ledger/ledger.js";

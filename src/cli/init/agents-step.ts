@@ -1,6 +1,7 @@
 import { AGENT_NAMES, type AgentProgram, findAgent, loadInstallers } from "../../../adapters/agents/agent-list.js";
 import type { Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
 import { messageOf, SaysoError } from "../../base/error.js";
+import { usesHub } from "../../client/hub-address.js";
 import { EXIT } from "../exit.js";
 import { daemonHealth } from "../local-daemon.js";
 import { selfCommand } from "../self.js";
@@ -26,8 +27,8 @@ export async function offerAgents(setup: Setup): Promise<Installer[]> {
   const { locations, options, dialog } = setup;
   const target = { ...locations, self: selfCommand() };
   const found = (await loadInstallers()).filter((installer) => isUnconnected(installer, target));
-  const isRunning = !!(await daemonHealth(locations.stateDir));
-  const names = options.agents ?? (await choose(setup, found, isRunning));
+  const needsDaemon = !usesHub(locations.stateDir) && !(await daemonHealth(locations.stateDir));
+  const names = options.agents ?? (await choose(setup, found, needsDaemon));
 
   const connected: Installer[] = [];
   for (const name of names || []) {
@@ -43,15 +44,15 @@ export async function offerAgents(setup: Setup): Promise<Installer[]> {
       process.exitCode = EXIT.failed;
     }
   }
-  if (connected.length > 0 && !isRunning)
+  if (connected.length > 0 && needsDaemon)
     dialog.warn("Until the daemon runs, a connected agent can run no command and edit no file.");
   return found.filter((installer) => !connected.includes(installer));
 }
 
-async function choose({ dialog }: Setup, found: Installer[], isRunning: boolean): Promise<string[]> {
+async function choose({ dialog }: Setup, found: Installer[], needsDaemon: boolean): Promise<string[]> {
   if (found.length === 0) return [];
   const choices = found.map(({ name, title }) => ({ value: name, label: title }));
-  const message = `Which agents should ask sayso?${isRunning ? "" : " They then need the daemon to run."}`;
+  const message = `Which agents should ask sayso?${needsDaemon ? " They then need the daemon to run." : ""}`;
   return dialog.chooseSome(
     message,
     choices,

@@ -75,7 +75,7 @@ class ChatStep {
     try {
       this.former = loadConfig(setup.locations, channelsSchema).channels?.[name];
     } catch (error) {
-      if (!hasCode(error, "config_missing", "config_unreadable", "config_invalid", "config_env_missing")) throw error;
+      if (!hasCode(error, "config_unreadable", "config_invalid", "config_env_missing")) throw error;
       this.former = config.get(["channels", name]) as Record<string, unknown> | undefined;
     }
   }

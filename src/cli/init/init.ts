@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { Draft } from "../../../adapters/agents/install/draft.js";
-import type { Installer } from "../../../adapters/agents/install/installer.js";
+import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import { type Installer, unusualConfig } from "../../../adapters/agents/install/installer.js";
 import { PLATFORMS } from "../../../adapters/chat/platform-list.js";
 import { channelsSchema } from "../../../adapters/chat/platforms.js";
 import { linkText, savedLink } from "../../../adapters/web/link.js";
@@ -26,11 +26,14 @@ export async function init(locations: Locations, options: InitOptions): Promise<
   const dialog = new Dialog(options);
   const setup = { locations, options, dialog };
   dialog.begin("sayso init");
+  // The other steps, like every other command, refuse a `--config` that names no file.
+  const unusualFile = unusualConfig(locations);
+  if (unusualFile && !existsSync(unusualFile)) saveDrafts([Draft.of(unusualFile, "{}\n")]);
   await preparePolicy(setup);
   await setUpChat(setup);
   await offerStarterRules(setup);
   // A service that cannot start, or agents that it would block, must not be set up on a broken config.
-  if (existsSync(locations.configFile)) loadConfig(locations, channelsSchema);
+  loadConfig(locations, channelsSchema);
   const started = await offerService(setup);
   const unconnected = await offerAgents(setup);
   // Whoever has just taken the service need not be asked about restarting it.

@@ -3,14 +3,14 @@ import pRetry from "p-retry";
 import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
-import { changedSinceStart, daemonHealth } from "../local-daemon.js";
+import { INTERRUPTS } from "../exit.js";
+import { daemonHealth, unreadChanges } from "../local-daemon.js";
 import type { Setup } from "./options.js";
 import { installedService, type Service, serviceFor } from "./service.js";
 import { hasSameSettings } from "./service-files.js";
 
 const START_WAIT_MS = 30 * SECOND;
 const POLL_MS = 250;
-const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Offers to install the service, or to start one that is stopped. Says whether it started the daemon. */
 export async function offerService(setup: Setup): Promise<boolean> {
@@ -47,10 +47,11 @@ export async function offerService(setup: Setup): Promise<boolean> {
   return true;
 }
 
-/** The daemon reads its config once. */
+/** The daemon connects to a chat, and opens the console, only when it starts. */
 export async function offerRestart(setup: Setup): Promise<void> {
   const { locations, options, dialog } = setup;
-  if (!(await daemonHealth(locations.stateDir)) || changedSinceStart(locations).length === 0) return;
+  const health = await daemonHealth(locations.stateDir);
+  if (!health || unreadChanges(locations, health).length === 0) return;
   const service = installedService(locations);
   if (!service?.isRunning()) return dialog.warn("The running daemon has the old config. Stop it and start it again.");
   if (options.service ?? (await dialog.offer("Restart the service, so that it reads the new config?"))) {

@@ -1,10 +1,9 @@
-import { Draft } from "../../../adapters/agents/install/draft.js";
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { ruleText } from "../../approvals/rule-changes.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { localHost } from "../../base/local-host.js";
 import { visibleLine } from "../../base/visible.js";
-import { loadApprovers } from "../../config/load.js";
+import { loadAgentNames, loadApprovers } from "../../config/parts.js";
 import { Routing } from "../../config/routing.js";
 import type { Locations } from "../../config/state.js";
 import { votingFault } from "../../config/voters.js";
@@ -42,12 +41,10 @@ export async function addRule(locations: Locations, text: string | undefined, op
   const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
   const entry = { ...readRule(text, list, options, disk), ...stamp() };
   const fault = quorumOf(entry) && votingFault(new Routing(loadApprovers(locations)), agent, entry);
-  if (fault)
-    throw new SaysoError(
-      "usage",
-      `that rule ${fault}`,
-      `change it, or the people and approvers in ${locations.configFile}`,
-    );
+  if (fault) {
+    const remedy = `change it, or the people and approvers in ${locations.configFile}`;
+    throw new SaysoError("usage", `that rule ${fault}`, remedy);
+  }
   const id = ruleId(agent, list, entry);
   const parsed = parseRule(entry, list);
   const { added } = await editRules(locations, { add: [{ agent, list, entry }] }, options);
@@ -99,8 +96,7 @@ async function machineWarning(locations: Locations, rule: PolicyRule): Promise<s
 
 async function agentWarning(locations: Locations, agent: string): Promise<string | undefined> {
   if (agent === "*") return undefined;
-  // The config is read as it is written, since its variables need not be set in this shell.
-  const configured = Object.keys(new Draft(locations.configFile).get(["agents"]) ?? {});
+  const configured = loadAgentNames(locations);
   const recent = (await fromLedger(locations, ({ read }) => read.audit.page({}, "desc", RECENT_ENTRIES))) ?? [];
   const asked = recent.flatMap((entry) => (entry.event === "verdict" && entry.agent) || []);
   const connected = new Set([...configured, ...asked].map(canonicalAgent));

@@ -38,7 +38,7 @@ export function register(program: Command): void {
     .option("--for <duration>", "let it lapse, such as after 2h")
     .option("--session <name>", "only in this session")
     .option("--machine <glob>", "only on these machines of a hub; local is the daemon's own", collect)
-    .option("--reason <text>", "told to the agent when a deny rule stops it")
+    .option("--reason <text>", "with --deny or --ask: why, for the agent and the approver")
     .addOption(
       new Option("--writes", "the rule is a glob of paths that are written").conflicts(["reads", "host", "tool"]),
     )

@@ -9,7 +9,7 @@ import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { parseDocument } from "../../config/jsonc.js";
 import type { Locations } from "../../config/state.js";
-import { decodeText, readTextFile } from "../../config/text-file.js";
+import { readTextFile, textOf } from "../../config/text-file.js";
 import { canonicalAgent } from "../../policy/rule.js";
 import { Budget } from "../../shell/budget.js";
 import { Disk } from "../../shell/disk.js";
@@ -30,7 +30,7 @@ export async function importRules(locations: Locations, given: string, options: 
   const { agent, from, dryRun = false } = options;
   if (agent !== undefined) checkAgentName(agent);
   const file = given === "-" ? "standard input" : given;
-  const text = given === "-" ? decodeText(await buffer(process.stdin)) : readTextFile(file, "import");
+  const text = given === "-" ? textOf(await buffer(process.stdin), file, "import") : readTextFile(file, "import");
   if (text === undefined) throw new SaysoError("import_missing", `${file}: no such file`);
   const root = parseDocument({ file, text, kind: "import" }, z.looseObject({}));
   const format = FORMATS.find((known) => known.recognises(root));

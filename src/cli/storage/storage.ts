@@ -1,7 +1,6 @@
 // A command's way to the policy and the ledger: in the state directory, or in the database that the config names. None of
 // it needs a daemon or the chats' tokens.
-import { loadBaseFile } from "../../config/base-file.js";
-import { loadDatabaseUrl } from "../../config/load.js";
+import { loadBaseFile, loadDatabaseUrl } from "../../config/parts.js";
 import { RereadFile } from "../../config/reread-file.js";
 import { type Locations, policyFile } from "../../config/state.js";
 import type { Ledger } from "../../ledger/ledger.js";

@@ -159,9 +159,17 @@ describe("pairing", () => {
     const refused = await box.cli([...flagsFor(rig), "--force"]);
     expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("stop it first") });
     const replaced = await box.cli([...known(rig), "--force"]);
-    expect(replaced).toMatchObject({ status: 0, stdout: expect.stringContaining("has the old config") });
+    // The daemon takes up other chats and approvers as it runs, but opens no console.
+    expect(replaced).toMatchObject({ status: 0, stdout: expect.not.stringContaining("has the old config") });
+    expect((await box.cli(["init", "--platform", "none"])).stdout).toContain("has the old config");
     expect(rig.calls.filter(({ status }) => status === 409)).toEqual([]);
   });
+});
+
+test("makes the file that --config names", async ({ box }) => {
+  const file = join(box.root, "elsewhere", "sayso.json");
+  expect(await box.cli(["init", "--config", file, "--platform", "none"])).toMatchObject({ status: 0, stderr: "" });
+  expect(JSON.parse(readText(file))).toEqual({ web: true });
 });
 
 describe("running it again", () => {

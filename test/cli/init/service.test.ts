@@ -34,20 +34,20 @@ function standIn(box, name: string) {
 }
 
 describe("the service", () => {
-  test("starts under systemd before agents are connected, and restarts for their sake", async ({ box }) => {
+  test("starts under systemd before agents are connected, which need no restart", async ({ box }) => {
     const { changes, init } = standIn(box, "systemctl");
     mkdirSync(join(box.home, ".claude"));
     const { status, stdout } = await init("--yes");
     expect(status).toBe(0);
-    expect(stdout).toMatch(/enable-linger.*daemon is running.*Claude Code is connected.*daemon was restarted/s);
+    expect(stdout).toMatch(/enable-linger.*daemon is running.*Claude Code is connected/s);
     const restart = "--user restart sayso.service";
-    expect(changes()).toEqual(["--user daemon-reload", "--user enable sayso.service", restart, restart]);
+    expect(changes()).toEqual(["--user daemon-reload", "--user enable sayso.service", restart]);
     const unit = readText(join(box.home, ".config/systemd/user/sayso.service"));
     for (const line of [`Environment="PATH=${box.bin}"`, "KillMode=process", "RestartPreventExitStatus=78"]) {
       expect(unit).toContain(`\n${line}\n`);
     }
     await init("--yes");
-    expect(changes()).toHaveLength(4);
+    expect(changes()).toHaveLength(3);
   });
 
   test("is stopped only while its bot pairs, also if that is interrupted", async ({ box, open }) => {
@@ -66,7 +66,7 @@ describe("the service", () => {
 
     const again = box.start([...flagsFor(rig), "--force", "--yes"]);
     await Promise.all([follow(again), codeFrom(again).then((code) => rig.say(code, rig.users.bob, rig.users.bob))]);
-    expect(verbs().slice(2)).toEqual(["stop", "restart", "restart"]);
+    expect(verbs().slice(2)).toEqual(["stop", "restart"]);
     const run = box.start(["run", "-c", "uname"]);
     expect((await rig.waitFor(() => rig.cards()[0])).chatId).toBe(rig.users.bob);
     await run.kill();
