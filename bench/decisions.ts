@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ledgerFile } from "../src/config/state.js";
 import type { AuditEntry } from "../src/ledger/audit.js";
 import { Ledger } from "../src/ledger/ledger.js";
-import { openSqlite } from "../src/ledger/sqlite.js";
+import { openSqlite } from "../src/ledger/sqlite/open.js";
 import type { Sandbox } from "../test/support/sandbox.js";
 import { type Connection, connectTo, flood } from "./connection.js";
 import { type Figure, inSandbox, inTurns, range, timeMs } from "./figure.js";

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { SaysoClient } from "../src/client/client.js";
 import { Ledger } from "../src/ledger/ledger.js";
-import { openSqlite } from "../src/ledger/sqlite.js";
+import { openSqlite } from "../src/ledger/sqlite/open.js";
 import { HubSandbox } from "../test/support/hub.js";
 import { SAYSO } from "../test/support/sandbox.js";
 import { waitFor } from "../test/support/wait.js";

@@ -10,7 +10,7 @@ import { prepareAlone } from "./daemon/alone.js";
 import { prepareListeners } from "./daemon/listeners.js";
 import type { DaemonOptions } from "./daemon/options.js";
 import { repeat } from "./daemon/repeat.js";
-import { lockExclusively } from "./ledger/sqlite.js";
+import { lockExclusively } from "./ledger/sqlite/open.js";
 
 export interface Daemon {
   /** There if the config turns it on. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { noSuchRequest } from "../approvals/answers.js";
 import type { Approvals } from "../approvals/approvals.js";
 import { listRules, readRuleFacts } from "../approvals/rule-list.js";
 import { SaysoError } from "../base/error.js";
@@ -60,7 +61,7 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   });
   const find = async (id: string): Promise<Request> => {
     const request = await ledger.read.requests.get(id.toLowerCase());
-    if (!request) throw new SaysoError("not_found", "there is no request with that id");
+    if (!request) throw noSuchRequest();
     return request;
   };
 

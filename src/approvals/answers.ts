@@ -54,6 +54,8 @@ export function verdictEntry(subject: Subject, assessment: Assessment, at: numbe
   return { at, event: "verdict", outcome, machine, owner, agent, session, ...what, cwd, why };
 }
 
+export const noSuchRequest = (): SaysoError => new SaysoError("not_found", "there is no request with that id");
+
 export const callConflict = (): SaysoError =>
   new SaysoError("conflict", "this callId was already used for another command; give each attempt its own");
 

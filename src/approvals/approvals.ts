@@ -8,9 +8,10 @@ import type { Actor, Decided, DecidedTogether, Decision, Request, Status, Undone
 import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
+import { answerJob, decideJob } from "./deciding.js";
 import { FastPath } from "./fast-path.js";
-import { abandonJob, answerJob, decideJob, resultJob, withdrawJob } from "./jobs.js";
 import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
+import { abandonJob, resultJob, withdrawJob } from "./requester-jobs.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
 import { revokeJob, undoJob } from "./revoking.js";
 import { Upkeep, type UpkeepSettings } from "./upkeep.js";

@@ -10,6 +10,7 @@ import type { Assessment, Subject } from "../model/assessment.js";
 import type { Request } from "../model/request.js";
 import { subjectOf } from "../model/subject.js";
 import type { PolicyStore, Snapshot } from "../store/store.js";
+import { noSuchRequest } from "./answers.js";
 import type { Waiter, Waiters } from "./requesters.js";
 
 /** A transaction that took longer than this to begin has waited for another process, and facts may have changed. */
@@ -98,6 +99,12 @@ export class Batch {
   assessmentOf(waiter: Waiter): Assessment | undefined {
     const assessment = this.prepared.ofWaiters.get(waiter);
     return assessment && this.isCurrent(assessment) ? assessment : undefined;
+  }
+
+  async find(id: string): Promise<Request> {
+    const request = await this.records.requests.get(id);
+    if (!request) throw noSuchRequest();
+    return request;
   }
 
   audit(request: Request, entry: Pick<AuditEntry, "event" | "outcome" | "who" | "why">): void {

@@ -4,7 +4,7 @@ import { locateBase } from "../config/base-file.js";
 import { ledgerFile, policyFile } from "../config/state.js";
 import { AuditBuffer } from "../ledger/audit-buffer.js";
 import { Ledger } from "../ledger/ledger.js";
-import { openSqlite } from "../ledger/sqlite.js";
+import { openSqlite } from "../ledger/sqlite/open.js";
 import { openBase, withBase } from "../store/based-store.js";
 import { ensurePolicyFile } from "../store/first-policy.js";
 import { FileStore } from "../store/store.js";

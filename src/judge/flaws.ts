@@ -127,5 +127,3 @@ export function linkTarget(rule: Rule, disk: Disk): string | undefined {
   const real = path.startsWith("/") ? disk.resolve(path).path : path;
   return real === path ? undefined : real;
 }
-
-export const expand = (path: string, disk: Disk): string => expandHome(path, disk.host.home);

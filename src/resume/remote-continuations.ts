@@ -1,7 +1,7 @@
 // The hub's half of resuming a session on another machine. It hands out news and hears reports, and starts nothing.
+import { noSuchRequest } from "../approvals/answers.js";
 import { remoteProcess } from "../approvals/requesters.js";
 import { SECOND } from "../base/duration.js";
-import { SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import type { ContinuationAnswer, ContinuationCall, ContinuationReport, News } from "../client/continuation.js";
@@ -102,7 +102,7 @@ export class RemoteContinuations {
   private async findOwn(id: string, machine: string): Promise<{ request: Request; continuation?: Continuation }> {
     const { requests, continuations } = this.parts.ledger.read;
     const request = await requests.get(id);
-    if (request?.machine !== machine) throw new SaysoError("not_found", "there is no request with that id");
+    if (request?.machine !== machine) throw noSuchRequest();
     return { request, continuation: await continuations.get(id) };
   }
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { DAY, HOUR, SECOND } from "../../src/base/duration.js";
 import { Ledger } from "../../src/ledger/ledger.js";
-import { openSqlite } from "../../src/ledger/sqlite.js";
+import { openSqlite } from "../../src/ledger/sqlite/open.js";
 import { waitFor } from "../support/wait.js";
 import { test } from "./clocked.js";
 

@@ -3,7 +3,7 @@ import { listSessions, Sessions } from "../../src/chat/sessions.js";
 import { Routing } from "../../src/config/routing.js";
 import { ledgerFile } from "../../src/config/state.js";
 import { Ledger } from "../../src/ledger/ledger.js";
-import { openSqlite } from "../../src/ledger/sqlite.js";
+import { openSqlite } from "../../src/ledger/sqlite/open.js";
 import { plainText } from "../../src/model/message.js";
 import { test } from "../support/fixtures.js";
 import { waitFor } from "../support/wait.js";

@@ -1,6 +1,6 @@
 import { ledgerFile } from "../../src/config/state.js";
 import { Ledger } from "../../src/ledger/ledger.js";
-import { openSqlite } from "../../src/ledger/sqlite.js";
+import { openSqlite } from "../../src/ledger/sqlite/open.js";
 import { test } from "../support/fixtures.js";
 import { ledgerContract } from "./contract.js";
 

@@ -2,7 +2,7 @@ import { describe, expect } from "vitest";
 import { ledgerFile } from "../../src/config/state.js";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { openPostgres } from "../../src/ledger/postgres/open.js";
-import { openSqlite } from "../../src/ledger/sqlite.js";
+import { openSqlite } from "../../src/ledger/sqlite/open.js";
 import { ledgerContract } from "../ledger/contract.js";
 import { test } from "./fixtures.js";
 

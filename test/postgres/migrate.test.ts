@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { ledgerFile } from "../../src/config/state.js";
 import { BEGIN } from "../../src/ledger/postgres/locks.js";
 import { openPostgres } from "../../src/ledger/postgres/open.js";
-import { openSqlite } from "../../src/ledger/sqlite.js";
+import { openSqlite } from "../../src/ledger/sqlite/open.js";
 import { channelConfig } from "../adapters/chat/platforms.js";
 import { PATIENT, Room } from "../adapters/chat/room.js";
 import { digestsIn } from "../cli/copies/files.js";

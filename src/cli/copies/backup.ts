@@ -14,7 +14,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { envFile, type Locations, ledgerFile, policyFile } from "../../config/state.js";
-import { snapshotLedger } from "../../ledger/sqlite-copy.js";
+import { snapshotLedger } from "../../ledger/sqlite/copy.js";
 import { type ConfigCopy, planConfigCopy } from "./config-copy.js";
 import { withScratch } from "./scratch.js";
 import { readSourcePolicy } from "./source.js";

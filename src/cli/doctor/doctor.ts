@@ -7,7 +7,7 @@ import { loadConfig } from "../../config/load.js";
 import { loadBaseFile } from "../../config/parts.js";
 import type { Config } from "../../config/schema.js";
 import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
-import { SqliteBackend } from "../../ledger/sqlite-backend.js";
+import { SqliteBackend } from "../../ledger/sqlite/backend.js";
 import { BaseProblem, snapshotWithBase } from "../../store/based-store.js";
 import { parsePolicy, type Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";

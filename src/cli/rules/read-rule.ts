@@ -1,8 +1,9 @@
 // Turns the argument and flags of `sayso rules add` into a rule, or says why they make none.
 import { resolve } from "node:path";
 import { SaysoError } from "../../base/error.js";
+import { expandHome } from "../../base/state-dir.js";
 import { visibleLine } from "../../base/visible.js";
-import { expand, isSeenThrough, trustsHome, whyNeverMatches, whyNoPathFits } from "../../judge/flaws.js";
+import { isSeenThrough, trustsHome, whyNeverMatches, whyNoPathFits } from "../../judge/flaws.js";
 import { grantDuration } from "../../model/decision.js";
 import { IMPACTS, type Impact } from "../../model/impact.js";
 import { LOCAL_MACHINE } from "../../model/machine.js";
@@ -158,7 +159,7 @@ function readVariables(assignments: string[]): Record<string, string> {
 function findProject(directory: string, disk: Disk): string {
   if (directory === "") throw usage("--project must not be empty");
   refuseSecret("--project", directory);
-  const { path } = disk.resolve(expand(directory, disk), process.cwd());
+  const { path } = disk.resolve(expandHome(directory), process.cwd());
   if (disk.inspect(path)?.kind !== "directory") throw usage(`--project: there is no directory ${path}`);
   const project = new Projects(disk, path).own;
   if (project === undefined) throw notAProject(path);

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { checkStateDir } from "../../base/state-dir.js";
 import { ledgerFile, lockFile } from "../../config/state.js";
 import { Ledger } from "../../ledger/ledger.js";
-import { lockExclusively, NeedsMigration, openSqlite } from "../../ledger/sqlite.js";
-import type { SqliteBackend } from "../../ledger/sqlite-backend.js";
+import type { SqliteBackend } from "../../ledger/sqlite/backend.js";
+import { lockExclusively, NeedsMigration, openSqlite } from "../../ledger/sqlite/open.js";
 
 /** Opens the ledger directly, which works with or without a daemon. */
 export async function withLedger<T>(stateDir: string, work: (ledger: Ledger) => Promise<T>): Promise<T> {

@@ -1,5 +1,5 @@
 /**
- * Append only: entry N takes a database from version N to N + 1. The tables are those of ../migrations.ts, and three more.
+ * Append only: entry N takes a database from version N to N + 1. The tables are SQLite's, and three more.
  * A b-tree's entry may have 2,700 bytes, so longer text has a hash index.
  */
 export const POSTGRES_MIGRATIONS: readonly string[] = [

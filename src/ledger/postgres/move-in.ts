@@ -1,7 +1,7 @@
 // Fills an empty database from a SQLite ledger. The tables are those that SQLite lists, so none can be forgotten.
 import { type Kysely, sql } from "kysely";
 import { SaysoError } from "../../base/error.js";
-import type { SqliteBackend } from "../sqlite-backend.js";
+import type { SqliteBackend } from "../sqlite/backend.js";
 import type { Database } from "../tables.js";
 import type { PostgresBackend } from "./backend.js";
 import type { Seat } from "./election.js";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Dialect, Kysely, sql } from "kysely";
-import { messageOf, SaysoError } from "../base/error.js";
-import type { Backend, Fragments } from "./backend.js";
+import { messageOf, SaysoError } from "../../base/error.js";
+import type { Backend, Fragments } from "../backend.js";
+import type { Database, Tables } from "../tables.js";
 import type { FileChecks } from "./file-checks.js";
 import { MIGRATIONS } from "./migrations.js";
-import type { Database, Tables } from "./tables.js";
 
 const BUSY_ATTEMPTS = 150;
 const BUSY_PAUSE_MS = 40;

@@ -1,11 +1,11 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
-import { messageOf, SaysoError } from "../base/error.js";
+import { messageOf, SaysoError } from "../../base/error.js";
+import { escapeNul, unescapeNul } from "../nul.js";
+import { isBusy, SqliteBackend } from "./backend.js";
 import { damageError, FileChecks, isDamage } from "./file-checks.js";
 import { MIGRATIONS } from "./migrations.js";
-import { escapeNul, unescapeNul } from "./nul.js";
-import { isBusy, SqliteBackend } from "./sqlite-backend.js";
 
 const STATEMENT_CACHE_SIZE = 300;
 

@@ -1,10 +1,10 @@
 // Two ways to copy the ledger's file. Neither migrates it, since a daemon of an older release may still need it.
 import { chmodSync, copyFileSync, existsSync, realpathSync, writeFileSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
-import { messageOf, SaysoError } from "../base/error.js";
+import { messageOf, SaysoError } from "../../base/error.js";
+import type { SqliteBackend } from "./backend.js";
 import { damageError, isDamage } from "./file-checks.js";
-import { openSqlite } from "./sqlite.js";
-import type { SqliteBackend } from "./sqlite-backend.js";
+import { openSqlite } from "./open.js";
 
 /** Writes the ledger as it is at one moment, without its deleted text, and without holding up a daemon. */
 export function snapshotLedger(file: string, copy: string): void {
