@@ -101,9 +101,11 @@ export class RemoteContinuations {
   /** To a machine, another's request does not exist. */
   private async findOwn(id: string, machine: string): Promise<{ request: Request; continuation?: Continuation }> {
     const { requests, continuations } = this.parts.ledger.read;
+    // The request is read last, or a decision between the two reads would make news of a request that is still pending.
+    const continuation = await continuations.get(id);
     const request = await requests.get(id);
     if (request?.machine !== machine) throw noSuchRequest();
-    return { request, continuation: await continuations.get(id) };
+    return { request, continuation };
   }
 
   private async answerNow(id: string, call: ContinuationCall, machine: string): Promise<ContinuationAnswer> {

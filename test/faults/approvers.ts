@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { localOperator } from "../../src/approvals/operator.js";
 import { ruleId } from "../../src/policy/rule.js";
 import {
   approversOf,
@@ -24,7 +25,7 @@ const CHOICES: Choice[] = ["allow-once", "allow-once", "allow-always", "allow-al
 const LATER_VOTES: Choice[] = ["allow-once", "allow-once", "allow-once", "deny"];
 
 /** Presses the button as the card first showed it, as a phone that has missed an edit would. */
-function press({ rig, message, id }: Copy, choice: Choice | "more" | "undo", user) {
+export function press({ rig, message, id }: Copy, choice: Choice | "more" | "undo", user) {
   const data = `${id}:${WORDS[choice] ?? choice}`;
   const button = versionsOf(message).flatMap(({ buttons }) => buttons.filter((each) => each.data === data))[0];
   if (button) void rig.click(message, button, user);
@@ -113,7 +114,8 @@ export class Approvers {
     const approved = new Set(willing.map(({ person }) => person)).size >= (isVote ? 2 : 1);
     journal.demand(approved || stage.runs(job).length === 0, `${job} ran before it had been approved`);
     const user = dice.pick(approversOf(copy));
-    const [via, person] = how === "cli" ? ["operator", "operator"] : [copy.rig.platform, personOf(copy.rig, user)];
+    const [via, person] =
+      how === "cli" ? ["operator", localOperator("").name] : [copy.rig.platform, personOf(copy.rig, user)];
     journal.sent.push({ id, job, choice, via, person });
     if (how === "press") press(copy, choice, user);
     else if (how === "type") type(copy, `${id} ${WORDS[choice]}`, user);

@@ -1,4 +1,4 @@
-import { pressWidest } from "./approvers.js";
+import { press, pressWidest } from "./approvers.js";
 import { approversOf, type Copy, cardPosts, copiesIn, isOpen, outcomeIn, versionsOf } from "./chats.js";
 import type { Settled } from "./check-requests.js";
 import type { Stage } from "./stage.js";
@@ -30,7 +30,9 @@ export async function pressUnknownCopies(stage: Stage, known: string[]) {
     const twins = unknown.filter(({ id, message }) => id === copy.id && message.chatId === copy.message.chatId);
     const excused = twins.length <= doubtfulPosts(stage, copy).length;
     journal.demand(excused, `sayso does not know a copy of ${copy.id} on ${copy.rig.platform}, and has no excuse`);
-    pressWidest(copy, approversOf(copy)[0]);
+    // The hasty agent's request may have expired, and "always" is then a real grant for next time.
+    if (journal.jobs.get(copy.job).agent === "hasty") press(copy, "allow-once", approversOf(copy)[0]);
+    else pressWidest(copy, approversOf(copy)[0]);
   }
   const open = () => unknown.filter(isOpen).map(({ id, rig }) => `${id} on ${rig.platform}`);
   await stage.until(
