@@ -106,10 +106,13 @@ export class Approvers {
     const { stage, dice } = this;
     const { journal } = stage;
     const { id, job } = copy;
-    const isVote = journal.jobs.get(job).agent === VOTING_AGENT;
+    const { agent } = journal.jobs.get(job);
+    const isVote = agent === VOTING_AGENT;
     const willing = journal.sent.filter((sent) => sent.job === job && sent.choice !== "deny");
     let choice: Choice = stage.wantsGrant ? "allow-always" : dice.pick(CHOICES);
     if (isVote) choice = willing.length > 1 ? dice.pick(LATER_VOTES) : "allow-once";
+    // On a request that has just expired, "always" would be a grant for next time, which settles nothing.
+    if (agent === "hasty" && choice === "allow-always") choice = "allow-once";
     const how = dice.pick(["press", "press", "press", "press", "type", "type", "cli"]);
     const approved = new Set(willing.map(({ person }) => person)).size >= (isVote ? 2 : 1);
     journal.demand(approved || stage.runs(job).length === 0, `${job} ran before it had been approved`);
