@@ -146,7 +146,8 @@ test("a request goes on to the second group once, across a restart, and its rule
   const { mallory } = room.rig.users;
   const [plain, strict] = [await room.ask("deploy staging"), await room.ask("deploy prod")];
   const quiet = await box.ask("deploy other", { agent: "quiet" });
-  expect(await room.press(plain.card, "Allow once", mallory)).toContain("not an approver");
+  // Telegram may deliver this press again after the kill, so it is on the request that it could never decide.
+  expect(await room.press(strict.card, "Allow once", mallory)).toContain("not an approver");
 
   await box.daemon.kill("SIGKILL");
   rewrite(room, { requests: { escalate: { after: "1s", to: ["leads"] } }, agents: { quiet: { escalate: "off" } } });

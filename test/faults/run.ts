@@ -42,7 +42,9 @@ export function faultRun(stage: Stage, seed: string, least: { seconds: number; c
       ...stage.remotes.map((machine): PacedDeck => [networkFaults(machine), 2]),
     ];
     const endAt = Date.now() + least.seconds * 1000;
-    const isEnough = () => Date.now() >= endAt && journal.injected >= least.count && journal.seen.jobs >= LEAST_JOBS;
+    // Faults can break up a burst, so that it takes several to make a grouped card.
+    const hasWorked = () => journal.seen.jobs >= LEAST_JOBS && journal.seen["presses for a whole group"] > 0;
+    const isEnough = () => Date.now() >= endAt && journal.injected >= least.count && hasWorked();
     const injecting = decks.map(([deck, restJobs], index) =>
       play(stage, deck, dice.for(`${index}`), restJobs, isEnough),
     );

@@ -162,9 +162,7 @@ test("only the agent's own resume must be usable, and the agent is promised noth
   for (const agent of ["unset", "unsafe"]) {
     expect((await park(box, "touch a", { agent })).message).toContain("Stop here and tell the user");
   }
-  expect(box.read("../home/.sayso/resume.log")).toMatch(
-    /unset: set UNSET in the .*\n.*unsafe: its resume .* not valid/,
-  );
+  expect(box.read("../home/.sayso/resume.log")).toMatch(/unset: .* set UNSET in the .*\n.*unsafe: .* as shell text/);
   await hub.decide((await park(box, "touch a")).id, "allow-once");
   await idle(box);
   expect(box.read("resumed")).toContain(`SAYSO_URL=${hub.url}`);

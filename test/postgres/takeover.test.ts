@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { SaysoClient } from "../../src/client/client.js";
 import { channelConfig } from "../adapters/chat/platforms.js";
 import { PATIENT, Room } from "../adapters/chat/room.js";
 import { start as startTelegram } from "../rigs/chat/telegram.js";
@@ -48,6 +49,28 @@ test("a standby serves nothing, and after a kill takes over the card and the wai
   expect((await first.health()).role).toBe("standby");
   expect((await second.daemon?.kill("SIGTERM"))?.status).toBe(0);
   await becomes(first, "active");
+});
+
+test("a burst that comes by way of the standby is grouped, and its card outlasts a takeover", async ({
+  cluster,
+  database,
+  hubs,
+  onTestFinished,
+}) => {
+  const [first, second] = hubs;
+  const telegram = await startTelegram(PATIENT);
+  onTestFinished(() => telegram.close());
+  for (const hub of hubs) await hub.serveHub({ database, channels: { telegram: channelConfig(telegram) } });
+  const { env, stateDir, project } = await machineOf([second, first], "laptop");
+  const client = new SaysoClient({ stateDir, url: env.SAYSO_URL, token: env.SAYSO_TOKEN, ca: env.SAYSO_CA });
+  const asks = Array.from({ length: 8 }, (_, n) => client.ask({ command: `touch f${n}`, cwd: project }));
+  await Promise.all(asks);
+  const card = await waitFor(() => telegram.messages.find(({ text }) => /^\d+ requests from/.test(text)));
+  await waitFor(async () => (await cluster.query("select from sayso.cards where due = 1", database)).length === 0);
+  await first.daemon?.kill();
+  await becomes(second, "active");
+  await new Room(second, telegram).press(card, /^Allow all/);
+  expect(await second.pending()).toHaveLength(8 - Number.parseInt(card.text, 10));
 });
 
 test("a daemon that was paused allows nothing under a revoked grant, writes nothing, and stands by", async ({

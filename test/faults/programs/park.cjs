@@ -4,16 +4,16 @@ const { setTimeout: sleep } = require("node:timers/promises");
 async function parkAll(clientFile, requests) {
   const { SaysoClient } = await import(clientFile);
   const client = new SaysoClient();
-  const park = (request) =>
-    client.wait(request, { timeoutMs: 0, park: {} }).catch(async (error) => {
+  const post = (request, options) =>
+    client.wait(request, { timeoutMs: 0, ...options }).catch(async (error) => {
       console.error(error.message);
       await sleep(1000);
-      return park(request);
+      return post(request, options);
     });
   // Parking through a hub starts a process for each, which is too slow to make a burst. A callId keeps its answer.
-  if (requests.length > 1) await Promise.allSettled(requests.map((request) => client.ask(request)));
+  if (requests.length > 1) await Promise.all(requests.map((request) => post(request)));
   const answers = [];
-  for (const request of requests) answers.push(await park(request));
+  for (const request of requests) answers.push(await post(request, { park: {} }));
   console.log(JSON.stringify(answers));
 }
 
