@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Logger } from "pino";
 import { backoffMs, pause } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
-import { messageOf } from "../base/error.js";
+import { hasCode, messageOf } from "../base/error.js";
 import { layOutGroup } from "../cards/group.js";
 import { layOutCard, layOutOverflow } from "../cards/layout.js";
 import { needsOwnCard } from "../cards/own-card.js";
@@ -85,7 +85,9 @@ export class ChatSender {
         const mayHaveMore = await this.step();
         if (mayHaveMore) this.woken = true;
       } catch (thrown) {
-        await this.recover(this.counted(thrown));
+        // A database that is away is no fault of the chat's.
+        if (hasCode(thrown, "unavailable")) await pause(SECOND, this.connection.signal);
+        else await this.recover(this.counted(thrown));
         this.woken = true;
       }
     }
