@@ -12,6 +12,11 @@ vi.mock("../../src/judge/evaluate.js", async (original) => {
       if (subject.command === broken.evaluate) throw new TypeError("a bug");
       return real.evaluate(policy, subject, context);
     },
+  };
+});
+vi.mock("../../src/judge/fingerprint.js", async (original) => {
+  const real = await original<typeof import("../../src/judge/fingerprint.js")>();
+  return {
     fingerprint(subject, host) {
       if (subject.command === broken.fingerprint) throw new TypeError("a bug");
       return real.fingerprint(subject, host);
