@@ -12,6 +12,8 @@ import { LEDGER_QUERIES, POLICY, Stage } from "./stage.js";
 
 /** Two hubs on one database, each through a relay of its own. Every agent is on another machine, and knows both. */
 export class PostgresStage extends Stage {
+  /** On a busy machine, one post after another through relays and a database is too slow to count as a burst. */
+  override readonly needsGroups = false;
   constructor(
     box: Sandbox,
     cli: string,

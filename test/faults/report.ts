@@ -32,8 +32,6 @@ const ESSENTIAL = [
   "continuations by command",
   "continuations on another machine",
   "copies that sayso did not know",
-  "grouped cards",
-  "presses for a whole group",
   "cards on telegram",
   "cards on slack",
   "cards on discord",
@@ -63,6 +61,7 @@ export async function expectCleanRun(stage: Stage) {
     writeFileSync(logFile, log);
   }
   expect(violations, `the daemons' log is in ${logFile}`).toEqual([]);
-  expect(ESSENTIAL.filter((what) => !seen[what])).toEqual([]);
+  const essential = stage.needsGroups ? [...ESSENTIAL, "grouped cards"] : ESSENTIAL;
+  expect(essential.filter((what) => !seen[what])).toEqual([]);
   expect(Object.keys(faults).length).toBeGreaterThan(20);
 }

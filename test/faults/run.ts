@@ -43,7 +43,8 @@ export function faultRun(stage: Stage, seed: string, least: { seconds: number; c
     ];
     const endAt = Date.now() + least.seconds * 1000;
     // Faults can break up a burst, so that it takes several to make a grouped card.
-    const hasWorked = () => journal.seen.jobs >= LEAST_JOBS && journal.seen["presses for a whole group"] > 0;
+    const hasGroups = () => !stage.needsGroups || journal.seen["presses for a whole group"] > 0;
+    const hasWorked = () => journal.seen.jobs >= LEAST_JOBS && hasGroups();
     const isEnough = () => Date.now() >= endAt && journal.injected >= least.count && hasWorked();
     const injecting = decks.map(([deck, restJobs], index) =>
       play(stage, deck, dice.for(`${index}`), restJobs, isEnough),

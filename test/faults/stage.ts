@@ -45,6 +45,8 @@ export type Moment = "read" | "written" | "committed";
 
 /** Everything that a fault run acts on: hubs, machines, chats and sessions. A subclass adds where the state is kept. */
 export abstract class Stage {
+  /** Whether a run must go on until a grouped card has been answered. */
+  readonly needsGroups: boolean = true;
   readonly journal = new Journal();
   readonly sessions: Sessions;
   /** `working` while faults and new jobs come, then `draining`. */

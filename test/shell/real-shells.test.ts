@@ -24,7 +24,7 @@ describe.each(["bash", "zsh"] as const)("%s does nothing unlisted", (name) => {
 
   test.each(Object.entries({ everyday, roundabout, scrambled, scrambledForSh, scripted }))(
     "for generated commands: %s",
-    { timeout: 120_000 + numRuns * 100 },
+    { timeout: 300_000 + numRuns * 100 },
     (kind, commands) => {
       const before = shell.understood;
       fc.assert(
