@@ -132,7 +132,7 @@ export const grants = () =>
   );
 
 async function fillAudit(box: Sandbox, count: number, agents: number) {
-  const ledger = new Ledger(openSqlite(ledgerFile(box.stateDir)));
+  const ledger = new Ledger(openSqlite(ledgerFile(box.stateDir), { holdsLock: true }));
   const entry = (n: number): AuditEntry => {
     return {
       at: Date.now() - count + n,
