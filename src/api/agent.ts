@@ -54,7 +54,7 @@ export function addAgentRoutes(api: Api, { approvals, sessions, remoteContinuati
     const caller = c.get("caller");
     if (!caller) return c.notFound();
     const call = validate(continuationSchema, caller.body);
-    const from = { machine: caller.machine.name, gone: hangUpOf(c.env.outgoing), onHeld: caller.endTurn };
+    const from = { machine: caller.machine.name, gone: hangUpOf(c.env.outgoing), onHeld: caller.onHeld };
     try {
       return c.json(await remoteContinuations.answer(c.req.param("id"), call, from));
     } catch (error) {
@@ -95,7 +95,7 @@ function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | un
     purpose: posted.purpose,
     cardAfterMs: "action" in posted ? Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000 : undefined,
     resume: parkingOf(posted, caller),
-    onHeld: caller?.endTurn,
+    onHeld: caller?.onHeld,
   };
 }
 

@@ -18,8 +18,8 @@ export interface Caller {
   facts?: Facts;
   /** Throws unless the machine's token may ask as this agent. */
   assertAgent(agent: string): void;
-  /** Lets the machine's next call begin, while this one only waits. */
-  endTurn(): void;
+  /** Says that this call only waits from here on. The machine's next call may begin, and the facts are forgotten. */
+  onHeld(): void;
 }
 
 interface Env {
@@ -103,14 +103,20 @@ export function readBytes(incoming: IncomingMessage, maxBytes = MIB): Promise<Bu
     let size = 0;
     const tooLarge = (): void =>
       reject(new SaysoError("too_large", `the body is over the limit of ${maxBytes / MIB} MiB`));
-    incoming.on("data", (chunk: Buffer) => {
+    const onData = (chunk: Buffer): void => {
       size += chunk.length;
       if (size <= maxBytes) chunks.push(chunk);
       // A little too much is read to its end, since a client that is still writing may never see the answer.
       else if (size > 16 * maxBytes) tooLarge();
+    };
+    const onError = (): void => reject(new SaysoError("bad_request", "the body was cut off"));
+    incoming.on("data", onData).on("error", onError);
+    incoming.once("end", () => {
+      // The listeners would keep the body in memory for as long as the answer is held.
+      incoming.off("data", onData).off("error", onError);
+      if (size > maxBytes) tooLarge();
+      else resolve(Buffer.concat(chunks));
     });
-    incoming.on("end", () => (size > maxBytes ? tooLarge() : resolve(Buffer.concat(chunks))));
-    incoming.on("error", () => reject(new SaysoError("bad_request", "the body was cut off")));
     if (Number(incoming.headers["content-length"]) > 16 * maxBytes) tooLarge();
   });
 }

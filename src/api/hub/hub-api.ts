@@ -7,7 +7,6 @@ import { workedMs } from "../../base/process.js";
 import { HUB_PROTOCOL } from "../../client/facts.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import type { HostJudge } from "../../judge/judge.js";
-import type { Machine } from "../../model/machine.js";
 import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
 import { factsSchema, readPost } from "../agent-bodies.js";
 import { healthOf } from "../health.js";
@@ -99,12 +98,9 @@ const checkProtocol: MiddlewareHandler = async (c, next) => {
   c.res = c.json({ error: { code: "bad_request", message } }, 400);
 };
 
-async function serveWithinShare(
-  c: ApiContext,
-  next: Next,
-  shares: Shares,
-  holder: { machine: Machine; assertAgent: Caller["assertAgent"] },
-): Promise<void> {
+type Holder = Pick<Caller, "machine" | "assertAgent">;
+
+async function serveWithinShare(c: ApiContext, next: Next, shares: Shares, holder: Holder): Promise<void> {
   const { incoming } = c.env;
   const share = shares.of(holder.machine.name);
   const hasBody = incoming.method === "POST";
@@ -113,20 +109,32 @@ async function serveWithinShare(
   let endTurn: (() => void) | undefined;
   try {
     // The turn begins after the body has arrived, so a slow upload holds up not even its own machine.
-    const bytes = hasBody ? await readBytes(incoming, BODY_MAX_BYTES) : undefined;
+    let bytes = hasBody ? await readBytes(incoming, BODY_MAX_BYTES) : undefined;
     endTurn = await share.takeTurn();
     if (incoming.socket.destroyed) throw new SaysoError("bad_request", "the caller hung up");
     const startedAt = workedMs();
     try {
-      c.set("caller", { ...holder, ...splitFacts(bytes && parseJson(bytes)), endTurn });
+      c.set("caller", toCaller(holder, bytes && parseJson(bytes), endTurn));
     } finally {
       share.charge(workedMs() - startedAt);
     }
+    // Thousands of calls may be waiting below, and none of them needs its bytes again.
+    bytes = undefined;
     await next();
   } finally {
     endTurn?.();
     close();
   }
+}
+
+function toCaller(holder: Holder, sent: unknown, endTurn: () => void): Caller {
+  const { body, facts } = splitFacts(sent);
+  const onHeld = (): void => {
+    // A waiter is never judged by the facts that it came with: it is sent for new ones.
+    if (facts) facts.disk = [];
+    endTurn();
+  };
+  return { ...holder, body, facts, onHeld };
 }
 
 function splitFacts(value: unknown): Pick<Caller, "body" | "facts"> {

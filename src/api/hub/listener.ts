@@ -5,7 +5,7 @@ import http, { type RequestListener } from "node:http";
 import https from "node:https";
 import type { Socket } from "node:net";
 import { resolve } from "node:path";
-import { createSecureContext } from "node:tls";
+import { createSecureContext, type TlsOptions } from "node:tls";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import { MINUTE, SECOND } from "../../base/duration.js";
@@ -87,7 +87,9 @@ export async function listenAsHub(api: Pick<Api, "fetch">, setting: ListenerSett
 
 /** It reads its files again every minute, since certificates are renewed more often than hubs are restarted. */
 function secureServer(listener: RequestListener, setting: ListenerSetting): https.Server {
-  const server = https.createServer({ ...TIMEOUTS, ...readCertificate(setting) }, listener);
+  // This is Node's default choice. Given as a list, it would keep 8 KB of Node's buffer pool for each connection.
+  const ALPNCallback: TlsOptions["ALPNCallback"] = ({ protocols }) => protocols.find((name) => name === "http/1.1");
+  const server = https.createServer({ ...TIMEOUTS, ALPNCallback, ...readCertificate(setting) }, listener);
   const renewal = setInterval(() => {
     try {
       server.setSecureContext(readCertificate(setting));
