@@ -13,6 +13,7 @@ import { EXIT } from "./exit.js";
 import { hasTerminal } from "./foreground.js";
 import { hasJoinedHub } from "./hub/joined.js";
 import { createLog } from "./log.js";
+import { keepHeapSmall } from "./small-heap.js";
 
 export interface ServeOptions extends Origin {
   logLevel: string;
@@ -20,6 +21,7 @@ export interface ServeOptions extends Origin {
 }
 
 export async function serve(locations: Locations, options: ServeOptions): Promise<void> {
+  keepHeapSmall();
   checkStateDir(locations.stateDir);
   const written = loadConfig(locations, channelsSchema);
   const config = { ...written };
