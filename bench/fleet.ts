@@ -13,8 +13,8 @@ import { residentMb } from "./memory.js";
 
 const MACHINES = 200;
 const WAITING_ON_EACH = 10;
-/** Every waiter posts again twice in this time. */
-const MEASURED_MS = 100_000;
+/** Memory rises for the first several times that the waiters post again, so a short run would understate it. */
+const MEASURED_MS = 400_000;
 
 const CLIENT = fileURLToPath(new URL("client.js", `file://${SAYSO}`));
 const WAITERS = `
