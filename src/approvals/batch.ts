@@ -77,7 +77,7 @@ export class Batch {
   readonly now: number;
   /** Raw text was deleted, and is still in the ledger's log. */
   forgotSecret = false;
-  private readonly beganLate: boolean;
+  readonly beganLate: boolean;
 
   constructor(
     readonly services: Pick<Services, "auditBuffer" | "routing" | "log">,

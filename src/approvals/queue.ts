@@ -31,12 +31,18 @@ interface Queued {
   /** Its edit has reached the store, so it cannot wait for a later batch. */
   stored?: boolean;
   answered?: boolean;
+  /** How often it had to start over because its transaction began late. */
+  lateStarts: number;
 }
 
 /** The jobs that are ready for the transaction, each with what its `assess` returned. */
 type ReadyJobs = Map<Queued, unknown>;
 
 const NO_EDIT: Edited = { added: [], removed: [] };
+
+/** With a ledger that is always slow, a job would otherwise start over for ever, and nobody would be told why. */
+const MAX_LATE_STARTS = 3;
+const TOO_SLOW = "the ledger keeps taking over a second to begin a transaction, so nothing was done";
 
 const isDecision = ({ job }: Queued): boolean => job.about !== undefined || job.edit !== undefined;
 
@@ -59,7 +65,7 @@ export class DecisionQueue {
   push<Result, Assessed = void>(job: QueueJob<Result, Assessed>): Promise<Result> {
     if (this.stopped) return Promise.reject(new SaysoError("unavailable", "the daemon is shutting down"));
     return new Promise<Result>((resolve, reject) => {
-      this.queued.push({ job, resolve: resolve as Queued["resolve"], reject });
+      this.queued.push({ job, resolve: resolve as Queued["resolve"], reject, lateStarts: 0 });
       this.draining ??= this.drain();
     });
   }
@@ -207,6 +213,7 @@ async function runSome(batch: Batch, ready: ReadyJobs, edited: Edited): Promise<
     try {
       const result = await queued.job.run(batch, { edited, assessed });
       if (result !== ASSESS_AGAIN) batch.onCommit.push(() => answer(queued, result));
+      else if (batch.beganLate && ++queued.lateStarts >= MAX_LATE_STARTS) throw new SaysoError("unavailable", TOO_SLOW);
     } catch (error) {
       if (!(error instanceof SaysoError)) throw error;
       batch.onCommit.push(() => refuse(queued, error));

@@ -105,3 +105,21 @@ test("a script that changes while the ledger keeps a decision waiting does not r
   await box.decide(id, "allow-once");
   expect(await waiting).toMatchObject({ status: "denied", reason: expect.stringContaining("changed during the wait") });
 });
+
+test("a ledger that is always slow to begin is named as the cause, and nothing is lost", async ({ box, clock }) => {
+  await clock.start();
+  const { id } = await box.ask("date");
+  const { write } = Ledger.prototype;
+  const uptime = performance.now.bind(performance);
+  let delay = 0;
+  vi.spyOn(performance, "now").mockImplementation(() => uptime() + delay);
+  const slow = vi.spyOn(Ledger.prototype, "write").mockImplementation(function (work) {
+    delay += 1500;
+    return write.call(this, work);
+  });
+  expect(await box.ask("uname")).toEqual({
+    error: { code: "unavailable", message: expect.stringContaining("over a second to begin") },
+  });
+  slow.mockRestore();
+  expect((await box.pending()).map((request) => request.id)).toEqual([id]);
+});
