@@ -74,7 +74,7 @@ export class HostJudge implements Judge {
 
   /** The verdict with its evidence, for `sayso check` on another machine. Throws where `assess` would deny. */
   evaluate(subject: Subject, { policy, unreadable }: Snapshot, now: number): Judgement {
-    if (unreadable) throw new SaysoError("policy_unreadable", `the policy file cannot be read: ${unreadable}`);
+    if (unreadable) throw new SaysoError("policy_unreadable", `the policy cannot be read: ${unreadable}`);
     const { machine, facts } = subject;
     if (machine === undefined || !facts) return evaluate(policy, subject, { ...this.context, now });
     const { wanted, ...judgement } = this.byFacts(machine, facts, (own) => evaluate(policy, subject, { ...own, now }));
@@ -106,7 +106,7 @@ export class HostJudge implements Judge {
     let shown = `(${action ? "an action" : "a command"} whose secrets could not be masked)`;
     try {
       shown = subject.action ? summaryOf(subject.action, subject.cwd) : maskSecrets(subject.command);
-      if (unreadable) throw new Error(`the policy file cannot be read: ${unreadable}`);
+      if (unreadable) throw new Error(`the policy cannot be read: ${unreadable}`);
       const { evidence, ...conclusion } = evaluate(policy, subject, { now, ...this.context });
       const { verdict } = conclusion;
       const forbidden =

@@ -5,7 +5,7 @@ import { QUOTED } from "./shorthand.js";
 type Mistake = [shape: RegExp, why: string];
 
 const STAR_ADVICE =
-  "among the arguments, * is a wildcard only as the last word; quote a literal one, or use argPattern in the policy file";
+  "among the arguments, * is a wildcard only as the last word; quote a literal one, or use argPattern in the policy";
 
 /** Each is tried on the text with its quoted parts blanked, since quoting says that a character is meant as it is. */
 const MISTAKES: Mistake[] = [

@@ -7,7 +7,7 @@ import { waitFor } from "../support/wait.js";
 
 const ALLOWING = { agents: { main: { allowlist: ["date", "id"] } } };
 const DENYING = { agents: { main: { allowlist: ["id"], denylist: ["date"] } } };
-const unread = { status: "denied", reason: expect.stringMatching(/policy file cannot be read.*EACCES/) };
+const unread = { status: "denied", reason: expect.stringMatching(/policy cannot be read.*EACCES/) };
 
 describe.concurrent("a policy file", () => {
   test("that has changed and cannot be read allows nothing, and settles nothing", async ({ box }) => {

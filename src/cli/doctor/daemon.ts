@@ -40,7 +40,7 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
       findings.push(problem(message, "mend that; the daemon does not see this shell's variables"));
     }
     if (health.policy.error) {
-      findings.push(problem(`the daemon cannot use the policy file: ${health.policy.error}`, "mend that"));
+      findings.push(problem(`the daemon cannot use the policy: ${health.policy.error}`, "mend that"));
     }
     return { health, restart, findings };
   } catch (error) {

@@ -77,7 +77,7 @@ async function examine(locations: Locations): Promise<Sections> {
       ? await guarded(() =>
           orAllIsWell([...checkSettings(policy), ...checkRules(policy), ...checkVotes(policy, config)]),
         )
-      : unchecked("policy file"),
+      : unchecked("policy"),
   };
 }
 

@@ -24,7 +24,7 @@ export function checkSettings({ document, policy }: Snapshot): Finding[] {
     const who = agent === "*" ? "agents without settings of their own" : `agent ${visibleLine(agent)}`;
     return warning(
       `"security" is "full" for ${who}: all runs that no deny or ask rule stops`,
-      `set it to "allowlist" in the policy file${policy.base ? ", or in the base if it is set there" : ""}`,
+      `set it to "allowlist" in the policy${policy.base ? ", or in the base if it is set there" : ""}`,
     );
   });
 }
@@ -58,7 +58,7 @@ function checkRule(listed: PolicyRule, disk: Disk): Finding | undefined {
   if (dead) return report(`can never match: ${dead}`, replaceWith(spelledOut));
   const miswritten = typeof entry === "string" ? whyMiswritten(entry, list) : undefined;
   if (miswritten)
-    return report(`does not match what it reads as: ${miswritten}`, `correct it in the policy file, or: ${remove}`);
+    return report(`does not match what it reads as: ${miswritten}`, `correct it in the policy, or: ${remove}`);
   if (list !== "allowlist") return undefined;
   if (allowsEverything(parsed)) return report("allows everything");
   // This disk says nothing of another machine's.

@@ -16,7 +16,7 @@ import { type Storage, withStorage } from "../storage/storage.js";
 /** People share the policy file and keep it in version control. */
 export function refuseSecret(what: string, text = ""): void {
   if (findSecrets(text).length === 0) return;
-  throw new SaysoError("usage", `${what} seems to hold a secret, which the policy file must not`);
+  throw new SaysoError("usage", `${what} seems to hold a secret, which the policy must not`);
 }
 
 export function checkAgentName(agent: string): void {

@@ -98,7 +98,7 @@ const stanceText = ({ security, ask }: Stance): string => `"security": "${securi
 function compare(theirs: Stance, ours: Stance, agent: string): string | undefined {
   const differences = leniency(theirs).map((level, index) => level - (leniency(ours)[index] ?? 0));
   if (differences.some((difference) => difference < 0)) {
-    return `stricter than sayso's settings, which stay as they are; to keep it, put it under agents.${agent} in the policy file`;
+    return `stricter than sayso's settings, which stay as they are; to keep it, put it under agents.${agent} in the policy`;
   }
   return differences.some(Boolean) ? "looser than sayso's settings, which an import never loosens" : undefined;
 }
