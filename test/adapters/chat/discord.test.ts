@@ -117,3 +117,12 @@ test("the SDK's own count of calls holds nothing up when the clock is set back",
   for (let count = 0; count < 60; count++) await channel.update(ref, say(`Edit ${count}`));
   expect(card.edits).toBe(60);
 });
+
+test("another bot's message is not heard", async () => {
+  const { rig, heard } = await channelWithCard(discord);
+  const { alice } = rig.users;
+  await rig.say("approve k7m2pq", alice, rig.dmOf(alice), { bot: true });
+  await rig.say("deny k7m2pq", alice, rig.dmOf(alice));
+  await rig.waitFor(() => heard.texts[0]);
+  expect(heard.texts).toMatchObject([{ text: "deny k7m2pq" }]);
+});

@@ -90,3 +90,13 @@ test("someone who has not started the bot is told how", async () => {
     message: expect.stringContaining("press Start"),
   });
 });
+
+test("a card for someone who has blocked the bot is refused with the cause", async () => {
+  const { rig, channel } = await channelWithCard(telegram);
+  const place = await channel.locate({ kind: "user", id: String(rig.users.bob) });
+  rig.block(rig.users.bob);
+  await expect(channel.post(place, CARD, "direct")).rejects.toMatchObject({
+    fault: "refused",
+    message: expect.stringContaining("blocked"),
+  });
+});
