@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { range } from "../test/support/range.js";
 import type { Sandbox } from "../test/support/sandbox.js";
-import { range } from "./figure.js";
 
 /** A kept-alive HTTP connection that costs far less than the servers that it measures. */
 async function openConnection(socketPath: string) {

@@ -5,9 +5,10 @@ import { ledgerFile } from "../src/config/state.js";
 import type { AuditEntry } from "../src/ledger/audit.js";
 import { Ledger } from "../src/ledger/ledger.js";
 import { openSqlite } from "../src/ledger/sqlite/open.js";
+import { range } from "../test/support/range.js";
 import type { Sandbox } from "../test/support/sandbox.js";
 import { type Connection, connectTo, flood } from "./connection.js";
-import { type Figure, inSandbox, inTurns, range, timeMs } from "./figure.js";
+import { type Figure, inSandbox, inTurns, timeMs } from "./figure.js";
 
 /** A request for a program of its own, so that each needs a grant of its own. */
 function newRequest(box: Sandbox, n: number) {

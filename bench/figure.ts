@@ -1,3 +1,4 @@
+import { range } from "../test/support/range.js";
 import { Sandbox } from "../test/support/sandbox.js";
 
 /** One measurement beside its baseline. Without a baseline, the target is on the value itself. */
@@ -9,7 +10,6 @@ export interface Figure {
   target: { atMost: number } | { atLeast: number };
 }
 
-export const range = (count: number) => Array.from({ length: count }, (_, index) => index);
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 export async function timeMs(work: () => unknown) {

@@ -1,14 +1,16 @@
 // A hub with 200 machines and 2,000 waiting requests, beside one that is idle.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { SaysoClient } from "../src/client/client.js";
 import { Ledger } from "../src/ledger/ledger.js";
 import { openSqlite } from "../src/ledger/sqlite/open.js";
 import { HubSandbox } from "../test/support/hub.js";
+import { range } from "../test/support/range.js";
 import { SAYSO } from "../test/support/sandbox.js";
 import { waitFor } from "../test/support/wait.js";
 import { allowEverydayCommands, COMMANDS } from "./allowed.js";
-import { type Figure, range, timeMs } from "./figure.js";
+import { type Figure, timeMs } from "./figure.js";
 import { residentMb } from "./memory.js";
 
 const MACHINES = 200;

@@ -1,11 +1,13 @@
 // A standby's takeover, and a decision on PostgreSQL beside one on SQLite.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { SaysoClient } from "../src/client/client.js";
 import { Cluster } from "../test/rigs/postgres.js";
 import { HubSandbox } from "../test/support/hub.js";
+import { range } from "../test/support/range.js";
 import { waitFor } from "../test/support/wait.js";
 import { decisionTimer, FORTY_RULES } from "./decisions.js";
-import { type Figure, inSandbox, inTurns, range, timeMs } from "./figure.js";
+import { type Figure, inSandbox, inTurns, timeMs } from "./figure.js";
 
 const TAKEOVERS = 5;
 

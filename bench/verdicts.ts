@@ -2,7 +2,8 @@ import { evaluate } from "../src/judge/evaluate.js";
 import type { Entry, ListName } from "../src/model/rule.js";
 import { Policy } from "../src/policy/policy.js";
 import { commandHash } from "../src/policy/rule.js";
-import { type Figure, inTurns, range, timeMs } from "./figure.js";
+import { range } from "../test/support/range.js";
+import { type Figure, inTurns, timeMs } from "./figure.js";
 import { scratch } from "./log.js";
 
 type MakeRule = (n: number, cwd: string) => [ListName, Entry];

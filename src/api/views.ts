@@ -59,7 +59,15 @@ export function requestView(request: Request): RequestView {
   const cause = rulingOf(request);
   const { poll, escalatedAt } = request;
   return {
-    ...{ id, status, command, cwd, agent, session, kind, purpose, unsandboxed },
+    id,
+    status,
+    command,
+    cwd,
+    agent,
+    session,
+    kind,
+    purpose,
+    unsandboxed,
     host: request.machine ?? hostname(),
     machine: request.machine,
     owner: request.owner,

@@ -55,8 +55,16 @@ export function listRules(
     const { session, expiresAt, reason, grantedBy, grantedAt, request } = rule;
     const use = uses.get(id);
     return {
-      ...{ id, agent, list, text: maskText(ruleSubject(rule, list)) },
-      ...{ session, expiresAt, reason, grantedBy, grantedAt, request },
+      id,
+      agent,
+      list,
+      text: maskText(ruleSubject(rule, list)),
+      session,
+      expiresAt,
+      reason,
+      grantedBy,
+      grantedAt,
+      request,
       base: isBase ? policy.base?.file : undefined,
       machine: rule.machine,
       owner: rule.machine && owners.get(rule.machine),

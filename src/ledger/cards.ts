@@ -48,7 +48,10 @@ function toTarget(key: string): Target {
 export function toCard(row: Selectable<Tables["cards"]>): CardRecord {
   const { seq, channel, version, attempts } = row;
   return {
-    ...{ seq, channel, version, attempts },
+    seq,
+    channel,
+    version,
+    attempts,
     target: toTarget(row.target),
     requestId: row.request_id ?? undefined,
     groupId: row.group_id ?? undefined,

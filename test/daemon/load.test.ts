@@ -7,9 +7,9 @@ import { withLedger } from "../../src/cli/storage/local-ledger.js";
 import { AuditBuffer } from "../../src/ledger/audit-buffer.js";
 import { printedLink } from "../adapters/web/served.js";
 import { test } from "../support/fixtures.js";
+import { range } from "../support/range.js";
 import { waitFor } from "../support/wait.js";
 
-const range = (count) => Array.from({ length: count }, (_, index) => index);
 /** Judging it takes a good part of a verdict's budget. */
 const costly = (n) =>
   range(700)

@@ -41,7 +41,11 @@ export async function buildUnfenced(directory: string, changes: Changes) {
     entryPoints: [join(REPOSITORY, "src/cli/main.ts")],
     outdir: join(directory, "unfenced"),
     outExtension: { ".js": ".mjs" },
-    ...{ bundle: true, splitting: true, format: "esm", platform: "node", packages: "external" },
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    packages: "external",
     plugins: [withoutFence],
   });
   return join(directory, "unfenced/main.mjs");

@@ -1,4 +1,5 @@
 // One machine that floods a hub, or sends slowly, beside one that behaves.
+
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect as connectPlainly } from "node:net";
@@ -7,12 +8,12 @@ import { connect } from "node:tls";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { SaysoClient } from "../../src/client/client.js";
 import { HubSandbox } from "../support/hub.js";
+import { range } from "../support/range.js";
 import { waitFor } from "../support/wait.js";
 
 const hub = new HubSandbox();
 const clientOf = (token: string) =>
   new SaysoClient({ stateDir: join(hub.root, "none"), url: hub.url, token, ca: hub.certificate.cert });
-const range = (length: number) => Array.from({ length }, (_, index) => index);
 let quiet: SaysoClient;
 beforeAll(async () => {
   await hub.serveHub({ hub: { maxPending: 3 } });

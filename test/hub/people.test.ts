@@ -5,6 +5,7 @@ import { channelConfig, PLATFORMS } from "../adapters/chat/platforms.js";
 import { PATIENT, Room } from "../adapters/chat/room.js";
 import { printedLink } from "../adapters/web/served.js";
 import { HubSandbox } from "../support/hub.js";
+import { range } from "../support/range.js";
 import { waitFor } from "../support/wait.js";
 
 const hub = new HubSandbox();
@@ -46,7 +47,6 @@ afterAll(async () => {
 
 const machine = async (name, owner) =>
   (await hub.machine(name, "--owner", owner)).program("deploy", 'echo "$1" >> ran');
-const range = (length) => Array.from({ length }, (_, index) => index);
 
 function post({ env, stateDir, project }, command, fields = {}) {
   const client = new SaysoClient({ stateDir, url: hub.url, token: env.SAYSO_TOKEN, ca: env.SAYSO_CA });

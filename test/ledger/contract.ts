@@ -7,8 +7,17 @@ const AT = 1_900_000_000_000;
 const AWKWARD = "nul \0 \uffff0 \uffff\uffff \\u0000 \\ ' \" $1 😀";
 
 const request = (id: string, fields = {}) => ({
-  ...{ id, key: `key ${id}`, agent: "main", kind: "interactive", command: "make", cwd: "/app", status: "pending" },
-  ...{ createdAt: AT, expiresAt: AT + 60_000, timeoutMs: 60_000, ...fields },
+  id,
+  key: `key ${id}`,
+  agent: "main",
+  kind: "interactive",
+  command: "make",
+  cwd: "/app",
+  status: "pending",
+  createdAt: AT,
+  expiresAt: AT + 60_000,
+  timeoutMs: 60_000,
+  ...fields,
 });
 const outcome = (fields = {}) => ({ at: AT + 5, cause: { kind: "approver", by: { via: "slack" } }, ...fields });
 const entry = (fields) => ({ at: AT, event: "verdict", outcome: "allowed", ...fields });

@@ -88,7 +88,7 @@ test("a holder of the lock that the server's timeouts do not reach is ended by a
   const [hub] = hubs;
   const { session } = await openPostgres(database);
   expect(await tryToWin(session)).toBe(true);
-  await hub.serveHub({ database: database });
+  await hub.serveHub({ database });
   await becomes(hub, "active");
   expect((await session.ended).message).toContain("terminating connection");
 });

@@ -4,17 +4,24 @@ import { channelConfig } from "../adapters/chat/platforms.js";
 import { PATIENT, Room } from "../adapters/chat/room.js";
 import { start as startTelegram } from "../rigs/chat/telegram.js";
 import { waitFor } from "../support/wait.js";
-import { becomes, machineOf, test } from "./pair.js";
+import { becomes, machineOf, test as withHubs } from "./pair.js";
+
+const test = withHubs.extend({
+  telegram: async ({ hubs }, use) => {
+    const rig = await startTelegram(PATIENT);
+    await use(rig);
+    await Promise.all(hubs.map((hub) => hub.daemon?.kill()));
+    await rig.close();
+  },
+});
 
 test("a standby serves nothing, and after a kill takes over the card and the waiter", async ({
   cluster,
   database,
   hubs,
-  onTestFinished,
+  telegram,
 }) => {
   const [first, second] = hubs;
-  const telegram = await startTelegram(PATIENT);
-  onTestFinished(() => telegram.close());
   for (const hub of hubs) await hub.serveHub({ database, channels: { telegram: channelConfig(telegram) } });
   const laptop = await machineOf([second, first], "laptop");
   const token = laptop.env.SAYSO_TOKEN;
@@ -55,11 +62,9 @@ test("a burst that comes by way of the standby is grouped, and its card outlasts
   cluster,
   database,
   hubs,
-  onTestFinished,
+  telegram,
 }) => {
   const [first, second] = hubs;
-  const telegram = await startTelegram(PATIENT);
-  onTestFinished(() => telegram.close());
   for (const hub of hubs) await hub.serveHub({ database, channels: { telegram: channelConfig(telegram) } });
   const { env, stateDir, project } = await machineOf([second, first], "laptop");
   const client = new SaysoClient({ stateDir, url: env.SAYSO_URL, token: env.SAYSO_TOKEN, ca: env.SAYSO_CA });
@@ -102,11 +107,9 @@ test("a takeover keeps a vote, and a parked session, whose pid on another host m
   cluster,
   database,
   hubs,
-  onTestFinished,
+  telegram,
 }) => {
   const [first, second] = hubs;
-  const telegram = await startTelegram(PATIENT);
-  onTestFinished(() => telegram.close());
   const { alice, bob } = telegram.users;
   const config = {
     database,
@@ -149,10 +152,8 @@ test("a long detached run on a host that was lost is not awaited for ever", asyn
   expect(await waitFor(() => first.read("woken"))).toBe("failed\n");
 });
 
-test("a request goes on to the second group once, across a takeover", async ({ database, hubs, onTestFinished }) => {
+test("a request goes on to the second group once, across a takeover", async ({ database, hubs, telegram }) => {
   const [first, second] = hubs;
-  const telegram = await startTelegram(PATIENT);
-  onTestFinished(() => telegram.close());
   const { mallory } = telegram.users;
   const config = {
     database,

@@ -2,13 +2,11 @@ import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { DAY, HOUR } from "../../src/base/duration.js";
+import { preload } from "../adapters/chat/clock.js";
 import { test } from "../support/fixtures.js";
 import { waitFor } from "../support/wait.js";
 
 const FAILS_TWICE = 'echo run >> log; [ "$(wc -l < log)" -ge 3 ]';
-/** Loaded into the daemon, so that a file moves its clock. */
-const SHIFTED_CLOCK = `const { now } = Date;
-Date.now = () => now() + Number(require("node:fs").readFileSync(__dirname + "/offset", "utf8"));`;
 
 describe.concurrent("a failed resume command is tried again", () => {
   test.for([
@@ -16,9 +14,10 @@ describe.concurrent("a failed resume command is tried again", () => {
     ["ahead", 2 * DAY],
   ])("after the clock is set %s", async ([_, offsetMs], { box }) => {
     writeFileSync(join(box.project, "offset"), "0");
-    writeFileSync(join(box.project, "clock.cjs"), SHIFTED_CLOCK);
     box.writeConfig({ agents: { main: { resume: { command: ["sh", "-c", FAILS_TWICE] } } } });
-    await box.serve([], { env: { NODE_OPTIONS: `--require ${join(box.project, "clock.cjs")}` } });
+    await box.serve([], {
+      env: { NODE_OPTIONS: preload("shifted-clock"), CLOCK_OFFSET_FILE: join(box.project, "offset") },
+    });
     await box.decide((await box.ask("date", { session: "S1", resume: "decision" })).id, "deny");
     await box.daemon.waitForOutput(/could not resume/);
     writeFileSync(join(box.project, "next"), String(offsetMs));

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { test } from "../support/fixtures.js";
+import { range } from "../support/range.js";
 import { SAYSO } from "../support/sandbox.js";
 
 const READER = `
@@ -9,8 +10,6 @@ const READER = `
     if (!JSON.parse(readFileSync(process.argv[1], "utf8")).agents.main.allowlist.includes("ls")) throw new Error("lost ls");
   }
   console.log(reads);`;
-
-const range = (count) => Array.from({ length: count }, (_, index) => index);
 
 test("200 concurrent grants, while 8 other processes change the file, lose nothing", async ({ box }) => {
   box.writePolicy({ version: 1, agents: { main: { allowlist: ["ls", ...range(8).map((n) => `doomed${n}`)] } } });

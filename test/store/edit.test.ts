@@ -61,7 +61,10 @@ const addition = fc.record({
 const step = fc.record({ add: fc.array(addition, { maxLength: 3 }), picks: fc.array(fc.nat(), { maxLength: 3 }) });
 
 const plain = ({ text, lists, snapshot: { version, document, policy } }) => ({
-  ...{ text, lists, version, document },
+  text,
+  lists,
+  version,
+  document,
   rules: policy.rules,
 });
 const comments = (text) => text.match(/\/\/ a, \] b|\/\/ c|\/\* \],\n \*\/|\/\*\*\//g)?.length ?? 0;

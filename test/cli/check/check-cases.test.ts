@@ -48,7 +48,9 @@ describe.concurrent("sayso check --cases", () => {
     expect(stdout).toMatch(/^cases.jsonl:3: expected allow, got ask\n {2}main: id\n {2}ask: .*no rule/);
     expect(stdout).toContain("cases.jsonl:5: expected ask, got deny (clock)");
     expect(JSON.parse((await check(box, list, "--json", "--machine", "ci-1")).stdout)).toMatchObject({
-      ...{ ok: false, cases: 2, failed: 1 },
+      ok: false,
+      cases: 2,
+      failed: 1,
       mismatches: [{ line: 5, command: "date", machine: "ci-1", expected: "ask", verdict: "deny" }],
     });
   });

@@ -119,11 +119,11 @@ describe("doctor", () => {
     const moved = { pattern: "/gone/git", name: "git", args: ["push"], request: "k7m2pq" };
     const flags = "--agent main --impact outward --target origin --requires --dry-run --env 'A=b c'$";
     const sound = [
-      ...[{ impact: "look" }, { pattern: "python3", impact: "look" }, { pattern: "*", impact: "look" }],
-      ...[
-        { impact: "work", within: box.project },
-        { impact: "outward", target: "localhost" },
-      ],
+      { impact: "look" },
+      { pattern: "python3", impact: "look" },
+      { pattern: "*", impact: "look" },
+      { impact: "work", within: box.project },
+      { impact: "outward", target: "localhost" },
     ];
     const flawed = [
       [{ impact: "destroy" }, /allows everything =>/],

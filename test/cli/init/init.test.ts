@@ -187,8 +187,11 @@ describe("running it again", () => {
       channels: {
         telegram: { token: "${TELEGRAM_BOT_TOKEN}", apiUrl: first.apiUrl, approvers: ["1001", "1002"] },
         slack: {
-          ...{ token: "${SLACK_BOT_TOKEN}", appToken: "${SLACK_APP_TOKEN}", apiUrl: second.apiUrl },
-          ...{ chats: [second.chatId], approvers: [second.users.alice] },
+          token: "${SLACK_BOT_TOKEN}",
+          appToken: "${SLACK_APP_TOKEN}",
+          apiUrl: second.apiUrl,
+          chats: [second.chatId],
+          approvers: [second.users.alice],
         },
       },
     });

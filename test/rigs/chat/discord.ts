@@ -35,7 +35,6 @@ function operation(request) {
 
 /** A strict Discord REST API and gateway on loopback, for a bot with no privileged intent. */
 export async function start({
-  port = 0,
   chatId = "300000000000000001",
   guildId = "200000000000000001",
   channels = [chatId],
@@ -60,7 +59,7 @@ export async function start({
   const world = { ...options, transcript, guild, commands, interactions, announce };
   const name = ({ method, path }) => `${method} ${decodeURIComponent(path).replace(/^\/api\/v10/, "")}`;
   const platform = { name, operation, handle: createRest(world), fault };
-  const { api, origin, server, close } = await serve(platform, transcript, port);
+  const { api, origin, server, close } = await serve(platform, transcript);
 
   const gatewayUrl = origin.replace("http", "ws");
   const ready = () => ({

@@ -50,7 +50,7 @@ function answer(response: ServerResponse, [status, body, headers]: Answer) {
 }
 
 /** An HTTP server on 127.0.0.1 that logs calls and injects faults. `api` is what every rig offers to tests. */
-export async function serve(platform: Platform, transcript: Transcript, port = 0) {
+export async function serve(platform: Platform, transcript: Transcript) {
   const calls: { name: string; body: object; at: number; status: number }[] = [];
   const rejected: { name: string; why: string }[] = [];
   const unhandled: string[] = [];
@@ -95,7 +95,7 @@ export async function serve(platform: Platform, transcript: Transcript, port = 0
     call.status = result[0];
     answer(response, result);
   });
-  await once(server.listen(port, "127.0.0.1"), "listening");
+  await once(server.listen(0, "127.0.0.1"), "listening");
 
   async function waitFor<T>(probe: () => T | Promise<T>, ms = WAIT_MS): Promise<NonNullable<T>> {
     for (const end = Date.now() + ms; Date.now() <= end; await sleep(10)) {

@@ -15,7 +15,6 @@ interface SayOptions {
 
 /** A strict Slack Web API and Socket Mode on loopback. By default the app has what the shipped manifest asks for. */
 export async function start({
-  port = 0,
   token = "xoxb-rig",
   appToken = "xapp-rig",
   chatId = "C0000OPS01",
@@ -49,7 +48,6 @@ export async function start({
           : [status, "Internal Server Error"],
     },
     transcript,
-    port,
   );
   const socket = openSocketMode(server, origin, transcript, ackMs);
   Object.assign(settings, { origin, socketUrl: socket.url, unhandled: api.unhandled });
@@ -103,18 +101,16 @@ export async function start({
     users,
     dmOf,
     botUserId: BOT,
-    teamId: TEAM,
     ready: async (ms?: number) => void (await api.waitFor(socket.connected, ms)),
 
-    /** `teamId` is for a Slack Connect guest from another workspace. */
-    click(message: RigMessage, button, userId: string, { teamId = TEAM } = {}) {
+    click(message: RigMessage, button, userId: string) {
       const { label, data, actionId = data } = findButton(message, button);
       const { id, chatId: chat, ephemeralTo } = message;
       const payload = {
         ...interaction({ source: message, chatId: chat, userId }),
         type: "block_actions",
         team: { id: TEAM },
-        user: { id: userId, username: workspace.nameOf(userId), team_id: teamId },
+        user: { id: userId, username: workspace.nameOf(userId), team_id: TEAM },
         channel: { id: chat },
         container: { type: "message", message_ts: id, channel_id: chat, is_ephemeral: Boolean(ephemeralTo) },
         ...(!ephemeralTo && { message: wireMessage(message) }),

@@ -15,12 +15,10 @@ interface SayOptions {
   forwardedFrom?: number;
   anonymous?: boolean;
   otherBotSpokeLast?: boolean;
-  ageSeconds?: number;
 }
 
 /** A strict Telegram Bot API on loopback, with long polling. */
 export async function start({
-  port = 0,
   token = "7000001:rig-telegram",
   username = "ApprovalRigBot",
   chatId = -1001000000001,
@@ -73,7 +71,6 @@ export async function start({
       },
     },
     transcript,
-    port,
   );
 
   function wireUser(id) {
@@ -130,7 +127,7 @@ export async function start({
       const message = {
         message_id: id,
         chat: wireChat(chat),
-        date: now() - (options.ageSeconds ?? 0),
+        date: now(),
         text,
         from: wireUser(userId),
         ...(command && { entities: [{ type: "bot_command", offset: 0, length: command[0].length }] }),

@@ -9,7 +9,7 @@ const OP = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, invalidSession: 
 /** A session outlives its socket and replays on resume, unless closed with 1000 or 1001. Each gets every event. */
 export function openGateway(server: Server, { token, heartbeatMs, ready }) {
   const sessions = new Map();
-  const stats = { connections: 0, identifies: 0, resumes: 0, heartbeats: 0 };
+  const stats = { connections: 0, identifies: 0, resumes: 0 };
   let down = false;
   const isOpen = (session) => session.socket.readyState === WebSocket.OPEN;
 
@@ -49,7 +49,6 @@ export function openGateway(server: Server, { token, heartbeatMs, ready }) {
     socket.on("message", (frame) => {
       const { op, d } = JSON.parse(frame.toString());
       if (op === OP.heartbeat) {
-        stats.heartbeats++;
         socket.send(JSON.stringify({ op: OP.heartbeatAck }));
       } else if (op === OP.identify || op === OP.resume) {
         if (d.token.replace(/^Bot /, "") !== token) socket.close(4004, "Authentication failed.");
