@@ -7,12 +7,13 @@ import type { Stage } from "./stage.js";
 const LATE_CALL_MS = 1000;
 
 /** The posts of this card whose answer sayso may never have recorded: failed, or a chat's last before a break. */
-function doubtfulPosts(stage: Stage, { rig, message, id }: Copy) {
-  const posts = cardPosts(rig).filter(({ chat }) => chat === String(message.chatId));
+function doubtfulPosts(stage: Stage, { message, id }: Copy, ofPlatform: ReturnType<typeof cardPosts>) {
+  const posts = ofPlatform.filter(({ chat }) => chat === String(message.chatId));
   return posts.filter(({ request, status, at }, index) => {
+    if (request !== id) return false;
     const nextAt = posts[index + 1]?.at ?? Number.POSITIVE_INFINITY;
     const cutOff = stage.journal.breaks.some((broke) => at - LATE_CALL_MS <= broke && broke <= nextAt + LATE_CALL_MS);
-    return request === id && (status !== 200 || cutOff);
+    return status !== 200 || cutOff;
   });
 }
 
@@ -26,9 +27,11 @@ export async function pressUnknownCopies(stage: Stage, known: string[]) {
     ({ rig, message }) => !known.includes(`${rig.platform} ${message.chatId} ${message.id}`),
   );
   journal.count("copies that sayso did not know", unknown.length);
+  // The posts are read only once. This process carries the hubs' database lines, so a long pause here would depose them.
+  const posts = new Map(stage.rigs.map((rig) => [rig, cardPosts(rig)]));
   for (const copy of unknown) {
     const twins = unknown.filter(({ id, message }) => id === copy.id && message.chatId === copy.message.chatId);
-    const excused = twins.length <= doubtfulPosts(stage, copy).length;
+    const excused = twins.length <= doubtfulPosts(stage, copy, posts.get(copy.rig)).length;
     journal.demand(excused, `sayso does not know a copy of ${copy.id} on ${copy.rig.platform}, and has no excuse`);
     // The hasty agent's request may have expired, and "always" is then a real grant for next time.
     if (journal.jobs.get(copy.job).agent === "hasty") press(copy, "allow-once", approversOf(copy)[0]);
