@@ -1,5 +1,6 @@
 // The policy's text in PostgreSQL: one row, changed by compare-and-set.
 import { sql } from "kysely";
+import { codeOf, SaysoError } from "../base/error.js";
 import type { PostgresBackend } from "../ledger/postgres/backend.js";
 
 interface StoredText {
@@ -9,6 +10,7 @@ interface StoredText {
 }
 
 const READ = `select xmin::text as revision, case when xmin::text != $1 then text end as text from policy`;
+const IN_FAILED_TRANSACTION = "25P02";
 
 export class PolicyRow {
   /** What errors call it. */
@@ -23,9 +25,13 @@ export class PolicyRow {
   /** Undefined if there is no policy yet. It may be called inside a transaction of the ledger's. */
   async read(): Promise<string | undefined> {
     const { known } = this;
-    const { rows } = await this.backend.session.query<{ revision: string; text: string | null }>(READ, [
-      known?.revision ?? "",
-    ]);
+    const { rows } = await this.backend.session
+      .query<{ revision: string; text: string | null }>(READ, [known?.revision ?? ""])
+      .catch((error: unknown) => {
+        // This read shares the session, so it can land between another's failed statement and its rollback.
+        if (codeOf(error) !== IN_FAILED_TRANSACTION) throw error;
+        throw new SaysoError("unavailable", `the database ${this.backend.session.name} is busy; try again`);
+      });
     const [row] = rows;
     this.known = row && (row.text === null ? known : { revision: row.revision, text: row.text });
     return this.known?.text;

@@ -1,7 +1,10 @@
 import { sql } from "kysely";
 import { expect } from "vitest";
 import { Ledger } from "../../src/ledger/ledger.js";
+import { BEGIN } from "../../src/ledger/postgres/locks.js";
 import { openPostgres } from "../../src/ledger/postgres/open.js";
+import { PolicyRow } from "../../src/store/policy-row.js";
+import { waitFor } from "../support/wait.js";
 import { test } from "./fixtures.js";
 
 test("a transaction goes ahead of the reads that wait, and none of them lands in it", async ({ database }) => {
@@ -26,4 +29,17 @@ test("a ledger that has only written closes its session", async ({ database }) =
   await ledger.write(async () => {});
   await ledger.close();
   await expect(backend.session.query("select 1")).rejects.toThrow("it was closed");
+});
+
+test("a read of the policy that lands in a failed transaction says to try again", async ({ database }) => {
+  const [holder, backend] = [await openPostgres(database), await openPostgres(database, 3000)];
+  const row = new PolicyRow(backend);
+  await row.change(() => "{}");
+  await holder.session.query(BEGIN);
+  const timingOut = expect(backend.transact(async () => {})).rejects.toThrow("lock timeout");
+  await waitFor(async () => (await holder.session.query("select from pg_locks where not granted")).rowCount);
+  await expect(row.read()).rejects.toMatchObject({ code: "unavailable" });
+  await timingOut;
+  expect(await row.read()).toBe("{}");
+  for (const { session } of [holder, backend]) await session.close();
 });
