@@ -43,10 +43,11 @@ function replay(rows: Row[], trusts: boolean): Replayed[] {
     const judgement = judge(row);
     const { project, always } = judgement.offer;
     const grants = trusts && project ? [project] : always;
-    if (grants.length === 0) return { row, index, judgement, askedAgain: false };
     lists.allowlist.push(...grants.map((rule) => ({ ...rule, request: "bench" })));
-    policy = new Policy({ agents: { main: lists } });
-    return { row, index, judgement, askedAgain: judge(row).verdict !== "allow" };
+    if (grants.length > 0) policy = new Policy({ agents: { main: lists } });
+    const askedAgain = grants.length > 0 && judge(row).verdict !== "allow";
+    machine.follow(row);
+    return { row, index, judgement, askedAgain };
   });
 }
 
@@ -60,7 +61,8 @@ function cause({ why, offer, evidence }: Judgement): string {
     return "a part that cannot be followed";
   if (offer.always.length === 0) return why.map((part) => (part.literal ? "…" : part.text)).join("");
   if (offer.always.some((rule) => rule.command)) return "a command that can only be granted exactly";
-  return offer.always.some((rule) => rule.pattern) ? "a new program, subcommand or target" : "a write to a new place";
+  if (offer.always.some((rule) => rule.pattern)) return "a new program, subcommand, option or target";
+  return offer.always.some((rule) => rule.reads) ? "a read in a new place" : "a write to a new place";
 }
 
 function tally(cards: Replayed[], all: Replayed[], keyOf: (card: Replayed) => string, order?: readonly string[]) {

@@ -1,6 +1,6 @@
 import type { FileFacts, Host } from "../src/base/host.js";
 import type { Context, Judgement, Subject } from "../src/judge/evaluate.js";
-import { lineage, parentOf } from "../src/shell/disk.js";
+import { isWithin, lineage, parentOf } from "../src/shell/disk.js";
 import type { Row } from "./log.js";
 
 const HOME = "/home/user";
@@ -9,17 +9,25 @@ const BIN = "/usr/bin";
 const DIRECTORY: FileFacts = { kind: "directory", executable: false };
 
 /**
- * The disk that a log is replayed on, kept in memory. It has a home, a project that is a git work tree, each row's
+ * The disk that a log is replayed on, kept in memory. It has a home, a project that is a git work tree on main, each row's
  * directory, and every program that a command names. A log does not say what else was there.
  */
 export class Machine {
   private readonly files = new Map<string, FileFacts>();
+  private branch = "main";
 
   constructor(rows: Row[]) {
     for (const path of [`${PROJECT}/.git`, "/tmp", "/private/tmp", "/etc", "/opt", "/var", BIN])
       this.put(path, DIRECTORY);
     for (const { cwd } of rows) this.put(fill(cwd ?? PROJECT), DIRECTORY);
+    this.put(`${PROJECT}/.git/HEAD`, { kind: "file", executable: false });
     this.install("cat");
+  }
+
+  /** Checks out the last branch that a row's command switches to in the project. */
+  follow({ command, cwd = PROJECT }: Row) {
+    const switches = command.matchAll(/\bgit (?:checkout|switch) (?:-[bBcC] )?(\w[\w/-]*)(?![\w/.-]| -- )/g);
+    if (isWithin(fill(cwd), PROJECT)) this.branch = [...switches].at(-1)?.[1] ?? this.branch;
   }
 
   /** Judges a row, again after installing whatever it did not find. */
@@ -69,7 +77,7 @@ export class Machine {
       scratch: ["/tmp", "/private/tmp"],
       inspect: (path) => this.files.get(path),
       list: () => ({ branches: [], entries: 0 }),
-      gitLink: () => undefined,
+      gitLink: () => `ref: refs/heads/${this.branch}`,
       digest: () => "",
     };
   }

@@ -8,9 +8,14 @@ export interface FileFacts {
   target?: string;
 }
 
+/** A hub is told the names of files only where a verdict needs them, and it then asks for no more than this. */
+export const SHORT_LISTING = 2000;
+
 export interface Listing {
   /** The links and directories among the entries that were read. */
   branches: string[];
+  /** The entries that are no directories. Only a listing whose limit is at most `SHORT_LISTING` names them. */
+  files?: string[];
   /** How many entries were read. The listing is whole only if that is below the limit. */
   entries: number;
 }

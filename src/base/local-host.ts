@@ -11,7 +11,7 @@ import {
   statSync,
 } from "node:fs";
 import { codeOf, messageOf, SaysoError } from "./error.js";
-import type { FileFacts, Host, Listing } from "./host.js";
+import { type FileFacts, type Host, type Listing, SHORT_LISTING } from "./host.js";
 import { maskText } from "./secrets.js";
 import { homeDir } from "./state-dir.js";
 
@@ -36,13 +36,14 @@ function mayExecute(path: string): boolean {
 }
 
 function list(directory: string, limit: number): Listing {
-  const listing: Listing = { branches: [], entries: 0 };
+  const listing: Listing = { branches: [], entries: 0, files: limit <= SHORT_LISTING ? [] : undefined };
   const handle = opendirSync(directory, { bufferSize: 256 });
   try {
     for (; listing.entries < limit; listing.entries++) {
       const entry = handle.readSync();
       if (!entry) break;
       if (!entry.isFile()) listing.branches.push(entry.name);
+      if (!entry.isDirectory()) listing.files?.push(entry.name);
     }
   } finally {
     handle.closeSync();

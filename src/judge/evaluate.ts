@@ -5,17 +5,20 @@ import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import type { Rule } from "../model/rule.js";
 import type { Quorum } from "../model/votes.js";
-import type { Access } from "../policy/access-rules.js";
+import { type Access, toAccess } from "../policy/access-rules.js";
 import { describeDeeds, describeEffect, describeMiss, describeStop, isAccess } from "../policy/describe.js";
 import { coverKey, exactRule, grantsFor, needsOf, projectGrant } from "../policy/grant.js";
-import { coversByImpact } from "../policy/impact-rules.js";
+import { namesNoPlace } from "../policy/grant-terms.js";
+import { coversByImpact, liesIn, takesAnyFile } from "../policy/impact-rules.js";
+import { describeNarrowing, withoutPlaces } from "../policy/narrowed.js";
+import { foldAccess, foldAnalysis, foldPath } from "../policy/path-case.js";
 import type { Policy, Settings } from "../policy/policy.js";
 import { PolicyRule } from "../policy/policy-rule.js";
 import type { RuleSet } from "../policy/resolutions.js";
 import { commandHash } from "../policy/rule.js";
 import type { Indexed, MatchContext } from "../policy/rule-index.js";
 import type { StopRules } from "../policy/stop-rules.js";
-import { withMainTree } from "../policy/worktrees.js";
+import { accessesWithMainTree, withMainTree } from "../policy/worktrees.js";
 import { analyse } from "../shell/analyse.js";
 import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../shell/budget.js";
 import { Disk } from "../shell/disk.js";
@@ -107,47 +110,63 @@ class Evaluation {
   decide({ security, ask }: Settings): Conclusion {
     const all = [...this.analysis.effects, ...this.reading.accesses];
     if (this.subject.screen) return this.findStop(all.map((effect) => ({ effect }))) ?? PASSED;
-    const exact = this.findCommand("allowlist");
-    const effects = all.map((effect) => ({ effect, rule: this.findCover(effect) ?? exact }));
+    const exact = this.findCommand("allowlist", this.analysis.settings.size > 0 ? this.byPeople : this.matching);
+    const effects = all
+      .flatMap((effect) => [effect, ...this.readsOf(effect)])
+      .map((effect) => ({ effect, rule: this.findCover(effect) ?? exact }));
     const evidence = { effects };
     if (security === "deny") return { verdict: "deny", why: phrase`security is ${"deny"} for this agent`, evidence };
     const stop = this.findStop(effects);
     if (stop) return stop;
     if (ask === "always") return { verdict: "ask", why: phrase`ask is ${"always"} for this agent`, evidence };
     const missing = effects.filter(({ rule }) => !rule).map(({ effect }) => effect);
-    if (missing.length === 0) {
+    const setting = exact ? undefined : this.closedSetting();
+    if (missing.length === 0 && setting === undefined) {
       const usedRules = [...new Set(effects.flatMap(({ rule }) => rule?.id ?? []))];
       const why = effects.length === 0 ? phrase`it has no effects` : phrase`rules cover all that it does`;
       return { verdict: "allow", why, evidence, usedRules };
     }
     if (security === "full") return { verdict: "allow", why: phrase`security is ${"full"} for this agent`, evidence };
-    const setting = missing.find((effect) => this.isSetting(effect));
-    if (setting) {
-      const why = phrase`${describeEffect(setting)} changes an agent's own settings, which no grant covers`;
+    if (setting !== undefined) {
+      const why = phrase`a write to ${maskText(setting)} changes an agent's own settings, which no grant covers`;
       return { verdict: "ask", why, evidence };
     }
     const trust = this.first((set) => set.allowlist.findTrust(this.matching));
     if (trust) return { verdict: "allow", why: phrase`this session is trusted`, evidence, usedRules: [trust.id] };
     if (this.subject.action) return { ...this.askAboutAction(missing), evidence };
-    const ofCommand = missing.filter((effect): effect is Effect => !isAccess(effect));
-    return { ...this.askAboutCommand(this.subject, ofCommand), evidence };
+    return { ...this.askAboutCommand(this.subject, missing), evidence };
   }
 
   private analyseCommand(subject: CommandSubject): Reading {
     const { stateDir, programs } = this.context;
     const surroundings = { variables: { SAYSO_STATE_DIR: stateDir }, programs, projects: this.matching.projects };
     const analysis = analyse(subject, this.disk, surroundings);
-    return { analysis, accesses: [], guarded: subject.command, settings: new Set() };
+    return { analysis, accesses: [], guarded: subject.command };
   }
 
-  private isSetting(effect: Effect | Access): boolean {
-    return effect.kind === "write" && this.reading.settings.has(effect.path);
+  /** The files that a run needs rules for. A rule that takes its program whatever it does takes them too. */
+  private readsOf(effect: Effect | Access): Access[] {
+    if (effect.kind !== "run" || effect.reads.length === 0) return [];
+    const wide = { ...this.matching, among: { has: takesAnyFile } };
+    return this.first((set) => set.allowlist.find(effect, wide)) ? [] : effect.reads.map(toAccess);
+  }
+
+  /** Counts only the rules that a person wrote in the policy. Nothing else can open an agent's settings. */
+  private get byPeople(): MatchContext {
+    return { ...this.matching, withoutGrants: true };
+  }
+
+  /** One of an agent's settings that would change, in an opaque part too, and that no rule opens. */
+  private closedSetting(): string | undefined {
+    return [...this.analysis.settings].find(
+      (path) => !this.findCover({ kind: "write", path, onPath: false, impact: "outward", does: [] }),
+    );
   }
 
   private findCover(effect: Effect | Access): PolicyRule | undefined {
     if (isAccess(effect)) return this.first((set) => set.allowlist.findAccess(effect, this.matching));
-    // Only a rule that a person wrote in the policy can open an agent's settings.
-    const matching = this.isSetting(effect) ? { ...this.matching, withoutGrants: true } : this.matching;
+    const isSetting = effect.kind === "write" && this.analysis.settings.has(effect.path);
+    const matching = isSetting ? this.byPeople : this.matching;
     return this.first((set) => set.allowlist.find(effect, matching));
   }
 
@@ -163,8 +182,31 @@ class Evaluation {
     return this.first(({ [list]: { commands } }) => {
       if (commands.isEmpty || this.subject.action) return undefined;
       this.hash ??= commandHash(this.subject.command);
-      return commands.find([this.hash], matching, ({ cwd = this.cwd }) => cwd === this.cwd);
+      const here = list !== "allowlist" && this.disk.host.bsd ? foldPath(this.cwd) : this.cwd;
+      return commands.find([this.hash], matching, ({ cwd = here, source }) => cwd === here && this.isAsImplied(source));
     });
+  }
+
+  /** The same text pushes another branch once that is checked out, so a grant for it keeps what was implied. */
+  private isAsImplied({ rule, list, isGrant }: PolicyRule): boolean {
+    if (list !== "allowlist" || (!isGrant && !rule.with)) return true;
+    const { implied } = this.analysis;
+    return (rule.with?.length ?? 0) === implied.size && !rule.with?.some((fact) => !implied.has(fact));
+  }
+
+  /** The analysis as deny and ask rules see it: also in the main work tree, and on a Mac in any case. */
+  private stoppable(): Analysis {
+    if (!this.inMainTree) {
+      const both = withMainTree(this.analysis, this.matching.projects);
+      this.inMainTree = this.disk.host.bsd ? foldAnalysis(both) : both;
+    }
+    return this.inMainTree;
+  }
+
+  private stoppableAccesses(): Access[] {
+    const all = [...this.reading.accesses, ...this.analysis.reads.map(toAccess)];
+    const both = accessesWithMainTree(all, this.matching.projects);
+    return this.disk.host.bsd ? both.map(foldAccess) : both;
   }
 
   private findStopRule(
@@ -174,8 +216,8 @@ class Evaluation {
   ): PolicyRule | undefined {
     const findIn = (rules: StopRules): Indexed | undefined => {
       if (rules.isEmpty) return undefined;
-      this.inMainTree ??= withMainTree(this.analysis, matching.projects);
-      return rules.findAccess(this.reading.accesses, surely, matching) ?? rules.find(this.inMainTree, surely, matching);
+      const accesses = rules.hasReads ? this.stoppableAccesses() : this.reading.accesses;
+      return rules.findAccess(accesses, surely, matching) ?? rules.find(this.stoppable(), surely, matching);
     };
     const exact = surely ? this.findCommand(list, matching) : undefined;
     return exact ?? this.first((set) => findIn(set[list]));
@@ -223,32 +265,46 @@ class Evaluation {
     return { verdict: "ask", why: describeMiss(plain), needs: [trustKey, ...plain.map(needsOf)].flat(), offer };
   }
 
-  private askAboutCommand({ command, session }: CommandSubject, missing: Effect[]): Conclusion {
+  private askAboutCommand({ command, session }: CommandSubject, missing: (Effect | Access)[]): Conclusion {
     const { grantable } = this.analysis;
     const opaque = missing.find((effect) => effect.kind === "opaque");
     const plain = missing.filter((effect) => effect.kind !== "opaque");
-    const why = opaque ? describeEffect(opaque) : describeMiss(plain);
-    const exact = exactRule(command, this.cwd);
+    const why = [...(opaque ? describeEffect(opaque) : describeMiss(plain)), ...this.narrowing(plain)];
+    const exact = exactRule(command, this.cwd, [...this.analysis.implied]);
     const wholes = [exact, ...(session ? [{ trust: true as const, session }] : [])].flatMap((r) => coverKey(r) ?? []);
     if (grantable === "nothing") return { verdict: "ask", why, needs: wholes };
     const needs = [...new Set([...wholes, ...(opaque ? [] : plain.flatMap(needsOf))])];
     const at = { cwd: this.cwd, home: this.matching.projects.home };
     const grants = opaque || grantable === "command" ? undefined : grantsFor(plain, command, at);
     // The exact grant holds the directory, which must be no secret either.
-    const exacts = maskText(this.cwd) === this.cwd ? [exact] : [];
+    const exacts = [this.cwd, ...(exact.with ?? [])].every((text) => maskText(text) === text) ? [exact] : [];
     const offer = { always: grants ?? exacts, exact: exacts, trust: !!session, project: this.projectCovering(missing) };
     return { verdict: "ask", why, needs, offer };
   }
 
+  /** Says so if a grant would have covered one of these, had it not picked a place. */
+  private narrowing(missing: (Effect | Access)[]): Phrase {
+    const matching = { ...this.matching, among: { has: namesNoPlace } };
+    for (const run of missing.filter((effect) => effect.kind === "run")) {
+      const grant = run.outline && this.first((set) => set.allowlist.find(withoutPlaces(run), matching));
+      if (grant) return phrase`; ${describeNarrowing(grant, run)}`;
+    }
+    return [];
+  }
+
   /** The rule that trusts the request's project, or the work tree that it changes to, if it would then be allowed. */
-  private projectCovering(missing: Effect[]): Rule | undefined {
+  private projectCovering(missing: (Effect | Access)[]): Rule | undefined {
     const { projects } = this.matching;
     const start = missing.find((effect) => effect.kind === "run")?.directories[0];
     for (const within of [projects.own, start && projects.around(start)]) {
       if (!within || maskText(within) !== within) continue;
       const source = new PolicyRule(this.subject.agent, "allowlist", projectGrant(within));
       const trusted = { kind: "impact", impact: "work", within, source } as const;
-      if (missing.every((effect) => coversByImpact(trusted, effect, this.matching))) return source.rule;
+      const isCovered = (effect: Effect | Access): boolean =>
+        isAccess(effect)
+          ? !effect.sensitive && liesIn(effect.name, within, projects)
+          : coversByImpact(trusted, effect, this.matching);
+      if (missing.every(isCovered)) return source.rule;
     }
     return undefined;
   }
@@ -286,7 +342,6 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
   const stated = policy.settings(subject.agent);
   const ask = (subject.kind !== "interactive" && stated.autonomous?.ask) || stated.ask;
   let conclusion = findVerdict(policy, subject, context, { ...stated, ask });
-  const unasked = conclusion.verdict === "ask" && ask === "off";
   // Rules were written for commands in the sandbox, so none of them lifts the agent's own prompt.
   if (!subject.action && subject.prompted && conclusion.verdict === "allow") {
     conclusion = {
@@ -296,6 +351,7 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
       impact: conclusion.impact,
     };
   }
+  const unasked = conclusion.verdict === "ask" && ask === "off";
   const evidence = conclusion.evidence ?? { effects: [] };
   return {
     verdict: unasked ? "deny" : conclusion.verdict,

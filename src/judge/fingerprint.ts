@@ -12,7 +12,7 @@ import { analyseAction } from "./actions/analyse-action.js";
 const MAX_SCRIPT_BYTES = 256 * 1024;
 const MAX_SCRIPTS_READ = 64;
 
-function facts({ calls, changes, scripts }: Analysis, host: Host): unknown[] {
+function facts({ calls, changes, scripts, implied }: Analysis, host: Host): unknown[] {
   // Whether a target exists yet decides what is listed below it, and that is no drift.
   const changed = new Set(changes.map((change) => change.path));
   const places = [...changed].filter((path) => path === "/" || !changed.has(parentOf(path)));
@@ -20,7 +20,7 @@ function facts({ calls, changes, scripts }: Analysis, host: Host): unknown[] {
   const contents = [...scripts].map((path, index) => {
     return [path, host.digest(path, index < MAX_SCRIPTS_READ ? MAX_SCRIPT_BYTES : 0)];
   });
-  return [programs, places, contents];
+  return [programs, places, contents, ...implied];
 }
 
 /** Whether a file exists is among them, since a card tells a new file from one that is overwritten. */

@@ -2,8 +2,9 @@ import type { Host } from "../base/host.js";
 import { maskText } from "../base/secrets.js";
 import type { Workplace } from "../model/assessment.js";
 import { Budget } from "../shell/budget.js";
-import { childOf, Disk, nameOf } from "../shell/disk.js";
+import { Disk, nameOf } from "../shell/disk.js";
 import { Projects } from "../shell/projects.js";
+import { branchOf } from "../shell/repositories.js";
 
 /** The project and branch around a directory. They only label a card, so one that cannot be read is left out. */
 export function workplaceOf(cwd: string, host: Host): Workplace | undefined {
@@ -18,12 +19,4 @@ export function workplaceOf(cwd: string, host: Host): Workplace | undefined {
   } catch {
     return undefined;
   }
-}
-
-function branchOf(tree: string, disk: Disk): string | undefined {
-  const firstLine = (file: string): string | undefined =>
-    disk.inspect(file)?.kind === "file" ? disk.host.gitLink(file) : undefined;
-  // In a worktree or a submodule, .git is a file that names the real directory.
-  const gitDirectory = disk.resolve(firstLine(childOf(tree, ".git")) ?? ".git", tree).path;
-  return /^ref: refs\/heads\/(.+)/.exec(firstLine(childOf(gitDirectory, "HEAD")) ?? "")?.[1];
 }

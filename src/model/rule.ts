@@ -17,6 +17,8 @@ export interface Rule {
   target?: string;
   env?: Record<string, string>;
   requires?: string;
+  options?: string[];
+  with?: string[];
   command?: string;
   cwd?: string;
   preview?: string;

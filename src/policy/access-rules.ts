@@ -1,18 +1,25 @@
 // Rules for what is neither run nor written: `reads`, `host` and `tool`.
+import { phrase } from "../model/phrase.js";
 import type { Budget } from "../shell/budget.js";
-import { isWithin } from "../shell/disk.js";
-import type { Gravity } from "../shell/effect.js";
+import { childOf, isWithin, nameOf } from "../shell/disk.js";
+import type { Gravity, Read } from "../shell/effect.js";
 import { matchGlob } from "../shell/glob.js";
-import { fits, type ResolvedAccess, type ResolvedReads } from "./resolved-rule.js";
+import { fits, type PathPattern, type ResolvedAccess, type ResolvedReads } from "./resolved-rule.js";
 import type { MatchContext } from "./rule-index.js";
 
-/** One thing that an action reaches. Its kind is the field of the rules that can name it. */
+/** One thing that an action reaches, or a file that a command reads. Its kind is the field of the rules that can name it. */
 export interface Access extends Gravity {
   kind: "reads" | "host" | "tool";
   /** A real path, a host, or a tool as `server/name`. */
   name: string;
   /** All that is below the path may be read. */
   directory?: boolean;
+  /** With it, the path is a directory, and a command reads the files below it that fit this. */
+  glob?: string;
+  /** A command names it, and perhaps does not read it. */
+  perhaps?: boolean;
+  /** How a command wrote a path that cannot be told, which could then be any. */
+  written?: string;
   /** It is a credential, or where it leads cannot be told. Only a person's rule for this very path covers it. */
   sensitive?: boolean;
 }
@@ -28,26 +35,58 @@ function fitsPath({ place }: ResolvedReads, path: string, hidden: boolean, budge
   return (tree.rest === "**" && path === place.real) || fits(path, tree, hidden, budget);
 }
 
-/** A project's rules hold in its worktrees too. */
-function pathsOf({ name }: Access, { projects }: MatchContext): string[] {
-  return [...new Set([name, projects.inMainTree(name)])];
+/** What a command reads, as rules match it. */
+export function toAccess({ path, glob, directory, written, certain }: Read): Access {
+  const read = { kind: "reads", impact: "look", perhaps: !certain } as const;
+  if (path === undefined) {
+    const does = phrase`reads ${written ?? ""}, which could be any file`;
+    return { ...read, name: "/", directory: true, sensitive: true, written, does };
+  }
+  return { ...read, name: path, glob, directory, does: phrase`reads ${glob ? childOf(path, glob) : path}` };
 }
 
-export function coversAccess(rule: ResolvedAccess, access: Access, context: MatchContext): boolean {
-  if (rule.kind !== "reads") return fitsName(rule.glob, access.name, context.budget);
+/** The one path that an allow rule must cover. A glob counts as one name in its directory, unless it leads into a hidden one. */
+export function pathToCover({ name, glob }: Access): string {
+  return glob === undefined ? name : childOf(name, glob.includes("/") && !/(^|\/)\./.test(glob) ? "*" : glob);
+}
+
+export function coversAccess(rule: ResolvedAccess, access: Access, { budget, projects }: MatchContext): boolean {
+  if (rule.kind !== "reads") return fitsName(rule.glob, access.name, budget);
   if (access.sensitive) return !rule.source.isGrant && !rule.place.rest && rule.place.real === access.name;
-  return pathsOf(access, context).some((path) => fitsPath(rule, path, false, context.budget));
+  const path = pathToCover(access);
+  // A project's rules hold in its worktrees too.
+  return [path, projects.inMainTree(path)].some((one) => fitsPath(rule, one, false, budget));
 }
 
 /** Whether a deny or ask rule `surely` matches, or else could: reading a directory may read what is below it. */
-export function stopsAccess(rule: ResolvedAccess, access: Access, surely: boolean, context: MatchContext): boolean {
+export function stopsAccess(rule: ResolvedAccess, access: Access, surely: boolean, { budget }: MatchContext): boolean {
+  const { name, glob, directory, perhaps, written } = access;
   if (rule.kind !== "reads") {
     // These rules match widely, so a server's name alone, or a tool's, is enough.
-    const names = new Set([access.name, ...access.name.split("/")]);
-    return [...names].some((name) => fitsName(rule.glob, name, context.budget));
+    return [name, ...name.split("/")].some((one) => fitsName(rule.glob, one, budget));
   }
-  return pathsOf(access, context).some((path) => {
-    if (fitsPath(rule, path, true, context.budget)) return true;
-    return !surely && !!access.directory && rule.place.real !== "" && isWithin(rule.place.real, path);
-  });
+  if (surely && perhaps) return false;
+  if (written !== undefined || fitsPath(rule, glob === undefined ? name : childOf(name, glob), true, budget))
+    return true;
+  if (surely) return false;
+  if (glob !== undefined) return mayFitBoth(rule.place, name, glob, !!directory, budget);
+  const { real, rest } = rule.place;
+  return !!directory && real !== "" && (isWithin(real, name) || (isWithin(name, real) && /\*\*|\//.test(rest)));
+}
+
+/** Whether a file could fit both a rule and a glob that starts in this directory. With `deep`, one below it will do. */
+function mayFitBoth({ real, rest }: PathPattern, start: string, glob: string, deep: boolean, budget: Budget): boolean {
+  const segments = glob.split("/");
+  if (real !== "" && !isWithin(start, real)) {
+    if (!isWithin(real, start)) return false;
+    const steps = real.slice(childOf(start, "").length).split("/");
+    const leadsThere = steps.every(
+      (step, at) => matchGlob(segments[at] ?? step, step, false, budget) || at >= segments.length,
+    );
+    const isLongEnough = deep || segments.length > steps.length || (!rest && segments.length === steps.length);
+    if (!glob.includes("**") && !(leadsThere && isLongEnough)) return false;
+  }
+  const [named, last] = [nameOf(rest), nameOf(glob)];
+  if (named === "" || named === "**") return real !== "";
+  return matchGlob(last, named, false, budget) || matchGlob(named, last, true, budget) || (deep && real !== "");
 }

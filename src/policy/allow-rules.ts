@@ -2,6 +2,7 @@ import { lineage, nameOf } from "../shell/disk.js";
 import type { Arg, Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
 import { type Access, coversAccess } from "./access-rules.js";
+import { meetsTerms, namesNoPlace, unnamedPlaces } from "./grant-terms.js";
 import { coversByImpact, isWithinLimits, liesIn } from "./impact-rules.js";
 import {
   fits,
@@ -63,8 +64,15 @@ function hasRequiredWord({ requires }: ResolvedProgram, { args }: RunEffect): bo
   return at >= 0 && !args.some(isContrary);
 }
 
+/** A grant that does not say what its card showed is kept away from the places that a run may pick. */
+function isAsShown(rule: ResolvedProgram, run: RunEffect): boolean {
+  if (rule.options) return meetsTerms(rule, run);
+  return !namesNoPlace(rule.source) || unnamedPlaces(rule, run).length === 0;
+}
+
 function coversRest(rule: ResolvedProgram, run: RunEffect, words: Arg[], { budget, projects }: MatchContext): boolean {
   const { within, args, exact, argPattern } = rule;
+  if (!isAsShown(rule, run)) return false;
   if (!isWithinLimits(rule, run, budget) || !hasSameVariables(rule, run) || !hasRequiredWord(rule, run)) return false;
   if (within !== undefined && !run.directories.every((directory) => liesIn(directory, within, projects))) return false;
   if (exact && (args.length === 0 && !rule.script ? run.args : words).length !== args.length) return false;
@@ -96,7 +104,11 @@ export class AllowRules {
   }
 
   findAccess(access: Access, context: MatchContext): Indexed | undefined {
-    return this.accesses.find([access.kind], context, (rule) => coversAccess(rule, access, context));
+    const byName = this.accesses.find([access.kind], context, (rule) => coversAccess(rule, access, context));
+    if (byName || access.kind !== "reads" || access.sensitive || this.impacts.isEmpty) return byName;
+    // What is in a trusted project can be read from anywhere.
+    const directories = [access.name, context.projects.inMainTree(access.name)].flatMap(lineage);
+    return this.impacts.find(directories, context, ({ target }) => target === undefined);
   }
 
   findTrust(context: MatchContext): Indexed | undefined {

@@ -3,7 +3,7 @@ import { graver, IMPACTS, type Impact, isGraver } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { quorumOf, quorumsText } from "../model/votes.js";
-import { nameOf } from "../shell/disk.js";
+import { childOf, nameOf } from "../shell/disk.js";
 import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { splitGlob } from "../shell/glob.js";
 import type { Access } from "./access-rules.js";
@@ -39,10 +39,26 @@ function describeProgram(rule: ProgramRule, list: ListName): Phrase {
   const where =
     list === "allowlist" ? phrase`${describeLimits(rule, list)}, in ${directory}` : describeLimits(rule, list);
   if (rule.argPattern !== undefined) return phrase`${head} with arguments that match ${rule.argPattern}${where}`;
-  if (rule.exact)
-    return rule.args.length > 0 ? phrase`exactly ${head}${where}` : phrase`${head} with no arguments${where}`;
-  const required = rule.requires === undefined ? [] : phrase`${rule.requires} and `;
-  return phrase`${head} with ${required}any arguments${where}`;
+  if (rule.exact) {
+    const exactly = rule.args.length > 0 ? phrase`exactly ${head}` : phrase`${head} with no arguments`;
+    return phrase`${exactly}${describeSetting(rule)}${where}`;
+  }
+  const required = [...new Set([...(rule.with ?? []), ...(rule.requires === undefined ? [] : [rule.requires])])];
+  const others = rule.options?.filter((option) => !required.some((word) => `${word} `.startsWith(`${option} `)));
+  const free = !others
+    ? phrase`any arguments`
+    : others.length > 0
+      ? phrase`no options but ${joined(others)} and harmless ones`
+      : phrase`only harmless options`;
+  return phrase`${head} with ${required.length > 0 ? phrase`${joined(required)} and ` : []}${free}${where}`;
+}
+
+function joined(texts: string[]): Phrase {
+  return texts.flatMap((text, index) => (index > 0 ? phrase`, ${text}` : phrase`${text}`));
+}
+
+function describeSetting({ with: words = [] }: Pick<Rule, "with">): Phrase {
+  return words.length > 0 ? phrase` (${joined(words)})` : [];
 }
 
 const AT_MOST: Record<Impact, string> = {
@@ -104,7 +120,7 @@ function describeMatch(rule: Rule, list: ListName): Phrase {
     case "tool":
       return phrase`the tool ${parsed.glob} with any arguments`;
     case "command":
-      return parsed.cwd ? phrase`this exact command in this directory` : phrase`this exact command`;
+      return phrase`this exact command${parsed.cwd ? phrase` in this directory` : []}${describeSetting(rule)}`;
     case "trust":
       return phrase`everything that no deny or ask rule stops`;
     case "foreign":
@@ -121,8 +137,9 @@ export function describeGrant(rule: Rule): Phrase {
 export const isAccess = (effect: Effect | Access): effect is Access =>
   effect.kind === "reads" || effect.kind === "host" || effect.kind === "tool";
 
-function describeAccess({ kind, name }: Access): Phrase {
-  if (kind === "reads") return phrase`a read of ${maskText(name)}`;
+function describeAccess({ kind, name, glob, written }: Access): Phrase {
+  if (written !== undefined) return brief(phrase`a read of ${written}, which could be any file`);
+  if (kind === "reads") return phrase`a read of ${maskText(glob ? childOf(name, glob) : name)}`;
   if (kind === "tool") return phrase`the tool ${maskText(name)}`;
   return name === SEARCH_HOST ? phrase`a web search` : phrase`a fetch from ${maskText(name)}`;
 }

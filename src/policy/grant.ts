@@ -1,11 +1,12 @@
 import { hash } from "node:crypto";
 import { findSecrets, maskText } from "../base/secrets.js";
 import type { Rule } from "../model/rule.js";
-import { isWithin, lineage, nameOf, parentOf } from "../shell/disk.js";
+import { childOf, isWithin, lineage, nameOf, parentOf } from "../shell/disk.js";
 import type { RunEffect, WriteEffect } from "../shell/effect.js";
 import { escapeGlob, splitGlob } from "../shell/glob.js";
-import type { Access } from "./access-rules.js";
+import { type Access, pathToCover } from "./access-rules.js";
 import { excerpt, isAccess } from "./describe.js";
+import { termsOf } from "./grant-terms.js";
 import { canonicalHost } from "./host.js";
 import { commandHash, parseRule } from "./rule.js";
 import { isValidRule } from "./schema.js";
@@ -13,7 +14,7 @@ import { joinWords } from "./shorthand.js";
 
 // More than this cannot be read on a card, so the grant is the exact command instead.
 const MAX_RULES = 12;
-const MAX_ARGS_LENGTH = 200;
+const MAX_ARGS_LENGTH = 300;
 const MAX_COMPARISONS = 100_000;
 const DRY_RUN = /^--?dry[-_]?run(=\w+)?$/i;
 
@@ -24,8 +25,13 @@ export interface Whereabouts {
 }
 
 /** The rule for this very text, in one directory or in any. */
-export function exactRule(command: string, cwd?: string): Rule {
-  return { command: commandHash(command), cwd, preview: excerpt(command) };
+export function exactRule(command: string, cwd?: string, implied: string[] = []): Rule {
+  return {
+    command: commandHash(command),
+    cwd,
+    preview: excerpt(command),
+    ...(implied.length > 0 && { with: implied }),
+  };
 }
 
 export function projectGrant(directory: string): Rule {
@@ -62,12 +68,16 @@ function wordsOf(run: RunEffect): Rule | undefined {
 function runGrant(run: RunEffect, secrets: string[]): Rule | undefined {
   const [words, limits] = [wordsOf(run), limitsOf(run)];
   if ((run.path === undefined && !run.onPath) || !words || !limits) return undefined;
+  const terms = termsOf(run, words);
+  if (!terms) return undefined;
   const variables = Object.entries(limits.env ?? {}).map(([name, value]) => `${name}=${value}`);
-  const line = joinWords([...variables, run.name, ...(words.args ?? []), limits.target ?? ""]);
+  const line =
+    joinWords([...variables, run.name, ...(words.args ?? []), ...(terms.options ?? []), limits.target ?? ""]) +
+    (terms.with ?? []).map((word) => ` ${word}`).join("");
   if (line.length > MAX_ARGS_LENGTH || line.includes("\n") || maskText(line) !== line) return undefined;
   // What marks a word as secret may stand elsewhere in the command.
   if (secrets.some((secret) => line.includes(secret))) return undefined;
-  return { pattern: escapeGlob(run.path ?? run.name), name: run.name, ...words, ...limits };
+  return { pattern: escapeGlob(run.path ?? run.name), name: run.name, ...words, ...limits, ...terms };
 }
 
 function writeGrant({ path, onPath }: WriteEffect, { cwd, home }: Whereabouts): Rule {
@@ -76,13 +86,17 @@ function writeGrant({ path, onPath }: WriteEffect, { cwd, home }: Whereabouts): 
 }
 
 /** The rules that cover these effects, or undefined if only the exact command can be granted. */
-export function grantsFor(missing: (RunEffect | WriteEffect)[], command: string, at: Whereabouts): Rule[] | undefined {
+export function grantsFor(
+  missing: (RunEffect | WriteEffect | Access)[],
+  command: string,
+  at: Whereabouts,
+): Rule[] | undefined {
   const rules = new Map<string, Rule>();
   const secrets = findSecrets(command).map((secret) => secret.value);
   if (missing.length * secrets.length > MAX_COMPARISONS) return undefined;
   for (const effect of missing) {
     if (effect.impact === "destroy" || (effect.kind === "write" && effect.spread)) return undefined;
-    const rule = effect.kind === "run" ? runGrant(effect, secrets) : writeGrant(effect, at);
+    const rule = grantFor(effect, secrets, at);
     const paths = [rule?.pattern, rule?.script, rule?.writes].join(" ");
     if (!rule || maskText(paths) !== paths) return undefined;
     rules.set(JSON.stringify(rule), rule);
@@ -91,21 +105,26 @@ export function grantsFor(missing: (RunEffect | WriteEffect)[], command: string,
   return [...rules.values()];
 }
 
-/** A read is granted with its directory, unless that would be all of home, or a wildcard would not reach the file. */
-function accessGrant({ kind, name, directory }: Access, home: string): Rule {
-  if (kind !== "reads") return { [kind]: escapeGlob(name) };
-  const around = directory ? name : parentOf(name);
-  const isFileOnly = !directory && (isWithin(home, around) || nameOf(name).startsWith("."));
-  return { reads: isFileOnly ? escapeGlob(name) : `${escapeGlob(around)}/**` };
+function grantFor(effect: RunEffect | WriteEffect | Access, secrets: string[], at: Whereabouts): Rule | undefined {
+  if (effect.kind === "run") return runGrant(effect, secrets);
+  if (effect.kind === "write") return writeGrant(effect, at);
+  const rule = accessGrant(effect, at.home);
+  // A name from a requester may be one that the policy file would refuse.
+  return !effect.sensitive && maskText(effect.name) === effect.name && isValidRule(rule, "allowlist")
+    ? rule
+    : undefined;
 }
 
-/** The rules that cover these reads, hosts or tools, or undefined if they can only be allowed once. */
-export function accessGrants(missing: Access[], home: string): Rule[] | undefined {
-  const rules = missing.map((access) => accessGrant(access, home));
-  const isGrantable = ({ name, sensitive }: Access): boolean => !sensitive && maskText(name) === name;
-  // A name from a requester may be one that the policy file would refuse.
-  const canBeSaved = rules.every((rule) => isValidRule(rule, "allowlist"));
-  return missing.length <= MAX_RULES && missing.every(isGrantable) && canBeSaved ? rules : undefined;
+/** A read is granted with its directory, unless that would be all of home, or a wildcard would not reach the file. */
+function accessGrant(access: Access, home: string): Rule {
+  const { kind, name, glob, directory } = access;
+  if (kind !== "reads") return { [kind]: escapeGlob(name) };
+  const path = pathToCover(access);
+  const isWhole = directory && glob === undefined;
+  const around = isWhole ? path : parentOf(path);
+  const isFileOnly = !isWhole && (isWithin(home, around) || nameOf(path).startsWith("."));
+  if (!isFileOnly) return { reads: childOf(escapeGlob(around), "**") };
+  return { reads: glob === undefined ? escapeGlob(path) : childOf(escapeGlob(name), glob) };
 }
 
 /** Where to look for the pending requests that a new rule could settle. Undefined: among all of them. */
@@ -137,7 +156,7 @@ export function coverKey(rule: Rule): string | undefined {
 /** The cover keys of all the grants that could cover an effect. */
 export function needsOf(effect: RunEffect | WriteEffect | Access): string[] {
   if (isAccess(effect)) {
-    const names = effect.kind === "reads" ? lineage(effect.name) : [effect.name];
+    const names = effect.kind === "reads" ? lineage(pathToCover(effect)) : [effect.name];
     return names.map((name) => keyOf(effect.kind, name));
   }
   if (effect.kind === "write") return lineage(effect.path).map((path) => keyOf("write", path));

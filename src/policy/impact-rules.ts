@@ -6,6 +6,7 @@ import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { matchGlob } from "../shell/glob.js";
 import { isProtected, type Projects } from "../shell/projects.js";
 import type { Target } from "../shell/rating.js";
+import type { PolicyRule } from "./policy-rule.js";
 import type { ResolvedImpact, ResolvedProgram } from "./resolved-rule.js";
 import type { MatchContext } from "./rule-index.js";
 
@@ -34,6 +35,11 @@ export function isWithinLimits(rule: ResolvedProgram | ResolvedImpact, run: RunE
   // A grant covers what its card showed, and that had no target. A person's own rule for a program takes any.
   const takesAny = impact === undefined || (rule.kind === "program" ? !rule.source.isGrant : isGraver(impact, "work"));
   return takesAny || isUntargeted(run);
+}
+
+/** Whether a rule that covers a run also covers the files that it reads, wherever they are. */
+export function takesAnyFile({ rule: { impact }, isGrant }: PolicyRule): boolean {
+  return impact === undefined || (!isGrant && isGraver(impact, "work"));
 }
 
 /** Whether a path is in the directory, or at the same place in one of its repository's worktrees. */

@@ -40,6 +40,8 @@ function isTreeBelow(glob: string, directory: string): boolean {
 function coversProgram(wide: ProgramRule, narrow: ProgramRule): boolean {
   const same = (["name", "script", "within", "target"] as const).every((key) => wide[key] === narrow[key]);
   if (!same || wide.argPattern !== undefined || JSON.stringify(wide.env) !== JSON.stringify(narrow.env)) return false;
+  const terms = ({ options, with: words }: ProgramRule): string => JSON.stringify([!options, words?.toSorted()]);
+  if (terms(wide) !== terms(narrow) || narrow.options?.some((option) => !wide.options?.includes(option))) return false;
   if (wide.requires !== undefined && wide.requires !== narrow.requires) return false;
   if (wide.impact !== undefined && (narrow.impact === undefined || isGraver(narrow.impact, wide.impact))) return false;
   // A rule for one of make's targets does not cover two.

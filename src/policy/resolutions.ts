@@ -2,6 +2,7 @@
 import type { Host } from "../base/host.js";
 import type { Disk } from "../shell/disk.js";
 import { AllowRules } from "./allow-rules.js";
+import { foldRule } from "./path-case.js";
 import { differences, type PolicyRule } from "./policy-rule.js";
 import { type ResolvedRule, resolveRule } from "./resolved-rule.js";
 import { canonicalAgent } from "./rule.js";
@@ -24,6 +25,7 @@ class Resolution {
   readonly sets = new Map<string, Map<string | undefined, RuleSet>>();
   /** How many rules it holds. */
   size = 0;
+  private readonly foldsCase: boolean;
   private readonly allowPaths: RulePaths;
   private readonly stopPaths: RulePaths;
   private readonly allowing = new Map<PolicyRule, ResolvedRule>();
@@ -33,6 +35,7 @@ class Resolution {
     private readonly machine: string | undefined,
     host: Host,
   ) {
+    this.foldsCase = host.bsd;
     this.allowPaths = new RulePaths(host, "links");
     this.stopPaths = new RulePaths(host, "all");
     for (const rule of rules) if (rule.holdsOn(machine)) this.add(rule);
@@ -56,6 +59,7 @@ class Resolution {
   }
 
   hasPathsChanged(disk: Disk): boolean {
+    if (disk.host.bsd !== this.foldsCase) return true;
     // Both are looked at, so that another machine is asked about all the paths at once.
     return [this.allowPaths, this.stopPaths].filter((paths) => paths.hasChanged(disk)).length > 0;
   }
@@ -66,7 +70,7 @@ class Resolution {
     if (source.list === "allowlist") {
       set.allowlist.add(rule);
       this.allowing.set(source, rule);
-    } else set[source.list].add(rule, readable);
+    } else set[source.list].add(this.foldsCase ? foldRule(rule) : rule, readable);
     this.size++;
   }
 

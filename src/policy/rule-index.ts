@@ -10,7 +10,7 @@ export interface MatchContext {
   /** Rules that a decision made do not count. */
   withoutGrants?: boolean;
   /** No other rules count. */
-  among?: ReadonlySet<PolicyRule>;
+  among?: Pick<ReadonlySet<PolicyRule>, "has">;
 }
 
 /** A rule, with whatever was worked out to match it. */

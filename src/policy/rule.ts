@@ -9,7 +9,17 @@ const ID_LENGTH = 8;
 export interface ProgramRule
   extends Pick<
     Rule,
-    "pattern" | "name" | "argPattern" | "script" | "within" | "impact" | "target" | "env" | "requires"
+    | "pattern"
+    | "name"
+    | "argPattern"
+    | "script"
+    | "within"
+    | "impact"
+    | "target"
+    | "env"
+    | "requires"
+    | "options"
+    | "with"
   > {
   kind: "program";
   args: string[];
@@ -47,7 +57,8 @@ export function parseRule(rule: Rule, list: ListName): ParsedRule {
   if (hash !== undefined) return { kind: "command", hash, cwd: rule.cwd, preview: rule.preview };
   if (pattern === undefined && script === undefined)
     return { kind: "impact", impact: impact ?? "look", target, within };
-  return { kind: "program", pattern, name, args, exact, argPattern, script, within, impact, target, env, requires };
+  const limits = { within, impact, target, env, requires, options: rule.options, with: rule.with };
+  return { kind: "program", pattern, name, args, exact, argPattern, script, ...limits };
 }
 
 function expand(text: string, list: ListName): Rule {
@@ -93,7 +104,8 @@ export function ruleId(agent: string, list: ListName, entry: Entry): string {
   const limits = [rule.impact, rule.target, rule.env && Object.entries(rule.env).sort(), rule.requires];
   const accesses = [rule.reads, rule.host, rule.tool];
   const votes = [rule.approvals, rule.approvers?.toSorted(), rule.notOwner];
-  const later = [limits, accesses, [rule.machine], votes].filter((fields) =>
+  const terms = [rule.options?.toSorted(), rule.with?.toSorted()];
+  const later = [limits, accesses, [rule.machine], votes, terms].filter((fields) =>
     fields.some((field) => field !== undefined),
   );
   const parts = [scope, program, others, ...later];

@@ -31,6 +31,11 @@ const ruleFields = z.strictObject({
     .optional()
     .describe("The variables that the command sets for the program, with their values"),
   requires: text.optional().describe("A word that must be among the arguments, such as --dry-run"),
+  options: z.array(text).optional().describe("The options that an outward run may have, besides harmless ones"),
+  with: z
+    .array(text)
+    .optional()
+    .describe("What picked the place of the run that was granted, and must be the same again"),
   command: text
     .regex(/^(sha256:)?[0-9a-f]{64}$/, "must be the SHA-256 of a command's text; to name a program, use pattern")
     .optional()
@@ -44,7 +49,7 @@ const ruleFields = z.strictObject({
   reads: text
     .regex(/^(\/|~\/|~$|\*\*)/, "must start with /, ~/ or **")
     .optional()
-    .describe("A directory, or a glob on real paths, that an agent's own tools read"),
+    .describe("A directory, or a glob on real paths, that commands and an agent's own tools read"),
   host: text
     .regex(
       /^(web:search|\[[\da-fA-F:.]+\]|[^\s/:@]+)$/,
@@ -97,7 +102,7 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
   if (kinds.length === 0)
     return [undefined, "a rule needs one of pattern, script, impact, command, writes, reads, host or tool"];
   if (kinds.length > 1) return [kinds[1], `${kinds.join(" and ")} cannot share a rule; write one rule for each`];
-  const stray = (["name", "args", "exact", "argPattern", "env", "requires"] as const).find(
+  const stray = (["name", "args", "exact", "argPattern", "env", "requires", "options"] as const).find(
     (key) => rule[key] !== undefined,
   );
   if (stray && !program) return [stray, `${stray} needs pattern or script`];
@@ -106,6 +111,9 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
     return ["target", "in an allowlist, target needs pattern, script or impact"];
   if (rule.requires !== undefined && list !== "allowlist")
     return ["requires", "requires belongs in an allowlist; use args"];
+  if (rule.with && !rule.options && rule.command === undefined) return ["with", "with needs options or command"];
+  const term = (["options", "with"] as const).find((key) => rule[key] !== undefined);
+  if (term && list !== "allowlist") return [term, `${term} belongs in an allowlist`];
   if (rule.cwd !== undefined && rule.command === undefined) return ["cwd", "cwd goes only with command"];
   if (rule.within !== undefined && list !== "allowlist") return ["within", "within belongs in an allowlist"];
   const voting = (["approvals", "approvers", "notOwner"] as const).find((key) => rule[key] !== undefined);

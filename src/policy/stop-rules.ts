@@ -99,7 +99,8 @@ function reachesLimits(rule: ResolvedProgram | ResolvedImpact, call: Call, surel
   if (impact !== undefined && (call.impact === undefined || isGraver(impact, call.impact) || (surely && call.perhaps)))
     return false;
   const isTarget = (one: Target): boolean =>
-    (one.name === undefined && !surely) || fitsTarget(target ?? "*", one, budget);
+    (one.name === undefined && !surely) ||
+    [one.name, one.broadly].some((name) => fitsTarget(target ?? "*", { ...one, name }, budget));
   if (target !== undefined && !call.targets?.some(isTarget)) return false;
   return Object.entries((rule.kind === "program" && rule.env) || {}).every(([name, text]) => {
     const value = call.env?.get(name);
@@ -162,7 +163,12 @@ export class StopRules {
     if (rule.kind === "reads" || rule.kind === "host" || rule.kind === "tool") this.accesses.add(rule.kind, rule);
   }
 
-  /** A rule that one of an action's reads, hosts or tools `surely` matches, or else one that it could. */
+  /** Whether any of its rules is about reading. */
+  get hasReads(): boolean {
+    return this.accesses.get("reads").length > 0;
+  }
+
+  /** A rule that one of these reads, hosts or tools `surely` matches, or else one that it could. */
   findAccess(accesses: Access[], surely: boolean, context: MatchContext): Indexed | undefined {
     for (const access of accesses) {
       const found = this.accesses.find([access.kind], context, (rule) => stopsAccess(rule, access, surely, context));
@@ -216,6 +222,7 @@ export class StopRules {
       program: blindRun,
       impact: blindRun,
       writes: blindRun || blindWrite,
+      reads: blindRun,
       "unreadable program": scripts.size > 0,
       "unreadable writes": changes.length > 0,
     };

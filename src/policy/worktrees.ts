@@ -1,6 +1,7 @@
 // Rules name a project's main work tree. What happens in its other worktrees is matched as if it happened there.
 import type { Analysis, RunEffect, WriteEffect } from "../shell/effect.js";
 import type { Projects } from "../shell/projects.js";
+import type { Access } from "./access-rules.js";
 
 /** The same effect in the main work tree. Undefined if it names no path in another worktree. */
 export function inMainTree(effect: RunEffect | WriteEffect, projects: Projects): RunEffect | WriteEffect | undefined {
@@ -28,4 +29,12 @@ export function withMainTree(analysis: Analysis, projects: Projects): Analysis {
     return path === call.path ? [call] : [call, { ...call, path }];
   });
   return { ...analysis, changes, calls };
+}
+
+/** The accesses, with each read in a worktree listed for the main work tree as well. */
+export function accessesWithMainTree(accesses: Access[], projects: Projects): Access[] {
+  return accesses.flatMap((access) => {
+    const name = access.kind === "reads" ? projects.inMainTree(access.name) : access.name;
+    return name === access.name ? [access] : [access, { ...access, name }];
+  });
 }

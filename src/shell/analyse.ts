@@ -13,6 +13,8 @@ export interface Invocation {
   cwd: string;
   /** The PATH that it will run with. */
   path: string;
+  /** The variables that it inherits and that pick a target. */
+  env?: Record<string, string>;
 }
 
 export interface Surroundings {
@@ -22,6 +24,8 @@ export interface Surroundings {
   programs?: ReadonlyMap<string, TaughtProgram>;
   /** For a caller that asks about the same paths afterwards. */
   projects?: Projects;
+  /** The command has been carried to this machine by another. */
+  isCarried?: boolean;
 }
 
 /** Whether it is `set -x` or `bash -x`, after which the shell prints the value of each word. */
@@ -31,7 +35,11 @@ function startsTracing({ name, args }: Call): boolean {
 }
 
 /** What a command would do under bash or zsh. Throws `TooDeep` or `TooMuchWork` where it stops looking. */
-export function analyse({ command, cwd, path }: Invocation, disk: Disk, surroundings: Surroundings = {}): Analysis {
+export function analyse(
+  { command, cwd, path, env = {} }: Invocation,
+  disk: Disk,
+  surroundings: Surroundings = {},
+): Analysis {
   const start = disk.resolve(cwd);
   const findings = new Findings(
     disk,
@@ -39,6 +47,10 @@ export function analyse({ command, cwd, path }: Invocation, disk: Disk, surround
     path,
     surroundings.variables ?? {},
   );
+  findings.targeting = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  for (const variable of findings.targeting) findings.analysis.implied.add(variable);
+  if (!surroundings.isCarried)
+    findings.analyseElsewhere = (carried, there) => analyse(carried, there, { isCarried: true });
   // The shell's own idea of where it is may be either path.
   const logicals = new Set([posix.resolve("/", cwd), start.path]);
   const directories = [...logicals].map((logical) => ({ logical, real: start.path }));

@@ -2,12 +2,12 @@ import { phrase } from "../model/phrase.js";
 import { environmentOf, setVariable } from "./assignments.js";
 import { changeDirectory } from "./directories.js";
 import { childOf, parentOf } from "./disk.js";
-import type { Arg } from "./effect.js";
+import type { Arg, Scan } from "./effect.js";
 import { freshPath } from "./expansions.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
 import { type Located, tableEntryOf } from "./locate.js";
 import { BUILTINS, type BuiltinReading } from "./programs/builtins.js";
-import { literal, type Program } from "./programs/program.js";
+import { literal, type Program, type Reading, type Repository } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
 import { applyTaught, type TaughtProgram } from "./programs/taught.js";
 import { RunEffects } from "./run-effects.js";
@@ -17,6 +17,14 @@ import { isAsGoodAsKnown, likelyValue } from "./word.js";
 
 /** Programs that make no files but those that they are listed as writing. */
 const QUIET_KINDS = new Set(["filter", "strict", "wrapper"]);
+
+/** Where the files are whose names are on standard input, if that is all it holds. */
+function namesFed({ input, piped }: Scope): Scan[] | undefined {
+  if (!input) return piped?.among;
+  // `< <(find .)` and `<<< "$(find .)"` feed it as a pipe would.
+  const { unknown } = "file" in input ? input.file : input.text;
+  return "text" in input || unknown?.fresh ? unknown?.among : undefined;
+}
 
 /** Finds what a command calls, a builtin or a program, and has the table read its arguments. */
 export class Caller {
@@ -43,10 +51,13 @@ export class Caller {
     const builtin = inShell ? BUILTINS.get(word) : undefined;
     if (builtin) return this.callBuiltin(word, builtin, args, scope);
     if (scope.state.lost && /^[^/].*\//.test(word)) findings.blind(scope, "blindRun");
-    const outputs = this.locate(word, scope.state).map(({ located, state }) =>
+    const [flow = eitherWay(scope.state), ...others] = this.locate(word, scope.state).map(({ located, state }) =>
       this.callProgram(located, args, { ...scope, state }),
     );
-    return { ok: scope.state, failed: scope.state, printed: outputs.length === 1 ? outputs[0] : undefined };
+    if (others.length > 0) return eitherWay(scope.state);
+    const { switched } = flow.ok;
+    const ok = switched === scope.state.switched ? scope.state : { ...scope.state, switched };
+    return { ok, failed: scope.state, printed: flow.printed };
   }
 
   /** Each program that a word may find, with the directories from which it finds that one. */
@@ -75,7 +86,12 @@ export class Caller {
 
   private callBuiltin(name: string, program: Program, args: Arg[], scope: Scope): Flow {
     const { findings } = this;
-    const reading: BuiltinReading = readProgram(program, { name, args, bsd: findings.disk.host.bsd });
+    const reading: BuiltinReading = readProgram(program, {
+      name,
+      args,
+      bsd: findings.disk.host.bsd,
+      fed: namesFed(scope),
+    });
     // A rule on /usr/bin/echo is meant for the builtin too.
     const found =
       reading.transparent && !/^(test|\[)$/.test(name)
@@ -117,13 +133,20 @@ export class Caller {
     return { ok: activated, failed: isThere ? activated : this.findings.join(state, activated) };
   }
 
-  /** Returns what it prints, where the table tells. */
-  private callProgram(located: Located, args: Arg[], scope: Scope): Arg | undefined {
+  private callProgram(located: Located, args: Arg[], scope: Scope): Flow {
     const { findings } = this;
     const { host } = findings.disk;
     const program = tableEntryOf(located);
     const env = environmentOf(scope.state);
-    let reading = readProgram(program, { name: located.name, args, bsd: host.bsd, env });
+    const repository = (moves: Arg[]): Repository => findings.repositories.at(scope.state, moves);
+    let reading = readProgram(program, {
+      name: located.name,
+      args,
+      bsd: host.bsd,
+      env,
+      fed: namesFed(scope),
+      repository,
+    });
     const taught = located.installed ? this.taught?.get(located.name) : undefined;
     if (taught) reading = applyTaught(taught, reading, args);
     if (!program && !located.installed) reading = {};
@@ -137,9 +160,20 @@ export class Caller {
     if (located.path !== undefined) findings.analysis.scripts.add(located.path);
     findings.mayHaveMadeFiles ||=
       !reading.transparent && !QUIET_KINDS.has(program?.kind ?? "") && reading.rating?.impact !== "look";
-    if (!located.installed || reading.opaque || env.has("TMPDIR") || !reading.prints) return undefined;
-    if (reading.prints === "scratch")
-      return freshPath("", childOf(host.scratch.at(-1) ?? "/tmp", `tmp.${findings.analysis.calls.length}`));
-    return anyValue("", { plain: true, prefix: reading.prints === "path" ? "/" : "" });
+    const moves = reading.rating?.worksIn ?? [];
+    if (reading.tags) findings.repositories.noteTag(reading.tags);
+    const { state } = scope;
+    const ok = reading.switchesTo ? findings.repositories.switchTo(reading.switchesTo, state, moves) : state;
+    const isPrintedKnown = located.installed && !reading.opaque && !env.has("TMPDIR");
+    return { ok, failed: state, printed: isPrintedKnown ? this.printedBy(reading, state) : undefined };
+  }
+
+  private printedBy({ prints, rating }: Reading, state: State): Arg | undefined {
+    const { disk, analysis, repositories } = this.findings;
+    if (!prints) return undefined;
+    if (prints === "scratch")
+      return freshPath("", childOf(disk.host.scratch.at(-1) ?? "/tmp", `tmp.${analysis.calls.length}`));
+    const heads = prints === "branch" ? repositories.at(state, rating?.worksIn ?? []).heads : undefined;
+    return anyValue("", { plain: true, prefix: prints === "path" ? "/" : "", heads });
   }
 }

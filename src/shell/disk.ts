@@ -1,4 +1,4 @@
-import type { FileFacts, Host } from "../base/host.js";
+import { type FileFacts, type Host, SHORT_LISTING } from "../base/host.js";
 import { type Budget, TooMuchWork } from "./budget.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "./glob.js";
 
@@ -131,6 +131,15 @@ export class Disk {
       reached = [...new Set(next)];
     }
     return reached;
+  }
+
+  /** What a real directory holds, with links among the files. Undefined if it is too large, or its host does not tell. */
+  names(directory: string): { files: string[]; directories: string[] } | undefined {
+    const { branches, files, entries } = this.host.list(directory, SHORT_LISTING);
+    this.budget.spend(20 + 2 * entries);
+    if (entries >= SHORT_LISTING || (!files && entries > 0)) return undefined;
+    const others = new Set(files);
+    return { files: [...others], directories: branches.filter((name) => !others.has(name)) };
   }
 
   private branches(directory: string): string[] {

@@ -23,6 +23,12 @@ export interface Arg {
     secret?: string;
     /** It starts with a new name that `mktemp` made, so `guess` is as good as its value. */
     fresh?: boolean;
+    /** It is the name of a file that another part of the command has found in one of these places. */
+    among?: Scan[];
+    /** It is the `{}` of `find -exec`, whose `among` is filled in once the starting points have been resolved. */
+    found?: boolean;
+    /** It is the branch that was checked out, which is one of these. Undefined stands for any. */
+    heads?: (string | undefined)[];
     /** A glob that it fits, if the shell makes it from file names. */
     glob?: string;
     /** A glob for the path that it most likely names, with `$HOME` and the like filled in. Never a ground to allow. */
@@ -37,6 +43,23 @@ export type Width = "script" | "exact" | number;
 export interface Gravity {
   impact: Impact;
   does: Phrase;
+}
+
+/** The parts of an outward run that a grant holds the next one to. Free text, numbers and the names of files are left out. */
+export interface Outline {
+  /** Its options, harmless ones aside. */
+  options: string[];
+  operands: Arg[];
+  /** What picks a place: `--namespace web`, a URL, or a word such as `staging` in a file's name. */
+  places: string[];
+  /** Its other options' values, as in `--request POST`. */
+  values: string[];
+  /** The options that make it a rehearsal, or keep it local. */
+  rehearsals: string[];
+  /** What picks a place though its words do not show it: its directory, a variable, the real path of a credential. */
+  setting: string[];
+  /** One of these cannot be read. */
+  unread?: boolean;
 }
 
 export interface RunEffect extends Gravity {
@@ -58,10 +81,14 @@ export interface RunEffect extends Gravity {
   directories: string[];
   /** The real paths beyond those directories that it may change or run: its script, and what its words name. */
   reaches: string[];
+  /** The files whose content it shows or copies, and that looking does not cover. */
+  reads: Read[];
   /** A run with several targets is one effect for each. */
   target?: Target;
   /** The variables that the command sets for it, harmless ones aside. */
   env: ReadonlyMap<string, Arg>;
+  /** There only if it is `outward`. */
+  outline?: Outline;
   /** Whether its name and words are all that is known of it. */
   guessed: boolean;
   width: Width;
@@ -104,6 +131,8 @@ export interface Call {
   perhaps?: boolean;
   targets?: Target[];
   env?: ReadonlyMap<string, Arg>;
+  /** It prints nothing but the names of files in these places, and what it was fed. */
+  prints?: Scan[];
 }
 
 /** The subcommand of a call, where it is certain, and all the others of that tool. */
@@ -119,6 +148,24 @@ export interface Scan {
   glob?: string;
   /** Whether hidden files and directories are read too. */
   hidden: boolean;
+  /** Globs on names. Only the files that fit one are read, and no file or directory that fits one of `except`. */
+  only?: string[];
+  except?: string[];
+  /** How many levels are read. With 0, that is the path itself, or the files below it that git tracks. */
+  depth?: number;
+  heedsGitignore?: boolean;
+}
+
+/** Something whose content the command reads or may read, in its opaque parts too. */
+export interface Read {
+  /** A real path; with `glob`, the directory in which that starts. Undefined if it cannot be told. */
+  path?: string;
+  glob?: string;
+  /** How a path that cannot be told was written. */
+  written?: string;
+  /** All that is below the path may be read. */
+  directory?: boolean;
+  certain: boolean;
 }
 
 /** `path`: that path alone. `tree`: it and all below it. `within`: perhaps it, or something below it. */
@@ -140,9 +187,14 @@ export interface Analysis {
   changes: Change[];
   /** Relative paths that are written in a directory which cannot be told. */
   strayWrites: string[];
+  /** The real paths of an agent's own settings that it changes or may change. No grant covers them. */
+  settings: Set<string>;
+  /** What decides where it acts, though its text does not say: the branch that it pushes, or an inherited variable. */
+  implied: Set<string>;
   /** The gravest impact of all that was seen, in opaque parts too. */
   gravest: Impact;
   scans: Scan[];
+  reads: Read[];
   /** Every word that may name a path, with the real directories in which it may be read. */
   mentions: { args: Arg[]; directories: string[] }[];
   /** Code in other languages, as runs of words. It may name programs that it runs. */

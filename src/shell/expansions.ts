@@ -4,6 +4,7 @@ import { deeper, type Findings, type Scope } from "./findings.js";
 import { escapeGlob } from "./glob.js";
 import { heredocWord } from "./heredoc-word.js";
 import { literal } from "./programs/program.js";
+import { namesFrom } from "./reads.js";
 import { anyValue, type Flow, isNumber, realDirectories, workingDirectory } from "./state.js";
 import { isVolatile, looksSecret, repeatsWords } from "./variables.js";
 
@@ -77,7 +78,8 @@ export class Expansions {
     const inWord = [...word.matchAll(/\$(\w+)/g)].map(([, other = ""]) => this.variable(other, scope));
     // `${x:?word}` prints its word as an error, whichever command it is given to.
     if (operator?.endsWith("?") && inWord.some((one) => one.unknown?.secret)) return undefined;
-    return anyValue(text, { secret: [...shown, ...inWord].find((one) => one.unknown?.secret)?.unknown?.secret });
+    const secret = [...shown, ...inWord].find((one) => one.unknown?.secret)?.unknown?.secret;
+    return anyValue(text, { secret, among: word.includes("$") ? undefined : value.unknown?.among });
   }
 
   /** Shells evaluate a variable's text as arithmetic in turn, so only numbers are safe in it. */
@@ -114,6 +116,7 @@ export class Expansions {
     // The parser reads the inside only now, and so scans it once more.
     this.findings.disk.budget.spend(20 + text.length / 32);
     if (!part.script) return undefined;
+    const callsBefore = this.findings.analysis.calls.length;
     const { printed } = this.inner.script(
       part.script,
       text,
@@ -124,9 +127,12 @@ export class Expansions {
       ? /[\\#]|<</.test(text)
       : /(?<!<)<<(?!<)/.test(text) || (bsd && /\bcase\b|\s#/.test(text));
     if (unclear) return undefined;
-    if (part.type === "CommandExpansion")
-      return printed ? { ...printed, text: printed.unknown ? text : printed.text } : anyValue(text);
-    return scope.dialect === "sh" ? undefined : anyValue(text, { prefix: PIPE_PREFIX, fresh: true });
+    const among = namesFrom(this.findings.analysis.calls.slice(callsBefore));
+    if (part.type === "ProcessSubstitution") {
+      return scope.dialect === "sh" ? undefined : anyValue(text, { prefix: PIPE_PREFIX, fresh: true, among });
+    }
+    if (!printed) return anyValue(text, { among });
+    return printed.unknown ? anyValue(text, { ...printed.unknown, among }) : printed;
   }
 }
 

@@ -1,11 +1,13 @@
 import { graver, type Impact } from "../model/impact.js";
 import type { Phrase } from "../model/phrase.js";
 import { MAX_NESTING, TooDeep } from "./budget.js";
+import type { Analyser } from "./carried.js";
 import { Credentials } from "./credentials.js";
 import { type Disk, lineage } from "./disk.js";
 import type { Analysis, Arg, Effect, Scan } from "./effect.js";
 import { SearchPath } from "./locate.js";
 import type { Projects } from "./projects.js";
+import { Repositories } from "./repositories.js";
 import { join, type State } from "./state.js";
 import type { Dialect } from "./word.js";
 
@@ -18,6 +20,8 @@ export interface Scope {
   depth: number;
   /** Standard input, if the command says what it is. */
   input?: { text: Arg } | { file: Arg };
+  /** Set behind a pipe. If the pipe holds nothing but the names of files, `among` says where they were found. */
+  piped?: { among?: Scan[] };
   /**
    * Set for code that is only searched, for deny rules and the guard: it has no effects of its own. With `perhaps`
    * it may be no code at all, so what cannot be read in it means nothing.
@@ -39,8 +43,11 @@ export class Findings {
     calls: [],
     changes: [],
     strayWrites: [],
+    settings: new Set(),
+    implied: new Set(),
     gravest: "look",
     scans: [],
+    reads: [],
     mentions: [],
     inline: [],
     scripts: new Set(),
@@ -50,6 +57,11 @@ export class Findings {
     grantable: "effects",
   };
   readonly credentials: Credentials;
+  readonly repositories: Repositories;
+  /** The variables that the command inherits and that pick a target, each as `NAME=value`. */
+  targeting: string[] = [];
+  /** Reads a command that is carried to another machine. There, none is carried further. */
+  analyseElsewhere?: Analyser;
   /** The directories that the command makes. */
   readonly made = new Set<string>();
   /** The real paths at which the command may put a link, or a directory that holds one. */
@@ -78,7 +90,8 @@ export class Findings {
     /** What inherited variables probably hold. */
     readonly inherited: Readonly<Record<string, string>>,
   ) {
-    this.credentials = new Credentials(disk.aside(), () => projects.home);
+    this.credentials = new Credentials(disk.aside(), projects);
+    this.repositories = new Repositories(disk.aside(), projects);
   }
 
   /** The request's PATH, behind the `bin` of a virtual environment if there is one. */
@@ -94,6 +107,7 @@ export class Findings {
     return (
       this.made.size +
       this.linked.size +
+      this.repositories.variety +
       Number(this.misled) +
       Number(this.variablesInDoubt) +
       Number(this.mayHaveMadeFiles)

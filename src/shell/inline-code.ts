@@ -2,11 +2,15 @@
 
 import { isGraver } from "../model/impact.js";
 import { phrase } from "../model/phrase.js";
-import type { Disk } from "./disk.js";
+import { isAgentSetting } from "./agent-settings.js";
+import { isCredentialName } from "./credential-names.js";
+import { type Disk, expandHome, nameOf } from "./disk.js";
 import type { Arg } from "./effect.js";
 import { literal } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
 import { lookUp } from "./programs/table.js";
+import { isGenerated } from "./projects.js";
+import { isIrreplaceable } from "./rate-write.js";
 import type { Rating } from "./rating.js";
 import { looksSecret } from "./variables.js";
 
@@ -19,6 +23,21 @@ const USES_NETWORK =
   /urlopen|urlretrieve|\b(requests|httpx|axios)\.\w+\(|\bfetch\s*\(|https?\.(get|request)\s*\(|Net::HTTP/;
 const READS_VARIABLE = /\b(?:process\.env|environ|getenv|ENV)(?:\.(?:get|fetch))?[.[({]["']?(\w{1,64})/g;
 const PRINTS_VARIABLES = /\b(print|log|dumps|stringify)\((dict\()?(os\.environ|process\.env)[),]/;
+/** The ways in which SQL, the usual ORMs and the clouds' libraries delete data in bulk. */
+const DESTROYS_DATA = new RegExp(
+  [
+    String.raw`\b(drop_?(all|database|collection|table|schema)|(delete|destroy)_?(all|many)|flush_?(all|db)|truncate_?(all|tables?))\b(?![-/])`,
+    String.raw`\b(objects|query|table|from)\b[^\n;]{0,200}\.(delete|del|truncate)\(\s*(\)|synchronize)|::(truncate|destroy)\(|\bdeleteFrom\(|\bdb\.delete\(\w+\)(?!\.where)`,
+    String.raw`\b(db|database|collection\([^)]{0,80}\)|__table__)(\.\w+)?\.drop\(|\.sync\(\s*\{\s*force:\s*true|call_command\(["']flush`,
+    String.raw`\b(delete_?(bucket|objects?|table|item|secret|stack|db_instance)(Command)?|terminate_?instances)\s*\(`,
+    String.raw`["'\x60]\s*(drop\s+(table|database|schema)|truncate\s+(table\s+)?\w+\s*(cascade|restart|[;,"'\x60])|delete\s+from)\s*`,
+  ].join("|"),
+  "i",
+);
+const FETCHES_SECRET =
+  /\bdotenv_values\(|\b(get_?secret(_?value)?(Command)?|access_?secret_?version|get_?password|read_secret\w*|get_(frozen_)?credentials)\s*\(|WithDecryption|application\.(credentials|secret)|\b(settings|config)\.SECRET_KEY|dotenv["']\)\.(config\(\)(\.parsed|\))|parse\()/i;
+const DELETES_FILES =
+  /\b(unlink(Sync)?|rm(Sync)?|remove|delete)\(\s*["']([^"'\n]{1,300})["']|Path\(["']([^"'\n]{1,300})["']\)\.unlink/g;
 const MAX_WORDS = 200;
 const MAX_ARGS = 8;
 
@@ -29,15 +48,28 @@ export interface InlineCode {
   changed: Arg[];
   /** What it seems to do that is graver than work. */
   calls: Rating[];
+  /** An agent's settings that it seems to change. */
+  settings: string[];
+}
+
+/** What code plainly does to data and to secrets. */
+export function deedsOfCode(text: string): Rating[] {
+  const deeds: Rating[] = [];
+  const deleted = [...text.matchAll(DELETES_FILES)].map((match) => match[4] ?? match[5] ?? "").find(isIrreplaceable);
+  if (deleted) deeds.push({ impact: "destroy", does: phrase`deletes ${deleted}` });
+  // A database in memory is gone at the end anyway.
+  if (DESTROYS_DATA.test(text) && !text.includes(":memory:"))
+    deeds.push({ impact: "destroy", does: phrase`deletes data` });
+  if (FETCHES_SECRET.test(text)) deeds.push({ impact: "outward", does: phrase`fetches a secret` });
+  return deeds;
 }
 
 export function readInlineCode(code: Arg[], disk: Disk): InlineCode {
   const text = code.map((arg) => arg.text).join("\n");
-  if (text === "") return { paths: [], changed: [], calls: [] };
+  if (text === "") return { paths: [], changed: [], calls: [], settings: [] };
   disk.budget.spend(text.length / 8);
-  const quoted = [...text.matchAll(/["'`]((?:~?\/|\.\.\/|\.env\b|\.ssh\b)[^\s"'`]{0,300})(?=["'`])/g)].map(
-    ([, path = ""]) => path,
-  );
+  const words = [...text.matchAll(/["'`]([\w~./][^\s"'`]{0,300})(?=["'`])/g)].map(([, word = ""]) => word);
+  const quoted = words.filter((word) => /^(~?\/|\.\.\/|\.env\b|\.ssh\b)/.test(word) || isCredentialFile(word));
   // A lone slash is more often a separator than the root.
   const unique = [...new Set(quoted)].filter((path) => path !== "/");
   const paths = unique.map((path) =>
@@ -45,6 +77,7 @@ export function readInlineCode(code: Arg[], disk: Disk): InlineCode {
   );
   const startsPrograms = STARTS_PROGRAMS.test(text);
   const calls = startsPrograms ? programsIn(text, disk) : [];
+  calls.push(...deedsOfCode(text));
   if (DELETES_TREES.test(text)) calls.push({ impact: "outward", does: phrase`deletes a directory` });
   const secret = [...text.matchAll(READS_VARIABLE)].map(([, name = ""]) => name).find(looksSecret);
   if (secret) calls.push({ impact: "outward", does: phrase`reads the secret ${`$${secret}`}` });
@@ -52,8 +85,17 @@ export function readInlineCode(code: Arg[], disk: Disk): InlineCode {
   const [, host] =
     (USES_NETWORK.test(text) && /https?:\/\/(?!(?:localhost|127\.0\.0\.1)[:/"'`])([\w.-]+)/.exec(text)) || [];
   if (host) calls.push({ impact: "outward", does: phrase`calls ${host}`, targets: [{ name: host, kind: "address" }] });
-  return { paths, changed: startsPrograms || CHANGES_FILES.test(text) ? paths : [], calls };
+  if (!startsPrograms && !CHANGES_FILES.test(text)) return { paths, changed: [], calls, settings: [] };
+  const settings = words.filter(isAgentSetting).map((word) => expandHome(word, disk.host.home));
+  return { paths, changed: paths, calls, settings };
 }
+
+/** In code, `"token"` and `"user.key"` are names of fields far more often than of files. */
+function isCredentialFile(word: string): boolean {
+  return /\/|\.(json|ya?ml|pem|tfstate|vars|env)$/.test(word) && /\.\w+$/.test(word) && isCredentialName(nameOf(word));
+}
+
+const isSpare = (path: string): boolean => path.startsWith("/tmp/") || isGenerated(`/${path}`, "");
 
 /** The gravest call of a known tool that the words could be. */
 function programsIn(text: string, disk: Disk): Rating[] {
@@ -63,7 +105,13 @@ function programsIn(text: string, disk: Disk): Rating[] {
     disk.budget.spend(20);
     const line = text.slice(index + 1 + name.length, index + 300).split(/[\n)\]]/, 1)[0] ?? "";
     const args = (line.match(/[\w./=@:+~-]+/g) ?? []).slice(0, MAX_ARGS).map(literal);
-    const { rating } = readProgram(lookUp(name), { name, args, bsd: disk.host.bsd });
+    const reading = readProgram(lookUp(name), { name, args, bsd: disk.host.bsd });
+    const lost =
+      reading.deletes &&
+      reading.writes?.find(({ how, path }) => (how === "tree" ? !isSpare(path.text) : isIrreplaceable(path.text)));
+    const rating: Rating | undefined = lost
+      ? { impact: "destroy", does: phrase`deletes ${lost.path.text}` }
+      : reading.rating;
     const isSure = rating && !rating.guessed && args.length > 0;
     if (isSure && isGraver(rating.impact, gravest?.impact ?? "work")) gravest = rating;
   }

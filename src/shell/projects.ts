@@ -1,8 +1,8 @@
+import { isAgentSetting } from "./agent-settings.js";
 import { childOf, type Disk, isWithin, lineage, nameOf, parentOf } from "./disk.js";
 
-/** Names whose content decides what git, a shell or an agent does next, or that hold secrets. */
-const PROTECTED =
-  /\/(\.git|\.env[^/]*|\.(claude|codex|gemini|cursor|openclaw|opencode|agents)|\.(mcp|claude)\.json)(\/|$)/i;
+/** Names whose content decides what git or a shell does next, or that hold secrets. */
+const PROTECTED = /\/(\.git|\.env[^/]*)(\/|$)/i;
 /** What builds and tools make, and make again. */
 const GENERATED =
   /\/(node_modules|__pycache__|[^/]+\.egg-info|\.(cache|next|nuxt|turbo|vite|svelte-kit|astro|parcel-cache|gradle|tox|nox|venv|nyc_output|(pytest|mypy|ruff)_cache))(\/|$)/;
@@ -12,7 +12,8 @@ const BUILT =
 
 /** Whether a path in a project is one that trusting the project does not open. */
 export function isProtected(path: string, root: string): boolean {
-  return path === root || PROTECTED.test(path.slice(root.length));
+  const relative = path.slice(root.length);
+  return path === root || PROTECTED.test(relative) || isAgentSetting(relative);
 }
 
 export function isGenerated(path: string, root: string): boolean {
@@ -85,7 +86,7 @@ export class Projects {
     return !isWithin(this.home, directory) && !this.disk.host.scratch.includes(directory);
   }
 
-  private workTreeOf(path: string): string | undefined {
+  workTreeOf(path: string): string | undefined {
     if (!this.trees.has(path)) {
       const hasGit = (directory: string): boolean =>
         /^(file|directory)$/.test(this.disk.inspect(childOf(directory, ".git"))?.kind ?? "");

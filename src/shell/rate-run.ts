@@ -3,17 +3,20 @@
 import { graver, type Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import { environmentOf } from "./assignments.js";
+import { rateCarried } from "./carried.js";
+import type { Credential } from "./credentials.js";
 import { childOf, expandHome, isWithin, lineage, parentOf } from "./disk.js";
 import type { Arg, Gravity } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
 import { splitGlob } from "./glob.js";
-import { readInlineCode } from "./inline-code.js";
+import { deedsOfCode, readInlineCode } from "./inline-code.js";
 import { literal } from "./programs/program.js";
+import { listOf } from "./programs/rate-lines.js";
 import { rateScript } from "./programs/read.js";
-import { addressOf, isUrl } from "./programs/targets.js";
 import type { Rating, Target } from "./rating.js";
+import { remotesOf } from "./remotes.js";
 import type { Run } from "./run-effects.js";
-import { secretShownBy } from "./shown-secrets.js";
+import { secretsShownBy } from "./shown-secrets.js";
 import { realDirectories } from "./state.js";
 import { isAsGoodAsKnown, likelyGlob } from "./word.js";
 
@@ -21,10 +24,9 @@ export interface Rated extends Gravity {
   reaches: string[];
   targets: Target[];
   guessed: boolean;
+  secrets: Credential[];
 }
 
-const CHOOSES_TARGET = /^(AWS_PROFILE|KUBECONFIG|DOCKER_(HOST|CONTEXT)|CLOUDSDK_CORE_PROJECT|TF_WORKSPACE)$/;
-const LOCAL_URL = /^(file|sqlite3?):/;
 const INSTALLED_IN = ["node_modules/.bin", ".venv/bin", "venv/bin"];
 
 export function rateRun(findings: Findings, scope: Scope, run: Run, script: string | undefined): Rated {
@@ -36,12 +38,20 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
     reaches: [],
     targets: [...(rating.targets ?? [])],
     guessed: !!rating.guessed,
+    secrets: [],
   };
   const raise = (impact: Impact, also: Phrase, target?: Target): void => {
     rated.impact = graver(rated.impact, impact);
     rated.does = phrase`${rated.does}, ${also}`;
     if (target && !rated.targets.some(({ name }) => name === target.name)) rated.targets.push(target);
   };
+
+  const { carries } = run.reading;
+  if (carries && findings.analyseElsewhere && run.located.installed && !run.reading.opaque) {
+    Object.assign(rated, rateCarried(carries, findings.disk, findings.analyseElsewhere));
+    // Even a look tells that machine something, so it is a look at an address.
+    if (rated.impact === "look") rated.targets = [{ name: carries.place, kind: "address" }];
+  }
 
   const env = environmentOf(scope.state);
   if (env.size > 0) raise("work", phrase`with ${[...env.keys()].join(", ")} set`);
@@ -57,10 +67,13 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
   }
 
   const inline = readInlineCode(codeOf(run, scope), findings.disk);
+  if (rating.guessed || script !== undefined) inline.calls.push(...deedsOfCode(codeHandedTo(run, scope)));
+  for (const path of inline.settings)
+    findings.analysis.settings.add(findings.disk.aside().resolve(path, findings.projects.start).path);
   for (const { impact, does, targets } of inline.calls) raise(impact, phrase`which probably ${does}`, targets?.[0]);
 
   if (rated.impact === "work") {
-    for (const target of remotesOf(env, rated.guessed ? run.args : [])) {
+    for (const target of remotesOf(scope.state, run, rating)) {
       raise("outward", phrase`on ${target.name ?? "a host that cannot be told"}`, target);
     }
   }
@@ -86,28 +99,15 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
     }
   }
 
-  const secret = secretShownBy(findings, scope, run, inline.paths);
-  if (secret !== undefined) {
-    const reads = phrase`reads the secret ${secret}`;
+  rated.secrets = secretsShownBy(findings, scope, run, inline.paths);
+  if (rated.secrets.length > 0) {
+    const reads = phrase`reads the secret ${listOf(rated.secrets.map(({ path }) => path))}`;
     if (rated.impact === "look") rated.does = reads;
     else rated.does = phrase`${rated.does}, and ${reads}`;
     rated.impact = graver(rated.impact, "outward");
-    rated.targets.push({ name: secret, kind: "other" });
+    for (const name of new Set(rated.secrets.map(({ place }) => place))) rated.targets.push({ name, kind: "other" });
   }
   return rated;
-}
-
-/** The hosts, accounts and clusters that a run's variables, or a script's arguments, point it at. */
-function remotesOf(env: ReadonlyMap<string, Arg>, args: Arg[]): Target[] {
-  const addresses = [...env.values(), ...args].filter((arg) => isUrl(arg) && !LOCAL_URL.test(arg.text)).map(addressOf);
-  const chosen = [...env].filter(
-    ([name, { text }]) =>
-      CHOOSES_TARGET.test(name) || (/(ENV|STAGE)$/.test(name) && /^(prod|staging|live)/i.test(text)),
-  );
-  return [
-    ...addresses.filter(({ kind }) => kind === "address"),
-    ...chosen.map(([, value]): Target => ({ name: value.unknown ? undefined : value.text, kind: "other" })),
-  ];
 }
 
 function baseRating({ projects }: Findings, scope: Scope, { located, program, args, reading }: Run): Rating {
@@ -138,6 +138,12 @@ function ownCode({ located, program }: Run): string | undefined {
 function codeOf({ reading }: Run, { input }: Scope): Arg[] {
   const fed = reading.interprets === "other" && input && "text" in input ? [input.text] : [];
   return [...(reading.inline ?? []), ...fed];
+}
+
+/** Frameworks run the code in their arguments or their input, as in `manage.py shell -c` and `rails runner`. */
+function codeHandedTo({ args }: Run, { input }: Scope): string {
+  const fed = input && "text" in input ? [input.text] : [];
+  return [...args, ...fed].flatMap(({ text }) => (/[\s.(]/.test(text) ? text : [])).join("\n");
 }
 
 /** `moves` are the directories that options such as `git -C` name. */

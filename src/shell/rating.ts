@@ -6,6 +6,8 @@ import type { Arg } from "./effect.js";
 export interface Target {
   /** A host, a git remote, a cluster. A `*` in it stands for an id. Undefined if it cannot be read. */
   name?: string;
+  /** A wider name, by which deny and ask rules know it too: the remote of a branch. */
+  broadly?: string;
   /** An address is a host that the command names, which even a look tells something. Loopback tells nobody. */
   kind: "address" | "loopback" | "other";
 }
@@ -18,6 +20,8 @@ export interface Rating {
   /** It is this grave only if a word that cannot be read turns out badly. */
   perhaps?: boolean;
   targets?: Target[];
+  /** What decides its target, though its words do not say. */
+  implied?: string[];
   /** The directories in which its options tell it to work, as `git -C` does. */
   worksIn?: Arg[];
   /** The words that may name files which it reads, changes or runs. Default: all its arguments. */

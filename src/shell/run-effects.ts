@@ -4,13 +4,14 @@ import { environmentOf, forChildShell, setVariable, toAssignment } from "./assig
 import { nameOf } from "./disk.js";
 import type { Arg } from "./effect.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
-import { splitGlob } from "./glob.js";
 import type { Located } from "./locate.js";
+import { outlineOf } from "./outline.js";
 import type { Code, Program, Reading } from "./programs/program.js";
 import { rateRun } from "./rate-run.js";
-import { secretShownBy } from "./shown-secrets.js";
+import { inputOf, namesPrintedBy, readsOf, scansOf, shownElsewhere, withFound } from "./reads.js";
+import { secretsShownBy } from "./shown-secrets.js";
 import { lose, realDirectories } from "./state.js";
-import { isAsGoodAsKnown, likelyGlob, likelyValue } from "./word.js";
+import { isAsGoodAsKnown, likelyValue } from "./word.js";
 import { addWrites } from "./writes.js";
 
 /** One call of a program that has been found, and what the table makes of its arguments. */
@@ -42,7 +43,6 @@ export class RunEffects {
       else findings.opaque(scope, reading.opaque, graver(reading.rating?.impact ?? "outward", "outward"));
     }
     if (reading.blind) findings.blind(scope, "blindRun");
-    if (reading.commandOnly) findings.limitGrant(scope, "command");
     if (reading.interprets) this.interpretInput(run.located.name, reading.interprets, scope);
     this.noteScans(run, scope);
     addWrites(findings, scope, run);
@@ -53,7 +53,8 @@ export class RunEffects {
       if (assignment) state = setVariable(findings, { ...scope, state }, { ...assignment, exports: true });
       else findings.opaque(scope, phrase`what ${word.text} sets cannot be told`);
     }
-    for (const inner of reading.inner ?? []) this.call(inner, deeper(scope, { state }));
+    for (const inner of reading.inner ?? [])
+      this.call(withFound(findings, scope, run, inner), deeper(scope, { state }));
     for (const code of reading.code ?? []) this.followCode(code, scope);
     for (const arg of reading.inline ?? []) this.noteInline(arg);
     for (const command of scope.carried ? [] : (reading.carried ?? [])) {
@@ -78,15 +79,23 @@ export class RunEffects {
     const { findings } = this;
     const { located, args, reading } = run;
     const { name, path, location, onPath } = located;
-    const { words = args, width = 0, jobs, subcommand } = reading;
+    const { words = args, jobs, subcommand } = reading;
     const env = environmentOf(scope.state);
     findings.disk.budget.spend(20 + 2 * scope.state.variables.size);
-    const isEffect = !reading.transparent || secretShownBy(findings, scope, run) !== undefined;
+    const input = reading.files === "lists" ? [] : inputOf(findings, scope);
+    const reads = [...readsOf(findings, scope, run), ...input];
+    for (const read of reads)
+      findings.analysis.reads.push({ ...read, certain: read.certain && scope.searched !== "perhaps" });
+    const isEffect =
+      !reading.transparent ||
+      secretsShownBy(findings, scope, run).length > 0 ||
+      (name === "read" && shownElsewhere(findings, scope, run, input).length > 0);
     const rated = isEffect && scope.searched !== "perhaps" ? rateRun(findings, scope, run, script) : undefined;
     const gravity = {
-      impact: rated?.impact,
+      // To deny and ask rules, a look on another machine is still a way out of this one.
+      impact: rated && reading.carries ? graver(rated.impact, "outward") : rated?.impact,
       perhaps: reading.rating?.perhaps,
-      targets: rated?.targets ?? reading.rating?.targets,
+      targets: [...(rated?.targets ?? []), ...(reading.rating?.targets ?? [])],
       env,
     };
     findings.analysis.calls.push({
@@ -97,32 +106,32 @@ export class RunEffects {
       words: reading.words,
       subcommand,
       own: !located.installed,
+      prints: namesPrintedBy(findings, scope, run, reads),
       ...gravity,
     });
     if (script !== undefined)
       findings.analysis.calls.push({ name: nameOf(script), path: script, args: words, own: true, ...gravity });
+    if (reading.commandOnly && !(reading.carries && rated?.impact === "look")) findings.limitGrant(scope, "command");
     if (!rated) return;
+    for (const fact of reading.rating?.implied ?? []) findings.analysis.implied.add(fact);
+    const outline = rated.impact === "outward" ? outlineOf(findings, scope, run, rated) : undefined;
+    // What a program shows of a credential depends on all of its words.
+    const width = rated.secrets.length > 0 ? "exact" : (reading.width ?? 0);
     const { impact, does, reaches, guessed, targets } = rated;
     const directories = realDirectories(scope.state);
-    const effect = { name, path, location, onPath, args, words, script, directories, width, jobs, env };
+    const effect = { name, path, location, onPath, args, words, script, directories, width, jobs, env, outline };
+    const shown = shownElsewhere(findings, scope, run, impact === "look" || reading.files ? reads : input);
     for (const target of targets.length > 0 ? targets : [undefined]) {
-      findings.add(scope, { kind: "run", ...effect, impact, does, reaches, guessed, target });
+      findings.add(scope, { kind: "run", ...effect, impact, does, reaches, reads: shown, guessed, target });
     }
   }
 
   private noteScans({ reading: { scans }, args }: Run, scope: Scope): void {
-    const { disk, analysis, listed } = this.findings;
+    const { analysis, listed } = this.findings;
     if (scope.searched === "perhaps") return;
     // Such an argument may be a name that `find` has printed.
     if (args.some((arg) => arg.unknown && !arg.unknown.glob)) analysis.scans.push(...listed.splice(0));
-    for (const arg of scans?.paths ?? []) {
-      const glob = likelyGlob(arg);
-      const { fixed, rest } = glob === undefined ? { fixed: arg.text, rest: "" } : splitGlob(glob);
-      for (const from of realDirectories(scope.state)) {
-        const scan = { path: disk.resolve(fixed, from).path, glob: rest || undefined, hidden: !!scans?.hidden };
-        (scans?.namesOnly ? listed : analysis.scans).push(scan);
-      }
-    }
+    for (const scan of scansOf(this.findings, scope, scans)) (scans?.namesOnly ? listed : analysis.scans).push(scan);
   }
 
   /** The real path of the script in each possible directory, or one `undefined` if there is none to tell. */

@@ -1,19 +1,24 @@
 // Which secret a run could print or send: a variable that looks like one, or a file that holds credentials.
 import { isSilentTest } from "./conditions.js";
-import type { Arg } from "./effect.js";
+import type { Credential } from "./credentials.js";
+import type { Arg, Scan } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
+import { isUnplaced, namedFiles, scansOf } from "./reads.js";
 import type { Run } from "./run-effects.js";
 import { realDirectories } from "./state.js";
 
 const PRINTS_NO_WORD = /^(test|\[|export|unset|:|true|false)$/;
 
-/** The credential or the secret-looking variable that a run is handed, if it is. `inCode` are paths in its inline code. */
-export function secretShownBy(findings: Findings, scope: Scope, run: Run, inCode: Arg[] = []): string | undefined {
-  const variable = valuesShownBy(scope, run).find((arg) => arg.unknown?.secret)?.unknown?.secret;
-  if (variable !== undefined) return `$${variable}`;
+/** The credentials and secret-looking variables that a run is handed. `inCode` are paths in its inline code. */
+export function secretsShownBy(findings: Findings, scope: Scope, run: Run, inCode: Arg[] = []): Credential[] {
+  const variables = valuesShownBy(scope, run).flatMap(({ unknown }) => (unknown?.secret ? `$${unknown.secret}` : []));
+  const { inner, code, files, scans } = run.reading;
   // The command that a wrapper runs is looked at in its turn.
-  if (run.reading.inner || run.reading.code?.length || PRINTS_NO_WORD.test(run.located.name)) return undefined;
-  return credentialReadBy(findings, scope, run, inCode);
+  const readsNone = inner || code?.length || files === "lists" || files === "measures" || scans?.namesOnly;
+  const credentials =
+    readsNone || PRINTS_NO_WORD.test(run.located.name) ? [] : credentialsReadBy(findings, scope, run, inCode);
+  const all = [...variables.map((name) => ({ path: name, place: name })), ...credentials];
+  return [...new Map(all.map((one) => [one.path, one])).values()];
 }
 
 function valuesShownBy({ state, input }: Scope, { located: { name }, args, reading }: Run): Arg[] {
@@ -29,33 +34,36 @@ function valuesShownBy({ state, input }: Scope, { located: { name }, args, readi
   return [...args, ...printed, ...(input && "text" in input ? [input.text] : file)];
 }
 
-function credentialReadBy(
-  findings: Findings,
-  { state, input }: Scope,
-  { args, reading }: Run,
-  inCode: Arg[],
-): string | undefined {
+function credentialsReadBy(findings: Findings, scope: Scope, run: Run, inCode: Arg[]): Credential[] {
   const { credentials, analysis, disk } = findings;
-  // What is only written is rated as a write. `sed -i` reads its file too, but prints none of it.
-  const written = new Set(reading.writes?.map(({ path }) => path));
-  const named = [
-    ...(reading.rating?.paths ?? args).filter((arg) => !written.has(arg)),
-    ...inCode,
-    ...(input && "file" in input ? [input.file] : []),
-  ];
+  const { files, scans, seeks } = run.reading;
+  const input = scope.input && "file" in scope.input ? [scope.input.file] : [];
+  const named = namedFiles(run);
   // A word that another part of the command prints could be any that it holds.
-  const isHandedNames = named.some(({ unknown }) => unknown && !unknown.glob && !unknown.plain && !unknown.number);
-  const words = isHandedNames ? [...named, ...analysis.mentions.flatMap((mention) => mention.args)] : named;
-  for (const from of realDirectories(state)) {
-    disk.budget.spend(4 * words.length);
-    for (const arg of words) {
-      const found = credentials.namedBy(arg, from);
-      if (found) return found;
-    }
-    for (const arg of reading.scans && !reading.scans.namesOnly ? reading.scans.paths : []) {
-      const found = credentials.below(disk.resolve(arg.text, from).path, !!reading.scans?.hidden);
-      if (found) return found;
-    }
-  }
-  return undefined;
+  const isHandedNames = [...named, ...input].some((arg) => isUnplaced(arg) && !arg.unknown?.plain);
+  const mentioned = isHandedNames ? analysis.mentions.flatMap((mention) => mention.args) : [];
+  const found = realDirectories(scope.state).flatMap((from) => {
+    disk.budget.spend(4 * (named.length + inCode.length + mentioned.length));
+    return [
+      ...named.map((arg) => credentials.namedBy(arg, from, files === "shows")),
+      ...input.map((arg) => credentials.namedBy(arg, from, true)),
+      ...[...inCode, ...mentioned].map((arg) => credentials.namedBy(arg, from, false)),
+    ];
+  });
+
+  const own = scansOf(findings, scope, scans);
+  const handed = files === "shows" ? named.flatMap((arg) => filesBehind(findings, scope, arg)) : [];
+  // A search for some other word shows little of a credential that it happens to meet, and a copy shows nothing.
+  const searched = seeks === "secrets" ? [...own, ...handed] : seeks ? [] : handed;
+  found.push(...[...own, ...handed].map((scan) => credentials.pickedBy(scan)));
+  if (!found.some(Boolean)) found.push(...searched.map((scan) => credentials.foundBy(scan)));
+  return found.filter((credential) => credential !== undefined);
+}
+
+/** The files that a glob stands for, or a word that `find` and its like have printed. */
+function filesBehind(findings: Findings, scope: Scope, arg: Arg): Scan[] {
+  const { glob, guess, among = [] } = arg.unknown ?? {};
+  if (glob !== undefined) return scansOf(findings, scope, { paths: [arg], hidden: false, depth: 1 });
+  // In `"$dir/package.json"`, what was printed is not the file's name.
+  return guess === undefined || guess.endsWith("*") ? among : [];
 }

@@ -24,6 +24,8 @@ export interface State {
   variables: ReadonlyMap<string, Variable>;
   /** The `bin` of each virtual environment that may lead PATH. Undefined stands for none. */
   environments: readonly (string | undefined)[];
+  /** The last of the command's switches of branch that has surely happened, by its place among them. */
+  switched?: number;
 }
 
 /** The state after a part of a command, by whether that part succeeded. */
@@ -96,7 +98,11 @@ export function join(first: State, second: State, budget: Budget): State {
   }
   const environments = [...new Set([...first.environments, ...second.environments])];
   const lost = first.lost || second.lost;
-  return withDirectories({ ...first, lost, variables, environments }, [...first.directories, ...second.directories]);
+  const switched = first.switched === second.switched ? first.switched : undefined;
+  return withDirectories({ ...first, lost, variables, environments, switched }, [
+    ...first.directories,
+    ...second.directories,
+  ]);
 }
 
 /** Whether `wider`, which was joined from `state`, has nothing new. */

@@ -72,6 +72,10 @@ export const repeatsWords = (name: string): boolean => /^(_|BASH_REMATCH|MATCH|m
 
 export const isUsuallyExported = (name: string): boolean => USUALLY_EXPORTED.test(name);
 
+/** The address of a database, a queue or a webhook usually has its password in it. */
+const SECRET_VARIABLE =
+  /(^|_)(TOKEN|SECRETS?|PASS(WORD|WD|PHRASE)?|PAT|DSN|JWT|SALT|COOKIE|CREDS|CREDENTIALS?|WEBHOOK)(_|$)|CONN(ECTION)?_?(STR|URL)|(?<!(REDIRECT|CALLBACK|BASE|REQUEST))_URI$|(DATABASE|DB|DIRECT|PG|POSTGRES|MYSQL|MONGO|REDIS|AMQP|RABBITMQ|BROKER|SMTP|JDBC|CLOUDINARY|ELASTICSEARCH)\w{0,20}_URL/;
+
 export function looksSecret(name: string): boolean {
-  return /(^|_)(TOKEN|SECRET|PASSWORD|PAT|DSN)(_|$)|DATABASE_URL/.test(name) || findSecrets(`${name}=value`).length > 0;
+  return SECRET_VARIABLE.test(name) || findSecrets(`${name}=value`).length > 0;
 }

@@ -17,6 +17,7 @@ import { Expansions } from "./expansions.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
 import { parseWithin } from "./parse.js";
 import type { TaughtProgram } from "./programs/taught.js";
+import { namesFrom } from "./reads.js";
 import { addRedirects } from "./redirect.js";
 import { SimpleCommands } from "./simple-command.js";
 import { anyValue, eitherWay, type Flow, isUnchanged, lose, type State } from "./state.js";
@@ -140,9 +141,18 @@ export class Walker {
       this.findings.opaque(scope, phrase`${"sh"} may read ${timed ? "time" : "|&"} differently`);
     }
     if (timed) this.findings.analysis.calls.push({ name: "time", args: [] });
-    const flows = commands.map((command, index) =>
-      this.node(command, index > 0 ? { ...scope, input: undefined } : scope),
-    );
+    const { calls } = this.findings.analysis;
+    let { input, piped } = scope;
+    // The first part may pass on what the whole pipeline is fed.
+    let among = input ? undefined : piped ? piped.among : [];
+    const flows = commands.map((command) => {
+      const callsBefore = calls.length;
+      const flow = this.node(command, { ...scope, input, piped });
+      const printed = namesFrom(calls.slice(callsBefore));
+      among = among && printed && [...among, ...printed];
+      [input, piped] = [undefined, { among }];
+      return flow;
+    });
     const last = flows.at(-1) ?? eitherWay(scope.state);
     if (commands.length === 1 && prefixes.length === 0) return last;
     // Some shells run a pipe's last part in a subshell and some do not, and `!` swaps the outcomes.

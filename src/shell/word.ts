@@ -202,6 +202,8 @@ function unknownArg(raw: string, word: WordText): Arg {
     number: (text === "*" && unknowns[0]?.number) || undefined,
     job: (text === "*" && unknowns[0]?.job) || undefined,
     secret: unknowns.find((part) => part.secret)?.secret,
+    heads: text === "*" ? unknowns[0]?.heads : undefined,
+    among: unknowns[0]?.among,
     fresh:
       (!scatters && word.before === quote(unknowns[0]?.prefix ?? "") && unknowns.length === 1 && unknowns[0]?.fresh) ||
       undefined,

@@ -1,10 +1,13 @@
+import { posix } from "node:path";
 import { phrase } from "../model/phrase.js";
+import { isAgentSetting } from "./agent-settings.js";
 import { childOf, lineage, nameOf } from "./disk.js";
 import type { Arg, Reach } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
-import { escapeGlob, splitGlob } from "./glob.js";
+import { escapeGlob, matchGlob, splitGlob } from "./glob.js";
 import { type How, literal, type Transfer, type Write } from "./programs/program.js";
-import { rateWrite, type Written } from "./rate-write.js";
+import { isGenerated } from "./projects.js";
+import { isIrreplaceable, rateWrite, type Written } from "./rate-write.js";
 import type { Run } from "./run-effects.js";
 import { realDirectories } from "./state.js";
 import { isAsGoodAsKnown, likelyGlob, likelyValue } from "./word.js";
@@ -44,6 +47,7 @@ class Writer {
         if (!certain || viaNewLink) findings.opaque(scope, phrase`where ${arg.text} leads cannot be told`);
         if ((!certain && !DEVICE.test(path)) || viaNewLink) addStrayWrite(findings, scope, arg);
         this.known(how, path, arg);
+        if (how !== "make") this.noteSetting(path, text);
       }
     }
   }
@@ -51,6 +55,14 @@ class Writer {
   private change(how: How, path: string, glob?: string, sure = true): void {
     const reach: Reach = how === "tree" || how === "within" ? how : "path";
     this.findings.analysis.changes.push({ path, glob, reach, certain: sure && this.scope.searched !== "perhaps" });
+  }
+
+  /** Settings are often a link into a repository of dotfiles, so the name that leads there counts too. */
+  private noteSetting(real: string, spelling: string): void {
+    const { findings, scope } = this;
+    const spellings = scope.state.directories.map(({ logical }) => posix.resolve(logical, spelling));
+    const isSetting = [real, ...spellings].some((path) => isAgentSetting(findings.projects.inMainTree(path)));
+    if (isSetting && scope.searched !== "perhaps") findings.analysis.settings.add(real);
   }
 
   private add(written: Written): void {
@@ -79,7 +91,8 @@ class Writer {
       if (facts?.sharedId !== undefined && how !== "remove" && how !== "entry") {
         findings.opaque(scope, phrase`${arg.text} has other hard links, which would change too`);
       }
-      this.add({ path, shown, action: how === "make" ? how : this.removes ? "delete" : "write" });
+      const losesData = this.removes && isIrreplaceable(path);
+      this.add({ path, shown, losesData, action: how === "make" ? how : this.removes ? "delete" : "write" });
     }
   }
 
@@ -100,6 +113,7 @@ class Writer {
         shown: arg.text,
         action: losesTree ? "lose" : this.removes ? "delete" : "write",
         spread: "glob",
+        losesData: this.removes && this.takesData(path, rest),
       });
     else
       findings.opaque(
@@ -112,9 +126,22 @@ class Writer {
     else if (glob !== undefined) {
       this.change(how, path, rest, arg.unknown?.glob !== undefined);
       if (fixed !== "") this.change("open", path);
+      this.noteSetting(childOf(path, rest), glob);
       this.throughLinks(how, path, rest);
       if (findings.linked.size > 0 || /(^|\/)\.\.(\/|$)/.test(rest)) addStrayWrite(findings, scope, arg);
     }
+  }
+
+  /** Whether a glob takes all the files of a directory that no build makes, or a database or a key among them. */
+  private takesData(start: string, glob: string): boolean {
+    const { disk } = this.findings;
+    const last = nameOf(glob);
+    if (isGenerated(`/${glob}`, "")) return false;
+    if (/^[*?.]+$/.test(last) || isIrreplaceable(last.replace(/\*+$/, "").replaceAll("*", "x"))) return true;
+    // With a fixed ending, the glob's own name has told all.
+    if (/\.\w+$/.test(last) && !last.endsWith(".json")) return false;
+    const files = last === glob ? disk.names(start)?.files : [];
+    return files?.some((name) => isIrreplaceable(name) && matchGlob(last, name, false, disk.budget)) ?? true;
   }
 
   /** A name that fits a glob may be a link to somewhere else. */

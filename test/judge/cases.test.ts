@@ -7,7 +7,7 @@ const lines = readFileSync(new URL("cases.jsonl", import.meta.url), "utf8")
   .trim()
   .split("\n");
 
-const project = new Project({ project: "work/project", state: "state" });
+const project = new Project({ project: "work/project", state: "state" }).furnished();
 afterAll(() => project.remove());
 
 test.each(lines)("%s", (line) => {

@@ -12,8 +12,13 @@ import { policySchema } from "../../src/policy/schema.js";
 
 const FILES = `a.txt mail.py other.py report.js wipe.js site/mail.py dist/app.js package.json .env .git/config .venv/bin/activate`;
 const EXECUTABLES = "bin/jq build.sh deploy.sh .venv/bin/pytest .venv/bin/python node_modules/.bin/tsc";
-const STAND_INS = `awk aws cargo curl deploy docker gh git go helm jq kubectl mailer make mvn node npm npx perl pip pnpm pytest python3 rg
-  sayso ssh sudo systemctl terraform unzip uv watch wget yarn zsh`;
+const STAND_INS = `awk aws az bundle cargo curl deploy docker fd gcloud gh git glab go helm jq kubectl mailer make mvn nm node npm npx
+  perl pip pnpm psql pytest python3 rg sayso ssh sudo systemctl terraform unzip uv watch wget yarn yq zsh`;
+/** What a project that is deployed has besides, and a home that has been lived in. */
+const MORE_FILES = "manage.py .dev.vars config/master.key db.sqlite3 data/dev.db terraform.tfstate";
+const MORE_IN_HOME = ".zshrc code/other/.env code/other/a.txt";
+const MORE_EXECUTABLES = `bin/rails vendor/bin/sail node_modules/.bin/vercel node_modules/.bin/wrangler node_modules/.bin/drizzle-kit
+  node_modules/.bin/supabase`;
 
 export const NOW = Date.parse("2030-01-01T00:00:00Z");
 
@@ -42,6 +47,19 @@ export class Project {
     this.write(join(this.stateDir, "exec-approvals.json"), "{}");
     mkdirSync(join(this.root, "outside"));
     symlinkSync(join(this.root, "outside"), join(this.cwd, "out"));
+  }
+
+  /** Adds credentials, databases and tools for deploying, and checks out the branch main. */
+  furnished() {
+    for (const file of MORE_FILES.split(" ")) this.write(file, "");
+    for (const file of MORE_IN_HOME.split(" ")) this.write(join(this.home, file), "");
+    for (const file of MORE_EXECUTABLES.split(/\s+/)) this.write(file, "#!/bin/sh\n", 0o755);
+    this.checkOut("main");
+    return this;
+  }
+
+  checkOut(branch: string) {
+    this.write(".git/HEAD", `ref: refs/heads/${branch}\n`);
   }
 
   write(file: string, text: string, mode = 0o644) {

@@ -6,6 +6,7 @@ import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
 import { whyMiswritten } from "../../policy/miswritten.js";
+import { whatIsNarrowed } from "../../policy/narrowed.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import type { ProgramRule } from "../../policy/rule.js";
 import { Budget } from "../../shell/budget.js";
@@ -70,6 +71,11 @@ function checkRule(listed: PolicyRule, disk: Disk): Finding | undefined {
     const fault = missing ? `there is no ${missing}` : `${rule.pattern} is now a link to ${target}`;
     return report(`can never match: ${fault}`, replaceWith(shorthandByName));
   }
+  const narrowed = whatIsNarrowed(listed);
+  if (narrowed) {
+    const remedy = `${remove}, and answer "always" on its next card, which then names the place`;
+    return report(`has been narrowed, and does not cover ${narrowed}`, remedy);
+  }
   return runsAnyCode(parsed, disk) ? report("allows everything, since through it any code can run") : undefined;
 }
 
@@ -77,7 +83,7 @@ function checkRule(listed: PolicyRule, disk: Disk): Finding | undefined {
 function flagsFor({ agent, list, rule, parsed, isGrant }: PolicyRule): string[] | undefined {
   if (list !== "allowlist" || parsed.kind !== "program") return undefined;
   const { script, argPattern, impact, target, env = {}, requires, within } = parsed;
-  if ([script, argPattern, rule.expiresAt].some((field) => field !== undefined)) return undefined;
+  if ([script, argPattern, rule.options, rule.expiresAt].some((field) => field !== undefined)) return undefined;
   // Such a grant covers only runs with no target, while the same rule from a person covers every target.
   if (isGrant && impact !== undefined && target === undefined) return undefined;
   const values = Object.entries({

@@ -17,7 +17,7 @@ const PUBLISHING = [
 const MERGING = ["git merge", "gh pr merge", "glab mr merge"];
 
 const DESCRIPTION =
-  "The starter rules let every agent run what only looks, without asking: ls, cat, grep, git log, gh pr view, kubectl get and the like, on any file that you can read. They do not cover a command that names a credential, such as ~/.ssh or .env, or another machine's address. They always ask before publishing, merging and what cannot be undone, such as a force-push or reset --hard.";
+  "The starter rules let every agent run what only looks, without asking: ls, cat, grep, git log, gh pr view, kubectl get and the like, in its project. They do not cover reading your files elsewhere, reading a credential such as ~/.ssh or .env, or calling another machine's address. They always ask before publishing, merging and what cannot be undone, such as a force-push or reset --hard.";
 
 interface StarterRule {
   list: ListName;

@@ -1,5 +1,4 @@
 // Turns an action's deeds into what rules match. Writes go through the same code as a shell's.
-import { posix } from "node:path";
 import type { ActionSubject } from "../../model/assessment.js";
 import { graver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
@@ -11,7 +10,7 @@ import { literal } from "../../shell/programs/program.js";
 import type { Projects } from "../../shell/projects.js";
 import { addWrite } from "../../shell/writes.js";
 import { kindOf } from "./kinds.js";
-import { isAgentSetting, spellingsOf } from "./paths.js";
+import { spellingsOf } from "./paths.js";
 
 /** All that the policy is asked about, for a command or an action. */
 export interface Reading {
@@ -19,8 +18,6 @@ export interface Reading {
   accesses: Access[];
   /** Text in which the guard looks for sayso's own files. */
   guarded: string;
-  /** The real paths of an agent's own settings that an action would change. No grant covers them. */
-  settings: ReadonlySet<string>;
 }
 
 /** Throws `TooMuchWork` where it stops looking. */
@@ -33,15 +30,8 @@ export function analyseAction({ action, cwd, path }: ActionSubject, disk: Disk, 
   const scope: Scope = { state, dialect: "bash", code: "", depth: 0 };
   const { analysis } = findings;
 
-  const settings = new Set<string>();
-  const change = (spelling: string, how: "open" | "remove"): void => {
-    addWrite(findings, scope, { how, path: literal(spelling) }, how === "remove");
-    const real = disk.resolve(spelling, "/", how === "open").path;
-    // Settings are often a link into a repository of dotfiles, so the name that leads there counts too.
-    if ([real, posix.normalize(spelling)].some((one) => isAgentSetting(one, projects))) settings.add(real);
-  };
-  for (const spelling of spelled(writes)) change(spelling, "open");
-  for (const spelling of spelled(deletes)) change(spelling, "remove");
+  for (const path of spelled(writes)) addWrite(findings, scope, { how: "open", path: literal(path) });
+  for (const path of spelled(deletes)) addWrite(findings, scope, { how: "remove", path: literal(path) }, true);
   // Every path was resolved on the disk as it is now, which deleting a link on the way makes untrue.
   const stale = writes.length > 0 && analysis.changes.find((one) => disk.reliedOn.has(one.path));
   if (stale) findings.opaque(scope, phrase`it changes ${stale.path}, on which another of its parts depends`);
@@ -53,7 +43,7 @@ export function analyseAction({ action, cwd, path }: ActionSubject, disk: Disk, 
   );
   const accesses = [...reaches, ...readings.values()];
   analysis.gravest = accesses.reduce((gravest, { impact }) => graver(gravest, impact), analysis.gravest);
-  return { analysis, accesses, guarded, settings };
+  return { analysis, accesses, guarded };
 }
 
 function addRead({ disk, credentials, analysis }: Findings, spelling: string): Access {
@@ -61,8 +51,8 @@ function addRead({ disk, credentials, analysis }: Findings, spelling: string): A
   const directory = disk.inspect(path)?.kind === "directory";
   analysis.mentions.push({ args: [], directories: [path] });
   if (directory) analysis.scans.push({ path, hidden: true });
-  const credential = credentials.namedBy(literal(spelling), "/") ?? credentials.namedBy(literal(path), "/");
-  const secret = credential ?? (directory ? credentials.below(path, true) : undefined);
+  const credential = credentials.namedBy(literal(spelling), "/", true) ?? credentials.at(path);
+  const secret = (credential ?? (directory ? credentials.pickedBy({ path, hidden: true }) : undefined))?.path;
   const read = { kind: "reads", name: path, directory, sensitive: secret !== undefined || !certain } as const;
   return secret === undefined
     ? { ...read, impact: "look", does: phrase`reads ${path}` }

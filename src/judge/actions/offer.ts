@@ -3,7 +3,7 @@ import { maskText } from "../../base/secrets.js";
 import type { Offer } from "../../model/assessment.js";
 import type { Rule } from "../../model/rule.js";
 import type { Access } from "../../policy/access-rules.js";
-import { accessGrants, grantsFor } from "../../policy/grant.js";
+import { grantsFor } from "../../policy/grant.js";
 import { isWithin } from "../../shell/disk.js";
 import type { WriteEffect } from "../../shell/effect.js";
 import { escapeGlob } from "../../shell/glob.js";
@@ -16,7 +16,7 @@ export function actionGrants(
   projects: Projects,
 ): Pick<Offer, "always" | "edits"> {
   const { start, home } = projects;
-  if (accesses.length > 0) return { always: accessGrants(accesses, home) ?? [] };
+  if (accesses.length > 0) return { always: grantsFor(accesses, "", { cwd: start, home }) ?? [] };
   return { always: grantsFor(writes, "", { cwd: start, home }) ?? [], edits: projectEdits(writes, projects) };
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { maskText } from "../../base/secrets.js";
-import { diffText } from "./content.js";
+import { type DiffLine, diffText } from "./content.js";
+import { maskIfCredential } from "./credential-content.js";
 import { type ActionKind, type ActionOf, MAX_PATH_CHARS, shortPath } from "./kind.js";
 
 const MAX_FILES = 1000;
@@ -44,6 +45,32 @@ function filesOf(patch: string): Files {
   return headers > 0 ? files : failed("names no file");
 }
 
+/** The change to one file, which has two paths if it is moved. */
+interface Section {
+  headers: DiffLine[];
+  paths: string[];
+  body: DiffLine[];
+}
+
+function sectionsOf(patch: string): Section[] {
+  const sections: Section[] = [];
+  for (const line of patch.split("\n").slice(1, -1)) {
+    const [, verb, path] = HEADER.exec(line) ?? [];
+    const last = sections.at(-1);
+    const goesOn = last && (verb === undefined || (verb === "Move to" && last.body.length === 0));
+    const section = goesOn ? last : { headers: [], paths: [], body: [] };
+    if (!goesOn) sections.push(section);
+    if (path !== undefined) {
+      section.headers.push({ sign: "", text: line });
+      section.paths.push(path.trim());
+    } else {
+      const [sign = ""] = /^([-+ ]|@@ ?|\*\*\* End of File)/.exec(line) ?? [];
+      section.body.push({ sign, text: line.slice(sign.length) });
+    }
+  }
+  return sections;
+}
+
 function namesIn(patch: string, cwd: string): string {
   const { writes, deletes } = filesOf(patch);
   const names = [...new Set([...writes, ...deletes].map((path) => shortPath(path.trim(), cwd)))];
@@ -65,11 +92,12 @@ export const patch: ActionKind<ActionOf<"patch">> = {
   noun: "patch",
   summary: (action, cwd) => `patch ${namesIn(action.patch, cwd)}`,
   deeds: (action) => filesOf(action.patch),
-  display(action, { cwd }) {
-    const lines = action.patch.split("\n").slice(1, -1);
-    const signed = lines.map((line) =>
-      /^[-+]/.test(line) ? { sign: line.charAt(0), text: line.slice(1) } : { sign: "", text: line },
-    );
-    return { title: "✏️ Patch", about: maskText(namesIn(action.patch, cwd)), text: diffText(signed), textName: "diff" };
+  display(action, site) {
+    const about = maskText(namesIn(action.patch, site.cwd));
+    const lines = sectionsOf(action.patch).flatMap(({ headers, paths, body }) => [
+      ...headers,
+      ...paths.reduce((masked, path) => maskIfCredential(path, masked, site), body),
+    ]);
+    return { title: "✏️ Patch", about, text: diffText(lines), textName: "diff" };
   },
 };

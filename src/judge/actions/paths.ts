@@ -1,6 +1,5 @@
 import { posix } from "node:path";
 import { expandHome } from "../../shell/disk.js";
-import { isProtected, type Projects } from "../../shell/projects.js";
 import type { Site } from "./kind.js";
 
 /**
@@ -10,10 +9,4 @@ import type { Site } from "./kind.js";
 export function spellingsOf(path: string, { disk, cwd }: Site): string[] {
   const absolute = [expandHome(path, disk.host.home), path].map((one) => (one.startsWith("/") ? one : `${cwd}/${one}`));
   return [...new Set(absolute.flatMap((one) => [one, posix.normalize(one)]))];
-}
-
-/** Whether a path is among an agent's settings. A worktree that is kept beside them is not. */
-export function isAgentSetting(path: string, projects: Projects): boolean {
-  const names = projects.inMainTree(path).split("/");
-  return names.some((name) => isProtected(`/${name}`, "") && !/^\.(git|env)/i.test(name));
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { diffText, signedLines } from "./content.js";
+import { maskIfCredential } from "./credential-content.js";
 import { type ActionKind, type ActionOf, pathSchema, shortPath } from "./kind.js";
 import { spellingsOf } from "./paths.js";
 
@@ -19,7 +20,7 @@ export const write: ActionKind<ActionOf<"write">> = {
       sign: "@@ ",
       text: `${visibleLine(name)} (${exists ? "replaces all that it holds" : "new file"})`,
     };
-    const text = diffText([header, ...signedLines("+", content)]);
+    const text = diffText([header, ...maskIfCredential(path, signedLines("+", content), site)]);
     return { title: exists ? "✏️ Overwrite" : "✏️ Create", about: maskText(name), text, textName: "diff" };
   },
 };

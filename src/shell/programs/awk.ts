@@ -1,5 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import type { Rating } from "../rating.js";
+import { knownPart } from "./call-words.js";
 import { readOptions } from "./options.js";
 import { type Invoked, literal, merge, type Program, type Reading } from "./program.js";
 
@@ -32,7 +33,7 @@ function readAwk({ name, args }: Invoked): Reading {
   const [script] = given.get("-f") ?? [];
   if (script) return { ...reading, rating: runs, script, words: operands };
   const [program = literal(""), ...files] = operands;
-  const paths = [...files, ...(given.get("-v") ?? []).filter((arg) => arg.unknown)];
+  const paths = files.filter((arg) => !/^\w+=/.test(knownPart(arg)));
   const secrets: Rating | undefined = program.text.includes("ENVIRON")
     ? { impact: "outward", does: phrase`prints variables, which may hold secrets` }
     : undefined;
@@ -48,4 +49,4 @@ function readAwk({ name, args }: Invoked): Reading {
   return merge(reading, { rating: secrets ?? runs, code, blind, opaque });
 }
 
-export const AWK: Program = { kind: "custom", read: readAwk };
+export const AWK: Program = { kind: "custom", files: "shows", read: readAwk };

@@ -1,7 +1,7 @@
 import { phrase } from "../../model/phrase.js";
 import { type Assignment, toAssignment } from "../assignments.js";
 import { hazardOfTest } from "../conditions.js";
-import type { Arg } from "../effect.js";
+import type { Arg, Scan } from "../effect.js";
 import type { Rating } from "../rating.js";
 import { anyValue, isNumber } from "../state.js";
 import { mayBeOption } from "./options.js";
@@ -80,19 +80,23 @@ function readExport({ name, args }: Invoked): BuiltinReading {
 }
 
 /** `read` and `unset` leave their variables with values that cannot be told. */
-function forgets(name: string, variables: Arg[]): BuiltinReading {
+function forgets(name: string, variables: Arg[], among?: Scan[]): BuiltinReading {
   if (variables.some((arg) => arg.unknown || !NAME.test(arg.text))) return changesShell(name);
-  return { transparent: true, sets: variables.map(({ text }) => ({ name: text, value: anyValue(`$${text}`) })) };
+  return {
+    transparent: true,
+    sets: variables.map(({ text }) => ({ name: text, value: anyValue(`$${text}`, { among }) })),
+  };
 }
 
 /** Shells differ on all of its options but these. */
-function readRead({ name, args }: Invoked): BuiltinReading {
+function readRead({ name, args, fed }: Invoked): BuiltinReading {
   const delimiter = args.findIndex((arg) => !arg.unknown && /^-r?d$/.test(arg.text));
   const isOption = (arg: Arg, index: number): boolean =>
     !arg.unknown && (arg.text === "-r" || (delimiter >= 0 && (index === delimiter || index === delimiter + 1)));
   return forgets(
     name,
     args.filter((arg, index) => !isOption(arg, index)),
+    fed,
   );
 }
 

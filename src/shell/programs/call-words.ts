@@ -4,10 +4,14 @@ import { attached, hasKnownName, mayBeOption, type Option, optionsOf, takesValue
 /** How well a call fits a description. `HIDDEN`: only if an unknown word turns out that way. */
 export const [NO, HIDDEN, LIKELY, SURE] = [0, 1, 2, 3];
 
-interface GivenOption {
+export interface GivenOption {
   /** As it was written, without its value. */
   spelling: string;
+  /** The long spelling that the table has for it. */
+  name?: string;
   value?: Arg;
+  /** The table says that its value is text. */
+  isText?: boolean;
   /** The table has it under this spelling, so it abbreviates no other. */
   listed: boolean;
   /** It cannot be the value of another option. */
@@ -20,6 +24,8 @@ export interface Operand {
   arg: Arg;
   /** It is one word, and neither an option nor the value of one. */
   sure: boolean;
+  /** The option whose value it may be. */
+  after?: GivenOption;
 }
 
 /** The arguments of a call, sorted as far as they can be when only some of its options are known. */
@@ -56,8 +62,9 @@ class Sorter {
     const { args, words } = this;
     for (let arg = args[this.at++]; arg; arg = args[this.at++]) {
       const sure = !this.open;
+      const after = this.open && !words.loose && !words.options.at(-1)?.value ? words.options.at(-1) : undefined;
       this.open = false;
-      if (!mayBeOption(arg)) words.operands.push({ arg, sure: sure && !arg.unknown?.many });
+      if (!mayBeOption(arg)) words.operands.push({ arg, sure: sure && !arg.unknown?.many, after });
       else if (!arg.unknown && arg.text === "--") this.dashes(sure);
       else if (arg.unknown && !hasKnownName(arg)) {
         words.loose ??= arg;
@@ -104,7 +111,7 @@ class Sorter {
       const hasValue = !isLast && (text[at + 1] === "=" || !!option?.ending.startsWith("="));
       const value = hasValue ? attached(arg, at + (text[at + 1] === "=" ? 2 : 1)) : undefined;
       if (isLast || hasValue) this.add(spelling, value, sure);
-      else if (!seen.has(spelling)) this.words.options.push({ spelling, listed: !!option, sure });
+      else if (!seen.has(spelling)) this.words.options.push({ spelling, name: option?.long, listed: !!option, sure });
       if (hasValue) break;
       seen.add(spelling);
       // The letters after one that is not known may be its value.
@@ -124,7 +131,7 @@ class Sorter {
     const value = takesNext ? next : inline;
     // Some programs take `--dry-run false` as a value.
     const isUndone = !value && /^(false|no|0)$/.test(next?.text ?? "");
-    words.options.push({ spelling, value, listed: !!option, sure: sure && !isUndone });
+    words.options.push({ spelling, name: option?.long, value, isText, listed: !!option, sure: sure && !isUndone });
     if (value) (isText ? words.texts : words.paths).push(value);
     if (value && option?.ending === "=^") words.directories.push(value);
     if (takesNext && next && sure && !next.unknown?.many && (isText || !mayBeOption(next))) words.plain.add(this.at++);

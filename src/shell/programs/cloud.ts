@@ -32,6 +32,8 @@ function rateVerb({ name, words, rating }: RatedCall): Reading {
 
 export const CLOUD: Table = {
   "terraform tofu": {
+    actsOnDirectory: true,
+    mild: "--input --lock-timeout --compact-warnings",
     kind: "tool",
     rates: `
       destroy, apply --destroy|--replace => destroy destroys infrastructure
@@ -79,6 +81,7 @@ export const CLOUD: Table = {
     rm|rb, rsync -d => destroy deletes from Cloud Storage
     ls|du|stat => look lists files in Cloud Storage`,
   "pulumi cdk sam serverless sls terragrunt": {
+    actsOnDirectory: true,
     options: "-s|--stack= --profile= --stage=",
     targets: "-s|--stack --profile --stage AWS_PROFILE",
     rates: `
@@ -86,6 +89,7 @@ export const CLOUD: Table = {
       preview|diff|synth|build|validate|package|plan => work shows what it would change`,
   },
   "vercel netlify fly flyctl heroku wrangler firebase railway": {
+    actsOnDirectory: true,
     options: "-a|--app= --project= -e|--env= --scope=",
     targets: "-a|--app --project -e|--env --scope",
     rates: "status|whoami|logs|ls|list|ps|version, apps|projects list => look reads about deployments",

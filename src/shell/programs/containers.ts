@@ -1,3 +1,4 @@
+import { dockerExec, kubectlExec } from "./exec.js";
 import type { Table } from "./program.js";
 
 const DAEMON = "--context -p|--project-name -H|--host@ --url@ --connection DOCKER_HOST@ DOCKER_CONTEXT CONTAINER_HOST@";
@@ -52,6 +53,8 @@ export const CONTAINERS: Table = {
       "build, buildx build, image build, builder build": "-o|--output=! --iidfile=> -tf= --build-arg=",
       compose: "-d -t=",
     },
+    finish: dockerExec,
+    free: "pull, image pull",
     exact: "cp, container cp, compose cp",
     remote: "run, exec, create, container run, container exec, container create, compose run, compose exec",
   },
@@ -60,6 +63,7 @@ export const CONTAINERS: Table = {
     rates: composeRates(""),
     targets: DAEMON,
     globals: COMPOSE_GLOBALS,
+    finish: dockerExec,
     remote: "run, exec",
   },
   "kubectl oc": {
@@ -92,6 +96,8 @@ export const CONTAINERS: Table = {
       "apply, create, delete, replace, diff, get": "-f|--filename= -k|--kustomize=",
     },
     exact: "cp, config set, config set-credentials",
+    finish: kubectlExec,
+    mild: "--filename --output --wait",
     remote: "exec, run, debug",
   },
   helm: {
@@ -105,6 +111,7 @@ export const CONTAINERS: Table = {
       repo|plugin|registry|pull|push => outward changes or uses chart repositories`,
     targets: "--kube-context --kubeconfig --kube-apiserver@ KUBECONFIG HELM_KUBECONTEXT",
     connects: true,
+    mild: "--wait --atomic",
     globals: "-n|--namespace= --kube-context=",
     groups: "repo, get, dependency, plugin, show, search, registry",
     options: {

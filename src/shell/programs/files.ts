@@ -49,7 +49,7 @@ function readDd({ name, args }: Invoked): Reading {
 }
 
 function rateDd({ args }: RatedCall): Reading {
-  const paths = args.map((arg) => (/^[io]f=/.test(knownPart(arg)) ? attached(arg, 3) : arg));
+  const paths = args.flatMap((arg) => (/^[io]f=/.test(knownPart(arg)) ? attached(arg, 3) : arg.unknown ? arg : []));
   if (args.some((arg) => /^of=\/dev\/(?!null$|std)/.test(arg.text))) {
     return { rating: { impact: "destroy", does: phrase`overwrites a device`, paths } };
   }
@@ -192,6 +192,7 @@ export const FILES: Table = {
   },
   "rimraf trash": { rates: "work removes {}", kind: "strict", options: "", operands: "tree", deletes: true },
   cp: {
+    files: "shows",
     rates: "work copies files",
     kind: "strict",
     options: `${COPY_OPTIONS} -r|-R|--recursive -a|--archive -P|--no-dereference -d -L|--dereference -p --preserve=?
@@ -222,10 +223,11 @@ export const FILES: Table = {
     }),
   },
   "chmod chown chgrp": { kind: "custom", read: readAttributes, rates: "work changes who may use files" },
-  dd: { kind: "custom", read: readDd, finish: rateDd },
+  dd: { kind: "custom", files: "shows", read: readDd, finish: rateDd },
   "find gfind": { kind: "custom", read: readFind },
-  "tar gtar bsdtar": { kind: "custom", read: readTar },
+  "tar gtar bsdtar": { kind: "custom", files: "shows", read: readTar },
   "gzip gunzip bzip2 bunzip2 xz unxz": {
+    files: "shows",
     rates: `
       -c|--stdout|-l|--list|-t|--test, . => look reads or compresses data
       work compresses or unpacks {}`,
@@ -234,6 +236,7 @@ export const FILES: Table = {
     refine: compresses,
   },
   unzip: {
+    files: "shows",
     kind: "strict",
     options: "-lptvZ -joqn -d= -x",
     refine: ({ given }, { name, args }) =>

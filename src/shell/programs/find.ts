@@ -2,7 +2,7 @@ import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
 import { escapeGlob } from "../glob.js";
 import { mayBeOption, mayHideOption, unknownOption } from "./options.js";
-import { HERE, type Invoked, type Reading, type Write } from "./program.js";
+import { HERE, type Invoked, type Reading, type Scanning, type Write } from "./program.js";
 
 const BARE = `( ) ! , -a -and -o -or -not -true -false -print -print0 -ls -prune -quit -empty -readable -writable -executable
   -nouser -nogroup -depth -xdev -mount -daystart -follow -noleaf -nowarn -ignore_readdir_race`;
@@ -20,7 +20,25 @@ function fill(arg: Arg, many: boolean, starts: Arg[]): Arg {
   const [only] = starts.length === 1 ? starts : [];
   const start = only && !only.unknown ? only.text : ".";
   const guess = only && at === 0 && !only.unknown ? escapeGlob(only.text) : undefined;
-  return { text: arg.text, unknown: { prefix: arg.text.slice(0, at) || start, many, guess: guess && `${guess}/*` } };
+  const prefix = arg.text.slice(0, at) || start;
+  return { text: arg.text, unknown: { prefix, many, guess: guess && `${guess}/*`, found: true } };
+}
+
+/** The globs of which a name must fit one, and those that it must not fit. Where that is in doubt, any name may be found. */
+function filtersOf(args: Arg[]): Pick<Scanning, "only" | "except"> {
+  const words = args.map(({ text }) => text);
+  // What stands before `-prune -o` is passed over.
+  const tests = words.slice(words.lastIndexOf("-prune") + 1);
+  const isName = (at: number): boolean => /^-i?name$/.test(tests[at] ?? "");
+  const isNegated = (at: number): boolean => /^(!|-not)$/.test(tests[at - 1] ?? "");
+  const globs = (negated: boolean): string[] =>
+    tests.flatMap((_, at) => (isName(at) && isNegated(at) === negated ? (tests[at + 1] ?? "*") : []));
+  const isPlain = tests.every((word, at) => {
+    if (word === "(") return !isNegated(at);
+    return !/^(-or?|,)$/.test(word) || at === 0 || (isName(at - 2) && !isNegated(at - 2) && isName(at + 1));
+  });
+  const only = globs(false).map((glob) => glob.replace(/\[.*\]/, "*"));
+  return isPlain ? { only, except: globs(true) } : { only: [...only, "*"] };
 }
 
 export function readFind({ name, args }: Invoked): Reading {
@@ -53,11 +71,11 @@ export function readFind({ name, args }: Invoked): Reading {
   }
   const deletes = args.some((arg) => arg.text === "-delete");
   if (deletes) for (const path of starts) writes.push({ how: "within", path });
-  // Names matter when the files that it finds are handed on.
-  const paths = inner.length > 0 ? args : starts;
   reading.rating = deletes
-    ? { impact: "destroy", does: phrase`deletes the files that it finds`, paths }
-    : { impact: "look", does: phrase`finds files`, paths };
-  reading.scans = { paths: starts, hidden: true, namesOnly: true };
+    ? { impact: "destroy", does: phrase`deletes the files that it finds`, paths: starts }
+    : { impact: "look", does: phrase`finds files`, paths: starts };
+  const levels = args[args.findIndex(({ text }) => text === "-maxdepth") + 1]?.text ?? "";
+  const depth = /^\d+$/.test(levels) ? Number(levels) : undefined;
+  reading.scans = { paths: starts, hidden: true, namesOnly: true, depth, ...filtersOf(args) };
   return inner.length > 0 ? { ...reading, inner } : reading;
 }

@@ -1,72 +1,20 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
-import type { Rating, Target } from "../rating.js";
-import { type CallWords, hasOption, isGiven, knownPart, NO, operandsOf, valuesOf } from "./call-words.js";
-import { literal, type RatedCall, type Reading } from "./program.js";
+import type { Rating } from "../rating.js";
+import { hasOption, isGiven, knownPart, NO, operandsOf, valuesOf } from "./call-words.js";
+import { filesOfGit } from "./git-files.js";
+import { ratePush, remoteOf } from "./git-push.js";
+import { ANY_BRANCH, literal, type RatedCall, type Reading } from "./program.js";
 import { atLeast, graverRating } from "./rate.js";
 import { listOf } from "./rate-lines.js";
-import { distinct, named, placeOf, remoteAddressOf, SOME_ADDRESS, SOME_TARGET } from "./targets.js";
+import { distinct, placeOf, remoteAddressOf, SOME_ADDRESS } from "./targets.js";
 
-const MAIN_BRANCHES = ["main", "master"];
 /** What no branch is called, or few are: a dot, a glob, a directory or a file with an ending. */
 const LIKE_A_PATH = /^[.:/]|[*?[]|\/$|(?<!\d)\.[A-Za-z][A-Za-z\d]{0,9}$|\.[A-Za-z]{2,9}$/;
-
-function remoteOf(arg: Arg): Target {
-  return remoteAddressOf(arg) ?? named(arg);
-}
 
 /** Unknown, and more than a branch's name: it could hold a `+` or a `:`. */
 function isHidden({ unknown }: Arg): boolean {
   return !!unknown && !unknown.plain;
-}
-
-/** The main branches that a refspec may push to. */
-function mainBranchesOf(refspec: Arg): string[] {
-  const text = knownPart(refspec);
-  const branch = text.slice(text.lastIndexOf(":") + 1).replace(/^\+?(refs\/)?(heads\/)?/, "");
-  // The known part of `"$(git branch --show-current):main"` is empty, so its end is read as it was written.
-  if (refspec.unknown) return MAIN_BRANCHES.filter((name) => new RegExp(`[:/]${name}["']?$`).test(refspec.text));
-  if (branch === "" || branch.includes("*")) return text.includes("refs/tags/") ? [] : MAIN_BRANCHES;
-  return MAIN_BRANCHES.filter((name) => name === branch);
-}
-
-function pushTargets(remote: Target | undefined, refspecs: Arg[], words: CallWords): Target[] {
-  const pushesAll = isGiven(words, "--all|--branches|--mirror");
-  if (!remote) return pushesAll ? [SOME_TARGET] : [];
-  if (remote.name === undefined) return [remote];
-  const branchesOf = (names: string[]): Target[] =>
-    names.map((name) => ({ ...remote, name: `${remote.name} ${name}` }));
-  if (pushesAll) return branchesOf(MAIN_BRANCHES);
-  if (refspecs.length === 0) return [remote];
-  return refspecs.flatMap((refspec) => {
-    const branches = mainBranchesOf(refspec);
-    return isHidden(refspec) ? SOME_TARGET : branches.length > 0 ? branchesOf(branches) : remote;
-  });
-}
-
-function ratePush({ words, rating }: RatedCall): Rating {
-  const [first = valuesOf(words, "--repo").at(-1), ...refspecs] = operandsOf(words, 1);
-  const remote = first && remoteOf(first);
-  const targets = pushTargets(remote, refspecs, words);
-  // The first operand may be the value of an option that is not listed.
-  if (words.operands[1]?.sure === false) targets.push(SOME_TARGET);
-  const base = { ...rating, targets: distinct(targets), paths: [] };
-  if (rating.impact === "look") return base;
-  const place = first ? phrase`${remote?.name ?? first.text}` : phrase`its remote`;
-  const deleted = isGiven(words, "-d|--delete") ? refspecs : refspecs.filter((arg) => /^\+?:./.test(arg.text));
-  if (deleted.length > 0) {
-    const names = listOf(deleted.map((arg) => arg.text.replace(/^\+?:/, "")));
-    return { ...base, impact: "destroy", does: phrase`deletes ${names} on ${place}` };
-  }
-  const what = refspecs.some((arg) => mainBranchesOf(arg).length > 0)
-    ? phrase` ${listOf(refspecs.map((arg) => arg.text))}`
-    : [];
-  const isForced = isGiven(words, "-f|--force|--force-with-lease|--mirror");
-  if (isForced || refspecs.some((arg) => /^[+:]/.test(knownPart(arg)) && arg.text !== ":")) {
-    return { ...base, impact: "destroy", does: phrase`force-pushes${what} to ${place}` };
-  }
-  if (rating.impact === "destroy") return base;
-  return { ...base, does: phrase`pushes${what} to ${place}` };
 }
 
 /** A refspec with a destination changes a local branch, and with `+` or `--force` it overwrites one. */
@@ -130,18 +78,44 @@ function printed({ words }: RatedCall, subcommand: string): Reading["prints"] {
   const operands = operandsOf(words, 1);
   if (words.loose || words.beforeDashes !== undefined) return undefined;
   if (subcommand === "merge-base") return /^(--fork-point)?$/.test(spelled) ? "word" : undefined;
-  if (subcommand === "branch") return spelled === "--show-current" ? "word" : undefined;
+  if (subcommand === "branch") return spelled === "--show-current" ? "branch" : undefined;
   if (subcommand === "rev-list") return spelled === "--count" ? "word" : undefined;
+  const isOfHead = operands.length === 1 && operands[0]?.text === "HEAD";
+  if (isOfHead && `${subcommand} ${spelled}` === "symbolic-ref --short") return "branch";
   if (subcommand !== "rev-parse") return undefined;
+  if (isOfHead && spelled === "--abbrev-ref") return "branch";
   if (operands.length === 0) return /^--(show-toplevel|absolute-git-dir)$/.test(spelled) ? "path" : undefined;
   const isRevision = operands.length === 1 && /^(?!.*\.\.)[\w@][\w@{}/.~-]*\^?\d*$/.test(operands[0]?.text ?? "");
   return isRevision && /^((--short|--verify|--abbrev-ref|--quiet|-q)( |$))*$/.test(spelled) ? "word" : undefined;
 }
 
+/** The branch that a call leaves checked out, or the tag that it makes, for a push later in the command. */
+function movesHead({ words, rating }: RatedCall, subcommand: string): Reading {
+  if (rating.impact === "look") return {};
+  const operands = operandsOf(words, 1);
+  const [first, second] = operands;
+  if (subcommand === "tag") return { tags: first };
+  if (subcommand === "rebase") return { switchesTo: second && ANY_BRANCH };
+  if (subcommand === "branch") return isGiven(words, "-m|-M|--move") ? { switchesTo: second ? ANY_BRANCH : first } : {};
+  if (subcommand === "stash") return first?.text === "branch" ? { switchesTo: ANY_BRANCH } : {};
+  if (/^(init|symbolic-ref)$/.test(subcommand)) return { switchesTo: ANY_BRANCH };
+  if (!/^(checkout|switch)$/.test(subcommand)) return {};
+  const made = words.options.find(
+    ({ global, spelling }) => !global && /^(-[bBcC]|--(orphan|(force-)?create))$/.test(spelling),
+  );
+  if (made) return { switchesTo: made.value ?? ANY_BRANCH };
+  if (!first || second || words.beforeDashes !== undefined || LIKE_A_PATH.test(first.text)) return {};
+  return { switchesTo: /^[-@]/.test(first.text) || isGiven(words, "-t|--track") ? ANY_BRANCH : first };
+}
+
 export function finishGit(call: RatedCall): Reading {
-  const { words, rating, opaque } = call;
-  const [first = literal("")] = operandsOf(words);
+  const [first = literal("")] = operandsOf(call.words);
   const subcommand = first.unknown ? "" : first.text;
+  return { ...filesOfGit(call, subcommand), ...movesHead(call, subcommand), ...finishSubcommand(call, subcommand) };
+}
+
+function finishSubcommand(call: RatedCall, subcommand: string): Reading {
+  const { words, rating, opaque } = call;
   switch (subcommand) {
     case "push":
       return { rating: ratePush(call) };

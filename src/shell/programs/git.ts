@@ -153,6 +153,8 @@ export const GIT: Table = {
     kind: "tool",
     rates: RATES,
     finish: finishGit,
+    free: "push|pull|fetch|add|commit|checkout|switch|branch|merge|rebase|cherry-pick|stash|reset|restore|rm|mv|tag|apply|worktree",
+    mild: "-u --set-upstream -q -v --progress --porcelain --atomic -P -C -m -A -a -b",
     leads: "lfs, subtree",
     globals: `-C=^ -P|--no-pager --no-optional-locks --literal-pathspecs --no-replace-objects -c=% --config-env=!
       --git-dir=! --work-tree=!`,

@@ -3,7 +3,7 @@ import type { Arg } from "../effect.js";
 import type { Target } from "../rating.js";
 import { knownPart, operandsOf, valuesOf } from "./call-words.js";
 import { rateApi } from "./github-api.js";
-import { literal, type RatedCall, type Reading, type Table } from "./program.js";
+import { ANY_BRANCH, literal, type RatedCall, type Reading, type Table } from "./program.js";
 import { addressOf, distinct, isUrl, named, SOME_TARGET } from "./targets.js";
 import { READS_VARIABLES } from "./text.js";
 
@@ -92,6 +92,7 @@ function finishGh(call: RatedCall): Reading {
       rating: { ...rating, impact: "outward", does: phrase`prints variables, which may hold secrets`, targets },
     };
   }
+  if (/^(checkout|co)$/.test(verb?.text ?? "")) return { rating: { ...rating, targets }, switchesTo: ANY_BRANCH };
   const isOnAnother = !isApi && rating.impact === "outward" && repositories[0];
   const does = isOnAnother ? phrase`${rating.does} (${isOnAnother.text})` : rating.does;
   return { rating: { ...rating, does: namesRepository ? rating.does : does, targets } };
@@ -103,15 +104,20 @@ export const GITHUB: Table = {
     rates: RATES,
     finish: finishGh,
     targets: "--hostname@ GH_HOST@ GITLAB_HOST@",
+    free: "pr|mr|issue|discussion|run|ci|api|label|gist",
+    mild: `--repo --title -t --body -b --body-file -F --fill --draft --base -B --head -H --label --add-label --remove-label --assignee
+      --add-assignee --reviewer --add-reviewer --milestone --notes --notes-file --generate-notes --subject --comment --reason --jq --template
+      --failed --job --raw-field --field --method --header --include --paginate`,
     globals: "-R|--repo=",
     groups: `pr, mr, ci, issue, repo, run, workflow, release, gist, label, search, secret, variable, auth, config, cache, alias,
       project, extension, ext, codespace, cs, org, ruleset, ssh-key, gpg-key, attestation, repo deploy-key`,
     options: {
       "*": "-R|--repo= --json=~ -q|--jq=~ --template=~ --hostname= --web",
       "pr, mr, issue, release": `--title=~ --body=~ --notes=~ --subject=~ --search=~ --label=~ --add-label=~ --remove-label=~
-        --base=~ --head=~ --assignee=~ --reviewer=~ --state=~ --limit=~ --body-file= --notes-file= -F= --draft --fill
+        --base=~ --head=~ --assignee=~ --reviewer=~ --state=~ --limit=~ --add-assignee=~ --add-reviewer=~ --milestone=~ --reason=~
+        --match-head-commit=~ --body-file= --notes-file= -F= --draft --fill
         --squash --merge --rebase --auto --admin --delete-branch --approve`,
-      "pr create, pr edit, pr comment, pr review, pr merge, issue create, issue edit, issue comment": "-tbBH=~",
+      "pr create, pr edit, pr comment, pr review, pr merge, issue create, issue edit, issue comment": "-tbBHlar=~",
       "pr close, issue close": "-c|--comment=~",
       api: `-X|--method=~ -f|--raw-field=~ -F|--field=~ -H|--header=~ -t=~ -p|--preview=~ --cache=~ --input= -i|--include
         --paginate --slurp --silent --verbose`,

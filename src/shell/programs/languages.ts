@@ -3,6 +3,7 @@ import type { Table } from "./program.js";
 /** Go, Rust, Java, Ruby, and the compilers of other languages. */
 export const LANGUAGES: Table = {
   go: {
+    free: "get",
     kind: "tool",
     rates: `
       env -w|-u => outward@global changes Go's settings
@@ -40,6 +41,8 @@ export const LANGUAGES: Table = {
     outward publishes a release`,
 
   cargo: {
+    free: "add|update",
+    mild: "--package --features --dev --precise",
     kind: "tool",
     rates: `
       ., version|help|locate-project|pkgid|tree|metadata|verify-project => look reads about the project's crates
@@ -113,6 +116,7 @@ export const LANGUAGES: Table = {
   "javac kotlinc scalac jar javap javadoc ktlint": "work compiles or checks code",
 
   "bundle bundler": {
+    free: "add|update",
     kind: "tool",
     rates: `
       exec => work runs a program
@@ -136,7 +140,8 @@ export const LANGUAGES: Table = {
     ... db:rollback|db:migrate:down|db:migrate:redo|db:schema:load|db:structure:load|db:setup|db:seed:replant => destroy replaces tables of the database, with their data
     credentials:*|secrets:*|encrypted:* => outward reads the project's credentials
     dbconsole|db|install => outward runs {} outside the project's files
-    test|spec|generate|g|routes|runner|r => work runs tests or the project's code
+    runner|r => task runs the project's code
+    test|spec|generate|g|routes => work runs tests or the project's code
     d => destroy removes generated files
     tasks`,
   "rspec phpunit ctest bats": { kind: "plain", rates: "work runs tests" },

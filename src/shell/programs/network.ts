@@ -38,9 +38,8 @@ function rateRequest({ given, operands, unsure }: Options, { env }: Invoked): Ra
     ...values("-T", "--post-file"),
     ...cookies,
   ];
-  const unknown = [...all, ...[...given.values()].flat()].filter((arg) => arg.unknown);
   const localPaths = local.map((url) => (url.unknown ? url : literal(url.text.replace(/^file:(\/\/[^/]*)?/i, ""))));
-  const base = { targets, paths: [...new Set([...files, ...localPaths, ...values("-K"), ...unknown])] };
+  const base = { targets, paths: [...new Set([...files, ...localPaths, ...values("-K")])] };
 
   const methods = values("-X", "--method");
   const hasBody = data.length + values("--data-raw", "--post-data", "--form-string").length > 0;
@@ -94,14 +93,17 @@ function reachesHosts({ words, rating }: RatedCall): Reading {
 
 export const NETWORK: Table = {
   curl: {
+    files: "shows",
+    mild: `--show-error --fail --fail-with-body --include --compressed --no-progress-meter --header --data --data-raw --data-urlencode
+      --max-time --connect-timeout --write-out --output`,
     kind: "strict",
     options: `-s|--silent -S|--show-error -f|--fail --fail-with-body -L|--location -i|--include -I|--head -v|--verbose -G|--get
       -k|--insecure -N|--no-buffer -g|--globoff -46 --compressed --http1.1 --http2 --progress-bar --no-progress-meter -q
-      -X|--request= -H|--header= -A|--user-agent= -e|--referer= -u|--user= -b|--cookie= -d|--data|--data-ascii= --data-raw=
-      --json= --data-binary= --data-urlencode= -F|--form= --form-string= -m|--max-time= --connect-timeout= --retry=
+      -X|--request= -H|--header=~ -A|--user-agent=~ -e|--referer= -u|--user=~ -b|--cookie=~ -d|--data|--data-ascii=~ --data-raw=~
+      --json=~ --data-binary=~ --data-urlencode=~ -F|--form=~ --form-string=~ -m|--max-time= --connect-timeout= --retry=
       --retry-delay= --retry-max-time= --max-redirs= --max-filesize= --limit-rate= --retry-connrefused --retry-all-errors
       -r|--range= -x|--proxy= --noproxy= --resolve= --cacert= --url= --proto= --tlsv1.2 --tlsv1.3 --path-as-is --raw
-      -w|--write-out= --create-dirs -O|--remote-name -o|--output=> -D|--dump-header=> -c|--cookie-jar=> -K|--config=!
+      -w|--write-out=~ --create-dirs -O|--remote-name -o|--output=> -D|--dump-header=> -c|--cookie-jar=> -K|--config=!
       -T|--upload-file=! -n|--netrc!`,
     dashIsOutput: true,
     refine: readRequest,

@@ -11,6 +11,11 @@ const REGISTRY = "--registry@ npm_config_registry@ NPM_CONFIG_REGISTRY@";
 const INSTALL = "install|i|in|add|isntall";
 const CHANGE = `${INSTALL}|update|up|upgrade|uninstall|un|remove|rm|r|link|ln|unlink|rebuild`;
 
+const INSTALLING = {
+  free: CHANGE,
+  mild: "--filter --workspace -D -E -O -P --save --save-dev --save-exact --ignore-scripts --no-audit --no-fund",
+};
+
 /** To read about a package in a git repository, npm clones it. */
 const FROM_GIT = "view|info|show|v *:* => outward downloads {1}";
 
@@ -50,6 +55,7 @@ const SCRIPT_RATES = `
   * => script`;
 
 const PNPM_AND_YARN: Tool = {
+  ...INSTALLING,
   kind: "tool",
   targets: REGISTRY,
   connects: true,
@@ -69,6 +75,7 @@ const PNPM_AND_YARN: Tool = {
 
 export const NODE: Table = {
   npm: {
+    ...INSTALLING,
     kind: "tool",
     rates: `
       ., version . => look shows its version or help
@@ -120,11 +127,13 @@ export const NODE: Table = {
   "npx pnpx bunx": {
     kind: "launcher",
     options: NPX_OPTIONS,
+    mild: "--yes --no --no-install",
     rates: `
       -p|--package|-c|--call => outward downloads and runs a package
       work runs a program`,
   },
   bun: {
+    ...INSTALLING,
     kind: "tool",
     rates: `
       . => work runs inline code

@@ -17,6 +17,8 @@ import { literal, type Reading } from "./program.js";
 export interface Option {
   /** Its first spelling. */
   name: string;
+  /** Its first long spelling, if it has one. */
+  long?: string;
   ending: string;
 }
 
@@ -39,7 +41,8 @@ export function optionsOf(list: string): Map<string, Option> {
   for (const [, spellings = "", ending = ""] of list.matchAll(/(-[^\s=!]+)(\S*)/g)) {
     const bundle = /^-\w{2,}$/.test(spellings) ? [...spellings.slice(1)].map((letter) => [`-${letter}`]) : undefined;
     for (const names of bundle ?? [spellings.split("|")]) {
-      for (const name of names) options.set(name, { name: names[0] ?? name, ending });
+      const long = names.find((name) => name.startsWith("--"));
+      for (const name of names) options.set(name, { name: names[0] ?? name, long, ending });
     }
   }
   lists.set(list, options);

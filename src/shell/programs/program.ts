@@ -1,5 +1,5 @@
 import type { Phrase } from "../../model/phrase.js";
-import type { Arg, Subcommand, Width } from "../effect.js";
+import type { Arg, Scan, Subcommand, Width } from "../effect.js";
 import type { Rating } from "../rating.js";
 import type { Dialect } from "../word.js";
 import type { CallWords } from "./call-words.js";
@@ -24,6 +24,36 @@ export interface Transfer {
 
 export type Write = { how: How; path: Arg } | Transfer;
 
+/** Directories that a program goes through, however deep their files lie. */
+export interface Scanning extends Omit<Scan, "path" | "glob"> {
+  paths: Arg[];
+  /** It only prints the paths of the files. */
+  namesOnly?: boolean;
+  /** Where it is given no path and has input, it reads that instead. */
+  prefersInput?: boolean;
+  /** The directories that options such as `git -C` move it to. */
+  startsIn?: Arg[];
+}
+
+/** What a program does with the files that its words name: it tells their names, their sizes, or their content. */
+export type FileUse = "lists" | "measures" | "shows";
+
+/** A literal command that is run on another machine, or in a container. */
+export interface Carried {
+  command: string;
+  /** The name of that machine, which is the target of a look there. */
+  place: string;
+  directory?: string;
+}
+
+/** What is known of the git repository in which a call works. */
+export interface Repository {
+  /** The branches that may be checked out. Undefined stands for any. */
+  heads: (string | undefined)[];
+  isTag(name: string): boolean;
+  isDefault(remote: string, branch: string): boolean;
+}
+
 /** Shell code among the arguments. Without a dialect it is only searched, for deny rules and the guard. */
 export interface Code {
   text: Arg;
@@ -37,8 +67,18 @@ export interface Reading {
   /** The program is no effect of its own: a wrapper, or a filter on standard input. */
   transparent?: boolean;
   rating?: Rating;
-  /** It prints one plain word, or one absolute path. With `scratch`, that is a new path in the temporary directory. */
-  prints?: "word" | "path" | "scratch";
+  /** It prints one plain word, the current branch, or one absolute path. With `scratch`, that is a new, temporary one. */
+  prints?: "word" | "branch" | "path" | "scratch";
+  /** The git branch that it checks out, and the tag that it makes. */
+  switchesTo?: Arg;
+  tags?: Arg;
+  /** Its words and those of the program that it launches, sorted into options and operands. */
+  sorted?: CallWords[];
+  /** What `Rates` says of this call under `free`, `mild` and `actsOnDirectory`. */
+  freeOperands?: boolean;
+  harmlessOptions?: string[];
+  actsOnDirectory?: boolean;
+  carries?: Carried;
   /** If this word names something on disk, the call discards the changes to it, which is `destroy`. */
   discards?: Arg;
   width?: Width;
@@ -49,8 +89,15 @@ export interface Reading {
   /** Other files that may hold the code it runs. */
   sources?: string[];
   writes?: Write[];
-  /** Directories whose files it reads, however deep they lie. With `namesOnly`, it only prints their paths. */
-  scans?: { paths: Arg[]; hidden: boolean; namesOnly?: boolean };
+  /** Undefined where its words may be no files at all. */
+  files?: FileUse;
+  scans?: Scanning;
+  /** It prints nothing but the names of files in these places. */
+  lists?: Scanning;
+  /** It shows only the lines that fit a pattern, which may be one that finds secrets. */
+  seeks?: "secrets" | "other";
+  /** It shows what git has recorded in these directories. */
+  history?: Scanning;
   /** Its relative paths, and the commands that it runs, start from a directory that is not followed. */
   elsewhere?: boolean;
   /** What it writes may be a link, or hold one. */
@@ -81,6 +128,10 @@ export interface Invoked {
   bsd: boolean;
   /** The variables that the command sets for it. */
   env?: ReadonlyMap<string, Arg>;
+  /** Its input holds nothing but the names of files in these places. */
+  fed?: Scan[];
+  /** The repository that it works in, after the directories that options such as `git -C` name. */
+  repository?: (moves: Arg[]) => Repository;
 }
 
 /**
@@ -105,6 +156,15 @@ export interface Rates {
   targets?: string;
   /** It connects to the URLs among its arguments. */
   connects?: boolean;
+  files?: FileUse;
+  /** The options with which it shows what a file holds after all, as in `-f|--files-from`. */
+  showsWith?: string;
+  /** The calls, written as in `rates`, whose operands pick no place, so that a grant lets them differ. */
+  free?: string;
+  /** The options that a grant covers though its card did not show them, split at spaces. */
+  mild?: string;
+  /** Its working directory chooses what it acts on. */
+  actsOnDirectory?: boolean;
   /** Its operands are text, and never paths. */
   text?: boolean;
   /** Other programs are installed as links to it, and it then acts as they do. */
@@ -194,6 +254,8 @@ export function literal(text: string): Arg {
 
 /** The working directory, for programs that write there unless told otherwise. */
 export const HERE = literal(".");
+
+export const ANY_BRANCH: Arg = { text: "", unknown: { prefix: "", many: false } };
 
 /** Two readings of one call as one. Lists add up, and the first reason to be opaque stands. */
 export function merge(first: Reading, second: Reading): Reading {

@@ -21,6 +21,8 @@ function pipRates(pip: string): string {
 
 export const PYTHON: Table = {
   pip: {
+    free: "install|uninstall|download",
+    mild: "-q -v --no-deps --no-cache-dir --upgrade",
     kind: "tool",
     rates: `${pipRates("")}
       config list|get|debug => outward prints its settings, which may hold credentials
@@ -38,6 +40,8 @@ export const PYTHON: Table = {
     exact: "config set",
   },
   uv: {
+    free: "add, pip install|uninstall",
+    mild: "-q -v --dev",
     kind: "tool",
     rates: `${pipRates("pip")}
       run --with|--from => outward downloads packages and runs a program
@@ -66,6 +70,7 @@ export const PYTHON: Table = {
   },
   uvx: { kind: "launcher", options: UV_RUN_OPTIONS, rates: "outward downloads and runs a program" },
   "poetry pipenv pdm hatch rye": {
+    free: "add|install|update",
     kind: "tool",
     rates: `
       run => work runs a program

@@ -27,6 +27,7 @@ export function combine(first: Rating, second: Rating): Rating {
     targets: distinct([...(first.targets ?? []), ...(second.targets ?? [])]),
     worksIn: [...(first.worksIn ?? []), ...(second.worksIn ?? [])],
     paths: first.paths && second.paths && [...first.paths, ...second.paths],
+    implied: [...(first.implied ?? []), ...(second.implied ?? [])],
     ifInstalled: first.ifInstalled ?? second.ifInstalled,
   };
 }

@@ -1,14 +1,16 @@
+import { isGraver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
 import { nameOf } from "../disk.js";
 import type { Arg } from "../effect.js";
 import type { Rating } from "../rating.js";
-import { type CallWords, sortWords } from "./call-words.js";
+import { type CallWords, isGiven, SURE, sortWords } from "./call-words.js";
 import { guess } from "./guess.js";
 import { readHazards } from "./hazards.js";
 import { readInterpreter, readShell } from "./interpreters.js";
 import { readOptions } from "./options.js";
 import { type Invoked, type Launch, literal, merge, type Program, type Reading, type Tool } from "./program.js";
 import { atLeast, combine, pathsOf, rateCall, rateUnknown } from "./rate.js";
+import { fitOf, parseCall } from "./rate-lines.js";
 import { readTool } from "./subcommands.js";
 import { lookUp } from "./table.js";
 import { carry, readCarrier, readWrapper } from "./wrappers.js";
@@ -70,14 +72,17 @@ function launch(before: Arg[], [target, ...args]: Arg[], downloads: boolean, inv
   if (isFile && (!program || STANDARD_SCRIPTS.test(name))) {
     const isFetched = target.text.includes("://") || (downloads && !/^\.{0,2}\//.test(target.text));
     const rating = atLeast(isFetched ? "outward" : "work", rateScript(target.text, args));
-    return { carried, rating, script: target, words: args, width: "script" };
+    return { carried, rating, script: target, words: args, width: "script", sorted: [sortWords(args, "")] };
   }
   const inner = readProgram(program, { ...invoked, name, args }, depth + 1);
   if (inner.inner || inner.code?.some((code) => code.dialect)) {
     return { carried, rating: RUNS_MORE, opaque: phrase`${`${invoked.name} ${name}`} runs a further command` };
   }
   const rating = rateLaunched(target, name, args, program && inner.rating, downloads);
-  const reading = merge(inner, { transparent: false, carried, rating, prints: undefined });
+  // What is outward in fetching a formatter is the download, so a grant need not hold it to the same files.
+  const isLocal = !!inner.rating && !inner.rating.guessed && !isGraver(inner.rating.impact, "work");
+  const sorted = isLocal ? [sortWords([], "")] : inner.sorted;
+  const reading = merge(inner, { transparent: false, carried, rating, sorted, prints: undefined });
   if (inner.width === "script") return reading;
   const fixed = before.length + 1;
   const words = [...before, target, ...(inner.words ?? args)];
@@ -127,17 +132,36 @@ function raiseByReach(original: Reading): Reading {
   return reachesOut ? { ...reading, rating: atLeast("outward", rating) } : reading;
 }
 
+/** Adds what an entry says of all its calls. Where it launches another program, what that one says stands. */
+function addTraits(reading: Reading, entry: Program, words: CallWords): void {
+  const { files, showsWith, free, mild = "", actsOnDirectory } = entry;
+  const launched = reading.sorted ?? [];
+  // An interpreter's words hold those of the module that it runs.
+  reading.sorted = entry.kind === "interpreter" && launched.length > 0 ? launched : [words, ...launched];
+  reading.harmlessOptions = [...mild.split(/\s+/), ...(reading.harmlessOptions ?? [])];
+  if (launched.length > 0) return;
+  reading.files ??= showsWith && isGiven(words, showsWith) ? "shows" : files;
+  reading.freeOperands = free?.split(",").some((call) => fitOf(parseCall(call), words) === SURE);
+  reading.actsOnDirectory = actsOnDirectory;
+}
+
 /** What a program does with these arguments, and how grave that is. */
 export function readProgram(program: Program | undefined, invoked: Invoked, depth = 0): Reading {
   const { name, args } = invoked;
   if (!program || (program.shims && lookUp(name) !== program)) {
-    return { ...readLeadingWords(args), rating: { ...rateUnknown(name, args), paths: pathsOf(sortWords(args, "")) } };
+    const words = sortWords(args, "");
+    return {
+      ...readLeadingWords(args),
+      sorted: [words],
+      rating: { ...rateUnknown(name, args), paths: pathsOf(words) },
+    };
   }
   const answer = readHelpOrVersion(program, invoked);
   if (answer) return answer;
   // A builtin is rated as the program of its name.
   const entry = program.rates === undefined && !program.finish ? (lookUp(name) ?? program) : program;
   const { reading, words } = readArguments(program, entry, invoked, depth);
+  addTraits(reading, entry, words);
   if (reading.rating && entry.rates === undefined) return raiseByReach(reading);
   const rated = rateCall(entry, { words, opaque: !!reading.opaque, ...invoked }, (other, rest) =>
     rateInstalled({ ...invoked, name: other, args: rest }, depth),

@@ -125,6 +125,7 @@ function readSed({ given, operands }: Options, { name, args, bsd }: Invoked): Re
 
 export const SED: Program = {
   kind: "strict",
+  files: "shows",
   options: `-n|--quiet|--silent -E|-r|--regexp-extended -s|--separate -u|--unbuffered -z|--null-data --debug --sandbox
     --follow-symlinks --posix! -e|--expression= -f|--file=! -i|--in-place=? -l|--line-length=!`,
   abbreviates: true,

@@ -1,4 +1,5 @@
 import { phrase } from "../../model/phrase.js";
+import { looksSecret } from "../variables.js";
 import { operandsOf } from "./call-words.js";
 import type { RatedCall, Reading, Table } from "./program.js";
 
@@ -6,7 +7,11 @@ const SECRET_NAME = /token|secret|pass|key|auth|credential|cookie|session|privat
 
 function ratePrintenv({ words, rating }: RatedCall): Reading {
   const names = operandsOf(words);
-  if (names.length > 0 && names.every((name) => !name.unknown && !SECRET_NAME.test(name.text))) return {};
+  if (
+    names.length > 0 &&
+    names.every((name) => !name.unknown && !SECRET_NAME.test(name.text) && !looksSecret(name.text))
+  )
+    return {};
   return { rating: { ...rating, impact: "outward", does: phrase`prints variables, which may hold secrets` } };
 }
 
@@ -57,7 +62,7 @@ export const SYSTEM: Table = {
   "pgrep lsof": { kind: "plain", rates: "look lists processes", text: true },
   ps: { kind: "plain", options: "-oOpuUCtgG=~ --sort=~ -Aaefxwl", rates: "look lists processes", finish: ratePs },
   printenv: { kind: "plain", rates: "look prints the variable {}", finish: ratePrintenv },
-  kill: { rates: "outward stops the process {}", options: "-s=", text: true, finish: rateKill },
+  kill: { rates: "outward stops the process {}", options: "-s=", text: true, free: "", finish: rateKill },
   "pkill killall": { rates: "outward stops every process that matches {}", text: true },
   ss: `
     -K|--kill|-D|--diag => outward closes connections

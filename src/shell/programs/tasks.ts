@@ -91,12 +91,16 @@ export const TASKS: Table = {
         dep tree|list|cycles => look reads the project's issues
       create|update|close|reopen|note|comment|comments|dep|label => work changes the project's issues`,
   },
-  workmux: `
+  workmux: {
+    free: "add|open",
+    mild: "--name --base -b -P --prompt-file",
+    rates: `
     * . --help => look shows its help
     add|open => outward starts an agent in another worktree
     send|run => outward sends a prompt or a command to another worktree
     status|list|ls|capture|wait|path|docs => look looks at other worktrees' agents
     remove|rm => destroy deletes a worktree and its branch`,
+  },
   // The guard denies the commands that decide or set up, so they need no lines.
   sayso: {
     kind: "tool",

@@ -1,9 +1,10 @@
 import { phrase } from "../../model/phrase.js";
+import type { Arg } from "../effect.js";
 import { AWK } from "./awk.js";
-import { isGiven, operandsOf } from "./call-words.js";
+import { isGiven, operandsOf, valuesOf } from "./call-words.js";
 import { readHazards } from "./hazards.js";
 import { type Options, unknownOption } from "./options.js";
-import { type Invoked, merge, type RatedCall, type Reading, type Table } from "./program.js";
+import { HERE, type Invoked, merge, type RatedCall, type Reading, type Table } from "./program.js";
 import { SED } from "./sed.js";
 import { carry } from "./wrappers.js";
 
@@ -11,6 +12,26 @@ import { carry } from "./wrappers.js";
 function writesSecond({ operands }: Options): Reading {
   const paths = operands[0]?.unknown?.many ? operands : operands.slice(1);
   return { writes: paths.filter((path) => path.text !== "-").map((path) => ({ how: "open", path })) };
+}
+
+function listsNames({ words }: RatedCall): Reading {
+  const paths = operandsOf(words);
+  const depth = isGiven(words, "-R|--recursive") ? undefined : isGiven(words, "-d|--directory") ? 0 : 1;
+  return {
+    lists: { paths: paths.length > 0 ? paths : [HERE], hidden: isGiven(words, "-a|-A|--all|--almost-all"), depth },
+  };
+}
+
+/** fd's pattern is sought anywhere in a name. */
+function listsFound({ words }: RatedCall): Reading {
+  const [pattern, ...paths] = operandsOf(words);
+  const endings = valuesOf(words, "-e|--extension").map(({ text }) => `*.${text}`);
+  const word = pattern?.text.replace(/^\^|\$$|\\/g, "");
+  const only = endings.length > 0 || !word || !/^[\w.*-]{2,}$/.test(word) ? endings : [`*${word}*`];
+  const heedsGitignore = !isGiven(words, "-I|--no-ignore|-u|--unrestricted");
+  const hidden = isGiven(words, "-H|--hidden|-u|--unrestricted");
+  const places = [...paths, ...valuesOf(words, "--search-path|--base-directory")];
+  return { lists: { paths: places.length > 0 ? places : [HERE], hidden, only, heedsGitignore } };
 }
 
 function readFd(invoked: Invoked): Reading {
@@ -29,15 +50,22 @@ function readYq({ name, args }: Invoked): Reading {
 export const READS_VARIABLES = /(?<![\w.$"/-])(strenv|envsubst|env(?![\w/"-]|\.(json|ya?ml)$))|\$ENV\b/;
 
 /** The first operand of jq and yq is a query, which names no file, and can print variables. */
-function rateQuery({ name, words, rating }: RatedCall): Reading {
-  const operands = operandsOf(words);
-  if (operands.some((arg) => READS_VARIABLES.test(arg.text))) {
+function rateQuery({ name, args, words, rating }: RatedCall): Reading {
+  if (operandsOf(words).some((arg) => READS_VARIABLES.test(arg.text))) {
     return { rating: { ...rating, impact: "outward", does: phrase`prints variables, which may hold secrets` } };
   }
-  const [first] = words.operands;
+  // These options take a name and a value, which only to some of them is a file.
+  const after = (options: RegExp, steps: number): Arg[] =>
+    args.filter((_, index) => options.test(args[index - steps]?.text ?? ""));
+  const files = after(/^--(slurp|raw|arg)file$/, 2);
+  const taken = new Set([...after(/^--(arg(json)?|(slurp|raw|arg)file)$/, 1), ...after(/^--arg(json)?$/, 2), ...files]);
+  const [first, ...rest] = operandsOf(words).filter((arg) => !taken.has(arg));
   // yq can be given files alone.
-  const isQuery = name === "jq" && first?.sure && !first.arg.unknown && !isGiven(words, "-f|--from-file");
-  return isQuery ? { rating: { ...rating, paths: [...operands.slice(1), ...words.paths] } } : {};
+  const isQuery =
+    name === "jq"
+      ? !isGiven(words, "-f|--from-file") && !first?.unknown?.many
+      : /^\.(\w|$|\[)/.test(first?.text ?? "") && rest.length > 0;
+  return { rating: { ...rating, paths: [...(isQuery || !first ? [] : [first]), ...rest, ...files, ...words.paths] } };
 }
 
 function printsDate({ words, rating }: RatedCall): Reading {
@@ -50,16 +78,20 @@ function printsDate({ words, rating }: RatedCall): Reading {
 
 export const TEXT: Table = {
   "head tail": {
+    files: "shows",
     rates: "look prints some lines[ of {}]",
     kind: "filter",
     options: "-# -n|--lines= -c|--bytes= -q|--quiet|--silent -v|--verbose -z",
   },
   wc: {
+    files: "measures",
+    showsWith: "--files0-from",
     rates: "look counts lines and words",
     kind: "filter",
     options: "-l|--lines -w|--words -c|--bytes -m|--chars -L|--max-line-length",
   },
   cut: {
+    files: "shows",
     rates: "look prints columns",
     kind: "filter",
     options: `-b|--bytes= -c|--characters= -f|--fields= -d|--delimiter= -s|--only-delimited -z --complement
@@ -73,6 +105,7 @@ export const TEXT: Table = {
     operands: 2,
   },
   uniq: {
+    files: "shows",
     rates: "look drops repeated lines",
     kind: "strict",
     options: `-c|--count -d|--repeated -D -u|--unique -i|--ignore-case -z -f|--skip-fields= -s|--skip-chars=
@@ -83,6 +116,7 @@ export const TEXT: Table = {
     }),
   },
   xxd: {
+    files: "shows",
     rates: "look prints bytes",
     kind: "strict",
     options: "-abeipru -cglos=",
@@ -93,6 +127,7 @@ export const TEXT: Table = {
     },
   },
   "less more man": {
+    files: "shows",
     rates: "look shows text",
     kind: "strict",
     options: "-FNRSXakw",
@@ -101,6 +136,7 @@ export const TEXT: Table = {
     }),
   },
   sort: {
+    files: "shows",
     rates: "look sorts lines",
     kind: "strict",
     options: `-b|--ignore-leading-blanks -d|--dictionary-order -f|--ignore-case -g|--general-numeric-sort -i -M|--month-sort
@@ -110,12 +146,19 @@ export const TEXT: Table = {
     abbreviates: true,
   },
   shuf: {
+    files: "shows",
     rates: "look shuffles lines",
     kind: "strict",
     options: "-e|--echo -r|--repeat -z -i|--input-range= -n|--head-count= -o|--output=>",
   },
-  iconv: { rates: "look converts text", kind: "strict", options: "-cls -f|--from-code= -t|--to-code= -o|--output=>" },
+  iconv: {
+    files: "shows",
+    rates: "look converts text",
+    kind: "strict",
+    options: "-cls -f|--from-code= -t|--to-code= -o|--output=>",
+  },
   base64: {
+    files: "shows",
     rates: "look encodes or decodes data",
     kind: "strict",
     options: "-d|-D|--decode -i --ignore-garbage -w|--wrap= -b= -o|--output=>",
@@ -125,15 +168,29 @@ export const TEXT: Table = {
   "fd fdfind": {
     kind: "custom",
     read: readFd,
-    options: "-et= -HI",
+    options: "-e|--extension= -t|--type= -d|--max-depth= -E|--exclude=~ --search-path= --base-directory= -HIugisa0",
+    files: "lists",
+    finish: listsFound,
     rates: `
       -x|--exec|-X|--exec-batch => outward runs a command on the files that it finds
       look finds files`,
   },
-  yq: { kind: "custom", read: readYq, rates: "look reads YAML", finish: rateQuery },
-  bat: { kind: "plain", options: "--pager=$", rates: "look prints[ {}]" },
-  tree: { kind: "plain", options: "-o=> -R! -IPL= -adf", rates: "look lists files" },
-  file: { kind: "plain", options: "-C|--compile!", rates: "look tells what kind a file is" },
+  yq: { files: "shows", kind: "custom", read: readYq, rates: "look reads YAML", finish: rateQuery },
+  bat: { files: "shows", kind: "plain", options: "--pager=$", rates: "look prints[ {}]" },
+  tree: {
+    files: "lists",
+    showsWith: "--fromfile|--fromtabfile|--hintro|--houtro|--infofile",
+    kind: "plain",
+    options: "-o=> -R! -IPL= -adf",
+    rates: "look lists files",
+  },
+  file: {
+    files: "measures",
+    showsWith: "-f|--files-from|-m|--magic-file",
+    kind: "plain",
+    options: "-C|--compile!",
+    rates: "look tells what kind a file is",
+  },
   date: {
     kind: "plain",
     options: "-s|--set! -d|--date=~ -v=~ -fr= -I=? -uRj",
@@ -144,22 +201,37 @@ export const TEXT: Table = {
     finish: printsDate,
   },
   jq: {
+    files: "shows",
     kind: "plain",
     options: "-f|--from-file -rcesnjaSRMC --raw-output --indent=",
     rates: "look reads JSON",
     finish: rateQuery,
   },
-  "ls dir du df stat realpath readlink": { kind: "plain", rates: "look lists files" },
+  "ls dir": { kind: "plain", files: "lists", rates: "look lists files", finish: listsNames },
+  "du df stat realpath readlink": {
+    kind: "plain",
+    files: "lists",
+    showsWith: "--files0-from",
+    rates: "look lists files",
+  },
   "cat tac nl od hexdump strings rev fold fmt expand unexpand column paste join pr tsort zcat bzcat xzcat": {
     kind: "plain",
+    files: "shows",
     rates: "look prints[ {}]",
   },
-  "comm cmp": { kind: "plain", rates: "look compares files" },
-  "cksum sum md5 md5sum shasum sha1sum sha256sum sha512sum b2sum": { kind: "plain", rates: "look computes a checksum" },
-  "echo printf yes basename dirname": { kind: "plain", rates: "look prints text", text: true },
+  "comm cmp": { kind: "plain", files: "shows", rates: "look compares files" },
+  "cksum sum md5 md5sum shasum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum": {
+    kind: "plain",
+    files: "measures",
+    showsWith: "-c|--check",
+    rates: "look computes a checksum",
+  },
+  "echo printf basename": { kind: "plain", files: "lists", rates: "look prints text", text: true },
+  "yes dirname": { kind: "plain", rates: "look prints text", text: true },
   "seq expr cal bc numfmt factor": { kind: "plain", rates: "look calculates" },
-  "test [ true false": { kind: "plain", rates: "look checks a condition" },
+  "test [ true false": { kind: "plain", files: "lists", rates: "look checks a condition" },
   pwd: { kind: "plain", rates: "look shows the current directory" },
   sleep: { kind: "plain", rates: "look waits" },
-  "col colrm sha224sum sha384sum base32 tokei zipinfo": "look reads text",
+  "col colrm base32": { files: "shows", rates: "look reads text" },
+  "tokei zipinfo": { files: "measures", rates: "look measures files" },
 };

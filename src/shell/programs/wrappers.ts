@@ -1,5 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
+import { escapeGlob } from "../glob.js";
 import { readOptions } from "./options.js";
 import { type Invoked, literal, merge, type Program, type RatedCall, type Reading, type Table } from "./program.js";
 import { addressOf, distinct, placeOf, SOME_ADDRESS } from "./targets.js";
@@ -78,8 +79,17 @@ function readSsh({ name, args }: Invoked): Reading {
   const targets = odd ? [...hosts.map(addressOf), SOME_ADDRESS] : hosts.map(addressOf);
   const place = placeOf(targets.slice(0, 1));
   const does = second.operands.length > 0 ? phrase`runs a command on ${place}` : phrase`connects to ${place}`;
+  const [host] = targets;
+  // Any other option may open a tunnel, or lead to another machine.
+  const isPlain = [first, second].every(({ given }) =>
+    [...given.keys()].every((option) => /^-[46aCiklnopqTtvx]$/.test(option)),
+  );
+  const port = [first, second].flatMap(({ given }) => given.get("-p") ?? []).map(({ text }) => `:${text}`);
+  const command = second.operands.map(({ text }) => text).join(" ");
+  const isCarried = host?.name !== undefined && !odd && isPlain && command !== "";
   return merge(merge(merge(first.reading, second.reading), carry(args)), {
-    rating: { impact: "outward", does, targets: distinct(targets) },
+    carries: isCarried ? { command, place: host.name + port.join("") } : undefined,
+    rating: { impact: "outward", does, targets: distinct(targets), paths: [] },
     commandOnly: true,
     interprets: second.operands.length === 0 && !tunnel ? "shell" : undefined,
     opaque: odd && phrase`${odd.text} could make ${name} run a command here`,
@@ -89,10 +99,11 @@ function readSsh({ name, args }: Invoked): Reading {
 const XARGS_OPTIONS = `-0|--null -r|--no-run-if-empty -t|--verbose -x|--exit -a|--arg-file= -d|--delimiter= -E= -I= -J=! -RS= -o
   -i|--replace=? -L= -n|--max-args= -P|--max-procs= -s|--max-chars=`;
 
-function readXargs({ name, args }: Invoked): Reading {
+function readXargs({ name, args, fed }: Invoked): Reading {
   const { given, operands, reading, unsure } = readOptions(name, args, XARGS_OPTIONS, { leading: true });
   const command = operands.length > 0 ? operands : [literal("echo")];
   const marks = [...(given.get("-I") ?? []), ...(given.has("-i") ? [literal("{}"), ...(given.get("-i") ?? [])] : [])];
+  const among = given.has("-a") ? undefined : fed;
   const filled = command.map((arg): Arg => {
     const places = marks
       .slice(0, 8)
@@ -101,11 +112,14 @@ function readXargs({ name, args }: Invoked): Reading {
     // A glob may give a name that holds the mark.
     if (marks.length === 0 || (places.length === 0 && !arg.unknown)) return arg;
     const prefix = arg.unknown ? "" : arg.text.slice(0, Math.min(...places));
-    return { text: arg.text, unknown: { prefix, many: !!arg.unknown?.many } };
+    return {
+      text: arg.text,
+      unknown: { prefix, many: !!arg.unknown?.many, guess: prefix ? `${escapeGlob(prefix)}*` : undefined, among },
+    };
   });
   // A later -n or -L cancels -I, and the words are added at the end again.
   const appends = marks.length === 0 || given.has("-n") || given.has("-L");
-  const inner = appends ? [...filled, { text: "…", unknown: { prefix: "", many: true } }] : filled;
+  const inner = appends ? [...filled, { text: "…", unknown: { prefix: "", many: true, among } }] : filled;
   const tooMany = marks.length > 8 ? phrase`${name} is given more placeholders than sayso follows` : undefined;
   return merge(merge(reading, { inner: [inner], opaque: tooMany }), unsure ? carry(args) : {});
 }
