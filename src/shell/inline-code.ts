@@ -52,6 +52,11 @@ export interface InlineCode {
   settings: string[];
 }
 
+/** The strings in some code that could be paths. */
+export function quotedWords(code: string): string[] {
+  return [...new Set([...code.matchAll(/["'`]([\w~./][^\s"'`]{0,300})(?=["'`])/g)].map(([, word = ""]) => word))];
+}
+
 /** What code plainly does to data and to secrets. */
 export function deedsOfCode(text: string): Rating[] {
   const deeds: Rating[] = [];
@@ -68,7 +73,7 @@ export function readInlineCode(code: Arg[], disk: Disk): InlineCode {
   const text = code.map((arg) => arg.text).join("\n");
   if (text === "") return { paths: [], changed: [], calls: [], settings: [] };
   disk.budget.spend(text.length / 8);
-  const words = [...text.matchAll(/["'`]([\w~./][^\s"'`]{0,300})(?=["'`])/g)].map(([, word = ""]) => word);
+  const words = quotedWords(text);
   const quoted = words.filter((word) => /^(~?\/|\.\.\/|\.env\b|\.ssh\b)/.test(word) || isCredentialFile(word));
   // A lone slash is more often a separator than the root.
   const unique = [...new Set(quoted)].filter((path) => path !== "/");

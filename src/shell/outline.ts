@@ -3,7 +3,7 @@ import { isWithin, nameOf } from "./disk.js";
 import type { Arg, Outline } from "./effect.js";
 import { environmentsIn } from "./environments.js";
 import type { Findings, Scope } from "./findings.js";
-import { type CallWords, type GivenOption, sortWords } from "./programs/call-words.js";
+import { type CallWords, type GivenOption, operandsOf, sortWords } from "./programs/call-words.js";
 import { isUrl } from "./programs/targets.js";
 import type { Rated } from "./rate-run.js";
 import type { Run } from "./run-effects.js";
@@ -68,7 +68,11 @@ class Outliner {
       if (value && isFlag) this.operand(value);
       else if (value && (!freeOperands || option.isText || PICKS_PLACE.test(name))) this.value(name, value, option);
     }
-    for (const { arg, after } of words.operands) if (!after) this.operand(arg);
+    // In `npm run deploy -- --stage dev`, what follows the dashes is the task's own options.
+    const own = words.operands.slice(0, this.rated.guessed ? words.beforeDashes : undefined);
+    for (const { arg, after } of own) if (!after) this.operand(arg);
+    const passedOn = operandsOf(words, own.length).filter(({ text }) => text !== "--");
+    if (passedOn.length > 0) this.read(sortWords(passedOn, ""));
   }
 
   private operand(arg: Arg): void {

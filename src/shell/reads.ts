@@ -123,9 +123,10 @@ class Reader {
 
 /** The files whose content a run reads, or may read. */
 export function readsOf(findings: Findings, scope: Scope, run: Run): Read[] {
-  const { files, scans } = run.reading;
+  const { files, scans, script } = run.reading;
   if (files === "lists" || scans?.namesOnly) return [];
   const reader = new Reader(findings, scope, files !== undefined);
+  if (script) reader.word(script);
   const scanned = new Set(scans?.paths);
   for (const arg of namedFiles(run)) if (!scanned.has(arg) || isUnplaced(arg)) reader.word(arg);
   const placed = scans && {

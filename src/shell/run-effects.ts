@@ -1,9 +1,11 @@
+import { posix } from "node:path";
 import { graver } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import { environmentOf, forChildShell, setVariable, toAssignment } from "./assignments.js";
-import { nameOf } from "./disk.js";
+import { expandHome, nameOf } from "./disk.js";
 import type { Arg } from "./effect.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
+import { quotedWords } from "./inline-code.js";
 import type { Located } from "./locate.js";
 import { outlineOf } from "./outline.js";
 import type { Code, Program, Reading } from "./programs/program.js";
@@ -56,7 +58,7 @@ export class RunEffects {
     for (const inner of reading.inner ?? [])
       this.call(withFound(findings, scope, run, inner), deeper(scope, { state }));
     for (const code of reading.code ?? []) this.followCode(code, scope);
-    for (const arg of reading.inline ?? []) this.noteInline(arg);
+    for (const arg of reading.inline ?? []) this.noteInline(arg, scope);
     for (const command of scope.carried ? [] : (reading.carried ?? [])) {
       if (command[0]?.unknown) findings.blind(scope, "blindRun");
       this.call(command, deeper(scope, { searched: "perhaps", carried: true }));
@@ -165,7 +167,7 @@ export class RunEffects {
       findings.opaque(scope, input ? phrase`${name} runs its input as code` : phrase`${name} runs whatever it is fed`);
     if (!input) findings.limitGrant(scope, "nothing");
     if (input && "file" in input) this.scriptsOf({ script: input.file }, scope);
-    if (text && language === "other") this.noteInline(text);
+    if (text && language === "other") this.noteInline(text, scope);
     else if (text) this.followCode({ text }, { ...scope, input: undefined });
     else if (language === "shell") findings.analysis.blindRun = true;
   }
@@ -175,8 +177,16 @@ export class RunEffects {
     this.findings.add(scope, { kind: "opaque", does, impact: "work", inlineIn: realDirectories(scope.state) });
   }
 
-  private noteInline({ text }: Arg): void {
-    this.findings.disk.budget.spend(text.length / 8);
-    this.findings.analysis.inline.push(text.match(/[\w./=@:+-]+/g) ?? []);
+  private noteInline({ text }: Arg, scope: Scope): void {
+    const { disk, analysis } = this.findings;
+    disk.budget.spend(text.length / 8);
+    analysis.inline.push(text.match(/[\w./=@:+-]+/g) ?? []);
+    // Deny and ask rules on reading get to see what it quotes. The disk is not asked, since most of that is no path.
+    for (const word of quotedWords(text).filter((one) => /[./]/.test(one))) {
+      for (const from of realDirectories(scope.state)) {
+        disk.budget.spend(2);
+        analysis.reads.push({ path: posix.resolve(from, expandHome(word, disk.host.home)), certain: false });
+      }
+    }
   }
 }

@@ -228,6 +228,41 @@ describe("what a card shows", () => {
     expect(shown(write("k", `-----BEGIN PRIVATE KEY-----\n${"Ab1+".repeat(16)}\n`))).not.toContain("Ab1");
   });
 
+  test.each([
+    [
+      ".env",
+      "# Shop\nexport HOST=hunter2\n# OLD=hunter2\nEMPTY=\nA='hunter2 b\nhunter2'",
+      "# Shop\nexport HOST=***\n# OLD=***\nEMPTY=\nA=***\n***",
+    ],
+    ["service-account.json", '{\n  "id": "hunter2",\n  "a": {"b":"hunter2"}\n}', '{\n  "id": ***\n  "a": ***\n}'],
+    ["config/secrets.yml", "db:\n  name: hunter2\n  - hunter2", "db:\n  name: ***\n  ***"],
+    ["~/.aws/credentials", "[default]\nregion = hunter2", "[default]\nregion = ***"],
+    ["config/master.key", "hunter2\nhunter2=\nhunter2==", "***\n***\n***"],
+    [".pgpass", "db:5432:shop:me:hunter2", "***"],
+    [
+      ".envrc",
+      "export A=hunter2\nsource_up\nB=$(touch x)\nC=1 touch x",
+      "export A=***\nsource_up\nB=$(touch x)\nC=1 touch x",
+    ],
+    [".env.example", "PORT=3000", "PORT=3000"],
+  ])("in %s, every value of a credential is masked, and no code", (path, content, masked) => {
+    const added = content.split("\n").map((line) => `+${line}`);
+    const actions = [write(path, content), edit(path, "", content), patch(`*** Add File: ${path}`, ...added)];
+    expect(actions.map((action) => side(shown(action), "+").join("\n"))).toEqual([masked, masked, masked]);
+  });
+
+  test("a patch masks the credential that it changes or moves, and shows the other files", () => {
+    const lines = [
+      "*** Update File: .env",
+      "*** Move to: b.txt",
+      "@@ A=hunter2",
+      " B=hunter2",
+      "*** Add File: c.txt",
+      "+C=3",
+    ];
+    expect(shown(patch(...lines))).toBe(lines.join("\n").replaceAll("hunter2", "***"));
+  });
+
   test("a tool's arguments are masked by name and by shape", () => {
     const headers = { Authorization: "Bearer hunter2", Cookie: "id=hunter2" };
     const input = {

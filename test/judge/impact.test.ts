@@ -78,12 +78,10 @@ describe("a trusted project", () => {
     rm site/*.py
     sed -i s/a/b/ ./*.txt
     cp -r site /tmp/copy
-    cp ~/vault/f .
     d=$(mktemp -d); cp a.txt "$d/b"; rm -rf "$d"
     source .venv/bin/activate; pytest
     node -e 'console.log(require("./package.json").name)'
     npm run dev & sleep 1; kill $!
-    cat ~/vault/f
     API_TOKEN=hunter2hunter2 npm test
     DATABASE_URL=postgres://me:hunter2@localhost:5432/shop npm test
     BASE_URL=http://localhost:3000 npm test
@@ -117,7 +115,7 @@ describe("a trusted project", () => {
     DATABASE_URL=postgres://db.example.com/shop npm test
     DATABASE_URL=postgres://me:hunter2@db.example.com/shop npm test
     AWS_PROFILE=prod npm run migrate
-    RAILS_ENV=production ./build.sh
+    RAILS_ENV=production python3 mail.py
     node report.js https://example.com/hook
     cd /tmp/x && npm test
     cd .. && python3 -c 'print(1)'
@@ -211,7 +209,11 @@ describe("a grant", () => {
     ["./build.sh --dry-run", "./build.sh a --dry-run", "./build.sh --dry-run --no-dry-run"],
     ["./build.sh", "./build.sh --fast", "./build.sh deploy"],
     ["kubectl --context dev get pods", "kubectl --context prod get pods", "kubectl get secrets"],
-    ["AWS_PROFILE=dev aws s3 mb s3://a", "AWS_PROFILE=dev aws s3 mb s3://b", "AWS_PROFILE=prod aws s3 mb s3://a"],
+    [
+      "AWS_PROFILE=dev aws s3 mb s3://a",
+      "AWS_PROFILE=dev aws s3 mb s3://a --output json",
+      "AWS_PROFILE=prod aws s3 mb s3://a",
+    ],
     ["git reset --hard", "git reset --hard", "git reset --hard HEAD~3"],
     ["rm -rf dist", "rm -rf dist", "rm -rf site"],
   ])("for %s covers %s, and not %s", (granted, covered, graver) => {

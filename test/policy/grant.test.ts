@@ -11,19 +11,19 @@ const EXACT = "this exact command in this directory";
 const GRANTS = [
   ["grep -rn x site", "`grep` with any arguments"],
   ["pytest -q", "`pytest` with any arguments"],
-  ["git -C site push origin x", "`git push` with any arguments"],
+  ["git -C site push origin x", "`git push` with only harmless options"],
   ["git stash pop", "`git stash pop` with any arguments"],
   ["git stash", "exactly `git stash`"],
   ["git config --get user.name", "exactly `git config --get user.name`"],
   ["git config core.pager less", EXACT],
   ["git add -A && git commit -m 'Fix it'", "`git add` with any arguments; `git commit` with any arguments"],
-  [`gh pr create --title x --body "$(cat <<'EOF'\nIt's done\nEOF\n)"`, "`gh pr create` with any arguments"],
+  [`gh pr create --title x --body "$(cat <<'EOF'\nIt's done\nEOF\n)"`, "`gh pr create` with only harmless options"],
   ["gh -R a/b pr view 1 --json title", "`gh pr view` with any arguments"],
   ["gh api repos/a/b", "`gh api` with any arguments"],
   ["npm run -s build -- --watch", "`npm run build` with any arguments"],
-  ["npm install --save-dev vitest", "`npm install` with any arguments"],
+  ["npm install --save-dev vitest", "`npm install` with only harmless options"],
   ["npx tsc --noEmit", "`npx tsc` with any arguments"],
-  ["npx vitest run test/a.test.ts", "`npx vitest` with any arguments"],
+  ["npx vitest run test/a.test.ts", "`npx vitest` with only harmless options"],
   ["pnpm --filter web test", "`pnpm test` with any arguments"],
   ["uv run pytest -x", "`uv run pytest` with any arguments"],
   ["cargo test -p core", "`cargo test` with any arguments"],
@@ -42,13 +42,14 @@ const GRANTS = [
   ["node --check report.js", "`node --check` with any arguments"],
   ["ssh --version", "exactly `ssh --version`"],
   ["./build.sh --fast", "`~/project/build.sh` with any arguments"],
-  ["deploy staging --fast", "`deploy staging` with any arguments"],
+  ["deploy staging --fast", "`deploy staging` with no options but `--fast` and harmless ones"],
   ["deploy --fast", "exactly `deploy --fast`"],
   ["echo x > site/b.txt", "writes under `~/project`; `echo` with any arguments"],
   ["touch .env ../b.txt", "`touch` with any arguments; writes to `~/project/.env`; writes to `~/b.txt`"],
   ["sudo ls", EXACT],
   ["docker run alpine ls", EXACT],
-  ["ssh host uptime", EXACT],
+  ["ssh host uptime", "`ssh` with any arguments"],
+  ["ssh host reboot", EXACT],
   ["python3 -c 'print(1)'", EXACT],
   ["python3 <<'EOF'\nprint(1)\nEOF", EXACT],
   ["rm -rf a.txt", EXACT],
@@ -97,7 +98,9 @@ test.each(["bash", "python3", "sudo -i", "ssh host", "curl https://example.com |
 
 test("only what is missing is granted", () => {
   const { always } = project.judge({ allowlist: ["ls"] }, "ls | mailer send").offer;
-  expect(always).toEqual([{ pattern: join(project.bin, "mailer"), name: "mailer", args: ["send"], impact: "outward" }]);
+  expect(always).toEqual([
+    { pattern: join(project.bin, "mailer"), name: "mailer", args: ["send"], impact: "outward", options: [] },
+  ]);
 });
 
 test("a write in the home directory grants that file alone", () => {

@@ -1,9 +1,10 @@
 import { phrase } from "../../model/phrase.js";
-import { operandsOf } from "./call-words.js";
+import { hasOption, NO, operandsOf } from "./call-words.js";
+import { AWS_LOOKS, AZ_LOOKS, GCLOUD_LOOKS } from "./cloud-looks.js";
 import type { RatedCall, Reading, Table } from "./program.js";
 
-const CREDENTIAL =
-  /secret|token|password|credential|login|keys?\b|connection-string|appsettings|kubeconfig|^(access|auth)$/;
+/** With these, the requests that it sends are printed with their tokens, or further options come from a file. */
+const PRINTS_REQUESTS = "--debug|--log-http|--verbosity=debug|--flags-file|--access-token-file|--trace-token";
 const READS = /^(list|describe|show|get|read|tail|status|version|info|ls)(-|$)/;
 const DELETES = /^(delete|destroy|purge|rm|rb|remove|reset)(-|$)/;
 const CHANGES =
@@ -24,10 +25,12 @@ function rateVerb({ name, words, rating }: RatedCall): Reading {
   if (DELETES.test(verb.text)) return { rating: { ...known, impact: "destroy", does: phrase`deletes with ${called}` } };
   if (!READS.test(verb.text))
     return rating.impact === "destroy" ? {} : { rating: { ...known, does: phrase`changes the cloud with ${called}` } };
-  if (path.some((word) => CREDENTIAL.test(word))) return { rating: { ...known, does: phrase`may print a credential` } };
-  return rating.impact === "destroy"
-    ? {}
-    : { rating: { ...known, impact: "look", does: phrase`reads from the cloud` } };
+  if (rating.impact === "destroy") return {};
+  const isListed = (name === "az" ? AZ_LOOKS : GCLOUD_LOOKS).test(path.join(" "));
+  if (!isListed || hasOption(words, PRINTS_REQUESTS) > NO) {
+    return { rating: { ...known, does: phrase`reads from the cloud with ${called}, which may print a secret` } };
+  }
+  return { rating: { ...known, impact: "look", does: phrase`reads from the cloud` } };
 }
 
 export const CLOUD: Table = {
@@ -56,19 +59,21 @@ export const CLOUD: Table = {
   "aws awscli": {
     kind: "tool",
     rates: `
-      sts get-caller-identity, configure list|list-profiles => look shows who is logged in
       s3 rm|rb, s3 sync --delete => destroy deletes from S3
       * delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion => destroy deletes in AWS
+      --debug => outward prints the requests that it sends, with their tokens
+      sts get-caller-identity, configure list|list-profiles => look shows who is logged in
       secretsmanager list-secrets|describe-secret, ssm describe-parameters => look lists secrets by name
       secretsmanager|sts|kms|sso|configure, ssm get-parameter*, lambda get-function*|list-functions, s3 presign,
         * *token*|*password*|*credential*|*secret*|*-key|*-keys|*access-details => outward handles credentials
       s3api get-object*, s3 cp|mv|sync => outward copies files to or from S3
-      s3 ls, logs tail|filter-log-events, dynamodb scan|query, * describe-*|list-*|get-*|head-*|wait|help => look reads from AWS`,
+      ${AWS_LOOKS}`,
     targets: "--profile --endpoint-url@ AWS_PROFILE AWS_DEFAULT_PROFILE AWS_ENDPOINT_URL@",
+    mild: "--output --query --no-cli-pager",
     leads: "*",
     globals: "--profile= --region= --output= --query= --no-cli-pager --no-paginate --debug",
     groups: "*",
-    options: { "*": "--profile= --endpoint-url= --query=~" },
+    options: { "*": "--profile= --endpoint-url= --query=~ --output=~" },
     exact: "s3 cp, s3 mv, s3 sync, s3api get-object, configure set",
     remote: "ssm send-command, ssm start-session, ecs execute-command",
   },
@@ -79,6 +84,7 @@ export const CLOUD: Table = {
   },
   gsutil: `
     rm|rb, rsync -d => destroy deletes from Cloud Storage
+    -D|-d => outward prints the requests that it sends, with their tokens
     ls|du|stat => look lists files in Cloud Storage`,
   "pulumi cdk sam serverless sls terragrunt": {
     actsOnDirectory: true,

@@ -119,7 +119,10 @@ export function rateCall(program: Rates, call: Omit<RatedCall, "rating">, rateIn
   if (rating.impact === "work" && reached.some(({ kind }) => kind !== "loopback")) rating = atLeast("outward", rating);
   // Unknown text may hold a secret that a look would print, and other runs send.
   const texts = [...words.texts, ...(program.text ? operands : [])].filter((arg) => arg.unknown);
-  const paths = [...(program.text ? words.paths : pathsOf(words)), ...(rating.impact === "work" ? [] : texts)];
+  const paths = [
+    ...(program.text ? words.paths : pathsOf(words)),
+    ...(rating.impact === "work" || program.files ? [] : texts),
+  ];
   rating = {
     ...rating,
     targets: distinct([...(rating.targets ?? []), ...reached]),

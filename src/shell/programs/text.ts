@@ -81,7 +81,7 @@ export const TEXT: Table = {
     files: "shows",
     rates: "look prints some lines[ of {}]",
     kind: "filter",
-    options: "-# -n|--lines= -c|--bytes= -q|--quiet|--silent -v|--verbose -z",
+    options: "-# -n|--lines=~ -c|--bytes=~ -q|--quiet|--silent -v|--verbose -z",
   },
   wc: {
     files: "measures",

@@ -26,13 +26,13 @@ describe("targets", () =>
     `
     git push →
     git push -u origin topic → origin
-    git push origin $plain → origin
+    git push origin $plain → ?
     git push origin HEAD:main → origin main
     git push origin a:refs/heads/master b → origin master, origin
     git push origin $plain:main → origin main
     git push origin main:topic → origin
-    git push --all origin → origin main, origin master
-    git push origin 'refs/heads/*' → origin main, origin master
+    git push --all origin → origin main, origin master, origin all branches
+    git push origin 'refs/heads/*' → origin main, origin master, origin all branches
     git push origin topic/$x → ?
     git push 'or*' a → ?
     git push --repo=upstream → upstream
@@ -117,7 +117,7 @@ describe("the words that may be paths", () =>
     `
     git commit -m /etc/x -F notes → commit notes
     git commit -m $x → commit
-    echo .env $x → $x
+    echo .env $x →
     grep -n .env a → a
     rg -g !.env x site → site
     sed -i /a/d b → b
@@ -157,7 +157,7 @@ describe("what it prints", () =>
     (command) => read(command).prints,
     `
     git rev-parse --short HEAD → word
-    git -C site rev-parse --abbrev-ref HEAD → word
+    git -C site rev-parse --abbrev-ref HEAD → branch
     git rev-parse --show-toplevel → path
     git rev-parse --force →
     git rev-parse -- a →
@@ -165,7 +165,7 @@ describe("what it prints", () =>
     git rev-parse $x →
     git merge-base HEAD main → word
     git merge-base --all a b →
-    git branch --show-current → word
+    git branch --show-current → branch
     mktemp -d → scratch
     mktemp /tmp/a.XXXX → scratch
     mktemp /tmp/../a.XXXX →
