@@ -64,7 +64,7 @@ export function picksCredentials(glob: string, fits: (name: string) => boolean):
 }
 
 const SECRET_WORD =
-  /secret|passw|pwd|token|credential|bearer|authorization|(?<![a-z])(keys?|pass|dsn)(?![a-z])|(api|access|private).{0,3}key|(database|db|redis|mongo\w*).?ur[il]|connection.?string|(postgres\w*|mysql|mongodb):|akia|gh[pos]_|xox[bp]|\bsk[-_]|-----/i;
+  /secret|passw|pwd|token|credential|bearer|authorization|(?<![a-z])(keys?|pass|dsn)(?![a-z])|(api|access|private).{0,3}key|(database|db|redis|mongo(db)?).?ur[il]|connection.?string|(postgres(ql)?|mysql|mongodb):|akia|gh[pos]_|xox[bp]|\bsk[-_]|-----/i;
 
 /** Whether the lines that a search for this pattern finds in a credential would give it away. */
 export function seeksSecrets(pattern: string): boolean {

@@ -11,7 +11,7 @@ import type { Run } from "./run-effects.js";
 import type { State } from "./state.js";
 
 const CHOOSES_TARGET = /^(AWS_PROFILE|KUBECONFIG|DOCKER_(HOST|CONTEXT)|CLOUDSDK_CORE_PROJECT|TF_WORKSPACE)$/;
-const DATABASE = "(db|database|pg|postgres\\w*|mysql|mongo\\w*|redis|sql\\w*|datasource|direct)";
+const DATABASE = "(db|database|pg|postgres(ql)?|mysql|mongo(db)?|redis|sql|datasource|direct)";
 const NAMES_DATABASE = new RegExp(
   `(^|[_-])${DATABASE}[_-]?(url|uri|dsn|host(name)?|server)$|^(--)?dsn$|connection[_-]?string$`,
   "i",

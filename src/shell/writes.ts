@@ -137,7 +137,7 @@ class Writer {
     const { disk } = this.findings;
     const last = nameOf(glob);
     if (isGenerated(`/${glob}`, "")) return false;
-    if (/^[*?.]+$/.test(last) || isIrreplaceable(last.replace(/\*+$/, "").replaceAll("*", "x"))) return true;
+    if (/^[*?.]+$/.test(last) || isIrreplaceable(last.replace(/\*{1,2}$/, "").replaceAll("*", "x"))) return true;
     // With a fixed ending, the glob's own name has told all.
     if (/\.\w+$/.test(last) && !last.endsWith(".json")) return false;
     const files = last === glob ? disk.names(start)?.files : [];

@@ -37,7 +37,7 @@ function filtersOf(args: Arg[]): Pick<Scanning, "only" | "except"> {
     if (word === "(") return !isNegated(at);
     return !/^(-or?|,)$/.test(word) || at === 0 || (isName(at - 2) && !isNegated(at - 2) && isName(at + 1));
   });
-  const only = globs(false).map((glob) => glob.replace(/\[.*\]/, "*"));
+  const only = globs(false).map((glob) => glob.replace(/\[.{0,64}\]/, "*"));
   return isPlain ? { only, except: globs(true) } : { only: [...only, "*"] };
 }
 
