@@ -3,17 +3,15 @@ import { maskText } from "../base/secrets.js";
 import type { Assessment, CommandSubject, Offer, Subject } from "../model/assessment.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
-import type { Rule } from "../model/rule.js";
 import type { Quorum } from "../model/votes.js";
 import { type Access, toAccess } from "../policy/access-rules.js";
-import { describeDeeds, describeEffect, describeMiss, describeStop, isAccess } from "../policy/describe.js";
-import { coverKey, exactRule, grantsFor, needsOf, projectGrant } from "../policy/grant.js";
+import { describeDeeds, describeEffect, describeStop, isAccess } from "../policy/describe.js";
 import { namesNoPlace } from "../policy/grant-terms.js";
-import { coversByImpact, liesIn, takesAnyFile } from "../policy/impact-rules.js";
+import { takesAnyFile } from "../policy/impact-rules.js";
 import { describeNarrowing, withoutPlaces } from "../policy/narrowed.js";
 import { foldAccess, foldAnalysis, foldPath } from "../policy/path-case.js";
 import type { Policy, Settings } from "../policy/policy.js";
-import { PolicyRule } from "../policy/policy-rule.js";
+import type { PolicyRule } from "../policy/policy-rule.js";
 import type { RuleSet } from "../policy/resolutions.js";
 import { commandHash } from "../policy/rule.js";
 import type { Indexed, MatchContext } from "../policy/rule-index.js";
@@ -27,7 +25,7 @@ import type { TaughtProgram } from "../shell/programs/taught.js";
 import { Projects } from "../shell/projects.js";
 import { analyseAction, type Reading } from "./actions/analyse-action.js";
 import { kindOf } from "./actions/kinds.js";
-import { actionGrants } from "./actions/offer.js";
+import { askAboutAction, askAboutCommand } from "./asking.js";
 import { checkGuard } from "./guard.js";
 import { quorumsOf, votingRules } from "./quorums.js";
 
@@ -133,8 +131,10 @@ class Evaluation {
     }
     const trust = this.first((set) => set.allowlist.findTrust(this.matching));
     if (trust) return { verdict: "allow", why: phrase`this session is trusted`, evidence, usedRules: [trust.id] };
-    if (this.subject.action) return { ...this.askAboutAction(missing), evidence };
-    return { ...this.askAboutCommand(this.subject, missing), evidence };
+    const asking = this.subject.action
+      ? askAboutAction(this.subject, missing, this.matching)
+      : askAboutCommand(this.subject, this.analysis, missing, this.matching);
+    return { ...asking, verdict: "ask", why: [...asking.why, ...this.narrowing(missing)], evidence };
   }
 
   private analyseCommand(subject: CommandSubject): Reading {
@@ -252,36 +252,6 @@ class Evaluation {
     return byRule("denylist", false) ?? byRule("asklist", true) ?? byRule("asklist", false);
   }
 
-  private askAboutAction(missing: (Effect | Access)[]): Conclusion {
-    const { session } = this.subject;
-    const trustKey = session ? (coverKey({ trust: true, session }) ?? []) : [];
-    const opaque = missing.find((effect) => effect.kind === "opaque");
-    if (opaque) return { verdict: "ask", why: describeEffect(opaque), needs: [trustKey].flat() };
-    const writes = missing.filter((effect) => effect.kind === "write");
-    const accesses = missing.filter(isAccess);
-    const plain = [...writes, ...accesses];
-    const project = accesses.length === 0 ? this.projectCovering(writes) : undefined;
-    const offer = { ...actionGrants(writes, accesses, this.matching.projects), exact: [], trust: !!session, project };
-    return { verdict: "ask", why: describeMiss(plain), needs: [trustKey, ...plain.map(needsOf)].flat(), offer };
-  }
-
-  private askAboutCommand({ command, session }: CommandSubject, missing: (Effect | Access)[]): Conclusion {
-    const { grantable } = this.analysis;
-    const opaque = missing.find((effect) => effect.kind === "opaque");
-    const plain = missing.filter((effect) => effect.kind !== "opaque");
-    const why = [...(opaque ? describeEffect(opaque) : describeMiss(plain)), ...this.narrowing(plain)];
-    const exact = exactRule(command, this.cwd, [...this.analysis.implied]);
-    const wholes = [exact, ...(session ? [{ trust: true as const, session }] : [])].flatMap((r) => coverKey(r) ?? []);
-    if (grantable === "nothing") return { verdict: "ask", why, needs: wholes };
-    const needs = [...new Set([...wholes, ...(opaque ? [] : plain.flatMap(needsOf))])];
-    const at = { cwd: this.cwd, home: this.matching.projects.home };
-    const grants = opaque || grantable === "command" ? undefined : grantsFor(plain, command, at);
-    // The exact grant holds the directory, which must be no secret either.
-    const exacts = [this.cwd, ...(exact.with ?? [])].every((text) => maskText(text) === text) ? [exact] : [];
-    const offer = { always: grants ?? exacts, exact: exacts, trust: !!session, project: this.projectCovering(missing) };
-    return { verdict: "ask", why, needs, offer };
-  }
-
   /** Says so if a grant would have covered one of these, had it not picked a place. */
   private narrowing(missing: (Effect | Access)[]): Phrase {
     const matching = { ...this.matching, among: { has: namesNoPlace } };
@@ -290,23 +260,6 @@ class Evaluation {
       if (grant) return phrase`; ${describeNarrowing(grant, run)}`;
     }
     return [];
-  }
-
-  /** The rule that trusts the request's project, or the work tree that it changes to, if it would then be allowed. */
-  private projectCovering(missing: (Effect | Access)[]): Rule | undefined {
-    const { projects } = this.matching;
-    const start = missing.find((effect) => effect.kind === "run")?.directories[0];
-    for (const within of [projects.own, start && projects.around(start)]) {
-      if (!within || maskText(within) !== within) continue;
-      const source = new PolicyRule(this.subject.agent, "allowlist", projectGrant(within));
-      const trusted = { kind: "impact", impact: "work", within, source } as const;
-      const isCovered = (effect: Effect | Access): boolean =>
-        isAccess(effect)
-          ? !effect.sensitive && liesIn(effect.name, within, projects)
-          : coversByImpact(trusted, effect, this.matching);
-      if (missing.every(isCovered)) return source.rule;
-    }
-    return undefined;
   }
 }
 

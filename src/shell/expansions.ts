@@ -3,8 +3,8 @@ import type { Arg } from "./effect.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
 import { escapeGlob } from "./glob.js";
 import { heredocWord } from "./heredoc-word.js";
+import { namesFrom } from "./printed-names.js";
 import { literal } from "./programs/program.js";
-import { namesFrom } from "./reads.js";
 import { anyValue, type Flow, isNumber, realDirectories, workingDirectory } from "./state.js";
 import { isVolatile, looksSecret, repeatsWords } from "./variables.js";
 

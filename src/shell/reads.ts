@@ -1,6 +1,6 @@
-// Which files a run reads, and which names it prints for another part of the command to read.
+// Which files a run reads.
 import { childOf, isWithin, nameOf, parentOf } from "./disk.js";
-import type { Arg, Call, Read, Scan } from "./effect.js";
+import type { Arg, Read, Scan } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
 import { splitGlob } from "./glob.js";
 import { HERE, type Scanning } from "./programs/program.js";
@@ -9,9 +9,6 @@ import { isShared } from "./shared-places.js";
 import { realDirectories } from "./state.js";
 import { isAsGoodAsKnown, likelyGlob, likelyValue } from "./word.js";
 
-/** What these print comes from their input or their words, unless they are given a file. */
-const PASSES_NAMES_ON =
-  /^(head|tail|sort|uniq|shuf|cut|tr|g?sed|[gmn]?awk|[ef]?grep|rg|cat|tac|tee|xargs|basename|read|cd|pwd|test|\[|true|false|:)$/;
 const LIKE_A_FILE = /\/|^\.|\w\.\w/;
 
 /** The words of a run that may name files which it reads. What is only written is rated as a write. */
@@ -63,26 +60,30 @@ class Reader {
   ) {}
 
   word(arg: Arg): void {
+    const { isReader, scope } = this;
     const { unknown, text } = arg;
     if (unknown?.number || unknown?.prefix.startsWith("/dev/fd/")) return;
     if (isUnplaced(arg)) {
-      if (!this.isReader) return;
-      if (unknown?.among) for (const scan of unknown.among) this.scan(scan, false);
-      else this.reads.push({ written: text, certain: false });
+      if (isReader) this.handed(arg);
       return;
     }
     const glob = likelyGlob(arg);
     if (glob === undefined && (unknown || text.length > 1024 || text.includes("\n"))) return;
     const { fixed, rest } = glob === undefined ? { fixed: text, rest: "" } : splitGlob(glob);
-    if (this.isReader && this.scope.state.lost && !fixed.startsWith("/"))
-      this.reads.push({ written: text, certain: false });
-    for (const from of realDirectories(this.scope.state)) {
-      if (rest !== "")
-        this.glob({ path: this.disk.resolve(fixed, from).path, glob: rest, certain: this.isReader && !!unknown?.glob });
-      else
-        for (const word of new Set([fixed, this.isReader ? fixed : fixed.replace(/^.*[=@:]/, "")]))
-          this.file(word, from);
+    if (isReader && scope.state.lost && !fixed.startsWith("/")) this.reads.push({ written: text, certain: false });
+    // To a program that is no reader, a path may also follow an option's name or a revision, as in `HEAD:a.txt`.
+    const words = new Set([fixed, isReader ? fixed : fixed.replace(/^.*[=@:]/, "")]);
+    for (const from of realDirectories(scope.state)) {
+      if (rest === "") for (const word of words) this.file(word, from);
+      else this.glob({ path: this.disk.resolve(fixed, from).path, glob: rest, certain: isReader && !!unknown?.glob });
     }
+  }
+
+  /** A name that another part of the command has printed is where that part found it, unless `..` follows. */
+  private handed({ text, unknown }: Arg): void {
+    const among = unknown?.guess?.includes("/..") ? undefined : unknown?.among;
+    if (among) for (const scan of among) this.scan(scan, false);
+    else this.reads.push({ written: text, certain: false });
   }
 
   scan({ path, glob }: Scan, certain: boolean): void {
@@ -96,7 +97,6 @@ class Reader {
     return this.findings.disk.aside();
   }
 
-  /** To a program that is no reader, a path may also follow an option's name or a revision, as in `HEAD:a.txt`. */
   private file(word: string, from: string): void {
     const { path } = this.disk.resolve(word, from);
     const kind = this.disk.inspect(path)?.kind;
@@ -180,34 +180,4 @@ function isOpenToLooking({ path, glob }: Read, { projects }: Findings): boolean 
   const place = glob === undefined ? path : childOf(path, glob);
   if (own !== undefined && projects.isIn(path, own)) return true;
   return projects.scratchAround(place) !== undefined || isShared(place, projects);
-}
-
-/** Where the names come from that a run prints. Empty if it only passes them on, and undefined if it may print any. */
-export function namesPrintedBy(findings: Findings, scope: Scope, run: Run, reads: Read[]): Scan[] | undefined {
-  const { located, args, reading } = run;
-  const { files, scans, lists } = reading;
-  if (!located.installed || scope.state.lost) return undefined;
-  const scanning = lists ?? (scans?.namesOnly ? scans : undefined);
-  if (scanning) {
-    const handed = scanning.paths.filter(isUnplaced).map((arg) => arg.unknown?.among);
-    const placed = scansOf(findings, scope, { ...scanning, paths: scanning.paths.filter((arg) => !isUnplaced(arg)) });
-    return handed.includes(undefined) ? undefined : [...placed, ...handed.flatMap((among) => among ?? [])];
-  }
-  if (files === "lists" || files === "measures") {
-    const paths = args.filter(({ text }) => !text.startsWith("-"));
-    return namesPrintedBy(findings, scope, { ...run, reading: { lists: { paths, hidden: false, depth: 0 } } }, reads);
-  }
-  return (reading.inner || PASSES_NAMES_ON.test(located.name)) && reads.length === 0 ? [] : undefined;
-}
-
-/** The command of `find -exec`, with each `{}` knowing where its files are found. */
-export function withFound(findings: Findings, scope: Scope, run: Run, command: Arg[]): Arg[] {
-  if (!command.some(({ unknown }) => unknown?.found)) return command;
-  const among = namesPrintedBy(findings, scope, run, []);
-  return command.map((arg) => (arg.unknown?.found ? { ...arg, unknown: { ...arg.unknown, among } } : arg));
-}
-
-/** Where the names come from that these calls print together, if that is known of them all. */
-export function namesFrom(calls: Call[]): Scan[] | undefined {
-  return calls.every(({ prints }) => prints) ? calls.flatMap(({ prints }) => prints ?? []) : undefined;
 }

@@ -3,14 +3,15 @@ import { graver } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import { environmentOf, forChildShell, setVariable, toAssignment } from "./assignments.js";
 import { expandHome, nameOf } from "./disk.js";
-import type { Arg } from "./effect.js";
+import type { Arg, Read } from "./effect.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
 import { quotedWords } from "./inline-code.js";
 import type { Located } from "./locate.js";
 import { outlineOf } from "./outline.js";
+import { namesPrintedBy, withFound } from "./printed-names.js";
 import type { Code, Program, Reading } from "./programs/program.js";
 import { rateRun } from "./rate-run.js";
-import { inputOf, namesPrintedBy, readsOf, scansOf, shownElsewhere, withFound } from "./reads.js";
+import { inputOf, readsOf, scansOf, shownElsewhere } from "./reads.js";
 import { secretsShownBy } from "./shown-secrets.js";
 import { lose, realDirectories } from "./state.js";
 import { isAsGoodAsKnown, likelyValue } from "./word.js";
@@ -84,10 +85,8 @@ export class RunEffects {
     const { words = args, jobs, subcommand } = reading;
     const env = environmentOf(scope.state);
     findings.disk.budget.spend(20 + 2 * scope.state.variables.size);
-    const input = reading.files === "lists" ? [] : inputOf(findings, scope);
-    const reads = [...readsOf(findings, scope, run), ...input];
-    for (const read of reads)
-      findings.analysis.reads.push({ ...read, certain: read.certain && scope.searched !== "perhaps" });
+    const { input, reads } = this.noteReads(run, scope);
+    // A filter or a builtin is an effect after all once it is handed a secret, or `read` a file from elsewhere.
     const isEffect =
       !reading.transparent ||
       secretsShownBy(findings, scope, run).length > 0 ||
@@ -118,7 +117,7 @@ export class RunEffects {
     for (const fact of reading.rating?.implied ?? []) findings.analysis.implied.add(fact);
     const outline = rated.impact === "outward" ? outlineOf(findings, scope, run, rated) : undefined;
     // What a program shows of a credential depends on all of its words.
-    const width = rated.secrets.length > 0 ? "exact" : (reading.width ?? 0);
+    const width = rated.secrets.some(({ path }) => path.startsWith("/")) ? "exact" : (reading.width ?? 0);
     const { impact, does, reaches, guessed, targets } = rated;
     const directories = realDirectories(scope.state);
     const effect = { name, path, location, onPath, args, words, script, directories, width, jobs, env, outline };
@@ -126,6 +125,16 @@ export class RunEffects {
     for (const target of targets.length > 0 ? targets : [undefined]) {
       findings.add(scope, { kind: "run", ...effect, impact, does, reaches, reads: shown, guessed, target });
     }
+  }
+
+  /** All that a run reads, and among that its standard input. */
+  private noteReads(run: Run, scope: Scope): { input: Read[]; reads: Read[] } {
+    const { findings } = this;
+    const input = run.reading.files === "lists" ? [] : inputOf(findings, scope);
+    const reads = [...readsOf(findings, scope, run), ...input];
+    const isCode = scope.searched !== "perhaps";
+    for (const read of reads) findings.analysis.reads.push({ ...read, certain: read.certain && isCode });
+    return { input, reads };
   }
 
   private noteScans({ reading: { scans }, args }: Run, scope: Scope): void {

@@ -16,8 +16,8 @@ import { onlyCompares } from "./conditions.js";
 import { Expansions } from "./expansions.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
 import { parseWithin } from "./parse.js";
+import { joinPlaces, namesFrom } from "./printed-names.js";
 import type { TaughtProgram } from "./programs/taught.js";
-import { namesFrom } from "./reads.js";
 import { addRedirects } from "./redirect.js";
 import { SimpleCommands } from "./simple-command.js";
 import { anyValue, eitherWay, type Flow, isUnchanged, lose, type State } from "./state.js";
@@ -148,8 +148,7 @@ export class Walker {
     const flows = commands.map((command) => {
       const callsBefore = calls.length;
       const flow = this.node(command, { ...scope, input, piped });
-      const printed = namesFrom(calls.slice(callsBefore));
-      among = among && printed && [...among, ...printed];
+      among = joinPlaces([among, namesFrom(calls.slice(callsBefore))]);
       [input, piped] = [undefined, { among }];
       return flow;
     });

@@ -41,6 +41,14 @@ test.each([
   `123456789:${"a".repeat(35)}`,
 ])("%s is known by its shape", (token) => expect(maskSecrets(`deploy ${token} now`)).toBe("deploy *** now"));
 
+test.each([
+  "cat > .env.local <<'EOF'\nSHOP=§\nexport OTHER=\"§\"\nEOF",
+  `A=plain7value true; echo 'SHOP=§' >> ".dev.vars"`,
+  "tee config/secrets.yml <<EOF\nshop: §\nEOF",
+])("every value that %s puts into a credential is masked", (carrier) => {
+  expect(maskSecrets(carrier.replaceAll("§", "hunter"))).toBe(carrier.replaceAll("§", "***"));
+});
+
 const CODE = [
   'TOKEN=§; eval "$TOKEN"',
   "TOKEN=§; $TOKEN",

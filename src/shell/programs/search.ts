@@ -63,7 +63,9 @@ function searched({ name, args }: Invoked, list: string): Search {
 /** The globs on names that a filter such as `src/*.{ts,js}` comes to. */
 function namesIn(filter: string): string[] {
   const [, before = "", choices = filter, after = ""] = /^([^{}]*)\{([^{}]*)\}([^{}]*)$/.exec(filter) ?? [];
-  return choices.split(",").map((choice) => nameOf(before + choice + after).replace(/\[.{0,64}\]|\{.{0,64}\}/, "*") || "*");
+  return choices
+    .split(",")
+    .map((choice) => nameOf(before + choice + after).replace(/\[.{0,64}\]|\{.{0,64}\}/, "*") || "*");
 }
 
 function withScan({ reading, has }: Search, scans: Scanning): Reading {
