@@ -1,6 +1,8 @@
 // A fixture is what a release wrote, with placeholders for all that depends on where and when it did so:
 //
 //   {{root}} {{node}} {{sayso}} {{telegram}}   paths, and the loopback server's address
+//   {{laptop}} {{listen}} {{certificate}}      a joined machine's root, and its hub's address and certificate
+//   {{laptopToken}} and the like               a machine's token
 //   {{ms -1500}} {{iso -1500}}                 a time, in milliseconds from the moment when the daemon stopped
 //   {{hex 3}} {{key 3}} {{need 3}} {{rule 3}}  a hash of line 3 of hashed.txt, which has placeholders of its own
 //
@@ -9,7 +11,7 @@
 import { hash } from "node:crypto";
 
 export interface Setting {
-  places: Record<"root" | "node" | "sayso" | "telegram", string>;
+  places: Record<string, string>;
   now: number;
 }
 
