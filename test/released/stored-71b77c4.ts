@@ -151,8 +151,10 @@ export function testStoredRecords(test) {
     const { hub, laptop, room, ids, people } = old;
     await old.serve();
     const card = await room.cardFor(ids.poll);
+    const halfDone = { status: "pending", votes: [{ person: "ana", counts: true }] };
+    expect(await hub.request(ids.poll)).toMatchObject(halfDone);
     for (const person of [people.ana, people.cy]) await room.press(card, "Allow once", person);
-    expect(await hub.request(ids.poll)).toMatchObject({ status: "pending", votes: [{ person: "ana" }] });
+    expect(await hub.request(ids.poll)).toMatchObject(halfDone);
     await room.press(card, "Allow once", people.ben);
     expect((await hub.request(ids.poll)).status).toBe("allowed");
     expect(await runOn(laptop, "poll", "terraform apply").done).toMatchObject({ status: 0 });
