@@ -11,6 +11,7 @@ import { validate } from "./http.js";
 
 // Linux starts no program with an argument over 128 KiB, and counts the NUL that ends it.
 const COMMAND_MAX_BYTES = 128 * 1024 - 1;
+const MAX_VARIABLES = 100;
 
 const text = (max: number): z.ZodString =>
   z
@@ -21,6 +22,12 @@ const directory = text(4096).startsWith("/", "must be an absolute path");
 /** Clients in other languages send null, or nothing, for what they leave out. */
 const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
   z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
+
+const variables = z
+  .record(z.string().regex(/^[A-Za-z_]\w{0,199}$/), text(32_768), {
+    error: (issue) => (issue.code === "invalid_key" ? "is not a variable's name" : undefined),
+  })
+  .refine((env) => Object.keys(env).length <= MAX_VARIABLES, `is over the limit of ${MAX_VARIABLES} variables`);
 
 const requestSchema = z.strictObject({
   command: z
@@ -39,6 +46,7 @@ const requestSchema = z.strictObject({
   path: text(32_768)
     .nullish()
     .transform((path) => path ?? undefined),
+  env: optional(variables),
   purpose: optional(z.string()),
   unsandboxed: optional(z.boolean()),
   prompted: optional(z.boolean()),
@@ -55,7 +63,7 @@ const requestSchema = z.strictObject({
   ),
 });
 
-const actionRequestSchema = requestSchema.omit({ command: true, unsandboxed: true, prompted: true }).extend({
+const actionRequestSchema = requestSchema.omit({ command: true, env: true, unsandboxed: true, prompted: true }).extend({
   action: z.unknown(),
   screen: optional(z.boolean()),
   cardAfter: optional(z.number().min(0)),

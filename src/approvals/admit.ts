@@ -195,7 +195,7 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
     fingerprint: fingerprint.digest,
     poll: quorums && voters.count(quorums, []),
   };
-  await batch.records.requests.add(request, rawTextOf(subject), assessment.needs, subject.facts);
+  await batch.records.requests.add(request, rawTextOf(subject), assessment.needs, subject.facts, subject.env);
   await batch.countUses(assessment);
   batch.entries.push({ ...entry, request: request.id });
   await announce(batch, request, requester);

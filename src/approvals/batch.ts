@@ -48,7 +48,8 @@ export class Assessor {
   async assessRequest(request: Request): Promise<Assessment> {
     const rawText = await this.read.requests.rawCommand(request);
     const facts = request.machine === undefined ? undefined : await this.read.requests.facts(request.id);
-    return this.assess(subjectOf(request, rawText, facts), "never");
+    const rawEnv = request.env && (await this.read.requests.rawEnv(request.id));
+    return this.assess(subjectOf(request, rawText, facts, rawEnv), "never");
   }
 
   /** For a request that the batch may allow. Only the first waiter takes the approval, and so needs a fingerprint. */

@@ -11,6 +11,8 @@ export interface CommandRequest {
   kind?: RequestKind;
   /** The PATH that the command will run with. Default: the daemon's. */
   path?: string;
+  /** The variables that it inherits and that pick what it acts on, such as `AWS_PROFILE`. They are part of the request. */
+  env?: Record<string, string>;
   /** Why, in the agent's words. */
   purpose?: string;
   /** It will run outside the agent's sandbox. */
@@ -57,7 +59,7 @@ export type Action =
   | { type: "plan"; plan: string };
 
 /** The body of `POST /v1/requests`, with an action in place of the command. */
-export interface ActionRequest extends Omit<CommandRequest, "command" | "unsandboxed" | "prompted"> {
+export interface ActionRequest extends Omit<CommandRequest, "command" | "env" | "unsandboxed" | "prompted"> {
   action: Action;
   /**
    * The agent has not said that it would ask. Only deny rules, ask rules and the guard are applied, and what none of

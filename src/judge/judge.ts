@@ -41,14 +41,18 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
     return { ...asker, action: posted.action, ...(posted.screen ? { screen: true } : { prompted: true }) };
   }
   const { command, unsandboxed, prompted } = posted;
-  return { ...asker, command, ...(unsandboxed && { unsandboxed, prompted }) };
+  // In one order, so that the same variables make the same key.
+  const variables = Object.entries(posted.env ?? {}).sort(([first], [second]) => (first < second ? -1 : 1));
+  const env = variables.length > 0 ? Object.fromEntries(variables) : undefined;
+  return { ...asker, command, ...(env && { env }), ...(unsandboxed && { unsandboxed, prompted }) };
 }
 
 /** The same for posts that are one request. Ledgers hold it, so it must not change. */
 export function keyOf(subject: Subject): string {
-  const { machine, agent, session = "", cwd, unsandboxed } = subject;
+  const { machine, agent, session = "", cwd, env, unsandboxed } = subject;
   // An approval to run in the sandbox is none to leave it.
-  const identity = [agent, session, cwd, subject.action ?? subject.command, ...(unsandboxed ? ["unsandboxed"] : [])];
+  const particulars = [unsandboxed && "unsandboxed", env && { env }].filter(Boolean);
+  const identity = [agent, session, cwd, subject.action ?? subject.command, ...particulars];
   return hash("sha256", JSON.stringify(machine === undefined ? identity : { machine, identity }), "base64url");
 }
 

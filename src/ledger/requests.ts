@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Selectable, sql } from "kysely";
 import type { Facts } from "../client/facts.js";
 import { type MachineFilter, passesFilter } from "../model/machine.js";
 import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
+import type { Variables } from "../model/variables.js";
 import type { Poll } from "../model/votes.js";
 import type { Fragments } from "./backend.js";
 import { requestsFrom } from "./machine-filter.js";
@@ -43,7 +45,13 @@ export class RequestRecords {
     return Boolean(result.numInsertedOrUpdatedRows);
   }
 
-  async add(request: Request, rawCommand: string, needs: readonly string[], facts?: Facts): Promise<void> {
+  async add(
+    request: Request,
+    rawCommand: string,
+    needs: readonly string[],
+    facts?: Facts,
+    rawEnv?: Variables,
+  ): Promise<void> {
     const { status, expiresAt, timeoutMs, outcome: _, poll, ...details } = request;
     const { id, key, machine = "", agent, session = "" } = request;
     await this.db
@@ -61,8 +69,9 @@ export class RequestRecords {
         details: JSON.stringify(details),
       })
       .execute();
-    if (rawCommand !== request.command || facts) {
-      const secret = { request_id: id, command: rawCommand, facts: facts && JSON.stringify(facts) };
+    const env = isDeepStrictEqual(rawEnv, request.env) ? undefined : JSON.stringify(rawEnv);
+    if (rawCommand !== request.command || facts || env) {
+      const secret = { request_id: id, command: rawCommand, env, facts: facts && JSON.stringify(facts) };
       await this.db.insertInto("secrets").values(secret).execute();
     }
     for (const some of inChunks([...new Set(needs)])) {
@@ -150,6 +159,12 @@ export class RequestRecords {
   async rawCommand(request: Request): Promise<string> {
     const query = this.db.selectFrom("secrets").select("command").where("request_id", "=", request.id);
     return (await query.executeTakeFirst())?.command ?? request.command;
+  }
+
+  /** Undefined unless masking changed the request's variables. */
+  async rawEnv(id: string): Promise<Variables | undefined> {
+    const row = await this.db.selectFrom("secrets").select("env").where("request_id", "=", id).executeTakeFirst();
+    return row?.env ? JSON.parse(row.env) : undefined;
   }
 
   /** What another machine said of its disk when it made the request. */

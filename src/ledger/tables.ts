@@ -33,6 +33,8 @@ export interface Tables {
     command: string;
     /** JSON: what another machine said of its disk. Its paths can hold the command's words. */
     facts: string | null;
+    /** JSON: the command's inherited variables, where masking changed them. */
+    env: string | null;
   };
   /** What a pending request lacks, so that a grant finds the requests that it may settle. */
   needs: { need: string; agent: string; request_id: string };
@@ -115,6 +117,8 @@ export interface Tables {
     /** The type of the action that `command` stands for. */
     action: string | null;
     cwd: string | null;
+    /** JSON: the command's inherited variables. */
+    env: string | null;
     who: string | null;
     why: string | null;
   };

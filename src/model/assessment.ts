@@ -29,11 +29,14 @@ interface Asker {
 
 export interface CommandSubject extends Asker {
   command: string;
+  /** The inherited variables that pick what it acts on, unmasked. Absent if there are none. */
+  env?: Record<string, string>;
   action?: undefined;
 }
 
 export interface ActionSubject extends Asker {
   action: Action;
+  env?: undefined;
 }
 
 /** What is judged: a command or another action, who asks for it, and where. */

@@ -70,7 +70,7 @@ export interface RequestOutcome {
 /** Secrets are masked in all of it. */
 export interface Request {
   id: string;
-  /** The same for the same machine, agent, session, directory and command. */
+  /** The same for posts that are one request. */
   key: string;
   /** The hub's machine that asked, and its owner. Absent for the daemon's own. */
   machine?: string;
@@ -92,6 +92,8 @@ export interface Request {
   screen?: boolean;
   cwd: string;
   path: string;
+  /** The inherited variables that pick what the command acts on. */
+  env?: Record<string, string>;
   workplace?: Workplace;
   purpose?: string;
   /** It will run outside the agent's sandbox. No rule settles it as allowed. */

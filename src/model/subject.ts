@@ -4,13 +4,14 @@ import type { Answer } from "../client/protocol.js";
 import { withOwnLabels } from "./answering.js";
 import type { Subject } from "./assessment.js";
 import type { Request } from "./request.js";
+import { maskVariables, type Variables } from "./variables.js";
+
+type Copied = "machine" | "owner" | "cwd" | "path" | "env" | "agent" | "session" | "kind" | "unsandboxed" | "screen";
 
 /** The fields that a request copies. None of them holds what was asked for. */
-export function originOf(
-  subject: Subject,
-): Pick<Request, "machine" | "owner" | "cwd" | "path" | "agent" | "session" | "kind" | "unsandboxed" | "screen"> {
+export function originOf(subject: Subject): Pick<Request, Copied> {
   const { machine, owner, cwd, path, agent, session, kind, unsandboxed, screen } = subject;
-  return { machine, owner, cwd, path, agent, session, kind, unsandboxed, screen };
+  return { machine, owner, cwd, path, env: maskVariables(subject.env), agent, session, kind, unsandboxed, screen };
 }
 
 /** What was asked for, unmasked. It is kept only until the request has been collected. */
@@ -18,11 +19,12 @@ export function rawTextOf(subject: Subject): string {
   return subject.action ? JSON.stringify(subject.action) : subject.command;
 }
 
-/** The subject to judge a pending request by. */
-export function subjectOf(request: Request, rawText: string, facts?: Facts): Subject {
+/** The subject to judge a pending request by. `rawEnv` is there if masking changed its variables. */
+export function subjectOf(request: Request, rawText: string, facts?: Facts, rawEnv?: Variables): Subject {
   const { machine, owner, cwd, path, agent, session, kind, action, screen } = request;
   const origin = { machine, owner, facts, cwd, path, agent, session, kind };
-  return action ? { ...origin, action: JSON.parse(rawText), screen } : { ...origin, command: rawText };
+  if (action) return { ...origin, action: JSON.parse(rawText), screen };
+  return { ...origin, command: rawText, env: rawEnv ?? request.env };
 }
 
 /** The answer in the requester's own terms. */

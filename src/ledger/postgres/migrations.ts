@@ -87,4 +87,8 @@ export const POSTGRES_MIGRATIONS: readonly string[] = [
   );
   create table rule_uses (id text primary key, uses bigint not null, last_used_at bigint not null);
   `,
+  `
+  alter table secrets add column env text;
+  alter table audit add column env text;
+  `,
 ];

@@ -101,4 +101,8 @@ export const MIGRATIONS: readonly string[] = [
   insert into sessions select rowid, '', * from old_sessions;
   drop table old_sessions;
   `,
+  `
+  alter table secrets add column env text;
+  alter table audit add column env text;
+  `,
 ];
