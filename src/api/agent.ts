@@ -6,6 +6,7 @@ import { DAY } from "../base/duration.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { identify } from "../base/process.js";
 import type { Sessions } from "../chat/sessions.js";
+import { isAgentSession } from "../client/ci-session.js";
 import type { ActionRequest, CommandRequest } from "../client/protocol.js";
 import { keyOf, toSubject } from "../judge/judge.js";
 import type { Subject } from "../model/assessment.js";
@@ -88,9 +89,12 @@ export function subjectFrom(posted: CommandRequest | ActionRequest, caller: Call
 function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | undefined): Requester {
   const { callId } = posted;
   const subject = subjectFrom(posted, caller);
+  // Where no session tells two requesters apart, their purposes must.
+  const purpose = isAgentSession(subject.session) ? undefined : posted.purpose?.trim();
   return {
     subject,
-    key: keyOf(subject),
+    key: keyOf(subject, purpose),
+    formerKey: purpose ? keyOf(subject) : undefined,
     call: callId === undefined ? undefined : callName(subject, callId),
     purpose: posted.purpose,
     cardAfterMs: "action" in posted ? Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000 : undefined,

@@ -14,6 +14,8 @@ export interface RequestView
     Request,
     "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose" | "unsandboxed" | "impact" | "display" | "draft"
   > {
+  /** The inherited variables that pick what the command acts on. */
+  env?: Request["env"];
   /** The type of the action that `command` stands for. Absent for a command. */
   action?: ActionLabel["type"];
   status: Status;
@@ -63,6 +65,7 @@ export function requestView(request: Request): RequestView {
     status,
     command,
     cwd,
+    env: request.env,
     agent,
     session,
     kind,

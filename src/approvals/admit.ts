@@ -1,8 +1,8 @@
 // What becomes of a post that the policy alone cannot answer.
 import { randomInt } from "node:crypto";
 import { MINUTE } from "../base/duration.js";
-import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
+import { isAgentSession } from "../client/ci-session.js";
 import { FactsWanted } from "../client/facts.js";
 import type { Answer } from "../client/protocol.js";
 import { Voters } from "../config/voters.js";
@@ -12,18 +12,17 @@ import { typedChoices } from "../model/decision.js";
 import { LOCAL_MACHINE } from "../model/machine.js";
 import type { Request, Settled } from "../model/request.js";
 import { originOf, rawTextOf } from "../model/subject.js";
-import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer, verdictEntry } from "./answers.js";
+import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer } from "./answers.js";
 import type { Assessor, Batch } from "./batch.js";
 import { park } from "./continuation.js";
+import { entryForPost } from "./post-entry.js";
 import { ASSESS_AGAIN } from "./queue.js";
 import type { Requester } from "./requesters.js";
+import { isSameRequest, latestRequest, shownPurpose } from "./same-request.js";
 import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, settle, statusByPolicy } from "./settle.js";
 import { recount } from "./voting.js";
 
 const MAX_PENDING = 20_000;
-const PURPOSE_MAX_CHARS = 600;
-/** Far more than is kept is masked, since a cut could leave half a secret that no longer looks like one. */
-const PURPOSE_MASKED_CHARS = 16_384;
 
 // Ids have no 0, 1, i, l or o, which look alike.
 const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz";
@@ -71,7 +70,7 @@ export async function admit(
   const earlier = await findEarlier(batch.records, requester, batch.now);
 
   // 1. A call that has had its final answer gets it again, since the first may have been lost with its connection.
-  if (earlier.request && earlier.request.key !== requester.key) throw callConflict();
+  if (earlier.request && !isSameRequest(earlier.request, requester)) throw callConflict();
   if (earlier.answer) return earlier.answer;
 
   // The rest needs an assessment that is whole and current. Unless it asks, it must also have had this request in view.
@@ -97,7 +96,8 @@ export async function admit(
   return answerByVerdict(batch, requester, assessment);
 }
 
-async function findEarlier({ requests, calls }: Records, requester: Requester, now: number): Promise<Earlier> {
+async function findEarlier(records: Records, requester: Requester, now: number): Promise<Earlier> {
+  const { requests, calls } = records;
   // A machine can be added again for another owner. Its earlier requests would then keep the wrong person from voting.
   const ofSameOwner = (request?: Request): Request | undefined =>
     request?.owner === requester.subject.owner ? request : undefined;
@@ -107,11 +107,10 @@ async function findEarlier({ requests, calls }: Records, requester: Requester, n
   const isClosed = own !== undefined && isSettled(own) && now >= closesAt(own);
   if (own && !isClosed) {
     // A call that comes back after withdrawing its request starts anew.
-    const startsAnew = own.status === "withdrawn" && own.key === requester.key && !call?.answer;
+    const startsAnew = own.status === "withdrawn" && isSameRequest(own, requester) && !call?.answer;
     if (!startsAnew) return { request: own, isOwn: true, answer: call?.answer };
   }
-  const latest = await requests.latest(requester.key, requester.subject.kind === "cron");
-  return { request: ofSameOwner(latest), isOwn: false };
+  return { request: ofSameOwner(await latestRequest(records, requester)), isOwn: false };
 }
 
 /** A pending request counts, since the same batch may allow it. */
@@ -171,7 +170,7 @@ function canAnswerPrompt({ status, outcome }: Settled, now: number): boolean {
 
 function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Assessment): Answer {
   if (assessment.verdict === "pass") return verdictAnswer(assessment);
-  const entry = verdictEntry(subject, assessment, batch.now);
+  const entry = entryForPost(subject, assessment, batch.now);
   batch.onCommit.push(() => batch.services.auditBuffer.add(entry, assessment.usedRules));
   return verdictAnswer(assessment);
 }
@@ -180,7 +179,7 @@ function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Asses
 async function open(batch: Batch, requester: Requester, assessment: Assessment): Promise<Answer> {
   const { subject } = requester;
   const { quorums, fingerprint = { failure: "it has no fingerprint" } } = assessment;
-  const entry = verdictEntry(subject, assessment, batch.now);
+  const entry = entryForPost(subject, assessment, batch.now);
   const voters = new Voters(batch.services.routing, subject);
   const refusal = (quorums && voters.whyUnmeetable(quorums)) ?? (await limitReached(batch, subject));
   if (refusal) {
@@ -204,9 +203,10 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
 
 async function newRequest(
   { records, services: { routing }, now }: Batch,
-  { subject, key, purpose, resume }: Requester,
+  requester: Requester,
   assessment: Assessment,
 ): Promise<Omit<Request, "fingerprint">> {
+  const { subject, key, resume } = requester;
   const isUnattended = subject.kind === "cron" || resume !== undefined;
   const timeoutMs = routing.timeoutMs(subject.agent, isUnattended);
   return {
@@ -217,7 +217,7 @@ async function newRequest(
     action: assessment.action,
     display: assessment.display,
     workplace: assessment.workplace,
-    purpose: purpose && clip(maskText(purpose.trim().slice(0, PURPOSE_MASKED_CHARS)), PURPOSE_MAX_CHARS),
+    purpose: shownPurpose(requester),
     impact: assessment.impact,
     does: assessment.does,
     why: assessment.why,
@@ -259,7 +259,7 @@ async function join(batch: Batch, request: Request, requester: Requester, callKn
   }
   const hasMeans =
     request.machine === undefined ? services.routing.resume(request.agent) !== undefined : requester.resume.resumable;
-  const resumable = request.session !== undefined && hasMeans === true;
+  const resumable = isAgentSession(request.session) && hasMeans === true;
   return pendingAnswer(request, { mode: requester.resume.mode, resumable });
 }
 

@@ -119,7 +119,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     first?: Assessment,
   ): Promise<Answer> {
     const waiter = new Waiter(requester, gone);
-    const wasInLedger = this.fastPath.isInLedger(requester.key);
+    const wasInLedger = this.fastPath.hasRequestOf(requester);
     try {
       const answer = await this.queue.push<Answer, AssessedPost>({
         assess: (assessor) => assessPost(assessor, requester, first),

@@ -5,6 +5,7 @@
 //   done     it was told, or came for the outcome itself, or the chat was told instead
 
 import { SECOND } from "../base/duration.js";
+import { isAgentSession } from "../client/ci-session.js";
 import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Records } from "../ledger/ledger.js";
@@ -26,7 +27,7 @@ export async function park(batch: Batch, request: Request, parking: Parking): Pr
     request_id: request.id,
     machine: request.machine ?? "",
     agent: request.agent,
-    session: request.session ?? "",
+    session: isAgentSession(request.session) ? request.session : "",
     ...row,
   });
 }

@@ -5,8 +5,9 @@ import type { Judge } from "../judge/judge.js";
 import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Snapshot } from "../store/store.js";
-import { callConflict, verdictAnswer, verdictEntry } from "./answers.js";
+import { callConflict, verdictAnswer } from "./answers.js";
 import type { Services } from "./batch.js";
+import { entryForPost } from "./post-entry.js";
 import type { Requester } from "./requesters.js";
 import { giveWay, TimeSlice } from "./time-slice.js";
 
@@ -49,8 +50,9 @@ export class FastPath {
     return result;
   }
 
-  isInLedger(keyOrCall: string): boolean {
-    return this.inLedger.has(keyOrCall);
+  /** Whether the ledger may hold an open request that the post is about. */
+  hasRequestOf({ key, formerKey = key }: Requester): boolean {
+    return this.inLedger.has(key) || this.inLedger.has(formerKey);
   }
 
   noteInLedger({ key, call }: Requester): void {
@@ -78,12 +80,13 @@ export class FastPath {
     return this.answerBy(this.freshFacts(), requester);
   }
 
-  private answerBy({ snapshot, judge, now }: SharedFacts, { key, call, subject }: Requester): FastResult {
+  private answerBy({ snapshot, judge, now }: SharedFacts, requester: Requester): FastResult {
+    const { key, call, subject } = requester;
     if (this.stopped) return {};
     const recent = call === undefined ? undefined : (this.calls.get(call) ?? this.olderCalls.get(call));
     if (recent && recent.key !== key && now < recent.until) throw callConflict();
-    if (call !== undefined && this.isInLedger(call)) return {};
-    const isKnown = this.isInLedger(key);
+    if (call !== undefined && this.inLedger.has(call)) return {};
+    const isKnown = this.hasRequestOf(requester);
     if (isKnown && !subject.screen) return {};
     const assessment = judge.assess(subject, snapshot, now, "on-ask");
     if (assessment.wanted) throw new FactsWanted(assessment.wanted);
@@ -91,7 +94,7 @@ export class FastPath {
     if (assessment.verdict === "pass") return { answer: verdictAnswer(assessment) };
     if (isKnown || assessment.verdict === "ask") return { assessment };
     if (call !== undefined) this.rememberCall(call, key, now + this.services.routing.timeoutMs(subject.agent, false));
-    this.services.auditBuffer.add(verdictEntry(subject, assessment, now), assessment.usedRules);
+    this.services.auditBuffer.add(entryForPost(subject, assessment, now), assessment.usedRules);
     return { answer: verdictAnswer(assessment) };
   }
 

@@ -15,6 +15,8 @@ export interface Requester {
   subject: Subject;
   /** The same for posts that are one request. */
   key: string;
+  /** The key without the purpose, where that is part of it. Version 0.2.0 stored its requests under this one. */
+  formerKey?: string;
   /** The callId, made unique across machines, agents and sessions. */
   call?: string;
   purpose?: string;

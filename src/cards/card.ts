@@ -12,6 +12,7 @@ import { describeGrant } from "../policy/describe.js";
 import { choicesFor } from "./buttons.js";
 import { originLines, shortPath } from "./origin.js";
 import { answerLines, progressLines } from "./question.js";
+import { variableLines, variablesAfterCommand } from "./variables.js";
 
 const REASON_SHOWN_CHARS = 200;
 
@@ -60,8 +61,9 @@ export function titleLines({ display }: Request): Block[] {
 }
 
 /** All of what is asked for: the command, or an action's diff, arguments, questions or plan. */
-export function bodyBlock({ command, display }: Request): CodeBlock {
-  if (!display) return { kind: "code", text: visible(command) };
+export function bodyBlock(request: Request): CodeBlock {
+  const { command, display } = request;
+  if (!display) return { kind: "code", text: visible(command) + variablesAfterCommand(request) };
   return { kind: "code", text: visible(display.text), form: display.textName === "diff" ? "diff" : "text" };
 }
 
@@ -82,9 +84,9 @@ function impactLine({ impact, does = [] }: Request): Block[] {
 
 const isGrave = ({ impact = "look" }: Request): boolean => isGraver(impact, "work");
 
-/** What follows a pending card's command, even where other details have no room. Only a grave request has any. */
+/** What follows a pending card's command, even where other details have no room. */
 export function warningLines(request: Request): Block[] {
-  return [...(isGrave(request) ? impactLine(request) : []), ...sandboxLines(request)];
+  return [...variableLines(request), ...(isGrave(request) ? impactLine(request) : []), ...sandboxLines(request)];
 }
 
 function projectLines(request: Request): Block[] {
@@ -123,9 +125,13 @@ function offerLines(request: Request, expanded: boolean): Block[] {
   ];
 }
 
+export function purposeLines({ purpose }: Request): Block[] {
+  return purpose ? [line(bold("Agent claims:"), " ", literal(purpose))] : [];
+}
+
 /** The lines between a pending card's command and its footer. */
 export function pendingDetails(request: Request, expanded: boolean): Block[] {
-  const purpose = request.purpose ? [line(bold("Agent claims:"), " ", literal(request.purpose))] : [];
+  const purpose = purposeLines(request);
   if (request.offer.reply) return [...originLines(request), ...purpose];
   return [
     ...(isGrave(request) ? [] : impactLine(request)),
@@ -256,7 +262,12 @@ function grantLines(request: Request, { undoneBy, revoked = [], sharedGrants }: 
 
 export function settledDetails(request: Request, outcome: RequestOutcome, expanded = false): Block[] {
   if (stillOffered(request).length === 0) {
-    return [...sandboxLines(request), ...originLines(request), ...grantLines(request, outcome)];
+    return [
+      ...variableLines(request),
+      ...sandboxLines(request),
+      ...originLines(request),
+      ...grantLines(request, outcome),
+    ];
   }
   return [...warningLines(request), ...originLines(request), ...offerLines(request, expanded)];
 }

@@ -1,4 +1,5 @@
 // A grouped card: several commands of one agent on one machine, in one message.
+import { isAgentSession } from "../client/ci-session.js";
 import type { Group, Member } from "../model/group.js";
 import {
   type Block,
@@ -13,7 +14,7 @@ import {
   say,
 } from "../model/message.js";
 import type { DecidedTogether, Request } from "../model/request.js";
-import { bodyBlock, timeText, warningLines } from "./card.js";
+import { bodyBlock, purposeLines, timeText, warningLines } from "./card.js";
 import type { Fits } from "./layout.js";
 import { hostSpans } from "./origin.js";
 
@@ -88,6 +89,8 @@ function compose({ id, members }: Group, verb: string, statusOf: (request: Reque
     ),
     bodyBlock(request),
     ...warningLines(request),
+    // Such requests may differ in nothing else.
+    ...(isAgentSession(request.session) ? [] : purposeLines(request)),
   ]);
   const footer = (): Block[] => [
     line(`The first expires ${timeText(Math.min(...waiting.map(({ request }) => request.expiresAt)))}`),

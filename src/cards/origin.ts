@@ -1,5 +1,6 @@
 // Who asks and where, in the words that a person knows.
 import { hostname } from "node:os";
+import { ciJobOf } from "../client/ci-session.js";
 import { machineSpans } from "../model/asker.js";
 import { type Block, bold, brief, line, literal, type Span } from "../model/message.js";
 import type { Request } from "../model/request.js";
@@ -7,6 +8,8 @@ import type { Request } from "../model/request.js";
 const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
 /** What OpenClaw puts before a job's name in its session key. */
 const CRON_KEY_PREFIX = /^(?:agent:[^:]+:)?cron:(?=.)/;
+
+const JOB_SHOWN_CHARS = 100;
 
 const name = (text: string): Span => brief(text, 60);
 
@@ -16,7 +19,9 @@ export function shortPath(path: string, { workplace }: Pick<Request, "workplace"
   return home && (path === home || path.startsWith(`${home}/`)) ? `~${path.slice(home.length)}` : path;
 }
 
-function sessionLines({ kind, session, workplace }: Request): Block[] {
+function sessionLines({ kind, session, workplace }: Partial<Request>): Block[] {
+  const job = ciJobOf(session);
+  if (job) return [line(bold("Session:"), " the CI job ", brief(job, JOB_SHOWN_CHARS)), ...sessionLines({ workplace })];
   if (kind === "cron" && session)
     return [line(bold("Session:"), " the job ", name(session.replace(CRON_KEY_PREFIX, "")))];
   const { project, branch } = workplace ?? {};

@@ -2,6 +2,7 @@ import type { RequestView } from "../api/views.js";
 import { visible, visibleLine } from "../base/visible.js";
 import type { Locations } from "../config/state.js";
 import { type MachineFilter, machineText } from "../model/machine.js";
+import { assignmentsOf } from "../model/variables.js";
 import { callOperator, warnIfOutdated } from "./local-daemon.js";
 import { print } from "./print.js";
 
@@ -55,6 +56,7 @@ export function voteLines({ votes = [], needs, waitingFor = [] }: RequestView): 
 
 function describe(request: RequestView): string {
   const details = [
+    ...assignmentsOf(request.env).map((assignment) => `runs with: ${assignment}`),
     ...(request.unsandboxed ? ["runs outside the agent's sandbox"] : []),
     ...(request.does ? [`${request.impact}: ${request.does}`] : []),
     ...(request.purpose ? [`agent claims: ${request.purpose}`] : []),

@@ -5,6 +5,7 @@ import { visible } from "../base/visible.js";
 import { newCallId, SaysoClient } from "../client/client.js";
 import type { Answer, CommandRequest, RequestKind } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
+import { targetVariablesIn } from "../judge/target-variables.js";
 import { EXIT, INTERRUPTS } from "./exit.js";
 
 export interface RunOptions {
@@ -24,7 +25,9 @@ export async function run(locations: Locations, words: string[], options: RunOpt
     throw new SaysoError("usage", "give either -c 'TEXT' or -- PROGRAM ARGS...");
   }
   const { agent, session, kind, purpose, command = quoteWords(words) } = options;
-  const request: CommandRequest = { command, cwd: process.cwd(), agent, session, kind, purpose, callId: newCallId() };
+  const cwd = process.cwd();
+  const env = await inheritedBy(command, cwd);
+  const request: CommandRequest = { command, cwd, env, agent, session, kind, purpose, callId: newCallId() };
   const client = new SaysoClient(locations);
 
   const interrupt = new AbortController();
@@ -54,4 +57,12 @@ export async function run(locations: Locations, words: string[], options: RunOpt
   const bash = startBash(command, request.cwd, "inherit");
   onSignal = (signal) => void bash.kill(signal);
   return exitStatusOf(bash);
+}
+
+/** The analyser takes a while to load, so that is done only where a variable could matter. */
+async function inheritedBy(command: string, cwd: string): Promise<CommandRequest["env"]> {
+  const candidates = targetVariablesIn(process.env, command);
+  if (Object.keys(candidates).length === 0) return undefined;
+  const { variablesReadBy } = await import("../judge/inherited.js");
+  return variablesReadBy({ command, cwd, path: process.env.PATH ?? "" }, candidates);
 }

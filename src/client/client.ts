@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
+import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
 import type {
@@ -83,7 +84,8 @@ export class SaysoClient {
 
   private async post(request: AnyRequest, options: AbortOptions): Promise<Answer> {
     const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
-    const { resumable, ...body } = { ...request, path: request.path ?? process.env.PATH };
+    const session = request.session || ciSession(process.env);
+    const { resumable, ...body } = { ...request, session, path: request.path ?? process.env.PATH };
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
     const hub = await this.hub();
     // A hub can take several posts to give one answer, and knows them for one by their callId.

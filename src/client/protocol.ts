@@ -7,13 +7,14 @@ export interface CommandRequest {
   cwd: string;
   /** Whose rules apply. Default `main`. */
   agent?: string;
+  /** In CI, the typed client's default is the job. */
   session?: string;
   kind?: RequestKind;
   /** The PATH that the command will run with. Default: the daemon's. */
   path?: string;
   /** The variables that it inherits and that pick what it acts on, such as `AWS_PROFILE`. They are part of the request. */
   env?: Record<string, string>;
-  /** Why, in the agent's words. */
+  /** Why, in the agent's words. Without a session of the caller's own, it is part of the request. */
   purpose?: string;
   /** It will run outside the agent's sandbox. */
   unsandboxed?: boolean;

@@ -48,10 +48,10 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
 }
 
 /** The same for posts that are one request. Ledgers hold it, so it must not change. */
-export function keyOf(subject: Subject): string {
+export function keyOf(subject: Subject, purpose?: string): string {
   const { machine, agent, session = "", cwd, env, unsandboxed } = subject;
   // An approval to run in the sandbox is none to leave it.
-  const particulars = [unsandboxed && "unsandboxed", env && { env }].filter(Boolean);
+  const particulars = [unsandboxed && "unsandboxed", env && { env }, purpose && { purpose }].filter(Boolean);
   const identity = [agent, session, cwd, subject.action ?? subject.command, ...particulars];
   return hash("sha256", JSON.stringify(machine === undefined ? identity : { machine, identity }), "base64url");
 }

@@ -9,8 +9,8 @@ const MAX_HELD_BYTES = 48 * 1024 * 1024;
 const ENTRY_OVERHEAD_BYTES = 1000;
 
 /** About what the entry takes in memory, where a character can take two bytes. */
-function bytesOf({ command = "", why = "", cwd = "" }: AuditEntry): number {
-  return ENTRY_OVERHEAD_BYTES + 2 * (command.length + why.length + cwd.length);
+function bytesOf({ command = "", why = "", cwd = "", env = {} }: AuditEntry): number {
+  return ENTRY_OVERHEAD_BYTES + 2 * (command.length + why.length + cwd.length + JSON.stringify(env).length);
 }
 
 /** Audit entries and use counts that nobody should wait for. A crash loses the last moment's. */

@@ -8,14 +8,14 @@ import { holdsWords } from "./words.js";
 
 /** All that a row of the console or of `sayso audit` shows, but for its time. */
 const SHOWN = sql<string>`concat_ws(' ', command, why, cwd, event, outcome, 'by ' || who, 'request ' || request,
-  machine, owner,
+  machine, owner, replace(env, '":"', '='),
   case agent when '*' then '* every agent' else agent end)`;
 
 const MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
 /** The database limits the length of a pattern and the depth of a condition. */
 const PATTERNS = { count: 8, characters: 200 };
 
-const FREE_TEXT = ["command", "why", "cwd", "who", "agent", "owner"];
+const FREE_TEXT = ["command", "why", "cwd", "who", "agent", "owner", "env"];
 
 const couldBeTime = (word: string): boolean => /^\d{1,4}([:-]\d{0,2}){0,2}$/.test(word) || MONTHS.includes(word);
 /** Such a word is shown for a character that is stored as another. */

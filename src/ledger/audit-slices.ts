@@ -7,7 +7,8 @@ const SLICE_ROWS = 4000;
 const SLICE_MAX_BYTES = 2 * 1024 * 1024;
 
 /** The size of the columns that can be long, which the database knows without reading their text. */
-export const BYTES = sql<number>`coalesce(octet_length(command), 0) + coalesce(octet_length(why), 0) + coalesce(octet_length(cwd), 0)`;
+export const BYTES = sql<number>`coalesce(octet_length(command), 0) + coalesce(octet_length(why), 0)
+  + coalesce(octet_length(cwd), 0) + coalesce(octet_length(env), 0)`;
 
 /** An entry's place in the trail. */
 export interface Cursor {

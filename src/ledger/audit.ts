@@ -1,10 +1,11 @@
-import { sql } from "kysely";
+import { type Selectable, sql } from "kysely";
 import type { Request } from "../model/request.js";
+import type { Variables } from "../model/variables.js";
 import { searchSlice } from "./audit-search.js";
 import { BYTES, type Cursor, entriesOf, slicesOf } from "./audit-slices.js";
 import type { Fragments } from "./backend.js";
 import { entriesFrom } from "./machine-filter.js";
-import { type Database, firstWithin, inChunks } from "./tables.js";
+import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 import { wordsOf } from "./words.js";
 
 export const OUTCOMES = [
@@ -36,13 +37,15 @@ export interface AuditEntry {
   /** The kind of action, where `command` stands for something other than a shell command. */
   action?: string;
   cwd?: string;
+  /** The inherited variables that pick what the command acts on. */
+  env?: Variables;
   /** The person and where they acted. */
   who?: string;
   why?: string;
 }
 
-export function aboutRequest({ id, machine, owner, agent, session, command, cwd }: Request): Partial<AuditEntry> {
-  return { request: id, machine, owner, agent, session, command, cwd };
+export function aboutRequest({ id, machine, owner, agent, session, command, cwd, env }: Request): Partial<AuditEntry> {
+  return { request: id, machine, owner, agent, session, command, cwd, env };
 }
 
 export type AuditRecord = AuditEntry & { seq: number };
@@ -76,7 +79,8 @@ export class AuditRecords {
 
   async add(entries: readonly AuditEntry[]): Promise<void> {
     for (const some of inChunks(entries, 50)) {
-      await this.db.insertInto("audit").values(some).execute();
+      const rows = some.map((entry) => ({ ...entry, env: entry.env && JSON.stringify(entry.env) }));
+      await this.db.insertInto("audit").values(rows).execute();
       this.added.push(...some);
     }
   }
@@ -101,7 +105,7 @@ export class AuditRecords {
     for (const chunk of inChunks(seqs)) {
       const chosen = this.db.selectFrom("audit").selectAll().where("seq", "in", chunk);
       const rows = await chosen.orderBy("at", order).orderBy("seq", order).execute();
-      records.push(...(rows.map(withoutNulls) as AuditRecord[]));
+      records.push(...rows.map(toRecord));
     }
     return { records, next: some.length < all.length || all.length === limit ? some.at(-1) : undefined };
   }
@@ -148,6 +152,7 @@ export class AuditRecords {
   }
 }
 
-function withoutNulls(row: object): object {
-  return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null));
+function toRecord(row: Selectable<Tables["audit"]>): AuditRecord {
+  const fields: object = Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null));
+  return { ...(fields as AuditRecord), ...(row.env !== null && { env: JSON.parse(row.env) }) };
 }

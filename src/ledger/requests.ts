@@ -146,12 +146,13 @@ export class RequestRecords {
   }
 
   /** A cron job never shares a request with a session. A subagent does: its session may be resumed to collect. */
-  async latest(key: string, ofCronJob: boolean): Promise<Request | undefined> {
-    const query = this.db
+  async latest(key: string, ofCronJob: boolean, { withPurpose = false } = {}): Promise<Request | undefined> {
+    let query = this.db
       .selectFrom("requests")
       .selectAll()
       .where("key", "=", key)
       .where(this.fragments.jsonField("details", "kind"), ofCronJob ? "=" : "!=", "cron");
+    if (withPurpose) query = query.where(this.fragments.jsonField("details", "purpose"), "is not", null);
     const row = await query.orderBy("seq", "desc").limit(1).executeTakeFirst();
     return row && toRequest(row);
   }

@@ -6,6 +6,7 @@ import { explainIssues } from "../../config/issues.js";
 import type { Locations } from "../../config/state.js";
 import type { AuditFilter, AuditRecord, AuditRecords } from "../../ledger/audit.js";
 import { machineText } from "../../model/machine.js";
+import { assignmentsOf } from "../../model/variables.js";
 import { print } from "../print.js";
 import { fromLedger } from "../storage/storage.js";
 
@@ -62,6 +63,8 @@ function describe(record: AuditRecord): string {
   const { at, event, outcome, agent, request, command, who, why, action } = record;
   const asker = [agent, machineText(record)].filter(Boolean).join(" on ");
   const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
-  const details = [asker, request, command && `${action ? "" : "$ "}${clip(command, 160)}`, who && `by ${who}`, why];
+  const what = command && `${action ? "" : "$ "}${clip(command, 160)}`;
+  const variables = record.env && `with ${assignmentsOf(record.env).join(" ")}`;
+  const details = [asker, request, what, variables, who && `by ${who}`, why];
   return visibleLine(`${local}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`);
 }

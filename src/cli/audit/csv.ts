@@ -3,6 +3,7 @@ import { type Options, stringify } from "csv-stringify/sync";
 import { type AuditView, auditView } from "../../api/views.js";
 import { visible } from "../../base/visible.js";
 import type { AuditRecord } from "../../ledger/audit.js";
+import { assignmentsOf } from "../../model/variables.js";
 
 const COLUMNS: (keyof AuditView)[] = [
   "at",
@@ -19,6 +20,7 @@ const COLUMNS: (keyof AuditView)[] = [
   "who",
   "why",
   "seq",
+  "env",
 ];
 
 const FORMAT: Options = {
@@ -33,6 +35,6 @@ const FORMAT: Options = {
 export const CSV_HEADER = `${COLUMNS.join(",")}\r\n`;
 
 export function csvRow(record: AuditRecord): string {
-  const view = auditView(record);
+  const view = { ...auditView(record), env: record.env && assignmentsOf(record.env).join(" ") };
   return stringify([COLUMNS.map((column) => view[column])], FORMAT);
 }

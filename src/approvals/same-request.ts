@@ -1,0 +1,30 @@
+// Which request in the ledger a post is about.
+import { maskText } from "../base/secrets.js";
+import { clip } from "../base/visible.js";
+import { isAgentSession } from "../client/ci-session.js";
+import type { Records } from "../ledger/ledger.js";
+import type { Request } from "../model/request.js";
+import type { Requester } from "./requesters.js";
+
+const PURPOSE_MAX_CHARS = 600;
+/** Far more than is kept is masked, since a cut could leave half a secret that no longer looks like one. */
+const PURPOSE_MASKED_CHARS = 16_384;
+
+/** A post's purpose as its request holds it. */
+export function shownPurpose({ purpose = "" }: Requester): string | undefined {
+  return clip(maskText(purpose.trim().slice(0, PURPOSE_MASKED_CHARS)), PURPOSE_MAX_CHARS) || undefined;
+}
+
+export function isSameRequest(request: Request, requester: Requester): boolean {
+  if (request.key !== requester.key && request.key !== requester.formerKey) return false;
+  // A former key says nothing of the purpose, so the one that the card showed is compared.
+  return isAgentSession(request.session) || (request.purpose || undefined) === shownPurpose(requester);
+}
+
+export async function latestRequest({ requests }: Records, requester: Requester): Promise<Request | undefined> {
+  const { key, formerKey, subject } = requester;
+  const ofCronJob = subject.kind === "cron";
+  let request = await requests.latest(key, ofCronJob);
+  if (formerKey) request ??= await requests.latest(formerKey, ofCronJob, { withPurpose: true });
+  return request && isSameRequest(request, requester) ? request : undefined;
+}
