@@ -102,7 +102,13 @@ const fileFacts = z.strictObject({
   sharedId: text(100).optional(),
   target: text(4096).optional(),
 });
-const listing = z.strictObject({ branches: z.array(text(255)), entries: z.int().min(0) });
+const isFileName = (name: unknown): boolean => typeof name === "string" && name.length <= 255 && !name.includes("\0");
+// A directory can have tens of thousands, so they get one complaint between them.
+const fileNames = z.custom<string[]>(
+  (names) => Array.isArray(names) && names.every(isFileName),
+  "must be a list of file names",
+);
+const listing = z.strictObject({ branches: fileNames, entries: z.int().min(0) });
 const question = z.strictObject({
   path: z.string(),
   limit: z.int().optional(),
@@ -120,14 +126,20 @@ const fact = z
     "needs a value or an error",
   );
 
-export const factsSchema: z.ZodType<Facts> = z.strictObject({
+const factsSchema = z.strictObject({
   home: directory,
   bsd: z.boolean(),
   scratch: z.array(directory).max(10),
   stateDir: directory,
   configFile: directory.optional(),
-  disk: z.array(z.unknown()).max(MAX_FACTS, `is over the limit of ${MAX_FACTS} facts`).pipe(z.array(fact)),
+  disk: z.array(z.unknown()).max(MAX_FACTS, `is over the limit of ${MAX_FACTS} facts`),
 });
+
+/** The facts are read one at a time, so that the first wrong one ends the work. */
+export function readFacts(value: unknown): Facts {
+  const { disk, ...rest } = validate(factsSchema, value, "facts");
+  return { ...rest, disk: disk.map((one, index) => validate(fact, one, `facts.disk.${index}`)) };
+}
 
 /** The body of `POST /v1/requests`. */
 export function readPost(value: unknown): CommandRequest | ActionRequest {

@@ -5,9 +5,12 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Logger } from "pino";
 import type { z } from "zod";
 import { messageOf, SaysoError } from "../base/error.js";
+import { clip } from "../base/visible.js";
 import { type Facts, FactsWanted } from "../client/facts.js";
 import { explainIssues } from "../config/issues.js";
 import type { Machine } from "../model/machine.js";
+import { readJson } from "./body.js";
+import { assertCheckable } from "./body-shape.js";
 import { type HealthParts, healthOf } from "./health.js";
 
 /** The machine behind a call to a hub, and what it sent. Calls over a socket have none. */
@@ -34,8 +37,8 @@ export interface ApiParts extends HealthParts {
   log: Logger;
 }
 
-const MIB = 1024 * 1024;
-const UTF8 = new TextDecoder("utf-8", { fatal: true });
+const MAX_PROBLEMS = 5;
+const MESSAGE_MAX_CHARS = 2000;
 
 const STATUS: Record<string, ContentfulStatusCode> = {
   bad_request: 400,
@@ -59,7 +62,7 @@ export function emptyApi(log: Logger): Api {
     if (!(error instanceof SaysoError)) log.error(`${c.req.method} ${c.req.routePath}: ${messageOf(error)}`);
     const code = error instanceof SaysoError ? error.code : "internal";
     const wanted = error instanceof FactsWanted ? error.wanted : undefined;
-    return c.json({ error: { code, message: messageOf(error), wanted } }, STATUS[code] ?? 500);
+    return c.json({ error: { code, message: clip(messageOf(error), MESSAGE_MAX_CHARS), wanted } }, STATUS[code] ?? 500);
   });
   return api;
 }
@@ -71,52 +74,26 @@ export function newApi(parts: ApiParts): Api {
 
 /** `field` is where the value stood in the body, if it is not the whole of it. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, field?: string): T {
+  assertCheckable(value, field ?? "the body");
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const problems = explainIssues(result.error.issues, schema, value).slice(0, 5);
+  const first = result.error.issues
+    .slice(0, MAX_PROBLEMS)
+    .map((issue) =>
+      issue.code === "unrecognized_keys" ? { ...issue, keys: issue.keys.slice(0, MAX_PROBLEMS) } : issue,
+    );
+  const problems = explainIssues(first, schema, value).slice(0, MAX_PROBLEMS);
   const place = (path: (string | number)[]): string =>
     (field ? [field, ...path] : path).join(".").slice(0, 80) || "the body";
   throw new SaysoError("bad_request", problems.map(({ path, problem }) => `${place(path)}: ${problem}`).join("; "));
 }
 
 export async function readBody<T>(incoming: IncomingMessage, schema: z.ZodType<T>): Promise<T> {
-  return validate(schema, parseJson(await readBytes(incoming)));
+  return validate(schema, await readJson(incoming));
 }
 
 /** The body of a call that may have come through a hub, which has then read it already. */
 export async function bodyOf(c: ApiContext): Promise<unknown> {
   const caller = c.get("caller");
-  return caller ? caller.body : parseJson(await readBytes(c.env.incoming));
-}
-
-export function parseJson(bytes: Buffer): unknown {
-  try {
-    return JSON.parse(UTF8.decode(bytes));
-  } catch {
-    throw new SaysoError("bad_request", "the body must be JSON, in UTF-8");
-  }
-}
-
-export function readBytes(incoming: IncomingMessage, maxBytes = MIB): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    const tooLarge = (): void =>
-      reject(new SaysoError("too_large", `the body is over the limit of ${maxBytes / MIB} MiB`));
-    const onData = (chunk: Buffer): void => {
-      size += chunk.length;
-      if (size <= maxBytes) chunks.push(chunk);
-      // A little too much is read to its end, since a client that is still writing may never see the answer.
-      else if (size > 16 * maxBytes) tooLarge();
-    };
-    const onError = (): void => reject(new SaysoError("bad_request", "the body was cut off"));
-    incoming.on("data", onData).on("error", onError);
-    incoming.once("end", () => {
-      // The listeners would keep the body in memory for as long as the answer is held.
-      incoming.off("data", onData).off("error", onError);
-      if (size > maxBytes) tooLarge();
-      else resolve(Buffer.concat(chunks));
-    });
-    if (Number(incoming.headers["content-length"]) > 16 * maxBytes) tooLarge();
-  });
+  return caller ? caller.body : readJson(c.env.incoming);
 }

@@ -7,6 +7,9 @@ export interface Problem {
   problem: string;
 }
 
+/** More of a key than this is no slip of the pen, and is slow to compare. */
+const COMPARED_CHARS = 100;
+
 const TYPES: Record<string, string> = {
   array: "a list in [ ]",
   object: "an object in { }",
@@ -62,11 +65,13 @@ function valueAt(root: unknown, path: JSONPath): unknown {
 
 function unknownKey(key: string, path: JSONPath, schema: z.ZodType, root: unknown): string {
   const known = keysAt(schema, path);
-  const ranked = known.map((name) => ({ name, edits: distance(key.trim().toLowerCase(), name.toLowerCase()) }));
+  const typed = key.slice(0, COMPARED_CHARS).trim().toLowerCase();
+  const ranked = known.map((name) => ({ name, edits: distance(typed, name.toLowerCase()) }));
   const nearest = ranked.sort((a, b) => a.edits - b.edits)[0];
-  if (nearest && nearest.edits <= Math.max(2, key.length / 3)) return `unknown key; did you mean "${nearest.name}"?`;
+  if (nearest && nearest.edits <= Math.max(2, typed.length / 3)) return `unknown key; did you mean "${nearest.name}"?`;
   // A block one level too high is the commonest slip.
-  const inner = Object.keys(valueAt(root, [...path, key]) ?? {});
+  const value = valueAt(root, [...path, key]);
+  const inner = typeof value === "object" && value !== null && !Array.isArray(value) ? Object.keys(value) : [];
   const home = known.find((name) => {
     const accepted = keysAt(schema, [...path, name, key]);
     return keysAt(schema, [...path, name]).includes(key) || inner.some((innerKey) => accepted.includes(innerKey));

@@ -8,18 +8,11 @@ import { HUB_PROTOCOL } from "../../client/facts.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import type { HostJudge } from "../../judge/judge.js";
 import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
-import { factsSchema, readPost } from "../agent-bodies.js";
+import { readFacts, readPost } from "../agent-bodies.js";
+import { parseJson, readBytes, waitToParse } from "../body.js";
+import { overheadBytes } from "../body-shape.js";
 import { healthOf } from "../health.js";
-import {
-  type Api,
-  type ApiContext,
-  type ApiParts,
-  type Caller,
-  emptyApi,
-  parseJson,
-  readBytes,
-  validate,
-} from "../http.js";
+import { type Api, type ApiContext, type ApiParts, type Caller, emptyApi } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
 import type { Shares } from "./shares.js";
 import { type TokenParts, Tokens } from "./tokens.js";
@@ -105,16 +98,20 @@ async function serveWithinShare(c: ApiContext, next: Next, shares: Shares, holde
   const share = shares.of(holder.machine.name);
   const hasBody = incoming.method === "POST";
   const statedBytes = hasBody ? Number(incoming.headers["content-length"] ?? BODY_MAX_BYTES) : 0;
-  const close = share.open(Math.min(statedBytes, BODY_MAX_BYTES));
+  const call = share.open(Math.min(statedBytes, BODY_MAX_BYTES));
   let endTurn: (() => void) | undefined;
   try {
     // The turn begins after the body has arrived, so a slow upload holds up not even its own machine.
     let bytes = hasBody ? await readBytes(incoming, BODY_MAX_BYTES) : undefined;
     endTurn = await share.takeTurn();
+    if (bytes) await waitToParse(bytes);
     if (incoming.socket.destroyed) throw new SaysoError("bad_request", "the caller hung up");
     const startedAt = workedMs();
     try {
-      c.set("caller", toCaller(holder, bytes && parseJson(bytes), endTurn));
+      const caller = toCaller(holder, bytes && parseJson(bytes), endTurn);
+      // The body is kept for as long as the call waits, and a tool's input can take ten times the room of its text.
+      call.grow(overheadBytes(caller.body));
+      c.set("caller", caller);
     } finally {
       share.charge(workedMs() - startedAt);
     }
@@ -123,7 +120,7 @@ async function serveWithinShare(c: ApiContext, next: Next, shares: Shares, holde
     await next();
   } finally {
     endTurn?.();
-    close();
+    call.close();
   }
 }
 
@@ -140,5 +137,5 @@ function toCaller(holder: Holder, sent: unknown, endTurn: () => void): Caller {
 function splitFacts(value: unknown): Pick<Caller, "body" | "facts"> {
   if (typeof value !== "object" || value === null || !("facts" in value)) return { body: value };
   const { facts, ...body } = value;
-  return { body, facts: validate(factsSchema, facts, "facts") };
+  return { body, facts: readFacts(facts) };
 }

@@ -9,6 +9,13 @@ const SPARE_CALLS = 100;
 const TIME_SHARE = 0.2;
 const TIME_ALLOWANCE_MS = 500;
 
+/** A call that counts against its machine's share until it is closed. */
+interface OpenCall {
+  /** Counts more bytes for it, or throws if there is no room. */
+  grow(bytes: number): void;
+  close(): void;
+}
+
 class Share {
   private calls = 0;
   private bytes = 0;
@@ -18,19 +25,30 @@ class Share {
 
   constructor(private readonly maxPending: () => number) {}
 
-  /** Counts a call with a body of this size as open, until the result is called. */
-  open(bytes: number): () => void {
+  /** Throws if there is no room for one more call with a body of this size. */
+  open(bytes: number): OpenCall {
+    this.take(1, bytes);
+    let taken = bytes;
+    return {
+      grow: (more) => {
+        this.take(0, more);
+        taken += more;
+      },
+      close: () => {
+        this.calls--;
+        this.bytes -= taken;
+      },
+    };
+  }
+
+  private take(calls: number, bytes: number): void {
     const maxCalls = 2 * this.maxPending() + SPARE_CALLS;
-    if (this.calls >= maxCalls || this.bytes + bytes > MAX_OPEN_BYTES) {
+    if ((calls > 0 && this.calls >= maxCalls) || this.bytes + bytes > MAX_OPEN_BYTES) {
       const limit = `${maxCalls} open calls, or ${MAX_OPEN_BYTES / 2 ** 20} MiB in them`;
       throw new SaysoError("too_many", `this machine has reached the hub's limit of ${limit}`, "try again");
     }
-    this.calls++;
+    this.calls += calls;
     this.bytes += bytes;
-    return () => {
-      this.calls--;
-      this.bytes -= bytes;
-    };
   }
 
   /** A machine's calls are worked on one at a time. Resolves with what ends the turn, which may be called twice. */
