@@ -121,7 +121,11 @@ class Candidate {
     }
     if (!this.active || signal.aborted) return;
     await this.active.term.begin();
+    // A session that turns out to be shared ends itself, which deposes this daemon even while it writes nothing.
+    const { session } = this.connection.backend;
+    const checks = setInterval(() => session.queryOwn().catch(() => undefined), SECOND);
     const ending = await Promise.race([this.active.deposed, this.stopped]);
+    clearInterval(checks);
     if (ending instanceof SaysoError) throw ending;
   }
 

@@ -12,7 +12,8 @@ export async function fence({ backend, store }: Connection, url: string): Promis
     void spare.then(({ ended }) => ended).then(reopen);
   };
   reopen();
-  const pooled = { name: backend.session.name, query: async (text, values) => (await spare).query(text, values) };
+  const query = async (text, values?) => (await spare).query(text, values);
+  const pooled = { name: backend.session.name, query, queryOwn: query };
   const refresh = store.refresh.bind(store);
   store.refresh = () => refresh().catch(() => {});
   await store.refresh();

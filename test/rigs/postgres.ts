@@ -10,7 +10,7 @@ import { Running } from "../support/process.js";
 
 const VERSIONS = "/usr/lib/postgresql";
 /** PostgreSQL refuses to run as root. */
-const NOBODY = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+export const NOBODY = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
 
 /** It needs percent-encoding, so that both of its forms can be looked for in what sayso prints. */
 export const PASSWORD = "s3cret/horse battery";

@@ -31,9 +31,11 @@ export async function standForElection(session: Session): Promise<void> {
 
 /** Whether this session now holds the lock, which it then does until it ends. */
 export async function tryToWin(session: Session): Promise<boolean> {
-  const { rowCount } = await session.query(`select where pg_try_advisory_lock(${DAEMON_LOCK})`, []);
+  // A session that holds the lock gets it again, so asking in a rival's session would win.
+  const win = `case when ${session.isOwn} then pg_try_advisory_lock(${DAEMON_LOCK}) end`;
+  const { rowCount } = await session.query(`select where ${win}`);
   if (rowCount === 0) {
-    await session.query(END_STUCK_HOLDER, []);
+    await session.queryOwn(END_STUCK_HOLDER);
     return false;
   }
   // A newer sayso may have migrated the tables since this one connected.

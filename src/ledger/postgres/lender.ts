@@ -35,7 +35,7 @@ export class Lender {
   private async query(text: string, parameters: readonly unknown[]): Promise<unknown> {
     const { session } = this;
     if (text !== "begin") return session.query(text, parameters.length > 0 ? parameters : undefined);
-    return session.query(BEGIN).catch(async (error: unknown) => {
+    return session.queryOwn(BEGIN).catch(async (error: unknown) => {
       // Kysely rolls back only a transaction that it has seen begin.
       await session.query("rollback");
       throw error;

@@ -1,10 +1,12 @@
 // One connection to PostgreSQL. It is never opened again once it has ended, since locks end with it.
+import { randomUUID } from "node:crypto";
 import { userInfo } from "node:os";
 import pg from "pg";
 import { SECOND } from "../../base/duration.js";
 import { codeOf, messageOf, SaysoError } from "../../base/error.js";
 import { databaseName, passwordsIn } from "../../config/database.js";
 import { escapeNul, unescapeNul } from "../nul.js";
+import { poolerError, sharesSessions } from "./pooler.js";
 
 const CONNECT_MS = 4 * SECOND;
 const CLOSE_MS = SECOND;
@@ -37,6 +39,8 @@ export class Session {
   /** Resolves, with the cause, when the connection has ended. */
   readonly ended: Promise<SaysoError>;
   private announceEnd: (cause: SaysoError) => void = () => undefined;
+  /** It is set in the server's session, and shows later that statements still reach that one. */
+  private readonly mark = randomUUID();
   private endedBy: string | undefined;
   private lastStatement: Promise<unknown> = Promise.resolve();
   private readonly prepared = new Map<string, string>();
@@ -58,11 +62,14 @@ export class Session {
     try {
       session = new Session(newClient(url, patienceMs), url);
       await session.client.connect();
+      if (await sharesSessions(session.client, () => newClient(url, patienceMs))) throw poolerError(session.name);
       // Waiting for a lock fails first, which leaves the session whole.
-      await session.client.query(`${SETTINGS}; set lock_timeout = ${patienceMs - SECOND}`);
+      const own = `set lock_timeout = ${patienceMs - SECOND}; set sayso.session = '${session.mark}'`;
+      await session.client.query(`${SETTINGS}; ${own}`);
       return session;
     } catch (error) {
       session?.end("it could not be opened");
+      if (error instanceof SaysoError) throw error;
       const cause = passwordsIn(url).reduce((text, password) => text.replaceAll(password, "***"), causeOf(error));
       const remedy = REMEDIES[codeOf(error) ?? ""] ?? 'check "database" in the config, and that the server runs';
       throw new SaysoError("unavailable", `cannot connect to the database ${databaseName(url)}: ${cause}`, remedy);
@@ -77,6 +84,22 @@ export class Session {
     const result = this.lastStatement.then(() => this.send<Row>(text, parameters));
     this.lastStatement = result.catch(() => undefined);
     return result;
+  }
+
+  /**
+   * Runs the statements, and ends the session if they reached one that is not its own, as they can once a pooler's mode
+   * has been changed under a running daemon.
+   */
+  async queryOwn(statements = ""): Promise<pg.QueryResult> {
+    const result = await this.query(`${statements}; select where ${this.isOwn}`);
+    if (result.rowCount === 1) return result;
+    this.end("a pooler has given its session to another client");
+    throw this.lossError();
+  }
+
+  /** The same check, as a condition in SQL. */
+  get isOwn(): string {
+    return `current_setting('sayso.session', true) = '${this.mark}'`;
   }
 
   async close(): Promise<void> {
