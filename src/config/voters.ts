@@ -13,6 +13,7 @@ interface Voter extends Person {
 }
 
 const OPERATOR: Voter = { kind: "operator", name: "the operator", accounts: {} };
+const OPERATOR_IS_UNKNOWN = "the CLI and the console do not show who uses them";
 
 const distinct = (voters: Voter[]): Voter[] => [...new Map(voters.map((voter) => [voter.name, voter])).values()];
 
@@ -24,7 +25,7 @@ function headcount(voters: Voter[]): number {
   const platforms = new Set(voters.flatMap(({ accounts }) => Object.keys(accounts)));
   const onEach = [...platforms].map((platform) => voters.filter(({ accounts }) => platform in accounts).length);
   const ofKind = (kind: Voter["kind"]): number => voters.filter((voter) => voter.kind === kind).length;
-  return Math.max(ofKind("person"), ...onEach) + ofKind("operator");
+  return Math.max(ofKind("person"), ofKind("operator"), ...onEach);
 }
 
 export class Voters {
@@ -70,8 +71,9 @@ export class Voters {
     if (quorums.some(countsFor)) return undefined;
     const needs = `it needs ${quorumsText(quorums)}`;
     const { kind, name } = this.voterOf(account);
+    if (kind === "operator") return `${needs}, and ${OPERATOR_IS_UNKNOWN}; vote in a chat`;
     if (!quorums.some((quorum) => countsFor({ ...quorum, notOwner: undefined }))) {
-      return `${needs}, and ${kind === "operator" ? "the CLI and the console are none of those" : "you are none of those"}`;
+      return `${needs}, and you are none of those`;
     }
     if (kind === "account") return `${needs}, and "people" does not show that this account is not the owner's`;
     return `${needs}, and ${name} is the owner of the machine that asks`;
@@ -97,6 +99,9 @@ export class Voters {
     const unknown = approvers.filter((name) => !people.knows(name));
     const unreached = people.named(approvers).filter(({ accounts }) => !channels.some((channel) => accounts[channel]));
     return [
+      approvers.length === 0 &&
+        !this.admits(quorum, [], { via: "cli" }) &&
+        `${OPERATOR_IS_UNKNOWN}, so they have no vote`,
       unknown.length > 0 && `"people" has no ${unknown.join(" or ")}`,
       unreached.length > 0 &&
         `this agent's cards reach no account of ${unreached.map(({ name }) => name).join(" or ")}`,
@@ -117,10 +122,11 @@ export class Voters {
     return distinct(admitted.map((account) => this.voterOf(account)));
   }
 
-  private admits({ approvers, notOwner }: Quorum, routes: readonly Route[], account: Account): boolean {
+  private admits({ approvals, approvers, notOwner }: Quorum, routes: readonly Route[], account: Account): boolean {
     const voter = this.voterOf(account);
     if (notOwner && this.mayBeOwner(voter, account)) return false;
-    if (voter === OPERATOR) return !approvers;
+    // The operator could be any of the other voters, so that vote would never add to theirs.
+    if (voter === OPERATOR) return !approvers && approvals === 1;
     const isRouted = routes.some(
       ({ channel, approvers: ids }) => channel === account.via && ids.includes(account.id ?? ""),
     );
@@ -131,6 +137,7 @@ export class Voters {
     // The daemon's own agents run as the very user who has its CLI.
     if (voter === OPERATOR && this.request.machine === undefined) return true;
     if (this.owner === undefined) return false;
+    if (voter === OPERATOR) return true;
     const owner = this.routing.people.find(this.owner);
     // An owner whom the config no longer knows could be anybody.
     if (!owner) return true;

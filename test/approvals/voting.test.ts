@@ -1,4 +1,4 @@
-// Votes on a single machine. The chat is Telegram, since the CLI alone is only one person.
+// Votes on a single machine. The chat is Telegram, since the CLI does not show who uses it.
 import { expect } from "vitest";
 import { test } from "../adapters/chat/own-daemon.js";
 import { channelConfig, telegram } from "../adapters/chat/platforms.js";
@@ -18,7 +18,7 @@ function rewrite({ box, rig }, { channel, ...config }) {
   box.writeConfig({ people: peopleOf(rig), channels: { telegram: channelConfig(rig, channel) }, ...config });
 }
 
-test("the CLI is one voter, and a rule that tightens holds for what was asked or allowed before", async ({
+test("the CLI adds no vote, and a rule that tightens holds for what was asked or allowed before", async ({
   openRoom,
 }) => {
   const room = await openRoom(telegram, {}, (rig) => ({ people: peopleOf(rig) }));
@@ -28,13 +28,14 @@ test("the CLI is one voter, and a rule that tightens holds for what was asked or
   const always = late.card.buttons.find(({ label }) => label === "Allow always");
 
   box.writePolicy(asking({ approvals: 2 }));
-  expect((await box.decide(late.id, "allow-once")).body).toMatchObject({ status: "pending", vote: "counted" });
-  expect((await box.cli(["approve", late.id, "once"])).stdout).toMatch(
-    /still pending: you had already voted.*1 approval/s,
-  );
+  expect(await room.press(late.card, "Allow once")).toContain("Your vote is counted");
+  expect(await box.cli(["approve", late.id, "once"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("the CLI and the console do not show who uses them; vote in a chat"),
+  });
   expect(await room.answer("deploy early")).toMatchObject({
     status: "denied",
-    reason: "it now needs 1 approval besides",
+    reason: "it now needs 2 approvals besides",
   });
   expect(await room.press(late.card, always)).toContain("not offered");
   await waitFor(() => late.card.text.includes("Still needs: 1 approval"));
@@ -44,12 +45,12 @@ test("the CLI is one voter, and a rule that tightens holds for what was asked or
   const grant = { pattern: "deploy", request: late.id, grantedBy: "alice (telegram:1001)" };
   box.writePolicy({ agents: { ...asking({ approvals: 2 }).agents, main: { allowlist: [grant] } } });
   expect(await room.answer("deploy late")).toMatchObject({ status: "pending", keyboard: false });
-  await room.press(late.card, "Allow once");
+  await room.press(late.card, "Allow once", room.rig.users.bob);
   expect(await room.status("deploy late")).toBe("allowed");
   const votes = await box.audit("--outcome", "counted");
   expect(votes.map(({ event, who }) => [event, who.replace(/.*\(/, "(")])).toEqual([
-    ["vote", "(operator)"],
     ["vote", "(telegram:1001)"],
+    ["vote", `(telegram:${room.rig.users.bob})`],
   ]);
 });
 
@@ -83,7 +84,8 @@ test("a command that has to make room for a first vote is sent whole", async ({ 
   // The chat is out of reach, so the first edit that it takes already shows the vote.
   const outage = room.rig.fail(/sendMessage|editMessageText/, { times: Number.POSITIVE_INFINITY });
   box.writePolicy(asking({ approvals: 2 }));
-  await box.decide(id, "allow-once");
+  await room.rig.click(card, "Allow once", room.rig.users.alice);
+  await waitFor(async () => (await box.request(id)).votes?.length);
   outage.times = 0;
   await waitFor(() => card.text.includes("Votes so far"));
   expect(card.text).toContain("Only its start");

@@ -57,7 +57,8 @@ describe("counting votes", () => {
   test.for([
     ["one person's two accounts", {}, {}, "slack:U0ANA telegram:11", 1],
     ["two people", {}, {}, "slack:U0BEN telegram:11", 2],
-    ["the CLI, the console and the terminal", {}, {}, "operator web terminal:local", 1],
+    ["the CLI, the console and the terminal", {}, {}, "operator web terminal:local", 0],
+    ["the CLI, which could be the same person", {}, {}, "operator slack:U0BEN", 1],
     ["the CLI where approvers are named", { approvers: ["sre"] }, {}, "operator slack:U0BEN", 1],
     ["two unnamed accounts on one platform", {}, {}, "telegram:98 telegram:99", 2],
     ["an unnamed account that could be ben's", {}, {}, "telegram:98 slack:U0BEN", 1],
@@ -72,6 +73,19 @@ describe("counting votes", () => {
     const voters = new Voters(new Routing(load(box)), { agent: "main", ...origin });
     const { missing } = voters.count([{ approvals: 9, ...quorum }], votes.split(" ").map(vote));
     expect(9 - missing[0].approvals).toBe(expected);
+  });
+
+  test.for([
+    ["any one approver will do", {}, anas, true],
+    ["the machine has an owner to keep out", { notOwner: true }, anas, false],
+    ["the machine has no owner", { notOwner: true }, { machine: "ci" }, true],
+    ["it is the daemon's own machine", { notOwner: true }, {}, false],
+  ])("the CLI, the console and the terminal, where %s", ([, quorum, origin, counts], { box }) => {
+    const voters = new Voters(new Routing(load(box)), { agent: "main", ...origin });
+    for (const way of ["operator", "web", "terminal:local"]) {
+      const { missing } = voters.count([{ approvals: 1, ...quorum }], [vote(way)]);
+      expect(missing.length === 0).toBe(counts);
+    }
   });
 
   test("the config's owner answers for the daemon's own machine", ({ box }) => {

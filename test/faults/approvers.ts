@@ -129,8 +129,8 @@ export class Approvers {
     const { journal, daemons } = this.stage;
     // It is as likely to reach a standby, or a daemon that has been deposed.
     const { status, stdout } = await this.dice.pick(daemons).machine.sayso(["approve", id, WORDS[choice]]).done;
-    if (stdout.includes("your vote is counted")) journal.votedByCli.push(id);
-    else if (status === 0 && !stdout.includes("still pending")) journal.approvedByCli.push({ id, choice });
+    journal.demand(!stdout.includes("your vote is counted"), `${id} counted a vote from the CLI`);
+    if (status === 0 && !stdout.includes("still pending")) journal.approvedByCli.push({ id, choice });
   }
 
   private noticeGrant(copy: Copy) {

@@ -16,8 +16,7 @@ export function checkVotes({ journal, rigs }: Stage, requests: Settled[]) {
     );
 
     // Only the first of two votes is answered so. If it was said twice, one of them was lost.
-    const inChats = texts.filter((text) => new RegExp(`Your vote is counted\\W+${id} `).test(text));
-    const counted = inChats.length + journal.votedByCli.filter((each) => each === id).length;
+    const counted = texts.filter((text) => new RegExp(`Your vote is counted\\W+${id} `).test(text)).length;
     journal.demand(counted <= Math.min(voters.length, 1), `${id} counted a first vote ${counted} times: ${voters}`);
     const versions = copies.filter((copy) => copy.id === id).flatMap(({ message }) => versionsOf(message));
     const shown = new Set(versions.flatMap(({ text }) => /Votes so far: (.+)/.exec(text)?.[1] ?? []));

@@ -19,8 +19,6 @@ export class Journal {
   readonly sent: { id: string; job: string; choice: Choice; via: string; person: string }[] = [];
   /** Outcomes that `sayso approve` reported. */
   readonly approvedByCli: { id: string; choice: Choice }[] = [];
-  /** Requests for which it reported a vote as counted. */
-  readonly votedByCli: string[] = [];
   /** Rules that `sayso rules add` reported as saved, by name, with their ids. */
   readonly added = new Map<string, string>();
   /** Names of the rules that somebody tried to revoke. */

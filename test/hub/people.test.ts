@@ -32,6 +32,7 @@ beforeAll(async () => {
   };
   const asklist = [
     { pattern: "deploy", args: ["prod"], approvals: 2, approvers: ["sre"], notOwner: true },
+    { pattern: "deploy", args: ["mine"], notOwner: true },
     { pattern: "deploy", args: ["all"], approvals: 3, approvers: ["sre"], notOwner: true },
   ];
   hub.writePolicy({ agents: { "*": { asklist } } });
@@ -85,6 +86,15 @@ test("two people on two platforms, with one person's accounts counted once, and 
     status: 77,
     stderr: expect.stringContaining("only 2 can vote; the owner is cy"),
   });
+});
+
+test("the hub's CLI cannot stand in for somebody other than the owner, but it can deny", async () => {
+  const { id } = await post(await machine("bens", "ben"), "deploy mine");
+  expect(await hub.cli(["approve", id, "once"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("(not the owner), and the CLI and the console do not show who uses them"),
+  });
+  expect((await hub.decide(id, "deny")).body.status).toBe("denied");
 });
 
 test("a grouped card is one machine's, and lists and grants name the machine", async () => {
