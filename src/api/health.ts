@@ -9,7 +9,7 @@ export interface HealthParts {
   role?: HealthReport["role"];
   ledger: Pick<Ledger, "problem">;
   store: Pick<PolicyStore, "current" | "problem" | "refresh">;
-  liveConfig?: { health(): ConfigHealth };
+  liveConfig?: { health(): ConfigHealth | undefined };
   channelHealth(): Record<string, ChannelHealth>;
 }
 

@@ -47,6 +47,7 @@ export interface OperatorParts extends ApiParts {
   approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
   ledger: Pick<Ledger, "read" | "problem">;
   auditBuffer: Pick<AuditBuffer, "flush">;
+  roster: { restore(holder: string): Promise<void> };
   now(): number;
 }
 
@@ -117,6 +118,12 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
     const revoked = known ? await approvals.revoke([id], operator) : [];
     if (revoked.length === 0) throw new SaysoError("not_found", "there is no rule with that id");
     return c.json({ id });
+  });
+
+  api.post("/v1/people/:name/restore", async (c) => {
+    const name = c.req.param("name");
+    await parts.roster.restore(name);
+    return c.json({ name });
   });
 
   api.get("/v1/audit", async (c) => {

@@ -15,6 +15,8 @@ export interface ConfigHealth {
   error?: string;
   /** The keys that have changed, and that the daemon reads only when it starts. */
   needsRestart: string[];
+  /** The people and accounts to whom it gives rights that were taken out of another daemon's config. */
+  keptOut?: string[];
 }
 
 /** The config as its files have it now, or else the last good one. */

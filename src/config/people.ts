@@ -1,5 +1,6 @@
 // The config's `people`: who is behind each account, and which groups they are in.
 import * as z from "zod";
+import { type Right, rightKey } from "../model/rights.js";
 import { PERSON_NAME, type Person } from "../model/votes.js";
 import { id } from "./channel.js";
 import { complain } from "./issues.js";
@@ -44,16 +45,29 @@ function checkPeople(config: PeopleConfig, context: z.RefinementCtx): void {
 }
 
 export class People {
+  /** The people and groups as they are written, with those that are left out. */
+  private readonly written = new Set<string>();
+  private readonly given = new Map<string, Right>();
   private readonly byName = new Map<string, Person>();
   private readonly byGroup = new Map<string, Person[]>();
   private readonly byAccount = new Map<string, Person>();
 
-  constructor(config: PeopleConfig = {}) {
+  /** What has the key of a `removed` right is left out. */
+  constructor(
+    config: PeopleConfig = {},
+    private readonly removed?: ReadonlySet<string>,
+  ) {
     for (const [name, { groups = [], ...ids }] of Object.entries(config)) {
-      const accounts = Object.entries(ids).filter((entry): entry is [string, string] => typeof entry[1] === "string");
+      for (const each of [name, groups].flat()) this.written.add(each);
+      if (!this.admit(["person", name])) continue;
+      const accounts = Object.entries(ids)
+        .filter((entry): entry is [string, string] => typeof entry[1] === "string")
+        .filter((account) => this.admit(["account", name, ...account]));
       const person = { name, accounts: Object.fromEntries(accounts) };
       this.byName.set(name, person);
-      for (const group of [groups].flat()) this.byGroup.set(group, [...(this.byGroup.get(group) ?? []), person]);
+      for (const group of [groups].flat()) {
+        if (this.admit(["member", name, group])) this.byGroup.set(group, [...(this.byGroup.get(group) ?? []), person]);
+      }
       for (const [platform, account] of accounts) {
         if (!this.holderOf(platform, account)) this.byAccount.set(`${platform} ${account}`, person);
       }
@@ -62,6 +76,14 @@ export class People {
 
   get isEmpty(): boolean {
     return this.byName.size === 0;
+  }
+
+  get rights(): Right[] {
+    return [...this.given.values()];
+  }
+
+  has(right: Right): boolean {
+    return this.given.has(rightKey(right));
   }
 
   find(name: string): Person | undefined {
@@ -88,6 +110,14 @@ export class People {
 
   /** For a channel's `approvers`, which may hold ids beside the names. */
   idsOn(platform: string, approvers: readonly string[]): string[] {
-    return [...new Set(approvers.flatMap((entry) => (this.knows(entry) ? this.accountsOn(platform, [entry]) : entry)))];
+    return [
+      ...new Set(approvers.flatMap((entry) => (this.written.has(entry) ? this.accountsOn(platform, [entry]) : entry))),
+    ];
+  }
+
+  private admit(right: Right): boolean {
+    if (this.removed?.has(rightKey(right))) return false;
+    this.given.set(rightKey(right), right);
+    return true;
   }
 }

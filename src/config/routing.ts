@@ -1,6 +1,7 @@
 import { DAY, MINUTE } from "../base/duration.js";
 import type { Address, Target } from "../model/channel.js";
 import type { Request } from "../model/request.js";
+import { rightKey } from "../model/rights.js";
 import type { Quorum } from "../model/votes.js";
 import { People } from "./people.js";
 import type { Config, Resume } from "./schema.js";
@@ -19,6 +20,9 @@ export const addressKey = ({ channel, target }: Address): string => `${channel} 
 const addressesOf = (routes: readonly Route[]): Address[] =>
   routes.flatMap(({ channel, targets }) => targets.map((target) => ({ channel, target })));
 
+/** `removed` has the keys of the rights that the config cannot give, since they were taken out of a newer one. */
+export type ConfigInForce = Config & { removed?: ReadonlySet<string> };
+
 type AgentConfig = NonNullable<Config["agents"]>[string];
 
 /** Per agent: where its cards go, who may decide, how long they have, and how it is woken. */
@@ -30,11 +34,11 @@ export class Routing {
 
   /** `local` routes belong to the operator, and get every agent's cards. `live` gives the config as it is now. */
   constructor(
-    private config: Config,
+    private config: ConfigInForce,
     private readonly local: Route[] = [],
-    private readonly live?: { current(): Config },
+    private readonly live?: { current(): ConfigInForce },
   ) {
-    this.people = new People(config.people);
+    this.people = new People(config.people, config.removed);
     this.agents = new Map(Object.entries(config.agents ?? {}));
   }
 
@@ -43,7 +47,7 @@ export class Routing {
     const config = this.live?.current() ?? this.config;
     if (config === this.config) return;
     this.config = config;
-    this.people = new People(config.people);
+    this.people = new People(config.people, config.removed);
     this.agents = new Map(Object.entries(config.agents ?? {}));
     this.version++;
   }
@@ -53,13 +57,19 @@ export class Routing {
     return [...this.agents.keys()];
   }
 
+  agentsWithOwnChannels(): string[] {
+    const names = this.agentNames().filter((name) => name !== "*" && this.agents.get(name)?.channels);
+    return names.map((name) => (name === "default" ? "main" : name));
+  }
+
   /** With no agent, the channels' own routes. */
   routes(agent?: string): Route[] {
     const own = agent === undefined ? undefined : this.settingsOf(agent).channels;
     const routes = Object.entries(this.config.channels ?? {}).flatMap(([channel, shared]): Route[] => {
       const narrowed = own?.[channel];
       if (!shared || (own && !narrowed)) return [];
-      const approvers = this.people.idsOn(channel, narrowed?.approvers ?? shared.approvers);
+      const listed = this.people.idsOn(channel, narrowed?.approvers ?? shared.approvers);
+      const approvers = listed.filter((id) => !this.wasRemoved(agent, channel, id));
       // An agent with its own approvers must not be shown to the others' chats.
       const chats = narrowed?.chats ?? (narrowed?.approvers ? undefined : shared.chats);
       const kind = chats?.length ? "chat" : "user";
@@ -129,6 +139,12 @@ export class Routing {
     return machine === undefined ? this.config.owner : owner;
   }
 
+  /** Whether a machine's owner is gone from `people`. Where there never was such a list, an owner is only a label. */
+  hasLeft(owner: string): boolean {
+    const { people, removed } = this.config;
+    return people ? !this.people.find(owner) : (removed?.has(rightKey(["person", owner])) ?? false);
+  }
+
   /** Whether whoever sits at the agent's own keyboard may answer in the approvers' place. */
   allowsKeyboard({ poll }: Pick<Request, "poll">): boolean {
     return !poll && (!this.isHub() || this.config.hub?.keyboard === true);
@@ -162,6 +178,16 @@ export class Routing {
 
   resume(agent: string): Resume | undefined {
     return this.settingsOf(agent).resume;
+  }
+
+  private wasRemoved(agent: string | undefined, channel: string, id: string): boolean {
+    const { removed } = this.config;
+    if (!removed?.size) return false;
+    const isRemovedFor = (name: string): boolean => removed.has(rightKey(["approver", name, channel, id]));
+    // The channel's own approvers are those of `*`, unless that has a block which names others.
+    if (agent === undefined) return !this.agents.get("*")?.channels && isRemovedFor("*");
+    const name = agent === "default" ? "main" : agent;
+    return isRemovedFor(name) || (isRemovedFor("*") && !this.agentsWithOwnChannels().includes(name));
   }
 
   /** As in the policy file, "default" is another name for "main", and "*" gives what an agent's own block leaves out. */

@@ -6,6 +6,7 @@ import { Shares } from "../api/hub/shares.js";
 import type { OperatorParts } from "../api/operator.js";
 import { Approvals } from "../approvals/approvals.js";
 import { DAY } from "../base/duration.js";
+import { messageOf } from "../base/error.js";
 import { localHost } from "../base/local-host.js";
 import { Delivery } from "../chat/delivery.js";
 import { Sessions } from "../chat/sessions.js";
@@ -20,6 +21,7 @@ import { Resumer } from "../resume/resumer.js";
 import type { PolicyStore } from "../store/store.js";
 import type { DaemonOptions } from "./options.js";
 import { repeat } from "./repeat.js";
+import { Roster } from "./roster.js";
 
 export interface Term {
   /** What the APIs need. */
@@ -49,7 +51,8 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
     now = Date.now,
     uptime = () => performance.now(),
   } = options;
-  const routing = new Routing(config, terminal ? [terminal.route] : [], options.liveConfig);
+  const roster = await Roster.open(options, ledger);
+  const routing = new Routing(roster.current(), terminal ? [terminal.route] : [], roster);
   const programs = new Map(Object.entries(config.programs ?? {}));
   const shares = new Shares(() => routing.maxPendingOnMachine());
   const charge = (machine: string, ms: number): void => shares.of(machine).charge(ms);
@@ -74,6 +77,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const remoteContinuations = new RemoteContinuations(resumerParts);
   const ticks = [
     () => approvals.tick(),
+    () => roster.save(),
     () => resumer.tick(),
     () => remoteContinuations.tick(),
     async () => delivery.wake(),
@@ -93,7 +97,9 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
       log,
       now,
       channelHealth,
-      liveConfig: options.liveConfig,
+      routing,
+      roster,
+      liveConfig: roster,
     },
     onChange: (listener) => approvals.on("change", listener),
     async begin() {
@@ -107,6 +113,9 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
       remoteContinuations.stop();
       await approvals.stop();
       await delivery.stop();
+      // An edit that was saved just before the stop must hold for the daemon that takes over.
+      roster.current();
+      await roster.save().catch((error: unknown) => log.error(messageOf(error)));
     },
   };
 }

@@ -8,6 +8,7 @@ import { GroupRecords } from "./groups.js";
 import { MachineRecords } from "./machines.js";
 import { ReminderRecords } from "./reminders.js";
 import { RequestRecords } from "./requests.js";
+import { RightRecords } from "./rights.js";
 import { RuleRecords } from "./rules.js";
 import { SessionRecords } from "./sessions.js";
 import { Statistics } from "./statistics.js";
@@ -24,6 +25,7 @@ export interface Records {
   rules: RuleRecords;
   sessions: SessionRecords;
   machines: MachineRecords;
+  rights: RightRecords;
   statistics: Statistics;
 }
 
@@ -39,6 +41,7 @@ function recordsOn(db: Database, fragments: Fragments): Records {
     rules: new RuleRecords(db),
     sessions: new SessionRecords(db, fragments),
     machines: new MachineRecords(db),
+    rights: new RightRecords(db),
     statistics: new Statistics(db),
   };
 }

@@ -15,6 +15,7 @@ function toMachine(row: Selectable<Tables["machines"]>): Machine {
     expiresAt: row.expires_at ?? undefined,
     lastUsedAt: row.last_used_at ?? undefined,
     removedAt: row.removed_at ?? undefined,
+    overlapUntil: row.overlap_until ?? undefined,
   };
 }
 
@@ -42,10 +43,25 @@ export class MachineRecords {
     return (await query.orderBy("name").execute()).map(toMachine);
   }
 
-  /** Undefined if there is no such machine. */
-  async remove(name: string, at: number): Promise<Machine | undefined> {
-    const update = this.db.updateTable("machines").set({ removed_at: at }).where("removed_at", "is", null);
-    const row = await update.where("name", "=", name).returningAll().executeTakeFirst();
+  /** The machine that has this name, or else the last one that had it. */
+  async lastNamed(name: string): Promise<Machine | undefined> {
+    const named = this.db.selectFrom("machines").selectAll().where("name", "=", name);
+    const row =
+      (await named.where("removed_at", "is", null).executeTakeFirst()) ??
+      (await named.orderBy("removed_at", "desc").executeTakeFirst());
+    return row && toMachine(row);
+  }
+
+  /** No token of that name works afterwards, or past `overlapUntil`. Undefined if there is no such machine. */
+  async remove(name: string, at: number, overlapUntil?: number): Promise<Machine | undefined> {
+    const update = this.db.updateTable("machines").where("name", "=", name);
+    const overlap = { overlap_until: overlapUntil ?? null };
+    await update
+      .set(overlap)
+      .where("overlap_until", ">", overlapUntil ?? 0)
+      .execute();
+    const current = update.set({ ...overlap, removed_at: at }).where("removed_at", "is", null);
+    const row = await current.returningAll().executeTakeFirst();
     return row && toMachine(row);
   }
 

@@ -133,7 +133,11 @@ export interface Tables {
     expires_at: number | null;
     last_used_at: number | null;
     removed_at: number | null;
+    /** A token that was rotated is removed, but works until then. */
+    overlap_until: number | null;
   };
+  /** One row of JSON: who the configs have said may decide, and what has been taken away since. */
+  rights: { known: string };
   /** The rules and settings as last seen, so that any change to the policy can be audited. */
   known_rules: {
     id: string;

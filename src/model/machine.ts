@@ -28,4 +28,6 @@ export interface Machine {
   expiresAt?: number;
   lastUsedAt?: number;
   removedAt?: number;
+  /** A token that was rotated is removed, but works until then. */
+  overlapUntil?: number;
 }

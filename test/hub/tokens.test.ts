@@ -134,3 +134,66 @@ test("a machine that is added again for another owner does not join the requests
   expect(rotated).toBe(first);
   expect(await hub.request(second)).toMatchObject({ status: "pending", owner: "ben" });
 });
+
+const json = async (...args: string[]) => JSON.parse((await hub.cli(["machines", ...args, "--json"])).stdout);
+const holderOf = async (token: string) => {
+  const { body } = await hub.callHub(token, "GET", "/v1/health");
+  return body.machine ?? body.error.message;
+};
+const LIMITS = ["--owner", "ana", "--agents", "ci-*", "--for", "90d"];
+
+test("a rotated token keeps its limits, and the old one works for the overlap only", async () => {
+  const { token: first, createdAt: _, ...limits } = await json("add", "rotated", ...LIMITS);
+  const { token: second, oldTokenEndsAt } = await json("rotate", "rotated");
+  expect([await holderOf(first), await holderOf(second)]).toEqual([limits, limits]);
+  expect(Date.parse(oldTokenEndsAt)).toBeLessThanOrEqual(Date.now() + 3_600_000);
+
+  const { token: third } = await json("rotate", "rotated", "--overlap", "1s", "--for", "1d");
+  for (const old of [first, second]) await waitFor(async () => /was replaced/.test(await holderOf(old)));
+  expect(Date.parse((await holderOf(third)).expiresAt)).toBeLessThan(Date.parse(limits.expiresAt));
+  expect((await hub.cli(["machines", "rotate", "rotated", "--overlap", "0"])).stdout).toContain("refused from now on");
+  expect(await holderOf(third)).toContain("was removed");
+  expect((await hub.cli(["machines", "rotate", "nobody"])).stderr).toContain("there is no machine nobody");
+});
+
+test("removing a machine ends the token that it was rotated from too", async () => {
+  const tokens = [await hub.addToken("both"), (await json("rotate", "both")).token];
+  await hub.cli(["machines", "remove", "both"]);
+  for (const token of tokens) expect(await holderOf(token)).toContain("was removed");
+});
+
+test("a machine that is removed and added again keeps the limits that no flag changes", async () => {
+  const { token: _, createdAt: __, ...limits } = await json("add", "again", ...LIMITS);
+  const addAgain = async (...flags: string[]) => {
+    await hub.cli(["machines", "remove", "again"]);
+    return holderOf(await hub.addToken("again", ...flags));
+  };
+  expect(await addAgain()).toEqual(limits);
+  expect(await addAgain("--agents", "*", "--for", "ever")).toEqual({ name: "again", owner: "ana", agents: ["*"] });
+});
+
+test("an expired token is replaced only by one that is given a lifetime", async () => {
+  const token = await hub.addToken("lapsed", "--for", "1s");
+  await waitFor(async () => /has expired/.test(await holderOf(token)));
+  const refused = { status: 64, stdout: "", stderr: expect.stringContaining("--for 90d") };
+  expect(await hub.cli(["machines", "rotate", "lapsed"])).toMatchObject(refused);
+  expect(await holderOf((await json("rotate", "lapsed", "--for", "1d")).token)).toMatchObject({ name: "lapsed" });
+  expect(await holderOf(token)).toContain("has expired");
+});
+
+test("a person's machines go when they leave `people`, even with the whole list, and come back with them", async () => {
+  const [anas, bens] = [await hub.addToken("anas", "--owner", "ana"), await hub.addToken("bens", "--owner", "ben")];
+  const { people: _, ...rest } = JSON.parse(readFileSync(join(hub.stateDir, "config.json"), "utf8"));
+  hub.writeConfig({ ...rest, people: { ana: people.ana } });
+  await expect(clientOf(bens).ask({ command: "true", cwd: "/" })).rejects.toMatchObject({ code: "unauthorized" });
+  expect(await holderOf(anas)).toMatchObject({ name: "anas" });
+  expect((await hub.cli(["machines", "list"])).stdout).toMatch(/^bens .*refused, since ben is not among/m);
+
+  await hub.daemon.kill("SIGTERM");
+  await hub.serveHub();
+  expect(await holderOf(anas)).toContain("anas belongs to ana, who is not among the hub's people");
+  // An owner who never was in such a list is only a label.
+  expect(await holderOf(await hub.addToken("cys", "--owner", "cy"))).toMatchObject({ owner: "cy" });
+  hub.writeConfig({ ...rest, people });
+  expect(await holderOf(bens)).toMatchObject({ name: "bens" });
+});

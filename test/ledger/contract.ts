@@ -1,6 +1,7 @@
 // What every ledger does. `test` gives `open`, which makes one more connection to the test's own ledger.
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
+import { subjectOf } from "../../src/model/subject.js";
 
 const CHAT = { channel: "telegram", target: { kind: "chat", id: "1" } };
 const AT = 1_900_000_000_000;
@@ -162,6 +163,26 @@ export function ledgerContract(test) {
         { groupId: "g", canWait: false },
       ]);
     });
+  });
+
+  test("a request's raw variables go with its raw command, and the audit trail has the masked ones", async ({
+    open,
+  }) => {
+    const ledger = await open();
+    const [env, raw] = [
+      { TOKEN: "***", STAGE: AWKWARD },
+      { TOKEN: "secret", STAGE: AWKWARD },
+    ];
+    const asked = request("a", { env });
+    await ledger.write(async ({ requests, audit }) => {
+      await requests.add(asked, "make", [], undefined, raw);
+      await audit.add([entry({ env }), entry({})]);
+    });
+    const { requests, audit } = ledger.read;
+    expect(subjectOf(await requests.get("a"), "make", undefined, await requests.rawEnv("a")).env).toEqual(raw);
+    expect(await audit.page({ search: "stage=nul" }, "asc", 10)).toEqual([{ ...entry({ env }), seq: 1 }]);
+    await ledger.write((records) => records.requests.forgetRawCommand("a"));
+    expect(await requests.rawEnv("a")).toBeUndefined();
   });
 
   test("continuations, sessions, machines and the uses of rules are kept", async ({ open }) => {

@@ -1,6 +1,7 @@
 import { describe, expect } from "vitest";
 import { ledgerFile } from "../../src/config/state.js";
 import { Ledger } from "../../src/ledger/ledger.js";
+import { POSTGRES_MIGRATIONS } from "../../src/ledger/postgres/migrations.js";
 import { openPostgres } from "../../src/ledger/postgres/open.js";
 import { openSqlite } from "../../src/ledger/sqlite/open.js";
 import { ledgerContract } from "../ledger/contract.js";
@@ -26,6 +27,21 @@ describe.each(Object.entries(KINDS))("a database %s", (_, options) => {
       },
     }),
   );
+});
+
+test("a database of the first version keeps its rows", async ({ cluster, database }) => {
+  const rows = `update schema_version set version = 1;
+    insert into machines (token_hash, name, agents, created_at) values ('hash', 'ci', '["ci-*"]', 1);
+    insert into audit (at, event, outcome) values (1, 'verdict', 'allowed')`;
+  await cluster.query(`create schema sayso; set search_path = sayso; ${POSTGRES_MIGRATIONS[0]}; ${rows}`, database);
+  const ledger = new Ledger(await openPostgres(database));
+  const { machines, audit, rights } = ledger.read;
+  expect([await machines.list(), await audit.page({}, "asc", 10), await rights.known()]).toEqual([
+    [{ name: "ci", agents: ["ci-*"], createdAt: 1 }],
+    [{ seq: 1, at: 1, event: "verdict", outcome: "allowed" }],
+    [],
+  ]);
+  await ledger.close();
 });
 
 test("processes that meet an empty database together all get the tables that SQLite has", async ({ box, database }) => {

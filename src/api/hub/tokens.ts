@@ -2,6 +2,7 @@
 import type { Logger } from "pino";
 import { MINUTE } from "../../base/duration.js";
 import { messageOf, SaysoError } from "../../base/error.js";
+import type { Routing } from "../../config/routing.js";
 import type { AuditBuffer } from "../../ledger/audit-buffer.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { Machine } from "../../model/machine.js";
@@ -10,9 +11,15 @@ import { mayAskAs } from "../../policy/machine-agents.js";
 /** Anybody can be refused, so the audit trail takes each refusal once a minute, and no more than this in all. */
 const MAX_REFUSALS_A_MINUTE = 100;
 
+const ADD_ONE = "on the hub, `sayso machines add` makes a new one";
+
+const unauthorized = (problem: string, remedy = ADD_ONE): SaysoError => new SaysoError("unauthorized", problem, remedy);
+
 export interface TokenParts {
   ledger: Pick<Ledger, "read" | "write">;
   auditBuffer: Pick<AuditBuffer, "add">;
+  /** A standby has none, and answers nothing but health. */
+  routing?: Pick<Routing, "refresh" | "hasLeft">;
   log: Logger;
   now(): number;
 }
@@ -26,17 +33,15 @@ export class Tokens {
 
   /** The ledger is read for every call, so that a removed token is refused from the next one. */
   async holderOf(authorization: string | undefined, address: string): Promise<Machine> {
-    const { ledger, now } = this.parts;
+    const { ledger } = this.parts;
     const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
-    if (token === undefined) throw this.refuse("unauthorized", "no token was sent", address);
+    if (token === undefined) throw this.refuse(unauthorized("no token was sent"), address);
     const machine = await ledger.read.machines.holding(token).catch((error: unknown) => {
       throw new SaysoError("unavailable", `the hub cannot read its ledger: ${messageOf(error)}`);
     });
-    if (!machine) throw this.refuse("unauthorized", "the hub does not know this token", address);
-    const { name, removedAt, expiresAt = Number.POSITIVE_INFINITY } = machine;
-    if (removedAt !== undefined)
-      throw this.refuse("unauthorized", `the token of ${name} was removed`, address, machine);
-    if (expiresAt <= now()) throw this.refuse("unauthorized", `the token of ${name} has expired`, address, machine);
+    if (!machine) throw this.refuse(unauthorized("the hub does not know this token"), address);
+    const fault = this.faultOf(machine);
+    if (fault) throw this.refuse(fault, address, machine);
     this.markUsed(machine);
     return machine;
   }
@@ -44,21 +49,34 @@ export class Tokens {
   assertAgent(machine: Machine, agent: string, address: string): void {
     const { name, agents } = machine;
     if (mayAskAs(agents, agent)) return;
-    throw this.refuse(
-      "forbidden",
-      `the token of ${name} is only for the agents ${agents?.join(", ")}`,
-      address,
-      machine,
-    );
+    const problem = `the token of ${name} is only for the agents ${agents?.join(", ")}`;
+    throw this.refuse(new SaysoError("forbidden", problem, ADD_ONE), address, machine);
   }
 
-  private refuse(code: "unauthorized" | "forbidden", problem: string, address: string, machine?: Machine): SaysoError {
+  /** Why a token that the hub knows is refused, if it is. */
+  private faultOf({ name, owner, removedAt, overlapUntil, expiresAt }: Machine): SaysoError | undefined {
+    const { routing, now } = this.parts;
+    const isPast = (time: number | undefined): boolean => time !== undefined && time <= now();
+    const token = `the token of ${name}`;
+    if (removedAt !== undefined && overlapUntil === undefined) return unauthorized(`${token} was removed`);
+    if (isPast(overlapUntil)) return unauthorized(`${token} was replaced`, "use the one that took its place");
+    if (isPast(expiresAt)) {
+      return unauthorized(`${token} has expired`, `on the hub, \`sayso machines rotate ${name} --for 90d\` renews it`);
+    }
+    if (owner === undefined) return undefined;
+    // The config is read for the call too, so that a person's machines go when they do.
+    routing?.refresh();
+    if (!routing?.hasLeft(owner)) return undefined;
+    return unauthorized(`${name} belongs to ${owner}, who is not among the hub's people`, "ask whoever runs the hub");
+  }
+
+  private refuse(error: SaysoError, address: string, machine?: Machine): SaysoError {
     const { auditBuffer, log, now } = this.parts;
     if (performance.now() - this.refusalsSince >= MINUTE) {
       this.recentRefusals = new Set();
       this.refusalsSince = performance.now();
     }
-    const why = `a call from ${address}: ${problem}`;
+    const why = `a call from ${address}: ${error.problem}`;
     // Strangers cannot use up the entries for tokens that were once good.
     const hasRoom = this.recentRefusals.size < MAX_REFUSALS_A_MINUTE * (machine ? 2 : 1);
     if (hasRoom && !this.recentRefusals.has(why)) {
@@ -73,7 +91,7 @@ export class Tokens {
       });
       log.warn(`refused ${why}`);
     }
-    return new SaysoError(code, problem, "on the hub, `sayso machines add` makes a new one");
+    return error;
   }
 
   /** To the minute, and nobody waits for it. */

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { hasCode, messageOf } from "../../base/error.js";
 import { quoteWords } from "../../base/quote.js";
+import type { ConfigHealth } from "../../config/live-config.js";
+import { keptOutError } from "../../config/rights.js";
 import type { Locations } from "../../config/state.js";
 import { readTextFile } from "../../config/text-file.js";
 import { afterUpgrade, splitAtVersion } from "../../config/versioned-path.js";
@@ -39,6 +41,7 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
       const message = `the daemon keeps its last good config: ${health.config.error}`;
       findings.push(problem(message, "mend that; the daemon does not see this shell's variables"));
     }
+    findings.push(...keptOutFindings(health.config));
     if (health.policy.error) {
       findings.push(problem(`the daemon cannot use the policy: ${health.policy.error}`, "mend that"));
     }
@@ -47,6 +50,10 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
     const remedy = hasCode(error, "state_unsafe") ? "mend that first" : restart;
     return { restart, findings: [problem(`the daemon cannot be reached: ${messageOf(error)}`, remedy)] };
   }
+}
+
+function keptOutFindings(config: Partial<ConfigHealth> | undefined): Finding[] {
+  return (config?.keptOut ?? []).map(keptOutError).map(({ problem, remedy = "" }) => warning(problem, remedy));
 }
 
 /** A daemon runs on after its Node has been removed, so only its file tells that it will not start again. */

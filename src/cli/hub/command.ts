@@ -3,9 +3,9 @@ import type { Command } from "commander";
 import { usesHub } from "../../client/hub-address.js";
 import { examples, locations } from "../options.js";
 import type { JoinOptions } from "./join.js";
-import type { AddMachineOptions } from "./machines.js";
+import type { AddMachineOptions, RotateOptions } from "./machines.js";
 
-const HUB_ONLY = ["init", "pending", "approve", "rules", "audit", "machines"];
+const HUB_ONLY = ["init", "pending", "approve", "rules", "audit", "machines", "people"];
 
 export function register(program: Command): void {
   program.hook("preAction", async (_program, command) => {
@@ -16,7 +16,7 @@ export function register(program: Command): void {
 
   const machines = program
     .command("machines")
-    .description("on a hub: list, add and remove the machines that may use it")
+    .description("on a hub: list, add, rotate and remove the machines that may use it")
     .addHelpText("after", examples("sayso machines list", "sayso machines add laptop"));
 
   machines
@@ -34,11 +34,27 @@ export function register(program: Command): void {
     .argument("<name>", "what cards, rules and the audit trail call it")
     .option("--owner <person>", "who answers for it, from `people` in the config")
     .option("--agents <globs>", "the agents that it may ask as, with commas between (default: any)")
-    .option("--for <duration>", "let the token expire, such as after 90d")
+    .option("--for <duration>", "let the token expire, such as after 90d; `ever` if it shall not")
+    .addHelpText(
+      "after",
+      "\nA name that was used before keeps its owner, agents and expiry, unless a flag changes them.",
+    )
     .option("--json", "print JSON")
     .addHelpText("after", examples("sayso machines add laptop", "sayso machines add ci --agents 'ci-*' --for 90d"))
     .action(async (name: string, options: AddMachineOptions, command: Command) =>
       (await import("./machines.js")).addMachine(locations(command), name, options),
+    );
+
+  machines
+    .command("rotate")
+    .description("give a machine a new token, with the same owner, agents and expiry")
+    .argument("<name>")
+    .option("--overlap <duration>", "how long the old token still works; 0 for one that has leaked", "1h")
+    .option("--for <duration>", "let the new token expire after this long instead; `ever` if it shall not")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("sayso machines rotate laptop --overlap 0", "sayso machines rotate ci --for 90d"))
+    .action(async (name: string, options: RotateOptions, command: Command) =>
+      (await import("./machines.js")).rotateMachine(locations(command), name, options),
     );
 
   machines
@@ -48,6 +64,18 @@ export function register(program: Command): void {
     .addHelpText("after", examples("sayso machines remove laptop"))
     .action(async (name: string, _: unknown, command: Command) =>
       (await import("./machines.js")).removeMachine(locations(command), name),
+    );
+
+  program
+    .command("people")
+    .description("where daemons share a database: let a removed person back in")
+    .addHelpText("after", examples("sayso people restore ana"))
+    .command("restore")
+    .description("give back what the active daemon's config lists, after it was taken out of another daemon's")
+    .argument("<name>", "a person, or the id of an account that is not in `people`")
+    .addHelpText("after", examples("sayso people restore ana"))
+    .action(async (name: string, _: unknown, command: Command) =>
+      (await import("./people.js")).restorePerson(locations(command), name),
     );
 
   program

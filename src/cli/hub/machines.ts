@@ -1,78 +1,126 @@
 import { randomBytes } from "node:crypto";
 import { localOperator } from "../../approvals/operator.js";
-import { DAY, parseDuration } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { timeText } from "../../cards/card.js";
 import { loadApprovers } from "../../config/parts.js";
+import { Routing } from "../../config/routing.js";
 import type { Locations } from "../../config/state.js";
 import type { AuditEntry } from "../../ledger/audit.js";
 import type { Records } from "../../ledger/ledger.js";
-import { LOCAL_MACHINE, type Machine } from "../../model/machine.js";
+import type { Machine } from "../../model/machine.js";
 import { signature } from "../../model/request.js";
+import { removedAmong } from "../../model/rights.js";
 import { fromLedger, readOwnPolicy, withStorage } from "../storage/storage.js";
+import { type LimitOptions, readMachine, readOverlap } from "./limits.js";
 
-export interface AddMachineOptions {
-  owner?: string;
-  agents?: string;
-  for?: string;
+export interface AddMachineOptions extends LimitOptions {
   json?: boolean;
 }
 
-/** It has no wildcard, since a grant holds the name as a glob. */
-const NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
+export interface RotateOptions extends Pick<AddMachineOptions, "for" | "json"> {
+  overlap: string;
+}
 
 const iso = (at: number | undefined): string | undefined => (at === undefined ? undefined : new Date(at).toISOString());
+const newToken = (): string => `sayso_${randomBytes(32).toString("base64url")}`;
+
+const noSuchMachine = (name: string): SaysoError =>
+  new SaysoError("not_found", `there is no machine ${name}`, "`sayso machines list` shows them");
 
 export async function addMachine(locations: Locations, name: string, options: AddMachineOptions): Promise<void> {
-  const machine = readMachine(name, options);
-  if (machine.owner !== undefined) checkOwner(locations, machine.owner);
-  const token = `sayso_${randomBytes(32).toString("base64url")}`;
-  const add = async ({ machines, audit }: Records): Promise<void> => {
-    const wasFree = await machines.add(machine, token);
-    if (!wasFree) throw new SaysoError("exists", `there is a machine ${name}`, "for a new token, remove it first");
+  // Bad flags are refused before anything is made.
+  checkOwner(locations, readMachine(name, options));
+  const token = newToken();
+  const add = async ({ machines, audit }: Records): Promise<{ machine: Machine; earlier?: Machine }> => {
+    const earlier = await machines.lastNamed(name);
+    if (earlier && earlier.removedAt === undefined) {
+      const remedy = `\`sayso machines rotate ${name}\` gives it a new token; to change its limits, remove it first`;
+      throw new SaysoError("exists", `there is a machine ${name}`, remedy);
+    }
+    const machine = readMachine(name, options, earlier);
+    checkOwner(locations, machine);
+    await machines.add(machine, token);
     await audit.add([entryFor(machine, "added")]);
+    return { machine, earlier };
   };
-  await withStorage(locations, async (storage) => {
+  const { machine, earlier } = await withStorage(locations, async (storage) => {
     // A ledger with no policy beside it would look like one whose policy was lost.
     await storage.ensurePolicy({});
-    await storage.withLedger((ledger) => ledger.write(add));
+    return storage.withLedger((ledger) => ledger.write(add));
   });
   if (options.json) return console.log(JSON.stringify({ ...viewOf(machine), token }, null, 2));
-  console.log(`Added ${name}. This is its token, which is not shown again:\n\n  ${token}\n`);
+  printToken(`Added ${name}.`, token);
+  if (earlier)
+    console.log(visibleLine(`Where no flag changed them, it keeps the last ${name}'s limits: ${limitsText(machine)}.`));
+}
+
+export async function rotateMachine(locations: Locations, name: string, options: RotateOptions): Promise<void> {
+  const overlapMs = readOverlap(options.overlap);
+  const token = newToken();
+  const rotate = async ({ machines, audit }: Records): Promise<{ machine: Machine; oldUntil: number }> => {
+    const now = Date.now();
+    // With no overlap it goes by no clock, since the hub's may be behind this one.
+    const earlier = await machines.remove(name, now, overlapMs > 0 ? now + overlapMs : undefined);
+    if (!earlier) throw noSuchMachine(name);
+    const machine = readMachine(name, options, earlier);
+    checkOwner(locations, machine);
+    await machines.add(machine, token);
+    const oldUntil = Math.min(now + overlapMs, earlier.expiresAt ?? Number.POSITIVE_INFINITY);
+    const why = `a new token of ${name}; the old one ends at ${iso(oldUntil)}`;
+    await audit.add([{ ...entryFor(machine, "added"), why }]);
+    return { machine, oldUntil };
+  };
+  const rotated = await fromLedger(locations, (ledger) => ledger.write(rotate));
+  if (!rotated) throw noSuchMachine(name);
+  const { machine, oldUntil } = rotated;
+  if (options.json)
+    return console.log(JSON.stringify({ ...viewOf(machine), token, oldTokenEndsAt: iso(oldUntil) }, null, 2));
+  printToken(`Rotated ${name}.`, token);
+  console.log(visibleLine(`Its limits: ${limitsText(machine)}.`));
+  console.log(
+    oldUntil > Date.now()
+      ? `The old token works until ${timeText(oldUntil)}.`
+      : "The old token is refused from now on.",
+  );
+}
+
+function printToken(done: string, token: string): void {
+  console.log(`${done} This is its token, which is not shown again:\n\n  ${token}\n`);
   console.log("On that machine, run `sayso join URL` and paste it, or set SAYSO_URL and SAYSO_TOKEN.");
 }
 
-function readMachine(name: string, { owner, agents, for: lifetime }: AddMachineOptions): Machine {
-  if (!NAME.test(name)) {
-    throw new SaysoError("usage", "a machine's name is up to 63 letters, digits, dots, dashes and underscores");
-  }
-  if (name === LOCAL_MACHINE) throw new SaysoError("usage", `${name} is the name of the hub's own machine`);
-  if (owner !== undefined && !NAME.test(owner)) throw new SaysoError("usage", "--owner must be a name from `people`");
-  const globs = agents?.split(",").map((glob) => glob.trim());
-  if (globs?.includes("")) throw new SaysoError("usage", "--agents must be names or globs, with commas between");
-  const lastsMs = lifetime === undefined ? undefined : (parseDuration(lifetime) ?? 0);
-  if (lastsMs !== undefined && (lastsMs <= 0 || lastsMs > 3650 * DAY)) {
-    throw new SaysoError("usage", "--for must be a duration of at most 3650d, with its unit, such as 90d");
-  }
-  const createdAt = Date.now();
-  return { name, owner, agents: globs, createdAt, expiresAt: lastsMs && createdAt + lastsMs };
-}
-
 /** A mistyped owner would leave `notOwner` with nobody to keep out. */
-function checkOwner(locations: Locations, owner: string): void {
-  const { people } = loadApprovers(locations);
+function checkOwner(locations: Locations, { owner }: Machine): void {
+  const people = owner && loadApprovers(locations).people;
   if (!people || Object.hasOwn(people, owner)) return;
   const known = Object.keys(people).join(", ") || "nobody";
-  throw new SaysoError("usage", `--owner: "people" has no ${owner}`, `it has ${known}, in ${locations.configFile}`);
+  throw new SaysoError(
+    "usage",
+    `"people" has no ${owner} to own it`,
+    `--owner may be ${known}, as ${locations.configFile} has them`,
+  );
 }
 
 export async function listMachines(locations: Locations, options: { json?: boolean }): Promise<void> {
-  const machines = (await fromLedger(locations, (ledger) => ledger.read.machines.list())) ?? [];
-  if (options.json) return console.log(JSON.stringify({ machines: machines.map(viewOf) }, null, 2));
+  const stored = await fromLedger(
+    locations,
+    async ({ read }) => [await read.machines.list(), await read.rights.known()] as const,
+  );
+  const [machines = [], known = []] = stored ?? [];
+  const routing = new Routing({ people: loadApprovers(locations).people, removed: removedAmong(known) });
+  const refusalOf = ({ owner }: Machine): string | undefined =>
+    owner && routing.hasLeft(owner) ? `${owner} is not among the hub's people` : undefined;
+  const views = machines.map((machine) => ({ ...viewOf(machine), refused: refusalOf(machine) }));
+  if (options.json) return console.log(JSON.stringify({ machines: views }, null, 2));
   if (machines.length === 0) return console.log("There are no machines yet. Add one with: sayso machines add NAME");
   const width = Math.max(...machines.map(({ name }) => name.length));
-  for (const machine of machines) console.log(visibleLine(`${machine.name.padEnd(width)}  ${particulars(machine)}`));
+  for (const machine of machines) {
+    const refusal = refusalOf(machine);
+    const use = machine.lastUsedAt ? `last used ${timeText(machine.lastUsedAt)}` : "never used";
+    const parts = [limitsText(machine), use, ...(refusal ? [`refused, since ${refusal}`] : [])];
+    console.log(visibleLine(`${machine.name.padEnd(width)}  ${parts.join("; ")}`));
+  }
 }
 
 export async function removeMachine(locations: Locations, name: string): Promise<void> {
@@ -83,7 +131,7 @@ export async function removeMachine(locations: Locations, name: string): Promise
       return machine;
     }),
   );
-  if (!removed) throw new SaysoError("not_found", `there is no machine ${name}`, "`sayso machines list` shows them");
+  if (!removed) throw noSuchMachine(name);
   console.log(`Removed ${name}. Its token is refused from now on.`);
   if ((await readOwnPolicy(locations)).policy.rules.some(({ rule }) => rule.machine === name)) {
     console.log(`Its rules stay, and hold for any later machine of that name: sayso rules list --machine ${name}`);
@@ -94,12 +142,11 @@ function viewOf({ name, owner, agents, createdAt, expiresAt, lastUsedAt }: Machi
   return { name, owner, agents, createdAt: iso(createdAt), expiresAt: iso(expiresAt), lastUsedAt: iso(lastUsedAt) };
 }
 
-function particulars({ owner, agents, expiresAt, lastUsedAt }: Machine): string {
+function limitsText({ owner, agents, expiresAt }: Machine): string {
   const parts = [
     owner ? `owned by ${owner}` : "no owner",
     agents && `only for ${agents.join(", ")}`,
     expiresAt && `${expiresAt <= Date.now() ? "expired" : "expires"} ${timeText(expiresAt)}`,
-    lastUsedAt ? `last used ${timeText(lastUsedAt)}` : "never used",
   ];
   return parts.filter(Boolean).join("; ");
 }
