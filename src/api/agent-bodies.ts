@@ -126,20 +126,18 @@ const fact = z
     "needs a value or an error",
   );
 
-const factsSchema = z.strictObject({
+export const factsSchema: z.ZodType<Facts> = z.strictObject({
   home: directory,
   bsd: z.boolean(),
   scratch: z.array(directory).max(10),
   stateDir: directory,
   configFile: directory.optional(),
-  disk: z.array(z.unknown()).max(MAX_FACTS, `is over the limit of ${MAX_FACTS} facts`),
+  disk: z
+    .array(z.unknown())
+    .max(MAX_FACTS, `is over the limit of ${MAX_FACTS} facts`)
+    // They are read one at a time, so that the first wrong one throws and ends the work.
+    .transform((disk) => disk.map((one, index) => validate(fact, one, `facts.disk.${index}`))),
 });
-
-/** The facts are read one at a time, so that the first wrong one ends the work. */
-export function readFacts(value: unknown): Facts {
-  const { disk, ...rest } = validate(factsSchema, value, "facts");
-  return { ...rest, disk: disk.map((one, index) => validate(fact, one, `facts.disk.${index}`)) };
-}
 
 /** The body of `POST /v1/requests`. */
 export function readPost(value: unknown): CommandRequest | ActionRequest {

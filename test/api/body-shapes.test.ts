@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { SaysoClient } from "../../src/client/client.js";
 import { HubSandbox } from "../support/hub.js";
 import { range } from "../support/range.js";
 
@@ -96,8 +95,13 @@ test.each([
   expect(answers.map((answer) => answer.body.error.code)).toEqual(tokens.map(() => "facts_wanted"));
 });
 
-const clientOf = (token: string) =>
-  new SaysoClient({ stateDir: join(hub.root, "none"), url: hub.url, token, ca: hub.certificate.cert });
+/** Posts from a machine on whose disk there is nothing. */
+async function postAs(token: string, fields: object, disk = []) {
+  const answer = await hub.callHub(token, "POST", "/v1/requests", { ...fields, cwd: "/", facts: { ...FACTS, disk } });
+  const wanted = answer.body.error?.wanted;
+  return wanted?.length ? postAs(token, fields, [...disk, ...wanted]) : answer.body;
+}
+
 const tool = (input: unknown) => ({ type: "tool", name: "load", input });
 
 test.each([
@@ -107,18 +111,16 @@ test.each([
   ["keys", tool(JSON.parse(keys(50_000)))],
   ["brackets in its text", { type: "write", path: "a", content: '[{[{,:"\\'.repeat(50_000) }],
 ])("an honest action with many %s gets its card, several at once", async (_, action) => {
-  const answers = await Promise.all(tokens.map((token) => clientOf(token).ask({ action, cwd: hub.project })));
+  const answers = await Promise.all(tokens.map((token) => postAs(token, { action })));
   expect(answers.map(({ status }) => status)).toEqual(tokens.map(() => "pending"));
 });
 
 test("calls that wait count against their machine by the memory that they take", async () => {
-  const client = clientOf(await hub.addToken("dense"));
+  const token = await hub.addToken("dense");
   // The text of all ten is within the machine's 64 MiB.
-  const request = { action: tool(Array(99_000).fill({})), purpose: "p".repeat(3.5 * MIB), cwd: hub.project, wait: 600 };
-  const leaving = new AbortController();
-  const calls = range(10).map(() => client.ask(request, leaving).catch((error) => error));
-  expect(await Promise.race(calls)).toMatchObject({ code: "too_many" });
-  leaving.abort();
-  await Promise.all(calls);
+  const fields = { action: tool(Array(99_000).fill({})), purpose: "p".repeat(3.5 * MIB), wait: 600 };
+  // Those that are let in wait until the hub is stopped.
+  const calls = range(10).map(() => postAs(token, fields).catch((error) => error));
+  expect(await Promise.race(calls)).toMatchObject({ error: { code: "too_many" } });
   expect((await hub.health()).status).toBe("ok");
 });

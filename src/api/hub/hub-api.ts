@@ -8,11 +8,11 @@ import { HUB_PROTOCOL } from "../../client/facts.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import type { HostJudge } from "../../judge/judge.js";
 import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
-import { readFacts, readPost } from "../agent-bodies.js";
+import { factsSchema, readPost } from "../agent-bodies.js";
 import { parseJson, readBytes, waitToParse } from "../body.js";
 import { overheadBytes } from "../body-shape.js";
 import { healthOf } from "../health.js";
-import { type Api, type ApiContext, type ApiParts, type Caller, emptyApi } from "../http.js";
+import { type Api, type ApiContext, type ApiParts, type Caller, emptyApi, validate } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
 import type { Shares } from "./shares.js";
 import { type TokenParts, Tokens } from "./tokens.js";
@@ -137,5 +137,5 @@ function toCaller(holder: Holder, sent: unknown, endTurn: () => void): Caller {
 function splitFacts(value: unknown): Pick<Caller, "body" | "facts"> {
   if (typeof value !== "object" || value === null || !("facts" in value)) return { body: value };
   const { facts, ...body } = value;
-  return { body, facts: readFacts(facts) };
+  return { body, facts: validate(factsSchema, facts, "facts") };
 }

@@ -20,7 +20,6 @@ const COLUMNS: (keyof AuditView)[] = [
   "who",
   "why",
   "seq",
-  "env",
 ];
 
 const FORMAT: Options = {
@@ -35,6 +34,7 @@ const FORMAT: Options = {
 export const CSV_HEADER = `${COLUMNS.join(",")}\r\n`;
 
 export function csvRow(record: AuditRecord): string {
-  const view = { ...auditView(record), env: record.env && assignmentsOf(record.env).join(" ") };
+  const command = record.command && [...assignmentsOf(record.env), record.command].join(" ");
+  const view = { ...auditView(record), command };
   return stringify([COLUMNS.map((column) => view[column])], FORMAT);
 }
