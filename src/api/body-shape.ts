@@ -6,7 +6,7 @@ import { SaysoError } from "../base/error.js";
 const MAX_DEPTH = 128;
 const MAX_VALUES = 500_000;
 const MAX_CONTAINERS = 100_000;
-const MAX_KEYS_IN_ONE = 100_000;
+const MAX_KEYS = 150_000;
 
 /** The most that a schema is handed. The largest edit has 4,003. */
 const MAX_CHECKED_VALUES = 10_000;
@@ -24,22 +24,17 @@ function overLimit(what: string, limit: number, unit: string): SaysoError {
 
 /** Counts the punctuation of JSON text, which takes no memory. Whether it is JSON at all is for the parser to say. */
 export function assertParsable(bytes: Buffer): void {
-  /** For each object or list around the innermost one, how many keys it has so far. */
-  const open: number[] = [];
-  let keys = 0;
-  let containers = 0;
-  let values = 0;
+  let [depth, containers, keys, values] = [0, 0, 0, 1];
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) at = endOfText(bytes, at);
-    else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) keys = open.pop() ?? 0;
+    else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;
     else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
-      if (open.push(keys) > MAX_DEPTH) throw overLimit("the body", MAX_DEPTH, "levels of nesting");
+      if (++depth > MAX_DEPTH) throw overLimit("the body", MAX_DEPTH, "levels of nesting");
       if (++containers > MAX_CONTAINERS) throw overLimit("the body", MAX_CONTAINERS, "objects and lists");
-      keys = 0;
     }
-    if (byte === COLON && ++keys > MAX_KEYS_IN_ONE) throw overLimit("the body", MAX_KEYS_IN_ONE, "keys in one object");
-    if (byte === COMMA && ++values >= MAX_VALUES) throw overLimit("the body", MAX_VALUES, "values");
+    if (byte === COLON && ++keys > MAX_KEYS) throw overLimit("the body", MAX_KEYS, "keys");
+    if (byte === COMMA && ++values > MAX_VALUES) throw overLimit("the body", MAX_VALUES, "values");
   }
 }
 

@@ -1,6 +1,6 @@
 // From a call's bytes to JSON, at a bounded cost.
 import type { IncomingMessage } from "node:http";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { SaysoError } from "../base/error.js";
 import { assertParsable } from "./body-shape.js";
 
@@ -8,11 +8,14 @@ const MIB = 1024 * 1024;
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A body of this size is cheap to read whatever it holds. */
-const SMALL_BYTES = 4096;
+const SMALL_BYTES = 8192;
 const SLICE_MS = 50;
+const MAX_REST_MS = 500;
+const POLL_MS = 10;
 
 /** When this turn of the event loop began on large bodies, if it has. */
 let sliceStartedAt: number | undefined;
+let restsUntil = 0;
 
 export async function readJson(incoming: IncomingMessage): Promise<unknown> {
   const bytes = await readBytes(incoming);
@@ -20,15 +23,26 @@ export async function readJson(incoming: IncomingMessage): Promise<unknown> {
   return parseJson(bytes);
 }
 
-/** Many large bodies can end at the same moment. A daemon that read them all in one go would be silent, and be deposed. */
+/**
+ * Many large bodies can end at the same moment. A daemon that read them one after another would not get to its
+ * database in time, and be deposed. So after a long slice, it rests from them.
+ */
 export async function waitToParse(bytes: Buffer): Promise<void> {
   if (bytes.length <= SMALL_BYTES) return;
-  while (sliceStartedAt !== undefined && performance.now() - sliceStartedAt > SLICE_MS) await nextTurn();
+  while (mustWait()) await sleep(POLL_MS);
   if (sliceStartedAt !== undefined) return;
-  sliceStartedAt = performance.now();
+  const startedAt = performance.now();
+  sliceStartedAt = startedAt;
   setImmediate(() => {
+    const tookMs = performance.now() - startedAt;
+    if (tookMs > SLICE_MS) restsUntil = performance.now() + Math.min(tookMs, MAX_REST_MS);
     sliceStartedAt = undefined;
   });
+}
+
+function mustWait(): boolean {
+  const now = performance.now();
+  return sliceStartedAt === undefined ? now < restsUntil : now - sliceStartedAt > SLICE_MS;
 }
 
 export function parseJson(bytes: Buffer): unknown {

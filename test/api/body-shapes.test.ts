@@ -37,13 +37,13 @@ function expectRefusal({ status, body }, words: string) {
 }
 
 test.each([
-  ["300,000 unknown keys", () => keys(300_000), "limit of 100,000 keys in one object"],
+  ["300,000 unknown keys", () => keys(300_000), "limit of 150,000 keys"],
   ["fewer unknown keys", () => keys(99_000), "limit of 10,000 keys and items"],
   ["two million wrong edits", () => withEdits(items(2_000_000)), "limit of 500,000 values"],
   ["fewer wrong edits", () => withEdits(items(400_000)), "limit of 10,000 keys and items"],
   ["a million empty objects", () => items(1_000_000, "{}"), "limit of 100,000 objects and lists"],
   ["deep nesting", () => "[".repeat(MIB) + "]".repeat(MIB), "limit of 128 levels"],
-  ["wrong facts", () => withDisk(items(20_000, keys(20))), "facts.disk.0.ask"],
+  ["wrong facts", () => withDisk(items(20_000, keys(7))), "facts.disk.0.ask"],
   ["a fact with many keys", () => withDisk(`[${keys(99_000)}]`), "facts.disk.0 is over the limit"],
   [
     "wrong file names",

@@ -10,7 +10,7 @@ import type { HostJudge } from "../../judge/judge.js";
 import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
 import { factsSchema, readPost } from "../agent-bodies.js";
 import { parseJson, readBytes, waitToParse } from "../body.js";
-import { overheadBytes } from "../body-shape.js";
+import { assertCheckable, overheadBytes } from "../body-shape.js";
 import { healthOf } from "../health.js";
 import { type Api, type ApiContext, type ApiParts, type Caller, emptyApi, validate } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
@@ -135,6 +135,8 @@ function toCaller(holder: Holder, sent: unknown, endTurn: () => void): Caller {
 }
 
 function splitFacts(value: unknown): Pick<Caller, "body" | "facts"> {
+  // This comes first, since even copying a body with a hundred thousand keys is slow.
+  assertCheckable(value, "the body");
   if (typeof value !== "object" || value === null || !("facts" in value)) return { body: value };
   const { facts, ...body } = value;
   return { body, facts: validate(factsSchema, facts, "facts") };

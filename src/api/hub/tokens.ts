@@ -42,7 +42,8 @@ export class Tokens {
     if (!machine) throw this.refuse(unauthorized("the hub does not know this token"), address);
     const fault = this.faultOf(machine);
     if (fault) throw this.refuse(fault, address, machine);
-    this.markUsed(machine);
+    // The last use is the new token's, which shows whether the machine has taken it up.
+    if (machine.overlapUntil === undefined) this.markUsed(machine);
     return machine;
   }
 
