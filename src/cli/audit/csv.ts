@@ -3,6 +3,7 @@ import { type Options, stringify } from "csv-stringify/sync";
 import { type AuditView, auditView } from "../../api/views.js";
 import { visible } from "../../base/visible.js";
 import type { AuditRecord } from "../../ledger/audit.js";
+import { assignmentsOf } from "../../model/variables.js";
 
 const COLUMNS: (keyof AuditView)[] = [
   "at",
@@ -33,6 +34,7 @@ const FORMAT: Options = {
 export const CSV_HEADER = `${COLUMNS.join(",")}\r\n`;
 
 export function csvRow(record: AuditRecord): string {
-  const view = auditView(record);
+  const command = record.command && [...assignmentsOf(record.env), record.command].join(" ");
+  const view = { ...auditView(record), command };
   return stringify([COLUMNS.map((column) => view[column])], FORMAT);
 }

@@ -101,4 +101,10 @@ export const MIGRATIONS: readonly string[] = [
   insert into sessions select rowid, '', * from old_sessions;
   drop table old_sessions;
   `,
+  `
+  alter table secrets add column env text;
+  alter table audit add column env text;
+  alter table machines add column overlap_until integer;
+  create table rights (known text not null) strict;
+  `,
 ];
