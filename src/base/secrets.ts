@@ -1,3 +1,5 @@
+import { continuesSentence } from "./prose.js";
+
 export interface Secret {
   start: number;
   value: string;
@@ -79,7 +81,8 @@ export function hideSecrets(text: string, secrets: Secret[]): string {
   return shown + text.slice(from);
 }
 
-/** Masks secrets in prose: a purpose, a reason, a command's output. */
+/** Masks secrets in prose: a purpose, a reason, a command's output. A sentence that only speaks of one stays whole. */
 export function maskText(text: string): string {
-  return hideSecrets(text, findSecrets(text));
+  const secrets = findSecrets(text).filter(({ start }) => !continuesSentence(text, start));
+  return hideSecrets(text, secrets);
 }
