@@ -8,9 +8,9 @@ import type { Request } from "../model/request.js";
 
 const NO_DETOUR = "Do not retry it or work around it.";
 
-/** A model that reads the approvers' verb tries to type it. */
+/** A model that reads the approvers' verb tries to type it. A path such as src/approve.ts is not that verb. */
 export function forModel(message: string): string {
-  return message.replace(/\/(?=approve)/gi, "/ ");
+  return message.replace(/(?<![\w./~-])\/(?=approve\b(?![/-]|\.\w))/gi, "/ ");
 }
 
 function answer(status: Answer["status"], message: string, rest: { id?: string; reason?: string } = {}): Answer {
@@ -103,7 +103,7 @@ function approvalAnswer(request: Request): Answer {
   const { id, outcome, offer, display } = request;
   const decision = outcome?.cause.kind === "approver" ? outcome.cause.decision : undefined;
   if (decision?.name === "answer") {
-    const { answers } = decision;
+    const answers = decision.written ?? decision.answers;
     const lines = answers.map((one, index) => `${display?.questions?.[index]?.question} ${one.join(", ")}`);
     return { ...answer("allowed", `A person answered:\n${lines.join("\n")}`, { id }), answers };
   }
@@ -139,6 +139,6 @@ export function outcomeAnswer(request: Request): Answer {
   if (outcome?.cause.kind !== "approver" || outcome.cause.decision.name !== "deny") {
     return answer("denied", `Request ${id} was withdrawn, so the ${noun} ${didNot}.`, { id, reason: "withdrawn" });
   }
-  const { reason } = outcome.cause.decision;
+  const reason = outcome.cause.decision.written ?? outcome.cause.decision.reason;
   return answer("denied", denialText(request) + (reason ? ` Their reason: ${reason}` : ""), { id, reason });
 }

@@ -1,10 +1,10 @@
 import type { AnswerStep } from "../model/answering.js";
-import { grantDuration } from "../model/decision.js";
+import { type Choice, grantDuration, isGranting } from "../model/decision.js";
 import type { Decision } from "../model/request.js";
 
 export type Typed =
   /** `moreIds` are the second and later requests of a line that names several. */
-  | { kind: "decide"; id?: string; moreIds?: string[]; decision: Decision }
+  | { kind: "decide"; id?: string; moreIds?: string[]; decision: Choice }
   | { kind: "answer"; id?: string; step: AnswerStep }
   | { kind: "pending"; page?: number }
   | { kind: "status" }
@@ -37,6 +37,9 @@ const isId = (word: string | undefined): word is string => /^(?=.*\d)[a-z0-9]{6}
 const isExactId = (word: string | undefined): word is string =>
   /^[a-hjkmnp-z][2-9][a-hjkmnp-z2-9]{4}$/.test(word ?? "");
 const PAGE = /^[1-9]\d{0,4}$/;
+const REVISION = /^v[1-9]\d{0,3}$/;
+/** What people put between a command and their own words. A dash on a new line begins a list. */
+const SEPARATOR = /^[ \t]*[-\u2010-\u2015:,.]{1,2}(?=\s|$)/;
 const MAX_IDS = 100;
 const SEARCH_MAX_CHARS = 100;
 
@@ -44,9 +47,12 @@ const SEARCH_MAX_CHARS = 100;
 interface Word {
   typed: string;
   plain: string;
+  /** All that was typed after the word before it, with its spaces and line breaks. */
+  onwards: string;
 }
 
 function wordsOf(text: string): Word[] {
+  let end = 0;
   return text
     .split(/\s+/)
     .flatMap((typed) =>
@@ -57,8 +63,10 @@ function wordsOf(text: string): Word[] {
         .toLowerCase()
         .replace(/[`\u200b-\u200d\ufeff]/g, "")
         .replace(DASHES, "-");
+      const onwards = text.slice(end);
+      end = text.indexOf(typed, end) + typed.length;
       // Phones add a full stop, and people put a dash or a colon between the parts.
-      return { typed, plain: plain.replace(/^-(?!\d)|[-.,:]$/g, "") };
+      return { typed, plain: plain.replace(/^-(?!\d)|[-.,:]$/g, ""), onwards };
     })
     .filter((word) => word.typed !== "");
 }
@@ -76,7 +84,8 @@ export function parseTyped(text: string, replyToCard = false): Typed | undefined
   const short = verb ? undefined : parseYesOrNo(words);
   if (short) return short;
   const rest = verb ? skipBlank(words.slice(1)) : words;
-  const typed = verb && verb !== "approve" ? parseDenial(rest) : parseArguments(rest, replyToCard && Boolean(verb));
+  const typed =
+    verb && verb !== "approve" ? parseDenial(words.slice(1)) : parseArguments(rest, replyToCard && Boolean(verb));
   if (typed.kind === "decide" && (typed.moreIds?.length ?? 0) >= MAX_IDS)
     return { kind: "unclear", hint: `One line takes at most ${MAX_IDS} ids.` };
   if (typed.kind === "answer") return typed.id || replyToCard ? typed : { kind: "unclear" };
@@ -100,7 +109,7 @@ function parseYesOrNo([first, ...rest]: Word[]): Typed | undefined {
   if (reason.length === 0 && /^(yes|ok|okay)$/.test(word ?? ""))
     return { kind: "decide", decision: { name: "allow-once" } };
   const pauses = reason.length === 0 || reason.length < rest.length || /[-.,:!]$/.test(first?.typed ?? "");
-  return word === "no" && pauses ? { kind: "decide", decision: denial(reason) } : undefined;
+  return word === "no" && pauses ? { kind: "decide", decision: denial(rest) } : undefined;
 }
 
 /** A number at the end is the page, and the words before it are searched for. */
@@ -117,10 +126,11 @@ function parseRules(words: Word[]): Typed {
 function takeIds(words: Word[]): { ids: string[]; rest: Word[] } {
   const end = words.findIndex(({ plain }) => plain !== "" && !isExactId(plain));
   const taken = end < 0 ? words : words.slice(0, end);
-  return { ids: taken.map(({ plain }) => plain).filter(Boolean), rest: words.slice(taken.length) };
+  const afterIds = taken.findLastIndex(({ plain }) => plain !== "") + 1;
+  return { ids: taken.map(({ plain }) => plain).filter(Boolean), rest: words.slice(afterIds) };
 }
 
-function decide(ids: string[], decision: Decision): Typed {
+function decide(ids: string[], decision: Choice): Typed {
   const [id, ...more] = new Set(ids);
   return { kind: "decide", id, moreIds: more.length > 0 ? more : undefined, decision };
 }
@@ -129,12 +139,9 @@ function parseAnswer(words: Word[], id: string | undefined): Typed | undefined {
   const plain = words.map((word) => word.plain).join(" ");
   if (/^(start[- ]?over|restart)$/.test(plain)) return { kind: "answer", id, step: { step: "restart" } };
   if (words[0]?.plain !== "answer") return undefined;
-  const text = words
-    .slice(1)
-    .map((word) => word.typed)
-    .join(" ");
+  const text = ownWords(words.slice(1));
   return text
-    ? { kind: "answer", id, step: { step: "words", text } }
+    ? { kind: "answer", id, step: { step: "words", text, byNumber: true } }
     : { kind: "unclear", hint: "Put your words after answer." };
 }
 
@@ -149,7 +156,8 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   if (first === "revoke" && second && !third) return { kind: "revoke", rule: second };
 
   const leadingId = isId(first) && !isDuration(first) ? first : undefined;
-  const { ids: moreIds, rest: after } = leadingId ? takeIds(words.slice(1)) : { ids: [], rest: words };
+  const { ids: moreIds, rest } = leadingId ? takeIds(words.slice(1)) : { ids: [], rest: words };
+  const after = skipBlank(rest);
   const leadingIds = leadingId ? [leadingId, ...moreIds] : [];
   if (leadingId && after.length === 0) return decide(leadingIds, { name: "allow-once" });
   const answer = parseAnswer(after, leadingId);
@@ -157,7 +165,7 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   const plain = after.map((word) => word.plain).filter(Boolean);
   const phrase = plain.slice(0, 12).join(" ");
   const spelled = DECISION_WORDS.find(({ pattern }) => pattern.test(phrase));
-  if (spelled?.name === "deny") return parseDenial(skipBlank(after.slice(1)), leadingIds);
+  if (spelled?.name === "deny") return parseDenial(after.slice(1), leadingIds);
 
   const extra = plain.slice(spelled ? (spelled.pattern.exec(phrase)?.[0].trim().split(" ").length ?? 0) : 0);
   // After an id, a bare duration is how the "1 hour" button reads. Alone it could mean "wait".
@@ -165,10 +173,12 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   const name = spelled?.name ?? "allow-for";
   const trailingIds = leadingId ? [] : extra.filter((word) => isId(word) && !isDuration(word));
   const ids = [...leadingIds, ...trailingIds];
-  const isTaken = new Set(trailingIds);
+  const version = isGranting(name) ? extra.find((word) => REVISION.test(word)) : undefined;
+  const revision = version === undefined ? undefined : Number(version.slice(1));
+  const isTaken = new Set([...trailingIds, version]);
   const duration = extra.filter((word) => !isTaken.has(word)).join(" ");
-  if (name !== "allow-for" && name !== "trust") return duration ? { kind: "unclear" } : decide(ids, { name });
-  if (isDuration(duration)) return decide(ids, { name, durationMs: grantDuration(duration) });
+  if (name !== "allow-for" && name !== "trust") return duration ? { kind: "unclear" } : decide(ids, { name, revision });
+  if (isDuration(duration)) return decide(ids, { name, durationMs: grantDuration(duration), revision });
   return {
     kind: "unclear",
     hint: spelled && "The duration must be from 1s to 365d, with its unit, such as 30m or 2h.",
@@ -182,7 +192,12 @@ function parseDenial(words: Word[], knownIds: string[] = []): Typed {
 }
 
 function denial(reason: Word[]): Decision {
-  return { name: "deny", reason: reason.map((word) => word.typed).join(" ") || undefined };
+  return { name: "deny", reason: ownWords(reason) || undefined };
+}
+
+/** The words as they were written, less what sets them off from the command. */
+function ownWords([first]: Word[]): string {
+  return first?.onwards.replace(SEPARATOR, "").trim() ?? "";
 }
 
 function skipBlank(words: Word[]): Word[] {

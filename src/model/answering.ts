@@ -1,16 +1,17 @@
 // How a person's presses and words become the answers to an agent's questions.
 import { SaysoError } from "../base/error.js";
-import { maskText } from "../base/secrets.js";
 import type { Question } from "../client/protocol.js";
-import type { Actor, Draft } from "./request.js";
-
-const WORDS_MAX_CHARS = 4000;
+import { optionsNamed } from "./option-names.js";
+import type { Actor, Decision, Draft } from "./request.js";
+import { assertWithinLimit } from "./words-limit.js";
+import { keptAnswers } from "./written.js";
 
 /** A press names its question, so that a late one cannot answer the next. Both numbers start at 0. */
 export type AnswerStep =
   | { step: "choose" | "unchoose"; question: number; option: number }
   | { step: "done"; question: number }
-  | { step: "words"; text: string }
+  /** `byNumber`: the words followed a typed `answer`, where a number can stand for an option. */
+  | { step: "words"; text: string; question?: number; byNumber?: boolean }
   | { step: "restart" };
 
 const refusal = (why: string): SaysoError => new SaysoError("not_offered", why);
@@ -27,17 +28,18 @@ export function applyStep(
   if (before && (before.by.via !== by.via || before.by.id !== by.id)) {
     throw refusal("somebody else has begun to answer; to answer in their place, start over first");
   }
-  const { answers = [], ticked = [] } = before ?? {};
+  const answers = before?.written ?? before?.answers ?? [];
+  const ticked = before?.ticked ?? [];
   const question = questions[answers.length];
-  if (!question || ("question" in step && step.question !== answers.length)) {
+  if (!question || (step.question ?? answers.length) !== answers.length) {
     throw refusal(`the card is at question ${answers.length + 1}; to change an answer, start over`);
   }
   const labelsOf = (options: number[]): string[] =>
     question.options.filter((_, index) => options.includes(index)).map(({ label }) => label);
-  const answered = (answer: string[]): Draft => ({ by, answers: [...answers, answer], ticked: [] });
+  const answered = (answer: string[]): Draft => ({ by, ...keptAnswers([...answers, answer]), ticked: [] });
 
   if (step.step === "words") {
-    const named = optionsNamed(question, step.text);
+    const named = optionsNamed(question, step.text, step.byNumber);
     return answered(named ? labelsOf([...ticked, ...named]) : [...labelsOf(ticked), ownWords(step.text)]);
   }
   if (step.step === "done") {
@@ -48,46 +50,28 @@ export function applyStep(
   if (!question.multiple && step.step === "choose") return answered(labelsOf([step.option]));
   const others = ticked.filter((option) => option !== step.option);
   const now = step.step === "choose" ? [...others, step.option] : others;
-  return answers.length + now.length > 0 ? { by, answers, ticked: now } : undefined;
-}
-
-/** The options that the text names by label or by number, if it does nothing else. */
-function optionsNamed({ options, multiple }: Question, text: string): number[] | undefined {
-  const plain = (words: string): string => words.trim().toLowerCase().replace(/\.$/, "");
-  const labels = options.map(({ label }) => plain(label));
-  // Among options such as "2" and "4 workers", a number is more likely an amount than a place in the list.
-  const takesNumbers = !labels.some((label) => /^\d/.test(label));
-  const find = (words: string): number => {
-    const isNumber = takesNumbers && /^\d+$/.test(words) && Number(words) <= labels.length;
-    return isNumber ? Number(words) - 1 : labels.indexOf(words);
-  };
-  const whole = find(plain(text));
-  if (whole >= 0) return [whole];
-  const separator = /^[\d\s,.]+$/.test(text) ? /[\s,]+/ : ",";
-  const several = plain(text).split(separator).map(plain).map(find);
-  return multiple && !several.includes(-1) ? several : undefined;
+  return answers.length + now.length > 0 ? { by, ...keptAnswers(answers), ticked: now } : undefined;
 }
 
 function ownWords(text: string): string {
   if (text.trim() === "") throw new SaysoError("bad_request", "an answer is empty");
-  if (text.length > WORDS_MAX_CHARS) {
-    throw new SaysoError("bad_request", `an answer is over the limit of ${WORDS_MAX_CHARS} characters`);
-  }
-  return maskText(text.trim());
+  assertWithinLimit("answer", text);
+  return text.trim();
 }
 
-/** A whole set of answers as it is kept. Throws unless it answers each question. */
-export function checkedAnswers(questions: Question[], answers: string[][]): string[][] {
+/** A whole set of answers as the decision that is kept. Throws unless it answers each question. */
+export function answerDecision(questions: Question[], answers: string[][]): Decision {
   if (answers.length !== questions.length || answers.some((answer) => answer.length === 0)) {
     throw new SaysoError("bad_request", `answers must hold a list for each of the ${questions.length} question(s)`);
   }
-  return questions.map(({ options, multiple }, index) => {
+  const checked = questions.map(({ options, multiple }, index) => {
     const given = [...new Set(answers[index])];
     if (given.length > (multiple ? options.length + 1 : 1)) {
       throw new SaysoError("bad_request", `question ${index + 1} has too many answers`);
     }
     return given.map((text) => (options.some(({ label }) => label === text) ? text : ownWords(text)));
   });
+  return { name: "answer", ...keptAnswers(checked) };
 }
 
 /** Cards show masked labels, and the agent needs its own back. */

@@ -2,6 +2,7 @@ import { DAY, formatDuration, parseDuration, SECOND } from "../base/duration.js"
 import { SaysoError } from "../base/error.js";
 import { type Actor, type Decision, type Request, type Ruling, signature } from "./request.js";
 import type { Rule } from "./rule.js";
+import { assertWithinLimit } from "./words-limit.js";
 
 export const DECISIONS = [
   "allow-once",
@@ -15,6 +16,9 @@ export const DECISIONS = [
   "trust",
   "answer",
 ] as const;
+
+/** A decision, with the revision of the offer that the person read. Without one, that is the first. */
+export type Choice = Decision & { revision?: number };
 
 export function grantDuration(text: string | undefined): number {
   const ms = parseDuration(text ?? "") ?? 0;
@@ -31,12 +35,23 @@ export function toDecision(
   if (name === "allow-for" || name === "trust") return { name, durationMs: grantDuration(extras.duration) };
   if (extras.duration !== undefined) throw new SaysoError("bad_request", "only allow-for and trust take a duration");
   if (name === "answer") return { name, answers: extras.answers ?? [] };
-  return name === "deny" ? { name, reason: extras.reason?.trim() || undefined } : { name };
+  return name === "deny" ? denial(extras.reason) : { name };
+}
+
+/** Throws if the reason is too long to deliver whole. */
+export function denial(reason = ""): Decision {
+  assertWithinLimit("reason", reason);
+  return { name: "deny", reason: reason.trim() || undefined };
+}
+
+/** A poll outlasts the rule that began it, and then wants no more than any other request. */
+export function needsVotes({ poll }: Request): boolean {
+  return poll?.quorums.some(({ approvals, approvers, notOwner }) => approvals > 1 || approvers || notOwner) ?? false;
 }
 
 export function offered(request: Request): Decision["name"][] {
   // No grant replaces a vote, even one that was on offer before the rule came.
-  if (request.poll) return ["allow-once", "deny"];
+  if (needsVotes(request)) return ["allow-once", "deny"];
   const { always, exact, trust, project, edits, reply } = request.offer;
   const inSession = request.session !== undefined;
   const available: Record<Decision["name"], boolean> = {

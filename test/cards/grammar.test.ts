@@ -21,6 +21,11 @@ describe("what people type", () => {
     ["<@U123> approve k7m2pq deny use staging", decide("deny", { reason: "use staging" })],
     ["/approve reject k7m2pq", decide("deny")],
     ["/deny k7m2pq Not on `Friday` -- ever.", decide("deny", { reason: "Not on `Friday` -- ever." })],
+    ["/deny k7m2pq - use staging", decide("deny", { reason: "use staging" })],
+    ["/deny k7m2pq\n- one\n-  two", decide("deny", { reason: "- one\n-  two" })],
+    ["/approve k7m2pq deny ```\nif x:\n\ty\n```", decide("deny", { reason: "```\nif x:\n\ty\n```" })],
+    ["/approve k7m2pq always v2", decide("allow-always", { revision: 2 })],
+    ["/approve k7m2pq for 1h V3", decide("allow-for", { durationMs: HOUR, revision: 3 })],
     ["/deny k7m2pq always", decide("deny", { reason: "always" })],
     ["/approve k7m2pq session", decide("allow-session")],
     ["/approve k7m2pq this session", decide("allow-session")],
@@ -47,6 +52,8 @@ describe("what people type", () => {
     "/approve k7m2pq once deny",
     "/approve k7m2pq once?",
     "/approve k7m2pq alwys",
+    "/approve k7m2pq once v2",
+    "/approve k7m2pq always v2 v3",
     "/approve k7m2pq always m3n4pq",
     "/approve k7m2pq sha256",
     "/approve k7m2pq m3n4pq answer 1",
@@ -142,7 +149,7 @@ describe("properties", () => {
     const word = fc.oneof(fc.stringMatching(/^[a-z0-9]{1,8}$/), fc.constantFrom("deny", "not", "once", "always"));
     fc.assert(
       fc.property(id, fc.constantFrom(...allows), word, (id, decision, extra) => {
-        fc.pre(!/^\d+[a-z]+/.test(extra)); // "for 1h 5m" is one duration
+        fc.pre(!/^(\d+[a-z]+|v\d+$)/.test(extra)); // "for 1h 5m" is one duration, and "v2" names an offer
         expect(parseTyped(`/approve ${id} ${decision} ${extra}`)?.kind).toBe("unclear");
       }),
       seeded,
