@@ -4,7 +4,7 @@ import { eachRequest } from "../../src/api/each-request.js";
 import type { OperatorParts } from "../../src/api/operator.js";
 import { SaysoError } from "../../src/base/error.js";
 import { bodyBlock, warningLines } from "../../src/cards/card.js";
-import { needsOwnCard } from "../../src/cards/own-card.js";
+import { alwaysNeedsOwnCard, needsOwnCard } from "../../src/cards/own-card.js";
 import type { Records } from "../../src/ledger/ledger.js";
 import { machineText } from "../../src/model/machine.js";
 import { line, literal } from "../../src/model/message.js";
@@ -29,23 +29,28 @@ function askerOf(request: Request): string {
 /** An agent's name is any text, so `askerOf` cannot tell two apart. */
 const keyOf = ({ machine, agent }: Request): string => JSON.stringify([machine, agent]);
 
+/** No item: it needs its own card. */
+type Candidate = Pick<Burst, "key" | "asker"> & { item?: BurstItem };
+
 export class Bursts {
-  /** What a burst shows of a request never changes, so each is read once. No item: it needs its own card. */
-  private items = new Map<string, Pick<Burst, "key" | "asker"> & { item?: BurstItem }>();
+  /** Those that need their own card whatever the policy says. They can be large, so each is read only once. */
+  private alwaysAlone = new Map<string, Candidate>();
 
   constructor(private readonly records: Records) {}
 
   async among(pending: readonly { id: string }[]): Promise<Burst[]> {
     const ids = pending.map(({ id }) => id);
-    const items = new Map([...this.items].filter(([id]) => ids.includes(id)));
-    // A new rule can make a request need votes, and so its own card.
-    const mayNeedVotes = new Set(await this.records.requests.pendingWithOwnApprovers());
-    const unread = ids.filter((id) => !items.has(id) || (items.get(id)?.item && mayNeedVotes.has(id)));
-    for await (const request of eachRequest(this.records, unread)) {
+    this.alwaysAlone = new Map([...this.alwaysAlone].filter(([id]) => ids.includes(id)));
+    const items = new Map(this.alwaysAlone);
+    for await (const request of eachRequest(
+      this.records,
+      ids.filter((id) => !items.has(id)),
+    )) {
       const item = needsOwnCard(request) ? undefined : burstItem(request);
-      items.set(request.id, { key: keyOf(request), asker: askerOf(request), item });
+      const candidate = { key: keyOf(request), asker: askerOf(request), item };
+      items.set(request.id, candidate);
+      if (alwaysNeedsOwnCard(request)) this.alwaysAlone.set(request.id, candidate);
     }
-    this.items = items;
     const bursts = new Map<string, Burst>();
     for (const { key, asker, item } of ids.flatMap((id) => items.get(id) ?? [])) {
       const burst = bursts.get(key) ?? { key, asker, items: [], leftOut: 0 };

@@ -1,12 +1,15 @@
 import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
+import { needsVotes } from "../model/decision.js";
 import { type Decision, fromSignature, type Request } from "../model/request.js";
 import { coverKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
 import type { PolicyRule, RuleChanges } from "../policy/policy-rule.js";
+import { makesRedundant } from "../policy/redundancy.js";
 import { parseRule } from "../policy/rule.js";
 import type { Snapshot } from "../store/store.js";
 import type { Assessor, Batch } from "./batch.js";
+import { followOffer } from "./offers.js";
 import { auditEdit, auditRuleChanges, settingsOf } from "./rule-changes.js";
 import { expire, isSettled, settle, statusByPolicy } from "./settle.js";
 import { amend, markRevoked } from "./standing-grants.js";
@@ -22,7 +25,7 @@ export class PolicyFollower {
   private recorded: Snapshot | undefined;
   /** The policy for which the affected requests have been found. */
   private searched: Snapshot | undefined;
-  /** Pending requests that a change may have allowed or denied. */
+  /** Pending requests that a change may have allowed, denied, or left with another offer. */
   private readonly affected = new Set<string>();
 
   hasRecorded(snapshot: Snapshot): boolean {
@@ -68,7 +71,10 @@ export class PolicyFollower {
     return reassessed;
   }
 
-  /** Settles those that the policy now allows or denies. One that lacks a current assessment stays affected. */
+  /**
+   * Settles those that the policy now allows or denies, and brings the cards of the others up to date. One that lacks a
+   * current assessment stays affected.
+   */
   async settleAffected(batch: Batch, reassessed: Reassessed): Promise<void> {
     const slice = new TimeSlice();
     for (const [id, assessment] of reassessed) {
@@ -78,7 +84,7 @@ export class PolicyFollower {
         const status = statusByPolicy(request, assessment);
         if (status) await settle(batch, request, status, { kind: "rule", why: assessment.why });
         else if (assessment.wanted) sendForFacts(batch, id);
-        else await recount(batch, request, assessment);
+        else await recount(batch, await followOffer(batch, request, assessment), assessment);
       }
       batch.onCommit.push(() => this.affected.delete(id));
       if (slice.isOver) break;
@@ -131,7 +137,7 @@ async function settleNamed(batch: Batch, added: Policy["rules"]): Promise<void> 
     const grants = added.filter(({ rule }) => rule.request === request.id);
     const [first] = grants;
     // A request that needs votes offers no grant, so a rule that names it is no decision about it.
-    if (!first || request.outcome?.lateGrant || request.poll) continue;
+    if (!first || request.outcome?.lateGrant || needsVotes(request)) continue;
     const ruling = {
       by: fromSignature(first.rule.grantedBy),
       decision: decisionBehind(first, request),
@@ -164,5 +170,7 @@ function mayAffectAny(before: Snapshot, after: Snapshot, { added, removed }: Rul
   // Nothing could be judged while the file was unreadable.
   if (before.unreadable) return true;
   const settings = (snapshot: Snapshot): string => JSON.stringify(settingsOf(snapshot));
-  return ![...added, ...removed].every(isAllowing) || settings(before) !== settings(after);
+  // An offer leaves out what allow rules cover, so it falls short once one of them goes with nothing in its place.
+  const isReplaced = (old: PolicyRule): boolean => added.some((rule) => makesRedundant(rule, old));
+  return !added.every(isAllowing) || !removed.every(isReplaced) || settings(before) !== settings(after);
 }

@@ -1,11 +1,11 @@
 import { HOUR, MINUTE } from "../base/duration.js";
 import type { AnswerStep } from "../model/answering.js";
-import { stillOffered, undoableGrants } from "../model/decision.js";
+import { type Choice, isGranting, stillOffered, undoableGrants } from "../model/decision.js";
 import type { Button } from "../model/message.js";
 import type { Decision, Request } from "../model/request.js";
 import { parseStep, questionButtons } from "./question.js";
 
-/** A button's data is the request's id and one of these keys, and nothing else. */
+/** A button's data is the request's id and one of these keys. A grant's also names its offer, after the first. */
 const CHOICES = {
   once: { label: "Allow once", tone: "go", decision: { name: "allow-once" } },
   edits: { label: "Edits in this project for this session", decision: { name: "allow-edits" } },
@@ -37,11 +37,12 @@ export function choicesFor(request: Request): ButtonChoice[] {
 }
 
 export function buttonsFor(request: Request, expanded: boolean): Button[][] {
-  const button = (key: string, style: Omit<Button, "data">): Button => ({
+  const { revision = 1 } = request.offer;
+  const button = (key: string, style: Omit<Button, "data"> & { decision?: Decision }): Button => ({
     label: style.label,
     // Green would invite a press that cannot be taken back.
     tone: style.tone === "go" && request.impact === "destroy" ? undefined : style.tone,
-    data: `${request.id}:${key}`,
+    data: `${request.id}:${key}${revision > 1 && style.decision && isGranting(style.decision.name) ? `:${revision}` : ""}`,
   });
   const choices = choicesFor(request);
   if (request.outcome && choices.length === 0)
@@ -84,7 +85,7 @@ export function chatButtonsFor(request: Request, expanded: boolean): Button[][] 
 }
 
 /** A question's steps decide nothing until its last answer. */
-export type ButtonAction = Decision | AnswerStep | "more" | "undo" | "because";
+export type ButtonAction = Choice | AnswerStep | "more" | "undo" | "because";
 
 function actionOf(key: string): ButtonAction | undefined {
   if (key === "more" || key === "undo" || key === "because") return key;
@@ -93,7 +94,8 @@ function actionOf(key: string): ButtonAction | undefined {
 }
 
 export function parseButton(data: string): { id: string; action: ButtonAction } | undefined {
-  const [, id, key = ""] = /^(\w{1,32}):(\w+)$/.exec(data) ?? [];
+  const [, id, key = "", revision] = /^(\w{1,32}):(\w+)(?::(\d{1,9}))?$/.exec(data) ?? [];
   const action = actionOf(key);
-  return id && action ? { id, action } : undefined;
+  if (!id || !action) return undefined;
+  return { id, action: revision && typeof action === "object" ? { ...action, revision: Number(revision) } : action };
 }

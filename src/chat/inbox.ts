@@ -26,9 +26,10 @@ import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { CardRecord } from "../ledger/cards.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
-import { stillOffered } from "../model/decision.js";
+import { type Choice, denial, stillOffered } from "../model/decision.js";
 import { brief, code, literal, type Message, say } from "../model/message.js";
-import { type Actor, type Decision, type Request, signature } from "../model/request.js";
+import { wasRevised } from "../model/offer.js";
+import { type Actor, type Request, signature } from "../model/request.js";
 import type { PolicyStore } from "../store/store.js";
 import { Access } from "./access.js";
 import type { Connection } from "./connection.js";
@@ -87,7 +88,7 @@ export class ChatInbox {
       const repliedTo = card?.requestId ? await requests.get(card.requestId) : undefined;
       const typed = repliedTo?.display?.questions
         ? parseReplyToQuestion(event.text)
-        : await this.withRealIds(parseTyped(event.text, card !== undefined), repliedTo !== undefined);
+        : await this.withRealIds(event.text, parseTyped(event.text, card !== undefined), repliedTo !== undefined);
       if (!typed) return event.direct && this.access.isKnown(event) ? usage(await this.directVerb(event)) : undefined;
 
       const namesRequest = typed.kind === "decide" || typed.kind === "answer";
@@ -132,13 +133,14 @@ export class ChatInbox {
       case "revoke":
         return this.revoke(event, typed.rule, verb);
       case "answer":
-      case "decide":
-        if (typed.kind === "decide" && typed.id && typed.moreIds)
-          return this.decideSeveral(event, [typed.id, ...typed.moreIds], typed.decision);
         if (!request || !this.access.mayDecide(event, request)) return this.refuseRequest(event, request);
-        return typed.kind === "answer"
-          ? this.answer(event, request, typed.step)
-          : this.decideTyped(event, request, typed.decision);
+        return this.answer(event, request, typed.step);
+      case "decide": {
+        const decision = typed.decision.name === "deny" ? denial(typed.decision.reason) : typed.decision;
+        if (typed.id && typed.moreIds) return this.decideSeveral(event, [typed.id, ...typed.moreIds], decision);
+        if (!request || !this.access.mayDecide(event, request)) return this.refuseRequest(event, request);
+        return this.decideTyped(event, request, decision);
+      }
     }
   }
 
@@ -159,14 +161,14 @@ export class ChatInbox {
     }
   }
 
-  private async decideTyped(event: ChatEvent, request: Request, decision: Decision): Promise<Message> {
+  private async decideTyped(event: ChatEvent, request: Request, decision: Choice): Promise<Message> {
     const result = await this.parts.approvals.decide(request.id, decision, this.actor(event));
     // The full reply can quote a rule or a path, which is not for a group that does not get this request's card.
     return (await this.access.maySee(event, request)) ? decidedReply(result) : bareReply(result);
   }
 
   /** One wrong id stops them all, since the line may not be the one that was meant. */
-  private async decideSeveral(event: ChatEvent, ids: string[], decision: Decision): Promise<Message> {
+  private async decideSeveral(event: ChatEvent, ids: string[], decision: Choice): Promise<Message> {
     const { ledger, approvals } = this.parts;
     for (const id of ids) {
       const request = await ledger.read.requests.get(id);
@@ -178,11 +180,11 @@ export class ChatInbox {
   }
 
   /** A reason can begin with a word that has the form of an id, such as "s3sync". Only the ledger can tell. */
-  private async withRealIds(typed: Typed | undefined, isReply: boolean): Promise<Typed | undefined> {
+  private async withRealIds(text: string, typed: Typed | undefined, isReply: boolean): Promise<Typed | undefined> {
     if (typed?.kind !== "decide" || typed.decision.name !== "deny" || !typed.decision.reason) return typed;
     const last = typed.moreIds?.at(-1) ?? (isReply ? typed.id : undefined);
     if (!last || (await this.parts.ledger.read.requests.get(last))) return typed;
-    const decision: Decision = { name: "deny", reason: `${last} ${typed.decision.reason}` };
+    const decision: Choice = { name: "deny", reason: text.slice(text.search(new RegExp(last, "i"))).trim() };
     return { kind: "decide", id: typed.moreIds && typed.id, moreIds: typed.moreIds?.slice(0, -1), decision };
   }
 
@@ -252,9 +254,10 @@ export class ChatInbox {
     const here = known ?? (await this.access.configuredChat(press));
     if (!here) return;
     await this.parts.ledger.write(async ({ cards, requests }) => {
-      const settled = (await requests.get(request.id))?.status !== "pending";
+      const current = await requests.get(request.id);
+      const outdated = current?.status !== "pending" || wasRevised(current.offer);
       if (!(await cards.at(channel, ref)))
-        await cards.adopt({ channel, target: here.target }, request.id, ref, settled);
+        await cards.adopt({ channel, target: here.target }, request.id, ref, outdated);
       const card = await cards.at(channel, ref);
       if (card && expand) await cards.expand(card.seq);
     });

@@ -11,6 +11,7 @@ import type { CardRecord, NextCard } from "../ledger/cards.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import { type Address, type ChannelError, type MessageRef, type Place, toChannelError } from "../model/channel.js";
 import type { Message } from "../model/message.js";
+import { wasRevised } from "../model/offer.js";
 import type { Request } from "../model/request.js";
 import type { Connection } from "./connection.js";
 import { chooseGroup, gatherMs, MAX_CANDIDATES } from "./grouping.js";
@@ -263,6 +264,8 @@ export class ChatSender {
     const shows = (state: Request, expanded: boolean): boolean =>
       card.digest === digestOf(layOutCard(state, verb, expanded, this.fits));
     if (!request.poll?.votes.length) return !shows(request, false);
+    // With votes on it, there is no telling whether the card was last shown before its reason changed, or after.
+    if (wasRevised(request.offer)) return true;
     // A vote keeps the layout too, unless it came before the card had made room for votes.
     const withoutVotes = { ...request, poll: undefined };
     return shows(withoutVotes, false) || shows(withoutVotes, true);
