@@ -12,6 +12,8 @@ export const MAX_CARDS = 500;
 export const MAX_BURST = 50;
 
 export { isLong } from "../../src/cards/long-code.js";
+export { withBox } from "../../src/cards/tick-box.js";
+export { assertWithinLimit } from "../../src/model/words-limit.js";
 
 /** Prose is drawn in the direction of its script, and any other literal text in the order that a shell reads it. */
 export type CardSpan = Span & { prose?: boolean };
@@ -19,7 +21,7 @@ export type CardBlock = { kind: "line"; spans: CardSpan[] } | { kind: "code"; te
 
 export interface CardButton extends Omit<Button, "data"> {
   /** The body to post as the decision. A button with neither this nor a step undoes the grant. */
-  decision?: { decision: string; duration?: string };
+  decision?: { decision: string; duration?: string; revision?: number };
   /** The body to post as one step of answering a question. */
   step?: AnswerStep;
 }
@@ -33,8 +35,10 @@ export interface CardView {
   expiresAt: string;
   blocks: CardBlock[];
   buttons: CardButton[];
-  /** It is a question, which can also be answered in words. */
-  takesWords?: boolean;
+  /** For a pending question, the one that is next, from 0. */
+  question?: number;
+  /** Where its decision or its answers so far came from. A page whose press got no reply learns from this if it arrived. */
+  lastAct?: { via: string; decision: string };
   /** The narrower choices, and what they mean. */
   more: { blocks: CardBlock[]; buttons: CardButton[] };
 }

@@ -4,6 +4,7 @@ import type { Question } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
 import { type Block, type Button, bold, brief, line } from "../model/message.js";
 import type { Draft } from "../model/request.js";
+import { withBox } from "./tick-box.js";
 
 const OPTION_ROWS = 4;
 const LABEL_CHARS = 40;
@@ -15,11 +16,11 @@ export function questionButtons(id: string, questions: Question[], draft: Draft 
   const at = draft?.answers.length ?? 0;
   const { options = [], multiple } = questions[at] ?? {};
   const choices = options.map(({ label }, option): Button => {
-    const isTicked = draft?.ticked.includes(option);
-    const box = multiple ? (isTicked ? "☑ " : "☐ ") : "";
+    const isTicked = draft?.ticked.includes(option) ?? false;
     // The number keeps an option from passing for one of sayso's own buttons.
-    const text = `${box}${option + 1}. ${clip(visibleLine(label), LABEL_CHARS)}`;
-    return { label: text, data: `${id}:${isTicked ? "unchoose" : "choose"}_${at}_${option}` };
+    const text = `${option + 1}. ${clip(visibleLine(label), LABEL_CHARS)}`;
+    const data = `${id}:${isTicked ? "unchoose" : "choose"}_${at}_${option}`;
+    return { label: multiple ? withBox(text, isTicked) : text, data };
   });
   const perRow = Math.ceil(choices.length / OPTION_ROWS);
   const rows = Array.from({ length: OPTION_ROWS }, (_, row) => choices.slice(row * perRow, (row + 1) * perRow));
@@ -52,8 +53,10 @@ export function progressLines(questions: Question[], draft: Draft | undefined): 
   const { answers = [] } = draft ?? {};
   const next = questions[answers.length];
   const now = line(bold(`Now Q${answers.length + 1} of ${questions.length}:`), " ", brief(next?.question ?? "", 80));
+  // The first tick replaces this line, and so moves no button from under the next.
+  const hint = next?.multiple && next.options.length > 0 ? [line("Tick, then press Done.")] : [];
   return [
-    ...(draft ? [line(brief(draft.by.name, 40), " is answering.")] : []),
+    ...(draft ? [line(brief(draft.by.name, 40), " is answering.")] : hint),
     ...answerLines(answers, questions.length),
     ...(questions.length > 1 ? [now] : []),
   ];

@@ -1,4 +1,4 @@
-import { messageOf, SaysoError } from "../../../src/base/error.js";
+import { codeOf, messageOf, SaysoError } from "../../../src/base/error.js";
 import { visibleLine } from "../../../src/base/visible.js";
 
 const PATIENCE_MS = 20_000;
@@ -19,4 +19,13 @@ export async function call<Result>(method: string, path: string, body?: object, 
   return answer as Result;
 }
 
+/** The daemon may have done what was asked all the same. */
+export const isReplyLost = (error: unknown): boolean => codeOf(error) === "no_daemon";
+
 export const failureText = (error: unknown): string => `That did not work: ${visibleLine(messageOf(error))}`;
+
+/** The same for a call that changes something, which has not failed just because its reply was lost. */
+export function changeFailureText(error: unknown): string {
+  if (!isReplyLost(error)) return failureText(error);
+  return "Not confirmed: the daemon did not answer. If it got this, the page will show it. It is safe to try again.";
+}

@@ -1,6 +1,7 @@
 import { visibleLine } from "../../../src/base/visible.js";
 import type { Burst, BurstDecision, BurstItem, BurstResult } from "../protocol.js";
-import { call, failureText } from "./api.js";
+import { call, changeFailureText, isReplyLost } from "./api.js";
+import type { Card } from "./card.js";
 import { type Board, Controls } from "./controls.js";
 import { blockNode, button, byId, element, errorLine, focusOn, literal, setText } from "./dom.js";
 import { counted } from "./format.js";
@@ -13,7 +14,10 @@ export class BurstList {
   private readonly list = byId("bursts");
   private readonly shortcut = byId("to-bursts");
 
-  constructor(private readonly board: Board) {
+  constructor(
+    private readonly board: Board,
+    private readonly ownCards: ReadonlyMap<string, Card>,
+  ) {
     this.shortcut.addEventListener("click", () =>
       board.rearrange(() => {
         this.list.scrollIntoView({ block: "start" });
@@ -39,7 +43,7 @@ export class BurstList {
       const known = this.cards.get(burst.key);
       if (known) known.update(burst);
       else if (burst.items.length >= MIN_BURST) {
-        const card = new BurstCard(burst, this.board, () => this.shrink());
+        const card = new BurstCard(burst, this.board, this.ownCards, () => this.shrink());
         this.cards.set(burst.key, card);
         this.list.append(card.root);
         setText(byId("burst-outcome"), "");
@@ -61,10 +65,13 @@ class BurstCard {
   private readonly add = button("", "quiet", () => this.addNewer());
   private readonly listed = new Map<string, HTMLElement>();
   private hasBeenSeen = false;
+  /** The requests of a press whose reply was lost. */
+  private unconfirmed: string[] = [];
 
   constructor(
     private burst: Burst,
     private readonly board: Board,
+    private readonly ownCards: ReadonlyMap<string, Card>,
     private readonly shrinkList: () => void,
   ) {
     this.root.setAttribute("aria-label", `Requests of ${visibleLine(burst.asker)}`);
@@ -85,6 +92,10 @@ class BurstCard {
       if (burst.items.some((item) => item.id === id)) continue;
       row.remove();
       this.listed.delete(id);
+    }
+    if (this.unconfirmed.length > 0 && !this.unconfirmed.some((id) => this.listed.has(id))) {
+      this.unconfirmed = [];
+      this.error.textContent = "";
     }
     if (!this.hasBeenSeen) this.include(this.newer);
     setText(this.allow, `Allow all ${this.listed.size} once`);
@@ -122,14 +133,37 @@ class BurstCard {
 
   private async decide(decision: BurstDecision["decision"]): Promise<void> {
     this.controls.setBusy(true);
+    const ids = [...this.listed.keys()];
+    this.unconfirmed = [];
     try {
-      const result = await call<BurstResult>("POST", "/v1/burst", { ids: [...this.listed.keys()], decision });
+      const result = await this.send(ids, decision);
       await this.board.refresh();
       this.report(byId("burst-outcome"), outcomeText(decision, result));
     } catch (error) {
-      this.report(this.error, failureText(error));
+      this.report(this.error, changeFailureText(error));
+      if (isReplyLost(error)) this.unconfirmed = ids;
+      await this.board.refresh();
     }
     this.controls.setBusy(false);
+  }
+
+  /** A request with a reason typed on its own card is denied by that card, so that the agent gets the reason. */
+  private async send(ids: string[], decision: BurstDecision["decision"]): Promise<BurstResult> {
+    const withReasons = ids
+      .flatMap((id) => this.ownCards.get(id) ?? [])
+      .filter((card) => decision === "deny" && card.hasReason);
+    const others = ids.filter((id) => !withReasons.some(({ view }) => view.id === id));
+    const nothing: BurstResult = { decided: 0, late: 0, failed: 0 };
+    const [result, ...acknowledged] = await Promise.all([
+      others.length > 0 ? call<BurstResult>("POST", "/v1/burst", { ids: others, decision }) : nothing,
+      ...withReasons.map((card) => card.deny()),
+    ]);
+    for (const [index, card] of withReasons.entries()) {
+      if (acknowledged[index] || card.view.status === "denied") result.decided++;
+      else if (card.isPending) result.failed++;
+      else result.late++;
+    }
+    return { failure: "see the card with your reason", ...result };
   }
 
   private report(line: HTMLElement, text: string): void {

@@ -1,12 +1,20 @@
-import { codeOf } from "../../../src/base/error.js";
 import { type CardButton, type CardView, isLong } from "../protocol.js";
-import { call, failureText } from "./api.js";
+import { ButtonRow } from "./button-row.js";
 import { Collapsible } from "./collapsible.js";
 import { type Board, Controls } from "./controls.js";
 import { blockNode, button, element, errorLine, setText } from "./dom.js";
 import { dateText, timeLeft } from "./format.js";
+import { type Press, Presses } from "./presses.js";
+import { WordsField } from "./words-field.js";
 
-/** One request. Its buttons and its reason field are made once, so an update takes neither focus nor text. */
+type Choice = Pick<CardButton, "decision" | "step">;
+
+const DENY: Choice = { decision: { decision: "deny" } };
+
+const isOption = ({ step }: Choice): boolean => step !== undefined && "option" in step;
+const isRestart = ({ step }: Choice): boolean => step?.step === "restart";
+
+/** One request. Its controls are made once, so an update takes neither focus nor text. */
 export class Card {
   readonly root = element("article", "card");
   private readonly note = element("span");
@@ -15,9 +23,21 @@ export class Card {
   private readonly header: HTMLElement;
   /** The long blocks, by their place among the blocks of code, so that an update leaves them as open as they were. */
   private readonly collapsibles = new Map<number, Collapsible>();
+  private readonly options = new ButtonRow("options", (choice) => this.press(choice));
+  private readonly main = new ButtonRow("", (choice) => this.press(choice));
+  private readonly narrower = new ButtonRow("", (choice) => this.press(choice));
+  private readonly meanings = element("div", "meanings");
+  private readonly more = element("div", "panel", this.meanings, this.narrower.root);
+  private readonly moreToggle: HTMLElement;
+  private readonly reason = new WordsField("reason", () => this.press(DENY));
+  private readonly answer = new WordsField("answer", () => this.press(this.words));
+  /** The question that the words in the field were typed for. */
+  private answerIsFor: number | undefined;
+  /** The person has answered that question, so what they have typed since is for the next. */
+  private isTypingAhead = false;
+  private readonly presses = new Presses(() => this.board.refresh());
   private readonly error = errorLine();
-  private reason: HTMLInputElement | undefined;
-  private tooLate = false;
+  private readonly unsent = element("div", "unsent");
 
   constructor(
     public view: CardView,
@@ -27,8 +47,9 @@ export class Card {
     this.root.setAttribute("aria-label", `Request ${view.id}`);
     const title = element("h3", "", "Request ", element("span", "id", view.id));
     this.header = element("header", "", title, this.note);
-    this.root.append(this.header, this.body, this.controls.root, this.error);
-    if (this.isPending) this.controls.root.append(...this.pendingControls());
+    this.root.append(this.header, this.body, this.controls.root, this.error, this.unsent);
+    this.moreToggle = this.toggle("More…", this.more);
+    this.controls.root.append(...(this.isPending ? this.pendingControls() : [this.main.root]));
     this.update(view);
   }
 
@@ -36,32 +57,39 @@ export class Card {
     return this.view.status === "pending";
   }
 
-  /** Whether a reason has been typed and not yet sent. */
-  get hasDraft(): boolean {
-    return this.isPending && Boolean(this.reason?.value);
+  get hasReason(): boolean {
+    return this.isPending && this.reason.text !== "";
+  }
+
+  /** Whether it holds anything that was typed and has not been delivered. */
+  get hasText(): boolean {
+    return this.reason.text !== "" || this.answer.text !== "" || this.unsent.hasChildNodes();
   }
 
   update(view: CardView): void {
     const settles = this.isPending && view.status !== "pending";
     // It keeps its height until it is moved away, so that the cards below stay where they are.
     if (settles) this.root.style.minHeight = `${this.root.getBoundingClientRect().height}px`;
-    if (settles && !this.tooLate) this.error.textContent = "";
-    const hasNewButtons = JSON.stringify(view.buttons) !== JSON.stringify(this.view.buttons);
+    if (view.status !== "pending" && this.controls.root.contains(document.activeElement))
+      this.root.focus({ preventScroll: true });
+    if (settles) this.controls.root.replaceChildren(this.main.root);
     this.view = view;
     this.root.dataset.status = view.status;
     this.root.dataset.impact = view.impact ?? "";
     this.drawBody();
     this.tick();
-    if (this.isPending && hasNewButtons) this.redrawChoices();
-    if (this.isPending) return;
-    if (this.controls.root.contains(document.activeElement)) this.root.focus({ preventScroll: true });
-    this.controls.root.replaceChildren(this.row(view.buttons));
-    this.controls.hold();
+    this.drawButtons();
+    this.accountForPresses();
   }
 
   tick(): void {
     setText(this.note, this.isPending ? `Expires in ${timeLeft(this.view.expiresAt)}` : "");
     this.note.title = this.isPending ? dateText(this.view.expiresAt) : "";
+  }
+
+  /** Denies it with the reason in its field, and says whether that was acknowledged. */
+  deny(): Promise<boolean> {
+    return this.press(DENY);
   }
 
   private drawBody(): void {
@@ -77,31 +105,41 @@ export class Card {
     if (focused instanceof HTMLElement && this.body.contains(focused)) focused.focus({ preventScroll: true });
   }
 
-  /** A question's buttons change as it is answered. The keyboard stays at the same place among them. */
-  private redrawChoices(): void {
-    const old = this.controls.root.querySelector(".choices > .buttons");
-    const place = [...(old?.children ?? [])].indexOf(document.activeElement ?? this.root);
-    const row = this.row(this.view.buttons);
-    old?.replaceWith(row);
-    (row.children[place] as HTMLElement | undefined)?.focus({ preventScroll: true });
-    this.controls.hold();
+  private drawButtons(): void {
+    const { buttons, more } = this.view;
+    const options = buttons
+      .filter(isOption)
+      .map((choice) => (this.takesTicks ? this.presses.withTicks(choice) : choice));
+    // Start over comes with the first tick, so it goes last, where it moves no other button.
+    const others = buttons.filter((choice) => !isOption(choice)).sort((a, b) => +isRestart(a) - +isRestart(b));
+    const changed = [this.options.show(options), this.main.show(others), this.narrower.show(more.buttons)];
+    this.meanings.replaceChildren(...more.blocks.map(blockNode));
+    this.moreToggle.hidden = more.buttons.length === 0;
+    this.more.hidden = this.moreToggle.hidden || this.moreToggle.ariaExpanded !== "true";
+    if (changed.includes(true)) this.controls.hold();
   }
 
-  private row(buttons: CardButton[]): HTMLElement {
-    const made = buttons.map((choice) =>
-      button(choice.label, `decides ${choice.tone ?? ""}`, () => this.press(choice)),
-    );
-    return element("div", "buttons", ...made);
+  /** Says what went wrong with a press, and keeps in sight any words that can no longer be sent. */
+  private accountForPresses(): void {
+    if (!this.presses.isIdle) return;
+    this.presses.follow(this.view);
+    setText(this.error, this.presses.problem);
+    if (this.view.question !== this.answerIsFor) {
+      if (!this.isTypingAhead) this.unsent.append(...this.answer.setAside());
+      this.answerIsFor = this.view.question;
+      this.isTypingAhead = false;
+    }
+    if (!this.isPending) this.unsent.append(...this.answer.setAside(), ...this.reason.setAside());
   }
 
   private pendingControls(): HTMLElement[] {
-    const { buttons, more } = this.view;
-    const panels: [string, HTMLElement][] = [["Deny with a reason…", this.reasonForm()]];
-    if (this.view.takesWords) panels.unshift(["Answer in words…", this.wordsForm()]);
-    if (more.buttons.length > 0)
-      panels.unshift(["More…", element("div", "panel", ...more.blocks.map(blockNode), this.row(more.buttons))]);
-    const toggles = element("div", "toggles", ...panels.map(([label, panel]) => this.toggle(label, panel)));
-    return [element("div", "choices", this.row(buttons), toggles), ...panels.map(([, panel]) => panel)];
+    const isQuestion = this.view.question !== undefined;
+    const fields: [string, WordsField][] = [["Deny with a reason…", this.reason]];
+    if (isQuestion) fields.unshift(["Answer in words…", this.answer]);
+    const toggles = fields.map(([label, field]) => this.toggle(label, field.root));
+    const rows = [this.options.root, this.main.root, element("div", "toggles", this.moreToggle, ...toggles)];
+    const choices = element("div", isQuestion ? "choices question" : "choices", ...rows);
+    return [choices, this.more, ...fields.map(([, field]) => field.root)];
   }
 
   private toggle(label: string, panel: HTMLElement): HTMLElement {
@@ -113,7 +151,7 @@ export class Card {
     };
     const toggle = button(label, "quiet", () => {
       this.board.rearrange(() => show(Boolean(panel.hidden)));
-      panel.querySelector("input")?.focus();
+      panel.querySelector("textarea")?.focus();
     });
     panel.addEventListener("keydown", (event) => {
       if (event.key !== "Escape" || event.isComposing) return;
@@ -124,54 +162,53 @@ export class Card {
     return toggle;
   }
 
-  private reasonForm(): HTMLElement {
-    const input = Object.assign(element("input"), { maxLength: 1000, placeholder: "What should it do instead?" });
-    input.dir = "auto";
-    this.reason = input;
-    const label = element("label", "", "Reason, which the agent is told", input);
-    const form = element("form", "panel reason", label, element("button", "stop", "Deny with this reason"));
-    form.addEventListener("submit", (event) => {
-      event.preventDefault();
-      void this.press({ decision: { decision: "deny" } });
-    });
-    return form;
+  private get takesTicks(): boolean {
+    return this.view.buttons.some(({ step }) => step?.step === "done");
   }
 
-  private wordsForm(): HTMLElement {
-    const input = Object.assign(element("input"), { maxLength: 1000, required: true, dir: "auto" });
-    const form = element(
-      "form",
-      "panel reason",
-      element("label", "", "Your answer", input),
-      element("button", "go", "Send"),
-    );
-    form.addEventListener("submit", async (event) => {
-      event.preventDefault();
-      await this.press({ step: { step: "words", text: input.value } });
-      if (!this.error.textContent) form.reset();
-    });
-    return form;
+  /** The daemon adds the ticked options to them. */
+  private get words(): Choice {
+    return { step: { step: "words", text: this.answer.text, question: this.view.question } };
   }
 
-  private async press({ decision, step }: Pick<CardButton, "decision" | "step">): Promise<void> {
-    if (this.controls.isBusy) return;
-    this.controls.setBusy(true);
-    // A reason in the open field goes with either deny button.
-    const reason = decision?.decision === "deny" ? this.reason?.value : undefined;
-    const path = `/v1/requests/${this.view.id}/${step ? "answer" : decision ? "decision" : "undo"}`;
-    const failure = await call("POST", path, step ?? (decision && { ...decision, reason })).then(
-      () => "",
-      (error: unknown) => {
-        this.tooLate = codeOf(error) === "already_settled";
-        return failureText(error);
-      },
-    );
+  /** Words in an open field go with the press that they belong to: a reason with either denial, an answer with Done. */
+  private withWords(pressed: Choice): { press: Press; field?: WordsField } {
+    const { decision, step } = pressed.step?.step === "done" && this.answer.text ? this.words : pressed;
+    const field = decision?.decision === "deny" ? this.reason : step?.step === "words" ? this.answer : undefined;
+    const text = field?.text ?? "";
+    const endsQuestion = step !== undefined && !isRestart({ step }) && !this.isTick({ step });
+    const leavesNoWords = field !== undefined || this.answer.text === "";
+    const onDelivered = (): void => {
+      field?.remove(text);
+      this.isTypingAhead = endsQuestion && leavesNoWords;
+    };
+    return { press: { view: this.view, decision, step, reason: (decision && text) || undefined, onDelivered }, field };
+  }
+
+  private isTick(choice: Choice): boolean {
+    return this.takesTicks && isOption(choice);
+  }
+
+  private async press(choice: Choice): Promise<boolean> {
+    if (this.controls.isBusy) return false;
+    const { press, field } = this.withWords(choice);
+    if (field?.isTooLong) {
+      field.focus();
+      return false;
+    }
+    // A tick shows at once and blocks nothing, so that the next can follow as fast as a finger moves.
+    const isTick = this.isTick(choice);
+    if (!isTick) this.controls.setBusy(true);
+    const sending = this.presses.send(press);
+    this.drawButtons();
+    const isAcknowledged = await sending;
     this.board.rearrange(() => {
-      this.error.textContent = failure;
+      this.drawButtons();
+      this.accountForPresses();
     });
-    await this.board.refresh();
     this.showOutcome();
-    this.controls.setBusy(false);
+    if (!isTick) this.controls.setBusy(false);
+    return isAcknowledged;
   }
 
   /** The outcome is at the top of a card, which can be far from the button that was pressed. */

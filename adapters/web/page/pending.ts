@@ -9,7 +9,7 @@ import { chosenMachines } from "./machines.js";
 
 const PAGE = 20;
 const GRANTS_PAGE = 10;
-/** Cards whose grants can be undone are kept besides these. */
+/** Cards whose grants can be undone, or that hold words which were not sent, are kept besides these. */
 const RECENT_KEPT = 10;
 const SETTLED_IN_PLACE = 50;
 const IDLE_MS = 3000;
@@ -27,7 +27,7 @@ export class PendingView implements Board {
   private readonly recent = byId("recent-cards");
   private readonly filter = byId<HTMLInputElement>("pending-filter");
   private readonly cards = new Map<string, Card>();
-  private readonly bursts = new BurstList(this);
+  private readonly bursts = new BurstList(this, this.cards);
   private limit = PAGE;
   private grantsLimit = GRANTS_PAGE;
   private undoable: string[] = [];
@@ -120,7 +120,7 @@ export class PendingView implements Board {
     this.list.insertBefore(card.root, next?.root ?? null);
   }
 
-  /** A card with a half-typed reason is only hidden, so that it still has its text when it comes back. */
+  /** A card with half-typed words is only hidden, so that it still has its text when it comes back. */
   private changeFilter(filter: string, shown: string[]): void {
     this.shownFilter = filter;
     this.limit = PAGE;
@@ -128,7 +128,7 @@ export class PendingView implements Board {
     const settled = listed.filter((card) => !card.isPending);
     this.retire(settled, listed);
     for (const card of listed.filter(({ isPending, view }) => isPending && !shown.includes(view.id))) {
-      if (card.hasDraft) card.root.hidden = true;
+      if (card.hasText) card.root.hidden = true;
       else this.remove(card);
     }
   }
@@ -156,7 +156,7 @@ export class PendingView implements Board {
     for (const card of this.cards.values()) card.tick();
     const listed = this.within(this.list);
     const focused = document.activeElement;
-    const isTyping = focused instanceof HTMLInputElement && this.list.contains(focused);
+    const isTyping = focused instanceof HTMLTextAreaElement && this.list.contains(focused);
     // A mouse or a caret may be left resting for days, and the page must not grow all that time.
     const isCrowded = listed.filter((card) => !card.isPending).length > SETTLED_IN_PLACE;
     if ((isTyping && !isCrowded) || performance.now() - this.activeAt < IDLE_MS) return;
@@ -178,8 +178,8 @@ export class PendingView implements Board {
     this.bursts.shrink();
     const next = focusAt < 0 ? undefined : (listed.slice(focusAt).find((card) => card.isPending) ?? listed[focusAt]);
     focusOn(next?.root);
-    const withoutUndo = this.within(this.recent).filter((card) => !this.undoable.includes(card.view.id));
-    for (const card of withoutUndo.slice(RECENT_KEPT)) this.remove(card);
+    const spare = this.within(this.recent).filter((card) => !this.undoable.includes(card.view.id) && !card.hasText);
+    for (const card of spare.slice(RECENT_KEPT)) this.remove(card);
   }
 
   /** In the order in which they are drawn. */

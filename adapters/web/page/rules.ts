@@ -1,8 +1,9 @@
 import type { ListedRule } from "../../../src/approvals/rule-list.js";
+import { hasCode } from "../../../src/base/error.js";
 import { visibleLine } from "../../../src/base/visible.js";
 import { holdsWords, wordsOf } from "../../../src/ledger/words.js";
 import type { CardsUpdate } from "../protocol.js";
-import { call, failureText } from "./api.js";
+import { call, changeFailureText, failureText } from "./api.js";
 import { announce, button, byId, element, errorLine, facts, focusOn, literal, phraseNodes, prose } from "./dom.js";
 import { counted, dateText, numberText } from "./format.js";
 import { chosenMachines, machineFact } from "./machines.js";
@@ -97,13 +98,16 @@ export class RulesView {
       if (rule.list !== "allowlist" && !confirm(warning)) return;
       revoke.setAttribute("aria-disabled", "true");
       try {
-        await call("DELETE", `/v1/rules/${rule.id}`);
+        // It is gone already if an earlier try arrived and only its reply was lost.
+        await call("DELETE", `/v1/rules/${rule.id}`).catch((failure: unknown) => {
+          if (!hasCode(failure, "not_found")) throw failure;
+        });
         this.rules = this.rules.filter((each) => each !== rule);
         [error.textContent, revoke.textContent] = ["", "Revoked"];
         row.classList.add("revoked");
         announce(`Revoked: ${text.textContent}`);
       } catch (failure) {
-        error.textContent = failureText(failure);
+        error.textContent = changeFailureText(failure);
         revoke.removeAttribute("aria-disabled");
       }
     });
