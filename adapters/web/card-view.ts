@@ -13,6 +13,7 @@ import {
   warningLines,
 } from "../../src/cards/card.js";
 import { voteLines } from "../../src/cards/votes.js";
+import { rulingOf } from "../../src/model/decision.js";
 import type { Block, Button } from "../../src/model/message.js";
 import type { Request } from "../../src/model/request.js";
 import type { CardBlock, CardButton, CardView } from "./protocol.js";
@@ -20,8 +21,8 @@ import type { CardBlock, CardButton, CardView } from "./protocol.js";
 /** What a card puts before words that somebody wrote, as opposed to the text of a command. */
 const BEFORE_PROSE = /(Reason:|Agent claims:| by) $/;
 
-export function versionOf({ expiresAt, outcome, draft, poll }: Request): string {
-  const shown = [expiresAt, draft, poll, outcome && { ...outcome, collectedAt: undefined }];
+export function versionOf({ expiresAt, outcome, draft, poll, why, offer }: Request): string {
+  const shown = [expiresAt, draft, poll, why, offer, outcome && { ...outcome, collectedAt: undefined }];
   return createHash("sha256").update(JSON.stringify(shown)).digest("base64url").slice(0, 12);
 }
 
@@ -44,9 +45,16 @@ export function cardView(request: Request): CardView {
     expiresAt: new Date(request.expiresAt).toISOString(),
     blocks: [...blocks, ...voteLines(request)].map(markProse),
     buttons: main.map(cardButton),
-    takesWords: request.display?.questions !== undefined,
+    question: request.display?.questions && !outcome ? (request.draft?.answers.length ?? 0) : undefined,
+    lastAct: lastActOf(request),
     more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.map(cardButton) },
   };
+}
+
+function lastActOf(request: Request): CardView["lastAct"] {
+  const ruling = rulingOf(request);
+  if (ruling) return { via: ruling.by.via, decision: ruling.decision.name };
+  return request.draft && { via: request.draft.by.via, decision: "answer" };
 }
 
 function markProse(block: Block): CardBlock {
@@ -64,5 +72,5 @@ function cardButton({ data, ...look }: Button): CardButton {
   if (typeof action !== "object") return look;
   if ("step" in action) return { ...look, step: action };
   const duration = "durationMs" in action ? formatDuration(action.durationMs) : undefined;
-  return { ...look, decision: { decision: action.name, duration } };
+  return { ...look, decision: { decision: action.name, duration, revision: action.revision } };
 }

@@ -34,12 +34,18 @@ const decisionSchema = z.strictObject({
   reason: z.string().nullish(),
   duration: z.string().nullish(),
   answers: z.array(z.array(z.string())).nullish(),
+  revision: z.int().min(1).optional(),
 });
 const place = z.int().min(0);
 const stepSchema: z.ZodType<AnswerStep> = z.discriminatedUnion("step", [
   z.strictObject({ step: z.enum(["choose", "unchoose"]), question: place, option: place }),
   z.strictObject({ step: z.literal("done"), question: place }),
-  z.strictObject({ step: z.literal("words"), text: z.string() }),
+  z.strictObject({
+    step: z.literal("words"),
+    text: z.string(),
+    question: place.optional(),
+    byNumber: z.boolean().optional(),
+  }),
   z.strictObject({ step: z.literal("restart") }),
 ]);
 
@@ -79,13 +85,13 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   api.get("/v1/requests/:id", async (c) => c.json(requestView(await find(c.req.param("id")))));
 
   api.post("/v1/requests/:id/decision", async (c) => {
-    const { decision, reason, duration, answers } = await readBody(c.env.incoming, decisionSchema);
+    const { decision, reason, duration, answers, revision } = await readBody(c.env.incoming, decisionSchema);
     const chosen = toDecision(decision, {
       reason: reason ?? undefined,
       duration: duration ?? undefined,
       answers: answers ?? undefined,
     });
-    const result = await approvals.decide(c.req.param("id").toLowerCase(), chosen, operator);
+    const result = await approvals.decide(c.req.param("id").toLowerCase(), { ...chosen, revision }, operator);
     if ("vote" in result) return c.json({ ...requestView(result.request), vote: result.vote });
     if (result.won) return c.json(requestView(result.request));
     throw alreadySettled(result.request);

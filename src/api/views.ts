@@ -32,6 +32,8 @@ export interface RequestView
   edits?: string[];
   /** What can still be decided. For an expired request, these are grants for next time. */
   decisions: Decision["name"][];
+  /** What a grant must be posted with, once the offer has widened. */
+  revision?: number;
   /** Where a rule wants votes: those that it has had, and while it is pending, what it lacks and who can give that. */
   votes?: { person: string; by: string; at: string; counts: boolean }[];
   needs?: string;
@@ -73,7 +75,7 @@ export function requestView(request: Request): RequestView {
     owner: request.owner,
     action: request.action?.type,
     display: request.display,
-    draft: outcome ? undefined : request.draft,
+    draft: outcome ? undefined : request.draft && { ...request.draft, written: undefined },
     impact: request.impact,
     does: request.does && phraseText(request.does),
     why: phraseText(request.why),
@@ -81,6 +83,7 @@ export function requestView(request: Request): RequestView {
     always: request.offer.always.map(grantText),
     edits: session === undefined ? undefined : request.offer.edits?.map(grantText),
     decisions: stillOffered(request),
+    revision: request.offer.revision,
     votes: poll?.votes.map(({ name, by, at, counts }) => ({ person: name, by: signature(by), at: iso(at), counts })),
     ...(poll && !outcome && { needs: quorumsText(poll.missing), waitingFor: poll.awaited.map(({ name }) => name) }),
     escalatedAt: escalatedAt === undefined ? undefined : iso(escalatedAt),

@@ -15,6 +15,7 @@ import { originOf, rawTextOf } from "../model/subject.js";
 import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer, verdictEntry } from "./answers.js";
 import type { Assessor, Batch } from "./batch.js";
 import { park } from "./continuation.js";
+import { followOffer, isJudgedAlike } from "./offers.js";
 import { ASSESS_AGAIN } from "./queue.js";
 import type { Requester } from "./requesters.js";
 import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, settle, statusByPolicy } from "./settle.js";
@@ -81,7 +82,7 @@ export async function admit(
   // What passes a screen is left to the agent, which may then come to ask about the same thing and collect its outcome.
   const isPassing = assessment.verdict === "pass" && !earlier.isOwn;
   let request = isUnrelated || isPassing ? undefined : earlier.request;
-  if (request?.status === "pending") request = await settleIfDue(batch, request, assessment);
+  if (request?.status === "pending") request = await settleIfDue(batch, request, requester.subject, assessment);
 
   // 2. The same thing is being asked already, so the post joins that request.
   if (request?.status === "pending") return join(batch, request, requester, earlier.isOwn);
@@ -121,12 +122,14 @@ function mayCollectApproval({ status, outcome }: Request, { prompted }: Subject)
 }
 
 /** A post can arrive before upkeep has noticed that its request has expired, or that the policy now answers it. */
-async function settleIfDue(batch: Batch, request: Request, assessment: Assessment): Promise<Request> {
+async function settleIfDue(batch: Batch, request: Request, subject: Subject, assessment: Assessment): Promise<Request> {
   if (request.expiresAt <= batch.now) return expire(batch, request);
   const status = statusByPolicy(request, assessment);
   if (status) return settle(batch, request, status, { kind: "rule", why: assessment.why });
   // A post with another PATH can have the same key, and says nothing of the votes that this request needs.
-  return hasFingerprint(assessment, request.fingerprint) ? recount(batch, request, assessment) : request;
+  if (!hasFingerprint(assessment, request.fingerprint)) return request;
+  const followed = isJudgedAlike(request, subject) ? await followOffer(batch, request, assessment) : request;
+  return recount(batch, followed, assessment);
 }
 
 function hasFingerprint({ fingerprint }: Assessment, digest: Request["fingerprint"]): boolean {

@@ -4,7 +4,8 @@ import { FactsWanted } from "../client/facts.js";
 import type { Answer, CommandResult } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
-import type { Actor, Decided, DecidedTogether, Decision, Request, Status, Undone, Voted } from "../model/request.js";
+import type { Choice } from "../model/decision.js";
+import type { Actor, Decided, DecidedTogether, Request, Status, Undone, Voted } from "../model/request.js";
 import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
@@ -53,7 +54,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   }
 
   /** Resolves once the decision, and any grant or vote, is on disk. */
-  decide(id: string, decision: Decision, by: Actor): Promise<Decided | Voted> {
+  decide(id: string, decision: Choice, by: Actor): Promise<Decided | Voted> {
     return this.queue.push(decideJob(this.services, id, decision, by));
   }
 

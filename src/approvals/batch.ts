@@ -118,6 +118,7 @@ export class Batch {
 
   async forgetRawCommand(id: string): Promise<void> {
     const deleted = await this.records.requests.forgetRawCommand(id);
-    if (deleted) this.forgotSecret = true;
+    const deletedWords = await this.records.requests.forgetWritten(id);
+    if (deleted || deletedWords) this.forgotSecret = true;
   }
 }

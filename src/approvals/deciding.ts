@@ -1,10 +1,8 @@
 // What an approver can do to a request, each as a job for the queue.
 import { SaysoError } from "../base/error.js";
-import { maskText } from "../base/secrets.js";
-import { clip } from "../base/visible.js";
-import { type AnswerStep, applyStep, checkedAnswers } from "../model/answering.js";
+import { type AnswerStep, answerDecision, applyStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
-import { grantedRules, grantsFor, isGranting, offered, stillOffered } from "../model/decision.js";
+import { type Choice, grantedRules, grantsFor, isGranting, offered, stillOffered } from "../model/decision.js";
 import {
   type Actor,
   type Decided,
@@ -15,17 +13,17 @@ import {
   type Voted,
 } from "../model/request.js";
 import { quorumOf } from "../model/votes.js";
+import { withMaskedReason } from "../model/written.js";
 import { PolicyRule } from "../policy/policy-rule.js";
 import { makesRedundant } from "../policy/redundancy.js";
 import { ruleId } from "../policy/rule.js";
 import type { Addition, Edit, Edited } from "../store/edit.js";
 import type { Assessor, Batch, Services } from "./batch.js";
+import { assessForGrant, staleGrant } from "./offers.js";
 import { ASSESS_AGAIN, type QueueJob } from "./queue.js";
 import { expire, isSettled, settle } from "./settle.js";
 import { amend } from "./standing-grants.js";
 import { castVote, quorumsNow } from "./voting.js";
-
-const REASON_MAX_CHARS = 1000;
 
 /** What a decision asks of the store: its grants, and the removal of the narrower ones that they cover. */
 interface Granting {
@@ -34,17 +32,20 @@ interface Granting {
 }
 
 export function decideJob(
-  { ledger, store }: Pick<Services, "ledger" | "store">,
+  services: Pick<Services, "ledger" | "store" | "judge">,
   id: string,
-  given: Decision,
+  given: Choice,
   by: Actor,
   { mayVote = true }: { mayVote?: boolean } = {},
 ): QueueJob<Decided | Voted, Assessment | undefined> {
+  const { ledger, store } = services;
   const decision = withMaskedReason(given);
   const granting: Granting = { additions: [], redundant: [] };
+  let stale: SaysoError | undefined;
   const edit = async (now: number): Promise<Edit | undefined> => {
     const request = await ledger.read.requests.get(id);
-    if (!request || !stillOffered(request).includes(decision.name)) return undefined;
+    stale = request && staleGrant(request, decision, await assessForGrant(services, request, now));
+    if (!request || stale || !stillOffered(request).includes(decision.name)) return undefined;
     const grants = grantsFor(request, decision, by, now).map(
       (rule) => new PolicyRule(request.agent, "allowlist", rule),
     );
@@ -65,6 +66,7 @@ export function decideJob(
     async run(batch, { edited, assessed }) {
       if (assessed && !batch.isCurrent(assessed)) return ASSESS_AGAIN;
       const request = await findAndExpire(batch, id);
+      if (stale && stillOffered(request).length > 0) throw stale;
       const isForNextTime = granting.additions.length > 0 && stillOffered(request).includes(decision.name);
       if (isSettled(request) && !isForNextTime) return { won: false, request };
       if (!offered(request).includes(decision.name)) {
@@ -80,11 +82,6 @@ export function decideJob(
       return { won: true, request: await recordRuling(batch, request, { by, decision }, granting, edited) };
     },
   };
-}
-
-function withMaskedReason(decision: Decision): Decision {
-  if (decision.name !== "deny" || !decision.reason) return decision;
-  return { name: "deny", reason: clip(maskText(decision.reason), REASON_MAX_CHARS) };
 }
 
 /** A decision can arrive before upkeep has noticed that its request has expired. */
@@ -129,8 +126,8 @@ async function assessForVotes(assessor: Assessor, id: string): Promise<Assessmen
 }
 
 async function settleAnswered(batch: Batch, request: Request, given: string[][], by: Actor): Promise<Settled> {
-  const answers = checkedAnswers(request.display?.questions ?? [], given);
-  return settle(batch, request, "allowed", { kind: "approver", by, decision: { name: "answer", answers }, grants: [] });
+  const decision = answerDecision(request.display?.questions ?? [], given);
+  return settle(batch, request, "allowed", { kind: "approver", by, decision, grants: [] });
 }
 
 /** One step in answering a question. The last one settles it; until then, the request comes back still pending. */
@@ -145,7 +142,7 @@ export function answerJob(id: string, step: AnswerStep, by: Actor): QueueJob<Dec
       if (!questions) throw new SaysoError("not_offered", `${id} is not a question`);
       const draft = applyStep(questions, request.draft, step, by);
       if (draft?.answers.length === questions.length) {
-        return { won: true, request: await settleAnswered(batch, request, draft.answers, by) };
+        return { won: true, request: await settleAnswered(batch, request, draft.written ?? draft.answers, by) };
       }
       await batch.records.requests.saveDraft(id, draft);
       await batch.records.cards.touch(id);

@@ -28,6 +28,7 @@ export async function approve(
     decision: decision.name,
     reason: decision.name === "deny" ? (options.reason ?? decision.reason) : undefined,
     duration: "durationMs" in decision ? `${decision.durationMs / 1000}s` : undefined,
+    revision: decision.revision,
   };
   await warnIfOutdated(locations.stateDir);
   if (moreIds.length === 0) return decide(locations, id, body);

@@ -172,6 +172,7 @@ export class CardRecords {
     const canWait = sql<number>`case
       when message_id is null then in_burst
       when ${this.fragments.jsonField("requests.outcome", "cause", "kind")} != 'approver' then 1
+      when requests.status = 'pending' and draft is null and votes is null and expanded = 0 then 1
       else 0
     end`;
     const cards = this.db.selectFrom("cards").leftJoin("requests", "requests.id", "cards.request_id");

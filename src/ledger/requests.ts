@@ -3,6 +3,7 @@ import type { Facts } from "../client/facts.js";
 import { type MachineFilter, passesFilter } from "../model/machine.js";
 import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
 import type { Poll } from "../model/votes.js";
+import { withoutWritten } from "../model/written.js";
 import type { Fragments } from "./backend.js";
 import { requestsFrom } from "./machine-filter.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
@@ -65,6 +66,10 @@ export class RequestRecords {
       const secret = { request_id: id, command: rawCommand, facts: facts && JSON.stringify(facts) };
       await this.db.insertInto("secrets").values(secret).execute();
     }
+    await this.addNeeds(request, needs);
+  }
+
+  private async addNeeds({ id, agent }: Request, needs: readonly string[]): Promise<void> {
     for (const some of inChunks([...new Set(needs)])) {
       await this.db
         .insertInto("needs")
@@ -91,6 +96,15 @@ export class RequestRecords {
       .set({ outcome: JSON.stringify(outcome) })
       .where("id", "=", id)
       .execute();
+  }
+
+  async saveOffer(request: Request, terms: Pick<Request, "why" | "offer">, needs: readonly string[]): Promise<void> {
+    const { id } = request;
+    const row = await this.db.selectFrom("requests").select("details").where("id", "=", id).executeTakeFirstOrThrow();
+    const details = JSON.stringify({ ...JSON.parse(row.details), ...terms });
+    await this.db.updateTable("requests").set({ details }).where("id", "=", id).execute();
+    await this.db.deleteFrom("needs").where("request_id", "=", id).execute();
+    await this.addNeeds(request, needs);
   }
 
   async saveDraft(id: string, draft: Draft | undefined): Promise<void> {
@@ -167,6 +181,24 @@ export class RequestRecords {
       .where("state", "!=", "done");
     const query = this.db.deleteFrom("secrets").where("request_id", "=", id).where("request_id", "not in", unfinished);
     return (await query.executeTakeFirst()).numDeletedRows > 0;
+  }
+
+  /** Deletes a person's unmasked words once no repost and no continuation can need them. True if there were any. */
+  async forgetWritten(id: string): Promise<boolean> {
+    const unfinished = this.db.selectFrom("continuations").select("request_id").where("request_id", "=", id);
+    const row = await this.db
+      .selectFrom("requests")
+      .select(["outcome", "draft"])
+      .where("id", "=", id)
+      .where("closes_at", "is", null)
+      .where("id", "not in", unfinished.where("state", "!=", "done"))
+      .executeTakeFirst();
+    if (!row?.outcome) return false;
+    const outcome = withoutWritten(JSON.parse(row.outcome));
+    const isInDraft = row.draft !== null && "written" in JSON.parse(row.draft);
+    if (outcome) await this.saveOutcome(id, outcome);
+    if (isInDraft) await this.saveDraft(id, undefined);
+    return outcome !== undefined || isInDraft;
   }
 
   /** The newest `limit`, oldest first. If their size cuts the listing short, `next` is the `after` of the rest. */

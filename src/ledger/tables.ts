@@ -15,7 +15,7 @@ export interface Tables {
     timeout_ms: number;
     /** When a settled request stops answering reposts; null while it is pending, and afterwards. */
     closes_at: number | null;
-    /** JSON: all that never changes. */
+    /** JSON: all that never changes, and the offer and the reason, which follow the policy. */
     details: string;
     /** JSON. */
     outcome: string | null;

@@ -52,6 +52,10 @@ export interface Offer {
   machine?: string;
   /** It takes an answer, or a review of a plan, in place of the usual decisions. */
   reply?: "answer" | "review";
+  /** There once the request has followed a change of the policy. It starts at 1, and grows when the offer widens. */
+  revision?: number;
+  /** While it offers nothing, what it offered last. */
+  suspended?: string[];
 }
 
 /** Where an agent works, in the terms that a person knows it by. */

@@ -11,9 +11,10 @@ export type Status = (typeof STATUSES)[number];
 
 export type Decision =
   | { name: "allow-once" | "allow-always" | "allow-exact" | "allow-session" | "allow-project" | "allow-edits" }
-  | { name: "answer"; answers: string[][] }
+  /** `written`, here and in a denial, is the unmasked words. Only the agent may be given them. */
+  | { name: "answer"; answers: string[][]; written?: string[][] }
   | { name: "allow-for" | "trust"; durationMs: number }
-  | { name: "deny"; reason?: string };
+  | { name: "deny"; reason?: string; written?: string };
 
 export interface Actor {
   name: string;
@@ -26,6 +27,8 @@ export interface Actor {
 export interface Draft {
   by: Actor;
   answers: string[][];
+  /** The same unmasked, if they differ. */
+  written?: string[][];
   /** The options of the next question that they have chosen. */
   ticked: number[];
 }
@@ -67,7 +70,7 @@ export interface RequestOutcome {
   undoneBy?: Actor;
 }
 
-/** Secrets are masked in all of it. */
+/** Secrets are masked in all of it, except in what a person has `written`. */
 export interface Request {
   id: string;
   /** The same for the same machine, agent, session, directory and command. */

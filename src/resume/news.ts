@@ -1,5 +1,6 @@
 import { forModel, outcomeAnswer } from "../approvals/answers.js";
 import { formatDuration } from "../base/duration.js";
+import { maskText } from "../base/secrets.js";
 import { clip, visible } from "../base/visible.js";
 import type { Envelope, News, Occupant } from "../client/continuation.js";
 import type { CommandResult } from "../client/protocol.js";
@@ -84,7 +85,7 @@ export function noticeOf(request: Request, news: News, failure?: string): Messag
   const isCronJob = request.kind === "cron";
   const blocks: (Block | false)[] = [
     line(bold(what), ": ", brief(request.command, 200)),
-    news.reason !== null && line(brief(news.reason, 200)),
+    news.reason !== null && line(brief(maskText(news.reason), 200)),
     shown !== "" && { kind: "code", text: shown },
     failure === undefined &&
       !isCronJob &&
