@@ -3,8 +3,9 @@ import * as z from "zod";
 import { eachRequest } from "../../src/api/each-request.js";
 import type { OperatorParts } from "../../src/api/operator.js";
 import { SaysoError } from "../../src/base/error.js";
-import { bodyBlock, warningLines } from "../../src/cards/card.js";
+import { bodyBlock, purposeLines, warningLines } from "../../src/cards/card.js";
 import { alwaysNeedsOwnCard, needsOwnCard } from "../../src/cards/own-card.js";
+import { isAgentSession } from "../../src/client/ci-session.js";
 import type { Records } from "../../src/ledger/ledger.js";
 import { machineText } from "../../src/model/machine.js";
 import { line, literal } from "../../src/model/message.js";
@@ -18,7 +19,9 @@ export const burstDecisionSchema: z.ZodType<BurstDecision> = z.strictObject({
 
 function burstItem(request: Request): BurstItem {
   const place = line("in ", literal(request.cwd));
-  return { id: request.id, blocks: [...warningLines(request), bodyBlock(request), place] };
+  // Requests without an agent's session may differ in nothing else.
+  const purpose = isAgentSession(request.session) ? [] : purposeLines(request);
+  return { id: request.id, blocks: [...warningLines(request), bodyBlock(request), place, ...purpose] };
 }
 
 function askerOf(request: Request): string {

@@ -108,7 +108,7 @@ const fileNames = z.custom<string[]>(
   (names) => Array.isArray(names) && names.every(isFileName),
   "must be a list of file names",
 );
-const listing = z.strictObject({ branches: fileNames, entries: z.int().min(0) });
+const listing = z.strictObject({ branches: fileNames, files: fileNames.optional(), entries: z.int().min(0) });
 const question = z.strictObject({
   path: z.string(),
   limit: z.int().optional(),

@@ -11,7 +11,7 @@ const MAX_KEYS = 150_000;
 /** The most that a schema is handed. The largest edit has 4,003. */
 const MAX_CHECKED_VALUES = 10_000;
 /** Fields that may be large, since no schema complains of each value in them: a tool's input, and the facts. */
-const BULK_FIELDS = new Set(["input", "disk", "branches"]);
+const BULK_FIELDS = new Set(["input", "disk", "branches", "files"]);
 
 /** About what an object, a list or a key takes in memory. */
 const ENTRY_BYTES = 64;

@@ -12,11 +12,10 @@ import { typedChoices } from "../model/decision.js";
 import { LOCAL_MACHINE } from "../model/machine.js";
 import type { Request, Settled } from "../model/request.js";
 import { originOf, rawTextOf } from "../model/subject.js";
-import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer } from "./answers.js";
+import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer, verdictEntry } from "./answers.js";
 import type { Assessor, Batch } from "./batch.js";
 import { park } from "./continuation.js";
 import { followOffer, isJudgedAlike } from "./offers.js";
-import { entryForPost } from "./post-entry.js";
 import { ASSESS_AGAIN } from "./queue.js";
 import type { Requester } from "./requesters.js";
 import { isSameRequest, latestRequest, shownPurpose } from "./same-request.js";
@@ -173,7 +172,7 @@ function canAnswerPrompt({ status, outcome }: Settled, now: number): boolean {
 
 function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Assessment): Answer {
   if (assessment.verdict === "pass") return verdictAnswer(assessment);
-  const entry = entryForPost(subject, assessment, batch.now);
+  const entry = verdictEntry(subject, assessment, batch.now);
   batch.onCommit.push(() => batch.services.auditBuffer.add(entry, assessment.usedRules));
   return verdictAnswer(assessment);
 }
@@ -182,7 +181,7 @@ function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Asses
 async function open(batch: Batch, requester: Requester, assessment: Assessment): Promise<Answer> {
   const { subject } = requester;
   const { quorums, fingerprint = { failure: "it has no fingerprint" } } = assessment;
-  const entry = entryForPost(subject, assessment, batch.now);
+  const entry = verdictEntry(subject, assessment, batch.now);
   const voters = new Voters(batch.services.routing, subject);
   const refusal = (quorums && voters.whyUnmeetable(quorums)) ?? (await limitReached(batch, subject));
   if (refusal) {

@@ -5,6 +5,7 @@ import type { AuditEntry } from "../ledger/audit.js";
 import type { Assessment, Subject } from "../model/assessment.js";
 import { phraseText } from "../model/phrase.js";
 import type { Request } from "../model/request.js";
+import { maskVariables } from "../model/variables.js";
 
 const NO_DETOUR = "Do not retry it or work around it.";
 
@@ -50,7 +51,7 @@ export function verdictEntry(subject: Subject, assessment: Assessment, at: numbe
   const { machine, owner, agent, session, cwd } = subject;
   const outcome = assessment.verdict === "allow" ? "allowed" : assessment.verdict === "ask" ? "asked" : "denied";
   const why = phraseText(assessment.why) + (assessment.autonomous ? " (under the autonomous block)" : "");
-  const what = { command: assessment.shown, action: assessment.action?.type };
+  const what = { command: assessment.shown, action: assessment.action?.type, env: maskVariables(subject.env) };
   return { at, event: "verdict", outcome, machine, owner, agent, session, ...what, cwd, why };
 }
 

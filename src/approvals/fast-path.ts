@@ -5,9 +5,8 @@ import type { Judge } from "../judge/judge.js";
 import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Snapshot } from "../store/store.js";
-import { callConflict, verdictAnswer } from "./answers.js";
+import { callConflict, verdictAnswer, verdictEntry } from "./answers.js";
 import type { Services } from "./batch.js";
-import { entryForPost } from "./post-entry.js";
 import type { Requester } from "./requesters.js";
 import { giveWay, TimeSlice } from "./time-slice.js";
 
@@ -94,7 +93,7 @@ export class FastPath {
     if (assessment.verdict === "pass") return { answer: verdictAnswer(assessment) };
     if (isKnown || assessment.verdict === "ask") return { assessment };
     if (call !== undefined) this.rememberCall(call, key, now + this.services.routing.timeoutMs(subject.agent, false));
-    this.services.auditBuffer.add(entryForPost(subject, assessment, now), assessment.usedRules);
+    this.services.auditBuffer.add(verdictEntry(subject, assessment, now), assessment.usedRules);
     return { answer: verdictAnswer(assessment) };
   }
 

@@ -87,7 +87,7 @@ export interface RunEffect extends Gravity {
   target?: Target;
   /** The variables that the command sets for it, harmless ones aside. */
   env: ReadonlyMap<string, Arg>;
-  /** There only if it is `outward`. */
+  /** There if it is `outward`, or is work that inherits a live environment. */
   outline?: Outline;
   /** Whether its name and words are all that is known of it. */
   guessed: boolean;

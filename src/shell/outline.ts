@@ -1,7 +1,7 @@
 // The parts of an outward run that a grant holds the next one to. What is not known to be free must be as it was shown.
 import { isWithin, nameOf } from "./disk.js";
 import type { Arg, Outline } from "./effect.js";
-import { environmentsIn } from "./environments.js";
+import { environmentsIn, productionIn } from "./environments.js";
 import type { Findings, Scope } from "./findings.js";
 import { type CallWords, type GivenOption, operandsOf, sortWords } from "./programs/call-words.js";
 import { isUrl } from "./programs/targets.js";
@@ -39,8 +39,17 @@ function placeOfUrl(url: string): string {
   return [start, "", authority.replace(/^.*@/, ""), ...parts].join("/");
 }
 
+const emptyOutline = (): Outline => ({
+  options: [],
+  operands: [],
+  values: [],
+  places: [],
+  rehearsals: [],
+  setting: [],
+});
+
 class Outliner {
-  readonly outline: Outline = { options: [], operands: [], values: [], places: [], rehearsals: [], setting: [] };
+  readonly outline = emptyOutline();
 
   constructor(
     private readonly findings: Findings,
@@ -131,7 +140,10 @@ class Outliner {
   }
 }
 
-export function outlineOf(findings: Findings, scope: Scope, run: Run, rated: Rated): Outline {
+export function outlineOf(findings: Findings, scope: Scope, run: Run, rated: Rated): Outline | undefined {
+  // Work is held only to a live environment that it inherits, since its words do not show that.
+  const live = rated.impact === "work" ? findings.targeting.filter(productionIn) : [];
+  if (rated.impact !== "outward") return live.length > 0 ? { ...emptyOutline(), setting: live } : undefined;
   const { args, reading } = run;
   const outliner = new Outliner(findings, scope, run, rated);
   for (const words of reading.sorted ?? [sortWords(args, "")]) outliner.read(words);

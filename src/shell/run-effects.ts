@@ -115,7 +115,7 @@ export class RunEffects {
     if (reading.commandOnly && !(reading.carries && rated?.impact === "look")) findings.limitGrant(scope, "command");
     if (!rated) return;
     for (const fact of reading.rating?.implied ?? []) findings.analysis.implied.add(fact);
-    const outline = rated.impact === "outward" ? outlineOf(findings, scope, run, rated) : undefined;
+    const outline = outlineOf(findings, scope, run, rated);
     // What a program shows of a credential depends on all of its words.
     const width = rated.secrets.some(({ path }) => path.startsWith("/")) ? "exact" : (reading.width ?? 0);
     const { impact, does, reaches, guessed, targets } = rated;

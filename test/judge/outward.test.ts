@@ -66,6 +66,16 @@ test.each(["terraform apply", "sudo terraform apply"])(
   },
 );
 
+test("so does a grant for work, where they name a live environment", () => {
+  const inStage = (name) => ({ env: { RAILS_ENV: name } });
+  const { always } = project.judge({}, "npm run migrate", inStage("staging")).offer;
+  const block = { allowlist: always.map((rule) => ({ ...rule, request: "k7m2pq" })) };
+  const verdicts = ["staging", "test", "production"].map(
+    (name) => project.judge(block, "npm run migrate", inStage(name)).verdict,
+  );
+  expect(verdicts).toEqual(["allow", "allow", "ask"]);
+});
+
 describe("a push's target is the branch that it moves", () => {
   const topic = project.afterAlways(STARTER, [
     "git push origin feat/x",

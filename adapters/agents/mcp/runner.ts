@@ -16,7 +16,7 @@ export interface Result {
 
 /** A command that was allowed at the last moment still gets this long to finish within its call. */
 const LEAST_WATCH_MS = 2000;
-const REPEAT = "Call this tool again with the same command and cwd";
+const REPEAT = "Call this tool again with the same command, cwd and purpose";
 
 /** Asks, runs and reports, each call within `holdMs`. Repeating a call carries on where the last one stopped. */
 export class Runner {

@@ -24,7 +24,7 @@ const inputSchema = z.strictObject({
 
 const description =
   "Runs a shell command if a rule or a person allows it. If the result says pending or still running, call again " +
-  "with exactly the same command and cwd: that neither asks nor runs twice. If it is denied, do not work around it.";
+  "with exactly the same command, cwd and purpose: that neither asks nor runs twice. If it is denied, do not work around it.";
 
 /** Serves on standard input and output until the client goes. */
 export function serveMcp({ stateDir, configFile, agent, session, holdMs }: McpOptions): void {

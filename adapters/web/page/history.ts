@@ -1,5 +1,6 @@
 import type { AuditView } from "../../../src/api/views.js";
 import { clip, visible, visibleLine } from "../../../src/base/visible.js";
+import { assignmentsOf } from "../../../src/model/variables.js";
 import { call, failureText } from "./api.js";
 import {
   button,
@@ -140,7 +141,20 @@ export class HistoryView {
   }
 }
 
-function row({ at, event, outcome, agent, machine, owner, request, command, cwd, who, why }: AuditView): HTMLElement {
+function row({
+  at,
+  event,
+  outcome,
+  agent,
+  machine,
+  owner,
+  request,
+  command,
+  cwd,
+  env,
+  who,
+  why,
+}: AuditView): HTMLElement {
   const details = element(
     "div",
     "",
@@ -152,6 +166,7 @@ function row({ at, event, outcome, agent, machine, owner, request, command, cwd,
       agent && (agent === "*" ? "every agent" : literal(agent)),
       machineFact({ machine, owner }),
       cwd && literal(cwd),
+      ...assignmentsOf(env).map(literal),
       request && `request ${visibleLine(request)}`,
     ),
   );
