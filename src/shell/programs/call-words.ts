@@ -87,7 +87,11 @@ class Sorter {
 
   private option(arg: Arg, sure: boolean): void {
     const text = arg.unknown?.prefix ?? arg.text;
-    if (/^-\d+$/.test(text) && !this.known.has(text)) return;
+    if (/^-\d+$/.test(text) && !this.known.has(text)) {
+      // A count is passed over, but it settles no doubt about the option before it.
+      this.open = !sure;
+      return;
+    }
     if (!text.startsWith("--") && !this.oneDash) {
       this.bundle(arg, sure);
       return;

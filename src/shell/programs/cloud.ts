@@ -1,7 +1,7 @@
 import { phrase } from "../../model/phrase.js";
 import { hasOption, NO, operandsOf } from "./call-words.js";
 import { AWS_LOOKS, AZ_LOOKS, GCLOUD_LOOKS } from "./cloud-looks.js";
-import type { RatedCall, Reading, Table } from "./program.js";
+import type { Program, RatedCall, Reading, Table } from "./program.js";
 
 /** With these, the requests that it sends are printed with their tokens, or further options come from a file. */
 const PRINTS_REQUESTS = "--debug|--log-http|--verbosity=debug|--flags-file|--access-token-file|--trace-token";
@@ -33,9 +33,18 @@ function rateVerb({ name, words, rating }: RatedCall): Reading {
   return { rating: { ...known, impact: "look", does: phrase`reads from the cloud` } };
 }
 
+const HOSTING: Program = {
+  actsOnDirectory: true,
+  closed: true,
+  options: `-a|--app= --project= -e|--env= --scope= --json --all --prod -t|--tail -f|--follow -n --no-tail --num= --lines= --limit=
+    --since= --until= --region= --source= --dyno= --service= --environment=`,
+  targets: "-a|--app --project -e|--env --scope",
+};
+
 export const CLOUD: Table = {
   "terraform tofu": {
     actsOnDirectory: true,
+    version: "-v -version",
     mild: "--input --lock-timeout --compact-warnings",
     kind: "tool",
     rates: `
@@ -82,10 +91,14 @@ export const CLOUD: Table = {
     targets: "--project --account --configuration --subscription CLOUDSDK_CORE_PROJECT CLOUDSDK_ACTIVE_CONFIG_NAME",
     finish: rateVerb,
   },
-  gsutil: `
-    rm|rb, rsync -d => destroy deletes from Cloud Storage
-    -D|-d => outward prints the requests that it sends, with their tokens
-    ls|du|stat => look lists files in Cloud Storage`,
+  gsutil: {
+    rates: `
+      rm|rb, rsync -d => destroy deletes from Cloud Storage
+      -D|-d => outward prints the requests that it sends, with their tokens
+      ls|du|stat => look lists files in Cloud Storage`,
+    closed: true,
+    options: "-abclLmqrRs -h=? -p=",
+  },
   "pulumi cdk sam serverless sls terragrunt": {
     actsOnDirectory: true,
     options: "-s|--stack= --profile= --stage=",
@@ -94,11 +107,11 @@ export const CLOUD: Table = {
       down|dn => destroy destroys infrastructure
       preview|diff|synth|build|validate|package|plan => work shows what it would change`,
   },
-  "vercel netlify fly flyctl heroku wrangler firebase railway": {
-    actsOnDirectory: true,
-    options: "-a|--app= --project= -e|--env= --scope=",
-    targets: "-a|--app --project -e|--env --scope",
-    rates: "status|whoami|logs|ls|list|ps|version, apps|projects list => look reads about deployments",
+  "netlify fly flyctl heroku wrangler firebase railway": {
+    ...HOSTING,
+    rates: "status|whoami|logs|ls|list|ps, version ., apps|projects list => look reads about deployments",
   },
+  // To vercel, a word that is none of its subcommands is a directory to deploy.
+  vercel: { ...HOSTING, rates: "whoami|logs|ls|list, projects list => look reads about deployments" },
   "ansible ansible-playbook": "outward changes other machines",
 };

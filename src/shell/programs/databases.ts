@@ -51,9 +51,17 @@ export const DATABASES: Table = {
       del|DEL|unlink|UNLINK => destroy deletes {} from Redis
       ping|PING|info|INFO|dbsize|DBSIZE => look checks Redis
       outward runs a command on Redis`,
+    closed: true,
     options: "-h= -p= -n= -u=",
   },
-  pg_isready: { targets: SERVER, connects: true, options: "-h|--host=", rates: "look checks a database server" },
+  pg_isready: {
+    targets: SERVER,
+    connects: true,
+    options: "-h|--host= -d|--dbname=",
+    // A database's name can be a list of settings, which picks the host.
+    noLookWith: /=/,
+    rates: "look checks a database server",
+  },
   "pg_dump pg_dumpall mysqldump mongodump": { ...CLIENT, rates: "outward copies a database's data" },
   "createdb createuser pg_restore mongorestore": {
     targets: SERVER,

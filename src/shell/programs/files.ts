@@ -132,7 +132,8 @@ function unpacks(name: string, directories: Options["operands"]): Reading {
 const ENDINGS: Record<string, string> = { gzip: ".gz", bzip2: ".bz2", xz: ".xz" };
 
 function compresses({ given, operands }: Options, { name }: Invoked): Reading {
-  if (["-c", "-l", "-t"].some((option) => given.has(option))) return {};
+  // To xz and bzip2 the last mode counts, so `-t -d` unpacks.
+  if (given.has("-c") || (!given.has("-d") && (given.has("-l") || given.has("-t")))) return {};
   const ending = given.has("-d") ? undefined : ENDINGS[name];
   if (ending === undefined) return operands.length > 0 ? unpacks(name, operands) : {};
   const paths = operands.flatMap((path) => [path, { ...path, text: path.text + ending }]);

@@ -11,6 +11,7 @@ const LOGS = /^(log|rev-list|reflog|whatchanged)$/;
 const LOG_OPTIONS =
   /^-[niq]$|^--(oneline|format|pretty|graph|decorate|all|branches|remotes|reverse|date|since|until|after|before|author|grep|max-count|count|(no-)?merges|first-parent|left-right|follow|stat|shortstat|name-(only|status)|no-(pager|color))$/;
 const SUMMARIES = "--name-only|--name-status|--stat|--shortstat|--numstat|--quiet";
+const MAY_BE_OUTSIDE = /^[/~]|(^|\/)\.\.(\/|$)/;
 
 export function filesOfGit({ words, rating }: RatedCall, subcommand: string): Reading {
   if (rating.impact !== "look") return {};
@@ -29,9 +30,18 @@ export function filesOfGit({ words, rating }: RatedCall, subcommand: string): Re
           : tracked,
     };
   }
+  const operands = operandsOf(words, 1);
+  // Given a path outside the work tree, `diff` compares any two directories, as it does with --no-index.
+  const mayLeave = operands.length > 1 && operands.some(({ text }) => MAY_BE_OUTSIDE.test(text));
+  if (subcommand === "diff" && (mayLeave || isGiven(words, "--no-index"))) {
+    return {
+      history: tracked,
+      seeks: "secrets",
+      scans: { paths: operands, hidden: true, startsIn: words.directories },
+    };
+  }
   if (subcommand !== "grep") return { history: tracked };
   const patterns = valuesOf(words, "-e");
-  const operands = operandsOf(words, 1);
   const afterDashes = operandsOf(words, words.beforeDashes ?? words.operands.length);
   const paths = afterDashes.length > 0 && afterDashes.every(({ text }) => !/[*:]/.test(text)) ? afterDashes : [HERE];
   const scans = { ...tracked, paths, depth: isGiven(words, "--no-index|--untracked") ? undefined : 0 };

@@ -20,6 +20,8 @@ const HARMLESS_SETTING = new RegExp(
 );
 
 const RATES = `
+  help -w|--web => outward opens its help in a browser
+  var -l => outward prints git's settings, credentials included
   ., help, version => look shows its help
   status => look shows what has changed
   diff|diff-tree|diff-index|diff-files|range-diff => look shows differences
@@ -105,6 +107,7 @@ const RATES = `
   submodule init|update|sync|deinit|set-branch|absorbgitdirs => work updates submodules
 
   reflog expire|delete|drop => destroy deletes the record of earlier commits
+  reflog write => work adds to the record of earlier commits
   reflog => look reads the history
   update-ref -d => destroy deletes {1}
   update-ref => destroy overwrites[ {1}]
@@ -118,7 +121,8 @@ const RATES = `
   read-tree -u|--reset, checkout-index -f|--force => destroy discards uncommitted changes
   read-tree|checkout-index => work changes the repository's files
 
-  config ... *token*|*password*|*secret*|*extraheader*|*extraHeader* => outward reads or sets a credential
+  config ... *token*|*pass|*password*|*secret*|*extraheader*,
+    config ... http*|^http* --get-regexp|--get-urlmatch|--regexp => outward reads or sets a credential
   config -e|--edit, config edit => outward edits git's settings
   config --get|--get-all|--get-regexp|--get-urlmatch|-l|--list, config get|list => look reads git's settings
   config --global|--system --unset|--unset-all|--remove-section|--rename-section,
@@ -132,6 +136,10 @@ const RATES = `
   remote prune|update|set-head|set-branches => work updates what it knows of remotes
   remote show|get-url, remote . => look lists remotes
   fetch -P|--prune-tags => destroy deletes the tags that the remote lacks
+  fetch --stdin => destroy may overwrite the branches that its input names
+  fetch ... tag -f|--force => destroy replaces a tag
+  fetch --set-upstream => work fetches, and changes the branch's upstream
+  fetch .|..|./*|../*|/* ... *:* => work copies branches from a directory
   fetch => look fetches[ from {1}]
   pull => work pulls[ from {1}]
   clone => outward clones {1}
@@ -151,6 +159,7 @@ const COMMIT_TEXT = "-m|--message=~ -F|--file=";
 export const GIT: Table = {
   git: {
     kind: "tool",
+    version: "-v",
     rates: RATES,
     finish: finishGit,
     free: "push|pull|fetch|add|commit|checkout|switch|branch|merge|rebase|cherry-pick|stash|reset|restore|rm|mv|tag|apply|worktree",

@@ -3,9 +3,9 @@ import type { Arg } from "../effect.js";
 import type { Target } from "../rating.js";
 import { knownPart, operandsOf, valuesOf } from "./call-words.js";
 import { rateApi } from "./github-api.js";
-import { ANY_BRANCH, literal, type RatedCall, type Reading, type Table } from "./program.js";
+import { ANY_BRANCH, literal, type RatedCall, type Reading, type Table, type Tool } from "./program.js";
 import { addressOf, distinct, isUrl, named, SOME_TARGET } from "./targets.js";
-import { READS_VARIABLES } from "./text.js";
+import { READS_MORE, readsBeyondInput } from "./text.js";
 
 const HOME_HOSTS = /^(((api|www|gist|uploads)\.)?github\.com|gitlab\.com)$/;
 
@@ -16,7 +16,8 @@ const RATES = `
   auth token, auth status -t|--show-token, auth git-credential, config get *token* => outward prints its access token
   auth status => look shows who is logged in
   auth => outward changes who is logged in
-  status|search|browse => look searches the code host
+  status|search, browse -n|--no-browser => look searches the code host
+  browse => outward opens the code host in a browser
 
   pr|mr view|list|ls|diff|checks|status => look reads pull requests
   pr|mr checkout|co -f|--force => destroy replaces a local branch with a pull request's
@@ -87,10 +88,8 @@ function finishGh(call: RatedCall): Reading {
   const all = [...(rating.targets ?? []), ...repositories.flatMap(repositoryOf)];
   // Naming the host that it would ask anyway tells nobody else anything.
   const targets = distinct(all.filter(({ kind, name = "" }) => kind !== "address" || !HOME_HOSTS.test(name)));
-  if (rating.impact === "look" && valuesOf(words, "-q|--jq").some((query) => READS_VARIABLES.test(query.text))) {
-    return {
-      rating: { ...rating, impact: "outward", does: phrase`prints variables, which may hold secrets`, targets },
-    };
+  if (rating.impact === "look" && valuesOf(words, "-q|--jq").some(readsBeyondInput)) {
+    return { rating: { ...rating, ...READS_MORE, targets } };
   }
   if (/^(checkout|co)$/.test(verb?.text ?? "")) return { rating: { ...rating, targets }, switchesTo: ANY_BRANCH };
   const isOnAnother = !isApi && rating.impact === "outward" && repositories[0];
@@ -98,34 +97,44 @@ function finishGh(call: RatedCall): Reading {
   return { rating: { ...rating, does: namesRepository ? rating.does : does, targets } };
 }
 
+const CODE_HOST: Tool = {
+  kind: "tool",
+  closed: "api",
+  finish: finishGh,
+  targets: "--hostname@ GH_HOST@ GITLAB_HOST@",
+  free: "pr|mr|issue|discussion|run|ci|api|label|gist",
+  mild: `--repo --title -t --body -b --body-file -F --fill --draft --base -B --head -H --label --add-label --remove-label --assignee
+    --add-assignee --reviewer --add-reviewer --milestone --notes --notes-file --generate-notes --subject --comment --reason --jq --template
+    --failed --job --raw-field --field --method --header --include --paginate`,
+  globals: "-R|--repo=",
+  groups: `pr, mr, ci, issue, repo, run, workflow, release, gist, label, search, secret, variable, auth, config, cache, alias,
+    project, extension, ext, codespace, cs, org, ruleset, ssh-key, gpg-key, attestation, repo deploy-key`,
+  options: {
+    "*": "-R|--repo= --json=~ -q|--jq=~ --template=~ --hostname= --web",
+    "pr, mr, issue, release": `--title=~ --body=~ --notes=~ --subject=~ --search=~ --label=~ --add-label=~ --remove-label=~
+      --base=~ --head=~ --assignee=~ --reviewer=~ --state=~ --limit=~ --add-assignee=~ --add-reviewer=~ --milestone=~ --reason=~
+      --match-head-commit=~ --body-file= --notes-file= -F= --draft --fill
+      --squash --merge --rebase --auto --admin --delete-branch --approve`,
+    "pr create, pr edit, pr comment, pr review, pr merge, issue create, issue edit, issue comment": "-tbBHlar=~",
+    "pr close, issue close": "-c|--comment=~",
+    api: `-X|--method=~ -f|--raw-field=~ -F|--field=~ -H|--header=~ -t=~ -p|--preview=~ --cache=~ --input= -i|--include
+      --paginate --slurp --silent --verbose`,
+    "run download, release download": "-D|--dir=/ -O|--output=> -n|--name=~ -p|--pattern=~",
+    "repo clone, repo fork, gist clone": "-u|--upload-pack=$ -c|--config=% --template=! --clone",
+  },
+  exact: "config set",
+  remote: "codespace ssh, cs ssh",
+  opaque: "alias set, alias import, extension exec, ext exec",
+};
+
 export const GITHUB: Table = {
-  "gh glab": {
-    kind: "tool",
-    rates: RATES,
-    finish: finishGh,
-    targets: "--hostname@ GH_HOST@ GITLAB_HOST@",
-    free: "pr|mr|issue|discussion|run|ci|api|label|gist",
-    mild: `--repo --title -t --body -b --body-file -F --fill --draft --base -B --head -H --label --add-label --remove-label --assignee
-      --add-assignee --reviewer --add-reviewer --milestone --notes --notes-file --generate-notes --subject --comment --reason --jq --template
-      --failed --job --raw-field --field --method --header --include --paginate`,
-    globals: "-R|--repo=",
-    groups: `pr, mr, ci, issue, repo, run, workflow, release, gist, label, search, secret, variable, auth, config, cache, alias,
-      project, extension, ext, codespace, cs, org, ruleset, ssh-key, gpg-key, attestation, repo deploy-key`,
-    options: {
-      "*": "-R|--repo= --json=~ -q|--jq=~ --template=~ --hostname= --web",
-      "pr, mr, issue, release": `--title=~ --body=~ --notes=~ --subject=~ --search=~ --label=~ --add-label=~ --remove-label=~
-        --base=~ --head=~ --assignee=~ --reviewer=~ --state=~ --limit=~ --add-assignee=~ --add-reviewer=~ --milestone=~ --reason=~
-        --match-head-commit=~ --body-file= --notes-file= -F= --draft --fill
-        --squash --merge --rebase --auto --admin --delete-branch --approve`,
-      "pr create, pr edit, pr comment, pr review, pr merge, issue create, issue edit, issue comment": "-tbBHlar=~",
-      "pr close, issue close": "-c|--comment=~",
-      api: `-X|--method=~ -f|--raw-field=~ -F|--field=~ -H|--header=~ -t=~ -p|--preview=~ --cache=~ --input= -i|--include
-        --paginate --slurp --silent --verbose`,
-      "run download, release download": "-D|--dir=/ -O|--output=> -n|--name=~ -p|--pattern=~",
-      "repo clone, repo fork, gist clone": "-u|--upload-pack=$ -c|--config=% --template=! --clone",
-    },
-    exact: "config set",
-    remote: "codespace ssh, cs ssh",
-    opaque: "alias set, alias import, extension exec, ext exec",
+  gh: { ...CODE_HOST, rates: `mr|ci => outward runs an alias or an extension${RATES}` },
+  // Unlike GitHub, GitLab hands out the secrets that it keeps for CI.
+  glab: {
+    ...CODE_HOST,
+    version: "-v",
+    rates: `variable get|list|ls|export => outward prints the secrets of CI${RATES}`,
+    // Its API does so too. `%6` and `%7` start a letter in disguise.
+    noLookWith: /\/(variables|triggers|secure_files|hooks|integrations|\w{0,20}tokens)\b|ciVariables|%[67]/i,
   },
 };

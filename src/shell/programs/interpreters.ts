@@ -61,9 +61,6 @@ export function readInterpreter(
   launch: Launch,
   rateScript: RateScript,
 ): Reading {
-  if (args.length === 1 && args[0]?.text === (list.includes("-m=") ? "-V" : "-v")) {
-    return { width: "exact", rating: { impact: "look", does: phrase`shows its version` } };
-  }
   const { given, operands, reading } = readOptions(name, args, list, { leading: true, last: ["-m"] });
   const [script, ...words] = operands;
   // Where the option takes no value, as with node, the code is the first operand.
@@ -131,9 +128,14 @@ export function readPrompt({ name, args }: Invoked): Reading {
 }
 
 export const INTERPRETERS: Table = {
-  "python pypy": { kind: "interpreter", options: "-bBdEIOPqsSuv -W= -X= -m= --inline|-c= --interactive|-i" },
+  "python pypy": {
+    kind: "interpreter",
+    version: "-V",
+    options: "-bBdEIOPqsSuv -W= -X= -m= --inline|-c= --interactive|-i",
+  },
   "node nodejs tsx ts-node": {
     kind: "interpreter",
+    version: "-v",
     options: `--inline|-e|--eval|-p|--print --interactive|-i -r|--require=! --import=! --loader=! --env-file=! --test
       --check|-c --watch --no-warnings --no-deprecation --trace-warnings --trace-uncaught --enable-source-maps --expose-gc
       --experimental-strip-types --experimental-vm-modules --max-old-space-size=? --stack-trace-limit=? --test-only
@@ -141,12 +143,14 @@ export const INTERPRETERS: Table = {
       --experimental-test-coverage --experimental-transform-types`,
     modes: ["--test", "--check"],
   },
-  ruby: { kind: "interpreter", options: "--inline|-e= --in-place|-i=? -wc -npla! -rI=!", modes: ["-c"] },
-  perl: { kind: "interpreter", options: "--inline|-e|-E= --in-place|-i=? -wWT -cnpla0! -IM=!" },
-  php: { kind: "interpreter", options: "--inline|-r= --interactive|-a -l -dS=!", modes: ["-l"] },
-  "lua luajit rscript julia groovy elixir swift": { kind: "interpreter", options: "--inline|-e|-E=" },
+  ruby: { kind: "interpreter", version: "-v", options: "--inline|-e= --in-place|-i=? -wc -npla! -rI=!", modes: ["-c"] },
+  perl: { kind: "interpreter", version: "-v", options: "--inline|-e|-E= --in-place|-i=? -wWT -cnpla0! -IM=!" },
+  php: { kind: "interpreter", version: "-v", options: "--inline|-r= --interactive|-a -l -dS=!", modes: ["-l"] },
+  "lua luajit julia groovy elixir": { kind: "interpreter", version: "-v", options: "--inline|-e|-E=" },
+  "rscript swift": { kind: "interpreter", options: "--inline|-e|-E=" },
   osascript: { kind: "interpreter", options: "--inline|-e|-E=", rates: "outward controls other applications" },
-  "tclsh irb ipython bpython r ghci jshell": { kind: "interpreter", options: "--inline|-c|-e|--command=" },
+  tclsh: { kind: "interpreter", options: "", ignoresHelp: true },
+  "irb ipython bpython r ghci jshell": { kind: "interpreter", options: "--inline|-c|-e|--command=" },
   "expect pwsh powershell": {
     kind: "interpreter",
     options: "--inline|-c|-e|--command=",

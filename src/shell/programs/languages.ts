@@ -20,21 +20,29 @@ export const LANGUAGES: Table = {
       mod|work => work updates the project's modules
       run|tool => task runs {1}
       generate|clean => work generates or cleans files`,
+    closed: true,
     globals: "-C=^",
     groups: "mod, work, tool, run",
     options: {
       "*": `--exec=$ --toolexec=$ --vettool=$ --overlay=! --ldflags=! --gcflags=! --gccgoflags=! -o=> --coverprofile=>
         --cpuprofile=> --memprofile=> --trace=> --outputdir=/ -C=^ --tags= -v --race`,
       test: "--run=~ --skip=~ --bench=~ --count= --timeout=",
-      env: "-w! -u!",
+      env: "-w! -u! --json --changed",
+      "list, doc, version, mod graph, mod why": `-cemu -f=~ --json=? --deps --test --find --versions --retracted --vendor --all
+        --short --src --mod=!`,
     },
-    harmless: /^--ldflags=((-s|-w|-X[ =][\w./=:+-]+)( +|$))*$/,
+    harmless: /^--ldflags=((-s|-w|-X[ =][\w./=:+-]+)( +|$))*$|^--mod=(readonly|vendor)$/,
     oneDash: true,
   },
-  "gofmt goimports gofumpt": `
-    -w => work formats {}
-    -l|-d => look checks the formatting of code
-    work formats code`,
+  "gofmt goimports gofumpt": {
+    rates: `
+      -w => work formats {}
+      -l|-d => look checks the formatting of code
+      work formats code`,
+    closed: true,
+    options: "-delsw -r=~ --local=~ --extra",
+    oneDash: true,
+  },
   "golangci-lint staticcheck govulncheck gopls gotestsum": "work checks code",
   goreleaser: `
     check|build, --snapshot => work builds the project
@@ -46,6 +54,7 @@ export const LANGUAGES: Table = {
     kind: "tool",
     rates: `
       ., version|help|locate-project|pkgid|tree|metadata|verify-project => look reads about the project's crates
+      owner -a|--add|-r|--remove => outward changes who owns a published crate
       search|info, owner -l|--list . => look asks the crate registry
       install --list => look lists what is installed
       install|binstall => outward@global installs[ {}] for the whole machine
@@ -61,6 +70,9 @@ export const LANGUAGES: Table = {
       build|b|doc|d|rustc|rustdoc|clean|fetch|vendor|generate-lockfile|remove|rm|new|init => work builds or tidies the project
       run|r => task builds and runs the project's program
       xtask|make => task`,
+    version: "-V -vV -Vv",
+    // A toolchain can be any directory.
+    noLookWith: /^\+.*\//,
     leads: "xtask, make",
     targets: "--registry --index@",
     globals: "-q|--quiet -v|--verbose --offline --locked --frozen --color=",
@@ -78,20 +90,27 @@ export const LANGUAGES: Table = {
       run --install => outward@global installs a toolchain
       run => work runs a program
       outward@global changes the machine's Rust toolchains`,
+    version: "-V",
     leads: "run, toolchain, target, component",
     groups: "toolchain, target, component, run",
     launchers: { "run *": "" },
     shims: true,
   },
-  rustc: `
-    -V|--version|--print . => look shows its version or settings
-    work compiles code`,
+  rustc: {
+    rates: `
+      -V|--version|--print . => look shows its version or settings
+      work compiles code`,
+    closed: true,
+    options: "-V|--version -v|--verbose --print= --target=",
+    // `--print cfg=FILE` writes that file, and `@FILE` holds further options.
+    noLookWith: /=|^@/,
+  },
   rustfmt: "work formats code",
 
   "mvn mvnw": {
     options: "-f|--file= -pl|--projects= -P= -D=~ -s|--settings= -T= -qBUoeX",
+    version: "-v -version",
     rates: `
-      -v|--version . => look shows its version
       ... *:clean => destroy runs a plugin's clean goal, which can empty a database
       ... *:*:*|dependency:get|archetype:*|versions:*|jib:build|scm:*|sonar:*|exec:exec => outward runs {}, which reaches outside the project
       ... help:effective-settings => outward prints its settings, which may hold credentials
@@ -99,8 +118,8 @@ export const LANGUAGES: Table = {
   },
   "gradle gradlew": {
     options: "--tests=~ -x|--exclude-task=~ -p|--project-dir=^ -PD=~ -I|--init-script= -qi",
+    version: "-v -version",
     rates: `
-      -v|--version . => look shows its version
       ... *flywayClean => destroy empties the database
       --scan, ... pub*|*:pub*|jib|*:jib|sonar* => outward publishes or uploads the build
       tasks`,
@@ -109,9 +128,8 @@ export const LANGUAGES: Table = {
   java: {
     oneDash: true,
     options: "--cp|--classpath= --jar",
-    rates: `
-      --version . => look shows its version
-      task runs {1}`,
+    version: "-version",
+    rates: "task runs {1}",
   },
   "javac kotlinc scalac jar javap javadoc ktlint": "work compiles or checks code",
 
@@ -125,17 +143,23 @@ export const LANGUAGES: Table = {
       config => outward reads or changes its settings, which may hold credentials
       list|show|info|check|outdated|version|platform => work lists the project's gems
       ., install|lock|remove|binstubs|cache|package => work installs the project's gems`,
+    version: "-v",
     leads: "exec",
     exact: "config",
     launchers: { exec: "" },
   },
-  gem: `
-    list|search|info|which|contents|outdated => look lists gems
-    build => work packs the gem
-    install => outward@global installs {} for the whole machine
-    uninstall|update|cleanup => outward@global changes the gems of the whole machine
-    push => outward publishes the gem
-    yank => destroy removes a published gem`,
+  gem: {
+    rates: `
+      list|search|info|which|contents|outdated => look lists gems
+      build => work packs the gem
+      install => outward@global installs {} for the whole machine
+      uninstall|update|cleanup => outward@global changes the gems of the whole machine
+      push => outward publishes the gem
+      yank => destroy removes a published gem`,
+    version: "-v",
+    closed: true,
+    options: "-a|--all -d|--details -e|--exact -i|--installed -l|--local -r|--remote -q -v|--version= --no-versions",
+  },
   "rails rake": `
     ... db:rollback|db:migrate:down|db:migrate:redo|db:schema:load|db:structure:load|db:setup|db:seed:replant => destroy replaces tables of the database, with their data
     credentials:*|secrets:*|encrypted:* => outward reads the project's credentials
@@ -163,5 +187,7 @@ export const LANGUAGES: Table = {
   "clang-format clang-tidy shfmt actionlint hadolint taplo stylua swiftlint swiftformat typos":
     "work checks or formats code",
   shellcheck: { kind: "plain", rates: "look checks shell scripts" },
-  "objdump nm readelf otool size": "look reads a compiled program",
+  "objdump nm readelf otool size": `
+    --plugin, ... @* => outward may load a plugin, and run its code
+    look reads a compiled program`,
 };

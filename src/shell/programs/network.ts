@@ -7,6 +7,8 @@ import { HERE, type Invoked, literal, type RatedCall, type Reading, type Table }
 import { addressOf, distinct, placeOf, SOME_ADDRESS } from "./targets.js";
 
 const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
+/** A header with no proper name, or a request with no host, can pass for commands to a server such as Redis. */
+const ODD_HEADER = /^(?![\w-]+[:;])|^host:\s*$|[\r\n]/i;
 
 /** The file that a value such as `@a.json`, `name=@a.json;type=text/plain` or `name=<a.json` sends. */
 function fileIn(value: Arg): Arg[] {
@@ -54,7 +56,10 @@ function rateRequest({ given, operands, unsure }: Options, { env }: Invoked): Ra
   if (given.has("-u") || given.has("-n")) return { ...base, impact: "outward", does: phrase`logs in to ${place}` };
   // Other protocols can send commands in the URL, and a file's URL can hide its name behind escapes.
   const isOdd =
-    urls.some((url) => /^(?!https?:)[a-z\d+.-]+:\//i.test(knownPart(url))) ||
+    urls.some((url) => /^@|^(?!https?:)[a-z\d+.-]+:\//i.test(knownPart(url))) ||
+    values("-H", "--header").some((header) =>
+      ODD_HEADER.test(header.unknown ? `${knownPart(header)}…` : header.text),
+    ) ||
     local.some((url) => /[%{[]/.test(url.text));
   const overrides = headers.some((header) => /method-override/i.test(header.text));
   if (isOdd || overrides || unsure || given.has("-K"))
@@ -82,7 +87,8 @@ function readRequest(options: Options, invoked: Invoked): Reading {
 
 /** Every operand that is no port, record type or setting is a host that learns of the call. */
 function reachesHosts({ words, rating }: RatedCall): Reading {
-  const isHost = (arg: Arg): boolean => !/^(\+.*|[\d-]+|A|AAAA|ANY|CAA|CNAME|MX|NS|PTR|SOA|SRV|TXT)$/s.test(arg.text);
+  const isHost = (arg: Arg): boolean =>
+    !/^(\+.*|\d{1,5}(-\d{1,5})?|A|AAAA|ANY|CAA|CNAME|MX|NS|PTR|SOA|SRV|TXT)$/s.test(arg.text);
   const operands = operandsOf(words);
   // Alone, even a number is an address.
   const hosts = operands.some(isHost) ? operands.filter(isHost) : operands;
@@ -118,7 +124,9 @@ export const NETWORK: Table = {
   },
   "dig nslookup host": {
     kind: "plain",
-    options: "-tpc=",
+    options: "-tpcq= -46avx",
+    closed: true,
+    noLookWith: /^\+do/,
     rates: `
       -f => outward sends the lines of a file to
       look looks up`,
@@ -126,9 +134,10 @@ export const NETWORK: Table = {
     finish: reachesHosts,
   },
   ping: { kind: "plain", options: "-ciWwts=", rates: "look pings", finish: reachesHosts },
-  "traceroute whois": { rates: "look looks up", finish: reachesHosts },
+  "traceroute whois": { rates: "look looks up", closed: true, options: "-46nIT -mqw=", finish: reachesHosts },
   "nc ncat netcat": {
     options: "-zvnu46 -wGpx=",
+    closed: true,
     targets: "-x@",
     rates: `
       -e|-c|-l|--exec|--sh-exec => outward opens a connection with

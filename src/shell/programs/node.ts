@@ -1,9 +1,19 @@
-import type { Table, Tool } from "./program.js";
+import type { Rates, Table, Tool } from "./program.js";
 
 const NPM_OPTIONS = `--script-shell=$ --shell=$ --node-options=! --userconfig=! --globalconfig=! --call=$ --editor=$ --git=$
-  --browser=$ --viewer=$ -g|--global --location= --registry= --prefix=^ --omit= --include= --loglevel= --cache= --tag=
+  --browser=$ --viewer=$ -g|--global --location= --registry= --prefix=^ --omit= --include= --loglevel= --cache=/ --tag=
   -DPEO --save-dev --save-exact --silent --json --ignore-scripts --legacy-peer-deps --no-audit --no-fund --offline
   --prefer-offline --production --frozen-lockfile --no-frozen-lockfile --force --dry-run --if-present`;
+/** The subcommands that look, with their harmless options. Any setting can be given as an option, so no other passes. */
+const LOOK_OPTIONS = {
+  [`ls, list, ll, la, why, explain, root, prefix, bin, fund, query, licenses, view, info, show, v, search, outdated, audit, owner,
+    access, dist-tag, pkg get, config get, workspaces list, workspaces info, npm info, npm audit, pm`]: `-a|--all -A -R -l|--long
+    -p|--parseable -r|--recursive -s -q|--quiet -v|--verbose --depth= --prod --dev --only= --link --workspaces --ws
+    --include-workspace-root --package-lock-only --lockfile-only --prefer-online --audit-level= --level= --severity= --groups=
+    --pattern= --format= --fields= --compatible --name-only --no-table --no-color --searchlimit=`,
+};
+const HARMLESS_SETTINGS = `registry|*:registry|npmRegistryServer|prefix|cache|cacheFolder|store-dir|userconfig|globalconfig|
+  node-linker|nodeLinker|ignore-scripts|legacy-peer-deps|save-exact|engine-strict|strict-ssl|loglevel`;
 const NPX_OPTIONS =
   "-y|--yes --no --no-install -q|--quiet --silent --offline --prefer-offline --bun -p|--package=! -c|--call=$";
 const REGISTRY = "--registry@ npm_config_registry@ NPM_CONFIG_REGISTRY@";
@@ -11,13 +21,18 @@ const REGISTRY = "--registry@ npm_config_registry@ NPM_CONFIG_REGISTRY@";
 const INSTALL = "install|i|in|add|isntall";
 const CHANGE = `${INSTALL}|update|up|upgrade|uninstall|un|remove|rm|r|link|ln|unlink|rebuild`;
 
-const INSTALLING = {
+const PACKAGE_MANAGER: Rates = {
+  version: "-v",
+  closed: true,
   free: CHANGE,
   mild: "--filter --workspace -D -E -O -P --save --save-dev --save-exact --ignore-scripts --no-audit --no-fund",
 };
 
-/** To read about a package in a git repository, npm clones it. */
-const FROM_GIT = "view|info|show|v *:* => outward downloads {1}";
+/** To read about a package in a git repository, npm clones it. `user/repo` names one too. */
+const FROM_GIT = `
+  view|info|show|v *:*|*/*/* => outward downloads {1}
+  view|info|show|v @* => look asks the package registry
+  view|info|show|v */* => outward downloads {1}`;
 
 /** What npm, pnpm, yarn and bun have in common. Looks are not, since one's subcommand is a script's name to another. */
 const PACKAGE_RATES = `
@@ -33,9 +48,8 @@ const PACKAGE_RATES = `
   unpublish => destroy removes a published package
   deprecate|owner|dist-tag|access|team|org|star => outward changes a published package
   login|logout|adduser|token => outward handles the registry's credentials
-  config|c get *auth*|*Auth*|*token*|*Token*|*password*, get *auth*|*Auth*|*token*|*Token* => outward prints a credential
-  config get * => look reads its settings
-  config|c list|ls|get => outward prints its settings, which may hold credentials
+  config get ${HARMLESS_SETTINGS} . => look reads its settings
+  config|c list|ls|get, get * => outward prints its settings, which may hold credentials
   config|c|set => outward@global changes its settings
   cache|store => outward@global changes the machine's package cache
   create, init * => outward downloads and runs the starter {1}
@@ -55,7 +69,7 @@ const SCRIPT_RATES = `
   * => script`;
 
 const PNPM_AND_YARN: Tool = {
-  ...INSTALLING,
+  ...PACKAGE_MANAGER,
   kind: "tool",
   targets: REGISTRY,
   connects: true,
@@ -66,6 +80,7 @@ const PNPM_AND_YARN: Tool = {
   groups: "run, run-script, config, cache, store, env, npm, global, create, workspace, workspace *, workspace * run",
   options: {
     "*": `${NPM_OPTIONS} --shell-mode! --config --config.script-shell=$ --use-yarnrc=! -F|--filter= -C|--dir|--cwd=^ --reporter=`,
+    ...LOOK_OPTIONS,
   },
   exact: "config set",
   opaque: "workspaces, recursive, multi, m",
@@ -75,7 +90,7 @@ const PNPM_AND_YARN: Tool = {
 
 export const NODE: Table = {
   npm: {
-    ...INSTALLING,
+    ...PACKAGE_MANAGER,
     kind: "tool",
     rates: `
       ., version . => look shows its version or help
@@ -83,7 +98,7 @@ export const NODE: Table = {
       audit fix => outward brings in newer versions of packages
       view|info|show|v|search|outdated|audit|ping|whoami,
         owner|dist-tag|access|team|org ls|list => look asks the package registry
-      ls|list|ll|la|why|explain|root|prefix|bin|fund|help|query, cache ls, pkg get => look lists packages
+      ls|list|ll|la|why|explain|root|prefix|bin|help|query, fund ., cache ls, pkg get => look lists packages
       pack * => outward downloads the package {}
       ${PACKAGE_RATES}
       start => task starts the project
@@ -94,7 +109,7 @@ export const NODE: Table = {
     globals: "-s|--silent -q|--quiet -g|--global -w|--workspace= --workspaces --if-present --prefix=^ --loglevel=",
     groups:
       "run, run-script, rum, urn, config, c, cache, pkg, audit, token, owner, access, dist-tag, team, org, init, create",
-    options: { "*": `${NPM_OPTIONS} -w|--workspace= -C=^`, "exec, x": "-c=$ --package=!" },
+    options: { "*": `${NPM_OPTIONS} -w|--workspace= -C=^`, "exec, x": "-c=$ --package=!", ...LOOK_OPTIONS },
     exact: "config set, c set, set, pkg set",
     opaque: "explore, edit, exe, explo, explor",
     launchers: { "exec, x": NPX_OPTIONS },
@@ -105,6 +120,7 @@ export const NODE: Table = {
     ...PNPM_AND_YARN,
     rates: `
       ${FROM_GIT}
+      publish|update|up|link|config|store|env . --help => look shows its help
       ls|list|ll|why|root|bin|help|licenses, store path|status => look lists packages
       audit --fix => outward changes the versions of packages
       view|info|outdated|audit|whoami => look asks the package registry
@@ -115,6 +131,7 @@ export const NODE: Table = {
   yarn: {
     ...PNPM_AND_YARN,
     rates: `
+      link|config|cache . --help => look shows its help
       list|why|bin|help, workspaces list|info, cache dir|list => look lists packages
       info|outdated|audit, npm info|whoami|audit => look asks the package registry
       global add => outward@global installs {} for the whole machine
@@ -133,11 +150,13 @@ export const NODE: Table = {
       work runs a program`,
   },
   bun: {
-    ...INSTALLING,
+    ...PACKAGE_MANAGER,
     kind: "tool",
     rates: `
       . => work runs inline code
+      publish|update|link|pm . --help => look shows its help
       upgrade => outward@global upgrades itself
+      audit fix => outward brings in newer versions of packages
       outdated|audit|why|info, pm ls|bin|hash, pm cache . => look lists packages
       pm|exec|repl|a|c => outward changes packages or runs commands
       build => work builds the project
@@ -152,7 +171,8 @@ export const NODE: Table = {
     groups: "run, pm, create",
     options: {
       "*": `-r|--preload=! -e|--eval=! --print=! -g|--global --cwd=^ --filter= --registry= --frozen-lockfile --production
-        --ignore-scripts --silent --dry-run`,
+        --ignore-scripts --silent --dry-run --json`,
+      ...LOOK_OPTIONS,
     },
     opaque: "exec, repl, run -",
     launchers: { x: NPX_OPTIONS },
@@ -161,6 +181,7 @@ export const NODE: Table = {
   },
   deno: {
     kind: "tool",
+    version: "-v -V",
     rates: `
       install|uninstall -g|--global, upgrade => outward@global changes what is installed on the whole machine
       ... npm:*|jsr:*|http:*|https:* => outward downloads and runs code

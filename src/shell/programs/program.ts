@@ -36,7 +36,7 @@ export interface Scanning extends Omit<Scan, "path" | "glob"> {
 }
 
 /** What a program does with the files that its words name: it tells their names, their sizes, or their content. */
-export type FileUse = "lists" | "measures" | "shows";
+type FileUse = "lists" | "measures" | "shows";
 
 /** A literal command that is run on another machine, or in a container. */
 export interface Carried {
@@ -152,6 +152,14 @@ export interface RatedCall extends Invoked {
 export interface Rates {
   /** The lines that rate its calls, as rate-lines.ts describes. */
   rates?: string;
+  /** Its looks take only the options that the entry lists. A string names the calls, as in `rates`, of which that holds. */
+  closed?: true | string;
+  /** Matches an operand, an option's name or an option's value with which a call is no look. */
+  noLookWith?: RegExp;
+  /** The options besides `--version` that print its version when they stand alone, split at spaces. */
+  version?: string;
+  /** It does its usual job even when it is given `--help` or `--version`. */
+  ignoresHelp?: boolean;
   /** The options and variables that choose what it acts on, split at spaces. One that names a host ends in `@`. */
   targets?: string;
   /** It connects to the URLs among its arguments. */

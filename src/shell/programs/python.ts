@@ -1,10 +1,12 @@
-import type { Table } from "./program.js";
+import type { Table, Tool } from "./program.js";
 
 const UV_RUN_OPTIONS = `-q|--quiet --frozen --locked --no-sync --no-project --offline --isolated --active --dev --no-dev
   --all-extras --all-groups --all-packages --extra= --group= --package= --project=^ -p|--python=! --with=! --from=!
   --directory=! -m|--module!`;
 const PIP_INSTALL = `-r|--requirement= -c|--constraint= -e|--editable -i|--index-url= --extra-index-url= -f|--find-links=
   -U|--upgrade -qv --quiet --no-deps --no-cache-dir --no-build-isolation --user --system`;
+const PIP_LOOKS = `-o|--outdated -u|--uptodate -e|--editable -l|--local -f|--files -q|--quiet -v|--verbose --user --system --all
+  --format= --json --not-required --exclude= --exclude-editable -i|--index-url= --disable-pip-version-check --no-color`;
 const INDEXES =
   "-i|--index-url@ --extra-index-url@ --index@ --default-index@ PIP_INDEX_URL@ PIP_EXTRA_INDEX_URL@ UV_INDEX_URL@";
 
@@ -19,8 +21,37 @@ function pipRates(pip: string): string {
     ${pip} list|show|freeze|check|tree|inspect|help|index, ${pip} cache dir|info|list => look lists packages`;
 }
 
+/** Poetry and its like. Each has looks of its own, since one's look is a script or a linter to another. */
+function projectManager(looks: string): Tool {
+  return {
+    free: "add|install|update",
+    kind: "tool",
+    version: "-V",
+    rates: `
+      run => work runs a program
+      self|plugin|python|config|cache|source|toolchain|tools => outward@global changes its own setup
+      install|sync --system => outward@global changes the packages of the whole machine
+      add|install * => outward installs {}
+      update|upgrade => outward brings in newer versions of the project's packages
+      publish => outward publishes the package
+      ${looks} => look lists packages
+      install|sync|lock|export|requirements|remove|uninstall => work installs the project's packages
+      build|version|init|new|fmt|lint|check|test, env use|create => work builds or checks the project`,
+    leads: "run, self",
+    connects: true,
+    globals: "-q|--quiet -v|--verbose",
+    groups: "env, self, cache, source",
+    options: { "*": "--with= --without= --only= -E|--extras= -G|--group= -C|--directory=^ --dev --no-root" },
+    exact: "config",
+    opaque: "shell",
+    launchers: { run: "-n|--name= --no-capture-output" },
+  };
+}
+
 export const PYTHON: Table = {
   pip: {
+    version: "-V",
+    closed: true,
     free: "install|uninstall|download",
     mild: "-q -v --no-deps --no-cache-dir --upgrade",
     kind: "tool",
@@ -36,10 +67,13 @@ export const PYTHON: Table = {
       install: `-t|--target=/ --root=/ --prefix=/ --report=> ${PIP_INSTALL}`,
       "download, wheel": "-d|--dest|-w|--wheel-dir=/ -reci=",
       config: "--editor=$",
+      "list, show, freeze, check, inspect, index, cache": PIP_LOOKS,
     },
     exact: "config set",
   },
   uv: {
+    version: "-V",
+    closed: true,
     free: "add, pip install|uninstall",
     mild: "-q -v --dev",
     kind: "tool",
@@ -47,6 +81,7 @@ export const PYTHON: Table = {
       run --with|--from => outward downloads packages and runs a program
       run => work runs a program
       tool run => outward downloads and runs a program
+      python find * => work runs {1} to learn its version
       tool|python list|dir|find, cache dir, help, self version => look lists what is installed
       python pin . => look shows the project's Python
       tool install => outward@global installs {} for the whole machine
@@ -65,32 +100,18 @@ export const PYTHON: Table = {
       "*": "--directory=^ --project=^ --dev",
       "pip compile, export": "-o|--output-file=>",
       "pip install": `--target=/ --prefix=/ -p|--python= ${PIP_INSTALL}`,
+      "pip list, pip show, pip freeze, pip check, pip tree": `${PIP_LOOKS} -d|--depth= --package= --invert --strict`,
+      "tool list, tool dir, python list, python dir, python find": `--only-installed --all-versions --show-paths --show-version
+        --show-with --outdated --system --bin`,
     },
     launchers: { "run, tool run": UV_RUN_OPTIONS },
   },
   uvx: { kind: "launcher", options: UV_RUN_OPTIONS, rates: "outward downloads and runs a program" },
-  "poetry pipenv pdm hatch rye": {
-    free: "add|install|update",
-    kind: "tool",
-    rates: `
-      run => work runs a program
-      self|plugin|python|config|cache|source|toolchain|tools => outward@global changes its own setup
-      install|sync --system => outward@global changes the packages of the whole machine
-      add|install * => outward installs {}
-      update|upgrade => outward brings in newer versions of the project's packages
-      publish => outward publishes the package
-      show|list|graph|check|info|search, env info|list|show => look lists packages
-      install|sync|lock|export|requirements|remove|uninstall => work installs the project's packages
-      build|version|init|new|fmt|lint|test, env use|create => work builds or checks the project`,
-    leads: "run, self",
-    connects: true,
-    globals: "-q|--quiet -v|--verbose",
-    groups: "env, self, cache, source",
-    options: { "*": "--with= --without= --only= -E|--extras= -G|--group= -C|--directory=^ --dev --no-root" },
-    exact: "config",
-    opaque: "shell",
-    launchers: { run: "-n|--name= --no-capture-output" },
-  },
+  poetry: projectManager("show|list|check|search, env info|list"),
+  pipenv: projectManager("graph"),
+  pdm: projectManager("show|list|info|search"),
+  hatch: projectManager("env show"),
+  rye: projectManager("show|list"),
   pipx: {
     kind: "tool",
     rates: `
@@ -109,6 +130,13 @@ export const PYTHON: Table = {
       run => work runs a program
       env remove, remove --all => destroy deletes an environment
       install|create|update|remove|uninstall|clean|config|env => outward@global changes an environment outside the project`,
+    version: "-V",
+    closed: true,
+    connects: true,
+    options: {
+      "list, info, search, env list, env export": `-n|--name= -p|--prefix= -c|--channel= -e|--envs|--export --json --base --explicit
+        --from-history --no-builds --no-pip --info`,
+    },
     leads: "run, env",
     globals: "-q|--quiet -v|--verbose",
     groups: "env, self, cache, source",

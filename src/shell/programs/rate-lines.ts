@@ -16,6 +16,7 @@ import { type CallWords, HIDDEN, hasOption, LIKELY, NO, type Operand, SURE } fro
  *
  * calls    Commas separate them. Their words are the first operands, in order, and their options may be anywhere.
  *          `a|b` is either, `*` is any text, `...` skips operands, and `.` says that no operand follows.
+ *          A word with a `*` in it ignores case.
  * impact   An impact, or `task` for work that is guessed from the name in the next operand. With `tasks`, each operand
  *          is such a name, and with `script` the name may also be an installed program.
  *          `outward@global` gives the call the target `global`.
@@ -76,9 +77,16 @@ export function linesOf(rates: string): RateLine[] {
 
 function fitsText(wanted: string, text: string): boolean {
   if (!wanted.includes("*")) return wanted === text;
-  const [start = "", ...rest] = wanted.split("*");
-  const end = rest.pop() ?? "";
-  return text.startsWith(start) && text.endsWith(end) && rest.every((middle) => text.includes(middle, start.length));
+  const [start = "", ...middles] = wanted.toLowerCase().split("*");
+  const end = middles.pop() ?? "";
+  const lower = text.toLowerCase();
+  let at = start.length;
+  for (const middle of middles) {
+    const found = lower.indexOf(middle, at);
+    if (found < 0) return false;
+    at = found + middle.length;
+  }
+  return lower.startsWith(start) && lower.endsWith(end);
 }
 
 function fitOfOperand(choices: string[], { arg, sure }: Operand): number {
@@ -139,6 +147,11 @@ export function fitOf({ words, options }: CallPattern, call: CallWords): number 
   if (call.beforeDashes !== undefined && call.beforeDashes < subcommandLength(words)) fit = Math.min(fit, LIKELY);
   for (const spellings of options) if (fit > NO) fit = Math.min(fit, hasOption(call, spellings));
   return fit;
+}
+
+/** How well a call fits the best of these calls, which commas separate. */
+export function fitOfAny(calls: string, call: CallWords): number {
+  return Math.max(...calls.split(",").map((text) => fitOf(parseCall(text), call)));
 }
 
 /** The operands after those that a line names as its subcommand. */

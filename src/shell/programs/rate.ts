@@ -105,12 +105,16 @@ function rateByLines(rates: string, call: Invoked, words: CallWords, rateInstall
   return { ...hidden, perhaps: true, does: phrase`perhaps ${hidden.does}, depending on ${word?.text ?? ""}` };
 }
 
+function isRemote(arg: Arg): boolean {
+  return isUrl(arg) || arg.text.startsWith("git@");
+}
+
 /** Rates a call by its program's entry. */
 export function rateCall(program: Rates, call: Omit<RatedCall, "rating">, rateInstalled: RateInstalled): Reading {
   const { words } = call;
   let rating = rateByLines(program.rates ?? "", call, words, rateInstalled);
   const operands = operandsOf(words);
-  const urls = program.connects && !rating.guessed ? pathsOf(words).filter(isUrl) : [];
+  const urls = program.connects && !rating.guessed ? pathsOf(words).filter(isRemote) : [];
   const reached = [
     ...(program.targets ? chosenTargets(program.targets, words, call.env) : []),
     ...urls.filter((url) => !url.text.startsWith("file:")).map(addressOf),

@@ -3,14 +3,14 @@ import { phrase } from "../../model/phrase.js";
 import { nameOf } from "../disk.js";
 import type { Arg } from "../effect.js";
 import type { Rating } from "../rating.js";
-import { type CallWords, isGiven, SURE, sortWords } from "./call-words.js";
+import { type CallWords, isGiven, NO, SURE, sortWords } from "./call-words.js";
 import { guess } from "./guess.js";
 import { readHazards } from "./hazards.js";
 import { readInterpreter, readShell } from "./interpreters.js";
 import { readOptions } from "./options.js";
 import { type Invoked, type Launch, literal, merge, type Program, type Reading, type Tool } from "./program.js";
 import { atLeast, combine, pathsOf, rateCall, rateUnknown } from "./rate.js";
-import { fitOf, parseCall } from "./rate-lines.js";
+import { fitOfAny, linesOf } from "./rate-lines.js";
 import { readTool } from "./subcommands.js";
 import { lookUp } from "./table.js";
 import { carry, readCarrier, readWrapper } from "./wrappers.js";
@@ -99,9 +99,10 @@ function readLeadingWords(args: Arg[]): Reading {
 /** A call that only asks for the version or for help. */
 function readHelpOrVersion(program: Program, { args }: Invoked): Reading | undefined {
   const [only] = args;
-  const asks = program.kind === "tool" ? /^(--version|--help|-[vVh]|-version)$/ : /^--(version|help)$/;
-  if (!only || args.length > 1 || only.unknown || !asks.test(only.text)) return undefined;
-  const does = only.text.includes("h") ? SHOWS_HELP.does : phrase`shows its version`;
+  if (!only || args.length > 1 || only.unknown || program.ignoresHelp) return undefined;
+  const isHelp = only.text === "--help" || (only.text === "-h" && program.kind === "tool");
+  if (!isHelp && only.text !== "--version" && !program.version?.split(" ").includes(only.text)) return undefined;
+  const does = isHelp ? SHOWS_HELP.does : phrase`shows its version`;
   // `sort --version` grants sort, but `python3 --version` must not grant python3.
   const takesAny = program.kind === "custom" ? !program.narrow : /^(plain|filter|strict)$/.test(program.kind ?? "");
   return { rating: { impact: "look", does }, ...(takesAny ? {} : { width: "exact" }) };
@@ -132,6 +133,26 @@ function raiseByReach(original: Reading): Reading {
   return reachesOut ? { ...reading, rating: atLeast("outward", rating) } : reading;
 }
 
+/** The word, if there is one, with which a call that looks may do more. */
+function wordBeyondLooking({ closed, noLookWith }: Program, { args }: Invoked, words: CallWords): string | undefined {
+  const isClosed = closed === true || (closed !== undefined && fitOfAny(closed, words) > NO);
+  const unlisted = words.options.find(({ listed, spelling }) => !listed && spelling !== "--help");
+  if (isClosed && (unlisted || words.loose)) return unlisted?.spelling ?? words.loose?.text;
+  if (!noLookWith) return undefined;
+  const options = words.options.flatMap(({ spelling, value }) => (value ? [spelling, value.text] : spelling));
+  const others = args.map(({ text }) => text).filter((text) => !text.startsWith("-"));
+  return [...options, ...others].find((text) => noLookWith.test(text));
+}
+
+/** A look's line speaks only for the words that its entry knows to be harmless. */
+function doubtLook(reading: Reading, entry: Program, invoked: Invoked, words: CallWords): Reading {
+  const { rating } = reading;
+  const word = rating?.impact === "look" ? wordBeyondLooking(entry, invoked, words) : undefined;
+  if (!rating || word === undefined) return reading;
+  const does = phrase`${rating.does}, and with ${word} may do more than look`;
+  return { ...reading, rating: { ...rating, impact: "outward", does } };
+}
+
 /** Adds what an entry says of all its calls. Where it launches another program, what that one says stands. */
 function addTraits(reading: Reading, entry: Program, words: CallWords): void {
   const { files, showsWith, free, mild = "", actsOnDirectory } = entry;
@@ -141,7 +162,7 @@ function addTraits(reading: Reading, entry: Program, words: CallWords): void {
   reading.harmlessOptions = [...mild.split(/\s+/), ...(reading.harmlessOptions ?? [])];
   if (launched.length > 0) return;
   reading.files ??= showsWith && isGiven(words, showsWith) ? "shows" : files;
-  reading.freeOperands = free?.split(",").some((call) => fitOf(parseCall(call), words) === SURE);
+  reading.freeOperands = free !== undefined && fitOfAny(free, words) === SURE;
   reading.actsOnDirectory = actsOnDirectory;
 }
 
@@ -167,10 +188,15 @@ export function readProgram(program: Program | undefined, invoked: Invoked, dept
     rateInstalled({ ...invoked, name: other, args: rest }, depth),
   );
   const rating = reading.rating && rated.rating ? combine(reading.rating, rated.rating) : rated.rating;
-  // A subcommand that is only work may be a project's script, which is free to ignore the option.
   const asksForHelp = args.length === 2 && args[1]?.text === "--help" && !!reading.subcommand && !reading.rating;
-  if (asksForHelp && rating?.impact !== "work" && !rating?.guessed) return { ...reading, rating: SHOWS_HELP };
-  return raiseByReach({ ...reading, ...rated, rating });
+  if (asksForHelp && !mayBeScript(entry, rating)) return { ...reading, rating: SHOWS_HELP };
+  return doubtLook(raiseByReach({ ...reading, ...rated, rating }), entry, invoked, words);
+}
+
+/** Whether a subcommand may be one of the project's scripts, which is free to ignore `--help`. */
+function mayBeScript({ rates = "" }: Program, rating: Rating | undefined): boolean {
+  if (rating?.impact === "look") return false;
+  return rating?.impact === "work" || !!rating?.guessed || linesOf(rates).some(({ impact }) => impact === "script");
 }
 
 /** The reading of a call, with the words that are the program's own and not those of a command that it launches. */

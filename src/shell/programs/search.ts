@@ -2,9 +2,11 @@ import { phrase } from "../../model/phrase.js";
 import { seeksSecrets } from "../credential-names.js";
 import { nameOf } from "../disk.js";
 import type { Arg } from "../effect.js";
+import { isGiven } from "./call-words.js";
 import { readHazards } from "./hazards.js";
 import { readOptions } from "./options.js";
-import { HERE, type Invoked, type Reading, type Scanning, type Table } from "./program.js";
+import { HERE, type Invoked, type RatedCall, type Reading, type Scanning, type Table } from "./program.js";
+import { pathsOf } from "./rate.js";
 
 const SHARED_OPTIONS = `-e|--regexp= -f|--file= -l|--files-with-matches -L|--files-without-match -v|--invert-match -ABCm= --context=
   --after-context= --before-context= --max-count= --ignore-case --line-number --count --fixed-strings --only-matching --quiet
@@ -63,7 +65,9 @@ function searched({ name, args }: Invoked, list: string): Search {
 /** The globs on names that a filter such as `src/*.{ts,js}` comes to. */
 function namesIn(filter: string): string[] {
   const [, before = "", choices = filter, after = ""] = /^([^{}]*)\{([^{}]*)\}([^{}]*)$/.exec(filter) ?? [];
-  return choices.split(",").map((choice) => nameOf(before + choice + after).replace(/\[.{0,64}\]|\{.{0,64}\}/, "*") || "*");
+  return choices
+    .split(",")
+    .map((choice) => nameOf(before + choice + after).replace(/\[.{0,64}\]|\{.{0,64}\}/, "*") || "*");
 }
 
 function withScan({ reading, has }: Search, scans: Scanning): Reading {
@@ -104,14 +108,23 @@ function readAck({ name, args }: Invoked): Reading {
   return { ...reading, seeks: seeking(args), scans: { paths: [...args, HERE], hidden: true, prefersInput: true } };
 }
 
-/** Given two directories, it prints the files in them. */
-function readDiff({ args }: Invoked): Reading {
-  return { scans: { paths: args, hidden: true } };
+/** Given two directories, diff prints the files in them, credentials included. */
+function scanCompared({ words }: RatedCall): Reading {
+  return {
+    scans: { paths: pathsOf(words), hidden: true },
+    seeks: isGiven(words, "-q|--brief") ? undefined : "secrets",
+  };
 }
 
 export const SEARCH: Table = {
   "grep egrep fgrep zgrep rgrep ggrep": { kind: "custom", read: readGrep },
   rg: { kind: "custom", read: readRipgrep },
   "ag ack": { kind: "custom", read: readAck, files: "shows", rates: "look searches files" },
-  diff: { kind: "custom", read: readDiff, files: "shows", rates: "look compares files" },
+  diff: {
+    kind: "plain",
+    options: "-x|--exclude=~ -I|--ignore-matching-lines=~ -L|--label=~ -UC= --from-file= --to-file=",
+    files: "shows",
+    rates: "look compares files",
+    finish: scanCompared,
+  },
 };

@@ -43,11 +43,19 @@ export function remoteAddressOf(arg: Arg): Target | undefined {
   return text[end + 1] === ":" ? SOME_ADDRESS : addressOf({ text: text.slice(0, end) });
 }
 
+/** The table does not list `--endpoint` for `--endpoint-url`, so its value is among the operands. */
+function valuesAfterAbbreviations({ operands }: CallWords, spellings: string): Arg[] {
+  const isAbbreviation = (given = ""): boolean =>
+    given.startsWith("--") && spellings.split("|").some((spelling) => spelling.startsWith(given));
+  return operands.filter(({ after }) => isAbbreviation(after?.spelling)).map(({ arg }) => arg);
+}
+
 /** The targets that these options and variables choose. The list is written as `Rates.targets` says. */
 export function chosenTargets(list: string, words: CallWords, env: Invoked["env"]): Target[] {
   return list.split(/\s+/).flatMap((entry) => {
     const name = entry.replace(/@$/, "");
     const values = name.startsWith("-") ? valuesOf(words, name) : [env?.get(name) ?? []].flat();
+    if (name !== entry) values.push(...valuesAfterAbbreviations(words, name));
     return values.map((value) => {
       const isSocket = /^(unix:|\/)/.test(knownPart(value));
       return !isSocket && (name !== entry || isUrl(value)) ? addressOf(value) : named(value);

@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import { readOptions } from "./options.js";
-import type { Invoked, Reading, Table } from "./program.js";
+import { type Invoked, literal, type RatedCall, type Reading, type Table } from "./program.js";
 
 const MAKE_OPTIONS = `-j|--jobs=? -k|--keep-going -s|--silent|--quiet -n|--dry-run|--just-print -B|--always-make -i -w -r
   --no-print-directory -C|--directory=^ -f|--file|--makefile=! -E|--eval=!`;
@@ -17,6 +17,14 @@ function readMake({ name, args }: Invoked): Reading {
   if (first < 0) return { ...reading, width: "exact" };
   const words = [...operands, ...args.slice(first).filter((arg) => !targets.has(arg))];
   return { ...reading, words, width: operands.length, jobs: operands.length };
+}
+
+/** Except under `proxy`, rtk joins the words of its command, and gives them to a shell. */
+function readJoinedWords({ name, args: [subcommand, ...command] }: RatedCall): Reading {
+  const odd = command.find((arg) => arg.unknown || /[^\w./=:@,+-]/.test(arg.text));
+  if (!odd || !/^(test|err|summary)$/.test(subcommand?.text ?? "")) return {};
+  const code = [{ text: literal(command.map(({ text }) => text).join(" ")) }];
+  return { code, opaque: phrase`${name} gives ${odd.text} to a shell` };
 }
 
 /** Task runners, version managers, and the tools that agents keep their work in. */
@@ -43,12 +51,15 @@ export const TASKS: Table = {
       run|r . => work runs its default task
       run|r ... ::: => tasks
       run|r|watch, task|tasks run => task
+      ls-remote|latest asdf:*|vfox:*|*://* => outward downloads and runs the plugin {1}
+      config get, settings ls|list, settings get *token*, settings . => outward prints its settings, which may hold secrets
       ls|list|ls-remote|current|which|where|latest|outdated|version|doctor|registry|search|help,
-        task|tasks|plugins|config|settings ls|list|info|deps|get, tasks|plugins|config|settings . => look lists tools or tasks
+        task|tasks|plugins|config ls|list|info|deps, tasks|plugins|config ., settings get => look lists tools or tasks
       env|e|set => outward prints or sets variables, which may hold secrets
       install|i . => work installs the project's tools
       fmt => work formats its settings
       install|i|use|u|upgrade|up|uninstall|plugins|self-update|settings|trust => outward@global changes the machine's tools`,
+    version: "-v -V",
     leads: "exec, x, run, r, watch, task, tasks, plugins",
     globals: "-C|--cd=^ -q|--quiet -v|--verbose -y|--yes -E|--env= -j|--jobs=",
     groups: "run, r, task, tasks, plugins, config, settings",
@@ -72,8 +83,11 @@ export const TASKS: Table = {
     kind: "tool",
     rates: `
       ., proxy|test|err|summary => look shortens a program's output
+      gain --reset => destroy deletes its statistics
       read|gain => look reads files
       lint|format => work checks or formats code`,
+    version: "-V",
+    finish: readJoinedWords,
     leads: "proxy, test, err, summary",
     launchers: { "proxy, test, err, summary": "" },
     bins: /^(git|gh|cargo|go|npm|npx|pnpm|bun|docker|kubectl|curl|ls|tree|grep|rg|find|diff|tsc|vitest|pytest|ruff|pip)$/,
@@ -87,6 +101,7 @@ export const TASKS: Table = {
       --help => look shows its help
       delete|purge|prune|reset|compact|gc => destroy deletes issues
       sync, dolt push|pull => outward syncs issues with a remote
+      ready --claim => work takes on an issue
       show|list|ready|blocked|search|count|status|stats|stale|children|where|info|prime|version, comments * .,
         dep tree|list|cycles => look reads the project's issues
       create|update|close|reopen|note|comment|comments|dep|label => work changes the project's issues`,

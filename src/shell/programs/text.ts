@@ -1,5 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
+import type { Rating } from "../rating.js";
 import { AWK } from "./awk.js";
 import { isGiven, operandsOf, valuesOf } from "./call-words.js";
 import { readHazards } from "./hazards.js";
@@ -41,30 +42,48 @@ function readFd(invoked: Invoked): Reading {
     : reading;
 }
 
+const YQ_OPTIONS = `-i|--inplace|--in-place! -s|--split-exp! -o|--output-format= -p|--input-format= -I|--indent= -P|--prettyPrint
+  -r|--unwrapScalar|--raw-output -N|--no-doc -e|--exit-status -n|--null-input -M|--no-colors -C|--colors -cjyY --front-matter=
+  --arg --argjson`;
+
 function readYq({ name, args }: Invoked): Reading {
-  const reading = readHazards(name, args, "-i|--inplace|--in-place! -s|--split-exp!");
+  const reading = readHazards(name, args, YQ_OPTIONS);
   return reading.opaque ? { ...reading, writes: args.map((path) => ({ how: "within", path })) } : reading;
 }
 
-/** `env`, `env.NAME`, `env(NAME)` or `$ENV`, but no field or file of that name. */
-export const READS_VARIABLES = /(?<![\w.$"/-])(strenv|envsubst|env(?![\w/"-]|\.(json|ya?ml)$))|\$ENV\b/;
+/** The words of jq and yq that read variables, read other files or run code. A field of such a name is none. */
+const BEYOND_INPUT =
+  /(?<![\w.$])env\b(?![":])|(?<![\w."])ENV\b|envsubst|(?<![\w."])(import|include)\s*["#]|(env|load\w{0,8}|eval|system)\s*\(/;
+const DATA_FILE = /^[\w./-]+\.(json\w?|ya?ml|toml|xml)$/;
+
+export const READS_MORE: Rating = {
+  impact: "outward",
+  does: phrase`may print variables or other files, which may hold secrets`,
+};
+
+/** Whether a query may print more than its input. One that is only known when the command runs may. */
+export function readsBeyondInput({ text, unknown }: Arg): boolean {
+  if (unknown && !unknown.glob && !unknown.plain && !unknown.number) return true;
+  return BEYOND_INPUT.test(text) && !DATA_FILE.test(text);
+}
 
 /** The first operand of jq and yq is a query, which names no file, and can print variables. */
 function rateQuery({ name, args, words, rating }: RatedCall): Reading {
-  if (operandsOf(words).some((arg) => READS_VARIABLES.test(arg.text))) {
-    return { rating: { ...rating, impact: "outward", does: phrase`prints variables, which may hold secrets` } };
-  }
   // These options take a name and a value, which only to some of them is a file.
   const after = (options: RegExp, steps: number): Arg[] =>
     args.filter((_, index) => options.test(args[index - steps]?.text ?? ""));
   const files = after(/^--(slurp|raw|arg)file$/, 2);
   const taken = new Set([...after(/^--(arg(json)?|(slurp|raw|arg)file)$/, 1), ...after(/^--arg(json)?$/, 2), ...files]);
   const [first, ...rest] = operandsOf(words).filter((arg) => !taken.has(arg));
+  // An option's value or a subcommand of yq may come before the query. Any other word that is not known is a file.
+  const later = rest.filter(
+    (arg, index) => !arg.unknown || (index === 0 && /^e(a|val|val-all)?$/.test(first?.text ?? "")),
+  );
+  const queries = first ? [first, ...later] : [];
+  if (queries.some(readsBeyondInput) || isGiven(words, "-f|--from-file"))
+    return { rating: { ...rating, ...READS_MORE } };
   // yq can be given files alone.
-  const isQuery =
-    name === "jq"
-      ? !isGiven(words, "-f|--from-file") && !first?.unknown?.many
-      : /^\.(\w|$|\[)/.test(first?.text ?? "") && rest.length > 0;
+  const isQuery = name === "jq" ? !first?.unknown?.many : /^\.(\w|$|\[)/.test(first?.text ?? "") && rest.length > 0;
   return { rating: { ...rating, paths: [...(isQuery || !first ? [] : [first]), ...rest, ...files, ...words.paths] } };
 }
 
@@ -126,11 +145,12 @@ export const TEXT: Table = {
       return { ...writesSecond(options), opaque: word && unknownOption(name, word) };
     },
   },
-  "less more man": {
+  man: { files: "shows", rates: "look shows a manual", kind: "strict", options: "-akw" },
+  "less more": {
     files: "shows",
     rates: "look shows text",
     kind: "strict",
-    options: "-FNRSXakw",
+    options: "-FNRSXaw",
     refine: ({ operands }, { name }) => ({
       opaque: operands.some((arg) => arg.text.startsWith("+")) ? phrase`${name} is given a command to run` : undefined,
     }),
@@ -175,8 +195,22 @@ export const TEXT: Table = {
       -x|--exec|-X|--exec-batch => outward runs a command on the files that it finds
       look finds files`,
   },
-  yq: { files: "shows", kind: "custom", read: readYq, rates: "look reads YAML", finish: rateQuery },
-  bat: { files: "shows", kind: "plain", options: "--pager=$", rates: "look prints[ {}]" },
+  yq: {
+    files: "shows",
+    kind: "custom",
+    read: readYq,
+    rates: "look reads YAML",
+    finish: rateQuery,
+    closed: true,
+    options: YQ_OPTIONS,
+  },
+  bat: {
+    files: "shows",
+    kind: "plain",
+    options: "--pager=$",
+    noLookWith: /^(cache|--generate-config-file)$/,
+    rates: "look prints[ {}]",
+  },
   tree: {
     files: "lists",
     showsWith: "--fromfile|--fromtabfile|--hintro|--houtro|--infofile",

@@ -53,11 +53,13 @@ export function readCarrier({ name, args }: Invoked): Reading {
 
 const TMUX_LOOKS =
   /^(capture-pane|capturep|ls|list-(sessions|windows|panes)|lsw|lsp|has|has-session|display(-message)?)$/;
+/** Any other `#{ }` may print a variable, or build a command. */
+const TMUX_ODD_FORMAT = /#\(|#\{(?!\??((session|window|pane|client|cursor|history)_[a-z_]+|pid|host|version)[,}])/;
 
 /** tmux runs `#( )` in a format, and a word that ends in `;` starts another of its commands. */
 function readTmux(invoked: Invoked): Reading {
   const { args } = invoked;
-  const mayRun = args.some((arg) => arg.unknown || /#\(|;$|#\{[ET]|^-\w*I/.test(arg.text));
+  const mayRun = args.some((arg) => arg.unknown || TMUX_ODD_FORMAT.test(arg.text) || /;$|^-\w*I/.test(arg.text));
   if (TMUX_LOOKS.test(args[0]?.text ?? "") && !mayRun) {
     return { width: 1, rating: { impact: "look", does: phrase`looks at other terminals`, paths: [] } };
   }
@@ -96,7 +98,7 @@ function readSsh({ name, args }: Invoked): Reading {
   });
 }
 
-const XARGS_OPTIONS = `-0|--null -r|--no-run-if-empty -t|--verbose -x|--exit -a|--arg-file= -d|--delimiter= -E= -I= -J=! -RS= -o
+const XARGS_OPTIONS = `-0|--null -r|--no-run-if-empty -t|--verbose -x|--exit -a|--arg-file=! -d|--delimiter= -E= -I= -J=! -RS= -o
   -i|--replace=? -L= -n|--max-args= -P|--max-procs= -s|--max-chars=`;
 
 function readXargs({ name, args, fed }: Invoked): Reading {
