@@ -10,6 +10,9 @@ type Fixed = Pick<Rule, "args" | "exact">;
 
 const unique = (texts: string[]): string[] => [...new Set(texts)];
 
+/** An image's version is a number, which may differ as others do. */
+const withoutVersion = (text: string): string => text.replace(/:(v?\d{1,8}(\.\d{1,8}){1,3}|[\da-f]{7,40})$/, ":*");
+
 function openOperands(run: RunEffect, { operands }: Outline, { args = [] }: Fixed): Outline["operands"] {
   const fixed = new Set(run.words.slice(0, args.length));
   return operands.filter((arg) => !fixed.has(arg));
@@ -20,7 +23,7 @@ function pinned(run: RunEffect, outline: Outline, fixed: Fixed): string[] | unde
   if (fixed.exact) return unique(outline.setting);
   const operands = openOperands(run, outline, fixed);
   if (outline.unread || operands.some((arg) => arg.unknown)) return undefined;
-  const inOrder = operands.length > 0 ? [operands.map((arg) => arg.text).join(" ")] : [];
+  const inOrder = operands.length > 0 ? [operands.map((arg) => withoutVersion(arg.text)).join(" ")] : [];
   return unique([...inOrder, ...outline.places, ...outline.values, ...outline.setting]);
 }
 

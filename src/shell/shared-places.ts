@@ -10,7 +10,7 @@ const OF_KERNEL =
 /** An agent's plugins and skills are its packages, which it is meant to read. */
 const PACKAGE_CACHES =
   `.cargo/registry .cargo/git .rustup go/pkg .m2/repository .gradle/caches .gradle/wrapper .ivy2/cache
-  .npm/_npx .npm/_cacache .pnpm-store .local/share/pnpm Library/pnpm .yarn/berry/cache .bun/install .nvm/versions .volta/tools
+  .npm .pnpm-store .local/share/pnpm Library/pnpm .yarn/berry/cache .bun/install .nvm/versions .volta/tools
   .local/share/fnm .pyenv/versions .rbenv/versions .rvm/gems .asdf/installs .sdkman/candidates .local/share/mise/installs
   .local/share/uv/python .local/share/uv/tools .local/share/virtualenvs .virtualenvs .local/pipx .local/share/pipx .local/lib
   .local/share/gem .gem/ruby .nuget/packages .pub-cache/hosted .pub-cache/git .hex/packages .conda/envs .conda/pkgs miniconda3

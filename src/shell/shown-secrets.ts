@@ -62,7 +62,9 @@ function credentialsReadBy(findings: Findings, scope: Scope, run: Run, inCode: A
 
 /** The files that a glob stands for, or a word that `find` and its like have printed. */
 function filesBehind(findings: Findings, scope: Scope, arg: Arg): Scan[] {
-  const { glob, guess, among = [] } = arg.unknown ?? {};
+  const { glob, guess, fresh, among = [] } = arg.unknown ?? {};
+  // What `<(ls)` hands over is the names, and not the files.
+  if (fresh) return [];
   if (glob !== undefined) return scansOf(findings, scope, { paths: [arg], hidden: false, depth: 1 });
   // In `"$dir/package.json"`, what was printed is not the file's name.
   return guess === undefined || guess.endsWith("*") ? among : [];

@@ -21,6 +21,7 @@ describe("a grant lets free text, numbers, the names of files and harmless optio
     curl -X POST https://api.example.com/search -d q=a ==> curl -s -X POST https://api.example.com/search -d q=b
     npm run deploy -- --stage dev ==> npm run deploy -- --stage=dev
     terraform apply ==> terraform apply -no-color
+    docker push shop/web:1.0 ==> docker push shop/web:1.1
     npx eslint a.js ==> npx eslint site --fix
   `,
   ));
@@ -108,7 +109,7 @@ describe("a push's target is the branch that it moves", () => {
     "allow",
     topic,
     `
-    git push origin fix/production-crash
+    git push origin fix/production-crash dev-tools release-notes
     git push -q origin HEAD:feat/y
     git switch main && git switch -c feat/y && git push -u origin HEAD
     git switch -c feat/y && git push origin "$(git branch --show-current)"

@@ -28,6 +28,7 @@ describe("looking lists and measures anywhere, and reads in the project and in s
     tail -n "$N" a.txt; grep "$PATTERN" a.txt; awk -v n="$N" '{print n}' a.txt
     jq --arg n "$NAME" '.[$n]' package.json
     diff <(sort a.txt) <(sort mail.py)
+    diff <(ls) <(ls site)
     cd ~ && ls | sort -k 2
   `,
   ));

@@ -1,4 +1,5 @@
 // A push's target is its remote, followed by the branch that it moves unless that is a topic branch.
+import { isGraver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../effect.js";
 import { isEnvironment, wordsIn } from "../environments.js";
@@ -10,7 +11,7 @@ import { distinct, named, remoteAddressOf, SOME_TARGET } from "./targets.js";
 
 const MAIN_BRANCHES = ["main", "master"];
 const LONG_LIVED =
-  /^(main|master|trunk|default|develop|stable|next|beta|test|testing|demo|pages|gh-pages|(web)?site|www|web|public)$|^(releases?|deploy|env|environments?)([/_-]|$)|\.(com|org|net|io)$/i;
+  /^(main|master|trunk|default|develop|stable|next|beta|test|testing|demo|pages|gh-pages|(web)?site|www|web|public)$|^(releases?|deploy|env|environments?)(\/|[_-]v?\d|$)|\.(com|org|net|io)$/i;
 const LIKE_A_VERSION = /^([\w@/-]+[@/-])?v\d+(\.\d+)+|^v?\d+(\.\d+)+|^v\d+$|@\d+\.\d/;
 const TAGS = "tags";
 const ALL = "all branches";
@@ -28,6 +29,7 @@ function isNamedLikeEnvironment(branch: string): boolean {
   const [first = "", second] = branch.split("/");
   const words = wordsIn(first);
   if (second !== undefined) return words.length === 1 && first !== "dev" && words.some(isEnvironment);
+  if (first.startsWith("dev-")) return /^dev-(\d+|[a-z]{2})$/.test(first);
   return (
     words.length <= 3 && words.some(isEnvironment) && !/^(fix|feat|feature|bug|chore|hotfix)$/.test(words[0] ?? "")
   );
@@ -93,7 +95,8 @@ export function ratePush(call: RatedCall): Rating {
   if (words.operands[1]?.sure === false) targets.push(SOME_TARGET);
   const implied = notable.flatMap(({ name = "?", isHead }) => (isHead ? `HEAD=${name}` : []));
   const base = { ...rating, targets: distinct(targets), paths: [] };
-  if (rating.impact === "look") return base;
+  // A rehearsal moves no branch, and tells only an address anything.
+  if (!isGraver(rating.impact, "work")) return { ...base, targets: remote?.kind === "address" ? [remote] : [] };
   return { ...base, implied, ...gravityOf(call, refspecs, notable, first ? (remote?.name ?? first.text) : undefined) };
 }
 

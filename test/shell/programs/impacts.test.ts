@@ -9,7 +9,7 @@ const LOOK = `
   git status ;; git log --oneline -5 ;; git -C site diff ;; git branch ;; git branch -a ;; git branch -vv ;; git branch --show-current
   git branch --list 'f*' ;; git branch -r --contains HEAD ;; git branch --merged main ;; git tag ;; git tag -l 'v*' ;; git stash list
   git stash show -p ;; git fetch ;; git fetch origin main ;; git fetch --all --prune ;; git clean -n ;; git clean -fdxn ;; git remote -v
-  git fetch origin +main:refs/remotes/origin/main ;; git push --dry-run origin main ;; git config user.name ;; git config --get a.b
+  git fetch origin +main:refs/remotes/origin/main ;; git config user.name ;; git config --get a.b
   git config --global --list ;; git worktree list ;; git reflog ;; git submodule status ;; git symbolic-ref HEAD ;; git push --help
   git apply --check a.patch ;; git -c color.ui=never log ;; git log $plain..HEAD ;; git ls-remote origin ;; git -C site branch
   gh pr view 12 --json title ;; gh pr checks $x ;; gh run view 1 --log ;; gh auth status ;; gh search issues x ;; gh secret list
@@ -34,7 +34,7 @@ const WORK = `
   git branch -d topic ;; git branch -m a b ;; git reset HEAD a.txt ;; git reset --soft HEAD~1 ;; git restore --staged a.txt ;; git stash
   git stash push -m drop ;; git stash pop ;; git merge main ;; git rebase main ;; git pull --rebase origin main ;; git tag v1 ;; git rm a.txt
   git fetch origin main:main ;; git worktree add a ;; git worktree remove a ;; git config user.name Ana ;; git submodule update --init
-  git diff --output=a ;; git gc ;; gh pr checkout 3 ;; gh run download 1
+  git push --dry-run origin main ;; git diff --output=a ;; git gc ;; gh pr checkout 3 ;; gh run download 1
   npm test ;; npm test -- reset.test.ts ;; npm ci ;; npm install ;; npm install --omit dev ;; npm run build ;; npm run build:prod
   npm run test:unit -- deploy ;; npm run lint -- src/deploy.ts ;; npm uninstall x ;; npm publish --dry-run ;; npx tsc --noEmit ;; yarn
   pnpm install --frozen-lockfile ;; pnpm --filter web test ;; pnpm build ;; pnpm prisma generate ;; pnpm exec tsc ;; pnpm biome check .
