@@ -21,10 +21,13 @@ export interface Envelope {
   messageId: string;
 }
 
+/** In place of a request's id: the agent itself holds the session open, and `pid` is only the process that waits. */
+export const HELD_BY_AGENT = "held-by-agent";
+
 /** A process that keeps a session from being resumed. */
 export interface Occupant {
   pid: number;
-  /** The request that sayso started it for. Undefined for the agent's own process. */
+  /** The request that sayso started it for, or `HELD_BY_AGENT`. Undefined for the agent's own process. */
   resumedFor?: string;
 }
 

@@ -14,6 +14,7 @@ export function commandSetting(config: Config, stateDir: string): CommandSetting
   return {
     env: { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir },
     logFile: join(stateDir, "resume.log"),
+    stateDir,
   };
 }
 

@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
-import { closeSync, existsSync, openSync, statSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, statSync } from "node:fs";
 import { delimiter } from "node:path";
 import type { News } from "../client/continuation.js";
 import { afterUpgrade } from "../config/versioned-path.js";
+import { carriedOptions, loadParkedRun } from "./parked-run.js";
 
 const LOG_MAX_BYTES = 1024 * 1024;
 
@@ -10,6 +11,14 @@ export interface CommandSetting {
   env: NodeJS.ProcessEnv;
   /** A file rather than a pipe, since the agent must outlive a restart of the daemon. */
   logFile: string;
+  stateDir: string;
+}
+
+/** The agent refused to open the session, which another of its processes holds. No model was called. */
+export class SessionHeld extends Error {
+  constructor() {
+    super("its session is open in another of the agent's processes");
+  }
 }
 
 /** A session's name is the only text of the requester's that can begin an argument. */
@@ -17,7 +26,7 @@ export function isSafeArgument(session: string): boolean {
   return !/^\s*-|\p{Cc}/u.test(session);
 }
 
-/** Starts a resume command, without a shell. `ended` resolves on exit status 0. */
+/** Starts a resume command, without a shell, under the limits of the run that parked. `ended` resolves on status 0. */
 export function startCommand(
   template: readonly string[],
   news: News,
@@ -30,27 +39,43 @@ export function startCommand(
       /\{(message|session|id|status|agent)\}/g,
       (_, name: "message" | "session" | "id" | "status" | "agent") => news[name] ?? "",
     );
+  const parked = loadParkedRun(setting.stateDir, news.agent, news.session ?? "");
   // The config and the service name the agent, and the Node that it needs, where they were at the time.
-  const [program = "", ...args] = template.map(afterUpgrade);
+  const words = template.map(afterUpgrade).map(fill);
+  const [program = "", ...args] = parked ? words.toSpliced(parked.at, 0, ...carriedOptions(parked, template)) : words;
   const PATH = setting.env.PATH?.split(delimiter).map(afterUpgrade).join(delimiter);
-  const full = (statSync(setting.logFile, { throwIfNoEntry: false })?.size ?? 0) > LOG_MAX_BYTES;
-  const output = openSync(setting.logFile, full ? "w" : "a", 0o600);
+  const { logFile } = setting;
+  const full = (statSync(logFile, { throwIfNoEntry: false })?.size ?? 0) > LOG_MAX_BYTES;
+  const output = openSync(logFile, full ? "w" : "a", 0o600);
   try {
-    const env = { ...setting.env, PATH, PWD: cwd };
-    const child = spawn(program, args.map(fill), { cwd, env, detached: true, stdio: ["ignore", output, output] });
+    const env = { ...setting.env, ...parked?.env, PATH, PWD: cwd };
+    const loggedBefore = fstatSync(output).size;
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", output, output] });
     const ended = new Promise<void>((resolve, reject) => {
       child.on("error", (error) => reject(new Error(`${program} could not be started: ${error.message}`)));
       child.on("exit", (status, signal) => {
         if (status === 0) resolve();
-        else
-          reject(
-            new Error(`${program} ended with ${signal ?? `status ${status}`}; its output is in ${setting.logFile}`),
-          );
+        else if (wasHeld(news, logFile, loggedBefore)) reject(new SessionHeld());
+        else reject(new Error(`${program} ended with ${signal ?? `status ${status}`}; its output is in ${logFile}`));
       });
     });
     child.unref();
     return { pid: child.pid, ended };
   } finally {
     closeSync(output);
+  }
+}
+
+/**
+ * Codex's background server holds a session while a terminal shows it, and for a minute afterwards. Only the words of
+ * the refusal tell that from any other failure.
+ */
+function wasHeld({ session }: News, logFile: string, loggedBefore: number): boolean {
+  try {
+    // A refusal is short, so a log that has grown by this much is that of a run.
+    if (statSync(logFile).size > loggedBefore + LOG_MAX_BYTES) return false;
+    return readFileSync(logFile).includes(`thread ${session} already has an active writer`, loggedBefore);
+  } catch {
+    return false;
   }
 }

@@ -9,7 +9,7 @@ import type { ContinuationAnswer, ContinuationReport, DueContinuation, Occupant 
 import type { ResumerOrder } from "../client/resumer-process.js";
 import type { Resume } from "../config/schema.js";
 import { reasonToGiveUp, startAttempt } from "./attempt.js";
-import type { CommandSetting } from "./command.js";
+import { type CommandSetting, SessionHeld } from "./command.js";
 import type { HubLine } from "./hub-line.js";
 import type { SessionTurn } from "./session-turn.js";
 import { Timing } from "./timing.js";
@@ -84,12 +84,15 @@ class Attempts {
       const occupant = "command" in resume ? this.occupant() : undefined;
       const why = "command" in resume ? reasonToGiveUp(news.session ?? "", occupant, timing) : undefined;
       if (why) return this.end(why);
-      if (performance.now() - this.calledAt >= CALL_EVERY_MS && !(await this.isStillDue(occupant))) return;
+      const isTimeToCall = performance.now() - this.calledAt >= CALL_EVERY_MS;
+      if (isTimeToCall && !(await this.isStillDue(occupant ?? timing.holder))) return;
       if (occupant || !timing.mayAttempt || !turn.take(line.id)) continue;
       try {
         // The run that had the turn before may have come for this outcome itself.
         if (!(await this.isStillDue())) return;
-        const failure = await this.attempt().then(() => undefined, messageOf);
+        const error = await this.attempt().catch((thrown: unknown) => thrown);
+        if (error instanceof SessionHeld && timing.planRetryWhenFree()) continue;
+        const failure = error === undefined ? undefined : messageOf(error);
         if (failure === undefined || !timing.planRetry(resume, ++attempts)) return await this.end(failure);
         logTrouble(setting.logFile, `could not resume ${news.agent} for request ${line.id}: ${failure}`);
       } finally {

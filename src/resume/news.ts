@@ -1,7 +1,7 @@
 import { forModel, outcomeAnswer } from "../approvals/answers.js";
 import { formatDuration } from "../base/duration.js";
 import { clip, visible } from "../base/visible.js";
-import type { Envelope, News, Occupant } from "../client/continuation.js";
+import { type Envelope, HELD_BY_AGENT, type News, type Occupant } from "../client/continuation.js";
 import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Records } from "../ledger/ledger.js";
@@ -104,6 +104,11 @@ function repeatAdvice({ kind, action, timeoutMs }: Request): string {
 /** For the chat, when a process has long stood between a session and its news. */
 export function busyNoticeOf(request: Request, news: News, { pid, resumedFor }: Occupant, logFile: string): Message {
   const agent = agentOf(news, request);
+  const heading = line(bold(`Request ${news.id} ${news.status}`), ": ", brief(request.command, 200));
+  if (resumedFor === HELD_BY_AGENT) {
+    const advice = line("Close it there, and it is resumed within about a minute. Or go on with it there yourself.");
+    return { blocks: [heading, line("⏳ Could not resume ", agent, " yet: its session is open elsewhere."), advice] };
+  }
   const state =
     resumedFor === request.id
       ? line("⏳ The command to resume ", agent, " is still running. Later decisions for its session wait for it.")
@@ -111,7 +116,7 @@ export function busyNoticeOf(request: Request, news: News, { pid, resumedFor }: 
   const output = resumedFor === undefined ? [] : [" Its output is in ", brief(logFile, 200), "."];
   return {
     blocks: [
-      line(bold(`Request ${news.id} ${news.status}`), ": ", brief(request.command, 200)),
+      heading,
       state,
       line("It may be at work. If it is stuck, end it with ", code(`kill ${pid}`), ".", ...output),
     ],

@@ -13,7 +13,7 @@ import type { Ledger } from "../ledger/ledger.js";
 import { plainText } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import { reasonToGiveUp, startAttempt } from "./attempt.js";
-import type { CommandSetting } from "./command.js";
+import { type CommandSetting, SessionHeld } from "./command.js";
 import { busyNoticeOf, envelopeOf, newsOf, noticeOf } from "./news.js";
 import { StartLimit } from "./start-limit.js";
 import { allowedMsOf, Timing } from "./timing.js";
@@ -80,7 +80,7 @@ export class Resumer {
     const { ledger, routing, log } = this.parts;
     if (!timing.shouldReportBusy(continuation.runner !== null)) return;
     const resume = routing.resume(continuation.agent);
-    const occupant = resume && "command" in resume && (await this.occupantOf(continuation));
+    const occupant = resume && "command" in resume && ((await this.occupantOf(continuation)) ?? timing.holder);
     // Waiting for the agent's own process ends when it is overdue, with a notice of its own.
     if (!occupant || (timing.isOverdue && occupant.resumedFor === undefined)) return;
     const request = await ledger.read.requests.get(continuation.request_id);
@@ -109,8 +109,12 @@ export class Resumer {
     const envelope = await envelopeOf(request, continuation, ledger.read.requests);
     const { news } = envelope;
     if (!resume) return this.finish({ request, sent: continuation, notice: noticeOf(request, news) });
-    const failure = await this.attempt(resume, continuation, envelope).then(() => undefined, messageOf);
-    if (failure === undefined) return this.finish({ request, sent: continuation });
+    const error = await this.attempt(resume, continuation, envelope).catch((thrown: unknown) => thrown);
+    if (error === undefined) return this.finish({ request, sent: continuation });
+    if (error instanceof SessionHeld && timing.planRetryWhenFree()) {
+      return this.persist(() => ledger.write((records) => forgetRunner(records, request.id)));
+    }
+    const failure = messageOf(error);
     const attempts = continuation.attempts + 1;
     if (!timing.planRetry(resume, attempts))
       return this.finish({ request, sent: continuation, failure, notice: noticeOf(request, news, failure) });

@@ -1,6 +1,7 @@
 import { LEAST_DELIVERY_MS } from "../approvals/continuation.js";
 import { backoffMs } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
+import { HELD_BY_AGENT, type Occupant } from "../client/continuation.js";
 import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Request } from "../model/request.js";
@@ -11,6 +12,7 @@ const MAX_COMMAND_ATTEMPTS = 6;
 const WAITING_NOTICE_MS = MINUTE;
 /** When it hears that a resume command has neither ended nor come for the outcome. */
 const RUNNING_NOTICE_MS = 10 * MINUTE;
+const HELD_PAUSE_MAX_MS = 15 * SECOND;
 
 /** The ledger's deadline carries the wait across a restart, as far as the date allows it to be believed. */
 export function allowedMsOf({ give_up_at }: Continuation, { timeoutMs }: Request, now: number): number {
@@ -23,6 +25,7 @@ export class Timing {
   reportedBusy = false;
   private readonly startedAt = performance.now();
   private retryAt = 0;
+  private timesHeld = 0;
 
   constructor(private readonly allowedMs: number) {}
 
@@ -43,9 +46,25 @@ export class Timing {
   /** Sets the time of the next attempt, after so many have failed. False if there is to be none. */
   planRetry(resume: Resume, attempts: number): boolean {
     if (this.isOverdue || ("command" in resume && attempts >= MAX_COMMAND_ATTEMPTS)) return false;
-    const pauseMs = backoffMs(attempts, SECOND, 10 * MINUTE);
-    this.retryAt = Math.min(performance.now() + pauseMs, this.startedAt + this.allowedMs);
+    this.timesHeld = 0;
+    this.pauseFor(backoffMs(attempts, SECOND, 10 * MINUTE));
     return true;
+  }
+
+  /** The same when the session was held. That costs no model call, so it is tried until the outcome lapses. */
+  planRetryWhenFree(): boolean {
+    if (this.isOverdue) return false;
+    this.pauseFor(backoffMs(++this.timesHeld, SECOND, HELD_PAUSE_MAX_MS));
+    return true;
+  }
+
+  /** What stands in the way, if the last attempt found the session held. */
+  get holder(): Occupant | undefined {
+    return this.timesHeld > 0 ? { pid: process.pid, resumedFor: HELD_BY_AGENT } : undefined;
+  }
+
+  private pauseFor(pauseMs: number): void {
+    this.retryAt = Math.min(performance.now() + pauseMs, this.startedAt + this.allowedMs);
   }
 
   private get waitedMs(): number {

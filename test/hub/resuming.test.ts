@@ -88,6 +88,18 @@ test("a hook's session is resumed from its own config once the agent has gone, a
   );
 });
 
+test("a session that its agent holds open is waited for, which counts as no failure", async () => {
+  const script =
+    'if [ -e tried ]; then touch resumed; else touch tried; echo "thread $1 already has an active writer"; exit 1; fi';
+  const box = await machine("held", { command: ["sh", "-c", script, "sh", "{session}"] });
+  await hub.decide((await park(box, "touch held")).id, "allow-once");
+  await idle(box);
+  expect([box.read("resumed"), box.read("../home/.sayso/resume.log")]).toEqual([
+    "",
+    expect.not.stringContaining("could not resume"),
+  ]);
+});
+
 test("a session is resumed one run at a time, even after the process that started the first has died", async () => {
   const script = "echo start $1 >> resumed; until [ -e go ]; do sleep 0.1; done; echo end $1 >> resumed";
   const box = await machine("serial", { command: ["sh", "-c", script, "sh", "{id}"] });
@@ -173,7 +185,7 @@ test("one decision starts a few commands at a time on a machine", async () => {
   const box = await machine("crowded", { command: ["sh", "-c", "date +%s >> resumed; sleep 600"] });
   for (const session of ["A", "B", "C", "D", "E"]) await park(box, "uname", { session });
   await hub.decide((await park(box, "uname", { session: "A" })).id, "allow-always");
-  await waitFor(() => box.read("resumed")?.match(/\n/g).length === 5);
+  await waitFor(() => box.read("resumed")?.match(/\n/g)?.length === 5);
   const starts = box.read("resumed").trim().split("\n").map(Number);
   // The fifth starts when the first has had its ten seconds.
   expect(starts[4] - starts[0]).toBeGreaterThanOrEqual(5);
