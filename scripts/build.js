@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import "./build-web.js";
 import { withQuickSpreads } from "./quick-spreads.js";
@@ -11,6 +11,13 @@ const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(na
 const sourcemap = process.env.SAYSO_COVERAGE ? "external" : false;
 const base = { bundle: true, platform: "node", target: "node20", external, sourcemap, logLevel: "warning" };
 
+// Only a hook that may park needs the config's reader.
+const parkingApart = {
+  name: "parking-apart",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /parking\/plan\.js$/ }, () => ({ path: "./parking.js", external: true })),
+};
+
 rmSync("dist/chunks", { recursive: true, force: true });
 const builds = await Promise.all([
   // CommonJS starts faster than an ES module, and hooks run before every command.
@@ -21,6 +28,7 @@ const builds = await Promise.all([
     format: "cjs",
     // A hook never loads an agent's installer, and main.js has its own copies.
     external: [...external, "./main.js", "*/install.js"],
+    plugins: [parkingApart],
     define: { "import.meta.dirname": "__dirname" },
   }),
   build({
@@ -31,6 +39,7 @@ const builds = await Promise.all([
     splitting: true,
     chunkNames: "chunks/[name]-[hash]",
   }),
+  build({ ...base, entryPoints: ["adapters/agents/parking/plan.ts"], outfile: "dist/parking.js", format: "esm" }),
   build({ ...base, entryPoints: ["src/client/index.ts"], outfile: "dist/client.js", format: "esm" }),
   // This is copied with the plugin, so it takes its packages along. Some of them call `require`.
   build({
@@ -52,6 +61,7 @@ const builds = await Promise.all([
   }),
 ]);
 chmodSync("dist/sayso.cjs", 0o755);
+cpSync("adapters/agents/gemini/policies", "dist/gemini", { recursive: true });
 // The daemon is in the chunks. A coverage run leaves them as their source maps describe them.
 for (const name of sourcemap ? [] : readdirSync("dist/chunks")) {
   const file = `dist/chunks/${name}`;

@@ -8,6 +8,7 @@ import { registerDaemon, registerRequests } from "./commands.js";
 import { register as copies } from "./copies/command.js";
 import { register as doctor } from "./doctor/command.js";
 import { EXIT, exitStatusFor } from "./exit.js";
+import { register as gemini } from "./gemini.js";
 import { register as hook } from "./hook.js";
 import { register as hub } from "./hub/command.js";
 import { register as init } from "./init/command.js";
@@ -27,6 +28,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   hub,
   copies,
   doctor,
+  gemini,
   hook,
   mcp,
 ];

@@ -30,7 +30,7 @@ const asText = (value) => (typeof value === "string" ? value : JSON.stringify(va
 
 const anthropic = {
   matches: (url) => url.includes("/messages"),
-  hasTools: (body) => body.tools?.some((tool) => tool.name === "Bash"),
+  hasTools: (body) => body.tools?.some((tool) => tool.name.toLowerCase() === "bash"),
   history: (body): Shown[] =>
     body.messages
       .filter((message) => message.role === "user")
@@ -77,13 +77,17 @@ const openai = {
         ? { type: "custom_tool_call", input }
         : { type: "function_call", arguments: JSON.stringify(input) };
     const item = script
-      ? { ...call, call_id: newId("call_"), name, namespace: script.tool?.namespace ?? namespace }
+      ? { ...call, id: newId("fc_"), call_id: newId("call_"), name, namespace: script.tool?.namespace ?? namespace }
       : { type: "message", role: "assistant", id: newId("msg_"), content: [{ type: "output_text", text: "FINAL" }] };
     const id = newId("resp_");
     return [
       { type: "response.created", response: { id } },
-      { type: "response.output_item.done", item },
-      { type: "response.completed", response: { id, usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } } },
+      { type: "response.output_item.added", output_index: 0, item },
+      { type: "response.output_item.done", output_index: 0, item },
+      {
+        type: "response.completed",
+        response: { id, output: [item], usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } },
+      },
     ];
   },
 };

@@ -1,5 +1,6 @@
 import { MINUTE, SECOND } from "../../../src/base/duration.js";
 import type { Action, Answer, CommandRequest } from "../../../src/client/protocol.js";
+import { guestOf } from "../guests/recognise.js";
 import {
   block,
   type HookCall,
@@ -12,10 +13,13 @@ import {
 import type { HookOptions } from "../hook/options.js";
 import type { Payload } from "../hook/payload.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
-import { actionOf } from "./tools.js";
+import { claudeRuns } from "./runs.js";
+import { actionOf, commandOf, runsCode } from "./tools.js";
 
 /** The modes in which `ask` is known to reach a person. In any other, the hook waits for the card alone. */
 const DIALOG_MODES: readonly unknown[] = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
+/** Questions and plans are no business of the policy. */
+const FOR_A_PERSON = ["AskUserQuestion", "ExitPlanMode"];
 const DEFAULT_CARD_AFTER_MS = 10 * SECOND;
 const ACCEPT_EDITS = { type: "setMode", mode: "acceptEdits", destination: "session" };
 
@@ -23,10 +27,12 @@ const isAttended = (): boolean => process.env.CLAUDE_CODE_SESSION_ATTENDED === "
 
 export const claudeCodeHook: HookDialect = {
   defaultTimeoutMs: 10 * MINUTE,
+  runs: claudeRuns,
+  guestOf,
 
   read(payload, options) {
     const event = payload.event("PreToolUse", "PermissionRequest");
-    const request = payload.shellRequest("Bash");
+    const request = commandOf(payload);
     if (request) {
       if (payload.flag("tool_input.dangerouslyDisableSandbox")) request.unsandboxed = true;
       return event === "PreToolUse" ? beforeTool(request, payload, options) : commandPrompt(request, payload, options);
@@ -95,10 +101,10 @@ function openDialog(id: string): Reply {
 }
 
 function screen(payload: Payload, options: HookOptions): HookCall | Reply {
-  const action = actionOf(payload);
-  if (!action || action.type === "question" || action.type === "plan") return SILENCE;
+  const action = FOR_A_PERSON.includes(payload.required("tool_name")) ? undefined : actionOf(payload);
+  if (!action) return SILENCE;
   const held = opensDialog(payload, options) ? cardAfter(options) : undefined;
-  return beforeTool({ ...payload.origin(), action, screen: true, cardAfter: held }, payload, options);
+  return beforeTool({ ...payload.origin(), action, screen: !runsCode(payload), cardAfter: held }, payload, options);
 }
 
 /** Waits for the card while the dialog is up. If this hook fails, the dialog stays and nothing runs without it. */
@@ -123,9 +129,13 @@ function commandPrompt(request: CommandRequest, payload: Payload, options: HookO
 function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply {
   const action = payload.unlessMalformed(actionOf);
   if (!action) return SILENCE;
+  // PreToolUse has asked about this one, so a card here would be its second, unless that hook opened this dialog.
+  if (runsCode(payload) && !sharesDialog(payload, options)) return SILENCE;
   const request = { ...payload.origin(), action, cardAfter: isAttended() ? cardAfter(options) : undefined };
   const call = besideDialog(request, options, (answer) =>
-    answer.id === undefined && needsPerson(action, payload) ? SILENCE : allowAction(action, answer, payload),
+    answer.id === undefined && (runsCode(payload) || needsPerson(action, payload))
+      ? SILENCE
+      : allowAction(action, answer, payload),
   );
   return {
     ...call,

@@ -1,10 +1,13 @@
 import { SECOND } from "../../../src/base/duration.js";
 import { hookInstaller } from "../install/hook-installer.js";
+import { findHooks } from "../install/hooked-agent.js";
+import { restoreSetting, turnOnSetting } from "../install/replaced-settings.js";
 import { claudeDir } from "./dialog.js";
 import { claudeCodeHook } from "./hook.js";
-import { SCREENED_TOOLS } from "./tools.js";
 
 const DENY_LIST = ["permissions", "deny"];
+/** Claude Code calls no hook for the inline shell of a skill or a custom command. */
+const NO_SKILL_SHELL = "disableSkillShellExecution";
 
 /** Two leading slashes make a path absolute, and a rule for Edit covers every tool that writes. */
 function denyRules(stateDir: string): string[] {
@@ -16,7 +19,7 @@ export const claudeCode = hookInstaller({
   title: "Claude Code",
   dialect: claudeCodeHook,
   program: "claude",
-  resumeArgs: () => ["-p", "{message}", "--resume", "{session}"],
+  resumeCommands: (program) => [[program, "-p", "{message}", "--resume", "{session}"]],
   userDir: claudeDir,
   folder: ".claude",
   settingsName: "settings.json",
@@ -24,22 +27,36 @@ export const claudeCode = hookInstaller({
   promptEvent: "PermissionRequest",
   hasLiveDialog: true,
   reportEvents: ["UserPromptSubmit", "Stop", "StopFailure", "Notification", "Elicitation"],
-  shellTool: "Bash",
-  actionTools: SCREENED_TOOLS,
+  // The last is Cursor's. Its other tools and those of Copilot CLI are why the hook is otherwise called for every tool.
+  shellTools: ["Bash", "PowerShell", "Monitor", "Shell"],
   timeoutUnitMs: SECOND,
   fields: { onFailure: "block" },
 
   protect(settings, { stateDir }) {
     settings.include(DENY_LIST, denyRules(stateDir));
-    return [];
+    return [turnOnSetting(settings, NO_SKILL_SHELL, stateDir)];
   },
 
   unprotect(settings, stateDir) {
     settings.exclude(DENY_LIST, denyRules(stateDir));
-    return [];
+    return [restoreSetting(settings, NO_SKILL_SHELL, stateDir)];
   },
 
-  notes: () => ["Restart any Claude Code session that is open. Runs with --bare or --safe-mode skip all hooks."],
+  gaps(settings) {
+    const matcher = findHooks(settings, "claude-code", "PreToolUse")[0]?.matcher || "*";
+    const unseen = [
+      ...(settings.get([NO_SKILL_SHELL]) === true
+        ? []
+        : [`the inline shell of skills, as ${NO_SKILL_SHELL} is not set`]),
+      ...(matcher === "*" || matcher.includes("PowerShell") ? [] : ["the PowerShell tool"]),
+    ];
+    return unseen.map((what) => ["warning", `lets commands run past deny rules: it does not see ${what}`]);
+  },
+
+  notes: () => [
+    "Restart any Claude Code session that is open. Runs with --bare or --safe-mode skip all hooks.",
+    `${NO_SKILL_SHELL} is set to true in its settings, since the inline shell of a skill (!\`command\`) reaches no hook. To let that run unchecked, set it to false. --uninstall puts back what was there.`,
+  ],
 
   async obstacles(settings) {
     if (settings.get(["disableAllHooks"]) !== true) return [];

@@ -1,12 +1,26 @@
 // Claude Code's tools as sayso's actions.
 import { resolve } from "node:path";
 import { expandHome } from "../../../src/base/state-dir.js";
-import type { Action, Question } from "../../../src/client/protocol.js";
-import { editAction, globAction, mcpAction } from "../hook/actions.js";
+import type { Action, CommandRequest, Question } from "../../../src/client/protocol.js";
+import { editAction, fromPowerShell, globAction, mcpAction, toolAction } from "../hook/actions.js";
 import type { Payload } from "../hook/payload.js";
 
-/** The tools that a deny rule or the guard could stop. Questions and plans are no business of the policy. */
-export const SCREENED_TOOLS = "Edit|Write|NotebookEdit|Read|Grep|Glob|WebFetch|WebSearch|mcp__.*";
+/** Undefined for a tool that runs no command. */
+export function commandOf(payload: Payload): CommandRequest | undefined {
+  const name = payload.required("tool_name");
+  // Monitor takes either a command for bash or a WebSocket to watch.
+  if (name === "Monitor" && payload.flag("tool_input.command")) return payload.shellRequest(name);
+  const request = payload.shellRequest("PowerShell");
+  return request ? { ...request, command: fromPowerShell(request.command) } : payload.shellRequest("Bash");
+}
+
+/** Whether a tool that sayso does not know is handed something to run. It then needs a rule or a card in every mode. */
+export function runsCode(payload: Payload): boolean {
+  const name = payload.required("tool_name");
+  // A workflow's script only starts subagents, whose own calls come to the hook.
+  if (name === "Workflow" || name.startsWith("mcp__")) return false;
+  return ["command", "code", "script"].some((field) => payload.flag(`tool_input.${field}`));
+}
 
 /** Undefined for a tool that sayso does not know. */
 export function actionOf(payload: Payload): Action | undefined {
@@ -38,8 +52,10 @@ export function actionOf(payload: Payload): Action | undefined {
       return { type: "question", questions: payload.items("tool_input.questions").map(questionOf) };
     case "ExitPlanMode":
       return { type: "plan", plan: payload.required("tool_input.plan") };
+    case "Monitor":
+      return toolAction(payload);
     default:
-      return mcpAction(payload);
+      return runsCode(payload) ? toolAction(payload) : mcpAction(payload);
   }
 }
 

@@ -12,6 +12,7 @@ import {
   SILENCE,
 } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
+import { codexRuns } from "./runs.js";
 
 export const SCREENED_TOOLS = "apply_patch|mcp__.*|request_user_input";
 
@@ -20,6 +21,7 @@ const NO_MESSAGE = "Its turn ended without a message, as it does when a plan wai
 export const codexHook: HookDialect = {
   defaultTimeoutMs: 10 * MINUTE,
   killsHooks: true,
+  runs: codexRuns,
 
   read(payload, { actions }) {
     const event = actions ? payload.event("PreToolUse", "PermissionRequest") : payload.event("PreToolUse");

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
 import { block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
 import { isOnlyGate } from "./launch.js";
+import { geminiRuns } from "./runs.js";
 import { actionOf, wouldPrompt } from "./tools.js";
 
 const PLAN_WARNING =
@@ -9,6 +10,7 @@ const PLAN_WARNING =
 
 export const geminiHook: HookDialect = {
   defaultTimeoutMs: MINUTE,
+  runs: geminiRuns,
 
   read(payload, { actions, pid }) {
     payload.event("BeforeTool");

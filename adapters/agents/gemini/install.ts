@@ -1,57 +1,45 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { quoteWords } from "../../../src/base/quote.js";
 import { Draft } from "../install/draft.js";
 import { hookInstaller } from "../install/hook-installer.js";
+import type { HookedAgent } from "../install/hooked-agent.js";
+import type { Trouble } from "../install/installer.js";
 import { geminiHook } from "./hook.js";
-import { ACTIONS_POLICY_FOLDER, geminiDir } from "./launch.js";
-import { HOOKED_TOOLS, PROMPTING_TOOLS } from "./tools.js";
+import { geminiDir } from "./launch.js";
+import { HOOKED_TOOLS } from "./tools.js";
 
 const HOOK_NAME = "sayso";
+const RESUME_ARGS = ["--resume", "{session}", "-p", "{message}"];
+const UNHOOKED = "which lets commands run with no hook under --acp and in custom commands";
 
 /** Gemini CLI reads no policies from a project. */
-const statePolicyFile = (): string => join(geminiDir(), "policies", "sayso.toml");
-/** Outside the folder that is always read, or the shell would be open wherever the hook does not run. */
-const shellPolicyFile = (): string => join(geminiDir(), "sayso-shell.toml");
-const actionsPolicyFile = (): string => join(geminiDir(), ACTIONS_POLICY_FOLDER, "policy.toml");
+export const statePolicyFile = (): string => join(geminiDir(), "policies", "sayso.toml");
 
-/** The option replaces the usual folder, so that is named too. */
-function policyFlags(actions: boolean): string[] {
-  const policies = [dirname(statePolicyFile()), shellPolicyFile(), ...(actions ? [dirname(actionsPolicyFile())] : [])];
-  return policies.flatMap((policy) => ["--policy", policy]);
+/** Release 0.2.0 wrote these for users to load themselves. */
+const formerShellPolicy = (): string => join(geminiDir(), "sayso-shell.toml");
+const formerActionsFolder = (): string => join(geminiDir(), "sayso-actions");
+const formerPolicyFiles = (): string[] => [formerShellPolicy(), join(formerActionsFolder(), "policy.toml")];
+
+export function isFormerPolicy(path: string): boolean {
+  return /(^|\/)(sayso-shell\.toml|sayso-actions(\/|\/policy\.toml)?)$/.test(path);
 }
 
-/** `--allowed-tools` would refuse every redirect, allowed or not. The lowest priority lets the user's own rules win. */
-const SHELL_POLICY = `# Written by \`sayso install gemini\`: given with --policy, it leaves the shell to sayso's hook.
-[[rule]]
-toolName = "run_shell_command"
-decision = "allow"
-allowRedirection = true
-allowCommandSubstitution = true
-priority = 0
-`;
+function formerPoliciesIn(settings: Draft): string[] {
+  return settings.list(["policyPaths"]).map(String).filter(isFormerPolicy);
+}
 
-/** Plan mode is left out of the first two rules, so that it still changes nothing. */
-const ACTIONS_POLICY = `# Written by \`sayso install gemini\`: given with --policy, it leaves these tools to sayso's hook.
-# The hook knows this policy by the name of its folder. Through a copy or a link, the tools would run unasked.
-[[rule]]
-toolName = ${JSON.stringify(PROMPTING_TOOLS)}
-decision = "allow"
-modes = ["default", "autoEdit"]
-priority = 0
+function removeFormerPolicies(settings: Draft): Draft[] {
+  settings.exclude(["policyPaths"], formerPoliciesIn(settings));
+  return formerPolicyFiles().map((file) => Draft.of(file, undefined));
+}
 
-[[rule]]
-toolName = "*"
-mcpName = "*"
-decision = "allow"
-modes = ["default", "autoEdit"]
-priority = 0
-
-[[rule]]
-toolName = "exit_plan_mode"
-decision = "allow"
-modes = ["plan"]
-priority = 0
-`;
+export function switchesHookOff(settings: Draft): Trouble[] {
+  const off =
+    settings.get(["hooksConfig", "enabled"]) === false ||
+    settings.list(["hooksConfig", "disabled"]).includes(HOOK_NAME);
+  const message = `Gemini CLI skips the hook: hooksConfig in ${settings.file} turns it off`;
+  return off ? [{ level: "problem", message, remedy: "remove that setting" }] : [];
+}
 
 /** Rules see a tool's arguments as JSON, with paths as the model wrote them. */
 function policyFor(stateDir: string): string {
@@ -74,45 +62,51 @@ function policyFor(stateDir: string): string {
   ].join("\n");
 }
 
-export const gemini = hookInstaller({
+export const geminiAgent: HookedAgent = {
   name: "gemini",
   title: "Gemini CLI",
   dialect: geminiHook,
   program: "gemini",
-  // The entry serves every project, and where no hook answers for actions their policy would let them all through.
-  resumeArgs: (actionsEverywhere) => [...policyFlags(actionsEverywhere), "--resume", "{session}", "-p", "{message}"],
+  resumeCommands(program, self) {
+    const former = [dirname(statePolicyFile()), formerShellPolicy(), formerActionsFolder()];
+    const loading = (policies: string[]): string[] => policies.flatMap((policy) => ["--policy", policy]);
+    return [
+      [...self, "gemini", "--program", program, ...RESUME_ARGS],
+      [program, ...loading(former), ...RESUME_ARGS],
+      [program, ...loading(former.slice(0, 2)), ...RESUME_ARGS],
+    ];
+  },
   userDir: geminiDir,
   folder: ".gemini",
   settingsName: "settings.json",
   event: "BeforeTool",
   reportEvents: ["BeforeAgent", "AfterAgent", "Notification"],
-  shellTool: "run_shell_command",
+  shellTools: ["run_shell_command"],
   actionTools: HOOKED_TOOLS,
   timeoutUnitMs: 1,
   fields: { name: HOOK_NAME },
 
-  protect(_settings, { stateDir, shellOnly, projectDir }) {
-    const drafts = [Draft.of(statePolicyFile(), policyFor(stateDir)), Draft.of(shellPolicyFile(), SHELL_POLICY)];
-    // Another project may still need the policy for actions.
-    if (shellOnly && projectDir) return drafts;
-    return [...drafts, Draft.of(actionsPolicyFile(), shellOnly ? undefined : ACTIONS_POLICY)];
-  },
-
-  unprotect(_settings, _stateDir, userWide) {
-    const files = [statePolicyFile(), shellPolicyFile(), actionsPolicyFile()];
-    return userWide ? files.map((file) => Draft.of(file, undefined)) : [];
-  },
-
-  notes: ({ shellOnly }) => [
-    "Gemini CLI runs hooks only in folders that you have trusted.",
-    `Its own approval follows sayso's: a terminal asks again, and a headless run has no shell. To leave the asking to sayso, start it in a trusted folder with: gemini ${quoteWords(policyFlags(!shellOnly))}`,
+  protect: (settings, { stateDir }) => [
+    Draft.of(statePolicyFile(), policyFor(stateDir)),
+    ...removeFormerPolicies(settings),
   ],
 
-  async obstacles(settings) {
-    const off =
-      settings.get(["hooksConfig", "enabled"]) === false ||
-      settings.list(["hooksConfig", "disabled"]).includes(HOOK_NAME);
-    const message = `Gemini CLI skips the hook: hooksConfig in ${settings.file} turns it off`;
-    return off ? [{ level: "problem", message, remedy: "remove that setting" }] : [];
+  unprotect: (settings, _stateDir, userWide) =>
+    userWide ? [Draft.of(statePolicyFile(), undefined), ...removeFormerPolicies(settings)] : [],
+
+  gaps(settings) {
+    const [loaded] = formerPoliciesIn(settings);
+    const left = formerPolicyFiles().find((file) => existsSync(file));
+    if (loaded && left) return [["problem", `is beside policyPaths with ${loaded}, ${UNHOOKED}`]];
+    return left ? [["warning", `was installed with ${left}, ${UNHOOKED}`]] : [];
   },
-});
+
+  notes: () => [
+    "Gemini CLI runs hooks only in folders that you have trusted, and none under --acp.",
+    "Its own approval follows sayso's: a terminal asks again, and a headless run has no shell. To leave a headless run's asking to sayso, start it with: sayso gemini -p PROMPT",
+  ],
+
+  obstacles: async (settings) => switchesHookOff(settings),
+};
+
+export const gemini = hookInstaller(geminiAgent);

@@ -1,10 +1,13 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "../../../src/base/error.js";
+import { commandLineOf } from "../../../src/base/process.js";
 import { homeDir } from "../../../src/base/state-dir.js";
+import { settingsText } from "../hook/settings-text.js";
 
-/** The folder of the policy that turns Gemini CLI's own prompts for actions off. Every path to it has this name. */
-export const ACTIONS_POLICY_FOLDER = "sayso-actions";
+/** The policies that turn Gemini CLI's own prompts off, beside sayso's script. */
+export const SHELL_POLICY = "gemini/sayso-shell.toml";
+export const ACTIONS_POLICY = "gemini/sayso-actions.toml";
+/** Every path to the policy for actions has this in it, that of release 0.2.0 too. */
+const ACTIONS_POLICY_NAME = "sayso-actions";
 
 export function geminiDir(): string {
   return join(process.env.GEMINI_CLI_HOME || homeDir(), ".gemini");
@@ -16,26 +19,11 @@ export function geminiDir(): string {
  */
 export function isOnlyGate(pid: number, projectDir: string): boolean {
   try {
-    const commandLine = commandLineOf(pid);
+    const commandLine = commandLineOf(pid).words.join(" ");
     if (!commandLine.includes("gemini")) return true;
-    const settings = [geminiDir(), join(projectDir, ".gemini")].map(settingsIn);
-    return [commandLine, ...settings].some((text) => text.includes(ACTIONS_POLICY_FOLDER));
+    const settings = [geminiDir(), join(projectDir, ".gemini")].map((dir) => settingsText(join(dir, "settings.json")));
+    return [commandLine, ...settings].some((text) => text.includes(ACTIONS_POLICY_NAME));
   } catch {
     return true;
-  }
-}
-
-function commandLineOf(pid: number): string {
-  if (process.platform === "linux") return readFileSync(`/proc/${pid}/cmdline`, "utf8");
-  const { execFileSync } = process.getBuiltinModule("node:child_process");
-  return execFileSync("/bin/ps", ["-ww", "-o", "args=", "-p", String(pid)], { encoding: "utf8" });
-}
-
-function settingsIn(directory: string): string {
-  try {
-    return readFileSync(join(directory, "settings.json"), "utf8");
-  } catch (error) {
-    if (codeOf(error) === "ENOENT") return "";
-    throw error;
   }
 }

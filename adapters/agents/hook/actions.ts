@@ -1,5 +1,6 @@
 // The actions whose inputs several agents spell alike.
 import { resolve } from "node:path";
+import { quoteWords } from "../../../src/base/quote.js";
 import type { Action } from "../../../src/client/protocol.js";
 import type { Payload } from "./payload.js";
 
@@ -18,4 +19,17 @@ export function globAction(directory: string, pattern: string): Action {
 export function mcpAction(payload: Payload): Action | undefined {
   const [, server, name] = /^mcp__(.+?)__(.+)$/s.exec(payload.required("tool_name")) ?? [];
   return server && name ? { type: "tool", server, name, input: payload.value("tool_input") ?? {} } : undefined;
+}
+
+/** A call of one of the agent's own tools, known only by its name. */
+export function toolAction(payload: Payload): Action {
+  return { type: "tool", name: payload.required("tool_name"), input: payload.value("tool_input") ?? {} };
+}
+
+/**
+ * sayso reads only bash, so PowerShell's text is given as one word to a program that cannot be known. No rule for a
+ * program then covers it, and every deny rule could match it.
+ */
+export function fromPowerShell(text: string): string {
+  return `$PowerShell ${quoteWords([text])}`;
 }

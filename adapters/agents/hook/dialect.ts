@@ -1,4 +1,5 @@
 import type { ActionRequest, Answer, CommandRequest, SessionReport } from "../../../src/client/protocol.js";
+import type { RunStyle } from "../parking/run-style.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
 
@@ -11,6 +12,10 @@ export interface HookDialect {
   defaultTimeoutMs: number;
   /** It interrupts a hook with SIGKILL, so another process has to withdraw the request. */
   killsHooks?: boolean;
+  /** How its headless runs are started. Without this, none is parked. */
+  runs?: RunStyle;
+  /** If another program that reads this agent's settings has made the call: its dialect, and its input put in order. */
+  guestOf?(payload: Payload): { dialect: HookDialect; payload: Payload } | undefined;
   /** What to ask the daemon, or the reply if there is nothing to ask. Throws on input that it does not understand. */
   read(payload: Payload, options: HookOptions): HookCall | DirectReply;
   /** For an event that decides nothing: what it says of the session, if anything. */
@@ -28,6 +33,8 @@ export interface HookCall {
   deny(message: string): Reply;
   /** Denies, and ends the turn if the agent lets a hook do that. */
   stop(message: string): Reply;
+  /** The reply to a screen that nothing stops. Default: silence. */
+  pass?: Reply;
   /** The reply when no verdict could be had. Default: `deny`. */
   fail?(message: string): Reply;
   /** Hands a pending request to the agent's own dialog, instead of waiting here. */

@@ -8,7 +8,8 @@ export class Payload {
 
   static parse(json: string): Payload {
     try {
-      return new Payload(JSON.parse(json));
+      // Cursor puts a byte order mark first, which trimming removes.
+      return new Payload(JSON.parse(json.trimStart()));
     } catch {
       throw badInput(json.trim() ? "is not JSON" : "is empty");
     }
@@ -46,6 +47,18 @@ export class Payload {
     const found = this.value(path);
     if (!Array.isArray(found) || found.length === 0) throw badInput(`has no ${path}`);
     return found.map((item) => new Payload(item));
+  }
+
+  /** One text or a list of them, or none if it is absent. */
+  texts(path: string): string[] {
+    const found = this.value(path);
+    if (Array.isArray(found)) return found.map((_, index) => this.required(`${path}.${index}`));
+    return [this.optional(path) ?? []].flat();
+  }
+
+  /** The same input with some fields replaced. */
+  with(fields: object): Payload {
+    return new Payload({ ...(this.root as object), ...fields });
   }
 
   event<Name extends string>(...known: Name[]): Name {
@@ -88,6 +101,6 @@ export class Payload {
   }
 }
 
-function badInput(problem: string): SaysoError {
+export function badInput(problem: string): SaysoError {
   return new SaysoError("bad_input", `the hook's input ${problem}`);
 }

@@ -3,6 +3,7 @@ import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
 import type { Answer } from "../../../src/client/protocol.js";
 import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
+import type { Parking } from "../parking/plan.js";
 import { refusalFor } from "../refusal.js";
 import { block, DEADLINE_MARGIN_MS, type HookCall, type HookDialect, type Reply, SILENCE } from "./dialect.js";
 import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
@@ -25,8 +26,8 @@ async function runReport(name: string, args: readonly string[]): Promise<void> {
   setTimeout(done, REPORT_WITHIN_MS);
   try {
     const options = parseHookOptions(args);
-    const payload = Payload.parse(await readInput());
-    const report = findAgent(name)?.dialect?.report(payload);
+    const { dialect, payload } = await readCall(dialectNamed(name));
+    const report = dialect.report(payload);
     if (report) await sendReport(report, payload, name, options);
   } finally {
     done();
@@ -39,19 +40,23 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
   const fail = (error: unknown): never => finish(refuse(error));
   process.on("uncaughtException", fail);
   try {
-    const dialect = findAgent(name)?.dialect;
-    if (!dialect) throw new SaysoError("usage", `sayso hook takes one of ${HOOKED_AGENT_NAMES.join(", ")}`);
+    const named = dialectNamed(name);
     const options = parseHookOptions(args);
     if (options.withdraw) finish(await withdraw(options.withdraw, options.stateDir));
 
-    const deadlineMs = options.deadlineMs ?? dialect.defaultTimeoutMs - DEADLINE_MARGIN_MS;
     // The client may be waiting for the daemon to come back, and would do so for longer than the agent waits.
     let lastFailure = "";
     const onRetry = (error: unknown): void => {
       lastFailure = `; the last failure: ${messageOf(error)}`;
     };
-    setTimeout(() => fail(`no answer came before the hook's deadline${lastFailure}`), deadlineMs + LAST_CALL_MS);
-    const payload = Payload.parse(await readInput());
+    const failAtDeadline = ({ defaultTimeoutMs }: HookDialect): number => {
+      const ms = options.deadlineMs ?? defaultTimeoutMs - DEADLINE_MARGIN_MS;
+      setTimeout(() => fail(`no answer came before the hook's deadline${lastFailure}`), ms + LAST_CALL_MS);
+      return ms;
+    };
+    const namedDeadlineMs = failAtDeadline(named);
+    const { dialect, payload } = await readCall(named);
+    const deadlineMs = dialect === named ? namedDeadlineMs : failAtDeadline(dialect);
     const call = dialect.read(payload, options);
     if (!("request" in call)) {
       if (call.waitsFor) await sendReport({ event: "blocked", text: call.waitsFor }, payload, name, options);
@@ -72,6 +77,18 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
   }
 }
 
+function dialectNamed(name: string): HookDialect {
+  const dialect = findAgent(name)?.dialect;
+  if (!dialect) throw new SaysoError("usage", `sayso hook takes one of ${HOOKED_AGENT_NAMES.join(", ")}`);
+  return dialect;
+}
+
+/** The input, with the dialect of the program that really wrote it. */
+async function readCall(dialect: HookDialect): Promise<{ dialect: HookDialect; payload: Payload }> {
+  const payload = Payload.parse(await readInput());
+  return dialect.guestOf?.(payload) ?? { dialect, payload };
+}
+
 interface Hook {
   name: string;
   dialect: HookDialect;
@@ -88,24 +105,38 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
   const callId = newCallId();
   const request = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
   const { parkAfterMs, pid } = options;
-  const park = parkAfterMs !== undefined && call.sessionDir ? { sessionDir: call.sessionDir, pid } : undefined;
-  const timeoutMs = call.openDialog ? 0 : Math.min(leftMs, (park && parkAfterMs) ?? leftMs);
+  const endsAt = Date.now() + leftMs;
+  const parking = await parkingOf(call, request.agent, client, hook);
+  const park = parking?.park;
+  const timeoutMs = call.openDialog ? 0 : Math.min(endsAt - Date.now(), (park && parkAfterMs) ?? leftMs);
   const onPending = ({ id }: Answer): void => {
+    parking?.record(id ?? "");
     watchAgent(pid, interrupt, call.answeredLocally);
     if (dialect.killsHooks) runIfKilled(["hook", name, "--state-dir", client.stateDir, `--withdraw=${id}:${callId}`]);
   };
 
-  const endsAt = Date.now() + leftMs;
   let answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry });
   if (answer.status === "pending" && call.openDialog) {
     if (answer.keyboard !== false) return call.openDialog(answer.id ?? "");
     // Only approvers may decide this one, so the hook waits for the card after all.
     answer = await client.wait(request, { signal, timeoutMs: endsAt - Date.now(), onRetry });
   }
-  if (answer.status === "passed") return SILENCE;
+  if (answer.status === "passed") return call.pass ?? SILENCE;
   if (answer.status === "allowed") return call.allow(answer);
   if (answer.status !== "pending") return call.deny(answer.message);
   return park ? call.stop(answer.message) : call.deny(answer.message);
+}
+
+/** Undefined where parking was not asked for. It reads the config, so its code is a bundle apart from the hook's. */
+async function parkingOf(
+  { request: { session }, sessionDir }: HookCall,
+  agent: string,
+  { stateDir, configFile }: SaysoClient,
+  { dialect: { runs }, options: { parkAfterMs, pid } }: Hook,
+): Promise<Parking | undefined> {
+  if (parkAfterMs === undefined || !sessionDir || !runs) return undefined;
+  const { planParking } = await import("../parking/plan.js");
+  return planParking(runs, { stateDir, configFile, agent, session: session ?? "", sessionDir, pid });
 }
 
 async function withdraw(attempt: string, stateDir: string | undefined): Promise<Reply> {

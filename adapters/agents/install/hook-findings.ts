@@ -8,12 +8,19 @@ import { afterUpgrade, splitAtVersion } from "../../../src/config/versioned-path
 import { DEADLINE_MARGIN_MS } from "../hook/dialect.js";
 import type { Draft } from "./draft.js";
 import { findProgram } from "./find-program.js";
-import { eventsOf, findHooks, type HookEntry, type HookedAgent, settingsOf, toolMatcher } from "./hooked-agent.js";
+import {
+  coversActions,
+  coversShell,
+  eventsOf,
+  type Fault,
+  findHooks,
+  type HookEntry,
+  type HookedAgent,
+  settingsOf,
+} from "./hooked-agent.js";
 import { type Finding, type InstallTarget, notConnected, type Trouble } from "./installer.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
-
-type Fault = [level: Trouble["level"], text: string];
 
 export async function inspectHooks(agent: HookedAgent, target: InstallTarget): Promise<Finding[]> {
   const findings: Finding[] = [];
@@ -27,7 +34,7 @@ export async function inspectHooks(agent: HookedAgent, target: InstallTarget): P
       const subject = `${agent.title}'s hook in ${settings.file}`;
       const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
       if (entries.length > 1) faults.push(["problem", "is there more than once"]);
-      faults.push(...gapsOf(agent, first, settings));
+      faults.push(...gapsOf(agent, first, settings), ...(agent.gaps?.(settings) ?? []));
       const reinstall = [remedy, ...flagsOf(agent, first)].join(" ");
       const troubles = [
         ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
@@ -94,9 +101,7 @@ function gapsOf(agent: HookedAgent, entry: HookEntry, settings: Draft): Fault[] 
     return [["warning", `covers only the shell: ${missing}. To keep it so, install it with --shell-only`]];
   }
   const faults: Fault[] = [];
-  if (![undefined, "", "*", toolMatcher(agent)].includes(entry.matcher)) {
-    faults.push(["warning", `matches ${entry.matcher}, which may leave tools out`]);
-  }
+  if (!coversActions(agent, entry)) faults.push(["warning", `matches ${entry.matcher}, which may leave tools out`]);
   const absent = eventsOf(agent).filter((event) => findHooks(settings, agent.name, event).length === 0);
   if (absent.length > 0) faults.push(["warning", `has no entry for ${absent.join(", ")}`]);
   return faults;
@@ -116,9 +121,7 @@ function programFaults(program: string, searches: boolean): Fault[] {
 
 function faultsOf(agent: HookedAgent, entry: HookEntry, stateDir: string): Fault[] {
   const faults = entry.programs.flatMap((program) => programFaults(program, entry.searches));
-  if (entry.matcher && entry.matcher !== "*" && !entry.matcher.includes(agent.shellTool)) {
-    faults.push(["warning", `matches ${entry.matcher}, not ${agent.shellTool}`]);
-  }
+  if (!coversShell(agent, entry)) faults.push(["warning", `matches ${entry.matcher}, not ${agent.shellTools[0]}`]);
   const options = entry.options();
   const asks = locateStateDir(options.stateDir);
   if (asks !== stateDir) faults.push(["problem", `asks the daemon in ${asks}, not the one in ${stateDir}`]);

@@ -38,7 +38,7 @@ function install(agent: HookedAgent, options: InstallOptions): InstallResult {
   const settings = settingsOf(agent, options.projectDir);
   const config = new Draft(options.configFile);
   const formerDir = locateStateDir(installedOptions(agent, settings)?.stateDir ?? options.stateDir);
-  if (formerDir !== options.stateDir) agent.unprotect?.(settings, formerDir, false);
+  const undone = formerDir === options.stateDir ? [] : (agent.unprotect?.(settings, formerDir, false) ?? []);
   const wanted = hooksFor(agent, options);
   for (const event of eventsOf(agent)) {
     const entry = wanted.get(event);
@@ -47,12 +47,11 @@ function install(agent: HookedAgent, options: InstallOptions): InstallResult {
   }
   const others = agent.protect?.(settings, options) ?? [];
   const id = options.agent ?? agent.name;
-  const actionsEverywhere = !options.shellOnly && !options.projectDir;
-  putResume(config, id, resumeCommand(agent, actionsEverywhere), resumeCommand(agent, !actionsEverywhere));
+  putResume(config, id, ...resumeCommands(agent, options));
   if (options.endNotice === false) config.set(["notices", "finished"], false);
 
   ensureStateDir(options.stateDir);
-  const changed = saveDrafts([config, ...others, settings]);
+  const changed = saveDrafts([config, ...others, settings, ...undone]);
   const notes = [
     ...agent.notes(options),
     ...(options.projectDir
@@ -65,14 +64,15 @@ function install(agent: HookedAgent, options: InstallOptions): InstallResult {
 
 /** The hook for each event that is to have one. Without a matcher, it runs for every tool. */
 function hooksFor(agent: HookedAgent, options: InstallOptions): Map<string, { matcher?: string; hook: object }> {
-  const { name, event, promptEvent, shellTool, timeoutUnitMs } = agent;
+  const { name, event, promptEvent, shellTools, timeoutUnitMs } = agent;
   const keyboard = agent.hasLiveDialog === true && options.keyboard !== false;
   const command = writeHookCommand(name, options, keyboard);
   const hook = { type: "command", command, timeout: HOOK_TIMEOUT_MS / timeoutUnitMs, ...agent.fields };
   const hooks = new Map<string, { matcher?: string; hook: object }>();
   if (options.shellOnly) {
-    hooks.set(event, { matcher: shellTool, hook });
-    if (promptEvent && keyboard) hooks.set(promptEvent, { matcher: shellTool, hook });
+    const matcher = shellTools.join("|");
+    hooks.set(event, { matcher, hook });
+    if (promptEvent && keyboard) hooks.set(promptEvent, { matcher, hook });
     return hooks;
   }
   hooks.set(event, { matcher: toolMatcher(agent), hook });
@@ -93,16 +93,16 @@ function uninstall(agent: HookedAgent, options: InstallTarget): InstallResult {
   const others = agent.unprotect?.(settings, locateStateDir(installed?.stateDir ?? options.stateDir), userWide) ?? [];
   // Other projects may still need what is shared between them.
   const config = new Draft(options.configFile);
-  for (const actionsEverywhere of userWide ? [true, false] : []) {
-    removeResume(config, installed?.agent ?? agent.name, resumeCommand(agent, actionsEverywhere));
+  for (const command of userWide ? resumeCommands(agent, options) : []) {
+    removeResume(config, installed?.agent ?? agent.name, command);
   }
   const notes = [`${agent.title} now follows only its own permission settings: check that they ask where you want.`];
   return { changed: saveDrafts([settings, ...others, config]), notes };
 }
 
 /** A full path where there is one, since a daemon that runs as a service has little on its PATH. */
-function resumeCommand(agent: HookedAgent, actionsEverywhere: boolean): string[] {
-  return [findProgram(agent.program) ?? agent.program, ...agent.resumeArgs(actionsEverywhere)];
+function resumeCommands(agent: HookedAgent, { self }: InstallTarget): [string[], ...string[][]] {
+  return agent.resumeCommands(findProgram(agent.program) ?? agent.program, self);
 }
 
 function installedOptions(agent: HookedAgent, settings: Draft): HookOptions | undefined {

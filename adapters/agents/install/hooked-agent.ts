@@ -1,10 +1,14 @@
 import { join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import * as z from "zod";
+import type { SelfCommand } from "../../../src/config/versioned-path.js";
 import type { HookDialect } from "../hook/dialect.js";
 import { Draft } from "./draft.js";
 import { type HookCommand, readHookCommand } from "./hook-command.js";
-import type { Finding, InstallOptions } from "./installer.js";
+import type { Finding, InstallOptions, Trouble } from "./installer.js";
+
+/** What is wrong with a hook, in words that follow its name. */
+export type Fault = [level: Trouble["level"], text: string];
 
 /** What differs between the agents that call `sayso hook`. */
 export interface HookedAgent {
@@ -12,8 +16,8 @@ export interface HookedAgent {
   title: string;
   dialect: HookDialect;
   program: string;
-  /** `actionsEverywhere`: the hook answers for actions in every project. */
-  resumeArgs(actionsEverywhere: boolean): string[];
+  /** Its resume command, followed by those that earlier releases wrote. */
+  resumeCommands(program: string, self: SelfCommand): [string[], ...string[][]];
   userDir(): string;
   /** Its directory in a project. */
   folder: string;
@@ -25,15 +29,18 @@ export interface HookedAgent {
   hasLiveDialog?: boolean;
   /** The events that only tell what a session is doing. */
   reportEvents: string[];
-  shellTool: string;
-  /** A regular expression for the other tools that `event` is to fire for. */
-  actionTools: string;
+  /** The tools that run commands, the usual one first. */
+  shellTools: [string, ...string[]];
+  /** A regular expression for the other tools that `event` is to fire for. Default: every tool. */
+  actionTools?: string;
   timeoutUnitMs: number;
   /** The hook's fields besides its type, command and timeout. */
   fields: object;
-  /** Keeps its file tools out of the state directory. Returns any other file that this takes. */
+  /** Closes its ways round the hook and into the state directory. Returns any other file that this takes. */
   protect?(settings: Draft, options: InstallOptions): Draft[];
   unprotect?(settings: Draft, stateDir: string, userWide: boolean): Draft[];
+  /** What `protect` would close, and is open. */
+  gaps?(settings: Draft): Fault[];
   notes(options: InstallOptions): string[];
   /** Why it would skip a hook that is in these settings. */
   obstacles(settings: Draft, projectDir: string | undefined): Promise<Finding[]>;
@@ -44,8 +51,18 @@ export function eventsOf({ event, promptEvent, reportEvents }: HookedAgent): str
   return [event, ...(promptEvent ? [promptEvent] : []), ...reportEvents];
 }
 
-export function toolMatcher({ shellTool, actionTools }: HookedAgent): string {
-  return `^(${shellTool}|${actionTools})$`;
+export function toolMatcher({ shellTools, actionTools }: HookedAgent): string {
+  return actionTools === undefined ? "*" : `^(${[...shellTools, actionTools].join("|")})$`;
+}
+
+const matchesAll = ({ matcher }: HookEntry): boolean => !matcher || matcher === "*";
+
+export function coversShell({ shellTools: [usual] }: HookedAgent, entry: HookEntry): boolean {
+  return matchesAll(entry) || !!entry.matcher?.includes(usual);
+}
+
+export function coversActions(agent: HookedAgent, entry: HookEntry): boolean {
+  return entry.options().actions && (matchesAll(entry) || entry.matcher === toolMatcher(agent));
 }
 
 export function settingsOf(agent: HookedAgent, projectDir: string | undefined): Draft {

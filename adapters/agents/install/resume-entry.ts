@@ -4,9 +4,9 @@ import type { Draft } from "./draft.js";
 
 const pathOf = (agent: string): string[] => ["agents", agent, "resume"];
 
-/** Writes how to resume the agent, unless the user has put something else there. `other` is ours too. */
-export function putResume(config: Draft, agent: string, command: readonly string[], other = command): void {
-  const isReplaceable = [command, other].some((ours) => isOurs(config, agent, ours));
+/** Writes how to resume the agent, unless the user has put something else there. `others` are ours too. */
+export function putResume(config: Draft, agent: string, command: readonly string[], ...others: string[][]): void {
+  const isReplaceable = [command, ...others].some((ours) => isOurs(config, agent, ours));
   if (config.get(pathOf(agent)) === undefined || isReplaceable) config.set(pathOf(agent), { command });
 }
 

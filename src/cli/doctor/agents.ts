@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path";
 import { AGENT_NAMES, loadInstallers } from "../../../adapters/agents/agent-list.js";
+import { isFormerPolicy } from "../../../adapters/agents/gemini/install.js";
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { localHost } from "../../base/local-host.js";
 import { visibleLine } from "../../base/visible.js";
@@ -44,14 +45,22 @@ export function checkResumes({ agents = {} }: Config, { configFile }: Locations)
       ? !!disk.inspect(disk.resolve(afterUpgrade(program)).path)?.executable
       : program.includes("/") || !!findProgram(program);
   return Object.entries(agents).flatMap(([agent, { resume }]) => {
-    const [program] = resume && "command" in resume ? resume.command : [];
-    if (program === undefined || exists(program)) return [];
-    const remedy = AGENT_NAMES.includes(agent)
-      ? `put it on PATH and run \`sayso install ${agent}\`, or correct`
-      : "correct";
-    return problem(
-      `${agent} cannot be resumed: there is no program ${program}`,
-      `${remedy} agents.${agent}.resume in ${configFile}`,
+    const command = resume && "command" in resume ? resume.command : [];
+    const entry = `agents.${agent}.resume in ${configFile}`;
+    // `sayso gemini` is told which program to start.
+    const programs = command.filter((_, index) => index === 0 || command[index - 1] === "--program");
+    const missing = programs.find((program) => !exists(program));
+    if (missing !== undefined) {
+      const remedy = AGENT_NAMES.includes(agent)
+        ? `put it on PATH and run \`sayso install ${agent}\`, or correct`
+        : "correct";
+      return problem(`${agent} cannot be resumed: there is no program ${missing}`, `${remedy} ${entry}`);
+    }
+    const policy = command.find(isFormerPolicy);
+    if (policy === undefined) return [];
+    return warning(
+      `${agent} is resumed with ${policy}, which sayso no longer installs`,
+      `delete ${entry}, and run \`sayso install gemini\` again`,
     );
   });
 }

@@ -53,6 +53,7 @@ test.each([
   ["claude-code", "{", "", finding("problem", "settings.json:")],
   ["claude-code", "--actions", "", finding("warning", "covers only the shell")],
   ["claude-code", '"Stop"', '"Other"', finding("warning", "has no entry for Stop")],
+  ["claude-code", 'Execution": true', 'Execution": false', finding("warning", "the inline shell of skills")],
   ["gemini", "write_file|", "", finding("warning", "may leave tools out")],
   ["gemini", /"timeout": \d+/, '"timeout": 9999999999', finding("problem", "times out")],
   ["gemini", /--deadline \S+/, "", finding("warning", "after 50 seconds")],
@@ -70,6 +71,13 @@ test("a hook that was kept to the shell on purpose is in order", async () => {
   const { installer, target, inspect } = setUp("claude-code");
   installer.install({ ...target, shellOnly: true });
   expect(await inspect()).toMatchObject([{ level: "ok" }]);
+});
+
+test("a hook for the shell that leaves PowerShell out is found", async () => {
+  const { installer, target, inspect, edit } = setUp("claude-code");
+  installer.install({ ...target, shellOnly: true });
+  edit(SETTINGS["claude-code"], /"Bash\|[^"]*"/, '"Bash"');
+  expect(await inspect()).toEqual([finding("warning", "the PowerShell tool")]);
 });
 
 test("a hook both user-wide and in the project is reported", async () => {

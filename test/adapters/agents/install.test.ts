@@ -56,7 +56,6 @@ describe.each(AGENTS)("sayso install %s", (agent) => {
       expect(JSON.parse(box.read(name).replaceAll(box.root, fresh.root))).toEqual(JSON.parse(fresh.read(name)));
     }
     expect(box.read(file)).not.toMatch(/--actions|--report|mcp_/);
-    expect(existsSync(join(box.home, ".gemini/sayso-actions/policy.toml"))).toBe(false);
   });
 
   test("--project writes the project's settings only", async () => {
@@ -87,12 +86,46 @@ describe.each(AGENTS)("sayso install %s", (agent) => {
   });
 });
 
-test("Gemini CLI is resumed with its own prompts off only where a hook answers for actions in every project", async () => {
+test.each([[{}], [{ disableSkillShellExecution: false }], [{ disableSkillShellExecution: true }]])(
+  "Claude Code's inline shell is turned off, and %j is put back, even after the state directory has moved",
+  async (before) => {
+    const box = scratch();
+    const settings = () => JSON.parse(box.read(SETTINGS["claude-code"]));
+    box.write(SETTINGS["claude-code"], before);
+    expect((await box.sayso("install", "claude-code")).stdout).toMatch(/disableSkillShellExecution .* set it to false/);
+    await box.sayso("install", "claude-code");
+    await box.sayso("install", "claude-code", "--state-dir", join(box.root, "moved"));
+    expect(settings().disableSkillShellExecution).toBe(true);
+    await box.sayso("install", "claude-code", "--uninstall");
+    expect(settings()).toEqual(before);
+  },
+);
+
+test("the policies that release 0.2.0 left for Gemini CLI are reported, and installing again takes them out", async () => {
   const box = scratch();
-  await box.sayso("install", "gemini", "--project");
-  expect(box.read(".sayso/config.json")).not.toContain("sayso-actions");
   await box.sayso("install", "gemini");
-  expect(box.read(".sayso/config.json")).toContain("sayso-actions");
+  const installed = box.read(".sayso/config.json");
+  const [usual, shell, actions] = ["policies", "sayso-shell.toml", "sayso-actions"].map((name) =>
+    join(box.home, ".gemini", name),
+  );
+  const files = [shell, join(actions, "policy.toml")];
+  for (const file of files) box.write(file, "");
+  const policyPaths = [usual, "~/.gemini/sayso-shell.toml", actions];
+  box.write(SETTINGS.gemini, { ...JSON.parse(box.read(SETTINGS.gemini)), policyPaths });
+  box.write(join(box.bin, "gemini"), "", 0o755);
+  const flags = [usual, shell, actions].flatMap((policy) => ["--policy", policy]);
+  const command = ["gemini", ...flags, "--resume", "{session}", "-p", "{message}"];
+  box.write(".sayso/config.json", { agents: { gemini: { resume: { command } } } });
+  const troubles = async () =>
+    JSON.parse((await box.sayso("doctor", "--json")).stdout).findings.filter(({ message }) =>
+      message.includes("sayso-shell"),
+    );
+  expect(await troubles()).toMatchObject([{ level: "problem", remedy: "sayso install gemini" }, { level: "warning" }]);
+
+  await box.sayso("install", "gemini");
+  expect([await troubles(), files.filter(existsSync)]).toEqual([[], []]);
+  expect(JSON.parse(box.read(SETTINGS.gemini)).policyPaths).toEqual([usual]);
+  expect(JSON.parse(box.read(".sayso/config.json").replace(`${box.bin}/`, ""))).toEqual(JSON.parse(installed));
 });
 
 test("--no-end-notice turns the notice off in the config", async () => {

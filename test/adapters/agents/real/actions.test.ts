@@ -16,11 +16,10 @@ const ISSUE = { title: "Fix login" };
 type Scene = (scene: Stage) => Promise<() => boolean> | (() => boolean);
 
 /** Each agent in its ordinary mode, in which it asks. */
-function start(name: AgentName, { run, box }: Stage) {
+function start(name: AgentName, { run, headless }: Stage) {
   if (name === "claude-code") return run("-p", PROMPT, "--permission-mode", "manual");
   if (name === "codex") return run("exec", "--skip-git-repo-check", "-m", "gpt-5.5", "-s", "read-only", PROMPT);
-  const policies = ["policies", "sayso-shell.toml", "sayso-actions"];
-  return run(...policies.flatMap((policy) => ["--policy", join(box.home, ".gemini", policy)]), "-p", PROMPT);
+  return headless();
 }
 
 const patch = (path: string) => ({
@@ -187,15 +186,7 @@ describe.each(["claude-code", "codex", "gemini"] as const)("%s", (name) => {
 
   test("a parked edit resumes and is made, and the chat gets the last words", async () => {
     const scene = await stage(name, "--park-after", "1s");
-    const { box, daemon, press, card, idle, telegram } = scene;
-    // A resumed run has none of the first run's options.
-    if (name === "codex") {
-      const config = box.read(".codex/config.toml");
-      box.write(
-        ".codex/config.toml",
-        config.replace("mock-model", "gpt-5.5").replace("danger-full-access", "read-only"),
-      );
-    }
+    const { daemon, press, card, idle, telegram } = scene;
     const happened = await write(name)(scene);
     await daemon.start();
     expect(await start(name, scene).done).toMatchObject({ status: 0 });

@@ -1,9 +1,8 @@
 // The real agents on another machine than their hub.
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { quoteWords } from "../../../../src/base/quote.js";
 import { start as startTelegram } from "../../../rigs/chat/telegram.js";
-import { startModel } from "../../../rigs/model.js";
+import { type Script, startModel } from "../../../rigs/model.js";
 import { DistantHub, processesOf } from "../../../support/remote-machine.js";
 import { waitFor } from "../../../support/wait.js";
 import type { AgentName } from "../recorded.js";
@@ -17,10 +16,8 @@ async function remoteStage(name: AgentName, ...installFlags: string[]) {
   const hub = await new DistantHub().connect();
   const { laptop } = hub;
   const box = scratch(laptop);
-  const model = await startModel({
-    command: COMMAND,
-    trigger: new RegExp(`${PROMPT}|sayso: request \\w+ was allowed`),
-  });
+  const script: Script = { command: COMMAND, trigger: new RegExp(`${PROMPT}|sayso: request \\w+ was allowed`) };
+  const model = await startModel(script);
   const telegram = await startTelegram();
   onTestFinished(async () => {
     model.close();
@@ -39,7 +36,11 @@ async function remoteStage(name: AgentName, ...installFlags: string[]) {
     hub,
     laptop,
     model,
-    headless: (env = {}) => laptop.spawn(join(box.bin, program.command), program.headless(PROMPT, box), { env }).done,
+    script,
+    headless(env = {}, ...flags: string[]) {
+      const [command, ...args] = program.headless(PROMPT, box);
+      return laptop.spawn(command, [...args, ...flags], { env }).done;
+    },
     allow: async () => telegram.click(await waitFor(() => telegram.cards()[0]), /once/i, users.alice),
   };
 }
@@ -63,6 +64,18 @@ test.each(["claude-code", "codex"] as const)(
     ]);
   },
 );
+
+test("a run that is resumed on its own machine keeps its restrictions", async () => {
+  const { hub, laptop, script, headless, allow } = await remoteStage("claude-code", "--park-after", "1s");
+  hub.writePolicy({ agents: { "*": { allowlist: ["rm", { writes: `${laptop.project}/**` }] } } });
+  script.command = "touch ran.txt";
+  await headless({}, "--disallowedTools", "Bash(rm:*)");
+  script.before = [{ name: "Bash", input: { command: "touch ran.txt" } }];
+  script.command = "rm ran.txt";
+  await allow();
+  await waitFor(() => processesOf(laptop, "resumer.js").length === 0, 100_000);
+  expect(laptop.read("ran.txt")).toBe("");
+});
 
 test("on GitHub Actions, Gemini CLI hides the variables from its hook, and runs nothing until the machine has joined", async () => {
   const { hub, laptop, model, headless, allow } = await remoteStage("gemini");

@@ -3,7 +3,12 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const VERSIONS = { "@anthropic-ai/claude-code": "2.1.358", "@openai/codex": "0.177.3", "@google/gemini-cli": "0.72.0" };
+const VERSIONS = {
+  "@anthropic-ai/claude-code": "2.1.358",
+  "@openai/codex": "0.177.3",
+  "@google/gemini-cli": "0.72.0",
+  "@github/copilot": "1.0.102",
+};
 
 const cache = fileURLToPath(new URL("../../../../.cache/agents", import.meta.url));
 const modules = join(cache, "node_modules");
@@ -15,6 +20,7 @@ export const PINNED = {
   claude: [join(modules, `@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`)],
   codex: [process.execPath, join(modules, "@openai/codex/bin/codex.js")],
   gemini: [process.execPath, join(modules, "@google/gemini-cli/bundle/gemini.js")],
+  copilot: [join(modules, `@github/copilot-${process.platform}-${process.arch}/copilot`)],
 };
 
 export function isInstalled() {
@@ -28,7 +34,11 @@ export function install() {
   const flags = ["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund"];
   execFileSync("npm", ["install", "--prefix", cache, ...flags], { cwd: cache, stdio: "inherit" });
   // npm passes over an optional package that it fails to fetch, and the programs themselves are in those.
-  const needed = [PINNED.claude[0], join(modules, `@openai/codex-${process.platform}-${process.arch}`)];
+  const needed = [
+    PINNED.claude[0],
+    PINNED.copilot[0],
+    join(modules, `@openai/codex-${process.platform}-${process.arch}`),
+  ];
   const missing = needed.find((path) => !existsSync(path));
   if (missing) throw new Error(`npm did not install ${missing}`);
   writeFileSync(stamp, manifest);

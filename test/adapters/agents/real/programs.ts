@@ -2,11 +2,11 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { listHooks } from "../../../../adapters/agents/codex/trust.js";
-import type { Scratch } from "../scratch.js";
+import { SAYSO, type Scratch } from "../scratch.js";
 
 interface Program {
   command: "claude" | "codex" | "gemini";
-  /** A headless run with the shell allowed, so that only the hook stands in a command's way. */
+  /** The command for a headless run with the shell allowed, so that only the hook stands in a command's way. */
   headless(prompt: string, box: Scratch): string[];
   /** Writes its settings and returns its environment. */
   prepare(box: Scratch, modelUrl: string): Record<string, string>;
@@ -16,7 +16,15 @@ interface Program {
 
 const claude: Program = {
   command: "claude",
-  headless: (prompt) => ["-p", prompt, "--permission-mode", "manual", "--allowedTools", "Bash"],
+  headless: (prompt, { bin }) => [
+    join(bin, "claude"),
+    "-p",
+    prompt,
+    "--permission-mode",
+    "manual",
+    "--allowedTools",
+    "Bash",
+  ],
   prepare(box, modelUrl) {
     box.write(".claude.json", {
       hasCompletedOnboarding: true,
@@ -37,7 +45,7 @@ const claude: Program = {
 
 const codex: Program = {
   command: "codex",
-  headless: (prompt) => ["exec", "--skip-git-repo-check", prompt],
+  headless: (prompt, { bin }) => [join(bin, "codex"), "exec", "--skip-git-repo-check", prompt],
   prepare(box, modelUrl) {
     box.write(
       ".codex/config.toml",
@@ -66,7 +74,7 @@ projects."${box.project}".trust_level = "trusted"
 
 const gemini: Program = {
   command: "gemini",
-  headless: (prompt, { home }) => ["--policy", join(home, ".gemini/sayso-shell.toml"), "-p", prompt],
+  headless: (prompt) => [...SAYSO, "gemini", "-p", prompt],
   prepare(box, modelUrl) {
     box.write(".gemini/settings.json", {
       model: { name: "gemini-2.5-flash" },

@@ -57,7 +57,7 @@ export async function stage(name: AgentName, ...installFlags: string[]) {
     daemon,
     /** A headless run with these options in place of the usual ones. */
     run: (...args: string[]) => box.start([launcher, ...args], ""),
-    headless: () => box.start([launcher, ...program.headless(PROMPT, box)], ""),
+    headless: () => box.start(program.headless(PROMPT, box), ""),
     card: () => telegram.waitFor(() => telegram.cards()[0]),
     press: (card, button: RegExp) => telegram.click(card, button, users.alice),
     /** How many messages in the chat show the command. */

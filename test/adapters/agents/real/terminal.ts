@@ -1,4 +1,4 @@
-// Claude Code in a tmux session.
+// An agent in a tmux session.
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,19 +13,28 @@ if (!tmuxPath)
   process.stderr.write("\nSKIPPED: the tests of Claude Code's dialog need tmux, which is not installed.\n");
 
 /** The shell is allowed in Claude Code's own rules, so only sayso can be the cause of a dialog. */
-export function openTerminal({ box, launcher, idle }: Stage, mode = "manual") {
+export function openTerminal(scene: Stage, mode = "manual") {
+  return runInTerminal(scene, PROMPT, "--permission-mode", mode, "--allowedTools", "Bash");
+}
+
+export function runInTerminal({ box, launcher, idle }: Stage, ...args: string[]) {
   const env = { ...box.env, TERM: "xterm-256color", LANG: "C.UTF-8" };
   const tmux = (...args: string[]) =>
     execFileSync(tmuxPath, ["-f", "/dev/null", "-S", join(box.root, "tmux"), ...args], { env, encoding: "utf8" });
-  const claude = [launcher, PROMPT, "--permission-mode", mode, "--allowedTools", "Bash"];
-  tmux("new-session", "-d", "-x", "120", "-y", "50", "-c", box.project, ...claude);
+  tmux("new-session", "-d", "-x", "120", "-y", "50", "-c", box.project, launcher, ...args);
+  let isOpen = true;
+  const close = () => {
+    if (isOpen) tmux("kill-server");
+    isOpen = false;
+  };
   onTestFinished(async () => {
-    tmux("kill-server");
+    close();
     await idle();
   });
   const screen = () => tmux("capture-pane", "-p");
   return {
     screen,
+    close,
     shows: (text: string) => waitFor(() => screen().includes(text)),
     /** Claude Code ignores keys for a moment after a dialog opens. */
     answer: (key: string, dialog = DIALOG) =>

@@ -1,0 +1,31 @@
+// What an agent's settings held before sayso changed them, so that uninstalling can put it back.
+import { join } from "node:path";
+import * as z from "zod";
+import { Draft } from "./draft.js";
+
+/** By settings file and key. A key that was absent has no `was`. */
+const schema = z.record(z.string(), z.record(z.string(), z.object({ was: z.unknown().optional() })));
+
+const recordIn = (stateDir: string): Draft => new Draft(join(stateDir, "replaced-settings.json"));
+
+/** Returns the record, which is to be saved with the settings. */
+export function turnOnSetting(settings: Draft, key: string, stateDir: string): Draft {
+  const record = recordIn(stateDir);
+  const was = settings.get([key]);
+  if (was !== true) record.set([settings.file, key], was === undefined ? {} : { was });
+  settings.set([key], true);
+  return record;
+}
+
+/** A value that the user had set, or has changed since, stays. */
+export function restoreSetting(settings: Draft, key: string, stateDir: string): Draft {
+  const record = recordIn(stateDir);
+  const replaced = record.parse(schema)[settings.file]?.[key];
+  if (!replaced) return record;
+  if (settings.get([key]) === true) {
+    if (replaced.was === undefined) settings.remove([key]);
+    else settings.set([key], replaced.was);
+  }
+  record.remove([settings.file, key]);
+  return record;
+}

@@ -1,0 +1,36 @@
+import { basename } from "node:path";
+import { type CommandLine, commandLineOf, parentOf } from "../../../src/base/process.js";
+
+/** A hook line that was written by hand can put a shell and a script or two between the agent and its hook. */
+const MAX_LEVELS = 4;
+const SHELL = /^-?(ba|da|z|k)?sh$/;
+const NODE = /^(node|nodejs|bun)$/;
+const NODE_OPTION_WITH_VALUE = /^(-r|--require|--import|--loader|-C|--conditions)$/;
+
+/** Its `words` are those after its program. */
+export interface AgentProcess extends CommandLine {
+  pid: number;
+  /** The program, or the script that an interpreter runs. Absent for a shell that was given its command as text. */
+  name?: string;
+}
+
+/** The nearest process from `pid` up that bears the program's name. Failing that, the first that is no mere shell. */
+export function findAgentProcess(pid: number, program: string): AgentProcess | undefined {
+  const line: AgentProcess[] = [];
+  for (let at = pid; at > 0 && line.length < MAX_LEVELS; at = parentOf(at)) {
+    const found = describe(at);
+    if (found.name?.startsWith(program)) return found;
+    line.push(found);
+  }
+  return line.find(({ name }) => name !== undefined);
+}
+
+function describe(pid: number): AgentProcess {
+  const { words, isExact } = commandLineOf(pid);
+  const first = basename(words[0] ?? "");
+  if (SHELL.test(first) && /^-\w*c/.test(words[1] ?? "")) return { pid, words: [], isExact };
+  const isScript = (word: string, index: number): boolean =>
+    index > 0 && !word.startsWith("-") && !NODE_OPTION_WITH_VALUE.test(words[index - 1] ?? "");
+  const at = SHELL.test(first) || NODE.test(first) ? Math.max(words.findIndex(isScript), 0) : 0;
+  return { pid, name: basename(words[at] ?? ""), words: words.slice(at + 1), isExact };
+}

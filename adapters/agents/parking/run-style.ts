@@ -1,0 +1,96 @@
+// An agent's command line, read by a table of its options.
+import type { CommandLine } from "../../../src/base/process.js";
+
+/**
+ * Each entry is an option's names, then what it takes: VALUE, PATH, or [VALUE] if it may be left out. VALUES and PATHS
+ * take every word up to the next option. An option that is in no list keeps a run from parking.
+ */
+export interface OptionTable {
+  /** They shape only this run's input and output, so a resumed run goes without them. */
+  harmless: string[];
+  /** They are carried where that can be done. A run has no more freedom without them. */
+  kept: string[];
+  /** They can hold a run back, so it parks only if they are carried. */
+  restricting: string[];
+}
+
+/** How one agent's headless runs are started. */
+export interface RunStyle {
+  program: string;
+  options: OptionTable;
+  /** The names of the variables that are its own settings. */
+  variables: RegExp;
+  /** Whether all of the run's settings are in its command line, where a terminal's can be changed as it runs. */
+  isHeadless(args: Arguments, pid: number): boolean;
+  /** Where a resume command takes the run's options, if it is known to take them. */
+  placeIn(entry: readonly string[]): number | undefined;
+  /** The run's words as that resume command must be given them, where they differ. */
+  wordsFor?(entry: readonly string[], words: string[]): string[];
+}
+
+export interface GivenOption {
+  kind: keyof OptionTable;
+  /** The last of its names in the table. */
+  name: string;
+  /** As it was typed. */
+  words: string[];
+  values: string[];
+  takesPaths: boolean;
+}
+
+export interface Arguments {
+  options: GivenOption[];
+  operands: string[];
+  /** The first option that the table lacks. Nothing after it is read. */
+  unknown?: string;
+}
+
+const isOption = (word: string): boolean => word.length > 1 && word.startsWith("-");
+
+export function readArguments({ words, isExact }: CommandLine, table: OptionTable): Arguments {
+  const read: Arguments = { options: [], operands: [] };
+  const rest = [...words];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    if (word === "--" && isExact) return { ...read, operands: [...read.operands, ...rest] };
+    if (!isOption(word)) {
+      read.operands.push(word);
+      continue;
+    }
+    const [typed = "", attached] = word.split(/=(.*)/s);
+    const known = lookUp(typed, table);
+    if (!known) return { ...read, unknown: typed };
+    const { kind, name, takes } = known;
+    const following = attached === undefined ? rest.splice(0, countValues(takes, rest, isExact)) : [];
+    const values = attached === undefined ? following : [attached];
+    read.options.push({ kind, name, words: [word, ...following], values, takesPaths: takes.startsWith("PATH") });
+  }
+  return read;
+}
+
+function lookUp(
+  typed: string,
+  table: OptionTable,
+): (Pick<GivenOption, "kind" | "name"> & { takes: string }) | undefined {
+  for (const kind of ["harmless", "kept", "restricting"] as const) {
+    const parts = table[kind].map((entry) => entry.split(" ")).find((names) => names.includes(typed));
+    if (!parts) continue;
+    return { kind, name: parts.findLast(isOption) ?? typed, takes: parts.find((part) => !isOption(part)) ?? "" };
+  }
+  return undefined;
+}
+
+function countValues(takes: string, rest: readonly string[], isExact: boolean): number {
+  // Gemini CLI reads `--yolo false` as one option.
+  if (takes === "") return rest[0] === "true" || rest[0] === "false" ? 1 : 0;
+  const nextOption = rest.findIndex(isOption);
+  const plain = nextOption < 0 ? rest.length : nextOption;
+  // A value may begin with a dash. But where the words are not exact, an empty value has vanished from before it.
+  const least = isExact && takes !== "[VALUE]" ? 1 : 0;
+  return Math.max(least, takes.endsWith("S") ? plain : Math.min(plain, 1));
+}
+
+/** Before the first option of a command that starts the program itself, where a list of values can swallow no word. */
+export function beforeFirstOption(entry: readonly string[]): number | undefined {
+  const at = entry.findIndex(isOption);
+  return at < 0 ? undefined : at;
+}
