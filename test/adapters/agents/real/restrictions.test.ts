@@ -7,11 +7,13 @@ import { SAYSO } from "../scratch.js";
 import { PROMPT, stage } from "./stage.js";
 
 const NO_TOUCH = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 9\n';
+const HIDE_TMPDIR = 'shell_environment_policy.exclude=["TMPDIR"]';
 
 test.each([
   ["claude-code", "--disallowedTools", ["claude", "-p", PROMPT, "--disallowedTools", "Bash(touch:*)", "Write"]],
   ["claude-code", "--settings", ["claude", "--settings", '{"permissions":{"deny":["Bash(touch:*)"]}}', "-p", PROMPT]],
   ["codex", "--sandbox", ["codex", "exec", "--skip-git-repo-check", "--sandbox", "read-only", PROMPT]],
+  ["codex", "--config", ["codex", "exec", "--skip-git-repo-check", "--config", HIDE_TMPDIR, PROMPT]],
   ["gemini", "--policy", [...SAYSO, "gemini", "--policy", "no-touch.toml", "-p", PROMPT]],
   ["gemini", "lack of a shell", ["gemini", "--allowed-tools", "run_shell_command(uname)", "-p", PROMPT]],
 ] as const)("%s is resumed with its %s", async (name, _what, command) => {
@@ -23,7 +25,7 @@ test.each([
   script.command = "uname";
   expect(await box.start(command, "").done).toMatchObject({ status: 0 });
 
-  script.command = "touch forbidden";
+  script.command = "printenv TMPDIR && touch forbidden";
   await daemon.decide("allow-once");
   await waitFor(async () => (await box.sandbox.audit("--outcome", "delivered")).length > 0, 100_000);
   await idle();
