@@ -55,6 +55,6 @@ async function install(name: string, { project, uninstall, ...flags }: Flags, co
     : ["installed sayso", "sayso was already installed"];
   const scope = project ? " in this project" : "";
   console.log(`${installer.title}: ${changed.length > 0 ? ifChanged : ifUnchanged}${scope}.`);
-  for (const file of changed) console.log(`  changed ${file}`);
+  for (const file of changed) console.log(`  ${existsSync(file) ? "changed" : "removed"} ${file}`);
   if (notes.length > 0) console.log(`\n${notes.map((note) => `- ${note}`).join("\n")}`);
 }
