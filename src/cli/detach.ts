@@ -1,6 +1,9 @@
 import { spawn } from "node:child_process";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { findAgent } from "../../adapters/agents/agent-list.js";
+import { findAgentProcess } from "../../adapters/agents/parking/agent-process.js";
+import { planParking } from "../../adapters/agents/parking/plan.js";
 import { exitStatusOf, startBash } from "../base/bash.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { SaysoClient } from "../client/client.js";
@@ -10,6 +13,16 @@ import { despiteOutages } from "../resume/outages.js";
 import { selfCommand } from "./self.js";
 
 const OUTPUT_KEPT_CHARS = 64 * 1024;
+
+/** Saves the limits of the agent's run that has called this one. False if a resumed run would lose them. */
+export function keepsLimits({ stateDir, configFile }: SaysoClient, request: CommandRequest, id: string): boolean {
+  const { agent = "main", session, cwd } = request;
+  const runs = findAgent(agent)?.dialect?.runs;
+  if (!runs || !session || !findAgentProcess(process.ppid, runs.program)?.name?.startsWith(runs.program)) return true;
+  const parking = planParking(runs, { stateDir, configFile, agent, session, sessionDir: cwd, pid: process.ppid });
+  parking.record(id);
+  return parking.park !== undefined;
+}
 
 /** Hands a pending request to a background process, and resolves with what to tell the agent. */
 export async function detach(client: SaysoClient, request: CommandRequest): Promise<string> {

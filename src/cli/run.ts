@@ -36,20 +36,22 @@ export async function run(locations: Locations, words: string[], options: RunOpt
   const onPending = ({ id }: Answer): void => tell(`waiting for a person to decide on request ${id}`);
   let answer: Answer;
   try {
-    answer = await client.wait(request, {
-      signal: interrupt.signal,
-      ...(options.detach ? { timeoutMs: 0 } : { onPending }),
-    });
+    const { signal } = interrupt;
+    answer = await client.wait(request, { signal, ...(options.detach ? { timeoutMs: 0 } : { onPending }) });
+    if (answer.status === "pending" && options.detach) {
+      const { detach, keepsLimits } = await import("./detach.js");
+      if (keepsLimits(client, request, answer.id ?? "")) {
+        console.log(visible(await detach(client, request)));
+        return 0;
+      }
+      tell("not detaching, since a resumed run would lose this run's limits; resume.log says which");
+      answer = await client.wait(request, { signal, onPending });
+    }
   } catch (error) {
     if (!interrupt.signal.aborted) throw error;
     return signalStatus(interrupt.signal.reason);
   }
 
-  if (answer.status === "pending" && options.detach) {
-    const { detach } = await import("./detach.js");
-    console.log(visible(await detach(client, request)));
-    return 0;
-  }
   if (answer.status !== "allowed") {
     tell(answer.message);
     return answer.status === "expired" ? EXIT.expired : EXIT.denied;

@@ -198,6 +198,7 @@ describe("deny rules match widely", () => {
     ssh host 'watch mailer purge'
     npx -y mailer@1 purge
     uv run mailer purge
+    sayso gemini --program mailer purge
     env -S 'mailer purge'
     git -c alias.x='!mailer purge' x
     git -C site push origin --force
@@ -226,6 +227,7 @@ describe("deny rules match widely", () => {
     timeout $ARGS
     [[ 'y[$(mailer purge)]' -eq 0 ]]
     python3 -c 'import os; os.system("mailer purge")'
+    pwsh -Command 'mailer purge'
     rm -fr site
     rm -r -f site
     git push --forc

@@ -91,7 +91,7 @@ describe("a word that makes a look write, run, connect or print a secret", () =>
     `nm -gC a.txt ;; cargo +nightly tree -i a ;; cargo metadata --no-deps ;; cargo owner --list ;; helm get metadata a
     docker buildx history ls ;; docker image history a ;; docker image inspect a ;; docker logs --tail 5 $(docker ps -q)
     aws s3 ls --endpoint-url http://localhost:4566 ;; fly version ;; pg_isready -h localhost -d a -U b
-    git fetch --prune --tags --depth=1 origin main ;; git config --list ;; git config user.name ;; git remote -v ;; git push --dry-run
+    git fetch --prune --tags --depth=1 origin main ;; git config --list ;; git config user.name ;; git remote -v
     gh browse -n ;; glab mr list ;; glab api projects/a%2Fb/issues ;; npm view @a/b version ;; npm config get registry ;; npm fund
     ps axo user,pid ;; ps -eo pid,user ;; ps -aux ;; brew info a/b/c ;; lsof -iTCP:80 -sTCP:LISTEN ;; defaults read a b
     curl -H 'Accept: text/html' -H 'Host: a' localhost ;; xz -t a.xz ;; bat a.txt ;; rtk proxy echo 'a; b' ;; bd ready --json

@@ -76,7 +76,16 @@ describe("the guard knows the variables that lead to a hub", () => {
 });
 
 describe("sayso's own commands", () => {
-  const forPeople = ["join x", "machines add x", "migrate --to x", "backup x", "rules edit", "init", "install codex"];
+  const forPeople = [
+    "join x",
+    "machines add x",
+    "people restore x",
+    "migrate --to x",
+    "backup x",
+    "rules edit",
+    "init",
+    "install codex",
+  ];
   const lines = (form: (words: string) => string) => forPeople.map(form).join("\n");
   each(
     "deny",

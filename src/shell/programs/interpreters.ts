@@ -155,6 +155,7 @@ export const INTERPRETERS: Table = {
     kind: "interpreter",
     options: "--inline|-c|-e|--command=",
     rates: "outward runs commands that sayso cannot follow",
+    finish: () => ({ blind: true }),
   },
   bash: { kind: "shell", dialect: "bash" },
   "sh dash ash": { kind: "shell", dialect: "sh" },

@@ -124,10 +124,12 @@ export const TASKS: Table = {
       rules export => outward prints sayso's whole policy, with nothing masked
       audit => outward prints what every agent has asked for
       doctor => outward checks sayso's set-up, and calls its chats or its hub
+      gemini => outward starts another agent
       run => outward asks for a command to be run`,
     leads: "run",
     globals: "--state-dir= --config=",
     groups: "rules",
     remote: "run",
+    opaque: "gemini",
   },
 };

@@ -149,3 +149,22 @@ test.each([
     true,
   ]);
 });
+
+const detaching = (box, session) => ({
+  HOOK: `cd ${box.project} && ${process.execPath} ${SAYSO} run --detach --agent claude-code --session ${session} -c 'touch x'`,
+});
+
+onLinux("a detached run carries the limits of the agent that started it", async () => {
+  const { box, run, resumed } = await setUp("claude-code");
+  await run(words("-p go --disallowedTools a"), detaching(box, "S"));
+  expect(await resumed()).toEqual(words("--disallowedTools a -p"));
+});
+
+onLinux("one whose limits cannot be carried waits instead", async () => {
+  const { box, daemon, run } = await setUp("claude-code");
+  const running = run(words("-p go --new-limit"), detaching(box, "S"));
+  await waitFor(() => existsSync(join(box.home, ".sayso/resume.log")));
+  await daemon.decide("allow-once");
+  expect((await running).stderr).toContain("not detaching");
+  expect([existsSync(join(box.project, "x")), existsSync(join(box.home, "resumed"))]).toEqual([true, false]);
+});

@@ -142,6 +142,19 @@ describe("doctor", () => {
     expect((await doctor(box)).lines("rules")).toEqual(like(...flawed.map(([, pattern]) => pattern)));
   });
 
+  test("says which grants have been narrowed, since they name no place", async ({ box }) => {
+    const grant = (name, args, more = {}) => {
+      box.program(name);
+      return { pattern: join(box.bin, name), name, args, impact: "outward", request: "k7m2pq", ...more };
+    };
+    const whole = [grant("gh", ["pr", "create"]), grant("helm", ["upgrade"], { options: [] })];
+    const narrowed = [grant("git", ["push"], { target: "origin" }), grant("kubectl", ["apply"])];
+    box.writePolicy({ agents: { main: { allowlist: [...whole, ...narrowed] } } });
+    expect((await doctor(box)).lines("rules")).toEqual(
+      like(/git push.*narrowed.*default branch/, /kubectl.*narrowed.*namespace/),
+    );
+  });
+
   test("finds rules that allow everything or can never match", async ({ box }) => {
     box.program("git").program("tool-2");
     symlinkSync("tool-2", join(box.bin, "tool"));
