@@ -197,7 +197,10 @@ function withoutRepeats(effects: (Effect | Access)[]): (Effect | Access)[] {
     const name = nameOf(effect.path);
     written.set(name, graver(effect.impact, written.get(name) ?? "look"));
   }
+  const hasRuns = effects.some((effect) => effect.kind === "run");
   return effects.filter((effect) => {
+    // A command's read is told by the run that does it.
+    if (effect.kind === "reads") return !hasRuns;
     if (effect.kind !== "run" || !ONLY_WRITES.test(phraseText(effect.does))) return true;
     const files = effect.args.filter(({ text }) => !text.startsWith("-"));
     const isTold = ({ text, unknown }: RunEffect["args"][number]): boolean =>

@@ -247,6 +247,7 @@ test.each([
   ["git push origin topic", "outward", /pushes.*`origin`/],
   ["git status && git branch -D main", "destroy", /^deletes the branch `main`$/],
   ["rm -rf site", "destroy", /^deletes `site` with all that is in it/],
+  ["cat ~/vault/f", "look", /^prints `[^`]*`$/],
   ["cat .env", "outward", /^reads the secret `.*\.env`$/],
 ])("%s is %s, and is said plainly", (command, impact, words) => {
   const judgement = project.judge({}, command);

@@ -151,7 +151,7 @@ test.each([
 });
 
 const detaching = (box, session) => ({
-  HOOK: `cd ${box.project} && ${process.execPath} ${SAYSO} run --detach --agent claude-code --session ${session} -c 'touch x'`,
+  HOOK: `cd ${box.project} && ${SAYSO.join(" ")} run --detach --agent claude-code --session ${session} -c 'touch x'`,
 });
 
 onLinux("a detached run carries the limits of the agent that started it", async () => {

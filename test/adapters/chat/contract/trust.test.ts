@@ -32,7 +32,7 @@ describe.concurrent.each(PLATFORMS)("trust on $name", (platform) => {
 
       expect([
         await room.status("deploy staging --fast", S1),
-        await room.status("deploy staging --slow", S1),
+        await room.status("deploy staging notes.txt", S1),
         await room.status("uname -a", S1),
         await room.status("deploy staging --fast", { session: "s2" }),
       ]).toEqual(covers);
@@ -98,7 +98,7 @@ describe.concurrent.each(PLATFORMS)("trust on $name", (platform) => {
   test("a new grant settles the other cards that it covers", async () => {
     const room = nextRoom();
     const first = await room.ask("deploy staging --fast");
-    const second = await room.ask("deploy staging --slow");
+    const second = await room.ask("deploy staging notes.txt");
     await room.press(first.card, "Allow always");
     await room.shows(second.card, /Allowed.* by a new rule/);
   });
