@@ -2,10 +2,9 @@ import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
 import { needsVotes } from "../model/decision.js";
 import { type Decision, fromSignature, type Request } from "../model/request.js";
-import { coverKey } from "../policy/grant.js";
+import { coverKey, relianceKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
 import type { PolicyRule, RuleChanges } from "../policy/policy-rule.js";
-import { makesRedundant } from "../policy/redundancy.js";
 import { parseRule } from "../policy/rule.js";
 import type { Snapshot } from "../store/store.js";
 import type { Assessor, Batch } from "./batch.js";
@@ -115,6 +114,8 @@ async function findAffected({ requests }: Records, before: Snapshot | undefined,
     const forAll = agent === "*" || agent === "default";
     found.push(await requests.needing(key, forAll ? undefined : agent));
   }
+  // An offer leaves out what allow rules cover, so it falls short once one of them goes.
+  for (const { id } of changes.removed) found.push(await requests.needing(relianceKey(id)));
   return found.flat();
 }
 
@@ -170,7 +171,5 @@ function mayAffectAny(before: Snapshot, after: Snapshot, { added, removed }: Rul
   // Nothing could be judged while the file was unreadable.
   if (before.unreadable) return true;
   const settings = (snapshot: Snapshot): string => JSON.stringify(settingsOf(snapshot));
-  // An offer leaves out what allow rules cover, so it falls short once one of them goes with nothing in its place.
-  const isReplaced = (old: PolicyRule): boolean => added.some((rule) => makesRedundant(rule, old));
-  return !added.every(isAllowing) || !removed.every(isReplaced) || settings(before) !== settings(after);
+  return ![...added, ...removed].every(isAllowing) || settings(before) !== settings(after);
 }

@@ -6,6 +6,7 @@ import { type Phrase, phrase } from "../model/phrase.js";
 import type { Quorum } from "../model/votes.js";
 import { type Access, toAccess } from "../policy/access-rules.js";
 import { describeDeeds, describeEffect, describeStop, isAccess } from "../policy/describe.js";
+import { relianceKey } from "../policy/grant.js";
 import { namesNoPlace } from "../policy/grant-terms.js";
 import { takesAnyFile } from "../policy/impact-rules.js";
 import { describeNarrowing, withoutPlaces } from "../policy/narrowed.js";
@@ -64,7 +65,7 @@ export interface Judgement {
   /** Whether an `autonomous` block changed `ask` for this request. */
   autonomous: boolean;
   offer: Offer;
-  /** The `coverKey` of every grant that could help to cover this command. */
+  /** The `coverKey` of every grant that could help to cover this command, and the `relianceKey` of each rule that does. */
   needs: string[];
   /** The limit that the command is past. */
   limit?: string;
@@ -134,7 +135,8 @@ class Evaluation {
     const asking = this.subject.action
       ? askAboutAction(this.subject, missing, this.matching)
       : askAboutCommand(this.subject, this.analysis, missing, this.matching);
-    return { ...asking, verdict: "ask", why: [...asking.why, ...this.narrowing(missing)], evidence };
+    const needs = [...new Set([...asking.needs, ...effects.flatMap(({ rule }) => (rule ? relianceKey(rule.id) : []))])];
+    return { ...asking, verdict: "ask", needs, why: [...asking.why, ...this.narrowing(missing)], evidence };
   }
 
   private analyseCommand(subject: CommandSubject): Reading {

@@ -89,7 +89,7 @@ export interface Assessment {
   /** The text that cards and the audit trail show. */
   shown: string;
   offer: Offer;
-  /** The `coverKey` of every grant that could help to cover the subject. */
+  /** The `coverKey` of every grant that could help to cover the subject, and the `relianceKey` of each rule that does. */
   needs: string[];
   /** The votes that the ask rules want, from all that match or could. */
   quorums?: Quorum[];

@@ -153,6 +153,9 @@ export function coverKey(rule: Rule): string | undefined {
   }
 }
 
+/** Where to look for the pending requests whose offer leaves out what this allow rule covers. */
+export const relianceKey = (ruleId: string): string => `relies on ${ruleId}`;
+
 /** The cover keys of all the grants that could cover an effect. */
 export function needsOf(effect: RunEffect | WriteEffect | Access): string[] {
   if (isAccess(effect)) {
