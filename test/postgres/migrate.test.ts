@@ -123,7 +123,7 @@ test("a killed hub's card, vote, tokens, grant and trail work afterwards", async
   expect(await room.press(card, "Allow once")).toContain("You had already voted");
   await room.press(card, "Allow once", rig.users.bob);
   expect([(await waiting.done).status, laptop.read("ran")]).toEqual([0, "ran\n"]);
-  expect(await hub.ask("lint src --all")).toMatchObject({ status: "allowed" });
+  expect(await hub.ask("lint src --quiet")).toMatchObject({ status: "allowed" });
   expect(await hub.ask("sleep 1 > out")).toMatchObject({ status: "denied", reason: AWKWARD });
   expect((await hub.callHub(removed, "POST", "/v1/requests", { command: "lint", cwd: "/" })).status).toBe(401);
   const { body } = await hub.call("operator", "GET", "/v1/audit?limit=1000");
