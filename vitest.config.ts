@@ -5,9 +5,12 @@ import { addChildren } from "./test/coverage/add-children.js";
 const measuring = Boolean(process.env.SAYSO_COVERAGE);
 const setupFiles = measuring ? ["test/coverage/record-children.ts"] : [];
 
+// On GitHub Actions, the typed client would otherwise put every test's requests in the session of that job.
+const env = { GITHUB_RUN_ID: "" };
+
 // The timeouts only end a hung test: nothing here measures speed.
 const project = (name: string, include: string, exclude: string[] = []) => ({
-  test: { name, include: [include], exclude, setupFiles, testTimeout: 300_000, hookTimeout: 600_000 },
+  test: { name, include: [include], exclude, env, setupFiles, testTimeout: 300_000, hookTimeout: 600_000 },
 });
 
 export default defineConfig({

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect } from "vitest";
 import { ledgerFile } from "../../src/config/state.js";
+import { Ledger } from "../../src/ledger/ledger.js";
 import { BEGIN } from "../../src/ledger/postgres/locks.js";
 import { openPostgres } from "../../src/ledger/postgres/open.js";
 import { openSqlite } from "../../src/ledger/sqlite/open.js";
@@ -182,7 +183,8 @@ test("bad input gives the cause", async ({ box, cluster, database }) => {
 });
 
 test("a move that fails late leaves the database empty, and can be made again", async ({ box, cluster, database }) => {
-  await (await fillEveryTable(box, 2)).sqlite.finishWriting();
+  // Left open, the file would be closed whenever garbage is collected, and that changes it.
+  await new Ledger((await fillEveryTable(box, 2)).sqlite).close();
   const { session } = await openPostgres(database);
   await session.query("set idle_in_transaction_session_timeout = 0");
   const whileHeldUp = async (meddle) => {

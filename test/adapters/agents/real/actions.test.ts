@@ -113,7 +113,7 @@ const mcp =
 
 /** A rule allows the command, so the only card is the one for leaving the sandbox. */
 const leaveSandbox: Scene = ({ box, script, runs }) => {
-  box.write(".sayso/exec-approvals.json", { version: 1, defaults: { security: "full", ask: "off" } });
+  box.write(".sayso/exec-approvals.json", { version: 1, defaults: { security: "full" } });
   const input = { cmd: script.command, sandbox_permissions: "require_escalated", justification: "It writes" };
   script.tool = { name: "exec_command", input };
   return () => runs() === 1;
