@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect } from "vitest";
 import { ledgerFile } from "../../src/config/state.js";
-import { Ledger } from "../../src/ledger/ledger.js";
 import { BEGIN } from "../../src/ledger/postgres/locks.js";
 import { openPostgres } from "../../src/ledger/postgres/open.js";
 import { openSqlite } from "../../src/ledger/sqlite/open.js";
@@ -183,8 +182,8 @@ test("bad input gives the cause", async ({ box, cluster, database }) => {
 });
 
 test("a move that fails late leaves the database empty, and can be made again", async ({ box, cluster, database }) => {
-  // Left open, the file would be closed whenever garbage is collected, and that changes it.
-  await new Ledger((await fillEveryTable(box, 2)).sqlite).close();
+  const { sqlite } = await fillEveryTable(box, 2);
+  await sqlite.finishWriting();
   const { session } = await openPostgres(database);
   await session.query("set idle_in_transaction_session_timeout = 0");
   const whileHeldUp = async (meddle) => {
@@ -206,4 +205,6 @@ test("a move that fails late leaves the database empty, and can be made again", 
   await session.query("drop rule lose on secrets");
   await session.close();
   expect(await migrate(box, database)).toMatch(/^0 /);
+  // It stays open until here. SQLite finishes closing only when garbage is collected, and that changes its files.
+  await sqlite.db.destroy();
 });
