@@ -1,6 +1,6 @@
 import type { FileFacts, Host } from "../src/base/host.js";
 import type { Context, Judgement, Subject } from "../src/judge/evaluate.js";
-import { isWithin, lineage, parentOf } from "../src/shell/disk.js";
+import { isWithin, lineage, parentOf } from "../src/paths/disk.js";
 import type { Row } from "./log.js";
 
 const HOME = "/home/user";

@@ -44,7 +44,7 @@ const builds = await Promise.all([
   // This is copied with the plugin, so it takes its packages along. Some of them call `require`.
   build({
     ...base,
-    entryPoints: ["src/resume/background.ts"],
+    entryPoints: ["src/sessions/background.ts"],
     outfile: "dist/resumer.js",
     format: "esm",
     external: [],

@@ -4,12 +4,12 @@ import type { Logger } from "pino";
 import type { WebConsole } from "../adapters/web/console.js";
 import { SaysoError } from "./base/error.js";
 import { socketPath } from "./base/state-dir.js";
-import { HeldFile } from "./config/held-file.js";
 import { ensureStateDir, lockFile } from "./config/state.js";
 import { prepareAlone } from "./daemon/alone.js";
 import { prepareListeners } from "./daemon/listeners.js";
 import type { DaemonOptions } from "./daemon/options.js";
 import { repeat } from "./daemon/repeat.js";
+import { HeldFile } from "./files/held-file.js";
 import { lockExclusively } from "./ledger/sqlite/open.js";
 
 export interface Daemon {

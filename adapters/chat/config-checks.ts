@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { ChannelError, type Target } from "../../src/model/channel.js";
+import { ChannelError, type ChatTarget } from "../../src/model/channel.js";
 import { PERSON_NAME } from "../../src/model/votes.js";
 
 /** What a platform's ids look like, and where to find one. */
-export type IdForms = Record<Target["kind"], { pattern: RegExp; remedy: string }>;
+export type IdForms = Record<ChatTarget["kind"], { pattern: RegExp; remedy: string }>;
 
 /** A token that is not a valid header value would be quoted in the HTTP client's error. */
 export function token(source: string): z.ZodString {
@@ -29,7 +29,7 @@ export function checkIds(
 }
 
 /** An id becomes part of a URL or a call, so it is checked again where it is used. */
-export function checkTarget(forms: IdForms, target: Target): void {
+export function checkTarget(forms: IdForms, target: ChatTarget): void {
   const { pattern, remedy } = forms[target.kind];
   if (!pattern.test(target.id)) throw new ChannelError("refused", `${JSON.stringify(target.id)} ${remedy}.`);
 }

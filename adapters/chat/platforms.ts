@@ -3,7 +3,7 @@ import "./slow-links.js";
 import * as z from "zod";
 import type { ChannelBase } from "../../src/config/channel.js";
 import type { ChannelsSchema } from "../../src/config/schema.js";
-import { type Channel, ChannelError, type Target } from "../../src/model/channel.js";
+import { type Channel, ChannelError, type ChatTarget } from "../../src/model/channel.js";
 import type { Platform } from "./platform.js";
 import { PLATFORM_NAMES, PLATFORMS, type PlatformName } from "./platform-list.js";
 
@@ -43,7 +43,7 @@ export async function openChannel(name: PlatformName, channels: ChannelsConfig):
 export async function postingFaults(
   name: PlatformName,
   channels: ChannelsConfig,
-  targets: Target[],
+  targets: ChatTarget[],
 ): Promise<unknown[]> {
   const channel = await openChannel(name, channels);
   const results = await Promise.allSettled(targets.map((target) => channel.locate(target)));

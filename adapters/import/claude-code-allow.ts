@@ -1,9 +1,9 @@
 import { effectsOf } from "../../src/judge/flaws.js";
 import { phraseText } from "../../src/model/phrase.js";
+import { expandHome, nameOf } from "../../src/paths/disk.js";
+import { escapeGlob } from "../../src/paths/glob.js";
 import { describeEffect } from "../../src/policy/describe.js";
 import { exactRule } from "../../src/policy/grant.js";
-import { expandHome, nameOf } from "../../src/shell/disk.js";
-import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
 import { ANY, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
 import type { ImportSource, Made } from "./conversion.js";

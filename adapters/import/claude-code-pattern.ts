@@ -36,7 +36,7 @@ export function readPattern(content: string): Pattern {
   };
 }
 
-export interface Variables {
+export interface LeadingVariables {
   /** The pattern after the variables. */
   pattern: Pattern;
   /** As they were written. sayso passes over these in a command. */
@@ -46,7 +46,7 @@ export interface Variables {
 }
 
 /** Takes off the variables with a fixed value that a pattern begins with. */
-export function splitVariables(pattern: Pattern): Variables {
+export function splitVariables(pattern: Pattern): LeadingVariables {
   const [whole, word = ""] =
     /^([A-Za-z_]\w*=(?:[\w.,:/=+-]*|'[^'\0]*'|"[\w.,:/=*+ -]*"))\s+(?=[^\s\0])/.exec(pattern.text) ?? [];
   if (!whole) return { pattern, harmless: [] };

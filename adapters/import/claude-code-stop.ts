@@ -1,7 +1,7 @@
 import type { Rule } from "../../src/model/rule.js";
+import { type Disk, expandHome, nameOf } from "../../src/paths/disk.js";
+import { escapeGlob } from "../../src/paths/glob.js";
 import { exactRule } from "../../src/policy/grant.js";
-import { type Disk, expandHome, nameOf } from "../../src/shell/disk.js";
-import { escapeGlob } from "../../src/shell/glob.js";
 import { lookUp } from "../../src/shell/programs/table.js";
 import { ANY, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
 import type { Made } from "./conversion.js";

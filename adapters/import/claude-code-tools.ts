@@ -1,10 +1,10 @@
 // Claude Code's rules for its file tools, its fetches and MCP tools.
 import type { Rule } from "../../src/model/rule.js";
+import { escapeGlob } from "../../src/paths/glob.js";
 import { SEARCH_HOST } from "../../src/policy/host.js";
-import { escapeGlob } from "../../src/shell/glob.js";
 import type { Made } from "./conversion.js";
 
-export interface Origin {
+export interface SettingsPlace {
   /** The project whose settings hold the rule. */
   project?: string;
   /** Where a path with one leading slash starts. Unknown for a copy of a settings file. */
@@ -26,7 +26,7 @@ export function isToolRule(tool: string): boolean {
 }
 
 /** Rules that allow no more than the entry did, or why there are none. `content` is what its parentheses hold. */
-export function allowToolRules(tool: string, content: string, origin: Origin): Made[] | string {
+export function allowToolRules(tool: string, content: string, origin: SettingsPlace): Made[] | string {
   if (tool === "Edit" || tool === "Read") return allowPath(tool === "Edit" ? "writes" : "reads", content, origin);
   if (tool === "WebSearch" && content === "") return origin.project ? EVERYWHERE : [{ rule: { host: SEARCH_HOST } }];
   if (tool !== "WebFetch" && !tool.startsWith("mcp__")) return "it is not a form of allow rule that sayso reads";
@@ -36,7 +36,7 @@ export function allowToolRules(tool: string, content: string, origin: Origin): M
 }
 
 /** Rules that stop at least what the entry did. What cannot be expressed is widened, and only an exception has none. */
-export function stopToolRules(tool: string, content: string, origin: Origin): Made[] | string {
+export function stopToolRules(tool: string, content: string, origin: SettingsPlace): Made[] | string {
   const field = FILE_TOOLS.get(tool.toLowerCase());
   if (field) return stopPath(field, content, origin);
   if (tool.toLowerCase() === "webfetch") return stopHost(content);
@@ -45,7 +45,7 @@ export function stopToolRules(tool: string, content: string, origin: Origin): Ma
   return [{ rule: toolRule(server || "*", name), note: content ? "whatever its arguments" : undefined }];
 }
 
-function allowPath(field: "writes" | "reads", content: string, { project, root }: Origin): Made[] | string {
+function allowPath(field: "writes" | "reads", content: string, { project, root }: SettingsPlace): Made[] | string {
   if (/^(\/\/[*/]*)?$/.test(content)) return "it allows every path";
   if (/^[!#]|[?[\\]|(^|\/)\.\.(\/|$)/.test(content)) return "its pattern has syntax that sayso would read differently";
   const [, start = "", rest = ""] = /^(\/\/|~\/|\/|\.\/|)(.*)$/s.exec(content) ?? [];
@@ -61,7 +61,7 @@ function allowPath(field: "writes" | "reads", content: string, { project, root }
   return [{ rule: { [field]: path.endsWith("/") ? `${path}**` : path }, note }];
 }
 
-function stopPath(field: "writes" | "reads", content: string, { project, root }: Origin): Made[] | string {
+function stopPath(field: "writes" | "reads", content: string, { project, root }: SettingsPlace): Made[] | string {
   if (content.startsWith("!")) return "it is an exception, so the rules beside it stop more than they did";
   const [, start = "", written = ""] = /^(\/\/|~\/|\/|(?:\.\.?\/)*)(.*?)\/?$/s.exec(content) ?? [];
   // sayso has no character classes, so any one character stands for one.

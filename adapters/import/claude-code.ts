@@ -2,15 +2,15 @@ import { basename, dirname, resolve } from "node:path";
 import * as z from "zod";
 import { SaysoError } from "../../src/base/error.js";
 import { visible } from "../../src/base/visible.js";
-import { parseDocument } from "../../src/config/jsonc.js";
-import { Budget } from "../../src/shell/budget.js";
-import { matchGlob } from "../../src/shell/glob.js";
+import { parseDocument } from "../../src/files/jsonc.js";
+import { Budget } from "../../src/paths/budget.js";
+import { matchGlob } from "../../src/paths/glob.js";
 import { claudeDir } from "../agents/claude-code/dialog.js";
 import { allowRule } from "./claude-code-allow.js";
 import { readPattern } from "./claude-code-pattern.js";
 import { programsIn, stopRules } from "./claude-code-stop.js";
-import { allowToolRules, isToolRule, type Origin, stopToolRules } from "./claude-code-tools.js";
-import type { Conversion, Format, ImportSource, Item } from "./conversion.js";
+import { allowToolRules, isToolRule, type SettingsPlace, stopToolRules } from "./claude-code-tools.js";
+import type { Conversion, Format, ImportedEntry, ImportSource } from "./conversion.js";
 
 const LISTS = { deny: "denylist", ask: "asklist", allow: "allowlist" } as const;
 
@@ -58,7 +58,7 @@ export const claudeCode: Format = {
 };
 
 /** Whose settings the file holds: the user's, a project's, or for all that can be told nobody's. */
-function originOf({ file, disk }: ImportSource): Origin {
+function originOf({ file, disk }: ImportSource): SettingsPlace {
   const folder = dirname(resolve(file));
   const real = disk.resolve(folder).path;
   if (real === disk.resolve(claudeDir()).path) return { root: real };
@@ -79,7 +79,12 @@ function withholdExcepted(conversion: Conversion): void {
   }
 }
 
-function convertRule(item: Item, source: ImportSource, origin: Origin, { rules, omitted }: Conversion): void {
+function convertRule(
+  item: ImportedEntry,
+  source: ImportSource,
+  origin: SettingsPlace,
+  { rules, omitted }: Conversion,
+): void {
   const allows = item.list === "allowlist";
   const [, tool = "", rest = ""] = /^([^(\s]*)(.*)$/s.exec(item.source) ?? [];
   // A slip that made Claude Code pass over a deny rule still shows what was meant.

@@ -1,9 +1,9 @@
 import type { ListName, Rule } from "../../src/model/rule.js";
+import type { Disk } from "../../src/paths/disk.js";
 import type { Settings } from "../../src/policy/policy.js";
-import type { Disk } from "../../src/shell/disk.js";
 
 /** An entry of the file that is imported. */
-export interface Item {
+export interface ImportedEntry {
   agent: string;
   list: ListName;
   /** As the file has it, secrets included. */
@@ -17,9 +17,9 @@ export interface Made {
   note?: string;
 }
 
-export type Converted = Item & Made;
+export type Converted = ImportedEntry & Made;
 
-export interface Omitted extends Partial<Item> {
+export interface Omitted extends Partial<ImportedEntry> {
   source: string;
   why: string;
   /** For a deny or ask rule: the programs whose allow rules it limited. Without any, it limited them all. */

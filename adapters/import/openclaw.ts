@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { SaysoError } from "../../src/base/error.js";
 import { quoteWords } from "../../src/base/quote.js";
-import { parseDocument } from "../../src/config/jsonc.js";
+import { parseDocument } from "../../src/files/jsonc.js";
 import { linkTarget, whyNeverMatches } from "../../src/judge/flaws.js";
 import { LISTS, type Rule } from "../../src/model/rule.js";
+import { type Disk, nameOf } from "../../src/paths/disk.js";
 import { canonicalAgent, toRule } from "../../src/policy/rule.js";
-import { type Disk, nameOf } from "../../src/shell/disk.js";
-import type { Conversion, Format, ImportSource, Item } from "./conversion.js";
+import type { Conversion, Format, ImportedEntry, ImportSource } from "./conversion.js";
 
 const SECURITY = ["deny", "allowlist", "full"] as const;
 const ASK = ["always", "on-miss", "off"] as const;
@@ -112,7 +112,7 @@ function convertAgent(from: Agent, source: ImportSource, conversion: Conversion)
   for (const list of LISTS) {
     const layers = list === "allowlist" ? from.layers : [...from.layers, from.defaults];
     for (const entry of layers.flatMap((layer) => layer[list] ?? [])) {
-      const item: Item = { agent, list, source: entryText(entry) };
+      const item: ImportedEntry = { agent, list, source: entryText(entry) };
       const made = list === "allowlist" ? closed || allowRule(entry, source.disk) : stopRule(entry, item);
       if (typeof made === "string") conversion.omitted.push({ ...item, why: made });
       else conversion.rules.push({ ...item, rule: made });
@@ -164,7 +164,7 @@ function pick(entry: Record<string, unknown>, keys: string[]): Rule {
 }
 
 /** OpenClaw has no deny or ask rules. In a file that has them, they are sayso's. */
-function stopRule(entry: OpenClawEntry, { list }: Item): Rule {
+function stopRule(entry: OpenClawEntry, { list }: ImportedEntry): Rule {
   return typeof entry === "string" ? toRule(entry, list) : pick(entry, STOP_KEYS);
 }
 

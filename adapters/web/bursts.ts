@@ -7,9 +7,10 @@ import { bodyBlock, purposeLines, warningLines } from "../../src/cards/card.js";
 import { alwaysNeedsOwnCard, needsOwnCard } from "../../src/cards/own-card.js";
 import { isAgentSession } from "../../src/client/ci-session.js";
 import type { Records } from "../../src/ledger/ledger.js";
+import type { Actor } from "../../src/model/actor.js";
 import { machineText } from "../../src/model/machine.js";
 import { line, literal } from "../../src/model/message.js";
-import type { Actor, Request } from "../../src/model/request.js";
+import type { Request } from "../../src/model/request.js";
 import { type Burst, type BurstDecision, type BurstItem, type BurstResult, MAX_BURST } from "./protocol.js";
 
 export const burstDecisionSchema: z.ZodType<BurstDecision> = z.strictObject({
@@ -33,11 +34,11 @@ function askerOf(request: Request): string {
 const keyOf = ({ machine, agent }: Request): string => JSON.stringify([machine, agent]);
 
 /** No item: it needs its own card. */
-type Candidate = Pick<Burst, "key" | "asker"> & { item?: BurstItem };
+type PossibleMember = Pick<Burst, "key" | "asker"> & { item?: BurstItem };
 
 export class Bursts {
   /** Those that need their own card whatever the policy says. They can be large, so each is read only once. */
-  private alwaysAlone = new Map<string, Candidate>();
+  private alwaysAlone = new Map<string, PossibleMember>();
 
   constructor(private readonly records: Records) {}
 

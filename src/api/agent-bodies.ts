@@ -1,12 +1,12 @@
 // What agents may send.
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
-import type { ContinuationCall } from "../client/continuation.js";
-import { type Facts, MAX_FACTS } from "../client/facts.js";
-import type { ActionRequest, CommandRequest } from "../client/protocol.js";
-import { isNoteKey } from "../config/jsonc.js";
+import { isNoteKey } from "../files/jsonc.js";
 import { actionSchemaFor, assertWithinLimit } from "../judge/actions/kinds.js";
 import { isPadded } from "../policy/schema.js";
+import type { ContinuationCall } from "../protocol/continuation.js";
+import { type Facts, MAX_FACTS } from "../protocol/facts.js";
+import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
 import { validate } from "./http.js";
 
 // Linux starts no program with an argument over 128 KiB, and counts the NUL that ends it.

@@ -5,13 +5,13 @@ import { callName, type Parking, type Requester, remoteProcess } from "../approv
 import { DAY } from "../base/duration.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { identify } from "../base/process.js";
-import type { Sessions } from "../chat/sessions.js";
 import { isAgentSession } from "../client/ci-session.js";
-import type { ActionRequest, CommandRequest } from "../client/protocol.js";
 import { keyOf, toSubject } from "../judge/judge.js";
 import type { Subject } from "../model/assessment.js";
 import { canonicalAgent } from "../policy/rule.js";
-import type { RemoteContinuations } from "../resume/remote-continuations.js";
+import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
+import type { RemoteContinuations } from "../sessions/remote-continuations.js";
+import type { Sessions } from "../sessions/reports.js";
 import { continuationSchema, readPost, resultSchema, sessionSchema } from "./agent-bodies.js";
 import { type Api, bodyOf, type Caller, validate } from "./http.js";
 

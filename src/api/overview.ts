@@ -33,7 +33,7 @@ export interface FrequentCommand {
   denied: number;
 }
 
-type Group = Omit<FrequentCommand, "granted"> & { always: Rule[] };
+type CommandTally = Omit<FrequentCommand, "granted"> & { always: Rule[] };
 
 export interface Overview {
   /** Days of the daemon's time zone, oldest first. `start` is ISO 8601. */
@@ -77,7 +77,7 @@ async function requestsSince(
 ): Promise<Omit<Overview, "days">> {
   const statuses = { pending: 0, allowed: 0, denied: 0, expired: 0, withdrawn: 0 };
   const waits: number[] = [];
-  const groups = new Map<string, Group>();
+  const groups = new Map<string, CommandTally>();
   let requests = 0;
   let cut = false;
   for await (const request of eachRequest(records, await records.statistics.newestRequests(MAX_REQUESTS + 1, filter))) {
@@ -101,7 +101,7 @@ async function requestsSince(
 }
 
 /** Whether each of the rules is there for that machine: in its name, for several, or for all. */
-function isGranted({ rules }: Policy, { agent, machine }: Omit<Group, "always">, always: Rule[]): boolean {
+function isGranted({ rules }: Policy, { agent, machine }: Omit<CommandTally, "always">, always: Rule[]): boolean {
   const isThere = (wanted: Rule): boolean => {
     const id = ruleId(agent, "allowlist", wanted);
     const alike = rules.filter(({ rule }) => rule.pattern === wanted.pattern);
@@ -112,7 +112,7 @@ function isGranted({ rules }: Policy, { agent, machine }: Omit<Group, "always">,
   return always.length > 0 && always.every(isThere);
 }
 
-function newGroup({ agent, machine, owner, command, why, offer: { always } }: Request): Group {
+function newGroup({ agent, machine, owner, command, why, offer: { always } }: Request): CommandTally {
   return {
     agent,
     machine,

@@ -3,7 +3,7 @@ import { renameSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { type SocketName, socketPath, trustedSocket } from "../base/state-dir.js";
-import { HeldFile } from "../config/held-file.js";
+import { HeldFile } from "../files/held-file.js";
 import type { Api } from "./http.js";
 
 const BACKLOG = 4096;

@@ -1,11 +1,11 @@
 // What a requester is told.
 import { SaysoError } from "../base/error.js";
-import type { Answer } from "../client/protocol.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Assessment, Subject } from "../model/assessment.js";
 import { phraseText } from "../model/phrase.js";
 import type { Request } from "../model/request.js";
 import { maskVariables } from "../model/variables.js";
+import type { Answer } from "../protocol/posts.js";
 
 const NO_DETOUR = "Do not retry it or work around it.";
 

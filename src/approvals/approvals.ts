@@ -1,11 +1,12 @@
 import { EventEmitter } from "node:events";
 import { codeOf, hasCode, messageOf, SaysoError } from "../base/error.js";
-import { FactsWanted } from "../client/facts.js";
-import type { Answer, CommandResult } from "../client/protocol.js";
+import type { Actor } from "../model/actor.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Choice } from "../model/decision.js";
-import type { Actor, Decided, DecidedTogether, Request, Status, Undone, Voted } from "../model/request.js";
+import type { Decided, DecidedTogether, Request, Status, Undone, Voted } from "../model/request.js";
+import { FactsWanted } from "../protocol/facts.js";
+import type { Answer, CommandResult } from "../protocol/posts.js";
 import { type AssessedPost, admit, assessPost } from "./admit.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";

@@ -6,11 +6,11 @@
 
 import { SECOND } from "../base/duration.js";
 import { isAgentSession } from "../client/ci-session.js";
-import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Records } from "../ledger/ledger.js";
 import { type Message, plainText } from "../model/message.js";
 import type { Request } from "../model/request.js";
+import type { CommandResult } from "../protocol/posts.js";
 import type { Batch } from "./batch.js";
 import type { Parking, Requester } from "./requesters.js";
 

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { FactsWanted } from "../client/facts.js";
-import type { Answer } from "../client/protocol.js";
 import type { Judge } from "../judge/judge.js";
 import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
+import { FactsWanted } from "../protocol/facts.js";
+import type { Answer } from "../protocol/posts.js";
 import type { Snapshot } from "../store/store.js";
 import { callConflict, verdictAnswer, verdictEntry } from "./answers.js";
 import type { Services } from "./batch.js";

@@ -1,5 +1,5 @@
 import { userInfo } from "node:os";
-import type { Actor } from "../model/request.js";
+import type { Actor } from "../model/actor.js";
 
 /** The user that this process runs as. */
 export function localOperator(via: string): Actor {

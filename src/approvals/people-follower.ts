@@ -1,10 +1,10 @@
 import { SECOND } from "../base/duration.js";
 import { addressKey } from "../config/routing.js";
-import { votingFault } from "../config/voters.js";
 import { inChunks } from "../ledger/tables.js";
 import type { Address } from "../model/channel.js";
 import { escalationNotice } from "../model/escalation.js";
 import type { Request } from "../model/request.js";
+import { votingFault } from "../people/voters.js";
 import type { Snapshot } from "../store/store.js";
 import type { Batch, Services } from "./batch.js";
 import type { DecisionQueue } from "./queue.js";

@@ -1,8 +1,8 @@
 // What a requester can do to its request after posting it, each as a job for the queue.
 import { SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
-import type { CommandResult } from "../client/protocol.js";
 import type { Request, Status } from "../model/request.js";
+import type { CommandResult } from "../protocol/posts.js";
 import { noSuchRequest } from "./answers.js";
 import type { Batch } from "./batch.js";
 import { handOver, makeDue } from "./continuation.js";

@@ -1,5 +1,5 @@
-import type { Answer } from "../client/protocol.js";
 import type { Subject } from "../model/assessment.js";
+import type { Answer } from "../protocol/posts.js";
 
 /** How to wake a session that will not wait. */
 export interface Parking {

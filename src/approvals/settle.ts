@@ -1,8 +1,6 @@
 // A request from its settling to its close.
 
 import { MINUTE } from "../base/duration.js";
-import type { Answer } from "../client/protocol.js";
-import { Voters } from "../config/voters.js";
 import type { Assessment } from "../model/assessment.js";
 import { decisionText } from "../model/decision.js";
 import { isGraver } from "../model/impact.js";
@@ -17,6 +15,8 @@ import {
 } from "../model/request.js";
 import { unmaskedFor } from "../model/subject.js";
 import { quorumsText } from "../model/votes.js";
+import { Voters } from "../people/voters.js";
+import type { Answer } from "../protocol/posts.js";
 import { duplicateAnswer, outcomeAnswer } from "./answers.js";
 import type { Batch } from "./batch.js";
 import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./continuation.js";

@@ -1,7 +1,8 @@
 // Keeps each settled request's record of its grants in step with the policy, so that its card shows which still stand.
 import type { Records } from "../ledger/ledger.js";
+import type { Actor } from "../model/actor.js";
 import { grantedRules, rulingOf } from "../model/decision.js";
-import type { Actor, Request, RequestOutcome, Settled } from "../model/request.js";
+import type { Request, RequestOutcome, Settled } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { PolicyRule } from "../policy/policy-rule.js";
 import { makesRedundant } from "../policy/redundancy.js";

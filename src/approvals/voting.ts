@@ -1,10 +1,11 @@
 // A request whose ask rules want several people, or certain ones.
 import { isDeepStrictEqual } from "node:util";
 import { SaysoError } from "../base/error.js";
-import { Voters } from "../config/voters.js";
+import type { Actor } from "../model/actor.js";
 import type { Assessment } from "../model/assessment.js";
-import { type Actor, type Decided, type Request, signature, type Voted } from "../model/request.js";
+import { type Decided, type Request, signature, type Voted } from "../model/request.js";
 import { type Poll, type Quorum, quorumsText } from "../model/votes.js";
+import { Voters } from "../people/voters.js";
 import type { Batch } from "./batch.js";
 import { isSettled, settle } from "./settle.js";
 

@@ -1,12 +1,13 @@
 // What a card says. Where it must be split for a channel is layout.ts's job.
 import { formatDuration } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
+import type { Actor } from "../model/actor.js";
 import { grantedRules, isGranting, offered, rulingOf, stillOffered } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
 import { LOCAL_MACHINE } from "../model/machine.js";
 import { type Block, bold, brief, type CodeBlock, code, line, literal, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
-import type { Actor, Decision, Request, RequestOutcome } from "../model/request.js";
+import type { Decision, Request, RequestOutcome } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { describeGrant } from "../policy/describe.js";
 import { choicesFor } from "./buttons.js";

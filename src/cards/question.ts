@@ -1,9 +1,9 @@
 // The parts of a card that only a question has.
 import { clip, visibleLine } from "../base/visible.js";
-import type { Question } from "../client/protocol.js";
 import type { AnswerStep } from "../model/answering.js";
 import { type Block, type Button, bold, brief, line } from "../model/message.js";
 import type { Draft } from "../model/request.js";
+import type { Question } from "../protocol/posts.js";
 import { withBox } from "./tick-box.js";
 
 const OPTION_ROWS = 4;

@@ -6,9 +6,9 @@ import {
   type Channel,
   type ChannelError,
   type ChannelHealth,
+  type ChatTarget,
   type Inbox,
   type Place,
-  type Target,
   toChannelError,
 } from "../model/channel.js";
 import { Pace } from "./pace.js";
@@ -121,7 +121,7 @@ export class Connection {
     else this.log.info(`${this.name}: the other connection has gone`);
   }
 
-  locate(target: Target): Promise<Place> {
+  locate(target: ChatTarget): Promise<Place> {
     const key = `${target.kind} ${target.id}`;
     const place = this.places.get(key) ?? this.channel.locate(target);
     if (!this.places.has(key)) place.catch(() => this.places.delete(key));
@@ -142,7 +142,7 @@ export class Connection {
   }
 
   /** Says once that a chat is out of reach, and once that it is back. */
-  setReachable(target: Target, error?: ChannelError): void {
+  setReachable(target: ChatTarget, error?: ChannelError): void {
     if (!error) {
       const wasUnreachable = this.unreachable.delete(target.id);
       if (wasUnreachable) this.log.info(`${this.name}: ${target.id} can be reached again`);

@@ -4,7 +4,8 @@ import { messageOf } from "../base/error.js";
 import { addressKey } from "../config/routing.js";
 import type { Address, Channel, ChannelHealth } from "../model/channel.js";
 import { Connection } from "./connection.js";
-import { ChatInbox, type ChatParts } from "./inbox.js";
+import { ChatInbox } from "./inbox.js";
+import type { ChatParts } from "./parts.js";
 import { ChatSender } from "./sender.js";
 
 const STOP_GRACE_MS = 1500;

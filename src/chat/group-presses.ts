@@ -3,13 +3,13 @@
 import { type GroupAction, groupReply, parseGroupButton } from "../cards/group.js";
 import { tooLateReply } from "../cards/replies.js";
 import type { Records } from "../ledger/ledger.js";
+import type { Actor } from "../model/actor.js";
 import type { Address, Press } from "../model/channel.js";
 import type { Group } from "../model/group.js";
 import { type Message, say } from "../model/message.js";
-import type { Actor } from "../model/request.js";
-import type { Access } from "./access.js";
+import type { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
-import type { ChatParts } from "./inbox.js";
+import type { ChatParts } from "./parts.js";
 
 export interface PressedGroup extends Group {
   action: GroupAction;
@@ -25,7 +25,7 @@ export class GroupPresses {
   constructor(
     private readonly parts: ChatParts,
     private readonly connection: Connection,
-    private readonly access: Access,
+    private readonly audience: Audience,
     private readonly cardChanged: () => void,
   ) {}
 
@@ -62,7 +62,7 @@ export class GroupPresses {
     const known = await ledger.read.cards.at(channel, ref);
     if (known) return known;
     await sending;
-    const here = await this.access.configuredChat(press);
+    const here = await this.audience.configuredChat(press);
     if (!here) return undefined;
     const card = await ledger.write(async ({ cards }) => {
       if (!(await cards.at(channel, ref))) await cards.adoptGroup({ channel, target: here.target }, id, ref);

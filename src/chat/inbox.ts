@@ -1,4 +1,3 @@
-import type { Approvals } from "../approvals/approvals.js";
 import { type ListedRule, listRules, readRuleFacts } from "../approvals/rule-list.js";
 import { RecentIds } from "../base/recent-ids.js";
 import { clip, visibleLine } from "../base/visible.js";
@@ -22,34 +21,29 @@ import {
 } from "../cards/replies.js";
 import { statusReply } from "../cards/sessions.js";
 import { aboutRequest } from "../ledger/audit.js";
-import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { CardRecord } from "../ledger/cards.js";
+import type { Actor } from "../model/actor.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
 import { type Choice, denial, stillOffered } from "../model/decision.js";
 import { brief, code, literal, type Message, say } from "../model/message.js";
 import { wasRevised } from "../model/offer.js";
-import { type Actor, type Request, signature } from "../model/request.js";
-import type { PolicyStore } from "../store/store.js";
-import { Access } from "./access.js";
+import { type Request, signature } from "../model/request.js";
+import { Permissions } from "../people/permissions.js";
+import { listSessions } from "../sessions/reports.js";
+import { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
 import { GroupPresses, pressedGroup } from "./group-presses.js";
-import type { SenderParts } from "./sender.js";
-import { listSessions } from "./sessions.js";
+import type { ChatParts } from "./parts.js";
 
 const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
 const SECOND_HAND = "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.";
 const WRONG_CHAT = "sayso takes no answers in this chat. Use the card's chat, or a direct message.";
 
-export interface ChatParts extends SenderParts {
-  approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
-  store: Pick<PolicyStore, "current">;
-  auditBuffer: Pick<AuditBuffer, "add">;
-}
-
 /** Presses and typed text from one channel: what each does, and what its sender is told. */
 export class ChatInbox {
-  private readonly access: Access;
+  private readonly permissions: Permissions;
+  private readonly audience: Audience;
   private readonly groups: GroupPresses;
   private readonly seen = new RecentIds();
   private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
@@ -59,8 +53,9 @@ export class ChatInbox {
     private readonly connection: Connection,
     private readonly cardChanged: () => void,
   ) {
-    this.access = new Access(parts.routing, connection);
-    this.groups = new GroupPresses(parts, connection, this.access, cardChanged);
+    this.permissions = new Permissions(parts.routing, connection.name);
+    this.audience = new Audience(parts.routing, connection);
+    this.groups = new GroupPresses(parts, connection, this.audience, cardChanged);
   }
 
   press(press: Press): Promise<Message | undefined> {
@@ -70,13 +65,13 @@ export class ChatInbox {
       if (group) {
         // A second group may have been given some of these requests, and not yet the others.
         const requests = group.members.map(({ request }) => request);
-        const barred = requests.find((request) => !this.access.mayDecide(press, request));
+        const barred = requests.find((request) => !this.permissions.mayDecide(press, request));
         if (barred || requests.length === 0) return this.refuseRequest(press, barred);
         return this.groups.press(press, group, this.actor(press));
       }
       const button = parseButton(press.data);
       const request = button && (await read.requests.get(button.id));
-      if (!request || !this.access.mayDecide(press, request)) return this.refuseRequest(press, request);
+      if (!request || !this.permissions.mayDecide(press, request)) return this.refuseRequest(press, request);
       return this.pressOwnCard(press, request, button.action);
     });
   }
@@ -89,7 +84,8 @@ export class ChatInbox {
       const typed = repliedTo?.display?.questions
         ? parseReplyToQuestion(event.text)
         : await this.withRealIds(event.text, parseTyped(event.text, card !== undefined), repliedTo !== undefined);
-      if (!typed) return event.direct && this.access.isKnown(event) ? usage(await this.directVerb(event)) : undefined;
+      if (!typed)
+        return event.direct && this.permissions.isKnown(event) ? usage(await this.directVerb(event)) : undefined;
 
       const namesRequest = typed.kind === "decide" || typed.kind === "answer";
       const id = namesRequest ? (typed.id ?? card?.requestId) : undefined;
@@ -99,10 +95,12 @@ export class ChatInbox {
       // Somebody who is no approver may still have been given one request, by a rule or as the second group.
       const isReplyToGroup = namesRequest && !id && card?.groupId !== undefined;
       const isForAnyoneKnown = typed.kind === "pending" || typed.kind === "unclear" || isReplyToGroup;
-      const mayAsk = request ? this.access.mayDecide(event, request) : isForAnyoneKnown && this.access.isKnown(event);
-      if (!mayAsk && !this.access.isApprover(event)) return this.refuseStranger(event, request);
+      const mayAsk = request
+        ? this.permissions.mayDecide(event, request)
+        : isForAnyoneKnown && this.permissions.isKnown(event);
+      if (!mayAsk && !this.permissions.isApprover(event)) return this.refuseStranger(event, request);
 
-      const here = await this.access.configuredChat(event);
+      const here = await this.audience.configuredChat(event);
       if (!here && !event.direct) return this.refuse(event, request, "not a configured chat", WRONG_CHAT);
       if (isReplyToGroup) return say(REPLY_TO_GROUP);
       return this.carryOut(event, typed, request, here?.place.verb ?? (await this.directVerb(event)));
@@ -133,12 +131,12 @@ export class ChatInbox {
       case "revoke":
         return this.revoke(event, typed.rule, verb);
       case "answer":
-        if (!request || !this.access.mayDecide(event, request)) return this.refuseRequest(event, request);
+        if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request);
         return this.answer(event, request, typed.step);
       case "decide": {
         const decision = typed.decision.name === "deny" ? denial(typed.decision.reason) : typed.decision;
         if (typed.id && typed.moreIds) return this.decideSeveral(event, [typed.id, ...typed.moreIds], decision);
-        if (!request || !this.access.mayDecide(event, request)) return this.refuseRequest(event, request);
+        if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request);
         return this.decideTyped(event, request, decision);
       }
     }
@@ -164,7 +162,7 @@ export class ChatInbox {
   private async decideTyped(event: ChatEvent, request: Request, decision: Choice): Promise<Message> {
     const result = await this.parts.approvals.decide(request.id, decision, this.actor(event));
     // The full reply can quote a rule or a path, which is not for a group that does not get this request's card.
-    return (await this.access.maySee(event, request)) ? decidedReply(result) : bareReply(result);
+    return (await this.audience.maySee(event, request)) ? decidedReply(result) : bareReply(result);
   }
 
   /** One wrong id stops them all, since the line may not be the one that was meant. */
@@ -173,7 +171,7 @@ export class ChatInbox {
     for (const id of ids) {
       const request = await ledger.read.requests.get(id);
       const unknown = `Nothing was decided: there is no request ${id} for you to decide.`;
-      if (!request || !this.access.mayDecide(event, request)) return this.refuseRequest(event, request, unknown);
+      if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request, unknown);
     }
     const results = await Promise.allSettled(ids.map((id) => approvals.decide(id, decision, this.actor(event))));
     return severalReply(ids, results, this.fits);
@@ -194,7 +192,7 @@ export class ChatInbox {
   }
 
   private async listStatus(event: ChatEvent): Promise<Message> {
-    const { shown, total } = await listSessions(this.parts.ledger.read, (items) => this.access.visible(event, items));
+    const { shown, total } = await listSessions(this.parts.ledger.read, (items) => this.audience.visible(event, items));
     return statusReply(shown, total, this.fits);
   }
 
@@ -204,7 +202,7 @@ export class ChatInbox {
 
   private async askForReason(press: Press, request: Request): Promise<Message> {
     if (request.outcome) return tooLateReply(request);
-    const here = await this.access.configuredChat(press);
+    const here = await this.audience.configuredChat(press);
     return reasonPrompt(request, here?.place.verb ?? (await this.directVerb(press)));
   }
 
@@ -227,10 +225,10 @@ export class ChatInbox {
   private async listPending(event: ChatEvent, page: number, verb: string): Promise<Message> {
     const { requests } = this.parts.ledger.read;
     const all = await requests.pendingByExpiry();
-    const visible = new Set((await this.access.visible(event, all)).map(({ id }) => id));
+    const visible = new Set((await this.audience.visible(event, all)).map(({ id }) => id));
     for (const id of await requests.pendingWithOwnApprovers()) {
       const request = visible.has(id) ? undefined : await requests.get(id);
-      if (request && (await this.access.maySee(event, request))) visible.add(id);
+      if (request && (await this.audience.maySee(event, request))) visible.add(id);
     }
     const mine = all.map(({ id }) => id).filter((id) => visible.has(id));
     const ids = mine.slice((page - 1) * PER_PAGE, page * PER_PAGE);
@@ -242,7 +240,7 @@ export class ChatInbox {
   private async visibleRules(event: ChatEvent): Promise<ListedRule[]> {
     const { store, ledger, now } = this.parts;
     const rules = listRules(store.current().policy, await readRuleFacts(ledger.read), now());
-    const shown = (await this.access.visible(event, rules)).filter((rule) => !rule.lapsed);
+    const shown = (await this.audience.visible(event, rules)).filter((rule) => !rule.lapsed);
     return shown.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
   }
 
@@ -251,7 +249,7 @@ export class ChatInbox {
     const [channel, ref] = [this.connection.name, { chat: press.chat, id: press.messageId }];
     const known = await this.cardAt(ref);
     if (known && !expand) return;
-    const here = known ?? (await this.access.configuredChat(press));
+    const here = known ?? (await this.audience.configuredChat(press));
     if (!here) return;
     await this.parts.ledger.write(async ({ cards, requests }) => {
       const current = await requests.get(request.id);
@@ -277,7 +275,7 @@ export class ChatInbox {
 
   /** Somebody else's request gets the same reply as one that does not exist. */
   private refuseRequest(event: ChatEvent, request: Request | undefined, reply = NO_SUCH_REQUEST): Message {
-    if (!this.access.isApprover(event)) return this.refuseStranger(event, request);
+    if (!this.permissions.isApprover(event)) return this.refuseStranger(event, request);
     return request ? this.refuse(event, request, "not an approver for this agent", reply) : say(reply);
   }
 

@@ -7,9 +7,9 @@ import { planParking } from "../../adapters/agents/parking/plan.js";
 import { exitStatusOf, startBash } from "../base/bash.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { SaysoClient } from "../client/client.js";
-import type { CommandRequest, CommandResult } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
-import { despiteOutages } from "../resume/outages.js";
+import type { CommandRequest, CommandResult } from "../protocol/posts.js";
+import { despiteOutages } from "../sessions/outages.js";
 import { selfCommand } from "./self.js";
 
 const OUTPUT_KEPT_CHARS = 64 * 1024;

@@ -3,9 +3,9 @@ import { SaysoError } from "../base/error.js";
 import { quoteWords } from "../base/quote.js";
 import { visible } from "../base/visible.js";
 import { newCallId, SaysoClient } from "../client/client.js";
-import type { Answer, CommandRequest, RequestKind } from "../client/protocol.js";
 import type { Locations } from "../config/state.js";
 import { targetVariablesIn } from "../judge/target-variables.js";
+import type { Answer, CommandRequest, RequestKind } from "../protocol/posts.js";
 import { EXIT, INTERRUPTS } from "./exit.js";
 
 export interface RunOptions {

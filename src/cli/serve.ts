@@ -8,14 +8,14 @@ import { loadConfig } from "../config/load.js";
 import { secretsIn } from "../config/secrets.js";
 import type { Locations } from "../config/state.js";
 import { startDaemon } from "../daemon.js";
-import type { Origin } from "../store/first-policy.js";
+import type { FirstPolicyChoice } from "../store/first-policy.js";
 import { EXIT } from "./exit.js";
 import { hasTerminal } from "./foreground.js";
 import { hasJoinedHub } from "./hub/joined.js";
 import { createLog } from "./log.js";
 import { keepHeapSmall } from "./small-heap.js";
 
-export interface ServeOptions extends Origin {
+export interface ServeOptions extends FirstPolicyChoice {
   logLevel: string;
   web?: true | number;
 }

@@ -1,9 +1,6 @@
 import { join, resolve } from "node:path";
 import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
-import { ciSession } from "./ci-session.js";
-import type { Hub } from "./hub.js";
-import { findHub, type HubOptions } from "./hub-address.js";
 import type {
   ActionRequest,
   Answer,
@@ -11,9 +8,12 @@ import type {
   CommandResult,
   SessionReport,
   UnscreenedAnswer,
-} from "./protocol.js";
+} from "../protocol/posts.js";
+import { ciSession } from "./ci-session.js";
+import type { Hub } from "./hub.js";
+import { findHub, type HubOptions } from "./hub-address.js";
 import type { ResumerProcess } from "./resumer-process.js";
-import { type Call, callDaemon } from "./transport.js";
+import { type ApiCall, callDaemon } from "./transport.js";
 
 export interface ClientOptions extends HubOptions {
   /** Default: SAYSO_STATE_DIR, else ~/.sayso. */
@@ -197,7 +197,7 @@ export class SaysoClient {
     return ResumerProcess.start({ hub, stateDir, configFile, ...parked });
   }
 
-  private async call(call: Call): Promise<unknown> {
+  private async call(call: ApiCall): Promise<unknown> {
     return (await this.hub())?.call(call) ?? this.callSocket(call);
   }
 
@@ -211,7 +211,7 @@ export class SaysoClient {
     return this.connected.hub;
   }
 
-  private callSocket(call: Call): Promise<unknown> {
+  private callSocket(call: ApiCall): Promise<unknown> {
     return callDaemon({ ...call, stateDir: this.stateDir, socket: "agent.sock" });
   }
 }

@@ -2,7 +2,7 @@
 import { basename, dirname, join } from "node:path";
 import { hasCode, SaysoError } from "../base/error.js";
 import type { FileFacts, Host } from "../base/host.js";
-import { type Fact, type FactQuestion, MAX_FACTS, questionKey } from "./facts.js";
+import { type Fact, type FactQuestion, MAX_FACTS, questionKey } from "../protocol/facts.js";
 
 const MAX_LINKS = 40;
 const MAX_GUESSED_WORDS = 40;

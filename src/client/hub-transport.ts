@@ -4,15 +4,15 @@ import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { TLSSocket } from "node:tls";
 import { codeOf, hasCode, messageOf, SaysoError } from "../base/error.js";
-import { FactsWanted, HUB_PROTOCOL } from "./facts.js";
+import { FactsWanted, HUB_PROTOCOL } from "../protocol/facts.js";
 import type { HubAddress } from "./hub-address.js";
-import { type Call, DEFAULT_SILENCE_MS, errorIn } from "./transport.js";
+import { type ApiCall, DEFAULT_SILENCE_MS, errorIn } from "./transport.js";
 
 /** The system accepts connections for a hub that is paused, so only a finished handshake shows that it is there. */
 const CONNECT_MS = 4000;
 const ANSWER_MAX_BYTES = 16 * 1024 * 1024;
 
-export interface HubCall extends Call {
+export interface HubCall extends ApiCall {
   /** Gives the body for another try, where the first may have gone stale while its answer was awaited. */
   renewBody?(): unknown;
 }
@@ -74,7 +74,7 @@ export class HubTransport {
     throw hasCode(error, "unavailable") ? new SaysoError("unavailable", `${url}: ${error.message}`) : error;
   }
 
-  private send(url: string, { method, path, body, signal, silenceMs = DEFAULT_SILENCE_MS }: Call): ClientRequest {
+  private send(url: string, { method, path, body, signal, silenceMs = DEFAULT_SILENCE_MS }: ApiCall): ClientRequest {
     const headers = {
       authorization: `Bearer ${this.address.token}`,
       "content-type": "application/json",

@@ -3,18 +3,18 @@ import { join } from "node:path";
 import { SaysoError } from "../base/error.js";
 import type { Host } from "../base/host.js";
 import { localHost } from "../base/local-host.js";
+import { type FactQuestion, FactsWanted } from "../protocol/facts.js";
+import type { Answer } from "../protocol/posts.js";
 import { FactSheet } from "./fact-sheet.js";
-import { type FactQuestion, FactsWanted } from "./facts.js";
 import type { HubAddress } from "./hub-address.js";
 import { HubTransport } from "./hub-transport.js";
-import type { Answer } from "./protocol.js";
-import type { Call } from "./transport.js";
+import type { ApiCall } from "./transport.js";
 
 const MAX_ROUNDS = 40;
 const REMEMBERED_CALLS = 1000;
 
 /** A call whose body the hub judges. */
-export interface JudgedCall extends Call {
+export interface JudgedCall extends ApiCall {
   body: { cwd: string; path?: string; command?: string; callId?: string };
 }
 
@@ -36,7 +36,7 @@ export class Hub {
     private readonly host: Host = localHost,
   ) {}
 
-  call(call: Call): Promise<unknown> {
+  call(call: ApiCall): Promise<unknown> {
     return this.transport.call(call);
   }
 

@@ -8,8 +8,6 @@ interface ClientError extends Error {
 }
 const ClientError = SaysoError as new (code: string, message: string, remedy?: string) => ClientError;
 
-export { type ClientOptions, SaysoClient, type WaitOptions } from "./client.js";
-export type { HubOptions } from "./hub-address.js";
 export type {
   Action,
   ActionRequest,
@@ -20,5 +18,7 @@ export type {
   RequestKind,
   SessionReport,
   UnscreenedAnswer as Answer,
-} from "./protocol.js";
+} from "../protocol/posts.js";
+export { type ClientOptions, SaysoClient, type WaitOptions } from "./client.js";
+export type { HubOptions } from "./hub-address.js";
 export { ClientError as SaysoError, type ErrorCode };

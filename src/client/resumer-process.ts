@@ -1,10 +1,10 @@
-// Starts the background process that resumes a session which parks through a hub. src/resume/background.ts is its code.
+// Starts the background process that resumes a session which parks through a hub. src/sessions/background.ts is its code.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { SaysoError } from "../base/error.js";
+import type { Answer } from "../protocol/posts.js";
 import type { HubAddress } from "./hub-address.js";
-import type { Answer } from "./protocol.js";
 
 /** The first line of the process's input. The token goes this way, since anybody can read a command line. */
 export interface ResumerOrder {

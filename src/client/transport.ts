@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import { codeOf, SaysoError } from "../base/error.js";
 import { defaultStateDir, type SocketName, trustedSocket } from "../base/state-dir.js";
 
-export interface Call {
+export interface ApiCall {
   method: "GET" | "POST" | "DELETE";
   path: string;
   body?: unknown;
@@ -11,7 +11,7 @@ export interface Call {
   silenceMs?: number;
 }
 
-export interface DaemonCall extends Call {
+export interface DaemonCall extends ApiCall {
   stateDir: string;
   socket: SocketName;
 }

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { messageOf, SaysoError } from "../base/error.js";
+import { readTextFile } from "../files/text-file.js";
 import { loadConfig, readConfigText } from "./load.js";
 import type { Channels, ChannelsSchema, Config } from "./schema.js";
 import { envFile, type Locations } from "./state.js";
-import { readTextFile } from "./text-file.js";
 
 /** The settings that a running daemon takes up. */
 const LIVE = /^(people|owner|requests|notices|agents|hub\.(keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;

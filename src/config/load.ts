@@ -1,11 +1,11 @@
 import type { JSONPath } from "jsonc-parser";
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
-import { readEnvFile } from "./env-file.js";
-import { parseDocument } from "./jsonc.js";
+import { readEnvFile } from "../files/env-file.js";
+import { parseDocument } from "../files/jsonc.js";
+import { readTextFile } from "../files/text-file.js";
 import { type Channels, type ChannelsSchema, type Config, configSchema } from "./schema.js";
 import { defaultConfigFile, envFile, type Locations } from "./state.js";
-import { readTextFile } from "./text-file.js";
 
 const VARIABLE = /\$?\$\{\s*([A-Za-z_]\w*)\s*\}/g;
 const PADDING = /^[\s\u200b]+|[\s\u200b]+$/g;

@@ -1,9 +1,9 @@
 // The config's `people`: who is behind each account, and which groups they are in.
 import * as z from "zod";
+import { complain } from "../files/issues.js";
 import { type Right, rightKey } from "../model/rights.js";
 import { PERSON_NAME, type Person } from "../model/votes.js";
 import { id } from "./channel.js";
-import { complain } from "./issues.js";
 
 /** What one platform's user ids look like, and where to find one. */
 export type UserIdForms = Record<string, { pattern: RegExp; remedy: string }>;

@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from "../base/duration.js";
-import type { Address, Target } from "../model/channel.js";
+import type { Address, ChatTarget } from "../model/channel.js";
 import type { Request } from "../model/request.js";
 import { rightKey } from "../model/rights.js";
 import type { Quorum } from "../model/votes.js";
@@ -8,7 +8,7 @@ import type { Config, Resume } from "./schema.js";
 
 export interface Route {
   channel: string;
-  targets: Target[];
+  targets: ChatTarget[];
   approvers: string[];
 }
 
@@ -73,7 +73,7 @@ export class Routing {
       // An agent with its own approvers must not be shown to the others' chats.
       const chats = narrowed?.chats ?? (narrowed?.approvers ? undefined : shared.chats);
       const kind = chats?.length ? "chat" : "user";
-      const targets = [...new Set(chats?.length ? chats : approvers)].map((id): Target => ({ kind, id }));
+      const targets = [...new Set(chats?.length ? chats : approvers)].map((id): ChatTarget => ({ kind, id }));
       return [{ channel, targets, approvers }];
     });
     return [...routes, ...this.local];
@@ -91,7 +91,7 @@ export class Routing {
       const added = [...direct].filter((id) => !targets.some((target) => target.kind === "user" && target.id === id));
       return {
         channel,
-        targets: [...targets, ...added.map((id): Target => ({ kind: "user", id }))],
+        targets: [...targets, ...added.map((id): ChatTarget => ({ kind: "user", id }))],
         approvers: [...new Set([...approvers, ...named, ...second])],
       };
     });

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { parseDuration } from "../base/duration.js";
+import { complain } from "../files/issues.js";
 import { IMPACTS } from "../model/impact.js";
 import { PERSON_NAME } from "../model/votes.js";
 import { listenAddress } from "./address.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 import { databaseUrl } from "./database.js";
-import { complain } from "./issues.js";
 import { People, type PeopleConfig, peopleSchema, personName, type UserIdForms, uncheckedPeople } from "./people.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {

@@ -13,9 +13,9 @@ import { activeSeat, type Seat, standForElection, takeSeat, tryToWin } from "../
 import { openPostgres } from "../ledger/postgres/open.js";
 import { type OpenBase, openBase, withBase } from "../store/based-store.js";
 import { DatabaseStore } from "../store/database-store.js";
-import { ensurePolicyRow, type Origin } from "../store/first-policy.js";
+import { ensurePolicyRow, type FirstPolicyChoice } from "../store/first-policy.js";
 import { PolicyRow } from "../store/policy-row.js";
-import { type Connection, fence } from "./fence.js";
+import { fence, type SessionStorage } from "./fence.js";
 import type { Listeners } from "./listeners.js";
 import type { DaemonOptions } from "./options.js";
 import { prepareTerm, type Term } from "./term.js";
@@ -40,7 +40,11 @@ export async function prepareElected(
 }
 
 /** Only at the daemon's start is there an `origin`: a policy that goes missing later is never made anew. */
-async function connect({ stateDir, now }: DaemonOptions, url: string, origin?: Origin): Promise<Connection> {
+async function connect(
+  { stateDir, now }: DaemonOptions,
+  url: string,
+  origin?: FirstPolicyChoice,
+): Promise<SessionStorage> {
   const backend = await openPostgres(url, PATIENCE_MS);
   try {
     await standForElection(backend.session);
@@ -70,7 +74,7 @@ class Candidate {
     private readonly options: DaemonOptions,
     private readonly url: string,
     private readonly listeners: Listeners,
-    private connection: Connection,
+    private connection: SessionStorage,
   ) {
     this.base = openBase(locateBase(options.config.policy?.base, options));
     const write: Ledger["write"] = (work) => this.active?.ledger.write(work) ?? Promise.reject(this.refusal());

@@ -12,7 +12,7 @@ const LEASE_MS = 2 * SECOND;
 const LEASE_ATTEMPTS = 3;
 
 /** One session, as a ledger's back end and as a store. */
-export interface Connection {
+export interface SessionStorage {
   backend: PostgresBackend;
   store: DatabaseStore;
 }
@@ -25,7 +25,7 @@ export interface Fenced {
 }
 
 /** The storage for one term, from the connection that has just won the lock. */
-export async function fence({ backend, store }: Connection): Promise<Fenced> {
+export async function fence({ backend, store }: SessionStorage): Promise<Fenced> {
   await store.refresh();
   const leased: PolicyStore = {
     current: () => store.current(),

@@ -8,7 +8,7 @@ import { operatorApi } from "../api/operator.js";
 import { type Listener, listenOnSocket } from "../api/socket.js";
 import { type StandbyParts, standbyApi } from "../api/standby.js";
 import { localOperator } from "../approvals/operator.js";
-import type { HeldFile } from "../config/held-file.js";
+import type { HeldFile } from "../files/held-file.js";
 import type { DaemonOptions } from "./options.js";
 import type { Term } from "./term.js";
 

@@ -5,13 +5,13 @@ import type { Metrics } from "../api/metrics.js";
 import type { LiveConfig } from "../config/live-config.js";
 import type { Config } from "../config/schema.js";
 import type { Locations } from "../config/state.js";
-import type { Origin } from "../store/first-policy.js";
+import type { FirstPolicyChoice } from "../store/first-policy.js";
 
 export interface DaemonOptions extends Locations {
   config: Config<ChannelsConfig>;
   /** Gives the config as it is now, for what can change without a restart. */
   liveConfig?: LiveConfig<ChannelsConfig>;
-  origin: Origin;
+  origin: FirstPolicyChoice;
   log: Logger;
   terminal?: TerminalChannel;
   /** They outlast a term. */

@@ -3,12 +3,12 @@ import { statSync } from "node:fs";
 import { hostname } from "node:os";
 import { SaysoError } from "../base/error.js";
 import type { ConfigHealth } from "../config/live-config.js";
-import { gives, holderOf, keptOutError, type Reading, reconcile } from "../config/rights.js";
 import { type ConfigInForce, Routing } from "../config/routing.js";
 import type { Config } from "../config/schema.js";
 import { envFile } from "../config/state.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { type KnownRight, removedAmong } from "../model/rights.js";
+import { gives, holderOf, keptOutError, reconcile, type SeenConfig } from "../people/rights.js";
 import type { DaemonOptions } from "./options.js";
 
 export class Roster {
@@ -82,7 +82,7 @@ export class Roster {
     return done;
   }
 
-  private takeUp(wasTakenOut: Reading["wasTakenOut"]): void {
+  private takeUp(wasTakenOut: SeenConfig["wasTakenOut"]): void {
     const { config, stateDir, log } = this.options;
     // Without a database there is only ever one daemon, whatever its host is called today.
     const daemon = config.database ? `${hostname()} ${stateDir}` : "";

@@ -4,6 +4,9 @@ import type { Assessment, CommandSubject, Offer, Subject } from "../model/assess
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import type { Quorum } from "../model/votes.js";
+import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../paths/budget.js";
+import { Disk } from "../paths/disk.js";
+import { Projects } from "../paths/projects.js";
 import { type Access, toAccess } from "../policy/access-rules.js";
 import { describeDeeds, describeEffect, describeStop, isAccess } from "../policy/describe.js";
 import { relianceKey } from "../policy/grant.js";
@@ -19,12 +22,9 @@ import type { Indexed, MatchContext } from "../policy/rule-index.js";
 import type { StopRules } from "../policy/stop-rules.js";
 import { accessesWithMainTree, withMainTree } from "../policy/worktrees.js";
 import { analyse } from "../shell/analyse.js";
-import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../shell/budget.js";
-import { Disk } from "../shell/disk.js";
 import type { Analysis, Effect } from "../shell/effect.js";
 import type { TaughtProgram } from "../shell/programs/taught.js";
-import { Projects } from "../shell/projects.js";
-import { analyseAction, type Reading } from "./actions/analyse-action.js";
+import { type Analysed, analyseAction } from "./actions/analyse-action.js";
 import { kindOf } from "./actions/kinds.js";
 import { askAboutAction, askAboutCommand } from "./asking.js";
 import { checkGuard } from "./guard.js";
@@ -82,7 +82,7 @@ class Evaluation {
   private readonly matching: MatchContext;
   private readonly sets: RuleSet[];
   private readonly cwd: string;
-  private readonly reading: Reading;
+  private readonly reading: Analysed;
   private readonly analysis: Analysis;
   private hash?: string;
   private inMainTree?: Analysis;
@@ -139,7 +139,7 @@ class Evaluation {
     return { ...asking, verdict: "ask", needs, why: [...asking.why, ...this.narrowing(missing)], evidence };
   }
 
-  private analyseCommand(subject: CommandSubject): Reading {
+  private analyseCommand(subject: CommandSubject): Analysed {
     const { stateDir, programs } = this.context;
     const surroundings = { variables: { SAYSO_STATE_DIR: stateDir }, programs, projects: this.matching.projects };
     const analysis = analyse(subject, this.disk, surroundings);

@@ -2,11 +2,11 @@ import { hash } from "node:crypto";
 import type { Host } from "../base/host.js";
 import type { ActionSubject, Subject } from "../model/assessment.js";
 import { rawTextOf } from "../model/subject.js";
+import { Budget, TooDeep, TooMuchWork } from "../paths/budget.js";
+import { Disk, parentOf } from "../paths/disk.js";
+import { Projects } from "../paths/projects.js";
 import { analyse } from "../shell/analyse.js";
-import { Budget, TooDeep, TooMuchWork } from "../shell/budget.js";
-import { Disk, parentOf } from "../shell/disk.js";
 import type { Analysis } from "../shell/effect.js";
-import { Projects } from "../shell/projects.js";
 import { analyseAction } from "./actions/analyse-action.js";
 
 const MAX_SCRIPT_BYTES = 256 * 1024;

@@ -3,12 +3,12 @@
 import { quoteWords } from "../base/quote.js";
 import { isGraver } from "../model/impact.js";
 import type { ListName, Rule } from "../model/rule.js";
+import { Budget, TooDeep, TooMuchWork } from "../paths/budget.js";
+import { type Disk, expandHome, isWithin, nameOf } from "../paths/disk.js";
+import { matchGlob, splitGlob } from "../paths/glob.js";
 import { type ParsedRule, type ProgramRule, parseRule } from "../policy/rule.js";
 import { analyse } from "../shell/analyse.js";
-import { Budget, TooDeep, TooMuchWork } from "../shell/budget.js";
-import { type Disk, expandHome, isWithin, nameOf } from "../shell/disk.js";
 import type { Effect } from "../shell/effect.js";
-import { matchGlob, splitGlob } from "../shell/glob.js";
 import { literal } from "../shell/programs/program.js";
 import { lookUp } from "../shell/programs/table.js";
 import { isHarmless } from "../shell/variables.js";

@@ -1,7 +1,7 @@
 import { type Phrase, phrase } from "../model/phrase.js";
-import { childOf, type Disk, expandHome, isWithin, nameOf } from "../shell/disk.js";
+import { childOf, type Disk, expandHome, isWithin, nameOf } from "../paths/disk.js";
+import { matchGlob } from "../paths/glob.js";
 import type { Analysis, Arg, Call, Change, Scan } from "../shell/effect.js";
-import { matchGlob } from "../shell/glob.js";
 import { likelyGlob } from "../shell/word.js";
 
 interface Alarm {

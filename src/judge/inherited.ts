@@ -1,9 +1,9 @@
 // Which of a requester's own variables belong in its request, since they pick what the command acts on.
 import { localHost } from "../base/local-host.js";
 import type { Variables } from "../model/variables.js";
+import { Budget } from "../paths/budget.js";
+import { Disk } from "../paths/disk.js";
 import { analyse, type Invocation } from "../shell/analyse.js";
-import { Budget } from "../shell/budget.js";
-import { Disk } from "../shell/disk.js";
 import type { Call } from "../shell/effect.js";
 import { isUsedIn, READ_BY } from "./target-variables.js";
 

@@ -1,7 +1,7 @@
 import { SaysoError } from "../base/error.js";
 import type { FileFacts, Host, Listing } from "../base/host.js";
 import { maskText } from "../base/secrets.js";
-import { type Fact, type FactQuestion, type Facts, MAX_FACTS, questionKey } from "../client/facts.js";
+import { type Fact, type FactQuestion, type Facts, MAX_FACTS, questionKey } from "../protocol/facts.js";
 
 /**
  * The guess that leads to the most questions. A walk goes on through a directory, and a search of PATH goes past one,

@@ -1,9 +1,9 @@
 import type { Host } from "../base/host.js";
 import { maskText } from "../base/secrets.js";
 import type { Workplace } from "../model/assessment.js";
-import { Budget } from "../shell/budget.js";
-import { Disk, nameOf } from "../shell/disk.js";
-import { Projects } from "../shell/projects.js";
+import { Budget } from "../paths/budget.js";
+import { Disk, nameOf } from "../paths/disk.js";
+import { Projects } from "../paths/projects.js";
 import { branchOf } from "../shell/repositories.js";
 
 /** The project and branch around a directory. They only label a card, so one that cannot be read is left out. */

@@ -1,4 +1,4 @@
-import type { Answer } from "../client/protocol.js";
+import type { Answer } from "../protocol/posts.js";
 import type { Database } from "./tables.js";
 
 /** One attempt to run a command, and the final answer that it was given. */

@@ -1,6 +1,6 @@
 import { type RawBuilder, type Selectable, sql } from "kysely";
 import { HOUR, MINUTE, SECOND } from "../base/duration.js";
-import type { Address, MessageRef, Target } from "../model/channel.js";
+import type { Address, ChatTarget, MessageRef } from "../model/channel.js";
 import type { Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import type { Fragments } from "./backend.js";
@@ -39,9 +39,9 @@ export interface BurstCard {
 /** One agent on one machine. Only its cards are grouped together. */
 export type CardSource = Pick<Request, "machine" | "agent">;
 
-export const targetKey = (target: Target): string => `${target.kind}:${target.id}`;
+export const targetKey = (target: ChatTarget): string => `${target.kind}:${target.id}`;
 
-function toTarget(key: string): Target {
+function toTarget(key: string): ChatTarget {
   return { kind: key.startsWith("user:") ? "user" : "chat", id: key.slice(key.indexOf(":") + 1) };
 }
 

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Selectable, sql } from "kysely";
-import type { Facts } from "../client/facts.js";
 import { type MachineFilter, passesFilter } from "../model/machine.js";
 import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
 import type { Variables } from "../model/variables.js";
 import type { Poll } from "../model/votes.js";
 import { withoutWritten } from "../model/written.js";
+import type { Facts } from "../protocol/facts.js";
 import type { Fragments } from "./backend.js";
 import { requestsFrom } from "./machine-filter.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";

@@ -1,8 +1,9 @@
 // How a person's presses and words become the answers to an agent's questions.
 import { SaysoError } from "../base/error.js";
-import type { Question } from "../client/protocol.js";
+import type { Question } from "../protocol/posts.js";
+import type { Actor } from "./actor.js";
 import { optionsNamed } from "./option-names.js";
-import type { Actor, Decision, Draft } from "./request.js";
+import type { Decision, Draft } from "./request.js";
 import { assertWithinLimit } from "./words-limit.js";
 import { keptAnswers } from "./written.js";
 

@@ -1,5 +1,5 @@
-import type { FactQuestion, Facts } from "../client/facts.js";
-import type { Action, RequestKind } from "../client/protocol.js";
+import type { FactQuestion, Facts } from "../protocol/facts.js";
+import type { Action, RequestKind } from "../protocol/posts.js";
 import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";

@@ -2,7 +2,7 @@ import { messageOf } from "../base/error.js";
 import type { Message } from "./message.js";
 
 /** Where config says that cards go: a chat, or one person's direct messages. */
-export interface Target {
+export interface ChatTarget {
   kind: "chat" | "user";
   id: string;
 }
@@ -10,7 +10,7 @@ export interface Target {
 /** A target on one channel. */
 export interface Address {
   channel: string;
-  target: Target;
+  target: ChatTarget;
 }
 
 /** A target as the platform knows it. Two targets with the same chat and thread get one card. */
@@ -83,7 +83,7 @@ export interface Channel {
   /** Resolves once presses can arrive, and the inbox has been given any backlog that the platform keeps. */
   start(inbox: Inbox): Promise<void>;
   /** Needs no `start`. Fails with `refused` where the platform can tell that the bot cannot post there. */
-  locate(target: Target): Promise<Place>;
+  locate(target: ChatTarget): Promise<Place>;
   /** `key` is the same on every attempt at one message, for platforms that can drop a repeat. */
   post(place: Place, message: Message, key: string): Promise<MessageRef>;
   /** Replaces text and buttons. An update that changes nothing succeeds. */

@@ -1,6 +1,7 @@
 import { DAY, formatDuration, parseDuration, SECOND } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
-import { type Actor, type Decision, type Request, type Ruling, signature } from "./request.js";
+import type { Actor } from "./actor.js";
+import { type Decision, type Request, type Ruling, signature } from "./request.js";
 import type { Rule } from "./rule.js";
 import { assertWithinLimit } from "./words-limit.js";
 

@@ -1,4 +1,4 @@
-import type { Action, Question } from "../client/protocol.js";
+import type { Action, Question } from "../protocol/posts.js";
 
 /** How an action is named in lists and in what the model is told. */
 export interface ActionLabel {

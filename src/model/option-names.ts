@@ -1,5 +1,5 @@
 // Which of a question's options a person's words name.
-import type { Question } from "../client/protocol.js";
+import type { Question } from "../protocol/posts.js";
 
 const ASKS_FOR_AMOUNT =
   /\b(?:how (?:many|much|long|often|old|large|big|high|far|soon)|number|count|amount|size|limit|timeout|port|percent(?:age)?|seconds|minutes|hours|days|wie ?viele?|combien|cu[aá]nt[oa]s?|quant[oaie]s?)\b|сколько|多少|いくつ/i;

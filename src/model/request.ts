@@ -1,4 +1,5 @@
-import type { RequestKind } from "../client/protocol.js";
+import type { RequestKind } from "../protocol/posts.js";
+import type { Actor } from "./actor.js";
 import type { Offer, Workplace } from "./assessment.js";
 import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
@@ -15,13 +16,6 @@ export type Decision =
   | { name: "answer"; answers: string[][]; written?: string[][] }
   | { name: "allow-for" | "trust"; durationMs: number }
   | { name: "deny"; reason?: string; written?: string };
-
-export interface Actor {
-  name: string;
-  /** The channel, or `cli` or `web`. */
-  via: string;
-  id?: string;
-}
 
 /** One person's answers so far, to a request with several questions or several choices. */
 export interface Draft {

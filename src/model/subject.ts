@@ -1,6 +1,6 @@
 // A subject on its way into the ledger and back, whatever its kind.
-import type { Facts } from "../client/facts.js";
-import type { Answer } from "../client/protocol.js";
+import type { Facts } from "../protocol/facts.js";
+import type { Answer } from "../protocol/posts.js";
 import { withOwnLabels } from "./answering.js";
 import type { Subject } from "./assessment.js";
 import type { Request } from "./request.js";

@@ -1,7 +1,7 @@
 // What an ask rule can demand beyond one approver's word, and how far a request has got with that.
 import { clip } from "../base/visible.js";
+import type { Actor } from "./actor.js";
 import type { Span } from "./message.js";
-import type { Actor } from "./request.js";
 import type { Rule } from "./rule.js";
 
 /** The form of a person's name, and of a group's. */

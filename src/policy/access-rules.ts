@@ -1,9 +1,9 @@
 // Rules for what is neither run nor written: `reads`, `host` and `tool`.
 import { phrase } from "../model/phrase.js";
-import type { Budget } from "../shell/budget.js";
-import { childOf, isWithin, nameOf } from "../shell/disk.js";
+import type { Budget } from "../paths/budget.js";
+import { childOf, isWithin, nameOf } from "../paths/disk.js";
+import { matchGlob } from "../paths/glob.js";
 import type { Gravity, Read } from "../shell/effect.js";
-import { matchGlob } from "../shell/glob.js";
 import { fits, type PathPattern, type ResolvedAccess, type ResolvedReads } from "./resolved-rule.js";
 import type { MatchContext } from "./rule-index.js";
 

@@ -1,6 +1,6 @@
 import { RE2JS } from "re2js";
 import { messageOf } from "../base/error.js";
-import type { Budget } from "../shell/budget.js";
+import type { Budget } from "../paths/budget.js";
 
 const MAX_LENGTH = 1000;
 const MAX_PROGRAM_SIZE = 5000;

@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { findSecrets, maskText } from "../base/secrets.js";
 import type { Rule } from "../model/rule.js";
-import { childOf, isWithin, lineage, nameOf, parentOf } from "../shell/disk.js";
+import { childOf, isWithin, lineage, nameOf, parentOf } from "../paths/disk.js";
+import { escapeGlob, splitGlob } from "../paths/glob.js";
 import type { RunEffect, WriteEffect } from "../shell/effect.js";
-import { escapeGlob, splitGlob } from "../shell/glob.js";
 import { type Access, pathToCover } from "./access-rules.js";
 import { excerpt, isAccess } from "./describe.js";
 import { termsOf } from "./grant-terms.js";

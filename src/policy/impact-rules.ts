@@ -1,10 +1,10 @@
 // What `impact` and `target` mean in an allowlist, with or without a program beside them.
 import { type Impact, isGraver } from "../model/impact.js";
-import type { Budget } from "../shell/budget.js";
-import { isWithin } from "../shell/disk.js";
+import type { Budget } from "../paths/budget.js";
+import { isWithin } from "../paths/disk.js";
+import { matchGlob } from "../paths/glob.js";
+import { isProtected, type Projects } from "../paths/projects.js";
 import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
-import { matchGlob } from "../shell/glob.js";
-import { isProtected, type Projects } from "../shell/projects.js";
 import type { Target } from "../shell/rating.js";
 import type { PolicyRule } from "./policy-rule.js";
 import type { ResolvedImpact, ResolvedProgram } from "./resolved-rule.js";

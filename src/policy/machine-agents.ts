@@ -1,5 +1,5 @@
-import { Budget } from "../shell/budget.js";
-import { matchGlob } from "../shell/glob.js";
+import { Budget } from "../paths/budget.js";
+import { matchGlob } from "../paths/glob.js";
 
 /** Whether a token with these globs may ask as this agent. A token with none may ask as any. */
 export function mayAskAs(globs: readonly string[] | undefined, agent: string): boolean {

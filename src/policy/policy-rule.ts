@@ -1,7 +1,7 @@
 import { LOCAL_MACHINE } from "../model/machine.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
-import { Budget } from "../shell/budget.js";
-import { matchGlob } from "../shell/glob.js";
+import { Budget } from "../paths/budget.js";
+import { matchGlob } from "../paths/glob.js";
 import { type ParsedRule, parseRule, ruleId, toRule } from "./rule.js";
 
 /** Begins the id of all that is in the base, so that a copy in the writable policy is another rule. */

@@ -1,6 +1,6 @@
 import type { Subject } from "../model/assessment.js";
 import { LISTS } from "../model/rule.js";
-import type { Disk } from "../shell/disk.js";
+import type { Disk } from "../paths/disk.js";
 import { differences, PolicyRule, type RuleChanges, rulesOfList } from "./policy-rule.js";
 import { Resolutions, type RuleSet } from "./resolutions.js";
 import { canonicalAgent } from "./rule.js";

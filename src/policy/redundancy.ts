@@ -1,8 +1,8 @@
 // When one allow rule makes another needless.
 import { isGraver } from "../model/impact.js";
-import { isWithin } from "../shell/disk.js";
-import { firstWildcard, splitGlob } from "../shell/glob.js";
-import { isProtected } from "../shell/projects.js";
+import { isWithin } from "../paths/disk.js";
+import { firstWildcard, splitGlob } from "../paths/glob.js";
+import { isProtected } from "../paths/projects.js";
 import type { PolicyRule } from "./policy-rule.js";
 import { canonicalAgent, type ImpactRule, type ProgramRule } from "./rule.js";
 

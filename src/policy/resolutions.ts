@@ -1,6 +1,6 @@
 // A policy's rules as they are matched on each machine: filed in sets, with their paths resolved on its disk.
 import type { Host } from "../base/host.js";
-import type { Disk } from "../shell/disk.js";
+import type { Disk } from "../paths/disk.js";
 import { AllowRules } from "./allow-rules.js";
 import { foldRule } from "./path-case.js";
 import { differences, type PolicyRule } from "./policy-rule.js";

@@ -1,7 +1,7 @@
 // A rule as it is matched: of one kind, and with its paths resolved on the disk.
-import type { Budget } from "../shell/budget.js";
-import { expandHome, isWithin } from "../shell/disk.js";
-import { matchGlob, splitGlob } from "../shell/glob.js";
+import type { Budget } from "../paths/budget.js";
+import { expandHome, isWithin } from "../paths/disk.js";
+import { matchGlob, splitGlob } from "../paths/glob.js";
 import { ArgPattern } from "./arg-pattern.js";
 import { canonicalHost } from "./host.js";
 import type { PolicyRule } from "./policy-rule.js";

@@ -1,5 +1,5 @@
-import type { Budget } from "../shell/budget.js";
-import type { Projects } from "../shell/projects.js";
+import type { Budget } from "../paths/budget.js";
+import type { Projects } from "../paths/projects.js";
 import type { PolicyRule } from "./policy-rule.js";
 
 /** What matching needs besides the rule and the command. */

@@ -1,7 +1,7 @@
 import { codeOf } from "../base/error.js";
 import type { FileFacts, Host } from "../base/host.js";
-import { Budget } from "../shell/budget.js";
-import { Disk } from "../shell/disk.js";
+import { Budget } from "../paths/budget.js";
+import { Disk } from "../paths/disk.js";
 
 const UNREADABLE = "unreadable";
 

@@ -1,8 +1,8 @@
 import { isGraver } from "../model/impact.js";
-import type { Budget } from "../shell/budget.js";
-import { isWithin, lineage, nameOf } from "../shell/disk.js";
+import type { Budget } from "../paths/budget.js";
+import { isWithin, lineage, nameOf } from "../paths/disk.js";
+import { firstWildcard, matchGlob, unescapeGlob } from "../paths/glob.js";
 import type { Analysis, Arg, Call, Change } from "../shell/effect.js";
-import { firstWildcard, matchGlob, unescapeGlob } from "../shell/glob.js";
 import { literal } from "../shell/programs/program.js";
 import { unversioned } from "../shell/programs/table.js";
 import type { Target } from "../shell/rating.js";

@@ -1,6 +1,7 @@
 // Rules name a project's main work tree. What happens in its other worktrees is matched as if it happened there.
+
+import type { Projects } from "../paths/projects.js";
 import type { Analysis, RunEffect, WriteEffect } from "../shell/effect.js";
-import type { Projects } from "../shell/projects.js";
 import type { Access } from "./access-rules.js";
 
 /** The same effect in the main work tree. Undefined if it names no path in another worktree. */

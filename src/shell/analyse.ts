@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { phrase } from "../model/phrase.js";
-import type { Disk } from "./disk.js";
+import type { Disk } from "../paths/disk.js";
+import { Projects } from "../paths/projects.js";
 import type { Analysis, Call } from "./effect.js";
 import { Findings, type Scope } from "./findings.js";
 import { lookUp } from "./programs/table.js";
 import type { TaughtProgram } from "./programs/taught.js";
-import { Projects } from "./projects.js";
 import { Walker } from "./walk.js";
 
 export interface Invocation {

@@ -1,7 +1,7 @@
 import { phrase } from "../model/phrase.js";
+import { childOf, parentOf } from "../paths/disk.js";
 import { environmentOf, setVariable } from "./assignments.js";
 import { changeDirectory } from "./directories.js";
-import { childOf, parentOf } from "./disk.js";
 import type { Arg, Scan } from "./effect.js";
 import { freshPath } from "./expansions.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
@@ -27,7 +27,7 @@ function namesFed({ input, piped }: Scope): Scan[] | undefined {
 }
 
 /** Finds what a command calls, a builtin or a program, and has the table read its arguments. */
-export class Caller {
+export class CallReader {
   readonly runs: RunEffects;
 
   constructor(

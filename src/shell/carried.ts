@@ -2,7 +2,7 @@
 import type { Host } from "../base/host.js";
 import { graver } from "../model/impact.js";
 import { phrase } from "../model/phrase.js";
-import { Disk, nameOf, parentOf } from "./disk.js";
+import { Disk, nameOf, parentOf } from "../paths/disk.js";
 import type { Analysis, Gravity } from "./effect.js";
 import type { Carried } from "./programs/program.js";
 import { lookUp } from "./programs/table.js";

@@ -1,7 +1,7 @@
 import { type Command, forEachChild, type SyntaxNode, type Word, type WordPart } from "unbash";
 import type { Secret } from "../base/secrets.js";
-import { Budget } from "./budget.js";
-import { nameOf } from "./disk.js";
+import { Budget } from "../paths/budget.js";
+import { nameOf } from "../paths/disk.js";
 import type { Arg } from "./effect.js";
 import { parseWithin } from "./parse.js";
 import { BUILTINS } from "./programs/builtins.js";

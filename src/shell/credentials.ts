@@ -1,8 +1,8 @@
+import { childOf, type Disk, isWithin, nameOf, parentOf } from "../paths/disk.js";
+import { matchGlob, splitGlob } from "../paths/glob.js";
+import { isGenerated, type Projects } from "../paths/projects.js";
 import { IN_HOME, isCredentialName, isCredentialPath, picksCredentials } from "./credential-names.js";
-import { childOf, type Disk, isWithin, nameOf, parentOf } from "./disk.js";
 import type { Arg, Scan } from "./effect.js";
-import { matchGlob, splitGlob } from "./glob.js";
-import { isGenerated, type Projects } from "./projects.js";
 import { likelyGlob } from "./word.js";
 
 /** The directories that hold a process's variables, however deep. */

@@ -1,7 +1,7 @@
 import type { ArithmeticExpansionPart, ParsedScript, SyntaxNode, WordPart } from "unbash";
+import { escapeGlob } from "../paths/glob.js";
 import type { Arg } from "./effect.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
-import { escapeGlob } from "./glob.js";
 import { heredocWord } from "./heredoc-word.js";
 import { namesFrom } from "./printed-names.js";
 import { literal } from "./programs/program.js";

@@ -1,12 +1,12 @@
 import { graver, type Impact } from "../model/impact.js";
 import type { Phrase } from "../model/phrase.js";
-import { MAX_NESTING, TooDeep } from "./budget.js";
+import { MAX_NESTING, TooDeep } from "../paths/budget.js";
+import { type Disk, lineage } from "../paths/disk.js";
+import type { Projects } from "../paths/projects.js";
 import type { Analyser } from "./carried.js";
 import { Credentials } from "./credentials.js";
-import { type Disk, lineage } from "./disk.js";
 import type { Analysis, Arg, Effect, Scan } from "./effect.js";
 import { SearchPath } from "./locate.js";
-import type { Projects } from "./projects.js";
 import { Repositories } from "./repositories.js";
 import { join, type State } from "./state.js";
 import type { Dialect } from "./word.js";

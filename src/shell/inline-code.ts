@@ -2,14 +2,14 @@
 
 import { isGraver } from "../model/impact.js";
 import { phrase } from "../model/phrase.js";
-import { isAgentSetting } from "./agent-settings.js";
+import { isAgentSetting } from "../paths/agent-settings.js";
+import { type Disk, expandHome, nameOf } from "../paths/disk.js";
+import { isGenerated } from "../paths/projects.js";
 import { isCredentialName } from "./credential-names.js";
-import { type Disk, expandHome, nameOf } from "./disk.js";
 import type { Arg } from "./effect.js";
 import { literal } from "./programs/program.js";
 import { readProgram } from "./programs/read.js";
 import { lookUp } from "./programs/table.js";
-import { isGenerated } from "./projects.js";
 import { isIrreplaceable } from "./rate-write.js";
 import type { Rating } from "./rating.js";
 import { looksSecret } from "./variables.js";

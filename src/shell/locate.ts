@@ -1,4 +1,4 @@
-import { childOf, type Disk, expandHome, isWithin, nameOf, parentOf } from "./disk.js";
+import { childOf, type Disk, expandHome, isWithin, nameOf, parentOf } from "../paths/disk.js";
 import type { RunEffect } from "./effect.js";
 import type { Program } from "./programs/program.js";
 import { lookUp } from "./programs/table.js";

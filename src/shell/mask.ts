@@ -1,9 +1,9 @@
 import { forEachChild, type SyntaxNode } from "unbash";
 import { findSecrets, hideSecrets, type Secret } from "../base/secrets.js";
-import { Budget } from "./budget.js";
+import { Budget } from "../paths/budget.js";
+import { nameOf } from "../paths/disk.js";
 import { CodeMap } from "./code-map.js";
 import { isCredentialName } from "./credential-names.js";
-import { nameOf } from "./disk.js";
 import { parseWithin } from "./parse.js";
 
 /** A value free of spaces and shell metacharacters. */

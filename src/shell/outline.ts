@@ -1,5 +1,5 @@
 // The parts of an outward run that a grant holds the next one to. What is not known to be free must be as it was shown.
-import { isWithin, nameOf } from "./disk.js";
+import { isWithin, nameOf } from "../paths/disk.js";
 import type { Arg, Outline } from "./effect.js";
 import { environmentsIn, productionIn } from "./environments.js";
 import type { Findings, Scope } from "./findings.js";

@@ -1,5 +1,5 @@
 import { type ParsedScript, parse } from "unbash";
-import { type Budget, MAX_NESTING, TooDeep } from "./budget.js";
+import { type Budget, MAX_NESTING, TooDeep } from "../paths/budget.js";
 
 const TOKEN = /\\.|'[^']*'|<<-? ?['"\\](\w+)['"]?|\$[({]|[<>]\(|[)}]/gs;
 const OPENING = /[$<>]\((?!(?:(?!case)[\w ./|&;$=,*:@%+-]){0,200}\))/g;

@@ -2,13 +2,13 @@
 
 import { graver, type Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
+import { childOf, expandHome, isWithin, lineage, parentOf } from "../paths/disk.js";
+import { splitGlob } from "../paths/glob.js";
 import { environmentOf } from "./assignments.js";
 import { rateCarried } from "./carried.js";
 import type { Credential } from "./credentials.js";
-import { childOf, expandHome, isWithin, lineage, parentOf } from "./disk.js";
 import type { Arg, Gravity } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
-import { splitGlob } from "./glob.js";
 import { deedsOfCode, readInlineCode } from "./inline-code.js";
 import { literal } from "./programs/program.js";
 import { listOf } from "./programs/rate-lines.js";

@@ -1,8 +1,8 @@
 import { phrase } from "../model/phrase.js";
+import { isWithin, nameOf } from "../paths/disk.js";
+import { isGenerated, isProtected, type Projects } from "../paths/projects.js";
 import { isCredentialName } from "./credential-names.js";
-import { isWithin, nameOf } from "./disk.js";
 import type { Gravity, WriteEffect } from "./effect.js";
-import { isGenerated, isProtected, type Projects } from "./projects.js";
 
 export interface Written extends Pick<WriteEffect, "path" | "spread"> {
   /** With `glob`, how the files were named. */

@@ -1,8 +1,8 @@
 // Which files a run reads.
-import { childOf, isWithin, nameOf, parentOf } from "./disk.js";
+import { childOf, isWithin, nameOf, parentOf } from "../paths/disk.js";
+import { splitGlob } from "../paths/glob.js";
 import type { Arg, Read, Scan } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
-import { splitGlob } from "./glob.js";
 import { HERE, type Scanning } from "./programs/program.js";
 import type { Run } from "./run-effects.js";
 import { isShared } from "./shared-places.js";

@@ -22,10 +22,10 @@ const PICKS_ENVIRONMENT =
 const LOCAL_URL = /^(file|sqlite3?):/;
 
 /** A variable, or an option with its value. */
-type Setting = [name: string, value: Arg];
+type NamedValue = [name: string, value: Arg];
 
-function settingsIn(args: Arg[]): Setting[] {
-  return args.flatMap((arg, index): Setting[] => {
+function settingsIn(args: Arg[]): NamedValue[] {
+  return args.flatMap((arg, index): NamedValue[] => {
     const [start, name] = /^(-{0,2}[\w.-]+)=/.exec(knownPart(arg)) ?? [];
     if (start && name) return [[name, attached(arg, start.length)]];
     const next = args[index + 1];
@@ -35,7 +35,7 @@ function settingsIn(args: Arg[]): Setting[] {
 }
 
 /** A host with no dot is a container beside the project. */
-function databaseOf([name, value]: Setting): Target | undefined {
+function databaseOf([name, value]: NamedValue): Target | undefined {
   if (!NAMES_DATABASE.test(name) && name !== "--host") return undefined;
   if (value.unknown && !isUrl(value))
     return /test|local|dev|tmp/i.test(value.text) || name === "--host" ? undefined : SOME_TARGET;
@@ -45,7 +45,7 @@ function databaseOf([name, value]: Setting): Target | undefined {
   return target?.kind === "address" && target.name?.includes(".") ? target : undefined;
 }
 
-function productionOf([name, value]: Setting): Target | undefined {
+function productionOf([name, value]: NamedValue): Target | undefined {
   const isOption = name.startsWith("-");
   // `PROD=1` and `--prod` say it by their names.
   const byName = /^(--)?(is_)?prod(uction)?$/i.test(name) && !/^(0|false|no)$/.test(value.text);
@@ -70,7 +70,7 @@ export function remotesOf(state: State, { located, program, args, reading }: Run
   const runsNoCode = program?.kind === "strict" || reading.files !== undefined || /^(git|chmod|bd)$/.test(located.name);
   if (runsNoCode || rating.impact === "look" || isBuilding(located.name, args)) return targets;
   // Harmless variables count here, since NODE_ENV is one.
-  const variables = [...state.variables].flatMap(([name, { value, exported }]): Setting[] =>
+  const variables = [...state.variables].flatMap(([name, { value, exported }]): NamedValue[] =>
     exported ? [[name, value]] : [],
   );
   const settings = [...variables, ...settingsIn(args)];

@@ -1,8 +1,8 @@
 // What a git repository's own files, and the earlier parts of a command, say about its branches.
-import { childOf, type Disk } from "./disk.js";
+import { childOf, type Disk } from "../paths/disk.js";
+import type { Projects } from "../paths/projects.js";
 import type { Arg } from "./effect.js";
 import type { Repository } from "./programs/program.js";
-import type { Projects } from "./projects.js";
 import { realDirectories, type State } from "./state.js";
 
 /** A repository that keeps its references in a table has this in place of a branch. */

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { graver } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
+import { expandHome, nameOf } from "../paths/disk.js";
 import { environmentOf, forChildShell, setVariable, toAssignment } from "./assignments.js";
-import { expandHome, nameOf } from "./disk.js";
 import type { Arg, Read } from "./effect.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
 import { quotedWords } from "./inline-code.js";

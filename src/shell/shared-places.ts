@@ -1,6 +1,6 @@
 // The places that hold what was installed or downloaded, and nothing of the user's own.
-import { childOf, isWithin } from "./disk.js";
-import type { Projects } from "./projects.js";
+import { childOf, isWithin } from "../paths/disk.js";
+import type { Projects } from "../paths/projects.js";
 
 const OF_SYSTEM =
   /^\/(usr|s?bin|lib\w*|(private\/)?etc|opt|nix|snap|sys|System|Library|Applications|home\/linuxbrew|(private\/)?var\/(log|cache|lib\/(dpkg|apt|rpm)))(?=\/|$)/;

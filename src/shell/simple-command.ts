@@ -1,7 +1,7 @@
 import type { Assignment, Command, SyntaxNode } from "unbash";
 import { phrase } from "../model/phrase.js";
 import { setVariable } from "./assignments.js";
-import type { Caller } from "./call.js";
+import type { CallReader } from "./call.js";
 import type { Arg } from "./effect.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
 import { literal } from "./programs/program.js";
@@ -16,7 +16,7 @@ export class SimpleCommands {
   constructor(
     private readonly findings: Findings,
     private readonly words: Words,
-    private readonly caller: Caller,
+    private readonly caller: CallReader,
     private readonly search: (node: SyntaxNode, scope: Scope) => void,
   ) {}
 

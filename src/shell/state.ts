@@ -1,5 +1,5 @@
 // What the shell knows at one point of a command. A state is never changed: each step gives a new one.
-import type { Budget } from "./budget.js";
+import type { Budget } from "../paths/budget.js";
 import type { Arg } from "./effect.js";
 
 const MAX_DIRECTORIES = 32;

@@ -11,7 +11,7 @@ import {
   type While,
 } from "unbash";
 import { phrase } from "../model/phrase.js";
-import { Caller } from "./call.js";
+import { CallReader } from "./call.js";
 import { onlyCompares } from "./conditions.js";
 import { Expansions } from "./expansions.js";
 import { deeper, type Findings, type Scope } from "./findings.js";
@@ -47,7 +47,7 @@ export class Walker {
       search: (node, scope) => void this.search(node, scope),
     });
     this.words = new Words(findings, expansions);
-    const caller = new Caller(findings, programs, (code, scope) => this.follow(code, scope));
+    const caller = new CallReader(findings, programs, (code, scope) => this.follow(code, scope));
     this.commands = new SimpleCommands(findings, this.words, caller, (node, scope) => void this.search(node, scope));
   }
 

@@ -1,6 +1,6 @@
 import type { DoubleQuotedChild, Word, WordPart } from "unbash";
+import { escapeGlob, firstWildcard, unescapeGlob } from "../paths/glob.js";
 import type { Arg } from "./effect.js";
-import { escapeGlob, firstWildcard, unescapeGlob } from "./glob.js";
 
 export type Dialect = "bash" | "sh" | "zsh";
 

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { phrase } from "../model/phrase.js";
-import { isAgentSetting } from "./agent-settings.js";
-import { childOf, lineage, nameOf } from "./disk.js";
+import { isAgentSetting } from "../paths/agent-settings.js";
+import { childOf, lineage, nameOf } from "../paths/disk.js";
+import { escapeGlob, matchGlob, splitGlob } from "../paths/glob.js";
+import { isGenerated } from "../paths/projects.js";
 import type { Arg, Reach } from "./effect.js";
 import type { Findings, Scope } from "./findings.js";
-import { escapeGlob, matchGlob, splitGlob } from "./glob.js";
 import { type How, literal, type Transfer, type Write } from "./programs/program.js";
-import { isGenerated } from "./projects.js";
 import { isIrreplaceable, rateWrite, type Written } from "./rate-write.js";
 import type { Run } from "./run-effects.js";
 import { realDirectories } from "./state.js";

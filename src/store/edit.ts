@@ -1,6 +1,6 @@
 // One edit of a policy, as a pure step. It parses only the text that it adds, and keeps the rules that it leaves alone.
-import { parseDocument } from "../config/jsonc.js";
-import { appendItems, appendToList, moveList, removeFromList } from "../config/jsonc-edit.js";
+import { parseDocument } from "../files/jsonc.js";
+import { appendItems, appendToList, moveList, removeFromList } from "../files/jsonc-edit.js";
 import type { Entry, ListName } from "../model/rule.js";
 import { differences, type PolicyRule, rulesOfList } from "../policy/policy-rule.js";
 import { ruleId } from "../policy/rule.js";
@@ -26,7 +26,7 @@ export interface Edited {
   removed: string[];
 }
 
-interface Group {
+interface ListEntries {
   agent: string;
   list: ListName;
   entries: Entry[];
@@ -53,14 +53,14 @@ export function applyEdit(before: PolicyText, edit: Edit, now: number): { after:
   const edited = { added: [...wanted.values()], removed: [...removed] };
   if (leaving.size + wanted.size === 0) return { after: before, edited };
 
-  const draft = new Draft(before);
+  const draft = new EditedPolicy(before);
   for (const group of byList([...leaving])) draft.remove(group, leaving);
   for (const group of byList(edited.added)) draft.append(group);
   return { after: draft.finish(), edited };
 }
 
-function byList(all: readonly Addition[]): Group[] {
-  const groups = new Map<string, Group>();
+function byList(all: readonly Addition[]): ListEntries[] {
+  const groups = new Map<string, ListEntries>();
   for (const { agent, list, entry } of all) {
     const key = `${list} ${agent}`;
     const group = groups.get(key) ?? { agent, list, entries: [] };
@@ -71,12 +71,12 @@ function byList(all: readonly Addition[]): Group[] {
 }
 
 /** A policy in the middle of an edit. What it started from is never changed. */
-class Draft {
+class EditedPolicy {
   private text: string;
   private document: PolicyDocument;
   private lists: readonly PlacedList[];
   /** Additions to lists that the text does not have yet. */
-  private readonly newLists: Group[] = [];
+  private readonly newLists: ListEntries[] = [];
 
   constructor(private readonly before: PolicyText) {
     this.text = before.text;
@@ -84,7 +84,7 @@ class Draft {
     this.lists = before.lists;
   }
 
-  remove(group: Group, leaving: ReadonlySet<PolicyRule>): void {
+  remove(group: ListEntries, leaving: ReadonlySet<PolicyRule>): void {
     const placed = this.find(group);
     if (!placed) return;
     const indexes: number[] = [];
@@ -96,7 +96,7 @@ class Draft {
     this.replace(placed, { ...placed, rules, span }, text);
   }
 
-  append(group: Group): void {
+  append(group: ListEntries): void {
     const placed = this.find(group);
     if (!placed) {
       this.newLists.push(group);
@@ -128,7 +128,7 @@ class Draft {
     return { name, text, snapshot: { version, document, policy }, lists };
   }
 
-  private find({ agent, list }: Group): PlacedList | undefined {
+  private find({ agent, list }: ListEntries): PlacedList | undefined {
     return this.lists.find((placed) => placed.agent === agent && placed.list === list);
   }
 

@@ -1,15 +1,15 @@
 import { existsSync, lstatSync } from "node:fs";
 import { SaysoError } from "../base/error.js";
 import { checkStateDir, defaultStateDir } from "../base/state-dir.js";
-import { RereadFile } from "../config/reread-file.js";
 import { ensureStateDir, ledgerFile, policyFile } from "../config/state.js";
-import { readTextFile } from "../config/text-file.js";
+import { RereadFile } from "../files/reread-file.js";
+import { readTextFile } from "../files/text-file.js";
 import { changeFile } from "./locked-file.js";
 import type { PolicyRow } from "./policy-row.js";
 import { parsePolicy } from "./store.js";
 
 /** What to do about a state directory that has no policy file, or a database that has no policy. */
-export interface Origin {
+export interface FirstPolicyChoice {
   migrate?: boolean;
   fresh?: boolean;
 }
@@ -22,7 +22,7 @@ const NEW_POLICY = `{
 `;
 
 /** Makes the state directory and its policy file, unless a new one could be weaker than the one that was meant. */
-export async function ensurePolicyFile(stateDir: string, origin: Origin): Promise<void> {
+export async function ensurePolicyFile(stateDir: string, origin: FirstPolicyChoice): Promise<void> {
   if (origin.migrate && origin.fresh) throw new SaysoError("usage", "give --migrate or --fresh, not both");
   ensureStateDir(stateDir);
   const file = policyFile(stateDir);
@@ -31,22 +31,22 @@ export async function ensurePolicyFile(stateDir: string, origin: Origin): Promis
 }
 
 /** The text that a daemon would use here. Writes nothing. */
-export function readPolicyFile(stateDir: string, origin: Origin = {}): string {
+export function readPolicyFile(stateDir: string, origin: FirstPolicyChoice = {}): string {
   checkStateDir(stateDir);
   return readTextFile(policyFile(stateDir), "policy") ?? firstText(stateDir, origin);
 }
 
 /** As `ensurePolicyFile`, for a database. */
-export function ensurePolicyRow(row: PolicyRow, stateDir: string, origin: Origin): Promise<void> {
+export function ensurePolicyRow(row: PolicyRow, stateDir: string, origin: FirstPolicyChoice): Promise<void> {
   return row.change((text) => text ?? firstTextOfRow(row, stateDir, origin));
 }
 
 /** As `readPolicyFile`, for a database. */
-export async function readPolicyRow(row: PolicyRow, stateDir: string, origin: Origin = {}): Promise<string> {
+export async function readPolicyRow(row: PolicyRow, stateDir: string, origin: FirstPolicyChoice = {}): Promise<string> {
   return (await row.read()) ?? firstTextOfRow(row, stateDir, origin);
 }
 
-function firstTextOfRow({ name }: PolicyRow, stateDir: string, origin: Origin): string {
+function firstTextOfRow({ name }: PolicyRow, stateDir: string, origin: FirstPolicyChoice): string {
   if (origin.fresh) return NEW_POLICY;
   checkStateDir(stateDir);
   const file = policyFile(stateDir);
@@ -59,7 +59,7 @@ function firstTextOfRow({ name }: PolicyRow, stateDir: string, origin: Origin): 
   throw new SaysoError("policy_missing", `${name} does not exist yet, but ${stateDir} has rules or a ledger`, remedy);
 }
 
-function firstText(stateDir: string, origin: Origin): string {
+function firstText(stateDir: string, origin: FirstPolicyChoice): string {
   if (origin.fresh) return NEW_POLICY;
   const [file, usual] = [policyFile(stateDir), policyFile(defaultStateDir())];
   if (origin.migrate) {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf } from "../base/error.js";
-import type { RereadFile } from "../config/reread-file.js";
+import type { RereadFile } from "../files/reread-file.js";
 import { overtakeOthers, unregister } from "./writers.js";
 
 const STALE_MS = 2000; // the least that proper-lockfile allows

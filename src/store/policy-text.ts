@@ -1,7 +1,7 @@
 // A policy's text together with what it means. Nothing here knows where the text is kept.
 import { findNodeAtLocation } from "jsonc-parser";
-import { parseWithTree } from "../config/jsonc.js";
-import { type ListSpan, spanOfList } from "../config/jsonc-edit.js";
+import { parseWithTree } from "../files/jsonc.js";
+import { type ListSpan, spanOfList } from "../files/jsonc-edit.js";
 import { LISTS, type ListName } from "../model/rule.js";
 import { Policy } from "../policy/policy.js";
 import { type PolicyRule, rulesOfList } from "../policy/policy-rule.js";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { messageOf, SaysoError } from "../base/error.js";
-import { RereadFile } from "../config/reread-file.js";
+import { RereadFile } from "../files/reread-file.js";
 import { applyEdit, type Edit, type Edited } from "./edit.js";
 import { changeFile } from "./locked-file.js";
 import { type PolicyText, parsePolicyText, type Snapshot } from "./policy-text.js";

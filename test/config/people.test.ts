@@ -3,7 +3,7 @@ import { describe, expect } from "vitest";
 import { channelsSchema } from "../../adapters/chat/platforms.js";
 import { loadConfig } from "../../src/config/load.js";
 import { Routing } from "../../src/config/routing.js";
-import { Voters } from "../../src/config/voters.js";
+import { Voters } from "../../src/people/voters.js";
 import { test } from "../support/fixtures.js";
 
 const PEOPLE = {

@@ -2,7 +2,7 @@ import { localHost } from "../../src/base/local-host.js";
 import { newCallId } from "../../src/client/client.js";
 import { Hub } from "../../src/client/hub.js";
 import { HubTransport } from "../../src/client/hub-transport.js";
-import type { Answer } from "../../src/client/protocol.js";
+import type { Answer } from "../../src/protocol/posts.js";
 import type { Daemon } from "./daemon.js";
 import type { Machine } from "./machine.js";
 

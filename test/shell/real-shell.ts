@@ -5,12 +5,12 @@ import { dirname, join } from "node:path";
 import { localHost } from "../../src/base/local-host.js";
 import { evaluate } from "../../src/judge/evaluate.js";
 import type { Rule } from "../../src/model/rule.js";
+import { Budget } from "../../src/paths/budget.js";
+import { Disk, isWithin } from "../../src/paths/disk.js";
+import { escapeGlob } from "../../src/paths/glob.js";
 import { Policy } from "../../src/policy/policy.js";
 import { analyse } from "../../src/shell/analyse.js";
-import { Budget } from "../../src/shell/budget.js";
-import { Disk, isWithin } from "../../src/shell/disk.js";
 import type { Effect } from "../../src/shell/effect.js";
-import { escapeGlob } from "../../src/shell/glob.js";
 
 /** They record their arguments and do nothing; `f` fails. */
 const STAND_INS = ["a", "b", "c", "f"];

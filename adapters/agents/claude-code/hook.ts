@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from "../../../src/base/duration.js";
-import type { Action, Answer, CommandRequest } from "../../../src/client/protocol.js";
+import type { Action, Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { guestOf } from "../guests/recognise.js";
 import {
   block,

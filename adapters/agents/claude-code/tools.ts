@@ -1,7 +1,7 @@
 // Claude Code's tools as sayso's actions.
 import { resolve } from "node:path";
 import { expandHome } from "../../../src/base/state-dir.js";
-import type { Action, CommandRequest, Question } from "../../../src/client/protocol.js";
+import type { Action, CommandRequest, Question } from "../../../src/protocol/posts.js";
 import { editAction, fromPowerShell, globAction, mcpAction, toolAction } from "../hook/actions.js";
 import type { Payload } from "../hook/payload.js";
 

@@ -1,5 +1,5 @@
 import { MINUTE } from "../../../src/base/duration.js";
-import type { Action } from "../../../src/client/protocol.js";
+import type { Action } from "../../../src/protocol/posts.js";
 import { mcpAction } from "../hook/actions.js";
 import {
   block,

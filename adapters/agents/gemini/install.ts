@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { Draft } from "../install/draft.js";
+import { FileDraft } from "../install/draft.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import type { HookedAgent } from "../install/hooked-agent.js";
 import type { Trouble } from "../install/installer.js";
@@ -24,16 +24,16 @@ export function isFormerPolicy(path: string): boolean {
   return /(^|\/)(sayso-shell\.toml|sayso-actions(\/|\/policy\.toml)?)$/.test(path);
 }
 
-function formerPoliciesIn(settings: Draft): string[] {
+function formerPoliciesIn(settings: FileDraft): string[] {
   return settings.list(["policyPaths"]).map(String).filter(isFormerPolicy);
 }
 
-function removeFormerPolicies(settings: Draft): Draft[] {
+function removeFormerPolicies(settings: FileDraft): FileDraft[] {
   settings.exclude(["policyPaths"], formerPoliciesIn(settings));
-  return formerPolicyFiles().map((file) => Draft.of(file, undefined));
+  return formerPolicyFiles().map((file) => FileDraft.of(file, undefined));
 }
 
-export function switchesHookOff(settings: Draft): Trouble[] {
+export function switchesHookOff(settings: FileDraft): Trouble[] {
   const off =
     settings.get(["hooksConfig", "enabled"]) === false ||
     settings.list(["hooksConfig", "disabled"]).includes(HOOK_NAME);
@@ -87,12 +87,12 @@ export const geminiAgent: HookedAgent = {
   fields: { name: HOOK_NAME },
 
   protect: (settings, { stateDir }) => [
-    Draft.of(statePolicyFile(), policyFor(stateDir)),
+    FileDraft.of(statePolicyFile(), policyFor(stateDir)),
     ...removeFormerPolicies(settings),
   ],
 
   unprotect: (settings, _stateDir, userWide) =>
-    userWide ? [Draft.of(statePolicyFile(), undefined), ...removeFormerPolicies(settings)] : [],
+    userWide ? [FileDraft.of(statePolicyFile(), undefined), ...removeFormerPolicies(settings)] : [],
 
   gaps(settings) {
     const [loaded] = formerPoliciesIn(settings);

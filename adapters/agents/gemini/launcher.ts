@@ -7,7 +7,7 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
 import type { SelfCommand } from "../../../src/config/versioned-path.js";
-import { Draft } from "../install/draft.js";
+import { FileDraft } from "../install/draft.js";
 import { coversActions, coversShell, findHooks, settingsOf } from "../install/hooked-agent.js";
 import { readArguments } from "../parking/run-style.js";
 import { geminiAgent, isFormerPolicy, statePolicyFile, switchesHookOff } from "./install.js";
@@ -21,7 +21,7 @@ const SLASH_COMMAND = /^\s*\/[^\s/*]*(\s|$)/;
 const HELD_MAX_CHARS = 65_536;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-export interface Launch {
+export interface GeminiLaunch {
   self: SelfCommand;
   program: string;
   /** False starts it with its own approvals alone. */
@@ -29,7 +29,7 @@ export interface Launch {
 }
 
 /** Resolves with Gemini CLI's exit status, or the signal that ended it. */
-export async function launchGemini(words: string[], launch: Launch): Promise<number | NodeJS.Signals> {
+export async function launchGemini(words: string[], launch: GeminiLaunch): Promise<number | NodeJS.Signals> {
   const { options, operands, unknown } = readArguments({ words, isExact: true }, geminiRuns.options);
   if (unknown) throw refusal(`does not take ${unknown}, since sayso's hook might not be called`);
   const prompts = options.filter(({ name }) => name === "--prompt").flatMap(({ values }) => values);
@@ -66,15 +66,15 @@ function policiesFor([, script]: SelfCommand, hasOwnPolicies: boolean): string[]
   return [...users, ...ours.map((policy) => join(dirname(script), policy))];
 }
 
-function systemSettings(): Draft[] {
+function systemSettings(): FileDraft[] {
   const { GEMINI_CLI_SYSTEM_SETTINGS_PATH, GEMINI_CLI_SYSTEM_DEFAULTS_PATH } = process.env;
   const settings = GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(SYSTEM_DIR, "settings.json");
   const defaults = GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(settings), "system-defaults.json");
-  return [new Draft(settings), new Draft(defaults)];
+  return [new FileDraft(settings), new FileDraft(defaults)];
 }
 
 /** `--policy` replaces the policies that the settings name, or else the usual folder, so they are named again. */
-function usualPolicies(everySettings: readonly Draft[]): string[] {
+function usualPolicies(everySettings: readonly FileDraft[]): string[] {
   const named = everySettings.flatMap((settings) => settings.list(["policyPaths"])).map(String);
   const paths = named.filter((path) => !isFormerPolicy(path)).map(withVariables);
   return paths.length > 0 ? [statePolicyFile(), ...paths] : [dirname(statePolicyFile())];

@@ -1,7 +1,7 @@
 // Gemini CLI's tools as sayso's actions.
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Action } from "../../../src/client/protocol.js";
+import type { Action } from "../../../src/protocol/posts.js";
 import { editAction, globAction } from "../hook/actions.js";
 import type { Payload } from "../hook/payload.js";
 

@@ -1,6 +1,6 @@
 // A guest is a program that reads Claude Code's settings, and so calls its hook with tools and inputs of its own.
 import { SECOND } from "../../../src/base/duration.js";
-import type { Action, Answer, CommandRequest } from "../../../src/client/protocol.js";
+import type { Action, Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { toolAction } from "../hook/actions.js";
 import { type HookCall, type HookDialect, type Reply, SILENCE } from "../hook/dialect.js";
 import { badInput, type Payload } from "../hook/payload.js";

@@ -1,7 +1,7 @@
 // The actions whose inputs several agents spell alike.
 import { resolve } from "node:path";
 import { quoteWords } from "../../../src/base/quote.js";
-import type { Action } from "../../../src/client/protocol.js";
+import type { Action } from "../../../src/protocol/posts.js";
 import type { Payload } from "./payload.js";
 
 export function editAction(payload: Payload, path: string, allField: string): Action {

@@ -1,4 +1,4 @@
-import type { ActionRequest, Answer, CommandRequest, SessionReport } from "../../../src/client/protocol.js";
+import type { ActionRequest, Answer, CommandRequest, SessionReport } from "../../../src/protocol/posts.js";
 import type { RunStyle } from "../parking/run-style.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { DAY, parseDuration } from "../../../src/base/duration.js";
 import { SaysoError } from "../../../src/base/error.js";
-import type { RequestKind } from "../../../src/client/protocol.js";
+import type { RequestKind } from "../../../src/protocol/posts.js";
 
 export interface HookOptions {
   stateDir?: string;

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { hasCode, SaysoError } from "../../../src/base/error.js";
-import type { CommandRequest } from "../../../src/client/protocol.js";
+import type { CommandRequest } from "../../../src/protocol/posts.js";
 
 /** What an agent wrote to its hook. Checked by hand, since loading zod would triple the cost of a hook. */
 export class Payload {

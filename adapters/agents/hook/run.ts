@@ -1,9 +1,9 @@
 import { writeSync } from "node:fs";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
-import type { Answer } from "../../../src/client/protocol.js";
+import type { Answer } from "../../../src/protocol/posts.js";
 import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
-import type { Parking } from "../parking/plan.js";
+import type { ParkingPlan } from "../parking/plan.js";
 import { refusalFor } from "../refusal.js";
 import { block, DEADLINE_MARGIN_MS, type HookCall, type HookDialect, type Reply, SILENCE } from "./dialect.js";
 import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
@@ -133,7 +133,7 @@ async function parkingOf(
   agent: string,
   { stateDir, configFile }: SaysoClient,
   { dialect: { runs }, options: { parkAfterMs, pid } }: Hook,
-): Promise<Parking | undefined> {
+): Promise<ParkingPlan | undefined> {
   if (parkAfterMs === undefined || !sessionDir || !runs) return undefined;
   const { planParking } = await import("../parking/plan.js");
   return planParking(runs, { stateDir, configFile, agent, session: session ?? "", sessionDir, pid });

@@ -3,12 +3,12 @@ import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
-import { parseDocument } from "../../../src/config/jsonc.js";
-import { appendItems, removeItems, removeKey, setValue } from "../../../src/config/jsonc-edit.js";
-import { readTextFile, writeTextFile } from "../../../src/config/text-file.js";
+import { parseDocument } from "../../../src/files/jsonc.js";
+import { appendItems, removeItems, removeKey, setValue } from "../../../src/files/jsonc-edit.js";
+import { readTextFile, writeTextFile } from "../../../src/files/text-file.js";
 
 /** A file and what it is to become. Nothing is written before `saveDrafts`, so one bad file changes no other. */
-export class Draft {
+export class FileDraft {
   readonly saved: string | undefined;
   /** Undefined: no file. */
   text: string | undefined;
@@ -19,8 +19,8 @@ export class Draft {
   }
 
   /** A file that is sayso's alone, and is replaced whole. */
-  static of(file: string, text: string | undefined): Draft {
-    return Object.assign(new Draft(file), { text });
+  static of(file: string, text: string | undefined): FileDraft {
+    return Object.assign(new FileDraft(file), { text });
   }
 
   /** The file as JSON, or an error with its line and column. */
@@ -84,7 +84,7 @@ function isEmpty(json: string, path: JSONPath): boolean {
 }
 
 /** Writes the drafts that differ from their files, and names those files. */
-export function saveDrafts(drafts: readonly Draft[]): string[] {
+export function saveDrafts(drafts: readonly FileDraft[]): string[] {
   const changed = drafts.filter((draft) => draft.text !== draft.saved);
   for (const { file, text } of changed) {
     try {

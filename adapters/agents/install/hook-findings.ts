@@ -6,7 +6,7 @@ import { quoteWords } from "../../../src/base/quote.js";
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import { afterUpgrade, splitAtVersion } from "../../../src/config/versioned-path.js";
 import { DEADLINE_MARGIN_MS } from "../hook/dialect.js";
-import type { Draft } from "./draft.js";
+import type { FileDraft } from "./draft.js";
 import { findProgram } from "./find-program.js";
 import {
   coversActions,
@@ -92,7 +92,7 @@ function flagsOf(hooked: HookedAgent, entry: HookEntry): string[] {
 }
 
 /** What this hook leaves out of all that `sayso install` wires. */
-function gapsOf(agent: HookedAgent, entry: HookEntry, settings: Draft): Fault[] {
+function gapsOf(agent: HookedAgent, entry: HookEntry, settings: FileDraft): Fault[] {
   const { actions, shellOnly } = entry.options();
   if (shellOnly) return [];
   if (!actions) {

@@ -3,7 +3,7 @@ import { SaysoError } from "../../../src/base/error.js";
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import { ensureStateDir } from "../../../src/config/state.js";
 import type { HookOptions } from "../hook/options.js";
-import { Draft, saveDrafts } from "./draft.js";
+import { FileDraft, saveDrafts } from "./draft.js";
 import { findProgram } from "./find-program.js";
 import { HOOK_TIMEOUT_MS, REPORT_TIMEOUT_MS, writeHookCommand, writeReportCommand } from "./hook-command.js";
 import { doubleHooks, hasHook, inspectHooks } from "./hook-findings.js";
@@ -36,7 +36,7 @@ function install(agent: HookedAgent, options: InstallOptions): InstallResult {
     throw new SaysoError("usage", `--card-after does not apply to ${agent.title}, which shows no dialog beside a card`);
   }
   const settings = settingsOf(agent, options.projectDir);
-  const config = new Draft(options.configFile);
+  const config = new FileDraft(options.configFile);
   const formerDir = locateStateDir(installedOptions(agent, settings)?.stateDir ?? options.stateDir);
   const undone = formerDir === options.stateDir ? [] : (agent.unprotect?.(settings, formerDir, false) ?? []);
   const wanted = hooksFor(agent, options);
@@ -92,7 +92,7 @@ function uninstall(agent: HookedAgent, options: InstallTarget): InstallResult {
   if (settings.text === settings.saved) return { changed: [], notes: [] };
   const others = agent.unprotect?.(settings, locateStateDir(installed?.stateDir ?? options.stateDir), userWide) ?? [];
   // Other projects may still need what is shared between them.
-  const config = new Draft(options.configFile);
+  const config = new FileDraft(options.configFile);
   for (const command of userWide ? resumeCommands(agent, options) : []) {
     removeResume(config, installed?.agent ?? agent.name, command);
   }
@@ -105,7 +105,7 @@ function resumeCommands(agent: HookedAgent, { self }: InstallTarget): [string[],
   return agent.resumeCommands(findProgram(agent.program) ?? agent.program, self);
 }
 
-function installedOptions(agent: HookedAgent, settings: Draft): HookOptions | undefined {
+function installedOptions(agent: HookedAgent, settings: FileDraft): HookOptions | undefined {
   const [entry] = findHooks(settings, agent.name, agent.event);
   try {
     return entry?.options();

@@ -3,7 +3,7 @@ import type { JSONPath } from "jsonc-parser";
 import * as z from "zod";
 import type { SelfCommand } from "../../../src/config/versioned-path.js";
 import type { HookDialect } from "../hook/dialect.js";
-import { Draft } from "./draft.js";
+import { FileDraft } from "./draft.js";
 import { type HookCommand, readHookCommand } from "./hook-command.js";
 import type { Finding, InstallOptions, Trouble } from "./installer.js";
 
@@ -37,13 +37,13 @@ export interface HookedAgent {
   /** The hook's fields besides its type, command and timeout. */
   fields: object;
   /** Closes its ways round the hook and into the state directory. Returns any other file that this takes. */
-  protect?(settings: Draft, options: InstallOptions): Draft[];
-  unprotect?(settings: Draft, stateDir: string, userWide: boolean): Draft[];
+  protect?(settings: FileDraft, options: InstallOptions): FileDraft[];
+  unprotect?(settings: FileDraft, stateDir: string, userWide: boolean): FileDraft[];
   /** What `protect` would close, and is open. */
-  gaps?(settings: Draft): Fault[];
+  gaps?(settings: FileDraft): Fault[];
   notes(options: InstallOptions): string[];
   /** Why it would skip a hook that is in these settings. */
-  obstacles(settings: Draft, projectDir: string | undefined): Promise<Finding[]>;
+  obstacles(settings: FileDraft, projectDir: string | undefined): Promise<Finding[]>;
 }
 
 /** Every event that sayso may have a hook for. */
@@ -65,8 +65,8 @@ export function coversActions(agent: HookedAgent, entry: HookEntry): boolean {
   return entry.options().actions && (matchesAll(entry) || entry.matcher === toolMatcher(agent));
 }
 
-export function settingsOf(agent: HookedAgent, projectDir: string | undefined): Draft {
-  return new Draft(join(projectDir ? join(projectDir, agent.folder) : agent.userDir(), agent.settingsName));
+export function settingsOf(agent: HookedAgent, projectDir: string | undefined): FileDraft {
+  return new FileDraft(join(projectDir ? join(projectDir, agent.folder) : agent.userDir(), agent.settingsName));
 }
 
 // The three agents nest hooks alike: hooks.<event>[group].hooks[entry].
@@ -87,7 +87,7 @@ export interface HookEntry extends HookCommand {
 }
 
 /** sayso's hooks for one event. */
-export function findHooks(settings: Draft, name: string, event: string): HookEntry[] {
+export function findHooks(settings: FileDraft, name: string, event: string): HookEntry[] {
   const { hooks } = settings.parse(z.looseObject({ hooks: z.looseObject({ [event]: groups.optional() }).optional() }));
   return (hooks?.[event] ?? []).flatMap(({ matcher, hooks: entries = [] }, group) =>
     entries.flatMap(({ command = "", timeout }, index) => {
@@ -99,7 +99,13 @@ export function findHooks(settings: Draft, name: string, event: string): HookEnt
 }
 
 /** Leaves exactly one of sayso's hooks. It keeps its place, by which Codex remembers trust for it and its neighbours. */
-export function putHook(settings: Draft, name: string, event: string, matcher: string | undefined, hook: object): void {
+export function putHook(
+  settings: FileDraft,
+  name: string,
+  event: string,
+  matcher: string | undefined,
+  hook: object,
+): void {
   // A group that holds nothing else can take the new matcher.
   const kept = findHooks(settings, name, event).findIndex(
     (entry) => entry.matcher === matcher || (matcher !== undefined && entry.extent.length < entry.path.length),
@@ -114,7 +120,7 @@ export function putHook(settings: Draft, name: string, event: string, matcher: s
   }
 }
 
-export function removeHooks(settings: Draft, name: string, event: string, except = -1): void {
+export function removeHooks(settings: FileDraft, name: string, event: string, except = -1): void {
   for (let index = findHooks(settings, name, event).length - 1; index >= 0; index--) {
     const entry = findHooks(settings, name, event)[index];
     if (entry && index !== except) settings.remove(entry.extent);

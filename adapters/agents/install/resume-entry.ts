@@ -1,21 +1,21 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Draft } from "./draft.js";
+import type { FileDraft } from "./draft.js";
 
 const pathOf = (agent: string): string[] => ["agents", agent, "resume"];
 
 /** Writes how to resume the agent, unless the user has put something else there. `others` are ours too. */
-export function putResume(config: Draft, agent: string, command: readonly string[], ...others: string[][]): void {
+export function putResume(config: FileDraft, agent: string, command: readonly string[], ...others: string[][]): void {
   const isReplaceable = [command, ...others].some((ours) => isOurs(config, agent, ours));
   if (config.get(pathOf(agent)) === undefined || isReplaceable) config.set(pathOf(agent), { command });
 }
 
-export function removeResume(config: Draft, agent: string, command: readonly string[]): void {
+export function removeResume(config: FileDraft, agent: string, command: readonly string[]): void {
   if (isOurs(config, agent, command)) config.remove(pathOf(agent));
 }
 
 /** The same command, wherever its programs were at the time. */
-function isOurs(config: Draft, agent: string, command: readonly string[]): boolean {
+function isOurs(config: FileDraft, agent: string, command: readonly string[]): boolean {
   const present = config.get([...pathOf(agent), "command"]);
   const names = (words: readonly unknown[]): string[] => words.map((word) => basename(String(word)));
   return Array.isArray(present) && isDeepStrictEqual(names(present), names(command));

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { SaysoClient } from "../../../src/client/client.js";
-import type { CommandRequest } from "../../../src/client/protocol.js";
+import type { CommandRequest } from "../../../src/protocol/posts.js";
 import { refusalFor } from "../refusal.js";
 import { RunningCommand } from "./running-command.js";
 

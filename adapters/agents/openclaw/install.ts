@@ -6,7 +6,7 @@ import { quoteWords } from "../../../src/base/quote.js";
 import { homeDir, locateStateDir } from "../../../src/base/state-dir.js";
 import { ensureStateDir } from "../../../src/config/state.js";
 import { durationOption } from "../hook/options.js";
-import { Draft, saveDrafts } from "../install/draft.js";
+import { FileDraft, saveDrafts } from "../install/draft.js";
 import { findProgram } from "../install/find-program.js";
 import {
   type Finding,
@@ -46,7 +46,7 @@ export const openclaw: Installer = {
     else settings?.set(ENTRY, entry);
     // An empty list allows every plugin.
     if (settings?.list(ALLOW_LIST).length) settings.include(ALLOW_LIST, [ID]);
-    const config = new Draft(options.configFile);
+    const config = new FileDraft(options.configFile);
     const agents = agent ? [agent] : ["main", ...Object.keys(settings?.get(["agents", "entries"]) ?? {})];
     for (const id of agents) putResume(config, id, resumeCommand(options));
 
@@ -69,7 +69,7 @@ export const openclaw: Installer = {
     const settings = editableSettings();
     settings?.remove(ENTRY);
     if (settings && settings.list(ALLOW_LIST).length > 1) settings.exclude(ALLOW_LIST, [ID]);
-    const config = new Draft(options.configFile);
+    const config = new FileDraft(options.configFile);
     for (const id of Object.keys(config.get(["agents"]) ?? {})) removeResume(config, id, resumeCommand(options));
     const changed = saveDrafts([config, ...(settings ? [settings] : [])]);
     rmSync(pluginDir(), { recursive: true });
@@ -90,7 +90,7 @@ export const openclaw: Installer = {
   },
 };
 
-function troublesOf(settings: Draft | undefined, options: InstallTarget): Trouble[] {
+function troublesOf(settings: FileDraft | undefined, options: InstallTarget): Trouble[] {
   const troubles: Trouble[] = [];
   const report = (level: Trouble["level"], fault: string, remedy = "sayso install openclaw"): void => {
     troubles.push({ level, message: `OpenClaw's plugin ${fault}`, remedy });
@@ -128,8 +128,8 @@ function troublesOf(settings: Draft | undefined, options: InstallTarget): Troubl
 }
 
 /** Undefined where only OpenClaw's own CLI can edit it: JSON5 beyond comments and commas, or a file with includes. */
-function editableSettings(): Draft | undefined {
-  const settings = new Draft(settingsFile());
+function editableSettings(): FileDraft | undefined {
+  const settings = new FileDraft(settingsFile());
   try {
     settings.get([]);
   } catch (error) {
@@ -140,7 +140,7 @@ function editableSettings(): Draft | undefined {
 }
 
 /** A copy, so that the plugin still loads, and blocks, if sayso is moved or removed. */
-function pluginFiles({ self: [, script] }: InstallTarget): Draft[] {
+function pluginFiles({ self: [, script] }: InstallTarget): FileDraft[] {
   const built = (name: string): string => readFileSync(join(dirname(script), "openclaw", name), "utf8");
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   const text = { type: "string" };
@@ -159,7 +159,7 @@ function pluginFiles({ self: [, script] }: InstallTarget): Draft[] {
       configSchema: { type: "object", additionalProperties: false, properties },
     }),
   };
-  return Object.entries(files).map(([name, text]) => Draft.of(join(pluginDir(), name), text));
+  return Object.entries(files).map(([name, text]) => FileDraft.of(join(pluginDir(), name), text));
 }
 
 function resumeCommand({ self: [node] }: InstallTarget): string[] {

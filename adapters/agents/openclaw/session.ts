@@ -1,4 +1,4 @@
-import type { RequestKind } from "../../../src/client/protocol.js";
+import type { RequestKind } from "../../../src/protocol/posts.js";
 
 const CRON_JOB = /^(?:agent:[^:]+:)?cron:[^:]+/;
 const SUBAGENT = /^(?:agent:[^:]+:)?subagent:/;

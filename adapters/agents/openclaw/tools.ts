@@ -1,7 +1,7 @@
 // OpenClaw's tools as sayso's actions.
 
 import { expandHome } from "../../../src/base/state-dir.js";
-import type { Action } from "../../../src/client/protocol.js";
+import type { Action } from "../../../src/protocol/posts.js";
 import type { ToolCall } from "./host.js";
 
 type Params = ToolCall["params"];

@@ -6,31 +6,31 @@ import { messageOf } from "../../../src/base/error.js";
 import { expandHome } from "../../../src/base/state-dir.js";
 import { loadResume } from "../../../src/config/parts.js";
 import type { Locations } from "../../../src/config/state.js";
-import { commandSetting } from "../../../src/resume/attempt.js";
-import { logTrouble } from "../../../src/resume/machine-resumer.js";
-import { type ParkedRun, saveParkedRun } from "../../../src/resume/parked-run.js";
+import { commandSetting } from "../../../src/sessions/attempt.js";
+import { logTrouble } from "../../../src/sessions/machine-resumer.js";
+import { type ParkedRun, saveParkedRun } from "../../../src/sessions/parked-run.js";
 import { findAgentProcess } from "./agent-process.js";
-import { type GivenOption, type RunStyle, readArguments } from "./run-style.js";
+import { type RunOption, type RunStyle, readArguments } from "./run-style.js";
 
 /** Secrets stay off the disk, and what describes one process would mislead the next. */
 const UNCARRIED_VARIABLE =
   /KEY|TOKEN(?!S)|SECRET|PASSW|AUTH|CREDENTIAL|HEADERS|SESSION|THREAD|MESSAGING|CHILD|ENTRYPOINT|RELAUNCH|TMPDIR|_PID|_IDE_/;
 
-interface Run extends Locations {
+interface AgentRun extends Locations {
   agent: string;
   session: string;
   sessionDir: string;
   pid: number;
 }
 
-export interface Parking {
+export interface ParkingPlan {
   /** Absent if the hook has to wait instead. */
-  park?: Pick<Run, "sessionDir" | "pid">;
+  park?: Pick<AgentRun, "sessionDir" | "pid">;
   /** Once a request is pending: saves what the resumed run needs, or logs why there will be none. */
   record(requestId: string): void;
 }
 
-export function planParking(style: RunStyle, run: Run): Parking {
+export function planParking(style: RunStyle, run: AgentRun): ParkingPlan {
   const { stateDir, agent, session, sessionDir } = run;
   try {
     const entry = resumeCommandOf(run);
@@ -47,7 +47,7 @@ export function planParking(style: RunStyle, run: Run): Parking {
 }
 
 /** Empty if the agent has a webhook, or no `resume`. */
-function resumeCommandOf(run: Run): string[] {
+function resumeCommandOf(run: AgentRun): string[] {
   try {
     const resume = loadResume(run, run.agent)?.resume;
     return resume && "command" in resume ? resume.command : [];
@@ -58,7 +58,7 @@ function resumeCommandOf(run: Run): string[] {
 }
 
 /** The options that the resume command is to be given. Throws the reason if one would be lost. */
-function carry(style: RunStyle, run: Run, entry: string[]): Pick<ParkedRun, "at" | "options"> & { pid: number } {
+function carry(style: RunStyle, run: AgentRun, entry: string[]): Pick<ParkedRun, "at" | "options"> & { pid: number } {
   const agent = findAgentProcess(run.pid, style.program);
   if (!agent) throw new Error("the agent's process cannot be found");
   const { isExact } = agent;
@@ -85,7 +85,7 @@ function carry(style: RunStyle, run: Run, entry: string[]): Pick<ParkedRun, "at"
   return { pid, at: at ?? 0, options };
 }
 
-function isAmong(option: GivenOption, others: readonly GivenOption[]): boolean {
+function isAmong(option: RunOption, others: readonly RunOption[]): boolean {
   return others.some(({ name, values }) => name === option.name && isDeepStrictEqual(values, option.values));
 }
 
@@ -102,7 +102,7 @@ function isLasting(path: string): boolean {
 }
 
 /** Claude Code takes JSON in place of a file, and Gemini CLI takes a list with commas. */
-function pathsOf({ takesPaths, values }: GivenOption, directory: string): string[] {
+function pathsOf({ takesPaths, values }: RunOption, directory: string): string[] {
   const named = takesPaths ? values.filter((value) => !value.trimStart().startsWith("{")) : [];
   return named.flatMap((value) => value.split(",")).map((path) => resolve(directory, expandHome(path.trim())));
 }

@@ -28,7 +28,7 @@ export interface RunStyle {
   wordsFor?(entry: readonly string[], words: string[]): string[];
 }
 
-export interface GivenOption {
+export interface RunOption {
   kind: keyof OptionTable;
   /** The last of its names in the table. */
   name: string;
@@ -39,7 +39,7 @@ export interface GivenOption {
 }
 
 export interface Arguments {
-  options: GivenOption[];
+  options: RunOption[];
   operands: string[];
   /** The first option that the table lacks. Nothing after it is read. */
   unknown?: string;
@@ -67,10 +67,7 @@ export function readArguments({ words, isExact }: CommandLine, table: OptionTabl
   return read;
 }
 
-function lookUp(
-  typed: string,
-  table: OptionTable,
-): (Pick<GivenOption, "kind" | "name"> & { takes: string }) | undefined {
+function lookUp(typed: string, table: OptionTable): (Pick<RunOption, "kind" | "name"> & { takes: string }) | undefined {
   for (const kind of ["harmless", "kept", "restricting"] as const) {
     const parts = table[kind].map((entry) => entry.split(" ")).find((names) => names.includes(typed));
     if (!parts) continue;

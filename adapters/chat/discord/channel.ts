@@ -16,11 +16,11 @@ import { RecentIds } from "../../../src/base/recent-ids.js";
 import {
   type Channel,
   ChannelError,
+  type ChatTarget,
   type Inbox,
   type MessageRef,
   type Place,
   type RateLimit,
-  type Target,
 } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
@@ -63,7 +63,7 @@ export class DiscordChannel implements Channel {
     this.#connection?.close();
   }
 
-  async locate(target: Target): Promise<Place> {
+  async locate(target: ChatTarget): Promise<Place> {
     checkTarget(DISCORD_IDS, target);
     const { kind, id } = target;
     const channel = await (kind === "user"

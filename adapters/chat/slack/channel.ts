@@ -1,5 +1,5 @@
 import { App, type BlockButtonAction, type RespondFn, webApi } from "@slack/bolt";
-import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
+import type { Channel, ChatTarget, Inbox, MessageRef, Place, RateLimit } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
 import { tryReply } from "../faults.js";
@@ -41,7 +41,7 @@ export class SlackChannel implements Channel {
     this.#connection?.close();
   }
 
-  async locate(target: Target): Promise<Place> {
+  async locate(target: ChatTarget): Promise<Place> {
     checkTarget(SLACK_IDS, target);
     const chat = /^[UW]/.test(target.id) ? this.#openDirect(target.id) : this.#checkMember(target.id);
     return { chat: await chat.catch(rethrow(target.id)), verb: this.#command };

@@ -8,7 +8,7 @@ import type {
   Update,
   User,
 } from "grammy/types";
-import type { Channel, Inbox, MessageRef, Place, RateLimit, Target } from "../../../src/model/channel.js";
+import type { Channel, ChatTarget, Inbox, MessageRef, Place, RateLimit } from "../../../src/model/channel.js";
 import type { Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
 import { CALL_TIMEOUT_MS, tryReply } from "../faults.js";
@@ -56,7 +56,7 @@ export class TelegramChannel implements Channel {
     this.#connection?.close();
   }
 
-  async locate(target: Target): Promise<Place> {
+  async locate(target: ChatTarget): Promise<Place> {
     checkTarget(TELEGRAM_IDS, target);
     const [, chat = "", thread] = CHAT_AND_TOPIC.exec(target.id) ?? [];
     await this.#inChat(chat, (current) => this.#api.getChat(current));

@@ -10,7 +10,7 @@ const MIN_BURST = 3;
 
 /** A card for each agent that has several requests waiting. They are below the others, so that they move no button. */
 export class BurstList {
-  readonly cards = new Map<string, BurstCard>();
+  readonly cards = new Map<string, BurstSection>();
   private readonly list = byId("bursts");
   private readonly shortcut = byId("to-bursts");
 
@@ -43,7 +43,7 @@ export class BurstList {
       const known = this.cards.get(burst.key);
       if (known) known.update(burst);
       else if (burst.items.length >= MIN_BURST) {
-        const card = new BurstCard(burst, this.board, this.ownCards, () => this.shrink());
+        const card = new BurstSection(burst, this.board, this.ownCards, () => this.shrink());
         this.cards.set(burst.key, card);
         this.list.append(card.root);
         setText(byId("burst-outcome"), "");
@@ -54,7 +54,7 @@ export class BurstList {
 }
 
 /** Its buttons decide what it lists. Once it has been on the screen, only a press on Add makes that list longer. */
-class BurstCard {
+class BurstSection {
   readonly root = element("section", "card burst");
   readonly controls = new Controls();
   private readonly list = element("ol");

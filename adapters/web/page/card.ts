@@ -4,15 +4,15 @@ import { Collapsible } from "./collapsible.js";
 import { type Board, Controls } from "./controls.js";
 import { blockNode, button, element, errorLine, setText } from "./dom.js";
 import { dateText, timeLeft } from "./format.js";
-import { type Press, Presses } from "./presses.js";
+import { type CardPress, Presses } from "./presses.js";
 import { WordsField } from "./words-field.js";
 
-type Choice = Pick<CardButton, "decision" | "step">;
+type ButtonMeaning = Pick<CardButton, "decision" | "step">;
 
-const DENY: Choice = { decision: { decision: "deny" } };
+const DENY: ButtonMeaning = { decision: { decision: "deny" } };
 
-const isOption = ({ step }: Choice): boolean => step !== undefined && "option" in step;
-const isRestart = ({ step }: Choice): boolean => step?.step === "restart";
+const isOption = ({ step }: ButtonMeaning): boolean => step !== undefined && "option" in step;
+const isRestart = ({ step }: ButtonMeaning): boolean => step?.step === "restart";
 
 /** One request. Its controls are made once, so an update takes neither focus nor text. */
 export class Card {
@@ -167,12 +167,12 @@ export class Card {
   }
 
   /** The daemon adds the ticked options to them. */
-  private get words(): Choice {
+  private get words(): ButtonMeaning {
     return { step: { step: "words", text: this.answer.text, question: this.view.question } };
   }
 
   /** Words in an open field go with the press that they belong to: a reason with either denial, an answer with Done. */
-  private withWords(pressed: Choice): { press: Press; field?: WordsField } {
+  private withWords(pressed: ButtonMeaning): { press: CardPress; field?: WordsField } {
     const { decision, step } = pressed.step?.step === "done" && this.answer.text ? this.words : pressed;
     const field = decision?.decision === "deny" ? this.reason : step?.step === "words" ? this.answer : undefined;
     const text = field?.text ?? "";
@@ -185,11 +185,11 @@ export class Card {
     return { press: { view: this.view, decision, step, reason: (decision && text) || undefined, onDelivered }, field };
   }
 
-  private isTick(choice: Choice): boolean {
+  private isTick(choice: ButtonMeaning): boolean {
     return this.takesTicks && isOption(choice);
   }
 
-  private async press(choice: Choice): Promise<boolean> {
+  private async press(choice: ButtonMeaning): Promise<boolean> {
     if (this.controls.isBusy) return false;
     const { press, field } = this.withWords(choice);
     if (field?.isTooLong) {

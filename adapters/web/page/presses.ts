@@ -4,7 +4,7 @@ import { type CardButton, type CardView, withBox } from "../protocol.js";
 import { call, changeFailureText, isReplyLost } from "./api.js";
 
 /** What a card sends. One with neither a decision nor a step undoes the grant. */
-export interface Press extends Pick<CardButton, "decision" | "step"> {
+export interface CardPress extends Pick<CardButton, "decision" | "step"> {
   reason?: string;
   /** The card as it was when it was pressed. */
   view: CardView;
@@ -12,15 +12,15 @@ export interface Press extends Pick<CardButton, "decision" | "step"> {
   onDelivered?(): void;
 }
 
-const nameOf = ({ decision, step }: Press): string => (step ? "answer" : (decision?.decision ?? "undo"));
+const nameOf = ({ decision, step }: CardPress): string => (step ? "answer" : (decision?.decision ?? "undo"));
 
 /** Sends one card's presses in the order in which they were made, and knows what to say of one that failed. */
 export class Presses {
-  private waiting: Press[] = [];
+  private waiting: CardPress[] = [];
   private last = Promise.resolve(true);
-  private failure: { press: Press; error: unknown } | undefined;
+  private failure: { press: CardPress; error: unknown } | undefined;
   /** Its reply was lost, so only the card can tell whether it arrived. */
-  private unconfirmed: Press | undefined;
+  private unconfirmed: CardPress | undefined;
 
   /** `refresh` brings the card up to date. */
   constructor(private readonly refresh: () => Promise<void>) {}
@@ -38,7 +38,7 @@ export class Presses {
   }
 
   /** Says whether it was acknowledged. A press behind one that fails is not sent, or Done would leave out a tick. */
-  send(press: Press): Promise<boolean> {
+  send(press: CardPress): Promise<boolean> {
     if (this.isIdle) {
       this.last = Promise.resolve(true);
       this.failure = undefined;
@@ -69,7 +69,7 @@ export class Presses {
   /** Learns from the card what became of a press without a reply, and drops a problem that no longer holds. */
   follow(view: CardView): void {
     const { unconfirmed, failure } = this;
-    const hasMovedOn = (press: Press): boolean =>
+    const hasMovedOn = (press: CardPress): boolean =>
       view.status !== press.view.status || view.question !== press.view.question;
     if (failure && isReplyLost(failure.error) && view.version !== failure.press.view.version) this.failure = undefined;
     if (failure && codeOf(failure.error) !== "already_settled" && view.status !== failure.press.view.status) {
@@ -83,7 +83,7 @@ export class Presses {
     if (failure && nameOf(failure.press) === nameOf(unconfirmed)) this.failure = undefined;
   }
 
-  private async post(press: Press): Promise<boolean> {
+  private async post(press: CardPress): Promise<boolean> {
     const { view, decision, step, reason } = press;
     const path = `/v1/requests/${view.id}/${step ? "answer" : decision ? "decision" : "undo"}`;
     try {

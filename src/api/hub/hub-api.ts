@@ -4,9 +4,9 @@ import type { MiddlewareHandler, Next } from "hono";
 import manifest from "../../../package.json" with { type: "json" };
 import { hasCode, SaysoError } from "../../base/error.js";
 import { workedMs } from "../../base/process.js";
-import { HUB_PROTOCOL } from "../../client/facts.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import type { HostJudge } from "../../judge/judge.js";
+import { HUB_PROTOCOL } from "../../protocol/facts.js";
 import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
 import { factsSchema, readPost } from "../agent-bodies.js";
 import { parseJson, readBytes, waitToParse } from "../body.js";
@@ -91,9 +91,9 @@ const checkProtocol: MiddlewareHandler = async (c, next) => {
   c.res = c.json({ error: { code: "bad_request", message } }, 400);
 };
 
-type Holder = Pick<Caller, "machine" | "assertAgent">;
+type TokenHolder = Pick<Caller, "machine" | "assertAgent">;
 
-async function serveWithinShare(c: ApiContext, next: Next, shares: Shares, holder: Holder): Promise<void> {
+async function serveWithinShare(c: ApiContext, next: Next, shares: Shares, holder: TokenHolder): Promise<void> {
   const { incoming } = c.env;
   const share = shares.of(holder.machine.name);
   const hasBody = incoming.method === "POST";
@@ -124,7 +124,7 @@ async function serveWithinShare(c: ApiContext, next: Next, shares: Shares, holde
   }
 }
 
-function toCaller(holder: Holder, sent: unknown, endTurn: () => void): Caller {
+function toCaller(holder: TokenHolder, sent: unknown, endTurn: () => void): Caller {
   const { body, facts } = splitFacts(sent);
   const onHeld = (): void => {
     // A waiter is never judged by the facts that it came with: it is sent for new ones.

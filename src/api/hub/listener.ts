@@ -10,9 +10,9 @@ import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import { MINUTE, SECOND } from "../../base/duration.js";
 import { messageOf, SaysoError } from "../../base/error.js";
-import { HUB_PROTOCOL } from "../../client/facts.js";
 import { addressText } from "../../config/address.js";
 import type { HubConfig } from "../../config/schema.js";
+import { HUB_PROTOCOL } from "../../protocol/facts.js";
 import type { Api } from "../http.js";
 
 const BACKLOG = 4096;

@@ -2,13 +2,13 @@ import { auditFilterSchema } from "../../api/audit-filter.js";
 import { auditView } from "../../api/views.js";
 import { SaysoError } from "../../base/error.js";
 import { clip, visibleLine } from "../../base/visible.js";
-import { explainIssues } from "../../config/issues.js";
 import type { Locations } from "../../config/state.js";
+import { explainIssues } from "../../files/issues.js";
 import type { AuditFilter, AuditRecord, AuditRecords } from "../../ledger/audit.js";
 import { machineText } from "../../model/machine.js";
 import { assignmentsOf } from "../../model/variables.js";
 import { print } from "../print.js";
-import { fromLedger } from "../storage/storage.js";
+import { fromLedger } from "../storage/with-storage.js";
 
 export interface AuditOptions {
   json?: boolean;

@@ -4,15 +4,15 @@ import { buffer } from "node:stream/consumers";
 import { SaysoError } from "../../base/error.js";
 import { clip, visibleLine } from "../../base/visible.js";
 import type { Locations } from "../../config/state.js";
-import { readTextFile, textOf } from "../../config/text-file.js";
+import { readTextFile, textOf } from "../../files/text-file.js";
 import { summaryOf } from "../../judge/actions/kinds.js";
 import { Policy } from "../../policy/policy.js";
 import { PolicyRule } from "../../policy/policy-rule.js";
 import { maskSecrets } from "../../shell/mask.js";
 import { EXIT } from "../exit.js";
 import { counted } from "../words.js";
-import type { CheckOptions } from "./check.js";
 import { type Checker, type Explanation, LocalChecker, openChecker } from "./checker.js";
+import type { CheckOptions } from "./options.js";
 import { type Case, type Expected, readCases } from "./read-cases.js";
 
 interface Mismatch extends Pick<Case, "line" | "name" | "machine" | "expected"> {

@@ -1,27 +1,12 @@
 import { resolve } from "node:path";
 import { validate } from "../../api/http.js";
 import { SaysoError } from "../../base/error.js";
-import type { Action, RequestKind } from "../../client/protocol.js";
 import type { Locations } from "../../config/state.js";
 import { actionSchemaFor, assertWithinLimit } from "../../judge/actions/kinds.js";
+import type { Action } from "../../protocol/posts.js";
 import { openChecker } from "./checker.js";
+import type { CheckOptions } from "./options.js";
 import { parseAction } from "./parse-action.js";
-
-export interface CheckOptions {
-  agent?: string;
-  session?: string;
-  kind?: RequestKind;
-  cwd?: string;
-  machine?: string;
-  /** A policy file, in place of the state directory's or the hub's. */
-  policy?: string;
-  /** A file of cases, in place of the argument. */
-  cases?: string;
-  json?: boolean;
-  /** The argument is an action: its JSON, or a line such as `edit src/a.ts`. */
-  action?: boolean;
-  screen?: boolean;
-}
 
 /** Read as the daemon reads it. */
 function readAction(text: string): Action {

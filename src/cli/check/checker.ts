@@ -4,19 +4,19 @@ import { SaysoError } from "../../base/error.js";
 import { localHost } from "../../base/local-host.js";
 import type { Hub } from "../../client/hub.js";
 import { findHub } from "../../client/hub-address.js";
-import type { ActionRequest, CommandRequest } from "../../client/protocol.js";
 import { loadPrograms } from "../../config/parts.js";
 import type { Locations } from "../../config/state.js";
-import { readTextFile } from "../../config/text-file.js";
+import { readTextFile } from "../../files/text-file.js";
 import { evaluate, type Judgement } from "../../judge/evaluate.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import { toSubject } from "../../judge/judge.js";
 import type { Assessment } from "../../model/assessment.js";
 import { LOCAL_MACHINE } from "../../model/machine.js";
 import type { Policy } from "../../policy/policy.js";
+import type { ActionRequest, CommandRequest } from "../../protocol/posts.js";
 import type { TaughtProgram } from "../../shell/programs/taught.js";
 import { parsePolicy } from "../../store/store.js";
-import { readWholePolicy } from "../storage/storage.js";
+import { readWholePolicy } from "../storage/with-storage.js";
 
 export type Posted = CommandRequest | ActionRequest;
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { examples, locations, withRequester } from "../options.js";
-import type { CheckOptions } from "./check.js";
+import type { CheckOptions } from "./options.js";
 
 export function register(program: Command): void {
   withRequester(program.command("check"))

@@ -1,5 +1,5 @@
 import { SaysoError } from "../../base/error.js";
-import type { Action } from "../../client/protocol.js";
+import type { Action } from "../../protocol/posts.js";
 
 const SHORT_FORMS: Record<string, (rest: string) => Action> = {
   edit: (path) => ({ type: "edit", path, edits: [{ oldText: "", newText: "" }] }),

@@ -6,7 +6,7 @@ import { validate } from "../../api/http.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { expandHome } from "../../base/state-dir.js";
 import { visibleLine } from "../../base/visible.js";
-import { parseDocument, parseWithTree } from "../../config/jsonc.js";
+import { parseDocument, parseWithTree } from "../../files/jsonc.js";
 import { type PolicyDocument, policySchema } from "../../policy/schema.js";
 import type { Posted } from "./checker.js";
 import { parseAction } from "./parse-action.js";
@@ -81,7 +81,7 @@ const caseSchema = z.strictObject({
 });
 
 /** A value of the file, which is read only when it is asked for, so that each bad line can be told. */
-interface Item {
+interface CaseSource {
   line: number;
   read(): unknown;
 }
@@ -93,7 +93,7 @@ export function readCases(file: string, text: string, defaults: CaseDefaults): C
   const mapString = (value: string): string => value.replace(/\$(PROJECT|STATE)\b/g, (_, name) => places[name] ?? "");
   const source = { file, kind: "cases", mapString } as const;
   const isList = /^(\s|\/\/.*[\r\n]|\/\*([^*]|\*(?!\/))*\*\/)*\[/.test(text);
-  const items: Item[] = isList
+  const items: CaseSource[] = isList
     ? itemsOfList({ ...source, text: lines.join("\n") })
     : lines.flatMap((one, index) => {
         if (/^\s*($|\/\/|#)/.test(one)) return [];
@@ -126,7 +126,7 @@ export function readCases(file: string, text: string, defaults: CaseDefaults): C
   );
 }
 
-function itemsOfList(source: Parameters<typeof parseWithTree>[0]): Item[] {
+function itemsOfList(source: Parameters<typeof parseWithTree>[0]): CaseSource[] {
   const { value, root } = parseWithTree(source, z.array(z.unknown()));
   let [line, counted] = [1, 0];
   return (root.children ?? []).map(({ offset }, index) => {

@@ -2,11 +2,11 @@
 import { dirname, normalize, relative, resolve } from "node:path";
 import * as z from "zod";
 import { SaysoError } from "../../base/error.js";
-import { parseDocument } from "../../config/jsonc.js";
-import { setValue } from "../../config/jsonc-edit.js";
 import { readConfigText } from "../../config/load.js";
 import { defaultConfigFile, envFile, type Locations, ledgerFile, policyFile } from "../../config/state.js";
-import { readBytes } from "../../config/text-file.js";
+import { parseDocument } from "../../files/jsonc.js";
+import { setValue } from "../../files/jsonc-edit.js";
+import { readBytes } from "../../files/text-file.js";
 
 export interface ConfigCopy {
   /** The config and the files that it names, by their paths in the copy. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { SaysoError } from "../../base/error.js";
 import { checkStateDir } from "../../base/state-dir.js";
 import { ledgerFile, policyFile } from "../../config/state.js";
-import { readBytes, textOf } from "../../config/text-file.js";
+import { readBytes, textOf } from "../../files/text-file.js";
 import { parsePolicy } from "../../store/store.js";
 
 /** The policy of a state directory that is to be copied. Throws unless a daemon could start on it. */

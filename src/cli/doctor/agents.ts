@@ -9,13 +9,13 @@ import type { Config } from "../../config/schema.js";
 import type { Locations } from "../../config/state.js";
 import { afterUpgrade } from "../../config/versioned-path.js";
 import type { AuditRecords } from "../../ledger/audit.js";
+import { Budget } from "../../paths/budget.js";
+import { Disk } from "../../paths/disk.js";
 import type { Policy } from "../../policy/policy.js";
 import { canonicalAgent } from "../../policy/rule.js";
-import { Budget } from "../../shell/budget.js";
-import { Disk } from "../../shell/disk.js";
 import { callOperator } from "../local-daemon.js";
 import { selfCommand } from "../self.js";
-import { fromLedger } from "../storage/storage.js";
+import { fromLedger } from "../storage/with-storage.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
 /** How far back to look for agents that neither the config nor the policy names. */

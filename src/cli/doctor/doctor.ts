@@ -13,7 +13,7 @@ import { parsePolicy, type Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
 import { hasJoinedHub } from "../hub/joined.js";
 import { type Health, isActive } from "../local-daemon.js";
-import { fromLedger, withStorage } from "../storage/storage.js";
+import { fromLedger, withStorage } from "../storage/with-storage.js";
 import { counted } from "../words.js";
 import { wrap } from "../wrap.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";

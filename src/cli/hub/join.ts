@@ -6,7 +6,7 @@ import { visibleLine } from "../../base/visible.js";
 import { connectHub } from "../../client/hub.js";
 import { hubFile, toHubAddress } from "../../client/hub-address.js";
 import { ensureStateDir, type Locations } from "../../config/state.js";
-import { writeTextFile } from "../../config/text-file.js";
+import { writeTextFile } from "../../files/text-file.js";
 import { Dialog } from "../init/dialog.js";
 
 export interface JoinOptions {

@@ -11,7 +11,7 @@ import type { Records } from "../../ledger/ledger.js";
 import type { Machine } from "../../model/machine.js";
 import { signature } from "../../model/request.js";
 import { removedAmong } from "../../model/rights.js";
-import { fromLedger, readOwnPolicy, withStorage } from "../storage/storage.js";
+import { fromLedger, readOwnPolicy, withStorage } from "../storage/with-storage.js";
 import { type LimitOptions, readMachine, readOverlap } from "./limits.js";
 
 export interface AddMachineOptions extends LimitOptions {

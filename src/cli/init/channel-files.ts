@@ -1,21 +1,21 @@
-import { Draft } from "../../../adapters/agents/install/draft.js";
+import { FileDraft } from "../../../adapters/agents/install/draft.js";
 import type { TokenKey } from "../../../adapters/chat/platform.js";
 import { PLATFORMS, type PlatformName } from "../../../adapters/chat/platform-list.js";
 import { envFile, type Locations } from "../../config/state.js";
 
-export type Tokens = Partial<Record<TokenKey, string>>;
+export type BotTokens = Partial<Record<TokenKey, string>>;
 
 export interface ChannelSettings {
-  tokens: Tokens;
+  tokens: BotTokens;
   apiUrl?: string;
   chats: string[];
   approvers: string[];
 }
 
 /** .env and the config with this channel in them, and all else as it was. .env comes first, as the config needs it. */
-export function draftChannel(locations: Locations, name: PlatformName, settings: ChannelSettings): Draft[] {
-  const [env, config] = [new Draft(envFile(locations.stateDir)), new Draft(locations.configFile)];
-  const references: Tokens = {};
+export function draftChannel(locations: Locations, name: PlatformName, settings: ChannelSettings): FileDraft[] {
+  const [env, config] = [new FileDraft(envFile(locations.stateDir)), new FileDraft(locations.configFile)];
+  const references: BotTokens = {};
   for (const { key, variable } of PLATFORMS[name].tokens) {
     env.text = withVariable(env.text ?? "", variable, settings.tokens[key] ?? "");
     references[key] = `\${${variable}}`;

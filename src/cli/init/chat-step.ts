@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import type { Bot } from "../../../adapters/chat/platform.js";
 import { PLATFORM_NAMES, PLATFORMS } from "../../../adapters/chat/platform-list.js";
 import {
@@ -12,16 +12,16 @@ import {
 import { parseDuration } from "../../base/duration.js";
 import { hasCode, messageOf, SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
-import { readEnvFile } from "../../config/env-file.js";
 import { loadConfig } from "../../config/load.js";
 import { Routing } from "../../config/routing.js";
 import { configSchema } from "../../config/schema.js";
 import { envFile } from "../../config/state.js";
+import { readEnvFile } from "../../files/env-file.js";
 import { ChannelError } from "../../model/channel.js";
 import { daemonHealth } from "../local-daemon.js";
 import { selfCommand } from "../self.js";
 import { oneOf } from "../words.js";
-import { type ChannelSettings, draftChannel, type Tokens } from "./channel-files.js";
+import { type BotTokens, type ChannelSettings, draftChannel } from "./channel-files.js";
 import type { MenuItem } from "./dialog.js";
 import type { Setup } from "./options.js";
 import { Pairing } from "./pairing.js";
@@ -31,7 +31,7 @@ const FLAGS: Record<string, string> = { apiUrl: "--api-url", chats: "--chat", ap
 
 /** Sets up where cards go. */
 export async function setUpChat(setup: Setup): Promise<void> {
-  const config = new Draft(setup.locations.configFile);
+  const config = new FileDraft(setup.locations.configFile);
   const platform = setup.options.platform ?? (await choosePlatform(setup, config));
   if (platform === "keep") return;
   if (platform !== "none") return new ChatStep(setup, platform, config).run();
@@ -40,7 +40,7 @@ export async function setUpChat(setup: Setup): Promise<void> {
   setup.dialog.done(`Cards will appear in the web console. That is "web" in ${config.file}`);
 }
 
-async function choosePlatform({ dialog, options }: Setup, config: Draft): Promise<PlatformName | "none" | "keep"> {
+async function choosePlatform({ dialog, options }: Setup, config: FileDraft): Promise<PlatformName | "none" | "keep"> {
   const present = PLATFORM_NAMES.filter((name) => config.get(["channels", name]) !== undefined);
   const isSetUp = present.length > 0 || !!config.get(["web"]);
   if (!dialog.canAsk) {
@@ -68,7 +68,7 @@ class ChatStep {
   constructor(
     private readonly setup: Setup,
     private readonly name: PlatformName,
-    private readonly config: Draft,
+    private readonly config: FileDraft,
   ) {
     this.platform = PLATFORMS[name];
     this.saved = readEnvFile(envFile(setup.locations.stateDir));
@@ -105,7 +105,7 @@ class ChatStep {
     }
   }
 
-  private settings(tokens: Tokens): ChannelSettings {
+  private settings(tokens: BotTokens): ChannelSettings {
     const { apiUrl, chat = [], approver = [] } = this.setup.options;
     return { tokens, apiUrl, chats: chat, approvers: approver };
   }
@@ -115,7 +115,7 @@ class ChatStep {
     return drafts.every((draft) => draft.text === draft.saved);
   }
 
-  private knownTokens(orSaved: boolean): Tokens {
+  private knownTokens(orSaved: boolean): BotTokens {
     const entries = this.platform.tokens.map(({ key, variable }) => {
       const given = this.setup.options[key] ?? (process.env[variable] || (orSaved ? this.saved.get(variable) : ""));
       return [key, tidy(given ?? "")];
@@ -143,7 +143,7 @@ class ChatStep {
       : new ChannelError("refused", `${String(key)}: ${message}`);
   }
 
-  private async signIn(): Promise<{ tokens: Tokens; bot: Bot }> {
+  private async signIn(): Promise<{ tokens: BotTokens; bot: Bot }> {
     const { dialog } = this.setup;
     let tokens = this.knownTokens(!dialog.canAsk);
     if (dialog.canAsk && !tokens.token) {
@@ -166,7 +166,7 @@ class ChatStep {
     }
   }
 
-  private async fillIn(tokens: Tokens): Promise<void> {
+  private async fillIn(tokens: BotTokens): Promise<void> {
     const { dialog } = this.setup;
     for (const { key, variable, label, flag } of this.platform.tokens.filter(({ key }) => !tokens[key])) {
       if (!dialog.canAsk) throw new SaysoError("usage", `give the ${label} in ${variable}, or with ${flag}`);
@@ -186,19 +186,19 @@ class ChatStep {
     return settings;
   }
 
-  private async takeGivenIds(tokens: Tokens): Promise<ChannelSettings> {
+  private async takeGivenIds(tokens: BotTokens): Promise<ChannelSettings> {
     const settings = await this.checkIds(this.settings(tokens));
     if (!(await this.daemonReadsBot(tokens))) await this.checkUnused(settings);
     return settings;
   }
 
   /** Two readers of one bot take each other's messages. */
-  private async pairWithBotFree(tokens: Tokens, bot: Bot): Promise<ChannelSettings> {
+  private async pairWithBotFree(tokens: BotTokens, bot: Bot): Promise<ChannelSettings> {
     const pair = (): Promise<ChannelSettings> => this.pair(tokens, bot);
     return (await this.daemonReadsBot(tokens)) ? withDaemonStopped(this.setup, pair) : pair();
   }
 
-  private async daemonReadsBot({ token }: Tokens): Promise<boolean> {
+  private async daemonReadsBot({ token }: BotTokens): Promise<boolean> {
     if (this.former !== undefined && this.former.token !== token) return false;
     return (await daemonHealth(this.setup.locations.stateDir))?.channels[this.name] !== undefined;
   }
@@ -210,7 +210,7 @@ class ChatStep {
     });
   }
 
-  private async pair(tokens: Tokens, bot: Bot): Promise<ChannelSettings> {
+  private async pair(tokens: BotTokens, bot: Bot): Promise<ChannelSettings> {
     const { options, dialog } = this.setup;
     const settings = this.settings(tokens);
     if (options.chat) await this.checkIds(settings);

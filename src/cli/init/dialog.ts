@@ -3,7 +3,6 @@ import { SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
 import { hasTerminal } from "../foreground.js";
 import { wrap } from "../wrap.js";
-import type { InitOptions } from "./options.js";
 
 export interface MenuItem<T extends string> {
   value: T;
@@ -15,7 +14,7 @@ export interface MenuItem<T extends string> {
 export class Dialog {
   readonly canAsk: boolean;
 
-  constructor(private readonly flags: Pick<InitOptions, "yes" | "force">) {
+  constructor(private readonly flags: { yes?: boolean; force?: boolean }) {
     this.canAsk = hasTerminal() && !flags.yes;
   }
 

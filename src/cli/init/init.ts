@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import { type Installer, unusualConfig } from "../../../adapters/agents/install/installer.js";
 import { PLATFORMS } from "../../../adapters/chat/platform-list.js";
 import { channelsSchema } from "../../../adapters/chat/platforms.js";
@@ -10,9 +10,9 @@ import { quoteWords } from "../../base/quote.js";
 import { defaultStateDir } from "../../base/state-dir.js";
 import { loadConfig } from "../../config/load.js";
 import { type Locations, policyFile } from "../../config/state.js";
-import type { Origin } from "../../store/first-policy.js";
+import type { FirstPolicyChoice } from "../../store/first-policy.js";
 import { daemonHealth } from "../local-daemon.js";
-import { readOwnPolicy, withStorage } from "../storage/storage.js";
+import { readOwnPolicy, withStorage } from "../storage/with-storage.js";
 import { agentNamed, offerAgents } from "./agents-step.js";
 import { setUpChat } from "./chat-step.js";
 import { Dialog } from "./dialog.js";
@@ -28,7 +28,7 @@ export async function init(locations: Locations, options: InitOptions): Promise<
   dialog.begin("sayso init");
   // The other steps, like every other command, refuse a `--config` that names no file.
   const unusualFile = unusualConfig(locations);
-  if (unusualFile && !existsSync(unusualFile)) saveDrafts([Draft.of(unusualFile, "{}\n")]);
+  if (unusualFile && !existsSync(unusualFile)) saveDrafts([FileDraft.of(unusualFile, "{}\n")]);
   await preparePolicy(setup);
   await setUpChat(setup);
   await offerStarterRules(setup);
@@ -57,7 +57,7 @@ function checkFlags({ timeout, agents, platform, token, appToken, apiUrl, approv
 
 async function preparePolicy({ locations, options, dialog }: Setup): Promise<void> {
   const { stateDir } = locations;
-  const ensurePolicy = (origin: Origin): Promise<void> =>
+  const ensurePolicy = (origin: FirstPolicyChoice): Promise<void> =>
     withStorage(locations, (storage) => storage.ensurePolicy(origin));
   try {
     await ensurePolicy(options);
@@ -68,7 +68,7 @@ async function preparePolicy({ locations, options, dialog }: Setup): Promise<voi
       throw new SaysoError("policy_moved", situation, "give --migrate to copy it, or --fresh to start with no rules");
     }
     dialog.tell(`${situation}.`);
-    const choice = await dialog.choose<keyof Origin>("Which rules should hold here?", [
+    const choice = await dialog.choose<keyof FirstPolicyChoice>("Which rules should hold here?", [
       { value: "migrate", label: "A copy of those" },
       { value: "fresh", label: "None yet" },
     ]);
@@ -80,7 +80,7 @@ async function preparePolicy({ locations, options, dialog }: Setup): Promise<voi
 async function nextSteps(locations: Locations, unconnected: Installer[]): Promise<string> {
   const sayso = quoteWords(["sayso", ...locationArgs(locations)]);
   const service = installedService(locations);
-  const hasWeb = !!new Draft(locations.configFile).get(["web"]);
+  const hasWeb = !!new FileDraft(locations.configFile).get(["web"]);
   const isRunning = !!(await daemonHealth(locations.stateDir));
   const link = hasWeb ? savedLink(locations.stateDir) : undefined;
   const start = service

@@ -1,9 +1,9 @@
 import type { PlatformName } from "../../../adapters/chat/platforms.js";
 import type { Locations } from "../../config/state.js";
-import type { Origin } from "../../store/first-policy.js";
+import type { FirstPolicyChoice } from "../../store/first-policy.js";
 import type { Dialog } from "./dialog.js";
 
-export interface InitOptions extends Origin {
+export interface InitOptions extends FirstPolicyChoice {
   platform?: PlatformName | "none";
   token?: string;
   appToken?: string;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
-import { Draft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { INTERRUPTS } from "../exit.js";
@@ -23,7 +23,7 @@ export async function offerService(setup: Setup): Promise<boolean> {
     if (dialog.canAsk || options.yes) dialog.tell(`The daemon cannot be a service: ${lack}.`);
     return false;
   }
-  const draft = new Draft(service.file);
+  const draft = new FileDraft(service.file);
   if (draft.saved !== undefined && !options.service) {
     const isWanted = !(await daemonHealth(locations.stateDir)) && (await dialog.offer("Start the sayso service?"));
     if (isWanted) await restart(service, setup);

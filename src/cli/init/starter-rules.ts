@@ -4,7 +4,7 @@ import type { PolicyRule } from "../../policy/policy-rule.js";
 import { ruleId, toRule } from "../../policy/rule.js";
 import type { Addition } from "../../store/edit.js";
 import { editRules } from "../rules/edit-rules.js";
-import { readOwnPolicy } from "../storage/storage.js";
+import { readOwnPolicy } from "../storage/with-storage.js";
 import { counted } from "../words.js";
 import type { Setup } from "./options.js";
 

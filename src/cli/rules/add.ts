@@ -6,22 +6,22 @@ import { visibleLine } from "../../base/visible.js";
 import { loadAgentNames, loadApprovers } from "../../config/parts.js";
 import { Routing } from "../../config/routing.js";
 import type { Locations } from "../../config/state.js";
-import { votingFault } from "../../config/voters.js";
 import { allowsEverything, missingPath, runsAnyCode, trustedProject } from "../../judge/flaws.js";
 import type { ListName } from "../../model/rule.js";
 import { quorumOf } from "../../model/votes.js";
+import { Budget } from "../../paths/budget.js";
+import { Disk } from "../../paths/disk.js";
+import { votingFault } from "../../people/voters.js";
 import { PolicyRule } from "../../policy/policy-rule.js";
 import { canonicalAgent, type ParsedRule, parseRule, ruleId } from "../../policy/rule.js";
-import { Budget } from "../../shell/budget.js";
-import { Disk } from "../../shell/disk.js";
 import { BUILTINS } from "../../shell/programs/builtins.js";
-import type { Origin } from "../../store/first-policy.js";
-import { fromLedger } from "../storage/storage.js";
+import type { FirstPolicyChoice } from "../../store/first-policy.js";
+import { fromLedger } from "../storage/with-storage.js";
 import { agentText } from "../words.js";
 import { checkAgentName, editRules, stamp } from "./edit-rules.js";
 import { type RuleFlags, readRule } from "./read-rule.js";
 
-export interface AddOptions extends Origin, RuleFlags {
+export interface AddOptions extends FirstPolicyChoice, RuleFlags {
   agent?: string;
   ask?: boolean;
   deny?: boolean;

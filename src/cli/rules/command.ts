@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { IMPACTS } from "../../model/impact.js";
-import type { Origin } from "../../store/first-policy.js";
+import type { FirstPolicyChoice } from "../../store/first-policy.js";
 import { examples, locations, withMachineFilter, withOrigin } from "../options.js";
 import { oneOf } from "../words.js";
 import type { AddOptions } from "./add.js";
@@ -89,7 +89,7 @@ export function register(program: Command): void {
   withOrigin(rules.command("edit"))
     .description("open the whole policy in $VISUAL or $EDITOR, and save it if it is valid")
     .addHelpText("after", examples("sayso rules edit"))
-    .action(async (options: Origin, command: Command) =>
+    .action(async (options: FirstPolicyChoice, command: Command) =>
       (await import("./policy-editor.js")).editPolicy(locations(command), options),
     );
 

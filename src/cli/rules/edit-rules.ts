@@ -2,16 +2,17 @@ import { localOperator } from "../../approvals/operator.js";
 import { auditOwnRuleChanges } from "../../approvals/rule-changes.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { findSecrets } from "../../base/secrets.js";
-import { isNoteKey } from "../../config/jsonc.js";
 import type { Locations } from "../../config/state.js";
+import { isNoteKey } from "../../files/jsonc.js";
 import type { Records } from "../../ledger/ledger.js";
 import { signature } from "../../model/request.js";
 import type { Rule } from "../../model/rule.js";
 import { isPadded } from "../../policy/schema.js";
 import type { Edit, Edited } from "../../store/edit.js";
-import type { Origin } from "../../store/first-policy.js";
+import type { FirstPolicyChoice } from "../../store/first-policy.js";
 import type { PolicyStore } from "../../store/store.js";
-import { type Storage, withStorage } from "../storage/storage.js";
+import type { Storage } from "../storage/storage.js";
+import { withStorage } from "../storage/with-storage.js";
 
 /** People share the policy file and keep it in version control. */
 export function refuseSecret(what: string, text = ""): void {
@@ -32,7 +33,7 @@ export function stamp(): Pick<Rule, "grantedBy" | "grantedAt"> {
 }
 
 /** Changes the policy, beside a running daemon or without one, and audits the change. */
-export function editRules(locations: Locations, edit: Edit, origin: Origin = {}): Promise<Edited> {
+export function editRules(locations: Locations, edit: Edit, origin: FirstPolicyChoice = {}): Promise<Edited> {
   return withStorage(locations, async (storage) => {
     await storage.ensurePolicy(origin);
     const store = await storage.openStore();

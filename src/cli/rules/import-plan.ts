@@ -1,12 +1,12 @@
 import type { Conversion, Converted, Omitted } from "../../../adapters/import/conversion.js";
 import { findSecrets } from "../../base/secrets.js";
 import { allowsEverything, missingPath, runsAnyCode, trustedProject, whyNeverMatches } from "../../judge/flaws.js";
+import { Budget } from "../../paths/budget.js";
+import { type Disk, nameOf } from "../../paths/disk.js";
+import { firstWildcard, matchGlob } from "../../paths/glob.js";
 import type { Policy, Settings } from "../../policy/policy.js";
 import { type ParsedRule, parseRule, ruleId } from "../../policy/rule.js";
 import { policySchema } from "../../policy/schema.js";
-import { Budget } from "../../shell/budget.js";
-import { type Disk, nameOf } from "../../shell/disk.js";
-import { firstWildcard, matchGlob } from "../../shell/glob.js";
 
 export interface Plan {
   rules: (Converted & { id: string; isNew: boolean })[];

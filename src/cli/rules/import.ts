@@ -7,19 +7,19 @@ import { SaysoError } from "../../base/error.js";
 import { localHost } from "../../base/local-host.js";
 import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
-import { parseDocument } from "../../config/jsonc.js";
 import type { Locations } from "../../config/state.js";
-import { readTextFile, textOf } from "../../config/text-file.js";
+import { parseDocument } from "../../files/jsonc.js";
+import { readTextFile, textOf } from "../../files/text-file.js";
+import { Budget } from "../../paths/budget.js";
+import { Disk } from "../../paths/disk.js";
 import { canonicalAgent } from "../../policy/rule.js";
-import { Budget } from "../../shell/budget.js";
-import { Disk } from "../../shell/disk.js";
-import type { Origin } from "../../store/first-policy.js";
-import { readWholePolicy } from "../storage/storage.js";
+import type { FirstPolicyChoice } from "../../store/first-policy.js";
+import { readWholePolicy } from "../storage/with-storage.js";
 import { agentText } from "../words.js";
 import { checkAgentName, editRules, stamp } from "./edit-rules.js";
 import { type Plan, planImport } from "./import-plan.js";
 
-export interface ImportOptions extends Origin {
+export interface ImportOptions extends FirstPolicyChoice {
   dryRun?: boolean;
   agent?: string;
   from?: string;

@@ -5,7 +5,7 @@ import { timeText } from "../../cards/card.js";
 import type { Locations } from "../../config/state.js";
 import { type MachineFilter, machineText } from "../../model/machine.js";
 import { canonicalAgent } from "../../policy/rule.js";
-import { fromLedger, readWholePolicy } from "../storage/storage.js";
+import { fromLedger, readWholePolicy } from "../storage/with-storage.js";
 import { agentText, counted } from "../words.js";
 
 export interface ListOptions extends MachineFilter {

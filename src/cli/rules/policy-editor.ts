@@ -6,13 +6,13 @@ import { confirm } from "@clack/prompts";
 import { hasCode, messageOf, SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
 import { ensureStateDir, type Locations } from "../../config/state.js";
-import { readTextFile } from "../../config/text-file.js";
-import type { Origin } from "../../store/first-policy.js";
+import { readTextFile } from "../../files/text-file.js";
+import type { FirstPolicyChoice } from "../../store/first-policy.js";
 import { mergeEdits } from "../../store/merge.js";
 import { parsePolicyText } from "../../store/policy-text.js";
 import { hasTerminal } from "../foreground.js";
 import { print } from "../print.js";
-import { withStorage } from "../storage/storage.js";
+import { withStorage } from "../storage/with-storage.js";
 import { auditRules } from "./edit-rules.js";
 
 export async function exportPolicy(locations: Locations): Promise<void> {
@@ -20,7 +20,7 @@ export async function exportPolicy(locations: Locations): Promise<void> {
 }
 
 /** No connection or lock is held while the editor is open. */
-export async function editPolicy(locations: Locations, origin: Origin): Promise<void> {
+export async function editPolicy(locations: Locations, origin: FirstPolicyChoice): Promise<void> {
   const editor = process.env.VISUAL || process.env.EDITOR || (hasTerminal() ? "vi" : undefined);
   if (!editor) throw new SaysoError("usage", "there is no terminal for an editor", "name one in VISUAL or EDITOR");
   const opened = await withStorage(locations, (storage) => storage.policyText(origin));
@@ -53,7 +53,7 @@ async function editUntilValid(editor: string, file: string): Promise<string> {
   }
 }
 
-function save(locations: Locations, origin: Origin, opened: string, edited: string): Promise<string> {
+function save(locations: Locations, origin: FirstPolicyChoice, opened: string, edited: string): Promise<string> {
   return withStorage(locations, async (storage) => {
     await storage.ensurePolicy(origin);
     let saved = edited;

@@ -6,7 +6,7 @@ import { visibleLine } from "../../base/visible.js";
 import type { Locations } from "../../config/state.js";
 import { EXIT } from "../exit.js";
 import { hasTerminal } from "../foreground.js";
-import { fromLedger, readWholePolicy } from "../storage/storage.js";
+import { fromLedger, readWholePolicy } from "../storage/with-storage.js";
 import { agentText, counted } from "../words.js";
 import { editRules } from "./edit-rules.js";
 import { findNeedless, type NeedlessRule, readUsage, type Usage } from "./needless.js";

@@ -8,12 +8,12 @@ import { grantDuration } from "../../model/decision.js";
 import { IMPACTS, type Impact } from "../../model/impact.js";
 import { LOCAL_MACHINE } from "../../model/machine.js";
 import type { Entry, ListName, Rule } from "../../model/rule.js";
+import type { Disk } from "../../paths/disk.js";
+import { Projects } from "../../paths/projects.js";
 import { projectGrant } from "../../policy/grant.js";
 import { whyMiswritten } from "../../policy/miswritten.js";
 import { parseRule, toRule } from "../../policy/rule.js";
 import { policySchema } from "../../policy/schema.js";
-import type { Disk } from "../../shell/disk.js";
-import { Projects } from "../../shell/projects.js";
 import { refuseSecret } from "./edit-rules.js";
 
 /** A list holds each value that the flag was given. */

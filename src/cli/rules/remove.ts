@@ -3,7 +3,7 @@ import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import type { Locations } from "../../config/state.js";
 import { assertRemovable } from "../../store/based-store.js";
-import { readWholePolicy } from "../storage/storage.js";
+import { readWholePolicy } from "../storage/with-storage.js";
 import { agentText } from "../words.js";
 import { editRules } from "./edit-rules.js";
 

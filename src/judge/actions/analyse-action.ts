@@ -2,18 +2,18 @@
 import type { ActionSubject } from "../../model/assessment.js";
 import { graver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
+import type { Disk } from "../../paths/disk.js";
+import type { Projects } from "../../paths/projects.js";
 import type { Access } from "../../policy/access-rules.js";
-import type { Disk } from "../../shell/disk.js";
 import type { Analysis } from "../../shell/effect.js";
 import { Findings, type Scope } from "../../shell/findings.js";
 import { literal } from "../../shell/programs/program.js";
-import type { Projects } from "../../shell/projects.js";
 import { addWrite } from "../../shell/writes.js";
 import { kindOf } from "./kinds.js";
 import { spellingsOf } from "./paths.js";
 
 /** All that the policy is asked about, for a command or an action. */
-export interface Reading {
+export interface Analysed {
   analysis: Analysis;
   accesses: Access[];
   /** Text in which the guard looks for sayso's own files. */
@@ -21,7 +21,7 @@ export interface Reading {
 }
 
 /** Throws `TooMuchWork` where it stops looking. */
-export function analyseAction({ action, cwd, path }: ActionSubject, disk: Disk, projects: Projects): Reading {
+export function analyseAction({ action, cwd, path }: ActionSubject, disk: Disk, projects: Projects): Analysed {
   const { writes = [], deletes = [], reads = [], reaches = [], guarded = "" } = kindOf(action).deeds(action);
   const spelled = (paths: string[]): string[] => paths.flatMap((one) => spellingsOf(one, { disk, cwd }));
   const findings = new Findings(disk, projects, path, {});

@@ -1,9 +1,9 @@
 // In a credential file every value is a secret, whatever its name and shape.
 
+import { nameOf } from "../../paths/disk.js";
+import { Projects } from "../../paths/projects.js";
 import { Credentials } from "../../shell/credentials.js";
-import { nameOf } from "../../shell/disk.js";
 import { literal } from "../../shell/programs/program.js";
-import { Projects } from "../../shell/projects.js";
 import type { DiffLine } from "./content.js";
 import type { Site } from "./kind.js";
 import { spellingsOf } from "./paths.js";

@@ -1,10 +1,10 @@
 // What every kind of action provides, and the pieces of schema that they share.
 import { posix } from "node:path";
 import * as z from "zod";
-import type { Action } from "../../client/protocol.js";
 import type { Display } from "../../model/display.js";
+import type { Disk } from "../../paths/disk.js";
 import type { Access } from "../../policy/access-rules.js";
-import type { Disk } from "../../shell/disk.js";
+import type { Action } from "../../protocol/posts.js";
 
 /** Where an action is asked for. */
 export interface Site {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { SaysoError } from "../../base/error.js";
 import { maskText } from "../../base/secrets.js";
 import { clip, visibleLine } from "../../base/visible.js";
-import type { Action } from "../../client/protocol.js";
+import type { Action } from "../../protocol/posts.js";
 import { edit } from "./edit.js";
 import { fetch } from "./fetch.js";
 import type { ActionKind, ActionOf } from "./kind.js";

@@ -2,12 +2,12 @@
 import { maskText } from "../../base/secrets.js";
 import type { Offer } from "../../model/assessment.js";
 import type { Rule } from "../../model/rule.js";
+import { isWithin } from "../../paths/disk.js";
+import { escapeGlob } from "../../paths/glob.js";
+import type { Projects } from "../../paths/projects.js";
 import type { Access } from "../../policy/access-rules.js";
 import { grantsFor } from "../../policy/grant.js";
-import { isWithin } from "../../shell/disk.js";
 import type { WriteEffect } from "../../shell/effect.js";
-import { escapeGlob } from "../../shell/glob.js";
-import type { Projects } from "../../shell/projects.js";
 
 /** The grants that would cover all that is missing. A list is empty where no grant can. */
 export function actionGrants(

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { expandHome } from "../../shell/disk.js";
+import { expandHome } from "../../paths/disk.js";
 import type { Site } from "./kind.js";
 
 /**

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
-import type { Question } from "../../client/protocol.js";
+import type { Question } from "../../protocol/posts.js";
 import { type ActionKind, type ActionOf, limited, listOf, omissible } from "./kind.js";
 
 const note = omissible(z.string().max(4000, "is over the limit of 4000 characters"));

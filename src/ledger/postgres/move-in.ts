@@ -13,7 +13,7 @@ const BATCH_MAX_CHARACTERS = 1024 * 1024;
 type Row = Record<string, unknown>;
 type AnyTables = Kysely<Record<string, Row>>;
 
-interface Table {
+interface MovedTable {
   name: string;
   rows: number;
   /** The highest `seq` ever given out, where it has that column. A deleted card's is never used again. */
@@ -30,7 +30,7 @@ export interface Move {
 }
 
 /** Moves all or nothing, and gives each table's count, which is the same on both sides. */
-export async function moveIn(target: PostgresBackend, move: Move): Promise<Pick<Table, "name" | "rows">[]> {
+export async function moveIn(target: PostgresBackend, move: Move): Promise<Pick<MovedTable, "name" | "rows">[]> {
   const tables = await tablesOf(move.ledger.db);
   await target.transact(async (transaction) => {
     await claimEmpty(transaction, target.session.name, tables);
@@ -52,12 +52,12 @@ export async function moveIn(target: PostgresBackend, move: Move): Promise<Pick<
 const untyped = (db: Database): AnyTables => db as unknown as AnyTables;
 
 /** Those that others refer to come first. */
-async function tablesOf(db: Database): Promise<Table[]> {
+async function tablesOf(db: Database): Promise<MovedTable[]> {
   const listed = await sql<{ name: string; has_seq: number }>`
     select name, exists (select 1 from pragma_table_info(t.name) where name = 'seq') as has_seq
     from sqlite_schema as t where type = 'table' and name not glob 'sqlite_*'
     order by exists (select 1 from pragma_foreign_key_list(t.name)), name`.execute(db);
-  const tables: Table[] = [];
+  const tables: MovedTable[] = [];
   for (const { name, has_seq } of listed.rows) {
     tables.push({ name, rows: await countRows(db, name), lastSeq: has_seq ? await lastSeqOf(db, name) : undefined });
   }
@@ -78,7 +78,7 @@ async function lastSeqOf(db: Database, table: string): Promise<number | undefine
 }
 
 /** No daemon can become active until the transaction ends. */
-async function claimEmpty(transaction: Database, database: string, tables: Table[]): Promise<void> {
+async function claimEmpty(transaction: Database, database: string, tables: MovedTable[]): Promise<void> {
   const lock = await sql`select where pg_try_advisory_xact_lock(${sql.raw(DAEMON_LOCK)})`.execute(transaction);
   if (lock.rows.length === 0) {
     throw new SaysoError("already_running", `a daemon is running on ${database}`, "name an empty database");

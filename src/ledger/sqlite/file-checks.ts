@@ -1,6 +1,6 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { messageOf, SaysoError } from "../../base/error.js";
-import { HeldFile } from "../../config/held-file.js";
+import { HeldFile } from "../../files/held-file.js";
 
 // Reading a larger file through would hold up every agent. `doctor` does that, in a process of its own.
 const READ_THROUGH_MAX_BYTES = 32 * 1024 * 1024;

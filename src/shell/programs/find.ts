@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
+import { escapeGlob } from "../../paths/glob.js";
 import type { Arg } from "../effect.js";
-import { escapeGlob } from "../glob.js";
 import { mayBeOption, mayHideOption, unknownOption } from "./options.js";
 import { HERE, type Invoked, type Reading, type Scanning, type Write } from "./program.js";
 

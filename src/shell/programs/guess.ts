@@ -1,6 +1,6 @@
 import { type Impact, isGraver } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
-import { nameOf } from "../disk.js";
+import { nameOf } from "../../paths/disk.js";
 import type { Arg } from "../effect.js";
 import { wordsIn } from "../environments.js";
 import type { Rating } from "../rating.js";

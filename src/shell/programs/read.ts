@@ -1,6 +1,6 @@
 import { isGraver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
-import { nameOf } from "../disk.js";
+import { nameOf } from "../../paths/disk.js";
 import type { Arg } from "../effect.js";
 import type { Rating } from "../rating.js";
 import { type CallWords, isGiven, NO, SURE, sortWords } from "./call-words.js";

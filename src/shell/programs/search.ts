@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
+import { nameOf } from "../../paths/disk.js";
 import { seeksSecrets } from "../credential-names.js";
-import { nameOf } from "../disk.js";
 import type { Arg } from "../effect.js";
 import { isGiven } from "./call-words.js";
 import { readHazards } from "./hazards.js";

@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
+import { escapeGlob } from "../../paths/glob.js";
 import type { Arg } from "../effect.js";
-import { escapeGlob } from "../glob.js";
 import { readOptions } from "./options.js";
 import { type Invoked, literal, merge, type Program, type RatedCall, type Reading, type Table } from "./program.js";
 import { addressOf, distinct, placeOf, SOME_ADDRESS } from "./targets.js";

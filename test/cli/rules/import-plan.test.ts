@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { localHost } from "../../../src/base/local-host.js";
 import { planImport } from "../../../src/cli/rules/import-plan.js";
-import { Budget } from "../../../src/shell/budget.js";
-import { Disk } from "../../../src/shell/disk.js";
+import { Budget } from "../../../src/paths/budget.js";
+import { Disk } from "../../../src/paths/disk.js";
 import { parsePolicy } from "../../../src/store/store.js";
 
 function outcome(rule, omitted = []) {

@@ -1,10 +1,10 @@
 import { LEAST_DELIVERY_MS } from "../approvals/continuation.js";
 import { backoffMs } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
-import { HELD_BY_AGENT, type Occupant } from "../client/continuation.js";
 import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Request } from "../model/request.js";
+import { HELD_BY_AGENT, type Occupant } from "../protocol/continuation.js";
 
 // A webhook is tried until the outcome lapses. A command is not: each attempt may cost a model call.
 const MAX_COMMAND_ATTEMPTS = 6;

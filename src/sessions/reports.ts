@@ -1,14 +1,16 @@
 // Keeps track of what sessions are doing, and tells the chat when one stands still or is done.
+
+import type { Logger } from "pino";
 import { hasCode, messageOf, SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import { blockedNotice, finishedNotice, type SessionStatus } from "../cards/sessions.js";
-import type { SessionReport } from "../client/protocol.js";
-import type { Records } from "../ledger/ledger.js";
+import type { Routing } from "../config/routing.js";
+import type { Ledger, Records } from "../ledger/ledger.js";
 import type { SessionName, SessionRecord } from "../ledger/sessions.js";
 import type { Subject } from "../model/assessment.js";
 import type { Message } from "../model/message.js";
-import type { SenderParts } from "./sender.js";
+import type { SessionReport } from "../protocol/posts.js";
 
 const TEXT_MAX_CHARS = 1000;
 /** Far more than is kept is masked, since a cut could leave half a secret that no longer looks like one. */
@@ -18,11 +20,18 @@ const STATES = { started: "working", blocked: "waiting", finished: "finished" } 
 
 const keyOf = ({ machine, agent, session }: SessionName): string => JSON.stringify([machine, agent, session]);
 
+interface SessionParts {
+  ledger: Pick<Ledger, "read" | "write">;
+  routing: Routing;
+  log: Logger;
+  now(): number;
+}
+
 export class Sessions {
   /** Each machine's sessions that wait at the keyboard, so that a post can be checked against them without the ledger. */
   private readonly blocked = new Map<string, Set<string>>();
 
-  constructor(private readonly parts: SenderParts) {}
+  constructor(private readonly parts: SessionParts) {}
 
   /** Must finish before the first post. */
   async start(): Promise<void> {

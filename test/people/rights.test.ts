@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { reconcile } from "../../src/config/rights.js";
 import { Routing } from "../../src/config/routing.js";
 import { removedAmong } from "../../src/model/rights.js";
+import { reconcile } from "../../src/people/rights.js";
 
 const ana = { chat: "1", groups: ["sre"] };
 const ben = { chat: "2", groups: ["sre"] };

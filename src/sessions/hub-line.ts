@@ -1,8 +1,8 @@
 // A background process's calls to the hub about its one request.
 import * as z from "zod";
-import type { ContinuationAnswer, ContinuationCall } from "../client/continuation.js";
 import { HubTransport } from "../client/hub-transport.js";
 import type { ResumerOrder } from "../client/resumer-process.js";
+import type { ContinuationAnswer, ContinuationCall } from "../protocol/continuation.js";
 import { despiteOutages } from "./outages.js";
 
 const ANSWER_GRACE_MS = 20_000;

@@ -1,8 +1,10 @@
 // Whose votes count for a request, under the config as it is now.
-import type { Actor, Request } from "../model/request.js";
+
+import type { Route, Routing } from "../config/routing.js";
+import type { Actor } from "../model/actor.js";
+import type { Request } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { type Person, type Poll, type Quorum, quorumOf, quorumsText, type Vote } from "../model/votes.js";
-import type { Route, Routing } from "./routing.js";
 
 type Account = Pick<Actor, "via" | "id">;
 

@@ -8,13 +8,13 @@ interface Splice {
   text: string;
 }
 
-interface Span {
+interface Stretch {
   offset: number;
   length: number;
 }
 
-interface Container extends Span {
-  children?: readonly Span[];
+interface Container extends Stretch {
+  children?: readonly Stretch[];
 }
 
 /** Where a list and its items stand. With it, the list can be edited without parsing the text again. */
@@ -100,7 +100,7 @@ export function removeFromList(
   const close = endOf(list) - 1 - (before.length - text.length);
   if (text.slice(list.offset + 1, close).trim() === "") text = text.slice(0, list.offset + 1) + text.slice(close);
 
-  const children: Span[] = [];
+  const children: Stretch[] = [];
   let [passed, cut] = [0, 0];
   list.children.forEach((child, index) => {
     for (let next = splices[passed]; next && next.to <= child.offset; next = splices[++passed]) {
@@ -140,7 +140,7 @@ function insert(text: string, container: Container, write: (indent: string) => s
 }
 
 /** What to cut out so that these children are gone, and no comma is left over. */
-function removals(text: string, children: readonly Span[], gone: ReadonlySet<number>): Splice[] {
+function removals(text: string, children: readonly Stretch[], gone: ReadonlySet<number>): Splice[] {
   const last = children.at(-1);
   if (!last) return [];
   const lastKept = children.findLastIndex((_, index) => !gone.has(index));
@@ -159,7 +159,7 @@ function removals(text: string, children: readonly Span[], gone: ReadonlySet<num
 }
 
 /** Takes the line break before the node too, unless more follows on its line, which could then join a `//` comment. */
-function startOfRemoval(text: string, node: Span): number {
+function startOfRemoval(text: string, node: Stretch): number {
   const alone = /[ \t]*,?[ \t]*\r?\n/y;
   alone.lastIndex = endOf(node);
   let from = node.offset;
@@ -168,7 +168,7 @@ function startOfRemoval(text: string, node: Span): number {
   return from;
 }
 
-function commaAfter(text: string, node: Span): number | undefined {
+function commaAfter(text: string, node: Stretch): number | undefined {
   const scanner = createScanner(text, true);
   scanner.setPosition(endOf(node));
   scanner.scan();
@@ -206,8 +206,8 @@ function apply(text: string, splices: readonly Splice[]): string {
   return edited + text.slice(at);
 }
 
-const endOf = (node: Span): number => node.offset + node.length;
-const moved = ({ offset, length }: Span, by: number): Span => ({ offset: offset + by, length });
+const endOf = (node: Stretch): number => node.offset + node.length;
+const moved = ({ offset, length }: Stretch, by: number): Stretch => ({ offset: offset + by, length });
 const eolOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? "\n";
 const unitOf = (text: string): string => /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
 const indentAt = (text: string, offset: number): string =>

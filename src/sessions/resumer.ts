@@ -5,13 +5,13 @@ import { type DeliveryReport, forgetRunner, recordFailedAttempt, recordRunner } 
 import { SECOND } from "../base/duration.js";
 import { hasCode, messageOf } from "../base/error.js";
 import { identify, isAlive } from "../base/process.js";
-import type { Envelope, Occupant } from "../client/continuation.js";
 import type { Routing } from "../config/routing.js";
 import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { plainText } from "../model/message.js";
 import type { Request } from "../model/request.js";
+import type { Envelope, Occupant } from "../protocol/continuation.js";
 import { reasonToGiveUp, startAttempt } from "./attempt.js";
 import { type CommandSetting, SessionHeld } from "./command.js";
 import { busyNoticeOf, envelopeOf, newsOf, noticeOf } from "./news.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
-import { appendItems, removeItems, removeKey, setValue } from "../../src/config/jsonc-edit.js";
+import { appendItems, removeItems, removeKey, setValue } from "../../src/files/jsonc-edit.js";
 
 function strictly(text) {
   const errors = [];

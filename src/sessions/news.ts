@@ -2,13 +2,13 @@ import { forModel, outcomeAnswer } from "../approvals/answers.js";
 import { formatDuration } from "../base/duration.js";
 import { maskText } from "../base/secrets.js";
 import { clip, visible } from "../base/visible.js";
-import { type Envelope, HELD_BY_AGENT, type News, type Occupant } from "../client/continuation.js";
-import type { CommandResult } from "../client/protocol.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Records } from "../ledger/ledger.js";
 import { machineText } from "../model/machine.js";
 import { type Block, bold, brief, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
+import { type Envelope, HELD_BY_AGENT, type News, type Occupant } from "../protocol/continuation.js";
+import type { CommandResult } from "../protocol/posts.js";
 
 const COMMAND_CHARS = 2000;
 const NOTICE_OUTPUT_CHARS = 900;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { plainText } from "../../src/model/message.js";
-import { noticeOf } from "../../src/resume/news.js";
+import { noticeOf } from "../../src/sessions/news.js";
 
 const news = { id: "k7m2pq", agent: "main", status: "allowed", reason: null, exitCode: 0, output: "saved" };
 const notice = (kind, failure?) => plainText(noticeOf({ kind, command: "backup" }, news, failure));

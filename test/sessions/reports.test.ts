@@ -1,10 +1,10 @@
 import { expect } from "vitest";
-import { listSessions, Sessions } from "../../src/chat/sessions.js";
 import { Routing } from "../../src/config/routing.js";
 import { ledgerFile } from "../../src/config/state.js";
 import { Ledger } from "../../src/ledger/ledger.js";
 import { openSqlite } from "../../src/ledger/sqlite/open.js";
 import { plainText } from "../../src/model/message.js";
+import { listSessions, Sessions } from "../../src/sessions/reports.js";
 import { test } from "../support/fixtures.js";
 import { waitFor } from "../support/wait.js";
 

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, fstatSync, openSync, readFileSync, statSync } from "node:fs";
 import { delimiter } from "node:path";
-import type { News } from "../client/continuation.js";
 import { afterUpgrade } from "../config/versioned-path.js";
+import type { News } from "../protocol/continuation.js";
 import { carriedOptions, loadParkedRun } from "./parked-run.js";
 
 const LOG_MAX_BYTES = 1024 * 1024;

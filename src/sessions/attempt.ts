@@ -1,8 +1,8 @@
 // One attempt to wake a session, whether the daemon makes it or a background process on another machine.
 import { join } from "node:path";
-import type { Envelope, Occupant } from "../client/continuation.js";
 import type { Config, Resume } from "../config/schema.js";
 import { secretsIn } from "../config/secrets.js";
+import type { Envelope, Occupant } from "../protocol/continuation.js";
 import { type CommandSetting, isSafeArgument, startCommand } from "./command.js";
 import type { Timing } from "./timing.js";
 import { callWebhook } from "./webhook.js";

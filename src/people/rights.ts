@@ -1,14 +1,14 @@
 // Daemons that share a database each have their own config, and a standby's may be out of date. So the ledger keeps
 // what was taken out of one, and no other gives it back merely by still listing it.
 import { SaysoError } from "../base/error.js";
+import type { Routing } from "../config/routing.js";
 import { type KnownRight, type Right, rightKey } from "../model/rights.js";
-import type { Routing } from "./routing.js";
 
 /** Each redeployment can be a new daemon, and only the recent ones come back. */
 const MAX_LACKED_BY = 10;
 
 /** One daemon's look at its config. */
-export interface Reading {
+export interface SeenConfig {
   /** The config as it is written. */
   routing: Routing;
   daemon: string;
@@ -33,7 +33,7 @@ export function gives(routing: Routing, right: Right): boolean {
 }
 
 /** The known rights, brought up to date with one reading. */
-export function reconcile(before: readonly KnownRight[], reading: Reading): KnownRight[] {
+export function reconcile(before: readonly KnownRight[], reading: SeenConfig): KnownRight[] {
   const { routing, now } = reading;
   const known = new Map([...before, ...inherited(before, routing)].map((one) => [rightKey(one.right), one]));
   for (const right of rightsIn(routing)) {
@@ -52,7 +52,7 @@ function inherited(known: readonly KnownRight[], routing: Routing): KnownRight[]
   });
 }
 
-function follow(known: KnownRight, { routing, daemon, now, wasTakenOut }: Reading): KnownRight {
+function follow(known: KnownRight, { routing, daemon, now, wasTakenOut }: SeenConfig): KnownRight {
   const { right, lackedBy } = known;
   const hasLacked = lackedBy?.includes(daemon) ?? false;
   // Only a daemon that has been without it can tell that somebody put it back.

@@ -6,7 +6,7 @@ import { createHash } from "node:crypto";
 import { accessSync, constants, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { identify, isAlive } from "../base/process.js";
-import type { Occupant } from "../client/continuation.js";
+import type { Occupant } from "../protocol/continuation.js";
 import { MAX_STARTING, STARTING_MS } from "./start-limit.js";
 
 /** `resumer`: a background process that has the turn. `command`: the resume command that it started. */

@@ -1,0 +1,11 @@
+import type { Approvals } from "../approvals/approvals.js";
+import type { AuditBuffer } from "../ledger/audit-buffer.js";
+import type { PolicyStore } from "../store/store.js";
+import type { SenderParts } from "./sender.js";
+
+/** What the chats use of the rest of the daemon. */
+export interface ChatParts extends SenderParts {
+  approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
+  store: Pick<PolicyStore, "current">;
+  auditBuffer: Pick<AuditBuffer, "add">;
+}
