@@ -1,4 +1,4 @@
-# Two hubs on one PostgreSQL: one is active, and the other stands by. docs/postgres.md has the steps.
+# Two hubs on one PostgreSQL: one is active, and the other stands by. docs/reference/postgres.md has the steps.
 name: sayso
 
 x-hub: &hub

@@ -82,7 +82,8 @@ export function subjectFrom(posted: CommandRequest | ActionRequest, caller: Call
   const { machine, facts } = caller;
   const subject = toSubject({ ...posted, path: posted.path ?? "" });
   caller.assertAgent(subject.agent);
-  if (!facts) throw new SaysoError("bad_request", "facts: a hub needs them to judge; docs/api.md has their form");
+  if (!facts)
+    throw new SaysoError("bad_request", "facts: a hub needs them to judge; docs/reference/api.md has their form");
   return { ...subject, machine: machine.name, owner: machine.owner, facts };
 }
 

@@ -4,7 +4,7 @@ export const LISTS = ["allowlist", "asklist", "denylist"] as const;
 
 export type ListName = (typeof LISTS)[number];
 
-/** A rule's fields as the policy file spells them. docs/policy.md says what each means. */
+/** A rule's fields as the policy file spells them. docs/reference/policy.md says what each means. */
 export interface Rule {
   pattern?: string;
   name?: string;

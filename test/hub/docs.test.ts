@@ -7,7 +7,7 @@ import { freePort } from "../support/hub.js";
 import { RemoteMachine } from "../support/remote-machine.js";
 import { SAYSO, Sandbox } from "../support/sandbox.js";
 
-const PAGE = readFileSync("docs/hub.md", "utf8");
+const PAGE = readFileSync("docs/reference/hub.md", "utf8");
 
 /** Stands in for `docker run`: the container's command gets only the variables that are passed, and no home. */
 const DOCKER = `variables=""
