@@ -14,12 +14,9 @@ import {
 } from "../../src/cards/card.js";
 import { voteLines } from "../../src/cards/votes.js";
 import { rulingOf } from "../../src/model/decision.js";
-import type { Block, Button } from "../../src/model/message.js";
+import type { Button } from "../../src/model/message.js";
 import type { Request } from "../../src/model/request.js";
-import type { CardBlock, CardButton, CardView } from "./protocol.js";
-
-/** What a card puts before words that somebody wrote, as opposed to the text of a command. */
-const BEFORE_PROSE = /(Reason:|Agent claims:| by) $/;
+import type { CardButton, CardView } from "./protocol.js";
 
 export function versionOf({ expiresAt, outcome, draft, poll, why, offer }: Request): string {
   const shown = [expiresAt, draft, poll, why, offer, outcome && { ...outcome, collectedAt: undefined }];
@@ -43,7 +40,7 @@ export function cardView(request: Request): CardView {
     status,
     impact: request.impact,
     expiresAt: new Date(request.expiresAt).toISOString(),
-    blocks: [...blocks, ...voteLines(request)].map(markProse),
+    blocks: [...blocks, ...voteLines(request)],
     buttons: main.map(cardButton),
     question: request.display?.questions && !outcome ? (request.draft?.answers.length ?? 0) : undefined,
     lastAct: lastActOf(request),
@@ -55,16 +52,6 @@ function lastActOf(request: Request): CardView["lastAct"] {
   const ruling = rulingOf(request);
   if (ruling) return { via: ruling.by.via, decision: ruling.decision.name };
   return request.draft && { via: request.draft.by.via, decision: "answer" };
-}
-
-function markProse(block: Block): CardBlock {
-  if (block.kind === "code") return block;
-  const spans = block.spans.map((span, index) => {
-    const label = block.spans.slice(Math.max(0, index - 2), index).filter(({ style }) => style !== "code");
-    const isProse = span.style === "code" && BEFORE_PROSE.test(label.map(({ text }) => text).join(""));
-    return isProse ? { ...span, prose: true } : span;
-  });
-  return { ...block, spans };
 }
 
 function cardButton({ data, ...look }: Button): CardButton {

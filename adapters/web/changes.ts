@@ -1,42 +1,43 @@
-import type { ServerResponse } from "node:http";
+import { EventEmitter } from "node:events";
+import { finished } from "node:stream";
+import { streamSSE } from "hono/streaming";
+import type { ApiContext } from "../../src/api/http.js";
 import { HEARTBEAT_MS } from "./protocol.js";
 
 const COALESCE_MS = 150;
 
 /** Server-sent events that carry no content: each tells the page to look again, so a missed one loses nothing. */
 export class ChangeStreams {
-  private readonly open = new Set<ServerResponse>();
-  private readonly heartbeat = setInterval(() => this.announce(), HEARTBEAT_MS).unref();
-  private timer: NodeJS.Timeout | undefined;
+  private readonly pages = new EventEmitter().setMaxListeners(0);
 
   get isWatched(): boolean {
-    return this.open.size > 0;
+    return this.pages.listenerCount("change") > 0;
   }
 
-  add(response: ServerResponse): void {
-    this.open.add(response);
-    response.on("close", () => this.open.delete(response));
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    tell(response);
-  }
-
-  stop(): void {
-    clearInterval(this.heartbeat);
-    clearTimeout(this.timer);
-    for (const response of this.open) response.end();
-    this.open.clear();
-  }
-
-  /** Tells every open page, once for changes that come close together. */
   announce(): void {
-    if (!this.isWatched) return;
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      for (const response of this.open) tell(response);
-    }, COALESCE_MS).unref();
+    this.pages.emit("change");
   }
-}
 
-function tell(response: ServerResponse): void {
-  if (!response.writableNeedDrain) response.write("data: change\n\n");
+  /** Tells one page until it leaves, once for changes that come close together or while it is slow to read. */
+  stream(c: ApiContext): Response {
+    return streamSSE(c, async (stream) => {
+      let wake = (): void => {};
+      const onChange = (): void => wake();
+      const heartbeat = setInterval(onChange, HEARTBEAT_MS).unref();
+      this.pages.on("change", onChange);
+      stream.onAbort(onChange);
+      // Hono would miss a page that left before the stream began.
+      finished(c.env.outgoing, () => stream.abort());
+      while (!stream.aborted) {
+        const changed = new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+        await stream.writeSSE({ data: "change" });
+        await changed;
+        await stream.sleep(COALESCE_MS);
+      }
+      this.pages.off("change", onChange);
+      clearInterval(heartbeat);
+    });
+  }
 }

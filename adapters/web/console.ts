@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, type RequestListener, type Server, type ServerResponse } from "node:http";
+import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import { Hono } from "hono";
 import type { Logger } from "pino";
 import * as z from "zod";
 import { machineFilterSchema } from "../../src/api/audit-filter.js";
@@ -14,7 +15,7 @@ import { codeOf, messageOf, SaysoError } from "../../src/base/error.js";
 import { burstDecisionSchema, decideBurst } from "./bursts.js";
 import { CardUpdates, cardsQuerySchema } from "./cards.js";
 import { ChangeStreams } from "./changes.js";
-import { type Refusal, refuseForeign, refuseStranger, SECURITY_HEADERS } from "./guards.js";
+import { neverCached, ownPageOnly, secretOnly, securityHeaders } from "./guards.js";
 import { type ConsoleLink, linkText, newSecret, savedLink, saveLink } from "./link.js";
 
 export interface WebConsole {
@@ -25,8 +26,6 @@ export interface WebConsole {
   announceChange(): void;
   stop(): void;
 }
-
-type Assets = Map<string, { type: string; body: Buffer }>;
 
 const DEFAULT_PORT = 7297;
 
@@ -46,25 +45,38 @@ export async function startConsole(
   stateDir: string,
   port?: number,
 ): Promise<WebConsole> {
-  // This module is built into dist/chunks/, and the page into dist/web/.
-  const read = (file: string): Buffer => readFileSync(new URL(`../web/${file}`, import.meta.url));
-  const assets: Assets = new Map(ASSETS.map(([path, file, type]) => [path, { type, body: read(file) }]));
+  const app = pageFiles();
   // Nothing is left listening if the start fails.
   const server = createServer().unref();
   const link = await listen(server, savedLink(stateDir), port, log);
   saveLink(stateDir, link);
   const streams = new ChangeStreams();
-  server.on("request", router(api, link.secret, assets, streams));
+  // The page's own files hold nothing private. Every path from here on needs the secret.
+  app.use(secretOnly(link.secret));
+  app.get("/v1/changes", (c) => streams.stream(c));
+  app.all("*", (c) => api.fetch(c.req.raw, c.env));
+  server.on("request", getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   return {
     link: linkText(link),
     isWatched: () => streams.isWatched,
     announceChange: () => streams.announce(),
     stop() {
-      streams.stop();
       server.close();
       server.closeAllConnections();
     },
   };
+}
+
+/** The page's files, behind the guards that every path has. */
+function pageFiles(): Api {
+  const app: Api = new Hono();
+  app.use(securityHeaders, neverCached, ownPageOnly);
+  for (const [path, file, type] of ASSETS) {
+    // This module is built into dist/chunks/, and the page into dist/web/.
+    const text = readFileSync(new URL(`../web/${file}`, import.meta.url), "utf8");
+    app.get(path, (c) => c.body(text, 200, { "content-type": `${type}; charset=utf-8` }));
+  }
+  return app;
 }
 
 async function listen(
@@ -106,24 +118,4 @@ export function consoleApi(parts: OperatorParts): Api {
     return c.json(await overview(ledger.read, store.current().policy, days, now(), filter));
   });
   return api;
-}
-
-/** The page's own files hold nothing private. Every other path needs the secret. */
-function router(api: Pick<Api, "fetch">, secret: string, assets: Assets, streams: ChangeStreams): RequestListener {
-  const toApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
-  return (request, response) => {
-    response.setHeaders(SECURITY_HEADERS);
-    const [path = ""] = request.method === "GET" || request.method === "HEAD" ? (request.url?.split("?") ?? []) : [];
-    const asset = assets.get(path);
-    const refusal = refuseForeign(request.headers) ?? (asset ? undefined : refuseStranger(request.headers, secret));
-    if (refusal) refuse(response, refusal);
-    else if (asset) response.writeHead(200, { "content-type": `${asset.type}; charset=utf-8` }).end(asset.body);
-    else if (path === "/v1/changes") streams.add(response);
-    else void toApi(request, response);
-  };
-}
-
-function refuse(response: ServerResponse, { status, ...error }: Refusal): void {
-  if (status === 401) response.setHeader("www-authenticate", "Bearer");
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error }));
 }

@@ -1,52 +1,55 @@
-import { createHash, timingSafeEqual } from "node:crypto";
-import type { IncomingHttpHeaders } from "node:http";
+import type { MiddlewareHandler } from "hono";
+import { bearerAuth } from "hono/bearer-auth";
+import { secureHeaders } from "hono/secure-headers";
 
-export interface Refusal {
-  status: number;
-  code: string;
-  message: string;
-}
+const [NONE, SELF] = [["'none'"], ["'self'"]];
 
-const CONTENT_POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  "img-src 'self'",
-  "connect-src 'self'",
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-  "require-trusted-types-for 'script'",
-  "trusted-types 'none'",
-];
-
-export const SECURITY_HEADERS = new Map([
-  ["content-security-policy", CONTENT_POLICY.join("; ")],
-  ["x-content-type-options", "nosniff"],
-  ["x-frame-options", "DENY"],
-  ["cache-control", "no-store"],
+export const securityHeaders: MiddlewareHandler = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+    requireTrustedTypesFor: ["'script'"],
+    trustedTypes: NONE,
+  },
+  xFrameOptions: "DENY",
   // With no-referrer, some browsers send the page's own posts as `Origin: null`.
-  ["referrer-policy", "same-origin"],
-  ["cross-origin-opener-policy", "same-origin"],
-  ["cross-origin-resource-policy", "same-origin"],
-]);
+  referrerPolicy: "same-origin",
+  // The console speaks plain HTTP, and must not bind other programs on localhost to HTTPS.
+  strictTransportSecurity: false,
+});
+
+export const neverCached: MiddlewareHandler = async (c, next) => {
+  await next();
+  c.header("cache-control", "no-store");
+};
 
 // Any port, since an SSH tunnel may end on another.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
 
 /** Stops a site whose name was pointed at loopback, and a page of any other origin, other local ports included. */
-export function refuseForeign({ host = "", origin }: IncomingHttpHeaders): Refusal | undefined {
-  if (!LOOPBACK_HOST.test(host))
-    return { status: 403, code: "bad_host", message: "the console answers only as 127.0.0.1 or localhost" };
+export const ownPageOnly: MiddlewareHandler = async (c, next) => {
+  const { host = "", origin } = c.req.header();
+  const refuse = (code: string, message: string): Response => c.json({ error: { code, message } }, 403);
+  if (!LOOPBACK_HOST.test(host)) return refuse("bad_host", "the console answers only as 127.0.0.1 or localhost");
   if (origin !== undefined && origin !== `http://${host.toLowerCase()}`)
-    return { status: 403, code: "bad_origin", message: "the console answers only its own page" };
-  return undefined;
-}
+    return refuse("bad_origin", "the console answers only its own page");
+  return next();
+};
 
-const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-
-export function refuseStranger({ authorization = "" }: IncomingHttpHeaders, secret: string): Refusal | undefined {
-  const [, given = ""] = /^Bearer (.+)$/i.exec(authorization) ?? [];
-  if (timingSafeEqual(digest(given), digest(secret))) return undefined;
-  return { status: 401, code: "unauthorized", message: "open the whole link that `sayso serve` printed" };
+export function secretOnly(token: string): MiddlewareHandler {
+  const error = { code: "unauthorized", message: "open the whole link that `sayso serve` printed" };
+  // The page acts on a 401, so a header with no token in it gets one too, and not the usual 400.
+  const refusal = { message: () => Response.json({ error }, { status: 401 }) };
+  return bearerAuth({
+    token,
+    noAuthenticationHeader: refusal,
+    invalidAuthenticationHeader: refusal,
+    invalidToken: refusal,
+  });
 }

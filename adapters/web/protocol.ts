@@ -3,7 +3,7 @@
 import type { AnswerStep } from "../../src/model/answering.js";
 import type { Impact } from "../../src/model/impact.js";
 import type { Machine, MachineFilter } from "../../src/model/machine.js";
-import type { Button, Span } from "../../src/model/message.js";
+import type { Block, Button } from "../../src/model/message.js";
 import type { Status } from "../../src/model/request.js";
 
 /** The stream speaks at least this often, so that a page can tell a quiet daemon from a dead tunnel. */
@@ -14,10 +14,6 @@ export const MAX_BURST = 50;
 export { isLong } from "../../src/cards/long-code.js";
 export { withBox } from "../../src/cards/tick-box.js";
 export { assertWithinLimit } from "../../src/model/words-limit.js";
-
-/** Prose is drawn in the direction of its script, and any other literal text in the order that a shell reads it. */
-export type CardSpan = Span & { prose?: boolean };
-export type CardBlock = { kind: "line"; spans: CardSpan[] } | { kind: "code"; text: string };
 
 export interface CardButton extends Omit<Button, "data"> {
   /** The body to post as the decision. A button with neither this nor a step undoes the grant. */
@@ -33,19 +29,19 @@ export interface CardView {
   status: Status;
   impact?: Impact;
   expiresAt: string;
-  blocks: CardBlock[];
+  blocks: Block[];
   buttons: CardButton[];
   /** For a pending question, the one that is next, from 0. */
   question?: number;
   /** Where its decision or its answers so far came from. A page whose press got no reply learns from this if it arrived. */
   lastAct?: { via: string; decision: string };
   /** The narrower choices, and what they mean. */
-  more: { blocks: CardBlock[]; buttons: CardButton[] };
+  more: { blocks: Block[]; buttons: CardButton[] };
 }
 
 export interface BurstItem {
   id: string;
-  blocks: CardBlock[];
+  blocks: Block[];
 }
 
 /** The pending requests of one agent on one machine that may be decided together, oldest first. */

@@ -3,7 +3,7 @@ import { clip } from "../base/visible.js";
 import type { Records } from "../ledger/ledger.js";
 import type { VerdictCounts } from "../ledger/statistics.js";
 import { type MachineFilter, passesFilter } from "../model/machine.js";
-import { phraseText } from "../model/phrase.js";
+import type { Phrase } from "../model/phrase.js";
 import type { Request, Status } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { describeRule } from "../policy/describe.js";
@@ -23,9 +23,9 @@ export interface FrequentCommand {
   owner?: string;
   /** The start of the newest one. */
   command: string;
-  why: string;
+  why: Phrase;
   /** What "always" would grant, in words. */
-  rules: string[];
+  rules: Phrase[];
   /** The policy has those rules now. */
   granted: boolean;
   asked: number;
@@ -119,8 +119,8 @@ function newGroup({ agent, machine, owner, command, why, offer: { always } }: Re
     owner,
     // A part of a string keeps all of it in memory, and a copy does not.
     command: structuredClone(clip(command, COMMAND_SHOWN_CHARS)),
-    why: phraseText(why),
-    rules: always.map((rule) => phraseText(describeRule(rule, "allowlist"))),
+    why,
+    rules: always.map((rule) => describeRule(rule, "allowlist")),
     always,
     asked: 0,
     allowed: 0,

@@ -1,9 +1,10 @@
 import { hostname } from "node:os";
 import type { AuditRecord } from "../ledger/audit.js";
+import { signature } from "../model/actor.js";
 import { decisionText, rulingOf, stillOffered } from "../model/decision.js";
 import type { ActionLabel } from "../model/display.js";
 import { phraseText } from "../model/phrase.js";
-import { type Decision, type Request, type Status, signature } from "../model/request.js";
+import type { Decision, Request, Status } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { quorumsText } from "../model/votes.js";
 import { describeGrant } from "../policy/describe.js";

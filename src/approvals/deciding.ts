@@ -1,10 +1,11 @@
 // What an approver can do to a request, each as a job for the queue.
 import { SaysoError } from "../base/error.js";
 import type { Actor } from "../model/actor.js";
+import { signature } from "../model/actor.js";
 import { type AnswerStep, answerDecision, applyStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
 import { type Choice, grantedRules, grantsFor, isGranting, offered, stillOffered } from "../model/decision.js";
-import { type Decided, type Decision, type Request, type Settled, signature, type Voted } from "../model/request.js";
+import type { Decided, Decision, Request, Settled, Voted } from "../model/request.js";
 import { quorumOf } from "../model/votes.js";
 import { withMaskedReason } from "../model/written.js";
 import { PolicyRule } from "../policy/policy-rule.js";

@@ -1,7 +1,8 @@
 import type { Records } from "../ledger/ledger.js";
+import { fromSignature } from "../model/actor.js";
 import type { Assessment } from "../model/assessment.js";
 import { needsVotes } from "../model/decision.js";
-import { type Decision, fromSignature, type Request } from "../model/request.js";
+import type { Decision, Request } from "../model/request.js";
 import { coverKey, relianceKey } from "../policy/grant.js";
 import type { Policy } from "../policy/policy.js";
 import type { PolicyRule, RuleChanges } from "../policy/policy-rule.js";

@@ -1,8 +1,9 @@
 // Taking rules back: one by one, or all that a decision granted.
 
 import type { Actor } from "../model/actor.js";
+import { signature } from "../model/actor.js";
 import { rulingOf, undoableGrants } from "../model/decision.js";
-import { type Request, signature, type Undone } from "../model/request.js";
+import type { Request, Undone } from "../model/request.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 import type { Addition } from "../store/edit.js";
 import type { Services } from "./batch.js";

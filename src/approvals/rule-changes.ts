@@ -2,7 +2,7 @@ import { maskText } from "../base/secrets.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Records } from "../ledger/ledger.js";
 import { LOCAL_MACHINE, type MachineFilter } from "../model/machine.js";
-import { phraseText } from "../model/phrase.js";
+import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { describeRule } from "../policy/describe.js";
 import { BASE_PREFIX, type PolicyRule, type RuleChanges } from "../policy/policy-rule.js";
@@ -13,17 +13,17 @@ import type { Snapshot } from "../store/store.js";
 export const VERB: Record<ListName, string> = { allowlist: "allow", asklist: "ask", denylist: "deny" };
 
 /** What a rule matches, for a reader who has no card beside it. */
-export function ruleSubject(rule: Rule, list: ListName): string {
+export function ruleSubject(rule: Rule, list: ListName): Phrase {
   const parsed = parseRule(rule, list);
-  if (parsed.kind !== "command" || !parsed.preview) return phraseText(describeRule(rule, list));
-  return `the exact command \`${parsed.preview}\`${parsed.cwd ? ` in \`${parsed.cwd}\`` : ""}`;
+  if (parsed.kind !== "command" || !parsed.preview) return describeRule(rule, list);
+  return phrase`the exact command ${parsed.preview}${parsed.cwd ? phrase` in ${parsed.cwd}` : []}`;
 }
 
 export function ruleText(rule: Rule, list: ListName): string {
   const machine = rule.machine ? `, on machine ${rule.machine}` : "";
   const session = rule.session ? `, in session ${rule.session}` : "";
   const until = rule.expiresAt ? `, until ${rule.expiresAt}` : "";
-  return maskText(`${VERB[list]} ${ruleSubject(rule, list)}${machine}${session}${until}`);
+  return maskText(`${VERB[list]} ${phraseText(ruleSubject(rule, list))}${machine}${session}${until}`);
 }
 
 interface Setting {

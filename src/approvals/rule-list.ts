@@ -2,6 +2,7 @@ import { maskText } from "../base/secrets.js";
 import type { Records } from "../ledger/ledger.js";
 import type { RuleUse } from "../ledger/rules.js";
 import type { Machine, MachineFilter } from "../model/machine.js";
+import { type Phrase, phraseText } from "../model/phrase.js";
 import type { ListName } from "../model/rule.js";
 import type { Policy } from "../policy/policy.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
@@ -13,6 +14,8 @@ export interface ListedRule {
   agent: string;
   list: ListName;
   text: string;
+  /** The same words, with those that came from a command or a file marked. */
+  parts: Phrase;
   /** The base policy's file, if the rule is there. It cannot then be removed. */
   base?: string;
   /** The glob on the machines that it is for, and the owner if it names just one. */
@@ -54,11 +57,13 @@ export function listRules(
   return policy.rules.filter(passes).map(({ id, agent, list, rule, isBase }) => {
     const { session, expiresAt, reason, grantedBy, grantedAt, request } = rule;
     const use = uses.get(id);
+    const parts = masked(ruleSubject(rule, list));
     return {
       id,
       agent,
       list,
-      text: maskText(ruleSubject(rule, list)),
+      text: phraseText(parts),
+      parts,
       session,
       expiresAt,
       reason,
@@ -73,4 +78,11 @@ export function listRules(
       lastUsedAt: use && new Date(use.last_used_at).toISOString(),
     };
   });
+}
+
+/** A secret may show only across parts, so the words are masked as one text, and are one part if that changes them. */
+function masked(words: Phrase): Phrase {
+  const text = phraseText(words);
+  const safe = maskText(text);
+  return safe === text ? words : [{ text: safe }];
 }

@@ -1,18 +1,12 @@
 // A request from its settling to its close.
 
 import { MINUTE } from "../base/duration.js";
+import { signature } from "../model/actor.js";
 import type { Assessment } from "../model/assessment.js";
 import { decisionText } from "../model/decision.js";
 import { isGraver } from "../model/impact.js";
 import { phraseText } from "../model/phrase.js";
-import {
-  type Cause,
-  type Request,
-  type RequestOutcome,
-  type Settled,
-  type Status,
-  signature,
-} from "../model/request.js";
+import type { Cause, Request, RequestOutcome, Settled, Status } from "../model/request.js";
 import { unmaskedFor } from "../model/subject.js";
 import { quorumsText } from "../model/votes.js";
 import { Voters } from "../people/voters.js";

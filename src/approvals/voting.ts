@@ -2,8 +2,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { SaysoError } from "../base/error.js";
 import type { Actor } from "../model/actor.js";
+import { signature } from "../model/actor.js";
 import type { Assessment } from "../model/assessment.js";
-import { type Decided, type Request, signature, type Voted } from "../model/request.js";
+import type { Decided, Request, Voted } from "../model/request.js";
 import { type Poll, type Quorum, quorumsText } from "../model/votes.js";
 import { Voters } from "../people/voters.js";
 import type { Batch } from "./batch.js";

@@ -5,7 +5,7 @@ import type { Actor } from "../model/actor.js";
 import { grantedRules, isGranting, offered, rulingOf, stillOffered } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
 import { LOCAL_MACHINE } from "../model/machine.js";
-import { type Block, bold, brief, type CodeBlock, code, line, literal, type Span } from "../model/message.js";
+import { type Block, bold, brief, type CodeBlock, code, line, literal, prose, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
 import type { Decision, Request, RequestOutcome } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
@@ -41,7 +41,7 @@ export function timeText(at: number): string {
   return `${parts.day} ${parts.month} ${parts.hour}:${parts.minute} ${zone}`;
 }
 
-const person = (actor: Actor): Span => brief(actor.name, 40);
+const person = (actor: Actor): Span => prose(brief(actor.name, 40));
 
 /** For a phrase whose paths are all absolute. Among relative ones, `~` could be a directory of that name. */
 function withShortPaths(phrase: Phrase, request: Request): Phrase {
@@ -127,7 +127,7 @@ function offerLines(request: Request, expanded: boolean): Block[] {
 }
 
 export function purposeLines({ purpose }: Request): Block[] {
-  return purpose ? [line(bold("Agent claims:"), " ", literal(purpose))] : [];
+  return purpose ? [line(bold("Agent claims:"), " ", prose(literal(purpose)))] : [];
 }
 
 /** The lines between a pending card's command and its footer. */
@@ -243,7 +243,7 @@ export function outcomeLines(request: Request, outcome: RequestOutcome): Block[]
     ...(outcome.lateGrant ? [line(...lateHeadline(request, outcome.lateGrant))] : []),
     ...(stillOffered(request).length > 0 ? [line("A grant now is for next time, and runs nothing.")] : []),
     ...(decision?.name === "answer" ? answerLines(decision.answers, decision.answers.length) : []),
-    ...(reason ? [line(bold("Reason:"), " ", brief(reason, REASON_SHOWN_CHARS))] : []),
+    ...(reason ? [line(bold("Reason:"), " ", prose(brief(reason, REASON_SHOWN_CHARS)))] : []),
     ...(outcome.refusal ? [line(notRun, " ", brief(outcome.refusal, REASON_SHOWN_CHARS))] : []),
     ...(outcome.uncollected ? [line(notRun, " the agent never came back to collect this approval")] : []),
     ...(outcome.undoneBy ? [line(bold("↩️ Grant undone"), " by ", person(outcome.undoneBy))] : []),

@@ -5,6 +5,7 @@ import type { ListedRule } from "../approvals/rule-list.js";
 import { codeOf, hasCode, messageOf } from "../base/error.js";
 import { visibleLine } from "../base/visible.js";
 import { holdsWords, wordsOf } from "../ledger/words.js";
+import { fromSignature } from "../model/actor.js";
 import { askerSpans } from "../model/asker.js";
 import { machineText } from "../model/machine.js";
 import { type Block, bold, brief, code, line, literal, type Message, type Span, say } from "../model/message.js";
@@ -15,9 +16,8 @@ import { votedReply, voteLabel } from "./votes.js";
 
 export const PER_PAGE = 8;
 
-/** All of it is shown as code, so its own backticks would only be noise. */
-const ruleSpan = (rule: ListedRule, max: number): Span =>
-  brief(rule.text.replace(/(^|[ (])`|`(?=[ ,)]|$)/g, "$1"), max);
+/** All of it is shown as code, so backticks around its literal parts would only be noise. */
+const ruleSpan = (rule: ListedRule, max: number): Span => brief(rule.parts.map(({ text }) => text).join(""), max);
 
 export function usage(verb: string, hint?: string): Message {
   return {
@@ -187,7 +187,7 @@ export function rulesReply(
         rule.base ? ", in the base policy" : "",
         rule.session ? ", one session" : "",
         rule.expiresAt ? `, until ${timeText(Date.parse(rule.expiresAt))}` : "",
-        ...(rule.grantedBy ? [" · by ", brief(rule.grantedBy.replace(/ \([^()]*\)$/, ""), 24)] : []),
+        ...(rule.grantedBy ? [" · by ", brief(fromSignature(rule.grantedBy).name, 24)] : []),
         rule.grantedAt ? ` ${timeText(Date.parse(rule.grantedAt))}` : "",
         ` · ${rule.uses} ${rule.uses === 1 ? "use" : "uses"}`,
       ),

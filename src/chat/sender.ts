@@ -159,7 +159,7 @@ export class ChatSender {
       await this.record((records) => dropSettledCards(records, this.address, request, this.fits));
       return 0;
     }
-    if (!first.ref && first.canWait && request && this.isChatPlatform && !needsOwnCard(request)) {
+    if (!first.ref && first.canWait && request && this.connection.channel.hasButtons && !needsOwnCard(request)) {
       const waiting = await ledger.read.cards.waitingInBurst(this.address, request, now(), MAX_CANDIDATES);
       const waitMs = gatherMs(waiting, now());
       if (waitMs > 0) return waitMs;
@@ -184,15 +184,11 @@ export class ChatSender {
     return 0;
   }
 
-  /** A terminal has no buttons for a group, and no phone for a reminder to ring. */
-  private get isChatPlatform(): boolean {
-    return this.parts.routing.notices().channels.includes(this.address.channel);
-  }
-
   private async remind(place: Place): Promise<void> {
     const { ledger, routing, log, now } = this.parts;
     const afterMs = routing.remindAfterMs();
-    if (afterMs === undefined || performance.now() < this.nextReminderCheck || !this.isChatPlatform) return;
+    if (afterMs === undefined || performance.now() < this.nextReminderCheck || !this.connection.channel.hasButtons)
+      return;
     this.nextReminderCheck = performance.now() + SECOND;
     const due = (records: Records): Promise<string[]> => dueForReminder(records, this.address, afterMs, now());
     if ((await due(ledger.read)).length === 0) return;

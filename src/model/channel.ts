@@ -80,6 +80,8 @@ export interface RateLimit {
 
 /** Adapters translate; the core decides, paces and retries. Each call is one attempt, and fails with a ChannelError. */
 export interface Channel {
+  /** Without buttons, as in a terminal, no cards are grouped and nobody is reminded. */
+  readonly hasButtons: boolean;
   /** Resolves once presses can arrive, and the inbox has been given any backlog that the platform keeps. */
   start(inbox: Inbox): Promise<void>;
   /** Needs no `start`. Fails with `refused` where the platform can tell that the bot cannot post there. */

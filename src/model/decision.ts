@@ -1,7 +1,8 @@
 import { DAY, formatDuration, parseDuration, SECOND } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
 import type { Actor } from "./actor.js";
-import { type Decision, type Request, type Ruling, signature } from "./request.js";
+import { signature } from "./actor.js";
+import type { Decision, Request, Ruling } from "./request.js";
 import type { Rule } from "./rule.js";
 import { assertWithinLimit } from "./words-limit.js";
 

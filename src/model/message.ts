@@ -4,6 +4,8 @@ import { clip, visibleLine } from "../base/visible.js";
 export interface Span {
   text: string;
   style?: "bold" | "code";
+  /** Code that somebody wrote as words, so a page may draw it in the direction of its script and not in a shell's order. */
+  prose?: true;
   /** A person's user id on each platform, from the config. A channel that finds its own there mentions them. */
   mention?: Record<string, string>;
 }
@@ -44,6 +46,8 @@ export const literal = (text: string): Span => code(visibleLine(text));
 
 /** The same, cut to a length. */
 export const brief = (text: string, maxChars: number): Span => code(clip(visibleLine(text), maxChars));
+
+export const prose = (span: Span): Span => ({ ...span, prose: true });
 
 export function line(...parts: (Span | string)[]): Block {
   const spans = parts.map((part) => (typeof part === "string" ? { text: part } : part));

@@ -39,6 +39,7 @@ const NONCE_MAX_CHARS = 25;
 const HOLDS_NO_MESSAGES = [ChannelType.GuildCategory, ChannelType.GuildForum, ChannelType.GuildMedia];
 
 export class DiscordChannel implements Channel {
+  readonly hasButtons = true;
   readonly fits = fits;
   readonly #call: RestCall;
   /** Discord counts a second ack of one event as an error, so a redelivery is dropped before it is acknowledged. */

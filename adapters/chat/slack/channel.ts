@@ -16,6 +16,7 @@ import { upload } from "./upload.js";
 const NO_PREVIEW = { unfurl_links: false, unfurl_media: false };
 
 export class SlackChannel implements Channel {
+  readonly hasButtons = true;
   readonly fits = fits;
   readonly #web: webApi.WebClient;
   readonly #command: string;

@@ -32,6 +32,7 @@ const COMMANDS = [
 ];
 
 export class TelegramChannel implements Channel {
+  readonly hasButtons = true;
   readonly fits = fits;
   readonly #api: Api;
   readonly #poller: Poller;

@@ -15,6 +15,7 @@ export interface TerminalOptions {
 
 /** Shows cards on the daemon's own terminal, and takes typed lines from whoever sits at it. */
 export class TerminalChannel implements Channel {
+  readonly hasButtons = false;
   /** New for each run, so that a restart shows the pending cards again. */
   private readonly chat = `${process.pid}-${Date.now()}`;
   readonly route: Route = { channel: "terminal", targets: [{ kind: "chat", id: this.chat }], approvers: ["local"] };

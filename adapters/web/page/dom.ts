@@ -1,7 +1,8 @@
 // Text enters the page only as text nodes. The content security policy refuses any other way.
 
 import { visibleLine } from "../../../src/base/visible.js";
-import type { CardBlock, CardSpan } from "../protocol.js";
+import type { Block, Span } from "../../../src/model/message.js";
+import type { Phrase } from "../../../src/model/phrase.js";
 
 const TYPING_MS = 200;
 const RIGHT_TO_LEFT_WORD =
@@ -73,24 +74,21 @@ export function commandText(text: string): Node {
   return fragment;
 }
 
-function spanNode(span: CardSpan): Child {
+function spanNode(span: Span): Child {
   if (span.style === "bold") return element("strong", "", span.text);
   if (span.prose) return element("code", "prose", span.text);
   return span.style ? element("code", "", commandText(span.text)) : span.text;
 }
 
-export function blockNode(block: CardBlock): HTMLElement {
+export function blockNode(block: Block): HTMLElement {
   if (block.kind === "code") return element("pre", "", commandText(block.text));
   return element("p", "", ...block.spans.map(spanNode));
 }
 
 export const literal = (text: string): HTMLElement => element("code", "", commandText(visibleLine(text)));
 
-/** A phrase of the operator API, whose literal parts stand between backticks. In doubt, it is shown as it came. */
-export function phraseNodes(text: string): Child[] {
-  const parts = visibleLine(text).split(/(?<=^|[ (])`([^`]+)`(?=$|[ ,:)])/);
-  if (parts.some((part) => part.includes("`"))) return [visibleLine(text)];
-  return parts.map((part, index) => (index % 2 ? literal(part) : part));
+export function phraseNodes(words: Phrase): Child[] {
+  return words.map((part) => (part.literal ? literal(part.text) : visibleLine(part.text)));
 }
 
 /** Small print: each fact that is there, with a dot between. */

@@ -2,19 +2,7 @@ import type { AuditView } from "../../../src/api/views.js";
 import { clip, visible, visibleLine } from "../../../src/base/visible.js";
 import { assignmentsOf } from "../../../src/model/variables.js";
 import { call, failureText } from "./api.js";
-import {
-  button,
-  byId,
-  commandText,
-  element,
-  facts,
-  focusOn,
-  literal,
-  onTyping,
-  phraseNodes,
-  prose,
-  setText,
-} from "./dom.js";
+import { button, byId, commandText, element, facts, focusOn, literal, onTyping, prose, setText } from "./dom.js";
 import { counted, dateText } from "./format.js";
 import { chosenMachines, machineFact } from "./machines.js";
 
@@ -159,7 +147,7 @@ function row({
     "div",
     "",
     ...(command ? commandNodes(visible(command)) : []),
-    why && element("p", "", prose(...phraseNodes(why))),
+    why && element("p", "", prose(visibleLine(why))),
     facts(
       dateText(at),
       who ? element("span", "", `${event} by `, prose(visibleLine(who))) : event,

@@ -1,5 +1,6 @@
 import type { FrequentCommand, Overview } from "../../../src/api/overview.js";
 import { visibleLine } from "../../../src/base/visible.js";
+import type { Phrase } from "../../../src/model/phrase.js";
 import { call, failureText } from "./api.js";
 import { blockNode, byId, element, facts, literal, phraseNodes, setText } from "./dom.js";
 import { counted, dayText, durationText, numberText } from "./format.js";
@@ -125,8 +126,8 @@ function tableParts(days: Days): HTMLElement[] {
 
 function commandRow(frequent: FrequentCommand): HTMLElement {
   const { agent, command, why, rules, granted, asked, allowed, denied } = frequent;
-  const line = (label: string, text: string): HTMLElement =>
-    element("p", "", element("span", "label", label), " ", ...phraseNodes(text));
+  const line = (label: string, words: Phrase): HTMLElement =>
+    element("p", "", element("span", "label", label), " ", ...phraseNodes(words));
   const details = element(
     "div",
     "",

@@ -91,7 +91,7 @@ export class RulesView {
 
   private row(rule: ListedRule): HTMLElement {
     const error = errorLine();
-    const text = element("p", "", ...phraseNodes(rule.text));
+    const text = element("p", "", ...phraseNodes(rule.parts));
     text.id = `rule-${this.list.childElementCount}-${rule.id}`;
     const revoke = button("Revoke", "stop", async () => {
       const warning = `Without this ${verdictOf(rule)} rule, agents can do more. Revoke it?\n\n${visibleLine(rule.text)}`;

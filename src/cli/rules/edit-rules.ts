@@ -5,7 +5,7 @@ import { findSecrets } from "../../base/secrets.js";
 import type { Locations } from "../../config/state.js";
 import { isNoteKey } from "../../files/jsonc.js";
 import type { Records } from "../../ledger/ledger.js";
-import { signature } from "../../model/request.js";
+import { signature } from "../../model/actor.js";
 import type { Rule } from "../../model/rule.js";
 import { isPadded } from "../../policy/schema.js";
 import type { Edit, Edited } from "../../store/edit.js";
