@@ -69,7 +69,7 @@ export function addAgentRoutes(api: Api, { approvals, sessions, remoteContinuati
     const agent = canonicalAgent(report.agent ?? "main");
     const caller = c.get("caller");
     caller?.assertAgent(agent);
-    await sessions.report({ ...report, agent, machine: caller?.machine.name ?? "" });
+    await sessions.report({ ...report, agent, machine: caller?.machine.name });
     return c.json({ session: report.session });
   });
 

@@ -6,7 +6,7 @@ import { isAgentSession } from "../client/ci-session.js";
 import type { Records } from "../ledger/ledger.js";
 import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
 import { typedChoices } from "../model/decision.js";
-import { LOCAL_MACHINE } from "../model/machine.js";
+import { nameOfMachine } from "../model/machine.js";
 import type { Request, Settled } from "../model/request.js";
 import { originOf, rawTextOf } from "../model/subject.js";
 import { Voters } from "../people/voters.js";
@@ -223,7 +223,10 @@ async function newRequest(
     impact: assessment.impact,
     does: assessment.does,
     why: assessment.why,
-    offer: { ...assessment.offer, machine: subject.machine ?? (routing.isHub() ? LOCAL_MACHINE : undefined) },
+    offer: {
+      ...assessment.offer,
+      machine: routing.isHub() || subject.machine ? nameOfMachine(subject.machine) : undefined,
+    },
     createdAt: now,
     expiresAt: now + timeoutMs,
     timeoutMs,

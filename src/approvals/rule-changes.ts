@@ -1,7 +1,7 @@
 import { maskText } from "../base/secrets.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Records } from "../ledger/ledger.js";
-import { LOCAL_MACHINE, type MachineFilter } from "../model/machine.js";
+import { type MachineFilter, machineNamed } from "../model/machine.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
 import { describeRule } from "../policy/describe.js";
@@ -95,9 +95,10 @@ async function auditAgainst(
     })),
   );
   const owners = new Map((await records.machines.list()).map(({ name, owner }) => [name, owner]));
-  // The trail names no machine for the daemon's own.
-  const whose = (machine: string | null | undefined): MachineFilter =>
-    machine && machine !== LOCAL_MACHINE ? { machine, owner: owners.get(machine) } : {};
+  const whose = (name: string | null | undefined): MachineFilter => {
+    const machine = machineNamed(name ?? undefined);
+    return machine ? { machine, owner: owners.get(machine) } : {};
+  };
   await records.audit.add([
     ...removed.map(({ id, agent, machine, text, remover, expires_at }): AuditEntry => {
       const lapsed = remover === null && expires_at !== null && expires_at <= at;

@@ -4,7 +4,7 @@ import { clip, visible, visibleLine } from "../base/visible.js";
 import type { Actor } from "../model/actor.js";
 import { grantedRules, isGranting, offered, rulingOf, stillOffered } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
-import { LOCAL_MACHINE } from "../model/machine.js";
+import { machineNamed } from "../model/machine.js";
 import { type Block, bold, brief, type CodeBlock, code, line, literal, prose, type Span } from "../model/message.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
 import type { Decision, Request, RequestOutcome } from "../model/request.js";
@@ -111,7 +111,7 @@ function editsLines(request: Request): Block[] {
 
 function machineLines({ offer: { machine } }: Request): Block[] {
   if (machine === undefined) return [];
-  return [line("A grant holds only on ", machine === LOCAL_MACHINE ? "the hub's own machine" : literal(machine), ".")];
+  return [line("A grant holds only on ", machineNamed(machine) ? literal(machine) : "the hub's own machine", ".")];
 }
 
 /** What each granting button would allow. */

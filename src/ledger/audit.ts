@@ -4,7 +4,7 @@ import type { Variables } from "../model/variables.js";
 import { searchSlice } from "./audit-search.js";
 import { BYTES, type Cursor, entriesOf, slicesOf } from "./audit-slices.js";
 import type { Fragments } from "./backend.js";
-import { entriesFrom } from "./machine-filter.js";
+import { entriesFrom } from "./machine-column.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 import { wordsOf } from "./words.js";
 

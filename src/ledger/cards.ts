@@ -4,6 +4,7 @@ import type { Address, ChatTarget, MessageRef } from "../model/channel.js";
 import type { Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import type { Fragments } from "./backend.js";
+import { machineIn, storedMachine } from "./machine-column.js";
 import { CREATED_AT } from "./requests.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
@@ -188,19 +189,14 @@ export class CardRecords {
       .execute();
     return rows.map((row) => ({
       ...toCard(row),
-      machine: row.machine || undefined,
+      machine: machineIn(row.machine),
       agent: row.agent ?? undefined,
       canWait: row.can_wait === 1,
     }));
   }
 
   /** The oldest first. */
-  waitingInBurst(
-    address: Address,
-    { machine = "", agent }: CardSource,
-    now: number,
-    limit: number,
-  ): Promise<BurstCard[]> {
+  waitingInBurst(address: Address, { machine, agent }: CardSource, now: number, limit: number): Promise<BurstCard[]> {
     return this.db
       .selectFrom("cards")
       .innerJoin("requests", "requests.id", "cards.request_id")
@@ -208,7 +204,7 @@ export class CardRecords {
       .where(isReadyFor(address, now))
       .where("message_id", "is", null)
       .where("in_burst", "=", 1)
-      .where("machine", "=", machine)
+      .where("machine", "=", storedMachine(machine))
       .where("agent", "=", agent)
       .orderBy("cards.seq")
       .limit(limit)
@@ -216,7 +212,7 @@ export class CardRecords {
   }
 
   /** Deletes the cards that were settled before they were posted, and gives the ids of the requests that expired. */
-  async dropSettledUnposted({ channel, target }: Address, { machine = "", agent }: CardSource): Promise<string[]> {
+  async dropSettledUnposted({ channel, target }: Address, { machine, agent }: CardSource): Promise<string[]> {
     const settled = this.db
       .selectFrom("cards")
       .innerJoin("requests", "requests.id", "cards.request_id")
@@ -224,7 +220,7 @@ export class CardRecords {
       .where("target", "=", targetKey(target))
       .where(IS_DUE)
       .where("message_id", "is", null)
-      .where("machine", "=", machine)
+      .where("machine", "=", storedMachine(machine))
       .where("agent", "=", agent)
       .where("status", "!=", "pending");
     const expired = await settled.select("requests.id").where("status", "=", "expired").orderBy("cards.seq").execute();

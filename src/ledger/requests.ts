@@ -7,7 +7,7 @@ import type { Poll } from "../model/votes.js";
 import { withoutWritten } from "../model/written.js";
 import type { Facts } from "../protocol/facts.js";
 import type { Fragments } from "./backend.js";
-import { requestsFrom } from "./machine-filter.js";
+import { requestsFrom, storedMachine } from "./machine-column.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;
@@ -54,13 +54,13 @@ export class RequestRecords {
     rawEnv?: Variables,
   ): Promise<void> {
     const { status, expiresAt, timeoutMs, outcome: _, poll, ...details } = request;
-    const { id, key, machine = "", agent, session = "" } = request;
+    const { id, key, machine, agent, session = "" } = request;
     await this.db
       .insertInto("requests")
       .values({
         id,
         key,
-        machine,
+        machine: storedMachine(machine),
         agent,
         session,
         status,
@@ -289,7 +289,7 @@ export class RequestRecords {
       .selectFrom("requests")
       .select(this.db.fn.countAll<number>().as("count"))
       .where("status", "=", "pending");
-    if (of) query = query.where("machine", "=", of.machine ?? "");
+    if (of) query = query.where("machine", "=", storedMachine(of.machine));
     if (of?.agent !== undefined) query = query.where("agent", "=", of.agent).where("session", "=", of.session ?? "");
     return (await query.executeTakeFirstOrThrow()).count;
   }

@@ -1,8 +1,9 @@
 import { type Selectable, sql } from "kysely";
 import type { Fragments } from "./backend.js";
+import { storedMachine, type WithMachine, withMachine } from "./machine-column.js";
 import type { Database, Tables } from "./tables.js";
 
-export type SessionRecord = Omit<Selectable<Tables["sessions"]>, "seq">;
+export type SessionRecord = WithMachine<Omit<Selectable<Tables["sessions"]>, "seq">>;
 export type SessionName = Pick<SessionRecord, "machine" | "agent" | "session">;
 
 /** Only the sessions that reported last on each machine are kept. */
@@ -16,48 +17,51 @@ export class SessionRecords {
     private readonly fragments: Fragments,
   ) {}
 
-  get({ machine, agent, session }: SessionName): Promise<SessionRecord | undefined> {
-    const query = this.db.selectFrom("sessions").select(COLUMNS).where("machine", "=", machine);
-    return query.where("agent", "=", agent).where("session", "=", session).executeTakeFirst();
+  async get({ machine, agent, session }: SessionName): Promise<SessionRecord | undefined> {
+    const query = this.db.selectFrom("sessions").select(COLUMNS).where("machine", "=", storedMachine(machine));
+    const row = await query.where("agent", "=", agent).where("session", "=", session).executeTakeFirst();
+    return row && withMachine(row);
   }
 
   async save(record: SessionRecord): Promise<void> {
-    const { machine, agent, session } = record;
+    const { agent, session } = record;
+    const machine = storedMachine(record.machine);
     const ofMachine = this.db.deleteFrom("sessions").where("machine", "=", machine);
     // The row is replaced, so that it gets a new `seq`.
     await ofMachine.where("agent", "=", agent).where("session", "=", session).execute();
-    await this.db.insertInto("sessions").values(record).execute();
+    await this.db
+      .insertInto("sessions")
+      .values({ ...record, machine })
+      .execute();
     const newest = this.db.selectFrom("sessions").select("seq").where("machine", "=", machine).orderBy("seq", "desc");
     await ofMachine.where("seq", "<=", newest.limit(1).offset(MAX_SESSIONS)).execute();
   }
 
   /** The latest report first. A hub can have very many, so their texts are left to `get`. */
-  list(): Promise<(SessionName & Pick<SessionRecord, "state">)[]> {
-    return this.db
-      .selectFrom("sessions")
-      .select([...NAME, "state"])
-      .orderBy("seq", "desc")
-      .execute();
+  async list(): Promise<(SessionName & Pick<SessionRecord, "state">)[]> {
+    const query = this.db.selectFrom("sessions").select([...NAME, "state"]);
+    return (await query.orderBy("seq", "desc").execute()).map(withMachine);
   }
 
   /** Those that wait at the keyboard, on one machine or on all. */
-  waiting(machine?: string): Promise<SessionName[]> {
+  async waiting(on?: Pick<SessionName, "machine">): Promise<SessionName[]> {
     const query = this.db.selectFrom("sessions").select(NAME).where("state", "=", "waiting");
-    return (machine === undefined ? query : query.where("machine", "=", machine)).execute();
+    return (await (on ? query.where("machine", "=", storedMachine(on.machine)) : query).execute()).map(withMachine);
   }
 
   /** For each session that has pending requests, the oldest of them. The latest comes first. */
-  oldestPending(): Promise<(SessionName & { id: string })[]> {
+  async oldestPending(): Promise<(SessionName & { id: string })[]> {
     const oldest = this.db
       .selectFrom("requests")
       .select(sql<number>`min(seq)`.as("seq"))
       .where("status", "=", "pending");
-    return this.db
+    const rows = await this.db
       .selectFrom("requests")
       .select([...NAME, "id"])
       .where("seq", "in", oldest.groupBy(NAME))
       .orderBy("seq", "desc")
       .execute();
+    return rows.map(withMachine);
   }
 
   /** Whether the session has had a decision from one of these channels since that time. */
@@ -69,7 +73,7 @@ export class SessionRecords {
       .selectFrom("requests")
       .select("id")
       .where("status", "in", ["allowed", "denied"])
-      .where("machine", "=", machine)
+      .where("machine", "=", storedMachine(machine))
       .where("agent", "=", agent)
       .where("session", "=", session)
       // A parked session collects its decision in a later turn than the one that asked.

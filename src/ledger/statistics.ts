@@ -1,6 +1,6 @@
 import type { MachineFilter } from "../model/machine.js";
 import { slicesOf } from "./audit-slices.js";
-import { entriesFrom, requestsFrom } from "./machine-filter.js";
+import { entriesFrom, requestsFrom } from "./machine-column.js";
 import type { Database } from "./tables.js";
 
 export interface VerdictCounts {

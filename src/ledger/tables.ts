@@ -1,7 +1,7 @@
 import type { Generated, Kysely } from "kysely";
 import type { Status } from "../model/request.js";
 
-/** Times are milliseconds since 1970. Columns marked JSON have no index. An empty `machine` is the daemon's own. */
+/** Times are milliseconds since 1970. Columns marked JSON have no index. machine-column.ts says how `machine` is spelled. */
 export interface Tables {
   requests: {
     seq: Generated<number>;

@@ -1,5 +1,10 @@
-/** In a rule, the machine that the daemon itself runs on. No token has this name. */
-export const LOCAL_MACHINE = "local";
+// In the code, `machine` is undefined for the machine that the daemon itself runs on.
+
+/** What people call that machine in a rule or a filter, where naming none means every machine. No token has this name. */
+const LOCAL = "local";
+
+export const nameOfMachine = (machine: string | undefined): string => machine ?? LOCAL;
+export const machineNamed = (name: string | undefined): string | undefined => (name === LOCAL ? undefined : name);
 
 /** Narrows a listing to one machine, or to one owner's. */
 export interface MachineFilter {
@@ -8,8 +13,8 @@ export interface MachineFilter {
   owner?: string;
 }
 
-export function passesFilter({ machine = LOCAL_MACHINE, owner }: MachineFilter, filter: MachineFilter): boolean {
-  return (!filter.machine || filter.machine === machine) && (!filter.owner || filter.owner === owner);
+export function passesFilter({ machine, owner }: MachineFilter, filter: MachineFilter): boolean {
+  return (!filter.machine || machineNamed(filter.machine) === machine) && (!filter.owner || filter.owner === owner);
 }
 
 /** `build-1 (ana)`, for a listing. Undefined for the daemon's own. */

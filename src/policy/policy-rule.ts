@@ -1,4 +1,4 @@
-import { LOCAL_MACHINE } from "../model/machine.js";
+import { nameOfMachine } from "../model/machine.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
 import { Budget } from "../paths/budget.js";
 import { matchGlob } from "../paths/glob.js";
@@ -36,8 +36,8 @@ export class PolicyRule {
     return this.rule.request !== undefined;
   }
 
-  holdsOn(machine = LOCAL_MACHINE): boolean {
-    return this.rule.machine === undefined || matchGlob(this.rule.machine, machine, true, new Budget());
+  holdsOn(machine?: string): boolean {
+    return this.rule.machine === undefined || matchGlob(this.rule.machine, nameOfMachine(machine), true, new Budget());
   }
 
   holdsAt(now: number): boolean {

@@ -29,7 +29,7 @@ interface SessionParts {
 
 export class Sessions {
   /** Each machine's sessions that wait at the keyboard, so that a post can be checked against them without the ledger. */
-  private readonly blocked = new Map<string, Set<string>>();
+  private readonly blocked = new Map<string | undefined, Set<string>>();
 
   constructor(private readonly parts: SessionParts) {}
 
@@ -57,7 +57,7 @@ export class Sessions {
       if (notice) await records.cards.add(routing.addresses(agent), { notice });
       if (event === "blocked" || before?.state === "waiting") {
         // Saving may also have pushed out the machine's oldest session.
-        const waiting = await records.sessions.waiting(machine);
+        const waiting = await records.sessions.waiting({ machine });
         this.blocked.delete(machine);
         this.noteBlocked(waiting);
       }
@@ -70,7 +70,7 @@ export class Sessions {
   }
 
   /** No hook says that the keyboard has answered, but a session that posts again has gone on. Nobody waits for this. */
-  notePost({ machine = "", agent, session = "" }: Subject): void {
+  notePost({ machine, agent, session = "" }: Subject): void {
     const name = { machine, agent, session };
     const wasBlocked = this.blocked.get(machine)?.delete(keyOf(name));
     if (!wasBlocked) return;
@@ -108,7 +108,7 @@ export class Sessions {
 }
 
 async function withOwner({ machines }: Records, session: SessionStatus): Promise<SessionStatus> {
-  if (session.machine === "") return session;
+  if (session.machine === undefined) return session;
   return { ...session, owner: (await machines.list()).find(({ name }) => name === session.machine)?.owner };
 }
 
@@ -122,7 +122,7 @@ export async function listSessions(
   const askingKeys = new Set(asking.map(keyOf));
   const others = (await visible(await sessions.list())).filter((each) => !askingKeys.has(keyOf(each)));
   const pending = await requests.pendingAmong(asking.slice(0, STATUS_MAX_SESSIONS).map(({ id }) => id));
-  const withCards = pending.map(({ id, machine = "", agent, session = "", cwd, command, createdAt }): SessionStatus => {
+  const withCards = pending.map(({ id, machine, agent, session = "", cwd, command, createdAt }): SessionStatus => {
     return { machine, agent, session, cwd, state: "waiting", text: command, since: createdAt, requestId: id };
   });
   const waitingFirst = others.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));

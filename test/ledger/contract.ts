@@ -112,7 +112,7 @@ export function ledgerContract(test) {
       { requestId: "a", answer: { message: AWKWARD } },
     ]);
     expect(await audit.page({ search: "LAST" }, "asc", 5)).toMatchObject([{ why: `${AWKWARD} last` }]);
-    expect(await sessions.wasAnsweredVia(["slack"], { machine: "", agent: "main", session: "" }, AT)).toBe(true);
+    expect(await sessions.wasAnsweredVia(["slack"], { machine: undefined, agent: "main", session: "" }, AT)).toBe(true);
   });
 
   test("cards are queued, grouped, shown, reminded of and dropped", async ({ open }) => {
@@ -188,7 +188,7 @@ export function ledgerContract(test) {
   test("continuations, sessions, machines and the uses of rules are kept", async ({ open }) => {
     const ledger = await open();
     await add(ledger, request("a", { session: "s" }), request("b", { session: "s" }));
-    const name = { machine: "", agent: "main", session: "s" };
+    const name = { machine: undefined, agent: "main", session: "s" };
     await ledger.write(async ({ continuations, sessions, machines, rules }) => {
       const parked = { ...name, request_id: "a", mode: "result", session_dir: "/app", process: "1 2" };
       await continuations.park({ ...parked, mode: "decision" });
@@ -204,7 +204,7 @@ export function ledgerContract(test) {
       expect(await sessions.list()).toEqual(["s", "t"].map((session) => ({ ...name, session, state: "working" })));
       await sessions.save({ ...report, machine: "ci", state: "waiting" });
       expect(await sessions.waiting()).toEqual([{ ...name, machine: "ci" }]);
-      expect(await sessions.waiting("")).toEqual([]);
+      expect(await sessions.waiting({ machine: undefined })).toEqual([]);
       expect(await sessions.oldestPending()).toEqual([{ ...name, id: "a" }]);
       expect(await sessions.wasAnsweredVia([], name, 0)).toBe(false);
 

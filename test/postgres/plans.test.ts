@@ -4,7 +4,7 @@ import { openPostgres } from "../../src/ledger/postgres/open.js";
 import { test } from "./fixtures.js";
 
 const CHAT = { channel: "telegram", target: { kind: "chat", id: "1" } };
-const SOURCE = { machine: "", agent: "main", session: "s" };
+const SOURCE = { machine: undefined, agent: "main", session: "s" };
 const NOW = 1_000_000;
 
 /** 5,000 requests that closed long ago, and a few that are pending. */

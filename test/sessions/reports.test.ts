@@ -23,7 +23,7 @@ function open(box, onTestFinished, notices = {}) {
     /** Reports at that minute, and gives the notice that this queued. */
     async report(minute: number, event: string, text = "", session = "s") {
       now = (minute + 1) * MINUTE;
-      await sessions.report({ machine: "", agent: "main", session, cwd: "/app", event, text });
+      await sessions.report({ machine: undefined, agent: "main", session, cwd: "/app", event, text });
       const [card] = await ledger.read.cards.firstInQueues(routing.addresses()[0], now);
       if (card) await ledger.write(({ cards }) => cards.drop(card.seq));
       return card && plainText(card.notice);

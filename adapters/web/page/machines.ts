@@ -1,6 +1,6 @@
 // The choice of a machine or an owner, which narrows every view. A daemon that is no hub does not show it.
 import { visibleLine } from "../../../src/base/visible.js";
-import { LOCAL_MACHINE, type MachineFilter, machineText } from "../../../src/model/machine.js";
+import { type MachineFilter, machineText, nameOfMachine } from "../../../src/model/machine.js";
 import type { CardsUpdate } from "../protocol.js";
 import { byId, element, literal } from "./dom.js";
 
@@ -17,7 +17,7 @@ export function onMachinesChosen(listener: () => void): void {
 }
 
 export function offerMachines({ machines }: CardsUpdate): void {
-  offer(machineSelect, "Any machine", [LOCAL_MACHINE, ...machines.map(({ name }) => name)]);
+  offer(machineSelect, "Any machine", [nameOfMachine(undefined), ...machines.map(({ name }) => name)]);
   offer(ownerSelect, "Any owner", machines.flatMap(({ owner }) => owner ?? []).sort());
   byId("machines").hidden = machines.length === 0 && !machineSelect.value && !ownerSelect.value;
 }

@@ -11,7 +11,7 @@ import { evaluate, type Judgement } from "../../judge/evaluate.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import { toSubject } from "../../judge/judge.js";
 import type { Assessment } from "../../model/assessment.js";
-import { LOCAL_MACHINE } from "../../model/machine.js";
+import { machineNamed } from "../../model/machine.js";
 import type { Policy } from "../../policy/policy.js";
 import type { ActionRequest, CommandRequest } from "../../protocol/posts.js";
 import type { TaughtProgram } from "../../shell/programs/taught.js";
@@ -53,7 +53,7 @@ export class LocalChecker {
   }
 
   judge(posted: Posted, machine: string | undefined, policy = this.policy): Judgement {
-    const subject = { ...toSubject(posted), machine: machine === LOCAL_MACHINE ? undefined : machine };
+    const subject = { ...toSubject(posted), machine: machineNamed(machine) };
     const own = { ...this.locations, baseFile: policy.base?.file };
     return evaluate(policy, subject, { ...own, host: localHost, programs: this.programs, now: Date.now() });
   }

@@ -1,7 +1,7 @@
 // What a machine's token may do and for how long, from the flags and from the token that it replaces.
 import { DAY, parseDuration } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
-import { LOCAL_MACHINE, type Machine } from "../../model/machine.js";
+import { type Machine, machineNamed } from "../../model/machine.js";
 
 export interface LimitOptions {
   owner?: string;
@@ -17,7 +17,7 @@ export function readMachine(name: string, options: LimitOptions, earlier?: Machi
   if (!NAME.test(name)) {
     throw new SaysoError("usage", "a machine's name is up to 63 letters, digits, dots, dashes and underscores");
   }
-  if (name === LOCAL_MACHINE) throw new SaysoError("usage", `${name} is the name of the hub's own machine`);
+  if (machineNamed(name) === undefined) throw new SaysoError("usage", `${name} is the name of the hub's own machine`);
   const { owner = earlier?.owner } = options;
   if (owner !== undefined && !NAME.test(owner)) throw new SaysoError("usage", "--owner must be a name from `people`");
   const agents = options.agents?.split(",").map((glob) => glob.trim()) ?? earlier?.agents;

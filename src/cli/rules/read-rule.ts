@@ -6,7 +6,7 @@ import { visibleLine } from "../../base/visible.js";
 import { isSeenThrough, trustsHome, whyNeverMatches, whyNoPathFits } from "../../judge/flaws.js";
 import { grantDuration } from "../../model/decision.js";
 import { IMPACTS, type Impact } from "../../model/impact.js";
-import { LOCAL_MACHINE } from "../../model/machine.js";
+import { machineNamed } from "../../model/machine.js";
 import type { Entry, ListName, Rule } from "../../model/rule.js";
 import type { Disk } from "../../paths/disk.js";
 import { Projects } from "../../paths/projects.js";
@@ -77,7 +77,7 @@ export function readRule(text: string | undefined, list: ListName, flags: RuleFl
 /** What the rule is about. A rule for an impact or a target alone has no such part. */
 function readSubject(text: string | undefined, list: ListName, flags: RuleFlags, disk: Disk): Rule {
   if (flags.project !== undefined) {
-    if (flags.machine?.some((machine) => machine !== LOCAL_MACHINE)) {
+    if (flags.machine?.some((name) => machineNamed(name) !== undefined)) {
       throw usage("--project looks at this disk; for another machine, give --impact work --within DIR");
     }
     if (text !== undefined) throw usage("--project takes no rule; to limit a rule to a directory, use --within");

@@ -1,5 +1,7 @@
 // PostgreSQL elects the active daemon: it is the one whose session holds the lock.
+
 import { sql } from "kysely";
+import { OWN_MACHINE } from "../machine-column.js";
 import type { Database } from "../tables.js";
 import type { PostgresBackend } from "./backend.js";
 import { DAEMON_LOCK, HOLDS_DAEMON_LOCK } from "./locks.js";
@@ -62,7 +64,7 @@ async function forgetProcesses(transaction: Database): Promise<void> {
   await transaction
     .updateTable("continuations")
     .set({ process: null, runner: null })
-    .where("machine", "=", "")
+    .where("machine", "=", OWN_MACHINE)
     .where((eb) => eb("state", "!=", "done").or("runner", "is not", null))
     .execute();
   // A run with no known process is given up when its request closes. So a request that has closed already does so again.
@@ -70,7 +72,7 @@ async function forgetProcesses(transaction: Database): Promise<void> {
     .selectFrom("continuations")
     .select("request_id")
     .where("state", "=", "waiting")
-    .where("machine", "=", "");
+    .where("machine", "=", OWN_MACHINE);
   await transaction
     .updateTable("requests")
     .set({ closes_at: 0 })

@@ -43,13 +43,20 @@ test("only the whole secret, as a bearer token, opens it", async () => {
   await expectRefused(elsewhere, 401, "unauthorized");
 });
 
-test.each(["rebound.example", "localhost.example:80", "127.0.0.1.example", "example@localhost"])(
+test.each(["rebound.example", "localhost.example:80", "127.0.0.1.example"])(
   "Host %s gets neither the page nor the API",
   async (host) => {
     await expectRefused(allow({ host, origin: `http://${host}` }), 403, "bad_host");
     await expectRefused(web.call("GET", "/", { host }), 403, "bad_host");
   },
 );
+
+test("a Host that is no host at all reaches no route", async () => {
+  const host = "example@localhost";
+  expect(await allow({ host, origin: `http://${host}` })).toMatchObject({ status: 400, body: "" });
+  expect(await web.call("GET", "/", { host })).toMatchObject({ status: 400, body: "" });
+  expect((await box.request(id)).status).toBe("pending");
+});
 
 test.each(["https://site.example", "null", "http://127.0.0.1:1", "http://127.0.0.1"])(
   "Origin %s is refused, even with the secret",

@@ -1,0 +1,34 @@
+// How the tables spell a machine, and queries that keep to one machine or to one owner's.
+import type { SelectQueryBuilder } from "kysely";
+import { type MachineFilter, machineNamed } from "../model/machine.js";
+import type { AuditQuery } from "./audit-slices.js";
+import type { Tables } from "./tables.js";
+
+/** The daemon's own machine in a column that cannot be null. Nothing outside the ledger sees this. */
+export const OWN_MACHINE = "";
+
+/** A row as the rest of the code sees it. */
+export type WithMachine<Row> = Omit<Row, "machine"> & { machine?: string };
+
+export const storedMachine = (machine: string | undefined): string => machine ?? OWN_MACHINE;
+export const machineIn = (column: string | null): string | undefined => column || undefined;
+
+export function withMachine<Row extends { machine: string }>(row: Row): WithMachine<Row> {
+  return { ...row, machine: machineIn(row.machine) };
+}
+
+export function entriesFrom(entries: AuditQuery, { machine, owner }: MachineFilter): AuditQuery {
+  const owned = owner ? entries.where("owner", "=", owner) : entries;
+  if (!machine) return owned;
+  return machineNamed(machine) ? owned.where("machine", "=", machine) : owned.where("machine", "is", null);
+}
+
+/** A request's owner has no column, so this only rules requests out: `passesFilter` decides about the rest. */
+export function requestsFrom<Row>(
+  requests: SelectQueryBuilder<Tables, "requests", Row>,
+  { machine, owner }: MachineFilter,
+): SelectQueryBuilder<Tables, "requests", Row> {
+  const pattern = `%"owner":"${owner?.replace(/[^\w .@-]/gu, "%")}"%`;
+  const owned = owner ? requests.where("details", "like", pattern) : requests;
+  return machine ? owned.where("machine", "=", storedMachine(machineNamed(machine))) : owned;
+}
