@@ -1,4 +1,5 @@
 // Each action that an agent would ask about, run headless and judged by what really happened.
+// The tests are offline, so a fetch can only be seen to start.
 import { once } from "node:events";
 import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";

@@ -1,4 +1,5 @@
 // Claude Code on a real terminal, stopped for something other than a command.
+// The other agents' notices are tested only on recorded inputs.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
