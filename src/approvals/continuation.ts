@@ -1,7 +1,7 @@
-// Every transition of a continuation. Nothing else writes one. Delivering it is resume/'s job.
+// Every transition of a continuation. Nothing else writes one. Delivering it is sessions/'s job.
 //
 //   waiting  the session has stopped waiting, and there is nothing to tell it yet
-//   due      there is news for it, which resume/ tries to deliver
+//   due      there is news for it, which sessions/ tries to deliver
 //   done     it was told, or came for the outcome itself, or the chat was told instead
 
 import { SECOND } from "../base/duration.js";
@@ -32,11 +32,12 @@ export async function park(batch: Batch, request: Request, parking: Parking): Pr
   });
 }
 
-/** waiting → due. */
+/** waiting → due. A result has its own attempts, however many its decision took. */
 export async function makeDue(batch: Batch, request: Request, result?: CommandResult): Promise<void> {
   await batch.records.continuations.update(request.id, {
     state: "due",
     result: result ? JSON.stringify(result) : null,
+    attempts: 0,
     next_at: batch.now,
     give_up_at: batch.now + Math.max(request.timeoutMs, LEAST_DELIVERY_MS),
   });
@@ -87,7 +88,7 @@ export function handOver(batch: Batch, id: string, process: string | undefined):
 }
 
 /** due → due. The resume command's process is kept, since it can outlive the daemon. */
-export function recordRunner({ continuations }: Records, id: string, runner: string | null): Promise<void> {
+export function recordRunner({ continuations }: Records, id: string, runner: string): Promise<void> {
   return continuations.update(id, { runner });
 }
 
@@ -96,8 +97,8 @@ export function forgetRunner({ continuations }: Records, id: string): Promise<vo
   return continuations.update(id, { runner: null });
 }
 
-/** due → due. Another attempt will follow. */
-export function recordFailedAttempt({ continuations }: Records, id: string, attempts: number): Promise<void> {
+/** due → due. Another attempt will follow, after so many that failed. */
+export function recordPostponement({ continuations }: Records, id: string, attempts: number): Promise<void> {
   return continuations.update(id, { attempts, runner: null });
 }
 

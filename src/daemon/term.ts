@@ -14,10 +14,11 @@ import { HostJudge } from "../judge/judge.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Channel } from "../model/channel.js";
-import { commandSetting } from "../sessions/attempt.js";
+import { DeliveryLoop } from "../sessions/delivery-loop.js";
 import { RemoteContinuations } from "../sessions/remote-continuations.js";
 import { Sessions } from "../sessions/reports.js";
-import { Resumer } from "../sessions/resumer.js";
+import { LedgerSource } from "../sessions/sources/ledger.js";
+import { commandSetting } from "../sessions/waking/command.js";
 import type { PolicyStore } from "../store/store.js";
 import type { DaemonOptions } from "./options.js";
 import { repeat } from "./repeat.js";
@@ -73,7 +74,11 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   metrics?.watch({ ledger, channelHealth });
 
   const resumerParts = { approvals, ledger, routing, log, now };
-  const resumer = new Resumer(resumerParts, commandSetting(config, stateDir));
+  const resumer = new DeliveryLoop(new LedgerSource(resumerParts), {
+    setting: commandSetting(config, stateDir),
+    warn: (text) => log.warn(text),
+    onError: ({ id }, error) => log.error(`continuation of ${id}: ${messageOf(error)}`),
+  });
   const remoteContinuations = new RemoteContinuations(resumerParts);
   const ticks = [
     () => approvals.tick(),

@@ -21,23 +21,41 @@ export interface Envelope {
   messageId: string;
 }
 
-/** In place of a request's id: the agent itself holds the session open, and `pid` is only the process that waits. */
-export const HELD_BY_AGENT = "held-by-agent";
+/** What keeps a session from being resumed. */
+export type Occupant =
+  /** The agent's process that parked. */
+  | { kind: "agent"; pid: number }
+  /** A run that sayso started for that request. */
+  | { kind: "resumed"; pid: number; requestId: string }
+  /** The agent holds the session open in a process that sayso does not know. */
+  | { kind: "held" };
 
-/** A process that keeps a session from being resumed. */
-export interface Occupant {
+/** An `Occupant` in a call. For `held`, the API has a fixed word in place of a request's id, and the caller's own pid. */
+interface WireOccupant {
   pid: number;
-  /** The request that sayso started it for, or `HELD_BY_AGENT`. Undefined for the agent's own process. */
   resumedFor?: string;
 }
+
+const HELD_ON_WIRE = "held-by-agent";
+
+export function toWire(occupant: Occupant): WireOccupant {
+  if (occupant.kind === "held") return { pid: process.pid, resumedFor: HELD_ON_WIRE };
+  return occupant.kind === "agent" ? { pid: occupant.pid } : { pid: occupant.pid, resumedFor: occupant.requestId };
+}
+
+export function fromWire({ pid, resumedFor }: WireOccupant): Occupant {
+  if (resumedFor === HELD_ON_WIRE) return { kind: "held" };
+  return resumedFor === undefined ? { kind: "agent", pid } : { kind: "resumed", pid, requestId: resumedFor };
+}
+
+/** `unconfigured`: there is no session, or the machine has no `resume` for the agent. */
+export type DeliveryEnding = { event: "delivered" | "unconfigured" } | { event: "failed"; why: string };
 
 export type ContinuationReport =
   /** The process that was to report a result has ended. */
   | { event: "abandoned" }
-  /** `unconfigured`: the machine has no `resume` for the agent. */
-  | { event: "delivered" | "unconfigured"; messageId: string }
-  | { event: "failed"; messageId: string; why: string }
-  | { event: "busy"; messageId: string; occupant: Occupant; logFile: string };
+  | (DeliveryEnding & { messageId: string })
+  | { event: "busy"; messageId: string; occupant: WireOccupant; logFile: string };
 
 /** The body of `POST /v1/requests/:id/continuation`. */
 export interface ContinuationCall {
@@ -49,7 +67,7 @@ export interface ContinuationCall {
   report?: ContinuationReport;
 }
 
-export interface DueContinuation extends Envelope {
+interface DueContinuation extends Envelope {
   status: "due";
   /** For how long to try. */
   allowedMs: number;

@@ -3,30 +3,54 @@
 // It reads its order, says whether this machine can resume the session, and then reads the id of the request to follow.
 import { closeSync, writeSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/error.js";
 import { identify } from "../base/process.js";
 import type { ResumerOrder } from "../client/resumer-process.js";
 import { loadResume } from "../config/parts.js";
-import { commandSetting } from "./attempt.js";
-import { HubLine } from "./hub-line.js";
-import { follow, logTrouble, type Means } from "./machine-resumer.js";
-import { SessionTurn } from "./session-turn.js";
+import type { Config } from "../config/schema.js";
+import { DeliveryLoop } from "./delivery-loop.js";
+import { HubSource, type Means } from "./sources/hub.js";
+import { SessionTurn } from "./sources/session-turn.js";
+import { commandSetting, logTrouble } from "./waking/command.js";
+
+const TICK_MS = 200;
 
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 const order: ResumerOrder = JSON.parse((await lines.next()).value);
-const { logFile } = commandSetting({}, order.stateDir);
+const { stateDir, agent, session } = order;
+const warn = (text: string): void => logTrouble(stateDir, text);
 
-function findMeans(): Means | undefined {
-  const { stateDir, agent, session } = order;
+function findMeans(): (Means & { config: Config }) | undefined {
   if (!session) return undefined;
   try {
-    const { resume, config = {} } = loadResume(order, agent) ?? {};
-    return (
-      resume && { resume, setting: commandSetting(config, stateDir), turn: new SessionTurn(stateDir, agent, session) }
-    );
+    const found = loadResume(order, agent);
+    return found && { ...found, turn: new SessionTurn(stateDir, agent, session) };
   } catch (error) {
-    logTrouble(logFile, `cannot resume ${agent}: ${messageOf(error)}`);
+    warn(`cannot resume ${agent}: ${messageOf(error)}`);
     return undefined;
+  }
+}
+
+/** The hub notices the silence, and tells the chat. */
+function giveUp(id: string, error: unknown): never {
+  warn(`gave up on request ${id}: ${messageOf(error)}`);
+  process.exit(1);
+}
+
+async function follow(id: string): Promise<void> {
+  const source = new HubSource(order, id, watched, means);
+  const setting = commandSetting(means?.config ?? {}, stateDir);
+  const loop = new DeliveryLoop(source, { setting, warn, onError: (_, error) => giveUp(id, error) });
+  while (loop.isDelivering || (await source.awaitNews())) {
+    await loop.tick().catch(async (error: unknown) => {
+      if (!loop.isDelivering) throw error;
+      // A command is running, and the hub may yet take the report of its end.
+      warn(messageOf(error));
+      while (loop.isDelivering) await sleep(TICK_MS);
+    });
+    // The pause is uneven, so that two processes that have given way to each other do not meet again.
+    await sleep(TICK_MS * (0.5 + Math.random()));
   }
 }
 
@@ -36,9 +60,4 @@ writeSync(1, means ? "resumable\n" : "not resumable\n");
 closeSync(1);
 
 const { value: id } = await lines.next();
-try {
-  if (id) await follow(new HubLine(order, id), order, watched, means);
-} catch (error) {
-  logTrouble(logFile, `gave up on request ${id}: ${messageOf(error)}`);
-  process.exitCode = 1;
-}
+if (id) await follow(id).catch((error: unknown) => giveUp(id, error));

@@ -1,3 +1,4 @@
+// The words: what a session is told, and what the chat is told when it cannot be.
 import { forModel, outcomeAnswer } from "../approvals/answers.js";
 import { formatDuration } from "../base/duration.js";
 import { maskText } from "../base/secrets.js";
@@ -7,7 +8,7 @@ import type { Records } from "../ledger/ledger.js";
 import { machineText } from "../model/machine.js";
 import { type Block, bold, brief, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
-import { type Envelope, HELD_BY_AGENT, type News, type Occupant } from "../protocol/continuation.js";
+import type { Envelope, News, Occupant } from "../protocol/continuation.js";
 import type { CommandResult } from "../protocol/posts.js";
 
 const COMMAND_CHARS = 2000;
@@ -15,6 +16,12 @@ const NOTICE_OUTPUT_CHARS = 900;
 
 const agentOf = ({ agent }: News, request: Request): ReturnType<typeof code> =>
   brief(request.machine === undefined ? agent : `${agent} on ${machineText(request)}`, 120);
+
+const headingOf = ({ id, command }: Request, what: string): Block =>
+  line(bold(`Request ${id} ${what}`), ": ", brief(command, 200));
+
+const fateOf = ({ status, exitCode }: News): string =>
+  exitCode === undefined ? status : `ran, with exit status ${exitCode}`;
 
 export function messageIdOf({ id, createdAt }: Request, { result }: Continuation): string {
   return `msg_${id}_${createdAt}_${result === null ? "outcome" : "result"}`;
@@ -76,15 +83,11 @@ export function newsOf(request: Request, continuation: Continuation): News {
 export function noticeOf(request: Request, news: News, failure?: string): Message {
   const output = visible(news.output ?? "").trim();
   const shown = output.length > NOTICE_OUTPUT_CHARS ? `…${output.slice(-NOTICE_OUTPUT_CHARS).toWellFormed()}` : output;
-  const what =
-    news.exitCode === undefined
-      ? `Request ${news.id} ${news.status}`
-      : `Request ${news.id} ran, with exit status ${news.exitCode}`;
   const mustRepeat = news.status === "allowed" && news.exitCode === undefined;
   // Nobody waits for a cron job to go on: its result is all the news.
   const isCronJob = request.kind === "cron";
   const blocks: (Block | false)[] = [
-    line(bold(what), ": ", brief(request.command, 200)),
+    headingOf(request, fateOf(news)),
     news.reason !== null && line(brief(maskText(news.reason), 200)),
     shown !== "" && { kind: "code", text: shown },
     failure === undefined &&
@@ -103,35 +106,29 @@ function repeatAdvice({ kind, action, timeoutMs }: Request): string {
 }
 
 /** For the chat, when a process has long stood between a session and its news. */
-export function busyNoticeOf(request: Request, news: News, { pid, resumedFor }: Occupant, logFile: string): Message {
+export function busyNoticeOf(request: Request, news: News, occupant: Occupant, logFile: string): Message {
   const agent = agentOf(news, request);
-  const heading = line(bold(`Request ${news.id} ${news.status}`), ": ", brief(request.command, 200));
-  if (resumedFor === HELD_BY_AGENT) {
+  const heading = headingOf(request, news.status);
+  if (occupant.kind === "held") {
     const advice = line("Close it there, and it is resumed within about a minute. Or go on with it there yourself.");
     return { blocks: [heading, line("⏳ Could not resume ", agent, " yet: its session is open elsewhere."), advice] };
   }
   const state =
-    resumedFor === request.id
+    occupant.kind === "resumed" && occupant.requestId === request.id
       ? line("⏳ The command to resume ", agent, " is still running. Later decisions for its session wait for it.")
       : line("⏳ Could not resume ", agent, " yet: its session is still running. It is told when that run ends.");
-  const output = resumedFor === undefined ? [] : [" Its output is in ", brief(logFile, 200), "."];
-  return {
-    blocks: [
-      heading,
-      state,
-      line("It may be at work. If it is stuck, end it with ", code(`kill ${pid}`), ".", ...output),
-    ],
-  };
+  const output = occupant.kind === "agent" ? [] : [" Its output is in ", brief(logFile, 200), "."];
+  const advice = line("It may be at work. If it is stuck, end it with ", code(`kill ${occupant.pid}`), ".", ...output);
+  return { blocks: [heading, state, advice] };
 }
 
 /** For the chat, when a machine's background process has stopped calling. There is no `news` while a run is awaited. */
 export function silenceNoticeOf(request: Request, news?: News): Message {
-  const { id, status, command, machine = "" } = request;
-  const what = news?.exitCode === undefined ? (news?.status ?? status) : `ran, with exit status ${news.exitCode}`;
+  const { status, machine = "" } = request;
   const meanwhile = news ? "The session has not been resumed yet" : "No result has come yet";
   return {
     blocks: [
-      line(bold(`Request ${id} ${what}`), ": ", brief(command, 200)),
+      headingOf(request, news ? fateOf(news) : status),
       line("⏳ Its background process on ", brief(machine, 60), " has died, or cannot reach the hub."),
       line(`${meanwhile}. If that machine is only asleep or cut off, it goes on when it is back.`),
     ],

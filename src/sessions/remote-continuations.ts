@@ -1,59 +1,57 @@
 // The hub's half of resuming a session on another machine. It hands out news and hears reports, and starts nothing.
 import { noSuchRequest } from "../approvals/answers.js";
 import { remoteProcess } from "../approvals/requesters.js";
+import { pause } from "../base/backoff.js";
 import { SECOND } from "../base/duration.js";
-import { maskText } from "../base/secrets.js";
-import { clip } from "../base/visible.js";
 import type { Continuation } from "../ledger/continuations.js";
-import { type Message, plainText } from "../model/message.js";
 import type { Request } from "../model/request.js";
-import type { ContinuationAnswer, ContinuationCall, ContinuationReport, News } from "../protocol/continuation.js";
-import { busyNoticeOf, envelopeOf, messageIdOf, newsOf, noticeOf, silenceNoticeOf } from "./news.js";
-import type { ResumerParts } from "./resumer.js";
-import { allowedMsOf, Timing } from "./timing.js";
+import {
+  type ContinuationAnswer,
+  type ContinuationCall,
+  type ContinuationReport,
+  fromWire,
+} from "../protocol/continuation.js";
+import { busyNoticeOf, envelopeOf, messageIdOf, newsOf, silenceNoticeOf } from "./news.js";
+import { type ContinuationParts, recordEnding, tellChat } from "./recording.js";
+import { allowedMsOf } from "./timing.js";
 
 /** A background process calls every few seconds, or holds a call open. After this long without, the chat is told. */
 const SILENCE_MS = 20 * SECOND;
 const HOLD_MAX_SECONDS = 60;
-const WHY_MAX_CHARS = 1000;
 
 /** What is known of the background processes of one request. A hub that restarts gives them all a new start. */
 class Contact {
-  /** The calls that are being held, by process. Each is ended with whether a newer call has taken its place. */
-  readonly held = new Map<string, (isReplaced: boolean) => void>();
+  /** The calls that are being held, by process. Aborting one has it answered. */
+  readonly held = new Map<string, AbortController>();
   heardAt = performance.now();
   toldOfSilence = false;
   toldOfBusy = false;
   /** The request's, once it has been needed. */
   timeoutMs?: number;
-  /** Counted from when the continuation was first seen to be due. */
-  due?: { giveUpAt: number; timing: Timing };
+  /** The ledger's deadline, and the same on the monotonic clock. */
+  deadline?: { giveUpAt: number; at: number };
 
   silentMs(process: string): number {
     return this.held.has(process) ? 0 : performance.now() - this.heardAt;
   }
 
   /** Resolves with true if the same process has called again, as a second copy of it would. */
-  hold(process: string, ms: number, gone: AbortSignal): Promise<boolean> {
-    return new Promise((resolve) => {
-      const end = (isReplaced: boolean): void => {
-        clearTimeout(timer);
-        if (this.held.get(process) === end) this.held.delete(process);
-        this.heardAt = performance.now();
-        resolve(isReplaced);
-      };
-      const timer = setTimeout(end, gone.aborted ? 0 : ms, false).unref();
-      gone.addEventListener("abort", () => end(false), { once: true });
-      this.held.get(process)?.(true);
-      this.held.set(process, end);
-    });
+  async hold(process: string, ms: number, gone: AbortSignal): Promise<boolean> {
+    const call = new AbortController();
+    this.held.get(process)?.abort();
+    this.held.set(process, call);
+    await pause(ms, AbortSignal.any([call.signal, gone]));
+    this.heardAt = performance.now();
+    const isReplaced = this.held.get(process) !== call;
+    if (!isReplaced) this.held.delete(process);
+    return isReplaced;
   }
 }
 
 export class RemoteContinuations {
   private readonly contacts = new Map<string, Contact>();
 
-  constructor(private readonly parts: ResumerParts) {}
+  constructor(private readonly parts: ContinuationParts) {}
 
   /** Answers a background process. `onHeld` is called when only the wait for news is left. */
   async answer(
@@ -89,7 +87,7 @@ export class RemoteContinuations {
 
   /** Ends the calls that are being held, so that their processes look for the active hub. */
   stop(): void {
-    for (const { held } of this.contacts.values()) for (const end of held.values()) end(false);
+    for (const { held } of this.contacts.values()) for (const call of held.values()) call.abort();
   }
 
   private contactOf(id: string): Contact {
@@ -119,46 +117,39 @@ export class RemoteContinuations {
     }
     if (continuation.state === "waiting") return { status: "waiting" };
     const envelope = await envelopeOf(request, continuation, ledger.read.requests);
-    return { status: "due", ...envelope, allowedMs: allowedMsOf(continuation, request, now()) };
+    return { status: "due", ...envelope, allowedMs: allowedMsOf(continuation, now()) };
   }
 
   private async hear(report: ContinuationReport, request: Request, continuation: Continuation): Promise<void> {
-    const { approvals } = this.parts;
-    if (report.event === "abandoned") return approvals.abandon(request.id, continuation.process ?? "");
+    if (report.event === "abandoned") return this.parts.approvals.abandon(request.id, continuation.process ?? "");
     // A request can become due twice, and a report on the earlier news says nothing of the later.
     if (continuation.state === "waiting" || report.messageId !== messageIdOf(request, continuation)) return;
-    const news = newsOf(request, continuation);
-    if (report.event === "busy") {
-      const contact = this.contactOf(request.id);
-      if (continuation.state !== "due" || contact.toldOfBusy) return;
-      await this.tellChat(request, busyNoticeOf(request, news, report.occupant, report.logFile));
-      contact.toldOfBusy = true;
-      return;
-    }
-    const failure = report.event === "failed" ? clip(maskText(report.why), WHY_MAX_CHARS) : undefined;
-    const notice = report.event === "delivered" ? undefined : noticeOf(request, news, failure);
-    await approvals.endDelivery({ request, sent: continuation, failure, notice });
+    if (report.event !== "busy") return recordEnding(this.parts, request, continuation, report);
+    const contact = this.contactOf(request.id);
+    if (continuation.state !== "due" || contact.toldOfBusy) return;
+    const notice = busyNoticeOf(request, newsOf(request, continuation), fromWire(report.occupant), report.logFile);
+    await tellChat(this.parts, request, notice);
+    contact.toldOfBusy = true;
   }
 
   private async attendDue(continuation: Continuation, contact: Contact): Promise<void> {
-    const { ledger, approvals, now } = this.parts;
+    const { ledger, now } = this.parts;
     const { process, give_up_at: giveUpAt } = continuation;
     if (process !== null) {
-      contact.held.get(process)?.(false);
+      contact.held.get(process)?.abort();
       if (contact.silentMs(process) < SILENCE_MS) return;
-      if (contact.toldOfSilence && contact.due?.giveUpAt === giveUpAt && !contact.due.timing.isOverdue) return;
     }
+    if (contact.deadline?.giveUpAt !== giveUpAt) {
+      contact.deadline = { giveUpAt, at: performance.now() + allowedMsOf(continuation, now()) };
+    }
+    const isOverdue = performance.now() >= contact.deadline.at;
+    if (process !== null && contact.toldOfSilence && !isOverdue) return;
     const request = await ledger.read.requests.get(continuation.request_id);
     if (!request) return;
-    const news = newsOf(request, continuation);
-    const giveUp = (failure?: string): Promise<void> =>
-      approvals.endDelivery({ request, sent: continuation, failure, notice: noticeOf(request, news, failure) });
-    if (process === null) return giveUp();
-    if (contact.due?.giveUpAt !== giveUpAt) {
-      contact.due = { giveUpAt, timing: new Timing(allowedMsOf(continuation, request, now())) };
-    }
-    if (contact.due.timing.isOverdue) return giveUp("its background process died, or cannot reach the hub");
-    await this.tellOfSilence(request, contact, news);
+    if (process === null) return recordEnding(this.parts, request, continuation, { event: "unconfigured" });
+    if (!isOverdue) return this.tellOfSilence(request, contact, continuation);
+    const why = "its background process died, or cannot reach the hub";
+    await recordEnding(this.parts, request, continuation, { event: "failed", why });
   }
 
   /** A machine that is silent may only be asleep or cut off, so its run is given up only after the request's timeout. */
@@ -172,15 +163,9 @@ export class RemoteContinuations {
     contact.timeoutMs = request.timeoutMs;
   }
 
-  private async tellOfSilence(request: Request, contact: Contact, news?: News): Promise<void> {
+  private async tellOfSilence(request: Request, contact: Contact, due?: Continuation): Promise<void> {
     if (contact.toldOfSilence) return;
-    await this.tellChat(request, silenceNoticeOf(request, news));
+    await tellChat(this.parts, request, silenceNoticeOf(request, due && newsOf(request, due)));
     contact.toldOfSilence = true;
-  }
-
-  private async tellChat(request: Request, notice: Message): Promise<void> {
-    const { ledger, routing, log } = this.parts;
-    await ledger.write(({ cards }) => cards.add(routing.addresses(request.agent), { notice }));
-    log.warn(plainText(notice));
   }
 }

@@ -1,11 +1,13 @@
+// Every limit and wait of the delivery loop.
 import { LEAST_DELIVERY_MS } from "../approvals/continuation.js";
 import { backoffMs } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
 import type { Resume } from "../config/schema.js";
 import type { Continuation } from "../ledger/continuations.js";
-import type { Request } from "../model/request.js";
-import { HELD_BY_AGENT, type Occupant } from "../protocol/continuation.js";
 
+export const MAX_STARTING = 4;
+/** An agent may rightly work for hours, so its command counts as starting only for this long. */
+export const STARTING_MS = 10 * SECOND;
 // A webhook is tried until the outcome lapses. A command is not: each attempt may cost a model call.
 const MAX_COMMAND_ATTEMPTS = 6;
 /** When the chat hears that a decision waits for its session to be free. */
@@ -15,11 +17,11 @@ const RUNNING_NOTICE_MS = 10 * MINUTE;
 const HELD_PAUSE_MAX_MS = 15 * SECOND;
 
 /** The ledger's deadline carries the wait across a restart, as far as the date allows it to be believed. */
-export function allowedMsOf({ give_up_at }: Continuation, { timeoutMs }: Request, now: number): number {
-  return Math.max(Math.min(give_up_at - now, timeoutMs), LEAST_DELIVERY_MS);
+export function allowedMsOf({ next_at: dueAt, give_up_at: giveUpAt }: Continuation, now: number): number {
+  return Math.max(giveUpAt - Math.max(now, dueAt), LEAST_DELIVERY_MS);
 }
 
-/** The waits of one due continuation. They run on the monotonic clock, so setting the date changes none of them. */
+/** The waits of one due message. They run on the monotonic clock, so setting the date changes none of them. */
 export class Timing {
   /** Whether the chat has heard that its session is busy. */
   reportedBusy = false;
@@ -27,7 +29,10 @@ export class Timing {
   private retryAt = 0;
   private timesHeld = 0;
 
-  constructor(private readonly allowedMs: number) {}
+  constructor(
+    private readonly allowedMs: number,
+    public failures: number,
+  ) {}
 
   get isOverdue(): boolean {
     return this.waitedMs >= this.allowedMs;
@@ -43,11 +48,12 @@ export class Timing {
     return !this.reportedBusy && (this.waitedMs >= patienceMs || this.isOverdue);
   }
 
-  /** Sets the time of the next attempt, after so many have failed. False if there is to be none. */
-  planRetry(resume: Resume, attempts: number): boolean {
-    if (this.isOverdue || ("command" in resume && attempts >= MAX_COMMAND_ATTEMPTS)) return false;
+  /** Sets the time of the next attempt, after one has failed. False if there is to be none. */
+  planRetry(resume: Resume): boolean {
+    this.failures++;
+    if (this.isOverdue || ("command" in resume && this.failures >= MAX_COMMAND_ATTEMPTS)) return false;
     this.timesHeld = 0;
-    this.pauseFor(backoffMs(attempts, SECOND, 10 * MINUTE));
+    this.pauseFor(backoffMs(this.failures, SECOND, 10 * MINUTE));
     return true;
   }
 
@@ -58,9 +64,9 @@ export class Timing {
     return true;
   }
 
-  /** What stands in the way, if the last attempt found the session held. */
-  get holder(): Occupant | undefined {
-    return this.timesHeld > 0 ? { pid: process.pid, resumedFor: HELD_BY_AGENT } : undefined;
+  /** Whether the last attempt found the session held. */
+  get wasHeld(): boolean {
+    return this.timesHeld > 0;
   }
 
   private pauseFor(pauseMs: number): void {

@@ -6,9 +6,8 @@ import { messageOf } from "../../../src/base/error.js";
 import { expandHome } from "../../../src/base/state-dir.js";
 import { loadResume } from "../../../src/config/parts.js";
 import type { Locations } from "../../../src/config/state.js";
-import { commandSetting } from "../../../src/sessions/attempt.js";
-import { logTrouble } from "../../../src/sessions/machine-resumer.js";
-import { type ParkedRun, saveParkedRun } from "../../../src/sessions/parked-run.js";
+import { logTrouble } from "../../../src/sessions/waking/command.js";
+import { type ParkedRun, saveParkedRun } from "../../../src/sessions/waking/parked-run.js";
 import { findAgentProcess } from "./agent-process.js";
 import { type RunOption, type RunStyle, readArguments } from "./run-style.js";
 
@@ -41,8 +40,7 @@ export function planParking(style: RunStyle, run: AgentRun): ParkingPlan {
     const parked = { ...carried, entry, env: variablesOf(style) };
     return { park, record: () => saveParkedRun(stateDir, agent, session, parked) };
   } catch (error) {
-    const { logFile } = commandSetting({}, stateDir);
-    return { record: (id) => logTrouble(logFile, `${agent} waits for request ${id}, unparked: ${messageOf(error)}`) };
+    return { record: (id) => logTrouble(stateDir, `${agent} waits for request ${id}, unparked: ${messageOf(error)}`) };
   }
 }
 

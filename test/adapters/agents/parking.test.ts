@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { claudeRuns } from "../../../adapters/agents/claude-code/runs.js";
 import { readArguments } from "../../../adapters/agents/parking/run-style.js";
-import { carriedOptions } from "../../../src/sessions/parked-run.js";
+import { carriedOptions } from "../../../src/sessions/waking/parked-run.js";
 import { waitFor } from "../../support/wait.js";
 import { gate } from "./gate.js";
 import { type AgentName, installedHook, recorded, SETTINGS } from "./recorded.js";

@@ -1,8 +1,11 @@
+// Wakes a session by starting its agent's resume command.
 import { spawn } from "node:child_process";
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, statSync } from "node:fs";
-import { delimiter } from "node:path";
-import { afterUpgrade } from "../config/versioned-path.js";
-import type { News } from "../protocol/continuation.js";
+import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readFileSync, statSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import type { Config } from "../../config/schema.js";
+import { secretsIn } from "../../config/secrets.js";
+import { afterUpgrade } from "../../config/versioned-path.js";
+import type { News } from "../../protocol/continuation.js";
 import { carriedOptions, loadParkedRun } from "./parked-run.js";
 
 const LOG_MAX_BYTES = 1024 * 1024;
@@ -12,6 +15,25 @@ export interface CommandSetting {
   /** A file rather than a pipe, since the agent must outlive a restart of the daemon. */
   logFile: string;
   stateDir: string;
+}
+
+const logFileIn = (stateDir: string): string => join(stateDir, "resume.log");
+
+/** A resumed agent gets this process's environment, less the config's secrets. */
+export function commandSetting(config: Config, stateDir: string): CommandSetting {
+  const secrets = secretsIn(config);
+  const inherited = Object.entries(process.env).filter(([, value = ""]) => !secrets.includes(value.trim()));
+  const env = { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir };
+  return { env, logFile: logFileIn(stateDir), stateDir };
+}
+
+/** For a hook or a background process, which has no other output. */
+export function logTrouble(stateDir: string, text: string): void {
+  try {
+    appendFileSync(logFileIn(stateDir), `sayso: ${text}\n`, { mode: 0o600 });
+  } catch {
+    // The chat is still told, by this process's report or by its silence.
+  }
 }
 
 /** The agent refused to open the session, which another of its processes holds. No model was called. */

@@ -1,4 +1,6 @@
-import { codeOf, messageOf } from "../base/error.js";
+// Wakes a session by a signed call to its agent's webhook.
+import { codeOf, messageOf } from "../../base/error.js";
+import type { Envelope } from "../../protocol/continuation.js";
 
 const TIMEOUT_MS = 15_000;
 
@@ -13,13 +15,10 @@ function keysOf(secret: string): Buffer[] {
 }
 
 /** Resolves on a 2xx. No error names the URL, which may hold a secret. */
-export async function callWebhook(
-  to: { webhook: string; secret: string },
-  id: string,
-  payload: object,
-  now: number,
-): Promise<void> {
-  const body = JSON.stringify(payload);
+export async function callWebhook(to: { webhook: string; secret: string }, envelope: Envelope): Promise<void> {
+  const { news, command, messageId: id } = envelope;
+  const body = JSON.stringify({ ...news, command });
+  const now = Date.now();
   const timestamp = String(Math.floor(now / 1000));
   // Few daemons have a webhook, so the others do not load this.
   const { Webhook } = await import("standardwebhooks");

@@ -5,9 +5,9 @@
 import { createHash } from "node:crypto";
 import { accessSync, constants, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { identify, isAlive } from "../base/process.js";
-import type { Occupant } from "../protocol/continuation.js";
-import { MAX_STARTING, STARTING_MS } from "./start-limit.js";
+import { identify, isAlive } from "../../base/process.js";
+import type { Occupant } from "../../protocol/continuation.js";
+import { MAX_STARTING, STARTING_MS } from "../timing.js";
 
 /** `resumer`: a background process that has the turn. `command`: the resume command that it started. */
 type Role = "resumer" | "command";
@@ -36,12 +36,12 @@ export class SessionTurn {
   }
 
   /** The resume command that runs in this session, if one does. It can outlive the process that started it. */
-  occupant(): Occupant | undefined {
-    const running = this.others().find(({ sessionKey, role }) => sessionKey === this.sessionKey && role === "command");
-    return running && { pid: running.pid, resumedFor: running.requestId };
+  resumedRun(): Occupant | undefined {
+    const running = this.holders().find(({ sessionKey, role }) => sessionKey === this.sessionKey && role === "command");
+    return running && { kind: "resumed", pid: running.pid, requestId: running.requestId };
   }
 
-  /** False if the session is busy, or if too many commands are starting on this machine. */
+  /** False if the session is busy, or if too many commands are starting on this machine, in all its processes. */
   take(requestId: string): boolean {
     if (!this.isFree()) return false;
     this.record("resumer", requestId, process.pid);
@@ -62,19 +62,19 @@ export class SessionTurn {
   }
 
   private isFree(): boolean {
-    const others = this.others();
+    const others = this.holders().filter(({ pid }) => pid !== process.pid);
     const starting = others.filter(({ role, isStarting }) => role === "resumer" && isStarting);
     return starting.length < MAX_STARTING && others.every(({ sessionKey }) => sessionKey !== this.sessionKey);
   }
 
   /** Those that are alive. The files of the rest are removed. */
-  private others(): Holder[] {
+  private holders(): Holder[] {
     const holders: Holder[] = [];
     for (const name of readdirSync(this.directory)) {
       const [sessionKey = "", role = "", requestId = "", identity] = name.split("_");
       const file = join(this.directory, name);
       const stats = statSync(file, { throwIfNoEntry: false });
-      if (!stats || identity === undefined || this.own.includes(name)) continue;
+      if (!stats || identity === undefined) continue;
       const isStarting = Math.abs(Date.now() - stats.mtimeMs) < STARTING_MS;
       if (isAlive(identity))
         holders.push({ sessionKey, role, requestId, pid: Number.parseInt(identity, 10), isStarting });

@@ -5,8 +5,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { DAY } from "../base/duration.js";
-import { codeOf, messageOf } from "../base/error.js";
+import { DAY } from "../../base/duration.js";
+import { codeOf, messageOf } from "../../base/error.js";
 
 /** A request is pending for 7 days at most, and its outcome holds for as long again. */
 const KEPT_MS = 30 * DAY;
