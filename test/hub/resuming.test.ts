@@ -4,9 +4,11 @@ import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { identify, isAlive } from "../../src/base/process.js";
 import { recorded } from "../adapters/agents/recorded.js";
 import { start as startTelegram } from "../rigs/chat/telegram.js";
+import { allowSkipping, hurried, skipSeconds } from "../sessions/skipping-clock.js";
 import { HubSandbox } from "../support/hub.js";
 import { endProcessesOf, processesOf } from "../support/remote-machine.js";
 import { SAYSO, type Sandbox } from "../support/sandbox.js";
@@ -21,7 +23,7 @@ let chat: Awaited<ReturnType<typeof startTelegram>>;
 const machines: Sandbox[] = [];
 
 beforeAll(async () => {
-  [hub, chat] = [new HubSandbox(), await startTelegram()];
+  [hub, chat] = [allowSkipping(new HubSandbox()), await startTelegram()];
   await hub.serveHub({
     channels: { telegram: { token: chat.token, apiUrl: chat.apiUrl, approvers: [chat.users.alice] } },
     agents: {
@@ -38,7 +40,7 @@ afterAll(async () => {
 });
 
 async function machine(name: string, resume?: object) {
-  const box = await hub.machine(name);
+  const box = allowSkipping(await hub.machine(name));
   machines.push(box);
   return resume ? box.writeConfig({ agents: { "*": { resume } } }) : box;
 }
@@ -60,7 +62,12 @@ async function detach(box: Sandbox, command: string, ...flags: string[]) {
 const told = (...parts: string[]) =>
   waitFor(() => chat.messages.find(({ text }) => parts.every((part) => text.includes(part))), 100_000);
 const resumed = (box: Sandbox, part: string) => waitFor(() => box.read("resumed")?.includes(part));
-const idle = (box: Sandbox) => waitFor(() => processesOf(box, "resumer.js").length === 0);
+
+/** Waits until the machine's background processes have ended. */
+function idle(box: Sandbox) {
+  const identities = processesOf(box, "resumer.js").map(({ pid }) => identify(pid));
+  return waitFor(() => !identities.some(isAlive) && processesOf(box, "resumer.js").length === 0);
+}
 
 test("a hook's session is resumed from its own config once the agent has gone, across a restart of the hub", async () => {
   const laptop = await machine("laptop", RECORD);
@@ -88,7 +95,7 @@ test("a hook's session is resumed from its own config once the agent has gone, a
   );
 });
 
-test("a session that its agent holds open is waited for, which counts as no failure", async () => {
+test.concurrent("a session that its agent holds open is waited for, which counts as no failure", async () => {
   const script =
     'if [ -e tried ]; then touch resumed; else touch tried; echo "thread $1 already has an active writer"; exit 1; fi';
   const box = await machine("held", { command: ["sh", "-c", script, "sh", "{session}"] });
@@ -100,7 +107,7 @@ test("a session that its agent holds open is waited for, which counts as no fail
   ]);
 });
 
-test("a session is resumed one run at a time, even after the process that started the first has died", async () => {
+test.concurrent("a session is resumed one run at a time, even after the process that started the first has died", async () => {
   const script = "echo start $1 >> resumed; until [ -e go ]; do sleep 0.1; done; echo end $1 >> resumed";
   const box = await machine("serial", { command: ["sh", "-c", script, "sh", "{id}"] });
   const first = await park(box, "touch a");
@@ -115,17 +122,19 @@ test("a session is resumed one run at a time, even after the process that starte
   await resumed(box, `end ${second.id}`);
 });
 
-test("a run that goes on after it has collected is reported when it ends", async () => {
-  const script = '"$@" run --session S1 -c "touch a"; sleep 12';
+test.concurrent("a run that goes on after it has collected is reported when it ends", async () => {
+  const script = '"$@" run --session S1 -c "touch a"; sleep 3';
   const box = await machine("long", { command: ["sh", "-c", script, "sh", process.execPath, SAYSO] });
   const { id } = await park(box, "touch a");
   await hub.decide(id, "allow-once");
-  await idle(box);
+  await hurried(box, idle(box));
   expect(box.read("a")).toBe("");
   expect(await hub.audit("--outcome", "delivered")).toContainEqual(expect.objectContaining({ request: id }));
 });
 
-test("parking again leaves one process, and a webhook is signed and tried again", async () => {
+test.concurrent("parking again leaves one process, and a webhook is signed and tried again", async ({
+  onTestFinished,
+}) => {
   const secret = `whsec_${Buffer.from("a signing key of thirty-two bytes").toString("base64")}`;
   const calls = [];
   const server = createServer(async (request, response) => {
@@ -144,7 +153,7 @@ test("parking again leaves one process, and a webhook is signed and tried again"
   expect(calls).toMatchObject([news, news]);
 });
 
-test("a machine can neither see nor report another's continuation", async () => {
+test.concurrent("a machine can neither see nor report another's continuation", async () => {
   const [owner, other] = [await machine("owner", RECORD), await machine("other")];
   const [{ id }, local] = [await park(owner, "touch a"), await hub.ask("touch a")];
   for (const target of [id, local.id]) {
@@ -159,7 +168,7 @@ test("a machine can neither see nor report another's continuation", async () => 
   await resumed(owner, `request ${id} was allowed`);
 });
 
-test("only the agent's own resume must be usable, and the agent is promised nothing if it is not", async () => {
+test.concurrent("only the agent's own resume must be usable, and the agent is promised nothing if it is not", async () => {
   const box = await machine("partial");
   const variable = (name: string) => `\${${name}}`;
   const agents = {
@@ -181,7 +190,7 @@ test("only the agent's own resume must be usable, and the agent is promised noth
   expect(box.read("resumed")).not.toContain(box.env.SIGNING);
 });
 
-test("one decision starts a few commands at a time on a machine", async () => {
+test.concurrent("one decision starts a few commands at a time on a machine", async () => {
   const box = await machine("crowded", { command: ["sh", "-c", "date +%s >> resumed; sleep 600"] });
   for (const session of ["A", "B", "C", "D", "E"]) await park(box, "uname", { session });
   await hub.decide((await park(box, "uname", { session: "A" })).id, "allow-always");
@@ -214,7 +223,7 @@ describe.concurrent("the chat is told", () => {
     const box = await machine("failing", { command: ["sh", "-c", "echo no login; exit 3"] });
     const { id } = await park(box, "touch a");
     await hub.decide(id, "allow-once");
-    await told(id, "Could not resume", "status 3");
+    await hurried(box, told(id, "Could not resume", "status 3"));
     expect(box.read("../home/.sayso/resume.log").match(/no login/g)).toHaveLength(6);
   });
 
@@ -222,7 +231,7 @@ describe.concurrent("the chat is told", () => {
     const box = await machine("stuck", RECORD);
     const { id } = await park(box, "touch a", { agent: "hasty", pid: box.spawn("sleep", ["600"]).child.pid });
     await hub.decide(id, "allow-once");
-    await told(id, "the agent's process is still running");
+    await hurried(box, told(id, "the agent's process is still running"));
     expect(box.read("resumed")).toBeUndefined();
   });
 
@@ -230,31 +239,33 @@ describe.concurrent("the chat is told", () => {
     const box = await machine("hung", { command: ["sleep", "600"] });
     const { id } = await park(box, "touch a", { agent: "hasty" });
     await hub.decide(id, "allow-once");
-    await told(
-      id,
-      "hasty on hung",
-      "is still running",
-      `kill ${(await waitFor(() => processesOf(box, "600")[0])).pid}`,
-    );
+    const { pid } = await waitFor(() => processesOf(box, "600")[0]);
+    await hurried(box, told(id, "hasty on hung", "is still running", `kill ${pid}`));
+    const behind = await park(box, "touch b", { agent: "hasty" });
+    await hub.decide(behind.id, "deny");
+    await hurried(box, told(behind.id, "It is told when that run ends", `kill ${pid}`));
   });
 
-  test("of a background process that has died, and again when the hub gives up on it", async () => {
-    const box = await machine("dead", RECORD);
+  test("of a session that its agent has long held open", async () => {
+    const script = 'echo "thread $1 already has an active writer"; exit 1';
+    const box = await machine("open", { command: ["sh", "-c", script, "sh", "{session}"] });
+    const { id } = await park(box, "touch a");
+    await hub.decide(id, "allow-once");
+    await hurried(box, told(id, "main on open", "its session is open elsewhere"));
+    endProcessesOf(box);
+  });
+
+  test("of a webhook that refuses until the outcome lapses", async ({ onTestFinished }) => {
+    const server = createServer((_, response) => response.writeHead(503).end()).listen(0, "127.0.0.1");
+    onTestFinished(() => server.close().closeAllConnections());
+    await once(server, "listening");
+    const box = await machine("refused", {
+      webhook: `http://127.0.0.1:${server.address().port}/`,
+      secret: "a signing key",
+    });
     const { id } = await park(box, "touch a", { agent: "hasty" });
-    endProcessesOf(box);
     await hub.decide(id, "allow-once");
-    await told(id, "has died, or cannot reach the hub");
-    await told(id, "Could not resume", "gave up");
-  });
-
-  test("of a detached run whose whole machine has vanished", async () => {
-    const box = await machine("vanished");
-    const { id } = await detach(box, "touch began; sleep 600", "--agent", "hasty");
-    await hub.decide(id, "allow-once");
-    await waitFor(() => box.read("began") !== undefined);
-    endProcessesOf(box);
-    await told(id, "No result has come yet");
-    await told(id, "died or was cut off before reporting");
+    await hurried(box, told(id, "gave up", "the webhook answered 503"));
   });
 
   test("of a detached run's result, where nothing can be resumed", async ({ expect }) => {
@@ -267,11 +278,36 @@ describe.concurrent("the chat is told", () => {
   });
 });
 
-test("a session hears that its detached run has died", async () => {
+test.concurrent("a session hears that its detached run has died", async () => {
   const box = await machine("crashing", RECORD);
   const { id } = await detach(box, "touch began; sleep 600");
   await hub.decide(id, "allow-once");
   await waitFor(() => box.read("began") !== undefined);
   endProcessesOf(box, "run-detached");
   await resumed(box, "The command may have run");
+});
+
+// These skip time on the hub, which would take every other machine for silent, so they come last and one by one.
+describe("the chat is told, after a silence,", () => {
+  test("of a background process that has died, and again when the hub gives up on it", async () => {
+    const box = await machine("dead", RECORD);
+    const { id } = await park(box, "touch a", { agent: "hasty" });
+    endProcessesOf(box);
+    await hub.decide(id, "allow-once");
+    await hurried(hub, told(id, "has died, or cannot reach the hub"));
+    await hurried(hub, told(id, "Could not resume", "gave up"));
+  });
+
+  test("of a detached run whose whole machine has vanished", async () => {
+    const box = await machine("vanished");
+    const { id } = await detach(box, "touch began; sleep 600", "--agent", "hasty");
+    await hub.decide(id, "allow-once");
+    await waitFor(() => box.read("began") !== undefined);
+    endProcessesOf(box);
+    // Silence counts from when the hub sees the connections close, which it has by the time that it answers.
+    await hub.request(id);
+    skipSeconds(hub, 20);
+    await told(id, "No result has come yet");
+    await hurried(hub, told(id, "died or was cut off before reporting"));
+  });
 });

@@ -8,6 +8,7 @@ import { describe, expect } from "vitest";
 import { start as startTelegram } from "../rigs/chat/telegram.js";
 import { test as withBox } from "../support/fixtures.js";
 import { waitFor } from "../support/wait.js";
+import { allowSkipping, hurried } from "./skipping-clock.js";
 
 const KEY = Buffer.from("a signing key of thirty-two bytes");
 
@@ -42,8 +43,10 @@ const test = withBox.extend({
 });
 
 const park = (box, command, fields = {}) => box.ask(command, { session: "S1", resume: "decision", ...fields });
+const audit = async (box, outcome) => (await box.call("operator", "GET", `/v1/audit?outcome=${outcome}`)).body.entries;
 const ended = (box, outcome) =>
-  waitFor(async () => (await box.audit("--outcome", outcome)).find(({ event }) => event === "continuation"));
+  waitFor(async () => (await audit(box, outcome)).find(({ event }) => event === "continuation"));
+const resumedBy = (script) => ({ resume: { command: ["sh", "-c", script, "-", "{id}", "{session}"] } });
 const RECORD = 'require("fs").appendFileSync("resumed", JSON.stringify([process.argv.slice(1), process.env]) + "\\n")';
 
 describe.concurrent("by webhook", () => {
@@ -110,11 +113,12 @@ describe.concurrent("by webhook", () => {
 
   test("giving up is reported in the chat", async ({ box, hook, chat }) => {
     hook.status = 503;
-    await box
+    await allowSkipping(box)
       .writeConfig({ channels: chat.channels, agents: { main: { resume: hook.resume, unattendedTimeout: "1s" } } })
       .serve();
     await park(box, "date");
-    await chat.sees(/Could not resume main, and gave up: the webhook answered 503/);
+    await waitFor(() => hook.calls[0]);
+    await hurried(box, chat.sees(/Could not resume main, and gave up: the webhook answered 503/));
     expect(hook.calls[0].status).toBe("expired");
   });
 });
@@ -173,12 +177,14 @@ describe.concurrent("by command", () => {
   test("a hung command is reported in the chat, and later decisions arrive once it is ended", async ({ box, chat }) => {
     const script = 'echo "$1" >> log; until [ -e go ] || [ ! -e log ]; do sleep 0.1; done';
     const main = { resume: { command: ["sh", "-c", script, "-", "{id}"] }, unattendedTimeout: "1s" };
-    await box.writeConfig({ channels: chat.channels, agents: { main } }).serve();
+    await allowSkipping(box).writeConfig({ channels: chat.channels, agents: { main } }).serve();
     const first = await park(box, "date");
     await waitFor(() => box.read("log"));
     const second = await park(box, "id");
-    const { text } = await chat.sees(new RegExp(`${first.id} expired.*command to resume main is still running`, "s"));
-    await chat.sees(new RegExp(`${second.id} expired.*Could not resume main yet`, "s"));
+    await waitFor(async () => (await box.request(second.id)).status === "expired");
+    const running = new RegExp(`${first.id} expired.*command to resume main is still running`, "s");
+    const { text } = await hurried(box, chat.sees(running));
+    await hurried(box, chat.sees(new RegExp(`${second.id} expired.*Could not resume main yet`, "s")));
     expect(box.read("log")).toBe(`${first.id}\n`);
 
     process.kill(Number(/kill (\d+)/.exec(text)[1]));
@@ -201,8 +207,61 @@ describe.concurrent("by command", () => {
     expect(started().length).toBeLessThanOrEqual(12);
 
     await box.spawn("touch", ["go"]).done;
-    await waitFor(async () => (await box.audit("--outcome", "delivered")).length === sessions.length);
+    await waitFor(async () => (await audit(box, "delivered")).length === sessions.length);
     expect(started().sort()).toEqual(sessions.sort());
+  });
+
+  test("decisions that wait for one session arrive in the order in which they were made", async ({ box }) => {
+    const script = 'echo "$1" >> log; until [ -e go ] || [ ! -e log ]; do sleep 0.1; done';
+    await box.writeConfig({ agents: { main: resumedBy(script) } }).serve();
+    const ids = [];
+    for (const command of ["touch a", "touch b", "touch c", "touch d"]) ids.unshift((await park(box, command)).id);
+    for (const id of ids) await box.decide(id, "deny");
+    await box.spawn("touch", ["go"]).done;
+    await waitFor(async () => (await audit(box, "delivered")).length === ids.length);
+    expect(box.read("log").trim().split("\n")).toEqual(ids);
+  });
+
+  test("a result is tried six times, whatever its decision took, and the reason is masked", async ({ box }) => {
+    const script = 'echo run >> log; [ "$(wc -l < log)" -eq 2 ]';
+    const token = `ghp_${"a1B2".repeat(9)}`;
+    const command = [join(box.program(token, script).bin, token)];
+    await allowSkipping(box)
+      .writeConfig({ agents: { main: { resume: { command } } } })
+      .serve();
+    const { id } = await park(box, "date");
+    await box.decide(id, "allow-once");
+    await ended(box, "delivered");
+    await park(box, "date", { resume: "result" });
+    await box.call("agent", "POST", `/v1/requests/${id}/result`, { exitCode: 0 });
+    const { why } = await hurried(box, ended(box, "failed"));
+    expect(why).toContain("ended with status 1");
+    expect(why).not.toContain(token);
+    expect(box.read("log")).toBe("run\n".repeat(2 + 6));
+  });
+
+  test("a session that its agent holds open is reported, and tried until it is free", async ({ box, chat }) => {
+    const script = 'echo run >> log; [ -e free ] && exit; echo "thread $2 already has an active writer"; exit 1';
+    await allowSkipping(box)
+      .writeConfig({ channels: chat.channels, agents: { main: resumedBy(script) } })
+      .serve();
+    await box.decide((await park(box, "date")).id, "allow-once");
+    await hurried(box, chat.sees(/its session is open elsewhere/));
+    await hurried(
+      box,
+      waitFor(() => box.read("log").match(/run/g).length > 6),
+    );
+    await box.spawn("touch", ["free"]).done;
+    await hurried(box, ended(box, "delivered"));
+    expect(box.daemon.output).not.toContain("could not resume");
+  });
+
+  test("nothing is started beside an agent that never ends", async ({ box }) => {
+    const main = { ...resumedBy("touch resumed"), unattendedTimeout: "30s" };
+    await allowSkipping(box).writeConfig({ agents: { main } }).serve();
+    await box.decide((await park(box, "date", { pid: box.spawn("sleep", ["600"]).child.pid })).id, "allow-once");
+    expect((await hurried(box, ended(box, "failed"))).why).toBe("the agent's process is still running");
+    expect(box.read("resumed")).toBeUndefined();
   });
 
   test("a session that reads as an option is never passed", async ({ box }) => {
