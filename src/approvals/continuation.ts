@@ -25,7 +25,7 @@ export async function park(batch: Batch, request: Request, parking: Parking): Pr
   if (known?.mode === row.mode && known.session_dir === row.session_dir && known.process === row.process) return;
   await batch.records.continuations.park({
     request_id: request.id,
-    machine: request.machine ?? "",
+    machine: request.machine,
     agent: request.agent,
     session: isAgentSession(request.session) ? request.session : "",
     ...row,

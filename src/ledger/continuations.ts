@@ -1,20 +1,22 @@
-import type { Selectable, Updateable } from "kysely";
+import type { ExpressionOrFactory, Selectable, SqlBool, Updateable } from "kysely";
+import { OWN_MACHINE, storedMachine, type WithMachine, withMachine } from "./machine-column.js";
 import type { Database, Tables } from "./tables.js";
 
-export type Continuation = Selectable<Tables["continuations"]>;
+export type Continuation = WithMachine<Selectable<Tables["continuations"]>>;
 
 /** Only approvals/continuation.ts writes through this, so that each transition has a name. */
 export class ContinuationRecords {
   constructor(private readonly db: Database) {}
 
-  get(requestId: string): Promise<Continuation | undefined> {
-    return this.db.selectFrom("continuations").selectAll().where("request_id", "=", requestId).executeTakeFirst();
+  async get(requestId: string): Promise<Continuation | undefined> {
+    return (await this.where((eb) => eb("request_id", "=", requestId)))[0];
   }
 
   /** The last requester to park is the one to wake. */
   async park(
-    row: Pick<Continuation, "request_id" | "machine" | "agent" | "session" | "mode" | "session_dir" | "process">,
+    parked: Pick<Continuation, "request_id" | "machine" | "agent" | "session" | "mode" | "session_dir" | "process">,
   ): Promise<void> {
+    const row = { ...parked, machine: storedMachine(parked.machine) };
     const insert = this.db.insertInto("continuations").values({ ...row, state: "waiting" });
     await insert.onConflict((conflict) => conflict.column("request_id").doUpdateSet(row)).execute();
   }
@@ -24,31 +26,29 @@ export class ContinuationRecords {
   }
 
   /** Those on the daemon's own machine, the earliest first. */
-  due(): Promise<Continuation[]> {
-    const query = this.db.selectFrom("continuations").selectAll().where("state", "=", "due").where("machine", "=", "");
-    return query.orderBy("next_at").execute();
+  async due(): Promise<Continuation[]> {
+    const due = await this.where((eb) => eb.and({ state: "due", machine: OWN_MACHINE }));
+    return due.sort((a, b) => a.next_at - b.next_at);
   }
 
   /** Those on the daemon's own machine whose background process has yet to report. */
   awaitingResult(): Promise<Continuation[]> {
-    return this.db
-      .selectFrom("continuations")
-      .selectAll()
-      .where("state", "=", "waiting")
-      .where("mode", "=", "result")
-      .where("machine", "=", "")
-      .execute();
+    return this.where((eb) => eb.and({ state: "waiting", mode: "result", machine: OWN_MACHINE }));
   }
 
   /** Those on a hub's machines that are due, or whose background process has yet to report. */
   openOnOtherMachines(): Promise<Continuation[]> {
-    const query = this.db.selectFrom("continuations").selectAll().where("machine", "<>", "");
-    return query.where((eb) => eb("state", "=", "due").or(eb.and({ state: "waiting", mode: "result" }))).execute();
+    return this.where((eb) =>
+      eb("machine", "<>", OWN_MACHINE).and(eb("state", "=", "due").or(eb.and({ state: "waiting", mode: "result" }))),
+    );
   }
 
   /** Those of this session whose resume command was started and not seen to end. */
   running(agent: string, session: string): Promise<Continuation[]> {
-    const query = this.db.selectFrom("continuations").selectAll().where("runner", "is not", null);
-    return query.where("agent", "=", agent).where("session", "=", session).execute();
+    return this.where((eb) => eb("runner", "is not", null).and(eb.and({ agent, session })));
+  }
+
+  private async where(condition: ExpressionOrFactory<Tables, "continuations", SqlBool>): Promise<Continuation[]> {
+    return (await this.db.selectFrom("continuations").selectAll().where(condition).execute()).map(withMachine);
   }
 }

@@ -5,7 +5,7 @@ import { maskText } from "../base/secrets.js";
 import { clip, visible } from "../base/visible.js";
 import type { Continuation } from "../ledger/continuations.js";
 import type { Records } from "../ledger/ledger.js";
-import { machineText } from "../model/machine.js";
+import { machineText, nameOfMachine } from "../model/machine.js";
 import { type Block, bold, brief, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import type { Envelope, News, Occupant } from "../protocol/continuation.js";
@@ -124,12 +124,12 @@ export function busyNoticeOf(request: Request, news: News, occupant: Occupant, l
 
 /** For the chat, when a machine's background process has stopped calling. There is no `news` while a run is awaited. */
 export function silenceNoticeOf(request: Request, news?: News): Message {
-  const { status, machine = "" } = request;
+  const { status, machine } = request;
   const meanwhile = news ? "The session has not been resumed yet" : "No result has come yet";
   return {
     blocks: [
       headingOf(request, news ? fateOf(news) : status),
-      line("⏳ Its background process on ", brief(machine, 60), " has died, or cannot reach the hub."),
+      line("⏳ Its background process on ", brief(nameOfMachine(machine), 60), " has died, or cannot reach the hub."),
       line(`${meanwhile}. If that machine is only asleep or cut off, it goes on when it is back.`),
     ],
   };
