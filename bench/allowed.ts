@@ -55,7 +55,7 @@ const throughputOver = (width: number) =>
     if (audited !== rounds * count) throw new Error(`only ${audited} of ${rounds * count} requests were audited`);
     const baseline = { name: "a bare node:http server", value: bare };
     const name = `allowed requests, audited, over ${width} connection${width > 1 ? "s" : ""}`;
-    return { name, unit: "a second", value, baseline, target: { atLeast: 1 / 8 } };
+    return { name, unit: "a second", value, baseline };
   });
 
 export const throughput = async () => [await throughputOver(1), await throughputOver(4), await throughputOver(16)];

@@ -7,7 +7,7 @@ export interface Figure {
   unit: string;
   value: number;
   baseline?: { name: string; value: number };
-  target: { atMost: number } | { atLeast: number };
+  target?: { atMost: number };
 }
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;

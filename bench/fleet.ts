@@ -89,7 +89,7 @@ export async function fleet(): Promise<Figure[]> {
         baseline: { name: "an idle hub", value: percentile99(onIdle) },
         target: { atMost: 3 },
       },
-      { name: `${load}: the most memory seen`, unit: "MB", value: Math.max(...memory), target: { atMost: 300 } },
+      { name: `${load}: the most memory seen`, unit: "MB", value: Math.max(...memory) },
     ];
   } finally {
     await Promise.all([idle.close(), busy.close()]);

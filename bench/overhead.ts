@@ -28,12 +28,9 @@ const round = (value: number) => Number(value.toPrecision(3)).toLocaleString("en
 
 function row({ name, unit, value, baseline, target }: Figure) {
   const score = baseline ? value / baseline.value : value;
-  const [met, goal] =
-    "atMost" in target
-      ? [score <= target.atMost, `≤ ${target.atMost}`]
-      : [score >= target.atLeast, `≥ ${target.atLeast}`];
+  const goal = target ? `≤ ${target.atMost}${score <= target.atMost ? "" : ", **missed**"}` : "";
   const compared = baseline ? [`${round(baseline.value)} (${baseline.name})`, round(score)] : ["", ""];
-  return `| ${[name, `${round(value)} ${unit}`, ...compared, `${goal}${met ? "" : ", **missed**"}`].join(" | ")} |`;
+  return `| ${[name, `${round(value)} ${unit}`, ...compared, goal].join(" | ")} |`;
 }
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

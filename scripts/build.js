@@ -1,7 +1,6 @@
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import "./build-web.js";
-import { withQuickSpreads } from "./quick-spreads.js";
 
 // These come as hundreds of small modules, whose loading would be half of the daemon's start.
 const BUNDLED = ["hono", "kysely", "zod"];
@@ -62,11 +61,6 @@ const builds = await Promise.all([
 ]);
 chmodSync("dist/sayso.cjs", 0o755);
 cpSync("adapters/agents/gemini/policies", "dist/gemini", { recursive: true });
-// The daemon is in the chunks. A coverage run leaves them as their source maps describe them.
-for (const name of sourcemap ? [] : readdirSync("dist/chunks")) {
-  const file = `dist/chunks/${name}`;
-  writeFileSync(file, withQuickSpreads(readFileSync(file, "utf8")));
-}
 // The client looks for the resumer beside itself, and the CLI's copy of the client is in a chunk.
 writeFileSync("dist/chunks/resumer.js", 'import "../resumer.js";\n');
 

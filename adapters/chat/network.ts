@@ -1,8 +1,4 @@
-import { setFlagsFromString } from "node:v8";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
-
-// undici parses HTTP in WebAssembly, and optimising that takes tens of megabytes for a speed that chat calls never need.
-setFlagsFromString("--liftoff-only");
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 

@@ -13,7 +13,6 @@ import { EXIT } from "./exit.js";
 import { hasTerminal } from "./foreground.js";
 import { hasJoinedHub } from "./hub/joined.js";
 import { createLog } from "./log.js";
-import { keepHeapSmall } from "./small-heap.js";
 
 export interface ServeOptions extends FirstPolicyChoice {
   logLevel: string;
@@ -21,7 +20,6 @@ export interface ServeOptions extends FirstPolicyChoice {
 }
 
 export async function serve(locations: Locations, options: ServeOptions): Promise<void> {
-  keepHeapSmall();
   checkStateDir(locations.stateDir);
   const written = loadConfig(locations, channelsSchema);
   const config = { ...written };
