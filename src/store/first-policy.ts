@@ -16,7 +16,7 @@ export interface FirstPolicyChoice {
 
 const NEW_POLICY = `{
   "version": 1,
-  "defaults": { "security": "allowlist", "ask": "on-miss", "askFallback": "deny" },
+  "defaults": { "security": "allowlist", "ask": "on-miss" },
   "agents": {}
 }
 `;

@@ -23,7 +23,7 @@ describe.concurrent("the state directory", () => {
     expect(statSync(box.stateDir).mode & 0o777).toBe(0o700);
     for (const name of readdirSync(box.stateDir))
       expect([name, statSync(join(box.stateDir, name)).mode & 0o077]).toEqual([name, 0]);
-    expect(box.policy().defaults).toEqual({ security: "allowlist", ask: "on-miss", askFallback: "deny" });
+    expect(box.policy().defaults).toEqual({ security: "allowlist", ask: "on-miss" });
     await daemon.waitForOutput(/answer with: sayso approve \w{6}/);
     expect((await daemon.kill("SIGTERM")).status).toBe(0);
     expect(readdirSync(box.stateDir).filter((name) => name.endsWith(".sock"))).toEqual([]);
