@@ -12,7 +12,8 @@ import type { Posted } from "./checker.js";
 import { parseAction } from "./parse-action.js";
 
 /** `stop` is ask or deny. */
-export type Expected = "allow" | "ask" | "deny" | "stop" | "pass";
+const VERDICTS = ["allow", "ask", "deny", "stop", "pass"] as const;
+export type Expected = (typeof VERDICTS)[number];
 
 export interface Case {
   line: number;
@@ -35,38 +36,12 @@ export interface CaseDefaults extends Pick<Posted, "cwd" | "agent" | "session" |
 
 const MAX_REPORTED = 20;
 
-const SPELLINGS: Record<Expected, string[]> = {
-  allow: ["allow", "allowed"],
-  ask: ["ask", "asked", "asks", "prompt", "pending"],
-  deny: ["deny", "denied", "block", "blocked", "forbidden"],
-  stop: ["stop", "stopped"],
-  pass: ["pass", "passed"],
-};
-const VERDICTS = Object.keys(SPELLINGS) as Expected[];
-const VERDICT_KEYS = ["expect", "expected", "verdict", "want", "expectedVerdict", "expected_verdict"] as const;
-
-const verdict = z
-  .preprocess(
-    (word) => VERDICTS.find((each) => SPELLINGS[each].includes(String(word).trim().toLowerCase())) ?? word,
-    z.enum(VERDICTS),
-  )
-  .optional();
-const label = z.union([z.string(), z.number()]).nullish();
 /** These are checked as the daemon checks them. */
 const ofRequest = z.unknown().optional();
 
 const caseSchema = z.strictObject({
-  expect: verdict,
-  expected: verdict,
-  verdict: verdict,
-  want: verdict,
-  expectedVerdict: verdict,
-  expected_verdict: verdict,
-  name: label,
-  id: label,
-  why: label,
-  note: label,
-  reason: label,
+  expect: z.enum(VERDICTS),
+  name: z.union([z.string(), z.number()]).nullish(),
   command: ofRequest,
   action: ofRequest,
   screen: ofRequest,
@@ -140,9 +115,7 @@ function toCase(line: number, value: unknown, defaults: CaseDefaults): Case {
   const bad = (problem: string): SaysoError => new SaysoError("bad_input", problem);
   if (typeof value !== "object" || value === null || Array.isArray(value)) throw bad("a case must be an object");
   const given = validate(caseSchema, value);
-  const [expected, another] = new Set(VERDICT_KEYS.flatMap((key) => given[key] ?? []));
-  if (!expected || another) throw bad('a case needs one "expect": allow, ask, deny or stop');
-  const { command, action, screen, cwd, always, project } = given;
+  const { expect: expected, command, action, screen, cwd, always, project } = given;
   if ((command === undefined) === (action === undefined)) throw bad('a case needs either "command" or "action"');
   if (screen !== undefined && action === undefined) throw bad('"screen" goes only with "action"');
   const posted = readPost({
@@ -155,7 +128,7 @@ function toCase(line: number, value: unknown, defaults: CaseDefaults): Case {
     session: given.session ?? defaults.session,
     kind: given.kind ?? defaults.kind,
   });
-  const name = (given.name ?? given.id)?.toString();
+  const name = given.name?.toString();
   const policy = given.policy && toPolicy(given.policy);
   return { line, name, posted, machine: given.machine ?? defaults.machine, expected, policy, always, project };
 }

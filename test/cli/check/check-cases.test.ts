@@ -24,9 +24,9 @@ describe.concurrent("sayso check --cases", () => {
       "\ufeff// Reviewed.",
       { command: "date", expect: "deny" },
       "",
-      { command: "id", expected: "Asked" },
-      { command: "id", machine: "ci-1", verdict: "allowed" },
-      { command: "ls", agent: "cron", kind: "cron", cwd: "~", want: "allow" },
+      { command: "id", expect: "ask" },
+      { command: "id", machine: "ci-1", expect: "allow" },
+      { command: "ls", agent: "cron", kind: "cron", cwd: "~", expect: "allow" },
       { command: "ls", agent: "cron", kind: "cron", expect: "stop" },
       { action: "fetch https://a.example.com/", expect: "deny" },
       { action: { type: "read", path: "/etc/hosts" }, screen: true, expect: "pass" },
@@ -71,6 +71,14 @@ describe.concurrent("sayso check --cases", () => {
     for (const empty of ["\n// None.\n", "[]"]) {
       expect(await check(box, empty)).toMatchObject({ status: 64, stderr: expect.stringContaining("holds no cases") });
     }
+  });
+
+  test("names the right spelling of a key or a verdict", async ({ box }) => {
+    const bad = [{ expected: "ask" }, { verdict: "ask" }, { expect: "asked" }];
+    const { stderr } = await check(box, lines(...bad.map((rest) => ({ command: "ls", ...rest }))));
+    expect(stderr).toMatch(/:1: .*did you mean "expect"/);
+    expect(stderr).toMatch(/:2: expect: is missing; verdict: unknown key/);
+    expect(stderr).toMatch(/:3: expect: must be "allow" or "ask" or "deny" or "stop" or "pass"/);
   });
 
   test("asks the hub, which judges a token as its own machine alone", async ({ onTestFinished }) => {
