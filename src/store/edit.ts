@@ -1,12 +1,12 @@
 // One edit of a policy, as a pure step. It parses only the text that it adds, and keeps the rules that it leaves alone.
+// Parsing 10,000 rules again would hold up every agent for about 0.4 s at each grant.
 import { parseDocument } from "../files/jsonc.js";
 import { appendItems, appendToList, moveList, removeFromList } from "../files/jsonc-edit.js";
 import type { Entry, ListName } from "../model/rule.js";
-import { differences, type PolicyRule, rulesOfList } from "../policy/policy-rule.js";
+import { type PolicyRule, rulesOfList } from "../policy/policy-rule.js";
 import { ruleId } from "../policy/rule.js";
 import { type PolicyDocument, policySchema } from "../policy/schema.js";
-import { type PlacedList, type PolicyText, parsePolicyText, rulesIn } from "./policy-text.js";
-import { nextVersion } from "./version.js";
+import { type PlacedList, type PolicyText, parsePolicyText, rulesIn, versionOf } from "./policy-text.js";
 
 export interface Addition {
   agent: string;
@@ -124,8 +124,7 @@ class EditedPolicy {
       return parsePolicyText(name, text);
     }
     const policy = snapshot.policy.edited(document, rulesIn(lists));
-    const version = nextVersion(snapshot.version, differences(snapshot.policy.rules, policy.rules));
-    return { name, text, snapshot: { version, document, policy }, lists };
+    return { name, text, snapshot: { version: versionOf(text), document, policy }, lists };
   }
 
   private find({ agent, list }: ListEntries): PlacedList | undefined {

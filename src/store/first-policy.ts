@@ -2,7 +2,6 @@ import { existsSync, lstatSync } from "node:fs";
 import { SaysoError } from "../base/error.js";
 import { checkStateDir, defaultStateDir } from "../base/state-dir.js";
 import { ensureStateDir, ledgerFile, policyFile } from "../config/state.js";
-import { RereadFile } from "../files/reread-file.js";
 import { readTextFile } from "../files/text-file.js";
 import { changeFile } from "./locked-file.js";
 import type { PolicyRow } from "./policy-row.js";
@@ -27,7 +26,7 @@ export async function ensurePolicyFile(stateDir: string, origin: FirstPolicyChoi
   ensureStateDir(stateDir);
   const file = policyFile(stateDir);
   if (lstatSync(file, { throwIfNoEntry: false })) return;
-  await changeFile(new RereadFile(file, "policy"), (text) => text ?? firstText(stateDir, origin));
+  await changeFile(file, (text) => text ?? firstText(stateDir, origin));
 }
 
 /** The text that a daemon would use here. Writes nothing. */

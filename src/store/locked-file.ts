@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf } from "../base/error.js";
-import type { RereadFile } from "../files/reread-file.js";
+import { readTextFile } from "../files/text-file.js";
 import { overtakeOthers, unregister } from "./writers.js";
 
 const STALE_MS = 2000; // the least that proper-lockfile allows
@@ -19,13 +19,13 @@ process.on("SIGXFSZ", () => undefined);
  * Applies `change` to a fresh read, under the lock, and resolves once the result is durable. It may be called several
  * times, gets undefined for a missing file, and returns its argument to change nothing.
  */
-export async function changeFile(reader: RereadFile, change: (text?: string) => string): Promise<void> {
-  const file = canonical(reader.path);
+export async function changeFile(path: string, change: (text?: string) => string): Promise<void> {
+  const file = canonical(path);
   const deadline = performance.now() + DEADLINE_MS;
   // Not p-retry, since giving up takes both a deadline and a count, and it stops at whichever comes first.
   for (let attempts = 1; ; attempts++) {
     try {
-      return await attempt(file, reader, change);
+      return await attempt(file, change);
     } catch (error) {
       const contended = error instanceof Overtaken || codeOf(error) === "ELOCKED" || codeOf(error) === "ENOENT";
       if (!contended) throw error;
@@ -39,19 +39,19 @@ export async function changeFile(reader: RereadFile, change: (text?: string) => 
   }
 }
 
-async function attempt(file: string, reader: RereadFile, change: (text?: string) => string): Promise<void> {
+async function attempt(file: string, change: (text?: string) => string): Promise<void> {
   const release = await lockfile.lock(file, { realpath: false, stale: STALE_MS, onCompromised: () => undefined });
   let temporary: string | undefined;
   try {
-    const before = reader.read(file);
+    const before = readTextFile(file, "policy");
     const after = change(before);
     // write-file-atomic ignores a short write, so it is given no data, and the text is written here.
     const tmpfileCreated = (created: string): void => {
       temporary = created;
       overtakeOthers(file, created);
-      if (reader.read(file) !== before) throw new Overtaken();
+      if (readTextFile(file, "policy") !== before) throw new Overtaken();
       // "r+" cannot bring back a file that another writer has deleted.
-      writeFileSync(created, reader.expect(after), { flag: "r+" });
+      writeFileSync(created, after, { flag: "r+" });
     };
     if (after !== before) await writeFileAtomic(file, "", { mode: 0o600, tmpfileCreated });
     syncDirectory(dirname(file));

@@ -1,4 +1,5 @@
 // A policy's text together with what it means. Nothing here knows where the text is kept.
+import { hash } from "node:crypto";
 import { findNodeAtLocation } from "jsonc-parser";
 import { parseWithTree } from "../files/jsonc.js";
 import { type ListSpan, spanOfList } from "../files/jsonc-edit.js";
@@ -6,7 +7,6 @@ import { LISTS, type ListName } from "../model/rule.js";
 import { Policy } from "../policy/policy.js";
 import { type PolicyRule, rulesOfList } from "../policy/policy-rule.js";
 import { type PolicyDocument, policySchema } from "../policy/schema.js";
-import { versionOf } from "./version.js";
 
 export interface Snapshot {
   /** Differs between any two snapshots that could judge differently. */
@@ -45,8 +45,10 @@ export function parsePolicyText(name: string, text: string): PolicyText {
     }),
   );
   const policy = new Policy(document, { rules: rulesIn(lists) });
-  return { name, text, snapshot: { version: versionOf(document, policy.rules), document, policy }, lists };
+  return { name, text, snapshot: { version: versionOf(text), document, policy }, lists };
 }
+
+export const versionOf = (text: string): string => hash("sha256", text);
 
 export function rulesIn(lists: readonly PlacedList[]): PolicyRule[] {
   // `concat` copies a whole list at once, which `flatMap` does not.

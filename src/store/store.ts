@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { messageOf, SaysoError } from "../base/error.js";
-import { RereadFile } from "../files/reread-file.js";
+import { readTextFile } from "../files/text-file.js";
 import { applyEdit, type Edit, type Edited } from "./edit.js";
 import { changeFile } from "./locked-file.js";
 import { type PolicyText, parsePolicyText, type Snapshot } from "./policy-text.js";
@@ -34,7 +34,6 @@ export class FileStore implements PolicyStore {
   private good: PolicyText | undefined;
   /** The edit that is being written. A read may find it in the file before `change` has finished. */
   private saving: PolicyText | undefined;
-  private readonly reader: RereadFile;
   /** Stands in for the last good policy while the file cannot be read. */
   private unread: Snapshot | undefined;
   private stamp: string | undefined;
@@ -43,7 +42,6 @@ export class FileStore implements PolicyStore {
     private readonly file: string,
     private readonly now: () => number = Date.now,
   ) {
-    this.reader = new RereadFile(file, "policy");
     this.current();
   }
 
@@ -58,7 +56,7 @@ export class FileStore implements PolicyStore {
     let edited: Edited = { added: [], removed: [] };
     let saved = this.good;
     try {
-      await changeFile(this.reader, (text) => {
+      await changeFile(this.file, (text) => {
         this.good = this.parse(text);
         const result = applyEdit(this.good, edit, this.now());
         edited = result.edited;
@@ -92,7 +90,7 @@ export class FileStore implements PolicyStore {
 
   private reload(stamp: string | undefined): void {
     try {
-      this.good = this.parse(this.reader.read());
+      this.good = this.parse(readTextFile(this.file, "policy"));
       this.problem = undefined;
     } catch (error) {
       this.problem = error instanceof SaysoError ? error : new SaysoError("policy_unreadable", messageOf(error));

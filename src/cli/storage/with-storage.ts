@@ -3,7 +3,6 @@
 
 import { loadBaseFile, loadDatabaseUrl } from "../../config/parts.js";
 import { type Locations, policyFile } from "../../config/state.js";
-import { RereadFile } from "../../files/reread-file.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { snapshotWithBase } from "../../store/based-store.js";
 import { ensurePolicyFile, type FirstPolicyChoice, readPolicyFile } from "../../store/first-policy.js";
@@ -24,7 +23,7 @@ function localStorage(stateDir: string): Storage {
     policyName: file,
     policyText: async (origin) => readPolicyFile(stateDir, origin),
     ensurePolicy: (origin) => ensurePolicyFile(stateDir, origin),
-    rewritePolicy: (change) => changeFile(new RereadFile(file, "policy"), change),
+    rewritePolicy: (change) => changeFile(file, change),
     openStore: async () => new FileStore(file),
     withLedger: (work) => withLedger(stateDir, work),
     readLedger: (work) => readLedger(stateDir, work),
