@@ -2,8 +2,8 @@ import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } f
 import { build } from "esbuild";
 import "./build-web.js";
 
-// These come as hundreds of small modules, whose loading would be half of the daemon's start.
-const BUNDLED = ["hono", "kysely", "zod"];
+// These come as many small modules, whose loading would be half of the daemon's start.
+const BUNDLED = ["@exodus/bytes", "hono", "kysely", "zod"];
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys(dependencies).filter((name) => !BUNDLED.includes(name));

@@ -1,23 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import { chmodSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf, type ErrorCode, messageOf, SaysoError } from "../base/error.js";
-
-const BYTE_ORDER_MARKS: Record<string, string> = { fffe: "UTF-16LE", feff: "UTF-16BE" };
-
-/**
- * Decodes UTF-8, or the UTF-16 that a byte-order mark announces. Bad bytes throw: the libraries that read the mark put
- * U+FFFD in their place, and that would be saved back.
- */
-function decodeText(bytes: Buffer): string {
-  const encoding = BYTE_ORDER_MARKS[bytes.toString("hex", 0, 2)] ?? "UTF-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    const before = new TextDecoder(encoding).decode(bytes).split("\ufffd")[0] ?? "";
-    throw new Error(`line ${before.split("\n").length} is not ${encoding} text; save the file as UTF-8`);
-  }
-}
 
 /** UTF-16 without its mark is valid UTF-8, so the parsers say this when they meet what it turns into. */
 export const NUL_PROBLEM = "there are NUL bytes, as in UTF-16 without a byte-order mark; save the file as UTF-8";
@@ -37,12 +23,14 @@ export function readBytes(file: string, kind: string): Buffer | undefined {
   }
 }
 
+/** Decodes UTF-8, or the UTF-16 that a byte-order mark announces. */
 export function textOf(bytes: Buffer, file: string, kind: string): string {
-  try {
-    return decodeText(bytes);
-  } catch (error) {
-    throw new SaysoError(`${kind}_invalid` as ErrorCode, `${file}: ${messageOf(error)}`);
-  }
+  const text = legacyHookDecode(bytes);
+  // Bad bytes become U+FFFD, which would alter a rule and be saved back.
+  const bad = text.indexOf("\ufffd");
+  if (bad < 0 || isUtf8(bytes)) return text;
+  const problem = `line ${text.slice(0, bad).split("\n").length} is not UTF-8 text; save the file as UTF-8`;
+  throw new SaysoError(`${kind}_invalid` as ErrorCode, `${file}: ${problem}`);
 }
 
 /** Replaces the file whole or not at all. A symlink and the mode stay, and a new file is private. */

@@ -83,6 +83,7 @@ describe("errors name the file, line and key", () => {
     ['{ "agents": { "a": { "resume": { "webhook": "https://x.example" } } } }', /resume\.secret: is missing/],
     ['{ "agents": { "a": { "resume": { "command": ["sh", "-c", "say {message}"] } } } }', /as shell text/],
     [Buffer.from("{\n// caf\xe9\n}", "latin1"), /line 2 is not UTF-8/],
+    [Buffer.from("\ufeff{\n\n// \ud800\n}", "utf16le"), /line 3 is not UTF-8/],
     [Buffer.from(CLEAN, "utf16le"), /UTF-16 without a byte-order mark; save the file as UTF-8/],
   ])("%#", ([text, message], { box }) => {
     expect(() => load(box.writeConfig(text).writeState(".env", ENV))).toThrow(message);

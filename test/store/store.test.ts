@@ -128,3 +128,17 @@ test("a short write is an error, and leaves the file whole", async ({ box }) => 
   expect([status, stderr]).toEqual([1, expect.stringMatching(/could not write .*EFBIG/)]);
   expect(readFileSync(box.policyFile, "utf8")).toBe(text);
 });
+
+test("a policy with bad bytes is neither judged by nor saved back, and one that holds U+FFFD is", async ({ box }) => {
+  const text = (note: string) => `{\n// ${note}\n"agents": { "main": { "allowlist": ["ls"] } } }`;
+  const edit = { add: [{ agent: "main", list: "allowlist", entry: "id" }] } as const;
+  const store = new FileStore(box.writePolicy(text("caf\ufffd")).policyFile);
+  await store.change(edit);
+  expect(readFileSync(box.policyFile, "utf8")).toMatch(/caf\ufffd.*"ls", "id"/s);
+
+  const [good, latin1] = [store.current(), Buffer.from(text("caf\xe9"), "latin1")];
+  writeFileSync(box.policyFile, latin1);
+  await expect(store.change(edit)).rejects.toThrow("line 2 is not UTF-8");
+  expect(store.current()).toBe(good);
+  expect(readFileSync(box.policyFile)).toEqual(latin1);
+});
