@@ -39,7 +39,7 @@ export async function hook(): Promise<Figure[]> {
     const [local, edited, remote, remoteByExtra, bare, bareByExtra] = await inTurns(
       101,
       () => timeHook(box, command, [], /"allow"/),
-      () => timeHook(box, edit, ["--actions"], /^$/),
+      () => timeHook(box, edit, [], /^$/),
       () => timeHook(laptop, command, [], /"allow"/),
       () => timeHook(laptop, command, [], /"allow"/, extra),
       () => bareNode(box),

@@ -4,7 +4,7 @@ import { visibleLine } from "../base/visible.js";
 import { parseTyped } from "../cards/grammar.js";
 import type { Locations } from "../config/state.js";
 import type { AnswerStep } from "../model/answering.js";
-import { callOperator, warnIfOutdated } from "./local-daemon.js";
+import { callOperator, warnIfOtherVersion } from "./local-daemon.js";
 import { listPending, voteLines } from "./pending.js";
 
 export async function approve(
@@ -30,7 +30,7 @@ export async function approve(
     duration: "durationMs" in decision ? `${decision.durationMs / 1000}s` : undefined,
     revision: decision.revision,
   };
-  await warnIfOutdated(locations.stateDir);
+  await warnIfOtherVersion(locations.stateDir);
   if (moreIds.length === 0) return decide(locations, id, body);
   return decideSeveral(locations, [id, ...moreIds], body);
 }
@@ -68,7 +68,7 @@ async function decideSeveral(locations: Locations, ids: string[], body: object):
 
 /** Answers a request's next question, and shows the one after it. */
 async function answer({ stateDir }: Locations, id: string, body: AnswerStep): Promise<void> {
-  await warnIfOutdated(stateDir);
+  await warnIfOtherVersion(stateDir);
   const { answers, draft, display } = (await callOperator(
     stateDir,
     "POST",

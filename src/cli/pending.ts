@@ -3,12 +3,12 @@ import { visible, visibleLine } from "../base/visible.js";
 import type { Locations } from "../config/state.js";
 import { type MachineFilter, machineText } from "../model/machine.js";
 import { assignmentsOf } from "../model/variables.js";
-import { callOperator, warnIfOutdated } from "./local-daemon.js";
+import { callOperator, warnIfOtherVersion } from "./local-daemon.js";
 import { print } from "./print.js";
 
 /** Prints each request as it comes, since all of them together may not fit in memory. */
 export async function listPending({ stateDir }: Locations, options: MachineFilter & { json?: boolean }): Promise<void> {
-  await warnIfOutdated(stateDir);
+  await warnIfOtherVersion(stateDir);
   let count = 0;
   for await (const request of pendingRequests(stateDir, options)) {
     const text = options.json

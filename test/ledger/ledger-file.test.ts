@@ -134,13 +134,20 @@ describe.concurrent("a daemon", () => {
     await box.serve();
     expect((await box.health()).version).toBe(manifest.version);
     expect((await box.cli(["pending"])).stderr).toBe("");
-    expect((await box.cli(["doctor"])).stdout).not.toContain("older");
+    expect((await box.cli(["doctor"])).stdout).not.toContain("another version");
   });
 
-  test("that gives no version is reported as older than the command", async ({ box }) => {
+  test("of another version is reported", async ({ box }) => {
     box.writePolicy({});
-    // Version 0.1.0's answers to health and to the listings, in one body.
-    const body = JSON.stringify({ status: "ok", policy: { ok: true }, channels: {}, requests: [], entries: [] });
+    // Its answers to health and to the listings, in one body.
+    const body = JSON.stringify({
+      status: "ok",
+      version: "0.0.1",
+      policy: { ok: true },
+      channels: {},
+      requests: [],
+      entries: [],
+    });
     const servers = [];
     for (const name of ["agent.sock", "operator.sock"]) {
       const server = createServer((_, response) => response.end(body)).listen(join(box.stateDir, name));
@@ -148,8 +155,11 @@ describe.concurrent("a daemon", () => {
       chmodSync(join(box.stateDir, name), 0o600);
       servers.push(server);
     }
-    expect((await box.cli(["doctor"])).stdout).toMatch(/runs sayso 0\.1\.0, which is older.*remedy: stop the daemon/s);
-    expect(await box.cli(["pending"])).toMatchObject({ status: 0, stderr: expect.stringMatching(/older.*restart/) });
+    expect((await box.cli(["doctor"])).stdout).toMatch(/runs another version.*remedy: stop the daemon/s);
+    expect(await box.cli(["pending"])).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/another version.*restart/),
+    });
     for (const server of servers) server.close();
   });
 });

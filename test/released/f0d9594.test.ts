@@ -155,10 +155,13 @@ describe("what was installed", () => {
     expect((await exec("git push --force")).blockReason).toContain("open a pull request");
   });
 
-  test("doctor knows each agent's hook, and finds nothing broken", async ({ box, old: _ }) => {
+  test("doctor knows each agent's hook, and asks only for OpenClaw's plugin to be installed again", async ({
+    box,
+    old: _,
+  }) => {
     await box.serve();
     const { findings } = JSON.parse((await box.cli(["doctor", "--json"])).stdout);
-    expect(findings.filter(({ level }) => level === "problem")).toEqual([]);
+    expect(findings.filter(({ level }) => level === "problem")).toMatchObject([{ remedy: "sayso install openclaw" }]);
     const said = findings.map(({ message }) => message).join("\n");
     expect(said).not.toMatch(/not connected|never match/);
     for (const part of ["Claude Code's hook", "Gemini CLI's hook", "is trusted", "OpenClaw's plugin"]) {

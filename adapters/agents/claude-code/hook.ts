@@ -37,7 +37,7 @@ export const claudeCodeHook: HookDialect = {
       if (payload.flag("tool_input.dangerouslyDisableSandbox")) request.unsandboxed = true;
       return event === "PreToolUse" ? beforeTool(request, payload, options) : commandPrompt(request, payload, options);
     }
-    if (!options.actions) return SILENCE;
+    if (options.shellOnly) return SILENCE;
     return event === "PreToolUse" ? screen(payload, options) : actionPrompt(payload, options);
   },
 
@@ -114,8 +114,8 @@ function besideDialog(request: HookCall["request"], options: HookOptions, allow:
 }
 
 function commandPrompt(request: CommandRequest, payload: Payload, options: HookOptions): HookCall | Reply {
-  // A line with neither option was written by hand for this event, and no PreToolUse hook has judged the command.
-  const isOnlyHook = !options.keyboard && !options.actions;
+  // `sayso install` writes no such line for this event. It was written by hand, and no PreToolUse hook has judged the command.
+  const isOnlyHook = options.shellOnly && !options.keyboard;
   // A dialog for a command that a rule covers comes from one of Claude Code's own ask rules, which stands.
   const allow = ({ id }: Answer): Reply =>
     id === undefined && !isOnlyHook ? SILENCE : permissionRequest({ behavior: "allow" });

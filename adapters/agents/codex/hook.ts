@@ -23,8 +23,8 @@ export const codexHook: HookDialect = {
   killsHooks: true,
   runs: codexRuns,
 
-  read(payload, { actions }) {
-    const event = actions ? payload.event("PreToolUse", "PermissionRequest") : payload.event("PreToolUse");
+  read(payload, { shellOnly }) {
+    const event = shellOnly ? payload.event("PreToolUse") : payload.event("PreToolUse", "PermissionRequest");
     const command = payload.shellRequest("Bash");
     if (event === "PermissionRequest") {
       if (command) return prompt({ ...command, unsandboxed: true, prompted: true });
@@ -32,7 +32,7 @@ export const codexHook: HookDialect = {
       return action ? prompt({ ...payload.origin(), action }) : leaveToDialog(payload);
     }
     if (command) return beforeTool(command);
-    if (!actions) return SILENCE;
+    if (shellOnly) return SILENCE;
     if (payload.required("tool_name") === "request_user_input") {
       // A hook cannot give Codex an answer, so the chat only learns of the question.
       return { ...SILENCE, waitsFor: payload.unlessMalformed(questionsOf) ?? "It asks a question." };

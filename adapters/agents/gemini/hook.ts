@@ -12,7 +12,7 @@ export const geminiHook: HookDialect = {
   defaultTimeoutMs: MINUTE,
   runs: geminiRuns,
 
-  read(payload, { actions, pid }) {
+  read(payload, { shellOnly, pid }) {
     payload.event("BeforeTool");
     const command = payload.shellRequest("run_shell_command");
     if (command) {
@@ -20,7 +20,7 @@ export const geminiHook: HookDialect = {
       const cwd = resolve(command.cwd, payload.optional("tool_input.dir_path") ?? ".");
       return beforeTool({ ...command, cwd }, command.cwd);
     }
-    const action = actions ? actionOf(payload) : undefined;
+    const action = shellOnly ? undefined : actionOf(payload);
     if (!action) return SILENCE;
     const request = { ...payload.origin(), action };
     if (action.type === "plan") {

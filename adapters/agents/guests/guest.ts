@@ -26,10 +26,10 @@ export function guestDialect(guest: Guest): HookDialect {
     // Whether they warn a hook before they end it is not documented.
     killsHooks: true,
 
-    read(payload, { actions, pid }) {
+    read(payload, { shellOnly, pid }) {
       // Copilot CLI sends this for calls that it would not ask about too, and PreToolUse has judged them all.
       if (payload.event("PreToolUse", "PermissionRequest") === "PermissionRequest") return SILENCE;
-      const deed = actions ? guest.deedOf(payload) : commandOnly(guest, payload);
+      const deed = shellOnly ? commandOnly(guest, payload) : guest.deedOf(payload);
       if (deed === "harmless") return guest.pass;
       const request = requestFor(deed, payload, guest.title);
       const allow = (answer: Answer): Reply => guest.allow(answer, pid);

@@ -13,9 +13,7 @@ export interface HookOptions {
   /** The agent's process. */
   pid: number;
   keyboard: boolean;
-  /** Answer for edits, fetches and other tools too, and not only for the shell. */
-  actions: boolean;
-  /** Actions were left out on purpose, so `sayso doctor` does not miss them. */
+  /** Answer for the shell alone, and leave edits, fetches and other tools to the agent. */
   shellOnly: boolean;
   /** How long an action's card is held back while the agent's own dialog is live. */
   cardAfterMs?: number;
@@ -36,6 +34,7 @@ const VALUE_OPTIONS = {
   pid: TEXT,
   withdraw: TEXT,
 };
+/** `--actions` changes nothing. The lines that release 0.2.0 installs have it. */
 const SWITCHES: readonly unknown[] = ["--keyboard", "--actions", "--shell-only", "--report"];
 const KINDS: readonly RequestKind[] = ["interactive", "cron", "subagent"];
 const MAX_DURATION_MS = 20 * DAY; // Timers overflow at 2^31 ms, and then fire at once.
@@ -83,7 +82,6 @@ export function parseHookOptions(args: readonly string[]): HookOptions {
     parkAfterMs: durationOption("--park-after", values.get("park-after")),
     pid,
     keyboard: switches.has("--keyboard"),
-    actions: switches.has("--actions"),
     shellOnly: switches.has("--shell-only"),
     cardAfterMs: durationOption("--card-after", values.get("card-after")),
     withdraw: values.get("withdraw"),

@@ -31,7 +31,7 @@ export function writeHookCommand(name: string, options: InstallOptions, keyboard
     "card-after": options.cardAfter,
     deadline: DEADLINE,
   };
-  const switches = [...(keyboard ? ["--keyboard"] : []), options.shellOnly ? "--shell-only" : "--actions"];
+  const switches = [...(keyboard ? ["--keyboard"] : []), ...(options.shellOnly ? ["--shell-only"] : [])];
   return `${callsOf(name, options, named, switches)} ${GUARD}`;
 }
 

@@ -93,13 +93,7 @@ function flagsOf(hooked: HookedAgent, entry: HookEntry): string[] {
 
 /** What this hook leaves out of all that `sayso install` wires. */
 function gapsOf(agent: HookedAgent, entry: HookEntry, settings: FileDraft): Fault[] {
-  const { actions, shellOnly } = entry.options();
-  if (shellOnly) return [];
-  if (!actions) {
-    const missing =
-      "edits, fetches, tool calls and the end of a turn reach no chat, and no deny rule stops those tools";
-    return [["warning", `covers only the shell: ${missing}. To keep it so, install it with --shell-only`]];
-  }
+  if (entry.options().shellOnly) return [];
   const faults: Fault[] = [];
   if (!coversActions(agent, entry)) faults.push(["warning", `matches ${entry.matcher}, which may leave tools out`]);
   const absent = eventsOf(agent).filter((event) => findHooks(settings, agent.name, event).length === 0);

@@ -16,7 +16,7 @@ export interface HookedAgent {
   title: string;
   dialect: HookDialect;
   program: string;
-  /** Its resume command, followed by those that earlier releases wrote. */
+  /** Its resume command, followed by any that load a policy which installing takes out. */
   resumeCommands(program: string, self: SelfCommand): [string[], ...string[][]];
   userDir(): string;
   /** Its directory in a project. */
@@ -62,7 +62,7 @@ export function coversShell({ shellTools: [usual] }: HookedAgent, entry: HookEnt
 }
 
 export function coversActions(agent: HookedAgent, entry: HookEntry): boolean {
-  return entry.options().actions && (matchesAll(entry) || entry.matcher === toolMatcher(agent));
+  return !entry.options().shellOnly && (matchesAll(entry) || entry.matcher === toolMatcher(agent));
 }
 
 export function settingsOf(agent: HookedAgent, projectDir: string | undefined): FileDraft {

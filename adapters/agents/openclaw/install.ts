@@ -96,11 +96,7 @@ function troublesOf(settings: FileDraft | undefined, options: InstallTarget): Tr
     troubles.push({ level, message: `OpenClaw's plugin ${fault}`, remedy });
   };
   const files = pluginFiles(options);
-  // A copy from an earlier version has no resumer.
-  if (files.some(({ saved, file }) => saved === undefined && !file.endsWith("resumer.js")))
-    report("problem", `is missing from ${pluginDir()}`);
-  else if (!files.some((file) => file.saved?.includes("shellOnly")))
-    report("warning", "is from a version of sayso that gates only exec, so no rule stops its other tools");
+  if (files.some((file) => file.saved === undefined)) report("problem", `is missing files in ${pluginDir()}`);
   else if (files.some((file) => file.saved !== file.text)) report("warning", "is from another version of sayso");
   if (!settings) {
     report("warning", `cannot be checked in ${settingsFile()}`, `openclaw plugins inspect ${ID}`);

@@ -37,17 +37,11 @@ function judgeChannel(name: PlatformName, health: ChannelHealth): Finding[] {
   const { title } = PLATFORMS[name];
   const { state, error, conflict } = health;
   if (state === "connecting") return [warning(`${title} is still connecting`, "run sayso doctor again in a moment")];
-  const faults = faultsOf(health);
+  const faults = (health.faults ?? []).map((fault) => problem(fault.problem, fault.remedy ?? NETWORK_REMEDY));
   if (state === "connected") {
     return [conflict ? problem(conflict, "stop the other program") : ok(`${title} is connected`), ...faults];
   }
   return error ? faults : [problem(`${title} is disconnected`, NETWORK_REMEDY), ...faults];
-}
-
-function faultsOf({ faults, error, unreachable = {} }: ChannelHealth): Finding[] {
-  if (faults) return faults.map((fault) => problem(fault.problem, fault.remedy ?? NETWORK_REMEDY));
-  // An older daemon gives only whole messages.
-  return [...(error ? [error] : []), ...Object.values(unreachable)].map((text) => problem(text, NETWORK_REMEDY));
 }
 
 async function probe(name: PlatformName, config: Config<ChannelsConfig>): Promise<Finding[]> {

@@ -1,27 +1,27 @@
 import { existsSync } from "node:fs";
+import type { HealthReport } from "../../api/health.js";
 import { hasCode, messageOf } from "../../base/error.js";
 import { quoteWords } from "../../base/quote.js";
-import type { ConfigHealth } from "../../config/live-config.js";
 import type { Locations } from "../../config/state.js";
 import { afterUpgrade, splitAtVersion } from "../../config/versioned-path.js";
 import { readTextFile } from "../../files/text-file.js";
 import { keptOutError } from "../../people/rights.js";
 import { installedService, locationArgs } from "../init/service.js";
 import { programsOf } from "../init/service-files.js";
-import { daemonHealth, type Health, isActive, outdatedText, unreadChanges } from "../local-daemon.js";
+import { daemonHealth, isActive, otherVersionText } from "../local-daemon.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
 const STANDBY = "the daemon is running as a standby, so it answers no agent until it takes over";
 
 export interface DaemonState {
   findings: Finding[];
-  health?: Health;
+  health?: HealthReport;
   /** How to restart it. */
   restart: string;
 }
 
 export async function checkDaemon(locations: Locations): Promise<DaemonState> {
-  const { stateDir } = locations;
+  const { stateDir, configFile } = locations;
   const service = installedService(locations);
   const serve = quoteWords(["sayso", ...locationArgs(locations), "serve"]);
   const restart = service?.hints.restart ?? `stop the daemon, and run: ${serve}`;
@@ -33,15 +33,21 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
         : `${serve}, or to keep it running: sayso init --service`;
       return { restart, findings: [problem("no daemon is running, so connected agents can run no command", remedy)] };
     }
-    const stale = unreadChanges(locations, health).map((change) => warning(change, restart));
-    const findings = [ok(isActive(health) ? "the daemon is running" : STANDBY), ...stale];
-    const outdated = outdatedText(health);
-    if (outdated) findings.push(warning(outdated, restart));
+    const findings = [ok(isActive(health) ? "the daemon is running" : STANDBY)];
+    const unread = health.config?.needsRestart.join(", ");
+    if (unread) {
+      findings.push(
+        warning(`${configFile} has changed in what the daemon reads only when it starts: ${unread}`, restart),
+      );
+    }
+    const otherVersion = otherVersionText(health);
+    if (otherVersion) findings.push(warning(otherVersion, restart));
     if (health.config?.error) {
       const message = `the daemon keeps its last good config: ${health.config.error}`;
       findings.push(problem(message, "mend that; the daemon does not see this shell's variables"));
     }
-    findings.push(...keptOutFindings(health.config));
+    const keptOut = (health.config?.keptOut ?? []).map(keptOutError);
+    findings.push(...keptOut.map(({ problem, remedy = "" }) => warning(problem, remedy)));
     if (health.policy.error) {
       findings.push(problem(`the daemon cannot use the policy: ${health.policy.error}`, "mend that"));
     }
@@ -50,10 +56,6 @@ export async function checkDaemon(locations: Locations): Promise<DaemonState> {
     const remedy = hasCode(error, "state_unsafe") ? "mend that first" : restart;
     return { restart, findings: [problem(`the daemon cannot be reached: ${messageOf(error)}`, remedy)] };
   }
-}
-
-function keptOutFindings(config: Partial<ConfigHealth> | undefined): Finding[] {
-  return (config?.keptOut ?? []).map(keptOutError).map(({ problem, remedy = "" }) => warning(problem, remedy));
 }
 
 /** A daemon runs on after its Node has been removed, so only its file tells that it will not start again. */

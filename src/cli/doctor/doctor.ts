@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
+import type { HealthReport } from "../../api/health.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
 import { usesHub } from "../../client/hub-address.js";
@@ -12,7 +13,7 @@ import { BaseProblem, snapshotWithBase } from "../../store/based-store.js";
 import { parsePolicy, type Snapshot } from "../../store/store.js";
 import { EXIT } from "../exit.js";
 import { hasJoinedHub } from "../hub/joined.js";
-import { type Health, isActive } from "../local-daemon.js";
+import { isActive } from "../local-daemon.js";
 import { fromLedger, withStorage } from "../storage/with-storage.js";
 import { counted } from "../words.js";
 import { wrap } from "../wrap.js";
@@ -134,7 +135,7 @@ async function readRules(locations: Locations): Promise<{ policy?: Snapshot; fin
 }
 
 /** The daemon knows whether its open file is still the one on disk, and only this process has time to read it all. */
-async function checkLedger(locations: Locations, health: Health | undefined): Promise<Finding[]> {
+async function checkLedger(locations: Locations, health: HealthReport | undefined): Promise<Finding[]> {
   const { error, problem: what, remedy } = health?.ledger ?? {};
   if (error) throw new SaysoError("state_ledger", what ?? error, remedy);
   const findings = await fromLedger(locations, async ({ backend }) => {

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import plist from "plist";
 import * as z from "zod";
 import { SEARCH_END } from "../../config/versioned-path.js";
@@ -56,13 +55,6 @@ export function launchdPlist({ label, command, environment, logFile }: ServiceJo
     StandardErrorPath: logFile,
   };
   return `${plist.build(settings)}\n`;
-}
-
-/** Whether two of a service's files say the same. Earlier releases laid a plist out differently. */
-export function hasSameSettings(saved: string, wanted: string): boolean {
-  if (saved === wanted) return true;
-  const settings = readPlist(saved);
-  return settings !== undefined && isDeepStrictEqual(settings, readPlist(wanted));
 }
 
 /** Undefined for any other text, such as a systemd unit. */

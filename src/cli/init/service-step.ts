@@ -4,10 +4,9 @@ import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { INTERRUPTS } from "../exit.js";
-import { daemonHealth, unreadChanges } from "../local-daemon.js";
+import { daemonHealth } from "../local-daemon.js";
 import type { Setup } from "./options.js";
 import { installedService, type Service, serviceFor } from "./service.js";
-import { hasSameSettings } from "./service-files.js";
 
 const START_WAIT_MS = 30 * SECOND;
 const POLL_MS = 250;
@@ -33,7 +32,7 @@ export async function offerService(setup: Setup): Promise<boolean> {
     options.service ?? (await dialog.offer(`Keep the daemon running as a ${service.kind} user service?`));
   if (!isAccepted) return false;
 
-  const differs = draft.saved !== undefined && !hasSameSettings(draft.saved, service.text);
+  const differs = draft.saved !== undefined && draft.saved !== service.text;
   const mayWrite = !differs || (await dialog.mayReplace(`${service.file} has other settings`));
   if (mayWrite) draft.text = service.text;
   saveDrafts([draft]);
@@ -51,7 +50,7 @@ export async function offerService(setup: Setup): Promise<boolean> {
 export async function offerRestart(setup: Setup): Promise<void> {
   const { locations, options, dialog } = setup;
   const health = await daemonHealth(locations.stateDir);
-  if (!health || unreadChanges(locations, health).length === 0) return;
+  if (!health?.config?.needsRestart.length) return;
   const service = installedService(locations);
   if (!service?.isRunning()) return dialog.warn("The running daemon has the old config. Stop it and start it again.");
   if (options.service ?? (await dialog.offer("Restart the service, so that it reads the new config?"))) {

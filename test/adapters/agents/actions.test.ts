@@ -30,7 +30,7 @@ function input(name: string, changes = {}) {
   return JSON.stringify({ ...recorded, ...changes });
 }
 
-function hook(box: Scratch, name: string, changes = {}, flags = ["--actions"]) {
+function hook(box: Scratch, name: string, changes = {}, flags: string[] = []) {
   const agent = name.split("-")[0].replace("claude", "claude-code");
   return box.start([...SAYSO, "hook", agent, ...flags], input(name, changes), TERMINAL).done;
 }
@@ -38,12 +38,13 @@ function hook(box: Scratch, name: string, changes = {}, flags = ["--actions"]) {
 const decisionOf = ({ stdout }) => JSON.parse(stdout).hookSpecificOutput.decision;
 
 test.each(["claude-PreToolUse-Write", "codex-PreToolUse-apply_patch", "gemini-BeforeTool-write_file"])(
-  "%s is blocked with the daemon down or a malformed input, and ignored without --actions",
+  "%s is blocked with the daemon down or a malformed input, and ignored with --shell-only",
   async (name) => {
     const box = scratch();
     expect(await hook(box, name)).toEqual(blocked("sayso serve"));
+    expect(await hook(box, name, {}, ["--actions"])).toEqual(blocked("sayso serve"));
     expect(await hook(box, name, { tool_input: {} })).toEqual(blocked("has no tool_input"));
-    expect(await hook(box, name, {}, [])).toEqual(SILENT);
+    expect(await hook(box, name, {}, ["--shell-only"])).toEqual(SILENT);
   },
 );
 
@@ -52,9 +53,7 @@ test("a screen that is passed gives no opinion, and `passed` allows nothing else
   const posts = await daemon(box, { status: "passed" });
   expect(await hook(box, "claude-PreToolUse-Write")).toEqual(SILENT);
   expect(posts).toMatchObject([{ screen: true, action: { type: "write", content: "one\ntwo\n" } }]);
-  expect(await hook(box, "gemini-BeforeTool-write_file", {}, ["--actions", "--pid=0"])).toEqual(
-    blocked("not understood"),
-  );
+  expect(await hook(box, "gemini-BeforeTool-write_file", {}, ["--pid=0"])).toEqual(blocked("not understood"));
 });
 
 describe.each(["claude-PermissionRequest-Write", "codex-PermissionRequest-apply_patch"])("%s", (name) => {
@@ -131,7 +130,7 @@ test.each([
   box.write(SETTINGS.gemini, settings);
   box.write("gemini.js", "process.stdin.resume()");
   const { child } = box.start([process.execPath, join(box.home, "gemini.js"), ...args]);
-  await hook(box, "gemini-BeforeTool-write_file", {}, ["--actions", `--pid=${child.pid}`]);
+  await hook(box, "gemini-BeforeTool-write_file", {}, [`--pid=${child.pid}`]);
   expect(posts).toMatchObject([{ screen }]);
 });
 

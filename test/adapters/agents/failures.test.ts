@@ -108,9 +108,13 @@ test("the hook's own crash blocks", async () => {
   expect(await run.done).toEqual(blocked("boom"));
 });
 
-test("a call of another tool gets no opinion", async () => {
+test("with --shell-only, a call of another tool gets no opinion", async () => {
   const input = recorded("codex", { tool_name: "apply_patch" });
-  expect(await hook(scratch(), ["hook", "codex"], input)).toEqual({ status: 0, stdout: "", stderr: "" });
+  expect(await hook(scratch(), ["hook", "codex", "--shell-only"], input)).toEqual({
+    status: 0,
+    stdout: "",
+    stderr: "",
+  });
 });
 
 test("--help describes the hook", async () => {

@@ -51,7 +51,6 @@ test.each([
   ["claude-code", "{", '{"disableAllHooks": true,', finding("problem", "disableAllHooks")],
   ["claude-code", "--deadline", "--dedline", finding("problem", "--dedline is not an option")],
   ["claude-code", "{", "", finding("problem", "settings.json:")],
-  ["claude-code", "--actions", "", finding("warning", "covers only the shell")],
   ["claude-code", '"Stop"', '"Other"', finding("warning", "has no entry for Stop")],
   ["claude-code", 'Execution": true', 'Execution": false', finding("warning", "the inline shell of skills")],
   ["gemini", "write_file|", "", finding("warning", "may leave tools out")],

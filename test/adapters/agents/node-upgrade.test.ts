@@ -116,16 +116,13 @@ describe("the hook line", () => {
     openFixture("f0d9594", box, { apiUrl: "", messages: [] }, node);
     box.writeConfig({});
     const remedy = "sayso install codex --park-after 120s";
-    const shellOnly = trouble("warning", "covers only the shell", remedy);
+    const gaps = ["may leave tools out", "has no entry for"].map((gap) => trouble("warning", gap, remedy));
     expect(await troubles(box, "Codex's hook")).toMatchObject([
       trouble("warning", "an upgrade of Node", remedy),
-      shellOnly,
+      ...gaps,
     ]);
     rmSync(node);
-    expect(await troubles(box, "Codex's hook")).toMatchObject([
-      trouble("problem", "does not exist", remedy),
-      shellOnly,
-    ]);
+    expect(await troubles(box, "Codex's hook")).toMatchObject([trouble("problem", "does not exist", remedy), ...gaps]);
   });
 });
 

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import plist from "plist";
 import { describe, expect } from "vitest";
-import { hasSameSettings, launchdPlist, systemdUnit } from "../../../src/cli/init/service-files.js";
+import { launchdPlist, systemdUnit } from "../../../src/cli/init/service-files.js";
 import { channelConfig, telegram } from "../../adapters/chat/platforms.js";
 import { waitFor } from "../../support/wait.js";
 import { codeFrom, flagsFor, readText, test } from "../fixtures.js";
@@ -105,14 +105,6 @@ describe("its files", () => {
     command,
     environment: { PATH: "/a b:/5%$x" },
     logFile: "/log",
-  });
-
-  test("count as the same when a plist has the layout and escapes of an earlier release", () => {
-    const text = launchdPlist(job("/a&b"));
-    const earlier = text.replaceAll("&amp;", "&#38;").replace(/<\/key>\s+/g, "</key>");
-    expect(hasSameSettings(earlier, text)).toBe(true);
-    expect(hasSameSettings(earlier, launchdPlist(job("/other")))).toBe(false);
-    expect(hasSameSettings("mine", text)).toBe(false);
   });
 
   test("keep odd paths as they are for systemd", () => {
