@@ -11,6 +11,12 @@ export class RuleRecords {
     return (await this.db.selectFrom("known_rules").select("id").execute()).map((row) => row.id);
   }
 
+  /** Each rule's id, by the text under which the audit trail has it. */
+  async idsByText(): Promise<Map<string, string>> {
+    const rows = await this.db.selectFrom("known_rules").select(["id", "text"]).execute();
+    return new Map(rows.map(({ id, text }) => [text, id]));
+  }
+
   async knownAmong(ids: readonly string[]): Promise<string[]> {
     const known: string[] = [];
     for (const some of inChunks(ids)) {

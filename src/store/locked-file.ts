@@ -1,9 +1,10 @@
-import { closeSync, fsyncSync, lstatSync, openSync, realpathSync, rmdirSync, statSync, writeFileSync } from "node:fs";
+import { lstatSync, realpathSync, rmdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf } from "../base/error.js";
+import { flush } from "../files/flush.js";
 import { readTextFile } from "../files/text-file.js";
 import { overtakeOthers, unregister } from "./writers.js";
 
@@ -54,7 +55,7 @@ async function attempt(file: string, change: (text?: string) => string): Promise
       writeFileSync(created, after, { flag: "r+" });
     };
     if (after !== before) await writeFileAtomic(file, "", { mode: 0o600, tmpfileCreated });
-    syncDirectory(dirname(file));
+    flush(dirname(file));
   } finally {
     if (temporary) unregister(file, temporary);
     await release().catch(() => undefined);
@@ -73,14 +74,5 @@ function dropLockFromTheFuture(file: string): void {
     if (statSync(`${file}.lock`).mtimeMs > Date.now() + STALE_MS) rmdirSync(`${file}.lock`);
   } catch {
     // It has just been released.
-  }
-}
-
-function syncDirectory(directory: string): void {
-  const descriptor = openSync(directory, "r");
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
   }
 }

@@ -1,19 +1,9 @@
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { envFile, type Locations, ledgerFile, policyFile } from "../../config/state.js";
+import { flush } from "../../files/flush.js";
 import { snapshotLedger } from "../../ledger/sqlite/copy.js";
 import { type ConfigCopy, planConfigCopy } from "./config-copy.js";
 import { withScratch } from "./scratch.js";
@@ -63,12 +53,3 @@ function fill(copy: string, stateDir: string, config: ConfigCopy): void {
 }
 
 const namesIn = (directory: string): string[] => readdirSync(directory, { recursive: true, encoding: "utf8" }).sort();
-
-function flush(path: string): void {
-  const descriptor = openSync(path, "r");
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}

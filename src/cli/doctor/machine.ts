@@ -51,10 +51,8 @@ async function visit(
   } catch (error) {
     const isAway = hasCode(error, "no_daemon", "connection_lost", "unavailable");
     const remedy = isAway ? "check the URL and the network, and run sayso doctor on the hub" : "mend that";
-    // A remedy follows its problem after a semicolon, also in what a hub sends.
-    const [, what = messageOf(error), own] =
-      /^(.*); (.*)$/s.exec(error instanceof SaysoError ? error.message : "") ?? [];
-    return { findings: [problem(what, own ?? remedy)] };
+    const own = error instanceof SaysoError ? error : undefined;
+    return { findings: [problem(own?.problem ?? messageOf(error), own?.remedy ?? remedy)] };
   }
 }
 

@@ -25,15 +25,15 @@ const PAGE_SIZE = 1000;
 export async function readUsage({ read }: Ledger, since: number): Promise<Usage | undefined> {
   const [older] = await read.audit.page({ until: since }, "asc", 1);
   if (!older) return undefined;
-  const watched = new Set(await read.rules.knownIds());
+  const known = await read.rules.idsByText();
   // An edit gives a rule a new id and no uses, whatever its `grantedAt` says.
   let cursor: Cursor | undefined;
   do {
     const { records, next } = await read.audit.pageAndNext({ outcome: "added", since }, "asc", PAGE_SIZE, cursor);
-    for (const { why = "" } of records) watched.delete(/^rule (\w+):/.exec(why)?.[1] ?? "");
+    for (const { why = "" } of records) known.delete(why);
     cursor = next;
   } while (cursor);
-  return { since, watched, uses: await read.rules.uses() };
+  return { since, watched: new Set(known.values()), uses: await read.rules.uses() };
 }
 
 export function findNeedless(
