@@ -60,9 +60,11 @@ export function emptyApi(log: Logger): Api {
   api.notFound((c) => c.json({ error: { code: "not_found", message: "there is no such route here" } }, 404));
   api.onError((error, c) => {
     if (!(error instanceof SaysoError)) log.error(`${c.req.method} ${c.req.routePath}: ${messageOf(error)}`);
-    const code = error instanceof SaysoError ? error.code : "internal";
+    const { code = "internal", problem, remedy }: Partial<SaysoError> = error instanceof SaysoError ? error : {};
     const wanted = error instanceof FactsWanted ? error.wanted : undefined;
-    return c.json({ error: { code, message: clip(messageOf(error), MESSAGE_MAX_CHARS), wanted } }, STATUS[code] ?? 500);
+    const message = clip(messageOf(error), MESSAGE_MAX_CHARS);
+    const parts = remedy && message === messageOf(error) ? { problem, remedy } : undefined;
+    return c.json({ error: { code, message, ...parts, wanted } }, STATUS[code] ?? 500);
   });
   return api;
 }

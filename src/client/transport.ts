@@ -65,8 +65,9 @@ function readResponse(bytes: Buffer): unknown {
 
 /** The error in an answer whose status is not 200. */
 export function errorIn(body: unknown, status: number): SaysoError {
-  const error = (body as { error?: { code?: unknown; message?: unknown } } | null)?.error;
+  const error = (body as { error?: Record<string, unknown> } | null)?.error;
   const code = String(error?.code ?? "bad_answer");
+  if (typeof error?.remedy === "string") return new SaysoError(code, String(error.problem), error.remedy);
   return new SaysoError(code, String(error?.message ?? `the daemon answered ${status}`));
 }
 

@@ -43,7 +43,10 @@ export function register(program: Command): void {
       new Option("--writes", "the rule is a glob of paths that are written").conflicts(["reads", "host", "tool"]),
     )
     .addOption(
-      new Option("--reads", "the rule is a glob of paths that an agent's file tool reads").conflicts(["host", "tool"]),
+      new Option("--reads", "the rule is a glob of paths that commands and file tools read").conflicts([
+        "host",
+        "tool",
+      ]),
     )
     .addOption(new Option("--host", "the rule is a glob of hosts that an agent fetches from").conflicts("tool"))
     .option("--tool", "the rule is a glob of tools that an agent calls")
