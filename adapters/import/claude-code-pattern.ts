@@ -1,5 +1,5 @@
 import { QUOTED, splitWords } from "../../src/policy/shorthand.js";
-import { isHarmless } from "../../src/shell/variables.js";
+import { isHarmless } from "../../src/shell/syntax/variables.js";
 
 /** Stands for a wildcard, so that a literal `*` can be told from one. No command holds it. */
 export const ANY = "\0";

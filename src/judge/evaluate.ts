@@ -23,7 +23,7 @@ import type { StopRules } from "../policy/stop-rules.js";
 import { accessesWithMainTree, withMainTree } from "../policy/worktrees.js";
 import { analyse } from "../shell/analyse.js";
 import type { Analysis, Effect } from "../shell/effect.js";
-import type { TaughtProgram } from "../shell/programs/taught.js";
+import type { TaughtProgram } from "../shell/rating/taught.js";
 import { type Analysed, analyseAction } from "./actions/analyse-action.js";
 import { kindOf } from "./actions/kinds.js";
 import { askAboutAction, askAboutCommand } from "./asking.js";

@@ -8,10 +8,10 @@ import { type Disk, expandHome, isWithin, nameOf } from "../paths/disk.js";
 import { matchGlob, splitGlob } from "../paths/glob.js";
 import { type ParsedRule, type ProgramRule, parseRule } from "../policy/rule.js";
 import { analyse } from "../shell/analyse.js";
+import { literal } from "../shell/arg.js";
 import type { Effect } from "../shell/effect.js";
-import { literal } from "../shell/programs/program.js";
 import { lookUp } from "../shell/programs/table.js";
-import { isHarmless } from "../shell/variables.js";
+import { isHarmless } from "../shell/syntax/variables.js";
 
 const SHELLS_AND_INTERPRETERS = ["bash", "sh", "zsh", "python3", "python3.12", "node", "perl", "ruby"];
 

@@ -1,8 +1,8 @@
 import { type Phrase, phrase } from "../model/phrase.js";
 import { childOf, type Disk, expandHome, isWithin, nameOf } from "../paths/disk.js";
 import { matchGlob } from "../paths/glob.js";
-import type { Analysis, Arg, Call, Change, Scan } from "../shell/effect.js";
-import { likelyGlob } from "../shell/word.js";
+import { type Arg, likelyGlob, type Scan } from "../shell/arg.js";
+import type { Analysis, Call, Change } from "../shell/effect.js";
 
 interface Alarm {
   verdict: "ask" | "deny";

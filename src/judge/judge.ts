@@ -9,7 +9,7 @@ import { Disk } from "../paths/disk.js";
 import { canonicalAgent } from "../policy/rule.js";
 import { type Facts, FactsWanted } from "../protocol/facts.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
-import { maskSecrets } from "../shell/mask.js";
+import { maskSecrets } from "../shell/secrets/mask.js";
 import type { Snapshot } from "../store/store.js";
 import { kindOf, summaryOf } from "./actions/kinds.js";
 import { type Context, evaluate, type Judgement } from "./evaluate.js";

@@ -4,7 +4,7 @@ import type { Workplace } from "../model/assessment.js";
 import { Budget } from "../paths/budget.js";
 import { Disk, nameOf } from "../paths/disk.js";
 import { Projects } from "../paths/projects.js";
-import { branchOf } from "../shell/repositories.js";
+import { branchOf } from "../shell/runs/repositories.js";
 
 /** The project and branch around a directory. They only label a card, so one that cannot be read is left out. */
 export function workplaceOf(cwd: string, host: Host): Workplace | undefined {

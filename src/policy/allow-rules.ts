@@ -1,6 +1,7 @@
 import { lineage, nameOf } from "../paths/disk.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../paths/glob.js";
-import type { Arg, Effect, RunEffect, WriteEffect } from "../shell/effect.js";
+import type { Arg } from "../shell/arg.js";
+import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import { type Access, coversAccess } from "./access-rules.js";
 import { meetsTerms, namesNoPlace, unnamedPlaces } from "./grant-terms.js";
 import { coversByImpact, isWithinLimits, liesIn } from "./impact-rules.js";

@@ -1,7 +1,7 @@
 // What `options` and `with` mean: a grant for an outward run covers only runs that are like the one on its card.
 import type { Rule } from "../model/rule.js";
 import type { Outline, RunEffect } from "../shell/effect.js";
-import { environmentsIn } from "../shell/environments.js";
+import { environmentsIn } from "../shell/rating/environments.js";
 import type { PolicyRule } from "./policy-rule.js";
 
 type Terms = Pick<Rule, "options" | "with">;

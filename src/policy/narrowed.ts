@@ -1,10 +1,10 @@
 // A grant without `options` did not record where its run acted. It covers no run that picks a place, and people are told so.
 import { type Phrase, phrase } from "../model/phrase.js";
+import { literal } from "../shell/arg.js";
 import type { RunEffect } from "../shell/effect.js";
-import { literal } from "../shell/programs/program.js";
-import { listOf } from "../shell/programs/rate-lines.js";
-import { readProgram } from "../shell/programs/read.js";
 import { lookUp } from "../shell/programs/table.js";
+import { listOf } from "../shell/rating/rate-lines.js";
+import { readProgram } from "../shell/rating/read-program.js";
 import { brief } from "./describe.js";
 import { namesNoPlace, unnamedPlaces } from "./grant-terms.js";
 import type { PolicyRule } from "./policy-rule.js";

@@ -1,6 +1,5 @@
 // A Mac's disk takes `~/.SSH` for `~/.ssh`, and one spelling of an accent for the other. So do deny and ask rules there.
-import type { Analysis, Call } from "../shell/effect.js";
-import type { Target } from "../shell/rating.js";
+import type { Analysis, Call, Target } from "../shell/effect.js";
 import type { Access } from "./access-rules.js";
 import type { PathPattern, ResolvedRule } from "./resolved-rule.js";
 

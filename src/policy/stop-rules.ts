@@ -2,10 +2,9 @@ import { isGraver } from "../model/impact.js";
 import type { Budget } from "../paths/budget.js";
 import { isWithin, lineage, nameOf } from "../paths/disk.js";
 import { firstWildcard, matchGlob, unescapeGlob } from "../paths/glob.js";
-import type { Analysis, Arg, Call, Change } from "../shell/effect.js";
-import { literal } from "../shell/programs/program.js";
+import { type Arg, literal } from "../shell/arg.js";
+import type { Analysis, Call, Change, Target } from "../shell/effect.js";
 import { unversioned } from "../shell/programs/table.js";
-import type { Target } from "../shell/rating.js";
 import { type Access, stopsAccess } from "./access-rules.js";
 import { fitsTarget } from "./impact-rules.js";
 import {

@@ -5,8 +5,8 @@ import { Projects } from "../paths/projects.js";
 import type { Analysis, Call } from "./effect.js";
 import { Findings, type Scope } from "./findings.js";
 import { lookUp } from "./programs/table.js";
-import type { TaughtProgram } from "./programs/taught.js";
-import { Walker } from "./walk.js";
+import type { TaughtProgram } from "./rating/taught.js";
+import { Walker } from "./syntax/walk.js";
 
 export interface Invocation {
   command: string;

@@ -1,43 +1,19 @@
 import type { Impact } from "../model/impact.js";
 import type { Phrase } from "../model/phrase.js";
-import type { Target } from "./rating.js";
-
-/** One word of a command, as the program will get it. */
-export interface Arg {
-  /** Its value; if that is unknown, how it was written. */
-  text: string;
-  /** How it was written, less its quotes, if a variable or `~` has been filled in. */
-  written?: string;
-  unknown?: {
-    /** What every word that it becomes starts with. */
-    prefix: string;
-    /** Whether it can become more words than one. */
-    many: boolean;
-    /** What is unknown in it is a hash, a branch's name, a number or a path, so it is no option unless `prefix` makes it one. */
-    plain?: boolean;
-    /** It is a whole number, which may be negative unless it is `plain`. */
-    number?: boolean;
-    /** It is the id of a job that the command itself has started. */
-    job?: boolean;
-    /** The secret-looking variable whose value is in it. */
-    secret?: string;
-    /** It starts with a new name that `mktemp` made, so `guess` is as good as its value. */
-    fresh?: boolean;
-    /** It is the name of a file that another part of the command has found in one of these places. */
-    among?: Scan[];
-    /** It is the `{}` of `find -exec`, whose `among` is filled in once the starting points have been resolved. */
-    found?: boolean;
-    /** It is the branch that was checked out, which is one of these. Undefined stands for any. */
-    heads?: (string | undefined)[];
-    /** A glob that it fits, if the shell makes it from file names. */
-    glob?: string;
-    /** A glob for the path that it most likely names, with `$HOME` and the like filled in. Never a ground to allow. */
-    guess?: string;
-  };
-}
+import type { Arg, Scan } from "./arg.js";
 
 /** How much of a run a grant keeps fixed: its script, all its arguments, or that many leading words. */
 export type Width = "script" | "exact" | number;
+
+/** What a run acts on outside its project. */
+export interface Target {
+  /** A host, a git remote, a cluster. A `*` in it stands for an id. Undefined if it cannot be read. */
+  name?: string;
+  /** A wider name, by which deny and ask rules know it too: the remote of a branch. */
+  broadly?: string;
+  /** An address is a host that the command names, which even a look tells something. Loopback tells nobody. */
+  kind: "address" | "loopback" | "other";
+}
 
 /** How grave an effect is, and what it does in plain words. */
 export interface Gravity {
@@ -139,21 +115,6 @@ export interface Call {
 export interface Subcommand {
   name: string;
   siblings: ReadonlySet<string>;
-}
-
-/** A directory whose files are read, however deep they lie. */
-export interface Scan {
-  /** A real path; with `glob`, the directory in which that starts. */
-  path: string;
-  glob?: string;
-  /** Whether hidden files and directories are read too. */
-  hidden: boolean;
-  /** Globs on names. Only the files that fit one are read, and no file or directory that fits one of `except`. */
-  only?: string[];
-  except?: string[];
-  /** How many levels are read. With 0, that is the path itself, or the files below it that git tracks. */
-  depth?: number;
-  heedsGitignore?: boolean;
 }
 
 /** Something whose content the command reads or may read, in its opaque parts too. */

@@ -3,13 +3,16 @@ import type { Phrase } from "../model/phrase.js";
 import { MAX_NESTING, TooDeep } from "../paths/budget.js";
 import { type Disk, lineage } from "../paths/disk.js";
 import type { Projects } from "../paths/projects.js";
-import type { Analyser } from "./carried.js";
-import { Credentials } from "./credentials.js";
-import type { Analysis, Arg, Effect, Scan } from "./effect.js";
-import { SearchPath } from "./locate.js";
-import { Repositories } from "./repositories.js";
-import { join, type State } from "./state.js";
-import type { Dialect } from "./word.js";
+import type { Arg, Scan } from "./arg.js";
+import type { Analysis, Effect } from "./effect.js";
+import type { Analyser } from "./rating/carried.js";
+import type { Program } from "./rating/program.js";
+import type { Reading } from "./rating/reading.js";
+import { type Located, SearchPath } from "./runs/locate.js";
+import { Repositories } from "./runs/repositories.js";
+import { Credentials } from "./secrets/credentials.js";
+import { join, type State } from "./syntax/state.js";
+import type { Dialect } from "./syntax/word.js";
 
 /** Where a part of a command runs. */
 export interface Scope {
@@ -29,6 +32,15 @@ export interface Scope {
   searched?: "surely" | "perhaps";
   /** Among the arguments of a program that carries a command, each of which is tried as its start. */
   carried?: boolean;
+}
+
+/** One call of a program that has been found, and what the table makes of its arguments. */
+export interface Run {
+  located: Located;
+  /** Undefined if the table does not know it. */
+  program: Program | undefined;
+  args: Arg[];
+  reading: Reading;
 }
 
 export function deeper(scope: Scope, changes: Partial<Scope> = {}): Scope {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { maskText } from "../../src/base/secrets.js";
-import { maskSecrets } from "../../src/shell/mask.js";
+import { maskSecrets } from "../../src/shell/secrets/mask.js";
 import { everyday, scrambled } from "./commands.js";
 
 const CARRIERS = [

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { literal } from "../../src/shell/programs/program.js";
-import { readProgram } from "../../src/shell/programs/read.js";
+import { literal } from "../../src/shell/arg.js";
 import { SED } from "../../src/shell/programs/sed.js";
+import { readProgram } from "../../src/shell/rating/read-program.js";
 
 const seed = Number(process.env.SAYSO_TEST_SEED ?? 1);
 const numRuns = Number(process.env.SAYSO_TEST_RUNS ?? 1500);

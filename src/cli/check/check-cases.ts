@@ -8,7 +8,7 @@ import { readTextFile, textOf } from "../../files/text-file.js";
 import { summaryOf } from "../../judge/actions/kinds.js";
 import { Policy } from "../../policy/policy.js";
 import { PolicyRule } from "../../policy/policy-rule.js";
-import { maskSecrets } from "../../shell/mask.js";
+import { maskSecrets } from "../../shell/secrets/mask.js";
 import { EXIT } from "../exit.js";
 import { counted } from "../words.js";
 import { type Checker, type Explanation, LocalChecker, openChecker } from "./checker.js";

@@ -14,7 +14,7 @@ import type { Assessment } from "../../model/assessment.js";
 import { LOCAL_MACHINE } from "../../model/machine.js";
 import type { Policy } from "../../policy/policy.js";
 import type { ActionRequest, CommandRequest } from "../../protocol/posts.js";
-import type { TaughtProgram } from "../../shell/programs/taught.js";
+import type { TaughtProgram } from "../../shell/rating/taught.js";
 import { parsePolicy } from "../../store/store.js";
 import { readWholePolicy } from "../storage/with-storage.js";
 

@@ -5,10 +5,10 @@ import { phrase } from "../../model/phrase.js";
 import type { Disk } from "../../paths/disk.js";
 import type { Projects } from "../../paths/projects.js";
 import type { Access } from "../../policy/access-rules.js";
+import { literal } from "../../shell/arg.js";
 import type { Analysis } from "../../shell/effect.js";
 import { Findings, type Scope } from "../../shell/findings.js";
-import { literal } from "../../shell/programs/program.js";
-import { addWrite } from "../../shell/writes.js";
+import { addWrite } from "../../shell/runs/writes.js";
 import { kindOf } from "./kinds.js";
 import { spellingsOf } from "./paths.js";
 

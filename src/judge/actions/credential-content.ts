@@ -2,8 +2,8 @@
 
 import { nameOf } from "../../paths/disk.js";
 import { Projects } from "../../paths/projects.js";
-import { Credentials } from "../../shell/credentials.js";
-import { literal } from "../../shell/programs/program.js";
+import { literal } from "../../shell/arg.js";
+import { Credentials } from "../../shell/secrets/credentials.js";
 import type { DiffLine } from "./content.js";
 import type { Site } from "./kind.js";
 import { spellingsOf } from "./paths.js";

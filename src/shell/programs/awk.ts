@@ -1,8 +1,8 @@
 import { phrase } from "../../model/phrase.js";
-import type { Rating } from "../rating.js";
-import { knownPart } from "./call-words.js";
-import { readOptions } from "./options.js";
-import { type Invoked, literal, merge, type Program, type Reading } from "./program.js";
+import { knownPart, literal } from "../arg.js";
+import { readOptions } from "../rating/options.js";
+import type { Invoked, Program } from "../rating/program.js";
+import { merge, type Rating, type Reading } from "../rating/reading.js";
 
 /**
  * Whether a `>` or `|` follows `print` in the same statement, outside strings and parentheses. A slash may start a

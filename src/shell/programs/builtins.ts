@@ -1,13 +1,12 @@
 import { phrase } from "../../model/phrase.js";
-import { type Assignment, toAssignment } from "../assignments.js";
-import { hazardOfTest } from "../conditions.js";
-import type { Arg, Scan } from "../effect.js";
-import type { Rating } from "../rating.js";
-import { anyValue, isNumber } from "../state.js";
-import { mayBeOption } from "./options.js";
-import { type Invoked, literal, type Program, type Reading } from "./program.js";
+import { type Arg, literal, mayBeOption, type Scan } from "../arg.js";
+import type { Invoked, Program } from "../rating/program.js";
+import type { Rating, Reading } from "../rating/reading.js";
+import { readWrapper } from "../rating/wrappers.js";
+import { type Assignment, toAssignment } from "../syntax/assignments.js";
+import { hazardOfTest } from "../syntax/conditions.js";
+import { anyValue, isNumber } from "../syntax/state.js";
 import { byName } from "./table.js";
-import { readWrapper } from "./wrappers.js";
 
 /** What only a builtin can do, since it runs in the shell itself. */
 export interface BuiltinReading extends Reading {

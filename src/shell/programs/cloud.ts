@@ -1,7 +1,8 @@
 import { phrase } from "../../model/phrase.js";
-import { hasOption, NO, operandsOf } from "./call-words.js";
+import { hasOption, NO, operandsOf } from "../rating/call-words.js";
+import type { Program, RatedCall, Table } from "../rating/program.js";
+import type { Reading } from "../rating/reading.js";
 import { AWS_LOOKS, AZ_LOOKS, GCLOUD_LOOKS } from "./cloud-looks.js";
-import type { Program, RatedCall, Reading, Table } from "./program.js";
 
 /** With these, the requests that it sends are printed with their tokens, or further options come from a file. */
 const PRINTS_REQUESTS = "--debug|--log-http|--verbosity=debug|--flags-file|--access-token-file|--trace-token";

@@ -1,5 +1,5 @@
-import { dockerExec, kubectlExec } from "./exec.js";
-import type { Table, Tool } from "./program.js";
+import type { Table, Tool } from "../rating/program.js";
+import { dockerExec, kubectlExec } from "./container-exec.js";
 
 const DAEMON = "--context -p|--project-name -H|--host@ --url@ --connection DOCKER_HOST@ DOCKER_CONTEXT CONTAINER_HOST@";
 const COMPOSE_GLOBALS = "-f|--file= -p|--project-name= --profile= --env-file= --project-directory=^";

@@ -1,8 +1,8 @@
 import { phrase } from "../../model/phrase.js";
-import { operandsOf } from "./call-words.js";
+import { operandsOf } from "../rating/call-words.js";
+import type { RatedCall, Table } from "../rating/program.js";
+import { atLeast, type Reading } from "../rating/reading.js";
 import { readPrompt } from "./interpreters.js";
-import type { RatedCall, Reading, Table } from "./program.js";
-import { atLeast } from "./rate.js";
 
 const LOSES_DATA = /\b(drop|truncate|delete|dropDatabase|deleteMany|deleteOne|flushall|flushdb)\b/i;
 /** The commands of sqlite3 and duckdb that run programs or reach other files. */

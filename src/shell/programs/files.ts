@@ -1,20 +1,11 @@
 import { phrase } from "../../model/phrase.js";
-import type { Rating } from "../rating.js";
-import { isGiven, knownPart, operandsOf } from "./call-words.js";
+import { attached, HERE, knownPart, literal } from "../arg.js";
+import { isGiven, operandsOf } from "../rating/call-words.js";
+import { type Options, readOptions } from "../rating/options.js";
+import type { Invoked, RatedCall, Table } from "../rating/program.js";
+import { atLeast, merge, type Rating, type Reading, type Transfer } from "../rating/reading.js";
+import { distinct, placeOf, remoteAddressOf, SOME_ADDRESS } from "../rating/targets.js";
 import { readFind } from "./find.js";
-import { attached, type Options, readOptions } from "./options.js";
-import {
-  HERE,
-  type Invoked,
-  literal,
-  merge,
-  type RatedCall,
-  type Reading,
-  type Table,
-  type Transfer,
-} from "./program.js";
-import { atLeast } from "./rate.js";
-import { distinct, placeOf, remoteAddressOf, SOME_ADDRESS } from "./targets.js";
 
 function transfer(how: Transfer["how"], { given, operands }: Options): Reading {
   const directories = given.get("-t") ?? [];

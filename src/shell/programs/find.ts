@@ -1,8 +1,9 @@
 import { phrase } from "../../model/phrase.js";
 import { escapeGlob } from "../../paths/glob.js";
-import type { Arg } from "../effect.js";
-import { mayBeOption, mayHideOption, unknownOption } from "./options.js";
-import { HERE, type Invoked, type Reading, type Scanning, type Write } from "./program.js";
+import { type Arg, HERE, mayBeOption } from "../arg.js";
+import { mayHideOption, unknownOption } from "../rating/options.js";
+import type { Invoked } from "../rating/program.js";
+import type { Reading, Scanning, Write } from "../rating/reading.js";
 
 const BARE = `( ) ! , -a -and -o -or -not -true -false -print -print0 -ls -prune -quit -empty -readable -writable -executable
   -nouser -nogroup -depth -xdev -mount -daystart -follow -noleaf -nowarn -ignore_readdir_race`;

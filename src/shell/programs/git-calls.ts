@@ -1,13 +1,12 @@
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../effect.js";
-import type { Rating } from "../rating.js";
-import { hasOption, isGiven, knownPart, NO, operandsOf, valuesOf } from "./call-words.js";
+import { type Arg, knownPart, literal } from "../arg.js";
+import { hasOption, isGiven, NO, operandsOf, valuesOf } from "../rating/call-words.js";
+import { ANY_BRANCH, type RatedCall } from "../rating/program.js";
+import { listOf } from "../rating/rate-lines.js";
+import { atLeast, graverRating, type Rating, type Reading } from "../rating/reading.js";
+import { distinct, placeOf, remoteAddressOf, SOME_ADDRESS } from "../rating/targets.js";
 import { filesOfGit } from "./git-files.js";
 import { ratePush, remoteOf } from "./git-push.js";
-import { ANY_BRANCH, literal, type RatedCall, type Reading } from "./program.js";
-import { atLeast, graverRating } from "./rate.js";
-import { listOf } from "./rate-lines.js";
-import { distinct, placeOf, remoteAddressOf, SOME_ADDRESS } from "./targets.js";
 
 /** What no branch is called, or few are: a dot, a glob, a directory or a file with an ending. */
 const LIKE_A_PATH = /^[.:/]|[*?[]|\/$|(?<!\d)\.[A-Za-z][A-Za-z\d]{0,9}$|\.[A-Za-z]{2,9}$/;

@@ -1,6 +1,8 @@
 // Which of git's looks show what files hold, and which only name them.
-import { isGiven, operandsOf, valuesOf } from "./call-words.js";
-import { HERE, type RatedCall, type Reading } from "./program.js";
+import { HERE } from "../arg.js";
+import { isGiven, operandsOf, valuesOf } from "../rating/call-words.js";
+import type { RatedCall } from "../rating/program.js";
+import type { Reading } from "../rating/reading.js";
 import { seeking } from "./search.js";
 
 /** These tell of names, branches and commits. Any other look may print a file. */

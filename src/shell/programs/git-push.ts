@@ -1,13 +1,14 @@
 // A push's target is its remote, followed by the branch that it moves unless that is a topic branch.
 import { isGraver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../effect.js";
-import { isEnvironment, wordsIn } from "../environments.js";
-import type { Rating, Target } from "../rating.js";
-import { isGiven, knownPart, operandsOf, valuesOf } from "./call-words.js";
-import type { RatedCall, Repository } from "./program.js";
-import { listOf } from "./rate-lines.js";
-import { distinct, named, remoteAddressOf, SOME_TARGET } from "./targets.js";
+import { type Arg, knownPart } from "../arg.js";
+import type { Target } from "../effect.js";
+import { isGiven, operandsOf, valuesOf } from "../rating/call-words.js";
+import { isEnvironment, wordsIn } from "../rating/environments.js";
+import type { RatedCall, Repository } from "../rating/program.js";
+import { listOf } from "../rating/rate-lines.js";
+import type { Rating } from "../rating/reading.js";
+import { distinct, named, remoteAddressOf, SOME_TARGET } from "../rating/targets.js";
 
 const MAIN_BRANCHES = ["main", "master"];
 const LONG_LIVED =

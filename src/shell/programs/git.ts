@@ -1,5 +1,5 @@
+import type { Table } from "../rating/program.js";
 import { finishGit } from "./git-calls.js";
-import type { Table } from "./program.js";
 
 /** Settings that name no command, file or address. */
 const HARMLESS_SETTING = new RegExp(

@@ -1,11 +1,11 @@
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../effect.js";
-import type { Rating, Target } from "../rating.js";
-import { knownPart, operandsOf, valuesOf } from "./call-words.js";
-import { attached } from "./options.js";
-import { literal, type RatedCall } from "./program.js";
-import { listOf } from "./rate-lines.js";
-import { addressOf, isUrl, named, SOME_ADDRESS, SOME_TARGET } from "./targets.js";
+import { type Arg, attached, knownPart, literal } from "../arg.js";
+import type { Target } from "../effect.js";
+import { operandsOf, valuesOf } from "../rating/call-words.js";
+import type { RatedCall } from "../rating/program.js";
+import { listOf } from "../rating/rate-lines.js";
+import type { Rating } from "../rating/reading.js";
+import { addressOf, isUrl, named, SOME_ADDRESS, SOME_TARGET } from "../rating/targets.js";
 
 const ID = /^(\d+|[\da-f]{40})$/;
 /** A block string, a string, a comment, a name, or a sign. An unclosed string runs to the end. */

@@ -1,10 +1,11 @@
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../effect.js";
-import type { Target } from "../rating.js";
-import { knownPart, operandsOf, valuesOf } from "./call-words.js";
+import { type Arg, knownPart, literal } from "../arg.js";
+import type { Target } from "../effect.js";
+import { operandsOf, valuesOf } from "../rating/call-words.js";
+import { ANY_BRANCH, type RatedCall, type Table, type Tool } from "../rating/program.js";
+import type { Reading } from "../rating/reading.js";
+import { addressOf, distinct, isUrl, named, SOME_TARGET } from "../rating/targets.js";
 import { rateApi } from "./github-api.js";
-import { ANY_BRANCH, literal, type RatedCall, type Reading, type Table, type Tool } from "./program.js";
-import { addressOf, distinct, isUrl, named, SOME_TARGET } from "./targets.js";
 import { READS_MORE, readsBeyondInput } from "./text.js";
 
 const HOME_HOSTS = /^(((api|www|gist|uploads)\.)?github\.com|gitlab\.com)$/;

@@ -1,4 +1,4 @@
-import type { Table } from "./program.js";
+import type { Table } from "../rating/program.js";
 
 /** Go, Rust, Java, Ruby, and the compilers of other languages. */
 export const LANGUAGES: Table = {

@@ -1,10 +1,10 @@
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../effect.js";
-import type { Rating } from "../rating.js";
-import { knownPart, operandsOf } from "./call-words.js";
-import { attached, type Options } from "./options.js";
-import { HERE, type Invoked, literal, type RatedCall, type Reading, type Table } from "./program.js";
-import { addressOf, distinct, placeOf, SOME_ADDRESS } from "./targets.js";
+import { type Arg, attached, HERE, knownPart, literal } from "../arg.js";
+import { operandsOf } from "../rating/call-words.js";
+import type { Options } from "../rating/options.js";
+import type { Invoked, RatedCall, Table } from "../rating/program.js";
+import type { Rating, Reading } from "../rating/reading.js";
+import { addressOf, distinct, placeOf, SOME_ADDRESS } from "../rating/targets.js";
 
 const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
 /** A header with no proper name, or a request with no host, can pass for commands to a server such as Redis. */

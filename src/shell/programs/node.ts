@@ -1,4 +1,4 @@
-import type { Rates, Table, Tool } from "./program.js";
+import type { Rates, Table, Tool } from "../rating/program.js";
 
 const NPM_OPTIONS = `--script-shell=$ --shell=$ --node-options=! --userconfig=! --globalconfig=! --call=$ --editor=$ --git=$
   --browser=$ --viewer=$ -g|--global --location= --registry= --prefix=^ --omit= --include= --loglevel= --cache=/ --tag=

@@ -1,4 +1,4 @@
-import type { Table, Tool } from "./program.js";
+import type { Table, Tool } from "../rating/program.js";
 
 const UV_RUN_OPTIONS = `-q|--quiet --frozen --locked --no-sync --no-project --offline --isolated --active --dev --no-dev
   --all-extras --all-groups --all-packages --extra= --group= --package= --project=^ -p|--python=! --with=! --from=!

@@ -1,12 +1,12 @@
 import { phrase } from "../../model/phrase.js";
 import { nameOf } from "../../paths/disk.js";
-import { seeksSecrets } from "../credential-names.js";
-import type { Arg } from "../effect.js";
-import { isGiven } from "./call-words.js";
-import { readHazards } from "./hazards.js";
-import { readOptions } from "./options.js";
-import { HERE, type Invoked, type RatedCall, type Reading, type Scanning, type Table } from "./program.js";
-import { pathsOf } from "./rate.js";
+import { type Arg, HERE } from "../arg.js";
+import { isGiven, pathsOf } from "../rating/call-words.js";
+import { readHazards } from "../rating/hazards.js";
+import { readOptions } from "../rating/options.js";
+import type { Invoked, RatedCall, Table } from "../rating/program.js";
+import type { Reading, Scanning } from "../rating/reading.js";
+import { seeksSecrets } from "../secrets/credential-names.js";
 
 const SHARED_OPTIONS = `-e|--regexp= -f|--file= -l|--files-with-matches -L|--files-without-match -v|--invert-match -ABCm= --context=
   --after-context= --before-context= --max-count= --ignore-case --line-number --count --fixed-strings --only-matching --quiet

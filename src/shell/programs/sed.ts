@@ -1,8 +1,9 @@
 import { phrase } from "../../model/phrase.js";
-import type { Rating } from "../rating.js";
-import type { Options } from "./options.js";
-import { type Invoked, literal, type Program, type Reading, type Write } from "./program.js";
-import { listOf } from "./rate-lines.js";
+import { literal } from "../arg.js";
+import type { Options } from "../rating/options.js";
+import type { Invoked, Program } from "../rating/program.js";
+import { listOf } from "../rating/rate-lines.js";
+import type { Rating, Reading, Write } from "../rating/reading.js";
 
 /** Reads a script as GNU sed does, to find the commands that write (`w`) or run (`e`). */
 class SedScript {

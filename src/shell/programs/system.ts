@@ -1,7 +1,8 @@
 import { phrase } from "../../model/phrase.js";
-import { looksSecret } from "../variables.js";
-import { operandsOf } from "./call-words.js";
-import type { RatedCall, Reading, Table } from "./program.js";
+import { operandsOf } from "../rating/call-words.js";
+import type { RatedCall, Table } from "../rating/program.js";
+import type { Reading } from "../rating/reading.js";
+import { looksSecret } from "../syntax/variables.js";
 
 const SECRET_NAME = /token|secret|pass|key|auth|credential|cookie|session|private|dsn|_(url|uri|pwd|pat)$/i;
 

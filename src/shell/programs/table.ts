@@ -1,3 +1,4 @@
+import type { Program, Table } from "../rating/program.js";
 import { CLOUD } from "./cloud.js";
 import { CONTAINERS } from "./containers.js";
 import { DATABASES } from "./databases.js";
@@ -8,7 +9,6 @@ import { INTERPRETERS } from "./interpreters.js";
 import { LANGUAGES } from "./languages.js";
 import { NETWORK } from "./network.js";
 import { NODE } from "./node.js";
-import type { Program, Table } from "./program.js";
 import { PYTHON } from "./python.js";
 import { SEARCH } from "./search.js";
 import { SYSTEM } from "./system.js";

@@ -1,6 +1,8 @@
 import { phrase } from "../../model/phrase.js";
-import { readOptions } from "./options.js";
-import { type Invoked, literal, type RatedCall, type Reading, type Table } from "./program.js";
+import { literal } from "../arg.js";
+import { readOptions } from "../rating/options.js";
+import type { Invoked, RatedCall, Table } from "../rating/program.js";
+import type { Reading } from "../rating/reading.js";
 
 const MAKE_OPTIONS = `-j|--jobs=? -k|--keep-going -s|--silent|--quiet -n|--dry-run|--just-print -B|--always-make -i -w -r
   --no-print-directory -C|--directory=^ -f|--file|--makefile=! -E|--eval=!`;

@@ -1,13 +1,13 @@
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../effect.js";
-import type { Rating } from "../rating.js";
+import { type Arg, HERE } from "../arg.js";
+import { isGiven, operandsOf, valuesOf } from "../rating/call-words.js";
+import { readHazards } from "../rating/hazards.js";
+import { type Options, unknownOption } from "../rating/options.js";
+import type { Invoked, RatedCall, Table } from "../rating/program.js";
+import { merge, type Rating, type Reading } from "../rating/reading.js";
+import { carry } from "../rating/wrappers.js";
 import { AWK } from "./awk.js";
-import { isGiven, operandsOf, valuesOf } from "./call-words.js";
-import { readHazards } from "./hazards.js";
-import { type Options, unknownOption } from "./options.js";
-import { HERE, type Invoked, merge, type RatedCall, type Reading, type Table } from "./program.js";
 import { SED } from "./sed.js";
-import { carry } from "./wrappers.js";
 
 /** uniq and xxd write their second operand. */
 function writesSecond({ operands }: Options): Reading {

@@ -1,6 +1,6 @@
-import type { Arg } from "../../../src/shell/effect.js";
-import { readProgram } from "../../../src/shell/programs/read.js";
+import type { Arg } from "../../../src/shell/arg.js";
 import { lookUp } from "../../../src/shell/programs/table.js";
+import { readProgram } from "../../../src/shell/rating/read-program.js";
 
 /** Words are split at spaces outside single quotes. `$x` is unknown, and `$plain` is a hash or a branch's name. */
 export function argsOf(line: string): Arg[] {

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { phraseText } from "../../../src/model/phrase.js";
-import { linesOf } from "../../../src/shell/programs/rate-lines.js";
-import { rateScript, readProgram } from "../../../src/shell/programs/read.js";
 import { byName, lookUp, TABLES } from "../../../src/shell/programs/table.js";
-import { applyTaught, type TaughtProgram } from "../../../src/shell/programs/taught.js";
-import type { Rating } from "../../../src/shell/rating.js";
+import { linesOf } from "../../../src/shell/rating/rate-lines.js";
+import { rateScript, readProgram } from "../../../src/shell/rating/read-program.js";
+import type { Rating } from "../../../src/shell/rating/reading.js";
+import { applyTaught, type TaughtProgram } from "../../../src/shell/rating/taught.js";
 import { argsOf, linesIn, read } from "./calls.js";
 
 /** One test for each line of `command → expected`. */
