@@ -1,8 +1,7 @@
 import { phrase } from "../../model/phrase.js";
 import { type Arg, HERE } from "../arg.js";
 import { isGiven, operandsOf, valuesOf } from "../rating/call-words.js";
-import { readHazards } from "../rating/hazards.js";
-import { type Options, unknownOption } from "../rating/options.js";
+import { type Options, readHazards, unknownOption } from "../rating/options.js";
 import type { Invoked, RatedCall, Table } from "../rating/program.js";
 import { merge, type Rating, type Reading } from "../rating/reading.js";
 import { carry } from "../rating/wrappers.js";

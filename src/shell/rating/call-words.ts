@@ -1,21 +1,11 @@
-import { type Arg, attached, mayBeOption } from "../arg.js";
-import { hasKnownName, type Option, optionsOf, takesValue } from "./options.js";
+// The words of a call as the table's lines see them, where only some of the program's options are known.
+import type { Arg } from "../arg.js";
+import { type GivenOption, type ScannedWord, scanWords } from "./option-scan.js";
 
 /** How well a call fits a description. `HIDDEN`: only if an unknown word turns out that way. */
 export const [NO, HIDDEN, LIKELY, SURE] = [0, 1, 2, 3];
 
-export interface GivenOption {
-  /** As it was written, without its value. */
-  spelling: string;
-  /** The long spelling that the table has for it. */
-  name?: string;
-  value?: Arg;
-  /** The table says that its value is text. */
-  isText?: boolean;
-  /** The table has it under this spelling, so it abbreviates no other. */
-  listed: boolean;
-  /** It cannot be the value of another option. */
-  sure: boolean;
+export interface CallOption extends GivenOption {
   /** It stands before the subcommand with a value, so it is not the subcommand's option of that spelling. */
   global?: boolean;
 }
@@ -28,9 +18,8 @@ export interface Operand {
   after?: GivenOption;
 }
 
-/** The arguments of a call, sorted as far as they can be when only some of its options are known. */
 export interface CallWords {
-  options: GivenOption[];
+  options: CallOption[];
   operands: Operand[];
   /** The first unknown word that may be any option. */
   loose?: Arg;
@@ -40,111 +29,40 @@ export interface CallWords {
   paths: Arg[];
   texts: Arg[];
   directories: Arg[];
-  /** The places of the arguments that are surely no options: text, and all after `--`. */
-  plain: Set<number>;
 }
 
-class Sorter {
-  readonly words: CallWords = { options: [], operands: [], paths: [], texts: [], directories: [], plain: new Set() };
-  private at = 0;
-  /** The word before may be an option that takes this one as its value. */
-  private open = false;
-  /** A word before may have ended the options. */
-  private perhapsEnded = false;
-
-  constructor(
-    private readonly args: Arg[],
-    private readonly known: Map<string, Option>,
-    private readonly oneDash: boolean,
-  ) {}
-
-  sort(): CallWords {
-    const { args, words } = this;
-    for (let arg = args[this.at++]; arg; arg = args[this.at++]) {
-      const sure = !this.open;
-      const after = this.open && !words.loose && !words.options.at(-1)?.value ? words.options.at(-1) : undefined;
-      this.open = false;
-      if (!mayBeOption(arg)) words.operands.push({ arg, sure: sure && !arg.unknown?.many, after });
-      else if (!arg.unknown && arg.text === "--") this.dashes(sure);
-      else if (arg.unknown && !hasKnownName(arg)) {
-        words.loose ??= arg;
-        words.operands.push({ arg, sure: false });
-        this.open = true;
-      } else this.option(arg, sure && !this.perhapsEnded);
-    }
-    return words;
-  }
-
-  private dashes(sure: boolean): void {
-    const { args, words } = this;
-    words.beforeDashes ??= words.operands.length;
-    this.perhapsEnded = true;
-    for (let arg = args[this.at]; sure && arg; arg = args[++this.at]) {
-      words.plain.add(this.at);
-      words.operands.push({ arg, sure: !arg.unknown?.many });
-    }
-  }
-
-  private option(arg: Arg, sure: boolean): void {
-    const text = arg.unknown?.prefix ?? arg.text;
-    if (/^-\d+$/.test(text) && !this.known.has(text)) {
-      // A count is passed over, but it settles no doubt about the option before it.
-      this.open = !sure;
-      return;
-    }
-    if (!text.startsWith("--") && !this.oneDash) {
-      this.bundle(arg, sure);
-      return;
-    }
-    const equals = text.indexOf("=");
-    const name = equals < 0 ? text : text.slice(0, equals);
-    // To programs with one dash, `-out` and `--out` are the same. The table writes such options with two.
-    const spelling = this.oneDash ? name.replace(/^--?/, name.replace(/^--?/, "").length > 1 ? "--" : "-") : name;
-    this.add(spelling, equals < 0 ? undefined : attached(arg, equals + 1), sure);
-  }
-
-  private bundle(arg: Arg, startsSure: boolean): void {
-    const { text } = arg;
-    const seen = new Set<string>();
-    let sure = startsSure;
-    let firstUnlisted: number | undefined;
-    for (let at = 1; at < text.length; at++) {
-      const spelling = `-${text[at]}`;
-      const option = this.known.get(spelling);
-      const isLast = at + 1 === text.length;
-      const hasValue = !isLast && (text[at + 1] === "=" || !!option?.ending.startsWith("="));
-      const value = hasValue ? attached(arg, at + (text[at + 1] === "=" ? 2 : 1)) : undefined;
-      if (isLast || hasValue) this.add(spelling, value, sure);
-      else if (!seen.has(spelling)) this.words.options.push({ spelling, name: option?.long, listed: !!option, sure });
-      if (hasValue) break;
-      seen.add(spelling);
-      // The letters after one that is not known may be its value.
-      if (!option) firstUnlisted ??= at;
-      sure &&= !!option;
-    }
-    const rest = firstUnlisted === undefined ? "" : text.slice(firstUnlisted + 1);
-    if (/[./]/.test(rest)) this.words.paths.push({ text: rest });
-  }
-
-  private add(spelling: string, inline: Arg | undefined, sure: boolean): void {
-    const { words } = this;
-    const option = this.known.get(spelling);
-    const next = this.args[this.at];
-    const isText = option?.ending === "=~";
-    const takesNext = !inline && !!option && takesValue(option);
-    const value = takesNext ? next : inline;
+function addOptions(words: CallWords, { arg, next, options }: ScannedWord): void {
+  const given = options.filter(({ inValue }) => !inValue);
+  for (const option of given) {
+    const { value, listed } = option;
     // Some programs take `--dry-run false` as a value.
-    const isUndone = !value && /^(false|no|0)$/.test(next?.text ?? "");
-    words.options.push({ spelling, name: option?.long, value, isText, listed: !!option, sure: sure && !isUndone });
-    if (value) (isText ? words.texts : words.paths).push(value);
-    if (value && option?.ending === "=^") words.directories.push(value);
-    if (takesNext && next && sure && !next.unknown?.many && (isText || !mayBeOption(next))) words.plain.add(this.at++);
-    else this.open = !inline && (!option || takesNext);
+    const isUndone = !value && option === given.at(-1) && /^(false|no|0)$/.test(next?.text ?? "");
+    words.options.push(isUndone ? { ...option, sure: false } : option);
+    if (value) (listed?.ending === "=~" ? words.texts : words.paths).push(value);
+    if (value && listed?.ending === "=^") words.directories.push(value);
   }
+  // What follows a letter that is not listed may be its value.
+  const unlisted = given.find(({ listed, value }) => !listed && !value);
+  const rest = unlisted ? arg.text.slice(unlisted.valueAt) : "";
+  if (/[./]/.test(rest)) words.paths.push({ text: rest });
 }
 
-export function sortWords(args: Arg[], list: string, oneDash = false): CallWords {
-  return new Sorter(args, optionsOf(list), oneDash).sort();
+export function sortWords(args: Arg[], list = "", oneDash = false): CallWords {
+  const words: CallWords = { options: [], operands: [], paths: [], texts: [], directories: [] };
+  for (const word of scanWords(args, list, { oneDash })) {
+    const { arg, role, sure } = word;
+    if (role === "options") addOptions(words, word);
+    else if (role === "dashes") words.beforeDashes ??= words.operands.length;
+    else if (role === "loose") {
+      words.loose ??= arg;
+      words.operands.push({ arg, sure: false });
+    } else if (role === "operand") {
+      const before = words.options.at(-1);
+      const after = sure || words.loose || before?.value ? undefined : before;
+      words.operands.push({ arg, sure: sure && !arg.unknown?.many, after });
+    }
+  }
+  return words;
 }
 
 function spells({ spelling, listed }: GivenOption, wanted: string): boolean {

@@ -62,7 +62,7 @@ export function readInterpreter(
   launch: Launch,
   rateScript: RateScript,
 ): Reading {
-  const { given, operands, reading } = readOptions(name, args, list, { leading: true, last: ["-m"] });
+  const { given, operands, reading } = readOptions(name, args, list, { leading: true, last: "-m" });
   const [script, ...words] = operands;
   // Where the option takes no value, as with node, the code is the first operand.
   const paths = given.get("--inline")?.length === 0 ? words : operands;

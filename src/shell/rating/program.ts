@@ -108,7 +108,7 @@ export interface Tool extends Rates {
   oneDash?: boolean;
 }
 
-/** What is known about a program. Option lists are written as options.ts describes. */
+/** What is known about a program. Option lists are written as option-list.ts describes. */
 export type Program = Rates & Kind;
 
 type Kind =

@@ -5,11 +5,23 @@ import { type CallWords, HIDDEN, NO, operandsOf, pathsOf, SURE } from "./call-wo
 import { guess } from "./guess.js";
 import type { Invoked, RatedCall, Rates } from "./program.js";
 import { fillIn, fitOf, linesOf, listOf, operandsAfter, type RateLine } from "./rate-lines.js";
-import { atLeast, combine, graverRating, type Rating, type Reading } from "./reading.js";
+import { atLeast, graverRating, type Rating, type Reading } from "./reading.js";
 import { addressOf, chosenTargets, distinct, isUrl, SOME_TARGET } from "./targets.js";
 
 /** Rates a program of the table that a script's name stands for. Undefined if the table has none of that name. */
 export type RateInstalled = (name: string, args: Arg[]) => Rating | undefined;
+
+/** One run that does what both ratings say. */
+export function combine(first: Rating, second: Rating): Rating {
+  return {
+    ...graverRating(first, second),
+    targets: distinct([...(first.targets ?? []), ...(second.targets ?? [])]),
+    worksIn: [...(first.worksIn ?? []), ...(second.worksIn ?? [])],
+    paths: first.paths && second.paths && [...first.paths, ...second.paths],
+    implied: [...(first.implied ?? []), ...(second.implied ?? [])],
+    ifInstalled: first.ifInstalled ?? second.ifInstalled,
+  };
+}
 
 /** Options that the table does not list may be a script's own, so their names count as its words. */
 function ownOptions(words: CallWords): Arg[] {

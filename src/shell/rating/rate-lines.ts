@@ -2,6 +2,7 @@ import { IMPACTS, type Impact } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
 import type { Arg } from "../arg.js";
 import { type CallWords, HIDDEN, hasOption, LIKELY, NO, type Operand, SURE } from "./call-words.js";
+import { parsedOnce } from "./parsed-once.js";
 
 /*
  * A program's `rates` are lines of the form `calls => impact words`. The first line that fits a call rates it:
@@ -60,20 +61,13 @@ function parseLine(line: string): RateLine[] {
   return calls.split(",").map((call) => ({ ...parseCall(call), impact, target, does: does.join(" ") }));
 }
 
-const parsed = new Map<string, RateLine[]>();
-
-export function linesOf(rates: string): RateLine[] {
-  let lines = parsed.get(rates);
-  if (!lines) {
-    const joined = rates.trim().replace(/([,|])\n\s*/g, "$1");
-    lines = joined
-      .split(/\n\s*/)
-      .filter((line) => line !== "")
-      .flatMap(parseLine);
-    parsed.set(rates, lines);
-  }
-  return lines;
-}
+export const linesOf = parsedOnce((rates): RateLine[] => {
+  const lines = rates
+    .trim()
+    .replace(/([,|])\n\s*/g, "$1")
+    .split(/\n\s*/);
+  return lines.filter((line) => line !== "").flatMap(parseLine);
+});
 
 function fitsText(wanted: string, text: string): boolean {
   if (!wanted.includes("*")) return wanted === text;

@@ -5,13 +5,12 @@ import { type Arg, literal } from "../arg.js";
 import { lookUp } from "../programs/table.js";
 import { type CallWords, isGiven, NO, pathsOf, SURE, sortWords } from "./call-words.js";
 import { guess } from "./guess.js";
-import { readHazards } from "./hazards.js";
 import { readInterpreter, readShell } from "./interpreters.js";
-import { readOptions } from "./options.js";
+import { readHazards, readOptions } from "./options.js";
 import type { Invoked, Launch, Program, Tool } from "./program.js";
-import { rateCall, rateUnknown } from "./rate-call.js";
+import { combine, rateCall, rateUnknown } from "./rate-call.js";
 import { fitOfAny, linesOf } from "./rate-lines.js";
-import { atLeast, combine, merge, type Rating, type Reading } from "./reading.js";
+import { atLeast, merge, type Rating, type Reading } from "./reading.js";
 import { readTool } from "./subcommands.js";
 import { carry, readCarrier, readWrapper } from "./wrappers.js";
 
@@ -32,7 +31,7 @@ export function rateScript(name: string, args: Arg[]): Rating {
       ? readProgram(lookUp(file), { name: file, args, bsd: false })
       : {};
   if (standard.rating) return atLeast("work", standard.rating);
-  return { ...guess("work", phrase`runs ${name}`, name, args), paths: pathsOf(sortWords(args, "")) };
+  return { ...guess("work", phrase`runs ${name}`, name, args), paths: pathsOf(sortWords(args)) };
 }
 
 /** Rates a program of the table that is run in a way that is not followed, so that its writes go unseen. */
@@ -72,7 +71,7 @@ function launch(before: Arg[], [target, ...args]: Arg[], downloads: boolean, inv
   if (isFile && (!program || STANDARD_SCRIPTS.test(name))) {
     const isFetched = target.text.includes("://") || (downloads && !/^\.{0,2}\//.test(target.text));
     const rating = atLeast(isFetched ? "outward" : "work", rateScript(target.text, args));
-    return { carried, rating, script: target, words: args, width: "script", sorted: [sortWords(args, "")] };
+    return { carried, rating, script: target, words: args, width: "script", sorted: [sortWords(args)] };
   }
   const inner = readProgram(program, { ...invoked, name, args }, depth + 1);
   if (inner.inner || inner.code?.some((code) => code.dialect)) {
@@ -81,7 +80,7 @@ function launch(before: Arg[], [target, ...args]: Arg[], downloads: boolean, inv
   const rating = rateLaunched(target, name, args, program && inner.rating, downloads);
   // What is outward in fetching a formatter is the download, so a grant need not hold it to the same files.
   const isLocal = !!inner.rating && !inner.rating.guessed && !isGraver(inner.rating.impact, "work");
-  const sorted = isLocal ? [sortWords([], "")] : inner.sorted;
+  const sorted = isLocal ? [sortWords([])] : inner.sorted;
   const reading = merge(inner, { transparent: false, carried, rating, sorted, prints: undefined });
   if (inner.width === "script") return reading;
   const fixed = before.length + 1;
@@ -170,7 +169,7 @@ function addTraits(reading: Reading, entry: Program, words: CallWords): void {
 export function readProgram(program: Program | undefined, invoked: Invoked, depth = 0): Reading {
   const { name, args } = invoked;
   if (!program || (program.shims && lookUp(name) !== program)) {
-    const words = sortWords(args, "");
+    const words = sortWords(args);
     return {
       ...readLeadingWords(args),
       sorted: [words],
@@ -210,7 +209,7 @@ function readArguments(
   const launcher: Launch = (before, command, downloads = false) => launch(before, command, downloads, invoked, depth);
   if (program.kind === "tool") {
     if (args.length > 0 || !program.prompts) return readTool(program, invoked, launcher);
-    return { reading: { interprets: "other" }, words: sortWords([], "") };
+    return { reading: { interprets: "other" }, words: sortWords([]) };
   }
   if (program.kind === "launcher") {
     const { operands, reading, unsure } = readOptions(name, args, program.options, { leading: true });

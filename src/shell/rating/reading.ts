@@ -5,7 +5,6 @@ import type { Arg, Scan } from "../arg.js";
 import type { Subcommand, Target, Width } from "../effect.js";
 import type { Dialect } from "../syntax/word.js";
 import type { CallWords } from "./call-words.js";
-import { distinct } from "./targets.js";
 
 /** How grave a call is, as far as its words tell. Where its paths lead may then make it graver. */
 export interface Rating {
@@ -158,16 +157,4 @@ export function atLeast(impact: Impact, rating: Rating): Rating {
 /** The graver of two ratings, or the first if they are equal. */
 export function graverRating(first: Rating, second: Rating | undefined): Rating {
   return second && isGraver(second.impact, first.impact) ? second : first;
-}
-
-/** One run that does what both ratings say. */
-export function combine(first: Rating, second: Rating): Rating {
-  return {
-    ...graverRating(first, second),
-    targets: distinct([...(first.targets ?? []), ...(second.targets ?? [])]),
-    worksIn: [...(first.worksIn ?? []), ...(second.worksIn ?? [])],
-    paths: first.paths && second.paths && [...first.paths, ...second.paths],
-    implied: [...(first.implied ?? []), ...(second.implied ?? [])],
-    ifInstalled: first.ifInstalled ?? second.ifInstalled,
-  };
 }

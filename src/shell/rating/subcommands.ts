@@ -2,23 +2,14 @@ import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../arg.js";
 import type { Subcommand } from "../effect.js";
 import { type CallWords, sortWords } from "./call-words.js";
-import { readHazards } from "./hazards.js";
-import { readOptions, unknownOption } from "./options.js";
+import { readHazards, readOptions, unknownOption } from "./options.js";
+import { parsedOnce } from "./parsed-once.js";
 import type { Invoked, Launch, Tool } from "./program.js";
 import { linesOf } from "./rate-lines.js";
 import { merge, type Reading } from "./reading.js";
 import { carry } from "./wrappers.js";
 
-const lists = new Map<string, string[][]>();
-
-function entriesOf(list: string): string[][] {
-  let entries = lists.get(list);
-  if (!entries) {
-    entries = list.split(",").map((entry) => entry.trim().split(" "));
-    lists.set(list, entries);
-  }
-  return entries;
-}
+const entriesOf = parsedOnce((list) => list.split(",").map((entry) => entry.trim().split(" ")));
 
 /** Whether a list has this subcommand, or with `orAbove`, one that it belongs to. */
 function has(list: string | undefined, path: Arg[], orAbove = false): boolean {

@@ -24,7 +24,7 @@ const DOES: Record<Impact, string> = {
 
 /** The reading with the rating that the user gave such calls. Its targets, paths, writes and hazards stay. */
 export function applyTaught(taught: TaughtProgram, reading: Reading, args: Arg[]): Reading {
-  const words = sortWords(args, "");
+  const words = sortWords(args);
   const lines = IMPACTS.flatMap((impact) => (taught[impact] ?? []).map((text) => ({ impact, ...parseCall(text) })));
   const isSettled = lines.some((line) => fitOf(line, words) === SURE);
   // Where no line surely fits, the subcommand may stand behind words that the user did not describe.

@@ -1,9 +1,9 @@
 // The parts of an outward run that a grant holds the next one to. What is not known to be free must be as it was shown.
 import { isWithin, nameOf } from "../../paths/disk.js";
-import type { Arg } from "../arg.js";
+import { type Arg, knownPart } from "../arg.js";
 import type { Outline } from "../effect.js";
 import type { Findings, Run, Scope } from "../findings.js";
-import { type CallWords, type GivenOption, operandsOf, sortWords } from "../rating/call-words.js";
+import { type CallWords, operandsOf, sortWords } from "../rating/call-words.js";
 import { environmentsIn, productionIn } from "../rating/environments.js";
 import type { Rated } from "../rating/rate-run.js";
 import { isUrl } from "../rating/targets.js";
@@ -63,7 +63,7 @@ class Outliner {
     const following = new Map(words.operands.flatMap(({ arg, after }) => (after ? [[after, arg]] : [])));
     this.outline.unread ||= !!words.loose;
     for (const option of words.options) {
-      const name = option.name ?? option.spelling;
+      const name = option.listed?.long ?? option.spelling;
       const isHarmless = HARMLESS.test(name) || [name, option.spelling].some((one) => harmlessOptions.includes(one));
       if (!isHarmless) this.outline.options.push(name);
       const value = option.value ?? following.get(option);
@@ -74,14 +74,15 @@ class Outliner {
         !/^(false|no|0)$/.test(value?.text ?? "");
       if (REHEARSES.test(name) && (!value || isFlag)) this.outline.rehearsals.push(name);
       else if (!value) this.outline.places.push(...(environmentsIn(name).length > 0 && !option.listed ? [name] : []));
+      const isText = option.listed?.ending === "=~";
       if (value && isFlag) this.operand(value);
-      else if (value && (!freeOperands || option.isText || PICKS_PLACE.test(name))) this.value(name, value, option);
+      else if (value && (!freeOperands || isText || PICKS_PLACE.test(name))) this.value(name, value, isText);
     }
     // In `npm run deploy -- --stage dev`, what follows the dashes is the task's own options.
     const own = words.operands.slice(0, this.rated.guessed ? words.beforeDashes : undefined);
     for (const { arg, after } of own) if (!after) this.operand(arg);
     const passedOn = operandsOf(words, own.length).filter(({ text }) => text !== "--");
-    if (passedOn.length > 0) this.read(sortWords(passedOn, ""));
+    if (passedOn.length > 0) this.read(sortWords(passedOn));
   }
 
   private operand(arg: Arg): void {
@@ -92,9 +93,9 @@ class Outliner {
     else if (!this.isFree(arg)) this.outline.operands.push(arg);
   }
 
-  private value(name: string, value: Arg, { isText }: GivenOption): void {
+  private value(name: string, value: Arg, isText: boolean): void {
     const { outline } = this;
-    const [setting = "", key = ""] = /^([\w.-]+)=/.exec(value.unknown?.prefix ?? value.text) ?? [];
+    const [setting = "", key = ""] = /^([\w.-]+)=/.exec(knownPart(value)) ?? [];
     const content = value.unknown ? value : { text: value.text.slice(setting.length) };
     const picksPlace = PICKS_PLACE.test(name) || PICKS_PLACE.test(key);
     if (!picksPlace) {
@@ -146,7 +147,7 @@ export function outlineOf(findings: Findings, scope: Scope, run: Run, rated: Rat
   if (rated.impact !== "outward") return live.length > 0 ? { ...emptyOutline(), setting: live } : undefined;
   const { args, reading } = run;
   const outliner = new Outliner(findings, scope, run, rated);
-  for (const words of reading.sorted ?? [sortWords(args, "")]) outliner.read(words);
+  for (const words of reading.sorted ?? [sortWords(args)]) outliner.read(words);
   const { outline } = outliner;
   const directories = reading.freeOperands ? [] : realDirectories(scope.state).map((path) => outliner.shortened(path));
   const isPlacedByDirectory = rated.guessed || reading.actsOnDirectory;

@@ -1,6 +1,6 @@
 import { findSecrets } from "../../base/secrets.js";
 import { phrase } from "../../model/phrase.js";
-import { type Arg, literal } from "../arg.js";
+import { type Arg, knownPart, literal } from "../arg.js";
 import type { Findings, Scope } from "../findings.js";
 import { anyValue, assign, type State } from "./state.js";
 import { cannotBeSet, isHarmless, isUsuallyExported, MISLEADING } from "./variables.js";
@@ -14,7 +14,7 @@ export interface Assignment {
 
 /** Splits the word `NAME=value` or `NAME`. Undefined if its name cannot be read. */
 export function toAssignment(arg: Arg): Assignment | undefined {
-  const [start, name, equals] = /^([A-Za-z_]\w*)(=|$)/.exec(arg.unknown?.prefix ?? arg.text) ?? [];
+  const [start, name, equals] = /^([A-Za-z_]\w*)(=|$)/.exec(knownPart(arg)) ?? [];
   if (!start || !name) return undefined;
   if (!arg.unknown) return { name, value: equals ? literal(arg.text.slice(start.length)) : undefined };
   if (!equals || arg.unknown.many) return undefined;

@@ -1,6 +1,6 @@
 import type { DoubleQuotedChild, Word, WordPart } from "unbash";
 import { escapeGlob, firstWildcard, unescapeGlob } from "../../paths/glob.js";
-import type { Arg } from "../arg.js";
+import { type Arg, knownPart } from "../arg.js";
 
 export type Dialect = "bash" | "sh" | "zsh";
 
@@ -188,7 +188,7 @@ function unknownArg(raw: string, word: WordText): Arg {
   const { unknowns, text } = word;
   const scatters = unknowns.length === 0 || unknowns.some((part) => part.many) || hasChoices(text);
   const start = toArg(word.before ?? "");
-  const prefix = scatters ? "" : (start.unknown?.prefix ?? start.text);
+  const prefix = scatters ? "" : knownPart(start);
   const likely = toArg(text.replace(/(?<!\\)\{[^{}/]*\}/g, "*"));
   const guess = /^\*+$/.test(likely.unknown?.glob ?? "")
     ? undefined
