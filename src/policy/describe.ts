@@ -185,9 +185,6 @@ export function describeMiss(missing: (RunEffect | WriteEffect | Access)[]): Phr
 }
 
 const MAX_DEEDS = 3;
-/** The deeds of programs such as touch, rm, mkdir and tee, which do nothing but the writes that are found for them. */
-const ONLY_WRITES =
-  /^(creates or touches|removes|removes the empty directory|makes the directory|writes its input to) `/;
 
 /** Leaves out a run whose deed is told again by its writes, which also say where each file is and how grave that is. */
 function withoutRepeats(effects: (Effect | Access)[]): (Effect | Access)[] {
@@ -201,7 +198,7 @@ function withoutRepeats(effects: (Effect | Access)[]): (Effect | Access)[] {
   return effects.filter((effect) => {
     // A command's read is told by the run that does it.
     if (effect.kind === "reads") return !hasRuns;
-    if (effect.kind !== "run" || !ONLY_WRITES.test(phraseText(effect.does))) return true;
+    if (effect.kind !== "run" || !effect.onlyWrites) return true;
     const files = effect.args.filter(({ text }) => !text.startsWith("-"));
     const isTold = ({ text, unknown }: RunEffect["args"][number]): boolean =>
       !unknown && !isGraver(effect.impact, written.get(nameOf(text.replace(/\/+$/, ""))) ?? "look");

@@ -67,6 +67,8 @@ export interface RunEffect extends Gravity {
   outline?: Outline;
   /** Whether its name and words are all that is known of it. */
   guessed: boolean;
+  /** All that it `does` is to write the files that it names, which are effects of their own. */
+  onlyWrites?: boolean;
   width: Width;
   /** How many leading words are each a job of their own, like make's targets: a rule that names one must name all. */
   jobs?: number;

@@ -134,17 +134,20 @@ function compresses({ given, operands }: Options, { name }: Invoked): Reading {
 const COPY_OPTIONS = `-f|--force -i|--interactive -n|--no-clobber -u --update=? -v|--verbose -t|--target-directory=
   -T|--no-target-directory -b! --backup! -S|--suffix=!`;
 
+/** These do nothing but write or delete their operands. */
+const WRITER = { kind: "strict", onlyWrites: true } as const;
+
 export const FILES: Table = {
   tee: {
+    ...WRITER,
     rates: "work writes its input[ to {}]",
-    kind: "strict",
     options: "-a|--append -i|--ignore-interrupts -p",
     abbreviates: true,
     operands: "open",
   },
   touch: {
+    ...WRITER,
     rates: "work creates or touches {}",
-    kind: "strict",
     options: "-am -c|--no-create -d|--date= -r|--reference= -t=",
     abbreviates: true,
     operands: "open",
@@ -158,23 +161,23 @@ export const FILES: Table = {
   },
   shred: { rates: "destroy overwrites {} for good", kind: "strict", options: "-fuvz -ns=", operands: "replace" },
   mkdir: {
+    ...WRITER,
     rates: "work makes the directory {}",
-    kind: "strict",
     options: "-p|--parents -v|--verbose -m|--mode=",
     abbreviates: true,
     operands: "make",
   },
   mkfifo: { rates: "work makes the pipe {}", kind: "strict", options: "-m|--mode=", operands: "entry" },
-  unlink: { rates: "work removes {}", kind: "strict", options: "", operands: "remove", deletes: true },
+  unlink: { ...WRITER, rates: "work removes {}", options: "", operands: "remove", deletes: true },
   rmdir: {
+    ...WRITER,
     rates: "work removes the empty directory {}",
-    kind: "strict",
     options: "-p|--parents! -v|--verbose --ignore-fail-on-non-empty",
     operands: "entry",
   },
   rm: {
+    ...WRITER,
     rates: "work removes {}",
-    kind: "strict",
     deletes: true,
     options: "-f|--force -iI -v|--verbose -r|-R|--recursive -d|--dir! --one-file-system --no-preserve-root!",
     abbreviates: true,
@@ -182,7 +185,7 @@ export const FILES: Table = {
       writes: operands.map((path) => ({ how: given.has("-r") ? "tree" : "remove", path })),
     }),
   },
-  "rimraf trash": { rates: "work removes {}", kind: "strict", options: "", operands: "tree", deletes: true },
+  "rimraf trash": { ...WRITER, rates: "work removes {}", options: "", operands: "tree", deletes: true },
   cp: {
     files: "shows",
     rates: "work copies files",

@@ -63,6 +63,8 @@ export interface Rates {
   mild?: string;
   /** Its working directory chooses what it acts on. */
   actsOnDirectory?: boolean;
+  /** Its lines say no more than that it writes or deletes its operands, so a card tells only those writes. */
+  onlyWrites?: boolean;
   /** Its operands are text, and never paths. */
   text?: boolean;
   /** Other programs are installed as links to it, and it then acts as they do. */

@@ -119,6 +119,7 @@ export function rateCall(program: Rates, call: Omit<RatedCall, "rating">, rateIn
     targets: distinct([...(rating.targets ?? []), ...reached]),
     worksIn: [...(rating.worksIn ?? []), ...words.directories],
     paths,
+    onlyWrites: program.onlyWrites,
   };
   return { rating, ...program.finish?.({ ...call, rating }) };
 }

@@ -22,6 +22,7 @@ export interface Rated extends Gravity {
   reaches: string[];
   targets: Target[];
   guessed: boolean;
+  onlyWrites?: boolean;
   secrets: Credential[];
 }
 
@@ -36,6 +37,7 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
     reaches: [],
     targets: [...(rating.targets ?? [])],
     guessed: !!rating.guessed,
+    onlyWrites: rating.onlyWrites,
     secrets: [],
   };
   const raise = (impact: Impact, also: Phrase, target?: Target): void => {

@@ -24,6 +24,8 @@ export interface Rating {
   ifInstalled?: string;
   /** Its name and words are all that is known of it: a script, a task, or a program that is not in the table. */
   guessed?: boolean;
+  /** All that it `does` is to write or delete the files that it names. */
+  onlyWrites?: boolean;
 }
 
 /**

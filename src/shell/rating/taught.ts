@@ -38,5 +38,5 @@ export function applyTaught(taught: TaughtProgram, reading: Reading, args: Arg[]
   const impact = isByLine ? gravest : taught.impact;
   if (impact === undefined) return reading;
   const does = phrase`${[{ text: DOES[impact] }]}, as your config says`;
-  return { ...reading, rating: { ...reading.rating, impact, does, guessed: false } };
+  return { ...reading, rating: { ...reading.rating, impact, does, guessed: false, onlyWrites: false } };
 }

@@ -108,12 +108,12 @@ export class RunEffects {
     const outline = outlineOf(findings, scope, run, rated);
     // What a program shows of a credential depends on all of its words.
     const width = rated.secrets.some(({ path }) => path.startsWith("/")) ? "exact" : (reading.width ?? 0);
-    const { impact, does, reaches, guessed, targets } = rated;
+    const { impact, does, reaches, guessed, onlyWrites, targets } = rated;
     const directories = realDirectories(scope.state);
     const effect = { name, path, location, onPath, args, words, script, directories, width, jobs, env, outline };
     const shown = shownElsewhere(findings, scope, run, impact === "look" || reading.files ? reads : input);
     for (const target of targets.length > 0 ? targets : [undefined]) {
-      findings.add(scope, { kind: "run", ...effect, impact, does, reaches, reads: shown, guessed, target });
+      findings.add(scope, { kind: "run", ...effect, impact, does, reaches, reads: shown, guessed, onlyWrites, target });
     }
   }
 
