@@ -1,5 +1,5 @@
 import { type Phrase, phrase } from "../model/phrase.js";
-import { childOf, type Disk, expandHome, isWithin, nameOf } from "../paths/disk.js";
+import { childOf, type Disk, expandHome, isWithin, mayBePath, nameOf } from "../paths/disk.js";
 import { matchGlob } from "../paths/glob.js";
 import { type Arg, likelyGlob, type Scan } from "../shell/arg.js";
 import type { Analysis, Call, Change } from "../shell/effect.js";
@@ -46,7 +46,7 @@ function verbAlarm({ name, path, args }: Call): Alarm | undefined {
 
 /** The paths that a word could name: itself, and a value such as `--file=PATH`, `-fPATH`, `@PATH` or `unix:PATH`. */
 function pathsIn({ text }: Arg, home: string): string[] {
-  if (text.length > 1024 || text.includes("\n")) return [];
+  if (!mayBePath(text)) return [];
   const values = /^-[A-Za-z]./.test(text) ? [text.slice(2)] : [];
   if (/[=@:]/.test(text)) values.push(...text.split(/[=@:]/, 4));
   return [text, ...values].map((path) => expandHome(path, home));

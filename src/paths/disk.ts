@@ -153,3 +153,6 @@ export class Disk {
     return this.listings.get(directory) ?? [];
   }
 }
+
+/** Whether a word could be a path at all, so that the disk is worth asking. */
+export const mayBePath = (text: string): boolean => text.length <= 1024 && !text.includes("\n");

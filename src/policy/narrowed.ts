@@ -12,9 +12,8 @@ import type { PolicyRule } from "./policy-rule.js";
 /** The run as such a grant would have covered it. */
 export function withoutPlaces(run: RunEffect): RunEffect {
   const { target } = run;
-  const isPush = !!target && Object.hasOwn(target, "broadly");
   const remote = target?.broadly === undefined ? undefined : { kind: target.kind, name: target.broadly };
-  return { ...run, outline: undefined, target: isPush ? remote : target };
+  return { ...run, outline: undefined, target: target?.pushed ? remote : target };
 }
 
 /** For the card of a run that the grant would have covered without its places. */

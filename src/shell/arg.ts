@@ -57,6 +57,11 @@ export function literal(text: string): Arg {
 /** The working directory, for programs that write there unless told otherwise. */
 export const HERE = literal(".");
 
+/** One word of which nothing is known. `written` is how to show it. */
+export function anyValue(written: string, known: Partial<Arg["unknown"]> = {}): Arg {
+  return { text: written, unknown: { prefix: "", many: false, ...known } };
+}
+
 /** All that is known of a word's value. */
 export function knownPart(arg: Arg): string {
   return arg.unknown ? arg.unknown.prefix : arg.text;
@@ -86,8 +91,11 @@ export function mayBeOption({ text, unknown }: Arg): boolean {
 
 /** The part of a word after an option's name, as a word of its own. */
 export function attached(arg: Arg, from: number): Arg {
-  const text = arg.unknown ? arg.unknown.prefix : arg.text;
-  if (!arg.unknown) return literal(text.slice(from));
-  const { many, plain, guess } = arg.unknown;
-  return { text: arg.text, unknown: { prefix: text.slice(from), many, plain, guess: guess?.slice(from) } };
+  if (!arg.unknown) return literal(arg.text.slice(from));
+  const { prefix, many, plain, guess } = arg.unknown;
+  return anyValue(arg.text, { prefix: prefix.slice(from), many, plain, guess: guess?.slice(from) });
+}
+
+export function isNumber({ text, unknown }: Arg): boolean {
+  return unknown ? !!unknown.number : /^\d+$/.test(text);
 }

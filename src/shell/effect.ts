@@ -9,6 +9,8 @@ export type Width = "script" | "exact" | number;
 export interface Target {
   /** A host, a git remote, a cluster. A `*` in it stands for an id. Undefined if it cannot be read. */
   name?: string;
+  /** It is a branch, or the tags, that a push moves. */
+  pushed?: boolean;
   /** A wider name, by which deny and ask rules know it too: the remote of a branch. */
   broadly?: string;
   /** An address is a host that the command names, which even a look tells something. Loopback tells nobody. */

@@ -1,11 +1,10 @@
 import { phrase } from "../../model/phrase.js";
-import { type Arg, literal, mayBeOption, type Scan } from "../arg.js";
+import { type Arg, anyValue, isNumber, literal, mayBeOption, type Scan } from "../arg.js";
 import type { Invoked, Program } from "../rating/program.js";
 import type { Rating, Reading } from "../rating/reading.js";
 import { readWrapper } from "../rating/wrappers.js";
 import { type Assignment, toAssignment } from "../syntax/assignments.js";
 import { hazardOfTest } from "../syntax/conditions.js";
-import { anyValue, isNumber } from "../syntax/state.js";
 import { byName } from "./table.js";
 
 /** What only a builtin can do, since it runs in the shell itself. */

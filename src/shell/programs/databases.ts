@@ -8,13 +8,8 @@ const LOSES_DATA = /\b(drop|truncate|delete|dropDatabase|deleteMany|deleteOne|fl
 /** The commands of sqlite3 and duckdb that run programs or reach other files. */
 const REACHES_OUT =
   /(^|\n)[ \t]*\.(sh|sy|lo|once|ou|ex|rea|res|sa|ba|cl|op|cd|im)|\b(attach|writefile|readfile|load_extension|install|copy|vacuum)\b/i;
-const SERVER = "-h|--host@ PGHOST@ PGSERVICE MYSQL_HOST@";
-const CLIENT = {
-  targets: SERVER,
-  connects: true,
-  options: "-h|--host= -c|--command=~ -e|--execute|--eval=~",
-  finish: rateStatements,
-};
+const CONNECTS = { targets: "-h|--host@ PGHOST@ PGSERVICE MYSQL_HOST@", connects: true };
+const CLIENT = { ...CONNECTS, options: "-h|--host= -c|--command=~ -e|--execute|--eval=~", finish: rateStatements };
 
 function rateStatements({ args, rating }: RatedCall): Reading {
   const loses = args.some((arg) => LOSES_DATA.test(arg.text));
@@ -55,8 +50,7 @@ export const DATABASES: Table = {
     options: "-h= -p= -n= -u=",
   },
   pg_isready: {
-    targets: SERVER,
-    connects: true,
+    ...CONNECTS,
     options: "-h|--host= -d|--dbname=",
     // A database's name can be a list of settings, which picks the host.
     noLookWith: /=/,
@@ -64,8 +58,7 @@ export const DATABASES: Table = {
   },
   "pg_dump pg_dumpall mysqldump mongodump": { ...CLIENT, rates: "outward copies a database's data" },
   "createdb createuser pg_restore mongorestore": {
-    targets: SERVER,
-    connects: true,
+    ...CONNECTS,
     options: "-h|--host=",
     rates: `
       -c|--clean|--drop => destroy replaces a database's data

@@ -1,17 +1,18 @@
 import { phrase } from "../../model/phrase.js";
 import { escapeGlob } from "../../paths/glob.js";
 import { type Arg, HERE, mayBeOption } from "../arg.js";
+import { setOf } from "../lists.js";
 import { mayHideOption, unknownOption } from "../rating/options.js";
 import type { Invoked } from "../rating/program.js";
 import type { Reading, Scanning, Write } from "../rating/reading.js";
 
-const BARE = `( ) ! , -a -and -o -or -not -true -false -print -print0 -ls -prune -quit -empty -readable -writable -executable
-  -nouser -nogroup -depth -xdev -mount -daystart -follow -noleaf -nowarn -ignore_readdir_race`;
-const VALUED = `-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -size
+const BARE =
+  setOf(`( ) ! , -a -and -o -or -not -true -false -print -print0 -ls -prune -quit -empty -readable -writable -executable
+  -nouser -nogroup -depth -xdev -mount -daystart -follow -noleaf -nowarn -ignore_readdir_race`);
+const VALUED =
+  setOf(`-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -size
   -perm -user -group -uid -gid -links -inum -samefile -fstype -maxdepth -mindepth -printf -mtime -atime -ctime -mmin -amin
-  -cmin -used -newer -anewer -cnewer -newermt -newerat -newerct -Bmin -Btime -flags`;
-const bare = new Set(BARE.split(/\s+/));
-const valued = new Set(VALUED.split(/\s+/));
+  -cmin -used -newer -anewer -cnewer -newermt -newerat -newerct -Bmin -Btime -flags`);
 
 /** An argument of `-exec`, where `{}` becomes paths that start as one of the starting points does. */
 function fill(arg: Arg, many: boolean, starts: Arg[]): Arg {
@@ -67,8 +68,8 @@ export function readFind({ name, args }: Invoked): Reading {
       writes.push({ how: "open", path: args[at] ?? HERE });
       at += text === "-fprintf" ? 2 : 1;
     } else if (text === "-delete") reading.opaque ??= phrase`${`${name} -delete`} removes whichever files it finds`;
-    else if (valued.has(text)) at++;
-    else if (!bare.has(text)) reading.opaque ??= unknownOption(name, arg);
+    else if (VALUED.has(text)) at++;
+    else if (!BARE.has(text)) reading.opaque ??= unknownOption(name, arg);
   }
   const deletes = args.some((arg) => arg.text === "-delete");
   if (deletes) for (const path of starts) writes.push({ how: "within", path });

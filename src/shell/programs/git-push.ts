@@ -89,7 +89,7 @@ export function ratePush(call: RatedCall): Rating {
   const targets: Target[] = notable.map(({ name }) => {
     const kind = remote?.kind ?? "other";
     const isRead = name !== undefined && remoteName !== undefined && named({ text: name }).name !== undefined;
-    return { kind, name: isRead ? `${remoteName} ${name}` : undefined, broadly: remote?.name };
+    return { kind, name: isRead ? `${remoteName} ${name}` : undefined, pushed: true, broadly: remote?.name };
   });
   if (remote && (notable.length < moved.length || moved.length === 0)) targets.push(remote);
   // The first operand may be the value of an option that is not listed.

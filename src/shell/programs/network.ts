@@ -1,7 +1,7 @@
 import { phrase } from "../../model/phrase.js";
 import { type Arg, attached, HERE, knownPart, literal } from "../arg.js";
 import { operandsOf } from "../rating/call-words.js";
-import type { Options } from "../rating/options.js";
+import { type Options, valuesGiven } from "../rating/options.js";
 import type { Invoked, RatedCall, Table } from "../rating/program.js";
 import type { Rating, Reading } from "../rating/reading.js";
 import { addressOf, distinct, placeOf, SOME_ADDRESS } from "../rating/targets.js";
@@ -71,7 +71,7 @@ function readRequest(options: Options, invoked: Invoked): Reading {
   const { given } = options;
   const { name } = invoked;
   const rating = rateRequest(options, invoked);
-  const outputs = [...(given.get("-o") ?? []), ...(given.get("-w") ?? [])];
+  const outputs = valuesGiven([options], "-o", "-w");
   // curl puts parts of the URL in place of `#1`, and `%output{…}` in a format names a file.
   const template = outputs.find((arg) => arg.unknown || /#\d|%output|^@/.test(arg.text));
   if (template && name === "curl")

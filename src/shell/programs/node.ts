@@ -16,7 +16,7 @@ const HARMLESS_SETTINGS = `registry|*:registry|npmRegistryServer|prefix|cache|ca
   node-linker|nodeLinker|ignore-scripts|legacy-peer-deps|save-exact|engine-strict|strict-ssl|loglevel`;
 const NPX_OPTIONS =
   "-y|--yes --no --no-install -q|--quiet --silent --offline --prefer-offline --bun -p|--package=! -c|--call=$";
-const REGISTRY = "--registry@ npm_config_registry@ NPM_CONFIG_REGISTRY@";
+const BINS = /^(node|tsx|ts-node|bash|sh|zsh|env|python3?|sayso)$/;
 
 const INSTALL = "install|i|in|add|isntall";
 const CHANGE = `${INSTALL}|update|up|upgrade|uninstall|un|remove|rm|r|link|ln|unlink|rebuild`;
@@ -25,6 +25,8 @@ const PACKAGE_MANAGER: Rates = {
   version: "-v",
   closed: true,
   free: CHANGE,
+  targets: "--registry@ npm_config_registry@ NPM_CONFIG_REGISTRY@",
+  connects: true,
   mild: "--filter --workspace -D -E -O -P --save --save-dev --save-exact --ignore-scripts --no-audit --no-fund",
 };
 
@@ -71,8 +73,6 @@ const SCRIPT_RATES = `
 const PNPM_AND_YARN: Tool = {
   ...PACKAGE_MANAGER,
   kind: "tool",
-  targets: REGISTRY,
-  connects: true,
   leads: "npm, global, recursive, multi, m, workspaces, run-script, start, stop, restart",
   scopes: "workspace *",
   globals: `-s|--silent -r|--recursive -w|--workspace-root -F|--filter= -C|--dir|--cwd=^ --if-present --parallel
@@ -85,7 +85,7 @@ const PNPM_AND_YARN: Tool = {
   exact: "config set",
   opaque: "workspaces, recursive, multi, m",
   launchers: { "exec, dlx, workspace * exec, workspace * dlx": "-s|--silent -q|--quiet -p|--package=!" },
-  bins: /^(node|tsx|ts-node|bash|sh|zsh|env|python3?|sayso)$/,
+  bins: BINS,
 };
 
 export const NODE: Table = {
@@ -104,8 +104,6 @@ export const NODE: Table = {
       start => task starts the project
       run|run-script|rum|urn * => task
       run|run-script . => look lists the project's tasks`,
-    targets: REGISTRY,
-    connects: true,
     globals: "-s|--silent -q|--quiet -g|--global -w|--workspace= --workspaces --if-present --prefix=^ --loglevel=",
     groups:
       "run, run-script, rum, urn, config, c, cache, pkg, audit, token, owner, access, dist-tag, team, org, init, create",
@@ -164,8 +162,6 @@ export const NODE: Table = {
       ${PACKAGE_RATES}
       run . => work runs inline code or lists tasks
       run *, * => script`,
-    targets: REGISTRY,
-    connects: true,
     leads: "run, x, exec, pm",
     globals: "--silent --bun --watch --hot --smol -F|--filter= --cwd=^ -e|--eval|-p|--print=&",
     groups: "run, pm, create",
@@ -177,7 +173,7 @@ export const NODE: Table = {
     opaque: "exec, repl, run -",
     launchers: { x: NPX_OPTIONS },
     downloads: "x",
-    bins: /^(node|tsx|ts-node|bash|sh|zsh|env|python3?|sayso)$/,
+    bins: BINS,
   },
   deno: {
     kind: "tool",

@@ -9,6 +9,7 @@ const PIP_LOOKS = `-o|--outdated -u|--uptodate -e|--editable -l|--local -f|--fil
   --format= --json --not-required --exclude= --exclude-editable -i|--index-url= --disable-pip-version-check --no-color`;
 const INDEXES =
   "-i|--index-url@ --extra-index-url@ --index@ --default-index@ PIP_INDEX_URL@ PIP_EXTRA_INDEX_URL@ UV_INDEX_URL@";
+const INSTALLER: Tool = { kind: "tool", version: "-V", closed: true, targets: INDEXES, connects: true };
 
 /** pip's lines, which uv has under `uv pip`. A requirement that is `.` or starts so is the project itself. */
 function pipRates(pip: string): string {
@@ -21,12 +22,22 @@ function pipRates(pip: string): string {
     ${pip} list|show|freeze|check|tree|inspect|help|index, ${pip} cache dir|info|list => look lists packages`;
 }
 
+const ENVIRONMENT_MANAGER: Tool = {
+  kind: "tool",
+  version: "-V",
+  connects: true,
+  globals: "-q|--quiet -v|--verbose",
+  groups: "env, self, cache, source",
+  exact: "config",
+  opaque: "shell",
+  launchers: { run: "-n|--name= --no-capture-output" },
+};
+
 /** Poetry and its like. Each has looks of its own, since one's look is a script or a linter to another. */
 function projectManager(looks: string): Tool {
   return {
+    ...ENVIRONMENT_MANAGER,
     free: "add|install|update",
-    kind: "tool",
-    version: "-V",
     rates: `
       run => work runs a program
       self|plugin|python|config|cache|source|toolchain|tools => outward@global changes its own setup
@@ -38,28 +49,18 @@ function projectManager(looks: string): Tool {
       install|sync|lock|export|requirements|remove|uninstall => work installs the project's packages
       build|version|init|new|fmt|lint|check|test, env use|create => work builds or checks the project`,
     leads: "run, self",
-    connects: true,
-    globals: "-q|--quiet -v|--verbose",
-    groups: "env, self, cache, source",
     options: { "*": "--with= --without= --only= -E|--extras= -G|--group= -C|--directory=^ --dev --no-root" },
-    exact: "config",
-    opaque: "shell",
-    launchers: { run: "-n|--name= --no-capture-output" },
   };
 }
 
 export const PYTHON: Table = {
   pip: {
-    version: "-V",
-    closed: true,
+    ...INSTALLER,
     free: "install|uninstall|download",
     mild: "-q -v --no-deps --no-cache-dir --upgrade",
-    kind: "tool",
     rates: `${pipRates("")}
       config list|get|debug => outward prints its settings, which may hold credentials
       config|cache => outward@global changes its settings or its cache`,
-    targets: INDEXES,
-    connects: true,
     globals: "-q|--quiet -v|--verbose --no-cache-dir --disable-pip-version-check --no-input --isolated",
     groups: "config, cache, index",
     options: {
@@ -72,11 +73,9 @@ export const PYTHON: Table = {
     exact: "config set",
   },
   uv: {
-    version: "-V",
-    closed: true,
+    ...INSTALLER,
     free: "add, pip install|uninstall",
     mild: "-q -v --dev",
-    kind: "tool",
     rates: `${pipRates("pip")}
       run --with|--from => outward downloads packages and runs a program
       run => work runs a program
@@ -92,8 +91,6 @@ export const PYTHON: Table = {
       remove => work removes the package {}
       venv|init|build|version|format => work sets up or builds the project
       publish => outward publishes the package`,
-    targets: INDEXES,
-    connects: true,
     globals: "-q|--quiet -v|--verbose --offline -n|--no-cache --directory=^ --project=^",
     groups: "pip, tool, python, cache, self",
     options: {
@@ -124,25 +121,18 @@ export const PYTHON: Table = {
     launchers: { run: "" },
   },
   "conda mamba micromamba": {
-    kind: "tool",
+    ...ENVIRONMENT_MANAGER,
     rates: `
       list|info|search, env list|export => look lists packages
       run => work runs a program
       env remove, remove --all => destroy deletes an environment
       install|create|update|remove|uninstall|clean|config|env => outward@global changes an environment outside the project`,
-    version: "-V",
     closed: true,
-    connects: true,
     options: {
       "list, info, search, env list, env export": `-n|--name= -p|--prefix= -c|--channel= -e|--envs|--export --json --base --explicit
         --from-history --no-builds --no-pip --info`,
     },
     leads: "run, env",
-    globals: "-q|--quiet -v|--verbose",
-    groups: "env, self, cache, source",
-    exact: "config",
-    opaque: "shell",
-    launchers: { run: "-n|--name= --no-capture-output" },
   },
   coverage: {
     kind: "tool",

@@ -40,12 +40,8 @@ export function seeking(patterns: Arg[], showsAll = false): Reading["seeks"] {
 function searched({ name, args }: Invoked, list: string): Search {
   const { given, operands } = readOptions(name, args, list, { abbreviates: true });
   // A glob gives an option only if a file is named like one.
-  const { unsure } = readOptions(
-    name,
-    args.filter((arg) => !arg.unknown?.glob),
-    list,
-    { abbreviates: true },
-  );
+  const withoutGlobs = args.filter((arg) => !arg.unknown?.glob);
+  const { unsure } = readOptions(name, withoutGlobs, list, { abbreviates: true });
   const has = (option: string): boolean => given.has(option);
   const isPatternFirst = !["-e", "-f", "--files"].some(has);
   // An option that is not known may have taken the first operand, but then that was no file either.

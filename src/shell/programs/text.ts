@@ -1,5 +1,5 @@
 import { phrase } from "../../model/phrase.js";
-import { type Arg, HERE } from "../arg.js";
+import { type Arg, anyValue, HERE } from "../arg.js";
 import { isGiven, operandsOf, valuesOf } from "../rating/call-words.js";
 import { type Options, readHazards, unknownOption } from "../rating/options.js";
 import type { Invoked, RatedCall, Table } from "../rating/program.js";
@@ -34,11 +34,9 @@ function listsFound({ words }: RatedCall): Reading {
   return { lists: { paths: places.length > 0 ? places : [HERE], hidden, only, heedsGitignore } };
 }
 
-function readFd(invoked: Invoked): Reading {
-  const reading = readHazards(invoked.name, invoked.args, "-x|--exec! -X|--exec-batch! -et=");
-  return reading.opaque
-    ? merge(reading, carry([...invoked.args, { text: "…", unknown: { prefix: "", many: true } }]))
-    : reading;
+function readFd({ name, args }: Invoked): Reading {
+  const reading = readHazards(name, args, "-x|--exec! -X|--exec-batch! -et=");
+  return reading.opaque ? merge(reading, carry([...args, anyValue("…", { many: true })])) : reading;
 }
 
 const YQ_OPTIONS = `-i|--inplace|--in-place! -s|--split-exp! -o|--output-format= -p|--input-format= -I|--indent= -P|--prettyPrint

@@ -1,7 +1,7 @@
 import { phrase } from "../../model/phrase.js";
 import { escapeGlob } from "../../paths/glob.js";
-import { type Arg, literal } from "../arg.js";
-import { readOptions } from "../rating/options.js";
+import { type Arg, anyValue, literal } from "../arg.js";
+import { readOptions, valuesGiven } from "../rating/options.js";
 import type { Invoked, RatedCall, Table } from "../rating/program.js";
 import { merge, type Reading } from "../rating/reading.js";
 import { addressOf, distinct, placeOf, SOME_ADDRESS } from "../rating/targets.js";
@@ -30,19 +30,17 @@ const SSH_SETTINGS =
 function readSsh({ name, args }: Invoked): Reading {
   const first = readOptions(name, args, SSH_OPTIONS, { leading: true });
   const second = readOptions(name, first.operands.slice(1), SSH_OPTIONS, { leading: true });
-  const settings = [first, second].flatMap(({ given }) => given.get("-o") ?? []);
+  const settings = valuesGiven([first, second], "-o");
   const odd = [...settings.filter((arg) => !SSH_SETTINGS.test(arg.text)), ...args.filter((arg) => arg.unknown)][0];
   const tunnel = first.given.has("-N") || second.given.has("-N") || first.given.has("-T");
-  const hosts = [...first.operands.slice(0, 1), ...[first, second].flatMap(({ given }) => given.get("-J") ?? [])];
+  const hosts = [...first.operands.slice(0, 1), ...valuesGiven([first, second], "-J")];
   const targets = odd ? [...hosts.map(addressOf), SOME_ADDRESS] : hosts.map(addressOf);
   const place = placeOf(targets.slice(0, 1));
   const does = second.operands.length > 0 ? phrase`runs a command on ${place}` : phrase`connects to ${place}`;
   const [host] = targets;
   // Any other option may open a tunnel, or lead to another machine.
-  const isPlain = [first, second].every(({ given }) =>
-    [...given.keys()].every((option) => /^-[46aCiklnopqTtvx]$/.test(option)),
-  );
-  const port = [first, second].flatMap(({ given }) => given.get("-p") ?? []).map(({ text }) => `:${text}`);
+  const isPlain = [...first.given.keys(), ...second.given.keys()].every((one) => /^-[46aCiklnopqTtvx]$/.test(one));
+  const port = valuesGiven([first, second], "-p").map(({ text }) => `:${text}`);
   const command = second.operands.map(({ text }) => text).join(" ");
   const isCarried = host?.name !== undefined && !odd && isPlain && command !== "";
   return merge(merge(merge(first.reading, second.reading), carry(args)), {
@@ -70,14 +68,12 @@ function readXargs({ name, args, fed }: Invoked): Reading {
     // A glob may give a name that holds the mark.
     if (marks.length === 0 || (places.length === 0 && !arg.unknown)) return arg;
     const prefix = arg.unknown ? "" : arg.text.slice(0, Math.min(...places));
-    return {
-      text: arg.text,
-      unknown: { prefix, many: !!arg.unknown?.many, guess: prefix ? `${escapeGlob(prefix)}*` : undefined, among },
-    };
+    const guess = prefix ? `${escapeGlob(prefix)}*` : undefined;
+    return anyValue(arg.text, { prefix, many: !!arg.unknown?.many, guess, among });
   });
   // A later -n or -L cancels -I, and the words are added at the end again.
   const appends = marks.length === 0 || given.has("-n") || given.has("-L");
-  const inner = appends ? [...filled, { text: "…", unknown: { prefix: "", many: true, among } }] : filled;
+  const inner = appends ? [...filled, anyValue("…", { many: true, among })] : filled;
   const tooMany = marks.length > 8 ? phrase`${name} is given more placeholders than sayso follows` : undefined;
   return merge(merge(reading, { inner: [inner], opaque: tooMany }), unsure ? carry(args) : {});
 }

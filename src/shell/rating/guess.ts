@@ -2,10 +2,9 @@ import { type Impact, isGraver } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
 import { nameOf } from "../../paths/disk.js";
 import { type Arg, knownPart } from "../arg.js";
+import { setOf } from "../lists.js";
 import { wordsIn } from "./environments.js";
 import type { Rating } from "./reading.js";
-
-const setOf = (words: string): Set<string> => new Set(words.split(/\s+/));
 
 const OUTWARD = setOf(`deploy redeploy publish release push upload ship promote rollout rollback provision submit send
   announce prod production`);

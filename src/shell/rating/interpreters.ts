@@ -2,6 +2,7 @@
 
 import { phrase } from "../../model/phrase.js";
 import { type Arg, literal, mayBeOption } from "../arg.js";
+import { setOf } from "../lists.js";
 import type { Dialect } from "../syntax/word.js";
 import { mayHideOption, readOptions, unknownOption } from "./options.js";
 import type { Invoked, Launch, Program } from "./program.js";
@@ -14,10 +15,9 @@ const RUNNING_MODULES = /^(timeit|pdb|cProfile|profile|trace|runpy|code|asyncio|
 const SHELL_OPTIONS = "-ceuxvlfn -s -i! -o= --login --noprofile --norc --rcfile|--init-file=! -O=!";
 
 /** Modules that are programs of the table too. A grant keeps only the module's name, and their lines rate the call. */
-const RATED_MODULES = new Set(
-  `ruff black isort mypy pyright flake8 pylint tox nox twine unittest django flask alembic mkdocs pre_commit awscli
-  pdm hatch pipenv conda ensurepip http.server webbrowser smtplib ftplib playwright`.split(/\s+/),
-);
+const RATED_MODULES =
+  setOf(`ruff black isort mypy pyright flake8 pylint tox nox twine unittest django flask alembic mkdocs pre_commit awscli
+  pdm hatch pipenv conda ensurepip http.server webbrowser smtplib ftplib playwright`);
 
 type RateScript = (name: string, args: Arg[]) => Rating;
 

@@ -20,6 +20,11 @@ interface OptionRules extends Omit<Style, "complete"> {
   harmless?: RegExp;
 }
 
+/** The values that these options were given, in one reading or in several. */
+export function valuesGiven(readings: Options[], ...names: string[]): Arg[] {
+  return names.flatMap((name) => readings.flatMap(({ given }) => given.get(name) ?? []));
+}
+
 export function mayHideOption(program: string, word: Arg): Phrase {
   return phrase`${word.text} is only known when the command runs, and could change what ${program} does`;
 }

@@ -1,4 +1,4 @@
-import type { Arg, Scan } from "../arg.js";
+import { type Arg, anyValue, type Scan } from "../arg.js";
 import type { Dialect } from "../syntax/word.js";
 import type { CallWords } from "./call-words.js";
 import type { Options } from "./options.js";
@@ -148,4 +148,4 @@ type Kind =
 /** Programs by their names, which are split at spaces. A string is short for `{ rates: string }`. */
 export type Table = Record<string, Program | string>;
 
-export const ANY_BRANCH: Arg = { text: "", unknown: { prefix: "", many: false } };
+export const ANY_BRANCH = anyValue("");

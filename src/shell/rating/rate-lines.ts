@@ -1,8 +1,8 @@
 import { IMPACTS, type Impact } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
 import type { Arg } from "../arg.js";
+import { parsedOnce } from "../lists.js";
 import { type CallWords, HIDDEN, hasOption, LIKELY, NO, type Operand, SURE } from "./call-words.js";
-import { parsedOnce } from "./parsed-once.js";
 
 /*
  * A program's `rates` are lines of the form `calls => impact words`. The first line that fits a call rates it:

@@ -2,7 +2,7 @@
 
 import { graver, type Impact } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
-import { childOf, expandHome, isWithin, lineage, parentOf } from "../../paths/disk.js";
+import { childOf, expandHome, isWithin, lineage, mayBePath, parentOf } from "../../paths/disk.js";
 import { splitGlob } from "../../paths/glob.js";
 import { type Arg, isAsGoodAsKnown, likelyGlob, literal } from "../arg.js";
 import type { Gravity, Target } from "../effect.js";
@@ -46,7 +46,7 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
     if (target && !rated.targets.some(({ name }) => name === target.name)) rated.targets.push(target);
   };
 
-  const { carries } = run.reading;
+  const { carries, discards } = run.reading;
   if (carries && findings.analyseElsewhere && run.located.installed && !run.reading.opaque) {
     Object.assign(rated, rateCarried(carries, findings.disk, findings.analyseElsewhere));
     // Even a look tells that machine something, so it is a look at an address.
@@ -60,7 +60,6 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
     raise("outward", phrase`which it may first download`);
   }
 
-  const { discards } = run.reading;
   if (discards && isOnDisk(findings, scope, discards, rating.worksIn ?? [])) {
     rated.impact = "destroy";
     rated.does = phrase`discards the changes to ${discards.text}`;
@@ -173,7 +172,7 @@ function pathsIn(findings: Findings, { state }: Scope, args: Arg[], surely: bool
   for (const arg of args) {
     const glob = likelyGlob(arg);
     const text = glob === undefined ? arg.text : splitGlob(glob).fixed;
-    if ((arg.unknown && glob === undefined) || text.length > 1024 || text.includes("\n")) continue;
+    if ((arg.unknown && glob === undefined) || !mayBePath(text)) continue;
     const word = expandHome(text.replace(/^-[\w-]*=|^-\w(?=[/.~])/, ""), disk.host.home);
     for (const from of realDirectories(state)) {
       const { path } = disk.resolve(word, from);

@@ -1,5 +1,5 @@
 import { isGraver } from "../../model/impact.js";
-import { phrase } from "../../model/phrase.js";
+import { type Phrase, phrase } from "../../model/phrase.js";
 import { nameOf } from "../../paths/disk.js";
 import { type Arg, literal } from "../arg.js";
 import { lookUp } from "../programs/table.js";
@@ -111,17 +111,13 @@ function readHelpOrVersion(program: Program, { args }: Invoked): Reading | undef
 function raiseLook(reading: Reading): Reading {
   const { rating, writes = [], opaque, code = [] } = reading;
   if (rating?.impact !== "look") return reading;
-  if (code.some(({ dialect }) => !dialect) && opaque) {
-    return {
-      ...reading,
-      rating: { ...rating, impact: "work", does: phrase`${rating.does}, and may run other commands` },
-    };
-  }
+  const raised = (does: Phrase): Reading => ({ ...reading, rating: { ...rating, impact: "work", does } });
+  const runsCode = opaque && code.some(({ dialect }) => !dialect);
+  if (runsCode) return raised(phrase`${rating.does}, and may run other commands`);
   // A download stays a look at its address, so that trusting a project does not cover it.
   const isDownload = rating.targets?.some(({ kind }) => kind === "address");
   const writesFile = writes.some(({ path }) => !/^\/dev\/(null|stdout|stderr)$/.test(path.text));
-  if (!writesFile || isDownload) return reading;
-  return { ...reading, rating: { ...rating, impact: "work", does: phrase`${rating.does}, and writes a file` } };
+  return writesFile && !isDownload ? raised(phrase`${rating.does}, and writes a file`) : reading;
 }
 
 /** Work that names an address is not confined to the project. */
@@ -170,11 +166,8 @@ export function readProgram(program: Program | undefined, invoked: Invoked, dept
   const { name, args } = invoked;
   if (!program || (program.shims && lookUp(name) !== program)) {
     const words = sortWords(args);
-    return {
-      ...readLeadingWords(args),
-      sorted: [words],
-      rating: { ...rateUnknown(name, args), paths: pathsOf(words) },
-    };
+    const rating = { ...rateUnknown(name, args), paths: pathsOf(words) };
+    return { ...readLeadingWords(args), sorted: [words], rating };
   }
   const answer = readHelpOrVersion(program, invoked);
   if (answer) return answer;

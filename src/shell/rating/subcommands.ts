@@ -1,9 +1,9 @@
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../arg.js";
 import type { Subcommand } from "../effect.js";
+import { parsedOnce } from "../lists.js";
 import { type CallWords, sortWords } from "./call-words.js";
 import { readHazards, readOptions, unknownOption } from "./options.js";
-import { parsedOnce } from "./parsed-once.js";
 import type { Invoked, Launch, Tool } from "./program.js";
 import { linesOf } from "./rate-lines.js";
 import { merge, type Reading } from "./reading.js";

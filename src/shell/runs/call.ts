@@ -1,6 +1,6 @@
 import { phrase } from "../../model/phrase.js";
 import { childOf, parentOf } from "../../paths/disk.js";
-import { type Arg, isAsGoodAsKnown, likelyValue, literal, type Scan } from "../arg.js";
+import { type Arg, anyValue, isAsGoodAsKnown, likelyValue, literal, type Scan } from "../arg.js";
 import { deeper, type Findings, type Scope } from "../findings.js";
 import { BUILTINS, type BuiltinReading } from "../programs/builtins.js";
 import type { Program, Repository } from "../rating/program.js";
@@ -10,15 +10,7 @@ import { applyTaught, type TaughtProgram } from "../rating/taught.js";
 import { environmentOf, setVariable } from "../syntax/assignments.js";
 import { changeDirectory } from "../syntax/directories.js";
 import { freshPath } from "../syntax/expansions.js";
-import {
-  anyValue,
-  eitherWay,
-  type Flow,
-  lose,
-  realDirectories,
-  type State,
-  workingDirectory,
-} from "../syntax/state.js";
+import { eitherWay, type Flow, lose, realDirectories, type State, workingDirectory } from "../syntax/state.js";
 import { MISLEADING } from "../syntax/variables.js";
 import { type Located, tableEntryOf } from "./locate.js";
 import { RunEffects } from "./run-effects.js";
@@ -94,12 +86,8 @@ export class CallReader {
 
   private callBuiltin(name: string, program: Program, args: Arg[], scope: Scope): Flow {
     const { findings } = this;
-    const reading: BuiltinReading = readProgram(program, {
-      name,
-      args,
-      bsd: findings.disk.host.bsd,
-      fed: namesFed(scope),
-    });
+    const { bsd } = findings.disk.host;
+    const reading: BuiltinReading = readProgram(program, { name, args, bsd, fed: namesFed(scope) });
     // A rule on /usr/bin/echo is meant for the builtin too.
     const found =
       reading.transparent && !/^(test|\[)$/.test(name)
@@ -143,18 +131,11 @@ export class CallReader {
 
   private callProgram(located: Located, args: Arg[], scope: Scope): Flow {
     const { findings } = this;
-    const { host } = findings.disk;
+    const { bsd } = findings.disk.host;
     const program = tableEntryOf(located);
     const env = environmentOf(scope.state);
     const repository = (moves: Arg[]): Repository => findings.repositories.at(scope.state, moves);
-    let reading = readProgram(program, {
-      name: located.name,
-      args,
-      bsd: host.bsd,
-      env,
-      fed: namesFed(scope),
-      repository,
-    });
+    let reading = readProgram(program, { name: located.name, args, bsd, env, fed: namesFed(scope), repository });
     const taught = located.installed ? this.taught?.get(located.name) : undefined;
     if (taught) reading = applyTaught(taught, reading, args);
     if (!program && !located.installed) reading = {};

@@ -3,24 +3,23 @@ import { isWithin, nameOf } from "../../paths/disk.js";
 import { type Arg, knownPart } from "../arg.js";
 import type { Outline } from "../effect.js";
 import type { Findings, Run, Scope } from "../findings.js";
+import { eitherOf } from "../lists.js";
 import { type CallWords, operandsOf, sortWords } from "../rating/call-words.js";
 import { environmentsIn, productionIn } from "../rating/environments.js";
 import type { Rated } from "../rating/rate-run.js";
 import { isUrl } from "../rating/targets.js";
 import { realDirectories } from "../syntax/state.js";
 
-const anyOf = (words: string): string => `(${words.trim().split(/\s+/).join("|")})`;
-
 /** Whatever the program, these only change what it prints, or make it do less. */
 const HARMLESS = /^--(help|quiet|silent|verbose|json|(no-)?colou?r|no-pager|no-progress|timeout|dry-run)$/;
 const REHEARSES = new RegExp(
-  `^(-n|--?${anyOf(`dry[-_]?run dry check local(host)? offline preview plan diff simulate no-?op what-?if pretend draft prerelease
+  `^(-n|--?${eitherOf(`dry[-_]?run dry check local(host)? offline preview plan diff simulate no-?op what-?if pretend draft prerelease
     validate(-only)? test(-mode)? sandbox list no-(apply|exec\\w*|push|commit|send|upload|deploy|publish|write) skip-[\\w-]+`)})$`,
   "i",
 );
 /** The names of options and of `key=value` settings that say where a run acts. */
 const PICKS_PLACE = new RegExp(
-  `(^|[-_.])${anyOf(`namespace context cluster kubeconfig stage env environment env-file var-file values profile project(-id|-ref|-name)?
+  `(^|[-_.])${eitherOf(`namespace context cluster kubeconfig stage env environment env-file var-file values profile project(-id|-ref|-name)?
     region zone location app account subscription resource-group host(name)? server url endpoint registry workspace stack target
     config inventory database db bucket site team org scope tenant chdir`)}$`,
   "i",

@@ -1,5 +1,5 @@
 // Which files a run reads.
-import { childOf, isWithin, nameOf, parentOf } from "../../paths/disk.js";
+import { childOf, isWithin, mayBePath, nameOf, parentOf } from "../../paths/disk.js";
 import { splitGlob } from "../../paths/glob.js";
 import { type Arg, HERE, isAsGoodAsKnown, likelyGlob, likelyValue, type Scan } from "../arg.js";
 import type { Read } from "../effect.js";
@@ -27,15 +27,8 @@ export function scansOf({ disk }: Findings, scope: Scope, scanning: Scanning | u
     const { fixed, rest } = glob === undefined ? { fixed: arg.text, rest: "" } : splitGlob(glob);
     return (arg === HERE && readsInput ? [] : realDirectories(scope.state)).map((start) => {
       const from = startsIn.reduce((directory, move) => disk.resolve(likelyValue(move) ?? ".", directory).path, start);
-      return {
-        path: disk.resolve(fixed, from).path,
-        glob: rest || undefined,
-        hidden,
-        only,
-        except,
-        depth,
-        heedsGitignore,
-      };
+      const { path } = disk.resolve(fixed, from);
+      return { path, glob: rest || undefined, hidden, only, except, depth, heedsGitignore };
     });
   });
 }
@@ -67,7 +60,7 @@ class Reader {
       return;
     }
     const glob = likelyGlob(arg);
-    if (glob === undefined && (unknown || text.length > 1024 || text.includes("\n"))) return;
+    if (glob === undefined && (unknown || !mayBePath(text))) return;
     const { fixed, rest } = glob === undefined ? { fixed: text, rest: "" } : splitGlob(glob);
     if (isReader && scope.state.lost && !fixed.startsWith("/")) this.reads.push({ written: text, certain: false });
     // To a program that is no reader, a path may also follow an option's name or a revision, as in `HEAD:a.txt`.

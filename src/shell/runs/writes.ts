@@ -4,7 +4,7 @@ import { isAgentSetting } from "../../paths/agent-settings.js";
 import { childOf, lineage, nameOf } from "../../paths/disk.js";
 import { escapeGlob, matchGlob, splitGlob } from "../../paths/glob.js";
 import { isGenerated } from "../../paths/projects.js";
-import { type Arg, isAsGoodAsKnown, likelyGlob, likelyValue, literal } from "../arg.js";
+import { type Arg, anyValue, isAsGoodAsKnown, knownPart, likelyGlob, likelyValue, literal } from "../arg.js";
 import type { Reach } from "../effect.js";
 import type { Findings, Run, Scope } from "../findings.js";
 import { isIrreplaceable, rateWrite, type Written } from "../rating/rate-write.js";
@@ -188,10 +188,7 @@ class Writer {
       if (isAsGoodAsKnown(source)) this.write(arrival, literal(childOf(target, name)));
       else if (glob !== undefined) {
         const fitting = childOf(escapeGlob(real), nameOf(glob));
-        this.unknown(arrival, {
-          text: childOf(target, nameOf(source.text)),
-          unknown: { prefix: "", many: true, glob: fitting },
-        });
+        this.unknown(arrival, anyValue(childOf(target, nameOf(source.text)), { many: true, glob: fitting }));
       } else {
         this.findings.opaque(this.scope, phrase`${source.text} could be any name to write`);
         this.change("within", real);
@@ -217,8 +214,8 @@ function addStrayWrite(findings: Findings, scope: Scope, { text, unknown }: Arg)
 export function addWrite(findings: Findings, scope: Scope, write: Write, removes = false): void {
   const sources = "sources" in write ? write.sources : [];
   const paths = write.how === "move" ? [write.path, ...sources] : [write.path];
-  const isUnplaced = ({ text, unknown }: Arg): boolean =>
-    (unknown?.prefix ?? text).startsWith("/") ? findings.misled && !NO_FILE.test(text) : scope.state.lost;
+  const isUnplaced = (arg: Arg): boolean =>
+    knownPart(arg).startsWith("/") ? findings.misled && !NO_FILE.test(arg.text) : scope.state.lost;
   const unplaced = paths.filter(isUnplaced);
   // A copy into a directory keeps the name of its source.
   for (const path of unplaced.length > 0 ? [...unplaced, ...sources] : []) addStrayWrite(findings, scope, path);

@@ -2,12 +2,11 @@ import { type Command, forEachChild, type SyntaxNode, type Word, type WordPart }
 import type { Secret } from "../../base/secrets.js";
 import { Budget } from "../../paths/budget.js";
 import { nameOf } from "../../paths/disk.js";
-import { type Arg, literal } from "../arg.js";
+import { type Arg, anyValue, literal } from "../arg.js";
 import { BUILTINS } from "../programs/builtins.js";
 import { lookUp } from "../programs/table.js";
 import { readProgram } from "../rating/read-program.js";
 import { parseWithin } from "../syntax/parse.js";
-import { anyValue } from "../syntax/state.js";
 import { readWord } from "../syntax/word.js";
 
 const WORD_CONTEXT = {

@@ -1,4 +1,4 @@
-import { childOf, type Disk, isWithin, nameOf, parentOf } from "../../paths/disk.js";
+import { childOf, type Disk, isWithin, mayBePath, nameOf, parentOf } from "../../paths/disk.js";
 import { matchGlob, splitGlob } from "../../paths/glob.js";
 import { isGenerated, type Projects } from "../../paths/projects.js";
 import { type Arg, likelyGlob, type Scan } from "../arg.js";
@@ -31,7 +31,7 @@ export class Credentials {
   namedBy(arg: Arg, from: string, isFile: boolean): Credential | undefined {
     const glob = likelyGlob(arg);
     if (glob !== undefined) return this.fittedBy(glob, from);
-    if (arg.text.length > 1024 || arg.text.includes("\n")) return undefined;
+    if (!mayBePath(arg.text)) return undefined;
     // A path may also follow an option's name, a revision or curl's `@`.
     for (const word of new Set([arg.text, arg.text.replace(/^.*[=@:]/, "")])) {
       const { path } = this.disk.resolve(word, from, false);

@@ -1,8 +1,8 @@
 import { findSecrets } from "../../base/secrets.js";
 import { phrase } from "../../model/phrase.js";
-import { type Arg, knownPart, literal } from "../arg.js";
+import { type Arg, anyValue, knownPart, literal } from "../arg.js";
 import type { Findings, Scope } from "../findings.js";
-import { anyValue, assign, type State } from "./state.js";
+import { assign, type State } from "./state.js";
 import { cannotBeSet, isHarmless, isUsuallyExported, MISLEADING } from "./variables.js";
 
 /** A variable that a builtin or a wrapper sets. With no value it is only exported. */

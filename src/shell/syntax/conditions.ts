@@ -1,7 +1,6 @@
 // `test`, `[` and `[[` have no effects, but a few of their operators evaluate a word as arithmetic, which can run code.
 import type { TestExpression, Word } from "unbash";
-import { type Arg, mayBeOption } from "../arg.js";
-import { isNumber } from "./state.js";
+import { type Arg, isNumber, mayBeOption } from "../arg.js";
 
 const UNARY = /^-[a-hknprsuwxzGLNOS]$/;
 const COMPARES_TEXT = /^(==?|!=|=~|<|>|-nt|-ot|-ef)$/;

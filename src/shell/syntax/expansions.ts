@@ -1,10 +1,10 @@
 import type { ArithmeticExpansionPart, ParsedScript, SyntaxNode, WordPart } from "unbash";
 import { escapeGlob } from "../../paths/glob.js";
-import { type Arg, literal } from "../arg.js";
+import { type Arg, anyValue, isNumber, literal } from "../arg.js";
 import { deeper, type Findings, type Scope } from "../findings.js";
 import { namesFrom } from "../runs/printed-names.js";
 import { heredocWord } from "./heredoc-word.js";
-import { anyValue, type Flow, isNumber, realDirectories, workingDirectory } from "./state.js";
+import { type Flow, realDirectories, workingDirectory } from "./state.js";
 import { isVolatile, looksSecret, repeatsWords } from "./variables.js";
 
 const NAME = /^\$(?:([A-Za-z_]\w*|[\d?$!#@*])|\{(\w+|[?$!#@*])\})$/;

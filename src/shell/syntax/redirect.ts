@@ -1,10 +1,9 @@
 import type { HereDoc, Redirect, Redirection } from "unbash";
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../arg.js";
+import { type Arg, anyValue } from "../arg.js";
 import type { Findings, Scope } from "../findings.js";
 import { addWrite } from "../runs/writes.js";
 import { PIPE_PREFIX } from "./expansions.js";
-import { anyValue } from "./state.js";
 import { expands } from "./word.js";
 import type { Words } from "./words.js";
 

@@ -1,11 +1,11 @@
 import type { Assignment, Command, SyntaxNode } from "unbash";
 import { phrase } from "../../model/phrase.js";
-import { type Arg, likelyValue, literal } from "../arg.js";
+import { type Arg, anyValue, likelyValue, literal } from "../arg.js";
 import { deeper, type Findings, type Scope } from "../findings.js";
 import type { CallReader } from "../runs/call.js";
 import { setVariable } from "./assignments.js";
 import { addRedirects } from "./redirect.js";
-import { anyValue, eitherWay, type Flow, type State } from "./state.js";
+import { eitherWay, type Flow, type State } from "./state.js";
 import { HOLDS_COMMAND } from "./variables.js";
 import type { Words } from "./words.js";
 
@@ -92,10 +92,8 @@ export class SimpleCommands {
     const guess = unknown.guess ?? unknown.glob;
     // dash splits even this word.
     const many = scope.dialect === "sh" && !/^\w+="[^"]*"$/.test(node.text);
-    return {
-      text: start + text,
-      unknown: { ...unknown, prefix: start + unknown.prefix, many, glob: undefined, guess: guess && start + guess },
-    };
+    const prefix = start + unknown.prefix;
+    return anyValue(start + text, { ...unknown, prefix, many, glob: undefined, guess: guess && start + guess });
   }
 
   /** Finds what bash takes for a plain command and zsh for something else. */

@@ -1,6 +1,6 @@
 // What the shell knows at one point of a command. A state is never changed: each step gives a new one.
 import type { Budget } from "../../paths/budget.js";
-import type { Arg } from "../arg.js";
+import { type Arg, anyValue, isNumber } from "../arg.js";
 
 const MAX_DIRECTORIES = 32;
 
@@ -48,20 +48,11 @@ export function realDirectories({ directories }: State): string[] {
   return [...new Set(directories.map((directory) => directory.real))];
 }
 
-/** One word of which nothing is known. `written` is how to show it. */
-export function anyValue(written: string, known: Partial<Arg["unknown"]> = {}): Arg {
-  return { text: written, unknown: { prefix: "", many: false, ...known } };
-}
-
 /** What `$PWD` and `pwd` give. */
 export function workingDirectory(state: State): Arg {
   const [only] = state.directories;
   const isSure = only && !state.lost && realDirectories(state).length === 1;
   return isSure ? { text: only.logical } : anyValue("$PWD", { prefix: "/", plain: true });
-}
-
-export function isNumber({ text, unknown }: Arg): boolean {
-  return unknown ? !!unknown.number : /^\d+$/.test(text);
 }
 
 export function assign(state: State, name: string, value: Arg, exports = false): State {

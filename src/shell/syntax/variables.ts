@@ -1,5 +1,6 @@
 import { findSecrets } from "../../base/secrets.js";
 import type { Arg } from "../arg.js";
+import { anyOf } from "../lists.js";
 
 const WORD = /^[\w.,:*+-]*$/;
 // Some other encodings change how a shell reads quotes, and a path loads locale files.
@@ -28,10 +29,6 @@ const harmless = new Map(HARMLESS.flatMap(([names, values]) => names.split(" ").
 /** Whether `NAME=value` changes nothing that a rule is about. */
 export function isHarmless(name: string, { text, unknown }: Arg): boolean {
   return !unknown && !!harmless.get(name)?.test(text);
-}
-
-function anyOf(names: string): RegExp {
-  return new RegExp(`^(${names.split(/\s+/).join("|")})$`);
 }
 
 /** Variables whose value is a command that some program will run. */

@@ -11,6 +11,7 @@ import {
   type While,
 } from "unbash";
 import { phrase } from "../../model/phrase.js";
+import { anyValue } from "../arg.js";
 import { deeper, type Findings, type Scope } from "../findings.js";
 import type { TaughtProgram } from "../rating/taught.js";
 import { CallReader } from "../runs/call.js";
@@ -20,7 +21,7 @@ import { Expansions } from "./expansions.js";
 import { parseWithin } from "./parse.js";
 import { addRedirects } from "./redirect.js";
 import { SimpleCommands } from "./simple-command.js";
-import { anyValue, eitherWay, type Flow, isUnchanged, lose, type State } from "./state.js";
+import { eitherWay, type Flow, isUnchanged, lose, type State } from "./state.js";
 import { Words } from "./words.js";
 
 const MAX_UNROLLED = 32;

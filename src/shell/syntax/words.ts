@@ -1,9 +1,9 @@
 import type { HereDocBody, Word } from "unbash";
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../arg.js";
+import { type Arg, anyValue } from "../arg.js";
 import type { Findings, Scope } from "../findings.js";
 import type { Expansions } from "./expansions.js";
-import { anyValue, realDirectories } from "./state.js";
+import { realDirectories } from "./state.js";
 import { readExpandingText, readWord, type WordContext, type WordReading } from "./word.js";
 
 /** A subscript that runs a command wherever bash takes the word for arithmetic or for a variable's name. */
