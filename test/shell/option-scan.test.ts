@@ -129,6 +129,11 @@ describe("among options that are not known", () => {
     expect(hazards(line, true)).toBe("writes f");
   });
 
+  test("a digit that is a hazard is not passed over as a count", () => {
+    expect(readHazards("p", argsOf("-00"), "-0!").opaque).toBeDefined();
+    expect(readHazards("p", argsOf("-11"), "-0!")).toEqual({});
+  });
+
   test("values are sorted by what they are, and an operand knows the option that may take it", () => {
     const { paths, texts, operands } = sortWords(argsOf("-n a -m b -zc.py -a --new d e"), LIST);
     expect([paths, texts]).toEqual([argsOf("a c.py"), argsOf("b")]);

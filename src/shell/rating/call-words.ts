@@ -5,7 +5,7 @@ import { type GivenOption, type ScannedWord, scanWords } from "./option-scan.js"
 /** How well a call fits a description. `HIDDEN`: only if an unknown word turns out that way. */
 export const [NO, HIDDEN, LIKELY, SURE] = [0, 1, 2, 3];
 
-export interface CallOption extends GivenOption {
+interface CallOption extends GivenOption {
   /** It stands before the subcommand with a value, so it is not the subcommand's option of that spelling. */
   global?: boolean;
 }

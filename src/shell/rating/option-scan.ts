@@ -1,6 +1,6 @@
 // The one scan of a call's words. options.ts tells from it what the options do, and call-words.ts what the call is.
 import { type Arg, attached, knownPart, mayBeOption } from "../arg.js";
-import { acceptsValue, needsValue, type Option, optionsOf } from "./option-list.js";
+import { acceptsValue, isHazard, needsValue, type Option, optionsOf } from "./option-list.js";
 
 export interface Style {
   /** The list has all the options, so it is known which take a value. Otherwise any that is not listed may. */
@@ -18,7 +18,7 @@ export interface Style {
 export interface GivenOption {
   /** As it was written, without its value. */
   spelling: string;
-  /** What the list says of it. */
+  /** What the list says of it. Undefined if the list does not have it. */
   listed?: Option;
   value?: Arg;
   /** Where in its word an attached value would start. */
@@ -48,7 +48,9 @@ function roleOf(arg: Arg, known: Known, { complete }: Style): ScannedWord["role"
   if (!mayBeOption(arg)) return "operand";
   if (arg.unknown) return /^--[\w-]+=/.test(arg.unknown.prefix) ? "options" : "loose";
   if (arg.text === "--") return "dashes";
-  return /^-\d+$/.test(arg.text) && (complete ? known.has("-#") : !known.has(arg.text)) ? "count" : "options";
+  if (!/^-\d+$/.test(arg.text)) return "options";
+  if (complete) return known.has("-#") ? "count" : "options";
+  return known.has(arg.text) || [...arg.text].some((digit) => isHazard(known.get(`-${digit}`))) ? "options" : "count";
 }
 
 function abbreviated(start: string, known: Known): Option | undefined {
@@ -93,7 +95,7 @@ function bundledOptions(arg: Arg, startsSure: boolean, known: Known, { complete 
   return options;
 }
 
-function addOptions(word: ScannedWord, sure: boolean, known: Known, style: Style): void {
+function readOptionWord(word: ScannedWord, sure: boolean, known: Known, style: Style): void {
   if (style.oneDash || knownPart(word.arg).startsWith("--")) word.options = [longOption(word.arg, sure, known, style)];
   else {
     word.options = bundledOptions(word.arg, sure, known, style);
@@ -125,7 +127,7 @@ export function scanWords(args: Arg[], list: string, style: Style): ScannedWord[
     const sure: boolean = word.sure && !mayHaveEnded;
     // A count settles no doubt about the option before it.
     mayBeValue = (role === "loose" && !style.complete) || (role === "count" && !sure);
-    if (role === "options" || (role === "loose" && style.complete)) addOptions(word, sure, known, style);
+    if (role === "options" || (role === "loose" && style.complete)) readOptionWord(word, sure, known, style);
 
     const option = word.options.findLast(({ inValue }) => !inValue);
     if (option && !option.value) {
