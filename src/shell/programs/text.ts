@@ -1,13 +1,12 @@
 import { phrase } from "../../model/phrase.js";
-import type { Arg } from "../effect.js";
-import type { Rating } from "../rating.js";
+import { type Arg, anyValue, HERE } from "../arg.js";
+import { isGiven, operandsOf, valuesOf } from "../rating/call-words.js";
+import { type Options, readHazards, unknownOption } from "../rating/options.js";
+import type { Invoked, RatedCall, Table } from "../rating/program.js";
+import { merge, type Rating, type Reading } from "../rating/reading.js";
+import { carry } from "../rating/wrappers.js";
 import { AWK } from "./awk.js";
-import { isGiven, operandsOf, valuesOf } from "./call-words.js";
-import { readHazards } from "./hazards.js";
-import { type Options, unknownOption } from "./options.js";
-import { HERE, type Invoked, merge, type RatedCall, type Reading, type Table } from "./program.js";
 import { SED } from "./sed.js";
-import { carry } from "./wrappers.js";
 
 /** uniq and xxd write their second operand. */
 function writesSecond({ operands }: Options): Reading {
@@ -35,11 +34,9 @@ function listsFound({ words }: RatedCall): Reading {
   return { lists: { paths: places.length > 0 ? places : [HERE], hidden, only, heedsGitignore } };
 }
 
-function readFd(invoked: Invoked): Reading {
-  const reading = readHazards(invoked.name, invoked.args, "-x|--exec! -X|--exec-batch! -et=");
-  return reading.opaque
-    ? merge(reading, carry([...invoked.args, { text: "…", unknown: { prefix: "", many: true } }]))
-    : reading;
+function readFd({ name, args }: Invoked): Reading {
+  const reading = readHazards(name, args, "-x|--exec! -X|--exec-batch! -et=");
+  return reading.opaque ? merge(reading, carry([...args, anyValue("…", { many: true })])) : reading;
 }
 
 const YQ_OPTIONS = `-i|--inplace|--in-place! -s|--split-exp! -o|--output-format= -p|--input-format= -I|--indent= -P|--prettyPrint

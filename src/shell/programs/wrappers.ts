@@ -1,55 +1,11 @@
 import { phrase } from "../../model/phrase.js";
 import { escapeGlob } from "../../paths/glob.js";
-import type { Arg } from "../effect.js";
-import { readOptions } from "./options.js";
-import { type Invoked, literal, merge, type Program, type RatedCall, type Reading, type Table } from "./program.js";
-import { addressOf, distinct, placeOf, SOME_ADDRESS } from "./targets.js";
-
-const MAX_CARRIED = 32;
-
-/** Any of the first operands may start the command, and any word may be a line of shell. */
-export function carry(args: Arg[]): Reading {
-  const starts = [...args.keys()].filter((index) => !args[index]?.text.startsWith("-")).slice(0, MAX_CARRIED);
-  const readable = starts.filter((index, nth) => nth === 0 || !args[index]?.unknown);
-  const lines = args.filter((arg) => /[\s;|&]/.test(arg.text) && !arg.unknown);
-  return {
-    carried: readable.map((index) => args.slice(index)),
-    code: lines.map((text) => ({ text, perhaps: true })),
-  };
-}
-
-export function readWrapper(program: Extract<Program, { kind: "wrapper" }>, { name, args }: Invoked): Reading {
-  const options = readOptions(name, args, program.options, { leading: true });
-  const { operands, reading } = options;
-  let start = program.skip ?? 0;
-  while (program.assigns && /^-$|=/.test(operands[start]?.unknown?.prefix ?? operands[start]?.text ?? "")) start++;
-  const [before, inner] = [operands.slice(0, start), operands.slice(start)];
-  const unread = before.find((arg) => (program.assigns ? arg.text === "-" : arg.unknown));
-  if (unread) reading.opaque ??= phrase`what ${unread.text} does to the command cannot be told`;
-  // A word that may be several, or an option that may take a value, could move the start of the command.
-  const blind = [...before, ...args.slice(0, args.length - operands.length)].some((arg) => arg.unknown?.many);
-  const elsewhere = options.given.has("-C") || options.unsure;
-  const own: Reading = {
-    blind,
-    elsewhere,
-    commandOnly: program.commandOnly,
-    assigns: program.assigns ? before : undefined,
-  };
-  if (options.given.has("-s") && program.commandOnly)
-    return merge(merge(reading, own), inner.length > 0 ? carry(inner) : { interprets: "shell" });
-  if (inner.length === 0) return merge(reading, { ...own, width: "exact" });
-  const whole = merge(reading, { ...own, transparent: !program.counts, inner: [inner] });
-  return options.unsure ? merge(whole, carry(args)) : whole;
-}
-
-export function readCarrier({ name, args }: Invoked): Reading {
-  const hasCode = args.some((arg) => /^-(\w*c|-command.*)$/.test(arg.text));
-  const opensShell = /^(su|script|newgrp|at|batch)$/.test(name) && !hasCode;
-  const interprets = args.length === 0 || opensShell ? "shell" : undefined;
-  const blind = name === "parallel" || args.some((arg) => arg.unknown && !arg.unknown.glob);
-  const elsewhere = /^(chroot|su|runuser|pkexec|unshare|nsenter|systemd-run|tmux|screen|bwrap|direnv)$/.test(name);
-  return { ...carry(args), interprets, blind, elsewhere, opaque: phrase`${name} runs another command` };
-}
+import { type Arg, anyValue, literal } from "../arg.js";
+import { readOptions, valuesGiven } from "../rating/options.js";
+import type { Invoked, RatedCall, Table } from "../rating/program.js";
+import { merge, type Reading } from "../rating/reading.js";
+import { addressOf, distinct, placeOf, SOME_ADDRESS } from "../rating/targets.js";
+import { carry, readCarrier } from "../rating/wrappers.js";
 
 const TMUX_LOOKS =
   /^(capture-pane|capturep|ls|list-(sessions|windows|panes)|lsw|lsp|has|has-session|display(-message)?)$/;
@@ -74,19 +30,17 @@ const SSH_SETTINGS =
 function readSsh({ name, args }: Invoked): Reading {
   const first = readOptions(name, args, SSH_OPTIONS, { leading: true });
   const second = readOptions(name, first.operands.slice(1), SSH_OPTIONS, { leading: true });
-  const settings = [first, second].flatMap(({ given }) => given.get("-o") ?? []);
+  const settings = valuesGiven([first, second], "-o");
   const odd = [...settings.filter((arg) => !SSH_SETTINGS.test(arg.text)), ...args.filter((arg) => arg.unknown)][0];
   const tunnel = first.given.has("-N") || second.given.has("-N") || first.given.has("-T");
-  const hosts = [...first.operands.slice(0, 1), ...[first, second].flatMap(({ given }) => given.get("-J") ?? [])];
+  const hosts = [...first.operands.slice(0, 1), ...valuesGiven([first, second], "-J")];
   const targets = odd ? [...hosts.map(addressOf), SOME_ADDRESS] : hosts.map(addressOf);
   const place = placeOf(targets.slice(0, 1));
   const does = second.operands.length > 0 ? phrase`runs a command on ${place}` : phrase`connects to ${place}`;
   const [host] = targets;
   // Any other option may open a tunnel, or lead to another machine.
-  const isPlain = [first, second].every(({ given }) =>
-    [...given.keys()].every((option) => /^-[46aCiklnopqTtvx]$/.test(option)),
-  );
-  const port = [first, second].flatMap(({ given }) => given.get("-p") ?? []).map(({ text }) => `:${text}`);
+  const isPlain = [...first.given.keys(), ...second.given.keys()].every((one) => /^-[46aCiklnopqTtvx]$/.test(one));
+  const port = valuesGiven([first, second], "-p").map(({ text }) => `:${text}`);
   const command = second.operands.map(({ text }) => text).join(" ");
   const isCarried = host?.name !== undefined && !odd && isPlain && command !== "";
   return merge(merge(merge(first.reading, second.reading), carry(args)), {
@@ -114,14 +68,12 @@ function readXargs({ name, args, fed }: Invoked): Reading {
     // A glob may give a name that holds the mark.
     if (marks.length === 0 || (places.length === 0 && !arg.unknown)) return arg;
     const prefix = arg.unknown ? "" : arg.text.slice(0, Math.min(...places));
-    return {
-      text: arg.text,
-      unknown: { prefix, many: !!arg.unknown?.many, guess: prefix ? `${escapeGlob(prefix)}*` : undefined, among },
-    };
+    const guess = prefix ? `${escapeGlob(prefix)}*` : undefined;
+    return anyValue(arg.text, { prefix, many: !!arg.unknown?.many, guess, among });
   });
   // A later -n or -L cancels -I, and the words are added at the end again.
   const appends = marks.length === 0 || given.has("-n") || given.has("-L");
-  const inner = appends ? [...filled, { text: "…", unknown: { prefix: "", many: true, among } }] : filled;
+  const inner = appends ? [...filled, anyValue("…", { many: true, among })] : filled;
   const tooMany = marks.length > 8 ? phrase`${name} is given more placeholders than sayso follows` : undefined;
   return merge(merge(reading, { inner: [inner], opaque: tooMany }), unsure ? carry(args) : {});
 }
