@@ -44,6 +44,7 @@ export default {
   forbidden: [
     ...upwardImports,
     { ...forbid("no-circle-of-folders", { path: "^(src|adapters)/[^/]+$" }, { circular: true }), scope: "folder" },
+    forbid("no-circle-of-files", { path: "^(src|adapters)/" }, { circular: true }),
     forbid("every-folder-has-a-layer", {}, { path: "^src/", pathNot: under(LAYERS.flat()) }),
     forbid("no-import-of-tests-or-tools", {}, { path: "^(test|bench|scripts)/" }),
     forbid("approvals-knows-no-shell", { path: "^src/approvals/" }, { path: "^src/shell/" }),
@@ -53,6 +54,16 @@ export default {
       { path: "^src/approvals/", pathNot: PUBLIC_APPROVALS.map((file) => `^src/approvals/${file}$`) },
     ),
     forbid("only-judge-calls-the-analyser", { pathNot: "^src/(judge|shell)/" }, { path: "^src/shell/analyse.ts$" }),
+    forbid(
+      "programs-are-reached-by-the-table",
+      { pathNot: "^src/shell/programs/" },
+      { path: "^src/shell/programs/", pathNot: "/(table|builtins)\\.ts$" },
+    ),
+    forbid(
+      "programs-know-only-words",
+      { path: "^src/shell/programs/" },
+      { path: "^src/shell/(runs/|findings|analyse)" },
+    ),
     forbid("client-needs-only-node", { path: "^src/client/" }, { path: "node_modules/", reachable: true }),
     // An import that cannot be followed would escape every other rule.
     forbid("imports-resolve", {}, { couldNotResolve: true }),

@@ -211,6 +211,8 @@ test("doctor on a machine checks its hub, its token and its agents, and no daemo
   expect(found).not.toMatch(/daemon|policy/);
   expect(await doctor(box, { SAYSO_CA: undefined })).toMatch(/hub problem: the certificate .* is not trusted/);
   expect(await doctor(box, { SAYSO_TOKEN: "wrong" })).toContain("hub problem: the hub does not know this token");
+  const { stdout } = await box.cli(["doctor"], { env: { SAYSO_TOKEN: "wrong" } });
+  expect(stdout).toMatch(/does not know this token\s+remedy: on the hub, `sayso machines add`/);
   expect(await doctor(box, { SAYSO_TOKEN: undefined })).toContain("hub problem: there is a hub's URL but no token");
 });
 
