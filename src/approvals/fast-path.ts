@@ -1,24 +1,14 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Judge } from "../judge/judge.js";
 import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
 import { FactsWanted } from "../protocol/facts.js";
 import type { Answer } from "../protocol/posts.js";
-import type { Snapshot } from "../store/store.js";
 import { callConflict, verdictAnswer, verdictEntry } from "./answers.js";
 import type { Services } from "./batch.js";
 import type { Requester } from "./requesters.js";
 import { giveWay, TimeSlice } from "./time-slice.js";
 
 const RECENT_CALLS = 2000;
-
-/** The policy and the judge's facts at one moment, and how long posts may be judged by them. */
-interface SharedFacts {
-  snapshot: Snapshot;
-  judge: Judge;
-  now: number;
-  slice: TimeSlice;
-}
 
 /** With no answer, the post takes the queue, and brings its assessment along if it has one. */
 interface FastResult {
@@ -34,7 +24,7 @@ export class FastPath {
   private calls = new Map<string, { key: string; until: number }>();
   private olderCalls = this.calls;
   private stopped = false;
-  private nextFacts: Promise<SharedFacts> | undefined;
+  private nextSlice: Promise<TimeSlice> | undefined;
   /** Ends when every post that found its slice over has been judged. */
   private backlog: Promise<unknown> = Promise.resolve();
   private backlogSlice: TimeSlice | undefined;
@@ -42,8 +32,8 @@ export class FastPath {
   constructor(private readonly services: Omit<Services, "ledger" | "log">) {}
 
   async answer(requester: Requester): Promise<FastResult> {
-    const facts = await this.factsOfThisTurn();
-    if (!facts.slice.isOver) return this.answerBy(facts, requester);
+    const slice = await this.sliceOfThisTurn();
+    if (!slice.isOver) return this.answerNow(requester);
     const result = this.backlog.then(() => this.answerLate(requester));
     this.backlog = result.catch(() => undefined);
     return result;
@@ -76,10 +66,12 @@ export class FastPath {
       await this.services.store.refresh?.();
       this.backlogSlice = new TimeSlice();
     }
-    return this.answerBy(this.freshFacts(), requester);
+    return this.answerNow(requester);
   }
 
-  private answerBy({ snapshot, judge, now }: SharedFacts, requester: Requester): FastResult {
+  private answerNow(requester: Requester): FastResult {
+    const { store, judge } = this.services;
+    const now = this.services.now();
     const { key, call, subject } = requester;
     if (this.stopped) return {};
     const recent = call === undefined ? undefined : (this.calls.get(call) ?? this.olderCalls.get(call));
@@ -87,7 +79,7 @@ export class FastPath {
     if (call !== undefined && this.inLedger.has(call)) return {};
     const isKnown = this.hasRequestOf(requester);
     if (isKnown && !subject.screen) return {};
-    const assessment = judge.assess(subject, snapshot, now, "on-ask");
+    const assessment = judge.assess(subject, store.current(), now, "on-ask");
     if (assessment.wanted) throw new FactsWanted(assessment.wanted);
     // What passes a screen has not been decided, so it leaves no record and collects nothing.
     if (assessment.verdict === "pass") return { answer: verdictAnswer(assessment) };
@@ -106,20 +98,15 @@ export class FastPath {
   }
 
   /**
-   * Gathering facts is most of a verdict's cost, so posts that arrive in one turn of the event loop share them. The
-   * gathering begins after the last post has arrived, so none is judged on facts older than itself.
+   * Posts that arrive in one turn of the event loop share a slice of time, and one read of a database's policy. That read
+   * begins after the last of them has arrived, and also shows that the daemon is still the active one.
    */
-  private factsOfThisTurn(): Promise<SharedFacts> {
-    this.nextFacts ??= nextTurn().then(() => {
-      this.nextFacts = undefined;
-      // On a database, this read also shows that the daemon is still the active one.
-      return this.services.store.refresh?.().then(() => this.freshFacts()) ?? this.freshFacts();
+  private sliceOfThisTurn(): Promise<TimeSlice> {
+    this.nextSlice ??= nextTurn().then(async () => {
+      this.nextSlice = undefined;
+      await this.services.store.refresh?.();
+      return new TimeSlice();
     });
-    return this.nextFacts;
-  }
-
-  private freshFacts(): SharedFacts {
-    const { store, judge, now } = this.services;
-    return { snapshot: store.current(), judge: judge.sharingReads(), now: now(), slice: new TimeSlice() };
+    return this.nextSlice;
   }
 }

@@ -14,7 +14,6 @@ import type { Snapshot } from "../store/store.js";
 import { kindOf, summaryOf } from "./actions/kinds.js";
 import { type Context, evaluate, type Judgement } from "./evaluate.js";
 import { fingerprint } from "./fingerprint.js";
-import { remembering } from "./remembering-host.js";
 import { replay } from "./replayed-host.js";
 import { workplaceOf } from "./workplace.js";
 
@@ -24,8 +23,6 @@ export type WhenToFingerprint = "never" | "on-ask" | "always";
 export interface Judge {
   /** Never throws: what cannot be checked is denied. */
   assess(subject: Subject, snapshot: Snapshot, now: number, when: WhenToFingerprint): Assessment;
-  /** A judge that reads each path once. It is for subjects that have all arrived, and must not be kept for later ones. */
-  sharingReads(): Judge;
 }
 
 export function toSubject(posted: CommandRequest | ActionRequest): Subject {
@@ -84,10 +81,6 @@ export class HostJudge implements Judge {
     const { wanted, ...judgement } = this.byFacts(machine, facts, (own) => evaluate(policy, subject, { ...own, now }));
     if (wanted) throw new FactsWanted(wanted);
     return judgement;
-  }
-
-  sharingReads(): Judge {
-    return new HostJudge({ ...this.context, host: remembering(this.context.host) }, this.charge);
   }
 
   /** Does the work in the other machine's place: on its disk, and guarding its own sayso files. */
