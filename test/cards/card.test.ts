@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 
-afterEach(() => void vi.unstubAllEnvs());
+// The module keeps its time zone, and the next file would get that module.
+afterEach(() => void vi.unstubAllEnvs().resetModules());
 
 test.for([
   ["UTC", "5 Sep 00:07 UTC"],

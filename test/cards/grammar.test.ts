@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { newRequestId } from "../../src/approvals/admit.js";
 import { parseTyped } from "../../src/cards/grammar.js";
+import { seeded } from "../support/generated.js";
 
 const decide = (name, rest = {}) => ({ kind: "decide", id: "k7m2pq", decision: { name, ...rest } });
 const HOUR = 3_600_000;
@@ -105,7 +106,7 @@ describe("what people type", () => {
 });
 
 describe("properties", () => {
-  const seeded = { seed: 11, numRuns: 3000 };
+  const settings = seeded(3000, 11);
   const id = fc.stringMatching(/^[a-hjkmnp-z][2-9][a-hjkmnp-z2-9]{4}$/);
   const allows = [
     "once",
@@ -141,7 +142,7 @@ describe("properties", () => {
           expect(parseTyped(text)).toMatchObject({ kind: "decide", id });
         },
       ),
-      seeded,
+      settings,
     );
   });
 
@@ -152,7 +153,7 @@ describe("properties", () => {
         fc.pre(!/^(\d+[a-z]+|v\d+$)/.test(extra)); // "for 1h 5m" is one duration, and "v2" names an offer
         expect(parseTyped(`/approve ${id} ${decision} ${extra}`)?.kind).toBe("unclear");
       }),
-      seeded,
+      settings,
     );
   });
 
@@ -162,7 +163,7 @@ describe("properties", () => {
         parseTyped(`/approve ${text}`, reply);
         expect(parseTyped(`/approve ${id} deny ${text}`, reply)).toMatchObject({ id, decision: { name: "deny" } });
       }),
-      seeded,
+      settings,
     );
   });
 });

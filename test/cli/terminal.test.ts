@@ -1,13 +1,14 @@
 import { readdirSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { test } from "../support/fixtures.js";
+import { needs } from "../support/needs.js";
 import { SAYSO } from "../support/sandbox.js";
 import { onTerminal } from "../support/terminal.js";
 
 const start = (box, verb) =>
   onTerminal(`'${process.execPath}' '${SAYSO}' ${verb}`, { ...box.env, TMPDIR: box.project });
 
-describe.concurrent("at a terminal", () => {
+describe.concurrent("at a terminal", needs("script"), () => {
   test("the daemon shows cards and takes /approve lines", async ({ box, onTestFinished }) => {
     const terminal = start(box, "serve");
     onTestFinished(() => void terminal.child.kill());

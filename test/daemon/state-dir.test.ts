@@ -1,3 +1,4 @@
+import { needs, ROOT } from "../support/needs.js";
 import { once } from "node:events";
 import {
   chmodSync,
@@ -43,12 +44,7 @@ describe.concurrent("the state directory", () => {
     expect((await box.cli(["--state-dir", join(box.root, "link"), "run", "-c", "true"])).status).toBe(0);
   });
 
-  const unsafe = [
-    ["that others can write", (box) => chmodSync(box.stateDir, 0o777)],
-    ["whose socket others can write", (box) => chmodSync(join(box.stateDir, "agent.sock"), 0o666)],
-    ...(process.getuid?.() === 0 ? [["of another user", (box) => chownSync(box.stateDir, 4242, 4242)]] : []),
-  ];
-  test.for(unsafe)("%s is refused before anything is sent", async ([, spoil], { box }) => {
+  async function expectRefused(box, spoil) {
     mkdirSync(box.stateDir, { mode: 0o700 });
     let connections = 0;
     const impostor = createServer(() => connections++).listen(join(box.stateDir, "agent.sock"));
@@ -61,7 +57,16 @@ describe.concurrent("the state directory", () => {
     expect((await box.cli(["serve"])).status).toBe(78);
     expect([connections, box.read("ran")]).toEqual([0, undefined]);
     impostor.close();
-  });
+  }
+
+  test.for([
+    ["that others can write", (box) => chmodSync(box.stateDir, 0o777)],
+    ["whose socket others can write", (box) => chmodSync(join(box.stateDir, "agent.sock"), 0o666)],
+  ])("%s is refused before anything is sent", ([, spoil], { box }) => expectRefused(box, spoil));
+
+  test("of another user is refused before anything is sent", needs(ROOT), ({ box }) =>
+    expectRefused(box, () => chownSync(box.stateDir, 4242, 4242)),
+  );
 
   test("never weakens the policy by moving", async ({ box }) => {
     box.writePolicy('{ "defaults": { "ask": "always" } } // mine');

@@ -1,6 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { freePort } from "../support/hub.js";
+import { isRoot } from "../support/needs.js";
 import { Daemon } from "./daemon.js";
 import { canLimitFileSize, limitFileSize, SmallDisk } from "./disk.js";
 import type { Editor } from "./editor.js";
@@ -8,7 +9,11 @@ import { type Deck, daemonFaults, type PacedDeck } from "./faults.js";
 import { program } from "./machine.js";
 import { LEDGER_QUERIES, POLICY, Stage } from "./stage.js";
 
-const goWithout = (fault: string) => console.warn(`This machine cannot make ${fault}. The run goes without.`);
+function goWithout(fault: string) {
+  // A system may deny namespaces to an ordinary user, whatever is installed.
+  if (process.env.SAYSO_TEST_NO_SKIPS && isRoot) throw new Error(`This machine cannot make ${fault}.`);
+  console.warn(`This machine cannot make ${fault}. The run goes without.`);
+}
 
 /** One hub on SQLite and the policy file, with agents of its own beside those on other machines. */
 export class FileStage extends Stage {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "jsonc-parser";
 import { Relay } from "../rigs/relay.js";
-import { makeCertificate } from "../support/hub.js";
+import { makeCertificate } from "../support/certificate.js";
 import type { Running } from "../support/process.js";
 import { Sandbox } from "../support/sandbox.js";
 import { peopleOn, type Rig, ROUTES, startChats } from "./chats.js";

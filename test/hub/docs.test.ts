@@ -4,6 +4,7 @@ import { parse } from "jsonc-parser";
 import { expect, onTestFinished, test } from "vitest";
 import { quoteWords } from "../../src/base/quote.js";
 import { freePort } from "../support/hub.js";
+import { needs } from "../support/needs.js";
 import { RemoteMachine } from "../support/remote-machine.js";
 import { SAYSO, Sandbox } from "../support/sandbox.js";
 
@@ -22,54 +23,58 @@ done
 shift
 cd / && exec env -i HOME=/nonexistent PATH="$PATH" $variables "$@"`;
 
-test("the page's commands take a team from nothing to a laptop, a CI runner and a container", async () => {
-  const [hub, laptop, runner, container] = [
-    new Sandbox(),
-    new RemoteMachine(),
-    new RemoteMachine(),
-    new RemoteMachine(),
-  ];
-  onTestFinished(async () => void (await Promise.all([hub, laptop, runner, container].map((box) => box.close()))));
-  const port = await freePort();
-  const page = PAGE.replaceAll("DNS:hub.example.com", "IP:127.0.0.1")
-    .replaceAll(/hub\.example\.com|0\.0\.0\.0/g, "127.0.0.1")
-    .replaceAll("7298", String(port));
-  const blocks = (heading: string, language = "sh") => {
-    const section = page.split("\n## ").find((text) => text.startsWith(heading));
-    return [...section.matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\\n\`\`\``, "gs"))].map(([, block]) => block);
-  };
-  for (const box of [hub, laptop, runner, container])
-    box.program("sayso", `exec ${quoteWords([process.execPath, SAYSO])} "$@"`);
-  const run = async (box: Sandbox, script: string, options = {}) => {
-    const { status, stdout, stderr } = await box.spawn("bash", ["-ec", script], options).done;
-    expect(status, stdout + stderr).toBe(0);
-    return stdout;
-  };
-  const allowing = async (running: Promise<string>) => {
-    const allow = async () => hub.decide((await hub.firstPending()).id, "allow-once");
-    return (await Promise.all([running, allow()]))[0];
-  };
+test(
+  "the page's commands take a team from nothing to a laptop, a CI runner and a container",
+  needs("openssl"),
+  async () => {
+    const [hub, laptop, runner, container] = [
+      new Sandbox(),
+      new RemoteMachine(),
+      new RemoteMachine(),
+      new RemoteMachine(),
+    ];
+    onTestFinished(async () => void (await Promise.all([hub, laptop, runner, container].map((box) => box.close()))));
+    const port = await freePort();
+    const page = PAGE.replaceAll("DNS:hub.example.com", "IP:127.0.0.1")
+      .replaceAll(/hub\.example\.com|0\.0\.0\.0/g, "127.0.0.1")
+      .replaceAll("7298", String(port));
+    const blocks = (heading: string, language = "sh") => {
+      const section = page.split("\n## ").find((text) => text.startsWith(heading));
+      return [...section.matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\\n\`\`\``, "gs"))].map(([, block]) => block);
+    };
+    for (const box of [hub, laptop, runner, container])
+      box.program("sayso", `exec ${quoteWords([process.execPath, SAYSO])} "$@"`);
+    const run = async (box: Sandbox, script: string, options = {}) => {
+      const { status, stdout, stderr } = await box.spawn("bash", ["-ec", script], options).done;
+      expect(status, stdout + stderr).toBe(0);
+      return stdout;
+    };
+    const allowing = async (running: Promise<string>) => {
+      const allow = async () => hub.decide((await hub.firstPending()).id, "allow-once");
+      return (await Promise.all([running, allow()]))[0];
+    };
 
-  hub.writeConfig(parse(blocks("The hub", "jsonc")[0]));
-  const [certificate, setUp] = blocks("The hub");
-  await run(hub, certificate);
-  expect(setUp).toMatch(/^sayso serve\n/);
-  await hub.serve();
-  const printed = await run(hub, setUp.replace("sayso serve\n", ""));
-  const [laptopToken, ciToken, containerToken] = [...printed.matchAll(/again:\s+(\S+)/g)].map(([, token]) => token);
-  for (const box of [laptop, runner, container])
-    copyFileSync(join(hub.stateDir, "hub.crt"), join(box.project, "hub.crt"));
+    hub.writeConfig(parse(blocks("The hub", "jsonc")[0]));
+    const [certificate, setUp] = blocks("The hub");
+    await run(hub, certificate);
+    expect(setUp).toMatch(/^sayso serve\n/);
+    await hub.serve();
+    const printed = await run(hub, setUp.replace("sayso serve\n", ""));
+    const [laptopToken, ciToken, containerToken] = [...printed.matchAll(/again:\s+(\S+)/g)].map(([, token]) => token);
+    for (const box of [laptop, runner, container])
+      copyFileSync(join(hub.stateDir, "hub.crt"), join(box.project, "hub.crt"));
 
-  const onLaptop = await run(laptop.program("claude"), blocks("A laptop")[0], { input: `${laptopToken}\n` });
-  expect(onLaptop).toMatch(/as ana-laptop.*^ask.*owned by ana.*All is well/ms);
+    const onLaptop = await run(laptop.program("claude"), blocks("A laptop")[0], { input: `${laptopToken}\n` });
+    expect(onLaptop).toMatch(/as ana-laptop.*^ask.*owned by ana.*All is well/ms);
 
-  writeFileSync(join(runner.project, "release.sh"), "#!/bin/sh\necho released\n", { mode: 0o755 });
-  const onRunner = await allowing(run(runner, blocks("A CI runner").join("\n"), { env: { CI_SECRET: ciToken } }));
-  expect(onRunner).toMatch(/^released\nJoined .* as ci.*installed sayso/s);
+    writeFileSync(join(runner.project, "release.sh"), "#!/bin/sh\necho released\n", { mode: 0o755 });
+    const onRunner = await allowing(run(runner, blocks("A CI runner").join("\n"), { env: { CI_SECRET: ciToken } }));
+    expect(onRunner).toMatch(/^released\nJoined .* as ci.*installed sayso/s);
 
-  const env = { SAYSO_URL: `https://127.0.0.1:${port}`, SAYSO_TOKEN: containerToken };
-  const inContainer = await allowing(run(container.program("docker", DOCKER), blocks("A container")[0], { env }));
-  expect(inContainer).toMatch(/Linux|Darwin/);
-  const decided = (await hub.audit()).filter(({ event }) => event === "decision");
-  expect(decided.map(({ machine }) => machine)).toEqual(["ci", "sandbox"]);
-});
+    const env = { SAYSO_URL: `https://127.0.0.1:${port}`, SAYSO_TOKEN: containerToken };
+    const inContainer = await allowing(run(container.program("docker", DOCKER), blocks("A container")[0], { env }));
+    expect(inContainer).toMatch(/Linux|Darwin/);
+    const decided = (await hub.audit()).filter(({ event }) => event === "decision");
+    expect(decided.map(({ machine }) => machine)).toEqual(["ci", "sandbox"]);
+  },
+);

@@ -1,9 +1,11 @@
 // The main job, with the requester as far from its hub as this system allows, and a real chat SDK.
+
 import { existsSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { start as startTelegram } from "../rigs/chat/telegram.js";
-import { DistantHub, hasNamespaces, hasOtherUser, processesOf, type RemoteMachine } from "../support/remote-machine.js";
+import { needs } from "../support/needs.js";
+import { DistantHub, NAMESPACES, OTHER_USER, processesOf, type RemoteMachine } from "../support/remote-machine.js";
 import { waitFor } from "../support/wait.js";
 
 let hub: DistantHub;
@@ -31,7 +33,7 @@ async function waiting(command: string) {
   return { id, done: running.done };
 }
 
-test.skipIf(!hasNamespaces || !hasOtherUser)("the two share no user, files, processes or network", async () => {
+test("the two share no user, files, processes or network", needs(...NAMESPACES, ...OTHER_USER), async () => {
   const spaces = ["mnt", "pid", "net"].map((name) => `/proc/self/ns/${name}`);
   const { stdout } = await laptop.spawn("sh", ["-c", `id -u; readlink ${spaces.join(" ")}`]).done;
   const [user, ...theirs] = stdout.trim().split("\n");

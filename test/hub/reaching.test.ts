@@ -1,11 +1,13 @@
 // What a requester is told when the way to its hub is wrong.
+
 import { once } from "node:events";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { freePort, HubSandbox, makeCertificate } from "../support/hub.js";
+import { makeCertificate } from "../support/certificate.js";
+import { freePort, HubSandbox } from "../support/hub.js";
 import type { Sandbox } from "../support/sandbox.js";
 
 const hub = new HubSandbox();

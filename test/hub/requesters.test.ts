@@ -7,7 +7,8 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { AGENTS, blocked, installedHook, recorded, SETTINGS } from "../adapters/agents/recorded.js";
 import { start as startTelegram } from "../rigs/chat/telegram.js";
 import { freePort, HubSandbox } from "../support/hub.js";
-import { endProcessesOf, hasOtherUser, processesOf } from "../support/remote-machine.js";
+import { needs } from "../support/needs.js";
+import { endProcessesOf, OTHER_USER, processesOf } from "../support/remote-machine.js";
 import { SAYSO, type Sandbox } from "../support/sandbox.js";
 import { waitFor } from "../support/wait.js";
 
@@ -150,12 +151,12 @@ test("OpenClaw's plugin parks and resumes with only its copied files", async () 
   await waitFor(() => box.read("allowed") !== undefined);
 });
 
-test.skipIf(!hasOtherUser).each([
+test.each([
   ["missing", "/nonexistent"],
   ["closed to it", "home"],
   ["the root directory", "/"],
   ["not named at all", undefined],
-])("a user whose home is %s needs only the variables", async (_, home) => {
+])("a user whose home is %s needs only the variables", needs(...OTHER_USER), async (_, home) => {
   const { box, request } = await machine();
   chmodSync(box.root, 0o755);
   chmodSync(box.home, 0o700);

@@ -1,4 +1,5 @@
 // A hub's verdict on another machine's facts, against the verdict on that machine's disk itself.
+
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -12,9 +13,9 @@ import { FactsWanted } from "../../src/protocol/facts.js";
 import { parsePolicy } from "../../src/store/store.js";
 import { NOW, Project } from "../judge/project.js";
 import { everyday, roundabout, scripted } from "../shell/commands.js";
+import { seeded } from "../support/generated.js";
 
-const seed = Number(process.env.SAYSO_TEST_SEED ?? 1);
-const numRuns = Number(process.env.SAYSO_TEST_RUNS ?? 150);
+const { seed, numRuns } = seeded(150);
 
 const project = new Project();
 afterAll(() => project.remove());

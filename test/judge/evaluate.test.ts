@@ -8,6 +8,7 @@ import { fingerprint } from "../../src/judge/fingerprint.js";
 import { phraseText } from "../../src/model/phrase.js";
 import { ruleId } from "../../src/policy/rule.js";
 import { everyday, scrambled } from "../shell/commands.js";
+import { seeded } from "../support/generated.js";
 import { NOW, Project } from "./project.js";
 
 const project = new Project();
@@ -152,7 +153,7 @@ describe("limits", () => {
         expect(project.judge({ allowlist: offer.always }, command).verdict).toBe("allow");
       }
     });
-    fc.assert(property, { seed: 1, numRuns: 2000 });
+    fc.assert(property, seeded(2000));
   });
 });
 

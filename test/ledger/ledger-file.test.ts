@@ -15,14 +15,14 @@ import { describe, expect } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { lockExclusively } from "../../src/ledger/sqlite/open.js";
 import { test } from "../support/fixtures.js";
-import { serveUnprivileged, startUnprivileged } from "../support/unprivileged.js";
+import { serveUnprivileged, startUnprivileged, UNPRIVILEGED } from "../support/unprivileged.js";
 
 const ledgerOf = (box) => join(box.stateDir, "ledger.sqlite");
 const logSize = (box) => statSync(`${ledgerOf(box)}-wal`, { throwIfNoEntry: false })?.size ?? 0;
 const degraded = (cause) => ({ status: "degraded", ledger: { ok: false, error: expect.stringMatching(cause) } });
 
-async function expectDoctorFinds(box, cause) {
-  const { status, stdout } = await startUnprivileged(box, ["doctor", "--json"]).done;
+async function expectDoctorFinds(box, cause, start = (box, args) => box.start(args)) {
+  const { status, stdout } = await start(box, ["doctor", "--json"]).done;
   const finding = {
     area: "files",
     level: "problem",
@@ -68,10 +68,10 @@ describe.concurrent("the ledger", () => {
     expect(await box.cli(["serve"])).toMatchObject({ status: 78, stderr: expect.stringMatching(/damaged.*move/s) });
   });
 
-  test("that is read-only is reported, for as long as the daemon cannot write it", async ({ box }) => {
+  test("that is read-only is reported, for as long as the daemon cannot write it", UNPRIVILEGED, async ({ box }) => {
     await (await box.serve()).kill("SIGTERM");
     chmodSync(ledgerOf(box), 0o400);
-    await expectDoctorFinds(box, /read-only/);
+    await expectDoctorFinds(box, /read-only/, startUnprivileged);
     await serveUnprivileged(box);
     expect(await box.health()).toMatchObject(degraded(/read-only/));
     for (const suffix of ["", "-wal", "-shm"]) chmodSync(ledgerOf(box) + suffix, 0o600);

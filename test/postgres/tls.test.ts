@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { makeCertificate } from "../support/hub.js";
+import { makeCertificate } from "../support/certificate.js";
 import { test } from "./fixtures.js";
 
 test("the daemon works over TLS, and only with a certificate that it can verify", async ({

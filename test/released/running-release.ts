@@ -30,6 +30,7 @@ export class RunningRelease<Box extends Sandbox = Sandbox> {
   /** Makes a sandbox run the release in place of the current build. */
   installIn(box: Sandbox) {
     const start = ["--require", resolve("test/released/record-hashes.cjs"), this.program];
+    box.reusesProcesses = false;
     box.start = (args, options) => box.spawn(process.execPath, [...start, ...args], options);
     // No program of this machine may enter a grant or a fingerprint.
     Object.assign(box.env, { PATH: box.bin, HASH_LOG: join(this.box.root, "hashes") });

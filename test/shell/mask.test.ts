@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { maskText } from "../../src/base/secrets.js";
 import { maskSecrets } from "../../src/shell/mask.js";
+import { seeded } from "../support/generated.js";
 import { everyday, scrambled } from "./commands.js";
 
 const CARRIERS = [
@@ -30,7 +31,7 @@ test.each(CARRIERS)("the secret in %s is masked, and nothing else", (carrier) =>
     expect(maskSecrets(carrier.replace("§", value))).toBe(carrier.replace("§", "***"));
     expect(maskText(carrier.replace("§", value))).not.toContain(value);
   });
-  fc.assert(property, { seed: 1, numRuns: 40 });
+  fc.assert(property, seeded(40));
 });
 
 test.each([
@@ -79,7 +80,7 @@ test.each(CODE)("nothing is masked in %s", (template) => {
       expect(maskSecrets(template.replace("§", value))).toBe(template.replace("§", value));
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 40 });
+  fc.assert(property, seeded(40));
 });
 
 test.each([
@@ -102,7 +103,7 @@ test("in any command, what is masked is free of spaces and shell metacharacters"
     const structure = (text: string) => text.replace(/[\w+/=.:@%,^*-]/g, "");
     expect(structure(maskSecrets(command))).toBe(structure(command));
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  fc.assert(property, seeded(2000));
 });
 
 test("a short password is masked too", () => expect(maskSecrets("mysql -u root -psesame")).toBe("mysql -u root -p***"));

@@ -19,10 +19,11 @@ const WRITERS = "tee touch mkdir rm cp mv sed sort chmod xargs find ln".split(" 
 /** zsh runs `cat` for a redirect that has no command. */
 const SEEN_THROUGH = "cat env nice timeout bash sh zsh head uniq".split(" ");
 
+/** It only ends a hung command. */
+const HUNG_MS = 30_000;
+
 function which(name: string) {
-  const found = ["/usr/bin", "/bin"].map((directory) => join(directory, name)).find(fs.existsSync);
-  if (!found && name === "zsh") throw new Error("these tests need zsh");
-  return found ?? "/usr/bin/false";
+  return ["/usr/bin", "/bin"].map((directory) => join(directory, name)).find(fs.existsSync) ?? "/usr/bin/false";
 }
 
 function snapshot(directory: string, files = new Map<string, string>()) {
@@ -129,12 +130,14 @@ export class RealShell {
     fs.mkdirSync(this.log);
     const before = snapshot(this.world);
     // Reading its output to the end waits for whatever it left in the background too.
-    spawnSync(which(this.shell), [this.shell === "bash" ? "--norc" : "-f", "-c", "--", command], {
+    const { error } = spawnSync(which(this.shell), [this.shell === "bash" ? "--norc" : "-f", "-c", "--", command], {
       cwd: this.cwd,
       env: { PATH: this.bin, HOME: this.home, TMPPREFIX: join(this.root, "zsh"), UP: "..", OPTION: "-i" },
       stdio: ["ignore", "pipe", "pipe"],
-      timeout: 2000,
+      timeout: HUNG_MS,
     });
+    // A command that was cut short has not shown all that it does.
+    if (error) throw new Error(`${this.shell} did not finish ${JSON.stringify(command)}`, { cause: error });
     const after = snapshot(this.world);
     const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
       (path) => before.get(path) !== after.get(path),

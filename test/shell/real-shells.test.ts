@@ -1,20 +1,23 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { seeded } from "../support/generated.js";
+import { needs } from "../support/needs.js";
 import { everyday, roundabout, scrambled, scrambledForSh, scripted } from "./commands.js";
 import { RealShell } from "./real-shell.js";
 
-// For a longer search: SAYSO_TEST_SEED=7 SAYSO_TEST_RUNS=20000
-const seed = Number(process.env.SAYSO_TEST_SEED ?? 1);
-const numRuns = Number(process.env.SAYSO_TEST_RUNS ?? 400);
+const { seed, numRuns } = seeded(400);
 
 const syntax = readFileSync(new URL("syntax.txt", import.meta.url), "utf8")
   .trimEnd()
   .split("\n")
   .map((line) => line.replaceAll("⏎", "\n").replaceAll("⇥", "\t").replaceAll("␍", "\r"));
 
-describe.each(["bash", "zsh"] as const)("%s does nothing unlisted", (name) => {
-  const shell = new RealShell(name);
+function expectNothingUnlisted(name: "bash" | "zsh") {
+  let shell: RealShell;
+  beforeAll(() => {
+    shell = new RealShell(name);
+  });
   afterAll(() => shell.remove());
 
   test("for any form of its syntax", () => {
@@ -35,4 +38,7 @@ describe.each(["bash", "zsh"] as const)("%s does nothing unlisted", (name) => {
       if (kind !== "roundabout") expect(shell.understood - before).toBeGreaterThan(numRuns / 6);
     },
   );
-});
+}
+
+describe("bash does nothing unlisted", () => expectNothingUnlisted("bash"));
+describe("zsh does nothing unlisted", needs("zsh"), () => expectNothingUnlisted("zsh"));

@@ -4,9 +4,10 @@ import { expect, test } from "vitest";
 import { literal } from "../../src/shell/programs/program.js";
 import { readProgram } from "../../src/shell/programs/read.js";
 import { SED } from "../../src/shell/programs/sed.js";
+import { seeded } from "../support/generated.js";
+import { needs } from "../support/needs.js";
 
-const seed = Number(process.env.SAYSO_TEST_SEED ?? 1);
-const numRuns = Number(process.env.SAYSO_TEST_RUNS ?? 1500);
+const { seed, numRuns } = seeded(1500);
 
 /** With --sandbox, GNU sed refuses a script that would write or run anything, before it does. */
 const sandboxed = (args: string[]) => spawnSync("sed", ["--sandbox", ...args], { input: "", encoding: "utf8" });
@@ -64,7 +65,9 @@ const harmless = fc
     return !opaque && writes?.length === 0 && /[we]/.test(args.filter((arg) => arg !== "-e").join());
   });
 
-test.runIf(sandboxed(["p"]).status === 0)("a script that is read as harmless is harmless to GNU sed", () => {
+const GNU_SED = { what: "GNU sed", isMet: sandboxed(["p"]).status === 0 };
+
+test("a script that is read as harmless is harmless to GNU sed", needs(GNU_SED), () => {
   expect(sandboxed(["w z"]).stderr).toContain("sandbox");
   fc.assert(
     fc.property(harmless, (args) => !sandboxed(args).stderr.includes("sandbox")),

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "no
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { test } from "../support/fixtures.js";
-import { serveUnprivileged } from "../support/unprivileged.js";
+import { serveUnprivileged, UNPRIVILEGED } from "../support/unprivileged.js";
 import { waitFor } from "../support/wait.js";
 
 const ALLOWING = { agents: { main: { allowlist: ["date", "id"] } } };
@@ -10,7 +10,7 @@ const DENYING = { agents: { main: { allowlist: ["id"], denylist: ["date"] } } };
 const unread = { status: "denied", reason: expect.stringMatching(/policy cannot be read.*EACCES/) };
 
 describe.concurrent("a policy file", () => {
-  test("that has changed and cannot be read allows nothing, and settles nothing", async ({ box }) => {
+  test("that has changed and cannot be read allows nothing, and settles nothing", UNPRIVILEGED, async ({ box }) => {
     const daemon = await serveUnprivileged(box.writePolicy(ALLOWING));
     const { id } = await box.ask("uname");
     const approved = await box.ask("sleep 1");
@@ -27,7 +27,7 @@ describe.concurrent("a policy file", () => {
     expect((await box.request(id)).status).toBe("pending");
   });
 
-  test("that cannot be seen allows nothing", async ({ box }) => {
+  test("that cannot be seen allows nothing", UNPRIVILEGED, async ({ box }) => {
     const folder = join(box.root, "dotfiles");
     mkdirSync(folder);
     renameSync(box.writePolicy(ALLOWING).policyFile, join(folder, "policy.json"));

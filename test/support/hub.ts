@@ -1,18 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { request } from "node:https";
 import { createServer } from "node:net";
-import { join } from "node:path";
+import { makeCertificate } from "./certificate.js";
 import { Sandbox } from "./sandbox.js";
-
-/** Makes `NAME.crt` and `NAME.key` in a directory, signed by itself, and gives their paths. */
-export function makeCertificate(directory: string, name = "hub", hosts = "IP:127.0.0.1,DNS:localhost") {
-  const [cert, key] = [join(directory, `${name}.crt`), join(directory, `${name}.key`)];
-  const newKey = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", key];
-  const names = ["-subj", "/CN=hub", "-addext", `subjectAltName=${hosts}`];
-  execFileSync("openssl", ["req", "-x509", ...newKey, "-out", cert, "-days", "2", ...names], { stdio: "pipe" });
-  return { cert, key };
-}
 
 /** A port that was free a moment ago, for a server that must come back on the same one. */
 export async function freePort() {

@@ -1,5 +1,6 @@
 // A hub and one machine that are as far apart as this system allows: as root, the machine has a user and mount, pid and
 // network namespaces of its own, and the hub sees none of its files. Elsewhere they share the plain user.
+
 import { execFileSync, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
@@ -8,7 +9,9 @@ import { type AddressInfo, connect, createServer, type Server } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { Relay } from "../rigs/relay.js";
-import { freePort, HubSandbox, makeCertificate } from "./hub.js";
+import { makeCertificate } from "./certificate.js";
+import { freePort, HubSandbox } from "./hub.js";
+import { ROOT, works } from "./needs.js";
 import { SAYSO, Sandbox } from "./sandbox.js";
 
 const NOBODY = "65534";
@@ -16,12 +19,22 @@ const AS_NOBODY = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-gro
 const UNSHARE = ["unshare", "--mount", "--pid", "--net", "--fork", "--kill-child", "--mount-proc"];
 const SYSTEM = { env: { PATH: "/usr/sbin:/usr/bin:/sbin:/bin" } };
 
-const works = ([program, ...args]: string[]) => spawnSync(program, args, SYSTEM).status === 0;
 const system = (...[program, ...args]: string[]) => execFileSync(program, args, SYSTEM);
 const pathOf = (program: string) => system("sh", "-c", 'command -v "$0"', program).toString().trim();
 
-export const hasOtherUser = works([...AS_NOBODY, process.execPath, "-e", "fs.accessSync(process.argv[1])", SAYSO]);
-export const hasNamespaces = works([...UNSHARE, "ip", "link", "add", "near", "type", "veth", "peer", "name", "far"]);
+const hasOtherUser = works([...AS_NOBODY, process.execPath, "-e", "fs.accessSync(process.argv[1])", SAYSO]);
+const hasNamespaces =
+  ["nsenter", "mount"].every((program) => works([program, "--version"])) &&
+  works([...UNSHARE, "ip", "link", "add", "near", "type", "veth", "peer", "name", "far"]);
+
+export const OTHER_USER = [
+  ROOT,
+  { what: "setpriv, and a checkout and a Node that others can read", isMet: hasOtherUser },
+];
+export const NAMESPACES = [
+  ROOT,
+  { what: "unshare, nsenter, mount, ip, and the right to use them", isMet: hasNamespaces },
+];
 
 /** The processes that run in a sandbox's home and whose command line holds `word`. It needs /proc. */
 export function processesOf({ home }: Sandbox, word = "") {
@@ -46,6 +59,7 @@ export function endProcessesOf(box: Sandbox, word?: string) {
 export class RemoteMachine extends Sandbox {
   /** This test's own address, as the machine sees it. */
   gateway = "127.0.0.1";
+  override reusesProcesses = false;
   private enter: string[] = [];
   private readonly servers: Server[] = [];
 
@@ -104,6 +118,7 @@ export class RemoteMachine extends Sandbox {
 /** A hub, and a machine called `laptop` that has its variables. Nothing is served before `serveHub`. */
 export class DistantHub extends HubSandbox {
   readonly laptop = new RemoteMachine();
+  override reusesProcesses = false;
   /** The way from the machine to the hub. */
   network: Relay;
 

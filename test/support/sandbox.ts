@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "jsonc-parser";
-import { Running } from "./process.js";
+import { Running, type Watched } from "./process.js";
+import { canReuseProcess, RunningInReusedProcess } from "./reused-process.js";
 import { waitFor } from "./wait.js";
 
 export const SAYSO = fileURLToPath(new URL("../../dist/sayso.cjs", import.meta.url));
@@ -28,8 +29,10 @@ export class Sandbox {
     HOME: this.home,
     PATH: `${this.bin}:/usr/bin:/bin:${dirname(process.execPath)}`,
   };
-  daemon: Running | undefined;
-  private readonly started: Running[] = [];
+  daemon: Watched | undefined;
+  /** Whether `cli` and `serve` may run in a process that other tests have used. `start` never does. */
+  reusesProcesses = true;
+  private readonly started: Watched[] = [];
 
   constructor() {
     for (const directory of [this.home, this.project, this.bin]) mkdirSync(directory);
@@ -82,13 +85,22 @@ export class Sandbox {
     return this.spawn(process.execPath, [SAYSO, ...args], options);
   }
 
+  private startCheaply(args: string[], options: StartOptions = {}) {
+    const env = { ...this.env, ...options.env };
+    const canReuse = this.reusesProcesses && options.input === undefined && canReuseProcess(args, env);
+    if (!canReuse) return this.start(args, options);
+    const running = new RunningInReusedProcess(SAYSO, args, { env, cwd: options.cwd ?? this.project });
+    this.started.push(running);
+    return running;
+  }
+
   cli(args: string[], options?: StartOptions) {
-    return this.start(args, options).done;
+    return this.startCheaply(args, options).done;
   }
 
   /** Starts the daemon and waits until it serves requests. */
   async serve(args: string[] = [], options?: StartOptions) {
-    this.daemon = this.start(["serve", ...args], options);
+    this.daemon = this.startCheaply(["serve", ...args], options);
     await this.daemon.waitForOutput(/ready, in /);
     return this.daemon;
   }
@@ -145,7 +157,7 @@ export class Sandbox {
   }
 
   async close() {
-    await Promise.all(this.started.map((running) => running.kill().catch(() => {})));
+    await Promise.all(this.started.map((running) => running.end().catch(() => {})));
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
 }

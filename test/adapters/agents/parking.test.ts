@@ -1,10 +1,12 @@
 // Which runs park, and how they are resumed. A script of the agent's name stands in for it.
+
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { claudeRuns } from "../../../adapters/agents/claude-code/runs.js";
 import { readArguments } from "../../../adapters/agents/parking/run-style.js";
 import { carriedOptions } from "../../../src/sessions/parked-run.js";
+import { LINUX, needs } from "../../support/needs.js";
 import { waitFor } from "../../support/wait.js";
 import { gate } from "./gate.js";
 import { type AgentName, installedHook, recorded, SETTINGS } from "./recorded.js";
@@ -42,13 +44,12 @@ async function setUp(agent: AgentName, resume?: object) {
   };
 }
 
-const onLinux = test.skipIf(process.platform !== "linux");
 const words = (line: string) => line.split(" ");
 const claudeWith = (...flags: string[]) => ({
   command: ["claude", "-p", "{message}", "--resume", "{session}", ...flags],
 });
 
-onLinux.each<[AgentName, string, string]>([
+test.each<[AgentName, string, string]>([
   ["claude-code", "-p go --output-format json --verbose", "-p"],
   [
     "claude-code",
@@ -58,13 +59,13 @@ onLinux.each<[AgentName, string, string]>([
   ["claude-code", "-p --settings mine --resume old -- --bare", "--settings mine -p"],
   ["codex", "-c a=b exec --json -s read-only go", "exec -c a=b -s read-only resume --skip-git-repo-check S"],
   ["gemini", "-p go --yolo false -e none", "--yolo false -e none --resume S -p"],
-])("%s %s is resumed with %s", async (agent, args, expected) => {
+])("%s %s is resumed with %s", needs(LINUX), async (agent, args, expected) => {
   const { run, resumed } = await setUp(agent);
   expect((await run(words(args))).stdout).toContain("will be resumed");
   expect(await resumed()).toEqual(words(expected));
 });
 
-onLinux.each<[AgentName, string, string, object?]>([
+test.each<[AgentName, string, string, object?]>([
   ["claude-code", "-p go --new-limit", "option --new-limit"],
   ["claude-code", "-p --input-format stream-json", "option --input-format"],
   ["claude-code", "-p go --settings /dev/stdin", "read again"],
@@ -80,7 +81,7 @@ onLinux.each<[AgentName, string, string, object?]>([
   ["codex", "app-server", "not a headless run"],
   ["codex", "exec -sread-only go", "option -sread-only"],
   ["gemini", "-i go", "option -i"],
-])("%s %s waits instead of parking, and logs why: %s", async (agent, args, why, resume) => {
+])("%s %s waits instead of parking, and logs why: %s", needs(LINUX), async (agent, args, why, resume) => {
   const { box, daemon, run } = await setUp(agent, resume);
   const waiting = run(words(args));
   await waitFor(() => existsSync(join(box.stateDir, "resume.log")) && box.read(".sayso/resume.log").includes(why));
@@ -104,7 +105,7 @@ test("the agent's own variables are carried, but no secret is written down", asy
   expect(box.read("env").match(/^CLAUDE.*/gm)).toEqual(["CLAUDE_CODE_DISABLE_CRON=1"]);
 });
 
-onLinux("a run is not resumed once the file that restricted it has gone", async () => {
+test("a run is not resumed once the file that restricted it has gone", needs(LINUX), async () => {
   const { box, daemon, run } = await setUp("gemini");
   await run(words("--policy mine -p go"));
   rmSync(join(box.project, "mine"));
@@ -154,13 +155,13 @@ const detaching = (box, session) => ({
   HOOK: `cd ${box.project} && ${SAYSO.join(" ")} run --detach --agent claude-code --session ${session} -c 'touch x'`,
 });
 
-onLinux("a detached run carries the limits of the agent that started it", async () => {
+test("a detached run carries the limits of the agent that started it", needs(LINUX), async () => {
   const { box, run, resumed } = await setUp("claude-code");
   await run(words("-p go --disallowedTools a"), detaching(box, "S"));
   expect(await resumed()).toEqual(words("--disallowedTools a -p"));
 });
 
-onLinux("one whose limits cannot be carried waits instead", async () => {
+test("one whose limits cannot be carried waits instead", needs(LINUX), async () => {
   const { box, daemon, run } = await setUp("claude-code");
   const running = run(words("-p go --new-limit"), detaching(box, "S"));
   await waitFor(() => existsSync(join(box.home, ".sayso/resume.log")));

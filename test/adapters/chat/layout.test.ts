@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { visible } from "../../../src/base/visible.js";
 import { layOutCard, layOutOverflow } from "../../../src/cards/layout.js";
+import { seeded } from "../../support/generated.js";
 import { awkwardText, longAwkwardText, SEED } from "./awkward-text.js";
 import { RENDERERS } from "./renderers.js";
 
@@ -68,7 +69,7 @@ describe.each(RENDERERS)("a card laid out for $name", ({ fits, show }) => {
       if (sentAhead.startsWith(command)) return;
       for (const message of [card, ...edits]) expect(show(message).code.map(squeezed)).toContain(command);
     });
-    fc.assert(property, { seed: SEED, numRuns: 100 });
+    fc.assert(property, seeded(100, SEED));
   });
 
   test("keeps its command through every vote, and mentions only those who are awaited", () => {
@@ -89,6 +90,6 @@ describe.each(RENDERERS)("a card laid out for $name", ({ fits, show }) => {
       expect([first, ...later].map(({ mentions }) => mentions.length)).toEqual([0, 10, 0]);
       for (const { code } of later) expect(code).toContain(first.code[0]);
     });
-    fc.assert(property, { seed: SEED, numRuns: 40 });
+    fc.assert(property, seeded(40, SEED));
   });
 });

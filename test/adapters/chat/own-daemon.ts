@@ -11,7 +11,7 @@ const withRigs = base.extend({
       rigs.push(rig);
       return rig;
     });
-    await box.daemon?.kill();
+    await box.daemon?.end();
     await Promise.all(rigs.map((rig) => rig.close()));
   },
 

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { visible, visibleLine } from "../../../src/base/visible.js";
 import { bold, code, line } from "../../../src/model/message.js";
+import { seeded } from "../../support/generated.js";
 import { awkwardText, longAwkwardText, SEED } from "./awkward-text.js";
 import { RENDERERS } from "./renderers.js";
 
@@ -44,7 +45,7 @@ describe.each(RENDERERS)("the $name renderer", ({ fits, show }) => {
       expect(seen).toMatchObject({ mentions: [], unfurls: [] });
       expect(seen.buttons).toMatchObject(message.buttons.flat().map(({ label, data }) => ({ label, data })));
     });
-    fc.assert(property, { seed: SEED, numRuns: 1000 });
+    fc.assert(property, seeded(1000, SEED));
     expect(Math.min(tally.fitted, tally.refused)).toBeGreaterThan(100);
   });
 

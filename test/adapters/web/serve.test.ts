@@ -4,6 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { test } from "../../support/fixtures.js";
+import { LINUX, needs } from "../../support/needs.js";
 import { printedLink, serveConsole } from "./served.js";
 
 async function occupy(port = 0) {
@@ -26,7 +27,7 @@ test("config turns it on, and the link is printed at any log level and kept in a
   expect(statSync(file).mode & 0o777).toBe(0o600);
 });
 
-test.runIf(process.platform === "linux")("it listens on 127.0.0.1 alone", async ({ box }) => {
+test("it listens on 127.0.0.1 alone", needs(LINUX), async ({ box }) => {
   const port = (await serveConsole(box)).port.toString(16).toUpperCase().padStart(4, "0");
   const listening = new RegExp(`\\w+(?=:${port} 0+:0000 0A)`, "g");
   expect(readFileSync("/proc/net/tcp", "utf8").match(listening)).toEqual(["0100007F"]);

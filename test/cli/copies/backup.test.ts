@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect } from "vitest";
 import { openFixture } from "../../released/open.js";
+import { makeCertificate } from "../../support/certificate.js";
 import { test as withBox } from "../../support/fixtures.js";
-import { makeCertificate } from "../../support/hub.js";
 import { SAYSO, Sandbox } from "../../support/sandbox.js";
 import { digestsIn } from "./files.js";
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { starterRules } from "../../../src/cli/init/starter-rules.js";
+import { needs } from "../../support/needs.js";
 import { SAYSO } from "../../support/sandbox.js";
 import { onTerminal } from "../../support/terminal.js";
 import { verdicts } from "../../support/verdicts.js";
@@ -41,7 +42,7 @@ test("rules that a person wrote, edited or moved stay", async ({ box }) => {
   expect(box.allowlist("codex")).toEqual([named("ls")]);
 });
 
-test("--yes only mentions the change, and a person at a terminal can take it", async ({ box }) => {
+test("--yes only mentions the change, and a person at a terminal can take it", needs("script"), async ({ box }) => {
   box.writePolicy(RELEASED);
   expect((await box.cli([...INIT, "--yes"])).stdout).toContain("sayso init --starter-rules");
   expect(readText(box.policyFile)).toBe(RELEASED);

@@ -5,6 +5,7 @@ import { describe, expect } from "vitest";
 import { DAY } from "../../../src/base/duration.js";
 import { ruleId } from "../../../src/policy/rule.js";
 import { test } from "../../support/fixtures.js";
+import { needs } from "../../support/needs.js";
 import { SAYSO } from "../../support/sandbox.js";
 import { onTerminal } from "../../support/terminal.js";
 import { verdicts } from "../../support/verdicts.js";
@@ -73,7 +74,7 @@ describe("sayso rules prune", () => {
     expect(box.allowlist()).toEqual(allowlist);
   });
 
-  test("asks on a terminal, where Enter keeps the rules", async ({ box }) => {
+  test("asks on a terminal, where Enter keeps the rules", needs("script"), async ({ box }) => {
     await withHistory(box, { allowlist: [grant("git")] });
     for (const [key, left] of [
       ["\r", 1],

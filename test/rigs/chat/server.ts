@@ -3,6 +3,7 @@ import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { pauseAfter } from "../../support/wait.js";
 import { parseBody } from "./http-body.js";
 import type { RigMessage, Transcript } from "./transcript.js";
 
@@ -98,7 +99,7 @@ export async function serve(platform: Platform, transcript: Transcript) {
   await once(server.listen(0, "127.0.0.1"), "listening");
 
   async function waitFor<T>(probe: () => T | Promise<T>, ms = WAIT_MS): Promise<NonNullable<T>> {
-    for (const end = Date.now() + ms; Date.now() <= end; await sleep(10)) {
+    for (const start = Date.now(); Date.now() - start <= ms; await pauseAfter(Date.now() - start)) {
       const value = await probe();
       if (value) return value;
     }

@@ -1,11 +1,13 @@
 // Codex's terminals share a background server, which holds their sessions and outlives them.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { identify, isAlive } from "../../../../src/base/process.js";
+import { needs } from "../../../support/needs.js";
 import { waitFor } from "../../../support/wait.js";
 import { PROMPT, type Stage, stage } from "./stage.js";
-import { runInTerminal, tmuxPath } from "./terminal.js";
+import { runInTerminal, TMUX } from "./terminal.js";
 
 /** Ends the server and its updater, by the ids that they wrote into this test's own home. */
 async function endServer({ box }: Stage) {
@@ -18,7 +20,7 @@ async function endServer({ box }: Stage) {
   await waitFor(() => !running.some(isAlive));
 }
 
-test.skipIf(!tmuxPath)("a terminal's session does not park, and its command runs once allowed", async () => {
+test("a terminal's session does not park, and its command runs once allowed", needs(TMUX), async () => {
   const scene = await stage("codex", "--park-after", "1s");
   const { daemon, card, press, crash, runs } = scene;
   await daemon.start();
@@ -32,7 +34,7 @@ test.skipIf(!tmuxPath)("a terminal's session does not park, and its command runs
   expect(runs()).toBe(1);
 });
 
-test.skipIf(!tmuxPath)("a parked session that the server holds is resumed once it is free", async () => {
+test("a parked session that the server holds is resumed once it is free", needs(TMUX), async () => {
   const scene = await stage("codex", "--park-after", "1s");
   const { box, daemon, headless, runs, idle, telegram } = scene;
   await daemon.start();

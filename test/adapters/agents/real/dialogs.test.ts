@@ -1,10 +1,12 @@
 // Claude Code on a real terminal, stopped for something other than a command.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { needs } from "../../../support/needs.js";
 import { waitFor } from "../../../support/wait.js";
 import { stage } from "./stage.js";
-import { hookIsWaiting, openTerminal, tmuxPath } from "./terminal.js";
+import { hookIsWaiting, openTerminal, TMUX } from "./terminal.js";
 
 const WRITE_DIALOG = "Do you want to create";
 
@@ -16,7 +18,7 @@ async function writing(...flags: string[]) {
   return { scene, written: () => existsSync(file) };
 }
 
-describe.skipIf(!tmuxPath)("at Claude Code's keyboard", () => {
+describe("at Claude Code's keyboard", needs(TMUX), () => {
   test("a Yes to an edit within --card-after posts no card", async () => {
     const { scene, written } = await writing("--card-after", "5m");
     const terminal = openTerminal(scene);

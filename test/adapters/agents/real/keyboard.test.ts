@@ -1,12 +1,14 @@
 // Claude Code on a real terminal: its own dialog and the card are both live, and the first answer wins.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { needs } from "../../../support/needs.js";
 import { waitFor } from "../../../support/wait.js";
 import { SETTINGS } from "../recorded.js";
 import { SAYSO } from "../scratch.js";
 import { COMMAND, type Stage, stage } from "./stage.js";
-import { DIALOG, hookIsWaiting, openTerminal, tmuxPath } from "./terminal.js";
+import { DIALOG, hookIsWaiting, openTerminal, TMUX } from "./terminal.js";
 
 async function bothLive(prepare?: (scene: Stage) => void) {
   const scene = await stage("claude-code", "--no-end-notice");
@@ -20,7 +22,7 @@ async function bothLive(prepare?: (scene: Stage) => void) {
   return { ...scene, terminal, posted, retired: () => waitFor(() => posted.buttons.length === 0) };
 }
 
-describe.skipIf(!tmuxPath)("at Claude Code's keyboard", () => {
+describe("at Claude Code's keyboard", needs(TMUX), () => {
   test("a press on the card closes the dialog, and the command runs", async () => {
     const { terminal, posted, press, runs, telegram } = await bothLive();
     await press(posted, /once/i);

@@ -8,9 +8,8 @@ import { PROMPT, type Stage } from "./stage.js";
 
 export const DIALOG = "Do you want to proceed?";
 
-export const tmuxPath = spawnSync("/bin/sh", ["-c", "command -v tmux"], { encoding: "utf8" }).stdout.trim();
-if (!tmuxPath)
-  process.stderr.write("\nSKIPPED: the tests of Claude Code's dialog need tmux, which is not installed.\n");
+const tmuxPath = spawnSync("/bin/sh", ["-c", "command -v tmux"], { encoding: "utf8" }).stdout.trim();
+export const TMUX = { what: "tmux", isMet: tmuxPath !== "" };
 
 /** The shell is allowed in Claude Code's own rules, so only sayso can be the cause of a dialog. */
 export function openTerminal(scene: Stage, mode = "manual") {

@@ -1,3 +1,4 @@
+import { needs } from "../../../support/needs.js";
 import { expect, onTestFinished } from "vitest";
 import { SAYSO } from "../../../support/sandbox.js";
 import { onTerminal } from "../../../support/terminal.js";
@@ -41,7 +42,7 @@ test("more tabs than the browser has connections all stay live", async ({ box, c
   for (const tab of tabs) await cardOf(tab, id).waitFor();
 });
 
-test("the demo can be answered in the console", async ({ box, context }) => {
+test("the demo can be answered in the console", needs("script"), async ({ box, context }) => {
   const demo = onTerminal(`'${process.execPath}' '${SAYSO}' demo`, box.env);
   onTestFinished(() => void demo.child.kill());
   const page = await context.newPage();
