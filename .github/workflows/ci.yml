@@ -10,19 +10,33 @@ permissions:
 
 jobs:
   linux:
+    name: ${{ matrix.parts }} on Node ${{ matrix.node }}
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 20
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # This is the oldest Node that package.json names.
+          - { parts: test, node: 20.18.1 }
+          - { parts: test, node: 22 }
+          - { parts: test, node: 24 }
+          - { parts: lint, node: 20 }
+          - { parts: long faults, node: 20 }
+          - { parts: postgres, node: 20 }
+          - { parts: browser package, node: 20 }
+          - { parts: agents, node: 20 }
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
-      - run: .ci/run
+          node-version: ${{ matrix.node }}
+      - run: .ci/run ${{ matrix.parts }}
 
   # .ci/run needs apt. The static checks give the same result everywhere, so only tests run here.
   macos:
     runs-on: macos-latest
-    timeout-minutes: 60
+    timeout-minutes: 30
     env:
       # A socket's path may have 103 bytes here, and the default temporary directory takes over half of them.
       TMPDIR: /tmp
@@ -33,4 +47,5 @@ jobs:
           node-version: 20
       - run: npm ci
       - run: npm test
+      - run: SAYSO_FAULT_SEED=1 SAYSO_FAULT_SECONDS=0 npm run test:faults
       - run: npm run test:package

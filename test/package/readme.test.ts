@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect } from "vitest";
 import { test } from "../support/fixtures.js";
+import { needs } from "../support/needs.js";
 import { onTerminal } from "../support/terminal.js";
 import { npmEnv, run } from "./npm.js";
 
@@ -9,7 +10,7 @@ const COMMANDS = [...readFileSync("README.md", "utf8").matchAll(/```sh\n(.*?)\n`
   block.split("\n"),
 );
 
-test("the README's commands work as written, in order, on a fresh clone", { timeout: 900_000 }, async ({
+test("the README's commands work as written, in order, on a fresh clone", { ...needs("script"), timeout: 900_000 }, async ({
   box,
   onTestFinished,
 }) => {
@@ -23,14 +24,16 @@ test("the README's commands work as written, in order, on a fresh clone", { time
 
   const npm = async (command) => {
     // `npm link` puts sayso in the sandbox's bin, which is on its PATH.
-    const env = { ...npmEnv, npm_config_prefix: box.root, npm_config_prefer_offline: "true" };
+    const env = { ...npmEnv, npm_config_prefix: box.root, npm_config_prefer_offline: "true", NO_COLOR: "1" };
     const { status, stdout, stderr } = await box.spawn("bash", ["-c", command], { cwd: clone, env }).done;
     expect(status, stderr).toBe(0);
     if (command.includes("demo")) expect(stdout).toMatch(/Allowed always.*Denied/s);
+    return stdout;
   };
   const ways = {
-    // Running it here would only repeat what CI has done.
-    "npm ci && npm test": async () => expect(readFileSync(".ci/run", "utf8")).toMatch(/^npm ci$.*^npm test$/ms),
+    // One file that needs the build and one that does not show that it starts. The rest would only repeat `npm test`.
+    "npm ci && npm test": async (command) =>
+      expect(await npm(`${command} -- test/cli/run.test.ts test/judge/cases.test.ts`)).toMatch(/Test Files +2 passed/),
     "sayso init": async (command) => {
       // A service manager that refuses, so that the machine's own is never asked.
       box.program("systemctl", "exit 1").program("launchctl", "exit 1");
