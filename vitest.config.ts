@@ -9,10 +9,11 @@ const setupFiles = ["test/support/restore-env.ts", ...(measuring ? ["test/covera
 
 /** These call the source, and start no CLI. */
 const QUICK = [
-  "test/{cards,chat,files,judge,paths,people,policy,shell}/**/*.test.ts",
+  "test/{chat,files,judge,paths,people,policy}/**/*.test.ts",
+  "test/cards/!(origin).test.ts",
+  "test/shell/**/!(real-shells).test.ts",
   "test/adapters/chat/{config,layout,render}.test.ts",
 ];
-const NOT_QUICK = ["test/cards/origin.test.ts", "test/shell/real-shells.test.ts"];
 /** These replace a module, or change what a module reads only once. */
 const ISOLATED = ["test/approvals/failed-judging.test.ts", "test/adapters/chat/proxy.test.ts"];
 /** These try generated inputs: a few in `npm test`, and many in `npm run test:long`. */
@@ -47,6 +48,8 @@ const project = (name: string, include: string[], { env = {}, ...options }: Reco
     // The timeouts only end a hung test: nothing here measures speed.
     testTimeout: 300_000,
     hookTimeout: 600_000,
+    // Each test that runs beside another keeps a process of its own loaded. Three is one for each chat platform.
+    maxConcurrency: 3,
     ...options,
   },
 });
@@ -70,9 +73,9 @@ export default defineConfig({
     },
     // Without isolation, a worker loads the source once for all of its files.
     projects: [
-      project("quick", QUICK, { exclude: [...NOT_QUICK, ...elsewhere], isolate: false, globalSetup: [] }),
+      project("quick", QUICK, { exclude: elsewhere, isolate: false, globalSetup: [] }),
       project("main", ["test/**/*.test.ts"], { exclude: [...QUICK, ...elsewhere], isolate: false, env: reusing }),
-      project("isolated", [...ISOLATED, ...NOT_QUICK]),
+      project("isolated", ISOLATED),
       project("long", [APART.long, ...GENERATED], { env: { ...reusing, SAYSO_TEST_LONG: "1" } }),
       project("faults", [APART.faults]),
       project("package", [APART.package]),

@@ -79,6 +79,7 @@ describe.concurrent("the ledger", () => {
   });
 
   test("is whole in its one file after a clean stop, so a copy allows a once only once", async ({ box }) => {
+    box.reusesProcesses = false;
     const daemon = await box.serve();
     await box.decide((await box.ask("date")).id, "allow-once");
     expect((await box.ask("date", { callId: "c" })).status).toBe("allowed");

@@ -12,7 +12,7 @@ const test = withBox.extend({
   rig: async ({ box }, use) => {
     const rig = await startTelegram({ ackMs: 60_000 });
     await use(rig);
-    await box.daemon?.kill();
+    await box.daemon?.end();
     await rig.close();
     expect([...rig.rejected, ...rig.unhandled]).toEqual([]);
   },

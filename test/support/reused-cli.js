@@ -6,7 +6,7 @@ import { setImmediate } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 
 /** How long a command that has called `process.exit` gets to close what it has open. */
-const CLOSING_MS = 250;
+const CLOSING_MS = 1000;
 const EVENTS = ["SIGINT", "SIGTERM", "SIGHUP", "unhandledRejection"];
 /** Node's own status for a program whose top-level await never ends. */
 const UNFINISHED = 13;
@@ -40,10 +40,12 @@ async function holdsFiles() {
 subscribe("child_process", ({ process: child }) => command?.children.push(child));
 
 process.exit = (status) => {
-  process.exitCode = status;
-  // A test that stops its daemon may look at what a real exit leaves, and a daemon that fails keeps its locks.
-  if (!command || (command.args[0] === "serve" && !command.isTestOver)) exit();
-  command.closing = setTimeout(exit, CLOSING_MS).unref();
+  // init and doctor end themselves by a timer, which can go off when they are long over.
+  if (status === undefined && !command?.hasReturned) return;
+  process.exitCode = status ?? process.exitCode;
+  // A daemon that fails does not tidy up.
+  if (!command || (command.args[0] === "serve" && status !== 0)) exit();
+  command.closing ??= setTimeout(exit, CLOSING_MS).unref();
 };
 
 async function run({ args, env, cwd, endMark }) {

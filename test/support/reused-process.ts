@@ -6,12 +6,12 @@ import { fileURLToPath } from "node:url";
 import { type Finished, Watched } from "./process.js";
 
 const PROGRAM = fileURLToPath(new URL("reused-cli.js", import.meta.url));
-/** The others hand their input and signals on, or end themselves by a timer. */
-const COMMANDS = "serve pending approve check rules audit machines people install uninstall".split(" ");
+/** Others, such as hooks and `run`, deal in their process: its input, its parent and its signals. */
+const COMMANDS = "serve pending approve check rules audit machines people install uninstall init doctor".split(" ");
 /** These are read when they are needed. Any other variable may be read only once in a process. */
-const PER_COMMAND = /^(HOME|PATH|SAYSO_\w+|\w+_TOKEN|CLOCK_SLOWED_FILE)$/;
+const PER_COMMAND = /^(HOME|PATH|EDITOR|VISUAL|SAYSO_\w+|\w+_TOKEN|CLOCK_SLOWED_FILE)$/;
 /** A daemon that takes longer to stop is killed. */
-const STOP_WAIT_MS = 2000;
+const STOP_WAIT_MS = 5000;
 
 type Env = Record<string, string | undefined>;
 
@@ -75,7 +75,7 @@ export class RunningInReusedProcess extends Watched {
   kill(signal: NodeJS.Signals = "SIGKILL") {
     // Once the command is over, the process may be another test's.
     if (this.exited) return this.done;
-    this.wasKilled = true;
+    this.wasKilled ||= signal === "SIGKILL";
     this.child.kill(signal);
     return this.done;
   }

@@ -67,7 +67,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     for (const [action, text] of cases) expect((await cardFor(room, action)).card.text).toContain(text);
     expect(JSON.stringify([room.messages, room.box.daemon.output])).not.toContain(secret);
     expect(room.messages.flatMap(({ mentions, unfurls }) => [...mentions, ...unfurls])).toEqual([]);
-  }, 60_000);
+  });
 
   test("a question's options are buttons, and one press answers", async () => {
     const room = nextRoom();
@@ -87,7 +87,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     for (const label of ["☐ 3. Tests", "☐ 2. Types", "☑ 2. Types", "☐ 1. Lint", "Done"])
       await choose(room, card, label);
     expect((await answerTo(room, question(WHICH, CHECKS))).answers).toEqual([["SQLite"], ["Lint", "Tests"]]);
-  }, 60_000);
+  });
 
   test("two approvers cannot mix their answers", async () => {
     const room = nextRoom();
@@ -100,7 +100,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     await choose(room, card, "2. Postgres", bob);
     await room.type(`/approve ${id} answer 2, 3`, bob);
     expect((await answerTo(room, question(WHICH, CHECKS))).answers).toEqual([["Postgres"], ["Types", "Tests"]]);
-  }, 60_000);
+  });
 
   test("a plain reply to a question is its answer, even if it reads like a decision", async () => {
     const room = nextRoom();
