@@ -4,7 +4,7 @@ import { afterAll, expect, test } from "vitest";
 import { Project } from "./project.js";
 
 const page = ["policy", "recipes", "commands"]
-  .map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), "utf8"))
+  .map((name) => readFileSync(new URL(`../../docs/reference/${name}.md`, import.meta.url), "utf8"))
   .join("\n");
 const project = new Project();
 afterAll(() => project.remove());

@@ -12,8 +12,8 @@ import { policySchema } from "../../src/policy/schema.js";
 
 const FILES = `a.txt mail.py other.py report.js wipe.js site/mail.py dist/app.js package.json .env .git/config .venv/bin/activate`;
 const EXECUTABLES = "bin/jq build.sh deploy.sh .venv/bin/pytest .venv/bin/python node_modules/.bin/tsc";
-const STAND_INS = `awk aws az bundle cargo curl deploy docker fd gcloud gh git glab go helm jq kubectl mailer make mvn nm node npm npx
-  perl pip pnpm psql pytest python3 rg sayso ssh sudo systemctl terraform unzip uv watch wget yarn yq zsh`;
+const STAND_INS = `awk aws az bundle cargo curl deploy diff docker fd gcloud gh git glab go helm jq kubectl mailer make mvn nm node npm npx
+  perl pip pnpm psql pytest python3 rg sayso ssh sudo systemctl tar terraform unzip uv watch wget yarn yq zsh`;
 /** What a project that is deployed has besides, and a home that has been lived in. */
 const MORE_FILES = "manage.py .dev.vars config/master.key db.sqlite3 data/dev.db terraform.tfstate";
 const MORE_IN_HOME = ".zshrc code/other/.env code/other/a.txt";

@@ -45,8 +45,9 @@ describe.each(RENDERERS)("the $name renderer", ({ fits, show }) => {
       expect(seen).toMatchObject({ mentions: [], unfurls: [] });
       expect(seen.buttons).toMatchObject(message.buttons.flat().map(({ label, data }) => ({ label, data })));
     });
-    fc.assert(property, seeded(1000, SEED));
-    expect(Math.min(tally.fitted, tally.refused)).toBeGreaterThan(100);
+    const settings = seeded(1000, SEED);
+    fc.assert(property, settings);
+    expect(Math.min(tally.fitted, tally.refused)).toBeGreaterThan(settings.numRuns / 10);
   });
 
   test("keeps every one of many short pieces inert, or says that they do not fit", () => {
