@@ -1,4 +1,3 @@
-import { needs, ROOT } from "../support/needs.js";
 import { once } from "node:events";
 import {
   chmodSync,
@@ -16,6 +15,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect } from "vitest";
 import { test } from "../support/fixtures.js";
+import { needs, ROOT } from "../support/needs.js";
 
 describe.concurrent("the state directory", () => {
   test("is made private, with a policy that spells out its defaults, and is left clean", async ({ box }) => {

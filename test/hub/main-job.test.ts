@@ -1,5 +1,4 @@
 // The main job, with the requester as far from its hub as this system allows, and a real chat SDK.
-
 import { existsSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";

@@ -1,5 +1,4 @@
 // What a requester is told when the way to its hub is wrong.
-
 import { once } from "node:events";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";

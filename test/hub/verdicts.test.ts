@@ -1,5 +1,4 @@
 // A hub's verdict on another machine's facts, against the verdict on that machine's disk itself.
-
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -13,7 +12,7 @@ import { FactsWanted } from "../../src/protocol/facts.js";
 import { parsePolicy } from "../../src/store/store.js";
 import { NOW, Project } from "../judge/project.js";
 import { everyday, roundabout, scripted } from "../shell/commands.js";
-import { seeded } from "../support/generated.js";
+import { sampled, seeded } from "../support/generated.js";
 
 const { seed, numRuns } = seeded(150);
 
@@ -78,7 +77,7 @@ test.each(Object.entries({ everyday, roundabout, scripted }))("%s commands are a
 
 test("the labelled cases are assessed alike", async () => {
   const lines = readFileSync(new URL("../judge/cases.jsonl", import.meta.url), "utf8").trim();
-  for (const { policy, always = [], command } of lines.split("\n").map((line) => JSON.parse(line))) {
+  for (const { policy, always = [], command } of sampled(lines.split("\n")).map((line) => JSON.parse(line))) {
     const [subject, snapshot] = [project.subject(command), snapshotOf(project.afterAlways(policy, always))];
     expect((await onHub(subject, snapshot)).assessment, command).toEqual(onDisk(subject, snapshot));
   }

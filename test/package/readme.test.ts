@@ -10,10 +10,10 @@ const COMMANDS = [...readFileSync("README.md", "utf8").matchAll(/```sh\n(.*?)\n`
   block.split("\n"),
 );
 
-test("the README's commands work as written, in order, on a fresh clone", { ...needs("script"), timeout: 900_000 }, async ({
-  box,
-  onTestFinished,
-}) => {
+test("the README's commands work as written, in order, on a fresh clone", {
+  ...needs("script"),
+  timeout: 900_000,
+}, async ({ box, onTestFinished }) => {
   const clone = join(box.root, "clone");
   run(".", "git", "clone", "--quiet", resolve("."), clone);
   const terminal = (command) => {

@@ -1,6 +1,5 @@
 // A hub and one machine that are as far apart as this system allows: as root, the machine has a user and mount, pid and
 // network namespaces of its own, and the hub sees none of its files. Elsewhere they share the plain user.
-
 import { execFileSync, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";

@@ -6,6 +6,8 @@ import { fileURLToPath } from "node:url";
 import { type Finished, Watched } from "./process.js";
 
 const PROGRAM = fileURLToPath(new URL("reused-cli.js", import.meta.url));
+/** The optimising compiler costs more than it saves in so short a life. */
+const NODE_FLAGS = ["--expose-gc", "--max-opt=1"];
 /** Others, such as hooks and `run`, deal in their process: its input, its parent and its signals. */
 const COMMANDS = "serve pending approve check rules audit machines people install uninstall init doctor".split(" ");
 /** These are read when they are needed. Any other variable may be read only once in a process. */
@@ -27,7 +29,7 @@ function takeProcess(sayso: string, NODE_OPTIONS: string | undefined) {
   const waiting = idle.get(NODE_OPTIONS)?.pop();
   if (waiting) return waiting.connected ? waiting : takeProcess(sayso, NODE_OPTIONS);
   const env = { NODE_OPTIONS };
-  const child = spawn(process.execPath, ["--expose-gc", PROGRAM, sayso], {
+  const child = spawn(process.execPath, [...NODE_FLAGS, PROGRAM, sayso], {
     env,
     stdio: ["pipe", "pipe", "pipe", "ipc"],
   });
@@ -75,7 +77,8 @@ export class RunningInReusedProcess extends Watched {
   kill(signal: NodeJS.Signals = "SIGKILL") {
     // Once the command is over, the process may be another test's.
     if (this.exited) return this.done;
-    this.wasKilled ||= signal === "SIGKILL";
+    // Only a daemon is sure to be running still when the signal arrives.
+    this.wasKilled ||= signal === "SIGKILL" || this.args[0] !== "serve";
     this.child.kill(signal);
     return this.done;
   }

@@ -30,7 +30,7 @@ export class Sandbox {
     PATH: `${this.bin}:/usr/bin:/bin:${dirname(process.execPath)}`,
   };
   daemon: Watched | undefined;
-  /** Whether `cli` and `serve` may run in a process that other tests have used. `start` never does. */
+  /** Whether the CLI may run in a process that an earlier command has finished with. */
   reusesProcesses = true;
   private readonly started: Watched[] = [];
 
@@ -81,26 +81,22 @@ export class Sandbox {
   }
 
   /** Starts `sayso ...args`. */
-  start(args: string[], options?: StartOptions) {
-    return this.spawn(process.execPath, [SAYSO, ...args], options);
-  }
-
-  private startCheaply(args: string[], options: StartOptions = {}) {
+  start(args: string[], options: StartOptions = {}): Watched {
     const env = { ...this.env, ...options.env };
     const canReuse = this.reusesProcesses && options.input === undefined && canReuseProcess(args, env);
-    if (!canReuse) return this.start(args, options);
+    if (!canReuse) return this.spawn(process.execPath, [SAYSO, ...args], options);
     const running = new RunningInReusedProcess(SAYSO, args, { env, cwd: options.cwd ?? this.project });
     this.started.push(running);
     return running;
   }
 
   cli(args: string[], options?: StartOptions) {
-    return this.startCheaply(args, options).done;
+    return this.start(args, options).done;
   }
 
   /** Starts the daemon and waits until it serves requests. */
   async serve(args: string[] = [], options?: StartOptions) {
-    this.daemon = this.startCheaply(["serve", ...args], options);
+    this.daemon = this.start(["serve", ...args], options);
     await this.daemon.waitForOutput(/ready, in /);
     return this.daemon;
   }

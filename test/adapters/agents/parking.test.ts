@@ -1,5 +1,4 @@
 // Which runs park, and how they are resumed. A script of the agent's name stands in for it.
-
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";

@@ -1,5 +1,4 @@
 // Codex's terminals share a background server, which holds their sessions and outlives them.
-
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";

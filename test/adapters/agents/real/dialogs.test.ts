@@ -1,5 +1,4 @@
 // Claude Code on a real terminal, stopped for something other than a command.
-
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";

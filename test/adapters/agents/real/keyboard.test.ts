@@ -1,5 +1,4 @@
 // Claude Code on a real terminal: its own dialog and the card are both live, and the first answer wins.
-
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";

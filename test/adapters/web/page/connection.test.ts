@@ -1,5 +1,5 @@
-import { needs } from "../../../support/needs.js";
 import { expect, onTestFinished } from "vitest";
+import { needs } from "../../../support/needs.js";
 import { SAYSO } from "../../../support/sandbox.js";
 import { onTerminal } from "../../../support/terminal.js";
 import { buttonOf, cardOf, test } from "./fixtures.js";
