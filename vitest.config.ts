@@ -48,8 +48,6 @@ const project = (name: string, include: string[], { env = {}, ...options }: Reco
     // The timeouts only end a hung test: nothing here measures speed.
     testTimeout: 300_000,
     hookTimeout: 600_000,
-    // Each test that runs beside another keeps a process of its own loaded. Three is one for each chat platform.
-    maxConcurrency: 3,
     ...options,
   },
 });
@@ -74,7 +72,13 @@ export default defineConfig({
     // Without isolation, a worker loads the source once for all of its files.
     projects: [
       project("quick", QUICK, { exclude: elsewhere, isolate: false, globalSetup: [] }),
-      project("main", ["test/**/*.test.ts"], { exclude: [...QUICK, ...elsewhere], isolate: false, env: reusing }),
+      project("main", ["test/**/*.test.ts"], {
+        exclude: [...QUICK, ...elsewhere],
+        isolate: false,
+        env: reusing,
+        // Each test that runs beside another keeps a process of its own loaded. Three is one for each chat platform.
+        maxConcurrency: 3,
+      }),
       project("isolated", ISOLATED),
       project("long", [APART.long, ...GENERATED], { env: { ...reusing, SAYSO_TEST_LONG: "1" } }),
       project("faults", [APART.faults]),
