@@ -72,9 +72,9 @@ process.on("message", (message) => (message === "stop" ? stopDaemon() : run(mess
 process.on("beforeExit", async () => {
   if (!command.hasReturned) exit(UNFINISHED);
   const hasChildren = command.children.some((child) => child.exitCode === null && child.signalCode === null);
-  clearTimeout(command.closing);
   if (hasChildren || process.stdin.destroyed || (!command.isTestOver && (await holdsFiles()))) exit();
 
+  clearTimeout(command.closing);
   for (const event of EVENTS) process.removeAllListeners(event);
   for (const output of [process.stdout, process.stderr]) {
     output.removeAllListeners("error").write(`${command.endMark}${process.exitCode ?? 0}\n`);
