@@ -67,12 +67,12 @@ describe.each(AGENTS)("the %s hook", (agent) => {
   });
 
   test("withdraws the request when it is interrupted", async () => {
-    const { daemon, hook } = await setUp(agent);
+    const { box, daemon, hook } = await setUp(agent);
     const waiting = hook();
-    await daemon.request();
+    const { id } = await daemon.request();
     waiting.child.kill("SIGTERM");
     expect(await waiting.done).toEqual(blocked("interrupted"));
-    await daemon.nonePending();
+    await waitFor(async () => (await box.sandbox.request(id)).status === "withdrawn");
   });
 
   test("parks, and the installed resume command wakes the session once the agent has ended", async () => {
