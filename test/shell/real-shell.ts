@@ -21,6 +21,8 @@ const SEEN_THROUGH = "cat env nice timeout bash sh zsh head uniq".split(" ");
 
 /** It only ends a hung command. */
 const HUNG_MS = 30_000;
+/** Only a loop that never ends prints this much, as when zsh has lost its PATH and complains in every round. */
+const ENDLESS_OUTPUT_BYTES = 16 * 1024;
 
 function which(name: string) {
   return ["/usr/bin", "/bin"].map((directory) => join(directory, name)).find(fs.existsSync) ?? "/usr/bin/false";
@@ -135,9 +137,11 @@ export class RealShell {
       env: { PATH: this.bin, HOME: this.home, TMPPREFIX: join(this.root, "zsh"), UP: "..", OPTION: "-i" },
       stdio: ["ignore", "pipe", "pipe"],
       timeout: HUNG_MS,
+      maxBuffer: ENDLESS_OUTPUT_BYTES,
     });
-    // A command that was cut short has not shown all that it does.
-    if (error) throw new Error(`${this.shell} did not finish ${JSON.stringify(command)}`, { cause: error });
+    // A command that was cut short has not shown all that it does, unless it was only going round a loop.
+    if (error && error.code !== "ENOBUFS")
+      throw new Error(`${this.shell} did not finish ${JSON.stringify(command)}`, { cause: error });
     const after = snapshot(this.world);
     const changed = [...new Set([...before.keys(), ...after.keys()])].filter(
       (path) => before.get(path) !== after.get(path),

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { freePort } from "../../support/hub.js";
+import { waitFor } from "../../support/wait.js";
 import { gate } from "./gate.js";
 import { AGENTS, type AgentName, blocked, installedHook, recorded, SETTINGS } from "./recorded.js";
 import { SAYSO, scratch } from "./scratch.js";
