@@ -80,7 +80,7 @@ export default defineConfig({
         maxConcurrency: 3,
       }),
       project("isolated", ISOLATED),
-      project("long", [APART.long, ...GENERATED], { env: { ...reusing, SAYSO_TEST_LONG: "1" } }),
+      project("long", [APART.long, ...GENERATED], { env: { SAYSO_TEST_LONG: "1" } }),
       project("faults", [APART.faults]),
       project("package", [APART.package]),
       project("postgres", [APART.postgres]),
