@@ -5,7 +5,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { freePort, HubSandbox, makeCertificate } from "../support/hub.js";
+import { makeCertificate } from "../support/certificate.js";
+import { freePort, HubSandbox } from "../support/hub.js";
 import type { Sandbox } from "../support/sandbox.js";
 
 const hub = new HubSandbox();

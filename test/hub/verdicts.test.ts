@@ -12,9 +12,9 @@ import { FactsWanted } from "../../src/protocol/facts.js";
 import { parsePolicy } from "../../src/store/store.js";
 import { NOW, Project } from "../judge/project.js";
 import { everyday, roundabout, scripted } from "../shell/commands.js";
+import { sampled, seeded } from "../support/generated.js";
 
-const seed = Number(process.env.SAYSO_TEST_SEED ?? 1);
-const numRuns = Number(process.env.SAYSO_TEST_RUNS ?? 150);
+const { seed, numRuns } = seeded(150);
 
 const project = new Project();
 afterAll(() => project.remove());
@@ -77,7 +77,7 @@ test.each(Object.entries({ everyday, roundabout, scripted }))("%s commands are a
 
 test("the labelled cases are assessed alike", async () => {
   const lines = readFileSync(new URL("../judge/cases.jsonl", import.meta.url), "utf8").trim();
-  for (const { policy, always = [], command } of lines.split("\n").map((line) => JSON.parse(line))) {
+  for (const { policy, always = [], command } of sampled(lines.split("\n")).map((line) => JSON.parse(line))) {
     const [subject, snapshot] = [project.subject(command), snapshotOf(project.afterAlways(policy, always))];
     expect((await onHub(subject, snapshot)).assessment, command).toEqual(onDisk(subject, snapshot));
   }
