@@ -1,5 +1,4 @@
 import type { ServerResponse } from "node:http";
-import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Approvals } from "../approvals/approvals.js";
 import { callName, type Parking, type Requester, remoteProcess } from "../approvals/requesters.js";
 import { DAY } from "../base/duration.js";
@@ -29,15 +28,7 @@ export function addAgentRoutes(api: Api, { approvals, sessions, remoteContinuati
     const posted = readPost(await bodyOf(c));
     const requester = toRequester(posted, c.get("caller"));
     sessions.notePost(requester.subject);
-    const waitMs = Math.min((posted.wait ?? 0) * 1000, 7 * DAY);
-    const { outgoing } = c.env;
-    const answer = await approvals.post(requester, waitMs, () => hangUpOf(outgoing));
-    // Written directly: on this route, making a Response would be a tenth of the work.
-    const body = JSON.stringify(answer);
-    outgoing
-      .writeHead(200, { "content-type": "application/json", "content-length": Buffer.byteLength(body) })
-      .end(body);
-    return RESPONSE_ALREADY_SENT;
+    return c.json(await approvals.post(requester, hangUpOf(c.env.outgoing)));
   });
 
   api.delete("/v1/requests/:id", async (c) => {
@@ -97,6 +88,7 @@ function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | un
     key: keyOf(subject, purpose),
     formerKey: purpose ? keyOf(subject) : undefined,
     call: callId === undefined ? undefined : callName(subject, callId),
+    waitMs: Math.min((posted.wait ?? 0) * 1000, 7 * DAY),
     purpose: posted.purpose,
     cardAfterMs: "action" in posted ? Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000 : undefined,
     resume: parkingOf(posted, caller),

@@ -23,6 +23,7 @@ import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, sett
 import { recount } from "./voting.js";
 
 const MAX_PENDING = 20_000;
+const OVERTAKEN_MS = 5000;
 
 // Ids have no 0, 1, i, l or o, which look alike.
 const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz";
@@ -108,9 +109,15 @@ async function findEarlier(records: Records, requester: Requester, now: number):
   if (own && !isClosed) {
     // A call that comes back after withdrawing its request starts anew.
     const startsAnew = own.status === "withdrawn" && isSameRequest(own, requester) && !call?.answer;
-    if (!startsAnew) return { request: own, isOwn: true, answer: call?.answer };
+    if (!startsAnew || wasOvertaken(requester, own, now)) return { request: own, isOwn: true, answer: call?.answer };
   }
   return { request: ofSameOwner(await latestRequest(records, requester)), isOwn: false };
+}
+
+/** A waiting post can arrive just after its own call's withdrawal, and must not put up a card for a requester that has left. */
+function wasOvertaken({ call, waitMs }: Requester, { outcome }: Request, now: number): boolean {
+  if (waitMs === 0 || call === undefined || outcome?.cause.kind !== "requester") return false;
+  return outcome.cause.call === call && now < outcome.at + OVERTAKEN_MS;
 }
 
 /** A pending request counts, since the same batch may allow it. */

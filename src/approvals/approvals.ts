@@ -45,13 +45,12 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   }
 
   /**
-   * Answers a post, and holds a pending answer for up to `waitMs`. Nothing is collected for a requester that has hung
-   * up. `watchHangUp` is called only for a post that takes the queue, since a signal is costly to make. A post from
-   * another machine throws `FactsWanted` until it brings all the facts that judging it takes.
+   * Answers a post, and holds a pending answer for as long as it asks. Nothing is collected for a requester that is
+   * `gone`. A post from another machine throws `FactsWanted` until it brings all the facts that judging it takes.
    */
-  async post(requester: Requester, waitMs: number, watchHangUp: () => AbortSignal): Promise<Answer> {
+  async post(requester: Requester, gone: AbortSignal): Promise<Answer> {
     const { answer, assessment } = await this.fastPath.answer(requester);
-    return answer ?? this.postToQueue(requester, waitMs, watchHangUp(), assessment);
+    return answer ?? this.postToQueue(requester, gone, assessment);
   }
 
   /** Resolves once the decision, and any grant or vote, is on disk. */
@@ -114,12 +113,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     await this.services.auditBuffer.flush();
   }
 
-  private async postToQueue(
-    requester: Requester,
-    waitMs: number,
-    gone: AbortSignal,
-    first?: Assessment,
-  ): Promise<Answer> {
+  private async postToQueue(requester: Requester, gone: AbortSignal, first?: Assessment): Promise<Answer> {
+    const { waitMs } = requester;
     const waiter = new Waiter(requester, gone);
     const wasInLedger = this.fastPath.hasRequestOf(requester);
     try {
@@ -139,7 +134,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
       const ending = await waiter.wait(waitMs);
       if (ending !== "post-again") return ending ?? answer;
       if (requester.subject.machine !== undefined) throw new FactsWanted([]);
-      return this.postToQueue({ ...requester, waitedFor: answer.id }, 0, gone);
+      return this.postToQueue({ ...requester, waitedFor: answer.id, waitMs: 0 }, gone);
     } catch (error) {
       // Its request is safe in the ledger, so the requester should keep asking rather than give up on the decision.
       throw wasInLedger && codeOf(error) === "ledger_failed" ? new SaysoError("unavailable", messageOf(error)) : error;

@@ -28,10 +28,10 @@ export function withdrawJob(id: string, callId?: string, machine?: string): Queu
     async run(batch) {
       const request = await findOwn(batch, id, machine);
       if (request.status !== "pending") return request.status;
-      const own = callId && callName(request, callId);
+      const own = callId ? callName(request, callId) : undefined;
       const wanted = batch.waiters.of(id).some(({ requester }) => !own || requester.call !== own);
       if (wanted || (await batch.records.continuations.get(id))) return "pending";
-      return (await settle(batch, request, "withdrawn", { kind: "requester" })).status;
+      return (await settle(batch, request, "withdrawn", { kind: "requester", call: own })).status;
     },
   };
 }

@@ -19,6 +19,8 @@ export interface Requester {
   formerKey?: string;
   /** The callId, made unique across machines, agents and sessions. */
   call?: string;
+  /** For how long to hold a pending answer. */
+  waitMs: number;
   purpose?: string;
   resume?: Parking;
   /** How long to hold a new card back, while somebody at the keyboard may answer. */

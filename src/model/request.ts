@@ -43,7 +43,8 @@ export type Cause =
   /** `unmeetable`: the rule only asks, but for votes that nobody can give. */
   | { kind: "rule"; why: Phrase; unmeetable?: boolean }
   | { kind: "timeout" }
-  | { kind: "requester" };
+  /** `call` is the call that withdrew it, if one was named. */
+  | { kind: "requester"; call?: string };
 
 export interface RequestOutcome {
   at: number;

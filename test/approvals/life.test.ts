@@ -279,6 +279,23 @@ describe("withdrawal", () => {
     });
   });
 
+  test("opens no request for a waiting post that the withdrawal overtook", async ({ box, clock }) => {
+    await clock.start();
+    const { id } = await box.ask("date", { callId: "c" });
+    expect(await withdraw(box, id, "?callId=c")).toBe("withdrawn");
+    expect(await box.ask("date", { callId: "c", wait: 1 })).toMatchObject({ status: "denied", id });
+    expect(await box.pending()).toEqual([]);
+  });
+
+  test("by another call leaves a waiter that comes back free to ask again", async ({ box, clock }) => {
+    await clock.start();
+    const { id } = await box.ask("date", { callId: "away" });
+    await box.ask("date", { callId: "c" });
+    expect(await withdraw(box, id, "?callId=c")).toBe("withdrawn");
+    const again = await box.ask("date", { callId: "away", wait: 0.1 });
+    expect(again).toMatchObject({ status: "pending", id: expect.not.stringMatching(id) });
+  });
+
   test("leaves it while another waiter or a resume remains", async ({ box, clock }) => {
     await clock.start();
     const other = box.ask("date", { wait: 60, callId: "other" });

@@ -2,7 +2,6 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { freePort } from "../../support/hub.js";
-import { waitFor } from "../../support/wait.js";
 import { gate } from "./gate.js";
 import { AGENTS, type AgentName, blocked, installedHook, recorded, SETTINGS } from "./recorded.js";
 import { SAYSO, scratch } from "./scratch.js";
@@ -68,12 +67,12 @@ describe.each(AGENTS)("the %s hook", (agent) => {
   });
 
   test("withdraws the request when it is interrupted", async () => {
-    const { box, daemon, hook } = await setUp(agent);
+    const { daemon, hook } = await setUp(agent);
     const waiting = hook();
-    const { id } = await daemon.request();
+    await daemon.request();
     waiting.child.kill("SIGTERM");
     expect(await waiting.done).toEqual(blocked("interrupted"));
-    await waitFor(async () => (await box.sandbox.request(id)).status === "withdrawn");
+    await daemon.nonePending();
   });
 
   test("parks, and the installed resume command wakes the session once the agent has ended", async () => {
