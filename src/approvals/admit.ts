@@ -109,7 +109,8 @@ async function findEarlier(records: Records, requester: Requester, now: number):
   if (own && !isClosed) {
     // A call that comes back after withdrawing its request starts anew.
     const startsAnew = own.status === "withdrawn" && isSameRequest(own, requester) && !call?.answer;
-    if (!startsAnew || wasOvertaken(requester, own, now)) return { request: own, isOwn: true, answer: call?.answer };
+    if (!startsAnew) return { request: own, isOwn: true, answer: call?.answer };
+    if (wasOvertaken(requester, own, now)) return { request: own, isOwn: true, answer: outcomeAnswer(own) };
   }
   return { request: ofSameOwner(await latestRequest(records, requester)), isOwn: false };
 }

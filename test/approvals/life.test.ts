@@ -285,6 +285,7 @@ describe("withdrawal", () => {
     expect(await withdraw(box, id, "?callId=c")).toBe("withdrawn");
     expect(await box.ask("date", { callId: "c", wait: 1 })).toMatchObject({ status: "denied", id });
     expect(await box.pending()).toEqual([]);
+    expect((await box.ask("date", { callId: "c" })).status).toBe("pending");
   });
 
   test("by another call leaves a waiter that comes back free to ask again", async ({ box, clock }) => {
