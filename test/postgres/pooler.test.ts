@@ -76,7 +76,8 @@ test("a pool in session mode that has only one session will do", async ({ box, d
 test("when a pooler's mode is changed under two daemons, both stand by and say why", async ({ database, hubs }) => {
   const pooler = await poolerFor(database, { pool_mode: "session" });
   for (const hub of hubs) await hub.serveHub({ database: pooler.url });
-  await pooler.reload({ pool_mode: "transaction" });
+  // By default, the pooler may hand a daemon its own session again and again. That daemon is then right to go on.
+  await pooler.reload({ pool_mode: "transaction", server_round_robin: 1 });
   for (const hub of hubs) {
     await waitFor(async () => (await hub.health()).ledger.error?.includes("behind a transaction pooler"));
     expect((await hub.health()).role).toBe("standby");
