@@ -1,4 +1,5 @@
 import type { ServerResponse } from "node:http";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Approvals } from "../approvals/approvals.js";
 import { callName, type Parking, type Requester, remoteProcess } from "../approvals/requesters.js";
 import { DAY } from "../base/duration.js";
@@ -28,7 +29,13 @@ export function addAgentRoutes(api: Api, { approvals, sessions, remoteContinuati
     const posted = readPost(await bodyOf(c));
     const requester = toRequester(posted, c.get("caller"));
     sessions.notePost(requester.subject);
-    return c.json(await approvals.post(requester, hangUpOf(c.env.outgoing)));
+    const { outgoing } = c.env;
+    // Every hook waits for this answer, so it is written directly, without the cost of making a Response.
+    const body = JSON.stringify(await approvals.post(requester, hangUpOf(outgoing)));
+    outgoing
+      .writeHead(200, { "content-type": "application/json", "content-length": Buffer.byteLength(body) })
+      .end(body);
+    return RESPONSE_ALREADY_SENT;
   });
 
   api.delete("/v1/requests/:id", async (c) => {
