@@ -29,6 +29,14 @@ const variables = z
   })
   .refine((env) => Object.keys(env).length <= MAX_VARIABLES, `is over the limit of ${MAX_VARIABLES} variables`);
 
+const confining = {
+  canConfine: optional(z.boolean()),
+  cannotConfine: optional(text(1000)),
+  hasConfined: optional(z.boolean()),
+  byPerson: optional(z.boolean()),
+  snapshots: optional(z.boolean()),
+};
+
 const requestSchema = z.strictObject({
   command: z
     .string()
@@ -62,6 +70,8 @@ const requestSchema = z.strictObject({
       .max(2 ** 31 - 1),
   ),
 });
+
+const commandRequestSchema = requestSchema.extend(confining);
 
 const actionRequestSchema = requestSchema.omit({ command: true, env: true, unsandboxed: true, prompted: true }).extend({
   action: z.unknown(),
@@ -145,7 +155,7 @@ export function readPost(value: unknown): CommandRequest | ActionRequest {
 }
 
 function readCommand(value: unknown): CommandRequest {
-  const posted = validate(requestSchema, value);
+  const posted = validate(commandRequestSchema, value);
   if (Buffer.byteLength(posted.command) <= COMMAND_MAX_BYTES) return posted;
   throw new SaysoError("too_large", "the command is over the limit: it must be shorter than 128 KiB; do not retry it");
 }

@@ -1,7 +1,9 @@
+import type { Confining, Profile } from "./confinement.js";
+
 export type RequestKind = "interactive" | "cron" | "subagent";
 
 /** The body of `POST /v1/requests`. */
-export interface CommandRequest {
+export interface CommandRequest extends Confining {
   command: string;
   /** The absolute directory in which the command will run. */
   cwd: string;
@@ -60,7 +62,8 @@ export type Action =
   | { type: "plan"; plan: string };
 
 /** The body of `POST /v1/requests`, with an action in place of the command. */
-export interface ActionRequest extends Omit<CommandRequest, "command" | "env" | "unsandboxed" | "prompted"> {
+export interface ActionRequest
+  extends Omit<CommandRequest, "command" | "env" | "unsandboxed" | "prompted" | keyof Confining> {
   action: Action;
   /**
    * The agent has not said that it would ask. Only deny rules, ask rules and the guard are applied, and what none of
@@ -89,6 +92,9 @@ export interface Answer {
   editsAllowed?: boolean;
   /** With `pending`: only sayso's approvers may answer, so the agent's own dialog must not be opened for it. */
   keyboard?: false;
+  /** With `allowed`: it may run only under `profile`. With `pending`: so it must, if the keyboard allows it. */
+  confined?: true;
+  profile?: Profile;
   id?: string;
   reason?: string;
   /** For the model: what happened and what to do next. */
