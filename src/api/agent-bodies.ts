@@ -33,6 +33,7 @@ const confining = {
   canConfine: optional(z.boolean()),
   cannotConfine: optional(text(1000)),
   hasConfined: optional(z.boolean()),
+  hasConfinedJobs: optional(z.boolean()),
   byPerson: optional(z.boolean()),
   snapshots: optional(z.boolean()),
 };

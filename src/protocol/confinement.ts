@@ -28,6 +28,8 @@ export interface Confining {
   cannotConfine?: string;
   /** Without `canConfine`: this agent has confined on this machine before, so what was to be confined now asks. */
   hasConfined?: boolean;
+  /** With `canConfine`: confined processes of this session are still running, such as a dev server. */
+  hasConfinedJobs?: boolean;
   /** A person wrote the command, so only a rule with `confined: true` confines it. */
   byPerson?: boolean;
   /** False if the project has no snapshots, so that what the command does to it could not be undone. */
