@@ -8,7 +8,7 @@ const LAYERS = [
   ["src/sessions/"],
   ["src/cards/"],
   ["src/approvals/"],
-  ["src/judge/"],
+  ["src/judge/", "src/confine/"],
   ["src/store/", "src/ledger/"],
   ["src/policy/"],
   ["src/shell/"],

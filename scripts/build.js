@@ -40,11 +40,11 @@ const builds = await Promise.all([
   }),
   build({ ...base, entryPoints: ["adapters/agents/parking/plan.ts"], outfile: "dist/parking.js", format: "esm" }),
   build({ ...base, entryPoints: ["src/client/index.ts"], outfile: "dist/client.js", format: "esm" }),
-  // This is copied with the plugin, so it takes its packages along. Some of them call `require`.
+  // These are copied with the plugin, so they take their packages along. Some of them call `require`.
   build({
     ...base,
-    entryPoints: ["src/sessions/background.ts"],
-    outfile: "dist/resumer.js",
+    entryPoints: { resumer: "src/sessions/background.ts", keeper: "src/confine/keeper.ts" },
+    outdir: "dist",
     format: "esm",
     external: [],
     metafile: true,
@@ -61,8 +61,9 @@ const builds = await Promise.all([
 ]);
 chmodSync("dist/sayso.cjs", 0o755);
 cpSync("adapters/agents/gemini/policies", "dist/gemini", { recursive: true });
-// The client looks for the resumer beside itself, and the CLI's copy of the client is in a chunk.
-writeFileSync("dist/chunks/resumer.js", 'import "../resumer.js";\n');
+// The client looks for these beside itself, and the CLI's copy of the client is in a chunk.
+for (const script of ["resumer.js", "keeper.js"]) writeFileSync(`dist/chunks/${script}`, `import "../${script}";\n`);
+for (const folder of ["dist", "dist/chunks"]) cpSync("src/confine/enter.sh", `${folder}/enter.sh`);
 
 const inResumer = builds
   .flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}))

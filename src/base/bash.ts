@@ -7,18 +7,15 @@ export function startBash(
   command: string,
   cwd: string,
   stdio: StdioOptions,
-  options: { detached?: boolean } = {},
+  { detached, wrapper = [] }: { detached?: boolean; wrapper?: string[] } = {},
 ): ChildProcess {
   const kept = Object.entries(process.env).filter(
     ([name]) => !/^(BASH_ENV|BASHOPTS|SHELLOPTS|CDPATH|BASH_FUNC_.*)$/.test(name),
   );
   const env = { ...Object.fromEntries(kept), PWD: cwd };
-  return spawn(existsSync("/bin/bash") ? "/bin/bash" : "bash", ["--norc", "-c", "--", command], {
-    ...options,
-    cwd,
-    env,
-    stdio,
-  });
+  const bash = existsSync("/bin/bash") ? "/bin/bash" : "bash";
+  const [program = bash, ...args] = [...wrapper, bash, "--norc", "-c", "--", command];
+  return spawn(program, args, { detached, cwd, env, stdio });
 }
 
 export const signalStatus = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];

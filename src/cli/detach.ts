@@ -4,11 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { findAgent } from "../../adapters/agents/agent-list.js";
 import { findAgentProcess } from "../../adapters/agents/parking/agent-process.js";
 import { planParking } from "../../adapters/agents/parking/plan.js";
-import { exitStatusOf, startBash } from "../base/bash.js";
+import { exitStatusOf } from "../base/bash.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { SaysoClient } from "../client/client.js";
+import { startAllowed } from "../client/start.js";
 import type { Locations } from "../config/state.js";
-import type { CommandRequest, CommandResult } from "../protocol/posts.js";
+import type { Answer, CommandRequest, CommandResult } from "../protocol/posts.js";
 import { despiteOutages } from "../sessions/outages.js";
 import { selfCommand } from "./self.js";
 
@@ -57,13 +58,16 @@ export async function runDetached(locations: Locations): Promise<void> {
   // Through a hub, the post that parked has already started the process that resumes the session.
   const answer = await despiteOutages(() => client.wait({ ...request, resumable: true }));
   if (answer.status !== "allowed") return;
-  const result = await capture(request).catch((error: unknown) => ({ exitCode: 126, output: messageOf(error) }));
+  const result = await capture(client, request, answer).catch((error: unknown) => ({
+    exitCode: 126,
+    output: messageOf(error),
+  }));
   const { id } = answer;
   if (id) await despiteOutages(() => client.report(id, result));
 }
 
-async function capture({ command, cwd }: CommandRequest): Promise<CommandResult> {
-  const bash = startBash(command, cwd, ["ignore", "pipe", "pipe"]);
+async function capture(client: SaysoClient, request: CommandRequest, answer: Answer): Promise<CommandResult> {
+  const bash = startAllowed(client, request, answer, { stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
   for (const stream of [bash.stdout, bash.stderr]) {
     stream?.setEncoding("utf8").on("data", (text: string) => {

@@ -1,8 +1,10 @@
-import { exitStatusOf, signalStatus, startBash } from "../base/bash.js";
+import { exitStatusOf, signalStatus } from "../base/bash.js";
 import { SaysoError } from "../base/error.js";
 import { quoteWords } from "../base/quote.js";
 import { visible } from "../base/visible.js";
 import { newCallId, SaysoClient } from "../client/client.js";
+import { confining, noticeOnce } from "../client/confinement.js";
+import { startAllowed } from "../client/start.js";
 import type { Locations } from "../config/state.js";
 import { targetVariablesIn } from "../judge/target-variables.js";
 import type { Answer, CommandRequest, RequestKind } from "../protocol/posts.js";
@@ -27,8 +29,9 @@ export async function run(locations: Locations, words: string[], options: RunOpt
   const { agent, session, kind, purpose, command = quoteWords(words) } = options;
   const cwd = process.cwd();
   const env = await inheritedBy(command, cwd);
-  const request: CommandRequest = { command, cwd, env, agent, session, kind, purpose, callId: newCallId() };
   const client = new SaysoClient(locations);
+  const asked = { command, cwd, env, agent, session, kind, purpose, callId: newCallId(), byPerson: true };
+  const request: CommandRequest = { ...asked, ...(await confining(client.stateDir, asked)) };
 
   const interrupt = new AbortController();
   let onSignal = (signal: NodeJS.Signals): void => interrupt.abort(signal);
@@ -56,7 +59,9 @@ export async function run(locations: Locations, words: string[], options: RunOpt
     tell(answer.message);
     return answer.status === "expired" ? EXIT.expired : EXIT.denied;
   }
-  const bash = startBash(command, request.cwd, "inherit");
+  const notice = noticeOnce(client.stateDir, request);
+  if (notice) tell(notice);
+  const bash = startAllowed(client, request, answer);
   onSignal = (signal) => void bash.kill(signal);
   return exitStatusOf(bash);
 }

@@ -57,9 +57,11 @@ const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"]
 export class SaysoClient {
   readonly stateDir: string;
   readonly configFile: string;
+  readonly hubOptions: HubOptions;
   private connected: { address: string; hub: Hub } | undefined;
 
-  constructor(private readonly options: ClientOptions = {}) {
+  constructor(options: ClientOptions = {}) {
+    this.hubOptions = { url: options.url, token: options.token, ca: options.ca };
     this.stateDir = locateStateDir(options.stateDir);
     this.configFile = resolve(options.configFile || join(this.stateDir, "config.json"));
   }
@@ -189,7 +191,7 @@ export class SaysoClient {
   /** A hub starts nothing on other machines, so a post that parks through one needs a process here. */
   private async startResumer(request: AnyRequest): Promise<ResumerProcess | undefined> {
     const { resume, resumable, agent, session, sessionDir, cwd, pid } = request;
-    const hub = resume && resumable === undefined ? findHub(this.stateDir, this.options) : undefined;
+    const hub = resume && resumable === undefined ? findHub(this.stateDir, this.hubOptions) : undefined;
     if (!resume || !hub) return undefined;
     const { ResumerProcess } = await import("./resumer-process.js");
     const { stateDir, configFile } = this;
@@ -203,7 +205,7 @@ export class SaysoClient {
 
   /** It is looked up for each call, so that a long-lived client follows `sayso join`. */
   private async hub(): Promise<Hub | undefined> {
-    const found = findHub(this.stateDir, this.options);
+    const found = findHub(this.stateDir, this.hubOptions);
     if (!found) return undefined;
     const { connectHub } = await import("./hub.js");
     const address = JSON.stringify(found);

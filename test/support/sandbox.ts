@@ -27,6 +27,8 @@ export class Sandbox {
   readonly policyFile = join(this.stateDir, "exec-approvals.json");
   readonly env: Record<string, string> = {
     HOME: this.home,
+    // So that a test gives the same result with and without bubblewrap. The tests of confinement take this out.
+    SAYSO_CONFINE: "off",
     PATH: `${this.bin}:/usr/bin:/bin:${dirname(process.execPath)}`,
   };
   daemon: Watched | undefined;

@@ -1,0 +1,80 @@
+# Runs a program confined: bash -p enter.sh NODE TICKET PROGRAM [ARGUMENT...]
+# The keeper does the thinking. This is a shell script because it starts 30 times faster than Node.
+
+node=$1 ticket=$2 keeper=${BASH_SOURCE[0]%/*}/keeper.js
+shift 2
+home=${ticket%/tickets/*}
+# These must not leak into the locale or the PATH of the command, which gets the environment that this script began with.
+LC_ALL=C PATH=/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin
+
+fail() {
+  echo "sayso: $1" >&2
+  exit 126
+}
+
+# The keeper links `keeper` to its own end of the pipe `door`, so the two are one file only while it lives.
+is_kept() { [[ $home/keeper -ef $home/door ]]; }
+
+start_keeper() {
+  read -r < <(cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" "$keeper" serve "${home%/confine}" \
+    </dev/null 2>>"$home/keeper.log" 8>&- 9>&-)
+}
+
+await_keeper() {
+  local tries
+  for ((tries = 0; tries < 30; tries++)); do
+    is_kept && return
+    start_keeper
+    is_kept || read -rt 0.1 -u 9
+  done
+  return 1
+}
+
+# Sends a line to the keeper, and sets `verdict` and `text` to its answer.
+tell() {
+  local deadline=$((SECONDS + 120))
+  echo "$1" >&8
+  # The first letter is read by itself, so that a timeout never cuts an answer in two.
+  until read -rt 0.2 -N 1 -u 9 verdict; do
+    ((SECONDS < deadline)) && await_keeper || return
+  done
+  IFS= read -rd '' -u 9 text
+}
+
+# The program is the only child of bubblewrap, which passes no signal on.
+forward() {
+  local program
+  interrupted=1
+  # A terminal sends these two to the program itself.
+  [[ $1 == INT || $1 == QUIT ]] && [[ -t 0 ]] && return
+  read -r program <"/proc/$bwrap/task/$bwrap/children"
+  if [[ $program ]]; then kill -s "$1" "$program"; else kill -s KILL "$bwrap"; fi
+} 2>/dev/null
+
+[[ -f $ticket ]] || fail "the command did not run: its ticket has been used, or is missing ($ticket)"
+# The keeper answers into this pipe.
+exec 9<> <(:)
+await_keeper || fail "the command did not run: its keeper did not start. $home/keeper.log says why"
+exec 8<>"$home/door"
+tell "enter $$ ${ticket#"$home"/tickets/}" || fail "the command did not run: its keeper did not answer"
+[[ $verdict == y ]] || fail "the command did not run, since it could not be confined: $text"
+
+# Bubblewrap must outlive a signal to the whole group, to report how the program ended.
+{
+  trap '' HUP INT QUIT TERM
+  eval "exec -c $text"' "$@"'
+} <&0 8>&- 9>&- &
+bwrap=$!
+for signal in HUP INT QUIT TERM; do trap "forward $signal" "$signal"; done
+interrupted=1
+while [[ $interrupted ]]; do
+  interrupted=
+  wait "$bwrap" 2>/dev/null
+  status=$?
+done
+
+trap '' HUP INT QUIT TERM PIPE
+tell "leave $$ $status" || fail "the command has run, but its keeper has gone, so what it left behind was not checked"
+[[ $text ]] && echo "$text" >&2
+[[ $verdict == y ]] || exit 126
+exit "$status"

@@ -1,0 +1,131 @@
+// From a profile to mounts and covers.
+import { isWithin, lineage, parentOf } from "../../paths/disk.js";
+import { repositoryMounts } from "../repository.js";
+import type { Environment, Setting } from "../setting.js";
+import { toolsFor } from "../tools/tools.js";
+import { linksTo, show } from "./links.js";
+import { realPathOf, statOf } from "./look.js";
+import { byDepth, type Cover, type Mount, mountAround, showsHost } from "./mounts.js";
+import { credentialsIn, deniedBy, MAX_SEARCHED, openedBy } from "./rule-paths.js";
+import { system } from "./system.js";
+import { untracked } from "./tracked.js";
+
+export interface Layout {
+  mounts: Mount[];
+  covers: Cover[];
+  /** What the toolchains need in the environment. */
+  env: Environment;
+  /** What a rule opens, but that had to stay closed. */
+  warnings: string[];
+}
+
+export async function layOut(setting: Setting): Promise<Layout> {
+  const { profile, home, stateDir, ticket } = setting;
+  const opened = openByRules(setting);
+  const places = [...profile.projects, ...profile.viewed, ...opened.mounts.map(({ path }) => path)];
+  const deniedReads = await hiddenByRules(setting, places);
+  const deniedWrites = profile.deniedWrites.flatMap((glob) => deniedBy(glob, places));
+  const tools = toolsFor(setting, deniedReads);
+  const closed = [stateDir, ...(ticket.configFile ? [realPathOf(ticket.configFile) ?? stateDir] : []), ...deniedReads];
+  const wanted: Mount[] = [
+    ...system().mounts,
+    ...profile.scratch.flatMap((directory) => show("write", directory)).filter(({ path }) => path !== home),
+    ...(home === "/" ? [] : [{ kind: "blank", path: home } as const]),
+    ...opened.mounts,
+    ...tools.mounts,
+    ...(ticket.agentFiles ?? []).flatMap((path) => show("read", path)),
+    ...profile.viewed.flatMap((tree) => treeMounts("read", tree)),
+    ...profile.projects.flatMap((tree) => treeMounts("write", tree)),
+    ...[setting.env.HOME, setting.env.PWD].flatMap((path) => (path && realPathOf(path) ? linksTo(path) : [])),
+  ]
+    .filter((mount) => !showsHost(mount) || !closed.some((path) => isWithin(mount.path, path)))
+    .map((mount) => frozenIfDenied(mount, deniedWrites));
+  const { mounts, frozen } = nest(wanted, profile.projects);
+  const isNeeded = (secret: string): boolean => wanted.some(({ path }) => isWithin(path, secret));
+  const hidden = [
+    ...closed,
+    ...opened.credentials,
+    ...tools.hidden,
+    ...system().secrets.filter((one) => !isNeeded(one)),
+  ];
+  // sayso's own code runs outside at the next command.
+  const readOnly = [...frozen, ...deniedWrites, import.meta.dirname];
+  const covers = [
+    ...hidden.map((path): Cover => ({ kind: "hide", path })),
+    ...readOnly.map((path): Cover => ({ kind: "freeze", path })),
+  ];
+  const pins = mounts.filter(({ kind }) => kind !== "link").flatMap(({ path }) => pinsAbove(path, mounts));
+  return { mounts, covers: [...pins, ...withPins(covers, mounts)], env: tools.env, warnings: opened.warnings };
+}
+
+function treeMounts(kind: "read" | "write", tree: string): Mount[] {
+  return realPathOf(tree) === tree ? [{ kind, path: tree }, ...repositoryMounts(kind, tree)] : [];
+}
+
+function openByRules({ profile, home }: Setting): { mounts: Mount[]; credentials: string[]; warnings: string[] } {
+  const opened = { mounts: [] as Mount[], credentials: [] as string[], warnings: [] as string[] };
+  const isOpenAnyway = (path: string): boolean => profile.projects.some((tree) => isWithin(path, tree));
+  const globs = { read: profile.reads, write: profile.writes };
+  for (const kind of ["read", "write"] as const) {
+    for (const path of globs[kind].flatMap((glob) => openedBy(glob, kind, home))) {
+      if (isOpenAnyway(path) || /^\/(proc|dev|sys)(\/|$)/.test(path)) continue;
+      const credentials = credentialsIn(path, home)?.filter((credential) => !isOpenAnyway(credential));
+      if (!credentials) {
+        const size = MAX_SEARCHED.toLocaleString("en");
+        opened.warnings.push(`${path} stayed closed: sayso looks for credentials among at most ${size} files.`);
+      } else if (!credentials.includes(path)) {
+        opened.mounts.push({ kind, path });
+        opened.credentials.push(...credentials);
+      }
+    }
+  }
+  return opened;
+}
+
+async function hiddenByRules({ profile }: Setting, places: string[]): Promise<string[]> {
+  let hidden = profile.deniedReads.flatMap((glob) => deniedBy(glob, places)).filter(statOf);
+  for (const tree of [...profile.projects, ...profile.viewed]) {
+    const inside = hidden.filter((path) => isWithin(path, tree));
+    hidden = [...hidden.filter((path) => !inside.includes(path)), ...(await untracked(tree, inside))];
+  }
+  return hidden;
+}
+
+function frozenIfDenied(mount: Mount, denied: string[]): Mount {
+  const isDenied = mount.kind === "write" && denied.some((path) => isWithin(mount.path, path));
+  return isDenied ? { kind: "read", path: mount.path } : mount;
+}
+
+/** Leaves out the mounts that add nothing, or that would leave a placeholder on the host. */
+function nest(wanted: Mount[], projects: readonly string[]): { mounts: Mount[]; frozen: string[] } {
+  const mounts: Mount[] = [];
+  const frozen: string[] = [];
+  for (const mount of byDepth([...new Map(wanted.map((one) => [one.path, one])).values()])) {
+    const around = mountAround(mount.path, mounts);
+    if (around?.kind === "link" || (showsHost(around) && !statOf(mount.path))) continue;
+    if (mount.kind === "read" && around?.kind === "write") {
+      // A toolchain in scratch must not be changed. One in the project is the project's own.
+      if (!projects.some((tree) => isWithin(mount.path, tree))) frozen.push(mount.path);
+    } else if (!showsHost(around) || (mount.kind !== "link" && mount.kind !== "read")) {
+      mounts.push(mount);
+    }
+  }
+  return { mounts, frozen };
+}
+
+/** The covers that have something to do under these mounts, with the pins that keep them in place. */
+export function withPins(covers: readonly Cover[], mounts: readonly Mount[]): Cover[] {
+  const needed = covers.filter(({ kind, path }) => {
+    const around = mountAround(path, mounts);
+    return kind === "hide" ? showsHost(around) : around?.kind === "write";
+  });
+  return needed.flatMap((cover) => [...pinsAbove(cover.path, mounts), cover]);
+}
+
+/** A command that could rename a directory above a path could put anything in that path's place. */
+function pinsAbove(path: string, mounts: readonly Mount[]): Cover[] {
+  const around = mountAround(parentOf(path), mounts);
+  if (around?.kind !== "write") return [];
+  const between = lineage(parentOf(path)).filter((directory) => directory.length > around.path.length);
+  return between.map((directory) => ({ kind: "pin", path: directory }));
+}

@@ -1,0 +1,143 @@
+// One view of the disk, built once. Each command that fits it enters a copy, which is what makes entering quick.
+import { mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { lineage, parentOf } from "../../paths/disk.js";
+import { type Handle, makeNamespace, type Namespaces } from "../namespaces.js";
+import { pathOf, runProgram } from "../programs.js";
+import { ifReachable, statOf } from "./look.js";
+import { byDepth, type Cover, type Mount } from "./mounts.js";
+
+/** Where a room shows the files that its covers are made of. */
+const PARTS = "/run/sayso";
+const COVER_TRIES = 3;
+
+/** Where the kernel will not lay a cache over the user's, the project's own directory serves by itself. */
+const BUILD = `mount -n -a -T "$1" 2>/dev/null; exec 4<"$2"; shift 2; exec "$@"`;
+
+/** A line of a table that `mount -a` reads. */
+function tableLine(source: string, target: string, type: string, options: string): string {
+  const escaped = (path: string): string =>
+    path.replace(/[\s\\]/g, (char) => (char < "\x80" ? `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}` : char));
+  return `${escaped(source)} ${escaped(target)} ${type} ${options} 0 0\n`;
+}
+
+/** The host's file at a path. When that is replaced, the kernel takes its cover off. */
+function identityOf(path: string): string | undefined {
+  const stats = statOf(path);
+  return stats && !stats.isSymbolicLink() ? `${stats.ino} ${stats.birthtimeMs}` : undefined;
+}
+
+export class Room {
+  /** For each cover that has been laid, the file that it was laid on. */
+  private readonly laid = new Map<string, string>();
+
+  private constructor(
+    readonly mounts: readonly Mount[],
+    readonly handle: Handle,
+    private readonly namespaces: Namespaces,
+    private readonly directory: string,
+  ) {}
+
+  /** `directory` is the room's own, and `sharedMemory` the session's. */
+  static async build(mounts: Mount[], namespaces: Namespaces, directory: string, sharedMemory: string): Promise<Room> {
+    const parts = join(directory, "parts");
+    mkdirSync(join(parts, "empty"), { recursive: true });
+    writeFileSync(join(parts, "closed"), "", { mode: 0 });
+    const ordered = byDepth(mounts);
+    const options = [
+      ...ordered.flatMap((mount, index) => optionsFor(mount, join(directory, String(index)))),
+      // Each command mounts its session's /proc over the host's, which bubblewrap needs until then.
+      ...["--bind", "/proc", "/proc", "--dev", "/dev", "--bind", sharedMemory, "/dev/shm", "--ro-bind", parts, PARTS],
+      ...[...ordered.filter(({ kind }) => kind === "blank").map(({ path }) => path), "/dev", "/"].flatMap((path) => [
+        "--remount-ro",
+        path,
+      ]),
+    ];
+    const [overlays, optionsFile] = [join(directory, "overlays"), join(directory, "options")];
+    writeFileSync(overlays, ordered.map((mount, index) => overlayFor(mount, directory, index)).join(""));
+    writeFileSync(optionsFile, `${options.join("\0")}\0`);
+    const build = [pathOf("unshare"), "--mount", "--propagation", "slave", pathOf("sh"), "-c", BUILD, "sh"];
+    const bwrap = [pathOf("bwrap"), "--args", "4"];
+    const words = [...namespaces.enter(), ...build, overlays, optionsFile, ...bwrap];
+    const room = new Room(mounts, await makeNamespace("mnt", words, { cwd: directory }), namespaces, directory);
+    // A cover that is laid later then reaches the commands that are already running.
+    await room.mount(["--make-rshared", "/"]).catch((error: unknown) => {
+      room.close();
+      throw error;
+    });
+    return room;
+  }
+
+  /** Lays those of the covers that are not in place. A file may go while this is done, so it looks again after a failure. */
+  async cover(covers: readonly Cover[]): Promise<void> {
+    const hidden = new Set(covers.filter(({ kind }) => kind === "hide").map(({ path }) => path));
+    const inView = byDepth(covers).filter(({ path }) => !lineage(parentOf(path)).some((above) => hidden.has(above)));
+    for (let tries = 1; ; tries++) {
+      const missing = inView.flatMap((cover) => {
+        const [key, identity] = [`${cover.kind} ${cover.path}`, identityOf(cover.path)];
+        return identity === undefined || this.laid.get(key) === identity ? [] : { ...cover, key, identity };
+      });
+      if (missing.length === 0) return;
+      writeFileSync(join(this.directory, "parts", "covers"), [...new Set(missing.map(coverLine))].join(""));
+      try {
+        await this.mount(["--all", "--no-canonicalize", "--fstab", `${PARTS}/covers`]);
+        for (const { key, identity } of missing) this.laid.set(key, identity);
+        return;
+      } catch (error) {
+        if (tries >= COVER_TRIES) throw error;
+      }
+    }
+  }
+
+  /** Whether a process, given by its directory in /proc, was started in this room. */
+  holds(process: string): boolean {
+    return ifReachable(() => statSync(`${process}/root${PARTS}`).ino) === statOf(join(this.directory, "parts"))?.ino;
+  }
+
+  close(): void {
+    this.handle.close();
+    rmSync(this.directory, { recursive: true, force: true });
+  }
+
+  private mount(args: string[]): Promise<string> {
+    return runProgram([...this.namespaces.enter(this.handle), pathOf("mount"), "--no-mtab", ...args]);
+  }
+}
+
+/** Bubblewrap's options for a mount. It may keep something of its own at `spare`. */
+function optionsFor(mount: Mount, spare: string): string[] {
+  switch (mount.kind) {
+    case "read":
+      return ["--ro-bind", mount.path, mount.path];
+    case "write":
+      return ["--bind", mount.path, mount.path];
+    case "own":
+      mkdirSync(mount.source, { recursive: true, mode: 0o700 });
+      return ["--bind", mount.source, mount.path];
+    case "text":
+      writeFileSync(spare, mount.content, { mode: 0o600 });
+      return ["--ro-bind", spare, mount.path];
+    case "link":
+      return ["--symlink", mount.target, mount.path];
+    case "blank":
+      return ["--tmpfs", mount.path];
+  }
+}
+
+/** The options name only links in the room's directory, since they cannot hold a path with a comma or a colon. */
+function overlayFor(mount: Mount, directory: string, index: number): string {
+  if (mount.kind !== "own" || !mount.over) return "";
+  symlinkSync(mount.over, join(directory, `${index}.lower`));
+  symlinkSync(mount.source, join(directory, `${index}.upper`));
+  mkdirSync(join(directory, `${index}.work`));
+  const options = `lowerdir=${index}.lower,upperdir=${index}.upper,workdir=${index}.work,userxattr,index=off`;
+  return tableLine("overlay", mount.source, "overlay", options);
+}
+
+function coverLine({ kind, path }: Cover): string {
+  // A mount may add to the restrictions of the one that it lies in, but cannot leave any out.
+  const readOnly = "rbind,ro,nosuid,nodev";
+  const standIn = `${PARTS}/${statOf(path)?.isDirectory() ? "empty" : "closed"}`;
+  // `mount --all` would pass over a path that is a mount point already, were it spelled as the kernel spells it.
+  return tableLine(kind === "hide" ? standIn : path, `/.${path}`, "none", kind === "pin" ? "rbind" : readOnly);
+}

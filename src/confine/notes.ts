@@ -1,0 +1,21 @@
+// What a confined command's caller reads on standard error. The caller is most often a model.
+import { visibleLine } from "../base/visible.js";
+import type { Profile } from "../protocol/confinement.js";
+
+/** From here on, a status means that a signal ended the command. */
+const FIRST_SIGNAL_STATUS = 129;
+const WAY_OUT = "run it again with SAYSO_UNCONFINED=1 at the very start of the command, which asks a person.";
+
+/** `refusals` are whole sentences on what is known to have been refused or taken out. */
+export function noteAfter(status: number, profile: Profile, refusals: readonly string[]): string {
+  const hasFailed = status !== 0 && status < FIRST_SIGNAL_STATUS;
+  if (!hasFailed && refusals.length === 0) return "";
+  const places = [...profile.projects, "/tmp"].join(" and ");
+  const walls = `It could write only in ${places}, and saw no credentials, secret variables or other files of the user's.`;
+  const lines = [
+    hasFailed ? `This command ran confined. ${walls}` : "This command ran confined.",
+    ...new Set(refusals),
+    `${hasFailed ? "If that is why it failed" : "If that was needed"}, ${WAY_OUT}`,
+  ];
+  return lines.map((line) => `sayso: ${visibleLine(line)}`).join("\n");
+}
