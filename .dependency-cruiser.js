@@ -17,6 +17,7 @@ const LAYERS = [
   ["src/files/"],
   ["src/model/"],
   ["src/client/"],
+  ["src/snapshots/"],
   ["src/protocol/"],
   ["src/base/"],
 ];

@@ -23,6 +23,7 @@ const GENERATED = [
   "test/hub/verdicts.test.ts",
   "test/judge/evaluate.test.ts",
   "test/shell/**/{mask,real-shells,sed}.test.ts",
+  "test/snapshots/random-changes.test.ts",
 ];
 /** Each of these has a command of its own. */
 const APART = {

@@ -16,12 +16,14 @@ import { register as install } from "./install.js";
 import { register as mcp } from "./mcp.js";
 import { examples } from "./options.js";
 import { register as rules } from "./rules/command.js";
+import { register as undo } from "./undo/command.js";
 
 const COMMANDS: ((program: Command) => void)[] = [
   registerDaemon,
   init,
   install,
   registerRequests,
+  undo,
   check,
   rules,
   audit,

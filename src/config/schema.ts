@@ -153,6 +153,10 @@ const core = z.strictObject({
   agents: z.record(z.string(), agent).optional(),
   policy: policySettingsSchema.optional(),
   programs: programsSchema.optional(),
+  snapshots: z
+    .boolean()
+    .optional()
+    .describe("Keep snapshots of a project before an agent changes it, for sayso undo. Default true"),
   audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
   metrics: z
     .union([z.boolean(), z.strictObject({ listen: listenAddress })], {

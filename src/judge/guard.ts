@@ -19,8 +19,8 @@ const OWN_NAME = /^sayso(\.[cm]?js|@.*)?$/i;
 const OWN_FILES = ["exec-approvals.json", "config.json", ".env", "hub.json"];
 const STATE_FILES = [...OWN_FILES, "ledger.sqlite", "ledger.sqlite-wal", "daemon.lock", "agent.sock", "operator.sock"];
 const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
-/** The commands that decide, set up, or copy the bots' tokens. */
-const VERBS = ["approve", "deny", "init", "install", "serve", "join", "machines", "people", "migrate", "backup"];
+/** The commands that decide, set up, copy the bots' tokens, or put a project's files back. */
+const VERBS = "approve deny init install serve join machines people migrate backup undo".split(" ");
 const RULE_VERBS = ["add", "remove", "prune", "import", "edit"];
 const VERB_IN_TEXT = new RegExp(
   String.raw`\bsayso(?![\w/-])[^\n;|&]{0,200}?\b(${VERBS.join("|")}|rules\W{1,4}(${RULE_VERBS.join("|")}))\b`,

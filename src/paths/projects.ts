@@ -3,22 +3,11 @@ import { childOf, type Disk, isWithin, lineage, nameOf, parentOf } from "./disk.
 
 /** Names whose content decides what git or a shell does next, or that hold secrets. */
 const PROTECTED = /\/(\.git|\.env[^/]*)(\/|$)/i;
-/** What builds and tools make, and make again. */
-const GENERATED =
-  /\/(node_modules|__pycache__|[^/]+\.egg-info|\.(cache|next|nuxt|turbo|vite|svelte-kit|astro|parcel-cache|gradle|tox|nox|venv|nyc_output|(pytest|mypy|ruff)_cache))(\/|$)/;
-/** These may be source as well, if they lie among source. */
-const BUILT =
-  /^(\/(?!(src|lib|app|internal|pkg)\/)[^/]+)*\/(dist|_?build|out|target|coverage|htmlcov|venv|test-results|playwright-report)(\/|$)/;
 
 /** Whether a path in a project is one that trusting the project does not open. */
 export function isProtected(path: string, root: string): boolean {
   const relative = path.slice(root.length);
   return path === root || PROTECTED.test(relative) || isAgentSetting(relative);
-}
-
-export function isGenerated(path: string, root: string): boolean {
-  const relative = path.slice(root.length);
-  return GENERATED.test(relative) || BUILT.test(relative);
 }
 
 /** Tells which project a real path belongs to, for one request. */

@@ -1,10 +1,10 @@
 // Code in another language cannot be followed. What it plainly spells out can still make it graver.
 
+import { isGenerated } from "../../base/generated.js";
 import { isGraver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
 import { isAgentSetting } from "../../paths/agent-settings.js";
 import { type Disk, expandHome, nameOf } from "../../paths/disk.js";
-import { isGenerated } from "../../paths/projects.js";
 import { type Arg, literal } from "../arg.js";
 import { lookUp } from "../programs/table.js";
 import { isCredentialName } from "../secrets/credential-names.js";

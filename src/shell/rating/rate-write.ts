@@ -1,6 +1,7 @@
+import { isGenerated } from "../../base/generated.js";
 import { phrase } from "../../model/phrase.js";
 import { isWithin, nameOf } from "../../paths/disk.js";
-import { isGenerated, isProtected, type Projects } from "../../paths/projects.js";
+import { isProtected, type Projects } from "../../paths/projects.js";
 import type { Gravity, WriteEffect } from "../effect.js";
 import { isCredentialName } from "../secrets/credential-names.js";
 

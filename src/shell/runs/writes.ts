@@ -1,9 +1,9 @@
 import { posix } from "node:path";
+import { isGenerated } from "../../base/generated.js";
 import { phrase } from "../../model/phrase.js";
 import { isAgentSetting } from "../../paths/agent-settings.js";
 import { childOf, lineage, nameOf } from "../../paths/disk.js";
 import { escapeGlob, matchGlob, splitGlob } from "../../paths/glob.js";
-import { isGenerated } from "../../paths/projects.js";
 import { type Arg, anyValue, isAsGoodAsKnown, knownPart, likelyGlob, likelyValue, literal } from "../arg.js";
 import type { Reach } from "../effect.js";
 import type { Findings, Run, Scope } from "../findings.js";

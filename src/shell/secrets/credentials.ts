@@ -1,6 +1,7 @@
+import { isGenerated } from "../../base/generated.js";
 import { childOf, type Disk, isWithin, mayBePath, nameOf, parentOf } from "../../paths/disk.js";
 import { matchGlob, splitGlob } from "../../paths/glob.js";
-import { isGenerated, type Projects } from "../../paths/projects.js";
+import type { Projects } from "../../paths/projects.js";
 import { type Arg, likelyGlob, type Scan } from "../arg.js";
 import { IN_HOME, isCredentialName, isCredentialPath, picksCredentials } from "./credential-names.js";
 

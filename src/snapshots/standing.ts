@@ -1,0 +1,74 @@
+// What can be told about snapshots without taking one. Every hook loads this file, so it stays small.
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { namesIn, readRecord, snapshotsPath } from "./files.js";
+
+export interface SnapshotPlaces {
+  stateDir: string;
+  configFile: string;
+}
+
+/** Why a project's last snapshot failed. It is kept until one succeeds. */
+export interface SnapshotTrouble {
+  root: string;
+  why: string;
+  /** No snapshot is tried before this time. */
+  retryAt: number;
+}
+
+/** A string, or else a comment or a comma that ends a list, which JSON does not have. */
+const STRING_OR_COMMENT = /("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\//g;
+const STRING_OR_LAST_COMMA = /("(?:\\.|[^"\\])*")|,(?=\s*[}\]])/g;
+
+/** The config's own reader would double a hook's time. A config that names the setting and cannot be read turns it off. */
+export function areTurnedOff({ configFile }: SnapshotPlaces): boolean {
+  if (!existsSync(configFile)) return false;
+  try {
+    const bytes = readFileSync(configFile);
+    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : undefined;
+    const text = encoding ? new TextDecoder(encoding).decode(bytes) : bytes.toString().trimStart();
+    if (!text.includes('"snapshots"')) return false;
+    return JSON.parse(text.replace(STRING_OR_COMMENT, "$1").replace(STRING_OR_LAST_COMMA, "$1")).snapshots === false;
+  } catch {
+    return true;
+  }
+}
+
+export function allTroubles(stateDir: string): SnapshotTrouble[] {
+  const folder = snapshotsPath(stateDir, "trouble");
+  const records = namesIn(folder).map((name) => readRecord<SnapshotTrouble>(join(folder, name)));
+  return records.filter((record): record is SnapshotTrouble => record.root !== undefined);
+}
+
+/** The trouble of the project around a directory. A repository inside a troubled directory is a project of its own. */
+export function troubleAt(stateDir: string, cwd: string): SnapshotTrouble | undefined {
+  const troubles = allTroubles(stateDir);
+  if (troubles.length === 0 || !existsSync(cwd)) return undefined;
+  for (let directory = realpathSync.native(cwd); ; directory = dirname(directory)) {
+    const trouble = troubles.find(({ root }) => root === directory);
+    if (trouble || directory === "/" || existsSync(join(directory, ".git"))) return trouble;
+  }
+}
+
+/** Whether a command in this directory can expect a snapshot. */
+export const hasSnapshots = (places: SnapshotPlaces, cwd: string): boolean =>
+  !areTurnedOff(places) && !troubleAt(places.stateDir, cwd);
+
+/** Who a step belongs to. `call` is the agent's own name for one use of a tool, where it has one. */
+export interface StepOwner {
+  agent?: string;
+  session?: string;
+  call?: string;
+}
+
+/** A step that has not ended has a file in `open`, named for its owner and then its id. */
+export function openPrefix({ agent, session, call }: StepOwner): string {
+  const parts = call === undefined ? [agent, session] : [agent, session, call];
+  return parts.map((part = "") => `${part.replace(/[^\w-]/g, "_").slice(-70)},`).join("");
+}
+
+/** The files of the owner's open steps. Without a call, those of the whole session. */
+export function openSteps(stateDir: string, owner: StepOwner): string[] {
+  const [folder, prefix] = [snapshotsPath(stateDir, "open"), openPrefix(owner)];
+  return namesIn(folder).flatMap((name) => (name.startsWith(prefix) ? join(folder, name) : []));
+}
