@@ -30,6 +30,7 @@ const APART = {
   faults: "test/faults/**/*.test.ts",
   package: "test/package/**/*.test.ts",
   postgres: "test/postgres/**/*.test.ts",
+  confine: "test/confine/**/*.test.ts",
   agents: "test/adapters/agents/real/**/*.test.ts",
   browser: "test/adapters/web/page/**/*.test.ts",
 };
@@ -84,6 +85,7 @@ export default defineConfig({
       project("faults", [APART.faults]),
       project("package", [APART.package]),
       project("postgres", [APART.postgres]),
+      project("confine", [APART.confine]),
       project("agents", [APART.agents]),
       project("browser", [APART.browser], { env: reusing }),
     ],

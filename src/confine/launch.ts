@@ -24,6 +24,8 @@ export function launchLine({ namespaces, room, cwd, env, filterFile, optionsFile
   const options = [
     ...["--seccomp", "4", "--pidns", "5", "--userns2", "6", "--cap-drop", "ALL", "--die-with-parent"],
     ...[...WHOLE_DISK, "--proc", "/proc", "--chdir", cwd],
+    // Root needs no capability to change the kernel's settings there.
+    ...(process.getuid?.() === 0 ? ["--remount-ro", "/proc"] : []),
     ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),
   ];
   writeFileSync(optionsFile, `${options.join("\0")}\0`, { mode: 0o600 });

@@ -54,8 +54,7 @@ export async function layOut(setting: Setting): Promise<Layout> {
     ...hidden.map((path): Cover => ({ kind: "hide", path })),
     ...readOnly.map((path): Cover => ({ kind: "freeze", path })),
   ];
-  const pins = mounts.filter(({ kind }) => kind !== "link").flatMap(({ path }) => pinsAbove(path, mounts));
-  return { mounts, covers: [...pins, ...withPins(covers, mounts)], env: tools.env, warnings: opened.warnings };
+  return { mounts, covers: withPins(covers, mounts), env: tools.env, warnings: opened.warnings };
 }
 
 function treeMounts(kind: "read" | "write", tree: string): Mount[] {
@@ -107,7 +106,8 @@ function nest(wanted: Mount[], projects: readonly string[]): { mounts: Mount[]; 
       // A toolchain in scratch must not be changed. One in the project is the project's own.
       if (!projects.some((tree) => isWithin(mount.path, tree))) frozen.push(mount.path);
     } else if (!showsHost(around) || (mount.kind !== "link" && mount.kind !== "read")) {
-      mounts.push(mount);
+      const pins = pinsAbove(mount.path, mounts).toReversed();
+      mounts.push(...pins.map(({ path }): Mount => ({ kind: "write", path })), mount);
     }
   }
   return { mounts, frozen };

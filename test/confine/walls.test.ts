@@ -1,0 +1,154 @@
+import { once } from "node:events";
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished } from "vitest";
+import { waitFor } from "../support/wait.js";
+import { type ConfiningBox, confines, USERS } from "./stage.js";
+
+const CONNECT = `node -e 'require("net").connect(process.argv[1]).on("connect", function () { console.log("reached"); this.end(); }).on("error", (error) => console.log(error.code))'`;
+
+/** A socket of the host's, which anybody may connect to. */
+async function listen(path: string) {
+  const server = createServer((socket) => socket.end());
+  onTestFinished(() => void server.close());
+  await once(server.listen({ path, writableAll: true }), "listening");
+}
+
+/** A directory that is neither the project nor home, and is not scratch either. */
+function elsewhere(box: ConfiningBox) {
+  const directory = join(box.root, "elsewhere");
+  mkdirSync(directory);
+  return { directory, profile: { scratch: [] } };
+}
+
+for (const { user, test, needed } of USERS) {
+  describe(`confined, as ${user}`, confines(...needed), () => {
+    test("works in its project, as the same user", async ({ box }) => {
+      const { status, stdout, stderr } = await box.confined("mkdir a && echo made > a/file && id -u");
+      expect({ status, stdout, stderr }).toEqual({ status: 0, stdout: await box.outside("id -u"), stderr: "" });
+      expect(box.read("a/file")).toBe("made\n");
+    });
+
+    test("reads nothing of the user's outside it, by any way", async ({ box }) => {
+      const secrets = [".ssh/id_ed25519", ".aws/credentials", ".netrc", "notes/diary.txt", ".sayso/config.json"];
+      for (const name of secrets) box.put(join(box.home, name), "hush");
+      symlinkSync(join(box.home, ".netrc"), join(box.project, "link"));
+      const reads = `cd; cat ${secrets.join(" ")} ${box.project}/link; grep -rs hush ~; cat /proc/*/root/$HOME/.netrc`;
+      const { stdout } = await box.confined(`${reads}; echo done`);
+      expect(stdout).toBe("done\n");
+    });
+
+    test("writes nowhere else, and every such write fails", async ({ box }) => {
+      const { directory, profile } = elsewhere(box);
+      const paths = [
+        `${box.home}/.bashrc`,
+        `${directory}/file`,
+        `${box.bin}/ls`,
+        `${box.stateDir}/x`,
+        "/made",
+        "/dev/made",
+      ];
+      const script = `for path in ${paths.join(" ")}; do echo x > $path && echo wrote $path; done; true`;
+      expect((await box.confined(script, { profile })).stdout).toBe("");
+      expect(paths.filter((path) => existsSync(path))).toEqual([]);
+    });
+
+    test("cannot put anything in the place of a home or a PATH that lies in scratch", async ({ box }) => {
+      const moves = [box.root, box.home, box.bin].map((path) => `mv ${path} ${path}.old && echo moved ${path}`);
+      const { stdout } = await box.confined(`${moves.join("; ")}; touch ${box.bin}/ls && echo planted; true`);
+      expect(stdout).toBe("");
+    });
+
+    test("has no rights with which to change its walls or the kernel", async ({ box }) => {
+      const script = `grep CapEff /proc/self/status; unshare --user true && echo nested
+        test $UID = 0 && grep " /proc " /proc/self/mounts | tail -1 | grep -v " ro,"
+        test -e /proc/1/root${box.project} && echo init; true`;
+      expect((await box.confined(script)).stdout).toMatch(/^CapEff:\s+0+\n$/);
+    });
+
+    test("shares scratch with the host, both ways", async ({ box }) => {
+      const given = box.put(join(box.root, "given"), "from outside\n");
+      expect((await box.confined(`cat ${given}; echo from inside > ${box.root}/left`)).stdout).toBe("from outside\n");
+      expect(readFileSync(join(box.root, "left"), "utf8")).toBe("from inside\n");
+    });
+
+    test("reaches no socket of the host's, in scratch or in the project", async ({ box }) => {
+      await box.confined("true");
+      mkdirSync(join(box.root, "ssh-abc"));
+      const sockets = [
+        join(box.root, "ssh-abc/agent.1"),
+        join(box.project, "db.sock"),
+        join(box.stateDir, "agent.sock"),
+      ];
+      for (const path of sockets) await listen(path);
+      const { stdout } = await box.confined(sockets.map((path) => `${CONNECT} ${path}`).join("; "));
+      expect(stdout).toBe("EACCES\nEACCES\nENOENT\n");
+    });
+
+    test("loses sight of a socket that the host opens while it runs", async ({ box }) => {
+      const socket = join(box.root, "late.sock");
+      const running = box.wrap(`echo started; until test -f ${socket}; do sleep 0.05; done; ${CONNECT} ${socket}`);
+      await running.waitForOutput(/started/);
+      await listen(socket);
+      expect((await running.done).stdout).toBe("started\nEACCES\n");
+    });
+
+    test("reaches a socket that an earlier command of its session listens on", async ({ box }) => {
+      const socket = join(box.root, "own.sock");
+      await box.confined(`node -e 'require("net").createServer((s) => s.end()).listen("${socket}")' >/dev/null 2>&1 &`);
+      await waitFor(() => existsSync(socket));
+      expect((await box.confined(`${CONNECT} ${socket}`)).stdout).toBe("reached\n");
+      expect((await box.confined(`${CONNECT} ${socket}`, { ticket: { session: "other" } })).stdout).toBe("EACCES\n");
+    });
+
+    test("cannot open sayso's files, even where they lie in the project", async ({ box }) => {
+      const configFile = box.put("ops/sayso.json", "hush");
+      const script = `cat ops/sayso.json ${box.stateDir}/*; ls ${box.stateDir}; mv ops old && echo moved; true`;
+      const profile = { projects: [box.project], reads: [`${box.stateDir}/**`] };
+      expect((await box.confined(script, { profile, ticket: { configFile } })).stdout).toBe("");
+    });
+
+    test("reads and writes what rules open, but no credential there", async ({ box }) => {
+      const docs = join(box.home, "docs");
+      for (const name of ["a.md", "b.txt", "deep/.env", "deep/id_rsa"]) box.put(join(docs, name), `${name}\n`);
+      const read = await box.confined(`cd ${docs}; cat a.md deep/.env deep/id_rsa; touch new`, {
+        profile: { reads: [`${docs}/**`] },
+      });
+      expect(read).toMatchObject({ stdout: "a.md\n", status: 1 });
+      const narrow = await box.confined(`cat ${docs}/*`, { profile: { reads: [`${docs}/*.txt`] } });
+      expect(narrow.stdout).toBe("b.txt\n");
+      await box.confined("echo out > ~/out/log", { profile: { writes: [`${box.home}/out/**`] } });
+      expect(readFileSync(join(box.home, "out/log"), "utf8")).toBe("out\n");
+    });
+
+    test("keeps home's dotfiles closed under a rule for all of it", async ({ box }) => {
+      for (const name of [".bashrc", ".ssh/id_rsa", "notes/todo"]) box.put(join(box.home, name), `${name}\n`);
+      const profile = { reads: ["/**"], writes: [`${box.home}/**`] };
+      const { stdout } = await box.confined("cd; cat .bashrc .ssh/id_rsa notes/todo; echo x >> .bashrc", { profile });
+      expect(stdout).toBe("notes/todo\n");
+      expect(readFileSync(join(box.home, ".bashrc"), "utf8")).toBe(".bashrc\n");
+    });
+
+    test("is held to deny rules on paths, though git's own files stay readable", async ({ box }) => {
+      for (const name of ["api/.env", "config/tracked.env", "migrations/1.sql"]) box.put(name, `${name}\n`);
+      await box.outside("git init -q && git add config");
+      const profile = { deniedReads: ["**/.env", "**/*.env"], deniedWrites: [`${box.project}/migrations/**`] };
+      const script = `cat api/.env config/tracked.env migrations/1.sql
+        echo x > migrations/1.sql || mv migrations old || mv api old || echo refused`;
+      expect((await box.confined(script, { profile })).stdout).toBe("config/tracked.env\nmigrations/1.sql\nrefused\n");
+    });
+
+    test("changes nothing in a tree that it may only view", async ({ box }) => {
+      box.put("file", "seen\n");
+      const result = await box.confined("cat file && touch new", { profile: { projects: [], viewed: [box.project] } });
+      expect(result).toMatchObject({ stdout: "seen\n", status: 1 });
+      expect(box.read("new")).toBeUndefined();
+    });
+
+    test("cannot signal a process outside its session", async ({ box }) => {
+      const bystander = box.spawn("sleep", ["100"]);
+      expect((await box.confined(`kill -0 ${bystander.child.pid}`)).status).toBe(1);
+    });
+  });
+}
