@@ -1,6 +1,7 @@
 // Every speed and memory figure, each beside its baseline. Usage: overhead [NAME...]
 import { cpus, totalmem } from "node:os";
 import { throughput } from "./allowed.js";
+import { confine } from "./confine.js";
 import { batching, grants, latency, scale } from "./decisions.js";
 import type { Figure } from "./figure.js";
 import { fleet } from "./fleet.js";
@@ -11,6 +12,7 @@ import { verdicts } from "./verdicts.js";
 
 const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   hook,
+  confine,
   throughput,
   verdicts,
   batching,

@@ -13,6 +13,7 @@ import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
 import type { ResumerProcess } from "./resumer-process.js";
+import type { ProcessOptions, Spawned } from "./start.js";
 import { type ApiCall, callDaemon } from "./transport.js";
 
 export interface ClientOptions extends HubOptions {
@@ -168,6 +169,19 @@ export class SaysoClient {
         await new Promise((done) => setTimeout(done, RECONNECT_PAUSE_MS));
       }
     }
+  }
+
+  /**
+   * Asks, waits and, if the command is allowed, starts it under bash: confined where the answer says so. The command
+   * counts as one that a person wrote, unless the request has `byPerson: false`.
+   */
+  async spawn(request: CommandRequest, options: WaitOptions & ProcessOptions = {}): Promise<Spawned> {
+    const [{ confining }, { startAllowed }] = await Promise.all([import("./confinement.js"), import("./start.js")]);
+    const posted = { byPerson: true, ...request, ...(await confining(this.stateDir, request)) };
+    const answer = await this.wait(posted, options);
+    if (answer.status !== "allowed") return { answer };
+    const { stdio, detached } = options;
+    return { answer, child: startAllowed(this, posted, answer, { stdio, detached }) };
   }
 
   /** Takes a pending request back. False if it stays, because somebody else waits for it or it is settled. */

@@ -8,6 +8,7 @@ interface ClientError extends Error {
 }
 const ClientError = SaysoError as new (code: string, message: string, remedy?: string) => ClientError;
 
+export type { Profile } from "../protocol/confinement.js";
 export type {
   Action,
   ActionRequest,
@@ -21,4 +22,5 @@ export type {
 } from "../protocol/posts.js";
 export { type ClientOptions, SaysoClient, type WaitOptions } from "./client.js";
 export type { HubOptions } from "./hub-address.js";
+export type { ProcessOptions, Spawned } from "./start.js";
 export { ClientError as SaysoError, type ErrorCode };

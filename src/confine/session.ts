@@ -5,7 +5,7 @@ import { MINUTE, SECOND } from "../base/duration.js";
 import { identify, isAlive } from "../base/process.js";
 import { confineDir, jobsLink, type Ticket } from "../protocol/ticket.js";
 import { layOut } from "./files/layout.js";
-import { mountAround } from "./files/mounts.js";
+import { mountAround, showsHost } from "./files/mounts.js";
 import type { Room } from "./files/room.js";
 import { Rooms } from "./files/rooms.js";
 import { launchLine } from "./launch.js";
@@ -67,7 +67,8 @@ export class ConfinedSession {
     const { cwd, profile } = setting;
     this.owner = setting.ticket.owner;
     const layout = await layOut(setting);
-    if (!mountAround(cwd, layout.mounts)) throw new Error(`its directory, ${cwd}, is not among those that it may see`);
+    const isShown = cwd === setting.home || cwd === "/" || showsHost(mountAround(cwd, layout.mounts));
+    if (!isShown) throw new Error(`its directory, ${cwd}, is not among those that it may see`);
     const room = await this.rooms.prepare(layout, profile);
     const env = { ...withoutSecrets(setting.env), ...layout.env, SAYSO_CONFINED: "1" };
     const optionsFile = join(this.directory, `options-${pid}`);

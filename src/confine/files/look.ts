@@ -27,6 +27,12 @@ export const statOf = (path: string): Stats | undefined =>
 export const realPathOf = (path: string): string | undefined =>
   statOf(path) && ifReachable(() => realpathSync.native(path));
 
+/** Tells the file or directory at a path from a later one in its place. A link has none. */
+export function identityOf(path: string): string | undefined {
+  const stats = statOf(path);
+  return stats && !stats.isSymbolicLink() ? `${stats.ino} ${stats.birthtimeMs}` : undefined;
+}
+
 export function entriesOf(directory: string): Dirent[] {
   const stats = statOf(directory);
   if (!stats?.isDirectory()) return [];

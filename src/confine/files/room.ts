@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { lineage, parentOf } from "../../paths/disk.js";
 import { type Handle, makeNamespace, type Namespaces } from "../namespaces.js";
 import { pathOf, runProgram } from "../programs.js";
-import { ifReachable, statOf } from "./look.js";
+import { identityOf, ifReachable, statOf } from "./look.js";
 import { byDepth, type Cover, type Mount } from "./mounts.js";
 
 /** Where a room shows the files that its covers are made of. */
@@ -21,14 +21,8 @@ function tableLine(source: string, target: string, type: string, options: string
   return `${escaped(source)} ${escaped(target)} ${type} ${options} 0 0\n`;
 }
 
-/** The host's file at a path. When that is replaced, the kernel takes its cover off. */
-function identityOf(path: string): string | undefined {
-  const stats = statOf(path);
-  return stats && !stats.isSymbolicLink() ? `${stats.ino} ${stats.birthtimeMs}` : undefined;
-}
-
 export class Room {
-  /** For each cover that has been laid, the file that it was laid on. */
+  /** The file that each cover was laid on. When the host replaces that, the kernel takes the cover off. */
   private readonly laid = new Map<string, string>();
 
   private constructor(

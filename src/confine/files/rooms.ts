@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Profile } from "../../protocol/confinement.js";
 import type { Namespaces } from "../namespaces.js";
 import type { Layout } from "./layout.js";
-import { statOf } from "./look.js";
+import { identityOf } from "./look.js";
 import { type Cover, mountAround, showsHost } from "./mounts.js";
 import { Room } from "./room.js";
 import { ForeignSockets } from "./sockets.js";
@@ -40,7 +40,7 @@ export class Rooms {
   /** A room with this layout, ready to be entered. */
   async prepare({ mounts, covers }: Layout, profile: Profile): Promise<Room> {
     // A mount stays with its file, so one that the host has replaced needs a new room. No cover is ever taken off.
-    const files = mounts.map((mount) => statOf(mount.kind === "own" ? mount.source : mount.path)?.ino);
+    const files = mounts.map((mount) => showsHost(mount) && identityOf(mount.path));
     const key = JSON.stringify([mounts, files, profile.deniedReads, profile.deniedWrites]);
     const room =
       this.kept.find((kept) => kept.key === key)?.room ??
