@@ -8,11 +8,13 @@ import { fleet } from "./fleet.js";
 import { memory } from "./memory.js";
 import { postgres, takeover } from "./postgres.js";
 import { hook, start } from "./processes.js";
+import { snapshots } from "./snapshots.js";
 import { verdicts } from "./verdicts.js";
 
 const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   hook,
   confine,
+  snapshots,
   throughput,
   verdicts,
   batching,

@@ -17,6 +17,13 @@ const parkingApart = {
     onResolve({ filter: /parking\/plan\.js$/ }, () => ({ path: "./parking.js", external: true })),
 };
 
+// A look takes no snapshot, so its hook must not load the code for one.
+const snapshotsApart = {
+  name: "snapshots-apart",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /snapshots\/recorder\.js$/ }, () => ({ path: "./snapshots.js", external: true })),
+};
+
 rmSync("dist/chunks", { recursive: true, force: true });
 const builds = await Promise.all([
   // CommonJS starts faster than an ES module, and hooks run before every command.
@@ -27,7 +34,7 @@ const builds = await Promise.all([
     format: "cjs",
     // A hook never loads an agent's installer, and main.js has its own copies.
     external: [...external, "./main.js", "*/install.js"],
-    plugins: [parkingApart],
+    plugins: [parkingApart, snapshotsApart],
     define: { "import.meta.dirname": "__dirname" },
   }),
   build({
@@ -39,6 +46,7 @@ const builds = await Promise.all([
     chunkNames: "chunks/[name]-[hash]",
   }),
   build({ ...base, entryPoints: ["adapters/agents/parking/plan.ts"], outfile: "dist/parking.js", format: "esm" }),
+  build({ ...base, entryPoints: ["src/snapshots/recorder.ts"], outfile: "dist/snapshots.js", format: "esm" }),
   build({ ...base, entryPoints: ["src/client/index.ts"], outfile: "dist/client.js", format: "esm" }),
   // These are copied with the plugin, so they take their packages along. Some of them call `require`.
   build({

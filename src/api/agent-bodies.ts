@@ -7,6 +7,7 @@ import { isPadded } from "../policy/schema.js";
 import type { ContinuationCall } from "../protocol/continuation.js";
 import { type Facts, MAX_FACTS } from "../protocol/facts.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
+import { MAX_GAPS } from "../protocol/snapshots.js";
 import { validate } from "./http.js";
 
 // Linux starts no program with an argument over 128 KiB, and counts the NUL that ends it.
@@ -59,6 +60,13 @@ const requestSchema = z.strictObject({
   purpose: optional(z.string()),
   unsandboxed: optional(z.boolean()),
   prompted: optional(z.boolean()),
+  snapshotting: optional(
+    z.strictObject({
+      gaps: optional(
+        z.array(z.strictObject({ path: directory, kind: optional(z.enum(["git", "ignored"])) })).max(MAX_GAPS),
+      ),
+    }),
+  ),
   callId: optional(text(500)),
   wait: optional(z.number().min(0)),
   resume: optional(z.enum(["decision", "result"])),

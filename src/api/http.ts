@@ -9,6 +9,7 @@ import { clip } from "../base/visible.js";
 import { explainIssues } from "../files/issues.js";
 import type { Machine } from "../model/machine.js";
 import { type Facts, FactsWanted } from "../protocol/facts.js";
+import { GapsWanted } from "../protocol/snapshots.js";
 import { readJson } from "./body.js";
 import { assertCheckable } from "./body-shape.js";
 import { type HealthParts, healthOf } from "./health.js";
@@ -50,6 +51,7 @@ const STATUS: Record<string, ContentfulStatusCode> = {
   too_large: 413,
   not_offered: 422,
   facts_wanted: 428,
+  gaps_wanted: 428,
   too_many: 429,
   unavailable: 503,
 };
@@ -62,9 +64,10 @@ export function emptyApi(log: Logger): Api {
     if (!(error instanceof SaysoError)) log.error(`${c.req.method} ${c.req.routePath}: ${messageOf(error)}`);
     const { code = "internal", problem, remedy }: Partial<SaysoError> = error instanceof SaysoError ? error : {};
     const wanted = error instanceof FactsWanted ? error.wanted : undefined;
+    const project = error instanceof GapsWanted ? error.project : undefined;
     const message = clip(messageOf(error), MESSAGE_MAX_CHARS);
     const parts = remedy && message === messageOf(error) ? { problem, remedy } : undefined;
-    return c.json({ error: { code, message, ...parts, wanted } }, STATUS[code] ?? 500);
+    return c.json({ error: { code, message, ...parts, wanted, project } }, STATUS[code] ?? 500);
   });
   return api;
 }

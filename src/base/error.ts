@@ -18,6 +18,7 @@ export type ErrorCode =
   | "bad_answer"
   | "already_running"
   | "displaced"
+  | "gaps_wanted"
   | "internal"
   // A hub and the way to it.
   | "unauthorized"

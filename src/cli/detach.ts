@@ -62,6 +62,7 @@ export async function runDetached(locations: Locations): Promise<void> {
     exitCode: 126,
     output: messageOf(error),
   }));
+  await client.finished(answer);
   const { id } = answer;
   if (id) await despiteOutages(() => client.report(id, result));
 }

@@ -60,10 +60,10 @@ export async function run(locations: Locations, words: string[], options: RunOpt
     return answer.status === "expired" ? EXIT.expired : EXIT.denied;
   }
   const notice = noticeOnce(client.stateDir, request);
-  if (notice) tell(notice);
+  for (const line of [notice, answer.snapshot?.notice]) if (line) tell(line);
   const bash = startAllowed(client, request, answer);
   onSignal = (signal) => void bash.kill(signal);
-  return exitStatusOf(bash);
+  return exitStatusOf(bash).finally(() => client.finished(answer));
 }
 
 /** The analyser takes a while to load, so that is done only where a variable could matter. */

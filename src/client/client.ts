@@ -13,6 +13,7 @@ import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
 import type { ResumerProcess } from "./resumer-process.js";
+import { endSnapshots, postWithSnapshots, type SnapshotOptions } from "./snapshots.js";
 import type { ProcessOptions, Spawned } from "./start.js";
 import { type ApiCall, callDaemon } from "./transport.js";
 
@@ -36,11 +37,12 @@ export interface WaitOptions {
   onRetry?: (error: unknown) => void;
   /** When `timeoutMs` is up, park the request: the agent's configured `resume` then wakes the session. */
   park?: Pick<CommandRequest, "sessionDir" | "pid">;
+  snapshot?: SnapshotOptions;
 }
 
 type AnyRequest = CommandRequest | ActionRequest;
 type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
-type AbortOptions = Pick<WaitOptions, "signal">;
+type AbortOptions = Pick<WaitOptions, "signal" | "snapshot">;
 
 /** Proxies commonly cut a connection that has been silent for a minute. */
 const HOLD_SECONDS = 45;
@@ -85,7 +87,11 @@ export class SaysoClient {
     }
   }
 
-  private async post(request: AnyRequest, options: AbortOptions): Promise<Answer> {
+  private post(request: AnyRequest, options: AbortOptions): Promise<Answer> {
+    return postWithSnapshots(this, request, (posted) => this.postOnce(posted, options), options.snapshot);
+  }
+
+  private async postOnce(request: AnyRequest, options: AbortOptions): Promise<Answer> {
     const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
     const session = request.session || ciSession(process.env);
     const { resumable, ...body } = { ...request, session, path: request.path ?? process.env.PATH };
@@ -110,10 +116,11 @@ export class SaysoClient {
   async wait(request: AnyRequest, options: WaitOptions = {}): Promise<Answer> {
     // One background process serves all the posts, however many it takes to park.
     let resumer: ResumerProcess | undefined;
+    const { snapshot } = options;
     const ask = async (posted: AnyRequest, signal?: AbortSignal): Promise<Answer> => {
       resumer ??= await this.startResumer(posted);
-      if (!resumer) return this.ask(posted, { signal });
-      const answer = await this.ask({ ...posted, resumable: resumer.resumable }, { signal });
+      if (!resumer) return this.ask(posted, { signal, snapshot });
+      const answer = await this.ask({ ...posted, resumable: resumer.resumable }, { signal, snapshot });
       await resumer.follow(answer);
       return answer;
     };
@@ -181,7 +188,14 @@ export class SaysoClient {
     const answer = await this.wait(posted, options);
     if (answer.status !== "allowed") return { answer };
     const { stdio, detached } = options;
-    return { answer, child: startAllowed(this, posted, answer, { stdio, detached }) };
+    const child = startAllowed(this, posted, answer, { stdio, detached });
+    child.once("exit", () => void this.finished(answer));
+    return { answer, child };
+  }
+
+  /** Says that what the answer allowed has ended, so that `sayso undo` can tell its changes from later ones. It never fails. */
+  async finished({ snapshot }: Answer): Promise<void> {
+    if (snapshot?.id) await endSnapshots(this.stateDir, { id: snapshot.id });
   }
 
   /** Takes a pending request back. False if it stays, because somebody else waits for it or it is settled. */

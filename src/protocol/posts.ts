@@ -1,4 +1,5 @@
 import type { Confining, Profile } from "./confinement.js";
+import type { Changeable, Snapshotting, TakenSnapshot } from "./snapshots.js";
 
 export type RequestKind = "interactive" | "cron" | "subagent";
 
@@ -22,6 +23,8 @@ export interface CommandRequest extends Confining {
   unsandboxed?: boolean;
   /** With `unsandboxed`: the agent itself has stopped to ask about that, so only a person can allow it. */
   prompted?: boolean;
+  /** The typed client fills this in. */
+  snapshotting?: Snapshotting;
   /** Names one attempt to run, so that an answer lost with its connection is given again. */
   callId?: string;
   /** Seconds to hold the answer while the request is pending. */
@@ -95,6 +98,10 @@ export interface Answer {
   /** With `allowed`: it may run only under `profile`. With `pending`: so it must, if the keyboard allows it. */
   confined?: true;
   profile?: Profile;
+  /** For a post with `snapshotting`, unless it only looks: what to take a snapshot of before it goes ahead. */
+  changes?: Changeable;
+  /** The snapshot that the typed client has taken. */
+  snapshot?: TakenSnapshot;
   id?: string;
   reason?: string;
   /** For the model: what happened and what to do next. */

@@ -1,4 +1,4 @@
-import { DAY, MINUTE } from "../base/duration.js";
+import { DAY, MINUTE, SECOND } from "../base/duration.js";
 
 export const MB = 1024 * 1024;
 
@@ -18,7 +18,7 @@ export const LIMITS = {
   allIgnored: { entries: 20_000, bytes: 100 * MB },
   /** A snapshot never takes the last of the disk from the command that follows it. */
   spareDiskBytes: 16 * MB,
-  snapshotMs: MINUTE,
+  snapshotMs: 30 * SECOND,
   /** How long a project that was too large or too slow is left alone. */
   retryMs: 10 * MINUTE,
 

@@ -1,12 +1,12 @@
 // Takes the snapshots around a command or an edit. Nothing here throws, since a snapshot never stops the work.
-import { existsSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode, messageOf } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { checkStateDir } from "../base/state-dir.js";
 import { clip, visibleLine } from "../base/visible.js";
-import type { Changeable, TakenSnapshot } from "../protocol/snapshots.js";
+import { type Changeable, MAX_GAPS, type SnapshotGap, type TakenSnapshot } from "../protocol/snapshots.js";
 import { below, isAtOrBelow, toBytePath, toText } from "./disk.js";
 import { readRecord, replaceFile, snapshotsPath } from "./files.js";
 import { LIMITS } from "./limits.js";
@@ -19,13 +19,15 @@ import { isLoss } from "./tree.js";
 
 const LABEL_MAX_CHARS = 300;
 const GAPS_NAMED = 3;
-const GAPS_POSTED = 200;
+/** Reading the files of these does more than read. */
+const NO_FILES = ["/proc", "/sys", "/dev"];
 
 export interface StepStart extends StepOwner {
   changes: Changeable;
   /** Absent for an edit, which is known by its files. */
   label?: string;
-  withinMs?: number;
+  /** The time at which to give up, if that is sooner than usual. */
+  by?: number;
 }
 
 interface OpenStep {
@@ -33,13 +35,13 @@ interface OpenStep {
   roots: string[];
 }
 
-const limitOf = (withinMs = LIMITS.snapshotMs): AbortSignal =>
-  AbortSignal.timeout(Math.ceil(Math.max(0, Math.min(withinMs, LIMITS.snapshotMs))));
+const limitOf = (by = Number.POSITIVE_INFINITY): AbortSignal =>
+  AbortSignal.timeout(Math.ceil(Math.max(0, Math.min(by - Date.now(), LIMITS.snapshotMs))));
 
-/** The snapshot before. It has an `id` if every project got one. */
+/** The snapshot before. */
 export async function beginStep(stateDir: string, start: StepStart): Promise<TakenSnapshot> {
   const { changes, agent = "main", session, call = "" } = start;
-  const signal = limitOf(start.withinMs);
+  const signal = limitOf(start.by);
   const open: OpenStep = { id: newStepId(), roots: [] };
   const notices: (string | undefined)[] = [];
   const projects = changes.projects.filter(existsSync);
@@ -70,7 +72,7 @@ export async function beginStep(stateDir: string, start: StepStart): Promise<Tak
   }
   await sweep(stateDir, signal).catch(() => undefined);
   const notice = notices.flatMap((one) => (one ? visibleLine(one) : [])).join(" ") || undefined;
-  return { id: open.roots.length === projects.length ? open.id : undefined, notice };
+  return { id: open.roots[0] && open.id, failed: open.roots.length < projects.length || undefined, notice };
 }
 
 /**
@@ -81,9 +83,9 @@ export async function endSteps(
   stateDir: string,
   files: string[],
   when: "at-once" | "with-turn",
-  withinMs?: number,
+  by?: number,
 ): Promise<void> {
-  const signal = limitOf(withinMs);
+  const signal = limitOf(by);
   for (const file of files) {
     const { id = "", roots = [] } = readRecord<OpenStep>(file);
     for (const root of roots) {
@@ -102,46 +104,54 @@ export async function endSteps(
   }
 }
 
-/** What a snapshot of these projects would leave out, and nothing would make again. A project without one is left out whole. */
-export async function findGaps(stateDir: string, projects: string[], withinMs?: number): Promise<string[]> {
-  const signal = limitOf(withinMs);
-  const gaps: string[] = [];
-  for (const project of projects) {
-    try {
-      const store = new ProjectStore(stateDir, project, signal);
-      const tree = await store.locked(async () => store.objects.tree((await store.take()).tree));
-      const paths = [...tree].filter(([, entry]) => isLoss(entry)).map(([path]) => below(project, toText(path)));
-      gaps.push(...(gaps.length + paths.length < GAPS_POSTED ? paths : [project]));
-    } catch {
-      gaps.push(project);
-    }
+/** What a snapshot of the project leaves out now. */
+export async function findGaps(stateDir: string, project: string, by?: number): Promise<SnapshotGap[]> {
+  try {
+    const store = storeOf(stateDir, project, limitOf(by));
+    const tree = await store?.locked(async () => store.objects.tree((await store.take()).tree));
+    const gaps = [...(tree ?? [])].filter(([, entry]) => isLoss(entry));
+    if (!tree || gaps.length > MAX_GAPS) return [{ path: project }];
+    return gaps.map(([path, { kind }]) => ({
+      path: below(project, toText(path)),
+      kind: kind === "git" || kind === "ignored" ? kind : undefined,
+    }));
+  } catch {
+    return [{ path: project }];
   }
-  return gaps;
+}
+
+const troubleFile = (stateDir: string, project: string): string =>
+  join(snapshotsPath(stateDir, "trouble"), storeKey(project));
+
+/** Undefined while the project is left alone after its last trouble. */
+function storeOf(stateDir: string, project: string, signal: AbortSignal): ProjectStore | undefined {
+  if (Date.now() < (readRecord<SnapshotTrouble>(troubleFile(stateDir, project)).retryAt ?? 0)) return undefined;
+  if (!checkStateDir(stateDir)) mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const root = realpathSync.native(project);
+  if ([...NO_FILES, realpathSync(stateDir)].some((place) => isAtOrBelow(root, place)))
+    throw new Error("it is no project");
+  return new ProjectStore(stateDir, root, signal);
 }
 
 /** Keeps the project's trouble up to date, and gives a notice if it is new. */
 async function withStore(
   stateDir: string,
-  project: string,
+  root: string,
   signal: AbortSignal,
   work: (store: ProjectStore) => Promise<void>,
 ): Promise<string | undefined> {
-  let root = project;
-  const troubleFile = (): string => join(snapshotsPath(stateDir, "trouble"), storeKey(root));
+  const file = troubleFile(stateDir, root);
   try {
-    checkStateDir(stateDir);
-    root = realpathSync.native(project);
-    if (Date.now() < (readRecord<SnapshotTrouble>(troubleFile()).retryAt ?? 0)) return undefined;
-    const store = new ProjectStore(stateDir, root, signal);
-    await store.locked(() => work(store));
-    rmSync(troubleFile(), { force: true });
+    const store = storeOf(stateDir, root, signal);
+    await store?.locked(() => work(store));
+    if (store) rmSync(file, { force: true });
     return undefined;
   } catch (error) {
     const why = signal.aborted ? "taking one took too long" : messageOf(error);
     const retryAt = signal.aborted || hasCode(error, "too_large") ? Date.now() + LIMITS.retryMs : 0;
-    const isNew = !existsSync(troubleFile());
+    const isNew = !existsSync(file);
     try {
-      replaceFile(troubleFile(), JSON.stringify({ root, why, retryAt }));
+      replaceFile(file, JSON.stringify({ root, why, retryAt }));
     } catch {
       // On a full disk, the user is told again next time.
     }
@@ -156,12 +166,12 @@ function noticeOfGaps({ folder, root }: ProjectStore, found: Sighting[] = []): s
   const file = join(folder, "told");
   const { paths: told = [] } = readRecord<{ paths: string[] }>(file);
   const known = new Set(told);
-  const untold = found.filter(({ path, kind }) => (kind === "large" || kind === "unreadable") && !known.has(path));
+  const untold = found.filter(({ path, kind }) => isLoss({ kind }) && kind !== "git" && !known.has(path));
   if (untold.length === 0) return undefined;
   replaceFile(file, JSON.stringify({ paths: [...told, ...untold.map(({ path }) => path)] }));
   const named = untold
     .slice(0, GAPS_NAMED)
-    .map(({ path, kind }) => `${toText(path)} (${kind === "large" ? "too large" : kind})`);
+    .map(({ path, kind }) => `${toText(path)} (${kind === "unreadable" ? kind : "too large"})`);
   const more = untold.length > GAPS_NAMED ? ` and ${untold.length - GAPS_NAMED} more` : "";
   return `Snapshots of ${root} leave out ${named.join(", ")}${more}. sayso undo cannot put back what they leave out.`;
 }

@@ -50,10 +50,6 @@ export function troubleAt(stateDir: string, cwd: string): SnapshotTrouble | unde
   }
 }
 
-/** Whether a command in this directory can expect a snapshot. */
-export const hasSnapshots = (places: SnapshotPlaces, cwd: string): boolean =>
-  !areTurnedOff(places) && !troubleAt(places.stateDir, cwd);
-
 /** Who a step belongs to. `call` is the agent's own name for one use of a tool, where it has one. */
 export interface StepOwner {
   agent?: string;
@@ -62,13 +58,15 @@ export interface StepOwner {
 }
 
 /** A step that has not ended has a file in `open`, named for its owner and then its id. */
-export function openPrefix({ agent, session, call }: StepOwner): string {
+export function openPrefix({ agent = "main", session, call }: StepOwner): string {
   const parts = call === undefined ? [agent, session] : [agent, session, call];
   return parts.map((part = "") => `${part.replace(/[^\w-]/g, "_").slice(-70)},`).join("");
 }
 
-/** The files of the owner's open steps. Without a call, those of the whole session. */
-export function openSteps(stateDir: string, owner: StepOwner): string[] {
-  const [folder, prefix] = [snapshotsPath(stateDir, "open"), openPrefix(owner)];
-  return namesIn(folder).flatMap((name) => (name.startsWith(prefix) ? join(folder, name) : []));
+/** The files of the open steps with this id, or of this owner. Without a call, those of the whole session. */
+export function openSteps(stateDir: string, which: StepOwner | { id: string }): string[] {
+  const folder = snapshotsPath(stateDir, "open");
+  const fits = (name: string): boolean =>
+    "id" in which ? name.endsWith(`,${which.id}`) : name.startsWith(openPrefix(which));
+  return namesIn(folder).flatMap((name) => (fits(name) ? join(folder, name) : []));
 }

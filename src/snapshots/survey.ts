@@ -76,7 +76,7 @@ export class Survey {
         left.bytes -= haul.bytes;
       } catch (error) {
         if (!hasCode(error, "too_large")) throw error;
-        found.push({ ...child, kind: "large", mode: 0 });
+        found.push({ ...child, kind: "ignored", mode: 0 });
       }
     }
     return found;

@@ -1,7 +1,7 @@
 // What a snapshot says of each path, and how that is spelt in a git tree.
 
-/** Why a path is left out: it is a repository, a build product, too large, barred, a socket or the like, or sayso's own. */
-export type GapKind = "git" | "built" | "large" | "unreadable" | "special" | "own";
+/** Why a path is left out. `ignored` is too large for an ignored one, `special` a socket or the like, and `own` sayso's. */
+export type GapKind = "git" | "built" | "large" | "ignored" | "unreadable" | "special" | "own";
 
 export interface TreeEntry {
   kind: "file" | "link" | "directory" | GapKind;
@@ -27,7 +27,7 @@ export const isGap = (entry?: Pick<TreeEntry, "kind">): boolean =>
 
 /** Whether the gap may hold somebody's work, which nothing would make again. */
 export const isLoss = (entry?: Pick<TreeEntry, "kind">): boolean =>
-  entry?.kind === "large" || entry?.kind === "unreadable" || entry?.kind === "git";
+  ["large", "ignored", "unreadable", "git"].includes(entry?.kind ?? "");
 
 export const isSame = (a?: TreeEntry, b?: TreeEntry): boolean =>
   a?.kind === b?.kind && a?.mode === b?.mode && a?.blob === b?.blob;

@@ -99,7 +99,7 @@ describe("a snapshot", () => {
     expect(await heldPaths(box)).toEqual({
       ...{ ".gitignore": "file", ".env": "file", "build/tracked.sh": "file", "notes/n": "file", "src/out/o": "file" },
       ...{ dist: "built", node_modules: "built", "notes/__pycache__": "built", ".git": "git", pipe: "special" },
-      ...{ "big.db": "large", data: "large", film: "large" },
+      ...{ "big.db": "ignored", data: "ignored", film: "large" },
     });
     expect(notice).toContain("leave out film (too large), data (too large), big.db (too large).");
     expect((await box.command("touch new")).notice).toBeUndefined();

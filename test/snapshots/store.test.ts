@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { DAY } from "../../src/base/duration.js";
 import { LIMITS } from "../../src/snapshots/limits.js";
 import { prune, sweep } from "../../src/snapshots/prune.js";
-import { areTurnedOff, hasSnapshots } from "../../src/snapshots/standing.js";
+import { areTurnedOff, troubleAt } from "../../src/snapshots/standing.js";
 import { picture, type SnapshotBox, snapshotBox } from "./project.js";
 
 function lower(limits: Partial<typeof LIMITS>) {
@@ -74,13 +74,10 @@ describe("past the size limit", () => {
     const told = await box.command("true");
     expect([told.id, told.notice]).toEqual([undefined, expect.stringContaining("its files take over 500 MB")]);
     expect((await box.command("true")).notice).toBeUndefined();
-    expect([box.project, join(box.project, "own")].map((cwd) => hasSnapshots(placesOf(box), cwd))).toEqual([
-      false,
-      true,
-    ]);
+    expect([box.project, join(box.project, "own")].map((cwd) => !troubleAt(box.stateDir, cwd))).toEqual([false, true]);
     box.sh("rm 1 2 3 4 5 6");
     expect((await box.command("true")).id).toBeDefined();
-    expect(hasSnapshots(placesOf(box), box.project)).toBe(true);
+    expect(!troubleAt(box.stateDir, box.project)).toBe(true);
   });
 
   test("the command that took the project there can still be undone", async () => {
@@ -92,7 +89,7 @@ describe("past the size limit", () => {
 
   test("a snapshot that git never finishes is given up", async () => {
     const box = snapshotBox("mkfifo .gitignore");
-    expect((await box.begin("true", { withinMs: 200 })).notice).toContain("took too long");
+    expect((await box.begin("true", { by: Date.now() + 200 })).notice).toContain("took too long");
   });
 });
 

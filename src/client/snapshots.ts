@@ -1,0 +1,69 @@
+// Every post passes through here, so every requester takes snapshots. Their code is loaded only when one is due.
+import type { ActionRequest, Answer, CommandRequest } from "../protocol/posts.js";
+import { GapsWanted } from "../protocol/snapshots.js";
+import { areTurnedOff, openSteps, type SnapshotPlaces, type StepOwner, troubleAt } from "../snapshots/standing.js";
+
+export interface SnapshotOptions {
+  /** The agent's own name for this use of a tool, by which a later hook ends the step. */
+  call?: string;
+  /** The time at which a snapshot is given up, so that the answer is not late. */
+  by?: number;
+}
+
+type Posted = CommandRequest | ActionRequest;
+
+const CHANGING_ACTIONS = ["edit", "write", "patch", "tool"];
+
+const recorder = () => import("../snapshots/recorder.js");
+
+/** Makes the post. If what it asks for may then go ahead and change a project, a snapshot is taken first. */
+export async function postWithSnapshots(
+  places: SnapshotPlaces,
+  request: Posted,
+  post: (request: Posted) => Promise<Answer>,
+  options: SnapshotOptions = {},
+): Promise<Answer> {
+  if ("action" in request && !CHANGING_ACTIONS.includes(request.action?.type)) return post(request);
+  const without = "action" in request ? request : { ...request, snapshots: false };
+  if (areTurnedOff(places)) return post(without);
+  // A project in trouble is still tried, since that is how its snapshots come back.
+  const isTroubled = troubleAt(places.stateDir, request.cwd) !== undefined;
+  const send = (posted: Posted): Promise<Answer> =>
+    post({ ...posted, snapshotting: {} }).catch(async (error: unknown) => {
+      if (!(error instanceof GapsWanted)) throw error;
+      const gaps = await (await recorder()).findGaps(places.stateDir, error.project, options.by);
+      return post({ ...posted, snapshotting: { gaps } });
+    });
+
+  const answer = await send(isTroubled ? without : request);
+  // A command that runs in another process gets its snapshot there.
+  const runsElsewhere = request.resume === "result" && request.pid !== undefined && request.pid !== process.pid;
+  if ((answer.status !== "allowed" && answer.status !== "passed") || runsElsewhere) return answer;
+  const taken = await takeSnapshot(places.stateDir, request, answer, options);
+  if (!taken.snapshot?.failed || isTroubled || !answer.confined || answer.id) return taken;
+  // The rules may have let it run only because it could be undone.
+  return { ...(await send(without)), snapshot: taken.snapshot };
+}
+
+/** The answer, with a snapshot of what it says may change. */
+export async function takeSnapshot(
+  stateDir: string,
+  request: Posted,
+  answer: Answer,
+  options: SnapshotOptions,
+): Promise<Answer> {
+  const { changes } = answer;
+  if (!changes) return answer;
+  const { agent, session } = request;
+  const tool = "action" in request && request.action.type === "tool" ? `the tool ${request.action.name}` : undefined;
+  const label = "command" in request ? request.command : tool;
+  const snapshot = await (await recorder()).beginStep(stateDir, { agent, session, label, changes, ...options });
+  return { ...answer, snapshot };
+}
+
+/** Takes the snapshot afterwards, if one is owed: for one step, one call of a tool, or all of a session's turn. */
+export async function endSnapshots(stateDir: string, which: StepOwner | { id: string }, by?: number): Promise<void> {
+  const open = openSteps(stateDir, which);
+  const isTurn = !("id" in which) && which.call === undefined;
+  if (open.length > 0) await (await recorder()).endSteps(stateDir, open, isTurn ? "with-turn" : "at-once", by);
+}
