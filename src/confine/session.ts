@@ -28,6 +28,8 @@ interface ConfinedRun {
   optionsFile: string;
   /** Whole sentences on what it was refused. */
   refusals: string[];
+  /** The same on what it may have missed, which matters only if it fails. */
+  warnings: string[];
 }
 
 /** Its methods must be called one at a time. */
@@ -73,7 +75,7 @@ export class ConfinedSession {
     const env = { ...withoutSecrets(setting.env), ...layout.env, SAYSO_CONFINED: "1" };
     const optionsFile = join(this.directory, `options-${pid}`);
     const line = launchLine({ namespaces, room, cwd, env, filterFile, optionsFile });
-    this.runs.set(pid, { wrapper: identify(pid), setting, room, optionsFile, refusals: layout.warnings });
+    this.runs.set(pid, { wrapper: identify(pid), setting, room, optionsFile, refusals: [], warnings: layout.warnings });
     this.markJobs(true);
     return line;
   }
@@ -87,7 +89,7 @@ export class ConfinedSession {
     if (status !== 0) this.rooms.retire(run.room);
     this.markJobs(this.runs.size > 0 || this.namespaces.processes().length > 0);
     this.busyAt = Date.now();
-    return noteAfter(status, run.setting.profile, run.refusals);
+    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : run.warnings)]);
   }
 
   /** Is called a few times a second. False when the session is over. */

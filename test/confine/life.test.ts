@@ -147,9 +147,9 @@ describe("when confinement fails", confines(), () => {
   });
 
   test("a project that was deleted and made again is the new one", async ({ box }) => {
-    await box.confined("true");
+    const { stdout: job } = await box.confined("sleep 300 >/dev/null 2>&1 & echo $!");
     rmSync(box.project, { recursive: true });
     box.put("new", "new\n");
-    expect((await box.confined("cat new")).stdout).toBe("new\n");
+    expect(await box.confined(`cat new; kill -0 ${job}`)).toMatchObject({ status: 0, stdout: "new\n" });
   });
 });

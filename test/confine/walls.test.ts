@@ -1,10 +1,11 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished } from "vitest";
+import { privateFilesIn } from "../../src/confine/files/system.js";
 import { waitFor } from "../support/wait.js";
-import { type ConfiningBox, confines, USERS } from "./stage.js";
+import { type ConfiningBox, confines, test, USERS } from "./stage.js";
 
 const CONNECT = `node -e 'require("net").connect(process.argv[1]).on("connect", function () { console.log("reached"); this.end(); }).on("error", (error) => console.log(error.code))'`;
 
@@ -73,6 +74,12 @@ for (const { user, test, needed } of USERS) {
       expect(readFileSync(join(box.root, "left"), "utf8")).toBe("from inside\n");
     });
 
+    test("cannot read the logins that the system keeps in scratch", async ({ box }) => {
+      const scratch = join(box.root, "scratch");
+      for (const name of ["krb5cc_1000", "notes"]) box.put(join(scratch, name), `${name}\n`);
+      expect((await box.confined(`cat ${scratch}/*`, { profile: { scratch: [scratch] } })).stdout).toBe("notes\n");
+    });
+
     test("reaches no socket of the host's, in scratch or in the project", async ({ box }) => {
       await box.confined("true");
       mkdirSync(join(box.root, "ssh-abc"));
@@ -118,7 +125,9 @@ for (const { user, test, needed } of USERS) {
       expect(read).toMatchObject({ stdout: "a.md\n", status: 1 });
       const narrow = await box.confined(`cat ${docs}/*`, { profile: { reads: [`${docs}/*.txt`] } });
       expect(narrow.stdout).toBe("b.txt\n");
-      await box.confined("echo out > ~/out/log", { profile: { writes: [`${box.home}/out/**`] } });
+      const writes = [`${box.home}/out/**`, `${box.home}/gone/**`];
+      await box.confined("mkdir -p ~/out; echo out > ~/out/log", { profile: { writes } });
+      expect(existsSync(join(box.home, "gone"))).toBe(false);
       expect(readFileSync(join(box.home, "out/log"), "utf8")).toBe("out\n");
     });
 
@@ -152,3 +161,11 @@ for (const { user, test, needed } of USERS) {
     });
   });
 }
+
+test("a directory of the system's keeps back what others may not read", ({ box }) => {
+  const root = join(box.root, "etc");
+  const modes = { passwords: 0o640, hosts: 0o644, "certs/root.pem": 0o644, "app/.env": 0o644, "keys/site": 0o644 };
+  for (const [name, mode] of Object.entries(modes)) box.put(join(root, name), "", mode);
+  chmodSync(join(root, "keys"), 0o700);
+  expect(privateFilesIn(root, 8).sort()).toEqual(["app/.env", "keys", "passwords"].map((name) => join(root, name)));
+});

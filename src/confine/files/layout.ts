@@ -3,12 +3,12 @@ import { isWithin, lineage, parentOf } from "../../paths/disk.js";
 import { repositoryMounts } from "../repository.js";
 import type { Environment, Setting } from "../setting.js";
 import { toolsFor } from "../tools/tools.js";
+import { openByRules } from "./allow-rules.js";
+import { deniedBy, hiddenByRules } from "./deny-rules.js";
 import { linksTo, show } from "./links.js";
 import { realPathOf, statOf } from "./look.js";
 import { byDepth, type Cover, type Mount, mountAround, showsHost } from "./mounts.js";
-import { credentialsIn, deniedBy, MAX_SEARCHED, openedBy } from "./rule-paths.js";
-import { system } from "./system.js";
-import { untracked } from "./tracked.js";
+import { loginsIn, system } from "./system.js";
 
 export interface Layout {
   mounts: Mount[];
@@ -22,7 +22,8 @@ export interface Layout {
 export async function layOut(setting: Setting): Promise<Layout> {
   const { profile, home, stateDir, ticket } = setting;
   const opened = openByRules(setting);
-  const places = [...profile.projects, ...profile.viewed, ...opened.mounts.map(({ path }) => path)];
+  const trees = [...profile.projects, ...profile.viewed];
+  const places = [...trees, ...opened.mounts.map(({ path }) => path)];
   const deniedReads = await hiddenByRules(setting, places);
   const deniedWrites = profile.deniedWrites.flatMap((glob) => deniedBy(glob, places));
   const tools = toolsFor(setting, deniedReads);
@@ -41,13 +42,10 @@ export async function layOut(setting: Setting): Promise<Layout> {
     .filter((mount) => !showsHost(mount) || !closed.some((path) => isWithin(mount.path, path)))
     .map((mount) => frozenIfDenied(mount, deniedWrites));
   const { mounts, frozen } = nest(wanted, profile.projects);
-  const isNeeded = (secret: string): boolean => wanted.some(({ path }) => isWithin(path, secret));
-  const hidden = [
-    ...closed,
-    ...opened.credentials,
-    ...tools.hidden,
-    ...system().secrets.filter((one) => !isNeeded(one)),
-  ];
+  const isNeeded = (secret: string): boolean =>
+    wanted.some(({ path }) => isWithin(path, secret)) || trees.some((tree) => isWithin(secret, tree));
+  const ofSystem = [...system().secrets.filter((one) => !isNeeded(one)), ...profile.scratch.flatMap(loginsIn)];
+  const hidden = [...closed, ...opened.credentials, ...tools.hidden, ...ofSystem];
   // sayso's own code runs outside at the next command.
   const readOnly = [...frozen, ...deniedWrites, import.meta.dirname];
   const covers = [
@@ -59,35 +57,6 @@ export async function layOut(setting: Setting): Promise<Layout> {
 
 function treeMounts(kind: "read" | "write", tree: string): Mount[] {
   return realPathOf(tree) === tree ? [{ kind, path: tree }, ...repositoryMounts(kind, tree)] : [];
-}
-
-function openByRules({ profile, home }: Setting): { mounts: Mount[]; credentials: string[]; warnings: string[] } {
-  const opened = { mounts: [] as Mount[], credentials: [] as string[], warnings: [] as string[] };
-  const isOpenAnyway = (path: string): boolean => profile.projects.some((tree) => isWithin(path, tree));
-  const globs = { read: profile.reads, write: profile.writes };
-  for (const kind of ["read", "write"] as const) {
-    for (const path of globs[kind].flatMap((glob) => openedBy(glob, kind, home))) {
-      if (isOpenAnyway(path) || /^\/(proc|dev|sys)(\/|$)/.test(path)) continue;
-      const credentials = credentialsIn(path, home)?.filter((credential) => !isOpenAnyway(credential));
-      if (!credentials) {
-        const size = MAX_SEARCHED.toLocaleString("en");
-        opened.warnings.push(`${path} stayed closed: sayso looks for credentials among at most ${size} files.`);
-      } else if (!credentials.includes(path)) {
-        opened.mounts.push({ kind, path });
-        opened.credentials.push(...credentials);
-      }
-    }
-  }
-  return opened;
-}
-
-async function hiddenByRules({ profile }: Setting, places: string[]): Promise<string[]> {
-  let hidden = profile.deniedReads.flatMap((glob) => deniedBy(glob, places)).filter(statOf);
-  for (const tree of [...profile.projects, ...profile.viewed]) {
-    const inside = hidden.filter((path) => isWithin(path, tree));
-    hidden = [...hidden.filter((path) => !inside.includes(path)), ...(await untracked(tree, inside))];
-  }
-  return hidden;
 }
 
 function frozenIfDenied(mount: Mount, denied: string[]): Mount {

@@ -7,7 +7,7 @@ const MAX_LISTINGS = 20_000;
 /** A directory's time is coarse, so a listing of one that has just changed may already be stale. */
 const SETTLED_MS = 20;
 /** A confined command has the keeper's rights, so it finds no more there than the keeper does. */
-const OUT_OF_REACH = new Set(["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG", "EACCES"]);
+const OUT_OF_REACH = new Set(["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG", "EACCES", "ESRCH"]);
 
 const listings = new Map<string, { stamp: string; entries: Dirent[] }>();
 

@@ -9,7 +9,8 @@ import { byDepth, type Cover, type Mount } from "./mounts.js";
 
 /** Where a room shows the files that its covers are made of. */
 const PARTS = "/run/sayso";
-const COVER_TRIES = 3;
+const COVER_TRIES = 5;
+const WHICH_EXIST = `for path; do test -e "$path" && printf y || printf n; done`;
 
 /** Where the kernel will not lay a cache over the user's, the project's own directory serves by itself. */
 const BUILD = `mount -n -a -T "$1" 2>/dev/null; exec 4<"$2"; shift 2; exec "$@"`;
@@ -62,24 +63,29 @@ export class Room {
     return room;
   }
 
-  /** Lays those of the covers that are not in place. A file may go while this is done, so it looks again after a failure. */
+  /** Lays those of the covers that are not in place. */
   async cover(covers: readonly Cover[]): Promise<void> {
     const hidden = new Set(covers.filter(({ kind }) => kind === "hide").map(({ path }) => path));
-    const inView = byDepth(covers).filter(({ path }) => !lineage(parentOf(path)).some((above) => hidden.has(above)));
-    for (let tries = 1; ; tries++) {
-      const missing = inView.flatMap((cover) => {
-        const [key, identity] = [`${cover.kind} ${cover.path}`, identityOf(cover.path)];
-        return identity === undefined || this.laid.get(key) === identity ? [] : { ...cover, key, identity };
-      });
-      if (missing.length === 0) return;
-      writeFileSync(join(this.directory, "parts", "covers"), [...new Set(missing.map(coverLine))].join(""));
-      try {
-        await this.mount(["--all", "--no-canonicalize", "--fstab", `${PARTS}/covers`]);
-        for (const { key, identity } of missing) this.laid.set(key, identity);
-        return;
-      } catch (error) {
-        if (tries >= COVER_TRIES) throw error;
-      }
+    const inView = covers.filter(({ path }) => !lineage(parentOf(path)).some((above) => hidden.has(above)));
+    const missing = byDepth(inView).flatMap((cover) => {
+      const [key, identity] = [`${cover.kind} ${cover.path}`, identityOf(cover.path)];
+      return identity === undefined || this.laid.get(key) === identity ? [] : { ...cover, key, identity };
+    });
+    if (missing.length > 0) await this.lay(missing, COVER_TRIES);
+    for (const { key, identity } of missing) this.laid.set(key, identity);
+  }
+
+  /** A file may go while this is done, or be in a directory that the room no longer shows. Such a one needs no cover. */
+  private async lay(covers: readonly Cover[], tries: number): Promise<void> {
+    writeFileSync(join(this.directory, "parts", "covers"), [...new Set(covers.map(coverLine))].join(""));
+    try {
+      await this.mount(["--all", "--no-canonicalize", "--fstab", `${PARTS}/covers`]);
+    } catch (error) {
+      if (tries === 1) throw error;
+      const test = [pathOf("sh"), "-c", WHICH_EXIST, "sh", ...covers.map(({ path }) => path)];
+      const exist = await runProgram([...this.namespaces.enter(this.handle), ...test]);
+      const left = covers.filter((_, index) => exist[index] === "y");
+      await this.lay(left, tries - 1);
     }
   }
 

@@ -1,6 +1,6 @@
 // A mount that cannot be written still lets a process connect to a socket in it, so the host's sockets are hidden one by one.
 import { readFileSync } from "node:fs";
-import { nameOf, parentOf } from "../../paths/disk.js";
+import { childOf, nameOf, parentOf } from "../../paths/disk.js";
 import { realPathOf, search, statOf } from "./look.js";
 
 const MAX_ENTRIES = 20_000;
@@ -32,11 +32,13 @@ export class ForeignSockets {
   /** `isShown` says which paths a command could reach. `scratch` is searched too, for sockets that the host does not list. */
   find(isShown: (path: string) => boolean, scratch: readonly string[], projects: readonly string[]): string[] {
     const names = [...boundNames("/proc/self/net")];
-    const directories = new Set(names.filter((name) => name.startsWith("/")).map(parentOf));
+    const listed = names.flatMap((name) => {
+      const directory = name.startsWith("/") ? realPathOf(parentOf(name)) : undefined;
+      return directory === undefined ? [] : childOf(directory, nameOf(name));
+    });
     // A socket is often bound under one name and then given another in the same directory.
-    const beside = [...[...directories].flatMap((directory) => realPathOf(directory) ?? []), ...scratch]
-      .filter(isShown)
-      .flatMap((directory) => socketsIn(directory, 1));
+    const directories = [...new Set([...listed.map(parentOf), ...scratch])].filter(isShown);
+    const beside = directories.flatMap((directory) => socketsIn(directory, 1));
     const relative = names.filter((name) => !name.startsWith("/"));
     const wanted = JSON.stringify([relative, scratch, projects]);
     if (this.searched.for !== wanted) {
@@ -44,7 +46,7 @@ export class ForeignSockets {
       const named = inProjects.filter((path) => relative.some((name) => nameOf(name) === nameOf(path)));
       this.searched = { for: wanted, found: [...scratch.flatMap((root) => socketsIn(root, SEARCH_DEPTH)), ...named] };
     }
-    return this.withoutOwn([...new Set([...beside, ...this.searched.found])].filter(isShown), names);
+    return this.withoutOwn([...new Set([...listed, ...beside, ...this.searched.found])].filter(isShown), names);
   }
 
   private withoutOwn(paths: string[], hostNames: string[]): string[] {
