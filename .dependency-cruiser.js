@@ -57,7 +57,7 @@ export default {
     forbid(
       "programs-are-reached-by-the-table",
       { pathNot: "^src/shell/programs/" },
-      { path: "^src/shell/programs/", pathNot: "/(table|builtins)\\.ts$" },
+      { path: "^src/shell/programs/", pathNot: "/(table|builtins|sides)\\.ts$" },
     ),
     forbid(
       "programs-know-only-words",

@@ -1,22 +1,30 @@
 // Cards per 100 commands: replays a log, answers every card as widely as it can, and counts the cards. Nothing is run.
 import { parseArgs } from "node:util";
 import { starterRules } from "../src/cli/init/starter-rules.js";
-import { evaluate, type Judgement } from "../src/judge/evaluate.js";
+import { evaluate } from "../src/judge/evaluate.js";
+import type { Judgement } from "../src/judge/judgement.js";
 import { IMPACTS } from "../src/model/impact.js";
 import { phraseText } from "../src/model/phrase.js";
 import type { ListName, Rule } from "../src/model/rule.js";
 import { Policy } from "../src/policy/policy.js";
+import { BUILTINS } from "../src/shell/programs/builtins.js";
 import { lookUp } from "../src/shell/programs/table.js";
 import { type Row, readLog } from "./log.js";
-import { Machine } from "./machine.js";
+import { HOME, Machine } from "./machine.js";
 
-const USAGE = `Usage: cards LOG [--list] [--sample N] [--seed N]
+const USAGE = `Usage: cards LOG [--unconfined] [--list] [--sample N] [--seed N]
 LOG has one command a line, or is a .jsonl file of {command}. Rows with a source, session, cwd and os are real sessions.
+The agent can confine its commands, unless --unconfined is given.
 --list prints each card, and --sample that many commands, drawn at random, that got none.`;
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { list: { type: "boolean" }, sample: { type: "string" }, seed: { type: "string", default: "1" } },
+  options: {
+    unconfined: { type: "boolean" },
+    list: { type: "boolean" },
+    sample: { type: "string" },
+    seed: { type: "string", default: "1" },
+  },
 });
 const [file] = positionals;
 if (!file) {
@@ -30,15 +38,40 @@ interface Replayed {
   index: number;
   judgement: Judgement;
   askedAgain: boolean;
+  /** The hosts that it names and reaches confined for the first time. Each is a card of its own. */
+  newHosts: string[];
+  isForHost?: boolean;
+}
+
+function hostsOf({ confined, evidence }: Judgement): string[] {
+  const targets = evidence.effects.flatMap(({ effect }) => (confined && effect.kind === "run" && effect.target) || []);
+  return [...new Set(targets.flatMap(({ kind, name }) => (kind === "address" && name) || []))];
+}
+
+/** Whether it would run code of the project's outside confinement. The table's sides are not taken on trust for that. */
+function letsCodeOut({ confined, evidence }: Judgement): boolean {
+  const isCode = ({ effect }: Judgement["evidence"]["effects"][number]): boolean => {
+    if (effect.kind !== "run") return effect.kind === "opaque" && effect.inlineIn !== undefined;
+    const isOwn = effect.script !== undefined || (!effect.onPath && !!effect.path?.startsWith(HOME));
+    return (
+      isOwn ||
+      (!lookUp(effect.name) && !BUILTINS.has(effect.name)) ||
+      /^(code|both)$/.test(effect.footing?.side ?? "code")
+    );
+  };
+  return !confined && evidence.effects.some(isCode);
 }
 
 /** One source, with a policy of its own. */
-function replay(rows: Row[], trusts: boolean): Replayed[] {
+function replay(rows: Row[], { trusts, confines }: { trusts: boolean; confines: boolean }): Replayed[] {
   const machine = new Machine(rows);
   const lists: Record<ListName, Rule[]> = { allowlist: [], asklist: [], denylist: [] };
   for (const { list, rule } of rows[0]?.source ? starterRules() : []) lists[list].push(rule);
   let policy = new Policy({ agents: { main: lists } });
-  const judge = (row: Row) => machine.withPrograms(row, (subject, context) => evaluate(policy, subject, context));
+  const hosts = new Set<string>();
+  const confining = confines ? { canConfine: true } : undefined;
+  const judge = (row: Row) =>
+    machine.withPrograms(row, confining, (subject, context) => evaluate(policy, subject, context));
   return rows.map((row, index) => {
     const judgement = judge(row);
     const { project, always } = judgement.offer;
@@ -47,16 +80,24 @@ function replay(rows: Row[], trusts: boolean): Replayed[] {
     if (grants.length > 0) policy = new Policy({ agents: { main: lists } });
     const askedAgain = grants.length > 0 && judge(row).verdict !== "allow";
     machine.follow(row);
-    return { row, index, judgement, askedAgain };
+    const newHosts = hostsOf(judgement).filter((host) => !hosts.has(host));
+    for (const host of newHosts) hosts.add(host);
+    return { row, index, judgement, askedAgain, newHosts };
   });
 }
 
 const isCard = ({ judgement }: Replayed) => judgement.verdict === "ask";
+/** One entry for each card: a command's own, and those for its hosts. */
+const cardsIn = (some: Replayed[]): Replayed[] =>
+  some.flatMap((one) => [...(isCard(one) ? [one] : []), ...one.newHosts.map(() => ({ ...one, isForHost: true }))]);
 const per100 = (some: Replayed[], all: Replayed[]) => ((100 * some.length) / all.length).toFixed(2).padStart(6);
 
-function cause({ why, offer, evidence }: Judgement): string {
+function cause({ judgement, isForHost }: Replayed): string {
+  const { why, offer, evidence } = judgement;
+  if (isForHost) return "a host that a confined command names";
   if (evidence.stoppedBy) return "an ask rule";
   if (offer.project && areSessions) return "a project's first card";
+  if (judgement.unconfined) return "code beside a part that must run outside";
   if (evidence.effects.some(({ effect, rule }) => effect.kind === "opaque" && !rule))
     return "a part that cannot be followed";
   if (offer.always.length === 0) return why.map((part) => (part.literal ? "…" : part.text)).join("");
@@ -79,7 +120,12 @@ function unasked(replayed: Replayed[]) {
   const missed: Replayed[] = [];
   let grave = 0;
   for (const one of replayed) {
-    const kinds = one.judgement.evidence.effects.flatMap(({ effect, rule }) => {
+    const { confined, evidence } = one.judgement;
+    // What confinement holds back does not go outward, unless its words say that it is grave.
+    const free = evidence.effects.filter(
+      ({ effect }) => !confined || (effect.kind === "run" && effect.footing?.isGrave),
+    );
+    const kinds = free.flatMap(({ effect, rule }) => {
       // A write in another trusted project has had that project's card.
       if (effect.impact !== "outward" || (effect.kind === "write" && rule?.parsed.kind === "impact")) return [];
       if (effect.kind !== "run")
@@ -91,7 +137,9 @@ function unasked(replayed: Replayed[]) {
         " ",
       );
     });
-    const mustAsk = one.judgement.impact === "destroy" || kinds.some((kind) => !shown.has(kind));
+    const mustAsk =
+      (confined ? free.some(({ effect }) => effect.impact === "destroy") : one.judgement.impact === "destroy") ||
+      kinds.some((kind) => !shown.has(kind));
     for (const kind of kinds) shown.add(kind);
     grave += Number(mustAsk);
     if (mustAsk && one.judgement.verdict === "allow") missed.push(one);
@@ -112,15 +160,20 @@ const sources = [...new Set(rows.map((row) => row.source))].map((source) =>
   rows.filter((row) => row.source === source),
 );
 const areSessions = rows[0]?.source !== undefined;
-const all = sources.flatMap((source) => replay(source, areSessions));
-const cards = all.filter(isCard);
+const confines = !options.unconfined;
+const all = sources.flatMap((source) => replay(source, { trusts: areSessions, confines }));
+const cards = cardsIn(all);
 if (options.list) for (const card of cards) show(card, 300);
 
 console.log(`${per100(cards, all)} cards per 100 commands (${cards.length} of ${all.length})`);
+if (confines) {
+  console.log("That is with confinement, and counts a card for each host that a confined command names.");
+  console.log("A log does not show the hosts that programs reach by themselves, such as a package registry.");
+}
 console.log("By impact:");
 tally(cards, all, (card) => card.judgement.impact, IMPACTS);
 console.log("By cause:");
-tally(cards, all, (card) => cause(card.judgement));
+tally(cards, all, cause);
 const denied = all.filter(({ judgement }) => judgement.verdict === "deny");
 console.log(
   `${denied.length} denied; ${all.filter((one) => one.askedAgain).length} asked again straight after a grant`,
@@ -128,12 +181,10 @@ console.log(
 
 if (areSessions) {
   const early = all.filter(({ index }) => index < 100);
-  const counts = sources.map(
-    ([first]) => early.filter((one) => isCard(one) && one.row.source === first?.source).length,
-  );
-  console.log(`${per100(early.filter(isCard), early)} over each source's first 100 (${counts.join(", ")})`);
-  const wary = sources.flatMap((source) => replay(source, false));
-  console.log(`${per100(wary.filter(isCard), wary)} for someone who never trusts a project`);
+  const counts = sources.map(([first]) => cardsIn(early).filter((one) => one.row.source === first?.source).length);
+  console.log(`${per100(cardsIn(early), early)} over each source's first 100 (${counts.join(", ")})`);
+  const wary = sources.flatMap((source) => replay(source, { trusts: false, confines }));
+  console.log(`${per100(cardsIn(wary), wary)} for someone who never trusts a project`);
   const { grave, missed } = unasked(all);
   console.log(
     `${grave} commands destroy, or are the first to go outward in their way; ${missed.length} of them got no card`,
@@ -143,6 +194,17 @@ if (areSessions) {
 }
 
 const allowed = all.filter(({ judgement }) => judgement.verdict === "allow");
+if (confines) {
+  const bare = sources.flatMap((source) => replay(source, { trusts: areSessions, confines: false }));
+  console.log(`${per100(cardsIn(bare), bare)} without confinement`);
+  const confined = all.filter(({ judgement }) => judgement.confined);
+  console.log(`${per100(confined, all)} of 100 commands run confined`);
+  const escaped = allowed.filter(({ judgement }) => letsCodeOut(judgement));
+  console.log(`${escaped.length} commands run the project's code unconfined with no card`);
+  for (const one of escaped) show(one, 300);
+  if (escaped.length > 0) process.exitCode = 1;
+}
+
 for (let left = Number(options.sample ?? 0), state = Number(options.seed); left > 0 && allowed.length > 0; left--) {
   state = (state * 48271) % 2147483647;
   for (const one of allowed.splice(state % allowed.length, 1)) show(one, 2000);

@@ -1,9 +1,11 @@
 import type { FileFacts, Host } from "../src/base/host.js";
-import type { Context, Judgement, Subject } from "../src/judge/evaluate.js";
+import type { Context } from "../src/judge/evaluate.js";
+import type { Judgement } from "../src/judge/judgement.js";
+import type { Subject } from "../src/model/assessment.js";
 import { isWithin, lineage, parentOf } from "../src/paths/disk.js";
 import type { Row } from "./log.js";
 
-const HOME = "/home/user";
+export const HOME = "/home/user";
 const PROJECT = `${HOME}/work/project`;
 const BIN = "/usr/bin";
 const DIRECTORY: FileFacts = { kind: "directory", executable: false };
@@ -31,7 +33,11 @@ export class Machine {
   }
 
   /** Judges a row, again after installing whatever it did not find. */
-  withPrograms(row: Row, judge: (subject: Subject, context: Context) => Judgement): Judgement {
+  withPrograms(
+    row: Row,
+    confining: Subject["confining"],
+    judge: (subject: Subject, context: Context) => Judgement,
+  ): Judgement {
     const { command, cwd = PROJECT, session, os } = row;
     const subject: Subject = {
       command: fill(command),
@@ -40,6 +46,7 @@ export class Machine {
       agent: "main",
       session,
       kind: "interactive",
+      confining,
     };
     const context = { host: this.host(os === "mac"), stateDir: `${HOME}/.sayso`, now: Date.now() };
     for (;;) {

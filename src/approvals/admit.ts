@@ -12,7 +12,16 @@ import { originOf, rawTextOf } from "../model/subject.js";
 import { Voters } from "../people/voters.js";
 import { FactsWanted } from "../protocol/facts.js";
 import type { Answer } from "../protocol/posts.js";
-import { callConflict, limitAnswer, outcomeAnswer, pendingAnswer, verdictAnswer, verdictEntry } from "./answers.js";
+import {
+  callConflict,
+  confinedBy,
+  limitAnswer,
+  outcomeAnswer,
+  pendingAnswer,
+  replayed,
+  verdictAnswer,
+  verdictEntry,
+} from "./answers.js";
 import type { Assessor, Batch } from "./batch.js";
 import { park } from "./continuation.js";
 import { followOffer, isJudgedAlike } from "./offers.js";
@@ -72,7 +81,7 @@ export async function admit(
 
   // 1. A call that has had its final answer gets it again, since the first may have been lost with its connection.
   if (earlier.request && !isSameRequest(earlier.request, requester)) throw callConflict();
-  if (earlier.answer) return earlier.answer;
+  if (earlier.answer) return replayed(earlier.answer, requester.subject);
 
   // The rest needs an assessment that is whole and current. Unless it asks, it must also have had this request in view.
   if (assessment.wanted) throw new FactsWanted(assessment.wanted);
@@ -84,7 +93,8 @@ export async function admit(
   if (request?.status === "pending") request = await settleIfDue(batch, request, requester.subject, assessment);
 
   // 2. The same thing is being asked already, so the post joins that request.
-  if (request?.status === "pending") return join(batch, request, requester, earlier.isOwn);
+  if (request?.status === "pending")
+    return asCardShows(request, assessment, await join(batch, request, requester, earlier.isOwn));
 
   // 3. It was asked and settled, and the outcome may be for this post.
   if (request && isSettled(request)) {
@@ -208,7 +218,13 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
   await batch.countUses(assessment);
   batch.entries.push({ ...entry, request: request.id });
   await announce(batch, request, requester);
-  return join(batch, request, requester, false);
+  return asCardShows(request, assessment, await join(batch, request, requester, false));
+}
+
+/** A "Yes" at the keyboard runs what the card would have. Where that cannot be done, the keyboard has no say. */
+function asCardShows({ runs }: Request, assessment: Assessment, pending: Answer): Answer {
+  if (runs !== "confined") return pending;
+  return assessment.profile ? confinedBy(assessment, pending) : { ...pending, keyboard: false };
 }
 
 async function newRequest(
@@ -231,6 +247,8 @@ async function newRequest(
     impact: assessment.impact,
     does: assessment.does,
     why: assessment.why,
+    runs: assessment.confined && "confined",
+    unconfined: assessment.unconfined,
     offer: {
       ...assessment.offer,
       machine: routing.isHub() || subject.machine ? nameOfMachine(subject.machine) : undefined,

@@ -34,10 +34,19 @@ function wordingOf({ action }: About): Wording {
   return { noun, didNot: "did not go ahead", hasNot: "has not gone ahead", goAhead: `Go ahead with the ${noun}.` };
 }
 
+/** The same answer, for a run that must be confined. */
+export function confinedBy({ profile }: Assessment, given: Answer): Answer {
+  if (!profile) throw new Error("a confined command has no profile");
+  return { ...given, confined: true, profile };
+}
+
 export function verdictAnswer(assessment: Assessment): Answer {
   const { noun, didNot, goAhead } = wordingOf(assessment);
   if (assessment.verdict === "pass") return { status: "passed", message: `No rule stops this ${noun}.` };
-  if (assessment.verdict === "allow") return { status: "allowed", message: `Allowed by a rule. ${goAhead}` };
+  if (assessment.verdict === "allow") {
+    const allowed = { status: "allowed", message: `Allowed by a rule. ${goAhead}` } as const;
+    return assessment.confined ? confinedBy(assessment, allowed) : allowed;
+  }
   if (assessment.limit) return limitAnswer(assessment.limit, assessment);
   const reason = phraseText(assessment.why);
   if (assessment.failed) {
@@ -52,13 +61,32 @@ export function verdictEntry(subject: Subject, assessment: Assessment, at: numbe
   const outcome = assessment.verdict === "allow" ? "allowed" : assessment.verdict === "ask" ? "asked" : "denied";
   const why = phraseText(assessment.why) + (assessment.autonomous ? " (under the autonomous block)" : "");
   const what = { command: assessment.shown, action: assessment.action?.type, env: maskVariables(subject.env) };
-  return { at, event: "verdict", outcome, machine, owner, agent, session, ...what, cwd, why };
+  return {
+    at,
+    event: "verdict",
+    outcome,
+    machine,
+    owner,
+    agent,
+    session,
+    ...what,
+    cwd,
+    why,
+    confined: assessment.confined,
+  };
 }
 
 export const noSuchRequest = (): SaysoError => new SaysoError("not_found", "there is no request with that id");
 
 export const callConflict = (): SaysoError =>
   new SaysoError("conflict", "this callId was already used for another command; give each attempt its own");
+
+/** A call's final answer, for a post that repeats the call. One that has stopped saying `canConfine` would ignore the profile. */
+export function replayed(given: Answer, { confining }: Subject): Answer {
+  if (!given.confined || confining?.canConfine) return given;
+  const reason = "it was allowed only to run confined, which cannot be done now";
+  return answer("denied", `The command did not run: ${reason}.`, { id: given.id, reason });
+}
 
 function policyDenial(reason: string, about: About, id?: string): Answer {
   const { noun, didNot } = wordingOf(about);

@@ -108,7 +108,7 @@ export class Batch {
     return request;
   }
 
-  audit(request: Request, entry: Pick<AuditEntry, "event" | "outcome" | "who" | "why">): void {
+  audit(request: Request, entry: Pick<AuditEntry, "event" | "outcome" | "who" | "why" | "confined">): void {
     const about = { ...aboutRequest(request), action: request.action?.type };
     this.entries.push({ ...about, at: this.now, ...entry });
   }

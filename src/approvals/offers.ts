@@ -18,7 +18,9 @@ function termsNow(request: Request, assessment: Assessment): { why: Phrase; offe
   switch (verdict) {
     case "ask":
       // The card's warning is of the disk as it was, and no grant may be for anything graver.
-      return { why, offer: isGraver(impact, request.impact ?? "destroy") ? NO_OFFER : offer };
+      if (isGraver(impact, request.impact ?? "destroy")) return { why, offer: NO_OFFER };
+      // Nor may one be for the other side of confinement than the card says.
+      return { why, offer: !!assessment.confined === (request.runs === "confined") ? offer : NO_OFFER };
     case "deny":
       // Where `ask: off` alone denies it, a grant would still let it run.
       return forbidden || usedRules.length > 0 ? { why, offer: NO_OFFER } : undefined;
@@ -43,7 +45,8 @@ export async function followOffer(batch: Batch, request: Request, assessment: As
 
 /** A post of another kind can join a request, and the policy may treat the two differently. */
 export function isJudgedAlike(request: Request, subject: Subject): boolean {
-  return request.kind === subject.kind && request.screen === subject.screen;
+  const confinesAlike = JSON.stringify(request.confining) === JSON.stringify(subject.confining);
+  return request.kind === subject.kind && request.screen === subject.screen && confinesAlike;
 }
 
 /** A request may not have caught up with the policy when its grant is pressed, and an expired one never does. */

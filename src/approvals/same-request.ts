@@ -24,7 +24,9 @@ export function isSameRequest(request: Request, requester: Requester): boolean {
 export async function latestRequest({ requests }: Records, requester: Requester): Promise<Request | undefined> {
   const { key, formerKey, subject } = requester;
   const ofCronJob = subject.kind === "cron";
-  let request = await requests.latest(key, ofCronJob);
-  if (formerKey) request ??= await requests.latest(formerKey, ofCronJob, { withPurpose: true });
+  // A card that promises confinement is not about a post that cannot confine.
+  const unconfined = !subject.confining?.canConfine;
+  let request = await requests.latest(key, ofCronJob, { unconfined });
+  if (formerKey) request ??= await requests.latest(formerKey, ofCronJob, { withPurpose: true, unconfined });
   return request && isSameRequest(request, requester) ? request : undefined;
 }

@@ -3,7 +3,7 @@
 import { MINUTE } from "../base/duration.js";
 import { signature } from "../model/actor.js";
 import type { Assessment } from "../model/assessment.js";
-import { decisionText } from "../model/decision.js";
+import { decisionText, promisesConfinement } from "../model/decision.js";
 import { isGraver } from "../model/impact.js";
 import { phraseText } from "../model/phrase.js";
 import type { Cause, Request, RequestOutcome, Settled, Status } from "../model/request.js";
@@ -11,7 +11,7 @@ import { unmaskedFor } from "../model/subject.js";
 import { quorumsText } from "../model/votes.js";
 import { Voters } from "../people/voters.js";
 import type { Answer } from "../protocol/posts.js";
-import { duplicateAnswer, outcomeAnswer } from "./answers.js";
+import { confinedBy, duplicateAnswer, outcomeAnswer, replayed } from "./answers.js";
 import type { Batch } from "./batch.js";
 import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./continuation.js";
 import type { Requester } from "./requesters.js";
@@ -99,7 +99,8 @@ export async function collect(
 ): Promise<{ request: Settled; answer: Answer }> {
   if (settled.status === "withdrawn") return { request: settled, answer: outcomeAnswer(settled) };
   const earlier = requester.call ? await batch.records.calls.get(requester.call) : undefined;
-  if (earlier?.answer && earlier.requestId === settled.id) return { request: settled, answer: earlier.answer };
+  if (earlier?.answer && earlier.requestId === settled.id)
+    return { request: settled, answer: replayed(earlier.answer, requester.subject) };
 
   const first = settled.outcome.collectedAt === undefined;
   const request = first ? await collectFirst(batch, settled, requester, assessment) : settled;
@@ -111,10 +112,19 @@ export async function collect(
       await dropDuplicate(batch, request, requester);
     }
     const why = first ? "collected by the agent" : (answer.reason ?? "a rule covers it");
-    batch.audit(request, { event: "collection", outcome: answer.status === "allowed" ? "allowed" : "denied", why });
+    if (answer.status === "allowed" && assessment && runsConfined(request, assessment, first))
+      answer = confinedBy(assessment, answer);
+    const outcome = answer.status === "allowed" ? "allowed" : "denied";
+    batch.audit(request, { event: "collection", outcome, why, confined: answer.confined });
   }
   if (requester.call) await batch.records.calls.save(requester.call, { requestId: request.id, answer });
   return { request, answer };
+}
+
+/** The one run that a person allowed is as its card showed. Any other rests on the rules, and is as they say now. */
+function runsConfined(request: Settled, { confined }: Assessment, isFirst: boolean): boolean {
+  if (isFirst && promisesConfinement(request)) return true;
+  return !!confined && !(isFirst && request.outcome.cause.kind === "approver");
 }
 
 async function collectFirst(
@@ -143,6 +153,7 @@ function refusalFor(batch: Batch, request: Settled, assessment: Assessment | und
   const { verdict, why, fingerprint } = assessment;
   if (verdict === "deny") return `the policy now denies it (${phraseText(why)})`;
   if ("failure" in fingerprint) return fingerprint.failure;
+  if (promisesConfinement(request) && !assessment.profile) return "it was to run confined, which cannot be done now";
   const drifting = request.action
     ? "what is at its path, or where that leads,"
     : "its effects or a script that it runs";

@@ -1,17 +1,17 @@
 import type { Host } from "../base/host.js";
 import { maskText } from "../base/secrets.js";
-import type { Assessment, CommandSubject, Offer, Subject } from "../model/assessment.js";
+import type { CommandSubject, Offer, Subject } from "../model/assessment.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
-import type { Quorum } from "../model/votes.js";
+import { quorumOf } from "../model/votes.js";
 import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../paths/budget.js";
 import { Disk } from "../paths/disk.js";
 import { Projects } from "../paths/projects.js";
 import { type Access, toAccess } from "../policy/access-rules.js";
-import { describeDeeds, describeEffect, describeStop, isAccess } from "../policy/describe.js";
+import type { AllowRules } from "../policy/allow-rules.js";
+import { describeDeeds, describeEffect, describeStop } from "../policy/describe.js";
 import { relianceKey } from "../policy/grant.js";
 import { namesNoPlace } from "../policy/grant-terms.js";
-import { takesAnyFile } from "../policy/impact-rules.js";
 import { describeNarrowing, withoutPlaces } from "../policy/narrowed.js";
 import { foldAccess, foldAnalysis, foldPath } from "../policy/path-case.js";
 import type { Policy, Settings } from "../policy/policy.js";
@@ -27,7 +27,11 @@ import type { TaughtProgram } from "../shell/rating/taught.js";
 import { type Analysed, analyseAction } from "./actions/analyse-action.js";
 import { kindOf } from "./actions/kinds.js";
 import { askAboutAction, askAboutCommand } from "./asking.js";
+import { afterUnconfined, Confinement, minds, UNCONFINED } from "./confinement/confinement.js";
+import { actionTerms, confines, plainTerms, type Terms } from "./confinement/terms.js";
+import { type Admits, Covers } from "./covers.js";
 import { checkGuard } from "./guard.js";
+import { type Conclusion, type Evidence, type Judgement, NO_OFFER } from "./judgement.js";
 import { quorumsOf, votingRules } from "./quorums.js";
 
 export interface Context {
@@ -40,41 +44,11 @@ export interface Context {
   /** The programs that config describes. */
   programs?: ReadonlyMap<string, TaughtProgram>;
   now: number;
+  /** An approval may be collected on this verdict, and needs a profile wherever the command would belong by now. */
+  collects?: boolean;
 }
-
-export interface Evidence {
-  /** Each effect with the allow rule that covers it. They hold the command's words unmasked: see `describeEffect`. */
-  effects: { effect: Effect | Access; rule?: PolicyRule }[];
-  /** The deny or ask rule that the command matches, or could match. */
-  stoppedBy?: PolicyRule;
-}
-
-export interface Judgement {
-  verdict: Assessment["verdict"];
-  /** One short line, with secrets masked. */
-  why: Phrase;
-  /** The gravest of its effects. */
-  impact: Impact;
-  /** What it does, in plain words and with secrets masked. Not worked out for what is allowed. */
-  does: Phrase;
-  evidence: Evidence;
-  /** The votes that the ask rules want, from all that match or could. */
-  quorums?: Quorum[];
-  /** The ids of the rules that decided. */
-  usedRules: string[];
-  /** Whether an `autonomous` block changed `ask` for this request. */
-  autonomous: boolean;
-  offer: Offer;
-  /** The `coverKey` of every grant that could help to cover this command, and the `relianceKey` of each rule that does. */
-  needs: string[];
-  /** The limit that the command is past. */
-  limit?: string;
-}
-
-type Conclusion = Pick<Judgement, "verdict" | "why"> & Partial<Judgement>;
 
 const PASSED: Conclusion = { verdict: "pass", why: phrase`no deny rule, ask rule or guard stops it` };
-const NO_OFFER: Offer = { always: [], exact: [], trust: false };
 
 /** One command, or one other action, before one policy. */
 class Evaluation {
@@ -106,20 +80,42 @@ class Evaluation {
     return this.analysis.gravest;
   }
 
-  decide({ security, ask }: Settings): Conclusion {
+  conclude(settings: Settings): Conclusion {
+    const { subject, analysis, disk, sets } = this;
+    const lists = sets.map(({ allowlist }) => allowlist);
+    const covers = new Covers(lists, analysis, this.matching, (list, matching) =>
+      this.findAllowedCommand(list, matching),
+    );
+    const decide = (terms: Terms): Conclusion => this.decide(settings, terms);
+    if (subject.action) return decide(actionTerms(covers));
+    if (!minds(subject)) return decide(plainTerms(covers));
+    const isFree = settings.security === "full";
+    return new Confinement({ subject, analysis, disk, sets, isFree, decide }, covers).conclude(this.context.collects);
+  }
+
+  private decide({ security, ask }: Settings, terms: Terms): Conclusion {
     const all = [...this.analysis.effects, ...this.reading.accesses];
     if (this.subject.screen) return this.findStop(all.map((effect) => ({ effect }))) ?? PASSED;
-    const exact = this.findCommand("allowlist", this.analysis.settings.size > 0 ? this.byPeople : this.matching);
+    const { covers, trust: project } = terms;
+    const forAll =
+      (parts: (Effect | Access)[]): Admits =>
+      (rule) =>
+        parts.every((part) => terms.admits(rule, part));
+    const exact = covers.findExact(forAll(all));
     const effects = all
-      .flatMap((effect) => [effect, ...this.readsOf(effect)])
-      .map((effect) => ({ effect, rule: this.findCover(effect) ?? exact }));
+      .flatMap((effect) => [effect, ...covers.readsOf(effect, forAll([effect]))])
+      .concat(terms.reads ?? [])
+      .map((effect) => {
+        const rule = covers.find(effect, forAll([effect])) ?? exact;
+        return { effect, rule: rule ?? (project && terms.lifts?.(effect) ? project : undefined) };
+      });
     const evidence = { effects };
     if (security === "deny") return { verdict: "deny", why: phrase`security is ${"deny"} for this agent`, evidence };
-    const stop = this.findStop(effects);
+    const stop = this.findStop(effects, project !== undefined);
     if (stop) return stop;
     if (ask === "always") return { verdict: "ask", why: phrase`ask is ${"always"} for this agent`, evidence };
     const missing = effects.filter(({ rule }) => !rule).map(({ effect }) => effect);
-    const setting = exact ? undefined : this.closedSetting();
+    const setting = exact ? undefined : this.closedSetting(terms);
     if (missing.length === 0 && setting === undefined) {
       const usedRules = [...new Set(effects.flatMap(({ rule }) => rule?.id ?? []))];
       const why = effects.length === 0 ? phrase`it has no effects` : phrase`rules cover all that it does`;
@@ -130,46 +126,35 @@ class Evaluation {
       const why = phrase`a write to ${maskText(setting)} changes an agent's own settings, which no grant covers`;
       return { verdict: "ask", why, evidence };
     }
-    const trust = this.first((set) => set.allowlist.findTrust(this.matching));
+    const trust = covers.findSessionTrust(forAll(missing));
     if (trust) return { verdict: "allow", why: phrase`this session is trusted`, evidence, usedRules: [trust.id] };
     const asking = this.subject.action
       ? askAboutAction(this.subject, missing, this.matching)
       : askAboutCommand(this.subject, this.analysis, missing, this.matching);
     const needs = [...new Set([...asking.needs, ...effects.flatMap(({ rule }) => (rule ? relianceKey(rule.id) : []))])];
-    return { ...asking, verdict: "ask", needs, why: [...asking.why, ...this.narrowing(missing)], evidence };
+    const why = [...asking.why, ...this.narrowing(missing), ...onlyIfConfined(missing, terms)];
+    return { ...asking, verdict: "ask", needs, why, evidence };
   }
 
   private analyseCommand(subject: CommandSubject): Analysed {
     const { stateDir, programs } = this.context;
-    const surroundings = { variables: { SAYSO_STATE_DIR: stateDir }, programs, projects: this.matching.projects };
-    const analysis = analyse(subject, this.disk, surroundings);
+    const wantsFootings = minds(subject);
+    const analysis = analyse(subject, this.disk, {
+      variables: { SAYSO_STATE_DIR: stateDir },
+      programs,
+      projects: this.matching.projects,
+      wantsFootings,
+      ownVariable: wantsFootings ? UNCONFINED : undefined,
+    });
     return { analysis, accesses: [], guarded: subject.command };
   }
 
-  /** The files that a run needs rules for. A rule that takes its program whatever it does takes them too. */
-  private readsOf(effect: Effect | Access): Access[] {
-    if (effect.kind !== "run" || effect.reads.length === 0) return [];
-    const wide = { ...this.matching, among: { has: takesAnyFile } };
-    return this.first((set) => set.allowlist.find(effect, wide)) ? [] : effect.reads.map(toAccess);
-  }
-
-  /** Counts only the rules that a person wrote in the policy. Nothing else can open an agent's settings. */
-  private get byPeople(): MatchContext {
-    return { ...this.matching, withoutGrants: true };
-  }
-
   /** One of an agent's settings that would change, in an opaque part too, and that no rule opens. */
-  private closedSetting(): string | undefined {
-    return [...this.analysis.settings].find(
-      (path) => !this.findCover({ kind: "write", path, onPath: false, impact: "outward", does: [] }),
-    );
-  }
-
-  private findCover(effect: Effect | Access): PolicyRule | undefined {
-    if (isAccess(effect)) return this.first((set) => set.allowlist.findAccess(effect, this.matching));
-    const isSetting = effect.kind === "write" && this.analysis.settings.has(effect.path);
-    const matching = isSetting ? this.byPeople : this.matching;
-    return this.first((set) => set.allowlist.find(effect, matching));
+  private closedSetting({ covers, admits }: Terms): string | undefined {
+    return [...this.analysis.settings].find((path) => {
+      const write: Effect = { kind: "write", path, onPath: false, impact: "outward", does: [] };
+      return !covers.find(write, (rule) => admits(rule, write));
+    });
   }
 
   private first(find: (set: RuleSet) => Indexed | undefined): PolicyRule | undefined {
@@ -180,18 +165,32 @@ class Evaluation {
     return undefined;
   }
 
-  private findCommand(list: keyof RuleSet, matching = this.matching): PolicyRule | undefined {
+  private findAllowedCommand({ commands }: AllowRules, matching: MatchContext): Indexed | undefined {
+    if (commands.isEmpty || this.subject.action) return undefined;
+    this.hash ??= commandHash(this.subject.command);
+    return commands.find(
+      [this.hash],
+      matching,
+      ({ cwd = this.cwd, source }) => cwd === this.cwd && this.isAsImplied(source),
+    );
+  }
+
+  /** Asking to run unconfined does not make it another command to a deny or ask rule. */
+  private findStoppedCommand(list: "asklist" | "denylist", matching: MatchContext): PolicyRule | undefined {
     return this.first(({ [list]: { commands } }) => {
       if (commands.isEmpty || this.subject.action) return undefined;
-      this.hash ??= commandHash(this.subject.command);
-      const here = list !== "allowlist" && this.disk.host.bsd ? foldPath(this.cwd) : this.cwd;
-      return commands.find([this.hash], matching, ({ cwd = here, source }) => cwd === here && this.isAsImplied(source));
+      const { command } = this.subject;
+      this.hash ??= commandHash(command);
+      const rest = afterUnconfined(command);
+      const here = this.disk.host.bsd ? foldPath(this.cwd) : this.cwd;
+      const hashes = rest === undefined ? [this.hash] : [this.hash, commandHash(rest)];
+      return commands.find(hashes, matching, ({ cwd = here }) => cwd === here);
     });
   }
 
   /** The same text pushes another branch once that is checked out, so a grant for it keeps what was implied. */
-  private isAsImplied({ rule, list, isGrant }: PolicyRule): boolean {
-    if (list !== "allowlist" || (!isGrant && !rule.with)) return true;
+  private isAsImplied({ rule, isGrant }: PolicyRule): boolean {
+    if (!isGrant && !rule.with) return true;
     const { implied } = this.analysis;
     return (rule.with?.length ?? 0) === implied.size && !rule.with?.some((fact) => !implied.has(fact));
   }
@@ -214,32 +213,37 @@ class Evaluation {
   private findStopRule(
     list: "asklist" | "denylist",
     surely: boolean,
-    matching = this.matching,
+    { matching = this.matching, onlyKnown = false } = {},
   ): PolicyRule | undefined {
     const findIn = (rules: StopRules): Indexed | undefined => {
       if (rules.isEmpty) return undefined;
       const accesses = rules.hasReads ? this.stoppableAccesses() : this.reading.accesses;
-      return rules.findAccess(accesses, surely, matching) ?? rules.find(this.stoppable(), surely, matching);
+      const seen = onlyKnown ? accesses.filter(({ written }) => written === undefined) : accesses;
+      const analysis = onlyKnown ? knownPartOf(this.stoppable()) : this.stoppable();
+      return rules.findAccess(seen, surely, matching) ?? rules.find(analysis, surely, matching);
     };
-    const exact = surely ? this.findCommand(list, matching) : undefined;
+    const exact = surely ? this.findStoppedCommand(list, matching) : undefined;
     return exact ?? this.first((set) => findIn(set[list]));
   }
 
-  /** Whatever is named as the cause of asking, every ask rule that matches or could must have its votes. */
-  private findStop(effects: Evidence["effects"]): Conclusion | undefined {
-    const stop = this.findGravestStop(effects);
+  /**
+   * Whatever is named as the cause of asking, every ask rule that matches or could must have its votes. With `isContained`,
+   * no other ask rule stops it for what cannot be read.
+   */
+  private findStop(effects: Evidence["effects"], isContained = false): Conclusion | undefined {
+    const stop = this.findGravestStop(effects, isContained);
     if (stop?.verdict !== "ask") return stop;
     const quorums = quorumsOf(votingRules(this.policy, this.subject, this.context.now), (among) => {
       const matching = { ...this.matching, among };
-      return this.findStopRule("asklist", true, matching) ?? this.findStopRule("asklist", false, matching);
+      return this.findStopRule("asklist", true, { matching }) ?? this.findStopRule("asklist", false, { matching });
     });
     return { ...stop, quorums };
   }
 
   /** What no allow rule can overcome, gravest first. */
-  private findGravestStop(effects: Evidence["effects"]): Conclusion | undefined {
-    const byRule = (list: "asklist" | "denylist", surely: boolean): Conclusion | undefined => {
-      const rule = this.findStopRule(list, surely);
+  private findGravestStop(effects: Evidence["effects"], isContained: boolean): Conclusion | undefined {
+    const byRule = (list: "asklist" | "denylist", surely: boolean, how = {}): Conclusion | undefined => {
+      const rule = this.findStopRule(list, surely, how);
       if (!rule) return undefined;
       const verdict = surely && list === "denylist" ? "deny" : "ask";
       const stop = describeStop(rule.rule, list, surely);
@@ -251,7 +255,10 @@ class Evaluation {
     if (denied) return denied;
     const alarm = checkGuard(this.reading.guarded, this.analysis, this.context, this.disk);
     if (alarm) return { ...alarm, evidence: { effects } };
-    return byRule("denylist", false) ?? byRule("asklist", true) ?? byRule("asklist", false);
+    const stop = byRule("denylist", false) ?? byRule("asklist", true);
+    if (stop || !isContained) return stop ?? byRule("asklist", false);
+    const matching = { ...this.matching, among: { has: ({ rule }: PolicyRule) => quorumOf(rule) !== undefined } };
+    return byRule("asklist", false, { matching }) ?? byRule("asklist", false, { onlyKnown: true });
   }
 
   /** Says so if a grant would have covered one of these, had it not picked a place. */
@@ -265,10 +272,33 @@ class Evaluation {
   }
 }
 
+/** Says so if a rule would have covered one of these, had the command run confined. */
+function onlyIfConfined(missing: (Effect | Access)[], { covers }: Terms): Phrase {
+  const wouldCover = missing.some((part) => covers.find(part, confines));
+  return wouldCover ? phrase`; a rule for it holds only where it runs confined` : [];
+}
+
+/** The analysis without what cannot be read, which leaves the rules that a command may match in another spelling. */
+function knownPartOf(analysis: Analysis): Analysis {
+  const calls = analysis.calls.filter(({ args, perhaps }) => !perhaps && args.every((arg) => !arg.unknown));
+  const changes = analysis.changes.filter(({ certain }) => certain);
+  return { ...analysis, calls, changes, gravest: "look", inline: [], blindRun: false, blindWrite: false };
+}
+
+/** A command that is too involved to check is confined like any other that cannot be read. */
+function confineUnchecked(policy: Policy, subject: Subject, context: Context, settings: Settings): Partial<Conclusion> {
+  if (subject.action || !subject.confining?.canConfine || subject.confining.byPerson) return {};
+  if (afterUnconfined(subject.command) !== undefined) return { unconfined: [] };
+  const { confined, profile } = new Evaluation(policy, { ...subject, command: '"$unknown"' }, context).conclude(
+    settings,
+  );
+  return { confined, profile };
+}
+
 function findVerdict(policy: Policy, subject: Subject, context: Context, settings: Settings): Conclusion {
   try {
     const evaluation = new Evaluation(policy, subject, context);
-    return { impact: evaluation.impact, ...evaluation.decide(settings) };
+    return { impact: evaluation.impact, ...evaluation.conclude(settings) };
   } catch (error) {
     if (error instanceof TooDeep) {
       const limit = `${MAX_NESTING} levels of nesting`;
@@ -279,7 +309,8 @@ function findVerdict(policy: Policy, subject: Subject, context: Context, setting
     const why = phrase`it is too involved to check against the rules`;
     const evidence = { effects: [{ effect: { kind: "opaque" as const, does: why, impact: "outward" as const } }] };
     if (settings.security === "deny") return { verdict: "deny", why, evidence };
-    return { verdict: "ask", why, evidence, quorums: quorumsOf(votingRules(policy, subject, context.now)) };
+    const quorums = quorumsOf(votingRules(policy, subject, context.now));
+    return { verdict: "ask", why, evidence, quorums, ...confineUnchecked(policy, subject, context, settings) };
   }
 }
 
@@ -304,8 +335,11 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
       why: phrase`only a person can let it leave the sandbox`,
       evidence: conclusion.evidence,
       impact: conclusion.impact,
+      confined: conclusion.confined,
+      profile: conclusion.profile,
     };
   }
+  const { confined, unconfined, profile } = conclusion;
   const unasked = conclusion.verdict === "ask" && ask === "off";
   const evidence = conclusion.evidence ?? { effects: [] };
   return {
@@ -320,5 +354,6 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
     offer: (!unasked && conclusion.offer) || NO_OFFER,
     needs: (!unasked && conclusion.needs) || [],
     limit: conclusion.limit,
+    ...(!unasked && conclusion.verdict !== "deny" && { confined, unconfined, profile }),
   };
 }

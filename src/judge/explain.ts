@@ -6,7 +6,7 @@ import type { Rule } from "../model/rule.js";
 import { quorumsText } from "../model/votes.js";
 import { brief, describeDeeds, describeEffect, describeGrant, describeRule } from "../policy/describe.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
-import type { Evidence, Judgement } from "./evaluate.js";
+import type { Evidence, Judgement } from "./judgement.js";
 
 function line(words: Phrase): string {
   return visibleLine(maskText(phraseText(words)));

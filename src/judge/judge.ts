@@ -7,13 +7,15 @@ import { type Assessment, failedAssessment, type Subject } from "../model/assess
 import { Budget } from "../paths/budget.js";
 import { Disk } from "../paths/disk.js";
 import { canonicalAgent } from "../policy/rule.js";
+import type { Confining } from "../protocol/confinement.js";
 import { type Facts, FactsWanted } from "../protocol/facts.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
 import { maskSecrets } from "../shell/secrets/mask.js";
 import type { Snapshot } from "../store/store.js";
 import { kindOf, summaryOf } from "./actions/kinds.js";
-import { type Context, evaluate, type Judgement } from "./evaluate.js";
+import { type Context, evaluate } from "./evaluate.js";
 import { fingerprint } from "./fingerprint.js";
+import type { Judgement } from "./judgement.js";
 import { replay } from "./replayed-host.js";
 import { workplaceOf } from "./workplace.js";
 
@@ -41,7 +43,22 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
   // In one order, so that the same variables make the same key.
   const variables = Object.entries(posted.env ?? {}).sort(([first], [second]) => (first < second ? -1 : 1));
   const env = variables.length > 0 ? Object.fromEntries(variables) : undefined;
-  return { ...asker, command, ...(env && { env }), ...(unsandboxed && { unsandboxed, prompted }) };
+  const confining = confiningOf(posted);
+  return {
+    ...asker,
+    command,
+    ...(env && { env }),
+    ...(confining && { confining }),
+    ...(unsandboxed && { unsandboxed, prompted }),
+  };
+}
+
+/** Undefined for a post that says nothing about confinement. A field that does not go with `canConfine` is left out. */
+function confiningOf(posted: Confining): Confining | undefined {
+  const { canConfine, cannotConfine, hasConfined, hasConfinedJobs, byPerson, snapshots } = posted;
+  if (canConfine) return { canConfine, hasConfinedJobs, byPerson, snapshots };
+  if (!cannotConfine && !hasConfined) return undefined;
+  return { cannotConfine: cannotConfine && maskText(cannotConfine), hasConfined, byPerson };
 }
 
 /** The same for posts that are one request. Ledgers hold it, so it must not change. */
@@ -104,7 +121,11 @@ export class HostJudge implements Judge {
     try {
       shown = subject.action ? summaryOf(subject.action, subject.cwd) : maskSecrets(subject.command);
       if (unreadable) throw new Error(`the policy cannot be read: ${unreadable}`);
-      const { evidence, ...conclusion } = evaluate(policy, subject, { now, ...this.context });
+      const { evidence, ...conclusion } = evaluate(policy, subject, {
+        now,
+        collects: when === "always",
+        ...this.context,
+      });
       const { verdict } = conclusion;
       const forbidden =
         verdict === "deny" &&

@@ -39,6 +39,8 @@ export interface AuditEntry {
   cwd?: string;
   /** The inherited variables that pick what the command acts on. */
   env?: Variables;
+  /** The command could run only confined. */
+  confined?: true;
   /** The person and where they acted. */
   who?: string;
   why?: string;
@@ -79,7 +81,11 @@ export class AuditRecords {
 
   async add(entries: readonly AuditEntry[]): Promise<void> {
     for (const some of inChunks(entries, 50)) {
-      const rows = some.map((entry) => ({ ...entry, env: entry.env && JSON.stringify(entry.env) }));
+      const rows = some.map((entry) => ({
+        ...entry,
+        env: entry.env && JSON.stringify(entry.env),
+        confined: entry.confined && 1,
+      }));
       await this.db.insertInto("audit").values(rows).execute();
       this.added.push(...some);
     }
@@ -154,5 +160,9 @@ export class AuditRecords {
 
 function toRecord(row: Selectable<Tables["audit"]>): AuditRecord {
   const fields: object = Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null));
-  return { ...(fields as AuditRecord), ...(row.env !== null && { env: JSON.parse(row.env) }) };
+  return {
+    ...(fields as AuditRecord),
+    ...(row.env !== null && { env: JSON.parse(row.env) }),
+    ...(row.confined !== null && { confined: true }),
+  };
 }

@@ -160,12 +160,17 @@ export class RequestRecords {
   }
 
   /** A cron job never shares a request with a session. A subagent does: its session may be resumed to collect. */
-  async latest(key: string, ofCronJob: boolean, { withPurpose = false } = {}): Promise<Request | undefined> {
+  async latest(
+    key: string,
+    ofCronJob: boolean,
+    { withPurpose = false, unconfined = false } = {},
+  ): Promise<Request | undefined> {
     let query = this.db
       .selectFrom("requests")
       .selectAll()
       .where("key", "=", key)
       .where(this.fragments.jsonField("details", "kind"), ofCronJob ? "=" : "!=", "cron");
+    if (unconfined) query = query.where(this.fragments.jsonField("details", "runs"), "is", null);
     if (withPurpose) query = query.where(this.fragments.jsonField("details", "purpose"), "is not", null);
     const row = await query.orderBy("seq", "desc").limit(1).executeTakeFirst();
     return row && toRequest(row);

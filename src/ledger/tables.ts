@@ -119,6 +119,8 @@ export interface Tables {
     cwd: string | null;
     /** JSON: the command's inherited variables. */
     env: string | null;
+    /** 1 if the command could run only confined. */
+    confined: number | null;
     who: string | null;
     why: string | null;
   };

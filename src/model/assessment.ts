@@ -1,3 +1,4 @@
+import type { Confining, Profile } from "../protocol/confinement.js";
 import type { FactQuestion, Facts } from "../protocol/facts.js";
 import type { Action, RequestKind } from "../protocol/posts.js";
 import type { ActionLabel, Display } from "./display.js";
@@ -31,12 +32,15 @@ export interface CommandSubject extends Asker {
   command: string;
   /** The inherited variables that pick what it acts on, unmasked. Absent if there are none. */
   env?: Record<string, string>;
+  /** What its requester said about confining it. */
+  confining?: Confining;
   action?: undefined;
 }
 
 export interface ActionSubject extends Asker {
   action: Action;
   env?: undefined;
+  confining?: undefined;
 }
 
 /** What is judged: a command or another action, who asks for it, and where. */
@@ -47,6 +51,8 @@ export interface Offer {
   always: Rule[];
   exact: Rule[];
   trust: boolean;
+  /** What a trusted session would get as its `confined`. */
+  confined?: boolean;
   /** The rule that would trust the project. */
   project?: Rule;
   /** The rules that would allow edits in the project. */
@@ -103,6 +109,12 @@ export interface Assessment {
   failed?: boolean;
   /** It could not be checked without these facts, which its machine must be asked for. */
   wanted?: FactQuestion[];
+  /** If it runs, by a rule or by a person's "once", it runs confined. */
+  confined?: true;
+  /** It would run outside, though it has parts that belong in confinement. This names them. */
+  unconfined?: Phrase;
+  /** What it could touch if it ran confined. There if it is `confined`, and for collecting, if its requester can confine. */
+  profile?: Profile;
   /** The limit that it is past. */
   limit?: string;
   /** There only if it was asked for. The digest changes when the same text would do something else. */

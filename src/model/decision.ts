@@ -93,9 +93,19 @@ export function grantedRules(request: Request, decision: Decision): Rule[] {
   if (!isGranting(decision.name)) return [];
   // With a plan it grants nothing here: the agent is told, and changes its own mode.
   if (decision.name === "allow-edits") return request.offer.edits ?? [];
-  if (decision.name === "trust") return [{ trust: true }];
+  if (decision.name === "trust") {
+    const { confined } = request.offer;
+    return [{ trust: true, ...(confined !== undefined && { confined }) }];
+  }
   if (decision.name === "allow-project") return request.offer.project ? [request.offer.project] : [];
   return decision.name === "allow-exact" ? request.offer.exact : request.offer.always;
+}
+
+/** Whether an approval is for a confined run: its card said so, or the grant that was pressed did. */
+export function promisesConfinement(request: Request): boolean {
+  const cause = request.outcome?.cause;
+  const granted = cause?.kind === "approver" ? grantedRules(request, cause.decision) : [];
+  return request.runs === "confined" || granted.some(({ confined }) => confined);
 }
 
 function isForSession(request: Request, decision: Decision): boolean {

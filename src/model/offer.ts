@@ -2,8 +2,14 @@
 import type { Offer } from "./assessment.js";
 
 /** One text for each thing that a button of the offer would grant. */
-function grantsOf({ always, exact, trust, project, edits = [] }: Offer): string[] {
-  const lists = { always, exact, edits, project: project ? [project] : [], trust: trust ? [true] : [] };
+function grantsOf({ always, exact, trust, confined, project, edits = [] }: Offer): string[] {
+  const lists = {
+    always,
+    exact,
+    edits,
+    project: project ? [project] : [],
+    trust: trust ? [confined === undefined || { confined }] : [],
+  };
   return Object.entries(lists).flatMap(([button, rules]) => rules.map((rule) => JSON.stringify([button, rule])));
 }
 

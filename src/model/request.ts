@@ -1,3 +1,4 @@
+import type { Confining } from "../protocol/confinement.js";
 import type { RequestKind } from "../protocol/posts.js";
 import type { Actor } from "./actor.js";
 import type { Offer, Workplace } from "./assessment.js";
@@ -96,6 +97,11 @@ export interface Request {
   purpose?: string;
   /** It will run outside the agent's sandbox. No rule settles it as allowed. */
   unsandboxed?: boolean;
+  /** What its requester said about confining it. */
+  confining?: Confining;
+  /** How its card says that it runs. Neither changes once the card is up. `unconfined` names the code that would run outside. */
+  runs?: "confined";
+  unconfined?: Phrase;
   /** Requests from version 0.1.0 have neither this nor `does`. */
   impact?: Impact;
   does?: Phrase;

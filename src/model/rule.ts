@@ -27,6 +27,7 @@ export interface Rule {
   host?: string;
   tool?: string;
   trust?: true;
+  confined?: boolean;
   session?: string;
   machine?: string;
   expiresAt?: string;

@@ -6,12 +6,25 @@ import type { Subject } from "./assessment.js";
 import type { Request } from "./request.js";
 import { maskVariables, type Variables } from "./variables.js";
 
-type Copied = "machine" | "owner" | "cwd" | "path" | "env" | "agent" | "session" | "kind" | "unsandboxed" | "screen";
+type Copied =
+  "machine" | "owner" | "cwd" | "path" | "env" | "agent" | "session" | "kind" | "unsandboxed" | "screen" | "confining";
 
 /** The fields that a request copies. None of them holds what was asked for. */
 export function originOf(subject: Subject): Pick<Request, Copied> {
-  const { machine, owner, cwd, path, agent, session, kind, unsandboxed, screen } = subject;
-  return { machine, owner, cwd, path, env: maskVariables(subject.env), agent, session, kind, unsandboxed, screen };
+  const { machine, owner, cwd, path, agent, session, kind, unsandboxed, screen, confining } = subject;
+  return {
+    machine,
+    owner,
+    cwd,
+    path,
+    env: maskVariables(subject.env),
+    agent,
+    session,
+    kind,
+    unsandboxed,
+    screen,
+    confining,
+  };
 }
 
 /** What was asked for, unmasked. It is kept only until the request has been collected. */
@@ -24,7 +37,7 @@ export function subjectOf(request: Request, rawText: string, facts?: Facts, rawE
   const { machine, owner, cwd, path, agent, session, kind, action, screen } = request;
   const origin = { machine, owner, facts, cwd, path, agent, session, kind };
   if (action) return { ...origin, action: JSON.parse(rawText), screen };
-  return { ...origin, command: rawText, env: rawEnv ?? request.env };
+  return { ...origin, command: rawText, env: rawEnv ?? request.env, confining: request.confining };
 }
 
 /** The answer in the requester's own terms. */

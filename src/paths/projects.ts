@@ -77,7 +77,7 @@ export class Projects {
     return main === undefined ? path : main + path.slice(tree.length);
   }
 
-  private scratchRoots(): string[] {
+  scratchRoots(): string[] {
     const roots = this.disk.host.scratch.map((path) => this.disk.resolve(path).path);
     return roots.filter((root) => root !== "/" && root !== this.home);
   }

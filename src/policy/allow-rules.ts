@@ -12,6 +12,7 @@ import {
   type ResolvedCommand,
   type ResolvedImpact,
   type ResolvedProgram,
+  type ResolvedReads,
   type ResolvedRule,
   type ResolvedWrites,
 } from "./resolved-rule.js";
@@ -85,6 +86,11 @@ function coversRest(rule: ResolvedProgram, run: RunEffect, words: Arg[], { budge
 /** An allowlist. Its rules match narrowly, and are found without looking at the others. */
 export class AllowRules {
   readonly commands = new RuleIndex<ResolvedCommand>();
+  /** The rules that open places, in the order in which they came. */
+  readonly places = {
+    reads: new Set<ResolvedReads | ResolvedWrites>(),
+    writes: new Set<ResolvedReads | ResolvedWrites>(),
+  };
   private readonly trusts = new RuleIndex<Indexed>();
   /** By the directory that they are `within`. */
   private readonly impacts = new RuleIndex<ResolvedImpact>();
@@ -116,6 +122,19 @@ export class AllowRules {
     return this.trusts.find([""], context);
   }
 
+  /** A rule that covers all work at a path. */
+  findTrustedProject(path: string, context: MatchContext): ResolvedImpact | undefined {
+    const directories = new Set([...lineage(path), ...lineage(context.projects.inMainTree(path)), ""]);
+    return this.impacts.find(directories, context, ({ impact, target }) => impact !== "look" && target === undefined);
+  }
+
+  findWrites(effect: WriteEffect, context: MatchContext): ResolvedWrites | undefined {
+    if (this.writes.isEmpty || effect.spread) return undefined;
+    return this.writes.find([...lineage(effect.path), ""], context, ({ place }) => {
+      return !(effect.onPath && place.rest) && fits(effect.path, place, false, context.budget);
+    });
+  }
+
   /** A project's rules hold in its worktrees too. */
   find(effect: Effect, context: MatchContext): Indexed | undefined {
     const byImpact = this.findByImpact(effect, context);
@@ -140,14 +159,12 @@ export class AllowRules {
   }
 
   private findByName(effect: RunEffect | WriteEffect, context: MatchContext): Indexed | undefined {
-    if (effect.kind === "run") return this.findRun(effect, context);
-    if (this.writes.isEmpty || effect.spread) return undefined;
-    return this.writes.find([...lineage(effect.path), ""], context, ({ place }) => {
-      return !(effect.onPath && place.rest) && fits(effect.path, place, false, context.budget);
-    });
+    return effect.kind === "run" ? this.findRun(effect, context) : this.findWrites(effect, context);
   }
 
   private file(change: "add" | "remove", rule: ResolvedRule): void {
+    if (rule.kind === "reads" || rule.kind === "writes")
+      this.places[rule.kind][change === "add" ? "add" : "delete"](rule);
     if (rule.kind === "command") this.commands[change](rule.hash, rule);
     else if (rule.kind === "trust") this.trusts[change]("", rule);
     else if (rule.kind === "writes") this.writes[change](rule.place.real, rule);

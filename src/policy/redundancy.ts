@@ -13,6 +13,8 @@ import { canonicalAgent, type ImpactRule, type ProgramRule } from "./rule.js";
 export function makesRedundant(wide: PolicyRule, narrow: PolicyRule): boolean {
   const isComparable = wide.list === "allowlist" && narrow.list === "allowlist" && wide.isGrant && narrow.isGrant;
   if (!isComparable || narrow.isBase || wide.rule.pattern !== narrow.rule.pattern) return false;
+  // Each value covers runs that the others do not, or runs them on another side.
+  if (wide.rule.confined !== narrow.rule.confined) return false;
   if (wide.id === narrow.id || !lastsAsLong(wide, narrow)) return false;
   const [outer, inner] = [wide.parsed, narrow.parsed];
   if (outer.kind === "program" && inner.kind === "program") return coversProgram(outer, inner);

@@ -105,7 +105,7 @@ export function ruleId(agent: string, list: ListName, entry: Entry): string {
   const accesses = [rule.reads, rule.host, rule.tool];
   const votes = [rule.approvals, rule.approvers?.toSorted(), rule.notOwner];
   const terms = [rule.options?.toSorted(), rule.with?.toSorted()];
-  const later = [limits, accesses, [rule.machine], votes, terms].filter((fields) =>
+  const later = [limits, accesses, [rule.machine], votes, terms, [rule.confined]].filter((fields) =>
     fields.some((field) => field !== undefined),
   );
   const parts = [scope, program, others, ...later];

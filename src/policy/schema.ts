@@ -62,6 +62,10 @@ const ruleFields = z.strictObject({
     .optional()
     .describe("A glob on a tool, as server/name; a tool of the agent's own has only its name"),
   trust: z.literal(true).optional().describe("Treat the session as security: full"),
+  confined: z
+    .boolean()
+    .optional()
+    .describe("In an allowlist: true covers only commands that run confined, and false lets its commands out"),
   session: text.optional().describe("Only for this session"),
   machine: text.optional().describe("Only for the hub's machines that this glob names; local is the daemon's own"),
   expiresAt: time.optional().describe("Only until this time"),
@@ -118,6 +122,9 @@ function ruleProblem(rule: Rule, list: ListName): [key: keyof Rule | undefined, 
   if (rule.within !== undefined && list !== "allowlist") return ["within", "within belongs in an allowlist"];
   const voting = (["approvals", "approvers", "notOwner"] as const).find((key) => rule[key] !== undefined);
   if (voting && list !== "asklist") return [voting, `${voting} belongs in an asklist`];
+  if (rule.confined !== undefined && list !== "allowlist") return ["confined", "confined belongs in an allowlist"];
+  if (rule.confined !== undefined && (rule.host ?? rule.tool) !== undefined)
+    return ["confined", "confined is about commands, and cannot go with host or tool"];
   if (rule.trust && list !== "allowlist") return ["trust", "trust belongs in an allowlist"];
   if (rule.trust && !rule.session) return ["trust", 'trust needs a session; for the agent, set security to "full"'];
   // A deny or ask rule that never matched would fail open.

@@ -9,6 +9,7 @@ import { type Access, stopsAccess } from "./access-rules.js";
 import { fitsTarget } from "./impact-rules.js";
 import {
   fits,
+  type PathPattern,
   type ResolvedAccess,
   type ResolvedCommand,
   type ResolvedImpact,
@@ -141,7 +142,7 @@ export class StopRules {
   /** By their kind. */
   private readonly accesses = new RuleIndex<ResolvedAccess>();
   /** By kind, for what cannot be read in a command or on the disk. */
-  private readonly all = new RuleIndex<Indexed>();
+  private readonly all = new RuleIndex<ResolvedRule>();
 
   /** Whether it has no rules but those for exact commands. */
   get isEmpty(): boolean {
@@ -160,6 +161,12 @@ export class StopRules {
     if (rule.kind === "writes") this.addWrites(rule);
     if (rule.kind === "program") this.addProgram(rule);
     if (rule.kind === "reads" || rule.kind === "host" || rule.kind === "tool") this.accesses.add(rule.kind, rule);
+  }
+
+  /** The places that its rules on reading, or on writing, name. */
+  placesOf(kind: "reads" | "writes", now: number): PathPattern[] {
+    const rules = this.all.get(kind).filter(({ source }) => source.holdsAt(now));
+    return rules.flatMap((rule) => (rule.kind === "reads" || rule.kind === "writes" ? rule.place : []));
   }
 
   /** Whether any of its rules is about reading. */

@@ -26,6 +26,10 @@ export interface Surroundings {
   projects?: Projects;
   /** The command has been carried to this machine by another. */
   isCarried?: boolean;
+  /** Whether to work out what each call needs of confinement. */
+  wantsFootings?: boolean;
+  /** A variable that only speaks to sayso, so that setting it is no part of what a program is given. */
+  ownVariable?: string;
 }
 
 /** Whether it is `set -x` or `bash -x`, after which the shell prints the value of each word. */
@@ -47,6 +51,8 @@ export function analyse(
     path,
     surroundings.variables ?? {},
   );
+  findings.wantsFootings = !!surroundings.wantsFootings;
+  findings.ownVariable = surroundings.ownVariable;
   findings.targeting = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   for (const variable of findings.targeting) findings.analysis.implied.add(variable);
   if (!surroundings.isCarried)

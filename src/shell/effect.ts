@@ -40,6 +40,29 @@ export interface Outline {
   unread?: boolean;
 }
 
+/**
+ * Which side of confinement a call belongs on. `code` runs the project's code, or a program that is not known. `outside` needs
+ * the user's credentials or a daemon, or changes things beyond the project, and `both` does both. `git` is local git, `processes`
+ * finds or ends processes, and a `client` talks to an address. `any` does only what its words show.
+ */
+export type Side = "code" | "outside" | "both" | "git" | "processes" | "client" | "any";
+
+/** What a call needs of confinement. */
+export interface Footing {
+  side: Side;
+  /** Its words say that it does something grave, so that confining it is not enough to let it run. */
+  isGrave: boolean;
+  /** It is an effect, and not in a part that is only searched. */
+  isFollowed: boolean;
+  installs: boolean;
+  /** The real directories in which it works. */
+  directories: string[];
+  /** The real paths that it lists, measures or tests for. */
+  surveyed: string[];
+  /** What it reads where any look may, which `reads` leaves out. */
+  sharedReads: Read[];
+}
+
 export interface RunEffect extends Gravity {
   kind: "run";
   /** The name it is called by, without a directory. */
@@ -71,6 +94,8 @@ export interface RunEffect extends Gravity {
   guessed: boolean;
   /** All that it `does` is to write the files that it names, which are effects of their own. */
   onlyWrites?: boolean;
+  /** There if the analysis was asked for footings. */
+  footing?: Footing;
   width: Width;
   /** How many leading words are each a job of their own, like make's targets: a rule that names one must name all. */
   jobs?: number;
@@ -149,6 +174,8 @@ export interface Change {
 export interface Analysis {
   effects: Effect[];
   calls: Call[];
+  /** One for each call, if they were asked for. */
+  footings: Footing[];
   changes: Change[];
   /** Relative paths that are written in a directory which cannot be told. */
   strayWrites: string[];

@@ -53,6 +53,7 @@ export class Findings {
   readonly analysis: Analysis = {
     effects: [],
     calls: [],
+    footings: [],
     changes: [],
     strayWrites: [],
     settings: new Set(),
@@ -74,6 +75,10 @@ export class Findings {
   targeting: string[] = [];
   /** Reads a command that is carried to another machine. There, none is carried further. */
   analyseElsewhere?: Analyser;
+  /** Whether to work out what each call needs of confinement. */
+  wantsFootings = false;
+  /** A variable that only speaks to sayso, and changes nothing that a program does. */
+  ownVariable?: string;
   /** The directories that the command makes. */
   readonly made = new Set<string>();
   /** The real paths at which the command may put a link, or a directory that holds one. */

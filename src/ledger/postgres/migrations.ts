@@ -90,6 +90,7 @@ export const POSTGRES_MIGRATIONS: readonly string[] = [
   `
   alter table secrets add column env text;
   alter table audit add column env text;
+  alter table audit add column confined integer;
   alter table machines add column overlap_until bigint;
   create table rights (known text not null);
   `,

@@ -104,6 +104,7 @@ export const MIGRATIONS: readonly string[] = [
   `
   alter table secrets add column env text;
   alter table audit add column env text;
+  alter table audit add column confined integer;
   alter table machines add column overlap_until integer;
   create table rights (known text not null) strict;
   `,

@@ -20,6 +20,9 @@ export function byName<Entry>(table: Record<string, Entry>): Map<string, Entry> 
   return new Map(Object.entries(table).flatMap(([names, entry]) => names.split(/\s+/).map((name) => [name, entry])));
 }
 
+/** The tools for text and files. */
+export const FILE_TOOLS: Table = { ...TEXT, ...SEARCH, ...FILES };
+
 export const TABLES: Table[] = [
   TEXT,
   SEARCH,

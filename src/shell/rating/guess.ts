@@ -77,6 +77,11 @@ export function guess(least: Impact, does: Phrase, name: string, args: Arg[]): R
   return rating;
 }
 
+/** Whether a name or its arguments have a word such as deploy or drop. */
+export function soundsGrave(name: string, args: Arg[]): boolean {
+  return guess("work", [], name, args).impact !== "work";
+}
+
 /** Whether a call only builds or installs, by its name and its first words. Any further task could do more. */
 export function isBuilding(name: string, args: Arg[]): boolean {
   const isOperand = ({ text }: Arg, at: number): boolean =>

@@ -1,6 +1,6 @@
 // The table rates a call by its words. Here the rest is added: where its paths lead, and what it is handed.
 
-import { graver, type Impact } from "../../model/impact.js";
+import { graver, type Impact, isGraver } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
 import { childOf, expandHome, isWithin, lineage, mayBePath, parentOf } from "../../paths/disk.js";
 import { splitGlob } from "../../paths/glob.js";
@@ -24,6 +24,8 @@ export interface Rated extends Gravity {
   guessed: boolean;
   onlyWrites?: boolean;
   secrets: Credential[];
+  /** It is graver than its line for something that it plainly does, and not for want of knowing or for where it works. */
+  isDeliberate?: boolean;
 }
 
 const INSTALLED_IN = ["node_modules/.bin", ".venv/bin", "venv/bin"];
@@ -62,6 +64,7 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
 
   if (discards && isOnDisk(findings, scope, discards, rating.worksIn ?? [])) {
     rated.impact = "destroy";
+    rated.isDeliberate = true;
     rated.does = phrase`discards the changes to ${discards.text}`;
   }
 
@@ -70,9 +73,13 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
   for (const path of inline.settings)
     findings.analysis.settings.add(findings.disk.aside().resolve(path, findings.projects.start).path);
   for (const { impact, does, targets } of inline.calls) raise(impact, phrase`which probably ${does}`, targets?.[0]);
+  rated.isDeliberate ||= inline.calls.some(({ impact }) => isGraver(impact, "work"));
 
+  // An unknown program is no graver for being pointed at production, but confining it is then not enough.
+  if (findings.wantsFootings && rating.guessed) rated.isDeliberate ||= remotesOf(scope.state, run, rating).length > 0;
   if (rated.impact === "work") {
     for (const target of remotesOf(scope.state, run, rating)) {
+      rated.isDeliberate = true;
       raise("outward", phrase`on ${target.name ?? "a host that cannot be told"}`, target);
     }
   }
@@ -100,6 +107,7 @@ export function rateRun(findings: Findings, scope: Scope, run: Run, script: stri
 
   rated.secrets = secretsShownBy(findings, scope, run, inline.paths);
   if (rated.secrets.length > 0) {
+    rated.isDeliberate = true;
     const reads = phrase`reads the secret ${listOf(rated.secrets.map(({ path }) => path))}`;
     if (rated.impact === "look") rated.does = reads;
     else rated.does = phrase`${rated.does}, and ${reads}`;

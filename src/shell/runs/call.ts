@@ -12,6 +12,7 @@ import { changeDirectory } from "../syntax/directories.js";
 import { freshPath } from "../syntax/expansions.js";
 import { eitherWay, type Flow, lose, realDirectories, type State, workingDirectory } from "../syntax/state.js";
 import { MISLEADING } from "../syntax/variables.js";
+import { unknownFooting } from "./footing.js";
 import { type Located, tableEntryOf } from "./locate.js";
 import { RunEffects } from "./run-effects.js";
 
@@ -77,6 +78,8 @@ export class CallReader {
     const { findings } = this;
     findings.opaque(scope, phrase`${first.text} could be any program`);
     findings.blind(scope, "blindRun");
+    if (findings.wantsFootings && scope.searched !== "perhaps")
+      findings.analysis.footings.push(unknownFooting(first, args));
     const likely = likelyValue(first) ?? /\/([\w.-]+)"?$/.exec(first.text.slice(-256))?.[1];
     const words = likely?.split(/\s+/).map(literal) ?? [];
     if (likely) this.call([...words, ...args], deeper(scope, { searched: scope.searched ?? "surely" }), false);

@@ -11,6 +11,7 @@ import type { Code, Reading } from "../rating/reading.js";
 import { secretsShownBy } from "../secrets/shown-secrets.js";
 import { environmentOf, forChildShell, setVariable, toAssignment } from "../syntax/assignments.js";
 import { lose, realDirectories } from "../syntax/state.js";
+import { footingOf } from "./footing.js";
 import { outlineOf } from "./outline.js";
 import { namesPrintedBy, withFound } from "./printed-names.js";
 import { inputOf, readsOf, scansOf, shownElsewhere } from "./reads.js";
@@ -103,6 +104,8 @@ export class RunEffects {
     if (script !== undefined)
       findings.analysis.calls.push({ name: nameOf(script), path: script, args: words, own: true, ...gravity });
     if (reading.commandOnly && !(reading.carries && rated?.impact === "look")) findings.limitGrant(scope, "command");
+    const footing = findings.wantsFootings ? footingOf(findings, scope, run, rated, reads) : undefined;
+    if (footing) findings.analysis.footings.push(footing);
     if (!rated) return;
     for (const fact of reading.rating?.implied ?? []) findings.analysis.implied.add(fact);
     const outline = outlineOf(findings, scope, run, rated);
@@ -110,7 +113,21 @@ export class RunEffects {
     const width = rated.secrets.some(({ path }) => path.startsWith("/")) ? "exact" : (reading.width ?? 0);
     const { impact, does, reaches, guessed, onlyWrites, targets } = rated;
     const directories = realDirectories(scope.state);
-    const effect = { name, path, location, onPath, args, words, script, directories, width, jobs, env, outline };
+    const effect = {
+      name,
+      path,
+      location,
+      onPath,
+      args,
+      words,
+      script,
+      directories,
+      width,
+      jobs,
+      env,
+      outline,
+      footing,
+    };
     const shown = shownElsewhere(findings, scope, run, impact === "look" || reading.files ? reads : input);
     for (const target of targets.length > 0 ? targets : [undefined]) {
       findings.add(scope, { kind: "run", ...effect, impact, does, reaches, reads: shown, guessed, onlyWrites, target });

@@ -33,7 +33,8 @@ export function setVariable(findings: Findings, scope: Scope, { name, value: giv
     findings.misled ||= MISLEADING.test(name);
     findings.variablesInDoubt ||= name === "IFS";
   }
-  return assign(scope.state, name, withoutSecret(name, value), exports || isUsuallyExported(name));
+  const isExported = (exports || isUsuallyExported(name)) && name !== findings.ownVariable;
+  return assign(scope.state, name, withoutSecret(name, value), isExported);
 }
 
 /** A secret that is masked in the command must not show in the words that are made from it. Of a URL, the host is kept. */

@@ -1,0 +1,89 @@
+// What confinement makes of a path: whose it is, and whether a confined command could reach it.
+import { childOf, type Disk, isWithin, lineage } from "../../paths/disk.js";
+import type { Projects } from "../../paths/projects.js";
+import type { PolicyRule } from "../../policy/policy-rule.js";
+import { isShared } from "../../shell/runs/shared-places.js";
+import { Credentials } from "../../shell/secrets/credentials.js";
+import type { Covers } from "../covers.js";
+
+const SYSTEM_DIRECTORY =
+  /^\/(etc|s?bin|lib\w*|boot|dev|proc|sys|run)(\/|$)|^\/(usr|var|opt|home)$|^\/(usr|var)\/(local|s?bin|lib\w*|share)$|\/s?bin$/;
+const HOOKS = [".husky", ".githooks", ".git/hooks/pre-commit", ".git/hooks/commit-msg"];
+
+export class Ground {
+  private readonly credentials: Credentials;
+  private readonly trusts = new Map<string, PolicyRule | undefined>();
+
+  constructor(
+    private readonly disk: Disk,
+    readonly projects: Projects,
+    private readonly covers: Covers,
+  ) {
+    this.credentials = new Credentials(disk, projects);
+  }
+
+  /** The rule that trusts the project around a path. */
+  trustOf(path: string): PolicyRule | undefined {
+    if (!this.trusts.has(path)) this.trusts.set(path, this.covers.findTrustedProject(path)?.source);
+    return this.trusts.get(path);
+  }
+
+  isScratch(path: string): boolean {
+    return this.projects.scratchAround(path) !== undefined;
+  }
+
+  /** What a command that works in this directory may change. There is none in scratch, or where settings and programs live. */
+  projectAt(directory: string): string | undefined {
+    const { projects } = this;
+    const tree = projects.around(directory) ?? directory;
+    if (this.isScratch(directory) || !this.canOpen(tree)) return undefined;
+    if (this.trustOf(tree)) return tree;
+    // Trust in one directory of a work tree opens that directory alone.
+    const part = this.trustOf(directory) && lineage(directory).findLast((one) => this.trustOf(one));
+    if (part && isWithin(part, tree)) return part;
+    const isHidden = isWithin(tree, projects.home) && tree.includes("/.", projects.home.length);
+    const isPlace = projects.workTreeOf(tree) !== undefined || !(isHidden || SYSTEM_DIRECTORY.test(tree));
+    return isPlace ? tree : undefined;
+  }
+
+  /** Home, what is above it and credentials stay closed, whatever allows the command. */
+  canOpen(path: string): boolean {
+    return !isWithin(this.projects.home, path) && !this.credentials.at(path);
+  }
+
+  /** Whether every confined command of this request sees it. */
+  isInSight(path: string): boolean {
+    const { own } = this.projects;
+    return path === "/" || (own !== undefined && isWithin(path, own)) || this.isScratch(path) || this.isSystem(path);
+  }
+
+  /** The toolchains and caches under home are left out, since a confined command may be given others. */
+  private isSystem(path: string): boolean {
+    return !isWithin(path, this.projects.home) && isShared(path, this.projects);
+  }
+
+  /** Whether it holds only what was installed or downloaded, which any look may read. */
+  isShared(path: string): boolean {
+    return isShared(path, this.projects);
+  }
+
+  /** Whether it is the request's own project, one of its worktrees, or trusted. */
+  isFamiliar(path: string): boolean {
+    const { own } = this.projects;
+    return (own !== undefined && this.projects.isIn(path, own)) || this.trustOf(path) !== undefined;
+  }
+
+  kindOf(path: string): string | undefined {
+    return this.disk.inspect(path)?.kind;
+  }
+
+  /** Whether a commit there would run hooks. */
+  hasHooks(directory: string): boolean {
+    const tree = this.projects.workTreeOf(directory);
+    if (tree === undefined) return false;
+    const main = this.projects.inMainTree(tree);
+    return HOOKS.some((name) =>
+      this.kindOf(this.disk.resolve(childOf(name.startsWith(".git/") ? main : tree, name)).path),
+    );
+  }
+}

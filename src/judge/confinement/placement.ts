@@ -1,0 +1,125 @@
+// Where a command belongs, by what its parts need: inside confinement, or outside it.
+import { isGraver } from "../../model/impact.js";
+import { isWithin } from "../../paths/disk.js";
+import type { PolicyRule } from "../../policy/policy-rule.js";
+import type { Analysis, Effect, RunEffect, WriteEffect } from "../../shell/effect.js";
+import type { Covers } from "../covers.js";
+import type { Ground } from "./ground.js";
+
+/** What git would run or obey later. Confinement refuses such a write, or takes it back. */
+const GIT_SETTINGS = /\/\.git(\/(?!.*\.lock$)|$)/;
+
+/**
+ * What one part asks for.
+ *
+ * `code` runs code that nobody has read, and never leaves confinement unasked. `inside` belongs there too, but leaves with
+ * a part that must. `outside` must leave. `truth` reports or reaches what confinement would hide, and so leaves unless one of
+ * the first two holds it. `work` is confined if no part minds, and `none` does not care.
+ */
+export type Pull = "code" | "inside" | "outside" | "truth" | "work" | "none";
+
+export const letsOut = ({ rule }: PolicyRule): boolean => rule.confined === false;
+
+export class Placement {
+  readonly isInside: boolean;
+  /** Whether a part could not work inside. */
+  readonly mustLeave: boolean;
+  /** The places that it lists or measures, and that confinement would hide. */
+  readonly hidden: string[];
+  private readonly pulls = new Map<Effect, Pull>();
+
+  /** `hasJobs`: the session has confined processes. */
+  constructor(
+    private readonly analysis: Analysis,
+    private readonly ground: Ground,
+    private readonly covers: Covers,
+    private readonly hasJobs: boolean,
+  ) {
+    const { effects, footings, settings } = analysis;
+    const isAllLetOut = !!(covers.findExact(letsOut) ?? covers.findSessionTrust(letsOut));
+    for (const effect of effects) this.pulls.set(effect, this.pullOf(effect));
+    this.holdHooks();
+    for (const [effect, pull] of this.pulls) {
+      const isHeld = pull === "code" || pull === "inside" || pull === "work";
+      if (!isHeld || !(isAllLetOut || covers.find(effect, letsOut))) continue;
+      // A rule that lets out a mere look or a write must not take the project's code along.
+      this.pulls.set(effect, pull === "work" || effect.impact === "look" ? "truth" : "outside");
+    }
+    this.hidden = [...new Set(footings.flatMap(({ surveyed }) => surveyed))].filter((path) => !ground.isInSight(path));
+
+    const all = new Set(this.pulls.values());
+    this.mustLeave =
+      all.has("outside") ||
+      settings.size > 0 ||
+      footings.some(({ side }) => side === "outside" || side === "both") ||
+      this.hidden.some((path) => !ground.canOpen(path));
+    const seeksTruth = all.has("truth") || this.hidden.length > 0;
+    this.isInside = !this.mustLeave && (all.has("code") || all.has("inside") || (all.has("work") && !seeksTruth));
+  }
+
+  of(effect: Effect): Pull {
+    return this.pulls.get(effect) ?? "none";
+  }
+
+  private pullOf(effect: Effect): Pull {
+    if (effect.kind === "write") return this.canWrite(effect) ? "work" : "outside";
+    if (effect.kind === "run") return this.pullOfRun(effect);
+    return effect.inlineIn || this.analysis.blindRun ? "code" : "inside";
+  }
+
+  private pullOfRun({ footing, impact, reads }: RunEffect): Pull {
+    const { ground } = this;
+    if (reads.some(({ path }) => path !== undefined && !ground.canOpen(path)) && footing?.side === "any")
+      return "outside";
+    switch (footing?.side) {
+      case undefined:
+      case "code":
+      case "both":
+        return "code";
+      case "outside":
+        return "outside";
+      case "client":
+        return "truth";
+      case "processes":
+        if (!this.hasJobs) return "truth";
+        // Outside, the number of a confined process is that of another.
+        return impact === "look" ? "inside" : "code";
+      case "git": {
+        const hasPlace = footing.directories.some((one) => ground.isScratch(one) || ground.projectAt(one));
+        if (!hasPlace) return "truth";
+        return impact === "look" ? "work" : "inside";
+      }
+      case "any":
+        if (reads.some(({ path }) => path === undefined)) return "inside";
+        if (impact === "look") return "none";
+        return impact === "outward" ? "truth" : "work";
+    }
+  }
+
+  /**
+   * A commit runs the project's hooks. They go outside with a push that a person has allowed, but a mere look, which the
+   * starter rules allow, must not take them there.
+   */
+  private holdHooks(): void {
+    const effects = [...this.pulls.keys()];
+    if (effects.some((effect) => this.of(effect) === "outside" && isGraver(effect.impact, "look"))) return;
+    for (const effect of effects) {
+      if (effect.kind !== "run" || effect.footing?.side !== "git" || effect.words[0]?.text !== "commit") continue;
+      if (effect.footing.directories.some((one) => this.ground.hasHooks(one))) this.pulls.set(effect, "code");
+    }
+  }
+
+  private canWrite(write: WriteEffect): boolean {
+    const { ground } = this;
+    const { path, spread } = write;
+    if (ground.isScratch(path)) return true;
+    const project = ground.isFamiliar(path) ? ground.projectAt(path) : undefined;
+    if (project !== undefined && isWithin(path, project)) {
+      const isItself = path === project && spread === "tree" && write.impact === "destroy";
+      return !isItself && !GIT_SETTINGS.test(path.slice(project.length));
+    }
+    // Only what exists can be opened, or a whole directory.
+    const place = this.covers.findOpening(write);
+    return place !== undefined && ground.canOpen(path) && (place.rest === "**" || ground.kindOf(path) === "file");
+  }
+}

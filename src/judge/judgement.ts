@@ -1,0 +1,40 @@
+import type { Assessment, Offer } from "../model/assessment.js";
+import type { Impact } from "../model/impact.js";
+import type { Phrase } from "../model/phrase.js";
+import type { Quorum } from "../model/votes.js";
+import type { Access } from "../policy/access-rules.js";
+import type { PolicyRule } from "../policy/policy-rule.js";
+import type { Effect } from "../shell/effect.js";
+
+export interface Evidence {
+  /** Each effect with the allow rule that covers it. They hold the command's words unmasked: see `describeEffect`. */
+  effects: { effect: Effect | Access; rule?: PolicyRule }[];
+  /** The deny or ask rule that the command matches, or could match. */
+  stoppedBy?: PolicyRule;
+}
+
+export interface Judgement extends Pick<Assessment, "confined" | "unconfined" | "profile"> {
+  verdict: Assessment["verdict"];
+  /** One short line, with secrets masked. */
+  why: Phrase;
+  /** The gravest of its effects. */
+  impact: Impact;
+  /** What it does, in plain words and with secrets masked. Not worked out for what is allowed. */
+  does: Phrase;
+  evidence: Evidence;
+  /** The votes that the ask rules want, from all that match or could. */
+  quorums?: Quorum[];
+  /** The ids of the rules that decided. */
+  usedRules: string[];
+  /** Whether an `autonomous` block changed `ask` for this request. */
+  autonomous: boolean;
+  offer: Offer;
+  /** The `coverKey` of every grant that could help to cover this command, and the `relianceKey` of each rule that does. */
+  needs: string[];
+  /** The limit that the command is past. */
+  limit?: string;
+}
+
+export type Conclusion = Pick<Judgement, "verdict" | "why"> & Partial<Judgement>;
+
+export const NO_OFFER: Offer = { always: [], exact: [], trust: false };
