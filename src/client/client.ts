@@ -13,6 +13,7 @@ import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
 import type { ResumerProcess } from "./resumer-process.js";
+import type { ProcessOptions, Spawned } from "./start.js";
 import { type ApiCall, callDaemon } from "./transport.js";
 
 export interface ClientOptions extends HubOptions {
@@ -57,9 +58,11 @@ const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"]
 export class SaysoClient {
   readonly stateDir: string;
   readonly configFile: string;
+  readonly hubOptions: HubOptions;
   private connected: { address: string; hub: Hub } | undefined;
 
-  constructor(private readonly options: ClientOptions = {}) {
+  constructor(options: ClientOptions = {}) {
+    this.hubOptions = { url: options.url, token: options.token, ca: options.ca };
     this.stateDir = locateStateDir(options.stateDir);
     this.configFile = resolve(options.configFile || join(this.stateDir, "config.json"));
   }
@@ -168,6 +171,19 @@ export class SaysoClient {
     }
   }
 
+  /**
+   * Asks, waits and, if the command is allowed, starts it under bash: confined where the answer says so. The command
+   * counts as one that a person wrote, unless the request has `byPerson: false`.
+   */
+  async spawn(request: CommandRequest, options: WaitOptions & ProcessOptions = {}): Promise<Spawned> {
+    const [{ confining }, { startAllowed }] = await Promise.all([import("./confinement.js"), import("./start.js")]);
+    const posted = { byPerson: true, ...request, ...(await confining(this.stateDir, request)) };
+    const answer = await this.wait(posted, options);
+    if (answer.status !== "allowed") return { answer };
+    const { stdio, detached } = options;
+    return { answer, child: startAllowed(this, posted, answer, { stdio, detached }) };
+  }
+
   /** Takes a pending request back. False if it stays, because somebody else waits for it or it is settled. */
   async withdraw(id: string, callId?: string): Promise<boolean> {
     const query = callId ? `?callId=${encodeURIComponent(callId)}` : "";
@@ -189,7 +205,7 @@ export class SaysoClient {
   /** A hub starts nothing on other machines, so a post that parks through one needs a process here. */
   private async startResumer(request: AnyRequest): Promise<ResumerProcess | undefined> {
     const { resume, resumable, agent, session, sessionDir, cwd, pid } = request;
-    const hub = resume && resumable === undefined ? findHub(this.stateDir, this.options) : undefined;
+    const hub = resume && resumable === undefined ? findHub(this.stateDir, this.hubOptions) : undefined;
     if (!resume || !hub) return undefined;
     const { ResumerProcess } = await import("./resumer-process.js");
     const { stateDir, configFile } = this;
@@ -203,7 +219,7 @@ export class SaysoClient {
 
   /** It is looked up for each call, so that a long-lived client follows `sayso join`. */
   private async hub(): Promise<Hub | undefined> {
-    const found = findHub(this.stateDir, this.options);
+    const found = findHub(this.stateDir, this.hubOptions);
     if (!found) return undefined;
     const { connectHub } = await import("./hub.js");
     const address = JSON.stringify(found);
