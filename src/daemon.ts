@@ -2,6 +2,7 @@
 // and term.ts for what only an active daemon has.
 import type { Logger } from "pino";
 import type { WebConsole } from "../adapters/web/console.js";
+import { MINUTE } from "./base/duration.js";
 import { SaysoError } from "./base/error.js";
 import { socketPath } from "./base/state-dir.js";
 import { ensureStateDir, lockFile } from "./config/state.js";
@@ -11,6 +12,9 @@ import type { DaemonOptions } from "./daemon/options.js";
 import { repeat } from "./daemon/repeat.js";
 import { HeldFile } from "./files/held-file.js";
 import { lockExclusively } from "./ledger/sqlite/open.js";
+import { sweep } from "./snapshots/prune.js";
+
+const SWEEP_EVERY_MS = 10 * MINUTE;
 
 export interface Daemon {
   /** There if the config turns it on. */
@@ -40,12 +44,15 @@ export async function startDaemon(given: Omit<DaemonOptions, "metrics">): Promis
   const sockets = await listeners.open();
   await service.begin();
   const stopping = new AbortController();
+  // Snapshots hold secrets, so they must expire even while no agent works.
+  const sweeping = setInterval(() => sweep(stateDir, stopping.signal).catch(() => undefined), SWEEP_EVERY_MS).unref();
 
   return {
     web: listeners.web,
     displaced: whenDisplaced([heldLock, ...sockets], log, stopping.signal),
     async stop() {
       stopping.abort();
+      clearInterval(sweeping);
       listeners.close();
       metrics?.close();
       await service.stop();

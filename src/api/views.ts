@@ -26,6 +26,8 @@ export interface RequestView
   owner?: string;
   /** What it does, in plain words. */
   does?: string;
+  /** For a `destroy`: whether a snapshot covers what it would lose, and if not, why. */
+  undo?: { covered: boolean; why?: string };
   why: string;
   /** What "always" would grant. */
   always: string[];
@@ -82,6 +84,7 @@ export function requestView(request: Request): RequestView {
     draft: outcome ? undefined : request.draft && { ...request.draft, written: undefined },
     impact: request.impact,
     does: request.does && phraseText(request.does),
+    undo: request.undo && { covered: !request.undo.lack, why: request.undo.lack && phraseText(request.undo.lack) },
     why: phraseText(request.why),
     project: request.offer.project?.within,
     always: request.offer.always.map(grantText),

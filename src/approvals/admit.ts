@@ -12,6 +12,7 @@ import { originOf, rawTextOf } from "../model/subject.js";
 import { Voters } from "../people/voters.js";
 import { FactsWanted } from "../protocol/facts.js";
 import type { Answer } from "../protocol/posts.js";
+import { GapsWanted } from "../protocol/snapshots.js";
 import {
   callConflict,
   confinedBy,
@@ -85,6 +86,8 @@ export async function admit(
 
   // The rest needs an assessment that is whole and current. Unless it asks, it must also have had this request in view.
   if (assessment.wanted) throw new FactsWanted(assessment.wanted);
+  const wantsGapsOf = earlier.request?.status === "pending" || earlier.isOwn ? undefined : assessment.undo?.wantsGapsOf;
+  if (wantsGapsOf !== undefined) throw new GapsWanted(wantsGapsOf);
   const foundAnother = earlier.request?.id !== requestId;
   if (!batch.isCurrent(assessment) || (foundAnother && assessment.verdict !== "ask")) return ASSESS_AGAIN;
   // What passes a screen is left to the agent, which may then come to ask about the same thing and collect its outcome.
@@ -222,7 +225,8 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
 }
 
 /** A "Yes" at the keyboard runs what the card would have. Where that cannot be done, the keyboard has no say. */
-function asCardShows({ runs }: Request, assessment: Assessment, pending: Answer): Answer {
+function asCardShows({ runs }: Request, assessment: Assessment, joined: Answer): Answer {
+  const pending = { ...joined, changes: assessment.changes };
   if (runs !== "confined") return pending;
   return assessment.profile ? confinedBy(assessment, pending) : { ...pending, keyboard: false };
 }
@@ -246,6 +250,7 @@ async function newRequest(
     purpose: shownPurpose(requester),
     impact: assessment.impact,
     does: assessment.does,
+    undo: assessment.undo,
     why: assessment.why,
     runs: assessment.confined && "confined",
     unconfined: assessment.unconfined,

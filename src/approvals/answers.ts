@@ -42,9 +42,10 @@ export function confinedBy({ profile }: Assessment, given: Answer): Answer {
 
 export function verdictAnswer(assessment: Assessment): Answer {
   const { noun, didNot, goAhead } = wordingOf(assessment);
-  if (assessment.verdict === "pass") return { status: "passed", message: `No rule stops this ${noun}.` };
+  const { changes } = assessment;
+  if (assessment.verdict === "pass") return { status: "passed", message: `No rule stops this ${noun}.`, changes };
   if (assessment.verdict === "allow") {
-    const allowed = { status: "allowed", message: `Allowed by a rule. ${goAhead}` } as const;
+    const allowed = { status: "allowed", message: `Allowed by a rule. ${goAhead}`, changes } as const;
     return assessment.confined ? confinedBy(assessment, allowed) : allowed;
   }
   if (assessment.limit) return limitAnswer(assessment.limit, assessment);

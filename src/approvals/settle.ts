@@ -111,6 +111,7 @@ export async function collect(
       answer = duplicateAnswer(request);
       await dropDuplicate(batch, request, requester);
     }
+    if (answer.status === "allowed") answer = { ...answer, changes: assessment?.changes };
     const why = first ? "collected by the agent" : (answer.reason ?? "a rule covers it");
     if (answer.status === "allowed" && assessment && runsConfined(request, assessment, first))
       answer = confinedBy(assessment, answer);

@@ -83,6 +83,13 @@ function impactLine({ impact, does = [] }: Request): Block[] {
   return impact && does.length > 0 ? [line(bold(IMPACT_LABELS[impact]), " ", ...phraseSpans(does))] : [];
 }
 
+function undoLines({ undo }: Request): Block[] {
+  if (!undo) return [];
+  return undo.lack
+    ? [line(bold("No snapshot covers this:"), " ", ...phraseSpans(undo.lack))]
+    : [line(bold("A snapshot covers this:"), " ", code("sayso undo"), " can put the files back")];
+}
+
 const isGrave = ({ impact = "look" }: Request): boolean => isGraver(impact, "work");
 
 /** What follows a pending card's command, even where other details have no room. */
@@ -136,6 +143,7 @@ export function pendingDetails(request: Request, expanded: boolean): Block[] {
   if (request.offer.reply) return [...originLines(request), ...purpose];
   return [
     ...(isGrave(request) ? [] : impactLine(request)),
+    ...undoLines(request),
     ...originLines(request),
     ...purpose,
     line(bold("Why it asks:"), " ", ...phraseSpans(withShortPaths(request.why, request))),

@@ -56,7 +56,9 @@ export async function runDetached(locations: Locations): Promise<void> {
   const request = (await json(process.stdin)) as CommandRequest;
   const client = new SaysoClient(locations);
   // Through a hub, the post that parked has already started the process that resumes the session.
-  const answer = await despiteOutages(() => client.wait({ ...request, resumable: true }));
+  const notices: string[] = [];
+  const snapshot = { onNotice: (text: string) => notices.push(`[sayso: ${text}]\n`) };
+  const answer = await despiteOutages(() => client.wait({ ...request, resumable: true }, { snapshot }));
   if (answer.status !== "allowed") return;
   const result = await capture(client, request, answer).catch((error: unknown) => ({
     exitCode: 126,
@@ -64,7 +66,7 @@ export async function runDetached(locations: Locations): Promise<void> {
   }));
   await client.finished(answer);
   const { id } = answer;
-  if (id) await despiteOutages(() => client.report(id, result));
+  if (id) await despiteOutages(() => client.report(id, { ...result, output: notices.join("") + result.output }));
 }
 
 async function capture(client: SaysoClient, request: CommandRequest, answer: Answer): Promise<CommandResult> {

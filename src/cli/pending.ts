@@ -59,6 +59,9 @@ function describe(request: RequestView): string {
     ...assignmentsOf(request.env).map((assignment) => `runs with: ${assignment}`),
     ...(request.unsandboxed ? ["runs outside the agent's sandbox"] : []),
     ...(request.does ? [`${request.impact}: ${request.does}`] : []),
+    ...(request.undo
+      ? [request.undo.covered ? "a snapshot covers this" : `no snapshot covers this: ${request.undo.why}`]
+      : []),
     ...(request.purpose ? [`agent claims: ${request.purpose}`] : []),
     ...(request.draft
       ? [`${request.draft.by.name} has answered ${request.draft.answers.length} of its questions`]

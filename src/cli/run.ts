@@ -39,8 +39,8 @@ export async function run(locations: Locations, words: string[], options: RunOpt
   const onPending = ({ id }: Answer): void => tell(`waiting for a person to decide on request ${id}`);
   let answer: Answer;
   try {
-    const { signal } = interrupt;
-    answer = await client.wait(request, { signal, ...(options.detach ? { timeoutMs: 0 } : { onPending }) });
+    const always = { signal: interrupt.signal, snapshot: { onNotice: tell } };
+    answer = await client.wait(request, { ...always, ...(options.detach ? { timeoutMs: 0 } : { onPending }) });
     if (answer.status === "pending" && options.detach) {
       const { detach, keepsLimits } = await import("./detach.js");
       if (keepsLimits(client, request, answer.id ?? "")) {
@@ -48,7 +48,7 @@ export async function run(locations: Locations, words: string[], options: RunOpt
         return 0;
       }
       tell("not detaching, since a resumed run would lose this run's limits; resume.log says which");
-      answer = await client.wait(request, { signal, onPending });
+      answer = await client.wait(request, { ...always, onPending });
     }
   } catch (error) {
     if (!interrupt.signal.aborted) throw error;
@@ -60,7 +60,7 @@ export async function run(locations: Locations, words: string[], options: RunOpt
     return answer.status === "expired" ? EXIT.expired : EXIT.denied;
   }
   const notice = noticeOnce(client.stateDir, request);
-  for (const line of [notice, answer.snapshot?.notice]) if (line) tell(line);
+  if (notice) tell(notice);
   const bash = startAllowed(client, request, answer);
   onSignal = (signal) => void bash.kill(signal);
   return exitStatusOf(bash).finally(() => client.finished(answer));

@@ -8,6 +8,8 @@ export interface SnapshotOptions {
   call?: string;
   /** The time at which a snapshot is given up, so that the answer is not late. */
   by?: number;
+  /** Tells the user, once, that snapshots fail or leave files out. Default: a warning of the process. */
+  onNotice?(text: string): void;
 }
 
 type Posted = CommandRequest | ActionRequest;
@@ -57,7 +59,16 @@ export async function takeSnapshot(
   const { agent, session } = request;
   const tool = "action" in request && request.action.type === "tool" ? `the tool ${request.action.name}` : undefined;
   const label = "command" in request ? request.command : tool;
-  const snapshot = await (await recorder()).beginStep(stateDir, { agent, session, label, changes, ...options });
+  const { call, by, onNotice = process.emitWarning } = options;
+  const { notice, ...snapshot } = await (await recorder()).beginStep(stateDir, {
+    agent,
+    session,
+    call,
+    label,
+    changes,
+    by,
+  });
+  if (notice) onNotice(notice);
   return { ...answer, snapshot };
 }
 

@@ -33,6 +33,7 @@ import { type Admits, Covers } from "./covers.js";
 import { checkGuard } from "./guard.js";
 import { type Conclusion, type Evidence, type Judgement, NO_OFFER } from "./judgement.js";
 import { quorumsOf, votingRules } from "./quorums.js";
+import { changeableBy, coverOf } from "./undo.js";
 
 export interface Context {
   host: Host;
@@ -78,6 +79,15 @@ class Evaluation {
 
   get impact(): Impact {
     return this.analysis.gravest;
+  }
+
+  aboutUndo({ verdict }: Conclusion): Pick<Conclusion, "changes" | "undo"> {
+    const { subject, analysis } = this;
+    const { projects, budget } = this.matching;
+    if (verdict === "deny") return {};
+    const changes = subject.snapshotting && changeableBy(subject, analysis, projects, this.disk);
+    const needsCover = verdict === "ask" && this.impact === "destroy";
+    return { changes, undo: needsCover ? coverOf(subject, analysis, projects, budget) : undefined };
   }
 
   conclude(settings: Settings): Conclusion {
@@ -295,10 +305,16 @@ function confineUnchecked(policy: Policy, subject: Subject, context: Context, se
   return { confined, profile };
 }
 
+function ownProject({ cwd }: Subject, { host }: Context): string | undefined {
+  const disk = new Disk(host, new Budget());
+  return new Projects(disk, disk.resolve(cwd).path).own;
+}
+
 function findVerdict(policy: Policy, subject: Subject, context: Context, settings: Settings): Conclusion {
   try {
     const evaluation = new Evaluation(policy, subject, context);
-    return { impact: evaluation.impact, ...evaluation.conclude(settings) };
+    const conclusion = evaluation.conclude(settings);
+    return { impact: evaluation.impact, ...conclusion, ...evaluation.aboutUndo(conclusion) };
   } catch (error) {
     if (error instanceof TooDeep) {
       const limit = `${MAX_NESTING} levels of nesting`;
@@ -310,7 +326,9 @@ function findVerdict(policy: Policy, subject: Subject, context: Context, setting
     const evidence = { effects: [{ effect: { kind: "opaque" as const, does: why, impact: "outward" as const } }] };
     if (settings.security === "deny") return { verdict: "deny", why, evidence };
     const quorums = quorumsOf(votingRules(policy, subject, context.now));
-    return { verdict: "ask", why, evidence, quorums, ...confineUnchecked(policy, subject, context, settings) };
+    const own = subject.snapshotting && ownProject(subject, context);
+    const changes = own === undefined ? undefined : { projects: [own] };
+    return { verdict: "ask", why, evidence, quorums, changes, ...confineUnchecked(policy, subject, context, settings) };
   }
 }
 
@@ -328,6 +346,7 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
   const stated = policy.settings(subject.agent);
   const ask = (subject.kind !== "interactive" && stated.autonomous?.ask) || stated.ask;
   let conclusion = findVerdict(policy, subject, context, { ...stated, ask });
+  const { changes, undo } = conclusion;
   // Rules were written for commands in the sandbox, so none of them lifts the agent's own prompt.
   if (!subject.action && subject.prompted && conclusion.verdict === "allow") {
     conclusion = {
@@ -354,6 +373,8 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
     offer: (!unasked && conclusion.offer) || NO_OFFER,
     needs: (!unasked && conclusion.needs) || [],
     limit: conclusion.limit,
+    changes,
+    undo,
     ...(!unasked && conclusion.verdict !== "deny" && { confined, unconfined, profile }),
   };
 }

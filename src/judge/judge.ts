@@ -35,6 +35,7 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
     agent: canonicalAgent(posted.agent ?? "main"),
     session: posted.session,
     kind: posted.kind ?? "interactive",
+    ...(posted.snapshotting && { snapshotting: posted.snapshotting }),
   };
   if ("action" in posted) {
     return { ...asker, action: posted.action, ...(posted.screen ? { screen: true } : { prompted: true }) };

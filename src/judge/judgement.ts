@@ -13,7 +13,7 @@ export interface Evidence {
   stoppedBy?: PolicyRule;
 }
 
-export interface Judgement extends Pick<Assessment, "confined" | "unconfined" | "profile"> {
+export interface Judgement extends Pick<Assessment, "confined" | "unconfined" | "profile" | "changes" | "undo"> {
   verdict: Assessment["verdict"];
   /** One short line, with secrets masked. */
   why: Phrase;

@@ -3,27 +3,41 @@ import { maskText } from "../base/secrets.js";
 import type { Subject, UndoCover } from "../model/assessment.js";
 import { phrase } from "../model/phrase.js";
 import type { Budget } from "../paths/budget.js";
-import { isWithin } from "../paths/disk.js";
+import { type Disk, expandHome, isWithin, mayBePath } from "../paths/disk.js";
 import { matchGlob } from "../paths/glob.js";
 import type { Projects } from "../paths/projects.js";
 import type { Changeable, SnapshotGap } from "../protocol/snapshots.js";
 import type { Analysis, Effect, RunEffect } from "../shell/effect.js";
 
 const MAX_PROJECTS = 5;
+const WORDS_TRIED = 8;
 
 /** Undefined for a look, and for whatever else leaves every project alone. */
-export function changeableBy({ action }: Subject, analysis: Analysis, projects: Projects): Changeable | undefined {
+export function changeableBy(
+  { action }: Subject,
+  analysis: Analysis,
+  projects: Projects,
+  disk: Disk,
+): Changeable | undefined {
   const isEdit = action !== undefined && action.type !== "tool";
   const written = [...new Set(analysis.changes.map(({ path }) => path))];
   // What these change, their words do not show.
   const busy = analysis.effects.filter(
     (effect) => effect.kind === "opaque" || (effect.kind === "run" && effect.impact !== "look" && !effect.onlyWrites),
   );
-  const places = busy.flatMap((effect) => (effect.kind === "run" ? [...effect.directories, ...effect.reaches] : []));
+  const places = busy.flatMap((effect) => (effect.kind === "run" ? placesOf(effect, disk.aside()) : []));
   const own = !isEdit && (action || busy.length > 0) ? [projects.start] : [];
   const around = [...new Set([...own, ...written, ...places])].flatMap((path) => projects.around(path) ?? []);
   const found = [...new Set(around)].slice(0, MAX_PROJECTS).sort((a, b) => b.length - a.length);
   return found.length > 0 ? { projects: found, files: isEdit ? written : undefined } : undefined;
+}
+
+/** Only local work has its `reaches` worked out, so the words of a `destroy` such as `git -C other clean` are tried too. */
+function placesOf({ impact, args, directories, reaches, script, path }: RunEffect, disk: Disk): string[] {
+  const words = impact === "destroy" ? args.slice(0, WORDS_TRIED).filter(({ text }) => mayBePath(text)) : [];
+  const named = words.map(({ text }) => disk.resolve(expandHome(text, disk.host.home), directories[0]).path);
+  // Where its own code lies, such as a repository of tools, is not where it works.
+  return [...directories, ...reaches.filter((one) => one !== script && one !== path), ...named];
 }
 
 /** Files that a command would lose: those at or below a path, or those there that fit a glob. */
@@ -40,15 +54,17 @@ type Losses = Loss[] | "untold" | "no-files";
 /** Whether a snapshot would hold all that a `destroy` command loses. Only what is known to lose nothing but files counts. */
 export function coverOf({ snapshotting }: Subject, analysis: Analysis, projects: Projects, budget: Budget): UndoCover {
   const { effects, calls, blindRun, blindWrite } = analysis;
-  const found = effects
-    .filter(({ impact }) => impact === "destroy")
-    .map((effect) => lossesOf(effect, analysis, projects));
+  const grave = effects.filter(({ impact }) => impact === "destroy");
+  const found = grave.map((effect) => lossesOf(effect, analysis, projects));
   if (found.includes("no-files")) return { lack: phrase`a snapshot holds only the project's files` };
   const followed = new Set(effects.flatMap((effect) => (effect.kind === "run" ? [effect.args] : [])));
   const isHidden = calls.some(({ impact, args }) => impact === "destroy" && !followed.has(args));
-  const isOpaque = effects.some(({ kind }) => kind === "opaque") && !calls.every(({ name }) => name === "find");
-  if (found.includes("untold") || isHidden || isOpaque || blindRun || blindWrite)
+  // Each `find -delete` has an opaque part, though all that it deletes lies where it starts.
+  const finds = grave.filter((effect) => effect.kind === "run" && effect.name === "find");
+  const isOpaque = grave.filter(({ kind }) => kind === "opaque").length > finds.length;
+  if (grave.length === 0 || found.includes("untold") || isHidden || isOpaque || blindRun || blindWrite) {
     return { lack: phrase`what it would lose cannot be told` };
+  }
 
   const losses = found.filter((one) => Array.isArray(one)).flat();
   const { own } = projects;
@@ -71,12 +87,12 @@ function reaches({ path, glob, spares }: Loss, gap: SnapshotGap, budget: Budget)
 }
 
 function lossesOf(effect: Effect, { changes }: Analysis, projects: Projects): Losses {
-  if (effect.kind === "opaque") return "untold";
+  if (effect.kind === "opaque") return [];
   if (effect.kind === "write") return changes.filter(({ path }) => path === effect.path);
   if (effect.name === "git") return lossesOfGit(effect, projects);
   if (effect.name === "find") return effect.args.some(({ text }) => /^-(L|follow)$/.test(text)) ? "untold" : changes;
   if (effect.name === "shred") return changes;
-  return /^(rsync|tar|zip)$/.test(effect.name) ? "untold" : "no-files";
+  return effect.guessed || effect.script || /^(rsync|tar|zip)$/.test(effect.name) ? "untold" : "no-files";
 }
 
 function lossesOfGit({ args, words, env, directories }: RunEffect, projects: Projects): Losses {

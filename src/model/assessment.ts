@@ -1,6 +1,7 @@
 import type { Confining, Profile } from "../protocol/confinement.js";
 import type { FactQuestion, Facts } from "../protocol/facts.js";
 import type { Action, RequestKind } from "../protocol/posts.js";
+import type { Changeable, Snapshotting } from "../protocol/snapshots.js";
 import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
@@ -26,6 +27,8 @@ interface Asker {
   prompted?: boolean;
   /** Only deny rules, ask rules and the guard apply. */
   screen?: boolean;
+  /** There if its requester takes snapshots. */
+  snapshotting?: Snapshotting;
 }
 
 export interface CommandSubject extends Asker {
@@ -75,6 +78,14 @@ export interface Workplace {
   branch?: string;
 }
 
+/** Whether a snapshot covers what a `destroy` command would lose. */
+export interface UndoCover {
+  /** Why it does not. */
+  lack?: Phrase;
+  /** That turns on what a snapshot of this project leaves out, which the requester must be asked for. */
+  wantsGapsOf?: string;
+}
+
 /** All that a request's life needs to know about a subject, as plain data. Secrets are masked in all of it. */
 export interface Assessment {
   /** The version of the policy that it was made under. It says nothing about any other. */
@@ -115,6 +126,10 @@ export interface Assessment {
   unconfined?: Phrase;
   /** What it could touch if it ran confined. There if it is `confined`, and for collecting, if its requester can confine. */
   profile?: Profile;
+  /** What its requester should take a snapshot of, if it takes them. Its paths are not masked. */
+  changes?: Changeable;
+  /** For a `destroy` that needs a card. */
+  undo?: UndoCover;
   /** The limit that it is past. */
   limit?: string;
   /** There only if it was asked for. The digest changes when the same text would do something else. */

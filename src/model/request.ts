@@ -1,7 +1,7 @@
 import type { Confining } from "../protocol/confinement.js";
 import type { RequestKind } from "../protocol/posts.js";
 import type { Actor } from "./actor.js";
-import type { Offer, Workplace } from "./assessment.js";
+import type { Offer, UndoCover, Workplace } from "./assessment.js";
 import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
 import type { Phrase } from "./phrase.js";
@@ -105,6 +105,8 @@ export interface Request {
   /** Requests from version 0.1.0 have neither this nor `does`. */
   impact?: Impact;
   does?: Phrase;
+  /** For a `destroy`, as things stood when it was asked. */
+  undo?: UndoCover;
   why: Phrase;
   offer: Offer;
   fingerprint: string;

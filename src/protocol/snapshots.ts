@@ -29,8 +29,6 @@ export interface TakenSnapshot {
   id?: string;
   /** A project got none. */
   failed?: boolean;
-  /** For the user, and given only once: that it failed, or that it leaves files out. */
-  notice?: string;
 }
 
 /** A card must say whether a snapshot covers what would be lost. The requester posts again, with the project's gaps. */

@@ -7,6 +7,8 @@ import { codeOf, SaysoError } from "../base/error.js";
 export interface GitCall {
   input?: Iterable<string | Buffer>;
   env?: Record<string, string>;
+  /** In milliseconds. */
+  timeout?: number;
 }
 
 export type Git = (args: string[], call?: GitCall) => Promise<Buffer>;
@@ -22,8 +24,13 @@ export function gitIn(gitDir: string, project: string, signal?: AbortSignal): Gi
   const PATH = ["/usr/bin", ...(process.env.PATH ?? "").split(":").filter(isSafe)].join(":");
   const own = { PATH, GIT_DIR: gitDir, GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1", LC_ALL: "C" };
 
-  return async (args, { input = [], env } = {}) => {
-    const child = spawn("git", ["-c", "core.compression=1", ...args], { cwd: "/", env: { ...own, ...env }, signal });
+  return async (args, { input = [], env, timeout } = {}) => {
+    const child = spawn("git", ["-c", "core.compression=1", ...args], {
+      cwd: "/",
+      env: { ...own, ...env },
+      signal,
+      timeout,
+    });
     const ended = new Promise<Error | number | null>((resolve) => child.on("error", resolve).on("close", resolve));
     const [status, output, complaint, unsent] = await Promise.all([
       ended,

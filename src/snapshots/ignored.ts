@@ -1,9 +1,9 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { hasCode } from "../base/error.js";
 import { GENERATED_NAMES } from "../base/generated.js";
 import { ancestorsOf } from "./disk.js";
 import { type Git, linesOf } from "./git.js";
+import { LIMITS } from "./limits.js";
 
 const MAX_POINTER_BYTES = 4200;
 
@@ -15,14 +15,13 @@ export async function ignoredIn(workTree: string, git: Git): Promise<string[]> {
   const gitDir = gitDirOf(workTree);
   const [index, exclude] = [join(gitDir, "index"), join(gitDir.replace(/\/worktrees\/[^/]+$/, ""), "info/exclude")];
   const args = ["-C", workTree, "--work-tree=.", "ls-files", "-z", "--others", "--ignored", "--directory"];
-  args.push("--exclude-standard", ...GENERATED_NAMES.map((name) => `--exclude=${name}/`));
-  if (sizeOf(exclude) !== undefined) args.push(`--exclude-from=${exclude}`);
+  args.push(...GENERATED_NAMES.map((name) => `--exclude=${name}/`));
+  const patterns = ["--exclude-standard", ...(sizeOf(exclude) === undefined ? [] : [`--exclude-from=${exclude}`])];
   const env = sizeOf(index) === undefined ? undefined : { GIT_INDEX_FILE: index };
-  // A damaged index, or one that needs the rest of its repository, is done without.
-  const output = await git(args, { env }).catch((error: unknown) => {
-    if (env && hasCode(error, "store_failed")) return git(args);
-    throw error;
-  });
+  // What git cannot read is done without: an index that is damaged or split, or a FIFO in place of a `.gitignore`.
+  const output = await git([...args, ...patterns], { env, timeout: LIMITS.listingMs })
+    .catch(() => git([...args, ...patterns], { timeout: LIMITS.listingMs }))
+    .catch(() => git(args));
   const paths = linesOf(output, "\0").map((path) => path.replace(/\/$/, ""));
   // Git also lists a directory that merely has nothing but ignored files in it.
   const around = new Set(paths.flatMap(ancestorsOf));

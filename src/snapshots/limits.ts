@@ -8,7 +8,7 @@ export interface Allowance {
   bytes: number;
 }
 
-/** docs/reference/undo.md states each of these. */
+/** docs/reference/undo.md states these. */
 export const LIMITS = {
   /** Past this, a project gets no snapshots. */
   project: { entries: 100_000, bytes: 500 * MB },
@@ -19,6 +19,8 @@ export const LIMITS = {
   /** A snapshot never takes the last of the disk from the command that follows it. */
   spareDiskBytes: 16 * MB,
   snapshotMs: 30 * SECOND,
+  /** For git to list what a project ignores. */
+  listingMs: 8 * SECOND,
   /** How long a project that was too large or too slow is left alone. */
   retryMs: 10 * MINUTE,
 

@@ -39,7 +39,7 @@ const limitOf = (by = Number.POSITIVE_INFINITY): AbortSignal =>
   AbortSignal.timeout(Math.ceil(Math.max(0, Math.min(by - Date.now(), LIMITS.snapshotMs))));
 
 /** The snapshot before. */
-export async function beginStep(stateDir: string, start: StepStart): Promise<TakenSnapshot> {
+export async function beginStep(stateDir: string, start: StepStart): Promise<TakenSnapshot & { notice?: string }> {
   const { changes, agent = "main", session, call = "" } = start;
   const signal = limitOf(start.by);
   const open: OpenStep = { id: newStepId(), roots: [] };

@@ -37,7 +37,7 @@ export function describeSightings(found: Sighting[], startedAt: number): Omit<Se
   for (const [index, { stats, kind }] of found.entries()) {
     const { ctimeMs, mtimeMs, ino, size } = stats;
     const isSettled = ctimeMs < startedAt - (ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine);
-    const isWatched = !stats.isDirectory() || !isGap({ kind }) || kind === "unreadable";
+    const isWatched = !stats.isDirectory() || !isGap({ kind }) || kind === "unreadable" || kind === "moving";
     stamps.set([isWatched ? (isSettled ? ctimeMs : UNSETTLED) : UNWATCHED, mtimeMs, ino, size], index * STAMP_LENGTH);
   }
   const storedNames = Buffer.from(found.map((one) => storedName(one.path, one)).join("\n"));

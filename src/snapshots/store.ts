@@ -20,8 +20,8 @@ import { alone } from "./lock.js";
 import { ObjectStore, type TreeEdit } from "./objects.js";
 import { describeSightings, isAllAsSeen, isAsSeen, loadSeen, placesIn, type Seen, saveSeen } from "./seen.js";
 import { StepLog } from "./steps.js";
-import { hasMoved, isBarred, type Sighting, Survey } from "./survey.js";
-import { storedName } from "./tree.js";
+import { gapFor, type Sighting, Survey } from "./survey.js";
+import { type GapKind, storedName } from "./tree.js";
 
 const NOTHING = Buffer.alloc(0);
 
@@ -117,12 +117,12 @@ export class ProjectStore {
     for (const name of removed) yield [name];
     for (const one of added) {
       const content = one.kind === "file" || one.kind === "link" ? this.contentOf(one) : NOTHING;
-      if (!content) Object.assign(one, { kind: "unreadable", mode: 0 });
-      yield [storedName(one.path, one), content ?? NOTHING];
+      if (typeof content === "string") Object.assign(one, { kind: content, mode: 0 });
+      yield [storedName(one.path, one), typeof content === "string" ? NOTHING : content];
     }
   }
 
-  private contentOf({ path, kind }: Sighting): Buffer | undefined {
+  private contentOf({ path, kind }: Sighting): Buffer | GapKind {
     const whole = below(toBytePath(this.root), path);
     try {
       return inDirectory(directoryOf(whole) || "/", (pinned) => {
@@ -130,18 +130,17 @@ export class ProjectStore {
         return kind === "link" ? readlinkSync(file, "buffer") : readPlainFile(file);
       });
     } catch (error) {
-      if (hasMoved(error) || isBarred(error)) return undefined;
-      throw error;
+      return gapFor(error);
     }
   }
 }
 
 /** Since the survey, it may have become a link, a FIFO or far larger. */
-function readPlainFile(file: string | Buffer): Buffer | undefined {
+function readPlainFile(file: string | Buffer): Buffer | GapKind {
   const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const stats = fstatSync(descriptor);
-    return stats.isFile() && stats.size <= LIMITS.fileBytes ? readFileSync(descriptor) : undefined;
+    return stats.isFile() && stats.size <= LIMITS.fileBytes ? readFileSync(descriptor) : "moving";
   } finally {
     closeSync(descriptor);
   }

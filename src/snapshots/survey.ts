@@ -6,7 +6,7 @@ import { below, directoryOf, forFs, inDirectory, lastNameOf, toBytePath, toText 
 import type { Git } from "./git.js";
 import { ignoredIn } from "./ignored.js";
 import { type Allowance, LIMITS, MB } from "./limits.js";
-import type { TreeEntry } from "./tree.js";
+import type { GapKind, TreeEntry } from "./tree.js";
 
 export interface Sighting extends Pick<TreeEntry, "kind" | "mode"> {
   path: string;
@@ -15,9 +15,13 @@ export interface Sighting extends Pick<TreeEntry, "kind" | "mode"> {
 
 type Child = Pick<Sighting, "path" | "stats">;
 
-/** Something else is at the path than a moment ago, or nothing is. */
-export const hasMoved = (error: unknown): boolean => /^(ENOENT|ENOTDIR|ELOOP)$/.test(codeOf(error) ?? "");
-export const isBarred = (error: unknown): boolean => /^(EACCES|EPERM|ENAMETOOLONG)$/.test(codeOf(error) ?? "");
+/** The gap that a path becomes when reading it fails. Any other failure is the whole snapshot's, and is thrown. */
+export function gapFor(error: unknown): GapKind {
+  const code = codeOf(error) ?? "";
+  if (/^(EACCES|EPERM|ENAMETOOLONG)$/.test(code)) return "unreadable";
+  if (/^(ENOENT|ENOTDIR|ELOOP|EINVAL|ENXIO)$/.test(code)) return "moving";
+  throw error;
+}
 
 /** A list of sightings that throws once it is past its allowance. */
 class Haul {
@@ -86,8 +90,8 @@ export class Survey {
     const { path } = child;
     const kind = this.kindOf(child, isIgnored);
     const children = kind === "directory" ? this.childrenOf(path) : [];
-    haul.add(child, children ? kind : "unreadable");
-    if (!children?.length) return;
+    haul.add(child, Array.isArray(children) ? kind : children);
+    if (!Array.isArray(children) || children.length === 0) return;
     const isWorkTree = path === "" || children.some((one) => lastNameOf(one.path) === ".git");
     if (isWorkTree && !isIgnored) await this.learnIgnored(path);
     for (const one of children) {
@@ -107,8 +111,7 @@ export class Survey {
     return stats.isDirectory() ? "directory" : stats.isSymbolicLink() ? "link" : "special";
   }
 
-  /** Undefined if they cannot be listed. */
-  private childrenOf(directory: string): Child[] | undefined {
+  private childrenOf(directory: string): Child[] | GapKind {
     try {
       return inDirectory(below(this.top, directory), (pinned) =>
         readdirSync(forFs(pinned), "latin1").flatMap((name) => {
@@ -117,8 +120,7 @@ export class Survey {
         }),
       );
     } catch (error) {
-      if (hasMoved(error) || isBarred(error)) return undefined;
-      throw error;
+      return gapFor(error);
     }
   }
 

@@ -1,7 +1,10 @@
 // What a snapshot says of each path, and how that is spelt in a git tree.
 
-/** Why a path is left out. `ignored` is too large for an ignored one, `special` a socket or the like, and `own` sayso's. */
-export type GapKind = "git" | "built" | "large" | "ignored" | "unreadable" | "special" | "own";
+/**
+ * Why a path is left out. `ignored`: it is too large for one that git ignores. `moving`: it went, or became something
+ * else, while it was read. `special`: it is a socket or the like. `own`: it is sayso's state directory.
+ */
+export type GapKind = "git" | "built" | "large" | "ignored" | "unreadable" | "moving" | "special" | "own";
 
 export interface TreeEntry {
   kind: "file" | "link" | "directory" | GapKind;

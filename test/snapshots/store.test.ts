@@ -87,6 +87,14 @@ describe("past the size limit", () => {
     expect(box.read("a")).toBe("one\n");
   });
 
+  test("a FIFO that git would wait on for ever does not keep a command from being undone", async () => {
+    lower({ listingMs: 100 });
+    const box = snapshotBox("echo one > a");
+    await box.command("rm a; mkfifo .gitignore");
+    await box.undo();
+    expect(box.read("a")).toBe("one\n");
+  });
+
   test("a snapshot that git never finishes is given up", async () => {
     const box = snapshotBox("mkfifo .gitignore");
     expect((await box.begin("true", { by: Date.now() + 200 })).notice).toContain("took too long");

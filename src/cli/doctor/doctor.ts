@@ -25,6 +25,7 @@ import { checkListener } from "./listener.js";
 import { checkHub, checkMachineAgents } from "./machine.js";
 import { checkModes } from "./modes.js";
 import { checkRules, checkSettings } from "./rules.js";
+import { checkSnapshots } from "./snapshots.js";
 import { checkVotes } from "./votes.js";
 
 export interface DoctorOptions {
@@ -54,11 +55,12 @@ async function examine(locations: Locations): Promise<Sections> {
   const modes = await guarded(() => checkModes(locations));
   const { config, finding: aboutConfig } = readConfig(locations);
   const hubInUse = await guarded(() => checkHub(locations, config ?? {}));
+  const undo = await guarded(() => checkSnapshots(locations));
   // Such a machine needs no daemon, chat or policy. A config that cannot be read does not say whether it is a hub too.
   if (config ? hasJoinedHub(locations) : usesHub(locations.stateDir)) {
     const hooks = await guarded(() => checkHooks(locations));
     const resumes = [...checkResumes(config ?? {}, locations), ...checkMachineAgents(locations, config ?? {})];
-    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes] };
+    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes], undo };
   }
   const { hub } = config ?? {};
   const { policy, finding: aboutPolicy } = await readRules(locations);
@@ -74,6 +76,7 @@ async function examine(locations: Locations): Promise<Sections> {
       ...checkResumes(config ?? {}, locations),
       ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, isActive(daemon.health)))),
     ],
+    undo,
     rules: policy
       ? await guarded(() =>
           orAllIsWell([...checkSettings(policy), ...checkRules(policy), ...checkVotes(policy, config)]),
