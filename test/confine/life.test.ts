@@ -82,7 +82,8 @@ describe("a confined command", confines(), () => {
 
   test("gets its project and scratch where no verdict gave it a profile", async ({ box }) => {
     const secret = box.put(join(box.home, "secret"), "hush");
-    const { stdout } = await box.confined(`touch made; cat ${secret}`, { ticket: { profile: undefined } });
+    const { stdout, stderr } = await box.confined(`touch made; cat ${secret}`, { ticket: { profile: undefined } });
+    expect(stderr).toContain("No such file");
     expect([stdout, box.read("made")]).toEqual(["", ""]);
   });
 });

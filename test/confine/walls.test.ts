@@ -101,6 +101,17 @@ for (const { user, test, needed } of USERS) {
       expect((await running.done).stdout).toBe("started\nEACCES\n");
     });
 
+    test("goes on working while the host's sockets come and go", async ({ box }) => {
+      const churn = `const paths = [...Array(30).keys()].map((number) => "${box.root}/" + number + ".sock");
+        const cycle = (path) => { const server = require("net").createServer().listen(path);
+          setTimeout(() => server.close(() => setTimeout(cycle, 30, path)), 200 + paths.indexOf(path) * 97); };
+        paths.forEach(cycle); console.log("churning");`;
+      await box.spawn(process.execPath, ["-e", churn]).waitForOutput(/churning/);
+      const { stdout } = await box.confined("sleep 2; wc -l < /proc/self/mountinfo");
+      expect(Number(stdout)).toBeLessThan(1000);
+      expect(await box.confined("echo still")).toMatchObject({ status: 0, stdout: "still\n" });
+    });
+
     test("reaches a socket that an earlier command of its session listens on", async ({ box }) => {
       const socket = join(box.root, "own.sock");
       await box.confined(`node -e 'require("net").createServer((s) => s.end()).listen("${socket}")' >/dev/null 2>&1 &`);

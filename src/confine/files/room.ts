@@ -25,6 +25,7 @@ function tableLine(source: string, target: string, type: string, options: string
 export class Room {
   /** The file that each cover was laid on. When the host replaces that, the kernel takes the cover off. */
   private readonly laid = new Map<string, string>();
+  private isShared = false;
 
   private constructor(
     readonly mounts: readonly Mount[],
@@ -54,13 +55,7 @@ export class Room {
     const build = [pathOf("unshare"), "--mount", "--propagation", "slave", pathOf("sh"), "-c", BUILD, "sh"];
     const bwrap = [pathOf("bwrap"), "--args", "4"];
     const words = [...namespaces.enter(), ...build, overlays, optionsFile, ...bwrap];
-    const room = new Room(mounts, await makeNamespace("mnt", words, { cwd: directory }), namespaces, directory);
-    // A cover that is laid later then reaches the commands that are already running.
-    await room.mount(["--make-rshared", "/"]).catch((error: unknown) => {
-      room.close();
-      throw error;
-    });
-    return room;
+    return new Room(mounts, await makeNamespace("mnt", words, { cwd: directory }), namespaces, directory);
   }
 
   /** Lays those of the covers that are not in place. */
@@ -73,6 +68,17 @@ export class Room {
     });
     if (missing.length > 0) await this.lay(missing, COVER_TRIES);
     for (const { key, identity } of missing) this.laid.set(key, identity);
+    if (!this.isShared) await this.share();
+  }
+
+  /**
+   * From now on, a new cover reaches the commands that are already running. Covers that were made from a shared mount
+   * would also be copied onto each other, so this comes after the first ones, and leaves out what they are made of.
+   */
+  private async share(): Promise<void> {
+    await this.mount(["--make-rshared", "/"]);
+    await this.mount(["--make-private", PARTS]);
+    this.isShared = true;
   }
 
   /** A file may go while this is done, or be in a directory that the room no longer shows. Such a one needs no cover. */
