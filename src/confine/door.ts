@@ -52,7 +52,7 @@ export function answerWrapper(pid: number, isFine: boolean, text: string): void 
   try {
     const fd = openSync(`/proc/${pid}/fd/${ANSWER_FD}`, constants.O_WRONLY | constants.O_NONBLOCK);
     // If the wrapper was killed, its id may have passed to a process that has a file there.
-    if (fstatSync(fd).isFIFO()) writeSync(fd, `${isFine ? "y" : "n"}${text.replaceAll("\0", "").slice(0, 16_000)}\0`);
+    if (fstatSync(fd).isFIFO()) writeSync(fd, `.${isFine ? "y" : "n"}${text.replaceAll("\0", "").slice(0, 16_000)}\0`);
     closeSync(fd);
   } catch {
     // The wrapper has gone, which its session will notice.

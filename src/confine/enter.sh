@@ -22,10 +22,10 @@ start_keeper() {
 
 await_keeper() {
   local tries
-  for ((tries = 0; tries < 30; tries++)); do
+  for ((tries = 0; tries < 50; tries++)); do
     is_kept && return
     start_keeper
-    is_kept || read -rt 0.1 -u 9
+    is_kept || sleep 0.1
   done
   return 1
 }
@@ -34,11 +34,13 @@ await_keeper() {
 tell() {
   local deadline=$((SECONDS + 120))
   echo "$1" >&8
-  # The first letter is read by itself, so that a timeout never cuts an answer in two.
-  until read -rt 0.2 -N 1 -u 9 verdict; do
+  # A read that times out may still have taken something, so an answer starts with a dot that can be lost.
+  until read -rt 0.2 -N 1 -u 9 || read -t 0 -u 9; do
     ((SECONDS < deadline)) && await_keeper || return
   done
   IFS= read -rd '' -u 9 text
+  text=${text#.}
+  verdict=${text:0:1} text=${text:1}
 }
 
 # The program is the only child of bubblewrap, which passes no signal on.
