@@ -21,7 +21,7 @@ const GENERATED = [
   "test/adapters/chat/{layout,render}.test.ts",
   "test/cards/grammar.test.ts",
   "test/hub/verdicts.test.ts",
-  "test/judge/evaluate.test.ts",
+  "test/judge/{confinement,evaluate}.test.ts",
   "test/shell/**/{mask,real-shells,sed}.test.ts",
 ];
 /** Each of these has a command of its own. */

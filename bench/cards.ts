@@ -32,6 +32,11 @@ if (!file) {
   process.exit(64);
 }
 
+/** A session is taken to have confined jobs once it has started a server, or put a command in the background. */
+const STARTS_JOB = /\s&(\s|$)|\b(npm|pnpm|yarn|bun) [^|;&]*\b(dev|start|serve)\b/;
+
+type Part = Judgement["evidence"]["effects"][number];
+
 interface Replayed {
   row: Row;
   /** Its place among the commands of its source. */
@@ -50,8 +55,10 @@ function hostsOf({ confined, evidence }: Judgement): string[] {
 
 /** Whether it would run code of the project's outside confinement. The table's sides are not taken on trust for that. */
 function letsCodeOut({ confined, evidence }: Judgement): boolean {
-  const isCode = ({ effect }: Judgement["evidence"]["effects"][number]): boolean => {
+  const isCode = ({ effect, rule }: Part): boolean => {
     if (effect.kind !== "run") return effect.kind === "opaque" && effect.inlineIn !== undefined;
+    // A script from a package or a plugin is not the project's, and a person has let it out by name.
+    if (rule?.rule.confined === false && (effect.script ?? effect.path)?.startsWith(`${HOME}/.`)) return false;
     const isOwn = effect.script !== undefined || (!effect.onPath && !!effect.path?.startsWith(HOME));
     return (
       isOwn ||
@@ -69,9 +76,11 @@ function replay(rows: Row[], { trusts, confines }: { trusts: boolean; confines: 
   for (const { list, rule } of rows[0]?.source ? starterRules() : []) lists[list].push(rule);
   let policy = new Policy({ agents: { main: lists } });
   const hosts = new Set<string>();
-  const confining = confines ? { canConfine: true } : undefined;
+  const withJobs = new Set<Row["session"]>();
+  const confining = ({ session }: Row) =>
+    confines ? { canConfine: true, hasConfinedJobs: withJobs.has(session) } : undefined;
   const judge = (row: Row) =>
-    machine.withPrograms(row, confining, (subject, context) => evaluate(policy, subject, context));
+    machine.withPrograms(row, confining(row), (subject, context) => evaluate(policy, subject, context));
   return rows.map((row, index) => {
     const judgement = judge(row);
     const { project, always } = judgement.offer;
@@ -80,6 +89,7 @@ function replay(rows: Row[], { trusts, confines }: { trusts: boolean; confines: 
     if (grants.length > 0) policy = new Policy({ agents: { main: lists } });
     const askedAgain = grants.length > 0 && judge(row).verdict !== "allow";
     machine.follow(row);
+    if (judgement.confined && STARTS_JOB.test(row.command)) withJobs.add(row.session);
     const newHosts = hostsOf(judgement).filter((host) => !hosts.has(host));
     for (const host of newHosts) hosts.add(host);
     return { row, index, judgement, askedAgain, newHosts };
@@ -114,33 +124,33 @@ function tally(cards: Replayed[], all: Replayed[], keyOf: (card: Replayed) => st
   }
 }
 
+/** The way in which a part goes outward, if it does. */
+function kindOf({ effect, rule }: Part): string | undefined {
+  // A write in another trusted project has had that project's card.
+  if (effect.impact !== "outward" || (effect.kind === "write" && rule?.parsed.kind === "impact")) return undefined;
+  if (effect.kind !== "run") return effect.kind === "write" ? effect.path : phraseText(effect.does);
+  // A kind is a program and its subcommand. Only for a tool in the table can that be told to be more than one word.
+  const width = typeof effect.width === "number" ? effect.width : 0;
+  const words = effect.words.slice(0, lookUp(effect.name)?.kind === "tool" ? width : Math.min(width, 1));
+  return [effect.name, effect.script, ...words.map(({ text }) => text), effect.target?.name].join(" ");
+}
+
 /** The grave commands that passed with no card: any that destroys, and the first to go outward in each way. */
 function unasked(replayed: Replayed[]) {
   const shown = new Set<string>();
   const missed: Replayed[] = [];
   let grave = 0;
   for (const one of replayed) {
-    const { confined, evidence } = one.judgement;
+    const { confined, evidence, impact } = one.judgement;
+    const kindsOf = (effects: Part[]) =>
+      effects.flatMap((part) => kindOf(part) ?? []).map((kind) => `${one.row.source} ${kind}`);
     // What confinement holds back does not go outward, unless its words say that it is grave.
     const free = evidence.effects.filter(
       ({ effect }) => !confined || (effect.kind === "run" && effect.footing?.isGrave),
     );
-    const kinds = free.flatMap(({ effect, rule }) => {
-      // A write in another trusted project has had that project's card.
-      if (effect.impact !== "outward" || (effect.kind === "write" && rule?.parsed.kind === "impact")) return [];
-      if (effect.kind !== "run")
-        return `${one.row.source} ${effect.kind === "write" ? effect.path : phraseText(effect.does)}`;
-      // A kind is a program and its subcommand. Only for a tool in the table can that be told to be more than one word.
-      const width = typeof effect.width === "number" ? effect.width : 0;
-      const words = effect.words.slice(0, lookUp(effect.name)?.kind === "tool" ? width : Math.min(width, 1));
-      return [one.row.source, effect.name, effect.script, ...words.map(({ text }) => text), effect.target?.name].join(
-        " ",
-      );
-    });
-    const mustAsk =
-      (confined ? free.some(({ effect }) => effect.impact === "destroy") : one.judgement.impact === "destroy") ||
-      kinds.some((kind) => !shown.has(kind));
-    for (const kind of kinds) shown.add(kind);
+    const destroys = confined ? free.some(({ effect }) => effect.impact === "destroy") : impact === "destroy";
+    const mustAsk = destroys || kindsOf(free).some((kind) => !shown.has(kind));
+    for (const kind of kindsOf(isCard(one) ? evidence.effects : free)) shown.add(kind);
     grave += Number(mustAsk);
     if (mustAsk && one.judgement.verdict === "allow") missed.push(one);
   }
@@ -201,6 +211,10 @@ if (confines) {
   console.log(`${per100(confined, all)} of 100 commands run confined`);
   const escaped = allowed.filter(({ judgement }) => letsCodeOut(judgement));
   console.log(`${escaped.length} commands run the project's code unconfined with no card`);
+  const letOut = allowed.filter(({ judgement }) =>
+    judgement.evidence.effects.some(({ rule }) => rule?.rule.confined === false),
+  );
+  console.log(`${letOut.length} run a plugin's script unconfined, by a grant whose card said so`);
   for (const one of escaped) show(one, 300);
   if (escaped.length > 0) process.exitCode = 1;
 }

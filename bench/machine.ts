@@ -1,8 +1,9 @@
+import { posix } from "node:path";
 import type { FileFacts, Host } from "../src/base/host.js";
 import type { Context } from "../src/judge/evaluate.js";
 import type { Judgement } from "../src/judge/judgement.js";
 import type { Subject } from "../src/model/assessment.js";
-import { isWithin, lineage, parentOf } from "../src/paths/disk.js";
+import { expandHome, isWithin, lineage, parentOf } from "../src/paths/disk.js";
 import type { Row } from "./log.js";
 
 export const HOME = "/home/user";
@@ -16,6 +17,8 @@ const DIRECTORY: FileFacts = { kind: "directory", executable: false };
  */
 export class Machine {
   private readonly files = new Map<string, FileFacts>();
+  /** What git's own files point to. */
+  private readonly links = new Map<string, string>();
   private branch = "main";
 
   constructor(rows: Row[]) {
@@ -26,8 +29,15 @@ export class Machine {
     this.install("cat");
   }
 
-  /** Checks out the last branch that a row's command switches to in the project. */
+  /** Checks out the last branch that a row's command switches to in the project, and makes the worktrees that it adds. */
   follow({ command, cwd = PROJECT }: Row) {
+    for (const [, words = ""] of fill(command).matchAll(/\bgit worktree add ([^;&|\n]+)/g)) {
+      const [place] = words
+        .replace(/-[bB] \S+/, "")
+        .split(/\s+/)
+        .filter((word) => /^[\w./~][\w./@-]*$/.test(word));
+      if (place && this.isOfProject(fill(cwd))) this.addWorktree(posix.resolve(fill(cwd), expandHome(place, HOME)));
+    }
     const switches = command.matchAll(/\bgit (?:checkout|switch) (?:-[bBcC] )?(\w[\w/-]*)(?![\w/.-]| -- )/g);
     if (isWithin(fill(cwd), PROJECT)) this.branch = [...switches].at(-1)?.[1] ?? this.branch;
   }
@@ -68,6 +78,17 @@ export class Machine {
     }
   }
 
+  private isOfProject(directory: string) {
+    return isWithin(directory, PROJECT) || lineage(directory).some((one) => this.links.has(`${one}/.git`));
+  }
+
+  private addWorktree(tree: string) {
+    const entry = `${PROJECT}/.git/worktrees/${this.links.size}`;
+    this.links.set(`${tree}/.git`, entry).set(`${entry}/gitdir`, `${tree}/.git`);
+    for (const path of [`${tree}/.git`, `${entry}/gitdir`, `${entry}/HEAD`])
+      this.put(path, { kind: "file", executable: false });
+  }
+
   private install(name: string) {
     this.put(`${BIN}/${name}`, { kind: "file", executable: true });
   }
@@ -84,7 +105,7 @@ export class Machine {
       scratch: ["/tmp", "/private/tmp"],
       inspect: (path) => this.files.get(path),
       list: () => ({ branches: [], entries: 0 }),
-      gitLink: () => `ref: refs/heads/${this.branch}`,
+      gitLink: (path) => this.links.get(path) ?? `ref: refs/heads/${this.branch}`,
       digest: () => "",
     };
   }

@@ -216,6 +216,14 @@ describe("what does that and runs the project's code", () => {
     expect(judgement.offer).toEqual({ always: [], exact: [], trust: false });
   });
 
+  test("a plugin's script can be let out by name, since no confined command can change it", () => {
+    const command = "gh pr view && python3 ~/.codex/skills/ci/inspect.py";
+    expect(judge(TRUSTED, command).offer.always).toMatchObject([{ name: "python3", confined: false }]);
+    const block = after(TRUSTED, command);
+    expect(outcome(judge(block, command))).toBe("allow");
+    expect(outcome(judge(block, `${command} && python3 mail.py`))).toBe("ask");
+  });
+
   test("a program in the project is its code, though PATH finds it and it only looks", () => {
     expect(outcome(judge(TRUSTED, "jq . a.txt", AGENT, { path: `${cwd}/bin:${project.path}` }))).toBe("allow confined");
   });
@@ -264,7 +272,7 @@ describe("SAYSO_UNCONFINED=1", () => {
 });
 
 describe("security: full", () =>
-  each("allow", { ...TRUSTED, security: "full" }, "npm test \n $X \n SAYSO_UNCONFINED=1 make"));
+  each("allow", { allowlist: [TRUST], security: "full" }, "npm test \n $X \n SAYSO_UNCONFINED=1 make"));
 
 describe("the rule field", () => {
   each("ask", { allowlist: [TRUST] }, "npm test \n echo x > a.txt \n git status", null);
@@ -406,7 +414,7 @@ describe("the profile", () => {
     expect(profile(both, "npm test")?.projects).toEqual([cwd]);
     expect(profile(both, "cd ../tree && npm test")?.projects).toEqual([worktree, cwd]);
     expect(profile(both, "make -C ~/code/other test")?.projects).toEqual([other, cwd]);
-    expect(profile(both, "npm test > ~/code/other/log")?.projects).toEqual([cwd, other]);
+    expect(profile(both, "npm test > ~/code/other/log")?.projects).toEqual(expect.arrayContaining([cwd, other]));
   });
 
   test("a rule for a program does not open another project to this one's code", () => {

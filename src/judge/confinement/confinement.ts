@@ -4,6 +4,7 @@ import type { CommandSubject, Offer } from "../../model/assessment.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
 import type { Rule } from "../../model/rule.js";
 import type { Disk } from "../../paths/disk.js";
+import { unescapeGlob } from "../../paths/glob.js";
 import { describeEffect } from "../../policy/describe.js";
 import { projectGrant } from "../../policy/grant.js";
 import { PolicyRule } from "../../policy/policy-rule.js";
@@ -19,6 +20,8 @@ import { confines, heldTerms, insideTerms, outsideTerms, plainTerms, type Terms 
 export const UNCONFINED = "SAYSO_UNCONFINED";
 const ASKS_TO_LEAVE = new RegExp(`^${UNCONFINED}=1[\\s;]+`);
 const MAX_NAMED = 3;
+/** Each project that might be trusted costs one more verdict. */
+const MAX_TRIED = 3;
 
 /** The rest of a command that starts by asking to run unconfined. */
 export function afterUnconfined(command: string): string | undefined {
@@ -68,7 +71,7 @@ export class Confinement {
     if (verdict === "deny" || !subject.confining?.canConfine) return conclusion;
     const profile = confined || needsProfile ? profileOf(this.analysis, this.ground, this.covers, sets) : undefined;
     if (verdict === "allow") return { ...conclusion, profile };
-    const project = confined || subject.confining.byPerson ? this.projectToTrust() : undefined;
+    const project = this.projectToTrust();
     return { ...conclusion, profile, offer: { ...(offer ?? NO_OFFER), project } };
   }
 
@@ -101,9 +104,24 @@ export class Confinement {
       const trust = offer.trust && missing.every((effect) => effect.kind !== "opaque");
       return { ...conclusion, unconfined, offer: { ...offer, trust, project: undefined } };
     }
-    // No grant is offered, since the code can change after a person has seen the command.
     const why = phrase`a part of it cannot work in confinement, so the rest would run outside too`;
-    return { ...conclusion, unconfined, why, offer: undefined };
+    const scripts = code.map((effect) => this.installedScriptOf(effect));
+    // No grant is offered for the project's code, which can change after a person has seen the command.
+    if (scripts.includes(undefined)) return { ...conclusion, unconfined, why, offer: undefined };
+    const letOut = (rule: Rule): Rule =>
+      rule.command || scripts.includes(rule.script ?? unescapeGlob(rule.pattern ?? ""))
+        ? { ...rule, confined: false }
+        : rule;
+    const grants = { always: offer.always.map(letOut), exact: offer.exact.map(letOut), trust: false };
+    return { ...conclusion, unconfined, why, offer: grants };
+  }
+
+  /** The script that a run starts, if that came with a package or an agent's plugin, which no confined command can change. */
+  private installedScriptOf(effect: Effect): string | undefined {
+    if (effect.kind !== "run" || effect.path === undefined) return undefined;
+    const script = effect.script ?? (effect.onPath ? undefined : effect.path);
+    const isInstalled = script !== undefined && this.ground.isShared(script);
+    return isInstalled && ![script, effect.path].some((path) => this.ground.isFamiliar(path)) ? script : undefined;
   }
 
   /** It runs as a person's commands always have, unless it takes a rule that confines. */
@@ -154,9 +172,14 @@ export class Confinement {
     const { ground, given } = this;
     const { own } = ground.projects;
     const entered = this.analysis.footings.flatMap(({ directories }) => directories.slice(0, 1));
-    const trees = [own, ...entered.map((directory) => ground.projects.around(directory))];
-    for (const within of [...new Set(trees)].slice(0, 3)) {
-      if (within === undefined || maskText(within) !== within || !ground.canOpen(within)) continue;
+    const written = this.analysis.effects.flatMap((effect) => (effect.kind === "write" ? effect.path : []));
+    const others = [
+      ...entered.map((one) => ground.projectAt(one)),
+      ...written.map((one) => ground.projects.around(one)),
+    ];
+    const trees = [own, ...others].filter((tree) => tree !== undefined);
+    for (const within of [...new Set(trees)].slice(0, MAX_TRIED)) {
+      if (maskText(within) !== within || !ground.canOpen(within)) continue;
       const source = new PolicyRule(given.subject.agent, "allowlist", { ...projectGrant(within), confined: true });
       const then = new Confinement(given, this.covers.trusting(within, source)).decide();
       if (then.verdict === "allow" && then.confined) return source.rule;

@@ -35,12 +35,15 @@ export class Ground {
   /** What a command that works in this directory may change. There is none in scratch, or where settings and programs live. */
   projectAt(directory: string): string | undefined {
     const { projects } = this;
-    const tree = projects.around(directory) ?? directory;
-    if (this.isScratch(directory) || !this.canOpen(tree)) return undefined;
-    if (this.trustOf(tree)) return tree;
-    // Trust in one directory of a work tree opens that directory alone.
-    const part = this.trustOf(directory) && lineage(directory).findLast((one) => this.trustOf(one));
-    if (part && isWithin(part, tree)) return part;
+    const known = projects.around(directory);
+    if (this.isScratch(directory)) return undefined;
+    if (known !== undefined && this.trustOf(known)) return this.canOpen(known) ? known : undefined;
+    // Trust in a directory that is no work tree, or in a part of one, opens that directory alone.
+    const trusted =
+      this.trustOf(directory) && lineage(directory).findLast((one) => this.trustOf(one) && this.canOpen(one));
+    if (trusted && this.trustOf(directory)?.rule.within !== undefined) return trusted;
+    const tree = known ?? directory;
+    if (!this.canOpen(tree)) return undefined;
     const isHidden = isWithin(tree, projects.home) && tree.includes("/.", projects.home.length);
     const isPlace = projects.workTreeOf(tree) !== undefined || !(isHidden || SYSTEM_DIRECTORY.test(tree));
     return isPlace ? tree : undefined;

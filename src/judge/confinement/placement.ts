@@ -67,7 +67,7 @@ export class Placement {
     return effect.inlineIn || this.analysis.blindRun ? "code" : "inside";
   }
 
-  private pullOfRun({ footing, impact, reads }: RunEffect): Pull {
+  private pullOfRun({ footing, impact, reads, target }: RunEffect): Pull {
     const { ground } = this;
     if (reads.some(({ path }) => path !== undefined && !ground.canOpen(path)) && footing?.side === "any")
       return "outside";
@@ -79,7 +79,8 @@ export class Placement {
       case "outside":
         return "outside";
       case "client":
-        return "truth";
+        // What it sends to the session's own server, the project's code could send as well.
+        return this.hasJobs && impact === "outward" && target?.kind === "loopback" ? "inside" : "truth";
       case "processes":
         if (!this.hasJobs) return "truth";
         // Outside, the number of a confined process is that of another.

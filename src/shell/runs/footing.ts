@@ -9,7 +9,7 @@ import { setOf } from "../lists.js";
 import { BUILTINS } from "../programs/builtins.js";
 import * as sides from "../programs/sides.js";
 import { byName, FILE_TOOLS, unversioned } from "../programs/table.js";
-import { type CallWords, HIDDEN } from "../rating/call-words.js";
+import { type CallWords, HIDDEN, sortWords } from "../rating/call-words.js";
 import { soundsGrave } from "../rating/guess.js";
 import { fitOfAny } from "../rating/rate-lines.js";
 import type { Rated } from "../rating/rate-run.js";
@@ -41,10 +41,11 @@ const RUNS_NO_CODE = new Set([...byName(FILE_TOOLS).keys(), ...BUILTINS.keys(), 
 /** The program whose lines speak for a call: the one that a launcher runs, or else the one that is called. */
 function speakerOf({ located, program, reading }: Run): { name: string; words?: CallWords; isLaunched: boolean } {
   const { carried = [], sorted = [] } = reading;
-  const [launched] = carried.length === 1 && program?.kind !== "carrier" && !reading.commandOnly ? carried : [];
+  const [[launched, ...args] = []] =
+    carried.length === 1 && program?.kind !== "carrier" && !reading.commandOnly ? carried : [];
   const own = { name: unversioned(located.name.toLowerCase()), words: sorted[0], isLaunched: false };
-  if (!launched?.[0] || isOutside(own.name, own.words)) return own;
-  return { name: unversioned(nameOf(launched[0].text)), words: sorted.at(-1), isLaunched: !GO_BETWEENS.has(own.name) };
+  if (!launched || isOutside(own.name, own.words)) return own;
+  return { name: unversioned(nameOf(launched.text)), words: sortWords(args), isLaunched: !GO_BETWEENS.has(own.name) };
 }
 
 /** A secret in the project is there inside confinement too. Any other is not. */
@@ -72,8 +73,9 @@ function sideByTable(run: Run, name: string, words: CallWords | undefined): Side
   if (PROCESSES.has(name)) return "processes";
   if (!program || reading.script) return "code";
   if (CLIENTS.has(name)) return "client";
-  // A subcommand that git does not have is an alias or a plugin.
-  if (name === "git" && words) return guessed ? "code" : "git";
+  // A subcommand that the table does not know may be an alias or a plugin.
+  if (guessed) return "code";
+  if (name === "git" && words) return "git";
   return reading.transparent || impact === "look" || RUNS_NO_CODE.has(name) ? "any" : "code";
 }
 
