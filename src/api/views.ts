@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import type { AuditRecord } from "../ledger/audit.js";
 import { signature } from "../model/actor.js";
-import { decisionText, rulingOf, stillOffered } from "../model/decision.js";
+import { decisionText, promisesConfinement, rulingOf, stillOffered } from "../model/decision.js";
 import type { ActionLabel } from "../model/display.js";
 import { phraseText } from "../model/phrase.js";
 import type { Decision, Request, Status } from "../model/request.js";
@@ -19,6 +19,10 @@ export interface RequestView
   env?: Request["env"];
   /** The type of the action that `command` stands for. Absent for a command. */
   action?: ActionLabel["type"];
+  /** Whether "once" runs it confined. Absent if its requester has never confined. */
+  confined?: boolean;
+  /** The parts that would run outside, though they belong in confinement. */
+  unconfined?: string;
   status: Status;
   /** Where it would run: its machine, or else the name of the daemon's own. */
   host: string;
@@ -74,6 +78,8 @@ export function requestView(request: Request): RequestView {
     kind,
     purpose,
     unsandboxed,
+    confined: request.confining?.canConfine || request.unconfined ? promisesConfinement(request) : undefined,
+    unconfined: request.unconfined && phraseText(request.unconfined),
     host: request.machine ?? hostname(),
     machine: request.machine,
     owner: request.owner,

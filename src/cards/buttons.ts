@@ -56,12 +56,13 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
   }
   const row = (...keys: ButtonChoice[]): Button[] =>
     keys.filter((key) => choices.includes(key)).map((key) => button(key, CHOICES[key]));
+  const usual = row("once", "always", "deny");
   const more = [row("session", "hour"), row("exact"), row("trust")].filter((buttons) => buttons.length > 0);
   return [
     // A phone cuts the labels of a row to equal widths, so the long one has the first row to itself.
     ...(choices.includes("edits") ? [row("edits")] : []),
-    row("once", "always", "deny"),
-    ...(choices.includes("project") ? [row("project")] : []),
+    // Trust that confines is the safest of the grants, and spares the most cards.
+    ...(request.offer.project?.confined ? [row("project"), usual] : [usual, row("project")]),
     ...(expanded || more.length === 0 ? more : [[moreButton(request)]]),
   ].filter((buttons) => buttons.length > 0);
 }
@@ -79,8 +80,9 @@ export function chatButtonsFor(request: Request, expanded: boolean): Button[][] 
     { label: "Deny: because…", data: `${request.id}:because` },
   ];
   if (rows.length < MAX_ROWS) return [...rows, reasons];
-  // To make room, the project's button shares the row after it, whose labels are the shortest.
-  const at = rows.findIndex(([first]) => first?.label === CHOICES.project.label);
+  // To make room, the row with the shortest labels is shared: with the project's button, or where that is first, with the next.
+  const shared = request.offer.project?.confined ? CHOICES.session : CHOICES.project;
+  const at = rows.findIndex(([first]) => first?.label === shared.label);
   return [...rows.toSpliced(at, 2, rows.slice(at, at + 2).flat()), reasons];
 }
 

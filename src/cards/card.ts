@@ -2,7 +2,7 @@
 import { formatDuration } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
 import type { Actor } from "../model/actor.js";
-import { grantedRules, isGranting, offered, rulingOf, stillOffered } from "../model/decision.js";
+import { grantedRules, isGranting, offered, promisesConfinement, rulingOf, stillOffered } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
 import { machineNamed } from "../model/machine.js";
 import { type Block, bold, brief, type CodeBlock, code, line, literal, prose, type Span } from "../model/message.js";
@@ -16,6 +16,7 @@ import { answerLines, progressLines } from "./question.js";
 import { variableLines, variablesAfterCommand } from "./variables.js";
 
 const REASON_SHOWN_CHARS = 200;
+const CAUSE_SHOWN_CHARS = 500;
 
 function phraseSpans(phrase: Phrase): Span[] {
   return phrase.map((part) => (part.literal ? literal(part.text) : { text: visibleLine(part.text) }));
@@ -72,6 +73,14 @@ function sandboxLines({ unsandboxed }: Request): Block[] {
   return unsandboxed ? [line(bold("⚠️ Runs outside the agent's sandbox"))] : [];
 }
 
+/** Which side of confinement the command runs on. A requester that has never confined has no such line. */
+function confinementLines({ runs, unconfined, confining }: Request): Block[] {
+  if (runs === "confined") return [line(bold("🔒 Runs confined"), ", without your credentials")];
+  if (!unconfined) return confining?.canConfine ? [line("Runs unconfined")] : [];
+  const code = unconfined.length > 0 ? [": ", ...phraseSpans(unconfined)] : [];
+  return [line(bold("⚠️ Runs unconfined"), ", with your credentials", ...code)];
+}
+
 const IMPACT_LABELS: Record<Impact, string> = {
   look: "Only looks:",
   work: "Local work:",
@@ -87,20 +96,28 @@ const isGrave = ({ impact = "look" }: Request): boolean => isGraver(impact, "wor
 
 /** What follows a pending card's command, even where other details have no room. */
 export function warningLines(request: Request): Block[] {
-  return [...variableLines(request), ...(isGrave(request) ? impactLine(request) : []), ...sandboxLines(request)];
+  return [
+    ...variableLines(request),
+    ...(isGrave(request) ? impactLine(request) : []),
+    ...sandboxLines(request),
+    ...confinementLines(request),
+  ];
 }
 
 function projectLines(request: Request): Block[] {
   const { project } = request.offer;
   if (project?.within === undefined) return [];
+  const label = bold("Trust this project:");
+  const place = literal(shortPath(project.within, request));
+  if (project.confined) {
+    const walls = " runs unasked, but confined: no credentials, no writes elsewhere, and a card for each new host.";
+    return [line(label, " work in ", place, walls)];
+  }
   const consequence = " run, and its files change, without asking. That code can then do whatever it says.";
+  const cause = request.confining?.cannotConfine;
   return [
-    line(
-      bold("Trust this project:"),
-      " lets all the code in ",
-      literal(shortPath(project.within, request)),
-      consequence,
-    ),
+    line(label, " lets all the code in ", place, consequence),
+    ...(cause ? [line(bold("Cannot confine it:"), " ", prose(brief(cause, CAUSE_SHOWN_CHARS)))] : []),
   ];
 }
 
@@ -117,10 +134,10 @@ function machineLines({ offer: { machine } }: Request): Block[] {
 /** What each granting button would allow. */
 function offerLines(request: Request, expanded: boolean): Block[] {
   if (!offered(request).some(isGranting)) return [];
+  const [always, project] = [ruleLines(request, "Always allows:", request.offer.always), projectLines(request)];
   return [
     ...editsLines(request),
-    ...ruleLines(request, "Always allows:", request.offer.always),
-    ...projectLines(request),
+    ...(request.offer.project?.confined ? [...project, ...always] : [...always, ...project]),
     ...(expanded ? narrowerChoices(request) : []),
     ...machineLines(request),
   ];
@@ -146,11 +163,13 @@ export function pendingDetails(request: Request, expanded: boolean): Block[] {
 export function narrowerChoices(request: Request): Block[] {
   const choices = choicesFor(request);
   const scope = request.session ? "in this session" : "for this agent";
+  const { confined } = request.offer;
+  const trusted = confined === undefined ? "anything" : confined ? "any confined command" : "anything, unconfined,";
   const meanings = [
     ["session", "This session:", "what always allows, but only in this session"],
     ["hour", "1 hour:", `what always allows, for an hour, ${scope}`],
     ["exact", "Only this exact command:", "this text in this directory, from now on"],
-    ["trust", "Trust:", "anything in this session for 30 minutes, except what deny and ask rules stop"],
+    ["trust", "Trust:", `${trusted} in this session for 30 minutes, except what deny and ask rules stop`],
   ] as const;
   return meanings
     .filter(([key]) => choices.includes(key))
@@ -169,7 +188,8 @@ function typingHint(request: Request, verb: string): Block {
   if (reply === "review")
     return line("To reject it with a reason, type ", typed("reject"), " and the reason (or once, edits)");
   const choices = choicesFor(request);
-  const others = (["edits", "always", "project", "deny"] as const).filter((key) => choices.includes(key)).join(", ");
+  const grants = request.offer.project?.confined ? (["project", "always"] as const) : (["always", "project"] as const);
+  const others = (["edits", ...grants, "deny"] as const).filter((key) => choices.includes(key)).join(", ");
   return line("Or type ", typed("once"), ` (or ${others})`);
 }
 
@@ -261,11 +281,19 @@ function grantLines(request: Request, { undoneBy, revoked = [], sharedGrants }: 
   return [...ruleLines(request, "Granted:", standing), ...where, ...ruleLines(request, "Since revoked:", gone)];
 }
 
+/** Trusting the project confines a person's command, though its card said that "once" would not. */
+function ranLines(request: Request): Block[] {
+  if (promisesConfinement(request)) return confinementLines({ ...request, runs: "confined" });
+  // A new rule runs it on the side that the rule says.
+  return request.outcome?.cause.kind === "approver" ? confinementLines(request) : [];
+}
+
 export function settledDetails(request: Request, outcome: RequestOutcome, expanded = false): Block[] {
   if (stillOffered(request).length === 0) {
     return [
       ...variableLines(request),
       ...sandboxLines(request),
+      ...(request.status === "allowed" ? ranLines(request) : []),
       ...originLines(request),
       ...grantLines(request, outcome),
     ];

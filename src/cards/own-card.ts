@@ -15,6 +15,6 @@ export function alwaysNeedsOwnCard(request: Request): boolean {
   // A request with no impact is too old to have been rated.
   const { impact = "destroy", command } = request;
   const isCommand = request.action === undefined && request.display === undefined;
-  const isGrave = impact === "destroy" || request.unsandboxed === true;
+  const isGrave = impact === "destroy" || request.unsandboxed === true || request.unconfined !== undefined;
   return isGrave || !isCommand || isLong(visible(command));
 }

@@ -58,6 +58,8 @@ function describe(request: RequestView): string {
   const details = [
     ...assignmentsOf(request.env).map((assignment) => `runs with: ${assignment}`),
     ...(request.unsandboxed ? ["runs outside the agent's sandbox"] : []),
+    ...(request.confined ? ["runs confined"] : []),
+    ...(request.confined === false ? [`runs unconfined${request.unconfined ? `: ${request.unconfined}` : ""}`] : []),
     ...(request.does ? [`${request.impact}: ${request.does}`] : []),
     ...(request.purpose ? [`agent claims: ${request.purpose}`] : []),
     ...(request.draft

@@ -1,11 +1,13 @@
 import { maskText } from "../base/secrets.js";
 import { visibleLine } from "../base/visible.js";
+import type { Subject } from "../model/assessment.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { Rule } from "../model/rule.js";
 import { quorumsText } from "../model/votes.js";
 import { brief, describeDeeds, describeEffect, describeGrant, describeRule } from "../policy/describe.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
+import type { Profile } from "../protocol/confinement.js";
 import type { Evidence, Judgement } from "./judgement.js";
 
 function line(words: Phrase): string {
@@ -38,13 +40,39 @@ const grantLine = (rule: Rule): string => `  ${line(describeGrant(rule))}`;
 
 const deedsOf = ({ effects }: Evidence): Phrase => describeDeeds(effects.map(({ effect }) => effect));
 
+function profileLines(profile: Profile): string[] {
+  const { projects, viewed, scratch, reads, writes, deniedReads, deniedWrites } = profile;
+  const rows = {
+    "can change": [...projects, ...scratch, ...writes],
+    "can read": [...viewed, ...reads, "the system's directories and toolchains"],
+    "cannot change": deniedWrites,
+    "cannot read": [...deniedReads, "credentials outside its projects"],
+    "can reach": ["the hosts that a rule or a person allows"],
+  };
+  return Object.entries(rows)
+    .filter(([, places]) => places.length > 0)
+    .map(([label, places]) => `  ${label.padEnd(15)}${visibleLine(maskText(places.join(", ")))}`);
+}
+
+/** Which side of confinement a command would run on. There is nothing to say of an action, or of what is denied. */
+function confinementLines({ verdict, confined, unconfined, profile }: Judgement, { confining }: Subject): string[] {
+  if (verdict === "deny" || !confining) return [];
+  if (confined && profile) return ["It would run confined:", ...profileLines(profile)];
+  if (confining.cannotConfine) return [`It would run unconfined: ${visibleLine(confining.cannotConfine)}.`];
+  return [
+    unconfined?.length ? `It would run unconfined, and so would ${line(unconfined)}.` : "It would run unconfined.",
+  ];
+}
+
 /** A judgement as `sayso check` prints it. */
-export function explain({ verdict, why, impact, evidence, offer, autonomous, quorums }: Judgement): string {
+export function explain(judgement: Judgement, subject?: Subject): string {
+  const { verdict, why, impact, evidence, offer, autonomous, quorums } = judgement;
   const grants = offer.always.map(grantLine);
   const always = grants.length > 0 ? ['"Always" would grant:', ...grants] : ['"Always" would not be offered.'];
   const paragraphs = [
     [`${verdict}: ${line(why)}`],
     evidence.effects.length > 0 ? [`${GRAVITY[impact]}: ${line(deedsOf(evidence))}`] : [],
+    subject ? confinementLines(judgement, subject) : [],
     autonomous ? ["The autonomous block sets ask for this kind of request."] : [],
     evidence.stoppedBy ? [`Stopped by ${cite(evidence.stoppedBy)}`] : [],
     quorums && verdict === "ask" ? [`It needs ${quorumsText(quorums)}.`] : [],
@@ -57,7 +85,9 @@ export function explain({ verdict, why, impact, evidence, offer, autonomous, quo
 }
 
 /** A judgement as `sayso check --json` prints it. */
-export function explainJson({ verdict, why, impact, evidence, offer, autonomous, limit, quorums }: Judgement): object {
+export function explainJson(judgement: Judgement, subject?: Subject): object {
+  const { verdict, why, impact, evidence, offer, autonomous, limit, quorums, confined, unconfined, profile } =
+    judgement;
   const ruleJson = (listed: PolicyRule | undefined): object | null => {
     if (!listed) return null;
     const { id, agent, list, rule } = listed;
@@ -78,6 +108,10 @@ export function explainJson({ verdict, why, impact, evidence, offer, autonomous,
     why: phraseText(why),
     impact,
     does: phraseText(deedsOf(evidence)),
+    confined: subject?.action ? undefined : !!confined,
+    profile: confined && profile,
+    unconfined: unconfined && phraseText(unconfined),
+    cannotConfine: subject?.confining?.cannotConfine,
     effects,
     stoppedBy,
     needs: quorums,

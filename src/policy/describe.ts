@@ -92,7 +92,12 @@ function describeImpact({ impact, target, within }: ImpactRule, list: ListName):
 
 /** What a rule matches and the votes that it wants, leaving out its session and expiry. */
 export function describeRule(rule: Rule, list: ListName): Phrase {
-  return [...describeMatch(rule, list), ...describeVotes(rule)];
+  return [...describeMatch(rule, list), ...describeSide(rule), ...describeVotes(rule)];
+}
+
+function describeSide({ confined }: Rule): Phrase {
+  if (confined === undefined) return [];
+  return confined ? phrase`, only confined` : phrase`, unconfined`;
 }
 
 function describeVotes(rule: Rule): Phrase {
@@ -130,8 +135,8 @@ function describeMatch(rule: Rule, list: ListName): Phrase {
 
 /** What a card offers to grant. Nobody should have to guess that writing includes deleting. */
 export function describeGrant(rule: Rule): Phrase {
-  const words = describeRule(rule, "allowlist");
-  return parseRule(rule, "allowlist").kind === "writes" ? phrase`${words}, deleting too` : words;
+  const deleting = parseRule(rule, "allowlist").kind === "writes" ? phrase`, deleting too` : [];
+  return [...describeMatch(rule, "allowlist"), ...deleting, ...describeSide(rule)];
 }
 
 export const isAccess = (effect: Effect | Access): effect is Access =>

@@ -420,7 +420,10 @@ describe("the profile", () => {
   test("a rule for a program does not open another project to this one's code", () => {
     const block = allowing(TRUSTED, "make test");
     expect(outcome(judge(block, "cd ~/code/other && make test"))).toBe("allow confined");
-    expect(outcome(judge(block, "(cd ~/code/other && make test); ./build.sh"))).toBe("ask confined");
+    const both = "(cd ~/code/other && make test); ./build.sh";
+    expect(outcome(judge(block, both))).toBe("ask confined");
+    expect(outcome(judge(after(block, both), both))).toBe("allow confined");
+    expect(outcome(judge(block, "cd ~/code/other && make test > log"))).toBe("ask confined");
     expect(profile(block, "cd ~/.ssh && make test")?.projects).not.toContain(join(home, ".ssh"));
   });
 

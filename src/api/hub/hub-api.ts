@@ -46,8 +46,9 @@ export function hubApi(parts: HubParts): Api {
   api.post("/v1/check", async (c) => {
     await store.refresh?.();
     const caller = c.get("caller");
-    const judgement = judge.evaluate(subjectFrom(readPost(caller?.body), caller), store.current(), now());
-    return c.json({ text: explain(judgement), json: explainJson(judgement) });
+    const subject = subjectFrom(readPost(caller?.body), caller);
+    const judgement = judge.evaluate(subject, store.current(), now());
+    return c.json({ text: explain(judgement, subject), json: explainJson(judgement, subject) });
   });
 
   return addAgentRoutes(api, parts);

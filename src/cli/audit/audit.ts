@@ -65,6 +65,6 @@ function describe(record: AuditRecord): string {
   const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
   const what = command && `${action ? "" : "$ "}${clip(command, 160)}`;
   const variables = record.env && `with ${assignmentsOf(record.env).join(" ")}`;
-  const details = [asker, request, what, variables, who && `by ${who}`, why];
+  const details = [asker, request, what, variables, record.confined && "confined", who && `by ${who}`, why];
   return visibleLine(`${local}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`);
 }

@@ -20,6 +20,7 @@ const COLUMNS: (keyof AuditView)[] = [
   "who",
   "why",
   "seq",
+  "confined",
 ];
 
 const FORMAT: Options = {
@@ -28,7 +29,7 @@ const FORMAT: Options = {
   // Some spreadsheets split at a semicolon or a tab, and would find a formula in the middle of an unquoted cell.
   quoted_string: true,
   // Others trim a cell before they look at its first character, which the library does not allow for.
-  cast: { string: (text) => text.replace(/[^\t\r]+/g, visible).replace(/^(?=\s+[=+\-@])/, "'") },
+  cast: { boolean: String, string: (text) => text.replace(/[^\t\r]+/g, visible).replace(/^(?=\s+[=+\-@])/, "'") },
 };
 
 export const CSV_HEADER = `${COLUMNS.join(",")}\r\n`;

@@ -21,6 +21,9 @@ interface Mismatch extends Pick<Case, "line" | "name" | "machine" | "expected"> 
   agent: string;
   verdict: Explanation["json"]["verdict"];
   why: string;
+  /** Both are there if the case says which side it must run on. */
+  expectedConfined?: boolean;
+  confined?: boolean;
 }
 
 /** Gives the exit status. */
@@ -39,9 +42,10 @@ export async function checkCases(locations: Locations, given: string, options: C
       throw new SaysoError(error.code, `${file}:${line}: ${error.problem}`, error.remedy);
     });
     const { verdict, why } = json;
-    if (meets(verdict, expected)) continue;
+    const side = one.confined === undefined ? {} : { expectedConfined: one.confined, confined: !!json.confined };
+    if (meets(verdict, expected) && side.confined === side.expectedConfined) continue;
     const command = "action" in posted ? summaryOf(posted.action, posted.cwd) : maskSecrets(posted.command);
-    mismatches.push({ line, name, command, agent: posted.agent ?? "main", machine, expected, verdict, why });
+    mismatches.push({ line, name, command, agent: posted.agent ?? "main", machine, expected, verdict, why, ...side });
   }
 
   const ok = mismatches.length === 0;
@@ -73,10 +77,15 @@ async function explainCase(checker: Checker, one: Case): Promise<Explanation> {
 /** The policy with the grants that the case's earlier answers would have made. */
 function policyFor(checker: LocalChecker, one: Case): Policy {
   const { cwd, path, agent = "main", session, kind } = one.posted;
+  const { canConfine, byPerson } = "command" in one.posted ? one.posted : {};
   let policy = one.policy ? new Policy(one.policy) : checker.policy;
   for (const button of ["always", "project"] as const) {
     for (const command of one[button]) {
-      const { offer } = checker.judge({ command, cwd, path, agent, session, kind }, one.machine, policy);
+      const { offer } = checker.judge(
+        { command, cwd, path, agent, session, kind, canConfine, byPerson },
+        one.machine,
+        policy,
+      );
       const grants = [offer[button] ?? []].flat().map((rule) => ({ ...rule, request: "earlier" }));
       policy = policy.withRules(grants.map((rule) => new PolicyRule(agent, "allowlist", rule)));
     }
@@ -84,10 +93,13 @@ function policyFor(checker: LocalChecker, one: Case): Policy {
   return policy;
 }
 
-function describe(file: string, { line, name, command, agent, machine, expected, verdict, why }: Mismatch): string {
+const sideText = (confined?: boolean): string => (confined === undefined ? "" : confined ? " confined" : " unconfined");
+
+function describe(file: string, mismatch: Mismatch): string {
+  const { line, name, command, agent, machine, expected, verdict, why, confined, expectedConfined } = mismatch;
   const asker = machine ? `${agent} on ${machine}` : agent;
   return [
-    `${file}:${line}: expected ${expected}, got ${verdict}${name ? ` (${name})` : ""}`,
+    `${file}:${line}: expected ${expected}${sideText(expectedConfined)}, got ${verdict}${sideText(confined)}${name ? ` (${name})` : ""}`,
     `  ${asker}: ${clip(command, 300)}`,
     `  ${verdict}: ${why}`,
   ]

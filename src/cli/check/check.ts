@@ -1,8 +1,10 @@
 import { resolve } from "node:path";
 import { validate } from "../../api/http.js";
 import { SaysoError } from "../../base/error.js";
+import { confining } from "../../client/confinement.js";
 import type { Locations } from "../../config/state.js";
 import { actionSchemaFor, assertWithinLimit } from "../../judge/actions/kinds.js";
+import type { Confining } from "../../protocol/confinement.js";
 import type { Action } from "../../protocol/posts.js";
 import { openChecker } from "./checker.js";
 import type { CheckOptions } from "./options.js";
@@ -14,6 +16,12 @@ function readAction(text: string): Action {
   const action = validate(actionSchemaFor(value), value, "action");
   assertWithinLimit(action);
   return action;
+}
+
+async function confiningFor({ stateDir }: Locations, options: CheckOptions): Promise<Confining> {
+  const { confine, byPerson, agent, session } = options;
+  const able = confine === undefined ? await confining(stateDir, { agent, session }) : { canConfine: confine };
+  return { ...able, byPerson };
 }
 
 /** `sayso check`: the daemon's own judgement, without a daemon, or else that of the hub. Gives the exit status. */
@@ -29,7 +37,9 @@ export async function check(locations: Locations, command: string | undefined, o
   if (command.trim() === "") throw new SaysoError("usage", "the command is empty");
   const { agent, session, kind, screen } = options;
   if (screen && !options.action) throw new SaysoError("usage", "--screen goes only with --action");
-  const asked = options.action ? { action: readAction(command), screen } : { command };
+  const asked = options.action
+    ? { action: readAction(command), screen }
+    : { command, ...(await confiningFor(locations, options)) };
   const posted = { ...asked, cwd: resolve(options.cwd ?? "."), path: process.env.PATH, agent, session, kind };
   const { text, json } = await (await openChecker(locations, options.policy)).explain(posted, options.machine);
   console.log(options.json ? JSON.stringify(json, null, 2) : text);

@@ -23,7 +23,7 @@ export type Posted = CommandRequest | ActionRequest;
 
 export interface Explanation {
   text: string;
-  json: { verdict: Assessment["verdict"]; why: string };
+  json: { verdict: Assessment["verdict"]; why: string; confined?: boolean };
 }
 
 export type Checker = LocalChecker | HubChecker;
@@ -60,8 +60,8 @@ export class LocalChecker {
   }
 
   async explain(posted: Posted, machine: string | undefined, policy = this.policy): Promise<Explanation> {
-    const judgement = this.judge(posted, machine, policy);
-    return { text: explain(judgement), json: explainJson(judgement) as Explanation["json"] };
+    const [judgement, subject] = [this.judge(posted, machine, policy), toSubject(posted)];
+    return { text: explain(judgement, subject), json: explainJson(judgement, subject) as Explanation["json"] };
   }
 }
 

@@ -17,6 +17,9 @@ export function register(program: Command): void {
     )
     .option("--action", "the argument is an action, such as 'edit src/a.ts' or its JSON")
     .option("--screen", "with --action: apply only deny rules, ask rules and the guard")
+    .option("--confine", "judge as for a requester that can confine, whether this machine can or not")
+    .option("--no-confine", "judge as for one that cannot")
+    .option("--by-person", "judge as for `sayso run`, whose commands only a rule with confined: true confines")
     .option("--json", "print JSON")
     .addHelpText(
       "after",

@@ -11,6 +11,10 @@ export interface CheckOptions {
   /** A file of cases, in place of the argument. */
   cases?: string;
   json?: boolean;
+  /** Whether the requester can confine. Left out, it is as this machine can; for cases, it cannot. */
+  confine?: boolean;
+  /** A person wrote the command, as with `sayso run`. */
+  byPerson?: boolean;
   /** The argument is an action: its JSON, or a line such as `edit src/a.ts`. */
   action?: boolean;
   screen?: boolean;

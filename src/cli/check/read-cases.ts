@@ -21,6 +21,8 @@ export interface Case {
   posted: Posted;
   machine?: string;
   expected: Expected;
+  /** Whether it must run confined, if the case says. */
+  confined?: boolean;
   /** In place of the policy under test. */
   policy?: PolicyDocument;
   /** Commands that were answered with that button before this one. */
@@ -32,6 +34,8 @@ export interface Case {
 export interface CaseDefaults extends Pick<Posted, "cwd" | "agent" | "session" | "kind"> {
   machine?: string;
   stateDir: string;
+  confine?: boolean;
+  byPerson?: boolean;
 }
 
 const MAX_REPORTED = 20;
@@ -45,6 +49,9 @@ const caseSchema = z.strictObject({
   command: ofRequest,
   action: ofRequest,
   screen: ofRequest,
+  confined: z.boolean().optional(),
+  canConfine: ofRequest,
+  byPerson: ofRequest,
   agent: ofRequest,
   session: ofRequest,
   kind: ofRequest,
@@ -118,9 +125,13 @@ function toCase(line: number, value: unknown, defaults: CaseDefaults): Case {
   const { expect: expected, command, action, screen, cwd, always, project } = given;
   if ((command === undefined) === (action === undefined)) throw bad('a case needs either "command" or "action"');
   if (screen !== undefined && action === undefined) throw bad('"screen" goes only with "action"');
+  const misplaced = (["confined", "canConfine", "byPerson"] as const).find((key) => given[key] !== undefined);
+  if (misplaced && action !== undefined) throw bad(`"${misplaced}" goes only with "command"`);
+  // A file of cases gives the same verdicts on every machine, so this one is not asked whether it can confine.
+  const canConfine = given.canConfine ?? (given.confined === undefined ? defaults.confine : true);
   const posted = readPost({
     ...(action === undefined
-      ? { command }
+      ? { command, canConfine, byPerson: given.byPerson ?? defaults.byPerson }
       : { action: typeof action === "string" ? parseAction(action) : action, screen }),
     cwd: resolve(defaults.cwd, expandHome(cwd ?? ".")),
     path: process.env.PATH,
@@ -130,7 +141,17 @@ function toCase(line: number, value: unknown, defaults: CaseDefaults): Case {
   });
   const name = given.name?.toString();
   const policy = given.policy && toPolicy(given.policy);
-  return { line, name, posted, machine: given.machine ?? defaults.machine, expected, policy, always, project };
+  return {
+    line,
+    name,
+    posted,
+    machine: given.machine ?? defaults.machine,
+    expected,
+    confined: given.confined,
+    policy,
+    always,
+    project,
+  };
 }
 
 /** A whole policy, or else the block of one agent. */

@@ -30,6 +30,9 @@ export interface AddOptions extends FirstPolicyChoice, RuleFlags {
 const TRUST_GIVES_UP =
   "The agent can now write any code there and run it, with no card. That code can do all that you can: read credentials, reach the network, push, and delete your files.";
 
+const CONFINED_TRUST =
+  "The agent can now write any code there and run it confined, with no card. Where a command cannot be confined, this rule does not cover it.";
+
 /** How far back in the audit trail to look for agents that the config does not name. */
 const RECENT_ENTRIES = 1000;
 
@@ -50,7 +53,8 @@ export async function addRule(locations: Locations, text: string | undefined, op
   const { added } = await editRules(locations, { add: [{ agent, list, entry }] }, options);
   const state = added.length > 0 ? "Added" : "Already there:";
   console.log(visibleLine(`${state} ${id} for ${agentText(agent)}: ${ruleText(entry, list)}`));
-  if (trustedProject(parsed)) console.log(`${TRUST_GIVES_UP}\nTo take it back: sayso rules remove ${id}`);
+  const meaning = entry.confined ? CONFINED_TRUST : TRUST_GIVES_UP;
+  if (trustedProject(parsed)) console.log(`${meaning}\nTo take it back: sayso rules remove ${id}`);
 
   // These do not refuse the rule, since the program may be installed and the agent connected afterwards.
   const aboutAgent = await agentWarning(locations, agent).catch(

@@ -60,9 +60,13 @@ export function register(program: Command): void {
     .option("--requires <word>", "allow only with this among the arguments, such as --dry-run", collect)
     .option("--within <dir>", "allow only what starts in this directory or below", collect)
     .addOption(
+      new Option("--confined", "allow it only where it runs confined").conflicts(["ask", "deny", "unconfined"]),
+    )
+    .addOption(new Option("--unconfined", "let what it allows run outside confinement").conflicts(["ask", "deny"]))
+    .addOption(
       new Option(
         "--project [dir]",
-        "trust the project around this directory (default: here): its code runs unasked, and can do all that you can",
+        "trust the project around this directory (default: here): its code runs unasked, and unless it is confined can do all that you can",
       ).conflicts(["ask", "deny", "writes", "reads", "host", "tool", "impact", "target", "env", "requires", "within"]),
     )
     .addHelpText(

@@ -35,6 +35,8 @@ export interface RuleFlags {
   within?: string[];
   machine?: string[];
   project?: string | true;
+  confined?: boolean;
+  unconfined?: boolean;
 }
 
 /** The flags that make the argument a glob, each for the rule field of its name. Commander lets only one through. */
@@ -51,6 +53,7 @@ export function readRule(text: string | undefined, list: ListName, flags: RuleFl
     ...readLimits(flags),
     ...readSubject(text, list, flags, disk),
     ...readVotes(list, flags),
+    confined: flags.unconfined ? false : flags.confined,
     session: flags.session,
     machine: onlyValue("--machine", flags.machine),
     expiresAt,

@@ -88,8 +88,15 @@ export class Confinement {
     const { analysis, ground, placement } = this;
     const { byPerson, snapshots } = this.given.subject.confining ?? {};
     const trusts = snapshots === false ? undefined : byPerson ? confines : () => true;
-    const conclusion = this.given.decide(insideTerms(this.covers, { analysis, ground, placement }, trusts));
-    return { ...conclusion, confined: true, offer: conclusion.offer && stamped(conclusion.offer, true) };
+    const terms = insideTerms(this.covers, { analysis, ground, placement }, trusts);
+    const conclusion = this.given.decide(terms);
+    const { offer } = conclusion;
+    if (!offer) return { ...conclusion, confined: true };
+    // Where no rule for a program would count, only the exact command can be granted.
+    const missing = this.missingIn(conclusion);
+    const counts = (rule: PolicyRule): boolean => missing.every((part) => terms.admits(rule, part));
+    const always = offer.always.map((rule) => this.asAllowRule(rule)).every(counts) ? offer.always : offer.exact;
+    return { ...conclusion, confined: true, offer: stamped({ ...offer, always }, true) };
   }
 
   private decideOutside(): Conclusion {
@@ -162,6 +169,10 @@ export class Confinement {
     return { ...asked, why, offer: stamped({ ...NO_OFFER, trust: conclusion.offer.trust }, false) };
   }
 
+  private asAllowRule(rule: Rule): PolicyRule {
+    return new PolicyRule(this.given.subject.agent, "allowlist", rule);
+  }
+
   private missingIn({ evidence }: Conclusion): Effect[] {
     const uncovered = new Set(evidence?.effects.flatMap(({ effect, rule }) => (rule ? [] : effect)));
     return this.analysis.effects.filter((effect) => uncovered.has(effect));
@@ -180,7 +191,7 @@ export class Confinement {
     const trees = [own, ...others].filter((tree) => tree !== undefined);
     for (const within of [...new Set(trees)].slice(0, MAX_TRIED)) {
       if (maskText(within) !== within || !ground.canOpen(within)) continue;
-      const source = new PolicyRule(given.subject.agent, "allowlist", { ...projectGrant(within), confined: true });
+      const source = this.asAllowRule({ ...projectGrant(within), confined: true });
       const then = new Confinement(given, this.covers.trusting(within, source)).decide();
       if (then.verdict === "allow" && then.confined) return source.rule;
     }

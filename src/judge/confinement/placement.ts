@@ -110,12 +110,19 @@ export class Placement {
     }
   }
 
+  /** The projects in which it runs code. */
+  private entered(): string[] {
+    const directories = this.analysis.footings.flatMap(({ side, directories }) => (side === "code" ? directories : []));
+    return [...new Set(directories)].flatMap((directory) => this.ground.projectAt(directory) ?? []);
+  }
+
   private canWrite(write: WriteEffect): boolean {
     const { ground } = this;
     const { path, spread } = write;
     if (ground.isScratch(path)) return true;
-    const project = ground.isFamiliar(path) ? ground.projectAt(path) : undefined;
-    if (project !== undefined && isWithin(path, project)) {
+    const project = ground.isFamiliar(path) ? ground.projectAt(path) : this.entered().find((one) => isWithin(path, one));
+    // A directory that is yet to be made cannot be opened.
+    if (project !== undefined && isWithin(path, project) && ground.kindOf(project) === "directory") {
       const isItself = path === project && spread === "tree" && write.impact === "destroy";
       return !isItself && !GIT_SETTINGS.test(path.slice(project.length));
     }
