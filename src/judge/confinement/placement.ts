@@ -67,7 +67,7 @@ export class Placement {
     return effect.inlineIn || this.analysis.blindRun ? "code" : "inside";
   }
 
-  private pullOfRun({ footing, impact, reads }: RunEffect): Pull {
+  private pullOfRun({ footing, impact, reads, target }: RunEffect): Pull {
     const { ground } = this;
     if (reads.some(({ path }) => path !== undefined && !ground.canOpen(path)) && footing?.side === "any")
       return "outside";
@@ -79,7 +79,8 @@ export class Placement {
       case "outside":
         return "outside";
       case "client":
-        return "truth";
+        // What it sends to the session's own server, the project's code could send as well.
+        return this.hasJobs && impact === "outward" && target?.kind === "loopback" ? "inside" : "truth";
       case "processes":
         if (!this.hasJobs) return "truth";
         // Outside, the number of a confined process is that of another.
@@ -109,12 +110,19 @@ export class Placement {
     }
   }
 
+  /** The projects in which it runs code. */
+  private entered(): string[] {
+    const directories = this.analysis.footings.flatMap(({ side, directories }) => (side === "code" ? directories : []));
+    return [...new Set(directories)].flatMap((directory) => this.ground.projectAt(directory) ?? []);
+  }
+
   private canWrite(write: WriteEffect): boolean {
     const { ground } = this;
     const { path, spread } = write;
     if (ground.isScratch(path)) return true;
-    const project = ground.isFamiliar(path) ? ground.projectAt(path) : undefined;
-    if (project !== undefined && isWithin(path, project)) {
+    const project = ground.isFamiliar(path) ? ground.projectAt(path) : this.entered().find((one) => isWithin(path, one));
+    // A directory that is yet to be made cannot be opened.
+    if (project !== undefined && isWithin(path, project) && ground.kindOf(project) === "directory") {
       const isItself = path === project && spread === "tree" && write.impact === "destroy";
       return !isItself && !GIT_SETTINGS.test(path.slice(project.length));
     }
