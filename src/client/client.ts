@@ -13,7 +13,7 @@ import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
 import type { ResumerProcess } from "./resumer-process.js";
-import { endSnapshots, postWithSnapshots, type SnapshotOptions } from "./snapshots.js";
+import { postWithSnapshots, type SnapshotOptions, tellSnapshots } from "./snapshots.js";
 import type { ProcessOptions, Spawned } from "./start.js";
 import { type ApiCall, callDaemon } from "./transport.js";
 
@@ -195,7 +195,7 @@ export class SaysoClient {
 
   /** Says that what the answer allowed has ended, so that `sayso undo` can tell its changes from later ones. It never fails. */
   async finished({ snapshot }: Answer): Promise<void> {
-    if (snapshot?.id) await endSnapshots(this.stateDir, { id: snapshot.id });
+    if (snapshot?.id) await tellSnapshots(this.stateDir, { id: snapshot.id }, "ended");
   }
 
   /** Takes a pending request back. False if it stays, because somebody else waits for it or it is settled. */

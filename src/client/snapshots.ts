@@ -1,13 +1,10 @@
 // Every post passes through here, so every requester takes snapshots. Their code is loaded only when one is due.
 import type { ActionRequest, Answer, CommandRequest } from "../protocol/posts.js";
 import { GapsWanted } from "../protocol/snapshots.js";
+import type { StepNews, StepStart } from "../snapshots/recorder.js";
 import { areTurnedOff, openSteps, type SnapshotPlaces, type StepOwner, troubleAt } from "../snapshots/standing.js";
 
-export interface SnapshotOptions {
-  /** The agent's own name for this use of a tool, by which a later hook ends the step. */
-  call?: string;
-  /** The time at which a snapshot is given up, so that the answer is not late. */
-  by?: number;
+export interface SnapshotOptions extends Pick<StepStart, "call" | "pid" | "waits" | "repeats" | "by"> {
   /** Tells the user, once, that snapshots fail or leave files out. Default: a warning of the process. */
   onNotice?(text: string): void;
 }
@@ -59,22 +56,20 @@ export async function takeSnapshot(
   const { agent, session } = request;
   const tool = "action" in request && request.action.type === "tool" ? `the tool ${request.action.name}` : undefined;
   const label = "command" in request ? request.command : tool;
-  const { call, by, onNotice = process.emitWarning } = options;
-  const { notice, ...snapshot } = await (await recorder()).beginStep(stateDir, {
-    agent,
-    session,
-    call,
-    label,
-    changes,
-    by,
-  });
+  const { onNotice = process.emitWarning, ...rest } = options;
+  const { beginStep } = await recorder();
+  const { notice, ...snapshot } = await beginStep(stateDir, { agent, session, label, changes, ...rest });
   if (notice) onNotice(notice);
   return { ...answer, snapshot };
 }
 
-/** Takes the snapshot afterwards, if one is owed: for one step, one call of a tool, or all of a session's turn. */
-export async function endSnapshots(stateDir: string, which: StepOwner | { id: string }, by?: number): Promise<void> {
+/** Takes any snapshot that the news calls for: for one step, one call of a tool, or all of a session's open steps. */
+export async function tellSnapshots(
+  stateDir: string,
+  which: StepOwner & { id?: string },
+  news: StepNews,
+  by?: number,
+): Promise<void> {
   const open = openSteps(stateDir, which);
-  const isTurn = !("id" in which) && which.call === undefined;
-  if (open.length > 0) await (await recorder()).endSteps(stateDir, open, isTurn ? "with-turn" : "at-once", by);
+  if (open.length > 0) await (await recorder()).noteSteps(stateDir, open, news, by);
 }

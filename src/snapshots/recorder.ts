@@ -1,106 +1,140 @@
 // Takes the snapshots around a command or an edit. Nothing here throws, since a snapshot never stops the work.
-import { existsSync, mkdirSync, realpathSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { hasCode, messageOf } from "../base/error.js";
+import { identify, isAlive } from "../base/process.js";
 import { maskText } from "../base/secrets.js";
-import { checkStateDir } from "../base/state-dir.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { type Changeable, MAX_GAPS, type SnapshotGap, type TakenSnapshot } from "../protocol/snapshots.js";
 import { below, isAtOrBelow, toBytePath, toText } from "./disk.js";
-import { readRecord, replaceFile, snapshotsPath } from "./files.js";
+import { namesIn, readRecord, replaceFile, snapshotsPath } from "./files.js";
 import { LIMITS } from "./limits.js";
 import { isOvergrown, prune, sweep } from "./prune.js";
-import { openPrefix, type SnapshotTrouble, type StepOwner } from "./standing.js";
-import { newStepId, stepThatEnds } from "./steps.js";
-import { ProjectStore, storeKey } from "./store.js";
-import type { Sighting } from "./survey.js";
+import { openName, openSteps, type StepOwner } from "./standing.js";
+import { newStepId, stepThatEnds, type UndoStep } from "./steps.js";
+import { ProjectStore } from "./store.js";
 import { isLoss } from "./tree.js";
+import { noticeOfGaps, storeOf, withStore } from "./trouble.js";
 
 const LABEL_MAX_CHARS = 300;
-const GAPS_NAMED = 3;
-/** Reading the files of these does more than read. */
-const NO_FILES = ["/proc", "/sys", "/dev"];
 
 export interface StepStart extends StepOwner {
   changes: Changeable;
   /** Absent for an edit, which is known by its files. */
   label?: string;
+  /** The process without which the step will never be ended. Default: this one. */
+  pid?: number;
+  /** It waits at the agent's own dialog, so its snapshot may be old by the time that it runs. */
+  waits?: boolean;
+  /** An earlier hook of the same call may have begun a step, which this one then replaces. */
+  repeats?: boolean;
   /** The time at which to give up, if that is sooner than usual. */
   by?: number;
 }
 
+/** What a file in `open` holds. */
 interface OpenStep {
   id: string;
   roots: string[];
+  process: string;
+  start: StepStart;
 }
 
 const limitOf = (by = Number.POSITIVE_INFINITY): AbortSignal =>
   AbortSignal.timeout(Math.ceil(Math.max(0, Math.min(by - Date.now(), LIMITS.snapshotMs))));
 
 /** The snapshot before. */
-export async function beginStep(stateDir: string, start: StepStart): Promise<TakenSnapshot & { notice?: string }> {
-  const { changes, agent = "main", session, call = "" } = start;
-  const signal = limitOf(start.by);
-  const open: OpenStep = { id: newStepId(), roots: [] };
+export async function beginStep(stateDir: string, given: StepStart): Promise<TakenSnapshot & { notice?: string }> {
+  const { changes, agent = "main", session } = given;
+  const label = given.label && clip(maskText(given.label), LABEL_MAX_CHARS);
+  const isSame = ({ start }: Partial<OpenStep>): boolean =>
+    start?.label === label && String(start?.changes.files) === String(changes.files);
+  const earlier = given.repeats && openSteps(stateDir, { agent, session }).find((file) => isSame(readRecord(file)));
+  const call = earlier ? readRecord<OpenStep>(earlier).start?.call : given.call;
+  const start = { ...given, label, call };
+  const open: OpenStep = { id: newStepId(), roots: [], process: identify(given.pid ?? process.pid), start };
+
+  const signal = limitOf(given.by);
   const notices: (string | undefined)[] = [];
   const projects = changes.projects.filter(existsSync);
   for (const project of projects) {
-    const taking = withStore(stateDir, project, signal, async (store) => {
+    const names = changes.files
+      ?.filter((file) => isAtOrBelow(file, project))
+      .map((file) => file.slice(project.length + 1));
+    const step = {
+      id: open.id,
+      agent,
+      session,
+      label: label ?? `edit ${names?.join(", ")}`,
+      files: names?.map(toBytePath),
+    };
+    const trouble = await withStore(stateDir, project, signal, async (store) => {
       const { tree, found } = await store.take();
-      const inside = changes.files?.filter((file) => isAtOrBelow(file, project));
-      const names = inside?.map((file) => file.slice(project.length + 1));
-      const label = clip(maskText(start.label ?? `edit ${names?.join(", ")}`), LABEL_MAX_CHARS);
-      store.steps.add({
-        id: open.id,
-        root: store.root,
-        agent,
-        session,
-        label,
-        files: names?.map(toBytePath),
-        before: tree,
-      });
+      store.steps.add({ ...step, root: store.root, before: tree });
       open.roots.push(store.root);
-      replaceFile(
-        join(snapshotsPath(stateDir, "open"), openPrefix({ agent, session, call }) + open.id),
-        JSON.stringify(open),
-      );
+      replaceFile(join(snapshotsPath(stateDir, "open"), openName(start, open.id, start.waits)), JSON.stringify(open));
       notices.push(noticeOfGaps(store, found));
       if (isOvergrown(store)) await prune(store).catch(() => undefined);
     });
-    notices.push(await taking);
+    notices.push(trouble);
   }
+  const failed = open.roots.length < projects.length || undefined;
+  if (earlier && !failed) await closeStep(stateDir, earlier, signal, async (store, step) => store.steps.remove(step));
+  await forgetOrphans(stateDir);
   await sweep(stateDir, signal).catch(() => undefined);
   const notice = notices.flatMap((one) => (one ? visibleLine(one) : [])).join(" ") || undefined;
-  return { id: open.roots[0] && open.id, failed: open.roots.length < projects.length || undefined, notice };
+  return { id: open.roots[0] && open.id, failed, notice };
 }
 
 /**
- * The snapshot afterwards, for these files of `openSteps`. At the end of a turn, a step may have ended long ago,
- * and the session's next snapshot then tells best how it left the project.
+ * What becomes of open steps.
+ * `runs`: one that waited at a dialog is about to run. `ended`: it has just ended. `turn-ended`: it may have ended long ago,
+ * so the session's next snapshot tells best how it left the project. `abandoned`: nobody will say when it ended.
  */
-export async function endSteps(
-  stateDir: string,
-  files: string[],
-  when: "at-once" | "with-turn",
-  by?: number,
-): Promise<void> {
+export type StepNews = "runs" | "ended" | "turn-ended" | "abandoned";
+
+/** `files` are from `openSteps`. */
+export async function noteSteps(stateDir: string, files: string[], news: StepNews, by?: number): Promise<void> {
   const signal = limitOf(by);
   for (const file of files) {
-    const { id = "", roots = [] } = readRecord<OpenStep>(file);
-    for (const root of roots) {
-      const store = new ProjectStore(stateDir, root, signal);
-      const end = async (): Promise<void> => {
-        const [step, ...later] = store.steps.read(id);
-        if (step?.id !== id || step.after) return;
-        const own = later.filter(({ agent, session }) => agent === step.agent && session === step.session);
-        const next = when === "with-turn" ? stepThatEnds(step, own) : undefined;
-        store.steps.save({ ...step, after: next?.before ?? (await store.takeSince(step.before)) });
-      };
-      // Without it, `sayso undo` says that the command was not seen to end.
-      await store.locked(end).catch(() => undefined);
+    const { start } = readRecord<OpenStep>(file);
+    if (news === "runs") {
+      if (start?.waits) await beginStep(stateDir, { ...start, waits: false, repeats: true, by });
+      continue;
     }
-    await rm(file, { force: true }).catch(() => undefined);
+    await closeStep(stateDir, file, signal, async (store, step, later) => {
+      if (news === "abandoned") return;
+      const own = later.filter(({ agent, session }) => agent === step.agent && session === step.session);
+      const next = news === "turn-ended" ? stepThatEnds(step, own) : undefined;
+      store.steps.save({ ...step, after: next?.before ?? (await store.takeSince(step.before)) });
+    });
+  }
+}
+
+/** Does the work on an open step in each of its projects. Where that fails, `sayso undo` says that it was not seen to end. */
+async function closeStep(
+  stateDir: string,
+  file: string,
+  signal: AbortSignal,
+  work: (store: ProjectStore, step: UndoStep, later: UndoStep[]) => Promise<void>,
+): Promise<void> {
+  const { id = "", roots = [] } = readRecord<OpenStep>(file);
+  for (const store of roots.map((root) => new ProjectStore(stateDir, root, signal))) {
+    const working = store.locked(async () => {
+      const [step, ...later] = store.steps.read(id);
+      if (step?.id === id && !step.after) await work(store, step, later);
+    });
+    await working.catch(() => undefined);
+  }
+  await rm(file, { force: true }).catch(() => undefined);
+}
+
+/** While any step of an agent is open, its hook after each tool has to start Node. */
+async function forgetOrphans(stateDir: string): Promise<void> {
+  const folder = snapshotsPath(stateDir, "open");
+  for (const file of namesIn(folder).map((name) => join(folder, name))) {
+    const { process: owner } = readRecord<OpenStep>(file);
+    if (owner && !isAlive(owner)) await rm(file, { force: true }).catch(() => undefined);
   }
 }
 
@@ -118,60 +152,4 @@ export async function findGaps(stateDir: string, project: string, by?: number): 
   } catch {
     return [{ path: project }];
   }
-}
-
-const troubleFile = (stateDir: string, project: string): string =>
-  join(snapshotsPath(stateDir, "trouble"), storeKey(project));
-
-/** Undefined while the project is left alone after its last trouble. */
-function storeOf(stateDir: string, project: string, signal: AbortSignal): ProjectStore | undefined {
-  if (Date.now() < (readRecord<SnapshotTrouble>(troubleFile(stateDir, project)).retryAt ?? 0)) return undefined;
-  if (!checkStateDir(stateDir)) mkdirSync(stateDir, { recursive: true, mode: 0o700 });
-  const root = realpathSync.native(project);
-  if ([...NO_FILES, realpathSync(stateDir)].some((place) => isAtOrBelow(root, place)))
-    throw new Error("it is no project");
-  return new ProjectStore(stateDir, root, signal);
-}
-
-/** Keeps the project's trouble up to date, and gives a notice if it is new. */
-async function withStore(
-  stateDir: string,
-  root: string,
-  signal: AbortSignal,
-  work: (store: ProjectStore) => Promise<void>,
-): Promise<string | undefined> {
-  const file = troubleFile(stateDir, root);
-  try {
-    const store = storeOf(stateDir, root, signal);
-    await store?.locked(() => work(store));
-    if (store) rmSync(file, { force: true });
-    return undefined;
-  } catch (error) {
-    const why = signal.aborted ? "taking one took too long" : messageOf(error);
-    const retryAt = signal.aborted || hasCode(error, "too_large") ? Date.now() + LIMITS.retryMs : 0;
-    const isNew = !existsSync(file);
-    try {
-      replaceFile(file, JSON.stringify({ root, why, retryAt }));
-    } catch {
-      // On a full disk, the user is told again next time.
-    }
-    return isNew
-      ? `No snapshot of ${root}: ${why}. sayso undo cannot take back what happens there meanwhile.`
-      : undefined;
-  }
-}
-
-/** Names the files that are left out, each of them only once. */
-function noticeOfGaps({ folder, root }: ProjectStore, found: Sighting[] = []): string | undefined {
-  const file = join(folder, "told");
-  const { paths: told = [] } = readRecord<{ paths: string[] }>(file);
-  const known = new Set(told);
-  const untold = found.filter(({ path, kind }) => isLoss({ kind }) && kind !== "git" && !known.has(path));
-  if (untold.length === 0) return undefined;
-  replaceFile(file, JSON.stringify({ paths: [...told, ...untold.map(({ path }) => path)] }));
-  const named = untold
-    .slice(0, GAPS_NAMED)
-    .map(({ path, kind }) => `${toText(path)} (${kind === "unreadable" ? kind : "too large"})`);
-  const more = untold.length > GAPS_NAMED ? ` and ${untold.length - GAPS_NAMED} more` : "";
-  return `Snapshots of ${root} leave out ${named.join(", ")}${more}. sayso undo cannot put back what they leave out.`;
 }

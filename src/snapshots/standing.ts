@@ -57,16 +57,18 @@ export interface StepOwner {
   call?: string;
 }
 
-/** A step that has not ended has a file in `open`, named for its owner and then its id. */
-export function openPrefix({ agent = "main", session, call }: StepOwner): string {
-  const parts = call === undefined ? [agent, session] : [agent, session, call];
-  return parts.map((part = "") => `${part.replace(/[^\w-]/g, "_").slice(-70)},`).join("");
-}
+const partsOf = (...parts: (string | undefined)[]): string =>
+  parts.map((part = "") => `${part.replace(/[^\w-]/g, "_").slice(-70)},`).join("");
+
+/** A step that has not ended has a file of this name in `open`. Hook lines and Claude Code's shell prefix look for it too. */
+export const openName = ({ agent = "main", session, call }: StepOwner, id: string, waits = false): string =>
+  partsOf(agent, session, call, waits ? "waits" : "") + id;
 
 /** The files of the open steps with this id, or of this owner. Without a call, those of the whole session. */
-export function openSteps(stateDir: string, which: StepOwner | { id: string }): string[] {
+export function openSteps(stateDir: string, which: StepOwner & { id?: string }): string[] {
+  const { agent = "main", session, call, id } = which;
+  const start = call === undefined ? partsOf(agent, session) : partsOf(agent, session, call);
   const folder = snapshotsPath(stateDir, "open");
-  const fits = (name: string): boolean =>
-    "id" in which ? name.endsWith(`,${which.id}`) : name.startsWith(openPrefix(which));
-  return namesIn(folder).flatMap((name) => (fits(name) ? join(folder, name) : []));
+  const names = namesIn(folder).filter((name) => (id ? name.endsWith(`,${id}`) : name.startsWith(start)));
+  return names.map((name) => join(folder, name));
 }

@@ -47,6 +47,10 @@ export class StepLog {
     return step;
   }
 
+  remove(step: UndoStep): void {
+    rmSync(join(this.folder, nameOf(step)));
+  }
+
   keepOnly(steps: UndoStep[]): void {
     const kept = new Set(steps.map(nameOf));
     for (const name of namesIn(this.folder)) if (!kept.has(name)) rmSync(join(this.folder, name));

@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { allSteps } from "../../src/snapshots/prune.js";
-import { beginStep, endSteps, type StepStart } from "../../src/snapshots/recorder.js";
+import { beginStep, noteSteps, type StepStart } from "../../src/snapshots/recorder.js";
 import { openSteps } from "../../src/snapshots/standing.js";
 import { ProjectStore } from "../../src/snapshots/store.js";
 import { Undoing } from "../../src/snapshots/undoing.js";
@@ -53,7 +53,7 @@ export class SnapshotBox extends Sandbox {
   async begin(label: string, start: Partial<StepStart> = {}) {
     const owner = { agent: "main", session: start.session, call: `call-${this.calls++}` };
     const taken = await beginStep(this.stateDir, { ...owner, label, changes: { projects: [this.project] }, ...start });
-    return { ...taken, end: () => endSteps(this.stateDir, openSteps(this.stateDir, owner), "at-once") };
+    return { ...taken, end: () => noteSteps(this.stateDir, openSteps(this.stateDir, owner), "ended") };
   }
 
   /** Runs an agent's command between two snapshots. */

@@ -46,8 +46,11 @@ export function planLines({ changes, left }: UndoPlan, isWhole: boolean): string
   const byPath = <T>(map: Map<string, T>): [string, T][] => [...map].sort(([a], [b]) => (a < b ? -1 : 1));
   // A directory that stays speaks for what is in it.
   const kept = byPath(left).filter(([path, why]) => path === "" || left.get(directoryOf(path)) !== why);
+  const isRestored = (path: string): boolean => changes.has(path) && !changes.get(path)?.from;
+  // So does one that comes back, where nothing can be lost.
+  const shown = byPath(changes).filter(([path]) => isWhole || path === "" || !isRestored(directoryOf(path)));
   return [
-    ...some(byPath(changes).map(([path, change]) => changeLine(path, change))),
+    ...some(shown.map(([path, change]) => changeLine(path, change))),
     ...some(kept.map(([path, why]) => `leave    ${pathText(path)}: ${OBSTACLES[why]}`)),
   ];
 }

@@ -3,6 +3,7 @@ import { messageOf, SaysoError } from "../../base/error.js";
 import { checkStateDir } from "../../base/state-dir.js";
 import { visibleLine } from "../../base/visible.js";
 import type { Locations } from "../../config/state.js";
+import { directoryOf } from "../../snapshots/disk.js";
 import { LIMITS } from "../../snapshots/limits.js";
 import { sweep } from "../../snapshots/prune.js";
 import { areTurnedOff, troubleAt } from "../../snapshots/standing.js";
@@ -69,7 +70,10 @@ async function list(candidates: Candidate[]): Promise<number> {
   return 0;
 }
 
-function summary(paths: string[]): string {
+/** A directory stands for what is in it. */
+function summary(changed: string[]): string {
+  const all = new Set(changed);
+  const paths = changed.filter((path) => path === "" || !all.has(directoryOf(path)));
   const more = paths.length > PATHS_NAMED ? ` and ${paths.length - PATHS_NAMED} more` : "";
   return `changed ${paths.sort().slice(0, PATHS_NAMED).map(pathText).join(", ") || "nothing"}${more}`;
 }
