@@ -1,5 +1,5 @@
 // The small files that say what the stores hold. One that is missing or damaged counts as absent.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 type Folder = "projects" | "locks" | "open" | "trouble" | "swept";
@@ -13,6 +13,8 @@ export function namesIn(directory: string): string[] {
     return [];
   }
 }
+
+export const ageOf = (file: string): number => Date.now() - (lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 
 export function readRecord<T>(file: string): Partial<T> {
   try {

@@ -1,8 +1,8 @@
 // Keeps the stores within their age and size.
-import { lstatSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { DAY, HOUR } from "../base/duration.js";
-import { namesIn, replaceFile, snapshotsPath } from "./files.js";
+import { ageOf, namesIn, replaceFile, snapshotsPath } from "./files.js";
 import { LIMITS } from "./limits.js";
 import { alone } from "./lock.js";
 import { StepLog, type UndoStep } from "./steps.js";
@@ -12,8 +12,6 @@ import { ProjectStore } from "./store.js";
 const MOST_PACKS = 50;
 /** Steps are dropped so many at a time, since each time costs a new pack. */
 const SPARE_STEPS = 100;
-
-const ageOf = (file: string): number => Date.now() - (lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 
 /** Every project's steps, by the name of its store. */
 export function allSteps(stateDir: string): Map<string, UndoStep[]> {

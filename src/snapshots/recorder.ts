@@ -7,7 +7,7 @@ import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { type Changeable, MAX_GAPS, type SnapshotGap, type TakenSnapshot } from "../protocol/snapshots.js";
 import { below, isAtOrBelow, toBytePath, toText } from "./disk.js";
-import { namesIn, readRecord, replaceFile, snapshotsPath } from "./files.js";
+import { ageOf, namesIn, readRecord, replaceFile, snapshotsPath } from "./files.js";
 import { LIMITS } from "./limits.js";
 import { isOvergrown, prune, sweep } from "./prune.js";
 import { openName, openSteps, type StepOwner } from "./standing.js";
@@ -43,15 +43,16 @@ interface OpenStep {
 const limitOf = (by = Number.POSITIVE_INFINITY): AbortSignal =>
   AbortSignal.timeout(Math.ceil(Math.max(0, Math.min(by - Date.now(), LIMITS.snapshotMs))));
 
-/** The snapshot before. */
-export async function beginStep(stateDir: string, given: StepStart): Promise<TakenSnapshot & { notice?: string }> {
+/** The snapshot before. `earlier` is the file of a step that was begun for the same call. */
+export async function beginStep(
+  stateDir: string,
+  given: StepStart,
+  earlier = given.repeats ? lastLike(stateDir, given) : undefined,
+): Promise<TakenSnapshot & { notice?: string }> {
   const { changes, agent = "main", session } = given;
-  const label = given.label && clip(maskText(given.label), LABEL_MAX_CHARS);
-  const isSame = ({ start }: Partial<OpenStep>): boolean =>
-    start?.label === label && String(start?.changes.files) === String(changes.files);
-  const earlier = given.repeats && openSteps(stateDir, { agent, session }).find((file) => isSame(readRecord(file)));
-  const call = earlier ? readRecord<OpenStep>(earlier).start?.call : given.call;
-  const start = { ...given, label, call };
+  const first = earlier === undefined ? undefined : readRecord<OpenStep>(earlier).start;
+  const label = labelOf(given);
+  const start = { ...given, label, call: first?.call ?? given.call };
   const open: OpenStep = { id: newStepId(), roots: [], process: identify(given.pid ?? process.pid), start };
 
   const signal = limitOf(given.by);
@@ -79,11 +80,28 @@ export async function beginStep(stateDir: string, given: StepStart): Promise<Tak
     notices.push(trouble);
   }
   const failed = open.roots.length < projects.length || undefined;
-  if (earlier && !failed) await closeStep(stateDir, earlier, signal, async (store, step) => store.steps.remove(step));
+  if (earlier && !failed) {
+    await closeStep(stateDir, earlier, signal, async (store, step, later) => {
+      // An agent may ask again after the command has failed in its sandbox, and changed files there.
+      const after = later.at(-1)?.before;
+      if (first?.waits || after === step.before) store.steps.remove(step);
+      else store.steps.save({ ...step, after });
+    });
+  }
   await forgetOrphans(stateDir);
   await sweep(stateDir, signal).catch(() => undefined);
   const notice = notices.flatMap((one) => (one ? visibleLine(one) : [])).join(" ") || undefined;
   return { id: open.roots[0] && open.id, failed, notice };
+}
+
+const labelOf = ({ label }: StepStart): string | undefined => label && clip(maskText(label), LABEL_MAX_CHARS);
+
+/** The file of the session's newest open step for the same command, or the same files. */
+function lastLike(stateDir: string, given: StepStart): string | undefined {
+  const isLike = ({ start }: Partial<OpenStep>): boolean =>
+    start?.label === labelOf(given) && String(start?.changes.files) === String(given.changes.files);
+  const files = openSteps(stateDir, { ...given, call: undefined }).filter((file) => isLike(readRecord(file)));
+  return files.sort((a, b) => ageOf(a) - ageOf(b))[0];
 }
 
 /**
@@ -99,7 +117,7 @@ export async function noteSteps(stateDir: string, files: string[], news: StepNew
   for (const file of files) {
     const { start } = readRecord<OpenStep>(file);
     if (news === "runs") {
-      if (start?.waits) await beginStep(stateDir, { ...start, waits: false, repeats: true, by });
+      if (start?.waits) await beginStep(stateDir, { ...start, waits: false, by }, file);
       continue;
     }
     await closeStep(stateDir, file, signal, async (store, step, later) => {
