@@ -184,6 +184,16 @@ console.log("By impact:");
 tally(cards, all, (card) => card.judgement.impact, IMPACTS);
 console.log("By cause:");
 tally(cards, all, cause);
+if (confines) {
+  console.log("By side:");
+  tally(cards, all, ({ judgement }) =>
+    judgement.confined
+      ? "runs confined"
+      : judgement.unconfined
+        ? "takes code outside"
+        : "runs outside, and no code with it",
+  );
+}
 const denied = all.filter(({ judgement }) => judgement.verdict === "deny");
 console.log(
   `${denied.length} denied; ${all.filter((one) => one.askedAgain).length} asked again straight after a grant`,

@@ -4,7 +4,7 @@ import type { Records } from "../ledger/ledger.js";
 import { type MachineFilter, machineNamed } from "../model/machine.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { ListName, Rule } from "../model/rule.js";
-import { describeRule } from "../policy/describe.js";
+import { describeRule, describeSide } from "../policy/describe.js";
 import { BASE_PREFIX, type PolicyRule, type RuleChanges } from "../policy/policy-rule.js";
 import { parseRule } from "../policy/rule.js";
 import type { PolicyDocument } from "../policy/schema.js";
@@ -16,7 +16,7 @@ export const VERB: Record<ListName, string> = { allowlist: "allow", asklist: "as
 export function ruleSubject(rule: Rule, list: ListName): Phrase {
   const parsed = parseRule(rule, list);
   if (parsed.kind !== "command" || !parsed.preview) return describeRule(rule, list);
-  return phrase`the exact command ${parsed.preview}${parsed.cwd ? phrase` in ${parsed.cwd}` : []}`;
+  return phrase`the exact command ${parsed.preview}${parsed.cwd ? phrase` in ${parsed.cwd}` : []}${describeSide(rule)}`;
 }
 
 export function ruleText(rule: Rule, list: ListName): string {

@@ -95,7 +95,7 @@ export function describeRule(rule: Rule, list: ListName): Phrase {
   return [...describeMatch(rule, list), ...describeSide(rule), ...describeVotes(rule)];
 }
 
-function describeSide({ confined }: Rule): Phrase {
+export function describeSide({ confined }: Rule): Phrase {
   if (confined === undefined) return [];
   return confined ? phrase`, only confined` : phrase`, unconfined`;
 }

@@ -2,6 +2,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { connectHub } from "../../src/client/hub.js";
+import { findHub } from "../../src/client/hub-address.js";
 import { test } from "../support/fixtures.js";
 import { HubSandbox } from "../support/hub.js";
 import { waitFor } from "../support/wait.js";
@@ -29,7 +31,7 @@ describe.concurrent("a confined request", () => {
     expect((await box.audit()).find(({ event }) => event === "collection")).toMatchObject({ confined: true });
     const [text, csv] = await Promise.all([box.cli(["audit"]), box.cli(["audit", "--csv"])]);
     expect(text.stdout).toMatch(/collection .* · confined · /);
-    expect(csv.stdout).toMatch(/,confined\r\n[^]*"collection".*,"?true"?\r\n/);
+    expect(csv.stdout).toMatch(/,confined\r\n[\s\S]*"collection".*,"?true"?\r\n/);
   });
 
   test("is never collected as an unconfined run, after a restart or by its own call", async ({ box }) => {
@@ -98,7 +100,10 @@ describe.concurrent("an unconfined request", () => {
     expect(await box.request(id)).toMatchObject({ confined: false, unconfined: expect.stringContaining("touch a") });
     await box.decide(id, "allow-always");
     expect(box.policy().agents.main.allowlist[0]).toMatchObject({ name: "touch", confined: false });
-    expect(await box.ask("SAYSO_UNCONFINED=1 touch b", AGENT)).toEqual({ status: "allowed", message: expect.any(String) });
+    expect(await box.ask("SAYSO_UNCONFINED=1 touch b", AGENT)).toEqual({
+      status: "allowed",
+      message: expect.any(String),
+    });
   });
 });
 
@@ -120,10 +125,18 @@ describe.concurrent("sayso check and rules add", () => {
   test("hold cases to a side", async ({ box }) => {
     const cases = [
       { command: COMMAND, project: ["touch a"], expect: "allow", confined: true },
-      { command: COMMAND, policy: { allowlist: [{ impact: "work", confined: false }] }, expect: "allow", confined: true },
+      {
+        command: COMMAND,
+        policy: { allowlist: [{ impact: "work", confined: false }] },
+        expect: "allow",
+        confined: true,
+      },
     ];
     const { status, stdout } = await box.cli(["check", "--cases", "-"], { input: JSON.stringify(cases) });
-    expect([status, stdout]).toEqual([1, expect.stringMatching(/expected allow confined, got allow unconfined[^]*1 of 2/)]);
+    expect([status, stdout]).toEqual([
+      1,
+      expect.stringMatching(/expected allow confined, got allow unconfined[\s\S]*1 of 2/),
+    ]);
   });
 });
 
@@ -133,9 +146,8 @@ test("under a hub, the profile is of the machine's own disk", async ({ onTestFin
   await hub.serveHub();
   const laptop = await hub.machine("laptop");
   mkdirSync(join(laptop.project, ".git"));
-  const { connectHub } = await import("../../src/client/hub.js");
-  const { findHub } = await import("../../src/client/hub-address.js");
-  const client = connectHub(findHub(laptop.stateDir, laptop.env), { stateDir: laptop.stateDir });
+  const address = findHub(laptop.stateDir, { url: hub.url, token: laptop.env.SAYSO_TOKEN, ca: laptop.env.SAYSO_CA });
+  const client = connectHub(address, { stateDir: laptop.stateDir });
   const post = (more: object) => {
     const body = { command: COMMAND, cwd: laptop.project, path: laptop.env.PATH, ...AGENT, ...more };
     return client.callWithFacts({ method: "POST", path: "/v1/requests", body });

@@ -65,8 +65,8 @@ function onDisk(subject, snapshot, host = project.host) {
 test.each(Object.entries({ everyday, roundabout, scripted }))("%s commands are assessed alike", async (_, commands) => {
   const snapshot = snapshotOf(RULES);
   const verdicts = new Set();
-  const property = fc.asyncProperty(commands, fc.boolean(), async (command, bsd) => {
-    const [subject, host] = [project.subject(command), { ...project.host, bsd }];
+  const property = fc.asyncProperty(commands, fc.boolean(), fc.boolean(), async (command, bsd, canConfine) => {
+    const [subject, host] = [project.subject(command, { confining: { canConfine } }), { ...project.host, bsd }];
     const { assessment } = await onHub(subject, snapshot, host);
     expect(assessment).toEqual(onDisk(subject, snapshot, host));
     verdicts.add(assessment.verdict);

@@ -29,6 +29,17 @@ test.each(verdicts)("the manual is right that %s gets %s", (command, verdict, do
   expect(project.judgeDocument(document, command).verdict).toBe(verdict);
 });
 
+const confinement = page.slice(page.indexOf("## Who is confined"));
+
+test.each(rows(confinement, "| an agent's command | outcome |"))(
+  "the manual is right that an agent's %s gets %s",
+  (command, outcome) => {
+    const document = parse(confinement.split(/```(?:jsonc)?/)[1] ?? "");
+    const { verdict, confined } = project.judgeDocument(document, command, { confining: { canConfine: true } });
+    expect(confined ? `${verdict} confined` : verdict).toBe(outcome);
+  },
+);
+
 test.each(rows(page, "| command | grant |"))("the manual is right that %s grants %s", (command, grant) => {
   expect(project.granted(command)).toBe(grant);
 });

@@ -140,6 +140,7 @@ function row({
   command,
   cwd,
   env,
+  confined,
   who,
   why,
 }: AuditView): HTMLElement {
@@ -155,6 +156,7 @@ function row({
       machineFact({ machine, owner }),
       cwd && literal(cwd),
       ...assignmentsOf(env).map(literal),
+      confined && "confined",
       request && `request ${visibleLine(request)}`,
     ),
   );
