@@ -110,7 +110,7 @@ export async function collect(
     else if (!first) {
       answer = duplicateAnswer(request);
       await dropDuplicate(batch, request, requester);
-    }
+    } else if (request.action?.type === "connect") answer = { ...answer, once: true };
     const why = first ? "collected by the agent" : (answer.reason ?? "a rule covers it");
     if (answer.status === "allowed" && assessment && runsConfined(request, assessment, first))
       answer = confinedBy(assessment, answer);

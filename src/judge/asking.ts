@@ -23,7 +23,9 @@ export function askAboutAction(subject: Subject, missing: Missing, matching: Mat
   const accesses = missing.filter(isAccess);
   const plain = [...writes, ...accesses];
   const project = accesses.length === 0 ? projectCovering(subject, writes, matching) : undefined;
-  const offer = { ...actionGrants(writes, accesses, matching.projects), exact: [], trust: !!session, project };
+  // One command's wish for one host is no ground for trusting all that its session does.
+  const trust = !!session && !accesses.some(({ connection }) => connection);
+  const offer = { ...actionGrants(writes, accesses, matching.projects), exact: [], trust, project };
   return { why: describeMiss(plain), needs: [trustKey, ...plain.map(needsOf)].flat(), offer };
 }
 

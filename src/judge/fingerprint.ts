@@ -8,6 +8,7 @@ import { Projects } from "../paths/projects.js";
 import { analyse } from "../shell/analyse.js";
 import type { Analysis } from "../shell/effect.js";
 import { analyseAction } from "./actions/analyse-action.js";
+import { essenceOf } from "./actions/kinds.js";
 
 const MAX_SCRIPT_BYTES = 256 * 1024;
 const MAX_SCRIPTS_READ = 64;
@@ -32,6 +33,8 @@ function actionFacts(subject: ActionSubject, disk: Disk, cwd: string): unknown[]
 
 /** Changes when the same text would now run another program or script, or read or write somewhere else. Throws if the disk fails. */
 export function fingerprint(subject: Subject, host: Host): string {
+  const essence = essenceOf(subject.action);
+  if (essence) return hash("sha256", JSON.stringify(essence));
   const parts: unknown[] = [rawTextOf(subject)];
   try {
     const disk = new Disk(host, new Budget());

@@ -12,7 +12,7 @@ import { type Facts, FactsWanted } from "../protocol/facts.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
 import { maskSecrets } from "../shell/secrets/mask.js";
 import type { Snapshot } from "../store/store.js";
-import { kindOf, summaryOf } from "./actions/kinds.js";
+import { essenceOf, kindOf, summaryOf } from "./actions/kinds.js";
 import { type Context, evaluate } from "./evaluate.js";
 import { fingerprint } from "./fingerprint.js";
 import type { Judgement } from "./judgement.js";
@@ -66,7 +66,13 @@ export function keyOf(subject: Subject, purpose?: string): string {
   const { machine, agent, session = "", cwd, env, unsandboxed } = subject;
   // An approval to run in the sandbox is none to leave it.
   const particulars = [unsandboxed && "unsandboxed", env && { env }, purpose && { purpose }].filter(Boolean);
-  const identity = [agent, session, cwd, subject.action ?? subject.command, ...particulars];
+  const essence = session ? essenceOf(subject.action) : undefined;
+  const identity = [
+    agent,
+    session,
+    ...(essence ? [essence] : [cwd, subject.action ?? subject.command]),
+    ...particulars,
+  ];
   return hash("sha256", JSON.stringify(machine === undefined ? identity : { machine, identity }), "base64url");
 }
 

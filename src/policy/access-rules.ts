@@ -4,11 +4,12 @@ import type { Budget } from "../paths/budget.js";
 import { childOf, isWithin, nameOf } from "../paths/disk.js";
 import { matchGlob } from "../paths/glob.js";
 import type { Gravity, Read } from "../shell/effect.js";
+import { coversHost, type HostAccess, stopsHost } from "./host-rules.js";
 import { fits, type PathPattern, type ResolvedAccess, type ResolvedReads } from "./resolved-rule.js";
 import type { MatchContext } from "./rule-index.js";
 
 /** One thing that an action reaches, or a file that a command reads. Its kind is the field of the rules that can name it. */
-export interface Access extends Gravity {
+export interface Access extends Gravity, HostAccess {
   kind: "reads" | "host" | "tool";
   /** A real path, a host, or a tool as `server/name`. */
   name: string;
@@ -51,6 +52,7 @@ export function pathToCover({ name, glob }: Access): string {
 }
 
 export function coversAccess(rule: ResolvedAccess, access: Access, { budget, projects }: MatchContext): boolean {
+  if (rule.kind === "host") return coversHost(rule.glob, rule.source.isGrant, access, budget);
   if (rule.kind !== "reads") return fitsName(rule.glob, access.name, budget);
   if (access.sensitive) return !rule.source.isGrant && !rule.place.rest && rule.place.real === access.name;
   const path = pathToCover(access);
@@ -61,6 +63,7 @@ export function coversAccess(rule: ResolvedAccess, access: Access, { budget, pro
 /** Whether a deny or ask rule `surely` matches, or else could: reading a directory may read what is below it. */
 export function stopsAccess(rule: ResolvedAccess, access: Access, surely: boolean, { budget }: MatchContext): boolean {
   const { name, glob, directory, perhaps, written } = access;
+  if (rule.kind === "host") return stopsHost(rule.glob, access, budget);
   if (rule.kind !== "reads") {
     // These rules match widely, so a server's name alone, or a tool's, is enough.
     return [name, ...name.split("/")].some((one) => fitsName(rule.glob, one, budget));

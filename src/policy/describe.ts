@@ -7,7 +7,8 @@ import { childOf, nameOf } from "../paths/disk.js";
 import { splitGlob } from "../paths/glob.js";
 import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import type { Access } from "./access-rules.js";
-import { SEARCH_HOST } from "./host.js";
+import { endpointHost, isLoopback } from "./endpoint.js";
+import { SEARCH_HOST, splitHostRule } from "./host.js";
 import { type ImpactRule, type ProgramRule, parseRule } from "./rule.js";
 import { joinWords } from "./shorthand.js";
 
@@ -121,7 +122,10 @@ function describeMatch(rule: Rule, list: ListName): Phrase {
       return rest === "**" && fixed ? phrase`reads under ${fixed}` : phrase`reads of ${rest ? parsed.glob : fixed}`;
     }
     case "host":
-      return parsed.glob === SEARCH_HOST ? phrase`web searches` : phrase`fetches from ${parsed.glob}`;
+      if (parsed.glob === SEARCH_HOST) return phrase`web searches`;
+      return splitHostRule(parsed.glob).port
+        ? phrase`connections to ${parsed.glob}`
+        : phrase`fetches from ${parsed.glob}`;
     case "tool":
       return phrase`the tool ${parsed.glob} with any arguments`;
     case "command":
@@ -136,13 +140,20 @@ function describeMatch(rule: Rule, list: ListName): Phrase {
 /** What a card offers to grant. Nobody should have to guess that writing includes deleting. */
 export function describeGrant(rule: Rule): Phrase {
   const deleting = parseRule(rule, "allowlist").kind === "writes" ? phrase`, deleting too` : [];
-  return [...describeMatch(rule, "allowlist"), ...deleting, ...describeSide(rule)];
+  return [...describeMatch(rule, "allowlist"), ...deleting, ...describeWebPorts(rule), ...describeSide(rule)];
+}
+
+/** What a grant for a host covers besides fetches. */
+function describeWebPorts({ host = SEARCH_HOST }: Rule): Phrase {
+  if (host === SEARCH_HOST || splitHostRule(host).port || isLoopback(endpointHost(host) ?? host)) return [];
+  return phrase`, and confined commands' connections to it on ports 80 and 443`;
 }
 
 export const isAccess = (effect: Effect | Access): effect is Access =>
   effect.kind === "reads" || effect.kind === "host" || effect.kind === "tool";
 
-function describeAccess({ kind, name, glob, written }: Access): Phrase {
+function describeAccess({ kind, name, glob, written, connection, port }: Access): Phrase {
+  if (connection) return phrase`a connection to ${maskText(`${name}:${port}`)}`;
   if (written !== undefined) return brief(phrase`a read of ${written}, which could be any file`);
   if (kind === "reads") return phrase`a read of ${maskText(glob ? childOf(name, glob) : name)}`;
   if (kind === "tool") return phrase`the tool ${maskText(name)}`;

@@ -6,8 +6,10 @@ import { escapeGlob, splitGlob } from "../paths/glob.js";
 import type { RunEffect, WriteEffect } from "../shell/effect.js";
 import { type Access, pathToCover } from "./access-rules.js";
 import { excerpt, isAccess } from "./describe.js";
+import { endpointHost } from "./endpoint.js";
 import { termsOf } from "./grant-terms.js";
-import { canonicalHost } from "./host.js";
+import { canonicalHost, splitHostRule } from "./host.js";
+import { hostRuleFor } from "./host-rules.js";
 import { commandHash, parseRule } from "./rule.js";
 import { isValidRule } from "./schema.js";
 import { joinWords } from "./shorthand.js";
@@ -117,7 +119,8 @@ function grantFor(effect: RunEffect | WriteEffect | Access, secrets: string[], a
 
 /** A read is granted with its directory, unless that would be all of home, or a wildcard would not reach the file. */
 function accessGrant(access: Access, home: string): Rule {
-  const { kind, name, glob, directory } = access;
+  const { kind, name, glob, directory, connection, port } = access;
+  if (connection && port) return { host: hostRuleFor({ host: name, port }) };
   if (kind !== "reads") return { [kind]: escapeGlob(name) };
   const path = pathToCover(access);
   const isWhole = directory && glob === undefined;
@@ -140,10 +143,15 @@ export function coverKey(rule: Rule): string | undefined {
       const { fixed } = splitGlob(parsed.glob);
       return fixed.startsWith("/") ? keyOf(parsed.kind === "writes" ? "write" : "reads", fixed) : undefined;
     }
-    case "host":
+    case "host": {
+      const { fixed, rest } = splitGlob(splitHostRule(parsed.glob).glob);
+      const name = canonicalHost(fixed);
+      // Another spelling of an address also covers connections, which are listed under their own.
+      return rest || (endpointHost(name) ?? name) !== name ? undefined : keyOf("host", name);
+    }
     case "tool": {
       const { fixed, rest } = splitGlob(parsed.glob);
-      return rest ? undefined : keyOf(parsed.kind, parsed.kind === "host" ? canonicalHost(fixed) : fixed);
+      return rest ? undefined : keyOf("tool", fixed);
     }
     case "program":
       return parsed.name && keyOf("run", `${parsed.name} ${parsed.script ?? parsed.args[0] ?? ""}`);

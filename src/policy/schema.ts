@@ -52,11 +52,13 @@ const ruleFields = z.strictObject({
     .describe("A directory, or a glob on real paths, that commands and an agent's own tools read"),
   host: text
     .regex(
-      /^(web:search|\[[\da-fA-F:.]+\]|[^\s/:@]+)$/,
-      "must be a host such as *.example.com, with no scheme, port or path",
+      /^(web:search|(\[[\da-fA-F:.]+\]|[^\s/:@]+)(:([1-9]\d{0,4}|\*))?)$/,
+      "must be a host such as *.example.com or localhost:5432, with no scheme or path",
     )
     .optional()
-    .describe("A glob on the host that an agent fetches from; web:search stands for its searches"),
+    .describe(
+      "A glob on the host that an agent fetches from or a confined command connects to, with or without a port; web:search stands for searches",
+    ),
   tool: text
     .regex(/^(?!mcp__)/, "must be written as server/name, such as github/create_issue or github/*")
     .optional()

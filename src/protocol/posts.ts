@@ -56,6 +56,11 @@ export type Action =
   | { type: "read"; path: string }
   | { type: "fetch"; urls: string[]; prompt?: string }
   | { type: "search"; query: string }
+  /**
+   * A confined command opens a connection. `privateAddress` is where the host leads, if that is this machine or a
+   * private network, and `listener` the program that listens there.
+   */
+  | { type: "connect"; host: string; port: number; privateAddress?: string; listener?: string; forCommand?: string }
   /** `server` is absent for a tool of the agent's own. */
   | { type: "tool"; server?: string; name: string; input: unknown }
   | { type: "question"; questions: Question[] }
@@ -90,6 +95,8 @@ export interface Answer {
   answers?: string[][];
   /** For a plan: it was approved with edits allowed. */
   editsAllowed?: boolean;
+  /** For a connection that is `allowed`: a person allowed it once, and no rule covers the next. */
+  once?: true;
   /** With `pending`: only sayso's approvers may answer, so the agent's own dialog must not be opened for it. */
   keyboard?: false;
   /** With `allowed`: it may run only under `profile`. With `pending`: so it must, if the keyboard allows it. */

@@ -7,6 +7,10 @@ const SHORT_FORMS: Record<string, (rest: string) => Action> = {
   read: (path) => ({ type: "read", path }),
   fetch: (urls) => ({ type: "fetch", urls: urls.split(/\s+/) }),
   search: (query) => ({ type: "search", query }),
+  connect(endpoint) {
+    const [, host = endpoint, port = 443] = /^(.+):(\d+)$/.exec(endpoint) ?? [];
+    return { type: "connect", host, port: Number(port) };
+  },
   tool(fullName) {
     const [, server, name = fullName] = /^([^/]+)\/(.+)$/.exec(fullName) ?? [];
     return { type: "tool", server, name, input: {} };
@@ -20,7 +24,7 @@ export function parseAction(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    const forms = "edit PATH, write PATH, read PATH, fetch URL, search WORDS or tool SERVER/NAME";
+    const forms = "edit PATH, write PATH, read PATH, fetch URL, search WORDS, connect HOST:PORT or tool SERVER/NAME";
     throw new SaysoError("usage", `an action must be JSON, or one of ${forms}`);
   }
 }

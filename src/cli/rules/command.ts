@@ -48,7 +48,11 @@ export function register(program: Command): void {
         "tool",
       ]),
     )
-    .addOption(new Option("--host", "the rule is a glob of hosts that an agent fetches from").conflicts("tool"))
+    .addOption(
+      new Option("--host", "the rule is a glob of hosts to fetch from or connect to, with or without a port").conflicts(
+        "tool",
+      ),
+    )
     .option("--tool", "the rule is a glob of tools that an agent calls")
     .option(
       "--impact <impact>",

@@ -34,6 +34,8 @@ export interface ActionKind<Own extends Action> {
   reply?: "answer" | "review";
   /** One line, not yet masked. It is made for every post, so it must be cheap. */
   summary(action: Own, cwd: string): string;
+  /** What makes it one request within a session, in any directory. Without this, all of it does, and its directory. */
+  essence?(action: Own): Own;
   deeds(action: Own): Deeds;
   /** It is made only for a card. */
   display(action: Own, site: Site): Display;

@@ -3,6 +3,7 @@ import { SaysoError } from "../../base/error.js";
 import { maskText } from "../../base/secrets.js";
 import { clip, visibleLine } from "../../base/visible.js";
 import type { Action } from "../../protocol/posts.js";
+import { connect } from "./connect.js";
 import { edit } from "./edit.js";
 import { fetch } from "./fetch.js";
 import type { ActionKind, ActionOf } from "./kind.js";
@@ -26,12 +27,15 @@ const KINDS: { [Type in Action["type"]]: ActionKind<ActionOf<Type>> } = {
   read,
   fetch,
   search,
+  connect,
   tool,
   question,
   plan,
 };
 
 export const kindOf = (action: Action): ActionKind<Action> => KINDS[action.type];
+
+export const essenceOf = (action?: Action): Action | undefined => action && kindOf(action).essence?.(action);
 
 const typed = z.looseObject({ type: z.enum(Object.keys(KINDS) as Action["type"][]) });
 

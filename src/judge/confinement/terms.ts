@@ -2,6 +2,7 @@
 import { isGraver } from "../../model/impact.js";
 import { type Access, toAccess } from "../../policy/access-rules.js";
 import { isAccess } from "../../policy/describe.js";
+import { leadsToPrivate } from "../../policy/host-rules.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import type { Analysis, Effect } from "../../shell/effect.js";
 import type { Admits, Covers } from "../covers.js";
@@ -25,7 +26,9 @@ export const confines = ({ rule }: PolicyRule): boolean => rule.confined === tru
 
 /** An agent's own tools run no code, so only a session's trust, which promised walls for everything, does not reach them. */
 export function actionTerms(covers: Covers): Terms {
-  return { covers, admits: (rule) => !confines(rule) || rule.parsed.kind !== "trust" };
+  // Like a wildcard, no session's trust covers a connection to this machine or a private network.
+  const isPrivate = (part: Effect | Access): boolean => isAccess(part) && leadsToPrivate(part);
+  return { covers, admits: (rule, part) => rule.parsed.kind !== "trust" || !(confines(rule) || isPrivate(part)) };
 }
 
 /** For a command that nothing will confine. */

@@ -26,7 +26,7 @@ async function choose(room, card, label: string, user?) {
 }
 
 describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => {
-  const nextRoom = sharedDaemon(platform, 14);
+  const nextRoom = sharedDaemon(platform, 15);
 
   test("an edit shows its diff, and its first button covers the project for the session", async () => {
     const room = nextRoom();
@@ -67,6 +67,22 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     for (const [action, text] of cases) expect((await cardFor(room, action)).card.text).toContain(text);
     expect(JSON.stringify([room.messages, room.box.daemon.output])).not.toContain(secret);
     expect(room.messages.flatMap(({ mentions, unfurls }) => [...mentions, ...unfurls])).toEqual([]);
+  });
+
+  test("a connection names its host and its command, masked and inert, and always grants the host", async () => {
+    const room = nextRoom();
+    const connect = (forCommand: string) => ({ type: "connect", host: "pkg.example", port: 443, forCommand });
+    const { card } = await cardFor(room, connect("API_TOKEN=abc123def456ghi789 npm ci # <b> @everyone <!channel>"));
+    expect(card.text.split("\n")[0]).toBe("🔌 Connect to pkg.example:443");
+    expect(card.code.join("\n")).toContain("API_TOKEN=*** npm ci # <b>");
+    expect(card.text).toMatch(/Always allows: fetches from pkg.example, and .* on ports 80 and 443/);
+    expect(room.messages.flatMap(({ mentions, unfurls }) => [...mentions, ...unfurls])).toEqual([]);
+    await room.press(
+      card,
+      labels(card).find((label) => label.includes("lways")),
+    );
+    await room.shows(card, /Allowed always/);
+    expect((await answerTo(room, connect("pip install x"), { session: "s2" })).status).toBe("allowed");
   });
 
   test("a question's options are buttons, and one press answers", async () => {
