@@ -6,16 +6,27 @@ import type { Profile } from "../protocol/confinement.js";
 const FIRST_SIGNAL_STATUS = 129;
 const WAY_OUT = "run it again with SAYSO_UNCONFINED=1 at the very start of the command, which asks a person.";
 
-/** `refusals` are whole sentences on what is known to have been refused or taken out. */
-export function noteAfter(status: number, profile: Profile, refusals: readonly string[]): string {
+const asNote = (lines: string[]): string => lines.map((line) => `sayso: ${visibleLine(line)}`).join("\n");
+
+/**
+ * `refusals` are whole sentences on what is known to have been refused or taken out. `onNetwork` are the same on hosts
+ * and ports. They have remedies of their own, and are no reason to run unconfined.
+ */
+export function noteAfter(
+  status: number,
+  profile: Profile,
+  refusals: readonly string[],
+  onNetwork: readonly string[],
+): string {
+  if (onNetwork.length > 0 && refusals.length === 0) return asNote(["This command ran confined.", ...onNetwork]);
   const hasFailed = status !== 0 && status < FIRST_SIGNAL_STATUS;
   if (!hasFailed && refusals.length === 0) return "";
   const places = [...profile.projects, "/tmp"].join(" and ");
-  const walls = `It could write only in ${places}, and saw no credentials, secret variables or other files of the user's.`;
+  const walls = `It could write only in ${places}, and saw no credentials, secret variables or other files of the user's. Only programs that use HTTPS_PROXY reach other hosts.`;
   const lines = [
     hasFailed ? `This command ran confined. ${walls}` : "This command ran confined.",
     ...new Set(refusals),
     `${hasFailed ? "If that is why it failed" : "If that was needed"}, ${WAY_OUT}`,
   ];
-  return lines.map((line) => `sayso: ${visibleLine(line)}`).join("\n");
+  return asNote([...lines, ...onNetwork]);
 }

@@ -10,6 +10,8 @@ import type { Room } from "./files/room.js";
 import { Rooms } from "./files/rooms.js";
 import { launchLine } from "./launch.js";
 import { Namespaces } from "./namespaces.js";
+import type { Caller } from "./network/callers.js";
+import { Network } from "./network/network.js";
 import { noteAfter } from "./notes.js";
 import { seccompFilter } from "./seccomp.js";
 import type { Setting } from "./setting.js";
@@ -25,6 +27,7 @@ interface ConfinedRun {
   wrapper: string;
   setting: Setting;
   room: Room;
+  caller: Caller;
   optionsFile: string;
   /** Whole sentences on what it was refused. */
   refusals: string[];
@@ -36,6 +39,7 @@ interface ConfinedRun {
 export class ConfinedSession {
   private readonly runs = new Map<number, ConfinedRun>();
   private readonly rooms: Rooms;
+  private readonly network: Network;
   private readonly filterFile: string;
   private readonly jobsLink: string | undefined;
   private owner: string | undefined;
@@ -49,6 +53,7 @@ export class ConfinedSession {
     { agent, session }: Ticket,
   ) {
     this.rooms = new Rooms(namespaces, directory);
+    this.network = new Network(namespaces);
     this.filterFile = join(directory, "filter");
     this.jobsLink = session === undefined ? undefined : jobsLink(stateDir, agent, session);
   }
@@ -73,9 +78,19 @@ export class ConfinedSession {
     if (!isShown) throw new Error(`its directory, ${cwd}, is not among those that it may see`);
     const room = await this.rooms.prepare(layout, profile);
     const env = { ...withoutSecrets(setting.env), ...layout.env, SAYSO_CONFINED: "1" };
+    const caller = await this.network.enter(setting);
+    Object.assign(env, this.network.variables(caller, env));
     const optionsFile = join(this.directory, `options-${pid}`);
     const line = launchLine({ namespaces, room, cwd, env, filterFile, optionsFile });
-    this.runs.set(pid, { wrapper: identify(pid), setting, room, optionsFile, refusals: [], warnings: layout.warnings });
+    this.runs.set(pid, {
+      wrapper: identify(pid),
+      setting,
+      room,
+      caller,
+      optionsFile,
+      refusals: [],
+      warnings: layout.warnings,
+    });
     this.markJobs(true);
     return line;
   }
@@ -89,7 +104,8 @@ export class ConfinedSession {
     if (status !== 0) this.rooms.retire(run.room);
     this.markJobs(this.runs.size > 0 || this.namespaces.processes().length > 0);
     this.busyAt = Date.now();
-    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : run.warnings)]);
+    const onNetwork = await this.network.leave(run.caller, status !== 0);
+    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : run.warnings)], onNetwork);
   }
 
   /** Is called a few times a second. False when the session is over. */
@@ -101,11 +117,13 @@ export class ConfinedSession {
     this.markJobs(isBusy);
     const entered = [...this.runs.values()].map(({ room }) => room);
     await this.rooms.upkeep(entered, processes);
+    await this.network.upkeep(isBusy);
     if (isBusy) this.busyAt = Date.now();
     return Date.now() < this.busyAt + (this.owner === undefined ? IDLE_MS : IDLE_WITH_OWNER_MS);
   }
 
   async close(): Promise<void> {
+    this.network.close();
     await this.namespaces.close();
     this.markJobs(false);
     this.rooms.close();
