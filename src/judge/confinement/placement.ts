@@ -120,9 +120,7 @@ export class Placement {
     const { ground } = this;
     const { path, spread } = write;
     if (ground.isScratch(path)) return true;
-    const project = ground.isFamiliar(path)
-      ? ground.projectAt(path)
-      : this.entered().find((one) => isWithin(path, one));
+    const project = ground.isFamiliar(path) ? ground.projectAt(path) : this.entered().find((one) => isWithin(path, one));
     // A directory that is yet to be made cannot be opened.
     if (project !== undefined && isWithin(path, project) && ground.kindOf(project) === "directory") {
       const isItself = path === project && spread === "tree" && write.impact === "destroy";
