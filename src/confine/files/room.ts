@@ -1,6 +1,7 @@
 // One view of the disk, built once. Each command that fits it enters a copy, which is what makes entering quick.
 import { mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { lineage, parentOf } from "../../paths/disk.js";
 import { type Handle, makeNamespace, type Namespaces } from "../namespaces.js";
 import { pathOf, runProgram } from "../programs.js";
@@ -25,6 +26,9 @@ function tableLine(source: string, target: string, type: string, options: string
 export class Room {
   /** The file that each cover was laid on. When the host replaces that, the kernel takes the cover off. */
   private readonly laid = new Map<string, string>();
+  private readonly turns = pLimit(1);
+  /** Commands enter once the first covers have been laid. */
+  private mayBeEntered = false;
 
   private constructor(
     readonly mounts: readonly Mount[],
@@ -65,6 +69,11 @@ export class Room {
 
   /** Lays those of the covers that are not in place. */
   async cover(covers: readonly Cover[]): Promise<void> {
+    await this.turns(() => this.layMissing(covers));
+    this.mayBeEntered = true;
+  }
+
+  private async layMissing(covers: readonly Cover[]): Promise<void> {
     const hidden = new Set(covers.filter(({ kind }) => kind === "hide").map(({ path }) => path));
     const inView = covers.filter(({ path }) => !lineage(parentOf(path)).some((above) => hidden.has(above)));
     const missing = byDepth(inView).flatMap((cover) => {
@@ -77,7 +86,11 @@ export class Room {
 
   /** A file may go while this is done, or be in a directory that the room no longer shows. Such a one needs no cover. */
   private async lay(covers: readonly Cover[], tries: number): Promise<void> {
-    writeFileSync(join(this.directory, "parts", "covers"), [...new Set(covers.map(coverLine))].join(""));
+    // `mount` binds a path and then makes it read-only, and only the first step reaches a command that is running.
+    // A second bind is read-only from the start.
+    const times = ({ kind }: Cover): number => (kind === "freeze" && this.mayBeEntered ? 2 : 1);
+    const lines = new Set(covers.map((cover) => coverLine(cover).repeat(times(cover))));
+    writeFileSync(join(this.directory, "parts", "covers"), [...lines].join(""));
     try {
       await this.mount(["--all", "--no-canonicalize", "--fstab", `${PARTS}/covers`]);
     } catch (error) {
