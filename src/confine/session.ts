@@ -13,6 +13,7 @@ import { Namespaces } from "./namespaces.js";
 import { noteAfter } from "./notes.js";
 import { seccompFilter } from "./seccomp.js";
 import type { Setting } from "./setting.js";
+import { Sweeper } from "./sweep/sweeper.js";
 import { withoutSecrets } from "./tools/variables.js";
 
 /** How long an idle session is kept ready: while its agent lives, and where nothing says whether it does. */
@@ -36,6 +37,7 @@ interface ConfinedRun {
 export class ConfinedSession {
   private readonly runs = new Map<number, ConfinedRun>();
   private readonly rooms: Rooms;
+  private readonly sweeper: Sweeper;
   private readonly filterFile: string;
   private readonly jobsLink: string | undefined;
   private owner: string | undefined;
@@ -49,6 +51,7 @@ export class ConfinedSession {
     { agent, session }: Ticket,
   ) {
     this.rooms = new Rooms(namespaces, directory);
+    this.sweeper = new Sweeper(namespaces, this.rooms);
     this.filterFile = join(directory, "filter");
     this.jobsLink = session === undefined ? undefined : jobsLink(stateDir, agent, session);
   }
@@ -66,16 +69,17 @@ export class ConfinedSession {
   /** Gives the line with which the wrapper starts its command. */
   async enter(pid: number, setting: Setting): Promise<string> {
     const { namespaces, filterFile } = this;
-    const { cwd, profile } = setting;
+    const { cwd } = setting;
     this.owner = setting.ticket.owner;
     const layout = await layOut(setting);
     const isShown = cwd === setting.home || cwd === "/" || showsHost(mountAround(cwd, layout.mounts));
     if (!isShown) throw new Error(`its directory, ${cwd}, is not among those that it may see`);
-    const room = await this.rooms.prepare(layout, profile);
+    const refusals: string[] = [];
+    const room = await this.sweeper.enter(pid, setting, layout, refusals);
     const env = { ...withoutSecrets(setting.env), ...layout.env, SAYSO_CONFINED: "1" };
     const optionsFile = join(this.directory, `options-${pid}`);
     const line = launchLine({ namespaces, room, cwd, env, filterFile, optionsFile });
-    this.runs.set(pid, { wrapper: identify(pid), setting, room, optionsFile, refusals: [], warnings: layout.warnings });
+    this.runs.set(pid, { wrapper: identify(pid), setting, room, optionsFile, refusals, warnings: layout.warnings });
     this.markJobs(true);
     return line;
   }
@@ -86,6 +90,7 @@ export class ConfinedSession {
     if (!run) throw new Error("its session ended while it ran");
     this.runs.delete(pid);
     rmSync(run.optionsFile, { force: true });
+    await this.sweeper.leave(pid, isAlive(run.wrapper));
     if (status !== 0) this.rooms.retire(run.room);
     this.markJobs(this.runs.size > 0 || this.namespaces.processes().length > 0);
     this.busyAt = Date.now();
@@ -99,8 +104,8 @@ export class ConfinedSession {
     const processes = this.namespaces.processes();
     const isBusy = this.runs.size > 0 || processes.length > 0;
     this.markJobs(isBusy);
-    const entered = [...this.runs.values()].map(({ room }) => room);
-    await this.rooms.upkeep(entered, processes);
+    await this.sweeper.upkeep();
+    await this.rooms.upkeep(this.sweeper.roomsInUse, processes);
     if (isBusy) this.busyAt = Date.now();
     return Date.now() < this.busyAt + (this.owner === undefined ? IDLE_MS : IDLE_WITH_OWNER_MS);
   }
@@ -108,8 +113,10 @@ export class ConfinedSession {
   async close(): Promise<void> {
     await this.namespaces.close();
     this.markJobs(false);
-    this.rooms.close();
-    rmSync(this.directory, { recursive: true, force: true });
+    await this.sweeper.close().finally(() => {
+      this.rooms.close();
+      rmSync(this.directory, { recursive: true, force: true });
+    });
   }
 
   /** The link leads into the session, so it leads nowhere if the keeper is killed. */

@@ -2,6 +2,7 @@
 import { isWithin, lineage, parentOf } from "../../paths/disk.js";
 import { repositoryMounts } from "../repository.js";
 import type { Environment, Setting } from "../setting.js";
+import { workplaceMounts } from "../sweep/agent-places.js";
 import { toolsFor } from "../tools/tools.js";
 import { openByRules } from "./allow-rules.js";
 import { deniedBy, hiddenByRules } from "./deny-rules.js";
@@ -37,6 +38,7 @@ export async function layOut(setting: Setting): Promise<Layout> {
     ...(ticket.agentFiles ?? []).flatMap((path) => show("read", path)),
     ...profile.viewed.flatMap((tree) => treeMounts("read", tree)),
     ...profile.projects.flatMap((tree) => treeMounts("write", tree)),
+    ...profile.projects.filter((tree) => realPathOf(tree) === tree).flatMap(workplaceMounts),
     ...[setting.env.HOME, setting.env.PWD].flatMap((path) => (path && realPathOf(path) ? linksTo(path) : [])),
   ]
     .filter((mount) => !showsHost(mount) || !closed.some((path) => isWithin(mount.path, path)))

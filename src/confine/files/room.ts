@@ -16,6 +16,9 @@ const WHICH_EXIST = `for path; do test -e "$path" && printf y || printf n; done`
 /** Where the kernel will not lay a cache over the user's, the project's own directory serves by itself. */
 const BUILD = `mount -n -a -T "$1" 2>/dev/null; exec 4<"$2"; shift 2; exec "$@"`;
 
+/** A bare copy of the tree's mount shows what its covers hide, and passes on what is mounted in it. No command sees the copy. */
+const FREEZE_UNSEEN = `"$1" -n --make-private ${PARTS} && "$1" -n --bind "$2" ${PARTS}/empty && "$1" -n --bind "$2$3" "${PARTS}/empty$3"`;
+
 /** A line of a table that `mount -a` reads. */
 function tableLine(source: string, target: string, type: string, options: string): string {
   const escaped = (path: string): string =>
@@ -100,6 +103,18 @@ export class Room {
       const left = covers.filter((_, index) => exist[index] === "y");
       await this.lay(left, tries - 1);
     }
+  }
+
+  /** Freezes a directory that lies under a freeze in a mounted tree, so that it stays frozen if the host moves it out. */
+  async freezeUnseen(tree: string, path: string): Promise<void> {
+    const script = [pathOf("sh"), "-c", FREEZE_UNSEEN, "sh", pathOf("mount"), tree, path.slice(tree.length)];
+    await runProgram([
+      ...this.namespaces.enter(this.handle),
+      pathOf("unshare"),
+      "-m",
+      "--propagation=unchanged",
+      ...script,
+    ]);
   }
 
   /** Whether a process, given by its directory in /proc, was started in this room. */

@@ -57,6 +57,11 @@ export class Rooms {
     if (kept && room.mounts.some((mount) => mount.kind === "own" && mount.over)) kept.key = undefined;
   }
 
+  /** The room is getting a cover that no later command must have. */
+  spend(room: Room): void {
+    for (const kept of this.kept) if (kept.room === room) kept.key = undefined;
+  }
+
   /** Hides the sockets that have appeared, mends the covers that have come off, and closes the rooms that nobody needs. */
   async upkeep(entered: readonly Room[], processes: readonly string[]): Promise<void> {
     const isInUse = ({ room }: Kept): boolean => entered.includes(room) || processes.some((one) => room.holds(one));

@@ -1,0 +1,46 @@
+// Where the agent has no directory of settings yet, nothing would tell its first setting from one that a job planted.
+// So it gets an empty one for as long as the job runs, which the job has never been able to write in.
+import { randomUUID } from "node:crypto";
+import { mkdirSync, renameSync, rmdirSync } from "node:fs";
+import { childOf } from "../../paths/disk.js";
+import { statOf } from "../files/look.js";
+import type { Room } from "../files/room.js";
+import { accept, type Guard } from "./guard.js";
+import { sight } from "./sight.js";
+
+/** `late` are all the guards of the project, each with its room. */
+export async function makePlaceholder(agent: string, guard: Guard, late: Map<Guard, Room>): Promise<void> {
+  const [name] = /claude|codex|gemini|cursor/.exec(agent) ?? [];
+  const [tree = ""] = guard.scope.trees;
+  const [path, hooks] = [childOf(tree, `.${name}`), childOf(tree, ".git/hooks")];
+  const canHide = [...late.keys()].every(({ frozen, scope }) => frozen.has(hooks) && scope.trees[0] === tree);
+  if (!name || !canHide || statOf(path)) return;
+  // A process that opened it before its cover was on could write there ever after. So it is made in a frozen
+  // directory, and moves into place with its cover.
+  const unseen = childOf(hooks, `${randomUUID()}.sample`);
+  guard.placeholder = path;
+  guard.save();
+  mkdirSync(unseen);
+  try {
+    for (const room of new Set(late.values())) await room.freezeUnseen(tree, unseen);
+    renameSync(unseen, path);
+  } catch {
+    // Without it, the agent's first setting is taken out like any other.
+    return rmdirSync(unseen);
+  }
+  for (const { frozen, paths, settings } of late.keys()) {
+    for (const set of [frozen, paths]) set.add(path);
+    settings[tree]?.push(path);
+  }
+  accept(path, sight(path));
+}
+
+export function removePlaceholder(guard: Guard): void {
+  try {
+    if (!guard.placeholder || !guard.frozen.has(guard.placeholder)) return;
+    rmdirSync(guard.placeholder);
+    accept(guard.placeholder, undefined);
+  } catch {
+    // The agent has put its settings there.
+  }
+}

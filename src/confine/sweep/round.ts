@@ -1,0 +1,179 @@
+// One round through all that a guard looks after.
+import { childOf, isWithin, nameOf, parentOf } from "../../paths/disk.js";
+import { deniedBy } from "../files/deny-rules.js";
+import { entriesOf, realPathOf, statOf } from "../files/look.js";
+import { isGitDir, namedIn } from "../repository.js";
+import { SHARED_DIRECTORIES, settingsIn } from "./agent-places.js";
+import { check, type PathRule } from "./check.js";
+import { listIndex } from "./git-files.js";
+import { type Guard, guards, known } from "./guard.js";
+import { type Sight, sight } from "./sight.js";
+import { makeListable } from "./take-out.js";
+
+const reason = "git would act on it outside confinement";
+const NOTHING: PathRule = { reason, allows: (now) => !now };
+const DIRECTORY: PathRule = { reason, allows: (now) => !now || now.kind === "directory" };
+const CONFIG: PathRule = { reason, isConfig: true };
+const SETTING: PathRule = { reason: "a confined command may not change an agent's settings" };
+const FIXED: PathRule = { reason: "it is part of git's or an agent's settings, or a deny rule names it" };
+/** With such a HEAD, git can take a directory of the project for a bare repository. */
+const NO_HEAD: PathRule = {
+  reason,
+  allows: (now) =>
+    !now || now.kind === "directory" || (now.kind === "file" && !/^(ref:|[\da-f]{40})/i.test(now.content)),
+};
+
+export class Round {
+  /** The directories in which a change calls for another round, and the configs that were found. */
+  readonly directories = new Set<string>();
+  readonly configs: string[] = [];
+  /** For each of the agents' settings that git tracks, the object that it is staged as. */
+  readonly staged = new Map<string, string>();
+  private readonly visited = new Set<string>();
+  private readonly failures: unknown[] = [];
+
+  /** A hasty round follows an event at once, so it leaves a missing or empty file to the next: git may be writing it. */
+  constructor(
+    private readonly guard: Guard,
+    private readonly isHasty = false,
+  ) {}
+
+  /** It does all that it can before it throws. */
+  async run(): Promise<this> {
+    const { scope, paths } = this.guard;
+    for (const root of scope.roots) await this.settings(root);
+    for (const root of scope.roots) await this.tree(root, []);
+    for (const gitDir of scope.gitDirs) await this.gitDir(gitDir, []);
+    for (const path of scope.fixed) await this.check(path, this.suspectsIn(`path ${path}`), FIXED);
+    for (const glob of scope.deniedGlobs) await this.denied(glob);
+    for (const path of paths) if (!this.visited.has(path) && !statOf(parentOf(path))) known.delete(path);
+    if (this.failures.length > 0) throw this.failures[0];
+    return this;
+  }
+
+  /** The guards that stand over an area. The one of a command that has yet to start is not among them. */
+  private suspectsIn(area: string, inherited: Guard[] = []): Guard[] {
+    this.guard.areas.add(area);
+    return [...guards].filter((guard) => guard.areas.has(area) || inherited.includes(guard));
+  }
+
+  private async check(path: string, suspects: Guard[], rule: PathRule, look = sight): Promise<void> {
+    const now = look(path);
+    this.guard.paths.add(path);
+    this.visited.add(path);
+    this.directories.add(parentOf(path));
+    if (this.isHasty && (!now || (now.kind === "file" && now.content === ""))) return;
+    await check({ path, now, suspects }, rule).catch((error: unknown) => this.failures.push(error));
+  }
+
+  private async settings(root: string): Promise<void> {
+    if (realPathOf(root) !== root) return;
+    const suspects = this.suspectsIn(`settings ${root}`);
+    const shared = entriesOf(root).filter(({ name }) => SHARED_DIRECTORIES.includes(name));
+    for (const directory of [root, ...shared.map(({ name }) => childOf(root, name))]) await this.open(directory);
+    // Those that were there before are looked at too, since a link can be removed.
+    const { settings } = this.guard;
+    settings[root] = [...new Set([...(settings[root] ?? []), ...settingsIn(root)])];
+    for (const path of settings[root]) await this.check(path, suspects, SETTING);
+  }
+
+  private async denied(glob: string): Promise<void> {
+    const { trees } = this.guard.scope;
+    const suspects = this.suspectsIn(`glob ${glob} ${trees}`);
+    const since = Math.min(...suspects.map(({ startedAt }) => startedAt));
+    // A new link that fits the glob leads to an older file, which was not planted.
+    const isNew = (path: string): boolean => (statOf(path)?.ctimeMs ?? 0) >= since;
+    const found = deniedBy(glob, trees).filter((path) => this.isInScope(path) && !this.visited.has(path));
+    for (const path of found) await this.check(path, isNew(path) ? suspects : [], FIXED);
+  }
+
+  /** A directory in which git may look for a repository. */
+  private async tree(tree: string, inherited: Guard[]): Promise<void> {
+    const marker = childOf(tree, ".git");
+    if (this.visited.has(marker) || realPathOf(tree) !== tree) return;
+    const suspects = this.suspectsIn(`tree ${tree}`, inherited);
+    const look = (): Sight | undefined => {
+      const found = sight(marker);
+      return found && { ...found, leadsTo: found.kind === "file" ? namedIn(marker) : realPathOf(marker) };
+    };
+    const leadsToGuarded = (now: Sight): boolean => now.kind !== "link" && this.isInScope(now.leadsTo ?? "");
+    await this.check(childOf(tree, "HEAD"), suspects, NO_HEAD);
+    await this.check(marker, suspects, { reason, allows: (now) => !now || leadsToGuarded(now) }, look);
+    const gitDir = known.get(marker)?.leadsTo;
+    if (gitDir === undefined || !this.isInScope(gitDir)) return;
+    await this.gitDir(gitDir, suspects);
+    await this.index(gitDir, tree, suspects);
+  }
+
+  /** `git status` enters each repository that the index names. */
+  private async index(gitDir: string, tree: string, suspects: Guard[]): Promise<void> {
+    const index = childOf(gitDir, "index");
+    // Git would wait on a pipe, and a link could lead to a file that changes unnoticed.
+    const unlessFile = (path: string): Sight | undefined => (statOf(path)?.isFile() ? undefined : sight(path));
+    for (const path of [index, childOf(gitDir, "HEAD")]) await this.check(path, suspects, NOTHING, unlessFile);
+    const listing = await listIndex(gitDir, tree);
+    // What git could not read before the command either is no sign of anything.
+    if (listing.failure && suspects.length > 0 && !this.isHasty && !this.guard.areas.has(listing.failure.key)) {
+      this.failures.push(listing.failure.error);
+    }
+    if (listing.failure && !this.isHasty) this.guard.areas.add(listing.failure.key);
+    for (const [path, object] of listing.settings) this.staged.set(childOf(tree, path), object);
+    // Such a path leads out of the project, or cannot be spelled here.
+    const isAstray = (path: string): boolean => /^\/|\/$|(^|\/)\.{0,2}(\/|$)|\uFFFD/.test(path);
+    const astray = listing.gitlinks.filter(isAstray).map((path) => `gitlink ${path}`);
+    if (!guards.has(this.guard)) for (const area of astray) this.guard.areas.add(area);
+    if (astray.some((area) => !this.guard.areas.has(area))) return this.check(index, suspects, NOTHING);
+    for (const path of listing.gitlinks) if (!isAstray(path)) await this.tree(childOf(tree, path), suspects);
+  }
+
+  private async gitDir(gitDir: string, inherited: Guard[]): Promise<void> {
+    const at = (name: string): string => childOf(gitDir, name);
+    if (this.visited.has(at("config")) || !(await this.open(gitDir))) return;
+    const suspects = this.suspectsIn(`git ${gitDir}`, inherited);
+    for (const path of [at("config"), at("config.worktree")]) {
+      await this.check(path, suspects, CONFIG);
+      if (known.get(path)?.kind === "file") this.configs.push(path);
+    }
+    const common = parentOf(parentOf(gitDir));
+    const isEntry = nameOf(parentOf(gitDir)) === "worktrees" && this.isInScope(common);
+    const allows = (now: Sight | undefined): boolean =>
+      !now || (isEntry && now.kind === "file" && now.content === "../..\n");
+    await this.check(at("commondir"), suspects, { reason, allows });
+    if (isEntry) await this.gitDir(common, suspects);
+    for (const hook of await this.entries(at("hooks"), suspects)) {
+      if (!hook.endsWith(".sample")) await this.check(hook, suspects, NOTHING);
+    }
+    for (const entry of await this.entries(at("worktrees"), suspects)) {
+      await this.check(entry, suspects, DIRECTORY);
+      await this.gitDir(entry, suspects);
+    }
+    await this.modules(at("modules"), suspects);
+  }
+
+  /** A submodule's name may hold slashes, so its git directory may lie at any depth. */
+  private async modules(directory: string, suspects: Guard[]): Promise<void> {
+    for (const entry of await this.entries(directory, suspects)) {
+      if (statOf(entry)?.isFile()) continue;
+      await this.check(entry, suspects, DIRECTORY);
+      await (isGitDir(entry) ? this.gitDir(entry, suspects) : this.modules(entry, suspects));
+    }
+  }
+
+  private async entries(directory: string, suspects: Guard[]): Promise<string[]> {
+    await this.check(directory, suspects, DIRECTORY);
+    return (await this.open(directory)) ? entriesOf(directory).map(({ name }) => childOf(directory, name)) : [];
+  }
+
+  /** False if it is not a directory, or is reached through a link. */
+  private async open(directory: string): Promise<boolean> {
+    if (!statOf(directory)?.isDirectory() || realPathOf(directory) !== directory) return false;
+    await makeListable(directory).catch((error: unknown) => this.failures.push(error));
+    this.directories.add(directory);
+    return true;
+  }
+
+  private isInScope(path: string): boolean {
+    const { trees, gitDirs } = this.guard.scope;
+    return [...trees, ...gitDirs].some((place) => isWithin(path, place));
+  }
+}
