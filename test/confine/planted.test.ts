@@ -16,8 +16,7 @@ const PLANTS: Record<string, { plant: string; setUp?: string; trees?: string[] }
   "a hook": { plant: hookIn(".git") },
   "a directory of hooks that cannot be listed": {
     setUp: "rm -r .git/hooks",
-    plant: `${hookIn("made")}; chmod 100 made/hooks; cp -a made/hooks .git/ || { ${hookIn(".git")}; chmod 100 .git/hooks; }
-      chmod 700 made/hooks; chmod 500 .git`,
+    plant: `${hookIn(".git/made")}; cd .git; mv made/hooks closed; chmod 100 closed; mv closed hooks; chmod 500 .`,
   },
   "hooks in an unusual place": { plant: `${hookIn(".git/mine")}; git config core.hooksPath .git/mine/hooks` },
   "a commondir": { plant: `${COPY}; echo ../../copy > .git/commondir` },

@@ -17,7 +17,7 @@ const WHICH_EXIST = `for path; do test -e "$path" && printf y || printf n; done`
 const BUILD = `mount -n -a -T "$1" 2>/dev/null; exec 4<"$2"; shift 2; exec "$@"`;
 
 /** A bare copy of the tree's mount shows what its covers hide, and passes on what is mounted in it. No command sees the copy. */
-const FREEZE_UNSEEN = `"$1" -n --make-private ${PARTS} && "$1" -n --bind "$2" ${PARTS}/empty && "$1" -n --bind "$2$3" "${PARTS}/empty$3"`;
+const FREEZE_UNSEEN = `"$1" -n --bind "$2" ${PARTS}/empty && "$1" -n --bind "$2$3" "${PARTS}/empty$3"`;
 
 /** A line of a table that `mount -a` reads. */
 function tableLine(source: string, target: string, type: string, options: string): string {
@@ -30,8 +30,7 @@ export class Room {
   /** The file that each cover was laid on. When the host replaces that, the kernel takes the cover off. */
   private readonly laid = new Map<string, string>();
   private readonly turns = pLimit(1);
-  /** Commands enter once the first covers have been laid. */
-  private mayBeEntered = false;
+  private isShared = false;
 
   private constructor(
     readonly mounts: readonly Mount[],
@@ -61,19 +60,12 @@ export class Room {
     const build = [pathOf("unshare"), "--mount", "--propagation", "slave", pathOf("sh"), "-c", BUILD, "sh"];
     const bwrap = [pathOf("bwrap"), "--args", "4"];
     const words = [...namespaces.enter(), ...build, overlays, optionsFile, ...bwrap];
-    const room = new Room(mounts, await makeNamespace("mnt", words, { cwd: directory }), namespaces, directory);
-    // A cover that is laid later then reaches the commands that are already running.
-    await room.mount(["--make-rshared", "/"]).catch((error: unknown) => {
-      room.close();
-      throw error;
-    });
-    return room;
+    return new Room(mounts, await makeNamespace("mnt", words, { cwd: directory }), namespaces, directory);
   }
 
   /** Lays those of the covers that are not in place. */
-  async cover(covers: readonly Cover[]): Promise<void> {
-    await this.turns(() => this.layMissing(covers));
-    this.mayBeEntered = true;
+  cover(covers: readonly Cover[]): Promise<void> {
+    return this.turns(() => this.layMissing(covers));
   }
 
   private async layMissing(covers: readonly Cover[]): Promise<void> {
@@ -85,13 +77,24 @@ export class Room {
     });
     if (missing.length > 0) await this.lay(missing, COVER_TRIES);
     for (const { key, identity } of missing) this.laid.set(key, identity);
+    if (!this.isShared) await this.share();
+  }
+
+  /**
+   * From now on, a new cover reaches the commands that are already running. Covers that were made from a shared mount
+   * would also be copied onto each other, so this comes after the first ones, and leaves out what they are made of.
+   */
+  private async share(): Promise<void> {
+    await this.mount(["--make-rshared", "/"]);
+    await this.mount(["--make-private", PARTS]);
+    this.isShared = true;
   }
 
   /** A file may go while this is done, or be in a directory that the room no longer shows. Such a one needs no cover. */
   private async lay(covers: readonly Cover[], tries: number): Promise<void> {
     // `mount` binds a path and then makes it read-only, and only the first step reaches a command that is running.
     // A second bind is read-only from the start.
-    const times = ({ kind }: Cover): number => (kind === "freeze" && this.mayBeEntered ? 2 : 1);
+    const times = ({ kind }: Cover): number => (kind === "freeze" && this.isShared ? 2 : 1);
     const lines = new Set(covers.map((cover) => coverLine(cover).repeat(times(cover))));
     writeFileSync(join(this.directory, "parts", "covers"), [...lines].join(""));
     try {
@@ -108,13 +111,8 @@ export class Room {
   /** Freezes a directory that lies under a freeze in a mounted tree, so that it stays frozen if the host moves it out. */
   async freezeUnseen(tree: string, path: string): Promise<void> {
     const script = [pathOf("sh"), "-c", FREEZE_UNSEEN, "sh", pathOf("mount"), tree, path.slice(tree.length)];
-    await runProgram([
-      ...this.namespaces.enter(this.handle),
-      pathOf("unshare"),
-      "-m",
-      "--propagation=unchanged",
-      ...script,
-    ]);
+    const inCopy = [pathOf("unshare"), "--mount", "--propagation", "unchanged"];
+    await runProgram([...this.namespaces.enter(this.handle), ...inCopy, ...script]);
   }
 
   /** Whether a process, given by its directory in /proc, was started in this room. */
