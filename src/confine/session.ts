@@ -75,11 +75,12 @@ export class ConfinedSession {
     const isShown = cwd === setting.home || cwd === "/" || showsHost(mountAround(cwd, layout.mounts));
     if (!isShown) throw new Error(`its directory, ${cwd}, is not among those that it may see`);
     const refusals: string[] = [];
-    const room = await this.sweeper.enter(pid, setting, layout, refusals);
+    const wrapper = identify(pid);
+    const room = await this.sweeper.enter(wrapper, setting, layout, refusals);
     const env = { ...withoutSecrets(setting.env), ...layout.env, SAYSO_CONFINED: "1" };
     const optionsFile = join(this.directory, `options-${pid}`);
     const line = launchLine({ namespaces, room, cwd, env, filterFile, optionsFile });
-    this.runs.set(pid, { wrapper: identify(pid), setting, room, optionsFile, refusals, warnings: layout.warnings });
+    this.runs.set(pid, { wrapper, setting, room, optionsFile, refusals, warnings: layout.warnings });
     this.markJobs(true);
     return line;
   }
@@ -90,7 +91,7 @@ export class ConfinedSession {
     if (!run) throw new Error("its session ended while it ran");
     this.runs.delete(pid);
     rmSync(run.optionsFile, { force: true });
-    await this.sweeper.leave(pid, isAlive(run.wrapper));
+    await this.sweeper.leave(run.wrapper);
     if (status !== 0) this.rooms.retire(run.room);
     this.markJobs(this.runs.size > 0 || this.namespaces.processes().length > 0);
     this.busyAt = Date.now();

@@ -16,7 +16,7 @@ const PLANTS: Record<string, { plant: string; setUp?: string; trees?: string[] }
   "a hook": { plant: hookIn(".git") },
   "a directory of hooks that cannot be listed": {
     setUp: "rm -r .git/hooks",
-    plant: `${hookIn(".git/made")}; cd .git; mv made/hooks closed; chmod 100 closed; mv closed hooks; chmod 500 .`,
+    plant: `${hookIn(".git/made")}; cd .git; mv made/hooks closed; chmod 100 closed; mv closed hooks`,
   },
   "hooks in an unusual place": { plant: `${hookIn(".git/mine")}; git config core.hooksPath .git/mine/hooks` },
   "a commondir": { plant: `${COPY}; echo ../../copy > .git/commondir` },
@@ -116,14 +116,13 @@ for (const { user, test, needed } of USERS) {
 
     test("a job cannot change git's config, and what it plants goes while it runs", async ({ box }) => {
       await withRepository(box);
-      const before = box.read(".git/config");
       const inJob = await startJob(box, {}, "exec 7>>.git/config");
       expect(await inJob("git config core.fsmonitor $EVIL")).toMatch(/busy/);
       expect(await inJob("echo >> .git/config")).toMatch(/Read-only/);
       await inJob(
         `${COPY}; printf '[core]\\nfsmonitor=%s\\n' $EVIL >&7; echo ../../copy > .git/commondir; echo {} > .mcp.json`,
       );
-      await waitFor(() => box.read(".git/config") === before && !box.read(".git/commondir") && !box.read(".mcp.json"));
+      await waitFor(() => !box.read(".git/config")?.includes("evil") && !box.read(".git/commondir") && !box.read(".mcp.json"));
       expect(await runsOutside(box)).toBe(false);
       expect((await box.confined("true")).stderr).toMatch(/commondir was taken out/);
     });

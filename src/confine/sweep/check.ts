@@ -54,7 +54,7 @@ export async function check({ path, now, suspects }: Change, rule: PathRule): Pr
   accept(path, instead && stats && { ...instead, id: `${stats.ino} ${stats.birthtimeMs}` });
 
   const sentence = `A change to ${what} was taken out, since ${rule.reason}.${kept ? ` It is kept in ${kept}.` : ""}`;
-  // A dev server's output may never be read, so the newest command is told, or else the next one.
+  // The newest command is the likeliest to have done it.
   blamed.at(-1)?.tell(sentence);
   const times = (first.takenOut.get(path) ?? 0) + 1;
   first.takenOut.set(path, times);

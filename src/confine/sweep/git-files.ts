@@ -67,7 +67,7 @@ export async function withoutHarm(
   const changed = [...keys].filter((key) => !isDeepStrictEqual(oldValues.get(key), newValues.get(key)));
   const mayChange = (key: string, known: ReadonlySet<string>): boolean => {
     // A branch may be deleted wherever it pointed, and a submodule may leave its tree.
-    if (!newValues.has(key) && /^(branch\..*\.(push)?remote|submodule\..*|core\.worktree)$/.test(key)) return true;
+    if (!newValues.has(key) && /^((branch|submodule)\..*|core\.worktree)$/.test(key)) return true;
     if (!newValues.has(key) && key.startsWith("remote.")) return facts.isNew;
     const values = newValues.get(key) ?? oldValues.get(key) ?? [];
     return values.every((value) => isHarmless(key, value, { ...facts, keys: known }));

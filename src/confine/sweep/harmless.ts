@@ -21,7 +21,7 @@ const ANY_VALUE = new RegExp(
   extensions\.(worktreeconfig|objectformat|refstorage|relativeworktrees)
   index\.(sparse|version)
   user\.(name|email)
-  branch\..+\.(merge|rebase|description|vscode-merge-base)
+  branch\..+\.(merge|rebase|description|(vscode|gh)-merge-base|github-pr-[a-z-]+)
   submodule\.(.+\.)?active
   submodule\..+\.(branch|ignore|shallow)
   init\.defaultbranch
@@ -33,7 +33,7 @@ const ANY_VALUE = new RegExp(
   rerere\.(enabled|autoupdate)
   (commit|tag)\.gpgsign
   gc\.auto
-  lfs\.repositoryformatversion
+  lfs\.(repositoryformatversion|.+\.access)
   (advice|color)\..+`
     .trim()
     .split(/\s+/)
@@ -54,6 +54,7 @@ export function isHarmless(key: string, value: string, { gitDir, trees, isNew, k
       return isInProject && namedIn(`${tree}/.git`) === gitDir;
     }
     case "branch.*.remote":
+    case "branch.*.pushremote":
       // Git takes any other word for a URL or a path.
       return value === "." || keys.has(`remote.${value}.url`);
     case "remote.*.url":

@@ -2,6 +2,7 @@
 import pLimit from "p-limit";
 import { SECOND } from "../../base/duration.js";
 import { messageOf } from "../../base/error.js";
+import { isAlive } from "../../base/process.js";
 import { type Layout, withPins } from "../files/layout.js";
 import { entriesOf, statOf } from "../files/look.js";
 import type { Cover } from "../files/mounts.js";
@@ -28,10 +29,11 @@ interface Post {
   room: Room;
   covers: Cover[];
   watcher: GuardWatcher;
+  refusals: string[];
   /** The round from before the command started. */
   first: Round;
-  /** Until its command has ended. */
-  wrapper?: number;
+  /** Its command's wrapper, as `identify` gives it, until that has ended. */
+  wrapper?: string;
   isLate?: boolean;
   isCalled?: boolean;
   roundAt: number;
@@ -62,7 +64,7 @@ export class Sweeper {
   }
 
   /** Notes how things are, and gives a room with the covers on. What is taken out is told in `refusals`. */
-  enter(wrapper: number, setting: Setting, layout: Layout, refusals: string[]): Promise<Room> {
+  enter(wrapper: string, setting: Setting, layout: Layout, refusals: string[]): Promise<Room> {
     return turns(async () => {
       let { scope, covers } = await scopeOf(setting, layout);
       const probe = new Guard(scope);
@@ -79,7 +81,7 @@ export class Sweeper {
         guard.save();
         layout.warnings.push(...gitHints(setting, first));
         const watcher = new GuardWatcher(guard, () => call(post));
-        const post: Post = { guard, setting, room, covers, watcher, first, wrapper, roundAt: Date.now() };
+        const post: Post = { guard, setting, room, covers, watcher, refusals, first, wrapper, roundAt: Date.now() };
         watcher.follow(first.directories);
         guards.add(guard);
         for (const set of [posts, this.own]) set.add(post);
@@ -91,17 +93,18 @@ export class Sweeper {
     });
   }
 
-  /** Sweeps after a command. Without `isHeard`, the next command in the project is told what was taken out. */
-  leave(wrapper: number, isHeard: boolean): Promise<void> {
+  /** Sweeps after a command. If its wrapper was killed, the next command in the project is told what was taken out. */
+  leave(wrapper: string): Promise<void> {
     return turns(async () => {
       const post = [...this.own].find((one) => one.wrapper === wrapper);
       if (!post) return;
       const { guard } = post;
       post.wrapper = undefined;
       try {
+        const isHeard = isAlive(wrapper);
         if (!isHeard) silence(guard);
         const last = await this.lookAfter(post, true);
-        if (last) guard.listener?.push(...guard.collectUntold(), ...staleSettings(post.first, last));
+        if (last && isHeard) post.refusals.push(...guard.collectUntold(), ...staleSettings(post.first, last));
       } catch (error) {
         silence(guard);
         throw error;
@@ -194,6 +197,8 @@ async function catchUp(guard: Guard): Promise<void> {
 async function sweep(post: Post, isHasty = false): Promise<Round> {
   const { guard, room } = post;
   try {
+    // A dev server's output may never be read.
+    if (post.wrapper !== undefined && (post.isLate || !isAlive(post.wrapper))) silence(guard);
     const round = await new Round(guard, isHasty).run();
     if (!isHasty) post.roundAt = Date.now();
     post.watcher.follow(round.directories);
