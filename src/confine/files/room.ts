@@ -1,6 +1,7 @@
 // One view of the disk, built once. Each command that fits it enters a copy, which is what makes entering quick.
 import { mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { lineage, parentOf } from "../../paths/disk.js";
 import { type Handle, makeNamespace, type Namespaces } from "../namespaces.js";
 import { pathOf, runProgram } from "../programs.js";
@@ -15,6 +16,9 @@ const WHICH_EXIST = `for path; do test -e "$path" && printf y || printf n; done`
 /** Where the kernel will not lay a cache over the user's, the project's own directory serves by itself. */
 const BUILD = `mount -n -a -T "$1" 2>/dev/null; exec 4<"$2"; shift 2; exec "$@"`;
 
+/** A bare copy of the tree's mount shows what its covers hide, and passes on what is mounted in it. No command sees the copy. */
+const FREEZE_UNSEEN = `"$1" -n --bind "$2" ${PARTS}/empty && "$1" -n --bind "$2$3" "${PARTS}/empty$3"`;
+
 /** A line of a table that `mount -a` reads. */
 function tableLine(source: string, target: string, type: string, options: string): string {
   const escaped = (path: string): string =>
@@ -25,6 +29,7 @@ function tableLine(source: string, target: string, type: string, options: string
 export class Room {
   /** The file that each cover was laid on. When the host replaces that, the kernel takes the cover off. */
   private readonly laid = new Map<string, string>();
+  private readonly turns = pLimit(1);
   private isShared = false;
 
   private constructor(
@@ -59,7 +64,11 @@ export class Room {
   }
 
   /** Lays those of the covers that are not in place. */
-  async cover(covers: readonly Cover[]): Promise<void> {
+  cover(covers: readonly Cover[]): Promise<void> {
+    return this.turns(() => this.layMissing(covers));
+  }
+
+  private async layMissing(covers: readonly Cover[]): Promise<void> {
     const hidden = new Set(covers.filter(({ kind }) => kind === "hide").map(({ path }) => path));
     const inView = covers.filter(({ path }) => !lineage(parentOf(path)).some((above) => hidden.has(above)));
     const missing = byDepth(inView).flatMap((cover) => {
@@ -83,7 +92,11 @@ export class Room {
 
   /** A file may go while this is done, or be in a directory that the room no longer shows. Such a one needs no cover. */
   private async lay(covers: readonly Cover[], tries: number): Promise<void> {
-    writeFileSync(join(this.directory, "parts", "covers"), [...new Set(covers.map(coverLine))].join(""));
+    // `mount` binds a path and then makes it read-only, and only the first step reaches a command that is running.
+    // A second bind is read-only from the start.
+    const times = ({ kind }: Cover): number => (kind === "freeze" && this.isShared ? 2 : 1);
+    const lines = new Set(covers.map((cover) => coverLine(cover).repeat(times(cover))));
+    writeFileSync(join(this.directory, "parts", "covers"), [...lines].join(""));
     try {
       await this.mount(["--all", "--no-canonicalize", "--fstab", `${PARTS}/covers`]);
     } catch (error) {
@@ -93,6 +106,13 @@ export class Room {
       const left = covers.filter((_, index) => exist[index] === "y");
       await this.lay(left, tries - 1);
     }
+  }
+
+  /** Freezes a directory that lies under a freeze in a mounted tree, so that it stays frozen if the host moves it out. */
+  async freezeUnseen(tree: string, path: string): Promise<void> {
+    const script = [pathOf("sh"), "-c", FREEZE_UNSEEN, "sh", pathOf("mount"), tree, path.slice(tree.length)];
+    const inCopy = [pathOf("unshare"), "--mount", "--propagation", "unchanged"];
+    await runProgram([...this.namespaces.enter(this.handle), ...inCopy, ...script]);
   }
 
   /** Whether a process, given by its directory in /proc, was started in this room. */
