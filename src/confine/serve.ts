@@ -12,6 +12,7 @@ import { answerWrapper, type Door, type Knock, openDoor } from "./door.js";
 import { entriesOf, statOf } from "./files/look.js";
 import { ConfinedSession } from "./session.js";
 import { readSetting, type Setting } from "./setting.js";
+import { pruneCaches } from "./tools/own-directories.js";
 
 const UPKEEP_MS = 200;
 /** The wrapper that started the keeper has this long to knock. */
@@ -124,6 +125,7 @@ export async function serve(spelledStateDir: string): Promise<void> {
   checkStateDir(spelledStateDir);
   const stateDir = realpathSync(spelledStateDir);
   tidy(confineDir(stateDir));
+  void pruneCaches(confineDir(stateDir)).catch(log);
   const keeper = new Keeper(stateDir);
   const door = await openDoor(confineDir(stateDir), (knock) => void keeper.answer(knock));
   void keeper.keep(door).then(() => {

@@ -2,7 +2,8 @@
 import { isWithin, lineage, parentOf } from "../../paths/disk.js";
 import { repositoryMounts } from "../repository.js";
 import type { Environment, Setting } from "../setting.js";
-import { toolsFor } from "../tools/tools.js";
+import { withFixedMountPoints } from "../tools/own-directories.js";
+import { missedBy, toolsFor } from "../tools/tools.js";
 import { openByRules } from "./allow-rules.js";
 import { deniedBy, hiddenByRules } from "./deny-rules.js";
 import { linksTo, show } from "./links.js";
@@ -26,19 +27,19 @@ export async function layOut(setting: Setting): Promise<Layout> {
   const places = [...trees, ...opened.mounts.map(({ path }) => path)];
   const deniedReads = await hiddenByRules(setting, places);
   const deniedWrites = profile.deniedWrites.flatMap((glob) => deniedBy(glob, places));
-  const tools = toolsFor(setting, deniedReads);
   const closed = [stateDir, ...(ticket.configFile ? [realPathOf(ticket.configFile) ?? stateDir] : []), ...deniedReads];
-  const wanted: Mount[] = [
+  const view: Mount[] = [
     ...system().mounts,
     ...profile.scratch.flatMap((directory) => show("write", directory)).filter(({ path }) => path !== home),
     ...(home === "/" ? [] : [{ kind: "blank", path: home } as const]),
     ...opened.mounts,
-    ...tools.mounts,
     ...(ticket.agentFiles ?? []).flatMap((path) => show("read", path)),
     ...profile.viewed.flatMap((tree) => treeMounts("read", tree)),
     ...profile.projects.flatMap((tree) => treeMounts("write", tree)),
     ...[setting.env.HOME, setting.env.PWD].flatMap((path) => (path && realPathOf(path) ? linksTo(path) : [])),
-  ]
+  ];
+  const tools = await toolsFor(setting, view, closed);
+  const wanted = [...view, ...tools.mounts]
     .filter((mount) => !showsHost(mount) || !closed.some((path) => isWithin(mount.path, path)))
     .map((mount) => frozenIfDenied(mount, deniedWrites));
   const { mounts, frozen } = nest(wanted, profile.projects);
@@ -52,7 +53,8 @@ export async function layOut(setting: Setting): Promise<Layout> {
     ...hidden.map((path): Cover => ({ kind: "hide", path })),
     ...readOnly.map((path): Cover => ({ kind: "freeze", path })),
   ];
-  return { mounts, covers: withPins(covers, mounts), env: tools.env, warnings: opened.warnings };
+  const warnings = [...opened.warnings, ...missedBy(setting, tools)];
+  return { mounts: withFixedMountPoints(mounts), covers: withPins(covers, mounts), env: tools.env, warnings };
 }
 
 function treeMounts(kind: "read" | "write", tree: string): Mount[] {

@@ -1,5 +1,5 @@
 // One view of the disk, built once. Each command that fits it enters a copy, which is what makes entering quick.
-import { mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { lineage, parentOf } from "../../paths/disk.js";
 import { type Handle, makeNamespace, type Namespaces } from "../namespaces.js";
@@ -113,6 +113,8 @@ function optionsFor(mount: Mount, spare: string): string[] {
       return ["--bind", mount.path, mount.path];
     case "own":
       mkdirSync(mount.source, { recursive: true, mode: 0o700 });
+      // Its time tells when it was last used.
+      utimesSync(mount.source, new Date(), new Date());
       return ["--bind", mount.source, mount.path];
     case "text":
       writeFileSync(spare, mount.content, { mode: 0o600 });
