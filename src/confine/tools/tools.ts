@@ -58,7 +58,9 @@ async function findTools(survey: Survey): Promise<Tools> {
   const programs = [...toolchains(survey, more), ...authorities(survey, copies)];
   const view = [...survey.view, ...programs];
   const owned = caches(survey, copies, view);
-  const env = { ...temporaryDirectories(survey), ...pinPnpmStore(survey, copies, owned) };
+  // Chromium does not start unless it can make a profile.
+  const browser = { CHROME_CONFIG_HOME: `${survey.setting.home}/.cache/chrome-config` };
+  const env = { ...temporaryDirectories(survey), ...pinPnpmStore(survey, copies, owned), ...browser };
   const texts = [...copies.texts].flatMap(([path, content]): Mount[] => {
     const { real, links, isPlanted } = survey.placeFor(path, view);
     return isPlanted || survey.isWritable(real) ? [] : [...links, { kind: "text", path: real, content }];
