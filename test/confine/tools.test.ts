@@ -189,7 +189,7 @@ describe.for(USERS)("git, for $user", ({ test, needed }) => {
   test("commits as the user, and passes over what is ignored or denied", confines(...needed), async ({ box }) => {
     furnish(box, {
       ".gitconfig": "-> dotfiles/gitconfig",
-      "dotfiles/gitconfig": `\ufeff[user]\r\nname = "A \\"User\\""\r\nemail = home@example.com\r\n[include]\r\npath = ~/dotfiles/more
+      "dotfiles/gitconfig": `\ufeff[user]\r\nname = "A \\"Quoted\\" User"\r\nemail = home@example.com\r\n[include]\r\npath = ~/dotfiles/more
         [includeIf "gitdir:${box.project}/"]\npath = .work\n[includeIf "gitdir:/elsewhere/"]\npath = .other`,
       "dotfiles/more": `[init]\ndefaultBranch = trunk\n[alias]\nlast = log -1 --format='%an %ae %D' --name-only
         [core]\nexcludesFile = ~/.ignored\n[credential]\nhelper = !echo hush\n[http]\nextraHeader = X: hush
@@ -202,7 +202,7 @@ describe.for(USERS)("git, for $user", ({ test, needed }) => {
     await box.outside("git init -q");
     const commit = `git config init.defaultBranch && git add -A && git commit -qm first && git last; ${LEAKS}`;
     expect(await box.confined(commit, { profile: { deniedReads: ["**/.env"] } })).toMatchObject({
-      stdout: 'trunk\nA "User" work@example.com HEAD -> trunk\n\nkept\n',
+      stdout: 'trunk\nA "Quoted" User work@example.com HEAD -> trunk\n\nkept\n',
       stderr: "",
     });
     expect((await box.confined("git config --global user.name Other")).status).not.toBe(0);
