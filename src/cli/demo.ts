@@ -5,10 +5,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TerminalChannel } from "../../adapters/chat/terminal/channel.js";
 import { localOperator } from "../approvals/operator.js";
-import { exitStatusOf, signalStatus, startBash } from "../base/bash.js";
+import { exitStatusOf, signalStatus } from "../base/bash.js";
 import { SaysoError } from "../base/error.js";
 import { visible } from "../base/visible.js";
 import { SaysoClient } from "../client/client.js";
+import { confining } from "../client/confinement.js";
+import { startAllowed } from "../client/start.js";
 import { defaultConfigFile } from "../config/state.js";
 import { startDaemon } from "../daemon.js";
 import { INTERRUPTS } from "./exit.js";
@@ -22,6 +24,8 @@ interface Step {
   purpose: string;
   /** What to type, and the same as a decision. */
   answer?: { typed: string; decision: string; reason?: string };
+  /** The agent offers to confine it. */
+  canConfine?: boolean;
 }
 
 const STEPS: Step[] = [
@@ -44,6 +48,20 @@ const STEPS: Step[] = [
   },
 ];
 
+const CONFINED_STEP: Step = {
+  story:
+    "It runs the project's tests. Trust the project, and they run confined: the part that goes for your SSH key fails.",
+  command: "sh test.sh",
+  purpose: "Run the tests",
+  answer: { typed: "project", decision: "allow-project" },
+  canConfine: true,
+};
+const TEST_SCRIPT = `echo "3 tests passed" | tee report.txt
+cat ~/.ssh/id_ed25519 || echo "A dependency tried to read the key, and could not."
+`;
+const WHAT_STAYS_OPEN = `Confined code reads no credential, writes only in its project and /tmp, and asks before it reaches a host.
+It can still change the project, and a git hook there runs unconfined during a push that you approve.`;
+
 // Time for the card to be printed, since the demo's own lines would otherwise overtake it.
 const BEAT_MS = 300;
 
@@ -55,6 +73,10 @@ export async function demo(): Promise<void> {
   for (const signal of INTERRUPTS) process.on(signal, () => process.exit(signalStatus(signal)));
   mkdirSync(project);
   writeFileSync(join(project, "notes.txt"), "Something worth keeping.\n");
+  // The key that the last step goes for is a made-up one, in a home of the demo's own.
+  process.env.HOME = join(root, "home");
+  mkdirSync(join(root, "home/.ssh"), { recursive: true });
+  writeFileSync(join(root, "home/.ssh/id_ed25519"), "a made-up key\n");
 
   const interactive = hasTerminal();
   const input = interactive ? process.stdin.on("end", () => process.exit(0)) : undefined;
@@ -82,6 +104,7 @@ export async function demo(): Promise<void> {
       await play(step, new SaysoClient({ stateDir }), project, interactive);
     }
     console.log(`notes.txt is ${existsSync(join(project, "notes.txt")) ? "still there" : "gone"}.`);
+    await showConfinement(new SaysoClient({ stateDir }), project, interactive);
     if (input && daemon.web?.isWatched()) {
       console.log("\nThe console stays open, with its Rules and History. Press Enter to finish.");
       await once(input, "data");
@@ -97,13 +120,25 @@ export async function demo(): Promise<void> {
   sayso run -c 'uname -a'     send a command through it`);
 }
 
+async function showConfinement(client: SaysoClient, project: string, interactive: boolean): Promise<void> {
+  const { canConfine, cannotConfine = "SAYSO_CONFINE is off" } = await confining(client.stateDir);
+  if (canConfine) {
+    writeFileSync(join(project, "test.sh"), TEST_SCRIPT);
+    console.log(`\n${STEPS.length + 1}. ${CONFINED_STEP.story}`);
+    await play(CONFINED_STEP, client, project, interactive);
+  } else {
+    console.log(`\nsayso can also confine a project's code, but not here: ${cannotConfine}.`);
+  }
+  console.log(`\n${WHAT_STAYS_OPEN}`);
+}
+
 async function play(
-  { command, purpose, answer }: Step,
+  { command, purpose, answer, canConfine }: Step,
   client: SaysoClient,
   cwd: string,
   interactive: boolean,
 ): Promise<void> {
-  const request = { command, cwd, purpose, agent: "demo" };
+  const request = { command, cwd, purpose, agent: "demo", canConfine };
   let result = await client.ask(request);
   if (result.status === "pending") {
     await sleep(BEAT_MS);
@@ -119,5 +154,5 @@ async function play(
   }
   if (result.status !== "allowed") return console.log(`\nThe agent is told: ${visible(result.message)}`);
   console.log(`\n$ ${command}`);
-  await exitStatusOf(startBash(command, cwd, ["ignore", "inherit", "inherit"]));
+  await exitStatusOf(startAllowed(client, request, result, { stdio: ["ignore", "inherit", "inherit"] }));
 }

@@ -177,7 +177,7 @@ export class SaysoClient {
    */
   async spawn(request: CommandRequest, options: WaitOptions & ProcessOptions = {}): Promise<Spawned> {
     const [{ confining }, { startAllowed }] = await Promise.all([import("./confinement.js"), import("./start.js")]);
-    const posted = { byPerson: true, ...request, ...(await confining(this.stateDir, request)) };
+    const posted = { ...request, byPerson: request.byPerson ?? true, ...(await confining(this.stateDir, request)) };
     const answer = await this.wait(posted, options);
     if (answer.status !== "allowed") return { answer };
     const { stdio, detached } = options;

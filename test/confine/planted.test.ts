@@ -122,7 +122,9 @@ for (const { user, test, needed } of USERS) {
       await inJob(
         `${COPY}; printf '[core]\\nfsmonitor=%s\\n' $EVIL >&7; echo ../../copy > .git/commondir; echo {} > .mcp.json`,
       );
-      await waitFor(() => !box.read(".git/config")?.includes("evil") && !box.read(".git/commondir") && !box.read(".mcp.json"));
+      await waitFor(
+        () => !box.read(".git/config")?.includes("evil") && !box.read(".git/commondir") && !box.read(".mcp.json"),
+      );
       expect(await runsOutside(box)).toBe(false);
       expect((await box.confined("true")).stderr).toMatch(/commondir was taken out/);
     });

@@ -50,7 +50,10 @@ const CACHES: Cache[] = [
   { at: "$GRADLE_USER_HOME", signs: "gradle gradlew", isPrivate: true },
   ...words("caches/modules-2 wrapper jdks").map((name) => ({ at: `$GRADLE_USER_HOME/${name}` })),
   // These hold what was compiled from the user's other projects.
-  ...["$GOCACHE {go.GOCACHE}", "$CCACHE_DIR", "$SCCACHE_DIR", "$DENO_DIR", "$CARGO_TARGET_DIR"].map((at) => ({ at, isPrivate: true })),
+  ...["$GOCACHE {go.GOCACHE}", "$CCACHE_DIR", "$SCCACHE_DIR", "$DENO_DIR", "$CARGO_TARGET_DIR"].map((at) => ({
+    at,
+    isPrivate: true,
+  })),
 ];
 /** What tools keep among their packages: logs, pre-commit's copies of unstaged changes, and browsers' profiles. */
 const NO_PACKAGE = /^(_logs|patch\d.*|.*\.log|mcp-.*|daemon|.*profile.*)$/;
