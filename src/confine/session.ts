@@ -10,9 +10,12 @@ import type { Room } from "./files/room.js";
 import { Rooms } from "./files/rooms.js";
 import { launchLine } from "./launch.js";
 import { Namespaces } from "./namespaces.js";
+import type { Caller } from "./network/callers.js";
+import { Network } from "./network/network.js";
 import { noteAfter } from "./notes.js";
 import { seccompFilter } from "./seccomp.js";
 import type { Setting } from "./setting.js";
+import { Sweeper } from "./sweep/sweeper.js";
 import { withoutSecrets } from "./tools/variables.js";
 
 /** How long an idle session is kept ready: while its agent lives, and where nothing says whether it does. */
@@ -25,6 +28,7 @@ interface ConfinedRun {
   wrapper: string;
   setting: Setting;
   room: Room;
+  caller: Caller;
   optionsFile: string;
   /** Whole sentences on what it was refused. */
   refusals: string[];
@@ -36,6 +40,8 @@ interface ConfinedRun {
 export class ConfinedSession {
   private readonly runs = new Map<number, ConfinedRun>();
   private readonly rooms: Rooms;
+  private readonly network: Network;
+  private readonly sweeper: Sweeper;
   private readonly filterFile: string;
   private readonly jobsLink: string | undefined;
   private owner: string | undefined;
@@ -49,6 +55,8 @@ export class ConfinedSession {
     { agent, session }: Ticket,
   ) {
     this.rooms = new Rooms(namespaces, directory);
+    this.network = new Network(namespaces);
+    this.sweeper = new Sweeper(namespaces, this.rooms);
     this.filterFile = join(directory, "filter");
     this.jobsLink = session === undefined ? undefined : jobsLink(stateDir, agent, session);
   }
@@ -66,16 +74,20 @@ export class ConfinedSession {
   /** Gives the line with which the wrapper starts its command. */
   async enter(pid: number, setting: Setting): Promise<string> {
     const { namespaces, filterFile } = this;
-    const { cwd, profile } = setting;
+    const { cwd } = setting;
     this.owner = setting.ticket.owner;
     const layout = await layOut(setting);
     const isShown = cwd === setting.home || cwd === "/" || showsHost(mountAround(cwd, layout.mounts));
     if (!isShown) throw new Error(`its directory, ${cwd}, is not among those that it may see`);
-    const room = await this.rooms.prepare(layout, profile);
+    const refusals: string[] = [];
+    const wrapper = identify(pid);
+    const room = await this.sweeper.enter(wrapper, setting, layout, refusals);
     const env = { ...withoutSecrets(setting.env), ...layout.env, SAYSO_CONFINED: "1" };
+    const caller = await this.network.enter(setting);
+    Object.assign(env, this.network.variables(caller, env));
     const optionsFile = join(this.directory, `options-${pid}`);
     const line = launchLine({ namespaces, room, cwd, env, filterFile, optionsFile });
-    this.runs.set(pid, { wrapper: identify(pid), setting, room, optionsFile, refusals: [], warnings: layout.warnings });
+    this.runs.set(pid, { wrapper, setting, room, caller, optionsFile, refusals, warnings: layout.warnings });
     this.markJobs(true);
     return line;
   }
@@ -86,10 +98,12 @@ export class ConfinedSession {
     if (!run) throw new Error("its session ended while it ran");
     this.runs.delete(pid);
     rmSync(run.optionsFile, { force: true });
+    await this.sweeper.leave(run.wrapper);
     if (status !== 0) this.rooms.retire(run.room);
     this.markJobs(this.runs.size > 0 || this.namespaces.processes().length > 0);
     this.busyAt = Date.now();
-    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : run.warnings)]);
+    const onNetwork = await this.network.leave(run.caller, status !== 0);
+    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : run.warnings)], onNetwork);
   }
 
   /** Is called a few times a second. False when the session is over. */
@@ -99,17 +113,21 @@ export class ConfinedSession {
     const processes = this.namespaces.processes();
     const isBusy = this.runs.size > 0 || processes.length > 0;
     this.markJobs(isBusy);
-    const entered = [...this.runs.values()].map(({ room }) => room);
-    await this.rooms.upkeep(entered, processes);
+    await this.sweeper.upkeep();
+    await this.rooms.upkeep(this.sweeper.roomsInUse, processes);
+    await this.network.upkeep(isBusy);
     if (isBusy) this.busyAt = Date.now();
     return Date.now() < this.busyAt + (this.owner === undefined ? IDLE_MS : IDLE_WITH_OWNER_MS);
   }
 
   async close(): Promise<void> {
+    this.network.close();
     await this.namespaces.close();
     this.markJobs(false);
-    this.rooms.close();
-    rmSync(this.directory, { recursive: true, force: true });
+    await this.sweeper.close().finally(() => {
+      this.rooms.close();
+      rmSync(this.directory, { recursive: true, force: true });
+    });
   }
 
   /** The link leads into the session, so it leads nowhere if the keeper is killed. */

@@ -2,6 +2,8 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { connectHub } from "../../src/client/hub.js";
+import { findHub } from "../../src/client/hub-address.js";
 import { test } from "../support/fixtures.js";
 import { HubSandbox } from "../support/hub.js";
 import { waitFor } from "../support/wait.js";
@@ -29,7 +31,7 @@ describe.concurrent("a confined request", () => {
     expect((await box.audit()).find(({ event }) => event === "collection")).toMatchObject({ confined: true });
     const [text, csv] = await Promise.all([box.cli(["audit"]), box.cli(["audit", "--csv"])]);
     expect(text.stdout).toMatch(/collection .* · confined · /);
-    expect(csv.stdout).toMatch(/,confined\r\n[^]*"collection".*,"?true"?\r\n/);
+    expect(csv.stdout).toMatch(/,confined\r\n[\s\S]*"collection".*,"?true"?\r\n/);
   });
 
   test("is never collected as an unconfined run, after a restart or by its own call", async ({ box }) => {
@@ -133,7 +135,7 @@ describe.concurrent("sayso check and rules add", () => {
     const { status, stdout } = await box.cli(["check", "--cases", "-"], { input: JSON.stringify(cases) });
     expect([status, stdout]).toEqual([
       1,
-      expect.stringMatching(/expected allow confined, got allow unconfined[^]*1 of 2/),
+      expect.stringMatching(/expected allow confined, got allow unconfined[\s\S]*1 of 2/),
     ]);
   });
 });
@@ -144,9 +146,8 @@ test("under a hub, the profile is of the machine's own disk", async ({ onTestFin
   await hub.serveHub();
   const laptop = await hub.machine("laptop");
   mkdirSync(join(laptop.project, ".git"));
-  const { connectHub } = await import("../../src/client/hub.js");
-  const { findHub } = await import("../../src/client/hub-address.js");
-  const client = connectHub(findHub(laptop.stateDir, laptop.env), { stateDir: laptop.stateDir });
+  const address = findHub(laptop.stateDir, { url: hub.url, token: laptop.env.SAYSO_TOKEN, ca: laptop.env.SAYSO_CA });
+  const client = connectHub(address, { stateDir: laptop.stateDir });
   const post = (more: object) => {
     const body = { command: COMMAND, cwd: laptop.project, path: laptop.env.PATH, ...AGENT, ...more };
     return client.callWithFacts({ method: "POST", path: "/v1/requests", body });
