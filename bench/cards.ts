@@ -14,7 +14,7 @@ import { HOME, Machine } from "./machine.js";
 
 const USAGE = `Usage: cards LOG [--unconfined] [--list] [--sample N] [--seed N]
 LOG has one command a line, or is a .jsonl file of {command}. Rows with a source, session, cwd and os are real sessions.
-The agent can confine its commands, unless --unconfined is given.
+In real sessions the agent can confine its commands, unless --unconfined is given.
 --list prints each card, and --sample that many commands, drawn at random, that got none.`;
 
 const { values: options, positionals } = parseArgs({
@@ -170,7 +170,7 @@ const sources = [...new Set(rows.map((row) => row.source))].map((source) =>
   rows.filter((row) => row.source === source),
 );
 const areSessions = rows[0]?.source !== undefined;
-const confines = !options.unconfined;
+const confines = areSessions && !options.unconfined;
 const all = sources.flatMap((source) => replay(source, { trusts: areSessions, confines }));
 const cards = cardsIn(all);
 if (options.list) for (const card of cards) show(card, 300);

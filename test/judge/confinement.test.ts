@@ -104,6 +104,7 @@ describe("what cannot be read, in a trusted project", () => {
     PATH=./bin:$PATH make test
     watch npm test
     ln -s a.txt b.txt
+    tar xzf a.tgz
     cd /tmp && frobnicate
     npx cowsay hello
     git frobnicate`;
@@ -129,6 +130,7 @@ describe("what cannot be read, in a trusted project", () => {
     cat .env; $CMD
     frobnicate ~/vault/f; cat ~/vault/f
     python3 ~/code/other/a.txt
+    git -C ~/code/other status; npm test
     cd ~/code/other && frobnicate`,
   );
 

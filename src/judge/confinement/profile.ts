@@ -75,7 +75,7 @@ function shownReads({ effects, footings }: Seen, ground: Ground): PathPattern[] 
     ...paths.map((path) => ({ path })),
   ];
   return reads.flatMap(({ path, glob }) => {
-    if (path === undefined || ground.isInSight(path) || !ground.canOpen(path)) return [];
+    if (path === undefined || ground.isInSight(path) || !ground.canOpen(path) || !ground.kindOf(path)) return [];
     return { fixed: path, real: path, rest: glob ?? (ground.kindOf(path) === "directory" ? "**" : "") };
   });
 }

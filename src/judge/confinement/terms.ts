@@ -70,7 +70,7 @@ export function insideTerms(
   { analysis, ground, placement }: { analysis: Analysis; ground: Ground; placement: Placement },
   trusts: Admits | undefined,
 ): Terms {
-  const { projects } = treesOf(analysis, ground);
+  const { projects, viewed } = treesOf(analysis, ground);
   const rules = trusts ? projects.map((project) => covers.findTrustedProject(project, trusts)?.source) : [];
   const trust = rules.every(Boolean) ? rules[0] : undefined;
   const isOpen = (path: string): boolean => ground.isScratch(path) || ground.trustOf(path) !== undefined;
@@ -84,16 +84,20 @@ export function insideTerms(
 
   const lifts = (part: Effect | Access): boolean => {
     if (isAccess(part)) return part.written !== undefined;
-    if (part.kind !== "run") return part.kind === "opaque" && !soundsGrave;
+    if (part.kind === "opaque") return !soundsGrave;
+    // Which files an archive or a patch changes cannot be read either.
+    if (part.kind === "write") return part.spread === "tree" && part.impact !== "destroy" && isOpen(part.path);
     const { footing, reaches } = part;
     if (!footing || footing.isGrave) return false;
     return part.impact === "look" || (footing.directories.every(isOpen) && reaches.every(isReadable));
   };
-  const hidden = placement.hidden.filter((path) => !ground.isFamiliar(path) && !ground.isShared(path));
-  const reads = hidden.map((path) => toAccess({ path, directory: ground.kindOf(path) === "directory", certain: true }));
+  // What is opened for a listing or for git is open to the code beside them, which takes a rule for reading it.
+  const code = analysis.effects.filter((effect) => placement.of(effect) === "code" || effect.kind === "opaque");
+  const reads = [...placement.hidden, ...(code.length > 0 ? viewed : [])]
+    .filter((path) => !ground.isFamiliar(path) && !ground.isShared(path))
+    .map((path) => toAccess({ path, directory: ground.kindOf(path) === "directory", certain: true }));
 
   // A rule for a program holds in any directory, and must not open a project to the code of another.
-  const code = analysis.effects.filter((effect) => placement.of(effect) === "code" || effect.kind === "opaque");
   const homeOf = (effect: Effect): string | undefined => {
     const [directory] = effect.kind === "run" ? (effect.footing?.directories ?? []) : [];
     return ground.projectAt(directory ?? ground.projects.start);
