@@ -15,9 +15,10 @@ fail() {
 # The keeper links `keeper` to its own end of the pipe `door`, so the two are one file only while it lives.
 is_kept() { [[ $home/keeper -ef $home/door ]]; }
 
+# The variable and the option let it give back the memory that a download through its proxy has taken.
 start_keeper() {
-  read -r < <(cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" "$keeper" serve "${home%/confine}" \
-    </dev/null 2>>"$home/keeper.log" 8>&- 9>&-)
+  read -r < <(cd / && exec -c setsid -f flock -Fn "$home/lock" env MALLOC_MMAP_THRESHOLD_=65536 \
+    "$node" --expose-gc "$keeper" serve "${home%/confine}" </dev/null 2>>"$home/keeper.log" 8>&- 9>&-)
 }
 
 await_keeper() {

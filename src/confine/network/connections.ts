@@ -2,9 +2,11 @@
 import type { Server, Socket } from "node:net";
 
 const MAX_CONNECTIONS = 1000;
+const MAX_SPENT_BYTES = 4 * 1024 * 1024;
 
 export class Connections {
   private readonly open = new Set<Socket>();
+  private hasCarried = false;
 
   /** `onFull` is given a sentence for each connection that is turned away. */
   constructor(private readonly onFull: (sentence: string) => void) {}
@@ -18,9 +20,16 @@ export class Connections {
         this.onFull(`A connection was refused, since this session has ${MAX_CONNECTIONS} open already.`);
         return reset(socket);
       }
+      this.hasCarried = true;
       this.open.add(socket.once("close", () => this.open.delete(socket)));
       carry(socket).catch(() => reset(socket));
     });
+  }
+
+  /** V8 lets 30 MB of spent buffers pile up during a download, and an idle keeper would hold them for good. */
+  freeBuffers(): void {
+    if (this.hasCarried && process.memoryUsage().arrayBuffers > MAX_SPENT_BYTES) globalThis.gc?.();
+    this.hasCarried = this.open.size > 0;
   }
 
   close(): void {

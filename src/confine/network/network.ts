@@ -73,6 +73,7 @@ export class Network {
   /** Is called a few times a second. `isBusy`: the session has processes. */
   async upkeep(isBusy: boolean): Promise<void> {
     this.gate.dropAbandoned();
+    this.connections.freeBuffers();
     await (isBusy ? this.followPorts({ thorough: true }) : this.portsOut.follow([]));
     this.inside.restAfter(this.portsOut.size === 0 ? 0 : DIALLER_IDLE_MS);
   }
