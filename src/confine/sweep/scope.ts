@@ -52,7 +52,7 @@ export async function scopeOf(setting: Setting, { mounts }: Layout): Promise<{ s
   for (const gitDir of gitDirs) named.push(...(await namedByConfig(setting, childOf(gitDir, "config"), MAX_STEPS)));
   const fixed = unique(named.flatMap((path) => waysTo(path, MAX_STEPS))).filter(isInside);
 
-  const frozen = [...settings, ...fixed, ...gitDirs.map((gitDir) => childOf(gitDir, "hooks")), ...trees.flatMap(ties)];
+  const frozen = [...settings, ...fixed, ...gitDirs.map((gitDir) => childOf(gitDir, "hooks")), ...given.flatMap(ties)];
   const covers = [
     ...gitDirs.filter((path) => mountAround(path, mounts)?.path !== path).map((path): Cover => ({ kind: "pin", path })),
     ...unique(frozen)
