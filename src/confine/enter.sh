@@ -16,8 +16,9 @@ fail() {
 is_kept() { [[ $home/keeper -ef $home/door ]]; }
 
 start_keeper() {
-  read -r < <(cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" "$keeper" serve "${home%/confine}" \
-    </dev/null 2>>"$home/keeper.log" 8>&- 9>&-)
+  # Left to itself, Node would let the keeper's short-lived garbage take up another 12 MB.
+  read -r < <(cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" --max-semi-space-size=1 "$keeper" \
+    serve "${home%/confine}" </dev/null 2>>"$home/keeper.log" 8>&- 9>&-)
 }
 
 await_keeper() {
