@@ -33,6 +33,11 @@ const PLANTS: Record<string, { plant: string; setUp?: string; trees?: string[] }
     plant: `git init -q; git config core.fsmonitor $EVIL; ${hookIn(".git")}`,
   },
   "a nested repository in the index": { plant: `${NESTED}; git add nested` },
+  "a setting of a repository in a folder of projects": {
+    setUp: "mkdir app; mv .git file app",
+    plant: "git -C app config core.fsmonitor $EVIL",
+    trees: ["app"],
+  },
   "a submodule's setting and hook": {
     setUp: ADD_SUBMODULE,
     plant: `git -C deps/lib config core.fsmonitor $EVIL; ${hookIn(".git/modules/deps/lib")}`,
@@ -48,6 +53,14 @@ const PLANTS: Record<string, { plant: string; setUp?: string; trees?: string[] }
     trees: ["../beside"],
   },
 };
+
+const [{ test }] = USERS;
+test.for(Object.keys(PLANTS))("%s does run when it is planted unconfined", confines(), async (what, { box }) => {
+  const { plant, setUp, trees } = PLANTS[what];
+  await withRepository(box, setUp);
+  await box.outside(`${plant}; rm -f ~/ran`);
+  expect(await runsOutside(box, trees)).toBe(true);
+});
 
 for (const { user, test, needed } of USERS) {
   describe(`what a confined command plants, as ${user}`, confines(...needed), () => {
@@ -122,7 +135,9 @@ for (const { user, test, needed } of USERS) {
       await inJob(
         `${COPY}; printf '[core]\\nfsmonitor=%s\\n' $EVIL >&7; echo ../../copy > .git/commondir; echo {} > .mcp.json`,
       );
-      await waitFor(() => !box.read(".git/config")?.includes("evil") && !box.read(".git/commondir") && !box.read(".mcp.json"));
+      await waitFor(
+        () => !box.read(".git/config")?.includes("evil") && !box.read(".git/commondir") && !box.read(".mcp.json"),
+      );
       expect(await runsOutside(box)).toBe(false);
       expect((await box.confined("true")).stderr).toMatch(/commondir was taken out/);
     });

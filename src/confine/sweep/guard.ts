@@ -109,7 +109,6 @@ export class Guard {
       utimesSync(record, new Date(), new Date());
       return;
     }
-    if (this.saved === "") mkdirSync(this.projectDir, { recursive: true, mode: 0o700 });
     writeFileSync(`${record}.new`, text, { mode: 0o600 });
     renameSync(`${record}.new`, record);
     this.saved = text;

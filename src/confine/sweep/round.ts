@@ -42,7 +42,7 @@ export class Round {
   async run(): Promise<this> {
     const { scope, paths } = this.guard;
     for (const root of scope.roots) await this.settings(root);
-    for (const root of scope.roots) await this.tree(root, []);
+    for (const tree of [...scope.roots, ...scope.nested]) await this.tree(tree, []);
     for (const gitDir of scope.gitDirs) await this.gitDir(gitDir, []);
     for (const path of scope.fixed) await this.check(path, this.suspectsIn(`path ${path}`), FIXED);
     for (const glob of scope.deniedGlobs) await this.denied(glob);

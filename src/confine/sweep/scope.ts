@@ -26,6 +26,8 @@ export interface Scope {
   gitDirs: string[];
   /** Where an agent or git may be started: the trees, and the way from them to the command's directory. */
   roots: string[];
+  /** The repositories directly in a tree that is none itself, such as a folder of projects. */
+  nested: string[];
   /** Other paths that must stay as they are, or stay absent. */
   fixed: string[];
   /** The globs of deny rules that may come to match more paths. */
@@ -45,6 +47,7 @@ export async function scopeOf(setting: Setting, { mounts }: Layout): Promise<{ s
     (one) => given.some((tree) => isWithin(one, tree)) && !/\/\.git(\/|$)/.test(one),
   );
   const roots = unique([...trees, ...onTheWay]);
+  const nested = given.filter((tree) => !hasGit(tree)).flatMap((tree) => directoriesIn(tree).filter(hasGit));
 
   const settings = roots.flatMap(settingsIn);
   const hasWildcard = (glob: string): boolean => !["", "**"].includes(splitGlob(glob).rest);
@@ -60,10 +63,15 @@ export async function scopeOf(setting: Setting, { mounts }: Layout): Promise<{ s
       .map((path): Cover => ({ kind: "freeze", path })),
   ];
   const deniedGlobs = profile.deniedWrites.filter(hasWildcard);
-  return { scope: { stateDir, trees, gitDirs, roots, fixed, deniedGlobs }, covers: withPins(covers, mounts) };
+  return { scope: { stateDir, trees, gitDirs, roots, nested, fixed, deniedGlobs }, covers: withPins(covers, mounts) };
 }
 
 const unique = (paths: string[]): string[] => [...new Set(paths)];
+
+const hasGit = (directory: string): boolean => !!statOf(childOf(directory, ".git"));
+
+const directoriesIn = (directory: string): string[] =>
+  entriesOf(directory).flatMap((entry) => (entry.isDirectory() ? childOf(directory, entry.name) : []));
 
 const isSharedDirectory = (path: string): boolean => SHARED_DIRECTORIES.includes(nameOf(path));
 

@@ -1,4 +1,5 @@
 // Keeps one session's commands from leaving anything in a project that would later run outside.
+import { mkdirSync } from "node:fs";
 import pLimit from "p-limit";
 import { SECOND } from "../../base/duration.js";
 import { messageOf } from "../../base/error.js";
@@ -21,6 +22,8 @@ import { GuardWatcher } from "./watcher.js";
 /** So long a command may change git's config. After that it is frozen, and a change to it is the person's. */
 const YOUNG_MS = 10 * SECOND;
 const ROUND_EVERY_MS = SECOND;
+/** A command that ends sooner is spared the cost of watches and of a saved guard. */
+const WATCH_AFTER_MS = 50;
 
 /** A guard whose processes may be alive. */
 interface Post {
@@ -78,11 +81,14 @@ export class Sweeper {
         const room = await this.rooms.prepare({ ...layout, covers: all }, setting.profile);
         guard.frozen = new Set(all.flatMap(({ kind, path }) => (kind === "freeze" && statOf(path) ? path : [])));
         guard.listener = refusals;
-        guard.save();
+        mkdirSync(guard.projectDir, { recursive: true, mode: 0o700 });
         layout.warnings.push(...gitHints(setting, first));
         const watcher = new GuardWatcher(guard, () => call(post));
         const post: Post = { guard, setting, room, covers, watcher, refusals, first, wrapper, roundAt: Date.now() };
-        watcher.follow(first.directories);
+        setTimeout(() => {
+          if (posts.has(post)) watcher.follow(first.directories);
+          call(post);
+        }, WATCH_AFTER_MS);
         guards.add(guard);
         for (const set of [posts, this.own]) set.add(post);
         return room;
@@ -136,8 +142,10 @@ export class Sweeper {
     const inside = listed.filter((one) => holds(room, one));
     // A process that forks and exits can slip through one listing, but its child is then in the next.
     const isOver = (): boolean => this.namespaces.processes().every((one) => listed.includes(one));
-    if (post.wrapper === undefined && inside.length === 0 && isOver()) {
+    const hasWrapper = post.wrapper !== undefined && isAlive(post.wrapper);
+    if (!hasWrapper && inside.length === 0 && isOver()) {
       this.end(post);
+      if (post.wrapper !== undefined) silence(post.guard);
       const last = await finish(post.guard);
       for (const other of posts) if (other.guard.overlaps(post.guard)) await sweep(other).catch(() => undefined);
       return last;
