@@ -13,6 +13,7 @@ import { entriesOf, statOf } from "./files/look.js";
 import { ConfinedSession } from "./session.js";
 import { readSetting, type Setting } from "./setting.js";
 import { finishLeftGuards } from "./sweep/sweeper.js";
+import { pruneCaches } from "./tools/own-directories.js";
 
 const UPKEEP_MS = 200;
 /** The wrapper that started the keeper has this long to knock. */
@@ -126,6 +127,7 @@ export async function serve(spelledStateDir: string): Promise<void> {
   const stateDir = realpathSync(spelledStateDir);
   tidy(confineDir(stateDir));
   await finishLeftGuards(stateDir);
+  void pruneCaches(confineDir(stateDir)).catch(log);
   const keeper = new Keeper(stateDir);
   const door = await openDoor(confineDir(stateDir), (knock) => void keeper.answer(knock));
   void keeper.keep(door).then(() => {
