@@ -124,10 +124,9 @@ export class ConfinedSession {
     this.network.close();
     await this.namespaces.close();
     this.markJobs(false);
-    await this.sweeper.close().finally(() => {
-      this.rooms.close();
-      rmSync(this.directory, { recursive: true, force: true });
-    });
+    await this.sweeper.close();
+    this.rooms.close();
+    rmSync(this.directory, { recursive: true, force: true });
   }
 
   /** The link leads into the session, so it leads nowhere if the keeper is killed. */

@@ -45,10 +45,10 @@ export async function check({ path, now, suspects }: Change, rule: PathRule): Pr
     instead = before || harm.content ? { ...(before ?? now), content: harm.content } : undefined;
     if (harm.keys.length > 0) what = `${harm.keys.slice(0, MAX_KEYS_NAMED).join(", ")} in ${path}`;
   }
+  unseal();
   // A link on the way would lead the keeper out of the project, so that link is what goes.
   const link = lineage(parentOf(path)).findLast((step) => statOf(step)?.isSymbolicLink());
   const kept = await takeOut(first.scope.stateDir, link ?? path, link ? undefined : instead);
-  unseal();
   // What is there by now may be planted again, so the record takes only its identity from the disk.
   const stats = link ? undefined : statOf(path);
   accept(path, instead && stats && { ...instead, id: `${stats.ino} ${stats.birthtimeMs}` });
@@ -58,7 +58,7 @@ export async function check({ path, now, suspects }: Change, rule: PathRule): Pr
   blamed.at(-1)?.tell(sentence);
   const times = (first.takenOut.get(path) ?? 0) + 1;
   first.takenOut.set(path, times);
-  if (times > MAX_TAKEN_OUT && first.endedAt > Date.now()) throw new Error(`it keeps changing ${path}`);
+  if (times % MAX_TAKEN_OUT === 0) throw new Error(`it keeps changing ${path}`);
 }
 
 function harmIn(path: string, before: Sight | undefined, now: Sight, blamed: Guard[]): ReturnType<typeof withoutHarm> {

@@ -36,7 +36,7 @@ export class Guard {
   /** The empty directory that it has put in the project. */
   placeholder: string | undefined;
   startedAt = Date.now();
-  /** When its last process had surely ended. */
+  /** For one that has outlived its processes: a change after this time is not theirs. */
   endedAt = Number.POSITIVE_INFINITY;
   /** Where sentences go while its command is there to be told. */
   listener: string[] | undefined;
