@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { waitFor } from "../support/wait.js";
@@ -156,6 +156,8 @@ for (const { user, test, needed } of USERS) {
         const running = box.wrap(`echo started; until test -f ../go; do sleep 0.02; done
           git config core.fsmonitor $EVIL; mkdir .claude; echo planted; sleep 100`);
         await running.waitForOutput(/started/);
+        const guards = join(box.stateDir, "confine/guards");
+        const record = await waitFor(() => readdirSync(guards).find((name) => name.endsWith(".json")));
         // While the keeper stands still, no watch can take anything out.
         const keeper = Number(readlinkSync(join(box.stateDir, "confine/keeper")).split("/")[2]);
         process.kill(keeper, "SIGSTOP");
@@ -163,6 +165,8 @@ for (const { user, test, needed } of USERS) {
         await running.waitForOutput(/planted/);
         running.kill("SIGKILL");
         await running.done;
+        // A keeper that was running would have touched this.
+        utimesSync(join(guards, record), new Date(), new Date());
         process.kill(keeper, killed === "keeper" ? "SIGKILL" : "SIGCONT");
         expect((await box.confined("true")).stderr).toMatch(/core\.fsmonitor in \S+ was taken out/);
         expect(readdirSync(box.project)).toEqual(names);

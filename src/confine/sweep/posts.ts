@@ -1,3 +1,4 @@
+// The rounds that are made for a guard, from its command's start until its last process has ended.
 import pLimit from "p-limit";
 import { messageOf } from "../../base/error.js";
 import { isAlive } from "../../base/process.js";
