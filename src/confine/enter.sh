@@ -18,7 +18,7 @@ is_kept() { [[ $home/keeper -ef $home/door ]]; }
 # The variable and the option let it give back the memory that a download through its proxy has taken.
 start_keeper() {
   read -r < <(cd / && exec -c setsid -f flock -Fn "$home/lock" env MALLOC_MMAP_THRESHOLD_=65536 \
-    "$node" --expose-gc "$keeper" serve "${home%/confine}" </dev/null 2>>"$home/keeper.log" 8>&- 9>&-)
+    "$node" --expose-gc --max-semi-space-size=1 "$keeper" serve "${home%/confine}" </dev/null 2>>"$home/keeper.log" 8>&- 9>&-)
 }
 
 await_keeper() {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { waitFor } from "../support/wait.js";
@@ -33,6 +33,11 @@ const PLANTS: Record<string, { plant: string; setUp?: string; trees?: string[] }
     plant: `git init -q; git config core.fsmonitor $EVIL; ${hookIn(".git")}`,
   },
   "a nested repository in the index": { plant: `${NESTED}; git add nested` },
+  "a setting of a repository in a folder of projects": {
+    setUp: "mkdir app; mv .git file app",
+    plant: "git -C app config core.fsmonitor $EVIL",
+    trees: ["app"],
+  },
   "a submodule's setting and hook": {
     setUp: ADD_SUBMODULE,
     plant: `git -C deps/lib config core.fsmonitor $EVIL; ${hookIn(".git/modules/deps/lib")}`,
@@ -48,6 +53,14 @@ const PLANTS: Record<string, { plant: string; setUp?: string; trees?: string[] }
     trees: ["../beside"],
   },
 };
+
+const [{ test }] = USERS;
+test.for(Object.keys(PLANTS))("%s does run when it is planted unconfined", confines(), async (what, { box }) => {
+  const { plant, setUp, trees } = PLANTS[what];
+  await withRepository(box, setUp);
+  await box.outside(`${plant}; rm -f ~/ran`);
+  expect(await runsOutside(box, trees)).toBe(true);
+});
 
 for (const { user, test, needed } of USERS) {
   describe(`what a confined command plants, as ${user}`, confines(...needed), () => {
@@ -143,6 +156,8 @@ for (const { user, test, needed } of USERS) {
         const running = box.wrap(`echo started; until test -f ../go; do sleep 0.02; done
           git config core.fsmonitor $EVIL; mkdir .claude; echo planted; sleep 100`);
         await running.waitForOutput(/started/);
+        const guards = join(box.stateDir, "confine/guards");
+        const record = await waitFor(() => readdirSync(guards).find((name) => name.endsWith(".json")));
         // While the keeper stands still, no watch can take anything out.
         const keeper = Number(readlinkSync(join(box.stateDir, "confine/keeper")).split("/")[2]);
         process.kill(keeper, "SIGSTOP");
@@ -150,6 +165,8 @@ for (const { user, test, needed } of USERS) {
         await running.waitForOutput(/planted/);
         running.kill("SIGKILL");
         await running.done;
+        // A keeper that was running would have touched this.
+        utimesSync(join(guards, record), new Date(), new Date());
         process.kill(keeper, killed === "keeper" ? "SIGKILL" : "SIGCONT");
         expect((await box.confined("true")).stderr).toMatch(/core\.fsmonitor in \S+ was taken out/);
         expect(readdirSync(box.project)).toEqual(names);
