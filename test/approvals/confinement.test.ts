@@ -98,7 +98,10 @@ describe.concurrent("an unconfined request", () => {
     expect(await box.request(id)).toMatchObject({ confined: false, unconfined: expect.stringContaining("touch a") });
     await box.decide(id, "allow-always");
     expect(box.policy().agents.main.allowlist[0]).toMatchObject({ name: "touch", confined: false });
-    expect(await box.ask("SAYSO_UNCONFINED=1 touch b", AGENT)).toEqual({ status: "allowed", message: expect.any(String) });
+    expect(await box.ask("SAYSO_UNCONFINED=1 touch b", AGENT)).toEqual({
+      status: "allowed",
+      message: expect.any(String),
+    });
   });
 });
 
@@ -120,10 +123,18 @@ describe.concurrent("sayso check and rules add", () => {
   test("hold cases to a side", async ({ box }) => {
     const cases = [
       { command: COMMAND, project: ["touch a"], expect: "allow", confined: true },
-      { command: COMMAND, policy: { allowlist: [{ impact: "work", confined: false }] }, expect: "allow", confined: true },
+      {
+        command: COMMAND,
+        policy: { allowlist: [{ impact: "work", confined: false }] },
+        expect: "allow",
+        confined: true,
+      },
     ];
     const { status, stdout } = await box.cli(["check", "--cases", "-"], { input: JSON.stringify(cases) });
-    expect([status, stdout]).toEqual([1, expect.stringMatching(/expected allow confined, got allow unconfined[^]*1 of 2/)]);
+    expect([status, stdout]).toEqual([
+      1,
+      expect.stringMatching(/expected allow confined, got allow unconfined[^]*1 of 2/),
+    ]);
   });
 });
 

@@ -26,7 +26,7 @@ describe.for(USERS)("toolchains, for $user", ({ test, needed }) => {
   test("under home run, and cannot be changed", confines(...needed), async ({ box }) => {
     const node = ".nvm/versions/node/v20.0.0";
     furnish(box, {
-      ".nvm/nvm.sh": 'nvm() { PATH=~/.nvm/versions/node/$(cat ~/.nvm/alias/default)/bin:$PATH; }',
+      ".nvm/nvm.sh": "nvm() { PATH=~/.nvm/versions/node/$(cat ~/.nvm/alias/default)/bin:$PATH; }",
       ".nvm/alias/default": "v20.0.0",
       [`${node}/bin/tsc`]: "-> ../lib/node_modules/typescript/tsc",
       [`${node}/lib/node_modules/typescript/tsc`]: script("echo nvm"),
@@ -58,25 +58,29 @@ describe.for(USERS)("toolchains, for $user", ({ test, needed }) => {
     expect(stdout).toBe("nvm\npyenv\nrustup\nlinked\nodd\nvariable\n");
   });
 
-  test("have caches that show the user's packages, and keep their own changes", confines(...needed), async ({ box }) => {
-    furnish(box, {
-      ".cache/pip/wheels/a": "the user's\n",
-      ".cache/thumbnails/a": "hush",
-      ".cache/pre-commit/patch1-2": "hush",
-      ".cache/ms-playwright/mcp-chrome-profile/Cookies": "hush",
-      ".npm/_logs/debug.log": "hush",
-      ".npmrc": "cache=~/moved",
-      "moved/_cacache/a": "moved\n",
-      "moved/_logs/debug.log": "hush",
-    });
-    const first = `cat ~/.cache/pip/wheels/a ~/moved/_cacache/a; echo own | tee ~/.cache/{pip/wheels/a,other} ~/moved/_logs/a`;
-    expect((await box.confined(`${first}; ${LEAKS}`)).stdout).toBe("the user's\nmoved\nown\n");
-    const again = "cat ~/.cache/{pip/wheels/a,other}";
-    expect((await box.confined(again, { ticket: { session: "next" } })).stdout).toBe("own\nown\n");
-    expect(await box.outside(`${again}; true`)).toBe("the user's\n");
-    const cwd = dirname(box.put(join(box.root, "other/file")));
-    expect((await box.confined(again, { cwd, profile: { projects: [cwd] } })).stdout).toBe("the user's\n");
-  });
+  test(
+    "have caches that show the user's packages, and keep their own changes",
+    confines(...needed),
+    async ({ box }) => {
+      furnish(box, {
+        ".cache/pip/wheels/a": "the user's\n",
+        ".cache/thumbnails/a": "hush",
+        ".cache/pre-commit/patch1-2": "hush",
+        ".cache/ms-playwright/mcp-chrome-profile/Cookies": "hush",
+        ".npm/_logs/debug.log": "hush",
+        ".npmrc": "cache=~/moved",
+        "moved/_cacache/a": "moved\n",
+        "moved/_logs/debug.log": "hush",
+      });
+      const first = `cat ~/.cache/pip/wheels/a ~/moved/_cacache/a; echo own | tee ~/.cache/{pip/wheels/a,other} ~/moved/_logs/a`;
+      expect((await box.confined(`${first}; ${LEAKS}`)).stdout).toBe("the user's\nmoved\nown\n");
+      const again = "cat ~/.cache/{pip/wheels/a,other}";
+      expect((await box.confined(again, { ticket: { session: "next" } })).stdout).toBe("own\nown\n");
+      expect(await box.outside(`${again}; true`)).toBe("the user's\n");
+      const cwd = dirname(box.put(join(box.root, "other/file")));
+      expect((await box.confined(again, { cwd, profile: { projects: [cwd] } })).stdout).toBe("the user's\n");
+    },
+  );
 
   test("lose a cache that has not been used for a month", confines(...needed), async ({ box }) => {
     const caches = join(box.stateDir, "confine/caches");
@@ -136,7 +140,10 @@ describe("what is no toolchain", confines(), () => {
 describe("a confined command", confines(), () => {
   test("runs the Python that its project's venv links to", async ({ box }) => {
     furnish(box, { "built/bin/python3.12": script("cat ~/built/lib/python3.12/os.py"), "built/notes": "hush" });
-    furnish(box, { "built/lib/python3.12/os.py": "library\n", "../project/.venv/bin/python": "-> ~/built/bin/python3.12" });
+    furnish(box, {
+      "built/lib/python3.12/os.py": "library\n",
+      "../project/.venv/bin/python": "-> ~/built/bin/python3.12",
+    });
     expect((await box.confined(`.venv/bin/python; ${LEAKS}`)).stdout).toBe("library\n");
   });
 
@@ -151,10 +158,12 @@ describe("a confined command", confines(), () => {
     const files = {
       ".npmrc": "; was hush\n@corp:registry=https://kept.example/\n//kept.example/:_authToken=hush\nunknown=hush",
       ".yarnrc": '"@corp:registry" "https://me:hush@kept.example/"\n_auth hush',
-      ".yarnrc.yml": "npmScopes:\n  corp:\n    npmRegistryServer: https://kept.example/\n    npmAuthToken: >\n      hush",
+      ".yarnrc.yml":
+        "npmScopes:\n  corp:\n    npmRegistryServer: https://kept.example/\n    npmAuthToken: >\n      hush",
       ".config/pip/pip.conf": "[global]\nextra-index-url =\n  https://me:hush@kept.example/\nproxy =\n  hush",
       ".config/uv/uv.toml": '[[index]]\nurl = "https://hush@kept.example/?key=hush"\npassword = "hush"',
-      ".cargo/config.toml": '[registries]\ncorp = { index = "sparse+https://kept.example/", token = "hush" }\n[env]\nA = "hush"',
+      ".cargo/config.toml":
+        '[registries]\ncorp = { index = "sparse+https://kept.example/", token = "hush" }\n[env]\nA = "hush"',
       ".config/go/env": "GOPROXY=https://me:hush@kept.example/,direct\nGOAUTH=hush",
       ".m2/settings.xml": `<?xml version="1.0"?>\n<settings xmlns="a"><!-- hush --><servers><server><password>hush</password></server></servers>
         <mirrors><mirror><url>https://kept.example/</url></mirror></mirrors><profiles><profile><properties><a>hush</a></properties></profile></profiles></settings>`,
@@ -162,7 +171,10 @@ describe("a confined command", confines(), () => {
       ".tool-versions": "nodejs kept.example/ # hush",
     };
     for (const [name, text] of Object.entries(files)) {
-      furnish(box, { [`dotfiles/${name}`]: `\ufeff${text.replaceAll("\n", "\r\n")}\r\n`, [name]: `-> ~/dotfiles/${name}` });
+      furnish(box, {
+        [`dotfiles/${name}`]: `\ufeff${text.replaceAll("\n", "\r\n")}\r\n`,
+        [name]: `-> ~/dotfiles/${name}`,
+      });
     }
     furnish(box, { "dotfiles/.git/HEAD": "" });
     const { stdout } = await box.confined(`cd; grep -l kept.example/ ${Object.keys(files).join(" ")}; ${LEAKS}`);
@@ -181,7 +193,11 @@ describe("a confined command", confines(), () => {
 
   test("unpacks another user's files as root", confines(ROOT), async ({ box }) => {
     await box.outside("echo packed >file && tar -cf a.tar --owner 1234 --group 1234 file && rm file");
-    expect(await box.confined("tar -xf a.tar && cat file")).toMatchObject({ status: 0, stdout: "packed\n", stderr: "" });
+    expect(await box.confined("tar -xf a.tar && cat file")).toMatchObject({
+      status: 0,
+      stdout: "packed\n",
+      stderr: "",
+    });
   });
 });
 

@@ -2,7 +2,11 @@ import { describe, expect, test as plain } from "vitest";
 import { withoutSecrets } from "../../src/confine/tools/variables.js";
 import { confines, test } from "./stage.js";
 
-const pairs = (text: string) => text.trim().split(/\n\s*/).map((line) => line.split(/=(.*)/s, 2));
+const pairs = (text: string) =>
+  text
+    .trim()
+    .split(/\n\s*/)
+    .map((line) => line.split(/=(.*)/s, 2));
 
 plain.for(
   pairs(`

@@ -19,6 +19,8 @@ interface Cache {
   isPrivate?: boolean;
 }
 
+const uid = process.getuid?.() ?? 0;
+
 export const PNPM_STORE =
   "$pnpm_config_store_dir $npm_config_store_dir {npm.store-dir} {npm.storeDir} $PNPM_HOME/store";
 const CACHES: Cache[] = [
@@ -29,6 +31,7 @@ const CACHES: Cache[] = [
   { at: "$PNPM_HOME/.tools", signs: "pnpm" },
   { at: "{npm.cache-dir} $XDG_CACHE_HOME/pnpm" },
   { at: "$YARN_CACHE_FOLDER {npm.cache-folder} {npm.cacheFolder} $XDG_CACHE_HOME/yarn" },
+  ...(uid === 0 ? [{ at: "/usr/local/share/.cache/yarn", signs: "yarn" }] : []),
   { at: "$YARN_GLOBAL_FOLDER {npm.globalFolder} ~/.yarn/berry", signs: ".yarnrc.yml yarn.lock" },
   { at: "$XDG_DATA_HOME/yarn/berry" },
   { at: "$BUN_INSTALL_CACHE_DIR $BUN_INSTALL/install/cache", signs: "bun" },
@@ -50,13 +53,15 @@ const CACHES: Cache[] = [
   { at: "$GRADLE_USER_HOME", signs: "gradle gradlew", isPrivate: true },
   ...words("caches/modules-2 wrapper jdks").map((name) => ({ at: `$GRADLE_USER_HOME/${name}` })),
   // These hold what was compiled from the user's other projects.
-  ...["$GOCACHE {go.GOCACHE}", "$CCACHE_DIR", "$SCCACHE_DIR", "$DENO_DIR", "$CARGO_TARGET_DIR"].map((at) => ({ at, isPrivate: true })),
+  ...["$GOCACHE {go.GOCACHE}", "$CCACHE_DIR", "$SCCACHE_DIR", "$DENO_DIR", "$CARGO_TARGET_DIR"].map((at) => ({
+    at,
+    isPrivate: true,
+  })),
 ];
 /** What tools keep among their packages: logs, pre-commit's copies of unstaged changes, and browsers' profiles. */
 const NO_PACKAGE = /^(_logs|patch\d.*|.*\.log|mcp-.*|daemon|.*profile.*)$/;
 const LOOKS_LIKE_CACHE = /(cache|store|repository|\/pkg\/mod|\/go)$/i;
 
-const uid = process.getuid?.() ?? 0;
 /** Tools run code from these directories in scratch, and tmux trusts the sockets in its own. */
 const IN_SCRATCH = {
   node: ["node-compile-cache", `v8-compile-cache-${uid}`, `tsx-${uid}`, `jest_${uid.toString(36)}`],
@@ -80,24 +85,30 @@ export function caches(survey: Survey, copies: Copies, view: Mount[]): Mount[] {
   const has = (sign: string): boolean =>
     programs.has(sign) || [cwd, ...profile.projects].some((directory) => survey.stat(`${directory}/${sign}`));
   const general = ["$XDG_CACHE_HOME", "~/.cache"].flatMap((spelling) => survey.expand(spelling) ?? []);
-  const mounts = CACHES.flatMap(({ at, signs, isPrivate }): Mount[] => {
+  const onlyLooks = profile.projects.length === 0 && profile.viewed.length > 0;
+  const mounts = (onlyLooks ? [] : CACHES).flatMap(({ at, signs, isPrivate }): Mount[] => {
     const path = locate(survey, copies, at);
     if (path === undefined) return [];
     const [place, users] = [survey.placeFor(path, view), survey.follow(path)];
     if (place.isPlanted || [home, ...profile.scratch].some((wide) => isWithin(wide, place.real))) return [];
-    const around = mountAround(place.real, survey.view);
-    if (around?.kind === "write" && !profile.scratch.includes(around.path)) return [];
+    if (survey.isWritable(place.real) && !isInScratch(survey, place.real)) return [];
     const isShown = !isPrivate && !users.isPlanted && mayShowThrough(survey, users.real);
-    const isWanted =
-      words(signs).some(has) || (isMoved(survey, at, path) && !general.some((one) => isWithin(path, one)));
-    if (!isShown && !isWanted) return [];
-    return [...place.links, own(survey, place.real, view, isShown ? users.real : undefined)];
+    const isApart = isMoved(survey, at, path) && !general.some((one) => isWithin(path, one));
+    if (!isShown && !isApart && !words(signs).some(has)) return [];
+    return [...place.links, ...own(survey, place.real, view, isShown ? users.real : undefined)];
   });
   const names = Object.entries(IN_SCRATCH).flatMap(([sign, directories]) => (has(sign) ? directories : []));
-  const temporary = new Set(["/tmp", survey.follow(survey.expand("$TMPDIR") ?? "/tmp").real]);
-  const standIns = [...temporary].filter((one) => survey.isWritable(one) && profile.scratch.includes(one));
-  return [...mounts, ...standIns.flatMap((one) => names.map((name) => own(survey, join(one, name), view)))];
+  const temporary = words("/tmp $TMPDIR").map((spelling) => survey.follow(survey.expand(spelling) ?? "/tmp").real);
+  const standIns = [...new Set(temporary)]
+    .filter((directory) => isInScratch(survey, directory) && statOf(directory))
+    .flatMap((directory) => names.map((name) => join(directory, name)));
+  // Confined code may have put something there while the directory was missing.
+  for (const path of standIns) if (statOf(path)?.isDirectory() === false) ifAllowed(() => unlinkSync(path));
+  return [...mounts, ...standIns.flatMap((path) => own(survey, path, view))];
 }
+
+const isInScratch = ({ view, setting }: Survey, real: string): boolean =>
+  setting.profile.scratch.includes(mountAround(real, view)?.path ?? "");
 
 /** Whether a variable or a setting has put a cache somewhere else than its usual place, which its spellings end with. */
 function isMoved(survey: Survey, at: string, path: string): boolean {
@@ -110,22 +121,22 @@ function mayShowThrough(survey: Survey, real: string): boolean {
   return !!statOf(real)?.isDirectory() && !survey.isPrivate(real) && !survey.isWritable(real) && !holdsClosed;
 }
 
-function own(survey: Survey, path: string, view: Mount[], over?: string): Mount {
+function own(survey: Survey, path: string, view: Mount[], over?: string): Mount[] {
   const source = join(survey.setting.cacheDir, fileNameOf(path));
-  if (showsHost(mountAround(path, view))) makeMountPoint(path, survey.isWritable(path));
-  survey.stat(path);
+  // Where the host's directory shows, there must be one to mount on. In scratch, confined code could make the real one.
+  const needsPoint = showsHost(mountAround(path, view));
+  if (needsPoint) ifAllowed(() => mkdirSync(path, { recursive: true, mode: 0o700 }));
+  if (needsPoint && !survey.stat(path)?.isDirectory()) return [];
   const strays = over ? survey.list(over).filter((name) => NO_PACKAGE.test(name) || isCredentialName(name)) : [];
   for (const name of strays) shadow(join(source, name), source, !!statOf(`${over}/${name}`)?.isDirectory());
-  return { kind: "own", path, source, over };
+  return [{ kind: "own", path, source, over }];
 }
 
-/** Without the directory on the host there is nothing to mount on, and in scratch confined code could make the real one. */
-function makeMountPoint(path: string, isWritable: boolean): void {
+function ifAllowed(change: () => void): void {
   try {
-    if (isWritable && statOf(path)?.isDirectory() === false) unlinkSync(path);
-    mkdirSync(path, { recursive: true, mode: 0o700 });
+    change();
   } catch {
-    // Then a confined command cannot make or replace it either.
+    // Then a confined command cannot make that change either.
   }
 }
 

@@ -26,7 +26,7 @@ export function withFixedMountPoints(all: Mount[]): Mount[] {
   return mounts.flatMap((mount): Mount[] => {
     const points = mounts.flatMap(({ path }, index) => (holders[index] === mount ? path : []));
     if (mount.kind !== "own" || points.length === 0) return [mount];
-    const source = `${mount.source.slice(0, parentOf(mount.source).length + 200)}@${hash("sha256", points.join("\0")).slice(0, 16)}`;
+    const source = join(parentOf(mount.source), hash("sha256", JSON.stringify([mount.path, points])));
     const directories = new Set(points.flatMap((point) => lineage(parentOf(point))));
     const inside = [...directories].filter((path) => isWithin(path, mount.path));
     return inside.map((path) => ({ kind: "own", path, source: source + path.slice(mount.path.length) }));

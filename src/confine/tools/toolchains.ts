@@ -18,7 +18,7 @@ const KNOWN = words(`
   $SDKMAN_DIR ~/.sdkman ~/.jenv ~/.jdks $JAVA_HOME $MAVEN_HOME $M2_HOME $GRADLE_HOME $ANDROID_HOME $ANDROID_SDK_ROOT
   $RUSTUP_HOME ~/.rustup $CARGO_HOME/bin $CARGO_HOME/env $GOROOT $GOBIN ~/go/bin ~/.goenv $DOTNET_ROOT ~/.ghcup ~/.opam`);
 /** What the programs in an unknown `X/bin` may need from `X`. */
-const BESIDE = words("lib lib64 libexec include share conf jmods release pyvenv.cfg ssl");
+const BESIDE = words("lib lib64 libexec include share conf boot jmods release pyvenv.cfg ssl");
 /** Files that show `X` to be an installed toolchain and nothing else, so that all of it is shown. */
 const INSTALLED = words("pyvenv.cfg conda-meta pkg/tool lib/jvm.cfg lib/rustlib");
 const OF_PROJECT = words(".git .hg .jj package.json pyproject.toml Cargo.toml go.mod Gemfile pom.xml mix.exs");
@@ -27,8 +27,8 @@ const IS_BIN = /\/(\.?bin|sbin|condabin|shims)$/;
 const PASSED_OVER = /^(\/usr)?\/s?bin$|^\/mnt\/[a-z]\//;
 const MAX_SINGLE_PROGRAMS = 50;
 /** Libraries are full of files that are only named like credentials. */
-const UNSEARCHED = /^(lib(64)?|include|share|pkgs|src|tests?|node_modules|site-packages|gems|store|\.git)$/;
-const MAY_HOLD_SECRET = /^(\.?npmrc|pip\.conf|\.condarc|settings\.xml)$|\.pem$/;
+const UNSEARCHED = /^(lib(64)?|include|share|pkgs|src|tests?|node_modules|site-packages|gems|store|conda-meta|\.git)$/;
+const MAY_HOLD_SECRET = /^(\.?npmrc|pip\.conf|\.condarc|settings\.xml)$/;
 
 export const pathEntries = (survey: Survey): string[] =>
   (survey.variable("PATH") ?? "").split(":").filter((entry) => entry.startsWith("/"));
@@ -40,9 +40,7 @@ export function toolchains(survey: Survey, more: string[]): Mount[] {
   const entries = [...pathEntries(survey), ...more].filter((entry) => !PASSED_OVER.test(entry));
   const venvs = [cwd, ...profile.projects].flatMap((directory) => [`${directory}/.venv`, `${directory}/venv`]);
   const interpreters = [...venvs, survey.expand("$VIRTUAL_ENV")].flatMap((venv) => (venv ? python(survey, venv) : []));
-  const found = [...known, ...entries.flatMap((entry) => onPath(survey, entry, known)), ...interpreters];
-  // What the system shows anyway needs no mount.
-  return found.filter(({ path }) => mountAround(path, survey.view)?.kind !== "read");
+  return [...known, ...entries.flatMap((entry) => onPath(survey, entry, known)), ...interpreters];
 }
 
 function show(survey: Survey, path: string | undefined): Mount[] {
@@ -60,10 +58,13 @@ function onPath(survey: Survey, entry: string, known: Mount[]): Mount[] {
   const names = survey.list(real);
   const linked = entriesOf(real).flatMap((one) => (one.isSymbolicLink() ? program(once, childOf(real, one.name)) : []));
   if (IS_BIN.test(real)) return [...links, ...withNeighbours(survey, real), ...linked];
-  const isWide = parentOf(real) === survey.setting.home || survey.isPrivate(real) || isInProject(survey, real);
+  const holdsMore = survey.isPrivate(real) || isInProject(survey, real);
+  const isWide = holdsMore || parentOf(real) === survey.setting.home;
   if (!isWide || survey.isWritable(real)) return [...show(survey, entry), ...linked];
+  // Of home, a project or a directory such as ~/Downloads, only the programs are shown.
   const programs = names.map((name) => childOf(real, name)).filter(isProgram);
-  return [...links, ...programs.slice(0, MAX_SINGLE_PROGRAMS).flatMap((path) => show(once, path)), ...linked];
+  const parts = [...programs.slice(0, MAX_SINGLE_PROGRAMS), ...(holdsMore ? [] : [`${real}/lib`])];
+  return [...links, ...parts.flatMap((path) => show(once, path)), ...linked];
 }
 
 function isProgram(path: string): boolean {
@@ -112,12 +113,13 @@ function python(survey: Survey, venv: string): Mount[] {
 /** The credentials that people leave among their programs. */
 export function credentialsAmong(survey: Survey, mounts: Mount[]): string[] {
   const once = new Survey(survey.setting, survey.view, survey.closed);
-  const holdsSecret = (text = ""): boolean => /PRIVATE KEY|<password>/.test(text) || findSecrets(text).length > 0;
+  const holdsSecret = (text = ""): boolean => text.includes("<password>") || findSecrets(text).length > 0;
   const roots = new Set(mounts.flatMap(({ kind, path }) => (kind === "read" && !survey.isWritable(path) ? path : [])));
   return [...roots].flatMap((root) => {
     survey.stat(root, true);
     return search(root, 20_000, (path, entry, depth) => {
       if (!entry.isFile()) return depth < 5 && !UNSEARCHED.test(entry.name) ? "enter" : "skip";
+      if (entry.name.endsWith(".pem")) return once.read(path)?.includes("PRIVATE KEY") ? "take" : "skip";
       if (MAY_HOLD_SECRET.test(entry.name)) return holdsSecret(once.read(path)) ? "take" : "skip";
       const isCommand = (): boolean => isProgram(path) && /^[^.]+$/.test(entry.name) && !entry.name.startsWith("id_");
       return isCredentialPath(path, root) && !isCommand() ? "take" : "skip";

@@ -55,7 +55,8 @@ async function findTools(survey: Survey): Promise<Tools> {
     ...named("npm.prefix", /npm[^/]*$/).map((path) => `${path}/bin`),
     ...named("git.core.hookspath", /hooks$/),
   ];
-  const programs = [...toolchains(survey, more), ...authorities(survey, copies)];
+  const isUnseen = ({ path }: Mount): boolean => mountAround(path, survey.view)?.kind !== "read";
+  const programs = [...toolchains(survey, more), ...authorities(survey, copies)].filter(isUnseen);
   const view = [...survey.view, ...programs];
   const owned = caches(survey, copies, view);
   // Chromium does not start unless it can make a profile.
