@@ -30,6 +30,7 @@ interface ConfinedRun {
   room: Room;
   caller: Caller;
   optionsFile: string;
+  startedAt: number;
   /** Whole sentences on what it was refused. */
   refusals: string[];
   /** The same on what it may have missed, which matters only if it fails. */
@@ -87,7 +88,8 @@ export class ConfinedSession {
     Object.assign(env, this.network.variables(caller, env));
     const optionsFile = join(this.directory, `options-${pid}`);
     const line = launchLine({ namespaces, room, cwd, env, filterFile, optionsFile });
-    this.runs.set(pid, { wrapper, setting, room, caller, optionsFile, refusals, warnings: layout.warnings });
+    const { warnings } = layout;
+    this.runs.set(pid, { wrapper, setting, room, caller, optionsFile, startedAt: Date.now(), refusals, warnings });
     this.markJobs(true);
     return line;
   }
@@ -99,7 +101,9 @@ export class ConfinedSession {
     this.runs.delete(pid);
     rmSync(run.optionsFile, { force: true });
     await this.sweeper.leave(run.wrapper);
-    if (status !== 0) this.rooms.retire(run.room);
+    // A room remembers what its caches lacked. A pipe may hide the failure, so any real job counts as one that missed.
+    const mayHaveMissed = status !== 0 || run.setting.profile.installs || Date.now() - run.startedAt > SECOND;
+    if (mayHaveMissed) this.rooms.retire(run.room);
     this.markJobs(this.runs.size > 0 || this.namespaces.processes().length > 0);
     this.busyAt = Date.now();
     const onNetwork = await this.network.leave(run.caller, status !== 0);
