@@ -53,7 +53,7 @@ export const yaml: Format = async (text, sieve) => {
 /** Elements that hold either text or other elements, which is all that Maven's settings use. */
 export const xml: Format = (text, sieve) => {
   const open = [{ name: "", inner: "" }];
-  const plain = text.replace(/<!--.*?-->|<!\[CDATA\[(.*?)\]\]>/gs, (_, data = "") =>
+  const plain = text.replace(/<!--.*?(?:-->|$)|<!\[CDATA\[(.*?)(?:\]\]>|$)/gs, (_, data = "") =>
     data.replaceAll("&", "&amp;").replaceAll("<", "&lt;"),
   );
   for (const [, before = "", slash, name = "", rest = ""] of plain.matchAll(

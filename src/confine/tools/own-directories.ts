@@ -15,16 +15,16 @@ const UNUSED_MS = 30 * DAY;
  * so each set of mount points gets a directory of its own, which no command ever sees without those mounts.
  */
 export function withFixedMountPoints(all: Mount[]): Mount[] {
-  const owned = all.filter(({ kind }) => kind === "own");
-  const holderOf = ({ path }: Mount): Mount | undefined =>
-    owned.some((one) => isWithin(parentOf(path), one.path)) ? mountAround(parentOf(path), all) : undefined;
-  const mounts = all.filter((mount) => {
-    const holder = holderOf(mount);
-    return holder?.kind !== "own" || !(mount.kind === "link" || (mount.kind === "read" && holder.over));
+  const owned = all.filter(({ kind }) => kind === "own").map(({ path }) => `${path}/`);
+  const below = all.filter(({ path }) => owned.some((start) => path.startsWith(start)));
+  const held = below.map((mount) => ({ mount, holder: mountAround(parentOf(mount.path), all) }));
+  // A link could be replaced in any case, and what can only be read shows through anyway.
+  const needless = held.filter(({ mount: { kind }, holder }) => {
+    return holder?.kind === "own" && (kind === "link" || (kind === "read" && holder.over));
   });
-  const holders = mounts.map(holderOf);
-  return mounts.flatMap((mount): Mount[] => {
-    const points = mounts.flatMap(({ path }, index) => (holders[index] === mount ? path : []));
+  return all.flatMap((mount): Mount[] => {
+    if (needless.some((one) => one.mount === mount)) return [];
+    const points = held.filter((one) => one.holder === mount && !needless.includes(one)).map((one) => one.mount.path);
     if (mount.kind !== "own" || points.length === 0) return [mount];
     const source = join(parentOf(mount.source), hash("sha256", JSON.stringify([mount.path, points])));
     const directories = new Set(points.flatMap((point) => lineage(parentOf(point))));
