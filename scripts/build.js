@@ -61,6 +61,7 @@ const builds = await Promise.all([
 ]);
 chmodSync("dist/sayso.cjs", 0o755);
 cpSync("adapters/agents/gemini/policies", "dist/gemini", { recursive: true });
+cpSync("adapters/agents/claude-code/prefix.sh", "dist/prefix.sh");
 // The client looks for these beside itself, and the CLI's copy of the client is in a chunk.
 for (const script of ["resumer.js", "keeper.js"]) writeFileSync(`dist/chunks/${script}`, `import "../${script}";\n`);
 for (const folder of ["dist", "dist/chunks"]) cpSync("src/confine/enter.sh", `${folder}/enter.sh`);

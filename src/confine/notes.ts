@@ -5,6 +5,8 @@ import type { Profile } from "../protocol/confinement.js";
 /** From here on, a status means that a signal ended the command. */
 const FIRST_SIGNAL_STATUS = 129;
 const WAY_OUT = "run it again with SAYSO_UNCONFINED=1 at the very start of the command, which asks a person.";
+export const NO_VERDICT =
+  "It was confined because sayso had judged no command with this text: another hook may have rewritten it, or hooks are off. If so, only the user can run it unconfined.";
 
 /** `refusals` are whole sentences on what is known to have been refused or taken out. */
 export function noteAfter(status: number, profile: Profile, refusals: readonly string[]): string {

@@ -4,13 +4,14 @@ import { dirname, join } from "node:path";
 import { MINUTE, SECOND } from "../base/duration.js";
 import { identify, isAlive } from "../base/process.js";
 import { confineDir, jobsLink, type Ticket } from "../protocol/ticket.js";
+import { preambleOf } from "./files/agent-files.js";
 import { layOut } from "./files/layout.js";
 import { mountAround, showsHost } from "./files/mounts.js";
 import type { Room } from "./files/room.js";
 import { Rooms } from "./files/rooms.js";
 import { launchLine } from "./launch.js";
 import { Namespaces } from "./namespaces.js";
-import { noteAfter } from "./notes.js";
+import { NO_VERDICT, noteAfter } from "./notes.js";
 import { seccompFilter } from "./seccomp.js";
 import type { Setting } from "./setting.js";
 import { withoutSecrets } from "./tools/variables.js";
@@ -72,7 +73,7 @@ export class ConfinedSession {
     const isShown = cwd === setting.home || cwd === "/" || showsHost(mountAround(cwd, layout.mounts));
     if (!isShown) throw new Error(`its directory, ${cwd}, is not among those that it may see`);
     const room = await this.rooms.prepare(layout, profile);
-    const env = { ...withoutSecrets(setting.env), ...layout.env, SAYSO_CONFINED: "1" };
+    const env = { ...withoutSecrets(setting.env), ...layout.env, ...preambleOf(setting.ticket), SAYSO_CONFINED: "1" };
     const optionsFile = join(this.directory, `options-${pid}`);
     const line = launchLine({ namespaces, room, cwd, env, filterFile, optionsFile });
     this.runs.set(pid, { wrapper: identify(pid), setting, room, optionsFile, refusals: [], warnings: layout.warnings });
@@ -89,7 +90,8 @@ export class ConfinedSession {
     if (status !== 0) this.rooms.retire(run.room);
     this.markJobs(this.runs.size > 0 || this.namespaces.processes().length > 0);
     this.busyAt = Date.now();
-    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : run.warnings)]);
+    const warnings = [...run.warnings, ...(run.setting.ticket.hasNoVerdict ? [NO_VERDICT] : [])];
+    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : warnings)]);
   }
 
   /** Is called a few times a second. False when the session is over. */

@@ -19,8 +19,12 @@ export interface Ticket {
   configFile?: string;
   /** The hub that decides on hosts, if the requester was given one by other means than hub.json. */
   hub?: { url?: string; token?: string; ca?: string };
-  /** Files of the agent's own that its shell needs to read. */
+  /** Files of the agent's own that its shell needs to read. It gets copies, with their secrets masked. */
   agentFiles?: string[];
+  /** Shell text that the agent runs before the command. The command finds it, masked, in SAYSO_PREAMBLE. */
+  preamble?: string;
+  /** No hook has judged this command, so it was confined for want of a verdict. */
+  hasNoVerdict?: boolean;
   /** The ticket serves more than one run, so the keeper leaves it in place. */
   reusable?: boolean;
 }

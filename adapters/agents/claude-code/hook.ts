@@ -1,4 +1,6 @@
 import { MINUTE, SECOND } from "../../../src/base/duration.js";
+import { parentOf } from "../../../src/base/process.js";
+import { locateStateDir } from "../../../src/base/state-dir.js";
 import type { Action, Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { guestOf } from "../guests/recognise.js";
 import {
@@ -15,6 +17,7 @@ import type { Payload } from "../hook/payload.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
 import { claudeRuns } from "./runs.js";
 import { actionOf, commandOf, runsCode } from "./tools.js";
+import { PREFIX_VARIABLE, wrappingOf } from "./wrapping.js";
 
 /** The modes in which `ask` is known to reach a person. In any other, the hook waits for the card alone. */
 const DIALOG_MODES: readonly unknown[] = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
@@ -30,12 +33,20 @@ export const claudeCodeHook: HookDialect = {
   runs: claudeRuns,
   guestOf,
 
+  agentPid(pid) {
+    // With a shell prefix, one more shell can stand between Claude Code and the hook's line.
+    const own = Number(process.env.CLAUDE_PID);
+    return process.env[PREFIX_VARIABLE] && pid !== own && parentOf(pid) === own ? own : pid;
+  },
+
   read(payload, options) {
     const event = payload.event("PreToolUse", "PermissionRequest");
     const request = commandOf(payload);
     if (request) {
       if (payload.flag("tool_input.dangerouslyDisableSandbox")) request.unsandboxed = true;
-      return event === "PreToolUse" ? beforeTool(request, payload, options) : commandPrompt(request, payload, options);
+      const call = (event === "PreToolUse" ? beforeTool : commandPrompt)(request, payload, options);
+      if (!("request" in call)) return call;
+      return { ...call, wrapping: wrappingOf(payload, locateStateDir(options.stateDir), options.pid) };
     }
     if (options.shellOnly) return SILENCE;
     return event === "PreToolUse" ? screen(payload, options) : actionPrompt(payload, options);

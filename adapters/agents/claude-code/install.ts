@@ -1,9 +1,12 @@
 import { SECOND } from "../../../src/base/duration.js";
+import { homeDir } from "../../../src/base/state-dir.js";
 import { hookInstaller } from "../install/hook-installer.js";
-import { findHooks } from "../install/hooked-agent.js";
+import { type Fault, findHooks } from "../install/hooked-agent.js";
 import { restoreSetting, turnOnSetting } from "../install/replaced-settings.js";
 import { claudeDir } from "./dialog.js";
 import { claudeCodeHook } from "./hook.js";
+import { prefixFaults, prefixTrouble, removePrefix, setPrefix } from "./prefix.js";
+import { isSandboxOn } from "./sandbox.js";
 
 const DENY_LIST = ["permissions", "deny"];
 /** Claude Code calls no hook for the inline shell of a skill or a custom command. */
@@ -32,17 +35,18 @@ export const claudeCode = hookInstaller({
   timeoutUnitMs: SECOND,
   fields: { onFailure: "block" },
 
-  protect(settings, { stateDir }) {
+  protect(settings, options) {
+    const { stateDir } = options;
     settings.include(DENY_LIST, denyRules(stateDir));
-    return [turnOnSetting(settings, NO_SKILL_SHELL, stateDir)];
+    return [turnOnSetting(settings, NO_SKILL_SHELL, stateDir), ...setPrefix(settings, options)];
   },
 
   unprotect(settings, stateDir) {
     settings.exclude(DENY_LIST, denyRules(stateDir));
-    return [restoreSetting(settings, NO_SKILL_SHELL, stateDir)];
+    return [restoreSetting(settings, NO_SKILL_SHELL, stateDir), ...removePrefix(settings)];
   },
 
-  gaps(settings) {
+  gaps(settings, target) {
     const matcher = findHooks(settings, "claude-code", "PreToolUse")[0]?.matcher || "*";
     const unseen = [
       ...(settings.get([NO_SKILL_SHELL]) === true
@@ -50,8 +54,14 @@ export const claudeCode = hookInstaller({
         : [`the inline shell of skills, as ${NO_SKILL_SHELL} is not set`]),
       ...(matcher === "*" || matcher.includes("PowerShell") ? [] : ["the PowerShell tool"]),
     ];
-    return unseen.map((what) => ["warning", `lets commands run past deny rules: it does not see ${what}`]);
+    const past = unseen.map((what): Fault => ["warning", `lets commands run past deny rules: it does not see ${what}`]);
+    return [...past, ...prefixFaults(settings, target)];
   },
+
+  wrapping: (settings, target) => ({
+    hasOwnSandbox: isSandboxOn(target.projectDir ?? homeDir()),
+    trouble: prefixTrouble(settings, target),
+  }),
 
   notes: () => [
     "Restart any Claude Code session that is open. Runs with --bare or --safe-mode skip all hooks.",

@@ -1,6 +1,7 @@
 import { MINUTE } from "../../../src/base/duration.js";
 import type { Action } from "../../../src/protocol/posts.js";
 import { mcpAction } from "../hook/actions.js";
+import type { Wrapping } from "../hook/confinement.js";
 import {
   block,
   type DirectReply,
@@ -12,7 +13,9 @@ import {
   SILENCE,
 } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
+import { original, rewritten } from "../hook/rewrite.js";
 import { codexRuns } from "./runs.js";
+import { isSandboxOn } from "./sandbox.js";
 
 export const SCREENED_TOOLS = "apply_patch|mcp__.*|request_user_input";
 
@@ -25,13 +28,19 @@ export const codexHook: HookDialect = {
 
   read(payload, { shellOnly }) {
     const event = shellOnly ? payload.event("PreToolUse") : payload.event("PreToolUse", "PermissionRequest");
-    const command = payload.shellRequest("Bash");
+    const given = payload.shellRequest("Bash");
+    const command = given && { ...given, command: original(given.command) };
     if (event === "PermissionRequest") {
-      if (command) return prompt({ ...command, unsandboxed: true, prompted: true });
+      if (command) {
+        // PreToolUse has settled where it runs, and this event cannot rewrite it.
+        const isWrapped = command.command !== given?.command;
+        const wrapping: Wrapping = isWrapped ? { enforce: (reply) => reply } : sandboxOf(payload);
+        return { ...prompt({ ...command, unsandboxed: true, prompted: true }), wrapping };
+      }
       const action = payload.unlessMalformed(actionOf);
       return action ? prompt({ ...payload.origin(), action }) : leaveToDialog(payload);
     }
-    if (command) return beforeTool(command);
+    if (command) return { ...beforeTool(command), wrapping: wrappingOf(payload) };
     if (shellOnly) return SILENCE;
     if (payload.required("tool_name") === "request_user_input") {
       // A hook cannot give Codex an answer, so the chat only learns of the question.
@@ -47,6 +56,24 @@ export const codexHook: HookDialect = {
     return text ? { event: "finished", text } : { event: "blocked", text: NO_MESSAGE };
   },
 };
+
+function sandboxOf(payload: Payload): Wrapping {
+  const hasOwnSandbox = isSandboxOn(payload.optional("transcript_path"));
+  if (hasOwnSandbox !== undefined) return { hasOwnSandbox };
+  return { obstacle: "this run of Codex keeps no transcript, which alone tells whether its own sandbox is on" };
+}
+
+function wrappingOf(payload: Payload): Wrapping {
+  return {
+    ...sandboxOf(payload),
+    enforce(reply, handover) {
+      const command = rewritten(handover);
+      if (command === payload.required("tool_input.command")) return reply;
+      const output = { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: { command } };
+      return { status: 0, stdout: { hookSpecificOutput: output } };
+    },
+  };
+}
 
 function actionOf(payload: Payload): Action | undefined {
   if (payload.required("tool_name") !== "apply_patch") return mcpAction(payload);

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { SECOND } from "../../../src/base/duration.js";
 import { homeDir } from "../../../src/base/state-dir.js";
+import { settingsText } from "../hook/settings-text.js";
 import { findProgram } from "../install/find-program.js";
 import { readHookCommand } from "../install/hook-command.js";
 import { hookInstaller } from "../install/hook-installer.js";
@@ -9,6 +10,8 @@ import { codexHook, SCREENED_TOOLS } from "./hook.js";
 import { listHooks } from "./trust.js";
 
 const TRUST = "start codex, type /hooks and trust each sayso hook";
+
+const codexDir = (): string => process.env.CODEX_HOME || join(homeDir(), ".codex");
 
 /** What is lost with the hook that Codex lists under this key, which names its event. */
 function lossOf(key: string | undefined): string {
@@ -22,7 +25,7 @@ export const codex = hookInstaller({
   dialect: codexHook,
   program: "codex",
   resumeCommands: (program) => [[program, "exec", "resume", "--skip-git-repo-check", "{session}", "{message}"]],
-  userDir: () => process.env.CODEX_HOME || join(homeDir(), ".codex"),
+  userDir: codexDir,
   folder: ".codex",
   settingsName: "hooks.json",
   event: "PreToolUse",
@@ -32,6 +35,14 @@ export const codex = hookInstaller({
   actionTools: SCREENED_TOOLS,
   timeoutUnitMs: SECOND,
   fields: { onFailure: "block" },
+
+  wrapping(_settings, { projectDir }) {
+    const folders = [...(projectDir ? [join(projectDir, ".codex")] : []), codexDir()];
+    // What comes before the first table holds for every profile.
+    const tops = folders.map((folder) => settingsText(join(folder, "config.toml")).split(/^\s*\[/m)[0]);
+    const [, mode] = /^\s*sandbox_mode\s*=\s*["']([\w-]+)/m.exec(tops.join("\n")) ?? [];
+    return { hasOwnSandbox: mode !== "danger-full-access" };
+  },
 
   notes: () => [
     `Now ${TRUST}. Until then, and after any change to one, Codex skips it without a word.`,

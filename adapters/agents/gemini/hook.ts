@@ -1,7 +1,10 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
+import type { Wrapping } from "../hook/confinement.js";
 import { block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
-import { isOnlyGate } from "./launch.js";
+import type { Payload } from "../hook/payload.js";
+import { original, rewritten } from "../hook/rewrite.js";
+import { isOnlyGate, isSandboxOn } from "./launch.js";
 import { geminiRuns } from "./runs.js";
 import { actionOf, wouldPrompt } from "./tools.js";
 
@@ -18,7 +21,8 @@ export const geminiHook: HookDialect = {
     if (command) {
       // `cwd` is always the project's root.
       const cwd = resolve(command.cwd, payload.optional("tool_input.dir_path") ?? ".");
-      return beforeTool({ ...command, cwd }, command.cwd);
+      const call = beforeTool({ ...command, command: original(command.command), cwd }, command.cwd);
+      return { ...call, wrapping: wrappingOf(payload) };
     }
     const action = shellOnly ? undefined : actionOf(payload);
     if (!action) return SILENCE;
@@ -38,6 +42,18 @@ export const geminiHook: HookDialect = {
     return { event: "blocked", text: payload.optional("details.title") ?? payload.optional("message") };
   },
 };
+
+function wrappingOf(payload: Payload): Wrapping {
+  return {
+    hasOwnSandbox: isSandboxOn(payload.cwd()),
+    enforce(reply, handover) {
+      const command = rewritten(handover);
+      if (command === payload.required("tool_input.command")) return reply;
+      const input = { ...(payload.value("tool_input") as object), command };
+      return { ...reply, stdout: { ...reply.stdout, hookSpecificOutput: { tool_input: input } } };
+    },
+  };
+}
 
 function beforeTool(request: HookCall["request"], sessionDir: string): HookCall {
   return {

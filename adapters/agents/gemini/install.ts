@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { homeDir } from "../../../src/base/state-dir.js";
 import { FileDraft } from "../install/draft.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import type { HookedAgent } from "../install/hooked-agent.js";
 import type { Trouble } from "../install/installer.js";
 import { geminiHook } from "./hook.js";
-import { geminiDir } from "./launch.js";
+import { geminiDir, isSandboxOn } from "./launch.js";
 import { HOOKED_TOOLS } from "./tools.js";
 
 const HOOK_NAME = "sayso";
@@ -100,6 +101,10 @@ export const geminiAgent: HookedAgent = {
     if (loaded && left) return [["problem", `is beside policyPaths with ${loaded}, ${UNHOOKED}`]];
     return left ? [["warning", `was installed with ${left}, ${UNHOOKED}`]] : [];
   },
+
+  wrapping: (settings, { projectDir }) => ({
+    hasOwnSandbox: isSandboxOn(projectDir ?? homeDir()) || !!settings.get(["tools", "sandbox"]),
+  }),
 
   notes: () => [
     "Gemini CLI runs hooks only in folders that you have trusted, and none under --acp.",

@@ -33,7 +33,8 @@ export function guestDialect(guest: Guest): HookDialect {
       if (deed === "harmless") return guest.pass;
       const request = requestFor(deed, payload, guest.title);
       const allow = (answer: Answer): Reply => guest.allow(answer, pid);
-      return { request, allow, deny: guest.deny, stop: guest.deny, pass: guest.pass };
+      const wrapping = { obstacle: `sayso cannot confine the commands of ${guest.title}` };
+      return { request, wrapping, allow, deny: guest.deny, stop: guest.deny, pass: guest.pass };
     },
 
     report: (payload) => ({ event: payload.event("UserPromptSubmit", "Stop") === "Stop" ? "finished" : "started" }),

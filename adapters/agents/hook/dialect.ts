@@ -1,5 +1,6 @@
 import type { ActionRequest, Answer, CommandRequest, SessionReport } from "../../../src/protocol/posts.js";
 import type { RunStyle } from "../parking/run-style.js";
+import type { Wrapping } from "./confinement.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
 
@@ -14,6 +15,8 @@ export interface HookDialect {
   killsHooks?: boolean;
   /** How its headless runs are started. Without this, none is parked. */
   runs?: RunStyle;
+  /** The agent's process, where a hook line's `$PPID` can be another one. */
+  agentPid?(pid: number): number;
   /** If another program that reads this agent's settings has made the call: its dialect, and its input put in order. */
   guestOf?(payload: Payload): { dialect: HookDialect; payload: Payload } | undefined;
   /** What to ask the daemon, or the reply if there is nothing to ask. Throws on input that it does not understand. */
@@ -26,6 +29,8 @@ export type Report = Pick<SessionReport, "event" | "text">;
 
 export interface HookCall {
   request: CommandRequest | ActionRequest;
+  /** How its command is confined. Without this, it cannot be. */
+  wrapping?: Wrapping;
   /** Where to resume the session. Absent if it must not be parked. */
   sessionDir?: string;
   /** The answer has no `id` if no approver was involved. */

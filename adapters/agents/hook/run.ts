@@ -1,11 +1,15 @@
 import { writeSync } from "node:fs";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
+import { locateStateDir } from "../../../src/base/state-dir.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
 import type { Answer } from "../../../src/protocol/posts.js";
 import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
+import { findAgentProcess } from "../parking/agent-process.js";
 import type { ParkingPlan } from "../parking/plan.js";
 import { refusalFor } from "../refusal.js";
+import { enforcementFor } from "./confinement.js";
 import { block, DEADLINE_MARGIN_MS, type HookCall, type HookDialect, type Reply, SILENCE } from "./dialect.js";
+import { endTurn } from "./handover.js";
 import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
 import { type HookOptions, parseHookOptions } from "./options.js";
 import { Payload } from "./payload.js";
@@ -29,6 +33,7 @@ async function runReport(name: string, args: readonly string[]): Promise<void> {
     const { dialect, payload } = await readCall(dialectNamed(name));
     const report = dialect.report(payload);
     if (report) await sendReport(report, payload, name, options);
+    if (report?.event === "finished") endTurn(locateStateDir(options.stateDir), payload.optional("session_id"));
   } finally {
     done();
   }
@@ -41,7 +46,8 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
   process.on("uncaughtException", fail);
   try {
     const named = dialectNamed(name);
-    const options = parseHookOptions(args);
+    const given = parseHookOptions(args);
+    const options = { ...given, pid: named.agentPid?.(given.pid) ?? given.pid };
     if (options.withdraw) finish(await withdraw(options.withdraw, options.stateDir));
 
     // The client may be waiting for the daemon to come back, and would do so for longer than the agent waits.
@@ -103,9 +109,14 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
   const { name, dialect, options, leftMs, signal, interrupt, onRetry } = hook;
   const client = new SaysoClient({ stateDir: options.stateDir, configFile: options.configFile });
   const callId = newCallId();
-  const request = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
+  const asked = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
   const { parkAfterMs, pid } = options;
   const endsAt = Date.now() + leftMs;
+  // A hook line that was written by hand may name a shell that ends with the hook.
+  const ownerPid = (): number => findAgentProcess(pid, dialect.runs?.program ?? name)?.pid ?? pid;
+  const confinement = "command" in asked ? await enforcementFor(asked, call.wrapping, client, ownerPid) : undefined;
+  const enforce = (reply: Reply, answer: Answer): Reply => confinement?.enforce(reply, answer) ?? reply;
+  const request = { ...asked, ...confinement?.fields };
   const parking = await parkingOf(call, request.agent, client, hook);
   const park = parking?.park;
   const timeoutMs = call.openDialog ? 0 : Math.min(endsAt - Date.now(), (park && parkAfterMs) ?? leftMs);
@@ -117,12 +128,12 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
 
   let answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry });
   if (answer.status === "pending" && call.openDialog) {
-    if (answer.keyboard !== false) return call.openDialog(answer.id ?? "");
+    if (answer.keyboard !== false) return enforce(call.openDialog(answer.id ?? ""), answer);
     // Only approvers may decide this one, so the hook waits for the card after all.
     answer = await client.wait(request, { signal, timeoutMs: endsAt - Date.now(), onRetry });
   }
   if (answer.status === "passed") return call.pass ?? SILENCE;
-  if (answer.status === "allowed") return call.allow(answer);
+  if (answer.status === "allowed") return enforce(call.allow(answer), answer);
   if (answer.status !== "pending") return call.deny(answer.message);
   return park ? call.stop(answer.message) : call.deny(answer.message);
 }

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
 import * as z from "zod";
@@ -12,6 +12,7 @@ export class FileDraft {
   readonly saved: string | undefined;
   /** Undefined: no file. */
   text: string | undefined;
+  isProgram = false;
 
   constructor(readonly file: string) {
     this.saved = readTextFile(file, "config");
@@ -21,6 +22,10 @@ export class FileDraft {
   /** A file that is sayso's alone, and is replaced whole. */
   static of(file: string, text: string | undefined): FileDraft {
     return Object.assign(new FileDraft(file), { text });
+  }
+
+  static ofProgram(file: string, text: string): FileDraft {
+    return Object.assign(FileDraft.of(file, text), { isProgram: true });
   }
 
   /** The file as JSON, or an error with its line and column. */
@@ -86,10 +91,11 @@ function isEmpty(json: string, path: JSONPath): boolean {
 /** Writes the drafts that differ from their files, and names those files. */
 export function saveDrafts(drafts: readonly FileDraft[]): string[] {
   const changed = drafts.filter((draft) => draft.text !== draft.saved);
-  for (const { file, text } of changed) {
+  for (const { file, text, isProgram } of changed) {
     try {
       if (text === undefined) rmSync(file);
       else writeTextFile(file, text);
+      if (isProgram) chmodSync(file, 0o700);
     } catch (error) {
       throw new SaysoError("config_unwritable", `cannot write ${file}: ${messageOf(error)}`);
     }

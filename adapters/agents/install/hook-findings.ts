@@ -18,7 +18,7 @@ import {
   type HookedAgent,
   settingsOf,
 } from "./hooked-agent.js";
-import { type Finding, type InstallTarget, notConnected, type Trouble } from "./installer.js";
+import { type AgentWrapping, type Finding, type InstallTarget, notConnected, type Trouble } from "./installer.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -34,7 +34,7 @@ export async function inspectHooks(agent: HookedAgent, target: InstallTarget): P
       const subject = `${agent.title}'s hook in ${settings.file}`;
       const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
       if (entries.length > 1) faults.push(["problem", "is there more than once"]);
-      faults.push(...gapsOf(agent, first, settings), ...(agent.gaps?.(settings) ?? []));
+      faults.push(...gapsOf(agent, first, settings), ...(agent.gaps?.(settings, target) ?? []));
       const reinstall = [remedy, ...flagsOf(agent, first)].join(" ");
       const troubles = [
         ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
@@ -57,6 +57,16 @@ export function hasHook(agent: HookedAgent, target: InstallTarget): boolean {
   } catch {
     return true;
   }
+}
+
+/** Undefined if it has no hook. A project's hook comes before the user's. */
+export function checkWrapping(agent: HookedAgent, target: InstallTarget): AgentWrapping | undefined {
+  for (const projectDir of scopes(agent, target.projectDir).toReversed()) {
+    const settings = settingsOf(agent, projectDir);
+    const [entry] = findHooks(settings, agent.name, agent.event);
+    if (entry) return { agents: [entry.options().agent ?? agent.name], ...agent.wrapping(settings, target) };
+  }
+  return undefined;
 }
 
 /** The agent runs both hooks, and "allow once" releases only one of them. */

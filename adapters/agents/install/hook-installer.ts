@@ -6,7 +6,7 @@ import type { HookOptions } from "../hook/options.js";
 import { FileDraft, saveDrafts } from "./draft.js";
 import { findProgram } from "./find-program.js";
 import { HOOK_TIMEOUT_MS, REPORT_TIMEOUT_MS, writeHookCommand, writeReportCommand } from "./hook-command.js";
-import { doubleHooks, hasHook, inspectHooks } from "./hook-findings.js";
+import { checkWrapping, doubleHooks, hasHook, inspectHooks } from "./hook-findings.js";
 import {
   eventsOf,
   findHooks,
@@ -28,6 +28,7 @@ export function hookInstaller(agent: HookedAgent): Installer {
     install: (options) => install(agent, options),
     uninstall: (options) => uninstall(agent, options),
     inspect: (options) => inspectHooks(agent, options),
+    wrapping: (target) => checkWrapping(agent, target),
   };
 }
 
@@ -51,9 +52,12 @@ function install(agent: HookedAgent, options: InstallOptions): InstallResult {
   if (options.endNotice === false) config.set(["notices", "finished"], false);
 
   ensureStateDir(options.stateDir);
-  const changed = saveDrafts([config, ...others, settings, ...undone]);
+  const stale = undone.filter(({ file }) => !others.some((other) => other.file === file));
+  const changed = saveDrafts([config, ...others, settings, ...stale]);
+  const { trouble } = process.platform === "linux" ? agent.wrapping(settings, options) : {};
   const notes = [
     ...agent.notes(options),
+    ...(trouble ? [`Its commands cannot be confined, since ${trouble.message}: ${trouble.remedy}.`] : []),
     ...(options.projectDir
       ? [`${settings.file} now names paths on this machine: keep it out of version control.`]
       : []),

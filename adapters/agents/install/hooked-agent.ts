@@ -5,7 +5,7 @@ import type { SelfCommand } from "../../../src/config/versioned-path.js";
 import type { HookDialect } from "../hook/dialect.js";
 import { FileDraft } from "./draft.js";
 import { type HookCommand, readHookCommand } from "./hook-command.js";
-import type { Finding, InstallOptions, Trouble } from "./installer.js";
+import type { Finding, InstallOptions, InstallTarget, Trouble, WrappingCheck } from "./installer.js";
 
 /** What is wrong with a hook, in words that follow its name. */
 export type Fault = [level: Trouble["level"], text: string];
@@ -40,7 +40,9 @@ export interface HookedAgent {
   protect?(settings: FileDraft, options: InstallOptions): FileDraft[];
   unprotect?(settings: FileDraft, stateDir: string, userWide: boolean): FileDraft[];
   /** What `protect` would close, and is open. */
-  gaps?(settings: FileDraft): Fault[];
+  gaps?(settings: FileDraft, target: InstallTarget): Fault[];
+  /** Whether its commands can be confined, where these settings hold the hook. */
+  wrapping(settings: FileDraft, target: InstallTarget): WrappingCheck;
   notes(options: InstallOptions): string[];
   /** Why it would skip a hook that is in these settings. */
   obstacles(settings: FileDraft, projectDir: string | undefined): Promise<Finding[]>;

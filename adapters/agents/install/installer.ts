@@ -39,6 +39,19 @@ export interface Trouble {
 
 export type Finding = Trouble | { level: "ok"; message: string };
 
+/** Whether an agent's commands would be confined, on a machine that can confine. */
+export interface WrappingCheck {
+  /** sayso leaves them to the agent's own sandbox. */
+  hasOwnSandbox?: boolean;
+  /** Why they would run unconfined. */
+  trouble?: Omit<Trouble, "level">;
+}
+
+export interface AgentWrapping extends WrappingCheck {
+  /** The names that it asks as. */
+  agents: string[];
+}
+
 export interface Installer {
   /** As `sayso install` takes it. */
   name: string;
@@ -50,6 +63,8 @@ export interface Installer {
   install(options: InstallOptions): InstallResult;
   uninstall(options: InstallTarget): InstallResult;
   inspect(options: InstallTarget): Promise<Finding[]>;
+  /** Undefined if it is not connected. */
+  wrapping(target: InstallTarget): AgentWrapping | undefined;
 }
 
 /** The config file, if it is not where a requester would look by itself. One that uses a hub has to know. */

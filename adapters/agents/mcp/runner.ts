@@ -1,6 +1,10 @@
 import { statSync } from "node:fs";
+import { identify } from "../../../src/base/process.js";
+import { ciSession } from "../../../src/client/ci-session.js";
 import type { SaysoClient } from "../../../src/client/client.js";
-import type { CommandRequest } from "../../../src/protocol/posts.js";
+import { confining, noticeOnce } from "../../../src/client/confinement.js";
+import { startAllowed } from "../../../src/client/start.js";
+import type { Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { refusalFor } from "../refusal.js";
 import { RunningCommand } from "./running-command.js";
 
@@ -37,7 +41,9 @@ export class Runner {
     if (!job) {
       try {
         if (!statSync(request.cwd).isDirectory()) throw new Error(`${request.cwd} is not a directory`);
-        const { status, id, message } = await this.client.wait(request, { signal, timeoutMs: this.holdMs });
+        const fields = await confining(this.client.stateDir, inSession(request));
+        const answer = await this.client.wait({ ...request, ...fields }, { signal, timeoutMs: this.holdMs });
+        const { status, id, message } = answer;
         if (status === "pending") {
           return {
             status,
@@ -46,7 +52,9 @@ export class Runner {
           };
         }
         if (status !== "allowed") return { status, id, message };
-        job = this.start(request, limitMs);
+        job = this.start(request, answer, limitMs);
+        const notice = noticeOnce(this.client.stateDir, fields);
+        if (notice) job.add(`[sayso: ${notice}]\n`);
       } catch (error) {
         return { status: "error", message: refusalFor(error) };
       }
@@ -73,12 +81,22 @@ export class Runner {
     for (const job of this.running) job.kill();
   }
 
-  private start({ command, cwd }: CommandRequest, limitMs: number): RunningCommand {
-    const job = new RunningCommand(command, cwd, limitMs);
+  private start(request: CommandRequest, answer: Answer, limitMs: number): RunningCommand {
+    const child = startAllowed(this.client, inSession(request), answer, {
+      stdio: ["ignore", "pipe", "pipe"],
+      detached: true,
+      owner: identify(process.pid),
+    });
+    const job = new RunningCommand(child, request.cwd, limitMs);
     this.running.add(job);
     void job.done.then(() => this.running.delete(job));
     return job;
   }
+}
+
+/** Without a session from the client, this server's confined commands still share one network. */
+function inSession(request: CommandRequest): CommandRequest {
+  return { ...request, session: request.session ?? ciSession(process.env) ?? `mcp-${process.pid}` };
 }
 
 /** The job's exit status, or undefined if it is still running after `ms`. Cancelling the call kills it. */

@@ -1,5 +1,6 @@
+import type { ChildProcess } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { exitStatusOf, startBash } from "../../../src/base/bash.js";
+import { exitStatusOf } from "../../../src/base/bash.js";
 import { formatDuration } from "../../../src/base/duration.js";
 import { messageOf } from "../../../src/base/error.js";
 
@@ -17,8 +18,8 @@ export class RunningCommand {
   private dropped = 0;
   private group: number | undefined;
 
-  constructor(command: string, cwd: string, limitMs: number) {
-    const child = startBash(command, cwd, ["ignore", "pipe", "pipe"], { detached: true });
+  /** `child` leads a process group, and has pipes for its output. */
+  constructor(child: ChildProcess, cwd: string, limitMs: number) {
     this.group = child.pid;
     for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", (text) => this.add(text));
     const limit = setTimeout(() => {
@@ -49,7 +50,7 @@ export class RunningCommand {
     }
   }
 
-  private add(text: string): void {
+  add(text: string): void {
     const all = this.kept + text;
     this.kept = all.slice(-MAX_OUTPUT_CHARS);
     this.dropped += all.length - this.kept.length;

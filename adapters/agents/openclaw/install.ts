@@ -80,6 +80,11 @@ export const openclaw: Installer = {
     return { changed: [...changed, pluginDir()], notes };
   },
 
+  wrapping(target) {
+    if (!openclaw.isInstalled(target)) return undefined;
+    return { agents: [String(editableSettings()?.get([...ENTRY, "config", "agent"]) ?? "main")] };
+  },
+
   async inspect(options): Promise<Finding[]> {
     const settings = editableSettings();
     if (!openclaw.isInstalled(options)) return [notConnected(openclaw)];

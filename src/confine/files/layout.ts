@@ -3,6 +3,7 @@ import { isWithin, lineage, parentOf } from "../../paths/disk.js";
 import { repositoryMounts } from "../repository.js";
 import type { Environment, Setting } from "../setting.js";
 import { toolsFor } from "../tools/tools.js";
+import { showMasked } from "./agent-files.js";
 import { openByRules } from "./allow-rules.js";
 import { deniedBy, hiddenByRules } from "./deny-rules.js";
 import { linksTo, show } from "./links.js";
@@ -34,7 +35,7 @@ export async function layOut(setting: Setting): Promise<Layout> {
     ...(home === "/" ? [] : [{ kind: "blank", path: home } as const]),
     ...opened.mounts,
     ...tools.mounts,
-    ...(ticket.agentFiles ?? []).flatMap((path) => show("read", path)),
+    ...(ticket.agentFiles ?? []).flatMap(showMasked),
     ...profile.viewed.flatMap((tree) => treeMounts("read", tree)),
     ...profile.projects.flatMap((tree) => treeMounts("write", tree)),
     ...[setting.env.HOME, setting.env.PWD].flatMap((path) => (path && realPathOf(path) ? linksTo(path) : [])),
