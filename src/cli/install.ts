@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { AGENT_NAMES, findAgent } from "../../adapters/agents/agent-list.js";
 import { SaysoError } from "../base/error.js";
+import { findObstacle, isTurnedOff } from "../client/confinement.js";
 import { hubFile, usesHub } from "../client/hub-address.js";
 import { examples, locations } from "./options.js";
 import { selfCommand } from "./self.js";
@@ -49,6 +50,8 @@ async function install(name: string, { project, uninstall, ...flags }: Flags, co
   const target = { ...locations(command), self: selfCommand(), projectDir: project ? process.cwd() : undefined };
   const { changed, notes } = uninstall ? installer.uninstall(target) : installer.install({ ...target, ...flags });
   if (!uninstall && usesHub(target.stateDir) && !existsSync(hubFile(target.stateDir))) notes.push(JOIN_NOTE);
+  const { problem, remedy } = uninstall || isTurnedOff() ? {} : await findObstacle(target.stateDir);
+  if (problem) notes.push(`No command can be confined on this machine: ${[problem, remedy ?? []].flat().join("; ")}.`);
 
   const [ifChanged, ifUnchanged] = uninstall
     ? ["removed sayso", "sayso was not installed"]

@@ -68,6 +68,8 @@ export const claudeCode = hookInstaller({
     `${NO_SKILL_SHELL} is set to true in its settings, since the inline shell of a skill (!\`command\`) reaches no hook. To let that run unchecked, set it to false. --uninstall puts back what was there.`,
   ],
 
+  afterUninstall: "Restart any Claude Code session that is open, since it still looks for sayso's shell prefix.",
+
   async obstacles(settings) {
     if (settings.get(["disableAllHooks"]) !== true) return [];
     const message = `Claude Code runs no hooks: disableAllHooks is set in ${settings.file}`;

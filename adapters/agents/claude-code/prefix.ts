@@ -11,14 +11,18 @@ import { PREFIX_VARIABLE, prefixesDir, stateLine } from "./wrapping.js";
 
 const KEY = ["env", PREFIX_VARIABLE];
 
-/** Each settings file has its own, so that uninstalling from one leaves the others working. */
-const prefixOf = ({ file }: FileDraft): string => join(prefixesDir(), `prefix-${hash("sha256", file).slice(0, 8)}.sh`);
-const isOurs = (prefix: unknown): boolean => /\/sayso\/prefix-\w{8}\.sh$/.test(String(prefix));
+/** A project's settings have one of their own, so that uninstalling from one leaves the others working. */
+function prefixOf({ file }: FileDraft): string {
+  const suffix = dirname(file) === claudeDir() ? "" : `-${hash("sha256", file).slice(0, 8)}`;
+  return join(prefixesDir(), `prefix${suffix}.sh`);
+}
+
+const isOurs = (prefix: unknown): boolean => /\/sayso\/prefix(-\w{8})?\.sh$/.test(String(prefix));
 const bodyOf = ({ self: [, script] }: InstallTarget): string =>
   readFileSync(join(dirname(script), "prefix.sh"), "utf8");
 
 /** Why the prefix must not be set in these settings. Claude Code has only one, and the user's own stays. */
-export function prefixHindrance(settings: FileDraft): Omit<Trouble, "level"> | undefined {
+function prefixHindrance(settings: FileDraft): Omit<Trouble, "level"> | undefined {
   const places = [settings, new FileDraft(join(claudeDir(), "settings.json"))].map((one) => [one.file, one.get(KEY)]);
   const [place] = [...places, ["the environment", process.env[PREFIX_VARIABLE] || undefined]].flatMap(
     ([where, prefix]) => (prefix === undefined || isOurs(prefix) ? [] : [where]),

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { commandLineOf } from "../../../src/base/process.js";
-import { settingsText, switchIn } from "../hook/settings-text.js";
+import { settingIn, settingsText } from "../hook/settings-text.js";
 import { claudeDir } from "./dialog.js";
 
 const MANAGED = "/etc/claude-code/managed-settings.json";
@@ -20,7 +20,7 @@ export function isSandboxOn(projectDir: string, pid?: number): boolean {
   const texts = [managed, pid === undefined ? "" : givenSettings(pid, projectDir), ...others];
   // Without socat it runs commands as they are, with a warning.
   const hasSocat = (): boolean => (process.env.PATH ?? "").split(":").some((dir) => existsSync(join(dir, "socat")));
-  return switchIn(texts, "sandbox", "enabled") && hasSocat();
+  return settingIn(texts, "sandbox", "enabled") === true && hasSocat();
 }
 
 function givenSettings(pid: number, projectDir: string): string {

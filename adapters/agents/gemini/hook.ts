@@ -1,12 +1,11 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
-import type { Wrapping } from "../hook/confinement.js";
 import { block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
-import type { Payload } from "../hook/payload.js";
-import { original, rewritten } from "../hook/rewrite.js";
-import { isOnlyGate, isSandboxOn } from "./launch.js";
+import { original } from "../hook/rewrite.js";
+import { isOnlyGate } from "./launch.js";
 import { geminiRuns } from "./runs.js";
 import { actionOf, wouldPrompt } from "./tools.js";
+import { wrappingOf } from "./wrapping.js";
 
 const PLAN_WARNING =
   "Headless, leaving plan mode turns Gemini CLI's own approvals off: edits, fetches and tool calls then run unless a rule stops them.";
@@ -22,7 +21,7 @@ export const geminiHook: HookDialect = {
       // `cwd` is always the project's root.
       const cwd = resolve(command.cwd, payload.optional("tool_input.dir_path") ?? ".");
       const call = beforeTool({ ...command, command: original(command.command), cwd }, command.cwd);
-      return { ...call, wrapping: wrappingOf(payload) };
+      return { ...call, wrapping: wrappingOf(payload, pid) };
     }
     const action = shellOnly ? undefined : actionOf(payload);
     if (!action) return SILENCE;
@@ -42,18 +41,6 @@ export const geminiHook: HookDialect = {
     return { event: "blocked", text: payload.optional("details.title") ?? payload.optional("message") };
   },
 };
-
-function wrappingOf(payload: Payload): Wrapping {
-  return {
-    hasOwnSandbox: isSandboxOn(payload.cwd()),
-    enforce(reply, handover) {
-      const command = rewritten(handover);
-      if (command === payload.required("tool_input.command")) return reply;
-      const input = { ...(payload.value("tool_input") as object), command };
-      return { ...reply, stdout: { ...reply.stdout, hookSpecificOutput: { tool_input: input } } };
-    },
-  };
-}
 
 function beforeTool(request: HookCall["request"], sessionDir: string): HookCall {
   return {

@@ -1,13 +1,17 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { homeDir } from "../../../src/base/state-dir.js";
+import { quoteWords } from "../../../src/base/quote.js";
+import { callsDir } from "../hook/handover.js";
+import { STARTER } from "../hook/rewrite.js";
 import { FileDraft } from "../install/draft.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import type { HookedAgent } from "../install/hooked-agent.js";
 import type { Trouble } from "../install/installer.js";
 import { geminiHook } from "./hook.js";
-import { geminiDir, isSandboxOn } from "./launch.js";
+import { geminiDir } from "./launch.js";
 import { HOOKED_TOOLS } from "./tools.js";
+import { checkSettings, settingsOfProject } from "./wrapping.js";
 
 const HOOK_NAME = "sayso";
 const RESUME_ARGS = ["--resume", "{session}", "-p", "{message}"];
@@ -52,6 +56,7 @@ function policyFor(stateDir: string): string {
   // Gemini CLI drops a rule that has `?` after a group with `*` in it, hence the empty alternative.
   const name = basename(stateDir);
   const directory = name.startsWith(".") ? `(?:[^"]*/|)${literal(name)}` : literal(stateDir);
+  const starter = `${STARTER} ${quoteWords([`${callsDir(stateDir)}/`]).replace(/'$/, "")}`;
   return [
     "# Written by `sayso install gemini`: keeps the file tools out of sayso's state directory.",
     "[[rule]]",
@@ -59,6 +64,16 @@ function policyFor(stateDir: string): string {
     `argsPattern = ${JSON.stringify(`"(?:file_path|dir_path)":"${directory}["/]`)}`,
     'decision = "deny"',
     "priority = 999",
+    "",
+    "# A confined command is rewritten to a script that sayso's hook has made, `exit`, and the command itself. This allows",
+    "# the first two, so that the command alone decides whether Gemini CLI asks.",
+    "[[rule]]",
+    'toolName = "run_shell_command"',
+    `commandRegex = ${JSON.stringify(`(?:${literal(starter)}[\\w-][\\w.-]*'?|exit)"`)}`,
+    'decision = "allow"',
+    'modes = ["default", "autoEdit"]',
+    "interactive = true",
+    "priority = 0",
     "",
   ].join("\n");
 }
@@ -102,9 +117,11 @@ export const geminiAgent: HookedAgent = {
     return left ? [["warning", `was installed with ${left}, ${UNHOOKED}`]] : [];
   },
 
-  wrapping: (settings, { projectDir }) => ({
-    hasOwnSandbox: isSandboxOn(projectDir ?? homeDir()) || !!settings.get(["tools", "sandbox"]),
-  }),
+  wrapping(settings, { projectDir }) {
+    const { hasOwnSandbox, obstacle } = checkSettings(settingsOfProject(projectDir ?? homeDir()));
+    const trouble = obstacle ? { message: obstacle, remedy: "list run_shell_command there as a whole" } : undefined;
+    return { hasOwnSandbox: hasOwnSandbox || !!settings.get(["tools", "sandbox"]), trouble };
+  },
 
   notes: () => [
     "Gemini CLI runs hooks only in folders that you have trusted, and none under --acp.",

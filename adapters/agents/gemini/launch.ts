@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { commandLineOf } from "../../../src/base/process.js";
 import { homeDir } from "../../../src/base/state-dir.js";
-import { settingsText, switchIn } from "../hook/settings-text.js";
+import { settingsText } from "../hook/settings-text.js";
 
 /** The policies that turn Gemini CLI's own prompts off, beside sayso's script. */
 export const SHELL_POLICY = "gemini/sayso-shell.toml";
@@ -11,13 +11,6 @@ const ACTIONS_POLICY_NAME = "sayso-actions";
 
 export function geminiDir(): string {
   return join(process.env.GEMINI_CLI_HOME || homeDir(), ".gemini");
-}
-
-/** It sets SANDBOX when it runs in a container as a whole. */
-export function isSandboxOn(projectDir: string): boolean {
-  const system = process.env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || "/etc/gemini-cli/settings.json";
-  const files = [system, join(projectDir, ".gemini/settings.json"), join(geminiDir(), "settings.json")];
-  return !!process.env.SANDBOX || switchIn(files.map(settingsText), "security", "toolSandboxing");
 }
 
 /**

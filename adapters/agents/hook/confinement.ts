@@ -7,49 +7,63 @@ import type { Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import type { Reply } from "./dialect.js";
 import type { Handover } from "./handover.js";
 
-/** How an agent's command is put into confinement. */
-export interface Wrapping {
+/** What keeps sayso from confining one command, whatever the machine can do. */
+export interface WrappingLimits {
   /** The agent's own sandbox is on. sayso does not nest in it, and that is no loss of confinement. */
   hasOwnSandbox?: boolean;
-  /** Why this command cannot be wrapped, with the remedy if there is one. */
+  /** Why the command cannot be wrapped, with the remedy if there is one. */
   obstacle?: string;
+}
+
+/** How an agent's command is put into confinement. */
+export interface Wrapping extends WrappingLimits {
   /** The reply under which the command runs as the handover says. Throws if that cannot be arranged. */
   enforce?(reply: Reply, handover: Handover): Reply;
 }
 
-const OWN_SANDBOX = "the agent's own sandbox is on, and sayso does not nest in it";
+type AgentCommand = CommandRequest & { agent: string };
 
-export interface Enforcement {
-  /** The fields to post. */
-  fields: Confining;
-  /** Completes a reply that lets the command run, now or after a "Yes" at the keyboard. */
-  enforce(reply: Reply, answer: Answer): Reply;
-}
+/** One command, from its post to the answer that lets it run. */
+export class Enforcement {
+  private constructor(
+    private readonly request: AgentCommand,
+    private readonly office: TicketOffice,
+    /** The fields to post. */
+    readonly fields: Confining,
+    private readonly ofMachine: Confining = {},
+  ) {}
 
-export async function enforcementFor(
-  request: CommandRequest & { agent: string },
-  wrapping: Wrapping | undefined,
-  office: TicketOffice,
-  agentPid: () => number,
-): Promise<Enforcement> {
-  const { stateDir } = office;
-  const { obstacle, hasOwnSandbox, enforce } = wrapping ?? {};
-  const ofMachine = hasOwnSandbox ? undefined : await confining(stateDir, request);
-  const isBlocked = ofMachine?.canConfine && (obstacle !== undefined || !enforce);
-  const fields = isBlocked
-    ? withoutConfinement(stateDir, request.agent, obstacle)
-    : (ofMachine ?? { cannotConfine: OWN_SANDBOX });
-  const handoverOf = (answer: Answer): Handover => {
-    const [owner, ticket] = [identify(agentPid()), ticketFor(office, request, answer)];
-    return { stateDir, owner, request, ticket: ticket && { ...ticket, owner } };
-  };
-  return {
-    fields,
-    enforce(reply, answer) {
-      if (answer.confined && !fields.canConfine) throw new Error("it may run only confined, which cannot be done here");
-      const enforced = enforce?.(reply, handoverOf(answer)) ?? reply;
-      const notice = ofMachine && noticeOnce(stateDir, ofMachine);
-      return notice ? { ...enforced, stdout: { ...enforced.stdout, systemMessage: `sayso: ${notice}` } } : enforced;
-    },
-  };
+  static async of(request: AgentCommand, limits: WrappingLimits, office: TicketOffice): Promise<Enforcement> {
+    if (limits.hasOwnSandbox) {
+      const cannotConfine = "the agent's own sandbox is on, and sayso does not nest in it";
+      return new Enforcement(request, office, { cannotConfine });
+    }
+    const ofMachine = await confining(office.stateDir, request);
+    const isBlocked = ofMachine.canConfine && limits.obstacle !== undefined;
+    const fields = isBlocked ? withoutConfinement(office.stateDir, request.agent, limits.obstacle) : ofMachine;
+    return new Enforcement(request, office, fields, ofMachine);
+  }
+
+  /** For an answer that lets the command run, now or after a "Yes" at the keyboard. `pid` is the agent's process. */
+  handover(answer: Answer, pid: number): Handover {
+    const { request, office, fields } = this;
+    if (answer.confined && !fields.canConfine) throw new Error("it may run only confined, which cannot be done here");
+    const [owner, ticket] = [identify(pid), ticketFor(office, request, answer)];
+    return { stateDir: office.stateDir, owner, request, ticket: ticket && { ...ticket, owner } };
+  }
+
+  /** What to tell the person, the first time that this machine is found unable to confine. */
+  notice(): string | undefined {
+    const notice = noticeOnce(this.office.stateDir, this.ofMachine);
+    return notice && `sayso: ${notice}`;
+  }
+
+  /** The hook's reply to such an answer. All three agents show a `systemMessage` to the person. */
+  reply(reply: Reply, answer: Answer, { enforce }: Wrapping, pid: number): Reply {
+    const handover = this.handover(answer, pid);
+    if (handover.ticket && !enforce) throw new Error("it may run only confined, which this agent cannot do");
+    const enforced = enforce?.(reply, handover) ?? reply;
+    const systemMessage = this.notice();
+    return systemMessage ? { ...enforced, stdout: { ...enforced.stdout, systemMessage } } : enforced;
+  }
 }

@@ -4,10 +4,10 @@ import { locateStateDir } from "../../../src/base/state-dir.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
 import type { Answer } from "../../../src/protocol/posts.js";
 import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
-import { findAgentProcess } from "../parking/agent-process.js";
+import { ownerOf } from "../parking/agent-process.js";
 import type { ParkingPlan } from "../parking/plan.js";
 import { refusalFor } from "../refusal.js";
-import { enforcementFor } from "./confinement.js";
+import { Enforcement } from "./confinement.js";
 import { block, DEADLINE_MARGIN_MS, type HookCall, type HookDialect, type Reply, SILENCE } from "./dialect.js";
 import { endTurn } from "./handover.js";
 import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
@@ -112,10 +112,11 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
   const asked = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
   const { parkAfterMs, pid } = options;
   const endsAt = Date.now() + leftMs;
-  // A hook line that was written by hand may name a shell that ends with the hook.
-  const ownerPid = (): number => findAgentProcess(pid, dialect.runs?.program ?? name)?.pid ?? pid;
-  const confinement = "command" in asked ? await enforcementFor(asked, call.wrapping, client, ownerPid) : undefined;
-  const enforce = (reply: Reply, answer: Answer): Reply => confinement?.enforce(reply, answer) ?? reply;
+  const ownerPid = (): number => (dialect.runs && ownerOf(pid, dialect.runs.program)) ?? pid;
+  const { wrapping = { obstacle: "sayso cannot wrap this command" } } = call;
+  const confinement = "command" in asked ? await Enforcement.of(asked, wrapping, client) : undefined;
+  const enforce = (reply: Reply, answer: Answer): Reply =>
+    confinement?.reply(reply, answer, wrapping, ownerPid()) ?? reply;
   const request = { ...asked, ...confinement?.fields };
   const parking = await parkingOf(call, request.agent, client, hook);
   const park = parking?.park;

@@ -12,14 +12,16 @@ export function settingsText(file: string): string {
   }
 }
 
-/** Whether a switch is on in the first of these settings that has it. Settings that are not JSON have none. */
-export function switchIn(texts: readonly string[], section: string, key: string): boolean {
+/** A value from the first of these settings that has it. */
+export function settingIn(texts: readonly string[], section: string, key: string): unknown {
   const comments = /("(?:[^"\\]|\\.)*")|\/\/[^\n]*|\/\*.*?\*\//gs;
   for (const text of texts.filter((one) => one.includes(`"${section}"`))) {
     try {
       const value: unknown = JSON.parse(text.trim().replace(comments, "$1"))[section]?.[key];
-      if (typeof value === "boolean") return value;
-    } catch {}
+      if (value !== undefined) return value;
+    } catch {
+      // An agent takes nothing from settings that it cannot read.
+    }
   }
-  return false;
+  return undefined;
 }

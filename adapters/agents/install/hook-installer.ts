@@ -100,7 +100,10 @@ function uninstall(agent: HookedAgent, options: InstallTarget): InstallResult {
   for (const command of userWide ? resumeCommands(agent, options) : []) {
     removeResume(config, installed?.agent ?? agent.name, command);
   }
-  const notes = [`${agent.title} now follows only its own permission settings: check that they ask where you want.`];
+  const notes = [
+    `${agent.title} now follows only its own permission settings: check that they ask where you want.`,
+    ...(agent.afterUninstall ? [agent.afterUninstall] : []),
+  ];
   return { changed: saveDrafts([settings, ...others, config]), notes };
 }
 

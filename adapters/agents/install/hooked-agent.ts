@@ -44,6 +44,8 @@ export interface HookedAgent {
   /** Whether its commands can be confined, where these settings hold the hook. */
   wrapping(settings: FileDraft, target: InstallTarget): WrappingCheck;
   notes(options: InstallOptions): string[];
+  /** What is left to do by hand after uninstalling. */
+  afterUninstall?: string;
   /** Why it would skip a hook that is in these settings. */
   obstacles(settings: FileDraft, projectDir: string | undefined): Promise<Finding[]>;
 }

@@ -15,6 +15,8 @@ export interface CallContext {
 
 export type BlockedCall = { block: true; blockReason: string };
 
+export type RewrittenCall = { params: ToolCall["params"] };
+
 interface PluginSettings {
   stateDir?: string;
   configFile?: string;
@@ -24,6 +26,8 @@ interface PluginSettings {
 }
 
 interface HostConfig {
+  tools?: { exec?: { host?: string } };
+  plugins?: { entries?: Record<string, { enabled?: boolean }> };
   agents?: { defaults?: { cwd?: string }; entries?: Record<string, { cwd?: string }> };
 }
 
@@ -35,6 +39,8 @@ interface SessionKey {
 export interface SessionEntry {
   sessionId?: string;
   sessionStartedAt?: number;
+  agentHarnessId?: string;
+  execHost?: string;
   spawnedCwd?: string;
   spawnedWorkspaceDir?: string;
 }
@@ -42,7 +48,9 @@ export interface SessionEntry {
 export interface OpenClawHost {
   config: HostConfig;
   pluginConfig?: PluginSettings;
+  logger?: { warn(message: string): void };
   runtime: {
+    sandbox?: { resolveWorkspaceAuthority(of: SessionKey & { config: HostConfig }): { sandboxed: boolean } };
     agent: {
       resolveAgentWorkspaceDir(config: HostConfig, agentId: string): string;
       session: { getSessionEntry(key: SessionKey): SessionEntry | undefined };
@@ -50,8 +58,8 @@ export interface OpenClawHost {
   };
   on(
     event: "before_tool_call",
-    handler: (call: ToolCall, context: CallContext) => Promise<BlockedCall | undefined>,
-    options: { timeoutMs: number },
+    handler: (call: ToolCall, context: CallContext) => Promise<BlockedCall | RewrittenCall | undefined>,
+    options: { timeoutMs: number; priority: number },
   ): void;
   registerGatewayMethod(
     name: string,

@@ -82,7 +82,15 @@ export const openclaw: Installer = {
 
   wrapping(target) {
     if (!openclaw.isInstalled(target)) return undefined;
-    return { agents: [String(editableSettings()?.get([...ENTRY, "config", "agent"]) ?? "main")] };
+    const settings = editableSettings();
+    const named = settings?.get([...ENTRY, "config", "agent"]);
+    const agents = named ? [String(named)] : ["main", ...Object.keys(settings?.get(["agents", "entries"]) ?? {})];
+    const isOutdated = pluginFiles(target).some((file) => file.saved === undefined);
+    return {
+      agents,
+      hasOwnSandbox: settings?.get(["agents", "defaults", "sandbox", "mode"]) === "all",
+      trouble: isOutdated ? { message: "its plugin lacks the wrapper", remedy: "sayso install openclaw" } : undefined,
+    };
   },
 
   async inspect(options): Promise<Finding[]> {
@@ -152,6 +160,9 @@ function pluginFiles({ self: [, script] }: InstallTarget): FileDraft[] {
     "resume.js": built("resume.js"),
     // Through a hub, the plugin starts this to run resume.js, as a daemon otherwise would.
     "resumer.js": built("../resumer.js"),
+    // With these it confines commands.
+    "keeper.js": built("../keeper.js"),
+    "enter.sh": built("../enter.sh"),
     "package.json": json({ name: ID, version, type: "module", openclaw: { extensions: ["./plugin.js"] } }),
     "openclaw.plugin.json": json({
       id: ID,

@@ -3,22 +3,27 @@ import { MINUTE } from "../../../src/base/duration.js";
 import { quoteWords } from "../../../src/base/quote.js";
 import { expandHome, homeDir } from "../../../src/base/state-dir.js";
 import { SaysoClient } from "../../../src/client/client.js";
+import type { ActionRequest, Answer, CommandRequest } from "../../../src/protocol/posts.js";
+import { Enforcement } from "../hook/confinement.js";
 import { durationOption } from "../hook/options.js";
+import { original, rewritten } from "../hook/rewrite.js";
 import { refusalFor } from "../refusal.js";
-import type { BlockedCall, CallContext, OpenClawHost, SessionEntry, ToolCall } from "./host.js";
+import type { BlockedCall, CallContext, OpenClawHost, RewrittenCall, SessionEntry, ToolCall } from "./host.js";
 import { identify, SESSION_METHOD } from "./session.js";
 import { actionsOf } from "./tools.js";
+import { limitsOf } from "./wrapping.js";
 
 const HOOK_TIMEOUT_MS = 10 * MINUTE; // The most that OpenClaw allows.
 const LATEST_PARK_MS = 8 * MINUTE;
 const DEFAULT_PARK_MS = 2 * MINUTE; // The conversation is deaf while a call waits.
 const RECONNECT_MS = MINUTE;
+const PRIORITY = 1000; // Once another plugin has asked for approval, OpenClaw ignores a rewritten command.
 
 export default {
   id: "sayso",
   name: "sayso",
   register(host: OpenClawHost): void {
-    host.on("before_tool_call", (call, context) => gate(host, call, context), { timeoutMs: HOOK_TIMEOUT_MS });
+    host.on("before_tool_call", (call, context) => gate(host, call, context), { timeoutMs: HOOK_TIMEOUT_MS, priority: PRIORITY });
     host.registerGatewayMethod(
       SESSION_METHOD,
       ({ params: { agentId, sessionKey }, respond }) => {
@@ -33,7 +38,7 @@ export default {
   },
 };
 
-async function gate(host: OpenClawHost, call: ToolCall, context: CallContext): Promise<BlockedCall | undefined> {
+async function gate(host: OpenClawHost, call: ToolCall, context: CallContext): Promise<BlockedCall | RewrittenCall | undefined> {
   const { stateDir, configFile, agent, parkAfter, shellOnly } = host.pluginConfig ?? {};
   const isShell = call.toolName === "exec";
   // Code mode's `exec` runs JavaScript, and each tool call in it comes here by itself.
@@ -43,19 +48,31 @@ async function gate(host: OpenClawHost, call: ToolCall, context: CallContext): P
     const entry = sessionKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
     const origin = { ...identify(sessionKey, sessionId, entry?.sessionStartedAt), agent: agent ?? agentId };
     const cwd = defaultDirectory(host, agentId, entry);
-    // OpenClaw has no prompt for its other tools, so they are only screened.
-    const requests = isShell
-      ? [{ ...origin, command: commandOf(call), cwd: resolve(cwd, workdirOf(call)) }]
-      : actionsOf(call).map((action) => ({ ...origin, action, cwd: resolve(cwd), screen: true }));
+    const client = new SaysoClient({ stateDir, configFile });
     const parkAt = Date.now() + Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS);
-    for (const request of requests) {
-      const { status, message } = await new SaysoClient({ stateDir, configFile }).wait(request, {
+    const ask = (request: CommandRequest | ActionRequest): Promise<Answer> =>
+      client.wait(request, {
         signal: context.abortSignal,
         timeoutMs: parkAt - Date.now(),
         reconnectMs: RECONNECT_MS,
         // No pid, since the gateway stays up.
         park: { sessionDir: homeDir() },
       });
+    if (isShell) {
+      const request = { ...origin, command: commandOf(call), cwd: resolve(cwd, workdirOf(call)) };
+      const confinement = await Enforcement.of(request, limitsOf(host, call, { agentId, sessionKey }, entry), client);
+      const answer = await ask({ ...request, ...confinement.fields });
+      if (answer.status !== "allowed") return { block: true, blockReason: answer.message };
+      const notice = confinement.notice();
+      if (notice) host.logger?.warn(notice);
+      const handover = confinement.handover(answer, process.pid);
+      if (!handover.ticket && textOf(call) === call.params.command) return undefined;
+      // The call's variables are in the text now, and must not reach the shell that starts the wrapper.
+      return { params: { command: rewritten(handover), env: {} } };
+    }
+    // OpenClaw has no prompt for its other tools, so they are only screened.
+    for (const action of actionsOf(call)) {
+      const { status, message } = await ask({ ...origin, action, cwd: resolve(cwd), screen: true });
       if (status !== "allowed" && status !== "passed") return { block: true, blockReason: message };
     }
     return undefined;
@@ -70,10 +87,15 @@ function workdirOf({ params: { host, workdir = "" } }: ToolCall): string {
   return workdir.trim();
 }
 
-/** Variables can change what a command does, so they are written into the text that is judged and shown. */
-function commandOf({ params: { command, env } }: ToolCall): string {
+function textOf({ params: { command } }: ToolCall): string {
   if (typeof command !== "string" || command === "") throw new Error("the call holds no command");
-  const variables = Object.entries(env ?? {}).map(([name, value]) => {
+  return original(command);
+}
+
+/** Variables can change what a command does, so they are written into the text that is judged and shown. */
+function commandOf(call: ToolCall): string {
+  const command = textOf(call);
+  const variables = Object.entries(call.params.env ?? {}).map(([name, value]) => {
     if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error(`${JSON.stringify(name)} cannot name a variable`);
     return `${name}=${quoteWords([String(value)])}`;
   });

@@ -25,6 +25,15 @@ export function findAgentProcess(pid: number, program: string): AgentProcess | u
   return line.find(({ name }) => name !== undefined);
 }
 
+/** The process whose end ends what its confined commands left running. A hook's own shell ends far too soon for that. */
+export function ownerOf(pid: number, program: string): number | undefined {
+  try {
+    return process.platform === "linux" ? findAgentProcess(pid, program)?.pid : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function describe(pid: number): AgentProcess {
   const { words, isExact } = commandLineOf(pid);
   const first = basename(words[0] ?? "");

@@ -19,6 +19,7 @@ import { counted } from "../words.js";
 import { wrap } from "../wrap.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";
 import { checkChannels } from "./channels.js";
+import { checkConfinement } from "./confinement.js";
 import { checkDaemon, checkService } from "./daemon.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 import { checkListener } from "./listener.js";
@@ -54,11 +55,12 @@ async function examine(locations: Locations): Promise<Sections> {
   const modes = await guarded(() => checkModes(locations));
   const { config, finding: aboutConfig } = readConfig(locations);
   const hubInUse = await guarded(() => checkHub(locations, config ?? {}));
+  const confinement = await guarded(() => checkConfinement(locations));
   // Such a machine needs no daemon, chat or policy. A config that cannot be read does not say whether it is a hub too.
   if (config ? hasJoinedHub(locations) : usesHub(locations.stateDir)) {
     const hooks = await guarded(() => checkHooks(locations));
     const resumes = [...checkResumes(config ?? {}, locations), ...checkMachineAgents(locations, config ?? {})];
-    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes] };
+    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes], confinement };
   }
   const { hub } = config ?? {};
   const { policy, finding: aboutPolicy } = await readRules(locations);
@@ -74,6 +76,7 @@ async function examine(locations: Locations): Promise<Sections> {
       ...checkResumes(config ?? {}, locations),
       ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, isActive(daemon.health)))),
     ],
+    confinement,
     rules: policy
       ? await guarded(() =>
           orAllIsWell([...checkSettings(policy), ...checkRules(policy), ...checkVotes(policy, config)]),

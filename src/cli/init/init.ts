@@ -15,6 +15,7 @@ import { daemonHealth } from "../local-daemon.js";
 import { readOwnPolicy, withStorage } from "../storage/with-storage.js";
 import { agentNamed, offerAgents } from "./agents-step.js";
 import { setUpChat } from "./chat-step.js";
+import { reportConfinement } from "./confinement-step.js";
 import { Dialog } from "./dialog.js";
 import type { InitOptions, Setup } from "./options.js";
 import { installedService, locationArgs } from "./service.js";
@@ -36,6 +37,7 @@ export async function init(locations: Locations, options: InitOptions): Promise<
   loadConfig(locations, channelsSchema);
   const started = await offerService(setup);
   const unconnected = await offerAgents(setup);
+  await reportConfinement(setup);
   // Whoever has just taken the service need not be asked about restarting it.
   await offerRestart(started ? { ...setup, options: { ...options, service: true } } : setup);
   dialog.tell(await nextSteps(locations, unconnected));

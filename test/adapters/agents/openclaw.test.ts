@@ -9,6 +9,8 @@ const MAIN = { agentId: "main", sessionKey: "agent:main:main", sessionId: "id-1"
 
 async function setUp(...flags: string[]) {
   const box = scratch();
+  vi.stubEnv("SAYSO_CONFINE", "off");
+  onTestFinished(() => void vi.unstubAllEnvs());
   await box.sayso("install", "openclaw", ...flags);
   const { default: plugin } = await import(join(box.home, ".openclaw/extensions/sayso/plugin.js"));
   let handler;
@@ -86,7 +88,6 @@ test("with --shell-only, other tools pass unseen", async () => {
 test("another tool is stopped only by a rule that names it or what it does", async () => {
   const { box, daemon, exec } = await setUp();
   vi.stubEnv("HOME", box.home);
-  onTestFinished(() => void vi.unstubAllEnvs());
   const denylist = [
     { writes: "~/.ssh/**", reason: "no keys" },
     { tool: "tracker/*", reason: "no tracker" },
