@@ -16,6 +16,8 @@ export interface Script {
   tool?: ToolCall;
   /** Calls to make first, one in each turn. */
   before?: ToolCall[];
+  /** For other conversations, such as a subagent's. The first whose trigger has been shown is followed instead. */
+  others?: Script[];
 }
 
 /** On the OpenAI API, text is the input of a free-form tool, and an MCP tool is named within its `namespace`. */
@@ -115,7 +117,7 @@ const gemini = {
 };
 
 /** `turns` records what the model was shown in each call that offered it the agent's tools. */
-export async function startModel(script: Script) {
+export async function startModel(main: Script) {
   const turns: Shown[][] = [];
   let lastRequest = "";
   const server = createServer(async (request, response) => {
@@ -131,6 +133,7 @@ export async function startModel(script: Script) {
     const body = JSON.parse(raw);
     const history = api.history(body);
     if (api.hasTools(body)) turns.push(history);
+    const script = main.others?.find(({ trigger }) => history.some(({ text }) => trigger?.test(text ?? ""))) ?? main;
     const asked = history.findLastIndex(({ text }) => text !== undefined && (script.trigger ?? /./).test(text));
     const made = history.slice(asked + 1).filter(({ result }) => result !== undefined).length;
     const calls = [...(script.before ?? []), script.tool];

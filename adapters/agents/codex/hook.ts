@@ -34,7 +34,9 @@ export const codexHook: HookDialect = {
       if (command) {
         // PreToolUse has settled where it runs, and this event cannot rewrite it.
         const isWrapped = command.command !== given?.command;
-        const wrapping: Wrapping = isWrapped ? { enforce: (reply) => reply } : { obstacle: "it was not to run confined", ...sandboxOf(payload) };
+        const wrapping: Wrapping = isWrapped
+          ? { enforce: (reply) => reply }
+          : { obstacle: "it was not to run confined", ...sandboxOf(payload) };
         return { ...prompt({ ...command, unsandboxed: true, prompted: true }), wrapping };
       }
       const action = payload.unlessMalformed(actionOf);

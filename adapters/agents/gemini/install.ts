@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { homeDir } from "../../../src/base/state-dir.js";
 import { quoteWords } from "../../../src/base/quote.js";
+import { homeDir } from "../../../src/base/state-dir.js";
 import { callsDir } from "../hook/handover.js";
 import { STARTER } from "../hook/rewrite.js";
 import { FileDraft } from "../install/draft.js";

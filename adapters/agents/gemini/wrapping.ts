@@ -39,7 +39,9 @@ export function checkSettings(settings: readonly string[]): Wrapping {
   if (process.env.SANDBOX || settingIn(settings, "security", "toolSandboxing") === true) return { hasOwnSandbox: true };
   const core = toolsIn(settings, "core");
   const isNarrow = core.some((tool) => PART_OF_SHELL.test(tool)) && !core.some((tool) => WHOLE_SHELL.test(tool));
-  return isNarrow ? { obstacle: "tools.core in Gemini CLI's settings lists commands, and so refuses sayso's wrapper" } : {};
+  return isNarrow
+    ? { obstacle: "tools.core in Gemini CLI's settings lists commands, and so refuses sayso's wrapper" }
+    : {};
 }
 
 const toolsIn = (settings: readonly string[], list: string): string[] =>

@@ -23,7 +23,10 @@ export default {
   id: "sayso",
   name: "sayso",
   register(host: OpenClawHost): void {
-    host.on("before_tool_call", (call, context) => gate(host, call, context), { timeoutMs: HOOK_TIMEOUT_MS, priority: PRIORITY });
+    host.on("before_tool_call", (call, context) => gate(host, call, context), {
+      timeoutMs: HOOK_TIMEOUT_MS,
+      priority: PRIORITY,
+    });
     host.registerGatewayMethod(
       SESSION_METHOD,
       ({ params: { agentId, sessionKey }, respond }) => {
@@ -38,7 +41,11 @@ export default {
   },
 };
 
-async function gate(host: OpenClawHost, call: ToolCall, context: CallContext): Promise<BlockedCall | RewrittenCall | undefined> {
+async function gate(
+  host: OpenClawHost,
+  call: ToolCall,
+  context: CallContext,
+): Promise<BlockedCall | RewrittenCall | undefined> {
   const { stateDir, configFile, agent, parkAfter, shellOnly } = host.pluginConfig ?? {};
   const isShell = call.toolName === "exec";
   // Code mode's `exec` runs JavaScript, and each tool call in it comes here by itself.

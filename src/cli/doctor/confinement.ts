@@ -21,7 +21,9 @@ export async function checkConfinement(locations: Locations): Promise<Finding[]>
     const trouble = cause ? { message: "this machine cannot confine", remedy } : wrapping.trouble;
     if (!trouble) return [ok(`${title}'s commands run confined`)];
     if (wrapping.agents.some((agent) => withoutConfinement(stateDir, agent).hasConfined)) {
-      return [problem(`${title} now asks about every command that it would confine: ${trouble.message}`, trouble.remedy)];
+      return [
+        problem(`${title} now asks about every command that it would confine: ${trouble.message}`, trouble.remedy),
+      ];
     }
     // The machine's own finding has the remedy.
     return cause ? [] : [warning(`${title}'s commands run unconfined: ${trouble.message}`, trouble.remedy)];

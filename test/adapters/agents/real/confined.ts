@@ -1,6 +1,7 @@
 // A real agent whose commands are really confined.
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { expect } from "vitest";
 import type { AgentName } from "../recorded.js";
 import { type Stage, stage } from "./stage.js";
 
@@ -21,6 +22,7 @@ const SHELL_CALLS: Record<AgentName, (command: string, more?: object) => Call> =
 export function furnish(box: Stage["box"]) {
   delete box.env.SAYSO_CONFINE;
   box.env.SHELL = "/bin/bash";
+  box.env.PATH += `:${dirname(process.execPath)}`;
   execFileSync("git", ["init", "-q", box.project]);
   box.write("diary.txt", `${SECRET}\n`);
   box.write(join(box.project, "pry.sh"), "cat ~/diary.txt\n");
@@ -29,6 +31,13 @@ export function furnish(box: Stage["box"]) {
 export const trusting = (project: string) => ({
   agents: { "*": { allowlist: [{ impact: "look" }, { impact: "work", within: project, confined: true }] } },
 });
+
+/** Resolves once no process is left that has the scratch directory in its command line, as the keeper and all its helpers do. */
+export function nothingLeft({ root }: Stage["box"], ...more: string[]) {
+  const lines = () => execFileSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" }).split("\n");
+  const left = () => lines().filter((line) => [`${root}/home/.sayso`, ...more].some((mark) => line.includes(mark)));
+  return expect.poll(left, { timeout: 60_000, interval: 250 }).toEqual([]);
+}
 
 /** Its project is trusted, confined, and its daemon runs. */
 export async function confinedStage(name: AgentName) {

@@ -7,6 +7,7 @@ import { DistantHub, processesOf } from "../../../support/remote-machine.js";
 import { waitFor } from "../../../support/wait.js";
 import type { AgentName } from "../recorded.js";
 import { scratch } from "../scratch.js";
+import { furnish, NOTE, PRY, SECRET, trusting } from "./confined.js";
 import { PINNED } from "./pinned.js";
 import { PROGRAMS } from "./programs.js";
 import { COMMAND, PROMPT } from "./stage.js";
@@ -35,6 +36,7 @@ async function remoteStage(name: AgentName, ...installFlags: string[]) {
   return {
     hub,
     laptop,
+    box,
     model,
     script,
     headless(env = {}, ...flags: string[]) {
@@ -75,6 +77,17 @@ test("a run that is resumed on its own machine keeps its restrictions", async ()
   await allow();
   await waitFor(() => processesOf(laptop, "resumer.js").length === 0, 100_000);
   expect(laptop.read("ran.txt")).toBe("");
+});
+
+test("under a hub, a command runs confined on its own machine", async () => {
+  const { hub, laptop, box, model, script, headless } = await remoteStage("claude-code");
+  furnish(box);
+  hub.writePolicy(trusting(laptop.project));
+  script.command = PRY;
+  await headless();
+  const shown = JSON.stringify(model.turns.at(-1));
+  expect([shown.includes(SECRET), shown]).toEqual([false, expect.stringContaining(NOTE)]);
+  expect(await hub.audit("--outcome", "allowed")).toMatchObject([{ machine: "laptop", command: PRY, confined: true }]);
 });
 
 test("on GitHub Actions, Gemini CLI hides the variables from its hook, and runs nothing until the machine has joined", async () => {

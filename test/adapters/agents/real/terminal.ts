@@ -35,6 +35,12 @@ export function runInTerminal({ box, launcher, idle }: Stage, ...args: string[])
     screen,
     close,
     shows: (text: string) => waitFor(() => screen().includes(text)),
+    press: (key: string) => tmux("send-keys", key),
+    /** Types text, and waits for what that puts on the screen. */
+    type(text: string, shown: string) {
+      tmux("send-keys", "-l", text);
+      return waitFor(() => screen().includes(shown));
+    },
     /** Claude Code ignores keys for a moment after a dialog opens. */
     answer: (key: string, dialog = DIALOG) =>
       expect
