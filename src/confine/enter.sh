@@ -15,9 +15,18 @@ fail() {
 # The keeper links `keeper` to its own end of the pipe `door`, so the two are one file only while it lives.
 is_kept() { [[ $home/keeper -ef $home/door ]]; }
 
+# An agent may hand its command a pipe, and wait for that to close. The keeper outlives the command, so it takes none.
+close_inherited() {
+  local fd
+  for fd in /proc/self/fd/*; do
+    fd=${fd##*/}
+    ((fd < 3 || fd == 255)) || exec {fd}>&-
+  done
+}
+
 start_keeper() {
-  read -r < <(cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" "$keeper" serve "${home%/confine}" \
-    </dev/null 2>>"$home/keeper.log" 8>&- 9>&-)
+  read -r < <(close_inherited; cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" "$keeper" serve "${home%/confine}" \
+    </dev/null 2>>"$home/keeper.log")
 }
 
 await_keeper() {
