@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { MINUTE, SECOND } from "../base/duration.js";
 import { identify, isAlive } from "../base/process.js";
 import { confineDir, jobsLink, type Ticket } from "../protocol/ticket.js";
+import { preambleOf } from "./files/agent-files.js";
 import { layOut } from "./files/layout.js";
 import { mountAround, showsHost } from "./files/mounts.js";
 import type { Room } from "./files/room.js";
@@ -12,7 +13,7 @@ import { launchLine } from "./launch.js";
 import { Namespaces } from "./namespaces.js";
 import type { Caller } from "./network/callers.js";
 import { Network } from "./network/network.js";
-import { noteAfter } from "./notes.js";
+import { NO_VERDICT, noteAfter } from "./notes.js";
 import { seccompFilter } from "./seccomp.js";
 import type { Setting } from "./setting.js";
 import { Sweeper } from "./sweep/sweeper.js";
@@ -83,7 +84,7 @@ export class ConfinedSession {
     const refusals: string[] = [];
     const wrapper = identify(pid);
     const room = await this.sweeper.enter(wrapper, setting, layout, refusals);
-    const env = { ...withoutSecrets(setting.env), ...layout.env, SAYSO_CONFINED: "1" };
+    const env = { ...withoutSecrets(setting.env), ...layout.env, ...preambleOf(setting.ticket), SAYSO_CONFINED: "1" };
     const caller = await this.network.enter(setting);
     Object.assign(env, this.network.variables(caller, env));
     const optionsFile = join(this.directory, `options-${pid}`);
@@ -107,7 +108,8 @@ export class ConfinedSession {
     this.markJobs(this.runs.size > 0 || this.namespaces.processes().length > 0);
     this.busyAt = Date.now();
     const onNetwork = await this.network.leave(run.caller, status !== 0);
-    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : run.warnings)], onNetwork);
+    const warnings = [...run.warnings, ...(run.setting.ticket.hasNoVerdict ? [NO_VERDICT] : [])];
+    return noteAfter(status, run.setting.profile, [...run.refusals, ...(status === 0 ? [] : warnings)], onNetwork);
   }
 
   /** Is called a few times a second. False when the session is over. */

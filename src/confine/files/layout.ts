@@ -5,6 +5,7 @@ import type { Environment, Setting } from "../setting.js";
 import { workplaceMounts } from "../sweep/agent-places.js";
 import { withFixedMountPoints } from "../tools/own-directories.js";
 import { missedBy, toolsFor } from "../tools/tools.js";
+import { showMasked } from "./agent-files.js";
 import { openByRules } from "./allow-rules.js";
 import { deniedBy, hiddenByRules } from "./deny-rules.js";
 import { linksTo, show } from "./links.js";
@@ -34,7 +35,7 @@ export async function layOut(setting: Setting): Promise<Layout> {
     ...profile.scratch.flatMap((directory) => show("write", directory)).filter(({ path }) => path !== home),
     ...(home === "/" ? [] : [{ kind: "blank", path: home } as const]),
     ...opened.mounts,
-    ...(ticket.agentFiles ?? []).flatMap((path) => show("read", path)),
+    ...(ticket.agentFiles ?? []).flatMap(showMasked),
     ...profile.viewed.flatMap((tree) => treeMounts("read", tree)),
     ...profile.projects.flatMap((tree) => treeMounts("write", tree)),
     ...profile.projects.filter((tree) => realPathOf(tree) === tree).flatMap(workplaceMounts),
