@@ -19,6 +19,7 @@ import { counted } from "../words.js";
 import { wrap } from "../wrap.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";
 import { checkChannels } from "./channels.js";
+import { checkConfinement } from "./confinement.js";
 import { checkDaemon, checkService } from "./daemon.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 import { checkListener } from "./listener.js";
@@ -55,12 +56,13 @@ async function examine(locations: Locations): Promise<Sections> {
   const modes = await guarded(() => checkModes(locations));
   const { config, finding: aboutConfig } = readConfig(locations);
   const hubInUse = await guarded(() => checkHub(locations, config ?? {}));
+  const confinement = await guarded(() => checkConfinement(locations));
   const undo = await guarded(() => checkSnapshots(locations));
   // Such a machine needs no daemon, chat or policy. A config that cannot be read does not say whether it is a hub too.
   if (config ? hasJoinedHub(locations) : usesHub(locations.stateDir)) {
     const hooks = await guarded(() => checkHooks(locations));
     const resumes = [...checkResumes(config ?? {}, locations), ...checkMachineAgents(locations, config ?? {})];
-    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes], undo };
+    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes], confinement, undo };
   }
   const { hub } = config ?? {};
   const { policy, finding: aboutPolicy } = await readRules(locations);
@@ -76,6 +78,7 @@ async function examine(locations: Locations): Promise<Sections> {
       ...checkResumes(config ?? {}, locations),
       ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, isActive(daemon.health)))),
     ],
+    confinement,
     undo,
     rules: policy
       ? await guarded(() =>
