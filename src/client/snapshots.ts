@@ -4,7 +4,9 @@ import { GapsWanted } from "../protocol/snapshots.js";
 import type { StepNews, StepStart } from "../snapshots/recorder.js";
 import { areTurnedOff, openSteps, type SnapshotPlaces, type StepOwner, troubleAt } from "../snapshots/standing.js";
 
-export interface SnapshotOptions extends Pick<StepStart, "call" | "pid" | "waits" | "repeats" | "by"> {
+export interface SnapshotOptions extends Pick<StepStart, "call" | "waits" | "repeats" | "by"> {
+  /** The process that will say when the step has ended, if that is not this one. */
+  pid?(): number;
   /** Tells the user, once, that snapshots fail or leave files out. Default: a warning of the process. */
   onNotice?(text: string): void;
 }
@@ -56,9 +58,9 @@ export async function takeSnapshot(
   const { agent, session } = request;
   const tool = "action" in request && request.action.type === "tool" ? `the tool ${request.action.name}` : undefined;
   const label = "command" in request ? request.command : tool;
-  const { onNotice = process.emitWarning, ...rest } = options;
+  const { onNotice = process.emitWarning, pid, ...rest } = options;
   const { beginStep } = await recorder();
-  const { notice, ...snapshot } = await beginStep(stateDir, { agent, session, label, changes, ...rest });
+  const { notice, ...snapshot } = await beginStep(stateDir, { agent, session, label, changes, pid: pid?.(), ...rest });
   if (notice) onNotice(notice);
   return { ...answer, snapshot };
 }

@@ -64,6 +64,10 @@ const partsOf = (...parts: (string | undefined)[]): string =>
 export const openName = ({ agent = "main", session, call }: StepOwner, id: string, waits = false): string =>
   partsOf(agent, session, call, waits ? "waits" : "") + id;
 
+/** How the paths of an agent's open steps begin. */
+export const openPrefixOf = (stateDir: string, agent: string): string =>
+  join(snapshotsPath(stateDir, "open"), partsOf(agent));
+
 /** The files of the open steps with this id, or of this owner. Without a call, those of the whole session. */
 export function openSteps(stateDir: string, which: StepOwner & { id?: string }): string[] {
   const { agent = "main", session, call, id } = which;

@@ -30,6 +30,8 @@ export const claudeCode = hookInstaller({
   promptEvent: "PermissionRequest",
   hasLiveDialog: true,
   reportEvents: ["UserPromptSubmit", "Stop", "StopFailure", "Notification", "Elicitation"],
+  afterEvents: ["PostToolUse", "PostToolUseFailure"],
+  editTools: "Edit|MultiEdit|Write|NotebookEdit|mcp__.*",
   // The last is Cursor's. Its other tools and those of Copilot CLI are why the hook is otherwise called for every tool.
   shellTools: ["Bash", "PowerShell", "Monitor", "Shell"],
   timeoutUnitMs: SECOND,

@@ -100,6 +100,11 @@ if ! take_apart; then
 fi
 
 session=${CLAUDE_CODE_SESSION_ID//[!A-Za-z0-9_-]/_}
+# The snapshot for a command that waited at the dialog is taken again, since the project may have changed meanwhile.
+for step in "$state"/snapshots/open/*,"$session",*,waits,*; do
+  [[ -e $step ]] || continue
+  "$node" "${wrapper%/*}/sayso.cjs" hook claude-code --state-dir "$state" --report <<<"{\"sayso_step\":\"${step##*,}\"}"
+done >/dev/null 2>&1
 if ! take_verdict; then
   # Claude Code's own sandbox hides the verdicts, and sayso does not nest in it.
   [[ $SANDBOX_RUNTIME || $SAYSO_CONFINE == off ]] || ! has_ever_confined || was_typed || make_least_ticket

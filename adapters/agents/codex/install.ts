@@ -16,6 +16,7 @@ const codexDir = (): string => process.env.CODEX_HOME || join(homeDir(), ".codex
 /** What is lost with the hook that Codex lists under this key, which names its event. */
 function lossOf(key: string | undefined): string {
   const isGate = key === undefined || key.includes(":pre_tool_use:");
+  if (key?.includes(":post_tool_use:")) return "sayso undo tells a command's changes from yours only by the turn";
   return isGate ? "commands run without asking" : "some of its prompts or turns reach no chat";
 }
 
@@ -31,6 +32,8 @@ export const codex = hookInstaller({
   event: "PreToolUse",
   promptEvent: "PermissionRequest",
   reportEvents: ["UserPromptSubmit", "Stop"],
+  afterEvents: ["PostToolUse"],
+  editTools: "apply_patch|mcp__.*",
   shellTools: ["Bash"],
   actionTools: SCREENED_TOOLS,
   timeoutUnitMs: SECOND,

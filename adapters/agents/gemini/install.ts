@@ -97,6 +97,8 @@ export const geminiAgent: HookedAgent = {
   settingsName: "settings.json",
   event: "BeforeTool",
   reportEvents: ["BeforeAgent", "AfterAgent", "Notification"],
+  afterEvents: ["AfterTool"],
+  editTools: "replace|write_file|mcp_.*",
   shellTools: ["run_shell_command"],
   actionTools: HOOKED_TOOLS,
   timeoutUnitMs: 1,

@@ -2,6 +2,7 @@ import { writeSync } from "node:fs";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
+import { type SnapshotOptions, takeSnapshot } from "../../../src/client/snapshots.js";
 import type { Answer } from "../../../src/protocol/posts.js";
 import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
 import { ownerOf } from "../parking/agent-process.js";
@@ -14,6 +15,7 @@ import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
 import { type HookOptions, parseHookOptions } from "./options.js";
 import { Payload } from "./payload.js";
 import { REPORT_WITHIN_MS, sendReport } from "./report.js";
+import { followEvent, isAboutStep, snapshotOptions, withNotices } from "./snapshots.js";
 
 /** How long the last call to the daemon may take, after the deadline or an interruption. */
 const LAST_CALL_MS = 3000;
@@ -27,13 +29,16 @@ export function runHook([name = "", ...args]: readonly string[]): Promise<void> 
 async function runReport(name: string, args: readonly string[]): Promise<void> {
   const done = (): never => finish(SILENCE);
   process.on("uncaughtException", done);
-  setTimeout(done, REPORT_WITHIN_MS);
+  const timer = setTimeout(done, REPORT_WITHIN_MS);
   try {
     const options = parseHookOptions(args);
     const { dialect, payload } = await readCall(dialectNamed(name));
-    const report = dialect.report(payload);
+    // From here on, the report and a snapshot each keep their own time.
+    clearTimeout(timer);
+    const report = isAboutStep(payload) ? undefined : dialect.report(payload);
     if (report) await sendReport(report, payload, name, options);
     if (report?.event === "finished") endTurn(locateStateDir(options.stateDir), payload.optional("session_id"));
+    await followEvent(payload, report, name, options);
   } finally {
     done();
   }
@@ -77,7 +82,9 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     };
     onSignals(interrupt);
     const leftMs = deadlineMs - process.uptime() * 1000;
-    finish(await decide(call, { name, dialect, options, leftMs, signal: interruption.signal, interrupt, onRetry }));
+    const notices: string[] = [];
+    const hook = { name, dialect, options, leftMs, signal: interruption.signal, interrupt, onRetry };
+    finish(withNotices(await decide(call, { ...hook, snapshot: snapshotOptions(payload, notices) }), notices));
   } catch (error) {
     fail(error);
   }
@@ -101,6 +108,7 @@ interface Hook {
   options: HookOptions;
   leftMs: number;
   signal: AbortSignal;
+  snapshot: SnapshotOptions;
   interrupt(cause: string): void;
   onRetry(error: unknown): void;
 }
@@ -127,11 +135,16 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
     if (dialect.killsHooks) runIfKilled(["hook", name, "--state-dir", client.stateDir, `--withdraw=${id}:${callId}`]);
   };
 
-  let answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry });
+  const snapshot = { ...hook.snapshot, pid: ownerPid, by: endsAt + LAST_CALL_MS / 2 };
+  let answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry, snapshot });
   if (answer.status === "pending" && call.openDialog) {
-    if (answer.keyboard !== false) return enforce(call.openDialog(answer.id ?? ""), answer);
+    if (answer.keyboard !== false) {
+      // No hook is called between a "Yes" at the keyboard and what that allows.
+      await takeSnapshot(client.stateDir, request, answer, { ...snapshot, waits: "command" in request });
+      return enforce(call.openDialog(answer.id ?? ""), answer);
+    }
     // Only approvers may decide this one, so the hook waits for the card after all.
-    answer = await client.wait(request, { signal, timeoutMs: endsAt - Date.now(), onRetry });
+    answer = await client.wait(request, { signal, timeoutMs: endsAt - Date.now(), onRetry, snapshot });
   }
   if (answer.status === "passed") return call.pass ?? SILENCE;
   if (answer.status === "allowed") return enforce(call.allow(answer), answer);

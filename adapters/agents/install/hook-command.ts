@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { DAY, HOUR, SECOND } from "../../../src/base/duration.js";
 import { quoteWords } from "../../../src/base/quote.js";
 import { SEARCH_END, type SelfCommand, searchScript } from "../../../src/config/versioned-path.js";
+import { openPrefixOf } from "../../../src/snapshots/standing.js";
 import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
 import { type InstallOptions, unusualConfig } from "./installer.js";
 
@@ -12,6 +13,9 @@ export const REPORT_TIMEOUT_MS = 10 * SECOND;
 
 /** Agents run the command when a hook is killed or cannot start. This turns every such failure into a block. */
 const GUARD = `|| /bin/sh -c 'echo "Blocked by the sayso hook." >&2; exit 2'`;
+
+/** Succeeds if any file's path begins with the next word. */
+const ANY_FILE = `/bin/sh -c 'set -- "$0"*; [ -e "$1" ]'`;
 
 export interface HookCommand {
   /** The words before `hook` that name files: node and the script, or a `sayso` to be found on PATH. */
@@ -40,6 +44,12 @@ export function writeReportCommand(name: string, options: InstallOptions): strin
   return `${callsOf(name, options, {}, ["--report"])} || exit 0`;
 }
 
+/** The shell line for an event after a tool. It starts Node only if a snapshot is owed, so a look does not pay for that. */
+export function writeAfterCommand(name: string, options: InstallOptions): string {
+  const open = openPrefixOf(options.stateDir, options.agent ?? name);
+  return `${ANY_FILE} ${quoteWords([open])} || exit 0; ${writeReportCommand(name, options)}`;
+}
+
 function callsOf(
   name: string,
   { stateDir, agent, self }: InstallOptions,
@@ -65,7 +75,7 @@ function afterRemoval(self: SelfCommand): string[][] {
 
 /** Recognises sayso's hook, whether installed or written by hand. */
 export function readHookCommand(name: string, line: string): HookCommand | undefined {
-  const all = splitWords(line);
+  const all = splitWords(line.startsWith(ANY_FILE) ? line.replace(/^.*? \|\| exit 0; /s, "") : line);
   const end = all.findIndex((word) => /^(\|\||&&|;|\d?>)/.test(word));
   const words = end < 0 ? all : all.slice(0, end);
   const at = words.findIndex((word) => /^sayso(\.cjs)?$/.test(basename(word)));

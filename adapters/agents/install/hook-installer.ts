@@ -5,7 +5,13 @@ import { ensureStateDir } from "../../../src/config/state.js";
 import type { HookOptions } from "../hook/options.js";
 import { FileDraft, saveDrafts } from "./draft.js";
 import { findProgram } from "./find-program.js";
-import { HOOK_TIMEOUT_MS, REPORT_TIMEOUT_MS, writeHookCommand, writeReportCommand } from "./hook-command.js";
+import {
+  HOOK_TIMEOUT_MS,
+  REPORT_TIMEOUT_MS,
+  writeAfterCommand,
+  writeHookCommand,
+  writeReportCommand,
+} from "./hook-command.js";
 import { checkWrapping, doubleHooks, hasHook, inspectHooks } from "./hook-findings.js";
 import {
   eventsOf,
@@ -73,6 +79,10 @@ function hooksFor(agent: HookedAgent, options: InstallOptions): Map<string, { ma
   const command = writeHookCommand(name, options, keyboard);
   const hook = { type: "command", command, timeout: HOOK_TIMEOUT_MS / timeoutUnitMs, ...agent.fields };
   const hooks = new Map<string, { matcher?: string; hook: object }>();
+  const timeout = REPORT_TIMEOUT_MS / timeoutUnitMs;
+  const after = { type: "command", command: writeAfterCommand(name, options), timeout };
+  const changing = `^(${[...shellTools, ...(options.shellOnly ? [] : [agent.editTools])].join("|")})$`;
+  for (const afterEvent of agent.afterEvents) hooks.set(afterEvent, { matcher: changing, hook: after });
   if (options.shellOnly) {
     const matcher = shellTools.join("|");
     hooks.set(event, { matcher, hook });
@@ -82,7 +92,6 @@ function hooksFor(agent: HookedAgent, options: InstallOptions): Map<string, { ma
   hooks.set(event, { matcher: toolMatcher(agent), hook });
   // The hook itself leaves a prompt for a tool that it does not know to the agent.
   if (promptEvent) hooks.set(promptEvent, { matcher: "*", hook });
-  const timeout = REPORT_TIMEOUT_MS / timeoutUnitMs;
   const report = { type: "command", command: writeReportCommand(name, options), timeout };
   for (const reportEvent of agent.reportEvents) hooks.set(reportEvent, { hook: report });
   return hooks;

@@ -29,6 +29,9 @@ export interface HookedAgent {
   hasLiveDialog?: boolean;
   /** The events that only tell what a session is doing. */
   reportEvents: string[];
+  /** The events that follow a tool, and the tools besides the shell that may change files. */
+  afterEvents: string[];
+  editTools: string;
   /** The tools that run commands, the usual one first. */
   shellTools: [string, ...string[]];
   /** A regular expression for the other tools that `event` is to fire for. Default: every tool. */
@@ -51,8 +54,8 @@ export interface HookedAgent {
 }
 
 /** Every event that sayso may have a hook for. */
-export function eventsOf({ event, promptEvent, reportEvents }: HookedAgent): string[] {
-  return [event, ...(promptEvent ? [promptEvent] : []), ...reportEvents];
+export function eventsOf({ event, promptEvent, reportEvents, afterEvents }: HookedAgent): string[] {
+  return [event, ...(promptEvent ? [promptEvent] : []), ...reportEvents, ...afterEvents];
 }
 
 export function toolMatcher({ shellTools, actionTools }: HookedAgent): string {

@@ -27,6 +27,8 @@ export class Runner {
   /** Commands that outlasted their call. */
   private readonly unreported = new Map<string, RunningCommand>();
   private readonly running = new Set<RunningCommand>();
+  /** What the user is to be told with the next command that runs. */
+  private readonly notices: string[] = [];
 
   constructor(
     private readonly client: SaysoClient,
@@ -42,7 +44,8 @@ export class Runner {
       try {
         if (!statSync(request.cwd).isDirectory()) throw new Error(`${request.cwd} is not a directory`);
         const fields = await confining(this.client.stateDir, inSession(request));
-        const answer = await this.client.wait({ ...request, ...fields }, { signal, timeoutMs: this.holdMs });
+        const snapshot = { onNotice: (text: string) => this.notices.push(text) };
+        const answer = await this.client.wait({ ...request, ...fields }, { signal, timeoutMs: this.holdMs, snapshot });
         const { status, id, message } = answer;
         if (status === "pending") {
           return {
@@ -54,7 +57,7 @@ export class Runner {
         if (status !== "allowed") return { status, id, message };
         job = this.start(request, answer, limitMs);
         const notice = noticeOnce(this.client.stateDir, fields);
-        if (notice) job.add(`[sayso: ${notice}]\n`);
+        for (const text of [notice, ...this.notices.splice(0)]) if (text) job.add(`[sayso: ${text}]\n`);
       } catch (error) {
         return { status: "error", message: refusalFor(error) };
       }
@@ -89,7 +92,7 @@ export class Runner {
     });
     const job = new RunningCommand(child, request.cwd, limitMs);
     this.running.add(job);
-    void job.done.then(() => this.running.delete(job));
+    void job.done.then(() => this.running.delete(job)).then(() => this.client.finished(answer));
     return job;
   }
 }

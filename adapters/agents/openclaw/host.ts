@@ -3,6 +3,7 @@
 export interface ToolCall {
   toolName: string;
   toolKind?: string;
+  toolCallId?: string;
   params: Record<string, unknown>;
 }
 
@@ -56,6 +57,7 @@ export interface OpenClawHost {
       session: { getSessionEntry(key: SessionKey): SessionEntry | undefined };
     };
   };
+  on(event: "after_tool_call", handler: (call: ToolCall, context: CallContext) => Promise<void>): void;
   on(
     event: "before_tool_call",
     handler: (call: ToolCall, context: CallContext) => Promise<BlockedCall | RewrittenCall | undefined>,

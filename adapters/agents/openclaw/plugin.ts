@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
 import { quoteWords } from "../../../src/base/quote.js";
-import { expandHome, homeDir } from "../../../src/base/state-dir.js";
+import { expandHome, homeDir, locateStateDir } from "../../../src/base/state-dir.js";
 import { SaysoClient } from "../../../src/client/client.js";
+import { tellSnapshots } from "../../../src/client/snapshots.js";
 import type { ActionRequest, Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { Enforcement } from "../hook/confinement.js";
 import { durationOption } from "../hook/options.js";
@@ -23,6 +24,7 @@ export default {
   id: "sayso",
   name: "sayso",
   register(host: OpenClawHost): void {
+    host.on("after_tool_call", (call, context) => afterTool(host, call, context));
     host.on("before_tool_call", (call, context) => gate(host, call, context), {
       timeoutMs: HOOK_TIMEOUT_MS,
       priority: PRIORITY,
@@ -46,14 +48,13 @@ async function gate(
   call: ToolCall,
   context: CallContext,
 ): Promise<BlockedCall | RewrittenCall | undefined> {
-  const { stateDir, configFile, agent, parkAfter, shellOnly } = host.pluginConfig ?? {};
+  const { stateDir, configFile, parkAfter, shellOnly } = host.pluginConfig ?? {};
   const isShell = call.toolName === "exec";
   // Code mode's `exec` runs JavaScript, and each tool call in it comes here by itself.
   if (isShell ? call.toolKind === "code_mode_exec" : shellOnly) return undefined;
   try {
-    const { agentId = "main", sessionKey, sessionId } = context;
-    const entry = sessionKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
-    const origin = { ...identify(sessionKey, sessionId, entry?.sessionStartedAt), agent: agent ?? agentId };
+    const { agentId = "main", sessionKey } = context;
+    const { entry, origin } = sessionOf(host, context);
     const cwd = defaultDirectory(host, agentId, entry);
     const client = new SaysoClient({ stateDir, configFile });
     const parkAt = Date.now() + Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS);
@@ -64,6 +65,7 @@ async function gate(
         reconnectMs: RECONNECT_MS,
         // No pid, since the gateway stays up.
         park: { sessionDir: homeDir() },
+        snapshot: { call: call.toolCallId, onNotice: (text) => host.logger?.warn(`sayso: ${text}`) },
       });
     if (isShell) {
       const request = { ...origin, command: commandOf(call), cwd: resolve(cwd, workdirOf(call)) };
@@ -86,6 +88,17 @@ async function gate(
   } catch (error) {
     return { block: true, blockReason: refusalFor(error, isShell ? "command" : "action") };
   }
+}
+
+function sessionOf(host: OpenClawHost, { agentId = "main", sessionKey, sessionId }: CallContext) {
+  const entry = sessionKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
+  const agent = host.pluginConfig?.agent ?? agentId;
+  return { entry, origin: { ...identify(sessionKey, sessionId, entry?.sessionStartedAt), agent } };
+}
+
+async function afterTool(host: OpenClawHost, { toolCallId = "" }: ToolCall, context: CallContext): Promise<void> {
+  const owner = { ...sessionOf(host, context).origin, call: toolCallId };
+  await tellSnapshots(locateStateDir(host.pluginConfig?.stateDir), owner, "ended");
 }
 
 function workdirOf({ params: { host, workdir = "" } }: ToolCall): string {

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { allSteps } from "../../../src/snapshots/prune.js";
+import { waitFor } from "../../support/wait.js";
 import { gate } from "./gate.js";
 import { SAYSO, scratch } from "./scratch.js";
 
@@ -107,4 +109,13 @@ test("a running command ends when the client goes", async () => {
   const pid = Number(box.read(join(box.project, "pid")));
   await client.close();
   await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow("ESRCH"), 60_000);
+});
+
+test("what a command destroys can be undone", async () => {
+  const { box, call } = await setUp({ security: "full" });
+  box.write(join(box.project, "notes"), "mine");
+  await call({ command: "rm notes" });
+  await waitFor(() => [...allSteps(box.stateDir).values()][0][0].after);
+  await box.sayso("undo");
+  expect(box.read(join(box.project, "notes"))).toBe("mine");
 });

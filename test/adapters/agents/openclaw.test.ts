@@ -1,5 +1,5 @@
 // The installed plugin and its resume command, under a stand-in for the gateway, which needs a newer Node.
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { gate } from "./gate.js";
@@ -13,7 +13,7 @@ async function setUp(...flags: string[]) {
   onTestFinished(() => void vi.unstubAllEnvs());
   await box.sayso("install", "openclaw", ...flags);
   const { default: plugin } = await import(join(box.home, ".openclaw/extensions/sayso/plugin.js"));
-  let handler;
+  const handlers = new Map();
   plugin.register({
     config: {},
     pluginConfig: JSON.parse(box.read(".openclaw/openclaw.json")).plugins.entries.sayso.config,
@@ -23,14 +23,15 @@ async function setUp(...flags: string[]) {
         session: { getSessionEntry: () => ({ sessionStartedAt: 35 }) },
       },
     },
-    on: (_event, registered) => {
-      handler = registered;
-    },
+    on: (event, handler) => handlers.set(event, handler),
     registerGatewayMethod: () => undefined,
   });
   const exec = (params = {}, context = {}, call = {}) =>
-    handler({ toolName: "exec", params: { command: "touch x", ...params }, ...call }, { ...MAIN, ...context });
-  return { box, daemon: gate(box), exec };
+    handlers.get("before_tool_call")(
+      { toolName: "exec", params: { command: "touch x", ...params }, ...call },
+      { ...MAIN, ...context },
+    );
+  return { box, daemon: gate(box), exec, afterTool: handlers.get("after_tool_call") };
 }
 
 const block = (because: string) => ({ block: true, blockReason: expect.stringContaining(because) });
@@ -68,6 +69,18 @@ test("it parks before OpenClaw's limit, and withdraws when the turn is stopped",
   controller.abort(new Error("stopped"));
   expect([await stopped, await daemon.pending()]).toEqual([block("stopped"), []]);
   expect(await exec()).toEqual(block("will be resumed"));
+});
+
+test("a command has a snapshot before it and after it", async () => {
+  const { box, daemon, exec, afterTool } = await setUp();
+  box.write(".sayso/exec-approvals.json", { defaults: { security: "full" } });
+  await daemon.start();
+  await exec({}, {}, { toolCallId: "call-1" });
+  box.write(join(box.project, "x"), "");
+  await afterTool({ toolName: "exec", toolCallId: "call-1" }, MAIN);
+  box.write(join(box.project, "mine"), "");
+  await box.sayso("undo");
+  expect(readdirSync(box.project)).toEqual(["mine"]);
 });
 
 test("what cannot be judged is blocked", async () => {
