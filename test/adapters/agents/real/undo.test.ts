@@ -77,7 +77,7 @@ describe("Claude Code", () => {
     await expectUndone(scene);
   });
 
-  test("a confined command that fails, and an edit, are one step each, and a look is none", confines, async () => {
+  test("a confined command that fails, and an edit, are one step each, and a look is none", confines(), async () => {
     const scene = await confinedStage("claude-code");
     const { box } = prepare(scene);
     const script = `${SPOIL}; cat ${box.stateDir}/snapshots/projects/*/steps/* > seen; exit 1`;
