@@ -28,7 +28,7 @@ import { type Analysed, analyseAction } from "./actions/analyse-action.js";
 import { kindOf } from "./actions/kinds.js";
 import { askAboutAction, askAboutCommand } from "./asking.js";
 import { afterUnconfined, Confinement, minds, UNCONFINED } from "./confinement/confinement.js";
-import { actionTerms, confines, plainTerms, type Terms } from "./confinement/terms.js";
+import { actionTerms, type CoverTerms, confines, plainTerms } from "./confinement/terms.js";
 import { type Admits, Covers } from "./covers.js";
 import { checkGuard } from "./guard.js";
 import { type Conclusion, type Evidence, type Judgement, NO_OFFER } from "./judgement.js";
@@ -86,14 +86,14 @@ class Evaluation {
     const covers = new Covers(lists, analysis, this.matching, (list, matching) =>
       this.findAllowedCommand(list, matching),
     );
-    const decide = (terms: Terms): Conclusion => this.decide(settings, terms);
+    const decide = (terms: CoverTerms): Conclusion => this.decide(settings, terms);
     if (subject.action) return decide(actionTerms(covers));
     if (!minds(subject)) return decide(plainTerms(covers));
     const isFree = settings.security === "full";
     return new Confinement({ subject, analysis, disk, sets, isFree, decide }, covers).conclude(this.context.collects);
   }
 
-  private decide({ security, ask }: Settings, terms: Terms): Conclusion {
+  private decide({ security, ask }: Settings, terms: CoverTerms): Conclusion {
     const all = [...this.analysis.effects, ...this.reading.accesses];
     if (this.subject.screen) return this.findStop(all.map((effect) => ({ effect }))) ?? PASSED;
     const { covers, trust: project } = terms;
@@ -150,7 +150,7 @@ class Evaluation {
   }
 
   /** One of an agent's settings that would change, in an opaque part too, and that no rule opens. */
-  private closedSetting({ covers, admits }: Terms): string | undefined {
+  private closedSetting({ covers, admits }: CoverTerms): string | undefined {
     return [...this.analysis.settings].find((path) => {
       const write: Effect = { kind: "write", path, onPath: false, impact: "outward", does: [] };
       return !covers.find(write, (rule) => admits(rule, write));
@@ -273,7 +273,7 @@ class Evaluation {
 }
 
 /** Says so if a rule would have covered one of these, had the command run confined. */
-function onlyIfConfined(missing: (Effect | Access)[], { covers }: Terms): Phrase {
+function onlyIfConfined(missing: (Effect | Access)[], { covers }: CoverTerms): Phrase {
   const wouldCover = missing.some((part) => covers.find(part, confines));
   return wouldCover ? phrase`; a rule for it holds only where it runs confined` : [];
 }

@@ -15,7 +15,7 @@ import { type Conclusion, NO_OFFER } from "../judgement.js";
 import { Ground } from "./ground.js";
 import { Placement } from "./placement.js";
 import { profileOf } from "./profile.js";
-import { confines, heldTerms, insideTerms, outsideTerms, plainTerms, type Terms } from "./terms.js";
+import { type CoverTerms, confines, heldTerms, insideTerms, outsideTerms, plainTerms } from "./terms.js";
 
 export const UNCONFINED = "SAYSO_UNCONFINED";
 const ASKS_TO_LEAVE = new RegExp(`^${UNCONFINED}=1[\\s;]+`);
@@ -33,7 +33,7 @@ export function minds({ confining }: CommandSubject): boolean {
   return !!confining?.canConfine || (!!confining?.hasConfined && !confining.byPerson);
 }
 
-export interface Case {
+export interface ReadCommand {
   subject: CommandSubject;
   analysis: Analysis;
   disk: Disk;
@@ -41,7 +41,7 @@ export interface Case {
   /** Its agent has `security: full`. */
   isFree: boolean;
   /** The verdict on these terms. */
-  decide(terms: Terms): Conclusion;
+  decide(terms: CoverTerms): Conclusion;
 }
 
 function stamped({ always, exact, trust }: Offer, confined: boolean): Offer {
@@ -56,7 +56,7 @@ export class Confinement {
   private readonly analysis: Analysis;
 
   constructor(
-    private readonly given: Case,
+    private readonly given: ReadCommand,
     private readonly covers: Covers,
   ) {
     this.analysis = given.analysis;

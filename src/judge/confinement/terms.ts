@@ -10,7 +10,7 @@ import type { Ground } from "./ground.js";
 import { letsOut, type Placement } from "./placement.js";
 import { treesOf } from "./profile.js";
 
-export interface Terms {
+export interface CoverTerms {
   covers: Covers;
   /** Whether a rule may cover this part. */
   admits(rule: PolicyRule, part: Effect | Access): boolean;
@@ -25,19 +25,19 @@ export interface Terms {
 export const confines = ({ rule }: PolicyRule): boolean => rule.confined === true;
 
 /** An agent's own tools run no code, so only a session's trust, which promised walls for everything, does not reach them. */
-export function actionTerms(covers: Covers): Terms {
+export function actionTerms(covers: Covers): CoverTerms {
   // Like a wildcard, no session's trust covers a connection to this machine or a private network.
   const isPrivate = (part: Effect | Access): boolean => isAccess(part) && leadsToPrivate(part);
   return { covers, admits: (rule, part) => rule.parsed.kind !== "trust" || !(confines(rule) || isPrivate(part)) };
 }
 
 /** For a command that nothing will confine. */
-export function plainTerms(covers: Covers): Terms {
+export function plainTerms(covers: Covers): CoverTerms {
   return { covers, admits: (rule, part) => !confines(rule) || (isAccess(part) && rule.parsed.kind !== "trust") };
 }
 
 /** For a command that only a rule with `confined: false` can let run. That rule must cover the parts that are `held`. */
-export function heldTerms(covers: Covers, held: (effect: Effect) => boolean): Terms {
+export function heldTerms(covers: Covers, held: (effect: Effect) => boolean): CoverTerms {
   return {
     covers,
     admits: (rule, part) => (!isAccess(part) && held(part) ? letsOut(rule) : admitsOutside(rule, part)),
@@ -45,7 +45,7 @@ export function heldTerms(covers: Covers, held: (effect: Effect) => boolean): Te
 }
 
 /** For an agent's command that runs outside, because it only looks or because a part of it must. */
-export function outsideTerms(covers: Covers, placement: Placement): Terms {
+export function outsideTerms(covers: Covers, placement: Placement): CoverTerms {
   const admits = (rule: PolicyRule, part: Effect | Access): boolean => {
     if (isAccess(part)) return admitsOutside(rule, part);
     const pull = placement.of(part);
@@ -72,7 +72,7 @@ export function insideTerms(
   covers: Covers,
   { analysis, ground, placement }: { analysis: Analysis; ground: Ground; placement: Placement },
   trusts: Admits | undefined,
-): Terms {
+): CoverTerms {
   const { projects, viewed } = treesOf(analysis, ground);
   const rules = trusts ? projects.map((project) => covers.findTrustedProject(project, trusts)?.source) : [];
   const trust = rules.every(Boolean) ? rules[0] : undefined;

@@ -17,10 +17,10 @@ import { realDirectories } from "../syntax/state.js";
 import { namedFiles } from "./reads.js";
 import { isShared } from "./shared-places.js";
 
-type Fits = (name: string, words: CallWords | undefined) => boolean;
+type IsListed = (name: string, words: CallWords | undefined) => boolean;
 
 /** A call without `words` only asks for help or for the version. */
-function fitting(table: Record<string, true | string>): Fits {
+function fitting(table: Record<string, true | string>): IsListed {
   const byProgram = byName(table);
   return (name, words) => {
     const calls = byProgram.get(name);
