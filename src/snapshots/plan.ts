@@ -7,12 +7,12 @@ import { isGap, isSame, type Tree, type TreeChanges, type TreeEntry } from "./tr
  * `changed`: something other than a command has changed it since. `unsaved`: no snapshot holds what would be overwritten.
  * `lost`: no snapshot holds what was there. `made`: it is new, and no snapshot holds it. `blocked`: other files are in the way.
  */
-export type Obstacle = "changed" | "unsaved" | "lost" | "made" | "blocked";
+export type WhyLeft = "changed" | "unsaved" | "lost" | "made" | "blocked";
 
 export interface UndoPlan {
   /** From what is there now, to what was there. */
   changes: TreeChanges;
-  left: Map<string, Obstacle>;
+  left: Map<string, WhyLeft>;
 }
 
 export interface UndoChoices {

@@ -33,7 +33,7 @@ export function register(program: Command): void {
       commaList,
     )
     .option("--timeout <duration>", "how long to wait for the code", "10m")
-    .option("--starter-rules", "allow looking; ask about publishing, merging and what cannot be undone")
+    .option("--starter-rules", "allow looking; ask about publishing, merging and what can lose work")
     .option("--no-starter-rules", "add no rules")
     .option("--service", "keep the daemon running as a systemd or launchd user service")
     .option("--no-service", "do not install or restart a service")

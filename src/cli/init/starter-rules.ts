@@ -15,7 +15,7 @@ const PUBLISHING = [
 const MERGING = ["git merge", "gh pr merge", "glab mr merge"];
 
 const DESCRIPTION =
-  "The starter rules let every agent run what only looks, without asking: ls, cat, grep, git log, gh pr view, kubectl get and the like, in its project. They do not cover reading your files elsewhere, reading a credential such as ~/.ssh or .env, or calling another machine's address. They always ask before publishing, merging and what cannot be undone, such as a force-push or reset --hard.";
+  "The starter rules let every agent run what only looks, without asking: ls, cat, grep, git log, gh pr view, kubectl get and the like, in its project. They do not cover reading your files elsewhere, reading a credential such as ~/.ssh or .env, or calling another machine's address. They always ask before publishing, merging and what can lose work or data, such as a force-push or reset --hard.";
 
 interface StarterRule {
   list: ListName;
@@ -32,7 +32,7 @@ const ask = (entry: Entry, reason: string): StarterRule => ({
 export function starterRules(): StarterRule[] {
   return [
     allow({ impact: "look" }),
-    ask({ impact: "destroy" }, "it cannot be undone"),
+    ask({ impact: "destroy" }, "it can lose work or data"),
     ...PUBLISHING.map((entry) => ask(entry, "publishing")),
     ...MERGING.map((entry) => ask(entry, "merging")),
   ];

@@ -2,7 +2,7 @@
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../../base/duration.js";
 import { clip, visibleLine } from "../../base/visible.js";
 import { directoryOf, toText } from "../../snapshots/disk.js";
-import type { Obstacle, UndoPlan } from "../../snapshots/plan.js";
+import type { WhyLeft, UndoPlan } from "../../snapshots/plan.js";
 import type { UndoStep } from "../../snapshots/steps.js";
 import type { PathChange } from "../../snapshots/tree.js";
 
@@ -10,7 +10,7 @@ const LABEL_CHARS = 100;
 /** A longer list would scroll the question off the screen. `--dry-run` prints all of it. */
 const MOST_LINES = 40;
 
-const OBSTACLES: Record<Obstacle, string> = {
+const REASONS: Record<WhyLeft, string> = {
   changed: "it was changed again afterwards; --force overwrites it",
   unsaved: "no snapshot can hold what is there now; --force overwrites it for good",
   lost: "snapshots leave it out, so it cannot be put back",
@@ -51,6 +51,6 @@ export function planLines({ changes, left }: UndoPlan, isWhole: boolean): string
   const shown = byPath(changes).filter(([path]) => isWhole || path === "" || !isRestored(directoryOf(path)));
   return [
     ...some(shown.map(([path, change]) => changeLine(path, change))),
-    ...some(kept.map(([path, why]) => `leave    ${pathText(path)}: ${OBSTACLES[why]}`)),
+    ...some(kept.map(([path, why]) => `leave    ${pathText(path)}: ${REASONS[why]}`)),
   ];
 }

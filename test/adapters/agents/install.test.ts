@@ -55,7 +55,7 @@ describe.each(AGENTS)("sayso install %s", (agent) => {
     for (const name of [file, ".sayso/config.json"]) {
       expect(JSON.parse(box.read(name).replaceAll(box.root, fresh.root))).toEqual(JSON.parse(fresh.read(name)));
     }
-    expect(box.read(file)).not.toMatch(/--actions|--report|mcp_/);
+    expect(box.read(file)).not.toMatch(/--actions|"Stop"|AfterAgent|mcp_/);
   });
 
   test("--project writes the project's settings only", async () => {
@@ -172,9 +172,9 @@ test("--shell-only with --no-keyboard takes Claude Code's dialog hook out", asyn
   const box = scratch();
   const events = () => Object.keys(JSON.parse(box.read(SETTINGS["claude-code"])).hooks);
   await box.sayso("install", "claude-code", "--shell-only");
-  expect(events()).toEqual(["PreToolUse", "PermissionRequest"]);
+  expect(events()).toEqual(["PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure"]);
   await box.sayso("install", "claude-code", "--shell-only", "--no-keyboard");
-  expect(events()).toEqual(["PreToolUse"]);
+  expect(events()).toEqual(["PreToolUse", "PostToolUse", "PostToolUseFailure"]);
 });
 
 test.each([
