@@ -147,6 +147,14 @@ describe("a confined command", confines(), () => {
     expect((await box.confined(`.venv/bin/python; ${LEAKS}`)).stdout).toBe("library\n");
   });
 
+  test("uses a venv that is kept outside its project", async ({ box }) => {
+    furnish(box, { "envs/a/pyvenv.cfg": "", "envs/a/bin/pytest": script("echo linked"), "envs/notes": "hush" });
+    furnish(box, { "../project/.venv": "-> ~/envs/a", ".virtualenvs/b/bin/pytest": script("echo named") });
+    expect((await box.confined(`.venv/bin/pytest; ~/.virtualenvs/b/bin/pytest; ${LEAKS}`)).stdout).toBe(
+      "linked\nnamed\n",
+    );
+  });
+
   test("trusts the user's authorities, without a key that is kept with them", async ({ box }) => {
     const certificate = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
     furnish(box, { "ca.pem": certificate, "both.pem": `-----BEGIN PRIVATE KEY-----\nhush\n${certificate}` });

@@ -2,7 +2,7 @@
 import { findSecrets, hideSecrets } from "../../base/secrets.js";
 
 /** Gives what to write for a key's value, or undefined to leave the key out. Nested keys are joined by dots. */
-export type Sieve = (key: string, value: string) => string | undefined;
+type Sieve = (key: string, value: string) => string | undefined;
 export type Format = (text: string, sieve: Sieve) => string | Promise<string>;
 
 /** A registry's address stays, since a tool that lost it would fetch a stranger's package of the same name. */

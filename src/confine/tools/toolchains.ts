@@ -11,6 +11,7 @@ const KNOWN = words(`
   $NVM_DIR ~/.nvm $XDG_CONFIG_HOME/nvm $FNM_DIR ~/.fnm $XDG_DATA_HOME/fnm $VOLTA_HOME ~/.volta $NODENV_ROOT ~/.nodenv
   $BUN_INSTALL/bin $BUN_INSTALL/install/global ~/.deno/bin $PNPM_HOME $XDG_CONFIG_HOME/yarn/global
   $PYENV_ROOT ~/.pyenv $VIRTUAL_ENV ~/.local/lib $XDG_DATA_HOME/pypoetry/venv $PIPX_HOME ~/.local/pipx $XDG_DATA_HOME/pipx
+  $WORKON_HOME ~/.virtualenvs $XDG_DATA_HOME/virtualenvs ~/.venvs ~/venvs ~/.venv ~/venv
   $UV_PYTHON_INSTALL_DIR $XDG_DATA_HOME/uv/python $UV_TOOL_DIR $XDG_DATA_HOME/uv/tools
   $CONDA_PREFIX $MAMBA_ROOT_PREFIX ~/miniconda3 ~/anaconda3 ~/miniforge3 ~/mambaforge ~/micromamba ~/.conda/envs ~/.pixi/envs
   $RBENV_ROOT ~/.rbenv ~/.rvm ~/.rubies $GEM_HOME ~/.gem/ruby $XDG_DATA_HOME/gem/ruby
@@ -40,7 +41,15 @@ export function toolchains(survey: Survey, more: string[]): Mount[] {
   const entries = [...pathEntries(survey), ...more].filter((entry) => !PASSED_OVER.test(entry));
   const venvs = [cwd, ...profile.projects].flatMap((directory) => [`${directory}/.venv`, `${directory}/venv`]);
   const interpreters = [...venvs, survey.expand("$VIRTUAL_ENV")].flatMap((venv) => (venv ? python(survey, venv) : []));
-  return [...known, ...entries.flatMap((entry) => onPath(survey, entry, known)), ...interpreters];
+  const linked = venvs.flatMap((venv) => linkedVenv(survey, venv));
+  return [...known, ...entries.flatMap((entry) => onPath(survey, entry, known)), ...interpreters, ...linked];
+}
+
+/** A project's venv may be a link. It counts if it leads to a venv that no confined code could have made. */
+function linkedVenv(survey: Survey, venv: string): Mount[] {
+  const { real, links } = survey.follow(venv);
+  const isVenv = survey.placeOf(real) === undefined && statOf(`${real}/pyvenv.cfg`) && !holdsAny(real, OF_PROJECT);
+  return isVenv ? [...links, ...show(survey, real)] : [];
 }
 
 function show(survey: Survey, path: string | undefined): Mount[] {
