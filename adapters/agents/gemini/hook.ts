@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
 import { block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
+import { original } from "../hook/rewrite.js";
 import { isOnlyGate } from "./launch.js";
 import { geminiRuns } from "./runs.js";
 import { actionOf, wouldPrompt } from "./tools.js";
+import { wrappingOf } from "./wrapping.js";
 
 const PLAN_WARNING =
   "Headless, leaving plan mode turns Gemini CLI's own approvals off: edits, fetches and tool calls then run unless a rule stops them.";
@@ -18,7 +20,8 @@ export const geminiHook: HookDialect = {
     if (command) {
       // `cwd` is always the project's root.
       const cwd = resolve(command.cwd, payload.optional("tool_input.dir_path") ?? ".");
-      return beforeTool({ ...command, cwd }, command.cwd);
+      const call = beforeTool({ ...command, command: original(command.command), cwd }, command.cwd);
+      return { ...call, wrapping: wrappingOf(payload, pid) };
     }
     const action = shellOnly ? undefined : actionOf(payload);
     if (!action) return SILENCE;
