@@ -25,8 +25,11 @@ close_inherited() {
 }
 
 start_keeper() {
-  read -r < <(close_inherited; cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" "$keeper" serve "${home%/confine}" \
-    </dev/null 2>>"$home/keeper.log")
+  read -r < <(
+    close_inherited
+    cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" "$keeper" serve "${home%/confine}" \
+      </dev/null 2>>"$home/keeper.log"
+  )
 }
 
 await_keeper() {

@@ -2,7 +2,7 @@
 # by the verdict that sayso's hook has left for it. Hooks, MCP servers and the status line pass through.
 # `sayso install` sets state, wrapper, node and least above. `least` is the ticket of a command that has no verdict.
 
-line=$1
+line=$1 preamble= input= ticket=
 home=$state/confine
 
 fail() {
@@ -64,11 +64,11 @@ was_typed() {
 
 # Sets `ticket` for a command that no verdict speaks of.
 make_least_ticket() {
-  local LC_ALL=C stat
+  local LC_ALL=C pid=${CLAUDE_PID:-$PPID} stat
   to_json "$CLAUDE_CODE_SESSION_ID" && ticket="${least%\}},\"session\":$json"
   to_json "${word:0:2000}" && ticket+=",\"command\":$json"
-  read -r stat 2>/dev/null <"/proc/$CLAUDE_PID/stat" && read -ra stat <<<"${stat##*) }" &&
-    ticket+=",\"owner\":\"$CLAUDE_PID ${stat[19]}\""
+  read -r stat 2>/dev/null <"/proc/$pid/stat" && read -ra stat <<<"${stat##*) }" &&
+    ticket+=",\"owner\":\"$pid ${stat[19]}\""
   ticket+=',"hasNoVerdict":true}'
 }
 
@@ -91,7 +91,8 @@ shell=("${SHELL:-/bin/bash}")
 [[ ${SHELL##*/} == *zsh* ]] || shell+=(--norc)
 
 if ! take_apart; then
-  if [[ $CLAUDE_PROJECT_DIR ]]; then
+  # A command in a form that is not known here must not pass for a hook.
+  if [[ $CLAUDE_PROJECT_DIR && $line != *source*/shell-snapshots/snapshot-* ]]; then
     # A hook's line was meant for sh. An MCP server must take this process's place, which dash would not let it.
     [[ /proc/$PPID/exe -ef /bin/sh ]] && exec /bin/sh -c "$line"
     exec -a sh /bin/bash -c "$line"
@@ -112,6 +113,7 @@ if [[ $body ]]; then
   [[ -e $cwd_file || -L $cwd_file ]] && /bin/rm -f -- "$cwd_file"
   set -C
   { exec 7>"$cwd_file"; } 2>/dev/null || exec 7>/dev/null
+  set +C
   line="$preamble && eval $word$input 7>&- && pwd -P >&7"
 fi
 [[ $ticket ]] || exec "${shell[@]}" -c "$line"

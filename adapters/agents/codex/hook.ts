@@ -1,7 +1,6 @@
 import { MINUTE } from "../../../src/base/duration.js";
 import type { Action } from "../../../src/protocol/posts.js";
 import { mcpAction } from "../hook/actions.js";
-import type { Wrapping } from "../hook/confinement.js";
 import {
   block,
   type DirectReply,
@@ -13,9 +12,9 @@ import {
   SILENCE,
 } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
-import { original, rewritten } from "../hook/rewrite.js";
+import { original } from "../hook/rewrite.js";
 import { codexRuns } from "./runs.js";
-import { isSandboxOn } from "./sandbox.js";
+import { settledWrapping, wrappingOf } from "./wrapping.js";
 
 export const SCREENED_TOOLS = "apply_patch|mcp__.*|request_user_input";
 
@@ -32,12 +31,7 @@ export const codexHook: HookDialect = {
     const command = given && { ...given, command: original(given.command) };
     if (event === "PermissionRequest") {
       if (command) {
-        // PreToolUse has settled where it runs, and this event cannot rewrite it.
-        const isWrapped = command.command !== given?.command;
-        const wrapping: Wrapping = isWrapped
-          ? { enforce: (reply) => reply }
-          : { obstacle: "it was not to run confined", ...sandboxOf(payload) };
-        return { ...prompt({ ...command, unsandboxed: true, prompted: true }), wrapping };
+        return { ...prompt({ ...command, unsandboxed: true, prompted: true }), wrapping: settledWrapping(payload) };
       }
       const action = payload.unlessMalformed(actionOf);
       return action ? prompt({ ...payload.origin(), action }) : leaveToDialog(payload);
@@ -58,24 +52,6 @@ export const codexHook: HookDialect = {
     return text ? { event: "finished", text } : { event: "blocked", text: NO_MESSAGE };
   },
 };
-
-function sandboxOf(payload: Payload): Wrapping {
-  const hasOwnSandbox = isSandboxOn(payload.optional("transcript_path"));
-  if (hasOwnSandbox !== undefined) return { hasOwnSandbox };
-  return { obstacle: "this run of Codex keeps no transcript, which alone tells whether its own sandbox is on" };
-}
-
-function wrappingOf(payload: Payload): Wrapping {
-  return {
-    ...sandboxOf(payload),
-    enforce(reply, handover) {
-      const command = rewritten(handover);
-      if (command === payload.required("tool_input.command")) return reply;
-      const output = { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: { command } };
-      return { status: 0, stdout: { hookSpecificOutput: output } };
-    },
-  };
-}
 
 function actionOf(payload: Payload): Action | undefined {
   if (payload.required("tool_name") !== "apply_patch") return mcpAction(payload);

@@ -119,7 +119,7 @@ export const geminiAgent: HookedAgent = {
 
   wrapping(settings, { projectDir }) {
     const { hasOwnSandbox, obstacle } = checkSettings(settingsOfProject(projectDir ?? homeDir()));
-    const trouble = obstacle ? { message: obstacle, remedy: "list run_shell_command there as a whole" } : undefined;
+    const trouble = obstacle ? { message: obstacle, remedy: "move that list to a policy file" } : undefined;
     return { hasOwnSandbox: hasOwnSandbox || !!settings.get(["tools", "sandbox"]), trouble };
   },
 

@@ -11,6 +11,8 @@ import type { Handover } from "./handover.js";
 export interface WrappingLimits {
   /** The agent's own sandbox is on. sayso does not nest in it, and that is no loss of confinement. */
   hasOwnSandbox?: boolean;
+  /** Why no shell will run the command, so that there is nothing to confine, and nothing is lost. */
+  exemption?: string;
   /** Why the command cannot be wrapped, with the remedy if there is one. */
   obstacle?: string;
 }
@@ -20,6 +22,8 @@ export interface Wrapping extends WrappingLimits {
   /** The reply under which the command runs as the handover says. Throws if that cannot be arranged. */
   enforce?(reply: Reply, handover: Handover): Reply;
 }
+
+const OWN_SANDBOX = "the agent's own sandbox is on, and sayso does not nest in it";
 
 type AgentCommand = CommandRequest & { agent: string };
 
@@ -34,10 +38,8 @@ export class Enforcement {
   ) {}
 
   static async of(request: AgentCommand, limits: WrappingLimits, office: TicketOffice): Promise<Enforcement> {
-    if (limits.hasOwnSandbox) {
-      const cannotConfine = "the agent's own sandbox is on, and sayso does not nest in it";
-      return new Enforcement(request, office, { cannotConfine });
-    }
+    const cannotConfine = limits.hasOwnSandbox ? OWN_SANDBOX : limits.exemption;
+    if (cannotConfine) return new Enforcement(request, office, { cannotConfine });
     const ofMachine = await confining(office.stateDir, request);
     const isBlocked = ofMachine.canConfine && limits.obstacle !== undefined;
     const fields = isBlocked ? withoutConfinement(office.stateDir, request.agent, limits.obstacle) : ofMachine;

@@ -112,7 +112,7 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
   const asked = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
   const { parkAfterMs, pid } = options;
   const endsAt = Date.now() + leftMs;
-  const ownerPid = (): number => (dialect.runs && ownerOf(pid, dialect.runs.program)) ?? pid;
+  const ownerPid = (): number => (dialect.runs && ownerOf(pid, dialect.runs.program)?.pid) ?? pid;
   const { wrapping = { obstacle: "sayso cannot wrap this command" } } = call;
   const confinement = "command" in asked ? await Enforcement.of(asked, wrapping, client) : undefined;
   const enforce = (reply: Reply, answer: Answer): Reply =>

@@ -26,9 +26,9 @@ export function findAgentProcess(pid: number, program: string): AgentProcess | u
 }
 
 /** The process whose end ends what its confined commands left running. A hook's own shell ends far too soon for that. */
-export function ownerOf(pid: number, program: string): number | undefined {
+export function ownerOf(pid: number, program: string): AgentProcess | undefined {
   try {
-    return process.platform === "linux" ? findAgentProcess(pid, program)?.pid : undefined;
+    return process.platform === "linux" ? findAgentProcess(pid, program) : undefined;
   } catch {
     return undefined;
   }

@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, mkdirSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { LINUX, needs } from "../../support/needs.js";
 import { AGENTS, blocked, EVENTS, installedHook, recorded, SETTINGS } from "./recorded.js";
 import { scratch } from "./scratch.js";
 
@@ -218,5 +219,32 @@ describe("sayso install openclaw", () => {
     box.write(file, "{ gateway: { mode: 'local' } }");
     expect((await box.sayso("install", "openclaw")).stdout).toContain("openclaw config set plugins.entries.sayso");
     expect(box.read(file)).toBe("{ gateway: { mode: 'local' } }");
+  });
+});
+
+describe("Claude Code's shell prefix", needs(LINUX), () => {
+  test("is set up, lets a hook through, is reported when it has gone, and is taken out", async () => {
+    const box = scratch();
+    await box.sayso("install", "claude-code");
+    const prefix = JSON.parse(box.read(SETTINGS["claude-code"])).env.CLAUDE_CODE_SHELL_PREFIX;
+    const hook = box.start([prefix, 'read -r line; echo "$line"; exit 2'], "input\n", { CLAUDE_PROJECT_DIR: "/" });
+    expect(await hook.done).toEqual({ status: 2, stdout: "input\n", stderr: "" });
+    renameSync(prefix, `${prefix}.away`);
+    expect((await box.sayso("doctor", "--json")).stdout).toContain(`the shell prefix ${prefix} is missing`);
+    renameSync(`${prefix}.away`, prefix);
+    await box.sayso("install", "claude-code", "--uninstall");
+    expect(existsSync(prefix)).toBe(false);
+  });
+
+  test("leaves the user's own in place, and says what that costs", async () => {
+    const box = scratch();
+    const env = { CLAUDE_CODE_SHELL_PREFIX: "/opt/logger" };
+    box.write(SETTINGS["claude-code"], { env });
+    expect((await box.sayso("install", "claude-code")).stdout).toMatch(
+      /cannot be confined, .* has its own CLAUDE_CODE/,
+    );
+    expect(JSON.parse(box.read(SETTINGS["claude-code"])).env).toEqual(env);
+    await box.sayso("install", "claude-code", "--uninstall");
+    expect(JSON.parse(box.read(SETTINGS["claude-code"]))).toEqual({ env });
   });
 });

@@ -70,9 +70,11 @@ describe.each(AGENTS)("%s", confines("curl", "ps"), (name) => {
     box.write(join(box.project, "call.sh"), CALL_AND_END);
     const server = join(box.project, "server.cjs");
     box.write(server, DEV_SERVER);
-    const start = (file: string) => shell(`node ${server} ${file}`, IN_BACKGROUND[name]);
+    // The second is left running, for the agent's end to take with it.
+    box.write(join(box.project, "detach.sh"), `setsid node ${server} second >/dev/null 2>&1 &\n`);
+    const first = shell(`node ${server} first`, IN_BACKGROUND[name]);
     const patiently = name === "codex" ? { yield_time_ms: 30_000 } : {};
-    plan(shell("sh fetch.sh", patiently), start("first"), start("second"), shell("sh call.sh", patiently));
+    plan(shell("sh fetch.sh", patiently), first, "sh detach.sh", shell("sh call.sh", patiently));
     const agent = headless();
     const posted = await card();
     expect([posted.text, posted.text]).toEqual([has(`localhost:${port}`), has("sh fetch.sh")]);
@@ -102,13 +104,24 @@ describe("an agent's own sandbox", confines("socat"), () => {
   });
 });
 
+test(
+  "a patch that Codex takes from a here-document is not rewritten, so Codex still applies it",
+  confines(),
+  async () => {
+    const { box, plan, headless, card, press } = await confinedStage("codex");
+    plan("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: made\n+patched\n*** End Patch\nEOF\n");
+    await Promise.all([headless().done, card().then((posted) => press(posted, /once/i))]);
+    expect(box.sandbox.read("made")).toBe("patched\n");
+  },
+);
+
 test("Gemini CLI's own list of allowed commands keeps working in a headless run", confines(), async () => {
   const { box, plan, run, card, press } = await confinedStage("gemini");
   plan("touch made");
   const agent = run("-p", PROMPT, "--allowed-tools", "run_shell_command(touch)");
   // It would refuse the wrapper, so the project's trust does not hold.
   const posted = await card();
-  expect(posted.text).toContain("sayso gemini");
+  expect(posted.text).toContain("--allowed-tools");
   await press(posted, /once/i);
   await agent.done;
   expect(existsSync(join(box.project, "made"))).toBe(true);

@@ -127,6 +127,8 @@ describe("at the keyboard", confines(TMUX), () => {
     const scene = await confinedStage("claude-code");
     const { box, plan, card, results } = scene;
     box.sandbox.writePolicy({});
+    box.write("status", "status-from-the-home");
+    box.write(join(box.project, ".claude/settings.json"), { statusLine: { type: "command", command: "cat ~/status" } });
     plan(PRY);
     const terminal = openTerminal(scene);
     await Promise.all([card(), terminal.shows(DIALOG)]);
@@ -136,6 +138,7 @@ describe("at the keyboard", confines(TMUX), () => {
     expect([results().join().includes(SECRET), results()]).toEqual([false, [has(NOTE)]]);
     expect(results().join()).not.toContain("sayso had judged no command");
 
+    await terminal.shows("status-from-the-home");
     await terminal.type("!", "shell mode");
     await terminal.type(` ${PRY} "it's"`, "it's");
     terminal.press("Enter");
@@ -144,9 +147,11 @@ describe("at the keyboard", confines(TMUX), () => {
 
   test("Gemini CLI does not ask about the wrapper of a command that its own rules allow", async () => {
     const scene = await confinedStage("gemini");
+    const rule = 'toolName = "run_shell_command"\ncommandPrefix = "sh"\ndecision = "allow"\npriority = 9\n';
+    scene.box.write(".gemini/policies/own.toml", `[[rule]]\n${rule}`);
     scene.plan(PRY, "touch made");
-    const terminal = runInTerminal(scene, "-i", PROMPT, "--allowed-tools", "run_shell_command(sh)");
-    await expect.poll(terminal.screen, { timeout: 30_000 }).toContain("Allow execution");
+    const terminal = runInTerminal(scene, "-i", PROMPT);
+    await terminal.shows("Allow execution");
     expect([scene.results(), scene.box.sandbox.read("made")]).toEqual([[has(NOTE)], undefined]);
   });
 });
