@@ -24,11 +24,12 @@ close_inherited() {
   done
 }
 
+# Left to itself, an idle Node would hold on to the garbage of every command and download, which is some 40 MB.
 start_keeper() {
+  local program=(env MALLOC_MMAP_THRESHOLD_=65536 "$node" --expose-gc --max-semi-space-size=1 "$keeper" serve)
   read -r < <(
     close_inherited
-    cd / && exec -c setsid -f flock -Fn "$home/lock" "$node" "$keeper" serve "${home%/confine}" \
-      </dev/null 2>>"$home/keeper.log"
+    cd / && exec -c setsid -f flock -Fn "$home/lock" "${program[@]}" "${home%/confine}" </dev/null 2>>"$home/keeper.log"
   )
 }
 

@@ -1,5 +1,5 @@
 // Whether Codex will run a command that has been rewritten to run confined.
-import type { Wrapping, WrappingLimits } from "../hook/confinement.js";
+import type { Wrapping, WrappingLimits } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
 import { original, rewritten } from "../hook/rewrite.js";
 import { isSandboxOn } from "./sandbox.js";

@@ -1,6 +1,6 @@
 // Whether Gemini CLI will run a command that has been rewritten to run confined.
 import { join } from "node:path";
-import type { Wrapping, WrappingLimits } from "../hook/confinement.js";
+import type { Wrapping, WrappingLimits } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
 import { rewritten } from "../hook/rewrite.js";
 import { settingIn, settingsText } from "../hook/settings-text.js";

@@ -4,24 +4,8 @@ import { confining, noticeOnce, withoutConfinement } from "../../../src/client/c
 import { type TicketOffice, ticketFor } from "../../../src/client/wrapper.js";
 import type { Confining } from "../../../src/protocol/confinement.js";
 import type { Answer, CommandRequest } from "../../../src/protocol/posts.js";
-import type { Reply } from "./dialect.js";
+import type { Reply, Wrapping, WrappingLimits } from "./dialect.js";
 import type { Handover } from "./handover.js";
-
-/** What keeps sayso from confining one command, whatever the machine can do. */
-export interface WrappingLimits {
-  /** The agent's own sandbox is on. sayso does not nest in it, and that is no loss of confinement. */
-  hasOwnSandbox?: boolean;
-  /** Why no shell will run the command, so that there is nothing to confine, and nothing is lost. */
-  exemption?: string;
-  /** Why the command cannot be wrapped, with the remedy if there is one. */
-  obstacle?: string;
-}
-
-/** How an agent's command is put into confinement. */
-export interface Wrapping extends WrappingLimits {
-  /** The reply under which the command runs as the handover says. Throws if that cannot be arranged. */
-  enforce?(reply: Reply, handover: Handover): Reply;
-}
 
 const OWN_SANDBOX = "the agent's own sandbox is on, and sayso does not nest in it";
 
