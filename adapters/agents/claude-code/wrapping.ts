@@ -1,7 +1,7 @@
 // Whether Claude Code will hand a command to sayso's prefix.
 import { dirname, join } from "node:path";
 import { quoteWords } from "../../../src/base/quote.js";
-import type { Wrapping } from "../hook/confinement.js";
+import type { Wrapping } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
 import { settingsText } from "../hook/settings-text.js";
 import { claudeDir } from "./dialog.js";

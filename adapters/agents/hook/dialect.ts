@@ -1,6 +1,6 @@
 import type { ActionRequest, Answer, CommandRequest, SessionReport } from "../../../src/protocol/posts.js";
 import type { RunStyle } from "../parking/run-style.js";
-import type { Wrapping } from "./confinement.js";
+import type { Handover } from "./handover.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
 
@@ -46,6 +46,22 @@ export interface HookCall {
   openDialog?(id: string): Reply;
   /** Polled while waiting: true once the person at the keyboard has answered. */
   answeredLocally?(): boolean;
+}
+
+/** What keeps sayso from confining one command, whatever the machine can do. */
+export interface WrappingLimits {
+  /** The agent's own sandbox is on. sayso does not nest in it, and that is no loss of confinement. */
+  hasOwnSandbox?: boolean;
+  /** Why no shell will run the command, so that there is nothing to confine, and nothing is lost. */
+  exemption?: string;
+  /** Why the command cannot be wrapped, with the remedy if there is one. */
+  obstacle?: string;
+}
+
+/** How an agent's command is put into confinement. */
+export interface Wrapping extends WrappingLimits {
+  /** The reply under which the command runs as the handover says. Throws if that cannot be arranged. */
+  enforce?(reply: Reply, handover: Handover): Reply;
 }
 
 export interface Reply {

@@ -1,5 +1,5 @@
 // Whether OpenClaw will run a command that has been rewritten to run confined.
-import type { WrappingLimits } from "../hook/confinement.js";
+import type { WrappingLimits } from "../hook/dialect.js";
 import type { OpenClawHost, SessionEntry, ToolCall } from "./host.js";
 
 export function limitsOf(
