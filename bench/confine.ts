@@ -64,6 +64,11 @@ export async function confine(): Promise<Figure[]> {
         SandboxManager.cleanupAfterCommand();
       }),
     );
+    // The kernel remembers what a cache lacked, so the view of the disk is built again after a failure or a long command.
+    const [afterFailure] = await inTurns(21, async () => {
+      await box.confined("false", { ticket: { session: "busy", owner: identify(process.pid) } });
+      return apart(() => enter("busy"))();
+    });
     const [first] = await inTurns(IDLE_SESSIONS - 1, (round) => timeMs(() => enter(`idle-${round}`)));
     await sleep(30_000);
     const keeper = Number(readlinkSync(join(box.stateDir, "confine/keeper")).split("/")[2]);
@@ -71,9 +76,10 @@ export async function confine(): Promise<Figure[]> {
     const baseline = { name: "bash -c true", value: bare };
     return [
       { name: "a confined `bash -c true`", unit: "ms", value: ours, baseline, target: { atMost: 5 } },
-      { name: "the same under `codex sandbox`", unit: "ms", value: codex, baseline },
-      { name: "the same under sandbox-runtime, as a library", unit: "ms", value: library, baseline },
+      { name: "the same, after a command that failed or took a second", unit: "ms", value: afterFailure, baseline },
       { name: "the first confined command of a session", unit: "ms", value: first, baseline },
+      { name: "`bash -c true` under `codex sandbox`", unit: "ms", value: codex, baseline },
+      { name: "`bash -c true` under sandbox-runtime, as a library", unit: "ms", value: library, baseline },
       { name: "memory of an idle confined session", unit: "MB", value: held / IDLE_SESSIONS, target: { atMost: 10 } },
       {
         name: "memory of the keeper, with 10 idle sessions",

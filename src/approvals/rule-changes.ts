@@ -26,20 +26,20 @@ export function ruleText(rule: Rule, list: ListName): string {
   return maskText(`${VERB[list]} ${phraseText(ruleSubject(rule, list))}${machine}${session}${until}`);
 }
 
-interface Setting {
+interface PolicySetting {
   id: string;
   agent: string;
   text: string;
 }
 
 /** Each setting that the policy or its base spells out, with an id that changes with its value. */
-export function settingsOf({ document, policy }: Snapshot): Setting[] {
+export function settingsOf({ document, policy }: Snapshot): PolicySetting[] {
   const ofBase = settingsIn(policy.base?.document ?? {});
   const marked = ofBase.map(({ id, agent, text }) => ({ id: BASE_PREFIX + id, agent, text: `base ${text}` }));
   return [...marked, ...settingsIn(document)];
 }
 
-function settingsIn(document: PolicyDocument): Setting[] {
+function settingsIn(document: PolicyDocument): PolicySetting[] {
   const blocks = [["*", "default", document.defaults ?? {}] as const];
   const agents = Object.entries(document.agents ?? {}).map(([agent, block]) => [agent, "setting", block] as const);
   return [...blocks, ...agents].flatMap(([agent, kind, { security, ask, askFallback, autonomous }]) =>
@@ -72,7 +72,7 @@ export async function auditEdit(records: Records, { added, removed }: RuleChange
 async function auditAgainst(
   records: Records,
   knownIds: readonly string[],
-  [settings, rules]: [readonly Setting[], readonly PolicyRule[]],
+  [settings, rules]: [readonly PolicySetting[], readonly PolicyRule[]],
   at: number,
 ): Promise<void> {
   const known = new Set(knownIds);

@@ -19,12 +19,12 @@ import { roomForVotes, voteLines } from "./votes.js";
 export type Fits = (message: Message) => boolean;
 
 /** What a card has room for. The rest is sent ahead of it. */
-interface Room {
+interface CardRoom {
   command: boolean;
   details: boolean;
 }
 
-const ROOMS: Room[] = [
+const ROOMS: CardRoom[] = [
   { command: true, details: true },
   { command: false, details: true },
   { command: true, details: false },
@@ -51,7 +51,7 @@ function wholeBody({ display, command }: Request, body: CodeBlock): Block[] {
   return [{ ...body, folded: true }, line(bold("Long:"), ` ${size} in all.`)];
 }
 
-function compose(request: Request, verb: string, expanded: boolean, room: Room): Message {
+function compose(request: Request, verb: string, expanded: boolean, room: CardRoom): Message {
   const body = bodyBlock(request);
   const { length } = request.display?.text ?? request.command;
   const commandBlocks: Block[] = room.command
@@ -94,13 +94,13 @@ function compose(request: Request, verb: string, expanded: boolean, room: Room):
 }
 
 /** Room for every later state too, so that no edit has to drop what the card once showed. */
-function roomFor(request: Request, verb: string, fits: Fits): Room {
+function roomFor(request: Request, verb: string, fits: Fits): CardRoom {
   const poll = request.poll && { quorums: [], votes: [], missing: [], awaited: [] };
   const pending = { ...request, outcome: undefined, draft: undefined, poll };
   const votes = roomForVotes(request);
   const holds = (message: Message): boolean => fits({ ...message, blocks: [...message.blocks, ...votes] });
   const laterChars = OUTCOME_CHARS + (request.display?.questions ? ANSWERS_CHARS : 0);
-  const settled = (room: Room): Message => {
+  const settled = (room: CardRoom): Message => {
     const { blocks } = compose({ ...pending, purpose: undefined, why: [], does: [] }, verb, false, room);
     return { blocks: [line(code("x".repeat(laterChars))), ...blocks] };
   };
@@ -109,7 +109,7 @@ function roomFor(request: Request, verb: string, fits: Fits): Room {
     status: "expired",
     outcome: { at: request.expiresAt, cause: { kind: "timeout" } },
   };
-  const roomy = (room: Room): boolean =>
+  const roomy = (room: CardRoom): boolean =>
     holds(compose(pending, verb, true, room)) && holds(settled(room)) && holds(compose(expired, verb, true, room));
   return ROOMS.find(roomy) ?? { command: false, details: false };
 }

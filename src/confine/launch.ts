@@ -6,7 +6,7 @@ import { type Namespaces, WHOLE_DISK } from "./namespaces.js";
 import { pathOf } from "./programs.js";
 import type { Environment } from "./setting.js";
 
-export interface Launch {
+export interface Entrance {
   namespaces: Namespaces;
   room: Room;
   cwd: string;
@@ -20,7 +20,7 @@ export interface Launch {
  * The wrapper adds the program's own words, and runs the line with an empty environment. So nothing that the command
  * was given, such as LD_LIBRARY_PATH, bears on the programs that confine it.
  */
-export function launchLine({ namespaces, room, cwd, env, filterFile, optionsFile }: Launch): string {
+export function launchLine({ namespaces, room, cwd, env, filterFile, optionsFile }: Entrance): string {
   const options = [
     ...["--seccomp", "4", "--pidns", "5", "--userns2", "6", "--cap-drop", "ALL", "--die-with-parent"],
     ...[...WHOLE_DISK, "--proc", "/proc", "--chdir", cwd],

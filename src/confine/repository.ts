@@ -5,13 +5,13 @@ import { entriesOf, realPathOf, statOf } from "./files/look.js";
 import type { Mount } from "./files/mounts.js";
 import { sight } from "./sweep/sight.js";
 
-export interface Repository {
+export interface GitDirectories {
   /** The tree's own git directory, and the one that all of the repository's trees share. */
   gitDir: string;
   commonDir: string;
 }
 
-export function repositoryOf(tree: string): Repository | undefined {
+export function repositoryOf(tree: string): GitDirectories | undefined {
   const marker = childOf(tree, ".git");
   if (statOf(marker)?.isDirectory()) return { gitDir: marker, commonDir: marker };
   const gitDir = namedIn(marker);

@@ -8,13 +8,11 @@ interface Processor {
   socket: number;
   /** add_key, request_key and keyctl: the kernel's keyrings hold credentials. */
   keyrings: number[];
-  /** The calls that change a file's owner. */
-  chowns: number[];
 }
 
 const PROCESSORS: Partial<Record<string, Processor>> = {
-  x64: { id: 0xc000003e, ioctl: 16, socket: 41, keyrings: [248, 249, 250], chowns: [92, 93, 94, 260] },
-  arm64: { id: 0xc00000b7, ioctl: 29, socket: 198, keyrings: [217, 218, 219], chowns: [54, 55] },
+  x64: { id: 0xc000003e, ioctl: 16, socket: 41, keyrings: [248, 249, 250] },
+  arm64: { id: 0xc00000b7, ioctl: 29, socket: 198, keyrings: [217, 218, 219] },
 };
 /** It can open sockets without the calls that this filter sees. */
 const IO_URING_SETUP = 425;
@@ -45,8 +43,6 @@ export function seccompFilter(): Buffer {
     load("call"),
     ...ifAtLeast(X32_CALLS, missing),
     ...[...processor.keyrings, IO_URING_SETUP].flatMap((call) => ifEqual(call, missing)),
-    // Run by root, tar and its like give files to other users, and fail if they cannot. No other user exists here.
-    ...(process.getuid?.() === 0 ? processor.chowns.flatMap((call) => ifEqual(call, refuse(0))) : []),
     ...ifEqual(processor.ioctl, load("second"), ...TYPING.flatMap((request) => ifEqual(request, forbidden)), ALLOW),
     ...ifEqual(processor.socket, load("first"), ...ifEqual(AF_VSOCK, forbidden), ALLOW),
     ALLOW,

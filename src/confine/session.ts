@@ -11,7 +11,7 @@ import type { Room } from "./files/room.js";
 import { Rooms } from "./files/rooms.js";
 import { launchLine } from "./launch.js";
 import { Namespaces } from "./namespaces.js";
-import type { Caller } from "./network/callers.js";
+import type { CallingCommand } from "./network/callers.js";
 import { Network } from "./network/network.js";
 import { NO_VERDICT, noteAfter } from "./notes.js";
 import { seccompFilter } from "./seccomp.js";
@@ -29,7 +29,7 @@ interface ConfinedRun {
   wrapper: string;
   setting: Setting;
   room: Room;
-  caller: Caller;
+  caller: CallingCommand;
   optionsFile: string;
   startedAt: number;
   /** Whole sentences on what it was refused. */

@@ -28,7 +28,7 @@ export interface AddOptions extends FirstPolicyChoice, RuleFlags {
 }
 
 const TRUST_GIVES_UP =
-  "The agent can now write any code there and run it, with no card. That code can do all that you can: read credentials, reach the network, push, and delete your files.";
+  "The agent can now write any code there and run it, with no card. It runs confined where it can; `sayso doctor` says where. Unconfined, as under `sayso run`, that code can do all that you can: read credentials, reach the network, push, and delete your files.";
 
 const CONFINED_TRUST =
   "The agent can now write any code there and run it confined, with no card. Where a command cannot be confined, this rule does not cover it.";

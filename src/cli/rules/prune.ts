@@ -18,7 +18,7 @@ export interface PruneOptions {
   dryRun?: boolean;
 }
 
-interface Survey {
+interface RuleSurvey {
   needless: NeedlessRule[];
   /** Why no rule could be judged by its uses, if none could. */
   gap?: string;
@@ -54,7 +54,7 @@ export async function pruneRules(locations: Locations, options: PruneOptions): P
   return status;
 }
 
-async function survey(locations: Locations, { unusedFor, includeWritten }: PruneOptions): Promise<Survey> {
+async function survey(locations: Locations, { unusedFor, includeWritten }: PruneOptions): Promise<RuleSurvey> {
   const periodMs = parseDuration(unusedFor);
   if (!periodMs) throw new SaysoError("usage", "--unused-for must be a duration with its unit, such as 30d or 8w");
   const { rules } = (await readWholePolicy(locations)).policy;

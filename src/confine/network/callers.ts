@@ -12,7 +12,7 @@ const MAX_ENDED = 100;
 const MAX_SENTENCES = 20;
 
 /** A command, with all that it has left running. */
-export class Caller {
+export class CallingCommand {
   hasEnded = false;
   /** What a person has allowed it once. */
   readonly allowedOnce = new Set<string>();
@@ -45,25 +45,25 @@ function markOf(process: string): string | undefined {
 
 export class Callers {
   /** The newest is at the end. */
-  private callers: Caller[] = [];
+  private callers: CallingCommand[] = [];
   private count = 0;
-  private readonly known = new WeakMap<Socket, Caller | undefined>();
+  private readonly known = new WeakMap<Socket, CallingCommand | undefined>();
 
   constructor(private readonly namespaces: Namespaces) {}
 
-  add(setting: Setting): Caller {
-    const caller = new Caller(String(++this.count), setting);
+  add(setting: Setting): CallingCommand {
+    const caller = new CallingCommand(String(++this.count), setting);
     this.callers.push(caller);
     return caller;
   }
 
   /** It stands for a process that has lost its mark. */
-  get newest(): Caller | undefined {
+  get newest(): CallingCommand | undefined {
     return this.callers.findLast(({ hasEnded }) => !hasEnded) ?? this.callers.at(-1);
   }
 
   /** `socket` is the keeper's end of a connection in the session's network. */
-  of(socket: Socket): Caller | undefined {
+  of(socket: Socket): CallingCommand | undefined {
     if (!this.known.has(socket)) this.known.set(socket, this.callers.length > 1 ? this.find(socket) : this.newest);
     return this.known.get(socket);
   }
@@ -75,7 +75,7 @@ export class Callers {
   }
 
   /** Gives what the command is to be told, along with what has befallen the jobs of earlier ones. */
-  end(caller: Caller): string[] {
+  end(caller: CallingCommand): string[] {
     const sentences = this.callers
       .filter((one) => one === caller || one.hasEnded)
       .flatMap((one) => one.takeSentences());
@@ -89,7 +89,7 @@ export class Callers {
     return sentences;
   }
 
-  private find(socket: Socket): Caller | undefined {
+  private find(socket: Socket): CallingCommand | undefined {
     const end = otherEnd(socket, socketsIn(this.namespaces.netTables));
     const holder = end && holderOf(end, this.namespaces.processes());
     const mark = holder && markOf(holder);

@@ -1,9 +1,9 @@
 // Runs inside a session's network, where the keeper cannot go. It opens sockets there, and hands them out.
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { messageOf } from "../../base/error.js";
-import type { Place } from "./tables.js";
+import type { LocalAddress } from "./tables.js";
 
-export interface Errand extends Place {
+export interface Errand extends LocalAddress {
   id: number;
   verb: "listen" | "dial";
 }

@@ -15,9 +15,9 @@ import {
   subnets,
   withoutBrackets,
 } from "../../policy/endpoint.js";
-import type { Caller, Callers } from "./callers.js";
+import type { Callers, CallingCommand } from "./callers.js";
 import { type ListeningProgram, programAt } from "./listeners.js";
-import { type Asker, type ConnectAction, Questions } from "./questions.js";
+import { type ConnectAction, type HostAsker, Questions } from "./questions.js";
 import { refusedBecause } from "./sentences.js";
 import { LOOPBACKS } from "./tables.js";
 import { upstreamFor, upstreamPorts } from "./upstream.js";
@@ -37,7 +37,7 @@ const isLinkLocal = subnets("169.254.0.0/16", "fe80::/10", "fd00:ec2::/32");
 class Refusal extends Error {}
 
 /** Either the addresses that were checked, or the user's own proxy. */
-export type Route = { addresses: string[] } | { upstream: string };
+export type WayToHost = { addresses: string[] } | { upstream: string };
 
 export interface Destination extends Endpoint {
   /** It is a request for an http:// URL, not a tunnel. */
@@ -63,7 +63,7 @@ export class Gate {
   ) {}
 
   /** `socket` is the connection from the session. Throws a `Refusal` unless it may go on. */
-  async pass(socket: Socket, destination: Destination): Promise<Route> {
+  async pass(socket: Socket, destination: Destination): Promise<WayToHost> {
     if (destination.host === LOCALHOST && this.isOwnPort(destination.port)) return { addresses: LOOPBACKS };
     const caller = this.callers.of(socket);
     if (!caller) throw new Refusal(refusedBecause(destination, "its command has ended"));
@@ -103,7 +103,7 @@ export class Gate {
     for (const socket of this.callers.abandoned([...this.waiting])) socket.destroy();
   }
 
-  private async findRoute(destination: Destination, asker: Asker): Promise<Route> {
+  private async findRoute(destination: Destination, asker: HostAsker): Promise<WayToHost> {
     const { host, port, isPlainHttp = false } = destination;
     const isAddress = isIP(withoutBrackets(host)) !== 0;
     const isHere = (isAddress || host === LOCALHOST) && isThisMachine(host);
@@ -126,7 +126,7 @@ export class Gate {
   }
 
   /** True if a person allowed it once, and false if the policy does. */
-  private async ask(action: ConnectAction, screen: boolean, asker: Asker): Promise<boolean> {
+  private async ask(action: ConnectAction, screen: boolean, asker: HostAsker): Promise<boolean> {
     const { allowedOnce } = asker.caller;
     const key = `${endpointText(action)} ${action.privateAddress}`;
     if (allowedOnce.has(key)) return true;
@@ -137,7 +137,7 @@ export class Gate {
   }
 
   /** Refuses the ports of this machine that lead round sayso, and gives the name of the program at any other. */
-  private checkOwnPort(port: number, { setting }: Caller): string | undefined {
+  private checkOwnPort(port: number, { setting }: CallingCommand): string | undefined {
     if (upstreamPorts(setting.env).includes(port)) throw new Error("that is the user's proxy, which reaches any host");
     if (!this.programs.has(port)) {
       this.programs.set(port, programAt(port));

@@ -4,7 +4,7 @@ import type { Server, Socket } from "node:net";
 import type { Namespaces } from "../namespaces.js";
 import { startProgram } from "../programs.js";
 import type { Errand, ErrandResult } from "./errands.js";
-import type { Place } from "./tables.js";
+import type { LocalAddress } from "./tables.js";
 
 const PATIENCE_MS = 30_000;
 
@@ -19,11 +19,11 @@ export class Inside {
 
   constructor(private readonly namespaces: Namespaces) {}
 
-  listen(place: Place): Promise<Server> {
+  listen(place: LocalAddress): Promise<Server> {
     return this.send("listen", place) as Promise<Server>;
   }
 
-  dial(place: Place): Promise<Socket> {
+  dial(place: LocalAddress): Promise<Socket> {
     return this.send("dial", place) as Promise<Socket>;
   }
 
@@ -38,7 +38,7 @@ export class Inside {
     for (const settle of this.waiting.values()) settle(new Error(cause));
   }
 
-  private send(verb: Errand["verb"], place: Place): Promise<Server | Socket> {
+  private send(verb: Errand["verb"], place: LocalAddress): Promise<Server | Socket> {
     const errand: Errand = { id: ++this.lastId, verb, ...place };
     return new Promise((resolve, reject) => {
       this.child ??= this.start();

@@ -6,14 +6,14 @@ import { findHub } from "../../client/hub-address.js";
 import { LOCALHOST } from "../../policy/endpoint.js";
 import type { Namespaces } from "../namespaces.js";
 import type { Environment, Setting } from "../setting.js";
-import { type Caller, Callers, MARK } from "./callers.js";
+import { Callers, type CallingCommand, MARK } from "./callers.js";
 import { Connections, splice } from "./connections.js";
 import { Gate } from "./gate.js";
 import { Inside } from "./inside.js";
 import { PortsIn } from "./ports-in.js";
 import { PortsOut } from "./ports-out.js";
 import type { SessionProxy } from "./proxy.js";
-import { HOST_TABLES, ifStillThere, LoopbackWatch, type Place } from "./tables.js";
+import { HOST_TABLES, ifStillThere, type LocalAddress, LoopbackWatch } from "./tables.js";
 import { loopbackPorts, upstreamPorts } from "./upstream.js";
 import { PROXY, proxyVariables } from "./variables.js";
 
@@ -46,7 +46,7 @@ export class Network {
   }
 
   /** Makes the network ready for a command. */
-  async enter(setting: Setting): Promise<Caller> {
+  async enter(setting: Setting): Promise<CallingCommand> {
     if (!this.proxyListener) {
       this.reservePorts(setting);
       const listener = await this.inside.listen(PROXY);
@@ -57,12 +57,12 @@ export class Network {
   }
 
   /** What to lay over the rest of a command's environment. */
-  variables({ mark }: Caller, env: Environment): Environment {
+  variables({ mark }: CallingCommand, env: Environment): Environment {
     return { ...proxyVariables(env), [MARK]: mark };
   }
 
   /** Gives whole sentences on the connections and ports that did not work. */
-  async leave(caller: Caller, hasFailed: boolean): Promise<string[]> {
+  async leave(caller: CallingCommand, hasFailed: boolean): Promise<string[]> {
     this.gate.dropAbandoned();
     // If it failed for want of a port that the counts did not show, a second try finds that.
     if (hasFailed) this.onHost.forget();
@@ -85,7 +85,7 @@ export class Network {
   }
 
   /** Where the session's own processes listen. */
-  private ownPlaces(how?: { thorough: boolean }): Place[] {
+  private ownPlaces(how?: { thorough: boolean }): LocalAddress[] {
     return this.inSession.look(how).filter(({ port }) => port !== PROXY.port);
   }
 
@@ -109,7 +109,7 @@ export class Network {
     (await this.proxy).take(socket);
   }
 
-  private async carryToHost(socket: Socket, { address, port }: Place): Promise<void> {
+  private async carryToHost(socket: Socket, { address, port }: LocalAddress): Promise<void> {
     // A program whose own settings name the user's proxy gets the session's.
     if (upstreamPorts(this.callers.newest?.setting.env ?? {}).includes(port)) return this.carryToProxy(socket);
     await this.gate.pass(socket, { host: LOCALHOST, port });

@@ -2,11 +2,11 @@
 import type { Server, Socket } from "node:net";
 import type { Connections } from "./connections.js";
 import type { Inside } from "./inside.js";
-import type { OwnListeners, Place } from "./tables.js";
+import type { LocalAddress, OwnListeners } from "./tables.js";
 
 const MAX_PLACES = 1000;
 
-const keyOf = ({ address, port }: Place): string => `${address} ${port}`;
+const keyOf = ({ address, port }: LocalAddress): string => `${address} ${port}`;
 
 export class PortsIn implements OwnListeners {
   /** One that could not be opened has no server, and is tried again once the host has closed and opened its own. */
@@ -15,19 +15,19 @@ export class PortsIn implements OwnListeners {
   constructor(
     private readonly inside: Inside,
     private readonly connections: Connections,
-    private readonly carry: (socket: Socket, place: Place) => Promise<void>,
+    private readonly carry: (socket: Socket, place: LocalAddress) => Promise<void>,
   ) {}
 
   get size(): number {
     return this.standIns.size;
   }
 
-  has(place: Place): boolean {
+  has(place: LocalAddress): boolean {
     return this.standIns.get(keyOf(place)) !== undefined;
   }
 
   /** `listening` is all that needs a stand-in. */
-  async follow(listening: Place[]): Promise<void> {
+  async follow(listening: LocalAddress[]): Promise<void> {
     const wanted = new Map(listening.slice(0, MAX_PLACES).map((place) => [keyOf(place), place]));
     for (const [key, server] of this.standIns) {
       if (wanted.has(key)) continue;

@@ -4,7 +4,7 @@ import { createServer, type Server } from "node:net";
 import { codeOf } from "../../base/error.js";
 import { type Connections, splice } from "./connections.js";
 import type { Inside } from "./inside.js";
-import { LOOPBACKS, type OwnListeners, type Place } from "./tables.js";
+import { LOOPBACKS, type LocalAddress, type OwnListeners } from "./tables.js";
 
 const MAX_PORTS = 200;
 /** The host has no IPv6. */
@@ -12,7 +12,7 @@ const NO_SUCH_ADDRESS = ["EADDRNOTAVAIL", "EAFNOSUPPORT"];
 
 export class PortsOut implements OwnListeners {
   private readonly relays = new Map<number, Server[]>();
-  private listening: Place[] = [];
+  private listening: LocalAddress[] = [];
   /** The ports that could not be relayed, each with a sentence until that has been told. */
   private readonly failed = new Map<number, string | undefined>();
   /** The host's ports that a session must never get, even while they are free. */
@@ -27,12 +27,12 @@ export class PortsOut implements OwnListeners {
     return this.relays.size;
   }
 
-  has({ port }: Pick<Place, "port">): boolean {
+  has({ port }: Pick<LocalAddress, "port">): boolean {
     return this.relays.has(port);
   }
 
   /** `listening` is all that the session's own processes listen at. */
-  async follow(listening: Place[]): Promise<void> {
+  async follow(listening: LocalAddress[]): Promise<void> {
     this.listening = listening;
     const ports = new Set(listening.map(({ port }) => port));
     for (const port of [...this.relays.keys(), ...this.failed.keys()]) if (!ports.has(port)) this.drop(port);
@@ -76,7 +76,7 @@ export class PortsOut implements OwnListeners {
     }
   }
 
-  private serve({ address, port }: Place): Server {
+  private serve({ address, port }: LocalAddress): Server {
     const server = createServer().on("error", () => undefined);
     return this.connections.accept(server, async (socket) => {
       const places = this.listening.filter((place) => place.port === port);

@@ -6,7 +6,7 @@ import { hasCode } from "../../base/error.js";
 import { clip } from "../../base/visible.js";
 import { newCallId, SaysoClient } from "../../client/client.js";
 import type { Action, ActionRequest, Answer } from "../../protocol/posts.js";
-import type { Caller } from "./callers.js";
+import type { CallingCommand } from "./callers.js";
 import { notAllowed, notAsked, refusedBecause, stillWaiting } from "./sentences.js";
 
 /** A rule that is revoked stops new connections after this long. */
@@ -24,25 +24,25 @@ const COMMAND_MAX_CHARS = 100_000;
 export type ConnectAction = Extract<Action, { type: "connect" }>;
 
 /** With `once`, a person allowed it and no rule does. */
-export type Ruling = { isAllowed: true; once?: boolean } | { isAllowed: false; sentence: string };
+export type HostRuling = { isAllowed: true; once?: boolean } | { isAllowed: false; sentence: string };
 
-const refusal = (sentence: string): Ruling => ({ isAllowed: false, sentence });
+const refusal = (sentence: string): HostRuling => ({ isAllowed: false, sentence });
 
 /** A connection that is held. */
-export interface Asker {
-  caller: Caller;
+export interface HostAsker {
+  caller: CallingCommand;
   /** Aborts when it is no longer held. */
   signal: AbortSignal;
   /** Is given what to tell the command, should the wait end now. */
   onWaiting(sentence: string): void;
 }
 
-interface Question {
+interface HostQuestion {
   action: ConnectAction;
   screen: boolean;
   /** It stays the same until an answer has arrived, so that one which was lost on its way is given again. */
   callId: string;
-  askers: Map<Asker, (ruling: Ruling) => void>;
+  askers: Map<HostAsker, (ruling: HostRuling) => void>;
   askedAt: number;
   /** Stops the post that is under way. The card stays, and a later post collects its answer. */
   posting?: AbortController;
@@ -51,13 +51,13 @@ interface Question {
 }
 
 export class Questions {
-  private readonly open = new Map<string, Question>();
-  private readonly verdicts = new Map<string, Ruling>();
+  private readonly open = new Map<string, HostQuestion>();
+  private readonly verdicts = new Map<string, HostRuling>();
   /** First posts take turns, so that the cards can be counted. */
   private readonly turns = pLimit(1);
 
   /** With `screen`, only deny and ask rules are consulted. Rejects if the asker's signal aborts first. */
-  ask(action: ConnectAction, screen: boolean, asker: Asker): Promise<Ruling> {
+  ask(action: ConnectAction, screen: boolean, asker: HostAsker): Promise<HostRuling> {
     asker.signal.throwIfAborted();
     const key = JSON.stringify([action.host, action.port, action.privateAddress, screen]);
     const known = this.verdicts.get(key);
@@ -77,7 +77,7 @@ export class Questions {
     });
   }
 
-  private add(key: string, action: ConnectAction, screen: boolean): Question | undefined {
+  private add(key: string, action: ConnectAction, screen: boolean): HostQuestion | undefined {
     for (const [other, { askedAt }] of this.open) if (Date.now() > askedAt + QUESTION_LIFE_MS) this.open.delete(other);
     if (this.open.size + this.verdicts.size >= MAX_QUESTIONS) return undefined;
     const question = { action, screen, callId: newCallId(), askers: new Map(), askedAt: Date.now() };
@@ -85,7 +85,7 @@ export class Questions {
     return question;
   }
 
-  private async pursue(key: string, question: Question, caller: Caller): Promise<void> {
+  private async pursue(key: string, question: HostQuestion, caller: CallingCommand): Promise<void> {
     question.posting = new AbortController();
     const { signal } = question.posting;
     const ruling = await this.postUntilAnswered(question, caller, signal).catch((error: unknown) =>
@@ -101,7 +101,11 @@ export class Questions {
     question.askers.clear();
   }
 
-  private async postUntilAnswered(question: Question, { setting }: Caller, signal: AbortSignal): Promise<Ruling> {
+  private async postUntilAnswered(
+    question: HostQuestion,
+    { setting }: CallingCommand,
+    signal: AbortSignal,
+  ): Promise<HostRuling> {
     const { ticket, cwd, stateDir } = setting;
     const { agent, session, kind, configFile, hub } = ticket;
     const { screen, callId } = question;
@@ -136,7 +140,7 @@ export class Questions {
   private async postFirst(
     client: SaysoClient,
     request: ActionRequest,
-    question: Question,
+    question: HostQuestion,
     signal: AbortSignal,
   ): Promise<Answer | undefined> {
     signal.throwIfAborted();

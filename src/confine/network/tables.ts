@@ -66,12 +66,12 @@ export function holderOf({ inode }: TcpSocket, processes: readonly string[]): st
 }
 
 /** An address and a port at which a connection is accepted. */
-export interface Place {
+export interface LocalAddress {
   address: string;
   port: number;
 }
 
-function placesOf({ address, port }: TcpSocket): Place[] {
+function placesOf({ address, port }: TcpSocket): LocalAddress[] {
   if (address === "[::]") return LOOPBACKS.map((loopback) => ({ address: loopback, port }));
   if (endpointHost(address) !== "localhost") return [];
   return [{ address: address === "[::1]" ? "::1" : "127.0.0.1", port }];
@@ -80,14 +80,14 @@ function placesOf({ address, port }: TcpSocket): Place[] {
 /** The keeper's own listeners in one network. */
 export interface OwnListeners {
   readonly size: number;
-  has(place: Place): boolean;
+  has(place: LocalAddress): boolean;
 }
 
 /** What else listens on one network's 127.0.0.1 and ::1. It reads the tables only when their counts have changed. */
 export class LoopbackWatch {
   private counts = "";
   private readAt = 0;
-  private places: Place[] = [];
+  private places: LocalAddress[] = [];
 
   constructor(
     private readonly tables: string,
@@ -95,7 +95,7 @@ export class LoopbackWatch {
   ) {}
 
   /** With `thorough`, it also reads tables that it has not read for a while. */
-  look({ thorough = false } = {}): Place[] {
+  look({ thorough = false } = {}): LocalAddress[] {
     const stats = readTable(this.tables, "sockstat") + readTable(this.tables, "sockstat6");
     const counts = `${this.ours.size} ${stats.match(/^TCP6?: inuse \d+( orphan \d+ tw \d+)?/gm)}`;
     if (counts === this.counts && !(thorough && Date.now() > this.readAt + TRUST_COUNTS_MS)) return this.places;

@@ -1,9 +1,9 @@
 // The variables that send a confined command's programs to the session's proxy.
 import type { Environment } from "../setting.js";
-import type { Place } from "./tables.js";
+import type { LocalAddress } from "./tables.js";
 
 /** The same in every session's network. Servers seldom ask for this port, and the kernel never gives it out. */
-export const PROXY: Place = { address: "127.0.0.1", port: 29_731 };
+export const PROXY: LocalAddress = { address: "127.0.0.1", port: 29_731 };
 
 const PROXY_URL = `http://${PROXY.address}:${PROXY.port}`;
 const DIRECT = "localhost,.localhost,127.0.0.1,::1,0.0.0.0";

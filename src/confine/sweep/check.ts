@@ -2,7 +2,7 @@
 import { lineage, nameOf, parentOf } from "../../paths/disk.js";
 import { statOf } from "../files/look.js";
 import { withoutHarm } from "./git-files.js";
-import { accept, type Guard, known } from "./guard.js";
+import { accept, known, type ProjectGuard } from "./guard.js";
 import { isAlike, type Sight } from "./sight.js";
 import { takeOut } from "./take-out.js";
 
@@ -10,11 +10,11 @@ import { takeOut } from "./take-out.js";
 const MAX_TAKEN_OUT = 50;
 const MAX_KEYS_NAMED = 5;
 
-export interface Change {
+export interface SeenChange {
   path: string;
   now: Sight | undefined;
   /** The guards whose commands can reach the path. */
-  suspects: Guard[];
+  suspects: ProjectGuard[];
 }
 
 export interface PathRule {
@@ -25,7 +25,7 @@ export interface PathRule {
   isConfig?: boolean;
 }
 
-export async function check({ path, now, suspects }: Change, rule: PathRule): Promise<void> {
+export async function check({ path, now, suspects }: SeenChange, rule: PathRule): Promise<void> {
   const before = known.get(path);
   const blamed = suspects.filter((guard) => guard.couldHaveMade(path, before, now));
   const [first] = blamed;
@@ -61,7 +61,12 @@ export async function check({ path, now, suspects }: Change, rule: PathRule): Pr
   if (times % MAX_TAKEN_OUT === 0) throw new Error(`it keeps changing ${path}`);
 }
 
-function harmIn(path: string, before: Sight | undefined, now: Sight, blamed: Guard[]): ReturnType<typeof withoutHarm> {
+function harmIn(
+  path: string,
+  before: Sight | undefined,
+  now: Sight,
+  blamed: ProjectGuard[],
+): ReturnType<typeof withoutHarm> {
   const gitDir = parentOf(path);
   const isOwnConfig = nameOf(path) === "config" && nameOf(parentOf(gitDir)) !== "worktrees";
   if (!before && isOwnConfig) for (const { made } of blamed) made.add(path);
@@ -71,7 +76,7 @@ function harmIn(path: string, before: Sight | undefined, now: Sight, blamed: Gua
 }
 
 /** Whether a part of a nested repository has been as it is since before anything ran confined in the project. */
-function predates(path: string, guard: Guard): boolean {
+function predates(path: string, guard: ProjectGuard): boolean {
   const steps = lineage(path);
   const upToGit = steps.slice(0, steps.findIndex((step) => nameOf(step) === ".git") + 1);
   const since = statOf(guard.projectDir)?.birthtimeMs ?? 0;

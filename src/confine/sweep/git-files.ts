@@ -17,9 +17,9 @@ const MAX_REMEMBERED = 100;
 const ENV = { GIT_ALLOW_PROTOCOL: "", GIT_CONFIG_NOSYSTEM: "1", HOME: "/nonexistent" };
 const LIMITS = { timeout: 20 * SECOND, killSignal: "SIGKILL" } as const;
 
-type Entry = [key: string, value: string];
+type ConfigEntry = [key: string, value: string];
 
-const parsed = new Map<string, Entry[]>();
+const parsed = new Map<string, ConfigEntry[]>();
 const indexes = new Map<string, { stamp: string; listing: IndexListing }>();
 
 /** Git works on a copy, which no confined process can change meanwhile. */
@@ -40,12 +40,12 @@ async function withCopy<T>(
 }
 
 /** Undefined if git cannot read it. */
-export async function entriesOfConfig(stateDir: string, content: string): Promise<Entry[] | undefined> {
+export async function entriesOfConfig(stateDir: string, content: string): Promise<ConfigEntry[] | undefined> {
   if (content === "") return [];
   if (parsed.has(content)) return parsed.get(content);
   const listing = await withCopy(stateDir, content, (config) => config("--list", "-z")).catch(() => undefined);
   if (listing === undefined) return undefined;
-  const entries = Array.from(listing.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g), (match): Entry => {
+  const entries = Array.from(listing.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g), (match): ConfigEntry => {
     return [match[1] ?? "", match[2] ?? "true"];
   });
   if (parsed.size >= MAX_REMEMBERED) parsed.clear();
@@ -76,7 +76,7 @@ export async function withoutHarm(
   const staying = new Set([...keys].filter((key) => oldValues.has(key) || mayChange(key, keys)));
   const kept = new Set(changed.filter((key) => mayChange(key, staying)));
   // The order counts too, since the last value of a key wins, also over one in an included file.
-  const rest = (entries: Entry[]): Entry[] => entries.filter(([key]) => !kept.has(key));
+  const rest = (entries: ConfigEntry[]): ConfigEntry[] => entries.filter(([key]) => !kept.has(key));
   if (isDeepStrictEqual(rest(was), rest(is))) return undefined;
   const edits = [...kept].flatMap((key) => [
     ...(oldValues.has(key) ? [["--unset-all", "--", key]] : []),
@@ -89,7 +89,7 @@ export async function withoutHarm(
   return { content, keys: changed.filter((key) => !kept.has(key)) };
 }
 
-function valuesByKey(entries: Entry[]): Map<string, string[]> {
+function valuesByKey(entries: ConfigEntry[]): Map<string, string[]> {
   const values = new Map<string, string[]>(entries.map(([key]) => [key, []]));
   for (const [key, value] of entries) values.get(key)?.push(value);
   return values;

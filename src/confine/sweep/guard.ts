@@ -7,19 +7,19 @@ import { SECOND } from "../../base/duration.js";
 import { isWithin, parentOf } from "../../paths/disk.js";
 import { confineDir } from "../../protocol/ticket.js";
 import { entriesOf, statOf } from "../files/look.js";
-import type { Scope } from "./scope.js";
+import type { GuardScope } from "./scope.js";
 import type { Sight } from "./sight.js";
 
 /** A guard's record is touched once a second, so its keeper died at most this long after the last time. */
 const DEATH_WITHIN_MS = 2 * SECOND;
 
-export const guards = new Set<Guard>();
+export const guards = new Set<ProjectGuard>();
 /** How each guarded path should be. Undefined means absent. */
 export const known = new Map<string, Sight | undefined>();
 
 const recordsIn = (stateDir: string): string => join(confineDir(stateDir), "guards");
 
-export class Guard {
+export class ProjectGuard {
   /** The places that it has gone through, and the paths that it has looked at there. */
   areas = new Set<string>();
   paths = new Set<string>();
@@ -43,18 +43,18 @@ export class Guard {
   private saved = "";
 
   constructor(
-    readonly scope: Scope,
+    readonly scope: GuardScope,
     private readonly record = join(recordsIn(scope.stateDir), `${randomUUID()}.json`),
   ) {}
 
   /** The guards of a keeper that was killed. */
-  static leftIn(stateDir: string): Guard[] {
+  static leftIn(stateDir: string): ProjectGuard[] {
     mkdirSync(recordsIn(stateDir), { recursive: true, mode: 0o700 });
     return entriesOf(recordsIn(stateDir)).flatMap(({ name }) => {
       const file = join(recordsIn(stateDir), name);
       try {
         const { scope, sets, sights, endedAt, ...rest } = JSON.parse(readFileSync(file, "utf8"));
-        const guard: Guard = Object.assign(new Guard(scope, file), rest);
+        const guard: ProjectGuard = Object.assign(new ProjectGuard(scope, file), rest);
         for (const name of SETS) guard[name] = new Set(sets[name]);
         for (const [path, found] of sights) known.set(path, found ?? undefined);
         guard.endedAt = endedAt ?? (statOf(file)?.mtimeMs ?? 0) + DEATH_WITHIN_MS;
@@ -76,7 +76,7 @@ export class Guard {
     return ![...this.frozen].some((above) => isWithin(path, above) && !isOpenBelow(above));
   }
 
-  overlaps({ scope }: Guard): boolean {
+  overlaps({ scope }: ProjectGuard): boolean {
     const [own, others] = [this.scope, scope].map(({ trees, gitDirs }) => [...trees, ...gitDirs]);
     return !!own?.some((one) => others?.some((other) => isWithin(one, other) || isWithin(other, one)));
   }

@@ -5,11 +5,15 @@ import { mkdirSync, renameSync, rmdirSync } from "node:fs";
 import { childOf } from "../../paths/disk.js";
 import { statOf } from "../files/look.js";
 import type { Room } from "../files/room.js";
-import { accept, type Guard } from "./guard.js";
+import { accept, type ProjectGuard } from "./guard.js";
 import { sight } from "./sight.js";
 
 /** `late` are all the guards of the project, each with its room. */
-export async function makePlaceholder(agent: string, guard: Guard, late: Map<Guard, Room>): Promise<void> {
+export async function makePlaceholder(
+  agent: string,
+  guard: ProjectGuard,
+  late: Map<ProjectGuard, Room>,
+): Promise<void> {
   const [name] = /claude|codex|gemini|cursor/.exec(agent) ?? [];
   const [tree = ""] = guard.scope.trees;
   const [path, hooks] = [childOf(tree, `.${name}`), childOf(tree, ".git/hooks")];
@@ -35,7 +39,7 @@ export async function makePlaceholder(agent: string, guard: Guard, late: Map<Gua
   accept(path, sight(path));
 }
 
-export function removePlaceholder(guard: Guard): void {
+export function removePlaceholder(guard: ProjectGuard): void {
   try {
     if (!guard.placeholder || !guard.frozen.has(guard.placeholder)) return;
     rmdirSync(guard.placeholder);

@@ -6,7 +6,7 @@ import { withPins } from "../files/layout.js";
 import type { Cover } from "../files/mounts.js";
 import type { Room } from "../files/room.js";
 import type { Setting } from "../setting.js";
-import { Guard, guards, known } from "./guard.js";
+import { guards, known, ProjectGuard } from "./guard.js";
 import { makePlaceholder, removePlaceholder } from "./placeholder.js";
 import { Round } from "./round.js";
 import { isAlike, sight } from "./sight.js";
@@ -14,7 +14,7 @@ import type { GuardWatcher } from "./watcher.js";
 
 /** A guard whose processes may be alive. */
 export interface Post {
-  guard: Guard;
+  guard: ProjectGuard;
   setting: Setting;
   room: Room;
   covers: Cover[];
@@ -35,7 +35,7 @@ export const turns = pLimit(1);
 export const posts = new Set<Post>();
 
 /** Leaves what its command has not been told to the next one. */
-export function silence(guard: Guard): void {
+export function silence(guard: ProjectGuard): void {
   const untold = guard.listener?.splice(0) ?? [];
   guard.listener = undefined;
   for (const sentence of untold) guard.tell(sentence);
@@ -51,7 +51,7 @@ export function call(post: Post): void {
 }
 
 /** Nothing starts in a project before what earlier commands left there has been taken out. */
-export async function catchUp(guard: Guard): Promise<void> {
+export async function catchUp(guard: ProjectGuard): Promise<void> {
   const post = [...posts].find((one) => one.guard === guard);
   await (post ? sweep(post) : finish(guard));
 }
@@ -93,7 +93,7 @@ async function seal({ guard, room, setting }: Post, configs: string[]): Promise<
 }
 
 /** The last round of a guard whose processes have ended. If it fails, the guard stays, and stops later commands. */
-export async function finish(guard: Guard): Promise<Round> {
+export async function finish(guard: ProjectGuard): Promise<Round> {
   try {
     const round = await new Round(guard).run();
     removePlaceholder(guard);
@@ -112,12 +112,12 @@ function uncheckable(error: unknown): Error {
 
 /** Takes out what the commands of a keeper that was killed have left. */
 export async function finishLeftGuards(stateDir: string): Promise<void> {
-  const left = Guard.leftIn(stateDir);
+  const left = ProjectGuard.leftIn(stateDir);
   for (const guard of left) guards.add(guard);
   await finishAll(left);
 }
 
-export async function finishAll(ended: Guard[]): Promise<void> {
+export async function finishAll(ended: ProjectGuard[]): Promise<void> {
   for (const guard of ended) {
     try {
       silence(guard);

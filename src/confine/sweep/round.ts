@@ -6,7 +6,7 @@ import { isGitDir, namedIn } from "../repository.js";
 import { SHARED_DIRECTORIES, settingsIn } from "./agent-places.js";
 import { check, type PathRule } from "./check.js";
 import { listIndex } from "./git-files.js";
-import { type Guard, guards, known } from "./guard.js";
+import { guards, known, type ProjectGuard } from "./guard.js";
 import { type Sight, sight } from "./sight.js";
 import { makeListable } from "./take-out.js";
 
@@ -34,7 +34,7 @@ export class Round {
 
   /** A hasty round follows an event at once, so it leaves a missing or empty file to the next: git may be writing it. */
   constructor(
-    private readonly guard: Guard,
+    private readonly guard: ProjectGuard,
     private readonly isHasty = false,
   ) {}
 
@@ -52,12 +52,12 @@ export class Round {
   }
 
   /** The guards that stand over an area. The one of a command that has yet to start is not among them. */
-  private suspectsIn(area: string, inherited: Guard[] = []): Guard[] {
+  private suspectsIn(area: string, inherited: ProjectGuard[] = []): ProjectGuard[] {
     this.guard.areas.add(area);
     return [...guards].filter((guard) => guard.areas.has(area) || inherited.includes(guard));
   }
 
-  private async check(path: string, suspects: Guard[], rule: PathRule, look = sight): Promise<void> {
+  private async check(path: string, suspects: ProjectGuard[], rule: PathRule, look = sight): Promise<void> {
     const now = look(path);
     this.guard.paths.add(path);
     this.visited.add(path);
@@ -88,7 +88,7 @@ export class Round {
   }
 
   /** A directory in which git may look for a repository. */
-  private async tree(tree: string, inherited: Guard[]): Promise<void> {
+  private async tree(tree: string, inherited: ProjectGuard[]): Promise<void> {
     const marker = childOf(tree, ".git");
     if (this.visited.has(marker) || realPathOf(tree) !== tree) return;
     const suspects = this.suspectsIn(`tree ${tree}`, inherited);
@@ -106,7 +106,7 @@ export class Round {
   }
 
   /** `git status` enters each repository that the index names. */
-  private async index(gitDir: string, tree: string, suspects: Guard[]): Promise<void> {
+  private async index(gitDir: string, tree: string, suspects: ProjectGuard[]): Promise<void> {
     const index = childOf(gitDir, "index");
     // Git would wait on a pipe, and a link could lead to a file that changes unnoticed.
     const unlessFile = (path: string): Sight | undefined => (statOf(path)?.isFile() ? undefined : sight(path));
@@ -126,7 +126,7 @@ export class Round {
     for (const path of listing.gitlinks) if (!isAstray(path)) await this.tree(childOf(tree, path), suspects);
   }
 
-  private async gitDir(gitDir: string, inherited: Guard[]): Promise<void> {
+  private async gitDir(gitDir: string, inherited: ProjectGuard[]): Promise<void> {
     const at = (name: string): string => childOf(gitDir, name);
     if (this.visited.has(at("config")) || !(await this.open(gitDir))) return;
     const suspects = this.suspectsIn(`git ${gitDir}`, inherited);
@@ -151,7 +151,7 @@ export class Round {
   }
 
   /** A submodule's name may hold slashes, so its git directory may lie at any depth. */
-  private async modules(directory: string, suspects: Guard[]): Promise<void> {
+  private async modules(directory: string, suspects: ProjectGuard[]): Promise<void> {
     for (const entry of await this.entries(directory, suspects)) {
       if (statOf(entry)?.isFile()) continue;
       await this.check(entry, suspects, DIRECTORY);
@@ -159,7 +159,7 @@ export class Round {
     }
   }
 
-  private async entries(directory: string, suspects: Guard[]): Promise<string[]> {
+  private async entries(directory: string, suspects: ProjectGuard[]): Promise<string[]> {
     await this.check(directory, suspects, DIRECTORY);
     return (await this.open(directory)) ? entriesOf(directory).map(({ name }) => childOf(directory, name)) : [];
   }

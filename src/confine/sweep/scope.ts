@@ -18,7 +18,7 @@ import { sight } from "./sight.js";
 const MAX_STEPS = 10;
 const SEARCHED = { entries: 2000, depth: 2 };
 
-export interface Scope {
+export interface GuardScope {
   stateDir: string;
   /** The directories that the command may change, other than scratch. */
   trees: string[];
@@ -34,7 +34,7 @@ export interface Scope {
   deniedGlobs: string[];
 }
 
-export async function scopeOf(setting: Setting, { mounts }: Layout): Promise<{ scope: Scope; covers: Cover[] }> {
+export async function scopeOf(setting: Setting, { mounts }: Layout): Promise<{ scope: GuardScope; covers: Cover[] }> {
   const { stateDir, profile, cwd } = setting;
   const isWritable = (path: string): boolean => mountAround(path, mounts)?.kind === "write";
   const opened = profile.writes.map(splitGlob).flatMap(({ fixed, rest }) => (rest === "**" ? fixed : []));

@@ -9,7 +9,7 @@ import type { Rooms } from "../files/rooms.js";
 import type { Namespaces } from "../namespaces.js";
 import type { Setting } from "../setting.js";
 import { gitHints, staleSettings } from "./advice.js";
-import { Guard, guards } from "./guard.js";
+import { guards, ProjectGuard } from "./guard.js";
 import { call, catchUp, finish, finishAll, type Post, posts, silence, sweep, turns } from "./posts.js";
 import { Round } from "./round.js";
 import { scopeOf } from "./scope.js";
@@ -38,11 +38,11 @@ export class Sweeper {
   enter(wrapper: string, setting: Setting, layout: Layout, refusals: string[]): Promise<Room> {
     return turns(async () => {
       let { scope, covers } = await scopeOf(setting, layout);
-      const probe = new Guard(scope);
+      const probe = new ProjectGuard(scope);
       const others = [...guards].filter((other) => other.overlaps(probe));
       for (const other of others) await catchUp(other);
       if (others.length > 0) ({ scope, covers } = await scopeOf(setting, layout));
-      const guard = new Guard(scope);
+      const guard = new ProjectGuard(scope);
       try {
         const first = await new Round(guard).run();
         const all = [...layout.covers, ...covers];

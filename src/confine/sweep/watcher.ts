@@ -4,13 +4,13 @@ import { isAgentSetting } from "../../paths/agent-settings.js";
 import { childOf, isWithin, nameOf } from "../../paths/disk.js";
 import { identityOf } from "../files/look.js";
 import { SHARED_DIRECTORIES } from "./agent-places.js";
-import type { Guard } from "./guard.js";
+import type { ProjectGuard } from "./guard.js";
 
 export class GuardWatcher {
   private readonly watchers = new Map<string, FSWatcher>();
 
   constructor(
-    private readonly guard: Guard,
+    private readonly guard: ProjectGuard,
     private readonly onChange: () => void,
   ) {}
 

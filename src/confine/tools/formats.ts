@@ -3,7 +3,7 @@ import { findSecrets, hideSecrets } from "../../base/secrets.js";
 
 /** Gives what to write for a key's value, or undefined to leave the key out. Nested keys are joined by dots. */
 type Sieve = (key: string, value: string) => string | undefined;
-export type Format = (text: string, sieve: Sieve) => string | Promise<string>;
+export type SettingsFormat = (text: string, sieve: Sieve) => string | Promise<string>;
 
 /** A registry's address stays, since a tool that lost it would fetch a stranger's package of the same name. */
 export function withoutCredentials(value: string): string {
@@ -14,7 +14,7 @@ export function withoutCredentials(value: string): string {
 }
 
 /** A key and a value on each line, as in INI, Java's properties and .yarnrc. An indented line may continue a value. */
-export const lines: Format = (text, sieve) => {
+export const lines: SettingsFormat = (text, sieve) => {
   let key = "";
   const kept = text
     .replace(/\\\n\s*/g, "")
@@ -40,18 +40,18 @@ function sift(node: unknown, key: string, sieve: Sieve): unknown {
   return Array.isArray(node) ? kept.map(([, value]) => value) : Object.fromEntries(kept);
 }
 
-export const toml: Format = async (text, sieve) => {
+export const toml: SettingsFormat = async (text, sieve) => {
   const { parse, stringify } = await import("smol-toml");
   return stringify(sift(parse(text), "", sieve) ?? {});
 };
 
-export const yaml: Format = async (text, sieve) => {
+export const yaml: SettingsFormat = async (text, sieve) => {
   const { parse, stringify } = await import("yaml");
   return stringify(sift(parse(text, { logLevel: "error" }), "", sieve) ?? {});
 };
 
 /** Elements that hold either text or other elements, which is all that Maven's settings use. */
-export const xml: Format = (text, sieve) => {
+export const xml: SettingsFormat = (text, sieve) => {
   const open = [{ name: "", inner: "" }];
   const plain = text.replace(/<!--.*?(?:-->|$)|<!\[CDATA\[(.*?)(?:\]\]>|$)/gs, (_, data = "") =>
     data.replaceAll("&", "&amp;").replaceAll("<", "&lt;"),

@@ -1,6 +1,6 @@
 // The user's settings for tools. A confined command gets a copy with only the keys that are known to be harmless.
 import type { Mount } from "../files/mounts.js";
-import { type Format, lines, toml, withoutCredentials, xml, yaml } from "./formats.js";
+import { lines, type SettingsFormat, toml, withoutCredentials, xml, yaml } from "./formats.js";
 import { type Survey, words } from "./survey.js";
 
 const anyOf = (keys: string): RegExp => new RegExp(`^(${words(keys).join("|")})$`, "i");
@@ -39,7 +39,7 @@ const GRADLE =
   kotlin\\.(code\\.style|incremental|daemon\\.jvmargs) android\\.(useAndroidX|enableJetifier)`);
 
 /** The tool, its files, their format, and the keys to keep. Where two files set a key, the later one counts. */
-const SETTINGS: [string, string, Format, RegExp][] = [
+const SETTINGS: [string, string, SettingsFormat, RegExp][] = [
   ["npm", "~/.npmrc $NPM_CONFIG_USERCONFIG $npm_config_userconfig", lines, NPM],
   ["npm", "$XDG_CONFIG_HOME/pnpm/rc ~/.yarnrc", lines, NPM],
   ["npm", "~/.yarnrc.yml $XDG_CONFIG_HOME/pnpm/config.yaml", yaml, YARN],

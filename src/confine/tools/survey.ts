@@ -20,7 +20,7 @@ const DEFAULTS: Partial<Environment> = {
   PNPM_HOME: "$XDG_DATA_HOME/pnpm",
 };
 
-export interface Route {
+export interface FollowedPath {
   /** Where the path leads, whether or not anything is there. */
   real: string;
   links: Mount[];
@@ -74,7 +74,7 @@ export class Survey {
     return path?.startsWith("/") ? path : undefined;
   }
 
-  follow(path: string): Route {
+  follow(path: string): FollowedPath {
     const [steps, links] = [path.split("/"), [] as Mount[]];
     let [real, exists] = ["/", true];
     for (let step = steps.shift(); step !== undefined && links.length <= MAX_LINKS; step = steps.shift()) {
@@ -117,7 +117,7 @@ export class Survey {
   }
 
   /** Where a mount must lie to be found under a path. A link at the end is replaced, unless the host's own shows there. */
-  placeFor(path: string, view = this.view): Route {
+  placeFor(path: string, view = this.view): FollowedPath {
     const above = this.follow(parentOf(path));
     const real = childOf(above.real, nameOf(path));
     return showsHost(mountAround(real, view)) ? this.follow(path) : { ...above, real };

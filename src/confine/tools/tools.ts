@@ -61,7 +61,12 @@ async function findTools(survey: Survey): Promise<Tools> {
   const owned = caches(survey, copies, view);
   // Chromium does not start unless it can make a profile.
   const browser = { CHROME_CONFIG_HOME: `${survey.setting.home}/.cache/chrome-config` };
-  const env = { ...temporaryDirectories(survey), ...pinPnpmStore(survey, copies, owned), ...browser };
+  const env = {
+    ...temporaryDirectories(survey),
+    ...pinPnpmStore(survey, copies, owned),
+    ...browser,
+    ...forRoot(survey),
+  };
   const texts = [...copies.texts].flatMap(([path, content]): Mount[] => {
     const { real, links, isPlanted } = survey.placeFor(path, view);
     return isPlanted || survey.isWritable(real) ? [] : [...links, { kind: "text", path: real, content }];
@@ -71,6 +76,12 @@ async function findTools(survey: Survey): Promise<Tools> {
     survey.view.some((mount) => mount.kind === "write" && mount.path === path);
   const mounts = [...programs, ...owned, ...cargoLocks(owned), ...texts].filter((mount) => !isOpen(mount));
   return { mounts, hidden: credentialsAmong(survey, programs), env, hints: hintsFor(copies) };
+}
+
+/** Run by root, tar gives files to other users, and fails if it cannot. No other user exists in confinement. */
+function forRoot(survey: Survey): Environment {
+  if (process.getuid?.() !== 0) return {};
+  return { TAR_OPTIONS: `--no-same-owner ${survey.variable("TAR_OPTIONS") ?? ""}`.trim() };
 }
 
 function temporaryDirectories(survey: Survey): Environment {

@@ -101,7 +101,7 @@ export function profileOf(seen: Seen, ground: Ground, covers: Covers, sets: Rule
   return {
     projects,
     viewed,
-    scratch: ground.projects.scratchRoots(),
+    scratch: ground.projects.scratchRoots().filter((root) => ground.kindOf(root) === "directory"),
     reads: beyondProjects([...allowed("reads"), ...shownReads(seen, ground)]),
     writes: beyondProjects([...allowed("writes"), ...shownWrites]),
     deniedReads: denied("reads"),
