@@ -25,12 +25,15 @@ jobs:
           - { parts: long faults, node: 20 }
           - { parts: postgres, node: 20 }
           - { parts: browser package, node: 20 }
+          - { parts: confine, node: 20 }
           - { parts: agents, node: 20 }
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
           node-version: ${{ matrix.node }}
+      # Ubuntu's AppArmor would keep bubblewrap from making the namespaces that confinement needs.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run ${{ matrix.parts }}
 
   # .ci/run needs apt. The static checks give the same result everywhere, so only tests run here.
