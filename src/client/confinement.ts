@@ -11,7 +11,7 @@ import { confineDir, fileNameOf, jobsLink, type ProbeResult } from "../protocol/
 import { ciSession } from "./ci-session.js";
 
 /** The build puts it, and the wrapper, beside each bundle that can confine. */
-export const KEEPER = join(import.meta.dirname, "keeper.js");
+const KEEPER = join(import.meta.dirname, "keeper.js");
 const RETRY_FAILED_PROBE_MS = 10 * MINUTE;
 
 export type Obstacle = Pick<ProbeResult, "problem" | "remedy">;
