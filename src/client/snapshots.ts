@@ -11,7 +11,7 @@ export interface SnapshotOptions extends Pick<StepStart, "call" | "waits" | "rep
   onNotice?(text: string): void;
 }
 
-type Posted = CommandRequest | ActionRequest;
+type AnyPost = CommandRequest | ActionRequest;
 
 const CHANGING_ACTIONS = ["edit", "write", "patch", "tool"];
 
@@ -20,8 +20,8 @@ const recorder = () => import("../snapshots/recorder.js");
 /** Makes the post. If what it asks for may then go ahead and change a project, a snapshot is taken first. */
 export async function postWithSnapshots(
   places: SnapshotPlaces,
-  request: Posted,
-  post: (request: Posted) => Promise<Answer>,
+  request: AnyPost,
+  post: (request: AnyPost) => Promise<Answer>,
   options: SnapshotOptions = {},
 ): Promise<Answer> {
   if ("action" in request && !CHANGING_ACTIONS.includes(request.action?.type)) return post(request);
@@ -29,7 +29,7 @@ export async function postWithSnapshots(
   if (areTurnedOff(places)) return post(without);
   // A project in trouble is still tried, since that is how its snapshots come back.
   const isTroubled = troubleAt(places.stateDir, request.cwd) !== undefined;
-  const send = (posted: Posted): Promise<Answer> =>
+  const send = (posted: AnyPost): Promise<Answer> =>
     post({ ...posted, snapshotting: {} }).catch(async (error: unknown) => {
       if (!(error instanceof GapsWanted)) throw error;
       const gaps = await (await recorder()).findGaps(places.stateDir, error.project, options.by);
@@ -49,7 +49,7 @@ export async function postWithSnapshots(
 /** The answer, with a snapshot of what it says may change. */
 export async function takeSnapshot(
   stateDir: string,
-  request: Posted,
+  request: AnyPost,
   answer: Answer,
   options: SnapshotOptions,
 ): Promise<Answer> {

@@ -7,7 +7,8 @@ import type { Channels, ChannelsSchema, Config } from "./schema.js";
 import { envFile, type Locations } from "./state.js";
 
 /** The settings that a running daemon takes up. */
-const LIVE = /^(people|owner|requests|notices|agents|snapshots|hub\.(keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;
+const LIVE =
+  /^(people|owner|requests|notices|agents|snapshots|hub\.(keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;
 
 export interface ConfigHealth {
   ok: boolean;

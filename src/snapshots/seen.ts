@@ -13,7 +13,7 @@ const [UNSETTLED, UNWATCHED] = [-1, -2];
 const TICK_MS = { fine: 20, coarse: 2020 };
 
 /** Its lists are joined or packed, since it is loaded before every command. */
-export interface Seen {
+export interface LastSeen {
   tree: string;
   /** The stamps of the repository that held the tree. */
   objects: string[];
@@ -22,7 +22,7 @@ export interface Seen {
   stamps: Float64Array;
 }
 
-export function loadSeen(file: string): Seen | undefined {
+export function loadSeen(file: string): LastSeen | undefined {
   try {
     return deserialize(readFileSync(file));
   } catch {
@@ -30,9 +30,9 @@ export function loadSeen(file: string): Seen | undefined {
   }
 }
 
-export const saveSeen = (file: string, seen: Seen): void => replaceFile(file, serialize(seen));
+export const saveSeen = (file: string, seen: LastSeen): void => replaceFile(file, serialize(seen));
 
-export function describeSightings(found: Sighting[], startedAt: number): Omit<Seen, "tree" | "objects"> {
+export function describeSightings(found: Sighting[], startedAt: number): Omit<LastSeen, "tree" | "objects"> {
   const stamps = new Float64Array(found.length * STAMP_LENGTH);
   for (const [index, { stats, kind }] of found.entries()) {
     const { ctimeMs, mtimeMs, ino, size } = stats;
@@ -45,19 +45,19 @@ export function describeSightings(found: Sighting[], startedAt: number): Omit<Se
 }
 
 /** The place of each name that the tree holds. */
-export function placesIn(seen: Seen | undefined): Map<string, number> {
+export function placesIn(seen: LastSeen | undefined): Map<string, number> {
   const names = seen?.storedNames.length ? Buffer.from(seen.storedNames).toString().split("\n") : [];
   return new Map(names.map((name, index) => [name, index]));
 }
 
-export function isAsSeen({ stamps }: Seen, index: number, stats: Stats | undefined): boolean {
+export function isAsSeen({ stamps }: LastSeen, index: number, stats: Stats | undefined): boolean {
   const at = index * STAMP_LENGTH;
   if (!stats || stamps[at] !== stats.ctimeMs) return false;
   return stamps[at + 1] === stats.mtimeMs && stamps[at + 2] === stats.ino && stamps[at + 3] === stats.size;
 }
 
 /** A directory's time changes with its names, so no directory has to be listed to tell this. */
-export function isAllAsSeen(seen: Seen, top: string): boolean {
+export function isAllAsSeen(seen: LastSeen, top: string): boolean {
   const holds = (path: string, index: number): boolean =>
     seen.stamps[index * STAMP_LENGTH] === UNWATCHED || isAsSeen(seen, index, lstatSync(forFs(below(top, path))));
   try {

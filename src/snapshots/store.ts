@@ -18,9 +18,9 @@ import { type Git, gitIn } from "./git.js";
 import { LIMITS } from "./limits.js";
 import { alone } from "./lock.js";
 import { ObjectStore, type TreeEdit } from "./objects.js";
-import { describeSightings, isAllAsSeen, isAsSeen, loadSeen, placesIn, type Seen, saveSeen } from "./seen.js";
+import { describeSightings, isAllAsSeen, isAsSeen, type LastSeen, loadSeen, placesIn, saveSeen } from "./seen.js";
 import { StepLog } from "./steps.js";
-import { gapFor, type Sighting, Survey } from "./survey.js";
+import { gapFor, ProjectSurvey, type Sighting } from "./survey.js";
 import { type GapKind, storedName } from "./tree.js";
 
 const NOTHING = Buffer.alloc(0);
@@ -58,7 +58,7 @@ export class ProjectStore {
     if (seen && isAllAsSeen(seen, toBytePath(this.root))) return { tree: seen.tree };
 
     const startedAt = Date.now();
-    const found = await new Survey(this.root, realpathSync(this.stateDir), this.git, only).run();
+    const found = await new ProjectSurvey(this.root, realpathSync(this.stateDir), this.git, only).run();
     const stale = placesIn(seen);
     const fresh = found.filter((one) => {
       const name = storedName(one.path, one);
@@ -96,7 +96,7 @@ export class ProjectStore {
   }
 
   /** What was seen at the last snapshot. After damage there is nothing, since none of it can be relied on. */
-  private async open(): Promise<Seen | undefined> {
+  private async open(): Promise<LastSeen | undefined> {
     const seen = loadSeen(this.seenFile);
     if (seen && this.objects.isAsStamped(seen.objects)) return seen;
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });

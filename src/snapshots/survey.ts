@@ -13,7 +13,7 @@ export interface Sighting extends Pick<TreeEntry, "kind" | "mode"> {
   stats: Stats;
 }
 
-type Child = Pick<Sighting, "path" | "stats">;
+type ListedPath = Pick<Sighting, "path" | "stats">;
 
 /** The gap that a path becomes when reading it fails. Any other failure is the whole snapshot's, and is thrown. */
 export function gapFor(error: unknown): GapKind {
@@ -30,7 +30,7 @@ class Haul {
 
   constructor(private readonly allowance: Allowance) {}
 
-  add({ path, stats }: Child, kind: Sighting["kind"]): void {
+  add({ path, stats }: ListedPath, kind: Sighting["kind"]): void {
     this.found.push({ path, stats, kind, mode: kind === "file" || kind === "directory" ? stats.mode & 0o7777 : 0 });
     if (kind === "file") this.bytes += stats.size;
     const { entries, bytes } = this.allowance;
@@ -40,11 +40,11 @@ class Haul {
   }
 }
 
-export class Survey {
+export class ProjectSurvey {
   private readonly top: string;
   private readonly own: string;
   private readonly ignored = new Set<string>();
-  private readonly putOff: Child[] = [];
+  private readonly putOff: ListedPath[] = [];
 
   /** Both paths are real. With `only`, every other path is left out as too large. */
   constructor(
@@ -67,7 +67,7 @@ export class Survey {
 
   /** Small files go first, so that `.env` is held whatever else there is. */
   private async visitIgnored(): Promise<Sighting[]> {
-    const rank = ({ stats }: Child): number => (stats.isDirectory() ? LIMITS.ignored.bytes : stats.size);
+    const rank = ({ stats }: ListedPath): number => (stats.isDirectory() ? LIMITS.ignored.bytes : stats.size);
     const left = { ...LIMITS.allIgnored };
     const found: Sighting[] = [];
     for (const child of this.putOff.sort((a, b) => rank(a) - rank(b))) {
@@ -86,7 +86,7 @@ export class Survey {
     return found;
   }
 
-  private async visit(child: Child, haul: Haul, isIgnored: boolean): Promise<void> {
+  private async visit(child: ListedPath, haul: Haul, isIgnored: boolean): Promise<void> {
     const { path } = child;
     const kind = this.kindOf(child, isIgnored);
     const children = kind === "directory" ? this.childrenOf(path) : [];
@@ -100,7 +100,7 @@ export class Survey {
     }
   }
 
-  private kindOf({ path, stats }: Child, isIgnored: boolean): Sighting["kind"] {
+  private kindOf({ path, stats }: ListedPath, isIgnored: boolean): Sighting["kind"] {
     if (stats.isDirectory()) {
       if (below(this.top, path) === this.own) return "own";
       if (lastNameOf(path).toLowerCase() === ".git") return "git";
@@ -111,7 +111,7 @@ export class Survey {
     return stats.isDirectory() ? "directory" : stats.isSymbolicLink() ? "link" : "special";
   }
 
-  private childrenOf(directory: string): Child[] | GapKind {
+  private childrenOf(directory: string): ListedPath[] | GapKind {
     try {
       return inDirectory(below(this.top, directory), (pinned) =>
         readdirSync(forFs(pinned), "latin1").flatMap((name) => {

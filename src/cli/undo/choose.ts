@@ -10,7 +10,7 @@ import type { UndoStep } from "../../snapshots/steps.js";
 import { isGap, isLoss, type PathChange } from "../../snapshots/tree.js";
 import { Undoing } from "../../snapshots/undoing.js";
 
-export interface Candidate {
+export interface FoundStep {
   step: UndoStep;
   undoing: Undoing;
   /** The byte paths in its project that were asked for. The empty one is all of it. */
@@ -20,7 +20,7 @@ export interface Candidate {
 }
 
 /** Newest first. Without an id, the steps of the project around `cwd`, and of the repositories around it and in it. */
-export function findSteps(stateDir: string, cwd: string, words: string[]): { id?: string; candidates: Candidate[] } {
+export function findSteps(stateDir: string, cwd: string, words: string[]): { id?: string; candidates: FoundStep[] } {
   const stores = [...allSteps(stateDir).values()];
   const id = stores.flat().find((step) => step.id === words[0])?.id;
   const disk = new Disk(localHost, new Budget());
@@ -31,7 +31,7 @@ export function findSteps(stateDir: string, cwd: string, words: string[]): { id?
   const projects = new Projects(disk, cwd);
   const workTree = projects.workTreeOf(cwd);
 
-  const candidates = stores.flatMap((steps): Candidate[] => {
+  const candidates = stores.flatMap((steps): FoundStep[] => {
     const root = steps[0]?.root;
     if (root === undefined) return [];
     const inProject = (paths: string[]): string[] =>
@@ -52,7 +52,7 @@ export function findSteps(stateDir: string, cwd: string, words: string[]): { id?
 const matters = ({ from, to }: PathChange): boolean => (from ? !isGap(from) || isLoss(from) : !isGap(to));
 
 /** The paths in scope that the step changed. */
-export async function changedBy({ step, undoing, scope }: Candidate): Promise<string[]> {
+export async function changedBy({ step, undoing, scope }: FoundStep): Promise<string[]> {
   const changes = [...(await undoing.changesOf(step))];
   return changes.flatMap(([path, change]) =>
     matters(change) && scope.some((top) => isAtOrBelow(path, top)) ? path : [],
@@ -60,7 +60,7 @@ export async function changedBy({ step, undoing, scope }: Candidate): Promise<st
 }
 
 /** The last step that changed anything, in each project that it ran in. */
-export async function lastThatChanged(candidates: Candidate[]): Promise<Candidate[]> {
+export async function lastThatChanged(candidates: FoundStep[]): Promise<FoundStep[]> {
   for (const candidate of candidates) {
     if ((await changedBy(candidate)).length > 0) return candidates.filter(({ step }) => step.id === candidate.step.id);
   }

@@ -2,7 +2,7 @@
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../../base/duration.js";
 import { clip, visibleLine } from "../../base/visible.js";
 import { directoryOf, toText } from "../../snapshots/disk.js";
-import type { WhyLeft, UndoPlan } from "../../snapshots/plan.js";
+import type { UndoPlan, WhyLeft } from "../../snapshots/plan.js";
 import type { UndoStep } from "../../snapshots/steps.js";
 import type { PathChange } from "../../snapshots/tree.js";
 

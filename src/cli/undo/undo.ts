@@ -11,7 +11,7 @@ import { EXIT } from "../exit.js";
 import { hasTerminal } from "../foreground.js";
 import { print } from "../print.js";
 import { counted } from "../words.js";
-import { type Candidate, changedBy, findSteps, lastThatChanged } from "./choose.js";
+import { changedBy, type FoundStep, findSteps, lastThatChanged } from "./choose.js";
 import { pathText, planLines, stepLine } from "./text.js";
 
 export interface UndoOptions {
@@ -54,7 +54,7 @@ export async function undo(locations: Locations, words: string[], options: UndoO
   return status;
 }
 
-async function list(candidates: Candidate[]): Promise<number> {
+async function list(candidates: FoundStep[]): Promise<number> {
   let root: string | undefined;
   for (const candidate of candidates) {
     const { step } = candidate;
@@ -78,7 +78,7 @@ function summary(changed: string[]): string {
   return `changed ${paths.sort().slice(0, PATHS_NAMED).map(pathText).join(", ") || "nothing"}${more}`;
 }
 
-async function undoStep({ step, undoing, paths }: Candidate, options: UndoOptions): Promise<number> {
+async function undoStep({ step, undoing, paths }: FoundStep, options: UndoOptions): Promise<number> {
   const plan = await undoing.plan(step, { paths, force: options.force, all: options.all });
   const later = plan.undone.filter(({ id }) => id !== step.id);
   await say(`In ${visibleLine(step.root)}, back to before:`, indented(stepLine(step)));
