@@ -17,11 +17,14 @@ const parkingApart = {
     onResolve({ filter: /parking\/plan\.js$/ }, () => ({ path: "./parking.js", external: true })),
 };
 
-// A look takes no snapshot, so its hook must not load the code for one.
+// A look takes no snapshot, so its hook must not load the code for one. `import()` would also start Node's ES module loader.
 const snapshotsApart = {
   name: "snapshots-apart",
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /snapshots\/recorder\.js$/ }, () => ({ path: "./snapshots.js", external: true })),
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /snapshots\/recorder\.js$/ }, () => ({ path: "recorder", namespace: "apart" }));
+    onLoad({ filter: /./, namespace: "apart" }, () => ({ contents: 'module.exports = require("./snapshots.cjs");' }));
+    onResolve({ filter: /snapshots\.cjs$/ }, () => ({ external: true }));
+  },
 };
 
 rmSync("dist/chunks", { recursive: true, force: true });
@@ -46,7 +49,7 @@ const builds = await Promise.all([
     chunkNames: "chunks/[name]-[hash]",
   }),
   build({ ...base, entryPoints: ["adapters/agents/parking/plan.ts"], outfile: "dist/parking.js", format: "esm" }),
-  build({ ...base, entryPoints: ["src/snapshots/recorder.ts"], outfile: "dist/snapshots.js", format: "esm" }),
+  build({ ...base, entryPoints: ["src/snapshots/recorder.ts"], outfile: "dist/snapshots.cjs", format: "cjs" }),
   build({ ...base, entryPoints: ["src/client/index.ts"], outfile: "dist/client.js", format: "esm" }),
   // These are copied with the plugin, so they take their packages along. Some of them call `require`.
   build({

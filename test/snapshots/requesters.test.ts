@@ -99,6 +99,7 @@ test("what cannot be read runs unasked only where it can be undone, from the fir
     );
   }
   expect([said, notices]).toEqual([[undefined, false, false], [expect.stringContaining("over 500 MB")]]);
+  expect((await box.cli(["check", "--confine", '"$three"'])).stdout).toMatch(/^ask/);
   expect((await box.cli(["doctor"])).stdout.replace(/\s+/g, " ")).toContain(
     `${box.project} gets no snapshots: its files take over 500 MB`,
   );

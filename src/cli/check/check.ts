@@ -6,6 +6,7 @@ import type { Locations } from "../../config/state.js";
 import { actionSchemaFor, assertWithinLimit } from "../../judge/actions/kinds.js";
 import type { Confining } from "../../protocol/confinement.js";
 import type { Action } from "../../protocol/posts.js";
+import { areTurnedOff, troubleAt } from "../../snapshots/standing.js";
 import { openChecker } from "./checker.js";
 import type { CheckOptions } from "./options.js";
 import { parseAction } from "./parse-action.js";
@@ -18,10 +19,12 @@ function readAction(text: string): Action {
   return action;
 }
 
-async function confiningFor({ stateDir }: Locations, options: CheckOptions): Promise<Confining> {
+async function confiningFor(locations: Locations, options: CheckOptions): Promise<Confining> {
+  const { stateDir } = locations;
   const { confine, byPerson, agent, session } = options;
   const able = confine === undefined ? await confining(stateDir, { agent, session }) : { canConfine: confine };
-  return { ...able, byPerson };
+  const hasNone = areTurnedOff(locations) || troubleAt(stateDir, resolve(options.cwd ?? "."));
+  return { ...able, byPerson, ...(hasNone && { snapshots: false }) };
 }
 
 /** `sayso check`: the daemon's own judgement, without a daemon, or else that of the hub. Gives the exit status. */
