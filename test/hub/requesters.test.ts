@@ -143,7 +143,7 @@ test("OpenClaw's plugin parks and resumes with only its copied files", async () 
   const gateway = `const { default: plugin } = await import(process.env.HOME + "/.openclaw/extensions/sayso/plugin.js");
     const agent = { resolveAgentWorkspaceDir: () => process.cwd(), session: { getSessionEntry() {} } };
     const call = [{ toolName: "exec", params: { command: "touch x" } }, { sessionKey: "agent:main:main", sessionId: "1" }];
-    const on = async (_event, gate) => console.log((await gate(...call)).blockReason);
+    const on = async (event, gate) => event === "before_tool_call" && console.log((await gate(...call)).blockReason);
     plugin.register({ config: {}, pluginConfig: { parkAfter: "1s" }, runtime: { agent }, on, registerGatewayMethod() {} });`;
   const { stdout } = await box.spawn(process.execPath, ["--input-type=module", "-e", gateway]).done;
   expect(stdout).toContain("this session will be resumed");

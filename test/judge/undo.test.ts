@@ -1,8 +1,10 @@
 // What a requester is told to take a snapshot of, and what a card says that one covers.
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { layOutCard } from "../../src/cards/layout.js";
+import { plainText } from "../../src/model/message.js";
 import { phraseText } from "../../src/model/phrase.js";
-import { Project } from "./project.js";
+import { NOW, Project } from "./project.js";
 
 const project = new Project().furnished();
 afterAll(() => project.remove());
@@ -88,6 +90,14 @@ test("a large file that git may track is at risk from git too, and a requester w
   const gaps = [{ path: join(cwd, "media/film.mp4") }];
   expect(lackOf("git reset --hard", { snapshotting: { gaps } })).toBe("snapshots leave out `media/film.mp4`");
   expect(lackOf("rm -rf site", { snapshotting: undefined })).toBe("this project has no snapshots");
+});
+
+test.each([
+  ["rm -rf site", /Can destroy .*\nA snapshot covers this: .*sayso undo/],
+  ["git push --force", /Can destroy .*\nNo snapshot covers this: a snapshot holds only/],
+])("the line on the card for %s follows its warning", (command, expected) => {
+  const request = { ...project.subject(command), ...judge(command), id: "k7m2pq", status: "pending", expiresAt: NOW };
+  expect(plainText(layOutCard(request, "/approve", false, () => true))).toMatch(expected);
 });
 
 test("only a person may undo", () => {
