@@ -52,7 +52,7 @@ test("a cell of the CSV that starts like a formula stays text, in every column",
   await hub.ask('=HYPERLINK("a,b")\nx', { agent: "@agent", session: "\t-1" });
   await hub.ask(" +1", { agent: "@agent" });
   const [header, first, second] = (await printed("audit", "--csv", "--agent", "@agent")).split("\r\n");
-  expect(header).toBe("at,event,outcome,machine,owner,agent,session,request,action,command,cwd,who,why,seq");
+  expect(header).toBe("at,event,outcome,machine,owner,agent,session,request,action,command,cwd,who,why,seq,confined");
   expect(first).toMatch(/^"20[^"]+","verdict","asked",,,"'@agent","'\t-1","\w+",,"'=HYPERLINK\(""a,b""\)\nx",/);
   expect(second).toContain(`,"' +1",`);
   expect(await printed("audit", "--csv", "--agent", "nobody")).toBe(`${header}\r\n`);
