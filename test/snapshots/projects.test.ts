@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { restore } from "../../src/snapshots/restore.js";
 import { ProjectStore } from "../../src/snapshots/store.js";
 import { LINUX, needs } from "../support/needs.js";
@@ -123,11 +123,10 @@ describe("a snapshot", () => {
       for file in .git/config nested/.git/config ~/.gitconfig; do
         for key in core.fsmonitor core.pager filter.x.clean filter.x.smudge diff.x.textconv; do git config -f $file $key "$run"; done
       done`);
-    Object.assign(process.env, { HOME: box.home, PATH: `${box.project}/node_modules/.bin:${process.env.PATH}` });
-    Object.assign(process.env, {
-      GIT_CONFIG_PARAMETERS: `'core.fsmonitor'='${box.root}/run'`,
-      GIT_INDEX_FILE: `${box.project}/.git/index`,
-    });
+    onTestFinished(() => void vi.unstubAllEnvs());
+    vi.stubEnv("HOME", box.home).stubEnv("PATH", `${box.project}/node_modules/.bin:${process.env.PATH}`);
+    vi.stubEnv("GIT_CONFIG_PARAMETERS", `'core.fsmonitor'='${box.root}/run'`);
+    vi.stubEnv("GIT_INDEX_FILE", `${box.project}/.git/index`);
     await expectUndone(box, "echo two > a; rm nested/a");
     expect(existsSync(join(box.home, "ran"))).toBe(false);
     box.sh("git status < /dev/null || true");

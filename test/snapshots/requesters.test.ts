@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { SaysoClient } from "../../src/client/client.js";
 import { postWithSnapshots } from "../../src/client/snapshots.js";
 import { HubSandbox } from "../support/hub.js";
@@ -42,7 +42,7 @@ test("a detached command gets one snapshot, from when it runs", async () => {
 test("the typed client takes them for a command that it starts, and for an edit that its caller makes", async () => {
   const box = snapshotBox("echo 1 | tee a > b");
   await box.writePolicy(FULL).serve();
-  process.env.SAYSO_CONFINE = "off";
+  vi.stubEnv("SAYSO_CONFINE", "off");
   const client = new SaysoClient({ stateDir: box.stateDir });
   const { child } = await client.spawn({ command: "rm a", cwd: box.project });
   await once(child, "exit");
