@@ -10,7 +10,10 @@ const GENERATED = new RegExp(`/(${GENERATED_NAMES.join("|").replaceAll(".", "\\.
 const BUILT =
   /^(\/(?!(src|lib|app|internal|pkg)\/)[^/]+)*\/(dist|_?build|out|target|coverage|htmlcov|venv|test-results|playwright-report)(\/|$)/;
 
+/** Whether the path is at or below one of `GENERATED_NAMES`. */
+export const isCache = (path: string): boolean => GENERATED.test(path);
+
 export function isGenerated(path: string, root: string): boolean {
   const relative = path.slice(root.length);
-  return GENERATED.test(relative) || BUILT.test(relative);
+  return isCache(relative) || BUILT.test(relative);
 }

@@ -53,7 +53,7 @@ type Losses = Loss[] | "untold" | "no-files";
 
 /** Whether a snapshot would hold all that a `destroy` command loses. Only what is known to lose nothing but files counts. */
 export function coverOf({ snapshotting }: Subject, analysis: Analysis, projects: Projects, budget: Budget): UndoCover {
-  const { effects, calls, blindRun, blindWrite } = analysis;
+  const { effects, calls, changes, blindRun, blindWrite } = analysis;
   const grave = effects.filter(({ impact }) => impact === "destroy");
   const found = grave.map((effect) => lossesOf(effect, analysis, projects));
   if (found.includes("no-files")) return { lack: phrase`a snapshot holds only the project's files` };
@@ -66,7 +66,9 @@ export function coverOf({ snapshotting }: Subject, analysis: Analysis, projects:
     return { lack: phrase`what it would lose cannot be told` };
   }
 
-  const losses = found.filter((one) => Array.isArray(one)).flat();
+  // Its milder parts lose files too: `rm one-file`, or a `mv` into what is then deleted.
+  const others = changes.filter(({ path }) => !projects.scratchAround(path));
+  const losses: Loss[] = [...found.filter((one) => Array.isArray(one)).flat(), ...others];
   const { own } = projects;
   const outside = losses.find(({ path }) => own === undefined || !isWithin(path, own));
   if (outside || own === undefined)
@@ -75,27 +77,29 @@ export function coverOf({ snapshotting }: Subject, analysis: Analysis, projects:
     return { lack: phrase`what snapshots leave out is not known`, wantsGapsOf: own };
   const gaps = snapshotting?.gaps ?? [{ path: own }];
   if (gaps.some(({ path }) => path === own)) return { lack: phrase`this project has no snapshots` };
-  const gap = gaps.find((one) => losses.some((loss) => reaches(loss, one, budget)));
+  const mayGlobDots = calls.some(({ name }) => name === "shopt" || name === "setopt");
+  const gap = gaps.find((one) => losses.some((loss) => reaches(loss, one, mayGlobDots, budget)));
   return gap ? { lack: phrase`snapshots leave out ${maskText(gap.path.slice(own.length + 1))}` } : {};
 }
 
-function reaches({ path, glob, spares }: Loss, gap: SnapshotGap, budget: Budget): boolean {
+function reaches({ path, glob, spares }: Loss, gap: SnapshotGap, mayGlobDots: boolean, budget: Budget): boolean {
   if (spares?.includes(gap.kind)) return false;
   if (isWithin(path, gap.path)) return true;
   const [name = ""] = gap.path.slice(path.length + 1).split("/");
-  return isWithin(gap.path, path) && matchGlob(glob?.split("/")[0] ?? "*", name, glob === undefined, budget);
+  return isWithin(gap.path, path) && matchGlob(glob?.split("/")[0] ?? "*", name, mayGlobDots || !glob, budget);
 }
 
-function lossesOf(effect: Effect, { changes }: Analysis, projects: Projects): Losses {
+function lossesOf(effect: Effect, { changes, effects }: Analysis, projects: Projects): Losses {
   if (effect.kind === "opaque") return [];
   if (effect.kind === "write") return changes.filter(({ path }) => path === effect.path);
-  if (effect.name === "git") return lossesOfGit(effect, projects);
+  const isAlone = effects.every((other) => other === effect || other.impact === "look");
+  if (effect.name === "git") return lossesOfGit(effect, isAlone, projects);
   if (effect.name === "find") return effect.args.some(({ text }) => /^-(L|follow)$/.test(text)) ? "untold" : changes;
   if (effect.name === "shred") return changes;
   return effect.guessed || effect.script || /^(rsync|tar|zip)$/.test(effect.name) ? "untold" : "no-files";
 }
 
-function lossesOfGit({ args, words, env, directories }: RunEffect, projects: Projects): Losses {
+function lossesOfGit({ args, words, env, directories }: RunEffect, isAlone: boolean, projects: Projects): Losses {
   const [subcommand = "", ...rest] = words.map(({ text }) => text);
   const has = (option: RegExp): boolean => rest.some((word) => option.test(word));
   const movesBranch = subcommand === "reset" ? has(/^(?!-|HEAD$)/) : has(/^(-[a-z]*[BC]|--force-c)/);
@@ -108,7 +112,8 @@ function lossesOfGit({ args, words, env, directories }: RunEffect, projects: Pro
       .join("")
       .split("f").length - 1;
   if (subcommand === "clean" && forces > 1) return "untold";
-  const takesIgnored = subcommand === "clean" && has(/^-[a-zA-Z]*[xX]/);
+  // What is ignored now may not be by then: `git reset --hard` takes back an edit of `.gitignore`, and `-e` can negate.
+  const takesIgnored = subcommand === "mv" || (subcommand === "clean" && (!isAlone || has(/^-[a-zA-Z]*[xXe]|^--e/)));
   return directories.map((directory) => ({
     path: projects.around(directory) ?? directory,
     spares: takesIgnored ? ["git"] : ["git", "ignored"],

@@ -3,7 +3,7 @@ import { SaysoError } from "../base/error.js";
 
 export const MAX_GAPS = 200;
 
-/** A real path that a snapshot leaves out, with all that is below it, and that no build would make again. */
+/** A real path that a snapshot leaves out, with all that is below it, and that is not a cache. */
 export interface SnapshotGap {
   path: string;
   /** It is a repository's `.git`, or git ignores it. Most of git's own commands leave both alone. */

@@ -1,5 +1,14 @@
 // The small files that say what the stores hold. One that is missing or damaged counts as absent.
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 
 type Folder = "projects" | "locks" | "open" | "trouble" | "swept";
@@ -8,7 +17,8 @@ export const snapshotsPath = (stateDir: string, folder: Folder): string => join(
 
 export function namesIn(directory: string): string[] {
   try {
-    return readdirSync(directory).sort();
+    // A hook mostly finds no such directory, and an exception would cost it more than this check.
+    return existsSync(directory) ? readdirSync(directory).sort() : [];
   } catch {
     return [];
   }

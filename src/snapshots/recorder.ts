@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { isCache } from "../base/generated.js";
 import { identify, isAlive } from "../base/process.js";
 import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
@@ -85,7 +86,7 @@ export async function beginStep(
       // An agent may ask again after the command has failed in its sandbox, and changed files there.
       const after = later.at(-1)?.before;
       if (first?.waits || after === step.before) store.steps.remove(step);
-      else store.steps.save({ ...step, after });
+      else store.steps.save({ ...step, after, isLate: true });
     });
   }
   await forgetOrphans(stateDir);
@@ -124,7 +125,8 @@ export async function noteSteps(stateDir: string, files: string[], news: StepNew
       if (news === "abandoned") return;
       const own = later.filter(({ agent, session }) => agent === step.agent && session === step.session);
       const next = news === "turn-ended" ? stepThatEnds(step, own) : undefined;
-      store.steps.save({ ...step, after: next?.before ?? (await store.takeSince(step.before)) });
+      const after = next?.before ?? (await store.takeSince(step.before));
+      store.steps.save({ ...step, after, isLate: news === "turn-ended" });
     });
   }
 }
@@ -161,11 +163,14 @@ export async function findGaps(stateDir: string, project: string, by?: number): 
   try {
     const store = storeOf(stateDir, project, limitOf(by));
     const tree = await store?.locked(async () => store.objects.tree((await store.take()).tree));
-    const gaps = [...(tree ?? [])].filter(([, entry]) => isLoss(entry));
+    // Only its name says that a directory such as `out` is a build product, so a card must not call it covered.
+    const gaps = [...(tree ?? [])].filter(
+      ([path, entry]) => isLoss(entry) || (entry.kind === "built" && !isCache(`/${path}`)),
+    );
     if (!tree || gaps.length > MAX_GAPS) return [{ path: project }];
     return gaps.map(([path, { kind }]) => ({
       path: below(project, toText(path)),
-      kind: kind === "git" || kind === "ignored" ? kind : undefined,
+      kind: kind === "git" ? kind : kind === "ignored" || kind === "built" ? "ignored" : undefined,
     }));
   } catch {
     return [{ path: project }];

@@ -16,21 +16,18 @@ export interface SnapshotTrouble {
   retryAt: number;
 }
 
-/** A string, or else a comment or a comma that ends a list, which JSON does not have. */
 const STRING_OR_COMMENT = /("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\//g;
-const STRING_OR_LAST_COMMA = /("(?:\\.|[^"\\])*")|,(?=\s*[}\]])/g;
 
-/** The config's own reader would double a hook's time. A config that names the setting and cannot be read turns it off. */
+/** The config's own reader would double a hook's time. A mistake elsewhere in the config changes nothing here. */
 export function areTurnedOff({ configFile }: SnapshotPlaces): boolean {
-  if (!existsSync(configFile)) return false;
   try {
+    if (!existsSync(configFile)) return false;
     const bytes = readFileSync(configFile);
     const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : undefined;
-    const text = encoding ? new TextDecoder(encoding).decode(bytes) : bytes.toString().trimStart();
-    if (!text.includes('"snapshots"')) return false;
-    return JSON.parse(text.replace(STRING_OR_COMMENT, "$1").replace(STRING_OR_LAST_COMMA, "$1")).snapshots === false;
+    const text = encoding ? new TextDecoder(encoding).decode(bytes) : bytes.toString();
+    return /"snapshots"\s*:\s*false/.test(text.replace(STRING_OR_COMMENT, "$1"));
   } catch {
-    return true;
+    return false;
   }
 }
 

@@ -18,6 +18,8 @@ export interface UndoStep {
   /** Git's ids of the trees. There is none afterwards until the command, or its turn, is known to have ended. */
   before: string;
   after?: string;
+  /** The one afterwards is from some time after it ended, so it may hold a person's changes too. */
+  isLate?: boolean;
 }
 
 /** Each step is a file of its own, so that damage to one loses no other. */

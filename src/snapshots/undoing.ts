@@ -3,7 +3,7 @@ import { hasCode, SaysoError } from "../base/error.js";
 import { ancestorsOf } from "./disk.js";
 import { planUndo, type UndoChoices, type UndoPlan } from "./plan.js";
 import { restore } from "./restore.js";
-import { newStepId, stepThatEnds, type UndoStep } from "./steps.js";
+import { stepThatEnds, type UndoStep } from "./steps.js";
 import { ProjectStore } from "./store.js";
 import type { TreeChanges } from "./tree.js";
 
@@ -46,13 +46,22 @@ export class Undoing {
     const history = new Map<UndoStep, TreeChanges>();
     if (choices.all) history.set(step, await objects.changes(step.before, now));
     else for (const one of this.since(step)) history.set(one, await this.changesOf(one));
-    const plan = planUndo([...history.values()], then, await objects.tree(now), choices);
+    const present = await objects.tree(now);
+    // Otherwise a few files would come back in the place where the project no longer is.
+    if (present.size === 0 && ![...history.values()].some((changes) => changes.has(""))) {
+      const remedy = `if it was moved, move it back first; to restore all of it, run sayso undo ${step.id} --all`;
+      throw new SaysoError("not_found", `nothing was undone: ${this.store.root} is gone`, remedy);
+    }
+    const plan = planUndo([...history.values()], then, present, choices);
     const undone = [...history].filter(([, changes]) => [...changes.keys()].some((path) => plan.changes.has(path)));
     return { ...plan, undone: undone.map(([one]) => one) };
   }
 
-  /** It is a step like any other, so it can be undone. Nothing is touched unless all the content can be read. */
-  async apply(step: UndoStep, changes: TreeChanges): Promise<{ id: string; failures: Map<string, string> }> {
+  /**
+   * It is a step like any other, with this id, so it can be undone. Nothing is touched unless all the content can be read.
+   * Gives the cause for each path that could not be put back.
+   */
+  async apply(step: UndoStep, changes: TreeChanges, id: string): Promise<Map<string, string>> {
     const [store, planned] = [this.store, await this.now()];
     return store.locked(async () => {
       const before = await store.takeSince(planned);
@@ -62,14 +71,14 @@ export class Undoing {
       }
       const wanted = [...changes.values()].flatMap(({ to }) => (to && to.kind !== "directory" ? to.blob : []));
       const contents = await unlessDamaged(step, store.objects.contents(new Set(wanted)));
-      const own = store.steps.add({ id: newStepId(), root: store.root, label: `sayso undo ${step.id}`, before });
+      const own = store.steps.add({ id, root: store.root, label: `sayso undo ${step.id}`, before });
       const failures = restore(store.root, changes, contents);
       // The files are back, whether or not there is room to record that.
       await store
         .takeSince(before)
         .then((after) => store.steps.save({ ...own, after }))
         .catch(() => undefined);
-      return { id: own.id, failures };
+      return failures;
     });
   }
 }

@@ -5,6 +5,7 @@ import { onTestFinished } from "vitest";
 import { allSteps } from "../../src/snapshots/prune.js";
 import { beginStep, noteSteps, type StepStart } from "../../src/snapshots/recorder.js";
 import { openSteps } from "../../src/snapshots/standing.js";
+import { newStepId } from "../../src/snapshots/steps.js";
 import { ProjectStore } from "../../src/snapshots/store.js";
 import { Undoing } from "../../src/snapshots/undoing.js";
 import { Sandbox } from "../support/sandbox.js";
@@ -79,8 +80,9 @@ export class SnapshotBox extends Sandbox {
     if (!step) throw new Error(`there is no step ${id}`);
     const undoing = new Undoing(this.stateDir, root, steps);
     const plan = await undoing.plan(step, { paths: [""], ...choices });
-    const done = await undoing.apply(step, plan.changes);
-    return { id: done.id, left: Object.fromEntries([...plan.left, ...done.failures]) };
+    const own = newStepId();
+    const failures = await undoing.apply(step, plan.changes, own);
+    return { id: own, left: Object.fromEntries([...plan.left, ...failures]) };
   }
 }
 

@@ -150,7 +150,8 @@ test.each([
   [Buffer.from('\ufeff{"snapshots": false}', "utf16le"), true],
   ['{"snapshots": false', true],
   ['{ // "snapshots": false\n}', false],
-  ['{"agents": {"snapshots": false}, "snapshots": true}', false],
+  ['{"snapshots": true,, }', false],
+  ['{"//": "or \\"snapshots\\": false"}', false],
   ["", false],
 ])("the setting in %j turns snapshots off: %s", (config, isOff) => {
   const box = snapshotBox();

@@ -1,4 +1,5 @@
 // Finds the steps that a person means, from where they stand and the words that they gave.
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { localHost } from "../../base/local-host.js";
 import { Budget } from "../../paths/budget.js";
@@ -19,15 +20,23 @@ export interface FoundStep {
   scope: string[];
 }
 
-/** Newest first. Without an id, the steps of the project around `cwd`, and of the repositories around it and in it. */
-export function findSteps(stateDir: string, cwd: string, words: string[]): { id?: string; candidates: FoundStep[] } {
+export interface StepSearch {
+  id?: string;
+  /** The real path that each of the other words means. */
+  named: Map<string, string>;
+  /** Newest first. */
+  candidates: FoundStep[];
+}
+
+/** Without an id, the steps of the project around `cwd`, and of the repositories around it and in it. */
+export function findSteps(stateDir: string, cwd: string, words: string[]): StepSearch {
   const stores = [...allSteps(stateDir).values()];
   const id = stores.flat().find((step) => step.id === words[0])?.id;
   const disk = new Disk(localHost, new Budget());
   // A path that is a link means the link, and not what it leads to.
   const real = (word: string, whole = resolve(cwd, word)): string =>
     join(disk.resolve(parentOf(whole)).path, nameOf(whole));
-  const named = words.slice(id ? 1 : 0).map((word) => real(word));
+  const named = new Map(words.slice(id ? 1 : 0).map((word) => [word, real(word)]));
   const projects = new Projects(disk, cwd);
   const workTree = projects.workTreeOf(cwd);
 
@@ -38,14 +47,20 @@ export function findSteps(stateDir: string, cwd: string, words: string[]): { id?
       paths.flatMap((path) =>
         isWithin(root, path) ? "" : isWithin(path, root) ? toBytePath(path.slice(root.length + 1)) : [],
       );
-    const paths = named.length > 0 ? inProject(named) : [""];
+    const paths = named.size > 0 ? inProject([...named.values()]) : [""];
     const nearby = !workTree && isWithin(cwd, root) ? [""] : inProject(projects.own ? [projects.own] : []);
-    const scope = id || named.length > 0 ? paths : nearby;
+    const scope = id || named.size > 0 ? paths : nearby;
     const undoing = new Undoing(stateDir, root, steps);
     const meant = scope.length > 0 ? steps.filter((step) => !id || step.id === id) : [];
     return meant.map((step) => ({ step, undoing, paths, scope }));
   });
-  return { id, candidates: candidates.sort((a, b) => b.step.at - a.step.at) };
+  return { id, named, candidates: candidates.sort((a, b) => b.step.at - a.step.at) };
+}
+
+/** The last project to be worked in that has since been deleted or moved. */
+export function lastGoneProject(stateDir: string): string | undefined {
+  const lastSteps = [...allSteps(stateDir).values()].flatMap((steps) => steps.slice(-1));
+  return lastSteps.sort((a, b) => b.at - a.at).find(({ root }) => !existsSync(root))?.root;
 }
 
 /** Making or clearing a build product changes nobody's work. */
