@@ -61,6 +61,7 @@ test("without that event, as in the last release's settings, a turn's end does i
     ...["claude-code: edit c", "changed c", "claude-code: edit b", "changed b", "claude-code: rm a", "changed a"],
   ]);
   expect(box.steps().filter(({ after }) => !after)).toEqual([]);
+  expect((await box.cli(["undo", "--dry-run"])).stdout).toContain("some of these may be your own later changes");
 });
 
 test("a command that was interrupted is not given what a person changes before the next turn ends", async () => {

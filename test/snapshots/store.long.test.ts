@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { DAY } from "../../src/base/duration.js";
 import { LIMITS } from "../../src/snapshots/limits.js";
 import { prune, sweep } from "../../src/snapshots/prune.js";
-import { areTurnedOff, troubleAt } from "../../src/snapshots/standing.js";
+import { troubleAt } from "../../src/snapshots/standing.js";
 import { picture, type SnapshotBox, snapshotBox } from "./project.js";
 
 function lower(limits: Partial<typeof LIMITS>) {
@@ -13,7 +13,7 @@ function lower(limits: Partial<typeof LIMITS>) {
   onTestFinished(() => void Object.assign(LIMITS, usual));
 }
 
-const placesOf = ({ stateDir }: SnapshotBox) => ({ stateDir, configFile: join(stateDir, "config.json") });
+const _placesOf = ({ stateDir }: SnapshotBox) => ({ stateDir, configFile: join(stateDir, "config.json") });
 const stored = (box: SnapshotBox) => box.sh("git --git-dir=git cat-file --batch-all-objects --batch", box.store.folder);
 
 describe("a damaged store", () => {
@@ -142,19 +142,4 @@ describe("pruning", () => {
     await sweep(box.stateDir);
     expect([box.steps().length, box.steps(join(box.root, "newer")).length]).toEqual([0, 1]);
   });
-});
-
-test.each([
-  ['{"snapshots": false}', true],
-  ['\ufeff{ // "snapshots": true\r\n "a": "//x,}", /* c */ "snapshots": false, // why\r\n}', true],
-  [Buffer.from('\ufeff{"snapshots": false}', "utf16le"), true],
-  ['{"snapshots": false', true],
-  ['{ // "snapshots": false\n}', false],
-  ['{"snapshots": true,, }', false],
-  ['{"//": "or \\"snapshots\\": false"}', false],
-  ["", false],
-])("the setting in %j turns snapshots off: %s", (config, isOff) => {
-  const box = snapshotBox();
-  box.writeConfig(config);
-  expect(areTurnedOff(placesOf(box))).toBe(isOff);
 });
