@@ -1,7 +1,7 @@
 // From a post to a confined process, through the requesters that run a person's commands.
-import { readdirSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect } from "vitest";
+import { describe, expect, onTestFinished } from "vitest";
 import { ROOT } from "../support/needs.js";
 import { SAYSO } from "../support/sandbox.js";
 import { waitFor } from "../support/wait.js";
@@ -36,6 +36,18 @@ describe("sayso run", confines(), () => {
   test("runs as it always has under a rule that says nothing of confinement", async ({ box }) => {
     await trusting(box, {}).serve();
     expect(await box.cli(["run", "-c", "sh test.sh"])).toMatchObject({ status: 0, stdout: "the key\n", stderr: "" });
+  });
+
+  test("confines where nothing lies in /tmp, as on a real machine", async ({ box }) => {
+    const home = mkdtempSync("/var/tmp/sayso-");
+    onTestFinished(() => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+    const project = dirname(box.put(join(home, "code/app/test.sh"), "cat ~/.netrc || echo confined"));
+    box.put(join(home, ".netrc"), "the key\n");
+    const allowlist = [{ impact: "work", within: project, confined: true }];
+    box.put(join(home, ".sayso/exec-approvals.json"), JSON.stringify({ agents: { main: { allowlist } } }), 0o600);
+    const options = { cwd: project, env: { HOME: home } };
+    await box.start(["serve"], options).waitForOutput(/ready/);
+    expect(await box.cli(["run", "-c", "sh test.sh"], options)).toMatchObject({ status: 0, stdout: "confined\n" });
   });
 
   test("leaves confinement only when a person lets it", async ({ box }) => {

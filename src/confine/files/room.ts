@@ -46,6 +46,8 @@ export class Room {
     writeFileSync(join(parts, "closed"), "", { mode: 0 });
     const ordered = byDepth(mounts);
     const options = [
+      // Bubblewrap builds each command's root there, whether or not the room shows it.
+      ...["--dir", "/tmp"],
       ...ordered.flatMap((mount, index) => optionsFor(mount, join(directory, String(index)))),
       // Each command mounts its session's /proc over the host's, which bubblewrap needs until then.
       ...["--bind", "/proc", "/proc", "--dev", "/dev", "--bind", sharedMemory, "/dev/shm", "--ro-bind", parts, PARTS],
