@@ -42,10 +42,11 @@ export interface Outline {
 
 /**
  * Which side of confinement a call belongs on. `code` runs the project's code, or a program that is not known. `outside` needs
- * the user's credentials or a daemon, or changes things beyond the project, and `both` does both. `git` is local git, `processes`
- * finds or ends processes, and a `client` talks to an address. `any` does only what its words show.
+ * the user's credentials or a daemon, or changes things beyond the project, and `both` does both. `git` is local git, and `tool` is
+ * a look that obeys the project's settings. `processes` finds or ends processes, and a `client` talks to an address. `any` does
+ * only what its words show.
  */
-export type Side = "code" | "outside" | "both" | "git" | "processes" | "client" | "any";
+export type Side = "code" | "outside" | "both" | "git" | "tool" | "processes" | "client" | "any";
 
 /** What a call needs of confinement. */
 export interface Footing {

@@ -65,6 +65,22 @@ describe("what only looks runs unconfined, but for local git", () => {
   });
 });
 
+describe("a look that the project's settings can steer is its code", () => {
+  each(
+    "allow confined",
+    STARTER,
+    "cargo tree \n cargo --version \n yarn why x \n mvn -v \n npm ls \n go list ./... \n pip list",
+  );
+  each("allow confined", TRUSTED, "npm view react version \n pytest --help \n cargo tree; curl localhost:3000");
+  each("ask", TRUSTED, "cargo tree; gh pr list \n yarn --version && git fetch");
+  each("allow", TRUSTED, "node --version; npm --version; gh pr list \n cd ~ && cargo --version");
+
+  test("it may change only a trusted project", () => {
+    expect(judge(STARTER, "cargo tree").profile).toMatchObject({ projects: [], viewed: [cwd] });
+    expect(judge(TRUSTED, "cargo tree").profile).toMatchObject({ projects: [cwd], viewed: [] });
+  });
+});
+
 describe("work and installs run confined, whoever allows them", () => {
   const WORK = `npm test 2>&1 | tail -20
     npm ci
@@ -228,6 +244,8 @@ describe("what does that and runs the project's code", () => {
 
   test("a program in the project is its code, though PATH finds it and it only looks", () => {
     expect(outcome(judge(TRUSTED, "jq . a.txt", AGENT, { path: `${cwd}/bin:${project.path}` }))).toBe("allow confined");
+    const elsewhere = { path: `${cwd}/bin:${project.path}`, cwd: other };
+    expect(outcome(judge(TRUSTED, "jq . a.txt", AGENT, elsewhere))).toBe("allow confined");
   });
 });
 

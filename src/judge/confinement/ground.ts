@@ -1,5 +1,5 @@
 // What confinement makes of a path: whose it is, and whether a confined command could reach it.
-import { childOf, type Disk, isWithin, lineage } from "../../paths/disk.js";
+import { childOf, type Disk, isWithin, lineage, nameOf } from "../../paths/disk.js";
 import type { Projects } from "../../paths/projects.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import { isShared } from "../../shell/runs/shared-places.js";
@@ -74,6 +74,12 @@ export class Ground {
   isFamiliar(path: string): boolean {
     const { own } = this.projects;
     return (own !== undefined && this.projects.isIn(path, own)) || this.trustOf(path) !== undefined;
+  }
+
+  /** Whether a program lies in a trusted work tree, where confined code can rewrite it. A version manager's clone is none. */
+  isProjectsProgram(path: string): boolean {
+    const tree = this.isShared(path) ? undefined : this.projects.workTreeOf(path);
+    return tree !== undefined && !nameOf(tree).startsWith(".") && this.trustOf(path) !== undefined;
   }
 
   kindOf(path: string): string | undefined {

@@ -67,9 +67,10 @@ export class Placement {
     return effect.inlineIn || this.analysis.blindRun ? "code" : "inside";
   }
 
-  private pullOfRun({ footing, impact, reads, target }: RunEffect): Pull {
+  private pullOfRun({ footing, impact, reads, target, path, location }: RunEffect): Pull {
     const { ground } = this;
-    if (reads.some(({ path }) => path !== undefined && !ground.canOpen(path)) && footing?.side === "any")
+    if ([location, path].some((program) => program !== undefined && ground.isProjectsProgram(program))) return "code";
+    if (reads.some((read) => read.path !== undefined && !ground.canOpen(read.path)) && footing?.side === "any")
       return "outside";
     switch (footing?.side) {
       case undefined:
@@ -85,13 +86,15 @@ export class Placement {
         if (!this.hasJobs) return "truth";
         // Outside, the number of a confined process is that of another.
         return impact === "look" ? "inside" : "code";
+      case "tool":
       case "git": {
         const hasPlace = footing.directories.some((one) => ground.isScratch(one) || ground.projectAt(one));
         if (!hasPlace) return "truth";
+        if (footing.side === "tool") return "code";
         return impact === "look" ? "work" : "inside";
       }
       case "any":
-        if (reads.some(({ path }) => path === undefined)) return "inside";
+        if (reads.some((read) => read.path === undefined)) return "inside";
         if (impact === "look") return "none";
         return impact === "outward" ? "truth" : "work";
     }

@@ -66,6 +66,13 @@ export const CLIENTS = "curl wget nc ncat netcat http https xh";
 /** Beside the tools for text and files, those that do work without running any of the project's code. */
 export const SELF_CONTAINED = "bd gofmt goimports gofumpt shfmt printenv env xargs";
 
+/** The project's settings can make a look by one of these run code, or send a secret variable to another registry. */
+export const BUILD_TOOLS = "npm bun deno pip uv poetry pipenv pdm hatch rye composer";
+
+/** The same holds for these even when they only show their version or help, as with `yarnPath` or `rust-toolchain.toml`. */
+export const STEERED_TOOLS = `pnpm yarn cargo rustc rustfmt rustup go mvn gradle sbt lein mill bazel bazelisk dotnet pytest
+  bundle bundler rails rake rspec rubocop mise asdf`;
+
 /** Programs that only pass on to the one that they launch. */
 export const GO_BETWEENS = "rtk";
 

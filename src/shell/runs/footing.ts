@@ -35,6 +35,8 @@ const isRehearsal = fitting(sides.REHEARSALS);
 const isInstall = fitting(sides.INSTALLS);
 const PROCESSES = setOf(sides.PROCESSES);
 const CLIENTS = setOf(sides.CLIENTS);
+const BUILD_TOOLS = setOf(sides.BUILD_TOOLS);
+const STEERED_TOOLS = setOf(sides.STEERED_TOOLS);
 const GO_BETWEENS = setOf(sides.GO_BETWEENS);
 const RUNS_NO_CODE = new Set([...byName(FILE_TOOLS).keys(), ...BUILTINS.keys(), ...setOf(sides.SELF_CONTAINED)]);
 
@@ -76,6 +78,7 @@ function sideByTable(run: Run, name: string, words: CallWords | undefined): Side
   // A subcommand that the table does not know may be an alias or a plugin.
   if (guessed) return "code";
   if (name === "git" && words) return "git";
+  if (impact === "look" && (STEERED_TOOLS.has(name) || (words && BUILD_TOOLS.has(name)))) return "tool";
   return reading.transparent || impact === "look" || RUNS_NO_CODE.has(name) ? "any" : "code";
 }
 
