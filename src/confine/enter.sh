@@ -15,12 +15,12 @@ fail() {
 # The keeper links `keeper` to its own end of the pipe `door`, so the two are one file only while it lives.
 is_kept() { [[ $home/keeper -ef $home/door ]]; }
 
-# An agent may hand its command a pipe, and wait for that to close. The keeper outlives the command, so it takes none.
-close_inherited() {
+# Closes the descriptors from this number on.
+close_from() {
   local fd
   for fd in /proc/self/fd/*; do
     fd=${fd##*/}
-    ((fd < 3 || fd == 255)) || exec {fd}>&-
+    ((fd < $1 || fd == 255)) || exec {fd}>&-
   done
 }
 
@@ -28,7 +28,8 @@ close_inherited() {
 start_keeper() {
   local program=(env MALLOC_MMAP_THRESHOLD_=65536 "$node" --expose-gc --max-semi-space-size=1 "$keeper" serve)
   read -r < <(
-    close_inherited
+    # An agent may hand its command a pipe, and wait for that to close. The keeper outlives the command, so it takes none.
+    close_from 3
     cd / && exec -c setsid -f flock -Fn "$home/lock" "${program[@]}" "${home%/confine}" </dev/null 2>>"$home/keeper.log"
   )
 }
@@ -77,8 +78,10 @@ tell "enter $$ ${ticket#"$home"/tickets/}" || fail "the command did not run: its
 # Bubblewrap must outlive a signal to the whole group, to report how the program ended.
 {
   trap '' HUP INT QUIT TERM
+  # An open file or socket that the agent has let slip would lead out. Claude Code's prefix hands on number 7.
+  close_from 8
   eval "exec -c $text"' "$@"'
-} <&0 8>&- 9>&- &
+} <&0 &
 bwrap=$!
 for signal in HUP INT QUIT TERM; do trap "forward $signal" "$signal"; done
 interrupted=1

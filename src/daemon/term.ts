@@ -1,5 +1,6 @@
 // Wires together all that only the active daemon has. On SQLite a daemon has one term; on PostgreSQL it has a new one
 // each time that it is elected. So whatever is started here must end in `stop`.
+import { dirname, resolve } from "node:path";
 import { openChannel, type PlatformName } from "../../adapters/chat/platforms.js";
 import type { HubParts } from "../api/hub/hub-api.js";
 import { Shares } from "../api/hub/shares.js";
@@ -58,7 +59,8 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const shares = new Shares(() => routing.maxPendingOnMachine());
   const charge = (machine: string, ms: number): void => shares.of(machine).charge(ms);
   const baseFile = store.current().policy.base?.file;
-  const judge = new HostJudge({ host: localHost, stateDir, configFile, baseFile, programs }, charge);
+  const keyFile = config.hub?.key && resolve(dirname(configFile), config.hub.key);
+  const judge = new HostJudge({ host: localHost, stateDir, configFile, baseFile, keyFile, programs }, charge);
   const retentionMs = config.audit?.retention ?? 90 * DAY;
   const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
   await approvals.start();

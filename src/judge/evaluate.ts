@@ -30,7 +30,7 @@ import { askAboutAction, askAboutCommand } from "./asking.js";
 import { afterUnconfined, Confinement, minds, UNCONFINED } from "./confinement/confinement.js";
 import { actionTerms, type CoverTerms, confines, plainTerms } from "./confinement/terms.js";
 import { type Admits, Covers } from "./covers.js";
-import { checkGuard } from "./guard.js";
+import { checkGuard, outlyingFiles } from "./guard.js";
 import { type Conclusion, type Evidence, type Judgement, NO_OFFER } from "./judgement.js";
 import { quorumsOf, votingRules } from "./quorums.js";
 
@@ -41,6 +41,8 @@ export interface Context {
   configFile?: string;
   /** The base policy, which is guarded too. */
   baseFile?: string;
+  /** The private key of the hub's certificate, which is kept from confined commands. */
+  keyFile?: string;
   /** The programs that config describes. */
   programs?: ReadonlyMap<string, TaughtProgram>;
   now: number;
@@ -90,7 +92,9 @@ class Evaluation {
     if (subject.action) return decide(actionTerms(covers));
     if (!minds(subject)) return decide(plainTerms(covers));
     const isFree = settings.security === "full";
-    return new Confinement({ subject, analysis, disk, sets, isFree, decide }, covers).conclude(this.context.collects);
+    const ownFiles = (): string[] => outlyingFiles(this.context, disk);
+    const command = { subject, analysis, disk, sets, isFree, ownFiles, decide };
+    return new Confinement(command, covers).conclude(this.context.collects);
   }
 
   private decide({ security, ask }: Settings, terms: CoverTerms): Conclusion {

@@ -13,6 +13,7 @@ interface Guarded {
   stateDir: string;
   configFile?: string;
   baseFile?: string;
+  keyFile?: string;
 }
 
 const OWN_NAME = /^sayso(\.[cm]?js|@.*)?$/i;
@@ -132,6 +133,14 @@ class Guard {
     const folded = this.fold(text);
     return [...spellings].some((spelling) => hasWholeName(folded, this.fold(spelling)));
   }
+}
+
+/** sayso's files that really lie outside its state directory, as they are spelled. */
+export function outlyingFiles({ stateDir, configFile, baseFile, keyFile }: Guarded, disk: Disk): string[] {
+  const own = disk.aside();
+  const inside = own.resolve(stateDir).path;
+  const files = new Set([configFile, baseFile, keyFile, ...OWN_FILES.map((name) => childOf(stateDir, name))]);
+  return [...files].flatMap((file) => (file && !isWithin(own.resolve(file).path, inside) ? file : []));
 }
 
 /** The command twice over, since a quote may end a name or stand in the middle of one. */

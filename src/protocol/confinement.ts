@@ -13,7 +13,7 @@ export interface Profile {
   /** Globs of what else it may read, and of what else it may write. */
   reads: string[];
   writes: string[];
-  /** Globs of what deny rules keep it from reading, and from writing. */
+  /** Globs of what deny rules keep it from reading, and from writing. Both hold those of sayso's files that lie apart. */
   deniedReads: string[];
   deniedWrites: string[];
   /** It installs packages, so it may set up git's hooks however long it takes. */

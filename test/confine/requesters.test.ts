@@ -1,5 +1,5 @@
 // From a post to a confined process, through the requesters that run a person's commands.
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished } from "vitest";
 import { ROOT } from "../support/needs.js";
@@ -48,6 +48,24 @@ describe("sayso run", confines(), () => {
     const options = { cwd: project, env: { HOME: home } };
     await box.start(["serve"], options).waitForOutput(/ready/);
     expect(await box.cli(["run", "-c", "sh test.sh"], options)).toMatchObject({ status: 0, stdout: "confined\n" });
+  });
+
+  test("keeps the files that only the daemon knows of, and those that it links to, out of reach", async ({ box }) => {
+    trusting(box, { confined: true });
+    const files = { "ops/base.json": "{}", "ops/env": "TOKEN=hush\n", "ops/policy.json": JSON.stringify(box.policy()) };
+    for (const [name, text] of Object.entries(files)) box.put(name, text, 0o600);
+    symlinkSync("ops", join(box.project, "current"));
+    rmSync(box.policyFile);
+    symlinkSync(join(box.project, "current/policy.json"), box.policyFile);
+    symlinkSync(join(box.project, "ops/env"), join(box.stateDir, ".env"));
+    await box.writeConfig({ policy: { base: join(box.project, "ops/base.json") } }).serve();
+    box.put(
+      "test.sh",
+      "cat ops/*; for file in ops/*; do echo >> $file; done; mkdir new; ln -sfn new current; echo ran",
+    );
+    expect((await box.cli(["run", "-c", "sh test.sh"])).stdout).toBe("ran\n");
+    expect(Object.keys(files).map((name) => box.read(name))).toEqual(Object.values(files));
+    expect(box.read("current/policy.json")).toBe(files["ops/policy.json"]);
   });
 
   test("leaves confinement only when a person lets it", async ({ box }) => {

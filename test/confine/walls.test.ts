@@ -150,6 +150,23 @@ for (const { user, test, needed } of USERS) {
       expect(readFileSync(join(box.home, ".bashrc"), "utf8")).toBe(".bashrc\n");
     });
 
+    test("changes no other project's repository or agents' settings under a rule for their directory", async ({
+      box,
+    }) => {
+      const code = join(box.home, "code");
+      const names = ["group/other/.git/config", "group/other/.claude/settings.json", "group/other/a.txt"];
+      for (const name of names) box.put(join(code, name));
+      const script = `cd ${code}; for name in ${names.join(" ")}; do echo x > $name && echo $name; done`;
+      expect((await box.confined(script, { profile: { writes: [`${code}/**`] } })).stdout).toBe("group/other/a.txt\n");
+    });
+
+    test("inherits no file that its agent has left open", async ({ box }) => {
+      const key = box.put(join(box.home, ".netrc"), "hush");
+      const words = box.wrapperWords("cat <&20; echo done");
+      const { stdout } = await box.spawn("bash", ["-c", `exec 20<${key}; exec "$@"`, "bash", ...words]).done;
+      expect(stdout).toBe("done\n");
+    });
+
     test("is held to deny rules on paths, though git's own files stay readable", async ({ box }) => {
       for (const name of ["api/.env", "config/tracked.env", "migrations/1.sql"]) box.put(name, `${name}\n`);
       await box.outside("git init -q && git add config");

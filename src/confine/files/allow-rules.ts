@@ -1,8 +1,10 @@
 // From the globs of `reads` and `writes` rules to mounts, with the credentials in them hidden.
 import { type Dirent, mkdirSync } from "node:fs";
+import { isAgentSetting } from "../../paths/agent-settings.js";
 import { childOf, isWithin, nameOf } from "../../paths/disk.js";
 import { splitGlob } from "../../paths/glob.js";
 import { IN_HOME, isCredentialPath } from "../../shell/secrets/credential-names.js";
+import { repositoryOf } from "../repository.js";
 import type { Setting } from "../setting.js";
 import { fitsGlob, mayFitBelow, UNSEARCHED } from "./globs.js";
 import { entriesOf, ifReachable, realPathOf, search, statOf } from "./look.js";
@@ -19,13 +21,15 @@ type MountKind = "read" | "write";
 export interface OpenedByRules {
   mounts: Mount[];
   credentials: string[];
+  /** The repositories and agents' settings in what it may write. A wildcard opens no name that starts with a dot. */
+  settings: string[];
   /** Whole sentences on what had to stay closed. */
   warnings: string[];
 }
 
 export function openByRules(setting: Setting): OpenedByRules {
   const { profile, home } = setting;
-  const opened: OpenedByRules = { mounts: [], credentials: [], warnings: [] };
+  const opened: OpenedByRules = { mounts: [], credentials: [], settings: [], warnings: [] };
   const isInProject = (path: string): boolean => profile.projects.some((tree) => isWithin(path, tree));
   const pathsOf = (kind: MountKind, globs: string[]): { kind: MountKind; path: string }[] =>
     globs
@@ -44,6 +48,7 @@ export function openByRules(setting: Setting): OpenedByRules {
     } else if (!credentials.includes(mount.path)) {
       opened.mounts.push(mount);
       opened.credentials.push(...credentials);
+      if (mount.kind === "write") opened.settings.push(...settingsIn(mount.path, profile.projects));
     }
   }
   return opened;
@@ -67,6 +72,16 @@ function openedBy(glob: string, kind: MountKind, { home, ticket }: Setting): str
     if (entry.isFile()) return fitsGlob(path, fixed, rest, kind === "read") ? "take" : "skip";
     return mayFitBelow(rest, entry.name, depth) ? "enter" : "skip";
   }).found;
+}
+
+/** The projects' own are left to their guard, which lets git work. */
+function settingsIn(root: string, projects: readonly string[]): string[] {
+  const own = projects.flatMap((tree) => [tree, repositoryOf(tree)?.commonDir ?? tree]);
+  const { found } = search(root, MAX_SEARCHED, (path, { name }) => {
+    if (name === ".git" || (name.startsWith(".") && isAgentSetting(`/${name}`))) return "take";
+    return UNSEARCHED.has(name) || own.includes(path) ? "skip" : "enter";
+  });
+  return found.filter((path) => !own.some((place) => isWithin(place, path)));
 }
 
 /** The credentials at or below a path. Undefined if it holds too much to go through. */

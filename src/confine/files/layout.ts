@@ -13,6 +13,14 @@ import { realPathOf, statOf } from "./look.js";
 import { byDepth, type Cover, type Mount, mountAround, showsHost } from "./mounts.js";
 import { loginsIn, system } from "./system.js";
 
+const PACKAGE = parentOf(import.meta.dirname);
+/** What runs outside with sayso's own code at the next command: Node, and the packages that it loads. */
+const RUNS_ON = [
+  process.execPath,
+  `${PACKAGE}/package.json`,
+  /^.*?\/node_modules(?=\/)/.exec(PACKAGE)?.[0] ?? `${PACKAGE}/node_modules`,
+];
+
 export interface Layout {
   mounts: Mount[];
   covers: Cover[];
@@ -50,8 +58,12 @@ export async function layOut(setting: Setting): Promise<Layout> {
     wanted.some(({ path }) => isWithin(path, secret)) || trees.some((tree) => isWithin(secret, tree));
   const ofSystem = [...system().secrets.filter((one) => !isNeeded(one)), ...profile.scratch.flatMap(loginsIn)];
   const hidden = [...closed, ...opened.credentials, ...tools.hidden, ...ofSystem];
-  // sayso's own code runs outside at the next command.
-  const readOnly = [...frozen, ...deniedWrites, import.meta.dirname];
+  // A project must be able to install its packages, even if sayso's are among them.
+  const ownCode = [
+    import.meta.dirname,
+    ...RUNS_ON.filter((path) => !profile.projects.some((tree) => isWithin(path, tree) || isWithin(tree, path))),
+  ];
+  const readOnly = [...frozen, ...deniedWrites, ...opened.settings, ...ownCode];
   const covers = [
     ...hidden.map((path): Cover => ({ kind: "hide", path })),
     ...readOnly.map((path): Cover => ({ kind: "freeze", path })),

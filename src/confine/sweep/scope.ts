@@ -51,7 +51,10 @@ export async function scopeOf(setting: Setting, { mounts }: Layout): Promise<{ s
 
   const settings = roots.flatMap(settingsIn);
   const hasWildcard = (glob: string): boolean => !["", "**"].includes(splitGlob(glob).rest);
-  const named = [...settings.flatMap(linksAmong), ...profile.deniedWrites.flatMap((glob) => deniedBy(glob, given))];
+  const denied = profile.deniedWrites.flatMap((glob) =>
+    hasWildcard(glob) ? deniedBy(glob, given) : splitGlob(glob).fixed,
+  );
+  const named = [...settings.flatMap(linksAmong), ...denied];
   for (const gitDir of gitDirs) named.push(...(await namedByConfig(setting, childOf(gitDir, "config"), MAX_STEPS)));
   const fixed = unique(named.flatMap((path) => waysTo(path, MAX_STEPS))).filter(isInside);
 

@@ -40,6 +40,8 @@ export interface ReadCommand {
   sets: RuleSet[];
   /** Its agent has `security: full`. */
   isFree: boolean;
+  /** sayso's files outside its state directory. The daemon knows of more than a requester does. */
+  ownFiles(): string[];
   /** The verdict on these terms. */
   decide(terms: CoverTerms): Conclusion;
 }
@@ -65,11 +67,12 @@ export class Confinement {
   }
 
   conclude(needsProfile = false): Conclusion {
-    const { subject, sets } = this.given;
+    const { subject, sets, ownFiles } = this.given;
     const conclusion = this.decide();
     const { verdict, confined, offer } = conclusion;
     if (verdict === "deny" || !subject.confining?.canConfine) return conclusion;
-    const profile = confined || needsProfile ? profileOf(this.analysis, this.ground, this.covers, sets) : undefined;
+    const profile =
+      confined || needsProfile ? profileOf(this.analysis, this.ground, this.covers, sets, ownFiles()) : undefined;
     if (verdict === "allow") return { ...conclusion, profile };
     const project = this.projectToTrust();
     return { ...conclusion, profile, offer: { ...(offer ?? NO_OFFER), project } };
@@ -143,7 +146,7 @@ export class Confinement {
     const { effects } = this.analysis;
     const isCode = (effect: Effect): boolean =>
       effect.kind === "opaque" ||
-      (effect.kind === "run" && /^(code|both|git|outside)$/.test(effect.footing?.side ?? "code"));
+      (effect.kind === "run" && /^(code|both|git|tool|outside)$/.test(effect.footing?.side ?? "code"));
     const code = effects.filter(isCode);
     const held = new Set(code.length > 0 ? code : effects);
     const conclusion = this.given.decide(heldTerms(this.covers, (effect) => held.has(effect)));

@@ -25,7 +25,7 @@ export function treesOf({ effects, footings }: Seen, ground: Ground): Pick<Profi
       const { side, directories = [] } = effect.footing ?? {};
       const works = side === "code" || (side === "git" && effect.impact !== "look");
       if (works) changed.push(...directories, ...effect.reaches.filter((path) => ground.isFamiliar(path)));
-      else if (side === "git") entered.push(...directories);
+      else if (side === "git" || side === "tool") entered.push(...directories);
     }
   }
   const unfollowed = footings.filter(({ side }) => side === "code").flatMap(({ directories }) => directories);
@@ -80,7 +80,7 @@ function shownReads({ effects, footings }: Seen, ground: Ground): PathPattern[] 
   });
 }
 
-export function profileOf(seen: Seen, ground: Ground, covers: Covers, sets: RuleSet[]): Profile {
+export function profileOf(seen: Seen, ground: Ground, covers: Covers, sets: RuleSet[], ownFiles: string[]): Profile {
   const { now } = covers.matching;
   const { projects, viewed } = treesOf(seen, ground);
   const globs = (places: PathPattern[]): string[] => [...new Set(places.map(globOf))];
@@ -88,7 +88,7 @@ export function profileOf(seen: Seen, ground: Ground, covers: Covers, sets: Rule
     globs(places.filter(({ real }) => !projects.some((project) => isWithin(real, project))));
   const denied = (kind: "reads" | "writes"): string[] => {
     const places = sets.flatMap(({ denylist }) => denylist.placesOf(kind, now));
-    return globs(withWorktrees(places, [...projects, ...viewed], ground));
+    return [...globs(withWorktrees(places, [...projects, ...viewed], ground)), ...ownFiles.map(escapeGlob)];
   };
   const shownWrites = seen.effects.flatMap((effect) =>
     effect.kind === "write" ? (covers.findOpening(effect) ?? []) : [],
