@@ -210,6 +210,9 @@ describe("what needs credentials or a daemon, or changes things beyond the proje
     const there = (command: string) => outcome(judge(block, command, AGENT, { cwd: other }));
     expect(there("git commit -m x && gh pr list")).toBe("ask");
     expect(there("git commit -m x && git push origin topic")).toBe("allow");
+    expect(there("git fetch && git switch topic")).toBe("allow");
+    project.write(join(other, ".husky/post-checkout"), "npm ci\n");
+    expect(there("git fetch && git switch topic")).toBe("ask");
   });
 });
 

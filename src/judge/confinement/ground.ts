@@ -8,7 +8,15 @@ import type { Covers } from "../covers.js";
 
 const SYSTEM_DIRECTORY =
   /^\/(etc|s?bin|lib\w*|boot|dev|proc|sys|run)(\/|$)|^\/(usr|var|opt|home)$|^\/(usr|var)\/(local|s?bin|lib\w*|share)$|\/s?bin$/;
-const HOOKS = [".husky", ".githooks", ".git/hooks/pre-commit", ".git/hooks/commit-msg"];
+const inProject = (...hooks: string[]): string[] => hooks.flatMap((hook) => [`.husky/${hook}`, `.githooks/${hook}`]);
+/** By git's subcommand, the files which show that it runs the project's code. */
+const HOOKS = new Map([
+  ["commit", [".husky", ".githooks", ".git/hooks/pre-commit", ".git/hooks/commit-msg"]],
+  ["checkout", inProject("post-checkout")],
+  ["switch", inProject("post-checkout")],
+  ["merge", inProject("post-merge", "pre-merge-commit", "commit-msg")],
+  ["rebase", inProject("pre-rebase", "post-checkout", "post-rewrite")],
+]);
 
 export class Ground {
   private readonly credentials: Credentials;
@@ -86,12 +94,12 @@ export class Ground {
     return this.disk.inspect(path)?.kind;
   }
 
-  /** Whether a commit there would run hooks. */
-  hasHooks(directory: string): boolean {
+  /** Whether this subcommand of git's would run hooks there. */
+  hasHooks(directory: string, subcommand: string): boolean {
     const tree = this.projects.workTreeOf(directory);
     if (tree === undefined) return false;
     const main = this.projects.inMainTree(tree);
-    return HOOKS.some((name) =>
+    return (HOOKS.get(subcommand) ?? []).some((name) =>
       this.kindOf(this.disk.resolve(childOf(name.startsWith(".git/") ? main : tree, name)).path),
     );
   }

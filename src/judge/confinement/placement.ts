@@ -101,15 +101,16 @@ export class Placement {
   }
 
   /**
-   * A commit runs the project's hooks. They go outside with a push that a person has allowed, but a mere look, which the
+   * A commit, a checkout or a merge runs the project's hooks. They go outside with a push that a person has allowed, but a mere look, which the
    * starter rules allow, must not take them there.
    */
   private holdHooks(): void {
     const effects = [...this.pulls.keys()];
     if (effects.some((effect) => this.of(effect) === "outside" && isGraver(effect.impact, "look"))) return;
     for (const effect of effects) {
-      if (effect.kind !== "run" || effect.footing?.side !== "git" || effect.words[0]?.text !== "commit") continue;
-      if (effect.footing.directories.some((one) => this.ground.hasHooks(one))) this.pulls.set(effect, "code");
+      if (effect.kind !== "run" || effect.footing?.side !== "git") continue;
+      const subcommand = effect.words[0]?.text ?? "";
+      if (effect.footing.directories.some((one) => this.ground.hasHooks(one, subcommand))) this.pulls.set(effect, "code");
     }
   }
 
