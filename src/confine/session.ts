@@ -77,7 +77,9 @@ export class ConfinedSession {
   async enter(pid: number, setting: Setting): Promise<string> {
     const { namespaces, filterFile } = this;
     const { cwd } = setting;
-    this.owner = setting.ticket.owner;
+    const { owner } = setting.ticket;
+    // A hook that was started through another program takes that for its agent, and it has ended by now.
+    this.owner = owner !== undefined && isAlive(owner) ? owner : undefined;
     const layout = await layOut(setting);
     const isShown = cwd === setting.home || cwd === "/" || showsHost(mountAround(cwd, layout.mounts));
     if (!isShown) throw new Error(`its directory, ${cwd}, is not among those that it may see`);

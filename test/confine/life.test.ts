@@ -112,6 +112,13 @@ for (const { user, test, needed } of USERS) {
   });
 }
 
+test("a command runs to its end if what was taken for its agent had ended before", confines(), async ({ box }) => {
+  const launcher = box.spawn("sleep", ["300"]);
+  const owner = identify(launcher.child.pid ?? 0);
+  await launcher.kill();
+  expect(await box.confined("sleep 0.6; echo ran", { ticket: { owner } })).toMatchObject({ status: 0, stdout: "ran\n" });
+});
+
 describe("when confinement fails", confines(), () => {
   test("a keeper that is killed takes its sessions along, and the next command starts another", async ({ box }) => {
     const job = await startJob(box);
