@@ -61,6 +61,9 @@ function describe(request: RequestView): string {
     ...(request.confined ? ["runs confined"] : []),
     ...(request.confined === false ? [`runs unconfined${request.unconfined ? `: ${request.unconfined}` : ""}`] : []),
     ...(request.does ? [`${request.impact}: ${request.does}`] : []),
+    ...(request.undo
+      ? [request.undo.covered ? "a snapshot covers this" : `no snapshot covers this: ${request.undo.why}`]
+      : []),
     ...(request.purpose ? [`agent claims: ${request.purpose}`] : []),
     ...(request.draft
       ? [`${request.draft.by.name} has answered ${request.draft.answers.length} of its questions`]

@@ -26,6 +26,7 @@ import { checkListener } from "./listener.js";
 import { checkHub, checkMachineAgents } from "./machine.js";
 import { checkModes } from "./modes.js";
 import { checkRules, checkSettings } from "./rules.js";
+import { checkSnapshots } from "./snapshots.js";
 import { checkVotes } from "./votes.js";
 
 export interface DoctorOptions {
@@ -56,11 +57,12 @@ async function examine(locations: Locations): Promise<Sections> {
   const { config, finding: aboutConfig } = readConfig(locations);
   const hubInUse = await guarded(() => checkHub(locations, config ?? {}));
   const confinement = await guarded(() => checkConfinement(locations));
+  const undo = await guarded(() => checkSnapshots(locations));
   // Such a machine needs no daemon, chat or policy. A config that cannot be read does not say whether it is a hub too.
   if (config ? hasJoinedHub(locations) : usesHub(locations.stateDir)) {
     const hooks = await guarded(() => checkHooks(locations));
     const resumes = [...checkResumes(config ?? {}, locations), ...checkMachineAgents(locations, config ?? {})];
-    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes], confinement };
+    return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes], confinement, undo };
   }
   const { hub } = config ?? {};
   const { policy, finding: aboutPolicy } = await readRules(locations);
@@ -77,6 +79,7 @@ async function examine(locations: Locations): Promise<Sections> {
       ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, isActive(daemon.health)))),
     ],
     confinement,
+    undo,
     rules: policy
       ? await guarded(() =>
           orAllIsWell([...checkSettings(policy), ...checkRules(policy), ...checkVotes(policy, config)]),
