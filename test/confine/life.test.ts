@@ -116,7 +116,10 @@ test("a command runs to its end if what was taken for its agent had ended before
   const launcher = box.spawn("sleep", ["300"]);
   const owner = identify(launcher.child.pid ?? 0);
   await launcher.kill();
-  expect(await box.confined("sleep 0.6; echo ran", { ticket: { owner } })).toMatchObject({ status: 0, stdout: "ran\n" });
+  expect(await box.confined("sleep 0.6; echo ran", { ticket: { owner } })).toMatchObject({
+    status: 0,
+    stdout: "ran\n",
+  });
 });
 
 describe("when confinement fails", confines(), () => {

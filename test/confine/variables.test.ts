@@ -97,6 +97,10 @@ describe("a confined command", confines(), () => {
     expect(stdout).toBe("A User\n0\n");
   });
 
+  test("has npm check for no update, which would raise a card", async ({ box }) => {
+    expect((await box.confined("npm config get update-notifier")).stdout).toBe("false\n");
+  });
+
   test("can write where TMPDIR and XDG_RUNTIME_DIR lead", async ({ box }) => {
     const env = { TMPDIR: `${box.home}/tmp`, XDG_RUNTIME_DIR: "/run/user/1000" };
     const script = 'rm "$(mktemp)" && touch "$XDG_RUNTIME_DIR/file"';

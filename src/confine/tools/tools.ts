@@ -10,6 +10,9 @@ import { Survey, words } from "./survey.js";
 import { credentialsAmong, toolchains } from "./toolchains.js";
 import { missedVariables } from "./variables.js";
 
+/** A check for a newer version would raise a card for a host that the command does not need, and no update could be installed. */
+const NO_UPDATE_CHECKS = { npm_config_update_notifier: "false", PIP_DISABLE_PIP_VERSION_CHECK: "1" };
+
 /** What lies deep in a toolchain is not watched, and is looked at again after this long. */
 const FRESH_MS = 5 * MINUTE;
 const MAX_REMEMBERED = 16;
@@ -66,6 +69,7 @@ async function findTools(survey: Survey): Promise<Tools> {
     ...pinPnpmStore(survey, copies, owned),
     ...browser,
     ...forRoot(survey),
+    ...NO_UPDATE_CHECKS,
   };
   const texts = [...copies.texts].flatMap(([path, content]): Mount[] => {
     const { real, links, isPlanted } = survey.placeFor(path, view);

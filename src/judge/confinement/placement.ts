@@ -110,7 +110,8 @@ export class Placement {
     for (const effect of effects) {
       if (effect.kind !== "run" || effect.footing?.side !== "git") continue;
       const subcommand = effect.words[0]?.text ?? "";
-      if (effect.footing.directories.some((one) => this.ground.hasHooks(one, subcommand))) this.pulls.set(effect, "code");
+      if (effect.footing.directories.some((one) => this.ground.hasHooks(one, subcommand)))
+        this.pulls.set(effect, "code");
     }
   }
 
