@@ -1,5 +1,5 @@
 // What confinement makes of a path: whose it is, and whether a confined command could reach it.
-import { childOf, type Disk, isWithin, lineage } from "../../paths/disk.js";
+import { childOf, type Disk, isWithin, lineage, nameOf } from "../../paths/disk.js";
 import type { Projects } from "../../paths/projects.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import { isShared } from "../../shell/runs/shared-places.js";
@@ -8,7 +8,15 @@ import type { Covers } from "../covers.js";
 
 const SYSTEM_DIRECTORY =
   /^\/(etc|s?bin|lib\w*|boot|dev|proc|sys|run)(\/|$)|^\/(usr|var|opt|home)$|^\/(usr|var)\/(local|s?bin|lib\w*|share)$|\/s?bin$/;
-const HOOKS = [".husky", ".githooks", ".git/hooks/pre-commit", ".git/hooks/commit-msg"];
+const inProject = (...hooks: string[]): string[] => hooks.flatMap((hook) => [`.husky/${hook}`, `.githooks/${hook}`]);
+/** By git's subcommand, the files which show that it runs the project's code. */
+const HOOKS = new Map([
+  ["commit", [".husky", ".githooks", ".git/hooks/pre-commit", ".git/hooks/commit-msg"]],
+  ["checkout", inProject("post-checkout")],
+  ["switch", inProject("post-checkout")],
+  ["merge", inProject("post-merge", "pre-merge-commit", "commit-msg")],
+  ["rebase", inProject("pre-rebase", "post-checkout", "post-rewrite")],
+]);
 
 export class Ground {
   private readonly credentials: Credentials;
@@ -76,16 +84,22 @@ export class Ground {
     return (own !== undefined && this.projects.isIn(path, own)) || this.trustOf(path) !== undefined;
   }
 
+  /** Whether a program lies in a trusted work tree, where confined code can rewrite it. A version manager's clone is none. */
+  isProjectsProgram(path: string): boolean {
+    const tree = this.isShared(path) ? undefined : this.projects.workTreeOf(path);
+    return tree !== undefined && !nameOf(tree).startsWith(".") && this.trustOf(path) !== undefined;
+  }
+
   kindOf(path: string): string | undefined {
     return this.disk.inspect(path)?.kind;
   }
 
-  /** Whether a commit there would run hooks. */
-  hasHooks(directory: string): boolean {
+  /** Whether this subcommand of git's would run hooks there. */
+  hasHooks(directory: string, subcommand: string): boolean {
     const tree = this.projects.workTreeOf(directory);
     if (tree === undefined) return false;
     const main = this.projects.inMainTree(tree);
-    return HOOKS.some((name) =>
+    return (HOOKS.get(subcommand) ?? []).some((name) =>
       this.kindOf(this.disk.resolve(childOf(name.startsWith(".git/") ? main : tree, name)).path),
     );
   }

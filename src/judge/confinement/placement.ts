@@ -67,9 +67,10 @@ export class Placement {
     return effect.inlineIn || this.analysis.blindRun ? "code" : "inside";
   }
 
-  private pullOfRun({ footing, impact, reads, target }: RunEffect): Pull {
+  private pullOfRun({ footing, impact, reads, target, path, location }: RunEffect): Pull {
     const { ground } = this;
-    if (reads.some(({ path }) => path !== undefined && !ground.canOpen(path)) && footing?.side === "any")
+    if ([location, path].some((program) => program !== undefined && ground.isProjectsProgram(program))) return "code";
+    if (reads.some((read) => read.path !== undefined && !ground.canOpen(read.path)) && footing?.side === "any")
       return "outside";
     switch (footing?.side) {
       case undefined:
@@ -85,28 +86,32 @@ export class Placement {
         if (!this.hasJobs) return "truth";
         // Outside, the number of a confined process is that of another.
         return impact === "look" ? "inside" : "code";
+      case "tool":
       case "git": {
         const hasPlace = footing.directories.some((one) => ground.isScratch(one) || ground.projectAt(one));
         if (!hasPlace) return "truth";
+        if (footing.side === "tool") return "code";
         return impact === "look" ? "work" : "inside";
       }
       case "any":
-        if (reads.some(({ path }) => path === undefined)) return "inside";
+        if (reads.some((read) => read.path === undefined)) return "inside";
         if (impact === "look") return "none";
         return impact === "outward" ? "truth" : "work";
     }
   }
 
   /**
-   * A commit runs the project's hooks. They go outside with a push that a person has allowed, but a mere look, which the
+   * A commit, a checkout or a merge runs the project's hooks. They go outside with a push that a person has allowed, but a mere look, which the
    * starter rules allow, must not take them there.
    */
   private holdHooks(): void {
     const effects = [...this.pulls.keys()];
     if (effects.some((effect) => this.of(effect) === "outside" && isGraver(effect.impact, "look"))) return;
     for (const effect of effects) {
-      if (effect.kind !== "run" || effect.footing?.side !== "git" || effect.words[0]?.text !== "commit") continue;
-      if (effect.footing.directories.some((one) => this.ground.hasHooks(one))) this.pulls.set(effect, "code");
+      if (effect.kind !== "run" || effect.footing?.side !== "git") continue;
+      const subcommand = effect.words[0]?.text ?? "";
+      if (effect.footing.directories.some((one) => this.ground.hasHooks(one, subcommand)))
+        this.pulls.set(effect, "code");
     }
   }
 
