@@ -2,6 +2,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
@@ -32,7 +33,11 @@ const residentMb = (pid: number) =>
 
 export async function confine(): Promise<Figure[]> {
   installOthers();
+  // A home in /tmp would need mounts that no real one does.
+  const usualTmp = tmpdir();
+  process.env.TMPDIR = "/var/tmp";
   const box = new ConfiningBox();
+  process.env.TMPDIR = usualTmp;
   await box.outside("git init -q && mkdir ~/.npm ~/.codex");
   const run = async ([program, ...args]: string[], cwd = box.project) => {
     const [status] = await once(spawn(program, args, { cwd, env: box.env, stdio: "ignore" }), "exit");

@@ -3,7 +3,7 @@ import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import { DAY, SECOND } from "../base/duration.js";
+import { MINUTE, SECOND } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
 import { checkStateDir } from "../base/state-dir.js";
 import { agentMark } from "../client/confinement.js";
@@ -18,7 +18,8 @@ import { pruneCaches } from "./tools/own-directories.js";
 const UPKEEP_MS = 200;
 /** The wrapper that started the keeper has this long to knock. */
 const FIRST_KNOCK_MS = 2 * SECOND;
-const TICKET_LIFE_MS = 7 * DAY;
+/** A ticket is saved just before its wrapper starts, and may hold a hub's token. */
+const TICKET_LIFE_MS = 10 * MINUTE;
 
 /** A session, and the queue in which all that is done to it takes turns. */
 interface Slot {

@@ -1,6 +1,6 @@
 // All that is known of a command when its wrapper knocks.
 import { hash } from "node:crypto";
-import { readFileSync, readlinkSync, rmSync } from "node:fs";
+import { readFileSync, readlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { localHost } from "../base/local-host.js";
 import { Budget } from "../paths/budget.js";
@@ -28,7 +28,7 @@ export interface Setting {
 export function readSetting(stateDir: string, wrapper: number, ticketName: string): Setting {
   const file = join(confineDir(stateDir), "tickets", ticketName);
   const ticket: Ticket = JSON.parse(readFileSync(file, "utf8"));
-  if (!ticket.reusable) rmSync(file);
+  unlinkSync(file);
   const env = environmentOf(wrapper);
   const cwd = readlinkSync(`/proc/${wrapper}/cwd`);
   const spelledHome = env.HOME?.startsWith("/") ? env.HOME : localHost.home;

@@ -25,8 +25,6 @@ export interface Ticket {
   preamble?: string;
   /** No hook has judged this command, so it was confined for want of a verdict. */
   hasNoVerdict?: boolean;
-  /** The ticket serves more than one run, so the keeper leaves it in place. */
-  reusable?: boolean;
 }
 
 /** What the probe found out. */
