@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { localHost } from "../src/base/local-host.js";
-import type { Context, Subject } from "../src/judge/evaluate.js";
+import type { Context } from "../src/judge/judgement.js";
+import type { Subject } from "../src/model/assessment.js";
 
 /** A command of a log. Those from real sessions have the other fields too. */
 export interface Row {

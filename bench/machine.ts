@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import type { FileFacts, Host } from "../src/base/host.js";
-import type { Context } from "../src/judge/evaluate.js";
-import type { Judgement } from "../src/judge/judgement.js";
+import type { Context, Judgement } from "../src/judge/judgement.js";
 import type { Subject } from "../src/model/assessment.js";
 import { expandHome, isWithin, lineage, parentOf } from "../src/paths/disk.js";
 import type { Row } from "./log.js";

@@ -1,55 +1,35 @@
-import type { Host } from "../base/host.js";
 import { maskText } from "../base/secrets.js";
 import type { CommandSubject, Offer, Subject } from "../model/assessment.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
-import { quorumOf } from "../model/votes.js";
 import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../paths/budget.js";
 import { Disk } from "../paths/disk.js";
 import { Projects } from "../paths/projects.js";
-import { type Access, toAccess } from "../policy/access-rules.js";
+import type { Access } from "../policy/access-rules.js";
 import type { AllowRules } from "../policy/allow-rules.js";
-import { describeDeeds, describeEffect, describeStop } from "../policy/describe.js";
+import { describeDeeds } from "../policy/describe.js";
 import { relianceKey } from "../policy/grant.js";
 import { namesNoPlace } from "../policy/grant-terms.js";
 import { describeNarrowing, withoutPlaces } from "../policy/narrowed.js";
-import { foldAccess, foldAnalysis, foldPath } from "../policy/path-case.js";
 import type { Policy, Settings } from "../policy/policy.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 import type { RuleSet } from "../policy/resolutions.js";
 import { commandHash } from "../policy/rule.js";
 import type { Indexed, MatchContext } from "../policy/rule-index.js";
-import type { StopRules } from "../policy/stop-rules.js";
-import { accessesWithMainTree, withMainTree } from "../policy/worktrees.js";
 import { analyse } from "../shell/analyse.js";
 import type { Analysis, Effect } from "../shell/effect.js";
-import type { TaughtProgram } from "../shell/rating/taught.js";
 import { type Analysed, analyseAction } from "./actions/analyse-action.js";
 import { kindOf } from "./actions/kinds.js";
 import { askAboutAction, askAboutCommand } from "./asking.js";
 import { afterUnconfined, Confinement, minds, UNCONFINED } from "./confinement/confinement.js";
 import { actionTerms, type CoverTerms, confines, plainTerms } from "./confinement/terms.js";
 import { type Admits, Covers } from "./covers.js";
-import { checkGuard, outlyingFiles } from "./guard.js";
-import { type Conclusion, type Evidence, type Judgement, NO_OFFER } from "./judgement.js";
+import { outlyingFiles } from "./guard.js";
+import type { Context } from "./judgement.js";
+import { type Conclusion, type Judgement, NO_OFFER } from "./judgement.js";
 import { quorumsOf, votingRules } from "./quorums.js";
+import { firstIn, Stops } from "./stops.js";
 import { changeableBy, coverOf } from "./undo.js";
-
-export interface Context {
-  host: Host;
-  stateDir: string;
-  /** Guarded like the state directory. */
-  configFile?: string;
-  /** The base policy, which is guarded too. */
-  baseFile?: string;
-  /** The private key of the hub's certificate, which is kept from confined commands. */
-  keyFile?: string;
-  /** The programs that config describes. */
-  programs?: ReadonlyMap<string, TaughtProgram>;
-  now: number;
-  /** An approval may be collected on this verdict, and needs a profile wherever the command would belong by now. */
-  collects?: boolean;
-}
 
 const PASSED: Conclusion = { verdict: "pass", why: phrase`no deny rule, ask rule or guard stops it` };
 
@@ -61,11 +41,11 @@ class Evaluation {
   private readonly cwd: string;
   private readonly reading: Analysed;
   private readonly analysis: Analysis;
+  private readonly stops: Stops;
   private hash?: string;
-  private inMainTree?: Analysis;
 
   constructor(
-    private readonly policy: Policy,
+    policy: Policy,
     private readonly subject: Subject,
     private readonly context: Context,
   ) {
@@ -77,6 +57,8 @@ class Evaluation {
     this.reading = subject.action ? analyseAction(subject, this.disk, projects) : this.analyseCommand(subject);
     this.analysis = this.reading.analysis;
     this.sets = policy.ruleSets(subject, this.disk);
+    const { disk, cwd, matching, sets, reading } = this;
+    this.stops = new Stops({ policy, subject, context, disk, cwd, matching, sets, reading });
   }
 
   get impact(): Impact {
@@ -109,7 +91,7 @@ class Evaluation {
 
   private decide({ security, ask }: Settings, terms: CoverTerms): Conclusion {
     const all = [...this.analysis.effects, ...this.reading.accesses];
-    if (this.subject.screen) return this.findStop(all.map((effect) => ({ effect }))) ?? PASSED;
+    if (this.subject.screen) return this.stops.find(all.map((effect) => ({ effect }))) ?? PASSED;
     const { covers, trust: project } = terms;
     const forAll =
       (parts: (Effect | Access)[]): Admits =>
@@ -125,7 +107,7 @@ class Evaluation {
       });
     const evidence = { effects };
     if (security === "deny") return { verdict: "deny", why: phrase`security is ${"deny"} for this agent`, evidence };
-    const stop = this.findStop(effects, project !== undefined);
+    const stop = this.stops.find(effects, project !== undefined);
     if (stop) return stop;
     if (ask === "always") return { verdict: "ask", why: phrase`ask is ${"always"} for this agent`, evidence };
     const missing = effects.filter(({ rule }) => !rule).map(({ effect }) => effect);
@@ -171,14 +153,6 @@ class Evaluation {
     });
   }
 
-  private first(find: (set: RuleSet) => Indexed | undefined): PolicyRule | undefined {
-    for (const set of this.sets) {
-      const found = find(set);
-      if (found) return found.source;
-    }
-    return undefined;
-  }
-
   private findAllowedCommand({ commands }: AllowRules, matching: MatchContext): Indexed | undefined {
     if (commands.isEmpty || this.subject.action) return undefined;
     this.hash ??= commandHash(this.subject.command);
@@ -189,19 +163,6 @@ class Evaluation {
     );
   }
 
-  /** Asking to run unconfined does not make it another command to a deny or ask rule. */
-  private findStoppedCommand(list: "asklist" | "denylist", matching: MatchContext): PolicyRule | undefined {
-    return this.first(({ [list]: { commands } }) => {
-      if (commands.isEmpty || this.subject.action) return undefined;
-      const { command } = this.subject;
-      this.hash ??= commandHash(command);
-      const rest = afterUnconfined(command);
-      const here = this.disk.host.bsd ? foldPath(this.cwd) : this.cwd;
-      const hashes = rest === undefined ? [this.hash] : [this.hash, commandHash(rest)];
-      return commands.find(hashes, matching, ({ cwd = here }) => cwd === here);
-    });
-  }
-
   /** The same text pushes another branch once that is checked out, so a grant for it keeps what was implied. */
   private isAsImplied({ rule, isGrant }: PolicyRule): boolean {
     if (!isGrant && !rule.with) return true;
@@ -209,77 +170,11 @@ class Evaluation {
     return (rule.with?.length ?? 0) === implied.size && !rule.with?.some((fact) => !implied.has(fact));
   }
 
-  /** The analysis as deny and ask rules see it: also in the main work tree, and on a Mac in any case. */
-  private stoppable(): Analysis {
-    if (!this.inMainTree) {
-      const both = withMainTree(this.analysis, this.matching.projects);
-      this.inMainTree = this.disk.host.bsd ? foldAnalysis(both) : both;
-    }
-    return this.inMainTree;
-  }
-
-  private stoppableAccesses(): Access[] {
-    const all = [...this.reading.accesses, ...this.analysis.reads.map(toAccess)];
-    const both = accessesWithMainTree(all, this.matching.projects);
-    return this.disk.host.bsd ? both.map(foldAccess) : both;
-  }
-
-  private findStopRule(
-    list: "asklist" | "denylist",
-    surely: boolean,
-    { matching = this.matching, onlyKnown = false } = {},
-  ): PolicyRule | undefined {
-    const findIn = (rules: StopRules): Indexed | undefined => {
-      if (rules.isEmpty) return undefined;
-      const accesses = rules.hasReads ? this.stoppableAccesses() : this.reading.accesses;
-      const seen = onlyKnown ? accesses.filter(({ written }) => written === undefined) : accesses;
-      const analysis = onlyKnown ? knownPartOf(this.stoppable()) : this.stoppable();
-      return rules.findAccess(seen, surely, matching) ?? rules.find(analysis, surely, matching);
-    };
-    const exact = surely ? this.findStoppedCommand(list, matching) : undefined;
-    return exact ?? this.first((set) => findIn(set[list]));
-  }
-
-  /**
-   * Whatever is named as the cause of asking, every ask rule that matches or could must have its votes. With `isContained`,
-   * no other ask rule stops it for what cannot be read.
-   */
-  private findStop(effects: Evidence["effects"], isContained = false): Conclusion | undefined {
-    const stop = this.findGravestStop(effects, isContained);
-    if (stop?.verdict !== "ask") return stop;
-    const quorums = quorumsOf(votingRules(this.policy, this.subject, this.context.now), (among) => {
-      const matching = { ...this.matching, among };
-      return this.findStopRule("asklist", true, { matching }) ?? this.findStopRule("asklist", false, { matching });
-    });
-    return { ...stop, quorums };
-  }
-
-  /** What no allow rule can overcome, gravest first. */
-  private findGravestStop(effects: Evidence["effects"], isContained: boolean): Conclusion | undefined {
-    const byRule = (list: "asklist" | "denylist", surely: boolean, how = {}): Conclusion | undefined => {
-      const rule = this.findStopRule(list, surely, how);
-      if (!rule) return undefined;
-      const verdict = surely && list === "denylist" ? "deny" : "ask";
-      const stop = describeStop(rule.rule, list, surely);
-      const unread = surely ? undefined : this.analysis.effects.find((effect) => effect.kind === "opaque");
-      const why = unread ? phrase`${describeEffect(unread)}, so ${stop}` : stop;
-      return { verdict, why, evidence: { effects, stoppedBy: rule }, usedRules: [rule.id] };
-    };
-    const denied = byRule("denylist", true);
-    if (denied) return denied;
-    const alarm = checkGuard(this.reading.guarded, this.analysis, this.context, this.disk);
-    if (alarm) return { ...alarm, evidence: { effects } };
-    const stop = byRule("denylist", false) ?? byRule("asklist", true);
-    if (stop || !isContained) return stop ?? byRule("asklist", false);
-    const matching = { ...this.matching, among: { has: ({ rule }: PolicyRule) => quorumOf(rule) !== undefined } };
-    return byRule("asklist", false, { matching }) ?? byRule("asklist", false, { onlyKnown: true });
-  }
-
   /** Says so if a grant would have covered one of these, had it not picked a place. */
   private narrowing(missing: (Effect | Access)[]): Phrase {
     const matching = { ...this.matching, among: { has: namesNoPlace } };
     for (const run of missing.filter((effect) => effect.kind === "run")) {
-      const grant = run.outline && this.first((set) => set.allowlist.find(withoutPlaces(run), matching));
+      const grant = run.outline && firstIn(this.sets, (set) => set.allowlist.find(withoutPlaces(run), matching));
       if (grant) return phrase`; ${describeNarrowing(grant, run)}`;
     }
     return [];
@@ -290,13 +185,6 @@ class Evaluation {
 function onlyIfConfined(missing: (Effect | Access)[], { covers }: CoverTerms): Phrase {
   const wouldCover = missing.some((part) => covers.find(part, confines));
   return wouldCover ? phrase`; a rule for it holds only where it runs confined` : [];
-}
-
-/** The analysis without what cannot be read, which leaves the rules that a command may match in another spelling. */
-function knownPartOf(analysis: Analysis): Analysis {
-  const calls = analysis.calls.filter(({ args, perhaps }) => !perhaps && args.every((arg) => !arg.unknown));
-  const changes = analysis.changes.filter(({ certain }) => certain);
-  return { ...analysis, calls, changes, gravest: "look", inline: [], blindRun: false, blindWrite: false };
 }
 
 /** A command that is too involved to check is confined like any other that cannot be read. */

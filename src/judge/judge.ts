@@ -13,9 +13,9 @@ import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
 import { maskSecrets } from "../shell/secrets/mask.js";
 import type { Snapshot } from "../store/store.js";
 import { essenceOf, kindOf, summaryOf } from "./actions/kinds.js";
-import { type Context, evaluate } from "./evaluate.js";
+import { evaluate } from "./evaluate.js";
 import { fingerprint } from "./fingerprint.js";
-import type { Judgement } from "./judgement.js";
+import type { Context, Judgement } from "./judgement.js";
 import { replay } from "./replayed-host.js";
 import { workplaceOf } from "./workplace.js";
 

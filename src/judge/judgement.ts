@@ -1,3 +1,4 @@
+import type { Host } from "../base/host.js";
 import type { Assessment, Offer } from "../model/assessment.js";
 import type { Impact } from "../model/impact.js";
 import type { Phrase } from "../model/phrase.js";
@@ -5,6 +6,23 @@ import type { Quorum } from "../model/votes.js";
 import type { Access } from "../policy/access-rules.js";
 import type { PolicyRule } from "../policy/policy-rule.js";
 import type { Effect } from "../shell/effect.js";
+import type { TaughtProgram } from "../shell/rating/taught.js";
+
+export interface Context {
+  host: Host;
+  stateDir: string;
+  /** Guarded like the state directory. */
+  configFile?: string;
+  /** The base policy, which is guarded too. */
+  baseFile?: string;
+  /** The private key of the hub's certificate, which is kept from confined commands. */
+  keyFile?: string;
+  /** The programs that config describes. */
+  programs?: ReadonlyMap<string, TaughtProgram>;
+  now: number;
+  /** An approval may be collected on this verdict, and needs a profile wherever the command would belong by now. */
+  collects?: boolean;
+}
 
 export interface Evidence {
   /** Each effect with the allow rule that covers it. They hold the command's words unmasked: see `describeEffect`. */
