@@ -1,11 +1,12 @@
 // A sandbox in which commands are really confined, as this user or as another.
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Profile } from "../../src/protocol/confinement.js";
 import type { Ticket } from "../../src/protocol/ticket.js";
 import { SAYSO, Sandbox } from "../support/sandbox.js";
+import { waitFor } from "../support/wait.js";
 
 const NOBODY = "65534";
 const CHECKOUT = dirname(dirname(SAYSO));
@@ -72,8 +73,17 @@ export class ConfiningBox extends Sandbox {
     return this.wrap(script, options).done;
   }
 
-  /** Whether the keeper is running. It ends, with all that its sessions left running, when the box is closed. */
+  /** Whether the keeper is running. */
   get isKept() {
     return existsSync(join(this.stateDir, "confine/keeper"));
+  }
+
+  /** The keeper goes first, with all that its sessions left running. It would put back what it guards as that is deleted. */
+  override async close() {
+    if (this.isKept) {
+      rmSync(join(this.stateDir, "confine/door"), { force: true });
+      await waitFor(() => !this.isKept);
+    }
+    await super.close();
   }
 }

@@ -214,6 +214,20 @@ describe("what needs credentials or a daemon, or changes things beyond the proje
     project.write(join(other, ".husky/post-checkout"), "npm ci\n");
     expect(there("git fetch && git switch topic")).toBe("ask");
   });
+
+  test("a look does not take git outside in a repository that confined code could have made", () => {
+    for (const tree of [join(other, "vendor/made"), join(scratch, "made")])
+      project.write(join(tree, ".git/config"), "");
+    const block = allowing(STARTER, { ...TRUST, within: other });
+    const there = (command: string) => outcome(judge(block, command, AGENT, { cwd: other }));
+    expect(there("git -C vendor fetch")).toBe("allow");
+    expect(there("git -C vendor/made status")).toBe("allow confined");
+    for (const look of ["git fetch", "gh pr list", "git status; docker ps"]) {
+      for (const tree of ["vendor/made", join(scratch, "made")]) expect(there(`cd ${tree} && ${look}`)).toBe("ask");
+    }
+    const known = allowing(block, { ...TRUST, within: join(other, "vendor/made") });
+    expect(outcome(judge(known, "git -C vendor/made fetch", AGENT, { cwd: other }))).toBe("allow");
+  });
 });
 
 describe("what does that and runs the project's code", () => {

@@ -1,5 +1,5 @@
 // What confinement makes of a path: whose it is, and whether a confined command could reach it.
-import { childOf, type Disk, isWithin, lineage, nameOf } from "../../paths/disk.js";
+import { childOf, type Disk, isWithin, lineage, nameOf, parentOf } from "../../paths/disk.js";
 import type { Projects } from "../../paths/projects.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import { isShared } from "../../shell/runs/shared-places.js";
@@ -92,6 +92,19 @@ export class Ground {
 
   kindOf(path: string): string | undefined {
     return this.disk.inspect(path)?.kind;
+  }
+
+  /** Whether git would find a repository there whose config confined code can write: one in scratch, or nested in a trusted project. */
+  isUnguardedRepository(directory: string): boolean {
+    const { projects } = this;
+    const tree = projects.workTreeOf(directory);
+    if (tree === undefined) return this.isScratch(directory) && this.kindOf(childOf(directory, "HEAD")) !== undefined;
+    const main = projects.inMainTree(tree);
+    // A person who has trusted this very repository knows it.
+    if (this.trustOf(main)?.rule.within === main) return false;
+    const outer = projects.workTreeOf(parentOf(main));
+    const isNested = outer !== undefined && !!this.trustOf(outer) && this.kindOf(childOf(main, ".git")) === "directory";
+    return isNested || this.isScratch(main);
   }
 
   /** Whether this subcommand of git's would run hooks there. */

@@ -8,6 +8,7 @@ import type { Ground } from "./ground.js";
 
 /** What git would run or obey later. Confinement refuses such a write, or takes it back. */
 const GIT_SETTINGS = /\/\.git(\/(?!.*\.lock$)|$)/;
+const RUN_GIT = ["git", "gh", "glab"];
 
 /**
  * What one part asks for.
@@ -101,17 +102,20 @@ export class Placement {
   }
 
   /**
-   * A commit, a checkout or a merge runs the project's hooks. They go outside with a push that a person has allowed, but a mere look, which the
-   * starter rules allow, must not take them there.
+   * A commit, a checkout or a merge runs the project's hooks, and any git obeys its repository's config. That code goes
+   * outside with a push that a person has allowed, but a mere look, which the starter rules allow, must not take it there.
    */
   private holdHooks(): void {
     const effects = [...this.pulls.keys()];
     if (effects.some((effect) => this.of(effect) === "outside" && isGraver(effect.impact, "look"))) return;
+    const { ground } = this;
+    const isLeaving = effects.some((effect) => this.of(effect) === "outside" || this.of(effect) === "truth");
     for (const effect of effects) {
-      if (effect.kind !== "run" || effect.footing?.side !== "git") continue;
-      const subcommand = effect.words[0]?.text ?? "";
-      if (effect.footing.directories.some((one) => this.ground.hasHooks(one, subcommand)))
-        this.pulls.set(effect, "code");
+      if (effect.kind !== "run" || !RUN_GIT.includes(effect.name)) continue;
+      const { side, directories = [] } = effect.footing ?? {};
+      const runsHooks = (one: string): boolean => side === "git" && ground.hasHooks(one, effect.words[0]?.text ?? "");
+      const isSteered = (one: string): boolean => isLeaving && ground.isUnguardedRepository(one);
+      if (directories.some((one) => runsHooks(one) || isSteered(one))) this.pulls.set(effect, "code");
     }
   }
 
