@@ -1,13 +1,11 @@
 import { spawn } from "node:child_process";
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { findAgent } from "../../adapters/agents/agent-list.js";
 import { findAgentProcess } from "../../adapters/agents/parking/agent-process.js";
 import { planParking } from "../../adapters/agents/parking/plan.js";
-import { exitStatusOf } from "../base/bash.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { SaysoClient } from "../client/client.js";
-import { startAllowed } from "../client/start.js";
+import { runAllowed } from "../client/start.js";
 import type { Locations } from "../config/state.js";
 import type { Answer, CommandRequest, CommandResult } from "../protocol/posts.js";
 import { despiteOutages } from "../sessions/outages.js";
@@ -70,17 +68,10 @@ export async function runDetached(locations: Locations): Promise<void> {
 }
 
 async function capture(client: SaysoClient, request: CommandRequest, answer: Answer): Promise<CommandResult> {
-  const bash = startAllowed(client, request, answer, { stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
-  for (const stream of [bash.stdout, bash.stderr]) {
-    stream?.setEncoding("utf8").on("data", (text: string) => {
-      output = (output + text).slice(-OUTPUT_KEPT_CHARS);
-    });
-  }
-  const closed = exitStatusOf(bash, "close");
-  closed.catch(() => undefined);
-  const exitCode = await exitStatusOf(bash);
-  // Something that the command left running may keep the pipes open for ever.
-  await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
+  const onOutput = (text: string): void => {
+    output = (output + text).slice(-OUTPUT_KEPT_CHARS);
+  };
+  const exitCode = await runAllowed(client, request, answer, { onOutput });
   return { exitCode, output };
 }

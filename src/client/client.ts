@@ -14,7 +14,6 @@ import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
 import type { ResumerProcess } from "./resumer-process.js";
 import { postWithSnapshots, type SnapshotOptions, tellSnapshots } from "./snapshots.js";
-import type { ProcessOptions, Spawned } from "./start.js";
 import { type ApiCall, callDaemon } from "./transport.js";
 
 export interface ClientOptions extends HubOptions {
@@ -38,6 +37,17 @@ export interface WaitOptions {
   /** When `timeoutMs` is up, park the request: the agent's configured `resume` then wakes the session. */
   park?: Pick<CommandRequest, "sessionDir" | "pid">;
   snapshot?: SnapshotOptions;
+}
+
+export interface RunCommandOptions extends WaitOptions {
+  /** Is given the command's output and errors as they come. Without it, the command shares this process's input and output. */
+  onOutput?: (text: string) => void;
+}
+
+export interface RunOutcome {
+  answer: UnscreenedAnswer;
+  /** There only if the command was allowed. */
+  exitCode?: number;
 }
 
 type AnyRequest = CommandRequest | ActionRequest;
@@ -179,18 +189,15 @@ export class SaysoClient {
   }
 
   /**
-   * Asks, waits and, if the command is allowed, starts it under bash: confined where the answer says so. The command
+   * Asks, waits and, if the command is allowed, runs it under bash: confined where the answer says so. The command
    * counts as one that a person wrote, unless the request has `byPerson: false`.
    */
-  async spawn(request: CommandRequest, options: WaitOptions & ProcessOptions = {}): Promise<Spawned> {
-    const [{ confining }, { startAllowed }] = await Promise.all([import("./confinement.js"), import("./start.js")]);
+  async run(request: CommandRequest, options: RunCommandOptions = {}): Promise<RunOutcome> {
+    const [{ confining }, { runAllowed }] = await Promise.all([import("./confinement.js"), import("./start.js")]);
     const posted = { ...request, byPerson: request.byPerson ?? true, ...(await confining(this.stateDir, request)) };
     const answer = await this.wait(posted, options);
     if (answer.status !== "allowed") return { answer };
-    const { stdio, detached } = options;
-    const child = startAllowed(this, posted, answer, { stdio, detached });
-    child.once("exit", () => void this.finished(answer));
-    return { answer, child };
+    return { answer, exitCode: await runAllowed(this, posted, answer, options).finally(() => this.finished(answer)) };
   }
 
   /** Says that what the answer allowed has ended, so that `sayso undo` can tell its changes from later ones. It never fails. */

@@ -20,7 +20,12 @@ export type {
   SessionReport,
   UnscreenedAnswer as Answer,
 } from "../protocol/posts.js";
-export { type ClientOptions, SaysoClient, type WaitOptions } from "./client.js";
+export {
+  type ClientOptions,
+  type RunCommandOptions,
+  type RunOutcome,
+  SaysoClient,
+  type WaitOptions,
+} from "./client.js";
 export type { HubOptions } from "./hub-address.js";
-export type { ProcessOptions, Spawned } from "./start.js";
 export { ClientError as SaysoError, type ErrorCode };

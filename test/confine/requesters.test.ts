@@ -129,14 +129,18 @@ describe("a machine that cannot confine", confines(ROOT, "unshare"), () => {
 
 test("the typed client confines an agent's command, and a person's only by a rule", confines(), async ({ box }) => {
   await trusting(box, {}).serve();
-  const program = `import { once } from "node:events";
-    import { SaysoClient } from ${JSON.stringify(join(dirname(SAYSO), "client.js"))};
+  const program = `import { SaysoClient } from ${JSON.stringify(join(dirname(SAYSO), "client.js"))};
+    const [client, request] = [new SaysoClient(), { command: "sh test.sh", cwd: process.cwd() }];
     for (const byPerson of [undefined, false]) {
-      const { answer, child } = await new SaysoClient().spawn({ command: "sh test.sh", cwd: process.cwd(), byPerson });
-      console.log(answer.confined, await once(child, "exit"));
-    }`;
+      const { answer, exitCode } = await client.run({ ...request, byPerson });
+      console.log(answer.confined, exitCode);
+    }
+    const stopping = new AbortController();
+    const options = { signal: stopping.signal, onOutput: () => stopping.abort() };
+    console.log((await client.run({ ...request, command: "sh wait.sh", byPerson: false }, options)).exitCode);`;
+  box.put("wait.sh", "echo started; exec sleep 300");
   const { stdout } = await box.spawn(process.execPath, ["--input-type=module", "-e", program]).done;
-  expect(stdout).toBe("the key\nundefined [ 0, null ]\nconfined\ntrue [ 0, null ]\n");
+  expect(stdout).toBe("the key\nundefined 0\nconfined\ntrue 0\n143\n");
 });
 
 test("the demo shows a confined command, and takes its own directory away", confines(), async ({ box }) => {

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -27,9 +26,8 @@ test("the typed client takes them for a command that it starts, and for an edit 
   await box.writePolicy(FULL).serve();
   vi.stubEnv("SAYSO_CONFINE", "off");
   const client = new SaysoClient({ stateDir: box.stateDir });
-  const { child } = await client.spawn({ command: "rm a", cwd: box.project });
-  await once(child, "exit");
-  await waitFor(() => box.steps()[0]?.after);
+  expect((await client.run({ command: "rm a", cwd: box.project })).exitCode).toBe(0);
+  expect(box.steps()[0]?.after).toBeDefined();
   const answer = await client.wait({ action: { type: "write", path: "b", content: "2" }, cwd: box.project });
   box.sh("echo 2 > b; touch mine");
   await client.finished(answer);
