@@ -34,7 +34,8 @@ test("each agent loads the installer of its own name", () => {
 test("the hook's bundle holds no installer, and requires only Node's own modules", () => {
   const bundle = readFileSync(SAYSO[1], "utf8");
   expect(bundle).not.toMatch(/^\/\/ (.*node_modules\/|adapters\/agents\/.*install)/m);
-  expect(bundle).not.toMatch(/require\("(?!node:)/);
+  // The code for snapshots lies beside it, and is loaded only when one is due.
+  expect(bundle).not.toMatch(/require\("(?!node:|\.\/snapshots\.cjs)/);
 });
 
 test.each(["claude-code", "gemini", "openclaw"])("%s is in order once it is installed", async (name) => {
