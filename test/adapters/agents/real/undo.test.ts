@@ -31,12 +31,12 @@ function dropHooks({ box }: Stage, file: string, events: string[]) {
   box.write(file, settings);
 }
 
-async function expectUndone(scene: Stage, work = WORK) {
+async function expectUndone(scene: Stage, work = WORK, { warns = false } = {}) {
   const { box } = scene;
   expect(notesOf(scene)).toBe("");
   box.write(join(box.project, "mine"), "later");
   const { status, stdout } = await box.sayso("undo");
-  expect([status, stdout]).toEqual([0, expect.not.stringContaining("did not see")]);
+  expect([status, stdout.includes("did not see")]).toEqual([0, warns]);
   expect(["notes", "made", "mine"].map((name) => box.sandbox.read(name))).toEqual([work, undefined, "later"]);
 }
 
@@ -74,7 +74,8 @@ describe("Claude Code", () => {
     scene.box.sandbox.writePolicy(FULL);
     await scene.daemon.start();
     await scene.headless().done;
-    await expectUndone(scene);
+    // A person may have changed files between the command's end and the turn's.
+    await expectUndone(scene, WORK, { warns: true });
   });
 
   test("a confined command that fails, and an edit, are one step each, and a look is none", confines(), async () => {
