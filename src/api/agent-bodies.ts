@@ -21,7 +21,7 @@ const text = (max: number): z.ZodString =>
     .regex(/^[^\0]*$/, "must not hold a NUL character");
 const directory = text(4096).startsWith("/", "must be an absolute path");
 /** Clients in other languages send null, or nothing, for what they leave out. */
-const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
+export const optional = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
   z.preprocess((value) => (value === null || value === "" ? undefined : value), schema.optional());
 
 const variables = z
@@ -92,8 +92,9 @@ const actionRequestSchema = requestSchema.omit({ command: true, env: true, unsan
 
 export const sessionSchema = requestSchema.pick({ agent: true, cwd: true }).extend({
   session: text(500).min(1),
-  event: z.enum(["started", "blocked", "finished"]),
+  event: z.enum(["started", "blocked", "finished", "failed", "stopped", "quit"]),
   text: optional(z.string()),
+  byPerson: optional(z.boolean()),
 });
 
 export const resultSchema = z.strictObject({ exitCode: z.int(), output: z.string().default("") });

@@ -1,4 +1,3 @@
-import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Approvals } from "../approvals/approvals.js";
 import { callName, type Parking, type Requester, remoteProcess } from "../approvals/requesters.js";
@@ -8,30 +7,33 @@ import { identify } from "../base/process.js";
 import { isAgentSession } from "../client/ci-session.js";
 import { keyOf, toSubject } from "../judge/judge.js";
 import type { Subject } from "../model/assessment.js";
-import { canonicalAgent } from "../policy/rule.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
 import type { RemoteContinuations } from "../sessions/remote-continuations.js";
 import type { Sessions } from "../sessions/reports.js";
-import { continuationSchema, readPost, resultSchema, sessionSchema } from "./agent-bodies.js";
-import { type Api, bodyOf, type Caller, validate } from "./http.js";
+import { continuationSchema, readPost, resultSchema } from "./agent-bodies.js";
+import { type Api, bodyOf, type Caller, hangUpOf, validate } from "./http.js";
+import { addSessionRoutes, type SessionRouteParts } from "./sessions.js";
 
 const CARD_AFTER_MAX_SECONDS = 3600;
 
-export interface AgentParts {
+export type AgentParts = SessionRouteParts & {
   approvals: Pick<Approvals, "post" | "withdraw" | "report">;
-  sessions: Pick<Sessions, "report" | "notePost">;
+  sessions: Pick<Sessions, "notePost">;
   remoteContinuations: Pick<RemoteContinuations, "answer">;
-}
+};
 
 /** What agents call, on the socket or on a hub. It has no way to decide. */
-export function addAgentRoutes(api: Api, { approvals, sessions, remoteContinuations }: AgentParts): Api {
+export function addAgentRoutes(api: Api, parts: AgentParts): Api {
+  const { approvals, sessions, replies, remoteContinuations } = parts;
+
   api.post("/v1/requests", async (c) => {
     const posted = readPost(await bodyOf(c));
     const requester = toRequester(posted, c.get("caller"));
     sessions.notePost(requester.subject);
     const { outgoing } = c.env;
+    const answer = await approvals.post(requester, hangUpOf(outgoing));
     // Every hook waits for this answer, so it is written directly, without the cost of making a Response.
-    const body = JSON.stringify(await approvals.post(requester, hangUpOf(outgoing)));
+    const body = JSON.stringify(replies.canTake(requester.subject) ? { ...answer, hasReplies: true } : answer);
     outgoing
       .writeHead(200, { "content-type": "application/json", "content-length": Buffer.byteLength(body) })
       .end(body);
@@ -62,16 +64,7 @@ export function addAgentRoutes(api: Api, { approvals, sessions, remoteContinuati
     }
   });
 
-  api.post("/v1/sessions", async (c) => {
-    const report = validate(sessionSchema, await bodyOf(c));
-    const agent = canonicalAgent(report.agent ?? "main");
-    const caller = c.get("caller");
-    caller?.assertAgent(agent);
-    await sessions.report({ ...report, agent, machine: caller?.machine.name });
-    return c.json({ session: report.session });
-  });
-
-  return api;
+  return addSessionRoutes(api, parts);
 }
 
 /** The machine and its owner come from the token, and never from the body. */
@@ -110,11 +103,4 @@ function parkingOf(posted: CommandRequest | ActionRequest, caller: Caller | unde
   // A run is followed even where its session cannot be resumed, so that its death is noticed.
   const isFollowed = mode === "result" ? resumable !== undefined : resumable;
   return { mode, sessionDir, resumable, process: isFollowed ? remoteProcess(pid) : undefined };
-}
-
-function hangUpOf(response: ServerResponse): AbortSignal {
-  const controller = new AbortController();
-  if (response.destroyed) controller.abort();
-  response.once("close", () => controller.abort());
-  return controller.signal;
 }

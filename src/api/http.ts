@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
@@ -101,4 +101,11 @@ export async function readBody<T>(incoming: IncomingMessage, schema: z.ZodType<T
 export async function bodyOf(c: ApiContext): Promise<unknown> {
   const caller = c.get("caller");
   return caller ? caller.body : readJson(c.env.incoming);
+}
+
+export function hangUpOf(response: ServerResponse): AbortSignal {
+  const controller = new AbortController();
+  if (response.destroyed) controller.abort();
+  response.once("close", () => controller.abort());
+  return controller.signal;
 }

@@ -11,9 +11,11 @@ import type { AnswerStep } from "../model/answering.js";
 import { DECISIONS, toDecision } from "../model/decision.js";
 import { line, plainText } from "../model/message.js";
 import { type Request, type Settled, STATUSES } from "../model/request.js";
+import type { Steering } from "../sessions/steering.js";
 import { assertRemovable } from "../store/based-store.js";
 import { auditFilterSchema, machineFilterSchema } from "./audit-filter.js";
 import { type Api, type ApiParts, newApi, readBody, validate } from "./http.js";
+import { addSteeringRoutes } from "./steering.js";
 import { auditView, requestView } from "./views.js";
 
 const limit = (max: number): z.ZodType<number | undefined> => z.coerce.number().int().min(1).max(max).optional();
@@ -52,6 +54,7 @@ const stepSchema: z.ZodType<AnswerStep> = z.discriminatedUnion("step", [
 
 export interface OperatorParts extends ApiParts {
   approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
+  steering: Steering;
   ledger: Pick<Ledger, "read" | "problem">;
   auditBuffer: Pick<AuditBuffer, "flush">;
   roster: { restore(holder: string): Promise<void> };
@@ -146,7 +149,7 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
     return c.json({ entries: records.map(auditView), next: next && `${next.at}.${next.seq}` });
   });
 
-  return api;
+  return addSteeringRoutes(api, parts, operator);
 }
 
 function alreadySettled(request: Settled): SaysoError {

@@ -8,6 +8,7 @@ import { type Assessment, failedAssessment, type Subject } from "../model/assess
 import { typedChoices } from "../model/decision.js";
 import { nameOfMachine } from "../model/machine.js";
 import type { Request, Settled } from "../model/request.js";
+import { ID_DIGITS, ID_LETTERS } from "../model/session.js";
 import { originOf, rawTextOf } from "../model/subject.js";
 import { Voters } from "../people/voters.js";
 import { FactsWanted } from "../protocol/facts.js";
@@ -34,10 +35,6 @@ import { recount } from "./voting.js";
 
 const MAX_PENDING = 20_000;
 const OVERTAKEN_MS = 5000;
-
-// Ids have no 0, 1, i, l or o, which look alike.
-const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz";
-const ID_DIGITS = "23456789";
 
 /** What the ledger already knows about a post. */
 interface Earlier {

@@ -4,6 +4,7 @@ import type { AuditEntry } from "../ledger/audit.js";
 import type { Assessment, Subject } from "../model/assessment.js";
 import { phraseText } from "../model/phrase.js";
 import type { Request } from "../model/request.js";
+import type { Hold } from "../model/session.js";
 import { maskVariables } from "../model/variables.js";
 import type { Answer } from "../protocol/posts.js";
 
@@ -121,6 +122,15 @@ export function pendingAnswer(request: Request, parked?: Parked): Answer {
   const { noun, hasNot } = wordingOf(request);
   const state = `The ${noun} ${hasNot}: request ${id} is waiting for a person's decision.`;
   return answer("pending", `${state} ${nextStep(noun, parked)} Do not reword it or work around it.`, { id });
+}
+
+export function heldAnswer({ kind }: Hold): Answer {
+  if (kind === "stop") {
+    const message = "A person has stopped this session, so this did not run. Do nothing more, and end your turn now.";
+    return { ...answer("denied", message, { reason: "a person has stopped this session" }), stopped: true };
+  }
+  const message = "A person has paused this session, so this has not run. Repeat exactly the same to go on waiting.";
+  return { ...answer("pending", `${message} Do not work around it.`), paused: true, keyboard: false };
 }
 
 export function duplicateAnswer(request: Request): Answer {

@@ -5,13 +5,16 @@ import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Choice } from "../model/decision.js";
 import type { Decided, DecidedTogether, Request, Status, Undone, Voted } from "../model/request.js";
+import type { Hold, SessionName } from "../model/session.js";
 import { FactsWanted } from "../protocol/facts.js";
 import type { Answer, CommandResult } from "../protocol/posts.js";
 import { type AssessedPost, admit, assessPost } from "./admit.js";
+import { heldAnswer } from "./answers.js";
 import type { Services } from "./batch.js";
 import { type DeliveryReport, endDelivery } from "./continuation.js";
 import { answerJob, decideJob } from "./deciding.js";
 import { FastPath } from "./fast-path.js";
+import { Holds, refuseHeld } from "./holds.js";
 import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { abandonJob, resultJob, withdrawJob } from "./requester-jobs.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
@@ -20,6 +23,8 @@ import { Upkeep, type UpkeepSettings } from "./upkeep.js";
 
 /** The one way to change a request. Emits `change` after each batch. */
 export class Approvals extends EventEmitter<{ change: [] }> {
+  readonly holds = new Holds();
+  private readonly stopping = new AbortController();
   private readonly waiters = new Waiters();
   private readonly fastPath: FastPath;
   private readonly queue: DecisionQueue;
@@ -31,7 +36,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   ) {
     super();
     this.setMaxListeners(0);
-    this.fastPath = new FastPath(services);
+    this.fastPath = new FastPath(services, this.holds);
     this.queue = new DecisionQueue(services, this.waiters, (batch) => {
       if (batch.forgotSecret) this.upkeep.scrubSoon();
       this.emit("change");
@@ -40,8 +45,9 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   }
 
   /** Must finish before the first post. */
-  start(): Promise<void> {
-    return this.reindex();
+  async start(): Promise<void> {
+    this.holds.load(await this.services.ledger.read.holds.list());
+    await this.reindex();
   }
 
   /**
@@ -49,8 +55,27 @@ export class Approvals extends EventEmitter<{ change: [] }> {
    * `gone`. A post from another machine throws `FactsWanted` until it brings all the facts that judging it takes.
    */
   async post(requester: Requester, gone: AbortSignal): Promise<Answer> {
+    if (this.holds.on(requester.subject)?.kind === "pause") return this.waitOutPause(requester, gone);
     const { answer, assessment } = await this.fastPath.answer(requester);
     return answer ?? this.postToQueue(requester, gone, assessment);
+  }
+
+  /** With no session, everything is paused. */
+  pause(name: SessionName | undefined, by: Actor): Promise<void> {
+    return this.queue.push({ run: (batch) => this.holds.pause(batch, name, by) });
+  }
+
+  /** Resolves with the number of pending requests that it denied. */
+  stopSession(name: SessionName, by: Actor): Promise<number> {
+    return this.queue.push({ run: (batch) => this.holds.stop(batch, name, by) });
+  }
+
+  lift(name: SessionName | undefined, by: Actor): Promise<Hold | undefined> {
+    return this.queue.push({ run: (batch) => this.holds.lift(batch, name, by) });
+  }
+
+  personSpoke(name: SessionName): Promise<void> {
+    return this.queue.push({ run: (batch) => this.holds.personSpoke(batch, name) });
   }
 
   /** Resolves once the decision, and any grant or vote, is on disk. */
@@ -109,8 +134,22 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   async stop(): Promise<void> {
     this.fastPath.stop();
     await this.queue.stop();
-    this.waiters.dismissAll();
+    this.stopping.abort();
+    this.waiters.dismiss();
     await this.services.auditBuffer.flush();
+  }
+
+  private async waitOutPause(requester: Requester, gone: AbortSignal): Promise<Answer> {
+    const { subject, waitMs } = requester;
+    if (waitMs > 0) {
+      requester.onHeld?.();
+      await this.holds.whilePaused(subject, waitMs, [gone, this.stopping.signal]);
+    }
+    const hold = this.holds.on(subject);
+    if (hold?.kind === "pause") return heldAnswer(hold);
+    // Another machine's facts are as old as its wait.
+    if (subject.machine !== undefined) throw new FactsWanted([]);
+    return this.post({ ...requester, waitMs: 0 }, gone);
   }
 
   private async postToQueue(requester: Requester, gone: AbortSignal, first?: Assessment): Promise<Answer> {
@@ -122,6 +161,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
         assess: (assessor) => assessPost(assessor, requester, first),
         run: async (batch, { assessed }) => {
           if (gone.aborted) return { status: "denied", message: "The caller hung up." };
+          const hold = this.holds.on(requester.subject);
+          if (hold) return refuseHeld(batch, hold, requester, assessed.assessment);
           const admitted = await admit(batch, requester, assessed);
           if (admitted === ASSESS_AGAIN || admitted.id === undefined) return admitted;
           this.fastPath.noteInLedger(requester);
@@ -129,9 +170,11 @@ export class Approvals extends EventEmitter<{ change: [] }> {
           return admitted;
         },
       });
-      if (answer.status !== "pending" || waitMs === 0) return answer;
+      if (answer.status !== "pending" || answer.paused || waitMs === 0) return answer;
       requester.onHeld?.();
       const ending = await waiter.wait(waitMs);
+      const hold = this.holds.on(requester.subject);
+      if (hold?.kind === "stop") return { ...heldAnswer(hold), id: answer.id };
       if (ending !== "post-again") return ending ?? answer;
       if (requester.subject.machine !== undefined) throw new FactsWanted([]);
       return this.postToQueue({ ...requester, waitedFor: answer.id, waitMs: 0 }, gone);

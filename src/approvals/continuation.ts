@@ -82,6 +82,12 @@ export async function dropDuplicate(batch: Batch, request: Request, { resume }: 
   await batch.forgetRawCommand(request.id);
 }
 
+/** due → done. A person has stopped the session, so nothing is to wake it. */
+export async function dropContinuation(batch: Batch, id: string): Promise<void> {
+  await batch.records.continuations.update(id, { state: "done", result: null });
+  await batch.forgetRawCommand(id);
+}
+
 /** waiting → waiting. The background process has died, and another one will report in its place. */
 export function handOver(batch: Batch, id: string, process: string | undefined): Promise<void> {
   return batch.records.continuations.update(id, { process: process ?? null });

@@ -5,6 +5,7 @@ import { FactsWanted } from "../protocol/facts.js";
 import type { Answer } from "../protocol/posts.js";
 import { callConflict, verdictAnswer, verdictEntry } from "./answers.js";
 import type { Services } from "./batch.js";
+import type { Holds } from "./holds.js";
 import type { Requester } from "./requesters.js";
 import { giveWay, TimeSlice } from "./time-slice.js";
 
@@ -29,7 +30,10 @@ export class FastPath {
   private backlog: Promise<unknown> = Promise.resolve();
   private backlogSlice: TimeSlice | undefined;
 
-  constructor(private readonly services: Omit<Services, "ledger" | "log">) {}
+  constructor(
+    private readonly services: Omit<Services, "ledger" | "log">,
+    private readonly holds: Pick<Holds, "on">,
+  ) {}
 
   async answer(requester: Requester): Promise<FastResult> {
     const slice = await this.sliceOfThisTurn();
@@ -73,7 +77,7 @@ export class FastPath {
     const { store, judge } = this.services;
     const now = this.services.now();
     const { key, call, subject } = requester;
-    if (this.stopped) return {};
+    if (this.stopped || this.holds.on(subject)) return {};
     const recent = call === undefined ? undefined : (this.calls.get(call) ?? this.olderCalls.get(call));
     if (recent && recent.key !== key && now < recent.until) throw callConflict();
     if (call !== undefined && this.inLedger.has(call)) return {};

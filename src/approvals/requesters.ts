@@ -96,7 +96,8 @@ export class Waiters {
     return [...(this.byRequest.get(id) ?? [])].filter((waiter) => !waiter.gone.aborted);
   }
 
-  dismissAll(): void {
-    for (const waiter of this.requestOf.keys()) waiter.leave();
+  /** Tells them that their request is still pending. */
+  dismiss(which: (requester: Requester) => boolean = () => true): void {
+    for (const waiter of this.requestOf.keys()) if (which(waiter.requester)) waiter.leave();
   }
 }

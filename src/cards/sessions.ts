@@ -8,13 +8,20 @@ import { timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 import { fitted } from "./replies.js";
 
-export interface SessionStatus extends Omit<SessionRecord, "started_at" | "finished_at"> {
+export interface SessionStatus extends Omit<SessionRecord, "started_at" | "finished_at" | "prompt" | "last_words"> {
   owner?: string;
   /** The oldest request that it waits for. */
   requestId?: string;
 }
 
-const STATES = { working: "⚙️ working", waiting: "✋ waiting", finished: "🏁 finished" };
+const STATES = {
+  working: "⚙️ working",
+  waiting: "✋ waiting",
+  finished: "🏁 finished",
+  failed: "⚠️ failed",
+  stopped: "⏹ stopped",
+  quit: "🚪 quit",
+};
 
 /** The end of a path says more than its start. */
 function placeOf(session: SessionStatus): (Span | string)[] {

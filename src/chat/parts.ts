@@ -1,11 +1,13 @@
 import type { Approvals } from "../approvals/approvals.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
+import type { Steering } from "../sessions/steering.js";
 import type { PolicyStore } from "../store/store.js";
 import type { SenderParts } from "./sender.js";
 
 /** What the chats use of the rest of the daemon. */
 export interface ChatParts extends SenderParts {
   approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
+  steering: Steering;
   store: Pick<PolicyStore, "current">;
   auditBuffer: Pick<AuditBuffer, "add">;
 }

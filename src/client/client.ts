@@ -1,14 +1,8 @@
 import { join, resolve } from "node:path";
 import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
-import type {
-  ActionRequest,
-  Answer,
-  CommandRequest,
-  CommandResult,
-  SessionReport,
-  UnscreenedAnswer,
-} from "../protocol/posts.js";
+import type { ActionRequest, Answer, CommandRequest, CommandResult, UnscreenedAnswer } from "../protocol/posts.js";
+import type { SessionReport } from "../protocol/sessions.js";
 import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";

@@ -17,9 +17,9 @@ export type {
   CommandResult,
   Question,
   RequestKind,
-  SessionReport,
   UnscreenedAnswer as Answer,
 } from "../protocol/posts.js";
+export type { SessionReport } from "../protocol/sessions.js";
 export {
   type ClientOptions,
   type RunCommandOptions,

@@ -16,9 +16,12 @@ import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Channel } from "../model/channel.js";
 import { DeliveryLoop } from "../sessions/delivery-loop.js";
+import { Errands } from "../sessions/errands.js";
 import { RemoteContinuations } from "../sessions/remote-continuations.js";
+import { Replies } from "../sessions/replies.js";
 import { Sessions } from "../sessions/reports.js";
 import { LedgerSource } from "../sessions/sources/ledger.js";
+import { Steering } from "../sessions/steering.js";
 import { commandSetting } from "../sessions/waking/command.js";
 import type { PolicyStore } from "../store/store.js";
 import type { DaemonOptions } from "./options.js";
@@ -66,12 +69,19 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   await approvals.start();
   const sessions = new Sessions({ ledger, routing, log, now });
   await sessions.start();
+  const replies = new Replies({ approvals, ledger, routing, now });
+  await replies.start();
+  const errands = new Errands({ approvals, replies, ledger, now });
+  const steering = new Steering({ approvals, replies, errands, ledger, routing });
 
   const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);
   for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
     channels.set(name, await openChannel(name, config.channels ?? {}));
   }
-  const delivery = new Delivery({ approvals, ledger, auditBuffer, store, routing, log, now, metrics }, channels);
+  const delivery = new Delivery(
+    { approvals, steering, ledger, auditBuffer, store, routing, log, now, metrics },
+    channels,
+  );
   const channelHealth = (): ReturnType<Delivery["health"]> => delivery.health();
   metrics?.watch({ ledger, channelHealth });
 
@@ -85,6 +95,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const ticks = [
     () => approvals.tick(),
     () => roster.save(),
+    () => replies.tick(),
     () => resumer.tick(),
     () => remoteContinuations.tick(),
     async () => delivery.wake(),
@@ -95,6 +106,9 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
     parts: {
       approvals,
       sessions,
+      replies,
+      errands,
+      steering,
       remoteContinuations,
       ledger,
       auditBuffer,
@@ -118,6 +132,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
       stopping.abort();
       metrics?.watch(undefined);
       remoteContinuations.stop();
+      errands.stop();
       await approvals.stop();
       await delivery.stop();
       // An edit that was saved just before the stop must hold for the daemon that takes over.

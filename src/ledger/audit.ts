@@ -20,12 +20,27 @@ export const OUTCOMES = [
   "removed",
   "delivered",
   "failed",
+  "sent",
+  "paused",
+  "stopped",
+  "continued",
 ] as const;
 
 /** Secrets are masked before an entry is made. */
 export interface AuditEntry {
   at: number;
-  event: "verdict" | "vote" | "escalation" | "decision" | "collection" | "press" | "rule" | "continuation" | "machine";
+  event:
+    | "verdict"
+    | "vote"
+    | "escalation"
+    | "decision"
+    | "collection"
+    | "press"
+    | "rule"
+    | "continuation"
+    | "machine"
+    | "reply"
+    | "hold";
   outcome: (typeof OUTCOMES)[number];
   /** The machine that asked, and its owner, as its token names them. */
   machine?: string;

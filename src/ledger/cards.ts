@@ -154,6 +154,12 @@ export class CardRecords {
     await update.where("seq", "in", showing).execute();
   }
 
+  /** Every receipt for the reply is out of date. */
+  async touchReceipts(replyId: string): Promise<void> {
+    const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1` });
+    await update.where("reply_id", "=", replyId).execute();
+  }
+
   /** Stops holding the request's card back. */
   async release(requestId: string): Promise<void> {
     const update = this.db.updateTable("cards").set({ held_until: 0 });

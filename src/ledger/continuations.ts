@@ -1,4 +1,5 @@
 import type { ExpressionOrFactory, Selectable, SqlBool, Updateable } from "kysely";
+import type { SessionName } from "../model/session.js";
 import { OWN_MACHINE, storedMachine, type WithMachine, withMachine } from "./machine-column.js";
 import type { Database, Tables } from "./tables.js";
 
@@ -29,6 +30,10 @@ export class ContinuationRecords {
   async due(): Promise<Continuation[]> {
     const due = await this.where((eb) => eb.and({ state: "due", machine: OWN_MACHINE }));
     return due.sort((a, b) => a.next_at - b.next_at);
+  }
+
+  dueTo({ machine, agent, session }: SessionName): Promise<Continuation[]> {
+    return this.where((eb) => eb.and({ state: "due", machine: storedMachine(machine), agent, session }));
   }
 
   /** Those on the daemon's own machine whose background process has yet to report. */

@@ -5,8 +5,10 @@ import { CallRecords } from "./calls.js";
 import { CardRecords } from "./cards.js";
 import { ContinuationRecords } from "./continuations.js";
 import { GroupRecords } from "./groups.js";
+import { HoldRecords } from "./holds.js";
 import { MachineRecords } from "./machines.js";
 import { ReminderRecords } from "./reminders.js";
+import { ReplyRecords } from "./replies.js";
 import { RequestRecords } from "./requests.js";
 import { RightRecords } from "./rights.js";
 import { RuleRecords } from "./rules.js";
@@ -24,6 +26,8 @@ export interface Records {
   audit: AuditRecords;
   rules: RuleRecords;
   sessions: SessionRecords;
+  holds: HoldRecords;
+  replies: ReplyRecords;
   machines: MachineRecords;
   rights: RightRecords;
   statistics: Statistics;
@@ -40,6 +44,8 @@ function recordsOn(db: Database, fragments: Fragments): Records {
     audit: new AuditRecords(db, fragments),
     rules: new RuleRecords(db),
     sessions: new SessionRecords(db, fragments),
+    holds: new HoldRecords(db),
+    replies: new ReplyRecords(db),
     machines: new MachineRecords(db),
     rights: new RightRecords(db),
     statistics: new Statistics(db),

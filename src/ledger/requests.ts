@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Selectable, sql } from "kysely";
 import { type MachineFilter, passesFilter } from "../model/machine.js";
 import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
+import type { SessionName } from "../model/session.js";
 import type { Variables } from "../model/variables.js";
 import type { Poll } from "../model/votes.js";
 import { withoutWritten } from "../model/written.js";
@@ -286,6 +287,12 @@ export class RequestRecords {
       found.push(...(await query.where("id", "in", some).execute()).map(toRequest));
     }
     return found;
+  }
+
+  async pendingOf({ machine, agent, session }: SessionName): Promise<Request[]> {
+    const pending = { status: "pending", machine: storedMachine(machine), agent, session } as const;
+    const query = this.db.selectFrom("requests").select("seq");
+    return this.load(await query.where((eb) => eb.and(pending)).execute());
   }
 
   /** In all, for one machine, or for one of its agents and sessions. */

@@ -1,15 +1,25 @@
 import { type Selectable, sql } from "kysely";
+import type { SessionName } from "../model/session.js";
 import type { Fragments } from "./backend.js";
 import { storedMachine, type WithMachine, withMachine } from "./machine-column.js";
 import type { Database, Tables } from "./tables.js";
 
 export type SessionRecord = WithMachine<Omit<Selectable<Tables["sessions"]>, "seq">>;
-export type SessionName = Pick<SessionRecord, "machine" | "agent" | "session">;
 
 /** Only the sessions that reported last on each machine are kept. */
 const MAX_SESSIONS = 500;
 const NAME = ["machine", "agent", "session"] as const;
-const COLUMNS = [...NAME, "cwd", "state", "text", "since", "started_at", "finished_at"] as const;
+const COLUMNS = [
+  ...NAME,
+  "cwd",
+  "state",
+  "text",
+  "since",
+  "started_at",
+  "finished_at",
+  "prompt",
+  "last_words",
+] as const;
 
 export class SessionRecords {
   constructor(

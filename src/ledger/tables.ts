@@ -1,5 +1,7 @@
 import type { Generated, Kysely } from "kysely";
 import type { Status } from "../model/request.js";
+import type { Hold, SessionReply } from "../model/session.js";
+import type { SessionState } from "../protocol/sessions.js";
 
 /** Times are milliseconds since 1970. Columns marked JSON have no index. machine-column.ts says how `machine` is spelled. */
 export interface Tables {
@@ -63,6 +65,8 @@ export interface Tables {
     /** Its request came just after several others, so it may be grouped. */
     in_burst: Generated<number>;
     posted_at: number | null;
+    /** The reply whose receipt it is. */
+    reply_id: string | null;
   };
   /** What a grouped card shows, and all that its buttons can decide. It is written before the card is posted. */
   group_members: { group_id: string; number: number; request_id: string };
@@ -76,7 +80,7 @@ export interface Tables {
     agent: string;
     session: string;
     cwd: string;
-    state: "working" | "waiting" | "finished";
+    state: SessionState;
     /** What it waits for, or its last words. */
     text: string;
     since: number;
@@ -84,6 +88,23 @@ export interface Tables {
     started_at: number | null;
     /** When the last turn ended, or 0. */
     finished_at: number;
+    /** The last that a person and the agent have said, masked. */
+    prompt: string;
+    last_words: string;
+  };
+  /** `actor`, here and in a reply, is JSON. */
+  holds: { machine: string; agent: string; session: string; kind: Hold["kind"]; actor: string; at: number };
+  replies: {
+    seq: Generated<number>;
+    id: string;
+    machine: string;
+    agent: string;
+    session: string;
+    text: string;
+    actor: string;
+    at: number;
+    state: SessionReply["state"];
+    why: string | null;
   };
   continuations: {
     request_id: string;

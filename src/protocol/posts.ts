@@ -82,15 +82,6 @@ export interface ActionRequest
   cardAfter?: number;
 }
 
-/** The body of `POST /v1/sessions`: what a session is doing, where it makes no request. */
-export interface SessionReport extends Pick<CommandRequest, "agent" | "cwd"> {
-  session: string;
-  /** `started`: a turn began. `blocked`: it waits for something that no hook can answer. `finished`: the turn ended. */
-  event: "started" | "blocked" | "finished";
-  /** What it waits for, or its last words. */
-  text?: string;
-}
-
 export interface Answer {
   /** Only `allowed` means run it, now and once. `passed` answers only a `screen`, and leaves the decision to the agent. */
   status: "allowed" | "denied" | "pending" | "expired" | "passed";
@@ -102,6 +93,12 @@ export interface Answer {
   once?: true;
   /** With `pending`: only sayso's approvers may answer, so the agent's own dialog must not be opened for it. */
   keyboard?: false;
+  /** With `pending`: a person has paused the session. There is no request to show or to park, so post again. */
+  paused?: true;
+  /** With `denied`: a person has stopped the session, so its turn should end. */
+  stopped?: true;
+  /** A person's reply waits for this session. */
+  hasReplies?: true;
   /** With `allowed`: it may run only under `profile`. With `pending`: so it must, if the keyboard allows it. */
   confined?: true;
   profile?: Profile;

@@ -7,18 +7,16 @@ import { clip } from "../base/visible.js";
 import { blockedNotice, finishedNotice, type SessionStatus } from "../cards/sessions.js";
 import type { Routing } from "../config/routing.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
-import type { SessionName, SessionRecord } from "../ledger/sessions.js";
+import type { SessionRecord } from "../ledger/sessions.js";
 import type { Subject } from "../model/assessment.js";
 import type { Message } from "../model/message.js";
-import type { SessionReport } from "../protocol/posts.js";
+import { type SessionName, sessionKey } from "../model/session.js";
+import type { SessionReport } from "../protocol/sessions.js";
 
 const TEXT_MAX_CHARS = 1000;
 /** Far more than is kept is masked, since a cut could leave half a secret that no longer looks like one. */
 const TEXT_MASKED_CHARS = 16_384;
 const STATUS_MAX_SESSIONS = 12;
-const STATES = { started: "working", blocked: "waiting", finished: "finished" } as const;
-
-const keyOf = ({ machine, agent, session }: SessionName): string => JSON.stringify([machine, agent, session]);
 
 interface SessionParts {
   ledger: Pick<Ledger, "read" | "write">;
@@ -50,7 +48,9 @@ export class Sessions {
       const since = now();
       const started_at = event === "started" ? since : event === "blocked" ? (before?.started_at ?? null) : null;
       const finished_at = event === "finished" ? since : (before?.finished_at ?? 0);
-      const after = { ...name, cwd, state: STATES[event], text: shown, since, started_at, finished_at };
+      const state = event === "started" ? "working" : event === "blocked" ? "waiting" : event;
+      const said = { prompt: before?.prompt ?? "", last_words: before?.last_words ?? "" };
+      const after: SessionRecord = { ...name, cwd, state, text: shown, since, started_at, finished_at, ...said };
       if (event === "blocked" && before?.state === "waiting" && before.text === shown) return;
       await records.sessions.save(after);
       const notice = await this.noticeFor(records, before, after);
@@ -72,7 +72,7 @@ export class Sessions {
   /** No hook says that the keyboard has answered, but a session that posts again has gone on. Nobody waits for this. */
   notePost({ machine, agent, session = "" }: Subject): void {
     const name = { machine, agent, session };
-    const wasBlocked = this.blocked.get(machine)?.delete(keyOf(name));
+    const wasBlocked = this.blocked.get(machine)?.delete(sessionKey(name));
     if (!wasBlocked) return;
     const { ledger, log, now } = this.parts;
     ledger
@@ -86,7 +86,7 @@ export class Sessions {
   private noteBlocked(names: SessionName[]): void {
     for (const name of names) {
       const keys = this.blocked.get(name.machine) ?? new Set<string>();
-      this.blocked.set(name.machine, keys.add(keyOf(name)));
+      this.blocked.set(name.machine, keys.add(sessionKey(name)));
     }
   }
 
@@ -119,8 +119,8 @@ export async function listSessions(
 ): Promise<{ shown: SessionStatus[]; total: number }> {
   const { sessions, requests } = records;
   const asking = await visible(await sessions.oldestPending());
-  const askingKeys = new Set(asking.map(keyOf));
-  const others = (await visible(await sessions.list())).filter((each) => !askingKeys.has(keyOf(each)));
+  const askingKeys = new Set(asking.map(sessionKey));
+  const others = (await visible(await sessions.list())).filter((each) => !askingKeys.has(sessionKey(each)));
   const pending = await requests.pendingAmong(asking.slice(0, STATUS_MAX_SESSIONS).map(({ id }) => id));
   const withCards = pending.map(({ id, machine, agent, session = "", cwd, command, createdAt }): SessionStatus => {
     return { machine, agent, session, cwd, state: "waiting", text: command, since: createdAt, requestId: id };

@@ -198,7 +198,17 @@ export function ledgerContract(test) {
       expect(await continuations.due()).toMatchObject([{ next_at: AT }]);
       expect(await continuations.running("main", "s")).toMatchObject([{ runner: "3 4" }]);
 
-      const report = { ...name, cwd: "/", state: "working", text: "", since: AT, started_at: null, finished_at: 0 };
+      const report = {
+        ...name,
+        cwd: "/",
+        state: "working",
+        text: "",
+        prompt: "Go",
+        last_words: "Done",
+        since: AT,
+        started_at: null,
+        finished_at: 0,
+      };
       for (const session of ["s", "t", "s"]) await sessions.save({ ...report, session });
       expect(await sessions.get(name)).toEqual(report);
       expect(await sessions.list()).toEqual(["s", "t"].map((session) => ({ ...name, session, state: "working" })));

@@ -1,4 +1,5 @@
-import type { ActionRequest, Answer, CommandRequest, SessionReport } from "../../../src/protocol/posts.js";
+import type { ActionRequest, Answer, CommandRequest } from "../../../src/protocol/posts.js";
+import type { SessionReport } from "../../../src/protocol/sessions.js";
 import type { RunStyle } from "../parking/run-style.js";
 import type { Handover } from "./handover.js";
 import type { HookOptions } from "./options.js";

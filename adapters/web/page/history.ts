@@ -25,6 +25,10 @@ const TONES: Record<AuditView["outcome"], string> = {
   counted: "",
   delivered: "",
   failed: "deny",
+  sent: "",
+  paused: "ask",
+  stopped: "deny",
+  continued: "",
 };
 
 interface Page {

@@ -107,5 +107,20 @@ export const MIGRATIONS: readonly string[] = [
   alter table audit add column confined integer;
   alter table machines add column overlap_until integer;
   create table rights (known text not null) strict;
+
+  alter table sessions add column prompt text not null default '';
+  alter table sessions add column last_words text not null default '';
+  create table holds (
+    machine text not null, agent text not null, session text not null, kind text not null, actor text not null,
+    at integer not null, primary key (machine, agent, session)
+  ) strict;
+  create table replies (
+    seq integer primary key, id text not null unique, machine text not null, agent text not null, session text not null,
+    text text not null, actor text not null, at integer not null, state text not null, why text
+  ) strict;
+  create index replies_by_state on replies (state);
+  create index replies_by_session on replies (machine, agent, session, seq);
+  alter table cards add column reply_id text references replies (id) on delete cascade;
+  create index cards_by_reply on cards (reply_id) where reply_id is not null;
   `,
 ];

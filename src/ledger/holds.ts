@@ -1,0 +1,36 @@
+import type { Hold, SessionName } from "../model/session.js";
+import { machineIn, storedMachine } from "./machine-column.js";
+import type { Database } from "./tables.js";
+
+/** How the pause that covers everything is stored. No agent may have this name. */
+const EVERYTHING: SessionName = { agent: "*", session: "" };
+
+export class HoldRecords {
+  constructor(private readonly db: Database) {}
+
+  async list(): Promise<Hold[]> {
+    const rows = await this.db.selectFrom("holds").selectAll().orderBy("at").execute();
+    return rows.map(({ machine, agent, session, kind, actor, at }) => ({
+      kind,
+      on: agent === EVERYTHING.agent ? undefined : { machine: machineIn(machine), agent, session },
+      by: JSON.parse(actor),
+      at,
+    }));
+  }
+
+  /** It takes the place of any other hold on the same session. */
+  async save({ kind, on, by, at }: Hold): Promise<void> {
+    await this.remove(on);
+    const { machine, agent, session } = on ?? EVERYTHING;
+    const row = { machine: storedMachine(machine), agent, session, kind, actor: JSON.stringify(by), at };
+    await this.db.insertInto("holds").values(row).execute();
+  }
+
+  async remove({ machine, agent, session }: SessionName = EVERYTHING): Promise<void> {
+    const row = { machine: storedMachine(machine), agent, session };
+    await this.db
+      .deleteFrom("holds")
+      .where((eb) => eb.and(row))
+      .execute();
+  }
+}

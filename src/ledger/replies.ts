@@ -1,0 +1,57 @@
+import type { Selectable } from "kysely";
+import type { SessionName, SessionReply } from "../model/session.js";
+import { machineIn, storedMachine } from "./machine-column.js";
+import type { Database, Tables } from "./tables.js";
+
+const ON_ITS_WAY = ["waiting", "taken"] as const;
+
+function toReply(row: Selectable<Tables["replies"]>): SessionReply {
+  const { id, agent, session, text, at, state } = row;
+  const [machine, by, why] = [machineIn(row.machine), JSON.parse(row.actor), row.why ?? undefined];
+  return { id, machine, agent, session, text, by, at, state, why };
+}
+
+/** Only sessions/replies.ts writes through this. */
+export class ReplyRecords {
+  constructor(private readonly db: Database) {}
+
+  async add({ id, machine, agent, session, text, by, at, state, why }: SessionReply): Promise<void> {
+    const row = { id, machine: storedMachine(machine), agent, session, text, at, state, why };
+    await this.db
+      .insertInto("replies")
+      .values({ ...row, actor: JSON.stringify(by) })
+      .execute();
+  }
+
+  async save({ id, text, state, why }: SessionReply): Promise<void> {
+    const update = this.db.updateTable("replies").set({ text, state, why: why ?? null });
+    await update.where("id", "=", id).execute();
+  }
+
+  async get(id: string): Promise<SessionReply | undefined> {
+    const row = await this.db.selectFrom("replies").selectAll().where("id", "=", id).executeTakeFirst();
+    return row && toReply(row);
+  }
+
+  /** The oldest first. */
+  async onTheirWay(): Promise<SessionReply[]> {
+    const query = this.db.selectFrom("replies").selectAll().where("state", "in", ON_ITS_WAY);
+    return (await query.orderBy("seq").execute()).map(toReply);
+  }
+
+  /** The latest first. */
+  async latestTo({ machine, agent, session }: SessionName, limit: number): Promise<SessionReply[]> {
+    const name = { machine: storedMachine(machine), agent, session };
+    const query = this.db.selectFrom("replies").selectAll();
+    const rows = await query
+      .where((eb) => eb.and(name))
+      .orderBy("seq", "desc")
+      .limit(limit)
+      .execute();
+    return rows.map(toReply);
+  }
+
+  async prune(before: number): Promise<void> {
+    await this.db.deleteFrom("replies").where("at", "<", before).where("state", "not in", ON_ITS_WAY).execute();
+  }
+}

@@ -1,0 +1,52 @@
+// A session as people see and steer it.
+import { hash } from "node:crypto";
+import type { Actor } from "./actor.js";
+
+export interface SessionName {
+  /** Absent for the daemon's own. */
+  machine?: string;
+  agent: string;
+  session: string;
+}
+
+export const sessionKey = ({ machine, agent, session = "" }: Partial<SessionName>): string =>
+  JSON.stringify([machine, agent, session]);
+
+// Ids and handles have no 0, 1, i, l or o, which look alike.
+export const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz";
+export const ID_DIGITS = "23456789";
+
+/** With a digit in the middle, no handle reads as a word. It is one character shorter than a request's id. */
+const HANDLE = [ID_LETTERS, ID_LETTERS, ID_DIGITS, ID_LETTERS + ID_DIGITS, ID_LETTERS + ID_DIGITS];
+
+/** The short name that people type for a session. The start of its own name will not do: Codex's begins with the time. */
+export function handleOf(name: SessionName): string {
+  const digest = hash("sha256", sessionKey(name), "buffer");
+  return HANDLE.map((alphabet, index) => alphabet[digest.readUInt32BE(index * 4) % alphabet.length]).join("");
+}
+
+export function looksLikeHandle(word: string): boolean {
+  return word.length === HANDLE.length && HANDLE.every((alphabet, index) => alphabet.includes(word.charAt(index)));
+}
+
+/** Under `pause` a session's next step waits. Under `stop` it is refused, until a person prompts the session again. */
+export interface Hold {
+  kind: "pause" | "stop";
+  /** Absent for the pause that covers everything. */
+  on?: SessionName;
+  by: Actor;
+  at: number;
+}
+
+/** What a person has said to a session, and how far it has got. */
+export interface SessionReply extends SessionName {
+  id: string;
+  /** As it was written while it is on its way, and masked afterwards. Mask it before showing it. */
+  text: string;
+  by: Actor;
+  at: number;
+  /** `taken`: a requester is trying to deliver it. */
+  state: "waiting" | "taken" | "delivered" | "failed";
+  /** What it waits for, how it was delivered, or why it was not. A requester may have written this. */
+  why?: string;
+}

@@ -1,0 +1,76 @@
+// What a requester and a daemon say to each other about sessions.
+
+/** The body of `POST /v1/sessions`: what a session is doing, where it makes no request. */
+export interface SessionReport {
+  agent?: string;
+  session: string;
+  cwd: string;
+  /**
+   * `started`: a turn began. `blocked`: it waits for something that no hook can answer. `finished`: the turn ended.
+   * `failed`: an error ended it. `stopped`: a person's stop ended it. `quit`: its terminal was closed.
+   */
+  event: "started" | "blocked" | "finished" | "failed" | "stopped" | "quit";
+  /** The prompt, what it waits for, its last words, or the error. */
+  text?: string;
+  /** With `started`: false if no person wrote the prompt, as when a background job wakes the agent. */
+  byPerson?: boolean;
+}
+
+export type SessionState = "working" | "waiting" | "finished" | "failed" | "stopped" | "quit";
+
+export interface ReportAnswer {
+  session: string;
+  /** A person's reply waits for this session. */
+  hasReplies?: true;
+}
+
+/** The answer to `POST /v1/replies/take`, the oldest first. Nobody else is given them for `REPLY_LEASE_MS`. */
+export interface TakenReplies {
+  replies: { id: string; text: string; from: string }[];
+}
+
+export const REPLY_LEASE_MS = 30_000;
+
+/** The body of `POST /v1/replies/:id`. */
+export interface ReplyReport {
+  /** `trying` renews the lease. `waiting` gives the reply back, to be delivered later. `failed` gives it up. */
+  event: "delivered" | "trying" | "waiting" | "failed";
+  /** For the person: how it was delivered, what it waits for, or why it cannot be delivered. */
+  why?: string;
+}
+
+/** What only the session's own machine can do. An errand is listed for as long as it is wanted. */
+export type CourierErrand = { id: string; agent: string; session: string } & (
+  | { kind: "reply"; cwd?: string; state?: SessionState }
+  /** Interrupt the turn, where the agent's program has a way to. */
+  | { kind: "stop" }
+  | { kind: "diff"; cwd?: string }
+);
+
+/** The body of `POST /v1/errands`. The answer is held for up to `wait` seconds, while the list is still `seen`. */
+export interface ErrandCall {
+  seen?: string;
+  wait?: number;
+}
+
+export interface ErrandList {
+  errands: CourierErrand[];
+  version: string;
+}
+
+/** What a session's latest turn has changed. */
+export interface TurnDiff {
+  /** A file that is not text has no counts of lines. */
+  files: { path: string; change: "added" | "changed" | "deleted"; added?: number; removed?: number }[];
+  /** How many more files there are. */
+  moreFiles?: number;
+  /** In the unified format. */
+  patch: string;
+  isCut?: boolean;
+}
+
+/** The body of `POST /v1/errands/:id`, for a `diff`. */
+export type DiffResult = TurnDiff | { unavailable: string };
+
+export const DIFF_MAX_FILES = 200;
+export const DIFF_MAX_CHARS = 200_000;

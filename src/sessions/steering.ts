@@ -1,0 +1,104 @@
+// What a person can do to a session, alike from a chat, the CLI and the console.
+import type { Approvals } from "../approvals/approvals.js";
+import { SaysoError } from "../base/error.js";
+import type { Routing } from "../config/routing.js";
+import type { Ledger } from "../ledger/ledger.js";
+import type { Actor } from "../model/actor.js";
+import { type Hold, handleOf, type SessionName, type SessionReply, sessionKey } from "../model/session.js";
+import { assertWithinLimit } from "../model/words-limit.js";
+import type { DiffResult } from "../protocol/sessions.js";
+import type { Errands } from "./errands.js";
+import type { NewReply, Replies } from "./replies.js";
+
+/** Anything shorter could be an ordinary word that happens to begin a session's name. */
+const PREFIX_MIN_CHARS = 6;
+
+interface SteeringParts {
+  approvals: Pick<Approvals, "holds" | "pause" | "stopSession" | "lift">;
+  replies: Pick<Replies, "add" | "cancel">;
+  errands: Pick<Errands, "diff" | "isListening">;
+  ledger: Pick<Ledger, "read">;
+  routing: Routing;
+}
+
+/** The caller has checked that the person approves for the session's agent. Each change is on disk when it resolves. */
+export class Steering {
+  constructor(private readonly parts: SteeringParts) {}
+
+  get holds(): Pick<Approvals["holds"], "list" | "on" | "ofEverything"> {
+    return this.parts.approvals.holds;
+  }
+
+  /** The sessions that a word can mean: by handle or whole name, or else by the start of a name. */
+  async named(word: string): Promise<SessionName[]> {
+    const { sessions } = this.parts.ledger.read;
+    const held = this.holds.list().flatMap(({ on }) => on ?? []);
+    const known = [...(await sessions.oldestPending()), ...(await sessions.list()), ...held];
+    const byKey = new Map(known.map((each) => [sessionKey(each), each]));
+    const all = [...byKey.values()].map(({ machine, agent, session }) => ({ machine, agent, session }));
+    const exact = all.filter((name) => name.session === word || handleOf(name) === word.toLowerCase());
+    if (exact.length > 0 || word.length < PREFIX_MIN_CHARS) return exact;
+    return all.filter(({ session }) => session.startsWith(word));
+  }
+
+  /** A reply carries the user's authority, so on another machine only its owner may give one. */
+  async say(reply: NewReply): Promise<SessionReply> {
+    const text = reply.text.replaceAll("\0", "").trim().toWellFormed();
+    if (text === "") throw new SaysoError("bad_request", "the reply is empty");
+    assertWithinLimit("reply", text);
+    if (reply.to.session === "") throw new SaysoError("bad_request", "its requester named no session to reply to");
+    await this.assertOwner(reply.to, reply.by);
+    return this.parts.replies.add({ ...reply, text });
+  }
+
+  /** What stands in a reply's way on the daemon's side. The session's machine says the rest, in the reply's `why`. */
+  async obstacleTo(name: SessionName): Promise<"paused" | "disconnected" | "request" | undefined> {
+    if (this.holds.on(name)?.kind === "pause") return "paused";
+    if (!this.parts.errands.isListening(name.machine)) return "disconnected";
+    return (await this.parts.ledger.read.requests.countPending(name)) > 0 ? "request" : undefined;
+  }
+
+  /** With no session, everything is paused, and so is what starts later. */
+  pause(name: SessionName | undefined, by: Actor): Promise<void> {
+    return this.parts.approvals.pause(name, by);
+  }
+
+  /** Ends the session's own pause or stop, and resolves with it. The pause of everything may still hold the session. */
+  continue(name: SessionName, by: Actor): Promise<Hold | undefined> {
+    return this.parts.approvals.lift(name, by);
+  }
+
+  /**
+   * Ends the pause of everything. Sessions that were paused one by one stay so, since each had a reason of its own.
+   * If nothing else is paused, it ends those that `mayLift` lets through.
+   */
+  async continueAll(by: Actor, mayLift: (name: SessionName) => boolean = () => true): Promise<Hold[]> {
+    const { approvals } = this.parts;
+    const paused = this.holds.list().flatMap(({ kind, on }) => (kind === "pause" && on && mayLift(on) ? [on] : []));
+    const names = this.holds.ofEverything ? [undefined] : paused;
+    const lifted = await Promise.all(names.map((name) => approvals.lift(name, by)));
+    return lifted.filter((hold) => hold !== undefined);
+  }
+
+  /** Resolves with the number of pending requests that it denied. */
+  async stop(name: SessionName, by: Actor): Promise<number> {
+    // Nothing could ever prompt it again, and every other requester without a session would be refused too.
+    if (name.session === "") throw new SaysoError("bad_request", "its requester named no session to stop", "deny it");
+    // An earlier reply would start it again.
+    await this.parts.replies.cancel(name, "the session was stopped");
+    return this.parts.approvals.stopSession(name, by);
+  }
+
+  diff(name: SessionName): Promise<DiffResult> {
+    return this.parts.errands.diff(name);
+  }
+
+  private async assertOwner({ machine }: SessionName, { via, id = "" }: Actor): Promise<void> {
+    if (machine === undefined) return;
+    const { ledger, routing } = this.parts;
+    const { owner } = (await ledger.read.machines.list()).find(({ name }) => name === machine) ?? {};
+    if (owner !== undefined && routing.people.holderOf(via, id)?.name === owner) return;
+    const who = owner === undefined ? "and it has none" : `${owner}, from a chat account that is theirs in people`;
+    throw new SaysoError("forbidden", `a session on ${machine} takes replies only from that machine's owner, ${who}`);
+  }
+}
