@@ -33,6 +33,7 @@ const pageSchema = auditFilterSchema.extend({
 const decisionSchema = z.strictObject({
   decision: z.enum(DECISIONS),
   reason: z.string().nullish(),
+  command: z.string().nullish(),
   duration: z.string().nullish(),
   answers: z.array(z.array(z.string())).nullish(),
   revision: z.int().min(1).optional(),
@@ -87,9 +88,10 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   api.get("/v1/requests/:id", async (c) => c.json(requestView(await find(c.req.param("id")))));
 
   api.post("/v1/requests/:id/decision", async (c) => {
-    const { decision, reason, duration, answers, revision } = await readBody(c.env.incoming, decisionSchema);
+    const { decision, reason, command, duration, answers, revision } = await readBody(c.env.incoming, decisionSchema);
     const chosen = toDecision(decision, {
       reason: reason ?? undefined,
+      command: command ?? undefined,
       duration: duration ?? undefined,
       answers: answers ?? undefined,
     });

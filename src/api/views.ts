@@ -55,6 +55,10 @@ export interface RequestView
   decision?: string;
   decidedBy?: string;
   reason?: string;
+  /** The command that a person named in this one's place. */
+  instead?: string;
+  /** How often it was asked again after its denial, and refused with no new card. */
+  repeats?: number;
   answers?: string[][];
   /** The ids of the rules that the decision added. */
   grants?: string[];
@@ -102,9 +106,10 @@ export function requestView(request: Request): RequestView {
     escalatedAt: escalatedAt === undefined ? undefined : iso(escalatedAt),
     createdAt: iso(request.createdAt),
     expiresAt: iso(request.expiresAt),
-    ...(outcome && { settledAt: iso(outcome.at), refusal: outcome.refusal }),
+    ...(outcome && { settledAt: iso(outcome.at), refusal: outcome.refusal, repeats: outcome.repeats }),
     ...(cause && { decision: decisionText(cause.decision), decidedBy: signature(cause.by), grants: cause.grants }),
     ...(cause?.decision.name === "deny" && { reason: cause.decision.reason }),
+    ...(cause?.decision.name === "instead" && { instead: cause.decision.command }),
     ...(cause?.decision.name === "answer" && { answers: cause.decision.answers }),
     ...(status === "denied" && outcome?.cause.kind === "rule" && { reason: phraseText(outcome.cause.why) }),
   };

@@ -25,6 +25,7 @@ import {
 } from "./answers.js";
 import type { Assessor, Batch } from "./batch.js";
 import { park } from "./continuation.js";
+import { allowCorrected, type Correction, findCorrection } from "./corrections.js";
 import { followOffer, isJudgedAlike } from "./offers.js";
 import { ASSESS_AGAIN } from "./queue.js";
 import type { Requester } from "./requesters.js";
@@ -99,14 +100,15 @@ export async function admit(
   if (request?.status === "pending")
     return asCardShows(request, assessment, await join(batch, request, requester, earlier.isOwn));
 
-  // 3. It was asked and settled, and the outcome may be for this post.
-  if (request && isSettled(request)) {
+  // 3. It was asked and settled, and the outcome may be for this post. A correction outweighs an earlier call's "no".
+  const correction = await findCorrection(batch, requester.subject, assessment);
+  if (request && isSettled(request) && (!correction || earlier.isOwn || request.status === "allowed")) {
     const answer = await answerByOutcome(batch, request, requester, assessment, earlier.isOwn);
     if (answer) return answer;
   }
 
   // 4. Nothing earlier bears on it, so the verdict stands.
-  if (assessment.verdict === "ask") return open(batch, requester, assessment);
+  if (assessment.verdict === "ask") return open(batch, requester, assessment, correction);
   return answerByVerdict(batch, requester, assessment);
 }
 
@@ -198,8 +200,13 @@ function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Asses
   return verdictAnswer(assessment);
 }
 
-/** Makes a new request with its cards, unless it could never be allowed or a limit is reached. */
-async function open(batch: Batch, requester: Requester, assessment: Assessment): Promise<Answer> {
+/** Makes a new request with its cards, unless it could never be allowed or a limit is reached. A corrected one needs none. */
+async function open(
+  batch: Batch,
+  requester: Requester,
+  assessment: Assessment,
+  correction?: Correction,
+): Promise<Answer> {
   const { subject } = requester;
   const { quorums, fingerprint = { failure: "it has no fingerprint" } } = assessment;
   const entry = verdictEntry(subject, assessment, batch.now);
@@ -219,6 +226,8 @@ async function open(batch: Batch, requester: Requester, assessment: Assessment):
   };
   await batch.records.requests.add(request, rawTextOf(subject), assessment.needs, subject.facts, subject.env);
   await batch.countUses(assessment);
+  if (correction)
+    return (await collect(batch, await allowCorrected(batch, request, correction), requester, assessment)).answer;
   batch.entries.push({ ...entry, request: request.id });
   await announce(batch, request, requester);
   return asCardShows(request, assessment, await join(batch, request, requester, false));

@@ -2,6 +2,7 @@
 import { SaysoError } from "../base/error.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Assessment, Subject } from "../model/assessment.js";
+import { correctedCommand } from "../model/decision.js";
 import { phraseText } from "../model/phrase.js";
 import type { Request } from "../model/request.js";
 import { maskVariables } from "../model/variables.js";
@@ -149,6 +150,13 @@ function denialText(request: Request): string {
   return `A person denied this ${noun}, so it ${didNot}. ${NO_DETOUR}`;
 }
 
+/** The command has lines of its own, since agents add words of theirs at the end of a message. */
+function correctionAnswer(id: string, instead: string): Answer {
+  const order = "Run this one in its place, exactly as it is written, in the same directory:";
+  const message = `A person denied this command, so it did not run. ${order}\n\n${instead}\n\nDo not retry the first.`;
+  return { status: "denied", id, reason: "a person wants another command run in its place", instead, message };
+}
+
 /** What a settled request means for the agent. */
 export function outcomeAnswer(request: Request): Answer {
   const { id, status, outcome } = request;
@@ -166,6 +174,8 @@ export function outcomeAnswer(request: Request): Answer {
     });
   }
   if (outcome?.cause.kind === "rule") return policyDenial(phraseText(outcome.cause.why), request, id);
+  const instead = outcome?.cause.kind === "approver" ? correctedCommand(outcome.cause.decision) : undefined;
+  if (instead !== undefined) return correctionAnswer(id, instead);
   if (outcome?.cause.kind !== "approver" || outcome.cause.decision.name !== "deny") {
     return answer("denied", `Request ${id} was withdrawn, so the ${noun} ${didNot}.`, { id, reason: "withdrawn" });
   }

@@ -54,7 +54,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   }
 
   /** Resolves once the decision, and any grant or vote, is on disk. */
-  decide(id: string, decision: Choice, by: Actor): Promise<Decided | Voted> {
+  async decide(id: string, decision: Choice, by: Actor): Promise<Decided | Voted> {
     return this.queue.push(decideJob(this.services, id, decision, by));
   }
 

@@ -4,15 +4,26 @@ import type { Actor } from "../model/actor.js";
 import { signature } from "../model/actor.js";
 import { type AnswerStep, answerDecision, applyStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
-import { type Choice, grantedRules, grantsFor, isGranting, offered, stillOffered } from "../model/decision.js";
+import {
+  type Choice,
+  correction,
+  grantedRules,
+  grantsFor,
+  isDenial,
+  isGranting,
+  offered,
+  stillOffered,
+} from "../model/decision.js";
 import type { Decided, Decision, Request, Settled, Voted } from "../model/request.js";
 import { quorumOf } from "../model/votes.js";
-import { withMaskedReason } from "../model/written.js";
+import { withMaskedWords } from "../model/written.js";
 import { PolicyRule } from "../policy/policy-rule.js";
 import { makesRedundant } from "../policy/redundancy.js";
 import { ruleId } from "../policy/rule.js";
+import { maskSecrets } from "../shell/secrets/mask.js";
 import type { Addition, Edit, Edited } from "../store/edit.js";
 import type { Assessor, Batch, Services } from "./batch.js";
+import { mayCorrect } from "./corrections.js";
 import { assessForGrant, staleGrant } from "./offers.js";
 import { ASSESS_AGAIN, type QueueJob } from "./queue.js";
 import { expire, isSettled, settle } from "./settle.js";
@@ -33,7 +44,7 @@ export function decideJob(
   { mayVote = true }: { mayVote?: boolean } = {},
 ): QueueJob<Decided | Voted, Assessment | undefined> {
   const { ledger, store } = services;
-  const decision = withMaskedReason(given);
+  const decision = withMaskedWords(given.name === "instead" ? correction(given.command) : given, maskSecrets);
   const granting: Granting = { additions: [], redundant: [] };
   let stale: SaysoError | undefined;
   const edit = async (now: number): Promise<Edit | undefined> => {
@@ -54,7 +65,7 @@ export function decideJob(
     about: id,
     edit: isGranting(decision.name) ? edit : undefined,
     async assess(assessor) {
-      if (decision.name !== "deny") assessor.assessWaiters(id);
+      if (!isDenial(decision.name)) assessor.assessWaiters(id);
       return decision.name === "allow-once" ? assessForVotes(assessor, id) : undefined;
     },
     async run(batch, { edited, assessed }) {
@@ -63,7 +74,11 @@ export function decideJob(
       if (stale && stillOffered(request).length > 0) throw stale;
       const isForNextTime = granting.additions.length > 0 && stillOffered(request).includes(decision.name);
       if (isSettled(request) && !isForNextTime) return { won: false, request };
-      if (!offered(request).includes(decision.name)) {
+      if (decision.name === "instead") {
+        if (request.action) throw new SaysoError("not_offered", `${id} is no command; deny it with a reason`);
+        if (!mayCorrect(batch.services.routing, request, by))
+          throw new SaysoError("not_offered", "only an approver for this agent can name another command");
+      } else if (!offered(request).includes(decision.name)) {
         const message = `${decision.name} is not offered for ${id}; the choices are ${offered(request).join(", ")}`;
         throw new SaysoError("not_offered", message);
       }
@@ -106,7 +121,7 @@ async function recordRuling(
   const ruling = { by, decision, grants, replaced: gone.length > 0 ? gone.map(({ rule }) => rule) : undefined };
   const decided = isSettled(request)
     ? await amend(batch, request, { lateGrant: { ...ruling, at: batch.now } })
-    : await settle(batch, request, decision.name === "deny" ? "denied" : "allowed", { kind: "approver", ...ruling });
+    : await settle(batch, request, isDenial(decision.name) ? "denied" : "allowed", { kind: "approver", ...ruling });
   return sharedGrants.length > 0 ? amend(batch, decided, { sharedGrants }) : decided;
 }
 

@@ -217,6 +217,8 @@ function causeText(cause: Cause, status: Status): string {
     case "approver":
       if (cause.decision.name === "answer")
         return `answer: ${cause.decision.answers.map((one) => one.join(", ")).join("; ")}`;
+      if (cause.insteadOf) return `named in place of request ${cause.insteadOf}`;
+      if (cause.decision.name === "instead") return `instead: ${cause.decision.command}`;
       return cause.decision.name === "deny" ? (cause.decision.reason ?? "deny") : decisionText(cause.decision);
     case "rule":
       if (cause.unmeetable) return phraseText(cause.why);

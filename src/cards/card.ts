@@ -226,6 +226,8 @@ function approvalText(request: Request, decision: Decision): string {
       return `Allowed for ${formatDuration(decision.durationMs)} ${request.session ? "in this session" : "for this agent"}`;
     case "trust":
       return `Session trusted for ${formatDuration(decision.durationMs)}`;
+    case "instead":
+      return "Corrected";
     case "deny":
       return reply === "answer" ? "Declined" : reply === "review" ? "Rejected" : "Denied";
   }

@@ -1,6 +1,7 @@
 import type { AnswerStep } from "../model/answering.js";
 import { type Choice, grantDuration, isGranting } from "../model/decision.js";
 import type { Decision } from "../model/request.js";
+import { typedCommand } from "./typed-command.js";
 
 export type Typed =
   /** `moreIds` are the second and later requests of a line that names several. */
@@ -13,7 +14,7 @@ export type Typed =
   | { kind: "unclear"; hint?: string };
 
 /** Long forms come first. A hyphen here stands for a space too, or for nothing. */
-const SPELLINGS: [Exclude<Decision["name"], "answer">, string][] = [
+const SPELLINGS: [Exclude<Decision["name"], "answer" | "instead">, string][] = [
   ["allow-edits", "edits-in-this-project-for-this-session allow-edits with-edits edits"],
   ["allow-exact", "only-this-exact-command allow-exact exact"],
   ["allow-project", "trust-this-project trust-project allow-project project"],
@@ -90,7 +91,7 @@ export function parseTyped(text: string, replyToCard = false): Typed | undefined
     return { kind: "unclear", hint: `One line takes at most ${MAX_IDS} ids.` };
   if (typed.kind === "answer") return typed.id || replyToCard ? typed : { kind: "unclear" };
   if (typed.kind !== "decide" || typed.id || replyToCard)
-    return verb || typed.kind === "decide" ? typed : { kind: "unclear" };
+    return verb || typed.kind === "decide" || typed.kind === "unclear" ? typed : { kind: "unclear" };
   return prefix || addressed || rest.length === 0 || verb === "approve" ? { kind: "unclear" } : undefined;
 }
 
@@ -145,6 +146,14 @@ function parseAnswer(words: Word[], id: string | undefined): Typed | undefined {
     : { kind: "unclear", hint: "Put your words after answer." };
 }
 
+/** "Instead of that…" and "instead, do…" are sentences, and no commands. */
+function parseInstead([keyword, first]: Word[], ids: string[]): Typed {
+  if (ids.length > 1) return { kind: "unclear", hint: "Correct one command at a time." };
+  const isSentence = keyword?.typed.endsWith(",") || first?.plain === "of";
+  const typed = typedCommand(isSentence ? "" : (first?.onwards.replace(/^\s*[:-]\s/, "").trim() ?? ""));
+  return "hint" in typed ? { kind: "unclear", ...typed } : decide(ids, { name: "instead", ...typed });
+}
+
 function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   const [first, second, third] = words.map((word) => word.plain).filter(Boolean);
   if (first === undefined)
@@ -160,6 +169,7 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   const after = skipBlank(rest);
   const leadingIds = leadingId ? [leadingId, ...moreIds] : [];
   if (leadingId && after.length === 0) return decide(leadingIds, { name: "allow-once" });
+  if (after[0]?.plain === "instead") return parseInstead(after, leadingIds);
   const answer = parseAnswer(after, leadingId);
   if (answer) return moreIds.length > 0 ? { kind: "unclear", hint: "Answer one question at a time." } : answer;
   const plain = after.map((word) => word.plain).filter(Boolean);

@@ -7,6 +7,7 @@ import { visibleLine } from "../base/visible.js";
 import { holdsWords, wordsOf } from "../ledger/words.js";
 import { fromSignature } from "../model/actor.js";
 import { askerSpans } from "../model/asker.js";
+import { rulingOf } from "../model/decision.js";
 import { machineText } from "../model/machine.js";
 import { type Block, bold, brief, code, line, literal, type Message, type Span, say } from "../model/message.js";
 import type { Decided, Request, Undone, Voted } from "../model/request.js";
@@ -55,6 +56,9 @@ export function decidedReply(result: Decided | Voted): Message {
   const { refusal, lateGrant } = request.outcome;
   if (lateGrant) return say(lateHeadline(request, lateGrant)[0] ?? "", `. ${request.id} had expired, so nothing ran.`);
   const [outcome = ""] = headline(request, request.outcome);
+  const decision = rulingOf(request)?.decision;
+  if (decision?.name === "instead")
+    return say(outcome, `: ${request.id}. The agent is told to run `, brief(decision.command, 300));
   return say(outcome, `: ${request.id}`, ...(refusal ? [", but not run: ", brief(refusal, 120)] : []));
 }
 

@@ -1,7 +1,8 @@
 import type { RequestView } from "../api/views.js";
 import { hasCode, messageOf, SaysoError } from "../base/error.js";
+import { quoteWords } from "../base/quote.js";
 import { visibleLine } from "../base/visible.js";
-import { parseTyped } from "../cards/grammar.js";
+import { parseTyped, type Typed } from "../cards/grammar.js";
 import type { Locations } from "../config/state.js";
 import type { AnswerStep } from "../model/answering.js";
 import { callOperator, warnIfOtherVersion } from "./local-daemon.js";
@@ -12,27 +13,38 @@ export async function approve(
   words: string[],
   options: { reason?: string; for?: string },
 ): Promise<void> {
-  const timed = options.for === undefined ? [] : words.length === 1 ? ["for", options.for] : [options.for];
-  const typed = parseTyped(["/approve", ...words, ...timed].join(" "));
+  const typed = readWords(words, options.for);
   if (typed?.kind === "pending") return listPending(locations, {});
   if (typed?.kind === "answer" && typed.id && options.reason === undefined && options.for === undefined) {
     return answer(locations, typed.id, typed.step);
   }
   if (typed?.kind !== "decide" || !typed.id || (options.reason !== undefined && typed.decision.name !== "deny")) {
     const usage =
-      "usage: sayso approve <id>... once | always | project | session | exact | edits | for 1h | trust 30m | deny [reason] | answer <words>";
+      "usage: sayso approve <id>... once | always | project | session | exact | edits | for 1h | trust 30m | deny [reason] | instead <command> | answer <words>";
     throw new SaysoError("usage", `nothing was decided. ${(typed?.kind === "unclear" && typed.hint) || ""}\n${usage}`);
   }
   const { id, moreIds = [], decision } = typed;
   const body = {
     decision: decision.name,
     reason: decision.name === "deny" ? (options.reason ?? decision.reason) : undefined,
+    command: decision.name === "instead" ? decision.command : undefined,
     duration: "durationMs" in decision ? `${decision.durationMs / 1000}s` : undefined,
     revision: decision.revision,
   };
   await warnIfOtherVersion(locations.stateDir);
   if (moreIds.length === 0) return decide(locations, id, body);
   return decideSeveral(locations, [id, ...moreIds], body);
+}
+
+function readWords(words: string[], duration: string | undefined): Typed | undefined {
+  const [id, verb, ...command] = words;
+  // The shell has read these words already, so they are not read as a chat's. One word alone is a whole command line.
+  if (verb === "instead" && duration === undefined) {
+    const line = command.length === 1 ? command.join("") : quoteWords(command);
+    return { kind: "decide", id: encodeURIComponent(id ?? ""), decision: { name: "instead", command: line } };
+  }
+  const timed = duration === undefined ? [] : words.length === 1 ? ["for", duration] : [duration];
+  return parseTyped(["/approve", ...words, ...timed].join(" "));
 }
 
 async function decide({ stateDir }: Locations, id: string, body: object): Promise<void> {
@@ -44,6 +56,7 @@ async function decide({ stateDir }: Locations, id: string, body: object): Promis
   }
   const late = request.status === "expired" ? ": granted for next time, and nothing ran" : "";
   console.log(`${id} ${request.status} (${request.decision})${late}`);
+  if (request.instead) console.log(`The agent is told to run: ${visibleLine(request.instead)}`);
   if (request.grants?.length) console.log(`To take the grant back: sayso rules remove ${request.grants.join(" ")}`);
   if (request.refusal) console.log(`It did not run: ${visibleLine(request.refusal)}`);
 }

@@ -62,7 +62,7 @@ export function registerRequests(program: Command): void {
     .command("approve")
     .description("decide a request")
     .usage(
-      "<id>... [once | always | project | edits | session | exact | for <duration> | trust <duration> | deny [reason] | answer <words>]",
+      "<id>... [once | always | project | edits | session | exact | for <duration> | trust <duration> | deny [reason] | instead <command> | answer <words>]",
     )
     .argument("[words...]", "the ids and the decision, as in a chat; ids alone mean once")
     .option("--reason <text>", "for a denial: what to tell the agent")
@@ -78,6 +78,7 @@ export function registerRequests(program: Command): void {
         "sayso approve k7m2pq project",
         "sayso approve k7m2pq for 2h",
         "sayso approve k7m2pq deny use staging",
+        "sayso approve k7m2pq instead git push --force-with-lease",
       ),
     )
     .action(async (words: string[], options: { reason?: string; for?: string }, command: Command) =>

@@ -51,7 +51,7 @@ process.stdout.on("error", (error) => {
 });
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(endOptionsAtInstead(process.argv));
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
@@ -59,4 +59,10 @@ try {
     // Whatever had started before the failure must not keep the process alive.
     process.stderr.write(`sayso: ${visible(messageOf(error))}\n`, () => process.exit(exitStatusFor(error)));
   }
+}
+
+/** All that follows `approve ID instead` is the command, even an option that sayso has too. */
+function endOptionsAtInstead(argv: string[]): string[] {
+  const at = argv.indexOf("approve") + 3;
+  return at > 2 && argv[at - 1] === "instead" && argv[at] !== "--" ? argv.toSpliced(at, 0, "--") : argv;
 }

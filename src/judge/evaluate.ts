@@ -220,7 +220,8 @@ function findVerdict(policy: Policy, subject: Subject, context: Context, setting
     const quorums = quorumsOf(votingRules(policy, subject, context.now));
     const own = subject.snapshotting && ownProject(subject, context);
     const changes = own === undefined ? undefined : { projects: [own] };
-    return { verdict: "ask", why, evidence, quorums, changes, ...confineUnchecked(policy, subject, context, settings) };
+    const confinement = confineUnchecked(policy, subject, context, settings);
+    return { verdict: "ask", why, evidence, quorums, changes, needsCard: true, ...confinement };
   }
 }
 
@@ -260,6 +261,7 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
     does: conclusion.verdict === "allow" ? [] : describeDeeds(evidence.effects.map(({ effect }) => effect)),
     evidence,
     quorums: conclusion.quorums,
+    needsCard: conclusion.needsCard,
     usedRules: conclusion.usedRules ?? [],
     autonomous: ask !== stated.ask,
     offer: (!unasked && conclusion.offer) || NO_OFFER,

@@ -31,7 +31,8 @@ export interface Evidence {
   stoppedBy?: PolicyRule;
 }
 
-export interface Judgement extends Pick<Assessment, "confined" | "unconfined" | "profile" | "changes" | "undo"> {
+export interface Judgement
+  extends Pick<Assessment, "confined" | "unconfined" | "profile" | "changes" | "undo" | "needsCard"> {
   verdict: Assessment["verdict"];
   /** One short line, with secrets masked. */
   why: Phrase;

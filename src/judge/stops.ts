@@ -72,7 +72,8 @@ export class Stops {
         ? undefined
         : this.given.reading.analysis.effects.find((effect) => effect.kind === "opaque");
       const why = unread ? phrase`${describeEffect(unread)}, so ${stop}` : stop;
-      return { verdict, why, evidence: { effects, stoppedBy: rule }, usedRules: [rule.id] };
+      const needsCard = list === "denylist" || undefined;
+      return { verdict, why, evidence: { effects, stoppedBy: rule }, usedRules: [rule.id], needsCard };
     };
     const denied = byRule("denylist", true);
     if (denied) return denied;
@@ -82,7 +83,7 @@ export class Stops {
       this.given.context,
       this.given.disk,
     );
-    if (alarm) return { ...alarm, evidence: { effects } };
+    if (alarm) return { ...alarm, evidence: { effects }, needsCard: true };
     const stop = byRule("denylist", false) ?? byRule("asklist", true);
     if (stop || !isContained) return stop ?? byRule("asklist", false);
     const matching = { ...this.given.matching, among: { has: ({ rule }: PolicyRule) => quorumOf(rule) !== undefined } };

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Selectable, sql } from "kysely";
 import { type MachineFilter, passesFilter } from "../model/machine.js";
-import type { Draft, Request, RequestOutcome, Status } from "../model/request.js";
+import type { Draft, Request, RequestOutcome, Settled, Status } from "../model/request.js";
 import type { Variables } from "../model/variables.js";
 import type { Poll } from "../model/votes.js";
 import { withoutWritten } from "../model/written.js";
@@ -174,6 +174,21 @@ export class RequestRecords {
     if (withPurpose) query = query.where(this.fragments.jsonField("details", "purpose"), "is not", null);
     const row = await query.orderBy("seq", "desc").limit(1).executeTakeFirst();
     return row && toRequest(row);
+  }
+
+  /** A session's denied requests that have not closed, oldest first. */
+  async openDenials(of: Pick<Request, "machine" | "agent" | "session">): Promise<Settled[]> {
+    const rows = await this.db
+      .selectFrom("requests")
+      .selectAll()
+      .where("status", "=", "denied")
+      .where("machine", "=", storedMachine(of.machine))
+      .where("agent", "=", of.agent)
+      .where("session", "=", of.session ?? "")
+      .where("closes_at", "is not", null)
+      .orderBy("seq")
+      .execute();
+    return rows.map(toRequest) as Settled[];
   }
 
   async rawCommand(request: Request): Promise<string> {

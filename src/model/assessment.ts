@@ -116,6 +116,8 @@ export interface Assessment {
   autonomous: boolean;
   /** A deny rule or `security: deny` is behind the denial, so it also ends a request that is already pending. */
   forbidden?: boolean;
+  /** The guard stops it, or a deny rule could, so a person must see it on a card even if they wrote it. */
+  needsCard?: boolean;
   /** It is denied because it could not be checked. */
   failed?: boolean;
   /** It could not be checked without these facts, which its machine must be asked for. */

@@ -1,5 +1,6 @@
 import { DAY, formatDuration, parseDuration, SECOND } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
+import { visible } from "../base/visible.js";
 import type { Actor } from "./actor.js";
 import { signature } from "./actor.js";
 import type { Decision, Request, Ruling } from "./request.js";
@@ -17,6 +18,7 @@ export const DECISIONS = [
   "allow-edits",
   "trust",
   "answer",
+  "instead",
 ] as const;
 
 /** A decision, with the revision of the offer that the person read. Without one, that is the first. */
@@ -31,12 +33,16 @@ export function grantDuration(text: string | undefined): number {
 /** Refuses a duration that the decision would ignore, since the grant would then last for ever. */
 export function toDecision(
   name: Decision["name"],
-  extras: { duration?: string; reason?: string; answers?: string[][] },
+  extras: { duration?: string; reason?: string; answers?: string[][]; command?: string },
 ): Decision {
+  if (name !== "instead" && extras.command !== undefined)
+    throw new SaysoError("bad_request", "only instead takes a command");
   if (name !== "answer" && extras.answers) throw new SaysoError("bad_request", "only answer takes answers");
   if (name === "allow-for" || name === "trust") return { name, durationMs: grantDuration(extras.duration) };
   if (extras.duration !== undefined) throw new SaysoError("bad_request", "only allow-for and trust take a duration");
   if (name === "answer") return { name, answers: extras.answers ?? [] };
+  if (name === "instead" && extras.reason) throw new SaysoError("bad_request", "instead takes no reason");
+  if (name === "instead") return { name, command: extras.command ?? "" };
   return name === "deny" ? denial(extras.reason) : { name };
 }
 
@@ -45,6 +51,23 @@ export function denial(reason = ""): Decision {
   assertWithinLimit("reason", reason);
   return { name: "deny", reason: reason.trim() || undefined };
 }
+
+/** Throws unless the command can be delivered whole, and holds nothing that its writer could not see. */
+export function correction(given = ""): Decision {
+  const command = given.replaceAll("\r\n", "\n").trim();
+  if (command === "") throw new SaysoError("bad_request", "instead needs the command to run");
+  assertWithinLimit("command", command);
+  const untabbed = command.replaceAll("\t", " ");
+  if (visible(untabbed) !== untabbed) throw new SaysoError("bad_request", "the command holds an invisible character");
+  return { name: "instead", command };
+}
+
+/** Unmasked, for as long as the agent may need it. */
+export function correctedCommand(decision: Decision): string | undefined {
+  return decision.name === "instead" ? (decision.written ?? decision.command) : undefined;
+}
+
+export const isDenial = (name: Decision["name"]): boolean => name === "deny" || name === "instead";
 
 /** A poll outlasts the rule that began it, and then wants no more than any other request. */
 export function needsVotes({ poll }: Request): boolean {
@@ -61,6 +84,8 @@ export function offered(request: Request): Decision["name"][] {
     answer: reply === "answer",
     "allow-edits": reply === "review" || (edits !== undefined && inSession),
     deny: true,
+    // It has no button, and goes with `deny` for any command.
+    instead: false,
     "allow-always": always.length > 0,
     "allow-for": always.length > 0,
     "allow-session": always.length > 0 && inSession,
@@ -80,7 +105,7 @@ export function stillOffered(request: Request): Decision["name"][] {
 }
 
 export function isGranting(name: Decision["name"]): boolean {
-  return name !== "allow-once" && name !== "deny" && name !== "answer";
+  return name !== "allow-once" && name !== "answer" && !isDenial(name);
 }
 
 /** What a person decided about a request, in time or after it had expired. */

@@ -16,7 +16,9 @@ export type Decision =
   /** `written`, here and in a denial, is the unmasked words. Only the agent may be given them. */
   | { name: "answer"; answers: string[][]; written?: string[][] }
   | { name: "allow-for" | "trust"; durationMs: number }
-  | { name: "deny"; reason?: string; written?: string };
+  | { name: "deny"; reason?: string; written?: string }
+  /** A denial that names the command to run in its place. */
+  | { name: "instead"; command: string; written?: string };
 
 /** One person's answers so far, to a request with several questions or several choices. */
 export interface Draft {
@@ -40,7 +42,8 @@ export interface Ruling {
 
 /** What settled a request. */
 export type Cause =
-  | ({ kind: "approver" } & Ruling)
+  /** `insteadOf`: they wrote this command themselves, in denying that request. */
+  | ({ kind: "approver"; insteadOf?: string } & Ruling)
   /** `unmeetable`: the rule only asks, but for votes that nobody can give. */
   | { kind: "rule"; why: Phrase; unmeetable?: boolean }
   | { kind: "timeout" }
@@ -53,6 +56,12 @@ export interface RequestOutcome {
   collectedAt?: number;
   /** The approval has answered the agent's own prompt. */
   promptAnswered?: boolean;
+  /** How often a denied request was asked again, and refused with no new card. */
+  repeats?: number;
+  /** The person has spoken since their denial, so a repeat gets a new card. */
+  holdEnded?: boolean;
+  /** For `instead`: the request under which the corrected command has had its one run. */
+  correctedBy?: string;
   /** Why an approval was not honoured when the agent came for it. */
   refusal?: string;
   /** The approval lapsed before the agent came for it. */
@@ -97,6 +106,8 @@ export interface Request {
   purpose?: string;
   /** It will run outside the agent's sandbox. No rule settles it as allowed. */
   unsandboxed?: boolean;
+  /** The agent asks about this command whatever sayso's rules say. So no rule settles it, and no grant is offered. */
+  agentAsks?: boolean;
   /** What its requester said about confining it. */
   confining?: Confining;
   /** How its card says that it runs. Neither changes once the card is up. `unconfined` names the code that would run outside. */

@@ -8,7 +8,11 @@ export function keptAnswers(given: string[][]): { answers: string[][]; written?:
   return { answers, written: isDeepStrictEqual(answers, given) ? undefined : given };
 }
 
-export function withMaskedReason<Given extends Decision>(decision: Given): Given {
+export function withMaskedWords<Given extends Decision>(decision: Given, maskCommand: (text: string) => string): Given {
+  if (decision.name === "instead") {
+    const command = maskCommand(decision.command);
+    return command === decision.command ? decision : { ...decision, command, written: decision.command };
+  }
   if (decision.name !== "deny" || !decision.reason) return decision;
   const reason = maskText(decision.reason);
   return reason === decision.reason ? decision : { ...decision, reason, written: decision.reason };

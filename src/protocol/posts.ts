@@ -96,6 +96,8 @@ export interface Answer {
   status: "allowed" | "denied" | "pending" | "expired" | "passed";
   /** For a question: the chosen labels, or the approver's own words, for each of its questions in order. */
   answers?: string[][];
+  /** With `denied`: the command that a person wants run in this one's place. Post it as any other. */
+  instead?: string;
   /** For a plan: it was approved with edits allowed. */
   editsAllowed?: boolean;
   /** For a connection that is `allowed`: a person allowed it once, and no rule covers the next. */

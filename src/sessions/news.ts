@@ -40,10 +40,11 @@ export function newsOf(request: Request, continuation: Continuation): News {
   const { id, agent, session = null, outcome } = request;
   const result: CommandResult | undefined = continuation.result === null ? undefined : JSON.parse(continuation.result);
   const answer = outcomeAnswer(request);
+  const noun = answer.instead === undefined ? (request.action?.noun ?? "command") : "denied command";
   const news = (status: string, reason: string | undefined, text: string, tail = ""): News => {
     // It begins with a fixed word, so that no program can take it for an option.
     const message = forModel(
-      `sayso: ${text}\n\nThe ${request.action?.noun ?? "command"}:\n${clip(request.command, COMMAND_CHARS)}${tail}`,
+      `sayso: ${text}\n\nThe ${noun}:\n${clip(request.command, COMMAND_CHARS)}${tail}`,
     ).replaceAll("\0", "");
     return { id, agent, session, status, reason: reason ?? null, message, ...result };
   };

@@ -203,3 +203,13 @@ test("a card goes out although Telegram cannot mention one of its people", async
   expect([card.text, card.mentions]).toEqual([expect.stringContaining("Waiting for: ana, ben"), []]);
   await box.daemon.waitForOutput(/without its mentions/);
 });
+
+test("a corrected command still needs its votes, and a mere voter can name none", async ({ openRoom }) => {
+  const room = await openRoom(telegram, {}, (rig) => ({ people: peopleOf(rig) }));
+  room.box.writePolicy(asking({ approvers: ["leads"] }));
+  const { id } = await room.ask("deploy a");
+  const { mallory } = room.rig.users;
+  expect(await room.type(`/approve ${id} instead touch b`, mallory)).toContain("only an approver for this agent");
+  await room.type(`/approve ${id} instead deploy b`);
+  expect([await room.status("deploy a"), await room.status("deploy b")]).toEqual(["denied", "pending"]);
+});

@@ -2,6 +2,7 @@ import type { CallbackQuery, Message, User } from "grammy/types";
 import type { ChatEvent, Press, TypedText } from "../../../src/model/channel.js";
 import { startsAsCommand } from "../addressed.js";
 import type { Chats } from "./chats.js";
+import { withCommandAsTyped } from "./typed-marks.js";
 
 const COMMAND_FOR_A_BOT = /^([\s`]*\/\w+)@(\w+)/;
 
@@ -19,7 +20,8 @@ export function readPress(query: CallbackQuery, chats: Chats): Press | undefined
 
 /** Nothing for a message that is not meant for this bot. */
 export function readText(message: Message, bot: User, chats: Chats): TypedText | undefined {
-  const { text, from, reply_to_message: parent } = message;
+  const { from, reply_to_message: parent } = message;
+  const text = withCommandAsTyped(message);
   if (!text || !from) return undefined;
   const addressee = COMMAND_FOR_A_BOT.exec(text)?.[2];
   if (addressee && addressee.toLowerCase() !== bot.username?.toLowerCase()) return undefined;

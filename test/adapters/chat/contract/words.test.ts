@@ -9,7 +9,7 @@ const CHECKS = { question: "Which checks?", options: options("Lint", "Types", "T
 const asking = (...questions: object[]) => ({ action: { type: "question", questions } });
 
 describe.concurrent.each(PLATFORMS)("a person's words on $name", (platform) => {
-  const nextRoom = sharedDaemon(platform, 4);
+  const nextRoom = sharedDaemon(platform, 5);
 
   test("a number that answers how many is that number, typed or as a reply", async () => {
     const room = nextRoom();
@@ -38,6 +38,18 @@ describe.concurrent.each(PLATFORMS)("a person's words on $name", (platform) => {
     await room.shows(card, /Reason: password: ask the user, or use token=\*\*\*/);
     expect(await room.answer("deploy")).toMatchObject({ reason, message: expect.stringContaining(reason) });
     expect(JSON.stringify([room.messages, room.box.daemon.output])).not.toContain("abc123");
+  });
+
+  test("a corrected command arrives as it was meant, typed or as a reply, and needs no second card", async () => {
+    const room = nextRoom();
+    const command = 'deploy --to https://example.test/?a=1&b=2 "x" > log';
+    const [first, second] = [await room.ask("deploy a"), await room.ask("deploy b")];
+    const typed = command.replace("--", "—").replace('"x"', "“x”");
+    expect(await room.type(`/approve ${first.id} instead ${typed}`)).toContain(command);
+    await platform.reply(room.rig, second.card, "instead `deploy c`", room.rig.users.alice);
+    await room.shows(second.card, /Corrected/);
+    expect(await room.answer("deploy a")).toMatchObject({ status: "denied", instead: command });
+    expect([await room.status(command), await room.status("deploy c")]).toEqual(["allowed", "allowed"]);
   });
 
   // The other platforms let nobody send so much.
