@@ -27,6 +27,7 @@ export const machineFilterSchema = z.object({ machine: z.string().optional(), ow
 /** The filters of `GET /v1/audit` and of `sayso audit`. */
 export const auditFilterSchema = machineFilterSchema.extend({
   agent: z.string().optional(),
+  session: z.string().min(1).optional(),
   outcome: z.preprocess((name) => VERDICTS.get(String(name)) ?? name, z.enum(OUTCOMES).optional()),
   since: time.optional(),
   until: time.optional(),

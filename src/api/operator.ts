@@ -24,6 +24,7 @@ const listSchema = machineFilterSchema.extend({
   cursor: z.string().regex(/^\d+$/).transform(Number).optional(),
 });
 const pageSchema = auditFilterSchema.extend({
+  once: z.stringbool().optional(),
   limit: limit(1000),
   cursor: z
     .string()
@@ -138,7 +139,7 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
     const [at, seq] = cursor?.split(".").map(Number) ?? [];
     await auditBuffer.flush();
     const { records, next } = await ledger.read.audit.pageAndNext(
-      { ...filter, signal: c.req.raw.signal },
+      await ledger.read.audit.withWholeSession({ ...filter, signal: c.req.raw.signal }),
       "desc",
       limit,
       at === undefined || seq === undefined ? undefined : { at, seq },

@@ -1,8 +1,9 @@
 // Finds the entries that hold some words. The database knows the letter cases of ASCII alone, so it only rules entries
 // out, and `holdsWords` decides about the rest.
 import { type RawBuilder, sql } from "kysely";
-import { DAY, MINUTE } from "../base/duration.js";
+import { DAY } from "../base/duration.js";
 import { type AuditQuery, BYTES, type Cursor } from "./audit-slices.js";
+import { isDate, localTime, timePartOf, zoneOffsetMs } from "./audit-times.js";
 import type { Fragments } from "./backend.js";
 import { holdsWords } from "./words.js";
 
@@ -11,22 +12,13 @@ const SHOWN = sql<string>`concat_ws(' ', command, why, cwd, event, outcome, 'by 
   machine, owner, replace(env, '":"', '='),
   case agent when '*' then '* every agent' else agent end)`;
 
-const MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
 /** The database limits the length of a pattern and the depth of a condition. */
 const PATTERNS = { count: 8, characters: 200 };
 
 const FREE_TEXT = ["command", "why", "cwd", "who", "agent", "owner", "env"];
 
-const couldBeTime = (word: string): boolean => /^\d{1,4}([:-]\d{0,2}){0,2}$/.test(word) || MONTHS.includes(word);
 /** Such a word is shown for a character that is stored as another. */
 const couldBeControl = (word: string): boolean => /[⟨⟩⇥␍⏎]|U\+/.test(word);
-const zoneOffsetMs = (at: number): number => -new Date(at).getTimezoneOffset() * MINUTE;
-
-/** The local time, as `sayso audit` writes it, and the name of its month, as the console does. */
-function timeShown(at: number): string {
-  const local = new Date(at + zoneOffsetMs(at));
-  return `${local.toISOString().slice(0, 19).replace("T", " ")} ${MONTHS[local.getUTCMonth()]}`;
-}
 
 /** The time zone's offset for all of a slice. Undefined if the clocks may have changed within it. */
 async function steadyOffsetMs(slice: AuditQuery): Promise<number | undefined> {
@@ -40,20 +32,22 @@ function mayHold(word: string, offsetMs: number | undefined, { like, dateTime }:
   const pattern = `%${word.slice(0, PATTERNS.characters).replace(/[!%_]/g, "!$&")}%`;
   const inText = like(sql`replace(${SHOWN}, ${sql.lit("`")}, '')`, pattern);
   if (couldBeControl(word)) return sql`true`;
-  if (!couldBeTime(word)) return inText;
+  const timePart = timePartOf(word);
+  if (timePart === undefined) return inText;
   if (offsetMs === undefined) return sql`true`;
-  const month = MONTHS.indexOf(word) + 1;
-  const timePattern = month > 0 ? `%-${String(month).padStart(2, "0")}-%` : pattern;
-  return sql`(${like(dateTime(sql`at + ${offsetMs}`), timePattern)} or ${inText})`;
+  return sql`(${like(dateTime(sql`at + ${offsetMs}`), `%${timePart}%`)} or ${inText})`;
 }
 
-/** `words` come from `wordsOf`, and there is at least one. */
+/** `words` come from `termsOf`, and there is at least one. */
 export async function searchSlice(
   slice: AuditQuery,
   words: readonly string[],
   fragments: Fragments,
 ): Promise<(Cursor & { bytes: number })[]> {
-  const hasTimeWord = words.some(couldBeTime);
+  const timeParts = new Map(words.map((word) => [word, timePartOf(word)]));
+  const hasTimeWord = [...timeParts.values()].some(Boolean);
+  // In a text too, "1 Dec" is not the end of "31 Dec" or the start of "1 decision".
+  const dates = new Map(words.filter(isDate).map((date) => [date, new RegExp(`\\b${date}\\b`, "i")]));
   const offsetMs = hasTimeWord ? await steadyOffsetMs(slice) : undefined;
   const conditions = words.slice(0, PATTERNS.count).map((word) => mayHold(word, offsetMs, fragments));
   const isBeyondAscii = sql.join(FREE_TEXT.map(fragments.isBeyondAscii), sql` or `);
@@ -61,9 +55,9 @@ export async function searchSlice(
   const rows = await candidates.select(["at", "seq", BYTES.as("bytes"), SHOWN.as("shown")]).execute();
   return rows
     .filter(({ at, shown }) => {
-      const time = hasTimeWord ? timeShown(at) : "";
-      const notInTime = words.filter((word) => !(couldBeTime(word) && time.includes(word)));
-      return holdsWords(notInTime, [shown]);
+      const time = hasTimeWord ? localTime(at) : "";
+      const notInTime = [...timeParts].flatMap(([word, part]) => (part && time.includes(part) ? [] : word));
+      return holdsWords(notInTime, [shown]) && notInTime.every((word) => dates.get(word)?.test(shown) ?? true);
     })
     .map(({ at, seq, bytes }) => ({ at, seq, bytes }));
 }

@@ -21,6 +21,7 @@ export type AuditQuery = SelectQueryBuilder<Tables, "audit", object>;
 /** A part of the trail that an index finds, and the direction in which to read it. */
 export interface Walk {
   agent?: string;
+  session?: string;
   since?: number;
   until?: number;
   order: "asc" | "desc";
@@ -30,18 +31,21 @@ export interface Walk {
 
 /** The entries of a walk, in its order, up to and including `to`. */
 export function entriesOf(db: Database, walk: Walk, to?: Cursor): AuditQuery {
-  const { agent, order, from, since = Number.MIN_SAFE_INTEGER, until = Number.MAX_SAFE_INTEGER } = walk;
+  const { agent, session, order, from, since = Number.MIN_SAFE_INTEGER, until = Number.MAX_SAFE_INTEGER } = walk;
   const [first, last] = order === "asc" ? [from, to] : [to, from];
+  // Only the index by session has this spelling, so the database cannot choose to go through all entries by their time.
+  const at = session === undefined ? sql<number>`at` : sql<number>`at + 0`;
   // One range of times is given, since among several the database may pick the widest for its index.
   let query = db
     .selectFrom("audit")
-    .where("at", ">=", Math.max(since, first?.at ?? since))
-    .where("at", "<=", Math.min(until, last?.at ?? until));
+    .where(at, ">=", Math.max(since, first?.at ?? since))
+    .where(at, "<=", Math.min(until, last?.at ?? until));
   if (agent !== undefined) query = query.where("agent", "=", agent);
+  if (session !== undefined) query = query.where("session", "=", session);
   const after = sql.raw(order === "asc" ? ">" : "<");
   if (from) query = query.where(sql<boolean>`(at != ${from.at} or seq ${after} ${from.seq})`);
   if (to) query = query.where(sql<boolean>`(at != ${to.at} or not seq ${after} ${to.seq})`);
-  return query.orderBy("at", order).orderBy("seq", order);
+  return query.orderBy(at, order).orderBy("seq", order);
 }
 
 /** Splits a walk into queries that each take a few milliseconds, and lets other callers be served between them. */

@@ -1,12 +1,14 @@
 import { type Selectable, sql } from "kysely";
 import type { Request } from "../model/request.js";
 import type { Variables } from "../model/variables.js";
+import { collectedConfined, STANDS_FOR_REQUEST } from "./audit-requests.js";
 import { searchSlice } from "./audit-search.js";
+import { sessionMeant } from "./audit-sessions.js";
 import { BYTES, type Cursor, entriesOf, slicesOf } from "./audit-slices.js";
+import { termsOf } from "./audit-times.js";
 import type { Fragments } from "./backend.js";
 import { entriesFrom } from "./machine-column.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
-import { wordsOf } from "./words.js";
 
 export const OUTCOMES = [
   "allowed",
@@ -57,6 +59,10 @@ export interface AuditFilter {
   machine?: string;
   owner?: string;
   agent?: string;
+  /** A whole name. `withWholeSession` finds it from what a person typed. */
+  session?: string;
+  /** Lists a request once, and not as asked, decided and collected. */
+  once?: boolean;
   outcome?: AuditEntry["outcome"];
   since?: number;
   until?: number;
@@ -91,6 +97,11 @@ export class AuditRecords {
     }
   }
 
+  /** The same filter, with the session that its text means. It throws if that fits several. */
+  async withWholeSession(filter: AuditFilter): Promise<AuditFilter> {
+    return filter.session ? { ...filter, session: await sessionMeant(this.db, filter.session) } : filter;
+  }
+
   /** The entries that follow `from` in the given order: at most `limit`, and fewer if they are large. */
   async page(filter: AuditFilter, order: "asc" | "desc", limit: number, from?: Cursor): Promise<AuditRecord[]> {
     return (await this.pageAndNext(filter, order, limit, from)).records;
@@ -113,6 +124,7 @@ export class AuditRecords {
       const rows = await chosen.orderBy("at", order).orderBy("seq", order).execute();
       records.push(...rows.map(toRecord));
     }
+    if (filter.once) await this.markConfined(records);
     return { records, next: some.length < all.length || all.length === limit ? some.at(-1) : undefined };
   }
 
@@ -136,19 +148,30 @@ export class AuditRecords {
     return Number((await this.db.deleteFrom("audit").where("seq", "in", old).executeTakeFirst()).numDeletedRows);
   }
 
+  private async markConfined(records: AuditRecord[]): Promise<void> {
+    const decisions = records.filter(({ event }) => event === "decision");
+    const confined = await collectedConfined(
+      this.db,
+      decisions.flatMap(({ request }) => request ?? []),
+    );
+    for (const decision of decisions) if (confined.has(decision.request ?? "")) decision.confined = true;
+  }
+
   /** The places of the first `limit` entries that pass the filter. */
   private async *matching(
-    { outcome, machine, owner, search = "", signal, ...range }: AuditFilter,
+    { outcome, once, machine, owner, search = "", signal, ...range }: AuditFilter,
     order: "asc" | "desc",
     limit: number,
     from?: Cursor,
   ): AsyncGenerator<SizedPlace> {
-    const words = wordsOf(search);
+    const words = termsOf(search);
     const readsText = words.length > 0;
     let left = limit;
     for await (const slice of slicesOf(this.db, { ...range, order, from }, { readsText })) {
       if (signal?.aborted) return;
-      const entries = entriesFrom(outcome ? slice.where("outcome", "=", outcome) : slice, { machine, owner });
+      let entries = entriesFrom(outcome ? slice.where("outcome", "=", outcome) : slice, { machine, owner });
+      // Whoever looks for what asked wants the requests that have been decided since, too.
+      if (once && outcome !== "asked") entries = entries.where(STANDS_FOR_REQUEST);
       const sized = entries.select(["at", "seq", BYTES.as("bytes")]).limit(left);
       const places = readsText ? await searchSlice(entries, words, this.fragments) : await sized.execute();
       yield* places.slice(0, left);

@@ -102,7 +102,7 @@ describe.concurrent("one request", () => {
     expect((await box.cli(["pending"])).stdout).toContain("runs with: AWS_PROFILE=production\n");
     await box.decide(id, "deny");
     expect(cardText(box, id)).toContain(shown);
-    for (const format of [[], ["--csv"]]) {
+    for (const format of [["--events"], ["--csv"]]) {
       const { stdout } = await box.cli(["audit", "--search", "aws_profile=production", ...format]);
       expect(stdout.split(shown)).toHaveLength(3);
     }

@@ -43,6 +43,45 @@ test("a search goes word by word, in any case and script, over all that a row sh
   expect(await box.audit("--search", "straße ольга")).toMatchObject([{ seq: 2 }]);
 });
 
+test("a date or a time in a search is taken whole", async ({ box }) => {
+  const entries = [
+    { at: new Date(2031, 11, 1, 1, 5).getTime() },
+    { at: new Date(2031, 11, 2, 21, 1, 5).getTime(), command: "echo 1 dec" },
+    { at: new Date(2031, 11, 11, 11, 5).getTime(), command: "echo 31 Dec" },
+    { at: new Date(2031, 11, 31, 21, 5).getTime(), event: "decision", cwd: "/srv/1" },
+  ];
+  const searches = {
+    "1 Dec": [1, 2],
+    "december  01": [1],
+    "1 Dec 2030": [],
+    "31 dec": [3, 4],
+    "31 Dec 2031 21:05 srv": [4],
+    "1:05": [1],
+    "2031-12-1": [1],
+  };
+  await withTrail(box, entries, async ({ audit }) => {
+    for (const [search, expected] of Object.entries(searches)) {
+      const seqs = async (range) => (await audit.page({ search, ...range }, "asc", 10)).map(({ seq }) => seq);
+      const singly = await Promise.all(entries.map(({ at }) => seqs({ since: at, until: at })));
+      expect({ search, found: [await seqs({}), singly.flat()] }).toEqual({ search, found: [expected, expected] });
+    }
+  });
+});
+
+test("sayso audit lists an approved command once, and its exports hold every event", async ({ box }) => {
+  await box.serve();
+  const [mine, other] = [{ session: "4f9c2e71-mine" }, { session: "4f9d0000-other" }];
+  await box.decide((await box.ask("date", mine)).id, "allow-once");
+  await box.ask("date", mine);
+  await box.ask("uname", other);
+  const lines = async (...flags) => (await box.cli(["audit", "--session", "4f9c", ...flags])).stdout.trim().split("\n");
+  expect(await lines()).toEqual([expect.stringMatching(/decision +allowed .*\$ date/)]);
+  expect([(await lines("--events")).length, (await lines("--json")).length, (await lines("--csv")).length]).toEqual([
+    3, 3, 4,
+  ]);
+  expect((await box.cli(["audit", "--session", "4f9"])).stderr).toContain("several sessions fit 4f9");
+});
+
 test("a long trail is searched and paged whole, with other work done in between", async ({ box }) => {
   const entries = Array.from({ length: 10_000 }, (_, n) => ({
     at: Math.floor(n / 7),

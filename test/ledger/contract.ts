@@ -261,6 +261,31 @@ export function ledgerContract(test) {
     expect(await audit.page({ until: at - 2 }, "asc", 10)).toEqual([]);
   });
 
+  test("the audit trail lists a request once, and finds a session by the start of its name", async ({ open }) => {
+    const ledger = await open();
+    const { audit } = ledger.read;
+    const steps = [
+      ["ran", "verdict", "asked"],
+      ["waits", "verdict", "asked"],
+      ["ran", "decision", "allowed"],
+      ["ran", "collection", "allowed", true],
+      ["drifted", "decision", "allowed"],
+      ["drifted", "collection", "denied"],
+      [undefined, "verdict", "allowed"],
+    ].map(([request, event, outcome, confined]) => entry({ request, event, outcome, confined, session: "work" }));
+    const others = Array.from({ length: 1100 }, (_, n) => entry({ session: `work ${n}.` }));
+    await ledger.write((records) => records.audit.add([...steps, ...others, entry({})]));
+    const found = async (filter) => audit.page(await audit.withWholeSession(filter), "asc", 20);
+    const seqs = async (filter) => (await found(filter)).map(({ seq }) => seq);
+    expect(await seqs({ session: "work" })).toEqual([1, 2, 3, 4, 5, 6, 7]);
+    expect(await seqs({ session: "work", once: true })).toEqual([2, 3, 5, 6, 7]);
+    expect(await seqs({ once: true, outcome: "asked" })).toEqual([1, 2]);
+    expect(await found({ once: true, search: "ran" })).toMatchObject([{ event: "decision", confined: true }]);
+    expect(await found({ session: "work 999" })).toMatchObject([{ session: "work 999." }]);
+    expect(await seqs({ session: "play" })).toEqual([]);
+    await expect(found({ session: "work 99" })).rejects.toThrow(/several sessions fit work 99, such as work 99/);
+  });
+
   test("a transaction that fails leaves nothing, and the next one works", async ({ open }) => {
     const ledger = await open();
     await expect(add(ledger, request("a"), request("a"))).rejects.toThrow(/unique/i);

@@ -70,3 +70,26 @@ test("no frequent statement reads more rows as the history grows", async ({ clus
   });
   expect(wasteful).toEqual({});
 });
+
+test("a session's entries are found without reading the others", async ({ cluster, database, onTestFinished }) => {
+  const backend = await openPostgres(database);
+  const ledger = new Ledger(backend);
+  onTestFinished(() => ledger.close());
+  // The oldest session is a large one, which tempts the planner to go back through all entries by their time.
+  const trail = `set search_path = sayso;
+    insert into audit (at, event, outcome, agent, session, request)
+      select n, 'verdict', 'asked', 'main', (n / 20000) || ' session', 'r' || n from generate_series(1, 99999) n;
+    analyze`;
+  await cluster.query(trail, database);
+  const rowsRead = async () => (await backend.session.query(ROWS_READ)).rows[0].count;
+  await ledger.write(async ({ audit }) => {
+    for (let runs = 0; runs < 8; runs++) {
+      const before = await rowsRead();
+      for (const session of ["0 s", "0 session"]) {
+        const filter = await audit.withWholeSession({ session, agent: "main", once: true });
+        expect(await audit.page(filter, "desc", 50)).toHaveLength(50);
+      }
+      expect((await rowsRead()) - before).toBeLessThan(20_000);
+    }
+  });
+});

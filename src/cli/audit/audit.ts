@@ -5,6 +5,7 @@ import { clip, visibleLine } from "../../base/visible.js";
 import type { Locations } from "../../config/state.js";
 import { explainIssues } from "../../files/issues.js";
 import type { AuditFilter, AuditRecord, AuditRecords } from "../../ledger/audit.js";
+import { localTime } from "../../ledger/audit-times.js";
 import { machineText } from "../../model/machine.js";
 import { assignmentsOf } from "../../model/variables.js";
 import { print } from "../print.js";
@@ -13,6 +14,7 @@ import { fromLedger } from "../storage/with-storage.js";
 export interface AuditOptions {
   json?: boolean;
   csv?: boolean;
+  events?: boolean;
   limit?: string;
 }
 
@@ -37,7 +39,11 @@ export async function showAudit(locations: Locations, options: AuditOptions): Pr
   if (csv) await print(csv.CSV_HEADER);
   let count = 0;
   await fromLedger(locations, async (ledger) => {
-    for await (const page of pages(ledger.read.audit, parsed.data, limit)) {
+    const filter = await ledger.read.audit.withWholeSession({
+      ...parsed.data,
+      once: !isForPrograms && !options.events,
+    });
+    for await (const page of pages(ledger.read.audit, filter, limit)) {
       count += page.length;
       if (!(await print(page.map(toLine).join("")))) return;
     }
@@ -62,9 +68,10 @@ async function* pages(audit: AuditRecords, filter: AuditFilter, limit?: number):
 function describe(record: AuditRecord): string {
   const { at, event, outcome, agent, request, command, who, why, action } = record;
   const asker = [agent, machineText(record)].filter(Boolean).join(" on ");
-  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
   const what = command && `${action ? "" : "$ "}${clip(command, 160)}`;
   const variables = record.env && `with ${assignmentsOf(record.env).join(" ")}`;
   const details = [asker, request, what, variables, record.confined && "confined", who && `by ${who}`, why];
-  return visibleLine(`${local}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`);
+  return visibleLine(
+    `${localTime(at)}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`,
+  );
 }

@@ -6,6 +6,7 @@ export function register(program: Command): void {
   withMachineFilter(program.command("audit"), "the entries of")
     .description("show the audit trail: verdicts, votes, decisions, and changes of rules and machines")
     .option("--agent <name>", "only this agent's")
+    .option("--session <name>", "only this session's: its name, the start of that, or its handle")
     .option("--since <time>", "from this long ago (2h), or this date (2026-01-31)")
     .option("--until <time>", "up to then")
     .option(
@@ -14,6 +15,7 @@ export function register(program: Command): void {
     )
     .option("--search <text>", "only entries that hold all these words")
     .option("--limit <count>", "only the last so many (default: 50, but all with --since, --json or --csv)")
+    .option("--events", "list each step of a request, as --json and --csv do: asked, decided and collected")
     .option("--json", "print one JSON object a line")
     .addOption(new Option("--csv", "print CSV, for a spreadsheet").conflicts("json"))
     .addHelpText("after", examples("sayso audit --agent claude-code --since 1d --outcome denied"))
