@@ -26,6 +26,7 @@ const listSchema = machineFilterSchema.extend({
   cursor: z.string().regex(/^\d+$/).transform(Number).optional(),
 });
 const pageSchema = auditFilterSchema.extend({
+  once: z.stringbool().optional(),
   limit: limit(1000),
   cursor: z
     .string()
@@ -35,6 +36,7 @@ const pageSchema = auditFilterSchema.extend({
 const decisionSchema = z.strictObject({
   decision: z.enum(DECISIONS),
   reason: z.string().nullish(),
+  command: z.string().nullish(),
   duration: z.string().nullish(),
   answers: z.array(z.array(z.string())).nullish(),
   revision: z.int().min(1).optional(),
@@ -90,9 +92,10 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
   api.get("/v1/requests/:id", async (c) => c.json(requestView(await find(c.req.param("id")))));
 
   api.post("/v1/requests/:id/decision", async (c) => {
-    const { decision, reason, duration, answers, revision } = await readBody(c.env.incoming, decisionSchema);
+    const { decision, reason, command, duration, answers, revision } = await readBody(c.env.incoming, decisionSchema);
     const chosen = toDecision(decision, {
       reason: reason ?? undefined,
+      command: command ?? undefined,
       duration: duration ?? undefined,
       answers: answers ?? undefined,
     });
@@ -141,7 +144,7 @@ export function operatorApi(parts: OperatorParts, operator: Actor): Api {
     const [at, seq] = cursor?.split(".").map(Number) ?? [];
     await auditBuffer.flush();
     const { records, next } = await ledger.read.audit.pageAndNext(
-      { ...filter, signal: c.req.raw.signal },
+      await ledger.read.audit.withWholeSession({ ...filter, signal: c.req.raw.signal }),
       "desc",
       limit,
       at === undefined || seq === undefined ? undefined : { at, seq },
