@@ -10,6 +10,7 @@ import type { Continuation } from "../ledger/continuations.js";
 import type { Records } from "../ledger/ledger.js";
 import { type Message, plainText } from "../model/message.js";
 import type { Request } from "../model/request.js";
+import { sharedSession } from "../model/session.js";
 import type { CommandResult } from "../protocol/posts.js";
 import type { Batch } from "./batch.js";
 import type { Parking, Requester } from "./requesters.js";
@@ -134,6 +135,6 @@ export async function endDelivery(batch: Batch, { request, sent, failure, notice
   const outcome = failure === undefined ? "delivered" : "failed";
   batch.audit(request, { event: "continuation", outcome, why: failure ?? how });
   if (!tellsChat) return;
-  await cards.add(routing.addresses(request.agent), { notice });
+  await cards.add(routing.addresses(request.agent), { notice, about: sharedSession([request]) });
   batch.onCommit.push(() => log[failure ? "error" : "info"](plainText(notice)));
 }

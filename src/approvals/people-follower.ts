@@ -4,6 +4,7 @@ import { inChunks } from "../ledger/tables.js";
 import type { Address } from "../model/channel.js";
 import { escalationNotice } from "../model/escalation.js";
 import type { Request } from "../model/request.js";
+import { sharedSession } from "../model/session.js";
 import { votingFault } from "../people/voters.js";
 import type { Snapshot } from "../store/store.js";
 import type { Batch, Services } from "./batch.js";
@@ -105,6 +106,7 @@ async function escalate(batch: Batch, requests: Request[]): Promise<void> {
     }
   }
   for (const { address, to, requests } of notices.values()) {
-    await records.cards.add([address], { notice: escalationNotice(routing.people.named(to), requests) });
+    const notice = escalationNotice(routing.people.named(to), requests);
+    await records.cards.add([address], { notice, about: sharedSession(requests) });
   }
 }

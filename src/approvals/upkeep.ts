@@ -116,9 +116,12 @@ export class Upkeep {
   private async prune(): Promise<void> {
     const now = this.settings.uptime() + this.leastClockLead;
     const before = now - this.settings.retentionMs;
-    const deleted = await this.services.ledger.write(async ({ audit, requests, replies }) => {
+    const deleted = await this.services.ledger.write(async ({ audit, requests, replies, messages }) => {
       await replies.prune(before);
-      return (await audit.prune(before, now, PRUNED_PER_TICK)) + (await requests.prune(before, PRUNED_PER_TICK));
+      const entries = await audit.prune(before, now, PRUNED_PER_TICK);
+      return (
+        entries + (await requests.prune(before, PRUNED_PER_TICK)) + (await messages.prune(before, PRUNED_PER_TICK))
+      );
     });
     if (deleted >= PRUNED_PER_TICK) return;
     this.nextPruneAt = this.settings.uptime() + HOUR;

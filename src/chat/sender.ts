@@ -13,6 +13,7 @@ import { type Address, type ChannelError, type MessageRef, type Place, toChannel
 import type { Message } from "../model/message.js";
 import { wasRevised } from "../model/offer.js";
 import type { Request } from "../model/request.js";
+import { type SessionName, sharedSession } from "../model/session.js";
 import type { Connection } from "./connection.js";
 import { chooseGroup, gatherMs, MAX_CANDIDATES } from "./grouping.js";
 import type { Operation } from "./pace.js";
@@ -211,7 +212,8 @@ export class ChatSender {
       if (digest !== card.digest) await channel.update(card.ref, message);
       return this.finish(card, { ref: card.ref, digest });
     }
-    const ref = await channel.post(place, message, `${groupId} ${addressKey(this.address)}`);
+    const about = sharedSession(group.members.map(({ request }) => request));
+    const ref = await this.post(place, message, `${groupId} ${addressKey(this.address)}`, about);
     // A platform that drops a repeat still shows the first attempt, and a member may have been settled since.
     return this.finish(card, { ref, digest: card.version === 0 ? digest : undefined });
   }
@@ -231,8 +233,9 @@ export class ChatSender {
     const { fits } = this;
     // A notice's number alone could repeat in a new ledger.
     const key = `${request?.id ?? JSON.stringify(card.notice)} ${card.seq} ${addressKey(this.address)}`;
+    const about = request ? sharedSession([request]) : card.about;
     if (!request) {
-      if (card.notice) await channel.post(place, card.notice, key);
+      if (card.notice) await this.post(place, card.notice, key, about);
       return this.finish(card);
     }
     const message = layOutCard(request, place.verb, card.expanded, fits);
@@ -244,11 +247,11 @@ export class ChatSender {
       const ahead = layOutOverflow(request, place.verb, fits, progress.filesWork)[progress.sent];
       if (ahead) {
         this.progress.set(card.seq, progress);
-        return this.sendAhead(ahead, place, key, progress);
+        return this.sendAhead(ahead, place, key, about, progress);
       }
     }
     if (card.ref) await channel.update(card.ref, message);
-    const ref = card.ref ?? (await channel.post(place, message, key));
+    const ref = card.ref ?? (await this.post(place, message, key, about));
     return this.finish(card, { ref, digest });
   }
 
@@ -267,10 +270,16 @@ export class ChatSender {
     return shows(withoutVotes, false) || shows(withoutVotes, true);
   }
 
-  private async sendAhead(ahead: Message, place: Place, key: string, progress: Progress): Promise<void> {
+  private async sendAhead(
+    ahead: Message,
+    place: Place,
+    key: string,
+    about: SessionName | undefined,
+    progress: Progress,
+  ): Promise<void> {
     try {
       // The digest keeps a platform from dropping a part as the repeat of one that was cut differently.
-      await this.connection.channel.post(place, ahead, `${key} ${progress.sent} ${digestOf(ahead)}`);
+      await this.post(place, ahead, `${key} ${progress.sent} ${digestOf(ahead)}`, about);
       progress.sent++;
     } catch (thrown) {
       const error = toChannelError(thrown);
@@ -284,6 +293,13 @@ export class ChatSender {
       progress.filesWork = false;
       progress.sent = 0;
     }
+  }
+
+  /** Posts a message, and remembers which session it is about. */
+  private async post(place: Place, message: Message, key: string, about?: SessionName): Promise<MessageRef> {
+    const ref = await this.connection.channel.post(place, message, key);
+    if (about) await this.record(({ messages }) => messages.add(this.address, ref, about, this.parts.now()));
+    return ref;
   }
 
   private async failed(card: CardRecord, place: Place, error: ChannelError): Promise<void> {

@@ -1,10 +1,12 @@
 // Tells a chat about requests that nobody has answered. Each function is one transaction, so each is told once.
+
 import type { Fits } from "../cards/layout.js";
 import { MAX_NAMED, reminder, unseenNotice } from "../cards/waiting.js";
 import type { CardSource } from "../ledger/cards.js";
 import type { Records } from "../ledger/ledger.js";
 import type { Address } from "../model/channel.js";
 import type { Request } from "../model/request.js";
+import { sharedSession } from "../model/session.js";
 
 async function firstFew({ requests }: Records, ids: readonly string[]): Promise<Request[]> {
   const found = await Promise.all(ids.slice(0, MAX_NAMED).map((id) => requests.get(id)));
@@ -32,7 +34,8 @@ export async function queueReminder(
 ): Promise<void> {
   if (ids.length === 0) return;
   await records.reminders.add(address, ids);
-  await records.cards.add([address], { notice: reminder(await firstFew(records, ids), ids.length, verb, fits) });
+  const notice = reminder(await firstFew(records, ids), ids.length, verb, fits);
+  await records.cards.add([address], { notice, about: sharedSession(await records.sessions.ofRequests(ids)) });
 }
 
 /** Forgets an agent's cards that were settled before they were posted, and queues a notice of those that expired. */
@@ -44,5 +47,6 @@ export async function dropSettledCards(
 ): Promise<void> {
   const expired = await records.cards.dropSettledUnposted(address, source);
   if (expired.length === 0) return;
-  await records.cards.add([address], { notice: unseenNotice(await firstFew(records, expired), expired.length, fits) });
+  const notice = unseenNotice(await firstFew(records, expired), expired.length, fits);
+  await records.cards.add([address], { notice, about: sharedSession(await records.sessions.ofRequests(expired)) });
 }

@@ -3,6 +3,7 @@ import { HOUR, MINUTE, SECOND } from "../base/duration.js";
 import type { Address, ChatTarget, MessageRef } from "../model/channel.js";
 import type { Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
+import type { SessionName } from "../model/session.js";
 import type { Fragments } from "./backend.js";
 import { machineIn, storedMachine } from "./machine-column.js";
 import { CREATED_AT } from "./requests.js";
@@ -14,6 +15,8 @@ export interface CardRecord extends Address {
   requestId?: string;
   groupId?: string;
   notice?: Message;
+  /** The session that a notice is about. */
+  about?: SessionName;
   ref?: MessageRef;
   digest?: string;
   expanded: boolean;
@@ -57,6 +60,7 @@ export function toCard(row: Selectable<Tables["cards"]>): CardRecord {
     requestId: row.request_id ?? undefined,
     groupId: row.group_id ?? undefined,
     notice: row.notice === null ? undefined : JSON.parse(row.notice),
+    about: row.about === null ? undefined : JSON.parse(row.about),
     ref: row.chat === null || row.message_id === null ? undefined : { chat: row.chat, id: row.message_id },
     digest: row.digest ?? undefined,
     expanded: row.expanded === 1,
@@ -91,14 +95,15 @@ export class CardRecords {
   /** Queues a request's card, or a notice. A card that is `alone` is never grouped. */
   async add(
     addresses: readonly Address[],
-    content: { requestId?: string; notice?: Message; heldUntil?: number; alone?: boolean },
+    content: { requestId?: string; notice?: Message; about?: SessionName; heldUntil?: number; alone?: boolean },
   ): Promise<void> {
     if (addresses.length === 0) return;
-    const { requestId, notice, heldUntil = 0, alone } = content;
+    const { requestId, notice, about, heldUntil = 0, alone } = content;
     const inBurst = requestId !== undefined && !alone && (await this.isInBurst(requestId));
     const shared = {
       request_id: requestId,
       notice: notice && JSON.stringify(notice),
+      about: about && JSON.stringify(about, ["machine", "agent", "session"]),
       held_until: heldUntil,
       in_burst: Number(inBurst),
     };

@@ -7,6 +7,7 @@ import { ContinuationRecords } from "./continuations.js";
 import { GroupRecords } from "./groups.js";
 import { HoldRecords } from "./holds.js";
 import { MachineRecords } from "./machines.js";
+import { MessageRecords } from "./messages.js";
 import { ReminderRecords } from "./reminders.js";
 import { ReplyRecords } from "./replies.js";
 import { RequestRecords } from "./requests.js";
@@ -21,6 +22,7 @@ export interface Records {
   calls: CallRecords;
   cards: CardRecords;
   groups: GroupRecords;
+  messages: MessageRecords;
   reminders: ReminderRecords;
   continuations: ContinuationRecords;
   audit: AuditRecords;
@@ -39,6 +41,7 @@ function recordsOn(db: Database, fragments: Fragments): Records {
     calls: new CallRecords(db),
     cards: new CardRecords(db, fragments),
     groups: new GroupRecords(db, fragments),
+    messages: new MessageRecords(db),
     reminders: new ReminderRecords(db),
     continuations: new ContinuationRecords(db),
     audit: new AuditRecords(db, fragments),

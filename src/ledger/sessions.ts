@@ -2,7 +2,7 @@ import { type Selectable, sql } from "kysely";
 import type { SessionName } from "../model/session.js";
 import type { Fragments } from "./backend.js";
 import { storedMachine, type WithMachine, withMachine } from "./machine-column.js";
-import type { Database, Tables } from "./tables.js";
+import { type Database, inChunks, type Tables } from "./tables.js";
 
 export type SessionRecord = WithMachine<Omit<Selectable<Tables["sessions"]>, "seq">>;
 
@@ -72,6 +72,13 @@ export class SessionRecords {
       .orderBy("seq", "desc")
       .execute();
     return rows.map(withMachine);
+  }
+
+  /** The sessions that made these requests. One may be given more than once. */
+  async ofRequests(ids: readonly string[]): Promise<SessionName[]> {
+    const names = this.db.selectFrom("requests").select(NAME).distinct();
+    const found = await Promise.all(inChunks(ids).map((some) => names.where("id", "in", some).execute()));
+    return found.flat().map(withMachine);
   }
 
   /** Whether the session has had a decision from one of these channels since that time. */

@@ -67,6 +67,22 @@ export interface Tables {
     posted_at: number | null;
     /** The reply whose receipt it is. */
     reply_id: string | null;
+    /** JSON: the session that a notice is about. */
+    about: string | null;
+  };
+  /** The posted messages that are about one session. */
+  messages: {
+    seq: Generated<number>;
+    channel: string;
+    target: string;
+    chat: string;
+    message_id: string;
+    /** The message that begins the thread that it is in. */
+    thread_id: string | null;
+    machine: string;
+    agent: string;
+    session: string;
+    at: number;
   };
   /** What a grouped card shows, and all that its buttons can decide. It is written before the card is posted. */
   group_members: { group_id: string; number: number; request_id: string };

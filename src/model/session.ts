@@ -12,6 +12,15 @@ export interface SessionName {
 export const sessionKey = ({ machine, agent, session = "" }: Partial<SessionName>): string =>
   JSON.stringify([machine, agent, session]);
 
+/** The one session that all of these belong to, if there is one. */
+export function sharedSession(
+  all: readonly (Omit<SessionName, "session"> & { session?: string })[],
+): SessionName | undefined {
+  const [first] = all;
+  if (!first || all.some((each) => sessionKey(each) !== sessionKey(first))) return undefined;
+  return { machine: first.machine, agent: first.agent, session: first.session ?? "" };
+}
+
 // Ids and handles have no 0, 1, i, l or o, which look alike.
 export const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz";
 export const ID_DIGITS = "23456789";

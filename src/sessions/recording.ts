@@ -1,4 +1,5 @@
 // Writes down how a delivery went, alike for the daemon's own machine and for a hub's.
+
 import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
 import { maskText } from "../base/secrets.js";
@@ -8,6 +9,7 @@ import type { Continuation } from "../ledger/continuations.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { type Message, plainText } from "../model/message.js";
 import type { Request } from "../model/request.js";
+import { sharedSession } from "../model/session.js";
 import type { DeliveryEnding } from "../protocol/continuation.js";
 import { newsOf, noticeOf } from "./news.js";
 
@@ -33,7 +35,8 @@ export function recordEnding(
   return approvals.endDelivery({ request, sent, failure, notice });
 }
 
-export async function tellChat(parts: ContinuationParts, { agent }: Request, notice: Message): Promise<void> {
-  await parts.ledger.write(({ cards }) => cards.add(parts.routing.addresses(agent), { notice }));
+export async function tellChat(parts: ContinuationParts, request: Request, notice: Message): Promise<void> {
+  const about = sharedSession([request]);
+  await parts.ledger.write(({ cards }) => cards.add(parts.routing.addresses(request.agent), { notice, about }));
   parts.log.warn(plainText(notice));
 }

@@ -54,7 +54,7 @@ export class Sessions {
       if (event === "blocked" && before?.state === "waiting" && before.text === shown) return;
       await records.sessions.save(after);
       const notice = await this.noticeFor(records, before, after);
-      if (notice) await records.cards.add(routing.addresses(agent), { notice });
+      if (notice) await records.cards.add(routing.addresses(agent), { notice, about: name });
       if (event === "blocked" || before?.state === "waiting") {
         // Saving may also have pushed out the machine's oldest session.
         const waiting = await records.sessions.waiting({ machine });

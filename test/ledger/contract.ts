@@ -31,6 +31,23 @@ function add(ledger, ...requests) {
 }
 
 export function ledgerContract(test) {
+  test("a message leads to its session until it is pruned, and so does a card that was only adopted", async ({
+    open,
+  }) => {
+    const ledger = await open();
+    const name = { machine: "ci", agent: "main", session: "s" };
+    const sessionAt = (id: string, chat = "1") => ledger.read.messages.sessionAt("telegram", { chat, id });
+    await add(ledger, request("a", { session: "t" }));
+    await ledger.write(async ({ messages, cards }) => {
+      await messages.add(CHAT, { chat: "1", id: "7" }, name, AT);
+      await cards.adopt(CHAT, "a", { chat: "1", id: "8" }, false);
+    });
+    expect([await sessionAt("7"), await sessionAt("7", "2")]).toEqual([name, undefined]);
+    expect(await sessionAt("8")).toEqual({ agent: "main", session: "t" });
+    const prune = (before: number) => ledger.write(({ messages }) => messages.prune(before, 10));
+    expect([await prune(AT), await prune(AT + 1), await sessionAt("7")]).toEqual([0, 1, undefined]);
+  });
+
   test("a request is found by its id, key, status, needs and times, until it is pruned", async ({ open }) => {
     const ledger = await open();
     const { requests } = ledger.read;

@@ -124,5 +124,14 @@ export const MIGRATIONS: readonly string[] = [
   create index replies_by_session on replies (machine, agent, session, seq);
   alter table cards add column reply_id text references replies (id) on delete cascade;
   create index cards_by_reply on cards (reply_id) where reply_id is not null;
+  alter table cards add column about text;
+  create table messages (
+    seq integer primary key, channel text not null, target text not null,
+    chat text not null, message_id text not null, thread_id text, machine text not null, agent text not null,
+    session text not null, at integer not null
+  ) strict;
+  create index messages_by_id on messages (channel, chat, message_id);
+  create index messages_by_session on messages (machine, agent, session, seq);
+  create index messages_by_time on messages (at);
   `,
 ];

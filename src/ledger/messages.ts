@@ -1,0 +1,40 @@
+import type { Address, MessageRef } from "../model/channel.js";
+import type { SessionName } from "../model/session.js";
+import { targetKey } from "./cards.js";
+import { storedMachine, withMachine } from "./machine-column.js";
+import type { Database } from "./tables.js";
+
+const NAME = ["machine", "agent", "session"] as const;
+
+/** Which session each posted message is about, so that a reply to the message finds it. */
+export class MessageRecords {
+  constructor(private readonly db: Database) {}
+
+  async add({ channel, target }: Address, ref: MessageRef, about: SessionName, at: number): Promise<void> {
+    const name = { machine: storedMachine(about.machine), agent: about.agent, session: about.session };
+    await this.db
+      .insertInto("messages")
+      .values({ channel, target: targetKey(target), chat: ref.chat, message_id: ref.id, ...name, at })
+      .execute();
+  }
+
+  /** The session that the message is about, or whose thread it begins. Its `session` is empty if none was named. */
+  async sessionAt(channel: string, { chat, id }: MessageRef): Promise<SessionName | undefined> {
+    const place = { channel, chat, message_id: id };
+    const posted = this.db.selectFrom("messages").select(NAME);
+    // A card whose posting seemed to fail, or that an earlier version posted, is known only by its request.
+    const cards = this.db.selectFrom("cards").innerJoin("requests", "requests.id", "cards.request_id").select(NAME);
+    const row =
+      (await posted
+        .where((eb) => eb.and(place))
+        .orderBy("seq", "desc")
+        .executeTakeFirst()) ?? (await cards.where((eb) => eb.and(place)).executeTakeFirst());
+    return row && withMachine(row);
+  }
+
+  /** Gives how many it deleted. */
+  async prune(before: number, limit: number): Promise<number> {
+    const old = this.db.selectFrom("messages").select("seq").where("at", "<", before).limit(limit);
+    return Number((await this.db.deleteFrom("messages").where("seq", "in", old).executeTakeFirst()).numDeletedRows);
+  }
+}
