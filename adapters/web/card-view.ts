@@ -5,13 +5,14 @@ import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
 import {
   bodyBlock,
   draftLines,
-  narrowerChoices,
   outcomeLines,
-  pendingDetails,
-  settledDetails,
+  pendingLines,
+  settledLines,
   titleLines,
   warningLines,
 } from "../../src/cards/card.js";
+import { type Conversation, detailBlocks } from "../../src/cards/details.js";
+import { narrowerChoices } from "../../src/cards/grants.js";
 import { voteLines } from "../../src/cards/votes.js";
 import { rulingOf } from "../../src/model/decision.js";
 import type { Button } from "../../src/model/message.js";
@@ -23,7 +24,7 @@ export function versionOf({ expiresAt, outcome, draft, poll, why, offer }: Reque
   return createHash("sha256").update(JSON.stringify(shown)).digest("base64url").slice(0, 12);
 }
 
-export function cardView(request: Request): CardView {
+export function cardView(request: Request, conversation?: Conversation): CardView {
   const { id, status, outcome } = request;
   const body = [...titleLines(request), bodyBlock(request)];
   // The page has a "More…" of its own, for the buttons that a chat's would add.
@@ -32,8 +33,8 @@ export function cardView(request: Request): CardView {
   const main = all.filter(({ data }) => atOnce.has(data));
   const narrower = all.filter(({ data }) => !atOnce.has(data));
   const blocks = outcome
-    ? [...outcomeLines(request, outcome), ...body, ...settledDetails(request, outcome)]
-    : [...body, ...warningLines(request), ...pendingDetails(request, false), ...draftLines(request)];
+    ? [...outcomeLines(request, outcome), ...body, ...settledLines(request, outcome)]
+    : [...body, ...warningLines(request), ...pendingLines(request, false), ...draftLines(request)];
   return {
     id,
     version: versionOf(request),
@@ -44,6 +45,7 @@ export function cardView(request: Request): CardView {
     buttons: main.map(cardButton),
     question: request.display?.questions && !outcome ? (request.draft?.answers.length ?? 0) : undefined,
     lastAct: lastActOf(request),
+    details: outcome ? [] : detailBlocks(request, conversation),
     more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.map(cardButton) },
   };
 }

@@ -68,7 +68,9 @@ export class CardUpdates {
     for await (const request of eachRequest(this.parts.ledger.read, [...new Set([...known.keys(), ...wanted])])) {
       missing.delete(request.id);
       if (versionOf(request) === known.get(request.id)) continue;
-      const card = cardView(request);
+      const session = request.outcome ? undefined : request.session;
+      const record = session ? await this.parts.ledger.read.sessions.get({ ...request, session }) : undefined;
+      const card = cardView(request, record);
       cards.push(card);
       bytes += Buffer.byteLength(JSON.stringify(card));
       if (bytes >= UPDATE_MAX_BYTES) return { cards, gone: [], cut: true };

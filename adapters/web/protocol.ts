@@ -35,6 +35,8 @@ export interface CardView {
   question?: number;
   /** Where its decision or its answers so far came from. A page whose press got no reply learns from this if it arrived. */
   lastAct?: { via: string; decision: string };
+  /** What is behind Details, while it is pending. */
+  details: Block[];
   /** The narrower choices, and what they mean. */
   more: { blocks: Block[]; buttons: CardButton[] };
 }

@@ -69,10 +69,22 @@ export function buttonsFor(request: Request, expanded: boolean): Button[][] {
 
 const moreButton = ({ id }: Request): Button => ({ label: "More…", data: `${id}:more` });
 
-/** A chat has no field to type a reason in, so its cards also have ready reasons behind More. */
+/** While it is pending, a chat's card also has Details. The console has a button of its own for that. */
 export function chatButtonsFor(request: Request, expanded: boolean): Button[][] {
+  if (request.outcome) return buttonsFor(request, expanded);
+  const rows = withReasons(request, expanded);
+  const details = { label: "Details", data: `${request.id}:details` };
+  const isBesideMore = rows.at(-1)?.[0]?.data === moreButton(request).data;
+  if (!isBesideMore && rows.length < MAX_ROWS) return [...rows, [details]];
+  // Where all the rows are taken, the one with Deny has the shortest labels.
+  const at = isBesideMore ? -1 : rows.findIndex((row) => row.some(({ tone }) => tone === "stop"));
+  return rows.with(at, [...(rows.at(at) ?? []), details]);
+}
+
+/** A chat has no field to type a reason in, so its cards have ready reasons behind More. */
+function withReasons(request: Request, expanded: boolean): Button[][] {
   const rows = buttonsFor(request, expanded);
-  if (request.outcome || request.offer.reply) return rows;
+  if (request.offer.reply) return rows;
   const more = moreButton(request);
   if (!expanded) return rows.at(-1)?.[0]?.data === more.data ? rows : [...rows, [more]];
   const reasons = [
@@ -87,10 +99,10 @@ export function chatButtonsFor(request: Request, expanded: boolean): Button[][] 
 }
 
 /** A question's steps decide nothing until its last answer. */
-export type ButtonAction = Choice | AnswerStep | "more" | "undo" | "because";
+export type ButtonAction = Choice | AnswerStep | "more" | "undo" | "because" | "details";
 
 function actionOf(key: string): ButtonAction | undefined {
-  if (key === "more" || key === "undo" || key === "because") return key;
+  if (key === "more" || key === "undo" || key === "because" || key === "details") return key;
   if (Object.hasOwn(REASONS, key)) return REASONS[key as keyof typeof REASONS].decision;
   return Object.hasOwn(CHOICES, key) ? CHOICES[key as ButtonChoice].decision : parseStep(key);
 }

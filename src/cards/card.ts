@@ -1,26 +1,23 @@
 // What a card says. Where it must be split for a channel is layout.ts's job.
 import { formatDuration } from "../base/duration.js";
-import { clip, visible, visibleLine } from "../base/visible.js";
+import { clip, visible } from "../base/visible.js";
+import { isAgentSession } from "../client/ci-session.js";
 import type { Actor } from "../model/actor.js";
-import { grantedRules, isGranting, offered, promisesConfinement, rulingOf, stillOffered } from "../model/decision.js";
+import { promisesConfinement, stillOffered } from "../model/decision.js";
 import { type Impact, isGraver } from "../model/impact.js";
-import { machineNamed } from "../model/machine.js";
 import { type Block, bold, brief, type CodeBlock, code, line, literal, prose, type Span } from "../model/message.js";
-import { type Phrase, phraseText } from "../model/phrase.js";
+import { phraseText } from "../model/phrase.js";
 import type { Decision, Request, RequestOutcome } from "../model/request.js";
-import type { Rule } from "../model/rule.js";
-import { describeGrant } from "../policy/describe.js";
 import { choicesFor } from "./buttons.js";
-import { originLines, shortPath } from "./origin.js";
+import { grantLines, narrowerChoices, offerLines, offersGrant } from "./grants.js";
+import { originLine } from "./origin.js";
+import { phraseSpans, spansWithShortPaths } from "./phrases.js";
 import { answerLines, progressLines } from "./question.js";
 import { variableLines, variablesAfterCommand } from "./variables.js";
 
 const REASON_SHOWN_CHARS = 200;
-const CAUSE_SHOWN_CHARS = 500;
-
-function phraseSpans(phrase: Phrase): Span[] {
-  return phrase.map((part) => (part.literal ? literal(part.text) : { text: visibleLine(part.text) }));
-}
+/** How many lines a pending card has beside its command, unless its warnings and grants alone take more. */
+const MAX_LINES = 7;
 
 // It is made on first use, since loading the time zone data is slow.
 let timeFormat: Intl.DateTimeFormat | undefined;
@@ -43,18 +40,6 @@ export function timeText(at: number): string {
 }
 
 const person = (actor: Actor): Span => prose(brief(actor.name, 40));
-
-/** For a phrase whose paths are all absolute. Among relative ones, `~` could be a directory of that name. */
-function withShortPaths(phrase: Phrase, request: Request): Phrase {
-  return phrase.map((part) => (part.literal ? { ...part, text: shortPath(part.text, request) } : part));
-}
-
-function ruleLines(request: Request, label: string, rules: readonly Rule[]): Block[] {
-  const described = rules.map((rule) => phraseSpans(withShortPaths(describeGrant(rule), request)));
-  const [only] = described;
-  if (only && described.length === 1) return [line(bold(label), " ", ...only)];
-  return only ? [line(bold(label)), ...described.map((spans) => line("• ", ...spans))] : [];
-}
 
 /** The line that says what kind of action a card is about. A command needs none. */
 export function titleLines({ display }: Request): Block[] {
@@ -84,11 +69,11 @@ function confinementLines({ runs, unconfined, confining }: Request): Block[] {
 const IMPACT_LABELS: Record<Impact, string> = {
   look: "Only looks:",
   work: "Local work:",
-  outward: "🌐 Can reach outside the project:",
+  outward: "🌐 Reaches outside:",
   destroy: "🔥 Can destroy work or data:",
 };
 
-function impactLine({ impact, does = [] }: Request): Block[] {
+export function impactLine({ impact, does = [] }: Request): Block[] {
   return impact && does.length > 0 ? [line(bold(IMPACT_LABELS[impact]), " ", ...phraseSpans(does))] : [];
 }
 
@@ -111,77 +96,28 @@ export function warningLines(request: Request): Block[] {
   ];
 }
 
-function projectLines(request: Request): Block[] {
-  const { project } = request.offer;
-  if (project?.within === undefined) return [];
-  const label = bold("Trust this project:");
-  const place = literal(shortPath(project.within, request));
-  if (project.confined) {
-    const walls = " runs unasked, but confined: no credentials, no writes elsewhere, and a card for each new host.";
-    return [line(label, " work in ", place, walls)];
-  }
-  const consequence = " run, and its files change, without asking. That code can then do whatever it says.";
-  const cause = request.confining?.cannotConfine;
-  return [
-    line(label, " lets all the code in ", place, consequence),
-    ...(cause ? [line(bold("Cannot confine it:"), " ", prose(brief(cause, CAUSE_SHOWN_CHARS)))] : []),
-  ];
-}
-
-function editsLines(request: Request): Block[] {
-  const { edits } = request.offer;
-  return edits && request.session !== undefined ? ruleLines(request, "Edits for this session allows:", edits) : [];
-}
-
-function machineLines({ offer: { machine } }: Request): Block[] {
-  if (machine === undefined) return [];
-  return [line("A grant holds only on ", machineNamed(machine) ? literal(machine) : "the hub's own machine", ".")];
-}
-
-/** What each granting button would allow. */
-function offerLines(request: Request, expanded: boolean): Block[] {
-  if (!offered(request).some(isGranting)) return [];
-  const [always, project] = [ruleLines(request, "Always allows:", request.offer.always), projectLines(request)];
-  return [
-    ...editsLines(request),
-    ...(request.offer.project?.confined ? [...project, ...always] : [...always, ...project]),
-    ...(expanded ? narrowerChoices(request) : []),
-    ...machineLines(request),
-  ];
-}
-
 export function purposeLines({ purpose }: Request): Block[] {
   return purpose ? [line(bold("Agent claims:"), " ", prose(literal(purpose)))] : [];
 }
 
-/** The lines between a pending card's command and its footer. */
-export function pendingDetails(request: Request, expanded: boolean): Block[] {
-  const purpose = purposeLines(request);
-  if (request.offer.reply) return [...originLines(request), ...purpose];
-  return [
-    ...(isGrave(request) ? [] : impactLine(request)),
-    ...undoLines(request),
-    ...originLines(request),
-    ...purpose,
-    line(bold("Why it asks:"), " ", ...phraseSpans(withShortPaths(request.why, request))),
-    ...offerLines(request, expanded),
-  ];
+export function whyLine(request: Request): Block {
+  return line(bold("Why it asks:"), " ", ...spansWithShortPaths(request.why, request));
 }
 
-export function narrowerChoices(request: Request): Block[] {
-  const choices = choicesFor(request);
-  const scope = request.session ? "in this session" : "for this agent";
-  const { confined } = request.offer;
-  const trusted = confined === undefined ? "anything" : confined ? "any confined command" : "anything, unconfined,";
-  const meanings = [
-    ["session", "This session:", "what always allows, but only in this session"],
-    ["hour", "1 hour:", `what always allows, for an hour, ${scope}`],
-    ["exact", "Only this exact command:", "this text in this directory, from now on"],
-    ["trust", "Trust:", `${trusted} in this session for 30 minutes, except what deny and ask rules stop`],
-  ] as const;
-  return meanings
-    .filter(([key]) => choices.includes(key))
-    .map(([, label, meaning]) => line(bold(label), ` ${meaning}`));
+/** The lines between a pending card's warnings and its footer. What only explains is left to Details if there is no room. */
+export function pendingLines(request: Request, expanded: boolean): Block[] {
+  const [origin, purpose] = [originLine(request), purposeLines(request)];
+  if (request.offer.reply) return [origin, ...purpose];
+  const [undo, offer] = [undoLines(request), offerLines(request)];
+  // A card with no grant has been stopped by a rule, whose reason was written to be read.
+  const why = offersGrant(request) ? [] : [whyLine(request)];
+  const deeds = isGrave(request) || request.display ? [] : impactLine(request);
+  // Without a session, two requests may differ in nothing but their purpose.
+  const [needed, optional] = isAgentSession(request.session) ? [[], [...purpose, ...deeds]] : [purpose, deeds];
+  const taken = [...titleLines(request), ...warningLines(request), ...undo, origin, ...needed, ...why, ...offer];
+  const leftOut = optional.slice(Math.max(0, MAX_LINES - 1 - taken.length));
+  const lines = [...deeds, ...undo, origin, ...purpose, ...why, ...offer];
+  return [...lines.filter((each) => !leftOut.includes(each)), ...(expanded ? narrowerChoices(request) : [])];
 }
 
 /** How far a pending question has been answered. Any other request has no such lines. */
@@ -189,7 +125,7 @@ export function draftLines({ display, draft }: Request): Block[] {
   return display?.questions ? progressLines(display.questions, draft) : [];
 }
 
-function typingHint(request: Request, verb: string): Block {
+export function typingHint(request: Request, verb: string, ...more: string[]): Block {
   const typed = (words: string): Span => code(`${verb} ${request.id} ${words}`);
   const { reply } = request.offer;
   if (reply === "answer") return line("Or reply in your own words, or type ", typed("answer"), " and then your words");
@@ -197,12 +133,14 @@ function typingHint(request: Request, verb: string): Block {
     return line("To reject it with a reason, type ", typed("reject"), " and the reason (or once, edits)");
   const choices = choicesFor(request);
   const grants = request.offer.project?.confined ? (["project", "always"] as const) : (["always", "project"] as const);
-  const others = (["edits", ...grants, "deny"] as const).filter((key) => choices.includes(key)).join(", ");
-  return line("Or type ", typed("once"), ` (or ${others})`);
+  const others = (["edits", ...grants, "deny"] as const).filter((key) => choices.includes(key));
+  return line("Type ", typed("once"), ` (or ${[...others, ...more].join(", ")})`);
 }
 
-export function pendingFooter(request: Request, verb: string): Block[] {
-  return [line(`Expires ${timeText(request.expiresAt)}`), typingHint(request, verb)];
+/** How to type an answer is left to Details, unless the answer takes words or there are no buttons. */
+export function pendingFooter(request: Request, verb: string, hasButtons: boolean): Block[] {
+  const hint = request.offer.reply || !hasButtons ? [typingHint(request, verb, "details")] : [];
+  return [line(`Request ${request.id} · expires ${timeText(request.expiresAt)}`), ...hint];
 }
 
 function approvalText(request: Request, decision: Decision): string {
@@ -278,17 +216,6 @@ export function outcomeLines(request: Request, outcome: RequestOutcome): Block[]
   ];
 }
 
-/** Which of the rules that a decision granted still stand, and which do not. */
-function grantLines(request: Request, { undoneBy, revoked = [], sharedGrants }: RequestOutcome): Block[] {
-  const decision = rulingOf(request)?.decision;
-  const granted = decision && decision.name !== "trust" ? grantedRules(request, decision) : [];
-  const standing = granted.filter((_, place) => !revoked.includes(place));
-  if (undoneBy) return sharedGrants ? ruleLines(request, "Still granted by another decision:", standing) : [];
-  const gone = granted.filter((_, place) => revoked.includes(place));
-  const where = standing.length > 0 || decision?.name === "trust" ? machineLines(request) : [];
-  return [...ruleLines(request, "Granted:", standing), ...where, ...ruleLines(request, "Since revoked:", gone)];
-}
-
 /** Trusting the project confines a person's command, though its card said that "once" would not. */
 function ranLines(request: Request): Block[] {
   if (promisesConfinement(request)) return confinementLines({ ...request, runs: "confined" });
@@ -296,15 +223,16 @@ function ranLines(request: Request): Block[] {
   return request.outcome?.cause.kind === "approver" ? confinementLines(request) : [];
 }
 
-export function settledDetails(request: Request, outcome: RequestOutcome, expanded = false): Block[] {
+export function settledLines(request: Request, outcome: RequestOutcome, expanded = false): Block[] {
   if (stillOffered(request).length === 0) {
     return [
       ...variableLines(request),
       ...sandboxLines(request),
       ...(request.status === "allowed" ? ranLines(request) : []),
-      ...originLines(request),
+      originLine(request),
       ...grantLines(request, outcome),
     ];
   }
-  return [...warningLines(request), ...originLines(request), ...offerLines(request, expanded)];
+  const narrower = expanded ? narrowerChoices(request) : [];
+  return [...warningLines(request), originLine(request), ...offerLines(request), ...narrower];
 }

@@ -8,6 +8,7 @@ export type Typed =
   | { kind: "answer"; id?: string; step: AnswerStep }
   | { kind: "pending"; page?: number }
   | { kind: "status" }
+  | { kind: "details"; id?: string }
   | { kind: "rules"; page: number; search?: string[] }
   | { kind: "revoke"; rule: string }
   | { kind: "unclear"; hint?: string };
@@ -88,7 +89,7 @@ export function parseTyped(text: string, replyToCard = false): Typed | undefined
     verb && verb !== "approve" ? parseDenial(words.slice(1)) : parseArguments(rest, replyToCard && Boolean(verb));
   if (typed.kind === "decide" && (typed.moreIds?.length ?? 0) >= MAX_IDS)
     return { kind: "unclear", hint: `One line takes at most ${MAX_IDS} ids.` };
-  if (typed.kind === "answer") return typed.id || replyToCard ? typed : { kind: "unclear" };
+  if (typed.kind === "answer" || typed.kind === "details") return typed.id || replyToCard ? typed : { kind: "unclear" };
   if (typed.kind !== "decide" || typed.id || replyToCard)
     return verb || typed.kind === "decide" ? typed : { kind: "unclear" };
   return prefix || addressed || rest.length === 0 || verb === "approve" ? { kind: "unclear" } : undefined;
@@ -160,6 +161,8 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   const after = skipBlank(rest);
   const leadingIds = leadingId ? [leadingId, ...moreIds] : [];
   if (leadingId && after.length === 0) return decide(leadingIds, { name: "allow-once" });
+  if (after.length === 1 && after[0]?.plain === "details" && moreIds.length === 0)
+    return { kind: "details", id: leadingId };
   const answer = parseAnswer(after, leadingId);
   if (answer) return moreIds.length > 0 ? { kind: "unclear", hint: "Answer one question at a time." } : answer;
   const plain = after.map((word) => word.plain).filter(Boolean);

@@ -7,9 +7,9 @@ import {
   bodyBlock,
   draftLines,
   outcomeLines,
-  pendingDetails,
   pendingFooter,
-  settledDetails,
+  pendingLines,
+  settledLines,
   titleLines,
   warningLines,
 } from "./card.js";
@@ -51,7 +51,7 @@ function wholeBody({ display, command }: Request, body: CodeBlock): Block[] {
   return [{ ...body, folded: true }, line(bold("Long:"), ` ${size} in all.`)];
 }
 
-function compose(request: Request, verb: string, expanded: boolean, room: CardRoom): Message {
+function compose(request: Request, verb: string, expanded: boolean, room: CardRoom, hasButtons = true): Message {
   const body = bodyBlock(request);
   const { length } = request.display?.text ?? request.command;
   const commandBlocks: Block[] = room.command
@@ -65,7 +65,7 @@ function compose(request: Request, verb: string, expanded: boolean, room: CardRo
   const { outcome } = request;
   if (outcome) {
     const least = stillOffered(request).length > 0 ? [...warningLines(request), DETAILS_ABOVE] : [];
-    const details = room.details ? settledDetails(request, outcome, expanded) : least;
+    const details = room.details ? settledLines(request, outcome, expanded) : least;
     return {
       blocks: [
         ...outcomeLines(request, outcome),
@@ -78,7 +78,7 @@ function compose(request: Request, verb: string, expanded: boolean, room: CardRo
       buttons,
     };
   }
-  const details = room.details ? pendingDetails(request, expanded) : [DETAILS_ABOVE];
+  const details = room.details ? pendingLines(request, expanded) : [DETAILS_ABOVE];
   return {
     blocks: [
       ...title,
@@ -87,7 +87,7 @@ function compose(request: Request, verb: string, expanded: boolean, room: CardRo
       ...details,
       ...draftLines(request),
       ...voteLines(request),
-      ...pendingFooter(request, verb),
+      ...pendingFooter(request, verb, hasButtons),
     ],
     buttons,
   };
@@ -115,9 +115,9 @@ function roomFor(request: Request, verb: string, fits: Fits): CardRoom {
 }
 
 /** The card as it should look now. */
-export function layOutCard(request: Request, verb: string, expanded: boolean, fits: Fits): Message {
-  const card = compose(request, verb, expanded, roomFor(request, verb, fits));
-  return fits(card) ? card : compose(request, verb, expanded, { command: false, details: false });
+export function layOutCard(request: Request, verb: string, expanded: boolean, fits: Fits, hasButtons = true): Message {
+  const card = compose(request, verb, expanded, roomFor(request, verb, fits), hasButtons);
+  return fits(card) ? card : compose(request, verb, expanded, { command: false, details: false }, hasButtons);
 }
 
 /** What the card has no room for, whole, to be posted before it: a few messages, or else a file. */
@@ -132,7 +132,7 @@ export function layOutOverflow(request: Request, verb: string, fits: Fits, files
   };
   return [
     ...(room.command ? [] : whole(request.display?.textName ?? "command", bodyBlock(request))),
-    ...(room.details ? [] : whole("details", { text: plainText({ blocks: pendingDetails(request, true) }) })),
+    ...(room.details ? [] : whole("details", { text: plainText({ blocks: pendingLines(request, true) }) })),
   ];
 }
 

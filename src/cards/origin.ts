@@ -2,10 +2,9 @@
 import { hostname } from "node:os";
 import { ciJobOf } from "../client/ci-session.js";
 import { machineSpans } from "../model/asker.js";
-import { type Block, bold, brief, line, literal, type Span } from "../model/message.js";
+import { type Block, brief, line, literal, type Span } from "../model/message.js";
 import type { Request } from "../model/request.js";
 
-const KINDS = { interactive: "", cron: " (cron job)", subagent: " (subagent)" };
 /** What OpenClaw puts before a job's name in its session key. */
 const CRON_KEY_PREFIX = /^(?:agent:[^:]+:)?cron:(?=.)/;
 
@@ -19,16 +18,11 @@ export function shortPath(path: string, { workplace }: Pick<Request, "workplace"
   return home && (path === home || path.startsWith(`${home}/`)) ? `~${path.slice(home.length)}` : path;
 }
 
-function sessionLines({ kind, session, workplace }: Partial<Request>): Block[] {
+function sessionSpans({ kind, session }: Request): (Span | string)[] {
   const job = ciJobOf(session);
-  if (job) return [line(bold("Session:"), " the CI job ", brief(job, JOB_SHOWN_CHARS)), ...sessionLines({ workplace })];
-  if (kind === "cron" && session)
-    return [line(bold("Session:"), " the job ", name(session.replace(CRON_KEY_PREFIX, "")))];
-  const { project, branch } = workplace ?? {};
-  if (!project || (!session && !branch)) return [];
-  return [
-    line(bold(session ? "Session:" : "Project:"), " ", name(project), ...(branch ? [" on branch ", name(branch)] : [])),
-  ];
+  if (job) return [", CI job ", brief(job, JOB_SHOWN_CHARS)];
+  if (kind === "cron") return session ? [", cron job ", name(session.replace(CRON_KEY_PREFIX, ""))] : [", a cron job"];
+  return [];
 }
 
 /** The machine that asks. That is this host, unless a hub's token named another. */
@@ -36,10 +30,15 @@ export function hostSpans(request: Request): (Span | string)[] {
   return request.machine === undefined ? [" on ", literal(hostname())] : machineSpans(request);
 }
 
-export function originLines(request: Request): Block[] {
-  const { agent, kind, cwd } = request;
-  return [
-    line(literal(agent), KINDS[kind], ...hostSpans(request), " in ", literal(shortPath(cwd, request))),
-    ...sessionLines(request),
-  ];
+export function originLine(request: Request): Block {
+  const { agent, kind, cwd, workplace } = request;
+  return line(
+    literal(agent),
+    kind === "subagent" ? " (subagent)" : "",
+    ...hostSpans(request),
+    " in ",
+    literal(shortPath(cwd, request)),
+    ...(workplace?.branch ? [", branch ", name(workplace.branch)] : []),
+    ...sessionSpans(request),
+  );
 }

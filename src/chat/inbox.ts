@@ -2,6 +2,7 @@ import { type ListedRule, listRules, readRuleFacts } from "../approvals/rule-lis
 import { RecentIds } from "../base/recent-ids.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { type ButtonAction, parseButton } from "../cards/buttons.js";
+import { detailsMessage } from "../cards/details.js";
 import { parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
 import { REPLY_TO_GROUP } from "../cards/group.js";
 import {
@@ -88,7 +89,7 @@ export class ChatInbox {
       if (!typed)
         return event.direct && this.permissions.isKnown(event) ? usage(await this.directVerb(event)) : undefined;
 
-      const namesRequest = typed.kind === "decide" || typed.kind === "answer";
+      const namesRequest = typed.kind === "decide" || typed.kind === "answer" || typed.kind === "details";
       const id = namesRequest ? (typed.id ?? card?.requestId) : undefined;
       const request = id ? await requests.get(id) : undefined;
       if (event.secondHand) return this.refuse(event, request, "forwarded or anonymous", SECOND_HAND);
@@ -113,6 +114,7 @@ export class ChatInbox {
     await this.track(press, request, action === "more").catch(() => undefined);
     if (action === "more") return stillOffered(request).length > 0 ? undefined : tooLateReply(request);
     if (action === "because") return this.askForReason(press, request);
+    if (action === "details") return this.details(press, request);
     if (action === "undo") return this.undo(press, request);
     if ("step" in action) return this.answer(press, request, action);
     return decidedReply(await this.parts.approvals.decide(request.id, action, this.actor(press)));
@@ -131,6 +133,9 @@ export class ChatInbox {
         return rulesReply(await this.visibleRules(event), typed, verb, this.fits);
       case "revoke":
         return this.revoke(event, typed.rule, verb);
+      case "details":
+        if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request);
+        return this.details(event, request);
       case "answer":
         if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request);
         return this.answer(event, request, typed.step);
@@ -199,6 +204,15 @@ export class ChatInbox {
 
   private async undo(press: Press, request: Request): Promise<Message> {
     return undoneReply(request, await this.parts.approvals.undo(request, this.actor(press)));
+  }
+
+  /** They quote the user's prompt, which is not for a group that does not get this request's card. */
+  private async details(event: ChatEvent, request: Request): Promise<Message> {
+    if (!(await this.audience.maySee(event, request))) return say("Ask in the card's chat, or in a direct message.");
+    const { session } = request;
+    const record = session ? await this.parts.ledger.read.sessions.get({ ...request, session }) : undefined;
+    const verb = (await this.audience.configuredChat(event))?.place.verb ?? (await this.directVerb(event));
+    return detailsMessage(request, record, verb, this.fits);
   }
 
   private async askForReason(press: Press, request: Request): Promise<Message> {

@@ -235,7 +235,7 @@ export class ChatSender {
       if (card.notice) await channel.post(place, card.notice, key);
       return this.finish(card);
     }
-    const message = layOutCard(request, place.verb, card.expanded, fits);
+    const message = layOutCard(request, place.verb, card.expanded, fits, this.connection.channel.hasButtons);
     const digest = digestOf(message);
     if (card.ref && digest === card.digest) return this.finish(card, { ref: card.ref, digest });
 
@@ -258,7 +258,7 @@ export class ChatSender {
     // A question's card changes with each answer, and keeps its layout.
     if (request.outcome || request.display?.questions) return false;
     const shows = (state: Request, expanded: boolean): boolean =>
-      card.digest === digestOf(layOutCard(state, verb, expanded, this.fits));
+      card.digest === digestOf(layOutCard(state, verb, expanded, this.fits, this.connection.channel.hasButtons));
     if (!request.poll?.votes.length) return !shows(request, false);
     // With votes on it, there is no telling whether the card was last shown before its reason changed, or after.
     if (wasRevised(request.offer)) return true;

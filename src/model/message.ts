@@ -36,6 +36,8 @@ export interface Message {
   buttons?: Button[][];
   /** Comes with one short line and no buttons, and is never updated. */
   file?: { name: string; text: string };
+  /** As the answer to a press it must stay to be read, so it is no toast. */
+  lasting?: true;
 }
 
 export const bold = (text: string): Span => ({ text, style: "bold" });

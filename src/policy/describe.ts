@@ -26,7 +26,7 @@ export function brief(words: Phrase): Phrase {
   return words.map((part) => (part.literal ? { text: excerpt(part.text), literal: true } : part));
 }
 
-function describeProgram(rule: ProgramRule, list: ListName): Phrase {
+function describeProgram(rule: ProgramRule, list: ListName, where = describeReach(rule, list)): Phrase {
   const { fixed, rest } = splitGlob(rule.pattern ?? "");
   const words = joinWords([...(rule.script ? [rule.script] : []), ...rule.args]);
   // A grant's name says enough for a system program. For any other, the path matters too.
@@ -36,9 +36,6 @@ function describeProgram(rule: ProgramRule, list: ListName): Phrase {
   const variables = Object.entries(rule.env ?? {}).map(([name, value]) => `${name}=${joinWords([value])}`);
   const place = byName && !usual ? phrase` (${fixed})` : [];
   const head = phrase`${[...variables, call].join(" ")}${place}`;
-  const directory = rule.within === undefined ? phrase`any directory` : phrase`${rule.within} or below`;
-  const where =
-    list === "allowlist" ? phrase`${describeLimits(rule, list)}, in ${directory}` : describeLimits(rule, list);
   if (rule.argPattern !== undefined) return phrase`${head} with arguments that match ${rule.argPattern}${where}`;
   if (rule.exact) {
     const exactly = rule.args.length > 0 ? phrase`exactly ${head}` : phrase`${head} with no arguments`;
@@ -52,6 +49,11 @@ function describeProgram(rule: ProgramRule, list: ListName): Phrase {
       ? phrase`no options but ${joined(others)} and harmless ones`
       : phrase`only harmless options`;
   return phrase`${head} with ${required.length > 0 ? phrase`${joined(required)} and ` : []}${free}${where}`;
+}
+
+function describeReach(rule: ProgramRule, list: ListName): Phrase {
+  const directory = rule.within === undefined ? phrase`any directory` : phrase`${rule.within} or below`;
+  return list === "allowlist" ? phrase`${describeLimits(rule, list)}, in ${directory}` : describeLimits(rule, list);
 }
 
 function joined(texts: string[]): Phrase {
@@ -141,6 +143,23 @@ function describeMatch(rule: Rule, list: ListName): Phrase {
 export function describeGrant(rule: Rule): Phrase {
   const deleting = parseRule(rule, "allowlist").kind === "writes" ? phrase`, deleting too` : [];
   return [...describeMatch(rule, "allowlist"), ...deleting, ...describeWebPorts(rule), ...describeSide(rule)];
+}
+
+const AT_MOST_IN_SHORT: Record<Impact, Phrase> = {
+  look: phrase`, only to look`,
+  work: phrase`, for local work`,
+  outward: phrase`, destroying nothing`,
+  destroy: phrase`, even to destroy`,
+};
+
+/** All that `describeGrant` says but the side of confinement, in fewer words. */
+export function describeGrantInShort(rule: Rule): Phrase {
+  const parsed = parseRule(rule, "allowlist");
+  if (parsed.kind !== "program") return describeGrant({ ...rule, confined: undefined });
+  const { impact, target, within } = parsed;
+  const limit = impact === undefined ? [] : AT_MOST_IN_SHORT[impact];
+  const place = within === undefined ? phrase`anywhere` : phrase`under ${within}`;
+  return describeProgram(parsed, "allowlist", phrase`${describeLimits({ target }, "allowlist")}${limit}, ${place}`);
 }
 
 /** What a grant for a host covers besides fetches. */

@@ -34,7 +34,7 @@ describe.for(PLATFORMS)("on $name", (platform) => {
     await room.rig.waitFor(() => copies.every(({ text }) => text.includes("clocks matter")));
     for (const copy of copies)
       expect([labels(copy), copy.text]).toEqual([
-        ["Allow once", "Deny", "More…"],
+        ["Allow once", "Deny", "More…", "Details"],
         expect.not.stringMatching(/always/i),
       ]);
     expect(await room.press(card, always)).toMatch(/policy has changed.*nothing was granted/);

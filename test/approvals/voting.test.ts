@@ -39,7 +39,7 @@ test("the CLI adds no vote, and a rule that tightens holds for what was asked or
   });
   expect(await room.press(late.card, always)).toContain("not offered");
   await waitFor(() => late.card.text.includes("Still needs: 1 approval"));
-  expect(labels(late.card)).toEqual(["Allow once", "Deny", "More…"]);
+  expect(labels(late.card)).toEqual(["Allow once", "Deny", "More…", "Details"]);
 
   // This is what a grant that was cut short by a crash looks like.
   const grant = { pattern: "deploy", request: late.id, grantedBy: "alice (telegram:1001)" };

@@ -21,13 +21,15 @@ const labels = (request, expanded = false) =>
 
 test("trust that confines comes first, in a chat and in the console, and one line says what it means", () => {
   const request = requestFor("npm test");
-  expect(labels(request)).toEqual([["Trust this project"], ["Allow once", "Allow always", "Deny"], ["More…"]]);
-  expect(labels(request, true).map((row) => row.length)).toEqual([1, 3, 3, 1, 3]);
+  expect(labels(request)).toEqual([
+    ["Trust this project"],
+    ["Allow once", "Allow always", "Deny"],
+    ["More…", "Details"],
+  ]);
+  expect(labels(request, true).map((row) => row.length)).toEqual([1, 4, 3, 1, 3]);
   expect(cardView(request).buttons[0]?.label).toBe("Trust this project");
   const text = plainText(cardOf(request, true));
-  expect(text).toMatch(
-    /Runs confined[\s\S]*Trust this project: .* but confined: .*\nAlways allows: .*, only confined\n/,
-  );
+  expect(text).toMatch(/Runs confined[\s\S]*Trust this project: .* but confined\nAlways allows, only confined: /);
   expect(text).toContain("any confined command in this session");
 });
 
@@ -43,10 +45,13 @@ test("a person's card says that once runs it unconfined, and that trust confines
   expect(text).toMatch(/Runs unconfined\n[\s\S]*Trust this project: .* but confined/);
 });
 
-test("where the machine cannot confine, only a card that offers trust says why", () => {
+test("where the machine cannot confine, trust is not said to, and Details says why", () => {
   const confining = { cannotConfine: "bubblewrap is not installed; install the package bubblewrap" };
   const request = requestFor("npm test", confining);
-  expect(plainText(cardOf(request))).toMatch(/whatever it says\.\nCannot confine it: .*install the package bubblewrap/);
+  expect(plainText(cardOf(request))).toMatch(/Trust this project: .* That code can do anything\n/);
+  expect(plainText({ blocks: cardView(request).details })).toMatch(
+    /Cannot confine it: .*install the package bubblewrap/,
+  );
   expect(labels(request)[0]).toEqual(["Allow once", "Allow always", "Deny"]);
   expect(plainText(cardOf(requestFor("git push", confining)))).not.toMatch(/confine/);
 });

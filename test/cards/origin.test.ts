@@ -8,7 +8,7 @@ import { cardText } from "./card-text.js";
 
 const cardOf = async (box, command, fields = {}) => cardText(box, (await box.ask(command, fields)).id);
 
-test("a session is named by its project and branch, in a worktree too, and a cron job by its name", async ({ box }) => {
+test("a card names the branch, in a worktree too, and a cron job by its name", async ({ box }) => {
   const [shop, tree] = [join(box.home, "shop"), join(box.home, "tree")];
   mkdirSync(shop);
   const git = (...args) =>
@@ -17,14 +17,10 @@ test("a session is named by its project and branch, in a worktree too, and a cro
   git("commit", "-q", "--allow-empty", "-m", "start");
   git("worktree", "add", "-qb", "other", tree);
   await box.serve();
-  expect(await cardOf(box, "uname", { cwd: shop, session: "s" })).toMatch(
-    /^uname\n.* in ~\/shop\nSession: shop on branch fix\/login\n/s,
-  );
-  expect(await cardOf(box, "uname", { cwd: tree, session: "s" })).toContain(
-    "in ~/tree\nSession: shop on branch other\n",
-  );
+  expect(await cardOf(box, "uname", { cwd: shop, session: "s" })).toMatch(/^uname\n.* in ~\/shop, branch fix\/login/s);
+  expect(await cardOf(box, "uname", { cwd: tree, session: "s" })).toContain("in ~/tree, branch other");
   expect(await cardOf(box, "uname", { kind: "cron", session: "agent:main:cron:backup" })).toContain(
-    "Session: the job backup\n",
+    ", cron job backup\n",
   );
 });
 

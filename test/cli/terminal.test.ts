@@ -40,6 +40,6 @@ test("with no terminal the demo answers itself, says so, and leaves nothing behi
   const { status, stdout } = await box.cli(["demo"], { env: { TMPDIR: box.project } });
   expect(status).toBe(0);
   expect(stdout).toMatch(/answers them itself.*Allowed always.*\$ ls -a.*Denied.*still there.*sayso init/s);
-  expect(stdout.match(/Why it asks/g)).toHaveLength(2);
+  expect(stdout.match(/ · expires /g)).toHaveLength(2);
   expect([readdirSync(box.project), readdirSync(box.home)]).toEqual([[], []]);
 });

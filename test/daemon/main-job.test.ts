@@ -28,7 +28,7 @@ test.concurrent.for(["button", "typed text"])(
     expect(box.read("log.txt")).toBeUndefined();
 
     if (how === "button") await rig.click(card, "Allow always", rig.users.alice);
-    else await rig.say(card.code.at(-1).replace("once", "always"), rig.users.alice);
+    else await rig.say(`/approve ${/^Request (\w+)/m.exec(card.text)[1]} always`, rig.users.alice);
     expect((await run.done).status).toBe(0);
     await waitFor(() => /Allowed always by alice/.test(card.text));
 

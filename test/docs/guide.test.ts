@@ -106,7 +106,7 @@ async function answerCard(chat, id: string) {
     await chat.waitFor(() => card.buttons.some(({ label }) => label === button));
     await chat.click(card, button, READER);
   }
-  await chat.waitFor(() => card.text.includes(`Request ${id}`));
+  await chat.waitFor(() => card.text.endsWith(`Request ${id}`));
 }
 
 /** Every version of every message, with its buttons as the guide writes them. */

@@ -52,7 +52,7 @@ export function copiesIn(rigs: Rig[]): Copy[] {
   return rigs.flatMap((rig) =>
     rig.messages.flatMap((message) => {
       const { text } = versionsOf(message)[0];
-      const id = /(?:Or type \S+ (?:words: )?|^Request )(\w{6})(?: once|$)/m.exec(text)?.[1];
+      const id = /^Request (\w{6})(?: · expires|$)/m.exec(text)?.[1];
       return id ? [{ rig, message, id, job: /\bwork (\w+)/.exec(text)[1] }] : [];
     }),
   );

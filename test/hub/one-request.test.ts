@@ -98,7 +98,7 @@ describe.concurrent("one request", () => {
     const { id } = await startRun(box, ["--", "deploy"], { ...env, ...GITHUB, AWS_SECRET_ACCESS_KEY: "hunter3" });
     const shown = "AWS_PROFILE=production DATABASE_URL=postgres://app:***@db.example.com/shop";
     expect(cardText(box, id)).toContain(`deploy\nRuns with: ${shown}\n`);
-    expect(cardText(box, id)).toContain("Session: the CI job github 77 1 shop/app deploy\n");
+    expect(cardText(box, id)).toContain(", CI job github 77 1 shop/app deploy\n");
     expect((await box.cli(["pending"])).stdout).toContain("runs with: AWS_PROFILE=production\n");
     await box.decide(id, "deny");
     expect(cardText(box, id)).toContain(shown);

@@ -112,7 +112,7 @@ test("a grouped card is one machine's, and lists and grants name the machine", a
     const group = await waitFor(() => groups().find(({ text }) => text.includes(`main on ${name} (owner ${owner})`)));
     expect(group.text).not.toContain(other);
   }
-  expect(slack.messages.some(({ text }) => text.includes("A grant holds only on calm."))).toBe(true);
+  expect(slack.messages.some(({ text }) => text.includes("Grants hold only on calm"))).toBe(true);
   expect(await slack.type("/approve")).toMatch(/main on (calm \(owner ben\)|flood \(owner ana\)): deploy/);
   expect(await slack.type("/approve status")).toContain("main on calm (owner ben)");
 });

@@ -126,13 +126,13 @@ export class TelegramChannel implements Channel {
 
   async #answer(query: CallbackQuery, pending: Promise<Message | undefined>): Promise<void> {
     const early = await Promise.race([pending, sleep(TOAST_WAIT_MS, undefined, { ref: false })]);
-    const text = early && toast(early);
+    const text = early && !early.lasting ? toast(early) : undefined;
     const answered = await this.#api
       .answerCallbackQuery(query.id, { text, show_alert: (text?.length ?? 0) > GLANCE_CHARS })
       .catch(() => false);
     // A reply that missed its toast may be an error, and the press may have waited out a restart.
     const reply = await pending;
-    if (reply && !(early && answered) && query.message) await this.#replyTo(query.message, reply);
+    if (reply && !(text && answered) && query.message) await this.#replyTo(query.message, reply);
   }
 
   #replyTo(message: MaybeInaccessibleMessage, reply: Message): Promise<MessageRef> {

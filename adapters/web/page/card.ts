@@ -28,6 +28,7 @@ export class Card {
   private readonly narrower = new ButtonRow("", (choice) => this.press(choice));
   private readonly meanings = element("div", "meanings");
   private readonly more = element("div", "panel", this.meanings, this.narrower.root);
+  private readonly details = element("div", "panel meanings");
   private readonly moreToggle: HTMLElement;
   private readonly reason = new WordsField("reason", () => this.press(DENY));
   private readonly answer = new WordsField("answer", () => this.press(this.words));
@@ -102,6 +103,7 @@ export class Card {
       return collapsible.root;
     });
     this.body.replaceChildren(...nodes);
+    this.details.replaceChildren(...this.view.details.map(blockNode));
     if (focused instanceof HTMLElement && this.body.contains(focused)) focused.focus({ preventScroll: true });
   }
 
@@ -137,9 +139,10 @@ export class Card {
     const fields: [string, WordsField][] = [["Deny with a reason…", this.reason]];
     if (isQuestion) fields.unshift(["Answer in words…", this.answer]);
     const toggles = fields.map(([label, field]) => this.toggle(label, field.root));
+    toggles.push(this.toggle("Details", this.details));
     const rows = [this.options.root, this.main.root, element("div", "toggles", this.moreToggle, ...toggles)];
     const choices = element("div", isQuestion ? "choices question" : "choices", ...rows);
-    return [choices, this.more, ...fields.map(([, field]) => field.root)];
+    return [choices, this.more, ...fields.map(([, field]) => field.root), this.details];
   }
 
   private toggle(label: string, panel: HTMLElement): HTMLElement {

@@ -38,7 +38,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     await room.shows(card, /Allowed edits.*Granted: writes under/s);
     expect((await answerTo(room, edit("docs/b.md"))).status).toBe("allowed");
     const settings = await cardFor(room, edit(".claude/settings.json"));
-    expect(labels(settings.card)).toEqual(["Allow once", "Deny", "More…"]);
+    expect(labels(settings.card)).toEqual(["Allow once", "Deny", "More…", "Details"]);
   });
 
   test.each([300, 20_000])("all %i lines of a write can be read before an allow button shows", async (count) => {
@@ -88,7 +88,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
   test("a question's options are buttons, and one press answers", async () => {
     const room = nextRoom();
     const { card } = await cardFor(room, question(WHICH));
-    expect(labels(card)).toEqual(["1. SQLite", "2. Postgres", "Decline"]);
+    expect(labels(card)).toEqual(["1. SQLite", "2. Postgres", "Decline", "Details"]);
     await room.press(card, "2. Postgres");
     await room.shows(card, /Answered.*Answer: Postgres/s);
     expect(await answerTo(room, question(WHICH))).toMatchObject({ status: "allowed", answers: [["Postgres"]] });
@@ -130,7 +130,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     const room = nextRoom();
     const many = options(...Array.from({ length: 16 }, (_, index) => `@everyone\n${index} ${"x".repeat(400)}`));
     const { card } = await cardFor(room, question(...Array(10).fill({ ...CHECKS, options: many })));
-    expect(card.buttons).toHaveLength(18);
+    expect(card.buttons).toHaveLength(19);
     await room.press(card, "Decline");
     await room.shows(card, /Declined/);
   });
@@ -139,7 +139,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     const room = nextRoom();
     const { id, card } = await cardFor(room, PLAN);
     expect(card.code).toContain(PLAN.plan);
-    expect(labels(card)).toEqual(["Approve", "Reject", "Approve, and allow edits"]);
+    expect(labels(card)).toEqual(["Approve", "Reject", "Approve, and allow edits", "Details"]);
     await room.type(`/approve ${id} reject keep SQLite`);
     expect(await answerTo(room, PLAN)).toMatchObject({ status: "denied", reason: "keep SQLite" });
     const second = { ...PLAN, plan: "Keep SQLite" };

@@ -58,10 +58,10 @@ describe.concurrent.each(PLATFORMS)("answering on $name", (platform) => {
     await room.shows(card, status === "allowed" ? /Allowed once by alice/ : /Denied by bob/);
   });
 
-  test("the line on the card works as shown, in another configured chat too", async () => {
+  test("the line in Details works as shown, in another configured chat too", async () => {
     const room = nextRoom();
     const { id, card } = await room.ask("deploy a");
-    const shown = card.code.find((text) => text.includes(id));
+    const [shown] = new RegExp(`\\S+ ${id} once`).exec(await room.press(card, "Details"));
     expect(await room.type(shown, room.rig.users.bob, room.rig.chatId)).toContain("Allowed once");
     await room.shows(card, /Allowed once by bob/);
     expect(await room.status("deploy a")).toBe("allowed");

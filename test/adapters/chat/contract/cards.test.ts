@@ -4,14 +4,25 @@ import { PLATFORMS } from "../platforms.js";
 import { sharedDaemon } from "../room.js";
 
 describe.concurrent.each(PLATFORMS)("cards on $name", (platform) => {
-  const nextRoom = sharedDaemon(platform, 8);
+  const nextRoom = sharedDaemon(platform, 12);
 
-  test("a card gives the command first, then who asks, where, why and what always allows", async () => {
+  test("a card gives the command first, then who asks, where, and what always allows", async () => {
     const room = nextRoom();
     const { id, card } = await room.ask("deploy staging --fast", { purpose: "ship the fix" });
     expect(card.text.split("\n")[0]).toBe("deploy staging --fast");
     expect(card.code).toEqual(expect.arrayContaining([room.agent, room.box.project, "ship the fix"]));
-    expect(card.text).toMatch(new RegExp(`claims.*Why it asks.*Always allows.*deploy staging.*Expires.*${id}`, "s"));
+    expect(card.text).toMatch(new RegExp(`claims.*Always allows.*deploy staging.*${id} · expires`, "s"));
+  });
+
+  test("Details comes whole as a message, pressed or typed, is only for approvers, and decides nothing", async () => {
+    const room = nextRoom();
+    const { id, card } = await room.ask("deploy staging");
+    expect(card.text).not.toContain("Why it asks");
+    const whole = /^Details of .*Why it asks: no rule covers deploy staging.*Nothing is decided yet/s;
+    expect(await room.press(card, "Details")).toMatch(whole);
+    expect(await room.type(`/approve ${id} details`)).toMatch(whole);
+    expect(await room.press(card, "Details", room.rig.users.mallory)).toMatch(/not an approver/);
+    expect(await room.status("deploy staging")).toBe("pending");
   });
 
   test("a command of some length and 400 characters of purpose fit one card, and its edit", async () => {

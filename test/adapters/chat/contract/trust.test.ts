@@ -44,9 +44,9 @@ describe.concurrent.each(PLATFORMS)("trust on $name", (platform) => {
   test("a card has three buttons and More, which shows only what is offered", async () => {
     const room = nextRoom();
     const { id, card } = await room.ask("deploy staging --fast");
-    expect(labels(card)).toEqual(["Allow once", "Allow always", "Deny", "More…"]);
+    expect(labels(card)).toEqual(["Allow once", "Allow always", "Deny", "More…", "Details"]);
     await room.more(card);
-    expect(labels(card).slice(3, -3)).toEqual(["1 hour", "Only this exact command"]);
+    expect(labels(card).slice(3, -4)).toEqual(["1 hour", "Only this exact command"]);
     expect(await room.type(`/approve ${id} session`)).toContain("Nothing was decided");
     expect(await room.type(`/approve ${id} for ever`)).toContain("Nothing was decided");
     expect(await room.status("deploy staging --fast")).toBe("pending");
