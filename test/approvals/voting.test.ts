@@ -78,7 +78,7 @@ test("Allow all on a grouped card casts no vote, however new the rule is", async
 
 test("a command that has to make room for a first vote is sent whole", async ({ box, openRoom }) => {
   const room = await openRoom(telegram, {}, (rig) => ({ people: peopleOf(rig) }));
-  const command = `deploy ${"word ".repeat(560)}end`;
+  const command = `deploy ${"word ".repeat(595)}end`;
   const { id, card } = await room.ask(command);
   expect(card.code).toContain(command);
   // The chat is out of reach, so the first edit that it takes already shows the vote.

@@ -61,7 +61,7 @@ describe.concurrent.each(PLATFORMS)("answering on $name", (platform) => {
   test("the line in Details works as shown, in another configured chat too", async () => {
     const room = nextRoom();
     const { id, card } = await room.ask("deploy a");
-    const [shown] = new RegExp(`\\S+ ${id} once`).exec(await room.press(card, "Details"));
+    const [, shown] = new RegExp(`Type (.+ ${id} once)`).exec(await room.press(card, "Details"));
     expect(await room.type(shown, room.rig.users.bob, room.rig.chatId)).toContain("Allowed once");
     await room.shows(card, /Allowed once by bob/);
     expect(await room.status("deploy a")).toBe("allowed");
