@@ -157,6 +157,10 @@ const core = z.strictObject({
     .boolean()
     .optional()
     .describe("Keep snapshots of a project before an agent changes it, for sayso undo. Default true"),
+  replies: z
+    .boolean()
+    .optional()
+    .describe("On a machine that uses a hub: let its owner's replies reach its sessions. Default false"),
   audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
   metrics: z
     .union([z.boolean(), z.strictObject({ listen: listenAddress })], {

@@ -1,6 +1,7 @@
 // What can be told about snapshots without taking one. Every hook loads this file, so it stays small.
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { bareConfigText } from "../base/config-switch.js";
 import { namesIn, readRecord, snapshotsPath } from "./files.js";
 
 export interface SnapshotPlaces {
@@ -16,19 +17,9 @@ export interface SnapshotTrouble {
   retryAt: number;
 }
 
-const STRING_OR_COMMENT = /("(?:\\.|[^"\\])*")|\/\/.*|\/\*[\s\S]*?\*\//g;
-
-/** The config's own reader would double a hook's time. A mistake elsewhere in the config changes nothing here. */
+/** A mistake elsewhere in the config changes nothing here. */
 export function areTurnedOff({ configFile }: SnapshotPlaces): boolean {
-  try {
-    if (!existsSync(configFile)) return false;
-    const bytes = readFileSync(configFile);
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : undefined;
-    const text = encoding ? new TextDecoder(encoding).decode(bytes) : bytes.toString();
-    return /"snapshots"\s*:\s*false/.test(text.replace(STRING_OR_COMMENT, "$1"));
-  } catch {
-    return false;
-  }
+  return /"snapshots"\s*:\s*false/.test(bareConfigText(configFile));
 }
 
 export function allTroubles(stateDir: string): SnapshotTrouble[] {

@@ -41,7 +41,7 @@ export function writeHookCommand(name: string, options: InstallOptions, keyboard
 
 /** The shell line for an event that only reports. It succeeds whatever happens, even with sayso gone. */
 export function writeReportCommand(name: string, options: InstallOptions): string {
-  return `${callsOf(name, options, {}, ["--report"])} || exit 0`;
+  return `${callsOf(name, options, { config: unusualConfig(options) }, ["--report"])} || exit 0`;
 }
 
 /** The shell line for an event after a tool. It starts Node only if a snapshot is owed, so a look does not pay for that. */

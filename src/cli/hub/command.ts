@@ -84,6 +84,7 @@ export function register(program: Command): void {
     .argument("[url]", "the hub's URL, or several with commas between")
     .option("--token <token>", "this machine's token (default: SAYSO_TOKEN, else it is asked for or read from input)")
     .option("--ca <file>", "the certificate to trust, if no public authority signed the hub's (default: SAYSO_CA)")
+    .option("--replies", "let this machine's owner speak to its sessions from a chat")
     .option("--leave", "forget the hub, and ask a daemon on this machine again")
     .addHelpText("after", examples("sayso join https://hub.example.com:7298"))
     .action(async (url: string | undefined, options: JoinOptions, command: Command) =>

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join as joinPath } from "node:path";
 import { text as readText } from "node:stream/consumers";
+import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { connectHub } from "../../client/hub.js";
@@ -12,6 +13,7 @@ import { Dialog } from "../init/dialog.js";
 export interface JoinOptions {
   token?: string;
   ca?: string;
+  replies?: boolean;
   leave?: boolean;
 }
 
@@ -27,6 +29,7 @@ export async function join(locations: Locations, url: string | undefined, option
   const name = await connectHub(address, locations).machineName();
 
   ensureStateDir(stateDir);
+  if (options.replies) allowReplies(locations);
   // The copy is where the guard protects it.
   const ca = address.ca && caFile(stateDir);
   if (address.ca) writeTextFile(caFile(stateDir), readFileSync(address.ca, "utf8"));
@@ -34,6 +37,12 @@ export async function join(locations: Locations, url: string | undefined, option
   writeTextFile(hubFile(stateDir), `${JSON.stringify(saved, null, 2)}\n`);
   console.log(visibleLine(`Joined ${saved.url} as ${name}. Agents on this machine now ask that hub.`));
   console.log("If they are not connected yet: sayso install claude-code (or codex, gemini, openclaw)");
+}
+
+function allowReplies({ configFile }: Locations): void {
+  const config = new FileDraft(configFile);
+  config.set(["replies"], true);
+  saveDrafts([config]);
 }
 
 async function askForToken(): Promise<string> {
