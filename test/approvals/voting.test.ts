@@ -39,7 +39,7 @@ test("the CLI adds no vote, and a rule that tightens holds for what was asked or
   });
   expect(await room.press(late.card, always)).toContain("not offered");
   await waitFor(() => late.card.text.includes("Still needs: 1 approval"));
-  expect(labels(late.card)).toEqual(["Allow once", "Deny", "More…"]);
+  expect(labels(late.card)).toEqual(["Allow once", "Deny", "More…", "Details"]);
 
   // This is what a grant that was cut short by a crash looks like.
   const grant = { pattern: "deploy", request: late.id, grantedBy: "alice (telegram:1001)" };
@@ -78,7 +78,7 @@ test("Allow all on a grouped card casts no vote, however new the rule is", async
 
 test("a command that has to make room for a first vote is sent whole", async ({ box, openRoom }) => {
   const room = await openRoom(telegram, {}, (rig) => ({ people: peopleOf(rig) }));
-  const command = `deploy ${"word ".repeat(560)}end`;
+  const command = `deploy ${"word ".repeat(595)}end`;
   const { id, card } = await room.ask(command);
   expect(card.code).toContain(command);
   // The chat is out of reach, so the first edit that it takes already shows the vote.
