@@ -1,6 +1,7 @@
 // What agents call about their sessions: reports, the replies that wait for them, and errands.
 import * as z from "zod";
 import type { Approvals } from "../approvals/approvals.js";
+import { DAY, SECOND } from "../base/duration.js";
 import type { SessionName } from "../model/session.js";
 import { canonicalAgent } from "../policy/rule.js";
 import {
@@ -17,6 +18,10 @@ import { optional, sessionSchema } from "./agent-bodies.js";
 import { type Api, type ApiContext, bodyOf, hangUpOf, validate } from "./http.js";
 
 const takeSchema = sessionSchema.pick({ agent: true, session: true });
+const stepSchema = takeSchema.extend({
+  session: optional(z.string().max(500)),
+  wait: optional(z.number().min(0)),
+});
 const replyReportSchema = z.strictObject({
   event: z.enum(["delivered", "trying", "waiting", "failed"]),
   why: optional(z.string().max(10_000)),
@@ -40,7 +45,7 @@ const diffSchema: z.ZodType<DiffResult> = z.union([
 ]);
 
 export interface SessionRouteParts {
-  approvals: Pick<Approvals, "personSpoke">;
+  approvals: Pick<Approvals, "personSpoke" | "step">;
   sessions: Pick<Sessions, "report">;
   replies: Pick<Replies, "canTake" | "take" | "find" | "report" | "notePrompt">;
   errands: Pick<Errands, "answer" | "finishDiff">;
@@ -56,6 +61,14 @@ export function addSessionRoutes(api: Api, { approvals, sessions, replies, erran
     }
     await sessions.report({ ...report, ...name });
     return c.json({ session: name.session, hasReplies: replies.canTake(name) || undefined } satisfies ReportAnswer);
+  });
+
+  api.post("/v1/steps", async (c) => {
+    const { agent, session = "", wait = 0 } = validate(stepSchema, await bodyOf(c));
+    const name = nameFrom(c, { agent, session });
+    const waiting = { waitMs: Math.min(wait * SECOND, 7 * DAY), onHeld: c.get("caller")?.onHeld };
+    const answer = await approvals.step(name, waiting, hangUpOf(c.env.outgoing));
+    return c.json({ ...answer, hasReplies: replies.canTake(name) || undefined });
   });
 
   api.post("/v1/replies/take", async (c) => {

@@ -60,6 +60,20 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return answer ?? this.postToQueue(requester, gone, assessment);
   }
 
+  /** Answers for a step that needs no verdict, so that only a pause or a stop stands in its way. */
+  async step(
+    name: Partial<SessionName>,
+    { waitMs, onHeld }: Pick<Requester, "waitMs" | "onHeld">,
+    gone: AbortSignal,
+  ): Promise<Answer> {
+    if (waitMs > 0) {
+      onHeld?.();
+      await this.holds.whilePaused(name, waitMs, [gone, this.stopping.signal]);
+    }
+    const hold = this.holds.on(name);
+    return hold ? heldAnswer(hold) : { status: "passed", message: "The session is neither paused nor stopped." };
+  }
+
   /** With no session, everything is paused. */
   pause(name: SessionName | undefined, by: Actor): Promise<void> {
     return this.queue.push({ run: (batch) => this.holds.pause(batch, name, by) });
@@ -140,13 +154,9 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   }
 
   private async waitOutPause(requester: Requester, gone: AbortSignal): Promise<Answer> {
-    const { subject, waitMs } = requester;
-    if (waitMs > 0) {
-      requester.onHeld?.();
-      await this.holds.whilePaused(subject, waitMs, [gone, this.stopping.signal]);
-    }
-    const hold = this.holds.on(subject);
-    if (hold?.kind === "pause") return heldAnswer(hold);
+    const { subject } = requester;
+    const held = await this.step(subject, requester, gone);
+    if (held.paused) return held;
     // Another machine's facts are as old as its wait.
     if (subject.machine !== undefined) throw new FactsWanted([]);
     return this.post({ ...requester, waitMs: 0 }, gone);

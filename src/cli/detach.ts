@@ -6,6 +6,7 @@ import { planParking } from "../../adapters/agents/parking/plan.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { SaysoClient } from "../client/client.js";
 import { runAllowed } from "../client/start.js";
+import type { WaitOptions } from "../client/waiting.js";
 import type { Locations } from "../config/state.js";
 import type { Answer, CommandRequest, CommandResult } from "../protocol/posts.js";
 import { despiteOutages } from "../sessions/outages.js";
@@ -24,7 +25,7 @@ export function keepsLimits({ stateDir, configFile }: SaysoClient, request: Comm
 }
 
 /** Hands a pending request to a background process, and resolves with what to tell the agent. */
-export async function detach(client: SaysoClient, request: CommandRequest): Promise<string> {
+export async function detach(client: SaysoClient, request: CommandRequest, pausing: WaitOptions): Promise<string> {
   const [node, script] = selfCommand();
   const child = spawn(node, [script, "run-detached", "--state-dir", client.stateDir, "--config", client.configFile], {
     detached: true,
@@ -38,7 +39,7 @@ export async function detach(client: SaysoClient, request: CommandRequest): Prom
   const parked: CommandRequest = { ...request, resume: "result", sessionDir: request.cwd, pid: child.pid };
   try {
     // A post whose answer is lost may have been recorded, and the hub would then wait for a process that was ended.
-    const answer = await client.wait(parked, { timeoutMs: 0 });
+    const answer = await client.wait(parked, { ...pausing, timeoutMs: 0 });
     child.stdin.end(JSON.stringify(parked));
     return answer.status === "allowed"
       ? `Request ${answer.id} was approved, and is running in the background.`

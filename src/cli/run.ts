@@ -37,14 +37,21 @@ export async function run(locations: Locations, words: string[], options: RunOpt
   let onSignal = (signal: NodeJS.Signals): void => interrupt.abort(signal);
   for (const signal of INTERRUPTS) process.on(signal, () => onSignal(signal));
   const onPending = ({ id }: Answer): void => tell(`waiting for a person to decide on request ${id}`);
+  let wasPaused = false;
+  const onPaused = (): void => {
+    if (!wasPaused) tell("a person has paused this session; waiting until it is continued");
+    wasPaused = true;
+  };
   let answer: Answer;
   try {
-    const always = { signal: interrupt.signal, snapshot: { onNotice: tell } };
+    // A pause makes no request that could be handed to a background process, so it is waited out here.
+    const pausing = { signal: interrupt.signal, pausedTimeoutMs: Number.POSITIVE_INFINITY, onPaused };
+    const always = { ...pausing, snapshot: { onNotice: tell } };
     answer = await client.wait(request, { ...always, ...(options.detach ? { timeoutMs: 0 } : { onPending }) });
     if (answer.status === "pending" && options.detach) {
       const { detach, keepsLimits } = await import("./detach.js");
       if (keepsLimits(client, request, answer.id ?? "")) {
-        console.log(visible(await detach(client, request)));
+        console.log(visible(await detach(client, request, pausing)));
         return 0;
       }
       tell("not detaching, since a resumed run would lose this run's limits; resume.log says which");

@@ -1,36 +1,22 @@
 import { join, resolve } from "node:path";
-import { hasCode, SaysoError } from "../base/error.js";
+import { SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
 import type { ActionRequest, Answer, CommandRequest, CommandResult, UnscreenedAnswer } from "../protocol/posts.js";
-import type { SessionReport } from "../protocol/sessions.js";
+import type { ReplyReport, ReportAnswer, SessionReport, TakenReplies, TakenReply } from "../protocol/sessions.js";
 import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
 import type { ResumerProcess } from "./resumer-process.js";
-import { postWithSnapshots, type SnapshotOptions, tellSnapshots } from "./snapshots.js";
+import { postWithSnapshots, tellSnapshots } from "./snapshots.js";
 import { type ApiCall, callDaemon } from "./transport.js";
+import { type Asking, askUntilDone, type WaitOptions } from "./waiting.js";
+import { whyNoReplies } from "./reply-consent.js";
 
 export interface ClientOptions extends HubOptions {
   /** Default: SAYSO_STATE_DIR, else ~/.sayso. */
   stateDir?: string;
   /** Through a hub: the config that says how to resume, and that the guard protects. Default: config.json there. */
   configFile?: string;
-}
-
-export interface WaitOptions {
-  /** Aborting withdraws the request, and rejects with the signal's reason. */
-  signal?: AbortSignal;
-  /** Stop waiting after this long and return the `pending` answer. Default: wait until it is settled. */
-  timeoutMs?: number;
-  /** How long a daemon that went away in mid-wait may take to come back. Default: 5 minutes. */
-  reconnectMs?: number;
-  /** Called once, when the request turns out to need an approver. */
-  onPending?: (answer: UnscreenedAnswer) => void;
-  /** Called with each failure that is waited out. */
-  onRetry?: (error: unknown) => void;
-  /** When `timeoutMs` is up, park the request: the agent's configured `resume` then wakes the session. */
-  park?: Pick<CommandRequest, "sessionDir" | "pid">;
-  snapshot?: SnapshotOptions;
 }
 
 export interface RunCommandOptions extends WaitOptions {
@@ -46,15 +32,10 @@ export interface RunOutcome {
 
 type AnyRequest = CommandRequest | ActionRequest;
 type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
+type SessionOf = Pick<SessionReport, "agent" | "session">;
 type AbortOptions = Pick<WaitOptions, "signal" | "snapshot">;
 
-/** Proxies commonly cut a connection that has been silent for a minute. */
-const HOLD_SECONDS = 45;
 const ANSWER_GRACE_MS = 20_000;
-const RECONNECT_PAUSE_MS = 250;
-const FIRST_ANSWER_RETRY_MS = 5000;
-/** Long enough for a standby to take over. */
-const FIRST_HUB_ANSWER_RETRY_MS = 15_000;
 const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"];
 
 /**
@@ -104,13 +85,7 @@ export class SaysoClient {
     // A hub can take several posts to give one answer, and knows them for one by their callId.
     const forHub = hub && { ...body, resumable, callId: body.callId || newCallId() };
     const answering = forHub && hub.callWithFacts({ ...call, body: forHub });
-    const answer = (await (answering ?? this.callSocket(call))) as Answer | null;
-    const isScreen = "action" in request && request.screen === true;
-    const isKnown = answer?.status === "passed" ? isScreen : STATUSES.includes(answer?.status);
-    if (!answer || !isKnown || typeof answer.message !== "string") {
-      throw new SaysoError("bad_answer", "the daemon's answer was not understood");
-    }
-    return answer;
+    return checked(await (answering ?? this.callSocket(call)), "action" in request && request.screen === true);
   }
 
   /** Asks, and waits for the decision, across restarts of the daemon. */
@@ -121,7 +96,9 @@ export class SaysoClient {
     // One background process serves all the posts, however many it takes to park.
     let resumer: ResumerProcess | undefined;
     const { snapshot } = options;
-    const ask = async (posted: AnyRequest, signal?: AbortSignal): Promise<Answer> => {
+    const callId = request.callId ?? newCallId();
+    const post: Asking["post"] = async (fields, signal) => {
+      const posted = { ...request, callId, ...fields };
       resumer ??= await this.startResumer(posted);
       if (!resumer) return this.ask(posted, { signal, snapshot });
       const answer = await this.ask({ ...posted, resumable: resumer.resumable }, { signal, snapshot });
@@ -129,57 +106,30 @@ export class SaysoClient {
       return answer;
     };
     try {
-      return await this.askUntilDone(request, options, ask);
+      const withdraw = (id: string): Promise<boolean> => this.withdraw(id, callId);
+      return await this.waitFor(request, post, options, { withdraw, awaitsResult: request.resume === "result" });
     } finally {
       resumer?.release();
     }
   }
 
-  private async askUntilDone(
-    request: AnyRequest,
-    options: WaitOptions,
-    ask: (posted: AnyRequest, signal?: AbortSignal) => Promise<Answer>,
-  ): Promise<Answer> {
-    const { signal, park, reconnectMs = 300_000 } = options;
-    const startedAt = Date.now();
-    const deadline = startedAt + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
-    const attempt = { ...request, callId: request.callId ?? newCallId() };
-    let pending: Answer | undefined;
-    let giveUpAt: number | undefined;
-    const isParking = park !== undefined || request.resume === "result";
-    for (;;) {
-      const leftMs = deadline - Date.now();
-      // The first post returns at once, so that the id is known and an abort can withdraw it.
-      const wait = pending ? Math.max(0, Math.min(HOLD_SECONDS, leftMs / 1000)) : 0;
-      const parking = park && leftMs <= 0 ? { ...park, resume: "decision" as const } : undefined;
-      try {
-        signal?.throwIfAborted();
-        const answer = await ask({ ...attempt, ...parking, wait }, pending && signal);
-        if (answer.status !== "pending") {
-          signal?.throwIfAborted();
-          return answer;
-        }
-        if (!pending) options.onPending?.({ ...answer, status: "pending" });
-        pending = answer;
-        giveUpAt = undefined;
-        if (park ? parking : Date.now() >= deadline) return answer;
-      } catch (error) {
-        if (signal?.aborted) {
-          // Best effort: a request that cannot be withdrawn expires.
-          if (pending?.id) await this.withdraw(pending.id, attempt.callId).catch(() => undefined);
-          throw signal.reason;
-        }
-        const reached = pending !== undefined || giveUpAt !== undefined;
-        const passing =
-          hasCode(error, "connection_lost", "unavailable", "too_many") || (reached && hasCode(error, "no_daemon"));
-        const firstMs = this.connected ? FIRST_HUB_ANSWER_RETRY_MS : FIRST_ANSWER_RETRY_MS;
-        giveUpAt ??= pending ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, firstMs);
-        // Parking needs the daemon, so it is waited for past the deadline: otherwise nothing would wake the session.
-        if (!passing || Date.now() >= (isParking ? giveUpAt : Math.min(deadline, giveUpAt))) throw error;
-        options.onRetry?.(error);
-        await new Promise((done) => setTimeout(done, RECONNECT_PAUSE_MS));
-      }
-    }
+  /**
+   * For a step that needs no verdict: waits while its session is paused. The answer is then `passed`, or `denied` with
+   * `stopped`.
+   */
+  waitWhilePaused(of: Partial<SessionOf>, options: WaitOptions = {}): Promise<Answer> {
+    return this.waitFor(of, () => this.step(of, 0, options.signal), options);
+  }
+
+  private waitFor(of: Partial<SessionOf>, post: Asking["post"], options: WaitOptions, more?: Partial<Asking>) {
+    const step: Asking["step"] = (wait, signal) => this.step(of, wait, signal);
+    return askUntilDone({ post, step, isThroughHub: () => this.connected !== undefined, ...more }, options);
+  }
+
+  private async step({ agent, session }: Partial<SessionOf>, wait: number, signal?: AbortSignal): Promise<Answer> {
+    const body = { agent, session: session || ciSession(process.env), wait };
+    const silenceMs = wait * 1000 + ANSWER_GRACE_MS;
+    return checked(await this.call({ method: "POST", path: "/v1/steps", body, signal, silenceMs }), true);
   }
 
   /**
@@ -213,8 +163,26 @@ export class SaysoClient {
   }
 
   /** Tells what a session is doing, for `/approve status` and for the chat's notices. */
-  async reportSession(report: SessionReport, { signal }: AbortOptions = {}): Promise<void> {
-    await this.call({ method: "POST", path: "/v1/sessions", body: report, signal });
+  async reportSession(report: SessionReport, { signal }: AbortOptions = {}): Promise<ReportAnswer> {
+    return (await this.call({ method: "POST", path: "/v1/sessions", body: report, signal })) as ReportAnswer;
+  }
+
+  /**
+   * What people have said to the session, once an answer has `hasReplies`. Tell `reportReplies` what became of it, or it
+   * is handed out again. On a machine that takes no replies from its hub, they fail, and none is returned.
+   */
+  async takeReplies({ agent, session }: SessionOf, { signal }: AbortOptions = {}): Promise<TakenReply[]> {
+    const call = { method: "POST", path: "/v1/replies/take", body: { agent, session }, signal } as const;
+    const { replies } = (await this.call(call)) as TakenReplies;
+    const why = whyNoReplies(this);
+    if (why === undefined) return replies;
+    await this.reportReplies(replies, { event: "failed", why }, { signal });
+    return [];
+  }
+
+  async reportReplies(replies: readonly TakenReply[], body: ReplyReport, { signal }: AbortOptions = {}): Promise<void> {
+    const paths = replies.map(({ id }) => `/v1/replies/${encodeURIComponent(id)}`);
+    await Promise.all(paths.map((path) => this.call({ method: "POST", path, body, signal })));
   }
 
   /** A hub starts nothing on other machines, so a post that parks through one needs a process here. */
@@ -245,6 +213,15 @@ export class SaysoClient {
   private callSocket(call: ApiCall): Promise<unknown> {
     return callDaemon({ ...call, stateDir: this.stateDir, socket: "agent.sock" });
   }
+}
+
+function checked(given: unknown, mayPass: boolean): Answer {
+  const answer = given as Answer | null;
+  const isKnown = answer?.status === "passed" ? mayPass : STATUSES.includes(answer?.status);
+  if (!answer || !isKnown || typeof answer.message !== "string") {
+    throw new SaysoError("bad_answer", "the daemon's answer was not understood");
+  }
+  return answer;
 }
 
 /** Unique rather than secret, so node:crypto need not be loaded. */

@@ -19,13 +19,13 @@ export type {
   RequestKind,
   UnscreenedAnswer as Answer,
 } from "../protocol/posts.js";
-export type { SessionReport } from "../protocol/sessions.js";
+export type { ReplyReport, ReportAnswer, SessionReport, TakenReply } from "../protocol/sessions.js";
 export {
   type ClientOptions,
   type RunCommandOptions,
   type RunOutcome,
   SaysoClient,
-  type WaitOptions,
 } from "./client.js";
 export type { HubOptions } from "./hub-address.js";
+export type { WaitOptions } from "./waiting.js";
 export { ClientError as SaysoError, type ErrorCode };

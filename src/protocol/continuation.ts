@@ -75,3 +75,6 @@ interface DueContinuation extends Envelope {
 
 /** `done`: there is nothing left for this process to do. */
 export type ContinuationAnswer = { status: "waiting" | "done" } | DueContinuation;
+
+/** Every message of news begins with this. It is how a hook tells the prompt of a resumed run from a person's. */
+export const NEWS_MARK = "sayso: ";

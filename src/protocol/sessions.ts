@@ -26,7 +26,13 @@ export interface ReportAnswer {
 
 /** The answer to `POST /v1/replies/take`, the oldest first. Nobody else is given them for `REPLY_LEASE_MS`. */
 export interface TakenReplies {
-  replies: { id: string; text: string; from: string }[];
+  replies: TakenReply[];
+}
+
+export interface TakenReply {
+  id: string;
+  text: string;
+  from: string;
 }
 
 export const REPLY_LEASE_MS = 30_000;

@@ -8,7 +8,7 @@ import type { Records } from "../ledger/ledger.js";
 import { machineText, nameOfMachine } from "../model/machine.js";
 import { type Block, bold, brief, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
-import type { Envelope, News, Occupant } from "../protocol/continuation.js";
+import { type Envelope, NEWS_MARK, type News, type Occupant } from "../protocol/continuation.js";
 import type { CommandResult } from "../protocol/posts.js";
 
 const COMMAND_CHARS = 2000;
@@ -44,7 +44,7 @@ export function newsOf(request: Request, continuation: Continuation): News {
   const news = (status: string, reason: string | undefined, text: string, tail = ""): News => {
     // It begins with a fixed word, so that no program can take it for an option.
     const message = forModel(
-      `sayso: ${text}\n\nThe ${noun}:\n${clip(request.command, COMMAND_CHARS)}${tail}`,
+      `${NEWS_MARK}${text}\n\nThe ${noun}:\n${clip(request.command, COMMAND_CHARS)}${tail}`,
     ).replaceAll("\0", "");
     return { id, agent, session, status, reason: reason ?? null, message, ...result };
   };

@@ -64,3 +64,7 @@ export function openSteps(stateDir: string, which: StepOwner & { id?: string }):
   const names = namesIn(folder).filter((name) => (id ? name.endsWith(`,${id}`) : name.startsWith(start)));
   return names.map((name) => join(folder, name));
 }
+
+/** A file of this name makes the hook after a tool start, though no snapshot is owed. No step's name is like it. */
+export const replyMarkOf = (stateDir: string, { agent = "main", session }: StepOwner): string =>
+  `${openPrefixOf(stateDir, agent)}reply.${partsOf(session)}`;

@@ -4,7 +4,9 @@ import { locateStateDir } from "../../../src/base/state-dir.js";
 import type { Action, Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { guestOf } from "../guests/recognise.js";
 import {
+  asContext,
   block,
+  type DirectReply,
   type HookCall,
   type HookDialect,
   permissionRequest,
@@ -23,6 +25,7 @@ import { PREFIX_VARIABLE, wrappingOf } from "./wrapping.js";
 const DIALOG_MODES: readonly unknown[] = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
 /** Questions and plans are no business of the policy. */
 const FOR_A_PERSON = ["AskUserQuestion", "ExitPlanMode"];
+const CONTEXT_EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"];
 const DEFAULT_CARD_AFTER_MS = 10 * SECOND;
 const ACCEPT_EDITS = { type: "setMode", mode: "acceptEdits", destination: "session" };
 
@@ -50,6 +53,11 @@ export const claudeCodeHook: HookDialect = {
     }
     if (options.shellOnly) return SILENCE;
     return event === "PreToolUse" ? screen(payload, options) : actionPrompt(payload, options);
+  },
+
+  carrier(payload, reply) {
+    // A Stop hook's `reason` would do too, but the model is told that none of it is the user's.
+    return CONTEXT_EVENTS.includes(payload.required("hook_event_name")) ? asContext(payload, reply) : undefined;
   },
 
   report(payload) {
@@ -92,17 +100,21 @@ function cardAfter(options: HookOptions): number {
   return (options.cardAfterMs ?? DEFAULT_CARD_AFTER_MS) / SECOND;
 }
 
-function beforeTool(request: HookCall["request"], payload: Payload, options: HookOptions): HookCall {
-  return {
-    request,
-    sessionDir: sessionDirOf(payload),
-    allow: () => ({ status: 0, stdout: preToolUse("allow", "allowed by sayso") }),
+const REFUSALS: Pick<HookCall, "deny" | "stop"> = {
     deny: (message) => block(message, preToolUse("deny", message)),
     // `continue` is documented for status 0 only, and this agent's shell reads no start-up file.
     stop: (message) => ({
       status: 0,
       stdout: { ...preToolUse("deny", message), continue: false, stopReason: message },
     }),
+};
+
+function beforeTool(request: HookCall["request"], payload: Payload, options: HookOptions): HookCall {
+  return {
+    request,
+    sessionDir: sessionDirOf(payload),
+    allow: () => ({ status: 0, stdout: preToolUse("allow", "allowed by sayso") }),
+    ...REFUSALS,
     openDialog: opensDialog(payload, options) ? openDialog : undefined,
   };
 }
@@ -111,9 +123,9 @@ function openDialog(id: string): Reply {
   return { status: 0, stdout: preToolUse("ask", `sayso request ${id}: answer here or on its card`) };
 }
 
-function screen(payload: Payload, options: HookOptions): HookCall | Reply {
+function screen(payload: Payload, options: HookOptions): HookCall | DirectReply {
   const action = FOR_A_PERSON.includes(payload.required("tool_name")) ? undefined : actionOf(payload);
-  if (!action) return SILENCE;
+  if (!action) return { ...SILENCE, held: REFUSALS };
   const held = opensDialog(payload, options) ? cardAfter(options) : undefined;
   return beforeTool({ ...payload.origin(), action, screen: !runsCode(payload), cardAfter: held }, payload, options);
 }

@@ -2,6 +2,7 @@ import { MINUTE } from "../../../src/base/duration.js";
 import type { Action } from "../../../src/protocol/posts.js";
 import { mcpAction } from "../hook/actions.js";
 import {
+  asContext,
   block,
   type DirectReply,
   type HookCall,
@@ -44,6 +45,13 @@ export const codexHook: HookDialect = {
     }
     const action = actionOf(payload);
     return action ? beforeTool({ ...payload.origin(), action, screen: true }) : SILENCE;
+  },
+
+  carrier(payload, reply, isDenial) {
+    const event = payload.required("hook_event_name");
+    if (event === "Stop") return (reason) => ({ status: 0, stdout: { decision: "block", reason } });
+    // A denial must keep its status 2, with which stdout is not read.
+    return isDenial || event === "PermissionRequest" ? undefined : asContext(payload, reply);
   },
 
   report(payload) {

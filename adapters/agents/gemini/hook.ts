@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
-import { block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
+import { asContext, block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
 import { original } from "../hook/rewrite.js";
 import { isOnlyGate } from "./launch.js";
 import { geminiRuns } from "./runs.js";
-import { actionOf, wouldPrompt } from "./tools.js";
+import { mayBeSubagent } from "./subagents.js";
+import { actionOf, SILENT_TOOLS, wouldPrompt } from "./tools.js";
+import { PUT_OFF } from "../user-words.js";
 import { wrappingOf } from "./wrapping.js";
 
 const PLAN_WARNING =
@@ -33,6 +35,17 @@ export const geminiHook: HookDialect = {
     return beforeTool({ ...request, screen: !mustAsk }, request.cwd);
   },
 
+  mayBeSubagent,
+
+  carrier(payload, reply, isDenial) {
+    const event = payload.required("hook_event_name");
+    if (event === "AfterAgent") return (reason) => ({ status: 0, stdout: { decision: "deny", reason } });
+    if (event === "BeforeAgent" || event === "AfterTool") return asContext(payload, reply);
+    // BeforeTool can add no context, and sayso has no hook after a tool that only looks.
+    const isLook = event === "BeforeTool" && SILENT_TOOLS.includes(payload.required("tool_name"));
+    return isLook && !isDenial ? (words) => deny(`${PUT_OFF}\n\n${words}`) : undefined;
+  },
+
   report(payload) {
     const event = payload.event("BeforeAgent", "AfterAgent", "Notification");
     if (event === "BeforeAgent") return { event: "started" };
@@ -42,12 +55,14 @@ export const geminiHook: HookDialect = {
   },
 };
 
+const deny: HookCall["deny"] = (reason) => block(reason, { decision: "deny", reason });
+
 function beforeTool(request: HookCall["request"], sessionDir: string): HookCall {
   return {
     request,
     sessionDir,
     allow: () => ({ status: 0, stdout: { decision: "allow" } }),
-    deny: (reason) => block(reason, { decision: "deny", reason }),
+    deny,
     stop: (reason) => block(reason, { decision: "deny", reason, continue: false, stopReason: reason }),
   };
 }

@@ -7,7 +7,7 @@ import type { Payload } from "../hook/payload.js";
 
 /** The tools of its own that it asks about, and that sayso's policy file leaves to the hook, as it does MCP tools. */
 const PROMPTING_TOOLS = ["write_file", "replace", "web_fetch"];
-const SILENT_TOOLS = ["read_file", "list_directory", "glob", "grep_search", "google_web_search"];
+export const SILENT_TOOLS = ["read_file", "list_directory", "glob", "grep_search", "google_web_search"];
 export const HOOKED_TOOLS = [...PROMPTING_TOOLS, ...SILENT_TOOLS, "exit_plan_mode", "mcp_.*"].join("|");
 
 /** Undefined for a tool that sayso does not know. */

@@ -25,16 +25,18 @@ export function guestDialect(guest: Guest): HookDialect {
     defaultTimeoutMs: 30 * SECOND,
     // Whether they warn a hook before they end it is not documented.
     killsHooks: true,
+    whyNoReplies: `sayso has no way to give ${guest.title} a reply`,
 
     read(payload, { shellOnly, pid }) {
       // Copilot CLI sends this for calls that it would not ask about too, and PreToolUse has judged them all.
       if (payload.event("PreToolUse", "PermissionRequest") === "PermissionRequest") return SILENCE;
       const deed = shellOnly ? commandOnly(guest, payload) : guest.deedOf(payload);
-      if (deed === "harmless") return guest.pass;
+      const refusals = { deny: guest.deny, stop: guest.deny };
+      if (deed === "harmless") return { ...guest.pass, held: shellOnly ? undefined : refusals };
       const request = requestFor(deed, payload, guest.title);
       const allow = (answer: Answer): Reply => guest.allow(answer, pid);
       const wrapping = { obstacle: `sayso cannot confine the commands of ${guest.title}` };
-      return { request, wrapping, allow, deny: guest.deny, stop: guest.deny, pass: guest.pass };
+      return { request, wrapping, allow, ...refusals, pass: guest.pass };
     },
 
     report: (payload) => ({ event: payload.event("UserPromptSubmit", "Stop") === "Stop" ? "finished" : "started" }),

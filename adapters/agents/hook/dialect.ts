@@ -24,9 +24,17 @@ export interface HookDialect {
   read(payload: Payload, options: HookOptions): HookCall | DirectReply;
   /** For an event that decides nothing: what it says of the session, if anything. */
   report(payload: Payload): Report | undefined;
+  /** How this reply to the event can bring the model a person's words too. Any denial can, in its message. */
+  carrier?(payload: Payload, reply: Reply, isDenial: boolean): Carrier | undefined;
+  /** Where the input has no `agent_id` to tell a subagent's call by. */
+  mayBeSubagent?(payload: Payload): boolean;
+  /** For the person, if none of its hooks can bring it a reply. */
+  whyNoReplies?: string;
 }
 
 export type Report = Pick<SessionReport, "event" | "text">;
+
+export type Carrier = (words: string) => Reply;
 
 export interface HookCall {
   request: CommandRequest | ActionRequest;
@@ -75,6 +83,8 @@ export interface Reply {
 export interface DirectReply extends Reply {
   /** What the agent will now wait for at its own terminal. The chat is told. */
   waitsFor?: string;
+  /** How to refuse the step, if a pause or a stop is to hold it. */
+  held?: Pick<HookCall, "deny" | "stop">;
 }
 
 export const SILENCE: Reply = { status: 0 };
@@ -82,6 +92,16 @@ export const SILENCE: Reply = { status: 0 };
 /** Status 2 with text on stderr blocks in every agent, even if a shell's start-up file has spoilt stdout. */
 export function block(message: string, stdout?: object): Reply {
   return { status: 2, stdout, stderr: message };
+}
+
+/** Adds the words as context for the model, which all three agents spell alike. */
+export function asContext(payload: Payload, reply: Reply): Carrier {
+  const { hookSpecificOutput: given }: { hookSpecificOutput?: object } = reply.stdout ?? {};
+  const hookEventName = payload.required("hook_event_name");
+  return (additionalContext) => ({
+    status: 0,
+    stdout: { ...reply.stdout, hookSpecificOutput: { ...given, hookEventName, additionalContext } },
+  });
 }
 
 /** The answer to a PermissionRequest event, which Claude Code and Codex share. */

@@ -6,6 +6,7 @@ import { confining, noticeOnce } from "../../../src/client/confinement.js";
 import { startAllowed } from "../../../src/client/start.js";
 import type { Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { refusalFor } from "../refusal.js";
+import { STOPPED_TO_SAY, userWords } from "../user-words.js";
 import { RunningCommand } from "./running-command.js";
 
 export interface Result {
@@ -21,6 +22,8 @@ export interface Result {
 /** A command that was allowed at the last moment still gets this long to finish within its call. */
 const LEAST_WATCH_MS = 2000;
 const REPEAT = "Call this tool again with the same command, cwd and purpose";
+/** Most clients do not say whether a subagent calls. */
+const PASS_ON = "[If you are a subagent, give that message word for word to the agent that started you.]";
 
 /** Asks, runs and reports, each call within `holdMs`. Repeating a call carries on where the last one stopped. */
 export class Runner {
@@ -35,7 +38,28 @@ export class Runner {
     private readonly holdMs: number,
   ) {}
 
-  async call(request: CommandRequest, limitMs: number, signal: AbortSignal): Promise<Result> {
+  /** A subagent that shares this server must not be given what a person has said to the session. */
+  async call(request: CommandRequest, limitMs: number, signal: AbortSignal, isSubagent = false): Promise<Result> {
+    const heard: { answer?: Answer } = {};
+    const result = await this.attempt(request, limitMs, signal, heard);
+    const { agent, session = ciSession(process.env) } = request;
+    if (!heard.answer?.hasReplies || !session || isSubagent) return result;
+    const replies = await this.client.takeReplies({ agent, session }, { signal }).catch(() => []);
+    if (replies.length === 0) return result;
+    // The result is sent in this turn of the event loop, unless the call has been cancelled.
+    setImmediate(() => {
+      this.client.reportReplies(replies, { event: signal.aborted ? "waiting" : "delivered" }).catch(() => undefined);
+    });
+    const message = heard.answer.stopped ? STOPPED_TO_SAY : result.message;
+    return { ...result, message: `${message}\n\n${userWords(replies)}\n\n${PASS_ON}` };
+  }
+
+  private async attempt(
+    request: CommandRequest,
+    limitMs: number,
+    signal: AbortSignal,
+    heard: { answer?: Answer },
+  ): Promise<Result> {
     const deadline = performance.now() + this.holdMs;
     const key = JSON.stringify([request.session, request.cwd, request.command]);
     const earlier = this.unreported.get(key);
@@ -46,7 +70,11 @@ export class Runner {
         const fields = await confining(this.client.stateDir, inSession(request));
         const snapshot = { onNotice: (text: string) => this.notices.push(text) };
         const answer = await this.client.wait({ ...request, ...fields }, { signal, timeoutMs: this.holdMs, snapshot });
+        heard.answer = answer;
         const { status, id, message } = answer;
+        if (answer.paused) {
+          return { status, id, message: `pending: a person has paused this session, and nothing has run. ${REPEAT}.` };
+        }
         if (status === "pending") {
           return {
             status,

@@ -40,7 +40,7 @@ export function serveMcp({ stateDir, configFile, agent, session, holdMs }: McpOp
         agent,
         session: session ?? sessionOf(mcpReq._meta),
       };
-      const result = await runner.call(request, timeoutSeconds * 1000, mcpReq.signal);
+      const result = await runner.call(request, timeoutSeconds * 1000, mcpReq.signal, isSubagent(mcpReq._meta));
       const isError =
         result.status === "finished" ? result.exitCode !== 0 : !["pending", "running"].includes(result.status);
       return { content: [{ type: "text", text: result.message }], structuredContent: { ...result }, isError };
@@ -61,4 +61,9 @@ export function serveMcp({ stateDir, configFile, agent, session, holdMs }: McpOp
 /** Codex names its session in each call, and Claude Code in the server's environment. */
 function sessionOf(meta: Record<string, unknown> | undefined): string | undefined {
   return typeof meta?.sessionId === "string" ? meta.sessionId : process.env.CLAUDE_CODE_SESSION_ID;
+}
+
+/** Codex gives a subagent a thread of its own. */
+function isSubagent(meta: Record<string, unknown> | undefined): boolean {
+  return meta?.threadId !== undefined && meta.threadId !== meta.sessionId;
 }

@@ -9,6 +9,7 @@ import { Enforcement } from "../hook/confinement.js";
 import { durationOption } from "../hook/options.js";
 import { original, rewritten } from "../hook/rewrite.js";
 import { refusalFor } from "../refusal.js";
+import { blockOf } from "./block.js";
 import type { BlockedCall, CallContext, OpenClawHost, RewrittenCall, SessionEntry, ToolCall } from "./host.js";
 import { identify, SESSION_METHOD } from "./session.js";
 import { actionsOf } from "./tools.js";
@@ -58,10 +59,12 @@ async function gate(
     const cwd = defaultDirectory(host, agentId, entry);
     const client = new SaysoClient({ stateDir, configFile });
     const parkAt = Date.now() + Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS);
+    const giveUpAt = Date.now() + LATEST_PARK_MS;
     const ask = (request: CommandRequest | ActionRequest): Promise<Answer> =>
       client.wait(request, {
         signal: context.abortSignal,
         timeoutMs: parkAt - Date.now(),
+        pausedTimeoutMs: giveUpAt - Date.now(),
         reconnectMs: RECONNECT_MS,
         // No pid, since the gateway stays up.
         park: { sessionDir: homeDir() },
@@ -71,7 +74,8 @@ async function gate(
       const request = { ...origin, command: commandOf(call), cwd: resolve(cwd, workdirOf(call)) };
       const confinement = await Enforcement.of(request, limitsOf(host, call, { agentId, sessionKey }, entry), client);
       const answer = await ask({ ...request, ...confinement.fields });
-      if (answer.status !== "allowed") return { block: true, blockReason: answer.message };
+      const blocked = await blockOf(client, request, answer);
+      if (blocked) return blocked;
       const notice = confinement.notice();
       if (notice) host.logger?.warn(notice);
       const handover = confinement.handover(answer, process.pid);
@@ -81,8 +85,9 @@ async function gate(
     }
     // OpenClaw has no prompt for its other tools, so they are only screened.
     for (const action of actionsOf(call)) {
-      const { status, message } = await ask({ ...origin, action, cwd: resolve(cwd), screen: true });
-      if (status !== "allowed" && status !== "passed") return { block: true, blockReason: message };
+      const request = { ...origin, action, cwd: resolve(cwd), screen: true };
+      const blocked = await blockOf(client, request, await ask(request));
+      if (blocked) return blocked;
     }
     return undefined;
   } catch (error) {

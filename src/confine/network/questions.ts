@@ -7,7 +7,7 @@ import { clip } from "../../base/visible.js";
 import { newCallId, SaysoClient } from "../../client/client.js";
 import type { Action, ActionRequest, Answer } from "../../protocol/posts.js";
 import type { CallingCommand } from "./callers.js";
-import { notAllowed, notAsked, refusedBecause, stillWaiting } from "./sentences.js";
+import { notAllowed, notAsked, refusedBecause, stillPaused, stillWaiting } from "./sentences.js";
 
 /** A rule that is revoked stops new connections after this long. */
 const VERDICT_LIFE_MS = 3 * SECOND;
@@ -125,8 +125,9 @@ export class Questions {
           return refusal(refusedBecause(action, `${MAX_CARDS} other hosts are waiting for a person already`));
         if (answer.status === "allowed" || answer.status === "passed") return { isAllowed: true, once: answer.once };
         if (answer.status !== "pending") return refusal(notAllowed(action, answer));
-        question.id = answer.id;
-        tell(stillWaiting(action, answer.id));
+        question.id = answer.id ?? question.id;
+        tell(answer.paused ? stillPaused(action) : stillWaiting(action, answer.id));
+        if (answer.paused) await client.waitWhilePaused(request, { signal });
       } catch (error) {
         const mayPass = hasCode(error, "connection_lost", "unavailable", "too_many", "no_daemon");
         if (signal.aborted || !mayPass || (!question.id && Date.now() > startedAt + RESTART_MS)) throw error;
@@ -147,7 +148,7 @@ export class Questions {
     const isFull = [...this.open.values()].filter(({ id }) => id).length >= MAX_CARDS;
     // It is not cut short, since the card of a post that was would go uncounted.
     const answer = await client.ask({ ...request, cardAfter: isFull ? WAIT_SECONDS : undefined });
-    if (answer.status !== "pending") return answer;
+    if (answer.status !== "pending" || answer.paused) return answer;
     if (isFull && answer.id) return client.withdraw(answer.id, request.callId).then(() => undefined);
     question.id = answer.id;
     return answer;

@@ -18,6 +18,11 @@ export function stillWaiting(endpoint: Endpoint, id: string | undefined): string
   return `${state} Repeat the same command to wait for it. Do not work around it.`;
 }
 
+export function stillPaused(endpoint: Endpoint): string {
+  const state = `${about(endpoint)} was not made: a person has paused this session.`;
+  return `${state} Repeat the same command to wait until it is continued. Do not work around it.`;
+}
+
 export function notAsked(endpoint: Endpoint, error: unknown): string {
   return `${refusedBecause(endpoint, `sayso could not ask about it (${messageOf(error)})`)} Tell the user.`;
 }
