@@ -1,8 +1,10 @@
 // Every post passes through here, so every requester takes snapshots. Their code is loaded only when one is due.
 import type { ActionRequest, Answer, CommandRequest } from "../protocol/posts.js";
+import type { DiffResult } from "../protocol/sessions.js";
 import { GapsWanted } from "../protocol/snapshots.js";
 import type { StepNews, StepStart } from "../snapshots/recorder.js";
 import { areTurnedOff, openSteps, type SnapshotPlaces, type StepOwner, troubleAt } from "../snapshots/standing.js";
+import type { TurnDiffQuery } from "../snapshots/turn-diff.js";
 
 export interface SnapshotOptions extends Pick<StepStart, "call" | "waits" | "repeats" | "by"> {
   /** The process that will say when the step has ended, if that is not this one. */
@@ -74,4 +76,9 @@ export async function tellSnapshots(
 ): Promise<void> {
   const open = openSteps(stateDir, which);
   if (open.length > 0) await (await recorder()).noteSteps(stateDir, open, news, by);
+}
+
+/** `turnDiff`, for a hook. A step counts once it has ended, so at a turn's end this comes after `tellSnapshots`. */
+export async function loadTurnDiff(places: SnapshotPlaces, query: TurnDiffQuery): Promise<DiffResult> {
+  return (await recorder()).turnDiff(places, query);
 }

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 
-type Folder = "projects" | "locks" | "open" | "trouble" | "swept";
+type Folder = "projects" | "locks" | "open" | "turns" | "trouble" | "swept";
 
 export const snapshotsPath = (stateDir: string, folder: Folder): string => join(stateDir, "snapshots", folder);
 

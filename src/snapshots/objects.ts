@@ -6,6 +6,7 @@ import { namesIn } from "./files.js";
 import { type Git, type GitCall, linesOf } from "./git.js";
 import { LIMITS } from "./limits.js";
 import { readStoredName, type Tree, type TreeChanges } from "./tree.js";
+import { unhurried } from "./unhurried.js";
 
 /** A name in a tree with its new content, or without any to remove it. */
 export type TreeEdit = [name: string, content?: Buffer];
@@ -104,17 +105,24 @@ export class ObjectStore {
   }
 
   async changes(from: string, to: string): Promise<TreeChanges> {
-    const changes: TreeChanges = new Map();
-    for (const line of from === to ? [] : linesOf(await this.read(["diff-tree", "-r", from, to]))) {
-      const [, , oldBlob = "", newBlob = "", status, name = ""] = line.split(/\s/);
-      const [path, entry] = readStoredName(name, oldBlob);
-      // A path whose kind or mode has changed is on two lines.
-      const change = changes.get(path) ?? {};
-      if (status !== "A") change.from = entry;
-      if (status !== "D") change.to = { ...entry, blob: newBlob };
-      changes.set(path, change);
-    }
-    return changes;
+    return readChanges(from === to ? [] : linesOf(await this.read(["diff-tree", "-r", from, to])));
+  }
+
+  /** The same for many pairs of trees, with one run of git. */
+  async changesOfEach(pairs: [from: string, to: string][]): Promise<TreeChanges[]> {
+    const input = pairs.map((pair) => `${pair.join(" ")}\n`);
+    const output = await this.read(["diff-tree", "-r", "--stdin"], input);
+    // Git repeats each pair before its changes, and passes over one that it cannot read.
+    const [, ...parts] = output.toString("latin1").split(/^\w+ \w+\n/m);
+    if (parts.length !== pairs.length) throw new SaysoError("store_failed", "a snapshot is missing");
+    const all: TreeChanges[] = [];
+    for (const part of parts) all.push(await readChanges(part.split("\n").slice(0, -1)));
+    return all;
+  }
+
+  /** Where another repository can borrow these objects. */
+  get folders(): string[] {
+    return ["objects", "damaged"].map((folder) => join(this.gitDir, folder));
   }
 
   /** The content of each blob. Throws unless all of them are whole. */
@@ -166,4 +174,18 @@ export class ObjectStore {
     const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(this.gitDir, "damaged")) };
     return this.git(args, { input, env });
   }
+}
+
+async function readChanges(lines: string[]): Promise<TreeChanges> {
+  const changes: TreeChanges = new Map();
+  for await (const line of unhurried(lines)) {
+    const [, , oldBlob = "", newBlob = "", status, name = ""] = line.split(/\s/);
+    const [path, entry] = readStoredName(name, oldBlob);
+    // A path whose kind or mode has changed is on two lines.
+    const change = changes.get(path) ?? {};
+    if (status !== "A") change.from = entry;
+    if (status !== "D") change.to = { ...entry, blob: newBlob };
+    changes.set(path, change);
+  }
+  return changes;
 }

@@ -43,6 +43,7 @@ export async function sweep(stateDir: string, signal?: AbortSignal): Promise<voi
   replaceFile(snapshotsPath(stateDir, "swept"), "");
   for (const [folder, keptMs] of [
     ["open", DAY],
+    ["turns", LIMITS.keptMs],
     ["trouble", LIMITS.keptMs],
   ] as const) {
     const files = namesIn(snapshotsPath(stateDir, folder)).map((name) => join(snapshotsPath(stateDir, folder), name));

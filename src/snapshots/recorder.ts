@@ -17,6 +17,9 @@ import { ProjectStore } from "./store.js";
 import { isLoss } from "./tree.js";
 import { noticeOfGaps, storeOf, withStore } from "./trouble.js";
 
+// A hook loads this file as a bundle of its own, so all that it needs of snapshots is exported here.
+export { turnDiff } from "./turn-diff.js";
+
 const LABEL_MAX_CHARS = 300;
 
 export interface StepStart extends StepOwner {

@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bareConfigText } from "../base/config-switch.js";
-import { namesIn, readRecord, snapshotsPath } from "./files.js";
+import { namesIn, readRecord, replaceFile, snapshotsPath } from "./files.js";
 
 export interface SnapshotPlaces {
   stateDir: string;
@@ -64,3 +64,15 @@ export function openSteps(stateDir: string, which: StepOwner & { id?: string }):
   const names = namesIn(folder).filter((name) => (id ? name.endsWith(`,${id}`) : name.startsWith(start)));
   return names.map((name) => join(folder, name));
 }
+
+const turnFile = (stateDir: string, { agent = "main", session }: StepOwner): string =>
+  join(snapshotsPath(stateDir, "turns"), partsOf(agent, session));
+
+/** The session's steps from now on are those of a new turn. */
+export function markTurn(stateDir: string, owner: StepOwner): void {
+  if (existsSync(stateDir)) replaceFile(turnFile(stateDir, owner), JSON.stringify({ at: Date.now() }));
+}
+
+/** Undefined for a session that does not say when its turns begin. */
+export const turnStartOf = (stateDir: string, owner: StepOwner): number | undefined =>
+  readRecord<{ at: number }>(turnFile(stateDir, owner)).at;

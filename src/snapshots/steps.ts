@@ -34,7 +34,15 @@ export class StepLog {
   read(fromId?: string): UndoStep[] {
     const names = namesIn(this.folder).filter((name) => name.endsWith(".json"));
     const first = fromId === undefined ? 0 : names.findIndex((name) => name.endsWith(`-${fromId}.json`));
-    const records = first < 0 ? [] : names.slice(first).map((name) => readRecord<UndoStep>(join(this.folder, name)));
+    return first < 0 ? [] : this.readNamed(names.slice(first));
+  }
+
+  readSince(at: number): UndoStep[] {
+    return this.readNamed(namesIn(this.folder).filter((name) => Number.parseInt(name, 10) >= at));
+  }
+
+  private readNamed(names: string[]): UndoStep[] {
+    const records = names.map((name) => readRecord<UndoStep>(join(this.folder, name)));
     return records.filter((step): step is UndoStep => Boolean(step.id && step.at && step.root && step.before));
   }
 

@@ -32,7 +32,7 @@ export class ProjectStore {
   readonly folder: string;
   readonly objects: ObjectStore;
   readonly steps: StepLog;
-  private readonly git: Git;
+  readonly git: Git;
   private readonly seenFile: string;
 
   /** `root` is the project's real path. */

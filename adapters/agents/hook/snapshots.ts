@@ -2,6 +2,7 @@
 import { SECOND } from "../../../src/base/duration.js";
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import { type SnapshotOptions, tellSnapshots } from "../../../src/client/snapshots.js";
+import { markTurn } from "../../../src/snapshots/standing.js";
 import type { Reply, Report } from "./dialect.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
@@ -46,8 +47,11 @@ export async function followEvent(
   const id = payload.optional("sayso_step");
   if (id) return tellSnapshots(stateDir, { id }, "runs", by);
   if (report?.event === "finished") return tellSnapshots(stateDir, owner, "turn-ended", by);
-  // A step that is still open was interrupted, and the person has had the project since.
-  if (report?.event === "started") return tellSnapshots(stateDir, owner, "abandoned", by);
+  if (report?.event === "started") {
+    // A step that is still open was interrupted, and the person has had the project since.
+    await tellSnapshots(stateDir, owner, "abandoned", by);
+    return markTurn(stateDir, owner);
+  }
   // A command in the background has only just begun, so it is left to the end of the turn.
   if (!isAboutStep(payload) || payload.flag("tool_input.run_in_background") || payload.flag("tool_input.is_background"))
     return;

@@ -1,9 +1,9 @@
 // From the globs of `reads` and `writes` rules to mounts, with the credentials in them hidden.
 import { type Dirent, mkdirSync } from "node:fs";
+import { IN_HOME, isCredentialPath } from "../../base/credential-names.js";
 import { isAgentSetting } from "../../paths/agent-settings.js";
 import { childOf, isWithin, nameOf } from "../../paths/disk.js";
 import { splitGlob } from "../../paths/glob.js";
-import { IN_HOME, isCredentialPath } from "../../shell/secrets/credential-names.js";
 import { repositoryOf } from "../repository.js";
 import type { Setting } from "../setting.js";
 import { fitsGlob, mayFitBelow, UNSEARCHED } from "./globs.js";

@@ -1,8 +1,8 @@
 // The system's directories, which every command may read.
 import { accessSync, constants } from "node:fs";
+import { isCredentialName } from "../../base/credential-names.js";
 import { MINUTE } from "../../base/duration.js";
 import { childOf } from "../../paths/disk.js";
-import { isCredentialName } from "../../shell/secrets/credential-names.js";
 import { show } from "./links.js";
 import { entriesOf, ifReachable, search, statOf } from "./look.js";
 import type { Mount } from "./mounts.js";

@@ -1,8 +1,8 @@
 // How the keeper looks for the user's tools. It remembers what it saw, so the work is repeated only after a change.
 import { closeSync, constants, fstatSync, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { IN_HOME } from "../../base/credential-names.js";
 import { childOf, expandHome, isWithin, lineage, nameOf, parentOf } from "../../paths/disk.js";
-import { IN_HOME } from "../../shell/secrets/credential-names.js";
 import { entriesOf, ifReachable, statOf } from "../files/look.js";
 import { type Mount, mountAround, showsHost } from "../files/mounts.js";
 import type { Environment, Setting } from "../setting.js";

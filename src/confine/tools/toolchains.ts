@@ -1,7 +1,8 @@
 // The user's toolchains, which a confined command may read and never change.
+
+import { isCredentialPath } from "../../base/credential-names.js";
 import { findSecrets } from "../../base/secrets.js";
 import { childOf, isWithin, lineage, nameOf, parentOf } from "../../paths/disk.js";
-import { isCredentialPath } from "../../shell/secrets/credential-names.js";
 import { entriesOf, search, statOf } from "../files/look.js";
 import { type Mount, mountAround } from "../files/mounts.js";
 import { Survey, words } from "./survey.js";

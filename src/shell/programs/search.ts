@@ -1,3 +1,4 @@
+import { seeksSecrets } from "../../base/credential-names.js";
 import { phrase } from "../../model/phrase.js";
 import { nameOf } from "../../paths/disk.js";
 import { type Arg, HERE } from "../arg.js";
@@ -5,7 +6,6 @@ import { isGiven, pathsOf } from "../rating/call-words.js";
 import { readHazards, readOptions } from "../rating/options.js";
 import type { Invoked, RatedCall, Table } from "../rating/program.js";
 import type { Reading, Scanning } from "../rating/reading.js";
-import { seeksSecrets } from "../secrets/credential-names.js";
 
 const SHARED_OPTIONS = `-e|--regexp= -f|--file= -l|--files-with-matches -L|--files-without-match -v|--invert-match -ABCm= --context=
   --after-context= --before-context= --max-count= --ignore-case --line-number --count --fixed-strings --only-matching --quiet

@@ -1,5 +1,6 @@
 // Code in another language cannot be followed. What it plainly spells out can still make it graver.
 
+import { isCredentialName } from "../../base/credential-names.js";
 import { isGenerated } from "../../base/generated.js";
 import { isGraver } from "../../model/impact.js";
 import { phrase } from "../../model/phrase.js";
@@ -7,7 +8,6 @@ import { isAgentSetting } from "../../paths/agent-settings.js";
 import { type Disk, expandHome, nameOf } from "../../paths/disk.js";
 import { type Arg, literal } from "../arg.js";
 import { lookUp } from "../programs/table.js";
-import { isCredentialName } from "../secrets/credential-names.js";
 import { looksSecret } from "../syntax/variables.js";
 import { isIrreplaceable } from "./rate-write.js";
 import { readProgram } from "./read-program.js";

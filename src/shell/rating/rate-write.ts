@@ -1,9 +1,9 @@
+import { isCredentialName } from "../../base/credential-names.js";
 import { isGenerated } from "../../base/generated.js";
 import { phrase } from "../../model/phrase.js";
 import { isWithin, nameOf } from "../../paths/disk.js";
 import { isProtected, type Projects } from "../../paths/projects.js";
 import type { Gravity, WriteEffect } from "../effect.js";
-import { isCredentialName } from "../secrets/credential-names.js";
 
 export interface Written extends Pick<WriteEffect, "path" | "spread"> {
   /** With `glob`, how the files were named. */

@@ -1,9 +1,9 @@
+import { IN_HOME, isCredentialName, isCredentialPath, picksCredentials } from "../../base/credential-names.js";
 import { isGenerated } from "../../base/generated.js";
 import { childOf, type Disk, isWithin, mayBePath, nameOf, parentOf } from "../../paths/disk.js";
 import { matchGlob, splitGlob } from "../../paths/glob.js";
 import type { Projects } from "../../paths/projects.js";
 import { type Arg, likelyGlob, type Scan } from "../arg.js";
-import { IN_HOME, isCredentialName, isCredentialPath, picksCredentials } from "./credential-names.js";
 
 /** The directories that hold a process's variables, however deep. */
 const OF_PROCESSES = /^\/proc(\/(\d+|(thread-)?self|[^/]*[*?$][^/]*)(\/task(\/[^/]+)?)?)?$/;

@@ -1,10 +1,10 @@
 import { forEachChild, type SyntaxNode } from "unbash";
+import { isCredentialName } from "../../base/credential-names.js";
 import { findSecrets, hideSecrets, type Secret } from "../../base/secrets.js";
 import { Budget } from "../../paths/budget.js";
 import { nameOf } from "../../paths/disk.js";
 import { parseWithin } from "../syntax/parse.js";
 import { CodeMap } from "./code-map.js";
-import { isCredentialName } from "./credential-names.js";
 
 /** A value free of spaces and shell metacharacters. */
 const PLAIN_VALUE = /^[\w+/=.:@%,^-]+$/;
