@@ -26,12 +26,12 @@ export async function stepsOf(
 }
 
 /** What the steps made of a file while nobody else touched it, with all that they found or left there. */
-type Stretch = PathChange & { known: (TreeEntry | undefined)[] };
+type FileStretch = PathChange & { known: (TreeEntry | undefined)[] };
 
 /** By whole byte path. A file has several changes where somebody else changed it between two steps. */
 export async function changesBy(steps: UndoStep[], stores: ProjectStore[]): Promise<Map<string, PathChange[]>> {
   const changesOf = new Map((await Promise.all(stores.map((store) => changesIn(store, steps)))).flat());
-  const files = new Map<string, Stretch[]>();
+  const files = new Map<string, FileStretch[]>();
   for (const step of steps) {
     const changes: TreeChanges = changesOf.get(step) ?? new Map();
     const root = toBytePath(step.root);
