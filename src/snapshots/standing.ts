@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bareConfigText } from "../base/config-switch.js";
-import { namesIn, readRecord, snapshotsPath } from "./files.js";
+import { namesIn, readRecord, replaceFile, snapshotsPath } from "./files.js";
 
 export interface SnapshotPlaces {
   stateDir: string;
@@ -68,3 +68,15 @@ export function openSteps(stateDir: string, which: StepOwner & { id?: string }):
 /** A file of this name makes the hook after a tool start, though no snapshot is owed. No step's name is like it. */
 export const replyMarkOf = (stateDir: string, { agent = "main", session }: StepOwner): string =>
   `${openPrefixOf(stateDir, agent)}reply.${partsOf(session)}`;
+
+const turnFile = (stateDir: string, { agent = "main", session }: StepOwner): string =>
+  join(snapshotsPath(stateDir, "turns"), partsOf(agent, session));
+
+/** The session's steps from now on are those of a new turn. */
+export function markTurn(stateDir: string, owner: StepOwner): void {
+  if (existsSync(stateDir)) replaceFile(turnFile(stateDir, owner), JSON.stringify({ at: Date.now() }));
+}
+
+/** Undefined for a session that does not say when its turns begin. */
+export const turnStartOf = (stateDir: string, owner: StepOwner): number | undefined =>
+  readRecord<{ at: number }>(turnFile(stateDir, owner)).at;
