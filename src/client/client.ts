@@ -6,11 +6,11 @@ import type { ReplyReport, ReportAnswer, SessionReport, TakenReplies, TakenReply
 import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
+import { whyNoReplies } from "./reply-consent.js";
 import type { ResumerProcess } from "./resumer-process.js";
 import { postWithSnapshots, tellSnapshots } from "./snapshots.js";
 import { type ApiCall, callDaemon } from "./transport.js";
 import { type Asking, askUntilDone, type WaitOptions } from "./waiting.js";
-import { whyNoReplies } from "./reply-consent.js";
 
 export interface ClientOptions extends HubOptions {
   /** Default: SAYSO_STATE_DIR, else ~/.sayso. */

@@ -119,6 +119,8 @@ const gemini = {
 /** `turns` records what the model was shown in each call that offered it the agent's tools. */
 export async function startModel(main: Script) {
   const turns: Shown[][] = [];
+  /** The same calls whole, with the roles that `turns` leaves out. */
+  const requests: string[] = [];
   let lastRequest = "";
   const server = createServer(async (request, response) => {
     const url = request.url ?? "";
@@ -132,7 +134,10 @@ export async function startModel(main: Script) {
     lastRequest = raw;
     const body = JSON.parse(raw);
     const history = api.history(body);
-    if (api.hasTools(body)) turns.push(history);
+    if (api.hasTools(body)) {
+      turns.push(history);
+      requests.push(raw);
+    }
     const script = main.others?.find(({ trigger }) => history.some(({ text }) => trigger?.test(text ?? ""))) ?? main;
     const asked = history.findLastIndex(({ text }) => text !== undefined && (script.trigger ?? /./).test(text));
     const made = history.slice(asked + 1).filter(({ result }) => result !== undefined).length;
@@ -150,6 +155,7 @@ export async function startModel(main: Script) {
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     turns,
+    requests,
     lastRequest: () => lastRequest,
     close() {
       server.closeAllConnections();

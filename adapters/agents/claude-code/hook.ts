@@ -101,12 +101,12 @@ function cardAfter(options: HookOptions): number {
 }
 
 const REFUSALS: Pick<HookCall, "deny" | "stop"> = {
-    deny: (message) => block(message, preToolUse("deny", message)),
-    // `continue` is documented for status 0 only, and this agent's shell reads no start-up file.
-    stop: (message) => ({
-      status: 0,
-      stdout: { ...preToolUse("deny", message), continue: false, stopReason: message },
-    }),
+  deny: (message) => block(message, preToolUse("deny", message)),
+  // `continue` is documented for status 0 only, and this agent's shell reads no start-up file.
+  stop: (message) => ({
+    status: 0,
+    stdout: { ...preToolUse("deny", message), continue: false, stopReason: message },
+  }),
 };
 
 function beforeTool(request: HookCall["request"], payload: Payload, options: HookOptions): HookCall {

@@ -2,11 +2,11 @@ import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
 import { asContext, block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
 import { original } from "../hook/rewrite.js";
+import { PUT_OFF } from "../user-words.js";
 import { isOnlyGate } from "./launch.js";
 import { geminiRuns } from "./runs.js";
 import { mayBeSubagent } from "./subagents.js";
 import { actionOf, SILENT_TOOLS, wouldPrompt } from "./tools.js";
-import { PUT_OFF } from "../user-words.js";
 import { wrappingOf } from "./wrapping.js";
 
 const PLAN_WARNING =

@@ -32,7 +32,7 @@ export interface HookDialect {
   whyNoReplies?: string;
 }
 
-export type Report = Pick<SessionReport, "event" | "text">;
+export type Report = Pick<SessionReport, "event" | "text" | "byPerson">;
 
 export type Carrier = (words: string) => Reply;
 

@@ -1,4 +1,6 @@
 import { SaysoClient } from "../../../src/client/client.js";
+import { NEWS_MARK } from "../../../src/protocol/continuation.js";
+import type { ReportAnswer } from "../../../src/protocol/sessions.js";
 import type { Report } from "./dialect.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
@@ -7,12 +9,21 @@ import type { Payload } from "./payload.js";
 export const REPORT_WITHIN_MS = 1000;
 /** Far more than a notice shows, so that the daemon can still tell a secret that straddles the notice's end. */
 const TEXT_MAX_CHARS = 8000;
+/** How the agents begin a prompt for a background job's end, or for a message from another session. */
+const AGENTS_OWN_PROMPT =
+  /^(<(task-notification|cross-session-message|teammate-message|subagent_notification)\b|Another Claude session sent a message)/;
 
 /** Tells the daemon what the session is doing. It never fails, since nothing may depend on a report. */
-export async function sendReport(report: Report, payload: Payload, name: string, options: HookOptions): Promise<void> {
+export async function sendReport(
+  report: Report,
+  payload: Payload,
+  name: string,
+  options: HookOptions,
+): Promise<ReportAnswer | undefined> {
   try {
-    await new SaysoClient({ stateDir: options.stateDir }).reportSession(
+    return await new SaysoClient({ stateDir: options.stateDir }).reportSession(
       {
+        byPerson: report.event === "started" && !isPersonsPrompt(payload) ? false : undefined,
         ...report,
         text: report.text?.slice(0, TEXT_MAX_CHARS).toWellFormed(),
         agent: options.agent ?? name,
@@ -23,5 +34,13 @@ export async function sendReport(report: Report, payload: Payload, name: string,
     );
   } catch {
     // The session's state is then stale until its next report.
+    return undefined;
   }
+}
+
+/** Only a person's prompt ends a stop. No agent says where a prompt comes from, so its first words have to. */
+function isPersonsPrompt(payload: Payload): boolean {
+  if (payload.flag("agent_id")) return false;
+  const prompt = payload.optional("prompt")?.trimStart() ?? "";
+  return !prompt.startsWith(NEWS_MARK) && !AGENTS_OWN_PROMPT.test(prompt);
 }

@@ -1,21 +1,30 @@
 import { writeSync } from "node:fs";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
-import { locateStateDir } from "../../../src/base/state-dir.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
 import { type SnapshotOptions, takeSnapshot } from "../../../src/client/snapshots.js";
+import type { WaitOptions } from "../../../src/client/waiting.js";
 import type { Answer } from "../../../src/protocol/posts.js";
 import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
 import { ownerOf } from "../parking/agent-process.js";
 import type { ParkingPlan } from "../parking/plan.js";
 import { refusalFor } from "../refusal.js";
 import { Enforcement } from "./confinement.js";
-import { block, DEADLINE_MARGIN_MS, type HookCall, type HookDialect, type Reply, SILENCE } from "./dialect.js";
-import { endTurn } from "./handover.js";
+import {
+  block,
+  DEADLINE_MARGIN_MS,
+  type DirectReply,
+  type HookCall,
+  type HookDialect,
+  type Reply,
+  SILENCE,
+} from "./dialect.js";
 import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
-import { type HookOptions, parseHookOptions } from "./options.js";
+import { parseHookOptions } from "./options.js";
 import { Payload } from "./payload.js";
+import type { HookEnding, HookEvent } from "./replies.js";
 import { REPORT_WITHIN_MS, sendReport } from "./report.js";
-import { followEvent, isAboutStep, snapshotOptions, withNotices } from "./snapshots.js";
+import { snapshotOptions, withNotices } from "./snapshots.js";
+import { followReport, steer } from "./steering.js";
 
 /** How long the last call to the daemon may take, after the deadline or an interruption. */
 const LAST_CALL_MS = 3000;
@@ -35,10 +44,7 @@ async function runReport(name: string, args: readonly string[]): Promise<void> {
     const { dialect, payload } = await readCall(dialectNamed(name));
     // From here on, the report and a snapshot each keep their own time.
     clearTimeout(timer);
-    const report = isAboutStep(payload) ? undefined : dialect.report(payload);
-    if (report) await sendReport(report, payload, name, options);
-    if (report?.event === "finished") endTurn(locateStateDir(options.stateDir), payload.optional("session_id"));
-    await followEvent(payload, report, name, options);
+    await end(await followReport({ name, dialect, payload, options }));
   } finally {
     done();
   }
@@ -71,9 +77,16 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     const call = dialect.read(payload, options);
     if (!("request" in call)) {
       if (call.waitsFor) await sendReport({ event: "blocked", text: call.waitsFor }, payload, name, options);
-      finish(call);
+      if (!call.held) finish(call);
     }
-    refuse = (error) => (call.fail ?? call.deny)(refusalFor(error, "action" in call.request ? "action" : "command"));
+    let wasPaused = false;
+    refuse = (error) => {
+      if ("request" in call) {
+        return (call.fail ?? call.deny)(refusalFor(error, "action" in call.request ? "action" : "command"));
+      }
+      // No rule could have stopped this step, so it does not need the daemon unless that has said to wait.
+      return (wasPaused && call.held?.deny(refusalFor(error, "action"))) || call;
+    };
 
     const interruption = new AbortController();
     const interrupt = (cause: string): void => {
@@ -83,8 +96,20 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     onSignals(interrupt);
     const leftMs = deadlineMs - process.uptime() * 1000;
     const notices: string[] = [];
-    const hook = { name, dialect, options, leftMs, signal: interruption.signal, interrupt, onRetry };
-    finish(withNotices(await decide(call, { ...hook, snapshot: snapshotOptions(payload, notices) }), notices));
+    const event = { name, dialect, payload, options };
+    let isWatching = false;
+    const watch = (): void => {
+      if (!isWatching) watchAgent(options.pid, interrupt, "request" in call ? call.answeredLocally : undefined);
+      isWatching = true;
+    };
+    const onPaused = (): void => {
+      wasPaused = true;
+      watch();
+    };
+    const waiting = { signal: interruption.signal, onRetry, onPaused };
+    const hook = { ...event, leftMs, waiting, watch, snapshot: snapshotOptions(payload, notices) };
+    const ending = await ("request" in call ? decide(call, hook) : hold(call, hook));
+    await end({ ...ending, reply: withNotices(ending.reply, notices) });
   } catch (error) {
     fail(error);
   }
@@ -102,19 +127,26 @@ async function readCall(dialect: HookDialect): Promise<{ dialect: HookDialect; p
   return dialect.guestOf?.(payload) ?? { dialect, payload };
 }
 
-interface Hook {
-  name: string;
-  dialect: HookDialect;
-  options: HookOptions;
+interface Hook extends HookEvent {
   leftMs: number;
-  signal: AbortSignal;
+  waiting: Pick<WaitOptions, "signal" | "onRetry" | "onPaused">;
   snapshot: SnapshotOptions;
-  interrupt(cause: string): void;
-  onRetry(error: unknown): void;
+  /** From here on, the wait ends if the agent does. */
+  watch(): void;
 }
 
-async function decide(call: HookCall, hook: Hook): Promise<Reply> {
-  const { name, dialect, options, leftMs, signal, interrupt, onRetry } = hook;
+/** For a step that needs no verdict. */
+async function hold(reply: DirectReply, hook: Hook): Promise<HookEnding> {
+  const { name, options, payload, leftMs, waiting } = hook;
+  if (!reply.held) return { reply };
+  const client = new SaysoClient({ stateDir: options.stateDir });
+  const session = { agent: options.agent ?? name, session: payload.optional("session_id") };
+  const answer = await client.waitWhilePaused(session, { ...waiting, timeoutMs: leftMs });
+  return steer(hook, answer, answer.status === "passed" ? reply : reply.held.deny(answer.message), reply.held);
+}
+
+async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
+  const { name, dialect, options, leftMs } = hook;
   const client = new SaysoClient({ stateDir: options.stateDir, configFile: options.configFile });
   const callId = newCallId();
   const asked = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
@@ -131,25 +163,26 @@ async function decide(call: HookCall, hook: Hook): Promise<Reply> {
   const timeoutMs = call.openDialog ? 0 : Math.min(endsAt - Date.now(), (park && parkAfterMs) ?? leftMs);
   const onPending = ({ id }: Answer): void => {
     parking?.record(id ?? "");
-    watchAgent(pid, interrupt, call.answeredLocally);
+    hook.watch();
     if (dialect.killsHooks) runIfKilled(["hook", name, "--state-dir", client.stateDir, `--withdraw=${id}:${callId}`]);
   };
 
   const snapshot = { ...hook.snapshot, pid: ownerPid, by: endsAt + LAST_CALL_MS / 2 };
-  let answer = await client.wait(request, { signal, timeoutMs, park, onPending, onRetry, snapshot });
-  if (answer.status === "pending" && call.openDialog) {
+  const waiting = { ...hook.waiting, snapshot, pausedTimeoutMs: endsAt - Date.now() };
+  let answer = await client.wait(request, { ...waiting, timeoutMs, park, onPending });
+  if (answer.status === "pending" && !answer.paused && call.openDialog) {
     if (answer.keyboard !== false) {
       // No hook is called between a "Yes" at the keyboard and what that allows.
       await takeSnapshot(client.stateDir, request, answer, { ...snapshot, waits: "command" in request });
-      return enforce(call.openDialog(answer.id ?? ""), answer);
+      return steer(hook, answer, enforce(call.openDialog(answer.id ?? ""), answer), call);
     }
     // Only approvers may decide this one, so the hook waits for the card after all.
-    answer = await client.wait(request, { signal, timeoutMs: endsAt - Date.now(), onRetry, snapshot });
+    answer = await client.wait(request, { ...waiting, timeoutMs: endsAt - Date.now(), pausedTimeoutMs: undefined });
   }
-  if (answer.status === "passed") return call.pass ?? SILENCE;
-  if (answer.status === "allowed") return enforce(call.allow(answer), answer);
-  if (answer.status !== "pending") return call.deny(answer.message);
-  return park ? call.stop(answer.message) : call.deny(answer.message);
+  if (answer.status === "passed") return steer(hook, answer, call.pass ?? SILENCE, call);
+  if (answer.status === "allowed") return steer(hook, answer, enforce(call.allow(answer), answer), call);
+  if (answer.status === "pending" && park && !answer.paused) return { reply: call.stop(answer.message) };
+  return steer(hook, answer, call.deny(answer.message), call);
 }
 
 /** Undefined where parking was not asked for. It reads the config, so its code is a bundle apart from the hook's. */
@@ -179,13 +212,28 @@ function readInput(): Promise<string> {
   });
 }
 
+/** Once the agent has been answered, nothing may answer it again. */
+let answeredWith: number | undefined;
+
+async function end({ reply, afterwards }: HookEnding): Promise<never> {
+  if (write(reply)) await afterwards?.().catch(() => undefined);
+  return finish(reply);
+}
+
 function finish(reply: Reply): never {
-  let { status } = reply;
+  if (answeredWith === undefined) write(reply);
+  process.exit(answeredWith);
+}
+
+/** False if it could not be written. */
+function write(reply: Reply): boolean {
+  answeredWith = reply.status;
   try {
     if (reply.stderr) writeSync(2, `${reply.stderr}\n`);
     if (reply.stdout) writeSync(1, `${JSON.stringify(reply.stdout)}\n`);
+    return true;
   } catch {
-    status = 2;
+    answeredWith = 2;
+    return false;
   }
-  process.exit(status);
 }

@@ -46,7 +46,8 @@ export async function followEvent(
   // Claude Code's shell prefix sends this, once a command that waited at the dialog is about to run.
   const id = payload.optional("sayso_step");
   if (id) return tellSnapshots(stateDir, { id }, "runs", by);
-  if (report?.event === "finished") return tellSnapshots(stateDir, owner, "turn-ended", by);
+  if (report?.event === "finished" || report?.event === "stopped")
+    return tellSnapshots(stateDir, owner, "turn-ended", by);
   if (report?.event === "started") {
     // A step that is still open was interrupted, and the person has had the project since.
     await tellSnapshots(stateDir, owner, "abandoned", by);

@@ -72,15 +72,9 @@ export class Runner {
         const answer = await this.client.wait({ ...request, ...fields }, { signal, timeoutMs: this.holdMs, snapshot });
         heard.answer = answer;
         const { status, id, message } = answer;
-        if (answer.paused) {
-          return { status, id, message: `pending: a person has paused this session, and nothing has run. ${REPEAT}.` };
-        }
         if (status === "pending") {
-          return {
-            status,
-            id,
-            message: `pending: request ${id} awaits an approver, and nothing has run. ${REPEAT} to collect the decision.`,
-          };
+          const cause = answer.paused ? "a person has paused this session" : `request ${id} awaits an approver`;
+          return { status, id, message: `pending: ${cause}, and nothing has run. ${REPEAT} to collect the decision.` };
         }
         if (status !== "allowed") return { status, id, message };
         job = this.start(request, answer, limitMs);

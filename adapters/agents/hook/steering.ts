@@ -1,0 +1,67 @@
+// What a hook does about a person's stop, and about a reply that waits for its session.
+import { locateStateDir } from "../../../src/base/state-dir.js";
+import type { Answer } from "../../../src/protocol/posts.js";
+import { STOPPED_TO_SAY } from "../user-words.js";
+import { type Carrier, type HookCall, type Reply, type Report, SILENCE } from "./dialect.js";
+import { endTurn } from "./handover.js";
+import { carryReplies, type HookEnding, type HookEvent, takeMark } from "./replies.js";
+import { sendReport } from "./report.js";
+import { followEvent, isAboutStep } from "./snapshots.js";
+
+/** An event that only reports is cut off after 10 seconds, and a reply that it had taken would be lost with it. */
+const LATEST_TAKE_SECONDS = 5;
+
+/** For an event that decides. `reply` is what the hook would answer if nobody had stopped the session or spoken to it. */
+export async function steer(
+  event: HookEvent,
+  answer: Answer,
+  reply: Reply,
+  { deny, stop }: Pick<HookCall, "deny" | "stop">,
+): Promise<HookEnding> {
+  // A stop gives up earlier replies, so one that waits has come since, and the turn goes on with it.
+  const carried = answer.hasReplies && (await carryReplies(event, carrierOf(event, answer, reply, deny)));
+  if (carried) return carried;
+  if (!answer.stopped) return { reply };
+  const { name, payload, options } = event;
+  const stopped = { event: "stopped" } as const;
+  // No hook follows a turn that ends this way.
+  const afterwards = () => sendReport(stopped, payload, name, options).then(() => tidyAfter(event, stopped));
+  return { reply: stop(answer.message), afterwards };
+}
+
+function carrierOf(event: HookEvent, answer: Answer, reply: Reply, deny: HookCall["deny"]): Carrier | undefined {
+  const { dialect, payload } = event;
+  // Its dialog may stay open for hours.
+  if (answer.status === "pending") return undefined;
+  if (answer.status === "allowed" || answer.status === "passed") return dialect.carrier?.(payload, reply, false);
+  const message = answer.stopped ? STOPPED_TO_SAY : answer.message;
+  return dialect.carrier?.(payload, deny(message), true) ?? ((words) => deny(`${message}\n\n${words}`));
+}
+
+/** For an event that only reports. Where a reply waits, the end of a turn is not its end after all. */
+export async function followReport(event: HookEvent): Promise<HookEnding> {
+  const { name, dialect, payload, options } = event;
+  const report = isAboutStep(payload) ? undefined : dialect.report(payload);
+  const answer = report && (await sendReport(report, payload, name, options));
+  const carrier = payload.unlessMalformed(() => dialect.carrier?.(payload, SILENCE, false));
+  const wasMarked = carrier !== undefined && takeMark(event);
+  const hasReplies = answer ? answer.hasReplies && (carrier || dialect.whyNoReplies) : wasMarked;
+  const carry = async (): Promise<HookEnding | undefined> =>
+    hasReplies && process.uptime() < LATEST_TAKE_SECONDS ? carryReplies(event, carrier) : undefined;
+
+  if (!report || report.event === "started") {
+    await tidyAfter(event, report);
+    return (await carry()) ?? { reply: SILENCE };
+  }
+  const carried = await carry();
+  if (!carried) return tidyAfter(event, report).then(() => ({ reply: SILENCE }));
+  const goOn = () => sendReport({ event: "started", byPerson: false }, payload, name, options);
+  return { reply: carried.reply, afterwards: () => Promise.all([carried.afterwards?.(), goOn()]) };
+}
+
+async function tidyAfter({ name, payload, options }: HookEvent, report: Report | undefined): Promise<void> {
+  if (report?.event === "finished" || report?.event === "stopped") {
+    endTurn(locateStateDir(options.stateDir), payload.optional("session_id"));
+  }
+  await followEvent(payload, report, name, options);
+}
