@@ -5,6 +5,7 @@ import { test as base, describe, expect, onTestFinished } from "vitest";
 import { quoteWords } from "../../src/base/quote.js";
 import { HubSandbox } from "../support/hub.js";
 import { ROOT } from "../support/needs.js";
+import { waitFor } from "../support/wait.js";
 import { allowing, answerCard, BEYOND_PROXY, serveWith, site } from "./servers.js";
 import { ConfiningBox, confines, test, USERS } from "./stage.js";
 
@@ -54,6 +55,17 @@ describe("the proxy", confines("curl"), () => {
     await box.decide(id, "allow-once");
     box.put("sub/file");
     expect((await box.confined(`curl -sS ${url}`, { cwd: join(box.project, "sub") })).stdout).toBe("hello\n");
+  });
+
+  test("makes no connection during a pause, and asks about it afterwards", async ({ box }) => {
+    const [server] = await Promise.all([site(), serveWith(box)]);
+    await box.call("operator", "POST", "/v1/sessions/all/pause", {});
+    const running = box.wrap(`curl -sp -m 2 ${server.url}; touch gave-up; curl -sS ${server.url}`);
+    await waitFor(() => box.read("gave-up") !== undefined);
+    expect([server.connections, await box.pending()]).toEqual([0, []]);
+    await box.call("operator", "POST", "/v1/sessions/all/continue", {});
+    await answerCard(box, "allow-once");
+    expect(await running.done).toMatchObject({ status: 0, stdout: "hello\n" });
   });
 
   test("holds a connection across a restart of the daemon", async ({ box }) => {

@@ -119,3 +119,18 @@ test("what a command destroys can be undone", async () => {
   await box.sayso("undo");
   expect(box.read(join(box.project, "notes"))).toBe("mine");
 });
+
+test("a paused call runs nothing, and a reply comes with the next result, unless a subagent calls", async () => {
+  const { box, client, exists } = await setUp({ wait: "1s", security: "full" });
+  const operator = async (method, path: string, body?) => (await box.sandbox.call("operator", method, path, body)).body;
+  const call = (threadId = "s1") =>
+    client.callTool({ name: "run_command", arguments: { command: "touch x" }, _meta: { sessionId: "s1", threadId } });
+  await box.sandbox.call("agent", "POST", "/v1/sessions", { agent: "mcp", session: "s1", cwd: "/", event: "started" });
+  await operator("POST", "/v1/sessions/s1/pause", {});
+  expect([await call(), exists("x")]).toMatchObject([result("pending", "paused"), false]);
+  await operator("POST", "/v1/sessions/s1/continue", {});
+  const { id } = await operator("POST", "/v1/sessions/s1/say", { text: "use yarn" });
+  expect(JSON.stringify(await call("a subagent's"))).not.toContain("use yarn");
+  expect(await call()).toMatchObject(result("finished", "use yarn"));
+  await waitFor(async () => (await operator("GET", `/v1/replies/${id}`)).state === "delivered");
+});

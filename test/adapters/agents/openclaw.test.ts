@@ -140,3 +140,21 @@ test.each([
     woken.map((sessionKey) => ({ sessionKey, message })),
   ]);
 });
+
+test("a reply waits for a call that can be put off, and says so, and a stop blocks every call", async () => {
+  const { box, daemon, exec } = await setUp();
+  await daemon.start();
+  const operator = async (method, path: string, body?) => (await box.sandbox.call("operator", method, path, body)).body;
+  const read = () => exec({}, {}, { toolName: "read", params: { path: "a.txt" } });
+  const approved = exec();
+  await daemon.request();
+  const { id } = await operator("POST", "/v1/sessions/id-1@z/say", { text: "use yarn" });
+  await daemon.decide("allow-once");
+  expect(await approved).toBeUndefined();
+  const reply = () => operator("GET", `/v1/replies/${id}`);
+  expect(await reply()).toMatchObject({ state: "waiting", why: expect.stringContaining("only with a read") });
+  expect([await read(), (await reply()).state, await read()]).toEqual([block("use yarn"), "delivered", undefined]);
+  await box.sandbox.call("agent", "POST", "/v1/sessions", { session: "id-1@z", cwd: "/", event: "started" });
+  await operator("POST", "/v1/sessions/id-1@z/stop", {});
+  expect(await read()).toEqual(block("has stopped this session"));
+});

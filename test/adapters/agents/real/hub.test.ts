@@ -101,3 +101,17 @@ test("on GitHub Actions, Gemini CLI hides the variables from its hook, and runs 
   await Promise.all([headless(onGitHub), allow()]);
   expect(laptop.read("ran.txt")).toBe("ran\n");
 });
+
+test("under a hub, a pause of everything holds a step that a rule allows, until it is continued", async () => {
+  const { hub, laptop, model, headless } = await remoteStage("claude-code");
+  hub.writePolicy({ version: 1, defaults: { security: "full" } });
+  await hub.call("operator", "POST", "/v1/sessions/all/pause", {});
+  const run = headless();
+  await waitFor(() => model.turns.length === 1, 100_000);
+  // That is many times what a hook takes when a rule answers.
+  await new Promise((done) => setTimeout(done, 4000));
+  expect([laptop.read("ran.txt"), model.turns.length, await hub.pending()]).toEqual([undefined, 1, []]);
+  await hub.call("operator", "POST", "/v1/sessions/all/continue", {});
+  await run;
+  expect(laptop.read("ran.txt")).toBe("ran\n");
+});
