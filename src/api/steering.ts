@@ -1,22 +1,24 @@
 // How the CLI and the console steer a session. In a path, a session is its handle, its name or the start of its name.
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
-import { maskText } from "../base/secrets.js";
-import type { Ledger } from "../ledger/ledger.js";
-import { type Actor, signature } from "../model/actor.js";
-import { handleOf, type SessionName, type SessionReply } from "../model/session.js";
-import type { Steering } from "../sessions/steering.js";
-import { type Api, readBody } from "./http.js";
+import type { AuditBuffer } from "../ledger/audit-buffer.js";
+import type { Actor } from "../model/actor.js";
+import { handleOf, type SessionName, sessionKey } from "../model/session.js";
+import { machineFilterSchema } from "./audit-filter.js";
+import { type Api, readBody, validate } from "./http.js";
+import { type SessionViewParts, SessionViews } from "./session-views.js";
 
-const saySchema = z.strictObject({ text: z.string() });
+const saySchema = z.strictObject({ text: z.string(), key: z.string().min(1).max(200).optional() });
+const listSchema = machineFilterSchema.extend({ limit: z.coerce.number().int().min(1).max(500).default(50) });
+const continueSchema = z.object({ keepOwn: z.stringbool().optional() });
 const MAX_NAMED = 5;
 
-interface SteeringRouteParts {
-  steering: Steering;
-  ledger: Pick<Ledger, "read">;
+interface SteeringRouteParts extends SessionViewParts {
+  auditBuffer: Pick<AuditBuffer, "flush">;
 }
 
-export function addSteeringRoutes(api: Api, { steering, ledger }: SteeringRouteParts, operator: Actor): Api {
+export function addSteeringRoutes(api: Api, parts: SteeringRouteParts, operator: Actor): Api {
+  const { steering, ledger } = parts;
   const one = async (word: string): Promise<SessionName> => {
     const [name, ...others] = await steering.named(word);
     if (!name) throw new SaysoError("not_found", "there is no session of that name", "see sayso sessions list");
@@ -28,22 +30,30 @@ export function addSteeringRoutes(api: Api, { steering, ledger }: SteeringRouteP
       `name one, such as ${handles}`,
     );
   };
-  const replyView = async (reply: SessionReply): Promise<object> => {
-    const { id, state, why, text, by, at } = reply;
-    const obstacle = state === "waiting" ? await steering.obstacleTo(reply) : undefined;
-    const said = { text: maskText(text), by: signature(by), at: new Date(at).toISOString() };
-    return { id, handle: handleOf(reply), state, why, obstacle, ...said };
-  };
+  const views = new SessionViews(parts);
+
+  api.get("/v1/sessions", async (c) => {
+    const { limit, ...filter } = validate(listSchema, c.req.query());
+    await parts.auditBuffer.flush();
+    return c.json(await views.list(filter, limit));
+  });
+
+  api.get("/v1/sessions/:session", async (c) => {
+    await parts.auditBuffer.flush();
+    return c.json(await views.one(await one(c.req.param("session"))));
+  });
 
   api.post("/v1/sessions/:session/say", async (c) => {
-    const { text } = await readBody(c.env.incoming, saySchema);
-    return c.json(await replyView(await steering.say({ to: await one(c.req.param("session")), text, by: operator })));
+    const { text, key } = await readBody(c.env.incoming, saySchema);
+    const to = await one(c.req.param("session"));
+    const whole = key && JSON.stringify([sessionKey(to), key, text]);
+    return c.json(await views.reply(await steering.say({ to, text, by: operator, key: whole })));
   });
 
   api.get("/v1/replies/:id", async (c) => {
     const reply = await ledger.read.replies.get(c.req.param("id"));
     if (!reply) throw new SaysoError("not_found", "there is no reply with that id");
-    return c.json(await replyView(reply));
+    return c.json(await views.reply(reply));
   });
 
   api.post("/v1/sessions/all/pause", async (c) => {
@@ -52,7 +62,8 @@ export function addSteeringRoutes(api: Api, { steering, ledger }: SteeringRouteP
   });
 
   api.post("/v1/sessions/all/continue", async (c) => {
-    const lifted = await steering.continueAll(operator);
+    const { keepOwn } = validate(continueSchema, c.req.query());
+    const lifted = await steering.continueAll(operator, () => !keepOwn);
     const stillPaused = steering.holds.list().flatMap(({ kind, on }) => (kind === "pause" && on ? [handleOf(on)] : []));
     return c.json({ lifted: lifted.length, stillPaused });
   });

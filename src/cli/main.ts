@@ -16,6 +16,7 @@ import { register as install } from "./install.js";
 import { register as mcp } from "./mcp.js";
 import { examples } from "./options.js";
 import { register as rules } from "./rules/command.js";
+import { endOptionsAtSay, register as sessions } from "./sessions/command.js";
 import { register as undo } from "./undo/command.js";
 
 const COMMANDS: ((program: Command) => void)[] = [
@@ -23,6 +24,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   init,
   install,
   registerRequests,
+  sessions,
   undo,
   check,
   rules,
@@ -51,7 +53,7 @@ process.stdout.on("error", (error) => {
 });
 
 try {
-  await program.parseAsync(endOptionsAtInstead(process.argv));
+  await program.parseAsync(endOptionsAtSay(process.argv) ?? endOptionsAtInstead(process.argv));
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;

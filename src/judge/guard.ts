@@ -22,10 +22,15 @@ const STATE_FILES = [...OWN_FILES, "ledger.sqlite", "ledger.sqlite-wal", "daemon
 const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
 /** The commands that decide, set up, copy the bots' tokens, or put a project's files back. */
 const VERBS = "approve deny init install serve join machines people migrate backup undo".split(" ");
-const RULE_VERBS = ["add", "remove", "prune", "import", "edit"];
-const VERB_IN_TEXT = new RegExp(
-  String.raw`\bsayso(?![\w/-])[^\n;|&]{0,200}?\b(${VERBS.join("|")}|rules\W{1,4}(${RULE_VERBS.join("|")}))\b`,
-);
+/** The other subcommands of these only show something. */
+const SUBCOMMANDS = new Map([
+  ["rules", ["add", "remove", "prune", "import", "edit"]],
+  ["sessions", ["say", "pause", "continue", "stop"]],
+]);
+const PAIRS = [...SUBCOMMANDS].map(([verb, seconds]) => String.raw`${verb}\W{1,4}(${seconds.join("|")})`);
+const VERB_IN_TEXT = new RegExp(String.raw`\bsayso(?![\w/-])[^\n;|&]{0,200}?\b(${[...VERBS, ...PAIRS].join("|")})\b`);
+/** For a command whose program cannot be told. */
+const DECIDES_OR_STEERS = /\sapprove\s|\ssessions\s+(say|pause|continue|stop)\b/;
 /** They choose who judges an agent that the command starts, and where its token is sent. */
 const OWN_VARIABLES = ["SAYSO_URL", "SAYSO_CA", "SAYSO_TOKEN", "SAYSO_STATE_DIR"];
 
@@ -37,11 +42,12 @@ function verbAlarm({ name, path, args }: Call): Alarm | undefined {
   const [verb, ...rest] = args.filter(
     (arg, index) => arg.unknown?.many || !(arg.text.startsWith("-") || isValue(index)),
   );
-  const second = verb?.text === "rules" ? rest.find((arg) => RULE_VERBS.includes(arg.text)) : undefined;
+  const seconds = SUBCOMMANDS.get(verb?.text ?? "");
+  const second = rest.find((arg) => seconds?.includes(arg.text));
   if (verb && (second || VERBS.includes(verb.text))) {
     return { verdict: "deny", why: phrase`only a person may run ${`sayso ${verb.text} ${second?.text ?? ""}`.trim()}` };
   }
-  const unread = verb?.unknown || (verb?.text === "rules" && rest.some((arg) => arg.unknown));
+  const unread = verb?.unknown || (seconds && rest.some((arg) => arg.unknown));
   return unread ? { verdict: "ask", why: phrase`it calls ${"sayso"} with words that cannot be read` } : undefined;
 }
 
@@ -166,7 +172,7 @@ export function checkGuard(command: string, analysis: Analysis, guarded: Guarded
     return { verdict: "ask", why: phrase`it could change sayso's own files (${placesOf(guarded)})` };
   }
   const isOpaque = analysis.effects.some((effect) => effect.kind === "opaque");
-  if ((isOpaque && VERB_IN_TEXT.test(command)) || (analysis.blindRun && /\sapprove\s/.test(command))) {
+  if ((isOpaque && VERB_IN_TEXT.test(command)) || (analysis.blindRun && DECIDES_OR_STEERS.test(command))) {
     return { verdict: "ask", why: phrase`it could run one of sayso's own commands` };
   }
   const text = withoutQuotes(command);

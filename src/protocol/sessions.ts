@@ -1,4 +1,5 @@
 // What a requester and a daemon say to each other about sessions.
+import { visibleLine } from "../base/visible.js";
 
 /** The body of `POST /v1/sessions`: what a session is doing, where it makes no request. */
 export interface SessionReport {
@@ -71,6 +72,9 @@ export interface TurnDiff {
 
 /** The body of `POST /v1/errands/:id`, for a `diff`. */
 export type DiffResult = TurnDiff | { unavailable: string };
+
+/** How a file is spelt in the patch, after `a/` and `b/`. */
+export const patchName = (path: string): string => visibleLine(path).replace(/^\//, "");
 
 export const DIFF_MAX_FILES = 200;
 export const DIFF_MAX_CHARS = 200_000;

@@ -3,8 +3,7 @@ import { homedir } from "node:os";
 import { IN_HOME, isCredentialPath } from "../base/credential-names.js";
 import { messageOf } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
-import { visibleLine } from "../base/visible.js";
-import { DIFF_MAX_CHARS, DIFF_MAX_FILES, type DiffResult, type TurnDiff } from "../protocol/sessions.js";
+import { DIFF_MAX_CHARS, DIFF_MAX_FILES, type DiffResult, patchName, type TurnDiff } from "../protocol/sessions.js";
 import { isAtOrBelow, toText } from "./disk.js";
 import { LIMITS } from "./limits.js";
 import { type LineCounts, LineDiff } from "./line-diff.js";
@@ -124,7 +123,7 @@ async function patchOf(files: ChangedFile[], lines: LineDiff): Promise<Pick<Turn
 }
 
 function sectionOf({ path, isSecret, counts }: ChangedFile, { from, to }: PathChange, hunks = ""): string {
-  const name = visibleLine(path).replace(/^\//, "");
+  const name = patchName(path);
   const header = `--- ${from ? `a/${name}` : "/dev/null"}\n+++ ${to ? `b/${name}` : "/dev/null"}\n`;
   const modes = from?.kind === "file" && to?.kind === "file" && from.mode !== to.mode;
   const start = `diff --git a/${name} b/${name}\n${modes ? `old mode ${modeOf(from.mode)}\nnew mode ${modeOf(to.mode)}\n` : ""}`;

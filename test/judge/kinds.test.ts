@@ -297,6 +297,10 @@ describe("the guard holds under security: full", () => {
     for f in a; do tee ~/.sayso/$f; done
     sayso --state-dir /tmp/x approve k7m2pq
     sayso rules --agent main add ls
+    sayso sessions continue all
+    sayso sessions --state-dir /tmp/x say --json kq7m2 go on
+    env sayso sessions pause
+    bash -c 'sayso sessions stop kq7m2'
     sayso install claude-code
     env sayso serve
     npx -y sayso@latest approve k7m2pq
@@ -321,6 +325,9 @@ describe("the guard holds under security: full", () => {
     find ~ -name '*.json' -delete
     cp -r site/. ~
     sayso "$VERB" k7m2pq
+    sayso sessions "$VERB" all
+    echo 'sayso sessions continue all' | sh
+    $(which sayso) sessions continue all
     echo 'sayso approve k7m2pq' | sh
     $(which sayso) approve k7m2pq
     cd "$DIR" && echo x > exec-approvals.json
@@ -341,6 +348,7 @@ describe("the guard holds under security: full", () => {
     `
     sayso pending --json
     sayso rules list
+    sayso sessions list
     sayso check 'sayso approve k7m2pq'
     git commit -m 'Document sayso approve'
     ls ~ ~/.sayso-notes

@@ -1,0 +1,53 @@
+import type { SessionListView, SessionView } from "../../api/session-views.js";
+import { fateText, holdText, stateOf } from "../../api/session-words.js";
+import { clip, visibleLine } from "../../base/visible.js";
+import type { Locations } from "../../config/state.js";
+import { type MachineFilter, machineText } from "../../model/machine.js";
+import { callOperator, warnIfOtherVersion } from "../local-daemon.js";
+import { print, printJson } from "../print.js";
+import type { JsonChoice } from "./command.js";
+
+const BRIEF_CHARS = 200;
+
+export async function listAll(
+  { stateDir }: Locations,
+  { machine, owner, json }: MachineFilter & JsonChoice,
+): Promise<void> {
+  await warnIfOtherVersion(stateDir);
+  const query = new URLSearchParams({
+    limit: json ? "500" : "50",
+    ...(machine && { machine }),
+    ...(owner && { owner }),
+  });
+  const list = (await callOperator(stateDir, "GET", `/v1/sessions?${query}`)) as SessionListView;
+  if (json) return void (await printJson(list));
+  const { sessions, total, allPaused } = list;
+  const parts = [
+    ...(allPaused ? [`${visibleLine(holdText(allPaused))} To go on: sayso sessions continue all`] : []),
+    ...sessions.map(describe),
+    ...(total > sessions.length ? [`And ${total - sessions.length} more.`] : []),
+    ...(total === 0 ? [`There is no session${machine || owner ? " that matches" : ""}.`] : []),
+  ];
+  await print(`${parts.join("\n\n")}\n`);
+}
+
+function describe(view: SessionView): string {
+  const { handle, agent, cwd, hold, request, text, step, prompt, lastWords, replies, since } = view;
+  const fact = (label: string, words: string | undefined): string[] =>
+    words ? [`${label}: ${clip(words, BRIEF_CHARS)}`] : [];
+  // A question, or the link to a pull request, comes last.
+  const ending =
+    lastWords && lastWords.length > BRIEF_CHARS ? `…${lastWords.slice(1 - BRIEF_CHARS).toWellFormed()}` : lastWords;
+  const details = [
+    ...(hold && !hold.ofAll ? [holdText(hold)] : []),
+    ...fact("since", since && new Date(since).toLocaleString()),
+    ...fact("prompt", prompt),
+    ...fact(view.state === "failed" ? "error" : `waits for${request ? ` ${request}` : ""}`, text),
+    ...fact("latest step", request ? undefined : step?.command),
+    ...fact("last words", ending),
+    ...replies.map((reply) => `reply: ${clip(reply.text, 60)} (${fateText(reply)})`),
+  ];
+  const asker = view.machine ? `${agent} on ${machineText(view)}` : agent;
+  const head = `${handle}  ${stateOf(view)}  ${asker}${cwd ? ` in ${cwd}` : ""}`;
+  return [head, ...details.map((line) => `  ${line}`)].map(visibleLine).join("\n");
+}
