@@ -10,7 +10,7 @@ import { whyNoReplies } from "./reply-consent.js";
 import type { ResumerProcess } from "./resumer-process.js";
 import { postWithSnapshots, tellSnapshots } from "./snapshots.js";
 import { type ApiCall, callDaemon } from "./transport.js";
-import { type Asking, askUntilDone, type WaitOptions } from "./waiting.js";
+import { type WaitCalls, askUntilDone, type WaitOptions } from "./waiting.js";
 
 export interface ClientOptions extends HubOptions {
   /** Default: SAYSO_STATE_DIR, else ~/.sayso. */
@@ -97,7 +97,7 @@ export class SaysoClient {
     let resumer: ResumerProcess | undefined;
     const { snapshot } = options;
     const callId = request.callId ?? newCallId();
-    const post: Asking["post"] = async (fields, signal) => {
+    const post: WaitCalls["post"] = async (fields, signal) => {
       const posted = { ...request, callId, ...fields };
       resumer ??= await this.startResumer(posted);
       if (!resumer) return this.ask(posted, { signal, snapshot });
@@ -121,8 +121,8 @@ export class SaysoClient {
     return this.waitFor(of, () => this.step(of, 0, options.signal), options);
   }
 
-  private waitFor(of: Partial<SessionOf>, post: Asking["post"], options: WaitOptions, more?: Partial<Asking>) {
-    const step: Asking["step"] = (wait, signal) => this.step(of, wait, signal);
+  private waitFor(of: Partial<SessionOf>, post: WaitCalls["post"], options: WaitOptions, more?: Partial<WaitCalls>) {
+    const step: WaitCalls["step"] = (wait, signal) => this.step(of, wait, signal);
     return askUntilDone({ post, step, isThroughHub: () => this.connected !== undefined, ...more }, options);
   }
 

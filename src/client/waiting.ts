@@ -27,7 +27,7 @@ export interface WaitOptions {
 }
 
 /** The calls that one wait makes. */
-export interface Asking {
+export interface WaitCalls {
   post(fields: Pick<CommandRequest, "wait" | "resume" | "sessionDir" | "pid">, signal?: AbortSignal): Promise<Answer>;
   /** Its answer is held for `wait` seconds while the session is paused. It makes no request. */
   step(wait: number, signal?: AbortSignal): Promise<Answer>;
@@ -47,7 +47,7 @@ const NO_LIMIT = Number.POSITIVE_INFINITY;
 
 const holdUntil = (time: number): number => Math.max(0, Math.min(HOLD_SECONDS, (time - Date.now()) / 1000));
 
-export async function askUntilDone(asking: Asking, options: WaitOptions): Promise<Answer> {
+export async function askUntilDone(calls: WaitCalls, options: WaitOptions): Promise<Answer> {
   const { signal, park, reconnectMs = 300_000, timeoutMs = NO_LIMIT } = options;
   const startedAt = Date.now();
   const deadline = startedAt + timeoutMs;
@@ -61,11 +61,11 @@ export async function askUntilDone(asking: Asking, options: WaitOptions): Promis
     try {
       signal?.throwIfAborted();
       // A held post could make a request as the pause ends, whose id this caller would not learn until it is answered.
-      if (isPaused) await asking.step(holdUntil(pausedDeadline), signal);
+      if (isPaused) await calls.step(holdUntil(pausedDeadline), signal);
       // The first post returns at once, so that the id is known and an abort can withdraw it.
       const wait = pending && !isPaused ? holdUntil(deadline) : 0;
       const parking = park && Date.now() >= deadline ? { ...park, resume: "decision" as const } : undefined;
-      const answer = await asking.post({ ...parking, wait }, pending && signal);
+      const answer = await calls.post({ ...parking, wait }, pending && signal);
       if (answer.status !== "pending") {
         signal?.throwIfAborted();
         return answer;
@@ -84,17 +84,17 @@ export async function askUntilDone(asking: Asking, options: WaitOptions): Promis
     } catch (error) {
       if (signal?.aborted) {
         // Best effort: a request that cannot be withdrawn expires.
-        if (pending?.id) await asking.withdraw?.(pending.id).catch(() => undefined);
+        if (pending?.id) await calls.withdraw?.(pending.id).catch(() => undefined);
         throw signal.reason;
       }
       const wasAnswered = pending !== undefined || wasPaused;
       const reached = wasAnswered || giveUpAt !== undefined;
       const passing =
         hasCode(error, "connection_lost", "unavailable", "too_many") || (reached && hasCode(error, "no_daemon"));
-      const firstMs = asking.isThroughHub() ? FIRST_HUB_ANSWER_RETRY_MS : FIRST_ANSWER_RETRY_MS;
+      const firstMs = calls.isThroughHub() ? FIRST_HUB_ANSWER_RETRY_MS : FIRST_ANSWER_RETRY_MS;
       giveUpAt ??= wasAnswered ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, firstMs);
       // Parking needs the daemon, so it is waited for past the deadline: otherwise nothing would wake the session.
-      const unpausedUntil = park || asking.awaitsResult ? NO_LIMIT : deadline;
+      const unpausedUntil = park || calls.awaitsResult ? NO_LIMIT : deadline;
       if (!passing || Date.now() >= Math.min(isPaused ? pausedDeadline : unpausedUntil, giveUpAt)) throw error;
       options.onRetry?.(error);
       await new Promise((done) => setTimeout(done, RECONNECT_PAUSE_MS));

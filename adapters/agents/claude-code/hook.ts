@@ -133,7 +133,11 @@ function screen(payload: Payload, options: HookOptions): HookCall | DirectReply 
 /** Waits for the card while the dialog is up. If this hook fails, the dialog stays and nothing runs without it. */
 function besideDialog(request: HookCall["request"], options: HookOptions, allow: HookCall["allow"]): HookCall {
   const deny = (message: string): Reply => permissionRequest({ behavior: "deny", message });
-  return { request, allow, deny, stop: deny, answeredLocally: dialogClosed(options.pid) };
+  const stop = (message: string): Reply => ({
+    status: 0,
+    stdout: { ...deny(message).stdout, continue: false, stopReason: message },
+  });
+  return { request, allow, deny, stop, answeredLocally: dialogClosed(options.pid) };
 }
 
 function commandPrompt(request: CommandRequest, payload: Payload, options: HookOptions): HookCall | Reply {
