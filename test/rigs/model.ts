@@ -18,6 +18,10 @@ export interface Script {
   before?: ToolCall[];
   /** For other conversations, such as a subagent's. The first whose trigger has been shown is followed instead. */
   others?: Script[];
+  /** What the model says ahead of each call of a tool. */
+  says?: string;
+  /** Every call is refused with this message, as when a credit is spent. */
+  failure?: string;
 }
 
 /** On the OpenAI API, text is the input of a free-form tool, and an MCP tool is named within its `namespace`. */
@@ -52,11 +56,16 @@ const anthropic = {
           { type: "text", text: "" },
           { type: "text_delta", text: "FINAL" },
         ];
+    const part = (index, content_block, delta) => [
+      { type: "content_block_start", index, content_block },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ];
+    const says = script?.says;
     return [
       { type: "message_start", message: { ...message, stop_reason: null } },
-      { type: "content_block_start", index: 0, content_block: block },
-      { type: "content_block_delta", index: 0, delta },
-      { type: "content_block_stop", index: 0 },
+      ...(says ? part(0, { type: "text", text: "" }, { type: "text_delta", text: says }) : []),
+      ...part(says ? 1 : 0, block, delta),
       { type: "message_delta", delta: { stop_reason: tool ? "tool_use" : "end_turn" }, usage },
       { type: "message_stop" },
     ];
@@ -78,17 +87,26 @@ const openai = {
       typeof input === "string"
         ? { type: "custom_tool_call", input }
         : { type: "function_call", arguments: JSON.stringify(input) };
+    const words = (text) => ({
+      type: "message",
+      role: "assistant",
+      id: newId("msg_"),
+      content: [{ type: "output_text", text }],
+    });
     const item = script
       ? { ...call, id: newId("fc_"), call_id: newId("call_"), name, namespace: script.tool?.namespace ?? namespace }
-      : { type: "message", role: "assistant", id: newId("msg_"), content: [{ type: "output_text", text: "FINAL" }] };
+      : words("FINAL");
+    const output = script?.says ? [words(script.says), item] : [item];
     const id = newId("resp_");
     return [
       { type: "response.created", response: { id } },
-      { type: "response.output_item.added", output_index: 0, item },
-      { type: "response.output_item.done", output_index: 0, item },
+      ...output.flatMap((item, output_index) => [
+        { type: "response.output_item.added", output_index, item },
+        { type: "response.output_item.done", output_index, item },
+      ]),
       {
         type: "response.completed",
-        response: { id, output: [item], usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } },
+        response: { id, output, usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 } },
       },
     ];
   },
@@ -111,6 +129,7 @@ const gemini = {
       args: script?.tool?.input ?? { command: script?.command },
     };
     const content = { role: "model", parts: [script ? { functionCall: call } : { text: "FINAL" }] };
+    if (script?.says) content.parts.unshift({ text: script.says });
     const answer = { candidates: [{ content, finishReason: "STOP", index: 0 }], usageMetadata: { totalTokenCount: 2 } };
     return url.includes("stream") ? [answer] : answer;
   },
@@ -129,6 +148,7 @@ export async function startModel(main: Script) {
     const api = [anthropic, openai, gemini].find((candidate) => candidate.matches(url));
     if (!api || !raw) return send(404, {});
 
+    if (main.failure) return send(400, { error: { type: "invalid_request_error", code: 400, message: main.failure } });
     lastRequest = raw;
     const body = JSON.parse(raw);
     const history = api.history(body);
