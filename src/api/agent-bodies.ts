@@ -1,4 +1,5 @@
 // What agents may send.
+
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
 import { isNoteKey } from "../files/jsonc.js";
@@ -7,6 +8,7 @@ import { isPadded } from "../policy/schema.js";
 import type { ContinuationCall } from "../protocol/continuation.js";
 import { type Facts, MAX_FACTS } from "../protocol/facts.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
+import { CHANGES_MAX_PATHS } from "../protocol/sessions.js";
 import { MAX_GAPS } from "../protocol/snapshots.js";
 import { validate } from "./http.js";
 
@@ -90,11 +92,16 @@ const actionRequestSchema = requestSchema.omit({ command: true, env: true, unsan
   resume: optional(z.literal("decision")),
 });
 
+const count = z.int().min(0);
 export const sessionSchema = requestSchema.pick({ agent: true, cwd: true }).extend({
   session: text(500).min(1),
-  event: z.enum(["started", "blocked", "finished", "failed", "stopped", "quit"]),
+  event: z.enum(["started", "blocked", "finished", "failed", "stopped", "quit", "ended", "said"]),
   text: optional(z.string()),
   byPerson: optional(z.boolean()),
+  changes: optional(
+    z.strictObject({ files: count, added: count, removed: count, paths: z.array(text(4096)).max(CHANGES_MAX_PATHS) }),
+  ),
+  reachable: optional(z.boolean()),
 });
 
 export const resultSchema = z.strictObject({ exitCode: z.int(), output: z.string().default("") });

@@ -1,62 +1,89 @@
-// What the chat is told about sessions that make no request.
+// What the chat is told about a session that stands still, or whose turn has ended.
 import { formatDuration, MINUTE, SECOND } from "../base/duration.js";
 import { clip, visible, visibleLine } from "../base/visible.js";
-import type { SessionRecord } from "../ledger/sessions.js";
+import { signature } from "../model/actor.js";
 import { askerSpans } from "../model/asker.js";
-import { type Block, bold, brief, code, line, type Message, type Span, say } from "../model/message.js";
+import { type Block, bold, brief, code, line, type Message, type Span } from "../model/message.js";
+import type { Request } from "../model/request.js";
+import { type Hold, handleOf, type SessionName } from "../model/session.js";
+import type { TurnChanges } from "../protocol/sessions.js";
 import { timeText } from "./card.js";
-import type { Fits } from "./layout.js";
-import { fitted } from "./replies.js";
+import { lastWordsBlocks } from "./last-words.js";
 
-export interface SessionStatus extends Omit<SessionRecord, "started_at" | "finished_at" | "prompt" | "last_words"> {
+const PATH_MAX_CHARS = 40;
+const CAUSE_MAX_CHARS = 400;
+
+export interface PlacedSession extends SessionName {
   owner?: string;
-  /** The oldest request that it waits for. */
-  requestId?: string;
+  cwd?: string;
 }
 
-const STATES = {
-  working: "⚙️ working",
-  waiting: "✋ waiting",
-  finished: "🏁 finished",
-  failed: "⚠️ failed",
-  stopped: "⏹ stopped",
-  quit: "🚪 quit",
+export interface TurnEnding {
+  kind: "finished" | "question" | "expired" | "failed" | "quit";
+  tookMs?: number;
+  /** The agent's last words, or the error. */
+  text: string;
+  maxChars: number;
+  changes?: TurnChanges;
+  /** The latest request of the turn that nobody answered. */
+  expired?: Request;
+  takesReplies: boolean;
+}
+
+const TITLES = {
+  finished: "🏁 Finished:",
+  question: "💬 Asks you:",
+  expired: "⌛ Stopped without an answer:",
+  failed: "⚠️ Failed:",
+  quit: "🚪 Quit in the middle of its turn:",
 };
 
 /** The end of a path says more than its start. */
-function placeOf(session: SessionStatus): (Span | string)[] {
-  const path = visibleLine(session.cwd);
-  return [...askerSpans(session), " in ", code(path.length > 60 ? `…${path.slice(-59).toWellFormed()}` : path)];
+function pathSpan(path: string): Span {
+  const shown = visibleLine(path);
+  return code(shown.length > PATH_MAX_CHARS ? `…${shown.slice(1 - PATH_MAX_CHARS).toWellFormed()}` : shown);
 }
 
-function quoted(text: string, maxChars: number): Block[] {
-  return text === "" || maxChars === 0 ? [] : [{ kind: "code", text: clip(visible(text), maxChars), form: "text" }];
+export function sessionSpans(session: PlacedSession): (Span | string)[] {
+  const place = session.cwd ? [" in ", pathSpan(session.cwd)] : [];
+  return [...askerSpans(session), ...place, " (", code(handleOf(session)), ")"];
 }
 
-export function blockedNotice(session: SessionStatus): Message {
-  const head = line(bold("✋ Waiting at the keyboard:"), " ", ...placeOf(session));
-  return { blocks: [head, ...quoted(session.text, 400), line("This cannot be answered from the chat.")] };
+const cause = (text: string): Block[] =>
+  text ? [{ kind: "code", text: clip(visible(text), CAUSE_MAX_CHARS), form: "text" }] : [];
+
+export function blockedNotice(session: PlacedSession, waitsFor: string): Message {
+  const head = line(bold("✋ Waiting at the keyboard:"), " ", ...sessionSpans(session));
+  return { blocks: [head, ...cause(waitsFor), line("This cannot be answered from the chat.")] };
 }
 
-export function finishedNotice(session: SessionStatus, tookMs: number | undefined, maxChars: number): Message {
+function changesLine({ files, added, removed, paths }: TurnChanges): Block {
+  const named = paths.flatMap((path, index) => [index === 0 ? ": " : ", ", pathSpan(path)]);
+  const lines = added + removed > 0 ? `, +${added} −${removed}` : "";
+  const more = paths.length > 0 && files > paths.length ? ", …" : "";
+  return line(`Changed ${files === 1 ? "1 file" : `${files} files`}${lines}`, ...named, more);
+}
+
+export function endingNotice(session: PlacedSession, ending: TurnEnding): Message {
+  const { kind, tookMs, text, maxChars, changes, expired, takesReplies } = ending;
   const rounded = (ms: number, unit: number): number => Math.max(1, Math.round(ms / unit)) * unit;
   const took =
     tookMs === undefined ? "" : `, after ${formatDuration(rounded(tookMs, tookMs < MINUTE ? SECOND : MINUTE))}`;
-  return { blocks: [line(bold("🏁 Finished:"), " ", ...placeOf(session), took), ...quoted(session.text, maxChars)] };
+  const blocks = [
+    line(bold(TITLES[kind]), " ", ...sessionSpans(session), took),
+    ...(expired ? [line("Request ", code(expired.id), " expired: ", brief(expired.command, 80))] : []),
+    ...(kind === "failed" ? cause(text) : lastWordsBlocks(text, maxChars)),
+    ...(changes?.files ? [changesLine(changes)] : []),
+    ...(takesReplies ? [line(kind === "question" ? "Reply to answer." : "Reply to go on.")] : []),
+  ];
+  return { blocks };
 }
 
-export function statusReply(sessions: readonly SessionStatus[], total: number, fits: Fits): Message {
-  if (total === 0) return say("No session has reported yet.");
-  const items = sessions.map((each) =>
-    line(
-      bold(STATES[each.state]),
-      " ",
-      ...placeOf(each),
-      ...(each.session ? [" (", brief(each.session, 9), ")"] : []),
-      `${each.state === "finished" ? " at" : " since"} ${timeText(each.since)}`,
-      ...(each.requestId ? [", for ", code(each.requestId)] : []),
-      ...(each.text ? [": ", brief(each.text, 60)] : []),
-    ),
-  );
-  return fitted(items, (shown) => (shown < total ? [line(`And ${total - shown} more.`)] : []), fits);
+export function allPausedLine({ by, at }: Hold): Block {
+  return line(bold("⏸ Everything is paused"), ", by ", brief(signature(by), 60), ` since ${timeText(at)}.`);
+}
+
+export function pausedNotice(session: PlacedSession, pause: Hold): Message {
+  const waits = line(...sessionSpans(session), " has come to wait. To end the pause: ", code("/approve continue all"));
+  return { blocks: [allPausedLine(pause), waits] };
 }

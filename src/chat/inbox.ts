@@ -20,7 +20,7 @@ import {
   undoneReply,
   usage,
 } from "../cards/replies.js";
-import { statusReply } from "../cards/sessions.js";
+import { STATUS_MAX_SESSIONS, statusReply } from "../cards/status.js";
 import { aboutRequest } from "../ledger/audit.js";
 import type { CardRecord } from "../ledger/cards.js";
 import type { Actor } from "../model/actor.js";
@@ -32,7 +32,6 @@ import { brief, code, literal, type Message, say } from "../model/message.js";
 import { wasRevised } from "../model/offer.js";
 import type { Request } from "../model/request.js";
 import { Permissions } from "../people/permissions.js";
-import { listSessions } from "../sessions/reports.js";
 import { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
 import { GroupPresses, pressedGroup } from "./group-presses.js";
@@ -198,8 +197,13 @@ export class ChatInbox {
   }
 
   private async listStatus(event: ChatEvent): Promise<Message> {
-    const { shown, total } = await listSessions(this.parts.ledger.read, (items) => this.audience.visible(event, items));
-    return statusReply(shown, total, this.fits);
+    const { listing, holds } = this.parts.steering;
+    const live = await this.audience.visible(
+      event,
+      (await listing.all()).filter(({ isLive }) => isLive),
+    );
+    const shown = await listing.describe(live.slice(0, STATUS_MAX_SESSIONS));
+    return statusReply(shown, { total: live.length, allPaused: holds.ofEverything }, this.fits);
   }
 
   private async undo(press: Press, request: Request): Promise<Message> {

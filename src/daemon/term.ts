@@ -17,6 +17,7 @@ import type { Ledger } from "../ledger/ledger.js";
 import type { Channel } from "../model/channel.js";
 import { DeliveryLoop } from "../sessions/delivery-loop.js";
 import { Errands } from "../sessions/errands.js";
+import { SessionListing } from "../sessions/listing.js";
 import { RemoteContinuations } from "../sessions/remote-continuations.js";
 import { Replies } from "../sessions/replies.js";
 import { Sessions } from "../sessions/reports.js";
@@ -67,12 +68,14 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const retentionMs = config.audit?.retention ?? 90 * DAY;
   const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
   await approvals.start();
-  const sessions = new Sessions({ ledger, routing, log, now });
-  await sessions.start();
   const replies = new Replies({ approvals, ledger, routing, now });
   await replies.start();
+  const { holds } = approvals;
+  const sessions = new Sessions({ ledger, holds, replies, routing, log, now });
+  await sessions.start();
+  const listing = new SessionListing({ ledger, holds, replies, activity: sessions.activity, now });
   const errands = new Errands({ approvals, replies, ledger, now });
-  const steering = new Steering({ approvals, replies, errands, ledger, routing });
+  const steering = new Steering({ approvals, replies, errands, listing, ledger, routing });
 
   const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);
   for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
@@ -96,6 +99,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
     () => approvals.tick(),
     () => roster.save(),
     () => replies.tick(),
+    () => sessions.tick(),
     () => resumer.tick(),
     () => remoteContinuations.tick(),
     async () => delivery.wake(),

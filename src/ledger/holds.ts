@@ -26,6 +26,22 @@ export class HoldRecords {
     await this.db.insertInto("holds").values(row).execute();
   }
 
+  /** True the first time that it is asked about an agent under this pause. */
+  async claimNotice({ machine, agent }: SessionName, { at }: Hold): Promise<boolean> {
+    await this.db.deleteFrom("pause_notices").where("paused_at", "!=", at).execute();
+    const insert = this.db
+      .insertInto("pause_notices")
+      .values({ machine: storedMachine(machine), agent, paused_at: at });
+    return (
+      (
+        await insert
+          .onConflict((conflict) => conflict.doNothing())
+          .returning("agent")
+          .execute()
+      ).length > 0
+    );
+  }
+
   async remove({ machine, agent, session }: SessionName = EVERYTHING): Promise<void> {
     const row = { machine: storedMachine(machine), agent, session };
     await this.db

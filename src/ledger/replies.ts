@@ -51,6 +51,17 @@ export class ReplyRecords {
     return rows.map(toReply);
   }
 
+  /** A turn has ended. Gives the authors of the replies that began it or joined it. */
+  async markAnswered({ machine, agent, session }: SessionName): Promise<SessionReply["by"][]> {
+    const unanswered = { machine: storedMachine(machine), agent, session, state: "delivered" as const, answered: 0 };
+    const update = this.db.updateTable("replies").set({ answered: 1 });
+    const rows = await update
+      .where((eb) => eb.and(unanswered))
+      .returning("actor")
+      .execute();
+    return rows.map(({ actor }) => JSON.parse(actor));
+  }
+
   async prune(before: number): Promise<void> {
     await this.db.deleteFrom("replies").where("at", "<", before).where("state", "not in", ON_ITS_WAY).execute();
   }

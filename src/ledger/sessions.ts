@@ -48,8 +48,8 @@ export class SessionRecords {
   }
 
   /** The latest report first. A hub can have very many, so their texts are left to `get`. */
-  async list(): Promise<(SessionName & Pick<SessionRecord, "state">)[]> {
-    const query = this.db.selectFrom("sessions").select([...NAME, "state"]);
+  async list(): Promise<(SessionName & Pick<SessionRecord, "state" | "since" | "started_at">)[]> {
+    const query = this.db.selectFrom("sessions").select([...NAME, "state", "since", "started_at"]);
     return (await query.orderBy("seq", "desc").execute()).map(withMachine);
   }
 
@@ -79,6 +79,37 @@ export class SessionRecords {
     const names = this.db.selectFrom("requests").select(NAME).distinct();
     const found = await Promise.all(inChunks(ids).map((some) => names.where("id", "in", some).execute()));
     return found.flat().map(withMachine);
+  }
+
+  /** The latest of the session's requests to have expired since that time. */
+  async expiredSince({ machine, agent, session }: SessionName, since: number): Promise<string | undefined> {
+    const found = await this.db
+      .selectFrom("requests")
+      .select("id")
+      .where((eb) => eb.and({ status: "expired", machine: storedMachine(machine), agent, session }))
+      .where("expires_at", ">=", since)
+      .orderBy("seq", "desc")
+      .limit(1)
+      .executeTakeFirst();
+    return found?.id;
+  }
+
+  /** The requests that have expired since that time, after the turn that made them had ended, and will wake nobody. */
+  async expiredAfterTheirTurn(since: number): Promise<string[]> {
+    const rows = await this.db
+      .selectFrom("requests")
+      .innerJoin("sessions", (join) =>
+        NAME.reduce((on, key) => on.onRef(`sessions.${key}`, "=", `requests.${key}`), join),
+      )
+      .select("id")
+      .where("status", "=", "expired")
+      .where("expires_at", ">=", since)
+      .where("state", "=", "finished")
+      .whereRef("finished_at", "<", "expires_at")
+      .where(sql<boolean>`not exists (select 1 from continuations where request_id = requests.id)`)
+      .orderBy("requests.seq", "desc")
+      .execute();
+    return rows.map(({ id }) => id);
   }
 
   /** Whether the session has had a decision from one of these channels since that time. */

@@ -110,6 +110,8 @@ export interface Tables {
   };
   /** `actor`, here and in a reply, is JSON. */
   holds: { machine: string; agent: string; session: string; kind: Hold["kind"]; actor: string; at: number };
+  /** The agents that the chat has been told wait on the pause of everything. */
+  pause_notices: { machine: string; agent: string; paused_at: number };
   replies: {
     seq: Generated<number>;
     id: string;
@@ -121,6 +123,8 @@ export interface Tables {
     at: number;
     state: SessionReply["state"];
     why: string | null;
+    /** 1 once the turn that it began or joined has ended. */
+    answered: Generated<number>;
   };
   continuations: {
     request_id: string;

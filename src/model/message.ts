@@ -6,6 +6,8 @@ export interface Span {
   style?: "bold" | "code";
   /** Code that somebody wrote as words, so a page may draw it in the direction of its script and not in a shell's order. */
   prose?: true;
+  /** The text is a web address of plain ASCII, which a channel shows whole and lets people open. */
+  link?: true;
   /** A person's user id on each platform, from the config. A channel that finds its own there mentions them. */
   mention?: Record<string, string>;
 }

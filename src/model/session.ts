@@ -1,5 +1,6 @@
 // A session as people see and steer it.
 import { hash } from "node:crypto";
+import type { SessionState } from "../protocol/sessions.js";
 import type { Actor } from "./actor.js";
 
 export interface SessionName {
@@ -45,6 +46,26 @@ export interface Hold {
   on?: SessionName;
   by: Actor;
   at: number;
+}
+
+/** What a session is doing now. Every text is masked. */
+export interface SessionStatus extends SessionName {
+  handle: string;
+  owner?: string;
+  cwd?: string;
+  state: SessionState;
+  since: number;
+  /** The oldest request that it waits for. */
+  requestId?: string;
+  /** What it waits for, its last words once it has finished, or its error. */
+  text: string;
+  /** What it last asked to do, while it is working. */
+  step?: { command: string; at: number };
+  prompt: string;
+  lastWords: string;
+  /** Its own, or else the pause of everything. */
+  hold?: Hold;
+  repliesWaiting: number;
 }
 
 /** What a person has said to a session, and how far it has got. */

@@ -8,12 +8,36 @@ export interface SessionReport {
   /**
    * `started`: a turn began. `blocked`: it waits for something that no hook can answer. `finished`: the turn ended.
    * `failed`: an error ended it. `stopped`: a person's stop ended it. `quit`: its terminal was closed.
+   * `ended`: a headless run is exiting, which is a failure if its turn had not ended. `said`: only its words are new.
    */
-  event: "started" | "blocked" | "finished" | "failed" | "stopped" | "quit";
+  event: "started" | "blocked" | "finished" | "failed" | "stopped" | "quit" | "ended" | "said";
   /** The prompt, what it waits for, its last words, or the error. */
   text?: string;
   /** With `started`: false if no person wrote the prompt, as when a background job wakes the agent. */
   byPerson?: boolean;
+  /** At a turn's end: what the turn has changed. */
+  changes?: TurnChanges;
+  /** At a turn's end: whether a reply could reach the session now. Default: if its agent has a `resume`. */
+  reachable?: boolean;
+}
+
+export interface TurnChanges {
+  files: number;
+  added: number;
+  removed: number;
+  /** The first few. */
+  paths: string[];
+}
+
+export const CHANGES_MAX_PATHS = 3;
+
+/** Far more than is shown, since a cut could leave half a secret that no longer looks like one. */
+const REPORT_MAX_CHARS = 16_384;
+
+/** As much of a report's text as counts: the end of an agent's words, and the start of anything else. */
+export function keptOfReport({ event, text }: Pick<SessionReport, "event" | "text">): string | undefined {
+  const isWords = event === "finished" || event === "said";
+  return (isWords ? text?.slice(-REPORT_MAX_CHARS) : text?.slice(0, REPORT_MAX_CHARS))?.toWellFormed();
 }
 
 export type SessionState = "working" | "waiting" | "finished" | "failed" | "stopped" | "quit";

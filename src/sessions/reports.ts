@@ -1,33 +1,43 @@
 // Keeps track of what sessions are doing, and tells the chat when one stands still or is done.
 
 import type { Logger } from "pino";
+import type { Approvals } from "../approvals/approvals.js";
+import { DAY, SECOND } from "../base/duration.js";
 import { hasCode, messageOf, SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
-import { blockedNotice, finishedNotice, type SessionStatus } from "../cards/sessions.js";
+import { endOf } from "../cards/last-words.js";
+import { blockedNotice, pausedNotice } from "../cards/sessions.js";
 import type { Routing } from "../config/routing.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import type { SessionRecord } from "../ledger/sessions.js";
 import type { Subject } from "../model/assessment.js";
-import type { Message } from "../model/message.js";
-import { type SessionName, sessionKey } from "../model/session.js";
-import type { SessionReport } from "../protocol/sessions.js";
+import { type Hold, type SessionName, sessionKey } from "../model/session.js";
+import { keptOfReport, type SessionReport, type SessionState } from "../protocol/sessions.js";
+import { Activity } from "./activity.js";
+import { tellEnding, tellLateExpiry, withOwner } from "./endings.js";
+import type { Replies } from "./replies.js";
 
 const TEXT_MAX_CHARS = 1000;
-/** Far more than is kept is masked, since a cut could leave half a secret that no longer looks like one. */
-const TEXT_MASKED_CHARS = 16_384;
-const STATUS_MAX_SESSIONS = 12;
+const CUT_SHORT = "The run ended in the middle of its turn, and gave no cause.";
+const UNHEARD = { state: "working", text: "", started_at: null, finished_at: 0, prompt: "", last_words: "" } as const;
+
+type NamedReport = SessionReport & SessionName;
 
 interface SessionParts {
   ledger: Pick<Ledger, "read" | "write">;
+  holds: Pick<Approvals["holds"], "on">;
+  replies: Pick<Replies, "canTake">;
   routing: Routing;
   log: Logger;
   now(): number;
 }
 
 export class Sessions {
+  readonly activity = new Activity();
   /** Each machine's sessions that wait at the keyboard, so that a post can be checked against them without the ledger. */
   private readonly blocked = new Map<string | undefined, Set<string>>();
+  private nextExpiryCheck = 0;
 
   constructor(private readonly parts: SessionParts) {}
 
@@ -37,50 +47,123 @@ export class Sessions {
   }
 
   /** Resolves once the report, and any notice, is on disk. */
-  async report({ machine, agent, session, cwd, event, text = "" }: SessionReport & SessionName): Promise<void> {
-    const { ledger, routing, now } = this.parts;
+  async report(report: NamedReport): Promise<void> {
+    const text = maskText(keptOfReport(report)?.trim() ?? "");
+    await this.parts.ledger
+      .write((records) => this.record(records, report, text))
+      .catch((error: unknown) => {
+        // With the database away, the requester should try another hub.
+        if (hasCode(error, "unavailable")) throw error;
+        throw new SaysoError("ledger_failed", `could not write the ledger: ${messageOf(error)}`);
+      });
+  }
+
+  private async record(records: Records, report: NamedReport, text: string): Promise<void> {
+    const { routing, replies, now } = this.parts;
+    const { machine, agent, session, cwd, event } = report;
     const name = { machine, agent, session };
-    const shown = event === "started" ? "" : clip(maskText(text.trim().slice(0, TEXT_MASKED_CHARS)), TEXT_MAX_CHARS);
-    const record = async (records: Records): Promise<void> => {
+    const before = await records.sessions.get(name);
+    const since = now();
+    const known: SessionRecord = { ...UNHEARD, ...before, ...name, cwd, since };
+    const start = clip(text, TEXT_MAX_CHARS);
+    if (event === "said") {
+      return records.sessions.save({ ...(before ?? known), last_words: endOf(text, TEXT_MAX_CHARS) });
+    }
+    if (event === "started") {
+      const prompt = report.byPerson === false ? known.prompt : start;
+      await records.sessions.save({ ...known, state: "working", text: "", started_at: since, prompt });
+    } else if (event === "blocked") {
       // Its card already says what it waits for.
-      if (event === "blocked" && (await records.requests.countPending(name)) > 0) return;
-      const before = await records.sessions.get(name);
-      const since = now();
-      const started_at = event === "started" ? since : event === "blocked" ? (before?.started_at ?? null) : null;
-      const finished_at = event === "finished" ? since : (before?.finished_at ?? 0);
-      const state = event === "started" ? "working" : event === "blocked" ? "waiting" : event;
-      const said = { prompt: before?.prompt ?? "", last_words: before?.last_words ?? "" };
-      const after: SessionRecord = { ...name, cwd, state, text: shown, since, started_at, finished_at, ...said };
-      if (event === "blocked" && before?.state === "waiting" && before.text === shown) return;
+      if ((await records.requests.countPending(name)) > 0) return;
+      if (before?.state === "waiting" && before.text === start) return;
+      await records.sessions.save({ ...known, state: "waiting", text: start });
+      const notice = blockedNotice(await withOwner(records, known), start);
+      await records.cards.add(routing.addresses(agent), { notice, about: name });
+    } else {
+      const state = await this.stateAfter(records, event, known, text);
+      if (!state) return;
+      const told = state === "failed" && event === "ended" ? text || CUT_SHORT : text;
+      const last_words = event === "finished" ? endOf(text, TEXT_MAX_CHARS) : known.last_words;
+      const kept = state === "failed" ? clip(told, TEXT_MAX_CHARS) : event === "finished" ? last_words : "";
+      const after = { ...known, state, text: kept, last_words, started_at: null, finished_at: since };
       await records.sessions.save(after);
-      const notice = await this.noticeFor(records, before, after);
-      if (notice) await records.cards.add(routing.addresses(agent), { notice, about: name });
-      if (event === "blocked" || before?.state === "waiting") {
-        // Saving may also have pushed out the machine's oldest session.
-        const waiting = await records.sessions.waiting({ machine });
-        this.blocked.delete(machine);
-        this.noteBlocked(waiting);
-      }
-    };
-    await ledger.write(record).catch((error: unknown) => {
-      // With the database away, the requester should try another hub.
-      if (hasCode(error, "unavailable")) throw error;
-      throw new SaysoError("ledger_failed", `could not write the ledger: ${messageOf(error)}`);
+      const goesOn = report.reachable !== false && replies.canTake(name);
+      await tellEnding(records, routing, { ...report, before, after, text: told, goesOn });
+    }
+    if (event === "blocked" || before?.state === "waiting") {
+      // Saving may also have pushed out the machine's oldest session.
+      const waiting = await records.sessions.waiting({ machine });
+      this.blocked.delete(machine);
+      this.noteBlocked(waiting);
+    }
+  }
+
+  /** Nothing, if the report only repeats what is known. */
+  private async stateAfter(
+    { requests, continuations }: Records,
+    event: "finished" | "failed" | "stopped" | "quit" | "ended",
+    session: SessionRecord,
+    text: string,
+  ): Promise<SessionState | undefined> {
+    if (event === "quit") return event;
+    if (event === "ended" && session.started_at === null) return undefined;
+    // An agent that has no way to be stopped is refused until it ends the turn by itself.
+    if (this.parts.holds.on(session)?.kind === "stop") return "stopped";
+    if (event === "failed" && session.state === "failed") return undefined;
+    if (event !== "ended") return event;
+    if (text !== "") return "failed";
+    // A run that parks ends without a word, and so does one that has already said what it waits for.
+    const isParked = (await requests.countPending(session)) > 0 || (await continuations.dueTo(session)).length > 0;
+    if (isParked || session.state === "waiting") return undefined;
+    return "failed";
+  }
+
+  /** Tells of the expiries that have left an agent stopped. */
+  async tick(): Promise<void> {
+    const { ledger, routing, now } = this.parts;
+    if (performance.now() < this.nextExpiryCheck) return;
+    this.nextExpiryCheck = performance.now() + SECOND;
+    for (const id of await ledger.read.sessions.expiredAfterTheirTurn(now() - DAY)) {
+      await ledger.write((records) => tellLateExpiry(records, routing, id, now()));
+    }
+  }
+
+  /** Nobody waits for this. */
+  notePost(subject: Subject): void {
+    const { machine, agent, session = "", cwd, kind } = subject;
+    const name = { machine, agent, session };
+    const { holds, now } = this.parts;
+    this.activity.note(subject, now());
+    const hold = holds.on(name);
+    if (hold && !hold.on) this.inBackground((records) => this.tellOfPause(records, name, hold, { cwd, kind }));
+
+    // No hook says that the keyboard has answered, but a session that posts again has gone on.
+    if (!this.blocked.get(machine)?.delete(sessionKey(name))) return;
+    this.inBackground(async ({ sessions }) => {
+      const before = await sessions.get(name);
+      if (before?.state === "waiting") await sessions.save({ ...before, state: "working", text: "", since: now() });
     });
   }
 
-  /** No hook says that the keyboard has answered, but a session that posts again has gone on. Nobody waits for this. */
-  notePost({ machine, agent, session = "" }: Subject): void {
-    const name = { machine, agent, session };
-    const wasBlocked = this.blocked.get(machine)?.delete(sessionKey(name));
-    if (!wasBlocked) return;
-    const { ledger, log, now } = this.parts;
-    ledger
-      .write(async ({ sessions }) => {
-        const before = await sessions.get(name);
-        if (before?.state === "waiting") await sessions.save({ ...before, state: "working", text: "", since: now() });
-      })
-      .catch((error: unknown) => log.error(`could not write the ledger: ${messageOf(error)}`));
+  /** Whoever paused everything meant those that were at work, and may have forgotten it by the time that another comes. */
+  private async tellOfPause(
+    records: Records,
+    name: SessionName,
+    pause: Hold,
+    { cwd, kind }: Pick<Subject, "cwd" | "kind">,
+  ): Promise<void> {
+    const began = (await records.sessions.get(name))?.started_at ?? this.activity.of(name)?.stretchBegan;
+    const wasAtWork =
+      (kind !== "cron" && began !== undefined && began <= pause.at) || (await records.requests.countPending(name)) > 0;
+    if (wasAtWork || !(await records.holds.claimNotice(name, pause))) return;
+    const notice = pausedNotice(await withOwner(records, { ...name, cwd }), pause);
+    // It is about all sessions, so it joins no session's messages, and a reply to it reaches none.
+    await records.cards.add(this.parts.routing.addresses(name.agent), { notice });
+  }
+
+  private inBackground(work: (records: Records) => Promise<void>): void {
+    const { ledger, log } = this.parts;
+    ledger.write(work).catch((error: unknown) => log.error(`could not write the ledger: ${messageOf(error)}`));
   }
 
   private noteBlocked(names: SessionName[]): void {
@@ -89,50 +172,4 @@ export class Sessions {
       this.blocked.set(name.machine, keys.add(sessionKey(name)));
     }
   }
-
-  private async noticeFor(
-    records: Records,
-    before: SessionRecord | undefined,
-    after: SessionRecord,
-  ): Promise<Message | undefined> {
-    if (after.state === "waiting") return blockedNotice(await withOwner(records, after));
-    const { finished, finishedAfterMs, lastWordsChars, channels } = this.parts.routing.notices();
-    if (after.state !== "finished" || !finished) return undefined;
-    const startedAt = before?.started_at ?? undefined;
-    const tookMs = startedAt === undefined ? undefined : after.since - startedAt;
-    const wasLong = tookMs !== undefined && tookMs >= finishedAfterMs;
-    const turnBegan = startedAt ?? (before?.finished_at ?? 0) + 1;
-    const isNews = wasLong || (await records.sessions.wasAnsweredVia(channels, after, turnBegan));
-    return isNews ? finishedNotice(await withOwner(records, after), tookMs, lastWordsChars) : undefined;
-  }
-}
-
-async function withOwner({ machines }: Records, session: SessionStatus): Promise<SessionStatus> {
-  if (session.machine === undefined) return session;
-  return { ...session, owner: (await machines.list()).find(({ name }) => name === session.machine)?.owner };
-}
-
-/** The first few of the sessions that `visible` lets through: those that wait, and then the latest. */
-export async function listSessions(
-  records: Records,
-  visible: <T extends SessionName>(items: T[]) => Promise<T[]>,
-): Promise<{ shown: SessionStatus[]; total: number }> {
-  const { sessions, requests } = records;
-  const asking = await visible(await sessions.oldestPending());
-  const askingKeys = new Set(asking.map(sessionKey));
-  const others = (await visible(await sessions.list())).filter((each) => !askingKeys.has(sessionKey(each)));
-  const pending = await requests.pendingAmong(asking.slice(0, STATUS_MAX_SESSIONS).map(({ id }) => id));
-  const withCards = pending.map(({ id, machine, agent, session = "", cwd, command, createdAt }): SessionStatus => {
-    return { machine, agent, session, cwd, state: "waiting", text: command, since: createdAt, requestId: id };
-  });
-  const waitingFirst = others.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));
-  const first = [...withCards];
-  for (const name of waitingFirst.slice(0, STATUS_MAX_SESSIONS - withCards.length)) {
-    const record = await sessions.get(name);
-    if (record) first.push(record);
-  }
-  return {
-    shown: await Promise.all(first.map((each) => withOwner(records, each))),
-    total: asking.length + others.length,
-  };
 }

@@ -4,10 +4,11 @@ import { SaysoError } from "../base/error.js";
 import type { Routing } from "../config/routing.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Actor } from "../model/actor.js";
-import { type Hold, handleOf, type SessionName, type SessionReply, sessionKey } from "../model/session.js";
+import { type Hold, handleOf, type SessionName, type SessionReply } from "../model/session.js";
 import { assertWithinLimit } from "../model/words-limit.js";
 import type { DiffResult } from "../protocol/sessions.js";
 import type { Errands } from "./errands.js";
+import type { SessionListing } from "./listing.js";
 import type { NewReply, Replies } from "./replies.js";
 
 /** Anything shorter could be an ordinary word that happens to begin a session's name. */
@@ -17,6 +18,7 @@ interface SteeringParts {
   approvals: Pick<Approvals, "holds" | "pause" | "stopSession" | "lift">;
   replies: Pick<Replies, "add" | "cancel">;
   errands: Pick<Errands, "diff" | "isListening">;
+  listing: SessionListing;
   ledger: Pick<Ledger, "read">;
   routing: Routing;
 }
@@ -29,13 +31,13 @@ export class Steering {
     return this.parts.approvals.holds;
   }
 
+  get listing(): SessionListing {
+    return this.parts.listing;
+  }
+
   /** The sessions that a word can mean: by handle or whole name, or else by the start of a name. */
   async named(word: string): Promise<SessionName[]> {
-    const { sessions } = this.parts.ledger.read;
-    const held = this.holds.list().flatMap(({ on }) => on ?? []);
-    const known = [...(await sessions.oldestPending()), ...(await sessions.list()), ...held];
-    const byKey = new Map(known.map((each) => [sessionKey(each), each]));
-    const all = [...byKey.values()].map(({ machine, agent, session }) => ({ machine, agent, session }));
+    const all = (await this.listing.all()).map(({ machine, agent, session }) => ({ machine, agent, session }));
     const exact = all.filter((name) => name.session === word || handleOf(name) === word.toLowerCase());
     if (exact.length > 0 || word.length < PREFIX_MIN_CHARS) return exact;
     return all.filter(({ session }) => session.startsWith(word));

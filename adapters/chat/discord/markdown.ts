@@ -18,7 +18,8 @@ export function toMarkdown(blocks: Block[]): Markdown {
     if (shown !== spelled) altered.push(text);
     return shown;
   };
-  const span = ({ text, style, mention }: Span): string => {
+  const span = ({ text, style, mention, link }: Span): string => {
+    if (link) return `<${text}>`;
     if (mention?.discord) return `<@${mention.discord}>`;
     if (style === "code") return inlineCode(defuse(text, /`{2,}/g));
     return style === "bold" ? `**${escapeProse(text)}**` : escapeProse(text);

@@ -30,13 +30,15 @@ export function render(message: Message): SlackPayload {
   return { text: notification(message), blocks: [{ type: "rich_text", elements }, ...rows] };
 }
 
-function textElements(spans: Span[]): (types.RichTextText | types.RichTextUserMention)[] {
+function textElements(spans: Span[]): (types.RichTextText | types.RichTextUserMention | types.RichTextLink)[] {
   return spans
     .filter((span) => span.text)
-    .map(({ text, style, mention }) =>
-      mention?.slack
-        ? { type: "user", user_id: mention.slack }
-        : { type: "text", text, ...(style && { style: { [style]: true } }) },
+    .map(({ text, style, mention, link }) =>
+      link
+        ? { type: "link", url: text }
+        : mention?.slack
+          ? { type: "user", user_id: mention.slack }
+          : { type: "text", text, ...(style && { style: { [style]: true } }) },
     );
 }
 

@@ -20,13 +20,14 @@ export function render(message: Message): TelegramPayload {
   const entities: MessageEntity[] = [];
   let offset = 0;
   for (const block of message.blocks) {
-    const spans: (Span | { text: string; style: "pre"; mention?: undefined })[] =
+    const spans: (Omit<Span, "style"> & { style?: Span["style"] | "pre" })[] =
       block.kind === "code" ? [{ text: block.text, style: "pre" as const }] : block.spans;
     const colouring = block.kind === "code" && block.form === "diff" && { language: "diff" };
     if (block.kind === "code" && block.folded) {
       entities.push({ type: "expandable_blockquote", offset, length: block.text.length });
     }
-    for (const { text, style, mention } of spans) {
+    for (const { text, style, mention, link } of spans) {
+      if (link) entities.push({ type: "url", offset, length: text.length });
       if (mention?.telegram) {
         const user = { id: Number(mention.telegram), is_bot: false, first_name: text };
         entities.push({ type: "text_mention", offset, length: text.length, user });

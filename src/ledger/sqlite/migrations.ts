@@ -133,5 +133,9 @@ export const MIGRATIONS: readonly string[] = [
   create index messages_by_id on messages (channel, chat, message_id);
   create index messages_by_session on messages (machine, agent, session, seq);
   create index messages_by_time on messages (at);
+  alter table replies add column answered integer not null default 0;
+  create table pause_notices (
+    machine text not null, agent text not null, paused_at integer not null, primary key (machine, agent)
+  ) strict;
   `,
 ];
