@@ -1,5 +1,4 @@
 // What agents may send.
-
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
 import { isNoteKey } from "../files/jsonc.js";

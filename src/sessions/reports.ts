@@ -1,5 +1,4 @@
 // Keeps track of what sessions are doing, and tells the chat when one stands still or is done.
-
 import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
 import { DAY, SECOND } from "../base/duration.js";

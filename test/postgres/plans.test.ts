@@ -49,6 +49,8 @@ const FREQUENT = {
   due: ({ continuations }) => continuations.due(),
   awaitingResult: ({ continuations }) => continuations.awaitingResult(),
   openOnOtherMachines: ({ continuations }) => continuations.openOnOtherMachines(),
+  expiredSince: ({ sessions }) => sessions.expiredSince(SOURCE, NOW),
+  expiredAfterTheirTurn: ({ sessions }) => sessions.expiredAfterTheirTurn(NOW),
   wasAnsweredVia: ({ sessions }) => sessions.wasAnsweredVia(["slack"], SOURCE, 0),
 };
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { handleOf } from "../../../../src/model/session.js";
 import { PLATFORMS } from "../platforms.js";
 import { labels, sharedDaemon } from "../room.js";
 
@@ -190,7 +191,14 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     await report({ ...room, agent: "main" }, "started", undefined, "hidden");
     const { id } = await cardFor(room, PLAN);
     const lines = (await room.type("/approve status")).split("\n");
-    const expected = [`waiting.*s1.*${id}`, "finished.*two.*All green", "working.*one"];
+    const handle = (session: string) => handleOf({ agent: room.agent, session });
+    const expected = [
+      `waiting.*${handle("s1")}`,
+      id,
+      `working.*${handle("one")}`,
+      `finished.*${handle("two")}`,
+      "All green",
+    ];
     expect(lines).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
   });
 });
