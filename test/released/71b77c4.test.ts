@@ -73,7 +73,8 @@ describe("what was installed", () => {
     for (const agent of AGENTS) {
       await expectToGate(hub, agent);
       const [event, name, field] = LAST_WORDS[agent];
-      const input = payload(name, { cwd: hub.project, [field]: `Last words of ${agent}` });
+      const { session_id } = JSON.parse(recorded(agent));
+      const input = payload(name, { session_id, cwd: hub.project, [field]: `Last words of ${agent}` });
       expect(await runLine(hub, lineFor(hub, agent, event), input)).toMatchObject({ status: 0 });
     }
     const status = await room.type("/approve status");
