@@ -46,7 +46,7 @@ const diffSchema: z.ZodType<DiffResult> = z.union([
 
 export interface SessionRouteParts {
   approvals: Pick<Approvals, "personSpoke" | "step">;
-  sessions: Pick<Sessions, "report">;
+  sessions: Pick<Sessions, "report" | "noteStep">;
   replies: Pick<Replies, "canTake" | "take" | "find" | "report" | "notePrompt">;
   errands: Pick<Errands, "answer" | "finishDiff">;
 }
@@ -66,6 +66,7 @@ export function addSessionRoutes(api: Api, { approvals, sessions, replies, erran
   api.post("/v1/steps", async (c) => {
     const { agent, session = "", wait = 0 } = validate(stepSchema, await bodyOf(c));
     const name = nameFrom(c, { agent, session });
+    sessions.noteStep(name);
     const waiting = { waitMs: Math.min(wait * SECOND, 7 * DAY), onHeld: c.get("caller")?.onHeld };
     const answer = await approvals.step(name, waiting, hangUpOf(c.env.outgoing));
     return c.json({ ...answer, hasReplies: replies.canTake(name) || undefined });

@@ -21,6 +21,7 @@ const TEXT_MAX_CHARS = 1000;
 const CUT_SHORT = "The run ended in the middle of its turn, and gave no cause.";
 const UNHEARD = { state: "working", text: "", started_at: null, finished_at: 0, prompt: "", last_words: "" } as const;
 
+type StepOrigin = Partial<Pick<Subject, "cwd" | "kind">>;
 type NamedReport = SessionReport & SessionName;
 
 interface SessionParts {
@@ -131,10 +132,9 @@ export class Sessions {
   notePost(subject: Subject): void {
     const { machine, agent, session = "", cwd, kind } = subject;
     const name = { machine, agent, session };
-    const { holds, now } = this.parts;
+    const { now } = this.parts;
     this.activity.note(subject, now());
-    const hold = holds.on(name);
-    if (hold && !hold.on) this.inBackground((records) => this.tellOfPause(records, name, hold, { cwd, kind }));
+    this.noteStep(name, { cwd, kind });
 
     // No hook says that the keyboard has answered, but a session that posts again has gone on.
     if (!this.blocked.get(machine)?.delete(sessionKey(name))) return;
@@ -144,18 +144,25 @@ export class Sessions {
     });
   }
 
+  /** For any step, also one that needs no verdict. Nobody waits for this. */
+  noteStep(name: SessionName, origin: StepOrigin = {}): void {
+    const hold = this.parts.holds.on(name);
+    if (hold && !hold.on) this.inBackground((records) => this.tellOfPause(records, name, hold, origin));
+  }
+
   /** Whoever paused everything meant those that were at work, and may have forgotten it by the time that another comes. */
   private async tellOfPause(
     records: Records,
     name: SessionName,
     pause: Hold,
-    { cwd, kind }: Pick<Subject, "cwd" | "kind">,
+    { cwd, kind }: StepOrigin,
   ): Promise<void> {
-    const began = (await records.sessions.get(name))?.started_at ?? this.activity.of(name)?.stretchBegan;
+    const record = await records.sessions.get(name);
+    const began = record?.started_at ?? this.activity.of(name)?.stretchBegan;
     const wasAtWork =
       (kind !== "cron" && began !== undefined && began <= pause.at) || (await records.requests.countPending(name)) > 0;
     if (wasAtWork || !(await records.holds.claimNotice(name, pause))) return;
-    const notice = pausedNotice(await withOwner(records, { ...name, cwd }), pause);
+    const notice = pausedNotice(await withOwner(records, { ...name, cwd: cwd ?? record?.cwd }), pause);
     // It is about all sessions, so it joins no session's messages, and a reply to it reaches none.
     await records.cards.add(this.parts.routing.addresses(name.agent), { notice });
   }

@@ -16,6 +16,7 @@ import {
 } from "../hook/dialect.js";
 import type { HookOptions } from "../hook/options.js";
 import type { Payload } from "../hook/payload.js";
+import { textOfParts } from "../hook/transcript.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
 import { claudeRuns } from "./runs.js";
 import { actionOf, commandOf, runsCode } from "./tools.js";
@@ -60,12 +61,15 @@ export const claudeCodeHook: HookDialect = {
     return CONTEXT_EVENTS.includes(payload.required("hook_event_name")) ? asContext(payload, reply) : undefined;
   },
 
+  wordsIn: (entry) => (entry.value("type") === "assistant" ? textOfParts(entry, "message.content") : undefined),
+
   report(payload) {
-    const event = payload.event("UserPromptSubmit", "Stop", "StopFailure", "Notification", "Elicitation");
-    if (event === "UserPromptSubmit") return { event: "started" };
-    if (event === "Stop" || event === "StopFailure") {
-      return { event: "finished", text: payload.optional("last_assistant_message") };
-    }
+    const event = payload.event("UserPromptSubmit", "Stop", "StopFailure", "SessionEnd", "Notification", "Elicitation");
+    if (event === "UserPromptSubmit") return { event: "started", text: payload.optional("prompt") };
+    const text = payload.optional("last_assistant_message");
+    if (event === "Stop") return { event: "finished", text };
+    if (event === "StopFailure") return { event: "failed", text: text ?? payload.optional("error") };
+    if (event === "SessionEnd") return { event: isAttended() ? "quit" : "ended" };
     if (!isAttended()) return undefined;
     const message = payload.required("message");
     if (event === "Elicitation") {

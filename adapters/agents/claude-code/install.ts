@@ -29,7 +29,7 @@ export const claudeCode = hookInstaller({
   event: "PreToolUse",
   promptEvent: "PermissionRequest",
   hasLiveDialog: true,
-  reportEvents: ["UserPromptSubmit", "Stop", "StopFailure", "Notification", "Elicitation"],
+  reportEvents: ["UserPromptSubmit", "Stop", "StopFailure", "SessionEnd", "Notification", "Elicitation"],
   afterEvents: ["PostToolUse", "PostToolUseFailure"],
   editTools: "Edit|MultiEdit|Write|NotebookEdit|mcp__.*",
   // The last is Cursor's. Its other tools and those of Copilot CLI are why the hook is otherwise called for every tool.

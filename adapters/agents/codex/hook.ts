@@ -14,7 +14,10 @@ import {
 } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
 import { original } from "../hook/rewrite.js";
+import { textOfParts } from "../hook/transcript.js";
+import { isHeadlessRun } from "../parking/agent-process.js";
 import { codexRuns } from "./runs.js";
+import { awaitTurnEnd, latestTurnMark } from "./turn-watch.js";
 import { settledWrapping, wrappingOf } from "./wrapping.js";
 
 export const SCREENED_TOOLS = "apply_patch|mcp__.*|request_user_input";
@@ -54,8 +57,18 @@ export const codexHook: HookDialect = {
     return isDenial || event === "PermissionRequest" ? undefined : asContext(payload, reply);
   },
 
-  report(payload) {
-    if (payload.event("UserPromptSubmit", "Stop") === "UserPromptSubmit") return { event: "started" };
+  wordsIn: (entry) => (entry.value("payload.role") === "assistant" ? textOfParts(entry, "payload.content") : undefined),
+
+  awaitTurnEnd,
+
+  report(payload, { pid }) {
+    const event = payload.event("UserPromptSubmit", "Stop", "SessionEnd");
+    if (event === "UserPromptSubmit") return { event: "started", text: payload.optional("prompt") };
+    if (event === "SessionEnd") {
+      return isHeadlessRun(pid, codexRuns)
+        ? { event: "ended", text: latestTurnMark(payload)?.error }
+        : { event: "quit" };
+    }
     const text = payload.optional("last_assistant_message");
     return text ? { event: "finished", text } : { event: "blocked", text: NO_MESSAGE };
   },

@@ -31,7 +31,7 @@ export const codex = hookInstaller({
   settingsName: "hooks.json",
   event: "PreToolUse",
   promptEvent: "PermissionRequest",
-  reportEvents: ["UserPromptSubmit", "Stop"],
+  reportEvents: ["UserPromptSubmit", "Stop", "SessionEnd"],
   afterEvents: ["PostToolUse"],
   editTools: "apply_patch|mcp__.*",
   shellTools: ["Bash"],

@@ -1,7 +1,10 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
 import { asContext, block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
+import type { Payload } from "../hook/payload.js";
 import { original } from "../hook/rewrite.js";
+import { errorMessageIn, latestInTranscript } from "../hook/transcript.js";
+import { isHeadlessRun } from "../parking/agent-process.js";
 import { PUT_OFF } from "../user-words.js";
 import { isOnlyGate } from "./launch.js";
 import { geminiRuns } from "./runs.js";
@@ -46,14 +49,32 @@ export const geminiHook: HookDialect = {
     return isLook && !isDenial ? (words) => deny(`${PUT_OFF}\n\n${words}`) : undefined;
   },
 
-  report(payload) {
-    const event = payload.event("BeforeAgent", "AfterAgent", "Notification");
-    if (event === "BeforeAgent") return { event: "started" };
-    if (event === "AfterAgent") return { event: "finished", text: payload.optional("prompt_response") };
+  wordsIn: (entry) => (entry.value("type") === "gemini" ? entry.optional("content") : undefined),
+
+  report(payload, { pid }) {
+    const event = payload.event("BeforeAgent", "AfterAgent", "SessionEnd", "Notification");
+    if (event === "BeforeAgent") return { event: "started", text: payload.optional("prompt") };
+    if (event === "SessionEnd") return { event: isHeadlessRun(pid, geminiRuns) ? "ended" : "quit" };
+    if (event === "AfterAgent") {
+      // There is no way into its terminal once a turn has ended.
+      const reachable = isHeadlessRun(pid, geminiRuns);
+      const error = errorOfTurn(payload);
+      const text = error ?? payload.optional("prompt_response");
+      return { event: error ? "failed" : "finished", text, reachable };
+    }
     if (payload.optional("notification_type") !== "ToolPermission") return undefined;
     return { event: "blocked", text: payload.optional("details.title") ?? payload.optional("message") };
   },
 };
+
+/** The event is the same for a turn that failed, but then an error is the last message in the transcript. */
+function errorOfTurn(payload: Payload): string | undefined {
+  const last = latestInTranscript(payload, (entry) =>
+    ["user", "gemini", "error"].includes(entry.required("type")) ? entry : undefined,
+  );
+  const error = last?.value("type") === "error" ? last.value("content") : undefined;
+  return typeof error === "string" ? errorMessageIn(error) : undefined;
+}
 
 const deny: HookCall["deny"] = (reason) => block(reason, { decision: "deny", reason });
 

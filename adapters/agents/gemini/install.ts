@@ -96,7 +96,7 @@ export const geminiAgent: HookedAgent = {
   folder: ".gemini",
   settingsName: "settings.json",
   event: "BeforeTool",
-  reportEvents: ["BeforeAgent", "AfterAgent", "Notification"],
+  reportEvents: ["BeforeAgent", "AfterAgent", "SessionEnd", "Notification"],
   afterEvents: ["AfterTool"],
   editTools: "replace|write_file|mcp_.*",
   shellTools: ["run_shell_command"],

@@ -23,7 +23,11 @@ export interface HookDialect {
   /** What to ask the daemon, or the reply if there is nothing to ask. Throws on input that it does not understand. */
   read(payload: Payload, options: HookOptions): HookCall | DirectReply;
   /** For an event that decides nothing: what it says of the session, if anything. */
-  report(payload: Payload): Report | undefined;
+  report(payload: Payload, options: HookOptions): Report | undefined;
+  /** The agent's words, if this line of its transcript holds any. */
+  wordsIn?(entry: Payload): string | undefined;
+  /** Where a turn can end with no hook: resolves at its end, with a report if none has been made. */
+  awaitTurnEnd?(payload: Payload, pid: number): Promise<Report | undefined>;
   /** How this reply to the event can bring the model a person's words too. Any denial can, in its message. */
   carrier?(payload: Payload, reply: Reply, isDenial: boolean): Carrier | undefined;
   /** Where the input has no `agent_id` to tell a subagent's call by. */
@@ -32,7 +36,7 @@ export interface HookDialect {
   whyNoReplies?: string;
 }
 
-export type Report = Pick<SessionReport, "event" | "text" | "byPerson">;
+export type Report = Pick<SessionReport, "event" | "text" | "byPerson" | "changes" | "reachable">;
 
 export type Carrier = (words: string) => Reply;
 

@@ -1,14 +1,14 @@
 import { SaysoClient } from "../../../src/client/client.js";
 import { NEWS_MARK } from "../../../src/protocol/continuation.js";
-import type { ReportAnswer } from "../../../src/protocol/sessions.js";
+import { keptOfReport, type ReportAnswer } from "../../../src/protocol/sessions.js";
 import type { Report } from "./dialect.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
+import type { HookEvent } from "./replies.js";
+import { latestInTranscript } from "./transcript.js";
 
 /** The agent waits for its hook, so a daemon that is stuck gets no longer than this. */
 export const REPORT_WITHIN_MS = 1000;
-/** Far more than a notice shows, so that the daemon can still tell a secret that straddles the notice's end. */
-const TEXT_MAX_CHARS = 8000;
 /** How the agents begin a prompt for a background job's end, or for a message from another session. */
 const AGENTS_OWN_PROMPT =
   /^(<(task-notification|cross-session-message|teammate-message|subagent_notification)\b|Another Claude session sent a message)/;
@@ -25,7 +25,7 @@ export async function sendReport(
       {
         byPerson: report.event === "started" && !isPersonsPrompt(payload) ? false : undefined,
         ...report,
-        text: report.text?.slice(0, TEXT_MAX_CHARS).toWellFormed(),
+        text: keptOfReport(report),
         agent: options.agent ?? name,
         session: payload.required("session_id"),
         cwd: payload.required("cwd"),
@@ -36,6 +36,12 @@ export async function sendReport(
     // The session's state is then stale until its next report.
     return undefined;
   }
+}
+
+/** Tells what the agent said before it asked, for whoever wants the details of its card. */
+export async function sendLastWords({ name, dialect, payload, options }: HookEvent): Promise<void> {
+  const text = dialect.wordsIn && latestInTranscript(payload, dialect.wordsIn);
+  if (text) await sendReport({ event: "said", text }, payload, name, options);
 }
 
 /** Only a person's prompt ends a stop. No agent says where a prompt comes from, so its first words have to. */

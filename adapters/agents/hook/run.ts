@@ -22,7 +22,7 @@ import { onSignals, runIfKilled, watchAgent } from "./interruption.js";
 import { parseHookOptions } from "./options.js";
 import { Payload } from "./payload.js";
 import type { HookEnding, HookEvent } from "./replies.js";
-import { REPORT_WITHIN_MS, sendReport } from "./report.js";
+import { REPORT_WITHIN_MS, sendLastWords, sendReport } from "./report.js";
 import { snapshotOptions, withNotices } from "./snapshots.js";
 import { followReport, steer } from "./steering.js";
 
@@ -161,7 +161,9 @@ async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
   const parking = await parkingOf(call, request.agent, client, hook);
   const park = parking?.park;
   const timeoutMs = call.openDialog ? 0 : Math.min(endsAt - Date.now(), (park && parkAfterMs) ?? leftMs);
+  let lastWords: Promise<void> | undefined;
   const onPending = ({ id }: Answer): void => {
+    lastWords ??= sendLastWords(hook);
     parking?.record(id ?? "");
     hook.watch();
     if (dialect.killsHooks) runIfKilled(["hook", name, "--state-dir", client.stateDir, `--withdraw=${id}:${callId}`]);
@@ -170,6 +172,8 @@ async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
   const snapshot = { ...hook.snapshot, pid: ownerPid, by: endsAt + LAST_CALL_MS / 2 };
   const waiting = { ...hook.waiting, snapshot, pausedTimeoutMs: endsAt - Date.now() };
   let answer = await client.wait(request, { ...waiting, timeoutMs, park, onPending });
+  // A hook that does not wait would exit before they were sent.
+  if (answer.status === "pending" && !answer.paused) await (lastWords ?? sendLastWords(hook));
   if (answer.status === "pending" && !answer.paused && call.openDialog) {
     if (answer.keyboard !== false) {
       // No hook is called between a "Yes" at the keyboard and what that allows.

@@ -34,6 +34,9 @@ export function isAboutStep(payload: Payload): boolean {
   return payload.flag("sayso_step") || AFTER_TOOL.test(payload.optional("hook_event_name") ?? "");
 }
 
+export const endsTurn = (report: Report | undefined): boolean =>
+  report?.event === "finished" || report?.event === "failed" || report?.event === "stopped";
+
 /** Takes the snapshots that an event calls for, if any are owed. */
 export async function followEvent(
   payload: Payload,
@@ -46,8 +49,7 @@ export async function followEvent(
   // Claude Code's shell prefix sends this, once a command that waited at the dialog is about to run.
   const id = payload.optional("sayso_step");
   if (id) return tellSnapshots(stateDir, { id }, "runs", by);
-  if (report?.event === "finished" || report?.event === "stopped")
-    return tellSnapshots(stateDir, owner, "turn-ended", by);
+  if (endsTurn(report)) return tellSnapshots(stateDir, owner, "turn-ended", by);
   if (report?.event === "started") {
     // A step that is still open was interrupted, and the person has had the project since.
     await tellSnapshots(stateDir, owner, "abandoned", by);

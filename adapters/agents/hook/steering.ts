@@ -6,7 +6,9 @@ import { type Carrier, type HookCall, type Reply, type Report, SILENCE } from ".
 import { endTurn } from "./handover.js";
 import { carryReplies, type HookEnding, type HookEvent, takeMark } from "./replies.js";
 import { sendReport } from "./report.js";
-import { followEvent, isAboutStep } from "./snapshots.js";
+import { endsTurn, followEvent, isAboutStep } from "./snapshots.js";
+import { completeReport } from "./turn-end.js";
+import { isWatcher, startWatcher, watchTurn } from "./watcher.js";
 
 /** An event that only reports is cut off after 10 seconds, and a reply that it had taken would be lost with it. */
 const LATEST_TAKE_SECONDS = 5;
@@ -41,7 +43,9 @@ function carrierOf(event: HookEvent, answer: Answer, reply: Reply, deny: HookCal
 /** For an event that only reports. Where a reply waits, the end of a turn is not its end after all. */
 export async function followReport(event: HookEvent): Promise<HookEnding> {
   const { name, dialect, payload, options } = event;
-  const report = isAboutStep(payload) ? undefined : dialect.report(payload);
+  if (isWatcher(payload)) return watchTurn(event).then(() => ({ reply: SILENCE }));
+  const bare = isAboutStep(payload) ? undefined : dialect.report(payload, options);
+  const report = bare && (await completeReport(bare, event));
   const answer = report && (await sendReport(report, payload, name, options));
   const carrier = payload.unlessMalformed(() => dialect.carrier?.(payload, SILENCE, false));
   const wasMarked = carrier !== undefined && takeMark(event);
@@ -51,6 +55,7 @@ export async function followReport(event: HookEvent): Promise<HookEnding> {
 
   if (!report || report.event === "started") {
     await tidyAfter(event, report);
+    if (report) await startWatcher(event);
     return (await carry()) ?? { reply: SILENCE };
   }
   const carried = await carry();
@@ -60,7 +65,7 @@ export async function followReport(event: HookEvent): Promise<HookEnding> {
 }
 
 async function tidyAfter({ name, payload, options }: HookEvent, report: Report | undefined): Promise<void> {
-  if (report?.event === "finished" || report?.event === "stopped") {
+  if (endsTurn(report)) {
     endTurn(locateStateDir(options.stateDir), payload.optional("session_id"));
   }
   await followEvent(payload, report, name, options);

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { type CommandLine, commandLineOf, parentOf } from "../../../src/base/process.js";
+import { type RunStyle, readArguments } from "./run-style.js";
 
 /** A hook line that was written by hand can put a shell and a script or two between the agent and its hook. */
 const MAX_LEVELS = 4;
@@ -31,6 +32,16 @@ export function ownerOf(pid: number, program: string): AgentProcess | undefined 
     return process.platform === "linux" ? findAgentProcess(pid, program) : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** False if that cannot be told. */
+export function isHeadlessRun(pid: number, style: RunStyle): boolean {
+  try {
+    const agent = findAgentProcess(pid, style.program);
+    return agent !== undefined && style.isHeadless(readArguments(agent, style.options), agent.pid);
+  } catch {
+    return false;
   }
 }
 
