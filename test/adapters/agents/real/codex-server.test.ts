@@ -1,23 +1,10 @@
 // Codex's terminals share a background server, which holds their sessions and outlives them.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { identify, isAlive } from "../../../../src/base/process.js";
 import { needs } from "../../../support/needs.js";
 import { waitFor } from "../../../support/wait.js";
-import { PROMPT, type Stage, stage } from "./stage.js";
+import { endServer } from "./codex-server.js";
+import { PROMPT, stage } from "./stage.js";
 import { runInTerminal, TMUX } from "./terminal.js";
-
-/** Ends the server and its updater, by the ids that they wrote into this test's own home. */
-async function endServer({ box }: Stage) {
-  const pids = ["daemon-updater.pid", "daemon.pid"].flatMap((name) => {
-    const file = join(box.home, ".codex/app-server-daemon", name);
-    return JSON.parse(readFileSync(file, "utf8")).pid;
-  });
-  const running = pids.map(identify).filter(isAlive);
-  for (const identity of running) process.kill(Number.parseInt(identity, 10), "SIGKILL");
-  await waitFor(() => !running.some(isAlive));
-}
 
 test("a terminal's session does not park, and its command runs once allowed", needs(TMUX), async () => {
   const scene = await stage("codex", "--park-after", "1s");

@@ -54,8 +54,9 @@ describe.each(AGENTS)("%s", (name) => {
     // Codex's server keeps a session long after its terminal has gone.
     if (name === "codex") return;
     await terminal.type("/quit", "/quit");
-    await terminal.answer("Enter", "/quit").catch(() => undefined);
-    await waitFor(async () => (await sessionsOf(scene)).length === 0);
+    // Gemini CLI takes an Enter that follows the text at once for part of a paste.
+    const isGone = async () => (await sessionsOf(scene)).length === 0 || void terminal.press("Enter");
+    await expect.poll(isGone, { interval: 1000, timeout: 60_000 }).toBe(true);
     expect(scene.telegram.messages).toHaveLength(1);
   });
 });

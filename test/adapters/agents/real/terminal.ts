@@ -23,7 +23,8 @@ export function runInTerminal({ box, launcher, idle }: Stage, ...args: string[])
   tmux("new-session", "-d", "-x", "120", "-y", "50", "-c", box.project, launcher, ...args);
   let isOpen = true;
   const close = () => {
-    if (isOpen) tmux("kill-server");
+    // Its server has ended by itself if the agent was quit.
+    if (isOpen) spawnSync(tmuxPath, ["-S", join(box.root, "tmux"), "kill-server"]);
     isOpen = false;
   };
   onTestFinished(async () => {
