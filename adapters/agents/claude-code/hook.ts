@@ -16,7 +16,7 @@ import {
 } from "../hook/dialect.js";
 import type { HookOptions } from "../hook/options.js";
 import type { Payload } from "../hook/payload.js";
-import { textOfParts } from "../hook/transcript.js";
+import { latestInTranscript, textOfParts } from "../hook/transcript.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
 import { claudeRuns } from "./runs.js";
 import { actionOf, commandOf, runsCode } from "./tools.js";
@@ -69,7 +69,7 @@ export const claudeCodeHook: HookDialect = {
     const text = payload.optional("last_assistant_message");
     if (event === "Stop") return { event: "finished", text };
     if (event === "StopFailure") return { event: "failed", text: text ?? payload.optional("error") };
-    if (event === "SessionEnd") return { event: isAttended() ? "quit" : "ended" };
+    if (event === "SessionEnd") return isAttended() ? { event: "quit" } : { event: "ended", text: errorOfTurn(payload) };
     if (!isAttended()) return undefined;
     const message = payload.required("message");
     if (event === "Elicitation") {
@@ -80,6 +80,14 @@ export const claudeCodeHook: HookDialect = {
     return isDialog ? { event: "blocked", text: message } : undefined;
   },
 };
+
+/** A headless run does not wait for its StopFailure hook, which may then never report. */
+function errorOfTurn(payload: Payload): string | undefined {
+  return latestInTranscript(payload, (entry) => {
+    if (entry.value("type") !== "user" && entry.value("type") !== "assistant") return undefined;
+    return entry.flag("isApiErrorMessage") ? textOfParts(entry, "message.content") : "";
+  });
+}
 
 /** Whether a request that PreToolUse makes may be answered at the keyboard too. */
 function sharesDialog(payload: Payload, options: HookOptions): boolean {
