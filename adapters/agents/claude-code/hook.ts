@@ -133,10 +133,11 @@ function screen(payload: Payload, options: HookOptions): HookCall | DirectReply 
 /** Waits for the card while the dialog is up. If this hook fails, the dialog stays and nothing runs without it. */
 function besideDialog(request: HookCall["request"], options: HookOptions, allow: HookCall["allow"]): HookCall {
   const deny = (message: string): Reply => permissionRequest({ behavior: "deny", message });
-  const stop = (message: string): Reply => ({
-    status: 0,
-    stdout: { ...deny(message).stdout, continue: false, stopReason: message },
-  });
+  // A terminal ignores `continue` here, and `interrupt` would end a headless run with an error.
+  const stop = (message: string): Reply =>
+    isAttended()
+      ? permissionRequest({ behavior: "deny", message, interrupt: true })
+      : { status: 0, stdout: { ...deny(message).stdout, continue: false, stopReason: message } };
   return { request, allow, deny, stop, answeredLocally: dialogClosed(options.pid) };
 }
 
@@ -167,10 +168,6 @@ function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply 
   return {
     ...call,
     sessionDir: sessionDirOf(payload),
-    stop: (message) => ({
-      status: 0,
-      stdout: { ...call.deny(message).stdout, continue: false, stopReason: message },
-    }),
     // The person at the keyboard can still answer when sayso cannot.
     fail: isAttended() ? () => SILENCE : undefined,
   };

@@ -149,8 +149,7 @@ describe.skipIf(!TMUX.isMet)("Claude Code in a terminal", () => {
     await scene.steer("continue");
     await terminal.shows(DIALOG);
     await scene.steer("stop");
-    await terminal.shows("A person has stopped this session");
-    await waitFor(() => !hookIsWaiting(scene));
+    await terminal.shows("Interrupted");
     expect([terminal.screen().includes(DIALOG), scene.runs(), scene.model.turns.length]).toEqual([false, 0, 2]);
   });
 
