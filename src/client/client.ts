@@ -10,7 +10,7 @@ import { whyNoReplies } from "./reply-consent.js";
 import type { ResumerProcess } from "./resumer-process.js";
 import { postWithSnapshots, tellSnapshots } from "./snapshots.js";
 import { type ApiCall, callDaemon } from "./transport.js";
-import { type WaitCalls, askUntilDone, type WaitOptions } from "./waiting.js";
+import { askUntilDone, type WaitCalls, type WaitOptions } from "./waiting.js";
 
 export interface ClientOptions extends HubOptions {
   /** Default: SAYSO_STATE_DIR, else ~/.sayso. */

@@ -21,7 +21,8 @@ async function setUp(agent = "claude-code") {
   const client = new SaysoClient({ stateDir: box.stateDir });
   await client.reportSession({ agent, session, cwd: box.project, event: "started" });
   const operator = async (method, path: string, body?) => (await box.sandbox.call("operator", method, path, body)).body;
-  const input = (changes: object) => recorded(agent as AgentName, { cwd: box.project, session_id: session, ...changes });
+  const input = (changes: object) =>
+    recorded(agent as AgentName, { cwd: box.project, session_id: session, ...changes });
   const hook = (changes: object, ...flags: string[]) => box.start([...SAYSO, "hook", agent, ...flags], input(changes));
   return {
     box,
@@ -29,7 +30,8 @@ async function setUp(agent = "claude-code") {
     client,
     hook,
     request: { agent, session, cwd: box.project, command: "touch x" },
-    answer: async (changes: object, ...flags: string[]) => JSON.parse((await hook(changes, ...flags).done).stdout || "{}"),
+    answer: async (changes: object, ...flags: string[]) =>
+      JSON.parse((await hook(changes, ...flags).done).stdout || "{}"),
     steer: (what: string, body = {}) => operator("POST", `/v1/sessions/${session}/${what}`, body),
     reply: ({ id }) => operator("GET", `/v1/replies/${id}`),
   };
@@ -82,7 +84,10 @@ test("a stop ends the turn, outlasts prompts that no person wrote, and gives way
   expect(await answer(LOOK)).toMatchObject({ continue: false, hookSpecificOutput: { permissionDecision: "deny" } });
   await steer("say", { text: "look elsewhere" });
   expect(await answer(LOOK)).toEqual({
-    hookSpecificOutput: expect.objectContaining({ permissionDecision: "deny", additionalContext: has("look elsewhere") }),
+    hookSpecificOutput: expect.objectContaining({
+      permissionDecision: "deny",
+      additionalContext: has("look elsewhere"),
+    }),
   });
   expect(await client.waitWhilePaused(request)).toMatchObject({ status: "passed" });
 });
@@ -106,6 +111,7 @@ test("a reply to a program that no hook can tell fails, and says why", async () 
   const sent = await steer("say", { text: "hello" });
   const file = new URL("payloads/copilot-as-claude-PreToolUse-Read.json", import.meta.url);
   const input = { ...JSON.parse(readFileSync(file, "utf8")), session_id: session, cwd: box.project };
-  const { stdout } = await box.start([...SAYSO, "hook", "claude-code"], JSON.stringify(input), { COPILOT_CLI: "1" }).done;
+  const { stdout } = await box.start([...SAYSO, "hook", "claude-code"], JSON.stringify(input), { COPILOT_CLI: "1" })
+    .done;
   expect([stdout, await reply(sent)]).toMatchObject(["", { state: "failed", why: has("Copilot CLI") }]);
 });
