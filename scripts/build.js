@@ -54,7 +54,11 @@ const builds = await Promise.all([
   // These are copied with the plugin, so they take their packages along. Some of them call `require`.
   build({
     ...base,
-    entryPoints: { resumer: "src/sessions/background.ts", keeper: "src/confine/keeper.ts" },
+    entryPoints: {
+      resumer: "src/sessions/background.ts",
+      keeper: "src/confine/keeper.ts",
+      courier: "adapters/agents/courier/main.ts",
+    },
     outdir: "dist",
     format: "esm",
     external: [],
@@ -73,8 +77,10 @@ const builds = await Promise.all([
 chmodSync("dist/sayso.cjs", 0o755);
 cpSync("adapters/agents/gemini/policies", "dist/gemini", { recursive: true });
 cpSync("adapters/agents/claude-code/prefix.sh", "dist/prefix.sh");
+cpSync("adapters/agents/claude-code/mod.js", "dist/claude-mod.js");
 // The client looks for these beside itself, and the CLI's copy of the client is in a chunk.
-for (const script of ["resumer.js", "keeper.js"]) writeFileSync(`dist/chunks/${script}`, `import "../${script}";\n`);
+for (const script of ["resumer.js", "keeper.js", "courier.js"])
+  writeFileSync(`dist/chunks/${script}`, `import "../${script}";\n`);
 for (const folder of ["dist", "dist/chunks"]) cpSync("src/confine/enter.sh", `${folder}/enter.sh`);
 
 const inResumer = builds

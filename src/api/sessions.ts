@@ -18,7 +18,7 @@ import { type Api, type ApiContext, bodyOf, hangUpOf, validate } from "./http.js
 
 const takeSchema = sessionSchema.pick({ agent: true, session: true });
 const replyReportSchema = z.strictObject({
-  event: z.enum(["delivered", "trying", "waiting", "failed"]),
+  event: z.enum(["delivered", "trying", "waiting", "failed", "note"]),
   why: optional(z.string().max(10_000)),
 });
 const errandCallSchema = z.strictObject({ seen: optional(z.string().max(100)), wait: optional(z.number().min(0)) });

@@ -2,7 +2,7 @@ import { lstatSync, type Stats, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { SaysoError } from "./error.js";
 
-export type SocketName = "agent.sock" | "operator.sock";
+export type SocketName = "agent.sock" | "operator.sock" | "courier.sock" | "remote.sock";
 
 export function homeDir(): string {
   try {

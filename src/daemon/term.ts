@@ -1,6 +1,7 @@
 // Wires together all that only the active daemon has. On SQLite a daemon has one term; on PostgreSQL it has a new one
 // each time that it is elected. So whatever is started here must end in `stop`.
 import { dirname, resolve } from "node:path";
+import { COURIER_PROGRAMS } from "../../adapters/agents/courier/programs.js";
 import { openChannel, type PlatformName } from "../../adapters/chat/platforms.js";
 import type { HubParts } from "../api/hub/hub-api.js";
 import { Shares } from "../api/hub/shares.js";
@@ -15,6 +16,9 @@ import { HostJudge } from "../judge/judge.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Channel } from "../model/channel.js";
+import { Courier } from "../sessions/courier/courier.js";
+import { localSource } from "../sessions/courier/local-source.js";
+import { type CourierSocket, listenAsCourier } from "../sessions/courier/socket.js";
 import { DeliveryLoop } from "../sessions/delivery-loop.js";
 import { Errands } from "../sessions/errands.js";
 import { RemoteContinuations } from "../sessions/remote-continuations.js";
@@ -86,17 +90,22 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   metrics?.watch({ ledger, channelHealth });
 
   const resumerParts = { approvals, ledger, routing, log, now };
-  const resumer = new DeliveryLoop(new LedgerSource(resumerParts), {
-    setting: commandSetting(config, stateDir),
-    warn: (text) => log.warn(text),
+  const [setting, warn] = [commandSetting(config, stateDir), (text: string): void => log.warn(text)];
+  const resumer = new DeliveryLoop(new LedgerSource(resumerParts, stateDir), {
+    setting,
+    warn,
     onError: ({ id }, error) => log.error(`continuation of ${id}: ${messageOf(error)}`),
   });
   const remoteContinuations = new RemoteContinuations(resumerParts);
+  const source = localSource({ errands, replies, sessions, resumer, ledger, routing, setting });
+  const courier = new Courier({ stateDir, configFile, source, programs: COURIER_PROGRAMS, warn });
+  let courierSocket: CourierSocket | undefined;
   const ticks = [
     () => approvals.tick(),
     () => roster.save(),
     () => replies.tick(),
     () => resumer.tick(),
+    async () => courier.tick(await errands.listFor(undefined)),
     () => remoteContinuations.tick(),
     async () => delivery.wake(),
   ];
@@ -124,6 +133,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
     },
     onChange: (listener) => approvals.on("change", listener),
     async begin() {
+      courierSocket = await listenAsCourier(stateDir, "courier.sock", courier.mods);
       await delivery.start();
       approvals.on("change", () => delivery.wake());
       for (const tick of ticks) void repeat(tick, log, stopping.signal);
@@ -133,6 +143,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
       metrics?.watch(undefined);
       remoteContinuations.stop();
       errands.stop();
+      courierSocket?.close();
       await approvals.stop();
       await delivery.stop();
       // An edit that was saved just before the stop must hold for the daemon that takes over.

@@ -33,8 +33,11 @@ export const REPLY_LEASE_MS = 30_000;
 
 /** The body of `POST /v1/replies/:id`. */
 export interface ReplyReport {
-  /** `trying` renews the lease. `waiting` gives the reply back, to be delivered later. `failed` gives it up. */
-  event: "delivered" | "trying" | "waiting" | "failed";
+  /**
+   * `trying` renews the lease. `waiting` gives the reply back, to be delivered later. `failed` gives it up. `note` only
+   * says what a reply that nobody has taken waits for.
+   */
+  event: "delivered" | "trying" | "waiting" | "failed" | "note";
   /** For the person: how it was delivered, what it waits for, or why it cannot be delivered. */
   why?: string;
 }

@@ -25,7 +25,7 @@ function findMeans(): (Means & { config: Config }) | undefined {
   if (!session) return undefined;
   try {
     const found = loadResume(order, agent);
-    return found && { ...found, turn: new SessionTurn(stateDir, agent, session) };
+    return found && { ...found, turn: new SessionTurn(stateDir, agent, session).prepare() };
   } catch (error) {
     warn(`cannot resume ${agent}: ${messageOf(error)}`);
     return undefined;

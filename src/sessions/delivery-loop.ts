@@ -71,6 +71,10 @@ export class DeliveryLoop {
     return this.busySessions.size > 0;
   }
 
+  isDeliveringTo(agent: string, session: string): boolean {
+    return this.busySessions.has(JSON.stringify([agent, session]));
+  }
+
   /** Begins the attempts whose time has come, and waits for none of them. Call it several times a second. */
   async tick(): Promise<void> {
     const due = await this.source.due();

@@ -65,7 +65,9 @@ export class Errands {
     }
     for (const reply of replies.readyOn(machine)) {
       const { cwd, state } = (await ledger.read.sessions.get(reply)) ?? {};
-      errands.push({ kind: "reply", id: reply.id, agent: reply.agent, session: reply.session, cwd, state });
+      const isAsking = (await ledger.read.requests.countPending(reply)) > 0;
+      const { id, agent, session } = reply;
+      errands.push({ kind: "reply", id, agent, session, cwd, state: isAsking ? "waiting" : state });
     }
     for (const [id, { name }] of this.diffs) {
       if (name.machine !== machine) continue;

@@ -103,14 +103,22 @@ export class Replies {
 
   /** Records how an attempt has gone. A reply that was given up can still turn out to have arrived. */
   async report(reply: SessionReply, { event, why }: ReplyReport): Promise<void> {
-    if (event === "trying") return void this.heardAt.set(reply.id, performance.now());
-    if (event === "delivered" && reply.state !== "delivered" && reply.state !== "failed") {
+    // A resumed run takes its first steps before it is known to have the reply, so an attempt ends a stop too.
+    const isArriving = event === "delivered" || (event === "trying" && this.parts.approvals.holds.on(reply));
+    if (isArriving && reply.state !== "delivered" && reply.state !== "failed") {
       await this.parts.approvals.personSpoke(reply);
     }
+    if (event === "trying") return void this.heardAt.set(reply.id, performance.now());
     await this.write(async (records) => {
       const current = await records.replies.get(reply.id);
       if (!current || current.state === "delivered" || (current.state === "failed" && event !== "delivered")) return;
-      await this.change(records, current, event, why && clip(maskText(why), WHY_MAX_CHARS));
+      if (event === "note" && current.state !== "waiting") return;
+      await this.change(
+        records,
+        current,
+        event === "note" ? "waiting" : event,
+        why && clip(maskText(why), WHY_MAX_CHARS),
+      );
     });
   }
 

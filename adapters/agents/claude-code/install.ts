@@ -5,6 +5,7 @@ import { type Fault, findHooks } from "../install/hooked-agent.js";
 import { restoreSetting, turnOnSetting } from "../install/replaced-settings.js";
 import { claudeDir } from "./dialog.js";
 import { claudeCodeHook } from "./hook.js";
+import { modFaults, modFiles } from "./mod-files.js";
 import { prefixFaults, prefixTrouble, removePrefix, setPrefix } from "./prefix.js";
 import { isSandboxOn } from "./sandbox.js";
 
@@ -40,12 +41,13 @@ export const claudeCode = hookInstaller({
   protect(settings, options) {
     const { stateDir } = options;
     settings.include(DENY_LIST, denyRules(stateDir));
-    return [turnOnSetting(settings, NO_SKILL_SHELL, stateDir), ...setPrefix(settings, options)];
+    const mod = modFiles(settings, options.shellOnly ? undefined : options);
+    return [turnOnSetting(settings, NO_SKILL_SHELL, stateDir), ...setPrefix(settings, options), ...mod];
   },
 
   unprotect(settings, stateDir) {
     settings.exclude(DENY_LIST, denyRules(stateDir));
-    return [restoreSetting(settings, NO_SKILL_SHELL, stateDir), ...removePrefix(settings)];
+    return [restoreSetting(settings, NO_SKILL_SHELL, stateDir), ...removePrefix(settings), ...modFiles(settings)];
   },
 
   gaps(settings, target) {
@@ -57,7 +59,8 @@ export const claudeCode = hookInstaller({
       ...(matcher === "*" || matcher.includes("PowerShell") ? [] : ["the PowerShell tool"]),
     ];
     const past = unseen.map((what): Fault => ["warning", `lets commands run past deny rules: it does not see ${what}`]);
-    return [...past, ...prefixFaults(settings, target)];
+    const reportsTurns = findHooks(settings, "claude-code", "UserPromptSubmit").length > 0;
+    return [...past, ...prefixFaults(settings, target), ...(reportsTurns ? modFaults(settings, target) : [])];
   },
 
   wrapping: (settings, target) => ({

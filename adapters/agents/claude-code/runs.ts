@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { beforeFirstOption, type RunStyle } from "../parking/run-style.js";
+import { claudeDir } from "./dialog.js";
 
 export const claudeRuns: RunStyle = {
   program: "claude",
@@ -57,5 +58,8 @@ export const claudeRuns: RunStyle = {
   variables: /^CLAUDE_(CODE_|CONFIG_DIR$)/,
   // A version that overwrites its command line with its name shows no options, and so does not park.
   isHeadless: ({ options }) => options.some(({ name }) => name === "--print"),
+  isServer: (words) => words.some((word) => word.startsWith("--input-format")),
+  home: claudeDir,
+  directory: () => process.env.CLAUDE_PROJECT_DIR || undefined,
   placeIn: (entry) => (basename(entry[0] ?? "") === "claude" ? beforeFirstOption(entry) : undefined),
 };

@@ -7,11 +7,10 @@ import { findProgram } from "../install/find-program.js";
 import { readHookCommand } from "../install/hook-command.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import { codexHook, SCREENED_TOOLS } from "./hook.js";
+import { codexDir } from "./runs.js";
 import { listHooks } from "./trust.js";
 
 const TRUST = "start codex, type /hooks and trust each sayso hook";
-
-const codexDir = (): string => process.env.CODEX_HOME || join(homeDir(), ".codex");
 
 /** What is lost with the hook that Codex lists under this key, which names its event. */
 function lossOf(key: string | undefined): string {

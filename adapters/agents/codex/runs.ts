@@ -1,5 +1,8 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
+import { homeDir } from "../../../src/base/state-dir.js";
 import type { RunStyle } from "../parking/run-style.js";
+
+export const codexDir = (): string => process.env.CODEX_HOME || join(homeDir(), ".codex");
 
 const isExec = (word: string | undefined): boolean => word === "exec" || word === "e";
 
@@ -38,6 +41,8 @@ export const codexRuns: RunStyle = {
   variables: /^CODEX_/,
   // A terminal's hooks are started by a server that all terminals share, and that never ends.
   isHeadless: ({ operands }) => isExec(operands[0]),
+  isServer: (words) => words[0] === "app-server" && words.includes("unix://"),
+  home: codexDir,
   // `exec resume` takes only some of the options of `exec`.
   placeIn: (entry) => (basename(entry[0] ?? "") === "codex" && isExec(entry[1]) ? 2 : undefined),
 };

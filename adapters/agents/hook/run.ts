@@ -36,6 +36,11 @@ async function runReport(name: string, args: readonly string[]): Promise<void> {
     // From here on, the report and a snapshot each keep their own time.
     clearTimeout(timer);
     const report = isAboutStep(payload) ? undefined : dialect.report(payload);
+    if (report) {
+      const { noteRun } = await import("./run-notes.js");
+      // Without its note, a session is only harder to reach.
+      await noteRun(report, payload, { name, dialect, options }).catch(() => undefined);
+    }
     if (report) await sendReport(report, payload, name, options);
     if (report?.event === "finished") endTurn(locateStateDir(options.stateDir), payload.optional("session_id"));
     await followEvent(payload, report, name, options);

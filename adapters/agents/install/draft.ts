@@ -1,4 +1,5 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
 import * as z from "zod";
@@ -13,6 +14,8 @@ export class FileDraft {
   /** Undefined: no file. */
   text: string | undefined;
   isProgram = false;
+  /** Once the file is removed, so are the directories below this one that it leaves empty. */
+  prunesUpTo: string | undefined;
 
   constructor(readonly file: string) {
     this.saved = readTextFile(file, "config");
@@ -91,14 +94,21 @@ function isEmpty(json: string, path: JSONPath): boolean {
 /** Writes the drafts that differ from their files, and names those files. */
 export function saveDrafts(drafts: readonly FileDraft[]): string[] {
   const changed = drafts.filter((draft) => draft.text !== draft.saved);
-  for (const { file, text, isProgram } of changed) {
+  for (const { file, text, isProgram, prunesUpTo } of changed) {
     try {
       if (text === undefined) rmSync(file);
       else writeTextFile(file, text);
+      if (prunesUpTo) removeEmpty(dirname(file), prunesUpTo);
       if (isProgram) chmodSync(file, 0o700);
     } catch (error) {
       throw new SaysoError("config_unwritable", `cannot write ${file}: ${messageOf(error)}`);
     }
   }
   return changed.map((draft) => draft.file);
+}
+
+function removeEmpty(directory: string, top: string): void {
+  if (directory === top || !lstatSync(directory).isDirectory() || readdirSync(directory).length > 0) return;
+  rmdirSync(directory);
+  removeEmpty(dirname(directory), top);
 }

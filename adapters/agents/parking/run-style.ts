@@ -22,6 +22,11 @@ export interface RunStyle {
   variables: RegExp;
   /** Whether all of the run's settings are in its command line, where a terminal's can be changed as it runs. */
   isHeadless(args: Arguments, pid: number): boolean;
+  /** Whether the process takes its prompts from other programs, for as long as they like. */
+  isServer?(words: readonly string[]): boolean;
+  /** In a hook: the directory of the agent's own settings, and the one that it was started in. */
+  home?(): string;
+  directory?(): string | undefined;
   /** Where a resume command takes the run's options, if it is known to take them. */
   placeIn(entry: readonly string[]): number | undefined;
   /** The run's words as that resume command must be given them, where they differ. */
@@ -90,4 +95,15 @@ function countValues(takes: string, rest: readonly string[], isExact: boolean): 
 export function beforeFirstOption(entry: readonly string[]): number | undefined {
   const at = entry.findIndex(isOption);
   return at < 0 ? undefined : at;
+}
+
+const SECRET_VARIABLE = /KEY|TOKEN(?!S)|SECRET|PASSW|AUTH|CREDENTIAL|HEADERS/;
+const PROCESS_VARIABLE = /SESSION|THREAD|MESSAGING|CHILD|ENTRYPOINT|RELAUNCH|TMPDIR|_PID|_IDE_/;
+
+/** The agent's own variables. Secrets stay off the disk, and what describes one process would mislead the next. */
+export function variablesOf({ variables }: RunStyle): Record<string, string> {
+  const carried = Object.entries(process.env).filter(
+    ([name]) => variables.test(name) && !SECRET_VARIABLE.test(name) && !PROCESS_VARIABLE.test(name),
+  );
+  return Object.fromEntries(carried.map(([name, value = ""]) => [name, value]));
 }

@@ -11,12 +11,16 @@ import type { Claim, DeliverySource, DueMessage } from "../delivery-loop.js";
 import { busyNoticeOf, envelopeOf, newsOf } from "../news.js";
 import { type ContinuationParts, recordEnding, tellChat } from "../recording.js";
 import { allowedMsOf } from "../timing.js";
+import { SessionTurn } from "./session-turn.js";
 
 /** A request can become due twice: with its decision, and with its result. */
 const keyOf = ({ request_id, give_up_at }: Continuation): string => `${request_id} ${give_up_at}`;
 
 export class LedgerSource implements DeliverySource {
-  constructor(private readonly parts: ContinuationParts) {}
+  constructor(
+    private readonly parts: ContinuationParts,
+    private readonly stateDir: string,
+  ) {}
 
   async due(): Promise<DueMessage[]> {
     const { approvals, ledger, routing, now } = this.parts;
@@ -43,7 +47,8 @@ export class LedgerSource implements DeliverySource {
       if (runner !== null && isAlive(runner)) return { kind: "resumed", pid: Number.parseInt(runner, 10), requestId };
       await ledger.write((records) => forgetRunner(records, requestId));
     }
-    return undefined;
+    // The courier may have resumed it with a reply.
+    return new SessionTurn(this.stateDir, agent, session).resumedRun();
   }
 
   async reportBusy(message: DueMessage, occupant: Occupant, logFile: string): Promise<void> {
@@ -56,6 +61,7 @@ export class LedgerSource implements DeliverySource {
     const { ledger } = this.parts;
     const { request, continuation } = (await this.reload(message)) ?? {};
     if (!request || !continuation) return undefined;
+    if (new SessionTurn(this.stateDir, message.agent, message.session).isTaken) return undefined;
     return {
       envelope: await envelopeOf(request, continuation, ledger.read.requests),
       started: (pid) => {

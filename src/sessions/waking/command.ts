@@ -6,7 +6,7 @@ import type { Config } from "../../config/schema.js";
 import { secretsIn } from "../../config/secrets.js";
 import { afterUpgrade } from "../../config/versioned-path.js";
 import type { News } from "../../protocol/continuation.js";
-import { carriedOptions, loadParkedRun } from "./parked-run.js";
+import { carriedOptions, loadParkedRun, type ParkedRun } from "./parked-run.js";
 
 const LOG_MAX_BYTES = 1024 * 1024;
 
@@ -19,10 +19,10 @@ export interface CommandSetting {
 
 const logFileIn = (stateDir: string): string => join(stateDir, "resume.log");
 
-/** A resumed agent gets this process's environment, less the config's secrets. */
-export function commandSetting(config: Config, stateDir: string): CommandSetting {
+/** A resumed agent gets this environment, less the config's secrets. */
+export function commandSetting(config: Config, stateDir: string, variables = process.env): CommandSetting {
   const secrets = secretsIn(config);
-  const inherited = Object.entries(process.env).filter(([, value = ""]) => !secrets.includes(value.trim()));
+  const inherited = Object.entries(variables).filter(([, value = ""]) => !secrets.includes(value.trim()));
   const env = { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir };
   return { env, logFile: logFileIn(stateDir), stateDir };
 }
@@ -48,12 +48,13 @@ export function isSafeArgument(session: string): boolean {
   return !/^\s*-|\p{Cc}/u.test(session);
 }
 
-/** Starts a resume command, without a shell, under the limits of the run that parked. `ended` resolves on status 0. */
+/** Starts a resume command, without a shell, under `limits` or those of the run that parked. `ended` resolves on status 0. */
 export function startCommand(
   template: readonly string[],
   news: News,
   cwd: string,
   setting: CommandSetting,
+  limits?: ParkedRun,
 ): { pid?: number; ended: Promise<void> } {
   if (!existsSync(cwd)) throw new Error("the session's directory no longer exists");
   const fill = (word: string): string =>
@@ -61,7 +62,7 @@ export function startCommand(
       /\{(message|session|id|status|agent)\}/g,
       (_, name: "message" | "session" | "id" | "status" | "agent") => news[name] ?? "",
     );
-  const parked = loadParkedRun(setting.stateDir, news.agent, news.session ?? "");
+  const parked = limits ?? loadParkedRun(setting.stateDir, news.agent, news.session ?? "");
   // The config and the service name the agent, and the Node that it needs, where they were at the time.
   const words = template.map(afterUpgrade).map(fill);
   const [program = "", ...args] = parked ? words.toSpliced(parked.at, 0, ...carriedOptions(parked, template)) : words;
