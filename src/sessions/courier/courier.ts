@@ -26,7 +26,7 @@ interface CourierParts extends Locations {
   warn(text: string): void;
 }
 
-interface Progress {
+interface ErrandProgress {
   nextAt: number;
   /** What the person was last told of it. */
   said?: string;
@@ -34,7 +34,7 @@ interface Progress {
 
 export class Courier {
   readonly mods = new Mods();
-  private readonly progress = new Map<string, Progress>();
+  private readonly progress = new Map<string, ErrandProgress>();
   private readonly busy = new Set<string>();
   private sweepAt = 0;
   private forgetAt = 0;
@@ -73,7 +73,7 @@ export class Courier {
       .finally(() => this.busy.delete(key));
   }
 
-  private async carryOut(errand: CourierErrand, progress: Progress): Promise<void> {
+  private async carryOut(errand: CourierErrand, progress: ErrandProgress): Promise<void> {
     const { source, stateDir } = this.parts;
     const run = loadRun(stateDir, errand);
     if (errand.kind === "stop") return run && this.stop(run);
