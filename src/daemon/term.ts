@@ -21,6 +21,7 @@ import { localSource } from "../sessions/courier/local-source.js";
 import { type CourierSocket, listenAsCourier } from "../sessions/courier/socket.js";
 import { DeliveryLoop } from "../sessions/delivery-loop.js";
 import { Errands } from "../sessions/errands.js";
+import { SessionListing } from "../sessions/listing.js";
 import { RemoteContinuations } from "../sessions/remote-continuations.js";
 import { Replies } from "../sessions/replies.js";
 import { Sessions } from "../sessions/reports.js";
@@ -71,12 +72,14 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const retentionMs = config.audit?.retention ?? 90 * DAY;
   const approvals = new Approvals({ ledger, auditBuffer, store, judge, routing, log, now }, { retentionMs, uptime });
   await approvals.start();
-  const sessions = new Sessions({ ledger, routing, log, now });
-  await sessions.start();
   const replies = new Replies({ approvals, ledger, routing, now });
   await replies.start();
+  const { holds } = approvals;
+  const sessions = new Sessions({ ledger, holds, replies, routing, log, now });
+  await sessions.start();
+  const listing = new SessionListing({ ledger, holds, replies, activity: sessions.activity, now });
   const errands = new Errands({ approvals, replies, ledger, now });
-  const steering = new Steering({ approvals, replies, errands, ledger, routing });
+  const steering = new Steering({ approvals, replies, errands, listing, ledger, routing });
 
   const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);
   for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
@@ -104,6 +107,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
     () => approvals.tick(),
     () => roster.save(),
     () => replies.tick(),
+    () => sessions.tick(),
     () => resumer.tick(),
     async () => courier.tick(await errands.listFor(undefined)),
     () => remoteContinuations.tick(),
