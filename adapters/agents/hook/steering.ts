@@ -1,6 +1,7 @@
 // What a hook does about a person's stop, and about a reply that waits for its session.
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import type { Answer } from "../../../src/protocol/posts.js";
+import type { ReportAnswer } from "../../../src/protocol/sessions.js";
 import { STOPPED_TO_SAY } from "../user-words.js";
 import { type Carrier, type HookCall, type Reply, type Report, SILENCE } from "./dialect.js";
 import { endTurn } from "./handover.js";
@@ -22,10 +23,9 @@ export async function steer(
   const carried = answer.hasReplies && (await carryReplies(event, carrierOf(event, answer, reply, deny)));
   if (carried) return carried;
   if (!answer.stopped) return { reply };
-  const { name, payload, options } = event;
   const stopped = { event: "stopped" } as const;
   // No hook follows a turn that ends this way.
-  const afterwards = () => sendReport(stopped, payload, name, options).then(() => tidyAfter(event, stopped));
+  const afterwards = () => tell(event, stopped).then(() => tidyAfter(event, stopped));
   return { reply: stop(answer.message), afterwards };
 }
 
@@ -40,9 +40,9 @@ function carrierOf(event: HookEvent, answer: Answer, reply: Reply, deny: HookCal
 
 /** For an event that only reports. Where a reply waits, the end of a turn is not its end after all. */
 export async function followReport(event: HookEvent): Promise<HookEnding> {
-  const { name, dialect, payload, options } = event;
+  const { dialect, payload } = event;
   const report = isAboutStep(payload) ? undefined : dialect.report(payload);
-  const answer = report && (await sendReport(report, payload, name, options));
+  const answer = report && (await tell(event, report));
   const carrier = payload.unlessMalformed(() => dialect.carrier?.(payload, SILENCE, false));
   const wasMarked = carrier !== undefined && takeMark(event);
   const hasReplies = answer ? answer.hasReplies && (carrier || dialect.whyNoReplies) : wasMarked;
@@ -55,8 +55,16 @@ export async function followReport(event: HookEvent): Promise<HookEnding> {
   }
   const carried = await carry();
   if (!carried) return tidyAfter(event, report).then(() => ({ reply: SILENCE }));
-  const goOn = () => sendReport({ event: "started", byPerson: false }, payload, name, options);
+  const goOn = () => tell(event, { event: "started", byPerson: false });
   return { reply: carried.reply, afterwards: () => Promise.all([carried.afterwards?.(), goOn()]) };
+}
+
+async function tell(event: HookEvent, report: Report): Promise<ReportAnswer | undefined> {
+  const { name, payload, options } = event;
+  const { noteRun } = await import("./run-notes.js");
+  // Without its note, a session is only harder to reach.
+  await noteRun(report, payload, event).catch(() => undefined);
+  return sendReport(report, payload, name, options);
 }
 
 async function tidyAfter({ name, payload, options }: HookEvent, report: Report | undefined): Promise<void> {
