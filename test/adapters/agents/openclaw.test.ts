@@ -2,6 +2,7 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { waitFor } from "../../support/wait.js";
 import { gate } from "./gate.js";
 import { scratch } from "./scratch.js";
 
@@ -146,15 +147,17 @@ test("a reply waits for a call that can be put off, and says so, and a stop bloc
   await daemon.start();
   const operator = async (method, path: string, body?) => (await box.sandbox.call("operator", method, path, body)).body;
   const read = () => exec({}, {}, { toolName: "read", params: { path: "a.txt" } });
+  // Without this, the daemon would resume the session with the reply.
+  await box.sandbox.call("agent", "POST", "/v1/sessions", { session: "id-1@z", cwd: "/", event: "started" });
   const approved = exec();
   await daemon.request();
   const { id } = await operator("POST", "/v1/sessions/id-1@z/say", { text: "use yarn" });
+  const reply = () => operator("GET", `/v1/replies/${id}`);
+  await waitFor(async () => (await reply()).why);
   await daemon.decide("allow-once");
   expect(await approved).toBeUndefined();
-  const reply = () => operator("GET", `/v1/replies/${id}`);
   expect(await reply()).toMatchObject({ state: "waiting", why: expect.stringContaining("only with a read") });
   expect([await read(), (await reply()).state, await read()]).toEqual([block("use yarn"), "delivered", undefined]);
-  await box.sandbox.call("agent", "POST", "/v1/sessions", { session: "id-1@z", cwd: "/", event: "started" });
   await operator("POST", "/v1/sessions/id-1@z/stop", {});
   expect(await read()).toEqual(block("has stopped this session"));
 });

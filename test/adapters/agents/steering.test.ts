@@ -82,6 +82,7 @@ test("a stop ends the turn, outlasts prompts that no person wrote, and gives way
   const prompts = ["<task-notification>\n", '<cross-session-message from="a">', "sayso: request k7m2pq was allowed."];
   await Promise.all(prompts.map((prompt) => answer({ hook_event_name: "UserPromptSubmit", prompt }, "--report")));
   expect(await answer(LOOK)).toMatchObject({ continue: false, hookSpecificOutput: { permissionDecision: "deny" } });
+  await client.reportSession({ agent: request.agent, session, cwd: request.cwd, event: "started", byPerson: false });
   await steer("say", { text: "look elsewhere" });
   expect(await answer(LOOK)).toEqual({
     hookSpecificOutput: expect.objectContaining({
