@@ -2,13 +2,13 @@ import type { AnswerStep } from "../model/answering.js";
 import { type Choice, grantDuration, isGranting } from "../model/decision.js";
 import type { Decision } from "../model/request.js";
 import { typedCommand } from "./typed-command.js";
+import { isExactId, isId, MENTION, ownWords, skipBlank, VERB, type Word, wordsOf } from "./typed-words.js";
 
 export type Typed =
   /** `moreIds` are the second and later requests of a line that names several. */
   | { kind: "decide"; id?: string; moreIds?: string[]; decision: Choice }
   | { kind: "answer"; id?: string; step: AnswerStep }
   | { kind: "pending"; page?: number }
-  | { kind: "status" }
   | { kind: "details"; id?: string }
   | { kind: "rules"; page: number; search?: string[] }
   | { kind: "revoke"; rule: string }
@@ -31,47 +31,10 @@ const DECISION_WORDS = SPELLINGS.flatMap(([name, all]) =>
   all.split(" ").map((spelling) => ({ name, pattern: new RegExp(`^${spelling.replaceAll("-", "[-_ ]?")}(?: |$)`) })),
 );
 
-const DASHES = /[\u2010-\u2015\u2212]|--/g;
-const MENTION = /^(?:@[\w.-]+|<@[!&]?\w+(?:\|[^>]*)?>)[:,]?$/;
-const VERB = /^([/!]?)(approve|deny|reject)(?:@\w+)?$/;
-const isId = (word: string | undefined): word is string => /^(?=.*\d)[a-z0-9]{6}$/.test(word ?? "");
-/** Where other words may stand too, as in a reason, only the very form that ids are given counts. */
-const isExactId = (word: string | undefined): word is string =>
-  /^[a-hjkmnp-z][2-9][a-hjkmnp-z2-9]{4}$/.test(word ?? "");
 const PAGE = /^[1-9]\d{0,4}$/;
 const REVISION = /^v[1-9]\d{0,3}$/;
-/** What people put between a command and their own words. A dash on a new line begins a list. */
-const SEPARATOR = /^[ \t]*[-\u2010-\u2015:,.]{1,2}(?=\s|$)/;
 const MAX_IDS = 100;
 const SEARCH_MAX_CHARS = 100;
-
-/** A word as it was typed, and as it is compared. */
-interface Word {
-  typed: string;
-  plain: string;
-  /** All that was typed after the word before it, with its spaces and line breaks. */
-  onwards: string;
-}
-
-function wordsOf(text: string): Word[] {
-  let end = 0;
-  return text
-    .split(/\s+/)
-    .flatMap((typed) =>
-      typed.toLowerCase().replace(/,$/, "").split(",").every(isExactId) ? typed.split(/(?<=,)/) : typed,
-    )
-    .map((typed) => {
-      const plain = typed
-        .toLowerCase()
-        .replace(/[`\u200b-\u200d\ufeff]/g, "")
-        .replace(DASHES, "-");
-      const onwards = text.slice(end);
-      end = text.indexOf(typed, end) + typed.length;
-      // Phones add a full stop, and people put a dash or a colon between the parts.
-      return { typed, plain: plain.replace(/^-(?!\d)|[-.,:]$/g, ""), onwards };
-    })
-    .filter((word) => word.typed !== "");
-}
 
 /**
  * What a person meant by a message, or undefined if it was not meant for sayso. A reply to a card needs neither the
@@ -96,12 +59,17 @@ export function parseTyped(text: string, replyToCard = false): Typed | undefined
   return prefix || addressed || rest.length === 0 || verb === "approve" ? { kind: "unclear" } : undefined;
 }
 
-/** A reply to a question is its answer, whatever words it has, unless it is plainly a command or names a request. */
-export function parseReplyToQuestion(text: string): Typed | undefined {
+/** Where any words may stand, "approve the pull request" is a sentence. A command has its slash, or names a request. */
+export function isPlainlyCommand(text: string): boolean {
   const [first, second] = wordsOf(text).map((word) => word.plain);
   const [, prefix, verb] = VERB.exec(first ?? "") ?? [];
-  const isCommand = verb !== undefined && (prefix !== "" || isId(second));
-  return isCommand || first === undefined ? parseTyped(text, true) : { kind: "answer", step: { step: "words", text } };
+  return verb !== undefined && (prefix !== "" || isId(second));
+}
+
+/** A reply to a question is its answer, whatever words it has, unless it is plainly a command. */
+export function parseReplyToQuestion(text: string): Typed | undefined {
+  const isAnswer = !isPlainlyCommand(text) && text.trim() !== "";
+  return isAnswer ? { kind: "answer", step: { step: "words", text } } : parseTyped(text, true);
 }
 
 /** "Yes" counts only alone. "No" takes a reason only after a pause, since "no problem" is no denial. */
@@ -161,7 +129,6 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
     return bareMeansOnce ? { kind: "decide", decision: { name: "allow-once" } } : { kind: "pending" };
   if ((first === "list" || first === "pending") && !third && PAGE.test(second ?? "1"))
     return { kind: "pending", page: second ? Number(second) : undefined };
-  if (first === "status" && !second) return { kind: "status" };
   if (first === "rules") return parseRules(words.slice(1));
   if (first === "revoke" && second && !third) return { kind: "revoke", rule: second };
 
@@ -206,16 +173,6 @@ function parseDenial(words: Word[], knownIds: string[] = []): Typed {
 
 function denial(reason: Word[]): Decision {
   return { name: "deny", reason: ownWords(reason) || undefined };
-}
-
-/** The words as they were written, less what sets them off from the command. */
-function ownWords([first]: Word[]): string {
-  return first?.onwards.replace(SEPARATOR, "").trim() ?? "";
-}
-
-function skipBlank(words: Word[]): Word[] {
-  const first = words.findIndex((word) => word.plain !== "");
-  return first < 0 ? [] : words.slice(first);
 }
 
 function isDuration(text: string | undefined): boolean {

@@ -37,13 +37,9 @@ export function usage(verb: string, hint?: string): Message {
       ),
       line(
         "Also: ",
-        code(verb.replace(/ .*/, "")),
+        code(`${verb} list`),
         " lists what is pending; ",
-        code(`${verb} status`),
-        "; ",
-        code(`${verb} rules [words]`),
-        "; ",
-        code(`${verb} revoke <rule>`),
+        code(`${verb} help`),
       ),
     ],
   };

@@ -1,5 +1,5 @@
 import type { Route, Routed, Routing } from "../config/routing.js";
-import type { ChatEvent, ChatTarget, Place } from "../model/channel.js";
+import type { Address, ChatEvent, ChatTarget, Place, TypedText } from "../model/channel.js";
 import { canonicalAgent } from "../policy/rule.js";
 import type { Connection } from "./connection.js";
 
@@ -28,6 +28,15 @@ export class Audience {
       if (await this.maySee(event, { agent: canonicalAgent(agent) })) shown.add(agent);
     }
     return items.filter((item) => shown.has(item.agent));
+  }
+
+  /** Where to post so that it shows where this was typed. That can be a direct chat or a topic that gets no cards. */
+  addressOf(event: TypedText, here: ConfiguredChat | undefined): Address {
+    const channel = this.connection.name;
+    const id = event.targetId ?? event.chat;
+    const isHere = here && [here.place.chat, here.place.thread].filter(Boolean).join(":") === id;
+    if (isHere) return { channel, target: here.target };
+    return { channel, target: event.direct ? { kind: "user", id: event.sender.id } : { kind: "chat", id } };
   }
 
   /** The event's chat, if cards go there. */

@@ -1,52 +1,37 @@
-import { type ListedRule, listRules, readRuleFacts } from "../approvals/rule-list.js";
 import { RecentIds } from "../base/recent-ids.js";
-import { clip, visibleLine } from "../base/visible.js";
 import { type ButtonAction, parseButton } from "../cards/buttons.js";
 import { detailsMessage } from "../cards/details.js";
-import { parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
+import type { Typed } from "../cards/grammar.js";
 import { REPLY_TO_GROUP } from "../cards/group.js";
-import {
-  bareReply,
-  decidedReply,
-  failureReply,
-  PER_PAGE,
-  pendingReply,
-  progressReply,
-  reasonPrompt,
-  revokedReply,
-  rulesReply,
-  severalReply,
-  tooLateReply,
-  undoneReply,
-  usage,
-} from "../cards/replies.js";
-import { statusReply } from "../cards/sessions.js";
-import { aboutRequest } from "../ledger/audit.js";
-import type { CardRecord } from "../ledger/cards.js";
+import { sayLine, strayReply, undecidedReply, unreadReply, whichCardReply } from "../cards/help.js";
+import { bareReply, decidedReply, failureReply, progressReply, reasonPrompt, severalReply, tooLateReply, undoneReply, usage } from "../cards/replies.js";
 import type { Actor } from "../model/actor.js";
-import { signature } from "../model/actor.js";
 import type { AnswerStep } from "../model/answering.js";
-import type { ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
+import type { Address, ChatEvent, Press, TypedText } from "../model/channel.js";
 import { type Choice, denial, stillOffered } from "../model/decision.js";
-import { brief, code, literal, type Message, say } from "../model/message.js";
+import { type Message, say } from "../model/message.js";
 import { wasRevised } from "../model/offer.js";
 import type { Request } from "../model/request.js";
 import { Permissions } from "../people/permissions.js";
-import { listSessions } from "../sessions/reports.js";
 import { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
 import { GroupPresses, pressedGroup } from "./group-presses.js";
+import { ChatLists } from "./lists.js";
+import { meaningOf, type TextMeaning } from "./meaning.js";
 import type { ChatParts } from "./parts.js";
-
-const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
-const SECOND_HAND = "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.";
-const WRONG_CHAT = "sayso takes no answers in this chat. Use the card's chat, or a direct message.";
+import { actorOf, Refusals } from "./refusals.js";
+import { cardAt, findRepliedTo, type RepliedTo, settledMeanwhile } from "./replied-to.js";
+import { ChatSteering } from "./steering.js";
 
 /** Presses and typed text from one channel: what each does, and what its sender is told. */
 export class ChatInbox {
   private readonly permissions: Permissions;
   private readonly audience: Audience;
   private readonly groups: GroupPresses;
+  private readonly refusals: Refusals;
+  private readonly lists: ChatLists;
+  private readonly steering: ChatSteering;
+  private readonly latestTexts = new Map<string, Promise<unknown>>();
   private readonly seen = new RecentIds();
   private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
 
@@ -54,10 +39,15 @@ export class ChatInbox {
     private readonly parts: ChatParts,
     private readonly connection: Connection,
     private readonly cardChanged: () => void,
+    queued: (address: Address) => void,
   ) {
     this.permissions = new Permissions(parts.routing, connection.name);
     this.audience = new Audience(parts.routing, connection);
     this.groups = new GroupPresses(parts, connection, this.audience, cardChanged);
+    this.refusals = new Refusals(parts, connection.name, this.permissions);
+    this.lists = new ChatLists(parts, connection, this.audience);
+    const { permissions, audience, refusals } = this;
+    this.steering = new ChatSteering(parts, connection, { permissions, audience, refusals }, queued);
   }
 
   press(press: Press): Promise<Message | undefined> {
@@ -68,45 +58,75 @@ export class ChatInbox {
         // A second group may have been given some of these requests, and not yet the others.
         const requests = group.members.map(({ request }) => request);
         const barred = requests.find((request) => !this.permissions.mayDecide(press, request));
-        if (barred || requests.length === 0) return this.refuseRequest(press, barred);
+        if (barred || requests.length === 0) return this.refusals.notTheirs(press, barred);
         return this.groups.press(press, group, this.actor(press));
       }
       const button = parseButton(press.data);
       const request = button && (await read.requests.get(button.id));
-      if (!request || !this.permissions.mayDecide(press, request)) return this.refuseRequest(press, request);
+      if (!request || !this.permissions.mayDecide(press, request)) return this.refusals.notTheirs(press, request);
       return this.pressOwnCard(press, request, button.action);
     });
   }
 
+  /** One person's messages are handled in turn, so that a stop and the reply after it keep their order. */
   text(event: TypedText): Promise<Message | undefined> {
-    return this.once(event, async () => {
-      const { requests } = this.parts.ledger.read;
-      const card = event.replyTo ? await this.cardAt({ chat: event.chat, id: event.replyTo }) : undefined;
-      const repliedTo = card?.requestId ? await requests.get(card.requestId) : undefined;
-      const typed = repliedTo?.display?.questions
-        ? parseReplyToQuestion(event.text)
-        : await this.withRealIds(event.text, parseTyped(event.text, card !== undefined), repliedTo !== undefined);
-      if (!typed)
-        return event.direct && this.permissions.isKnown(event) ? usage(await this.directVerb(event)) : undefined;
+    const { id } = event.sender;
+    const before = this.latestTexts.get(id) ?? Promise.resolve();
+    const handled = before.then(() => this.once(event, () => this.readText(event)));
+    this.latestTexts.set(id, handled);
+    return handled.finally(() => this.latestTexts.get(id) === handled && this.latestTexts.delete(id));
+  }
 
-      const namesRequest = typed.kind === "decide" || typed.kind === "answer" || typed.kind === "details";
-      const id = namesRequest ? (typed.id ?? card?.requestId) : undefined;
-      const request = id ? await requests.get(id) : undefined;
-      if (event.secondHand) return this.refuse(event, request, "forwarded or anonymous", SECOND_HAND);
+  private async readText(event: TypedText): Promise<Message | undefined> {
+    const { read } = this.parts.ledger;
+    const to = await findRepliedTo(read, this.connection, event);
+    const meaning = meaningOf(event, to);
+    if (meaning.is === "stray") {
+      const isForUs = event.direct || !event.mayBeForOthers;
+      if (!isForUs || !this.permissions.isKnown(event)) return undefined;
+      return event.unread ? unreadReply(event.unread) : strayReply(await this.verbFor(event));
+    }
+    if (meaning.is === "steering" || meaning.is === "words") return this.steer(event, meaning, to);
 
-      // Somebody who is no approver may still have been given one request, by a rule or as the second group.
-      const isReplyToGroup = namesRequest && !id && card?.groupId !== undefined;
-      const isForAnyoneKnown = typed.kind === "pending" || typed.kind === "unclear" || isReplyToGroup;
-      const mayAsk = request
-        ? this.permissions.mayDecide(event, request)
-        : isForAnyoneKnown && this.permissions.isKnown(event);
-      if (!mayAsk && !this.permissions.isApprover(event)) return this.refuseStranger(event, request);
+    const typed = meaning.is === "command" ? await this.withRealIds(event.text, meaning.typed, to.request !== undefined) : undefined;
+    const namesRequest = typed?.kind === "decide" || typed?.kind === "answer" || typed?.kind === "details";
+    const id = namesRequest ? (typed.id ?? to.request?.id) : "request" in meaning ? meaning.request.id : undefined;
+    const request = id ? await read.requests.get(id) : undefined;
+    if (event.secondHand) return this.refusals.secondHand(event, request);
 
-      const here = await this.audience.configuredChat(event);
-      if (!here && !event.direct) return this.refuse(event, request, "not a configured chat", WRONG_CHAT);
-      if (isReplyToGroup) return say(REPLY_TO_GROUP);
-      return this.carryOut(event, typed, request, here?.place.verb ?? (await this.directVerb(event)));
-    });
+    // Somebody who is no approver may still have been given one request, by a rule or as the second group.
+    const isForAnyoneKnown = typed?.kind === "pending" || typed?.kind === "unclear" || meaning.is === "to-group";
+    const mayAsk = request ? this.permissions.mayDecide(event, request) : isForAnyoneKnown && this.permissions.isKnown(event);
+    if (!mayAsk && !this.permissions.isApprover(event)) return this.refusals.stranger(event, request);
+    if (!event.direct && !(await this.audience.configuredChat(event))) return this.refusals.wrongChat(event, request);
+    if (event.unread) return unreadReply(event.unread);
+
+    const verb = await this.verbFor(event);
+    if (typed) return this.carryOut(event, typed, request, verb);
+    if (!request) return say(REPLY_TO_GROUP);
+    return meaning.is === "undecided" ? undecidedReply(request, verb) : whichCardReply(request, verb);
+  }
+
+  private async steer(event: TypedText, meaning: Extract<TextMeaning, { is: "steering" | "words" }>, to: RepliedTo): Promise<Message | undefined> {
+    const { session } = to;
+    const here = await this.audience.configuredChat(event);
+    const isApprover = this.permissions.isApprover(event);
+    // Somebody who speaks to another bot is owed no refusal.
+    const mayBeOtherBots = meaning.is === "steering" && meaning.command.isShort && event.mayBeForOthers;
+    if (mayBeOtherBots && !(isApprover && here)) return undefined;
+    if (event.secondHand) return this.refusals.secondHand(event, session);
+    if (!isApprover) return this.refusals.stranger(event, session);
+    if (!here && !event.direct) return this.refusals.wrongChat(event, session);
+    if (event.unread) return unreadReply(event.unread);
+
+    const [by, verb] = [this.actor(event), await this.verbFor(event)];
+    const speaker = { event, by, verb, address: this.audience.addressOf(event, here), repliedTo: session };
+    if (meaning.is === "steering") return this.steering.command(speaker, meaning.command);
+    if (!session || !this.steering.maySteer(event, session)) return this.steering.noSuchSession(speaker, session);
+    const late = meaning.couldDecide && (await settledMeanwhile(this.parts.ledger.read, to, by, this.parts.now()));
+    const held = late ? tooLateReply(late) : event.mayBeForOthers && say("Nothing was sent, since that may be for somebody else.");
+    if (held) return { blocks: [...held.blocks, ...(session.session ? [sayLine(verb, session)] : [])] };
+    return this.steering.say(speaker, session, event.verbatim ?? event.text);
   }
 
   private async pressOwnCard(press: Press, request: Request, action: ButtonAction): Promise<Message | undefined> {
@@ -126,30 +146,30 @@ export class ChatInbox {
       case "unclear":
         return usage(verb, typed.hint);
       case "pending":
-        return this.listPending(event, typed.page ?? 1, verb);
-      case "status":
-        return this.listStatus(event);
+        return this.lists.pending(event, typed.page ?? 1, verb);
       case "rules":
-        return rulesReply(await this.visibleRules(event), typed, verb, this.fits);
+        return this.lists.rules(event, typed, verb);
       case "revoke":
-        return this.revoke(event, typed.rule, verb);
+        return this.lists.revoke(event, typed.rule, verb);
       case "details":
-        if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request);
+        if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request);
         return this.details(event, request);
       case "answer":
-        if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request);
+        if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request);
         return this.answer(event, request, typed.step);
       case "decide": {
         const decision = typed.decision.name === "deny" ? denial(typed.decision.reason) : typed.decision;
         if (typed.id && typed.moreIds) return this.decideSeveral(event, [typed.id, ...typed.moreIds], decision);
-        if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request);
+        if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request);
         return this.decideTyped(event, request, decision);
       }
     }
   }
 
-  private async directVerb({ sender }: ChatEvent): Promise<string> {
-    const place = await this.connection.locate({ kind: "user", id: sender.id }).catch(() => undefined);
+  private async verbFor(event: ChatEvent & Pick<TypedText, "verb">): Promise<string> {
+    if (event.verb) return event.verb;
+    const here = await this.audience.configuredChat(event);
+    const place = here?.place ?? (await this.connection.locate({ kind: "user", id: event.sender.id }).catch(() => undefined));
     return place?.verb ?? "/approve";
   }
 
@@ -177,15 +197,15 @@ export class ChatInbox {
     for (const id of ids) {
       const request = await ledger.read.requests.get(id);
       const unknown = `Nothing was decided: there is no request ${id} for you to decide.`;
-      if (!request || !this.permissions.mayDecide(event, request)) return this.refuseRequest(event, request, unknown);
+      if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request, say(unknown));
     }
     const results = await Promise.allSettled(ids.map((id) => approvals.decide(id, decision, this.actor(event))));
     return severalReply(ids, results, this.fits);
   }
 
   /** A reason can begin with a word that has the form of an id, such as "s3sync". Only the ledger can tell. */
-  private async withRealIds(text: string, typed: Typed | undefined, isReply: boolean): Promise<Typed | undefined> {
-    if (typed?.kind !== "decide" || typed.decision.name !== "deny" || !typed.decision.reason) return typed;
+  private async withRealIds(text: string, typed: Typed, isReply: boolean): Promise<Typed> {
+    if (typed.kind !== "decide" || typed.decision.name !== "deny" || !typed.decision.reason) return typed;
     const last = typed.moreIds?.at(-1) ?? (isReply ? typed.id : undefined);
     if (!last || (await this.parts.ledger.read.requests.get(last))) return typed;
     const decision: Choice = { name: "deny", reason: text.slice(text.search(new RegExp(last, "i"))).trim() };
@@ -197,11 +217,6 @@ export class ChatInbox {
     return "won" in result ? decidedReply(result) : progressReply(result.request);
   }
 
-  private async listStatus(event: ChatEvent): Promise<Message> {
-    const { shown, total } = await listSessions(this.parts.ledger.read, (items) => this.audience.visible(event, items));
-    return statusReply(shown, total, this.fits);
-  }
-
   private async undo(press: Press, request: Request): Promise<Message> {
     return undoneReply(request, await this.parts.approvals.undo(request, this.actor(press)));
   }
@@ -211,58 +226,18 @@ export class ChatInbox {
     if (!(await this.audience.maySee(event, request))) return say("Ask in the card's chat, or in a direct message.");
     const { session } = request;
     const record = session ? await this.parts.ledger.read.sessions.get({ ...request, session }) : undefined;
-    const verb = (await this.audience.configuredChat(event))?.place.verb ?? (await this.directVerb(event));
-    return detailsMessage(request, record, verb, this.fits);
+    return detailsMessage(request, record, await this.verbFor(event), this.fits);
   }
 
   private async askForReason(press: Press, request: Request): Promise<Message> {
     if (request.outcome) return tooLateReply(request);
-    const here = await this.audience.configuredChat(press);
-    return reasonPrompt(request, here?.place.verb ?? (await this.directVerb(press)));
-  }
-
-  private async revoke(event: ChatEvent, id: string, verb: string): Promise<Message> {
-    const rule = (await this.visibleRules(event)).find((each) => each.id === id);
-    const unknown = say("There is no rule with that id. To list them: ", code(`${verb} rules`));
-    if (!rule) return unknown;
-    if (rule.base)
-      return say("That rule is in the base policy, which sayso never writes. Take it out of ", literal(rule.base));
-    if (rule.list !== "allowlist") {
-      return say(
-        "Removing a deny or ask rule allows more, so it is done on the machine: ",
-        code(`sayso rules remove ${rule.id}`),
-      );
-    }
-    const revoked = await this.parts.approvals.revoke([id], this.actor(event));
-    return revoked.length > 0 ? revokedReply(rule) : unknown;
-  }
-
-  private async listPending(event: ChatEvent, page: number, verb: string): Promise<Message> {
-    const { requests } = this.parts.ledger.read;
-    const all = await requests.pendingByExpiry();
-    const visible = new Set((await this.audience.visible(event, all)).map(({ id }) => id));
-    for (const id of await requests.pendingWithOwnApprovers()) {
-      const request = visible.has(id) ? undefined : await requests.get(id);
-      if (request && (await this.audience.maySee(event, request))) visible.add(id);
-    }
-    const mine = all.map(({ id }) => id).filter((id) => visible.has(id));
-    const ids = mine.slice((page - 1) * PER_PAGE, page * PER_PAGE);
-    const shown = (await requests.pendingAmong(ids)).sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
-    return pendingReply(shown, { page, total: mine.length }, verb, this.fits);
-  }
-
-  /** The newest grants first. */
-  private async visibleRules(event: ChatEvent): Promise<ListedRule[]> {
-    const { store, ledger, now } = this.parts;
-    const rules = listRules(store.current().policy, await readRuleFacts(ledger.read), now());
-    const shown = (await this.audience.visible(event, rules)).filter((rule) => !rule.lapsed);
-    return shown.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
+    return reasonPrompt(request, await this.verbFor(press));
   }
 
   /** Expands the card, or takes in a copy that the ledger does not know, so that it too shows the outcome. */
   private async track(press: Press, request: Request, expand: boolean): Promise<void> {
     const [channel, ref] = [this.connection.name, { chat: press.chat, id: press.messageId }];
-    const known = await this.cardAt(ref);
+    const known = await cardAt(this.parts.ledger.read, this.connection, ref);
     if (known && !expand) return;
     const here = known ?? (await this.audience.configuredChat(press));
     if (!here) return;
@@ -277,45 +252,7 @@ export class ChatInbox {
     this.cardChanged();
   }
 
-  /** An answer can overtake the record of the post that it answers. */
-  private async cardAt(ref: MessageRef): Promise<CardRecord | undefined> {
-    const find = (): Promise<CardRecord | undefined> => this.parts.ledger.read.cards.at(this.connection.name, ref);
-    const sending = this.connection.callsEnded(ref.chat);
-    return (await find()) ?? sending.then(find);
-  }
-
-  private actor({ sender }: ChatEvent): Actor {
-    return { name: clip(visibleLine(sender.name || sender.id), 64), via: this.connection.name, id: sender.id };
-  }
-
-  /** Somebody else's request gets the same reply as one that does not exist. */
-  private refuseRequest(event: ChatEvent, request: Request | undefined, reply = NO_SUCH_REQUEST): Message {
-    if (!this.permissions.isApprover(event)) return this.refuseStranger(event, request);
-    return request ? this.refuse(event, request, "not an approver for this agent", reply) : say(reply);
-  }
-
-  private refuseStranger(event: ChatEvent, request: Request | undefined): Message {
-    const { blocks } = this.refuse(
-      event,
-      request,
-      "not an approver",
-      "You are not an approver, so nothing was decided.",
-    );
-    return { blocks: [...blocks, ...say("Your id: ", brief(event.sender.id, 40)).blocks] };
-  }
-
-  private refuse(event: ChatEvent, request: Request | undefined, why: string, reply: string): Message {
-    const { now, log } = this.parts;
-    const who = signature(this.actor(event));
-    this.parts.auditBuffer.add({
-      ...(request && aboutRequest(request)),
-      at: now(),
-      event: "press",
-      outcome: "refused",
-      who,
-      why,
-    });
-    log.warn(`refused ${who}: ${why}`);
-    return say(reply);
+  private actor(event: ChatEvent): Actor {
+    return actorOf(event, this.connection.name);
   }
 }

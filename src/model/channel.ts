@@ -44,8 +44,20 @@ export interface Press extends ChatEvent {
 export interface TypedText extends ChatEvent {
   /** As typed, with the platform's escapes undone, the bot's mention removed and its command written `/approve`. */
   text: string;
+  /** The same with the marks that the platform took for formatting, where it sends the text without them. */
+  verbatim?: string;
   /** The bot's message that this replies to, or whose thread it is in. */
   replyTo?: string;
+  /** `replyTo` begins a thread, and the platform does not say which of the thread's messages is meant. */
+  inThread?: boolean;
+  /** The message that an answer goes under. A slash command leaves none in the chat. */
+  answerUnder?: string;
+  /** What people type here before a command, where that is not the chat's own verb. */
+  verb?: string;
+  /** In a group, it could be meant for another bot or for a colleague. */
+  mayBeForOthers?: boolean;
+  /** It came with a photo, a file or the like, or the platform has kept its text from the bot. */
+  unread?: "attachment" | "text";
   /** How the config names the place where this was typed, if `chat` alone does not: a topic within it. */
   targetId?: string;
   /** The sender may not be the author: forwarded, sent through a bot, or anonymous. */

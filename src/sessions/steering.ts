@@ -93,11 +93,19 @@ export class Steering {
     return this.parts.errands.diff(name);
   }
 
-  private async assertOwner({ machine }: SessionName, { via, id = "" }: Actor): Promise<void> {
-    if (machine === undefined) return;
+  /** The sessions that would take a reply from this person. */
+  async ownedBy<T extends SessionName>({ via, id = "" }: Actor, names: readonly T[]): Promise<T[]> {
     const { ledger, routing } = this.parts;
-    const { owner } = (await ledger.read.machines.list()).find(({ name }) => name === machine) ?? {};
-    if (owner !== undefined && routing.people.holderOf(via, id)?.name === owner) return;
+    const person = routing.people.holderOf(via, id)?.name;
+    const owned = person ? (await ledger.read.machines.list()).filter(({ owner }) => owner === person) : [];
+    const machines = new Set([undefined, ...owned.map(({ name }) => name)]);
+    return names.filter(({ machine }) => machines.has(machine));
+  }
+
+  private async assertOwner(to: SessionName, by: Actor): Promise<void> {
+    if ((await this.ownedBy(by, [to])).length > 0) return;
+    const { machine } = to;
+    const { owner } = (await this.parts.ledger.read.machines.list()).find(({ name }) => name === machine) ?? {};
     const who = owner === undefined ? "and it has none" : `${owner}, from a chat account that is theirs in people`;
     throw new SaysoError("forbidden", `a session on ${machine} takes replies only from that machine's owner, ${who}`);
   }

@@ -1,0 +1,58 @@
+// What a typed message is for, given what it replies to. Whatever could be read in two ways decides and sends nothing.
+import { isPlainlyCommand, parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
+import { isQuestion, parseBareWord, parseSteering, type SteeringCommand } from "../cards/steering-grammar.js";
+import type { TypedText } from "../model/channel.js";
+import { isGranting, stillOffered } from "../model/decision.js";
+import type { Request } from "../model/request.js";
+import type { RepliedTo } from "./replied-to.js";
+
+export type TextMeaning =
+  | { is: "command"; typed: Typed }
+  | { is: "steering"; command: SteeringCommand }
+  /** Words for the session that it replies to. */
+  | { is: "words"; couldDecide: boolean }
+  /** It replies to a card that waits, and does not decide it. */
+  | { is: "undecided" | "which-card"; request: Request }
+  | { is: "to-group" }
+  | { is: "stray" };
+
+export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
+  const { text, verbatim = text, inThread } = event;
+  const isReply = to.session !== undefined || to.shown.length > 0;
+  const command = parseSteering(verbatim, isReply && !inThread) ?? (isReply ? undefined : parseBareWord(text));
+  if (command) return { is: "steering", command };
+  const typed = to.request?.display?.questions && !to.request.outcome ? parseReplyToQuestion(text) : parseTyped(text, isReply);
+  if (!typed) return { is: "stray" };
+  if (!isReply) return { is: "command", typed };
+
+  const isAboutCard = typed.kind === "decide" || typed.kind === "answer" || typed.kind === "details";
+  const pending = to.shown.filter(({ outcome }) => !outcome);
+  // With no card to answer, a sentence such as "deny s3sync the bucket" or "python3" names no request.
+  const namesItsOwn = isAboutCard && to.shown.some(({ id }) => id === typed.id);
+  const isCommand = isPlainlyCommand(text) || namesItsOwn;
+  if (isCommand && (!isAboutCard || typed.id || to.request)) return { is: "command", typed };
+  if (pending.length > 0) return toPending(text, typed, pending, to);
+  if (to.request && staysWithCard(typed, to.request)) return { is: "command", typed };
+  if (isCommand) return { is: "command", typed: { kind: "unclear" } };
+  return to.session ? { is: "words", couldDecide: isAboutCard } : { is: "to-group" };
+}
+
+/** An expired card still grants for next time, and a card without a session has nobody to pass words on to. */
+function staysWithCard(typed: Typed, request: Request): boolean {
+  if (typed.kind === "details") return true;
+  if (typed.kind !== "decide") return false;
+  return !request.session || (isGranting(typed.decision.name) && stillOffered(request).length > 0);
+}
+
+function toPending(text: string, typed: Typed, pending: Request[], to: RepliedTo): TextMeaning {
+  const [request] = pending as [Request];
+  if (!to.request && !to.isVague) return { is: "to-group" };
+  const isFreeText = typed.kind === "unclear" && !typed.hint;
+  if (to.isVague) {
+    if (isFreeText && !to.endsWithCard) return { is: "words", couldDecide: false };
+    if (pending.length > 1 || !(isFreeText || typed.kind === "details")) return { is: "which-card", request };
+    if (request.display?.questions) return { is: "command", typed: { kind: "answer", id: request.id, step: { step: "words", text } } };
+  } else if (!isFreeText) return { is: "command", typed };
+  if (typed.kind === "details" || isQuestion(text)) return { is: "command", typed: { kind: "details", id: request.id } };
+  return { is: to.isVague ? "which-card" : "undecided", request };
+}

@@ -1,0 +1,71 @@
+// What a typed message answers.
+import { MINUTE } from "../base/duration.js";
+import type { CardRecord } from "../ledger/cards.js";
+import type { Records } from "../ledger/ledger.js";
+import type { Actor } from "../model/actor.js";
+import type { MessageRef, TypedText } from "../model/channel.js";
+import type { Request } from "../model/request.js";
+import type { SessionName } from "../model/session.js";
+import type { Connection } from "./connection.js";
+
+/** For this long, somebody may still be typing an answer to a card that has been settled. */
+const STILL_TYPING_MS = 2 * MINUTE;
+
+export interface RepliedTo {
+  /** The request whose own card it is. */
+  request?: Request;
+  /** What the card shows, alone or in a group. In a thread, what all its cards show, the latest first. */
+  shown: Request[];
+  session?: SessionName;
+  /** It is a thread of several messages, and any of them may be meant. */
+  isVague?: boolean;
+  /** The latest of those is a card that still waits. */
+  endsWithCard?: boolean;
+}
+
+/** An answer can overtake the record of the post that it answers. */
+export async function cardAt(read: Records, connection: Connection, ref: MessageRef): Promise<CardRecord | undefined> {
+  const find = (): Promise<CardRecord | undefined> => read.cards.at(connection.name, ref);
+  const sending = connection.callsEnded(ref.chat);
+  return (await find()) ?? sending.then(find);
+}
+
+async function shownOn(read: Records, card: CardRecord | undefined): Promise<Request[]> {
+  if (card?.groupId) return (await read.groups.get(card.groupId)).members.map(({ request }) => request);
+  const request = card?.requestId ? await read.requests.get(card.requestId) : undefined;
+  return request ? [request] : [];
+}
+
+export async function findRepliedTo(read: Records, connection: Connection, event: TypedText): Promise<RepliedTo> {
+  if (!event.replyTo) return { shown: [] };
+  const ref = { chat: event.chat, id: event.replyTo };
+  if (event.inThread) await connection.callsEnded(ref.chat);
+  const card = await cardAt(read, connection, ref);
+  const shown = await shownOn(read, card);
+  const session = await read.messages.sessionAt(connection.name, ref);
+  const later = event.inThread && session ? await read.messages.inThread(connection.name, ref, session) : [];
+  if (later.length === 0) return { request: card?.requestId ? shown[0] : undefined, shown, session };
+
+  const ofLater: Request[][] = [];
+  for (const id of later) ofLater.push(await shownOn(read, await read.cards.at(connection.name, { ...ref, id })));
+  const endsWithCard = ofLater[0]?.some(({ outcome }) => !outcome);
+  return { shown: [...ofLater.flat(), ...shown], session, isVague: true, endsWithCard };
+}
+
+/**
+ * The request that a "yes" or a "no" was most likely meant for, though it was settled without this person. The agent
+ * would read that word as leave to do what a colleague has just denied. Once it has had its say, the word is for it.
+ */
+export async function settledMeanwhile(
+  read: Records,
+  { shown, session }: RepliedTo,
+  person: Actor,
+  now: number,
+): Promise<Request | undefined> {
+  const [latest] = shown.toSorted((a, b) => (b.outcome?.at ?? 0) - (a.outcome?.at ?? 0));
+  if (!latest?.outcome) return undefined;
+  const { at, cause } = latest.outcome;
+  if (cause.kind === "approver" && cause.by.via === person.via && cause.by.id === person.id) return undefined;
+  const finishedAt = (session && (await read.sessions.get(session))?.finished_at) ?? 0;
+  return now - at < STILL_TYPING_MS || finishedAt < at ? latest : undefined;
+}
