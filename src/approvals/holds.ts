@@ -89,6 +89,7 @@ export class Holds {
 
   private async impose(batch: Batch, hold: Hold): Promise<void> {
     await batch.records.holds.save(hold);
+    await batch.records.cards.touchOpenReceipts();
     audit(batch, hold, { outcome: hold.kind === "pause" ? "paused" : "stopped", who: signature(hold.by) });
     batch.onCommit.push(() => {
       this.inForce.set(keyOf(hold.on), hold);
@@ -98,6 +99,7 @@ export class Holds {
 
   private async remove(batch: Batch, hold: Hold, cause: Pick<AuditEntry, "who" | "why">): Promise<void> {
     await batch.records.holds.remove(hold.on);
+    await batch.records.cards.touchOpenReceipts();
     audit(batch, hold, { outcome: "continued", ...cause });
     batch.onCommit.push(() => {
       this.inForce.delete(keyOf(hold.on));

@@ -61,7 +61,8 @@ export function parseTyped(text: string, replyToCard = false): Typed | undefined
 
 /** Where any words may stand, "approve the pull request" is a sentence. A command has its slash, or names a request. */
 export function isPlainlyCommand(text: string): boolean {
-  const [first, second] = wordsOf(text).map((word) => word.plain);
+  const words = wordsOf(text).map((word) => word.plain);
+  const [first, second] = MENTION.test(words[0] ?? "") ? words.slice(1) : words;
   const [, prefix, verb] = VERB.exec(first ?? "") ?? [];
   return verb !== undefined && (prefix !== "" || isId(second));
 }

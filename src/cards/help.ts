@@ -33,7 +33,11 @@ export function helpReply(verb: string): Message {
 export function strayReply(verb: string): Message {
   return {
     blocks: [
-      line("Nothing was decided or sent. To talk to an agent, reply to its notice or type ", typed(verb, "say"), " and your words."),
+      line(
+        "Nothing was decided or sent. To talk to an agent, reply to its notice or type ",
+        typed(verb, "say"),
+        " and your words.",
+      ),
       line("More: ", typed(verb, "help")),
     ],
   };
@@ -58,6 +62,10 @@ export function whichCardReply(request: Request, verb: string): Message {
       ...sessionLines(verb, request),
     ],
   };
+}
+
+export function forOthersReply(): Message {
+  return say("Nothing was decided or sent, since that may be for somebody else. If not, mention only the bot first.");
 }
 
 export function unreadReply(unread: "attachment" | "text"): Message {

@@ -35,12 +35,7 @@ export function usage(verb: string, hint?: string): Message {
         code("trust 30m"),
         ". Only a denial takes a reason. Several ids may share a line.",
       ),
-      line(
-        "Also: ",
-        code(`${verb} list`),
-        " lists what is pending; ",
-        code(`${verb} help`),
-      ),
+      line("Also: ", code(`${verb} list`), " lists what is pending; ", code(`${verb} help`)),
     ],
   };
 }

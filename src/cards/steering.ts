@@ -11,7 +11,12 @@ const RUNS_ON = "A command that is already running goes on.";
 
 export type Obstacle = "paused" | "disconnected" | "request";
 
-export const sessionSpans = (name: SessionName): (Span | string)[] => [code(handleOf(name)), " (", ...askerSpans(name), ")"];
+export const sessionSpans = (name: SessionName): (Span | string)[] => [
+  code(handleOf(name)),
+  " (",
+  ...askerSpans(name),
+  ")",
+];
 
 const undoLine = (verb: string, session: string): Block => line("To go on: ", typed(verb, "continue", session));
 
@@ -23,31 +28,53 @@ export function pausedReply(name: SessionName | undefined, verb: string): Messag
 }
 
 export function stoppedReply(name: SessionName, denied: number, verb: string): Message {
-  const pending = denied === 0 ? "" : denied === 1 ? " Its pending request is denied." : ` Its ${denied} pending requests are denied.`;
+  const pending =
+    denied === 0
+      ? ""
+      : denied === 1
+        ? " Its pending request is denied."
+        : ` Its ${denied} pending requests are denied.`;
   return {
     blocks: [
       line(bold("⏹ Stopped"), " ", ...sessionSpans(name)),
       line(`Every next step is refused.${pending} A command that is already running may go on.`),
-      line("To start it again, reply with what it should do. To lift only the stop: ", typed(verb, "continue", handleOf(name))),
+      line(
+        "To start it again, reply with what it should do. To lift only the stop: ",
+        typed(verb, "continue", handleOf(name)),
+      ),
     ],
   };
 }
 
 /** `lifted` is the session's own hold. */
-export function continuedReply(name: SessionName, lifted: Hold | undefined, isAllPaused: boolean, verb: string): Message {
+export function continuedReply(
+  name: SessionName,
+  lifted: Hold | undefined,
+  isAllPaused: boolean,
+  verb: string,
+): Message {
   const who = sessionSpans(name);
-  if (isAllPaused) return { blocks: [line(...who, " still waits, because all sessions are paused."), undoLine(verb, "all")] };
-  if (!lifted) return say(...who, " is not paused or stopped. To prompt it: ", typed(verb, "say", handleOf(name), "continue"));
+  if (isAllPaused)
+    return { blocks: [line(...who, " still waits, because all sessions are paused."), undoLine(verb, "all")] };
+  if (!lifted)
+    return say(...who, " is not paused or stopped. To prompt it: ", typed(verb, "say", handleOf(name), "continue"));
   if (lifted.kind === "pause") return say(bold("▶️ Continued"), " ", ...who);
   return say(bold("▶️ No longer stopped:"), " ", ...who, ". If its turn has ended, reply with what it should do.");
 }
 
 /** `stillHeld` are the sessions that a pause or a stop of their own still holds. */
 export function continuedAllReply(lifted: Hold[], stillHeld: SessionName[], verb: string): Message {
-  const count = lifted.some(({ on }) => !on) ? "all sessions" : `${lifted.length} ${lifted.length === 1 ? "session" : "sessions"}`;
+  const count = lifted.some(({ on }) => !on)
+    ? "all sessions"
+    : `${lifted.length} ${lifted.length === 1 ? "session" : "sessions"}`;
   const head = lifted.length === 0 ? line("Nothing was paused.") : line(bold(`▶️ Continued ${count}`));
   const held = stillHeld.slice(0, MAX_NAMED).map((name) => line(typed(verb, "continue", handleOf(name))));
-  return { blocks: [head, ...(held.length > 0 ? [line(`Still paused or stopped one by one: ${stillHeld.length}`), ...held] : [])] };
+  return {
+    blocks: [
+      head,
+      ...(held.length > 0 ? [line(`Still paused or stopped one by one: ${stillHeld.length}`), ...held] : []),
+    ],
+  };
 }
 
 function waitingLine({ state, why }: SessionReply, obstacle: Obstacle | undefined): Block[] {
@@ -61,12 +88,19 @@ function waitingLine({ state, why }: SessionReply, obstacle: Obstacle | undefine
 /** One message follows a reply from its start to its end. */
 export function receipt(reply: SessionReply, obstacle: Obstacle | undefined, verb: string): Message {
   const { state, why } = reply;
-  const title = { waiting: "⏳ Not delivered yet to", taken: "⏳ Not delivered yet to", delivered: "✅ Delivered to", failed: "⚠️ Could not deliver to" }[state];
+  const title = {
+    waiting: "⏳ Not delivered yet to",
+    taken: "⏳ Not delivered yet to",
+    delivered: "✅ Delivered to",
+    failed: "⚠️ Could not deliver to",
+  }[state];
   const head = line(bold(title), " ", ...sessionSpans(reply), ": ", prose(brief(maskText(reply.text), QUOTED_CHARS)));
   const isOver = state === "delivered" || state === "failed";
   const reason = isOver ? (why ? [line(prose(brief(why, 300)))] : []) : waitingLine(reply, obstacle);
   // The word alone was most likely meant as the command.
   const command = /^(stop|pause)[.!]*$/i.exec(reply.text)?.[1]?.toLowerCase();
-  const hint = command ? [line(`That is only a word to the agent. To make it ${command}: `, typed(verb, command, handleOf(reply)))] : [];
+  const hint = command
+    ? [line(`That is only a word to the agent. To make it ${command}: `, typed(verb, command, handleOf(reply)))]
+    : [];
   return { blocks: [head, ...reason, ...hint] };
 }

@@ -47,4 +47,3 @@ export function skipBlank(words: Word[]): Word[] {
   const first = words.findIndex((word) => word.plain !== "");
   return first < 0 ? [] : words.slice(first);
 }
-

@@ -32,7 +32,12 @@ export class Delivery {
     await this.follow();
     this.nextFollowAt = 0;
     for (const connection of this.connections.values()) {
-      const inbox = new ChatInbox(this.parts, connection, () => this.wake(), (address) => this.open(address));
+      const inbox = new ChatInbox(
+        this.parts,
+        connection,
+        () => this.wake(),
+        (address) => this.open(address),
+      );
       void connection.run({ press: (press) => inbox.press(press), text: (text) => inbox.text(text) }, () =>
         this.wake(),
       );

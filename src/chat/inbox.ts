@@ -3,8 +3,18 @@ import { type ButtonAction, parseButton } from "../cards/buttons.js";
 import { detailsMessage } from "../cards/details.js";
 import type { Typed } from "../cards/grammar.js";
 import { REPLY_TO_GROUP } from "../cards/group.js";
-import { sayLine, strayReply, undecidedReply, unreadReply, whichCardReply } from "../cards/help.js";
-import { bareReply, decidedReply, failureReply, progressReply, reasonPrompt, severalReply, tooLateReply, undoneReply, usage } from "../cards/replies.js";
+import { forOthersReply, sayLine, strayReply, undecidedReply, unreadReply, whichCardReply } from "../cards/help.js";
+import {
+  bareReply,
+  decidedReply,
+  failureReply,
+  progressReply,
+  reasonPrompt,
+  severalReply,
+  tooLateReply,
+  undoneReply,
+  usage,
+} from "../cards/replies.js";
 import type { Actor } from "../model/actor.js";
 import type { AnswerStep } from "../model/answering.js";
 import type { Address, ChatEvent, Press, TypedText } from "../model/channel.js";
@@ -86,9 +96,13 @@ export class ChatInbox {
       if (!isForUs || !this.permissions.isKnown(event)) return undefined;
       return event.unread ? unreadReply(event.unread) : strayReply(await this.verbFor(event));
     }
+    if (meaning.is === "for-others") return this.permissions.isKnown(event) ? forOthersReply() : undefined;
     if (meaning.is === "steering" || meaning.is === "words") return this.steer(event, meaning, to);
 
-    const typed = meaning.is === "command" ? await this.withRealIds(event.text, meaning.typed, to.request !== undefined) : undefined;
+    const typed =
+      meaning.is === "command"
+        ? await this.withRealIds(event.text, meaning.typed, to.request !== undefined)
+        : undefined;
     const namesRequest = typed?.kind === "decide" || typed?.kind === "answer" || typed?.kind === "details";
     const id = namesRequest ? (typed.id ?? to.request?.id) : "request" in meaning ? meaning.request.id : undefined;
     const request = id ? await read.requests.get(id) : undefined;
@@ -96,7 +110,9 @@ export class ChatInbox {
 
     // Somebody who is no approver may still have been given one request, by a rule or as the second group.
     const isForAnyoneKnown = typed?.kind === "pending" || typed?.kind === "unclear" || meaning.is === "to-group";
-    const mayAsk = request ? this.permissions.mayDecide(event, request) : isForAnyoneKnown && this.permissions.isKnown(event);
+    const mayAsk = request
+      ? this.permissions.mayDecide(event, request)
+      : isForAnyoneKnown && this.permissions.isKnown(event);
     if (!mayAsk && !this.permissions.isApprover(event)) return this.refusals.stranger(event, request);
     if (!event.direct && !(await this.audience.configuredChat(event))) return this.refusals.wrongChat(event, request);
     if (event.unread) return unreadReply(event.unread);
@@ -107,7 +123,11 @@ export class ChatInbox {
     return meaning.is === "undecided" ? undecidedReply(request, verb) : whichCardReply(request, verb);
   }
 
-  private async steer(event: TypedText, meaning: Extract<TextMeaning, { is: "steering" | "words" }>, to: RepliedTo): Promise<Message | undefined> {
+  private async steer(
+    event: TypedText,
+    meaning: Extract<TextMeaning, { is: "steering" | "words" }>,
+    to: RepliedTo,
+  ): Promise<Message | undefined> {
     const { session } = to;
     const here = await this.audience.configuredChat(event);
     const isApprover = this.permissions.isApprover(event);
@@ -124,8 +144,7 @@ export class ChatInbox {
     if (meaning.is === "steering") return this.steering.command(speaker, meaning.command);
     if (!session || !this.steering.maySteer(event, session)) return this.steering.noSuchSession(speaker, session);
     const late = meaning.couldDecide && (await settledMeanwhile(this.parts.ledger.read, to, by, this.parts.now()));
-    const held = late ? tooLateReply(late) : event.mayBeForOthers && say("Nothing was sent, since that may be for somebody else.");
-    if (held) return { blocks: [...held.blocks, ...(session.session ? [sayLine(verb, session)] : [])] };
+    if (late) return { blocks: [...tooLateReply(late).blocks, sayLine(verb, session)] };
     return this.steering.say(speaker, session, event.verbatim ?? event.text);
   }
 
@@ -169,7 +188,8 @@ export class ChatInbox {
   private async verbFor(event: ChatEvent & Pick<TypedText, "verb">): Promise<string> {
     if (event.verb) return event.verb;
     const here = await this.audience.configuredChat(event);
-    const place = here?.place ?? (await this.connection.locate({ kind: "user", id: event.sender.id }).catch(() => undefined));
+    const place =
+      here?.place ?? (await this.connection.locate({ kind: "user", id: event.sender.id }).catch(() => undefined));
     return place?.verb ?? "/approve";
   }
 
@@ -197,7 +217,8 @@ export class ChatInbox {
     for (const id of ids) {
       const request = await ledger.read.requests.get(id);
       const unknown = `Nothing was decided: there is no request ${id} for you to decide.`;
-      if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request, say(unknown));
+      if (!request || !this.permissions.mayDecide(event, request))
+        return this.refusals.notTheirs(event, request, say(unknown));
     }
     const results = await Promise.allSettled(ids.map((id) => approvals.decide(id, decision, this.actor(event))));
     return severalReply(ids, results, this.fits);

@@ -14,6 +14,7 @@ export type TextMeaning =
   /** It replies to a card that waits, and does not decide it. */
   | { is: "undecided" | "which-card"; request: Request }
   | { is: "to-group" }
+  | { is: "for-others" }
   | { is: "stray" };
 
 export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
@@ -21,7 +22,8 @@ export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
   const isReply = to.session !== undefined || to.shown.length > 0;
   const command = parseSteering(verbatim, isReply && !inThread) ?? (isReply ? undefined : parseBareWord(text));
   if (command) return { is: "steering", command };
-  const typed = to.request?.display?.questions && !to.request.outcome ? parseReplyToQuestion(text) : parseTyped(text, isReply);
+  const typed =
+    to.request?.display?.questions && !to.request.outcome ? parseReplyToQuestion(text) : parseTyped(text, isReply);
   if (!typed) return { is: "stray" };
   if (!isReply) return { is: "command", typed };
 
@@ -31,6 +33,7 @@ export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
   const namesItsOwn = isAboutCard && to.shown.some(({ id }) => id === typed.id);
   const isCommand = isPlainlyCommand(text) || namesItsOwn;
   if (isCommand && (!isAboutCard || typed.id || to.request)) return { is: "command", typed };
+  if (event.mayBeForOthers && !isCommand) return { is: "for-others" };
   if (pending.length > 0) return toPending(text, typed, pending, to);
   if (to.request && staysWithCard(typed, to.request)) return { is: "command", typed };
   if (isCommand) return { is: "command", typed: { kind: "unclear" } };
@@ -51,8 +54,10 @@ function toPending(text: string, typed: Typed, pending: Request[], to: RepliedTo
   if (to.isVague) {
     if (isFreeText && !to.endsWithCard) return { is: "words", couldDecide: false };
     if (pending.length > 1 || !(isFreeText || typed.kind === "details")) return { is: "which-card", request };
-    if (request.display?.questions) return { is: "command", typed: { kind: "answer", id: request.id, step: { step: "words", text } } };
+    if (isFreeText && request.display?.questions)
+      return { is: "command", typed: { kind: "answer", id: request.id, step: { step: "words", text } } };
   } else if (!isFreeText) return { is: "command", typed };
-  if (typed.kind === "details" || isQuestion(text)) return { is: "command", typed: { kind: "details", id: request.id } };
+  if (typed.kind === "details" || isQuestion(text))
+    return { is: "command", typed: { kind: "details", id: request.id } };
   return { is: to.isVague ? "which-card" : "undecided", request };
 }

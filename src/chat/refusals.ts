@@ -33,7 +33,10 @@ export class Refusals {
   }
 
   stranger(event: ChatEvent, about: About): Message {
-    const told = [say("You are not an approver, so nothing was decided."), say("Your id: ", brief(event.sender.id, 40))];
+    const told = [
+      say("You are not an approver, so nothing was decided."),
+      say("Your id: ", brief(event.sender.id, 40)),
+    ];
     return this.refuse(event, about, "not an approver", { blocks: told.flatMap(({ blocks }) => blocks) });
   }
 

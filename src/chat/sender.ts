@@ -6,6 +6,8 @@ import { hasCode, messageOf } from "../base/error.js";
 import { layOutGroup } from "../cards/group.js";
 import { layOutCard, layOutOverflow } from "../cards/layout.js";
 import { needsOwnCard } from "../cards/own-card.js";
+import { receipt } from "../cards/steering.js";
+import { fileFailedNotice } from "../cards/turn-diff.js";
 import { addressKey, type Routing } from "../config/routing.js";
 import type { CardRecord, NextCard } from "../ledger/cards.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
@@ -14,6 +16,7 @@ import type { Message } from "../model/message.js";
 import { wasRevised } from "../model/offer.js";
 import type { Request } from "../model/request.js";
 import { type SessionName, sharedSession } from "../model/session.js";
+import type { Steering } from "../sessions/steering.js";
 import type { Connection } from "./connection.js";
 import { chooseGroup, gatherMs, MAX_CANDIDATES } from "./grouping.js";
 import type { Operation } from "./pace.js";
@@ -28,6 +31,7 @@ const RECHECK_MS = 250;
 export interface SenderParts {
   ledger: Pick<Ledger, "read" | "write">;
   routing: Routing;
+  steering: Pick<Steering, "obstacleTo">;
   log: Logger;
   now(): number;
   /** Told of each call to a platform that failed. */
@@ -151,7 +155,7 @@ export class ChatSender {
     const { ledger, now } = this.parts;
     const request = first.requestId ? await ledger.read.requests.get(first.requestId) : undefined;
     let card: CardRecord = first;
-    if (!first.ref && (await this.isSecondCopy(place, request))) {
+    if (!first.ref && first.under === undefined && (await this.isSecondCopy(place, request))) {
       await this.finish(first);
       return 0;
     }
@@ -228,12 +232,14 @@ export class ChatSender {
     });
   }
 
-  private async send(card: CardRecord, place: Place, request: Request | undefined): Promise<void> {
+  private async send(card: CardRecord, chat: Place, request: Request | undefined): Promise<void> {
+    const place = card.under ? { ...chat, under: card.under } : chat;
     const { channel } = this.connection;
     const { fits } = this;
     // A notice's number alone could repeat in a new ledger.
     const key = `${request?.id ?? JSON.stringify(card.notice)} ${card.seq} ${addressKey(this.address)}`;
     const about = request ? sharedSession([request]) : card.about;
+    if (card.replyId) return this.sendReceipt(card, card.replyId, place);
     if (!request) {
       if (card.notice) await this.post(place, card.notice, key, about);
       return this.finish(card);
@@ -253,6 +259,26 @@ export class ChatSender {
     if (card.ref) await channel.update(card.ref, message);
     const ref = card.ref ?? (await this.post(place, message, key, about));
     return this.finish(card, { ref, digest });
+  }
+
+  private async sendReceipt(card: CardRecord, replyId: string, place: Place): Promise<void> {
+    const { ledger, steering, now } = this.parts;
+    const reply = await ledger.read.replies.get(replyId);
+    if (!reply) return this.finish(card);
+    const message = receipt(reply, await steering.obstacleTo(reply), place.verb);
+    const digest = digestOf(message);
+    const { ref, about, under } = card;
+    if (!ref) return this.finish(card, { ref: await this.post(place, message, `receipt ${replyId}`, about), digest });
+    if (digest === card.digest) return this.finish(card, { ref, digest });
+    // An edit rings no phone, and the receipt may have been deleted, so a failure is also told in a new message.
+    const isFailure = reply.state === "failed";
+    await this.connection.channel.update(ref, message).catch((error: unknown) => {
+      if (!isFailure || !["gone", "rejected"].includes(toChannelError(error).fault)) throw error;
+    });
+    await this.record(async ({ cards }) => {
+      await cards.shown(card, ref, digest, now());
+      if (isFailure) await cards.add([this.address], { notice: message, about, under });
+    });
   }
 
   /** A card that was posted in another layout may have held text that this layout expects to find ahead of it. */
@@ -305,6 +331,13 @@ export class ChatSender {
   private async failed(card: CardRecord, place: Place, error: ChannelError): Promise<void> {
     const { log, now } = this.parts;
     if (error.fault === "rate-limited") return this.connection.pace.pause(place.chat, error.retryAfterMs ?? SECOND);
+    if (card.notice?.file && (error.fault !== "unavailable" || card.attempts + 1 >= UPLOAD_TRIES)) {
+      const notice = fileFailedNotice(card.notice.file.name, error.problem);
+      return this.record(async ({ cards }) => {
+        await cards.drop(card.seq);
+        await cards.add([this.address], { notice, about: card.about, under: card.under });
+      });
+    }
     // When a card that was never posted is `gone`, its chat is closed, as a locked thread is, and may open again.
     const awaitsPosting = (card.requestId || card.groupId) && !card.ref;
     if (error.fault === "rejected" || (error.fault === "gone" && !awaitsPosting)) {

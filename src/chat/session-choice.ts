@@ -33,11 +33,25 @@ export async function liveSessions(
   const { sessions } = ledger.read;
   // An agent that is killed reports nothing, so only its silence shows that it is gone.
   const recent = (await sessions.list()).filter(({ state, since }) => state !== "quit" && now() - since < DAY);
-  const busy = [...(await sessions.oldestPending()), ...recent.filter(({ state }) => state === "working" || state === "waiting")];
+  const busy = [
+    ...(await sessions.oldestPending()),
+    ...recent.filter(({ state }) => state === "working" || state === "waiting"),
+  ];
   const distinct = (names: SessionName[]): Promise<SessionName[]> =>
-    visible([...new Map(names.map(({ machine, agent, session }) => [sessionKey({ machine, agent, session }), { machine, agent, session }])).values()]);
+    visible([
+      ...new Map(
+        names.map(({ machine, agent, session }) => [
+          sessionKey({ machine, agent, session }),
+          { machine, agent, session },
+        ]),
+      ).values(),
+    ]);
   const all = await distinct([...busy, ...recent]);
-  if (action === "say") return steering.ownedBy(person, all.filter(({ session }) => session !== ""));
+  if (action === "say")
+    return steering.ownedBy(
+      person,
+      all.filter(({ session }) => session !== ""),
+    );
   if (action === "diff") return all;
   const running = await distinct(busy);
   return running.length > 0 ? running : all;

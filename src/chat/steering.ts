@@ -2,7 +2,12 @@ import { hasCode, messageOf } from "../base/error.js";
 import { helpReply, sayLine, typed } from "../cards/help.js";
 import { statusReply } from "../cards/sessions.js";
 import { continuedAllReply, continuedReply, pausedReply, stoppedReply } from "../cards/steering.js";
-import { looksLikeSession, type SteeringAction, type SteeringCommand, splitSession } from "../cards/steering-grammar.js";
+import {
+  looksLikeSession,
+  type SteeringAction,
+  type SteeringCommand,
+  splitSession,
+} from "../cards/steering-grammar.js";
 import { diffMessages } from "../cards/turn-diff.js";
 import type { Actor } from "../model/actor.js";
 import type { Address, TypedText } from "../model/channel.js";
@@ -51,8 +56,10 @@ export class ChatSteering {
     const isAll = action !== "say" && word.toLowerCase() === "all";
     // A pause of everything is the kill switch, and is soon undone.
     const isSurelyOurs = !isShort || !event.mayBeForOthers || looksLikeSession(word) || (isAll && action === "pause");
-    if (!isSurelyOurs) return say("Nothing was done, since that may be for another bot. Begin with ", typed(verb, action));
-    if (action !== "say" && after !== "") return say("Nothing was done. Put only a session after ", typed(verb, action));
+    if (!isSurelyOurs)
+      return say("Nothing was done, since that may be for another bot. Begin with ", typed(verb, action));
+    if (action !== "say" && after !== "")
+      return say("Nothing was done. Put only a session after ", typed(verb, action));
     if (isAll) return this.everything(speaker, action);
 
     const named = word === "" ? [] : await sessionsNamed(this.parts, word);
@@ -60,7 +67,11 @@ export class ChatSteering {
     const isNamed = action === "say" ? beginsWithSession(word, theirs, repliedTo !== undefined) : word !== "";
     if (isNamed && theirs.length === 0) return this.noSuchSession(speaker, named[0]);
     const visible = (names: SessionName[]): Promise<SessionName[]> => this.gates.audience.visible(event, names);
-    const choices = isNamed ? theirs : repliedTo ? [repliedTo] : await liveSessions(this.parts, action, speaker.by, visible);
+    const choices = isNamed
+      ? theirs
+      : repliedTo
+        ? [repliedTo]
+        : await liveSessions(this.parts, action, speaker.by, visible);
     const [name] = choices;
     if (!name || choices.length > 1) return this.askWhich(speaker, action, choices);
     return action === "say" ? this.say(speaker, name, isNamed ? after : rest) : this.act(speaker, action, name);
@@ -75,10 +86,21 @@ export class ChatSteering {
     const key = JSON.stringify([address.channel, event.chat, event.eventId]);
     const receipt = { about: to, under: event.answerUnder ?? "", heldUntil: this.parts.now() + RECEIPT_HELD_MS };
     try {
-      await this.parts.steering.say({ to, text, by, key, alongside: ({ cards }, { id }) => cards.add([address], { ...receipt, replyId: id }) });
+      await this.parts.steering.say({
+        to,
+        text,
+        by,
+        key,
+        alongside: ({ cards }, { id }) => cards.add([address], { ...receipt, replyId: id }),
+      });
     } catch (error) {
       if (!hasCode(error, "forbidden", "bad_request", "too_many")) throw error;
-      return this.gates.refusals.refuse(event, to, messageOf(error), say("Nothing was sent: ", prose(brief(messageOf(error), 300))));
+      return this.gates.refusals.refuse(
+        event,
+        to,
+        messageOf(error),
+        say("Nothing was sent: ", prose(brief(messageOf(error), 300))),
+      );
     }
     this.queued(address);
     return undefined;
@@ -97,7 +119,11 @@ export class ChatSteering {
     return (await this.gates.audience.visible(event, [name])).length > 0;
   }
 
-  private async act(speaker: Speaker, action: "pause" | "continue" | "stop" | "diff", name: SessionName): Promise<Message | undefined> {
+  private async act(
+    speaker: Speaker,
+    action: "pause" | "continue" | "stop" | "diff",
+    name: SessionName,
+  ): Promise<Message | undefined> {
     const { event, by, verb } = speaker;
     const { steering, log } = this.parts;
     if (!this.maySteer(event, name)) return this.noSuchSession(speaker, name);
@@ -132,9 +158,13 @@ export class ChatSteering {
       await steering.pause(undefined, by);
       return this.tell(speaker, undefined, pausedReply(undefined, verb));
     }
-    if (action !== "continue") return say(`Nothing was done: ${action} takes one session. To hold every one: `, typed(verb, "pause", "all"));
+    if (action !== "continue")
+      return say(`Nothing was done: ${action} takes one session. To hold every one: `, typed(verb, "pause", "all"));
     const lifted = await steering.continueAll(by, (name) => this.maySteer(event, name));
-    const stillHeld = await this.gates.audience.visible(event, steering.holds.list().flatMap(({ on }) => on ?? []));
+    const stillHeld = await this.gates.audience.visible(
+      event,
+      steering.holds.list().flatMap(({ on }) => on ?? []),
+    );
     return this.tell(speaker, undefined, continuedAllReply(lifted, stillHeld, verb));
   }
 
@@ -145,21 +175,38 @@ export class ChatSteering {
       if (!this.parts.steering.holds.ofEverything) return say("No session of yours is paused or stopped here.");
       return say("All sessions are paused. To go on: ", typed(verb, "continue", "all"));
     }
-    const head = line("Nothing was done. Which session? Type ", typed(verb, action), " and its handle", action === "say" ? ", then your words." : ".");
+    const head = line(
+      "Nothing was done. Which session? Type ",
+      typed(verb, action),
+      " and its handle",
+      action === "say" ? ", then your words." : ".",
+    );
     const keys = new Set(choices.map(sessionKey));
     const withHead = ({ blocks }: Message): Message => ({ blocks: [head, ...blocks] });
-    return withHead(await this.list(speaker, (name) => keys.has(sessionKey(name)), (message) => this.fits(withHead(message))));
+    return withHead(
+      await this.list(
+        speaker,
+        (name) => keys.has(sessionKey(name)),
+        (message) => this.fits(withHead(message)),
+      ),
+    );
   }
 
   private async list({ event }: Speaker, isWanted = (_: SessionName) => true, fits = this.fits): Promise<Message> {
-    const { shown, total } = await listSessions(this.parts.ledger.read, (items) => this.gates.audience.visible(event, items.filter(isWanted)));
+    const { shown, total } = await listSessions(this.parts.ledger.read, (items) =>
+      this.gates.audience.visible(event, items.filter(isWanted)),
+    );
     return statusReply(shown, total, fits);
   }
 
   /** The whole chat sees it, and can reply to it. What it tells of has happened, so it is said even if it cannot be queued. */
   private async tell(speaker: Speaker, about: SessionName | undefined, notice: Message): Promise<Message | undefined> {
-    if (about && !(await this.maySee(speaker.event, about))) return say("Done. This chat does not get that agent's cards, so no more is shown.");
-    return this.queue(speaker, about, [notice]).then(() => undefined, () => notice);
+    if (about && !(await this.maySee(speaker.event, about)))
+      return say("Done. This chat does not get that agent's cards, so no more is shown.");
+    return this.queue(speaker, about, [notice]).then(
+      () => undefined,
+      () => notice,
+    );
   }
 
   private async queue({ event, address }: Speaker, about: SessionName | undefined, notices: Message[]): Promise<void> {

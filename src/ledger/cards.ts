@@ -17,6 +17,10 @@ export interface CardRecord extends Address {
   notice?: Message;
   /** The session that a notice is about. */
   about?: SessionName;
+  /** The reply whose receipt it is. */
+  replyId?: string;
+  /** For an answer to typed text: the message that it goes under, or empty if it goes in the chat itself. */
+  under?: string;
   ref?: MessageRef;
   digest?: string;
   expanded: boolean;
@@ -61,6 +65,8 @@ export function toCard(row: Selectable<Tables["cards"]>): CardRecord {
     groupId: row.group_id ?? undefined,
     notice: row.notice === null ? undefined : JSON.parse(row.notice),
     about: row.about === null ? undefined : JSON.parse(row.about),
+    replyId: row.reply_id ?? undefined,
+    under: row.under ?? undefined,
     ref: row.chat === null || row.message_id === null ? undefined : { chat: row.chat, id: row.message_id },
     digest: row.digest ?? undefined,
     expanded: row.expanded === 1,
@@ -92,18 +98,23 @@ export class CardRecords {
     private readonly fragments: Fragments,
   ) {}
 
-  /** Queues a request's card, or a notice. A card that is `alone` is never grouped. */
+  /** Queues a request's card, a notice or a receipt. A card that is `alone` is never grouped. */
   async add(
     addresses: readonly Address[],
-    content: { requestId?: string; notice?: Message; about?: SessionName; heldUntil?: number; alone?: boolean },
+    content: Pick<CardRecord, "requestId" | "notice" | "about" | "replyId" | "under"> & {
+      heldUntil?: number;
+      alone?: boolean;
+    },
   ): Promise<void> {
     if (addresses.length === 0) return;
-    const { requestId, notice, about, heldUntil = 0, alone } = content;
+    const { requestId, notice, about, replyId, under, heldUntil = 0, alone } = content;
     const inBurst = requestId !== undefined && !alone && (await this.isInBurst(requestId));
     const shared = {
       request_id: requestId,
       notice: notice && JSON.stringify(notice),
       about: about && JSON.stringify(about, ["machine", "agent", "session"]),
+      reply_id: replyId,
+      under,
       held_until: heldUntil,
       in_burst: Number(inBurst),
     };
@@ -161,8 +172,18 @@ export class CardRecords {
 
   /** Every receipt for the reply is out of date. */
   async touchReceipts(replyId: string): Promise<void> {
-    const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1` });
+    const update = this.db.updateTable("cards").set({ due: 1, held_until: 0, version: sql`version + 1` });
     await update.where("reply_id", "=", replyId).execute();
+  }
+
+  /** What stands in the way of the replies that wait may have changed. */
+  async touchOpenReceipts(): Promise<void> {
+    const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1` });
+    await update.where("reply_id", "in", this.openReplies()).execute();
+  }
+
+  private openReplies() {
+    return this.db.selectFrom("replies").select("id").where("state", "in", ["waiting", "taken"]);
   }
 
   /** Stops holding the request's card back. */
@@ -279,7 +300,7 @@ export class CardRecords {
     return row && toCard(row);
   }
 
-  /** Where there are posted cards to edit, now or once they are settled. */
+  /** Where there are posted cards to edit, now or once they are settled, or where somebody is owed an answer. */
   async addresses(): Promise<Address[]> {
     const pending = this.db.selectFrom("requests").select("id").where("status", "=", "pending");
     const posted = this.db.selectFrom("cards").select(["channel", "target"]).where("message_id", "is not", null);
@@ -288,6 +309,8 @@ export class CardRecords {
       .where(IS_DUE)
       .union(posted.where("request_id", "in", pending))
       .union(posted.where("group_id", "in", groups))
+      .union(posted.where("reply_id", "in", this.openReplies()))
+      .union(this.db.selectFrom("cards").select(["channel", "target"]).where(IS_DUE).where("under", "is not", null))
       .execute();
     return rows.map(({ channel, target }) => ({ channel, target: toTarget(target) }));
   }

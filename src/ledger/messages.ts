@@ -5,6 +5,7 @@ import { storedMachine, withMachine } from "./machine-column.js";
 import type { Database } from "./tables.js";
 
 const NAME = ["machine", "agent", "session"] as const;
+const THREAD_MESSAGES_READ = 50;
 
 /** Which session each posted message is about, so that a reply to the message finds it. */
 export class MessageRecords {
@@ -14,7 +15,15 @@ export class MessageRecords {
     const name = { machine: storedMachine(about.machine), agent: about.agent, session: about.session };
     await this.db
       .insertInto("messages")
-      .values({ channel, target: targetKey(target), chat: ref.chat, message_id: ref.id, ...name, at })
+      .values({
+        channel,
+        target: targetKey(target),
+        chat: ref.chat,
+        message_id: ref.id,
+        thread_id: ref.thread,
+        ...name,
+        at,
+      })
       .execute();
   }
 
@@ -30,6 +39,20 @@ export class MessageRecords {
         .orderBy("seq", "desc")
         .executeTakeFirst()) ?? (await cards.where((eb) => eb.and(place)).executeTakeFirst());
     return row && withMachine(row);
+  }
+
+  /** The ids of the session's latest messages in the thread that this message begins, the latest first. */
+  async inThread(
+    channel: string,
+    { chat, id }: MessageRef,
+    { machine, agent, session }: SessionName,
+  ): Promise<string[]> {
+    const where = { machine: storedMachine(machine), agent, session, channel, chat, thread_id: id };
+    const query = this.db
+      .selectFrom("messages")
+      .select("message_id")
+      .where((eb) => eb.and(where));
+    return (await query.orderBy("seq", "desc").limit(THREAD_MESSAGES_READ).execute()).map((row) => row.message_id);
   }
 
   /** Gives how many it deleted. */

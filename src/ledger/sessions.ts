@@ -48,8 +48,8 @@ export class SessionRecords {
   }
 
   /** The latest report first. A hub can have very many, so their texts are left to `get`. */
-  async list(): Promise<(SessionName & Pick<SessionRecord, "state">)[]> {
-    const query = this.db.selectFrom("sessions").select([...NAME, "state"]);
+  async list(): Promise<(SessionName & Pick<SessionRecord, "state" | "since">)[]> {
+    const query = this.db.selectFrom("sessions").select([...NAME, "state", "since"]);
     return (await query.orderBy("seq", "desc").execute()).map(withMachine);
   }
 

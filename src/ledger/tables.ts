@@ -69,6 +69,8 @@ export interface Tables {
     reply_id: string | null;
     /** JSON: the session that a notice is about. */
     about: string | null;
+    /** For an answer to typed text: the message that it goes under, or empty if it goes in the chat itself. */
+    under: string | null;
   };
   /** The posted messages that are about one session. */
   messages: {

@@ -17,6 +17,8 @@ export interface Address {
 export interface Place {
   chat: string;
   thread?: string;
+  /** The message that a post goes under: as a reply to it, or in the thread that it begins. */
+  under?: string;
   /** What people type here before a request's id, such as `/approve`. Its first word is the bare command. */
   verb: string;
 }
@@ -24,6 +26,8 @@ export interface Place {
 export interface MessageRef {
   chat: string;
   id: string;
+  /** From `post`: the message that begins the thread that it went into. */
+  thread?: string;
 }
 
 export interface ChatEvent {

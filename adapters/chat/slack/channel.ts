@@ -6,7 +6,7 @@ import { tryReply } from "../faults.js";
 import { PlatformConnection } from "../platform-connection.js";
 import { clientOptions, silent } from "./client-options.js";
 import { SLACK_IDS, type SlackConfig } from "./config.js";
-import { type ChatMessage, chatMessage, readCommand, readMessage, readPress } from "./events.js";
+import { type ChatMessage, chatMessage, type Identity, readCommand, readMessage, readPress } from "./events.js";
 import { cannotPost, isMissingScope, lacksScope, slackFault, socketFault } from "./faults.js";
 import { RECOUNT_MS } from "./other-connections.js";
 import { fits, render } from "./render.js";
@@ -49,7 +49,7 @@ export class SlackChannel implements Channel {
   }
 
   post(place: Place, message: Message): Promise<MessageRef> {
-    return this.#send(place.chat, message).catch(rethrow(place.chat));
+    return this.#send(place.chat, message, place.under).catch(rethrow(place.chat));
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
@@ -67,7 +67,12 @@ export class SlackChannel implements Channel {
 
   async #connect(inbox: Inbox, connection: PlatformConnection): Promise<void> {
     // Given a token, Bolt makes this call in its constructor, where a failure ends the process.
-    const { user_id: botUserId = "", bot_id: botId, response_metadata } = await this.#web.auth.test();
+    const {
+      user_id: botUserId = "",
+      user: name = "sayso",
+      bot_id: botId,
+      response_metadata,
+    } = await this.#web.auth.test();
     connection.signal.throwIfAborted();
     this.#scopes = response_metadata?.scopes;
     const app = new App({
@@ -77,11 +82,11 @@ export class SlackChannel implements Channel {
       convoStore: false,
       logger: silent,
     });
-    this.#listen(app, botUserId, inbox);
+    this.#listen(app, { userId: botUserId, name, command: this.#command }, inbox);
     await app.start().catch((error: unknown) => connection.fail(socketFault(error)));
   }
 
-  #listen(app: App, botUserId: string, inbox: Inbox): void {
+  #listen(app: App, bot: Identity, inbox: Inbox): void {
     // A decision stands even if the socket has gone before its ack.
     app.action<BlockButtonAction>(/./, async ({ ack, body, respond }) => {
       void tryReply(inbox, ack());
@@ -96,12 +101,12 @@ export class SlackChannel implements Channel {
     });
     app.event(/^(message|app_mention)$/, async ({ event }) => {
       const { data } = chatMessage.safeParse(event);
-      if (data) await this.#handleMessage(data, botUserId, inbox);
+      if (data) await this.#handleMessage(data, bot, inbox);
     });
   }
 
-  async #handleMessage(message: ChatMessage, botUserId: string, inbox: Inbox): Promise<void> {
-    const text = readMessage(message, { userId: botUserId, command: this.#command });
+  async #handleMessage(message: ChatMessage, bot: Identity, inbox: Inbox): Promise<void> {
+    const text = readMessage(message, bot);
     if (!text) return;
     const { user, channel, thread_ts } = message;
     const reply = await inbox.text({ ...text, sender: { id: user, name: await this.#nameOf(user) } });
@@ -110,15 +115,22 @@ export class SlackChannel implements Channel {
     await tryReply(inbox, sent.catch(rethrow(channel)));
   }
 
-  async #send(channel: string, message: Message): Promise<MessageRef> {
+  async #send(channel: string, message: Message, thread?: string): Promise<MessageRef> {
     const { text, blocks } = render(message);
     if (message.file) {
       const missing = ["files:write", "files:read"].find((scope) => !this.#granted(scope));
       if (missing) throw lacksScope(missing);
-      return { chat: channel, id: await upload(this.#web, channel, message.file, text) };
+      return { chat: channel, id: await upload(this.#web, channel, message.file, text, thread), thread };
     }
-    const sent = await this.#web.chat.postMessage({ channel, text, blocks, mrkdwn: false, ...NO_PREVIEW });
-    return { chat: sent.channel ?? channel, id: sent.ts ?? "" };
+    const sent = await this.#web.chat.postMessage({
+      channel,
+      thread_ts: thread,
+      text,
+      blocks,
+      mrkdwn: false,
+      ...NO_PREVIEW,
+    });
+    return { chat: sent.channel ?? channel, id: sent.ts ?? "", thread };
   }
 
   /** Without the scope, posting to the member's id opens the same chat. */

@@ -6,6 +6,7 @@ import { startsAsCommand } from "../addressed.js";
 /** How people reach this bot. */
 export interface Identity {
   userId: string;
+  name: string;
   command: string;
 }
 
@@ -19,16 +20,23 @@ export const chatMessage = z.object({
   text: z.string().default(""),
   thread_ts: z.string().optional(),
   bot_id: z.string().nullish(),
+  files: z.array(z.unknown()).optional(),
   attachments: z.array(z.object({ is_share: z.boolean().optional(), text: z.string().optional() })).optional(),
 });
 export type ChatMessage = z.infer<typeof chatMessage>;
 
 const isDirect = (chat: string): boolean => chat.startsWith("D");
 
+/** Slack makes a link of `example.com` too, and only one that was given a label of its own has an address to keep. */
+function linkAsTyped(target: string, label: string | undefined): string {
+  if (!label) return target;
+  return /^https?:/.test(target) && !target.endsWith(label) ? `[${label}](${target})` : label;
+}
+
 /** Undoes what Slack does to typed text: it wraps links and mentions in angle brackets, and escapes the real ones. */
 function asTyped(text: string): string {
   return text
-    .replace(/<([^<>|]*)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => label || target)
+    .replace(/<([^<>|]*)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => linkAsTyped(target, label))
     .replaceAll("&lt;", "<")
     .replaceAll("&gt;", ">")
     .replaceAll("&amp;", "&")
@@ -63,7 +71,8 @@ export function readCommand(body: SlashCommand, command: string): TypedText | un
 
 /** Nothing for a message that is not meant for this bot. The event has no name for its sender. */
 export function readMessage(message: ChatMessage, bot: Identity): Omit<TypedText, "sender"> | undefined {
-  const forwarded = message.text ? undefined : message.attachments?.find((attachment) => attachment.is_share)?.text;
+  const shared = message.attachments?.find((attachment) => attachment.is_share);
+  const forwarded = message.text ? undefined : shared?.text;
   const written = forwarded ?? message.text;
   const bare = written.replace(new RegExp(`<@${bot.userId}(\\|[^>]*)?>[:,]?`, "g"), "");
   const direct = isDirect(message.channel);
@@ -75,6 +84,12 @@ export function readMessage(message: ChatMessage, bot: Identity): Omit<TypedText
     direct,
     text: asTyped(bare).replace(new RegExp(`^(\`*)${bot.command}(?![\\w-])`, "i"), "$1/approve"),
     replyTo: message.thread_ts,
+    inThread: message.thread_ts !== undefined,
+    answerUnder: message.thread_ts,
+    // A thread takes no slash commands.
+    verb: message.thread_ts && `@${bot.name} approve`,
+    mayBeForOthers: !direct && !written.trimStart().startsWith(`<@${bot.userId}`),
+    unread: shared || message.files?.length ? "attachment" : undefined,
     secondHand: Boolean(forwarded ?? message.bot_id),
   };
 }

@@ -16,9 +16,10 @@ export async function upload(
   channel: string,
   file: NonNullable<Message["file"]>,
   comment: string,
+  thread?: string,
 ): Promise<string> {
   const { files } = await web.filesUploadV2({
-    channel_id: channel,
+    ...(thread ? { channel_id: channel, thread_ts: thread } : { channel_id: channel }),
     filename: file.name,
     content: file.text,
     initial_comment: comment,

@@ -29,6 +29,13 @@ const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
 const COMMANDS = [
   { command: "approve", description: "List pending requests, or answer one" },
   { command: "deny", description: "Deny a request, with a reason" },
+  { command: "status", description: "What each session is doing" },
+  { command: "say", description: "Tell a session something" },
+  { command: "diff", description: "What a session's turn has changed" },
+  { command: "pause", description: "Hold a session's next step, or all" },
+  { command: "continue", description: "Let a paused session go on" },
+  { command: "stop", description: "End a session's turn" },
+  { command: "help", description: "What you can type" },
 ];
 
 export class TelegramChannel implements Channel {
@@ -69,7 +76,13 @@ export class TelegramChannel implements Channel {
   post(place: Place, message: Message): Promise<MessageRef> {
     // The General topic is number 1, and takes messages only without that number.
     const topic = place.thread && place.thread !== "1" ? Number(place.thread) : undefined;
-    return this.#inChat(place.chat, (chat) => this.#send(chat, message, { message_thread_id: topic }));
+    const [chatOfParent, message_id] = this.#chats.address({ chat: place.chat, id: place.under ?? "" });
+    return this.#inChat(place.chat, (chat) => {
+      // A group that has become a supergroup numbers its messages afresh.
+      const isReply = place.under !== undefined && chatOfParent === chat;
+      const reply_parameters = isReply ? { message_id, allow_sending_without_reply: true } : undefined;
+      return this.#send(chat, message, { message_thread_id: topic, reply_parameters });
+    });
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
@@ -104,8 +117,12 @@ export class TelegramChannel implements Channel {
   }
 
   async #offerCommands(signal: ApiSignal): Promise<void> {
-    const ownersMenu = await this.#api.getMyCommands({}, signal);
-    if (ownersMenu.length === 0) await this.#api.setMyCommands(COMMANDS, {}, signal);
+    const menu = await this.#api.getMyCommands({}, signal);
+    // A menu that the bot's owner wrote is left alone. One that holds only some of these is an earlier version's.
+    const isOurs = menu.every((entry) =>
+      COMMANDS.some(({ command, description }) => command === entry.command && description === entry.description),
+    );
+    if (isOurs && menu.length < COMMANDS.length) await this.#api.setMyCommands(COMMANDS, {}, signal);
   }
 
   /** Resolves once the outcome is on disk. Replies go out on their own, so that they hold up no poll. */

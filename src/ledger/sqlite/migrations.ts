@@ -125,6 +125,7 @@ export const MIGRATIONS: readonly string[] = [
   alter table cards add column reply_id text references replies (id) on delete cascade;
   create index cards_by_reply on cards (reply_id) where reply_id is not null;
   alter table cards add column about text;
+  alter table cards add column under text;
   create table messages (
     seq integer primary key, channel text not null, target text not null,
     chat text not null, message_id text not null, thread_id text, machine text not null, agent text not null,

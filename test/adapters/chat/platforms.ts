@@ -10,7 +10,7 @@ export const telegram = {
   wrongToken: "7000001:not-the-right-one",
   /** Text that names the bot. In privacy mode, only a command can. */
   mention: (rig, words) => `/${words.replace(/^\w+/, `$&@${rig.username}`)}`,
-  reply: (rig, card, words, user) => rig.say(words, user, card.chatId, { replyTo: card }),
+  reply: (rig, card, words, user, options = {}) => rig.say(words, user, card.chatId, { replyTo: card, ...options }),
   secondHand: (rig, text, user) => rig.say(text, user, rig.dmOf(user), { forwardedFrom: rig.users.mallory }),
 };
 
@@ -20,7 +20,7 @@ export const slack = {
   chat: (index) => `C0000OPS${String(index + 1).padStart(2, "0")}`,
   wrongToken: "xoxb-not-the-right-one",
   mention: (rig, words) => `<@${rig.botUserId}> ${words}`,
-  reply: (rig, card, words, user) => rig.say(slack.mention(rig, words), user, card.chatId, { threadId: card.id }),
+  reply: (rig, card, words, user, options = {}) => rig.say(slack.mention(rig, words), user, card.chatId, { threadId: card.threadId ?? card.id, ...options }),
   secondHand: (rig, text, user) => rig.say(` ${text}`, user, rig.dmOf(user), { botId: "B00000OTHER" }),
 };
 
@@ -30,7 +30,7 @@ export const discord = {
   chat: (index) => String(300000000000000001n + BigInt(index)),
   wrongToken: "MTAw.not-the.right-one",
   mention: (rig, words) => `<@${rig.botUserId}> ${words}`,
-  reply: (rig, card, words, user) => rig.say(words, user, card.chatId, { replyTo: card }),
+  reply: (rig, card, words, user, options = {}) => rig.say(words, user, card.chatId, { replyTo: card, ...options }),
   secondHand: (rig, text, user) => rig.say(text, user, rig.dmOf(user), { forwarded: true }),
 };
 

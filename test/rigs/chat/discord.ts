@@ -13,6 +13,9 @@ interface SayOptions {
   bot?: boolean;
   replyTo?: RigMessage;
   forwarded?: boolean;
+  attachment?: boolean;
+  /** The reply's mention of its parent's author is switched off. */
+  quiet?: boolean;
 }
 
 function fault({ status, retryAfter }) {
@@ -76,7 +79,7 @@ export async function start({
   function announce(type: string, message) {
     if (isDirect(message.channel_id)) return gateway.dispatch(type, message, INTENTS.directMessages);
     const readable = [message.author, ...message.mentions].some(({ id }) => id === appId);
-    const seen = { ...message, guild_id: guildId, content: readable ? message.content : "" };
+    const seen = { ...message, guild_id: guildId, ...(!readable && { content: "", attachments: [] }) };
     return gateway.dispatch(type, seen, INTENTS.guildMessages);
   }
 
@@ -128,18 +131,19 @@ export async function start({
       text: string,
       userId: string,
       to = chatId,
-      { asText, pasted, edited, bot, replyTo, forwarded }: SayOptions = {},
+      { asText, pasted, edited, bot, replyTo, forwarded, attachment, quiet }: SayOptions = {},
     ) {
       const command = !(asText || edited || forwarded) && invocation(commands, text, isDirect(to), pasted);
       if (command) return interact(command, userId, to);
       // A reply mentions the author of the message that it answers.
-      const mentioned = [...[...text.matchAll(/<@!?(\d+)>/g)].map(([, id]) => id), ...(replyTo ? [appId] : [])];
+      const mentioned = [...[...text.matchAll(/<@!?(\d+)>/g)].map(([, id]) => id), ...(replyTo && !quiet ? [appId] : [])];
       const message = {
         ...guild.blankMessage(guild.snowflake(), to, userId),
         ...(forwarded
           ? { message_reference: { type: 1 }, message_snapshots: [{ message: { content: text } }] }
           : { content: text, mentions: mentioned.map(guild.user) }),
         ...(replyTo && { type: 19, referenced_message: guild.wire(replyTo) }),
+        ...(attachment && { attachments: [{ id: guild.snowflake(), filename: "photo.png", size: 1 }] }),
         ...(bot && { author: { ...guild.user(userId), bot } }),
       };
       repeatLast = () => announce(edited ? "MESSAGE_UPDATE" : "MESSAGE_CREATE", message);

@@ -11,6 +11,9 @@ interface SayOptions {
   edited?: boolean;
   /** An app posted it in the user's name. */
   botId?: string;
+  attachment?: boolean;
+  /** The text of a message that is shared with this one. */
+  shared?: string;
 }
 
 /** A strict Slack Web API and Socket Mode on loopback. By default the app has what the shipped manifest asks for. */
@@ -72,13 +75,16 @@ export async function start({
   }
 
   /** A mention makes two events where the app subscribes to both. */
-  function eventsFor(text: string, user: string, channel: string, { threadId, edited, botId }: SayOptions) {
+  function eventsFor(text: string, user: string, channel: string, options: SayOptions) {
+    const { threadId, edited, botId, attachment, shared } = options;
     const ts = workspace.nextTs();
     const wired = escapeText(text)
       .replace(/&lt;(@\w+)&gt;/g, "<$1>")
       .replace(/https?:\/\/\S+/g, "<$&>");
     const message = { type: "message", user, text: wired, ts, channel, thread_ts: threadId, bot_id: botId };
     if (edited) Object.assign(message, { edited: { user, ts } });
+    if (attachment) Object.assign(message, { subtype: "file_share", files: [{ id: "F0000PHOTO" }] });
+    if (shared) Object.assign(message, { attachments: [{ is_share: true, text: shared }] });
     const direct = channel.startsWith("D");
     const made = [];
     if (events.includes(direct ? "message.im" : "message.channels")) {

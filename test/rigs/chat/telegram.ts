@@ -14,6 +14,9 @@ interface SayOptions {
   edited?: boolean;
   forwardedFrom?: number;
   anonymous?: boolean;
+  /** The text is the caption of a photo. */
+  attachment?: boolean;
+  entities?: object[];
   otherBotSpokeLast?: boolean;
 }
 
@@ -131,6 +134,8 @@ export async function start({
         text,
         from: wireUser(userId),
         ...(command && { entities: [{ type: "bot_command", offset: 0, length: command[0].length }] }),
+        ...(options.entities && { entities: options.entities }),
+        ...(options.attachment && { text: undefined, caption: text || undefined, photo: [{ file_id: `p${id}` }] }),
         ...(options.anonymous && { from: ANONYMOUS_ADMIN, sender_chat: wireChat(chat) }),
         ...(options.edited && { edit_date: now() }),
         ...(options.replyTo && { reply_to_message: wireMessage(options.replyTo, bot) }),
