@@ -4,6 +4,7 @@ import { clip, visible, visibleLine } from "../base/visible.js";
 import type { SessionRecord } from "../ledger/sessions.js";
 import { askerSpans } from "../model/asker.js";
 import { type Block, bold, brief, code, line, type Message, type Span, say } from "../model/message.js";
+import { handleOf } from "../model/session.js";
 import { timeText } from "./card.js";
 import type { Fits } from "./layout.js";
 import { fitted } from "./replies.js";
@@ -52,7 +53,9 @@ export function statusReply(sessions: readonly SessionStatus[], total: number, f
       bold(STATES[each.state]),
       " ",
       ...placeOf(each),
-      ...(each.session ? [" (", brief(each.session, 9), ")"] : []),
+      " (",
+      code(handleOf(each)),
+      ")",
       `${each.state === "finished" ? " at" : " since"} ${timeText(each.since)}`,
       ...(each.requestId ? [", for ", code(each.requestId)] : []),
       ...(each.text ? [": ", brief(each.text, 60)] : []),

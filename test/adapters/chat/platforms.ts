@@ -20,7 +20,8 @@ export const slack = {
   chat: (index) => `C0000OPS${String(index + 1).padStart(2, "0")}`,
   wrongToken: "xoxb-not-the-right-one",
   mention: (rig, words) => `<@${rig.botUserId}> ${words}`,
-  reply: (rig, card, words, user, options = {}) => rig.say(slack.mention(rig, words), user, card.chatId, { threadId: card.threadId ?? card.id, ...options }),
+  reply: (rig, card, words, user, options = {}) =>
+    rig.say(slack.mention(rig, words), user, card.chatId, { threadId: card.threadId ?? card.id, ...options }),
   secondHand: (rig, text, user) => rig.say(` ${text}`, user, rig.dmOf(user), { botId: "B00000OTHER" }),
 };
 

@@ -136,7 +136,10 @@ export async function start({
       const command = !(asText || edited || forwarded) && invocation(commands, text, isDirect(to), pasted);
       if (command) return interact(command, userId, to);
       // A reply mentions the author of the message that it answers.
-      const mentioned = [...[...text.matchAll(/<@!?(\d+)>/g)].map(([, id]) => id), ...(replyTo && !quiet ? [appId] : [])];
+      const mentioned = [
+        ...[...text.matchAll(/<@!?(\d+)>/g)].map(([, id]) => id),
+        ...(replyTo && !quiet ? [appId] : []),
+      ];
       const message = {
         ...guild.blankMessage(guild.snowflake(), to, userId),
         ...(forwarded

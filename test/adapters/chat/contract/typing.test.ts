@@ -4,7 +4,7 @@ import { PLATFORMS } from "../platforms.js";
 import { sharedDaemon } from "../room.js";
 
 describe.concurrent.each(PLATFORMS)("short answers and lists on $name", (platform) => {
-  const nextRoom = sharedDaemon(platform, 9);
+  const nextRoom = sharedDaemon(platform, 10);
 
   test("one line decides several requests, or none if an id is wrong", async () => {
     const room = nextRoom();
@@ -24,6 +24,17 @@ describe.concurrent.each(PLATFORMS)("short answers and lists on $name", (platfor
     const { card } = await room.ask("deploy a");
     await room.replyTo(() => platform.reply(room.rig, card, words, room.rig.users.alice));
     expect(await room.answer("deploy a")).toMatchObject(answer);
+  });
+
+  test("a session is paused and spoken to by replies", async () => {
+    const room = nextRoom();
+    const { alice } = room.rig.users;
+    const { card } = await room.ask("deploy a", { session: "first" });
+    await room.press(card, "Deny");
+    expect(await room.replyTo(() => platform.reply(room.rig, card, "!approve pause", alice))).toContain("Paused");
+    const receipt = await room.replyTo(() => platform.reply(room.rig, card, "use staging", alice));
+    expect(receipt).toMatch(/Not delivered yet.*use staging.*It is paused/s);
+    expect(await room.answer("ls", { session: "first" })).toMatchObject({ paused: true });
   });
 
   test("a button denies with a ready reason, and another says how to give one's own", async () => {
