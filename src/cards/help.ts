@@ -10,7 +10,7 @@ export const sayLine = (verb: string, name: SessionName): Block =>
   line("To tell the agent: ", typed(verb, "say", handleOf(name)), " and your words");
 
 export function helpReply(verb: string): Message {
-  const entry = (words: string, what: string): Block => line(code(words), ` ${what}`);
+  const entry = (words: string, what: string): Block => line(code(words), `: ${what}`);
   return {
     blocks: [
       line(bold("Reply"), " to a notice to talk to its agent. Reply to a card with yes, no or why?"),
@@ -48,7 +48,7 @@ const sessionLines = (verb: string, { machine, agent, session }: Request): Block
 
 /** For free text in reply to a pending card. */
 export function undecidedReply(request: Request, verb: string): Message {
-  const choices = [code("yes"), ", ", code("why?"), ", or ", code("no,"), " and what the agent should do instead."];
+  const choices = [code("yes"), " to allow it, ", code("no, your reason"), " to deny it, or ", code("why?")];
   return { blocks: [line("Nothing was decided or sent. Reply ", ...choices), ...sessionLines(verb, request)] };
 }
 

@@ -52,10 +52,10 @@ export function statusReply(sessions: readonly SessionStatus[], total: number, f
     line(
       bold(STATES[each.state]),
       " ",
-      ...placeOf(each),
-      " (",
       code(handleOf(each)),
-      ")",
+      " ",
+      ...placeOf(each),
+      ...(each.session ? [" (", brief(each.session, 9), ")"] : []),
       `${each.state === "finished" ? " at" : " since"} ${timeText(each.since)}`,
       ...(each.requestId ? [", for ", code(each.requestId)] : []),
       ...(each.text ? [": ", brief(each.text, 60)] : []),

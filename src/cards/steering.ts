@@ -9,7 +9,7 @@ const QUOTED_CHARS = 80;
 const MAX_NAMED = 8;
 const RUNS_ON = "A command that is already running goes on.";
 
-export type Obstacle = "paused" | "disconnected" | "request";
+type ReplyObstacle = "paused" | "disconnected" | "request";
 
 export const sessionSpans = (name: SessionName): (Span | string)[] => [
   code(handleOf(name)),
@@ -77,7 +77,7 @@ export function continuedAllReply(lifted: Hold[], stillHeld: SessionName[], verb
   };
 }
 
-function waitingLine({ state, why }: SessionReply, obstacle: Obstacle | undefined): Block[] {
+function waitingLine({ state, why }: SessionReply, obstacle: ReplyObstacle | undefined): Block[] {
   if (state === "taken") return [];
   if (obstacle === "paused") return [line("It is paused, and gets this once it is continued.")];
   if (obstacle === "disconnected") return [line("Its machine is not connected.")];
@@ -86,7 +86,7 @@ function waitingLine({ state, why }: SessionReply, obstacle: Obstacle | undefine
 }
 
 /** One message follows a reply from its start to its end. */
-export function receipt(reply: SessionReply, obstacle: Obstacle | undefined, verb: string): Message {
+export function receipt(reply: SessionReply, obstacle: ReplyObstacle | undefined, verb: string): Message {
   const { state, why } = reply;
   const title = {
     waiting: "⏳ Not delivered yet to",

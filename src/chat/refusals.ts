@@ -12,7 +12,7 @@ const NO_SUCH_REQUEST = "There is no request with that id for you to decide.";
 const SECOND_HAND = "A forwarded or anonymous message decides nothing. Press a button, or type it yourself.";
 const WRONG_CHAT = "sayso takes no answers in this chat. Use the card's chat, or a direct message.";
 
-type About = Request | SessionName | undefined;
+type RefusedAbout = Request | SessionName | undefined;
 
 export function actorOf({ sender }: ChatEvent, channel: string): Actor {
   return { name: clip(visibleLine(sender.name || sender.id), 64), via: channel, id: sender.id };
@@ -27,12 +27,12 @@ export class Refusals {
   ) {}
 
   /** Somebody else's request or session gets the same reply as one that does not exist. */
-  notTheirs(event: ChatEvent, about: About, reply = say(NO_SUCH_REQUEST)): Message {
+  notTheirs(event: ChatEvent, about: RefusedAbout, reply = say(NO_SUCH_REQUEST)): Message {
     if (!this.permissions.isApprover(event)) return this.stranger(event, about);
     return about ? this.refuse(event, about, "not an approver for this agent", reply) : reply;
   }
 
-  stranger(event: ChatEvent, about: About): Message {
+  stranger(event: ChatEvent, about: RefusedAbout): Message {
     const told = [
       say("You are not an approver, so nothing was decided."),
       say("Your id: ", brief(event.sender.id, 40)),
@@ -40,15 +40,15 @@ export class Refusals {
     return this.refuse(event, about, "not an approver", { blocks: told.flatMap(({ blocks }) => blocks) });
   }
 
-  secondHand(event: ChatEvent, about: About): Message {
+  secondHand(event: ChatEvent, about: RefusedAbout): Message {
     return this.refuse(event, about, "forwarded or anonymous", say(SECOND_HAND));
   }
 
-  wrongChat(event: ChatEvent, about: About): Message {
+  wrongChat(event: ChatEvent, about: RefusedAbout): Message {
     return this.refuse(event, about, "not a configured chat", say(WRONG_CHAT));
   }
 
-  refuse(event: ChatEvent, about: About, why: string, reply: Message): Message {
+  refuse(event: ChatEvent, about: RefusedAbout, why: string, reply: Message): Message {
     const { now, log, auditBuffer } = this.parts;
     const who = signature(actorOf(event, this.channel));
     const { machine, agent, session } = about ?? {};
