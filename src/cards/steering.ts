@@ -1,22 +1,15 @@
 // What a person is told after steering a session.
 import { maskText } from "../base/secrets.js";
-import { askerSpans } from "../model/asker.js";
-import { type Block, bold, brief, code, line, type Message, prose, type Span, say } from "../model/message.js";
+import { type Block, bold, brief, code, line, type Message, prose, say } from "../model/message.js";
 import { type Hold, handleOf, type SessionName, type SessionReply } from "../model/session.js";
 import { typed } from "./help.js";
+import { sessionSpans } from "./sessions.js";
 
 const QUOTED_CHARS = 80;
 const MAX_NAMED = 8;
 const RUNS_ON = "A command that is already running goes on.";
 
 type ReplyObstacle = "paused" | "disconnected" | "request";
-
-export const sessionSpans = (name: SessionName): (Span | string)[] => [
-  code(handleOf(name)),
-  " (",
-  ...askerSpans(name),
-  ")",
-];
 
 const undoLine = (verb: string, session: string): Block => line("To go on: ", typed(verb, "continue", session));
 

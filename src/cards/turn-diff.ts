@@ -5,7 +5,7 @@ import { handleOf, type SessionName } from "../model/session.js";
 import type { DiffResult, TurnDiff } from "../protocol/sessions.js";
 import type { Fits } from "./layout.js";
 import { fitted } from "./replies.js";
-import { sessionSpans } from "./steering.js";
+import { sessionSpans } from "./sessions.js";
 
 const MAX_FILES = 15;
 const PATH_CHARS = 60;

@@ -1,8 +1,7 @@
 // Which session a command is for. It is never guessed.
-import { DAY } from "../base/duration.js";
 import { looksLikeSession, type SteeringAction } from "../cards/steering-grammar.js";
 import type { Actor } from "../model/actor.js";
-import { type SessionName, sessionKey, sharedSession } from "../model/session.js";
+import { type SessionName, sharedSession } from "../model/session.js";
 import type { ChatParts } from "./parts.js";
 
 /** The sessions that a word names, by a handle, a name or the id of one of their requests. */
@@ -21,38 +20,17 @@ export function beginsWithSession(word: string, named: SessionName[], isReply: b
   return named.some(({ session }) => (session === word ? !isReply : /\d/.test(word)));
 }
 
-/** The sessions that a command without one could mean, the likeliest first. `visible` keeps those that count here. */
+/** The sessions that a command without one could mean. `visible` keeps those that count where it was typed. */
 export async function liveSessions(
-  { steering, ledger, now }: ChatParts,
+  { steering }: ChatParts,
   action: SteeringAction,
   person: Actor,
-  visible: (names: SessionName[]) => Promise<SessionName[]>,
+  visible: <T extends SessionName>(names: T[]) => Promise<T[]>,
 ): Promise<SessionName[]> {
-  const held = steering.holds.list().flatMap(({ on }) => on ?? []);
-  if (action === "continue") return visible(held);
-  const { sessions } = ledger.read;
-  // An agent that is killed reports nothing, so only its silence shows that it is gone.
-  const recent = (await sessions.list()).filter(({ state, since }) => state !== "quit" && now() - since < DAY);
-  const busy = [
-    ...(await sessions.oldestPending()),
-    ...recent.filter(({ state }) => state === "working" || state === "waiting"),
-  ];
-  const distinct = (names: SessionName[]): Promise<SessionName[]> =>
-    visible([
-      ...new Map(
-        names.map(({ machine, agent, session }) => [
-          sessionKey({ machine, agent, session }),
-          { machine, agent, session },
-        ]),
-      ).values(),
-    ]);
-  const all = await distinct([...busy, ...recent]);
-  if (action === "say")
-    return steering.ownedBy(
-      person,
-      all.filter(({ session }) => session !== ""),
-    );
-  if (action === "diff") return all;
-  const running = await distinct(busy);
-  return running.length > 0 ? running : all;
+  if (action === "continue") return visible(steering.holds.list().flatMap(({ on }) => on ?? []));
+  const live = await visible((await steering.listing.all()).filter(({ isLive, session }) => isLive && session !== ""));
+  const inTurn = live.filter(({ state }) => state === "working" || state === "waiting");
+  const isHold = action === "pause" || action === "stop";
+  const meant = action === "say" ? await steering.ownedBy(person, live) : isHold && inTurn.length > 0 ? inTurn : live;
+  return meant.map(({ machine, agent, session }) => ({ machine, agent, session }));
 }

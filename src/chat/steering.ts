@@ -1,6 +1,7 @@
 import { hasCode, messageOf } from "../base/error.js";
 import { helpReply, sayLine, typed } from "../cards/help.js";
-import { statusReply } from "../cards/sessions.js";
+import type { Fits } from "../cards/layout.js";
+import { STATUS_MAX_SESSIONS, statusReply } from "../cards/status.js";
 import { continuedAllReply, continuedReply, pausedReply, stoppedReply } from "../cards/steering.js";
 import {
   looksLikeSession,
@@ -15,7 +16,7 @@ import { brief, line, type Message, prose, say } from "../model/message.js";
 import { type SessionName, sessionKey } from "../model/session.js";
 import type { Permissions } from "../people/permissions.js";
 import { canonicalAgent } from "../policy/rule.js";
-import { listSessions } from "../sessions/reports.js";
+import type { KnownSession } from "../sessions/listing.js";
 import type { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
 import type { ChatParts } from "./parts.js";
@@ -51,7 +52,7 @@ export class ChatSteering {
   async command(speaker: Speaker, { action, rest, isShort }: SteeringCommand): Promise<Message | undefined> {
     const { event, verb, repliedTo } = speaker;
     if (action === "help") return helpReply(verb);
-    if (action === "status") return this.list(speaker);
+    if (action === "status") return this.list(speaker, ({ isLive }) => isLive, this.fits);
     const { word, after } = splitSession(rest);
     const isAll = action !== "say" && word.toLowerCase() === "all";
     // A pause of everything is the kill switch, and is soon undone.
@@ -66,7 +67,7 @@ export class ChatSteering {
     const theirs = named.filter((name) => this.maySteer(event, name));
     const isNamed = action === "say" ? beginsWithSession(word, theirs, repliedTo !== undefined) : word !== "";
     if (isNamed && theirs.length === 0) return this.noSuchSession(speaker, named[0]);
-    const visible = (names: SessionName[]): Promise<SessionName[]> => this.gates.audience.visible(event, names);
+    const visible = <T extends SessionName>(names: T[]): Promise<T[]> => this.gates.audience.visible(event, names);
     const choices = isNamed
       ? theirs
       : repliedTo
@@ -183,20 +184,15 @@ export class ChatSteering {
     );
     const keys = new Set(choices.map(sessionKey));
     const withHead = ({ blocks }: Message): Message => ({ blocks: [head, ...blocks] });
-    return withHead(
-      await this.list(
-        speaker,
-        (name) => keys.has(sessionKey(name)),
-        (message) => this.fits(withHead(message)),
-      ),
-    );
+    const fits = (message: Message): boolean => this.fits(withHead(message));
+    return withHead(await this.list(speaker, (known) => keys.has(sessionKey(known)), fits));
   }
 
-  private async list({ event }: Speaker, isWanted = (_: SessionName) => true, fits = this.fits): Promise<Message> {
-    const { shown, total } = await listSessions(this.parts.ledger.read, (items) =>
-      this.gates.audience.visible(event, items.filter(isWanted)),
-    );
-    return statusReply(shown, total, fits);
+  private async list({ event }: Speaker, isWanted: (known: KnownSession) => boolean, fits: Fits): Promise<Message> {
+    const { listing, holds } = this.parts.steering;
+    const wanted = await this.gates.audience.visible(event, (await listing.all()).filter(isWanted));
+    const shown = await listing.describe(wanted.slice(0, STATUS_MAX_SESSIONS));
+    return statusReply(shown, { total: wanted.length, allPaused: holds.ofEverything }, fits);
   }
 
   /** The whole chat sees it, and can reply to it. What it tells of has happened, so it is said even if it cannot be queued. */

@@ -105,7 +105,7 @@ describe.concurrent.each(PLATFORMS)("steering on $name", needs("openssl"), (plat
   test("a receipt says what it waits for, and a late failure is a new message too", async () => {
     const { room, handle, sees, arrived } = await open();
     expect(await room.type("/approve pause")).toMatch(
-      new RegExp(`Paused ${handle}.*already running.*continue ${handle}`, "s"),
+      new RegExp(`Paused .*${handle}.*already running.*continue ${handle}`, "s"),
     );
     await rig.say("/approve say carry on", rig.users.alice, room.chat);
     const receipt = await sees(/carry on.*It is paused/s);
@@ -122,7 +122,7 @@ describe.concurrent.each(PLATFORMS)("steering on $name", needs("openssl"), (plat
     const direct = rig.dmOf(rig.users.alice);
     await rig.say(`!approve say ${handle.toUpperCase()}: use sqlite`, rig.users.alice, direct);
     await call(`/v1/replies/${(await arrived()).id}`, { event: "delivered" });
-    await sees(new RegExp(`Delivered to ${handle}.*: use sqlite$`), direct);
+    await sees(new RegExp(`Delivered to .*${handle}.*: use sqlite$`), direct);
   });
 
   test("a stop denies what is pending, and a reply to its answer starts the session again", async () => {
