@@ -1,6 +1,6 @@
 // What a person is told after steering a session.
 import { maskText } from "../base/secrets.js";
-import { type Block, bold, brief, code, line, type Message, prose, say } from "../model/message.js";
+import { type Block, bold, brief, line, type Message, prose, say } from "../model/message.js";
 import { type Hold, handleOf, type SessionName, type SessionReply } from "../model/session.js";
 import { typed } from "./help.js";
 import { sessionSpans } from "./sessions.js";
