@@ -10,7 +10,7 @@ const setupFiles = ["test/support/restore-env.ts", ...(measuring ? ["test/covera
 /** These call the source, and start no CLI. */
 const QUICK = [
   "test/{chat,files,judge,paths,people,policy}/**/*.test.ts",
-  "test/cards/!(origin).test.ts",
+  "test/cards/!(origin|pushes).test.ts",
   "test/shell/**/!(real-shells).test.ts",
   "test/adapters/chat/{config,layout,render}.test.ts",
 ];
@@ -19,7 +19,7 @@ const ISOLATED = ["test/approvals/failed-judging.test.ts", "test/adapters/chat/p
 /** These try generated inputs: a few in `npm test`, and many in `npm run test:long`. */
 const GENERATED = [
   "test/adapters/chat/{layout,render}.test.ts",
-  "test/cards/grammar.test.ts",
+  "test/cards/{grammar,plan}.test.ts",
   "test/hub/verdicts.test.ts",
   "test/judge/{confinement,evaluate}.test.ts",
   "test/shell/**/{mask,real-shells,sed}.test.ts",

@@ -1,10 +1,12 @@
 // Cards per 100 commands: replays a log, answers every card as widely as it can, and counts the cards. Nothing is run.
 import { parseArgs } from "node:util";
+import { layOutCard } from "../src/cards/layout.js";
 import { starterRules } from "../src/cli/init/starter-rules.js";
 import { evaluate } from "../src/judge/evaluate.js";
 import type { Judgement } from "../src/judge/judgement.js";
 import { IMPACTS } from "../src/model/impact.js";
 import { phraseText } from "../src/model/phrase.js";
+import type { Request } from "../src/model/request.js";
 import type { ListName, Rule } from "../src/model/rule.js";
 import { Policy } from "../src/policy/policy.js";
 import { BUILTINS } from "../src/shell/programs/builtins.js";
@@ -157,6 +159,16 @@ function unasked(replayed: Replayed[]) {
   return { grave, missed };
 }
 
+/** The lines beside the command, for an agent that gives a purpose. A push has one more, above its commits. */
+function linesOf({ row, judgement }: Replayed): number {
+  const asker = { id: "k7m2pq", agent: "main", session: "s", kind: "interactive", cwd: HOME, purpose: "-" };
+  const state = { status: "pending", expiresAt: 0, runs: judgement.confined && "confined" };
+  const request = { ...judgement, ...asker, ...state, command: row.command, confining: { canConfine: confines } };
+  const push = /\bgit push\b/.test(row.command) ? { total: 0, newest: [], missingFrom: "origin" } : undefined;
+  const { blocks } = layOutCard({ ...request, push } as Request, "/approve", false, () => true);
+  return blocks.filter(({ kind }) => kind === "line").length;
+}
+
 function show({ row, judgement }: Replayed, length: number) {
   console.log(
     [judgement.impact, phraseText(judgement.why), row.cwd ?? "", JSON.stringify(row.command.slice(0, length))].join(
@@ -194,6 +206,11 @@ if (confines) {
         : "runs outside, and no code with it",
   );
 }
+const lengths = all.filter(isCard).map(linesOf);
+const overlong = lengths.filter((lines) => lines > 7).length;
+console.log(
+  `${overlong} of ${lengths.length} commands' cards have over 7 lines; the longest has ${Math.max(...lengths)}`,
+);
 const denied = all.filter(({ judgement }) => judgement.verdict === "deny");
 console.log(
   `${denied.length} denied; ${all.filter((one) => one.askedAgain).length} asked again straight after a grant`,

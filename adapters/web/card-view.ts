@@ -7,6 +7,7 @@ import {
   draftLines,
   outcomeLines,
   pendingLines,
+  planBlocks,
   settledLines,
   titleLines,
   warningLines,
@@ -26,7 +27,7 @@ export function versionOf({ expiresAt, outcome, draft, poll, why, offer }: Reque
 
 export function cardView(request: Request, conversation?: Conversation): CardView {
   const { id, status, outcome } = request;
-  const body = [...titleLines(request), bodyBlock(request)];
+  const body = [...titleLines(request), ...(planBlocks(request) ?? [bodyBlock(request)])];
   // The page has a "More…" of its own, for the buttons that a chat's would add.
   const all = buttonsFor(request, true).flat();
   const atOnce = new Set(buttonsFor(request, false).flatMap((row) => row.map(({ data }) => data)));

@@ -7,6 +7,7 @@ import { isPadded } from "../policy/schema.js";
 import type { ContinuationCall } from "../protocol/continuation.js";
 import { type Facts, MAX_FACTS } from "../protocol/facts.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
+import { COMMIT_MAX_CHARS, MAX_COMMITS } from "../protocol/pushes.js";
 import { MAX_GAPS } from "../protocol/snapshots.js";
 import { validate } from "./http.js";
 
@@ -53,6 +54,7 @@ const requestSchema = z.strictObject({
   ),
   session: optional(text(500)),
   kind: optional(z.enum(["interactive", "cron", "subagent"])),
+  job: optional(text(500)),
   path: text(32_768)
     .nullish()
     .transform((path) => path ?? undefined),
@@ -80,7 +82,15 @@ const requestSchema = z.strictObject({
   ),
 });
 
-const commandRequestSchema = requestSchema.extend(confining);
+const commitText = z.string().max(COMMIT_MAX_CHARS);
+const commits = z.strictObject({
+  missingFrom: commitText,
+  total: z.int().min(0),
+  newest: z.array(commitText).max(MAX_COMMITS),
+});
+const pushing = optional(z.strictObject({ pin: optional(text(100)), commits: optional(commits) }));
+
+const commandRequestSchema = requestSchema.extend({ ...confining, pushing });
 
 const actionRequestSchema = requestSchema.omit({ command: true, env: true, unsandboxed: true, prompted: true }).extend({
   action: z.unknown(),

@@ -90,6 +90,8 @@ function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | un
     call: callId === undefined ? undefined : callName(subject, callId),
     waitMs: Math.min((posted.wait ?? 0) * 1000, 7 * DAY),
     purpose: posted.purpose,
+    job: posted.job,
+    pushing: "command" in posted ? posted.pushing : undefined,
     cardAfterMs: "action" in posted ? Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000 : undefined,
     resume: parkingOf(posted, caller),
     onHeld: caller?.onHeld,

@@ -9,6 +9,7 @@ import { clip } from "../base/visible.js";
 import { explainIssues } from "../files/issues.js";
 import type { Machine } from "../model/machine.js";
 import { type Facts, FactsWanted } from "../protocol/facts.js";
+import { CommitsWanted } from "../protocol/pushes.js";
 import { GapsWanted } from "../protocol/snapshots.js";
 import { readJson } from "./body.js";
 import { assertCheckable } from "./body-shape.js";
@@ -52,6 +53,7 @@ const STATUS: Record<string, ContentfulStatusCode> = {
   not_offered: 422,
   facts_wanted: 428,
   gaps_wanted: 428,
+  commits_wanted: 428,
   too_many: 429,
   unavailable: 503,
 };
@@ -65,9 +67,10 @@ export function emptyApi(log: Logger): Api {
     const { code = "internal", problem, remedy }: Partial<SaysoError> = error instanceof SaysoError ? error : {};
     const wanted = error instanceof FactsWanted ? error.wanted : undefined;
     const project = error instanceof GapsWanted ? error.project : undefined;
+    const push = error instanceof CommitsWanted ? error.push : undefined;
     const message = clip(messageOf(error), MESSAGE_MAX_CHARS);
     const parts = remedy && message === messageOf(error) ? { problem, remedy } : undefined;
-    return c.json({ error: { code, message, ...parts, wanted, project } }, STATUS[code] ?? 500);
+    return c.json({ error: { code, message, ...parts, wanted, project, push } }, STATUS[code] ?? 500);
   });
   return api;
 }

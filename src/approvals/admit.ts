@@ -1,6 +1,7 @@
 // What becomes of a post that the policy alone cannot answer.
 import { randomInt } from "node:crypto";
 import { MINUTE } from "../base/duration.js";
+import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { isAgentSession } from "../client/ci-session.js";
 import type { Records } from "../ledger/ledger.js";
@@ -13,6 +14,7 @@ import { originOf, rawTextOf } from "../model/subject.js";
 import { Voters } from "../people/voters.js";
 import { FactsWanted } from "../protocol/facts.js";
 import type { Answer } from "../protocol/posts.js";
+import { CommitsWanted } from "../protocol/pushes.js";
 import { GapsWanted } from "../protocol/snapshots.js";
 import {
   callConflict,
@@ -86,6 +88,9 @@ export async function admit(
   if (assessment.wanted) throw new FactsWanted(assessment.wanted);
   const wantsGapsOf = earlier.request?.status === "pending" || earlier.isOwn ? undefined : assessment.undo?.wantsGapsOf;
   if (wantsGapsOf !== undefined) throw new GapsWanted(wantsGapsOf);
+  const canListCommits = requester.pushing !== undefined && requester.pushing.pin === undefined;
+  if (assessment.push && canListCommits && earlier.request?.status !== "pending" && !earlier.isOwn)
+    throw new CommitsWanted(assessment.push);
   const foundAnother = earlier.request?.id !== requestId;
   if (!batch.isCurrent(assessment) || (foundAnother && assessment.verdict !== "ask")) return ASSESS_AGAIN;
   // What passes a screen is left to the agent, which may then come to ask about the same thing and collect its outcome.
@@ -254,9 +259,11 @@ async function newRequest(
     display: assessment.display,
     workplace: assessment.workplace,
     purpose: shownPurpose(requester),
+    job: maskText(requester.job?.trim() ?? "") || undefined,
     impact: assessment.impact,
     does: assessment.does,
     undo: assessment.undo,
+    push: listedPush(requester, assessment),
     why: assessment.why,
     runs: assessment.confined && "confined",
     unconfined: assessment.unconfined,
@@ -269,6 +276,14 @@ async function newRequest(
     timeoutMs,
     status: "pending",
   };
+}
+
+/** Commits that were read before the branch last moved are not the ones that would be pushed. */
+function listedPush({ pushing }: Requester, { push }: Assessment): Request["push"] {
+  if (!push || !pushing?.commits || pushing.pin !== push.pin) return undefined;
+  const { missingFrom, total, newest } = pushing.commits;
+  const shown = { missingFrom: maskText(missingFrom), newest: newest.map((commit) => maskText(commit)) };
+  return { ...shown, total, pin: push.pin, addsCommit: push.addsCommit };
 }
 
 /** Queues a new request's cards, and logs it. */

@@ -1,5 +1,6 @@
 import type { Subject } from "../model/assessment.js";
 import type { Answer } from "../protocol/posts.js";
+import type { Pushing } from "../protocol/pushes.js";
 
 /** How to wake a session that will not wait. */
 export interface Parking {
@@ -22,6 +23,8 @@ export interface Requester {
   /** For how long to hold a pending answer. */
   waitMs: number;
   purpose?: string;
+  job?: string;
+  pushing?: Pushing;
   resume?: Parking;
   /** How long to hold a new card back, while somebody at the keyboard may answer. */
   cardAfterMs?: number;

@@ -22,6 +22,8 @@ export interface ListedRule {
   machine?: string;
   owner?: string;
   session?: string;
+  /** The name of the cron job whose session that is. */
+  job?: string;
   expiresAt?: string;
   lapsed: boolean;
   reason?: string;
@@ -55,7 +57,7 @@ export function listRules(
   const passes = (rule: PolicyRule): boolean =>
     !(filter.machine || filter.owner) || chosen.some((name) => rule.holdsOn(name));
   return policy.rules.filter(passes).map(({ id, agent, list, rule, isBase }) => {
-    const { session, expiresAt, reason, grantedBy, grantedAt, request } = rule;
+    const { session, job, expiresAt, reason, grantedBy, grantedAt, request } = rule;
     const use = uses.get(id);
     const parts = masked(ruleSubject(rule, list));
     return {
@@ -65,6 +67,7 @@ export function listRules(
       text: phraseText(parts),
       parts,
       session,
+      job: session && job,
       expiresAt,
       reason,
       grantedBy,

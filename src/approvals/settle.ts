@@ -159,6 +159,8 @@ function refusalFor(batch: Batch, request: Settled, assessment: Assessment | und
     ? "what is at its path, or where that leads,"
     : "its effects or a script that it runs";
   if (fingerprint.digest !== request.fingerprint) return `${drifting} changed during the wait`;
+  if (request.push && verdict !== "allow" && request.push.pin !== assessment.push?.pin)
+    return "the branch has moved since its card listed the commits";
   // The same words can come to mean more, as when `git checkout x` finds a file of that name.
   if (isGraver(assessment.impact, request.impact ?? "destroy")) return "it has become graver than its card showed";
   const missing = missingVotes(batch, request, assessment);

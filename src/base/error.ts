@@ -19,6 +19,7 @@ export type ErrorCode =
   | "already_running"
   | "displaced"
   | "gaps_wanted"
+  | "commits_wanted"
   | "internal"
   // A hub and the way to it.
   | "unauthorized"

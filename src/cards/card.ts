@@ -4,12 +4,15 @@ import { clip, visible } from "../base/visible.js";
 import { isAgentSession } from "../client/ci-session.js";
 import type { Actor } from "../model/actor.js";
 import { promisesConfinement, stillOffered } from "../model/decision.js";
+import type { Display } from "../model/display.js";
 import { type Impact, isGraver } from "../model/impact.js";
 import { type Block, bold, brief, type CodeBlock, code, line, literal, prose, type Span } from "../model/message.js";
 import { phraseText } from "../model/phrase.js";
 import type { Decision, Request, RequestOutcome } from "../model/request.js";
 import { choicesFor } from "./buttons.js";
-import { grantLines, narrowerChoices, offerLines, offersGrant } from "./grants.js";
+import { commitBlocks } from "./commits.js";
+import { grantLines, narrowerChoices, offerLines } from "./grants.js";
+import { markdownBlocks } from "./markdown.js";
 import { originLine } from "./origin.js";
 import { phraseSpans, spansWithShortPaths } from "./phrases.js";
 import { answerLines, progressLines } from "./question.js";
@@ -44,7 +47,9 @@ const person = (actor: Actor): Span => prose(brief(actor.name, 40));
 /** The line that says what kind of action a card is about. A command needs none. */
 export function titleLines({ display }: Request): Block[] {
   if (!display) return [];
-  return [line(bold(display.title), ...(display.about ? [" ", brief(display.about, 100)] : []))];
+  // A plan's heading follows at once.
+  const about = display.textName === "plan" ? undefined : display.about;
+  return [line(bold(display.title), ...(about ? [" ", brief(about, 100)] : []))];
 }
 
 /** All of what is asked for: the command, or an action's diff, arguments, questions or plan. */
@@ -52,6 +57,16 @@ export function bodyBlock(request: Request): CodeBlock {
   const { command, display } = request;
   if (!display) return { kind: "code", text: visible(command) + variablesAfterCommand(request) };
   return { kind: "code", text: visible(display.text), form: display.textName === "diff" ? "diff" : "text" };
+}
+
+/** Laying out one card composes it many times. */
+const drawnPlans = new WeakMap<Display, Block[] | undefined>();
+
+/** A plan with its Markdown drawn. Undefined for anything else, and for a plan that must stay as it was written. */
+export function planBlocks({ display }: Request): Block[] | undefined {
+  if (display?.textName !== "plan") return undefined;
+  if (!drawnPlans.has(display)) drawnPlans.set(display, markdownBlocks(display.text));
+  return drawnPlans.get(display);
 }
 
 function sandboxLines({ unsandboxed }: Request): Block[] {
@@ -108,15 +123,15 @@ export function whyLine(request: Request): Block {
 export function pendingLines(request: Request, expanded: boolean): Block[] {
   const [origin, purpose] = [originLine(request), purposeLines(request)];
   if (request.offer.reply) return [origin, ...purpose];
-  const [undo, offer] = [undoLines(request), offerLines(request)];
-  // A card with no grant has been stopped by a rule, whose reason was written to be read.
-  const why = offersGrant(request) ? [] : [whyLine(request)];
+  const [undo, commits, offer] = [undoLines(request), commitBlocks(request), offerLines(request)];
+  // Where "always" is not on offer, the cause is more than a missing rule.
+  const why = choicesFor(request).includes("always") ? [] : [whyLine(request)];
   const deeds = isGrave(request) || request.display ? [] : impactLine(request);
   // Without a session, two requests may differ in nothing but their purpose.
   const [needed, optional] = isAgentSession(request.session) ? [[], [...purpose, ...deeds]] : [purpose, deeds];
   const taken = [...titleLines(request), ...warningLines(request), ...undo, origin, ...needed, ...why, ...offer];
-  const leftOut = optional.slice(Math.max(0, MAX_LINES - 1 - taken.length));
-  const lines = [...deeds, ...undo, origin, ...purpose, ...why, ...offer];
+  const leftOut = optional.slice(Math.max(0, MAX_LINES - 1 - taken.length - Math.min(commits.length, 1)));
+  const lines = [...deeds, ...undo, ...commits, origin, ...purpose, ...why, ...offer];
   return [...lines.filter((each) => !leftOut.includes(each)), ...(expanded ? narrowerChoices(request) : [])];
 }
 

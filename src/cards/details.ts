@@ -13,8 +13,6 @@ const CAUSE_SHOWN_CHARS = 500;
 
 /** What the request's session last reported. */
 export interface Conversation {
-  /** What its state is about. */
-  text?: string;
   prompt?: string;
   last_words?: string;
 }

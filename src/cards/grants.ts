@@ -1,11 +1,12 @@
 // What a card says that its buttons would grant, and that a decision has granted.
 import { grantedRules, isGranting, offered, rulingOf } from "../model/decision.js";
+import { isOneRun, jobNameOf } from "../model/job.js";
 import { machineNamed } from "../model/machine.js";
-import { type Block, bold, line, literal, type Span } from "../model/message.js";
+import { type Block, bold, brief, line, literal, type Span } from "../model/message.js";
 import type { Request, RequestOutcome } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { describeGrant, describeGrantInShort, describeSide } from "../policy/describe.js";
-import { choicesFor } from "./buttons.js";
+import { type ButtonChoice, choicesFor } from "./buttons.js";
 import { shortPath } from "./origin.js";
 import { phraseSpans, spansWithShortPaths } from "./phrases.js";
 
@@ -64,21 +65,27 @@ export function offerLines(request: Request): Block[] {
   return lines.map((parts) => line(...parts));
 }
 
+function scopeParts(request: Request): Parts {
+  const [{ session }, job] = [request, jobNameOf(request)];
+  if (session === undefined) return ["for this agent"];
+  if (job === undefined) return ["in this session"];
+  return [isOneRun(session) ? "in this run of the job " : "for the job ", brief(job, 60)];
+}
+
 /** What each button behind More would allow. */
 export function narrowerChoices(request: Request): Block[] {
-  const choices = choicesFor(request);
-  const scope = request.session ? "in this session" : "for this agent";
+  const [choices, scope] = [choicesFor(request), scopeParts(request)];
   const { confined } = request.offer;
   const trusted = confined === undefined ? "anything" : confined ? "any confined command" : "anything, unconfined,";
-  const meanings = [
-    ["session", "This session:", "what always allows, but only in this session"],
-    ["hour", "1 hour:", `what always allows, for an hour, ${scope}`],
+  const meanings: [ButtonChoice, string, ...Parts][] = [
+    ["session", "This session:", "what always allows, but only ", ...scope],
+    ["hour", "1 hour:", "what always allows, for an hour, ", ...scope],
     ["exact", "Only this exact command:", "this text in this directory, from now on"],
-    ["trust", "Trust:", `${trusted} in this session for 30 minutes, except what deny and ask rules stop`],
-  ] as const;
+    ["trust", "Trust:", `${trusted} `, ...scope, " for 30 minutes, except what deny and ask rules stop"],
+  ];
   return meanings
     .filter(([key]) => choices.includes(key))
-    .map(([, label, meaning]) => line(bold(label), ` ${meaning}`));
+    .map(([, label, ...meaning]) => line(bold(label), " ", ...meaning));
 }
 
 /** Which of the rules that a decision granted still stand, and which do not. */

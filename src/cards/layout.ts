@@ -9,10 +9,12 @@ import {
   outcomeLines,
   pendingFooter,
   pendingLines,
+  planBlocks,
   settledLines,
   titleLines,
   warningLines,
 } from "./card.js";
+import { markdownBlocks } from "./markdown.js";
 import { ANSWERS_CHARS } from "./question.js";
 import { roomForVotes, voteLines } from "./votes.js";
 
@@ -51,15 +53,17 @@ function wholeBody({ display, command }: Request, body: CodeBlock): Block[] {
   return [{ ...body, folded: true }, line(bold("Long:"), ` ${size} in all.`)];
 }
 
+function startOf(request: Request, body: CodeBlock): Block[] {
+  const text = clip(body.text, PREVIEW_CHARS).split("\n").slice(0, 5).join("\n");
+  return (planBlocks(request) && markdownBlocks(text)) ?? [{ ...body, text }];
+}
+
 function compose(request: Request, verb: string, expanded: boolean, room: CardRoom, hasButtons = true): Message {
   const body = bodyBlock(request);
   const { length } = request.display?.text ?? request.command;
   const commandBlocks: Block[] = room.command
-    ? wholeBody(request, body)
-    : [
-        { ...body, text: clip(body.text, PREVIEW_CHARS).split("\n").slice(0, 5).join("\n") },
-        line(bold("Only its start is shown here."), ` All ${length} characters are above.`),
-      ];
+    ? (planBlocks(request) ?? wholeBody(request, body))
+    : [...startOf(request, body), line(bold("Only its start is shown here."), ` All ${length} characters are above.`)];
   const title = titleLines(request);
   const buttons = chatButtonsFor(request, expanded);
   const { outcome } = request;
@@ -131,9 +135,29 @@ export function layOutOverflow(request: Request, verb: string, fits: Fits, files
     return parts.map((part, index) => partMessage(`${title}, part ${index + 1} of ${parts.length}:`, part, form));
   };
   return [
-    ...(room.command ? [] : whole(request.display?.textName ?? "command", bodyBlock(request))),
+    ...(room.command
+      ? []
+      : (planParts(request, fits) ?? whole(request.display?.textName ?? "command", bodyBlock(request)))),
     ...(room.details ? [] : whole("details", { text: plainText({ blocks: pendingLines(request, true) }) })),
   ];
+}
+
+/** A drawn plan, broken between its lines. Undefined if that takes too many messages, or one block is too long. */
+function planParts(request: Request, fits: Fits): Message[] | undefined {
+  const blocks = planBlocks(request);
+  if (!blocks) return undefined;
+  const message = (part: Block[], number: number, count: number): Message => ({
+    blocks: [line(`The plan of request ${request.id}, part ${number} of ${count}:`), ...part],
+  });
+  const holds = (part: Block[]): boolean => fits(message(part, MAX_PLAN_PARTS, MAX_PLAN_PARTS));
+  const parts: Block[][] = [];
+  for (const block of blocks) {
+    const last = parts.at(-1);
+    if (last && holds([...last, block])) last.push(block);
+    else if (parts.length < MAX_PLAN_PARTS && holds([block])) parts.push([block]);
+    else return undefined;
+  }
+  return parts.map((part, index) => message(part, index + 1, parts.length));
 }
 
 function partMessage(title: string, text: string, form?: CodeBlock["form"]): Message {

@@ -2,11 +2,10 @@
 import { hostname } from "node:os";
 import { ciJobOf } from "../client/ci-session.js";
 import { machineSpans } from "../model/asker.js";
-import { type Block, brief, line, literal, type Span } from "../model/message.js";
+import { jobNameOf } from "../model/job.js";
+import { type Block, brief, code, line, literal, type Span } from "../model/message.js";
 import type { Request } from "../model/request.js";
-
-/** What OpenClaw puts before a job's name in its session key. */
-const CRON_KEY_PREFIX = /^(?:agent:[^:]+:)?cron:(?=.)/;
+import { handleOf } from "../model/session.js";
 
 const JOB_SHOWN_CHARS = 100;
 
@@ -18,11 +17,14 @@ export function shortPath(path: string, { workplace }: Pick<Request, "workplace"
   return home && (path === home || path.startsWith(`${home}/`)) ? `~${path.slice(home.length)}` : path;
 }
 
-function sessionSpans({ kind, session }: Request): (Span | string)[] {
-  const job = ciJobOf(session);
-  if (job) return [", CI job ", brief(job, JOB_SHOWN_CHARS)];
-  if (kind === "cron") return session ? [", cron job ", name(session.replace(CRON_KEY_PREFIX, ""))] : [", a cron job"];
-  return [];
+function sessionSpans(request: Request): (Span | string)[] {
+  const { session } = request;
+  const [ciJob, cronJob] = [ciJobOf(session), jobNameOf(request)];
+  if (ciJob) return [", CI job ", brief(ciJob, JOB_SHOWN_CHARS)];
+  return [
+    ...(cronJob ? [", cron job ", name(cronJob)] : []),
+    ...(session ? [", session ", code(handleOf({ ...request, session }))] : []),
+  ];
 }
 
 /** The machine that asks. That is this host, unless a hub's token named another. */

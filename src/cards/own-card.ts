@@ -16,5 +16,5 @@ export function alwaysNeedsOwnCard(request: Request): boolean {
   const { impact = "destroy", command } = request;
   const isCommand = request.action === undefined && request.display === undefined;
   const isGrave = impact === "destroy" || request.unsandboxed === true || request.unconfined !== undefined;
-  return isGrave || !isCommand || isLong(visible(command));
+  return isGrave || !isCommand || request.push !== undefined || isLong(visible(command));
 }

@@ -189,7 +189,7 @@ export function rulesReply(
         brief(rule.agent, 24),
         ...(rule.machine ? [" on ", brief(machineText(rule) ?? "", 48)] : []),
         rule.base ? ", in the base policy" : "",
-        rule.session ? ", one session" : "",
+        ...(rule.job ? [", only the job ", brief(rule.job, 30)] : [rule.session ? ", one session" : ""]),
         rule.expiresAt ? `, until ${timeText(Date.parse(rule.expiresAt))}` : "",
         ...(rule.grantedBy ? [" · by ", brief(fromSignature(rule.grantedBy).name, 24)] : []),
         rule.grantedAt ? ` ${timeText(Date.parse(rule.grantedAt))}` : "",

@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
 import type { ActionRequest, Answer, CommandRequest, CommandResult, UnscreenedAnswer } from "../protocol/posts.js";
+import { CommitsWanted } from "../protocol/pushes.js";
 import type { SessionReport } from "../protocol/sessions.js";
 import { ciSession } from "./ci-session.js";
 import type { Hub } from "./hub.js";
@@ -92,13 +93,26 @@ export class SaysoClient {
   }
 
   private post(request: AnyRequest, options: AbortOptions): Promise<Answer> {
-    return postWithSnapshots(this, request, (posted) => this.postOnce(posted, options), options.snapshot);
+    return postWithSnapshots(this, request, (posted) => this.postWithCommits(posted, options), options.snapshot);
+  }
+
+  /** Git is run only if the daemon is about to make a card for a push. */
+  private async postWithCommits(request: AnyRequest, options: AbortOptions): Promise<Answer> {
+    if (!("command" in request) || !/\bpush\b/.test(request.command)) return this.postOnce(request, options);
+    try {
+      return await this.postOnce({ ...request, pushing: {} }, options);
+    } catch (error) {
+      if (!(error instanceof CommitsWanted)) throw error;
+      const commits = await (await import("./commits.js")).listCommits(error.push);
+      return this.postOnce({ ...request, pushing: { pin: error.push.pin, commits } }, options);
+    }
   }
 
   private async postOnce(request: AnyRequest, options: AbortOptions): Promise<Answer> {
     const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
     const session = request.session || ciSession(process.env);
-    const { resumable, ...body } = { ...request, session, path: request.path ?? process.env.PATH };
+    const job = request.kind === "cron" ? request.job || process.env.SAYSO_JOB : undefined;
+    const { resumable, ...body } = { ...request, session, job, path: request.path ?? process.env.PATH };
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
     const hub = await this.hub();
     // A hub can take several posts to give one answer, and knows them for one by their callId.

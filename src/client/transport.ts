@@ -1,6 +1,7 @@
 import { connect } from "node:net";
 import { codeOf, SaysoError } from "../base/error.js";
 import { defaultStateDir, type SocketName, trustedSocket } from "../base/state-dir.js";
+import { CommitsWanted, type Push } from "../protocol/pushes.js";
 import { GapsWanted } from "../protocol/snapshots.js";
 
 export interface ApiCall {
@@ -68,6 +69,7 @@ function readResponse(bytes: Buffer): unknown {
 export function errorIn(body: unknown, status: number): SaysoError {
   const error = (body as { error?: Record<string, unknown> } | null)?.error;
   const code = String(error?.code ?? "bad_answer");
+  if (code === "commits_wanted") return new CommitsWanted(error?.push as Push);
   if (code === "gaps_wanted") return new GapsWanted(String(error?.project));
   if (typeof error?.remedy === "string") return new SaysoError(code, String(error.problem), error.remedy);
   return new SaysoError(code, String(error?.message ?? `the daemon answered ${status}`));

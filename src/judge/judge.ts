@@ -16,6 +16,7 @@ import { essenceOf, kindOf, summaryOf } from "./actions/kinds.js";
 import { evaluate } from "./evaluate.js";
 import { fingerprint } from "./fingerprint.js";
 import type { Context, Judgement } from "./judgement.js";
+import { pushOf } from "./push.js";
 import { replay } from "./replayed-host.js";
 import { workplaceOf } from "./workplace.js";
 
@@ -142,7 +143,8 @@ export class HostJudge implements Judge {
       const needsCard = needsFingerprint && verdict === "ask";
       const display = needsCard ? this.display(subject) : undefined;
       const workplace = needsCard ? workplaceOf(subject.cwd, this.context.host) : undefined;
-      return { policyVersion, shown, action, display, workplace, forbidden, fingerprint, ...conclusion };
+      const push = needsCard ? pushOf(evidence, this.context.host) : undefined;
+      return { policyVersion, shown, action, display, workplace, push, forbidden, fingerprint, ...conclusion };
     } catch (error) {
       return failedAssessment({ policyVersion, shown, action }, failureText(error));
     }

@@ -1,6 +1,7 @@
 import type { Confining, Profile } from "../protocol/confinement.js";
 import type { FactQuestion, Facts } from "../protocol/facts.js";
 import type { Action, RequestKind } from "../protocol/posts.js";
+import type { Push } from "../protocol/pushes.js";
 import type { Changeable, Snapshotting } from "../protocol/snapshots.js";
 import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
@@ -132,6 +133,8 @@ export interface Assessment {
   changes?: Changeable;
   /** For a `destroy` that needs a card. */
   undo?: UndoCover;
+  /** For a push that needs a card, if its commits can be listed. It is not masked. `addsCommit`: the command also commits. */
+  push?: Push & { addsCommit: boolean };
   /** The limit that it is past. */
   limit?: string;
   /** There only if it was asked for. The digest changes when the same text would do something else. */

@@ -1,9 +1,9 @@
 import { clip, visibleLine } from "../base/visible.js";
 
-/** Text from a requester or a chat is always `code`, which every channel must show literally and inertly. */
+/** Text from a requester or a chat is `code`, which every channel must show literally and inertly, or is in a quoted line. */
 export interface Span {
   text: string;
-  style?: "bold" | "code";
+  style?: "bold" | "italic" | "code";
   /** Code that somebody wrote as words, so a page may draw it in the direction of its script and not in a shell's order. */
   prose?: true;
   /** A person's user id on each platform, from the config. A channel that finds its own there mentions them. */
@@ -11,7 +11,14 @@ export interface Span {
 }
 
 /** A line holds no newline. In both kinds, control characters have already been made visible. */
-export type Block = { kind: "line"; spans: Span[] } | CodeBlock;
+export type Block = LineBlock | CodeBlock;
+
+interface LineBlock {
+  kind: "line";
+  spans: Span[];
+  /** These are an agent's words. Every channel sets them off, so that they cannot pass for a line of sayso's. */
+  quoted?: true;
+}
 
 export interface CodeBlock {
   kind: "code";

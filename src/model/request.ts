@@ -1,5 +1,6 @@
 import type { Confining } from "../protocol/confinement.js";
 import type { RequestKind } from "../protocol/posts.js";
+import type { CommitList } from "../protocol/pushes.js";
 import type { Actor } from "./actor.js";
 import type { Offer, UndoCover, Workplace } from "./assessment.js";
 import type { ActionLabel, Display } from "./display.js";
@@ -86,6 +87,8 @@ export interface Request {
   agent: string;
   session?: string;
   kind: RequestKind;
+  /** What its requester calls the cron job. */
+  job?: string;
   /** For an action, one line that stands for it. */
   command: string;
   /** Both are absent for a command. */
@@ -118,6 +121,8 @@ export interface Request {
   does?: Phrase;
   /** For a `destroy`, as things stood when it was asked. */
   undo?: UndoCover;
+  /** The commits that its card lists. An approval holds only while the branch has this `pin`. */
+  push?: CommitList & { pin: string; addsCommit: boolean };
   why: Phrase;
   offer: Offer;
   fingerprint: string;

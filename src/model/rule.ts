@@ -29,6 +29,7 @@ export interface Rule {
   trust?: true;
   confined?: boolean;
   session?: string;
+  job?: string;
   machine?: string;
   expiresAt?: string;
   reason?: string;

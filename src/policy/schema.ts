@@ -69,6 +69,7 @@ const ruleFields = z.strictObject({
     .optional()
     .describe("In an allowlist: true covers only commands that run confined, and false lets its commands out"),
   session: text.optional().describe("Only for this session"),
+  job: text.optional().describe("What lists call the session, if it is a cron job's. It changes no verdict"),
   machine: text.optional().describe("Only for the hub's machines that this glob names; local is the daemon's own"),
   expiresAt: time.optional().describe("Only until this time"),
   reason: z.string().optional().describe("Told to the agent and the approver when a deny or ask rule matches"),

@@ -1,4 +1,5 @@
 import type { Confining, Profile } from "./confinement.js";
+import type { Pushing } from "./pushes.js";
 import type { Changeable, Snapshotting, TakenSnapshot } from "./snapshots.js";
 
 export type RequestKind = "interactive" | "cron" | "subagent";
@@ -13,6 +14,8 @@ export interface CommandRequest extends Confining {
   /** In CI, the typed client's default is the job. */
   session?: string;
   kind?: RequestKind;
+  /** What cards and grants call a cron job. The typed client's default is SAYSO_JOB. */
+  job?: string;
   /** The PATH that the command will run with. Default: the daemon's. */
   path?: string;
   /** The variables that it inherits and that pick what it acts on, such as `AWS_PROFILE`. They are part of the request. */
@@ -25,6 +28,8 @@ export interface CommandRequest extends Confining {
   prompted?: boolean;
   /** The typed client fills this in. */
   snapshotting?: Snapshotting;
+  /** And this, for a command that may push. */
+  pushing?: Pushing;
   /** Names one attempt to run, so that an answer lost with its connection is given again. */
   callId?: string;
   /** Seconds to hold the answer while the request is pending. */
@@ -71,7 +76,7 @@ export type Action =
 
 /** The body of `POST /v1/requests`, with an action in place of the command. */
 export interface ActionRequest
-  extends Omit<CommandRequest, "command" | "env" | "unsandboxed" | "prompted" | keyof Confining> {
+  extends Omit<CommandRequest, "command" | "env" | "pushing" | "unsandboxed" | "prompted" | keyof Confining> {
   action: Action;
   /**
    * The agent has not said that it would ask. Only deny rules, ask rules and the guard are applied, and what none of

@@ -1,9 +1,11 @@
 // An ordinary card is short, and still says what each of its buttons grants.
 import { afterAll, describe, expect, test } from "vitest";
+import { detailsMessage } from "../../src/cards/details.js";
 import { layOutCard } from "../../src/cards/layout.js";
 import { HostJudge } from "../../src/judge/judge.js";
 import { plainText } from "../../src/model/message.js";
 import { Policy } from "../../src/policy/policy.js";
+import { RENDERERS } from "../adapters/chat/renderers.js";
 import { NOW, Project } from "../judge/project.js";
 
 const project = new Project().furnished();
@@ -53,7 +55,8 @@ function requestFor(asked: string | object, { confining, machine }) {
   expect(assessment.verdict).toBe("ask");
   const { shown, confined, offer } = assessment;
   const life = { id: "k7m2pq", status: "pending", expiresAt: NOW, purpose: "Get on with the task" };
-  const fields = { command: shown, runs: confined && "confined", offer: { ...offer, machine } };
+  const push = assessment.push && { ...assessment.push, missingFrom: "origin", total: 1, newest: ["1a2b3c4 Fix it"] };
+  const fields = { push, command: shown, runs: confined && "confined", offer: { ...offer, machine } };
   return { ...subject, ...assessment, ...life, ...fields, machine, owner: machine && "ana" };
 }
 
@@ -90,3 +93,17 @@ test("warnings are never left out to make room", () => {
     /AWS_PROFILE=prod.*Can destroy.*sandbox.*unconfined.*No snapshot.*on calm.*Needs: 2/s,
   );
 });
+
+test.each(RENDERERS)(
+  "Details has the prompt's start and the last words' end on $name, masked and inert",
+  ({ fits, show }) => {
+    const filler = " and so on".repeat(300);
+    const prompt = `Use --token=abc123def456ghi789 @everyone${filler}`;
+    const conversation = { prompt, last_words: `${filler} Shall I open https://a.example/pull/7?` };
+    const seen = show(detailsMessage(requestFor("mkdir docs", {}), conversation, "/approve", fits));
+    expect(seen.text).toMatch(
+      /Why it asks: .*last prompt:\nUse --token=\*\*\* @everyone.*last words:\n….*pull\/7\?\n/s,
+    );
+    expect(seen).toMatchObject({ mentions: [], unfurls: [], buttons: [] });
+  },
+);

@@ -40,6 +40,7 @@ interface SessionKey {
 export interface SessionEntry {
   sessionId?: string;
   sessionStartedAt?: number;
+  label?: string;
   agentHarnessId?: string;
   execHost?: string;
   spawnedCwd?: string;

@@ -18,6 +18,7 @@ const HOOK_TIMEOUT_MS = 10 * MINUTE; // The most that OpenClaw allows.
 const LATEST_PARK_MS = 8 * MINUTE;
 const DEFAULT_PARK_MS = 2 * MINUTE; // The conversation is deaf while a call waits.
 const RECONNECT_MS = MINUTE;
+const JOB_MAX_CHARS = 200;
 const PRIORITY = 1000; // Once another plugin has asked for approval, OpenClaw ignores a rewritten command.
 
 export default {
@@ -93,7 +94,12 @@ async function gate(
 function sessionOf(host: OpenClawHost, { agentId = "main", sessionKey, sessionId }: CallContext) {
   const entry = sessionKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
   const agent = host.pluginConfig?.agent ?? agentId;
-  return { entry, origin: { ...identify(sessionKey, sessionId, entry?.sessionStartedAt), agent } };
+  const identity = identify(sessionKey, sessionId, entry?.sessionStartedAt);
+  const jobKey = identity.kind === "cron" && identity.session;
+  // A job's key has only its id. Its name is in the label of the job's session, which a single run's lacks.
+  const label = jobKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey: jobKey })?.label : undefined;
+  const job = label?.replace(/^Automation: /, "").slice(0, JOB_MAX_CHARS);
+  return { entry, origin: { ...identity, agent, job } };
 }
 
 async function afterTool(host: OpenClawHost, { toolCallId = "" }: ToolCall, context: CallContext): Promise<void> {

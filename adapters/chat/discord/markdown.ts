@@ -21,13 +21,14 @@ export function toMarkdown(blocks: Block[]): Markdown {
   const span = ({ text, style, mention }: Span): string => {
     if (mention?.discord) return `<@${mention.discord}>`;
     if (style === "code") return inlineCode(defuse(text, /`{2,}/g));
+    if (style === "italic") return `_${escapeProse(text)}_`;
     return style === "bold" ? `**${escapeProse(text)}**` : escapeProse(text);
   };
   // Without the first newline, the first word would be taken for a language and hidden.
   const lines = blocks.map((block) =>
     block.kind === "code"
       ? `\`\`\`${block.form === "diff" ? "diff" : ""}\n${defuse(block.text, /`{3,}/g) || " "}\n\`\`\``
-      : joinAlike(block.spans).map(span).join(""),
+      : (block.quoted ? "> " : "") + joinAlike(block.spans).map(span).join(""),
   );
   return { text: lines.join("\n"), altered };
 }

@@ -15,15 +15,16 @@ export interface SlackPayload {
 
 /** Rich text has no markup to break out of: a text element is shown as it is. */
 export function render(message: Message): SlackPayload {
-  const elements: (types.RichTextSection | types.RichTextPreformatted)[] = [];
+  const elements: (types.RichTextSection | types.RichTextQuote | types.RichTextPreformatted)[] = [];
   for (const block of message.blocks) {
     const last = elements.at(-1);
+    const type = block.kind === "line" && block.quoted ? "rich_text_quote" : "rich_text_section";
     if (block.kind === "code") {
       elements.push({ type: "rich_text_preformatted", elements: [{ type: "text", text: block.text || " " }] });
-    } else if (last?.type === "rich_text_section") {
+    } else if (last?.type === type) {
       last.elements.push({ type: "text", text: "\n" }, ...textElements(block.spans));
     } else if (block.spans.some((span) => span.text)) {
-      elements.push({ type: "rich_text_section", elements: textElements(block.spans) });
+      elements.push({ type, elements: textElements(block.spans) });
     }
   }
   const rows = (message.buttons ?? []).map((row) => ({ type: "actions" as const, elements: row.map(button) }));

@@ -19,12 +19,18 @@ export interface TelegramPayload {
 export function render(message: Message): TelegramPayload {
   const entities: MessageEntity[] = [];
   let offset = 0;
+  let quote: MessageEntity | undefined;
   for (const block of message.blocks) {
     const spans: (Span | { text: string; style: "pre"; mention?: undefined })[] =
       block.kind === "code" ? [{ text: block.text, style: "pre" as const }] : block.spans;
     const colouring = block.kind === "code" && block.form === "diff" && { language: "diff" };
     if (block.kind === "code" && block.folded) {
       entities.push({ type: "expandable_blockquote", offset, length: block.text.length });
+    }
+    if (block.kind === "code" || !block.quoted) quote = undefined;
+    else if (!quote && block.spans.length > 0) {
+      quote = { type: "blockquote", offset, length: 0 };
+      entities.push(quote);
     }
     for (const { text, style, mention } of spans) {
       if (mention?.telegram) {
@@ -34,6 +40,7 @@ export function render(message: Message): TelegramPayload {
       if (style && text) entities.push({ type: style, offset, length: text.length, ...colouring });
       offset += text.length;
     }
+    if (quote) quote.length = offset - quote.offset;
     offset += "\n".length;
   }
   const inline_keyboard = (message.buttons ?? []).map((row) => row.map(button));

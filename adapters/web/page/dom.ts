@@ -76,13 +76,14 @@ export function commandText(text: string): Node {
 
 function spanNode(span: Span): Child {
   if (span.style === "bold") return element("strong", "", span.text);
+  if (span.style === "italic") return element("em", "", span.text);
   if (span.prose) return element("code", "prose", span.text);
   return span.style ? element("code", "", commandText(span.text)) : span.text;
 }
 
 export function blockNode(block: Block): HTMLElement {
   if (block.kind === "code") return element("pre", "", commandText(block.text));
-  return element("p", "", ...block.spans.map(spanNode));
+  return element("p", block.quoted ? "quoted" : "", ...block.spans.map(spanNode));
 }
 
 export const literal = (text: string): HTMLElement => element("code", "", commandText(visibleLine(text)));

@@ -127,7 +127,8 @@ function particulars(rule: ListedRule): HTMLElement {
   return facts(
     rule.agent === "*" ? "every agent" : literal(rule.agent),
     machineFact(rule, "only on "),
-    rule.session && element("span", "", "only in session ", literal(rule.session)),
+    rule.session &&
+      element("span", "", rule.job ? "only for the job " : "only in session ", literal(rule.job ?? rule.session)),
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${dateText(rule.expiresAt)}`,
     rule.reason && element("span", "", "reason: ", prose(visibleLine(rule.reason))),
     rule.base ? element("span", "", "in the base policy: change it in ", literal(rule.base)) : author,

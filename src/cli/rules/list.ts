@@ -37,7 +37,7 @@ function particulars(rule: ListedRule): string[] {
   return [
     rule.base ? `in the base policy, ${rule.base}` : author,
     rule.machine && `only on ${machineText(rule)}`,
-    rule.session && `only in session ${rule.session}`,
+    rule.job ? `only for the job ${rule.job}` : rule.session && `only in session ${rule.session}`,
     rule.expiresAt && `${rule.lapsed ? "lapsed" : "expires"} ${when(rule.expiresAt)}`,
     rule.reason && `reason: ${rule.reason}`,
     rule.lastUsedAt ? `${counted(rule.uses, "use")}, last ${when(rule.lastUsedAt)}` : "0 uses",

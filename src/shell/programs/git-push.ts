@@ -98,17 +98,17 @@ export function ratePush(call: RatedCall): Rating {
   const base = { ...rating, targets: distinct(targets), paths: [] };
   // A rehearsal moves no branch, and tells only an address anything.
   if (!isGraver(rating.impact, "work")) return { ...base, targets: remote?.kind === "address" ? [remote] : [] };
-  return { ...base, implied, ...gravityOf(call, refspecs, notable, first ? (remote?.name ?? first.text) : undefined) };
+  return { ...base, implied, ...gravityOf(call, refspecs, moved, first ? (remote?.name ?? first.text) : undefined) };
 }
 
-function gravityOf({ words, rating }: RatedCall, refspecs: Arg[], notable: Moved[], remote?: string): Partial<Rating> {
+function gravityOf({ words, rating }: RatedCall, refspecs: Arg[], moved: Moved[], remote?: string): Partial<Rating> {
   const place = remote === undefined ? phrase`its remote` : phrase`${remote}`;
   const deleted = isGiven(words, "-d|--delete") ? refspecs : refspecs.filter((arg) => /^\+?:./.test(arg.text));
   if (deleted.length > 0) {
     const names = listOf(deleted.map((arg) => arg.text.replace(/^\+?:/, "")));
     return { impact: "destroy", does: phrase`deletes ${names} on ${place}` };
   }
-  const names = notable.some(({ name }) => name === ALL) ? [ALL] : notable.flatMap(({ name }) => name ?? []);
+  const names = moved.some(({ name }) => name === ALL) ? [ALL] : moved.flatMap(({ name }) => name ?? []);
   const what = names.length > 0 ? phrase` ${listOf([...new Set(names)])}` : [];
   const isForced = isGiven(words, "-f|--force|--force-with-lease|--mirror");
   if (isForced || refspecs.some((arg) => /^[+:]/.test(knownPart(arg)) && arg.text !== ":")) {

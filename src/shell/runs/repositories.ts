@@ -13,7 +13,7 @@ function firstLine(disk: Disk, file: string): string | undefined {
 }
 
 /** In a worktree or a submodule, .git is a file that names the real directory. */
-function gitDirectoryOf(tree: string, disk: Disk): string {
+export function gitDirectoryOf(tree: string, disk: Disk): string {
   return disk.resolve(firstLine(disk, childOf(tree, ".git")) ?? ".git", tree).path;
 }
 

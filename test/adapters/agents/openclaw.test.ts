@@ -6,6 +6,7 @@ import { gate } from "./gate.js";
 import { scratch } from "./scratch.js";
 
 const MAIN = { agentId: "main", sessionKey: "agent:main:main", sessionId: "id-1" };
+const LABELS = { "agent:main:cron:job": "Automation: Nightly backup" };
 
 async function setUp(...flags: string[]) {
   const box = scratch();
@@ -20,7 +21,7 @@ async function setUp(...flags: string[]) {
     runtime: {
       agent: {
         resolveAgentWorkspaceDir: () => box.project,
-        session: { getSessionEntry: () => ({ sessionStartedAt: 35 }) },
+        session: { getSessionEntry: ({ sessionKey }) => ({ sessionStartedAt: 35, label: LABELS[sessionKey] }) },
       },
     },
     on: (event, handler) => handlers.set(event, handler),
@@ -48,6 +49,16 @@ test.each([
   expect(await daemon.request()).toMatchObject({ cwd: box.project, ...request });
   await daemon.decide("allow-once");
   expect(await call).toBeUndefined();
+});
+
+test("a cron job's grant has the job's name", async () => {
+  const { box, daemon, exec } = await setUp();
+  await daemon.start();
+  const call = exec({}, { sessionKey: "agent:main:cron:job:run:42" });
+  await daemon.request();
+  await daemon.decide("allow-session");
+  await call;
+  expect(box.read(".sayso/exec-approvals.json")).toContain('"job": "Nightly backup"');
 });
 
 test("a workdir is taken from the workspace, and a denial carries its reason", async () => {

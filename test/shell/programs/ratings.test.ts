@@ -92,7 +92,7 @@ describe("words for the card", () =>
   each(
     (command) => phraseText(read(command).rating?.does ?? []).replaceAll("`", '"'),
     `
-    git push origin topic → pushes to "origin"
+    git push origin topic → pushes "topic" to "origin"
     git push origin main → pushes "main" to "origin"
     git push -f → force-pushes to its remote
     git push origin :topic → deletes "topic" on "origin"

@@ -138,7 +138,7 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
   test("a plan is rejected with a reason, or approved with edits allowed", async () => {
     const room = nextRoom();
     const { id, card } = await cardFor(room, PLAN);
-    expect(card.code).toContain(PLAN.plan);
+    expect(card.text).toMatch(/^📋 Plan\n(> )?Move to Postgres\n(> )?1. Add the driver\n/);
     expect(labels(card)).toEqual(["Approve", "Reject", "Approve, and allow edits", "Details"]);
     await room.type(`/approve ${id} reject keep SQLite`);
     expect(await answerTo(room, PLAN)).toMatchObject({ status: "denied", reason: "keep SQLite" });

@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { commandOf } from "../long-command.js";
 import { PLATFORMS } from "../platforms.js";
@@ -23,6 +25,19 @@ describe.concurrent.each(PLATFORMS)("cards on $name", (platform) => {
     expect(await room.type(`/approve ${id} details`)).toMatch(whole);
     expect(await room.press(card, "Details", room.rig.users.mallory)).toMatch(/not an approver/);
     expect(await room.status("deploy staging")).toBe("pending");
+  });
+
+  test("a push lists its commits, as text", async () => {
+    const room = nextRoom();
+    const cwd = join(room.box.home, room.agent);
+    execFileSync("git", ["init", "-qb", "fix", cwd], { env: room.box.env });
+    const fields = { cwd, agent: room.agent, command: "git push origin fix", path: "/usr/bin:/bin" };
+    const { body } = await room.box.call("agent", "POST", "/v1/requests", { ...fields, pushing: {} });
+    const commits = { missingFrom: "origin", total: 3, newest: ["1a2b3c4 Tell @everyone https://a.example"] };
+    const { card } = await room.ask(fields.command, { ...fields, pushing: { pin: body.error.push.pin, commits } });
+    expect(card.text).toMatch(/pushes fix to origin\n3 commits ahead of origin/);
+    expect(card.code).toContain(`${commits.newest[0]}\nand 2 more`);
+    expect([...card.mentions, ...card.unfurls]).toEqual([]);
   });
 
   test("a command of some length and 400 characters of purpose fit one card, and its edit", async () => {

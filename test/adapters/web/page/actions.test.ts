@@ -41,7 +41,10 @@ test("questions are answered by ticking options, and in words", async ({ box, pa
 test("a plan is approved with edits allowed", async ({ box, page }) => {
   const plan = { type: "plan", plan: "# Plan\n\n1. Rename it" };
   const card = cardOf(page, (await post(box, plan)).id);
-  expect(await card.innerText()).toContain("Rename it");
+  expect(await card.locator(".quoted").allInnerTexts()).toEqual(["Plan", "1. Rename it"]);
+  expect(await card.innerText()).not.toContain("Why it asks");
+  await buttonOf(card, "Details").click();
+  expect(await card.innerText()).toContain("Why it asks: only a person can reply to it");
   await buttonOf(card, "Approve, and allow edits").click();
   await card.getByText(/approved/i).waitFor();
   expect(await post(box, plan)).toMatchObject({ status: "allowed", editsAllowed: true });
