@@ -6,6 +6,9 @@ import { type Block, literal, type Span } from "../model/message.js";
 /** The parser's time grows faster than its input, so a text past any of these stays as it was written. */
 const LIMITS = { characters: 30_000, lines: 600, marksInParagraph: 400, lineLength: 2000 };
 const MARK = /[*_~`[\]<>]/g;
+/** A line that opens many lists or quotations at once, is indented very far, or has very many columns. */
+const INVOLVED_LINE = /^\s*(>\s*|([*+-]|\d+[.)])\s+){6}|^\s{60}|^([^|]*\|){40}/;
+const PARAGRAPH_END = /\n(?:\n| {0,3}[*+-] | {0,3}\d+\. )/;
 /** Platforms drop ordinary spaces at the start of a line. */
 const INDENT = "\u00a0".repeat(3);
 /** A word that a platform could turn into a link, a mention, a tag or a command. In code it does not. */
@@ -119,8 +122,10 @@ function blocksOf(tokens: Token[]): Block[] {
 function isWithinLimits(text: string): boolean {
   const lines = text.split("\n");
   if (text.length > LIMITS.characters || lines.length > LIMITS.lines) return false;
-  if (lines.some((line) => line.length > LIMITS.lineLength || /^[\s>*+\-\d.)]{60}\s*[^\s-]/.test(line))) return false;
-  return text.split("\n\n").every((paragraph) => (paragraph.match(MARK)?.length ?? 0) <= LIMITS.marksInParagraph);
+  if (lines.some((line) => line.length > LIMITS.lineLength || INVOLVED_LINE.test(line))) return false;
+  return text
+    .split(PARAGRAPH_END)
+    .every((paragraph) => (paragraph.match(MARK)?.length ?? 0) <= LIMITS.marksInParagraph);
 }
 
 /** Undefined for a text that is too long or too involved to draw. */

@@ -51,26 +51,29 @@ describe.concurrent("a push's card", () => {
     expect(await cardFor("git push origin")).not.toContain("ahead of");
   });
 
-  test.for(["locally", "through a hub"])("allows only the commits that it listed, %s", async (where, context) => {
-    const box = new HubSandbox();
-    context.onTestFinished(() => box.close());
-    const sh = makeRepository(box);
-    await box.serveHub();
-    const hub = { url: box.url, ca: box.certificate.cert, token: await box.addToken("laptop") };
-    const ask = asker(box, where === "locally" ? {} : hub);
-    const first = await ask("git push origin fix");
-    expect(cardText(box, first.id)).toContain("7 commits");
-    sh("git commit -q --allow-empty -m Later");
-    await box.decide(first.id, "allow-once");
-    expect(await ask("git push origin fix")).toMatchObject({
-      status: "denied",
-      message: expect.stringContaining("branch has moved"),
-    });
-    const second = await ask("git push origin fix");
-    expect(cardText(box, second.id)).toMatch(/8 commits.*\n\w+ Later\n/);
-    await box.decide(second.id, "allow-once");
-    expect((await ask("git push origin fix")).status).toBe("allowed");
-  });
+  test.for(["locally", "through a hub"])(
+    "allows only the commits that it listed, %s",
+    async (where, { onTestFinished }) => {
+      const box = new HubSandbox();
+      onTestFinished(() => box.close());
+      const sh = makeRepository(box);
+      await box.serveHub();
+      const hub = { url: box.url, ca: box.certificate.cert, token: await box.addToken("laptop") };
+      const ask = asker(box, where === "locally" ? {} : hub);
+      const first = await ask("git push origin fix");
+      expect(cardText(box, first.id)).toContain("7 commits");
+      sh("git commit -q --allow-empty -m Later");
+      await box.decide(first.id, "allow-once");
+      expect(await ask("git push origin fix")).toMatchObject({
+        status: "denied",
+        message: expect.stringContaining("branch has moved"),
+      });
+      const second = await ask("git push origin fix");
+      expect(cardText(box, second.id)).toMatch(/8 commits.*\n\w+ Later\n/);
+      await box.decide(second.id, "allow-once");
+      expect((await ask("git push origin fix")).status).toBe("allowed");
+    },
+  );
 
   test("is read without running a program that the repository names, or believing a replaced history", async ({
     box,

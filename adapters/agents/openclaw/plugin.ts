@@ -95,9 +95,8 @@ function sessionOf(host: OpenClawHost, { agentId = "main", sessionKey, sessionId
   const entry = sessionKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey }) : undefined;
   const agent = host.pluginConfig?.agent ?? agentId;
   const identity = identify(sessionKey, sessionId, entry?.sessionStartedAt);
-  const jobKey = identity.kind === "cron" && identity.session;
-  // A job's key has only its id. Its name is in the label of the job's session, which a single run's lacks.
-  const label = jobKey ? host.runtime.agent.session.getSessionEntry({ agentId, sessionKey: jobKey })?.label : undefined;
+  // A job's key has only its id. OpenClaw puts its name in the session's label.
+  const label = identity.kind === "cron" ? entry?.label : undefined;
   const job = label?.replace(/^Automation: /, "").slice(0, JOB_MAX_CHARS);
   return { entry, origin: { ...identity, agent, job } };
 }

@@ -6,7 +6,6 @@ import { gate } from "./gate.js";
 import { scratch } from "./scratch.js";
 
 const MAIN = { agentId: "main", sessionKey: "agent:main:main", sessionId: "id-1" };
-const LABELS = { "agent:main:cron:job": "Automation: Nightly backup" };
 
 async function setUp(...flags: string[]) {
   const box = scratch();
@@ -21,7 +20,7 @@ async function setUp(...flags: string[]) {
     runtime: {
       agent: {
         resolveAgentWorkspaceDir: () => box.project,
-        session: { getSessionEntry: ({ sessionKey }) => ({ sessionStartedAt: 35, label: LABELS[sessionKey] }) },
+        session: { getSessionEntry: () => ({ sessionStartedAt: 35, label: "Automation: Nightly backup" }) },
       },
     },
     on: (event, handler) => handlers.set(event, handler),
