@@ -21,7 +21,7 @@ export function render(message: Message): TelegramPayload {
   let offset = 0;
   let quote: MessageEntity | undefined;
   for (const block of message.blocks) {
-    const spans: (Span | { text: string; style: "pre"; mention?: undefined })[] =
+    const spans: (Omit<Span, "style"> & { style?: Span["style"] | "pre" })[] =
       block.kind === "code" ? [{ text: block.text, style: "pre" as const }] : block.spans;
     const colouring = block.kind === "code" && block.form === "diff" && { language: "diff" };
     if (block.kind === "code" && block.folded) {
@@ -32,7 +32,8 @@ export function render(message: Message): TelegramPayload {
       quote = { type: "blockquote", offset, length: 0 };
       entities.push(quote);
     }
-    for (const { text, style, mention } of spans) {
+    for (const { text, style, mention, link } of spans) {
+      if (link) entities.push({ type: "url", offset, length: text.length });
       if (mention?.telegram) {
         const user = { id: Number(mention.telegram), is_bot: false, first_name: text };
         entities.push({ type: "text_mention", offset, length: text.length, user });
