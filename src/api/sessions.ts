@@ -23,7 +23,7 @@ const stepSchema = takeSchema.extend({
   wait: optional(z.number().min(0)),
 });
 const replyReportSchema = z.strictObject({
-  event: z.enum(["delivered", "trying", "waiting", "failed"]),
+  event: z.enum(["delivered", "trying", "waiting", "failed", "note"]),
   why: optional(z.string().max(10_000)),
 });
 const errandCallSchema = z.strictObject({ seen: optional(z.string().max(100)), wait: optional(z.number().min(0)) });

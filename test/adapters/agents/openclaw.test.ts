@@ -2,6 +2,7 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { waitFor } from "../../support/wait.js";
 import { gate } from "./gate.js";
 import { scratch } from "./scratch.js";
 
@@ -20,7 +21,7 @@ async function setUp(...flags: string[]) {
     runtime: {
       agent: {
         resolveAgentWorkspaceDir: () => box.project,
-        session: { getSessionEntry: () => ({ sessionStartedAt: 35 }) },
+        session: { getSessionEntry: () => ({ sessionStartedAt: 35, label: "Automation: Nightly backup" }) },
       },
     },
     on: (event, handler) => handlers.set(event, handler),
@@ -48,6 +49,16 @@ test.each([
   expect(await daemon.request()).toMatchObject({ cwd: box.project, ...request });
   await daemon.decide("allow-once");
   expect(await call).toBeUndefined();
+});
+
+test("a cron job's grant has the job's name", async () => {
+  const { box, daemon, exec } = await setUp();
+  await daemon.start();
+  const call = exec({}, { sessionKey: "agent:main:cron:job:run:42" });
+  await daemon.request();
+  await daemon.decide("allow-session");
+  await call;
+  expect(box.read(".sayso/exec-approvals.json")).toContain('"job": "Nightly backup"');
 });
 
 test("a workdir is taken from the workspace, and a denial carries its reason", async () => {
@@ -146,15 +157,17 @@ test("a reply waits for a call that can be put off, and says so, and a stop bloc
   await daemon.start();
   const operator = async (method, path: string, body?) => (await box.sandbox.call("operator", method, path, body)).body;
   const read = () => exec({}, {}, { toolName: "read", params: { path: "a.txt" } });
+  // Without this, the daemon would resume the session with the reply.
+  await box.sandbox.call("agent", "POST", "/v1/sessions", { session: "id-1@z", cwd: "/", event: "started" });
   const approved = exec();
   await daemon.request();
   const { id } = await operator("POST", "/v1/sessions/id-1@z/say", { text: "use yarn" });
+  const reply = () => operator("GET", `/v1/replies/${id}`);
+  await waitFor(async () => (await reply()).why);
   await daemon.decide("allow-once");
   expect(await approved).toBeUndefined();
-  const reply = () => operator("GET", `/v1/replies/${id}`);
   expect(await reply()).toMatchObject({ state: "waiting", why: expect.stringContaining("only with a read") });
   expect([await read(), (await reply()).state, await read()]).toEqual([block("use yarn"), "delivered", undefined]);
-  await box.sandbox.call("agent", "POST", "/v1/sessions", { session: "id-1@z", cwd: "/", event: "started" });
   await operator("POST", "/v1/sessions/id-1@z/stop", {});
   expect(await read()).toEqual(block("has stopped this session"));
 });

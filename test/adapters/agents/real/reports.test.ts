@@ -1,9 +1,9 @@
 // What each real agent lets sayso tell of its turns.
 import { describe, expect, onTestFinished, test } from "vitest";
 import { needs } from "../../../support/needs.js";
+import { endProcessesOf } from "../../../support/remote-machine.js";
 import { waitFor } from "../../../support/wait.js";
 import { AGENTS } from "../recorded.js";
-import { endServer } from "./codex-server.js";
 import { PROMPT, type Stage, stage } from "./stage.js";
 import { runInTerminal, TMUX } from "./terminal.js";
 
@@ -26,7 +26,7 @@ describe.each(AGENTS)("%s", (name) => {
     await press(posted, /Details/);
     expect(await notice(scene, "Details of")).toMatch(new RegExp(`${PROMPT}.*I will note the run`, "s"));
     await press(posted, /once/i);
-    await run.done;
+    expect((await run.done).stderr).not.toMatch(/clamping/);
     expect(await notice(scene, "Finished")).toMatch(/FINAL\nChanged 1 file, \+1 −0: ran.txt\nReply to go on/);
     expect(await sessionsOf(scene)).toMatchObject([{ state: "finished", cwd: box.project }]);
     expect(telegram.messages).toHaveLength(3);
@@ -46,7 +46,7 @@ describe.each(AGENTS)("%s", (name) => {
     const scene = await stage(name);
     scene.script.failure = SPENT;
     await scene.daemon.start();
-    if (name === "codex") onTestFinished(() => endServer(scene));
+    onTestFinished(() => endProcessesOf(scene.box.sandbox, "app-server"));
     const terminal = runInTerminal(scene, ...(name === "gemini" ? ["-i", PROMPT] : [PROMPT]));
     const told = await notice(scene, "Failed");
     expect(told).toMatch(/\n(Your c|C)redit balance is too low(\n|$)/);

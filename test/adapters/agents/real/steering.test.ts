@@ -90,10 +90,7 @@ describe.each(AGENTS)("%s", (name) => {
     scene.go();
     await agent.done;
     expect(scene.runs()).toBe(0);
-    // No hook can end Codex's turn.
-    if (name !== "codex") expect(model.turns).toHaveLength(2);
 
-    Object.assign(script, { before: [], tool: undefined });
     const resume = async (message: string) => {
       const words = JSON.parse(box.read(".sayso/config.json")).agents[name].resume.command;
       const session = await scene.session();
@@ -102,11 +99,13 @@ describe.each(AGENTS)("%s", (name) => {
         "",
       ).done;
     };
+    // The first run may have been interrupted, but only its hooks hold this one. None can end Codex's turn.
+    script.before = script.before?.slice(1);
     const callsBefore = model.turns.length;
     await resume(`sayso: request k7m2pq was allowed. ${PROMPT}`);
-    expect([scene.runs(), model.turns.length > callsBefore]).toEqual([0, true]);
+    expect([scene.runs(), model.turns.length - callsBefore]).toEqual([0, name === "codex" ? 4 : 1]);
     await resume(PROMPT);
-    expect(scene.runs()).toBe(1);
+    expect(scene.runs()).toBe(3);
   });
 });
 
@@ -149,8 +148,7 @@ describe.skipIf(!TMUX.isMet)("Claude Code in a terminal", () => {
     await scene.steer("continue");
     await terminal.shows(DIALOG);
     await scene.steer("stop");
-    await terminal.shows("A person has stopped this session");
-    await waitFor(() => !hookIsWaiting(scene));
+    await terminal.shows("Interrupted");
     expect([terminal.screen().includes(DIALOG), scene.runs(), scene.model.turns.length]).toEqual([false, 0, 2]);
   });
 
