@@ -1,12 +1,18 @@
 // Sessions as the operator API gives them. Secrets are masked, and times are ISO 8601.
-import { DAY } from "../base/duration.js";
+import { SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
-import type { AuditRecord } from "../ledger/audit.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { signature } from "../model/actor.js";
-import { type MachineFilter, nameOfMachine, passesFilter } from "../model/machine.js";
-import { type Hold, handleOf, type SessionName, type SessionReply, sessionKey } from "../model/session.js";
+import { type MachineFilter, passesFilter } from "../model/machine.js";
+import {
+  type Hold,
+  handleOf,
+  type SessionName,
+  type SessionReply,
+  type SessionStatus,
+  sessionKey,
+} from "../model/session.js";
 import type { SessionState } from "../protocol/sessions.js";
 import type { Steering } from "../sessions/steering.js";
 
@@ -30,9 +36,7 @@ export interface SessionView extends SessionName {
   owner?: string;
   cwd?: string;
   state: SessionState;
-  since?: string;
-  /** It has not quit, and it waits for a request or has been heard of in the last day. */
-  isLive: boolean;
+  since: string;
   hold?: HoldView;
   /** The oldest request that it waits for. */
   request?: string;
@@ -67,39 +71,38 @@ export function holdView(hold: Hold | undefined): HoldView | undefined {
 }
 
 const LATEST_REPLIES = 5;
-const STEP_MAX_CHARS = 1000;
+/** A request has its whole command. */
+const TEXT_MAX_CHARS = 1000;
 
 export interface SessionViewParts {
   steering: Steering;
   ledger: Pick<Ledger, "read">;
-  now(): number;
 }
-
-type KnownSession = SessionName & { owner?: string; request?: string };
 
 export class SessionViews {
   constructor(private readonly parts: SessionViewParts) {}
 
-  /** Those that are held or wait come first, and then the latest. */
   async list(filter: MachineFilter, limit: number): Promise<SessionListView> {
-    const known = (await this.known()).filter((each) => passesFilter(each, filter));
+    const { ledger, steering } = this.parts;
+    const owners = new Map((await ledger.read.machines.list()).map(({ name, owner }) => [name, owner]));
+    const live = (await steering.listing.all()).filter(
+      ({ isLive, machine }) => isLive && passesFilter({ machine, owner: machine && owners.get(machine) }, filter),
+    );
+    const open = await ledger.read.replies.onTheirWay();
     const sessions: SessionView[] = [];
-    const open = await this.parts.ledger.read.replies.onTheirWay();
-    for (const each of known.slice(0, limit)) {
-      sessions.push(
-        await this.view(
-          each,
-          open.filter((reply) => sessionKey(reply) === sessionKey(each)),
-        ),
-      );
+    for (const status of await steering.listing.describe(live.slice(0, limit))) {
+      const waiting = status.repliesWaiting > 0 ? open.filter(isOf(status)) : [];
+      sessions.push(await this.view(status, waiting));
     }
-    return { sessions, total: known.length, allPaused: holdView(this.parts.steering.holds.ofEverything) };
+    return { sessions, total: live.length, allPaused: holdView(steering.holds.ofEverything) };
   }
 
   async one(name: SessionName): Promise<SessionView> {
-    const known = (await this.known()).find((each) => sessionKey(each) === sessionKey(name));
-    const latest = await this.parts.ledger.read.replies.latestTo(name, LATEST_REPLIES);
-    return this.view(known ?? name, latest.toReversed());
+    const { ledger, steering } = this.parts;
+    const [status] = await steering.listing.describe((await steering.listing.all()).filter(isOf(name)));
+    if (!status) throw new SaysoError("not_found", "there is no session of that name");
+    const latest = await ledger.read.replies.latestTo(name, Math.max(LATEST_REPLIES, status.repliesWaiting));
+    return this.view(status, latest.toReversed());
   }
 
   async reply(reply: SessionReply): Promise<ReplyView> {
@@ -108,49 +111,29 @@ export class SessionViews {
     return { id, handle: handleOf(reply), state, why, obstacle, text: maskText(text), by: signature(by), at: iso(at) };
   }
 
-  private async known(): Promise<KnownSession[]> {
-    const { sessions, machines } = this.parts.ledger.read;
-    const owners = new Map((await machines.list()).map(({ name, owner }) => [name, owner]));
-    const asking = (await sessions.oldestPending()).map(({ id, ...name }) => ({ ...name, request: id }));
-    const held = this.parts.steering.holds.list().flatMap(({ on }) => on ?? []);
-    const reported = (await sessions.list()).filter(({ state }) => state !== "quit");
-    const known = new Map<string, KnownSession>();
-    for (const each of [...asking, ...reported.filter(({ state }) => state === "waiting"), ...held, ...reported]) {
-      if (!known.has(sessionKey(each))) known.set(sessionKey(each), { ...each, owner: owners.get(each.machine ?? "") });
-    }
-    return [...known.values()];
-  }
-
-  private async view(known: KnownSession, replies: SessionReply[]): Promise<SessionView> {
-    const { machine, agent, session, owner } = known;
-    const { ledger, steering, now } = this.parts;
-    const record = await ledger.read.sessions.get(known);
-    const request = known.request === undefined ? undefined : await ledger.read.requests.get(known.request);
-    const entries: AuditRecord[] = await ledger.read.audit.page(
-      { machine: nameOfMachine(machine), agent, session },
-      "desc",
-      10,
-    );
-    const step = entries.find(({ event, command }) => event === "verdict" && command);
-    const state = request ? "waiting" : (record?.state ?? "working");
-    const since = request?.createdAt ?? record?.since;
+  private async view(status: SessionStatus, replies: SessionReply[]): Promise<SessionView> {
+    const { handle, machine, owner, agent, session, cwd, state, step } = status;
     return {
-      handle: handleOf(known),
+      handle,
       machine,
       owner,
       agent,
       session,
-      cwd: request?.cwd ?? record?.cwd ?? step?.cwd,
+      cwd,
       state,
-      since: since === undefined ? undefined : iso(since),
-      isLive: !!request || (state !== "quit" && now() - (since ?? 0) < DAY),
-      hold: holdView(steering.holds.on(known)),
-      request: request?.id,
-      text: request?.command ?? (state === "waiting" || state === "failed" ? record?.text : undefined),
-      step: step && { command: clip(step.command ?? "", STEP_MAX_CHARS), at: iso(step.at) },
-      prompt: record?.prompt || undefined,
-      lastWords: record?.last_words || (state === "finished" && record?.text) || undefined,
+      since: iso(status.since),
+      hold: holdView(status.hold),
+      request: status.requestId,
+      text: (state !== "finished" && clip(status.text, TEXT_MAX_CHARS)) || undefined,
+      step: step && { ...step, at: iso(step.at) },
+      prompt: status.prompt || undefined,
+      lastWords: status.lastWords || undefined,
       replies: await Promise.all(replies.map((reply) => this.reply(reply))),
     };
   }
 }
+
+const isOf =
+  (name: SessionName) =>
+  (other: SessionName): boolean =>
+    sessionKey(other) === sessionKey(name);

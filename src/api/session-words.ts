@@ -7,10 +7,15 @@ const OBSTACLES = {
   request: "the session waits for a decision on its request",
 };
 
-/** A hold says more than what the session last reported. */
+/** A hold says more than what the session last reported, though the pause of everything holds up only those at work. */
 export function stateOf({ state, hold }: SessionView): string {
-  return hold ? (hold.kind === "pause" ? "paused" : "stopped") : state;
+  if (!hold || (hold.ofAll && state !== "working")) return state;
+  return hold.kind === "pause" ? "paused" : "stopped";
 }
+
+/** When the state that `stateOf` gives began. */
+export const sinceOf = (view: SessionView): string =>
+  view.hold && stateOf(view) !== view.state ? view.hold.at : view.since;
 
 export function holdText({ kind, by, ofAll }: HoldView): string {
   if (ofAll) return `All sessions are paused by ${by}.`;

@@ -1,7 +1,6 @@
 // How the CLI and the console steer a session. In a path, a session is its handle, its name or the start of its name.
 import * as z from "zod";
 import { SaysoError } from "../base/error.js";
-import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Actor } from "../model/actor.js";
 import { handleOf, type SessionName, sessionKey } from "../model/session.js";
 import { machineFilterSchema } from "./audit-filter.js";
@@ -13,11 +12,7 @@ const listSchema = machineFilterSchema.extend({ limit: z.coerce.number().int().m
 const continueSchema = z.object({ keepOwn: z.stringbool().optional() });
 const MAX_NAMED = 5;
 
-interface SteeringRouteParts extends SessionViewParts {
-  auditBuffer: Pick<AuditBuffer, "flush">;
-}
-
-export function addSteeringRoutes(api: Api, parts: SteeringRouteParts, operator: Actor): Api {
+export function addSteeringRoutes(api: Api, parts: SessionViewParts, operator: Actor): Api {
   const { steering, ledger } = parts;
   const one = async (word: string): Promise<SessionName> => {
     const [name, ...others] = await steering.named(word);
@@ -34,14 +29,10 @@ export function addSteeringRoutes(api: Api, parts: SteeringRouteParts, operator:
 
   api.get("/v1/sessions", async (c) => {
     const { limit, ...filter } = validate(listSchema, c.req.query());
-    await parts.auditBuffer.flush();
     return c.json(await views.list(filter, limit));
   });
 
-  api.get("/v1/sessions/:session", async (c) => {
-    await parts.auditBuffer.flush();
-    return c.json(await views.one(await one(c.req.param("session"))));
-  });
+  api.get("/v1/sessions/:session", async (c) => c.json(await views.one(await one(c.req.param("session")))));
 
   api.post("/v1/sessions/:session/say", async (c) => {
     const { text, key } = await readBody(c.env.incoming, saySchema);

@@ -8,6 +8,8 @@ import { LIMITS } from "./limits.js";
 import { readStoredName, type Tree, type TreeChanges } from "./tree.js";
 import { unhurried } from "./unhurried.js";
 
+const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
 /** A name in a tree with its new content, or without any to remove it. */
 export type TreeEdit = [name: string, content?: Buffer];
 
@@ -118,6 +120,13 @@ export class ObjectStore {
     const all: TreeChanges[] = [];
     for (const part of parts) all.push(await readChanges(part.split("\n").slice(0, -1)));
     return all;
+  }
+
+  /** The entries of a tree that hold any of these contents, as if each were new. */
+  async holding(tree: string, blobs: string[]): Promise<TreeChanges> {
+    if (blobs.length === 0) return new Map();
+    const wanted = blobs.map((blob) => `--find-object=${blob}`);
+    return readChanges(linesOf(await this.read(["diff-tree", "-r", ...wanted, EMPTY_TREE, tree])));
   }
 
   /** Where another repository can borrow these objects. */

@@ -1,17 +1,16 @@
 // What a session's latest turn has changed. It takes no snapshot and no lock, and never reads the project itself.
 import { homedir } from "node:os";
-import { IN_HOME, isCredentialPath } from "../base/credential-names.js";
 import { messageOf } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { DIFF_MAX_CHARS, DIFF_MAX_FILES, type DiffResult, patchName, type TurnDiff } from "../protocol/sessions.js";
 import { isAtOrBelow, toText } from "./disk.js";
 import { LIMITS } from "./limits.js";
 import { type LineCounts, LineDiff } from "./line-diff.js";
+import { blobsOf, secretsAmong } from "./secret-contents.js";
 import { areTurnedOff, type SnapshotPlaces, troubleAt, turnStartOf } from "./standing.js";
 import { ProjectStore } from "./store.js";
 import { isGap, type PathChange } from "./tree.js";
 import { changesBy, stepsOf } from "./turn-changes.js";
-import { unhurried } from "./unhurried.js";
 
 export interface TurnDiffQuery {
   /** As the requester names itself, without its machine. */
@@ -27,13 +26,12 @@ export interface TurnDiffQuery {
 interface ChangedFile {
   path: string;
   changes: PathChange[];
-  isSecret: boolean;
+  isSecret?: boolean;
   counts?: LineCounts;
 }
 
 /** A file with more changed lines, such as a lock file, goes last, so that it crowds no other out of the patch. */
 const MANY_LINES = 500;
-const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/;
 
 /** It never throws. For a session that does not say when its turns begin, it gives all that the session has changed. */
@@ -64,15 +62,21 @@ async function readTurn(stateDir: string, query: TurnDiffQuery, signal: AbortSig
 
   const home = roots.find((root) => cwd && isAtOrBelow(cwd, root)) ?? first.root;
   const changed = await changesBy(steps, [first, ...others]);
-  const files = await firstFiles(changed, home);
+  const files = firstFiles(changed, home);
   const lines = new LineDiff([first, ...others]);
   const counts = await lines.counts(files.flatMap(({ changes }) => changes).filter(isHeld));
   for (const file of files) file.counts = sum(file.changes.map((change) => counts.get(change)));
-  return {
+  const listed = {
     files: files.map(({ path, changes, counts }) => ({ path, change: kindOf(changes), ...counts })),
     ...(changed.size > files.length && { moreFiles: changed.size - files.length }),
-    ...(query.onlyFiles ? { patch: "" } : await patchOf(files, lines)),
   };
+  if (query.onlyFiles) return { ...listed, patch: "" };
+  const secrets = await secretsAmong(blobsOf(files.flatMap(({ changes }) => changes)), changed, steps, [
+    first,
+    ...others,
+  ]);
+  for (const file of files) file.isSecret = blobsOf(file.changes).some((blob) => secrets.has(blob));
+  return { ...listed, ...(await patchOf(files, lines)) };
 }
 
 const isHeld = ({ from, to }: PathChange): boolean => !isGap(from) && !isGap(to);
@@ -85,27 +89,12 @@ function sum(all: (LineCounts | undefined)[]): LineCounts | undefined {
 }
 
 /** A path outside `home`, the session's own project, is given whole. */
-async function firstFiles(changed: Map<string, PathChange[]>, home: string): Promise<ChangedFile[]> {
-  const blobsOf = (changes: PathChange[]): string[] =>
-    changes.flatMap(({ from, to }) => [from?.blob ?? [], to?.blob ?? []].flat());
-  // A credential that was moved is one under its new name too.
-  const secrets = new Set<string>();
-  for await (const [bytes, changes] of unhurried(changed)) {
-    const path = toText(bytes);
-    const isInKnownPlace = IN_HOME.some((place) => `${path}/`.includes(`/${place}/`));
-    if (isInKnownPlace || isCredentialPath(path, isAtOrBelow(path, home) ? home : "")) {
-      for (const blob of blobsOf(changes)) secrets.add(blob);
-    }
-  }
-  secrets.delete(EMPTY_BLOB);
-  return [...changed.keys()]
-    .sort()
-    .slice(0, DIFF_MAX_FILES)
-    .map((bytes) => {
-      const [path, changes = []] = [toText(bytes), changed.get(bytes)];
-      const isSecret = blobsOf(changes).some((blob) => secrets.has(blob));
-      return { path: isAtOrBelow(path, home) ? path.slice(home.length + 1) : path, changes, isSecret };
-    });
+function firstFiles(changed: Map<string, PathChange[]>, home: string): ChangedFile[] {
+  const first = [...changed.keys()].sort().slice(0, DIFF_MAX_FILES);
+  return first.map((bytes) => {
+    const [path, changes = []] = [toText(bytes), changed.get(bytes)];
+    return { path: isAtOrBelow(path, home) ? path.slice(home.length + 1) : path, changes };
+  });
 }
 
 async function patchOf(files: ChangedFile[], lines: LineDiff): Promise<Pick<TurnDiff, "patch" | "isCut">> {

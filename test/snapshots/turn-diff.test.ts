@@ -41,17 +41,24 @@ test("gives the latest turn's changes, without those of the person or of another
   const { patch } = await diff();
   expect(patch.match(/^[+-]\w+/gm)).toEqual(["-1", "+one", "-20", "+twenty", "-old"]);
   expect(patch).toContain("diff --git a/gone b/gone\n--- a/gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-old\n");
-  prompt();
+  const input = JSON.stringify({
+    hook_event_name: "UserPromptSubmit",
+    session_id: "s",
+    cwd: box.project,
+    prompt: "hi",
+  });
+  await box.cli(["hook", "claude-code", "--agent", "main", "--report"], { input });
   expect(await diff()).toEqual({ files: [], patch: "" });
 });
 
 test("shows no credential, and runs nothing that the project names", async () => {
   const { box, diff, run } = session(`git init -q; echo '* diff=x' > .gitattributes; echo A=hunter1 > .env
-    git config diff.x.textconv "touch $PWD/ran"; git config diff.external "touch $PWD/ran"; echo hunter3 > id_rsa`);
-  await run(`echo B=hunter2 >> .env; mv id_rsa moved.txt; echo 'use ghp_${"hunter4".repeat(5)} here' > code.js
+    git config diff.x.textconv "touch $PWD/ran"; git config diff.external "touch $PWD/ran"; echo hunter3 > id_rsa
+    echo hunter6 > .netrc`);
+  await run(`echo B=hunter2 >> .env; mv id_rsa moved.txt; cp .netrc copy; echo 'use ghp_${"hunter4".repeat(5)} here' > code.js
     printf -- '-----BEGIN RSA PRIVATE KEY-----\\nhunter5\\n' > notes`);
   const { files, patch } = await diff();
-  expect(files.map(({ path }) => path)).toEqual([".env", "code.js", "id_rsa", "moved.txt", "notes"]);
+  expect(files.map(({ path }) => path)).toEqual([".env", "code.js", "copy", "id_rsa", "moved.txt", "notes"]);
   expect(patch).toContain("+use *** here");
   expect(patch).not.toContain("hunter");
   expect(existsSync(join(box.project, "ran"))).toBe(false);

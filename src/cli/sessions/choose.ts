@@ -35,8 +35,7 @@ async function onlyLive(stateDir: string, verb: SessionVerb): Promise<string> {
 /** The same as in a chat. */
 function candidates(sessions: SessionView[], verb: SessionVerb): SessionView[] {
   if (verb === "continue") return sessions.filter(({ hold }) => hold && !hold.ofAll);
-  const live = sessions.filter(({ isLive }) => isLive);
-  if (verb === "say") return live.filter(({ session }) => session !== "");
+  const live = sessions.filter(({ session }) => session !== "");
   const busy = live.filter(({ state }) => state === "working" || state === "waiting");
-  return verb !== "diff" && busy.length > 0 ? busy : live;
+  return (verb === "pause" || verb === "stop") && busy.length > 0 ? busy : live;
 }

@@ -1,6 +1,7 @@
 import type { SessionListView, SessionView } from "../../api/session-views.js";
-import { fateText, holdText, stateOf } from "../../api/session-words.js";
+import { fateText, holdText, sinceOf, stateOf } from "../../api/session-words.js";
 import { clip, visibleLine } from "../../base/visible.js";
+import { endOf } from "../../cards/last-words.js";
 import type { Locations } from "../../config/state.js";
 import { type MachineFilter, machineText } from "../../model/machine.js";
 import { callOperator, warnIfOtherVersion } from "../local-daemon.js";
@@ -26,25 +27,22 @@ export async function listAll(
     ...(allPaused ? [`${visibleLine(holdText(allPaused))} To go on: sayso sessions continue all`] : []),
     ...sessions.map(describe),
     ...(total > sessions.length ? [`And ${total - sessions.length} more.`] : []),
-    ...(total === 0 ? [`There is no session${machine || owner ? " that matches" : ""}.`] : []),
+    ...(total === 0 ? [`No session${machine || owner ? " that matches" : ""} is live.`] : []),
   ];
   await print(`${parts.join("\n\n")}\n`);
 }
 
 function describe(view: SessionView): string {
-  const { handle, agent, cwd, hold, request, text, step, prompt, lastWords, replies, since } = view;
+  const { handle, agent, cwd, hold, request, text, step, prompt, lastWords, replies } = view;
   const fact = (label: string, words: string | undefined): string[] =>
     words ? [`${label}: ${clip(words, BRIEF_CHARS)}`] : [];
-  // A question, or the link to a pull request, comes last.
-  const ending =
-    lastWords && lastWords.length > BRIEF_CHARS ? `…${lastWords.slice(1 - BRIEF_CHARS).toWellFormed()}` : lastWords;
   const details = [
     ...(hold && !hold.ofAll ? [holdText(hold)] : []),
-    ...fact("since", since && new Date(since).toLocaleString()),
+    ...fact("since", new Date(sinceOf(view)).toLocaleString()),
     ...fact("prompt", prompt),
     ...fact(view.state === "failed" ? "error" : `waits for${request ? ` ${request}` : ""}`, text),
-    ...fact("latest step", request ? undefined : step?.command),
-    ...fact("last words", ending),
+    ...fact("latest step", step?.command),
+    ...fact("last words", lastWords && endOf(lastWords, BRIEF_CHARS)),
     ...replies.map((reply) => `reply: ${clip(reply.text, 60)} (${fateText(reply)})`),
   ];
   const asker = view.machine ? `${agent} on ${machineText(view)}` : agent;
