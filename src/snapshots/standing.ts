@@ -69,6 +69,11 @@ export function openSteps(stateDir: string, which: StepOwner & { id?: string }):
 export const replyMarkOf = (stateDir: string, { agent = "main", session }: StepOwner): string =>
   `${openPrefixOf(stateDir, agent)}reply.${partsOf(session)}`;
 
+/** The mark is swept with the open steps once `process`, the agent's, has ended. */
+export function markReply(stateDir: string, owner: StepOwner, process: string | undefined): void {
+  replaceFile(replyMarkOf(stateDir, owner), JSON.stringify({ process }));
+}
+
 const turnFile = (stateDir: string, { agent = "main", session }: StepOwner): string =>
   join(snapshotsPath(stateDir, "turns"), partsOf(agent, session));
 

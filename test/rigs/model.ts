@@ -22,6 +22,8 @@ export interface Script {
   says?: string;
   /** Every call is refused with this message, as when a credit is spent. */
   failure?: string;
+  /** Is awaited before each answer, with the number of calls so far. */
+  whileThinking?(calls: number): unknown;
 }
 
 /** On the OpenAI API, text is the input of a free-form tool, and an MCP tool is named within its `namespace`. */
@@ -157,6 +159,7 @@ export async function startModel(main: Script) {
     if (api.hasTools(body)) {
       turns.push(history);
       requests.push(raw);
+      await main.whileThinking?.(turns.length);
     }
     const script = main.others?.find(({ trigger }) => history.some(({ text }) => trigger?.test(text ?? ""))) ?? main;
     const asked = history.findLastIndex(({ text }) => text !== undefined && (script.trigger ?? /./).test(text));

@@ -1,11 +1,11 @@
 // Hands a person's replies to a working session, along with what its hook answers.
 import { existsSync, rmSync } from "node:fs";
 import { SECOND } from "../../../src/base/duration.js";
+import { identify } from "../../../src/base/process.js";
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import { SaysoClient } from "../../../src/client/client.js";
 import type { ReplyReport, TakenReply } from "../../../src/protocol/sessions.js";
-import { replaceFile } from "../../../src/snapshots/files.js";
-import { replyMarkOf } from "../../../src/snapshots/standing.js";
+import { markReply, replyMarkOf } from "../../../src/snapshots/standing.js";
 import { userWords } from "../user-words.js";
 import type { Carrier, HookDialect, Reply } from "./dialect.js";
 import type { HookOptions } from "./options.js";
@@ -35,7 +35,7 @@ const sessionOf = ({ name, payload, options }: HookEvent) => ({
 
 const markOf = (event: HookEvent): string => replyMarkOf(locateStateDir(event.options.stateDir), sessionOf(event));
 
-/** Whether an earlier hook has seen replies that it could not carry. It says so only once. */
+/** Whether the courier or an earlier hook has seen replies that it could not deliver. It says so only once. */
 export function takeMark(event: HookEvent): boolean {
   if (!existsSync(markOf(event))) return false;
   rmSync(markOf(event), { force: true });
@@ -56,7 +56,7 @@ export async function carryReplies(event: HookEvent, carrier: Carrier | undefine
     if (dialect.whyNoReplies) {
       await tell(await take(), { event: "failed", why: dialect.whyNoReplies });
     } else if (!carrier || payload.flag("agent_id") || dialect.mayBeSubagent?.(payload)) {
-      replaceFile(markOf(event), "");
+      markReply(client.stateDir, sessionOf(event), identify(options.pid));
     } else {
       takeMark(event);
       const replies = await take();

@@ -10,8 +10,7 @@ export const REPORT_WITHIN_MS = 1000;
 /** Far more than a notice shows, so that the daemon can still tell a secret that straddles the notice's end. */
 const TEXT_MAX_CHARS = 8000;
 /** How the agents begin a prompt for a background job's end, or for a message from another session. */
-const AGENTS_OWN_PROMPT =
-  /^(<(task-notification|cross-session-message|teammate-message|subagent_notification)\b|Another Claude session sent a message)/;
+const AGENTS_OWN_PROMPT = /^<(task-notification|cross-session-message|teammate-message|subagent_notification)\b/;
 
 /** Tells the daemon what the session is doing. It never fails, since nothing may depend on a report. */
 export async function sendReport(

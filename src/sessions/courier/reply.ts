@@ -5,6 +5,7 @@ import { messageOf } from "../../base/error.js";
 import { homeDir } from "../../base/state-dir.js";
 import type { News } from "../../protocol/continuation.js";
 import { type CourierErrand, REPLY_LEASE_MS, type ReplyReport } from "../../protocol/sessions.js";
+import { markReply } from "../../snapshots/standing.js";
 import { SessionTurn } from "../sources/session-turn.js";
 import { isSafeArgument, SessionHeld, startCommand } from "../waking/command.js";
 import type { ParkedRun } from "../waking/parked-run.js";
@@ -54,7 +55,11 @@ export class ReplyDelivery {
     const holder = await ways.find(run, seemsBusy, this.parts.mods).catch((error: unknown) => messageOf(error));
     if (typeof holder === "string") return holder;
     if (!holder) return this.resume((why) => this.fail(`it has ended, and ${why}`));
-    if (holder.isWorking) return WORKING;
+    if (holder.isWorking) {
+      // The hook after the tool that is running can then carry it, ahead of the model's next choice.
+      markReply(this.parts.stateDir, errand, run.process);
+      return WORKING;
+    }
     if (holder.submit) return this.hand("in its terminal", holder.submit);
     return holder.obstacle && `${holder.obstacle}. It gets this with its next turn`;
   }

@@ -25,7 +25,8 @@ async function remoteStage(name: AgentName, ...installFlags: string[]) {
     await Promise.all([hub.close(), telegram.close()]);
   });
   const { token, apiUrl, users } = telegram;
-  await hub.serveHub({ channels: { telegram: { token, apiUrl, approvers: [users.alice] } } });
+  const people = { alice: { telegram: `${users.alice}` } };
+  await hub.serveHub({ people, channels: { telegram: { token, apiUrl, approvers: [users.alice] } } });
 
   laptop.program(program.command, `exec ${quoteWords(PINNED[program.command])} "$@"`);
   const modelUrl = await laptop.expose(model.url);
@@ -39,6 +40,7 @@ async function remoteStage(name: AgentName, ...installFlags: string[]) {
     box,
     model,
     script,
+    telegram,
     headless(env = {}, ...flags: string[]) {
       const [command, ...args] = program.headless(PROMPT, box);
       return laptop.spawn(command, [...args, ...flags], { env }).done;
@@ -115,3 +117,24 @@ test("under a hub, a pause of everything holds a step that a rule allows, until 
   await run;
   expect(laptop.read("ran.txt")).toBe("ran\n");
 });
+
+test.each([true, false])(
+  "under a hub, its owner's reply reaches a working session if replies is %s",
+  async (replies) => {
+    const { hub, box, model, script, telegram, headless } = await remoteStage("codex");
+    hub.writePolicy({ version: 1, defaults: { security: "full" } });
+    box.write(".sayso/config.json", { ...JSON.parse(box.read(".sayso/config.json")), replies });
+    const SAYSO_TOKEN = await hub.addToken("desk", "--owner", "alice");
+    const outcomes = async () =>
+      (await hub.audit()).filter(({ event }) => event === "reply").map(({ outcome }) => outcome);
+    script.whileThinking = async (calls) => {
+      if (calls > 1) return;
+      const [{ handle }] = (await hub.call("operator", "GET", "/v1/sessions")).body.sessions;
+      await telegram.say(`/approve say ${handle} use-the-other-branch`, telegram.users.alice, telegram.users.alice);
+      await waitFor(async () => (await outcomes()).length > 0);
+    };
+    await headless({ SAYSO_TOKEN });
+    expect(model.requests.map((request) => request.includes("use-the-other-branch"))).toEqual([false, replies]);
+    expect((await outcomes()).sort()).toEqual([replies ? "delivered" : "failed", "sent"]);
+  },
+);

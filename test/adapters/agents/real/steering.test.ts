@@ -36,7 +36,7 @@ async function working(name: AgentName, ...steps: (string | { name: string; inpu
     begun: () => waitFor(() => existsSync(join(box.project, "begun")), 100_000),
     go: () => box.write(join(box.project, "go"), ""),
     steer: async (what: string, body = {}) => operator("POST", `/v1/sessions/${await session()}/${what}`, body),
-    stateOf: async ({ id }) => (await operator("GET", `/v1/replies/${id}`)).state,
+    replyOf: ({ id }) => operator("GET", `/v1/replies/${id}`),
     /** How often the model's latest call held the reply. */
     heard: () => model.lastRequest().split(WORDS).length - 1,
     /** The first of the model's calls that held it, counted from 0. */
@@ -58,14 +58,26 @@ describe.each(AGENTS)("%s", (name) => {
     ["the end of its turn", [], 0],
   ])("gets a reply with %s", async (_, steps, runs) => {
     const scene = await working(name, ...steps);
+    let reply = { id: "" };
+    scene.script.whileThinking = async (calls) => {
+      if (calls === 2) reply = await scene.steer("say", { text: WORDS });
+    };
+    scene.go();
+    await scene.headless().done;
+    expect([scene.heard(), scene.heardIn(), scene.runs()]).toEqual([1, 2, runs]);
+    expect((await scene.replyOf(reply)).state).toBe("delivered");
+    expect(scene.model.lastRequest()).toContain("the user's own words");
+  });
+
+  test("gets a reply with the result of the command that is running", async () => {
+    const scene = await working(name, COMMAND);
     const agent = scene.headless();
     await scene.begun();
     const reply = await scene.steer("say", { text: WORDS });
+    await waitFor(async () => (await scene.replyOf(reply)).why);
     scene.go();
     await agent.done;
-    expect([scene.heard(), scene.runs(), await scene.stateOf(reply)]).toEqual([1, runs, "delivered"]);
-    expect(scene.heardIn()).toBeLessThanOrEqual(2);
-    expect(scene.model.lastRequest()).toContain("the user's own words");
+    expect([scene.heard(), scene.heardIn(), scene.runs()]).toEqual([1, 1, 1]);
   });
 
   test("holds a step that a rule allows, until it is continued", async () => {
@@ -125,8 +137,8 @@ test.each([
   scene.go();
   await agent.done;
   const told = model.requests.filter((request) => request.includes(WORDS));
-  expect([scene.runs(), await scene.stateOf(reply)]).toEqual([2, "delivered"]);
-  expect(told.map((request) => request.includes(PROMPT))).toEqual([true]);
+  expect([scene.runs(), (await scene.replyOf(reply)).state]).toEqual([2, "delivered"]);
+  expect(new Set(told.map((request) => request.includes(PROMPT)))).toEqual(new Set([true]));
 });
 
 describe.skipIf(!TMUX.isMet)("Claude Code in a terminal", () => {
@@ -150,6 +162,34 @@ describe.skipIf(!TMUX.isMet)("Claude Code in a terminal", () => {
     await scene.steer("stop");
     await terminal.shows("Interrupted");
     expect([terminal.screen().includes(DIALOG), scene.runs(), scene.model.turns.length]).toEqual([false, 0, 2]);
+  });
+
+  test("stays stopped when a background job or another session wakes it, until its user types", async () => {
+    const scene = await working("claude-code");
+    const { box, script, model } = scene;
+    const inbox = join(box.root, "inbox");
+    const command = `echo "$CLAUDE_CODE_MESSAGING_SOCKET" >${inbox}`;
+    box.write(join(box.project, ".claude/settings.json"), {
+      hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command }] }] },
+    });
+    script.tool = { name: "Bash", input: { command: SLOW, run_in_background: true } };
+    const terminal = openTerminal(scene);
+    await terminal.shows("FINAL");
+    await scene.steer("stop");
+    Object.assign(script, { trigger: /task-notification|carry-on/, tool: undefined });
+    const refusals = async () => (await box.sandbox.audit()).filter((one) => one.command === COMMAND).length;
+    scene.go();
+    await waitFor(async () => (await refusals()) === 1);
+
+    const message = { to: `uds:${box.read(inbox).trim()}`, message: "carry-on", summary: "carry on" };
+    script.others = [{ trigger: /tell-the-other/, command: "", tool: { name: "SendMessage", input: message } }];
+    await scene.run("-p", "tell-the-other", "--allowedTools", "SendMessage").done;
+    await waitFor(async () => (await refusals()) === 2);
+    expect([scene.runs(), model.requests.some((request) => request.includes("from-name="))]).toEqual([0, true]);
+
+    await terminal.type("carry-on please", "carry-on please");
+    terminal.press("Enter");
+    await waitFor(() => scene.runs() === 1);
   });
 
   test.each(["allow-once", "deny"])("gets a reply that was sent during its dialog, after %s", async (decision) => {
