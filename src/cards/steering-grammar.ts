@@ -17,6 +17,8 @@ const SHORT_FORM = /^[/!](\w+)(?:@\w+)?$/;
 const LIKE_A_HANDLE = /^[a-z]{2}\d[a-z\d]{2}$/;
 const LIKE_A_UUID = /^(?=.*\d)[\da-f]{8}(?:-[\da-f-]*)?$/;
 const QUESTION_WORD = /^(why|what|what['’]?s|how|who|where|which|explain)$/;
+const VERDICT =
+  /^\W*(?:y|yes|yeah|yep|ok|okay|sure|fine|no|nope|go|do it|run it|approved?|allow|lgtm)\b|^\s*[👍👌✅]/iu;
 
 const actionOf = (word: string | undefined): SteeringAction | undefined => ACTIONS.find((action) => action === word);
 
@@ -57,6 +59,11 @@ export function splitSession(rest: string): { word: string; after: string } {
 export function looksLikeSession(word: string): boolean {
   const lower = word.toLowerCase();
   return LIKE_A_HANDLE.test(lower) || LIKE_A_UUID.test(lower) || isExactId(lower);
+}
+
+/** It reads as a yes or a no, though it may be too loose to decide a card. */
+export function beginsAsVerdict(text: string): boolean {
+  return VERDICT.test(text);
 }
 
 export function isQuestion(text: string): boolean {

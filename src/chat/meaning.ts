@@ -1,6 +1,12 @@
 // What a typed message is for, given what it replies to. Whatever could be read in two ways decides and sends nothing.
 import { isPlainlyCommand, parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
-import { isQuestion, parseBareWord, parseSteering, type SteeringCommand } from "../cards/steering-grammar.js";
+import {
+  beginsAsVerdict,
+  isQuestion,
+  parseBareWord,
+  parseSteering,
+  type SteeringCommand,
+} from "../cards/steering-grammar.js";
 import type { TypedText } from "../model/channel.js";
 import { isGranting, stillOffered } from "../model/decision.js";
 import type { Request } from "../model/request.js";
@@ -29,15 +35,17 @@ export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
 
   const isAboutCard = typed.kind === "decide" || typed.kind === "answer" || typed.kind === "details";
   const pending = to.shown.filter(({ outcome }) => !outcome);
-  // With no card to answer, a sentence such as "deny s3sync the bucket" or "python3" names no request.
+  // Without the verb, a word such as "sha256" is an id only if it is that of a card here.
   const namesItsOwn = isAboutCard && to.shown.some(({ id }) => id === typed.id);
-  const isCommand = isPlainlyCommand(text) || namesItsOwn;
+  // A thread takes no slash commands, so there the verb alone begins a list.
+  const isList = Boolean(inThread) && !isAboutCard && typed.kind !== "unclear";
+  const isCommand = isPlainlyCommand(text) || namesItsOwn || isList;
   if (isCommand && (!isAboutCard || typed.id || to.request)) return { is: "command", typed };
   if (event.mayBeForOthers && !isCommand) return { is: "for-others" };
   if (pending.length > 0) return toPending(text, typed, pending, to);
   if (to.request && staysWithCard(typed, to.request)) return { is: "command", typed };
   if (isCommand) return { is: "command", typed: { kind: "unclear" } };
-  return to.session ? { is: "words", couldDecide: isAboutCard } : { is: "to-group" };
+  return to.session ? { is: "words", couldDecide: isAboutCard || beginsAsVerdict(text) } : { is: "to-group" };
 }
 
 /** An expired card still grants for next time, and a card without a session has nobody to pass words on to. */

@@ -20,6 +20,9 @@ describe.concurrent("at a terminal", needs("script"), () => {
     terminal.type(`/approve ${id} always\n`);
     expect(await run.done).toMatchObject({ status: 0, stdout: "hello\n" });
     await terminal.see(/Allowed always by/);
+    await box.call("agent", "POST", "/v1/sessions", { session: "first", cwd: box.project, event: "started" });
+    terminal.type("/pause\n/approve say use staging\n");
+    await terminal.see(/Paused.*Not delivered yet.*use staging/s);
     terminal.type("\x03");
     expect(await terminal.done).toBe(0);
   });

@@ -19,7 +19,7 @@ function command(name: string, description: string, hint: string): RESTPostAPICh
 }
 
 export const COMMANDS = [
-  command("approve", "List pending requests, or answer one", "The id and a decision, such as: k7m2pq always"),
+  command("approve", "Answer a request, or talk to an agent", "Such as: k7m2pq always, status, pause, stop or help"),
   command("deny", "Deny a request, with a reason", "The id and a reason, such as: k7m2pq use staging"),
 ];
 

@@ -5,7 +5,10 @@ import type { Chats } from "./chats.js";
 import { withCommandAsTyped, withWordsAsTyped } from "./typed-marks.js";
 
 const COMMAND_FOR_A_BOT = /^([\s`]*\/\w+)@(\w+)/;
-const ATTACHMENTS = "photo document voice audio video video_note sticker contact location poll story".split(" ");
+const ATTACHMENTS =
+  "photo document voice audio video video_note sticker contact location poll story dice checklist paid_media rich_message".split(
+    " ",
+  );
 
 function sender(user: User): ChatEvent["sender"] {
   return { id: String(user.id), name: user.username ?? [user.first_name, user.last_name].join(" ").trim() };

@@ -5,6 +5,7 @@ import { handleOf } from "../../../../src/model/session.js";
 import { HubSandbox } from "../../../support/hub.js";
 import { needs } from "../../../support/needs.js";
 import { waitFor } from "../../../support/wait.js";
+import { test as ownTest } from "../own-daemon.js";
 import { channelConfig, PLATFORMS } from "../platforms.js";
 import { PATIENT, Room } from "../room.js";
 
@@ -166,6 +167,7 @@ describe.concurrent.each(PLATFORMS)("steering on $name", needs("openssl"), (plat
     const { card: message } = await card();
     await room.press(message, "Deny", rig.users.bob);
     expect(await answerTo(message, "yes")).toMatch(/Too late.*Denied by bob/);
+    expect(await answerTo(message, "sure, go ahead")).toContain("Too late");
     await reply(message, "try staging");
     expect((await arrived()).text).toBe("try staging");
   });
@@ -278,6 +280,7 @@ describe.concurrent.each(PLATFORMS)("steering on $name", needs("openssl"), (plat
     expect(await answerTo(message, "yes")).toContain(`@sayso approve ${id} once`);
     expect((await step()).status).toBe("pending");
     expect(await answerTo(message, `approve ${id} once`)).toContain("Allowed once");
+    expect(await answerTo(message, "approve list")).toContain("Nothing is pending");
   });
 
   test.sequential("any approver pauses everything, and lets it go on", async () => {
@@ -289,3 +292,26 @@ describe.concurrent.each(PLATFORMS)("steering on $name", needs("openssl"), (plat
     expect((await step()).paused).toBeUndefined();
   });
 });
+
+ownTest.for(PLATFORMS)(
+  "on $name, a reply and its receipt outlast a restart, and a redelivery adds none",
+  async (platform, { openRoom, box }) => {
+    const room = await openRoom(platform);
+    const { rig } = room;
+    const direct = rig.dmOf(rig.users.alice);
+    await box.call("agent", "POST", "/v1/sessions", { session: "first", cwd: box.project, event: "started" });
+    await room.type("/approve pause");
+    expect(await room.type("!approve say use staging", rig.users.alice, direct)).toContain("Not delivered yet");
+    const told = () => rig.messages.filter(({ chatId }) => chatId === direct).map(({ text }) => text.slice(0, 20));
+    await rig.say("!approve say and the docs", rig.users.alice, direct);
+    await rig.waitFor(() => told().length === 2);
+    await box.daemon.end();
+    await box.serve();
+    await room.reaches("connected");
+    await rig.redeliver();
+    expect(await room.type("/approve status")).toContain("2 replies wait");
+    await room.type("/approve stop");
+    await rig.waitFor(() => told().filter((text) => text.includes("Could not deliver")).length === 4);
+    expect(told()).toHaveLength(4);
+  },
+);
