@@ -44,6 +44,7 @@ export function cardView(request: Request, conversation?: Conversation): CardVie
     blocks: [...blocks, ...voteLines(request)],
     buttons: main.map(cardButton),
     question: request.display?.questions && !outcome ? (request.draft?.answers.length ?? 0) : undefined,
+    isCommand: !request.action,
     lastAct: lastActOf(request),
     details: outcome ? [] : detailBlocks(request, conversation),
     more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.map(cardButton) },

@@ -31,6 +31,8 @@ export interface CardView {
   expiresAt: string;
   blocks: Block[];
   buttons: CardButton[];
+  /** It can be denied with another command in its place. */
+  isCommand: boolean;
   /** For a pending question, the one that is next, from 0. */
   question?: number;
   /** Where its decision or its answers so far came from. A page whose press got no reply learns from this if it arrived. */

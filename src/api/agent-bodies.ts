@@ -60,6 +60,7 @@ const requestSchema = z.strictObject({
   purpose: optional(z.string()),
   unsandboxed: optional(z.boolean()),
   prompted: optional(z.boolean()),
+  cardAfter: optional(z.number().min(0)),
   snapshotting: optional(
     z.strictObject({
       gaps: optional(
@@ -80,12 +81,15 @@ const requestSchema = z.strictObject({
   ),
 });
 
-const commandRequestSchema = requestSchema.extend(confining);
+const commandRequestSchema = requestSchema.extend({
+  ...confining,
+  willPrompt: optional(z.boolean()),
+  sandboxBars: optional(z.strictObject({ git: z.boolean(), network: z.boolean() })),
+});
 
 const actionRequestSchema = requestSchema.omit({ command: true, env: true, unsandboxed: true, prompted: true }).extend({
   action: z.unknown(),
   screen: optional(z.boolean()),
-  cardAfter: optional(z.number().min(0)),
   // Only a command can be run in the background.
   resume: optional(z.literal("decision")),
 });

@@ -90,7 +90,7 @@ function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | un
     call: callId === undefined ? undefined : callName(subject, callId),
     waitMs: Math.min((posted.wait ?? 0) * 1000, 7 * DAY),
     purpose: posted.purpose,
-    cardAfterMs: "action" in posted ? Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000 : undefined,
+    cardAfterMs: Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000,
     resume: parkingOf(posted, caller),
     onHeld: caller?.onHeld,
   };

@@ -51,7 +51,7 @@ export function addSessionRoutes(api: Api, { approvals, sessions, replies, erran
     const report = validate(sessionSchema, await bodyOf(c));
     const name = nameFrom(c, report);
     if (report.event === "started") {
-      if (report.byPerson !== false) await approvals.personSpoke(name);
+      if (report.byPerson !== false) await approvals.personSpoke(name, { prompt: report.text ?? "" });
       await replies.notePrompt(name, report.text ?? "");
     }
     await sessions.report({ ...report, ...name });

@@ -15,6 +15,7 @@ import { FactsWanted } from "../protocol/facts.js";
 import type { Answer } from "../protocol/posts.js";
 import { GapsWanted } from "../protocol/snapshots.js";
 import {
+  barredAnswer,
   callConflict,
   confinedBy,
   limitAnswer,
@@ -27,7 +28,7 @@ import {
 import type { Assessor, Batch } from "./batch.js";
 import { park } from "./continuation.js";
 import { allowCorrected, type Correction, findCorrection } from "./corrections.js";
-import { followOffer, isJudgedAlike } from "./offers.js";
+import { followOffer, isJudgedAlike, NO_OFFER } from "./offers.js";
 import { ASSESS_AGAIN } from "./queue.js";
 import type { Requester } from "./requesters.js";
 import { isSameRequest, latestRequest, shownPurpose } from "./same-request.js";
@@ -175,17 +176,21 @@ async function answerByOutcome(
   }
   if (assessment.verdict === "ask" && isDenialHeld(request, batch.now)) {
     batch.audit(request, { event: "verdict", outcome: "denied", why: "an approver denied it a moment ago" });
+    const { id, outcome } = request;
+    await batch.records.requests.saveOutcome(id, { ...outcome, repeats: (outcome.repeats ?? 0) + 1 });
+    await batch.records.cards.touch(id);
     return outcomeAnswer(request);
   }
   return undefined;
 }
 
 /**
- * An agent's own prompt can follow the hook that collected the approval: Claude Code's about leaving its sandbox, which
- * the card announced, or any agent's about an action that was allowed under `screen`.
+ * An agent's own prompt can follow the hook that collected the approval: about leaving its sandbox, which the card
+ * announced, for an ask rule of its own, or about an action that was allowed under `screen`.
  */
-function canAnswerPrompt({ status, outcome }: Settled, now: number): boolean {
-  const { collectedAt, promptAnswered, refusal } = outcome;
+function canAnswerPrompt({ status, outcome, action }: Settled, now: number): boolean {
+  const { collectedAt, promptAnswered, refusal, cause } = outcome;
+  if (!action && cause.kind !== "approver") return false;
   if (status !== "allowed" || collectedAt === undefined || promptAnswered || refusal) return false;
   return collectedAt <= now && now < collectedAt + MINUTE;
 }
@@ -207,6 +212,10 @@ async function open(
   const { subject } = requester;
   const { quorums, fingerprint = { failure: "it has no fingerprint" } } = assessment;
   const entry = verdictEntry(subject, assessment, batch.now);
+  if (assessment.barred) {
+    batch.entries.push({ ...entry, outcome: "denied", why: `its agent's sandbox would stop it: ${assessment.barred}` });
+    return barredAnswer(assessment.barred);
+  }
   const voters = new Voters(batch.services.routing, subject);
   const refusal = (quorums && voters.whyUnmeetable(quorums)) ?? (await limitReached(batch, subject));
   if (refusal) {
@@ -245,8 +254,10 @@ async function newRequest(
   const { subject, key, resume } = requester;
   const isUnattended = subject.kind === "cron" || resume !== undefined;
   const timeoutMs = routing.timeoutMs(subject.agent, isUnattended);
+  const agentAsks = (!subject.action && (subject.prompted || subject.willPrompt)) || undefined;
   return {
     ...originOf(subject),
+    agentAsks,
     id: await claimNewId(records),
     key,
     command: assessment.shown,
@@ -261,7 +272,7 @@ async function newRequest(
     runs: assessment.confined && "confined",
     unconfined: assessment.unconfined,
     offer: {
-      ...assessment.offer,
+      ...(agentAsks ? NO_OFFER : assessment.offer),
       machine: routing.isHub() || subject.machine ? nameOfMachine(subject.machine) : undefined,
     },
     createdAt: now,
@@ -278,8 +289,11 @@ async function announce(batch: Batch, request: Request, { subject, cardAfterMs }
   const addresses = routing.addressesFor(request);
   // A prompt of the agent's own is on its screen whatever sayso allows.
   const isAtKeyboard = routing.allowsKeyboard(request) || (subject.prompted && !poll);
+  // A connection's card is held back only to keep a flood of them out of the chat.
+  const holds =
+    isAtKeyboard && cardAfterMs && (request.action?.type === "connect" || !(await batch.records.away.has(request)));
   // However short the timeout, half of it is left for the chat.
-  const heldUntil = isAtKeyboard && cardAfterMs ? batch.now + Math.ceil(Math.min(cardAfterMs, timeoutMs / 2)) : 0;
+  const heldUntil = holds ? batch.now + Math.ceil(Math.min(cardAfterMs, timeoutMs / 2)) : 0;
   await batch.records.cards.add(addresses, { requestId: id, heldUntil });
   const how = addresses.length > 0 ? "" : ` (answer with: sayso approve ${id} ${typedChoices(request)})`;
   batch.onCommit.push(() => log.info({ id }, `request ${id} is pending: ${visibleLine(clip(command, 200))}${how}`));
@@ -290,7 +304,7 @@ async function join(batch: Batch, request: Request, requester: Requester, callKn
   const { records, services } = batch;
   if (requester.call && !callKnown) await records.calls.save(requester.call, { requestId: request.id });
   // A session that parks has no dialog left for the keyboard to answer.
-  if (request.action && (requester.resume || !requester.cardAfterMs)) await records.cards.release(request.id);
+  if (requester.resume || !requester.cardAfterMs) await records.cards.release(request.id);
   const keyboard = services.routing.allowsKeyboard(request) ? undefined : false;
   if (!requester.resume) return { ...pendingAnswer(request), keyboard };
   await park(batch, request, requester.resume);

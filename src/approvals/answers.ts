@@ -101,6 +101,13 @@ export function limitAnswer(reason: string, about: About): Answer {
   return answer("denied", `Refused: ${reason}. The ${noun} ${didNot}. Do not retry.`, { reason });
 }
 
+/** A card for the try in the sandbox would be the first of two. */
+export function barredAnswer(why: string): Answer {
+  const reason = `the agent's sandbox would stop it, since ${why}`;
+  const next = "Run the same command again now, with escalated permissions. A person is then asked once.";
+  return answer("denied", `The command has not run: your sandbox would stop it, since ${why}. ${next}`, { reason });
+}
+
 /** The requester has stopped waiting, and can or cannot be woken. */
 interface Parked {
   mode: "decision" | "result";

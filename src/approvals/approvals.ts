@@ -15,6 +15,7 @@ import { type DeliveryReport, endDelivery } from "./continuation.js";
 import { answerJob, decideJob } from "./deciding.js";
 import { FastPath } from "./fast-path.js";
 import { Holds, refuseHeld } from "./holds.js";
+import type { Speech } from "./presence.js";
 import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { abandonJob, resultJob, withdrawJob } from "./requester-jobs.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
@@ -74,8 +75,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.queue.push({ run: (batch) => this.holds.lift(batch, name, by) });
   }
 
-  personSpoke(name: SessionName): Promise<void> {
-    return this.queue.push({ run: (batch) => this.holds.personSpoke(batch, name) });
+  personSpoke(name: SessionName, speech: Speech): Promise<void> {
+    return this.queue.push({ run: (batch) => this.holds.personSpoke(batch, name, speech) });
   }
 
   /** Resolves once the decision, and any grant or vote, is on disk. */

@@ -9,6 +9,7 @@ import type { Answer } from "../protocol/posts.js";
 import { heldAnswer, verdictEntry } from "./answers.js";
 import type { Batch } from "./batch.js";
 import { dropContinuation } from "./continuation.js";
+import { noteSpeech, type Speech } from "./presence.js";
 import type { Requester } from "./requesters.js";
 import { settle } from "./settle.js";
 
@@ -77,7 +78,8 @@ export class Holds {
   }
 
   /** A person has prompted the session, at its keyboard or by a reply. */
-  async personSpoke(batch: Batch, on: SessionName): Promise<void> {
+  async personSpoke(batch: Batch, on: SessionName, speech: Speech): Promise<void> {
+    await noteSpeech(batch, on, speech);
     const hold = await this.recorded(batch, on);
     if (hold?.kind === "stop") await this.remove(batch, hold, { why: "a person prompted it again" });
   }

@@ -6,14 +6,16 @@ import { isGraver } from "../model/impact.js";
 import { followedOffer, wasRevised } from "../model/offer.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
 import type { Request } from "../model/request.js";
+import { whyAgentAsks } from "../model/subject.js";
 import { Assessor, type Batch, type Services } from "./batch.js";
 import { Waiters } from "./requesters.js";
 
-const NO_OFFER: Offer = { always: [], exact: [], trust: false };
+export const NO_OFFER: Offer = { always: [], exact: [], trust: false };
 
 /** What the card of a request that stays pending should say. Undefined if the assessment tells nothing new. */
 function termsNow(request: Request, assessment: Assessment): { why: Phrase; offer: Offer } | undefined {
-  const { verdict, why, offer, impact, failed, forbidden, usedRules } = assessment;
+  const { verdict, why, impact, failed, forbidden, usedRules } = assessment;
+  const offer = request.agentAsks ? NO_OFFER : assessment.offer;
   if (failed) return undefined;
   switch (verdict) {
     case "ask":
@@ -25,7 +27,7 @@ function termsNow(request: Request, assessment: Assessment): { why: Phrase; offe
       // Where `ask: off` alone denies it, a grant would still let it run.
       return forbidden || usedRules.length > 0 ? { why, offer: NO_OFFER } : undefined;
     case "allow":
-      return request.unsandboxed ? { why: phrase`only a person can let it leave the sandbox`, offer } : undefined;
+      return request.unsandboxed || request.agentAsks ? { why: whyAgentAsks(request), offer } : undefined;
     case "pass":
       return { why: phrase`the rule that stopped it is gone, but the agent still waits`, offer };
   }

@@ -14,9 +14,10 @@ import type { Answer } from "../protocol/posts.js";
 import { confinedBy, duplicateAnswer, outcomeAnswer, replayed } from "./answers.js";
 import type { Batch } from "./batch.js";
 import { continueAfterCollection, continueAfterLapse, continueAfterSettling, dropDuplicate } from "./continuation.js";
+import { noteSettling } from "./presence.js";
 import type { Requester } from "./requesters.js";
 
-/** For this long after an approver's denial, the same request gets no new card. */
+/** For this long after an approver's denial, the same request gets no new card, unless a person speaks first. */
 const DENIAL_HOLD_MS = 5 * MINUTE;
 
 export const isSettled = (request: Request): request is Settled => request.outcome !== undefined;
@@ -36,6 +37,7 @@ export async function settle(
   batch.onCommit.push(() =>
     batch.services.log.info({ id: request.id }, `request ${request.id} ${status}${who ? ` by ${who}` : ""}`),
   );
+  await noteSettling(batch, request);
   await continueAfterSettling(batch, request);
   if (status === "withdrawn") await batch.forgetRawCommand(request.id);
   return answerWaiters(batch, request);
@@ -66,8 +68,8 @@ function canCollectWith({ status, outcome }: Settled, assessment: Assessment | u
 }
 
 /** How an assessment settles a pending request, if it does. A denial that a passing failure may be behind does not. */
-export function statusByPolicy({ unsandboxed }: Request, assessment: Assessment): "allowed" | "denied" | undefined {
-  if (assessment.verdict === "allow") return unsandboxed ? undefined : "allowed";
+export function statusByPolicy(request: Request, assessment: Assessment): "allowed" | "denied" | undefined {
+  if (assessment.verdict === "allow") return request.unsandboxed || request.agentAsks ? undefined : "allowed";
   return assessment.forbidden ? "denied" : undefined;
 }
 
@@ -87,6 +89,7 @@ export function isCollectable({ status, outcome, timeoutMs }: Settled, now: numb
 
 /** The distance counts both ways, so that a denial dated by a clock that was ahead does not hold until that date. */
 export function isDenialHeld({ status, outcome }: Settled, now: number): boolean {
+  if (outcome.holdEnded) return false;
   return status === "denied" && outcome.cause.kind === "approver" && Math.abs(now - outcome.at) < DENIAL_HOLD_MS;
 }
 
@@ -163,7 +166,8 @@ function refusalFor(batch: Batch, request: Settled, assessment: Assessment | und
   if (isGraver(assessment.impact, request.impact ?? "destroy")) return "it has become graver than its card showed";
   const missing = missingVotes(batch, request, assessment);
   if (missing) return `it now needs ${missing} besides`;
-  return verdict !== "allow" && restedOnGrant(request.outcome, batch) ? "the grant has since been revoked" : undefined;
+  const isCovered = verdict === "allow" || assessment.onlyAgentAsks;
+  return !isCovered && restedOnGrant(request.outcome, batch) ? "the grant has since been revoked" : undefined;
 }
 
 /** The rules or the people may have changed since the approval. One that needed no votes then counts as one. */

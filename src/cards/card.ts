@@ -16,6 +16,7 @@ import { answerLines, progressLines } from "./question.js";
 import { variableLines, variablesAfterCommand } from "./variables.js";
 
 const REASON_SHOWN_CHARS = 200;
+const CORRECTION_SHOWN_CHARS = 300;
 /** How many lines a pending card has beside its command, unless its warnings and grants alone take more. */
 const MAX_LINES = 7;
 
@@ -201,6 +202,25 @@ export function lateHeadline(request: Request, { decision, by, at }: NonNullable
   ];
 }
 
+function insteadLine({ runs, outcome }: Request, command: string): Block {
+  const terms = runs === "confined" ? " (no second card if it runs confined)" : "";
+  return line(
+    bold("Run instead:"),
+    " ",
+    brief(command, CORRECTION_SHOWN_CHARS),
+    outcome?.correctedBy ? " (let through)" : terms,
+  );
+}
+
+function repeatsLine({ repeats, holdEnded }: RequestOutcome): Block {
+  const often = repeats === 1 ? "once" : `${repeats} times`;
+  return line(
+    bold(`🔁 Asked again ${often}`),
+    ", and refused with no new card.",
+    holdEnded ? " The next time gets one." : "",
+  );
+}
+
 /** The lines above a settled card's command. */
 export function outcomeLines(request: Request, outcome: RequestOutcome): Block[] {
   const decision = outcome.cause.kind === "approver" ? outcome.cause.decision : undefined;
@@ -212,6 +232,8 @@ export function outcomeLines(request: Request, outcome: RequestOutcome): Block[]
     ...(stillOffered(request).length > 0 ? [line("A grant now is for next time, and runs nothing.")] : []),
     ...(decision?.name === "answer" ? answerLines(decision.answers, decision.answers.length) : []),
     ...(reason ? [line(bold("Reason:"), " ", prose(brief(reason, REASON_SHOWN_CHARS)))] : []),
+    ...(decision?.name === "instead" ? [insteadLine(request, decision.command)] : []),
+    ...(outcome.repeats ? [repeatsLine(outcome)] : []),
     ...(outcome.refusal ? [line(notRun, " ", brief(outcome.refusal, REASON_SHOWN_CHARS))] : []),
     ...(outcome.uncollected ? [line(notRun, " the agent never came back to collect this approval")] : []),
     ...(outcome.undoneBy ? [line(bold("↩️ Grant undone"), " by ", person(outcome.undoneBy))] : []),

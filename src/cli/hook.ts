@@ -16,7 +16,7 @@ export function register(program: Command): void {
     .option("--pid <pid>", "the agent's process (default: the hook's parent)")
     .option("--keyboard", "claude-code: open its own dialog too; needs the PermissionRequest hook as well")
     .option("--shell-only", "answer for the shell alone, and not for edits, fetches, tool calls, questions or plans")
-    .option("--card-after <duration>", "claude-code: hold an action's card back while its dialog is up (default: 10s)")
+    .option("--card-after <duration>", "claude-code: hold a card back while its dialog is up (default: 10s)")
     .option("--report", "for an event that decides nothing: tell the daemon of it, and always succeed")
     .addHelpText("after", examples("sayso hook claude-code --park-after 2m < input.json"));
 }

@@ -35,7 +35,7 @@ export function register(program: Command): void {
     .option("--kind <kind>", "mark its requests as interactive, cron or subagent")
     .option("--shell-only", "gate shell commands, and leave its other tools and its turns alone")
     .option("--no-end-notice", "do not tell the chat when any agent's turn ends")
-    .option("--card-after <duration>", "claude-code: hold an action's card back while its dialog is up (default: 10s)")
+    .option("--card-after <duration>", "claude-code: hold a card back while its dialog is up (default: 10s)")
     .option("--no-keyboard", "claude-code: do not offer its own dialog beside a command's card")
     .addHelpText("after", examples("sayso install claude-code", "sayso install codex --project --park-after 2m"))
     .action(install);

@@ -2,6 +2,7 @@ import { maskText } from "../base/secrets.js";
 import type { CommandSubject, Offer, Subject } from "../model/assessment.js";
 import type { Impact } from "../model/impact.js";
 import { type Phrase, phrase } from "../model/phrase.js";
+import { whyAgentAsks } from "../model/subject.js";
 import { Budget, MAX_NESTING, TooDeep, TooMuchWork } from "../paths/budget.js";
 import { Disk } from "../paths/disk.js";
 import { Projects } from "../paths/projects.js";
@@ -27,6 +28,7 @@ import { type Admits, Covers } from "./covers.js";
 import { outlyingFiles } from "./guard.js";
 import type { Context } from "./judgement.js";
 import { type Conclusion, type Judgement, NO_OFFER } from "./judgement.js";
+import { whyBarred } from "./own-sandbox.js";
 import { quorumsOf, votingRules } from "./quorums.js";
 import { firstIn, Stops } from "./stops.js";
 import { changeableBy, coverOf } from "./undo.js";
@@ -72,6 +74,12 @@ class Evaluation {
     const changes = subject.snapshotting && changeableBy(subject, analysis, projects, this.disk);
     const needsCover = verdict === "ask" && this.impact === "destroy";
     return { changes, undo: needsCover ? coverOf(subject, analysis, projects, budget) : undefined };
+  }
+
+  /** What the guard or a deny rule stops is never advised to leave the sandbox. */
+  barred({ verdict, needsCard }: Conclusion): string | undefined {
+    const { sandboxBars } = this.subject;
+    return sandboxBars && verdict === "ask" && !needsCard ? whyBarred(this.analysis.effects, sandboxBars) : undefined;
   }
 
   conclude(settings: Settings): Conclusion {
@@ -134,13 +142,13 @@ class Evaluation {
 
   private analyseCommand(subject: CommandSubject): Analysed {
     const { stateDir, programs } = this.context;
-    const wantsFootings = minds(subject);
+    const isMinded = minds(subject);
     const analysis = analyse(subject, this.disk, {
       variables: { SAYSO_STATE_DIR: stateDir },
       programs,
       projects: this.matching.projects,
-      wantsFootings,
-      ownVariable: wantsFootings ? UNCONFINED : undefined,
+      wantsFootings: isMinded || subject.sandboxBars !== undefined,
+      ownVariable: isMinded ? UNCONFINED : undefined,
     });
     return { analysis, accesses: [], guarded: subject.command };
   }
@@ -206,7 +214,8 @@ function findVerdict(policy: Policy, subject: Subject, context: Context, setting
   try {
     const evaluation = new Evaluation(policy, subject, context);
     const conclusion = evaluation.conclude(settings);
-    return { impact: evaluation.impact, ...conclusion, ...evaluation.aboutUndo(conclusion) };
+    const barred = evaluation.barred(conclusion);
+    return { impact: evaluation.impact, barred, ...conclusion, ...evaluation.aboutUndo(conclusion) };
   } catch (error) {
     if (error instanceof TooDeep) {
       const limit = `${MAX_NESTING} levels of nesting`;
@@ -240,11 +249,13 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
   const ask = (subject.kind !== "interactive" && stated.autonomous?.ask) || stated.ask;
   let conclusion = findVerdict(policy, subject, context, { ...stated, ask });
   const { changes, undo } = conclusion;
-  // Rules were written for commands in the sandbox, so none of them lifts the agent's own prompt.
-  if (!subject.action && subject.prompted && conclusion.verdict === "allow") {
+  // No rule lifts the agent's own prompt. Where sayso asks nobody, a prompt inside the sandbox is left to the agent.
+  const isPrompted = !subject.action && subject.prompted && (subject.unsandboxed || ask !== "off");
+  if (isPrompted && conclusion.verdict === "allow") {
     conclusion = {
       verdict: "ask",
-      why: phrase`only a person can let it leave the sandbox`,
+      why: whyAgentAsks(subject),
+      onlyAgentAsks: true,
       evidence: conclusion.evidence,
       impact: conclusion.impact,
       confined: conclusion.confined,
@@ -262,6 +273,8 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
     evidence,
     quorums: conclusion.quorums,
     needsCard: conclusion.needsCard,
+    onlyAgentAsks: conclusion.onlyAgentAsks,
+    barred: conclusion.barred,
     usedRules: conclusion.usedRules ?? [],
     autonomous: ask !== stated.ask,
     offer: (!unasked && conclusion.offer) || NO_OFFER,

@@ -40,7 +40,7 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
   if ("action" in posted) {
     return { ...asker, action: posted.action, ...(posted.screen ? { screen: true } : { prompted: true }) };
   }
-  const { command, unsandboxed, prompted } = posted;
+  const { command, unsandboxed, prompted, willPrompt, sandboxBars } = posted;
   // In one order, so that the same variables make the same key.
   const variables = Object.entries(posted.env ?? {}).sort(([first], [second]) => (first < second ? -1 : 1));
   const env = variables.length > 0 ? Object.fromEntries(variables) : undefined;
@@ -50,7 +50,10 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
     command,
     ...(env && { env }),
     ...(confining && { confining }),
-    ...(unsandboxed && { unsandboxed, prompted }),
+    ...(unsandboxed && { unsandboxed }),
+    ...(prompted && { prompted }),
+    ...(willPrompt && { willPrompt }),
+    ...(sandboxBars && { sandboxBars }),
   };
 }
 

@@ -32,7 +32,10 @@ export interface Evidence {
 }
 
 export interface Judgement
-  extends Pick<Assessment, "confined" | "unconfined" | "profile" | "changes" | "undo" | "needsCard"> {
+  extends Pick<
+    Assessment,
+    "confined" | "unconfined" | "profile" | "changes" | "undo" | "needsCard" | "onlyAgentAsks" | "barred"
+  > {
   verdict: Assessment["verdict"];
   /** One short line, with secrets masked. */
   why: Phrase;

@@ -1,5 +1,6 @@
 import type { SaysoError } from "../base/error.js";
 import { type AuditEntry, AuditRecords } from "./audit.js";
+import { AwayRecords } from "./away.js";
 import type { Backend, Fragments } from "./backend.js";
 import { CallRecords } from "./calls.js";
 import { CardRecords } from "./cards.js";
@@ -19,6 +20,7 @@ import type { Database } from "./tables.js";
 
 export interface Records {
   requests: RequestRecords;
+  away: AwayRecords;
   calls: CallRecords;
   cards: CardRecords;
   groups: GroupRecords;
@@ -38,6 +40,7 @@ export interface Records {
 function recordsOn(db: Database, fragments: Fragments): Records {
   return {
     requests: new RequestRecords(db, fragments),
+    away: new AwayRecords(db),
     calls: new CallRecords(db),
     cards: new CardRecords(db, fragments),
     groups: new GroupRecords(db, fragments),

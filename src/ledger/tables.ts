@@ -28,6 +28,8 @@ export interface Tables {
     /** When it went on to a second group. */
     escalated_at: number | null;
   };
+  /** The sessions that were last answered from a chat, each under a hash of its machine, agent and name. */
+  away: { name: string; since: number };
   used_ids: { id: string };
   /** A command's raw text, where masking changed it, or an action as JSON. */
   secrets: {

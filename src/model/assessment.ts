@@ -1,6 +1,6 @@
 import type { Confining, Profile } from "../protocol/confinement.js";
 import type { FactQuestion, Facts } from "../protocol/facts.js";
-import type { Action, RequestKind } from "../protocol/posts.js";
+import type { Action, RequestKind, SandboxBars } from "../protocol/posts.js";
 import type { Changeable, Snapshotting } from "../protocol/snapshots.js";
 import type { ActionLabel, Display } from "./display.js";
 import type { Impact } from "./impact.js";
@@ -23,8 +23,11 @@ interface Asker {
   kind: RequestKind;
   /** It will run outside the agent's sandbox. */
   unsandboxed?: boolean;
-  /** The agent itself has stopped to ask: about leaving the sandbox, or about an action that is no `screen`. */
+  /** The agent itself has stopped to ask: about a command, or about an action that is no `screen`. */
   prompted?: boolean;
+  /** It will stop to ask about the command once sayso has allowed it. */
+  willPrompt?: boolean;
+  sandboxBars?: SandboxBars;
   /** Only deny rules, ask rules and the guard apply. */
   screen?: boolean;
   /** There if its requester takes snapshots. */
@@ -118,6 +121,10 @@ export interface Assessment {
   forbidden?: boolean;
   /** The guard stops it, or a deny rule could, so a person must see it on a card even if they wrote it. */
   needsCard?: boolean;
+  /** Rules cover it, and it asks only because the agent does. */
+  onlyAgentAsks?: boolean;
+  /** For what needs a card: why the agent's own sandbox would stop it. */
+  barred?: string;
   /** It is denied because it could not be checked. */
   failed?: boolean;
   /** It could not be checked without these facts, which its machine must be asked for. */

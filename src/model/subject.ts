@@ -3,6 +3,7 @@ import type { Facts } from "../protocol/facts.js";
 import type { Answer } from "../protocol/posts.js";
 import { withOwnLabels } from "./answering.js";
 import type { Subject } from "./assessment.js";
+import { type Phrase, phrase } from "./phrase.js";
 import type { Request } from "./request.js";
 import { maskVariables, type Variables } from "./variables.js";
 
@@ -25,6 +26,13 @@ export function originOf(subject: Subject): Pick<Request, Copied> {
     screen,
     confining,
   };
+}
+
+/** Why a command that rules cover needs a person all the same. */
+export function whyAgentAsks({ unsandboxed }: Pick<Subject, "unsandboxed">): Phrase {
+  return unsandboxed
+    ? phrase`only a person can let it leave the sandbox`
+    : phrase`the agent's own settings ask about it`;
 }
 
 /** What was asked for, unmasked. It is kept only until the request has been collected. */

@@ -21,8 +21,14 @@ export interface CommandRequest extends Confining {
   purpose?: string;
   /** It will run outside the agent's sandbox. */
   unsandboxed?: boolean;
-  /** With `unsandboxed`: the agent itself has stopped to ask about that, so only a person can allow it. */
+  /** The agent itself has stopped to ask, about leaving its sandbox or for a rule of its own. Only a person can allow it. */
   prompted?: boolean;
+  /** The agent will ask so once sayso has allowed it. A card then offers no grant, and its approval answers both. */
+  willPrompt?: boolean;
+  /** The agent may ask to leave its sandbox. Where it would need a card for what that bars, it is told to do so. */
+  sandboxBars?: SandboxBars;
+  /** Seconds to hold the card back, while somebody at the keyboard may answer. */
+  cardAfter?: number;
   /** The typed client fills this in. */
   snapshotting?: Snapshotting;
   /** Names one attempt to run, so that an answer lost with its connection is given again. */
@@ -40,6 +46,13 @@ export interface CommandRequest extends Confining {
    * news. Left out, the client starts that process and fills it in.
    */
   resumable?: boolean;
+}
+
+/** What an agent's own sandbox does not let a command do. */
+export interface SandboxBars {
+  /** Write to a repository's `.git`. */
+  git: boolean;
+  network: boolean;
 }
 
 export interface Question {
@@ -71,15 +84,16 @@ export type Action =
 
 /** The body of `POST /v1/requests`, with an action in place of the command. */
 export interface ActionRequest
-  extends Omit<CommandRequest, "command" | "env" | "unsandboxed" | "prompted" | keyof Confining> {
+  extends Omit<
+    CommandRequest,
+    "command" | "env" | "unsandboxed" | "prompted" | "willPrompt" | "sandboxBars" | keyof Confining
+  > {
   action: Action;
   /**
    * The agent has not said that it would ask. Only deny rules, ask rules and the guard are applied, and what none of
    * them stops is `passed`.
    */
   screen?: boolean;
-  /** Seconds to hold the card back, while somebody at the keyboard may answer. */
-  cardAfter?: number;
 }
 
 export interface Answer {

@@ -105,7 +105,7 @@ export class Replies {
   async report(reply: SessionReply, { event, why }: ReplyReport): Promise<void> {
     if (event === "trying") return void this.heardAt.set(reply.id, performance.now());
     if (event === "delivered" && reply.state !== "delivered" && reply.state !== "failed") {
-      await this.parts.approvals.personSpoke(reply);
+      await this.parts.approvals.personSpoke(reply, { by: reply.by });
     }
     await this.write(async (records) => {
       const current = await records.replies.get(reply.id);

@@ -95,6 +95,16 @@ test("a hook's session is resumed from its own config once the agent has gone, a
   );
 });
 
+test.concurrent("a corrected command resumes its session, and is allowed on that machine alone", async () => {
+  const [own, other] = [await machine("corrected", RECORD), await machine("bystander")];
+  await hub.decide((await park(own, "touch wrong")).id, "instead", { command: "touch right" });
+  await resumed(own, "\ntouch right\n");
+  const again = { resume: undefined, cwd: own.project };
+  const elsewhere = await park(other, "touch right", again);
+  expect([elsewhere.status, (await park(own, "touch right", again)).status]).toEqual(["pending", "allowed"]);
+  await hub.decide(elsewhere.id, "deny");
+});
+
 test.concurrent("a session that its agent holds open is waited for, which counts as no failure", async () => {
   const script =
     'if [ -e tried ]; then touch resumed; else touch tried; echo "thread $1 already has an active writer"; exit 1; fi';

@@ -14,8 +14,10 @@ import {
 } from "../hook/dialect.js";
 import type { HookOptions } from "../hook/options.js";
 import type { Payload } from "../hook/payload.js";
+import { hasAskRuleFor } from "./ask-rules.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
 import { claudeRuns } from "./runs.js";
+import { isSandboxOn } from "./sandbox.js";
 import { actionOf, commandOf, runsCode } from "./tools.js";
 import { PREFIX_VARIABLE, wrappingOf } from "./wrapping.js";
 
@@ -44,8 +46,7 @@ export const claudeCodeHook: HookDialect = {
     const request = commandOf(payload);
     if (request) {
       if (payload.flag("tool_input.dangerouslyDisableSandbox")) request.unsandboxed = true;
-      const call = (event === "PreToolUse" ? beforeTool : commandPrompt)(request, payload, options);
-      if (!("request" in call)) return call;
+      const call = (event === "PreToolUse" ? beforeCommand : commandPrompt)(request, payload, options);
       return { ...call, wrapping: wrappingOf(payload, locateStateDir(options.stateDir), options.pid) };
     }
     if (options.shellOnly) return SILENCE;
@@ -124,17 +125,37 @@ function besideDialog(request: HookCall["request"], options: HookOptions, allow:
   return { request, allow, deny, stop: deny, answeredLocally: dialogClosed(options.pid) };
 }
 
-function commandPrompt(request: CommandRequest, payload: Payload, options: HookOptions): HookCall | Reply {
+function beforeCommand(request: CommandRequest, payload: Payload, options: HookOptions): HookCall {
+  const projectDir = process.env.CLAUDE_PROJECT_DIR || payload.cwd();
+  const willPrompt =
+    (request.unsandboxed && isSandboxOn(projectDir, options.pid)) ||
+    hasAskRuleFor(request.command, projectDir, options.pid);
+  const held = opensDialog(payload, options) ? cardAfter(options) : undefined;
+  return beforeTool({ ...request, willPrompt: willPrompt || undefined, cardAfter: held }, payload, options);
+}
+
+/** The dialog is one that PreToolUse opened, or Claude Code's own: for one of its ask rules, or about leaving its sandbox. */
+function commandPrompt(command: CommandRequest, payload: Payload, options: HookOptions): HookCall {
   // `sayso install` writes no such line for this event. It was written by hand, and no PreToolUse hook has judged the command.
   const isOnlyHook = options.shellOnly && !options.keyboard;
-  // A dialog for a command that a rule covers comes from one of Claude Code's own ask rules, which stands.
-  const allow = ({ id }: Answer): Reply =>
-    id === undefined && !isOnlyHook ? SILENCE : permissionRequest({ behavior: "allow" });
-  // The field is also set where there is no sandbox. Only this event shows that Claude Code would ask about it.
-  if (request.unsandboxed) return besideDialog({ ...request, prompted: true }, options, allow);
-  if (isOnlyHook || sharesDialog(payload, options)) return besideDialog(request, options, allow);
-  // PreToolUse has had its answer already, and the dialog is Claude Code's own affair.
-  return SILENCE;
+  const prompted = command.unsandboxed || !isOnlyHook || undefined;
+  const request = { ...command, prompted, cardAfter: isAttended() ? cardAfter(options) : undefined };
+  // A rule's own answer has no id. It comes only where sayso is set to ask nobody, and the dialog then stays.
+  const call = besideDialog(request, options, ({ id }) =>
+    id === undefined && !isOnlyHook ? SILENCE : permissionRequest({ behavior: "allow" }),
+  );
+  // A dialog that PreToolUse may have opened must not outlive a failure, since sayso has not allowed its command.
+  const isClaudesOwn = isAttended() && !isOnlyHook && !command.unsandboxed && !sharesDialog(payload, options);
+  return { ...parkable(call, payload), fail: isClaudesOwn ? () => SILENCE : undefined };
+}
+
+/** A headless run can park at a prompt too. */
+function parkable(call: HookCall, payload: Payload): HookCall {
+  const stop = (message: string): Reply => ({
+    status: 0,
+    stdout: { ...call.deny(message).stdout, continue: false, stopReason: message },
+  });
+  return { ...call, sessionDir: sessionDirOf(payload), stop };
 }
 
 function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply {
@@ -149,12 +170,7 @@ function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply 
       : allowAction(action, answer, payload),
   );
   return {
-    ...call,
-    sessionDir: sessionDirOf(payload),
-    stop: (message) => ({
-      status: 0,
-      stdout: { ...call.deny(message).stdout, continue: false, stopReason: message },
-    }),
+    ...parkable(call, payload),
     // The person at the keyboard can still answer when sayso cannot.
     fail: isAttended() ? () => SILENCE : undefined,
   };

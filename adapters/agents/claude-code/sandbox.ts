@@ -13,11 +13,15 @@ export function settingsFiles(projectDir: string): [string, ...string[]] {
   return [MANAGED, ...ofProject, join(claudeDir(), "settings.json")];
 }
 
-/** `pid` is its process, if one is running. */
+/** All its settings, in that order. `pid` is its process, if one is running. */
+export function settingsTexts(projectDir: string, pid?: number): string[] {
+  const [managed = "", ...others] = settingsFiles(projectDir).map(settingsText);
+  return [managed, pid === undefined ? "" : givenSettings(pid, projectDir), ...others];
+}
+
 export function isSandboxOn(projectDir: string, pid?: number): boolean {
   if (process.platform !== "linux") return false;
-  const [managed = "", ...others] = settingsFiles(projectDir).map(settingsText);
-  const texts = [managed, pid === undefined ? "" : givenSettings(pid, projectDir), ...others];
+  const texts = settingsTexts(projectDir, pid);
   // Without socat it runs commands as they are, with a warning.
   const hasSocat = (): boolean => (process.env.PATH ?? "").split(":").some((dir) => existsSync(join(dir, "socat")));
   return settingIn(texts, "sandbox", "enabled") === true && hasSocat();

@@ -14,6 +14,7 @@ import {
 import type { Payload } from "../hook/payload.js";
 import { original } from "../hook/rewrite.js";
 import { codexRuns } from "./runs.js";
+import { sandboxFields } from "./sandbox.js";
 import { settledWrapping, wrappingOf } from "./wrapping.js";
 
 export const SCREENED_TOOLS = "apply_patch|mcp__.*|request_user_input";
@@ -36,7 +37,12 @@ export const codexHook: HookDialect = {
       const action = payload.unlessMalformed(actionOf);
       return action ? prompt({ ...payload.origin(), action }) : leaveToDialog(payload);
     }
-    if (command) return { ...beforeTool(command), wrapping: wrappingOf(payload) };
+    // With `--shell-only`, Codex asks about its sandbox by itself.
+    if (command)
+      return {
+        ...beforeTool({ ...command, ...(!shellOnly && sandboxFields(payload)) }),
+        wrapping: wrappingOf(payload),
+      };
     if (shellOnly) return SILENCE;
     if (payload.required("tool_name") === "request_user_input") {
       // A hook cannot give Codex an answer, so the chat only learns of the question.

@@ -15,7 +15,7 @@ export interface HookOptions {
   keyboard: boolean;
   /** Answer for the shell alone, and leave edits, fetches and other tools to the agent. */
   shellOnly: boolean;
-  /** How long an action's card is held back while the agent's own dialog is live. */
+  /** How long a card is held back while the agent's own dialog is live. */
   cardAfterMs?: number;
   /** `<id>:<callId>`: withdraw this request for a hook that was killed, and do nothing else. */
   withdraw?: string;

@@ -18,7 +18,7 @@ export interface InstallOptions extends InstallTarget {
   keyboard?: boolean;
   /** Leave every tool but the shell alone, and report nothing. */
   shellOnly?: boolean;
-  /** A duration for which an action's card is held back while Claude Code's own dialog is live. */
+  /** A duration for which a card is held back while Claude Code's own dialog is live. */
   cardAfter?: string;
   /** False turns the notice of a turn's end off in the config, for every agent. */
   endNotice?: boolean;

@@ -10,6 +10,7 @@ import { WordsField } from "./words-field.js";
 type ButtonMeaning = Pick<CardButton, "decision" | "step">;
 
 const DENY: ButtonMeaning = { decision: { decision: "deny" } };
+const INSTEAD: ButtonMeaning = { decision: { decision: "instead" } };
 
 const isOption = ({ step }: ButtonMeaning): boolean => step !== undefined && "option" in step;
 const isRestart = ({ step }: ButtonMeaning): boolean => step?.step === "restart";
@@ -31,6 +32,7 @@ export class Card {
   private readonly details = element("div", "panel meanings");
   private readonly moreToggle: HTMLElement;
   private readonly reason = new WordsField("reason", () => this.press(DENY));
+  private readonly command = new WordsField("command", () => this.press(INSTEAD));
   private readonly answer = new WordsField("answer", () => this.press(this.words));
   /** The question that the words in the field were typed for. */
   private answerIsFor: number | undefined;
@@ -64,7 +66,7 @@ export class Card {
 
   /** Whether it holds anything that was typed and has not been delivered. */
   get hasText(): boolean {
-    return this.reason.text !== "" || this.answer.text !== "" || this.unsent.hasChildNodes();
+    return [this.reason, this.command, this.answer].some(({ text }) => text !== "") || this.unsent.hasChildNodes();
   }
 
   update(view: CardView): void {
@@ -131,13 +133,15 @@ export class Card {
       this.answerIsFor = this.view.question;
       this.isTypingAhead = false;
     }
-    if (!this.isPending) this.unsent.append(...this.answer.setAside(), ...this.reason.setAside());
+    if (!this.isPending)
+      this.unsent.append(...[this.answer, this.reason, this.command].flatMap((field) => field.setAside()));
   }
 
   private pendingControls(): HTMLElement[] {
     const isQuestion = this.view.question !== undefined;
     const fields: [string, WordsField][] = [["Deny with a reason…", this.reason]];
     if (isQuestion) fields.unshift(["Answer in words…", this.answer]);
+    if (this.view.isCommand) fields.push(["Run another command…", this.command]);
     const toggles = fields.map(([label, field]) => this.toggle(label, field.root));
     toggles.push(this.toggle("Details", this.details));
     const rows = [this.options.root, this.main.root, element("div", "toggles", this.moreToggle, ...toggles)];
@@ -177,15 +181,17 @@ export class Card {
   /** Words in an open field go with the press that they belong to: a reason with either denial, an answer with Done. */
   private withWords(pressed: ButtonMeaning): { press: CardPress; field?: WordsField } {
     const { decision, step } = pressed.step?.step === "done" && this.answer.text ? this.words : pressed;
-    const field = decision?.decision === "deny" ? this.reason : step?.step === "words" ? this.answer : undefined;
+    const fields: Record<string, WordsField> = { deny: this.reason, instead: this.command, words: this.answer };
+    const field = fields[decision?.decision ?? step?.step ?? ""];
     const text = field?.text ?? "";
+    const words = field === this.command ? { command: text } : decision && text ? { reason: text } : undefined;
     const endsQuestion = step !== undefined && !isRestart({ step }) && !this.isTick({ step });
     const leavesNoWords = field !== undefined || this.answer.text === "";
     const onDelivered = (): void => {
       field?.remove(text);
       this.isTypingAhead = endsQuestion && leavesNoWords;
     };
-    return { press: { view: this.view, decision, step, reason: (decision && text) || undefined, onDelivered }, field };
+    return { press: { view: this.view, decision, step, words, onDelivered }, field };
   }
 
   private isTick(choice: ButtonMeaning): boolean {

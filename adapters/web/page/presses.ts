@@ -5,7 +5,8 @@ import { call, changeFailureText, isReplyLost } from "./api.js";
 
 /** What a card sends. One with neither a decision nor a step undoes the grant. */
 export interface CardPress extends Pick<CardButton, "decision" | "step"> {
-  reason?: string;
+  /** What was typed for the decision. */
+  words?: { reason: string } | { command: string };
   /** The card as it was when it was pressed. */
   view: CardView;
   /** Called once it is known to have taken effect. */
@@ -84,10 +85,10 @@ export class Presses {
   }
 
   private async post(press: CardPress): Promise<boolean> {
-    const { view, decision, step, reason } = press;
+    const { view, decision, step, words } = press;
     const path = `/v1/requests/${view.id}/${step ? "answer" : decision ? "decision" : "undo"}`;
     try {
-      await call("POST", path, step ?? (decision && { ...decision, reason }));
+      await call("POST", path, step ?? (decision && { ...decision, ...words }));
       this.unconfirmed = undefined;
       press.onDelivered?.();
       return true;

@@ -5,6 +5,7 @@ import { element, errorLine, setText } from "./dom.js";
 const KINDS = {
   reason: { label: "Reason, which the agent is told", send: "Deny with this reason", tone: "stop" },
   answer: { label: "Your answer", send: "Send", tone: "go" },
+  command: { label: "The command to run in its place, with no second card", send: "Run this instead", tone: "go" },
 };
 
 /** A form for a person's own words. It takes any length, since a field with a maximum cuts a paste in silence. */
@@ -18,7 +19,10 @@ export class WordsField {
     send: () => unknown,
   ) {
     const { label, tone } = KINDS[kind];
-    Object.assign(this.input, { rows: 1, dir: "auto", enterKeyHint: "send", required: kind === "answer" });
+    Object.assign(this.input, { rows: 1, dir: "auto", enterKeyHint: "send", required: kind !== "reason" });
+    // A phone must not capitalise, correct or curl what a shell will read.
+    if (kind === "command")
+      Object.assign(this.input, { dir: "ltr", spellcheck: false, autocapitalize: "off", autocorrect: false });
     if (kind === "reason") this.input.placeholder = "What should it do instead?";
     this.root.append(element("label", "", label, this.input), element("button", tone, KINDS[kind].send), this.limit);
     this.input.addEventListener("input", () => this.checkLength());

@@ -90,6 +90,8 @@ export const POSTGRES_MIGRATIONS: readonly string[] = [
   `
   alter table secrets add column env text;
   alter table audit add column env text;
+  create table away (name text primary key, since bigint not null);
+  create index away_by_time on away (since);
   alter table audit add column confined integer;
   alter table machines add column overlap_until bigint;
   create index audit_by_session on audit (session, (at + 0), seq) where session is not null;

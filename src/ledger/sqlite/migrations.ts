@@ -104,6 +104,8 @@ export const MIGRATIONS: readonly string[] = [
   `
   alter table secrets add column env text;
   alter table audit add column env text;
+  create table away (name text primary key, since integer not null) strict;
+  create index away_by_time on away (since);
   alter table audit add column confined integer;
   alter table machines add column overlap_until integer;
   create index audit_by_session on audit (session, at + 0) where session is not null;

@@ -193,9 +193,15 @@ describe("Claude Code at the keyboard", () => {
     expect(await waiting.done).toEqual(blocked("Their reason: no"));
   });
 
-  test("does not answer a dialog that Claude Code's own ask rule opened", async () => {
-    const { hook, input } = await setUp("claude-code");
-    const result = await hook(["--keyboard"], input({ ...dialog, tool_input: { command: "pwd" } }), attended).done;
-    expect(answerOf(result)).toEqual({ status: 0, json: undefined });
+  test("lets only a person answer a dialog that Claude Code's own ask rule opened", async () => {
+    const { box, daemon, hook, input } = await setUp("claude-code");
+    const prompt = () => hook(["--keyboard"], input({ ...dialog, tool_input: { command: "pwd" } }), attended).done;
+    const waiting = prompt();
+    expect((await daemon.request()).decisions).toEqual(["allow-once", "deny"]);
+    await daemon.decide("allow-once");
+    expect(answerOf(await waiting).json.hookSpecificOutput.decision).toEqual({ behavior: "allow" });
+
+    box.sandbox.writePolicy({ defaults: { security: "full", ask: "off" } });
+    expect(answerOf(await prompt())).toEqual({ status: 0, json: undefined });
   });
 });

@@ -10,7 +10,7 @@ import { COMMAND, type Stage, stage } from "./stage.js";
 import { DIALOG, hookIsWaiting, openTerminal, TMUX } from "./terminal.js";
 
 async function bothLive(prepare?: (scene: Stage) => void) {
-  const scene = await stage("claude-code", "--no-end-notice");
+  const scene = await stage("claude-code", "--no-end-notice", "--card-after", "1s");
   prepare?.(scene);
   await scene.daemon.start();
   const terminal = openTerminal(scene);

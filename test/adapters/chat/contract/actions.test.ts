@@ -26,7 +26,7 @@ async function choose(room, card, label: string, user?) {
 }
 
 describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => {
-  const nextRoom = sharedDaemon(platform, 15);
+  const nextRoom = sharedDaemon(platform, 17);
 
   test("an edit shows its diff, and its first button covers the project for the session", async () => {
     const room = nextRoom();
@@ -156,6 +156,36 @@ describe.concurrent.each(PLATFORMS)("cards for actions on $name", (platform) => 
     expect(room.messages).toEqual([card]);
     await answerTo(room, edit("held.txt"), { cardAfter: 600, resume: "decision" });
     await room.cardFor(held.id);
+  });
+
+  test("a card is not held back after an answer from the chat, until the keyboard is used", async () => {
+    const room = nextRoom();
+    const ask = async (command: string) => (await room.answer(command, { session: "s1", cardAfter: 600 })).id;
+    await report(room, "started");
+    const held = [await ask("deploy a")];
+    await room.type(`/approve ${held[0]} once`);
+    await room.cardFor(await ask("deploy b"));
+    await report(room, "started", "typed at the desk");
+    held.push(await ask("deploy c"));
+    // Cards go out in turn, so a later one shows that those were held back.
+    await room.ask("deploy d");
+    expect(held.flatMap((id) => room.cardsFor(id))).toEqual([]);
+  });
+
+  test("a denial that is asked again says so, and ends at a prompt or a plan's approval", async () => {
+    const room = nextRoom();
+    const again = () => room.status("deploy", { session: "s1" });
+    const { card } = await room.ask("deploy", { session: "s1" });
+    await room.press(card, "Deny");
+    expect([await again(), await again(), await again()]).toEqual(["denied", "denied", "denied"]);
+    await room.shows(card, /Asked again 2 times/);
+    await report(room, "started", "go on", "another");
+    expect(await again()).toBe("denied");
+    await report(room, "started", "go on");
+    await room.box.decide((await room.ask("deploy", { session: "s1" })).id, "deny");
+    expect([await again(), await again()]).toEqual(["denied", "denied"]);
+    await room.box.decide((await answerTo(room, PLAN)).id, "allow-once");
+    expect(await again()).toBe("pending");
   });
 
   test("a blocked session is told once, and not while its card waits", async () => {

@@ -148,6 +148,20 @@ test("a long reason arrives whole, and a longer one is refused at once and kept"
   expect((await box.ask("date")).reason).toBe("x".repeat(8000));
 });
 
+test("a command's card takes another command in its place, and a question's does not", async ({ box, page }) => {
+  const card = cardOf(page, (await box.ask("touch a")).id);
+  await typeIn(card, "Run another command…", "touch 'b c'");
+  await buttonOf(card, "Run this instead").click();
+  await card.getByText("Run instead:").waitFor();
+  expect([(await box.ask("touch a")).instead, (await box.ask("touch 'b c'")).status]).toEqual([
+    "touch 'b c'",
+    "allowed",
+  ]);
+  const question = cardOf(page, (await post(box, WHICH)).id);
+  await question.waitFor();
+  expect(await buttonOf(question, "Run another command…").count()).toBe(0);
+});
+
 test("the filter keeps a half-typed answer", async ({ box, page }) => {
   const card = cardOf(page, (await post(box, WHICH)).id);
   await typeAnswer(card, "half of");
