@@ -20,7 +20,6 @@ import { withMaskedWords } from "../model/written.js";
 import { PolicyRule } from "../policy/policy-rule.js";
 import { makesRedundant } from "../policy/redundancy.js";
 import { ruleId } from "../policy/rule.js";
-import { maskSecrets } from "../shell/secrets/mask.js";
 import type { Addition, Edit, Edited } from "../store/edit.js";
 import type { Assessor, Batch, Services } from "./batch.js";
 import { mayCorrect } from "./corrections.js";
@@ -43,8 +42,8 @@ export function decideJob(
   by: Actor,
   { mayVote = true }: { mayVote?: boolean } = {},
 ): QueueJob<Decided | Voted, Assessment | undefined> {
-  const { ledger, store } = services;
-  const decision = withMaskedWords(given.name === "instead" ? correction(given.command) : given, maskSecrets);
+  const { ledger, store, judge } = services;
+  const decision = withMaskedWords(given.name === "instead" ? correction(given.command) : given, judge.mask);
   const granting: Granting = { additions: [], redundant: [] };
   let stale: SaysoError | undefined;
   const edit = async (now: number): Promise<Edit | undefined> => {

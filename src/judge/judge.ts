@@ -25,6 +25,8 @@ export type WhenToFingerprint = "never" | "on-ask" | "always";
 export interface Judge {
   /** Never throws: what cannot be checked is denied. */
   assess(subject: Subject, snapshot: Snapshot, now: number, when: WhenToFingerprint): Assessment;
+  /** A command as it may be shown. */
+  readonly mask: (command: string) => string;
 }
 
 export function toSubject(posted: CommandRequest | ActionRequest): Subject {
@@ -82,6 +84,8 @@ export function keyOf(subject: Subject, purpose?: string): string {
 
 /** Judges commands and other actions by the disk of one host, or by the facts that another machine sent. */
 export class HostJudge implements Judge {
+  readonly mask = maskSecrets;
+
   /** `charge` is told how much processor time each subject from another machine took to judge. */
   constructor(
     private readonly context: Omit<Context, "now">,
