@@ -42,7 +42,13 @@ test("each narrower button makes its decision", async ({ box, page }) => {
 test("what is not offered has no button", async ({ box, page }) => {
   const card = cardOf(page, (await box.ask("bash")).id);
   await card.waitFor();
-  expect(await card.getByRole("button").allInnerTexts()).toEqual(["Allow once", "Deny", "Deny with a reason…"]);
+  expect(await card.getByRole("button").allInnerTexts()).toEqual([
+    "Allow once",
+    "Deny",
+    "Deny with a reason…",
+    "Run another command…",
+    "Details",
+  ]);
 });
 
 test("a denial with a reason takes only the keyboard, which then carries on at the next card", async ({
