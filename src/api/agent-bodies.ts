@@ -63,6 +63,7 @@ const requestSchema = z.strictObject({
   purpose: optional(z.string()),
   unsandboxed: optional(z.boolean()),
   prompted: optional(z.boolean()),
+  cardAfter: optional(z.number().min(0)),
   snapshotting: optional(
     z.strictObject({
       gaps: optional(
@@ -91,12 +92,16 @@ const commits = z.strictObject({
 });
 const pushing = optional(z.strictObject({ pin: optional(text(100)), commits: optional(commits) }));
 
-const commandRequestSchema = requestSchema.extend({ ...confining, pushing });
+const commandRequestSchema = requestSchema.extend({
+  ...confining,
+  pushing,
+  willPrompt: optional(z.boolean()),
+  sandboxBars: optional(z.strictObject({ git: z.boolean(), network: z.boolean() })),
+});
 
 const actionRequestSchema = requestSchema.omit({ command: true, env: true, unsandboxed: true, prompted: true }).extend({
   action: z.unknown(),
   screen: optional(z.boolean()),
-  cardAfter: optional(z.number().min(0)),
   // Only a command can be run in the background.
   resume: optional(z.literal("decision")),
 });

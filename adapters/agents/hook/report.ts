@@ -10,8 +10,7 @@ import { latestInTranscript } from "./transcript.js";
 /** The agent waits for its hook, so a daemon that is stuck gets no longer than this. */
 export const REPORT_WITHIN_MS = 1000;
 /** How the agents begin a prompt for a background job's end, or for a message from another session. */
-const AGENTS_OWN_PROMPT =
-  /^(<(task-notification|cross-session-message|teammate-message|subagent_notification)\b|Another Claude session sent a message)/;
+const AGENTS_OWN_PROMPT = /^<(task-notification|cross-session-message|teammate-message|subagent_notification)\b/;
 
 /** Tells the daemon what the session is doing. It never fails, since nothing may depend on a report. */
 export async function sendReport(
