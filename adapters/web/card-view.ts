@@ -1,6 +1,7 @@
 // A request as the page draws it. The page knows blocks and buttons, and nothing of what is being asked.
 import { createHash } from "node:crypto";
 import { formatDuration } from "../../src/base/duration.js";
+import { visibleLine } from "../../src/base/visible.js";
 import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
 import {
   bodyBlock,
@@ -13,9 +14,10 @@ import {
 } from "../../src/cards/card.js";
 import { type Conversation, detailBlocks } from "../../src/cards/details.js";
 import { narrowerChoices } from "../../src/cards/grants.js";
-import { voteLines } from "../../src/cards/votes.js";
+import { withBox } from "../../src/cards/tick-box.js";
+import { voteLabel, voteLines } from "../../src/cards/votes.js";
 import { rulingOf } from "../../src/model/decision.js";
-import type { Button } from "../../src/model/message.js";
+import { type Button, bold, line } from "../../src/model/message.js";
 import type { Request } from "../../src/model/request.js";
 import type { CardButton, CardView } from "./protocol.js";
 
@@ -28,7 +30,10 @@ export function cardView(request: Request, conversation?: Conversation): CardVie
   const { id, status, outcome } = request;
   const body = [...titleLines(request), bodyBlock(request)];
   // The page has a "More…" of its own, for the buttons that a chat's would add.
-  const all = buttonsFor(request, true).flat();
+  const voted = hasOperatorVoted(request);
+  const all = buttonsFor(request, true)
+    .flat()
+    .filter((button) => !(voted && cardButton(request, button).decision?.decision === "allow-once"));
   const atOnce = new Set(buttonsFor(request, false).flatMap((row) => row.map(({ data }) => data)));
   const main = all.filter(({ data }) => atOnce.has(data));
   const narrower = all.filter(({ data }) => !atOnce.has(data));
@@ -41,13 +46,25 @@ export function cardView(request: Request, conversation?: Conversation): CardVie
     status,
     impact: request.impact,
     expiresAt: new Date(request.expiresAt).toISOString(),
-    blocks: [...blocks, ...voteLines(request)],
-    buttons: main.map(cardButton),
+    blocks: [...blocks, ...(voted ? [line(bold(voteLabel({ vote: "counted" })))] : []), ...voteLines(request)],
+    buttons: main.map((button) => cardButton(request, button)),
     question: request.display?.questions && !outcome ? (request.draft?.answers.length ?? 0) : undefined,
     lastAct: lastActOf(request),
     details: outcome ? [] : detailBlocks(request, conversation),
-    more: { blocks: outcome ? [] : narrowerChoices(request), buttons: narrower.map(cardButton) },
+    more: { blocks: narrowerChoices(request), buttons: narrower.map((button) => cardButton(request, button)) },
   };
+}
+
+/** The console and the CLI are one voter, the only one with no account. */
+function hasOperatorVoted({ poll, outcome }: Request): boolean {
+  return !outcome && !!poll?.votes.some(({ by, counts }) => counts && by.id === undefined);
+}
+
+/** A chat's button has room for the start of an option, and the page's for all of it. */
+function wholeLabel({ display, draft }: Request, { question, option }: { question: number; option: number }): string {
+  const { options = [], multiple } = display?.questions?.[question] ?? {};
+  const text = `${option + 1}. ${visibleLine(options[option]?.label ?? "")}`;
+  return multiple ? withBox(text, draft?.ticked.includes(option) ?? false) : text;
 }
 
 function lastActOf(request: Request): CardView["lastAct"] {
@@ -56,9 +73,10 @@ function lastActOf(request: Request): CardView["lastAct"] {
   return request.draft && { via: request.draft.by.via, decision: "answer" };
 }
 
-function cardButton({ data, ...look }: Button): CardButton {
+function cardButton(request: Request, { data, ...look }: Button): CardButton {
   const action = parseButton(data)?.action;
   if (typeof action !== "object") return look;
+  if ("option" in action) return { ...look, label: wholeLabel(request, action), step: action };
   if ("step" in action) return { ...look, step: action };
   const duration = "durationMs" in action ? formatDuration(action.durationMs) : undefined;
   return { ...look, decision: { decision: action.name, duration, revision: action.revision } };

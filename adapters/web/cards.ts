@@ -15,7 +15,7 @@ const BURST_CANDIDATES = 200;
 
 export const cardsQuerySchema: z.ZodType<CardsQuery> = z.strictObject({
   limit: z.int().min(1).max(MAX_CARDS),
-  grants: z.int().min(0).max(MAX_CARDS).optional(),
+  settled: z.int().min(0).max(MAX_CARDS).optional(),
   filter: z.string().max(1000),
   ...machineFilterSchema.shape,
   known: z.record(z.string(), z.string()),
@@ -38,17 +38,20 @@ export class CardUpdates {
     const matching = await this.filter.matching(pending, query);
     const shown = matching.slice(0, query.limit).map(({ id }) => id);
     const { policy, version } = store.current();
-    const granting = grantingRequests(policy, now());
-    const undoable = granting.slice(0, query.grants ?? 0);
+    const { settled: settledLimit = 0 } = query;
+    const expired = await ledger.read.requests.unanswered(settledLimit + 1);
+    const newestFirst = [...grantingRequests(policy, now()), ...expired].sort((a, b) => b.at - a.at);
+    const withButtons = [...new Set(newestFirst.map(({ id }) => id))];
+    const settled = withButtons.slice(0, settledLimit);
     return {
       machines: (await ledger.read.machines.list()).map(({ name, owner }) => ({ name, owner })),
       pending: pending.length,
       matching: matching.length,
       shown,
-      undoable,
-      hasOlderGrants: undoable.length < granting.length,
+      settled,
+      hasOlderSettled: settled.length < withButtons.length,
       bursts: await this.bursts.among(matching.slice(0, BURST_CANDIDATES)),
-      ...(await this.differing([...shown, ...undoable], new Map(Object.entries(query.known)))),
+      ...(await this.differing([...shown, ...settled], new Map(Object.entries(query.known)))),
       now: now(),
       timeZone: this.timeZone,
       policyVersion: version,
@@ -87,12 +90,10 @@ function localTimeZone(): string {
   return /[+-]\d\d:\d\d/.exec(format.format())?.[0] ?? "UTC";
 }
 
-/** The ids of the requests that have a grant in force, newest grant first. */
-function grantingRequests({ rules }: Policy, now: number): string[] {
-  const grants = rules
-    .filter(({ isBase }) => !isBase)
-    .map(({ rule }) => rule)
-    .filter(({ request, expiresAt }) => request && (expiresAt === undefined || Date.parse(expiresAt) > now))
-    .sort((a, b) => Date.parse(b.grantedAt ?? "0") - Date.parse(a.grantedAt ?? "0"));
-  return [...new Set(grants.flatMap(({ request }) => request ?? []))];
+/** The request behind each grant that is in force, and when it was made. */
+function grantingRequests({ rules }: Policy, now: number): { id: string; at: number }[] {
+  return rules.flatMap(({ isBase, rule: { request, expiresAt, grantedAt } }) => {
+    const isInForce = expiresAt === undefined || Date.parse(expiresAt) > now;
+    return request && isInForce && !isBase ? { id: request, at: Date.parse(grantedAt ?? "") || 0 } : [];
+  });
 }

@@ -10,6 +10,7 @@ import { machineFilterSchema } from "../../src/api/audit-filter.js";
 import { type Api, readBody, validate } from "../../src/api/http.js";
 import { type OperatorParts, operatorApi } from "../../src/api/operator.js";
 import { MAX_DAYS, overview } from "../../src/api/overview.js";
+import { noSuchRequest } from "../../src/approvals/answers.js";
 import { localOperator } from "../../src/approvals/operator.js";
 import { codeOf, messageOf, SaysoError } from "../../src/base/error.js";
 import { burstDecisionSchema, decideBurst } from "./bursts.js";
@@ -30,6 +31,7 @@ export interface WebConsole {
 const DEFAULT_PORT = 7297;
 
 const overviewSchema = machineFilterSchema.extend({ days: z.coerce.number().int().min(1).max(MAX_DAYS) });
+const suggestionSchema = z.strictObject({ digest: z.string() });
 
 const ASSETS = [
   ["/", "index.html", "text/html"],
@@ -104,7 +106,7 @@ async function listen(
 
 /** The operator API, and the routes that only the page needs. */
 export function consoleApi(parts: OperatorParts): Api {
-  const { ledger, store, auditBuffer, now } = parts;
+  const { approvals, ledger, auditBuffer, now } = parts;
   const operator = localOperator("web");
   const api = operatorApi(parts, operator);
   const updates = new CardUpdates(parts);
@@ -115,7 +117,14 @@ export function consoleApi(parts: OperatorParts): Api {
   api.get("/v1/overview", async (c) => {
     const { days, ...filter } = validate(overviewSchema, c.req.query());
     await auditBuffer.flush();
-    return c.json(await overview(ledger.read, store.current().policy, days, now(), filter));
+    return c.json(await overview(ledger.read, approvals, days, now(), filter));
+  });
+  api.post("/v1/suggestions/:id", async (c) => {
+    const { digest } = await readBody(c.env.incoming, suggestionSchema);
+    const request = await ledger.read.requests.get(c.req.param("id"));
+    if (!request) throw noSuchRequest();
+    await approvals.addSuggested(request, digest, operator);
+    return c.json({});
   });
   return api;
 }

@@ -72,8 +72,8 @@ export interface BurstResult {
 export interface CardsQuery extends MachineFilter {
   /** How many pending cards to show, from the oldest. */
   limit: number;
-  /** How many settled cards to show for their Undo, from the newest grant. */
-  grants?: number;
+  /** How many settled cards to show, from the newest. */
+  settled?: number;
   /** Words to find in a request's command, directory, purpose, agent, session or id. */
   filter: string;
   /** The versions that the page has, by id. */
@@ -87,9 +87,9 @@ export interface CardsUpdate {
   matching: number;
   /** The ids of the pending cards to show, in order. */
   shown: string[];
-  /** The ids of the settled cards to show because their grants are in force. */
-  undoable: string[];
-  hasOlderGrants: boolean;
+  /** The ids of the settled cards to show, newest first: those whose grants are in force, and those that expired. */
+  settled: string[];
+  hasOlderSettled: boolean;
   bursts: Burst[];
   /** Those that the page lacks, or has in another version. */
   cards: CardView[];

@@ -55,7 +55,10 @@ const stepSchema: z.ZodType<AnswerStep> = z.discriminatedUnion("step", [
 ]);
 
 export interface OperatorParts extends ApiParts {
-  approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
+  approvals: Pick<
+    Approvals,
+    "decide" | "decideTogether" | "answer" | "undo" | "revoke" | "secondLook" | "addSuggested"
+  >;
   steering: Steering;
   ledger: Pick<Ledger, "read" | "problem">;
   auditBuffer: Pick<AuditBuffer, "flush">;

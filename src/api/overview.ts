@@ -1,14 +1,18 @@
 // Answers "is sayso asking too much, and about what?".
+
+import type { Approvals } from "../approvals/approvals.js";
+import { digestOf, type SecondLook } from "../approvals/second-look.js";
 import { clip } from "../base/visible.js";
+import { timeText } from "../cards/card.js";
 import type { Records } from "../ledger/ledger.js";
 import type { VerdictCounts } from "../ledger/statistics.js";
+import { isGraver } from "../model/impact.js";
 import { type MachineFilter, passesFilter } from "../model/machine.js";
 import type { Phrase } from "../model/phrase.js";
 import type { Request, Status } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
-import { describeRule } from "../policy/describe.js";
-import type { Policy } from "../policy/policy.js";
-import { ruleId } from "../policy/rule.js";
+import { describeGrant, describeRule } from "../policy/describe.js";
+import { parseRule } from "../policy/rule.js";
 import { eachRequest } from "./each-request.js";
 
 export const MAX_DAYS = 90;
@@ -21,19 +25,28 @@ export interface FrequentCommand {
   agent: string;
   machine?: string;
   owner?: string;
-  /** The start of the newest one. */
+  /** The newest one, which all but the counts are about. Its command may be cut short. */
+  id: string;
   command: string;
+  cwd: string;
+  env?: Request["env"];
+  verdict: SecondLook["verdict"];
   why: Phrase;
-  /** What "always" would grant, in words. */
+  /** Its second look's covering rules, in words. */
+  covering: Phrase[];
+  /** The rules that can be added for it, in words, and what to post to add them. */
   rules: Phrase[];
-  /** The policy has those rules now. */
-  granted: boolean;
+  digest: string;
+  /** Beside those rules, what the command does, if that is grave. */
+  warning?: { label: string; does: Phrase };
   asked: number;
   allowed: number;
   denied: number;
 }
 
-type CommandTally = Omit<FrequentCommand, "granted"> & { always: Rule[] };
+type CommandTally = Pick<FrequentCommand, "id" | "asked" | "allowed" | "denied">;
+
+type Judging = Pick<Approvals, "secondLook">;
 
 export interface Overview {
   /** Days of the daemon's time zone, oldest first. `start` is ISO 8601. */
@@ -49,7 +62,7 @@ export interface Overview {
 
 export async function overview(
   records: Records,
-  policy: Policy,
+  approvals: Judging,
   dayCount: number,
   now: number,
   filter: MachineFilter = {},
@@ -60,7 +73,7 @@ export async function overview(
     const counts = await records.statistics.verdicts(start, midnight(now, 1 - ago) - 1, filter);
     days.push({ start: new Date(start).toISOString(), ...counts });
   }
-  return { days, ...(await requestsSince(records, policy, midnight(now, 1 - dayCount), filter)) };
+  return { days, ...(await requestsSince(records, approvals, midnight(now, 1 - dayCount), filter)) };
 }
 
 /** Counted on the calendar, since a day on which the clocks change is not 24 hours long. */
@@ -71,7 +84,7 @@ function midnight(now: number, daysAhead: number): number {
 
 async function requestsSince(
   records: Records,
-  policy: Policy,
+  approvals: Judging,
   since: number,
   filter: MachineFilter,
 ): Promise<Omit<Overview, "days">> {
@@ -90,42 +103,40 @@ async function requestsSince(
     statuses[status]++;
     if (outcome?.cause.kind === "approver") waits.push(Math.max(0, outcome.at - createdAt));
     const key = JSON.stringify([agent, machine, offer.always.length > 0 ? offer.always : request.why]);
-    const group = groups.get(key) ?? newGroup(request);
+    const group = groups.get(key) ?? { id: request.id, asked: 0, allowed: 0, denied: 0 };
     groups.set(key, group);
     group.asked++;
     if (status === "allowed" || status === "denied") group[status]++;
   }
   const largest = [...groups.values()].sort((a, b) => b.asked - a.asked).slice(0, MAX_COMMANDS);
-  const commands = largest.map(({ always, ...group }) => ({ ...group, granted: isGranted(policy, group, always) }));
+  const commands: FrequentCommand[] = [];
+  for (const tally of largest) {
+    for await (const request of eachRequest(records, [tally.id]))
+      commands.push(frequentCommand(request, tally, await approvals.secondLook(request)));
+  }
   return { requests, cut, statuses, answers: answerTimes(waits), commands };
 }
 
-/** Whether each of the rules is there for that machine: in its name, for several, or for all. */
-function isGranted({ rules }: Policy, { agent, machine }: Omit<CommandTally, "always">, always: Rule[]): boolean {
-  const isThere = (wanted: Rule): boolean => {
-    const id = ruleId(agent, "allowlist", wanted);
-    const alike = rules.filter(({ rule }) => rule.pattern === wanted.pattern);
-    return alike.some(
-      (one) => one.holdsOn(machine) && ruleId(one.agent, one.list, { ...one.rule, machine: undefined }) === id,
-    );
+function frequentCommand(request: Request, tally: CommandTally, look: SecondLook): FrequentCommand {
+  const { agent, machine, owner, command, cwd, env } = request;
+  const { verdict, why, covering, suggested, impact = "look", does = [] } = look;
+  // A rule for "this exact command" is only shown whole if the command is.
+  const isExact = suggested.some((rule) => parseRule(rule, "allowlist").kind === "command");
+  const label = impact === "destroy" ? "Can destroy work or data:" : "Can reach outside the project:";
+  return {
+    ...tally,
+    ...{ agent, machine, owner, cwd, env, verdict, why },
+    command: isExact ? command : clip(command, COMMAND_SHOWN_CHARS),
+    covering: covering.map(describeCover),
+    rules: suggested.map(describeGrant),
+    digest: digestOf(look),
+    warning: suggested.length > 0 && does.length > 0 && isGraver(impact, "work") ? { label, does } : undefined,
   };
-  return always.length > 0 && always.every(isThere);
 }
 
-function newGroup({ agent, machine, owner, command, why, offer: { always } }: Request): CommandTally {
-  return {
-    agent,
-    machine,
-    owner,
-    // A part of a string keeps all of it in memory, and a copy does not.
-    command: structuredClone(clip(command, COMMAND_SHOWN_CHARS)),
-    why,
-    rules: always.map((rule) => describeRule(rule, "allowlist")),
-    always,
-    asked: 0,
-    allowed: 0,
-    denied: 0,
-  };
+function describeCover(rule: Rule): Phrase {
+  const until = rule.expiresAt ? [{ text: `, until ${timeText(Date.parse(rule.expiresAt))}` }] : [];
+  return [...describeRule(rule, "allowlist"), ...until];
 }
 
 function answerTimes(waits: number[]): Overview["answers"] {

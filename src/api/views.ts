@@ -6,6 +6,7 @@ import type { ActionLabel } from "../model/display.js";
 import { phraseText } from "../model/phrase.js";
 import type { Decision, Request, Status } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
+import { handleOf } from "../model/session.js";
 import { quorumsText } from "../model/votes.js";
 import { describeGrant } from "../policy/describe.js";
 
@@ -115,8 +116,10 @@ export function requestView(request: Request): RequestView {
   };
 }
 
-export type AuditView = Omit<AuditRecord, "at"> & { at: string };
+/** `handle` is the short name of its session. */
+export type AuditView = Omit<AuditRecord, "at"> & { at: string; handle?: string };
 
 export function auditView(record: AuditRecord): AuditView {
-  return { ...record, at: iso(record.at) };
+  const { machine, agent, session } = record;
+  return { ...record, at: iso(record.at), handle: agent && session && handleOf({ machine, agent, session }) };
 }

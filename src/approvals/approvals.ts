@@ -19,6 +19,7 @@ import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { abandonJob, resultJob, withdrawJob } from "./requester-jobs.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
 import { revokeJob, undoJob } from "./revoking.js";
+import { type SecondLook, secondLook, suggestionJob } from "./second-look.js";
 import { Upkeep, type UpkeepSettings } from "./upkeep.js";
 
 /** The one way to change a request. Emits `change` after each batch. */
@@ -99,6 +100,15 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   /** One step in answering a question. Until the last, it resolves with a request that is still pending. */
   answer(id: string, step: AnswerStep, by: Actor): Promise<Decided | { request: Request }> {
     return this.queue.push(answerJob(id, step, by));
+  }
+
+  /** What the policy says of it today. */
+  secondLook(request: Request): Promise<SecondLook> {
+    return secondLook(this.services, request);
+  }
+
+  addSuggested(request: Request, digest: string, by: Actor): Promise<void> {
+    return this.queue.push(suggestionJob(this.services, request, digest, by));
   }
 
   revoke(ruleIds: readonly string[], by: Actor): Promise<string[]> {

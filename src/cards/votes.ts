@@ -36,7 +36,7 @@ export function roomForVotes({ poll }: Request): Block[] {
   return [line(code("x".repeat(VOTES_MAX_CHARS + NEEDS_MAX_CHARS + LABELS_CHARS)), " ", ...mentions.flat())];
 }
 
-export function voteLabel({ vote }: Voted): string {
+export function voteLabel({ vote }: Pick<Voted, "vote">): string {
   return vote === "counted" ? "🗳 Your vote is counted" : "You had already voted";
 }
 

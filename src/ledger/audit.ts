@@ -114,7 +114,8 @@ export class AuditRecords {
 
   /** The same filter, with the session that its text means. It throws if that fits several. */
   async withWholeSession(filter: AuditFilter): Promise<AuditFilter> {
-    return filter.session ? { ...filter, session: await sessionMeant(this.db, filter.session) } : filter;
+    const { session } = filter;
+    return session ? { ...filter, ...(await sessionMeant(this.db, { ...filter, session })) } : filter;
   }
 
   /** The entries that follow `from` in the given order: at most `limit`, and fewer if they are large. */

@@ -274,6 +274,13 @@ export class RequestRecords {
       .execute();
   }
 
+  /** The newest of those that expired and have had no grant since. */
+  unanswered(limit: number): Promise<{ id: string; at: number }[]> {
+    const expired = this.db.selectFrom("requests").select(["id", "expires_at as at"]).where("status", "=", "expired");
+    const ungranted = expired.where(this.fragments.jsonField("outcome", "lateGrant"), "is", null);
+    return ungranted.orderBy("expires_at", "desc").limit(limit).execute();
+  }
+
   /** Those nearest to expiry first. */
   pendingByExpiry(): Promise<{ id: string; agent: string }[]> {
     const query = this.db.selectFrom("requests").select(["id", "agent"]).where("status", "=", "pending");

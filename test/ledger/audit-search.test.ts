@@ -118,7 +118,7 @@ test("the overview counts verdicts by local day, with other work done in between
   await withTrail(box, entries, async (records) => {
     const events = [];
     setImmediate(() => events.push("other work"));
-    events.push((await overview(records, { rules: [] }, 2, midnight + 10_000)).days);
+    events.push((await overview(records, {}, 2, midnight + 10_000)).days);
     expect(events).toMatchObject([
       "other work",
       [

@@ -1,6 +1,8 @@
 // What every ledger does. `test` gives `open`, which makes one more connection to the test's own ledger.
+
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
+import { handleOf } from "../../src/model/session.js";
 import { subjectOf } from "../../src/model/subject.js";
 
 const CHAT = { channel: "telegram", target: { kind: "chat", id: "1" } };
@@ -299,8 +301,10 @@ export function ledgerContract(test) {
       ["drifted", "decision", "allowed"],
       ["drifted", "collection", "denied"],
       [undefined, "verdict", "allowed"],
-    ].map(([request, event, outcome, confined]) => entry({ request, event, outcome, confined, session: "work" }));
-    const others = Array.from({ length: 1100 }, (_, n) => entry({ session: `work ${n}.` }));
+    ].map(([request, event, outcome, confined]) =>
+      entry({ request, event, outcome, confined, agent: "main", session: "work" }),
+    );
+    const others = Array.from({ length: 1100 }, (_, n) => entry({ agent: "main", session: `work ${n}.` }));
     await ledger.write((records) => records.audit.add([...steps, ...others, entry({})]));
     const found = async (filter) => audit.page(await audit.withWholeSession(filter), "asc", 20);
     const seqs = async (filter) => (await found(filter)).map(({ seq }) => seq);
@@ -309,6 +313,12 @@ export function ledgerContract(test) {
     expect(await seqs({ once: true, outcome: "asked" })).toEqual([1, 2]);
     expect(await found({ once: true, search: "ran" })).toMatchObject([{ event: "decision", confined: true }]);
     expect(await found({ session: "work 999" })).toMatchObject([{ session: "work 999." }]);
+    // Sessions of one name are told apart by their handles.
+    const twins = [{ agent: "main" }, { agent: "main", machine: "ci" }, { agent: "other" }];
+    const names = twins.map((twin) => ({ ...twin, session: "zoo" }));
+    await ledger.write((records) => records.audit.add(names.map(entry)));
+    for (const name of names) expect(await found({ session: handleOf(name) })).toMatchObject([name]);
+    expect(await found({ session: "zo" })).toHaveLength(3);
     expect(await seqs({ session: "play" })).toEqual([]);
     await expect(found({ session: "work 99" })).rejects.toThrow(/several sessions fit work 99, such as work 99/);
   });

@@ -57,7 +57,7 @@ async function fillEveryTable(box: Sandbox, count: number) {
     for (const { name, columns } of tables) {
       for (let n = 1; n <= count; n++) {
         const row = columns.map((column, place) => {
-          const label = column.name === "request_id" ? "id" : column.name;
+          const label = ["request_id", "reply_id"].includes(column.name) ? "id" : column.name;
           return [column.name, /text/i.test(column.dataType) ? `${label} ${n}: ${AWKWARD}` : n * 100 + place];
         });
         await transaction.insertInto(name).values(Object.fromEntries(row)).execute();

@@ -29,3 +29,7 @@ export function changeFailureText(error: unknown): string {
   if (!isReplyLost(error)) return failureText(error);
   return "Not confirmed: the daemon did not answer. If it got this, the page will show it. It is safe to try again.";
 }
+
+/** A view tries again by itself after each look that the daemon answers. */
+export const loadFailureText = (what: string, error: unknown): string =>
+  `${what} could not be loaded: ${visibleLine(messageOf(error))}`;

@@ -138,6 +138,8 @@ class BurstSection {
     try {
       const result = await this.send(ids, decision);
       await this.board.refresh();
+      // The outcome is above the list, so what still waits comes right after it.
+      this.board.rearrange(() => this.board.clearSettled());
       this.report(byId("burst-outcome"), outcomeText(decision, result));
     } catch (error) {
       this.report(this.error, changeFailureText(error));

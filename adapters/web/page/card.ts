@@ -50,7 +50,7 @@ export class Card {
     this.header = element("header", "", title, this.note);
     this.root.append(this.header, this.body, this.controls.root, this.error, this.unsent);
     this.moreToggle = this.toggle("More…", this.more);
-    this.controls.root.append(...(this.isPending ? this.pendingControls() : [this.main.root]));
+    this.controls.root.append(...(this.isPending ? this.pendingControls() : this.settledControls()));
     this.update(view);
   }
 
@@ -73,7 +73,7 @@ export class Card {
     if (settles) this.root.style.minHeight = `${this.root.getBoundingClientRect().height}px`;
     if (view.status !== "pending" && this.controls.root.contains(document.activeElement))
       this.root.focus({ preventScroll: true });
-    if (settles) this.controls.root.replaceChildren(this.main.root);
+    if (settles) this.controls.root.replaceChildren(...this.settledControls());
     this.view = view;
     this.root.dataset.status = view.status;
     this.root.dataset.impact = view.impact ?? "";
@@ -143,6 +143,11 @@ export class Card {
     const rows = [this.options.root, this.main.root, element("div", "toggles", this.moreToggle, ...toggles)];
     const choices = element("div", isQuestion ? "choices question" : "choices", ...rows);
     return [choices, this.more, ...fields.map(([, field]) => field.root), this.details];
+  }
+
+  /** An expired request still offers its grants, the narrower ones too. */
+  private settledControls(): HTMLElement[] {
+    return [element("div", "choices", this.main.root, element("div", "toggles", this.moreToggle)), this.more];
   }
 
   private toggle(label: string, panel: HTMLElement): HTMLElement {

@@ -8,6 +8,8 @@ export interface Board {
   /** Makes a change that could move buttons. */
   rearrange(change: () => void): void;
   refresh(): Promise<void>;
+  /** Moves the settled cards out from among those that wait. */
+  clearSettled(): void;
 }
 
 /** The part of a card with its buttons. Those of the class `decides` ignore presses while it is held or busy. */

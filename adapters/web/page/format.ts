@@ -20,6 +20,11 @@ export function dayText(iso: string): string {
   return year === partsOf(Date.now()).year ? `${day} ${month}` : `${day} ${month} ${year}`;
 }
 
+/** Such as "2026-01-05". */
+export function isoDay(iso: string): string {
+  return new Date(iso).toLocaleDateString("sv", { timeZone: format.resolvedOptions().timeZone });
+}
+
 export function dateText(iso: string): string {
   // A rule that was written by hand can hold any text as its date.
   if (Number.isNaN(Date.parse(iso))) return "an unknown time";

@@ -1,35 +1,15 @@
 import type { AuditView } from "../../../src/api/views.js";
-import { clip, visible, visibleLine } from "../../../src/base/visible.js";
-import { assignmentsOf } from "../../../src/model/variables.js";
-import { call, failureText } from "./api.js";
-import { button, byId, commandText, element, facts, focusOn, literal, onTyping, prose, setText } from "./dom.js";
-import { counted, dateText } from "./format.js";
-import { chosenMachines, machineFact } from "./machines.js";
+import { call, loadFailureText } from "./api.js";
+import { byId, focusOn, onTyping, setText } from "./dom.js";
+import { isoDay } from "./format.js";
+import { historyRow, TONES } from "./history-row.js";
+import { chosenMachines } from "./machines.js";
 
 const PAGE = 50;
 /** An entry is dated a moment before it is written, so each look for new ones goes back this far. */
 const OVERLAP_MS = 30_000;
 /** A page that is left open must not grow for ever. */
 const MAX_ADDED = 1000;
-const PREVIEW = { lines: 4, characters: 300 };
-
-const TONES: Record<AuditView["outcome"], string> = {
-  allowed: "allow",
-  asked: "ask",
-  denied: "deny",
-  expired: "",
-  withdrawn: "",
-  refused: "deny",
-  added: "",
-  removed: "",
-  counted: "",
-  delivered: "",
-  failed: "deny",
-  sent: "",
-  paused: "ask",
-  stopped: "deny",
-  continued: "",
-};
 
 interface Page {
   entries: AuditView[];
@@ -40,11 +20,18 @@ interface Page {
 export class HistoryView {
   private readonly search = byId<HTMLInputElement>("history-search");
   private readonly outcome = byId<HTMLSelectElement>("history-outcome");
+  private readonly session = byId<HTMLInputElement>("history-session");
+  private readonly period = byId<HTMLSelectElement>("history-period");
+  private readonly from = byId<HTMLInputElement>("history-from");
+  private readonly to = byId<HTMLInputElement>("history-to");
+  private readonly events = byId<HTMLInputElement>("history-events");
   private readonly list = byId("history-list");
   private readonly status = byId("history-status");
   private readonly more = byId("history-more");
   private next: string | undefined;
   private readonly shown = new Set<number>();
+  /** The rows of the requests that wait, which their decisions will replace. */
+  private readonly waiting = new Map<string, HTMLElement>();
   private added = 0;
   /** Only the last search counts, and the daemon drops one that is aborted. */
   private loading: AbortController | undefined;
@@ -53,13 +40,15 @@ export class HistoryView {
 
   constructor(private readonly daemonTime: () => number) {
     this.outcome.append(...Object.keys(TONES).map((name) => new Option(name)));
-    this.outcome.addEventListener("change", () => this.open());
-    onTyping(this.search, () => this.open());
+    for (const field of [this.outcome, this.period, this.from, this.to, this.events])
+      field.addEventListener("change", () => this.open());
+    for (const field of [this.search, this.session]) onTyping(field, () => this.open());
     this.more.addEventListener("click", () => this.showOlder());
   }
 
   async open(): Promise<void> {
     const now = this.daemonTime();
+    byId("history-days").hidden = this.period.value !== "days";
     this.more.hidden = true;
     this.completeAt = undefined;
     if (this.search.value.trim()) this.status.textContent = "Searching…";
@@ -67,6 +56,7 @@ export class HistoryView {
     if (!page) return;
     this.list.replaceChildren();
     this.shown.clear();
+    this.waiting.clear();
     this.added = 0;
     this.completeAt = now;
     this.append(page);
@@ -76,14 +66,21 @@ export class HistoryView {
     const now = this.daemonTime();
     if (this.loading) return;
     if (this.completeAt === undefined) return this.open();
-    const page = await this.load({ since: new Date(this.completeAt - OVERLAP_MS).toISOString() });
-    if (!page) return;
-    const fresh = page.entries.filter(({ seq }) => !this.shown.has(seq));
+    const since = new Date(this.completeAt - OVERLAP_MS).toISOString();
+    const fresh: AuditView[] = [];
+    let cursor = "";
+    do {
+      const page = await this.load({ cursor, since });
+      if (!page) return;
+      fresh.push(...page.entries.filter(({ seq }) => !this.shown.has(seq)));
+      cursor = page.next ?? "";
+    } while (cursor && fresh.length <= MAX_ADDED);
     this.added += fresh.length;
-    const leavesGap = page.next !== undefined && fresh.length === page.entries.length;
-    if (leavesGap || this.added > MAX_ADDED) return this.open();
+    if (this.added > MAX_ADDED) return this.open();
     this.completeAt = now;
-    this.list.prepend(...this.rows(fresh));
+    // Asking for what is new took the place of the period's start, which can be later.
+    const { since: firstDay = "" } = this.period.value === "days" ? this.filter() : {};
+    this.list.prepend(...this.rows(fresh.filter(({ at }) => isoDay(at) >= firstDay)));
     this.showCount();
   }
 
@@ -95,18 +92,35 @@ export class HistoryView {
     focusOn(this.list.children[firstNew] ?? this.list.children[firstNew - 1]);
   }
 
+  /** A day has no zone here, so the daemon reads it in its own. */
+  private filter(): Record<string, string> {
+    const period =
+      this.period.value === "days"
+        ? { since: this.from.value, until: this.to.value && `${this.to.value}T23:59:59.999` }
+        : { since: this.period.value, until: "" };
+    const fields = {
+      search: this.search.value.trim(),
+      session: this.session.value.trim(),
+      outcome: this.outcome.value,
+    };
+    return { ...fields, ...period, ...chosenMachines() };
+  }
+
   /** Undefined if it failed, or if another load has taken its place. */
-  private async load(range: { cursor?: string; since?: string }): Promise<Page | undefined> {
+  private async load(range: Record<string, string>): Promise<Page | undefined> {
     this.loading?.abort();
     const loading = new AbortController();
     this.loading = loading;
-    const filter = { search: this.search.value.trim(), outcome: this.outcome.value, ...chosenMachines(), ...range };
+    const filter = { ...this.filter(), once: String(!this.events.checked), ...range };
     const query = new URLSearchParams(Object.entries(filter).filter(([, value]) => value));
     try {
       const page = await call<Page>("GET", `/v1/audit?limit=${PAGE}&${query}`, undefined, loading.signal);
       return loading.signal.aborted ? undefined : page;
     } catch (error) {
-      if (!loading.signal.aborted) this.status.textContent = failureText(error);
+      if (loading.signal.aborted) return undefined;
+      // The rows of an earlier search must not pass for those of this one.
+      if (this.completeAt === undefined) this.list.replaceChildren();
+      setText(this.status, loadFailureText("The history", error));
       return undefined;
     } finally {
       if (this.loading === loading) this.loading = undefined;
@@ -121,62 +135,28 @@ export class HistoryView {
   }
 
   private rows(entries: AuditView[]): HTMLElement[] {
-    for (const { seq } of entries) this.shown.add(seq);
-    return entries.map(row);
+    return entries.map((entry) => {
+      const { seq, event, outcome, request } = entry;
+      const row = historyRow(entry, (handle) => this.showSession(handle));
+      this.shown.add(seq);
+      if (request === undefined || this.events.checked) return row;
+      if (event === "verdict" && outcome === "asked") this.waiting.set(request, row);
+      if (event === "decision") this.waiting.get(request)?.remove();
+      return row;
+    });
+  }
+
+  private async showSession(handle: string): Promise<void> {
+    this.session.value = handle;
+    await this.open();
+    scrollTo(0, 0);
+    focusOn(this.list.children[0]);
   }
 
   private showCount(): void {
-    const isFiltered = this.search.value.trim() || this.outcome.value || Object.keys(chosenMachines()).length > 0;
+    const isFiltered = Object.values(this.filter()).some(Boolean);
     const none = isFiltered ? "Nothing matches." : "Nothing has happened yet.";
     const count = this.list.childElementCount;
     setText(this.status, count === 0 ? none : `Showing ${this.next ? "the newest " : ""}${count}.`);
   }
-}
-
-function row({
-  at,
-  event,
-  outcome,
-  agent,
-  machine,
-  owner,
-  request,
-  command,
-  cwd,
-  env,
-  confined,
-  who,
-  why,
-}: AuditView): HTMLElement {
-  const details = element(
-    "div",
-    "",
-    ...(command ? commandNodes(visible(command)) : []),
-    why && element("p", "", prose(visibleLine(why))),
-    facts(
-      dateText(at),
-      who ? element("span", "", `${event} by `, prose(visibleLine(who))) : event,
-      agent && (agent === "*" ? "every agent" : literal(agent)),
-      machineFact({ machine, owner }),
-      cwd && literal(cwd),
-      ...assignmentsOf(env).map(literal),
-      confined && "confined",
-      request && `request ${visibleLine(request)}`,
-    ),
-  );
-  return element("li", "", element("span", `tag ${TONES[outcome]}`, outcome), details);
-}
-
-function commandNodes(command: string): HTMLElement[] {
-  const start = clip(command, PREVIEW.characters).split("\n").slice(0, PREVIEW.lines).join("\n");
-  const shown = element("pre", "", commandText(start));
-  if (start === command) return [shown];
-  const offer = `Show all ${counted(command.length, "character")}`;
-  const toggle = button(offer, "quiet", () => {
-    const whole = toggle.textContent === offer;
-    shown.replaceChildren(commandText(whole ? command : start));
-    toggle.textContent = whole ? "Show only its start" : offer;
-    if (!whole) toggle.scrollIntoView({ block: "nearest" });
-  });
-  return [shown, toggle];
 }

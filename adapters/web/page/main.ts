@@ -38,19 +38,34 @@ let queued = false;
 let daemonTime = 0;
 /** No list is drawn before the daemon has named it. */
 let timeZone: string | undefined;
+/** How far down each view was when it was left. */
+const places = new Map<string, number>();
+/** The lists that have been loaded for the machines that are chosen. */
+const loaded = new Set<string>();
 
 function show(view: string): void {
+  places.set(current, scrollY);
   current = view;
   for (const name of VIEWS) byId(name).hidden = name !== view;
   for (const tab of tabs) {
     tab.setAttribute("aria-current", String(tab.dataset.view === view));
     tab.disabled = view === "locked";
   }
-  if (timeZone) void lists.get(view)?.open();
 }
 
+function openCurrent(): void {
+  if (!timeZone) return;
+  loaded.add(current);
+  void lists.get(current)?.open();
+}
+
+/** Back and Forward find a view as it was left. Loading it again would drop the pages that were added to it. */
 function showRemembered(): void {
-  if (current !== "locked") show(lists.has(history.state) ? history.state : "pending");
+  if (current === "locked") return;
+  show(lists.has(history.state) ? history.state : "pending");
+  scrollTo(0, places.get(current) ?? 0);
+  if (loaded.has(current)) void refresh();
+  else openCurrent();
 }
 
 /** One look at a time, and at most one more waiting behind it. */
@@ -75,7 +90,8 @@ async function look(): Promise<void> {
     timeZone = update.timeZone;
     setTimeZone(timeZone);
     setText(byId("zone"), `Times are in the daemon's time zone, ${timeZone}.`);
-    void lists.get(current)?.open();
+    loaded.clear();
+    openCurrent();
   } else void lists.get(current)?.follow(update);
   pending.apply(update, query);
   if (update.cut) void refresh();
@@ -111,15 +127,18 @@ for (const tab of tabs) {
     // The fragment is the secret's, so the view is remembered beside it.
     if (tab.dataset.view !== current) history.pushState(tab.dataset.view, "");
     show(tab.dataset.view ?? "pending");
+    openCurrent();
     scrollTo(0, 0);
   });
 }
 onMachinesChosen(() => {
-  void lists.get(current)?.open();
+  loaded.clear();
+  openCurrent();
   void refresh();
 });
 addEventListener("hashchange", () => location.reload());
 document.addEventListener("visibilitychange", refresh);
+history.scrollRestoration = "manual";
 addEventListener("popstate", showRemembered);
 setInterval(() => {
   if (!document.hidden && current !== "locked") void refresh();

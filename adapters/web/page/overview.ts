@@ -1,10 +1,10 @@
-import type { FrequentCommand, Overview } from "../../../src/api/overview.js";
-import { visibleLine } from "../../../src/base/visible.js";
-import type { Phrase } from "../../../src/model/phrase.js";
-import { call, failureText } from "./api.js";
-import { blockNode, byId, element, facts, literal, phraseNodes, setText } from "./dom.js";
+import type { Overview } from "../../../src/api/overview.js";
+import type { CardsUpdate } from "../protocol.js";
+import { call, loadFailureText } from "./api.js";
+import { byId, element, setText } from "./dom.js";
 import { counted, dayText, durationText, numberText } from "./format.js";
-import { chosenMachines, machineFact } from "./machines.js";
+import { chosenMachines } from "./machines.js";
+import { suggestionRow } from "./suggestions.js";
 
 /** Counting a large trail is work for the daemon, so it is not done at every look. */
 const REFRESH_MS = 30_000;
@@ -24,7 +24,9 @@ const total = (days: Days, key: Series["key"]): number => days.reduce((sum, day)
 export class OverviewView {
   private readonly period = byId<HTMLSelectElement>("overview-days");
   private loadedAt = 0;
-  private drawn = "";
+  private policyVersion: string | undefined;
+  /** What is on the page, as text. */
+  private drawn = { query: "", figures: "", commands: "" };
   /** Answers can overtake each other, and only the last one asked for counts. */
   private asked = 0;
 
@@ -32,34 +34,44 @@ export class OverviewView {
     this.period.addEventListener("change", () => this.open());
   }
 
-  async follow(): Promise<void> {
-    if (performance.now() - this.loadedAt > REFRESH_MS) await this.open();
+  async follow({ policyVersion }: CardsUpdate): Promise<void> {
+    const hasOtherRules = policyVersion !== (this.policyVersion ?? policyVersion);
+    this.policyVersion = policyVersion;
+    if (hasOtherRules || performance.now() - this.loadedAt > REFRESH_MS) await this.open();
   }
 
   async open(): Promise<void> {
     const turn = ++this.asked;
     this.loadedAt = performance.now();
+    const query = String(new URLSearchParams({ days: this.period.value, ...chosenMachines() }));
     try {
-      const query = new URLSearchParams({ days: this.period.value, ...chosenMachines() });
       const overview = await call<Overview>("GET", `/v1/overview?${query}`);
-      if (turn !== this.asked) return;
-      setText(byId("overview-error"), "");
-      // Drawing the same again would cost a reader their selection or their place.
-      const content = JSON.stringify(overview);
-      if (content !== this.drawn) draw(overview);
-      this.drawn = content;
+      if (turn === this.asked) this.show(query, overview);
     } catch (error) {
-      if (turn === this.asked) setText(byId("overview-error"), failureText(error));
+      if (turn !== this.asked) return;
+      this.loadedAt = Number.NEGATIVE_INFINITY;
+      setText(byId("overview-error"), loadFailureText("The overview", error));
+      byId("overview-content").hidden = query !== this.drawn.query;
     }
+  }
+
+  /** Drawing the same again would cost a reader their selection or their place. */
+  private show(query: string, { commands, ...rest }: Overview): void {
+    const next = { query, figures: JSON.stringify(rest), commands: JSON.stringify(commands) };
+    setText(byId("overview-error"), "");
+    byId("overview-content").hidden = false;
+    if (next.figures !== this.drawn.figures) draw({ commands, ...rest });
+    if (next.commands !== this.drawn.commands)
+      byId("overview-commands").replaceChildren(...commands.map((each) => suggestionRow(each, () => this.open())));
+    this.drawn = next;
   }
 }
 
 function draw(overview: Overview): void {
-  const { days, commands, requests, cut } = overview;
+  const { days, requests, cut } = overview;
   byId("overview-figures").replaceChildren(...figures(overview));
   byId("overview-chart").replaceChildren(...SERIES.map((series) => barChart(days, series)), axis(days));
   byId("overview-table").replaceChildren(...tableParts(days));
-  byId("overview-commands").replaceChildren(...commands.map(commandRow));
   const sample = cut ? `Answers and commands are those of the newest ${counted(requests, "request")}.` : "";
   setText(byId("overview-status"), requests === 0 ? "No request was made in these days." : sample);
 }
@@ -122,21 +134,4 @@ function tableParts(days: Days): HTMLElement[] {
     return element("tr", "", heading(dayText(day.start), "row"), ...cells);
   });
   return [element("thead", "", head), element("tbody", "", ...rows)];
-}
-
-function commandRow(frequent: FrequentCommand): HTMLElement {
-  const { agent, command, why, rules, granted, asked, allowed, denied } = frequent;
-  const line = (label: string, words: Phrase): HTMLElement =>
-    element("p", "", element("span", "label", label), " ", ...phraseNodes(words));
-  const details = element(
-    "div",
-    "",
-    blockNode({ kind: "code", text: visibleLine(command) }),
-    ...rules.map((rule, index) =>
-      line(index > 0 ? "and:" : granted ? "Now covered by:" : "Would be covered by:", rule),
-    ),
-    rules.length === 0 && line("No grant is offered:", why),
-    facts(literal(agent), machineFact(frequent), `${numberText(allowed)} allowed`, `${numberText(denied)} denied`),
-  );
-  return element("li", "", element("span", "tag ask", counted(asked, "time")), details);
 }

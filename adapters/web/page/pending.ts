@@ -8,8 +8,8 @@ import { counted, numberText } from "./format.js";
 import { chosenMachines } from "./machines.js";
 
 const PAGE = 20;
-const GRANTS_PAGE = 10;
-/** Cards whose grants can be undone, or that hold words which were not sent, are kept besides these. */
+const SETTLED_PAGE = 10;
+/** Cards that the daemon lists, or that hold words which were not sent, are kept besides these. */
 const RECENT_KEPT = 10;
 const SETTLED_IN_PLACE = 50;
 const IDLE_MS = 3000;
@@ -17,6 +17,12 @@ const IDLE_MS = 3000;
 /** One text for all of a query's filters, which is empty if it has none. */
 const nameOf = ({ filter, machine, owner }: Pick<CardsQuery, "filter" | "machine" | "owner">): string =>
   machine || owner ? JSON.stringify([filter, machine, owner]) : filter;
+
+/** Whether any of it is on the screen, below the top bar. */
+function isInView(node: Element): boolean {
+  const { top, bottom } = node.getBoundingClientRect();
+  return bottom > (document.querySelector(".top")?.clientHeight ?? 0) && top < innerHeight;
+}
 
 /**
  * The cards. A new one joins the end and a settled one keeps its place, so neither moves a button. Settled cards are
@@ -29,8 +35,8 @@ export class PendingView implements Board {
   private readonly cards = new Map<string, Card>();
   private readonly bursts = new BurstList(this, this.cards);
   private limit = PAGE;
-  private grantsLimit = GRANTS_PAGE;
-  private undoable: string[] = [];
+  private settledLimit = SETTLED_PAGE;
+  private kept: string[] = [];
   private shownFilter = "";
   private activeAt = 0;
   private mouseIsOver = false;
@@ -42,7 +48,7 @@ export class PendingView implements Board {
       void this.showMore(this.list);
     });
     byId("recent-more").addEventListener("click", () => {
-      this.grantsLimit = Math.min(this.grantsLimit + GRANTS_PAGE, MAX_CARDS);
+      this.settledLimit = Math.min(this.settledLimit + SETTLED_PAGE, MAX_CARDS);
       void this.showMore(this.recent);
     });
     for (const name of ["pointermove", "pointerdown", "keydown", "scroll"]) addEventListener(name, () => this.stir());
@@ -60,7 +66,7 @@ export class PendingView implements Board {
     const known = Object.fromEntries([...this.cards].map(([id, card]) => [id, card.view.version]));
     return {
       limit: nameOf(filters) === this.shownFilter ? this.limit : PAGE,
-      grants: this.grantsLimit,
+      settled: this.settledLimit,
       ...filters,
       known,
     };
@@ -70,7 +76,7 @@ export class PendingView implements Board {
     const filter = nameOf(query);
     const news: string[] = [];
     let arrived = 0;
-    this.undoable = update.undoable;
+    this.kept = update.settled;
     this.rearrange(() => {
       for (const card of this.cards.values()) if (update.gone.includes(card.view.id)) this.remove(card);
       for (const view of update.cards) {
@@ -103,31 +109,34 @@ export class PendingView implements Board {
     for (const controls of moved) controls.hold();
   }
 
+  clearSettled(): void {
+    const listed = this.within(this.list);
+    this.retire(
+      listed.filter((card) => !card.isPending),
+      listed,
+    );
+  }
+
   private allControls(): Controls[] {
     return [...this.cards.values(), ...this.bursts.cards.values()].map((card) => card.controls);
   }
 
-  /** A pending card goes before any newer one that is there already, as after a filter has been cleared. */
+  /** A card goes before any that the daemon lists after it, as when a filter has been cleared. */
   private add(card: Card, shown: string[]): void {
     const { id } = card.view;
     this.cards.set(id, card);
-    if (!shown.includes(id)) {
-      this.recent.append(card.root);
-      return;
-    }
-    const newer = shown.slice(shown.indexOf(id) + 1).find((each) => this.cards.has(each));
-    const next = this.within(this.list).find(({ view }) => view.id === newer);
-    this.list.insertBefore(card.root, next?.root ?? null);
+    const [parent, order] = shown.includes(id) ? [this.list, shown] : [this.recent, this.kept];
+    const following = order.slice(order.indexOf(id) + 1);
+    const next = this.within(parent).find(({ view }) => following.includes(view.id));
+    parent.insertBefore(card.root, next?.root ?? null);
   }
 
   /** A card with half-typed words is only hidden, so that it still has its text when it comes back. */
   private changeFilter(filter: string, shown: string[]): void {
     this.shownFilter = filter;
     this.limit = PAGE;
-    const listed = this.within(this.list);
-    const settled = listed.filter((card) => !card.isPending);
-    this.retire(settled, listed);
-    for (const card of listed.filter(({ isPending, view }) => isPending && !shown.includes(view.id))) {
+    this.clearSettled();
+    for (const card of this.within(this.list).filter(({ isPending, view }) => isPending && !shown.includes(view.id))) {
       if (card.hasText) card.root.hidden = true;
       else this.remove(card);
     }
@@ -140,12 +149,12 @@ export class PendingView implements Board {
     focusOn((after.find((card) => !before.includes(card)) ?? after.at(-1))?.root);
   }
 
-  private showPaging({ matching, hasOlderGrants }: CardsUpdate): void {
+  private showPaging({ matching, hasOlderSettled }: CardsUpdate): void {
     const shown = this.within(this.list).filter((card) => card.isPending && !card.root.hidden).length;
     const some = shown < matching ? `Showing the oldest ${shown} of ${numberText(matching)}.` : "";
     setText(byId("pending-status"), this.shownFilter && matching === 0 ? "No pending request matches." : some);
     byId("pending-more").hidden = !some || this.limit === MAX_CARDS;
-    byId("recent-more").hidden = !hasOlderGrants || this.grantsLimit === MAX_CARDS;
+    byId("recent-more").hidden = !hasOlderSettled || this.settledLimit === MAX_CARDS;
   }
 
   private stir(): void {
@@ -160,11 +169,20 @@ export class PendingView implements Board {
     // A mouse or a caret may be left resting for days, and the page must not grow all that time.
     const isCrowded = listed.filter((card) => !card.isPending).length > SETTLED_IN_PLACE;
     if ((isTyping && !isCrowded) || performance.now() - this.activeAt < IDLE_MS) return;
-    // Under a resting mouse, only those can go that have no pending card below them.
-    const free =
-      this.mouseIsOver && !isCrowded ? listed.slice(listed.findLastIndex((card) => card.isPending) + 1) : listed;
+    const waiting = listed.filter((card) => card.isPending && !card.root.hidden);
+    const isOnlySettledInView = isInView(this.list) && !waiting.some(({ root }) => isInView(root));
+    // Under a resting mouse, only those can go that have no pending card below them, unless they crowd those out.
+    const mustStay = this.mouseIsOver && !isCrowded && !isOnlySettledInView;
+    const free = mustStay ? listed.slice(listed.findLastIndex((card) => card.isPending) + 1) : listed;
     const leaving = free.filter(({ isPending, root }) => !isPending && (root === focused || !root.contains(focused)));
-    if (leaving.length > 0) this.rearrange(() => this.retire(leaving, listed));
+    if (leaving.length === 0 && this.spare().length === 0) return;
+    const wasReading = isInView(this.list);
+    this.rearrange(() => {
+      this.retire(leaving, listed);
+      // The browser keeps the reader with the cards that moved, which can be far from those that wait.
+      const hasLostThem = isOnlySettledInView || (wasReading && !waiting.some(({ root }) => isInView(root)));
+      if (hasLostThem && leaving.length > 0) waiting[0]?.root.scrollIntoView({ block: "start" });
+    });
   }
 
   private retire(leaving: Card[], listed: Card[]): void {
@@ -178,8 +196,12 @@ export class PendingView implements Board {
     this.bursts.shrink();
     const next = focusAt < 0 ? undefined : (listed.slice(focusAt).find((card) => card.isPending) ?? listed[focusAt]);
     focusOn(next?.root);
-    const spare = this.within(this.recent).filter((card) => !this.undoable.includes(card.view.id) && !card.hasText);
-    for (const card of spare.slice(RECENT_KEPT)) this.remove(card);
+    for (const card of this.spare()) this.remove(card);
+  }
+
+  private spare(): Card[] {
+    const unlisted = this.within(this.recent).filter((card) => !this.kept.includes(card.view.id) && !card.hasText);
+    return unlisted.slice(RECENT_KEPT);
   }
 
   /** In the order in which they are drawn. */

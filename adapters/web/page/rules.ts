@@ -3,8 +3,20 @@ import { hasCode } from "../../../src/base/error.js";
 import { visibleLine } from "../../../src/base/visible.js";
 import { holdsWords, wordsOf } from "../../../src/ledger/words.js";
 import type { CardsUpdate } from "../protocol.js";
-import { call, changeFailureText, failureText } from "./api.js";
-import { announce, button, byId, element, errorLine, facts, focusOn, literal, phraseNodes, prose } from "./dom.js";
+import { call, changeFailureText, loadFailureText } from "./api.js";
+import {
+  announce,
+  button,
+  byId,
+  element,
+  errorLine,
+  facts,
+  focusOn,
+  literal,
+  phraseNodes,
+  prose,
+  setText,
+} from "./dom.js";
 import { counted, dateText, numberText } from "./format.js";
 import { chosenMachines, machineFact } from "./machines.js";
 
@@ -27,7 +39,9 @@ export class RulesView {
   private policyVersion: string | undefined;
   /** Answers can overtake each other, and only the last one asked for counts. */
   private asked = 0;
-  private rules: ListedRule[] = [];
+  /** Undefined until they have been loaded, and after a failure. */
+  private rules: ListedRule[] | undefined;
+  private isLoading = false;
   private matching: ListedRule[] = [];
 
   constructor() {
@@ -45,28 +59,38 @@ export class RulesView {
 
   /** Offers to draw the list again if the policy now has other rules. */
   async follow({ policyVersion }: CardsUpdate): Promise<void> {
+    if (!this.rules) return this.isLoading ? undefined : this.open();
     if (policyVersion === this.policyVersion) return;
     const current = await fetchRules().catch(() => undefined);
     if (!current) return;
     this.policyVersion = policyVersion;
     const ids = (rules: ListedRule[]): string => rules.map(({ id }) => id).join();
-    this.reload.hidden = ids(current) === ids(this.rules);
+    this.reload.hidden = ids(current) === ids(this.rules ?? current);
   }
 
   async open(): Promise<void> {
+    const turn = ++this.asked;
+    this.isLoading = true;
     try {
-      const turn = ++this.asked;
       const rules = await fetchRules();
       if (turn !== this.asked) return;
       this.rules = rules;
       this.reload.hidden = true;
       this.showFirst();
     } catch (error) {
-      this.status.textContent = failureText(error);
+      if (turn !== this.asked) return;
+      this.rules = undefined;
+      this.list.replaceChildren();
+      this.more.hidden = true;
+      this.reload.hidden = true;
+      setText(this.status, loadFailureText("The rules", error));
+    } finally {
+      if (turn === this.asked) this.isLoading = false;
     }
   }
 
   private showFirst(): void {
+    if (!this.rules) return;
     const words = wordsOf(this.filter.value);
     this.matching = this.rules.filter((rule) => {
       const agent = rule.agent === "*" ? "every agent" : rule.agent;
@@ -83,7 +107,7 @@ export class RulesView {
     const [shown, all] = [this.list.childElementCount, this.matching.length];
     this.more.hidden = shown === all;
     const isNarrowed = Object.keys(chosenMachines()).length > 0;
-    if (this.rules.length === 0 && !isNarrowed)
+    if (this.rules?.length === 0 && !isNarrowed)
       this.status.textContent = "There are no rules yet. “Allow always” on a card adds one.";
     else if (all === 0) this.status.textContent = "No rule matches.";
     else this.status.textContent = shown < all ? `Showing ${numberText(shown)} of ${counted(all, "rule")}.` : "";
@@ -102,7 +126,7 @@ export class RulesView {
         await call("DELETE", `/v1/rules/${rule.id}`).catch((failure: unknown) => {
           if (!hasCode(failure, "not_found")) throw failure;
         });
-        this.rules = this.rules.filter((each) => each !== rule);
+        this.rules = this.rules?.filter((each) => each !== rule);
         [error.textContent, revoke.textContent] = ["", "Revoked"];
         row.classList.add("revoked");
         announce(`Revoked: ${text.textContent}`);

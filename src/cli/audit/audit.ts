@@ -70,7 +70,17 @@ function describe(record: AuditRecord): string {
   const asker = [agent, machineText(record)].filter(Boolean).join(" on ");
   const what = command && `${action ? "" : "$ "}${clip(command, 160)}`;
   const variables = record.env && `with ${assignmentsOf(record.env).join(" ")}`;
-  const details = [asker, request, what, variables, record.confined && "confined", who && `by ${who}`, why];
+  const { handle } = auditView(record);
+  const details = [
+    asker,
+    handle && `session ${handle}`,
+    request,
+    what,
+    variables,
+    record.confined && "confined",
+    who && `by ${who}`,
+    why,
+  ];
   return visibleLine(
     `${localTime(at)}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`,
   );

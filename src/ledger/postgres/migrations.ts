@@ -93,6 +93,7 @@ export const POSTGRES_MIGRATIONS: readonly string[] = [
   alter table audit add column confined integer;
   alter table machines add column overlap_until bigint;
   create index audit_by_session on audit (session, (at + 0), seq) where session is not null;
+  create index audit_sessions on audit (session, agent, coalesce(machine, '')) where session is not null;
   create index audit_by_request on audit (request) where request is not null;
   create table rights (known text not null);
 

@@ -107,6 +107,7 @@ export const MIGRATIONS: readonly string[] = [
   alter table audit add column confined integer;
   alter table machines add column overlap_until integer;
   create index audit_by_session on audit (session, at + 0) where session is not null;
+  create index audit_sessions on audit (session, agent, coalesce(machine, '')) where session is not null;
   create index audit_by_request on audit (request) where request is not null;
   create table rights (known text not null) strict;
 

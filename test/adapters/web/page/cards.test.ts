@@ -42,7 +42,12 @@ test("each narrower button makes its decision", async ({ box, page }) => {
 test("what is not offered has no button", async ({ box, page }) => {
   const card = cardOf(page, (await box.ask("bash")).id);
   await card.waitFor();
-  expect(await card.getByRole("button").allInnerTexts()).toEqual(["Allow once", "Deny", "Deny with a reason…"]);
+  expect(await card.getByRole("button").allInnerTexts()).toEqual([
+    "Allow once",
+    "Deny",
+    "Deny with a reason…",
+    "Details",
+  ]);
 });
 
 test("a denial with a reason takes only the keyboard, which then carries on at the next card", async ({
@@ -249,7 +254,7 @@ test("older grants can be undone too", async ({ box, page }) => {
     await box.decide(ids[n], "allow-exact");
   }
   await page.reload();
-  await buttonOf(page, "Show older grants").click();
+  await buttonOf(page, "Show older cards").click();
   await buttonOf(cardOf(page, ids[0]), "Undo").click();
   await cardOf(page, ids[0]).getByText("Grant undone").waitFor();
   expect(box.allowlist()).toHaveLength(10);
@@ -272,7 +277,7 @@ test("right-to-left words are drawn from the right, and a command keeps its orde
   const card = cardOf(page, id);
   await card.waitFor();
   expect(await fromTheLeft(card.locator("pre"), "אבגד")).toBe("באדג");
-  expect(await fromTheLeft(card.getByText("הו זח"), "הוזח")).toBe("חזוה");
+  expect(await fromTheLeft(card.getByText("הו זח").first(), "הוזח")).toBe("חזוה");
   await buttonOf(card, "Deny with a reason…").click();
   await page.keyboard.type("טי כל!\n");
   expect(await fromTheLeft(card.getByText("טי כל!"), "טיכל!")).toBe("!לכיט");

@@ -49,7 +49,7 @@ test("history is paged, searched and filtered", async ({ box, page }) => {
   await page.getByText("Showing the newest 50.").waitFor();
   await buttonOf(page, "Show older").click();
   await page.getByText(/^Showing \d+\.$/).waitFor();
-  expect(await commands()).toEqual([...Array.from({ length: 60 }, (_, n) => `echo n${59 - n}`), "uname", "uname"]);
+  expect(await commands()).toEqual([...Array.from({ length: 60 }, (_, n) => `echo n${59 - n}`), "uname"]);
   expect(await page.locator(":focus pre").textContent()).toBe("echo n9");
 
   await page.getByLabel("Search the history").fill("50% & #1");

@@ -33,13 +33,21 @@ test("every view names machine and owner and is narrowed by them, and a base rul
     expect.stringMatching(/in the base policy(?!.*Revoke)/s),
   ]);
   await buttonOf(page, "Overview").click();
-  await rowsOf("overview-commands").toEqual([expect.stringMatching(/Now covered by.*on laptop \(ana\)/s)]);
+  await rowsOf("overview-commands").toEqual([
+    expect.stringMatching(
+      /Cannot be judged now: that takes the disk of laptop\s+The policy now has: uname(?!.*Add).*on laptop \(ana\)/s,
+    ),
+  ]);
   await choose("Owner", "");
   await choose("Machine", "ci-1");
-  await rowsOf("overview-commands").toEqual([expect.stringMatching(/Would be covered by.*on ci-1 \(ben\)/s)]);
+  await rowsOf("overview-commands").toEqual([expect.stringMatching(/Its card offered: uname.*only on ci-1 \(ben\)/s)]);
   await buttonOf(page, "History").click();
   await rowsOf("history-list").toEqual([
     expect.stringMatching(/^asked.*on ci-1 \(ben\)/is),
     expect.stringMatching(/^added/i),
   ]);
+  await buttonOf(page, "Overview").click();
+  await buttonOf(page, "Add this rule").click();
+  await waitFor(async () => (await hub.pending()).length === 0);
+  expect(hub.allowlist().map(({ machine }) => machine)).toEqual(["laptop", "ci-1"]);
 });

@@ -9,8 +9,8 @@ test("a card's buttons and reason follow the policy both ways, and its text stay
   await buttonOf(card, "Deny with a reason…").click();
   await page.keyboard.type("half of");
   box.writePolicy(ASKING);
-  await card.getByText("clocks matter").waitFor();
-  const labels = ["Allow once", "Deny", "Deny with a reason…", "Deny with this reason"];
+  await card.getByText("clocks matter").first().waitFor();
+  const labels = ["Allow once", "Deny", "Deny with a reason…", "Details", "Deny with this reason"];
   expect(await card.getByRole("button").allInnerTexts()).toEqual(labels);
   expect(await card.getByRole("textbox").inputValue()).toBe("half of");
   box.writePolicy({});
@@ -23,7 +23,10 @@ test("a press that crosses a wider offer grants nothing, and the next grants wha
   const card = cardOf(page, (await box.ask("date; uname")).id);
   const cross = async (route) => {
     box.writePolicy({});
-    await card.getByText("uname with any arguments").waitFor();
+    await card
+      .getByText(/Always allows.*uname|• uname/)
+      .first()
+      .waitFor();
     await route.continue();
   };
   await page.route("**/decision", cross, { times: 1 });
