@@ -8,6 +8,7 @@ import {
   draftLines,
   outcomeLines,
   pendingLines,
+  planBlocks,
   settledLines,
   titleLines,
   warningLines,
@@ -28,7 +29,7 @@ export function versionOf({ expiresAt, outcome, draft, poll, why, offer }: Reque
 
 export function cardView(request: Request, conversation?: Conversation): CardView {
   const { id, status, outcome } = request;
-  const body = [...titleLines(request), bodyBlock(request)];
+  const body = [...titleLines(request), ...(planBlocks(request) ?? [bodyBlock(request)])];
   // The page has a "More…" of its own, for the buttons that a chat's would add.
   const voted = hasOperatorVoted(request);
   const all = buttonsFor(request, true)

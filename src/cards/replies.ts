@@ -35,16 +35,7 @@ export function usage(verb: string, hint?: string): Message {
         code("trust 30m"),
         ". Only a denial takes a reason. Several ids may share a line.",
       ),
-      line(
-        "Also: ",
-        code(verb.replace(/ .*/, "")),
-        " lists what is pending; ",
-        code(`${verb} status`),
-        "; ",
-        code(`${verb} rules [words]`),
-        "; ",
-        code(`${verb} revoke <rule>`),
-      ),
+      line("Also: ", code(`${verb} list`), " lists what is pending; ", code(`${verb} help`)),
     ],
   };
 }
@@ -189,7 +180,7 @@ export function rulesReply(
         brief(rule.agent, 24),
         ...(rule.machine ? [" on ", brief(machineText(rule) ?? "", 48)] : []),
         rule.base ? ", in the base policy" : "",
-        rule.session ? ", one session" : "",
+        ...(rule.job ? [", only the job ", brief(rule.job, 30)] : [rule.session ? ", one session" : ""]),
         rule.expiresAt ? `, until ${timeText(Date.parse(rule.expiresAt))}` : "",
         ...(rule.grantedBy ? [" · by ", brief(fromSignature(rule.grantedBy).name, 24)] : []),
         rule.grantedAt ? ` ${timeText(Date.parse(rule.grantedAt))}` : "",
