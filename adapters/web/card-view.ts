@@ -50,6 +50,7 @@ export function cardView(request: Request, conversation?: Conversation): CardVie
     blocks: [...blocks, ...(voted ? [line(bold(voteLabel({ vote: "counted" })))] : []), ...voteLines(request)],
     buttons: main.map((button) => cardButton(request, button)),
     question: request.display?.questions && !outcome ? (request.draft?.answers.length ?? 0) : undefined,
+    isCommand: !request.action,
     lastAct: lastActOf(request),
     details: outcome ? [] : detailBlocks(request, conversation),
     more: { blocks: narrowerChoices(request), buttons: narrower.map((button) => cardButton(request, button)) },

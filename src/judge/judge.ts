@@ -26,6 +26,8 @@ export type WhenToFingerprint = "never" | "on-ask" | "always";
 export interface Judge {
   /** Never throws: what cannot be checked is denied. */
   assess(subject: Subject, snapshot: Snapshot, now: number, when: WhenToFingerprint): Assessment;
+  /** A command as it may be shown. */
+  readonly mask: (command: string) => string;
 }
 
 export function toSubject(posted: CommandRequest | ActionRequest): Subject {
@@ -41,7 +43,7 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
   if ("action" in posted) {
     return { ...asker, action: posted.action, ...(posted.screen ? { screen: true } : { prompted: true }) };
   }
-  const { command, unsandboxed, prompted } = posted;
+  const { command, unsandboxed, prompted, willPrompt, sandboxBars } = posted;
   // In one order, so that the same variables make the same key.
   const variables = Object.entries(posted.env ?? {}).sort(([first], [second]) => (first < second ? -1 : 1));
   const env = variables.length > 0 ? Object.fromEntries(variables) : undefined;
@@ -51,7 +53,10 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
     command,
     ...(env && { env }),
     ...(confining && { confining }),
-    ...(unsandboxed && { unsandboxed, prompted }),
+    ...(unsandboxed && { unsandboxed }),
+    ...(prompted && { prompted }),
+    ...(willPrompt && { willPrompt }),
+    ...(sandboxBars && { sandboxBars }),
   };
 }
 
@@ -80,6 +85,8 @@ export function keyOf(subject: Subject, purpose?: string): string {
 
 /** Judges commands and other actions by the disk of one host, or by the facts that another machine sent. */
 export class HostJudge implements Judge {
+  readonly mask = maskSecrets;
+
   /** `charge` is told how much processor time each subject from another machine took to judge. */
   constructor(
     private readonly context: Omit<Context, "now">,

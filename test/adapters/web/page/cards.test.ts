@@ -46,6 +46,7 @@ test("what is not offered has no button", async ({ box, page }) => {
     "Allow once",
     "Deny",
     "Deny with a reason…",
+    "Run another command…",
     "Details",
   ]);
 });
