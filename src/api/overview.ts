@@ -1,7 +1,6 @@
 // Answers "is sayso asking too much, and about what?".
 
 import type { Approvals } from "../approvals/approvals.js";
-import { digestOf, type SecondLook } from "../approvals/second-look.js";
 import { clip } from "../base/visible.js";
 import { timeText } from "../cards/card.js";
 import type { Records } from "../ledger/ledger.js";
@@ -11,6 +10,7 @@ import { type MachineFilter, passesFilter } from "../model/machine.js";
 import type { Phrase } from "../model/phrase.js";
 import type { Request, Status } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
+import { digestOf, type SecondLook } from "../model/second-look.js";
 import { describeGrant, describeRule } from "../policy/describe.js";
 import { parseRule } from "../policy/rule.js";
 import { eachRequest } from "./each-request.js";

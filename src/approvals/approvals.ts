@@ -5,6 +5,7 @@ import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Choice } from "../model/decision.js";
 import type { Decided, DecidedTogether, Request, Status, Undone, Voted } from "../model/request.js";
+import type { SecondLook } from "../model/second-look.js";
 import type { Hold, SessionName } from "../model/session.js";
 import { FactsWanted } from "../protocol/facts.js";
 import type { Answer, CommandResult } from "../protocol/posts.js";
@@ -20,7 +21,7 @@ import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { abandonJob, resultJob, withdrawJob } from "./requester-jobs.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
 import { revokeJob, undoJob } from "./revoking.js";
-import { type SecondLook, secondLook, suggestionJob } from "./second-look.js";
+import { secondLook, suggestionJob } from "./second-look.js";
 import { Upkeep, type UpkeepSettings } from "./upkeep.js";
 
 /** The one way to change a request. Emits `change` after each batch. */

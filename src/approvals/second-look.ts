@@ -1,33 +1,19 @@
-// What the policy says today of a request from the past, and granting the rules that would cover it.
-import { hash, randomUUID } from "node:crypto";
+// Judging a request from the past again, and granting the rules that would cover it.
+import { randomUUID } from "node:crypto";
 import { SaysoError } from "../base/error.js";
 import { type Actor, signature } from "../model/actor.js";
-import type { Assessment } from "../model/assessment.js";
 import { nameOfMachine } from "../model/machine.js";
 import { type Phrase, phrase } from "../model/phrase.js";
 import type { Request } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
+import { digestOf, type SecondLook } from "../model/second-look.js";
 import { subjectOf } from "../model/subject.js";
 import type { Policy } from "../policy/policy.js";
 import { ruleId } from "../policy/rule.js";
 import type { Services } from "./batch.js";
 import type { QueueJob } from "./queue.js";
 
-export interface SecondLook extends Pick<Assessment, "why"> {
-  /** For the same request from a new session. With `unknown`, `why` says what keeps it from being judged. */
-  verdict: "allow" | "ask" | "deny" | "unknown";
-  /** The rules that allow it. With `unknown`, what its card offered and the policy has. */
-  covering: Rule[];
-  /** What "always" would grant. With `unknown`, what its card offered and the policy lacks. */
-  suggested: Rule[];
-  impact?: Assessment["impact"];
-  does?: Phrase;
-}
-
 const MASK = "***";
-
-/** Names what a person was shown, so that their press grants nothing else. */
-export const digestOf = ({ suggested }: SecondLook): string => hash("sha256", JSON.stringify(suggested), "base64url");
 
 export async function secondLook(services: Services, request: Request): Promise<SecondLook> {
   const { ledger, store, judge, routing, now } = services;
