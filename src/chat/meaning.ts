@@ -61,6 +61,9 @@ function toPending(text: string, typed: Typed, pending: Request[], to: RepliedTo
   const isFreeText = typed.kind === "unclear" && !typed.hint;
   if (to.isVague) {
     if (isFreeText && !to.endsWithCard) return { is: "words", couldDecide: false };
+    // A denial that was meant for something else costs only another card.
+    if (typed.kind === "decide" && typed.decision.name === "deny" && to.endsWithCard && pending.length === 1)
+      return { is: "command", typed: { ...typed, id: request.id } };
     if (pending.length > 1 || !(isFreeText || typed.kind === "details")) return { is: "which-card", request };
     if (isFreeText && request.display?.questions)
       return { is: "command", typed: { kind: "answer", id: request.id, step: { step: "words", text } } };

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Logger } from "pino";
 import { backoffMs, pause } from "../base/backoff.js";
-import { MINUTE, SECOND } from "../base/duration.js";
+import { DAY, MINUTE, SECOND } from "../base/duration.js";
 import { hasCode, messageOf } from "../base/error.js";
 import { layOutGroup } from "../cards/group.js";
 import { layOutCard, layOutOverflow } from "../cards/layout.js";
@@ -27,6 +27,8 @@ import { dropSettledCards, dueForReminder, queueReminder } from "./unanswered.js
 const UPLOAD_TRIES = 3;
 /** While every card has to wait, the ledger is read this often, since one may come that does not. */
 const RECHECK_MS = 250;
+/** A session that has had no message for this long, such as a weekly job, begins a new thread. */
+const THREAD_IDLE_MS = DAY;
 
 export interface SenderParts {
   ledger: Pick<Ledger, "read" | "write">;
@@ -321,10 +323,16 @@ export class ChatSender {
     }
   }
 
-  /** Posts a message, and remembers which session it is about. */
+  /** Posts a message with the others of its session, and remembers which session that is. */
   private async post(place: Place, message: Message, key: string, about?: SessionName): Promise<MessageRef> {
-    const ref = await this.connection.channel.post(place, message, key);
-    if (about) await this.record(({ messages }) => messages.add(this.address, ref, about, this.parts.now()));
+    const { ledger, now } = this.parts;
+    // An answer to a person stays where they typed. Requesters that name no session have nothing in common.
+    const joins = about !== undefined && about.session !== "" && place.under === undefined;
+    const under = joins ? await ledger.read.messages.rootOf(this.address, about, now() - THREAD_IDLE_MS) : undefined;
+    const ref = await this.connection.channel.post(under ? { ...place, under, mustBeSeen: true } : place, message, key);
+    // A message that went under no other is the one that the next go under.
+    const rootId = joins && !message.file ? (ref.thread ?? ref.id) : undefined;
+    if (about) await this.record(({ messages }) => messages.add(this.address, ref, about, now(), rootId));
     return ref;
   }
 

@@ -11,7 +11,13 @@ const THREAD_MESSAGES_READ = 50;
 export class MessageRecords {
   constructor(private readonly db: Database) {}
 
-  async add({ channel, target }: Address, ref: MessageRef, about: SessionName, at: number): Promise<void> {
+  async add(
+    { channel, target }: Address,
+    ref: MessageRef,
+    about: SessionName,
+    at: number,
+    rootId?: string,
+  ): Promise<void> {
     const name = { machine: storedMachine(about.machine), agent: about.agent, session: about.session };
     await this.db
       .insertInto("messages")
@@ -21,10 +27,26 @@ export class MessageRecords {
         chat: ref.chat,
         message_id: ref.id,
         thread_id: ref.thread,
+        root_id: rootId,
         ...name,
         at,
       })
       .execute();
+  }
+
+  /** The message that the session's messages there go under, if it has posted any since that time. */
+  async rootOf({ channel, target }: Address, about: SessionName, since: number): Promise<string | undefined> {
+    const name = { machine: storedMachine(about.machine), agent: about.agent, session: about.session };
+    const latest = await this.db
+      .selectFrom("messages")
+      .select("root_id")
+      .where((eb) => eb.and({ ...name, channel, target: targetKey(target) }))
+      .where("root_id", "is not", null)
+      .where("at", ">=", since)
+      .orderBy("seq", "desc")
+      .limit(1)
+      .executeTakeFirst();
+    return latest?.root_id ?? undefined;
   }
 
   /** The session that the message is about, or whose thread it begins. Its `session` is empty if none was named. */

@@ -81,13 +81,19 @@ export class SessionRecords {
     return found.flat().map(withMachine);
   }
 
-  /** The latest of the session's requests to have expired since that time. */
-  async expiredSince({ machine, agent, session }: SessionName, since: number): Promise<string | undefined> {
+  /** The latest of the session's requests whose time has run out since then, even if that has yet to be recorded. */
+  async expiredSince(
+    { machine, agent, session }: SessionName,
+    since: number,
+    now: number,
+  ): Promise<string | undefined> {
     const found = await this.db
       .selectFrom("requests")
       .select("id")
-      .where((eb) => eb.and({ status: "expired", machine: storedMachine(machine), agent, session }))
+      .where((eb) => eb.and({ machine: storedMachine(machine), agent, session }))
+      .where("status", "in", ["expired", "pending"])
       .where("expires_at", ">=", since)
+      .where("expires_at", "<=", now)
       .orderBy("seq", "desc")
       .limit(1)
       .executeTakeFirst();

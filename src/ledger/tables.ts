@@ -83,6 +83,8 @@ export interface Tables {
     message_id: string;
     /** The message that begins the thread that it is in. */
     thread_id: string | null;
+    /** The message that the session's next one goes under. Null if this one has no bearing on that. */
+    root_id: string | null;
     machine: string;
     agent: string;
     session: string;

@@ -19,6 +19,8 @@ export interface Place {
   thread?: string;
   /** The message that a post goes under: as a reply to it, or in the thread that it begins. */
   under?: string;
+  /** Nobody is looking there for it, so it must show in the chat itself too, where a thread would hide it. */
+  mustBeSeen?: boolean;
   /** What people type here before a request's id, such as `/approve`. Its first word is the bare command. */
   verb: string;
 }
@@ -26,7 +28,7 @@ export interface Place {
 export interface MessageRef {
   chat: string;
   id: string;
-  /** From `post`: the message that begins the thread that it went into. */
+  /** From `post`: the message that it went under. Absent if it could not, as when that one has been deleted. */
   thread?: string;
 }
 

@@ -33,7 +33,7 @@ export async function tellEnding(records: Records, routing: Routing, turn: Ended
 
   const tookMs = startedAt === undefined ? undefined : after.since - startedAt;
   const sinceLastTurn = (before?.finished_at ?? 0) + 1;
-  const expiredId = await records.sessions.expiredSince(after, startedAt ?? sinceLastTurn);
+  const expiredId = await records.sessions.expiredSince(after, startedAt ?? sinceLastTurn, after.since);
   const expired = expiredId ? await records.requests.get(expiredId) : undefined;
   const kind = kindOf(turn, expired);
   const wasRepliedTo = repliers.some(({ via }) => channels.includes(via));

@@ -49,7 +49,7 @@ const FREQUENT = {
   due: ({ continuations }) => continuations.due(),
   awaitingResult: ({ continuations }) => continuations.awaitingResult(),
   openOnOtherMachines: ({ continuations }) => continuations.openOnOtherMachines(),
-  expiredSince: ({ sessions }) => sessions.expiredSince(SOURCE, NOW),
+  expiredSince: ({ sessions }) => sessions.expiredSince(SOURCE, NOW, NOW),
   expiredAfterTheirTurn: ({ sessions }) => sessions.expiredAfterTheirTurn(NOW),
   wasAnsweredVia: ({ sessions }) => sessions.wasAnsweredVia(["slack"], SOURCE, 0),
 };

@@ -112,7 +112,7 @@ test("a run that exits within its turn has failed, unless it has parked", async 
 test("an expiry is told with the turn's end, or once by itself if it comes later", async ({ start }) => {
   const { report, request, restart, told, world } = start();
   await report(0, "started");
-  await request("abc234", "expired", 2);
+  await request("abc234", "pending", 2);
   expect(await report(2, "finished", "I could not push.")).toBe(
     `⌛ Stopped without an answer: ${WHO}, after 2 minutes\nRequest abc234 expired: git push\nI could not push.`,
   );

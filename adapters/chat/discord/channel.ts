@@ -30,12 +30,13 @@ import { PASTED_APPROVE } from "./command-form.js";
 import { registerCommands } from "./commands.js";
 import { DISCORD_IDS, type DiscordConfig } from "./config.js";
 import { readCommand, readMessage, readPress } from "./events.js";
-import { cannotPost, discordFault } from "./faults.js";
+import { cannotPost, discordFault, NoReplies } from "./faults.js";
 import { Gateway } from "./gateway.js";
 import { type DiscordPayload, fits, render } from "./render.js";
 import { createCall, type RestCall } from "./rest.js";
 
 const NONCE_MAX_CHARS = 25;
+const RETRY_REPLIES_MS = 600_000;
 const HOLDS_NO_MESSAGES = [ChannelType.GuildCategory, ChannelType.GuildForum, ChannelType.GuildMedia];
 
 export class DiscordChannel implements Channel {
@@ -46,6 +47,8 @@ export class DiscordChannel implements Channel {
   readonly #seen = new RecentIds();
   /** Whose each direct channel is, since the config and so a remedy name the person. */
   readonly #recipients = new Map<string, string>();
+  /** The channels where the bot lacks Read Message History, and posts plain messages for a while. */
+  readonly #noRepliesUntil = new Map<string, number>();
   #connection: PlatformConnection | undefined;
 
   constructor(private readonly config: DiscordConfig) {
@@ -75,10 +78,20 @@ export class DiscordChannel implements Channel {
     return { chat: channel.id, verb: PASTED_APPROVE };
   }
 
-  post(place: Place, message: Message, key: string): Promise<MessageRef> {
+  async post(place: Place, message: Message, key: string): Promise<MessageRef> {
     // A nonce is unique for its author, not for its channel.
     const nonce = createHash("sha256").update(`${place.chat} ${key}`).digest("base64url").slice(0, NONCE_MAX_CHARS);
-    return this.#send(place.chat, message, { nonce, enforce_nonce: true });
+    const { chat, under } = place;
+    const once = { nonce, enforce_nonce: true };
+    if (!under || performance.now() < (this.#noRepliesUntil.get(chat) ?? 0)) return this.#send(chat, message, once);
+    try {
+      const message_reference = { message_id: under, fail_if_not_exists: false };
+      return await this.#send(chat, message, { ...once, message_reference });
+    } catch (error) {
+      if (!(error instanceof NoReplies)) throw error;
+      this.#noRepliesUntil.set(chat, performance.now() + RETRY_REPLIES_MS);
+      return this.#send(chat, message, once);
+    }
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
@@ -164,7 +177,7 @@ export class DiscordChannel implements Channel {
       this.#call<APIMessage>("POST", Routes.channelMessages(chat), { body: { ...body, ...more }, files }, about),
     );
     if (message.file && sent.attachments.length === 0) throw new ChannelError("rejected", "Discord dropped the file.");
-    return { chat, id: sent.id };
+    return { chat, id: sent.id, thread: sent.referenced_message?.id };
   }
 }
 
@@ -176,7 +189,7 @@ async function sendRendered<T>(message: Message, send: (rendered: DiscordPayload
   } catch (error) {
     const { fault } = discordFault(error);
     const hasOptionalFile = !message.file && rendered.files.length > 0;
-    if (!hasOptionalFile || (fault !== "refused" && fault !== "rejected")) throw error;
+    if (error instanceof NoReplies || !hasOptionalFile || (fault !== "refused" && fault !== "rejected")) throw error;
     return send(render(message, false));
   }
 }

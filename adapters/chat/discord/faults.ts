@@ -8,6 +8,9 @@ import {
 import { ChannelError } from "../../../src/model/channel.js";
 import { failing, rateLimited, unreachable } from "../faults.js";
 
+/** The bot may post there, but not as a reply. */
+export class NoReplies extends ChannelError {}
+
 export function badToken(): ChannelError {
   return new ChannelError("refused", {
     problem: "Discord does not accept the token",
@@ -54,6 +57,8 @@ function apiFault(error: DiscordAPIError, chat: string | undefined): ChannelErro
     case Code.MessageBlockedByHarmfulLinksFilter:
     case Code.ExplicitContentCannotBeSentToTheDesiredRecipient:
       return rejected(why);
+    case Code.CannotReplyWithoutPermissionToReadMessageHistory:
+      return new NoReplies("rejected", `Discord: ${why}.`);
     case Code.UnknownUser:
     case Code.InvalidRecipients:
     case Code.CannotSendMessagesToThisUser:

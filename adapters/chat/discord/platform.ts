@@ -2,8 +2,8 @@ import type { Platform } from "../platform.js";
 import { PASTED_APPROVE } from "./command-form.js";
 import type { DiscordConfig } from "./config.js";
 
-/** View Channel, Send Messages, Attach Files and Send Messages in Threads. */
-const PERMISSIONS = 2 ** 10 + 2 ** 11 + 2 ** 15 + 2 ** 38;
+/** View Channel, Send Messages, Attach Files, Read Message History and Send Messages in Threads. */
+const PERMISSIONS = 2 ** 10 + 2 ** 11 + 2 ** 15 + 2 ** 16 + 2 ** 38;
 
 export const discord: Platform<DiscordConfig> = {
   title: "Discord",

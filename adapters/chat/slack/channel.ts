@@ -7,7 +7,7 @@ import { PlatformConnection } from "../platform-connection.js";
 import { clientOptions, silent } from "./client-options.js";
 import { SLACK_IDS, type SlackConfig } from "./config.js";
 import { type ChatMessage, chatMessage, type Identity, readCommand, readMessage, readPress } from "./events.js";
-import { cannotPost, isMissingScope, lacksScope, slackFault, socketFault } from "./faults.js";
+import { cannotPost, isClosedThread, isMissingScope, lacksScope, slackFault, socketFault } from "./faults.js";
 import { RECOUNT_MS } from "./other-connections.js";
 import { fits, render } from "./render.js";
 import { createReceiver } from "./socket.js";
@@ -48,8 +48,12 @@ export class SlackChannel implements Channel {
     return { chat: await chat.catch(rethrow(target.id)), verb: this.#command };
   }
 
-  post(place: Place, message: Message): Promise<MessageRef> {
-    return this.#send(place.chat, message, place.under).catch(rethrow(place.chat));
+  post({ chat, under, mustBeSeen = false }: Place, message: Message): Promise<MessageRef> {
+    // An upload cannot be in a thread and in the channel too.
+    const thread = mustBeSeen && message.file ? undefined : under;
+    return this.#send(chat, message, thread, mustBeSeen)
+      .catch((error: unknown) => (thread && isClosedThread(error) ? this.#send(chat, message) : Promise.reject(error)))
+      .catch(rethrow(chat));
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
@@ -115,7 +119,7 @@ export class SlackChannel implements Channel {
     await tryReply(inbox, sent.catch(rethrow(channel)));
   }
 
-  async #send(channel: string, message: Message, thread?: string): Promise<MessageRef> {
+  async #send(channel: string, message: Message, thread?: string, broadcast = false): Promise<MessageRef> {
     const { text, blocks } = render(message);
     if (message.file) {
       const missing = ["files:write", "files:read"].find((scope) => !this.#granted(scope));
@@ -124,13 +128,13 @@ export class SlackChannel implements Channel {
     }
     const sent = await this.#web.chat.postMessage({
       channel,
-      thread_ts: thread,
+      ...(thread && broadcast ? { thread_ts: thread, reply_broadcast: true } : { thread_ts: thread }),
       text,
       blocks,
       mrkdwn: false,
       ...NO_PREVIEW,
     });
-    return { chat: sent.channel ?? channel, id: sent.ts ?? "", thread };
+    return { chat: sent.channel ?? channel, id: sent.ts ?? "", thread: sent.message?.thread_ts };
   }
 
   /** Without the scope, posting to the member's id opens the same chat. */

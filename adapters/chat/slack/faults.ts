@@ -11,6 +11,12 @@ const BAD_USER = /^(user_not_found|user_not_visible|user_disabled|cannot_dm_bot)
 const BAD_FILE =
   /^(file_upload\w+|file_type_not_allowed|\w*blocked_file_type|slack_connect_\w+|storage_limit_reached)$/;
 const BAD_MESSAGE = /^(invalid_blocks\w*|invalid_arguments|msg_\w*too_long|no_text|user_not_in_channel)$/;
+const BAD_THREAD =
+  /^(cannot_reply_to_message|(thread|message)_not_found|invalid_thread_ts|restricted_action_(thread_locked|non_threadable_channel))$/;
+
+export function isClosedThread(error: unknown): boolean {
+  return error instanceof webApi.WebAPIPlatformError && BAD_THREAD.test(error.data.error);
+}
 
 export function isMissingScope(error: unknown): boolean {
   return error instanceof webApi.WebAPIPlatformError && error.data.error === "missing_scope";

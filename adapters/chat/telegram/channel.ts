@@ -175,7 +175,11 @@ export class TelegramChannel implements Channel {
       : await this.#withMentions(entities, (entities) =>
           this.#api.sendMessage(chat, text, { ...where, ...NO_PREVIEW, entities, reply_markup }),
         );
-    return this.#chats.refOf(sent.chat.id, sent.message_id);
+    // In a topic, a message that replies to nothing is said to reply to the topic's first.
+    const parent = sent.reply_to_message?.message_id;
+    const isReply = parent !== undefined && parent === where.reply_parameters?.message_id;
+    const ref = this.#chats.refOf(sent.chat.id, sent.message_id);
+    return isReply ? { ...ref, thread: this.#chats.refOf(sent.chat.id, parent).id } : ref;
   }
 
   /** A card matters more than its mentions, so it goes without them if Telegram refuses one. */

@@ -9,6 +9,10 @@ export interface RigMessage {
   id: string | number;
   chatId: string | number;
   threadId?: string | number;
+  /** The message that it replies to, or whose thread it is in. */
+  under?: string | number;
+  /** It is in a thread alone, which shows nothing in the chat and notifies only those who follow it. */
+  hidden?: boolean;
   text: string;
   code: string[];
   prose: string;

@@ -22,7 +22,8 @@ export function needLength(text, min: number, max: number, field: string) {
 
 function readMarkdown(source?: string): Part[] {
   if (!source) return [];
-  const shown = (part: Part) => (part.code ? part : { text: part.text.replace(/\\([^\w\s]|_)|\*\*/g, "$1") });
+  const shown = (part: Part) =>
+    part.code ? part : { text: part.text.replace(/\\([^\w\s]|_)|\*\*|(?<!\\)<(https?:[^\s>]+)>/g, "$1$2") };
   return [...splitCode(source, CODE).map(shown), NEWLINE];
 }
 

@@ -1,9 +1,16 @@
 import type { Transcript } from "../transcript.js";
-import { FLAGS, readMessage, refuse } from "./content.js";
+import { FLAGS, need, readMessage, refuse } from "./content.js";
 
 const DISCORD_EPOCH_MS = 1420070400000n;
 
-export const PERMISSIONS = { view: 10n, send: 11n, embedLinks: 14n, attachFiles: 15n, sendInThreads: 38n };
+export const PERMISSIONS = {
+  view: 10n,
+  send: 11n,
+  embedLinks: 14n,
+  attachFiles: 15n,
+  readHistory: 16n,
+  sendInThreads: 38n,
+};
 
 /** Here a direct channel's id is its user's with a 9 in front. */
 export const dmOf = (user: string) => `9${user}`;
@@ -39,6 +46,9 @@ export function createGuild(transcript: Transcript, { appId, guildId, channels, 
     ) {
       throw refuse(403, 50013, "Missing Permissions");
     }
+    if (params.message_reference && !may("readHistory")) {
+      throw refuse(400, 160002, "Cannot reply without permission to read message history");
+    }
     return may("embedLinks") ? params : { ...params, embeds: [] };
   }
 
@@ -66,15 +76,19 @@ export function createGuild(transcript: Transcript, { appId, guildId, channels, 
     blankMessage,
     member: (id: string) => ({ user: user(id), roles: [], joined_at: new Date().toISOString(), permissions: "0" }),
 
-    wire({ id, chatId, raw, files }) {
+    wire({ id, chatId, raw, files, under }) {
       const { content = "", flags = 0, embeds = [], components = [], nonce } = raw;
       const attachments = files.map((file) => ({ id: file.id, filename: file.name, size: file.content.length }));
-      return { ...blankMessage(id, chatId, appId), content, flags, embeds, components, nonce, attachments };
+      const reply = under && { type: 19, referenced_message: blankMessage(under, chatId, appId) };
+      return { ...blankMessage(id, chatId, appId), ...reply, content, flags, embeds, components, nonce, attachments };
     },
 
     /** `viewer` is the user whose interaction this answers. */
     post(chatId: string, params, uploads, viewer?: string) {
       const files = store(uploads);
+      const { message_id: parent, fail_if_not_exists: mustExist = true } = params.message_reference ?? {};
+      const isGone = transcript.messages.some((m) => m.id === parent && (m.deleted || m.chatId !== chatId));
+      need(!(isGone && mustExist), "message_reference", "Unknown message");
       const ephemeralTo = viewer && params.flags & FLAGS.ephemeral ? viewer : null;
       return transcript.add({
         id: snowflake(),
@@ -82,6 +96,7 @@ export function createGuild(transcript: Transcript, { appId, guildId, channels, 
         ...readMessage(params, files),
         files,
         raw: params,
+        under: isGone ? undefined : parent,
         ephemeralTo,
       });
     },

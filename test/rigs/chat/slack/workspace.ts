@@ -20,10 +20,21 @@ export function createWorkspace(transcript: Transcript, channels: string[], user
   const nextId = () => String(++counter);
   const nextTs = () => `${Math.floor(Date.now() / 1000)}.${nextId().padStart(6, "0")}`;
 
+  /** A deleted message keeps its thread if it had replies. If it had none, a reply to it lands in the channel. */
+  function threadOf(chatId: string, ts?: string) {
+    const here = transcript.messages.filter((message) => message.chatId === chatId);
+    const parent = here.find(({ id }) => id === ts);
+    if (parent?.threadId) throw refuse("invalid_thread_ts", "a reply's ts names no thread");
+    const isGone = parent?.deleted && !here.some(({ threadId, deleted }) => threadId === ts && !deleted);
+    return isGone ? undefined : ts;
+  }
+
   function post(chatId: string, params, ephemeralTo: string | null = null) {
     const { links, ...content } = readMessage(params);
     const quiet = Boolean(ephemeralTo) || [params.unfurl_links, params.unfurl_media].every((on) => `${on}` === "false");
-    const place = { id: nextTs(), chatId, threadId: params.thread_ts, ephemeralTo };
+    const threadId = threadOf(chatId, params.thread_ts);
+    const hidden = threadId !== undefined && !truthy(params.reply_broadcast);
+    const place = { id: nextTs(), chatId, threadId, under: threadId, hidden, ephemeralTo };
     return transcript.add({ ...place, ...content, quiet, unfurls: quiet ? [] : links, raw: params });
   }
 

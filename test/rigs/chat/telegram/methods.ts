@@ -52,9 +52,10 @@ export function createMethods(world) {
   function post(params, files = []) {
     const chatId = reachable(params.chat_id);
     const reply = json(params.reply_parameters);
-    if (reply && !truthy(reply.allow_sending_without_reply) && world.heard.get(reply.message_id) !== chatId) {
-      find(chatId, reply.message_id, "be replied");
-    }
+    const isParent = ({ id, chatId: chat, deleted }) => id === reply.message_id && chat === chatId && !deleted;
+    const isReply = reply && (world.heard.get(reply.message_id) === chatId || transcript.messages.some(isParent));
+    if (reply && !isReply && !truthy(reply.allow_sending_without_reply))
+      throw badRequest("message to be replied not found");
     const content = { ...readText(params, files.length > 0, hasSeen), buttons: readKeyboard(params.reply_markup) };
     world.otherBotSpokeLast.delete(chatId);
     const threadId = Number(params.message_thread_id) || undefined;
@@ -62,12 +63,16 @@ export function createMethods(world) {
       id: world.nextId++,
       chatId,
       threadId,
+      under: isReply ? reply.message_id : undefined,
       date: now(),
       ...content,
       files,
       raw: params,
     });
-    return wireMessage(message, bot);
+    // In a topic, a message that replies to nothing replies to the one that opened the topic.
+    const parent = message.under ?? threadId;
+    const reply_to_message = parent && { message_id: parent, chat: wireChat(chatId), date: message.date };
+    return { ...wireMessage(message, bot), reply_to_message };
   }
 
   return {
