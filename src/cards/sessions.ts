@@ -76,7 +76,7 @@ export function endingNotice(session: PlacedSession, ending: TurnEnding): Messag
     ...(changes?.files ? [changesLine(changes)] : []),
     ...(takesReplies ? [line(kind === "question" ? "Reply to answer." : "Reply to go on.")] : []),
   ];
-  return { blocks };
+  return { blocks, invitesReply: takesReplies };
 }
 
 export function allPausedLine({ by, at }: Hold): Block {

@@ -43,6 +43,8 @@ export interface Message {
   blocks: Block[];
   /** At most five rows of at most five. */
   buttons?: Button[][];
+  /** It asks for a reply, so a channel adds how one must be written there to be heard. */
+  invitesReply?: boolean;
   /** Comes with one short line and no buttons, and is never updated. */
   file?: { name: string; text: string };
   /** As the answer to a press it must stay to be read, so it is no toast. */

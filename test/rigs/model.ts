@@ -20,6 +20,8 @@ export interface Script {
   others?: Script[];
   /** What the model says ahead of each call of a tool. */
   says?: string;
+  /** What it says in place of FINAL. */
+  final?: string;
   /** Every call is refused with this message, as when a credit is spent. */
   failure?: string;
   /** Is awaited before each answer, with the number of calls so far. */
@@ -168,9 +170,11 @@ export async function startModel(main: Script) {
     const isDue = api.hasTools(body) && asked >= 0 && made < calls.length;
     const reply = api.reply(body, isDue ? { ...script, tool: calls[made] } : undefined, url);
     if (!Array.isArray(reply)) return send(200, reply);
+    const final = JSON.stringify(script.final ?? "FINAL");
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of reply) {
-      response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+      const data = JSON.stringify(event).replaceAll('"FINAL"', () => final);
+      response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${data}\n\n`);
     }
     response.end();
   });

@@ -1,6 +1,6 @@
 import { App, type BlockButtonAction, type RespondFn, webApi } from "@slack/bolt";
 import type { Channel, ChatTarget, Inbox, MessageRef, Place, RateLimit } from "../../../src/model/channel.js";
-import type { Message } from "../../../src/model/message.js";
+import { code, line, type Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
 import { tryReply } from "../faults.js";
 import { PlatformConnection } from "../platform-connection.js";
@@ -22,6 +22,7 @@ export class SlackChannel implements Channel {
   readonly #command: string;
   readonly #names = new Map<string, Promise<string>>();
   #connection: PlatformConnection | undefined;
+  #name = "sayso";
   #scopes: string[] | undefined;
 
   constructor(
@@ -48,7 +49,10 @@ export class SlackChannel implements Channel {
     return { chat: await chat.catch(rethrow(target.id)), verb: this.#command };
   }
 
-  post({ chat, under, mustBeSeen = false }: Place, message: Message): Promise<MessageRef> {
+  post({ chat, under, mustBeSeen = false }: Place, given: Message): Promise<MessageRef> {
+    // In a channel, the app hears only what mentions it.
+    const hint = line("In the thread, begin with ", code(`@${this.#name}`), ".");
+    const message = given.invitesReply && /^[CG]/.test(chat) ? { ...given, blocks: [...given.blocks, hint] } : given;
     // An upload cannot be in a thread and in the channel too.
     const thread = mustBeSeen && message.file ? undefined : under;
     return this.#send(chat, message, thread, mustBeSeen)
@@ -78,6 +82,7 @@ export class SlackChannel implements Channel {
       response_metadata,
     } = await this.#web.auth.test();
     connection.signal.throwIfAborted();
+    this.#name = name;
     this.#scopes = response_metadata?.scopes;
     const app = new App({
       receiver: createReceiver(this.config, connection, inbox, this.recountMs),

@@ -34,6 +34,7 @@ describe.concurrent.each(PLATFORMS)("a session's messages on $name", (platform) 
     expect(prose.split("\n")).toEqual(expect.arrayContaining([PULL_REQUEST, "Reply to answer."]));
     expect(prose).toContain("Changed 2 files, +9 −1");
     expect(prose).not.toContain("evil");
+    expect(code.includes("@sayso")).toBe(platform === slack);
   });
 
   test("a failure is told with its cause, and a reply to it finds the session", async () => {
