@@ -10,6 +10,7 @@ import { machineFilterSchema } from "../../src/api/audit-filter.js";
 import { type Api, readBody, validate } from "../../src/api/http.js";
 import { type OperatorParts, operatorApi } from "../../src/api/operator.js";
 import { MAX_DAYS, overview } from "../../src/api/overview.js";
+import { holdView } from "../../src/api/session-views.js";
 import { noSuchRequest } from "../../src/approvals/answers.js";
 import { localOperator } from "../../src/approvals/operator.js";
 import { codeOf, messageOf, SaysoError } from "../../src/base/error.js";
@@ -110,7 +111,10 @@ export function consoleApi(parts: OperatorParts): Api {
   const operator = localOperator("web");
   const api = operatorApi(parts, operator);
   const updates = new CardUpdates(parts);
-  api.post("/v1/cards", async (c) => c.json(await updates.answer(await readBody(c.env.incoming, cardsQuerySchema))));
+  api.post("/v1/cards", async (c) => {
+    const update = await updates.answer(await readBody(c.env.incoming, cardsQuerySchema));
+    return c.json({ ...update, allPaused: holdView(parts.steering.holds.ofEverything) });
+  });
   api.post("/v1/burst", async (c) =>
     c.json(await decideBurst(parts, await readBody(c.env.incoming, burstDecisionSchema), operator)),
   );

@@ -1,5 +1,6 @@
 // What the page and the console's own routes say to each other. All else is the operator API.
 
+import type { HoldView } from "../../src/api/session-views.js";
 import type { AnswerStep } from "../../src/model/answering.js";
 import type { Impact } from "../../src/model/impact.js";
 import type { Machine, MachineFilter } from "../../src/model/machine.js";
@@ -102,6 +103,7 @@ export interface CardsUpdate {
   /** The daemon's clock and time zone. */
   now: number;
   timeZone: string;
+  allPaused?: HoldView;
   policyVersion: string;
   policyProblem?: string;
   isBaseProblem?: boolean;

@@ -1,6 +1,7 @@
 import { codeOf, messageOf } from "../../../src/base/error.js";
 import { visibleLine } from "../../../src/base/visible.js";
 import type { CardsUpdate } from "../protocol.js";
+import { offerPauseOfAll, showAllPaused } from "./all-paused.js";
 import { call } from "./api.js";
 import { watchChanges } from "./changes.js";
 import { byId, setText } from "./dom.js";
@@ -10,8 +11,9 @@ import { offerMachines, onMachinesChosen } from "./machines.js";
 import { OverviewView } from "./overview.js";
 import { PendingView } from "./pending.js";
 import { RulesView } from "./rules.js";
+import { addressedSession, addressOf, SessionsView } from "./sessions.js";
 
-const VIEWS = ["pending", "rules", "history", "overview", "locked"];
+const VIEWS = ["pending", "sessions", "rules", "history", "overview", "locked"];
 /** Nothing announces a command that a rule allowed, or a daemon that is paused, so a page in view also looks by itself. */
 const POLL_MS = 3000;
 /** A look that takes longer than this is no longer live. */
@@ -25,13 +27,20 @@ interface ListView {
 }
 
 const pending = new PendingView(refresh);
+const sessions = new SessionsView((address) => {
+  history.pushState("sessions", "", address);
+  showRemembered();
+});
 const lists = new Map<string, ListView>([
+  ["sessions", sessions],
   ["rules", new RulesView()],
   ["history", new HistoryView(() => daemonTime)],
   ["overview", new OverviewView()],
 ]);
 const tabs = document.querySelectorAll<HTMLButtonElement>("nav button");
 let current = "";
+/** The view, and the session in it. */
+let place = "";
 let running = Promise.resolve();
 let queued = false;
 /** The daemon's clock at the last look. The browser's may differ. */
@@ -44,9 +53,11 @@ const places = new Map<string, number>();
 const loaded = new Set<string>();
 
 function show(view: string): void {
-  places.set(current, scrollY);
+  places.set(place, scrollY);
   current = view;
+  place = view + addressedSession();
   for (const name of VIEWS) byId(name).hidden = name !== view;
+  if (view === "sessions") sessions.showAddressed();
   for (const tab of tabs) {
     tab.setAttribute("aria-current", String(tab.dataset.view === view));
     tab.disabled = view === "locked";
@@ -62,8 +73,8 @@ function openCurrent(): void {
 /** Back and Forward find a view as it was left. Loading it again would drop the pages that were added to it. */
 function showRemembered(): void {
   if (current === "locked") return;
-  show(lists.has(history.state) ? history.state : "pending");
-  scrollTo(0, places.get(current) ?? 0);
+  show(lists.has(history.state) ? history.state : addressedSession() ? "sessions" : "pending");
+  scrollTo(0, places.get(place) ?? 0);
   if (loaded.has(current)) void refresh();
   else openCurrent();
 }
@@ -86,6 +97,7 @@ async function look(): Promise<void> {
   if (current === "locked") return location.reload();
   daemonTime = update.now;
   offerMachines(update);
+  showAllPaused(update.allPaused);
   if (update.timeZone !== timeZone) {
     timeZone = update.timeZone;
     setTimeZone(timeZone);
@@ -125,12 +137,13 @@ function showState(state: "live" | "away" | "locked", title: string, banner = ""
 for (const tab of tabs) {
   tab.addEventListener("click", () => {
     // The fragment is the secret's, so the view is remembered beside it.
-    if (tab.dataset.view !== current) history.pushState(tab.dataset.view, "");
+    if (tab.dataset.view !== place) history.pushState(tab.dataset.view, "", addressOf());
     show(tab.dataset.view ?? "pending");
     openCurrent();
     scrollTo(0, 0);
   });
 }
+offerPauseOfAll(refresh);
 onMachinesChosen(() => {
   loaded.clear();
   openCurrent();

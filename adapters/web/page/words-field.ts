@@ -4,6 +4,7 @@ import { element, errorLine, setText } from "./dom.js";
 
 const KINDS = {
   reason: { label: "Reason, which the agent is told", send: "Deny with this reason", tone: "stop" },
+  reply: { label: "Say to this session", send: "Send", tone: "go" },
   answer: { label: "Your answer", send: "Send", tone: "go" },
   command: { label: "The command to run in its place, with no second card", send: "Run this instead", tone: "go" },
 };
