@@ -16,6 +16,7 @@ import {
 } from "../hook/dialect.js";
 import type { HookOptions } from "../hook/options.js";
 import type { Payload } from "../hook/payload.js";
+import { latestInTranscript, textOfParts } from "../hook/transcript.js";
 import { hasAskRuleFor } from "./ask-rules.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
 import { claudeRuns } from "./runs.js";
@@ -61,12 +62,16 @@ export const claudeCodeHook: HookDialect = {
     return CONTEXT_EVENTS.includes(payload.required("hook_event_name")) ? asContext(payload, reply) : undefined;
   },
 
+  wordsIn: (entry) => (entry.value("type") === "assistant" ? textOfParts(entry, "message.content") : undefined),
+
   report(payload) {
-    const event = payload.event("UserPromptSubmit", "Stop", "StopFailure", "Notification", "Elicitation");
-    if (event === "UserPromptSubmit") return { event: "started" };
-    if (event === "Stop" || event === "StopFailure") {
-      return { event: "finished", text: payload.optional("last_assistant_message") };
-    }
+    const event = payload.event("UserPromptSubmit", "Stop", "StopFailure", "SessionEnd", "Notification", "Elicitation");
+    if (event === "UserPromptSubmit") return { event: "started", text: payload.optional("prompt") };
+    const text = payload.optional("last_assistant_message");
+    if (event === "Stop") return { event: "finished", text };
+    if (event === "StopFailure") return { event: "failed", text: text ?? payload.optional("error") };
+    if (event === "SessionEnd")
+      return isAttended() ? { event: "quit" } : { event: "ended", text: errorOfTurn(payload) };
     if (!isAttended()) return undefined;
     const message = payload.required("message");
     if (event === "Elicitation") {
@@ -77,6 +82,14 @@ export const claudeCodeHook: HookDialect = {
     return isDialog ? { event: "blocked", text: message } : undefined;
   },
 };
+
+/** A headless run does not wait for its StopFailure hook, which may then never report. */
+function errorOfTurn(payload: Payload): string | undefined {
+  return latestInTranscript(payload, (entry) => {
+    if (entry.value("type") !== "user" && entry.value("type") !== "assistant") return undefined;
+    return entry.flag("isApiErrorMessage") ? textOfParts(entry, "message.content") : "";
+  });
+}
 
 /** Whether a request that PreToolUse makes may be answered at the keyboard too. */
 function sharesDialog(payload: Payload, options: HookOptions): boolean {
