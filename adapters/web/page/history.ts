@@ -29,6 +29,7 @@ export class HistoryView {
   private readonly status = byId("history-status");
   private readonly more = byId("history-more");
   private next: string | undefined;
+  private last: AuditView | undefined;
   private readonly shown = new Set<number>();
   /** The rows of the requests that wait, which their decisions will replace. */
   private readonly waiting = new Map<string, HTMLElement>();
@@ -72,7 +73,7 @@ export class HistoryView {
     do {
       const page = await this.load({ cursor, since });
       if (!page) return;
-      fresh.push(...page.entries.filter(({ seq }) => !this.shown.has(seq)));
+      fresh.push(...page.entries.filter((entry) => this.isNew(entry)));
       cursor = page.next ?? "";
     } while (cursor && fresh.length <= MAX_ADDED);
     this.added += fresh.length;
@@ -82,6 +83,12 @@ export class HistoryView {
     const { since: firstDay = "" } = this.period.value === "days" ? this.filter() : {};
     this.list.prepend(...this.rows(fresh.filter(({ at }) => isoDay(at) >= firstDay)));
     this.showCount();
+  }
+
+  /** After a burst, the overlap reaches back past the last row, to entries that Show older has yet to bring. */
+  private isNew({ at, seq }: AuditView): boolean {
+    const last = this.next ? this.last : undefined;
+    return !this.shown.has(seq) && (!last || at > last.at || (at === last.at && seq > last.seq));
   }
 
   private async showOlder(): Promise<void> {
@@ -130,6 +137,7 @@ export class HistoryView {
   private append({ entries, next }: Page): void {
     this.list.append(...this.rows(entries));
     this.next = next;
+    this.last = entries.at(-1);
     this.more.hidden = !next;
     this.showCount();
   }

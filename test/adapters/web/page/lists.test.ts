@@ -47,6 +47,7 @@ test("history is paged, searched and filtered", async ({ box, page }) => {
   const commands = () => page.getByRole("listitem").locator("pre").allTextContents();
   await buttonOf(page, "History").click();
   await page.getByText("Showing the newest 50.").waitFor();
+  await page.waitForResponse(/audit.*since=/);
   await buttonOf(page, "Show older").click();
   await page.getByText(/^Showing \d+\.$/).waitFor();
   expect(await commands()).toEqual([...Array.from({ length: 60 }, (_, n) => `echo n${59 - n}`), "uname"]);
