@@ -2,10 +2,6 @@ import type { Command } from "commander";
 import type { MachineFilter } from "../../model/machine.js";
 import { examples, locations, withMachineFilter } from "../options.js";
 
-export interface JsonChoice {
-  json?: boolean;
-}
-
 const SESSION = "its handle, its name or the start of its name (default: the only one that is live)";
 
 export function register(program: Command): void {
@@ -21,7 +17,7 @@ export function register(program: Command): void {
       .addHelpText("after", examples(...lines.map((line) => `sayso sessions ${name} ${line}`.trim())));
 
   withMachineFilter(add("list", "show what each session is doing", ""), "those of").action(
-    async (options: MachineFilter & JsonChoice, command: Command) =>
+    async (options: MachineFilter & { json?: boolean }, command: Command) =>
       (await import("./list.js")).listAll(locations(command), options),
   );
 
@@ -29,7 +25,7 @@ export function register(program: Command): void {
     .usage("[options] [session] <text...>")
     .argument("<words...>", "the session and the text, or the text alone as one argument. Options go before them")
     .addHelpText("after", "\nExits with 0 if it was delivered, 75 if it is kept and still waits, and 1 if it failed.")
-    .action(async (words: string[], options: JsonChoice, command: Command) => {
+    .action(async (words: string[], options: { json?: boolean }, command: Command) => {
       process.exitCode = await (await import("./say.js")).say(locations(command), words, options);
     });
 
@@ -40,14 +36,14 @@ export function register(program: Command): void {
   ] as const) {
     add(verb, description, "kq7m2", verb === "stop" ? "" : "all")
       .argument("[session]", verb === "stop" ? SESSION : `all, or ${SESSION}`)
-      .action(async (word: string | undefined, options: JsonChoice, command: Command) =>
+      .action(async (word: string | undefined, options: { json?: boolean }, command: Command) =>
         (await import("./hold.js")).hold(locations(command), verb, word, options),
       );
   }
 
   add("diff", "show what a session's latest turn has changed", "kq7m2")
     .argument("[session]", SESSION)
-    .action(async (word: string | undefined, options: JsonChoice, command: Command) =>
+    .action(async (word: string | undefined, options: { json?: boolean }, command: Command) =>
       (await import("./diff.js")).showDiff(locations(command), word, options),
     );
 }

@@ -8,11 +8,14 @@ import { callOperator } from "../local-daemon.js";
 import { print, printJson } from "../print.js";
 import { counted } from "../words.js";
 import { routeOf } from "./choose.js";
-import type { JsonChoice } from "./command.js";
 
 const STYLES = { file: "bold", header: "bold", hunk: "cyan", added: "green", removed: "red", same: "reset" } as const;
 
-export async function showDiff({ stateDir }: Locations, word: string | undefined, { json }: JsonChoice): Promise<void> {
+export async function showDiff(
+  { stateDir }: Locations,
+  word: string | undefined,
+  { json }: { json?: boolean },
+): Promise<void> {
   const diff = (await callOperator(stateDir, "GET", `${await routeOf(stateDir, "diff", word)}/diff`)) as DiffResult;
   if ("unavailable" in diff) throw new SaysoError("not_found", `there is no diff: ${visibleLine(diff.unavailable)}`);
   if (json) return void (await printJson(diff));

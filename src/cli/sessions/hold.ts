@@ -5,7 +5,6 @@ import { callOperator } from "../local-daemon.js";
 import { printJson } from "../print.js";
 import { counted } from "../words.js";
 import { routeOf, type SessionVerb } from "./choose.js";
-import type { JsonChoice } from "./command.js";
 
 type HoldVerb = Exclude<SessionVerb, "say" | "diff">;
 
@@ -13,7 +12,7 @@ export async function hold(
   { stateDir }: Locations,
   verb: HoldVerb,
   word: string | undefined,
-  { json }: JsonChoice,
+  { json }: { json?: boolean },
 ): Promise<void> {
   if (verb === "stop" && word === "all") {
     throw new SaysoError("usage", "stop takes one session", "to hold them all, run sayso sessions pause all");

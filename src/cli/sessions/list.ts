@@ -6,13 +6,12 @@ import type { Locations } from "../../config/state.js";
 import { type MachineFilter, machineText } from "../../model/machine.js";
 import { callOperator, warnIfOtherVersion } from "../local-daemon.js";
 import { print, printJson } from "../print.js";
-import type { JsonChoice } from "./command.js";
 
 const BRIEF_CHARS = 200;
 
 export async function listAll(
   { stateDir }: Locations,
-  { machine, owner, json }: MachineFilter & JsonChoice,
+  { machine, owner, json }: MachineFilter & { json?: boolean },
 ): Promise<void> {
   await warnIfOtherVersion(stateDir);
   const query = new URLSearchParams({

@@ -10,14 +10,13 @@ import { EXIT } from "../exit.js";
 import { callOperator } from "../local-daemon.js";
 import { printJson } from "../print.js";
 import { routeOf } from "./choose.js";
-import type { JsonChoice } from "./command.js";
 
 const FATE_WITHIN_MS = 5 * SECOND;
 const RECHECK_MS = 150;
 const STATUSES = { delivered: 0, failed: EXIT.failed, waiting: EXIT.expired, taken: EXIT.expired };
 
 /** Resolves with the status to exit with. */
-export async function say({ stateDir }: Locations, words: string[], { json }: JsonChoice): Promise<number> {
+export async function say({ stateDir }: Locations, words: string[], { json }: { json?: boolean }): Promise<number> {
   const { session, text } = readWords(words);
   const sending = callOperator(stateDir, "POST", `${await routeOf(stateDir, "say", session)}/say`, { text });
   const sent = await sending.catch((error: unknown) => {
