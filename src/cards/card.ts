@@ -21,6 +21,8 @@ import { variableLines, variablesAfterCommand } from "./variables.js";
 const REASON_SHOWN_CHARS = 200;
 /** How many lines a pending card has beside its command, unless its warnings and grants alone take more. */
 const MAX_LINES = 7;
+const FOLDED_FROM_LINES = 13;
+const FOLDED_FROM_CHARS = 1000;
 
 // It is made on first use, since loading the time zone data is slow.
 let timeFormat: Intl.DateTimeFormat | undefined;
@@ -59,6 +61,14 @@ export function bodyBlock(request: Request): CodeBlock {
   return { kind: "code", text: visible(display.text), form: display.textName === "diff" ? "diff" : "text" };
 }
 
+/** A long script may be folded, so its size is stated where no fold can hide it. */
+export function sizeLines(request: Request): Block[] {
+  if (request.display) return [];
+  const [lines, { length }] = [bodyBlock(request).text.split("\n").length, request.command];
+  if (lines < FOLDED_FROM_LINES && length < FOLDED_FROM_CHARS) return [];
+  return [line(bold("Long:"), ` ${lines > 1 ? `${lines} lines` : `${length} characters`} in all.`)];
+}
+
 /** Laying out one card composes it many times. */
 const drawnPlans = new WeakMap<Display, Block[] | undefined>();
 
@@ -84,7 +94,7 @@ function confinementLines({ runs, unconfined, confining }: Request): Block[] {
 const IMPACT_LABELS: Record<Impact, string> = {
   look: "Only looks:",
   work: "Local work:",
-  outward: "🌐 Reaches outside:",
+  outward: "🌐 Can reach outside:",
   destroy: "🔥 Can destroy work or data:",
 };
 
@@ -129,8 +139,10 @@ export function pendingLines(request: Request, expanded: boolean): Block[] {
   const deeds = isGrave(request) || request.display ? [] : impactLine(request);
   // Without a session, two requests may differ in nothing but their purpose.
   const [needed, optional] = isAgentSession(request.session) ? [[], [...purpose, ...deeds]] : [purpose, deeds];
-  const taken = [...titleLines(request), ...warningLines(request), ...undo, origin, ...needed, ...why, ...offer];
-  const leftOut = optional.slice(Math.max(0, MAX_LINES - 1 - taken.length - Math.min(commits.length, 1)));
+  const above = [...titleLines(request), ...sizeLines(request), ...warningLines(request)];
+  const taken = [...above, ...undo, ...commits.slice(0, 1), origin, ...needed, ...why, ...offer];
+  // The footer takes one more.
+  const leftOut = optional.slice(Math.max(0, MAX_LINES - 1 - taken.length));
   const lines = [...deeds, ...undo, ...commits, origin, ...purpose, ...why, ...offer];
   return [...lines.filter((each) => !leftOut.includes(each)), ...(expanded ? narrowerChoices(request) : [])];
 }

@@ -22,7 +22,7 @@ const quoted = (label: string, text: string): Block[] => [line(bold(label)), { k
 /** A prompt says what is wanted at its start, and an agent what it will do next at its end. */
 function conversationBlocks({ prompt = "", last_words = "" }: Conversation = {}): Block[] {
   const [asked, said] = [visible(maskText(prompt)), visible(maskText(last_words))];
-  if (!asked && !said) return [line("No prompt or words of the agent's have been reported.")];
+  if (!asked && !said) return [line("There is no prompt, and there are no last words, to show.")];
   const end = said.length > WORDS_SHOWN_CHARS ? `…${said.slice(1 - WORDS_SHOWN_CHARS).toWellFormed()}` : said;
   return [
     ...(asked ? quoted("The user's last prompt:", clip(asked, WORDS_SHOWN_CHARS)) : []),

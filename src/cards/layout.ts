@@ -11,6 +11,7 @@ import {
   pendingLines,
   planBlocks,
   settledLines,
+  sizeLines,
   titleLines,
   warningLines,
 } from "./card.js";
@@ -41,16 +42,11 @@ const MAX_PLAN_PARTS = 8;
 /** More than any platform takes in one message. */
 const PART_MAX_CHARS = 16_384;
 
-const FOLDED_FROM_LINES = 13;
-const FOLDED_FROM_CHARS = 1000;
 const DETAILS_ABOVE = line("Who asks, and what always allows, is above.");
 
-/** A long script may be folded, so its size is stated where no fold can hide it. */
-function wholeBody({ display, command }: Request, body: CodeBlock): Block[] {
-  const lines = body.text.split("\n").length;
-  if (display || (lines < FOLDED_FROM_LINES && command.length < FOLDED_FROM_CHARS)) return [body];
-  const size = lines > 1 ? `${lines} lines` : `${command.length} characters`;
-  return [{ ...body, folded: true }, line(bold("Long:"), ` ${size} in all.`)];
+function wholeBody(request: Request, body: CodeBlock): Block[] {
+  const size = sizeLines(request);
+  return size.length > 0 ? [{ ...body, folded: true }, ...size] : [body];
 }
 
 function startOf(request: Request, body: CodeBlock): Block[] {

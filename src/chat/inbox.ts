@@ -214,7 +214,9 @@ export class ChatInbox {
   private async details(event: ChatEvent, request: Request): Promise<Message> {
     if (!(await this.audience.maySee(event, request))) return say("Ask in the card's chat, or in a direct message.");
     const { session } = request;
-    const record = session ? await this.parts.ledger.read.sessions.get({ ...request, session }) : undefined;
+    // Whoever keeps last words out of the chat does not want the conversation there.
+    const mayQuote = this.parts.routing.notices().lastWordsChars > 0;
+    const record = session && mayQuote ? await this.parts.ledger.read.sessions.get({ ...request, session }) : undefined;
     const verb = (await this.audience.configuredChat(event))?.place.verb ?? (await this.directVerb(event));
     return detailsMessage(request, record, verb, this.fits);
   }

@@ -18,13 +18,16 @@ describe.concurrent.each(PLATFORMS)("cards on $name", (platform) => {
 
   test("Details comes whole as a message, pressed or typed, is only for approvers, and decides nothing", async () => {
     const room = nextRoom();
-    const { id, card } = await room.ask("deploy staging");
+    const session = { agent: room.agent, cwd: room.box.project, session: "s" };
+    await room.box.call("agent", "POST", "/v1/sessions", { ...session, event: "started", text: "Ship the fix" });
+    const { id, card } = await room.ask("deploy staging", session);
     expect(card.text).not.toContain("Why it asks");
-    const whole = /^Details of .*Why it asks: no rule covers deploy staging.*Nothing is decided yet/s;
+    const whole =
+      /^Details of .*Why it asks: no rule covers deploy staging.*last prompt:\nShip the fix.*Nothing is decided yet/s;
     expect(await room.press(card, "Details")).toMatch(whole);
     expect(await room.type(`/approve ${id} details`)).toMatch(whole);
     expect(await room.press(card, "Details", room.rig.users.mallory)).toMatch(/not an approver/);
-    expect(await room.status("deploy staging")).toBe("pending");
+    expect(await room.status("deploy staging", session)).toBe("pending");
   });
 
   test("a push lists its commits, as text", async () => {

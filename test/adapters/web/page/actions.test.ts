@@ -41,6 +41,7 @@ test("questions are answered by ticking options, and in words", async ({ box, pa
 test("a plan is approved with edits allowed", async ({ box, page }) => {
   const plan = { type: "plan", plan: "# Plan\n\n1. Rename it" };
   const card = cardOf(page, (await post(box, plan)).id);
+  await card.waitFor();
   expect(await card.locator(".quoted").allInnerTexts()).toEqual(["Plan", "1. Rename it"]);
   expect(await card.innerText()).not.toContain("Why it asks");
   await buttonOf(card, "Details").click();
