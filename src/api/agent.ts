@@ -92,7 +92,7 @@ function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | un
     purpose: posted.purpose,
     job: posted.job,
     pushing: "command" in posted ? posted.pushing : undefined,
-    cardAfterMs: "action" in posted ? Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000 : undefined,
+    cardAfterMs: Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000,
     resume: parkingOf(posted, caller),
     onHeld: caller?.onHeld,
   };

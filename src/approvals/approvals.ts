@@ -15,6 +15,7 @@ import { type DeliveryReport, endDelivery } from "./continuation.js";
 import { answerJob, decideJob } from "./deciding.js";
 import { FastPath } from "./fast-path.js";
 import { Holds, refuseHeld } from "./holds.js";
+import type { Speech } from "./presence.js";
 import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { abandonJob, resultJob, withdrawJob } from "./requester-jobs.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
@@ -60,6 +61,20 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return answer ?? this.postToQueue(requester, gone, assessment);
   }
 
+  /** Answers for a step that needs no verdict, so that only a pause or a stop stands in its way. */
+  async step(
+    name: Partial<SessionName>,
+    { waitMs, onHeld }: Pick<Requester, "waitMs" | "onHeld">,
+    gone: AbortSignal,
+  ): Promise<Answer> {
+    if (waitMs > 0) {
+      onHeld?.();
+      await this.holds.whilePaused(name, waitMs, [gone, this.stopping.signal]);
+    }
+    const hold = this.holds.on(name);
+    return hold ? heldAnswer(hold) : { status: "passed", message: "The session is neither paused nor stopped." };
+  }
+
   /** With no session, everything is paused. */
   pause(name: SessionName | undefined, by: Actor): Promise<void> {
     return this.queue.push({ run: (batch) => this.holds.pause(batch, name, by) });
@@ -74,8 +89,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.queue.push({ run: (batch) => this.holds.lift(batch, name, by) });
   }
 
-  personSpoke(name: SessionName): Promise<void> {
-    return this.queue.push({ run: (batch) => this.holds.personSpoke(batch, name) });
+  personSpoke(name: SessionName, speech: Speech): Promise<void> {
+    return this.queue.push({ run: (batch) => this.holds.personSpoke(batch, name, speech) });
   }
 
   /** Resolves once the decision, and any grant or vote, is on disk. */
@@ -140,13 +155,9 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   }
 
   private async waitOutPause(requester: Requester, gone: AbortSignal): Promise<Answer> {
-    const { subject, waitMs } = requester;
-    if (waitMs > 0) {
-      requester.onHeld?.();
-      await this.holds.whilePaused(subject, waitMs, [gone, this.stopping.signal]);
-    }
-    const hold = this.holds.on(subject);
-    if (hold?.kind === "pause") return heldAnswer(hold);
+    const { subject } = requester;
+    const held = await this.step(subject, requester, gone);
+    if (held.paused) return held;
     // Another machine's facts are as old as its wait.
     if (subject.machine !== undefined) throw new FactsWanted([]);
     return this.post({ ...requester, waitMs: 0 }, gone);

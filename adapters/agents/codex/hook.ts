@@ -2,6 +2,7 @@ import { MINUTE } from "../../../src/base/duration.js";
 import type { Action } from "../../../src/protocol/posts.js";
 import { mcpAction } from "../hook/actions.js";
 import {
+  asContext,
   block,
   type DirectReply,
   type HookCall,
@@ -14,6 +15,7 @@ import {
 import type { Payload } from "../hook/payload.js";
 import { original } from "../hook/rewrite.js";
 import { codexRuns } from "./runs.js";
+import { sandboxFields } from "./sandbox.js";
 import { settledWrapping, wrappingOf } from "./wrapping.js";
 
 export const SCREENED_TOOLS = "apply_patch|mcp__.*|request_user_input";
@@ -36,7 +38,12 @@ export const codexHook: HookDialect = {
       const action = payload.unlessMalformed(actionOf);
       return action ? prompt({ ...payload.origin(), action }) : leaveToDialog(payload);
     }
-    if (command) return { ...beforeTool(command), wrapping: wrappingOf(payload) };
+    // With `--shell-only`, Codex asks about its sandbox by itself.
+    if (command)
+      return {
+        ...beforeTool({ ...command, ...(!shellOnly && sandboxFields(payload)) }),
+        wrapping: wrappingOf(payload),
+      };
     if (shellOnly) return SILENCE;
     if (payload.required("tool_name") === "request_user_input") {
       // A hook cannot give Codex an answer, so the chat only learns of the question.
@@ -44,6 +51,13 @@ export const codexHook: HookDialect = {
     }
     const action = actionOf(payload);
     return action ? beforeTool({ ...payload.origin(), action, screen: true }) : SILENCE;
+  },
+
+  carrier(payload, reply, isDenial) {
+    const event = payload.required("hook_event_name");
+    if (event === "Stop") return (reason) => ({ status: 0, stdout: { decision: "block", reason } });
+    // A denial must keep its status 2, with which stdout is not read.
+    return isDenial || event === "PermissionRequest" ? undefined : asContext(payload, reply);
   },
 
   report(payload) {

@@ -104,6 +104,8 @@ export const MIGRATIONS: readonly string[] = [
   `
   alter table secrets add column env text;
   alter table audit add column env text;
+  create table away (name text primary key, since integer not null) strict;
+  create index away_by_time on away (since);
   alter table audit add column confined integer;
   alter table machines add column overlap_until integer;
   create index audit_by_session on audit (session, at + 0) where session is not null;
@@ -125,6 +127,7 @@ export const MIGRATIONS: readonly string[] = [
   alter table cards add column reply_id text references replies (id) on delete cascade;
   create index cards_by_reply on cards (reply_id) where reply_id is not null;
   alter table cards add column about text;
+  alter table cards add column under text;
   create table messages (
     seq integer primary key, channel text not null, target text not null,
     chat text not null, message_id text not null, thread_id text, machine text not null, agent text not null,
