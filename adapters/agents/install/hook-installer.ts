@@ -25,6 +25,9 @@ import {
 import type { Installer, InstallOptions, InstallResult, InstallTarget } from "./installer.js";
 import { putResume, removeResume } from "./resume-entry.js";
 
+/** Codex warns at every start if the hook for its exit is given longer. */
+const EXIT_TIMEOUT_MS = 3000;
+
 export function hookInstaller(agent: HookedAgent): Installer {
   return {
     name: agent.name,
@@ -93,7 +96,8 @@ function hooksFor(agent: HookedAgent, options: InstallOptions): Map<string, { ma
   // The hook itself leaves a prompt for a tool that it does not know to the agent.
   if (promptEvent) hooks.set(promptEvent, { matcher: "*", hook });
   const report = { type: "command", command: writeReportCommand(name, options), timeout };
-  for (const reportEvent of agent.reportEvents) hooks.set(reportEvent, { hook: report });
+  const last = { ...report, timeout: EXIT_TIMEOUT_MS / timeoutUnitMs };
+  for (const each of agent.reportEvents) hooks.set(each, { hook: each === "SessionEnd" ? last : report });
   return hooks;
 }
 
