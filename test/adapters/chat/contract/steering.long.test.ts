@@ -244,6 +244,12 @@ describe.concurrent.each(PLATFORMS)("steering on $name", needs("openssl"), (plat
     expect((await rig.waitFor(() => room.messages.find(({ files }) => files.length > 0))).files[0].content).toBe(long);
     await reply(short, "commit it");
     expect((await arrived()).text).toBe("commit it");
+
+    // Discord uploads by the call that posts every message.
+    if (platform.name === "discord") return;
+    rig.fail(/sendDocument|getUploadURL/, { times: 3 });
+    await answerDiff(long);
+    await sees(/\.diff could not be sent/);
   });
 
   test("help fits a phone, and status lists the session", async () => {
