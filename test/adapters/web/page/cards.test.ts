@@ -255,7 +255,7 @@ test("older grants can be undone too", async ({ box, page }) => {
     await box.decide(ids[n], "allow-exact");
   }
   await page.reload();
-  await buttonOf(page, "Show older grants").click();
+  await buttonOf(page, "Show older cards").click();
   await buttonOf(cardOf(page, ids[0]), "Undo").click();
   await cardOf(page, ids[0]).getByText("Grant undone").waitFor();
   expect(box.allowlist()).toHaveLength(10);
@@ -278,7 +278,7 @@ test("right-to-left words are drawn from the right, and a command keeps its orde
   const card = cardOf(page, id);
   await card.waitFor();
   expect(await fromTheLeft(card.locator("pre"), "אבגד")).toBe("באדג");
-  expect(await fromTheLeft(card.getByText("הו זח"), "הוזח")).toBe("חזוה");
+  expect(await fromTheLeft(card.getByText("הו זח").first(), "הוזח")).toBe("חזוה");
   await buttonOf(card, "Deny with a reason…").click();
   await page.keyboard.type("טי כל!\n");
   expect(await fromTheLeft(card.getByText("טי כל!"), "טיכל!")).toBe("!לכיט");
