@@ -57,6 +57,8 @@ export const claudeCodeHook: HookDialect = {
   },
 
   carrier(payload, reply) {
+    // No call of the model follows an interruption.
+    if (payload.flag("is_interrupt")) return undefined;
     // A Stop hook's `reason` would do too, but the model is told that none of it is the user's.
     return CONTEXT_EVENTS.includes(payload.required("hook_event_name")) ? asContext(payload, reply) : undefined;
   },

@@ -109,6 +109,8 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     const waiting = { signal: interruption.signal, onRetry, onPaused };
     const hook = { ...event, leftMs, waiting, watch, snapshot: snapshotOptions(payload, notices) };
     const ending = await ("request" in call ? decide(call, hook) : hold(call, hook));
+    // The agent has stopped listening, so a reply that was taken meanwhile must not count as delivered.
+    interruption.signal.throwIfAborted();
     await end({ ...ending, reply: withNotices(ending.reply, notices) });
   } catch (error) {
     fail(error);

@@ -1,4 +1,5 @@
 // Pause, stop and replies, as each requester meets them. real/steering.test.ts has what the agents make of the answers.
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SaysoClient } from "../../../src/client/index.js";
@@ -66,12 +67,14 @@ test("sayso run says once that it is paused, and neither runs nor detaches until
   expect([status, stdout, stderr.match(/paused/g)]).toEqual([0, "/\n", ["paused"]]);
 });
 
-test("a paused hook denies at its deadline, also a step that needs no verdict, and does not park", async () => {
+test("a paused hook denies at its deadline or its agent's death, also a step that needs no verdict, and does not park", async () => {
   const { hook, steer, daemon } = await setUp();
   const subagent = { tool_name: "Agent", tool_input: {} };
   await steer("pause");
   const hooks = [hook(LOOK, "--deadline", "1s", "--park-after", "1s"), hook(subagent, "--deadline", "1s")];
   for (const { done } of hooks) expect(await done).toEqual(blocked("has paused this session"));
+  const { pid } = spawnSync("/bin/true");
+  expect(await hook(LOOK, `--pid=${pid}`).done).toEqual(blocked("the agent has gone"));
   await daemon.stop();
   expect(await hook(subagent).done).toMatchObject({ status: 0, stdout: "" });
 });

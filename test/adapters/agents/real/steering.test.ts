@@ -9,7 +9,7 @@ import { DIALOG, hookIsWaiting, openTerminal, TMUX } from "./terminal.js";
 
 const WORDS = "use-the-other-branch";
 /** It runs until the test lets it end, so that the test acts while the agent is at work. */
-const SLOW = "touch begun; until [ -e go ]; do sleep 0.1; done";
+const SLOW = "touch begun; until [ -e go ]; do sleep 0.1; done; [ ! -e fail ]";
 const REFUSED = "rm -f kept";
 
 const shell = (name: AgentName, command: string) =>
@@ -69,8 +69,9 @@ describe.each(AGENTS)("%s", (name) => {
     expect(scene.model.lastRequest()).toContain("the user's own words");
   });
 
-  test("gets a reply with the result of the command that is running", async () => {
+  test("gets a reply with the result of the command that is running, though that fails", async () => {
     const scene = await working(name, COMMAND);
+    scene.box.write(join(scene.box.project, "fail"), "");
     const agent = scene.headless();
     await scene.begun();
     const reply = await scene.steer("say", { text: WORDS });
