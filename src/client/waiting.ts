@@ -56,6 +56,7 @@ export async function askUntilDone(calls: WaitCalls, options: WaitOptions): Prom
   let pending: Answer | undefined;
   let isPaused = false;
   let wasPaused = false;
+  let wasSentAway = false;
   let giveUpAt: number | undefined;
   for (;;) {
     try {
@@ -63,7 +64,8 @@ export async function askUntilDone(calls: WaitCalls, options: WaitOptions): Prom
       // A held post could make a request as the pause ends, whose id this caller would not learn until it is answered.
       if (isPaused) await calls.step(holdUntil(pausedDeadline), signal);
       // The first post returns at once, so that the id is known and an abort can withdraw it.
-      const wait = pending && !isPaused ? holdUntil(deadline) : 0;
+      const wait: number = pending && !isPaused && !wasSentAway ? holdUntil(deadline) : 0;
+      const postedAt = Date.now();
       const parking = park && Date.now() >= deadline ? { ...park, resume: "decision" as const } : undefined;
       const answer = await calls.post({ ...parking, wait }, pending && signal);
       if (answer.status !== "pending") {
@@ -71,6 +73,8 @@ export async function askUntilDone(calls: WaitCalls, options: WaitOptions): Prom
         return answer;
       }
       giveUpAt = undefined;
+      // A pause ends a held post early. A post that is not held then learns of it at once.
+      wasSentAway = Date.now() - postedAt < (wait - 1) * 1000;
       isPaused = answer.paused === true;
       if (isPaused) {
         if (!wasPaused) options.onPaused?.();

@@ -51,7 +51,13 @@ test("the client neither parks on a pause nor calls it a request, and an abort d
   expect([await parking, events]).toMatchObject([{ status: "pending", id: has("") }, ["paused", "pending"]]);
 
   const abort = new AbortController();
-  const options = { signal: abort.signal, onPending: () => void steer("pause"), onPaused: () => abort.abort("gone") };
+  const options = {
+    signal: abort.signal,
+    timeoutMs: 1000,
+    park: { sessionDir: box.project },
+    onPending: () => spawnSync(SAYSO[0], [SAYSO[1], "sessions", "pause", session], { env: box.env }),
+    onPaused: () => abort.abort("gone"),
+  };
   await expect(client.wait({ ...request, command: "touch y" }, options)).rejects.toBe("gone");
   expect(await daemon.pending()).toMatchObject([{ command: "touch x" }]);
 });
