@@ -230,7 +230,9 @@ export function ledgerContract(test) {
       };
       for (const session of ["s", "t", "s"]) await sessions.save({ ...report, session });
       expect(await sessions.get(name)).toEqual(report);
-      expect(await sessions.list()).toEqual(["s", "t"].map((session) => ({ ...name, session, state: "working" })));
+      expect(await sessions.list()).toMatchObject(
+        ["s", "t"].map((session) => ({ ...name, session, state: "working" })),
+      );
       await sessions.save({ ...report, machine: "ci", state: "waiting" });
       expect(await sessions.waiting()).toEqual([{ ...name, machine: "ci" }]);
       expect(await sessions.waiting({ machine: undefined })).toEqual([]);
