@@ -22,7 +22,7 @@ export async function call<Result>(method: string, path: string, body?: object, 
 /** The daemon may have done what was asked all the same. */
 export const isReplyLost = (error: unknown): boolean => codeOf(error) === "no_daemon";
 
-export const failureText = (error: unknown): string => `That did not work: ${visibleLine(messageOf(error))}`;
+const failureText = (error: unknown): string => `That did not work: ${visibleLine(messageOf(error))}`;
 
 /** The same for a call that changes something, which has not failed just because its reply was lost. */
 export function changeFailureText(error: unknown): string {

@@ -10,7 +10,14 @@ test("a card's buttons and reason follow the policy both ways, and its text stay
   await page.keyboard.type("half of");
   box.writePolicy(ASKING);
   await card.getByText("clocks matter").first().waitFor();
-  const labels = ["Allow once", "Deny", "Deny with a reason…", "Details", "Deny with this reason"];
+  const labels = [
+    "Allow once",
+    "Deny",
+    "Deny with a reason…",
+    "Run another command…",
+    "Details",
+    "Deny with this reason",
+  ];
   expect(await card.getByRole("button").allInnerTexts()).toEqual(labels);
   expect(await card.getByRole("textbox").inputValue()).toBe("half of");
   box.writePolicy({});
