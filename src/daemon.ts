@@ -34,7 +34,7 @@ export async function startDaemon(given: Omit<DaemonOptions, "metrics">): Promis
   if (!lock) throw new SaysoError("already_running", `another sayso daemon is already running in ${stateDir}`);
   const heldLock = new HeldFile(lockFile(stateDir));
   const metrics = config.metrics
-    ? await (await import("./api/metrics.js")).serveMetrics(config.metrics, log)
+    ? await (await import("./api/metrics.js")).serveMetrics(config.metrics, Object.keys(config.channels ?? {}), log)
     : undefined;
   const options = { ...given, metrics };
   const listeners = await prepareListeners(options);

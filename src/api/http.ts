@@ -28,7 +28,8 @@ export interface Caller {
 }
 
 interface Env {
-  Bindings: HttpBindings;
+  /** Only a hub has `address`: the caller's, as far as trusted proxies tell it. */
+  Bindings: HttpBindings & { address?: string };
   Variables: { caller?: Caller };
 }
 export type Api = Hono<Env>;
@@ -75,9 +76,14 @@ export function emptyApi(log: Logger): Api {
   return api;
 }
 
-/** An API for a socket, with its health route. */
+/** It takes no query: a daemon that loses its database stands by within seconds, and a standby refuses this route. */
+export function addReadyRoute(api: Api, { role }: HealthParts): Api {
+  return role === "standby" ? api : api.get("/v1/ready", (c) => c.json({ ready: true }));
+}
+
+/** An API for a socket, with its health routes. */
 export function newApi(parts: ApiParts): Api {
-  return emptyApi(parts.log).get("/v1/health", async (c) => c.json(await healthOf(parts)));
+  return addReadyRoute(emptyApi(parts.log), parts).get("/v1/health", async (c) => c.json(await healthOf(parts)));
 }
 
 /** `field` is where the value stood in the body, if it is not the whole of it. */

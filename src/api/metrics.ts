@@ -8,7 +8,8 @@ import { messageOf, SaysoError } from "../base/error.js";
 import { addressText, type ListenAddress } from "../config/address.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Ledger } from "../ledger/ledger.js";
-import type { ChannelFault, ChannelHealth } from "../model/channel.js";
+import { CHANNEL_FAULTS, type ChannelFault, type ChannelHealth } from "../model/channel.js";
+import { STATUSES } from "../model/request.js";
 
 const VERDICTS: Partial<Record<AuditEntry["outcome"], string>> = { allowed: "allow", asked: "ask", denied: "deny" };
 const USUAL_ADDRESS = { host: "127.0.0.1", port: 9298 };
@@ -42,10 +43,12 @@ export class Metrics {
   });
   private active: Active | undefined;
 
-  constructor() {
+  constructor(channels: string[]) {
     collectDefaultMetrics({ register: this.registry });
     // A rate needs its series to exist before the first event.
     for (const verdict of Object.values(VERDICTS)) this.verdicts.inc({ verdict }, 0);
+    for (const status of STATUSES) if (status !== "pending") this.settled.inc({ status }, 0);
+    for (const channel of channels) for (const fault of CHANNEL_FAULTS) this.failures.inc({ channel, fault }, 0);
   }
 
   /** Call it when the daemon becomes active, and with undefined when it ceases to be. */
@@ -106,8 +109,12 @@ export class Metrics {
   }
 }
 
-export async function serveMetrics(config: true | { listen: ListenAddress }, log: Logger): Promise<Metrics> {
-  const metrics = new Metrics();
+export async function serveMetrics(
+  config: true | { listen: ListenAddress },
+  channels: string[],
+  log: Logger,
+): Promise<Metrics> {
+  const metrics = new Metrics(channels);
   log.info(`serving metrics at ${await metrics.listen(config === true ? USUAL_ADDRESS : config.listen)}`);
   return metrics;
 }

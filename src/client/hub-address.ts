@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SaysoError } from "../base/error.js";
+import type { ProxySetting } from "../base/proxy-variables.js";
 import { checkStateDir } from "../base/state-dir.js";
 
 export interface HubAddress {
@@ -10,6 +11,8 @@ export interface HubAddress {
   token: string;
   /** The file of the certificate to trust, in place of the public authorities. */
   ca?: string;
+  /** Default: this process's variables. */
+  proxy?: ProxySetting;
 }
 
 export interface HubOptions {
@@ -19,6 +22,8 @@ export interface HubOptions {
   token?: string;
   /** The file of the certificate that the hub is trusted by, if no public authority signed it. Default: SAYSO_CA. */
   ca?: string;
+  /** The proxy's `url`, and the hosts to reach without it. `{}` is no proxy. Default: HTTPS_PROXY and NO_PROXY. */
+  proxy?: ProxySetting;
 }
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -31,6 +36,11 @@ export const usesHub = (stateDir: string): boolean => !!process.env.SAYSO_URL?.t
 
 /** Undefined if the requester uses the daemon in its state directory. */
 export function findHub(stateDir: string, given: HubOptions = {}): HubAddress | undefined {
+  const hub = givenOrSavedHub(stateDir, given);
+  return hub && { ...hub, proxy: given.proxy };
+}
+
+function givenOrSavedHub(stateDir: string, given: HubOptions): HubAddress | undefined {
   const { SAYSO_URL, SAYSO_TOKEN, SAYSO_CA } = process.env;
   const url = given.url || SAYSO_URL?.trim();
   if (!url) return savedHub(stateDir);

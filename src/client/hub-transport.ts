@@ -4,6 +4,7 @@ import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { TLSSocket } from "node:tls";
 import { codeOf, hasCode, messageOf, SaysoError } from "../base/error.js";
+import { proxySetting } from "../base/proxy-variables.js";
 import { FactsWanted, HUB_PROTOCOL } from "../protocol/facts.js";
 import type { HubAddress } from "./hub-address.js";
 import { type ApiCall, DEFAULT_SILENCE_MS, errorIn } from "./transport.js";
@@ -11,6 +12,10 @@ import { type ApiCall, DEFAULT_SILENCE_MS, errorIn } from "./transport.js";
 /** The system accepts connections for a hub that is paused, so only a finished handshake shows that it is there. */
 const CONNECT_MS = 4000;
 const ANSWER_MAX_BYTES = 16 * 1024 * 1024;
+/** A load balancer may send the next try to the active hub, so a URL gets several. They take about a second in all. */
+export const MAX_TRIES = 16;
+const PAUSE_STEP_MS = 15;
+const REPEAT_MS = 3000;
 
 export interface HubCall extends ApiCall {
   /** Gives the body for another try, where the first may have gone stale while its answer was awaited. */
@@ -22,6 +27,7 @@ export class HubTransport {
   private readonly ca: Buffer | undefined;
   /** A post takes several exchanges, which share one connection. An idle one keeps no process alive. */
   private readonly agents = { http: new http.Agent({ keepAlive: true }), https: new https.Agent({ keepAlive: true }) };
+  private readonly tunnels = new Map<string, https.Agent>();
 
   constructor(private readonly address: HubAddress) {
     this.urls = [...address.urls];
@@ -34,25 +40,47 @@ export class HubTransport {
 
   /** Throws as `callDaemon` does, or `bad_certificate`, with the cause for each URL. */
   async call(call: HubCall): Promise<unknown> {
-    const failures: SaysoError[] = [];
-    for (const url of [...this.urls]) {
-      try {
-        return await this.exchange(url, failures.length > 0 ? renewed(call) : call);
-      } catch (error) {
-        if (!hasCode(error, "no_daemon", "bad_certificate", "connection_lost", "unavailable")) throw error;
-        failures.push(error);
-        // The next call tries this one last.
-        this.urls.push(...this.urls.splice(this.urls.indexOf(url), 1));
+    const failures = new Map<string, SaysoError>();
+    const repeatUntil = performance.now() + REPEAT_MS;
+    let urls = [...this.urls];
+    for (let tries = 0; tries < MAX_TRIES && urls.length > 0 && performance.now() < repeatUntil; tries++) {
+      // The pause is uneven, so that callers do not fall into step with the balancer.
+      if (tries > 1) await new Promise((done) => setTimeout(done, Math.random() * tries * PAUSE_STEP_MS));
+      for (const url of [...urls]) {
+        try {
+          return await this.exchange(url, failures.size > 0 ? renewed(call) : call);
+        } catch (error) {
+          if (!hasCode(error, "no_daemon", "bad_certificate", "connection_lost", "unavailable")) throw error;
+          if (mayPass(error) || !failures.has(url)) failures.set(url, error);
+          if (!mayPass(error)) urls = urls.filter((other) => other !== url);
+          // The next call tries this one last.
+          this.urls.push(...this.urls.splice(this.urls.indexOf(url), 1));
+        }
       }
     }
+    const causes = [...failures.values()];
     // A hub that answered at all may soon be active, and the caller then tries again.
-    const hopeful = failures.find(({ code }) => code === "unavailable" || code === "connection_lost");
-    throw new SaysoError<string>((hopeful ?? failures[0])?.code ?? "no_daemon", failures.map(messageOf).join("; "));
+    throw new SaysoError<string>(
+      (causes.find(mayPass) ?? causes[0])?.code ?? "no_daemon",
+      causes.map(messageOf).join("; "),
+    );
+  }
+
+  private async agentFor(url: string): Promise<http.Agent> {
+    if (!url.startsWith("https:")) return this.agents.http;
+    const { proxy: setting = proxySetting(process.env) } = this.address;
+    if (!setting.url) return this.agents.https;
+    const { proxyFor, TunnelAgent } = await import("./tunnel.js");
+    const proxy = proxyFor(new URL(url), setting);
+    if (!proxy) return this.agents.https;
+    const agent = this.tunnels.get(url + proxy) ?? new TunnelAgent(proxy, new URL(url));
+    this.tunnels.set(url + proxy, agent);
+    return agent;
   }
 
   private async exchange(url: string, call: HubCall): Promise<unknown> {
     call.signal?.throwIfAborted();
-    const request = this.send(url, call);
+    const request = this.send(url, call, await this.agentFor(url));
     let response: { status?: number; isHub: boolean; text: string };
     try {
       response = await responseTo(request);
@@ -74,19 +102,21 @@ export class HubTransport {
     throw hasCode(error, "unavailable") ? new SaysoError("unavailable", `${url}: ${error.message}`) : error;
   }
 
-  private send(url: string, { method, path, body, signal, silenceMs = DEFAULT_SILENCE_MS }: ApiCall): ClientRequest {
+  private send(
+    url: string,
+    { method, path, body, signal, silenceMs = DEFAULT_SILENCE_MS }: ApiCall,
+    agent: http.Agent,
+  ): ClientRequest {
     const headers = {
       authorization: `Bearer ${this.address.token}`,
       "content-type": "application/json",
       "sayso-protocol": HUB_PROTOCOL,
     };
     const isSecure = url.startsWith("https:");
-    const options = { method, headers, signal, timeout: silenceMs };
+    const options = { method, headers, signal, tunnelSignal: signal, timeout: silenceMs, agent };
     // Stated outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
     const trust = { ca: this.ca, rejectUnauthorized: true };
-    const request = isSecure
-      ? https.request(url + path, { ...options, ...trust, agent: this.agents.https })
-      : http.request(url + path, { ...options, agent: this.agents.http });
+    const request = isSecure ? https.request(url + path, { ...options, ...trust }) : http.request(url + path, options);
     request.on("timeout", () => request.destroy(new Error("it did not answer in time")));
     request.once("socket", (socket) => {
       if (request.reusedSocket) return;
@@ -97,6 +127,8 @@ export class HubTransport {
     return request.end(body === undefined ? undefined : JSON.stringify(body));
   }
 }
+
+const mayPass = ({ code }: SaysoError): boolean => code === "unavailable" || code === "connection_lost";
 
 const renewed = (call: HubCall): HubCall => (call.renewBody ? { ...call, body: call.renewBody() } : call);
 
@@ -119,6 +151,8 @@ function responseTo(request: ClientRequest): Promise<{ status?: number; isHub: b
 }
 
 function failureOf(url: string, request: ClientRequest, error: unknown): SaysoError {
+  // A tunnel says for itself why it failed.
+  if (error instanceof SaysoError) return error;
   const code = codeOf(error);
   if ((request.socket as TLSSocket | null)?.authorizationError) {
     const remedy = "if the hub signed it itself, name a copy in SAYSO_CA or `sayso join --ca`";
@@ -126,7 +160,7 @@ function failureOf(url: string, request: ClientRequest, error: unknown): SaysoEr
   }
   if (code === "EPROTO") return new SaysoError("no_daemon", `${url} does not speak TLS`, "check the URL and its port");
   const cause = code ?? messageOf(error);
-  return request.reusedSocket || request.writableFinished || code === "ECONNRESET"
+  return request.reusedSocket || request.writableFinished || code === "ECONNRESET" || code === "EPIPE"
     ? new SaysoError("connection_lost", `the connection to the hub at ${url} was lost (${cause})`)
     : new SaysoError("no_daemon", `the hub at ${url} cannot be reached (${cause})`);
 }

@@ -2,11 +2,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { SaysoError } from "../base/error.js";
+import { proxySetting } from "../base/proxy-variables.js";
 import { checkStateDir } from "../base/state-dir.js";
 import type { Answer, CommandRequest } from "../protocol/posts.js";
 import { confineDir, type Ticket } from "../protocol/ticket.js";
 import { ciSession } from "./ci-session.js";
-import type { HubOptions } from "./hub-address.js";
+import { type HubOptions, usesHub } from "./hub-address.js";
 
 const WRAPPER = join(import.meta.dirname, "enter.sh");
 
@@ -25,7 +26,8 @@ export function ticketFor(office: TicketOffice, request: CommandRequest, answer:
   const { SAYSO_URL, SAYSO_TOKEN, SAYSO_CA } = process.env;
   const { url = SAYSO_URL, token = SAYSO_TOKEN, ca = SAYSO_CA } = office.hubOptions ?? {};
   const hub = url ? { url, token, ca } : undefined;
-  return { profile: answer.profile, command, agent, session, kind, configFile: office.configFile, hub };
+  const proxy = hub || usesHub(office.stateDir) ? (office.hubOptions?.proxy ?? proxySetting(process.env)) : undefined;
+  return { profile: answer.profile, command, agent, session, kind, configFile: office.configFile, hub, proxy };
 }
 
 /** Saves a ticket, and gives its file. The keeper removes that when the command starts. */

@@ -15,6 +15,14 @@ export const listenAddress = z
 
 export type ListenAddress = z.infer<typeof listenAddress>;
 
+/** An address or a subnet, read as a subnet. */
+export const addressRange = z
+  .union(
+    [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()],
+    'must be an address or a subnet, such as "10.0.0.5" or "10.1.0.0/24"',
+  )
+  .transform((text) => (text.includes("/") ? text : `${text}/${text.includes(":") ? 128 : 32}`));
+
 /** The host and the port of a server that is listening, as a URL has them. */
 export function addressText(host: string, server: Server): string {
   return `${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;

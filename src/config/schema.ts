@@ -3,7 +3,7 @@ import { parseDuration } from "../base/duration.js";
 import { complain } from "../files/issues.js";
 import { IMPACTS } from "../model/impact.js";
 import { PERSON_NAME } from "../model/votes.js";
-import { listenAddress } from "./address.js";
+import { addressRange, listenAddress } from "./address.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 import { databaseUrl } from "./database.js";
 import { People, type PeopleConfig, peopleSchema, personName, type UserIdForms, uncheckedPeople } from "./people.js";
@@ -112,6 +112,7 @@ const hub = z
     cert: z.string().min(1).optional().describe("The certificate's file, in PEM, from the config file's directory"),
     key: z.string().min(1).optional().describe("Its private key's file"),
     plain: z.boolean().optional().describe("Serve plain HTTP, behind a proxy that does TLS"),
+    proxies: z.array(addressRange).optional().describe("The proxies whose X-Forwarded-For is believed"),
     keyboard: z.boolean().optional().describe("Let Claude Code's own dialog answer a request too. Default false"),
     maxPending: z.int().min(1).max(20_000).optional().describe("Pending requests for one machine. Default 500"),
   })

@@ -123,7 +123,8 @@ export interface Channel {
  * - `refused`: the token or the chat is wrong, until a person does what the message says.
  * - `contested`: another program took over the bot's events, for a moment or for good.
  */
-export type ChannelFault = "unavailable" | "rate-limited" | "gone" | "rejected" | "refused" | "contested";
+export const CHANNEL_FAULTS = ["unavailable", "rate-limited", "gone", "rejected", "refused", "contested"] as const;
+export type ChannelFault = (typeof CHANNEL_FAULTS)[number];
 
 /** A fault that a person can mend. */
 export interface ChannelAdvice {

@@ -1,3 +1,4 @@
+import { endpointHost, isLoopback } from "../base/endpoint.js";
 import { maskText } from "../base/secrets.js";
 import { graver, IMPACTS, type Impact, isGraver } from "../model/impact.js";
 import { type Phrase, phrase, phraseText } from "../model/phrase.js";
@@ -7,7 +8,6 @@ import { childOf, nameOf } from "../paths/disk.js";
 import { splitGlob } from "../paths/glob.js";
 import type { Effect, RunEffect, WriteEffect } from "../shell/effect.js";
 import type { Access } from "./access-rules.js";
-import { endpointHost, isLoopback } from "./endpoint.js";
 import { SEARCH_HOST, splitHostRule } from "./host.js";
 import { type ImpactRule, type ProgramRule, parseRule } from "./rule.js";
 import { joinWords } from "./shorthand.js";

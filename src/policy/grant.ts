@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { endpointHost } from "../base/endpoint.js";
 import { findSecrets, maskText } from "../base/secrets.js";
 import type { Rule } from "../model/rule.js";
 import { childOf, isWithin, lineage, nameOf, parentOf } from "../paths/disk.js";
@@ -6,7 +7,6 @@ import { escapeGlob, splitGlob } from "../paths/glob.js";
 import type { RunEffect, WriteEffect } from "../shell/effect.js";
 import { type Access, pathToCover } from "./access-rules.js";
 import { excerpt, isAccess } from "./describe.js";
-import { endpointHost } from "./endpoint.js";
 import { termsOf } from "./grant-terms.js";
 import { canonicalHost, splitHostRule } from "./host.js";
 import { hostRuleFor } from "./host-rules.js";

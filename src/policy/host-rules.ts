@@ -1,7 +1,15 @@
 // What a `host` rule matches: a fetch, a web search, or a confined command's connection.
+
+import {
+  type Endpoint,
+  endpointHost,
+  isOnWebPort,
+  isPrivate,
+  LOCALHOST,
+  LOCALHOST_SPELLINGS,
+} from "../base/endpoint.js";
 import type { Budget } from "../paths/budget.js";
 import { matchGlob } from "../paths/glob.js";
-import { type Endpoint, endpointHost, isOnWebPort, isPrivate, LOCALHOST, LOCALHOST_SPELLINGS } from "./endpoint.js";
 import { splitHostRule } from "./host.js";
 
 export interface HostAccess {

@@ -1,5 +1,6 @@
 // What a requester hands to its machine's keeper, through files in the state directory.
 import { join } from "node:path";
+import type { ProxySetting } from "../base/proxy-variables.js";
 import type { Profile } from "./confinement.js";
 import type { RequestKind } from "./posts.js";
 
@@ -19,6 +20,8 @@ export interface Ticket {
   configFile?: string;
   /** The hub that decides on hosts, if the requester was given one by other means than hub.json. */
   hub?: { url?: string; token?: string; ca?: string };
+  /** How the requester reached its hub. The keeper outlives the environment that it began with. */
+  proxy?: ProxySetting;
   /** Files of the agent's own that its shell needs to read. It gets copies, with their secrets masked. */
   agentFiles?: string[];
   /** Shell text that the agent runs before the command. The command finds it, masked, in SAYSO_PREAMBLE. */

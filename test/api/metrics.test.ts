@@ -12,6 +12,10 @@ test("metrics count verdicts, answers and failed deliveries, and hold nothing th
     box.writeConfig({ metrics: { listen: "127.0.0.1:0" }, channels: { telegram } });
     const daemon = await box.writePolicy({ agents: { "*": { denylist: ["id"] } } }).serve();
     const [url] = await daemon.waitForOutput(/http:\S+\/metrics/);
+    const scrape = async () => (await (await fetch(url)).text()).split("\n");
+    const seriesIn = (lines: string[]) => lines.flatMap((line) => /^sayso_\S+/.exec(line) ?? []);
+    const atStart = await scrape();
+    expect(atStart).toContain('sayso_requests_settled_total{status="expired"} 0');
     rig.fail("post", { status: 500 });
     const own = { agent: "needle", session: "needle" };
     for (const command of ["true needle", "id needle", "date needle"]) await box.ask(command, own);
@@ -28,8 +32,9 @@ test("metrics count verdicts, answers and failed deliveries, and hold nothing th
       'sayso_channel_connected{channel="telegram"} 1',
       'sayso_role{role="active"} 1',
     ];
-    const scrape = async () => (await (await fetch(url)).text()).split("\n");
     await waitFor(() => scrape().then((lines) => expected.every((line) => lines.includes(line))));
+    // Prometheus sees no rise in a series that begins with its first event.
+    expect(seriesIn(await scrape())).toEqual(seriesIn(atStart));
     expect((await scrape()).join()).not.toContain("needle");
     expect((await fetch(url.replace("/metrics", "/v1/requests"))).status).toBe(404);
   } finally {

@@ -3,6 +3,8 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { test as base, describe, expect, onTestFinished } from "vitest";
 import { quoteWords } from "../../src/base/quote.js";
+import { startProxy } from "../rigs/forward-proxy.js";
+import { makeCertificate } from "../support/certificate.js";
 import { HubSandbox } from "../support/hub.js";
 import { ROOT } from "../support/needs.js";
 import { waitFor } from "../support/wait.js";
@@ -159,6 +161,28 @@ describe("the proxy", confines("curl"), () => {
     const { stdout, stderr } = await running.done;
     expect(stdout).toBe("hello\n");
     expect(stderr).toContain(`localhost:${hub.port} was refused: that port is sayso's own`);
+  });
+
+  test("reaches a hub through each requester's proxy, whose password no command gets", confines(), async ({ box }) => {
+    const hub = new HubSandbox();
+    onTestFinished(() => hub.close());
+    Object.assign(hub.certificate, makeCertificate(hub.root, "named", "DNS:hub.corp.test"));
+    await hub.writePolicy({ agents: { main: allowing("localhost:*") } }).serveHub();
+    const given = {
+      url: `https://hub.corp.test:${hub.port}`,
+      token: await hub.addToken("laptop"),
+      ca: hub.certificate.cert,
+    };
+    for (const login of ["ana:hunter1", "ana:hunter2"]) {
+      const [{ url }, proxy] = await Promise.all([site(), startProxy({ login })]);
+      const ticket = { hub: given, proxy: { url: `${login}@${proxy.address}` } };
+      const running = box.wrap(`curl -sS ${url}; env`, { ticket });
+      await hub.decide((await hub.firstPending()).id, "allow-once");
+      const { stdout } = await running.done;
+      expect(stdout).toMatch(/^hello\n/);
+      expect(stdout).not.toContain("hunter");
+      expect(proxy.targets).toContain(`hub.corp.test:${hub.port}`);
+    }
   });
 });
 

@@ -12,7 +12,7 @@ import { factsSchema, readPost } from "../agent-bodies.js";
 import { parseJson, readBytes, waitToParse } from "../body.js";
 import { assertCheckable, overheadBytes } from "../body-shape.js";
 import { healthOf } from "../health.js";
-import { type Api, type ApiContext, type ApiParts, type Caller, emptyApi, validate } from "../http.js";
+import { type Api, type ApiContext, type ApiParts, addReadyRoute, type Caller, emptyApi, validate } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
 import type { Shares } from "./shares.js";
 import { type TokenParts, Tokens } from "./tokens.js";
@@ -29,7 +29,7 @@ export type HubParts = ApiParts &
     onKnown(socket: Socket): void;
   };
 
-const addressOf = (c: ApiContext): string => c.env.incoming.socket.remoteAddress ?? "an unknown address";
+const addressOf = (c: ApiContext): string => c.env.address ?? "an unknown address";
 
 export function hubApi(parts: HubParts): Api {
   const { judge, store, now } = parts;
@@ -57,14 +57,19 @@ export function hubApi(parts: HubParts): Api {
 /** A standby writes nothing, so a token that it refuses is only in its log. */
 export function standbyHubApi(parts: StandbyParts): Api {
   const tokens = new Tokens({ ...parts, auditBuffer: { add: () => undefined } });
-  return healthApi({ ...parts, ...STANDBY_HEALTH }, tokens).all("*", () => {
+  const api = emptyApi(parts.log).use((c, next) => {
+    // Where a balancer deals out whole connections, only a new one can reach the active hub.
+    c.env.outgoing.setHeader("connection", "close");
+    return next();
+  });
+  return api.route("/", healthApi({ ...parts, ...STANDBY_HEALTH }, tokens)).all("*", () => {
     throw new SaysoError("unavailable", "this hub is not the active one");
   });
 }
 
 function healthApi(parts: ApiParts, tokens: Tokens): Api {
   // A load balancer may ask with no token. Nobody out there is told of the hub's files or chats.
-  return emptyApi(parts.log)
+  return addReadyRoute(emptyApi(parts.log), parts)
     .use(checkProtocol)
     .get("/v1/health", async (c) => {
       const authorization = c.req.header("authorization");

@@ -1,7 +1,7 @@
 // A hub's port: TLS, and what keeps connections that have shown no token from filling it.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import http, { type RequestListener } from "node:http";
+import http, { type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import https from "node:https";
 import type { Socket } from "node:net";
 import { resolve } from "node:path";
@@ -9,15 +9,20 @@ import { createSecureContext, type TlsOptions } from "node:tls";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import { MINUTE, SECOND } from "../../base/duration.js";
+import { subnets } from "../../base/endpoint.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { addressText } from "../../config/address.js";
 import type { HubConfig } from "../../config/schema.js";
 import { HUB_PROTOCOL } from "../../protocol/facts.js";
 import type { Api } from "../http.js";
+import { clientAddress } from "./forwarded.js";
 
 const BACKLOG = 4096;
 const MAX_STRANGERS_FROM_ONE_ADDRESS = 1000;
+const STRANGER_IDLE_SECONDS = 5;
 const TIMEOUTS = {
+  // Balancers keep an idle connection for a minute, and a call fails if the hub closes one just as it is used again.
+  keepAliveTimeout: 75 * SECOND,
   handshakeTimeout: 10 * SECOND,
   headersTimeout: 10 * SECOND,
   // This is for a request to arrive. Its answer may be held for much longer.
@@ -40,6 +45,17 @@ export class Strangers {
     }
     this.byAddress.set(remoteAddress, others.set(remotePort, socket));
     socket.once("close", () => this.remove({ remoteAddress, remotePort }));
+  }
+
+  /** Unless this call shows a token, a stranger's connection may then be idle only briefly. */
+  limitIdling({ socket }: IncomingMessage, outgoing: ServerResponse): void {
+    const isStranger = (): boolean => this.byAddress.get(socket.remoteAddress)?.has(socket.remotePort) === true;
+    if (!isStranger()) return;
+    outgoing.setHeader("keep-alive", `timeout=${STRANGER_IDLE_SECONDS}`);
+    outgoing.once("finish", () => {
+      // Node has just set its own timeout, if no further call is under way. The extra second is for a call on its way.
+      if (socket.timeout && isStranger()) socket.setTimeout((STRANGER_IDLE_SECONDS + 1) * SECOND);
+    });
   }
 
   /** It goes by address and port, since a TLS socket is another object than the one that was accepted. */
@@ -66,14 +82,26 @@ interface ListenerSetting {
 
 export async function listenAsHub(api: Pick<Api, "fetch">, setting: ListenerSetting): Promise<HubListener> {
   const { config, strangers } = setting;
-  const serve = getRequestListener(api.fetch, { hostname: "sayso", overrideGlobalObjects: false });
+  const isProxy = subnets(...(config.proxies ?? []));
+  const serve = getRequestListener(
+    (request, env) => {
+      const peer = env.incoming.socket.remoteAddress;
+      const address = peer && clientAddress(peer, env.incoming.headers["x-forwarded-for"]?.toString(), isProxy);
+      return api.fetch(request, Object.assign(env, { address }));
+    },
+    { hostname: "sayso", overrideGlobalObjects: false },
+  );
   const listener: RequestListener = (incoming, outgoing) => {
     // By this a requester tells the hub's answers from those of a proxy in front of it.
     outgoing.setHeader("sayso-protocol", HUB_PROTOCOL);
+    strangers.limitIdling(incoming, outgoing);
     void serve(incoming, outgoing);
   };
   const server = config.plain ? http.createServer(TIMEOUTS, listener) : secureServer(listener, setting);
-  server.on("connection", (socket: Socket) => strangers.add(socket));
+  server.on("connection", (socket: Socket) => {
+    // A proxy's connections carry everybody's calls, so closing one would cut off a machine.
+    if (!isProxy(socket.remoteAddress ?? "")) strangers.add(socket);
+  });
   const { host, port } = config.listen;
   await once(server.listen({ host, port, backlog: BACKLOG }), "listening").catch((error: unknown) => {
     throw new SaysoError("config_port", `hub.listen: ${messageOf(error)}`);

@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { isIP } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { connect } from "node:tls";
 import { DAY, SECOND } from "../../base/duration.js";
 import { timeText } from "../../cards/card.js";
@@ -9,8 +9,14 @@ import { type Finding, ok, problem, warning } from "./finding.js";
 const EXPIRY_WARNING_MS = 14 * DAY;
 
 /** The certificate that a server shows. It is only looked at, and nothing is sent. */
-export async function shownCertificate(host: string, port: number): Promise<X509Certificate> {
-  const socket = connect({ host, port, servername: isIP(host) ? undefined : host, rejectUnauthorized: false });
+export async function shownCertificate(host: string, port: number, tunnel?: Socket): Promise<X509Certificate> {
+  const socket = connect({
+    host,
+    port,
+    socket: tunnel,
+    servername: isIP(host) ? undefined : host,
+    rejectUnauthorized: false,
+  });
   try {
     await once(socket, "secureConnect", { signal: AbortSignal.timeout(10 * SECOND) });
     return new X509Certificate(socket.getPeerCertificate().raw);

@@ -2,8 +2,11 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import manifest from "../../../package.json" with { type: "json" };
 import { hasCode, messageOf, SaysoError } from "../../base/error.js";
-import { connectHub, type HubHealth } from "../../client/hub.js";
+import { proxySetting } from "../../base/proxy-variables.js";
+import { connectHub, type Hub, type HubHealth } from "../../client/hub.js";
 import { findHub, type HubAddress, hubFile } from "../../client/hub-address.js";
+import { MAX_TRIES } from "../../client/hub-transport.js";
+import { openTunnel, proxyFor } from "../../client/tunnel.js";
 import type { Config } from "../../config/schema.js";
 import type { Locations } from "../../config/state.js";
 import { mayAskAs } from "../../policy/machine-agents.js";
@@ -36,7 +39,7 @@ async function visit(
   locations: Locations,
 ): Promise<{ health?: HubHealth; findings: Finding[] }> {
   try {
-    const health = await connectHub({ ...address, urls: [url] }, locations).health();
+    const health = await healthOfActive(connectHub({ ...address, urls: [url] }, locations));
     const findings = [
       ok(`${url} is ${health.role === "active" ? "active" : "standing by"}`),
       checkVersion(url, health),
@@ -44,7 +47,9 @@ async function visit(
     if (health.status !== "ok") findings.push(warning(`${url} is ${health.status}`, "run sayso doctor there"));
     const { protocol, hostname, port } = new URL(url);
     if (protocol === "https:") {
-      const { validTo } = await shownCertificate(hostname.replace(/^\[|\]$/g, ""), Number(port || 443));
+      const proxy = proxyFor(new URL(url), proxySetting(process.env));
+      const tunnel = proxy && (await openTunnel(proxy, new URL(url)));
+      const { validTo } = await shownCertificate(hostname.replace(/^\[|\]$/g, ""), Number(port || 443), tunnel);
       findings.push(checkExpiry(`the certificate of ${url}`, validTo, "have it renewed on the hub"));
     }
     return { health, findings };
@@ -53,6 +58,14 @@ async function visit(
     const remedy = isAway ? "check the URL and the network, and run sayso doctor on the hub" : "mend that";
     const own = error instanceof SaysoError ? error : undefined;
     return { findings: [problem(own?.problem ?? messageOf(error), own?.remedy ?? remedy)] };
+  }
+}
+
+/** Behind a load balancer, one URL leads to the standby too. */
+async function healthOfActive(hub: Hub): Promise<HubHealth> {
+  for (let tries = 1; ; tries++) {
+    const health = await hub.health();
+    if (health.role === "active" || tries === MAX_TRIES) return health;
   }
 }
 

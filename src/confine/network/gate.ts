@@ -4,7 +4,6 @@ import { isIP, type Socket } from "node:net";
 import { networkInterfaces } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../../base/duration.js";
-import { codeOf, messageOf } from "../../base/error.js";
 import {
   type Endpoint,
   endpointHost,
@@ -14,7 +13,8 @@ import {
   LOCALHOST,
   subnets,
   withoutBrackets,
-} from "../../policy/endpoint.js";
+} from "../../base/endpoint.js";
+import { codeOf, messageOf } from "../../base/error.js";
 import type { Callers, CallingCommand } from "./callers.js";
 import { type ListeningProgram, programAt } from "./listeners.js";
 import { type ConnectAction, type HostAsker, Questions } from "./questions.js";

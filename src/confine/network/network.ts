@@ -2,8 +2,8 @@
 import { once } from "node:events";
 import { connect, type Server, type Socket } from "node:net";
 import { SECOND } from "../../base/duration.js";
+import { LOCALHOST } from "../../base/endpoint.js";
 import { findHub } from "../../client/hub-address.js";
-import { LOCALHOST } from "../../policy/endpoint.js";
 import type { Namespaces } from "../namespaces.js";
 import type { Environment, Setting } from "../setting.js";
 import { Callers, type CallingCommand, MARK } from "./callers.js";
@@ -100,8 +100,8 @@ export class Network {
   /** While the hub or the user's proxy restarts, a session that took its port would answer in its place. */
   private reservePorts({ stateDir, ticket, env }: Setting): void {
     const hubUrls = ifStillThere(() => findHub(stateDir, ticket.hub))?.urls ?? [];
-    for (const port of [CONSOLE_PORT, ...loopbackPorts(hubUrls), ...upstreamPorts(env)])
-      this.portsOut.reserved.add(port);
+    const proxyPorts = [...upstreamPorts(env), ...upstreamPorts({ https_proxy: ticket.proxy?.url ?? "" })];
+    for (const port of [CONSOLE_PORT, ...loopbackPorts(hubUrls), ...proxyPorts]) this.portsOut.reserved.add(port);
   }
 
   private async carryToProxy(socket: Socket): Promise<void> {

@@ -3,8 +3,8 @@ import type { lookup } from "node:dns";
 import { Agent } from "node:http";
 import { isIP, type LookupFunction, type Socket } from "node:net";
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from "proxy-chain";
+import { endpointHost, LOCALHOST } from "../../base/endpoint.js";
 import { messageOf } from "../../base/error.js";
-import { endpointHost, LOCALHOST } from "../../policy/endpoint.js";
 import type { Gate } from "./gate.js";
 
 /** A second lookup could give another answer than the one that was checked. */

@@ -107,9 +107,9 @@ export class Questions {
     signal: AbortSignal,
   ): Promise<HostRuling> {
     const { ticket, cwd, stateDir } = setting;
-    const { agent, session, kind, configFile, hub } = ticket;
+    const { agent, session, kind, configFile, hub, proxy } = ticket;
     const { screen, callId } = question;
-    const client = new SaysoClient({ stateDir, configFile, ...hub });
+    const client = new SaysoClient({ stateDir, configFile, proxy, ...hub });
     const action = { ...question.action, forCommand: clip(ticket.command, COMMAND_MAX_CHARS) || undefined };
     const request: ActionRequest = { action, cwd, agent, session, kind, screen, callId, path: "" };
     const tell = (sentence: string): void => {

@@ -1,7 +1,8 @@
 // What a model reads about a connection that did not go through.
+
+import { type Endpoint, endpointText } from "../../base/endpoint.js";
 import { messageOf } from "../../base/error.js";
 import { quoteWords } from "../../base/quote.js";
-import { type Endpoint, endpointText } from "../../policy/endpoint.js";
 import { hostRuleFor } from "../../policy/host-rules.js";
 import type { Answer } from "../../protocol/posts.js";
 

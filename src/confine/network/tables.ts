@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { endianness } from "node:os";
 import { SECOND } from "../../base/duration.js";
-import { endpointHost } from "../../policy/endpoint.js";
+import { endpointHost } from "../../base/endpoint.js";
 
 export const HOST_TABLES = "/proc/self/net";
 export const LOOPBACKS = ["127.0.0.1", "::1"];

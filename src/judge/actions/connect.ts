@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { endpointHost, endpointText, isLoopback, isPrivate } from "../../base/endpoint.js";
 import { maskText } from "../../base/secrets.js";
 import { clip } from "../../base/visible.js";
 import { phrase } from "../../model/phrase.js";
-import { endpointHost, endpointText, isLoopback, isPrivate } from "../../policy/endpoint.js";
 import { maskSecrets } from "../../shell/secrets/mask.js";
 import { type ActionKind, type ActionOf, limited, omissible } from "./kind.js";
 

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
+import { type ProxySetting, proxySetting } from "../../base/proxy-variables.js";
 import type { CourierGreeting } from "../../client/courier-process.js";
 import { findHub } from "../../client/hub-address.js";
 import { HubTransport } from "../../client/hub-transport.js";
@@ -41,11 +42,14 @@ export class HubErrands implements ErrandSource {
   readonly isHub = true;
   /** They hold secrets, so they are kept only in memory. */
   private readonly greetings = new Map<string, CourierGreeting>();
+  /** That of the session which spoke last, since a laptop can change networks while this process runs. */
+  private proxy: ProxySetting | undefined;
   private connected: { address: string; transport: HubTransport } | undefined;
 
   constructor(private readonly locations: Locations) {}
 
   greet(greeting: CourierGreeting): void {
+    this.proxy = proxySetting(greeting.env);
     this.greetings.delete(sessionKey(greeting));
     this.greetings.set(sessionKey(greeting), greeting);
     const [oldest = ""] = this.greetings.keys();
@@ -87,7 +91,7 @@ export class HubErrands implements ErrandSource {
   /** Outlasts a hub that is away. The hub is looked up for each call, so that this follows `sayso join`. */
   private post(path: string, body: object): Promise<unknown> {
     return despiteOutages(() => {
-      const hub = findHub(this.locations.stateDir);
+      const hub = findHub(this.locations.stateDir, { proxy: this.proxy });
       if (!hub) throw new SaysoError("not_found", "this machine has left its hub");
       const address = JSON.stringify(hub);
       if (this.connected?.address !== address) this.connected = { address, transport: new HubTransport(hub) };

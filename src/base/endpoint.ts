@@ -1,4 +1,4 @@
-// Where a confined command connects to: a host in one spelling, and a port.
+// Where a connection goes: a host in one spelling, and a port.
 import { BlockList, isIP } from "node:net";
 
 export interface Endpoint {
