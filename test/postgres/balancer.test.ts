@@ -15,7 +15,7 @@ import { becomes, test } from "./pair.js";
 /** Starts the hubs, with the first one active, and gives a machine that knows only the balancer's port. */
 async function behindBalancer(hubs, database: string) {
   for (const hub of hubs) await hub.serveHub({ database, hub: { proxies: ["127.0.0.1"] } });
-  await hubs[0].cli(["rules", "add", "touch"]);
+  await hubs[0].cli(["rules", "add", "uname"]);
   const [laptop, port] = [await hubs[0].machine("laptop"), await freePort()];
   const { SAYSO_TOKEN: token, SAYSO_CA: ca } = Object.assign(laptop.env, { SAYSO_URL: `https://127.0.0.1:${port}` });
   const newClient = () => new SaysoClient({ stateDir: laptop.stateDir, url: laptop.env.SAYSO_URL, token, ca });
@@ -34,34 +34,34 @@ function documentedSettings([first, second], port: number) {
 }
 
 async function expectEveryRequesterToWork({ laptop, newClient }) {
-  expect(await laptop.cli(["run", "-c", "touch made"])).toMatchObject({ status: 0 });
+  expect(await laptop.cli(["run", "-c", "uname -a"])).toMatchObject({ status: 0 });
   // A standby hangs up before a long post has arrived.
   for (let n = 0; n < 2; n++) {
-    const long = { command: "touch made", cwd: laptop.project, unknown: "x".repeat(900_000) };
+    const long = { command: "uname -a", cwd: laptop.project, unknown: "x".repeat(900_000) };
     await expect(newClient().ask(long)).rejects.toMatchObject({ code: "bad_request" });
   }
-  expect(await laptop.cli(["check", "touch made"])).toMatchObject({ status: 0 });
+  expect(await laptop.cli(["check", "uname -a"])).toMatchObject({ status: 0 });
   expect(await laptop.cli(["join", laptop.env.SAYSO_URL])).toMatchObject({ status: 0 });
   // One of two calls in a row meets the standby.
   for (let n = 0; n < 2; n++) {
     expect((await laptop.cli(["doctor"])).stdout).toContain(`${laptop.env.SAYSO_URL} is active`);
-    expect((await newClient().ask({ command: "touch made", cwd: laptop.project })).status).toBe("allowed");
+    expect((await newClient().ask({ command: "uname -a", cwd: laptop.project })).status).toBe("allowed");
   }
 }
 
 async function expectTakeover([first, second], { laptop }, signal: NodeJS.Signals) {
   laptop.writeConfig({ agents: { main: { resume: { command: ["touch", "resumed"] } } } });
-  const running = laptop.start(["run", "-c", "uname -s >> ran"]);
+  const running = laptop.start(["run", "-c", "echo once >> ran"]);
   const { id } = await first.firstPending();
   const detached = await laptop.cli(["run", "--detach", "--session", "S1", "-c", "id"]);
   void first.daemon.kill(signal);
   await becomes(second, "active");
-  expect(await laptop.cli(["run", "-c", "touch after"])).toMatchObject({ status: 0 });
+  expect(await laptop.cli(["run", "-c", "uname -a"])).toMatchObject({ status: 0 });
   // A call that a paused hub holds is let go when that hub wakes.
   void first.daemon.kill("SIGCONT");
   await second.decide(id, "allow-once");
   expect((await running.done).status).toBe(0);
-  expect(laptop.read("ran")).toBe("Linux\n");
+  expect(laptop.read("ran")).toBe("once\n");
   await second.decide(/request (\w+)/.exec(detached.stdout)[1], "allow-once");
   await waitFor(() => laptop.read("resumed") !== undefined);
 }
