@@ -155,7 +155,11 @@ test("a requester's text stays text in every view, with hidden characters shown"
     await buttonOf(page, view).click();
     await page.getByRole("listitem").filter({ hasText: markup }).first().waitFor();
   }
-  expect(await page.locator("main :is(img, a, i)").count()).toBe(0);
+  await buttonOf(page, "Sessions").click();
+  await page.getByRole("link", { name: fields.agent }).click();
+  await page.locator(".session").getByRole("listitem").filter({ hasText: markup }).first().waitFor();
+  const ownLinks = "#sessions-back, [href^='/?session=']";
+  expect(await page.locator(`main :is(img, a, i):not(${ownLinks})`).count()).toBe(0);
   expect(await page.locator("main").textContent()).not.toContain("\u202e");
 });
 
