@@ -1,13 +1,13 @@
 import { App, type BlockButtonAction, type RespondFn, webApi } from "@slack/bolt";
 import type { Channel, ChatTarget, Inbox, MessageRef, Place, RateLimit } from "../../../src/model/channel.js";
-import type { Message } from "../../../src/model/message.js";
+import { code, line, type Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
 import { tryReply } from "../faults.js";
 import { PlatformConnection } from "../platform-connection.js";
 import { clientOptions, silent } from "./client-options.js";
 import { SLACK_IDS, type SlackConfig } from "./config.js";
 import { type ChatMessage, chatMessage, type Identity, readCommand, readMessage, readPress } from "./events.js";
-import { cannotPost, isMissingScope, lacksScope, slackFault, socketFault } from "./faults.js";
+import { cannotPost, isClosedThread, isMissingScope, lacksScope, slackFault, socketFault } from "./faults.js";
 import { RECOUNT_MS } from "./other-connections.js";
 import { fits, render } from "./render.js";
 import { createReceiver } from "./socket.js";
@@ -22,6 +22,7 @@ export class SlackChannel implements Channel {
   readonly #command: string;
   readonly #names = new Map<string, Promise<string>>();
   #connection: PlatformConnection | undefined;
+  #name = "sayso";
   #scopes: string[] | undefined;
 
   constructor(
@@ -48,8 +49,15 @@ export class SlackChannel implements Channel {
     return { chat: await chat.catch(rethrow(target.id)), verb: this.#command };
   }
 
-  post(place: Place, message: Message): Promise<MessageRef> {
-    return this.#send(place.chat, message, place.under).catch(rethrow(place.chat));
+  post({ chat, under, mustBeSeen = false }: Place, given: Message): Promise<MessageRef> {
+    // In a channel, the app hears only what mentions it.
+    const hint = line("In the thread, begin with ", code(`@${this.#name}`), ".");
+    const message = given.invitesReply && /^[CG]/.test(chat) ? { ...given, blocks: [...given.blocks, hint] } : given;
+    // An upload cannot be in a thread and in the channel too.
+    const thread = mustBeSeen && message.file ? undefined : under;
+    return this.#send(chat, message, thread, mustBeSeen)
+      .catch((error: unknown) => (thread && isClosedThread(error) ? this.#send(chat, message) : Promise.reject(error)))
+      .catch(rethrow(chat));
   }
 
   async update(ref: MessageRef, message: Message): Promise<void> {
@@ -74,6 +82,7 @@ export class SlackChannel implements Channel {
       response_metadata,
     } = await this.#web.auth.test();
     connection.signal.throwIfAborted();
+    this.#name = name;
     this.#scopes = response_metadata?.scopes;
     const app = new App({
       receiver: createReceiver(this.config, connection, inbox, this.recountMs),
@@ -115,7 +124,7 @@ export class SlackChannel implements Channel {
     await tryReply(inbox, sent.catch(rethrow(channel)));
   }
 
-  async #send(channel: string, message: Message, thread?: string): Promise<MessageRef> {
+  async #send(channel: string, message: Message, thread?: string, broadcast = false): Promise<MessageRef> {
     const { text, blocks } = render(message);
     if (message.file) {
       const missing = ["files:write", "files:read"].find((scope) => !this.#granted(scope));
@@ -124,13 +133,13 @@ export class SlackChannel implements Channel {
     }
     const sent = await this.#web.chat.postMessage({
       channel,
-      thread_ts: thread,
+      ...(thread && broadcast ? { thread_ts: thread, reply_broadcast: true } : { thread_ts: thread }),
       text,
       blocks,
       mrkdwn: false,
       ...NO_PREVIEW,
     });
-    return { chat: sent.channel ?? channel, id: sent.ts ?? "", thread };
+    return { chat: sent.channel ?? channel, id: sent.ts ?? "", thread: sent.message?.thread_ts };
   }
 
   /** Without the scope, posting to the member's id opens the same chat. */
