@@ -3,6 +3,7 @@ import { cpus, totalmem } from "node:os";
 import { throughput } from "./allowed.js";
 import { confine } from "./confine.js";
 import { batching, grants, latency, scale } from "./decisions.js";
+import { verify } from "./evidence.js";
 import type { Figure } from "./figure.js";
 import { fleet } from "./fleet.js";
 import { memory } from "./memory.js";
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   fleet,
   takeover,
   postgres,
+  verify,
 };
 
 const round = (value: number) => Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });

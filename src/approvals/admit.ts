@@ -200,9 +200,9 @@ function canAnswerPrompt({ status, outcome, action }: Settled, now: number): boo
   return collectedAt <= now && now < collectedAt + MINUTE;
 }
 
-function answerByVerdict(batch: Batch, { subject }: Requester, assessment: Assessment): Answer {
+function answerByVerdict(batch: Batch, requester: Requester, assessment: Assessment): Answer {
   if (assessment.verdict === "pass") return verdictAnswer(assessment);
-  const entry = verdictEntry(subject, assessment, batch.now);
+  const entry = verdictEntry(requester, assessment, batch.now);
   batch.onCommit.push(() => batch.services.auditBuffer.add(entry, assessment.usedRules));
   return verdictAnswer(assessment);
 }
@@ -216,7 +216,7 @@ async function open(
 ): Promise<Answer> {
   const { subject } = requester;
   const { quorums, fingerprint = { failure: "it has no fingerprint" } } = assessment;
-  const entry = verdictEntry(subject, assessment, batch.now);
+  const entry = verdictEntry(requester, assessment, batch.now);
   if (assessment.barred) {
     batch.entries.push({ ...entry, outcome: "denied", why: `its agent's sandbox would stop it: ${assessment.barred}` });
     return barredAnswer(assessment.barred);

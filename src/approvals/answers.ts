@@ -8,6 +8,8 @@ import type { Request } from "../model/request.js";
 import type { Hold } from "../model/session.js";
 import { maskVariables } from "../model/variables.js";
 import type { Answer } from "../protocol/posts.js";
+import type { Requester } from "./requesters.js";
+import { shownPurpose } from "./same-request.js";
 
 const NO_DETOUR = "Do not retry it or work around it.";
 
@@ -59,7 +61,8 @@ export function verdictAnswer(assessment: Assessment): Answer {
 }
 
 /** The audit trail's record of the same verdict. */
-export function verdictEntry(subject: Subject, assessment: Assessment, at: number): AuditEntry {
+export function verdictEntry(requester: Requester, assessment: Assessment, at: number): AuditEntry {
+  const { subject } = requester;
   const { machine, owner, agent, session, cwd } = subject;
   const outcome = assessment.verdict === "allow" ? "allowed" : assessment.verdict === "ask" ? "asked" : "denied";
   const why = phraseText(assessment.why) + (assessment.autonomous ? " (under the autonomous block)" : "");
@@ -75,6 +78,7 @@ export function verdictEntry(subject: Subject, assessment: Assessment, at: numbe
     ...what,
     cwd,
     why,
+    purpose: shownPurpose(requester),
     confined: assessment.confined,
   };
 }

@@ -89,7 +89,7 @@ export class FastPath {
     if (assessment.verdict === "pass") return { answer: verdictAnswer(assessment) };
     if (isKnown || assessment.verdict === "ask") return { assessment };
     if (call !== undefined) this.rememberCall(call, key, now + this.services.routing.timeoutMs(subject.agent, false));
-    this.services.auditBuffer.add(verdictEntry(subject, assessment, now), assessment.usedRules);
+    this.services.auditBuffer.add(verdictEntry(requester, assessment, now), assessment.usedRules);
     return { answer: verdictAnswer(assessment) };
   }
 

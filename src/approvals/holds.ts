@@ -111,10 +111,10 @@ export class Holds {
 }
 
 /** The answer to a post that has met a hold. A pause decides nothing, so only a stop leaves an entry. */
-export function refuseHeld(batch: Batch, hold: Hold, { subject }: Requester, assessment: Assessment): Answer {
+export function refuseHeld(batch: Batch, hold: Hold, requester: Requester, assessment: Assessment): Answer {
   if (hold.kind === "stop") {
     const refusal = { outcome: "denied", who: signature(hold.by), why: "the session was stopped" } as const;
-    batch.entries.push({ ...verdictEntry(subject, assessment, batch.now), ...refusal });
+    batch.entries.push({ ...verdictEntry(requester, assessment, batch.now), ...refusal });
   }
   return heldAnswer(hold);
 }

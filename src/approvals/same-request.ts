@@ -12,7 +12,9 @@ const PURPOSE_MASKED_CHARS = 16_384;
 
 /** A post's purpose as its request holds it. */
 export function shownPurpose({ purpose = "" }: Requester): string | undefined {
-  return clip(maskText(purpose.trim().slice(0, PURPOSE_MASKED_CHARS)), PURPOSE_MAX_CHARS) || undefined;
+  const shown = clip(maskText(purpose.trim().slice(0, PURPOSE_MASKED_CHARS)), PURPOSE_MAX_CHARS) || undefined;
+  // A part of a long text keeps all of it in memory for as long as its audit entry waits. A copy does not.
+  return purpose.length > PURPOSE_MAX_CHARS ? structuredClone(shown) : shown;
 }
 
 export function isSameRequest(request: Request, requester: Requester): boolean {

@@ -1,5 +1,6 @@
 import { HOUR, MINUTE } from "../base/duration.js";
 import { clip, visibleLine } from "../base/visible.js";
+import { pruneTrail } from "../ledger/chain/prune.js";
 import { code, line } from "../model/message.js";
 import { BaseProblem } from "../store/based-store.js";
 import type { Services } from "./batch.js";
@@ -116,14 +117,13 @@ export class Upkeep {
   private async prune(): Promise<void> {
     const now = this.settings.uptime() + this.leastClockLead;
     const before = now - this.settings.retentionMs;
-    const deleted = await this.services.ledger.write(async ({ audit, requests, replies, messages }) => {
+    const hasMore = await this.services.ledger.write(async (records) => {
+      const { requests, replies, messages } = records;
       await replies.prune(before);
-      const entries = await audit.prune(before, now, PRUNED_PER_TICK);
-      return (
-        entries + (await requests.prune(before, PRUNED_PER_TICK)) + (await messages.prune(before, PRUNED_PER_TICK))
-      );
+      const deleted = (await requests.prune(before, PRUNED_PER_TICK)) + (await messages.prune(before, PRUNED_PER_TICK));
+      return (await pruneTrail(records, now, this.settings.retentionMs)) || deleted >= PRUNED_PER_TICK;
     });
-    if (deleted >= PRUNED_PER_TICK) return;
+    if (hasMore) return;
     this.nextPruneAt = this.settings.uptime() + HOUR;
     this.leastClockLead = Number.POSITIVE_INFINITY;
     this.watchClock();

@@ -76,7 +76,11 @@ export class Delivery {
     const { version, people } = routing;
     if (version !== this.routed) {
       await this.reroute();
-      const addresses = [...routing.everyAddress(), ...(await ledger.read.cards.addresses())];
+      const addresses = [
+        ...routing.everyAddress(),
+        ...routing.hashAddresses(),
+        ...(await ledger.read.cards.addresses()),
+      ];
       const wanted = new Set(addresses.map(addressKey));
       for (const [key, sender] of this.senders) sender.setWanted(wanted.has(key));
       for (const address of addresses) this.open(address);

@@ -91,6 +91,7 @@ export class LiveConfig<C extends Channels> {
     const usable = {
       ...config,
       ...(config.channels && { channels: Object.fromEntries(connected) }),
+      audit: this.started.audit,
       hub: hub && { ...hub, keyboard: config.hub?.keyboard, maxPending: config.hub?.maxPending },
     };
     const changed = differences(this.good, usable).filter((key) => LIVE.test(key) || key.startsWith("channels"));

@@ -123,6 +123,15 @@ export class Routing {
     return [...new Map(all.map((address) => [addressKey(address), address])).values()];
   }
 
+  /** Where the audit trail's daily hash goes. */
+  hashAddresses(): Address[] {
+    const wanted = this.config.audit?.dailyHash;
+    if (wanted === true) return addressesOf(this.routes().filter((route) => !this.local.includes(route)));
+    return Object.entries(wanted || {}).flatMap(([channel, chats]) =>
+      [...new Set(chats)].map((id): Address => ({ channel, target: { kind: "chat", id } })),
+    );
+  }
+
   timeoutMs(agent: string, unattended: boolean): number {
     const key = unattended ? "unattendedTimeout" : "timeout";
     return this.settingsOf(agent)[key] ?? this.config.requests?.[key] ?? (unattended ? DAY : 30 * MINUTE);

@@ -161,7 +161,17 @@ const core = z.strictObject({
     .boolean()
     .optional()
     .describe("On a machine that uses a hub: let its owner's replies reach its sessions. Default false"),
-  audit: z.strictObject({ retention: duration("1d", "3650d").optional().describe("Default 90d") }).optional(),
+  audit: z
+    .strictObject({
+      retention: duration("1d", "3650d").optional().describe("Default 90d"),
+      dailyHash: z
+        .union([z.boolean(), z.record(z.string(), chats.min(1))], {
+          error: 'must be true, false or chats by their channel, such as {"slack": ["C0123456789"]}',
+        })
+        .optional()
+        .describe("Post the trail's newest hash once a day: true is where cards go. Default false"),
+    })
+    .optional(),
   metrics: z
     .union([z.boolean(), z.strictObject({ listen: listenAddress })], {
       error: 'must be true, false or {"listen": "HOST:PORT"}',
@@ -199,6 +209,7 @@ export function configSchema<C extends Channels>(channels: ChannelsSchema<C>): z
   return core.extend({ channels: channels.optional(), people }).superRefine((config, context) => {
     checkNames(config, channels.userIdForms, context);
     checkAgentChannels(config, channels, context);
+    checkHashChats(config, channels, context);
   });
 }
 
@@ -217,6 +228,20 @@ function checkAgentChannels(config: Config, schema: z.ZodType, context: z.Refine
         if (Object.hasOwn(narrowed, issue.path[1] ?? "")) complain(context, [...path, ...issue.path], issue.message);
       }
     }
+  }
+}
+
+/** A hash that silently went nowhere would be missed only once it was needed. */
+function checkHashChats({ audit, channels = {} }: Config, schema: z.ZodType, context: z.RefinementCtx): void {
+  const path = ["audit", "dailyHash"];
+  if (!audit?.dailyHash) return;
+  const named = audit.dailyHash === true ? undefined : audit.dailyHash;
+  if (Object.keys(named ?? channels).length === 0) complain(context, path, "needs a chat to post to");
+  for (const [channel, chats] of Object.entries(named ?? {})) {
+    const problem = Object.hasOwn(channels, channel)
+      ? schema.safeParse({ [channel]: { ...channels[channel], chats } }).error?.issues[0]?.message
+      : 'is not set up under the top-level "channels"';
+    if (problem) complain(context, [...path, channel], problem);
   }
 }
 

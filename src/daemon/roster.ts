@@ -6,8 +6,10 @@ import type { ConfigHealth } from "../config/live-config.js";
 import { type ConfigInForce, Routing } from "../config/routing.js";
 import type { Config } from "../config/schema.js";
 import { envFile } from "../config/state.js";
+import type { AuditEntry } from "../ledger/audit.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { type KnownRight, removedAmong } from "../model/rights.js";
+import { type ConfigStatement, type KnownRight, removedAmong } from "../model/rights.js";
+import { changesBetween, statementsOf } from "../people/config-changes.js";
 import { gives, holderOf, keptOutError, reconcile, type SeenConfig } from "../people/rights.js";
 import type { DaemonOptions } from "./options.js";
 
@@ -16,6 +18,8 @@ export class Roster {
   private inForce: ConfigInForce;
   /** The known rights as the ledger has them. */
   private saved: string;
+  /** Changes to people and routing that the audit trail has yet to get. */
+  private readonly unaudited: AuditEntry[] = [];
   private isSaved = true;
   private saving: Promise<unknown> = Promise.resolve();
 
@@ -23,17 +27,19 @@ export class Roster {
     private readonly options: DaemonOptions,
     private readonly ledger: Ledger,
     private known: KnownRight[],
+    private statements: ConfigStatement[],
   ) {
     this.saved = JSON.stringify(known);
     this.written = options.liveConfig?.current() ?? options.config;
     this.inForce = this.written;
     // A config that was last edited before somebody was added elsewhere has not removed them.
     const editedAt = lastEditOf(options);
-    this.takeUp(({ since }) => since <= editedAt);
+    this.takeUp(({ since }) => since <= editedAt, "the config that the daemon began with");
   }
 
   static async open(options: DaemonOptions, ledger: Ledger): Promise<Roster> {
-    return new Roster(options, ledger, await ledger.read.rights.known());
+    const { rights } = ledger.read;
+    return new Roster(options, ledger, await rights.known(), await rights.statements());
   }
 
   /** The same object until something changes. */
@@ -42,7 +48,7 @@ export class Roster {
     if (written === this.written) return this.inForce;
     const before = new Routing(this.written);
     this.written = written;
-    this.takeUp(({ right }) => gives(before, right));
+    this.takeUp(({ right }) => gives(before, right), "an edit of the config");
     return this.inForce;
   }
 
@@ -63,6 +69,7 @@ export class Roster {
     const [routing, since] = [new Routing(this.written), this.now()];
     this.putInForce(
       this.known.map((one) => (this.keptOutBy(one, routing) === holder ? { right: one.right, since } : one)),
+      "sayso people restore",
     );
     await this.save();
     this.options.log.info(`${holder} was restored, and has all that the config lists`);
@@ -72,9 +79,17 @@ export class Roster {
   save(): Promise<void> {
     const done = this.saving.then(async () => {
       if (this.isSaved) return;
-      const { known } = this;
+      const { known, statements } = this;
+      const changes = [...this.unaudited];
       const text = JSON.stringify(known);
-      if (text !== this.saved) await this.ledger.write(({ rights }) => rights.save(known));
+      if (text !== this.saved || changes.length > 0) {
+        await this.ledger.write(async ({ rights, audit }) => {
+          await rights.save(known);
+          await rights.saveStatements(statements);
+          await audit.add(changes);
+        });
+      }
+      this.unaudited.splice(0, changes.length);
       this.saved = text;
       this.isSaved = known === this.known;
     });
@@ -82,22 +97,28 @@ export class Roster {
     return done;
   }
 
-  private takeUp(wasTakenOut: SeenConfig["wasTakenOut"]): void {
+  private takeUp(wasTakenOut: SeenConfig["wasTakenOut"], cause: string): void {
     const { config, stateDir, log } = this.options;
     // Without a database there is only ever one daemon, whatever its host is called today.
     const daemon = config.database ? `${hostname()} ${stateDir}` : "";
     this.putInForce(
       reconcile(this.known, { routing: new Routing(this.written), daemon, now: this.now(), wasTakenOut }),
+      cause,
     );
     // The next tick tries again, and reports the failure.
     this.save().catch(() => undefined);
     for (const holder of this.keptOut()) log.warn(keptOutError(holder).message);
   }
 
-  private putInForce(known: KnownRight[]): void {
+  private putInForce(known: KnownRight[], cause: string): void {
     this.known = known;
     this.isSaved = false;
     this.inForce = { ...this.written, removed: removedAmong(known) };
+    const statements = statementsOf(this.inForce);
+    // Each daemon on a database has a config of its own.
+    const who = this.options.config.database ? `${cause}, on ${hostname()}` : cause;
+    this.unaudited.push(...changesBetween(this.statements, statements, { at: this.now(), who }));
+    this.statements = statements;
   }
 
   private keptOut(): string[] {

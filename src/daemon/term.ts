@@ -29,6 +29,7 @@ import { LedgerSource } from "../sessions/sources/ledger.js";
 import { Steering } from "../sessions/steering.js";
 import { commandSetting } from "../sessions/waking/command.js";
 import type { PolicyStore } from "../store/store.js";
+import { DailyHash } from "./daily-hash.js";
 import type { DaemonOptions } from "./options.js";
 import { repeat } from "./repeat.js";
 import { Roster } from "./roster.js";
@@ -103,9 +104,11 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const source = localSource({ errands, replies, sessions, resumer, ledger, routing, setting });
   const courier = new Courier({ stateDir, configFile, source, programs: COURIER_PROGRAMS, warn });
   let courierSocket: CourierSocket | undefined;
+  const dailyHash = new DailyHash({ ledger, routing, now });
   const ticks = [
     () => approvals.tick(),
     () => roster.save(),
+    () => dailyHash.tick(),
     () => replies.tick(),
     () => sessions.tick(),
     () => resumer.tick(),

@@ -9,8 +9,9 @@ const MAX_HELD_BYTES = 48 * 1024 * 1024;
 const ENTRY_OVERHEAD_BYTES = 1000;
 
 /** About what the entry takes in memory, where a character can take two bytes. */
-function bytesOf({ command = "", why = "", cwd = "", env = {} }: AuditEntry): number {
-  return ENTRY_OVERHEAD_BYTES + 2 * (command.length + why.length + cwd.length + JSON.stringify(env).length);
+function bytesOf({ command = "", why = "", cwd = "", purpose = "", env = {} }: AuditEntry): number {
+  const characters = command.length + why.length + cwd.length + purpose.length + JSON.stringify(env).length;
+  return ENTRY_OVERHEAD_BYTES + 2 * characters;
 }
 
 /** Audit entries and use counts that nobody should wait for. A crash loses the last moment's. */

@@ -4,9 +4,10 @@ import { type Database, inChunks } from "./tables.js";
 
 /**
  * Keeps a request's decision, or its asking while it has none. A collection stays only if it went wrong, since the
- * command then did not run.
+ * command then did not run. So does a pruning, which would otherwise be listed every hour.
  */
 export const STANDS_FOR_REQUEST = sql<SqlBool>`case
+  when event = 'pruning' then outcome = 'failed'
   when request is null then true
   when event = 'collection' then outcome != 'allowed'
   when event = 'verdict' and outcome = 'asked' then (

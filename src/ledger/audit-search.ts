@@ -8,14 +8,14 @@ import type { Fragments } from "./backend.js";
 import { holdsWords } from "./words.js";
 
 /** All that a row of the console or of `sayso audit` shows, but for its time. */
-const SHOWN = sql<string>`concat_ws(' ', command, why, cwd, event, outcome, 'by ' || who, 'request ' || request,
+const SHOWN = sql<string>`concat_ws(' ', command, why, purpose, cwd, event, outcome, 'by ' || who, 'request ' || request,
   machine, owner, replace(env, '":"', '='),
   case agent when '*' then '* every agent' else agent end)`;
 
 /** The database limits the length of a pattern and the depth of a condition. */
 const PATTERNS = { count: 8, characters: 200 };
 
-const FREE_TEXT = ["command", "why", "cwd", "who", "agent", "owner", "env"];
+const FREE_TEXT = ["command", "why", "purpose", "cwd", "who", "agent", "owner", "env"];
 
 /** Such a word is shown for a character that is stored as another. */
 const couldBeControl = (word: string): boolean => /[⟨⟩⇥␍⏎]|U\+/.test(word);

@@ -1,12 +1,14 @@
-import { type Selectable, sql } from "kysely";
+import type { Selectable } from "kysely";
 import type { Request } from "../model/request.js";
 import type { Variables } from "../model/variables.js";
+import { globsFitting } from "./audit-globs.js";
 import { collectedConfined, STANDS_FOR_REQUEST } from "./audit-requests.js";
 import { searchSlice } from "./audit-search.js";
 import { sessionMeant } from "./audit-sessions.js";
-import { BYTES, type Cursor, entriesOf, slicesOf } from "./audit-slices.js";
+import { BYTES, type Cursor, slicesOf } from "./audit-slices.js";
 import { termsOf } from "./audit-times.js";
 import type { Fragments } from "./backend.js";
+import { ChainRecords } from "./chain/records.js";
 import { entriesFrom } from "./machine-column.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
@@ -42,7 +44,11 @@ export interface AuditEntry {
     | "continuation"
     | "machine"
     | "reply"
-    | "hold";
+    | "hold"
+    | "people"
+    | "routing"
+    | "pruning"
+    | "hash";
   outcome: (typeof OUTCOMES)[number];
   /** The machine that asked, and its owner, as its token names them. */
   machine?: string;
@@ -61,13 +67,19 @@ export interface AuditEntry {
   /** The person and where they acted. */
   who?: string;
   why?: string;
+  /** What the requester said that it was for. */
+  purpose?: string;
+  /** In a pruning's entry: the number and the hash of the last entry that it deleted. */
+  pruned?: string;
 }
 
-export function aboutRequest({ id, machine, owner, agent, session, command, cwd, env }: Request): Partial<AuditEntry> {
-  return { request: id, machine, owner, agent, session, command, cwd, env };
+export function aboutRequest(request: Request): Partial<AuditEntry> {
+  const { id, machine, owner, agent, session, command, cwd, env, purpose } = request;
+  return { request: id, machine, owner, agent, session, command, cwd, env, purpose };
 }
 
-export type AuditRecord = AuditEntry & { seq: number };
+/** `prev` is the hash of the entry before. Only an entry that sayso did not write lacks the two. */
+export type AuditRecord = AuditEntry & { seq: number; prev?: string; hash?: string };
 
 export interface AuditFilter {
   /** `local` finds the entries that name no machine. */
@@ -101,15 +113,13 @@ export class AuditRecords {
   ) {}
 
   async add(entries: readonly AuditEntry[]): Promise<void> {
-    for (const some of inChunks(entries, 50)) {
-      const rows = some.map((entry) => ({
-        ...entry,
-        env: entry.env && JSON.stringify(entry.env),
-        confined: entry.confined && 1,
-      }));
-      await this.db.insertInto("audit").values(rows).execute();
-      this.added.push(...some);
-    }
+    const rows = entries.map((entry) => ({
+      ...entry,
+      env: entry.env && JSON.stringify(entry.env),
+      confined: entry.confined && 1,
+    }));
+    await new ChainRecords(this.db, this.fragments).append(rows);
+    for (const entry of entries) this.added.push(entry);
   }
 
   /** The same filter, with the session that its text means. It throws if that fits several. */
@@ -154,16 +164,6 @@ export class AuditRecords {
     return undefined;
   }
 
-  /** Deletes some old entries, and says how many. */
-  async prune(before: number, now: number, limit: number): Promise<number> {
-    const kept = entriesOf(this.db, { since: before, until: now, order: "asc" }).select("seq");
-    const oldestKept = await kept.limit(1).executeTakeFirst();
-    let old = this.db.selectFrom("audit").select("seq").where("at", "<", before).limit(limit);
-    // An entry written after one that is kept is not old: the clock was behind when it was dated.
-    if (oldestKept) old = old.where(sql<boolean>`+seq < ${oldestKept.seq}`);
-    return Number((await this.db.deleteFrom("audit").where("seq", "in", old).executeTakeFirst()).numDeletedRows);
-  }
-
   private async markConfined(records: AuditRecord[]): Promise<void> {
     const decisions = records.filter(({ event }) => event === "decision");
     const confined = await collectedConfined(
@@ -182,10 +182,11 @@ export class AuditRecords {
   ): AsyncGenerator<SizedPlace> {
     const words = termsOf(search);
     const readsText = words.length > 0;
+    const globs = await globsFitting(this.db, { machine, owner });
     let left = limit;
     for await (const slice of slicesOf(this.db, { ...range, order, from }, { readsText })) {
       if (signal?.aborted) return;
-      let entries = entriesFrom(outcome ? slice.where("outcome", "=", outcome) : slice, { machine, owner });
+      let entries = entriesFrom(outcome ? slice.where("outcome", "=", outcome) : slice, { machine, owner }, globs);
       // Whoever looks for what asked wants the requests that have been decided since, too.
       if (once && outcome !== "asked") entries = entries.where(STANDS_FOR_REQUEST);
       const sized = entries.select(["at", "seq", BYTES.as("bytes")]).limit(left);

@@ -10,6 +10,8 @@ export interface Fragments {
   /** A column in a condition that should not choose the index. */
   unindexed(column: string): RawBuilder<string>;
   isBeyondAscii(column: string): RawBuilder<boolean>;
+  /** Whether one of the columns holds text that the driver does not read. Absent where none can. */
+  holdsUnreadText?(columns: readonly string[]): RawBuilder<boolean>;
   /** Matches ASCII letters in either case. The pattern's escape character is `!`. */
   like(text: RawBuilder<unknown>, pattern: string): RawBuilder<boolean>;
   /** Milliseconds since 1970, as `2026-01-31 23:59:59`. */

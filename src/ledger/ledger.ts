@@ -4,6 +4,7 @@ import { AwayRecords } from "./away.js";
 import type { Backend, Fragments } from "./backend.js";
 import { CallRecords } from "./calls.js";
 import { CardRecords } from "./cards.js";
+import { ChainRecords } from "./chain/records.js";
 import { ContinuationRecords } from "./continuations.js";
 import { GroupRecords } from "./groups.js";
 import { HoldRecords } from "./holds.js";
@@ -28,6 +29,7 @@ export interface Records {
   reminders: ReminderRecords;
   continuations: ContinuationRecords;
   audit: AuditRecords;
+  chain: ChainRecords;
   rules: RuleRecords;
   sessions: SessionRecords;
   holds: HoldRecords;
@@ -48,6 +50,7 @@ function recordsOn(db: Database, fragments: Fragments): Records {
     reminders: new ReminderRecords(db),
     continuations: new ContinuationRecords(db),
     audit: new AuditRecords(db, fragments),
+    chain: new ChainRecords(db, fragments),
     rules: new RuleRecords(db),
     sessions: new SessionRecords(db, fragments),
     holds: new HoldRecords(db),

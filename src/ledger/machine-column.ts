@@ -17,10 +17,16 @@ export function withMachine<Row extends { machine: string }>(row: Row): WithMach
   return { ...row, machine: machineIn(row.machine) };
 }
 
-export function entriesFrom(entries: AuditQuery, { machine, owner }: MachineFilter): AuditQuery {
-  const owned = owner ? entries.where("owner", "=", owner) : entries;
-  if (!machine) return owned;
-  return machineNamed(machine) ? owned.where("machine", "=", machine) : owned.where("machine", "is", null);
+/** The entries of rules that have one of the `globs` pass too, unless they name another owner. */
+export function entriesFrom(entries: AuditQuery, { machine, owner }: MachineFilter, globs: string[] = []): AuditQuery {
+  if (!machine && !owner) return entries;
+  return entries.where((is) => {
+    const named = owner ? [is("owner", "=", owner)] : [];
+    if (machine) named.push(machineNamed(machine) ? is("machine", "=", machine) : is("machine", "is", null));
+    if (globs.length === 0) return is.and(named);
+    const ofRule = [is("event", "=", "rule"), is("machine", "in", globs), is("owner", "is", null)];
+    return is.or([is.and(named), is.and(ofRule)]);
+  });
 }
 
 /** A request's owner has no column, so this only rules requests out: `passesFilter` decides about the rest. */

@@ -12,3 +12,8 @@ export function unescapeNul(value: unknown): unknown {
   if (typeof value !== "string" || !value.includes(ESCAPE)) return value;
   return value.replace(/\uffff([0\uffff])/g, (_, escaped) => (escaped === "0" ? "\0" : ESCAPE));
 }
+
+export function unescapeRow(row: Record<string, unknown>): Record<string, unknown> {
+  for (const column in row) row[column] = unescapeNul(row[column]);
+  return row;
+}

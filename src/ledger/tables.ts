@@ -150,6 +150,7 @@ export interface Tables {
     next_at: Generated<number>;
     give_up_at: Generated<number>;
   };
+  /** chain/hash.ts covers every column. So a new one must allow null and have no default, or old hashes would break. */
   audit: {
     seq: Generated<number>;
     at: number;
@@ -170,7 +171,17 @@ export interface Tables {
     confined: number | null;
     who: string | null;
     why: string | null;
+    purpose: string | null;
+    /** In a pruning's entry: the number and the hash of the last entry that it deleted. */
+    pruned: string | null;
+    /** The hash of the entry before, and this one's own. */
+    prev: string | null;
+    hash: string | null;
   };
+  /** One row, once there are entries: the newest, which would otherwise leave no trace if it were removed. */
+  audit_head: { last_seq: number; hash: string };
+  /** One row of JSON: what the config last said about people and routing. */
+  known_config: { statements: string };
   /** The holders of a hub's tokens. A removed one stays, so that the audit trail can name it when it is refused. */
   machines: {
     token_hash: string;

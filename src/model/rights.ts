@@ -15,6 +15,14 @@ export interface KnownRight {
   lackedBy?: string[];
 }
 
+/** One thing that a config says about people or routing, as the audit trail words it. */
+export interface ConfigStatement {
+  event: "people" | "routing";
+  /** Absent where it holds for each agent that has no settings of its own. */
+  agent?: string;
+  why: string;
+}
+
 export const rightKey = (right: Right): string => JSON.stringify(right);
 
 /** The keys of those that have been taken away. */

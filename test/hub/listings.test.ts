@@ -45,6 +45,14 @@ test("rules and their changes name their machine and owner, and are filtered by 
     { outcome: "added", machine: "laptop" },
     { outcome: "removed", machine: "laptop" },
   ]);
+  const ruleMachines = async (...filter) =>
+    (await get(`/v1/audit?${filter.join("&")}`)).entries.flatMap(({ event, machine }) =>
+      event === "rule" ? [machine] : [],
+    );
+  for (const filter of [["machine=ci-1"], ["machine=ci-7"], ["owner=ben"], ["machine=ci-1", "owner=ben"]])
+    expect(await ruleMachines(...filter), filter.join()).toEqual(["ci-*"]);
+  expect(await ruleMachines("machine=ci-1", "owner=ana")).toEqual([]);
+  expect(await ruleMachines("machine=local")).not.toContain("ci-*");
   expect(await printed("audit", "--machine", "ci-1")).toContain("main on ci-1 (ben)");
 });
 
@@ -52,7 +60,9 @@ test("a cell of the CSV that starts like a formula stays text, in every column",
   await hub.ask('=HYPERLINK("a,b")\nx', { agent: "@agent", session: "\t-1" });
   await hub.ask(" +1", { agent: "@agent" });
   const [header, first, second] = (await printed("audit", "--csv", "--agent", "@agent")).split("\r\n");
-  expect(header).toBe("at,event,outcome,machine,owner,agent,session,request,action,command,cwd,who,why,seq,confined");
+  expect(header).toBe(
+    "at,event,outcome,machine,owner,agent,session,request,action,command,cwd,who,why,seq,confined,purpose",
+  );
   expect(first).toMatch(/^"20[^"]+","verdict","asked",,,"'@agent","'\t-1","\w+",,"'=HYPERLINK\(""a,b""\)\nx",/);
   expect(second).toContain(`,"' +1",`);
   expect(await printed("audit", "--csv", "--agent", "nobody")).toBe(`${header}\r\n`);

@@ -2,6 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
+import { pruneTrail } from "../../src/ledger/chain/prune.js";
 import { handleOf } from "../../src/model/session.js";
 import { subjectOf } from "../../src/model/subject.js";
 
@@ -286,9 +287,9 @@ export function ledgerContract(test) {
       expect({ filter, found }).toEqual({ filter, found: expected });
     }
     const { next } = await audit.pageAndNext({}, "asc", 2);
-    expect(await audit.page({}, "asc", 2, next)).toEqual([{ ...entry(entries[2]), seq: 3 }]);
+    expect(await audit.page({}, "asc", 2, next)).toMatchObject([{ ...entry(entries[2]), seq: 3 }]);
     expect(await statistics.verdicts(0, at)).toEqual({ allowed: 2, asked: 0, denied: 1 });
-    expect(await ledger.write((records) => records.audit.prune(at - 0.75, at + 0.5, 10))).toBeGreaterThan(0);
+    await ledger.write((records) => pruneTrail(records, at + 0.5, 1.25));
     expect(await audit.page({ until: at - 2 }, "asc", 10)).toEqual([]);
   });
 

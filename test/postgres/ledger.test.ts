@@ -38,7 +38,7 @@ test("a database of the first version keeps its rows", async ({ cluster, databas
   const { machines, audit, rights } = ledger.read;
   expect([await machines.list(), await audit.page({}, "asc", 10), await rights.known()]).toEqual([
     [{ name: "ci", agents: ["ci-*"], createdAt: 1 }],
-    [{ seq: 1, at: 1, event: "verdict", outcome: "allowed" }],
+    [{ seq: 1, at: 1, event: "verdict", outcome: "allowed", prev: "0".repeat(64), hash: expect.any(String) }],
     [],
   ]);
   await ledger.close();

@@ -128,6 +128,7 @@ test("a killed hub's card, vote, tokens, grant and trail work afterwards", async
   expect((await hub.callHub(removed, "POST", "/v1/requests", { command: "lint", cwd: "/" })).status).toBe(401);
   const { body } = await hub.call("operator", "GET", "/v1/audit?limit=1000");
   expect(body.entries).toEqual(expect.arrayContaining(trail.map((entry) => expect.objectContaining(entry))));
+  expect((await hub.cli(["audit", "verify", "--against", trail.at(-1).hash])).status).toBe(0);
   const pending = await cluster.query("select id from sayso.requests where status = 'pending'", database);
   expect(pending).toEqual([]);
 });
@@ -138,6 +139,7 @@ test("a released directory's parked session, approvals and trail work afterwards
   box.writeConfig({ ...JSON.parse(old.homeFile(".sayso/config.json")), database });
   const rules = JSON.parse((await box.cli(["rules", "list", "--json"])).stdout).rules;
   expect([await box.audit(), rules]).toMatchObject([old.audit, old.rules]);
+  expect((await box.cli(["audit", "verify"])).stdout).toContain(`is whole: ${old.audit.length} entries`);
 
   await box.serve();
   await rig.ready();

@@ -39,7 +39,13 @@ describe("the state directory", () => {
     const { open, sibling, secret, parked } = old.ids;
     expect((await box.pending()).map(({ id }) => id)).toEqual([open, sibling, secret, parked]);
     await box.daemon.kill("SIGTERM");
-    expect([await box.audit(), await rules()]).toMatchObject([old.audit, old.rules]);
+    // The first start records who may decide, and where cards go.
+    const trail = (await box.audit()).filter(({ event }) => event !== "routing");
+    expect([trail, await rules()]).toMatchObject([old.audit, old.rules]);
+    expect(await box.cli(["audit", "verify"])).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("is whole"),
+    });
     expect(rig.messages).toHaveLength(messageCount);
     for (const name of [".sayso/config.json", ".sayso/.env", ".sayso/exec-approvals.json"]) {
       expect(homeFile(box, name)).toBe(old.homeFile(name));

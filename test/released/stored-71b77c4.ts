@@ -15,6 +15,7 @@ function runOn(laptop, session: string, command: string) {
 
 async function expectRecordsOf({ hub, fixture, audit, rules, homeFile }) {
   expect((await hub.audit()).slice(0, audit.length)).toMatchObject(audit);
+  expect(await hub.cli(["audit", "verify"])).toMatchObject({ status: 0, stdout: expect.stringContaining("is whole") });
   // A rule's text is only its description, which may be reworded.
   const listed = (await printed(hub, "rules", "list")).rules;
   expect(listed).toMatchObject(rules.map(({ text: _, ...rule }) => rule));

@@ -48,6 +48,7 @@ export function historyRow(entry: AuditView, onSession?: (handle: string) => voi
     ...(command ? commandNodes(visible(command)) : []),
     steering && element("p", "", element("strong", "", steering)),
     reason && element("p", "", prose(visibleLine(reason))),
+    entry.purpose && element("p", "", "Agent claims: ", prose(visibleLine(entry.purpose))),
     facts(
       dateText(at),
       who ? element("span", "", `${event} by `, prose(visibleLine(who))) : event,

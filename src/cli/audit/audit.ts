@@ -80,6 +80,7 @@ function describe(record: AuditRecord): string {
     record.confined && "confined",
     who && `by ${who}`,
     why,
+    record.purpose && `agent claims: ${clip(record.purpose, 160)}`,
   ];
   return visibleLine(
     `${localTime(at)}  ${event.padEnd(12)} ${outcome.padEnd(9)} ${details.filter(Boolean).join(" · ")}`,

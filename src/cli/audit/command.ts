@@ -1,10 +1,12 @@
 import { type Command, Option } from "commander";
+import { SaysoError } from "../../base/error.js";
 import { examples, locations, withMachineFilter } from "../options.js";
 import type { AuditOptions } from "./audit.js";
 
 export function register(program: Command): void {
-  withMachineFilter(program.command("audit"), "the entries of")
-    .description("show the audit trail: verdicts, votes, decisions, and changes of rules and machines")
+  const audit = program.command("audit");
+  withMachineFilter(audit, "the entries of")
+    .description("show the audit trail: verdicts, votes, decisions, and changes of rules, people and machines")
     .option("--agent <name>", "only this agent's")
     .option("--session <name>", "only this session's: its name, the start of that, or its handle")
     .option("--since <time>", "from this long ago (2h), or this date (2026-01-31)")
@@ -19,4 +21,13 @@ export function register(program: Command): void {
     .action(async (options: AuditOptions, command: Command) =>
       (await import("./audit.js")).showAudit(locations(command), options),
     );
+  audit
+    .command("verify")
+    .description("check that no entry of the audit trail was changed, removed or added")
+    .option("--against <hash>", "also check a hash that was posted or printed earlier")
+    .action(async ({ against }: { against?: string }, command: Command) => {
+      const [flag] = Object.keys(audit.opts());
+      if (flag) throw new SaysoError("usage", `audit verify checks the whole trail, and takes no --${flag}`);
+      await (await import("./verify.js")).verifyAudit(locations(command), against);
+    });
 }

@@ -21,6 +21,7 @@ const COLUMNS: (keyof AuditView)[] = [
   "why",
   "seq",
   "confined",
+  "purpose",
 ];
 
 const FORMAT: Options = {

@@ -3,6 +3,7 @@ import { messageOf, SaysoError } from "../../base/error.js";
 import { PostgresBackend } from "./backend.js";
 import { BEGIN, DAEMON_LOCK } from "./locks.js";
 import { POSTGRES_MIGRATIONS } from "./migrations.js";
+import { CHAINED_SINCE, sealTrail } from "./seal.js";
 import { Session } from "./session.js";
 
 /** SQL_ASCII keeps the bytes that it is given, and is what `initdb` chooses where no locale is set. */
@@ -54,6 +55,7 @@ async function migrate(session: Session): Promise<void> {
     const schema = await session.query("select from pg_namespace where nspname = 'sayso'");
     if (schema.rowCount === 0) await session.query("create schema sayso");
     for (const migration of POSTGRES_MIGRATIONS.slice(version)) await session.query(migration);
+    if (version < CHAINED_SINCE) await sealTrail(session);
     await session.query("update schema_version set version = $1", [POSTGRES_MIGRATIONS.length]);
   }
   await session.query("commit");

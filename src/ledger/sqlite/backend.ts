@@ -17,6 +17,8 @@ const FRAGMENTS: Fragments = {
   jsonField: (column, ...path) => sql`(${sql.ref(column)} ->> ${sql.lit(`$.${path.join(".")}`)})`,
   unindexed: (column) => sql`+${sql.ref(column)}`,
   isBeyondAscii: (column) => sql`length(${sql.ref(column)}) != octet_length(${sql.ref(column)})`,
+  // The driver stops at a NUL, which sayso itself never stores.
+  holdsUnreadText: (columns) => sql`instr(concat(${sql.join(columns.map(sql.ref))}), char(0)) > 0`,
   like: (text, pattern) => sql`${text} like ${pattern} escape '!'`,
   dateTime: (ms) => sql`datetime(cast((${ms}) / 1000 as integer), 'unixepoch')`,
 };

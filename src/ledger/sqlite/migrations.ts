@@ -113,6 +113,16 @@ export const MIGRATIONS: readonly string[] = [
   create index audit_by_request on audit (request) where request is not null;
   create table rights (known text not null) strict;
 
+  alter table audit add column purpose text;
+  alter table audit add column pruned text;
+  alter table audit add column prev text;
+  alter table audit add column hash text;
+  create table audit_head (last_seq integer not null, hash text not null) strict;
+  create index audit_prunings on audit (seq) where event = 'pruning';
+  create index audit_hashes on audit (seq) where event = 'hash';
+  create index audit_rule_machines on audit (seq) where event = 'rule' and machine is not null;
+  create table known_config (statements text not null) strict;
+
   alter table sessions add column prompt text not null default '';
   alter table sessions add column last_words text not null default '';
   create table holds (

@@ -2,10 +2,11 @@ import { closeSync, existsSync, openSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import { messageOf, SaysoError } from "../../base/error.js";
-import { escapeNul, unescapeNul } from "../nul.js";
+import { escapeNul, unescapeRow } from "../nul.js";
 import { isBusy, SqliteBackend } from "./backend.js";
 import { damageError, FileChecks, isDamage } from "./file-checks.js";
 import { MIGRATIONS } from "./migrations.js";
+import { CHAINED_SINCE, sealTrail } from "./seal.js";
 
 const STATEMENT_CACHE_SIZE = 300;
 
@@ -58,6 +59,7 @@ function firstValue(database: DatabaseSyncInstance, sql: string): unknown {
 function migrate(database: DatabaseSyncInstance, version: number): void {
   database.exec("begin immediate");
   for (const migration of MIGRATIONS.slice(version)) database.exec(migration);
+  if (version < CHAINED_SINCE) sealTrail(database);
   database.exec(`pragma user_version = ${MIGRATIONS.length}; commit`);
 }
 
@@ -96,11 +98,6 @@ function forKysely(database: DatabaseSyncInstance, checks: FileChecks): SqliteDa
     },
     close: () => database.close(),
   };
-}
-
-function unescapeRow(row: Record<string, unknown>): unknown {
-  for (const column in row) row[column] = unescapeNul(row[column]);
-  return row;
 }
 
 /** Holds a lock that survives a pause and ends with the process. Undefined if another process has it. */

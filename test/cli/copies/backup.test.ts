@@ -82,6 +82,7 @@ test("under a stream of decisions, a copy has each that was acknowledged, and it
     rmSync(restored.stateDir, { recursive: true, force: true });
     const before = [...acknowledged];
     expect((await box.cli(["backup", restored.stateDir])).status).toBe(0);
+    expect((await restored.cli(["audit", "verify"])).status).toBe(0);
     const allowed = select(restored.stateDir, "select id from requests where status = 'allowed'").map(({ id }) => id);
     expect(allowed).toEqual(expect.arrayContaining(before));
     expect(restored.allowlist().map(({ request }) => request)).toEqual(expect.arrayContaining(allowed));

@@ -1,0 +1,69 @@
+// What a config says about people and routing, as sentences, so that any change to it can be audited.
+
+import { formatDuration } from "../base/duration.js";
+import { maskText } from "../base/secrets.js";
+import { type ConfigInForce, Routing } from "../config/routing.js";
+import type { AuditEntry } from "../ledger/audit.js";
+import type { ConfigStatement, Right } from "../model/rights.js";
+
+/** Only what is named here is read, so a token or a webhook's secret cannot reach the trail. */
+export function statementsOf(config: ConfigInForce): ConfigStatement[] {
+  const routing = new Routing(config);
+  const people = routing.people.rights.map(rightText);
+  if (config.owner) people.push(`${config.owner} owns the daemon's own machine`);
+  if (config.hub?.keyboard) people.push("whoever is at an agent's keyboard may decide");
+  const usual = routingTexts(routing);
+  const ofAgents = routing.agentNames().flatMap((agent) => {
+    const own = routingTexts(routing, agent);
+    const inherited = agent === "*" ? usual : routingTexts(routing, "*");
+    if (own.join() === inherited.join() && !config.agents?.[agent]?.channels) return [];
+    const texts = own.length > 0 ? own : ["cards go to no chat"];
+    return texts.map((why): ConfigStatement => ({ event: "routing", agent, why }));
+  });
+  const hashes = routing.hashAddresses().map(({ channel, target }) => `the daily hash goes to ${channel} ${target.id}`);
+  return [
+    ...people.map((why): ConfigStatement => ({ event: "people", why })),
+    ...[...usual, ...hashes].map((why): ConfigStatement => ({ event: "routing", why })),
+    ...ofAgents,
+  ].map((statement) => ({ ...statement, why: maskText(statement.why) }));
+}
+
+function rightText(right: Right): string {
+  if (right[0] === "person") return `the person ${right[1]}`;
+  return right[0] === "member"
+    ? `${right[1]} is in the group ${right[2]}`
+    : `${right[1]} has the ${right[2]} account ${right[3]}`;
+}
+
+function routingTexts(routing: Routing, agent?: string): string[] {
+  const texts = routing.routes(agent).flatMap(({ channel, approvers, targets }) => {
+    const named = (id: string): string => {
+      const person = routing.people.holderOf(channel, id);
+      return person ? `${person.name} (${channel} ${id})` : `${channel} ${id}`;
+    };
+    return [
+      ...approvers.map((id) => `${named(id)} may decide`),
+      ...targets.map(({ kind, id }) => `cards go to ${kind === "chat" ? `the ${channel} chat ${id}` : named(id)}`),
+    ];
+  });
+  const { after = 0, to = [] } = routing.escalation(agent) ?? {};
+  return [...texts, ...to.map((name) => `after ${formatDuration(after)}, requests go on to ${name}`)];
+}
+
+const keyOf = ({ event, agent, why }: ConfigStatement): string => JSON.stringify([event, agent, why]);
+
+/** The entries that lead from one config's statements to another's. */
+export function changesBetween(
+  before: readonly ConfigStatement[],
+  after: readonly ConfigStatement[],
+  cause: Pick<AuditEntry, "at" | "who">,
+): AuditEntry[] {
+  const onlyIn = (some: readonly ConfigStatement[], others: readonly ConfigStatement[]): ConfigStatement[] => {
+    const known = new Set(others.map(keyOf));
+    return some.filter((statement) => !known.has(keyOf(statement)));
+  };
+  return [
+    ...onlyIn(before, after).map((statement): AuditEntry => ({ ...statement, ...cause, outcome: "removed" })),
+    ...onlyIn(after, before).map((statement): AuditEntry => ({ ...statement, ...cause, outcome: "added" })),
+  ];
+}
