@@ -1,10 +1,11 @@
 import { dirname, join } from "node:path";
 import { SAYSO } from "../support/sandbox.js";
-import { noticesOf, ROUTES, textsIn, VOTING_AGENT } from "./chats.js";
+import { noticesOf, ROUTES, STEERED_AGENT, textsIn, VOTING_AGENT } from "./chats.js";
 import type { Dice } from "./dice.js";
 import type { Job } from "./journal.js";
 import { program } from "./machine.js";
 import type { Stage } from "./stage.js";
+import { pauseAndContinue, reply } from "./steering.js";
 
 const CLIENT = join(dirname(SAYSO), "client.js");
 /** A crowd of agents that share two cores with their hub must not starve it, since each retry would make that worse. */
@@ -87,8 +88,16 @@ async function burst(stage: Stage, dice: Dice, job: Job) {
   await park(stage, dice, job, ...more);
 }
 
+async function steer(stage: Stage, dice: Dice, job: Job) {
+  const session = { agent: job.agent, session: job.name, cwd: job.machine.box.project };
+  await job.machine.node([program("report"), CLIENT, JSON.stringify(session)], {}, NICE).done;
+  await pauseAndContinue(stage, dice, job, () => run(stage, dice, job));
+  await reply(stage, dice, job);
+}
+
 const KINDS = [
-  ...Object.keys(ROUTES).map((agent) => ({ agent, act: run })),
+  ...Object.keys(ROUTES).map((agent) => ({ agent, act: agent === STEERED_AGENT ? steer : run })),
+  ...[STEERED_AGENT, STEERED_AGENT].map((agent) => ({ agent, act: steer })),
   ...WAKEABLE.map((agent) => ({ agent, act: park })),
   ...["north", "east", "unwakeable"].map((agent) => ({ agent, act: detach })),
   ...["south", "east", "unwakeable"].map((agent) => ({ agent, act: share })),

@@ -5,6 +5,10 @@ import { start as startTelegram } from "../rigs/chat/telegram.js";
 import type { RigMessage } from "../rigs/chat/transcript.js";
 import type { Choice } from "./journal.js";
 
+/** A rule allows its commands, so only a pause can hold them. */
+export const STEERED_AGENT = "steered";
+export const STEERED_CHATS = { telegram: telegram.chat(2), slack: slack.chat(3), discord: discord.chat(3) };
+
 /** Chats are paced one by one, so each agent has its own. */
 export const ROUTES = {
   north: { telegram: { approvers: ["1001"] }, discord: { chats: [discord.chat(0)] } },
@@ -14,6 +18,9 @@ export const ROUTES = {
   unwakeable: { discord: { chats: [discord.chat(2)] } },
   hasty: { telegram: { chats: [String(telegram.chat(0))] } },
   pair: { telegram: { chats: [String(telegram.chat(1))] }, slack: { chats: [slack.chat(2)] } },
+  [STEERED_AGENT]: Object.fromEntries(
+    Object.entries(STEERED_CHATS).map(([platform, chat]) => [platform, { chats: [String(chat)] }]),
+  ),
 };
 
 /** The policy wants two people for each of its commands. */
@@ -30,8 +37,8 @@ export const personOf = (rig: Rig, user) => PEOPLE.find((name) => String(rig.use
 export async function startChats() {
   const rigs = await Promise.all([
     startTelegram(),
-    startSlack({ channels: [0, 1, 2].map(slack.chat) }),
-    startDiscord({ channels: [0, 1, 2].map(discord.chat) }),
+    startSlack({ channels: [0, 1, 2, 3].map(slack.chat) }),
+    startDiscord({ channels: [0, 1, 2, 3].map(discord.chat) }),
   ]);
   return { rigs, channels: Object.fromEntries(rigs.map((rig) => [rig.platform, channelConfig(rig)])) };
 }

@@ -1,5 +1,5 @@
 import type { RequestView } from "../../src/api/views.js";
-import { noticesOf, type Outcome, outcomeIn, textsIn } from "./chats.js";
+import { noticesOf, type Outcome, outcomeIn, STEERED_AGENT, textsIn } from "./chats.js";
 import type { Stage } from "./stage.js";
 
 export type Settled = RequestView & { job: string; outcome: Outcome };
@@ -56,7 +56,7 @@ export function checkRuns(stage: Stage, requests: Settled[]) {
     const counts = `${name} ran ${runs.length} times on ${approvals.length} approvals`;
     journal.count("runs", runs.length);
     journal.demand(new Set(runs).size === runs.length, `one call ran ${name} twice`);
-    const granted = requests.some(({ job, outcome }) => job === name && outcome === "allow-always");
+    const granted = agent === STEERED_AGENT || requests.some(({ job, outcome }) => job === name && outcome === "allow-always");
     journal.demand(granted || runs.length <= approvals.length, counts);
     // An approval of the hasty agent's lapses within a restart of the daemon.
     journal.demand(agent === "hasty" || runs.length >= approvals.length - brokenCalls, counts);

@@ -31,6 +31,8 @@ const ESSENTIAL = [
   "continuations by webhook",
   "continuations by command",
   "continuations on another machine",
+  "pauses acknowledged",
+  "replies delivered on another machine",
   "copies that sayso did not know",
   "cards on telegram",
   "cards on slack",

@@ -12,6 +12,7 @@ export interface Wakening {
   message: string;
   /** The machine whose config was followed. */
   machine: string;
+  session?: string;
   webhookId?: string;
 }
 
@@ -47,7 +48,7 @@ export class Sessions {
     const { port } = this.server.address() as AddressInfo;
     const webhook = { resume: { webhook: `http://127.0.0.1:${port}/${machine}`, secret: "fault-run-secret" } };
     const command = { resume: { command: [join(this.box.bin, "wake"), "{id}", machine, "{status}", "{message}"] } };
-    return { north: webhook, south: webhook, east: command, west: command, pair: webhook };
+    return { north: webhook, south: webhook, east: command, west: command, pair: webhook, steered: webhook };
   }
 
   wakenings(id: string): Wakening[] {
@@ -57,6 +58,10 @@ export class Sessions {
       .map((entry) => entry.split("|"))
       .map(([, machine, status, message]) => ({ id, machine, status, message }));
     return [...this.byWebhook.filter((wakening) => wakening.id === id), ...byCommand];
+  }
+
+  repliesWith(words: string) {
+    return this.byWebhook.filter(({ status, message }) => status === "reply" && message.includes(words));
   }
 
   close() {

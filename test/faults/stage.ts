@@ -22,6 +22,7 @@ export const POLICY = `{
     ${HAND_WRITTEN[0]}
     "*": { "denylist": [${HAND_WRITTEN[1]}] },
     "pair": { "asklist": [{ "pattern": "work", "approvals": 2 }] },
+    "steered": { "allowlist": ["work"] },
     "probe": { "ask": "off", "allowlist": ${JSON.stringify(Array.from({ length: 300 }, (_, n) => `work old${n}`))} }
   }
 }
@@ -31,6 +32,7 @@ export const POLICY = `{
 export const LEDGER_QUERIES = {
   unfinished: `select 'request' as what, id, session as job, status as state from requests where status = 'pending'
     union all select 'card', request_id, '', channel from cards where due = 1
+    union all select 'reply', id, session, state from replies where state in ('waiting', 'taken')
     union all select mode, request_id, session, state from continuations where state != 'done'`,
   copies: "select channel || ' ' || chat || ' ' || message_id as copy from cards",
 };
@@ -129,7 +131,7 @@ export abstract class Stage {
 
   private async addRemote(name: string) {
     const machine = this.addMachine(name);
-    const { stdout, stderr } = await this.operator.sayso(["machines", "add", name, "--json"]).done;
+    const { stdout, stderr } = await this.operator.sayso(["machines", "add", name, "--owner", "alice", "--json"]).done;
     if (!stdout) throw new Error(stderr);
     for (const { url } of this.daemons) machine.relays.push(await Relay.to(url));
     const urls = machine.relays.map(({ url }) => url);
@@ -137,7 +139,7 @@ export abstract class Stage {
     if (this.remotes.length % 2 === 1) urls.reverse();
     const { token } = JSON.parse(stdout);
     Object.assign(machine.box.env, { SAYSO_URL: urls.join(), SAYSO_TOKEN: token, SAYSO_CA: this.certificate.cert });
-    machine.box.writeConfig({ agents: this.sessions.resumesOn(name) });
+    machine.box.writeConfig({ agents: this.sessions.resumesOn(name), replies: true });
     this.remotes.push(machine);
   }
 
