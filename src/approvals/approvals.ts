@@ -5,6 +5,7 @@ import type { AnswerStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Choice } from "../model/decision.js";
 import type { Decided, DecidedTogether, Request, Status, Undone, Voted } from "../model/request.js";
+import type { SecondLook } from "../model/second-look.js";
 import type { Hold, SessionName } from "../model/session.js";
 import { FactsWanted } from "../protocol/facts.js";
 import type { Answer, CommandResult } from "../protocol/posts.js";
@@ -15,10 +16,12 @@ import { type DeliveryReport, endDelivery } from "./continuation.js";
 import { answerJob, decideJob } from "./deciding.js";
 import { FastPath } from "./fast-path.js";
 import { Holds, refuseHeld } from "./holds.js";
+import type { Speech } from "./presence.js";
 import { ASSESS_AGAIN, DecisionQueue } from "./queue.js";
 import { abandonJob, resultJob, withdrawJob } from "./requester-jobs.js";
 import { type Requester, Waiter, Waiters } from "./requesters.js";
 import { revokeJob, undoJob } from "./revoking.js";
+import { secondLook, suggestionJob } from "./second-look.js";
 import { Upkeep, type UpkeepSettings } from "./upkeep.js";
 
 /** The one way to change a request. Emits `change` after each batch. */
@@ -60,6 +63,20 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return answer ?? this.postToQueue(requester, gone, assessment);
   }
 
+  /** Answers for a step that needs no verdict, so that only a pause or a stop stands in its way. */
+  async step(
+    name: Partial<SessionName>,
+    { waitMs, onHeld }: Pick<Requester, "waitMs" | "onHeld">,
+    gone: AbortSignal,
+  ): Promise<Answer> {
+    if (waitMs > 0) {
+      onHeld?.();
+      await this.holds.whilePaused(name, waitMs, [gone, this.stopping.signal]);
+    }
+    const hold = this.holds.on(name);
+    return hold ? heldAnswer(hold) : { status: "passed", message: "The session is neither paused nor stopped." };
+  }
+
   /** With no session, everything is paused. */
   pause(name: SessionName | undefined, by: Actor): Promise<void> {
     return this.queue.push({ run: (batch) => this.holds.pause(batch, name, by) });
@@ -74,8 +91,8 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     return this.queue.push({ run: (batch) => this.holds.lift(batch, name, by) });
   }
 
-  personSpoke(name: SessionName): Promise<void> {
-    return this.queue.push({ run: (batch) => this.holds.personSpoke(batch, name) });
+  personSpoke(name: SessionName, speech: Speech): Promise<void> {
+    return this.queue.push({ run: (batch) => this.holds.personSpoke(batch, name, speech) });
   }
 
   /** Resolves once the decision, and any grant or vote, is on disk. */
@@ -99,6 +116,15 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   /** One step in answering a question. Until the last, it resolves with a request that is still pending. */
   answer(id: string, step: AnswerStep, by: Actor): Promise<Decided | { request: Request }> {
     return this.queue.push(answerJob(id, step, by));
+  }
+
+  /** What the policy says of it today. */
+  secondLook(request: Request): Promise<SecondLook> {
+    return secondLook(this.services, request);
+  }
+
+  addSuggested(request: Request, digest: string, by: Actor): Promise<void> {
+    return this.queue.push(suggestionJob(this.services, request, digest, by));
   }
 
   revoke(ruleIds: readonly string[], by: Actor): Promise<string[]> {
@@ -140,13 +166,9 @@ export class Approvals extends EventEmitter<{ change: [] }> {
   }
 
   private async waitOutPause(requester: Requester, gone: AbortSignal): Promise<Answer> {
-    const { subject, waitMs } = requester;
-    if (waitMs > 0) {
-      requester.onHeld?.();
-      await this.holds.whilePaused(subject, waitMs, [gone, this.stopping.signal]);
-    }
-    const hold = this.holds.on(subject);
-    if (hold?.kind === "pause") return heldAnswer(hold);
+    const { subject } = requester;
+    const held = await this.step(subject, requester, gone);
+    if (held.paused) return held;
     // Another machine's facts are as old as its wait.
     if (subject.machine !== undefined) throw new FactsWanted([]);
     return this.post({ ...requester, waitMs: 0 }, gone);

@@ -4,7 +4,9 @@ import { locateStateDir } from "../../../src/base/state-dir.js";
 import type { Action, Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { guestOf } from "../guests/recognise.js";
 import {
+  asContext,
   block,
+  type DirectReply,
   type HookCall,
   type HookDialect,
   permissionRequest,
@@ -14,8 +16,11 @@ import {
 } from "../hook/dialect.js";
 import type { HookOptions } from "../hook/options.js";
 import type { Payload } from "../hook/payload.js";
+import { latestInTranscript, textOfParts } from "../hook/transcript.js";
+import { hasAskRuleFor } from "./ask-rules.js";
 import { dialogClosed, terminalStatus } from "./dialog.js";
 import { claudeRuns } from "./runs.js";
+import { isSandboxOn } from "./sandbox.js";
 import { actionOf, commandOf, runsCode } from "./tools.js";
 import { PREFIX_VARIABLE, wrappingOf } from "./wrapping.js";
 
@@ -23,6 +28,7 @@ import { PREFIX_VARIABLE, wrappingOf } from "./wrapping.js";
 const DIALOG_MODES: readonly unknown[] = ["default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"];
 /** Questions and plans are no business of the policy. */
 const FOR_A_PERSON = ["AskUserQuestion", "ExitPlanMode"];
+const CONTEXT_EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"];
 const DEFAULT_CARD_AFTER_MS = 10 * SECOND;
 const ACCEPT_EDITS = { type: "setMode", mode: "acceptEdits", destination: "session" };
 
@@ -44,20 +50,28 @@ export const claudeCodeHook: HookDialect = {
     const request = commandOf(payload);
     if (request) {
       if (payload.flag("tool_input.dangerouslyDisableSandbox")) request.unsandboxed = true;
-      const call = (event === "PreToolUse" ? beforeTool : commandPrompt)(request, payload, options);
-      if (!("request" in call)) return call;
+      const call = (event === "PreToolUse" ? beforeCommand : commandPrompt)(request, payload, options);
       return { ...call, wrapping: wrappingOf(payload, locateStateDir(options.stateDir), options.pid) };
     }
     if (options.shellOnly) return SILENCE;
     return event === "PreToolUse" ? screen(payload, options) : actionPrompt(payload, options);
   },
 
+  carrier(payload, reply) {
+    // A Stop hook's `reason` would do too, but the model is told that none of it is the user's.
+    return CONTEXT_EVENTS.includes(payload.required("hook_event_name")) ? asContext(payload, reply) : undefined;
+  },
+
+  wordsIn: (entry) => (entry.value("type") === "assistant" ? textOfParts(entry, "message.content") : undefined),
+
   report(payload) {
-    const event = payload.event("UserPromptSubmit", "Stop", "StopFailure", "Notification", "Elicitation");
-    if (event === "UserPromptSubmit") return { event: "started" };
-    if (event === "Stop" || event === "StopFailure") {
-      return { event: "finished", text: payload.optional("last_assistant_message") };
-    }
+    const event = payload.event("UserPromptSubmit", "Stop", "StopFailure", "SessionEnd", "Notification", "Elicitation");
+    if (event === "UserPromptSubmit") return { event: "started", text: payload.optional("prompt") };
+    const text = payload.optional("last_assistant_message");
+    if (event === "Stop") return { event: "finished", text };
+    if (event === "StopFailure") return { event: "failed", text: text ?? payload.optional("error") };
+    if (event === "SessionEnd")
+      return isAttended() ? { event: "quit" } : { event: "ended", text: errorOfTurn(payload) };
     if (!isAttended()) return undefined;
     const message = payload.required("message");
     if (event === "Elicitation") {
@@ -68,6 +82,14 @@ export const claudeCodeHook: HookDialect = {
     return isDialog ? { event: "blocked", text: message } : undefined;
   },
 };
+
+/** A headless run does not wait for its StopFailure hook, which may then never report. */
+function errorOfTurn(payload: Payload): string | undefined {
+  return latestInTranscript(payload, (entry) => {
+    if (entry.value("type") !== "user" && entry.value("type") !== "assistant") return undefined;
+    return entry.flag("isApiErrorMessage") ? textOfParts(entry, "message.content") : "";
+  });
+}
 
 /** Whether a request that PreToolUse makes may be answered at the keyboard too. */
 function sharesDialog(payload: Payload, options: HookOptions): boolean {
@@ -92,17 +114,21 @@ function cardAfter(options: HookOptions): number {
   return (options.cardAfterMs ?? DEFAULT_CARD_AFTER_MS) / SECOND;
 }
 
+const REFUSALS: Pick<HookCall, "deny" | "stop"> = {
+  deny: (message) => block(message, preToolUse("deny", message)),
+  // `continue` is documented for status 0 only, and this agent's shell reads no start-up file.
+  stop: (message) => ({
+    status: 0,
+    stdout: { ...preToolUse("deny", message), continue: false, stopReason: message },
+  }),
+};
+
 function beforeTool(request: HookCall["request"], payload: Payload, options: HookOptions): HookCall {
   return {
     request,
     sessionDir: sessionDirOf(payload),
     allow: () => ({ status: 0, stdout: preToolUse("allow", "allowed by sayso") }),
-    deny: (message) => block(message, preToolUse("deny", message)),
-    // `continue` is documented for status 0 only, and this agent's shell reads no start-up file.
-    stop: (message) => ({
-      status: 0,
-      stdout: { ...preToolUse("deny", message), continue: false, stopReason: message },
-    }),
+    ...REFUSALS,
     openDialog: opensDialog(payload, options) ? openDialog : undefined,
   };
 }
@@ -111,9 +137,9 @@ function openDialog(id: string): Reply {
   return { status: 0, stdout: preToolUse("ask", `sayso request ${id}: answer here or on its card`) };
 }
 
-function screen(payload: Payload, options: HookOptions): HookCall | Reply {
+function screen(payload: Payload, options: HookOptions): HookCall | DirectReply {
   const action = FOR_A_PERSON.includes(payload.required("tool_name")) ? undefined : actionOf(payload);
-  if (!action) return SILENCE;
+  if (!action) return { ...SILENCE, held: REFUSALS };
   const held = opensDialog(payload, options) ? cardAfter(options) : undefined;
   return beforeTool({ ...payload.origin(), action, screen: !runsCode(payload), cardAfter: held }, payload, options);
 }
@@ -121,20 +147,36 @@ function screen(payload: Payload, options: HookOptions): HookCall | Reply {
 /** Waits for the card while the dialog is up. If this hook fails, the dialog stays and nothing runs without it. */
 function besideDialog(request: HookCall["request"], options: HookOptions, allow: HookCall["allow"]): HookCall {
   const deny = (message: string): Reply => permissionRequest({ behavior: "deny", message });
-  return { request, allow, deny, stop: deny, answeredLocally: dialogClosed(options.pid) };
+  // A terminal ignores `continue` here, and `interrupt` would end a headless run with an error.
+  const stop = (message: string): Reply =>
+    isAttended()
+      ? permissionRequest({ behavior: "deny", message, interrupt: true })
+      : { status: 0, stdout: { ...deny(message).stdout, continue: false, stopReason: message } };
+  return { request, allow, deny, stop, answeredLocally: dialogClosed(options.pid) };
 }
 
-function commandPrompt(request: CommandRequest, payload: Payload, options: HookOptions): HookCall | Reply {
+function beforeCommand(request: CommandRequest, payload: Payload, options: HookOptions): HookCall {
+  const projectDir = process.env.CLAUDE_PROJECT_DIR || payload.cwd();
+  const willPrompt =
+    (request.unsandboxed && isSandboxOn(projectDir, options.pid)) ||
+    hasAskRuleFor(request.command, projectDir, options.pid);
+  const held = opensDialog(payload, options) ? cardAfter(options) : undefined;
+  return beforeTool({ ...request, willPrompt: willPrompt || undefined, cardAfter: held }, payload, options);
+}
+
+/** The dialog is one that PreToolUse opened, or Claude Code's own: for one of its ask rules, or about leaving its sandbox. */
+function commandPrompt(command: CommandRequest, payload: Payload, options: HookOptions): HookCall {
   // `sayso install` writes no such line for this event. It was written by hand, and no PreToolUse hook has judged the command.
   const isOnlyHook = options.shellOnly && !options.keyboard;
-  // A dialog for a command that a rule covers comes from one of Claude Code's own ask rules, which stands.
-  const allow = ({ id }: Answer): Reply =>
-    id === undefined && !isOnlyHook ? SILENCE : permissionRequest({ behavior: "allow" });
-  // The field is also set where there is no sandbox. Only this event shows that Claude Code would ask about it.
-  if (request.unsandboxed) return besideDialog({ ...request, prompted: true }, options, allow);
-  if (isOnlyHook || sharesDialog(payload, options)) return besideDialog(request, options, allow);
-  // PreToolUse has had its answer already, and the dialog is Claude Code's own affair.
-  return SILENCE;
+  const prompted = command.unsandboxed || !isOnlyHook || undefined;
+  const request = { ...command, prompted, cardAfter: isAttended() ? cardAfter(options) : undefined };
+  // A rule's own answer has no id. It comes only where sayso is set to ask nobody, and the dialog then stays.
+  const call = besideDialog(request, options, ({ id }) =>
+    id === undefined && !isOnlyHook ? SILENCE : permissionRequest({ behavior: "allow" }),
+  );
+  // A dialog that PreToolUse may have opened must not outlive a failure, since sayso has not allowed its command.
+  const isClaudesOwn = isAttended() && !isOnlyHook && !command.unsandboxed && !sharesDialog(payload, options);
+  return { ...call, sessionDir: sessionDirOf(payload), fail: isClaudesOwn ? () => SILENCE : undefined };
 }
 
 function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply {
@@ -151,10 +193,6 @@ function actionPrompt(payload: Payload, options: HookOptions): HookCall | Reply 
   return {
     ...call,
     sessionDir: sessionDirOf(payload),
-    stop: (message) => ({
-      status: 0,
-      stdout: { ...call.deny(message).stdout, continue: false, stopReason: message },
-    }),
     // The person at the keyboard can still answer when sayso cannot.
     fail: isAttended() ? () => SILENCE : undefined,
   };

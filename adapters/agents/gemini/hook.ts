@@ -1,10 +1,15 @@
 import { resolve } from "node:path";
 import { MINUTE } from "../../../src/base/duration.js";
-import { block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
+import { asContext, block, type HookCall, type HookDialect, SILENCE } from "../hook/dialect.js";
+import type { Payload } from "../hook/payload.js";
 import { original } from "../hook/rewrite.js";
+import { errorMessageIn, latestInTranscript } from "../hook/transcript.js";
+import { isHeadlessRun } from "../parking/agent-process.js";
+import { PUT_OFF } from "../user-words.js";
 import { isOnlyGate } from "./launch.js";
 import { geminiRuns } from "./runs.js";
-import { actionOf, wouldPrompt } from "./tools.js";
+import { mayBeSubagent } from "./subagents.js";
+import { actionOf, SILENT_TOOLS, wouldPrompt } from "./tools.js";
 import { wrappingOf } from "./wrapping.js";
 
 const PLAN_WARNING =
@@ -33,21 +38,52 @@ export const geminiHook: HookDialect = {
     return beforeTool({ ...request, screen: !mustAsk }, request.cwd);
   },
 
-  report(payload) {
-    const event = payload.event("BeforeAgent", "AfterAgent", "Notification");
-    if (event === "BeforeAgent") return { event: "started" };
-    if (event === "AfterAgent") return { event: "finished", text: payload.optional("prompt_response") };
+  mayBeSubagent,
+
+  carrier(payload, reply, isDenial) {
+    const event = payload.required("hook_event_name");
+    if (event === "AfterAgent") return (reason) => ({ status: 0, stdout: { decision: "deny", reason } });
+    if (event === "BeforeAgent" || event === "AfterTool") return asContext(payload, reply);
+    // BeforeTool can add no context, and sayso has no hook after a tool that only looks.
+    const isLook = event === "BeforeTool" && SILENT_TOOLS.includes(payload.required("tool_name"));
+    return isLook && !isDenial ? (words) => deny(`${PUT_OFF}\n\n${words}`) : undefined;
+  },
+
+  wordsIn: (entry) => (entry.value("type") === "gemini" ? entry.optional("content") : undefined),
+
+  report(payload, { pid }) {
+    const event = payload.event("BeforeAgent", "AfterAgent", "SessionEnd", "Notification");
+    if (event === "BeforeAgent") return { event: "started", text: payload.optional("prompt") };
+    if (event === "SessionEnd") return { event: isHeadlessRun(pid, geminiRuns) ? "ended" : "quit" };
+    if (event === "AfterAgent") {
+      // There is no way into its terminal once a turn has ended.
+      const reachable = isHeadlessRun(pid, geminiRuns);
+      const error = errorOfTurn(payload);
+      const text = error ?? payload.optional("prompt_response");
+      return { event: error ? "failed" : "finished", text, reachable };
+    }
     if (payload.optional("notification_type") !== "ToolPermission") return undefined;
     return { event: "blocked", text: payload.optional("details.title") ?? payload.optional("message") };
   },
 };
+
+/** The event is the same for a turn that failed, but then an error is the last message in the transcript. */
+function errorOfTurn(payload: Payload): string | undefined {
+  const last = latestInTranscript(payload, (entry) =>
+    ["user", "gemini", "error"].includes(entry.required("type")) ? entry : undefined,
+  );
+  const error = last?.value("type") === "error" ? last.value("content") : undefined;
+  return typeof error === "string" ? errorMessageIn(error) : undefined;
+}
+
+const deny: HookCall["deny"] = (reason) => block(reason, { decision: "deny", reason });
 
 function beforeTool(request: HookCall["request"], sessionDir: string): HookCall {
   return {
     request,
     sessionDir,
     allow: () => ({ status: 0, stdout: { decision: "allow" } }),
-    deny: (reason) => block(reason, { decision: "deny", reason }),
+    deny,
     stop: (reason) => block(reason, { decision: "deny", reason, continue: false, stopReason: reason }),
   };
 }
