@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Logger } from "pino";
 import { backoffMs, pause } from "../base/backoff.js";
-import { MINUTE, SECOND } from "../base/duration.js";
+import { DAY, MINUTE, SECOND } from "../base/duration.js";
 import { hasCode, messageOf } from "../base/error.js";
 import { layOutGroup } from "../cards/group.js";
 import { layOutCard, layOutOverflow } from "../cards/layout.js";
@@ -27,6 +27,8 @@ import { dropSettledCards, dueForReminder, queueReminder } from "./unanswered.js
 const UPLOAD_TRIES = 3;
 /** While every card has to wait, the ledger is read this often, since one may come that does not. */
 const RECHECK_MS = 250;
+/** A session that has had no message for this long, such as a weekly job, begins a new thread. */
+const THREAD_IDLE_MS = DAY;
 
 export interface SenderParts {
   ledger: Pick<Ledger, "read" | "write">;
@@ -43,6 +45,12 @@ interface Progress {
   sent: number;
   filesWork: boolean;
   failedUploads: number;
+}
+
+interface PostedMessage {
+  ref: MessageRef;
+  /** Records its session. A crash before a card is recorded repeats it, so the two share one transaction. */
+  remember(records: Records): Promise<void>;
 }
 
 const operationFor = ({ ref }: CardRecord): Operation => (ref ? "update" : "post");
@@ -217,9 +225,9 @@ export class ChatSender {
       return this.finish(card, { ref: card.ref, digest });
     }
     const about = sharedSession(group.members.map(({ request }) => request));
-    const ref = await this.post(place, message, `${groupId} ${addressKey(this.address)}`, about);
+    const posted = await this.post(place, message, `${groupId} ${addressKey(this.address)}`, about);
     // A platform that drops a repeat still shows the first attempt, and a member may have been settled since.
-    return this.finish(card, { ref, digest: card.version === 0 ? digest : undefined });
+    return this.finish(card, { ...posted, digest: card.version === 0 ? digest : undefined });
   }
 
   /** Gives the members of a group that will not be posted their own cards again. */
@@ -241,8 +249,11 @@ export class ChatSender {
     const about = request ? sharedSession([request]) : card.about;
     if (card.replyId) return this.sendReceipt(card, card.replyId, place);
     if (!request) {
-      if (card.notice) await this.post(place, card.notice, key, about);
-      return this.finish(card);
+      const posted = card.notice && (await this.post(place, card.notice, key, about));
+      return this.record(async (records) => {
+        await posted?.remember(records);
+        await records.cards.drop(card.seq);
+      });
     }
     const message = layOutCard(request, place.verb, card.expanded, fits, this.connection.channel.hasButtons);
     const digest = digestOf(message);
@@ -257,8 +268,8 @@ export class ChatSender {
       }
     }
     if (card.ref) await channel.update(card.ref, message);
-    const ref = card.ref ?? (await this.post(place, message, key, about));
-    return this.finish(card, { ref, digest });
+    const shown = card.ref ? { ref: card.ref } : await this.post(place, message, key, about);
+    return this.finish(card, { ...shown, digest });
   }
 
   private async sendReceipt(card: CardRecord, replyId: string, place: Place): Promise<void> {
@@ -268,7 +279,7 @@ export class ChatSender {
     const message = receipt(reply, await steering.obstacleTo(reply), place.verb);
     const digest = digestOf(message);
     const { ref, about, under } = card;
-    if (!ref) return this.finish(card, { ref: await this.post(place, message, `receipt ${replyId}`, about), digest });
+    if (!ref) return this.finish(card, { ...(await this.post(place, message, `receipt ${replyId}`, about)), digest });
     if (digest === card.digest) return this.finish(card, { ref, digest });
     // An edit rings no phone, and the receipt may have been deleted, so a failure is also told in a new message.
     const isFailure = reply.state === "failed";
@@ -305,7 +316,8 @@ export class ChatSender {
   ): Promise<void> {
     try {
       // The digest keeps a platform from dropping a part as the repeat of one that was cut differently.
-      await this.post(place, ahead, `${key} ${progress.sent} ${digestOf(ahead)}`, about);
+      const posted = await this.post(place, ahead, `${key} ${progress.sent} ${digestOf(ahead)}`, about);
+      await this.record(posted.remember);
       progress.sent++;
     } catch (thrown) {
       const error = toChannelError(thrown);
@@ -321,11 +333,16 @@ export class ChatSender {
     }
   }
 
-  /** Posts a message, and remembers which session it is about. */
-  private async post(place: Place, message: Message, key: string, about?: SessionName): Promise<MessageRef> {
-    const ref = await this.connection.channel.post(place, message, key);
-    if (about) await this.record(({ messages }) => messages.add(this.address, ref, about, this.parts.now()));
-    return ref;
+  /** Posts a message with the others of its session. */
+  private async post(place: Place, message: Message, key: string, about?: SessionName): Promise<PostedMessage> {
+    const { ledger, now } = this.parts;
+    // An answer to a person stays where they typed. Requesters that name no session have nothing in common.
+    const joins = about !== undefined && about.session !== "" && place.under === undefined;
+    const under = joins ? await ledger.read.messages.rootOf(this.address, about, now() - THREAD_IDLE_MS) : undefined;
+    const ref = await this.connection.channel.post(under ? { ...place, under, mustBeSeen: true } : place, message, key);
+    // A message that went under no other is the one that the next go under.
+    const rootId = joins && !message.file ? (ref.thread ?? ref.id) : undefined;
+    return { ref, remember: async ({ messages }) => about && messages.add(this.address, ref, about, now(), rootId) };
   }
 
   private async failed(card: CardRecord, place: Place, error: ChannelError): Promise<void> {
@@ -372,11 +389,16 @@ export class ChatSender {
   }
 
   /** A card that is not `shown` needs no keeping up to date, and is forgotten. */
-  private async finish(card: CardRecord, shown?: { ref: MessageRef; digest?: string }): Promise<void> {
+  private async finish(
+    card: CardRecord,
+    shown?: { ref: MessageRef; digest?: string } & Partial<PostedMessage>,
+  ): Promise<void> {
     this.progress.delete(card.seq);
-    await this.record((records) =>
-      shown ? records.cards.shown(card, shown.ref, shown.digest, this.parts.now()) : records.cards.drop(card.seq),
-    );
+    await this.record(async (records) => {
+      if (!shown) return records.cards.drop(card.seq);
+      await shown.remember?.(records);
+      await records.cards.shown(card, shown.ref, shown.digest, this.parts.now());
+    });
   }
 
   /** Keeps trying until a shutdown, since giving up would send the message again and again. */
