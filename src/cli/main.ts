@@ -7,6 +7,7 @@ import { register as check } from "./check/command.js";
 import { registerDaemon, registerRequests } from "./commands.js";
 import { register as copies } from "./copies/command.js";
 import { register as doctor } from "./doctor/command.js";
+import { endOptions } from "./end-options.js";
 import { EXIT, exitStatusFor } from "./exit.js";
 import { register as gemini } from "./gemini.js";
 import { register as hook } from "./hook.js";
@@ -16,7 +17,7 @@ import { register as install } from "./install.js";
 import { register as mcp } from "./mcp.js";
 import { examples } from "./options.js";
 import { register as rules } from "./rules/command.js";
-import { endOptionsAtSay, register as sessions } from "./sessions/command.js";
+import { register as sessions } from "./sessions/command.js";
 import { register as undo } from "./undo/command.js";
 
 const COMMANDS: ((program: Command) => void)[] = [
@@ -53,7 +54,7 @@ process.stdout.on("error", (error) => {
 });
 
 try {
-  await program.parseAsync(endOptionsAtSay(process.argv) ?? endOptionsAtInstead(process.argv));
+  await program.parseAsync(endOptions(process.argv));
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT.usage;
@@ -61,10 +62,4 @@ try {
     // Whatever had started before the failure must not keep the process alive.
     process.stderr.write(`sayso: ${visible(messageOf(error))}\n`, () => process.exit(exitStatusFor(error)));
   }
-}
-
-/** All that follows `approve ID instead` is the command, even an option that sayso has too. */
-function endOptionsAtInstead(argv: string[]): string[] {
-  const at = argv.indexOf("approve") + 3;
-  return at > 2 && argv[at - 1] === "instead" && argv[at] !== "--" ? argv.toSpliced(at, 0, "--") : argv;
 }

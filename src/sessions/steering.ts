@@ -61,7 +61,10 @@ export class Steering {
   }
 
   /** With no session, everything is paused, and so is what starts later. */
-  pause(name: SessionName | undefined, by: Actor): Promise<void> {
+  async pause(name: SessionName | undefined, by: Actor): Promise<void> {
+    // The pause would take the stop's place, and the next "continue" would let the refused turn go on.
+    if (name && this.holds.on(name)?.kind === "stop")
+      throw new SaysoError("conflict", "that session is stopped already");
     return this.parts.approvals.pause(name, by);
   }
 

@@ -56,7 +56,8 @@ export function checkRuns(stage: Stage, requests: Settled[]) {
     const counts = `${name} ran ${runs.length} times on ${approvals.length} approvals`;
     journal.count("runs", runs.length);
     journal.demand(new Set(runs).size === runs.length, `one call ran ${name} twice`);
-    const granted = agent === STEERED_AGENT || requests.some(({ job, outcome }) => job === name && outcome === "allow-always");
+    const granted =
+      agent === STEERED_AGENT || requests.some(({ job, outcome }) => job === name && outcome === "allow-always");
     journal.demand(granted || runs.length <= approvals.length, counts);
     // An approval of the hasty agent's lapses within a restart of the daemon.
     journal.demand(agent === "hasty" || runs.length >= approvals.length - brokenCalls, counts);

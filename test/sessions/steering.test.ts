@@ -65,6 +65,7 @@ test("a stop refuses what is pending and every next step, until a person prompts
   await box.firstPending();
   expect((await steer("stop")).body.denied).toBe(1);
   expect(await waiting).toMatchObject({ status: "denied", stopped: true });
+  expect((await steer("pause")).status).toBe(409);
   await report("started", { byPerson: false });
   expect(await box.ask("ls", { session })).toMatchObject({ status: "denied", stopped: true });
   await report("started");

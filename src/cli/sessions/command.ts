@@ -47,18 +47,3 @@ export function register(program: Command): void {
       (await import("./diff.js")).showDiff(locations(command), word, options),
     );
 }
-
-/** The text of `sessions say` is never read as an option, not even as one that sayso has. Undefined for any other command. */
-export function endOptionsAtSay(argv: string[]): string[] | undefined {
-  const afterOptions = (at: number): number => {
-    const word = argv[at] ?? "";
-    if (word === "--state-dir" || word === "--config") return afterOptions(at + 2);
-    return /^--(json$|state-dir=|config=)/.test(word) ? afterOptions(at + 1) : at;
-  };
-  const command = afterOptions(2);
-  const verb = afterOptions(command + 1);
-  if (argv[command] !== "sessions" || argv[verb] !== "say") return undefined;
-  const at = afterOptions(verb + 1);
-  const wantsHelp = argv.length === at + 1 && (argv[at] === "--help" || argv[at] === "-h");
-  return wantsHelp || argv[at] === "--" ? argv : argv.toSpliced(at, 0, "--");
-}

@@ -4,7 +4,9 @@ const { setTimeout: sleep } = require("node:timers/promises");
 async function reportTurn(clientFile, session) {
   const { SaysoClient } = await import(clientFile);
   const client = new SaysoClient();
-  const report = (event) => client.reportSession({ ...session, event }).catch(() => sleep(500).then(() => report(event)));
+  const report = (event) =>
+    client.reportSession({ ...session, event }).catch(() => sleep(500).then(() => report(event)));
+  await client.expectReplies(session);
   await report("started");
   await report("finished");
 }
