@@ -35,7 +35,7 @@ export class OverviewView {
   }
 
   async follow({ policyVersion }: CardsUpdate): Promise<void> {
-    const hasOtherRules = policyVersion !== (this.policyVersion ?? policyVersion);
+    const hasOtherRules = policyVersion !== this.policyVersion;
     this.policyVersion = policyVersion;
     if (hasOtherRules || performance.now() - this.loadedAt > REFRESH_MS) await this.open();
   }

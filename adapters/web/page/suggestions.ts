@@ -9,6 +9,9 @@ import { announce, blockNode, button, element, errorLine, facts, focusOn, litera
 import { counted, numberText } from "./format.js";
 import { machineFact } from "./machines.js";
 
+/** What went wrong with the last press. It outlasts its row, which is drawn anew when its rules change. */
+let lastPress = { id: "", problem: "" };
+
 const line = (label: string, words: Phrase): HTMLElement =>
   element("p", "", element("span", "label", label), " ", ...phraseNodes(words));
 
@@ -50,7 +53,7 @@ export function suggestionRow(frequent: FrequentCommand, reload: () => Promise<v
       `${numberText(denied)} denied`,
     ),
     rules.length > 0 && addControls(frequent, reload),
-    errorLine(),
+    Object.assign(errorLine(), { textContent: lastPress.id === id ? lastPress.problem : "" }),
   );
   const row = element("li", "", element("span", "tag ask", counted(asked, "time")), details);
   row.id = `suggestion-${id}`;
@@ -63,6 +66,7 @@ function addControls(frequent: FrequentCommand, reload: () => Promise<void>): HT
   const add = button(rules.length > 1 ? `Add these ${rules.length} rules` : "Add this rule", "decides", async () => {
     controls.setBusy(true);
     const problem = await call("POST", `/v1/suggestions/${id}`, { digest }).then(() => "", changeFailureText);
+    lastPress = { id, problem };
     await reload();
     controls.setBusy(false);
     // The row may have been drawn anew by now.
