@@ -192,7 +192,8 @@ export class ChatSteering {
     const { listing, holds } = this.parts.steering;
     const wanted = await this.gates.audience.visible(event, (await listing.all()).filter(isWanted));
     const shown = await listing.describe(wanted.slice(0, STATUS_MAX_SESSIONS));
-    return statusReply(shown, { total: wanted.length, allPaused: holds.ofEverything }, fits);
+    const hidesWords = this.parts.routing.notices().lastWordsChars === 0;
+    return statusReply(shown, { total: wanted.length, allPaused: holds.ofEverything, hidesWords }, fits);
   }
 
   /** The whole chat sees it, and can reply to it. What it tells of has happened, so it is said even if it cannot be queued. */

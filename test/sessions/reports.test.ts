@@ -189,6 +189,7 @@ test("the list shows each latest step, and loses those that quit or fell silent"
   const { report, post, status, list, world } = start();
   await report(0, "started", "Fix the bug");
   expect(await status()).toMatch(/^⚙️ working main in \/app \(\w{5}\) since .*\n↳ On: Fix the bug$/);
+  expect(plainText(statusReply(await list(), { total: 1, hidesWords: true }, () => true))).not.toContain("bug");
   await post(1, { command: `curl -u ana:hunter2x https://example.com ${TOKEN}` });
   await post(2, { session: "silent", action: { type: "edit", path: "a.ts" } });
   expect(await status()).toMatch(/↳ Latest step: edit a.ts\n.*\n↳ Latest step: curl -u ana:\*\*\* \S+ \*\*\*$/);

@@ -311,7 +311,8 @@ ownTest.for(PLATFORMS)(
     const told = () => rig.messages.filter(({ chatId }) => chatId === direct).map(({ text }) => text.slice(0, 20));
     await rig.say("!approve say and the docs", rig.users.alice, direct);
     await rig.waitFor(() => told().length === 2);
-    await box.daemon.end();
+    // A kill between a post and its record would repeat the receipt, as it would a card.
+    await box.daemon.kill("SIGTERM");
     await box.serve();
     await room.reaches("connected");
     await rig.redeliver();
