@@ -244,6 +244,12 @@ describe.concurrent.each(PLATFORMS)("steering on $name", needs("openssl"), (plat
     expect((await rig.waitFor(() => room.messages.find(({ files }) => files.length > 0))).files[0].content).toBe(long);
     await reply(short, "commit it");
     expect((await arrived()).text).toBe("commit it");
+
+    // Discord uploads by the call that posts every message.
+    if (platform.name === "discord") return;
+    rig.fail(/sendDocument|getUploadURL/, { times: 3 });
+    await answerDiff(long);
+    await sees(/\.diff could not be sent/);
   });
 
   test("help fits a phone, and status lists the session", async () => {
@@ -305,7 +311,8 @@ ownTest.for(PLATFORMS)(
     const told = () => rig.messages.filter(({ chatId }) => chatId === direct).map(({ text }) => text.slice(0, 20));
     await rig.say("!approve say and the docs", rig.users.alice, direct);
     await rig.waitFor(() => told().length === 2);
-    await box.daemon.end();
+    // A kill between a post and its record would repeat the receipt, as it would a card.
+    await box.daemon.kill("SIGTERM");
     await box.serve();
     await room.reaches("connected");
     await rig.redeliver();
