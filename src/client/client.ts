@@ -44,6 +44,7 @@ export interface RunOutcome {
   exitCode?: number;
 }
 
+type ExpectedSession = Pick<SessionReport, "agent" | "session" | "cwd"> & { env?: Record<string, string | undefined> };
 type AnyRequest = CommandRequest | ActionRequest;
 type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
 type AbortOptions = Pick<WaitOptions, "signal" | "snapshot">;
@@ -215,6 +216,17 @@ export class SaysoClient {
   /** Tells what a session is doing, for `/approve status` and for the chat's notices. */
   async reportSession(report: SessionReport, { signal }: AbortOptions = {}): Promise<void> {
     await this.call({ method: "POST", path: "/v1/sessions", body: report, signal });
+  }
+
+  /**
+   * On a machine that uses a hub: starts the background process that resumes the session when a person replies, unless it
+   * runs already. A resume command will get `cwd` and `env`. Without a hub, this does nothing.
+   */
+  async expectReplies({ agent = "main", session, cwd, env = process.env }: ExpectedSession): Promise<void> {
+    const { stateDir, configFile, hubOptions } = this;
+    if (!findHub(stateDir, hubOptions)) return;
+    const { summonCourier } = await import("./courier-process.js");
+    await summonCourier({ stateDir, configFile, hubOptions, greeting: { agent, session, cwd, env } });
   }
 
   /** A hub starts nothing on other machines, so a post that parks through one needs a process here. */

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { checkStateDir } from "../base/state-dir.js";
+import type { HubOptions } from "./hub-address.js";
 import { callDaemon } from "./transport.js";
 
 /** Tells the courier of a session, and of what that is to be resumed with. */
@@ -16,6 +17,7 @@ export interface CourierGreeting {
 export interface CourierOrder {
   stateDir: string;
   configFile: string;
+  hubOptions: HubOptions;
   greeting: CourierGreeting;
 }
 

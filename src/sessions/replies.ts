@@ -124,7 +124,9 @@ export class Replies {
 
   /** A turn that begins with a reply's words shows that it has arrived, whatever became of the one who took it. */
   async notePrompt(name: SessionName, prompt: string): Promise<void> {
-    const arrived = this.onTheirWayTo(name).filter(({ state, text }) => state === "taken" && prompt.includes(text));
+    // The courier puts a backslash before an `@` that the agent would take for a file's name.
+    const bare = (text: string): string => text.replaceAll("\\@", "@");
+    const arrived = this.onTheirWayTo(name).filter(({ state, text }) => state === "taken" && bare(prompt).includes(bare(text)));
     for (const reply of arrived) await this.report(reply, { event: "delivered" });
   }
 

@@ -2,11 +2,10 @@
 import { identify } from "../../../src/base/process.js";
 import { checkStateDir } from "../../../src/base/state-dir.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
-import { summonCourier } from "../../../src/client/courier-process.js";
 import { usesHub } from "../../../src/client/hub-address.js";
 import { loadRun, markEnded, markOpen, type RunRecord, saveRun } from "../../../src/sessions/courier/run-record.js";
 import { findAgentProcess } from "../parking/agent-process.js";
-import { type RunStyle, readArguments, variablesOf } from "../parking/run-style.js";
+import { lastingEnvironment, type RunStyle, readArguments, variablesOf } from "../parking/run-style.js";
 import type { HookDialect, Report } from "./dialect.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
@@ -22,7 +21,8 @@ export async function noteRun(
   payload: Payload,
   { name, dialect, options }: ReportingHook,
 ): Promise<void> {
-  const { stateDir, configFile } = new SaysoClient(options);
+  const client = new SaysoClient(options);
+  const { stateDir } = client;
   if (!checkStateDir(stateDir)) return;
   const own = { agent: options.agent ?? name, session: payload.required("session_id") };
   const mode = payload.optional("permission_mode");
@@ -41,7 +41,7 @@ export async function noteRun(
   const found = runs && describeProcess(runs, dialect.agentPid?.(options.pid) ?? options.pid);
   saveRun(stateDir, { ...own, program: name, cwd, mode, turn, throughHub, ...(found ?? unknown) });
   (found ? markOpen : markEnded)(stateDir, own);
-  if (throughHub) await summonCourier({ stateDir, configFile, greeting: { ...own, cwd, env: process.env } });
+  await client.expectReplies({ ...own, cwd, env: runs && lastingEnvironment(runs) });
 }
 
 function describeProcess(

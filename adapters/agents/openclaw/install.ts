@@ -160,6 +160,7 @@ function pluginFiles({ self: [, script] }: InstallTarget): FileDraft[] {
     "resume.js": built("resume.js"),
     // Through a hub, the plugin starts this to run resume.js, as a daemon otherwise would.
     "resumer.js": built("../resumer.js"),
+    "courier.js": built("../courier.js"),
     // With these it confines commands.
     "keeper.js": built("../keeper.js"),
     "enter.sh": built("../enter.sh"),

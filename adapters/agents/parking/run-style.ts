@@ -100,10 +100,14 @@ export function beforeFirstOption(entry: readonly string[]): number | undefined 
 const SECRET_VARIABLE = /KEY|TOKEN(?!S)|SECRET|PASSW|AUTH|CREDENTIAL|HEADERS/;
 const PROCESS_VARIABLE = /SESSION|THREAD|MESSAGING|CHILD|ENTRYPOINT|RELAUNCH|TMPDIR|_PID|_IDE_/;
 
-/** The agent's own variables. Secrets stay off the disk, and what describes one process would mislead the next. */
-export function variablesOf({ variables }: RunStyle): Record<string, string> {
-  const carried = Object.entries(process.env).filter(
-    ([name]) => variables.test(name) && !SECRET_VARIABLE.test(name) && !PROCESS_VARIABLE.test(name),
-  );
-  return Object.fromEntries(carried.map(([name, value = ""]) => [name, value]));
+/** A hook's variables, less those that describe one of the agent's processes and would mislead the next. */
+export function lastingEnvironment({ variables }: RunStyle): Record<string, string> {
+  const lasting = Object.entries(process.env).filter(([name]) => !(variables.test(name) && PROCESS_VARIABLE.test(name)));
+  return Object.fromEntries(lasting.map(([name, value = ""]) => [name, value]));
+}
+
+/** The agent's own variables. Secrets stay off the disk. */
+export function variablesOf(style: RunStyle): Record<string, string> {
+  const all = Object.entries(lastingEnvironment(style));
+  return Object.fromEntries(all.filter(([name]) => style.variables.test(name) && !SECRET_VARIABLE.test(name)));
 }

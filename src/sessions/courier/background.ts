@@ -49,7 +49,7 @@ function isOnlyCourier(stateDir: string): boolean {
 
 async function serve(order: CourierOrder, programs: CourierPrograms, warn: (text: string) => void): Promise<never> {
   const { stateDir, configFile, greeting } = order;
-  const source = new HubErrands({ stateDir, configFile });
+  const source = new HubErrands(order);
   const courier = new Courier({ stateDir, configFile, source, programs, warn });
   let usedAt = Date.now();
   source.greet(greeting);

@@ -2,12 +2,11 @@
 import * as z from "zod";
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
-import type { CourierGreeting } from "../../client/courier-process.js";
+import type { CourierGreeting, CourierOrder } from "../../client/courier-process.js";
 import { findHub } from "../../client/hub-address.js";
 import { HubTransport } from "../../client/hub-transport.js";
 import { whyNoReplies } from "../../client/reply-consent.js";
 import { loadResume } from "../../config/parts.js";
-import type { Locations } from "../../config/state.js";
 import { sessionKey } from "../../model/session.js";
 import type { DiffResult, ErrandList, ReplyReport, SessionReport } from "../../protocol/sessions.js";
 import { despiteOutages } from "../outages.js";
@@ -43,7 +42,7 @@ export class HubErrands implements ErrandSource {
   private readonly greetings = new Map<string, CourierGreeting>();
   private connected: { address: string; transport: HubTransport } | undefined;
 
-  constructor(private readonly locations: Locations) {}
+  constructor(private readonly locations: Omit<CourierOrder, "greeting">) {}
 
   greet(greeting: CourierGreeting): void {
     this.greetings.delete(sessionKey(greeting));
@@ -87,7 +86,7 @@ export class HubErrands implements ErrandSource {
   /** Outlasts a hub that is away. The hub is looked up for each call, so that this follows `sayso join`. */
   private post(path: string, body: object): Promise<unknown> {
     return despiteOutages(() => {
-      const hub = findHub(this.locations.stateDir);
+      const hub = findHub(this.locations.stateDir, this.locations.hubOptions);
       if (!hub) throw new SaysoError("not_found", "this machine has left its hub");
       const address = JSON.stringify(hub);
       if (this.connected?.address !== address) this.connected = { address, transport: new HubTransport(hub) };

@@ -1,6 +1,9 @@
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
+import { handleOf } from "../../../src/model/session.js";
+import { HubSandbox } from "../../support/hub.js";
+import { endProcessesOf } from "../../support/remote-machine.js";
 import type { Sandbox } from "../../support/sandbox.js";
 import { waitFor } from "../../support/wait.js";
 
@@ -34,12 +37,34 @@ export function steer(box: Sandbox) {
     };
   }
   return {
-    session,
     reaches: (state: string) => waitFor(() => row("select state from sessions")?.state === state, PATIENCE_MS),
     say: async (text: string) => follow((await call("POST", "say", { text })).id),
-    /** The latest reply, however it was given. */
-    latest: async () => follow(await waitFor(() => row("select id from replies order by seq desc")?.id)),
+    row,
+    follow,
     stop: () => call("POST", "stop", {}),
     diff: () => call("GET", "diff"),
   };
+}
+
+/** Joins the machine to a hub of its own. Only the machine's owner may reply there, so `say` goes through the chat. */
+export async function joinHub(machine: Sandbox, telegram, ...joinFlags: string[]) {
+  const hub = new HubSandbox();
+  onTestFinished(async () => {
+    endProcessesOf(machine, "courier.js");
+    await hub.close();
+  });
+  const { token, apiUrl, chatId, users } = telegram;
+  const channels = { telegram: { token, apiUrl, chats: [`${chatId}`], approvers: ["ana"] } };
+  await hub.serveHub({ people: { ana: { telegram: `${users.alice}` } }, channels });
+  const joining = ["--token", await hub.addToken("laptop", "--owner", "ana"), "--ca", hub.certificate.cert];
+  expect(await machine.cli(["join", hub.url, ...joining, ...joinFlags])).toMatchObject({ status: 0 });
+  const steering = steer(hub);
+  const { row, follow } = steering;
+  const latest = () => row("select id from replies order by seq desc")?.id;
+  async function say(text: string) {
+    const [before, { agent = "", session = "" } = {}] = [latest(), row("select agent, session from sessions")];
+    await telegram.say(`/approve say ${handleOf({ machine: "laptop", agent, session })} ${text}`, users.alice);
+    return follow(await waitFor(() => latest() !== before && latest()));
+  }
+  return { ...steering, hub, say };
 }

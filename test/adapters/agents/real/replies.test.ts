@@ -5,7 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { needs } from "../../../support/needs.js";
 import { endProcessesOf, processesOf } from "../../../support/remote-machine.js";
 import { waitFor } from "../../../support/wait.js";
-import { steer } from "../steer.js";
+import { joinHub, steer } from "../steer.js";
+import { PROGRAMS } from "./programs.js";
 import { PROMPT, type Stage, stage } from "./stage.js";
 import { runInTerminal, TMUX } from "./terminal.js";
 
@@ -65,7 +66,29 @@ test.for([
   expect(scene.model.lastRequest()).not.toContain(freedom);
 });
 
-test("a Claude Code terminal that was killed is resumed in the mode that it last had", needs(TMUX), async () => {
+test.for([
+  ["claude-code", "terminal"],
+  ["codex", "terminal"],
+  ["claude-code", "headless"],
+  ["codex", "headless"],
+  ["gemini", "headless"],
+] as const)("through a hub, its owner's reply reaches %s, %s", needs(TMUX), async ([name, how]) => {
+  const scene = await stage(name);
+  const { box, telegram } = scene;
+  box.write(join(box.project, "secret.txt"), SECRET);
+  onTestFinished(() => endProcessesOf(box.sandbox, "app-server"));
+  const hub = await joinHub(box.sandbox, telegram, "--replies");
+  const terminal = how === "terminal" ? runInTerminal(scene, "first-prompt") : undefined;
+  if (!terminal) await box.start(PROGRAMS[name].headless("first-prompt", box), "").done;
+  await hub.reaches("finished");
+  await terminal?.type(DRAFT, DRAFT);
+  const reply = await hub.say(REPLY);
+  await expectReplyAsUser(scene);
+  expect(await reply.settled()).toMatchObject({ state: "delivered" });
+  await (terminal ? terminal.type(" goes on", `${DRAFT} goes on`) : scene.idle());
+});
+
+test("a Claude Code terminal that was closed is resumed in the mode that it last had", needs(TMUX), async () => {
   const scene = await begin("claude-code");
   const terminal = runInTerminal(scene, "--permission-mode", "acceptEdits");
   await terminal.shows("accept edits on");
@@ -74,7 +97,7 @@ test("a Claude Code terminal that was killed is resumed in the mode that it last
   await terminal.type("first-prompt", "first-prompt");
   terminal.press("Enter");
   await scene.reaches("finished");
-  endProcessesOf(scene.box.sandbox, "claude-code-");
+  terminal.close();
   await scene.reaches("quit");
   await scene.say(REPLY);
   const resumed = await waitFor(() => processesOf(scene.box.sandbox, "--resume")[0]);
@@ -116,6 +139,8 @@ test.for([
     await scene.stop();
     await scene.reaches("stopped");
     await run?.done;
+    // Claude Code's terminal moves the command to the background.
+    if (run || name === "codex") await waitFor(() => processesOf(scene.box.sandbox, "begun").length === 0);
     expect(scene.model.turns).toHaveLength(calls);
     await scene.say("carry on");
     await waitFor(() => scene.shown().includes("carry on"), 60_000);

@@ -1,0 +1,172 @@
+// The courier's cases that wait for its clocks, or need a hub.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
+import { REPLY_LEASE_MS } from "../../../src/protocol/sessions.js";
+import { start as startTelegram } from "../../rigs/chat/telegram.js";
+import { LINUX, needs } from "../../support/needs.js";
+import { endProcessesOf, processesOf } from "../../support/remote-machine.js";
+import type { Sandbox } from "../../support/sandbox.js";
+import { waitFor } from "../../support/wait.js";
+import { installedHook, recorded, SETTINGS } from "./recorded.js";
+import { scratch } from "./scratch.js";
+import { SESSION, standIn } from "./stand-in.js";
+import { joinHub, steer } from "./steer.js";
+
+async function local(...args: Parameters<typeof standIn>) {
+  const agent = await standIn(...args);
+  await agent.box.sandbox.serve();
+  return { ...agent, ...steer(agent.box.sandbox) };
+}
+
+async function hubOf(machine: Sandbox, ...joinFlags: string[]) {
+  const telegram = await startTelegram();
+  onTestFinished(() => telegram.close());
+  return joinHub(machine, telegram, ...joinFlags);
+}
+
+test.for([
+  ["claude-code", "-p first --new-limit", "option --new-limit"],
+  ["claude-code", "first --new-limit", "cannot tell what limits"],
+  ["claude-code", "-p first --settings gone.json", "read again"],
+  ["codex", "first", "cannot tell what limits"],
+] as const)("%s %s is not resumed: %s", needs(LINUX), async ([agent, args, why]) => {
+  const { run, say, runs } = await local(agent);
+  await run(args).done;
+  expect(await (await say("hello")).settled()).toMatchObject({ state: "failed", why: expect.stringContaining(why) });
+  expect(runs()).toBe(1);
+});
+
+test("a session that only says that it is Claude Code's is not resumed", needs(LINUX), async () => {
+  const { box, say, runs } = await local("claude-code");
+  await box.sandbox.call("agent", "POST", "/v1/sessions", { agent: "claude-code", session: "x", cwd: "/", event: "finished" });
+  expect(await (await say("hello")).settled()).toMatchObject({ state: "failed", why: expect.stringContaining("did not see how") });
+  expect(runs()).toBe(0);
+});
+
+test("a terminal without the mod says so, and is resumed in its last mode once it is closed", needs(LINUX), async () => {
+  const { run, hold, say, reaches, wordsOf } = await local("claude-code");
+  const close = hold("open");
+  run("first --dangerously-skip-permissions");
+  await reaches("finished");
+  expect(await (await say("hello")).says(/does not run sayso's mod/)).toMatchObject({ state: "waiting" });
+  close();
+  expect((await wordsOf(1)).slice(0, 3)).toEqual(["--permission-mode", "plan", "-p"]);
+});
+
+test("a reply waits for a working run, and resumes it if it is killed", needs(LINUX), async () => {
+  const { run, hold, say, reaches, runs } = await local("codex");
+  hold("working");
+  const first = run("exec first");
+  await reaches("working");
+  const reply = await say("hello");
+  expect([(await reply.says(/next step/)).state, runs()]).toEqual(["waiting", 1]);
+  first.signalGroup("SIGKILL");
+  expect([(await reply.settled()).state, runs()]).toEqual(["delivered", 2]);
+});
+
+test("a run that is slow to start keeps its reply past the lease", needs(LINUX), async () => {
+  const { run, hold, say, wordsOf, row } = await local("codex");
+  await run("exec first").done;
+  const start = hold("starting");
+  const reply = await say("hello");
+  await wordsOf(1);
+  await sleep(REPLY_LEASE_MS + 2000);
+  expect(row("select state from replies")).toEqual({ state: "taken" });
+  start();
+  expect((await reply.settled()).state).toBe("delivered");
+});
+
+test("a decision and a reply take turns to resume a parked session", needs(LINUX), async () => {
+  const { box, run, hold, say, wordsOf, runs } = await local("codex", "--park-after", "1s");
+  box.write("call", recorded("codex", { cwd: box.project, session_id: SESSION }));
+  const GATE = `exec < ~/call; ${installedHook(box.read(SETTINGS.codex), "codex").command}`;
+  await run("exec first", { GATE }).done;
+  const start = hold("starting");
+  await say("hello");
+  await wordsOf(1);
+  await box.sandbox.decide((await box.sandbox.firstPending()).id, "allow-once");
+  await sleep(2000);
+  expect(runs()).toBe(2);
+  start();
+  const next = hold("open");
+  await sleep(1000);
+  const again = hold("starting");
+  next();
+  expect((await wordsOf(2)).join(" ")).toContain("was allowed");
+  const later = await say("later");
+  expect([(await later.says(/being resumed/)).state, runs()]).toEqual(["waiting", 3]);
+  again();
+  expect((await later.settled()).state).toBe("delivered");
+});
+
+test("a stop interrupts a headless run, and a killed terminal is reported as quit", needs(LINUX), async () => {
+  const { run, hold, stop, reaches } = await local("codex");
+  hold("working");
+  const headless = run("exec first");
+  await reaches("working");
+  await stop();
+  await reaches("stopped");
+  await waitFor(() => headless.child.signalCode === "SIGINT");
+  const terminal = run("second");
+  await reaches("working");
+  await stop();
+  await sleep(4000);
+  expect(terminal.child.signalCode).toBeNull();
+  terminal.signalGroup("SIGKILL");
+  await reaches("stopped");
+  const last = run("third");
+  await reaches("working");
+  last.signalGroup("SIGKILL");
+  await reaches("quit");
+});
+
+test("a hub's machine has one courier, which outlasts the hub's restart and takes replies only once allowed", needs(LINUX), async () => {
+  const { box, run, wordsOf, runs } = await standIn("claude-code");
+  const { hub, say, reaches, diff } = await hubOf(box.sandbox);
+  const couriers = () => processesOf(box.sandbox, "courier.js");
+  await Promise.all([1, 2, 3].map(() => run("-p first", { OTHERS: "theirs" }).done));
+  await waitFor(() => couriers().length === 1);
+  const [first] = couriers();
+  await run("-p first", { OWN: "mine" }).done;
+  await reaches("finished");
+  expect(await (await say("hello")).settled()).toMatchObject({ state: "failed", why: expect.stringContaining(`set "replies": true`) });
+
+  await hub.daemon?.kill();
+  await hub.serve();
+  box.write(".sayso/config.json", { ...JSON.parse(box.read(".sayso/config.json")), replies: true });
+  const before = runs();
+  expect(await (await say("again")).settled()).toMatchObject({ state: "delivered" });
+  expect(await wordsOf(before)).toContain("Reply via sayso: again");
+  expect(box.read("env").match(/^(OWN|OTHERS)=.*/gm)).toEqual(["OWN=mine"]);
+  expect(JSON.stringify(await diff())).not.toMatch(/not connected|in time/);
+  expect(couriers()).toEqual([first]);
+
+  endProcessesOf(box.sandbox, "courier.js");
+  await run("-p first").done;
+  await waitFor(() => couriers().some(({ pid }) => pid !== first?.pid));
+  await box.sayso("join", "--leave");
+  await waitFor(() => couriers().length === 0, 100_000);
+});
+
+test("through a hub, the typed client's session is resumed, and its turn's diff is shown", needs(LINUX), async () => {
+  const { sandbox, project } = scratch();
+  sandbox.env.PATH = "/usr/bin:/bin";
+  const command = ["/bin/sh", "-c", 'printf %s "$1" > told', "sh", "{message}"];
+  sandbox.writeConfig({ agents: { main: { resume: { command } } } });
+  const { hub, say, diff } = await hubOf(sandbox, "--replies");
+  hub.writePolicy({ agents: { "*": { security: "full" } } });
+  await sandbox.spawn("git", ["init", "-q"]).done;
+  writeFileSync(join(project, "notes"), "old\n");
+  const script = `const { SaysoClient } = await import(${JSON.stringify(join(import.meta.dirname, "../../../dist/client.js"))});
+    const [sayso, own] = [new SaysoClient(), { session: "typed", cwd: process.cwd() }];
+    await sayso.expectReplies(own);
+    await sayso.reportSession({ ...own, event: "started" });
+    await sayso.run({ ...own, command: "echo new > notes", byPerson: false }, { timeoutMs: 1000 });
+    await sayso.reportSession({ ...own, event: "finished" });`;
+  expect(await sandbox.spawn(process.execPath, ["--input-type=module", "-e", script]).done).toMatchObject({ status: 0 });
+  expect(await (await say("hello")).settled()).toMatchObject({ state: "delivered" });
+  expect(sandbox.read("told")).toBe("Reply via sayso: hello");
+  expect(await diff()).toMatchObject({ files: [{ path: "notes" }], patch: expect.stringContaining("-old\n+new") });
+});
