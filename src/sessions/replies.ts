@@ -106,7 +106,7 @@ export class Replies {
     // A resumed run takes its first steps before it is known to have the reply, so an attempt ends a stop too.
     const isArriving = event === "delivered" || (event === "trying" && this.parts.approvals.holds.on(reply));
     if (isArriving && reply.state !== "delivered" && reply.state !== "failed") {
-      await this.parts.approvals.personSpoke(reply);
+      await this.parts.approvals.personSpoke(reply, { by: reply.by });
     }
     if (event === "trying") return void this.heardAt.set(reply.id, performance.now());
     await this.write(async (records) => {

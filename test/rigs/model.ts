@@ -22,6 +22,8 @@ export interface Script {
   says?: string;
   /** Every call is refused with this message, as when a credit is spent. */
   failure?: string;
+  /** Is awaited before each answer, with the number of calls so far. */
+  whileThinking?(calls: number): unknown;
 }
 
 /** On the OpenAI API, text is the input of a free-form tool, and an MCP tool is named within its `namespace`. */
@@ -138,6 +140,8 @@ const gemini = {
 /** `turns` records what the model was shown in each call that offered it the agent's tools. */
 export async function startModel(main: Script) {
   const turns: Shown[][] = [];
+  /** The same calls whole, with the roles that `turns` leaves out. */
+  const requests: string[] = [];
   let lastRequest = "";
   const server = createServer(async (request, response) => {
     const url = request.url ?? "";
@@ -152,7 +156,11 @@ export async function startModel(main: Script) {
     lastRequest = raw;
     const body = JSON.parse(raw);
     const history = api.history(body);
-    if (api.hasTools(body)) turns.push(history);
+    if (api.hasTools(body)) {
+      turns.push(history);
+      requests.push(raw);
+      await main.whileThinking?.(turns.length);
+    }
     const script = main.others?.find(({ trigger }) => history.some(({ text }) => trigger?.test(text ?? ""))) ?? main;
     const asked = history.findLastIndex(({ text }) => text !== undefined && (script.trigger ?? /./).test(text));
     const made = history.slice(asked + 1).filter(({ result }) => result !== undefined).length;
@@ -170,6 +178,7 @@ export async function startModel(main: Script) {
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     turns,
+    requests,
     lastRequest: () => lastRequest,
     close() {
       server.closeAllConnections();
