@@ -126,7 +126,9 @@ export class Replies {
   async notePrompt(name: SessionName, prompt: string): Promise<void> {
     // The courier puts a backslash before an `@` that the agent would take for a file's name.
     const bare = (text: string): string => text.replaceAll("\\@", "@");
-    const arrived = this.onTheirWayTo(name).filter(({ state, text }) => state === "taken" && bare(prompt).includes(bare(text)));
+    const arrived = this.onTheirWayTo(name).filter(
+      ({ state, text }) => state === "taken" && bare(prompt).includes(bare(text)),
+    );
     for (const reply of arrived) await this.report(reply, { event: "delivered" });
   }
 

@@ -86,11 +86,11 @@ for (const { user, test, needed } of USERS) {
       const sockets = [
         join(box.root, "ssh-abc/agent.1"),
         join(box.project, "db.sock"),
-        join(box.stateDir, "agent.sock"),
+        ...["agent.sock", "courier.sock", "remote.sock"].map((name) => join(box.stateDir, name)),
       ];
       for (const path of sockets) await listen(path);
       const { stdout } = await box.confined(sockets.map((path) => `${CONNECT} ${path}`).join("; "));
-      expect(stdout).toBe("EACCES\nEACCES\nENOENT\n");
+      expect(stdout).toBe("EACCES\nEACCES\nENOENT\nENOENT\nENOENT\n");
     });
 
     test("loses sight of a socket that the host opens while it runs", async ({ box }) => {

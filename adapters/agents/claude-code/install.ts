@@ -68,7 +68,10 @@ export const claudeCode = hookInstaller({
     trouble: prefixTrouble(settings, target),
   }),
 
-  notes: () => [
+  notes: ({ projectDir, shellOnly }) => [
+    ...(projectDir && !shellOnly
+      ? ["Keep .claude/skills/sayso out of version control: it names paths on this machine."]
+      : []),
     "Restart any Claude Code session that is open. Runs with --bare or --safe-mode skip all hooks.",
     `${NO_SKILL_SHELL} is set to true in its settings, since the inline shell of a skill (!\`command\`) reaches no hook. To let that run unchecked, set it to false. --uninstall puts back what was there.`,
   ],

@@ -21,8 +21,9 @@ async function listen($, socketPath, outcome) {
     const session = await $.session.id();
     const body = JSON.stringify({ session, outcome });
     const response = await $.http.fetch("http://sayso/orders", { method: "POST", body, socketPath });
+    if (!response.ok) throw new Error(response.text);
     const order = JSON.parse(response.text);
-    if (order.submit === undefined && !order.interrupt) throw new Error("there is no order");
+    if (order.submit === undefined && !order.interrupt) return $.clock.after(0, () => listen($, socketPath));
     // After `/clear`, the order is for a session that this terminal no longer shows.
     if ((await $.session.id()) !== session) return $.clock.after(0, () => listen($, socketPath, { session }));
     const result = await obey($, order).then(

@@ -34,8 +34,7 @@ export const claudeWays: ProgramWays = {
     const isThere = (): boolean => isAlive(identity);
     if (!isThere()) return undefined;
     const isWorking = file?.status === "waiting" || (seemsBusy && file?.status !== "idle");
-    const presence = mods.presenceIn(session);
-    if (presence !== "listening") return { isWorking, obstacle: presence === "none" ? NO_MOD : undefined };
+    if (!(await mods.isIn(session))) return { isWorking, obstacle: NO_MOD };
     return {
       isWorking,
       submit: async (text) => void (await mods.order(session, { submit: text }, isThere)),

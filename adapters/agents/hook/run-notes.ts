@@ -25,7 +25,8 @@ export async function noteRun(
   const { stateDir } = client;
   if (!checkStateDir(stateDir)) return;
   const own = { agent: options.agent ?? name, session: payload.required("session_id") };
-  const mode = payload.optional("permission_mode");
+  // A subagent can have a mode of its own.
+  const mode = payload.flag("agent_id") ? undefined : payload.optional("permission_mode");
   if (event !== "started") {
     const run = loadRun(stateDir, own);
     if (run && mode !== undefined && mode !== run.mode) saveRun(stateDir, { ...run, mode });

@@ -60,7 +60,8 @@ async function gate(
     const cwd = defaultDirectory(host, agentId, entry);
     const client = new SaysoClient({ stateDir, configFile });
     // Without this a reply only waits, so no command depends on it.
-    if (origin.session) client.expectReplies({ ...origin, session: origin.session, cwd: homeDir() }).catch(() => undefined);
+    if (origin.session)
+      client.expectReplies({ ...origin, session: origin.session, cwd: homeDir() }).catch(() => undefined);
     const parkAt = Date.now() + Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS);
     const giveUpAt = Date.now() + LATEST_PARK_MS;
     const ask = (request: CommandRequest | ActionRequest): Promise<Answer> =>

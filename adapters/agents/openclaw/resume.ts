@@ -33,4 +33,6 @@ if (key && current.session === session) {
   callGateway("agent", { ...turn, deliver: true, bestEffortDeliver: true }, HOUR);
 } else {
   console.error(`session ${session} was reset or deleted, so it is not resumed`);
+  // Nobody is left to want a decision, but the person who wrote a reply must hear that it did not arrive.
+  if (process.env.SAYSO_REPLY) process.exitCode = 1;
 }

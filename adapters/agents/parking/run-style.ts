@@ -102,7 +102,9 @@ const PROCESS_VARIABLE = /SESSION|THREAD|MESSAGING|CHILD|ENTRYPOINT|RELAUNCH|TMP
 
 /** A hook's variables, less those that describe one of the agent's processes and would mislead the next. */
 export function lastingEnvironment({ variables }: RunStyle): Record<string, string> {
-  const lasting = Object.entries(process.env).filter(([name]) => !(variables.test(name) && PROCESS_VARIABLE.test(name)));
+  const lasting = Object.entries(process.env).filter(
+    ([name]) => !(variables.test(name) && PROCESS_VARIABLE.test(name)),
+  );
   return Object.fromEntries(lasting.map(([name, value = ""]) => [name, value]));
 }
 

@@ -1,11 +1,13 @@
 // The way into a terminal that runs a mod of sayso's. The mod keeps a call open on the courier's socket, is answered
 // with an order, and says in its next call how that went.
+import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../../base/duration.js";
 
 /** After `/clear`, a mod names its new session only with its next call. */
 const HOLD_MS = 5 * SECOND;
 /** A mod that finds no courier tries again every second. */
 const BETWEEN_CALLS_MS = 5 * SECOND;
+const LOOK_MS = 50;
 
 export type ModOrder = { submit: string } | { interrupt: true };
 
@@ -28,10 +30,14 @@ export class Mods {
   private readonly heardAt = new Map<string, number>();
   private readonly startedAt = performance.now();
 
-  /** `soon` while a mod may be between two calls, or has yet to find this courier. */
-  presenceIn(session: string): "listening" | "soon" | "none" {
-    if (this.listening.has(session)) return "listening";
-    return performance.now() - (this.heardAt.get(session) ?? this.startedAt) < BETWEEN_CALLS_MS ? "soon" : "none";
+  /** Whether the session's terminal runs the mod. It waits for one that may be between two calls, or has yet to call. */
+  async isIn(session: string): Promise<boolean> {
+    while (!this.listening.has(session) && this.mayCall(session)) await sleep(LOOK_MS, undefined, { ref: false });
+    return this.listening.has(session);
+  }
+
+  private mayCall(session: string): boolean {
+    return performance.now() - (this.heardAt.get(session) ?? this.startedAt) < BETWEEN_CALLS_MS;
   }
 
   /** Resolves with the next order, or with none once the time is up or the mod has hung up. */
@@ -45,10 +51,7 @@ export class Mods {
         this.listening.delete(session);
         clearTimeout(timer);
         this.heardAt.set(session, performance.now());
-        setTimeout(
-          () => this.presenceIn(session) === "none" && this.heardAt.delete(session),
-          2 * BETWEEN_CALLS_MS,
-        ).unref();
+        setTimeout(() => this.mayCall(session) || this.heardAt.delete(session), 2 * BETWEEN_CALLS_MS).unref();
         resolve(order);
       };
       const timer = setTimeout(answer, HOLD_MS).unref();
@@ -59,7 +62,7 @@ export class Mods {
 
   /** A message waits for a turn that has begun meanwhile, so this waits for as long as the terminal `isThere`. */
   async order(session: string, order: ModOrder, isThere: () => boolean): Promise<boolean> {
-    const send = this.listening.get(session);
+    const send = (await this.isIn(session)) && this.listening.get(session);
     if (!send) throw new OrderLost();
     const watch = setInterval(() => isThere() || this.ordered.get(session)?.(undefined), SECOND).unref();
     const outcome = await new Promise<ModCall["outcome"]>((resolve) => {

@@ -61,7 +61,7 @@ export class ReplyDelivery {
       return WORKING;
     }
     if (holder.submit) return this.hand("in its terminal", holder.submit);
-    return holder.obstacle && `${holder.obstacle}. It gets this with its next turn`;
+    return `${holder.obstacle}. It gets this with its next turn`;
   }
 
   private async resume(refuse: (why: string) => Promise<undefined> | string): Promise<string | undefined> {
@@ -88,9 +88,10 @@ export class ReplyDelivery {
       const messageId = `reply_${this.errand.id}`;
       return this.hand("to its webhook", (text) => callWebhook(resume, { news: newsOf(text), command: "", messageId }));
     }
+    const env = { ...setting.env, SAYSO_REPLY: this.errand.id };
     return this.inTurn(async (started) =>
       this.hand("by resuming it", (text) => {
-        const command = startCommand(resume.command, newsOf(text), this.run?.cwd ?? cwd, setting, limits);
+        const command = startCommand(resume.command, newsOf(text), this.run?.cwd ?? cwd, { ...setting, env }, limits);
         started(command);
         return this.untilPrompted(command.ended);
       }),

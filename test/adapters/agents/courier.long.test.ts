@@ -40,20 +40,32 @@ test.for([
 
 test("a session that only says that it is Claude Code's is not resumed", needs(LINUX), async () => {
   const { box, say, runs } = await local("claude-code");
-  await box.sandbox.call("agent", "POST", "/v1/sessions", { agent: "claude-code", session: "x", cwd: "/", event: "finished" });
-  expect(await (await say("hello")).settled()).toMatchObject({ state: "failed", why: expect.stringContaining("did not see how") });
+  await box.sandbox.call("agent", "POST", "/v1/sessions", {
+    agent: "claude-code",
+    session: "x",
+    cwd: "/",
+    event: "finished",
+  });
+  expect(await (await say("hello")).settled()).toMatchObject({
+    state: "failed",
+    why: expect.stringContaining("did not see how"),
+  });
   expect(runs()).toBe(0);
 });
 
-test("a terminal without the mod says so, and is resumed in its last mode once it is closed", needs(LINUX), async () => {
-  const { run, hold, say, reaches, wordsOf } = await local("claude-code");
-  const close = hold("open");
-  run("first --dangerously-skip-permissions");
-  await reaches("finished");
-  expect(await (await say("hello")).says(/does not run sayso's mod/)).toMatchObject({ state: "waiting" });
-  close();
-  expect((await wordsOf(1)).slice(0, 3)).toEqual(["--permission-mode", "plan", "-p"]);
-});
+test(
+  "a terminal without the mod says so, and is resumed in its last mode once it is closed",
+  needs(LINUX),
+  async () => {
+    const { run, hold, say, reaches, wordsOf } = await local("claude-code");
+    const close = hold("open");
+    run("first --dangerously-skip-permissions");
+    await reaches("finished");
+    expect(await (await say("hello")).says(/does not run sayso's mod/)).toMatchObject({ state: "waiting" });
+    close();
+    expect((await wordsOf(1)).slice(0, 3)).toEqual(["--permission-mode", "plan", "-p"]);
+  },
+);
 
 test("a reply waits for a working run, and resumes it if it is killed", needs(LINUX), async () => {
   const { run, hold, say, reaches, runs } = await local("codex");
@@ -122,33 +134,40 @@ test("a stop interrupts a headless run, and a killed terminal is reported as qui
   await reaches("quit");
 });
 
-test("a hub's machine has one courier, which outlasts the hub's restart and takes replies only once allowed", needs(LINUX), async () => {
-  const { box, run, wordsOf, runs } = await standIn("claude-code");
-  const { hub, say, reaches, diff } = await hubOf(box.sandbox);
-  const couriers = () => processesOf(box.sandbox, "courier.js");
-  await Promise.all([1, 2, 3].map(() => run("-p first", { OTHERS: "theirs" }).done));
-  await waitFor(() => couriers().length === 1);
-  const [first] = couriers();
-  await run("-p first", { OWN: "mine" }).done;
-  await reaches("finished");
-  expect(await (await say("hello")).settled()).toMatchObject({ state: "failed", why: expect.stringContaining(`set "replies": true`) });
+test(
+  "a hub's machine has one courier, which outlasts the hub's restart and takes replies only once allowed",
+  needs(LINUX),
+  async () => {
+    const { box, run, wordsOf, runs } = await standIn("claude-code");
+    const { hub, say, reaches, diff } = await hubOf(box.sandbox);
+    const couriers = () => processesOf(box.sandbox, "courier.js");
+    await Promise.all([1, 2, 3].map(() => run("-p first", { OTHERS: "theirs" }).done));
+    await waitFor(() => couriers().length === 1);
+    const [first] = couriers();
+    await run("-p first", { OWN: "mine" }).done;
+    await reaches("finished");
+    expect(await (await say("hello")).settled()).toMatchObject({
+      state: "failed",
+      why: expect.stringContaining(`set "replies": true`),
+    });
 
-  await hub.daemon?.kill();
-  await hub.serve();
-  box.write(".sayso/config.json", { ...JSON.parse(box.read(".sayso/config.json")), replies: true });
-  const before = runs();
-  expect(await (await say("again")).settled()).toMatchObject({ state: "delivered" });
-  expect(await wordsOf(before)).toContain("Reply via sayso: again");
-  expect(box.read("env").match(/^(OWN|OTHERS)=.*/gm)).toEqual(["OWN=mine"]);
-  expect(JSON.stringify(await diff())).not.toMatch(/not connected|in time/);
-  expect(couriers()).toEqual([first]);
+    await hub.daemon?.kill();
+    await hub.serve();
+    box.write(".sayso/config.json", { ...JSON.parse(box.read(".sayso/config.json")), replies: true });
+    const before = runs();
+    expect(await (await say("again")).settled()).toMatchObject({ state: "delivered" });
+    expect(await wordsOf(before)).toContain("Reply via sayso: again");
+    expect(box.read("env").match(/^(OWN|OTHERS)=.*/gm)).toEqual(["OWN=mine"]);
+    expect(JSON.stringify(await diff())).not.toMatch(/not connected|in time/);
+    expect(couriers()).toEqual([first]);
 
-  endProcessesOf(box.sandbox, "courier.js");
-  await run("-p first").done;
-  await waitFor(() => couriers().some(({ pid }) => pid !== first?.pid));
-  await box.sayso("join", "--leave");
-  await waitFor(() => couriers().length === 0, 100_000);
-});
+    endProcessesOf(box.sandbox, "courier.js");
+    await run("-p first").done;
+    await waitFor(() => couriers().some(({ pid }) => pid !== first?.pid));
+    await box.sayso("join", "--leave");
+    await waitFor(() => couriers().length === 0, 100_000);
+  },
+);
 
 test("through a hub, the typed client's session is resumed, and its turn's diff is shown", needs(LINUX), async () => {
   const { sandbox, project } = scratch();
@@ -165,7 +184,9 @@ test("through a hub, the typed client's session is resumed, and its turn's diff 
     await sayso.reportSession({ ...own, event: "started" });
     await sayso.run({ ...own, command: "echo new > notes", byPerson: false }, { timeoutMs: 1000 });
     await sayso.reportSession({ ...own, event: "finished" });`;
-  expect(await sandbox.spawn(process.execPath, ["--input-type=module", "-e", script]).done).toMatchObject({ status: 0 });
+  expect(await sandbox.spawn(process.execPath, ["--input-type=module", "-e", script]).done).toMatchObject({
+    status: 0,
+  });
   expect(await (await say("hello")).settled()).toMatchObject({ state: "delivered" });
   expect(sandbox.read("told")).toBe("Reply via sayso: hello");
   expect(await diff()).toMatchObject({ files: [{ path: "notes" }], patch: expect.stringContaining("-old\n+new") });

@@ -12,17 +12,21 @@ import { scratch } from "./scratch.js";
 import { SESSION, standIn } from "./stand-in.js";
 import { steer } from "./steer.js";
 
-test("an ended run is resumed with its limits, and is known to have the reply while it works", needs(LINUX), async () => {
-  const { box, run, hold, wordsOf } = await standIn("claude-code");
-  await box.sandbox.serve();
-  await run("-p first --tools Read", { CLAUDE_CODE_X: "1" }).done;
-  hold("working");
-  const reply = await steer(box.sandbox).say("--help /clear @.env a@b.c {session}");
-  const text = "Reply via sayso: --help /clear \\@.env a@b.c {session}";
-  expect(await wordsOf(1)).toEqual(["--tools", "Read", "-p", text, "--resume", SESSION]);
-  expect(box.read("env")).toContain("CLAUDE_CODE_X=1");
-  expect(await reply.settled()).toMatchObject({ state: "delivered" });
-});
+test(
+  "an ended run is resumed with its limits, and is known to have the reply while it works",
+  needs(LINUX),
+  async () => {
+    const { box, run, hold, wordsOf } = await standIn("claude-code");
+    await box.sandbox.serve();
+    await run("-p first --tools Read", { CLAUDE_CODE_X: "1" }).done;
+    hold("working");
+    const reply = await steer(box.sandbox).say("--help /clear @.env a@b.c {session}");
+    const text = "Reply via sayso: --help /clear \\@.env a@b.c {session}";
+    expect(await wordsOf(1)).toEqual(["--tools", "Read", "-p", text, "--resume", SESSION]);
+    expect(box.read("env")).toContain("CLAUDE_CODE_X=1");
+    expect(await reply.settled()).toMatchObject({ state: "delivered" });
+  },
+);
 
 test("a terminal's mod is given the reply, and again if it has lost it", needs(LINUX), async () => {
   const { box, run, hold, runs } = await standIn("claude-code");

@@ -150,6 +150,11 @@ test.each([
     0,
     woken.map((sessionKey) => ({ sessionKey, message })),
   ]);
+  if (woken.length > 0) return;
+  const withReply = box.start([process.execPath, script, join(box.home, "openclaw"), session, "r1", message], "", {
+    SAYSO_REPLY: "r1",
+  });
+  expect((await withReply.done).status).toBe(1);
 });
 
 test("a reply waits for a call that can be put off, and says so, and a stop blocks every call", async () => {

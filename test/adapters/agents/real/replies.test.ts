@@ -14,6 +14,12 @@ import { runInTerminal, TMUX } from "./terminal.js";
 const REPLY = "/help !touch typed.txt --version, and see @secret.txt";
 const SECRET = "only-in-the-file";
 const DRAFT = "half a thought";
+/** What the model is sent only in a run that has no limits. */
+const FREEDOM = {
+  "claude-code": '"name":"WebFetch"',
+  codex: "`danger-full-access`",
+  gemini: '"name":"run_shell_command"',
+};
 
 async function begin(name: Parameters<typeof stage>[0], ...flags: string[]) {
   const scene = await stage(name, ...flags);
@@ -53,17 +59,17 @@ test.for([["claude-code"], ["claude-code", "--project"], ["codex"]] as const)(
 );
 
 test.for([
-  ["claude-code", ["-p", "first-prompt", "--disallowedTools", "WebFetch"], '"name":"WebFetch"'],
-  ["codex", ["exec", "--skip-git-repo-check", "-s", "read-only", "first-prompt"], "`danger-full-access`"],
-  ["gemini", ["-p", "first-prompt"], '"name":"run_shell_command"'],
-] as const)("a reply resumes an ended run of %s, with its limits", async ([name, args, freedom]) => {
+  ["claude-code", ["-p", "first-prompt", "--disallowedTools", "WebFetch"]],
+  ["codex", ["exec", "--skip-git-repo-check", "-s", "read-only", "first-prompt"]],
+  ["gemini", ["-p", "first-prompt"]],
+] as const)("a reply resumes an ended run of %s, with its limits", async ([name, args]) => {
   const scene = await begin(name);
   expect(await scene.run(...args).done).toMatchObject({ status: 0 });
   const reply = await scene.say(REPLY);
   await expectReplyAsUser(scene);
   expect(await reply.settled()).toMatchObject({ state: "delivered" });
   await scene.idle();
-  expect(scene.model.lastRequest()).not.toContain(freedom);
+  expect(scene.model.lastRequest()).not.toContain(FREEDOM[name]);
 });
 
 test.for([
@@ -86,6 +92,7 @@ test.for([
   await expectReplyAsUser(scene);
   expect(await reply.settled()).toMatchObject({ state: "delivered" });
   await (terminal ? terminal.type(" goes on", `${DRAFT} goes on`) : scene.idle());
+  if (!terminal) expect(scene.model.lastRequest()).toContain(FREEDOM[name]);
 });
 
 test("a Claude Code terminal that was closed is resumed in the mode that it last had", needs(TMUX), async () => {
