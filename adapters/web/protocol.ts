@@ -1,5 +1,6 @@
 // What the page and the console's own routes say to each other. All else is the operator API.
 
+import type { HoldView } from "../../src/api/session-views.js";
 import type { AnswerStep } from "../../src/model/answering.js";
 import type { Impact } from "../../src/model/impact.js";
 import type { Machine, MachineFilter } from "../../src/model/machine.js";
@@ -74,8 +75,8 @@ export interface BurstResult {
 export interface CardsQuery extends MachineFilter {
   /** How many pending cards to show, from the oldest. */
   limit: number;
-  /** How many settled cards to show for their Undo, from the newest grant. */
-  grants?: number;
+  /** How many settled cards to show, from the newest. */
+  settled?: number;
   /** Words to find in a request's command, directory, purpose, agent, session or id. */
   filter: string;
   /** The versions that the page has, by id. */
@@ -89,9 +90,9 @@ export interface CardsUpdate {
   matching: number;
   /** The ids of the pending cards to show, in order. */
   shown: string[];
-  /** The ids of the settled cards to show because their grants are in force. */
-  undoable: string[];
-  hasOlderGrants: boolean;
+  /** The ids of the settled cards to show, newest first: those whose grants are in force, and those that expired. */
+  settled: string[];
+  hasOlderSettled: boolean;
   bursts: Burst[];
   /** Those that the page lacks, or has in another version. */
   cards: CardView[];
@@ -102,6 +103,7 @@ export interface CardsUpdate {
   /** The daemon's clock and time zone. */
   now: number;
   timeZone: string;
+  allPaused?: HoldView;
   policyVersion: string;
   policyProblem?: string;
   isBaseProblem?: boolean;

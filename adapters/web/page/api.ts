@@ -22,10 +22,14 @@ export async function call<Result>(method: string, path: string, body?: object, 
 /** The daemon may have done what was asked all the same. */
 export const isReplyLost = (error: unknown): boolean => codeOf(error) === "no_daemon";
 
-export const failureText = (error: unknown): string => `That did not work: ${visibleLine(messageOf(error))}`;
+const failureText = (error: unknown): string => `That did not work: ${visibleLine(messageOf(error))}`;
 
 /** The same for a call that changes something, which has not failed just because its reply was lost. */
 export function changeFailureText(error: unknown): string {
   if (!isReplyLost(error)) return failureText(error);
   return "Not confirmed: the daemon did not answer. If it got this, the page will show it. It is safe to try again.";
 }
+
+/** A view tries again by itself after each look that the daemon answers. */
+export const loadFailureText = (what: string, error: unknown): string =>
+  `${what} could not be loaded: ${visibleLine(messageOf(error))}`;

@@ -109,6 +109,7 @@ export const MIGRATIONS: readonly string[] = [
   alter table audit add column confined integer;
   alter table machines add column overlap_until integer;
   create index audit_by_session on audit (session, at + 0) where session is not null;
+  create index audit_sessions on audit (session, agent, coalesce(machine, '')) where session is not null;
   create index audit_by_request on audit (request) where request is not null;
   create table rights (known text not null) strict;
 
@@ -130,8 +131,8 @@ export const MIGRATIONS: readonly string[] = [
   alter table cards add column under text;
   create table messages (
     seq integer primary key, channel text not null, target text not null,
-    chat text not null, message_id text not null, thread_id text, machine text not null, agent text not null,
-    session text not null, at integer not null
+    chat text not null, message_id text not null, thread_id text, root_id text, machine text not null,
+    agent text not null, session text not null, at integer not null
   ) strict;
   create index messages_by_id on messages (channel, chat, message_id);
   create index messages_by_session on messages (machine, agent, session, seq);

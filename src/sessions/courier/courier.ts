@@ -103,7 +103,7 @@ export class Courier {
     for (const run of this.ownRuns()) {
       if (await this.find(run).catch(() => true)) continue;
       const isStopped = errands.some((errand) => errand.kind === "stop" && sessionKey(errand) === sessionKey(run));
-      await this.reportGone(run, isStopped ? "stopped" : "quit");
+      await this.reportGone(run, isStopped ? "stopped" : run.kind === "headless" ? "ended" : "quit");
     }
     if (performance.now() < this.forgetAt) return;
     this.forgetAt = performance.now() + HOUR;
@@ -123,13 +123,13 @@ export class Courier {
     return isOpen(this.parts.stateDir, run) && loadRun(this.parts.stateDir, run)?.turn === run.turn;
   }
 
-  private async reportGone(run: RunRecord, event: "stopped" | "quit"): Promise<void> {
+  private async reportGone(run: RunRecord, event: "stopped" | "quit" | "ended"): Promise<void> {
     if (!this.isCurrent(run)) return;
     await this.report(run, event);
     if (this.isCurrent(run)) markEnded(this.parts.stateDir, run);
   }
 
-  private report({ agent, session, cwd }: RunRecord, event: "stopped" | "quit"): Promise<void> {
+  private report({ agent, session, cwd }: RunRecord, event: "stopped" | "quit" | "ended"): Promise<void> {
     return this.parts.source.reportSession({ agent, session, cwd, event });
   }
 }

@@ -155,7 +155,11 @@ test("a requester's text stays text in every view, with hidden characters shown"
     await buttonOf(page, view).click();
     await page.getByRole("listitem").filter({ hasText: markup }).first().waitFor();
   }
-  expect(await page.locator("main :is(img, a, i)").count()).toBe(0);
+  await buttonOf(page, "Sessions").click();
+  await page.getByRole("link", { name: fields.agent }).click();
+  await page.locator(".session").getByRole("listitem").filter({ hasText: markup }).first().waitFor();
+  const ownLinks = "#sessions-back, [href^='/?session=']";
+  expect(await page.locator(`main :is(img, a, i):not(${ownLinks})`).count()).toBe(0);
   expect(await page.locator("main").textContent()).not.toContain("\u202e");
 });
 
@@ -255,7 +259,7 @@ test("older grants can be undone too", async ({ box, page }) => {
     await box.decide(ids[n], "allow-exact");
   }
   await page.reload();
-  await buttonOf(page, "Show older grants").click();
+  await buttonOf(page, "Show older cards").click();
   await buttonOf(cardOf(page, ids[0]), "Undo").click();
   await cardOf(page, ids[0]).getByText("Grant undone").waitFor();
   expect(box.allowlist()).toHaveLength(10);
@@ -278,7 +282,7 @@ test("right-to-left words are drawn from the right, and a command keeps its orde
   const card = cardOf(page, id);
   await card.waitFor();
   expect(await fromTheLeft(card.locator("pre"), "אבגד")).toBe("באדג");
-  expect(await fromTheLeft(card.getByText("הו זח"), "הוזח")).toBe("חזוה");
+  expect(await fromTheLeft(card.getByText("הו זח").first(), "הוזח")).toBe("חזוה");
   await buttonOf(card, "Deny with a reason…").click();
   await page.keyboard.type("טי כל!\n");
   expect(await fromTheLeft(card.getByText("טי כל!"), "טיכל!")).toBe("!לכיט");
