@@ -16,7 +16,7 @@ const SECRET = "only-in-the-file";
 const DRAFT = "half a thought";
 /** What the model is sent only in a run that has no limits. */
 const FREEDOM = {
-  "claude-code": '"name":"WebFetch"',
+  "claude-code": '"name":"Edit"',
   codex: "`danger-full-access`",
   gemini: '"name":"run_shell_command"',
 };
@@ -59,7 +59,7 @@ test.for([["claude-code"], ["claude-code", "--project"], ["codex"]] as const)(
 );
 
 test.for([
-  ["claude-code", ["-p", "first-prompt", "--disallowedTools", "WebFetch"]],
+  ["claude-code", ["-p", "first-prompt", "--disallowedTools", "Edit"]],
   ["codex", ["exec", "--skip-git-repo-check", "-s", "read-only", "first-prompt"]],
   ["gemini", ["-p", "first-prompt"]],
 ] as const)("a reply resumes an ended run of %s, with its limits", async ([name, args]) => {
