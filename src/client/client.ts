@@ -31,6 +31,7 @@ export interface RunOutcome {
   exitCode?: number;
 }
 
+type ExpectedSession = Pick<SessionReport, "agent" | "session" | "cwd"> & { env?: Record<string, string | undefined> };
 type AnyRequest = CommandRequest | ActionRequest;
 type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
 type SessionOf = Pick<SessionReport, "agent" | "session">;
@@ -197,6 +198,17 @@ export class SaysoClient {
   async reportReplies(replies: readonly TakenReply[], body: ReplyReport, { signal }: AbortOptions = {}): Promise<void> {
     const paths = replies.map(({ id }) => `/v1/replies/${encodeURIComponent(id)}`);
     await Promise.all(paths.map((path) => this.call({ method: "POST", path, body, signal })));
+  }
+
+  /**
+   * On a machine that uses a hub: starts the background process that resumes the session when a person replies, unless it
+   * runs already. A resume command will get `cwd` and `env`. Without a hub, this does nothing.
+   */
+  async expectReplies({ agent = "main", session, cwd, env = process.env }: ExpectedSession): Promise<void> {
+    const { stateDir, configFile, hubOptions } = this;
+    if (!findHub(stateDir, hubOptions)) return;
+    const { summonCourier } = await import("./courier-process.js");
+    await summonCourier({ stateDir, configFile, hubOptions, greeting: { agent, session, cwd, env } });
   }
 
   /** A hub starts nothing on other machines, so a post that parks through one needs a process here. */

@@ -2,11 +2,10 @@
 import { identify } from "../../../src/base/process.js";
 import { checkStateDir } from "../../../src/base/state-dir.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
-import { summonCourier } from "../../../src/client/courier-process.js";
 import { usesHub } from "../../../src/client/hub-address.js";
 import { loadRun, markEnded, markOpen, type RunRecord, saveRun } from "../../../src/sessions/courier/run-record.js";
 import { findAgentProcess } from "../parking/agent-process.js";
-import { type RunStyle, readArguments, variablesOf } from "../parking/run-style.js";
+import { lastingEnvironment, type RunStyle, readArguments, variablesOf } from "../parking/run-style.js";
 import type { HookDialect, Report } from "./dialect.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
@@ -22,10 +21,12 @@ export async function noteRun(
   payload: Payload,
   { name, dialect, options }: ReportingHook,
 ): Promise<void> {
-  const { stateDir, configFile } = new SaysoClient(options);
+  const client = new SaysoClient(options);
+  const { stateDir } = client;
   if (!checkStateDir(stateDir)) return;
   const own = { agent: options.agent ?? name, session: payload.required("session_id") };
-  const mode = payload.optional("permission_mode");
+  // A subagent can have a mode of its own.
+  const mode = payload.flag("agent_id") ? undefined : payload.optional("permission_mode");
   if (event !== "started") {
     const run = loadRun(stateDir, own);
     if (run && mode !== undefined && mode !== run.mode) saveRun(stateDir, { ...run, mode });
@@ -41,7 +42,7 @@ export async function noteRun(
   const found = runs && describeProcess(runs, dialect.agentPid?.(options.pid) ?? options.pid);
   saveRun(stateDir, { ...own, program: name, cwd, mode, turn, throughHub, ...(found ?? unknown) });
   (found ? markOpen : markEnded)(stateDir, own);
-  if (throughHub) await summonCourier({ stateDir, configFile, greeting: { ...own, cwd, env: process.env } });
+  await client.expectReplies({ ...own, cwd, env: runs && lastingEnvironment(runs) });
 }
 
 function describeProcess(
