@@ -1,5 +1,6 @@
 // One attempt to bring a session its replies: into its idle terminal, or by resuming it once it has ended.
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { SECOND } from "../../base/duration.js";
 import { messageOf } from "../../base/error.js";
 import { homeDir } from "../../base/state-dir.js";
@@ -18,6 +19,8 @@ import { loadRun, type RunRecord } from "./run-record.js";
 const LEAD = "Reply via sayso: ";
 const WORKING = "it is working, and gets this with its next step";
 const RESUMING = "it is being resumed, and gets this next";
+/** The pauses between them add up to half a minute, which outlasts a restart of the receiver. */
+const WEBHOOK_RETRIES = 5;
 const LOOK_MS = 200;
 const HELD_PAUSE_MS = 5 * SECOND;
 
@@ -86,7 +89,8 @@ export class ReplyDelivery {
     });
     if ("webhook" in resume) {
       const messageId = `reply_${this.errand.id}`;
-      return this.hand("to its webhook", (text) => callWebhook(resume, { news: newsOf(text), command: "", messageId }));
+      const call = (text: string): Promise<void> => callWebhook(resume, { news: newsOf(text), command: "", messageId });
+      return this.hand("to its webhook", (text) => pRetry(() => call(text), { retries: WEBHOOK_RETRIES, unref: true }));
     }
     const env = { ...setting.env, SAYSO_REPLY: this.errand.id };
     return this.inTurn(async (started) =>
