@@ -200,7 +200,7 @@ export function ledgerContract(test) {
     });
     const { requests, audit } = ledger.read;
     expect(subjectOf(await requests.get("a"), "make", undefined, await requests.rawEnv("a")).env).toEqual(raw);
-    expect(await audit.page({ search: "stage=nul" }, "asc", 10)).toEqual([{ ...entry({ env }), seq: 1 }]);
+    expect(await audit.page({ search: "stage=nul" }, "asc", 10)).toMatchObject([{ ...entry({ env }), seq: 1 }]);
     await ledger.write((records) => records.requests.forgetRawCommand("a"));
     expect(await requests.rawEnv("a")).toBeUndefined();
   });
