@@ -1,4 +1,5 @@
 // What becomes of a post that the policy alone cannot answer.
+
 import { randomInt } from "node:crypto";
 import { MINUTE } from "../base/duration.js";
 import { maskText } from "../base/secrets.js";
@@ -6,6 +7,7 @@ import { clip, visibleLine } from "../base/visible.js";
 import { isAgentSession } from "../client/ci-session.js";
 import type { Records } from "../ledger/ledger.js";
 import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
+import { grantedOn } from "../model/ci-run.js";
 import { typedChoices } from "../model/decision.js";
 import { nameOfMachine } from "../model/machine.js";
 import type { Request, Settled } from "../model/request.js";
@@ -280,7 +282,7 @@ async function newRequest(
     unconfined: assessment.unconfined,
     offer: {
       ...(agentAsks ? NO_OFFER : assessment.offer),
-      machine: routing.isHub() || subject.machine ? nameOfMachine(subject.machine) : undefined,
+      machine: routing.isHub() || subject.machine ? grantedOn(nameOfMachine(subject.machine)) : undefined,
     },
     createdAt: now,
     expiresAt: now + timeoutMs,
@@ -339,8 +341,7 @@ async function limitReached({ records, services }: Batch, subject: Subject): Pro
   if ((await records.requests.countPending(subject)) >= maxPending) {
     return `the limit of ${maxPending} pending requests for one agent and session is reached`;
   }
-  const ofMachine =
-    subject.machine === undefined ? 0 : await records.requests.countPending({ machine: subject.machine });
+  const ofMachine = subject.machine === undefined ? 0 : await records.requests.countPendingInPool(subject.machine);
   if (ofMachine >= services.routing.maxPendingOnMachine()) {
     return `the limit of ${services.routing.maxPendingOnMachine()} pending requests for one machine is reached`;
   }

@@ -1,7 +1,7 @@
 import { maskText } from "../base/secrets.js";
 import type { Records } from "../ledger/ledger.js";
 import type { RuleUse } from "../ledger/rules.js";
-import type { Machine, MachineFilter } from "../model/machine.js";
+import { isUnder, type Machine, type MachineFilter } from "../model/machine.js";
 import { type Phrase, phraseText } from "../model/phrase.js";
 import type { ListName } from "../model/rule.js";
 import type { Policy } from "../policy/policy.js";
@@ -55,7 +55,7 @@ export function listRules(
   const named = filter.machine ? [filter.machine] : [...owners.keys()];
   const chosen = named.filter((name) => !filter.owner || owners.get(name) === filter.owner);
   const passes = (rule: PolicyRule): boolean =>
-    !(filter.machine || filter.owner) || chosen.some((name) => rule.holdsOn(name));
+    !(filter.machine || filter.owner) || chosen.some((name) => rule.holdsOn(name) || isUnder(rule.rule.machine, name));
   return policy.rules.filter(passes).map(({ id, agent, list, rule, isBase }) => {
     const { session, job, expiresAt, reason, grantedBy, grantedAt, request } = rule;
     const use = uses.get(id);

@@ -1,4 +1,5 @@
 import type { NextCard } from "../ledger/cards.js";
+import { poolOf } from "../model/ci-run.js";
 
 /**
  * Whose turn a card takes. Notices share one, and so do the edits that no person caused. Another machine has one turn
@@ -7,7 +8,8 @@ import type { NextCard } from "../ledger/cards.js";
 function turnsOf({ ref, machine, agent }: NextCard): string[] {
   if (ref) return ["edits"];
   if (agent === undefined) return ["notices"];
-  return machine === undefined ? [`agent ${agent}`] : [`machine ${machine}`, `machine ${machine} agent ${agent}`];
+  const pool = `machine ${poolOf(machine)}`;
+  return machine === undefined ? [`agent ${agent}`] : [pool, `machine ${machine} agent ${agent}`];
 }
 
 /** Shares one chat fairly. */

@@ -50,7 +50,7 @@ export class SaysoClient {
   private connected: { address: string; hub: Hub } | undefined;
 
   constructor(options: ClientOptions = {}) {
-    this.hubOptions = { url: options.url, token: options.token, ca: options.ca };
+    this.hubOptions = { url: options.url, token: options.token, mint: options.mint, ca: options.ca };
     this.stateDir = locateStateDir(options.stateDir);
     this.configFile = resolve(options.configFile || join(this.stateDir, "config.json"));
   }

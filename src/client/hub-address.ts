@@ -4,10 +4,18 @@ import { join } from "node:path";
 import { messageOf, SaysoError } from "../base/error.js";
 import { checkStateDir } from "../base/state-dir.js";
 
+/** Where a job on GitHub Actions gets its tokens, and what it shows there. */
+export interface TokenMint {
+  url: string;
+  token: string;
+}
+
 export interface HubAddress {
   /** Tried in turn, since all but one may be standing by. */
   urls: string[];
+  /** Empty if there is a `mint`. */
   token: string;
+  mint?: TokenMint;
   /** The file of the certificate to trust, in place of the public authorities. */
   ca?: string;
 }
@@ -17,6 +25,8 @@ export interface HubOptions {
   url?: string;
   /** Default: SAYSO_TOKEN. */
   token?: string;
+  /** Used if there is no token. Default: the two ACTIONS_ID_TOKEN_REQUEST variables of GitHub Actions. */
+  mint?: TokenMint;
   /** The file of the certificate that the hub is trusted by, if no public authority signed it. Default: SAYSO_CA. */
   ca?: string;
 }
@@ -29,6 +39,11 @@ export const hubFile = (stateDir: string): string => join(stateDir, "hub.json");
 /** Whether this machine's agents ask a hub, be its address usable or not. */
 export const usesHub = (stateDir: string): boolean => !!process.env.SAYSO_URL?.trim() || existsSync(hubFile(stateDir));
 
+export function mintInEnvironment(): TokenMint | undefined {
+  const { ACTIONS_ID_TOKEN_REQUEST_URL: url, ACTIONS_ID_TOKEN_REQUEST_TOKEN: token } = process.env;
+  return url && token ? { url, token } : undefined;
+}
+
 /** Undefined if the requester uses the daemon in its state directory. */
 export function findHub(stateDir: string, given: HubOptions = {}): HubAddress | undefined {
   const { SAYSO_URL, SAYSO_TOKEN, SAYSO_CA } = process.env;
@@ -38,7 +53,7 @@ export function findHub(stateDir: string, given: HubOptions = {}): HubAddress | 
   // Some agents hide every variable that looks like a secret. A saved token goes only to the URLs that it was saved for.
   const saved = token ? undefined : savedHub(stateDir);
   if (saved && checkedUrls(url).every((each) => saved.urls.includes(each))) return saved;
-  return toHubAddress({ url, token, ca: given.ca ?? SAYSO_CA });
+  return toHubAddress({ url, token, mint: given.mint ?? mintInEnvironment(), ca: given.ca ?? SAYSO_CA });
 }
 
 function savedHub(stateDir: string): HubAddress | undefined {
@@ -46,7 +61,9 @@ function savedHub(stateDir: string): HubAddress | undefined {
   if (!existsSync(file)) return undefined;
   checkStateDir(stateDir);
   try {
-    return toHubAddress(JSON.parse(new TextDecoder().decode(readFileSync(file))));
+    const saved = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    // On a runner that is used again, the saved mint may be an earlier job's.
+    return toHubAddress({ ...saved, mint: saved.mint && (mintInEnvironment() ?? saved.mint) });
   } catch (error) {
     // The parser's message quotes the text, which holds the token.
     const cause = error instanceof SyntaxError ? "it is not JSON" : messageOf(error);
@@ -54,17 +71,26 @@ function savedHub(stateDir: string): HubAddress | undefined {
   }
 }
 
-export function toHubAddress({ url = "", token = "", ca }: HubOptions): HubAddress {
+export function toHubAddress({ url = "", token = "", mint, ca }: HubOptions): HubAddress {
   const urls = checkedUrls(url);
+  if (mint && !token.trim()) return { urls, token: "", mint: checkedMint(mint), ca: ca?.trim() || undefined };
   if (!/^[!-~]+$/.test(token.trim())) {
     const problem = token.trim() ? "the token has a character that no token has" : "there is a hub's URL but no token";
     throw new SaysoError(
       "config_env_missing",
       problem,
-      "set SAYSO_TOKEN to what `sayso machines add` printed, or run `sayso join` if the agent hides that variable",
+      process.env.GITHUB_ACTIONS
+        ? "give the job the permission `id-token: write`, and run `sayso join` first if the agent hides variables"
+        : "set SAYSO_TOKEN to what `sayso machines add` printed, or run `sayso join` if the agent hides that variable",
     );
   }
   return { urls, token: token.trim(), ca: ca?.trim() || undefined };
+}
+
+function checkedMint(mint: TokenMint): TokenMint {
+  const url = URL.canParse(mint.url) ? new URL(mint.url) : undefined;
+  if (url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.test(url.hostname))) return mint;
+  throw new SaysoError("config_invalid", "ACTIONS_ID_TOKEN_REQUEST_URL must be an https URL");
 }
 
 function checkedUrls(list: string): string[] {

@@ -1,10 +1,12 @@
 // HTTP exchanges with a hub, over whichever of its URLs is active.
+
 import { readFileSync } from "node:fs";
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { TLSSocket } from "node:tls";
 import { codeOf, hasCode, messageOf, SaysoError } from "../base/error.js";
 import { FactsWanted, HUB_PROTOCOL } from "../protocol/facts.js";
+import { ActionsTokens } from "./actions-token.js";
 import type { HubAddress } from "./hub-address.js";
 import { type ApiCall, DEFAULT_SILENCE_MS, errorIn } from "./transport.js";
 
@@ -19,12 +21,14 @@ export interface HubCall extends ApiCall {
 
 export class HubTransport {
   private readonly urls: string[];
+  private readonly minted: ActionsTokens | undefined;
   private readonly ca: Buffer | undefined;
   /** A post takes several exchanges, which share one connection. An idle one keeps no process alive. */
   private readonly agents = { http: new http.Agent({ keepAlive: true }), https: new https.Agent({ keepAlive: true }) };
 
   constructor(private readonly address: HubAddress) {
     this.urls = [...address.urls];
+    this.minted = address.mint && new ActionsTokens(address.mint);
     try {
       this.ca = address.ca === undefined ? undefined : readFileSync(address.ca);
     } catch (error) {
@@ -37,7 +41,7 @@ export class HubTransport {
     const failures: SaysoError[] = [];
     for (const url of [...this.urls]) {
       try {
-        return await this.exchange(url, failures.length > 0 ? renewed(call) : call);
+        return await this.exchangeWithGoodToken(url, failures.length > 0 ? renewed(call) : call);
       } catch (error) {
         if (!hasCode(error, "no_daemon", "bad_certificate", "connection_lost", "unavailable")) throw error;
         failures.push(error);
@@ -50,9 +54,21 @@ export class HubTransport {
     throw new SaysoError<string>((hopeful ?? failures[0])?.code ?? "no_daemon", failures.map(messageOf).join("; "));
   }
 
+  /** A job's token can expire on its way, as when the hub is paused, so a refused one gets a second try. */
+  private async exchangeWithGoodToken(url: string, call: HubCall): Promise<unknown> {
+    try {
+      return await this.exchange(url, call);
+    } catch (error) {
+      if (!this.minted || !hasCode(error, "unauthorized")) throw error;
+      this.minted.forget(url);
+      return this.exchange(url, renewed(call));
+    }
+  }
+
   private async exchange(url: string, call: HubCall): Promise<unknown> {
+    const token = this.minted ? await this.minted.tokenFor(url) : this.address.token;
     call.signal?.throwIfAborted();
-    const request = this.send(url, call);
+    const request = this.send(url, token, call);
     let response: { status?: number; isHub: boolean; text: string };
     try {
       response = await responseTo(request);
@@ -74,9 +90,13 @@ export class HubTransport {
     throw hasCode(error, "unavailable") ? new SaysoError("unavailable", `${url}: ${error.message}`) : error;
   }
 
-  private send(url: string, { method, path, body, signal, silenceMs = DEFAULT_SILENCE_MS }: ApiCall): ClientRequest {
+  private send(
+    url: string,
+    token: string,
+    { method, path, body, signal, silenceMs = DEFAULT_SILENCE_MS }: ApiCall,
+  ): ClientRequest {
     const headers = {
-      authorization: `Bearer ${this.address.token}`,
+      authorization: `Bearer ${token}`,
       "content-type": "application/json",
       "sayso-protocol": HUB_PROTOCOL,
     };

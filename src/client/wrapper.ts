@@ -6,7 +6,7 @@ import { checkStateDir } from "../base/state-dir.js";
 import type { Answer, CommandRequest } from "../protocol/posts.js";
 import { confineDir, type Ticket } from "../protocol/ticket.js";
 import { ciSession } from "./ci-session.js";
-import type { HubOptions } from "./hub-address.js";
+import { type HubOptions, mintInEnvironment } from "./hub-address.js";
 
 const WRAPPER = join(import.meta.dirname, "enter.sh");
 
@@ -23,8 +23,8 @@ export function ticketFor(office: TicketOffice, request: CommandRequest, answer:
   if (!answer.profile) throw new SaysoError("bad_answer", "the daemon wants the command confined, but gave no profile");
   const { command, agent = "main", session = ciSession(process.env), kind } = request;
   const { SAYSO_URL, SAYSO_TOKEN, SAYSO_CA } = process.env;
-  const { url = SAYSO_URL, token = SAYSO_TOKEN, ca = SAYSO_CA } = office.hubOptions ?? {};
-  const hub = url ? { url, token, ca } : undefined;
+  const { url = SAYSO_URL, token = SAYSO_TOKEN, mint = mintInEnvironment(), ca = SAYSO_CA } = office.hubOptions ?? {};
+  const hub = url ? { url, token, mint, ca } : undefined;
   return { profile: answer.profile, command, agent, session, kind, configFile: office.configFile, hub };
 }
 

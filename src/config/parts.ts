@@ -39,6 +39,13 @@ export function loadAgentNames(locations: Locations): string[] {
   return Object.keys(loadPart(locations, { agents: uncheckedBlocks }, anywhere).agents ?? {});
 }
 
+/** The `machine` of each of the hub's issuers. */
+export function loadRunPools(locations: Locations): string[] {
+  const issuers = z.array(z.looseObject({ machine: z.string() })).optional();
+  const { hub } = loadPart(locations, { hub: z.looseObject({ issuers }) }, anywhere);
+  return hub?.issuers?.map(({ machine }) => machine) ?? [];
+}
+
 /** Whether the config is that of a hub itself, or of a daemon on a database. */
 export function isHubConfig(locations: Locations): boolean {
   const { hub, database } = loadPart(locations, { hub: z.unknown(), database: z.unknown() }, anywhere);

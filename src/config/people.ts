@@ -8,7 +8,19 @@ import { id } from "./channel.js";
 /** What one platform's user ids look like, and where to find one. */
 export type UserIdForms = Record<string, { pattern: RegExp; remedy: string }>;
 
-/** Each key but `groups` is a platform. */
+const CI_SERVICES = ["github", "gitlab"] as const;
+export type CiService = (typeof CI_SERVICES)[number];
+
+const login = z
+  .string()
+  .regex(/^[\w.[\]-]+(@[\w.:-]+)?$/, "must be a login, such as octocat, or octocat@git.example.com")
+  .optional();
+
+/** A login is the same in any letter case. */
+const accountKey = (platform: string, account: string): string =>
+  `${platform} ${CI_SERVICES.some((service) => service === platform) ? account.toLowerCase() : account}`;
+
+/** Each key but `groups` is a platform or a CI service. */
 export type PeopleConfig = Record<string, Record<string, string | string[] | undefined>>;
 
 const NAME_FORM = "must begin with a letter, and have up to 63 letters, digits, dots, dashes and underscores";
@@ -24,7 +36,12 @@ export function peopleSchema(forms: UserIdForms): z.ZodType<PeopleConfig> {
     platform,
     id.refine((value) => pattern.test(value), remedy).optional(),
   ]);
-  const person = z.strictObject({ ...Object.fromEntries(accounts), groups: z.array(personName).optional() });
+  const person = z.strictObject({
+    ...Object.fromEntries(accounts),
+    github: login,
+    gitlab: login,
+    groups: z.array(personName).optional(),
+  });
   return (z.record(z.string(), person) as z.ZodType<PeopleConfig>).superRefine(checkPeople);
 }
 
@@ -69,7 +86,7 @@ export class People {
         if (this.admit(["member", name, group])) this.byGroup.set(group, [...(this.byGroup.get(group) ?? []), person]);
       }
       for (const [platform, account] of accounts) {
-        if (!this.holderOf(platform, account)) this.byAccount.set(`${platform} ${account}`, person);
+        if (!this.holderOf(platform, account)) this.byAccount.set(accountKey(platform, account), person);
       }
     }
   }
@@ -91,7 +108,7 @@ export class People {
   }
 
   holderOf(platform: string, account: string): Person | undefined {
-    return this.byAccount.get(`${platform} ${account}`);
+    return this.byAccount.get(accountKey(platform, account));
   }
 
   /** Whether it is a person or a group. */

@@ -6,6 +6,7 @@ import { PERSON_NAME } from "../model/votes.js";
 import { listenAddress } from "./address.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 import { databaseUrl } from "./database.js";
+import { issuersSchema } from "./issuers.js";
 import { People, type PeopleConfig, peopleSchema, personName, type UserIdForms, uncheckedPeople } from "./people.js";
 
 function duration(min: string, max: string): z.ZodType<number, string> {
@@ -114,6 +115,7 @@ const hub = z
     plain: z.boolean().optional().describe("Serve plain HTTP, behind a proxy that does TLS"),
     keyboard: z.boolean().optional().describe("Let Claude Code's own dialog answer a request too. Default false"),
     maxPending: z.int().min(1).max(20_000).optional().describe("Pending requests for one machine. Default 500"),
+    issuers: issuersSchema.optional().describe("The CI services whose OpenID Connect tokens it takes"),
   })
   .refine(
     ({ cert, key, plain }) => (plain ? !cert && !key : cert && key),

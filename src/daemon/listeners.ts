@@ -1,13 +1,16 @@
 // What lasts as long as the process: the sockets, the hub's port and the console. What answers on them can change.
+
 import { dirname } from "node:path";
 import type { WebConsole } from "../../adapters/web/console.js";
 import { addAgentRoutes } from "../api/agent.js";
 import { type Api, newApi } from "../api/http.js";
+import type { Issuers } from "../api/hub/issuers.js";
 import type { HubListener } from "../api/hub/listener.js";
 import { operatorApi } from "../api/operator.js";
 import { type Listener, listenOnSocket } from "../api/socket.js";
 import { type StandbyParts, standbyApi } from "../api/standby.js";
 import { localOperator } from "../approvals/operator.js";
+import type { IssuerConfig } from "../config/issuers.js";
 import type { HeldFile } from "../files/held-file.js";
 import type { DaemonOptions } from "./options.js";
 import type { Term } from "./term.js";
@@ -25,6 +28,11 @@ export interface Listeners {
 
 type Apis = Partial<Record<"agent" | "operator" | "hub" | "web", Api>>;
 
+async function loadIssuers(entries: IssuerConfig[]): Promise<Issuers> {
+  const { send } = await import("../../adapters/chat/network.js");
+  return new (await import("../api/hub/issuers.js")).Issuers(entries, send);
+}
+
 export async function prepareListeners({ stateDir, configFile, config, log }: DaemonOptions): Promise<Listeners> {
   // What is opt-in is loaded only where the config asks for it.
   const webCode = config.web ? await import("../../adapters/web/console.js") : undefined;
@@ -32,6 +40,7 @@ export async function prepareListeners({ stateDir, configFile, config, log }: Da
     ...(await import("../api/hub/hub-api.js")),
     ...(await import("../api/hub/listener.js")),
   };
+  const issuers = config.hub?.issuers?.length ? await loadIssuers(config.hub.issuers) : undefined;
   const strangers = hubCode && new hubCode.Strangers();
   const servers: (Listener | HubListener)[] = [];
   let apis: Apis = {};
@@ -61,14 +70,14 @@ export async function prepareListeners({ stateDir, configFile, config, log }: Da
       apis = {
         agent: addAgentRoutes(newApi(parts), parts),
         operator: operatorApi(parts, localOperator("operator")),
-        hub: hubCode?.hubApi({ ...parts, onKnown: (socket) => strangers?.remove(socket) }),
+        hub: hubCode?.hubApi({ ...parts, issuers, onKnown: (socket) => strangers?.remove(socket) }),
         web: webCode?.consoleApi(parts),
       };
       onChange(() => listeners.web?.announceChange());
     },
     standBy(parts) {
       const api = standbyApi(parts);
-      apis = { agent: api, operator: api, hub: hubCode?.standbyHubApi(parts), web: api };
+      apis = { agent: api, operator: api, hub: hubCode?.standbyHubApi({ ...parts, issuers }), web: api };
     },
     close() {
       for (const server of servers) server.close();

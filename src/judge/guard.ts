@@ -32,6 +32,7 @@ const VERB_IN_TEXT = new RegExp(String.raw`\bsayso(?![\w/-])[^\n;|&]{0,200}?\b($
 /** For a command whose program cannot be told. */
 const DECIDES_OR_STEERS = /\sapprove\s|\ssessions\s+(say|pause|continue|stop)\b/;
 /** They choose who judges an agent that the command starts, and where its token is sent. */
+const TOKEN_VARIABLES = ["SAYSO_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"];
 const OWN_VARIABLES = ["SAYSO_URL", "SAYSO_CA", "SAYSO_TOKEN", "SAYSO_STATE_DIR"];
 
 const placesOf = ({ stateDir, baseFile }: Guarded): string => (baseFile ? `${stateDir}, ${baseFile}` : stateDir);
@@ -176,7 +177,7 @@ export function checkGuard(command: string, analysis: Analysis, guarded: Guarded
     return { verdict: "ask", why: phrase`it could run one of sayso's own commands` };
   }
   const text = withoutQuotes(command);
-  if (hasWholeName(text, "SAYSO_TOKEN"))
+  if (TOKEN_VARIABLES.some((name) => hasWholeName(text, name)))
     return { verdict: "ask", why: phrase`it names this machine's token for its hub` };
   const variable = OWN_VARIABLES.find((name) => analysis.assigned.has(name) || (isOpaque && hasWholeName(text, name)));
   const named =

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { type RawBuilder, sql } from "kysely";
 import { SaysoError } from "../base/error.js";
 import { clip, visibleLine } from "../base/visible.js";
-import { nameOfMachine } from "../model/machine.js";
+import { isUnder, nameOfMachine } from "../model/machine.js";
 import { handleOf, looksLikeHandle, type SessionName } from "../model/session.js";
 import { machineIn } from "./machine-column.js";
 import type { Database } from "./tables.js";
@@ -57,7 +57,7 @@ export async function sessionMeant(db: Database, typed: SessionFilter): Promise<
   for await (const name of allSessions(db)) {
     const { agent, session } = name;
     const machine = nameOfMachine(name.machine);
-    if (agent !== (typed.agent ?? agent) || machine !== (typed.machine || machine)) continue;
+    if (agent !== (typed.agent ?? agent) || !isUnder(machine, typed.machine || machine)) continue;
     if (handle && handleOf(name) === handle) byHandle.push({ machine, agent, session });
     if (session.startsWith(text) && byStart.size < EXAMPLES) byStart.set(session, { session });
   }

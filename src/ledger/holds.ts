@@ -1,3 +1,4 @@
+import { poolOf } from "../model/ci-run.js";
 import type { Hold, SessionName } from "../model/session.js";
 import { machineIn, storedMachine } from "./machine-column.js";
 import type { Database } from "./tables.js";
@@ -31,7 +32,7 @@ export class HoldRecords {
     await this.db.deleteFrom("pause_notices").where("paused_at", "!=", at).execute();
     const insert = this.db
       .insertInto("pause_notices")
-      .values({ machine: storedMachine(machine), agent, paused_at: at });
+      .values({ machine: storedMachine(poolOf(machine)), agent, paused_at: at });
     return (
       (
         await insert

@@ -1,5 +1,7 @@
 // How the tables spell a machine, and queries that keep to one machine or to one owner's.
-import type { SelectQueryBuilder } from "kysely";
+
+import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
+import { poolOf, runNamed } from "../model/ci-run.js";
 import { type MachineFilter, machineNamed } from "../model/machine.js";
 import type { AuditQuery } from "./audit-slices.js";
 import type { Tables } from "./tables.js";
@@ -17,10 +19,21 @@ export function withMachine<Row extends { machine: string }>(row: Row): WithMach
   return { ...row, machine: machineIn(row.machine) };
 }
 
+/** The rows of the machine with this name, and of the CI runs whose names begin with it. */
+export function under(name: string): Expression<SqlBool> {
+  const start = `${name}:`;
+  return sql<SqlBool>`(machine = ${name} or substr(machine, 1, ${sql.lit([...start].length)}) = ${start})`;
+}
+
+/** The rows that count against the same limits as this machine's. */
+export function inPoolOf(machine: string | undefined): Expression<SqlBool> {
+  return runNamed(machine) ? under(poolOf(machine ?? "")) : sql<SqlBool>`machine = ${storedMachine(machine)}`;
+}
+
 export function entriesFrom(entries: AuditQuery, { machine, owner }: MachineFilter): AuditQuery {
   const owned = owner ? entries.where("owner", "=", owner) : entries;
   if (!machine) return owned;
-  return machineNamed(machine) ? owned.where("machine", "=", machine) : owned.where("machine", "is", null);
+  return machineNamed(machine) ? owned.where(under(machine)) : owned.where("machine", "is", null);
 }
 
 /** A request's owner has no column, so this only rules requests out: `passesFilter` decides about the rest. */
@@ -30,5 +43,6 @@ export function requestsFrom<Row>(
 ): SelectQueryBuilder<Tables, "requests", Row> {
   const pattern = `%"owner":"${owner?.replace(/[^\w .@-]/gu, "%")}"%`;
   const owned = owner ? requests.where("details", "like", pattern) : requests;
-  return machine ? owned.where("machine", "=", storedMachine(machineNamed(machine))) : owned;
+  if (!machine) return owned;
+  return machineNamed(machine) ? owned.where(under(machine)) : owned.where("machine", "=", OWN_MACHINE);
 }

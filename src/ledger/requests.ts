@@ -8,7 +8,7 @@ import type { Poll } from "../model/votes.js";
 import { withoutWritten } from "../model/written.js";
 import type { Facts } from "../protocol/facts.js";
 import type { Fragments } from "./backend.js";
-import { requestsFrom, storedMachine } from "./machine-column.js";
+import { inPoolOf, requestsFrom, storedMachine } from "./machine-column.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;
@@ -326,6 +326,11 @@ export class RequestRecords {
     if (of) query = query.where("machine", "=", storedMachine(of.machine));
     if (of?.agent !== undefined) query = query.where("agent", "=", of.agent).where("session", "=", of.session ?? "");
     return (await query.executeTakeFirstOrThrow()).count;
+  }
+
+  async countPendingInPool(machine: string): Promise<number> {
+    const pending = this.db.selectFrom("requests").where("status", "=", "pending").where(inPoolOf(machine));
+    return (await pending.select(this.db.fn.countAll<number>().as("count")).executeTakeFirstOrThrow()).count;
   }
 
   /** Pending requests that lack this. With no agent, anybody's. */

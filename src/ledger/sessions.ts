@@ -1,7 +1,7 @@
 import { type Selectable, sql } from "kysely";
 import type { SessionName } from "../model/session.js";
 import type { Fragments } from "./backend.js";
-import { storedMachine, type WithMachine, withMachine } from "./machine-column.js";
+import { inPoolOf, storedMachine, type WithMachine, withMachine } from "./machine-column.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
 export type SessionRecord = WithMachine<Omit<Selectable<Tables["sessions"]>, "seq">>;
@@ -43,8 +43,13 @@ export class SessionRecords {
       .insertInto("sessions")
       .values({ ...record, machine })
       .execute();
-    const newest = this.db.selectFrom("sessions").select("seq").where("machine", "=", machine).orderBy("seq", "desc");
-    await ofMachine.where("seq", "<=", newest.limit(1).offset(MAX_SESSIONS)).execute();
+    const inPool = inPoolOf(record.machine);
+    const newest = this.db.selectFrom("sessions").select("seq").where(inPool).orderBy("seq", "desc");
+    await this.db
+      .deleteFrom("sessions")
+      .where(inPool)
+      .where("seq", "<=", newest.limit(1).offset(MAX_SESSIONS))
+      .execute();
   }
 
   /** The latest report first. A hub can have very many, so their texts are left to `get`. */
@@ -53,10 +58,10 @@ export class SessionRecords {
     return (await query.orderBy("seq", "desc").execute()).map(withMachine);
   }
 
-  /** Those that wait at the keyboard, on one machine or on all. */
+  /** Those that wait at the keyboard, in one machine's pool or anywhere. */
   async waiting(on?: Pick<SessionName, "machine">): Promise<SessionName[]> {
     const query = this.db.selectFrom("sessions").select(NAME).where("state", "=", "waiting");
-    return (await (on ? query.where("machine", "=", storedMachine(on.machine)) : query).execute()).map(withMachine);
+    return (await (on ? query.where(inPoolOf(on.machine)) : query).execute()).map(withMachine);
   }
 
   /** For each session that has pending requests, the oldest of them. The latest comes first. */

@@ -1,9 +1,11 @@
-import { brief, code, type Span } from "./message.js";
+import { machineText } from "./machine.js";
+import { brief, literal, type Span } from "./message.js";
 import type { Request } from "./request.js";
 
 /** The hub's machine that asks, and its owner. Nothing for the daemon's own. */
 export function machineSpans({ machine, owner }: Pick<Request, "machine" | "owner">): (Span | string)[] {
-  return machine ? [" on ", code(machine), ...(owner ? [" (owner ", code(owner), ")"] : [])] : [];
+  const name = machineText({ machine });
+  return name ? [" on ", literal(name), ...(owner ? [" (owner ", literal(owner), ")"] : [])] : [];
 }
 
 /** Who asks, for one line of a list. */

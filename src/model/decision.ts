@@ -3,6 +3,7 @@ import { SaysoError } from "../base/error.js";
 import { visible } from "../base/visible.js";
 import type { Actor } from "./actor.js";
 import { signature } from "./actor.js";
+import { runNamed } from "./ci-run.js";
 import { jobNameOf } from "./job.js";
 import type { Decision, Request, Ruling } from "./request.js";
 import type { Rule } from "./rule.js";
@@ -144,6 +145,8 @@ export function grantsFor(request: Request, decision: Decision, by: Actor, now: 
     ...rule,
     ...(request.offer.machine !== undefined && { machine: request.offer.machine }),
     ...(isForSession(request, decision) && { session: request.session }),
+    // Another run could give its session the same name.
+    ...(isForSession(request, decision) && runNamed(request.machine) && { machine: request.machine }),
     ...(isForSession(request, decision) && request.kind === "cron" && { job: jobNameOf(request) }),
     ...("durationMs" in decision && { expiresAt: new Date(now + decision.durationMs).toISOString() }),
     grantedBy: signature(by),

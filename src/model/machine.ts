@@ -1,4 +1,5 @@
 // In the code, `machine` is undefined for the machine that the daemon itself runs on.
+import { runNamed, runNumber } from "./ci-run.js";
 
 /** What people call that machine in a rule or a filter, where naming none means every machine. No token has this name. */
 const LOCAL = "local";
@@ -13,13 +14,19 @@ export interface MachineFilter {
   owner?: string;
 }
 
+/** Whether it is the machine that a person named, or one of the CI runs whose names begin so. */
+export const isUnder = (machine: string | undefined, name: string): boolean =>
+  `${nameOfMachine(machine)}:`.startsWith(`${name}:`);
+
 export function passesFilter({ machine, owner }: MachineFilter, filter: MachineFilter): boolean {
-  return (!filter.machine || machineNamed(filter.machine) === machine) && (!filter.owner || filter.owner === owner);
+  return (!filter.machine || isUnder(machine, filter.machine)) && (!filter.owner || filter.owner === owner);
 }
 
 /** `build-1 (ana)`, for a listing. Undefined for the daemon's own. */
 export function machineText({ machine, owner }: MachineFilter): string | undefined {
-  return machine && (owner ? `${machine} (${owner})` : machine);
+  const run = runNamed(machine);
+  const name = run ? `${run.pool}:${run.repository} run ${runNumber(run)}` : machine;
+  return name && (owner ? `${name} (${owner})` : name);
 }
 
 /** A named holder of one of a hub's tokens. */

@@ -1,4 +1,4 @@
-import type { Budget } from "./budget.js";
+import { Budget } from "./budget.js";
 
 // Matched by following every state at once, because a backtracking matcher stalls on `*a*a*a*a*b`.
 
@@ -77,4 +77,9 @@ export function matchGlob(glob: string, text: string, hidden: boolean, budget: B
     states = next;
   }
   return states.has(tokens.length);
+}
+
+/** For names that are no paths, such as a branch's, where `*` takes slashes too. */
+export function matchAcrossSlashes(glob: string, text: string): boolean {
+  return matchGlob(glob.replaceAll("/", "\0"), text.replaceAll("/", "\0"), true, new Budget());
 }

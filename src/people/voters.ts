@@ -2,6 +2,7 @@
 
 import type { Route, Routing } from "../config/routing.js";
 import type { Actor } from "../model/actor.js";
+import { isRerun, runNamed } from "../model/ci-run.js";
 import type { Request } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { type Person, type Poll, type Quorum, quorumOf, quorumsText, type Vote } from "../model/votes.js";
@@ -16,6 +17,7 @@ interface Voter extends Person {
 
 const OPERATOR: Voter = { kind: "operator", name: "the operator", accounts: {} };
 const OPERATOR_IS_UNKNOWN = "the CLI and the console do not show who uses them";
+const RERUN_IS_UNKNOWN = "GitHub does not say who re-ran this job, so start a new run";
 
 const distinct = (voters: Voter[]): Voter[] => [...new Map(voters.map((voter) => [voter.name, voter])).values()];
 
@@ -77,8 +79,9 @@ export class Voters {
     if (!quorums.some((quorum) => countsFor({ ...quorum, notOwner: undefined }))) {
       return `${needs}, and you are none of those`;
     }
+    if (isRerun(this.request.machine)) return `${needs}, and ${RERUN_IS_UNKNOWN}`;
     if (kind === "account") return `${needs}, and "people" does not show that this account is not the owner's`;
-    return `${needs}, and ${name} is the owner of the machine that asks`;
+    return `${needs}, and ${name} ${runNamed(this.request.machine) ? "started the run" : "is the owner of the machine"} that asks`;
   }
 
   /** Why the votes can never be had, even from the second group. Undefined if they can. */
@@ -108,6 +111,7 @@ export class Voters {
       unreached.length > 0 &&
         `this agent's cards reach no account of ${unreached.map(({ name }) => name).join(" or ")}`,
       notOwner && owner !== undefined && `the owner is ${owner}${people.find(owner) ? "" : ', whom "people" lacks'}`,
+      notOwner && isRerun(this.request.machine) && RERUN_IS_UNKNOWN,
     ].filter((text) => typeof text === "string");
   }
 
@@ -139,7 +143,7 @@ export class Voters {
     // The daemon's own agents run as the very user who has its CLI.
     if (voter === OPERATOR && this.request.machine === undefined) return true;
     if (this.owner === undefined) return false;
-    if (voter === OPERATOR) return true;
+    if (voter === OPERATOR || isRerun(this.request.machine)) return true;
     const owner = this.routing.people.find(this.owner);
     // An owner whom the config no longer knows could be anybody.
     if (!owner) return true;

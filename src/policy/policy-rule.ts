@@ -2,6 +2,7 @@ import { nameOfMachine } from "../model/machine.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
 import { Budget } from "../paths/budget.js";
 import { matchGlob } from "../paths/glob.js";
+import { namesMachine } from "./machine-agents.js";
 import { type ParsedRule, parseRule, ruleId, toRule } from "./rule.js";
 
 /** Begins the id of all that is in the base, so that a copy in the writable policy is another rule. */
@@ -37,7 +38,7 @@ export class PolicyRule {
   }
 
   holdsOn(machine?: string): boolean {
-    return this.rule.machine === undefined || matchGlob(this.rule.machine, nameOfMachine(machine), true, new Budget());
+    return this.rule.machine === undefined || namesMachine(this.rule.machine, nameOfMachine(machine));
   }
 
   holdsAt(now: number): boolean {

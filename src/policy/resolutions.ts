@@ -18,13 +18,15 @@ export interface RuleSet {
 
 /** Each machine has its own copy of the shared rules. Past this many copies, the oldest are made again when needed. */
 const MAX_RESOLVED_RULES = 250_000;
+/** Each CI run is a machine, so a copy counts for this many rules even if it has none. */
+const EMPTY_COPY_SIZE = 50;
 
 /** One machine's rule sets, with their paths as they led when the sets were made. */
 class Resolution {
   /** By agent, and then by session. */
   readonly sets = new Map<string, Map<string | undefined, RuleSet>>();
-  /** How many rules it holds. */
-  size = 0;
+  /** The room that it takes, in rules. */
+  size = EMPTY_COPY_SIZE;
   private readonly foldsCase: boolean;
   private readonly allowPaths: RulePaths;
   private readonly stopPaths: RulePaths;

@@ -18,7 +18,7 @@ export interface Ticket {
   /** It is kept out of reach, like the state directory. */
   configFile?: string;
   /** The hub that decides on hosts, if the requester was given one by other means than hub.json. */
-  hub?: { url?: string; token?: string; ca?: string };
+  hub?: { url?: string; token?: string; mint?: { url: string; token: string }; ca?: string };
   /** Files of the agent's own that its shell needs to read. It gets copies, with their secrets masked. */
   agentFiles?: string[];
   /** Shell text that the agent runs before the command. The command finds it, masked, in SAYSO_PREAMBLE. */

@@ -1,8 +1,10 @@
 // The latest step of each session. Every post passes through here, so it is kept only in memory, and masked when read.
+
 import { MINUTE } from "../base/duration.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import type { Subject } from "../model/assessment.js";
+import { poolOf } from "../model/ci-run.js";
 import { type SessionName, sessionKey } from "../model/session.js";
 import type { Action } from "../protocol/posts.js";
 import { maskSecrets } from "../shell/secrets/mask.js";
@@ -40,20 +42,20 @@ export class Activity {
     if (subject.action?.type === "connect") return;
     const { machine, agent, session = "", cwd } = subject;
     const key = sessionKey(subject);
-    const ofMachine = this.steps.get(machine) ?? new Map<string, LatestStep>();
+    const ofMachine = this.steps.get(poolOf(machine)) ?? new Map<string, LatestStep>();
     const before = ofMachine.get(key);
     const whole = subject.action ? actionText(subject.action) : subject.command;
     // A slice would keep the whole of a long text in memory, and a copy does not.
     const text = subject.action || whole.length > KEPT_CHARS ? structuredClone(whole.slice(0, KEPT_CHARS)) : whole;
     const stretchBegan = before && at - before.at < STRETCH_GAP_MS ? before.stretchBegan : at;
     ofMachine.delete(key);
-    this.steps.set(machine, ofMachine.set(key, { machine, agent, session, cwd, text, at, stretchBegan }));
+    this.steps.set(poolOf(machine), ofMachine.set(key, { machine, agent, session, cwd, text, at, stretchBegan }));
     if (ofMachine.size > MAX_SESSIONS_ON_MACHINE) ofMachine.delete(ofMachine.keys().next().value ?? "");
   }
 
   /** Its text is not masked. */
   of(name: SessionName): LatestStep | undefined {
-    return this.steps.get(name.machine)?.get(sessionKey(name));
+    return this.steps.get(poolOf(name.machine))?.get(sessionKey(name));
   }
 
   /** Their texts are not masked. */

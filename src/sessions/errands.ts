@@ -46,13 +46,23 @@ export class Errands {
     const until = performance.now() + Math.min(wait, HOLD_MAX_SECONDS) * SECOND;
     const ended = AbortSignal.any([gone, this.stopping.signal]);
     for (let isFirst = true; ; isFirst = false) {
-      if (machine !== undefined) this.heardAt.set(machine, performance.now());
+      if (machine !== undefined) this.noteHeard(machine);
       const errands = await this.listFor(machine);
       const version = hash("sha256", JSON.stringify(errands), "base64url");
       if (version !== seen || performance.now() >= until || ended.aborted) return { errands, version };
       if (isFirst) onHeld?.();
       await pause(RECHECK_MS, ended);
     }
+  }
+
+  /** CI runs come and go, so those that have fallen silent are forgotten. The one heard longest ago comes first. */
+  private noteHeard(machine: string): void {
+    this.heardAt.delete(machine);
+    for (const [other] of this.heardAt) {
+      if (this.isListening(other)) break;
+      this.heardAt.delete(other);
+    }
+    this.heardAt.set(machine, performance.now());
   }
 
   /** A session has one errand for all its replies, with the id of the latest. */

@@ -1,4 +1,5 @@
 // Keeps track of what sessions are doing, and tells the chat when one stands still or is done.
+
 import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
 import { DAY, SECOND } from "../base/duration.js";
@@ -11,6 +12,7 @@ import type { Routing } from "../config/routing.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import type { SessionRecord } from "../ledger/sessions.js";
 import type { Subject } from "../model/assessment.js";
+import { poolOf } from "../model/ci-run.js";
 import { type Hold, type SessionName, sessionKey } from "../model/session.js";
 import { keptOfReport, type SessionReport, type SessionState } from "../protocol/sessions.js";
 import { Activity } from "./activity.js";
@@ -93,7 +95,7 @@ export class Sessions {
     if (event === "blocked" || before?.state === "waiting") {
       // Saving may also have pushed out the machine's oldest session.
       const waiting = await records.sessions.waiting({ machine });
-      this.blocked.delete(machine);
+      this.blocked.delete(poolOf(machine));
       this.noteBlocked(waiting);
     }
   }
@@ -137,7 +139,7 @@ export class Sessions {
     this.noteStep(name, { cwd, kind });
 
     // No hook says that the keyboard has answered, but a session that posts again has gone on.
-    if (!this.blocked.get(machine)?.delete(sessionKey(name))) return;
+    if (!this.blocked.get(poolOf(machine))?.delete(sessionKey(name))) return;
     this.inBackground(async ({ sessions }) => {
       const before = await sessions.get(name);
       if (before?.state === "waiting") await sessions.save({ ...before, state: "working", text: "", since: now() });
@@ -174,8 +176,8 @@ export class Sessions {
 
   private noteBlocked(names: SessionName[]): void {
     for (const name of names) {
-      const keys = this.blocked.get(name.machine) ?? new Set<string>();
-      this.blocked.set(name.machine, keys.add(sessionKey(name)));
+      const keys = this.blocked.get(poolOf(name.machine)) ?? new Set<string>();
+      this.blocked.set(poolOf(name.machine), keys.add(sessionKey(name)));
     }
   }
 }

@@ -69,12 +69,12 @@ test(
 
     writeFileSync(join(runner.project, "release.sh"), "#!/bin/sh\necho released\n", { mode: 0o755 });
     const onRunner = await allowing(run(runner, blocks("A CI runner").join("\n"), { env: { CI_SECRET: ciToken } }));
-    expect(onRunner).toMatch(/^released\nJoined .* as ci.*installed sayso/s);
+    expect(onRunner).toMatch(/^released\nJoined .* as jenkins.*installed sayso/s);
 
     const env = { SAYSO_URL: `https://127.0.0.1:${port}`, SAYSO_TOKEN: containerToken };
     const inContainer = await allowing(run(container.program("docker", DOCKER), blocks("A container")[0], { env }));
     expect(inContainer).toMatch(/Linux|Darwin/);
     const decided = (await hub.audit()).filter(({ event }) => event === "decision");
-    expect(decided.map(({ machine }) => machine)).toEqual(["ci", "sandbox"]);
+    expect(decided.map(({ machine }) => machine)).toEqual(["jenkins", "sandbox"]);
   },
 );

@@ -55,7 +55,7 @@ export function hubApi(parts: HubParts): Api {
 }
 
 /** A standby writes nothing, so a token that it refuses is only in its log. */
-export function standbyHubApi(parts: StandbyParts): Api {
+export function standbyHubApi(parts: StandbyParts & Pick<TokenParts, "issuers">): Api {
   const tokens = new Tokens({ ...parts, auditBuffer: { add: () => undefined } });
   return healthApi({ ...parts, ...STANDBY_HEALTH }, tokens).all("*", () => {
     throw new SaysoError("unavailable", "this hub is not the active one");

@@ -1,6 +1,8 @@
 // Each machine's share of a hub, so that one which floods it or sends slowly holds up only itself.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { SaysoError } from "../../base/error.js";
+import { poolOf } from "../../model/ci-run.js";
 
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
 /** A machine may have two calls open for each pending request, since a detached run takes two, and this many more. */
@@ -78,8 +80,8 @@ export class Shares {
   constructor(private readonly maxPending: () => number) {}
 
   of(machine: string): Share {
-    const share = this.byMachine.get(machine) ?? new Share(this.maxPending);
-    this.byMachine.set(machine, share);
+    const share = this.byMachine.get(poolOf(machine)) ?? new Share(this.maxPending);
+    this.byMachine.set(poolOf(machine), share);
     return share;
   }
 }

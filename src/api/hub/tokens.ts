@@ -1,17 +1,22 @@
 // Who is calling a hub.
+
 import type { Logger } from "pino";
 import { MINUTE } from "../../base/duration.js";
 import { messageOf, SaysoError } from "../../base/error.js";
+import type { People } from "../../config/people.js";
 import type { Routing } from "../../config/routing.js";
 import type { AuditBuffer } from "../../ledger/audit-buffer.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import { runNamed } from "../../model/ci-run.js";
 import type { Machine } from "../../model/machine.js";
 import { mayAskAs } from "../../policy/machine-agents.js";
+import type { Issuers } from "./issuers.js";
 
 /** Anybody can be refused, so the audit trail takes each refusal once a minute, and no more than this in all. */
 const MAX_REFUSALS_A_MINUTE = 100;
 
 const ADD_ONE = "on the hub, `sayso machines add` makes a new one";
+const ADD_ISSUER = "for a CI service's token, the hub's config needs hub.issuers";
 
 const unauthorized = (problem: string, remedy = ADD_ONE): SaysoError => new SaysoError("unauthorized", problem, remedy);
 
@@ -19,7 +24,8 @@ export interface TokenParts {
   ledger: Pick<Ledger, "read" | "write">;
   auditBuffer: Pick<AuditBuffer, "add">;
   /** A standby has none, and answers nothing but health. */
-  routing?: Pick<Routing, "refresh" | "hasLeft">;
+  routing?: Pick<Routing, "refresh" | "hasLeft" | "people">;
+  issuers?: Pick<Issuers, "holderOf">;
   log: Logger;
   now(): number;
 }
@@ -36,6 +42,8 @@ export class Tokens {
     const { ledger } = this.parts;
     const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
     if (token === undefined) throw this.refuse(unauthorized("no token was sent"), address);
+    // No token that a hub makes has a dot.
+    if (token.includes(".")) return this.runOf(token, address);
     const machine = await ledger.read.machines.holding(token).catch((error: unknown) => {
       throw new SaysoError("unavailable", `the hub cannot read its ledger: ${messageOf(error)}`);
     });
@@ -51,7 +59,23 @@ export class Tokens {
     const { name, agents } = machine;
     if (mayAskAs(agents, agent)) return;
     const problem = `the token of ${name} is only for the agents ${agents?.join(", ")}`;
-    throw this.refuse(new SaysoError("forbidden", problem, ADD_ONE), address, machine);
+    throw this.refuse(
+      new SaysoError("forbidden", problem, runNamed(name) ? "name one of them with --agent" : ADD_ONE),
+      address,
+      machine,
+    );
+  }
+
+  private async runOf(token: string, address: string): Promise<Machine> {
+    const { issuers, routing, now } = this.parts;
+    if (!issuers) throw this.refuse(unauthorized("the hub does not know this token", ADD_ISSUER), address);
+    const people = (): People | undefined => {
+      routing?.refresh();
+      return routing?.people;
+    };
+    return issuers.holderOf(token, now, people).catch((error: unknown) => {
+      throw error instanceof SaysoError ? this.refuse(error, address) : error;
+    });
   }
 
   /** Why a token that the hub knows is refused, if it is. */

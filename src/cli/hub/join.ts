@@ -5,7 +5,7 @@ import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { connectHub } from "../../client/hub.js";
-import { hubFile, toHubAddress } from "../../client/hub-address.js";
+import { hubFile, mintInEnvironment, toHubAddress } from "../../client/hub-address.js";
 import { ensureStateDir, type Locations } from "../../config/state.js";
 import { writeTextFile } from "../../files/text-file.js";
 import { Dialog } from "../init/dialog.js";
@@ -24,8 +24,9 @@ export async function join(locations: Locations, url: string | undefined, option
   const { stateDir } = locations;
   if ((url === undefined) === !options.leave) throw new SaysoError("usage", "give either the hub's URL or --leave");
   if (url === undefined) return leave(stateDir);
-  const token = options.token ?? (process.env.SAYSO_TOKEN || (await askForToken()));
-  const address = toHubAddress({ url, token, ca: options.ca ?? process.env.SAYSO_CA });
+  const mint = mintInEnvironment();
+  const token = options.token ?? (process.env.SAYSO_TOKEN || (mint ? "" : await askForToken()));
+  const address = toHubAddress({ url, token, mint, ca: options.ca ?? process.env.SAYSO_CA });
   const name = await connectHub(address, locations).machineName();
 
   ensureStateDir(stateDir);
@@ -33,7 +34,7 @@ export async function join(locations: Locations, url: string | undefined, option
   // The copy is where the guard protects it.
   const ca = address.ca && caFile(stateDir);
   if (address.ca) writeTextFile(caFile(stateDir), readFileSync(address.ca, "utf8"));
-  const saved = { url: address.urls.join(","), token: address.token, ca };
+  const saved = { url: address.urls.join(","), token: address.token, mint: address.mint, ca };
   writeTextFile(hubFile(stateDir), `${JSON.stringify(saved, null, 2)}\n`);
   console.log(visibleLine(`Joined ${saved.url} as ${name}. Agents on this machine now ask that hub.`));
   console.log("If they are not connected yet: sayso install claude-code (or codex, gemini, openclaw)");

@@ -3,15 +3,17 @@ import { ruleText } from "../../approvals/rule-changes.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { localHost } from "../../base/local-host.js";
 import { visibleLine } from "../../base/visible.js";
-import { loadAgentNames, loadApprovers } from "../../config/parts.js";
+import { loadAgentNames, loadApprovers, loadRunPools } from "../../config/parts.js";
 import { Routing } from "../../config/routing.js";
 import type { Locations } from "../../config/state.js";
 import { allowsEverything, missingPath, runsAnyCode, trustedProject } from "../../judge/flaws.js";
+import { poolOf } from "../../model/ci-run.js";
 import type { ListName } from "../../model/rule.js";
 import { quorumOf } from "../../model/votes.js";
 import { Budget } from "../../paths/budget.js";
 import { Disk } from "../../paths/disk.js";
 import { votingFault } from "../../people/voters.js";
+import { namesMachine } from "../../policy/machine-agents.js";
 import { PolicyRule } from "../../policy/policy-rule.js";
 import { canonicalAgent, type ParsedRule, parseRule, ruleId } from "../../policy/rule.js";
 import { BUILTINS } from "../../shell/programs/builtins.js";
@@ -95,6 +97,7 @@ async function machineWarning(locations: Locations, rule: PolicyRule): Promise<s
   if (rule.holdsOn()) return undefined;
   const machines = (await fromLedger(locations, ({ read }) => read.machines.list())) ?? [];
   if (machines.some(({ name }) => rule.holdsOn(name))) return undefined;
+  if (loadRunPools(locations).some((pool) => namesMachine(poolOf(rule.rule.machine ?? ""), pool))) return undefined;
   return `no machine fits ${rule.rule.machine}, so the rule holds nowhere yet; \`sayso machines list\` shows them`;
 }
 

@@ -15,7 +15,7 @@ const ONLY_ABOUT_SECRET =
 const ALWAYS_KEPT = /^(PATH|HOME|PWD|OLDPWD)$/;
 /** These lead to the host's sockets, or speak for sayso or an agent. No project's command misses them. */
 const OF_HOST =
-  /^(DBUS_|VSCODE_(IPC|GIT)|SSH_AGENT|GPG_AGENT|GNOME_KEYRING|TMUX(_PANE)?$|STY$|(WAYLAND_)?DISPLAY$|XAUTHORITY$|SESSION_MANAGER$|NVIM$|KITTY_LISTEN|GIT_CONFIG_GLOBAL$)|(_SOCKET|SOCK)$|ASKPASS|^(SAYSO|CLAUDE)_\w*TOKEN/;
+  /^(ACTIONS_ID_TOKEN_|DBUS_|VSCODE_(IPC|GIT)|SSH_AGENT|GPG_AGENT|GNOME_KEYRING|TMUX(_PANE)?$|STY$|(WAYLAND_)?DISPLAY$|XAUTHORITY$|SESSION_MANAGER$|NVIM$|KITTY_LISTEN|GIT_CONFIG_GLOBAL$)|(_SOCKET|SOCK)$|ASKPASS|^(SAYSO|CLAUDE)_\w*TOKEN/;
 const HOLDS_SECRET = /PRIVATE KEY|^unix:|https?:\/\/[^/\s]+@|\b(password|pwd|accountkey) *=/i;
 const LOOKS_RANDOM = /^(?=.*[a-z])(?=.*[A-Z])(?=(.*\d){3})[A-Za-z\d+]{32,}={0,2}$/;
 /** A port on this machine may be a tunnel to anywhere, so its password stays only if anybody would guess it. */
