@@ -1,7 +1,5 @@
 import { nameOfMachine } from "../model/machine.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
-import { Budget } from "../paths/budget.js";
-import { matchGlob } from "../paths/glob.js";
 import { namesMachine } from "./machine-agents.js";
 import { type ParsedRule, parseRule, ruleId, toRule } from "./rule.js";
 

@@ -1,9 +1,11 @@
 // What a person can do to a session, alike from a chat, the CLI and the console.
+
 import type { Approvals } from "../approvals/approvals.js";
 import { SaysoError } from "../base/error.js";
 import type { Routing } from "../config/routing.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Actor } from "../model/actor.js";
+import { runNamed } from "../model/ci-run.js";
 import { type Hold, handleOf, type SessionName, type SessionReply } from "../model/session.js";
 import { assertWithinLimit } from "../model/words-limit.js";
 import type { DiffResult } from "../protocol/sessions.js";
@@ -107,6 +109,7 @@ export class Steering {
   private async assertOwner(to: SessionName, by: Actor): Promise<void> {
     if ((await this.ownedBy(by, [to])).length > 0) return;
     const { machine } = to;
+    if (runNamed(machine)) throw new SaysoError("forbidden", "a CI run takes no replies");
     const { owner } = (await this.parts.ledger.read.machines.list()).find(({ name }) => name === machine) ?? {};
     const who = owner === undefined ? "and it has none" : `${owner}, from a chat account that is theirs in people`;
     throw new SaysoError("forbidden", `a session on ${machine} takes replies only from that machine's owner, ${who}`);

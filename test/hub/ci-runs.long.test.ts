@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { SaysoClient } from "../../src/client/client.js";
+import { handleOf } from "../../src/model/session.js";
 import { channelConfig, PLATFORMS } from "../adapters/chat/platforms.js";
 import { PATIENT, Room } from "../adapters/chat/room.js";
 import { Issuer, RUN } from "../rigs/issuer.js";
@@ -92,7 +93,7 @@ test("no twin of a run withdraws, collects or reports on its request, or gets it
     const calls = [
       hub.callHub(twin, "DELETE", `/v1/requests/${id}`),
       hub.callHub(twin, "POST", `/v1/requests/${id}/result`, { exitCode: 0, output: "" }),
-      hub.callHub(twin, "POST", `/v1/requests/${id}/continuation`, {}),
+      hub.callHub(twin, "POST", `/v1/requests/${id}/continuation`, { resume: "decision" }),
     ];
     expect((await Promise.all(calls)).map(({ status }) => status)).toEqual([404, 404, 404]);
     const own = await post(twin, "build one", { callId: "a" });
@@ -102,7 +103,9 @@ test("no twin of a run withdraws, collects or reports on its request, or gets it
   expect(await post(tokenOf(), "build one", { callId: "a" })).toMatchObject({ status: "allowed", id });
 
   const stopped = tokenOf({ run_id: "9" });
-  const { handle } = await hub.request((await post(stopped, "build two")).id);
+  const handle = handleOf(await hub.request((await post(stopped, "build two")).id));
+  const said = await hub.call("operator", "POST", `/v1/sessions/${handle}/say`, { text: "go on" });
+  expect([said.status, said.body.error.message]).toEqual([403, "a CI run takes no replies"]);
   expect((await hub.call("operator", "POST", `/v1/sessions/${handle}/stop`, {})).status).toBe(200);
   const heard = async (token) => [
     (await hub.callHub(token, "POST", "/v1/steps", { session: "job" })).body.stopped,

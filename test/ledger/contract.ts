@@ -33,6 +33,23 @@ function add(ledger, ...requests) {
 }
 
 export function ledgerContract(test) {
+  test("CI runs are counted and found by the start of their names", async ({ open }) => {
+    const ledger = await open();
+    const machines = ["c_:a/b:main:1:ana:1:1", "c_:a/bc:main:1:ana:2:1", "ci:a/b:main:1:ana:1:1", "c_2"];
+    await add(ledger, ...machines.map((machine, n) => request(`r${n}`, { machine })));
+    await ledger.write(({ audit }) => audit.add(machines.map((machine) => entry({ machine }))));
+    expect(await ledger.read.requests.countPendingInPool(machines[0])).toBe(2);
+    const found = async (machine) => (await ledger.read.audit.page({ machine }, "asc", 9)).map((each) => each.machine);
+    expect([await found("c_"), await found("c_:a/b")]).toEqual([machines.slice(0, 2), machines.slice(0, 1)]);
+
+    const state = { cwd: "/", state: "waiting", text: "", since: AT, finished_at: 0, prompt: "", last_words: "" };
+    await ledger.write(async ({ sessions }) => {
+      for (let run = 0; run < 510; run++)
+        await sessions.save({ ...state, machine: `c_:a/b:main:1:ana:${run}:1`, agent: "main", session: "s" });
+    });
+    expect(await ledger.read.sessions.waiting({ machine: machines[0] })).toHaveLength(500);
+  });
+
   test("a message leads to its session until it is pruned, and so does a card that was only adopted", async ({
     open,
   }) => {
