@@ -20,7 +20,7 @@ export function withMachine<Row extends { machine: string }>(row: Row): WithMach
 }
 
 /** The rows of the machine with this name, and of the CI runs whose names begin with it. */
-export function under(name: string): Expression<SqlBool> {
+function under(name: string): Expression<SqlBool> {
   const start = `${name}:`;
   return sql<SqlBool>`(machine = ${name} or substr(machine, 1, ${sql.lit([...start].length)}) = ${start})`;
 }
