@@ -12,6 +12,11 @@ export function statementsOf(config: ConfigInForce): ConfigStatement[] {
   const people = routing.people.rights.map(rightText);
   if (config.owner) people.push(`${config.owner} owns the daemon's own machine`);
   if (config.hub?.keyboard) people.push("whoever is at an agent's keyboard may decide");
+  for (const { url, machine, audience, match, agents } of config.hub?.issuers ?? []) {
+    const { origin, pathname } = new URL(url);
+    const terms = JSON.stringify({ audience, match, agents });
+    people.push(`CI runs of ${origin}${pathname.replace(/\/$/, "")} may ask as the machine ${machine}, with ${terms}`);
+  }
   const usual = routingTexts(routing);
   const ofAgents = routing.agentNames().flatMap((agent) => {
     const own = routingTexts(routing, agent);
