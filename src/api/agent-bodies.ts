@@ -63,6 +63,7 @@ const requestSchema = z.strictObject({
   purpose: optional(z.string()),
   unsandboxed: optional(z.boolean()),
   prompted: optional(z.boolean()),
+  ifObserved: optional(z.enum(["pass", "allow", "ask"])),
   cardAfter: optional(z.number().min(0)),
   snapshotting: optional(
     z.strictObject({

@@ -3,6 +3,7 @@
 import type { Approvals } from "../approvals/approvals.js";
 import { clip } from "../base/visible.js";
 import { timeText } from "../cards/card.js";
+import type { AuditEntry } from "../ledger/audit.js";
 import type { Records } from "../ledger/ledger.js";
 import type { VerdictCounts } from "../ledger/statistics.js";
 import { isGraver } from "../model/impact.js";
@@ -44,6 +45,11 @@ export interface FrequentCommand {
   denied: number;
 }
 
+/** What one agent on one machine would have asked for the same reason. The command is the newest, and may be cut short. */
+export interface ObservedCommand extends Pick<AuditEntry, "agent" | "machine" | "owner" | "command" | "why"> {
+  count: number;
+}
+
 type CommandTally = Pick<FrequentCommand, "id" | "asked" | "allowed" | "denied">;
 
 type Judging = Pick<Approvals, "secondLook">;
@@ -58,6 +64,7 @@ export interface Overview {
   /** How long a person took to decide. It is missing if nobody decided anything. */
   answers?: { count: number; medianMs: number; p90Ms: number };
   commands: FrequentCommand[];
+  observed: ObservedCommand[];
 }
 
 export async function overview(
@@ -73,7 +80,22 @@ export async function overview(
     const counts = await records.statistics.verdicts(start, midnight(now, 1 - ago) - 1, filter);
     days.push({ start: new Date(start).toISOString(), ...counts });
   }
-  return { days, ...(await requestsSince(records, approvals, midnight(now, 1 - dayCount), filter)) };
+  const since = midnight(now, 1 - dayCount);
+  const observed = days.some((day) => day.observed > 0) ? await observedSince(records, since, filter) : [];
+  return { days, observed, ...(await requestsSince(records, approvals, since, filter)) };
+}
+
+async function observedSince({ audit }: Records, since: number, filter: MachineFilter): Promise<ObservedCommand[]> {
+  const groups = new Map<string, ObservedCommand>();
+  const entries = await audit.page({ ...filter, outcome: "observed", since }, "desc", MAX_REQUESTS);
+  for (const { agent, machine, owner, command = "", why } of entries) {
+    const key = JSON.stringify([agent, machine, why]);
+    const newest = { agent, machine, owner, command: clip(command, COMMAND_SHOWN_CHARS), why, count: 0 };
+    const group = groups.get(key) ?? newest;
+    groups.set(key, group);
+    group.count++;
+  }
+  return [...groups.values()].sort((a, b) => b.count - a.count).slice(0, MAX_COMMANDS);
 }
 
 /** Counted on the calendar, since a day on which the clocks change is not 24 hours long. */
@@ -87,7 +109,7 @@ async function requestsSince(
   approvals: Judging,
   since: number,
   filter: MachineFilter,
-): Promise<Omit<Overview, "days">> {
+): Promise<Omit<Overview, "days" | "observed">> {
   const statuses = { pending: 0, allowed: 0, denied: 0, expired: 0, withdrawn: 0 };
   const waits: number[] = [];
   const groups = new Map<string, CommandTally>();

@@ -5,7 +5,7 @@ import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { isAgentSession } from "../client/ci-session.js";
 import type { Records } from "../ledger/ledger.js";
-import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
+import { type Assessment, failedAssessment, opensRequest, type Subject } from "../model/assessment.js";
 import { typedChoices } from "../model/decision.js";
 import { nameOfMachine } from "../model/machine.js";
 import type { Request, Settled } from "../model/request.js";
@@ -93,7 +93,7 @@ export async function admit(
   if (assessment.push && canListCommits && earlier.request?.status !== "pending" && !earlier.isOwn)
     throw new CommitsWanted(assessment.push);
   const foundAnother = earlier.request?.id !== requestId;
-  if (!batch.isCurrent(assessment) || (foundAnother && assessment.verdict !== "ask")) return ASSESS_AGAIN;
+  if (!batch.isCurrent(assessment) || (foundAnother && !opensRequest(assessment))) return ASSESS_AGAIN;
   // What passes a screen is left to the agent, which may then come to ask about the same thing and collect its outcome.
   const isPassing = assessment.verdict === "pass" && !earlier.isOwn;
   let request = isUnrelated || isPassing ? undefined : earlier.request;
@@ -111,7 +111,7 @@ export async function admit(
   }
 
   // 4. Nothing earlier bears on it, so the verdict stands.
-  if (assessment.verdict === "ask") return open(batch, requester, assessment, correction);
+  if (opensRequest(assessment)) return open(batch, requester, assessment, correction);
   return answerByVerdict(batch, requester, assessment);
 }
 

@@ -42,10 +42,21 @@ export function confinedBy({ profile }: Assessment, given: Answer): Answer {
   return { ...given, confined: true, profile };
 }
 
+/** What is only observed runs as it would without sayso, unless rules allow it and only its agent asks. */
+function runsConfinedBy({ confined, observed, onlyAgentAsks }: Assessment): true | undefined {
+  return observed && !onlyAgentAsks ? undefined : confined;
+}
+
 export function verdictAnswer(assessment: Assessment): Answer {
   const { noun, didNot, goAhead } = wordingOf(assessment);
   const { changes } = assessment;
   if (assessment.verdict === "pass") return { status: "passed", message: `No rule stops this ${noun}.`, changes };
+  if (assessment.observed) {
+    const message = `This ${noun} would have needed a person, but the policy only observes.`;
+    const status = assessment.observed === "pass" ? "passed" : "allowed";
+    const observed = { status, observed: true, message, changes } as const;
+    return runsConfinedBy(assessment) ? confinedBy(assessment, observed) : observed;
+  }
   if (assessment.verdict === "allow") {
     const allowed = { status: "allowed", message: `Allowed by a rule. ${goAhead}`, changes } as const;
     return assessment.confined ? confinedBy(assessment, allowed) : allowed;
@@ -67,7 +78,7 @@ export function verdictEntry(subject: Subject, assessment: Assessment, at: numbe
   return {
     at,
     event: "verdict",
-    outcome,
+    outcome: assessment.observed ? "observed" : outcome,
     machine,
     owner,
     agent,
@@ -75,7 +86,7 @@ export function verdictEntry(subject: Subject, assessment: Assessment, at: numbe
     ...what,
     cwd,
     why,
-    confined: assessment.confined,
+    confined: runsConfinedBy(assessment),
   };
 }
 

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Records } from "../ledger/ledger.js";
-import type { Assessment } from "../model/assessment.js";
+import { type Assessment, opensRequest } from "../model/assessment.js";
 import { FactsWanted } from "../protocol/facts.js";
 import type { Answer } from "../protocol/posts.js";
 import { callConflict, verdictAnswer, verdictEntry } from "./answers.js";
@@ -24,6 +24,7 @@ export class FastPath {
   /** Calls that a verdict answered are kept only here, to catch a callId that is used twice. */
   private calls = new Map<string, { key: string; until: number }>();
   private olderCalls = this.calls;
+  private readonly leftToAgents = new Set<string>();
   private stopped = false;
   private nextSlice: Promise<TimeSlice> | undefined;
   /** Ends when every post that found its slice over has been judged. */
@@ -87,10 +88,19 @@ export class FastPath {
     if (assessment.wanted) throw new FactsWanted(assessment.wanted);
     // What passes a screen has not been decided, so it leaves no record and collects nothing.
     if (assessment.verdict === "pass") return { answer: verdictAnswer(assessment) };
-    if (isKnown || assessment.verdict === "ask") return { assessment };
+    if (isKnown || opensRequest(assessment)) return { assessment };
     if (call !== undefined) this.rememberCall(call, key, now + this.services.routing.timeoutMs(subject.agent, false));
-    this.services.auditBuffer.add(verdictEntry(subject, assessment, now), assessment.usedRules);
+    if (!assessment.observed || !this.isEcho(requester))
+      this.services.auditBuffer.add(verdictEntry(subject, assessment, now), assessment.usedRules);
     return { answer: verdictAnswer(assessment) };
+  }
+
+  /** What is left to an agent comes back when the agent opens its own dialog for it. The two would have been one card. */
+  private isEcho({ key, subject }: Requester): boolean {
+    if (subject.prompted) return this.leftToAgents.delete(key);
+    if (this.leftToAgents.size >= RECENT_CALLS) this.leftToAgents.clear();
+    this.leftToAgents.add(key);
+    return false;
   }
 
   private rememberCall(call: string, key: string, until: number): void {

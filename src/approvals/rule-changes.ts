@@ -42,8 +42,8 @@ export function settingsOf({ document, policy }: Snapshot): PolicySetting[] {
 function settingsIn(document: PolicyDocument): PolicySetting[] {
   const blocks = [["*", "default", document.defaults ?? {}] as const];
   const agents = Object.entries(document.agents ?? {}).map(([agent, block]) => [agent, "setting", block] as const);
-  return [...blocks, ...agents].flatMap(([agent, kind, { security, ask, askFallback, autonomous }]) =>
-    Object.entries({ security, ask, askFallback, "autonomous.ask": autonomous?.ask })
+  return [...blocks, ...agents].flatMap(([agent, kind, { security, ask, askFallback, autonomous, observe }]) =>
+    Object.entries({ security, ask, askFallback, "autonomous.ask": autonomous?.ask, observe })
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => ({ id: `${agent} ${kind} ${key} ${value}`, agent, text: `${kind} ${key}: ${value}` })),
   );

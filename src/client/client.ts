@@ -33,6 +33,7 @@ export interface RunOutcome {
 
 type AnyRequest = CommandRequest | ActionRequest;
 type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
+type PassingRequest = AnyRequest & { ifObserved: "pass" };
 type SessionOf = Pick<SessionReport, "agent" | "session">;
 type AbortOptions = Pick<WaitOptions, "signal" | "snapshot">;
 
@@ -56,6 +57,7 @@ export class SaysoClient {
   }
 
   /** Posts the request once. Posting it again collects the decision. */
+  ask(request: PassingRequest, options?: AbortOptions): Promise<Answer>;
   ask(request: UnscreenedRequest, options?: AbortOptions): Promise<UnscreenedAnswer>;
   ask(request: AnyRequest, options?: AbortOptions): Promise<Answer>;
   ask(request: CommandRequest, options?: AbortOptions): Promise<UnscreenedAnswer>;
@@ -93,16 +95,19 @@ export class SaysoClient {
     const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
     const session = request.session || ciSession(process.env);
     const job = request.kind === "cron" ? request.job || process.env.SAYSO_JOB : undefined;
-    const { resumable, ...body } = { ...request, session, job, path: request.path ?? process.env.PATH };
+    const { ifObserved = "allow" } = request;
+    const { resumable, ...body } = { ...request, session, job, ifObserved, path: request.path ?? process.env.PATH };
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
     const hub = await this.hub();
     // A hub can take several posts to give one answer, and knows them for one by their callId.
     const forHub = hub && { ...body, resumable, callId: body.callId || newCallId() };
     const answering = forHub && hub.callWithFacts({ ...call, body: forHub });
-    return checked(await (answering ?? this.callSocket(call)), "action" in request && request.screen === true);
+    const mayPass = ifObserved === "pass" || ("action" in request && request.screen === true);
+    return checked(await (answering ?? this.callSocket(call)), mayPass);
   }
 
   /** Asks, and waits for the decision, across restarts of the daemon. */
+  wait(request: PassingRequest, options?: WaitOptions): Promise<Answer>;
   wait(request: UnscreenedRequest, options?: WaitOptions): Promise<UnscreenedAnswer>;
   wait(request: AnyRequest, options?: WaitOptions): Promise<Answer>;
   wait(request: CommandRequest, options?: WaitOptions): Promise<UnscreenedAnswer>;

@@ -42,7 +42,9 @@ export async function postWithSnapshots(
   // A command that runs in another process gets its snapshot there.
   const runsElsewhere = request.resume === "result" && request.pid !== undefined && request.pid !== process.pid;
   if ((answer.status !== "allowed" && answer.status !== "passed") || runsElsewhere) return answer;
-  const taken = await takeSnapshot(places.stateDir, request, answer, options);
+  // A command that is left to its agent may now wait at that agent's own dialog.
+  const waits = options.waits || (answer.status === "passed" && "command" in request);
+  const taken = await takeSnapshot(places.stateDir, request, answer, { ...options, waits });
   if (!taken.snapshot?.failed || isTroubled || !answer.confined || answer.id) return taken;
   // The rules may have let it run only because it could be undone.
   return { ...(await send(without)), snapshot: taken.snapshot };

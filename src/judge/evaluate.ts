@@ -28,6 +28,7 @@ import { type Admits, Covers } from "./covers.js";
 import { outlyingFiles } from "./guard.js";
 import type { Context } from "./judgement.js";
 import { type Conclusion, type Judgement, NO_OFFER } from "./judgement.js";
+import { observedAs } from "./observing.js";
 import { whyBarred } from "./own-sandbox.js";
 import { quorumsOf, votingRules } from "./quorums.js";
 import { firstIn, Stops } from "./stops.js";
@@ -65,6 +66,10 @@ class Evaluation {
 
   get impact(): Impact {
     return this.analysis.gravest;
+  }
+
+  get changesSettings(): boolean {
+    return this.analysis.settings.size > 0;
   }
 
   aboutUndo({ verdict }: Conclusion): Pick<Conclusion, "changes" | "undo"> {
@@ -215,7 +220,8 @@ function findVerdict(policy: Policy, subject: Subject, context: Context, setting
     const evaluation = new Evaluation(policy, subject, context);
     const conclusion = evaluation.conclude(settings);
     const barred = evaluation.barred(conclusion);
-    return { impact: evaluation.impact, barred, ...conclusion, ...evaluation.aboutUndo(conclusion) };
+    const { impact, changesSettings } = evaluation;
+    return { impact, changesSettings, barred, ...conclusion, ...evaluation.aboutUndo(conclusion) };
   } catch (error) {
     if (error instanceof TooDeep) {
       const limit = `${MAX_NESTING} levels of nesting`;
@@ -264,6 +270,7 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
   }
   const { confined, unconfined, profile } = conclusion;
   const unasked = conclusion.verdict === "ask" && ask === "off";
+  const isObserving = stated.observe && conclusion.verdict === "ask" && !unasked;
   const evidence = conclusion.evidence ?? { effects: [] };
   return {
     verdict: unasked ? "deny" : conclusion.verdict,
@@ -271,6 +278,7 @@ export function evaluate(policy: Policy, subject: Subject, context: Context): Ju
     impact: conclusion.impact ?? "outward",
     does: conclusion.verdict === "allow" ? [] : describeDeeds(evidence.effects.map(({ effect }) => effect)),
     evidence,
+    ...(isObserving && { isObserving, observed: observedAs(subject, conclusion) }),
     quorums: conclusion.quorums,
     needsCard: conclusion.needsCard,
     onlyAgentAsks: conclusion.onlyAgentAsks,

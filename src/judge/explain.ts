@@ -64,6 +64,13 @@ function confinementLines({ verdict, confined, unconfined, profile }: Judgement,
   ];
 }
 
+function observingLines({ isObserving, observed }: Judgement): string[] {
+  if (!isObserving) return [];
+  return observed
+    ? ["The policy only observes, so this is recorded and left to the agent. The rest says how it would ask."]
+    : ["The policy only observes, but this asks all the same."];
+}
+
 /** A judgement as `sayso check` prints it. */
 export function explain(judgement: Judgement, subject?: Subject): string {
   const { verdict, why, impact, evidence, offer, autonomous, quorums } = judgement;
@@ -71,6 +78,7 @@ export function explain(judgement: Judgement, subject?: Subject): string {
   const always = grants.length > 0 ? ['"Always" would grant:', ...grants] : ['"Always" would not be offered.'];
   const paragraphs = [
     [`${verdict}: ${line(why)}`],
+    observingLines(judgement),
     evidence.effects.length > 0 ? [`${GRAVITY[impact]}: ${line(deedsOf(evidence))}`] : [],
     subject ? confinementLines(judgement, subject) : [],
     autonomous ? ["The autonomous block sets ask for this kind of request."] : [],
@@ -105,6 +113,7 @@ export function explainJson(judgement: Judgement, subject?: Subject): object {
   const stoppedBy = ruleJson(evidence.stoppedBy);
   return {
     verdict,
+    observed: judgement.observed && true,
     why: phraseText(why),
     impact,
     does: phraseText(deedsOf(evidence)),

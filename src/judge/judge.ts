@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { messageOf, SaysoError } from "../base/error.js";
 import { workedMs } from "../base/process.js";
 import { maskText } from "../base/secrets.js";
-import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
+import { type Assessment, failedAssessment, opensRequest, type Subject } from "../model/assessment.js";
 import { Budget } from "../paths/budget.js";
 import { Disk } from "../paths/disk.js";
 import { canonicalAgent } from "../policy/rule.js";
@@ -16,6 +16,7 @@ import { essenceOf, kindOf, summaryOf } from "./actions/kinds.js";
 import { evaluate } from "./evaluate.js";
 import { fingerprint } from "./fingerprint.js";
 import type { Context, Judgement } from "./judgement.js";
+import { ifObservedOf } from "./observing.js";
 import { pushOf } from "./push.js";
 import { replay } from "./replayed-host.js";
 import { workplaceOf } from "./workplace.js";
@@ -38,6 +39,7 @@ export function toSubject(posted: CommandRequest | ActionRequest): Subject {
     agent: canonicalAgent(posted.agent ?? "main"),
     session: posted.session,
     kind: posted.kind ?? "interactive",
+    ifObserved: ifObservedOf(posted),
     ...(posted.snapshotting && { snapshotting: posted.snapshotting }),
   };
   if ("action" in posted) {
@@ -136,7 +138,7 @@ export class HostJudge implements Judge {
     try {
       shown = subject.action ? summaryOf(subject.action, subject.cwd) : maskSecrets(subject.command);
       if (unreadable) throw new Error(`the policy cannot be read: ${unreadable}`);
-      const { evidence, ...conclusion } = evaluate(policy, subject, {
+      const { evidence, isObserving, ...conclusion } = evaluate(policy, subject, {
         now,
         collects: when === "always",
         ...this.context,
@@ -145,7 +147,7 @@ export class HostJudge implements Judge {
       const forbidden =
         verdict === "deny" &&
         (evidence.stoppedBy?.list === "denylist" || policy.settings(subject.agent).security === "deny");
-      const needsFingerprint = when === "always" || (when === "on-ask" && verdict === "ask");
+      const needsFingerprint = when === "always" || (when === "on-ask" && opensRequest(conclusion));
       const fingerprint = needsFingerprint ? this.takeFingerprint(subject) : undefined;
       const needsCard = needsFingerprint && verdict === "ask";
       const display = needsCard ? this.display(subject) : undefined;

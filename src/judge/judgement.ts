@@ -34,7 +34,7 @@ export interface Evidence {
 export interface Judgement
   extends Pick<
     Assessment,
-    "confined" | "unconfined" | "profile" | "changes" | "undo" | "needsCard" | "onlyAgentAsks" | "barred"
+    "confined" | "unconfined" | "profile" | "changes" | "undo" | "needsCard" | "onlyAgentAsks" | "barred" | "observed"
   > {
   verdict: Assessment["verdict"];
   /** One short line, with secrets masked. */
@@ -53,10 +53,13 @@ export interface Judgement
   offer: Offer;
   /** The `coverKey` of every grant that could help to cover this command, and the `relianceKey` of each rule that does. */
   needs: string[];
+  /** It asks under a policy that only observes. Without `observed`, it gets its card all the same. */
+  isObserving?: boolean;
   /** The limit that the command is past. */
   limit?: string;
 }
 
-export type Conclusion = Pick<Judgement, "verdict" | "why"> & Partial<Judgement>;
+/** `changesSettings`: it would change an agent's own settings, where sayso's hooks are. */
+export type Conclusion = Pick<Judgement, "verdict" | "why"> & Partial<Judgement> & { changesSettings?: boolean };
 
 export const NO_OFFER: Offer = { always: [], exact: [], trust: false };

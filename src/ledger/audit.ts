@@ -13,6 +13,7 @@ import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 export const OUTCOMES = [
   "allowed",
   "asked",
+  "observed",
   "counted",
   "denied",
   "expired",

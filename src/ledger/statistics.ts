@@ -7,6 +7,8 @@ export interface VerdictCounts {
   allowed: number;
   asked: number;
   denied: number;
+  /** What would have asked, had the policy not only observed. */
+  observed: number;
 }
 
 /** What the overview reads. Without a filter, no statement here takes longer as the ledger grows. */
@@ -15,9 +17,9 @@ export class Statistics {
 
   /** What the policy said between two times, both included. */
   async verdicts(since: number, until: number, filter: MachineFilter = {}): Promise<VerdictCounts> {
-    const counts: VerdictCounts = { allowed: 0, asked: 0, denied: 0 };
+    const counts: VerdictCounts = { allowed: 0, asked: 0, denied: 0, observed: 0 };
     const { fn } = this.db;
-    const outcomes = ["allowed", "asked", "denied"] as const;
+    const outcomes = ["allowed", "asked", "denied", "observed"] as const;
     const columns = outcomes.map((outcome) => fn.countAll<number>().filterWhere("outcome", "=", outcome).as(outcome));
     for await (const slice of slicesOf(this.db, { since, until, order: "asc" })) {
       const row = await entriesFrom(slice, filter)

@@ -1,6 +1,6 @@
 import type { Confining, Profile } from "../protocol/confinement.js";
 import type { FactQuestion, Facts } from "../protocol/facts.js";
-import type { Action, RequestKind, SandboxBars } from "../protocol/posts.js";
+import type { Action, IfObserved, RequestKind, SandboxBars } from "../protocol/posts.js";
 import type { Push } from "../protocol/pushes.js";
 import type { Changeable, Snapshotting } from "../protocol/snapshots.js";
 import type { ActionLabel, Display } from "./display.js";
@@ -31,6 +31,8 @@ interface Asker {
   sandboxBars?: SandboxBars;
   /** Only deny rules, ask rules and the guard apply. */
   screen?: boolean;
+  /** Absent for a request that has its card already, which stays for people to answer. */
+  ifObserved?: IfObserved;
   /** There if its requester takes snapshots. */
   snapshotting?: Snapshotting;
 }
@@ -96,6 +98,8 @@ export interface Assessment {
   policyVersion: string;
   /** `pass` is only for a `screen` that nothing stops. */
   verdict: "allow" | "ask" | "deny" | "pass";
+  /** With `ask`: the policy only observes, so no new request is opened, and its requester is told this instead. */
+  observed?: "pass" | "allow";
   /** Absent for a command. */
   action?: ActionLabel;
   /** For an action that needs a card. */
@@ -146,6 +150,10 @@ export interface Assessment {
   limit?: string;
   /** There only if it was asked for. The digest changes when the same text would do something else. */
   fingerprint?: { digest: string } | { failure: string };
+}
+
+export function opensRequest({ verdict, observed }: Pick<Assessment, "verdict" | "observed">): boolean {
+  return verdict === "ask" && !observed;
 }
 
 /** The same subject, denied because it could not be checked. */

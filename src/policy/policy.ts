@@ -12,6 +12,7 @@ export interface Settings {
   security: NonNullable<Stated["security"]>;
   ask: NonNullable<Stated["ask"]>;
   autonomous?: Stated["autonomous"];
+  observe?: boolean;
 }
 
 /** The policy that `policy.base` names, which sayso never writes. */
@@ -76,6 +77,8 @@ export class Policy {
       ask: base.ask ?? own.ask ?? "on-miss",
       // `autonomous` replaces `ask`, so it would otherwise be a way round the base's.
       autonomous: base.ask || base.autonomous?.ask ? base.autonomous : own.autonomous,
+      // Observing lifts ask rules too, so a base that is silent about it has not agreed to it.
+      observe: (this.base ? base : own).observe,
     };
   }
 
@@ -98,8 +101,9 @@ function rulesOf(document: PolicyDocument): PolicyRule[] {
 function statedFor(agent: string, { agents = {}, defaults }: PolicyDocument): Stated {
   const names = canonicalAgent(agent) === "main" ? ["main", "default", "*"] : [agent, "*"];
   const layers = [...names.map((name) => (Object.hasOwn(agents, name) ? agents[name] : undefined)), defaults];
-  const first = <Key extends keyof Stated>(key: Key): Stated[Key] => layers.find((layer) => layer?.[key])?.[key];
-  return { security: first("security"), ask: first("ask"), autonomous: first("autonomous") };
+  const first = <Key extends keyof Stated>(key: Key): Stated[Key] =>
+    layers.find((layer) => layer?.[key] !== undefined)?.[key];
+  return { security: first("security"), ask: first("ask"), autonomous: first("autonomous"), observe: first("observe") };
 }
 
 /** The candidates whose ids none of the rules has. */

@@ -174,6 +174,7 @@ const settings = {
   ask: ask.optional().describe("When to ask: never, when no rule covers a command, or always"),
   askFallback: security.optional().describe("OpenClaw's; kept and ignored. A request that nobody answers expires"),
   autonomous: z.strictObject({ ask }).optional().describe("Replaces ask for cron jobs and subagents"),
+  observe: z.boolean().optional().describe("Record what would ask, and leave it to the agent's own judgement"),
   autoAllowSkills: ignored,
 };
 

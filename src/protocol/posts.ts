@@ -4,6 +4,12 @@ import type { Changeable, Snapshotting, TakenSnapshot } from "./snapshots.js";
 
 export type RequestKind = "interactive" | "cron" | "subagent";
 
+/**
+ * What a requester wants in place of a card while the policy only observes. `pass` is for an agent whose own approvals
+ * follow, `allow` for a program that has none, and `ask` for a place where sayso has replaced them.
+ */
+export type IfObserved = "pass" | "allow" | "ask";
+
 /** The body of `POST /v1/requests`. */
 export interface CommandRequest extends Confining {
   command: string;
@@ -30,6 +36,8 @@ export interface CommandRequest extends Confining {
   willPrompt?: boolean;
   /** The agent may ask to leave its sandbox. Where it would need a card for what that bars, it is told to do so. */
   sandboxBars?: SandboxBars;
+  /** The typed client's default is `allow`. */
+  ifObserved?: IfObserved;
   /** Seconds to hold the card back, while somebody at the keyboard may answer. */
   cardAfter?: number;
   /** The typed client fills this in. */
@@ -102,8 +110,10 @@ export interface ActionRequest
 }
 
 export interface Answer {
-  /** Only `allowed` means run it, now and once. `passed` answers only a `screen`, and leaves the decision to the agent. */
+  /** Only `allowed` means run it, now and once. `passed` answers a `screen` or `ifObserved: "pass"`, and leaves the decision to the agent. */
   status: "allowed" | "denied" | "pending" | "expired" | "passed";
+  /** With `allowed` or `passed`: it would have asked, but the policy only observes. */
+  observed?: true;
   /** For a question: the chosen labels, or the approver's own words, for each of its questions in order. */
   answers?: string[][];
   /** With `denied`: the command that a person wants run in this one's place. Post it as any other. */
@@ -133,7 +143,7 @@ export interface Answer {
   message: string;
 }
 
-/** The answer to a command, or to an action without `screen`. */
+/** The answer to a command, or to an action without `screen`, unless it has `ifObserved: "pass"`. */
 export interface UnscreenedAnswer extends Answer {
   status: Exclude<Answer["status"], "passed">;
 }

@@ -287,7 +287,7 @@ export function ledgerContract(test) {
     }
     const { next } = await audit.pageAndNext({}, "asc", 2);
     expect(await audit.page({}, "asc", 2, next)).toEqual([{ ...entry(entries[2]), seq: 3 }]);
-    expect(await statistics.verdicts(0, at)).toEqual({ allowed: 2, asked: 0, denied: 1 });
+    expect(await statistics.verdicts(0, at)).toEqual({ allowed: 2, asked: 0, denied: 1, observed: 0 });
     expect(await ledger.write((records) => records.audit.prune(at - 0.75, at + 0.5, 10))).toBeGreaterThan(0);
     expect(await audit.page({ until: at - 2 }, "asc", 10)).toEqual([]);
   });

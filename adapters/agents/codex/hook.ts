@@ -36,10 +36,11 @@ export const codexHook: HookDialect = {
     const command = given && { ...given, command: original(given.command) };
     if (event === "PermissionRequest") {
       if (command) {
-        return { ...prompt({ ...command, unsandboxed: true, prompted: true }), wrapping: settledWrapping(payload) };
+        const call = prompt({ ...command, unsandboxed: true, prompted: true }, payload);
+        return { ...call, wrapping: settledWrapping(payload) };
       }
       const action = payload.unlessMalformed(actionOf);
-      return action ? prompt({ ...payload.origin(), action }) : leaveToDialog(payload);
+      return action ? prompt({ ...payload.origin(), action }, payload) : leaveToDialog(payload);
     }
     // With `--shell-only`, Codex asks about its sandbox by itself.
     if (command)
@@ -103,7 +104,8 @@ function beforeTool(request: HookCall["request"]): HookCall {
   return { request, sessionDir: process.cwd(), allow: () => SILENCE, deny, stop: deny };
 }
 
-function prompt(request: HookCall["request"]): HookCall {
+function prompt(request: HookCall["request"], payload: Payload): HookCall {
   const deny = (message: string): Reply => block(message, permissionRequest({ behavior: "deny", message }).stdout);
-  return { ...beforeTool(request), allow: () => permissionRequest({ behavior: "allow" }), deny, stop: deny };
+  const allow = (): Reply => permissionRequest({ behavior: "allow" });
+  return { ...beforeTool(request), allow, deny, stop: deny, pass: leaveToDialog(payload) };
 }

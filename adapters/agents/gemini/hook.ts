@@ -6,7 +6,7 @@ import { original } from "../hook/rewrite.js";
 import { errorMessageIn, latestInTranscript } from "../hook/transcript.js";
 import { isHeadlessRun } from "../parking/agent-process.js";
 import { PUT_OFF } from "../user-words.js";
-import { isOnlyGate } from "./launch.js";
+import { isOnlyGate, SHELL_POLICY_NAME } from "./launch.js";
 import { geminiRuns } from "./runs.js";
 import { mayBeSubagent } from "./subagents.js";
 import { actionOf, SILENT_TOOLS, wouldPrompt } from "./tools.js";
@@ -25,7 +25,9 @@ export const geminiHook: HookDialect = {
     if (command) {
       // `cwd` is always the project's root.
       const cwd = resolve(command.cwd, payload.optional("tool_input.dir_path") ?? ".");
-      const call = beforeTool({ ...command, command: original(command.command), cwd }, command.cwd);
+      // Where sayso's policy has turned its own approvals off, there is nothing to leave a command to.
+      const ifObserved = isOnlyGate(pid, command.cwd, SHELL_POLICY_NAME) ? "ask" : "pass";
+      const call = beforeTool({ ...command, command: original(command.command), cwd, ifObserved }, command.cwd);
       return { ...call, wrapping: wrappingOf(payload, pid) };
     }
     const action = shellOnly ? undefined : actionOf(payload);
@@ -35,7 +37,7 @@ export const geminiHook: HookDialect = {
       return beforeTool({ ...request, purpose: isOnlyGate(pid, request.cwd) ? undefined : PLAN_WARNING }, request.cwd);
     }
     const mustAsk = wouldPrompt(action, payload) && isOnlyGate(pid, request.cwd);
-    return beforeTool({ ...request, screen: !mustAsk }, request.cwd);
+    return beforeTool({ ...request, screen: !mustAsk, ifObserved: mustAsk ? "ask" : "pass" }, request.cwd);
   },
 
   mayBeSubagent,

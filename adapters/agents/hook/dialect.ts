@@ -51,8 +51,8 @@ export interface HookCall {
   deny(message: string): Reply;
   /** Denies, and ends the turn if the agent lets a hook do that. */
   stop(message: string): Reply;
-  /** The reply to a screen that nothing stops. Default: silence. */
-  pass?: Reply;
+  /** The reply that leaves it to the agent: for a screen that nothing stops, or what is only observed. Default: silence. */
+  pass?: DirectReply;
   /** The reply when no verdict could be had. Default: `deny`. */
   fail?(message: string): Reply;
   /** Hands a pending request to the agent's own dialog, instead of waiting here. */

@@ -159,7 +159,7 @@ async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
   const confinement = "command" in asked ? await Enforcement.of(asked, wrapping, client) : undefined;
   const enforce = (reply: Reply, answer: Answer): Reply =>
     confinement?.reply(reply, answer, wrapping, ownerPid()) ?? reply;
-  const request = { ...asked, ...confinement?.fields };
+  const request = { ifObserved: "pass" as const, ...asked, ...confinement?.fields };
   const parking = await parkingOf(call, request.agent, client, hook);
   const park = parking?.park;
   const timeoutMs = call.openDialog ? 0 : Math.min(endsAt - Date.now(), (park && parkAfterMs) ?? leftMs);
@@ -185,7 +185,12 @@ async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
     // Only approvers may decide this one, so the hook waits for the card after all.
     answer = await client.wait(request, { ...waiting, timeoutMs: endsAt - Date.now(), pausedTimeoutMs: undefined });
   }
-  if (answer.status === "passed") return steer(hook, answer, call.pass ?? SILENCE, call);
+  if (answer.status === "passed") {
+    const { waitsFor, ...pass }: DirectReply = call.pass ?? SILENCE;
+    if (waitsFor) await sendReport({ event: "blocked", text: waitsFor }, hook.payload, name, options);
+    // Claude Code's prefix confines a command for which no verdict has been left.
+    return steer(hook, answer, enforce(pass, answer), call);
+  }
   if (answer.status === "allowed") return steer(hook, answer, enforce(call.allow(answer), answer), call);
   if (answer.status === "pending" && park && !answer.paused) return { reply: call.stop(answer.message) };
   return steer(hook, answer, call.deny(answer.message), call);

@@ -69,7 +69,9 @@ export class Runner {
         if (!statSync(request.cwd).isDirectory()) throw new Error(`${request.cwd} is not a directory`);
         const fields = await confining(this.client.stateDir, inSession(request));
         const snapshot = { onNotice: (text: string) => this.notices.push(text) };
-        const answer = await this.client.wait({ ...request, ...fields }, { signal, timeoutMs: this.holdMs, snapshot });
+        // This tool stands in for the client's own shell, whose approvals never see the command.
+        const posted: CommandRequest = { ...request, ...fields, ifObserved: "ask" };
+        const answer = await this.client.wait(posted, { signal, timeoutMs: this.holdMs, snapshot });
         heard.answer = answer;
         const { status, id, message } = answer;
         if (status === "pending") {

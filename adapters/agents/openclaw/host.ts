@@ -27,7 +27,7 @@ interface PluginSettings {
 }
 
 interface HostConfig {
-  tools?: { exec?: { host?: string } };
+  tools?: { exec?: { host?: string; mode?: string } };
   plugins?: { entries?: Record<string, { enabled?: boolean }> };
   agents?: { defaults?: { cwd?: string }; entries?: Record<string, { cwd?: string }> };
 }

@@ -74,7 +74,9 @@ async function gate(
     if (isShell) {
       const request = { ...origin, command: commandOf(call), cwd: resolve(cwd, workdirOf(call)) };
       const confinement = await Enforcement.of(request, limitsOf(host, call, { agentId, sessionKey }, entry), client);
-      const answer = await ask({ ...request, ...confinement.fields });
+      // `sayso install` has people turn OpenClaw's own approvals off this way, which leaves nothing behind the plugin.
+      const ifObserved = host.config.tools?.exec?.mode === "full" ? "ask" : "pass";
+      const answer = await ask({ ...request, ...confinement.fields, ifObserved });
       const blocked = await blockOf(client, request, answer);
       if (blocked) return blocked;
       const notice = confinement.notice();

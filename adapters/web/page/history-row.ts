@@ -11,6 +11,7 @@ const PREVIEW = { lines: 4, characters: 300 };
 export const TONES: Record<AuditView["outcome"], string> = {
   allowed: "allow",
   asked: "ask",
+  observed: "ask",
   denied: "deny",
   expired: "",
   withdrawn: "",

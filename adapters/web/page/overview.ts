@@ -4,21 +4,25 @@ import { call, loadFailureText } from "./api.js";
 import { byId, element, setText } from "./dom.js";
 import { counted, dayText, durationText, numberText } from "./format.js";
 import { chosenMachines } from "./machines.js";
-import { suggestionRow } from "./suggestions.js";
+import { observedRow, suggestionRow } from "./suggestions.js";
 
 /** Counting a large trail is work for the daemon, so it is not done at every look. */
 const REFRESH_MS = 30_000;
 
 const SERIES = [
-  { key: "allowed", label: "Allowed by the policy" },
-  { key: "asked", label: "Asked" },
-  { key: "denied", label: "Denied by the policy" },
+  { key: "allowed", label: "Allowed by the policy", column: "Allowed" },
+  { key: "asked", label: "Asked", column: "Asked" },
+  { key: "observed", label: "Would have asked", column: "Observed" },
+  { key: "denied", label: "Denied by the policy", column: "Denied" },
 ] as const;
 
 type Days = Overview["days"];
 type Series = (typeof SERIES)[number];
 
 const total = (days: Days, key: Series["key"]): number => days.reduce((sum, day) => sum + day[key], 0);
+
+/** Most policies never observe, and then nothing speaks of it. */
+const seriesOf = (days: Days): Series[] => SERIES.filter(({ key }) => key !== "observed" || total(days, key) > 0);
 
 /** How often sayso asks, how long the answer takes, and what it asks about. */
 export class OverviewView {
@@ -68,22 +72,27 @@ export class OverviewView {
 }
 
 function draw(overview: Overview): void {
-  const { days, requests, cut } = overview;
+  const { days, requests, cut, observed } = overview;
   byId("overview-figures").replaceChildren(...figures(overview));
-  byId("overview-chart").replaceChildren(...SERIES.map((series) => barChart(days, series)), axis(days));
+  byId("overview-chart").replaceChildren(...seriesOf(days).map((series) => barChart(days, series)), axis(days));
   byId("overview-table").replaceChildren(...tableParts(days));
+  byId("overview-observing").hidden = observed.length === 0;
+  byId("overview-observed").replaceChildren(...observed.map(observedRow));
   const sample = cut ? `Answers and commands are those of the newest ${counted(requests, "request")}.` : "";
   setText(byId("overview-status"), requests === 0 ? "No request was made in these days." : sample);
 }
 
 function figures({ days, statuses, answers }: Overview): HTMLElement[] {
   const asked = total(days, "asked");
-  const all = asked + total(days, "allowed") + total(days, "denied");
-  const share = (all === 0 ? 0 : asked / all).toLocaleString("en", { style: "percent", maximumSignificantDigits: 2 });
+  const observed = total(days, "observed");
+  const all = asked + observed + total(days, "allowed") + total(days, "denied");
+  const share = (count: number): string =>
+    (all === 0 ? 0 : count / all).toLocaleString("en", { style: "percent", maximumSignificantDigits: 2 });
   const figure = (name: string, value: string, detail: string): HTMLElement =>
     element("div", "", element("dt", "", name), element("dd", "value", value), element("dd", "", detail));
   return [
-    figure("Commands that asked", share, `${numberText(asked)} of ${numberText(all)}`),
+    figure("Commands that asked", share(asked), `${numberText(asked)} of ${numberText(all)}`),
+    ...(observed > 0 ? [figure("Would have asked", share(observed), `${numberText(observed)} only observed`)] : []),
     answers
       ? figure(
           "Median time to an answer",
@@ -128,9 +137,10 @@ function axis(days: Days): HTMLElement {
 
 function tableParts(days: Days): HTMLElement[] {
   const heading = (text: string, scope: string): HTMLElement => Object.assign(element("th", "", text), { scope });
-  const head = element("tr", "", ...["Day", "Allowed", "Asked", "Denied"].map((name) => heading(name, "col")));
+  const series = seriesOf(days);
+  const head = element("tr", "", ...["Day", ...series.map(({ column }) => column)].map((name) => heading(name, "col")));
   const rows = days.map((day) => {
-    const cells = SERIES.map(({ key }) => element("td", "", numberText(day[key])));
+    const cells = series.map(({ key }) => element("td", "", numberText(day[key])));
     return element("tr", "", heading(dayText(day.start), "row"), ...cells);
   });
   return [element("thead", "", head), element("tbody", "", ...rows)];

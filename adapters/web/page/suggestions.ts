@@ -1,5 +1,5 @@
 // A row of "What asks most": what the policy says of it now, and a button for the rules that would cover it.
-import type { FrequentCommand } from "../../../src/api/overview.js";
+import type { FrequentCommand, ObservedCommand } from "../../../src/api/overview.js";
 import { visible } from "../../../src/base/visible.js";
 import type { Phrase } from "../../../src/model/phrase.js";
 import { assignmentsOf } from "../../../src/model/variables.js";
@@ -55,6 +55,19 @@ export function suggestionRow(frequent: FrequentCommand, reload: () => Promise<v
   const row = element("li", "", element("span", "tag ask", counted(asked, "time")), details);
   row.id = `suggestion-${id}`;
   return row;
+}
+
+/** No request was made for it, so there is none to judge again or to grant from. */
+export function observedRow(observed: ObservedCommand): HTMLElement {
+  const { agent = "", command = "", why = "", count } = observed;
+  const details = element(
+    "div",
+    "",
+    blockNode({ kind: "code", text: visible(command) }),
+    line("Why:", [{ text: visible(why) }]),
+    facts(literal(agent), machineFact(observed)),
+  );
+  return element("li", "", element("span", "tag ask", counted(count, "time")), details);
 }
 
 function addControls(frequent: FrequentCommand, reload: () => Promise<void>): HTMLElement {

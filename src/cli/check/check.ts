@@ -44,7 +44,8 @@ export async function check(locations: Locations, command: string | undefined, o
     ? { action: readAction(command), screen }
     : { command, ...(await confiningFor(locations, options)) };
   const posted = { ...asked, cwd: resolve(options.cwd ?? "."), path: process.env.PATH, agent, session, kind };
-  const { text, json } = await (await openChecker(locations, options.policy)).explain(posted, options.machine);
+  const checker = await openChecker(locations, options.policy);
+  const { text, json } = await checker.explain({ ...posted, ifObserved: "pass" }, options.machine);
   console.log(options.json ? JSON.stringify(json, null, 2) : text);
   return 0;
 }

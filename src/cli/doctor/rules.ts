@@ -10,6 +10,7 @@ import { Disk, nameOf } from "../../paths/disk.js";
 import { firstWildcard } from "../../paths/glob.js";
 import { whyMiswritten } from "../../policy/miswritten.js";
 import { whatIsNarrowed } from "../../policy/narrowed.js";
+import { Policy } from "../../policy/policy.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import type { ProgramRule } from "../../policy/rule.js";
 import type { Snapshot } from "../../store/store.js";
@@ -19,14 +20,23 @@ import { type Finding, warning } from "./finding.js";
 export function checkSettings({ document, policy }: Snapshot): Finding[] {
   const agents = new Set([...Object.keys({ ...document.agents, ...policy.base?.document.agents }), "*"]);
   return [...agents].flatMap((agent) => {
-    const { security, ask, autonomous } = policy.settings(agent);
-    const asksAlways = ask === "always" && (autonomous?.ask ?? ask) === "always";
-    if (security !== "full" || asksAlways) return [];
+    const { security, ask, autonomous, observe } = policy.settings(agent);
     const who = agent === "*" ? "agents without settings of their own" : `agent ${visibleLine(agent)}`;
-    return warning(
+    const findings: Finding[] = [];
+    if (observe) {
+      const message = `observing is on for ${who}: what would ask is only recorded, and nobody is asked`;
+      const remedy = `read sayso audit --outcome observed, then take "observe" out of the ${policy.base ? "base" : "policy"}`;
+      findings.push(warning(message, remedy));
+    } else if (policy.base && new Policy(document, { rules: [] }).settings(agent).observe) {
+      findings.push(warning(`"observe" has no effect for ${who}, since the base does not observe`, "set it in the base"));
+    }
+    const asksAlways = ask === "always" && (autonomous?.ask ?? ask) === "always";
+    if (security !== "full" || asksAlways) return findings;
+    const isFull = warning(
       `"security" is "full" for ${who}: all runs that no deny or ask rule stops`,
       `set it to "allowlist" in the policy${policy.base ? ", or in the base if it is set there" : ""}`,
     );
+    return [...findings, isFull];
   });
 }
 
