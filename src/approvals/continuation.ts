@@ -135,6 +135,6 @@ export async function endDelivery(batch: Batch, { request, sent, failure, notice
   const outcome = failure === undefined ? "delivered" : "failed";
   batch.audit(request, { event: "continuation", outcome, why: failure ?? how });
   if (!tellsChat) return;
-  await cards.add(routing.addresses(request.agent), { notice, about: sharedSession([request]) });
+  await cards.add(routing.addresses(request), { notice, about: sharedSession([request]) });
   batch.onCommit.push(() => log[failure ? "error" : "info"](plainText(notice)));
 }

@@ -1,5 +1,5 @@
 import { SECOND } from "../base/duration.js";
-import { addressKey } from "../config/routing.js";
+import { addressKey, type RoutingScope } from "../config/routing.js";
 import { inChunks } from "../ledger/tables.js";
 import type { Address } from "../model/channel.js";
 import { escalationNotice } from "../model/escalation.js";
@@ -60,11 +60,11 @@ export class PeopleFollower {
 
   private async dueForEscalation(): Promise<string[]> {
     const { routing, ledger, now } = this.services;
-    const waitOf = (agent?: string): number => routing.escalation(agent)?.after ?? Number.POSITIVE_INFINITY;
-    const shortest = Math.min(...[undefined, ...routing.agentNames()].map(waitOf));
+    const waitOf = (scope?: RoutingScope): number => routing.escalation(scope)?.after ?? Number.POSITIVE_INFINITY;
+    const shortest = Math.min(...routing.everyScope().map(waitOf));
     if (!Number.isFinite(shortest)) return [];
     const waiting = await ledger.read.requests.unescalated(now() - shortest);
-    return waiting.filter(({ agent, createdAt }) => now() - createdAt >= waitOf(agent)).map(({ id }) => id);
+    return waiting.filter((one) => now() - one.createdAt >= waitOf(routing.scopeOf(one))).map(({ id }) => id);
   }
 
   /** Each fault is logged once, when a change of the policy or of the config brings it about. */
@@ -89,7 +89,7 @@ async function escalate(batch: Batch, requests: Request[]): Promise<void> {
   const { routing } = services;
   const notices = new Map<string, { address: Address; to: string[]; requests: Request[] }>();
   for (const before of requests) {
-    const to = routing.escalation(before.agent)?.to;
+    const to = routing.escalation(routing.scopeOf(before))?.to;
     if (!to) continue;
     const request = { ...before, escalatedAt: now };
     await records.requests.saveEscalation(request.id, now);

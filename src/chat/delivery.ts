@@ -107,9 +107,9 @@ export class Delivery {
       const existing = new Set(queued.map((card) => nameOf(card.requestId, card)));
       const wanted = new Set<string>();
       const withOwnApprovers = new Set(await requests.pendingWithOwnApprovers());
-      for (const { id, agent } of await requests.pending()) {
+      for (const { id, ...whose } of await requests.pending()) {
         const request = withOwnApprovers.has(id) ? await requests.get(id) : undefined;
-        const addresses = routing.addressesFor(request ?? { agent });
+        const addresses = routing.addressesFor(request ?? whose);
         for (const address of addresses) wanted.add(nameOf(id, address));
         const missing = addresses.filter((address) => !existing.has(nameOf(id, address)));
         await cards.add(missing, { requestId: id });

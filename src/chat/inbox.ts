@@ -52,12 +52,12 @@ export class ChatInbox {
     queued: (address: Address) => void,
   ) {
     this.permissions = new Permissions(parts.routing, connection.name);
-    this.audience = new Audience(parts.routing, connection);
+    this.audience = new Audience(parts.routing, parts.ledger, connection);
     this.groups = new GroupPresses(parts, connection, this.audience, cardChanged);
     this.refusals = new Refusals(parts, connection.name, this.permissions);
     this.lists = new ChatLists(parts, connection, this.audience);
-    const { permissions, audience, refusals } = this;
-    this.steering = new ChatSteering(parts, connection, { permissions, audience, refusals }, queued);
+    const { audience, refusals } = this;
+    this.steering = new ChatSteering(parts, connection, { audience, refusals }, queued);
   }
 
   press(press: Press): Promise<Message | undefined> {
@@ -142,7 +142,7 @@ export class ChatInbox {
     const [by, verb] = [this.actor(event), await this.verbFor(event)];
     const speaker = { event, by, verb, address: this.audience.addressOf(event, here), repliedTo: session };
     if (meaning.is === "steering") return this.steering.command(speaker, meaning.command);
-    if (!session || !this.steering.maySteer(event, session)) return this.steering.noSuchSession(speaker, session);
+    if (!session || !(await this.steering.maySteer(event, session))) return this.steering.noSuchSession(speaker, session);
     const late = meaning.couldDecide && (await settledMeanwhile(this.parts.ledger.read, to, by, this.parts.now()));
     if (late) return { blocks: [...tooLateReply(late).blocks, sayLine(verb, session)] };
     return this.steering.say(speaker, session, event.verbatim ?? event.text);

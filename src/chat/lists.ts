@@ -55,7 +55,7 @@ export class ChatLists {
   private async visibleRules(event: ChatEvent): Promise<ListedRule[]> {
     const { store, ledger, now } = this.parts;
     const rules = listRules(store.current().policy, await readRuleFacts(ledger.read), now());
-    const shown = (await this.audience.visible(event, rules)).filter((rule) => !rule.lapsed);
+    const shown = (await this.audience.visibleRules(event, rules)).filter((rule) => !rule.lapsed);
     return shown.sort((a, b) => (b.grantedAt ?? "").localeCompare(a.grantedAt ?? ""));
   }
 }

@@ -14,8 +14,6 @@ import type { Actor } from "../model/actor.js";
 import type { Address, TypedText } from "../model/channel.js";
 import { brief, line, type Message, prose, say } from "../model/message.js";
 import { type SessionName, sessionKey } from "../model/session.js";
-import type { Permissions } from "../people/permissions.js";
-import { canonicalAgent } from "../policy/rule.js";
 import type { KnownSession } from "../sessions/listing.js";
 import type { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
@@ -45,7 +43,7 @@ export class ChatSteering {
   constructor(
     private readonly parts: ChatParts,
     private readonly connection: Connection,
-    private readonly gates: { permissions: Permissions; audience: Audience; refusals: Refusals },
+    private readonly gates: { audience: Audience; refusals: Refusals },
     private readonly queued: (address: Address) => void,
   ) {}
 
@@ -64,7 +62,7 @@ export class ChatSteering {
     if (isAll) return this.everything(speaker, action);
 
     const named = word === "" ? [] : await sessionsNamed(this.parts, word);
-    const theirs = named.filter((name) => this.maySteer(event, name));
+    const theirs = await this.gates.audience.steerable(event, named);
     const isNamed = action === "say" ? beginsWithSession(word, theirs, repliedTo !== undefined) : word !== "";
     if (isNamed && theirs.length === 0) return this.noSuchSession(speaker, named[0]);
     const visible = <T extends SessionName>(names: T[]): Promise<T[]> => this.gates.audience.visible(event, names);
@@ -81,7 +79,7 @@ export class ChatSteering {
   /** The receipt is queued in the transaction that stores the reply. */
   async say(speaker: Speaker, to: SessionName, text: string): Promise<Message | undefined> {
     const { event, by, address, verb } = speaker;
-    if (!this.maySteer(event, to)) return this.noSuchSession(speaker, to);
+    if (!(await this.maySteer(event, to))) return this.noSuchSession(speaker, to);
     if (!(await this.maySee(event, to))) return say(NOT_HERE);
     if (text.trim() === "") return { blocks: [line("Nothing was sent."), sayLine(verb, to)] };
     const key = JSON.stringify([address.channel, event.chat, event.eventId]);
@@ -112,8 +110,8 @@ export class ChatSteering {
     return this.gates.refusals.notTheirs(event, name, reply);
   }
 
-  maySteer(event: TypedText, { agent }: SessionName): boolean {
-    return this.gates.permissions.mayDecide(event, { agent: canonicalAgent(agent) });
+  async maySteer(event: TypedText, name: SessionName): Promise<boolean> {
+    return (await this.gates.audience.steerable(event, [name])).length > 0;
   }
 
   private async maySee(event: TypedText, name: SessionName): Promise<boolean> {
@@ -127,7 +125,7 @@ export class ChatSteering {
   ): Promise<Message | undefined> {
     const { event, by, verb } = speaker;
     const { steering, log } = this.parts;
-    if (!this.maySteer(event, name)) return this.noSuchSession(speaker, name);
+    if (!(await this.maySteer(event, name))) return this.noSuchSession(speaker, name);
     switch (action) {
       case "pause":
         // A pause would take the stop's place, and a later "continue" would let the refused steps run.
@@ -161,11 +159,10 @@ export class ChatSteering {
     }
     if (action !== "continue")
       return say(`Nothing was done: ${action} takes one session. To hold every one: `, typed(verb, "pause", "all"));
-    const lifted = await steering.continueAll(by, (name) => this.maySteer(event, name));
-    const stillHeld = await this.gates.audience.visible(
-      event,
-      steering.holds.list().flatMap(({ on }) => on ?? []),
-    );
+    const held = (): SessionName[] => steering.holds.list().flatMap(({ on }) => on ?? []);
+    const theirs = new Set((await this.gates.audience.steerable(event, held())).map(sessionKey));
+    const lifted = await steering.continueAll(by, (name) => theirs.has(sessionKey(name)));
+    const stillHeld = await this.gates.audience.visible(event, held());
     return this.tell(speaker, undefined, continuedAllReply(lifted, stillHeld, verb));
   }
 

@@ -1,10 +1,12 @@
 import { DAY, MINUTE } from "../base/duration.js";
 import type { Address, ChatTarget } from "../model/channel.js";
+import { nameOfMachine } from "../model/machine.js";
 import type { Request } from "../model/request.js";
 import { rightKey } from "../model/rights.js";
 import type { Quorum } from "../model/votes.js";
+import { namesMachine } from "../paths/glob.js";
 import { People } from "./people.js";
-import type { Config, Resume } from "./schema.js";
+import { type Config, type MachineRoute, type Resume, routeName } from "./schema.js";
 
 export interface Route {
   channel: string;
@@ -12,8 +14,14 @@ export interface Route {
   approvers: string[];
 }
 
+/** Where a request or a session comes from. The requester picks only its agent's name. */
+export type Whose = Pick<Request, "agent" | "machine" | "owner">;
+
+/** The part of the config that names the chats and the approvers: one of `routes`, or else an agent by its name. */
+export type RoutingScope = MachineRoute | string;
+
 /** What decides who hears of one request. */
-export type Routed = Pick<Request, "agent" | "escalatedAt"> & { poll?: { quorums: readonly Quorum[] } };
+export type Routed = Whose & Pick<Request, "escalatedAt"> & { poll?: { quorums: readonly Quorum[] } };
 
 export const addressKey = ({ channel, target }: Address): string => `${channel} ${target.kind} ${target.id}`;
 
@@ -25,7 +33,7 @@ export type ConfigInForce = Config & { removed?: ReadonlySet<string> };
 
 type AgentConfig = NonNullable<Config["agents"]>[string];
 
-/** Per agent: where its cards go, who may decide, how long they have, and how it is woken. */
+/** Where cards go, who may decide, how long they have, and how an agent is woken. */
 export class Routing {
   /** Grows with each change of the config. */
   version = 0;
@@ -62,15 +70,32 @@ export class Routing {
     return names.map((name) => (name === "default" ? "main" : name));
   }
 
-  /** With no agent, the channels' own routes. */
-  routes(agent?: string): Route[] {
-    const own = agent === undefined ? undefined : this.settingsOf(agent).channels;
+  machineRoutes(): MachineRoute[] {
+    return this.config.routes ?? [];
+  }
+
+  /** Whose this is. Every answer about a request's or a session's chats and approvers starts here. */
+  scopeOf(whose: Whose): RoutingScope {
+    const [name, ownedBy] = [nameOfMachine(whose.machine), this.ownerOf(whose)];
+    const fits = ({ machine, owner = "" }: MachineRoute): boolean =>
+      machine ? namesMachine(machine, name) : this.people.named([owner]).some((person) => person.name === ownedBy);
+    return this.machineRoutes().find(fits) ?? whose.agent;
+  }
+
+  /** Undefined stands for the channels' own settings. */
+  everyScope(): (RoutingScope | undefined)[] {
+    return [undefined, ...this.agents.keys(), ...this.machineRoutes()];
+  }
+
+  /** With no scope, the channels' own routes. */
+  routes(scope?: RoutingScope): Route[] {
+    const own = (typeof scope === "string" ? this.settingsOf(scope) : scope)?.channels;
     const routes = Object.entries(this.config.channels ?? {}).flatMap(([channel, shared]): Route[] => {
       const narrowed = own?.[channel];
       if (!shared || (own && !narrowed)) return [];
       const listed = this.people.idsOn(channel, narrowed?.approvers ?? shared.approvers);
-      const approvers = listed.filter((id) => !this.wasRemoved(agent, channel, id));
-      // An agent with its own approvers must not be shown to the others' chats.
+      const approvers = listed.filter((id) => !this.wasRemoved(scope, channel, id));
+      // What has its own approvers must not be shown to the others' chats.
       const chats = narrowed?.chats ?? (narrowed?.approvers ? undefined : shared.chats);
       const kind = chats?.length ? "chat" : "user";
       const targets = [...new Set(chats?.length ? chats : approvers)].map((id): ChatTarget => ({ kind, id }));
@@ -79,11 +104,13 @@ export class Routing {
     return [...routes, ...this.local];
   }
 
-  /** The agent's routes, with the people that the request's rules name, and the second group once it has gone on. */
-  routesFor({ agent, poll, escalatedAt }: Routed): Route[] {
+  /** Its scope's routes, with the people that the request's rules name, and the second group once it has gone on. */
+  routesFor(request: Routed): Route[] {
+    const { poll, escalatedAt } = request;
+    const scope = this.scopeOf(request);
     const voters = poll?.quorums.flatMap(({ approvers = [] }) => approvers) ?? [];
-    const secondGroup = escalatedAt === undefined ? [] : (this.escalation(agent)?.to ?? []);
-    return this.routes(agent).map(({ channel, targets, approvers }) => {
+    const secondGroup = escalatedAt === undefined ? [] : (this.escalation(scope)?.to ?? []);
+    return this.routes(scope).map(({ channel, targets, approvers }) => {
       const named = this.people.accountsOn(channel, voters);
       const second = this.people.accountsOn(channel, secondGroup);
       // Voters are mentioned in the agent's chats, if it has any. The second group may well not be in those.
@@ -105,21 +132,22 @@ export class Routing {
     return addressesOf(this.routesFor(request));
   }
 
-  route(channel: string, agent?: string): Route | undefined {
-    return this.routes(agent).find((route) => route.channel === channel);
+  route(channel: string, scope?: RoutingScope): Route | undefined {
+    return this.routes(scope).find((route) => route.channel === channel);
   }
 
-  /** Every route on this channel, whichever agent it is for. */
+  /** Every route on this channel, whichever agent or machine it is for. */
   routesOn(channel: string): Route[] {
-    return [undefined, ...this.agents.keys()].flatMap((agent) => this.route(channel, agent) ?? []);
+    return this.everyScope().flatMap((scope) => this.route(channel, scope) ?? []);
   }
 
-  addresses(agent?: string): Address[] {
-    return addressesOf(this.routes(agent));
+  /** Where notices go. A request's voters and second group get none. */
+  addresses(whose?: Whose): Address[] {
+    return addressesOf(this.routes(whose && this.scopeOf(whose)));
   }
 
   everyAddress(): Address[] {
-    const all = [undefined, ...this.agents.keys()].flatMap((agent) => this.addresses(agent));
+    const all = this.everyScope().flatMap((scope) => addressesOf(this.routes(scope)));
     return [...new Map(all.map((address) => [addressKey(address), address])).values()];
   }
 
@@ -128,9 +156,11 @@ export class Routing {
     return this.settingsOf(agent)[key] ?? this.config.requests?.[key] ?? (unattended ? DAY : 30 * MINUTE);
   }
 
-  /** When an agent's request goes on, and to whom. With no agent, the default. */
-  escalation(agent?: string): { after: number; to: string[] } | undefined {
-    const own = agent === undefined ? undefined : this.settingsOf(agent).escalate;
+  /** When a request goes on, and to whom. With no scope, the default. */
+  escalation(scope?: RoutingScope): { after: number; to: string[] } | undefined {
+    // Under a route, the agent's name must not pick the second group either.
+    const block = typeof scope === "string" ? this.settingsOf(scope) : scope && { ...this.agents.get("*"), ...scope };
+    const own = block?.escalate;
     const escalate = own ?? this.config.requests?.escalate;
     return escalate === "off" ? undefined : escalate;
   }
@@ -180,13 +210,18 @@ export class Routing {
     return this.settingsOf(agent).resume;
   }
 
-  private wasRemoved(agent: string | undefined, channel: string, id: string): boolean {
+  private wasRemoved(scope: RoutingScope | undefined, channel: string, id: string): boolean {
     const { removed } = this.config;
     if (!removed?.size) return false;
     const isRemovedFor = (name: string): boolean => removed.has(rightKey(["approver", name, channel, id]));
+    if (typeof scope === "object") {
+      const isInherited = !scope.channels[channel]?.approvers;
+      const isRemoved = removed.has(rightKey(["route", routeName(scope), channel, id]));
+      return isRemoved || (isInherited && this.wasRemoved(undefined, channel, id));
+    }
     // The channel's own approvers are those of `*`, unless that has a block which names others.
-    if (agent === undefined) return !this.agents.get("*")?.channels && isRemovedFor("*");
-    const name = agent === "default" ? "main" : agent;
+    if (scope === undefined) return !this.agents.get("*")?.channels && isRemovedFor("*");
+    const name = scope === "default" ? "main" : scope;
     return isRemovedFor(name) || (isRemovedFor("*") && !this.agentsWithOwnChannels().includes(name));
   }
 

@@ -73,12 +73,28 @@ export const resumeSchema = z.union(
   { error: 'must be {"command": [...]} or {"webhook": "...", "secret": "..."}' },
 );
 
+const ownChannels = z.record(z.string(), z.strictObject({ chats: chats.optional(), approvers: approvers.optional() }));
+
+const machineRoute = z
+  .strictObject({
+    machine: z
+      .string()
+      .regex(/^\S+$/, "must be a machine's name, or a glob such as prod-*")
+      .optional()
+      .describe("A glob on the machines that it is for; local is the daemon's own"),
+    owner: personName.optional().describe("The person or group whose machines it is for"),
+    channels: ownChannels
+      .refine((channels) => Object.keys(channels).length > 0, "must name a channel")
+      .describe("Their cards go only to the channels named here, with these chats and approvers"),
+    escalate,
+  })
+  .refine(({ machine, owner }) => (machine === undefined) !== (owner === undefined), 'needs either "machine" or "owner"');
+
 const agent = z.strictObject({
   ...timeouts,
   escalate,
   resume: resumeSchema.optional().describe("How to wake a session that stopped to wait"),
-  channels: z
-    .record(z.string(), z.strictObject({ chats: chats.optional(), approvers: approvers.optional() }))
+  channels: ownChannels
     .optional()
     .describe("This agent's cards go only to the channels named here, with these chats and approvers"),
 });
@@ -151,6 +167,10 @@ const core = z.strictObject({
   database: databaseUrl.optional().describe("Keep the ledger and the policy in PostgreSQL, where daemons can stand by"),
   owner: personName.optional().describe("The person who answers for this machine's own agents, for notOwner"),
   agents: z.record(z.string(), agent).optional(),
+  routes: z
+    .array(machineRoute)
+    .optional()
+    .describe("Chats and approvers by machine or by owner. The first that fits wins, also over an agent's"),
   policy: policySettingsSchema.optional(),
   programs: programsSchema.optional(),
   snapshots: z
@@ -178,6 +198,7 @@ const core = z.strictObject({
 
 export type Channels = Partial<Record<string, ChannelBase>>;
 export type HubConfig = z.infer<typeof hub>;
+export type MachineRoute = z.infer<typeof machineRoute>;
 export type Resume = z.infer<typeof resumeSchema>;
 export type Config<C extends Channels = Channels> = z.infer<typeof core> & { channels?: C; people?: PeopleConfig };
 
@@ -191,6 +212,7 @@ export const approversShape = {
   channels: z.record(z.string(), z.object({ approvers })),
   requests: z.object({ escalate }),
   agents: z.record(z.string(), z.object({ escalate, channels: agent.shape.channels })),
+  routes: z.array(machineRoute),
 };
 
 /** The platforms' blocks are passed in, since the core knows no platform. */
@@ -202,12 +224,25 @@ export function configSchema<C extends Channels>(channels: ChannelsSchema<C>): z
   });
 }
 
-/** An agent's channels must be set up, and the platform's own checks of ids apply to them too. */
+/** What tells one of `routes` from the others, wherever it stands in the list. */
+export const routeName = ({ machine, owner }: MachineRoute): string => (machine ? `machine ${machine}` : `owner ${owner}`);
+
+type OwnBlock = Partial<Pick<MachineRoute, "channels" | "escalate">> & { path: (string | number)[] };
+
+/** The agents and the routes, each of which can have its own chats, approvers and second group. */
+function ownBlocks({ agents = {}, routes = [] }: Config): OwnBlock[] {
+  return [
+    ...Object.entries(agents).map(([name, own]) => ({ path: ["agents", name], ...own })),
+    ...routes.map((route, index) => ({ path: ["routes", index], ...route })),
+  ];
+}
+
+/** An agent's or a route's channels must be set up, and the platform's own checks of ids apply to them too. */
 function checkAgentChannels(config: Config, schema: z.ZodType, context: z.RefinementCtx): void {
-  const { agents = {}, channels = {} } = config;
-  for (const [name, own] of Object.entries(agents)) {
+  const { channels = {} } = config;
+  for (const own of ownBlocks(config)) {
     for (const [channel, narrowed] of Object.entries(own.channels ?? {})) {
-      const path = ["agents", name, "channels"];
+      const path = [...own.path, "channels"];
       if (!Object.hasOwn(channels, channel)) {
         complain(context, [...path, channel], 'is not set up under the top-level "channels"');
         continue;
@@ -227,13 +262,21 @@ function checkNames(config: Config, forms: UserIdForms, context: z.RefinementCtx
   if (config.owner !== undefined && !people.find(config.owner))
     complain(context, ["owner"], 'is no person in "people"');
 
-  const agents = Object.entries(config.agents ?? {}).map(([name, own]) => ({ path: ["agents", name], ...own }));
-  for (const { path, escalate } of [{ path: ["requests"], ...config.requests }, ...agents]) {
+  const { routes = [] } = config;
+  for (const [index, route] of routes.entries()) {
+    if (route.owner !== undefined && !people.knows(route.owner)) complain(context, ["routes", index, "owner"], unknown);
+    const covers = (earlier: MachineRoute): boolean => earlier.machine === "*" || routeName(earlier) === routeName(route);
+    if (routes.slice(0, index).some(covers))
+      complain(context, ["routes", index], "would never be used, since an earlier route takes all its machines");
+  }
+
+  const blocks = ownBlocks(config);
+  for (const { path, escalate } of [{ path: ["requests"], ...config.requests }, ...blocks]) {
     for (const [index, name] of (typeof escalate === "object" ? escalate.to : []).entries()) {
       if (!people.knows(name)) complain(context, [...path, "escalate", "to", index], unknown);
     }
   }
-  for (const { path, channels = {} } of [{ path: [], channels: config.channels }, ...agents]) {
+  for (const { path, channels = {} } of [{ path: [], channels: config.channels }, ...blocks]) {
     for (const [platform, block] of Object.entries(channels)) {
       const [form, entries] = [forms[platform], block?.approvers];
       if (!form?.pattern || !entries?.length) continue;

@@ -52,6 +52,11 @@ export class MachineRecords {
     return row && toMachine(row);
   }
 
+  /** The sessions of a machine that has been removed are still its last owner's. */
+  async ownerOf(name: string | undefined): Promise<string | undefined> {
+    return name === undefined ? undefined : (await this.lastNamed(name))?.owner;
+  }
+
   /** No token of that name works afterwards, or past `overlapUntil`. Undefined if there is no such machine. */
   async remove(name: string, at: number, overlapUntil?: number): Promise<Machine | undefined> {
     const update = this.db.updateTable("machines").where("name", "=", name);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Selectable, sql } from "kysely";
+import { type Selectable, type SelectQueryBuilder, sql } from "kysely";
 import { type MachineFilter, passesFilter } from "../model/machine.js";
 import type { Draft, Request, RequestOutcome, Settled, Status } from "../model/request.js";
 import type { SessionName } from "../model/session.js";
@@ -8,7 +8,7 @@ import type { Poll } from "../model/votes.js";
 import { withoutWritten } from "../model/written.js";
 import type { Facts } from "../protocol/facts.js";
 import type { Fragments } from "./backend.js";
-import { requestsFrom, storedMachine } from "./machine-column.js";
+import { machineIn, requestsFrom, storedMachine } from "./machine-column.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;
@@ -32,6 +32,14 @@ function toRequest(row: Selectable<Tables["requests"]>): Request {
     ...(row.votes !== null && { poll: JSON.parse(row.votes) }),
     ...(row.escalated_at !== null && { escalatedAt: row.escalated_at }),
   };
+}
+
+/** Enough of a pending request to tell whose it is. */
+type PendingOrigin = Pick<Request, "id" | "agent" | "machine" | "owner">;
+type OriginRow = { id: string; agent: string; machine: string; owner: string | null };
+
+function toOrigin<Row extends OriginRow>({ machine, owner, ...rest }: Row) {
+  return { ...rest, machine: machineIn(machine), owner: owner ?? undefined };
 }
 
 export class RequestRecords {
@@ -144,15 +152,14 @@ export class RequestRecords {
   }
 
   /** The pending requests that were made by this time and have not gone on to a second group, oldest first. */
-  unescalated(madeBy: number): Promise<{ id: string; agent: string; createdAt: number }[]> {
-    return this.db
-      .selectFrom("requests")
-      .select(["id", "agent", CREATED_AT.as("createdAt")])
-      .where("status", "=", "pending")
+  async unescalated(madeBy: number): Promise<(PendingOrigin & { createdAt: number })[]> {
+    const rows = await this.pendingOrigins()
+      .select(CREATED_AT.as("createdAt"))
       .where("escalated_at", "is", null)
       .where(CREATED_AT, "<=", madeBy)
       .orderBy("seq")
       .execute();
+    return rows.map(toOrigin);
   }
 
   async get(id: string): Promise<Request | undefined> {
@@ -265,13 +272,16 @@ export class RequestRecords {
     return requests;
   }
 
-  pending(): Promise<{ id: string; agent: string }[]> {
-    return this.db
-      .selectFrom("requests")
-      .select(["id", "agent"])
-      .where("status", "=", "pending")
-      .orderBy("seq")
-      .execute();
+  async pending(): Promise<PendingOrigin[]> {
+    return (await this.pendingOrigins().orderBy("seq").execute()).map(toOrigin);
+  }
+
+  private pendingOrigins(): SelectQueryBuilder<Tables, "requests", OriginRow> {
+    // The owner has no column, and only another machine's request has one to look for.
+    const ownerField = this.fragments.jsonField("details", "owner");
+    const owner = sql<string | null>`case when machine != ${storedMachine(undefined)} then ${ownerField} end`;
+    const pending = this.db.selectFrom("requests").where("status", "=", "pending");
+    return pending.select(["id", "agent", "machine", owner.as("owner")]);
   }
 
   /** The newest of those that expired and have had no grant since. */
@@ -282,9 +292,8 @@ export class RequestRecords {
   }
 
   /** Those nearest to expiry first. */
-  pendingByExpiry(): Promise<{ id: string; agent: string }[]> {
-    const query = this.db.selectFrom("requests").select(["id", "agent"]).where("status", "=", "pending");
-    return query.orderBy("expires_at").orderBy("seq").execute();
+  async pendingByExpiry(): Promise<PendingOrigin[]> {
+    return (await this.pendingOrigins().orderBy("expires_at").orderBy("seq").execute()).map(toOrigin);
   }
 
   /** The requests with `sharedGrants`, oldest first, among those that could still be decided at `since`. */

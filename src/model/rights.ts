@@ -5,7 +5,8 @@ export type Right =
   | [kind: "person", name: string]
   | [kind: "account", name: string, platform: string, id: string]
   | [kind: "member", name: string, group: string]
-  | [kind: "approver", agent: string, platform: string, id: string];
+  | [kind: "approver", agent: string, platform: string, id: string]
+  | [kind: "route", routeName: string, platform: string, id: string];
 
 /** A right that an active daemon's config has given. */
 export interface KnownRight {

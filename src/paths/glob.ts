@@ -1,4 +1,4 @@
-import type { Budget } from "./budget.js";
+import { Budget } from "./budget.js";
 
 // Matched by following every state at once, because a backtracking matcher stalls on `*a*a*a*a*b`.
 
@@ -77,4 +77,8 @@ export function matchGlob(glob: string, text: string, hidden: boolean, budget: B
     states = next;
   }
   return states.has(tokens.length);
+}
+
+export function namesMachine(glob: string, machine: string): boolean {
+  return matchGlob(glob, machine, true, new Budget());
 }

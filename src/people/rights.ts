@@ -2,6 +2,7 @@
 // what was taken out of one, and no other gives it back merely by still listing it.
 import { SaysoError } from "../base/error.js";
 import type { Routing } from "../config/routing.js";
+import { routeName } from "../config/schema.js";
 import { type KnownRight, type Right, rightKey } from "../model/rights.js";
 
 /** Each redeployment can be a new daemon, and only the recent ones come back. */
@@ -23,13 +24,23 @@ function rightsIn(routing: Routing): Right[] {
       .routes(agent)
       .flatMap(({ channel, approvers }) => approvers.map((id): Right => ["approver", agent, channel, id])),
   );
-  return [...routing.people.rights, ...approvers];
+  const ofRoutes = routing.machineRoutes().flatMap((route) =>
+    routing
+      .routes(route)
+      .flatMap(({ channel, approvers }) => approvers.map((id): Right => ["route", routeName(route), channel, id])),
+  );
+  return [...routing.people.rights, ...approvers, ...ofRoutes];
 }
 
+const isToApprove = (right: Right): right is Extract<Right, { 0: "approver" | "route" }> =>
+  right[0] === "approver" || right[0] === "route";
+
 export function gives(routing: Routing, right: Right): boolean {
-  if (right[0] !== "approver") return routing.people.has(right);
-  const [, agent, platform, id] = right;
-  return routing.route(platform, agent)?.approvers.includes(id) ?? false;
+  if (!isToApprove(right)) return routing.people.has(right);
+  const [kind, name, platform, id] = right;
+  // Once a route is gone, its machines have everybody's approvers.
+  const scope = kind === "approver" ? name : (routing.machineRoutes().find((one) => routeName(one) === name) ?? "*");
+  return routing.route(platform, scope)?.approvers.includes(id) ?? false;
 }
 
 /** The known rights, brought up to date with one reading. */
@@ -58,7 +69,7 @@ function follow(known: KnownRight, { routing, daemon, now, wasTakenOut }: SeenCo
   // Only a daemon that has been without it can tell that somebody put it back.
   if (gives(routing, right)) return hasLacked ? { right, since: now } : known;
   // A daemon that is not on a platform says nothing about who approves there.
-  if (hasLacked || (right[0] === "approver" && !routing.route(right[2]))) return known;
+  if (hasLacked || (isToApprove(right) && !routing.route(right[2]))) return known;
   if (!lackedBy && !wasTakenOut(known)) return known;
   return { ...known, lackedBy: [...(lackedBy ?? []), daemon].slice(-MAX_LACKED_BY) };
 }
@@ -73,5 +84,5 @@ export function keptOutError(holder: string): SaysoError {
 
 /** The name of the person whose right it is, or else the id of the account. */
 export function holderOf({ people }: Routing, right: Right): string {
-  return right[0] === "approver" ? (people.holderOf(right[2], right[3])?.name ?? right[3]) : right[1];
+  return isToApprove(right) ? (people.holderOf(right[2], right[3])?.name ?? right[3]) : right[1];
 }

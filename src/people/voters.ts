@@ -1,10 +1,11 @@
 // Whose votes count for a request, under the config as it is now.
 
-import type { Route, Routing } from "../config/routing.js";
+import type { Route, Routing, Whose } from "../config/routing.js";
 import type { Actor } from "../model/actor.js";
 import type { Request } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { type Person, type Poll, type Quorum, quorumOf, quorumsText, type Vote } from "../model/votes.js";
+import { namesMachine } from "../paths/glob.js";
 
 type Account = Pick<Actor, "via" | "id">;
 
@@ -113,8 +114,8 @@ export class Voters {
 
   /** One rule's approvers do not count for another rule, so that adding a rule never makes a request easier. */
   private routesFor(quorum: Quorum): Route[] {
-    const { agent, escalatedAt } = this.request;
-    return this.routing.routesFor({ agent, escalatedAt, poll: { quorums: [quorum] } });
+    const { agent, machine, owner, escalatedAt } = this.request;
+    return this.routing.routesFor({ agent, machine, owner, escalatedAt, poll: { quorums: [quorum] } });
   }
 
   private eligible(quorum: Quorum): Voter[] {
@@ -162,9 +163,15 @@ export class Voters {
 export function votingFault(routing: Routing, agent: string, rule: Rule): string | undefined {
   const quorum = quorumOf(rule);
   if (!quorum) return undefined;
-  // The easiest case: a machine that has no owner, and whichever agent has the most approvers.
+  // The easiest case counts: whichever agent, or whichever route's machines, have the most approvers.
   const agents = agent === "*" ? ["*", ...routing.agentNames()] : [agent];
-  const faults = agents.map((one) => new Voters(routing, { agent: one, machine: "any" }).whyUnmeetable([quorum]));
+  const { machine = "*" } = rule;
+  const ofRoutes = routing.machineRoutes().flatMap(({ machine: glob, owner = "" }): Whose[] => {
+    if (glob) return namesMachine(machine, glob) ? [{ agent, machine: glob }] : [];
+    return routing.people.named([owner]).map(({ name }) => ({ agent, machine, owner: name }));
+  });
+  const askers = [...agents.map((one) => ({ agent: one, machine })), ...ofRoutes];
+  const faults = askers.map((whose) => new Voters(routing, whose).whyUnmeetable([quorum]));
   if (!faults.includes(undefined)) return `can never be satisfied: ${faults[0]}`;
   const unknown = quorum.approvers?.filter((name) => !routing.people.knows(name)) ?? [];
   return unknown.length > 0 ? `names ${unknown.join(" and ")}, whom "people" lacks` : undefined;

@@ -17,8 +17,7 @@ export interface EndedTurn extends Pick<SessionReport, "changes" | "reachable"> 
 }
 
 export async function withOwner({ machines }: Records, session: PlacedSession): Promise<PlacedSession> {
-  if (session.machine === undefined) return session;
-  return { ...session, owner: (await machines.list()).find(({ name }) => name === session.machine)?.owner };
+  return { ...session, owner: await machines.ownerOf(session.machine) };
 }
 
 /** Queues a notice, if somebody in a chat may be waiting for this. */
@@ -77,5 +76,5 @@ async function queueNotice(
       ? (ending.reachable ?? routing.resume(session.agent) !== undefined)
       : ending.reachable === true && session.owner !== undefined;
   const notice = endingNotice(session, { ...ending, takesReplies, maxChars: routing.notices().lastWordsChars });
-  await records.cards.add(routing.addresses(session.agent), { notice, about: record });
+  await records.cards.add(routing.addresses(session), { notice, about: record });
 }

@@ -37,6 +37,6 @@ export function recordEnding(
 
 export async function tellChat(parts: ContinuationParts, request: Request, notice: Message): Promise<void> {
   const about = sharedSession([request]);
-  await parts.ledger.write(({ cards }) => cards.add(parts.routing.addresses(request.agent), { notice, about }));
+  await parts.ledger.write(({ cards }) => cards.add(parts.routing.addresses(request), { notice, about }));
   parts.log.warn(plainText(notice));
 }

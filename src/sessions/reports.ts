@@ -77,8 +77,8 @@ export class Sessions {
       if ((await records.requests.countPending(name)) > 0) return;
       if (before?.state === "waiting" && before.text === start) return;
       await records.sessions.save({ ...known, state: "waiting", text: start });
-      const notice = blockedNotice(await withOwner(records, known), start);
-      await records.cards.add(routing.addresses(agent), { notice, about: name });
+      const owned = await withOwner(records, known);
+      await records.cards.add(routing.addresses(owned), { notice: blockedNotice(owned, start), about: name });
     } else {
       const state = await this.stateAfter(records, event, known, text);
       if (!state) return;
@@ -162,9 +162,9 @@ export class Sessions {
     const wasAtWork =
       (kind !== "cron" && began !== undefined && began <= pause.at) || (await records.requests.countPending(name)) > 0;
     if (wasAtWork || !(await records.holds.claimNotice(name, pause))) return;
-    const notice = pausedNotice(await withOwner(records, { ...name, cwd: cwd ?? record?.cwd }), pause);
+    const owned = await withOwner(records, { ...name, cwd: cwd ?? record?.cwd });
     // It is about all sessions, so it joins no session's messages, and a reply to it reaches none.
-    await records.cards.add(this.parts.routing.addresses(name.agent), { notice });
+    await records.cards.add(this.parts.routing.addresses(owned), { notice: pausedNotice(owned, pause) });
   }
 
   private inBackground(work: (records: Records) => Promise<void>): void {
