@@ -10,7 +10,12 @@ import type { AuditEntry } from "../ledger/audit.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { ChannelFault, ChannelHealth } from "../model/channel.js";
 
-const VERDICTS: Partial<Record<AuditEntry["outcome"], string>> = { allowed: "allow", asked: "ask", observed: "observe", denied: "deny" };
+const VERDICTS: Partial<Record<AuditEntry["outcome"], string>> = {
+  allowed: "allow",
+  asked: "ask",
+  observed: "observe",
+  denied: "deny",
+};
 const USUAL_ADDRESS = { host: "127.0.0.1", port: 9298 };
 const ANSWER_SECONDS = [5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14_400, 86_400];
 

@@ -46,14 +46,19 @@ export class Audience {
   private async scopesOf(items: readonly Whose[]): Promise<RoutingScope[]> {
     const owners = new Map<string | undefined, string | undefined>();
     for (const { machine, owner } of items) {
-      if (owner === undefined && !owners.has(machine)) owners.set(machine, await this.ledger.read.machines.ownerOf(machine));
+      if (owner === undefined && !owners.has(machine))
+        owners.set(machine, await this.ledger.read.machines.ownerOf(machine));
     }
     return items.map(({ agent, machine, owner = owners.get(machine) }) =>
       this.routing.scopeOf({ agent: canonicalAgent(agent), machine, owner }),
     );
   }
 
-  private async shownAmong<T>(event: ChatEvent, items: readonly T[], scopes: (RoutingScope | undefined)[]): Promise<T[]> {
+  private async shownAmong<T>(
+    event: ChatEvent,
+    items: readonly T[],
+    scopes: (RoutingScope | undefined)[],
+  ): Promise<T[]> {
     const shown = new Set<RoutingScope | undefined>();
     for (const scope of new Set(scopes)) {
       if (await this.isShown(event, this.routing.route(this.connection.name, scope))) shown.add(scope);

@@ -142,7 +142,8 @@ export class ChatInbox {
     const [by, verb] = [this.actor(event), await this.verbFor(event)];
     const speaker = { event, by, verb, address: this.audience.addressOf(event, here), repliedTo: session };
     if (meaning.is === "steering") return this.steering.command(speaker, meaning.command);
-    if (!session || !(await this.steering.maySteer(event, session))) return this.steering.noSuchSession(speaker, session);
+    if (!session || !(await this.steering.maySteer(event, session)))
+      return this.steering.noSuchSession(speaker, session);
     const late = meaning.couldDecide && (await settledMeanwhile(this.parts.ledger.read, to, by, this.parts.now()));
     if (late) return { blocks: [...tooLateReply(late).blocks, sayLine(verb, session)] };
     return this.steering.say(speaker, session, event.verbatim ?? event.text);

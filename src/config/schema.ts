@@ -88,7 +88,10 @@ const machineRoute = z
       .describe("Their cards go only to the channels named here, with these chats and approvers"),
     escalate,
   })
-  .refine(({ machine, owner }) => (machine === undefined) !== (owner === undefined), 'needs either "machine" or "owner"');
+  .refine(
+    ({ machine, owner }) => (machine === undefined) !== (owner === undefined),
+    'needs either "machine" or "owner"',
+  );
 
 const agent = z.strictObject({
   ...timeouts,
@@ -225,7 +228,8 @@ export function configSchema<C extends Channels>(channels: ChannelsSchema<C>): z
 }
 
 /** What tells one of `routes` from the others, wherever it stands in the list. */
-export const routeName = ({ machine, owner }: MachineRoute): string => (machine ? `machine ${machine}` : `owner ${owner}`);
+export const routeName = ({ machine, owner }: MachineRoute): string =>
+  machine ? `machine ${machine}` : `owner ${owner}`;
 
 type OwnBlock = Partial<Pick<MachineRoute, "channels" | "escalate">> & { path: (string | number)[] };
 
@@ -265,7 +269,8 @@ function checkNames(config: Config, forms: UserIdForms, context: z.RefinementCtx
   const { routes = [] } = config;
   for (const [index, route] of routes.entries()) {
     if (route.owner !== undefined && !people.knows(route.owner)) complain(context, ["routes", index, "owner"], unknown);
-    const covers = (earlier: MachineRoute): boolean => earlier.machine === "*" || routeName(earlier) === routeName(route);
+    const covers = (earlier: MachineRoute): boolean =>
+      earlier.machine === "*" || routeName(earlier) === routeName(route);
     if (routes.slice(0, index).some(covers))
       complain(context, ["routes", index], "would never be used, since an earlier route takes all its machines");
   }

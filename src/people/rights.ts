@@ -24,11 +24,13 @@ function rightsIn(routing: Routing): Right[] {
       .routes(agent)
       .flatMap(({ channel, approvers }) => approvers.map((id): Right => ["approver", agent, channel, id])),
   );
-  const ofRoutes = routing.machineRoutes().flatMap((route) =>
-    routing
-      .routes(route)
-      .flatMap(({ channel, approvers }) => approvers.map((id): Right => ["route", routeName(route), channel, id])),
-  );
+  const ofRoutes = routing
+    .machineRoutes()
+    .flatMap((route) =>
+      routing
+        .routes(route)
+        .flatMap(({ channel, approvers }) => approvers.map((id): Right => ["route", routeName(route), channel, id])),
+    );
   return [...routing.people.rights, ...approvers, ...ofRoutes];
 }
 

@@ -62,6 +62,18 @@ describe("Claude Code's prefix", confines(), () => {
     expect(readdirSync(join(box.stateDir, "confine/calls"))).toEqual([]);
   });
 
+  test("runs what is only observed as it would run without sayso, and still confines what rules allow", async ({
+    box,
+  }) => {
+    const { judge, run } = await claude(box);
+    box.writePolicy({ ...box.policy(), defaults: { observe: true } });
+    const observed = `${WHERE} deploy production`;
+    expect(await judge(observed)).toMatchObject({ status: 0, stdout: "" });
+    expect((await run(observed)).stdout).toBe("in:\n");
+    await judge(WHERE);
+    expect((await run(WHERE)).stdout).toBe("in:1\n");
+  });
+
   test("does not use the verdict of an earlier call that never ran", async ({ box }) => {
     const { judge, run } = await claude(box);
     const policy = box.policy();

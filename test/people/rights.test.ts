@@ -15,7 +15,7 @@ function approversAfter(...turns) {
     known = reconcile(known, { routing: new Routing(config), daemon, now: 0, wasTakenOut: () => true });
   }
   const routing = new Routing({ ...turns.at(-1)[1], removed: removedAmong(known) });
-  return routing.route("chat", "prod").approvers.join();
+  return routing.routeFor("chat", { agent: "prod" }).approvers.join();
 }
 
 test.for([
@@ -35,6 +35,16 @@ test.for([
   expect(approversAfter(...removal, ["b", OLD])).toBe(left);
   expect(approversAfter(...removal, ["a", OLD])).toBe("1,2,3");
   expect(approversAfter(...removal, ["a", OLD], ["b", OLD])).toBe("1,2,3");
+});
+
+test("an older config does not give back a route's approver", () => {
+  const routed = (...approvers) => ({ ...OLD, routes: [{ machine: "*", ...approving(...approvers) }] });
+  const removal = [
+    ["a", routed("ana", "ben")],
+    ["a", routed("ana")],
+  ];
+  expect(approversAfter(...removal, ["b", routed("ana", "ben")])).toBe("1");
+  expect(approversAfter(...removal, ["a", routed("ana", "ben")])).toBe("1,2");
 });
 
 test("a removed person's name is not taken for an id", () => {

@@ -9,7 +9,10 @@ export function register(program: Command): void {
     .option("--session <name>", "only this session's: its name, the start of that, or its handle")
     .option("--since <time>", "from this long ago (2h), or this date (2026-01-31)")
     .option("--until <time>", "up to then")
-    .option("--outcome <outcome>", "only this outcome, such as allowed, asked, observed, denied, expired, added, sent or paused")
+    .option(
+      "--outcome <outcome>",
+      "only this outcome, such as allowed, asked, observed, denied, expired, added, sent or paused",
+    )
     .option("--search <text>", "only entries that hold all these words")
     .option("--limit <count>", "only the last so many (default: 50, but all with --since, --json or --csv)")
     .option("--events", "list each step of a request, as --json and --csv do: asked, decided and collected")

@@ -28,7 +28,9 @@ export function checkSettings({ document, policy }: Snapshot): Finding[] {
       const remedy = `read sayso audit --outcome observed, then take "observe" out of the ${policy.base ? "base" : "policy"}`;
       findings.push(warning(message, remedy));
     } else if (policy.base && new Policy(document, { rules: [] }).settings(agent).observe) {
-      findings.push(warning(`"observe" has no effect for ${who}, since the base does not observe`, "set it in the base"));
+      findings.push(
+        warning(`"observe" has no effect for ${who}, since the base does not observe`, "set it in the base"),
+      );
     }
     const asksAlways = ask === "always" && (autonomous?.ask ?? ask) === "always";
     if (security !== "full" || asksAlways) return findings;

@@ -15,8 +15,9 @@ async function setUp(...flags: string[]) {
   await box.sayso("install", "openclaw", ...flags);
   const { default: plugin } = await import(join(box.home, ".openclaw/extensions/sayso/plugin.js"));
   const handlers = new Map();
+  const config = {};
   plugin.register({
-    config: {},
+    config,
     pluginConfig: JSON.parse(box.read(".openclaw/openclaw.json")).plugins.entries.sayso.config,
     runtime: {
       agent: {
@@ -32,7 +33,7 @@ async function setUp(...flags: string[]) {
       { toolName: "exec", params: { command: "touch x", ...params }, ...call },
       { ...MAIN, ...context },
     );
-  return { box, daemon: gate(box), exec, afterTool: handlers.get("after_tool_call") };
+  return { box, config, daemon: gate(box), exec, afterTool: handlers.get("after_tool_call") };
 }
 
 const block = (because: string) => ({ block: true, blockReason: expect.stringContaining(because) });
@@ -49,6 +50,17 @@ test.each([
   expect(await daemon.request()).toMatchObject({ cwd: box.project, ...request });
   await daemon.decide("allow-once");
   expect(await call).toBeUndefined();
+});
+
+test("what is only observed is left to OpenClaw, unless its own approvals have been turned off", async () => {
+  const { box, config, daemon, exec } = await setUp();
+  box.write(".sayso/exec-approvals.json", { defaults: { observe: true } });
+  await daemon.start();
+  expect(await exec()).toBeUndefined();
+  Object.assign(config, { tools: { exec: { mode: "full" } } });
+  const call = exec();
+  await daemon.decide("deny", "not now");
+  expect(await call).toEqual(block("not now"));
 });
 
 test("a cron job's grant has the job's name", async () => {
