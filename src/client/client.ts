@@ -31,9 +31,10 @@ export interface RunOutcome {
   exitCode?: number;
 }
 
+type ExpectedSession = Pick<SessionReport, "agent" | "session" | "cwd"> & { env?: Record<string, string | undefined> };
 type AnyRequest = CommandRequest | ActionRequest;
-type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
-type PassingRequest = AnyRequest & { ifObserved: "pass" };
+type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false; ifObserved?: "allow" | "ask" });
+type PassingRequest = CommandRequest & { ifObserved: "pass" };
 type SessionOf = Pick<SessionReport, "agent" | "session">;
 type AbortOptions = Pick<WaitOptions, "signal" | "snapshot">;
 
@@ -51,7 +52,7 @@ export class SaysoClient {
   private connected: { address: string; hub: Hub } | undefined;
 
   constructor(options: ClientOptions = {}) {
-    this.hubOptions = { url: options.url, token: options.token, ca: options.ca };
+    this.hubOptions = { url: options.url, token: options.token, mint: options.mint, ca: options.ca };
     this.stateDir = locateStateDir(options.stateDir);
     this.configFile = resolve(options.configFile || join(this.stateDir, "config.json"));
   }
@@ -202,6 +203,17 @@ export class SaysoClient {
   async reportReplies(replies: readonly TakenReply[], body: ReplyReport, { signal }: AbortOptions = {}): Promise<void> {
     const paths = replies.map(({ id }) => `/v1/replies/${encodeURIComponent(id)}`);
     await Promise.all(paths.map((path) => this.call({ method: "POST", path, body, signal })));
+  }
+
+  /**
+   * On a machine that uses a hub: starts the background process that resumes the session when a person replies, unless it
+   * runs already. A resume command will get `cwd` and `env`. Without a hub, this does nothing.
+   */
+  async expectReplies({ agent = "main", session, cwd, env = process.env }: ExpectedSession): Promise<void> {
+    const { stateDir, configFile, hubOptions } = this;
+    if (!findHub(stateDir, hubOptions)) return;
+    const { summonCourier } = await import("./courier-process.js");
+    await summonCourier({ stateDir, configFile, hubOptions, greeting: { agent, session, cwd, env } });
   }
 
   /** A hub starts nothing on other machines, so a post that parks through one needs a process here. */

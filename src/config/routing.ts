@@ -1,10 +1,12 @@
 import { DAY, MINUTE } from "../base/duration.js";
 import type { Address, ChatTarget } from "../model/channel.js";
+import { runNamed } from "../model/ci-run.js";
 import { nameOfMachine } from "../model/machine.js";
 import type { Request } from "../model/request.js";
 import { rightKey } from "../model/rights.js";
 import type { Quorum } from "../model/votes.js";
 import { namesMachine } from "../paths/glob.js";
+import { starterOf } from "./issuers.js";
 import { People } from "./people.js";
 import { type Config, type MachineRoute, type Resume, routeName } from "./schema.js";
 
@@ -76,7 +78,9 @@ export class Routing {
 
   /** Whose this is. Every answer about a request's or a session's chats and approvers starts here. */
   scopeOf(whose: Whose): RoutingScope {
-    const [name, ownedBy] = [nameOfMachine(whose.machine), this.ownerOf(whose)];
+    const [name, run] = [nameOfMachine(whose.machine), runNamed(whose.machine)];
+    // No record of a CI run keeps its owner for its sessions, so that is worked out again.
+    const ownedBy = this.ownerOf(whose) ?? (run && starterOf(run, this.config.hub?.issuers ?? [], this.people)?.name);
     const fits = ({ machine, owner = "" }: MachineRoute): boolean =>
       machine ? namesMachine(machine, name) : this.people.named([owner]).some((person) => person.name === ownedBy);
     return this.machineRoutes().find(fits) ?? whose.agent;

@@ -83,6 +83,19 @@ test("an owner's route has its notices and sessions, and an edit moves what is p
   expect(rooms[0].messages).toEqual([]);
 });
 
+test("a CI run goes by its pool or by who started it, also where only its name is known", () => {
+  const routes = [{ machine: "ci:acme/bank" }, { owner: "payments" }];
+  const routing = new Routing({
+    people: { cy: { github: "cy-acme", groups: ["payments"] } },
+    hub: { issuers: [{ url: "https://token.actions.githubusercontent.com", machine: "ci" }] },
+    routes,
+  });
+  const scopeOf = (repository: string, actor: string) =>
+    routing.scopeOf({ agent: "lax", machine: `ci:${repository}:refs/heads/main:abc:${actor}:1:1` });
+  const scopes = [scopeOf("acme/bank", "cy-acme"), scopeOf("acme/shop", "cy-acme"), scopeOf("acme/shop", "other")];
+  expect(scopes).toEqual([...routes, "lax"]);
+});
+
 test("votes are held to the approvers of the machines that a rule is for", () => {
   const routing = new Routing({
     channels: { chat: { approvers: ["1", "2"] } },
