@@ -1,8 +1,12 @@
 // The config's `hub.issuers`: whose OpenID Connect tokens a hub takes, and from which CI runs.
 import * as z from "zod";
 import { complain } from "../files/issues.js";
+import type { CiRun } from "../model/ci-run.js";
 import { machineNamed } from "../model/machine.js";
+import type { Person } from "../model/votes.js";
+import type { CiService, People } from "./people.js";
 
+const PUBLIC_HOSTS: Record<CiService, string> = { github: "token.actions.githubusercontent.com", gitlab: "gitlab.com" };
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** The claims that say whose run it is. Anybody can start a run with any `ref` or `environment`. */
@@ -47,3 +51,27 @@ export const issuersSchema = z.array(issuer).superRefine((issuers, context) => {
       complain(context, [index, "machine"], "is also another issuer's; give each issuer its own");
   }
 });
+
+/** The person who started a run. Its token says which service it is on, but its name alone does not. */
+export function starterOf(
+  { pool, actor }: CiRun,
+  issuers: readonly IssuerConfig[],
+  people: People | undefined,
+  services: readonly CiService[] = ["github", "gitlab"],
+): Person | undefined {
+  const url = issuers.find(({ machine }) => machine === pool)?.url;
+  if (url === undefined) return undefined;
+  const { host } = new URL(url);
+  return services.flatMap((service) => {
+    const logins = [`${actor}@${host}`, ...(plainHostOf(service, issuers) === host ? [actor] : [])];
+    return logins.flatMap((login) => people?.holderOf(service, login) ?? []);
+  })[0];
+}
+
+/** The one server that a login with no `@host` is on. The same login on another can be somebody else's. */
+function plainHostOf(service: CiService, issuers: readonly IssuerConfig[]): string | undefined {
+  const hosts = new Set(issuers.map(({ url }) => new URL(url).host));
+  if (hosts.has(PUBLIC_HOSTS[service])) return PUBLIC_HOSTS[service];
+  const own = [...hosts].filter((host) => !Object.values(PUBLIC_HOSTS).includes(host));
+  return own.length === 1 ? own[0] : undefined;
+}

@@ -2,22 +2,16 @@
 
 import { formatDuration } from "../base/duration.js";
 import { maskText } from "../base/secrets.js";
-import { type ConfigInForce, Routing } from "../config/routing.js";
+import { type ConfigInForce, Routing, type RoutingScope } from "../config/routing.js";
+import { routeName } from "../config/schema.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { ConfigStatement, Right } from "../model/rights.js";
 
 /** Only what is named here is read, so a token or a webhook's secret cannot reach the trail. */
 export function statementsOf(config: ConfigInForce): ConfigStatement[] {
   const routing = new Routing(config);
-  const people = routing.people.rights.map(rightText);
-  if (config.owner) people.push(`${config.owner} owns the daemon's own machine`);
-  if (config.hub?.keyboard) people.push("whoever is at an agent's keyboard may decide");
-  for (const { url, machine, audience, match, agents } of config.hub?.issuers ?? []) {
-    const { origin, pathname } = new URL(url);
-    const terms = JSON.stringify({ audience, match, agents });
-    people.push(`CI runs of ${origin}${pathname.replace(/\/$/, "")} may ask as the machine ${machine}, with ${terms}`);
-  }
   const usual = routingTexts(routing);
+  const hashes = routing.hashAddresses().map(({ channel, target }) => `the daily hash goes to ${channel} ${target.id}`);
   const ofAgents = routing.agentNames().flatMap((agent) => {
     const own = routingTexts(routing, agent);
     const inherited = agent === "*" ? usual : routingTexts(routing, "*");
@@ -25,12 +19,32 @@ export function statementsOf(config: ConfigInForce): ConfigStatement[] {
     const texts = own.length > 0 ? own : ["cards go to no chat"];
     return texts.map((why): ConfigStatement => ({ event: "routing", agent, why }));
   });
-  const hashes = routing.hashAddresses().map(({ channel, target }) => `the daily hash goes to ${channel} ${target.id}`);
   return [
-    ...people.map((why): ConfigStatement => ({ event: "people", why })),
-    ...[...usual, ...hashes].map((why): ConfigStatement => ({ event: "routing", why })),
+    ...peopleTexts(config, routing).map((why): ConfigStatement => ({ event: "people", why })),
+    ...[...usual, ...machineRouteTexts(routing), ...hashes].map((why): ConfigStatement => ({ event: "routing", why })),
     ...ofAgents,
   ].map((statement) => ({ ...statement, why: maskText(statement.why) }));
+}
+
+function peopleTexts({ owner, hub }: ConfigInForce, routing: Routing): string[] {
+  const texts = routing.people.rights.map(rightText);
+  if (owner) texts.push(`${owner} owns the daemon's own machine`);
+  if (hub?.keyboard) texts.push("whoever is at an agent's keyboard may decide");
+  for (const { url, machine, audience, match, agents } of hub?.issuers ?? []) {
+    const { origin, pathname } = new URL(url);
+    const terms = JSON.stringify({ audience, match, agents });
+    texts.push(`CI runs of ${origin}${pathname.replace(/\/$/, "")} may ask as the machine ${machine}, with ${terms}`);
+  }
+  return texts;
+}
+
+function machineRouteTexts(routing: Routing): string[] {
+  const routes = routing.machineRoutes();
+  const texts = routes.flatMap((route) =>
+    routingTexts(routing, route).map((text) => `for ${routeName(route)}, ${text}`),
+  );
+  // The first that fits wins, so a new order alone can change who decides.
+  return routes.length > 0 ? [...texts, `the routes are, in order: ${routes.map(routeName).join(", ")}`] : [];
 }
 
 function rightText(right: Right): string {
@@ -40,8 +54,8 @@ function rightText(right: Right): string {
     : `${right[1]} has the ${right[2]} account ${right[3]}`;
 }
 
-function routingTexts(routing: Routing, agent?: string): string[] {
-  const texts = routing.routes(agent).flatMap(({ channel, approvers, targets }) => {
+function routingTexts(routing: Routing, scope?: RoutingScope): string[] {
+  const texts = routing.routes(scope).flatMap(({ channel, approvers, targets }) => {
     const named = (id: string): string => {
       const person = routing.people.holderOf(channel, id);
       return person ? `${person.name} (${channel} ${id})` : `${channel} ${id}`;
@@ -51,7 +65,7 @@ function routingTexts(routing: Routing, agent?: string): string[] {
       ...targets.map(({ kind, id }) => `cards go to ${kind === "chat" ? `the ${channel} chat ${id}` : named(id)}`),
     ];
   });
-  const { after = 0, to = [] } = routing.escalation(agent) ?? {};
+  const { after = 0, to = [] } = routing.escalation(scope) ?? {};
   return [...texts, ...to.map((name) => `after ${formatDuration(after)}, requests go on to ${name}`)];
 }
 

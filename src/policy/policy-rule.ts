@@ -1,6 +1,6 @@
 import { nameOfMachine } from "../model/machine.js";
 import type { Entry, ListName, Rule } from "../model/rule.js";
-import { namesMachine } from "./machine-agents.js";
+import { namesMachine } from "../paths/glob.js";
 import { type ParsedRule, parseRule, ruleId, toRule } from "./rule.js";
 
 /** Begins the id of all that is in the base, so that a copy in the writable policy is another rule. */

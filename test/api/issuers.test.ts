@@ -5,7 +5,7 @@ import { Shares } from "../../src/api/hub/shares.js";
 import { issuersSchema } from "../../src/config/issuers.js";
 import { People } from "../../src/config/people.js";
 import { withoutSecrets } from "../../src/confine/tools/variables.js";
-import { namesMachine } from "../../src/policy/machine-agents.js";
+import { namesMachine } from "../../src/paths/glob.js";
 import { Issuer, RUN } from "../rigs/issuer.js";
 
 const issuer = new Issuer();

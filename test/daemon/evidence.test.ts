@@ -76,10 +76,14 @@ test("changes to people and routing are audited, also those made while no daemon
 
   await box.daemon.kill("SIGTERM");
   const resume = { webhook: "http://127.0.0.1:1/hush", secret: "hush" };
+  const routes = [{ machine: "prod-*", channels: { telegram: { approvers: ["ana"] } } }];
   const agents = { deploy: { resume, channels: { telegram: { approvers: [bob] } } } };
-  await configure({ ana }, { approvers: ["ana"], chats: [AUDITORS] }, { agents }).serve();
+  await configure({ ana }, { approvers: ["ana"], chats: [AUDITORS] }, { agents, routes }).serve();
   expect(await news()).toEqual([
     "people: removed: ana is in the group sre",
+    `routing: added: for machine prod-*, ana (telegram ${alice}) may decide`,
+    `routing: added: for machine prod-*, cards go to ana (telegram ${alice})`,
+    "routing: added: the routes are, in order: machine prod-*",
     `routing: added: deploy: telegram ${bob} may decide`,
     `routing: added: deploy: cards go to telegram ${bob}`,
   ]);

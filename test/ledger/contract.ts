@@ -305,7 +305,7 @@ export function ledgerContract(test) {
     }
     const { next } = await audit.pageAndNext({}, "asc", 2);
     expect(await audit.page({}, "asc", 2, next)).toMatchObject([{ ...entry(entries[2]), seq: 3 }]);
-    expect(await statistics.verdicts(0, at)).toEqual({ allowed: 2, asked: 0, denied: 1 });
+    expect(await statistics.verdicts(0, at)).toEqual({ allowed: 2, asked: 0, denied: 1, observed: 0 });
     await ledger.write((records) => pruneTrail(records, at + 0.5, 1.25));
     expect(await audit.page({ until: at - 2 }, "asc", 10)).toEqual([]);
   });

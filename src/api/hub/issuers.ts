@@ -3,7 +3,7 @@ import { decodeJwt, errors, type JWTPayload, jwtVerify } from "jose";
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { clip, visibleLine } from "../../base/visible.js";
-import type { IssuerConfig } from "../../config/issuers.js";
+import { type IssuerConfig, starterOf } from "../../config/issuers.js";
 import type { CiService, People } from "../../config/people.js";
 import { type CiRun, nameOfRun } from "../../model/ci-run.js";
 import type { Machine } from "../../model/machine.js";
@@ -15,7 +15,6 @@ const ALGORITHMS = "RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA 
 const CLOCK_AHEAD_SECONDS = 60;
 /** The name is part of the database's keys, whose size is limited. */
 const NAME_MAX_BYTES = 600;
-const PUBLIC_HOSTS: Record<CiService, string> = { github: "token.actions.githubusercontent.com", gitlab: "gitlab.com" };
 
 const SEE_CONFIG = "compare the job with hub.issuers in the hub's config";
 const expired = (): SaysoError =>
@@ -40,15 +39,12 @@ export class Issuers {
   /** The run as a machine, by the first entry that takes the token. */
   async holderOf(token: string, now: () => number, people: () => People | undefined): Promise<Machine> {
     const claims = await this.verified(token, now);
-    const { url, machine: pool, agents } = this.entryFor(claims);
+    const { machine: pool, agents } = this.entryFor(claims);
     const { service, run } = runOf(claims, pool);
     const name = nameOfRun(run);
     if (Buffer.byteLength(name) > NAME_MAX_BYTES)
       throw refused(`names its run in over ${NAME_MAX_BYTES} bytes`, "use a shorter name for the branch");
-    const { host } = new URL(url);
-    const logins = [`${run.actor}@${host}`, ...(this.plainHostOf(service) === host ? [run.actor] : [])];
-    const known = people();
-    const [person] = logins.flatMap((login) => known?.holderOf(service, login) ?? []);
+    const person = starterOf(run, this.entries, people(), [service]);
     // No person's name has a colon, and an owner whom `people` lacks could be anybody.
     return { name, owner: person?.name ?? `${service}:${run.actor}`, agents, createdAt: now() };
   }
@@ -93,14 +89,6 @@ export class Issuers {
     if (entry) return entry;
     const faults = [...new Set(entries.flatMap(misfits))].map((name) => `its ${name} is ${shown(claims[name])}`);
     throw refused(`is outside the hub's match: ${faults.join(", ")}`);
-  }
-
-  /** The one server that a login with no `@host` is on. The same login on another can be somebody else's. */
-  private plainHostOf(service: CiService): string | undefined {
-    const hosts = new Set(this.entries.map(({ url }) => new URL(url).host));
-    if (hosts.has(PUBLIC_HOSTS[service])) return PUBLIC_HOSTS[service];
-    const own = [...hosts].filter((host) => !Object.values(PUBLIC_HOSTS).includes(host));
-    return own.length === 1 ? own[0] : undefined;
   }
 }
 
