@@ -5,7 +5,7 @@ const LAYERS = [
   ["src/daemon.ts", "src/daemon/"],
   ["adapters/"],
   ["src/api/", "src/chat/"],
-  ["src/sessions/"],
+  ["src/sessions/", "src/machines/"],
   ["src/cards/"],
   ["src/approvals/"],
   ["src/judge/", "src/confine/"],

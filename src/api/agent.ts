@@ -30,6 +30,7 @@ export function addAgentRoutes(api: Api, parts: AgentParts): Api {
     const posted = readPost(await bodyOf(c));
     const requester = toRequester(posted, c.get("caller"));
     sessions.notePost(requester.subject);
+    c.get("caller")?.onPost?.(posted);
     const { outgoing } = c.env;
     const answer = await approvals.post(requester, hangUpOf(outgoing));
     // Every hook waits for this answer, so it is written directly, without the cost of making a Response.

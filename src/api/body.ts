@@ -59,8 +59,8 @@ export function readBytes(incoming: IncomingMessage, maxBytes = MIB): Promise<Bu
     // One buffer that grows, since a list of chunks of one byte each would take a hundred times their size.
     let bytes = Buffer.alloc(0);
     let size = 0;
-    const tooLarge = (): void =>
-      reject(new SaysoError("too_large", `the body is over the limit of ${maxBytes / MIB} MiB`));
+    const limit = maxBytes < MIB ? `${maxBytes} bytes` : `${maxBytes / MIB} MiB`;
+    const tooLarge = (): void => reject(new SaysoError("too_large", `the body is over the limit of ${limit}`));
     const onData = (chunk: Buffer): void => {
       const start = size;
       size += chunk.length;

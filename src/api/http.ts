@@ -9,6 +9,7 @@ import { clip } from "../base/visible.js";
 import { explainIssues } from "../files/issues.js";
 import type { Machine } from "../model/machine.js";
 import { type Facts, FactsWanted } from "../protocol/facts.js";
+import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
 import { CommitsWanted } from "../protocol/pushes.js";
 import { GapsWanted } from "../protocol/snapshots.js";
 import { readJson } from "./body.js";
@@ -23,6 +24,8 @@ export interface Caller {
   facts?: Facts;
   /** Throws unless the machine's token may ask as this agent. */
   assertAgent(agent: string): void;
+  /** Is told of a post, for what it shows of the machine. */
+  onPost?(posted: CommandRequest | ActionRequest): void;
   /** Says that this call only waits from here on. The machine's next call may begin, and the facts are forgotten. */
   onHeld(): void;
 }

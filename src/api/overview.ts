@@ -6,7 +6,7 @@ import { timeText } from "../cards/card.js";
 import type { Records } from "../ledger/ledger.js";
 import type { VerdictCounts } from "../ledger/statistics.js";
 import { isGraver } from "../model/impact.js";
-import { type MachineFilter, passesFilter } from "../model/machine.js";
+import { type MachineFilter, type MachineStanding, passesFilter, standingOf } from "../model/machine.js";
 import type { Phrase } from "../model/phrase.js";
 import type { Request, Status } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
@@ -58,6 +58,8 @@ export interface Overview {
   /** How long a person took to decide. It is missing if nobody decided anything. */
   answers?: { count: number; medianMs: number; p90Ms: number };
   commands: FrequentCommand[];
+  /** Only on a hub that has some. */
+  machines?: MachineStanding[];
 }
 
 export async function overview(
@@ -73,7 +75,14 @@ export async function overview(
     const counts = await records.statistics.verdicts(start, midnight(now, 1 - ago) - 1, filter);
     days.push({ start: new Date(start).toISOString(), ...counts });
   }
-  return { days, ...(await requestsSince(records, approvals, midnight(now, 1 - dayCount), filter)) };
+  const machines = (await records.machines.list())
+    .filter(({ name, owner }) => passesFilter({ machine: name, owner }, filter))
+    .map((machine) => standingOf(machine, now));
+  return {
+    days,
+    ...(machines.length > 0 && { machines }),
+    ...(await requestsSince(records, approvals, midnight(now, 1 - dayCount), filter)),
+  };
 }
 
 /** Counted on the calendar, since a day on which the clocks change is not 24 hours long. */

@@ -26,6 +26,7 @@ import { Permissions } from "../people/permissions.js";
 import { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
 import { GroupPresses, pressedGroup } from "./group-presses.js";
+import { ChatJoining } from "./joining.js";
 import { ChatLists } from "./lists.js";
 import { meaningOf, type TextMeaning } from "./meaning.js";
 import type { ChatParts } from "./parts.js";
@@ -39,6 +40,7 @@ export class ChatInbox {
   private readonly audience: Audience;
   private readonly groups: GroupPresses;
   private readonly refusals: Refusals;
+  private readonly joining: ChatJoining;
   private readonly lists: ChatLists;
   private readonly steering: ChatSteering;
   private readonly latestTexts = new Map<string, Promise<unknown>>();
@@ -55,6 +57,7 @@ export class ChatInbox {
     this.audience = new Audience(parts.routing, connection);
     this.groups = new GroupPresses(parts, connection, this.audience, cardChanged);
     this.refusals = new Refusals(parts, connection.name, this.permissions);
+    this.joining = new ChatJoining(parts, connection.name, this.audience, this.refusals);
     this.lists = new ChatLists(parts, connection, this.audience);
     const { permissions, audience, refusals } = this;
     this.steering = new ChatSteering(parts, connection, { permissions, audience, refusals }, queued);
@@ -97,6 +100,7 @@ export class ChatInbox {
       return event.unread ? unreadReply(event.unread) : strayReply(await this.verbFor(event));
     }
     if (meaning.is === "for-others") return this.permissions.isKnown(event) ? forOthersReply() : undefined;
+    if (meaning.is === "joining") return this.joining.carryOut(event, meaning.command, await this.verbFor(event));
     if (meaning.is === "steering" || meaning.is === "words") return this.steer(event, meaning, to);
 
     const typed =

@@ -1,5 +1,6 @@
 // What a typed message is for, given what it replies to. Whatever could be read in two ways decides and sends nothing.
 import { isPlainlyCommand, parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
+import { type JoiningCommand, parseJoining } from "../cards/joining.js";
 import {
   beginsAsVerdict,
   isQuestion,
@@ -15,6 +16,7 @@ import type { RepliedTo } from "./replied-to.js";
 export type TextMeaning =
   | { is: "command"; typed: Typed }
   | { is: "steering"; command: SteeringCommand }
+  | { is: "joining"; command: JoiningCommand }
   /** Words for the session that it replies to. */
   | { is: "words"; couldDecide: boolean }
   /** It replies to a card that waits, and does not decide it. */
@@ -28,6 +30,8 @@ export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
   const isReply = to.session !== undefined || to.shown.length > 0;
   const command = parseSteering(verbatim, isReply && !inThread) ?? (isReply ? undefined : parseBareWord(text));
   if (command) return { is: "steering", command };
+  const joining = parseJoining(text, isReply && !inThread);
+  if (joining) return { is: "joining", command: joining };
   const typed =
     to.request?.display?.questions && !to.request.outcome ? parseReplyToQuestion(text) : parseTyped(text, isReply);
   if (!typed) return { is: "stray" };

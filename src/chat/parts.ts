@@ -1,5 +1,6 @@
 import type { Approvals } from "../approvals/approvals.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
+import type { Enrolment } from "../machines/enrolment.js";
 import type { Steering } from "../sessions/steering.js";
 import type { PolicyStore } from "../store/store.js";
 import type { SenderParts } from "./sender.js";
@@ -8,6 +9,7 @@ import type { SenderParts } from "./sender.js";
 export interface ChatParts extends SenderParts {
   approvals: Pick<Approvals, "decide" | "decideTogether" | "answer" | "undo" | "revoke">;
   steering: Steering;
+  enrolment: Pick<Enrolment, "accept" | "release">;
   store: Pick<PolicyStore, "current">;
   auditBuffer: Pick<AuditBuffer, "add">;
 }

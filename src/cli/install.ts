@@ -53,6 +53,8 @@ async function install(name: string, { project, uninstall, ...flags }: Flags, co
   const { problem, remedy } = uninstall || isTurnedOff() ? {} : await findObstacle(target.stateDir);
   if (problem) notes.push(`No command can be confined on this machine: ${[problem, remedy ?? []].flat().join("; ")}.`);
 
+  if (usesHub(target.stateDir)) await (await import("./hub/report.js")).reportToHub(locations(command));
+
   const [ifChanged, ifUnchanged] = uninstall
     ? ["removed sayso", "sayso was not installed"]
     : ["installed sayso", "sayso was already installed"];

@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { SaysoError } from "../base/error.js";
+import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
 import type { ActionRequest, Answer, CommandRequest, CommandResult, UnscreenedAnswer } from "../protocol/posts.js";
 import { CommitsWanted } from "../protocol/pushes.js";
@@ -98,7 +98,14 @@ export class SaysoClient {
     const hub = await this.hub();
     // A hub can take several posts to give one answer, and knows them for one by their callId.
     const forHub = hub && { ...body, resumable, callId: body.callId || newCallId() };
-    const answering = forHub && hub.callWithFacts({ ...call, body: forHub });
+    const answering =
+      forHub &&
+      hub.callWithFacts({ ...call, body: forHub }).catch(async (error: unknown) => {
+        // While the post was held, `sayso join` may have saved the token that replaces this one.
+        const renewed = hasCode(error, "unauthorized") ? await this.hub() : undefined;
+        if (!renewed || renewed === hub) throw error;
+        return renewed.callWithFacts({ ...call, body: forHub });
+      });
     return checked(await (answering ?? this.callSocket(call)), "action" in request && request.screen === true);
   }
 

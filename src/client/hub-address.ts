@@ -41,7 +41,7 @@ export function findHub(stateDir: string, given: HubOptions = {}): HubAddress | 
   return toHubAddress({ url, token, ca: given.ca ?? SAYSO_CA });
 }
 
-function savedHub(stateDir: string): HubAddress | undefined {
+export function savedHub(stateDir: string): HubAddress | undefined {
   const file = hubFile(stateDir);
   if (!existsSync(file)) return undefined;
   checkStateDir(stateDir);

@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { TLSSocket } from "node:tls";
+import manifest from "../../package.json" with { type: "json" };
 import { codeOf, hasCode, messageOf, SaysoError } from "../base/error.js";
 import { FactsWanted, HUB_PROTOCOL } from "../protocol/facts.js";
 import type { HubAddress } from "./hub-address.js";
+import { renewalOf } from "./renewed-certificate.js";
 import { type ApiCall, DEFAULT_SILENCE_MS, errorIn } from "./transport.js";
 
 /** The system accepts connections for a hub that is paused, so only a finished handshake shows that it is there. */
@@ -20,6 +22,9 @@ export interface HubCall extends ApiCall {
 export class HubTransport {
   private readonly urls: string[];
   private readonly ca: Buffer | undefined;
+  /** By URL: the certificate that it last showed, and the one that was found to renew `ca`. */
+  private readonly shown = new Map<string, Buffer | undefined>();
+  private readonly renewals = new Map<string, string>();
   /** A post takes several exchanges, which share one connection. An idle one keeps no process alive. */
   private readonly agents = { http: new http.Agent({ keepAlive: true }), https: new https.Agent({ keepAlive: true }) };
 
@@ -50,7 +55,7 @@ export class HubTransport {
     throw new SaysoError<string>((hopeful ?? failures[0])?.code ?? "no_daemon", failures.map(messageOf).join("; "));
   }
 
-  private async exchange(url: string, call: HubCall): Promise<unknown> {
+  private async exchange(url: string, call: HubCall, mayRenew = true): Promise<unknown> {
     call.signal?.throwIfAborted();
     const request = this.send(url, call);
     let response: { status?: number; isHub: boolean; text: string };
@@ -60,7 +65,10 @@ export class HubTransport {
       call.signal?.throwIfAborted();
       // The hub may close an idle connection just as it is used again.
       if (request.reusedSocket && codeOf(error) === "ECONNRESET") return this.exchange(url, renewed(call));
-      throw failureOf(url, request, error);
+      const failure = failureOf(url, request, error);
+      if (failure.code === "bad_certificate" && mayRenew && this.takeUpRenewal(url))
+        return this.exchange(url, call, false);
+      throw failure;
     }
     const { status = 0, isHub, text } = response;
     if (!isHub) {
@@ -74,22 +82,35 @@ export class HubTransport {
     throw hasCode(error, "unavailable") ? new SaysoError("unavailable", `${url}: ${error.message}`) : error;
   }
 
+  /** Whether there is another certificate to try. Nothing is sent until TLS has accepted it. */
+  private takeUpRenewal(url: string): boolean {
+    const shown = this.shown.get(url);
+    const renewal = this.ca && shown && renewalOf(this.ca, shown);
+    // A hub may also go back from a renewal to a certificate that `ca` vouches for.
+    if (!renewal) return this.renewals.delete(url);
+    this.renewals.set(url, renewal);
+    return true;
+  }
+
   private send(url: string, { method, path, body, signal, silenceMs = DEFAULT_SILENCE_MS }: ApiCall): ClientRequest {
     const headers = {
       authorization: `Bearer ${this.address.token}`,
       "content-type": "application/json",
       "sayso-protocol": HUB_PROTOCOL,
+      "sayso-version": manifest.version,
     };
     const isSecure = url.startsWith("https:");
     const options = { method, headers, signal, timeout: silenceMs };
     // Stated outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
-    const trust = { ca: this.ca, rejectUnauthorized: true };
+    const trust = { ca: this.renewals.get(url) ?? this.ca, rejectUnauthorized: true };
     const request = isSecure
       ? https.request(url + path, { ...options, ...trust, agent: this.agents.https })
       : http.request(url + path, { ...options, agent: this.agents.http });
     request.on("timeout", () => request.destroy(new Error("it did not answer in time")));
     request.once("socket", (socket) => {
       if (request.reusedSocket) return;
+      // Node's own listener closes the socket if it does not trust the certificate, which then cannot be read.
+      socket.prependOnceListener("secure", () => this.shown.set(url, (socket as TLSSocket).getPeerCertificate().raw));
       const timer = setTimeout(() => request.destroy(new Error("it did not take the connection in time")), CONNECT_MS);
       for (const event of [isSecure ? "secureConnect" : "connect", "close"])
         socket.once(event, () => clearTimeout(timer));

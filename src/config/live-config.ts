@@ -8,7 +8,7 @@ import { envFile, type Locations } from "./state.js";
 
 /** The settings that a running daemon takes up. */
 const LIVE =
-  /^(people|owner|requests|notices|agents|snapshots|hub\.(keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;
+  /^(people|owner|requests|notices|agents|snapshots|hub\.(enrol|keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;
 
 export interface ConfigHealth {
   ok: boolean;
@@ -91,7 +91,12 @@ export class LiveConfig<C extends Channels> {
     const usable = {
       ...config,
       ...(config.channels && { channels: Object.fromEntries(connected) }),
-      hub: hub && { ...hub, keyboard: config.hub?.keyboard, maxPending: config.hub?.maxPending },
+      hub: hub && {
+        ...hub,
+        enrol: config.hub?.enrol,
+        keyboard: config.hub?.keyboard,
+        maxPending: config.hub?.maxPending,
+      },
     };
     const changed = differences(this.good, usable).filter((key) => LIVE.test(key) || key.startsWith("channels"));
     if (changed.length === 0) return;

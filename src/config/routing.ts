@@ -2,7 +2,7 @@ import { DAY, MINUTE } from "../base/duration.js";
 import type { Address, ChatTarget } from "../model/channel.js";
 import type { Request } from "../model/request.js";
 import { rightKey } from "../model/rights.js";
-import type { Quorum } from "../model/votes.js";
+import type { Person, Quorum } from "../model/votes.js";
 import { People } from "./people.js";
 import type { Config, Resume } from "./schema.js";
 
@@ -157,6 +157,11 @@ export class Routing {
 
   isHub(): boolean {
     return this.config.hub !== undefined;
+  }
+
+  /** Those who may take on a machine by typing its code. */
+  enrollers(): Person[] {
+    return this.people.named(this.config.hub?.enrol ?? []);
   }
 
   maxPendingOnMachine(): number {

@@ -112,6 +112,7 @@ const hub = z
     cert: z.string().min(1).optional().describe("The certificate's file, in PEM, from the config file's directory"),
     key: z.string().min(1).optional().describe("Its private key's file"),
     plain: z.boolean().optional().describe("Serve plain HTTP, behind a proxy that does TLS"),
+    enrol: z.array(personName).optional().describe("The people and groups who may take on a machine by its code"),
     keyboard: z.boolean().optional().describe("Let Claude Code's own dialog answer a request too. Default false"),
     maxPending: z.int().min(1).max(20_000).optional().describe("Pending requests for one machine. Default 500"),
   })
@@ -226,6 +227,10 @@ function checkNames(config: Config, forms: UserIdForms, context: z.RefinementCtx
   const unknown = 'is no person or group in "people"';
   if (config.owner !== undefined && !people.find(config.owner))
     complain(context, ["owner"], 'is no person in "people"');
+
+  for (const [index, name] of (config.hub?.enrol ?? []).entries()) {
+    if (!people.knows(name)) complain(context, ["hub", "enrol", index], unknown);
+  }
 
   const agents = Object.entries(config.agents ?? {}).map(([name, own]) => ({ path: ["agents", name], ...own }));
   for (const { path, escalate } of [{ path: ["requests"], ...config.requests }, ...agents]) {

@@ -15,6 +15,7 @@ import { Routing } from "../config/routing.js";
 import { HostJudge } from "../judge/judge.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger } from "../ledger/ledger.js";
+import { Enrolment } from "../machines/enrolment.js";
 import type { Channel } from "../model/channel.js";
 import { Courier } from "../sessions/courier/courier.js";
 import { localSource } from "../sessions/courier/local-source.js";
@@ -80,13 +81,14 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
   const listing = new SessionListing({ ledger, holds, replies, activity: sessions.activity, now });
   const errands = new Errands({ approvals, replies, ledger, now });
   const steering = new Steering({ approvals, replies, errands, listing, ledger, routing });
+  const enrolment = new Enrolment({ ledger, store, routing, now });
 
   const channels = new Map<string, Channel>(terminal ? [[terminal.route.channel, terminal]] : []);
   for (const name of Object.keys(config.channels ?? {}) as PlatformName[]) {
     channels.set(name, await openChannel(name, config.channels ?? {}));
   }
   const delivery = new Delivery(
-    { approvals, steering, ledger, auditBuffer, store, routing, log, now, metrics },
+    { approvals, steering, enrolment, ledger, auditBuffer, store, routing, log, now, metrics },
     channels,
   );
   const channelHealth = (): ReturnType<Delivery["health"]> => delivery.health();
@@ -122,6 +124,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
       replies,
       errands,
       steering,
+      enrolment,
       remoteContinuations,
       ledger,
       auditBuffer,

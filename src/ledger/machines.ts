@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { Selectable } from "kysely";
-import type { Machine } from "../model/machine.js";
+import type { Machine, MachineClaims } from "../model/machine.js";
 import type { Database, Tables } from "./tables.js";
 
 /** A token is 256 random bits, so a plain hash is enough to keep it from whoever reads the ledger. */
@@ -16,6 +16,7 @@ function toMachine(row: Selectable<Tables["machines"]>): Machine {
     lastUsedAt: row.last_used_at ?? undefined,
     removedAt: row.removed_at ?? undefined,
     overlapUntil: row.overlap_until ?? undefined,
+    claims: row.claims === null ? undefined : JSON.parse(row.claims),
   };
 }
 
@@ -43,6 +44,11 @@ export class MachineRecords {
     return (await query.orderBy("name").execute()).map(toMachine);
   }
 
+  /** Those of removed machines too. */
+  async everyName(): Promise<string[]> {
+    return (await this.db.selectFrom("machines").select("name").distinct().execute()).map(({ name }) => name);
+  }
+
   /** The machine that has this name, or else the last one that had it. */
   async lastNamed(name: string): Promise<Machine | undefined> {
     const named = this.db.selectFrom("machines").selectAll().where("name", "=", name);
@@ -63,6 +69,17 @@ export class MachineRecords {
     const current = update.set({ ...overlap, removed_at: at }).where("removed_at", "is", null);
     const row = await current.returningAll().executeTakeFirst();
     return row && toMachine(row);
+  }
+
+  /** A token that is being replaced gets them too, since the machine may still be using it. */
+  async saveClaims(name: string, claims: MachineClaims): Promise<void> {
+    const update = this.db
+      .updateTable("machines")
+      .set({ claims: JSON.stringify(claims) })
+      .where("name", "=", name);
+    await update
+      .where((row) => row.or([row("removed_at", "is", null), row("overlap_until", "is not", null)]))
+      .execute();
   }
 
   async markUsed(name: string, at: number): Promise<void> {

@@ -184,6 +184,8 @@ export interface Tables {
     removed_at: number | null;
     /** A token that was rotated is removed, but works until then. */
     overlap_until: number | null;
+    /** JSON: what it says of itself. */
+    claims: string | null;
   };
   /** One row of JSON: who the configs have said may decide, and what has been taken away since. */
   rights: { known: string };

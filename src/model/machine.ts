@@ -1,4 +1,5 @@
 // In the code, `machine` is undefined for the machine that the daemon itself runs on.
+import { DAY } from "../base/duration.js";
 
 /** What people call that machine in a rule or a filter, where naming none means every machine. No token has this name. */
 const LOCAL = "local";
@@ -35,4 +36,37 @@ export interface Machine {
   removedAt?: number;
   /** A token that was rotated is removed, but works until then. */
   overlapUntil?: number;
+  claims?: MachineClaims;
+}
+
+/** What a machine says of itself. Nothing is decided by it. */
+export interface MachineClaims {
+  version?: string;
+  /** Those whose hooks it has reported, and those that have asked since. */
+  agents: string[];
+  confines?: boolean;
+  /** When it last asked for a verdict, to the hour. */
+  askedAt?: number;
+}
+
+/** A machine in a listing, with the signs that its agents may not be gated. */
+export interface MachineStanding extends Pick<Machine, "name" | "owner" | "claims"> {
+  warnings: string[];
+}
+
+const QUIET_DAYS = 7;
+
+export function standingOf({ name, owner, claims, lastUsedAt, createdAt }: Machine, now: number): MachineStanding {
+  const quietDays = Math.floor((now - (claims?.askedAt ?? lastUsedAt ?? createdAt)) / DAY);
+  const warnings = [
+    claims?.agents.length === 0 && "no agent is connected",
+    quietDays >= QUIET_DAYS && `it has asked nothing for ${quietDays} days`,
+    claims?.confines === false && "it does not confine",
+  ];
+  return { name, owner, claims, warnings: warnings.filter((warning) => warning !== false) };
+}
+
+export function claimsText({ version, agents, confines }: MachineClaims): string {
+  const parts = [`sayso ${version ?? "of an unknown version"}`, agents.join(", "), confines && "confines"];
+  return parts.filter(Boolean).join("; ");
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { expect, onTestFinished, test } from "vitest";
 import { quoteWords } from "../../src/base/quote.js";
+import { start as startTelegram } from "../rigs/chat/telegram.js";
 import { freePort } from "../support/hub.js";
 import { needs } from "../support/needs.js";
 import { RemoteMachine } from "../support/remote-machine.js";
@@ -54,18 +55,23 @@ test(
       return (await Promise.all([running, allow()]))[0];
     };
 
-    hub.writeConfig(parse(blocks("The hub", "jsonc")[0]));
+    const chat = await startTelegram();
+    onTestFinished(() => chat.close());
+    const channels = { telegram: { token: chat.token, apiUrl: chat.apiUrl, approvers: ["ana"] } };
+    hub.writeConfig({ ...parse(blocks("The hub", "jsonc")[0].replace("123456789", chat.users.alice)), channels });
     const [certificate, setUp] = blocks("The hub");
     await run(hub, certificate);
     expect(setUp).toMatch(/^sayso serve\n/);
     await hub.serve();
     const printed = await run(hub, setUp.replace("sayso serve\n", ""));
-    const [laptopToken, ciToken, containerToken] = [...printed.matchAll(/again:\s+(\S+)/g)].map(([, token]) => token);
+    const [ciToken, containerToken] = [...printed.matchAll(/again:\s+(\S+)/g)].map(([, token]) => token);
     for (const box of [laptop, runner, container])
       copyFileSync(join(hub.stateDir, "hub.crt"), join(box.project, "hub.crt"));
 
-    const onLaptop = await run(laptop.program("claude"), blocks("A laptop")[0], { input: `${laptopToken}\n` });
-    expect(onLaptop).toMatch(/as ana-laptop.*^ask.*owned by ana.*All is well/ms);
+    const onLaptop = laptop.program("claude").spawn("bash", ["-ec", blocks("A laptop")[0]]);
+    const [line] = await onLaptop.waitForOutput(/\/approve join \S+(?=\n)/);
+    await chat.say(line, chat.users.alice, chat.dmOf(chat.users.alice));
+    expect((await onLaptop.done).stdout).toMatch(/as ana\.laptop.*^ask.*owned by ana.*All is well/ms);
 
     writeFileSync(join(runner.project, "release.sh"), "#!/bin/sh\necho released\n", { mode: 0o755 });
     const onRunner = await allowing(run(runner, blocks("A CI runner").join("\n"), { env: { CI_SECRET: ciToken } }));

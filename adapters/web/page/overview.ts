@@ -3,6 +3,7 @@ import type { CardsUpdate } from "../protocol.js";
 import { call, loadFailureText } from "./api.js";
 import { byId, element, setText } from "./dom.js";
 import { counted, dayText, durationText, numberText } from "./format.js";
+import { showMachines } from "./machine-list.js";
 import { chosenMachines } from "./machines.js";
 import { suggestionRow } from "./suggestions.js";
 
@@ -56,7 +57,8 @@ export class OverviewView {
   }
 
   /** Drawing the same again would cost a reader their selection or their place. */
-  private show(query: string, { commands, ...rest }: Overview): void {
+  private show(query: string, { commands, machines = [], ...rest }: Overview): void {
+    showMachines(machines);
     const next = { query, figures: JSON.stringify(rest), commands: JSON.stringify(commands) };
     setText(byId("overview-error"), "");
     byId("overview-content").hidden = false;

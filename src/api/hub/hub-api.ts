@@ -1,11 +1,14 @@
 // What a hub serves to other machines: health, and the agents' routes for those who hold a token.
 import type { Socket } from "node:net";
 import type { MiddlewareHandler, Next } from "hono";
+import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { hasCode, SaysoError } from "../../base/error.js";
 import { workedMs } from "../../base/process.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import type { HostJudge } from "../../judge/judge.js";
+import { ClaimKeeper } from "../../machines/claims.js";
+import type { Enrolment } from "../../machines/enrolment.js";
 import { HUB_PROTOCOL } from "../../protocol/facts.js";
 import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
 import { factsSchema, readPost } from "../agent-bodies.js";
@@ -14,17 +17,21 @@ import { assertCheckable, overheadBytes } from "../body-shape.js";
 import { healthOf } from "../health.js";
 import { type Api, type ApiContext, type ApiParts, type Caller, emptyApi, validate } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
+import { addJoiningRoutes } from "./joining.js";
 import type { Shares } from "./shares.js";
 import { type TokenParts, Tokens } from "./tokens.js";
 
 /** A body is at most 1 MiB on the socket. The rest is for facts. */
 const BODY_MAX_BYTES = 4 * 1024 * 1024;
 
+const reportSchema = z.object({ agents: z.array(z.string()).max(100), confines: z.boolean() });
+
 export type HubParts = ApiParts &
   AgentParts &
   TokenParts & {
     judge: Pick<HostJudge, "evaluate">;
     shares: Shares;
+    enrolment: Enrolment;
     /** Told of each connection that has shown a good token. */
     onKnown(socket: Socket): void;
   };
@@ -35,12 +42,21 @@ export function hubApi(parts: HubParts): Api {
   const { judge, store, now } = parts;
   const tokens = new Tokens(parts);
   const api = healthApi(parts, tokens);
+  const claims = new ClaimKeeper(parts);
+  addJoiningRoutes(api, parts.enrolment, addressOf);
 
   api.use(async (c, next) => {
     const machine = await tokens.holderOf(c.req.header("authorization"), addressOf(c));
     parts.onKnown(c.env.incoming.socket);
     const assertAgent = (agent: string): void => tokens.assertAgent(machine, agent, addressOf(c));
-    await serveWithinShare(c, next, parts.shares, { machine, assertAgent });
+    const onPost: Caller["onPost"] = (posted) => claims.notePost(machine, c.req.header("sayso-version"), posted);
+    await serveWithinShare(c, next, parts.shares, { machine, onPost, assertAgent });
+  });
+
+  api.post("/v1/machine", (c) => {
+    const caller = c.get("caller");
+    if (caller) claims.noteReport(caller.machine, c.req.header("sayso-version"), validate(reportSchema, caller.body));
+    return c.json({});
   });
 
   api.post("/v1/check", async (c) => {
@@ -92,7 +108,7 @@ const checkProtocol: MiddlewareHandler = async (c, next) => {
   c.res = c.json({ error: { code: "bad_request", message } }, 400);
 };
 
-type TokenHolder = Pick<Caller, "machine" | "assertAgent">;
+type TokenHolder = Pick<Caller, "machine" | "onPost" | "assertAgent">;
 
 async function serveWithinShare(c: ApiContext, next: Next, shares: Shares, holder: TokenHolder): Promise<void> {
   const { incoming } = c.env;

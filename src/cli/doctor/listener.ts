@@ -25,7 +25,7 @@ export async function checkListener(hub: HubConfig, configFile: string, daemon: 
   } catch (error) {
     return [problem(`hub.cert and hub.key cannot be used: ${messageOf(error)}`, `correct them in ${configFile}`)];
   }
-  const renew = "put a new one in its place; the hub reads it within a minute";
+  const renew = "put a new one in its place, with the same key if it is self-signed; the hub reads it within a minute";
   const findings = own ? [checkExpiry(`the certificate in ${hub.cert}`, own.validTo, renew)] : [];
   // Port 0 is any free one, which only the daemon's log names.
   return daemon.health && hub.listen.port !== 0 ? [await checkPort(hub, own, daemon.restart), ...findings] : findings;

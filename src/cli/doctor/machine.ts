@@ -7,11 +7,12 @@ import { findHub, type HubAddress, hubFile } from "../../client/hub-address.js";
 import type { Config } from "../../config/schema.js";
 import type { Locations } from "../../config/state.js";
 import { mayAskAs } from "../../policy/machine-agents.js";
+import { reportToHub } from "../hub/report.js";
 import { configuredAgents } from "./agents.js";
 import { checkExpiry, shownCertificate } from "./certificate.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
-const NEW_TOKEN = "on the hub, remove this machine and add it again; then give it the new token";
+const NEW_TOKEN = "on the hub, run sayso machines rotate NAME --for 90d; then give this machine the new token";
 
 export async function checkHub(locations: Locations, config: Config): Promise<Finding[]> {
   const address = findHub(locations.stateDir);
@@ -19,6 +20,7 @@ export async function checkHub(locations: Locations, config: Config): Promise<Fi
   const visits = await Promise.all(address.urls.map((url) => visit(url, address, locations)));
   const healths = visits.flatMap(({ health }) => health ?? []);
   const hasActive = healths.some(({ role }) => role === "active");
+  if (hasActive) await reportToHub(locations, address);
   // While one hub is active, agents do without the others.
   const findings = visits
     .flatMap(({ findings }) => findings)

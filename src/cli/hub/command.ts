@@ -21,7 +21,7 @@ export function register(program: Command): void {
 
   machines
     .command("list", { isDefault: true })
-    .description("show each machine, its owner, its expiry and its last use")
+    .description("show each machine, its owner, its last use, and whether its agents are gated")
     .option("--json", "print JSON")
     .addHelpText("after", examples("sayso machines list"))
     .action(async (options: { json?: boolean }, command: Command) =>
@@ -82,7 +82,8 @@ export function register(program: Command): void {
     .command("join")
     .description("make this machine's agents ask a hub")
     .argument("[url]", "the hub's URL, or several with commas between")
-    .option("--token <token>", "this machine's token (default: SAYSO_TOKEN, else it is asked for or read from input)")
+    .option("--token <token>", "a token in place of a code, or - to be asked (default: SAYSO_TOKEN, or piped input)")
+    .option("--name <name>", "with a code: what to call this machine, after its owner's name (default: its host name)")
     .option("--ca <file>", "the certificate to trust, if no public authority signed the hub's (default: SAYSO_CA)")
     .option("--replies", "let this machine's owner speak to its sessions from a chat")
     .option("--leave", "forget the hub, and ask a daemon on this machine again")

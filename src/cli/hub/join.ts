@@ -1,17 +1,18 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join as joinPath } from "node:path";
-import { text as readText } from "node:stream/consumers";
 import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js";
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { connectHub } from "../../client/hub.js";
-import { hubFile, toHubAddress } from "../../client/hub-address.js";
+import { type HubAddress, hubFile, toHubAddress } from "../../client/hub-address.js";
 import { ensureStateDir, type Locations } from "../../config/state.js";
 import { writeTextFile } from "../../files/text-file.js";
-import { Dialog } from "../init/dialog.js";
+import { findToken } from "./join-token.js";
+import { reportToHub } from "./report.js";
 
 export interface JoinOptions {
   token?: string;
+  name?: string;
   ca?: string;
   replies?: boolean;
   leave?: boolean;
@@ -24,8 +25,9 @@ export async function join(locations: Locations, url: string | undefined, option
   const { stateDir } = locations;
   if ((url === undefined) === !options.leave) throw new SaysoError("usage", "give either the hub's URL or --leave");
   if (url === undefined) return leave(stateDir);
-  const token = options.token ?? (process.env.SAYSO_TOKEN || (await askForToken()));
-  const address = toHubAddress({ url, token, ca: options.ca ?? process.env.SAYSO_CA });
+  const addressWith = (token: string): HubAddress =>
+    toHubAddress({ url, token, ca: options.ca ?? process.env.SAYSO_CA });
+  const address = addressWith(await findToken(locations, addressWith, options));
   const name = await connectHub(address, locations).machineName();
 
   ensureStateDir(stateDir);
@@ -35,6 +37,7 @@ export async function join(locations: Locations, url: string | undefined, option
   if (address.ca) writeTextFile(caFile(stateDir), readFileSync(address.ca, "utf8"));
   const saved = { url: address.urls.join(","), token: address.token, ca };
   writeTextFile(hubFile(stateDir), `${JSON.stringify(saved, null, 2)}\n`);
+  await reportToHub(locations, address);
   console.log(visibleLine(`Joined ${saved.url} as ${name}. Agents on this machine now ask that hub.`));
   console.log("If they are not connected yet: sayso install claude-code (or codex, gemini, openclaw)");
 }
@@ -43,13 +46,6 @@ function allowReplies({ configFile }: Locations): void {
   const config = new FileDraft(configFile);
   config.set(["replies"], true);
   saveDrafts([config]);
-}
-
-async function askForToken(): Promise<string> {
-  const dialog = new Dialog({});
-  return dialog.canAsk
-    ? dialog.secret("This machine's token, from `sayso machines add`", false)
-    : readText(process.stdin);
 }
 
 function leave(stateDir: string): void {

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { localOperator } from "../../approvals/operator.js";
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
@@ -9,8 +8,9 @@ import type { Locations } from "../../config/state.js";
 import type { AuditEntry } from "../../ledger/audit.js";
 import type { Records } from "../../ledger/ledger.js";
 import { signature } from "../../model/actor.js";
-import type { Machine } from "../../model/machine.js";
+import { claimsText, type Machine, standingOf } from "../../model/machine.js";
 import { removedAmong } from "../../model/rights.js";
+import { newToken } from "../../protocol/joining.js";
 import { fromLedger, readOwnPolicy, withStorage } from "../storage/with-storage.js";
 import { type LimitOptions, readMachine, readOverlap } from "./limits.js";
 
@@ -23,7 +23,6 @@ export interface RotateOptions extends Pick<AddMachineOptions, "for" | "json"> {
 }
 
 const iso = (at: number | undefined): string | undefined => (at === undefined ? undefined : new Date(at).toISOString());
-const newToken = (): string => `sayso_${randomBytes(32).toString("base64url")}`;
 
 const noSuchMachine = (name: string): SaysoError =>
   new SaysoError("not_found", `there is no machine ${name}`, "`sayso machines list` shows them");
@@ -66,6 +65,7 @@ export async function rotateMachine(locations: Locations, name: string, options:
     const machine = readMachine(name, options, earlier);
     checkOwner(locations, machine);
     await machines.add(machine, token);
+    if (earlier.claims) await machines.saveClaims(name, earlier.claims);
     const oldUntil = Math.min(now + overlapMs, earlier.expiresAt ?? Number.POSITIVE_INFINITY);
     const why = `a new token of ${name}; the old one ends at ${iso(oldUntil)}`;
     await audit.add([{ ...entryFor(machine, "added"), why }]);
@@ -87,7 +87,7 @@ export async function rotateMachine(locations: Locations, name: string, options:
 
 function printToken(done: string, token: string): void {
   console.log(`${done} This is its token, which is not shown again:\n\n  ${token}\n`);
-  console.log("On that machine, run `sayso join URL` and paste it, or set SAYSO_URL and SAYSO_TOKEN.");
+  console.log("On that machine, run `sayso join URL --token -` and paste it, or set SAYSO_URL and SAYSO_TOKEN.");
 }
 
 /** A mistyped owner would leave `notOwner` with nobody to keep out. */
@@ -111,7 +111,13 @@ export async function listMachines(locations: Locations, options: { json?: boole
   const routing = new Routing({ people: loadApprovers(locations).people, removed: removedAmong(known) });
   const refusalOf = ({ owner }: Machine): string | undefined =>
     owner && routing.hasLeft(owner) ? `${owner} is not among the hub's people` : undefined;
-  const views = machines.map((machine) => ({ ...viewOf(machine), refused: refusalOf(machine) }));
+  const warningsOf = (machine: Machine): string[] => standingOf(machine, Date.now()).warnings;
+  const views = machines.map((machine) => ({
+    ...viewOf(machine),
+    refused: refusalOf(machine),
+    claims: machine.claims && { ...machine.claims, askedAt: iso(machine.claims.askedAt) },
+    warnings: warningsOf(machine).length > 0 ? warningsOf(machine) : undefined,
+  }));
   if (options.json) return console.log(JSON.stringify({ machines: views }, null, 2));
   if (machines.length === 0) return console.log("There are no machines yet. Add one with: sayso machines add NAME");
   const width = Math.max(...machines.map(({ name }) => name.length));
@@ -120,6 +126,9 @@ export async function listMachines(locations: Locations, options: { json?: boole
     const use = machine.lastUsedAt ? `last used ${timeText(machine.lastUsedAt)}` : "never used";
     const parts = [limitsText(machine), use, ...(refusal ? [`refused, since ${refusal}`] : [])];
     console.log(visibleLine(`${machine.name.padEnd(width)}  ${parts.join("; ")}`));
+    const indent = " ".repeat(width + 2);
+    if (machine.claims) console.log(visibleLine(`${indent}says: ${claimsText(machine.claims)}`));
+    for (const warning of warningsOf(machine)) console.log(`${indent}! ${warning}`);
   }
 }
 

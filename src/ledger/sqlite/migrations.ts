@@ -108,6 +108,7 @@ export const MIGRATIONS: readonly string[] = [
   create index away_by_time on away (since);
   alter table audit add column confined integer;
   alter table machines add column overlap_until integer;
+  alter table machines add column claims text;
   create index audit_by_session on audit (session, at + 0) where session is not null;
   create index audit_sessions on audit (session, agent, coalesce(machine, '')) where session is not null;
   create index audit_by_request on audit (request) where request is not null;

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { SECOND } from "../../base/duration.js";
 import { isAlive } from "../../base/process.js";
+import { type HubAddress, savedHub } from "../../client/hub-address.js";
 import { HubTransport } from "../../client/hub-transport.js";
 import type { ResumerOrder } from "../../client/resumer-process.js";
 import type { Resume } from "../../config/schema.js";
@@ -43,7 +44,9 @@ export interface Means {
 }
 
 export class HubSource implements DeliverySource {
-  private readonly transport: HubTransport;
+  private transport: HubTransport;
+  /** The token in use, if it is the one that `sayso join` saved. */
+  private savedToken: string | undefined;
   private latest: ContinuationAnswer = { status: "waiting" };
   private calledAt = 0;
 
@@ -56,6 +59,7 @@ export class HubSource implements DeliverySource {
   ) {
     idSchema.parse(id);
     this.transport = new HubTransport(order.hub);
+    if (this.savedForThisHub()?.token === order.hub.token) this.savedToken = order.hub.token;
   }
 
   /** Resolves with true once news is due, and with false once there will be none. */
@@ -125,6 +129,26 @@ export class HubSource implements DeliverySource {
     }
   }
 
+  /** A session can stay parked for longer than a rotated token works. */
+  private currentTransport(): HubTransport {
+    const saved = this.savedToken === undefined ? undefined : this.savedForThisHub();
+    if (saved && saved.token !== this.savedToken) {
+      this.transport = new HubTransport(saved);
+      this.savedToken = saved.token;
+    }
+    return this.transport;
+  }
+
+  private savedForThisHub(): HubAddress | undefined {
+    try {
+      const saved = savedHub(this.order.stateDir);
+      return saved?.urls.some((url) => this.order.hub.urls.includes(url)) ? saved : undefined;
+    } catch {
+      // The token that this process was given may still be good.
+      return undefined;
+    }
+  }
+
   /** Outlasts a hub that is away. Throws if the hub refuses the call, or the signal aborts. */
   private async call(
     fields: Pick<ContinuationCall, "wait" | "report"> = {},
@@ -134,7 +158,7 @@ export class HubSource implements DeliverySource {
     const path = `/v1/requests/${this.id}/continuation`;
     const silenceMs = (fields.wait ?? 0) * SECOND + ANSWER_GRACE_MS;
     const call = { method: "POST", path, body: { resume, pid, ...fields }, silenceMs, signal } as const;
-    const answer = answerSchema.parse(await despiteOutages(() => this.transport.call(call)));
+    const answer = answerSchema.parse(await despiteOutages(() => this.currentTransport().call(call)));
     this.calledAt = performance.now();
     // Which session is woken is this machine's to say.
     return answer.status === "due" ? { ...answer, news: { id: this.id, agent, session, ...answer.news } } : answer;
