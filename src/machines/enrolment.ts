@@ -6,6 +6,8 @@ import { SaysoError } from "../base/error.js";
 import type { Routing } from "../config/routing.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import { type Actor, signature } from "../model/actor.js";
+import { Budget } from "../paths/budget.js";
+import { matchGlob } from "../paths/glob.js";
 import { isRareToken, type JoiningState, type JoiningTicket } from "../protocol/joining.js";
 import type { PolicyStore } from "../store/store.js";
 import { Tally } from "./tally.js";
@@ -114,7 +116,7 @@ export class Enrolment {
 
   private async add(records: Records, applicant: Applicant, label: string, typed: TypedCode): Promise<Enrolled> {
     const [{ token, address }, { owner, by }, at] = [applicant, typed, this.parts.now()];
-    const name = await this.freeName(records, `${owner.slice(0, OWNER_MAX_CHARS)}.${label}`);
+    const name = await this.freeName(records, owner, label);
     if (!(await records.machines.add({ name, owner, createdAt: at }, token)))
       throw new SaysoError("conflict", "that code has been used already");
     const why = `${name} joined by a code, from ${address}`;
@@ -125,12 +127,19 @@ export class Enrolment {
   }
 
   /** Grants and requests belong to a name, so none that a machine or a rule has had is given out again. */
-  private async freeName({ machines }: Records, wanted: string): Promise<string> {
-    const inRules = this.parts.store.current().policy.rules.flatMap(({ rule }) => rule.machine ?? []);
-    const taken = new Set([...(await machines.everyName()), ...inRules].map((name) => name.toLowerCase()));
-    let name = wanted;
-    for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${wanted}-${number}`;
-    return name;
+  private async freeName({ machines }: Records, owner: string, label: string): Promise<string> {
+    const globs = this.parts.store.current().policy.rules.flatMap(({ rule }) => rule.machine ?? []);
+    const taken = new Set([...(await machines.everyName()), ...globs].map((name) => name.toLowerCase()));
+    const firstFree = (part: string): string => {
+      const wanted = `${owner.slice(0, OWNER_MAX_CHARS)}.${part}`;
+      let name = wanted;
+      for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${wanted}-${number}`;
+      return name;
+    };
+    // The label is the machine's own choice, which must not win it what is meant for `*-prod`.
+    const [chosen, plain] = [firstFree(label), firstFree("machine")];
+    const fits = (glob: string, name: string): boolean => matchGlob(glob, name, true, new Budget());
+    return [...new Set(globs)].some((glob) => fits(glob, chosen) && !fits(glob, plain)) ? plain : chosen;
   }
 
   /** It begins with a digit, so that no pair of words is taken for a code. */

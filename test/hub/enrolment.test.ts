@@ -22,7 +22,7 @@ async function setUp() {
   const clock = { at: Date.now() };
   const policy = parsePolicy(
     "p",
-    JSON.stringify({ agents: { main: { allowlist: [{ pattern: "id", machine: "ana.old" }] } } }),
+    JSON.stringify({ agents: { main: { allowlist: ["ana.old", "*-prod"].map((machine) => ({ pattern: "id", machine })) } } }),
   );
   const routing = new Routing({ people: { ana: {} }, hub: { enrol: ["ana"] } });
   const parts = { ledger, routing, store: { current: () => policy }, now: () => clock.at };
@@ -59,6 +59,7 @@ test("no name that a machine or a rule has had is given again, and only its owne
   expect(await enrolment.release("Ana.Laptop", "ana", BY)).toBe(false);
   expect(await enrolment.release("ana.laptop-2", "ana", BY)).toBe(true);
   expect([(await enrol(apply())).name, (await enrol(apply("old"))).name]).toEqual(["ana.laptop-3", "ana.old-2"]);
+  expect((await enrol(apply("db-prod"))).name).toBe("ana.machine");
 });
 
 test("wrong codes limit only the person who typed them, and asking limits only the address", async () => {

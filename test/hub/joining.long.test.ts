@@ -175,12 +175,23 @@ test("a running hub takes up its renewed certificate, and its machines go on", n
 
 test("a renewal needs the same key or the same authority, and the hub's name", needs("openssl"), async () => {
   const { hub, laptop } = await joinedByToken();
-  const statusAfter = async (words: string) => {
-    openssl(hub, `${words} -out hub.crt`);
+  const statusAfterRestart = async () => {
     await hub.daemon.kill();
     await hub.serve();
     return (await laptop.cli(["run", "-c", "true"])).status;
   };
+  const statusAfter = (words: string) => {
+    openssl(hub, `${words} -out hub.crt`);
+    return statusAfterRestart();
+  };
+  // An expired certificate is refused on the hub, but still vouches for its key as a machine's copy.
+  const expired = "x509 -in hub.crt -signkey hub.key -days 0 -out expired.crt".split(" ");
+  execFileSync("openssl", expired, { cwd: hub.root, stdio: "pipe" });
+  copyFileSync(join(hub.root, "expired.crt"), hub.certificate.cert);
+  expect(await statusAfterRestart()).toBe(69);
+  copyFileSync(join(hub.root, "expired.crt"), join(laptop.stateDir, "hub-ca.pem"));
+  expect(await statusAfter(`-key hub.key ${OWN_NAME}`)).toBe(0);
+
   expect(await statusAfter("-key hub.key -subj /CN=sayso -addext subjectAltName=DNS:other.test")).toBe(69);
   expect(await statusAfter(`${NEW_KEY} hub.key ${OWN_NAME}`)).toBe(69);
 
