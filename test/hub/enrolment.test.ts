@@ -22,7 +22,9 @@ async function setUp() {
   const clock = { at: Date.now() };
   const policy = parsePolicy(
     "p",
-    JSON.stringify({ agents: { main: { allowlist: ["ana.old", "*-prod"].map((machine) => ({ pattern: "id", machine })) } } }),
+    JSON.stringify({
+      agents: { main: { allowlist: ["ana.old", "*-prod"].map((machine) => ({ pattern: "id", machine })) } },
+    }),
   );
   const routing = new Routing({ people: { ana: {} }, hub: { enrol: ["ana"] } });
   const parts = { ledger, routing, store: { current: () => policy }, now: () => clock.at };

@@ -41,7 +41,9 @@ test("every view names machine and owner and is narrowed by them, and a base rul
   await choose("Owner", "");
   await choose("Machine", "ci-1");
   await rowsOf("overview-commands").toEqual([expect.stringMatching(/Its card offered: uname.*only on ci-1 \(ben\)/s)]);
-  await rowsOf("overview-machine-rows").toEqual([expect.stringMatching(/^ci-1 \(ben\).*sayso \d.*Check it: no agent is connected; it does not confine/s)]);
+  await rowsOf("overview-machine-rows").toEqual([
+    expect.stringMatching(/^ci-1 \(ben\).*sayso \d.*Check it: no agent is connected; it does not confine/s),
+  ]);
   await buttonOf(page, "History").click();
   await rowsOf("history-list").toEqual([
     expect.stringMatching(/^asked.*on ci-1 \(ben\)/is),
