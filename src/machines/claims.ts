@@ -2,6 +2,7 @@
 import { HOUR, SECOND } from "../base/duration.js";
 import { clip, visibleLine } from "../base/visible.js";
 import type { Ledger } from "../ledger/ledger.js";
+import { runNamed } from "../model/ci-run.js";
 import type { Machine, MachineClaims } from "../model/machine.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
 
@@ -39,6 +40,8 @@ export class ClaimKeeper {
   }
 
   private keep(machine: Machine, { version, agents, confines, askedAt }: MachineClaims): void {
+    // A CI run is in no list of machines.
+    if (runNamed(machine.name)) return;
     const names = [...new Set(agents.map(bounded))].slice(0, MAX_AGENTS);
     const claims = { version: version && bounded(version), agents: names, confines, askedAt };
     if (JSON.stringify(claims) === JSON.stringify(this.of(machine))) return;

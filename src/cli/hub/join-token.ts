@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../../base/duration.js";
 import { hasCode, SaysoError } from "../../base/error.js";
 import { connectHub } from "../../client/hub.js";
-import { type HubAddress, savedHub } from "../../client/hub-address.js";
+import { type HubAddress, mintInEnvironment, savedHub } from "../../client/hub-address.js";
 import { ensureStateDir, type Locations } from "../../config/state.js";
 import { newToken } from "../../protocol/joining.js";
 import { Dialog } from "../init/dialog.js";
@@ -31,7 +31,9 @@ export async function findToken(
     return input;
   };
 
-  if (earlier !== undefined) {
+  // A job on GitHub Actions needs no token, since it fetches its own.
+  if (mintInEnvironment()) return restOfInput();
+  if (earlier) {
     const piped = await restOfInput();
     if (piped) return piped;
     if (await isAccepted(addressWith(earlier), locations)) {

@@ -4,7 +4,7 @@ import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { connectHub } from "../../client/hub.js";
-import { type HubAddress, hubFile, toHubAddress } from "../../client/hub-address.js";
+import { type HubAddress, hubFile, mintInEnvironment, toHubAddress } from "../../client/hub-address.js";
 import { ensureStateDir, type Locations } from "../../config/state.js";
 import { writeTextFile } from "../../files/text-file.js";
 import { findToken } from "./join-token.js";
@@ -26,7 +26,7 @@ export async function join(locations: Locations, url: string | undefined, option
   if ((url === undefined) === !options.leave) throw new SaysoError("usage", "give either the hub's URL or --leave");
   if (url === undefined) return leave(stateDir);
   const addressWith = (token: string): HubAddress =>
-    toHubAddress({ url, token, ca: options.ca ?? process.env.SAYSO_CA });
+    toHubAddress({ url, token, mint: mintInEnvironment(), ca: options.ca ?? process.env.SAYSO_CA });
   const address = addressWith(await findToken(locations, addressWith, options));
   const name = await connectHub(address, locations).machineName();
 
@@ -35,7 +35,7 @@ export async function join(locations: Locations, url: string | undefined, option
   // The copy is where the guard protects it.
   const ca = address.ca && caFile(stateDir);
   if (address.ca) writeTextFile(caFile(stateDir), readFileSync(address.ca, "utf8"));
-  const saved = { url: address.urls.join(","), token: address.token, ca };
+  const saved = { url: address.urls.join(","), token: address.token, mint: address.mint, ca };
   writeTextFile(hubFile(stateDir), `${JSON.stringify(saved, null, 2)}\n`);
   await reportToHub(locations, address);
   console.log(visibleLine(`Joined ${saved.url} as ${name}. Agents on this machine now ask that hub.`));
