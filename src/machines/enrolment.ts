@@ -6,8 +6,7 @@ import { SaysoError } from "../base/error.js";
 import type { Routing } from "../config/routing.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import { type Actor, signature } from "../model/actor.js";
-import { Budget } from "../paths/budget.js";
-import { matchGlob } from "../paths/glob.js";
+import { namesMachine } from "../paths/glob.js";
 import { isRareToken, type JoiningState, type JoiningTicket } from "../protocol/joining.js";
 import type { PolicyStore } from "../store/store.js";
 import { Tally } from "./tally.js";
@@ -25,7 +24,7 @@ const OWNER_MAX_CHARS = 32;
 interface EnrolmentParts {
   ledger: Pick<Ledger, "write">;
   store: Pick<PolicyStore, "current">;
-  routing: Pick<Routing, "refresh" | "enrollers">;
+  routing: Pick<Routing, "refresh" | "enrollers" | "machineRoutes">;
   now(): number;
 }
 
@@ -126,9 +125,11 @@ export class Enrolment {
     return { name, address };
   }
 
-  /** Grants and requests belong to a name, so none that a machine or a rule has had is given out again. */
+  /** Grants and requests belong to a name, so none that a machine, a rule or a route has had is given out again. */
   private async freeName({ machines }: Records, owner: string, label: string): Promise<string> {
-    const globs = this.parts.store.current().policy.rules.flatMap(({ rule }) => rule.machine ?? []);
+    const { store, routing } = this.parts;
+    const rules = store.current().policy.rules.map(({ rule }) => rule);
+    const globs = [...new Set([...rules, ...routing.machineRoutes()].flatMap(({ machine }) => machine ?? []))];
     const taken = new Set([...(await machines.everyName()), ...globs].map((name) => name.toLowerCase()));
     const firstFree = (part: string): string => {
       const wanted = `${owner.slice(0, OWNER_MAX_CHARS)}.${part}`;
@@ -138,8 +139,7 @@ export class Enrolment {
     };
     // The label is the machine's own choice, which must not win it what is meant for `*-prod`.
     const [chosen, plain] = [firstFree(label), firstFree("machine")];
-    const fits = (glob: string, name: string): boolean => matchGlob(glob, name, true, new Budget());
-    return [...new Set(globs)].some((glob) => fits(glob, chosen) && !fits(glob, plain)) ? plain : chosen;
+    return globs.some((glob) => namesMachine(glob, chosen) && !namesMachine(glob, plain)) ? plain : chosen;
   }
 
   /** It begins with a digit, so that no pair of words is taken for a code. */

@@ -83,3 +83,12 @@ export function matchGlob(glob: string, text: string, hidden: boolean, budget: B
 export function matchAcrossSlashes(glob: string, text: string): boolean {
   return matchGlob(glob.replaceAll("/", "\0"), text.replaceAll("/", "\0"), true, new Budget());
 }
+
+/**
+ * Whether a rule's or a route's `machine` takes in this one. A CI run's name is compared part by part, as far as the glob goes, so
+ * that no branch can be named to pass for a machine or a repository.
+ */
+export function namesMachine(glob: string, machine: string): boolean {
+  const parts = machine.split(":");
+  return glob.split(":").every((each, index) => index < parts.length && matchAcrossSlashes(each, parts[index] ?? ""));
+}

@@ -26,7 +26,7 @@ async function setUp() {
       agents: { main: { allowlist: ["ana.old", "*-prod"].map((machine) => ({ pattern: "id", machine })) } },
     }),
   );
-  const routing = new Routing({ people: { ana: {} }, hub: { enrol: ["ana"] } });
+  const routing = new Routing({ people: { ana: {} }, hub: { enrol: ["ana"] }, routes: [{ machine: "*-test" }] });
   const parts = { ledger, routing, store: { current: () => policy }, now: () => clock.at };
   const enrolment = new Enrolment(parts);
   const apply = (label = "laptop", address = "here") => {
@@ -62,6 +62,7 @@ test("no name that a machine or a rule has had is given again, and only its owne
   expect(await enrolment.release("ana.laptop-2", "ana", BY)).toBe(true);
   expect([(await enrol(apply())).name, (await enrol(apply("old"))).name]).toEqual(["ana.laptop-3", "ana.old-2"]);
   expect((await enrol(apply("db-prod"))).name).toBe("ana.machine");
+  expect((await enrol(apply("db-test"))).name).toBe("ana.machine-2");
 });
 
 test("wrong codes limit only the person who typed them, and asking limits only the address", async () => {
