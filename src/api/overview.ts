@@ -113,7 +113,7 @@ async function requestsSince(
   approvals: Judging,
   since: number,
   filter: MachineFilter,
-): Promise<Omit<Overview, "days" | "observed">> {
+): Promise<Omit<Overview, "days" | "observed" | "machines">> {
   const statuses = { pending: 0, allowed: 0, denied: 0, expired: 0, withdrawn: 0 };
   const waits: number[] = [];
   const groups = new Map<string, CommandTally>();
