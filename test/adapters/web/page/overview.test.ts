@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { waitFor } from "../../../support/wait.js";
 import { buttonOf, test } from "./fixtures.js";
 
 const rowOf = (page, command) => page.getByRole("listitem").filter({ has: page.locator("pre", { hasText: command }) });
@@ -58,4 +59,13 @@ test("the button adds the rules that are shown, and no others", async ({ box, pa
   expect((await box.ask("date -R")).status).toBe("allowed");
   expect((await box.ask("date -R", { agent: "other" })).status).toBe("pending");
   expect((await box.audit("--outcome", "added")).at(-1).who).toContain("(web)");
+});
+
+test("what was only observed is counted and listed, as text", async ({ box, page }) => {
+  box.writePolicy({ defaults: { observe: true } });
+  for (const command of ["date -u", "date '<b>'"]) await box.ask(command);
+  await waitFor(async () => (await box.audit("--outcome", "observed")).length === 2);
+  await buttonOf(page, "Overview").click();
+  expect(await rowOf(page, "date '<b>'").innerText()).toMatch(/2 times.*Why: no rule covers/s);
+  expect(await page.locator("#overview-figures").innerText()).toMatch(/Would have asked\s+100%/);
 });
