@@ -7,7 +7,7 @@ import type { AuditEntry } from "../ledger/audit.js";
 import type { Records } from "../ledger/ledger.js";
 import type { VerdictCounts } from "../ledger/statistics.js";
 import { isGraver } from "../model/impact.js";
-import { type MachineFilter, passesFilter } from "../model/machine.js";
+import { type MachineFilter, type MachineStanding, passesFilter, standingOf } from "../model/machine.js";
 import type { Phrase } from "../model/phrase.js";
 import type { Request, Status } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
@@ -65,6 +65,7 @@ export interface Overview {
   answers?: { count: number; medianMs: number; p90Ms: number };
   commands: FrequentCommand[];
   observed: ObservedCommand[];
+  machines: MachineStanding[];
 }
 
 export async function overview(
@@ -80,9 +81,12 @@ export async function overview(
     const counts = await records.statistics.verdicts(start, midnight(now, 1 - ago) - 1, filter);
     days.push({ start: new Date(start).toISOString(), ...counts });
   }
+  const machines = (await records.machines.list())
+    .filter(({ name, owner }) => passesFilter({ machine: name, owner }, filter))
+    .map((machine) => standingOf(machine, now));
   const since = midnight(now, 1 - dayCount);
   const observed = days.some((day) => day.observed > 0) ? await observedSince(records, since, filter) : [];
-  return { days, observed, ...(await requestsSince(records, approvals, since, filter)) };
+  return { days, observed, machines, ...(await requestsSince(records, approvals, since, filter)) };
 }
 
 async function observedSince({ audit }: Records, since: number, filter: MachineFilter): Promise<ObservedCommand[]> {
@@ -109,7 +113,7 @@ async function requestsSince(
   approvals: Judging,
   since: number,
   filter: MachineFilter,
-): Promise<Omit<Overview, "days" | "observed">> {
+): Promise<Omit<Overview, "days" | "observed" | "machines">> {
   const statuses = { pending: 0, allowed: 0, denied: 0, expired: 0, withdrawn: 0 };
   const waits: number[] = [];
   const groups = new Map<string, CommandTally>();

@@ -4,7 +4,7 @@ import { runNamed } from "../model/ci-run.js";
 import { nameOfMachine } from "../model/machine.js";
 import type { Request } from "../model/request.js";
 import { rightKey } from "../model/rights.js";
-import type { Quorum } from "../model/votes.js";
+import type { Person, Quorum } from "../model/votes.js";
 import { namesMachine } from "../paths/glob.js";
 import { starterOf } from "./issuers.js";
 import { People } from "./people.js";
@@ -200,6 +200,11 @@ export class Routing {
 
   isHub(): boolean {
     return this.config.hub !== undefined;
+  }
+
+  /** Those who may take on a machine by typing its code. */
+  enrollers(): Person[] {
+    return this.people.named(this.config.hub?.enrol ?? []);
   }
 
   maxPendingOnMachine(): number {

@@ -30,6 +30,7 @@ function peopleTexts({ owner, hub }: ConfigInForce, routing: Routing): string[] 
   const texts = routing.people.rights.map(rightText);
   if (owner) texts.push(`${owner} owns the daemon's own machine`);
   if (hub?.keyboard) texts.push("whoever is at an agent's keyboard may decide");
+  for (const { name } of routing.enrollers()) texts.push(`${name} may take on a machine by its code`);
   for (const { url, machine, audience, match, agents } of hub?.issuers ?? []) {
     const { origin, pathname } = new URL(url);
     const terms = JSON.stringify({ audience, match, agents });
