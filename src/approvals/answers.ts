@@ -8,6 +8,8 @@ import type { Request } from "../model/request.js";
 import type { Hold } from "../model/session.js";
 import { maskVariables } from "../model/variables.js";
 import type { Answer } from "../protocol/posts.js";
+import type { Requester } from "./requesters.js";
+import { shownPurpose } from "./same-request.js";
 
 const NO_DETOUR = "Do not retry it or work around it.";
 
@@ -42,10 +44,21 @@ export function confinedBy({ profile }: Assessment, given: Answer): Answer {
   return { ...given, confined: true, profile };
 }
 
+/** What is only observed runs as it would without sayso, unless rules allow it and only its agent asks. */
+function runsConfinedBy({ confined, observed, onlyAgentAsks }: Assessment): true | undefined {
+  return observed && !onlyAgentAsks ? undefined : confined;
+}
+
 export function verdictAnswer(assessment: Assessment): Answer {
   const { noun, didNot, goAhead } = wordingOf(assessment);
   const { changes } = assessment;
   if (assessment.verdict === "pass") return { status: "passed", message: `No rule stops this ${noun}.`, changes };
+  if (assessment.observed) {
+    const message = `This ${noun} would have needed a person, but the policy only observes.`;
+    const status = assessment.observed === "pass" ? "passed" : "allowed";
+    const observed = { status, observed: true, message, changes } as const;
+    return runsConfinedBy(assessment) ? confinedBy(assessment, observed) : observed;
+  }
   if (assessment.verdict === "allow") {
     const allowed = { status: "allowed", message: `Allowed by a rule. ${goAhead}`, changes } as const;
     return assessment.confined ? confinedBy(assessment, allowed) : allowed;
@@ -59,7 +72,8 @@ export function verdictAnswer(assessment: Assessment): Answer {
 }
 
 /** The audit trail's record of the same verdict. */
-export function verdictEntry(subject: Subject, assessment: Assessment, at: number): AuditEntry {
+export function verdictEntry(requester: Requester, assessment: Assessment, at: number): AuditEntry {
+  const { subject } = requester;
   const { machine, owner, agent, session, cwd } = subject;
   const outcome = assessment.verdict === "allow" ? "allowed" : assessment.verdict === "ask" ? "asked" : "denied";
   const why = phraseText(assessment.why) + (assessment.autonomous ? " (under the autonomous block)" : "");
@@ -67,7 +81,7 @@ export function verdictEntry(subject: Subject, assessment: Assessment, at: numbe
   return {
     at,
     event: "verdict",
-    outcome,
+    outcome: assessment.observed ? "observed" : outcome,
     machine,
     owner,
     agent,
@@ -75,7 +89,8 @@ export function verdictEntry(subject: Subject, assessment: Assessment, at: numbe
     ...what,
     cwd,
     why,
-    confined: assessment.confined,
+    purpose: shownPurpose(requester),
+    confined: runsConfinedBy(assessment),
   };
 }
 

@@ -26,6 +26,7 @@ import { Permissions } from "../people/permissions.js";
 import { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
 import { GroupPresses, pressedGroup } from "./group-presses.js";
+import { ChatJoining } from "./joining.js";
 import { ChatLists } from "./lists.js";
 import { meaningOf, type TextMeaning } from "./meaning.js";
 import type { ChatParts } from "./parts.js";
@@ -39,6 +40,7 @@ export class ChatInbox {
   private readonly audience: Audience;
   private readonly groups: GroupPresses;
   private readonly refusals: Refusals;
+  private readonly joining: ChatJoining;
   private readonly lists: ChatLists;
   private readonly steering: ChatSteering;
   private readonly latestTexts = new Map<string, Promise<unknown>>();
@@ -52,12 +54,13 @@ export class ChatInbox {
     queued: (address: Address) => void,
   ) {
     this.permissions = new Permissions(parts.routing, connection.name);
-    this.audience = new Audience(parts.routing, connection);
+    this.audience = new Audience(parts.routing, parts.ledger, connection);
     this.groups = new GroupPresses(parts, connection, this.audience, cardChanged);
     this.refusals = new Refusals(parts, connection.name, this.permissions);
+    this.joining = new ChatJoining(parts, connection.name, this.audience, this.refusals);
     this.lists = new ChatLists(parts, connection, this.audience);
-    const { permissions, audience, refusals } = this;
-    this.steering = new ChatSteering(parts, connection, { permissions, audience, refusals }, queued);
+    const { audience, refusals } = this;
+    this.steering = new ChatSteering(parts, connection, { audience, refusals }, queued);
   }
 
   press(press: Press): Promise<Message | undefined> {
@@ -97,6 +100,7 @@ export class ChatInbox {
       return event.unread ? unreadReply(event.unread) : strayReply(await this.verbFor(event));
     }
     if (meaning.is === "for-others") return this.permissions.isKnown(event) ? forOthersReply() : undefined;
+    if (meaning.is === "joining") return this.joining.carryOut(event, meaning.command, await this.verbFor(event));
     if (meaning.is === "steering" || meaning.is === "words") return this.steer(event, meaning, to);
 
     const typed =
@@ -142,7 +146,8 @@ export class ChatInbox {
     const [by, verb] = [this.actor(event), await this.verbFor(event)];
     const speaker = { event, by, verb, address: this.audience.addressOf(event, here), repliedTo: session };
     if (meaning.is === "steering") return this.steering.command(speaker, meaning.command);
-    if (!session || !this.steering.maySteer(event, session)) return this.steering.noSuchSession(speaker, session);
+    if (!session || !(await this.steering.maySteer(event, session)))
+      return this.steering.noSuchSession(speaker, session);
     const late = meaning.couldDecide && (await settledMeanwhile(this.parts.ledger.read, to, by, this.parts.now()));
     if (late) return { blocks: [...tooLateReply(late).blocks, sayLine(verb, session)] };
     return this.steering.say(speaker, session, event.verbatim ?? event.text);

@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { SaysoError } from "../base/error.js";
+import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
 import type { ActionRequest, Answer, CommandRequest, CommandResult, UnscreenedAnswer } from "../protocol/posts.js";
 import { CommitsWanted } from "../protocol/pushes.js";
@@ -31,8 +31,10 @@ export interface RunOutcome {
   exitCode?: number;
 }
 
+type ExpectedSession = Pick<SessionReport, "agent" | "session" | "cwd"> & { env?: Record<string, string | undefined> };
 type AnyRequest = CommandRequest | ActionRequest;
-type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false });
+type UnscreenedRequest = CommandRequest | (ActionRequest & { screen?: false; ifObserved?: "allow" | "ask" });
+type PassingRequest = CommandRequest & { ifObserved: "pass" };
 type SessionOf = Pick<SessionReport, "agent" | "session">;
 type AbortOptions = Pick<WaitOptions, "signal" | "snapshot">;
 
@@ -50,12 +52,14 @@ export class SaysoClient {
   private connected: { address: string; hub: Hub } | undefined;
 
   constructor(options: ClientOptions = {}) {
-    this.hubOptions = { url: options.url, token: options.token, ca: options.ca, proxy: options.proxy };
+    const { url, token, mint, ca, proxy } = options;
+    this.hubOptions = { url, token, mint, ca, proxy };
     this.stateDir = locateStateDir(options.stateDir);
     this.configFile = resolve(options.configFile || join(this.stateDir, "config.json"));
   }
 
   /** Posts the request once. Posting it again collects the decision. */
+  ask(request: PassingRequest, options?: AbortOptions): Promise<Answer>;
   ask(request: UnscreenedRequest, options?: AbortOptions): Promise<UnscreenedAnswer>;
   ask(request: AnyRequest, options?: AbortOptions): Promise<Answer>;
   ask(request: CommandRequest, options?: AbortOptions): Promise<UnscreenedAnswer>;
@@ -93,16 +97,26 @@ export class SaysoClient {
     const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
     const session = request.session || ciSession(process.env);
     const job = request.kind === "cron" ? request.job || process.env.SAYSO_JOB : undefined;
-    const { resumable, ...body } = { ...request, session, job, path: request.path ?? process.env.PATH };
+    const { ifObserved = "allow" } = request;
+    const { resumable, ...body } = { ...request, session, job, ifObserved, path: request.path ?? process.env.PATH };
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
     const hub = await this.hub();
     // A hub can take several posts to give one answer, and knows them for one by their callId.
     const forHub = hub && { ...body, resumable, callId: body.callId || newCallId() };
-    const answering = forHub && hub.callWithFacts({ ...call, body: forHub });
-    return checked(await (answering ?? this.callSocket(call)), "action" in request && request.screen === true);
+    const answering =
+      forHub &&
+      hub.callWithFacts({ ...call, body: forHub }).catch(async (error: unknown) => {
+        // While the post was held, `sayso join` may have saved the token that replaces this one.
+        const renewed = hasCode(error, "unauthorized") ? await this.hub() : undefined;
+        if (!renewed || renewed === hub) throw error;
+        return renewed.callWithFacts({ ...call, body: forHub });
+      });
+    const mayPass = ifObserved === "pass" || ("action" in request && request.screen === true);
+    return checked(await (answering ?? this.callSocket(call)), mayPass);
   }
 
   /** Asks, and waits for the decision, across restarts of the daemon. */
+  wait(request: PassingRequest, options?: WaitOptions): Promise<Answer>;
   wait(request: UnscreenedRequest, options?: WaitOptions): Promise<UnscreenedAnswer>;
   wait(request: AnyRequest, options?: WaitOptions): Promise<Answer>;
   wait(request: CommandRequest, options?: WaitOptions): Promise<UnscreenedAnswer>;
@@ -197,6 +211,17 @@ export class SaysoClient {
   async reportReplies(replies: readonly TakenReply[], body: ReplyReport, { signal }: AbortOptions = {}): Promise<void> {
     const paths = replies.map(({ id }) => `/v1/replies/${encodeURIComponent(id)}`);
     await Promise.all(paths.map((path) => this.call({ method: "POST", path, body, signal })));
+  }
+
+  /**
+   * On a machine that uses a hub: starts the background process that resumes the session when a person replies, unless it
+   * runs already. A resume command will get `cwd` and `env`. Without a hub, this does nothing.
+   */
+  async expectReplies({ agent = "main", session, cwd, env = process.env }: ExpectedSession): Promise<void> {
+    const { stateDir, configFile, hubOptions } = this;
+    if (!findHub(stateDir, hubOptions)) return;
+    const { summonCourier } = await import("./courier-process.js");
+    await summonCourier({ stateDir, configFile, hubOptions, greeting: { agent, session, cwd, env } });
   }
 
   /** A hub starts nothing on other machines, so a post that parks through one needs a process here. */

@@ -1,4 +1,4 @@
-// The way to a hub through the user's proxy. It is loaded only where there is one.
+// The way through the user's proxy, to a hub or to where a CI job gets its tokens. It is loaded only where there is one.
 import http from "node:http";
 import https from "node:https";
 import { isIP, type Socket } from "node:net";
@@ -11,7 +11,7 @@ import { type ProxySetting, withScheme } from "../base/proxy-variables.js";
 
 const TUNNEL_MS = 8000;
 
-const goDirectly = (hub: URL): string => `to reach the hub directly, add ${hub.hostname} to NO_PROXY`;
+const goDirectly = (hub: URL): string => `to do without the proxy, add ${hub.hostname} to NO_PROXY`;
 
 /** Undefined if the hub is reached directly, as is every hub that speaks plain HTTP, since that is on loopback. */
 export function proxyFor(hub: URL, { url, except }: ProxySetting): URL | undefined {

@@ -1,10 +1,12 @@
 // Whose votes count for a request, under the config as it is now.
 
-import type { Route, Routing } from "../config/routing.js";
+import type { Route, Routing, Whose } from "../config/routing.js";
 import type { Actor } from "../model/actor.js";
+import { isRerun, runNamed } from "../model/ci-run.js";
 import type { Request } from "../model/request.js";
 import type { Rule } from "../model/rule.js";
 import { type Person, type Poll, type Quorum, quorumOf, quorumsText, type Vote } from "../model/votes.js";
+import { namesMachine } from "../paths/glob.js";
 
 type Account = Pick<Actor, "via" | "id">;
 
@@ -16,6 +18,7 @@ interface Voter extends Person {
 
 const OPERATOR: Voter = { kind: "operator", name: "the operator", accounts: {} };
 const OPERATOR_IS_UNKNOWN = "the CLI and the console do not show who uses them";
+const RERUN_IS_UNKNOWN = "GitHub does not say who re-ran this job, so start a new run";
 
 const distinct = (voters: Voter[]): Voter[] => [...new Map(voters.map((voter) => [voter.name, voter])).values()];
 
@@ -77,8 +80,9 @@ export class Voters {
     if (!quorums.some((quorum) => countsFor({ ...quorum, notOwner: undefined }))) {
       return `${needs}, and you are none of those`;
     }
+    if (isRerun(this.request.machine)) return `${needs}, and ${RERUN_IS_UNKNOWN}`;
     if (kind === "account") return `${needs}, and "people" does not show that this account is not the owner's`;
-    return `${needs}, and ${name} is the owner of the machine that asks`;
+    return `${needs}, and ${name} ${runNamed(this.request.machine) ? "started the run" : "is the owner of the machine"} that asks`;
   }
 
   /** Why the votes can never be had, even from the second group. Undefined if they can. */
@@ -108,13 +112,14 @@ export class Voters {
       unreached.length > 0 &&
         `this agent's cards reach no account of ${unreached.map(({ name }) => name).join(" or ")}`,
       notOwner && owner !== undefined && `the owner is ${owner}${people.find(owner) ? "" : ', whom "people" lacks'}`,
+      notOwner && isRerun(this.request.machine) && RERUN_IS_UNKNOWN,
     ].filter((text) => typeof text === "string");
   }
 
   /** One rule's approvers do not count for another rule, so that adding a rule never makes a request easier. */
   private routesFor(quorum: Quorum): Route[] {
-    const { agent, escalatedAt } = this.request;
-    return this.routing.routesFor({ agent, escalatedAt, poll: { quorums: [quorum] } });
+    const { agent, machine, owner, escalatedAt } = this.request;
+    return this.routing.routesFor({ agent, machine, owner, escalatedAt, poll: { quorums: [quorum] } });
   }
 
   private eligible(quorum: Quorum): Voter[] {
@@ -139,7 +144,7 @@ export class Voters {
     // The daemon's own agents run as the very user who has its CLI.
     if (voter === OPERATOR && this.request.machine === undefined) return true;
     if (this.owner === undefined) return false;
-    if (voter === OPERATOR) return true;
+    if (voter === OPERATOR || isRerun(this.request.machine)) return true;
     const owner = this.routing.people.find(this.owner);
     // An owner whom the config no longer knows could be anybody.
     if (!owner) return true;
@@ -162,9 +167,15 @@ export class Voters {
 export function votingFault(routing: Routing, agent: string, rule: Rule): string | undefined {
   const quorum = quorumOf(rule);
   if (!quorum) return undefined;
-  // The easiest case: a machine that has no owner, and whichever agent has the most approvers.
+  // The easiest case counts: whichever agent, or whichever route's machines, have the most approvers.
   const agents = agent === "*" ? ["*", ...routing.agentNames()] : [agent];
-  const faults = agents.map((one) => new Voters(routing, { agent: one, machine: "any" }).whyUnmeetable([quorum]));
+  const { machine = "*" } = rule;
+  const ofRoutes = routing.machineRoutes().flatMap(({ machine: glob, owner = "" }): Whose[] => {
+    if (glob) return namesMachine(machine, glob) ? [{ agent, machine: glob }] : [];
+    return routing.people.named([owner]).map(({ name }) => ({ agent, machine, owner: name }));
+  });
+  const askers = [...agents.map((one) => ({ agent: one, machine })), ...ofRoutes];
+  const faults = askers.map((whose) => new Voters(routing, whose).whyUnmeetable([quorum]));
   if (!faults.includes(undefined)) return `can never be satisfied: ${faults[0]}`;
   const unknown = quorum.approvers?.filter((name) => !routing.people.knows(name)) ?? [];
   return unknown.length > 0 ? `names ${unknown.join(" and ")}, whom "people" lacks` : undefined;

@@ -1,6 +1,9 @@
 // A machine that reaches its hub through HTTPS_PROXY.
 import dns from "node:dns";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:https";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { SaysoClient } from "../../src/client/client.js";
 import { ticketFor } from "../../src/client/wrapper.js";
 import { startProxy } from "../rigs/forward-proxy.js";
@@ -95,6 +98,20 @@ test("a proxy's failure is told as the proxy's, with a way round it and without 
     expect(message).toContain("add hub.corp.test to NO_PROXY");
     expect(message).not.toContain("hunter2");
   }
+});
+
+test("a CI job fetches its token through the proxy too", async () => {
+  const { cert, key } = makeCertificate(box.root, "mint", "DNS:mint.test");
+  const mint = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (_, response) =>
+    response.end(JSON.stringify({ value: box.env.SAYSO_TOKEN })),
+  );
+  await once(mint.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void mint.close());
+  const [proxy, target] = [await startProxy(), `mint.test:${mint.address().port}`];
+  const job = { ACTIONS_ID_TOKEN_REQUEST_URL: `https://${target}/token`, ACTIONS_ID_TOKEN_REQUEST_TOKEN: "job" };
+  const env = { ...job, SAYSO_TOKEN: undefined, HTTPS_PROXY: proxy.address, NODE_EXTRA_CA_CERTS: cert };
+  expect(await box.cli(["run", "-c", "true"], { env })).toMatchObject({ status: 0 });
+  expect(proxy.targets).toContain(target);
 });
 
 test("an abort ends the wait for a silent proxy", async () => {

@@ -2,6 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
+import { pruneTrail } from "../../src/ledger/chain/prune.js";
 import { handleOf } from "../../src/model/session.js";
 import { subjectOf } from "../../src/model/subject.js";
 
@@ -33,6 +34,23 @@ function add(ledger, ...requests) {
 }
 
 export function ledgerContract(test) {
+  test("CI runs are counted and found by the start of their names", async ({ open }) => {
+    const ledger = await open();
+    const machines = ["c_:a/b:main:1:ana:1:1", "c_:a/bc:main:1:ana:2:1", "ci:a/b:main:1:ana:1:1", "c_2"];
+    await add(ledger, ...machines.map((machine, n) => request(`r${n}`, { machine })));
+    await ledger.write(({ audit }) => audit.add(machines.map((machine) => entry({ machine }))));
+    expect(await ledger.read.requests.countPendingInPool(machines[0])).toBe(2);
+    const found = async (machine) => (await ledger.read.audit.page({ machine }, "asc", 9)).map((each) => each.machine);
+    expect([await found("c_"), await found("c_:a/b")]).toEqual([machines.slice(0, 2), machines.slice(0, 1)]);
+
+    const state = { cwd: "/", state: "waiting", text: "", since: AT, finished_at: 0, prompt: "", last_words: "" };
+    await ledger.write(async ({ sessions }) => {
+      for (let run = 0; run < 510; run++)
+        await sessions.save({ ...state, machine: `c_:a/b:main:1:ana:${run}:1`, agent: "main", session: "s" });
+    });
+    expect(await ledger.read.sessions.waiting({ machine: machines[0] })).toHaveLength(500);
+  });
+
   test("a message leads to its session until it is pruned, and so does a card that was only adopted", async ({
     open,
   }) => {
@@ -199,7 +217,7 @@ export function ledgerContract(test) {
     });
     const { requests, audit } = ledger.read;
     expect(subjectOf(await requests.get("a"), "make", undefined, await requests.rawEnv("a")).env).toEqual(raw);
-    expect(await audit.page({ search: "stage=nul" }, "asc", 10)).toEqual([{ ...entry({ env }), seq: 1 }]);
+    expect(await audit.page({ search: "stage=nul" }, "asc", 10)).toMatchObject([{ ...entry({ env }), seq: 1 }]);
     await ledger.write((records) => records.requests.forgetRawCommand("a"));
     expect(await requests.rawEnv("a")).toBeUndefined();
   });
@@ -286,9 +304,9 @@ export function ledgerContract(test) {
       expect({ filter, found }).toEqual({ filter, found: expected });
     }
     const { next } = await audit.pageAndNext({}, "asc", 2);
-    expect(await audit.page({}, "asc", 2, next)).toEqual([{ ...entry(entries[2]), seq: 3 }]);
-    expect(await statistics.verdicts(0, at)).toEqual({ allowed: 2, asked: 0, denied: 1 });
-    expect(await ledger.write((records) => records.audit.prune(at - 0.75, at + 0.5, 10))).toBeGreaterThan(0);
+    expect(await audit.page({}, "asc", 2, next)).toMatchObject([{ ...entry(entries[2]), seq: 3 }]);
+    expect(await statistics.verdicts(0, at)).toEqual({ allowed: 2, asked: 0, denied: 1, observed: 0 });
+    await ledger.write((records) => pruneTrail(records, at + 0.5, 1.25));
     expect(await audit.page({ until: at - 2 }, "asc", 10)).toEqual([]);
   });
 

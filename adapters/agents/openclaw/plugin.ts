@@ -59,6 +59,9 @@ async function gate(
     const { entry, origin } = sessionOf(host, context);
     const cwd = defaultDirectory(host, agentId, entry);
     const client = new SaysoClient({ stateDir, configFile });
+    // Without this a reply only waits, so no command depends on it.
+    if (origin.session)
+      client.expectReplies({ ...origin, session: origin.session, cwd: homeDir() }).catch(() => undefined);
     const parkAt = Date.now() + Math.min(durationOption("parkAfter", parkAfter) ?? DEFAULT_PARK_MS, LATEST_PARK_MS);
     const giveUpAt = Date.now() + LATEST_PARK_MS;
     const ask = (request: CommandRequest | ActionRequest): Promise<Answer> =>
@@ -74,7 +77,9 @@ async function gate(
     if (isShell) {
       const request = { ...origin, command: commandOf(call), cwd: resolve(cwd, workdirOf(call)) };
       const confinement = await Enforcement.of(request, limitsOf(host, call, { agentId, sessionKey }, entry), client);
-      const answer = await ask({ ...request, ...confinement.fields });
+      // `sayso install` has people turn OpenClaw's own approvals off this way, which leaves nothing behind the plugin.
+      const ifObserved = host.config.tools?.exec?.mode === "full" ? "ask" : "pass";
+      const answer = await ask({ ...request, ...confinement.fields, ifObserved });
       const blocked = await blockOf(client, request, answer);
       if (blocked) return blocked;
       const notice = confinement.notice();

@@ -15,8 +15,9 @@ async function setUp(...flags: string[]) {
   await box.sayso("install", "openclaw", ...flags);
   const { default: plugin } = await import(join(box.home, ".openclaw/extensions/sayso/plugin.js"));
   const handlers = new Map();
+  const config = {};
   plugin.register({
-    config: {},
+    config,
     pluginConfig: JSON.parse(box.read(".openclaw/openclaw.json")).plugins.entries.sayso.config,
     runtime: {
       agent: {
@@ -32,7 +33,7 @@ async function setUp(...flags: string[]) {
       { toolName: "exec", params: { command: "touch x", ...params }, ...call },
       { ...MAIN, ...context },
     );
-  return { box, daemon: gate(box), exec, afterTool: handlers.get("after_tool_call") };
+  return { box, config, daemon: gate(box), exec, afterTool: handlers.get("after_tool_call") };
 }
 
 const block = (because: string) => ({ block: true, blockReason: expect.stringContaining(because) });
@@ -49,6 +50,17 @@ test.each([
   expect(await daemon.request()).toMatchObject({ cwd: box.project, ...request });
   await daemon.decide("allow-once");
   expect(await call).toBeUndefined();
+});
+
+test("what is only observed is left to OpenClaw, unless its own approvals have been turned off", async () => {
+  const { box, config, daemon, exec } = await setUp();
+  box.write(".sayso/exec-approvals.json", { defaults: { observe: true } });
+  await daemon.start();
+  expect(await exec()).toBeUndefined();
+  Object.assign(config, { tools: { exec: { mode: "full" } } });
+  const call = exec();
+  await daemon.decide("deny", "not now");
+  expect(await call).toEqual(block("not now"));
 });
 
 test("a cron job's grant has the job's name", async () => {
@@ -150,6 +162,11 @@ test.each([
     0,
     woken.map((sessionKey) => ({ sessionKey, message })),
   ]);
+  if (woken.length > 0) return;
+  const withReply = box.start([process.execPath, script, join(box.home, "openclaw"), session, "r1", message], "", {
+    SAYSO_REPLY: "r1",
+  });
+  expect((await withReply.done).status).toBe(1);
 });
 
 test("a reply waits for a call that can be put off, and says so, and a stop blocks every call", async () => {
