@@ -13,7 +13,10 @@ type AgentFinder = (url: string) => Promise<http.Agent>;
 export class ActionsTokens {
   private readonly byAudience = new Map<string, { token: Promise<string>; renewAt: number }>();
 
-  constructor(private readonly mint: TokenMint, private readonly agentFor: AgentFinder) {}
+  constructor(
+    private readonly mint: TokenMint,
+    private readonly agentFor: AgentFinder,
+  ) {}
 
   /**
    * The audience is the URL that the token is sent to. A hub never gets to choose it, since it could then ask for a token
@@ -50,10 +53,12 @@ function lifetimeMs(token: string): number {
 /** No error repeats the answer, which may hold a token. */
 async function fetchToken(mint: TokenMint, audience: string, agentFor: AgentFinder): Promise<string> {
   const problem = "GitHub Actions gave no token for the hub";
-  const { status, text } = await ask(mint, audience, await agentFor(new URL(mint.url).origin)).catch((error: unknown) => {
-    if (error instanceof SaysoError) throw new SaysoError(error.code, `${problem}: ${error.problem}`, error.remedy);
-    throw new SaysoError("unavailable", `${problem} (${codeOf(error) ?? "it cannot be reached"})`);
-  });
+  const { status, text } = await ask(mint, audience, await agentFor(new URL(mint.url).origin)).catch(
+    (error: unknown) => {
+      if (error instanceof SaysoError) throw new SaysoError(error.code, `${problem}: ${error.problem}`, error.remedy);
+      throw new SaysoError("unavailable", `${problem} (${codeOf(error) ?? "it cannot be reached"})`);
+    },
+  );
   if (status >= 500 || status === 429) throw new SaysoError("unavailable", `${problem} (it answered ${status})`);
   const token = status === 200 ? /"value"\s*:\s*"([\w.-]+)"/.exec(text)?.[1] : undefined;
   if (token) return token;

@@ -49,6 +49,8 @@ export class Enrolment {
   /** It lasts for one term, so a restart or a takeover ends every code. */
   private readonly key = randomBytes(32);
   private readonly typed = new Map<string, TypedCode>();
+  /** A poll whose answer was lost is repeated, and must get the same one. */
+  private readonly used = new Set<string>();
   private readonly codesByAddress = new Tally(MINUTE);
   private readonly wrongByPerson = new Tally(CODE_LIFE_MS);
 
@@ -73,11 +75,12 @@ export class Enrolment {
       throw new SaysoError("not_found", "the hub was restarted or taken over, so the code no longer works", again);
     if (expiresAt <= this.parts.now()) throw new SaysoError("not_found", "nobody typed the code in time", again);
     const typed = this.typed.get(code);
-    if (!typed) return { status: "waiting" };
+    if (!typed) return { status: this.used.has(code) ? "joined" : "waiting" };
     this.typed.delete(code);
     const enrolled = this.parts.ledger.write((records) => this.add(records, applicant, label, typed));
     typed.settle(enrolled);
     await enrolled;
+    this.used.add(code);
     return { status: "joined" };
   }
 

@@ -30,22 +30,17 @@ async function caller(from: string, token = "wrong") {
   return { socket, call, first: await call() };
 }
 
-test(
-  "an idle connection outlasts a balancer's minute, unless it is a stranger's",
-  needs(LINUX),
-  async () => {
-    const kept = [await caller(STRANGER, await hub.addToken("laptop")), await caller(PROXY)];
-    const stranger = await caller(STRANGER);
-    expect(stranger.first).toMatch(/keep-alive: timeout=5\r/i);
-    await once(stranger.socket, "close", { signal: AbortSignal.timeout(20_000) });
-    await sleep(56_000);
-    for (const { socket, call } of kept) {
-      expect(socket.destroyed).toBe(false);
-      expect(await call()).toMatch(/keep-alive: timeout=75\r/i);
-    }
-  },
-  120_000,
-);
+test("an idle connection outlasts a balancer's minute, unless it is a stranger's", needs(LINUX), async () => {
+  const kept = [await caller(STRANGER, await hub.addToken("laptop")), await caller(PROXY)];
+  const stranger = await caller(STRANGER);
+  expect(stranger.first).toMatch(/keep-alive: timeout=5\r/i);
+  await once(stranger.socket, "close", { signal: AbortSignal.timeout(20_000) });
+  await sleep(56_000);
+  for (const { socket, call } of kept) {
+    expect(socket.destroyed).toBe(false);
+    expect(await call()).toMatch(/keep-alive: timeout=75\r/i);
+  }
+});
 
 test("the limit on connections without a token spares a trusted proxy", needs(LINUX), async () => {
   const [ofProxy, ofStranger] = [await caller(PROXY), await open(STRANGER)];

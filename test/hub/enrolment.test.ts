@@ -46,6 +46,8 @@ test("a code works once, for its own token, and for a short time", async () => {
   await expect(enrolment.poll(late.applicant, first.ticket)).rejects.toMatchObject({ code: "not_found" });
   expect(await first.poll()).toEqual({ status: "joined" });
   expect(await accepting).toEqual({ name: "ana.laptop", address: "here" });
+  // The first answer may have been lost on its way.
+  expect(await first.poll()).toEqual({ status: "joined" });
   await expect(enrol(first, "ben")).rejects.toThrow("used already");
 
   clock.at += 11 * MINUTE;
