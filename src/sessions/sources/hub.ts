@@ -133,7 +133,7 @@ export class HubSource implements DeliverySource {
   private currentTransport(): HubTransport {
     const saved = this.savedToken === undefined ? undefined : this.savedForThisHub();
     if (saved && saved.token !== this.savedToken) {
-      this.transport = new HubTransport(saved);
+      this.transport = new HubTransport({ ...this.order.hub, ...saved });
       this.savedToken = saved.token;
     }
     return this.transport;
