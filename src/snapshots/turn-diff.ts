@@ -32,7 +32,7 @@ interface ChangedFile {
 
 /** A file with more changed lines, such as a lock file, goes last, so that it crowds no other out of the patch. */
 const MANY_LINES = 500;
-const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/;
+const PRIVATE_KEY = /-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY/;
 
 /** It never throws. For a session that does not say when its turns begin, it gives all that the session has changed. */
 export async function turnDiff(places: SnapshotPlaces, query: TurnDiffQuery): Promise<DiffResult> {
@@ -118,7 +118,14 @@ function sectionOf({ path, isSecret, counts }: ChangedFile, { from, to }: PathCh
   const start = `diff --git a/${name} b/${name}\n${modes ? `old mode ${modeOf(from.mode)}\nnew mode ${modeOf(to.mode)}\n` : ""}`;
   if (isSecret || PRIVATE_KEY.test(hunks)) return `${start}Not shown: it may hold credentials.\n`;
   if (!counts) return `${start}Not shown: it is large, or not text.\n`;
-  return hunks ? start + header + maskText(hunks) : start;
+  return hunks ? start + header + hunks.split("\n").map(maskLine).join("\n") : start;
+}
+
+function maskLine(line: string): string {
+  // Git ends a hunk's heading with an earlier line of the file, which it may cut in the middle of a secret.
+  if (line.startsWith("@@ ")) return line.slice(0, line.indexOf(" @@") + 3);
+  // After a minus sign, a secret would look like the end of a longer word.
+  return line.slice(0, 1) + maskText(` ${line.slice(1)}`).slice(1);
 }
 
 const modeOf = (mode: number): string => (0o100000 | mode).toString(8);

@@ -83,3 +83,14 @@ test("says why there is none", async () => {
   box.sh(`echo '{"snapshots": false}' > config.json`, box.stateDir);
   expect(await diff()).toEqual({ unavailable: "snapshots are turned off" });
 });
+
+test("masks a secret at the start of a removed line, and shows no part of one from outside a hunk", async () => {
+  const { diff, run } = session(`printf 'ghp_${"hunter1".repeat(5)}\\npassword: hunter2\\n' > gone
+    { echo 'url = postgres://app:${"hunter3".repeat(12)}@db'; seq 9; } > cut
+    printf -- '-----BEGIN PRIVATE KEY-----\\n1\\n2\\nhunter4\\n-----END PRIVATE KEY-----\\n' > key-tail`);
+  await run("rm gone; echo 10 >> cut; echo more >> key-tail");
+  const { patch } = await diff();
+  expect(patch).toContain("\n-***\n-password: ***\n");
+  expect(patch).toContain("\n@@ -8,3 +8,4 @@\n 7\n");
+  expect(patch).not.toContain("hunter");
+});
