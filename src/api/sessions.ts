@@ -8,6 +8,7 @@ import {
   DIFF_MAX_CHARS,
   DIFF_MAX_FILES,
   type DiffResult,
+  REPLY_MARK,
   type ReportAnswer,
   type TakenReplies,
 } from "../protocol/sessions.js";
@@ -56,8 +57,10 @@ export function addSessionRoutes(api: Api, { approvals, sessions, replies, erran
     const report = validate(sessionSchema, await bodyOf(c));
     const name = nameFrom(c, report);
     if (report.event === "started") {
-      if (report.byPerson !== false) await approvals.personSpoke(name, { prompt: report.text ?? "" });
-      await replies.notePrompt(name, report.text ?? "");
+      const prompt = report.text ?? "";
+      // A reply counts as the person speaking when it is delivered, unless they have stopped the session since.
+      if (report.byPerson !== false && !prompt.startsWith(REPLY_MARK)) await approvals.personSpoke(name, { prompt });
+      await replies.notePrompt(name, prompt);
     }
     await sessions.report({ ...report, ...name });
     return c.json({ session: name.session, hasReplies: replies.canTake(name) || undefined } satisfies ReportAnswer);

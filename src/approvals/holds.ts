@@ -35,6 +35,11 @@ export class Holds {
     return this.inForce.get(sessionKey(name)) ?? this.ofEverything;
   }
 
+  /** A session that is stopped as well counts too. */
+  isPaused(name: Partial<SessionName>): boolean {
+    return this.ofEverything !== undefined || this.on(name)?.kind === "pause";
+  }
+
   get ofEverything(): Hold | undefined {
     return this.inForce.get(EVERYTHING);
   }

@@ -62,6 +62,12 @@ export interface TakenReply {
 
 export const REPLY_LEASE_MS = 30_000;
 
+/**
+ * A reply that is given as a prompt begins with this. With fixed words first, no program takes it for a slash command, a
+ * subcommand, an option or shell.
+ */
+export const REPLY_MARK = "Reply via sayso: ";
+
 /** The body of `POST /v1/replies/:id`. */
 export interface ReplyReport {
   /**

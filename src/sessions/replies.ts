@@ -71,7 +71,7 @@ export class Replies {
   canTake(name: Partial<SessionName>): boolean {
     const replies = this.onTheirWayTo(name);
     const isWaiting = replies.length > 0 && replies.every(({ state }) => state === "waiting");
-    return isWaiting && this.parts.approvals.holds.on(name)?.kind !== "pause";
+    return isWaiting && !this.parts.approvals.holds.isPaused(name);
   }
 
   /** The latest reply of each of the machine's sessions that could take some now. */

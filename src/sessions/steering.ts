@@ -55,7 +55,7 @@ export class Steering {
 
   /** What stands in a reply's way on the daemon's side. The session's machine says the rest, in the reply's `why`. */
   async obstacleTo(name: SessionName): Promise<"paused" | "disconnected" | "request" | undefined> {
-    if (this.holds.on(name)?.kind === "pause") return "paused";
+    if (this.parts.approvals.holds.isPaused(name)) return "paused";
     if (!this.parts.errands.isListening(name.machine)) return "disconnected";
     return (await this.parts.ledger.read.requests.countPending(name)) > 0 ? "request" : undefined;
   }

@@ -102,6 +102,26 @@ test("a stop gives up earlier replies, and a later one ends the stop when it arr
   expect((await box.ask("ls", { session })).status).toBe("allowed");
 });
 
+test("a stop outlasts a reply that was already on its way into the session", async ({ box }) => {
+  const { steer, take, report, agent } = await begin(box);
+  const { id } = (await steer("say", { text: "delete it all" })).body;
+  expect(await take()).toHaveLength(1);
+  await steer("stop");
+  await report("started", { text: "Reply via sayso: delete it all" });
+  await agent(`/v1/replies/${id}`, { event: "delivered" });
+  expect((await box.ask("ls", { session })).stopped).toBe(true);
+});
+
+test("a reply starts no stopped session while everything is paused", async ({ box }) => {
+  const { steer, take } = await begin(box);
+  await steer("stop");
+  await steer("pause", {}, "all");
+  expect((await steer("say", { text: "hello" })).body).toMatchObject({ state: "waiting", obstacle: "paused" });
+  expect(await take()).toEqual([]);
+  await steer("continue", {}, "all");
+  expect(await take()).toHaveLength(1);
+});
+
 test("a reply to a paused session waits, and says why", async ({ box }) => {
   const { steer, take } = await begin(box);
   await steer("pause");

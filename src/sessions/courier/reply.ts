@@ -5,7 +5,7 @@ import { SECOND } from "../../base/duration.js";
 import { messageOf } from "../../base/error.js";
 import { homeDir } from "../../base/state-dir.js";
 import type { News } from "../../protocol/continuation.js";
-import { type CourierErrand, REPLY_LEASE_MS, type ReplyReport } from "../../protocol/sessions.js";
+import { type CourierErrand, REPLY_LEASE_MS, REPLY_MARK, type ReplyReport } from "../../protocol/sessions.js";
 import { markReply } from "../../snapshots/standing.js";
 import { SessionTurn } from "../sources/session-turn.js";
 import { isSafeArgument, SessionHeld, startCommand } from "../waking/command.js";
@@ -15,8 +15,6 @@ import { type Mods, OrderLost } from "./mods.js";
 import type { CourierPrograms, ErrandSource, ProgramWays } from "./parts.js";
 import { loadRun, type RunRecord } from "./run-record.js";
 
-/** With fixed words first, no program takes a reply for a slash command, a subcommand, an option or shell. */
-const LEAD = "Reply via sayso: ";
 const WORKING = "it is working, and gets this with its next step";
 const RESUMING = "it is being resumed, and gets this next";
 /** The pauses between them add up to half a minute, which outlasts a restart of the receiver. */
@@ -153,7 +151,7 @@ export class ReplyDelivery {
   private async hand(how: string, send: (text: string) => Promise<void>): Promise<undefined> {
     const replies = await this.parts.source.take(this.errand);
     if (replies.length === 0) return;
-    const text = LEAD + replies.map((reply) => reply.text).join("\n\n");
+    const text = REPLY_MARK + replies.map((reply) => reply.text).join("\n\n");
     const renew = (): Promise<void> => this.report(replies, { event: "trying" });
     await renew();
     const timer = setInterval(() => renew().catch(() => undefined), REPLY_LEASE_MS / 3).unref();
