@@ -69,6 +69,8 @@ export const codexHook: HookDialect = {
 
   report(payload, { pid }) {
     const event = payload.event("UserPromptSubmit", "Stop", "SessionEnd");
+    // A subagent's prompt comes in the middle of its session's turn.
+    if (payload.flag("agent_id")) return undefined;
     if (event === "UserPromptSubmit") return { event: "started", text: payload.optional("prompt") };
     if (event === "SessionEnd") {
       return isHeadlessRun(pid, codexRuns)

@@ -16,7 +16,7 @@ export function plainWays(style: RunStyle, obstacle: string): ProgramWays {
     },
     limits(run, entry) {
       if (run.kind !== "headless")
-        throw new Error("sayso cannot tell what limits it had, since it was no headless run");
+        throw new Error("sayso cannot tell what limits it had, since it did not see it as a headless run");
       return limitsOf(style, run, entry);
     },
     asText: (text) => text,

@@ -1,11 +1,12 @@
 // A hook's part in replies and stops: as a turn starts, it writes down where the courier finds the session.
 import { identify } from "../../../src/base/process.js";
+import { maskText } from "../../../src/base/secrets.js";
 import { checkStateDir } from "../../../src/base/state-dir.js";
 import { newCallId, SaysoClient } from "../../../src/client/client.js";
 import { usesHub } from "../../../src/client/hub-address.js";
 import { loadRun, markEnded, markOpen, type RunRecord, saveRun } from "../../../src/sessions/courier/run-record.js";
 import { findAgentProcess } from "../parking/agent-process.js";
-import { lastingEnvironment, type RunStyle, readArguments, variablesOf } from "../parking/run-style.js";
+import { lastingEnvironment, type RunOption, type RunStyle, readArguments, variablesOf } from "../parking/run-style.js";
 import type { HookDialect, Report } from "./dialect.js";
 import type { HookOptions } from "./options.js";
 import type { Payload } from "./payload.js";
@@ -45,6 +46,8 @@ export async function noteRun(
   await client.expectReplies({ ...own, cwd, env: runs && lastingEnvironment(runs) });
 }
 
+const holdsSecret = ({ values }: RunOption): boolean => values.some((value) => maskText(value) !== value);
+
 function describeProcess(
   style: RunStyle,
   pid: number,
@@ -52,15 +55,20 @@ function describeProcess(
   const agent = findAgentProcess(pid, style.program);
   if (!agent?.name?.startsWith(style.program)) return undefined;
   const args = readArguments(agent, style.options);
-  // The prompt stays off the disk.
-  const words = args.options.filter(({ kind }) => kind !== "harmless").flatMap((option) => option.words);
+  // The prompt stays off the disk, and so do secrets.
+  const saved = args.options.filter((option) => option.kind !== "harmless" && !holdsSecret(option));
+  const lost = args.options.find((option) => option.kind === "restricting" && holdsSecret(option));
   // A program that overwrites its command line with its name leaves only empty words.
   const isHidden = agent.words.length > 0 && agent.words.every((word) => word === "");
   const attended = args.unknown || isHidden ? "other" : "terminal";
   return {
     process: identify(agent.pid),
     kind: style.isServer?.(agent.words) ? "server" : style.isHeadless(args, agent.pid) ? "headless" : attended,
-    options: { words, isExact: agent.isExact, unknown: args.unknown },
+    options: {
+      words: saved.flatMap(({ words }) => words),
+      isExact: agent.isExact,
+      unknown: args.unknown ?? lost?.name,
+    },
     env: variablesOf(style),
     home: style.home?.(),
   };

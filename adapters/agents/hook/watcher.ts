@@ -14,7 +14,7 @@ export const isWatcher = (payload: Payload): boolean => payload.flag("sayso_watc
 
 export async function startWatcher({ dialect: { awaitTurnEnd, runs }, payload, options }: HookEvent): Promise<void> {
   // A headless run does call a hook as it exits.
-  if (!awaitTurnEnd || !runs || payload.flag("agent_id") || isHeadlessRun(options.pid, runs)) return;
+  if (!awaitTurnEnd || !runs || isHeadlessRun(options.pid, runs)) return;
   const input = Object.fromEntries(PASSED_ON.map((key) => [key, payload.value(key)]));
   const { spawn } = process.getBuiltinModule("node:child_process");
   const watcher = spawn(process.execPath, process.argv.slice(1), {

@@ -76,7 +76,7 @@ export class Courier {
   private async carryOut(errand: CourierErrand, progress: ErrandProgress): Promise<void> {
     const { source, stateDir } = this.parts;
     const run = loadRun(stateDir, errand);
-    if (errand.kind === "stop") return run && this.stop(run);
+    if (errand.kind === "stop") return run?.process ? this.stop(run) : undefined;
     if (errand.kind === "diff") {
       const { id, agent, session } = errand;
       return source.answerDiff(id, await turnDiff(this.parts, { agent, session, cwd: run?.cwd, withinMs: DIFF_MS }));

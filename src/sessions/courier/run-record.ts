@@ -1,7 +1,7 @@
 // What a session's hook writes down as each turn starts, so that the courier can find the session later. It stays in
 // this machine's state directory: no request and no hub has a say in what is started or signalled.
 import { hash } from "node:crypto";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DAY } from "../../base/duration.js";
 import type { CommandLine } from "../../base/process.js";
@@ -18,7 +18,7 @@ export interface RunRecord extends LocalSession {
   program: string;
   /** Where the agent was started. */
   cwd: string;
-  /** The agent's process, as `identify` gives it. Absent if it is not that program's own. */
+  /** The agent's process, as `identify` gives it. Absent if it is not that program's own, or cannot be seen from here. */
   process?: string;
   /** `server`: other programs send it its prompts. `other`: started in a way that sayso does not know. */
   kind: "headless" | "terminal" | "server" | "other";
@@ -40,8 +40,12 @@ const recordsIn = (stateDir: string): string => join(stateDir, "runs");
 /** A run has a file here until its end has been reported. */
 const openIn = (stateDir: string): string => join(stateDir, "runs", "open");
 
+/** A container or a sandbox can share the state directory, and yet number its processes by itself. */
+const pidNamespace = (): string | undefined =>
+  process.platform === "linux" ? readlinkSync("/proc/self/ns/pid") : undefined;
+
 export function saveRun(stateDir: string, run: RunRecord): void {
-  replaceFile(join(recordsIn(stateDir), `${keyOf(run)}.json`), JSON.stringify(run));
+  replaceFile(join(recordsIn(stateDir), `${keyOf(run)}.json`), JSON.stringify({ ...run, namespace: pidNamespace() }));
 }
 
 export function markOpen(stateDir: string, run: LocalSession): void {
@@ -58,7 +62,9 @@ export const isOpen = (stateDir: string, run: LocalSession): boolean => existsSy
 export const loadRun = (stateDir: string, name: LocalSession): RunRecord | undefined => read(stateDir, keyOf(name));
 
 export function openRuns(stateDir: string): RunRecord[] {
-  return namesIn(openIn(stateDir)).flatMap((key) => read(stateDir, key) ?? []);
+  return namesIn(openIn(stateDir))
+    .flatMap((key) => read(stateDir, key) ?? [])
+    .filter((run) => run.process !== undefined);
 }
 
 export function forgetOldRuns(stateDir: string): void {
@@ -70,7 +76,9 @@ export function forgetOldRuns(stateDir: string): void {
 
 function read(stateDir: string, key: string): RunRecord | undefined {
   try {
-    return JSON.parse(readFileSync(join(recordsIn(stateDir), `${key}.json`), "utf8"));
+    const { namespace, ...run } = JSON.parse(readFileSync(join(recordsIn(stateDir), `${key}.json`), "utf8"));
+    // Such a run would seem to have ended while it works, and would be resumed beside itself, outside its sandbox.
+    return namespace === pidNamespace() ? run : { ...run, process: undefined, kind: "other" };
   } catch {
     return undefined;
   }

@@ -1,11 +1,11 @@
 // The courier's cases that wait for its clocks, or need a hub.
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { REPLY_LEASE_MS } from "../../../src/protocol/sessions.js";
 import { start as startTelegram } from "../../rigs/chat/telegram.js";
-import { LINUX, needs } from "../../support/needs.js";
+import { LINUX, needs, works } from "../../support/needs.js";
 import { endProcessesOf, processesOf } from "../../support/remote-machine.js";
 import type { Sandbox } from "../../support/sandbox.js";
 import { waitFor } from "../../support/wait.js";
@@ -13,6 +13,8 @@ import { installedHook, recorded, SETTINGS } from "./recorded.js";
 import { scratch } from "./scratch.js";
 import { SESSION, standIn } from "./stand-in.js";
 import { joinHub, steer } from "./steer.js";
+
+const SANDBOX = ["bwrap", "--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc"];
 
 async function local(...args: Parameters<typeof standIn>) {
   const agent = await standIn(...args);
@@ -36,6 +38,41 @@ test.for([
   await run(args).done;
   expect(await (await say("hello")).settled()).toMatchObject({ state: "failed", why: expect.stringContaining(why) });
   expect(runs()).toBe(1);
+});
+
+test(
+  "a run in a sandbox with processes of its own is not taken for ended, nor resumed outside it",
+  needs(LINUX, { what: "bubblewrap", isMet: works([...SANDBOX, "true"]) }),
+  async () => {
+    const { box, hold, say, reaches, runs } = await local("claude-code");
+    const run = () => box.start([...SANDBOX, join(box.bin, "claude"), "-p", "first"], "");
+    await run().done;
+    expect(await (await say("hello")).settled()).toMatchObject({ state: "failed" });
+    hold("working");
+    run();
+    await reaches("working");
+    expect((await (await say("again")).says(/./)).why).toContain("next step");
+    expect(runs()).toBe(2);
+  },
+);
+
+test("a secret among a run's options stays off the disk", needs(LINUX), async () => {
+  const { box, run, say } = await local("claude-code");
+  await run('-p first --mcp-config {"API_KEY":"hunter1"} --settings {"env":{"DB_PASSWORD":"hunter2"}}').done;
+  const records = readdirSync(join(box.stateDir, "runs")).filter((name) => name.endsWith(".json"));
+  expect(records.map((name) => box.read(`.sayso/runs/${name}`))).toEqual([expect.not.stringContaining("hunter")]);
+  expect((await (await say("hello")).settled()).why).toContain("would not have its option --settings");
+});
+
+test("the prompt of a Codex subagent begins no turn of its session", needs(LINUX), async () => {
+  const { box, run } = await local("codex");
+  await run("exec first").done;
+  const turns = () =>
+    readdirSync(join(box.stateDir, "snapshots/turns")).map((n) => box.read(`.sayso/snapshots/turns/${n}`));
+  const before = turns();
+  const prompt = { ...JSON.parse(box.read("started")), agent_id: "a1" };
+  await box.start(["/bin/sh", "-c", box.read("report")], JSON.stringify(prompt)).done;
+  expect([before.length, turns()]).toEqual([1, before]);
 });
 
 test("a session that only says that it is Claude Code's is not resumed", needs(LINUX), async () => {
