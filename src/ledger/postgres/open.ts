@@ -9,12 +9,14 @@ import { Session } from "./session.js";
 /** SQL_ASCII keeps the bytes that it is given, and is what `initdb` chooses where no locale is set. */
 const ENCODINGS = ["UTF8", "SQL_ASCII"];
 
+const MIGRATION_PATIENCE_MS = 30 * MINUTE;
+
 /** Connects, and makes or migrates the tables if need be. A statement may take up to `patienceMs`. */
 export async function openPostgres(url: string, patienceMs = MINUTE / 2): Promise<PostgresBackend> {
   const session = await Session.open(url, patienceMs);
   try {
     await assertUsable(session);
-    if ((await schemaVersion(session)) < POSTGRES_MIGRATIONS.length) await migrate(session);
+    if ((await schemaVersion(session)) < POSTGRES_MIGRATIONS.length) await migratePatiently(url);
     return new PostgresBackend(session);
   } catch (error) {
     await session.close();
@@ -42,6 +44,16 @@ export async function schemaVersion(session: Session): Promise<number> {
   const version = rows[0]?.version ?? 0;
   if (version <= POSTGRES_MIGRATIONS.length) return version;
   throw new SaysoError("state_ledger", `a newer sayso wrote the database ${session.name}`, "upgrade sayso");
+}
+
+/** On a session of its own, since indexing a long audit trail takes longer than a daemon waits for a statement. */
+async function migratePatiently(url: string): Promise<void> {
+  const session = await Session.open(url, MIGRATION_PATIENCE_MS);
+  try {
+    await migrate(session);
+  } finally {
+    await session.close();
+  }
 }
 
 async function migrate(session: Session): Promise<void> {
