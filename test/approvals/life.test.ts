@@ -263,7 +263,10 @@ describe("time", () => {
     await box.ask("uname");
     clock.skip("25h");
     await waitFor(async () => (await box.request(id)).error);
-    expect(new Set((await box.audit()).map(({ command }) => command))).toEqual(new Set(["uname"]));
+    const left = (await box.audit()).map(({ command, event }) => command ?? event);
+    expect(new Set(left)).toEqual(new Set(["uname", "pruning"]));
+    expect((await box.cli(["audit"])).stdout).not.toContain("pruning");
+    expect(await box.cli(["audit", "verify"])).toMatchObject({ status: 0, stdout: expect.stringContaining("2 days") });
   });
 });
 
