@@ -117,7 +117,8 @@ export class Roster {
     const statements = statementsOf(this.inForce);
     // Each daemon on a database has a config of its own.
     const who = this.options.config.database ? `${cause}, on ${hostname()}` : cause;
-    this.unaudited.push(...changesBetween(this.statements, statements, { at: this.now(), who }));
+    const at = this.now();
+    for (const change of changesBetween(this.statements, statements)) this.unaudited.push({ ...change, at, who });
     this.statements = statements;
   }
 

@@ -30,7 +30,7 @@ export interface Walk {
 }
 
 /** The entries of a walk, in its order, up to and including `to`. */
-export function entriesOf(db: Database, walk: Walk, to?: Cursor): AuditQuery {
+function entriesOf(db: Database, walk: Walk, to?: Cursor): AuditQuery {
   const { agent, session, order, from, since = Number.MIN_SAFE_INTEGER, until = Number.MAX_SAFE_INTEGER } = walk;
   const [first, last] = order === "asc" ? [from, to] : [to, from];
   // Only the index by session has this spelling, so the database cannot choose to go through all entries by their time.

@@ -4,7 +4,6 @@ import { formatDuration } from "../base/duration.js";
 import { maskText } from "../base/secrets.js";
 import { type ConfigInForce, Routing, type RoutingScope } from "../config/routing.js";
 import { routeName } from "../config/schema.js";
-import type { AuditEntry } from "../ledger/audit.js";
 import type { ConfigStatement, Right } from "../model/rights.js";
 
 /** Only what is named here is read, so a token or a webhook's secret cannot reach the trail. */
@@ -72,18 +71,16 @@ function routingTexts(routing: Routing, scope?: RoutingScope): string[] {
 
 const keyOf = ({ event, agent, why }: ConfigStatement): string => JSON.stringify([event, agent, why]);
 
-/** The entries that lead from one config's statements to another's. */
-export function changesBetween(
-  before: readonly ConfigStatement[],
-  after: readonly ConfigStatement[],
-  cause: Pick<AuditEntry, "at" | "who">,
-): AuditEntry[] {
+type ConfigChange = ConfigStatement & { outcome: "added" | "removed" };
+
+/** The changes that lead from one config's statements to another's. */
+export function changesBetween(before: readonly ConfigStatement[], after: readonly ConfigStatement[]): ConfigChange[] {
   const onlyIn = (some: readonly ConfigStatement[], others: readonly ConfigStatement[]): ConfigStatement[] => {
     const known = new Set(others.map(keyOf));
     return some.filter((statement) => !known.has(keyOf(statement)));
   };
   return [
-    ...onlyIn(before, after).map((statement): AuditEntry => ({ ...statement, ...cause, outcome: "removed" })),
-    ...onlyIn(after, before).map((statement): AuditEntry => ({ ...statement, ...cause, outcome: "added" })),
+    ...onlyIn(before, after).map((statement): ConfigChange => ({ ...statement, outcome: "removed" })),
+    ...onlyIn(after, before).map((statement): ConfigChange => ({ ...statement, outcome: "added" })),
   ];
 }
