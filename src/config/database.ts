@@ -2,34 +2,47 @@
 import querystring from "node:querystring";
 import * as z from "zod";
 
-/** The URL class wants a host after a user, which a URL that names a socket in `?host=` may lack. */
-function parse(url: string): URL | null {
-  return URL.parse(url) ?? URL.parse(url.replace("@/", "@localhost/"));
+// The URL class takes neither several hosts, nor a user with no host.
+const URL_PARTS = /^(postgres(?:ql)?:\/\/)(?:([^:/?#]*)(?::([^/?#]*))?@)?([^/?#@]*)(\/[^?#@]*)?(?:\?([^#]*))?$/;
+const HOST_AND_PORT = /^(?:\[([^\]]+)\]|([^:[\]]*))(?::(\d*))?$/;
+
+interface DatabaseUrl {
+  /** The URL without its password and options. */
+  name: string;
+  /** As it is written. */
+  password: string;
+  /** By libpq's names for them. `host` and `port` are lists with commas. None is empty. */
+  settings: Record<string, string | undefined>;
 }
 
-function isDatabaseUrl(url: string): boolean {
-  const parsed = /^postgres(ql)?:\/\//.test(url) && parse(url);
+export function parseDatabaseUrl(url: string): DatabaseUrl | undefined {
+  const [, scheme, user = "", password = "", hosts = "", path = "", query] = URL_PARTS.exec(url.trim()) ?? [];
+  const servers = hosts.split(",").map((host) => HOST_AND_PORT.exec(host));
+  const options = [...new URLSearchParams(query)];
   // A bare / ? or # in a password ends the host early, and the rest would be shown as if it were no secret.
-  return parsed ? parsed.hash === "" && !/@/.test(parsed.pathname + [...parsed.searchParams.keys()].join()) : false;
+  if (!scheme || servers.includes(null) || options.some(([key]) => key.includes("@"))) return undefined;
+  const host = servers.map((server) => server?.[1] ?? server?.[2]).join();
+  const port = servers.map((server) => server?.[3]).join();
+  const written = Object.entries({ user, password, host, port, dbname: path.slice(1) });
+  const all = [...written.map(([key, value]) => [key, querystring.unescape(value)]), ...options];
+  const settings = Object.fromEntries(all.filter(([, value]) => value !== ""));
+  return { name: `${scheme}${user && `${user}@`}${hosts}${path}`, password, settings };
 }
 
 export const databaseUrl = z
   .string()
   .refine(
-    isDatabaseUrl,
+    (url) => parseDatabaseUrl(url) !== undefined,
     "must be a URL such as postgres://sayso:PASSWORD@host:5432/sayso, with any / ? # or @ in the password percent-encoded",
   );
 
-/** The URL without its password and options. */
 export function databaseName(url: string): string {
-  const parsed = isDatabaseUrl(url) && parse(url);
-  if (!parsed) return "that the config names";
-  return `${parsed.protocol}//${parsed.username && `${parsed.username}@`}${parsed.host}${parsed.pathname}`;
+  return parseDatabaseUrl(url)?.name ?? "that the config names";
 }
 
 /** Its password, as it is written and as it is sent. */
 export function passwordsIn(url: string): string[] {
   const written = /^[^/]*\/\/[^:/]*:([^/]*)@/.exec(url)?.[1] ?? "";
-  const all = [written, querystring.unescape(written), parse(url)?.searchParams.get("password")];
+  const all = [written, querystring.unescape(written), parseDatabaseUrl(url)?.settings.password];
   return [...new Set(all)].flatMap((password) => password || []);
 }

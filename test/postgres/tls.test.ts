@@ -13,6 +13,9 @@ test("the daemon works over TLS, and only with a certificate that it can verify"
   const url = `${database.replace("127.0.0.1", "localhost")}?sslmode=verify-full`;
   expect((await box.writeConfig({ database: url }).cli(["serve"])).stderr).toMatch(/self.signed certificate/);
 
+  box.writeConfig({ database: url.replace("sslmode=verify-full", "sslrootcert=system") });
+  expect((await box.cli(["rules", "list"], { env: { NODE_EXTRA_CA_CERTS: cert } })).status).toBe(0);
+
   await box.writeConfig({ database: `${url}&sslrootcert=${cert}` }).serve();
   expect((await box.ask("hostname")).status).toBe("pending");
   const sessions = "select ssl from pg_stat_ssl join pg_stat_activity using (pid) where usename = 'sayso'";

@@ -1,6 +1,6 @@
 // A PostgreSQL server of the tests' own, on loopback, from Debian's package.
 import { execFile } from "node:child_process";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -15,7 +15,7 @@ export const NOBODY = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : un
 /** It needs percent-encoding, so that both of its forms can be looked for in what sayso prints. */
 export const PASSWORD = "s3cret/horse battery";
 
-function program(name: string) {
+export function program(name: string) {
   const versions = existsSync(VERSIONS) ? readdirSync(VERSIONS).sort((a, b) => Number(b) - Number(a)) : [];
   const found = versions.map((version) => join(VERSIONS, version, "bin", name)).find(existsSync);
   if (!found) throw new Error(`there is no ${name} in ${VERSIONS}; run: apt-get install postgresql`);
@@ -65,6 +65,13 @@ export class Cluster {
       if (NOBODY) chownSync(file, NOBODY.uid, NOBODY.gid);
     }
     await this.query("alter system set ssl = on");
+    await this.restart();
+  }
+
+  /** Puts these lines at the top of pg_hba.conf. */
+  async admit(...lines: string[]) {
+    const file = join(this.root, "data", "pg_hba.conf");
+    writeFileSync(file, [...lines, readFileSync(file, "utf8")].join("\n"));
     await this.restart();
   }
 

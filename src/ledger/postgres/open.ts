@@ -23,12 +23,9 @@ export async function openPostgres(url: string, patienceMs = MINUTE / 2): Promis
 }
 
 async function assertUsable(session: Session): Promise<void> {
-  const { rows } = await session.query<{ encoding: string; read_only: string }>(
-    "select current_setting('server_encoding') as encoding, current_setting('transaction_read_only') as read_only",
-  );
-  // A replica grants advisory locks of its own, so a daemon on one would think itself elected.
-  if (rows[0]?.read_only !== "off") throw new Error("it is read-only; name the primary server");
-  if (!ENCODINGS.includes(rows[0].encoding)) throw new Error(`its encoding is ${rows[0].encoding}; make one in UTF8`);
+  const { rows } = await session.query<{ server_encoding: string }>("show server_encoding");
+  const encoding = rows[0]?.server_encoding ?? "unknown";
+  if (!ENCODINGS.includes(encoding)) throw new Error(`its encoding is ${encoding}; make one in UTF8`);
 }
 
 /** 0 for an empty database. Throws for one that this sayso is too old for. */

@@ -22,13 +22,12 @@ async function serverPid(client: pg.Client): Promise<number | undefined> {
 }
 
 /** It sets nothing, since a setting would stay with a pooled session and reach other programs. */
-export async function sharesSessions(client: pg.Client, newClient: () => pg.Client): Promise<boolean> {
+export async function sharesSessions(client: pg.Client, connect: () => Promise<pg.Client>): Promise<boolean> {
   const pid = await serverPid(client);
   // A server greets a client with its process's id, and a pooler with one that it has made up.
   if ("processID" in client && client.processID === pid) return false;
-  const other = newClient().on("error", () => undefined);
+  const other = await connect();
   try {
-    await other.connect();
     for (let round = 0; round < ROUNDS; round++) {
       // A pooler hands out either the session that was freed last, or each one in turn.
       if ((await serverPid(client)) !== pid) return true;

@@ -1,14 +1,13 @@
 // One connection to PostgreSQL. It is never opened again once it has ended, since locks end with it.
 import { randomUUID } from "node:crypto";
-import { userInfo } from "node:os";
 import pg from "pg";
 import { SECOND } from "../../base/duration.js";
-import { codeOf, messageOf, SaysoError } from "../../base/error.js";
-import { databaseName, passwordsIn } from "../../config/database.js";
+import { SaysoError } from "../../base/error.js";
+import { databaseName } from "../../config/database.js";
 import { escapeNul, unescapeNul } from "../nul.js";
+import { cannotConnect, causeOf, dial } from "./dial.js";
 import { poolerError, sharesSessions } from "./pooler.js";
 
-const CONNECT_MS = 4 * SECOND;
 const CLOSE_MS = SECOND;
 
 // The server keeps each prepared statement for as long as the session lasts. Long ones seldom come twice.
@@ -26,12 +25,6 @@ const SETTINGS = `
   set enable_seqscan = off;
   set jit = off;
   select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
-
-const REMEDIES: Record<string, string> = {
-  "28000": 'check the user in "database", and the server\'s pg_hba.conf',
-  "28P01": 'check the user and the password in "database"',
-  "3D000": "make it with `createdb`, or correct its name",
-};
 
 export class Session {
   /** The database, for messages. */
@@ -54,25 +47,24 @@ export class Session {
       this.announceEnd = resolve;
     });
     client.on("error", (error) => this.end(causeOf(error)));
+    const { INT8, NUMERIC, TEXT } = pg.types.builtins;
+    for (const type of [INT8, NUMERIC]) client.setTypeParser(type, Number);
+    client.setTypeParser(TEXT, unescapeNul);
   }
 
   /** A statement that gets no answer for `patienceMs` ends the session. */
   static async open(url: string, patienceMs: number): Promise<Session> {
-    let session: Session | undefined;
+    const { client, again } = await dial(url, patienceMs);
+    const session = new Session(client, url);
     try {
-      session = new Session(newClient(url, patienceMs), url);
-      await session.client.connect();
-      if (await sharesSessions(session.client, () => newClient(url, patienceMs))) throw poolerError(session.name);
+      if (await sharesSessions(client, again)) throw poolerError(session.name);
       // Waiting for a lock fails first, which leaves the session whole.
       const own = `set lock_timeout = ${patienceMs - SECOND}; set sayso.session = '${session.mark}'`;
       await session.client.query(`${SETTINGS}; ${own}`);
       return session;
     } catch (error) {
-      session?.end("it could not be opened");
-      if (error instanceof SaysoError) throw error;
-      const cause = passwordsIn(url).reduce((text, password) => text.replaceAll(password, "***"), causeOf(error));
-      const remedy = REMEDIES[codeOf(error) ?? ""] ?? 'check "database" in the config, and that the server runs';
-      throw new SaysoError("unavailable", `cannot connect to the database ${databaseName(url)}: ${cause}`, remedy);
+      session.end("it could not be opened");
+      throw error instanceof SaysoError ? error : cannotConnect(url, causeOf(error));
     }
   }
 
@@ -141,30 +133,8 @@ export class Session {
   }
 }
 
-function newClient(url: string, patienceMs: number): pg.Client {
-  // As psql does. pg would otherwise go by $USER, which a service may lack.
-  pg.defaults.user ??= userInfo().username;
-  const client = new pg.Client({
-    connectionString: url,
-    fallback_application_name: "sayso",
-    connectionTimeoutMillis: CONNECT_MS,
-    query_timeout: patienceMs,
-  });
-  const { INT8, NUMERIC, TEXT } = pg.types.builtins;
-  for (const type of [INT8, NUMERIC]) client.setTypeParser(type, Number);
-  client.setTypeParser(TEXT, unescapeNul);
-  return client;
-}
-
 function toParameter(value: unknown): unknown {
   if (typeof value !== "number") return escapeNul(value);
   // SQLite compares an integer column with any number. PostgreSQL refuses a fraction, and one that is out of range.
   return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Math.round(value), Number.MAX_SAFE_INTEGER));
-}
-
-function causeOf(error: unknown): string {
-  // Node gives one error for all of a host's addresses, with no message of its own.
-  const message = error instanceof AggregateError ? error.errors.map(messageOf).join(", ") : messageOf(error);
-  if (/^(Query read timeout|timeout expired)$/.test(message)) return "it did not answer in time";
-  return message.includes("client password must be") ? "it wants a password, and none was given" : message;
 }
