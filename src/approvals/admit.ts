@@ -24,6 +24,7 @@ import {
   outcomeAnswer,
   pendingAnswer,
   replayed,
+  tooManyCalls,
   verdictAnswer,
   verdictEntry,
 } from "./answers.js";
@@ -38,6 +39,8 @@ import { closesAt, collect, expire, isCollectable, isDenialHeld, isSettled, sett
 import { recount } from "./voting.js";
 
 const MAX_PENDING = 20_000;
+/** For one request. Only a pending one takes new calls without end: an outcome goes to one more, or two. */
+const MAX_CALLS = 1000;
 const OVERTAKEN_MS = 5000;
 
 /** What the ledger already knows about a post. */
@@ -100,8 +103,12 @@ export async function admit(
   if (request?.status === "pending") request = await settleIfDue(batch, request, requester.subject, assessment);
 
   // 2. The same thing is being asked already, so the post joins that request.
-  if (request?.status === "pending")
+  if (request?.status === "pending") {
+    const isNewCall = requester.call !== undefined && !earlier.isOwn;
+    if (isNewCall && (await batch.records.calls.count(request.id)) >= MAX_CALLS)
+      throw tooManyCalls(request.id, MAX_CALLS);
     return asCardShows(request, assessment, await join(batch, request, requester, earlier.isOwn));
+  }
 
   // 3. It was asked and settled, and the outcome may be for this post. A correction outweighs an earlier call's "no".
   const correction = await findCorrection(batch, requester.subject, assessment);

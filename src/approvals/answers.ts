@@ -84,6 +84,12 @@ export const noSuchRequest = (): SaysoError => new SaysoError("not_found", "ther
 export const callConflict = (): SaysoError =>
   new SaysoError("conflict", "this callId was already used for another command; give each attempt its own");
 
+/** It is no `too_many`, which a requester would try again in silence. */
+export function tooManyCalls(id: string, limit: number): SaysoError {
+  const problem = `request ${id} is still pending, and has reached the limit of ${limit.toLocaleString("en")} callIds`;
+  return new SaysoError("conflict", problem, "ask again once it is decided, or wait for it under an earlier callId");
+}
+
 /** A call's final answer, for a post that repeats the call. One that has stopped saying `canConfine` would ignore the profile. */
 export function replayed(given: Answer, { confining }: Subject): Answer {
   if (!given.confined || confining?.canConfine) return given;

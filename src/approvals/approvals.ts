@@ -69,7 +69,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
     { waitMs, onHeld }: Pick<Requester, "waitMs" | "onHeld">,
     gone: AbortSignal,
   ): Promise<Answer> {
-    if (waitMs > 0) {
+    if (waitMs > 0 && this.holds.on(name)?.kind === "pause") {
       onHeld?.();
       await this.holds.whilePaused(name, waitMs, [gone, this.stopping.signal]);
     }
@@ -187,7 +187,10 @@ export class Approvals extends EventEmitter<{ change: [] }> {
           if (hold) return refuseHeld(batch, hold, requester, assessed.assessment);
           const admitted = await admit(batch, requester, assessed);
           if (admitted === ASSESS_AGAIN || admitted.id === undefined) return admitted;
-          this.fastPath.noteInLedger(requester);
+          // A denial that still holds answers any number of calls, and the ledger keeps none of them.
+          const { key, call } = requester;
+          const isKept = call !== undefined && (admitted.status !== "denied" || (await batch.records.calls.get(call)));
+          this.fastPath.noteInLedger(key, isKept ? call : undefined);
           if (admitted.status === "pending" && waitMs > 0) this.waiters.add(admitted.id, waiter);
           return admitted;
         },

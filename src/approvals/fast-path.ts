@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Records } from "../ledger/ledger.js";
 import type { Assessment } from "../model/assessment.js";
@@ -10,6 +11,9 @@ import type { Requester } from "./requesters.js";
 import { giveWay, TimeSlice } from "./time-slice.js";
 
 const RECENT_CALLS = 2000;
+
+/** A call's name can take over a kilobyte. */
+const digestOf = (call: string): string => hash("sha256", call, "base64url");
 
 /** With no answer, the post takes the queue, and brings its assessment along if it has one. */
 interface FastResult {
@@ -48,14 +52,14 @@ export class FastPath {
     return this.inLedger.has(key) || this.inLedger.has(formerKey);
   }
 
-  noteInLedger({ key, call }: Requester): void {
+  noteInLedger(key: string, call: string | undefined): void {
     this.inLedger.add(key);
-    if (call !== undefined) this.inLedger.add(call);
+    if (call !== undefined) this.inLedger.add(digestOf(call));
   }
 
   /** Learns what is open in the ledger, and forgets what has closed. */
   async reindex({ requests, calls }: Records): Promise<void> {
-    this.inLedger = new Set([...(await requests.openKeys()), ...(await calls.names())]);
+    this.inLedger = new Set([...(await requests.openKeys()), ...(await calls.names()).map(digestOf)]);
   }
 
   /** Answers nothing from here on, since its audit entry would never be written. */
@@ -80,7 +84,7 @@ export class FastPath {
     if (this.stopped || this.holds.on(subject)) return {};
     const recent = call === undefined ? undefined : (this.calls.get(call) ?? this.olderCalls.get(call));
     if (recent && recent.key !== key && now < recent.until) throw callConflict();
-    if (call !== undefined && this.inLedger.has(call)) return {};
+    if (call !== undefined && this.inLedger.has(digestOf(call))) return {};
     const isKnown = this.hasRequestOf(requester);
     if (isKnown && !subject.screen) return {};
     const assessment = judge.assess(subject, store.current(), now, "on-ask");

@@ -30,6 +30,11 @@ export class CallRecords {
         .execute();
   }
 
+  async count(requestId: string): Promise<number> {
+    const query = this.db.selectFrom("calls").select(({ fn }) => fn.countAll<number>().as("count"));
+    return (await query.where("request_id", "=", requestId).executeTakeFirstOrThrow()).count;
+  }
+
   async names(): Promise<string[]> {
     return (await this.db.selectFrom("calls").select("name").execute()).map((row) => row.name);
   }
