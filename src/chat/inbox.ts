@@ -1,3 +1,4 @@
+import { SECOND } from "../base/duration.js";
 import { RecentIds } from "../base/recent-ids.js";
 import { type ButtonAction, parseButton } from "../cards/buttons.js";
 import { detailsMessage } from "../cards/details.js";
@@ -32,6 +33,9 @@ import type { ChatParts } from "./parts.js";
 import { actorOf, Refusals } from "./refusals.js";
 import { cardAt, findRepliedTo, type RepliedTo, settledMeanwhile } from "./replied-to.js";
 import { ChatSteering } from "./steering.js";
+
+/** A press this long after the outcome did not merely cross the edit that shows it. */
+const EDITED_WITHIN_MS = 10 * SECOND;
 
 /** Presses and typed text from one channel: what each does, and what its sender is told. */
 export class ChatInbox {
@@ -69,6 +73,7 @@ export class ChatInbox {
         const requests = group.members.map(({ request }) => request);
         const barred = requests.find((request) => !this.permissions.mayDecide(press, request));
         if (barred || requests.length === 0) return this.refusals.notTheirs(press, barred);
+        await this.mendIfStale(press, requests);
         return this.groups.press(press, group, this.actor(press));
       }
       const button = parseButton(press.data);
@@ -156,7 +161,22 @@ export class ChatInbox {
     if (action === "details") return this.details(press, request);
     if (action === "undo") return this.undo(press, request);
     if ("step" in action) return this.answer(press, request, action);
+    // An expired card keeps the buttons that grant for next time.
+    const isOffered = request.status === "expired" && action.name !== "allow-once" && action.name !== "deny";
+    if (!isOffered) await this.mendIfStale(press, [request]);
     return decidedReply(await this.parts.approvals.decide(request.id, action, this.actor(press)));
+  }
+
+  /** A button that should be long gone shows that an older edit has landed on the last one. Best effort. */
+  private async mendIfStale({ chat, messageId }: Press, shown: Request[]): Promise<void> {
+    const { ledger, now } = this.parts;
+    if (!shown.every(({ outcome }) => outcome && now() - outcome.at > EDITED_WITHIN_MS)) return;
+    await ledger
+      .write(async ({ cards }) => {
+        const card = await cards.at(this.connection.name, { chat, id: messageId });
+        if (card) await cards.doubt([card.seq]);
+      })
+      .then(this.cardChanged, () => undefined);
   }
 
   /** `request` is the one that the text names, or whose card it replies to. */

@@ -19,6 +19,7 @@ import { type SessionName, sharedSession } from "../model/session.js";
 import type { Steering } from "../sessions/steering.js";
 import type { Connection } from "./connection.js";
 import { chooseGroup, gatherMs, MAX_CANDIDATES } from "./grouping.js";
+import type { LateEdits } from "./late-edits.js";
 import type { Operation } from "./pace.js";
 import { Turns } from "./turns.js";
 import { dropSettledCards, dueForReminder, queueReminder } from "./unanswered.js";
@@ -38,6 +39,8 @@ export interface SenderParts {
   now(): number;
   /** Told of each call to a platform that failed. */
   metrics?: { countFailure(channel: string, fault: ChannelError["fault"]): void };
+  /** Only where another daemon can take this one's place. */
+  lateEdits?: Pick<LateEdits, "noteOwn">;
 }
 
 /** How much of a long card has gone ahead of it. */
@@ -193,6 +196,8 @@ export class ChatSender {
       this.succeeded();
     } catch (thrown) {
       await this.failed(card, place, this.counted(thrown));
+    } finally {
+      if (card.ref && this.connection.signal.aborted) this.parts.lateEdits?.noteOwn(card.seq);
     }
     return 0;
   }

@@ -6,6 +6,7 @@ import type { StandbyParts } from "../api/standby.js";
 import { pause } from "../base/backoff.js";
 import { SECOND } from "../base/duration.js";
 import { messageOf, SaysoError } from "../base/error.js";
+import { LateEdits } from "../chat/late-edits.js";
 import { locateBase } from "../config/base-file.js";
 import { AuditBuffer } from "../ledger/audit-buffer.js";
 import { Ledger } from "../ledger/ledger.js";
@@ -64,6 +65,7 @@ class Candidate {
   private readonly stopped = once(this.stopping.signal, "abort");
   /** It outlasts a term, so that what an outage kept from the audit trail is written in the next. */
   private readonly auditBuffer: AuditBuffer;
+  private readonly lateEdits: LateEdits;
   private active: { term: Term; ledger: Ledger; deposed: Promise<SaysoError> } | undefined;
   /** Why there is no connection, while there is none. */
   private outage: SaysoError | undefined;
@@ -77,6 +79,7 @@ class Candidate {
     private connection: SessionStorage,
   ) {
     this.base = openBase(locateBase(options.config.policy?.base, options));
+    this.lateEdits = new LateEdits(options.uptime);
     const write: Ledger["write"] = (work) => this.active?.ledger.write(work) ?? Promise.reject(this.refusal());
     this.auditBuffer = new AuditBuffer({ write }, options.log);
   }
@@ -127,14 +130,18 @@ class Candidate {
     await this.active.term.begin();
     // A session that turns out to be shared ends itself, which deposes this daemon even while it writes nothing.
     const { session } = this.connection.backend;
-    const checks = setInterval(() => session.queryOwn().catch(() => undefined), SECOND);
+    const { ledger } = this.active;
+    const checks = setInterval(() => {
+      session.queryOwn().catch(() => undefined);
+      void this.lateEdits.mend(ledger);
+    }, SECOND);
     const ending = await Promise.race([this.active.deposed, this.stopped]);
     clearInterval(checks);
     if (ending instanceof SaysoError) throw ending;
   }
 
   private async tryToTakeOver(): Promise<void> {
-    const { options, connection, auditBuffer } = this;
+    const { options, connection, auditBuffer, lateEdits } = this;
     const { session } = connection.backend;
     if (!(await tryToWin(session))) {
       // A policy that is already parsed makes a takeover quick.
@@ -143,12 +150,15 @@ class Candidate {
       const rival = await activeSeat(session);
       if (rival && !this.rival) options.log.info(`standing by: the active daemon is ${seatText(rival)}`);
       this.rival = rival;
+      // This is all that a standby writes, and it decides nothing.
+      await lateEdits.mend(new Ledger(connection.backend));
       return;
     }
     this.rival = undefined;
     await takeSeat(connection.backend, { host: hostname(), stateDir: options.stateDir });
     const { ledger, store, deposed } = await fence(connection);
-    const term = await prepareTerm(options, { ledger, store: withBase(store, this.base), auditBuffer });
+    await lateEdits.noteInherited(ledger);
+    const term = await prepareTerm(options, { ledger, store: withBase(store, this.base), auditBuffer, lateEdits });
     this.active = { term, ledger, deposed };
     this.listeners.serve(term);
     options.log.info(`this daemon is now the active one on ${session.name}`);

@@ -11,6 +11,7 @@ import { DAY } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
 import { localHost } from "../base/local-host.js";
 import { Delivery } from "../chat/delivery.js";
+import type { LateEdits } from "../chat/late-edits.js";
 import { Routing } from "../config/routing.js";
 import { HostJudge } from "../judge/judge.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
@@ -47,10 +48,14 @@ interface TermStorage {
   ledger: Ledger;
   store: PolicyStore;
   auditBuffer: AuditBuffer;
+  lateEdits?: LateEdits;
 }
 
 /** Resolves once its parts can answer requests. */
-export async function prepareTerm(options: DaemonOptions, { ledger, store, auditBuffer }: TermStorage): Promise<Term> {
+export async function prepareTerm(
+  options: DaemonOptions,
+  { ledger, store, auditBuffer, lateEdits }: TermStorage,
+): Promise<Term> {
   const {
     stateDir,
     configFile,
@@ -86,7 +91,7 @@ export async function prepareTerm(options: DaemonOptions, { ledger, store, audit
     channels.set(name, await openChannel(name, config.channels ?? {}));
   }
   const delivery = new Delivery(
-    { approvals, steering, ledger, auditBuffer, store, routing, log, now, metrics },
+    { approvals, steering, ledger, auditBuffer, store, routing, log, now, metrics, lateEdits },
     channels,
   );
   const channelHealth = (): ReturnType<Delivery["health"]> => delivery.health();

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { type RawBuilder, type Selectable, sql } from "kysely";
 import { HOUR, MINUTE, SECOND } from "../base/duration.js";
 import type { Address, ChatTarget, MessageRef } from "../model/channel.js";
@@ -170,6 +171,19 @@ export class CardRecords {
     await update.where("seq", "in", showing).execute();
   }
 
+  /** Nobody knows what these cards show. A receipt has no buttons, and is left alone. */
+  async doubt(seqs: readonly number[]): Promise<void> {
+    // No message has this digest, and an edit that is under way can tell that it is new.
+    const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1`, digest: randomUUID() });
+    for (const some of inChunks(seqs)) await update.where("seq", "in", some).where("reply_id", "is", null).execute();
+  }
+
+  /** The posted cards that are out of date. */
+  async dueEdits(): Promise<number[]> {
+    const query = this.db.selectFrom("cards").select("seq").where(IS_DUE).where("message_id", "is not", null);
+    return (await query.execute()).map(({ seq }) => seq);
+  }
+
   /** Every receipt for the reply is out of date. */
   async touchReceipts(replyId: string): Promise<void> {
     const update = this.db.updateTable("cards").set({ due: 1, held_until: 0, version: sql`version + 1` });
@@ -266,7 +280,8 @@ export class CardRecords {
     const update = this.db.updateTable("cards").set({
       chat: ref.chat,
       message_id: ref.id,
-      digest,
+      // A doubt that came meanwhile stays, since the other edit may have landed after this one.
+      digest: digest && sql`case when coalesce(digest, '') = ${card.digest ?? ""} then ${digest} else digest end`,
       attempts: 0,
       not_before: 0,
       due,

@@ -29,6 +29,8 @@ export interface Fault {
   /** Do the work, then fail. */
   commit: boolean;
   delayMs: number;
+  /** The call waits for this. */
+  until?: Promise<unknown>;
   /** The answer's body, in place of the platform's usual one for that status. */
   body?: unknown;
 }
@@ -70,6 +72,7 @@ export async function serve(platform: Platform, transcript: Transcript) {
     const fault = takeFault(request);
     try {
       if (fault?.delayMs) await sleep(fault.delayMs);
+      if (fault?.until) await fault.until;
       if (!fault?.status) return await platform.handle(request);
       if (fault.commit) await platform.handle(request);
       if (fault.status === "reset") return "reset";
