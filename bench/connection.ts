@@ -1,12 +1,12 @@
 import { once } from "node:events";
-import { connect } from "node:net";
+import { connect, type Socket } from "node:net";
 import { join } from "node:path";
 import { range } from "../test/support/range.js";
 import type { Sandbox } from "../test/support/sandbox.js";
 
 /** A kept-alive HTTP connection that costs far less than the servers that it measures. */
-async function openConnection(socketPath: string) {
-  const socket = connect(socketPath).setEncoding("latin1");
+export async function openConnection(socket: Socket, headers = "") {
+  socket.setEncoding("latin1");
   await once(socket, "connect");
   let received = "";
   let answered = (_body: string) => {};
@@ -25,7 +25,9 @@ async function openConnection(socketPath: string) {
     /** Throws unless the answer holds `expected`, so that no failure is timed as a success. */
     async send(method: string, path: string, body: object | undefined, expected: string) {
       const text = body ? JSON.stringify(body) : "";
-      socket.write(`${method} ${path} HTTP/1.1\r\nhost: sayso\r\ncontent-length: ${text.length}\r\n\r\n${text}`);
+      socket.write(
+        `${method} ${path} HTTP/1.1\r\nhost: sayso\r\n${headers}content-length: ${text.length}\r\n\r\n${text}`,
+      );
       const answer = await new Promise<string>((resolve) => {
         answered = resolve;
       });
@@ -38,7 +40,7 @@ async function openConnection(socketPath: string) {
 export type Connection = Awaited<ReturnType<typeof openConnection>>;
 
 export const connectTo = (box: Sandbox, name: "agent" | "operator") =>
-  openConnection(join(box.stateDir, `${name}.sock`));
+  openConnection(connect(join(box.stateDir, `${name}.sock`)));
 
 /** Makes `count` calls over `width` connections. */
 export async function flood(
@@ -50,7 +52,7 @@ export async function flood(
   let next = 0;
   await Promise.all(
     range(width).map(async () => {
-      const connection = await openConnection(socketPath);
+      const connection = await openConnection(connect(socketPath));
       while (next < count) await call(connection, next++);
       connection.close();
     }),

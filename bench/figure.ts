@@ -10,7 +10,7 @@ export interface Figure {
   target?: { atMost: number };
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 export async function timeMs(work: () => unknown) {
   const start = performance.now();

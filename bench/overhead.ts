@@ -5,6 +5,7 @@ import { confine } from "./confine.js";
 import { batching, grants, latency, scale } from "./decisions.js";
 import type { Figure } from "./figure.js";
 import { fleet } from "./fleet.js";
+import { floods } from "./floods.js";
 import { memory } from "./memory.js";
 import { postgres, takeover } from "./postgres.js";
 import { hook, start } from "./processes.js";
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   start,
   memory,
   fleet,
+  floods,
   takeover,
   postgres,
 };

@@ -11,7 +11,7 @@ import { type Figure, inSandbox, inTurns, timeMs } from "./figure.js";
 
 const TAKEOVERS = 5;
 
-async function withCluster(work: (cluster: Cluster) => Promise<Figure[]>) {
+export async function withCluster(work: (cluster: Cluster) => Promise<Figure[]>) {
   const cluster = await Cluster.create();
   try {
     return await work(cluster);

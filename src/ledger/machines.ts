@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
 import type { Selectable } from "kysely";
+import { sharedRead } from "../base/shared-read.js";
 import type { Machine } from "../model/machine.js";
-import type { Database, Tables } from "./tables.js";
+import { type Database, inChunks, type Tables } from "./tables.js";
 
 /** A token is 256 random bits, so a plain hash is enough to keep it from whoever reads the ledger. */
 const hashOf = (token: string): string => hash("sha256", token);
@@ -20,6 +21,9 @@ function toMachine(row: Selectable<Tables["machines"]>): Machine {
 }
 
 export class MachineRecords {
+  private readonly wantedHashes = new Set<string>();
+  private readonly lookUpWanted = sharedRead(() => this.readWanted());
+
   constructor(private readonly db: Database) {}
 
   /** False if the name is taken. */
@@ -30,11 +34,20 @@ export class MachineRecords {
     return Boolean(result.numInsertedOrUpdatedRows);
   }
 
-  /** It may have expired, or been removed. */
+  /** It may have expired, or been removed. Anybody can ask a hub for this, so the tokens that wait are looked up together. */
   async holding(token: string): Promise<Machine | undefined> {
-    const query = this.db.selectFrom("machines").selectAll().where("token_hash", "=", hashOf(token));
-    const row = await query.executeTakeFirst();
+    const tokenHash = hashOf(token);
+    this.wantedHashes.add(tokenHash);
+    const row = (await this.lookUpWanted()).get(tokenHash);
     return row && toMachine(row);
+  }
+
+  private async readWanted(): Promise<Map<string, Selectable<Tables["machines"]>>> {
+    const chunks = inChunks([...this.wantedHashes], 1000);
+    this.wantedHashes.clear();
+    const query = this.db.selectFrom("machines").selectAll();
+    const rows = await Promise.all(chunks.map((some) => query.where("token_hash", "in", some).execute()));
+    return new Map(rows.flat().map((row) => [row.token_hash, row]));
   }
 
   /** Those that have not been removed, by name. */

@@ -5,6 +5,7 @@ import { pause } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
+import { sharedRead } from "../base/shared-read.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { SessionName } from "../model/session.js";
 import type { CourierErrand, DiffResult, ErrandCall, ErrandList } from "../protocol/sessions.js";
@@ -28,6 +29,8 @@ interface ErrandParts {
 export class Errands {
   private readonly diffs = new Map<string, { name: SessionName; resolve(result: DiffResult): void }>();
   private readonly heardAt = new Map<string, number>();
+  /** A machine can hold hundreds of calls open, and each looks at its list again and again. */
+  private readonly lists = new Map<string | undefined, () => Promise<CourierErrand[]>>();
   private readonly startedAt = performance.now();
   private readonly stopping = new AbortController();
 
@@ -45,9 +48,11 @@ export class Errands {
   ): Promise<ErrandList> {
     const until = performance.now() + Math.min(wait, HOLD_MAX_SECONDS) * SECOND;
     const ended = AbortSignal.any([gone, this.stopping.signal]);
+    const list = this.lists.get(machine) ?? sharedRead(() => this.listFor(machine));
+    this.lists.set(machine, list);
     for (let isFirst = true; ; isFirst = false) {
       if (machine !== undefined) this.heardAt.set(machine, performance.now());
-      const errands = await this.listFor(machine);
+      const errands = await list();
       const version = hash("sha256", JSON.stringify(errands), "base64url");
       if (version !== seen || performance.now() >= until || ended.aborted) return { errands, version };
       if (isFirst) onHeld?.();

@@ -1,4 +1,5 @@
 import { messageOf, SaysoError } from "../base/error.js";
+import { sharedRead } from "../base/shared-read.js";
 import { applyEdit, type Edit, type Edited } from "./edit.js";
 import type { PolicyRow } from "./policy-row.js";
 import { type PolicyText, parsePolicyText, type Snapshot } from "./policy-text.js";
@@ -9,8 +10,7 @@ export class DatabaseStore implements PolicyStore {
   problem: SaysoError | undefined;
   /** The text that `problem` is about, which need not be parsed again. */
   private bad: string | undefined;
-  private lastRead: Promise<unknown> = Promise.resolve();
-  private nextRead: Promise<void> | undefined;
+  private readonly read = sharedRead(async () => this.takeUp(await this.row.read()));
 
   private constructor(
     private readonly row: PolicyRow,
@@ -27,14 +27,8 @@ export class DatabaseStore implements PolicyStore {
     return this.good.snapshot;
   }
 
-  /** Callers share a read, but only one that begins after they called. */
   refresh(): Promise<void> {
-    this.nextRead ??= this.lastRead.then(async () => {
-      this.nextRead = undefined;
-      this.takeUp(await this.row.read());
-    });
-    this.lastRead = this.nextRead.catch(() => undefined);
-    return this.nextRead;
+    return this.read();
   }
 
   async change(edit: Edit): Promise<Edited> {

@@ -23,6 +23,16 @@ test("a transaction goes ahead of the reads that wait, and none of them lands in
   expect(events.join(" ")).toMatch(/^(read ){1,3}begin end( read){7,9}$/);
 });
 
+test("a run of transactions lets a read in between", async ({ database }) => {
+  const backend = await openPostgres(database);
+  const events = [];
+  const writes = Array.from({ length: 10 }, () => backend.transact(async () => events.push("write")));
+  await writes[0];
+  await Promise.all([sql`select 1`.execute(backend.db).then(() => events.push("read")), ...writes]);
+  await backend.session.close();
+  expect(events.indexOf("read")).toBeLessThan(4);
+});
+
 test("a ledger that has only written closes its session", async ({ database }) => {
   const backend = await openPostgres(database);
   const ledger = new Ledger(backend);

@@ -14,6 +14,7 @@ import { assertCheckable, overheadBytes } from "../body-shape.js";
 import { healthOf } from "../health.js";
 import { type Api, type ApiContext, type ApiParts, type Caller, emptyApi, validate } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
+import { Brake } from "./brake.js";
 import type { Shares } from "./shares.js";
 import { type TokenParts, Tokens } from "./tokens.js";
 
@@ -34,7 +35,13 @@ const addressOf = (c: ApiContext): string => c.env.incoming.socket.remoteAddress
 export function hubApi(parts: HubParts): Api {
   const { judge, store, now } = parts;
   const tokens = new Tokens(parts);
-  const api = healthApi(parts, tokens);
+  const brake = new Brake();
+  const api = emptyApi(parts.log).use(async (c, next) => {
+    await next();
+    // A call that has a caller was paid for from its machine's share.
+    if (!c.get("caller")) await brake.beforeAnswering(addressOf(c));
+  });
+  healthApi(parts, tokens, api);
 
   api.use(async (c, next) => {
     const machine = await tokens.holderOf(c.req.header("authorization"), addressOf(c));
@@ -62,18 +69,16 @@ export function standbyHubApi(parts: StandbyParts): Api {
   });
 }
 
-function healthApi(parts: ApiParts, tokens: Tokens): Api {
+function healthApi(parts: ApiParts, tokens: Tokens, api = emptyApi(parts.log)): Api {
   // A load balancer may ask with no token. Nobody out there is told of the hub's files or chats.
-  return emptyApi(parts.log)
-    .use(checkProtocol)
-    .get("/v1/health", async (c) => {
-      const authorization = c.req.header("authorization");
-      const machine = authorization === undefined ? undefined : await tokens.holderOf(authorization, addressOf(c));
-      const { status, role, version } = await healthOf(parts);
-      const expiresAt = machine?.expiresAt && new Date(machine.expiresAt).toISOString();
-      const own = machine && { name: machine.name, owner: machine.owner, agents: machine.agents, expiresAt };
-      return c.json({ status, role, version, machine: own });
-    });
+  return api.use(checkProtocol).get("/v1/health", async (c) => {
+    const authorization = c.req.header("authorization");
+    const machine = authorization === undefined ? undefined : await tokens.holderOf(authorization, addressOf(c));
+    const { status, role, version } = await healthOf(parts);
+    const expiresAt = machine?.expiresAt && new Date(machine.expiresAt).toISOString();
+    const own = machine && { name: machine.name, owner: machine.owner, agents: machine.agents, expiresAt };
+    return c.json({ status, role, version, machine: own });
+  });
 }
 
 /** A requester that names no protocol is taken to speak this one. */

@@ -1,5 +1,6 @@
 // Each machine's share of a hub, so that one which floods it or sends slowly holds up only itself.
 import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
@@ -8,6 +9,12 @@ const SPARE_CALLS = 100;
 /** Past a first allowance, a machine gets this part of the hub's time. */
 const TIME_SHARE = 0.2;
 const TIME_ALLOWANCE_MS = 500;
+/** What any call takes outside its turn, for TLS, HTTP and its token. */
+const CALL_MS = 0.5;
+/** A machine with this many calls in line is flooding the hub. */
+const FLOOD_CALLS = 32;
+/** A turn that took longer than this was held up by something else. */
+const MAX_TURN_MS = 100;
 
 /** A call that counts against its machine's share until it is closed. */
 interface OpenCall {
@@ -22,8 +29,14 @@ class Share {
   private lastTurn: Promise<void> = Promise.resolve();
   private creditMs = TIME_ALLOWANCE_MS;
   private creditedAt = performance.now();
+  private chargedInTurnMs = 0;
+  private inLine = 0;
+  calledAt = Number.NEGATIVE_INFINITY;
 
-  constructor(private readonly maxPending: () => number) {}
+  constructor(
+    private readonly maxPending: () => number,
+    private readonly hasNeighbours: () => boolean,
+  ) {}
 
   /** Throws if there is no room for one more call with a body of this size. */
   open(bytes: number): OpenCall {
@@ -54,14 +67,33 @@ class Share {
   /** A machine's calls are worked on one at a time. Resolves with what ends the turn, which may be called twice. */
   async takeTurn(): Promise<() => void> {
     const earlier = this.lastTurn;
-    let endTurn = (): void => undefined;
+    let passOn = (): void => undefined;
     this.lastTurn = new Promise((resolve) => {
-      endTurn = resolve;
+      passOn = resolve;
     });
+    this.calledAt = performance.now();
+    this.inLine++;
     await earlier;
-    this.charge(0);
+    this.charge(CALL_MS);
     if (this.creditMs < 0) await sleep(-this.creditMs / TIME_SHARE);
-    return endTurn;
+    this.inLine--;
+    this.chargedInTurnMs = 0;
+    const beganAt = performance.now();
+    let hasEnded = false;
+    return () => {
+      if (!hasEnded) this.chargeForFlood(performance.now() - beganAt);
+      hasEnded = true;
+      passOn();
+    };
+  }
+
+  /**
+   * Most of a turn can go to the ledger, which others must wait for. That time cannot be told from the time that the
+   * machine itself waited for others, so only a flood pays for it, and only where it has somebody to hold up.
+   */
+  private chargeForFlood(turnMs: number): void {
+    if (this.inLine < FLOOD_CALLS || !this.hasNeighbours()) return;
+    this.charge(Math.max(0, Math.min(turnMs, MAX_TURN_MS) - this.chargedInTurnMs));
   }
 
   /** Counts time that the hub spent on this machine and nothing else. */
@@ -69,6 +101,7 @@ class Share {
     const now = performance.now();
     this.creditMs = Math.min(TIME_ALLOWANCE_MS, this.creditMs + (now - this.creditedAt - ms) * TIME_SHARE) - ms;
     this.creditedAt = now;
+    this.chargedInTurnMs += ms;
   }
 }
 
@@ -78,8 +111,14 @@ export class Shares {
   constructor(private readonly maxPending: () => number) {}
 
   of(machine: string): Share {
-    const share = this.byMachine.get(machine) ?? new Share(this.maxPending);
+    const share = this.byMachine.get(machine) ?? new Share(this.maxPending, () => this.hasNeighbours(machine));
     this.byMachine.set(machine, share);
     return share;
+  }
+
+  private hasNeighbours(machine: string): boolean {
+    const since = performance.now() - 10 * MINUTE;
+    for (const [name, { calledAt }] of this.byMachine) if (name !== machine && calledAt > since) return true;
+    return false;
   }
 }

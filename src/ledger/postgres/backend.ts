@@ -28,6 +28,8 @@ export class PostgresBackend implements Backend {
   private readonly forTransactions: Database;
   /** False until a trial write has worked, and again after any write has failed. */
   private isKnownWritable = false;
+  /** Anybody can ask for health, so all who ask while a trial is under way get its result. */
+  private readonly trials: Partial<Record<"write" | "read", Promise<SaysoError | undefined>>> = {};
 
   constructor(readonly session: Session) {
     const lender = new Lender(session);
@@ -47,17 +49,22 @@ export class PostgresBackend implements Backend {
   }
 
   problem(): Promise<SaysoError | undefined> {
-    return this.failureOf(this.isKnownWritable ? sql`select 1`.execute(this.db) : this.tryToWrite());
+    return this.shared("write", () => (this.isKnownWritable ? sql`select 1`.execute(this.db) : this.tryToWrite()));
   }
 
   /** As `problem`, for a standby, which writes nothing. */
   silence(): Promise<SaysoError | undefined> {
-    return this.failureOf(this.session.query("select 1"));
+    return this.shared("read", () => this.session.query("select 1"));
   }
 
   /** Deleted text stays in dead rows and in the server's log, which only the server can clear. */
   async scrub(): Promise<boolean> {
     return true;
+  }
+
+  private shared(kind: "write" | "read", trial: () => Promise<unknown>): Promise<SaysoError | undefined> {
+    this.trials[kind] ??= this.failureOf(trial()).finally(() => delete this.trials[kind]);
+    return this.trials[kind];
   }
 
   private async tryToWrite(): Promise<void> {

@@ -6,6 +6,7 @@ import type { Session } from "./session.js";
 export class Lender {
   private readonly waiting = { transactions: [] as (() => void)[], statements: [] as (() => void)[] };
   private isLent = false;
+  private wasTransaction = false;
 
   constructor(private readonly session: Session) {}
 
@@ -24,10 +25,12 @@ export class Lender {
 
   /**
    * Transactions go first. The queue starts one over if it begins late, and behind every chat's reads of a slow database
-   * it would always be late.
+   * it would always be late. But one statement may go between two of them, so that a run of writes holds up no read for long.
    */
   private lendToNext(): void {
-    const lend = this.waiting.transactions.shift() ?? this.waiting.statements.shift();
+    const { transactions, statements } = this.waiting;
+    this.wasTransaction = transactions.length > 0 && !(this.wasTransaction && statements.length > 0);
+    const lend = (this.wasTransaction ? transactions : statements).shift();
     this.isLent = lend !== undefined;
     lend?.();
   }
