@@ -1,11 +1,13 @@
 // What becomes of a post that the policy alone cannot answer.
+
 import { randomInt } from "node:crypto";
 import { MINUTE } from "../base/duration.js";
 import { maskText } from "../base/secrets.js";
 import { clip, visibleLine } from "../base/visible.js";
 import { isAgentSession } from "../client/ci-session.js";
 import type { Records } from "../ledger/ledger.js";
-import { type Assessment, failedAssessment, type Subject } from "../model/assessment.js";
+import { type Assessment, failedAssessment, opensRequest, type Subject } from "../model/assessment.js";
+import { grantedOn } from "../model/ci-run.js";
 import { typedChoices } from "../model/decision.js";
 import { nameOfMachine } from "../model/machine.js";
 import type { Request, Settled } from "../model/request.js";
@@ -96,7 +98,7 @@ export async function admit(
   if (assessment.push && canListCommits && earlier.request?.status !== "pending" && !earlier.isOwn)
     throw new CommitsWanted(assessment.push);
   const foundAnother = earlier.request?.id !== requestId;
-  if (!batch.isCurrent(assessment) || (foundAnother && assessment.verdict !== "ask")) return ASSESS_AGAIN;
+  if (!batch.isCurrent(assessment) || (foundAnother && !opensRequest(assessment))) return ASSESS_AGAIN;
   // What passes a screen is left to the agent, which may then come to ask about the same thing and collect its outcome.
   const isPassing = assessment.verdict === "pass" && !earlier.isOwn;
   let request = isUnrelated || isPassing ? undefined : earlier.request;
@@ -118,7 +120,7 @@ export async function admit(
   }
 
   // 4. Nothing earlier bears on it, so the verdict stands.
-  if (assessment.verdict === "ask") return open(batch, requester, assessment, correction);
+  if (opensRequest(assessment)) return open(batch, requester, assessment, correction);
   return answerByVerdict(batch, requester, assessment);
 }
 
@@ -287,7 +289,7 @@ async function newRequest(
     unconfined: assessment.unconfined,
     offer: {
       ...(agentAsks ? NO_OFFER : assessment.offer),
-      machine: routing.isHub() || subject.machine ? nameOfMachine(subject.machine) : undefined,
+      machine: routing.isHub() || subject.machine ? grantedOn(nameOfMachine(subject.machine)) : undefined,
     },
     createdAt: now,
     expiresAt: now + timeoutMs,
@@ -346,8 +348,7 @@ async function limitReached({ records, services }: Batch, subject: Subject): Pro
   if ((await records.requests.countPending(subject)) >= maxPending) {
     return `the limit of ${maxPending} pending requests for one agent and session is reached`;
   }
-  const ofMachine =
-    subject.machine === undefined ? 0 : await records.requests.countPending({ machine: subject.machine });
+  const ofMachine = subject.machine === undefined ? 0 : await records.requests.countPendingInPool(subject.machine);
   if (ofMachine >= services.routing.maxPendingOnMachine()) {
     return `the limit of ${services.routing.maxPendingOnMachine()} pending requests for one machine is reached`;
   }

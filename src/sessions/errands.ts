@@ -29,7 +29,6 @@ interface ErrandParts {
 export class Errands {
   private readonly diffs = new Map<string, { name: SessionName; resolve(result: DiffResult): void }>();
   private readonly heardAt = new Map<string, number>();
-  /** A machine can hold hundreds of calls open, and each looks at its list again and again. */
   private readonly lists = new Map<string | undefined, () => Promise<CourierErrand[]>>();
   private readonly startedAt = performance.now();
   private readonly stopping = new AbortController();
@@ -48,16 +47,33 @@ export class Errands {
   ): Promise<ErrandList> {
     const until = performance.now() + Math.min(wait, HOLD_MAX_SECONDS) * SECOND;
     const ended = AbortSignal.any([gone, this.stopping.signal]);
-    const list = this.lists.get(machine) ?? sharedRead(() => this.listFor(machine));
-    this.lists.set(machine, list);
     for (let isFirst = true; ; isFirst = false) {
-      if (machine !== undefined) this.heardAt.set(machine, performance.now());
-      const errands = await list();
+      if (machine !== undefined) this.noteHeard(machine);
+      const errands = await this.sharedListFor(machine);
       const version = hash("sha256", JSON.stringify(errands), "base64url");
       if (version !== seen || performance.now() >= until || ended.aborted) return { errands, version };
       if (isFirst) onHeld?.();
       await pause(RECHECK_MS, ended);
     }
+  }
+
+  /** CI runs come and go, so those that have fallen silent are forgotten. The one heard longest ago comes first. */
+  private noteHeard(machine: string): void {
+    this.heardAt.delete(machine);
+    for (const [other] of this.heardAt) {
+      if (this.isListening(other)) break;
+      this.heardAt.delete(other);
+    }
+    this.heardAt.set(machine, performance.now());
+  }
+
+  /** A machine can hold hundreds of calls open, and each looks at its list again and again. An empty list takes no query. */
+  private async sharedListFor(machine: string | undefined): Promise<CourierErrand[]> {
+    const list = this.lists.get(machine) ?? sharedRead(() => this.listFor(machine));
+    this.lists.set(machine, list);
+    const errands = await list();
+    if (errands.length === 0) this.lists.delete(machine);
+    return errands;
   }
 
   /** A session has one errand for all its replies, with the id of the latest. */

@@ -1,5 +1,5 @@
 // A row of "What asks most": what the policy says of it now, and a button for the rules that would cover it.
-import type { FrequentCommand } from "../../../src/api/overview.js";
+import type { FrequentCommand, ObservedCommand } from "../../../src/api/overview.js";
 import { visible } from "../../../src/base/visible.js";
 import type { Phrase } from "../../../src/model/phrase.js";
 import { assignmentsOf } from "../../../src/model/variables.js";
@@ -8,6 +8,9 @@ import { Controls } from "./controls.js";
 import { announce, blockNode, button, element, errorLine, facts, focusOn, literal, phraseNodes } from "./dom.js";
 import { counted, numberText } from "./format.js";
 import { machineFact } from "./machines.js";
+
+/** What went wrong with the last press. It outlasts its row, which is drawn anew when its rules change. */
+let lastPress = { id: "", problem: "" };
 
 const line = (label: string, words: Phrase): HTMLElement =>
   element("p", "", element("span", "label", label), " ", ...phraseNodes(words));
@@ -50,11 +53,24 @@ export function suggestionRow(frequent: FrequentCommand, reload: () => Promise<v
       `${numberText(denied)} denied`,
     ),
     rules.length > 0 && addControls(frequent, reload),
-    errorLine(),
+    Object.assign(errorLine(), { textContent: lastPress.id === id ? lastPress.problem : "" }),
   );
   const row = element("li", "", element("span", "tag ask", counted(asked, "time")), details);
   row.id = `suggestion-${id}`;
   return row;
+}
+
+/** No request was made for it, so there is none to judge again or to grant from. */
+export function observedRow(observed: ObservedCommand): HTMLElement {
+  const { agent = "", command = "", why = "", count } = observed;
+  const details = element(
+    "div",
+    "",
+    blockNode({ kind: "code", text: visible(command) }),
+    line("Why:", [{ text: visible(why) }]),
+    facts(literal(agent), machineFact(observed)),
+  );
+  return element("li", "", element("span", "tag ask", counted(count, "time")), details);
 }
 
 function addControls(frequent: FrequentCommand, reload: () => Promise<void>): HTMLElement {
@@ -63,6 +79,7 @@ function addControls(frequent: FrequentCommand, reload: () => Promise<void>): HT
   const add = button(rules.length > 1 ? `Add these ${rules.length} rules` : "Add this rule", "decides", async () => {
     controls.setBusy(true);
     const problem = await call("POST", `/v1/suggestions/${id}`, { digest }).then(() => "", changeFailureText);
+    lastPress = { id, problem };
     await reload();
     controls.setBusy(false);
     // The row may have been drawn anew by now.

@@ -1,7 +1,9 @@
 // Each machine's share of a hub, so that one which floods it or sends slowly holds up only itself.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
+import { poolOf } from "../../model/ci-run.js";
 
 const MAX_OPEN_BYTES = 64 * 1024 * 1024;
 /** A machine may have two calls open for each pending request, since a detached run takes two, and this many more. */
@@ -111,14 +113,15 @@ export class Shares {
   constructor(private readonly maxPending: () => number) {}
 
   of(machine: string): Share {
-    const share = this.byMachine.get(machine) ?? new Share(this.maxPending, () => this.hasNeighbours(machine));
-    this.byMachine.set(machine, share);
+    const pool = poolOf(machine);
+    const share = this.byMachine.get(pool) ?? new Share(this.maxPending, () => this.hasNeighbours(pool));
+    this.byMachine.set(pool, share);
     return share;
   }
 
-  private hasNeighbours(machine: string): boolean {
+  private hasNeighbours(pool: string): boolean {
     const since = performance.now() - 10 * MINUTE;
-    for (const [name, { calledAt }] of this.byMachine) if (name !== machine && calledAt > since) return true;
+    for (const [name, { calledAt }] of this.byMachine) if (name !== pool && calledAt > since) return true;
     return false;
   }
 }

@@ -1,5 +1,6 @@
 // One attempt to bring a session its replies: into its idle terminal, or by resuming it once it has ended.
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { SECOND } from "../../base/duration.js";
 import { messageOf } from "../../base/error.js";
 import { homeDir } from "../../base/state-dir.js";
@@ -18,6 +19,8 @@ import { loadRun, type RunRecord } from "./run-record.js";
 const LEAD = "Reply via sayso: ";
 const WORKING = "it is working, and gets this with its next step";
 const RESUMING = "it is being resumed, and gets this next";
+/** The pauses between them add up to half a minute, which outlasts a restart of the receiver. */
+const WEBHOOK_RETRIES = 5;
 const LOOK_MS = 200;
 const HELD_PAUSE_MS = 5 * SECOND;
 
@@ -61,7 +64,7 @@ export class ReplyDelivery {
       return WORKING;
     }
     if (holder.submit) return this.hand("in its terminal", holder.submit);
-    return holder.obstacle && `${holder.obstacle}. It gets this with its next turn`;
+    return `${holder.obstacle}. It gets this with its next turn`;
   }
 
   private async resume(refuse: (why: string) => Promise<undefined> | string): Promise<string | undefined> {
@@ -86,11 +89,13 @@ export class ReplyDelivery {
     });
     if ("webhook" in resume) {
       const messageId = `reply_${this.errand.id}`;
-      return this.hand("to its webhook", (text) => callWebhook(resume, { news: newsOf(text), command: "", messageId }));
+      const call = (text: string): Promise<void> => callWebhook(resume, { news: newsOf(text), command: "", messageId });
+      return this.hand("to its webhook", (text) => pRetry(() => call(text), { retries: WEBHOOK_RETRIES, unref: true }));
     }
+    const env = { ...setting.env, SAYSO_REPLY: this.errand.id };
     return this.inTurn(async (started) =>
       this.hand("by resuming it", (text) => {
-        const command = startCommand(resume.command, newsOf(text), this.run?.cwd ?? cwd, setting, limits);
+        const command = startCommand(resume.command, newsOf(text), this.run?.cwd ?? cwd, { ...setting, env }, limits);
         started(command);
         return this.untilPrompted(command.ended);
       }),

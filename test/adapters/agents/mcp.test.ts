@@ -54,6 +54,14 @@ test("a denial carries its reason, and neither it nor a missing daemon runs anyt
   expect(exists("ran.txt")).toBe(false);
 });
 
+test("it asks under a policy that only observes, since no other approvals see the command", async () => {
+  const { box, daemon, call } = await setUp();
+  box.write(".sayso/exec-approvals.json", { defaults: { observe: true } });
+  const asking = call({ command: "touch ran.txt" });
+  await daemon.decide("deny", "not today");
+  expect(await asking).toMatchObject(result("denied", "not today", true));
+});
+
 test("cancelling a call withdraws its request", async () => {
   const { daemon, call } = await setUp();
   const controller = new AbortController();
