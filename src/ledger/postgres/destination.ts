@@ -33,7 +33,7 @@ const UNDERSTOOD = /^ssl(|mode|rootcert|cert|key|crl|negotiation|sni|compression
 
 type UrlSettings = Record<string, string | undefined>;
 
-export interface Destination {
+export interface DatabaseDestination {
   servers: { host: string; port: number }[];
   /** The ways to try a server, in order. False is plain text. */
   ways: (ConnectionOptions | false)[];
@@ -43,7 +43,7 @@ export interface Destination {
   client: pg.ClientConfig;
 }
 
-export function destinationOf(url: string): Destination {
+export function destinationOf(url: string): DatabaseDestination {
   try {
     const written = parseDatabaseUrl(url)?.settings;
     if (!written) throw new Error("its URL cannot be read");
@@ -71,7 +71,7 @@ function assertUnderstood(settings: UrlSettings): void {
   }
 }
 
-function serversOf({ host = "", port = "" }: UrlSettings): Destination["servers"] {
+function serversOf({ host = "", port = "" }: UrlSettings): DatabaseDestination["servers"] {
   const [hosts, ports] = [host.split(","), port.split(",")];
   if (ports.length > 1 && ports.length !== hosts.length)
     throw new Error(`it has ${ports.length} ports for ${hosts.length} hosts`);
@@ -94,13 +94,14 @@ function modeOf(written: UrlSettings): string {
     throw new Error(`${sslmode ? "sslmode" : "PGSSLMODE"} must be one of ${MODES.join(", ")}`);
   if (sslmode) return uselibpqcompat === "true" || ["disable", "no-verify"].includes(sslmode) ? sslmode : "verify-full";
   if (sslrootcert || sslcert || sslkey) return "verify-full";
-  if (ssl) return { "0": "disable", "no-verify": "no-verify" }[ssl] ?? "verify-full";
-  if (sslnegotiation === "direct") return "verify-full";
+  if (ssl === "0") return "disable";
+  if (ssl === "no-verify") return ssl;
+  if (ssl || sslnegotiation === "direct") return "verify-full";
   if (!inherited) return process.env.PGSSLROOTCERT === "system" ? "verify-full" : "prefer";
   return ["disable", "allow", "no-verify"].includes(inherited) ? inherited : "verify-full";
 }
 
-function securityOf(settings: UrlSettings, mode: string): Pick<Destination, "ways" | "trustRemedy"> {
+function securityOf(settings: UrlSettings, mode: string): Pick<DatabaseDestination, "ways" | "trustRemedy"> {
   const isSystem = settings.sslrootcert === "system";
   if (isSystem && mode !== "verify-full") throw new Error("sslrootcert=system needs sslmode=verify-full");
   if (mode === "disable") return { ways: [false], trustRemedy: "" };

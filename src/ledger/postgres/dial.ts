@@ -3,7 +3,7 @@ import type { ConnectionOptions, TLSSocket } from "node:tls";
 import pg from "pg";
 import { codeOf, messageOf, SaysoError } from "../../base/error.js";
 import { databaseName, passwordsIn } from "../../config/database.js";
-import { type Destination, destinationOf } from "./destination.js";
+import { type DatabaseDestination, destinationOf } from "./destination.js";
 
 const NO_ENTRY_IN_HBA = "28000";
 const STARTING_OR_STOPPING = "57P03";
@@ -72,7 +72,7 @@ export function cannotConnect(url: string, cause: string, remedy?: string): Says
 
 type Attempt = Omit<pg.ClientConfig, "ssl"> & { ssl: ConnectionOptions | false };
 
-async function connect(destination: Destination, attempt: Attempt): Promise<pg.Client> {
+async function connect(destination: DatabaseDestination, attempt: Attempt): Promise<pg.Client> {
   const client = new pg.Client({ ...destination.client, ...attempt }).on("error", () => undefined);
   const { connection } = client;
   let isAgreeingOnTls = false;
