@@ -95,7 +95,7 @@ export class FastPath {
     if (isKnown || opensRequest(assessment)) return { assessment };
     if (call !== undefined) this.rememberCall(call, key, now + this.services.routing.timeoutMs(subject.agent, false));
     if (!assessment.observed || !this.isEcho(requester))
-      this.services.auditBuffer.add(verdictEntry(subject, assessment, now), assessment.usedRules);
+      this.services.auditBuffer.add(verdictEntry(requester, assessment, now), assessment.usedRules);
     return { answer: verdictAnswer(assessment) };
   }
 

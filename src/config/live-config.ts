@@ -91,6 +91,7 @@ export class LiveConfig<C extends Channels> {
     const usable = {
       ...config,
       ...(config.channels && { channels: Object.fromEntries(connected) }),
+      audit: this.started.audit,
       hub: hub && {
         ...hub,
         enrol: config.hub?.enrol,

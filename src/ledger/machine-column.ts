@@ -30,10 +30,16 @@ export function inPoolOf(machine: string | undefined): Expression<SqlBool> {
   return runNamed(machine) ? under(poolOf(machine ?? "")) : sql<SqlBool>`machine = ${storedMachine(machine)}`;
 }
 
-export function entriesFrom(entries: AuditQuery, { machine, owner }: MachineFilter): AuditQuery {
-  const owned = owner ? entries.where("owner", "=", owner) : entries;
-  if (!machine) return owned;
-  return machineNamed(machine) ? owned.where(under(machine)) : owned.where("machine", "is", null);
+/** The entries of rules that have one of the `globs` pass too, unless they name another owner. */
+export function entriesFrom(entries: AuditQuery, { machine, owner }: MachineFilter, globs: string[] = []): AuditQuery {
+  if (!machine && !owner) return entries;
+  return entries.where((is) => {
+    const named: Expression<SqlBool>[] = owner ? [is("owner", "=", owner)] : [];
+    if (machine) named.push(machineNamed(machine) ? under(machine) : is("machine", "is", null));
+    if (globs.length === 0) return is.and(named);
+    const ofRule = [is("event", "=", "rule"), is("machine", "in", globs), is("owner", "is", null)];
+    return is.or([is.and(named), is.and(ofRule)]);
+  });
 }
 
 /** A request's owner has no column, so this only rules requests out: `passesFilter` decides about the rest. */

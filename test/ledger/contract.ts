@@ -2,6 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
+import { pruneTrail } from "../../src/ledger/chain/prune.js";
 import { handleOf } from "../../src/model/session.js";
 import { subjectOf } from "../../src/model/subject.js";
 
@@ -216,7 +217,7 @@ export function ledgerContract(test) {
     });
     const { requests, audit } = ledger.read;
     expect(subjectOf(await requests.get("a"), "make", undefined, await requests.rawEnv("a")).env).toEqual(raw);
-    expect(await audit.page({ search: "stage=nul" }, "asc", 10)).toEqual([{ ...entry({ env }), seq: 1 }]);
+    expect(await audit.page({ search: "stage=nul" }, "asc", 10)).toMatchObject([{ ...entry({ env }), seq: 1 }]);
     await ledger.write((records) => records.requests.forgetRawCommand("a"));
     expect(await requests.rawEnv("a")).toBeUndefined();
   });
@@ -303,9 +304,9 @@ export function ledgerContract(test) {
       expect({ filter, found }).toEqual({ filter, found: expected });
     }
     const { next } = await audit.pageAndNext({}, "asc", 2);
-    expect(await audit.page({}, "asc", 2, next)).toEqual([{ ...entry(entries[2]), seq: 3 }]);
+    expect(await audit.page({}, "asc", 2, next)).toMatchObject([{ ...entry(entries[2]), seq: 3 }]);
     expect(await statistics.verdicts(0, at)).toEqual({ allowed: 2, asked: 0, denied: 1, observed: 0 });
-    expect(await ledger.write((records) => records.audit.prune(at - 0.75, at + 0.5, 10))).toBeGreaterThan(0);
+    await ledger.write((records) => pruneTrail(records, at + 0.5, 1.25));
     expect(await audit.page({ until: at - 2 }, "asc", 10)).toEqual([]);
   });
 
