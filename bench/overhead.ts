@@ -6,6 +6,7 @@ import { batching, grants, latency, scale } from "./decisions.js";
 import { verify } from "./evidence.js";
 import type { Figure } from "./figure.js";
 import { fleet } from "./fleet.js";
+import { floods } from "./floods.js";
 import { memory } from "./memory.js";
 import { postgres, takeover } from "./postgres.js";
 import { hook, start } from "./processes.js";
@@ -25,6 +26,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   start,
   memory,
   fleet,
+  floods,
   takeover,
   postgres,
   verify,

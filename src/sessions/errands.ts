@@ -5,6 +5,7 @@ import { pause } from "../base/backoff.js";
 import { MINUTE, SECOND } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
+import { sharedRead } from "../base/shared-read.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { SessionName } from "../model/session.js";
 import type { CourierErrand, DiffResult, ErrandCall, ErrandList } from "../protocol/sessions.js";
@@ -28,6 +29,7 @@ interface ErrandParts {
 export class Errands {
   private readonly diffs = new Map<string, { name: SessionName; resolve(result: DiffResult): void }>();
   private readonly heardAt = new Map<string, number>();
+  private readonly lists = new Map<string | undefined, () => Promise<CourierErrand[]>>();
   private readonly startedAt = performance.now();
   private readonly stopping = new AbortController();
 
@@ -47,7 +49,7 @@ export class Errands {
     const ended = AbortSignal.any([gone, this.stopping.signal]);
     for (let isFirst = true; ; isFirst = false) {
       if (machine !== undefined) this.noteHeard(machine);
-      const errands = await this.listFor(machine);
+      const errands = await this.sharedListFor(machine);
       const version = hash("sha256", JSON.stringify(errands), "base64url");
       if (version !== seen || performance.now() >= until || ended.aborted) return { errands, version };
       if (isFirst) onHeld?.();
@@ -63,6 +65,15 @@ export class Errands {
       this.heardAt.delete(other);
     }
     this.heardAt.set(machine, performance.now());
+  }
+
+  /** A machine can hold hundreds of calls open, and each looks at its list again and again. An empty list takes no query. */
+  private async sharedListFor(machine: string | undefined): Promise<CourierErrand[]> {
+    const list = this.lists.get(machine) ?? sharedRead(() => this.listFor(machine));
+    this.lists.set(machine, list);
+    const errands = await list();
+    if (errands.length === 0) this.lists.delete(machine);
+    return errands;
   }
 
   /** A session has one errand for all its replies, with the id of the latest. */
