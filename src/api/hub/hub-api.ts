@@ -17,6 +17,7 @@ import { assertCheckable, overheadBytes } from "../body-shape.js";
 import { healthOf } from "../health.js";
 import { type Api, type ApiContext, type ApiParts, addReadyRoute, type Caller, emptyApi, validate } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
+import { Brake } from "./brake.js";
 import { addJoiningRoutes } from "./joining.js";
 import type { Shares } from "./shares.js";
 import { type TokenParts, Tokens } from "./tokens.js";
@@ -41,7 +42,13 @@ const addressOf = (c: ApiContext): string => c.env.address ?? "an unknown addres
 export function hubApi(parts: HubParts): Api {
   const { judge, store, now } = parts;
   const tokens = new Tokens(parts);
-  const api = healthApi(parts, tokens);
+  const brake = new Brake();
+  const api = emptyApi(parts.log).use(async (c, next) => {
+    await next();
+    // A call that has a caller was paid for from its machine's share.
+    if (!c.get("caller")) await brake.beforeAnswering(addressOf(c));
+  });
+  healthApi(parts, tokens, api);
   const claims = new ClaimKeeper(parts);
   addJoiningRoutes(api, parts.enrolment, addressOf);
 
@@ -78,23 +85,22 @@ export function standbyHubApi(parts: StandbyParts & Pick<TokenParts, "issuers">)
     c.env.outgoing.setHeader("connection", "close");
     return next();
   });
-  return api.route("/", healthApi({ ...parts, ...STANDBY_HEALTH }, tokens)).all("*", () => {
+  return healthApi({ ...parts, ...STANDBY_HEALTH }, tokens, api).all("*", () => {
     throw new SaysoError("unavailable", "this hub is not the active one");
   });
 }
 
-function healthApi(parts: ApiParts, tokens: Tokens): Api {
+function healthApi(parts: ApiParts, tokens: Tokens, api = emptyApi(parts.log)): Api {
   // A load balancer may ask with no token. Nobody out there is told of the hub's files or chats.
-  return addReadyRoute(emptyApi(parts.log), parts)
-    .use(checkProtocol)
-    .get("/v1/health", async (c) => {
-      const authorization = c.req.header("authorization");
-      const machine = authorization === undefined ? undefined : await tokens.holderOf(authorization, addressOf(c));
-      const { status, role, version } = await healthOf(parts);
-      const expiresAt = machine?.expiresAt && new Date(machine.expiresAt).toISOString();
-      const own = machine && { name: machine.name, owner: machine.owner, agents: machine.agents, expiresAt };
-      return c.json({ status, role, version, machine: own });
-    });
+  addReadyRoute(api, parts);
+  return api.use(checkProtocol).get("/v1/health", async (c) => {
+    const authorization = c.req.header("authorization");
+    const machine = authorization === undefined ? undefined : await tokens.holderOf(authorization, addressOf(c));
+    const { status, role, version } = await healthOf(parts);
+    const expiresAt = machine?.expiresAt && new Date(machine.expiresAt).toISOString();
+    const own = machine && { name: machine.name, owner: machine.owner, agents: machine.agents, expiresAt };
+    return c.json({ status, role, version, machine: own });
+  });
 }
 
 /** A requester that names no protocol is taken to speak this one. */
