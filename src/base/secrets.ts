@@ -81,8 +81,12 @@ export function hideSecrets(text: string, secrets: Secret[]): string {
   return shown + text.slice(from);
 }
 
+/** The lines of a key in PEM form, also with a diff's marks or with escaped line breaks. Only its last line is short. */
+const PRIVATE_KEY =
+  /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?:[\s\\-]{1,40}[\w+/=*]{40,})+(?:[\s\\-]{1,40}[\w+/=]{1,39}(?=[\s\\rn+-]{1,40}-END ))?/g;
+
 /** Masks secrets in prose: a purpose, a reason, a command's output. A sentence that only speaks of one stays whole. */
 export function maskText(text: string): string {
   const secrets = findSecrets(text).filter(({ start }) => !continuesSentence(text, start));
-  return hideSecrets(text, secrets);
+  return hideSecrets(text, secrets).replace(PRIVATE_KEY, "$1 ***");
 }
