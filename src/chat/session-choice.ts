@@ -27,8 +27,10 @@ export async function liveSessions(
   person: Actor,
   visible: <T extends SessionName>(names: T[]) => Promise<T[]>,
 ): Promise<SessionName[]> {
-  if (action === "continue") return visible(steering.holds.list().flatMap(({ on }) => on ?? []));
-  const live = await visible((await steering.listing.all()).filter(({ isLive, session }) => isLive && session !== ""));
+  const listed = await visible((await steering.listing.all()).filter(({ isLive }) => isLive));
+  // A stop is kept for good, so only the list says whether its session is still of interest.
+  if (action === "continue") return listed.flatMap((name) => steering.holds.on(name)?.on ?? []);
+  const live = listed.filter(({ session }) => session !== "");
   const inTurn = live.filter(({ state }) => state === "working" || state === "waiting");
   const isHold = action === "pause" || action === "stop";
   const meant = action === "say" ? await steering.ownedBy(person, live) : isHold && inTurn.length > 0 ? inTurn : live;

@@ -162,10 +162,7 @@ export class ChatSteering {
     if (action !== "continue")
       return say(`Nothing was done: ${action} takes one session. To hold every one: `, typed(verb, "pause", "all"));
     const lifted = await steering.continueAll(by, (name) => this.maySteer(event, name));
-    const stillHeld = await this.gates.audience.visible(
-      event,
-      steering.holds.list().flatMap(({ on }) => on ?? []),
-    );
+    const stillHeld = await liveSessions(this.parts, action, by, (names) => this.gates.audience.visible(event, names));
     return this.tell(speaker, undefined, continuedAllReply(lifted, stillHeld, verb));
   }
 
