@@ -1,12 +1,13 @@
 import type { NextCard } from "../ledger/cards.js";
 
 /**
- * Whose turn a card takes. Notices share one, and so do the edits that no person caused. Another machine has one turn
- * however many agents it names, and those take turns within it.
+ * Whose turn a card takes. The edits that no person caused share one, and so do the answers to typed text, and each
+ * machine's notices. Another machine's cards have one turn however many agents it names, and those take turns within it.
  */
-function turnsOf({ ref, machine, agent }: NextCard): string[] {
+function turnsOf({ ref, machine, agent, about, under }: NextCard): string[] {
   if (ref) return ["edits"];
-  if (agent === undefined) return ["notices"];
+  if (under !== undefined) return ["answers"];
+  if (agent === undefined) return [`notices ${about?.machine ?? ""}`];
   return machine === undefined ? [`agent ${agent}`] : [`machine ${machine}`, `machine ${machine} agent ${agent}`];
 }
 

@@ -34,7 +34,7 @@ export function register(program: Command): void {
     .option("--agent <id>", "whose rules and settings apply (default: the agent's name)")
     .option("--kind <kind>", "mark its requests as interactive, cron or subagent")
     .option("--shell-only", "gate shell commands, and leave its other tools and its turns alone")
-    .option("--no-end-notice", "do not tell the chat when any agent's turn ends")
+    .option("--no-end-notice", "do not tell the chat when a turn ends with no question or error")
     .option("--card-after <duration>", "claude-code: hold a card back while its dialog is up (default: 10s)")
     .option("--no-keyboard", "claude-code: do not offer its own dialog beside a command's card")
     .addHelpText("after", examples("sayso install claude-code", "sayso install codex --project --park-after 2m"))

@@ -82,6 +82,9 @@ const MAX_CARD_DELAY_MS = MINUTE;
 /** The same for a card that is held back. */
 const MAX_HOLD_MS = HOUR;
 
+/** For one machine and chat. Beyond this, the oldest are dropped. */
+const MAX_NOTICES_WAITING = 500;
+
 /** A request is part of a burst if this many of its agent's came just before it, and still wait. */
 const BURST_AFTER = 3;
 const BURST_WINDOW_MS = 4 * SECOND;
@@ -122,6 +125,29 @@ export class CardRecords {
       const rows = some.map(({ channel, target }) => ({ ...shared, channel, target: targetKey(target) }));
       await this.db.insertInto("cards").values(rows).execute();
     }
+  }
+
+  /** Queues a notice that a session's report has caused. A machine can report faster than a chat takes messages. */
+  async addReported(addresses: readonly Address[], notice: Message, about: SessionName): Promise<void> {
+    await this.add(addresses, { notice, about });
+    for (const { channel, target } of addresses) {
+      const surplus = this.db
+        .selectFrom("cards")
+        .select("seq")
+        .where((eb) => eb.and({ channel, target: targetKey(target) }))
+        .where(IS_DUE)
+        .where("about", "is not", null)
+        .where("under", "is", null)
+        .where(this.noticeMachine(), "=", storedMachine(about.machine))
+        .orderBy("seq", "desc")
+        .limit(MAX_NOTICES_WAITING)
+        .offset(MAX_NOTICES_WAITING);
+      await this.db.deleteFrom("cards").where("seq", "in", surplus).execute();
+    }
+  }
+
+  private noticeMachine(): RawBuilder<string> {
+    return sql`coalesce(${this.fragments.jsonField("about", "machine")}, '')`;
   }
 
   private async isInBurst(requestId: string): Promise<boolean> {
@@ -200,7 +226,10 @@ export class CardRecords {
       .execute();
   }
 
-  /** The oldest card of each queue, oldest first. An agent has four: new cards and edits, urgent or able to wait. */
+  /**
+   * The oldest card of each queue, oldest first. An agent has four: new cards and edits, urgent or able to wait. Each
+   * machine has two more: its notices, and the answers to what people type about its sessions.
+   */
   async firstInQueues(address: Address, now: number): Promise<NextCard[]> {
     const canWait = sql<number>`case
       when message_id is null then in_burst
@@ -212,7 +241,7 @@ export class CardRecords {
     const firsts = cards
       .select(sql<number>`min(cards.seq)`.as("seq"))
       .where(isReadyFor(address, now))
-      .groupBy(["machine", "agent", sql`message_id is null`, canWait]);
+      .groupBy(["machine", "agent", sql`message_id is null`, canWait, this.noticeMachine(), sql`under is null`]);
     const rows = await cards
       .selectAll("cards")
       .select(["machine", "agent", canWait.as("can_wait")])

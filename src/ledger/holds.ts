@@ -5,6 +5,9 @@ import type { Database } from "./tables.js";
 /** How the pause that covers everything is stored. No agent may have this name. */
 const EVERYTHING: SessionName = { agent: "*", session: "" };
 
+/** A machine can make up any number of agents, and the pause may well be on account of that machine. */
+const MAX_AGENTS_TOLD_OF = 10;
+
 export class HoldRecords {
   constructor(private readonly db: Database) {}
 
@@ -26,20 +29,14 @@ export class HoldRecords {
     await this.db.insertInto("holds").values(row).execute();
   }
 
-  /** True the first time that it is asked about an agent under this pause. */
+  /** True the first time that it is asked about an agent under this pause, for a machine's first few agents. */
   async claimNotice({ machine, agent }: SessionName, { at }: Hold): Promise<boolean> {
     await this.db.deleteFrom("pause_notices").where("paused_at", "!=", at).execute();
-    const insert = this.db
-      .insertInto("pause_notices")
-      .values({ machine: storedMachine(machine), agent, paused_at: at });
-    return (
-      (
-        await insert
-          .onConflict((conflict) => conflict.doNothing())
-          .returning("agent")
-          .execute()
-      ).length > 0
-    );
+    const row = { machine: storedMachine(machine), agent, paused_at: at };
+    const told = await this.db.selectFrom("pause_notices").select("agent").where("machine", "=", row.machine).execute();
+    if (told.length >= MAX_AGENTS_TOLD_OF || told.some((each) => each.agent === agent)) return false;
+    await this.db.insertInto("pause_notices").values(row).execute();
+    return true;
   }
 
   async remove({ machine, agent, session }: SessionName = EVERYTHING): Promise<void> {

@@ -40,8 +40,7 @@ export async function tellEnding(records: Records, routing: Routing, turn: Ended
   const wasAnswered = (): Promise<boolean> =>
     records.sessions.wasAnsweredVia(channels, after, startedAt ?? sinceLastTurn);
   const isNews = async (): Promise<boolean> => {
-    if (kind === "failed" || kind === "expired") return true;
-    if (kind === "question") return finished || wasRepliedTo || expired !== undefined;
+    if (kind === "failed" || kind === "expired" || kind === "question") return true;
     if (kind === "quit") return wasRepliedTo || wasAnswered();
     if (turn.goesOn) return false;
     return wasRepliedTo || (finished && ((tookMs ?? -1) >= finishedAfterMs || (await wasAnswered())));
@@ -77,5 +76,5 @@ async function queueNotice(
       ? (ending.reachable ?? routing.resume(session.agent) !== undefined)
       : ending.reachable === true && session.owner !== undefined;
   const notice = endingNotice(session, { ...ending, takesReplies, maxChars: routing.notices().lastWordsChars });
-  await records.cards.add(routing.addresses(session.agent), { notice, about: record });
+  await records.cards.addReported(routing.addresses(session.agent), notice, record);
 }

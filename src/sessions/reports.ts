@@ -78,7 +78,7 @@ export class Sessions {
       if (before?.state === "waiting" && before.text === start) return;
       await records.sessions.save({ ...known, state: "waiting", text: start });
       const notice = blockedNotice(await withOwner(records, known), start);
-      await records.cards.add(routing.addresses(agent), { notice, about: name });
+      await records.cards.addReported(routing.addresses(agent), notice, name);
     } else {
       const state = await this.stateAfter(records, event, known, text);
       if (!state) return;

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { endsWithQuestion, lastWordsBlocks } from "../../src/cards/last-words.js";
 import { statusReply } from "../../src/cards/status.js";
+import { liveSessions } from "../../src/chat/session-choice.js";
 import { Routing } from "../../src/config/routing.js";
 import { ledgerFile } from "../../src/config/state.js";
 import { Ledger } from "../../src/ledger/ledger.js";
@@ -43,6 +44,7 @@ function open(box, onTestFinished, notices) {
     ledger,
     sessions,
     restart,
+    listing,
     list,
     told,
     status: async (allPaused?) =>
@@ -88,7 +90,7 @@ test("a plain turn is told only if it was long, with the end of its words and wh
 });
 
 test("a question and a failure are told however short the turn, and a failure once", async ({ start }) => {
-  const { report } = start();
+  const { report } = start({ finished: false });
   await report(0, "started");
   expect(await report(0, "finished", `${"Work. ".repeat(9000)}Merge it?`)).toMatch(/^💬 Asks you.*\n….* Merge it\?$/);
   await report(1, "started");
@@ -131,7 +133,7 @@ test("the end of the turn that got a chat's reply is told, and no other", async 
   const reply = { ...NAME, id: "r", text: "go on", by: ANA, at: 0, state: "waiting" };
   await report(0, "started");
   await ledger.write(({ replies }) => replies.add(reply));
-  expect(await report(60, "finished", "Shall I?")).toBeUndefined();
+  expect(await report(60, "finished", "Done")).toBeUndefined();
   await ledger.write(({ replies }) => replies.save({ ...reply, state: "delivered" }));
   await report(61, "started");
   expect(await report(61, "finished", "Did it")).toContain("Did it");
@@ -183,6 +185,9 @@ test("under the pause of everything, an agent that comes later is told of once",
   expect([await post(601, nightly("a")), await post(602, nightly("b"), restart())]).toEqual([undefined, undefined]);
   world.hold = { ...world.hold, at: 700 * MINUTE };
   expect(await post(800, nightly("c"))).toContain("has come to wait");
+  const more = [];
+  for (let index = 0; index < 12; index++) more.push(await post(801, { agent: `made-up-${index}` }));
+  expect(more.filter(Boolean)).toHaveLength(9);
 });
 
 test("the list shows each latest step, and loses those that quit or fell silent", async ({ start }) => {
@@ -202,6 +207,48 @@ test("the list shows each latest step, and loses those that quit or fell silent"
   expect(await list()).toMatchObject([{ session: "old" }]);
   world.minute += 24 * 60;
   expect(await status()).toBe("No session is live.");
+});
+
+test("a private key in a prompt or in last words is not kept", async ({ start }) => {
+  const { report, list } = start();
+  const lines = ["-----BEGIN RSA PRIVATE KEY-----", "Qk9+".repeat(16), "/k9x".repeat(16), "Qk9x==", "-----END RSA"];
+  for (const lineBreak of ["\n", "\r\n", "\\n", "\n+", "\n-", "\n    "]) {
+    await report(0, "started", `Use ${lines.join(lineBreak)}`);
+    expect((await list())[0].prompt).toBe(`Use ${lines[0]} ***${lineBreak}-----END RSA`);
+  }
+  expect(await report(0, "finished", `Does it begin with ${lines[0]} or not?`)).toContain("or not?");
+});
+
+test("a machine that fails in a loop holds up no other's notice and no answer, and its queue is bounded", async ({
+  start,
+}) => {
+  const { ledger, sessions } = start();
+  const fail = (machine: string, session: string) =>
+    sessions.report({ ...NAME, machine, session, cwd: "/app", event: "failed" });
+  await fail("quiet", "early");
+  const address = { channel: "chat", target: { kind: "user", id: "1" } };
+  await ledger.write(async ({ cards }) => {
+    for (let index = 0; index < 501; index++) {
+      await cards.add([address], { notice: { blocks: [] }, about: { ...NAME, machine: "loop", session: `s${index}` } });
+    }
+  });
+  await fail("loop", "last");
+  await fail("other", "late");
+  const about = { ...NAME, machine: "loop", session: "stopped" };
+  await ledger.write(({ cards }) => cards.add([address], { notice: { blocks: [] }, about, under: "" }));
+  const firsts = await ledger.read.cards.firstInQueues(address, 0);
+  expect(firsts.map(({ about }) => about.session)).toEqual(["early", "s2", "late", "stopped"]);
+});
+
+test("a stop on a session that has left the list is no choice for continue", async ({ start }) => {
+  const { report, world, listing } = start();
+  await report(0, "started");
+  world.hold = { kind: "stop", on: NAME, by: ANA, at: 0 };
+  const steering = { listing, holds: { on: () => world.hold, list: () => [world.hold] } };
+  const choices = () => liveSessions({ steering }, "continue", ANA, async (names) => names);
+  expect(await choices()).toEqual([NAME]);
+  world.minute += 25 * 60;
+  expect(await choices()).toEqual([]);
 });
 
 test("the oldest sessions are forgotten", async ({ start }) => {
