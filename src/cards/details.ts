@@ -5,6 +5,7 @@ import { type Block, bold, brief, line, type Message, prose } from "../model/mes
 import type { Request } from "../model/request.js";
 import { impactLine, purposeLines, typingHint, whyLine } from "./card.js";
 import { offersGrant, ruleLines } from "./grants.js";
+import { endOf } from "./last-words.js";
 import type { Fits } from "./layout.js";
 import { fitted } from "./replies.js";
 
@@ -23,10 +24,9 @@ const quoted = (label: string, text: string): Block[] => [line(bold(label)), { k
 function conversationBlocks({ prompt = "", last_words = "" }: Conversation = {}): Block[] {
   const [asked, said] = [visible(maskText(prompt)), visible(maskText(last_words))];
   if (!asked && !said) return [line("There is no prompt, and there are no last words, to show.")];
-  const end = said.length > WORDS_SHOWN_CHARS ? `…${said.slice(1 - WORDS_SHOWN_CHARS).toWellFormed()}` : said;
   return [
     ...(asked ? quoted("The user's last prompt:", clip(asked, WORDS_SHOWN_CHARS)) : []),
-    ...(said ? quoted("The agent's last words:", end) : []),
+    ...(said ? quoted("The agent's last words:", endOf(said, WORDS_SHOWN_CHARS)) : []),
   ];
 }
 
@@ -63,5 +63,5 @@ export function detailsMessage(
     ...(shown < blocks.length ? [line("The rest did not fit.")] : []),
     ...(request.outcome ? [] : [line("Nothing is decided yet."), typingHint(request, verb)]),
   ];
-  return { ...fitted(blocks, footer, fits), lasting: true };
+  return { ...fitted(blocks, footer, fits), explains: request.id };
 }

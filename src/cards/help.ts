@@ -52,12 +52,12 @@ export function undecidedReply(request: Request, verb: string): Message {
   return { blocks: [line("Nothing was decided or sent. Reply ", ...choices), ...sessionLines(verb, request)] };
 }
 
-/** For a decision in a thread where it could be meant for more than one message. */
+/** For a yes or a no that could be meant for a card that waits, and could be meant for the agent. */
 export function whichCardReply(request: Request, verb: string): Message {
   const decision = request.display?.questions ? "answer …" : "once";
   return {
     blocks: [
-      line("Nothing was decided or sent: a thread does not show which message you mean."),
+      line("Nothing was decided or sent: that could be for a card that waits, or for the agent."),
       line("Press the card's button, or name it: ", typed(verb, request.id, decision), " (or deny)"),
       ...sessionLines(verb, request),
     ],

@@ -39,9 +39,9 @@ const TITLES = {
 };
 
 /** The end of a path says more than its start. */
-function pathSpan(path: string): Span {
+export function pathSpan(path: string, maxChars = PATH_MAX_CHARS): Span {
   const shown = visibleLine(path);
-  return code(shown.length > PATH_MAX_CHARS ? `…${shown.slice(1 - PATH_MAX_CHARS).toWellFormed()}` : shown);
+  return code(shown.length > maxChars ? `…${shown.slice(1 - maxChars).toWellFormed()}` : shown);
 }
 
 export function sessionSpans(session: PlacedSession): (Span | string)[] {
@@ -84,6 +84,7 @@ export function allPausedLine({ by, at }: Hold): Block {
 }
 
 export function pausedNotice(session: PlacedSession, pause: Hold): Message {
-  const waits = line(...sessionSpans(session), " has come to wait. To end the pause: ", code("/approve continue all"));
+  const command: Span = { ...code("continue all"), needsVerb: true };
+  const waits = line(...sessionSpans(session), " has come to wait. To end the pause: ", command);
   return { blocks: [allPausedLine(pause), waits] };
 }

@@ -1,11 +1,11 @@
 // What a session's latest turn has changed, as a chat shows it.
-import { visible, visibleLine } from "../base/visible.js";
+import { visible } from "../base/visible.js";
 import { type Block, bold, brief, code, line, type Message, prose, say } from "../model/message.js";
 import { handleOf, type SessionName } from "../model/session.js";
 import type { DiffResult, TurnDiff } from "../protocol/sessions.js";
 import type { Fits } from "./layout.js";
 import { fitted } from "./replies.js";
-import { sessionSpans } from "./sessions.js";
+import { pathSpan, sessionSpans } from "./sessions.js";
 
 const MAX_FILES = 15;
 const PATH_CHARS = 60;
@@ -13,10 +13,8 @@ const FOLDED_FROM_LINES = 13;
 const CHANGES = { added: " new", changed: "", deleted: " deleted" };
 
 function fileLine({ path, change, added, removed }: TurnDiff["files"][number]): Block {
-  const whole = visibleLine(path);
-  const shown = whole.length > PATH_CHARS ? `…${whole.slice(1 - PATH_CHARS).toWellFormed()}` : whole;
   const counts = added === undefined && removed === undefined ? "" : ` +${added ?? 0} −${removed ?? 0}`;
-  return line(code(shown), counts, CHANGES[change]);
+  return line(pathSpan(path, PATH_CHARS), counts, CHANGES[change]);
 }
 
 /** The files and the patch in one message. A patch that does not fit follows as a file. */

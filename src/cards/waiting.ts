@@ -22,7 +22,7 @@ function listing(title: Block, named: readonly Request[], total: number, advice:
 
 export function reminder(named: readonly Request[], total: number, verb: string, fits: Fits): Message {
   const advice = line("Answer on the cards above. ", code(verb.replace(/ .*/, "")), " lists all that is pending.");
-  return listing(line(bold(`⏰ Still waiting: ${counted(total)}`)), named, total, advice, fits);
+  return { ...listing(line(bold(`⏰ Still waiting: ${counted(total)}`)), named, total, advice, fits), reminds: true };
 }
 
 export function unseenNotice(named: readonly Request[], total: number, fits: Fits): Message {

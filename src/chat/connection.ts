@@ -63,7 +63,7 @@ export class Connection {
     };
   }
 
-  async run(handlers: Pick<Inbox, "press" | "text">, onStarted: () => void): Promise<void> {
+  async run(handlers: Pick<Inbox, "press" | "text" | "posted">, onStarted: () => void): Promise<void> {
     for (let failures = 0; !this.signal.aborted; ) {
       const since = performance.now();
       const error = await this.session(handlers, onStarted).catch(toChannelError);
@@ -79,7 +79,7 @@ export class Connection {
   }
 
   /** Resolves, or rejects, with what ended the connection. */
-  private session(handlers: Pick<Inbox, "press" | "text">, onStarted: () => void): Promise<ChannelError> {
+  private session(handlers: Pick<Inbox, "press" | "text" | "posted">, onStarted: () => void): Promise<ChannelError> {
     return new Promise((resolve, reject) => {
       let over = false;
       const inbox: Inbox = {

@@ -38,8 +38,13 @@ export class Delivery {
         () => this.wake(),
         (address) => this.open(address),
       );
-      void connection.run({ press: (press) => inbox.press(press), text: (text) => inbox.text(text) }, () =>
-        this.wake(),
+      void connection.run(
+        {
+          press: (press) => inbox.press(press),
+          text: (text) => inbox.text(text),
+          posted: (reply, ref) => inbox.posted(reply, ref),
+        },
+        () => this.wake(),
       );
     }
   }

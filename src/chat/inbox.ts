@@ -1,3 +1,4 @@
+import { messageOf } from "../base/error.js";
 import { RecentIds } from "../base/recent-ids.js";
 import { type ButtonAction, parseButton } from "../cards/buttons.js";
 import { detailsMessage } from "../cards/details.js";
@@ -17,7 +18,7 @@ import {
 } from "../cards/replies.js";
 import type { Actor } from "../model/actor.js";
 import type { AnswerStep } from "../model/answering.js";
-import type { Address, ChatEvent, Press, TypedText } from "../model/channel.js";
+import type { Address, ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
 import { type Choice, denial, stillOffered } from "../model/decision.js";
 import { type Message, say } from "../model/message.js";
 import { wasRevised } from "../model/offer.js";
@@ -87,6 +88,22 @@ export class ChatInbox {
     return handled.finally(() => this.latestTexts.get(id) === handled && this.latestTexts.delete(id));
   }
 
+  /** Remembers which request a Details message is about. */
+  posted({ explains }: Message, ref: MessageRef): void {
+    if (!explains) return;
+    const { ledger, log, now } = this.parts;
+    const address: Address = { channel: this.connection.name, target: { kind: "chat", id: ref.chat } };
+    const recording = ledger.write(async ({ requests, messages }) => {
+      const request = await requests.get(explains);
+      if (!request) return;
+      const about = { ...request, session: request.session ?? "" };
+      await messages.add(address, ref, about, now(), { requestId: request.id });
+    });
+    this.connection
+      .during(ref.chat, recording)
+      .catch((error: unknown) => log.error(`could not write the ledger: ${messageOf(error)}`));
+  }
+
   private async readText(event: TypedText): Promise<Message | undefined> {
     const { read } = this.parts.ledger;
     const to = await findRepliedTo(read, this.connection, event);
@@ -143,8 +160,14 @@ export class ChatInbox {
     const speaker = { event, by, verb, address: this.audience.addressOf(event, here), repliedTo: session };
     if (meaning.is === "steering") return this.steering.command(speaker, meaning.command);
     if (!session || !this.steering.maySteer(event, session)) return this.steering.noSuchSession(speaker, session);
-    const late = meaning.couldDecide && (await settledMeanwhile(this.parts.ledger.read, to, by, this.parts.now()));
-    if (late) return { blocks: [...tooLateReply(late).blocks, sayLine(verb, session)] };
+    if (meaning.couldDecide) {
+      const { read } = this.parts.ledger;
+      const late = await settledMeanwhile(read, to, by, this.parts.now());
+      if (late) return { blocks: [...tooLateReply(late).blocks, sayLine(verb, session)] };
+      // A yes to a reminder is meant for the card, and would reach the agent even after a colleague has denied that.
+      const [waiting] = await read.requests.pendingOf(session);
+      if (waiting) return whichCardReply(waiting, verb);
+    }
     return this.steering.say(speaker, session, event.verbatim ?? event.text);
   }
 

@@ -34,7 +34,7 @@ export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
   if (!isReply) return { is: "command", typed };
 
   const isAboutCard = typed.kind === "decide" || typed.kind === "answer" || typed.kind === "details";
-  const pending = to.shown.filter(({ outcome }) => !outcome);
+  const pending = to.shown.find(({ outcome }) => !outcome);
   // Without the verb, a word such as "sha256" is an id only if it is that of a card here.
   const namesItsOwn = isAboutCard && to.shown.some(({ id }) => id === typed.id);
   // A thread takes no slash commands, so there the verb alone begins a list.
@@ -42,7 +42,7 @@ export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
   const isCommand = isPlainlyCommand(text) || namesItsOwn || isList;
   if (isCommand && (!isAboutCard || typed.id || to.request)) return { is: "command", typed };
   if (event.mayBeForOthers && !isCommand) return { is: "for-others" };
-  if (pending.length > 0) return toPending(text, typed, pending, to);
+  if (pending) return toPending(text, typed, pending, to);
   if (to.request && staysWithCard(typed, to.request)) return { is: "command", typed };
   if (isCommand) return { is: "command", typed: { kind: "unclear" } };
   return to.session ? { is: "words", couldDecide: isAboutCard || beginsAsVerdict(text) } : { is: "to-group" };
@@ -55,20 +55,14 @@ function staysWithCard(typed: Typed, request: Request): boolean {
   return !request.session || (isGranting(typed.decision.name) && stillOffered(request).length > 0);
 }
 
-function toPending(text: string, typed: Typed, pending: Request[], to: RepliedTo): TextMeaning {
-  const [request] = pending as [Request];
-  if (!to.request && !to.isVague) return { is: "to-group" };
+function toPending(text: string, typed: Typed, request: Request, to: RepliedTo): TextMeaning {
   const isFreeText = typed.kind === "unclear" && !typed.hint;
+  const details: TextMeaning = { is: "command", typed: { kind: "details", id: request.id } };
   if (to.isVague) {
-    if (isFreeText && !to.endsWithCard) return { is: "words", couldDecide: false };
-    // A denial that was meant for something else costs only another card.
-    if (typed.kind === "decide" && typed.decision.name === "deny" && to.endsWithCard && pending.length === 1)
-      return { is: "command", typed: { ...typed, id: request.id } };
-    if (pending.length > 1 || !(isFreeText || typed.kind === "details")) return { is: "which-card", request };
-    if (isFreeText && request.display?.questions)
-      return { is: "command", typed: { kind: "answer", id: request.id, step: { step: "words", text } } };
-  } else if (!isFreeText) return { is: "command", typed };
-  if (typed.kind === "details" || isQuestion(text))
-    return { is: "command", typed: { kind: "details", id: request.id } };
-  return { is: to.isVague ? "which-card" : "undecided", request };
+    if (isFreeText) return { is: "words", couldDecide: beginsAsVerdict(text) };
+    return typed.kind === "details" ? details : { is: "which-card", request };
+  }
+  if (!to.request) return { is: "to-group" };
+  if (!isFreeText) return { is: "command", typed };
+  return isQuestion(text) ? details : { is: "undecided", request };
 }

@@ -12,15 +12,13 @@ import type { Connection } from "./connection.js";
 const STILL_TYPING_MS = 2 * MINUTE;
 
 export interface RepliedTo {
-  /** The request whose own card it is. */
+  /** The request whose own card, or whose Details, it is. */
   request?: Request;
-  /** What the card shows, alone or in a group. In a thread, what all its cards show, the latest first. */
+  /** What the card shows, alone or in a group. */
   shown: Request[];
   session?: SessionName;
   /** It is a thread of several messages, and any of them may be meant. */
   isVague?: boolean;
-  /** The latest of those is a card that still waits. */
-  endsWithCard?: boolean;
 }
 
 /** An answer can overtake the record of the post that it answers. */
@@ -30,26 +28,18 @@ export async function cardAt(read: Records, connection: Connection, ref: Message
   return (await find()) ?? sending.then(find);
 }
 
-async function shownOn(read: Records, card: CardRecord | undefined): Promise<Request[]> {
-  if (card?.groupId) return (await read.groups.get(card.groupId)).members.map(({ request }) => request);
-  const request = card?.requestId ? await read.requests.get(card.requestId) : undefined;
-  return request ? [request] : [];
-}
-
 export async function findRepliedTo(read: Records, connection: Connection, event: TypedText): Promise<RepliedTo> {
   if (!event.replyTo) return { shown: [] };
-  const ref = { chat: event.chat, id: event.replyTo };
+  const [channel, ref] = [connection.name, { chat: event.chat, id: event.replyTo }];
   if (event.inThread) await connection.callsEnded(ref.chat);
   const card = await cardAt(read, connection, ref);
-  const shown = await shownOn(read, card);
-  const session = await read.messages.sessionAt(connection.name, ref);
-  const later = event.inThread && session ? await read.messages.inThread(connection.name, ref, session) : [];
-  if (later.length === 0) return { request: card?.requestId ? shown[0] : undefined, shown, session };
-
-  const ofLater: Request[][] = [];
-  for (const id of later) ofLater.push(await shownOn(read, await read.cards.at(connection.name, { ...ref, id })));
-  const endsWithCard = ofLater[0]?.some(({ outcome }) => !outcome);
-  return { shown: [...ofLater.flat(), ...shown], session, isVague: true, endsWithCard };
+  const id = card ? card.requestId : await read.messages.requestAt(channel, ref);
+  const request = id ? await read.requests.get(id) : undefined;
+  const members = card?.groupId ? (await read.groups.get(card.groupId)).members : [];
+  const shown = request ? [request] : members.map((member) => member.request);
+  const session = await read.messages.sessionAt(channel, ref);
+  const isVague = event.inThread && session && (await read.messages.hasThread(channel, ref, session));
+  return isVague ? { shown, session, isVague } : { request, shown, session };
 }
 
 /**

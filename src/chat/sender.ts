@@ -12,7 +12,7 @@ import { addressKey, type Routing } from "../config/routing.js";
 import type { CardRecord, NextCard } from "../ledger/cards.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import { type Address, type ChannelError, type MessageRef, type Place, toChannelError } from "../model/channel.js";
-import type { Message } from "../model/message.js";
+import { type Message, withVerb } from "../model/message.js";
 import { wasRevised } from "../model/offer.js";
 import type { Request } from "../model/request.js";
 import { type SessionName, sharedSession } from "../model/session.js";
@@ -225,7 +225,7 @@ export class ChatSender {
       return this.finish(card, { ref: card.ref, digest });
     }
     const about = sharedSession(group.members.map(({ request }) => request));
-    const posted = await this.post(place, message, `${groupId} ${addressKey(this.address)}`, about);
+    const posted = await this.post(place, message, `${groupId} ${addressKey(this.address)}`, about, true);
     // A platform that drops a repeat still shows the first attempt, and a member may have been settled since.
     return this.finish(card, { ...posted, digest: card.version === 0 ? digest : undefined });
   }
@@ -249,7 +249,8 @@ export class ChatSender {
     const about = request ? sharedSession([request]) : card.about;
     if (card.replyId) return this.sendReceipt(card, card.replyId, place);
     if (!request) {
-      const posted = card.notice && (await this.post(place, card.notice, key, about));
+      const notice = card.notice && withVerb(card.notice, place.verb);
+      const posted = notice && (await this.post(place, notice, key, about, notice.reminds));
       return this.record(async (records) => {
         await posted?.remember(records);
         await records.cards.drop(card.seq);
@@ -268,7 +269,7 @@ export class ChatSender {
       }
     }
     if (card.ref) await channel.update(card.ref, message);
-    const shown = card.ref ? { ref: card.ref } : await this.post(place, message, key, about);
+    const shown = card.ref ? { ref: card.ref } : await this.post(place, message, key, about, true);
     return this.finish(card, { ...shown, digest });
   }
 
@@ -316,7 +317,7 @@ export class ChatSender {
   ): Promise<void> {
     try {
       // The digest keeps a platform from dropping a part as the repeat of one that was cut differently.
-      const posted = await this.post(place, ahead, `${key} ${progress.sent} ${digestOf(ahead)}`, about);
+      const posted = await this.post(place, ahead, `${key} ${progress.sent} ${digestOf(ahead)}`, about, true);
       await this.record(posted.remember);
       progress.sent++;
     } catch (thrown) {
@@ -333,16 +334,31 @@ export class ChatSender {
     }
   }
 
-  /** Posts a message with the others of its session. */
-  private async post(place: Place, message: Message, key: string, about?: SessionName): Promise<PostedMessage> {
+  /** Posts a message with the others of its session. `isForCard` also holds for what goes ahead of one, or reminds of it. */
+  private async post(
+    place: Place,
+    message: Message,
+    key: string,
+    about?: SessionName,
+    isForCard = false,
+  ): Promise<PostedMessage> {
     const { ledger, now } = this.parts;
+    const { channel } = this.connection;
     // An answer to a person stays where they typed. Requesters that name no session have nothing in common.
     const joins = about !== undefined && about.session !== "" && place.under === undefined;
-    const under = joins ? await ledger.read.messages.rootOf(this.address, about, now() - THREAD_IDLE_MS) : undefined;
-    const ref = await this.connection.channel.post(under ? { ...place, under, mustBeSeen: true } : place, message, key);
-    // A message that went under no other is the one that the next go under.
-    const rootId = joins && !message.file ? (ref.thread ?? ref.id) : undefined;
-    return { ref, remember: async ({ messages }) => about && messages.add(this.address, ref, about, now(), rootId) };
+    const root = joins ? await ledger.read.messages.rootOf(this.address, about, now() - THREAD_IDLE_MS) : undefined;
+    const standsAlone = isForCard && channel.threadsHideButtons;
+    const ref = await channel.post(
+      root && !standsAlone ? { ...place, under: root, mustBeSeen: true } : place,
+      message,
+      key,
+    );
+    // If there was no message to go under, or it is gone, the next go under this one.
+    const rootId = joins && !message.file ? ((standsAlone ? root : ref.thread) ?? ref.id) : undefined;
+    return {
+      ref,
+      remember: async ({ messages }) => about && messages.add(this.address, ref, about, now(), { rootId }),
+    };
   }
 
   private async failed(card: CardRecord, place: Place, error: ChannelError): Promise<void> {

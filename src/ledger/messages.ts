@@ -5,7 +5,6 @@ import { storedMachine, withMachine } from "./machine-column.js";
 import type { Database } from "./tables.js";
 
 const NAME = ["machine", "agent", "session"] as const;
-const THREAD_MESSAGES_READ = 50;
 
 /** Which session each posted message is about, so that a reply to the message finds it. */
 export class MessageRecords {
@@ -16,7 +15,7 @@ export class MessageRecords {
     ref: MessageRef,
     about: SessionName,
     at: number,
-    rootId?: string,
+    { rootId, requestId }: { rootId?: string; requestId?: string } = {},
   ): Promise<void> {
     const name = { machine: storedMachine(about.machine), agent: about.agent, session: about.session };
     await this.db
@@ -28,6 +27,7 @@ export class MessageRecords {
         message_id: ref.id,
         thread_id: ref.thread,
         root_id: rootId,
+        request_id: requestId,
         ...name,
         at,
       })
@@ -63,18 +63,22 @@ export class MessageRecords {
     return row && withMachine(row);
   }
 
-  /** The ids of the session's latest messages in the thread that this message begins, the latest first. */
-  async inThread(
+  /** The request whose details the message gives. */
+  async requestAt(channel: string, { chat, id }: MessageRef): Promise<string | undefined> {
+    const query = this.db.selectFrom("messages").select("request_id");
+    const row = await query.where((eb) => eb.and({ channel, chat, message_id: id })).executeTakeFirst();
+    return row?.request_id ?? undefined;
+  }
+
+  /** Whether the session has any message in the thread that this message begins. */
+  async hasThread(
     channel: string,
     { chat, id }: MessageRef,
     { machine, agent, session }: SessionName,
-  ): Promise<string[]> {
+  ): Promise<boolean> {
     const where = { machine: storedMachine(machine), agent, session, channel, chat, thread_id: id };
-    const query = this.db
-      .selectFrom("messages")
-      .select("message_id")
-      .where((eb) => eb.and(where));
-    return (await query.orderBy("seq", "desc").limit(THREAD_MESSAGES_READ).execute()).map((row) => row.message_id);
+    const query = this.db.selectFrom("messages").select("seq").limit(1);
+    return (await query.where((eb) => eb.and(where)).executeTakeFirst()) !== undefined;
   }
 
   /** Gives how many it deleted. */

@@ -85,6 +85,8 @@ export interface Tables {
     thread_id: string | null;
     /** The message that the session's next one goes under. Null if this one has no bearing on that. */
     root_id: string | null;
+    /** The request whose details it gives. */
+    request_id: string | null;
     machine: string;
     agent: string;
     session: string;

@@ -77,6 +77,8 @@ export interface TypedText extends ChatEvent {
 export interface Inbox {
   press(press: Press): Promise<Message | undefined>;
   text(text: TypedText): Promise<Message | undefined>;
+  /** One of those replies was posted where people can reply to it in turn. */
+  posted(reply: Message, ref: MessageRef): void;
   /** The connection dropped or came back, and the SDK is handling it. */
   connected(connected: boolean): void;
   /** The connection is over. The core calls `stop`, and `start` again after a pause. */
@@ -100,6 +102,8 @@ export interface RateLimit {
 export interface Channel {
   /** Without buttons, as in a terminal, no cards are grouped and nobody is reminded. */
   readonly hasButtons: boolean;
+  /** A message in a thread may show in the chat itself without its buttons, so cards stay out of threads. */
+  readonly threadsHideButtons?: boolean;
   /** Resolves once presses can arrive, and the inbox has been given any backlog that the platform keeps. */
   start(inbox: Inbox): Promise<void>;
   /** Needs no `start`. Fails with `refused` where the platform can tell that the bot cannot post there. */

@@ -8,6 +8,8 @@ export interface Span {
   prose?: true;
   /** The text is a web address of plain ASCII, which a channel shows whole and lets people open. */
   link?: true;
+  /** A command to type, in a notice that is written before its chat is known. That chat's verb goes before it. */
+  needsVerb?: true;
   /** A person's user id on each platform, from the config. A channel that finds its own there mentions them. */
   mention?: Record<string, string>;
 }
@@ -47,8 +49,10 @@ export interface Message {
   invitesReply?: boolean;
   /** Comes with one short line and no buttons, and is never updated. */
   file?: { name: string; text: string };
-  /** As the answer to a press it must stay to be read, so it is no toast. */
-  lasting?: true;
+  /** The request whose details it gives. It must stay to be read, so it is no toast, and a reply to it is for the card. */
+  explains?: string;
+  /** It points to cards that wait, so it goes where they do. */
+  reminds?: true;
 }
 
 export const bold = (text: string): Span => ({ text, style: "bold" });
@@ -69,6 +73,14 @@ export function line(...parts: (Span | string)[]): Block {
 
 export function say(...parts: (Span | string)[]): Message {
   return { blocks: [line(...parts)] };
+}
+
+export function withVerb(notice: Message, verb: string): Message {
+  const whole = (span: Span): Span => (span.needsVerb ? code(`${verb} ${span.text}`) : span);
+  const blocks = notice.blocks.map((block) =>
+    block.kind === "line" ? { ...block, spans: block.spans.map(whole) } : block,
+  );
+  return { ...notice, blocks };
 }
 
 export function plainText(message: Message): string {

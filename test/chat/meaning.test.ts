@@ -23,7 +23,7 @@ const pending = { ...session, id: "k7m2pq", status: "pending", offer };
 const settled = { ...pending, status: "denied", outcome: {} };
 const question = { ...pending, display: { questions: [{}] } };
 const on = (request) => ({ request, shown: [request], session });
-const thread = (shown, endsWithCard = true) => ({ shown, session, isVague: true, endsWithCard });
+const thread = (shown) => ({ shown, session, isVague: true });
 
 function read(text: string, to) {
   const meaning = meaningOf({ text, inThread: to.isVague }, to);
@@ -58,14 +58,12 @@ test.each([
   ["yes", on({ ...settled, session: undefined }), "decide"],
   ["yes", { shown: [pending, settled], session }, "to-group"],
   ["yes", thread([pending]), "which-card"],
-  ["no", thread([pending], false), "which-card"],
+  ["no", thread([pending]), "which-card"],
   ["/approve", thread([pending]), "which-card"],
   ["k7m2pq always", thread([pending]), "decide"],
-  ["why?", thread([pending]), "details"],
-  ["add tests", thread([pending], false), "words"],
-  ["the blue one", thread([question]), "answer"],
+  ["details", thread([pending]), "details"],
+  ["add tests", thread([pending]), "words"],
   ["yes", thread([question]), "which-card"],
-  ["the blue one", thread([question, pending]), "which-card"],
-  ["approve stop", thread([settled], false), "steering"],
+  ["approve stop", thread([settled]), "steering"],
   ["yes", { shown: [] }, "stray"],
 ])("%j, case %#", (text, to, meant) => expect(read(text, to)).toBe(meant));

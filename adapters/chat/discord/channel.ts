@@ -168,7 +168,7 @@ export class DiscordChannel implements Channel {
     const reply = text && (await inbox.text(text));
     if (!reply) return;
     // A plain message, since Discord's own reply needs the Read Message History permission.
-    await this.#send(message.channel_id, reply);
+    inbox.posted(reply, await this.#send(message.channel_id, reply));
   }
 
   async #send(chat: string, message: Message, more?: RESTPostAPIChannelMessageJSONBody): Promise<MessageRef> {

@@ -17,6 +17,7 @@ const NO_PREVIEW = { unfurl_links: false, unfurl_media: false };
 
 export class SlackChannel implements Channel {
   readonly hasButtons = true;
+  readonly threadsHideButtons = true;
   readonly fits = fits;
   readonly #web: webApi.WebClient;
   readonly #command: string;

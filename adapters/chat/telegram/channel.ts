@@ -130,33 +130,34 @@ export class TelegramChannel implements Channel {
     if (query) {
       const press = readPress(query, this.#chats);
       const reply = press ? inbox.press(press) : Promise.resolve(undefined);
-      void tryReply(inbox, this.#answer(query, reply).catch(rethrow));
+      void tryReply(inbox, this.#answer(query, reply, inbox).catch(rethrow));
       await reply;
     } else if (message?.migrate_to_chat_id) {
       this.#moved(String(message.chat.id), String(message.migrate_to_chat_id));
     } else if (message) {
       const text = readText(message, bot, this.#chats);
       const reply = text && (await inbox.text(text));
-      if (reply) void tryReply(inbox, this.#replyTo(message, reply).catch(rethrow));
+      if (reply) void tryReply(inbox, this.#replyTo(message, reply, inbox).catch(rethrow));
     }
   }
 
-  async #answer(query: CallbackQuery, pending: Promise<Message | undefined>): Promise<void> {
+  async #answer(query: CallbackQuery, pending: Promise<Message | undefined>, inbox: Inbox): Promise<void> {
     const early = await Promise.race([pending, sleep(TOAST_WAIT_MS, undefined, { ref: false })]);
-    const text = early && !early.lasting ? toast(early) : undefined;
+    const text = early && !early.explains ? toast(early) : undefined;
     const answered = await this.#api
       .answerCallbackQuery(query.id, { text, show_alert: (text?.length ?? 0) > GLANCE_CHARS })
       .catch(() => false);
     // A reply that missed its toast may be an error, and the press may have waited out a restart.
     const reply = await pending;
-    if (reply && !(text && answered) && query.message) await this.#replyTo(query.message, reply);
+    if (reply && !(text && answered) && query.message) await this.#replyTo(query.message, reply, inbox);
   }
 
-  #replyTo(message: MaybeInaccessibleMessage, reply: Message): Promise<MessageRef> {
-    return this.#send(String(message.chat.id), reply, {
+  async #replyTo(message: MaybeInaccessibleMessage, reply: Message, inbox: Inbox): Promise<void> {
+    const ref = await this.#send(String(message.chat.id), reply, {
       message_thread_id: message.is_topic_message ? message.message_thread_id : undefined,
       reply_parameters: { message_id: message.message_id, allow_sending_without_reply: true },
     });
+    inbox.posted(reply, ref);
   }
 
   async #send(

@@ -84,6 +84,7 @@ export class Pairing {
     return {
       press: async () => say("sayso is being set up, so nothing was decided. Press again once it runs."),
       text: (text) => this.checkCode(text),
+      posted: () => undefined,
       connected: () => undefined,
       lost,
       warn: this.events.warn,

@@ -131,8 +131,8 @@ export const MIGRATIONS: readonly string[] = [
   alter table cards add column under text;
   create table messages (
     seq integer primary key, channel text not null, target text not null,
-    chat text not null, message_id text not null, thread_id text, root_id text, machine text not null,
-    agent text not null, session text not null, at integer not null
+    chat text not null, message_id text not null, thread_id text, root_id text, request_id text,
+    machine text not null, agent text not null, session text not null, at integer not null
   ) strict;
   create index messages_by_id on messages (channel, chat, message_id);
   create index messages_by_session on messages (machine, agent, session, seq);

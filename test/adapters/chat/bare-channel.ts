@@ -24,6 +24,7 @@ export async function bareChannel(platform, rigOptions = {}, config = (_rig) => 
       heard.texts.push(text);
       return inbox.answer(text);
     },
+    posted: () => undefined,
     connected: (state) => heard.connected.push(state),
     lost: (error) => heard.lost.push(error),
     conflict: (message) => message && heard.conflicts.push(message),

@@ -20,7 +20,9 @@ async function asked(room, question: string) {
 }
 
 describe.concurrent.each(PLATFORMS)("a session's messages on $name", (platform) => {
-  const nextRoom = sharedDaemon(platform, 7);
+  const nextRoom = sharedDaemon(platform, 8);
+  /** On Slack, a card in a thread would have to be opened before it could be pressed. */
+  const cardUnder = (first) => (platform === slack ? undefined : first.id);
 
   test("a question keeps its end and its link, and the rest stays inert", async () => {
     const room = nextRoom();
@@ -53,7 +55,10 @@ describe.concurrent.each(PLATFORMS)("a session's messages on $name", (platform) 
     const unnamed = [(await room.ask("deploy a")).card, (await room.ask("deploy b")).card];
     const later = [await cardOf(room, "deploy two"), await asked(room, "Which region?")];
     expect([first, other, ...unnamed].map(({ under }) => under)).toEqual(Array(4).fill(undefined));
-    expect(later.map(({ under, hidden }) => [under, !!hidden])).toEqual(Array(2).fill([first.id, false]));
+    expect(later.map(({ under, hidden }) => [under, !!hidden])).toEqual([
+      [cardUnder(first), false],
+      [first.id, false],
+    ]);
     await room.press(later[0], /once/);
     await room.shows(later[0], /Allowed once/);
   });
@@ -61,7 +66,7 @@ describe.concurrent.each(PLATFORMS)("a session's messages on $name", (platform) 
   test("they stay together after the first was deleted", async () => {
     const room = nextRoom();
     room.rig.remove(await cardOf(room, "deploy one"));
-    const second = await cardOf(room, "deploy two");
+    const second = await asked(room, "Which region?");
     expect([second.under, (await asked(room, "Go on?")).under]).toEqual([undefined, second.id]);
   });
 
@@ -69,7 +74,7 @@ describe.concurrent.each(PLATFORMS)("a session's messages on $name", (platform) 
     const room = nextRoom();
     const first = await cardOf(room, "deploy one");
     const card = await cardOf(room, `deploy ${"x".repeat(100_000)}`);
-    expect([card.under, room.messages.length > 2]).toEqual([first.id, true]);
+    expect([card.under, room.messages.length > 2]).toEqual([cardUnder(first), true]);
     expect(room.messages.filter(({ hidden }) => hidden)).toEqual([]);
   });
 
@@ -79,6 +84,15 @@ describe.concurrent.each(PLATFORMS)("a session's messages on $name", (platform) 
     const card = await cardOf(room, "deploy two");
     await platform.reply(room.rig, card, "deny not today", room.rig.users.alice);
     await room.shows(card, /Denied.*not today/s);
+  });
+
+  test("a yes decides a later card, but in reply to a notice it neither decides nor reaches the agent", async () => {
+    const room = nextRoom();
+    const notice = await asked(room, "Which region?");
+    const { id, card } = await room.ask("deploy one", { session: "s1" });
+    const yesTo = (message) => room.replyTo(() => platform.reply(room.rig, message, "yes", room.rig.users.alice));
+    expect(await yesTo(notice)).toMatch(new RegExp(`Nothing was decided or sent.*${id} once`, "s"));
+    expect(await yesTo(card)).toContain("Allowed once");
   });
 
   ownTest("they stay together in direct messages, and across a restart", async ({ openRoom, box }) => {
@@ -139,11 +153,34 @@ describe.concurrent("where a platform differs", () => {
     expect(room.rig.rejected).toMatchObject([{ why: expect.stringContaining("160002") }]);
   });
 
+  ownTest.for([telegram, discord])("on $name, a reply to Details is for the card", async (platform, { openRoom }) => {
+    const room = await openRoom(platform);
+    const card = await cardOf(room, "deploy one");
+    await platform.reply(room.rig, card, "why?", room.rig.users.alice);
+    await platform.reply(room.rig, await saying(room, "Details of"), "no, not today", room.rig.users.alice);
+    await room.shows(card, /Denied.*not today/s);
+  });
+
+  ownTest("on Slack, a reminder leaves a card's thread clear for a bare yes", async ({ openRoom }) => {
+    const room = await openRoom(slack, {}, () => ({ requests: { remindAfter: "1s" } }));
+    const card = await cardOf(room, "deploy one");
+    expect((await saying(room, "Still waiting")).under).toBeUndefined();
+    await slack.reply(room.rig, card, "yes", room.rig.users.alice);
+    await room.shows(card, /Allowed once/);
+  });
+
+  ownTest("on Slack, the notice of a pause names the command as it was renamed", async ({ openRoom, box }) => {
+    const room = await openRoom(slack, {}, () => ({ channel: { command: "/sayso" } }));
+    await box.call("operator", "POST", "/v1/sessions/all/pause", {});
+    await room.answer("deploy", { session: "n1" });
+    expect((await saying(room, "Everything is paused")).code).toContain("/sayso continue all");
+  });
+
   ownTest("a Slack thread that takes no more is followed by a new one", async ({ openRoom }) => {
     const room = await openRoom(slack);
     await cardOf(room, "deploy one");
     room.rig.fail("post", { status: 200, body: { ok: false, error: "restricted_action_thread_locked" } });
-    const second = await cardOf(room, "deploy two");
+    const second = await asked(room, "Which region?");
     expect([second.under, (await asked(room, "Go on?")).under]).toEqual([undefined, second.id]);
   });
 });
