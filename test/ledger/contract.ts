@@ -50,6 +50,16 @@ export function ledgerContract(test) {
     expect([await prune(AT), await prune(AT + 1), await sessionAt("7")]).toEqual([0, 1, undefined]);
   });
 
+  test("each machine's notices have a queue of their own", async ({ open }) => {
+    const ledger = await open();
+    await ledger.write(async ({ cards }) => {
+      for (const [session, machine] of [["a", "ci"], ["b", "ci"], ["c"], ["d"]]) {
+        await cards.addReported([CHAT], { blocks: [] }, { machine, agent: "main", session });
+      }
+    });
+    expect((await ledger.read.cards.firstInQueues(CHAT, AT)).map(({ about }) => about.session)).toEqual(["a", "c"]);
+  });
+
   test("a request is found by its id, key, status, needs and times, until it is pruned", async ({ open }) => {
     const ledger = await open();
     const { requests } = ledger.read;
