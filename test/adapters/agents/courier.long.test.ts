@@ -1,5 +1,8 @@
 // The courier's cases that wait for its clocks, or need a hub.
+import { once } from "node:events";
 import { readdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
@@ -227,4 +230,16 @@ test("through a hub, the typed client's session is resumed, and its turn's diff 
   expect(await (await say("hello")).settled()).toMatchObject({ state: "delivered" });
   expect(sandbox.read("told")).toBe("Reply via sayso: hello");
   expect(await diff()).toMatchObject({ files: [{ path: "notes" }], patch: expect.stringContaining("-old\n+new") });
+});
+
+test("a webhook that keeps refusing fails the reply", async () => {
+  const { sandbox } = scratch();
+  const server = createServer((_, response) => response.writeHead(500).end());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const webhook = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await sandbox.writeConfig({ agents: { main: { resume: { webhook, secret: "a secret" } } } }).serve();
+  await sandbox.call("agent", "POST", "/v1/sessions", { session: SESSION, cwd: sandbox.project, event: "finished" });
+  const reply = await steer(sandbox).say("hello");
+  expect(await reply.settled()).toMatchObject({ state: "failed", why: "the webhook answered 500" });
 });

@@ -50,11 +50,11 @@ test("a terminal's mod is given the reply, and again if it has lost it", needs(L
   expect(runs()).toBe(1);
 });
 
-test("an agent without hooks gets its reply by its webhook, and a refusal fails the reply", async () => {
+test("an agent without hooks gets its reply by its webhook, which is tried again after a refusal", async () => {
   const { sandbox } = scratch();
   const received: unknown[] = [];
   const server = createServer(async (request, response) => {
-    response.writeHead(received.push(await json(request)) > 1 ? 500 : 200).end();
+    response.writeHead(received.push(await json(request)) > 1 ? 200 : 503).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
@@ -63,8 +63,8 @@ test("an agent without hooks gets its reply by its webhook, and a refusal fails 
   await sandbox.call("agent", "POST", "/v1/sessions", { session: SESSION, cwd: sandbox.project, event: "finished" });
   const { say } = steer(sandbox);
   expect(await (await say("hello")).settled()).toMatchObject({ state: "delivered" });
-  expect(received).toMatchObject([{ session: SESSION, status: "reply", message: "Reply via sayso: hello" }]);
-  expect(await (await say("again")).settled()).toMatchObject({ state: "failed", why: "the webhook answered 500" });
+  const news = { session: SESSION, status: "reply", message: "Reply via sayso: hello" };
+  expect(received).toMatchObject([news, news]);
 });
 
 test("Claude Code's mod is installed, checked and taken out", async () => {
