@@ -9,6 +9,7 @@ import { NGINX, startNginx } from "../rigs/nginx.js";
 import { Relay } from "../rigs/relay.js";
 import { freePort } from "../support/hub.js";
 import { needs } from "../support/needs.js";
+import { processesOf } from "../support/remote-machine.js";
 import { waitFor } from "../support/wait.js";
 import { becomes, test } from "./pair.js";
 
@@ -63,7 +64,7 @@ async function expectTakeover([first, second], { laptop }, signal: NodeJS.Signal
   expect((await running.done).status).toBe(0);
   expect(laptop.read("ran")).toBe("once\n");
   await second.decide(/request (\w+)/.exec(detached.stdout)[1], "allow-once");
-  await waitFor(() => laptop.read("resumed") !== undefined);
+  await waitFor(() => laptop.read("resumed") !== undefined && processesOf(laptop, "resumer.js").length === 0);
 }
 
 test.for(["SIGKILL", "SIGSTOP"] as const)(
