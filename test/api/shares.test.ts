@@ -27,6 +27,7 @@ async function turnsBeforeRest(inLine: number, hasNeighbour: boolean) {
     if (!endTurn) return index;
     now += 50;
     endTurn();
+    await nextTurn();
   }
   return 20;
 }
@@ -35,6 +36,13 @@ test("only a flood that has somebody to hold up must rest for the ledger's time"
   expect([await turnsBeforeRest(40, true), await turnsBeforeRest(40, false), await turnsBeforeRest(5, true)]).toEqual([
     10, 20, 20,
   ]);
+});
+
+test("others are served between two turns of one machine", async () => {
+  const share = new Shares(() => 500).of("ci");
+  const other = nextTurn("another's call");
+  (await share.takeTurn())();
+  expect(await Promise.race([share.takeTurn(), other])).toBe("another's call");
 });
 
 test("calls that take no time in their turns use up a share all the same", async () => {

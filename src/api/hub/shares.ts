@@ -83,9 +83,13 @@ class Share {
     const beganAt = performance.now();
     let hasEnded = false;
     return () => {
-      if (!hasEnded) this.chargeForFlood(performance.now() - beganAt);
+      if (hasEnded) return;
       hasEnded = true;
-      passOn();
+      // Calls that wait for nothing would otherwise run back to back, with nobody else in between, and never form a line.
+      setImmediate(() => {
+        this.chargeForFlood(performance.now() - beganAt);
+        passOn();
+      });
     };
   }
 
