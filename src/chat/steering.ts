@@ -162,7 +162,7 @@ export class ChatSteering {
     const held = (): SessionName[] => steering.holds.list().flatMap(({ on }) => on ?? []);
     const theirs = new Set((await this.gates.audience.steerable(event, held())).map(sessionKey));
     const lifted = await steering.continueAll(by, (name) => theirs.has(sessionKey(name)));
-    const stillHeld = await this.gates.audience.visible(event, held());
+    const stillHeld = await liveSessions(this.parts, action, by, (names) => this.gates.audience.visible(event, names));
     return this.tell(speaker, undefined, continuedAllReply(lifted, stillHeld, verb));
   }
 

@@ -2,12 +2,13 @@ import type { NextCard } from "../ledger/cards.js";
 import { poolOf } from "../model/ci-run.js";
 
 /**
- * Whose turn a card takes. Notices share one, and so do the edits that no person caused. Another machine has one turn
- * however many agents it names, and those take turns within it.
+ * Whose turn a card takes. The edits that no person caused share one, and so do the answers to typed text, and each
+ * machine's notices. Another machine's cards have one turn however many agents it names, and those take turns within it.
  */
-function turnsOf({ ref, machine, agent }: NextCard): string[] {
+function turnsOf({ ref, machine, agent, about, under }: NextCard): string[] {
   if (ref) return ["edits"];
-  if (agent === undefined) return ["notices"];
+  if (under !== undefined) return ["answers"];
+  if (agent === undefined) return [`notices ${poolOf(about?.machine) ?? ""}`];
   const pool = `machine ${poolOf(machine)}`;
   return machine === undefined ? [`agent ${agent}`] : [pool, `machine ${machine} agent ${agent}`];
 }

@@ -52,7 +52,8 @@ export class SaysoClient {
   private connected: { address: string; hub: Hub } | undefined;
 
   constructor(options: ClientOptions = {}) {
-    this.hubOptions = { url: options.url, token: options.token, mint: options.mint, ca: options.ca };
+    const { url, token, mint, ca, proxy } = options;
+    this.hubOptions = { url, token, mint, ca, proxy };
     this.stateDir = locateStateDir(options.stateDir);
     this.configFile = resolve(options.configFile || join(this.stateDir, "config.json"));
   }

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SaysoError } from "../base/error.js";
+import type { ProxySetting } from "../base/proxy-variables.js";
 import { checkStateDir } from "../base/state-dir.js";
 
 /** Where a job on GitHub Actions gets its tokens, and what it shows there. */
@@ -18,6 +19,8 @@ export interface HubAddress {
   mint?: TokenMint;
   /** The file of the certificate to trust, in place of the public authorities. */
   ca?: string;
+  /** Default: this process's variables. */
+  proxy?: ProxySetting;
 }
 
 export interface HubOptions {
@@ -29,6 +32,8 @@ export interface HubOptions {
   mint?: TokenMint;
   /** The file of the certificate that the hub is trusted by, if no public authority signed it. Default: SAYSO_CA. */
   ca?: string;
+  /** The proxy's `url`, and the hosts to reach without it. `{}` is no proxy. Default: HTTPS_PROXY and NO_PROXY. */
+  proxy?: ProxySetting;
 }
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -46,6 +51,11 @@ export function mintInEnvironment(): TokenMint | undefined {
 
 /** Undefined if the requester uses the daemon in its state directory. */
 export function findHub(stateDir: string, given: HubOptions = {}): HubAddress | undefined {
+  const hub = givenOrSavedHub(stateDir, given);
+  return hub && { ...hub, proxy: given.proxy };
+}
+
+function givenOrSavedHub(stateDir: string, given: HubOptions): HubAddress | undefined {
   const { SAYSO_URL, SAYSO_TOKEN, SAYSO_CA } = process.env;
   const url = given.url || SAYSO_URL?.trim();
   if (!url) return savedHub(stateDir);

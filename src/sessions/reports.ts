@@ -80,7 +80,7 @@ export class Sessions {
       if (before?.state === "waiting" && before.text === start) return;
       await records.sessions.save({ ...known, state: "waiting", text: start });
       const owned = await withOwner(records, known);
-      await records.cards.add(routing.addresses(owned), { notice: blockedNotice(owned, start), about: name });
+      await records.cards.addReported(routing.addresses(owned), blockedNotice(owned, start), name);
     } else {
       const state = await this.stateAfter(records, event, known, text);
       if (!state) return;

@@ -15,7 +15,7 @@ import { factsSchema, readPost } from "../agent-bodies.js";
 import { parseJson, readBytes, waitToParse } from "../body.js";
 import { assertCheckable, overheadBytes } from "../body-shape.js";
 import { healthOf } from "../health.js";
-import { type Api, type ApiContext, type ApiParts, type Caller, emptyApi, validate } from "../http.js";
+import { type Api, type ApiContext, type ApiParts, addReadyRoute, type Caller, emptyApi, validate } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
 import { Brake } from "./brake.js";
 import { addJoiningRoutes } from "./joining.js";
@@ -37,7 +37,7 @@ export type HubParts = ApiParts &
     onKnown(socket: Socket): void;
   };
 
-const addressOf = (c: ApiContext): string => c.env.incoming.socket.remoteAddress ?? "an unknown address";
+const addressOf = (c: ApiContext): string => c.env.address ?? "an unknown address";
 
 export function hubApi(parts: HubParts): Api {
   const { judge, store, now } = parts;
@@ -80,13 +80,19 @@ export function hubApi(parts: HubParts): Api {
 /** A standby writes nothing, so a token that it refuses is only in its log. */
 export function standbyHubApi(parts: StandbyParts & Pick<TokenParts, "issuers">): Api {
   const tokens = new Tokens({ ...parts, auditBuffer: { add: () => undefined } });
-  return healthApi({ ...parts, ...STANDBY_HEALTH }, tokens).all("*", () => {
+  const api = emptyApi(parts.log).use((c, next) => {
+    // Where a balancer deals out whole connections, only a new one can reach the active hub.
+    c.env.outgoing.setHeader("connection", "close");
+    return next();
+  });
+  return healthApi({ ...parts, ...STANDBY_HEALTH }, tokens, api).all("*", () => {
     throw new SaysoError("unavailable", "this hub is not the active one");
   });
 }
 
 function healthApi(parts: ApiParts, tokens: Tokens, api = emptyApi(parts.log)): Api {
   // A load balancer may ask with no token. Nobody out there is told of the hub's files or chats.
+  addReadyRoute(api, parts);
   return api.use(checkProtocol).get("/v1/health", async (c) => {
     const authorization = c.req.header("authorization");
     const machine = authorization === undefined ? undefined : await tokens.holderOf(authorization, addressOf(c));
