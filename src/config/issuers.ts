@@ -14,6 +14,12 @@ const WHOSE = /^(sub|workflow_ref|(repository(_owner)?|enterprise)(_id)?|(job_)?
 /** The owner comes before the first slash. `acme*` would also let in `acme-fans`, which anybody can register. */
 const SPELLS_OUT_OWNER = /^[^*?/]+(\/|$)/;
 
+/** Any repository can choose what its `sub` begins with, such as `environment:prod`. */
+const SUB_OF_OWNER = /^(repo|repository(_owner)?(_id)?|(job_)?project_(path|id)):/;
+
+const namesOwner = ([claim, glob]: [string, string]): boolean =>
+  WHOSE.test(claim) && SPELLS_OUT_OWNER.test(glob) && (claim !== "sub" || SUB_OF_OWNER.test(glob));
+
 export function isSafeUrl(text: string): boolean {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   return url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.test(url.hostname));
@@ -30,7 +36,7 @@ const issuer = z.strictObject({
   match: z
     .record(z.string(), text)
     .refine(
-      (match) => Object.entries(match).some(([claim, glob]) => WHOSE.test(claim) && SPELLS_OUT_OWNER.test(glob)),
+      (match) => Object.entries(match).some(namesOwner),
       'would let in anybody\'s runs; spell out an owner, as in {"repository": "acme/*"} or {"project_path": "acme/*"}',
     )
     .describe("Globs that a token's claims must all match"),

@@ -31,8 +31,8 @@ const PAIRS = [...SUBCOMMANDS].map(([verb, seconds]) => String.raw`${verb}\W{1,4
 const VERB_IN_TEXT = new RegExp(String.raw`\bsayso(?![\w/-])[^\n;|&]{0,200}?\b(${[...VERBS, ...PAIRS].join("|")})\b`);
 /** For a command whose program cannot be told. */
 const DECIDES_OR_STEERS = /\sapprove\s|\ssessions\s+(say|pause|continue|stop)\b/;
-/** They choose who judges an agent that the command starts, and where its token is sent. */
 const TOKEN_VARIABLES = ["SAYSO_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"];
+/** They choose who judges an agent that the command starts, and where its token is sent. */
 const OWN_VARIABLES = ["SAYSO_URL", "SAYSO_CA", "SAYSO_TOKEN", "SAYSO_STATE_DIR"];
 
 const placesOf = ({ stateDir, baseFile }: Guarded): string => (baseFile ? `${stateDir}, ${baseFile}` : stateDir);

@@ -83,6 +83,16 @@ test("a login belongs to one service and one server", async () => {
   expect((await besidePublic(tokenOf())).owner).toBe("github:Ana-GH");
 });
 
+test("a fork's job on GitLab passes neither for the fork's own nor for the project's branch", async () => {
+  const job = (project_path, job_project_path) =>
+    issuer.token({ aud, project_path, job_project_path, ref_path: "refs/heads/main", sha: "abc", job_id: "7" });
+  const byProject = hubWith({ match: { project_path: "acme/*" } });
+  expect((await byProject(job("acme/shop", "acme/shop"))).name).toBe("ci:acme/shop:refs/heads/main:abc::7:1");
+  await expect(byProject(job("acme/lib", "stranger/lib"))).rejects.toMatchObject({ code: "unauthorized" });
+  const byJob = hubWith({ match: { job_project_path: "acme/*" } });
+  expect((await byJob(job("eve/shop", "acme/shop"))).name).toBe("ci:acme/shop:fork/eve/shop/refs/heads/main:abc::7:1");
+});
+
 test("the config refuses what would let in strangers", () => {
   const isValid = (...entries) => issuersSchema.safeParse(entries.map((each) => ({ ...ENTRY, ...each }))).success;
   const open = [
@@ -92,6 +102,8 @@ test("the config refuses what would let in strangers", () => {
     { repository: "*" },
     { repository: "acme*" },
     { sub: "repo:*" },
+    { sub: "environment:prod" },
+    { sub: "job_workflow_ref:acme/shared/*" },
   ];
   expect(open.filter((match) => isValid({ match }))).toEqual([]);
   expect([{ url: "http://ci.example.com" }, { machine: "local" }].filter((each) => isValid(each))).toEqual([]);

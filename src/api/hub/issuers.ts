@@ -16,6 +16,9 @@ const CLOCK_AHEAD_SECONDS = 60;
 /** The name is part of the database's keys, whose size is limited. */
 const NAME_MAX_BYTES = 600;
 
+/** GitLab's other claims of a project name the fork, even if its job runs in a stranger's project. */
+const JOB_PROJECT = /^job_(project|namespace)_(path|id)$/;
+
 const SEE_CONFIG = "compare the job with hub.issuers in the hub's config";
 const expired = (): SaysoError =>
   new SaysoError("unauthorized", "the CI token has expired", "give the job one that lasts as long as it may wait");
@@ -39,7 +42,12 @@ export class Issuers {
   /** The run as a machine, by the first entry that takes the token. */
   async holderOf(token: string, now: () => number, people: () => People | undefined): Promise<Machine> {
     const claims = await this.verified(token, now);
-    const { machine: pool, agents } = this.entryFor(claims);
+    const { machine: pool, agents, match } = this.entryFor(claims);
+    if (forkOf(claims) && !Object.keys(match).some((claim) => JOB_PROJECT.test(claim)))
+      throw refused(
+        `is of a fork's merge request that runs in ${shown(claims.job_project_path)}`,
+        "to take these, an entry in hub.issuers must match job_project_path",
+      );
     const { service, run } = runOf(claims, pool);
     const name = nameOfRun(run);
     if (Buffer.byteLength(name) > NAME_MAX_BYTES)
@@ -92,15 +100,22 @@ export class Issuers {
   }
 }
 
+/** On GitLab, the project that a job's branch is from, if the job runs in another. */
+function forkOf({ job_project_path: runsIn, source_project_path, project_path }: JWTPayload): string | undefined {
+  const source = source_project_path ?? project_path;
+  return runsIn !== undefined && typeof source === "string" && source !== runsIn ? source : undefined;
+}
+
 function runOf(claims: JWTPayload, pool: string): { service: CiService; run: CiRun } {
   const text = (...names: string[]): string =>
     names.map((name) => claims[name]).find((claim) => typeof claim === "string") ?? "";
   const service = "run_id" in claims ? "github" : "gitlab";
+  const fork = forkOf(claims);
   const run = {
     pool,
     repository: text("repository", "job_project_path", "project_path"),
-    // GitLab's `ref` is the same for a branch and a tag of one name.
-    ref: text("ref_path", "ref"),
+    // GitLab's `ref` is the same for a branch and a tag of one name. A fork's `main` must not pass for the project's.
+    ref: (fork ? `fork/${fork}/` : "") + text("ref_path", "ref"),
     commit: text("sha"),
     actor: text(service === "github" ? "actor" : "user_login"),
     id: text(service === "github" ? "run_id" : "job_id"),
