@@ -1,4 +1,6 @@
 // What a card says that its buttons would grant, and that a decision has granted.
+
+import { runNamed } from "../model/ci-run.js";
 import { grantedRules, isGranting, offered, rulingOf } from "../model/decision.js";
 import { isOneRun, jobNameOf } from "../model/job.js";
 import { machineNamed } from "../model/machine.js";
@@ -47,8 +49,9 @@ function projectLines(request: Request): Parts[] {
     : [[label, " all code in ", place, " runs and its files change, unasked. That code can do anything"]];
 }
 
-function machineParts({ offer: { machine } }: Request): Parts {
+function machineParts({ machine: asker, offer: { machine } }: Request): Parts {
   if (machine === undefined) return [];
+  if (runNamed(asker)) return ["Lasting grants hold for every run of ", literal(machine), ", whoever starts it"];
   return ["Grants hold only on ", machineNamed(machine) ? literal(machine) : "the hub's own machine"];
 }
 

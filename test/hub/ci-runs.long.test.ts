@@ -130,7 +130,7 @@ test("under notOwner nobody can vote for an unknown actor, the same login on ano
 test("a grant holds for the repository and ref, and a session's for its run alone", async () => {
   onTestFinished(denyAll);
   const { id } = await post(tokenOf(), "build site");
-  expect((await room.cardFor(id)).text).toContain("Grants hold only on ci:acme/shop:refs/heads/main");
+  expect((await room.cardFor(id)).text).toContain("for every run of ci:acme/shop:refs/heads/main, whoever starts it");
   await hub.decide(id, "allow-always");
   const statusFor = async (command, ...made) => (await post(tokenOf(...made), command)).status;
   expect(await statusFor("build site", { run_id: "5000", sha: "abc" })).toBe("allowed");
