@@ -45,12 +45,21 @@ test("others are served between two turns of one machine", async () => {
   expect(await Promise.race([share.takeTurn(), other])).toBe("another's call");
 });
 
-test("calls that take no time in their turns use up a share all the same", async () => {
+/** Whether a machine must rest after 800 calls that take no time in their turns, and 100 ms of work. */
+async function restsAfterCalls(atOnce: number, hasNeighbour: boolean) {
   vi.spyOn(performance, "now").mockReturnValue(0);
-  const share = new Shares(() => 500).of("ci");
-  for (const _ of range(800)) (await share.takeTurn())();
+  const shares = new Shares(() => 500);
+  if (hasNeighbour) (await shares.of("laptop").takeTurn())();
+  const share = shares.of("ci");
+  for (const _ of range(800 / atOnce)) await Promise.all(range(atOnce).map(async () => (await share.takeTurn())()));
+  await nextTurn();
   share.charge(100);
-  expect(await Promise.race([share.takeTurn(), nextTurn("rests")])).toBe("rests");
+  return (await Promise.race([share.takeTurn(), nextTurn("rests")])) === "rests";
+}
+
+test("quick calls use up a share only if they overlap and have somebody to hold up", async () => {
+  const rests = [await restsAfterCalls(20, true), await restsAfterCalls(20, false), await restsAfterCalls(1, true)];
+  expect(rests).toEqual([true, false, false]);
 });
 
 test("health checks and refusals past an address's allowance wait, and another address's do not", async () => {

@@ -76,7 +76,8 @@ class Share {
     this.calledAt = performance.now();
     this.inLine++;
     await earlier;
-    this.charge(CALL_MS);
+    // A machine whose calls come one after the other, or that has the hub to itself, holds up nobody with them.
+    this.charge(this.inLine > 1 && this.hasNeighbours() ? CALL_MS : 0);
     if (this.creditMs < 0) await sleep(-this.creditMs / TIME_SHARE);
     this.inLine--;
     this.chargedInTurnMs = 0;
