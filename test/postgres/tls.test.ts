@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { makeCertificate } from "../support/certificate.js";
 import { test } from "./fixtures.js";
@@ -15,6 +16,13 @@ test("the daemon works over TLS, and only with a certificate that it can verify"
 
   box.writeConfig({ database: url.replace("sslmode=verify-full", "sslrootcert=system") });
   expect((await box.cli(["rules", "list"], { env: { NODE_EXTRA_CA_CERTS: cert } })).status).toBe(0);
+
+  // Another database's root.crt hides none of Node's authorities, and lets in no other.
+  mkdirSync(join(box.home, ".postgresql"), { recursive: true });
+  copyFileSync(makeCertificate(box.root, "other").cert, join(box.home, ".postgresql", "root.crt"));
+  box.writeConfig({ database: url });
+  expect((await box.cli(["rules", "list"], { env: { NODE_EXTRA_CA_CERTS: cert } })).status).toBe(0);
+  expect((await box.cli(["rules", "list"])).stderr).toMatch(/self.signed certificate/);
 
   await box.writeConfig({ database: `${url}&sslrootcert=${cert}` }).serve();
   expect((await box.ask("hostname")).status).toBe("pending");

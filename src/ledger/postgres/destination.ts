@@ -122,6 +122,9 @@ function securityOf(settings: UrlSettings, mode: string): Pick<DatabaseDestinati
     ? `check that ${rootFile} holds the authority that signed the server's certificate`
     : "name your provider's certificate authority with sslrootcert=FILE in the URL; to encrypt with no check of the " +
       "server, as psql does for sslmode=require, write sslmode=require&uselibpqcompat=true";
+  // A root.crt may be there for another database, so it adds to the authorities that the URL would have without it.
+  if (mode === "verify-full" && rootFile && !settings.sslrootcert)
+    return { ways: [tls, { ...tls, ca: undefined }], trustRemedy };
   const mayBePlain = ["allow", "prefer"].includes(mode) && settings.sslnegotiation !== "direct";
   if (!mayBePlain || settings.channel_binding === "require") return { ways: [tls], trustRemedy };
   return { ways: mode === "allow" ? [false, tls] : [tls, false], trustRemedy };

@@ -29,7 +29,7 @@ export interface Dialled {
 class Missed extends Error {
   constructor(
     cause: unknown,
-    /** With TLS or without it, whichever this attempt was not, the same server may answer otherwise. */
+    /** In another way, such as without TLS, the same server may answer otherwise. */
     readonly mayTryOtherWay = false,
   ) {
     super(causeOf(cause), { cause });
@@ -53,7 +53,7 @@ export async function dial(url: string, patienceMs: number): Promise<Dialled> {
         last = error instanceof Missed ? error : new Missed(error);
       }
       const where = servers.length > 1 ? `${server.host}:${server.port}: ` : "";
-      if (last.message !== NO_TLS || ways.length === 1) causes.add(where + last.message);
+      if (last.message !== NO_TLS || !ways.includes(false)) causes.add(where + last.message);
       const code = codeOf(last.cause) ?? "";
       remedy ??= UNKNOWN_AUTHORITY.test(code) ? destination.trustRemedy : REMEDIES[code];
       if (!last.mayTryOtherWay) break;
