@@ -100,6 +100,12 @@ export function chainContract(test) {
     }
   });
 
+  test("a trail that was emptied together with its head does not pass", async ({ trail }) => {
+    await trail.add(5);
+    await trail.run("delete from audit; delete from audit_head");
+    expect(await trail.verify()).toMatch(/^1 .*has no entries/);
+  });
+
   test("every column is covered, and a new one breaks no hash", async ({ trail }) => {
     const { columns } = (await trail.ledger.backend.db.introspection.getTables()).find(({ name }) => name === "audit");
     const optional = columns.filter(({ name }) => !["seq", "at", "event", "outcome"].includes(name));

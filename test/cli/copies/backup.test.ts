@@ -65,6 +65,8 @@ test("a running hub's copy is private, and serves as it is", async ({ box, resto
 
 test("under a stream of decisions, a copy has each that was acknowledged, and its grant", async ({ box, restored }) => {
   await box.program("tool").serve();
+  // An empty trail would not verify.
+  await box.decide((await box.ask("tool first")).id, "deny");
   const acknowledged: string[] = [];
   let next = 0;
   let isCopying = true;
