@@ -3,6 +3,7 @@ import { parseDuration } from "../base/duration.js";
 import { complain } from "../files/issues.js";
 import { IMPACTS } from "../model/impact.js";
 import { PERSON_NAME } from "../model/votes.js";
+import { namesMachine } from "../paths/glob.js";
 import { addressRange, listenAddress } from "./address.js";
 import { approvers, type ChannelBase, chats } from "./channel.js";
 import { databaseUrl } from "./database.js";
@@ -76,11 +77,14 @@ export const resumeSchema = z.union(
 
 const ownChannels = z.record(z.string(), z.strictObject({ chats: chats.optional(), approvers: approvers.optional() }));
 
+/** A list, braces or a regular expression would fit no machine, and silently leave those machines to a later route. */
+const MACHINE_GLOB = /^[\w.*?-]+(:[\w.*?/-]+(:[^\s:]+)*)?$/;
+
 const machineRoute = z
   .strictObject({
     machine: z
       .string()
-      .regex(/^\S+$/, "must be a machine's name, or a glob such as prod-*")
+      .regex(MACHINE_GLOB, "must be one machine's name, or a glob with * or ?, such as prod-* or ci:acme/*")
       .optional()
       .describe("A glob on the machines that it is for; local is the daemon's own"),
     owner: personName.optional().describe("The person or group whose machines it is for"),
@@ -246,6 +250,14 @@ export function configSchema<C extends Channels>(channels: ChannelsSchema<C>): z
 export const routeName = ({ machine, owner }: MachineRoute): string =>
   machine ? `machine ${machine}` : `owner ${owner}`;
 
+function takesAllOf(earlier: MachineRoute, later: MachineRoute): boolean {
+  if (earlier.machine === "*" || routeName(earlier) === routeName(later)) return true;
+  if (!earlier.machine || !later.machine) return false;
+  // The later glob is matched as text, where `?` would take a `*` for one character.
+  const isComparable = !earlier.machine.includes("?") || !later.machine.includes("*");
+  return isComparable && namesMachine(earlier.machine, later.machine);
+}
+
 type OwnBlock = Partial<Pick<MachineRoute, "channels" | "escalate">> & { path: (string | number)[] };
 
 /** The agents and the routes, each of which can have its own chats, approvers and second group. */
@@ -302,9 +314,7 @@ function checkNames(config: Config, forms: UserIdForms, context: z.RefinementCtx
   const { routes = [] } = config;
   for (const [index, route] of routes.entries()) {
     if (route.owner !== undefined && !people.knows(route.owner)) complain(context, ["routes", index, "owner"], unknown);
-    const covers = (earlier: MachineRoute): boolean =>
-      earlier.machine === "*" || routeName(earlier) === routeName(route);
-    if (routes.slice(0, index).some(covers))
+    if (routes.slice(0, index).some((earlier) => takesAllOf(earlier, route)))
       complain(context, ["routes", index], "would never be used, since an earlier route takes all its machines");
   }
 
