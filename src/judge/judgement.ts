@@ -59,7 +59,13 @@ export interface Judgement
   limit?: string;
 }
 
-/** `changesSettings`: it would change an agent's own settings, where sayso's hooks are. */
-export type Conclusion = Pick<Judgement, "verdict" | "why"> & Partial<Judgement> & { changesSettings?: boolean };
+export interface Conclusion extends Partial<Judgement> {
+  verdict: Judgement["verdict"];
+  why: Judgement["why"];
+  /** It would change an agent's own settings, where sayso's hooks are. */
+  changesSettings?: boolean;
+  /** An ask rule under `*` stops it, and only the name that its machine gave would have it observed. */
+  asksEveryAgent?: boolean;
+}
 
 export const NO_OFFER: Offer = { always: [], exact: [], trust: false };

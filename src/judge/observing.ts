@@ -1,6 +1,7 @@
 // Under `observe: true`, what would ask is only recorded. This says what is exempt, and what each requester is told.
 import { isAgentSession } from "../client/ci-session.js";
 import type { Assessment, Subject } from "../model/assessment.js";
+import type { Policy } from "../policy/policy.js";
 import type { ActionRequest, CommandRequest, IfObserved } from "../protocol/posts.js";
 import type { Conclusion } from "./judgement.js";
 
@@ -14,10 +15,16 @@ export function ifObservedOf(posted: CommandRequest | ActionRequest): IfObserved
   return ifObserved ?? (isAgentSession(session) ? "ask" : "allow");
 }
 
+/** A hub's machine picks its agent's name, which must not lift the ask rules that hold under every name. */
+export function isObservedByName(policy: Policy, { machine, agent }: Subject): boolean {
+  return machine !== undefined && policy.settings(agent).observe === true && !policy.settings("*").observe;
+}
+
 /** For a conclusion that asks. Undefined if it must ask all the same. */
 export function observedAs({ ifObserved, action }: Subject, conclusion: Conclusion): Assessment["observed"] {
-  const { needsCard, quorums, changesSettings } = conclusion;
+  const { needsCard, quorums, changesSettings, asksEveryAgent } = conclusion;
+  if (needsCard || quorums || changesSettings || asksEveryAgent) return undefined;
   // An agent never sees a confined command's connection, and its command was allowed on the promise of those walls.
-  if (needsCard || quorums || changesSettings || action?.type === "connect") return undefined;
+  if (action?.type === "connect") return undefined;
   return ifObserved === "ask" ? undefined : ifObserved;
 }

@@ -18,6 +18,7 @@ import type { Analysed } from "./actions/analyse-action.js";
 import { afterUnconfined } from "./confinement/confinement.js";
 import { checkGuard } from "./guard.js";
 import type { Conclusion, Context, Evidence } from "./judgement.js";
+import { isObservedByName } from "./observing.js";
 import { quorumsOf, votingRules } from "./quorums.js";
 
 /** A subject that has been read, before the rules that hold for it. */
@@ -54,11 +55,17 @@ export class Stops {
   find(effects: Evidence["effects"], isContained = false): Conclusion | undefined {
     const stop = this.findGravestStop(effects, isContained);
     if (stop?.verdict !== "ask") return stop;
-    const quorums = quorumsOf(votingRules(this.given.policy, this.given.subject, this.given.context.now), (among) => {
-      const matching = { ...this.given.matching, among };
-      return this.findStopRule("asklist", true, { matching }) ?? this.findStopRule("asklist", false, { matching });
-    });
-    return { ...stop, quorums };
+    const { policy, subject, context } = this.given;
+    const quorums = quorumsOf(votingRules(policy, subject, context.now), (among) => this.findAskRule(among));
+    const asksEveryAgent =
+      isObservedByName(policy, subject) && this.findAskRule({ has: ({ agent }) => agent === "*" }) !== undefined;
+    return { ...stop, quorums, asksEveryAgent };
+  }
+
+  /** One that matches, or could. */
+  private findAskRule(among: MatchContext["among"]): PolicyRule | undefined {
+    const matching = { ...this.given.matching, among };
+    return this.findStopRule("asklist", true, { matching }) ?? this.findStopRule("asklist", false, { matching });
   }
 
   /** What no allow rule can overcome, gravest first. */

@@ -114,7 +114,39 @@ test.for([
   [[{ owner: "nobody", ...to(1, "ben") }], "is no person or group"],
   [[{ machine: "a", channels: { slack: {} } }], "is not set up"],
   [["*", "a"].map((glob) => ({ machine: glob, ...to(1, "ben") })), "would never be used"],
+  [["prod-*", "prod-db"].map((glob) => ({ machine: glob, ...to(1, "ben") })), "would never be used"],
+  [["ci", "ci:acme/*"].map((glob) => ({ machine: glob, ...to(1, "ben") })), "would never be used"],
+  ...["prod-1,prod-2", "{prod,stage}-*", "prod-[12]", "^prod-.*", "acme/shop", "ci:acme/{shop,bank}", "ci:"].map(
+    (glob) => [[{ machine: glob, ...to(1, "ben") }], "one machine's name"],
+  ),
 ])("the routes %j are refused", ([routes, problem]) => {
   const { error } = configSchema(channelsSchema).safeParse({ ...config, routes });
   expect(error.issues.map(({ message }) => message).join()).toContain(problem);
+});
+
+test("a route may follow a narrower one", () => {
+  const globs = ["prod-db", "prod-?", "prod-*", "ci:acme/bank:refs/heads/v1+fix", "ci:acme/*", "ci", "ana.*", "*"];
+  const routes = globs.map((glob) => ({ machine: glob, ...to(1, "ben") }));
+  expect(configSchema(channelsSchema).safeParse({ ...config, routes }).error).toBeUndefined();
+});
+
+test("a machine cannot lift an ask rule for all agents by naming one that is observed, and doctor tells it of observing", async () => {
+  const box = await hub.machine("trial");
+  const doctor = async () => (await box.cli(["doctor"])).stdout;
+  const client = new SaysoClient({
+    stateDir: box.stateDir,
+    url: hub.url,
+    token: box.env.SAYSO_TOKEN,
+    ca: box.env.SAYSO_CA,
+  });
+  const run = (command: string) => client.ask({ command, agent: "new", cwd: box.project, path: box.env.PATH });
+  const agents = { "*": { asklist: ["touch release"] }, new: { observe: true, asklist: ["touch"] } };
+  expect(await doctor()).not.toContain("observes");
+  hub.writePolicy({ agents });
+  expect(await run("touch other")).toMatchObject({ status: "allowed", observed: true });
+  for (const command of ["touch release", 'touch "$x"'])
+    expect(await run(command)).toMatchObject({ status: "pending" });
+  expect(await doctor()).toContain("the hub only observes");
+  hub.writePolicy({ defaults: { observe: true }, agents });
+  expect(await run("touch release notes")).toMatchObject({ status: "allowed", observed: true });
 });

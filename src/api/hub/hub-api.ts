@@ -9,6 +9,8 @@ import { explain, explainJson } from "../../judge/explain.js";
 import type { HostJudge } from "../../judge/judge.js";
 import { ClaimKeeper } from "../../machines/claims.js";
 import type { Enrolment } from "../../machines/enrolment.js";
+import { mayAskAs } from "../../policy/machine-agents.js";
+import { canonicalAgent } from "../../policy/rule.js";
 import { HUB_PROTOCOL } from "../../protocol/facts.js";
 import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
 import { factsSchema, readPost } from "../agent-bodies.js";
@@ -60,10 +62,14 @@ export function hubApi(parts: HubParts): Api {
     await serveWithinShare(c, next, parts.shares, { machine, onPost, assertAgent });
   });
 
-  api.post("/v1/machine", (c) => {
+  api.post("/v1/machine", async (c) => {
     const caller = c.get("caller");
     if (caller) claims.noteReport(caller.machine, c.req.header("sayso-version"), validate(reportSchema, caller.body));
-    return c.json({});
+    await store.refresh?.();
+    const { document, policy } = store.current();
+    const named = Object.keys({ ...document.agents, ...policy.base?.document.agents });
+    const agents = ["*", ...named.filter((agent) => mayAskAs(caller?.machine.agents, canonicalAgent(agent)))];
+    return c.json({ observes: agents.some((agent) => policy.settings(agent).observe) });
   });
 
   api.post("/v1/check", async (c) => {

@@ -23,13 +23,17 @@ export async function checkHub(locations: Locations, config: Config): Promise<Fi
   const visits = await Promise.all(address.urls.map((url) => visit(url, address, locations)));
   const healths = visits.flatMap(({ health }) => health ?? []);
   const hasActive = healths.some(({ role }) => role === "active");
-  if (hasActive) await reportToHub(locations, address);
+  const answer = hasActive ? await reportToHub(locations, address) : undefined;
   // While one hub is active, agents do without the others.
   const findings = visits
     .flatMap(({ findings }) => findings)
     .map((each) => (hasActive && each.level === "problem" ? warning(each.message, each.remedy) : each));
   if (healths.length > 0 && !hasActive) {
     findings.push(problem("no hub is active, so agents can run no command", "run sayso doctor on the hubs"));
+  }
+  if (answer?.observes) {
+    const message = "the hub only observes some or all agents: what would ask is recorded, and nobody is asked";
+    findings.push(warning(message, "sayso doctor on the hub says which"));
   }
   const machine = healths.find((health) => health.machine)?.machine;
   return [...findings, ...(machine ? checkToken(machine, config) : [])];
