@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { changesBetween, statementsOf } from "../../src/people/config-changes.js";
 import { channelConfig } from "../adapters/chat/platforms.js";
 import { PATIENT } from "../adapters/chat/room.js";
 import { test as withClock } from "../approvals/clocked.js";
@@ -87,6 +88,33 @@ test("changes to people and routing are audited, also those made while no daemon
     `routing: added: deploy: telegram ${bob} may decide`,
     `routing: added: deploy: cards go to telegram ${bob}`,
   ]);
+});
+
+test("who may add a machine, and which CI runs may ask, are audited as people", () => {
+  const people = { ana: { groups: ["sre"] }, ben: {} };
+  const issuer = {
+    url: "https://ci.example.test/",
+    machine: "ci",
+    audience: "hub",
+    match: { repository: "acme/shop" },
+  };
+  const changes = (before: object, after: object) =>
+    changesBetween(statementsOf({ people, hub: before }), statementsOf({ people, hub: after })).map(
+      ({ event, outcome, why }) => `${event}: ${outcome}: ${why}`,
+    );
+  expect(changes({ enrol: ["ben"] }, { enrol: ["sre"], issuers: [issuer] })).toEqual([
+    "people: removed: ben may take on a machine by its code",
+    "people: added: ana may take on a machine by its code",
+    'people: added: CI runs of https://ci.example.test may ask as the machine ci, with {"audience":"hub","match":{"repository":"acme/shop"}}',
+  ]);
+  const edits = [
+    { match: { repository: "acme/*" } },
+    { audience: "other" },
+    { agents: ["deploy"] },
+    { machine: "prod" },
+  ];
+  for (const edit of edits)
+    expect(changes({ issuers: [issuer] }, { issuers: [{ ...issuer, ...edit }] })).toHaveLength(2);
 });
 
 test("a purpose is in the trail and its exports, masked, whoever gave the verdict", async ({ box }) => {
