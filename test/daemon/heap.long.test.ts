@@ -22,7 +22,7 @@ test("1,000 pending commands of 100 KiB can be listed in every way with a heap o
   const following = (await box.call("operator", "GET", `/v1/audit?limit=1&cursor=${page.next}`)).body;
   expect(following.entries[0].request).toBe(ids.at(-page.entries.length - 1));
   const audit = await box.cli(["audit", "--limit", "900"], small);
-  expect(audit.stdout.match(/(?<=main · )\w+/g)).toEqual(ids.slice(100));
+  expect(audit.stdout.match(/(?<=main · session \w+ · )\w+/g)).toEqual(ids.slice(100));
 
   const { port, secret } = await printedLink(daemon);
   const cards = async (known, filter = "") => {

@@ -169,7 +169,11 @@ export class ReplyDelivery {
   }
 
   private async fail(why: string): Promise<undefined> {
-    await this.report(await this.parts.source.take(this.errand), { event: "failed", why });
+    const replies = await this.parts.source.take(this.errand);
+    // The call may have waited out a hub's restart. The cause was found for this errand, and later replies get their own look.
+    const known = replies.findIndex(({ id }) => id === this.errand.id) + 1;
+    await this.report(replies.slice(0, known), { event: "failed", why });
+    await this.report(replies.slice(known), { event: "waiting" });
   }
 
   private async report(replies: readonly { id: string }[], report: ReplyReport): Promise<void> {
