@@ -51,7 +51,7 @@ const person = (actor: Actor): Span => prose(brief(actor.name, 40));
 export function titleLines({ display }: Request): Block[] {
   if (!display) return [];
   // A plan's heading follows at once.
-  const about = display.textName === "plan" ? undefined : display.about;
+  const about = display.textName === "plan" || display.questions ? undefined : display.about;
   return [line(bold(display.title), ...(about ? [" ", brief(about, 100)] : []))];
 }
 

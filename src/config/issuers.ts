@@ -6,7 +6,10 @@ import { machineNamed } from "../model/machine.js";
 import type { Person } from "../model/votes.js";
 import type { CiService, People } from "./people.js";
 
-const PUBLIC_HOSTS: Record<CiService, string> = { github: "token.actions.githubusercontent.com", gitlab: "gitlab.com" };
+export const PUBLIC_HOSTS: Record<CiService, string> = {
+  github: "token.actions.githubusercontent.com",
+  gitlab: "gitlab.com",
+};
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** The claims that say whose run it is. Anybody can start a run with any `ref` or `environment`. */

@@ -104,6 +104,9 @@ export class Voters {
     const channels = this.routesFor(quorum).map(({ channel }) => channel);
     const unknown = approvers.filter((name) => !people.knows(name));
     const unreached = people.named(approvers).filter(({ accounts }) => !channels.some((channel) => accounts[channel]));
+    // Nobody has a vote then, so no other cause matters.
+    if (notOwner && owner !== undefined && !people.find(owner))
+      return [`the owner is ${owner}, whom "people" lacks, so any voter could be the owner`];
     return [
       approvers.length === 0 &&
         !this.admits(quorum, [], { via: "cli" }) &&
@@ -111,7 +114,7 @@ export class Voters {
       unknown.length > 0 && `"people" has no ${unknown.join(" or ")}`,
       unreached.length > 0 &&
         `this agent's cards reach no account of ${unreached.map(({ name }) => name).join(" or ")}`,
-      notOwner && owner !== undefined && `the owner is ${owner}${people.find(owner) ? "" : ', whom "people" lacks'}`,
+      notOwner && owner !== undefined && `the owner is ${owner}`,
       notOwner && isRerun(this.request.machine) && RERUN_IS_UNKNOWN,
     ].filter((text) => typeof text === "string");
   }

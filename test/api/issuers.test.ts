@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { Issuers } from "../../src/api/hub/issuers.js";
 import { Shares } from "../../src/api/hub/shares.js";
+import { checkIssuers, slipsIn } from "../../src/cli/doctor/issuers.js";
 import { issuersSchema } from "../../src/config/issuers.js";
 import { People } from "../../src/config/people.js";
 import { withoutSecrets } from "../../src/confine/tools/variables.js";
@@ -124,4 +125,26 @@ test("runs have one share between them", () => {
 
 test("a confined command cannot get tokens", () => {
   expect(withoutSecrets({ ...issuer.job(RUN), GITHUB_SHA: "abc" })).toEqual({ GITHUB_SHA: "abc" });
+});
+
+test("doctor fetches an issuer's keys, and says why it cannot", async () => {
+  const found = async (url: string) =>
+    (await checkIssuers([{ ...ENTRY, url }])).map(({ level, message }) => `${level}: ${message}`);
+  expect(await found(issuer.url)).toEqual([`ok: the issuer ${issuer.url} gives its keys`]);
+  expect(await found(`${issuer.url}/`)).toEqual([expect.stringContaining(`it calls itself ${issuer.url},`)]);
+  issuer.isDown = true;
+  expect(await found(issuer.url)).toEqual([expect.stringMatching(/^warning: .*it answered 503/)]);
+});
+
+test.each([
+  [{ match: { repository: "acme/shop", ref: "refs/heads/main" } }, undefined],
+  [{ match: { repository_owner: "acme", repository: "*shop", ref: "*/main" } }, undefined],
+  [{ audience: "sayso" }, "audience"],
+  [{ match: { repository: "acme/*", ref: "main" } }, "match.ref"],
+  [{ match: { repository: "acme/*", ref: "release/*" } }, "match.ref"],
+  [{ match: { repository: "acme" } }, "match.repository"],
+  [{ match: { repository: "https://github.com/acme/shop" } }, "match.repository"],
+])("doctor finds what no GitHub run fits in %j", (fields, key) => {
+  const found = slipsIn({ ...ENTRY, url: "https://token.actions.githubusercontent.com", ...fields }, 0);
+  expect(found.map(({ message }) => message.split(" ")[0])).toEqual(key ? [`hub.issuers[0].${key}`] : []);
 });

@@ -171,7 +171,16 @@ test.each([
 
 test("the hub's own commands say where to run them, and make no file", async () => {
   const { box } = await machine();
-  for (const args of [["pending"], ["approve", "k7m2pq"], ["rules"], ["rules", "add", "ls"], ["audit"], ["machines"]]) {
+  for (const args of [
+    ["pending"],
+    ["approve", "k7m2pq"],
+    ["rules"],
+    ["rules", "add", "ls"],
+    ["audit"],
+    ["machines"],
+    ["sessions", "list"],
+    ["backup", "copy"],
+  ]) {
     const stderr = expect.stringContaining(`run sayso ${args[0]} on the hub`);
     expect(await box.cli(args)).toMatchObject({ status: 64, stderr });
   }
@@ -205,6 +214,7 @@ test("doctor on a machine checks its hub, its token and its agents, and no daemo
     "hub warning: its token expires on",
     "hub problem: its token may not ask as gemini",
     "agents ok: Claude Code's hook",
+    "agents ok: it takes no replies",
     "agents warning: Gemini CLI can hide",
   ]) {
     expect(found).toContain(expected);

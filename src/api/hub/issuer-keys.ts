@@ -4,6 +4,7 @@ import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } f
 import * as z from "zod";
 import { MINUTE, SECOND } from "../../base/duration.js";
 import { messageOf, SaysoError } from "../../base/error.js";
+import { clip, visibleLine } from "../../base/visible.js";
 import { isSafeUrl } from "../../config/issuers.js";
 
 /** A key that the issuer has withdrawn works for this long at most. */
@@ -39,13 +40,15 @@ export class IssuerKeys {
     return (await this.fetching)(header, token);
   };
 
-  private async fetch(): Promise<JWTVerifyGetKey> {
+  async fetch(): Promise<JWTVerifyGetKey> {
     await sleep(Math.max(0, this.triedAt + BETWEEN_FETCHES_MS - performance.now()));
     try {
       const found = discoverySchema.safeParse(
         await this.read(`${this.url.replace(/\/$/, "")}/.well-known/openid-configuration`),
       ).data;
-      if (found?.issuer !== this.url) throw new Error("its discovery document does not name this issuer and its keys");
+      if (!found) throw new Error("its discovery document does not name an issuer and its keys");
+      if (found.issuer !== this.url)
+        throw new Error(`it calls itself ${clip(visibleLine(found.issuer), 200)}, which the url must be exactly`);
       if (!isSafeUrl(found.jwks_uri)) throw new Error("its keys are not served over https");
       this.kept = {
         find: createLocalJWKSet((await this.read(found.jwks_uri)) as JSONWebKeySet),

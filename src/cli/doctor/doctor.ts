@@ -22,6 +22,7 @@ import { checkChannels } from "./channels.js";
 import { checkConfinement } from "./confinement.js";
 import { checkDaemon, checkService } from "./daemon.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
+import { checkIssuers } from "./issuers.js";
 import { checkListener } from "./listener.js";
 import { checkHub, checkMachineAgents } from "./machine.js";
 import { checkModes } from "./modes.js";
@@ -71,7 +72,11 @@ async function examine(locations: Locations): Promise<Sections> {
   return {
     files: [...modes, aboutConfig, aboutPolicy, ...(await guarded(() => checkLedger(locations, daemon.health)))],
     daemon: [...daemon.findings, ...(await guarded(() => checkService(locations)))],
-    hub: [...(hub ? await guarded(() => checkListener(hub, locations.configFile, daemon)) : []), ...hubInUse],
+    hub: [
+      ...(hub ? await guarded(() => checkListener(hub, locations.configFile, daemon)) : []),
+      ...(await guarded(() => checkIssuers(hub?.issuers ?? []))),
+      ...hubInUse,
+    ],
     channels: config ? await guarded(() => checkChannels(config, daemon)) : unchecked("config"),
     agents: [
       ...(await guarded(() => checkHooks(locations))),

@@ -99,7 +99,7 @@ function checkToken(machine: NonNullable<HubHealth["machine"]>, config: Config):
 }
 
 /** Where there are agents, which may hide the variables from sayso or need to be resumed. */
-export function checkMachineAgents({ stateDir }: Locations, { agents = {} }: Config): Finding[] {
+export function checkMachineAgents({ stateDir }: Locations, { agents = {}, replies }: Config): Finding[] {
   const names = Object.keys(agents).filter((name) => agents[name]?.resume);
   if (names.length === 0) return [];
   try {
@@ -109,7 +109,14 @@ export function checkMachineAgents({ stateDir }: Locations, { agents = {} }: Con
       problem(`no session can be resumed, since ${stateDir} cannot be written`, "name another in SAYSO_STATE_DIR"),
     ];
   }
-  const findings = [ok(`this machine's config says how to resume ${names.join(", ")}`)];
+  const findings = [
+    ok(`this machine's config has a resume entry for ${names.join(", ")}`),
+    ok(
+      replies
+        ? "its owner may reply to its sessions from a chat"
+        : 'it takes no replies from a chat, since its config lacks "replies": true',
+    ),
+  ];
   if (existsSync(hubFile(stateDir)) || !names.includes("gemini")) return findings;
   return [
     ...findings,

@@ -5,7 +5,7 @@ import { examples, locations } from "../options.js";
 import type { JoinOptions } from "./join.js";
 import type { AddMachineOptions, RotateOptions } from "./machines.js";
 
-const HUB_ONLY = ["init", "pending", "approve", "rules", "audit", "machines", "people"];
+const HUB_ONLY = ["init", "pending", "approve", "sessions", "rules", "audit", "backup", "machines", "people"];
 
 export function register(program: Command): void {
   program.hook("preAction", async (_program, command) => {

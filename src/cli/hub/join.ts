@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join as joinPath } from "node:path";
 import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import { isTurnedOn } from "../../base/config-switch.js";
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import { connectHub } from "../../client/hub.js";
@@ -40,6 +41,13 @@ export async function join(locations: Locations, url: string | undefined, option
   await reportToHub(locations, address);
   console.log(visibleLine(`Joined ${saved.url} as ${name}. Agents on this machine now ask that hub.`));
   console.log("If they are not connected yet: sayso install claude-code (or codex, gemini, openclaw)");
+  // A CI run takes no replies, whatever its config says.
+  if (address.mint) return;
+  console.log(
+    isTurnedOn(locations.configFile, "replies")
+      ? "Its owner can reply to its sessions from a chat."
+      : "It takes no replies from a chat. To let its owner speak to its sessions, run this again with --replies.",
+  );
 }
 
 function allowReplies({ configFile }: Locations): void {
