@@ -8,10 +8,10 @@ import { type MachineFilter, passesFilter } from "../model/machine.js";
 import {
   type Hold,
   handleOf,
+  isOfSession,
   type SessionName,
   type SessionReply,
   type SessionStatus,
-  sessionKey,
 } from "../model/session.js";
 import type { SessionState } from "../protocol/sessions.js";
 import type { Steering } from "../sessions/steering.js";
@@ -91,7 +91,7 @@ export class SessionViews {
     const open = await ledger.read.replies.onTheirWay();
     const sessions: SessionView[] = [];
     for (const status of await steering.listing.describe(live.slice(0, limit))) {
-      const waiting = status.repliesWaiting > 0 ? open.filter(isOf(status)) : [];
+      const waiting = status.repliesWaiting > 0 ? open.filter(isOfSession(status)) : [];
       sessions.push(await this.view(status, waiting));
     }
     return { sessions, total: live.length, allPaused: holdView(steering.holds.ofEverything) };
@@ -99,7 +99,7 @@ export class SessionViews {
 
   async one(name: SessionName): Promise<SessionView> {
     const { ledger, steering } = this.parts;
-    const [status] = await steering.listing.describe((await steering.listing.all()).filter(isOf(name)));
+    const [status] = await steering.listing.describe((await steering.listing.all()).filter(isOfSession(name)));
     if (!status) throw new SaysoError("not_found", "there is no session of that name");
     const latest = await ledger.read.replies.latestTo(name, Math.max(LATEST_REPLIES, status.repliesWaiting));
     return this.view(status, latest.toReversed());
@@ -132,8 +132,3 @@ export class SessionViews {
     };
   }
 }
-
-const isOf =
-  (name: SessionName) =>
-  (other: SessionName): boolean =>
-    sessionKey(other) === sessionKey(name);

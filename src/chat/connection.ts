@@ -11,6 +11,7 @@ import {
   type Place,
   toChannelError,
 } from "../model/channel.js";
+import type { Message } from "../model/message.js";
 import { Pace } from "./pace.js";
 
 /** A bot that is taken over this many times in a row has another reader. Less is a restart or a stray call. */
@@ -25,6 +26,8 @@ function reconnectDelayMs({ fault }: ChannelError, failures: number): number {
 /** One channel, kept connected for as long as the daemon runs. */
 export class Connection {
   readonly pace = new Pace();
+  /** The channel's `fits`, as a function that can be handed to a layout. */
+  readonly fits = (message: Message): boolean => this.channel.fits(message);
   private readonly stopping = new AbortController();
   private readonly places = new Map<string, Promise<Place>>();
   private readonly unreachable = new Map<string, ChannelError>();

@@ -6,7 +6,7 @@ import type { Address, Channel, ChannelHealth } from "../model/channel.js";
 import { Connection } from "./connection.js";
 import { ChatInbox } from "./inbox.js";
 import type { ChatParts } from "./parts.js";
-import { ChatSender } from "./sender.js";
+import { ChatSender } from "./sending/sender.js";
 
 const STOP_GRACE_MS = 1500;
 const FOLLOW_EVERY_MS = 150;

@@ -50,7 +50,6 @@ export class ChatInbox {
   private readonly steering: ChatSteering;
   private readonly latestTexts = new Map<string, Promise<unknown>>();
   private readonly seen = new RecentIds();
-  private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
 
   constructor(
     private readonly parts: ChatParts,
@@ -269,7 +268,7 @@ export class ChatInbox {
         return this.refusals.notTheirs(event, request, say(unknown));
     }
     const results = await Promise.allSettled(ids.map((id) => approvals.decide(id, decision, this.actor(event))));
-    return severalReply(ids, results, this.fits);
+    return severalReply(ids, results, this.connection.fits);
   }
 
   /** A reason can begin with a word that has the form of an id, such as "s3sync". Only the ledger can tell. */
@@ -297,7 +296,7 @@ export class ChatInbox {
     // Whoever keeps last words out of the chat does not want the conversation there.
     const mayQuote = this.parts.routing.notices().lastWordsChars > 0;
     const record = session && mayQuote ? await this.parts.ledger.read.sessions.get({ ...request, session }) : undefined;
-    return detailsMessage(request, record, await this.verbFor(event), this.fits);
+    return detailsMessage(request, record, await this.verbFor(event), this.connection.fits);
   }
 
   private async askForReason(press: Press, request: Request): Promise<Message> {

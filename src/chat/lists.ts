@@ -9,8 +9,6 @@ import { actorOf } from "./refusals.js";
 
 /** The pending requests and the rules that a person may see in a chat, and the revoking of such a rule. */
 export class ChatLists {
-  private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
-
   constructor(
     private readonly parts: ChatParts,
     private readonly connection: Connection,
@@ -18,7 +16,7 @@ export class ChatLists {
   ) {}
 
   async rules(event: ChatEvent, wanted: { page: number; search?: string[] }, verb: string): Promise<Message> {
-    return rulesReply(await this.visibleRules(event), wanted, verb, this.fits);
+    return rulesReply(await this.visibleRules(event), wanted, verb, this.connection.fits);
   }
 
   async revoke(event: ChatEvent, id: string, verb: string): Promise<Message> {
@@ -48,7 +46,7 @@ export class ChatLists {
     const mine = all.map(({ id }) => id).filter((id) => visible.has(id));
     const ids = mine.slice((page - 1) * PER_PAGE, page * PER_PAGE);
     const shown = (await requests.pendingAmong(ids)).sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
-    return pendingReply(shown, { page, total: mine.length }, verb, this.fits);
+    return pendingReply(shown, { page, total: mine.length }, verb, this.connection.fits);
   }
 
   /** The newest grants first. */

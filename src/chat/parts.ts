@@ -3,7 +3,7 @@ import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Enrolment } from "../machines/enrolment.js";
 import type { Steering } from "../sessions/steering.js";
 import type { PolicyStore } from "../store/store.js";
-import type { SenderParts } from "./sender.js";
+import type { SenderParts } from "./sending/sender.js";
 
 /** What the chats use of the rest of the daemon. */
 export interface ChatParts extends SenderParts {

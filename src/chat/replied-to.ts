@@ -1,6 +1,6 @@
 // What a typed message answers.
 import { MINUTE } from "../base/duration.js";
-import type { CardRecord } from "../ledger/cards.js";
+import type { CardRecord } from "../ledger/card-row.js";
 import type { Records } from "../ledger/ledger.js";
 import type { Actor } from "../model/actor.js";
 import type { MessageRef, TypedText } from "../model/channel.js";

@@ -38,8 +38,6 @@ export interface Speaker {
 
 /** Carries out what people type about sessions. A method that resolves with nothing has queued its answer. */
 export class ChatSteering {
-  private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
-
   constructor(
     private readonly parts: ChatParts,
     private readonly connection: Connection,
@@ -50,7 +48,7 @@ export class ChatSteering {
   async command(speaker: Speaker, { action, rest, isShort }: SteeringCommand): Promise<Message | undefined> {
     const { event, verb, repliedTo } = speaker;
     if (action === "help") return helpReply(verb);
-    if (action === "status") return this.list(speaker, ({ isLive }) => isLive, this.fits);
+    if (action === "status") return this.list(speaker, ({ isLive }) => isLive, this.connection.fits);
     const { word, after } = splitSession(rest);
     const isAll = action !== "say" && word.toLowerCase() === "all";
     // A pause of everything is the kill switch, and is soon undone.
@@ -144,7 +142,7 @@ export class ChatSteering {
         steering
           .diff(name)
           .catch((error: unknown) => ({ unavailable: messageOf(error) }))
-          .then((result) => this.queue(speaker, name, diffMessages(name, result, this.fits)))
+          .then((result) => this.queue(speaker, name, diffMessages(name, result, this.connection.fits)))
           .catch((error: unknown) => log.error(`could not write the ledger: ${messageOf(error)}`));
         return undefined;
     }
@@ -181,7 +179,7 @@ export class ChatSteering {
     );
     const keys = new Set(choices.map(sessionKey));
     const withHead = ({ blocks }: Message): Message => ({ blocks: [head, ...blocks] });
-    const fits = (message: Message): boolean => this.fits(withHead(message));
+    const fits = (message: Message): boolean => this.connection.fits(withHead(message));
     return withHead(await this.list(speaker, (known) => keys.has(sessionKey(known)), fits));
   }
 

@@ -1,8 +1,9 @@
 import { exitStatusOf, signalStatus } from "../base/bash.js";
 import { SaysoError } from "../base/error.js";
 import { quoteWords } from "../base/quote.js";
+import { uniqueId } from "../base/unique-id.js";
 import { visible } from "../base/visible.js";
-import { newCallId, SaysoClient } from "../client/client.js";
+import { SaysoClient } from "../client/client.js";
 import { confining, noticeOnce } from "../client/confinement.js";
 import { startAllowed } from "../client/start.js";
 import type { Locations } from "../config/state.js";
@@ -30,7 +31,7 @@ export async function run(locations: Locations, words: string[], options: RunOpt
   const cwd = process.cwd();
   const env = await inheritedBy(command, cwd);
   const client = new SaysoClient(locations);
-  const asked = { command, cwd, env, agent, session, kind, purpose, callId: newCallId(), byPerson: true };
+  const asked = { command, cwd, env, agent, session, kind, purpose, callId: uniqueId(), byPerson: true };
   const request: CommandRequest = { ...asked, ...(await confining(client.stateDir, asked)) };
 
   const interrupt = new AbortController();

@@ -1,6 +1,8 @@
 import { join, resolve } from "node:path";
 import { hasCode, SaysoError } from "../base/error.js";
 import { locateStateDir } from "../base/state-dir.js";
+import { uniqueId } from "../base/unique-id.js";
+import { allowedSilenceMs } from "../protocol/long-poll.js";
 import type { ActionRequest, Answer, CommandRequest, CommandResult, UnscreenedAnswer } from "../protocol/posts.js";
 import { CommitsWanted } from "../protocol/pushes.js";
 import type { ReplyReport, ReportAnswer, SessionReport, TakenReplies, TakenReply } from "../protocol/sessions.js";
@@ -38,7 +40,6 @@ type PassingRequest = CommandRequest & { ifObserved: "pass" };
 type SessionOf = Pick<SessionReport, "agent" | "session">;
 type AbortOptions = Pick<WaitOptions, "signal" | "snapshot">;
 
-const ANSWER_GRACE_MS = 20_000;
 const STATUSES: readonly unknown[] = ["allowed", "denied", "pending", "expired"];
 
 /**
@@ -66,7 +67,7 @@ export class SaysoClient {
   async ask(request: AnyRequest, options: AbortOptions = {}): Promise<Answer> {
     const resumer = await this.startResumer(request);
     if (!resumer) return this.post(request, options);
-    const attempt = { ...request, callId: request.callId || newCallId(), resumable: resumer.resumable };
+    const attempt = { ...request, callId: request.callId || uniqueId(), resumable: resumer.resumable };
     try {
       // The background process needs the id before any long wait.
       const answer = await this.post({ ...attempt, wait: 0 }, options);
@@ -94,7 +95,7 @@ export class SaysoClient {
   }
 
   private async postOnce(request: AnyRequest, options: AbortOptions): Promise<Answer> {
-    const silenceMs = (request.wait ?? 0) * 1000 + ANSWER_GRACE_MS;
+    const silenceMs = allowedSilenceMs(request.wait ?? 0);
     const session = request.session || ciSession(process.env);
     const job = request.kind === "cron" ? request.job || process.env.SAYSO_JOB : undefined;
     const { ifObserved = "allow" } = request;
@@ -102,7 +103,7 @@ export class SaysoClient {
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
     const hub = await this.hub();
     // A hub can take several posts to give one answer, and knows them for one by their callId.
-    const forHub = hub && { ...body, resumable, callId: body.callId || newCallId() };
+    const forHub = hub && { ...body, resumable, callId: body.callId || uniqueId() };
     const answering =
       forHub &&
       hub.callWithFacts({ ...call, body: forHub }).catch(async (error: unknown) => {
@@ -112,7 +113,7 @@ export class SaysoClient {
         return renewed.callWithFacts({ ...call, body: forHub });
       });
     const mayPass = ifObserved === "pass" || ("action" in request && request.screen === true);
-    return checked(await (answering ?? this.callSocket(call)), mayPass);
+    return knownAnswer(await (answering ?? this.callSocket(call)), mayPass);
   }
 
   /** Asks, and waits for the decision, across restarts of the daemon. */
@@ -124,7 +125,7 @@ export class SaysoClient {
     // One background process serves all the posts, however many it takes to park.
     let resumer: ResumerProcess | undefined;
     const { snapshot } = options;
-    const callId = request.callId ?? newCallId();
+    const callId = request.callId ?? uniqueId();
     const post: WaitCalls["post"] = async (fields, signal) => {
       const posted = { ...request, callId, ...fields };
       resumer ??= await this.startResumer(posted);
@@ -149,15 +150,20 @@ export class SaysoClient {
     return this.waitFor(of, () => this.step(of, 0, options.signal), options);
   }
 
-  private waitFor(of: Partial<SessionOf>, post: WaitCalls["post"], options: WaitOptions, more?: Partial<WaitCalls>) {
+  private waitFor(
+    of: Partial<SessionOf>,
+    post: WaitCalls["post"],
+    options: WaitOptions,
+    more?: Partial<WaitCalls>,
+  ): Promise<Answer> {
     const step: WaitCalls["step"] = (wait, signal) => this.step(of, wait, signal);
     return askUntilDone({ post, step, isThroughHub: () => this.connected !== undefined, ...more }, options);
   }
 
   private async step({ agent, session }: Partial<SessionOf>, wait: number, signal?: AbortSignal): Promise<Answer> {
     const body = { agent, session: session || ciSession(process.env), wait };
-    const silenceMs = wait * 1000 + ANSWER_GRACE_MS;
-    return checked(await this.call({ method: "POST", path: "/v1/steps", body, signal, silenceMs }), true);
+    const silenceMs = allowedSilenceMs(wait);
+    return knownAnswer(await this.call({ method: "POST", path: "/v1/steps", body, signal, silenceMs }), true);
   }
 
   /**
@@ -254,16 +260,12 @@ export class SaysoClient {
   }
 }
 
-function checked(given: unknown, mayPass: boolean): Answer {
+/** Throws for anything but an answer that this post could get, so that nothing else is taken for a verdict. */
+function knownAnswer(given: unknown, mayPass: boolean): Answer {
   const answer = given as Answer | null;
   const isKnown = answer?.status === "passed" ? mayPass : STATUSES.includes(answer?.status);
   if (!answer || !isKnown || typeof answer.message !== "string") {
     throw new SaysoError("bad_answer", "the daemon's answer was not understood");
   }
   return answer;
-}
-
-/** Unique rather than secret, so node:crypto need not be loaded. */
-export function newCallId(): string {
-  return `${process.pid}-${Date.now().toString(36)}-${Math.random().toString(36).slice(2)}`;
 }

@@ -17,7 +17,7 @@ type AnyPost = CommandRequest | ActionRequest;
 
 const CHANGING_ACTIONS = ["edit", "write", "patch", "tool"];
 
-const recorder = () => import("../snapshots/recorder.js");
+const recorder = (): Promise<typeof import("../snapshots/recorder.js")> => import("../snapshots/recorder.js");
 
 /** Makes the post. If what it asks for may then go ahead and change a project, a snapshot is taken first. */
 export async function postWithSnapshots(

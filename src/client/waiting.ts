@@ -1,5 +1,6 @@
 // Posts again and again until there is an answer: through a pause, the wait for a person, and restarts of the daemon.
 import { hasCode } from "../base/error.js";
+import { LONG_POLL_SECONDS } from "../protocol/long-poll.js";
 import type { Answer, CommandRequest, UnscreenedAnswer } from "../protocol/posts.js";
 import type { SnapshotOptions } from "./snapshots.js";
 
@@ -37,15 +38,13 @@ export interface WaitCalls {
   awaitsResult?: boolean;
 }
 
-/** Proxies commonly cut a connection that has been silent for a minute. */
-const HOLD_SECONDS = 45;
 const RECONNECT_PAUSE_MS = 250;
 const FIRST_ANSWER_RETRY_MS = 5000;
 /** Long enough for a standby to take over. */
 const FIRST_HUB_ANSWER_RETRY_MS = 15_000;
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
-const holdUntil = (time: number): number => Math.max(0, Math.min(HOLD_SECONDS, (time - Date.now()) / 1000));
+const waitSecondsUntil = (time: number): number => Math.max(0, Math.min(LONG_POLL_SECONDS, (time - Date.now()) / 1000));
 
 export async function askUntilDone(calls: WaitCalls, options: WaitOptions): Promise<Answer> {
   const { signal, park, reconnectMs = 300_000, timeoutMs = NO_LIMIT } = options;
@@ -62,9 +61,9 @@ export async function askUntilDone(calls: WaitCalls, options: WaitOptions): Prom
     try {
       signal?.throwIfAborted();
       // A held post could make a request as the pause ends, whose id this caller would not learn until it is answered.
-      if (isPaused) await calls.step(holdUntil(pausedDeadline), signal);
+      if (isPaused) await calls.step(waitSecondsUntil(pausedDeadline), signal);
       // The first post returns at once, so that the id is known and an abort can withdraw it.
-      const wait: number = pending && !isPaused && !wasSentAway ? holdUntil(deadline) : 0;
+      const wait: number = pending && !isPaused && !wasSentAway ? waitSecondsUntil(deadline) : 0;
       const postedAt = Date.now();
       const parking = park && Date.now() >= deadline ? { ...park, resume: "decision" as const } : undefined;
       const answer = await calls.post({ ...parking, wait }, pending && signal);

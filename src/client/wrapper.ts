@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { SaysoError } from "../base/error.js";
 import { proxySetting } from "../base/proxy-variables.js";
 import { checkStateDir } from "../base/state-dir.js";
+import { uniqueId } from "../base/unique-id.js";
 import type { Answer, CommandRequest } from "../protocol/posts.js";
 import { confineDir, type Ticket } from "../protocol/ticket.js";
 import { ciSession } from "./ci-session.js";
@@ -31,15 +32,13 @@ export function ticketFor(office: TicketOffice, request: CommandRequest, answer:
 }
 
 /** Saves a ticket, and gives its file. The keeper removes that when the command starts. */
-export function saveTicket(stateDir: string, ticket: Ticket, name = newTicketName()): string {
+export function saveTicket(stateDir: string, ticket: Ticket, name = uniqueId()): string {
   checkStateDir(stateDir);
   const file = join(confineDir(stateDir), "tickets", name);
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, JSON.stringify(ticket), { mode: 0o600 });
   return file;
 }
-
-const newTicketName = (): string => `${process.pid}-${Date.now().toString(36)}-${Math.random().toString(36).slice(2)}`;
 
 /** The words that run a program, whose own words follow them, under a saved ticket. */
 export function wrapperWords(ticketFile: string): string[] {

@@ -1,12 +1,12 @@
 import type { Selectable } from "kysely";
 import type { Request } from "../model/request.js";
 import type { Variables } from "../model/variables.js";
-import { globsFitting } from "./audit-globs.js";
-import { collectedConfined, STANDS_FOR_REQUEST } from "./audit-requests.js";
-import { searchSlice } from "./audit-search.js";
-import { sessionMeant } from "./audit-sessions.js";
-import { BYTES, type Cursor, slicesOf } from "./audit-slices.js";
-import { termsOf } from "./audit-times.js";
+import { globsFitting } from "./audit/globs.js";
+import { collectedConfined, STANDS_FOR_REQUEST } from "./audit/requests.js";
+import { searchSlice } from "./audit/search.js";
+import { sessionMeant } from "./audit/sessions.js";
+import { BYTES, type Cursor, slicesOf } from "./audit/slices.js";
+import { termsOf } from "./audit/times.js";
 import type { Fragments } from "./backend.js";
 import { ChainRecords } from "./chain/records.js";
 import { entriesFrom } from "./machine-column.js";

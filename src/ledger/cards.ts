@@ -1,33 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { type RawBuilder, type Selectable, sql } from "kysely";
+import { type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { HOUR, MINUTE, SECOND } from "../base/duration.js";
-import type { Address, ChatTarget, MessageRef } from "../model/channel.js";
+import type { Address, MessageRef } from "../model/channel.js";
 import type { Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import type { SessionName } from "../model/session.js";
 import type { Fragments } from "./backend.js";
+import { type CardRecord, targetKey, toCard, toTarget } from "./card-row.js";
 import { machineIn, storedMachine } from "./machine-column.js";
 import { CREATED_AT } from "./requests.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
-
-/** One copy of a card, or a notice, and how far its delivery has got. */
-export interface CardRecord extends Address {
-  seq: number;
-  requestId?: string;
-  groupId?: string;
-  notice?: Message;
-  /** The session that a notice is about. */
-  about?: SessionName;
-  /** The reply whose receipt it is. */
-  replyId?: string;
-  /** For an answer to typed text: the message that it goes under, or empty if it goes in the chat itself. */
-  under?: string;
-  ref?: MessageRef;
-  digest?: string;
-  expanded: boolean;
-  version: number;
-  attempts: number;
-}
 
 /** The first card of a queue. */
 export interface NextCard extends CardRecord {
@@ -47,32 +29,6 @@ export interface BurstCard {
 
 /** One agent on one machine. Only its cards are grouped together. */
 export type CardSource = Pick<Request, "machine" | "agent">;
-
-export const targetKey = (target: ChatTarget): string => `${target.kind}:${target.id}`;
-
-function toTarget(key: string): ChatTarget {
-  return { kind: key.startsWith("user:") ? "user" : "chat", id: key.slice(key.indexOf(":") + 1) };
-}
-
-export function toCard(row: Selectable<Tables["cards"]>): CardRecord {
-  const { seq, channel, version, attempts } = row;
-  return {
-    seq,
-    channel,
-    version,
-    attempts,
-    target: toTarget(row.target),
-    requestId: row.request_id ?? undefined,
-    groupId: row.group_id ?? undefined,
-    notice: row.notice === null ? undefined : JSON.parse(row.notice),
-    about: row.about === null ? undefined : JSON.parse(row.about),
-    replyId: row.reply_id ?? undefined,
-    under: row.under ?? undefined,
-    ref: row.chat === null || row.message_id === null ? undefined : { chat: row.chat, id: row.message_id },
-    digest: row.digest ?? undefined,
-    expanded: row.expanded === 1,
-  };
-}
 
 // Written out, not bound, so that the partial index applies.
 const IS_DUE = sql<boolean>`due = 1`;
@@ -222,7 +178,7 @@ export class CardRecords {
     await update.where("reply_id", "in", this.openReplies()).execute();
   }
 
-  private openReplies() {
+  private openReplies(): SelectQueryBuilder<Tables, "replies", { id: string }> {
     return this.db.selectFrom("replies").select("id").where("state", "in", ["waiting", "taken"]);
   }
 

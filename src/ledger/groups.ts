@@ -1,7 +1,7 @@
 import type { Address } from "../model/channel.js";
 import type { Group } from "../model/group.js";
 import type { Fragments } from "./backend.js";
-import { type CardRecord, targetKey, toCard } from "./cards.js";
+import { type CardRecord, targetKey, toCard } from "./card-row.js";
 import { RequestRecords } from "./requests.js";
 import type { Database } from "./tables.js";
 

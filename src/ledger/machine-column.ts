@@ -1,9 +1,8 @@
 // How the tables spell a machine, and queries that keep to one machine or to one owner's.
-
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
 import { poolOf, runNamed } from "../model/ci-run.js";
 import { type MachineFilter, machineNamed } from "../model/machine.js";
-import type { AuditQuery } from "./audit-slices.js";
+import type { AuditQuery } from "./audit/slices.js";
 import type { Tables } from "./tables.js";
 
 /** The daemon's own machine in a column that cannot be null. Nothing outside the ledger sees this. */

@@ -1,6 +1,6 @@
 import type { Address, MessageRef } from "../model/channel.js";
 import type { SessionName } from "../model/session.js";
-import { targetKey } from "./cards.js";
+import { targetKey } from "./card-row.js";
 import { storedMachine, withMachine } from "./machine-column.js";
 import type { Database } from "./tables.js";
 

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Address } from "../model/channel.js";
-import { targetKey } from "./cards.js";
+import { targetKey } from "./card-row.js";
 import { CREATED_AT } from "./requests.js";
 import { type Database, inChunks } from "./tables.js";
 

@@ -38,7 +38,11 @@ function toRequest(row: Selectable<Tables["requests"]>): Request {
 type PendingOrigin = Pick<Request, "id" | "agent" | "machine" | "owner">;
 type OriginRow = { id: string; agent: string; machine: string; owner: string | null };
 
-function toOrigin<Row extends OriginRow>({ machine, owner, ...rest }: Row) {
+function toOrigin<Row extends OriginRow>({
+  machine,
+  owner,
+  ...rest
+}: Row): Omit<Row, "machine" | "owner"> & Pick<Request, "machine" | "owner"> {
   return { ...rest, machine: machineIn(machine), owner: owner ?? undefined };
 }
 

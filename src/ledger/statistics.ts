@@ -1,5 +1,5 @@
 import type { MachineFilter } from "../model/machine.js";
-import { slicesOf } from "./audit-slices.js";
+import { slicesOf } from "./audit/slices.js";
 import { entriesFrom, requestsFrom } from "./machine-column.js";
 import type { Database } from "./tables.js";
 

@@ -13,6 +13,11 @@ export interface SessionName {
 export const sessionKey = ({ machine, agent, session = "" }: Partial<SessionName>): string =>
   JSON.stringify([machine, agent, session]);
 
+/** A filter for what belongs to this session. */
+export function isOfSession(name: SessionName): (other: SessionName) => boolean {
+  return (other) => sessionKey(other) === sessionKey(name);
+}
+
 /** The one session that all of these belong to, if there is one. */
 export function sharedSession(
   all: readonly (Omit<SessionName, "session"> & { session?: string })[],

@@ -7,6 +7,7 @@ import pLimit from "p-limit";
 import { messageOf } from "../base/error.js";
 import { isAlive } from "../base/process.js";
 import type { Resume } from "../config/schema.js";
+import { sessionKey } from "../model/session.js";
 import type { DeliveryEnding, Envelope, Occupant } from "../protocol/continuation.js";
 import { MAX_STARTING, STARTING_MS, Timing } from "./timing.js";
 import { type CommandSetting, isSafeArgument, SessionHeld, startCommand } from "./waking/command.js";
@@ -72,7 +73,7 @@ export class DeliveryLoop {
   }
 
   isDeliveringTo(agent: string, session: string): boolean {
-    return this.busySessions.has(JSON.stringify([agent, session]));
+    return this.busySessions.has(sessionKey({ agent, session }));
   }
 
   /** Begins the attempts whose time has come, and waits for none of them. Call it several times a second. */
@@ -84,7 +85,7 @@ export class DeliveryLoop {
       const timing = this.timings.get(message.key) ?? new Timing(message.allowedMs, message.failures);
       this.timings.set(message.key, timing);
       await this.reportIfBusy(message, timing);
-      const session = JSON.stringify([message.agent, message.session || message.id]);
+      const session = sessionKey({ agent: message.agent, session: message.session || message.id });
       if (this.busySessions.has(session) || !timing.mayAttempt) continue;
       this.busySessions.add(session);
       this.deliver(message, timing)

@@ -8,11 +8,11 @@ import { maskText } from "../base/secrets.js";
 import { sharedRead } from "../base/shared-read.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { SessionName } from "../model/session.js";
+import { LONG_POLL_MAX_SECONDS } from "../protocol/long-poll.js";
 import type { CourierErrand, DiffResult, ErrandCall, ErrandList } from "../protocol/sessions.js";
 import type { Replies } from "./replies.js";
 
 const RECHECK_MS = 250;
-const HOLD_MAX_SECONDS = 60;
 /** A courier calls again as soon as it is answered, so one that has been silent for this long is gone. */
 const SILENCE_MS = 5 * SECOND;
 const DIFF_WITHIN_MS = 15 * SECOND;
@@ -45,7 +45,7 @@ export class Errands {
     { seen, wait = 0 }: ErrandCall,
     { machine, gone, onHeld }: { machine?: string; gone: AbortSignal; onHeld?(): void },
   ): Promise<ErrandList> {
-    const until = performance.now() + Math.min(wait, HOLD_MAX_SECONDS) * SECOND;
+    const until = performance.now() + Math.min(wait, LONG_POLL_MAX_SECONDS) * SECOND;
     const ended = AbortSignal.any([gone, this.stopping.signal]);
     for (let isFirst = true; ; isFirst = false) {
       if (machine !== undefined) this.noteHeard(machine);

@@ -11,13 +11,13 @@ import {
   type ContinuationReport,
   fromWire,
 } from "../protocol/continuation.js";
+import { LONG_POLL_MAX_SECONDS } from "../protocol/long-poll.js";
 import { busyNoticeOf, envelopeOf, messageIdOf, newsOf, silenceNoticeOf } from "./news.js";
 import { type ContinuationParts, recordEnding, tellChat } from "./recording.js";
 import { allowedMsOf } from "./timing.js";
 
 /** A background process calls every few seconds, or holds a call open. After this long without, the chat is told. */
 const SILENCE_MS = 20 * SECOND;
-const HOLD_MAX_SECONDS = 60;
 
 /** What is known of the background processes of one request. A hub that restarts gives them all a new start. */
 class Contact {
@@ -68,7 +68,7 @@ export class RemoteContinuations {
     contact.heardAt = performance.now();
     if (answer.status === "due" || !call.wait) return answer;
     caller.onHeld();
-    const isReplaced = await contact.hold(process, Math.min(call.wait, HOLD_MAX_SECONDS) * SECOND, caller.gone);
+    const isReplaced = await contact.hold(process, Math.min(call.wait, LONG_POLL_MAX_SECONDS) * SECOND, caller.gone);
     return isReplaced ? { status: "done" } : this.answerNow(id, call, caller.machine);
   }
 

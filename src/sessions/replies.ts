@@ -9,7 +9,7 @@ import type { Routing } from "../config/routing.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import { type Actor, signature } from "../model/actor.js";
-import { type SessionName, type SessionReply, sessionKey } from "../model/session.js";
+import { isOfSession, type SessionName, type SessionReply, sessionKey } from "../model/session.js";
 import { REPLY_LEASE_MS, type ReplyReport } from "../protocol/sessions.js";
 
 const MAX_WAITING_FOR_SESSION = 20;
@@ -53,7 +53,7 @@ export class Replies {
     return this.write(async (records, open) => {
       const known = await records.replies.get(id);
       if (known) return known;
-      if (open.filter(isTo(to)).length >= MAX_WAITING_FOR_SESSION)
+      if (open.filter(isOfSession(to)).length >= MAX_WAITING_FOR_SESSION)
         throw new SaysoError("too_many", `${MAX_WAITING_FOR_SESSION} replies already wait for that session`);
       await records.replies.add(reply);
       await this.audit(records, reply, { outcome: "sent", why: maskText(text) });
@@ -84,7 +84,7 @@ export class Replies {
   async take(name: SessionName): Promise<SessionReply[]> {
     if (!this.canTake(name)) return [];
     return this.write(async (records, open) => {
-      const replies = open.filter(isTo(name));
+      const replies = open.filter(isOfSession(name));
       if (replies.some(({ state }) => state === "taken")) return [];
       for (const reply of replies) {
         await records.replies.save({ ...reply, state: "taken" });
@@ -196,8 +196,3 @@ export class Replies {
     for (const id of taken) if (!this.heardAt.has(id)) this.heardAt.set(id, performance.now());
   }
 }
-
-const isTo =
-  (name: SessionName) =>
-  (reply: SessionReply): boolean =>
-    sessionKey(reply) === sessionKey(name);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { newRequestId } from "../../src/approvals/admit.js";
+import { newRequestId } from "../../src/approvals/open.js";
 import { parseTyped } from "../../src/cards/grammar.js";
 import { seeded } from "../support/generated.js";
 

@@ -1,5 +1,5 @@
 import { localHost } from "../../src/base/local-host.js";
-import { newCallId } from "../../src/client/client.js";
+import { uniqueId } from "../../src/base/unique-id.js";
 import { Hub } from "../../src/client/hub.js";
 import { HubTransport } from "../../src/client/hub-transport.js";
 import type { Answer } from "../../src/protocol/posts.js";
@@ -27,7 +27,7 @@ export class Prober {
   }
 
   post(name: string, agent: string) {
-    const body = { ...this.machine.request(name, agent), callId: newCallId() };
+    const body = { ...this.machine.request(name, agent), callId: uniqueId() };
     const answer = this.hub.callWithFacts({ method: "POST", path: "/v1/requests", body }) as Promise<Answer>;
     return answer.catch(() => undefined);
   }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { codeOf } from "../../../src/base/error.js";
 import { isAlive } from "../../../src/base/process.js";
 import { checkStateDir } from "../../../src/base/state-dir.js";
-import { newCallId } from "../../../src/client/client.js";
+import { uniqueId } from "../../../src/base/unique-id.js";
 import type { CommandRequest } from "../../../src/protocol/posts.js";
 import { confineDir, fileNameOf, type Ticket } from "../../../src/protocol/ticket.js";
 
@@ -28,7 +28,7 @@ const sessionPart = (session = ""): string =>
 
 /** Its name is `SESSION.OWNER.TURN.CALL`, where TURN says whether it is over when the main agent's turn is. */
 export function newCallFile({ stateDir, owner, request: { session, kind } }: Handover): string {
-  const parts = [sessionPart(session), owner.replace(" ", "-"), kind === "subagent" ? "own" : "main", newCallId()];
+  const parts = [sessionPart(session), owner.replace(" ", "-"), kind === "subagent" ? "own" : "main", uniqueId()];
   return join(callsDir(stateDir), parts.join("."));
 }
 

@@ -28,7 +28,7 @@ export interface HookEnding {
   afterwards?(): Promise<unknown>;
 }
 
-const sessionOf = ({ name, payload, options }: HookEvent) => ({
+const sessionOf = ({ name, payload, options }: HookEvent): { agent: string; session: string } => ({
   agent: options.agent ?? name,
   session: payload.optional("session_id") ?? "",
 });
@@ -50,9 +50,10 @@ export async function carryReplies(event: HookEvent, carrier: Carrier | undefine
   const { dialect, payload, options } = event;
   try {
     const client = new SaysoClient({ stateDir: options.stateDir, configFile: options.configFile });
-    const inTime = () => ({ signal: AbortSignal.timeout(CALL_WITHIN_MS) });
+    const inTime = (): { signal: AbortSignal } => ({ signal: AbortSignal.timeout(CALL_WITHIN_MS) });
     const take = (): Promise<TakenReply[]> => client.takeReplies(sessionOf(event), inTime());
-    const tell = (replies: TakenReply[], report: ReplyReport) => client.reportReplies(replies, report, inTime());
+    const tell = (replies: TakenReply[], report: ReplyReport): Promise<void> =>
+      client.reportReplies(replies, report, inTime());
     if (dialect.whyNoReplies) {
       await tell(await take(), { event: "failed", why: dialect.whyNoReplies });
     } else if (!carrier || payload.flag("agent_id") || dialect.mayBeSubagent?.(payload)) {
@@ -60,7 +61,7 @@ export async function carryReplies(event: HookEvent, carrier: Carrier | undefine
     } else {
       takeMark(event);
       const replies = await take();
-      const afterwards = () => tell(replies, { event: "delivered" });
+      const afterwards = (): Promise<void> => tell(replies, { event: "delivered" });
       if (replies.length > 0) return { reply: carrier(userWords(replies)), afterwards };
     }
   } catch {

@@ -2,7 +2,8 @@
 import { identify } from "../../../src/base/process.js";
 import { maskText } from "../../../src/base/secrets.js";
 import { checkStateDir } from "../../../src/base/state-dir.js";
-import { newCallId, SaysoClient } from "../../../src/client/client.js";
+import { uniqueId } from "../../../src/base/unique-id.js";
+import { SaysoClient } from "../../../src/client/client.js";
 import { usesHub } from "../../../src/client/hub-address.js";
 import { loadRun, markEnded, markOpen, type RunRecord, saveRun } from "../../../src/sessions/courier/run-record.js";
 import { findAgentProcess } from "../parking/agent-process.js";
@@ -38,7 +39,7 @@ export async function noteRun(
   const { runs } = dialect;
   const cwd = runs?.directory?.() ?? payload.cwd();
   const throughHub = usesHub(stateDir);
-  const turn = payload.optional("turn_id") ?? newCallId();
+  const turn = payload.optional("turn_id") ?? uniqueId();
   const unknown = { kind: "other", options: { words: [], isExact: false }, env: {} } satisfies Partial<RunRecord>;
   const found = runs && describeProcess(runs, dialect.agentPid?.(options.pid) ?? options.pid);
   saveRun(stateDir, { ...own, program: name, cwd, mode, turn, throughHub, ...(found ?? unknown) });

@@ -27,7 +27,7 @@ export async function steer(
   if (!answer.stopped) return { reply };
   const stopped = { event: "stopped" } as const;
   // No hook follows a turn that ends this way.
-  const afterwards = () => tell(event, stopped).then(() => tidyAfter(event, stopped));
+  const afterwards = (): Promise<void> => tell(event, stopped).then(() => tidyAfter(event, stopped));
   return { reply: stop(answer.message), afterwards };
 }
 
@@ -44,8 +44,8 @@ function carrierOf(event: HookEvent, answer: Answer, reply: Reply, deny: HookCal
 export async function followReport(event: HookEvent): Promise<HookEnding> {
   const { dialect, payload, options } = event;
   if (isWatcher(payload)) return watchTurn(event).then(() => ({ reply: SILENCE }));
-  const bare = isAboutStep(payload) ? undefined : dialect.report(payload, options);
-  const report = bare && (await completeReport(bare, event));
+  const partial = isAboutStep(payload) ? undefined : dialect.report(payload, options);
+  const report = partial && (await completeReport(partial, event));
   const answer = report && (await tell(event, report));
   const carrier = payload.unlessMalformed(() => dialect.carrier?.(payload, SILENCE, false));
   const wasMarked = carrier !== undefined && takeMark(event);
@@ -60,8 +60,8 @@ export async function followReport(event: HookEvent): Promise<HookEnding> {
   }
   const carried = await carry();
   if (!carried) return tidyAfter(event, report).then(() => ({ reply: SILENCE }));
-  const goOn = () => tell(event, { event: "started", byPerson: false });
-  return { reply: carried.reply, afterwards: () => Promise.all([carried.afterwards?.(), goOn()]) };
+  const reportNewTurn = (): Promise<unknown> => tell(event, { event: "started", byPerson: false });
+  return { reply: carried.reply, afterwards: () => Promise.all([carried.afterwards?.(), reportNewTurn()]) };
 }
 
 async function tell(event: HookEvent, report: Report): Promise<ReportAnswer | undefined> {

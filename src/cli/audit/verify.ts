@@ -1,7 +1,7 @@
 import { SaysoError } from "../../base/error.js";
 import { visibleLine } from "../../base/visible.js";
 import type { Locations } from "../../config/state.js";
-import { localTime } from "../../ledger/audit-times.js";
+import { localTime } from "../../ledger/audit/times.js";
 import { linkText, parseLink } from "../../ledger/chain/hash.js";
 import { type KeptHash, type Verification, verifyTrail } from "../../ledger/chain/verify.js";
 import { EXIT } from "../exit.js";

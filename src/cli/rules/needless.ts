@@ -1,6 +1,6 @@
 // Which allow rules `sayso rules prune` may offer to drop.
 import { timeText } from "../../cards/card.js";
-import type { Cursor } from "../../ledger/audit-slices.js";
+import type { Cursor } from "../../ledger/audit/slices.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { RuleUse } from "../../ledger/rules.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";

@@ -3,8 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { MINUTE, SECOND } from "../../base/duration.js";
 import { hasCode } from "../../base/error.js";
+import { uniqueId } from "../../base/unique-id.js";
 import { clip } from "../../base/visible.js";
-import { newCallId, SaysoClient } from "../../client/client.js";
+import { SaysoClient } from "../../client/client.js";
+import { LONG_POLL_SECONDS } from "../../protocol/long-poll.js";
 import type { Action, ActionRequest, Answer } from "../../protocol/posts.js";
 import type { CallingCommand } from "./callers.js";
 import { notAllowed, notAsked, refusedBecause, stillPaused, stillWaiting } from "./sentences.js";
@@ -14,7 +16,6 @@ const VERDICT_LIFE_MS = 3 * SECOND;
 /** A daemon that was not there at the first post may be restarting, and is waited for this long. */
 const RESTART_MS = 5 * SECOND;
 const RETRY_PAUSE_MS = 250;
-const WAIT_SECONDS = 45;
 const MAX_CARDS = 10;
 const MAX_QUESTIONS = 500;
 /** A question that no connection has waited for in this long counts against neither limit. */
@@ -80,7 +81,7 @@ export class Questions {
   private add(key: string, action: ConnectAction, screen: boolean): HostQuestion | undefined {
     for (const [other, { askedAt }] of this.open) if (Date.now() > askedAt + QUESTION_LIFE_MS) this.open.delete(other);
     if (this.open.size + this.verdicts.size >= MAX_QUESTIONS) return undefined;
-    const question = { action, screen, callId: newCallId(), askers: new Map(), askedAt: Date.now() };
+    const question = { action, screen, callId: uniqueId(), askers: new Map(), askedAt: Date.now() };
     this.open.set(key, question);
     return question;
   }
@@ -119,7 +120,7 @@ export class Questions {
     for (;;) {
       try {
         const answer = question.id
-          ? await client.ask({ ...request, wait: WAIT_SECONDS }, { signal })
+          ? await client.ask({ ...request, wait: LONG_POLL_SECONDS }, { signal })
           : await this.turns(() => this.postFirst(client, request, question, signal));
         if (!answer)
           return refusal(refusedBecause(action, `${MAX_CARDS} other hosts are waiting for a person already`));
@@ -147,7 +148,7 @@ export class Questions {
     signal.throwIfAborted();
     const isFull = [...this.open.values()].filter(({ id }) => id).length >= MAX_CARDS;
     // It is not cut short, since the card of a post that was would go uncounted.
-    const answer = await client.ask({ ...request, cardAfter: isFull ? WAIT_SECONDS : undefined });
+    const answer = await client.ask({ ...request, cardAfter: isFull ? LONG_POLL_SECONDS : undefined });
     if (answer.status !== "pending" || answer.paused) return answer;
     if (isFull && answer.id) return client.withdraw(answer.id, request.callId).then(() => undefined);
     question.id = answer.id;

@@ -1,6 +1,6 @@
 // The audit trail in the order in which it was written, and the two ends of its chain.
 import { type Insertable, type Selectable, sql } from "kysely";
-import { BYTES } from "../audit-slices.js";
+import { BYTES } from "../audit/slices.js";
 import type { Fragments } from "../backend.js";
 import { type Database, firstWithin, inChunks, type Tables } from "../tables.js";
 import { asStored, type ChainLink, chained, hashOfRow, ORIGIN, parseLink } from "./hash.js";

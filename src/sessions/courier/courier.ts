@@ -55,7 +55,7 @@ export class Courier {
       this.progress.set(errand.id, progress);
       if (performance.now() < progress.nextAt) continue;
       // A reply that follows a stop must not be interrupted by it.
-      this.begin(errand.kind === "diff" ? errand.id : JSON.stringify([errand.agent, errand.session]), async () => {
+      this.begin(errand.kind === "diff" ? errand.id : sessionKey(errand), async () => {
         progress.nextAt = Number.POSITIVE_INFINITY;
         await this.carryOut(errand, progress).finally(() => {
           if (errand.kind === "reply") progress.nextAt = performance.now() + RETRY_MS;

@@ -1,6 +1,5 @@
 // The errands of a hub's machine. The hub names sessions and carries text. All else is this machine's to say.
 import * as z from "zod";
-import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { type ProxySetting, proxySetting } from "../../base/proxy-variables.js";
 import type { CourierGreeting, CourierOrder } from "../../client/courier-process.js";
@@ -9,15 +8,13 @@ import { HubTransport } from "../../client/hub-transport.js";
 import { whyNoReplies } from "../../client/reply-consent.js";
 import { loadResume } from "../../config/parts.js";
 import { sessionKey } from "../../model/session.js";
+import { allowedSilenceMs, LONG_POLL_SECONDS } from "../../protocol/long-poll.js";
 import type { DiffResult, ErrandList, ReplyReport, SessionReport } from "../../protocol/sessions.js";
 import { despiteOutages } from "../outages.js";
 import { commandSetting } from "../waking/command.js";
 import type { ErrandSource } from "./parts.js";
 import type { LocalSession } from "./run-record.js";
 
-/** Proxies commonly cut a connection that has been silent for a minute. */
-const HOLD_SECONDS = 45;
-const ANSWER_GRACE_MS = 20 * SECOND;
 const MAX_GREETINGS = 1000;
 /** All that a session is resumed with if its own variables are not known. The rest are another session's. */
 const BASIC_VARIABLE = /^(HOME|PATH|USER|LOGNAME|SHELL|LANG|TMPDIR|(LC|XDG)_\w+|\w+_proxy|SAYSO_(URL|TOKEN|CA))$/i;
@@ -57,7 +54,7 @@ export class HubErrands implements ErrandSource {
 
   /** The hub holds the answer while the list is still the one that was `seen`. */
   async list(seen: string | undefined): Promise<ErrandList> {
-    return listSchema.parse(await this.post("/v1/errands", { seen, wait: HOLD_SECONDS }));
+    return listSchema.parse(await this.post("/v1/errands", { seen, wait: LONG_POLL_SECONDS }));
   }
 
   async take({ agent, session }: LocalSession): ReturnType<ErrandSource["take"]> {
@@ -95,7 +92,7 @@ export class HubErrands implements ErrandSource {
       if (!hub) throw new SaysoError("not_found", "this machine has left its hub");
       const address = JSON.stringify(hub);
       if (this.connected?.address !== address) this.connected = { address, transport: new HubTransport(hub) };
-      const silenceMs = ANSWER_GRACE_MS + ("wait" in body ? HOLD_SECONDS * SECOND : 0);
+      const silenceMs = allowedSilenceMs("wait" in body ? LONG_POLL_SECONDS : 0);
       return this.connected.transport.call({ method: "POST", path, body, silenceMs });
     });
   }

@@ -35,7 +35,7 @@ export interface RunRecord extends LocalSession {
   throughHub: boolean;
 }
 
-const keyOf = ({ agent, session }: LocalSession): string => hash("sha256", JSON.stringify([agent, session]));
+const fileNameOf = ({ agent, session }: LocalSession): string => hash("sha256", JSON.stringify([agent, session]));
 const recordsIn = (stateDir: string): string => join(stateDir, "runs");
 /** A run has a file here until its end has been reported. */
 const openIn = (stateDir: string): string => join(stateDir, "runs", "open");
@@ -45,21 +45,26 @@ const pidNamespace = (): string | undefined =>
   process.platform === "linux" ? readlinkSync("/proc/self/ns/pid") : undefined;
 
 export function saveRun(stateDir: string, run: RunRecord): void {
-  replaceFile(join(recordsIn(stateDir), `${keyOf(run)}.json`), JSON.stringify({ ...run, namespace: pidNamespace() }));
+  replaceFile(
+    join(recordsIn(stateDir), `${fileNameOf(run)}.json`),
+    JSON.stringify({ ...run, namespace: pidNamespace() }),
+  );
 }
 
 export function markOpen(stateDir: string, run: LocalSession): void {
-  replaceFile(join(openIn(stateDir), keyOf(run)), "");
+  replaceFile(join(openIn(stateDir), fileNameOf(run)), "");
 }
 
 export function markEnded(stateDir: string, run: LocalSession): void {
-  rmSync(join(openIn(stateDir), keyOf(run)), { force: true });
+  rmSync(join(openIn(stateDir), fileNameOf(run)), { force: true });
 }
 
-export const isOpen = (stateDir: string, run: LocalSession): boolean => existsSync(join(openIn(stateDir), keyOf(run)));
+export const isOpen = (stateDir: string, run: LocalSession): boolean =>
+  existsSync(join(openIn(stateDir), fileNameOf(run)));
 
 /** Undefined for a session of which no hook has written, or whose record is damaged. */
-export const loadRun = (stateDir: string, name: LocalSession): RunRecord | undefined => read(stateDir, keyOf(name));
+export const loadRun = (stateDir: string, name: LocalSession): RunRecord | undefined =>
+  read(stateDir, fileNameOf(name));
 
 export function openRuns(stateDir: string): RunRecord[] {
   return namesIn(openIn(stateDir))

@@ -7,13 +7,11 @@ import { HubTransport } from "../../client/hub-transport.js";
 import type { ResumerOrder } from "../../client/resumer-process.js";
 import type { Resume } from "../../config/schema.js";
 import { type ContinuationAnswer, type ContinuationCall, type Occupant, toWire } from "../../protocol/continuation.js";
+import { allowedSilenceMs, LONG_POLL_SECONDS } from "../../protocol/long-poll.js";
 import type { Claim, DeliverySource, DueMessage } from "../delivery-loop.js";
 import { despiteOutages } from "../outages.js";
 import type { SessionTurn } from "./session-turn.js";
 
-/** Proxies commonly cut a connection that has been silent for a minute. */
-const HOLD_SECONDS = 45;
-const ANSWER_GRACE_MS = 20 * SECOND;
 /** While news is due, it calls this often, so that the hub does not take it for dead. */
 const CALL_EVERY_MS = 5 * SECOND;
 
@@ -121,7 +119,7 @@ export class HubSource implements DeliverySource {
     const ended = new AbortController();
     const watch = runner === undefined ? undefined : setInterval(() => isAlive(runner) || ended.abort(), SECOND);
     try {
-      this.latest = await this.call({ wait: HOLD_SECONDS }, ended.signal);
+      this.latest = await this.call({ wait: LONG_POLL_SECONDS }, ended.signal);
     } catch (error) {
       if (!ended.signal.aborted) throw error;
     } finally {
@@ -156,7 +154,7 @@ export class HubSource implements DeliverySource {
   ): Promise<ContinuationAnswer> {
     const { resume, pid, agent, session = null } = this.order;
     const path = `/v1/requests/${this.id}/continuation`;
-    const silenceMs = (fields.wait ?? 0) * SECOND + ANSWER_GRACE_MS;
+    const silenceMs = allowedSilenceMs(fields.wait ?? 0);
     const call = { method: "POST", path, body: { resume, pid, ...fields }, silenceMs, signal } as const;
     const answer = answerSchema.parse(await despiteOutages(() => this.currentTransport().call(call)));
     this.calledAt = performance.now();

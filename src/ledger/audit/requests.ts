@@ -1,6 +1,6 @@
 // A request is in the trail as asked, as decided and as collected. People count it once.
 import { type SqlBool, sql } from "kysely";
-import { type Database, inChunks } from "./tables.js";
+import { type Database, inChunks } from "../tables.js";
 
 /**
  * Keeps a request's decision, or its asking while it has none. A collection stays only if it went wrong, since the

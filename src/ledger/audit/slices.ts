@@ -1,7 +1,7 @@
 // The driver blocks while a statement runs, so a long walk through the trail is made of many short statements.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type SelectQueryBuilder, sql } from "kysely";
-import type { Database, Tables } from "./tables.js";
+import type { Database, Tables } from "../tables.js";
 
 const SLICE_ROWS = 4000;
 const SLICE_MAX_BYTES = 2 * 1024 * 1024;

@@ -1,5 +1,5 @@
-import type { NextCard } from "../ledger/cards.js";
-import { poolOf } from "../model/ci-run.js";
+import type { NextCard } from "../../ledger/cards.js";
+import { poolOf } from "../../model/ci-run.js";
 
 /**
  * Whose turn a card takes. The edits that no person caused share one, and so do the answers to typed text, and each

@@ -1,6 +1,6 @@
 // The words of a search that can mean an entry's time.
-import { MINUTE } from "../base/duration.js";
-import { wordsOf } from "./words.js";
+import { MINUTE } from "../../base/duration.js";
+import { wordsOf } from "../words.js";
 
 const MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split(" ");
 const MONTH = MONTHS.flatMap((name) => [name, name.slice(0, 3)]).join("|");

@@ -1,12 +1,12 @@
 // Finds the session that a person means, among those in the audit trail.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type RawBuilder, sql } from "kysely";
-import { SaysoError } from "../base/error.js";
-import { clip, visibleLine } from "../base/visible.js";
-import { isUnder, nameOfMachine } from "../model/machine.js";
-import { handleOf, looksLikeHandle, type SessionName } from "../model/session.js";
-import { machineIn } from "./machine-column.js";
-import type { Database } from "./tables.js";
+import { SaysoError } from "../../base/error.js";
+import { clip, visibleLine } from "../../base/visible.js";
+import { isUnder, nameOfMachine } from "../../model/machine.js";
+import { handleOf, looksLikeHandle, type SessionName } from "../../model/session.js";
+import { machineIn } from "../machine-column.js";
+import type { Database } from "../tables.js";
 
 /** The part of a filter that names a session. `machine` is as people write it. */
 type SessionFilter = Partial<SessionName> & { session: string };

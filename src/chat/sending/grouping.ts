@@ -1,12 +1,12 @@
 // Decides when the cards of a burst go out, and which of them go together.
 import { randomBytes } from "node:crypto";
-import { SECOND } from "../base/duration.js";
-import { groupFits, MAX_MEMBERS } from "../cards/group.js";
-import type { Fits } from "../cards/layout.js";
-import { needsOwnCard } from "../cards/own-card.js";
-import type { BurstCard } from "../ledger/cards.js";
-import type { Records } from "../ledger/ledger.js";
-import type { Group } from "../model/group.js";
+import { SECOND } from "../../base/duration.js";
+import { groupFits, MAX_MEMBERS } from "../../cards/group.js";
+import type { Fits } from "../../cards/layout.js";
+import { needsOwnCard } from "../../cards/own-card.js";
+import type { BurstCard } from "../../ledger/cards.js";
+import type { Records } from "../../ledger/ledger.js";
+import type { Group } from "../../model/group.js";
 
 /** A burst is over when nothing has come for this long. */
 const QUIET_MS = 1.5 * SECOND;

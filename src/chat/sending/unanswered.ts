@@ -1,12 +1,11 @@
 // Tells a chat about requests that nobody has answered. Each function is one transaction, so each is told once.
-
-import type { Fits } from "../cards/layout.js";
-import { MAX_NAMED, reminder, unseenNotice } from "../cards/waiting.js";
-import type { CardSource } from "../ledger/cards.js";
-import type { Records } from "../ledger/ledger.js";
-import type { Address } from "../model/channel.js";
-import type { Request } from "../model/request.js";
-import { sharedSession } from "../model/session.js";
+import type { Fits } from "../../cards/layout.js";
+import { MAX_NAMED, reminder, unseenNotice } from "../../cards/waiting.js";
+import type { CardSource } from "../../ledger/cards.js";
+import type { Records } from "../../ledger/ledger.js";
+import type { Address } from "../../model/channel.js";
+import type { Request } from "../../model/request.js";
+import { sharedSession } from "../../model/session.js";
 
 async function firstFew({ requests }: Records, ids: readonly string[]): Promise<Request[]> {
   const found = await Promise.all(ids.slice(0, MAX_NAMED).map((id) => requests.get(id)));

@@ -1,46 +1,34 @@
 import { hash } from "node:crypto";
 import type { Logger } from "pino";
-import { backoffMs, pause } from "../base/backoff.js";
-import { DAY, MINUTE, SECOND } from "../base/duration.js";
-import { hasCode, messageOf } from "../base/error.js";
-import { layOutGroup } from "../cards/group.js";
-import { layOutCard, layOutOverflow } from "../cards/layout.js";
-import { needsOwnCard } from "../cards/own-card.js";
-import { receipt } from "../cards/steering.js";
-import { fileFailedNotice } from "../cards/turn-diff.js";
-import { addressKey, type Routing } from "../config/routing.js";
-import type { CardRecord, NextCard } from "../ledger/cards.js";
-import type { Ledger, Records } from "../ledger/ledger.js";
-import { type Address, type ChannelError, type MessageRef, type Place, toChannelError } from "../model/channel.js";
-import { type Message, withVerb } from "../model/message.js";
-import { wasRevised } from "../model/offer.js";
-import type { Request } from "../model/request.js";
-import { type SessionName, sharedSession } from "../model/session.js";
-import type { Steering } from "../sessions/steering.js";
-import type { Connection } from "./connection.js";
-import { chooseGroup, gatherMs, MAX_CANDIDATES } from "./grouping.js";
-import type { LateEdits } from "./late-edits.js";
-import type { Operation } from "./pace.js";
-import { Turns } from "./turns.js";
-import { dropSettledCards, dueForReminder, queueReminder } from "./unanswered.js";
+import { backoffMs, pause } from "../../base/backoff.js";
+import { DAY, SECOND } from "../../base/duration.js";
+import { messageOf } from "../../base/error.js";
+import { layOutGroup } from "../../cards/group.js";
+import { layOutCard, layOutOverflow } from "../../cards/layout.js";
+import { receipt } from "../../cards/steering.js";
+import { fileFailedNotice } from "../../cards/turn-diff.js";
+import { addressKey } from "../../config/routing.js";
+import type { CardRecord } from "../../ledger/card-row.js";
+import type { Ledger, Records } from "../../ledger/ledger.js";
+import { type Address, type ChannelError, type MessageRef, type Place, toChannelError } from "../../model/channel.js";
+import { type Message, withVerb } from "../../model/message.js";
+import { wasRevised } from "../../model/offer.js";
+import type { Request } from "../../model/request.js";
+import { type SessionName, sharedSession } from "../../model/session.js";
+import type { Steering } from "../../sessions/steering.js";
+import type { Connection } from "../connection.js";
+import { dropSettledCards } from "./unanswered.js";
 
 /** After this many failed uploads, a long text is sent as messages instead. */
 const UPLOAD_TRIES = 3;
-/** While every card has to wait, the ledger is read this often, since one may come that does not. */
-const RECHECK_MS = 250;
 /** A session that has had no message for this long, such as a weekly job, begins a new thread. */
 const THREAD_IDLE_MS = DAY;
 
-export interface SenderParts {
+export interface PosterParts {
   ledger: Pick<Ledger, "read" | "write">;
-  routing: Routing;
   steering: Pick<Steering, "obstacleTo">;
   log: Logger;
   now(): number;
-  /** Told of each call to a platform that failed. */
-  metrics?: { countFailure(channel: string, fault: ChannelError["fault"]): void };
-  /** Only where another daemon can take this one's place. */
-  lateEdits?: Pick<LateEdits, "noteOwn">;
 }
 
 /** How much of a long card has gone ahead of it. */
@@ -56,174 +44,35 @@ interface PostedMessage {
   remember(records: Records): Promise<void>;
 }
 
-const operationFor = ({ ref }: CardRecord): Operation => (ref ? "update" : "post");
-
 const digestOf = (message: Message): string => hash("sha256", JSON.stringify(message), "base64url");
 
-/** Sends what the ledger holds for one chat, one call at a time, so that no chat waits for another. */
-export class ChatSender {
-  private running = false;
-  private wanted = true;
-  private woken = false;
-  private failures = 0;
-  private lastCounted: ChannelError | undefined;
-  private located = false;
+/** Posts or edits one card in one chat, and records in the ledger what became of it. */
+export class Poster {
   private readonly progress = new Map<number, Progress>();
-  private readonly turns = new Turns();
-  private nextReminderCheck = 0;
-  private readonly fits = (message: Message): boolean => this.connection.channel.fits(message);
 
   constructor(
-    private readonly parts: SenderParts,
+    private readonly parts: PosterParts,
     private readonly connection: Connection,
     private readonly address: Address,
   ) {}
 
-  get isBusy(): boolean {
-    return this.running && this.failures === 0;
+  /** Whether the parts that go ahead of this long card are on their way. */
+  hasBegun(card: CardRecord): boolean {
+    return this.progress.has(card.seq);
   }
 
-  wake(): void {
-    this.woken = true;
-    if (!this.running) void this.run();
+  /** Drops a card whose request was settled before it was posted, along with its agent's other such cards. */
+  dropSettled(card: CardRecord, request: Request): Promise<void> {
+    this.progress.delete(card.seq);
+    return this.record((records) => dropSettledCards(records, this.address, request, this.connection.fits));
   }
 
-  /** A chat that the config no longer names is left alone, and no longer counts against the channel's health. */
-  setWanted(wanted: boolean): void {
-    if (this.wanted && !wanted) this.connection.setReachable(this.address.target);
-    this.wanted = wanted;
-  }
-
-  private async run(): Promise<void> {
-    this.running = true;
-    while (this.woken && this.wanted && this.connection.isStarted && !this.connection.signal.aborted) {
-      this.woken = false;
-      try {
-        const mayHaveMore = await this.step();
-        if (mayHaveMore) this.woken = true;
-      } catch (thrown) {
-        // A database that is away is no fault of the chat's.
-        if (hasCode(thrown, "unavailable")) await pause(SECOND, this.connection.signal);
-        else await this.recover(this.counted(thrown));
-        this.woken = true;
-      }
-    }
-    this.running = false;
-  }
-
-  /** An error can pass through twice, on its way from one card to the whole chat. */
-  private counted(thrown: unknown): ChannelError {
-    const error = toChannelError(thrown);
-    if (error !== this.lastCounted) this.parts.metrics?.countFailure(this.connection.name, error.fault);
-    this.lastCounted = error;
-    return error;
-  }
-
-  private async recover(error: ChannelError): Promise<void> {
-    if (this.connection.signal.aborted || !this.wanted) return;
-    this.failures++;
-    if (error.fault === "refused" || this.failures > 2) this.connection.setReachable(this.address.target, error);
-    const waitMs =
-      error.fault === "refused"
-        ? backoffMs(this.failures, 2 * SECOND, MINUTE)
-        : backoffMs(this.failures, 500, 30 * SECOND);
-    await pause(Math.max(waitMs, error.retryAfterMs ?? 0), this.connection.signal);
-  }
-
-  private succeeded(): void {
-    this.failures = 0;
-    this.connection.setReachable(this.address.target);
-  }
-
-  /** Makes at most one call, and says whether there may be more to do. */
-  private async step(): Promise<boolean> {
-    const { ledger, now } = this.parts;
-    const place = await this.connection.locate(this.address.target);
-    if (!this.located) this.succeeded();
-    this.located = true;
-    await this.remind(place);
-    const firsts = await ledger.read.cards.firstInQueues(this.address, now());
-    if (firsts.length === 0) return false;
-    // No other message may come between a long card and the parts that went ahead of it.
-    const begun = firsts.find(({ seq }) => this.progress.has(seq));
-    const candidates = this.turns.inOrder(firsts).filter((card) => !begun || card.ref || card === begun);
-
-    const { pace, channel, signal } = this.connection;
-    const limits = channel.rateLimits(place);
-    let shortestMs = RECHECK_MS;
-    for (const card of candidates) {
-      const pacedMs = pace.delay(limits, place.chat, operationFor(card), card.canWait && card !== begun);
-      const waitMs = pacedMs > 0 ? pacedMs : await this.takeTurn(card, place);
-      if (waitMs === 0) return true;
-      shortestMs = Math.min(shortestMs, waitMs);
-    }
-    await pause(shortestMs, signal);
-    return true;
-  }
-
-  /** Deals with the card and gives 0, or gives how long it waits for the rest of its burst. */
-  private async takeTurn(first: NextCard, place: Place): Promise<number> {
-    const { ledger, now } = this.parts;
-    const request = first.requestId ? await ledger.read.requests.get(first.requestId) : undefined;
-    let card: CardRecord = first;
-    if (!first.ref && first.under === undefined && (await this.isSecondCopy(place, request))) {
-      await this.finish(first);
-      return 0;
-    }
-    if (!first.ref && request?.outcome) {
-      this.progress.delete(first.seq);
-      await this.record((records) => dropSettledCards(records, this.address, request, this.fits));
-      return 0;
-    }
-    if (!first.ref && first.canWait && request && this.connection.channel.hasButtons && !needsOwnCard(request)) {
-      const waiting = await ledger.read.cards.waitingInBurst(this.address, request, now(), MAX_CANDIDATES);
-      const waitMs = gatherMs(waiting, now());
-      if (waitMs > 0) return waitMs;
-      const chosen = await chooseGroup(ledger.read, waiting, place.verb, this.fits);
-      if (chosen) {
-        const add = ({ groups }: Records): Promise<CardRecord> =>
-          groups.add(this.address, chosen.group, chosen.replaced);
-        // If the set cannot be stored, the request goes out by itself.
-        card = await ledger.write(add).catch(() => first);
-      }
-    }
-
-    this.turns.take(first);
-    this.connection.pace.record(place.chat, operationFor(card));
-    try {
-      const sending = card.groupId ? this.sendGroup(card, card.groupId, place) : this.send(card, place, request);
-      await this.connection.during(place.chat, sending);
-      this.succeeded();
-    } catch (thrown) {
-      await this.failed(card, place, this.counted(thrown));
-    } finally {
-      if (card.ref && this.connection.signal.aborted) this.parts.lateEdits?.noteOwn(card.seq);
-    }
-    return 0;
-  }
-
-  private async remind(place: Place): Promise<void> {
-    const { ledger, routing, log, now } = this.parts;
-    const afterMs = routing.remindAfterMs();
-    if (afterMs === undefined || performance.now() < this.nextReminderCheck || !this.connection.channel.hasButtons)
-      return;
-    this.nextReminderCheck = performance.now() + SECOND;
-    const due = (records: Records): Promise<string[]> => dueForReminder(records, this.address, afterMs, now());
-    if ((await due(ledger.read)).length === 0) return;
-    await ledger
-      .write(async (records) => queueReminder(records, this.address, await due(records), place.verb, this.fits))
-      .catch((error: unknown) => {
-        this.nextReminderCheck = performance.now() + MINUTE;
-        log.error(`could not write the ledger: ${messageOf(error)}`);
-      });
-  }
-
-  private async sendGroup(card: CardRecord, groupId: string, place: Place): Promise<void> {
+  async sendGroup(card: CardRecord, groupId: string, place: Place): Promise<void> {
     const { channel } = this.connection;
     const group = await this.parts.ledger.read.groups.get(groupId);
     if (group.members.length === 0) return this.finish(card);
     if (!card.ref && group.members.every(({ request }) => request.outcome)) return this.ungroup(card, groupId);
-    const message = layOutGroup(group, place.verb, this.fits);
+    const message = layOutGroup(group, place.verb, this.connection.fits);
     const digest = digestOf(message);
     if (card.ref) {
       if (digest !== card.digest) await channel.update(card.ref, message);
@@ -245,10 +94,10 @@ export class ChatSender {
     });
   }
 
-  private async send(card: CardRecord, chat: Place, request: Request | undefined): Promise<void> {
+  /** Sends a request's own card, a notice or a receipt. */
+  async send(card: CardRecord, chat: Place, request: Request | undefined): Promise<void> {
     const place = card.under ? { ...chat, under: card.under } : chat;
-    const { channel } = this.connection;
-    const { fits } = this;
+    const { channel, fits } = this.connection;
     // A notice's number alone could repeat in a new ledger.
     const key = `${request?.id ?? JSON.stringify(card.notice)} ${card.seq} ${addressKey(this.address)}`;
     const about = request ? sharedSession([request]) : card.about;
@@ -261,7 +110,7 @@ export class ChatSender {
         await records.cards.drop(card.seq);
       });
     }
-    const message = layOutCard(request, place.verb, card.expanded, fits, this.connection.channel.hasButtons);
+    const message = layOutCard(request, place.verb, card.expanded, fits, channel.hasButtons);
     const digest = digestOf(message);
     if (card.ref && digest === card.digest) return this.finish(card, { ref: card.ref, digest });
 
@@ -304,7 +153,8 @@ export class ChatSender {
     // A question's card changes with each answer, and keeps its layout.
     if (request.outcome || request.display?.questions) return false;
     const shows = (state: Request, expanded: boolean): boolean =>
-      card.digest === digestOf(layOutCard(state, verb, expanded, this.fits, this.connection.channel.hasButtons));
+      card.digest ===
+      digestOf(layOutCard(state, verb, expanded, this.connection.fits, this.connection.channel.hasButtons));
     if (!request.poll?.votes.length) return !shows(request, false);
     // With votes on it, there is no telling whether the card was last shown before its reason changed, or after.
     if (wasRevised(request.offer)) return true;
@@ -366,7 +216,8 @@ export class ChatSender {
     };
   }
 
-  private async failed(card: CardRecord, place: Place, error: ChannelError): Promise<void> {
+  /** Decides what becomes of a card whose call failed. It throws the error again if the whole chat should back off. */
+  async failed(card: CardRecord, place: Place, error: ChannelError): Promise<void> {
     const { log, now } = this.parts;
     if (error.fault === "rate-limited") return this.connection.pace.pause(place.chat, error.retryAfterMs ?? SECOND);
     if (card.notice?.file && (error.fault !== "unavailable" || card.attempts + 1 >= UPLOAD_TRIES)) {
@@ -396,24 +247,8 @@ export class ChatSender {
     throw error;
   }
 
-  /** Whether an earlier target of the same route is this very chat, under another name. */
-  private async isSecondCopy(place: Place, request: Request | undefined): Promise<boolean> {
-    const { target, channel } = this.address;
-    const { routing } = this.parts;
-    const targets = (request ? routing.routeFor(channel, request) : routing.route(channel))?.targets ?? [];
-    const own = targets.findIndex(({ kind, id }) => kind === target.kind && id === target.id);
-    for (const earlier of targets.slice(0, Math.max(own, 0))) {
-      const other = await this.connection.locate(earlier).catch(() => undefined);
-      if (other?.chat === place.chat && other.thread === place.thread) return true;
-    }
-    return false;
-  }
-
   /** A card that is not `shown` needs no keeping up to date, and is forgotten. */
-  private async finish(
-    card: CardRecord,
-    shown?: { ref: MessageRef; digest?: string } & Partial<PostedMessage>,
-  ): Promise<void> {
+  async finish(card: CardRecord, shown?: { ref: MessageRef; digest?: string } & Partial<PostedMessage>): Promise<void> {
     this.progress.delete(card.seq);
     await this.record(async (records) => {
       if (!shown) return records.cards.drop(card.seq);

@@ -1,11 +1,11 @@
 // Finds the entries that hold some words. The database knows the letter cases of ASCII alone, so it only rules entries
 // out, and `holdsWords` decides about the rest.
 import { type RawBuilder, sql } from "kysely";
-import { DAY } from "../base/duration.js";
-import { type AuditQuery, BYTES, type Cursor } from "./audit-slices.js";
-import { isDate, localTime, timePartOf, zoneOffsetMs } from "./audit-times.js";
-import type { Fragments } from "./backend.js";
-import { holdsWords } from "./words.js";
+import { DAY } from "../../base/duration.js";
+import type { Fragments } from "../backend.js";
+import { holdsWords } from "../words.js";
+import { type AuditQuery, BYTES, type Cursor } from "./slices.js";
+import { isDate, localTime, timePartOf, zoneOffsetMs } from "./times.js";
 
 /** All that a row of the console or of `sayso audit` shows, but for its time. */
 const SHOWN = sql<string>`concat_ws(' ', command, why, purpose, cwd, event, outcome, 'by ' || who, 'request ' || request,

@@ -1,8 +1,8 @@
 // A rule's entries have the rule's `machine`, which may be a glob. They belong to each machine that it fits.
 import { sql } from "kysely";
-import type { MachineFilter } from "../model/machine.js";
-import { namesMachine } from "../paths/glob.js";
-import type { Database } from "./tables.js";
+import type { MachineFilter } from "../../model/machine.js";
+import { namesMachine } from "../../paths/glob.js";
+import type { Database } from "../tables.js";
 
 /** The globs in the trail that fit the filter's machine, or one that its owner has or had. */
 export async function globsFitting(db: Database, { machine, owner }: MachineFilter): Promise<string[]> {
