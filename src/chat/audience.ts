@@ -94,4 +94,13 @@ export class Audience {
     }
     return undefined;
   }
+
+  /** The word that begins a command where this event came from. */
+  async verbFor(event: ChatEvent & Pick<TypedText, "verb">): Promise<string> {
+    if (event.verb) return event.verb;
+    const here = await this.configuredChat(event);
+    const place =
+      here?.place ?? (await this.connection.locate({ kind: "user", id: event.sender.id }).catch(() => undefined));
+    return place?.verb ?? "/approve";
+  }
 }

@@ -1,31 +1,18 @@
-import { SECOND } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
 import { RecentIds } from "../base/recent-ids.js";
-import { type ButtonAction, parseButton } from "../cards/buttons.js";
-import { detailsMessage } from "../cards/details.js";
+import { parseButton } from "../cards/buttons.js";
 import type { Typed } from "../cards/grammar.js";
 import { REPLY_TO_GROUP } from "../cards/group.js";
 import { forOthersReply, sayLine, strayReply, undecidedReply, unreadReply, whichCardReply } from "../cards/help.js";
-import {
-  bareReply,
-  decidedReply,
-  failureReply,
-  progressReply,
-  reasonPrompt,
-  severalReply,
-  tooLateReply,
-  undoneReply,
-  usage,
-} from "../cards/replies.js";
+import { bareReply, decidedReply, failureReply, severalReply, tooLateReply, usage } from "../cards/replies.js";
 import type { Actor } from "../model/actor.js";
-import type { AnswerStep } from "../model/answering.js";
 import type { Address, ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
-import { type Choice, denial, stillOffered } from "../model/decision.js";
+import { type Choice, denial } from "../model/decision.js";
 import { type Message, say } from "../model/message.js";
-import { wasRevised } from "../model/offer.js";
 import type { Request } from "../model/request.js";
 import { Permissions } from "../people/permissions.js";
 import { Audience } from "./audience.js";
+import { CardPresses } from "./card-presses.js";
 import type { Connection } from "./connection.js";
 import { GroupPresses, pressedGroup } from "./group-presses.js";
 import { ChatJoining } from "./joining.js";
@@ -33,16 +20,14 @@ import { ChatLists } from "./lists.js";
 import { meaningOf, type TextMeaning } from "./meaning.js";
 import type { ChatParts } from "./parts.js";
 import { actorOf, Refusals } from "./refusals.js";
-import { cardAt, findRepliedTo, type RepliedTo, settledMeanwhile } from "./replied-to.js";
+import { findRepliedTo, type RepliedTo, settledMeanwhile } from "./replied-to.js";
 import { ChatSteering } from "./steering.js";
-
-/** A press this long after the outcome did not merely cross the edit that shows it. */
-const EDITED_WITHIN_MS = 10 * SECOND;
 
 /** Presses and typed text from one channel: what each does, and what its sender is told. */
 export class ChatInbox {
   private readonly permissions: Permissions;
   private readonly audience: Audience;
+  private readonly cards: CardPresses;
   private readonly groups: GroupPresses;
   private readonly refusals: Refusals;
   private readonly joining: ChatJoining;
@@ -54,11 +39,12 @@ export class ChatInbox {
   constructor(
     private readonly parts: ChatParts,
     private readonly connection: Connection,
-    private readonly cardChanged: () => void,
+    cardChanged: () => void,
     queued: (address: Address) => void,
   ) {
     this.permissions = new Permissions(parts.routing, connection.name);
     this.audience = new Audience(parts.routing, parts.ledger, connection);
+    this.cards = new CardPresses(parts, connection, this.audience, cardChanged);
     this.groups = new GroupPresses(parts, connection, this.audience, cardChanged);
     this.refusals = new Refusals(parts, connection.name, this.permissions);
     this.joining = new ChatJoining(parts, connection.name, this.audience, this.refusals);
@@ -76,13 +62,13 @@ export class ChatInbox {
         const requests = group.members.map(({ request }) => request);
         const barred = requests.find((request) => !this.permissions.mayDecide(press, request));
         if (barred || requests.length === 0) return this.refusals.notTheirs(press, barred);
-        await this.mendIfStale(press, requests);
+        await this.cards.mendIfStale(press, requests);
         return this.groups.press(press, group, this.actor(press));
       }
       const button = parseButton(press.data);
       const request = button && (await read.requests.get(button.id));
       if (!request || !this.permissions.mayDecide(press, request)) return this.refusals.notTheirs(press, request);
-      return this.pressOwnCard(press, request, button.action);
+      return this.cards.press(press, request, button.action);
     });
   }
 
@@ -118,10 +104,11 @@ export class ChatInbox {
     if (meaning.is === "stray") {
       const isForUs = event.direct || !event.mayBeForOthers;
       if (!isForUs || !this.permissions.isKnown(event)) return undefined;
-      return event.unread ? unreadReply(event.unread) : strayReply(await this.verbFor(event));
+      return event.unread ? unreadReply(event.unread) : strayReply(await this.audience.verbFor(event));
     }
     if (meaning.is === "for-others") return this.permissions.isKnown(event) ? forOthersReply() : undefined;
-    if (meaning.is === "joining") return this.joining.carryOut(event, meaning.command, await this.verbFor(event));
+    if (meaning.is === "joining")
+      return this.joining.carryOut(event, meaning.command, await this.audience.verbFor(event));
     if (meaning.is === "steering" || meaning.is === "words") return this.steer(event, meaning, to);
 
     const typed =
@@ -142,7 +129,7 @@ export class ChatInbox {
     if (!event.direct && !(await this.audience.configuredChat(event))) return this.refusals.wrongChat(event, request);
     if (event.unread) return unreadReply(event.unread);
 
-    const verb = await this.verbFor(event);
+    const verb = await this.audience.verbFor(event);
     if (typed) return this.carryOut(event, typed, request, verb);
     if (!request) return say(REPLY_TO_GROUP);
     return meaning.is === "undecided" ? undecidedReply(request, verb) : whichCardReply(request, verb);
@@ -164,7 +151,7 @@ export class ChatInbox {
     if (!here && !event.direct) return this.refusals.wrongChat(event, session);
     if (event.unread) return unreadReply(event.unread);
 
-    const [by, verb] = [this.actor(event), await this.verbFor(event)];
+    const [by, verb] = [this.actor(event), await this.audience.verbFor(event)];
     const speaker = { event, by, verb, address: this.audience.addressOf(event, here), repliedTo: session };
     if (meaning.is === "steering") return this.steering.command(speaker, meaning.command);
     if (!session || !(await this.steering.maySteer(event, session)))
@@ -180,32 +167,6 @@ export class ChatInbox {
     return this.steering.say(speaker, session, event.verbatim ?? event.text);
   }
 
-  private async pressOwnCard(press: Press, request: Request, action: ButtonAction): Promise<Message | undefined> {
-    // Best effort: tidying a card must not stand in the way of a decision.
-    await this.track(press, request, action === "more").catch(() => undefined);
-    if (action === "more") return stillOffered(request).length > 0 ? undefined : tooLateReply(request);
-    if (action === "because") return this.askForReason(press, request);
-    if (action === "details") return this.details(press, request);
-    if (action === "undo") return this.undo(press, request);
-    if ("step" in action) return this.answer(press, request, action);
-    // An expired card keeps the buttons that grant for next time.
-    const isOffered = request.status === "expired" && action.name !== "allow-once" && action.name !== "deny";
-    if (!isOffered) await this.mendIfStale(press, [request]);
-    return decidedReply(await this.parts.approvals.decide(request.id, action, this.actor(press)));
-  }
-
-  /** A button that should be long gone shows that an older edit has landed on the last one. Best effort. */
-  private async mendIfStale({ chat, messageId }: Press, shown: Request[]): Promise<void> {
-    const { ledger, now } = this.parts;
-    if (!shown.every(({ outcome }) => outcome && now() - outcome.at > EDITED_WITHIN_MS)) return;
-    await ledger
-      .write(async ({ cards }) => {
-        const card = await cards.at(this.connection.name, { chat, id: messageId });
-        if (card) await cards.doubt([card.seq]);
-      })
-      .then(this.cardChanged, () => undefined);
-  }
-
   /** `request` is the one that the text names, or whose card it replies to. */
   private async carryOut(event: TypedText, typed: Typed, request: Request | undefined, verb: string): Promise<Message> {
     switch (typed.kind) {
@@ -219,10 +180,10 @@ export class ChatInbox {
         return this.lists.revoke(event, typed.rule, verb);
       case "details":
         if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request);
-        return this.details(event, request);
+        return this.cards.details(event, request);
       case "answer":
         if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request);
-        return this.answer(event, request, typed.step);
+        return this.cards.answer(event, request, typed.step);
       case "decide": {
         const decision = typed.decision.name === "deny" ? denial(typed.decision.reason) : typed.decision;
         if (typed.id && typed.moreIds) return this.decideSeveral(event, [typed.id, ...typed.moreIds], decision);
@@ -230,14 +191,6 @@ export class ChatInbox {
         return this.decideTyped(event, request, decision);
       }
     }
-  }
-
-  private async verbFor(event: ChatEvent & Pick<TypedText, "verb">): Promise<string> {
-    if (event.verb) return event.verb;
-    const here = await this.audience.configuredChat(event);
-    const place =
-      here?.place ?? (await this.connection.locate({ kind: "user", id: event.sender.id }).catch(() => undefined));
-    return place?.verb ?? "/approve";
   }
 
   private async once(event: ChatEvent, handle: () => Promise<Message | undefined>): Promise<Message | undefined> {
@@ -278,48 +231,6 @@ export class ChatInbox {
     if (!last || (await this.parts.ledger.read.requests.get(last))) return typed;
     const decision: Choice = { name: "deny", reason: text.slice(text.search(new RegExp(last, "i"))).trim() };
     return { kind: "decide", id: typed.moreIds && typed.id, moreIds: typed.moreIds?.slice(0, -1), decision };
-  }
-
-  private async answer(event: ChatEvent, request: Request, step: AnswerStep): Promise<Message> {
-    const result = await this.parts.approvals.answer(request.id, step, this.actor(event));
-    return "won" in result ? decidedReply(result) : progressReply(result.request);
-  }
-
-  private async undo(press: Press, request: Request): Promise<Message> {
-    return undoneReply(request, await this.parts.approvals.undo(request, this.actor(press)));
-  }
-
-  /** They quote the user's prompt, which is not for a group that does not get this request's card. */
-  private async details(event: ChatEvent, request: Request): Promise<Message> {
-    if (!(await this.audience.maySee(event, request))) return say("Ask in the card's chat, or in a direct message.");
-    const { session } = request;
-    // Whoever keeps last words out of the chat does not want the conversation there.
-    const mayQuote = this.parts.routing.notices().lastWordsChars > 0;
-    const record = session && mayQuote ? await this.parts.ledger.read.sessions.get({ ...request, session }) : undefined;
-    return detailsMessage(request, record, await this.verbFor(event), this.connection.fits);
-  }
-
-  private async askForReason(press: Press, request: Request): Promise<Message> {
-    if (request.outcome) return tooLateReply(request);
-    return reasonPrompt(request, await this.verbFor(press));
-  }
-
-  /** Expands the card, or takes in a copy that the ledger does not know, so that it too shows the outcome. */
-  private async track(press: Press, request: Request, expand: boolean): Promise<void> {
-    const [channel, ref] = [this.connection.name, { chat: press.chat, id: press.messageId }];
-    const known = await cardAt(this.parts.ledger.read, this.connection, ref);
-    if (known && !expand) return;
-    const here = known ?? (await this.audience.configuredChat(press));
-    if (!here) return;
-    await this.parts.ledger.write(async ({ cards, requests }) => {
-      const current = await requests.get(request.id);
-      const outdated = current?.status !== "pending" || wasRevised(current.offer);
-      if (!(await cards.at(channel, ref)))
-        await cards.adopt({ channel, target: here.target }, request.id, ref, outdated);
-      const card = await cards.at(channel, ref);
-      if (card && expand) await cards.expand(card.seq);
-    });
-    this.cardChanged();
   }
 
   private actor(event: ChatEvent): Actor {
