@@ -1,5 +1,5 @@
 // Votes on a single machine. The chat is Telegram, since the CLI does not show who uses it.
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { test } from "../adapters/chat/own-daemon.js";
 import { channelConfig, telegram } from "../adapters/chat/platforms.js";
 import { labels, Room } from "../adapters/chat/room.js";
@@ -194,6 +194,25 @@ test("a rule that can never be satisfied is an error, and none of the CLI needs 
     status: "denied",
     reason: expect.stringContaining("nobody can vote"),
   });
+});
+
+test("a rule that one route has too few approvers for is added with a warning, which doctor repeats", async ({
+  box,
+}) => {
+  const people = { ana: { telegram: 1 }, ben: { telegram: 2, groups: ["payments"] } };
+  const routes = [{ owner: "payments", channels: { telegram: { approvers: ["payments"] } } }];
+  const channel = { token: "${BOT_TOKEN}", approvers: ["ana", "ben"] };
+  box.writeConfig({ people, routes, channels: { telegram: channel } });
+  const add = (...flags) => box.cli(["rules", "add", "deploy", "--ask", "--approvals", "2", ...flags]);
+  expect((await add("--approvers", "ana,ben")).stderr).not.toContain("always denies");
+  const shortfall = expect.stringMatching(/always denies on ben's machines.*only 1 can vote/);
+  expect(await add()).toMatchObject({ status: 0, stderr: shortfall });
+
+  const rig = await telegram.start();
+  onTestFinished(() => rig.close());
+  box.writeConfig({ people, routes, channels: { telegram: { ...channel, token: rig.token, apiUrl: rig.apiUrl } } });
+  const { findings } = JSON.parse((await box.cli(["doctor", "--json"])).stdout);
+  expect(findings.filter(({ area }) => area === "rules")).toMatchObject([{ level: "warning", message: shortfall }]);
 });
 
 test("a card goes out although Telegram cannot mention one of its people", async ({ box, openRoom }) => {

@@ -15,7 +15,7 @@ import type { Issuers } from "./issuers.js";
 /** Anybody can be refused, so the audit trail takes each refusal once a minute, and no more than this in all. */
 const MAX_REFUSALS_A_MINUTE = 100;
 
-const ADD_ONE = "on the hub, `sayso machines add` makes a new one";
+const ADD_ONE = "on the hub, `sayso machines add` makes a new one; or run `sayso join` here, to join by a code";
 const ADD_ISSUER = "for a CI service's token, the hub's config needs hub.issuers";
 
 const unauthorized = (problem: string, remedy = ADD_ONE): SaysoError => new SaysoError("unauthorized", problem, remedy);

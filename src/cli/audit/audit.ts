@@ -48,7 +48,13 @@ export async function showAudit(locations: Locations, options: AuditOptions): Pr
       if (!(await print(page.map(toLine).join("")))) return;
     }
   });
-  if (count === 0 && !isForPrograms) console.log("Nothing in the audit trail matches.");
+  if (count === 0 && !isForPrograms) {
+    console.log("Nothing in the audit trail matches.");
+    // A route takes a group or a glob in these places, so an empty answer could be believed.
+    if (parsed.data.owner) console.log("--owner takes one person's name, not a group.");
+    if (parsed.data.machine)
+      console.log("--machine takes a whole name, as `sayso machines list` shows it, not a glob.");
+  }
   if (count === limit && options.limit === undefined)
     console.log(`These are the last ${limit}. For more, give --since or --limit.`);
 }

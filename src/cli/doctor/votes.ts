@@ -2,7 +2,7 @@ import { ruleText } from "../../approvals/rule-changes.js";
 import { visibleLine } from "../../base/visible.js";
 import { Routing } from "../../config/routing.js";
 import type { Config } from "../../config/schema.js";
-import { votingFault } from "../../people/voters.js";
+import { routeShortfall, votingFault } from "../../people/voters.js";
 import type { Snapshot } from "../../store/store.js";
 import { type Finding, problem, warning } from "./finding.js";
 
@@ -16,6 +16,9 @@ export function checkVotes({ policy }: Snapshot, config: Config | undefined): Fi
     const subject = (): string => visibleLine(`rule ${id} (${ruleText(rule, list)})`);
     const fault = votingFault(routing, agent, rule);
     if (fault) return problem(`${subject()} ${fault}`, "change the rule, or the people and approvers in the config");
+    const shortfall = routeShortfall(routing, agent, rule);
+    if (shortfall)
+      return warning(`${subject()} ${shortfall}`, "give that route more approvers, or name the rule's own approvers");
     if (!rule.notOwner || config.owner !== undefined || config.hub) return [];
     return warning(`${subject()} keeps out only the CLI and the console`, 'name this machine\'s "owner" in the config');
   });

@@ -13,7 +13,7 @@ import { quorumOf } from "../../model/votes.js";
 import { Budget } from "../../paths/budget.js";
 import { Disk } from "../../paths/disk.js";
 import { namesMachine } from "../../paths/glob.js";
-import { votingFault } from "../../people/voters.js";
+import { routeShortfall, votingFault } from "../../people/voters.js";
 import { PolicyRule } from "../../policy/policy-rule.js";
 import { canonicalAgent, type ParsedRule, parseRule, ruleId } from "../../policy/rule.js";
 import { BUILTINS } from "../../shell/programs/builtins.js";
@@ -45,7 +45,8 @@ export async function addRule(locations: Locations, text: string | undefined, op
   checkAgentName(agent);
   const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
   const entry = { ...readRule(text, list, options, disk), ...stamp() };
-  const fault = quorumOf(entry) && votingFault(new Routing(loadApprovers(locations)), agent, entry);
+  const routing = quorumOf(entry) && new Routing(loadApprovers(locations));
+  const fault = routing && votingFault(routing, agent, entry);
   if (fault) {
     const remedy = `change it, or the people and approvers in ${locations.configFile}`;
     throw new SaysoError("usage", `that rule ${fault}`, remedy);
@@ -66,7 +67,9 @@ export async function addRule(locations: Locations, text: string | undefined, op
   const aboutProgram = rule.holdsOn() ? programWarning(parsed, disk) : undefined;
   const aboutRule = list === "allowlist" ? [aboutProgram, widthWarning(parsed, disk)] : [];
   const aboutMachine = await machineWarning(locations, rule).catch(() => undefined);
-  for (const warning of [...aboutRule, targetWarning(entry.target), aboutAgent, aboutMachine]) {
+  const shortfall = routing && routeShortfall(routing, agent, entry);
+  const aboutVotes = shortfall && `this rule ${shortfall}`;
+  for (const warning of [...aboutRule, targetWarning(entry.target), aboutAgent, aboutMachine, aboutVotes]) {
     if (warning) console.error(visibleLine(`sayso: ${warning}`));
   }
 }
