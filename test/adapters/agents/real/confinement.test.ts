@@ -116,12 +116,13 @@ test(
 );
 
 test("Gemini CLI's own list of allowed commands keeps working in a headless run", confines(), async () => {
-  const { box, plan, run, card, press } = await confinedStage("gemini");
+  const { box, plan, run, card, press, telegram } = await confinedStage("gemini");
   plan("touch made");
   const agent = run("-p", PROMPT, "--allowed-tools", "run_shell_command(touch)");
   // It would refuse the wrapper, so the project's trust does not hold.
   const posted = await card();
-  expect(posted.text).toContain("--allowed-tools");
+  await press(posted, /Details/);
+  await telegram.waitFor(() => telegram.messages.some(({ text }) => /Cannot confine it: .*--allowed-tools/.test(text)));
   await press(posted, /once/i);
   await agent.done;
   expect(existsSync(join(box.project, "made"))).toBe(true);
