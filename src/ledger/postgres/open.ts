@@ -16,8 +16,11 @@ export async function openPostgres(url: string, patienceMs = MINUTE / 2): Promis
   const session = await Session.open(url, patienceMs);
   try {
     await assertUsable(session);
-    if ((await schemaVersion(session)) < POSTGRES_MIGRATIONS.length) await migratePatiently(url);
-    return new PostgresBackend(session);
+    if ((await schemaVersion(session)) === POSTGRES_MIGRATIONS.length) return new PostgresBackend(session);
+    // A pooler may have only one session to give.
+    await session.close();
+    await migratePatiently(url);
+    return new PostgresBackend(await Session.open(url, patienceMs));
   } catch (error) {
     await session.close();
     if (error instanceof SaysoError) throw error;
