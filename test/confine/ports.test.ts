@@ -69,6 +69,8 @@ describe.for(USERS)("ports, for $user", ({ test, needed }) => {
       await box
         .spawn("redis-server", ["--port", `${port}`, "--bind", "127.0.0.1", "--save", ""])
         .waitForOutput(/Ready to accept/);
+      // Other tests close ports meanwhile, so the host's counts may not show the new one. A failure makes the keeper look.
+      await box.confined("false");
       const running = box.wrap(
         `redis-cli -p ${port} ping; redis-cli -h localhost -p ${port} ping; curl -s ${other.url}`,
       );

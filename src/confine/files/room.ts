@@ -102,11 +102,13 @@ export class Room {
     try {
       await this.mount(["--all", "--no-canonicalize", "--fstab", `${PARTS}/covers`]);
     } catch (error) {
-      if (tries === 1) throw error;
       const test = [pathOf("sh"), "-c", WHICH_EXIST, "sh", ...covers.map(({ path }) => path)];
       const exist = await runProgram([...this.namespaces.enter(this.handle), ...test]);
       const left = covers.filter((_, index) => exist[index] === "y");
-      await this.lay(left, tries - 1);
+      // Where many files go one after another, as in a busy /tmp, each failure has its own cause and uses up no try.
+      const triesLeft = left.length < covers.length ? tries : tries - 1;
+      if (triesLeft === 0) throw error;
+      await this.lay(left, triesLeft);
     }
   }
 

@@ -180,5 +180,6 @@ describe.each(["claude-code", "codex", "gemini"] as const)("a corrected command 
     await scene.crash();
     await correct(scene);
     expect(scene.shown()).toContain(PROMPT);
+    await scene.idle();
   });
 });
