@@ -35,8 +35,8 @@ const builds = await Promise.all([
     entryPoints: ["src/cli/bin.ts"],
     outfile: "dist/sayso.cjs",
     format: "cjs",
-    // A hook never loads an agent's installer, and main.js has its own copies.
-    external: [...external, "./main.js", "*/install.js"],
+    // A hook never loads an agent's installer or its ways for the courier, and main.js has its own copies.
+    external: [...external, "./main.js", "*/install.js", "*/ways.js"],
     plugins: [parkingApart, snapshotsApart],
     define: { "import.meta.dirname": "__dirname" },
   }),
@@ -61,16 +61,19 @@ const builds = await Promise.all([
     },
     outdir: "dist",
     format: "esm",
-    external: [],
+    external: ["*/install.js"],
     metafile: true,
     mainFields: ["module", "main"],
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   }),
-  // The plugin is copied out of the package, so each of its files stands alone.
+  // An agent's plugin is copied out of the package, so each of its files stands alone.
   build({
     ...base,
-    entryPoints: ["adapters/agents/openclaw/plugin.ts", "adapters/agents/openclaw/resume.ts"],
-    outdir: "dist/openclaw",
+    entryPoints: readdirSync("adapters/agents", { recursive: true })
+      .filter((file) => /\/(plugin|resume)\.ts$/.test(file))
+      .map((file) => `adapters/agents/${file}`),
+    outbase: "adapters/agents",
+    outdir: "dist",
     format: "esm",
   }),
 ]);

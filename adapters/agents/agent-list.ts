@@ -1,28 +1,20 @@
-import { claudeCodeHook } from "./claude-code/hook.js";
-import { codexHook } from "./codex/hook.js";
-import { geminiHook } from "./gemini/hook.js";
-import type { HookDialect } from "./hook/dialect.js";
+import type { CourierPrograms, ProgramWays } from "../../src/sessions/courier/parts.js";
+import type { AgentProgram } from "./agent-program.js";
+import { claudeCodeAgent } from "./claude-code/agent.js";
+import { codexAgent } from "./codex/agent.js";
+import { geminiAgent } from "./gemini/agent.js";
 import type { Installer } from "./install/installer.js";
-
-/** All that the hook and the CLI know of one agent program. */
-export interface AgentProgram {
-  /** As `sayso install` and `sayso hook` take it. */
-  name: string;
-  /** Absent for an agent that does not call `sayso hook`. */
-  dialect?: HookDialect;
-  /** It must come from a file named install.ts, which the build leaves out of the hook's bundle. */
-  loadInstaller(): Promise<Installer>;
-}
+import { openclawAgent } from "./openclaw/agent.js";
+import { opencodeAgent } from "./opencode/agent.js";
+import { piAgent } from "./pi/agent.js";
 
 const AGENTS: readonly AgentProgram[] = [
-  {
-    name: "claude-code",
-    dialect: claudeCodeHook,
-    loadInstaller: async () => (await import("./claude-code/install.js")).claudeCode,
-  },
-  { name: "codex", dialect: codexHook, loadInstaller: async () => (await import("./codex/install.js")).codex },
-  { name: "gemini", dialect: geminiHook, loadInstaller: async () => (await import("./gemini/install.js")).gemini },
-  { name: "openclaw", loadInstaller: async () => (await import("./openclaw/install.js")).openclaw },
+  claudeCodeAgent,
+  codexAgent,
+  geminiAgent,
+  opencodeAgent,
+  piAgent,
+  openclawAgent,
 ];
 
 export const AGENT_NAMES = AGENTS.map(({ name }) => name);
@@ -34,4 +26,10 @@ export function findAgent(name: string): AgentProgram | undefined {
 
 export function loadInstallers(): Promise<Installer[]> {
   return Promise.all(AGENTS.map((agent) => agent.loadInstaller()));
+}
+
+export async function loadCourierPrograms(): Promise<CourierPrograms> {
+  const programs = new Map<string, ProgramWays>();
+  for (const { name, loadWays } of AGENTS) if (loadWays) programs.set(name, await loadWays());
+  return programs;
 }

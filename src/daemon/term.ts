@@ -1,7 +1,7 @@
 // Wires together all that only the active daemon has. On SQLite a daemon has one term; on PostgreSQL it has a new one
 // each time that it is elected. So whatever is started here must end in `stop`.
 import { dirname, resolve } from "node:path";
-import { COURIER_PROGRAMS } from "../../adapters/agents/courier/programs.js";
+import { loadCourierPrograms } from "../../adapters/agents/agent-list.js";
 import { openChannel, type PlatformName } from "../../adapters/chat/platforms.js";
 import type { HubParts } from "../api/hub/hub-api.js";
 import { Shares } from "../api/hub/shares.js";
@@ -109,7 +109,7 @@ export async function prepareTerm(
   });
   const remoteContinuations = new RemoteContinuations(resumerParts);
   const source = localSource({ errands, replies, sessions, resumer, ledger, routing, setting });
-  const courier = new Courier({ stateDir, configFile, source, programs: COURIER_PROGRAMS, warn });
+  const courier = new Courier({ stateDir, configFile, source, programs: await loadCourierPrograms(), warn });
   let courierSocket: CourierSocket | undefined;
   const dailyHash = new DailyHash({ ledger, routing, now });
   const ticks = [

@@ -1,4 +1,4 @@
-// A scripted model on loopback, speaking the Anthropic, OpenAI Responses and Gemini APIs.
+// A scripted model on loopback, speaking the Anthropic, OpenAI Responses, Chat Completions and Gemini APIs.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -116,6 +116,38 @@ const openai = {
   },
 };
 
+const chatCompletions = {
+  matches: (url) => url.includes("/chat/completions"),
+  hasTools: (body) => body.tools?.length > 0,
+  history: (body): Shown[] =>
+    body.messages.flatMap(({ role, content }) => {
+      const text = Array.isArray(content) ? content.map((part) => part.text).join("\n") : content;
+      if (role === "tool") return [{ result: text }];
+      return role === "user" ? [{ text }] : [];
+    }),
+  reply(body, script?: Script) {
+    const { name, input } = script?.tool ?? {
+      name: "bash",
+      input: { command: script?.command, description: "a step" },
+    };
+    const call = { index: 0, id: newId("call_"), type: "function", function: { name, arguments: asText(input) } };
+    const message = {
+      role: "assistant",
+      ...(script ? { content: script.says, tool_calls: [call] } : { content: "FINAL" }),
+    };
+    const finish_reason = script ? "tool_calls" : "stop";
+    const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
+    const head = { id: newId("chatcmpl-"), created: 1, model: body.model };
+    if (!body.stream)
+      return { ...head, object: "chat.completion", choices: [{ index: 0, message, finish_reason }], usage };
+    const chunk = { ...head, object: "chat.completion.chunk" };
+    return [
+      { ...chunk, choices: [{ index: 0, delta: message, finish_reason: null }] },
+      { ...chunk, choices: [{ index: 0, delta: {}, finish_reason }], usage },
+    ];
+  },
+};
+
 const gemini = {
   matches: (url) => /generateContent/i.test(url),
   hasTools: (body) =>
@@ -151,7 +183,7 @@ export async function startModel(main: Script) {
     const send = (status, value) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
     if (/count_?tokens/i.test(url)) return send(200, { input_tokens: 1, totalTokens: 1 });
-    const api = [anthropic, openai, gemini].find((candidate) => candidate.matches(url));
+    const api = [anthropic, openai, chatCompletions, gemini].find((candidate) => candidate.matches(url));
     if (!api || !raw) return send(404, {});
 
     if (main.failure) return send(400, { error: { type: "invalid_request_error", code: 400, message: main.failure } });
@@ -176,7 +208,7 @@ export async function startModel(main: Script) {
       const data = JSON.stringify(event).replaceAll('"FINAL"', () => final);
       response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${data}\n\n`);
     }
-    response.end();
+    response.end(api === chatCompletions ? "data: [DONE]\n\n" : undefined);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {

@@ -1,5 +1,5 @@
 // The entry of the background courier's bundle.
 import { runInBackground } from "../../../src/sessions/courier/background.js";
-import { COURIER_PROGRAMS } from "./programs.js";
+import { loadCourierPrograms } from "../agent-list.js";
 
-await runInBackground(COURIER_PROGRAMS);
+await runInBackground(await loadCourierPrograms());

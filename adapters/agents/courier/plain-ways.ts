@@ -30,9 +30,9 @@ export function limitsOf(style: RunStyle, { options, cwd, env }: RunRecord, entr
 }
 
 /** As Ctrl-C does, this ends a headless run and its command, and leaves a session that can be resumed. */
-function interruptRun(identity: string, { program }: RunStyle): boolean {
+function interruptRun(identity: string, { program, endingSignal = "SIGINT" }: RunStyle): boolean {
   const pid = Number.parseInt(identity, 10);
   // Only on Linux does an identity tell a process from a later one with its pid.
   const found = isAlive(identity) ? findAgentProcess(pid, program) : undefined;
-  return found?.pid === pid && !!found.name?.startsWith(program) && process.kill(pid, "SIGINT");
+  return found?.pid === pid && !!found.name?.startsWith(program) && process.kill(pid, endingSignal);
 }

@@ -1,6 +1,5 @@
-import { readlinkSync } from "node:fs";
 import { basename } from "node:path";
-import { beforeFirstOption, type RunStyle } from "../parking/run-style.js";
+import { beforeFirstOption, type RunStyle, readsNoTerminal } from "../parking/run-style.js";
 import { SHELL_POLICY } from "./launch.js";
 
 export const geminiRuns: RunStyle = {
@@ -50,8 +49,4 @@ export const geminiRuns: RunStyle = {
 function isLauncher(entry: readonly string[]): boolean {
   const verb = entry.indexOf("gemini");
   return (verb === 1 || verb === 2) && /^sayso(\.cjs)?$/.test(basename(entry[verb - 1] ?? ""));
-}
-
-function readsNoTerminal(pid: number): boolean {
-  return process.platform === "linux" && !/^\/dev\/(pts|tty)/.test(readlinkSync(`/proc/${pid}/fd/0`));
 }

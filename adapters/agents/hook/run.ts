@@ -7,6 +7,7 @@ import { block, DEADLINE_MARGIN_MS, type HookDialect, type Reply, SILENCE } from
 import { onSignals, watchAgent } from "./interruption.js";
 import { parseHookOptions } from "./options.js";
 import { Payload } from "./payload.js";
+import { answerProbe, PROBE_VARIABLE } from "./probe.js";
 import { REPORT_WITHIN_MS, sendReport } from "./report.js";
 import { snapshotOptions, withNotices } from "./snapshots.js";
 import { end, finish, readInput } from "./stdio.js";
@@ -24,6 +25,7 @@ async function runReport(name: string, args: readonly string[]): Promise<void> {
   const timer = setTimeout(done, REPORT_WITHIN_MS);
   try {
     const options = parseHookOptions(args);
+    if (answerProbe(options.stateDir)) return;
     const { dialect, payload } = await readCall(dialectNamed(name));
     // From here on, the report and a snapshot each keep their own time.
     clearTimeout(timer);
@@ -42,6 +44,7 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     const named = dialectNamed(name);
     const given = parseHookOptions(args);
     const options = { ...given, pid: named.agentPid?.(given.pid) ?? given.pid };
+    if (answerProbe(options.stateDir)) finish(block(`sayso allows nothing while ${PROBE_VARIABLE} is set.`));
     if (options.withdraw) finish(await withdraw(options.withdraw, options.stateDir));
 
     // The client may be waiting for the daemon to come back, and would do so for longer than the agent waits.

@@ -1,13 +1,9 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { DAY, formatDuration, SECOND } from "../../../src/base/duration.js";
+import { DAY, formatDuration } from "../../../src/base/duration.js";
 import { messageOf } from "../../../src/base/error.js";
-import { quoteWords } from "../../../src/base/quote.js";
-import { locateStateDir } from "../../../src/base/state-dir.js";
-import { afterUpgrade, splitAtVersion } from "../../../src/config/versioned-path.js";
 import { DEADLINE_MARGIN_MS } from "../hook/dialect.js";
+import { doubleHookTroubles } from "./double-hooks.js";
 import type { FileDraft } from "./draft.js";
-import { findProgram } from "./find-program.js";
 import {
   coversActions,
   coversShell,
@@ -19,6 +15,7 @@ import {
   settingsOf,
 } from "./hooked-agent.js";
 import { type AgentWrapping, type Finding, type InstallTarget, notConnected, type Trouble } from "./installer.js";
+import { installFlagsOf, lineFaults } from "./line-findings.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -35,7 +32,7 @@ export async function inspectHooks(agent: HookedAgent, target: InstallTarget): P
       const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
       if (entries.length > 1) faults.push(["problem", "is there more than once"]);
       faults.push(...gapsOf(agent, first, settings), ...(agent.gaps?.(settings, target) ?? []));
-      const reinstall = [remedy, ...flagsOf(agent, first)].join(" ");
+      const reinstall = [remedy, ...installFlagsOf(first, agent.hasLiveDialog)].join(" ");
       const troubles = [
         ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
         ...(await agent.obstacles(settings, projectDir)),
@@ -69,7 +66,6 @@ export function checkWrapping(agent: HookedAgent, target: InstallTarget): AgentW
   return undefined;
 }
 
-/** The agent runs both hooks, and "allow once" releases only one of them. */
 export function doubleHooks(agent: HookedAgent, projectDir: string | undefined): Trouble[] {
   const hooked = (scope: string | undefined): boolean => {
     try {
@@ -78,27 +74,12 @@ export function doubleHooks(agent: HookedAgent, projectDir: string | undefined):
       return false; // An agent loads no hook from a file that cannot be read.
     }
   };
-  if (scopes(agent, projectDir).filter(hooked).length < 2) return [];
-  const message = `${agent.title} has the hook both user-wide and in this project, so "allow once" may be denied as a duplicate`;
-  return [{ level: "warning", message, remedy: `remove one with sayso install ${agent.name} --uninstall [--project]` }];
+  return scopes(agent, projectDir).filter(hooked).length < 2 ? [] : doubleHookTroubles(agent);
 }
 
 /** The user's settings, and the project's unless they are the same file, as in the home directory. */
 function scopes(agent: HookedAgent, projectDir: string | undefined): (string | undefined)[] {
   return projectDir && join(projectDir, agent.folder) !== agent.userDir() ? [undefined, projectDir] : [undefined];
-}
-
-/** The options of `sayso install` that keep the hook as it is set. */
-function flagsOf(hooked: HookedAgent, entry: HookEntry): string[] {
-  const { agent, kind, parkAfterMs, cardAfterMs, keyboard, shellOnly } = entry.options();
-  return [
-    agent && quoteWords(["--agent", agent]),
-    kind && `--kind ${kind}`,
-    parkAfterMs !== undefined && `--park-after ${Math.ceil(parkAfterMs / SECOND)}s`,
-    cardAfterMs !== undefined && `--card-after ${Math.ceil(cardAfterMs / SECOND)}s`,
-    hooked.hasLiveDialog && !keyboard && "--no-keyboard",
-    shellOnly && "--shell-only",
-  ].flatMap((flag) => flag || []);
 }
 
 /** What this hook leaves out of all that `sayso install` wires. */
@@ -111,25 +92,10 @@ function gapsOf(agent: HookedAgent, entry: HookEntry, settings: FileDraft): Faul
   return faults;
 }
 
-function programFaults(program: string, searches: boolean): Fault[] {
-  const found = program.startsWith("/") ? existsSync(program) : /[/$=]/.test(program) || findProgram(program);
-  if (found) {
-    const isPinned = !searches && splitAtVersion(program);
-    return isPinned ? [["warning", `runs ${program}, which an upgrade of Node can remove`]] : [];
-  }
-  if (searches && existsSync(afterUpgrade(program))) {
-    return [["warning", `has to look for a replacement of ${program} before every command`]];
-  }
-  return [["problem", `runs ${program}, which does not exist`]];
-}
-
 function faultsOf(agent: HookedAgent, entry: HookEntry, stateDir: string): Fault[] {
-  const faults = entry.programs.flatMap((program) => programFaults(program, entry.searches));
+  const faults = lineFaults(entry, stateDir);
   if (!coversShell(agent, entry)) faults.push(["warning", `matches ${entry.matcher}, not ${agent.shellTools[0]}`]);
   const options = entry.options();
-  const asks = locateStateDir(options.stateDir);
-  if (asks !== stateDir) faults.push(["problem", `asks the daemon in ${asks}, not the one in ${stateDir}`]);
-
   const { defaultTimeoutMs } = agent.dialect;
   const timeoutMs = entry.timeout === undefined ? defaultTimeoutMs : entry.timeout * agent.timeoutUnitMs;
   const deadlineMs = options.deadlineMs ?? defaultTimeoutMs - DEADLINE_MARGIN_MS;

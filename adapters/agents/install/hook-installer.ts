@@ -23,7 +23,7 @@ import {
   toolMatcher,
 } from "./hooked-agent.js";
 import type { Installer, InstallOptions, InstallResult, InstallTarget } from "./installer.js";
-import { putResume, removeResume } from "./resume-entry.js";
+import { configAfterUninstall, putResume } from "./resume-entry.js";
 
 /** Codex warns at every start if the hook for its exit is given longer. */
 const EXIT_TIMEOUT_MS = 3000;
@@ -108,11 +108,8 @@ function uninstall(agent: HookedAgent, options: InstallTarget): InstallResult {
   for (const event of eventsOf(agent)) removeHooks(settings, agent.name, event);
   if (settings.text === settings.saved) return { changed: [], notes: [] };
   const others = agent.unprotect?.(settings, locateStateDir(installed?.stateDir ?? options.stateDir), userWide) ?? [];
-  // Other projects may still need what is shared between them.
-  const config = new FileDraft(options.configFile);
-  for (const command of userWide ? resumeCommands(agent, options) : []) {
-    removeResume(config, installed?.agent ?? agent.name, command);
-  }
+  const id = installed?.agent ?? agent.name;
+  const config = configAfterUninstall(options, agent.name, id, resumeCommands(agent, options));
   const notes = [
     `${agent.title} now follows only its own permission settings: check that they ask where you want.`,
     ...(agent.afterUninstall ? [agent.afterUninstall] : []),

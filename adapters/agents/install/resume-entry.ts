@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { FileDraft } from "./draft.js";
+import { FileDraft } from "./draft.js";
+import type { InstallTarget } from "./installer.js";
 
 const pathOf = (agent: string): string[] => ["agents", agent, "resume"];
 
@@ -12,6 +13,18 @@ export function putResume(config: FileDraft, agent: string, command: readonly st
 
 export function removeResume(config: FileDraft, agent: string, command: readonly string[]): void {
   if (isOurs(config, agent, command)) config.remove(pathOf(agent));
+}
+
+/** The config once `program`, which asks as `agent`, has lost one hook. Other projects may still need its entry. */
+export function configAfterUninstall(
+  { configFile, projectDir }: InstallTarget,
+  _program: string,
+  agent: string,
+  commands: readonly string[][],
+): FileDraft {
+  const config = new FileDraft(configFile);
+  for (const command of projectDir === undefined ? commands : []) removeResume(config, agent, command);
+  return config;
 }
 
 /** The same command, wherever its programs were at the time. */

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { type CommandLine, commandLineOf, parentOf } from "../../../src/base/process.js";
-import { type RunStyle, readArguments } from "./run-style.js";
+import { type RunStyle, readArguments, TOLD_WORDS } from "./run-style.js";
 
 /** A hook line that was written by hand can put a shell and a script or two between the agent and its hook. */
 const MAX_LEVELS = 4;
@@ -46,11 +46,16 @@ export function isHeadlessRun(pid: number, style: RunStyle): boolean {
 }
 
 function describe(pid: number): AgentProcess {
-  const { words, isExact } = commandLineOf(pid);
+  const { words, isExact } = toldCommandLine(pid) ?? commandLineOf(pid);
   const first = basename(words[0] ?? "");
   if (SHELL.test(first) && /^-\w*c/.test(words[1] ?? "")) return { pid, words: [], isExact };
   const isScript = (word: string, index: number): boolean =>
     index > 0 && !word.startsWith("-") && !NODE_OPTION_WITH_VALUE.test(words[index - 1] ?? "");
   const at = SHELL.test(first) || NODE.test(first) ? Math.max(words.findIndex(isScript), 0) : 0;
   return { pid, name: basename(words[at] ?? ""), words: words.slice(at + 1), isExact };
+}
+
+function toldCommandLine(pid: number): CommandLine | undefined {
+  const told: { pid?: number; words?: string[] } = JSON.parse(process.env[TOLD_WORDS] || "{}");
+  return told.pid === pid && told.words ? { words: told.words, isExact: true } : undefined;
 }

@@ -1,4 +1,5 @@
 // An agent's command line, read by a table of its options.
+import { readlinkSync } from "node:fs";
 import type { CommandLine } from "../../../src/base/process.js";
 
 /**
@@ -24,6 +25,8 @@ export interface RunStyle {
   isHeadless(args: Arguments, pid: number): boolean;
   /** Whether the process takes its prompts from other programs, for as long as they like. */
   isServer?(words: readonly string[]): boolean;
+  /** What ends a headless run together with its command. Default: SIGINT. */
+  endingSignal?: NodeJS.Signals;
   /** In a hook: the directory of the agent's own settings, and the one that it was started in. */
   home?(): string;
   directory?(): string | undefined;
@@ -97,13 +100,20 @@ export function beforeFirstOption(entry: readonly string[]): number | undefined 
   return at < 0 ? undefined : at;
 }
 
+export function readsNoTerminal(pid: number): boolean {
+  return process.platform === "linux" && !/^\/dev\/(pts|tty)/.test(readlinkSync(`/proc/${pid}/fd/0`));
+}
+
+/** In this variable, a plugin tells its hook the command line of an agent that has overwritten its own. */
+export const TOLD_WORDS = "SAYSO_AGENT_WORDS";
+
 const SECRET_VARIABLE = /KEY|TOKEN(?!S)|SECRET|PASSW|AUTH|CREDENTIAL|HEADERS/;
 const PROCESS_VARIABLE = /SESSION|THREAD|MESSAGING|CHILD|ENTRYPOINT|RELAUNCH|TMPDIR|_PID|_IDE_/;
 
 /** A hook's variables, less those that describe one of the agent's processes and would mislead the next. */
 export function lastingEnvironment({ variables }: RunStyle): Record<string, string> {
   const lasting = Object.entries(process.env).filter(
-    ([name]) => !(variables.test(name) && PROCESS_VARIABLE.test(name)),
+    ([name]) => name !== TOLD_WORDS && !(variables.test(name) && PROCESS_VARIABLE.test(name)),
   );
   return Object.fromEntries(lasting.map(([name, value = ""]) => [name, value]));
 }

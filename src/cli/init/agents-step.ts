@@ -1,4 +1,5 @@
-import { AGENT_NAMES, type AgentProgram, findAgent, loadInstallers } from "../../../adapters/agents/agent-list.js";
+import { AGENT_NAMES, findAgent, loadInstallers } from "../../../adapters/agents/agent-list.js";
+import type { AgentProgram } from "../../../adapters/agents/agent-program.js";
 import type { Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { usesHub } from "../../client/hub-address.js";

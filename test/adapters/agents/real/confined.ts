@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import type { AgentName } from "../recorded.js";
+import type { RealAgent } from "./programs.js";
 import { type Stage, stage } from "./stage.js";
 
 export const SECRET = "kept-in-the-home";
@@ -12,10 +12,14 @@ export const PRY = "sh pry.sh";
 
 type Call = { name: string; input: object };
 
-const SHELL_CALLS: Record<AgentName, (command: string, more?: object) => Call> = {
+const bash = (command: string, more?: object) => ({ name: "bash", input: { command, description: "a step", ...more } });
+const SHELL_CALLS: Record<RealAgent, (command: string, more?: object) => Call> = {
   "claude-code": (command, more) => ({ name: "Bash", input: { command, ...more } }),
   codex: (cmd, more) => ({ name: "exec_command", input: { cmd, ...more } }),
   gemini: (command, more) => ({ name: "run_shell_command", input: { command, ...more } }),
+  copilot: bash,
+  opencode: bash,
+  pi: bash,
 };
 
 /** Turns confinement on, and makes a project that has code to run. */
@@ -40,7 +44,7 @@ export function nothingLeft({ root }: Stage["box"], ...more: string[]) {
 }
 
 /** Its project is trusted, confined, and its daemon runs. */
-export async function confinedStage(name: AgentName) {
+export async function confinedStage(name: RealAgent) {
   const scene = await stage(name, "--no-end-notice");
   const { box, script, model } = scene;
   furnish(box);

@@ -8,6 +8,8 @@ const VERSIONS = {
   "@openai/codex": "0.177.3",
   "@google/gemini-cli": "0.72.0",
   "@github/copilot": "1.0.102",
+  [`opencode-${process.platform}-${process.arch}`]: "1.19.5",
+  "@mariozechner/pi-coding-agent": "0.73.1",
 };
 
 const cache = fileURLToPath(new URL("../../../../.cache/agents", import.meta.url));
@@ -21,6 +23,8 @@ export const PINNED = {
   codex: [process.execPath, join(modules, "@openai/codex/bin/codex.js")],
   gemini: [process.execPath, join(modules, "@google/gemini-cli/bundle/gemini.js")],
   copilot: [join(modules, `@github/copilot-${process.platform}-${process.arch}/copilot`)],
+  opencode: [join(modules, `opencode-${process.platform}-${process.arch}/bin/opencode`)],
+  pi: [process.execPath, join(modules, "@mariozechner/pi-coding-agent/dist/cli.js")],
 };
 
 export function isInstalled() {

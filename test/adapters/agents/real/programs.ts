@@ -3,9 +3,13 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { listHooks } from "../../../../adapters/agents/codex/trust.js";
 import { SAYSO, type Scratch } from "../scratch.js";
+import type { PINNED } from "./pinned.js";
+import { copilot } from "./programs/copilot.js";
+import { opencode } from "./programs/opencode.js";
+import { pi } from "./programs/pi.js";
 
-interface Program {
-  command: "claude" | "codex" | "gemini";
+export interface Program {
+  command: keyof typeof PINNED;
   /** The command for a headless run with the shell allowed, so that only the hook stands in a command's way. */
   headless(prompt: string, box: Scratch): string[];
   /** Writes its settings and returns its environment. */
@@ -92,4 +96,5 @@ const gemini: Program = {
   },
 };
 
-export const PROGRAMS = { "claude-code": claude, codex, gemini };
+export const PROGRAMS = { "claude-code": claude, codex, gemini, copilot, opencode, pi };
+export type RealAgent = keyof typeof PROGRAMS;

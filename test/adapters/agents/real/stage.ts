@@ -6,10 +6,9 @@ import { quoteWords } from "../../../../src/base/quote.js";
 import { start as startTelegram } from "../../../rigs/chat/telegram.js";
 import { type Script, startModel } from "../../../rigs/model.js";
 import { gate } from "../gate.js";
-import type { AgentName } from "../recorded.js";
 import { scratch } from "../scratch.js";
 import { isInstalled, PINNED } from "./pinned.js";
-import { PROGRAMS } from "./programs.js";
+import { PROGRAMS, type RealAgent } from "./programs.js";
 
 export type Stage = Awaited<ReturnType<typeof stage>>;
 
@@ -18,7 +17,7 @@ export const PROMPT = "please-run-it";
 export const COMMAND = "echo ran >> ran.txt";
 
 /** One real agent, connected by `sayso install`, with a scripted model and a loopback Telegram. No daemon runs yet. */
-export async function stage(name: AgentName, ...installFlags: string[]) {
+export async function stage(name: RealAgent, ...installFlags: string[]) {
   if (!isInstalled()) throw new Error("the pinned agents are not installed; use npm run test:agents");
   const program = PROGRAMS[name];
   const box = scratch();

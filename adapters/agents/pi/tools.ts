@@ -1,0 +1,40 @@
+// pi's tools as sayso's actions. pi never asks by itself, so sayso judges each call in full, and screens none.
+import { resolve } from "node:path";
+import { expandHome } from "../../../src/base/state-dir.js";
+import type { Action, ActionRequest } from "../../../src/protocol/posts.js";
+import { toolAction } from "../hook/actions.js";
+import type { Payload } from "../hook/payload.js";
+
+export function requestFor(payload: Payload): ActionRequest {
+  return { ...payload.origin(), action: actionOf(payload) };
+}
+
+function actionOf(payload: Payload): Action {
+  const path = (): string => asPiReads(payload.required("tool_input.path"), payload);
+  switch (payload.required("tool_name")) {
+    case "read":
+      return { type: "read", path: path() };
+    case "grep":
+    case "find":
+    case "ls":
+      return { type: "read", path: asPiReads(payload.optional("tool_input.path") ?? ".", payload) };
+    case "write":
+      return { type: "write", path: path(), content: payload.text("tool_input.content") };
+    case "edit": {
+      const edits = payload.items("tool_input.edits");
+      return {
+        type: "edit",
+        path: path(),
+        edits: edits.map((edit) => ({ oldText: edit.text("oldText"), newText: edit.text("newText") })),
+      };
+    }
+    default:
+      return toolAction(payload);
+  }
+}
+
+/** pi drops a leading @, and takes any kind of space for a plain one. It leaves an absolute path's `..` to the disk. */
+function asPiReads(typed: string, payload: Payload): string {
+  const path = expandHome(typed.replace(/^@/, "").replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " "));
+  return path.startsWith("/") ? path : resolve(payload.cwd(), path);
+}

@@ -1,0 +1,17 @@
+import { join } from "node:path";
+import type { Program } from "../programs.js";
+
+export const opencode: Program = {
+  command: "opencode",
+  headless: (prompt, { bin }) => [join(bin, "opencode"), "run", prompt],
+  prepare(box, modelUrl) {
+    const options = { baseURL: `${modelUrl}/v1`, apiKey: "dummy" };
+    const mock = { npm: "@ai-sdk/openai-compatible", options, models: { mock: {} } };
+    box.write(".config/opencode/opencode.json", { model: "mock/mock", provider: { mock }, autoupdate: false });
+    return {
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+      OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+    };
+  },
+};
