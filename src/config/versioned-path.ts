@@ -41,11 +41,11 @@ export const SEARCH_END = 'exec "$node" "$script" "$@"';
 
 /**
  * A script for sh that starts sayso with its arguments, under another of the version manager's Nodes if this one has been
- * removed. Undefined where no path names a version. It never looks on PATH, which a project may have put its own Node on.
+ * removed. It never looks on PATH, which a project may have put its own Node on. `ifGone` must end the script.
  */
-export function searchScript([node, script]: SelfCommand): string | undefined {
-  if (!splitAtVersion(node) && !splitAtVersion(script)) return undefined;
-  return [...searchSteps("node", node), ...searchSteps("script", script), SEARCH_END].join("; ");
+export function searchScript([node, script]: SelfCommand, ifGone: string): string {
+  const check = `[ -e "$node" ] && [ -e "$script" ] || { ${ifGone}; }`;
+  return [...searchSteps("node", node), ...searchSteps("script", script), check, SEARCH_END].join("; ");
 }
 
 function searchSteps(variable: string, path: string): string[] {

@@ -21,7 +21,7 @@ const OWN_FILES = ["exec-approvals.json", "config.json", ".env", "hub.json"];
 const STATE_FILES = [...OWN_FILES, "ledger.sqlite", "ledger.sqlite-wal", "daemon.lock", "agent.sock", "operator.sock"];
 const VALUED_OPTIONS = new Set(["--state-dir", "--config", "--agent"]);
 /** The commands that decide, set up, copy the bots' tokens, or put a project's files back. */
-const VERBS = "approve deny init install serve join machines people migrate backup undo".split(" ");
+const VERBS = "approve deny init install uninstall serve join machines people migrate backup undo".split(" ");
 /** The other subcommands of these only show something. */
 const SUBCOMMANDS = new Map([
   ["rules", ["add", "remove", "prune", "import", "edit"]],

@@ -97,7 +97,7 @@ describe("Claude Code's prefix", confines(), () => {
     const { run } = await claude(box);
     const prefix = join(box.home, ".claude/sayso/prefix.sh");
     box.put(prefix, readFileSync(prefix, "utf8").replace(/^wrapper=.*/m, "wrapper=/gone/enter.sh"));
-    expect(await run(LOOK)).toMatchObject({ status: 126, stdout: "", stderr: has("wrapper is missing") });
+    expect(await run(LOOK)).toMatchObject({ status: 126, stdout: "", stderr: has("has been moved or removed") });
     rmSync(join(box.stateDir, "confine"), { recursive: true });
     expect(await run(LOOK)).toMatchObject({ status: 0, stdout: "in:\n" });
   });

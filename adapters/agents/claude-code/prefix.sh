@@ -123,7 +123,9 @@ if [[ $body ]]; then
 fi
 [[ $ticket ]] || exec "${shell[@]}" -c "$line"
 
-[[ -f $wrapper ]] || fail "sayso's wrapper is missing ($wrapper). Run: sayso install claude-code"
+# Node is needed only to start the keeper.
+[[ -f $wrapper && (-e $node || $home/keeper -ef $home/door) ]] ||
+  fail "sayso or its Node has been moved or removed. Tell the user, and leave this to them. They can reinstall sayso from its tarball or clone, and then connect it (sayso install claude-code) or take it out (sayso uninstall)."
 [[ -d $home/tickets ]] || /bin/mkdir -m 700 "$home/tickets"
 file=$home/tickets/$$-$RANDOM$RANDOM
 printf %s "$ticket" >"$file" || fail "its ticket could not be saved"

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { DAY, HOUR, SECOND } from "../../../src/base/duration.js";
 import { quoteWords } from "../../../src/base/quote.js";
-import { SEARCH_END, type SelfCommand, searchScript } from "../../../src/config/versioned-path.js";
+import { defaultStateDir } from "../../../src/base/state-dir.js";
+import { SEARCH_END, searchScript, splitAtVersion } from "../../../src/config/versioned-path.js";
 import { openPrefixOf } from "../../../src/snapshots/standing.js";
 import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
 import { type InstallOptions, unusualConfig } from "./installer.js";
@@ -11,8 +12,12 @@ const DEADLINE = "7d1h";
 export const HOOK_TIMEOUT_MS = 7 * DAY + 2 * HOUR;
 export const REPORT_TIMEOUT_MS = 10 * SECOND;
 
-/** Agents run the command when a hook is killed or cannot start. This turns every such failure into a block. */
-const GUARD = `|| /bin/sh -c 'echo "Blocked by the sayso hook." >&2; exit 2'`;
+/** Status 2 is the hook's own block, which has given its reason. `eval` keeps `$?` from fish, which would refuse the whole line. */
+const PASS_BLOCK_ON = `eval '[ $? = 2 ] && exit 2' 2>/dev/null`;
+
+/** Agents run the command when a hook is killed or cannot start. These turn every such failure into a block. */
+const BLOCK_BY_STATUS = 'printf "%s\\n" "$0" >&2; exit 2';
+const BLOCK_BY_ANSWER = 'printf "%s\\n" "$0" || exit 2';
 
 /** Succeeds if any file's path begins with the next word. */
 const ANY_FILE = `/bin/sh -c 'set -- "$0"*; [ -e "$1" ]'`;
@@ -26,8 +31,13 @@ export interface HookCommand {
   options(): HookOptions;
 }
 
-/** The shell line for an event that decides. */
-export function writeHookCommand(name: string, options: InstallOptions, keyboard: boolean): string {
+/** The shell line for an event that decides. `denial` is for an agent that takes a reason only as JSON, with status 0. */
+export function writeHookCommand(
+  name: string,
+  options: InstallOptions,
+  keyboard: boolean,
+  denial?: (reason: string) => object,
+): string {
   const named = {
     config: unusualConfig(options),
     kind: options.kind,
@@ -36,12 +46,33 @@ export function writeHookCommand(name: string, options: InstallOptions, keyboard
     deadline: DEADLINE,
   };
   const switches = [...(keyboard ? ["--keyboard"] : []), ...(options.shellOnly ? ["--shell-only"] : [])];
-  return `${callsOf(name, options, named, switches)} ${GUARD}`;
+  const reason = whenGone(name, options);
+  const block = denial ? [BLOCK_BY_ANSWER, JSON.stringify(denial(reason))] : [BLOCK_BY_STATUS, reason];
+  const calls = callsOf(name, options, named, switches).flatMap((call) => [call, PASS_BLOCK_ON]);
+  return [...calls, quoteWords(["/bin/sh", "-c", ...block])].join(" || ");
+}
+
+/** What the model and the person read when the hook did not answer. No sayso command can run until sayso is back. */
+function whenGone(name: string, options: InstallOptions): string {
+  const { agent, kind, parkAfter, cardAfter, projectDir } = options;
+  const stateDir = options.stateDir === defaultStateDir() ? undefined : options.stateDir;
+  const sayso = ["sayso", ...toArguments({ "state-dir": stateDir, config: unusualConfig(options) })];
+  const flags = [
+    ...(projectDir ? ["--project"] : []),
+    ...toArguments({ agent, kind, "park-after": parkAfter, "card-after": cardAfter }),
+    ...(options.keyboard === false ? ["--no-keyboard"] : []),
+    ...(options.shellOnly ? ["--shell-only"] : []),
+  ];
+  const connect = `${quoteWords([...sayso, "install", name, ...flags])}${projectDir ? `, in ${projectDir}` : ""}`;
+  return (
+    "Blocked by the sayso hook: sayso or its Node has been moved, removed or killed. Tell the user, and leave this to them. " +
+    `They can reinstall sayso from its tarball or clone, and then connect it (${connect}) or take it out (${quoteWords([...sayso, "uninstall"])}).`
+  );
 }
 
 /** The shell line for an event that only reports. It succeeds whatever happens, even with sayso gone. */
 export function writeReportCommand(name: string, options: InstallOptions): string {
-  return `${callsOf(name, options, { config: unusualConfig(options) }, ["--report"])} || exit 0`;
+  return [...callsOf(name, options, { config: unusualConfig(options) }, ["--report"]), "exit 0"].join(" || ");
 }
 
 /** The shell line for an event after a tool. It starts Node only if a snapshot is owed, so a look does not pay for that. */
@@ -50,32 +81,32 @@ export function writeAfterCommand(name: string, options: InstallOptions): string
   return `${ANY_FILE} ${quoteWords([open])} || exit 0; ${writeReportCommand(name, options)}`;
 }
 
+/** The ways to call the hook, each for when the one before has failed. So an allowed command pays only for the first. */
 function callsOf(
   name: string,
   { stateDir, agent, self }: InstallOptions,
   named: Record<string, string | undefined>,
   switches: readonly string[],
-): string {
-  const args = Object.entries({ "state-dir": stateDir, agent, ...named })
-    .flatMap(([option, value]) => (value === undefined ? [] : [`--${option}`, value]))
-    .concat(switches);
+): string[] {
+  const args = [...toArguments({ "state-dir": stateDir, agent, ...named }), ...switches];
   parseHookOptions(args); // A bad value is refused now, rather than at every command.
-  const starts = [self, ...afterRemoval(self)];
-  return starts.map((start) => `${quoteWords([...start, "hook", name, ...args])} --pid=$PPID`).join(" || ");
+  const call = (start: readonly string[]): string => `${quoteWords([...start, "hook", name, ...args])} --pid=$PPID`;
+  // Node prints a stack trace for a script that is missing. The shell makes these tests itself, with no process.
+  const bothExist = self.map((path) => `[ -e ${quoteWords([path])} ]`).join(" && ");
+  const first = `${bothExist} && ${call(self)}`;
+  if (!self.some(splitAtVersion)) return [first];
+  // If both files are there, the hook has run and its failure is the answer.
+  return [first, call(["/bin/sh", "-c", `${bothExist} && exit 1; ${searchScript(self, "exit 1")}`, "sayso"])];
 }
 
-/** A second way to start sayso. It follows a failure of the first, so an allowed command does not pay for it. */
-function afterRemoval(self: SelfCommand): string[][] {
-  const search = searchScript(self);
-  if (!search) return [];
-  // If both files are there, the hook has run and its failure is the answer.
-  const [node, script] = self.map((path) => quoteWords([path]));
-  return [["/bin/sh", "-c", `[ -e ${node} ] && [ -e ${script} ] && exit 2; ${search}`, "sayso"]];
+function toArguments(named: Record<string, string | undefined>): string[] {
+  return Object.entries(named).flatMap(([option, value]) => (value === undefined ? [] : [`--${option}`, value]));
 }
 
 /** Recognises sayso's hook, whether installed or written by hand. */
 export function readHookCommand(name: string, line: string): HookCommand | undefined {
   const all = splitWords(line.startsWith(ANY_FILE) ? line.replace(/^.*? \|\| exit 0; /s, "") : line);
+  while (all[0] === "[" && all[1] === "-e" && all[4] === "&&") all.splice(0, 5);
   const end = all.findIndex((word) => /^(\|\||&&|;|\d?>)/.test(word));
   const words = end < 0 ? all : all.slice(0, end);
   const at = words.findIndex((word) => /^sayso(\.cjs)?$/.test(basename(word)));

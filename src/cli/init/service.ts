@@ -9,6 +9,7 @@ import { quoteWords } from "../../base/quote.js";
 import { defaultStateDir, homeDir } from "../../base/state-dir.js";
 import { defaultConfigFile, type Locations } from "../../config/state.js";
 import { searchScript } from "../../config/versioned-path.js";
+import { EXIT } from "../exit.js";
 import { selfCommand } from "../self.js";
 import { launchdPlist, type ServiceJob, systemdUnit } from "./service-files.js";
 
@@ -54,11 +55,12 @@ function jobFor(locations: Locations): ServiceJob {
   const network = Object.entries(process.env).filter(([name, value]) => value && NETWORK_VARIABLE.test(name));
   // A service gets a bare PATH, on which resume commands would not find their programs.
   const path = new Set(pathDirectories());
-  const search = searchScript(selfCommand());
-  const start = search ? ["/bin/sh", "-c", search, "sayso"] : selfCommand();
+  const sayso = quoteWords(["sayso", ...locationArgs(locations)]);
+  const gone = `sayso: it or its Node has been moved or removed. Reinstall sayso from its tarball or clone, and then start it (${sayso} init --service --force) or take it out (${sayso} uninstall).`;
+  const search = searchScript(selfCommand(), `printf "%s\\n" ${quoteWords([gone])} >&2; exit ${EXIT.config}`);
   return {
     label: stateDir === defaultStateDir() ? "sayso" : `sayso-${hash("sha256", stateDir).slice(0, 8)}`,
-    command: [...start, "serve", ...locationArgs(locations)],
+    command: ["/bin/sh", "-c", search, "sayso", "serve", ...locationArgs(locations)],
     environment: { PATH: [...path].join(delimiter), ...Object.fromEntries(network) },
     logFile: join(stateDir, "daemon.log"),
   };

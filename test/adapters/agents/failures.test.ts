@@ -49,7 +49,7 @@ describe.each(AGENTS)("the %s hook blocks", (agent) => {
     const { command } = installedHook(box.read(SETTINGS[agent]), agent);
     box.write("die.cjs", 'process.kill(process.pid, "SIGKILL")');
     for (const script of ["die.cjs", "missing.cjs"]) {
-      const line = command.replace(SAYSO[1], join(box.home, script));
+      const line = command.replaceAll(SAYSO[1], join(box.home, script));
       expect(await box.start(["/bin/sh", "-c", line], recorded(agent)).done).toEqual(
         blocked("Blocked by the sayso hook"),
       );

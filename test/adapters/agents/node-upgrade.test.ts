@@ -105,10 +105,7 @@ describe("the hook line", () => {
   test("is not run a second time after it has blocked", async ({ box }) => {
     await box.spawn(placeNode(join(box.home, LAYOUTS.nvm("20.19.0"))), [SAYSO, "install", "gemini"]).done;
     const { status, stderr } = await runHook(box, "ls");
-    expect([status, stderr.trim().split("\n")]).toEqual([
-      2,
-      [expect.stringContaining("sayso serve"), expect.stringContaining("Tell the user"), "Blocked by the sayso hook."],
-    ]);
+    expect([status, stderr.trim().split("\n")]).toEqual([2, [expect.stringMatching(/sayso serve.*Tell the user/)]]);
   });
 
   test("of the first release is reported while it is pinned, and once it is broken", async ({ box }) => {
