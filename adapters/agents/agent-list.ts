@@ -2,6 +2,7 @@ import type { CourierPrograms, ProgramWays } from "../../src/sessions/courier/pa
 import type { AgentProgram } from "./agent-program.js";
 import { claudeCodeAgent } from "./claude-code/agent.js";
 import { codexAgent } from "./codex/agent.js";
+import { copilotAgent } from "./copilot/agent.js";
 import { geminiAgent } from "./gemini/agent.js";
 import type { Installer } from "./install/installer.js";
 import { openclawAgent } from "./openclaw/agent.js";
@@ -12,6 +13,7 @@ const AGENTS: readonly AgentProgram[] = [
   claudeCodeAgent,
   codexAgent,
   geminiAgent,
+  copilotAgent,
   opencodeAgent,
   piAgent,
   openclawAgent,

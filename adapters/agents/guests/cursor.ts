@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { expandHome } from "../../../src/base/state-dir.js";
 import { editAction } from "../hook/actions.js";
+import { fieldAmong, patchAction } from "../hook/deeds.js";
 import { block } from "../hook/dialect.js";
-import { fieldAmong, type Guest, patchAction } from "./guest.js";
+import type { Guest } from "./guest.js";
 
 const EVENTS = new Map([
   ["preToolUse", "PreToolUse"],

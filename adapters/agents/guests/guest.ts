@@ -1,19 +1,19 @@
 // A guest is a program that reads Claude Code's settings, and so calls its hook with tools and inputs of its own.
 import { SECOND } from "../../../src/base/duration.js";
-import type { Action, Answer, CommandRequest } from "../../../src/protocol/posts.js";
+import type { Answer } from "../../../src/protocol/posts.js";
 import { toolAction } from "../hook/actions.js";
+import { commandOnly, type Deed, type DeedReader } from "../hook/deeds.js";
 import { type HookCall, type HookDialect, type Reply, SILENCE } from "../hook/dialect.js";
-import { badInput, type Payload } from "../hook/payload.js";
-
-/** `harmless` runs nothing and changes no file. */
-export type Deed = Action | (Pick<CommandRequest, "command" | "purpose"> & { cwd?: string }) | "harmless";
+import type { HookOptions } from "../hook/options.js";
+import type { Payload } from "../hook/payload.js";
 
 export interface Guest {
   title: string;
   /** Its input, with the event, the session and the directory where Claude Code has them. */
   tidy(payload: Payload): Payload;
-  /** Undefined for a tool that sayso does not know. */
-  deedOf(payload: Payload): Deed | undefined;
+  deedOf: DeedReader;
+  /** Whether the program's own hook has been called for this very event, and answers for it. */
+  hasOwnHook?(payload: Payload, options: HookOptions): boolean;
   allow(answer: Answer, pid: number): Reply;
   deny(message: string): Reply;
   /** The reply that leaves a call to its own approvals. */
@@ -27,10 +27,12 @@ export function guestDialect(guest: Guest): HookDialect {
     killsHooks: true,
     whyNoReplies: `sayso has no way to give ${guest.title} a reply`,
 
-    read(payload, { shellOnly, pid }) {
+    read(payload, options) {
+      const { shellOnly, pid } = options;
       // Copilot CLI sends this for calls that it would not ask about too, and PreToolUse has judged them all.
       if (payload.event("PreToolUse", "PermissionRequest") === "PermissionRequest") return SILENCE;
-      const deed = shellOnly ? commandOnly(guest, payload) : guest.deedOf(payload);
+      if (guest.hasOwnHook?.(payload, options)) return guest.pass;
+      const deed = shellOnly ? commandOnly(guest.deedOf, payload) : guest.deedOf(payload);
       const refusals = { deny: guest.deny, stop: guest.deny };
       if (deed === "harmless") return { ...guest.pass, held: shellOnly ? undefined : refusals };
       const request = requestFor(deed, payload, guest.title);
@@ -39,14 +41,11 @@ export function guestDialect(guest: Guest): HookDialect {
       return { request, wrapping, allow, ...refusals, pass: guest.pass };
     },
 
-    report: (payload) => ({ event: payload.event("UserPromptSubmit", "Stop") === "Stop" ? "finished" : "started" }),
+    report(payload, options) {
+      const event = payload.event("UserPromptSubmit", "Stop") === "Stop" ? "finished" : "started";
+      return guest.hasOwnHook?.(payload, options) ? undefined : { event };
+    },
   };
-}
-
-function commandOnly(guest: Guest, payload: Payload): Deed {
-  // A call that holds a command must be read. Any other is no business of this hook's, however it is formed.
-  const deed = payload.flag("tool_input.command") ? guest.deedOf(payload) : payload.unlessMalformed(guest.deedOf);
-  return typeof deed === "object" && "command" in deed ? deed : "harmless";
 }
 
 function requestFor(deed: Exclude<Deed, "harmless"> | undefined, payload: Payload, title: string): HookCall["request"] {
@@ -57,27 +56,4 @@ function requestFor(deed: Exclude<Deed, "harmless"> | undefined, payload: Payloa
   if (!("command" in deed)) return { ...origin, action: deed, screen: deed.type !== "tool" };
   const purpose = deed.purpose ? `${origin.purpose}: ${deed.purpose}` : origin.purpose;
   return { ...origin, command: deed.command, cwd: deed.cwd ?? origin.cwd, purpose };
-}
-
-export interface FileChange {
-  verb: "Update" | "Delete";
-  path: string;
-  oldText?: string;
-  newText?: string;
-}
-
-/** A patch is the one action that can delete a file, or change several. */
-export function patchAction(changes: readonly FileChange[]): Action {
-  const signed = (sign: string, text?: string): string[] => (text ? text.split("\n").map((line) => sign + line) : []);
-  const lines = changes.flatMap(({ verb, path, oldText, newText }) => {
-    if (/[\r\n]/.test(path)) throw badInput("has a path with a line break");
-    return [`*** ${verb} File: ${path}`, ...signed("-", oldText), ...signed("+", newText)];
-  });
-  return { type: "patch", patch: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") };
-}
-
-/** The first of these fields that the tool's input has, since versions of one program spell them differently. */
-export function fieldAmong(payload: Payload, ...names: [string, ...string[]]): string {
-  const name = names.find((each) => payload.value(`tool_input.${each}`) !== undefined) ?? names[0];
-  return `tool_input.${name}`;
 }

@@ -11,6 +11,13 @@ export function guestOf(payload: Payload): { dialect: HookDialect; payload: Payl
   return guest && { dialect: guestDialect(guest), payload: guest.tidy(payload) };
 }
 
+/** VS Code reads Copilot CLI's hook files too. Undefined unless it has made the call. */
+export function vsCodeOf(payload: Payload): { dialect: HookDialect; payload: Payload } | undefined {
+  const isInEditor = process.env.COPILOT_CLI !== "1" && process.env.VSCODE_PID !== undefined;
+  const isVsCode = isInEditor || recognise(payload) === vsCode;
+  return isVsCode ? { dialect: guestDialect(vsCode), payload: vsCode.tidy(payload) } : undefined;
+}
+
 /** The input decides before the environment does, which one agent inherits from another that started it. */
 function recognise(payload: Payload): Guest | undefined {
   if (payload.flag("cursor_version") || payload.flag("conversation_id")) return cursor;

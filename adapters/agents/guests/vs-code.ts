@@ -2,9 +2,10 @@
 import { resolve } from "node:path";
 import { quoteWords } from "../../../src/base/quote.js";
 import { globAction } from "../hook/actions.js";
+import { type Deed, type FileChange, fieldAmong, patchAction } from "../hook/deeds.js";
 import { block, preToolUse, SILENCE } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
-import { type Deed, type FileChange, fieldAmong, type Guest, patchAction } from "./guest.js";
+import type { Guest } from "./guest.js";
 
 const HARMLESS = [
   ...["semantic_search", "search_workspace_symbols", "test_search", "read_project_structure", "get_errors"],

@@ -18,7 +18,10 @@ export interface HookDialect {
   runs?: RunStyle;
   /** The agent's process, where a hook line's `$PPID` can be another one. */
   agentPid?(pid: number): number;
-  /** If another program that reads this agent's settings has made the call: its dialect, and its input put in order. */
+  /**
+   * The dialect of the program that has really made the call, which may be another that reads this agent's settings,
+   * and its input put in order. Undefined if neither needs a change.
+   */
   guestOf?(payload: Payload): { dialect: HookDialect; payload: Payload } | undefined;
   /** What to ask the daemon, or the reply if there is nothing to ask. Throws on input that it does not understand. */
   read(payload: Payload, options: HookOptions): HookCall | DirectReply;

@@ -13,6 +13,11 @@ const AFTER_TOOL = /^(PostToolUse|PostToolUseFailure|AfterTool)$/i;
 
 const callOf = (payload: Payload): string | undefined => payload.unlessMalformed(() => payload.optional("tool_use_id"));
 
+const isInBackground = (payload: Payload): boolean =>
+  payload.flag("tool_input.run_in_background") ||
+  payload.flag("tool_input.is_background") ||
+  payload.value("tool_input.mode") === "async";
+
 /** What one hook call tells the client about its snapshot. Whatever the user must be told is added to `notices`. */
 export function snapshotOptions(payload: Payload, notices: string[]): SnapshotOptions {
   return {
@@ -56,8 +61,7 @@ export async function followEvent(
     return markTurn(stateDir, owner);
   }
   // A command in the background has only just begun, so it is left to the end of the turn.
-  if (!isAboutStep(payload) || payload.flag("tool_input.run_in_background") || payload.flag("tool_input.is_background"))
-    return;
+  if (!isAboutStep(payload) || isInBackground(payload)) return;
   // Gemini CLI names no call, and neither does a PermissionRequest event.
   for (const call of new Set([callOf(payload) ?? "", ""])) {
     await tellSnapshots(stateDir, { ...owner, call }, "ended", by);

@@ -4,14 +4,15 @@ import { messageOf } from "../../../src/base/error.js";
 import { DEADLINE_MARGIN_MS } from "../hook/dialect.js";
 import { doubleHookTroubles } from "./double-hooks.js";
 import type { FileDraft } from "./draft.js";
+import { tryHook } from "./hook-trial.js";
 import {
   coversActions,
   coversShell,
   eventsOf,
   type Fault,
-  findHooks,
   type HookEntry,
   type HookedAgent,
+  hooksOf,
   settingsOf,
 } from "./hooked-agent.js";
 import { type AgentWrapping, type Finding, type InstallTarget, notConnected, type Trouble } from "./installer.js";
@@ -25,32 +26,44 @@ export async function inspectHooks(agent: HookedAgent, target: InstallTarget): P
     const remedy = `sayso install ${agent.name}${projectDir ? " --project" : ""}`;
     try {
       const settings = settingsOf(agent, projectDir);
-      const entries = findHooks(settings, agent.name, agent.event);
+      const entries = hooksOf(agent, settings);
       const [first] = entries;
-      if (!first) continue;
       const subject = `${agent.title}'s hook in ${settings.file}`;
+      if (!first) {
+        if (isDamaged(agent, settings)) findings.push({ level: "problem", message: `${subject} is damaged`, remedy });
+        continue;
+      }
       const faults = entries.flatMap((entry) => faultsOf(agent, entry, target.stateDir));
       if (entries.length > 1) faults.push(["problem", "is there more than once"]);
       faults.push(...gapsOf(agent, first, settings), ...(agent.gaps?.(settings, target) ?? []));
+      const isSound = !faults.some(([level]) => level === "problem");
+      const trial = isSound ? await tryHook(agent, settings, first, { ...target, projectDir }) : undefined;
+      if (trial && "fault" in trial) faults.push(trial.fault);
       const reinstall = [remedy, ...installFlagsOf(first, agent.hasLiveDialog)].join(" ");
       const troubles = [
         ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
-        ...(await agent.obstacles(settings, projectDir)),
+        ...(await agent.obstacles(settings, projectDir, target)),
       ];
       findings.push(...troubles);
-      if (troubles.length === 0) findings.push({ level: "ok", message: `${subject} is in order` });
+      if (troubles.length === 0 && trial && "proved" in trial) {
+        findings.push({ level: "ok", message: `${subject} ${trial.proved}` });
+      }
     } catch (error) {
-      findings.push({ level: "problem", message: messageOf(error), remedy: `correct the file, then run: ${remedy}` });
+      const mending = agent.ownFile ? remedy : `correct the file, then run: ${remedy}`;
+      findings.push({ level: "problem", message: messageOf(error), remedy: mending });
     }
   }
   return findings.length > 0 ? [...findings, ...doubleHooks(agent, target.projectDir)] : [notConnected(agent)];
 }
 
+/** For settings that hold no hook. */
+const isDamaged = ({ ownFile }: HookedAgent, { saved }: FileDraft): boolean => !!ownFile && saved !== undefined;
+
 /** Settings that cannot be read count too, so that `inspectHooks` gets to report them. */
 export function hasHook(agent: HookedAgent, target: InstallTarget): boolean {
   try {
     const everySettings = scopes(agent, target.projectDir).map((scope) => settingsOf(agent, scope));
-    return everySettings.some((settings) => findHooks(settings, agent.name, agent.event).length > 0);
+    return everySettings.some((settings) => hooksOf(agent, settings).length > 0 || isDamaged(agent, settings));
   } catch {
     return true;
   }
@@ -60,7 +73,7 @@ export function hasHook(agent: HookedAgent, target: InstallTarget): boolean {
 export function checkWrapping(agent: HookedAgent, target: InstallTarget): AgentWrapping | undefined {
   for (const projectDir of scopes(agent, target.projectDir).toReversed()) {
     const settings = settingsOf(agent, projectDir);
-    const [entry] = findHooks(settings, agent.name, agent.event);
+    const [entry] = hooksOf(agent, settings);
     if (entry) return { agents: [entry.options().agent ?? agent.name], ...agent.wrapping(settings, target) };
   }
   return undefined;
@@ -69,7 +82,7 @@ export function checkWrapping(agent: HookedAgent, target: InstallTarget): AgentW
 export function doubleHooks(agent: HookedAgent, projectDir: string | undefined): Trouble[] {
   const hooked = (scope: string | undefined): boolean => {
     try {
-      return findHooks(settingsOf(agent, scope), agent.name, agent.event).length > 0;
+      return hooksOf(agent, settingsOf(agent, scope)).length > 0;
     } catch {
       return false; // An agent loads no hook from a file that cannot be read.
     }
@@ -84,10 +97,13 @@ function scopes(agent: HookedAgent, projectDir: string | undefined): (string | u
 
 /** What this hook leaves out of all that `sayso install` wires. */
 function gapsOf(agent: HookedAgent, entry: HookEntry, settings: FileDraft): Fault[] {
-  if (entry.options().shellOnly) return [];
+  const { shellOnly } = entry.options();
   const faults: Fault[] = [];
-  if (!coversActions(agent, entry)) faults.push(["warning", `matches ${entry.matcher}, which may leave tools out`]);
-  const absent = eventsOf(agent).filter((event) => findHooks(settings, agent.name, event).length === 0);
+  if (!shellOnly && !coversActions(agent, entry)) {
+    faults.push(["warning", `matches ${entry.matcher}, which may leave tools out`]);
+  }
+  const events = shellOnly ? [agent.commandEvent?.name ?? []].flat() : eventsOf(agent);
+  const absent = events.filter((event) => hooksOf(agent, settings, event).length === 0);
   if (absent.length > 0) faults.push(["warning", `has no entry for ${absent.join(", ")}`]);
   return faults;
 }

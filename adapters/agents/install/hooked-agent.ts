@@ -1,14 +1,16 @@
 import { join } from "node:path";
-import type { JSONPath } from "jsonc-parser";
-import * as z from "zod";
 import type { SelfCommand } from "../../../src/config/versioned-path.js";
 import type { HookDialect } from "../hook/dialect.js";
 import { FileDraft } from "./draft.js";
 import { type HookCommand, readHookCommand } from "./hook-command.js";
+import { type HookFormat, nestedHooks, type WrittenHook } from "./hook-formats.js";
 import type { Finding, InstallOptions, InstallTarget, Trouble, WrappingCheck } from "./installer.js";
 
 /** What is wrong with a hook, in words that follow its name. */
 export type Fault = [level: Trouble["level"], text: string];
+
+/** One of sayso's hooks in an agent's settings. */
+export interface HookEntry extends HookCommand, WrittenHook {}
 
 /** What differs between the agents that call `sayso hook`. */
 export interface HookedAgent {
@@ -16,13 +18,19 @@ export interface HookedAgent {
   title: string;
   dialect: HookDialect;
   program: string;
-  /** Its resume command, followed by any that load a policy which installing takes out. */
-  resumeCommands(program: string, self: SelfCommand): [string[], ...string[][]];
+  /** Its resume command, followed by any that load a policy which installing takes out. Absent if it cannot be resumed. */
+  resumeCommands?(program: string, self: SelfCommand): [string[], ...string[][]];
   userDir(): string;
   /** Its directory in a project. */
   folder: string;
   settingsName: string;
+  /** Default: as Claude Code writes its hooks. */
+  format?: HookFormat;
+  /** The file is sayso's alone, and holds this besides the hooks. It is written whole, and removed on uninstalling. */
+  ownFile?: object;
   event: string;
+  /** A second event that decides on commands, which even a hook for the shell alone needs. */
+  commandEvent?: { name: string; matcher?: string };
   /** The event that fires only when it would ask. */
   promptEvent?: string;
   /** Its own dialog is live while a hook waits on that event. */
@@ -39,6 +47,10 @@ export interface HookedAgent {
   timeoutUnitMs: number;
   /** The hook's fields besides its type, command and timeout. */
   fields: object;
+  /** The same for the hooks that only report, by their event. */
+  reportFields?: Record<string, object>;
+  /** How to refuse a call with a reason once sayso is gone, if its model is not shown a hook's standard error. */
+  denial?(reason: string): object;
   /** Closes its ways round the hook and into the state directory. Returns any other file that this takes. */
   protect?(settings: FileDraft, options: InstallOptions): FileDraft[];
   unprotect?(settings: FileDraft, stateDir: string, userWide: boolean): FileDraft[];
@@ -50,12 +62,14 @@ export interface HookedAgent {
   /** What is left to do by hand after uninstalling. */
   afterUninstall?: string;
   /** Why it would skip a hook that is in these settings. */
-  obstacles(settings: FileDraft, projectDir: string | undefined): Promise<Finding[]>;
+  obstacles(settings: FileDraft, projectDir: string | undefined, target: InstallTarget): Promise<Finding[]>;
+  /** Starts the program with these hooks. Undefined if it has called sayso. Only for an agent with `ownFile`. */
+  whyNotLoaded?(program: string, hooks: string, stateDir: string): Promise<string | undefined>;
 }
 
 /** Every event that sayso may have a hook for. */
-export function eventsOf({ event, promptEvent, reportEvents, afterEvents }: HookedAgent): string[] {
-  return [event, ...(promptEvent ? [promptEvent] : []), ...reportEvents, ...afterEvents];
+export function eventsOf({ event, commandEvent, promptEvent, reportEvents, afterEvents }: HookedAgent): string[] {
+  return [event, commandEvent?.name ?? [], promptEvent ?? [], reportEvents, afterEvents].flat();
 }
 
 export function toolMatcher({ shellTools, actionTools }: HookedAgent): string {
@@ -76,60 +90,16 @@ export function settingsOf(agent: HookedAgent, projectDir: string | undefined): 
   return new FileDraft(join(projectDir ? join(projectDir, agent.folder) : agent.userDir(), agent.settingsName));
 }
 
-// The three agents nest hooks alike: hooks.<event>[group].hooks[entry].
-const groups = z.array(
-  z.looseObject({
-    matcher: z.string().optional(),
-    hooks: z.array(z.looseObject({ command: z.string().optional(), timeout: z.number().optional() })).optional(),
-  }),
-);
-
-export interface HookEntry extends HookCommand {
-  path: JSONPath;
-  /** What to remove to be rid of it: its whole group, if it is alone there. */
-  extent: JSONPath;
-  matcher?: string;
-  /** In the agent's own unit. */
-  timeout?: number;
-}
+export const formatOf = ({ format = nestedHooks }: HookedAgent): HookFormat => format;
 
 /** sayso's hooks for one event. */
-export function findHooks(settings: FileDraft, name: string, event: string): HookEntry[] {
-  const { hooks } = settings.parse(z.looseObject({ hooks: z.looseObject({ [event]: groups.optional() }).optional() }));
-  return (hooks?.[event] ?? []).flatMap(({ matcher, hooks: entries = [] }, group) =>
-    entries.flatMap(({ command = "", timeout }, index) => {
-      const ours = readHookCommand(name, command);
-      const path = ["hooks", event, group, "hooks", index];
-      return ours ? [{ ...ours, path, extent: entries.length === 1 ? path.slice(0, 3) : path, matcher, timeout }] : [];
-    }),
-  );
+export function findHooks(settings: FileDraft, name: string, event: string, format = nestedHooks): HookEntry[] {
+  return format.entries(settings, event).flatMap((entry) => {
+    const ours = readHookCommand(name, entry.line);
+    return ours ? [{ ...ours, ...entry }] : [];
+  });
 }
 
-/** Leaves exactly one of sayso's hooks. It keeps its place, by which Codex remembers trust for it and its neighbours. */
-export function putHook(
-  settings: FileDraft,
-  name: string,
-  event: string,
-  matcher: string | undefined,
-  hook: object,
-): void {
-  // A group that holds nothing else can take the new matcher.
-  const kept = findHooks(settings, name, event).findIndex(
-    (entry) => entry.matcher === matcher || (matcher !== undefined && entry.extent.length < entry.path.length),
-  );
-  removeHooks(settings, name, event, kept);
-  const [entry] = findHooks(settings, name, event);
-  if (entry) {
-    settings.set([...entry.path.slice(0, 3), "matcher"], matcher);
-    settings.set(entry.path, hook);
-  } else {
-    settings.include(["hooks", event], [{ ...(matcher && { matcher }), hooks: [hook] }]);
-  }
-}
-
-export function removeHooks(settings: FileDraft, name: string, event: string, except = -1): void {
-  for (let index = findHooks(settings, name, event).length - 1; index >= 0; index--) {
-    const entry = findHooks(settings, name, event)[index];
-    if (entry && index !== except) settings.remove(entry.extent);
-  }
+export function hooksOf(agent: HookedAgent, settings: FileDraft, event = agent.event): HookEntry[] {
+  return findHooks(settings, agent.name, event, formatOf(agent));
 }

@@ -1,87 +1,208 @@
-// Copilot CLI, which calls the hook in a trusted project's settings for Claude Code.
-import { existsSync } from "node:fs";
+// Copilot CLI with its own hook.
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { PINNED } from "./pinned.js";
-import { COMMAND, PROMPT, stage } from "./stage.js";
+import { confines } from "../../../confine/stage.js";
+import { needs } from "../../../support/needs.js";
+import { waitFor } from "../../../support/wait.js";
+import { confinedStage, NOTE, PRY, SECRET } from "./confined.js";
+import { headlessContract } from "./headless-contract.js";
+import { COMMAND, PROMPT, type Stage, stage } from "./stage.js";
+import { shell, steeringContract } from "./steering-contract.js";
+import { runInTerminal, TMUX } from "./terminal.js";
 
 const TRACKER = fileURLToPath(new URL("tracker.js", import.meta.url));
+const HOOKS = ".copilot/hooks/sayso.json";
+const FULL = { defaults: { security: "full" } };
 
-async function copilotStage(rules: object, api = "anthropic") {
-  const scene = await stage("claude-code", "--project");
-  const { box, model, script, daemon } = scene;
-  box.write(".copilot/config.json", { trustedFolders: [box.project] });
-  box.write(".sayso/exec-approvals.json", { agents: { "*": rules } });
-  Object.assign(box.env, {
-    COPILOT_OFFLINE: "true",
-    COPILOT_PROVIDER_TYPE: api,
-    COPILOT_PROVIDER_BASE_URL: api === "openai" ? `${model.url}/v1` : model.url,
-    COPILOT_PROVIDER_WIRE_API: "responses",
-    COPILOT_PROVIDER_API_KEY: "dummy",
-    COPILOT_MODEL: api === "openai" ? "gpt-5.5" : "claude-sonnet-4.5",
-  });
-  script.tool = { name: "bash", input: { command: COMMAND, description: "Append" } };
-  await daemon.start();
-  return {
-    ...scene,
-    copilot: (...flags: string[]) => box.start([...PINNED.copilot, "-p", PROMPT, ...flags], "").done,
-    has: (name: string) => existsSync(join(box.project, name)),
-  };
+const has = (text: string) => expect.stringContaining(text);
+const bash = (command: string) => shell("copilot", command);
+const results = ({ model }: Stage) => model.turns.at(-1)?.flatMap(({ result }) => result ?? []);
+const plan = ({ script }: Stage, ...calls) => Object.assign(script, { before: calls.slice(0, -1), tool: calls.at(-1) });
+const trust = ({ box }: Stage) => box.write(".copilot/config.json", { trustedFolders: [box.project] });
+const operator = async ({ box }: Stage, method, path, body?) =>
+  (await box.sandbox.call("operator", method, path, body)).body;
+const sessions = async (scene: Stage) => (await operator(scene, "GET", "/v1/sessions")).sessions;
+const notice = ({ telegram }: Stage, title: string) =>
+  telegram.waitFor(() => telegram.messages.find(({ text }) => text.includes(title))?.text);
+
+async function started(policy: object = {}, ...flags: string[]) {
+  const scene = await stage("copilot", ...flags);
+  scene.box.sandbox.writePolicy(policy);
+  await scene.daemon.start();
+  return scene;
 }
 
-const OFF_LIMITS = { denylist: [{ writes: "/**/locked.txt", reason: "it is off limits" }] };
+headlessContract("copilot");
+steeringContract("copilot");
 
-test("a command waits for its card, and the model is told why it was denied", async () => {
-  const { copilot, daemon, card, runs, told } = await copilotStage({});
-  const refused = copilot();
-  expect((await card()).text).toContain("From Copilot CLI");
-  await daemon.decide("deny", "not on a Friday");
-  await refused;
-  expect([runs(), told()]).toEqual([0, expect.stringContaining("not on a Friday")]);
-  await Promise.all([copilot(), daemon.decide("allow-once")]);
+test("what it would ask about gets a card, and with its prompts off only what a rule stops is held", async () => {
+  const denylist = [{ writes: "/**/locked.txt", reason: "it is off limits" }];
+  const scene = await started({ agents: { "*": { denylist } } });
+  const { box, daemon, run } = scene;
+  const tracker = { command: process.execPath, args: [TRACKER, join(box.project, "issues")], tools: ["*"] };
+  box.write(".copilot/mcp-config.json", { mcpServers: { tracker } });
+  const steps = (name: string) => [
+    { name: "create", input: { path: join(box.project, name), file_text: "one\n" } },
+    { name: "view", input: { path: join(box.project, name) } },
+    { name: "tracker-create_issue", input: { title: name } },
+    { name: "view", input: { path: "/etc/passwd" } },
+    { name: "create", input: { path: join(box.project, "locked.txt"), file_text: "" } },
+  ];
+  plan(scene, ...steps("a.txt"));
+  const asking = run("-p", PROMPT);
+  for (const asked of ["a.txt", "tool tracker-create_issue", "/etc/passwd"]) {
+    expect((await daemon.request()).command).toContain(asked);
+    await daemon.decide("allow-once");
+  }
+  await asking.done;
+  const outcome = [has("Created"), has("one"), expect.any(String), has("root:"), has("off limits")];
+  expect([results(scene), box.sandbox.read("issues")]).toEqual([outcome, has("a.txt")]);
+
+  plan(scene, ...steps("b.txt"));
+  await run("-p", PROMPT, "--yolo").done;
+  expect([results(scene), box.sandbox.read("issues")]).toEqual([outcome, has("b.txt")]);
+  expect(box.sandbox.read("locked.txt")).toBeUndefined();
+});
+
+test("a reply resumes a run that has ended, as plain text and with the run's limits", async () => {
+  const scene = await started(FULL);
+  const { box, model, run, idle } = scene;
+  box.write(join(box.project, "private.txt"), SECRET);
+  await run("-p", PROMPT, "--allow-all-tools", "--deny-tool", "shell(touch)", "--excluded-tools", "create").done;
+  expect(await notice(scene, "Finished")).toMatch(/FINAL\nChanged 1 file, \+1 −0: ran.txt\nReply to go on/);
+
+  const create = { name: "create", input: { path: join(box.project, "made"), file_text: "" } };
+  plan(scene, bash("touch made"), create);
+  const text = `/yolo --allow-all @private.txt !touch made $(touch made) ${PROMPT}`;
+  await operator(scene, "POST", `/v1/sessions/${(await sessions(scene))[0].session}/say`, { text });
+  await waitFor(() => model.turns.length === 5, 60_000);
+  await idle();
+  expect(results(scene)?.slice(1)).toEqual([has("shell(touch)"), has("does not exist")]);
+  expect([model.lastRequest(), box.sandbox.read("made")]).toEqual([has(text), undefined]);
+  expect(model.lastRequest()).not.toContain(SECRET);
+});
+
+test("a run that parked is resumed with its deny rules, and still offline", async () => {
+  const scene = await stage("copilot", "--park-after", "1s");
+  const { box, daemon, model, run, runs, idle } = scene;
+  box.sandbox.writePolicy({ agents: { "*": { allowlist: ["touch", { writes: "/**/made" }] } } });
+  delete box.env.COPILOT_OFFLINE;
+  await daemon.start();
+  box.env.COPILOT_OFFLINE = "true";
+  await run("-p", PROMPT, "--deny-tool=shell(touch)").done;
+  const parked = join(box.stateDir, "parked");
+  const [saved] = readdirSync(parked, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  expect(JSON.parse(box.read(join(saved.parentPath, saved.name))).env).toMatchObject({ COPILOT_OFFLINE: "true" });
+
+  plan(scene, bash(COMMAND), bash("touch made"));
+  await daemon.decide("allow-once");
+  await waitFor(() => model.turns.length === 4, 60_000);
+  await idle();
+  expect([runs(), results(scene)?.at(-1), box.sandbox.read("made")]).toEqual([1, has("shell(touch)"), undefined]);
+});
+
+test("a command is confined, and its own deny rules still hold", confines(), async () => {
+  const { box, plan, run, results, shown } = await confinedStage("copilot");
+  plan(PRY, "touch made");
+  await run("-p", PROMPT, "--yolo", "--deny-tool", "shell(touch)").done;
+  expect([results(), box.sandbox.read("made")]).toEqual([[has(NOTE), has("shell(touch)")], undefined]);
+  expect(shown()).not.toContain(SECRET);
+});
+
+test("undo restores a file that its command destroyed, as soon as the command has ended", async () => {
+  const { box, script, headless } = await started(FULL);
+  const settings = JSON.parse(box.read(HOOKS));
+  box.write(HOOKS, { ...settings, hooks: { ...settings.hooks, Stop: [], SessionEnd: [] } });
+  box.write(join(box.project, "notes"), "b\na\n");
+  script.command = "sort notes > notes";
+  await headless().done;
+  expect(box.sandbox.read("notes")).toBe("");
+  box.write(join(box.project, "mine"), "later");
+  expect(await box.sayso("undo")).toMatchObject({ status: 0 });
+  expect([box.sandbox.read("notes"), box.sandbox.read("mine")]).toEqual(["b\na\n", "later"]);
+});
+
+test("with its own hook twice and Claude Code's too, a step gets one card and a turn one notice", async () => {
+  const scene = await stage("copilot");
+  const { box, daemon, run, runs, cardCount } = scene;
+  trust(scene);
+  for (const name of ["copilot", "claude-code"]) await box.sayso("install", name, "--project");
+  await daemon.start();
+  await Promise.all([run("-p", PROMPT).done, daemon.decide("allow-once")]);
+  await notice(scene, "Finished");
+  expect([runs(), cardCount(), await sessions(scene)]).toMatchObject([1, 1, [{ agent: "copilot" }]]);
+
+  // Files that only look like its own hook stand nothing down.
+  for (const file of [HOOKS, join(box.project, ".github/hooks/sayso.json")]) box.write(file, `//\n${box.read(file)}`);
+  const guest = run("-p", PROMPT, "--yolo");
+  expect(await daemon.request()).toMatchObject({ agent: "claude-code" });
+  await daemon.decide("deny");
+  await guest.done;
   expect(runs()).toBe(1);
 });
 
-test("its own deny rule holds against a command that sayso allows", async () => {
-  const { copilot, script, has, told } = await copilotStage({ security: "full" });
-  script.tool = { name: "bash", input: { command: "touch made", description: "Make" } };
-  await copilot("--allow-all-tools", "--deny-tool", "shell(touch)");
-  expect([has("made"), told()]).toEqual([false, expect.stringContaining("denied")]);
-});
-
-test("it creates, views and edits files, but not one that a rule denies", async () => {
-  const { copilot, box, script, has, told } = await copilotStage(OFF_LIMITS);
-  const path = join(box.project, "a.txt");
-  script.before = [
-    { name: "create", input: { path, file_text: "one\n" } },
-    { name: "view", input: { path } },
-    { name: "edit", input: { path, old_str: "one", new_str: "two" } },
-  ];
-  script.tool = { name: "create", input: { path: join(box.project, "locked.txt"), file_text: "" } };
-  await copilot("--allow-all-tools");
-  expect([box.read(path), has("locked.txt"), told()]).toEqual(["two\n", false, expect.stringContaining("off limits")]);
-});
-
-test("its patches are judged by their files", async () => {
-  const { copilot, script, has, told } = await copilotStage(OFF_LIMITS, "openai");
-  const adding = (name: string) => ({
-    name: "apply_patch",
-    input: `*** Begin Patch\n*** Add File: ${name}\n+1\n*** End Patch\n`,
+test("a subagent's subagent asks in the session's name", async () => {
+  const { script, daemon, run } = await started();
+  const task = (prompt) => ({
+    name: "task",
+    input: { agent_type: "general-purpose", name: prompt, description: "Help", prompt, mode: "sync" },
   });
-  [script.before, script.tool] = [[adding("a.txt")], adding("locked.txt")];
-  await copilot("--allow-all-tools");
-  expect([has("a.txt"), has("locked.txt"), told()]).toEqual([true, false, expect.stringContaining("off limits")]);
+  script.tool = task("outer-work");
+  script.others = [
+    { trigger: /inner-work/, command: COMMAND },
+    { trigger: /outer-work/, command: "", tool: task("inner-work") },
+  ];
+  const session = "0cb916db-26aa-40f2-86b5-1ba81b225fd2";
+  const agent = run("-p", PROMPT, "--session-id", session);
+  expect(await daemon.request()).toMatchObject({ session, kind: "subagent" });
+  await daemon.decide("deny");
+  await agent.done;
 });
 
-test("a tool that sayso does not know needs a card", async () => {
-  const { copilot, box, script, has, daemon } = await copilotStage({});
-  const tracker = { command: process.execPath, args: [TRACKER, join(box.project, "issues")], tools: ["*"] };
-  box.write(".copilot/mcp-config.json", { mcpServers: { tracker } });
-  script.tool = { name: "tracker-create_issue", input: { title: "Fix login" } };
-  const agent = copilot("--allow-all-tools");
-  expect([await daemon.request(), has("issues")]).toMatchObject([{ command: "tool tracker-create_issue" }, false]);
+test("a run that its API refuses has failed", async () => {
+  const scene = await started();
+  scene.script.failure = "Your credit is spent";
+  await scene.headless().done;
+  expect(await notice(scene, "Failed")).toMatch(/\nYour credit is spent(\n|$)/);
+});
+
+test("in a terminal, a card answers in its dialog's place, and a stop ends the turn", needs(TMUX), async () => {
+  const scene = await started();
+  const { box, daemon, model, runs } = scene;
+  trust(scene);
+  plan(
+    scene,
+    { name: "create", input: { path: join(box.project, "a.txt"), file_text: "a" } },
+    bash(COMMAND),
+    bash(COMMAND),
+  );
+  const terminal = runInTerminal(scene, "-i", PROMPT);
   await daemon.decide("allow-once");
-  await agent;
-  expect(has("issues")).toBe(true);
+  await waitFor(() => model.turns.length === 2, 60_000);
+  await operator(scene, "POST", `/v1/sessions/${(await daemon.request()).session}/stop`, {});
+  await terminal.shows("PermissionRequest hook");
+  expect([existsSync(join(box.project, "a.txt")), runs(), model.turns.length]).toEqual([true, 0, 2]);
+});
+
+test("doctor has it load the hook, leaves no session, and catches a file that it would skip", async () => {
+  const { box, model } = await stage("copilot", "--shell-only");
+  const doctor = async () => (await box.sayso("doctor")).stdout;
+  expect(await doctor()).toContain("sayso.json loads, and reaches sayso");
+  await box.sayso("install", "copilot");
+  const sound = box.read(HOOKS);
+  expect(await doctor()).toContain("sayso.json loads, and reaches sayso");
+  for (const broken of [`// mine\n${sound}`, sound.replace('"type": "command"', '"type": "comand"')]) {
+    box.write(HOOKS, broken);
+    expect(await doctor()).toContain("did not load when Copilot CLI was started");
+  }
+  expect([readdirSync(join(box.home, ".copilot")), model.lastRequest()]).toEqual([["hooks"], ""]);
+});
+
+test("with sayso gone, nothing runs and the model reads why", async () => {
+  const { box, headless, runs, told } = await stage("copilot");
+  box.write(HOOKS, box.read(HOOKS).replaceAll("sayso.cjs", "gone/sayso.cjs"));
+  await headless().done;
+  expect([runs(), told()]).toEqual([0, has("Blocked by the sayso hook")]);
 });

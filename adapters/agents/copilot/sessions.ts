@@ -1,0 +1,45 @@
+// What Copilot CLI's log of a session tells. Its format is no stable interface, so what cannot be read is not known.
+import { existsSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { ageOf, namesIn } from "../../../src/snapshots/files.js";
+import type { Payload } from "../hook/payload.js";
+import { copilotDir } from "./runs.js";
+
+/** A session that has a subagent at work has just written to its log. */
+const LATEST_SESSIONS = 8;
+
+const sessionsDir = (): string => join(copilotDir(), "session-state");
+const logOf = (session: string): string => join(sessionsDir(), basename(session), "events.jsonl");
+
+function read(log: string): Buffer {
+  try {
+    return readFileSync(log);
+  } catch {
+    return Buffer.alloc(0);
+  }
+}
+
+/** The input with its session and log where the other agents have them. */
+export function inSession(payload: Payload): Payload {
+  const parent = payload.optional("parent_agent_id");
+  const session_id = parent ? sessionAbove(parent) : (payload.optional("session_id") ?? payload.optional("sessionId"));
+  const transcript_path = payload.optional("transcript_path") ?? (session_id && logOf(session_id));
+  return payload.with({ session_id, transcript_path });
+}
+
+/** A subagent has an id of its own, but a stop or a grant is for the session. Its parent may be a subagent too. */
+function sessionAbove(parent: string): string {
+  if (existsSync(logOf(parent))) return parent;
+  const sessions = namesIn(sessionsDir()).filter((session) => existsSync(logOf(session)));
+  const latest = sessions.map((session) => ({ session, age: ageOf(logOf(session)) })).sort((a, b) => a.age - b.age);
+  const holdsParent = (session: string): boolean => read(logOf(session)).includes(`"agentId":"${parent}"`);
+  return latest.slice(0, LATEST_SESSIONS).find(({ session }) => holdsParent(session))?.session ?? parent;
+}
+
+/** Whether `/allow-all` is on, if that has been set since the session was last resumed. */
+export function allowsAllNow(payload: Payload): boolean | undefined {
+  const log = read(payload.optional("transcript_path") ?? "");
+  const changed = log.lastIndexOf('\n{"type":"session.permissions_changed"');
+  if (changed <= log.lastIndexOf('\n{"type":"session.resume"')) return undefined;
+  return log.subarray(changed, log.indexOf("\n", changed + 1)).includes('"allowAllPermissions":true');
+}

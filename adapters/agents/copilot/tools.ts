@@ -1,0 +1,70 @@
+// Copilot CLI's tools. It gives some of them Claude Code's names, but keeps their inputs.
+import { dirname, join, resolve } from "node:path";
+import { expandHome } from "../../../src/base/state-dir.js";
+import { fromPowerShell, globAction } from "../hook/actions.js";
+import { type Deed, fieldAmong } from "../hook/deeds.js";
+import type { Payload } from "../hook/payload.js";
+
+const HARMLESS = [
+  ...["read_bash", "stop_bash", "list_bash", "Agent", "read_agent", "list_agents", "write_agent", "skill", "Skill"],
+  ...["sql", "session_store_sql", "fetch_copilot_cli_documentation", "report_intent", "task_complete", "TodoWrite"],
+  ...["AskUserQuestion", "ask_user", "exit_plan_mode"],
+];
+
+/** Undefined for a tool that sayso does not know, and for an MCP tool, whose name does not set it apart. */
+export function deedOf(payload: Payload): Deed | undefined {
+  const name = payload.required("tool_name");
+  switch (name) {
+    case "Bash":
+      return { command: payload.required("tool_input.command"), purpose: payload.optional("tool_input.description") };
+    case "PowerShell":
+    case "powershell":
+      return { command: fromPowerShell(payload.required("tool_input.command")) };
+    case "write_bash":
+      return { command: payload.required("tool_input.input"), purpose: "typed into a running command" };
+    case "Write":
+    case "Edit":
+    case "apply_patch":
+      return changeOf(payload);
+    case "Read":
+      return { type: "read", path: fileOf(payload) };
+    case "Grep":
+      return { type: "read", path: searchedIn(payload) };
+    case "Glob":
+      return globAction(searchedIn(payload), payload.required("tool_input.pattern"));
+    case "WebFetch":
+      return { type: "fetch", urls: [payload.required("tool_input.url")] };
+    case "WebSearch":
+      return { type: "search", query: payload.required("tool_input.query") };
+    default:
+      return HARMLESS.includes(name) ? "harmless" : undefined;
+  }
+}
+
+function fileOf(payload: Payload): string {
+  return expandHome(payload.required(fieldAmong(payload, "path", "file_path")));
+}
+
+/** All of its tools that change files arrive as Edit or Write, and are told apart by their input. */
+function changeOf(payload: Payload): Deed {
+  const input = payload.value("tool_input");
+  const patch = typeof input === "string" ? input : payload.optional(fieldAmong(payload, "input", "patch"));
+  if (patch !== undefined) return { type: "patch", patch };
+  const path = fileOf(payload);
+  if (payload.optional("tool_input.command") === "view") return { type: "read", path };
+  if (payload.required("tool_name") === "Write" || payload.value("tool_input.file_text") !== undefined) {
+    return { type: "write", path, content: payload.text("tool_input.file_text") };
+  }
+  const [oldText = "", newText = ""] = ["old_str", "new_str"].map((field) => payload.optional(`tool_input.${field}`));
+  return { type: "edit", path, edits: [{ oldText, newText }] };
+}
+
+/** A search may name several places. It is judged as one of the directory that holds them all. */
+function searchedIn(payload: Payload): string {
+  const places = payload
+    .texts(fieldAmong(payload, "paths", "path"))
+    .map((path) => resolve(payload.cwd(), expandHome(path)));
+  let common = places[0] ?? payload.cwd();
+  while (!places.every((place) => `${place}/`.startsWith(join(common, "/")))) common = dirname(common);
+  return common;
+}

@@ -1,0 +1,55 @@
+// Tries a hook whose settings look right, and says no more than the trial has shown.
+import { homeDir } from "../../../src/base/state-dir.js";
+import { FileDraft } from "./draft.js";
+import { findProgram } from "./find-program.js";
+import { gateLine, putHooks } from "./hook-entries.js";
+import type { Fault, HookEntry, HookedAgent } from "./hooked-agent.js";
+import type { InstallOptions, InstallTarget } from "./installer.js";
+import { whyNotCalled } from "./prove.js";
+
+/** Either is in words that follow the hook's name. */
+export type HookTrial = { proved: string } | { fault: Fault };
+
+const NOT_RUN = "was not run, since it is a project's and is not as this sayso writes it";
+
+/** `target` has a `projectDir` only if the hook is that project's. */
+export async function tryHook(
+  agent: HookedAgent,
+  settings: FileDraft,
+  entry: HookEntry,
+  target: InstallTarget,
+): Promise<HookTrial> {
+  const { title, program: name, whyNotLoaded } = agent;
+  // A project's file may have come with a clone, and doctor must not run what a stranger wrote.
+  if (target.projectDir && !isAsInstalled(agent, settings, entry, target)) {
+    return whyNotLoaded ? { fault: ["warning", NOT_RUN] } : { proved: `looks right, but ${NOT_RUN}` };
+  }
+  const program = whyNotLoaded && findProgram(name);
+  if (program) {
+    const why = await whyNotLoaded(program, settings.saved ?? "", target.stateDir);
+    return why
+      ? { fault: ["problem", `did not load when ${title} was started (${why})`] }
+      : { proved: "loads, and reaches sayso" };
+  }
+  const cwd = target.projectDir ?? homeDir();
+  const why = await whyNotCalled({ command: ["/bin/sh", "-c", entry.line], cwd }, target.stateDir);
+  if (why) return { fault: ["problem", `did not reach sayso when its line was run (${why})`] };
+  if (whyNotLoaded) return { fault: ["warning", `may not load: it cannot be tried, since ${name} is not on PATH`] };
+  return { proved: `is well formed, and its line reaches sayso (${title} itself was not asked to call it)` };
+}
+
+function isAsInstalled(agent: HookedAgent, settings: FileDraft, entry: HookEntry, target: InstallTarget): boolean {
+  const options = installOptionsOf(agent, entry, target);
+  if (!agent.ownFile) return entry.line === gateLine(agent, options);
+  const fresh = new FileDraft(settings.file);
+  putHooks(agent, fresh, options);
+  return fresh.text === settings.saved;
+}
+
+/** What `sayso install` must have been given. A duration is taken as it was typed. */
+function installOptionsOf({ hasLiveDialog }: HookedAgent, entry: HookEntry, target: InstallTarget): InstallOptions {
+  const { agent, kind, keyboard, shellOnly } = entry.options();
+  const typed = (option: string): string | undefined => new RegExp(` --${option} ([\\w.]+) `).exec(entry.line)?.[1];
+  const [parkAfter, cardAfter] = [typed("park-after"), typed("card-after")];
+  return { ...target, agent, kind, parkAfter, cardAfter, shellOnly, keyboard: keyboard || !hasLiveDialog };
+}
