@@ -3,6 +3,7 @@ import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import { isAgentSession } from "../client/ci-session.js";
 import type { Records } from "../ledger/ledger.js";
+import { isOneRun } from "../model/job.js";
 import type { Request } from "../model/request.js";
 import type { Requester } from "./requesters.js";
 
@@ -29,6 +30,11 @@ export async function latestRequest({ requests }: Records, requester: Requester)
   // A card that promises confinement is not about a post that cannot confine.
   const unconfined = !subject.confining?.canConfine;
   let request = await requests.latest(key, ofCronJob, { unconfined });
+  if (subject.session && isOneRun(subject.session)) {
+    // A run is one requester, though two hooks may each give it another kind.
+    const other = await requests.latest(key, !ofCronJob, { unconfined });
+    if (other && other.createdAt > (request?.createdAt ?? 0)) request = other;
+  }
   if (formerKey) request ??= await requests.latest(formerKey, ofCronJob, { withPurpose: true, unconfined });
   return request && isSameRequest(request, requester) ? request : undefined;
 }

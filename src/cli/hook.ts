@@ -18,5 +18,6 @@ export function register(program: Command): void {
     .option("--shell-only", "answer for the shell alone, and not for edits, fetches, tool calls, questions or plans")
     .option("--card-after <duration>", "claude-code: hold a card back while its dialog is up (default: 10s)")
     .option("--report", "for an event that decides nothing: tell the daemon of it, and always succeed")
+    .addHelpText("after", "\nFor one run, SAYSO_PARK_AFTER, SAYSO_KIND and SAYSO_JOB win over --park-after and --kind.")
     .addHelpText("after", examples("sayso hook claude-code --park-after 2m < input.json"));
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { durationOption } from "../../adapters/agents/hook/options.js";
+import { kindAndJob } from "../../adapters/agents/parking/run-settings.js";
 import { examples, locations } from "./options.js";
 
 const DEFAULT_HOLD_MS = 45_000; // Many clients give up on a call after 60 seconds.
@@ -18,6 +19,6 @@ export function register(program: Command): void {
     .action(async (flags: { agent: string; session?: string; wait?: string }, command: Command) => {
       const holdMs = durationOption("--wait", flags.wait) ?? DEFAULT_HOLD_MS;
       const { serveMcp } = await import("../../adapters/agents/mcp/server.js");
-      serveMcp({ ...locations(command), agent: flags.agent, session: flags.session, holdMs });
+      serveMcp({ ...locations(command), agent: flags.agent, session: flags.session, holdMs, ...kindAndJob() });
     });
 }

@@ -1,3 +1,4 @@
+import { kindAndJob } from "../../adapters/agents/parking/run-settings.js";
 import { exitStatusOf, signalStatus } from "../base/bash.js";
 import { SaysoError } from "../base/error.js";
 import { quoteWords } from "../base/quote.js";
@@ -27,11 +28,23 @@ export async function run(locations: Locations, words: string[], options: RunOpt
   if ((options.command === undefined) === (words.length === 0)) {
     throw new SaysoError("usage", "give either -c 'TEXT' or -- PROGRAM ARGS...");
   }
-  const { agent, session, kind, purpose, command = quoteWords(words) } = options;
+  const ofRun = kindAndJob();
+  const { agent, session, kind = ofRun.kind, purpose, command = quoteWords(words) } = options;
   const cwd = process.cwd();
   const env = await inheritedBy(command, cwd);
   const client = new SaysoClient(locations);
-  const asked = { command, cwd, env, agent, session, kind, purpose, callId: uniqueId(), byPerson: true };
+  const asked = {
+    command,
+    cwd,
+    env,
+    agent,
+    session,
+    kind,
+    job: ofRun.job,
+    purpose,
+    callId: uniqueId(),
+    byPerson: true,
+  };
   const request: CommandRequest = { ...asked, ...(await confining(client.stateDir, asked)) };
 
   const interrupt = new AbortController();

@@ -34,6 +34,8 @@ const DECIDES_OR_STEERS = /\sapprove\s|\ssessions\s+(say|pause|continue|stop)\b/
 const TOKEN_VARIABLES = ["SAYSO_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"];
 /** They choose who judges an agent that the command starts, and where its token is sent. */
 const OWN_VARIABLES = ["SAYSO_URL", "SAYSO_CA", "SAYSO_TOKEN", "SAYSO_STATE_DIR"];
+/** They choose which `ask` applies to an agent that the command starts, and a file that its hook writes. */
+const RUN_VARIABLE = /^(GEMINI_CLI_)?SAYSO_(KIND|JOB|PARK_FILE)$/;
 
 const placesOf = ({ stateDir, baseFile }: Guarded): string => (baseFile ? `${stateDir}, ${baseFile}` : stateDir);
 
@@ -187,6 +189,8 @@ export function checkGuard(command: string, analysis: Analysis, guarded: Guarded
     );
   if (named) return { verdict: "ask", why: phrase`it names sayso's own files (${placesOf(guarded)})` };
   if (variable) return { verdict: "ask", why: phrase`it could change ${variable}, which says where agents ask` };
+  const ofRun = [...analysis.assigned, ...(isOpaque ? text.split(/\W+/) : [])].find((name) => RUN_VARIABLE.test(name));
+  if (ofRun) return { verdict: "ask", why: phrase`it could change ${ofRun}, which sets sayso for an agent's run` };
   const scanned = analysis.scans.some((scan) => guard.isScannedBy(scan));
   return scanned
     ? { verdict: "ask", why: phrase`it reads a directory that holds sayso's own files (${placesOf(guarded)})` }

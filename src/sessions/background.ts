@@ -40,7 +40,8 @@ function giveUp(id: string, error: unknown): never {
 
 async function follow(id: string): Promise<void> {
   const source = new HubSource(order, id, watched, means);
-  const setting = commandSetting(means?.config ?? {}, stateDir);
+  // This process serves one session, and has the variables of the run that parked.
+  const setting = commandSetting(means?.config ?? {}, stateDir, process.env);
   const loop = new DeliveryLoop(source, { setting, warn, onError: (_, error) => giveUp(id, error) });
   while (loop.isDelivering || (await source.awaitNews())) {
     await loop.tick().catch(async (error: unknown) => {

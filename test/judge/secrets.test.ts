@@ -55,7 +55,7 @@ describe("a trusted project does not cover printing a secret variable", () => {
   );
 });
 
-describe("the guard knows the variables that lead to a hub", () => {
+describe("the guard knows the variables that lead to a hub, or set an agent's run", () => {
   each(
     "ask",
     { security: "full" },
@@ -66,6 +66,9 @@ describe("the guard knows the variables that lead to a hub", () => {
     SAYSO_URL=https://example.com; sayso check ls
     export SAYSO_CA=ca.pem
     unset SAYSO_URL
+    SAYSO_KIND=cron ./build.sh
+    env -u SAYSO_JOB ./build.sh
+    GEMINI_CLI_SAYSO_PARK_FILE=/tmp/x ./build.sh
     env -u SAYSO_URL ./build.sh
     A=SAYSO_; export \${A}URL=x
     A=SAYSO_; env \${A}STATE_DIR=x ./build.sh

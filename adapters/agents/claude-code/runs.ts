@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { beforeFirstOption, type RunStyle } from "../parking/run-style.js";
 import { claudeDir } from "./dialog.js";
 
@@ -61,5 +61,10 @@ export const claudeRuns: RunStyle = {
   isServer: (words) => words.some((word) => word.startsWith("--input-format")),
   home: claudeDir,
   directory: () => process.env.CLAUDE_PROJECT_DIR || undefined,
+  hookFiles: (directory) => [
+    join(claudeDir(), "settings.json"),
+    join(directory, ".claude", "settings.json"),
+    join(directory, ".claude", "settings.local.json"),
+  ],
   placeIn: (entry) => (basename(entry[0] ?? "") === "claude" ? beforeFirstOption(entry) : undefined),
 };

@@ -1,10 +1,16 @@
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { homeDir } from "../../../src/base/state-dir.js";
 import type { RunStyle } from "../parking/run-style.js";
 
 export const codexDir = (): string => process.env.CODEX_HOME || join(homeDir(), ".codex");
 
 const isExec = (word: string | undefined): boolean => word === "exec" || word === "e";
+
+/** A session can start anywhere below its project's root. */
+function projectHookFiles(directory: string): string[] {
+  const above = dirname(directory) === directory ? [] : projectHookFiles(dirname(directory));
+  return [join(directory, ".codex", "hooks.json"), ...above];
+}
 
 export const codexRuns: RunStyle = {
   program: "codex",
@@ -42,7 +48,9 @@ export const codexRuns: RunStyle = {
   // A terminal's hooks are started by a server that all terminals share, and that never ends.
   isHeadless: ({ operands }) => isExec(operands[0]),
   isServer: (words) => words[0] === "app-server" && words.includes("unix://"),
+  sharesServer: true,
   home: codexDir,
+  hookFiles: (directory) => [join(codexDir(), "hooks.json"), ...projectHookFiles(directory)],
   // `exec resume` takes only some of the options of `exec`.
   placeIn: (entry) => (basename(entry[0] ?? "") === "codex" && isExec(entry[1]) ? 2 : undefined),
 };

@@ -1,6 +1,6 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { beforeFirstOption, type RunStyle, readsNoTerminal } from "../parking/run-style.js";
-import { SHELL_POLICY } from "./launch.js";
+import { geminiDir, SHELL_POLICY } from "./launch.js";
 
 export const geminiRuns: RunStyle = {
   program: "gemini",
@@ -34,6 +34,7 @@ export const geminiRuns: RunStyle = {
   },
   variables: /^(GEMINI_(CLI_|SANDBOX|SYSTEM_MD$|RESTRICTED_MODE$|MODEL$)|SANDBOX_(FLAGS|MOUNTS)$|SEATBELT_PROFILE$)/,
   isHeadless: ({ options }, pid) => options.some(({ name }) => name === "--prompt") || readsNoTerminal(pid),
+  hookFiles: (directory) => [join(geminiDir(), "settings.json"), join(directory, ".gemini", "settings.json")],
   placeIn: (entry) =>
     isLauncher(entry) || basename(entry[0] ?? "") === "gemini" ? beforeFirstOption(entry) : undefined,
 

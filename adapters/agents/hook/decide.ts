@@ -1,22 +1,26 @@
 // Asks the daemon about one step, and turns its answer into the hook's reply.
-import { uniqueId } from "../../../src/base/unique-id.js";
 import { SaysoClient } from "../../../src/client/client.js";
 import { type SnapshotOptions, takeSnapshot } from "../../../src/client/snapshots.js";
 import type { WaitOptions } from "../../../src/client/waiting.js";
 import type { Answer } from "../../../src/protocol/posts.js";
+import { noteParked, noteResumed } from "../../../src/sessions/waking/park-file.js";
 import { ownerOf } from "../parking/agent-process.js";
 import type { ParkingPlan } from "../parking/plan.js";
+import { NEVER, type RunSettings } from "../parking/run-settings.js";
 import { Enforcement } from "./confinement.js";
 import { type DirectReply, type HookCall, type Reply, SILENCE } from "./dialect.js";
 import { runIfKilled } from "./interruption.js";
 import type { HookEnding, HookEvent } from "./replies.js";
 import { sendLastWords, sendReport } from "./report.js";
 import { steer } from "./steering.js";
+import { hookLinesFor, takeTurn } from "./twins.js";
 
 /** How long the last call to the daemon may take, after the deadline or an interruption. */
 export const LAST_CALL_MS = 3000;
 
 interface Hook extends HookEvent {
+  /** They win over the options of the hook's line. */
+  ofRun: RunSettings;
   leftMs: number;
   waiting: Pick<WaitOptions, "signal" | "onRetry" | "onPaused">;
   snapshot: SnapshotOptions;
@@ -36,19 +40,26 @@ export async function waitOutPause(reply: DirectReply, hook: Hook): Promise<Hook
 
 /** For a step that needs a verdict. */
 export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
-  const { name, dialect, options, leftMs } = hook;
+  const { name, dialect, options, ofRun, leftMs } = hook;
   const client = new SaysoClient({ stateDir: options.stateDir, configFile: options.configFile });
-  const callId = uniqueId();
-  const asked = { ...call.request, agent: options.agent ?? name, kind: call.request.kind ?? options.kind, callId };
-  const { parkAfterMs, pid } = options;
+  const { pid } = options;
   const endsAt = Date.now() + leftMs;
   const ownerPid = (): number => (dialect.runs && ownerOf(pid, dialect.runs.program)?.pid) ?? pid;
+  const lines = hookLinesFor(hook, call);
+  const turn = await takeTurn(call, { ...hook, ownerPid }, lines);
+  if (turn.parkedWith) return { reply: call.stop(turn.parkedWith) };
+
+  const { callId } = turn;
+  const kind = call.request.kind ?? ofRun.kind ?? options.kind;
+  const asked = { ...call.request, agent: options.agent ?? name, kind, job: ofRun.job, callId };
+  // Only one of two hooks waits for the decision, so it parks if either would.
+  const parkAfterMs = [ofRun, options, ...lines].find((each) => each.parkAfterMs !== undefined)?.parkAfterMs ?? NEVER;
   const { wrapping = { obstacle: "sayso cannot wrap this command" } } = call;
   const confinement = "command" in asked ? await Enforcement.of(asked, wrapping, client) : undefined;
   const enforce = (reply: Reply, answer: Answer): Reply =>
     confinement?.reply(reply, answer, wrapping, ownerPid()) ?? reply;
   const request = { ifObserved: "pass" as const, ...asked, ...confinement?.fields };
-  const parking = await parkingOf(call, request.agent, client, hook);
+  const parking = parkAfterMs === NEVER ? undefined : await parkingOf(call, request.agent, client, hook);
   const park = parking?.park;
   const timeoutMs = call.openDialog ? 0 : Math.min(endsAt - Date.now(), (park && parkAfterMs) ?? leftMs);
   let lastWords: Promise<void> | undefined;
@@ -64,8 +75,14 @@ export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
   let answer = await client.wait(request, { ...waiting, timeoutMs, park, onPending });
   // A hook that does not wait would exit before they were sent.
   if (answer.status === "pending" && !answer.paused) await (lastWords ?? sendLastWords(hook));
+  if (answer.status === "pending" && !answer.paused && park) {
+    turn.pass(answer.message);
+    noteParked(ofRun.parkFile, answer.id ?? "", request.session ?? "");
+    return { reply: call.stop(answer.message) };
+  }
   if (answer.status === "pending" && !answer.paused && call.openDialog) {
     if (answer.keyboard !== false) {
+      turn.pass();
       // No hook is called between a "Yes" at the keyboard and what that allows.
       await takeSnapshot(client.stateDir, request, answer, { ...snapshot, waits: "command" in request });
       return steer(hook, answer, enforce(call.openDialog(answer.id ?? ""), answer), call);
@@ -73,6 +90,8 @@ export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
     // Only approvers may decide this one, so the hook waits for the card after all.
     answer = await client.wait(request, { ...waiting, timeoutMs: endsAt - Date.now(), pausedTimeoutMs: undefined });
   }
+  turn.pass();
+  if (answer.id && answer.status !== "pending") noteResumed(ofRun.parkFile, answer.id, request.session ?? "");
   if (answer.status === "passed") {
     const { waitsFor, ...pass }: DirectReply = call.pass ?? SILENCE;
     if (waitsFor) await sendReport({ event: "blocked", text: waitsFor }, hook.payload, name, options);
@@ -80,18 +99,17 @@ export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
     return steer(hook, answer, enforce(pass, answer), call);
   }
   if (answer.status === "allowed") return steer(hook, answer, enforce(call.allow(answer), answer), call);
-  if (answer.status === "pending" && park && !answer.paused) return { reply: call.stop(answer.message) };
   return steer(hook, answer, call.deny(answer.message), call);
 }
 
-/** Undefined where parking was not asked for. It reads the config, so its code is a bundle apart from the hook's. */
+/** Undefined for a call that cannot park. It reads the config, so its code is a bundle apart from the hook's. */
 async function parkingOf(
   { request: { session }, sessionDir }: HookCall,
   agent: string,
   { stateDir, configFile }: SaysoClient,
-  { dialect: { runs }, options: { parkAfterMs, pid } }: Hook,
+  { dialect: { runs }, options: { pid }, ofRun }: Hook,
 ): Promise<ParkingPlan | undefined> {
-  if (parkAfterMs === undefined || !sessionDir || !runs) return undefined;
+  if (!sessionDir || !runs) return undefined;
   const { planParking } = await import("../parking/plan.js");
-  return planParking(runs, { stateDir, configFile, agent, session: session ?? "", sessionDir, pid });
+  return planParking(runs, { stateDir, configFile, agent, session: session ?? "", sessionDir, pid, ...ofRun });
 }

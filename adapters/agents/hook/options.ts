@@ -68,8 +68,6 @@ export function parseHookOptions(args: readonly string[]): HookOptions {
     if (token.value === undefined || SWITCHES.includes(token.value)) throw usage(`--${token.name} needs a value`);
     values.set(token.name, token.value);
   }
-  const kind = KINDS.find((known) => known === values.get("kind"));
-  if (values.has("kind") && !kind) throw usage(`--kind must be one of ${KINDS.join(", ")}`);
   // Empty in a shell that has no $PPID.
   const pid = Number(values.get("pid") || process.ppid);
   if (!Number.isInteger(pid) || pid < 0) throw usage("--pid must be a process id");
@@ -77,7 +75,7 @@ export function parseHookOptions(args: readonly string[]): HookOptions {
     stateDir: values.get("state-dir"),
     configFile: values.get("config"),
     agent: values.get("agent"),
-    kind,
+    kind: kindOption("--kind", values.get("kind")),
     deadlineMs: durationOption("--deadline", values.get("deadline")),
     parkAfterMs: durationOption("--park-after", values.get("park-after")),
     pid,
@@ -86,6 +84,12 @@ export function parseHookOptions(args: readonly string[]): HookOptions {
     cardAfterMs: durationOption("--card-after", values.get("card-after")),
     withdraw: values.get("withdraw"),
   };
+}
+
+export function kindOption(name: string, text: string | undefined): RequestKind | undefined {
+  const kind = KINDS.find((known) => known === text);
+  if (text !== undefined && !kind) throw new SaysoError("usage", `${name} must be one of ${KINDS.join(", ")}`);
+  return kind;
 }
 
 export function durationOption(name: string, text: string | undefined): number | undefined {

@@ -1,6 +1,9 @@
 import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { SaysoClient } from "../../../src/client/client.js";
+import { noteFinished } from "../../../src/sessions/waking/park-file.js";
+import { runVariable } from "../../../src/sessions/waking/run-variables.js";
 import { findAgent, HOOKED_AGENT_NAMES } from "../agent-list.js";
+import { settingsOfRun } from "../parking/run-settings.js";
 import { refusalFor } from "../refusal.js";
 import { decide, LAST_CALL_MS, waitOutPause } from "./decide.js";
 import { block, DEADLINE_MARGIN_MS, type HookDialect, type Reply, SILENCE } from "./dialect.js";
@@ -8,6 +11,7 @@ import { onSignals, watchAgent } from "./interruption.js";
 import { parseHookOptions } from "./options.js";
 import { Payload } from "./payload.js";
 import { answerProbe, PROBE_VARIABLE } from "./probe.js";
+import type { HookEvent } from "./replies.js";
 import { REPORT_WITHIN_MS, sendReport } from "./report.js";
 import { snapshotOptions, withNotices } from "./snapshots.js";
 import { end, finish, readInput } from "./stdio.js";
@@ -29,10 +33,21 @@ async function runReport(name: string, args: readonly string[]): Promise<void> {
     const { dialect, payload } = await readCall(dialectNamed(name));
     // From here on, the report and a snapshot each keep their own time.
     clearTimeout(timer);
-    await end(await followReport({ name, dialect, payload, options }));
+    const event = { name, dialect, payload, options };
+    const ending = await followReport(event);
+    // A reply that the hook hands over makes the turn go on.
+    if (!ending.afterwards) updateParkFile(event);
+    await end(ending);
   } finally {
     done();
   }
+}
+
+/** The process that resumed the run does this too, but it may have been restarted since, or a person may have resumed it. */
+function updateParkFile({ dialect, payload, options }: HookEvent): void {
+  const file = runVariable("SAYSO_PARK_FILE");
+  const report = file ? payload.unlessMalformed(() => dialect.report(payload, options)) : undefined;
+  if (report?.event === "finished") noteFinished(file, payload.required("session_id"));
 }
 
 /** Whatever goes wrong, nothing is allowed. */
@@ -60,6 +75,7 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     const namedDeadlineMs = failAtDeadline(named);
     const { dialect, payload } = await readCall(named);
     const deadlineMs = dialect === named ? namedDeadlineMs : failAtDeadline(dialect);
+    const ofRun = settingsOfRun(dialect.runs, options.pid);
     const call = dialect.read(payload, options);
     if (!("request" in call)) {
       if (call.waitsFor) await sendReport({ event: "blocked", text: call.waitsFor }, payload, name, options);
@@ -93,7 +109,7 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
       watch();
     };
     const waiting = { signal: interruption.signal, onRetry, onPaused };
-    const hook = { ...event, leftMs, waiting, watch, snapshot: snapshotOptions(payload, notices) };
+    const hook = { ...event, ofRun, leftMs, waiting, watch, snapshot: snapshotOptions(payload, notices) };
     const ending = await ("request" in call ? decide(call, hook) : waitOutPause(call, hook));
     // The agent has stopped listening, so a reply that was taken meanwhile must not count as delivered.
     interruption.signal.throwIfAborted();

@@ -1,7 +1,8 @@
 import type { Installer, Trouble } from "./installer.js";
 
-/** For an agent that has the hook both user-wide and in a project. It runs both, and "allow once" releases only one. */
+/** For an agent that has the hook both user-wide and in a project. The user-wide one stays, since it covers every project. */
 export function doubleHookTroubles({ name, title }: Pick<Installer, "name" | "title">): Trouble[] {
-  const message = `${title} has the hook both user-wide and in this project, so "allow once" may be denied as a duplicate`;
-  return [{ level: "warning", message, remedy: `remove one with sayso install ${name} --uninstall [--project]` }];
+  const message = `${title} has the hook both user-wide and in this project, so each step is checked twice, and may get two cards`;
+  const remedy = `start each job here with SAYSO_JOB=NAME SAYSO_PARK_AFTER=2m, in place of the hook's --kind and --park-after; then run: sayso install ${name} --project --uninstall`;
+  return [{ level: "warning", message, remedy }];
 }

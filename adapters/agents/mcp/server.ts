@@ -4,9 +4,10 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { SaysoClient } from "../../../src/client/client.js";
+import type { RunSettings } from "../parking/run-settings.js";
 import { Runner } from "./runner.js";
 
-export interface McpOptions {
+export interface McpOptions extends Pick<RunSettings, "kind" | "job"> {
   stateDir: string;
   configFile: string;
   agent: string;
@@ -27,7 +28,7 @@ const description =
   "with exactly the same command, cwd and purpose: that neither asks nor runs twice. If it is denied, do not work around it.";
 
 /** Serves on standard input and output until the client goes. */
-export function serveMcp({ stateDir, configFile, agent, session, holdMs }: McpOptions): void {
+export function serveMcp({ stateDir, configFile, agent, session, kind, job, holdMs }: McpOptions): void {
   const runner = new Runner(new SaysoClient({ stateDir, configFile }), holdMs);
   const connection = serveStdio(() => {
     const server = new McpServer({ name: "sayso", version: manifest.version });
@@ -38,6 +39,8 @@ export function serveMcp({ stateDir, configFile, agent, session, holdMs }: McpOp
         purpose,
         cwd: resolve(input.cwd ?? "."),
         agent,
+        kind,
+        job,
         session: session ?? sessionOf(mcpReq._meta),
       };
       const result = await runner.call(request, timeoutSeconds * 1000, mcpReq.signal, isSubagent(mcpReq._meta));

@@ -2,15 +2,18 @@
 import { accessSync, constants } from "node:fs";
 import { messageOf } from "../../../src/base/error.js";
 import { loadResume } from "../../../src/config/parts.js";
+import type { Resume } from "../../../src/config/schema.js";
 import type { Locations } from "../../../src/config/state.js";
 import { markEnded } from "../../../src/sessions/courier/run-record.js";
 import { logTrouble } from "../../../src/sessions/waking/command.js";
+import { prepareParkFile } from "../../../src/sessions/waking/park-file.js";
 import { type ParkedRun, saveParkedRun } from "../../../src/sessions/waking/parked-run.js";
 import { findAgentProcess } from "./agent-process.js";
 import { carryOptions } from "./carry.js";
+import type { RunSettings } from "./run-settings.js";
 import { type RunStyle, readArguments, variablesOf } from "./run-style.js";
 
-interface AgentRun extends Locations {
+interface AgentRun extends Locations, RunSettings {
   agent: string;
   session: string;
   sessionDir: string;
@@ -27,10 +30,14 @@ export interface ParkingPlan {
 export function planParking(style: RunStyle, run: AgentRun): ParkingPlan {
   const { stateDir, agent, session, sessionDir } = run;
   try {
-    const entry = resumeCommandOf(run);
+    const resume = resumeOf(run);
+    const entry = resume && "command" in resume ? resume.command : [];
+    // The kind says which `ask` applies.
+    if (run.kind && resume && "webhook" in resume) throw new Error("a webhook would not pass on the run's kind");
     const { pid, ...carried } = carry(style, run, entry);
     const park = { sessionDir, pid };
     if (entry.length > 0) accessSync(stateDir, constants.W_OK);
+    if (run.parkFile) prepareParkFile(run.parkFile);
     const parked = { ...carried, entry, env: variablesOf(style) };
     const record = (): void => {
       // The courier would take a run that has parked for one that was killed.
@@ -43,14 +50,12 @@ export function planParking(style: RunStyle, run: AgentRun): ParkingPlan {
   }
 }
 
-/** Empty if the agent has a webhook, or no `resume`. */
-function resumeCommandOf(run: AgentRun): string[] {
+function resumeOf(run: AgentRun): Resume | undefined {
   try {
-    const resume = loadResume(run, run.agent)?.resume;
-    return resume && "command" in resume ? resume.command : [];
+    return loadResume(run, run.agent)?.resume;
   } catch {
     // The daemon may have a variable that the hook lacks. A run that needs nothing carried can park all the same.
-    return [];
+    return undefined;
   }
 }
 

@@ -1,6 +1,7 @@
 // An agent's command line, read by a table of its options.
 import { readlinkSync } from "node:fs";
 import type { CommandLine } from "../../../src/base/process.js";
+import { isRunVariable } from "../../../src/sessions/waking/run-variables.js";
 
 /**
  * Each entry is an option's names, then what it takes: VALUE, PATH, or [VALUE] if it may be left out. VALUES and PATHS
@@ -25,11 +26,15 @@ export interface RunStyle {
   isHeadless(args: Arguments, pid: number): boolean;
   /** Whether the process takes its prompts from other programs, for as long as they like. */
   isServer?(words: readonly string[]): boolean;
+  /** All of its terminals use one such server, which has the variables of the first. */
+  sharesServer?: boolean;
   /** What ends a headless run together with its command. Default: SIGINT. */
   endingSignal?: NodeJS.Signals;
   /** In a hook: the directory of the agent's own settings, and the one that it was started in. */
   home?(): string;
   directory?(): string | undefined;
+  /** The files that it may take hooks from, for a session in this directory. */
+  hookFiles?(directory: string): string[];
   /** Where a resume command takes the run's options, if it is known to take them. */
   placeIn(entry: readonly string[]): number | undefined;
   /** The run's words as that resume command must be given them, where they differ. */
@@ -118,8 +123,9 @@ export function lastingEnvironment({ variables }: RunStyle): Record<string, stri
   return Object.fromEntries(lasting.map(([name, value = ""]) => [name, value]));
 }
 
-/** The agent's own variables. Secrets stay off the disk. */
+/** The agent's own variables, and those that set sayso for this run. Secrets stay off the disk. */
 export function variablesOf(style: RunStyle): Record<string, string> {
   const all = Object.entries(lastingEnvironment(style));
-  return Object.fromEntries(all.filter(([name]) => style.variables.test(name) && !SECRET_VARIABLE.test(name)));
+  const isOwn = (name: string): boolean => style.variables.test(name) && !SECRET_VARIABLE.test(name);
+  return Object.fromEntries(all.filter(([name]) => isOwn(name) || isRunVariable(name)));
 }

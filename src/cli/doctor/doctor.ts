@@ -26,6 +26,7 @@ import { checkIssuers } from "./issuers.js";
 import { checkListener } from "./listener.js";
 import { checkHub, checkMachineAgents } from "./machine.js";
 import { checkModes } from "./modes.js";
+import { checkResumeEntries } from "./resume-entries.js";
 import { checkRules, checkSettings } from "./rules.js";
 import { checkSnapshots } from "./snapshots.js";
 import { checkVotes } from "./votes.js";
@@ -59,10 +60,15 @@ async function examine(locations: Locations): Promise<Sections> {
   const hubInUse = await guarded(() => checkHub(locations, config ?? {}));
   const confinement = await guarded(() => checkConfinement(locations));
   const undo = await guarded(() => checkSnapshots(locations));
+  const entries = config ? await guarded(() => checkResumeEntries(config, locations)) : [];
   // Such a machine needs no daemon, chat or policy. A config that cannot be read does not say whether it is a hub too.
   if (config ? hasJoinedHub(locations) : usesHub(locations.stateDir)) {
     const hooks = await guarded(() => checkHooks(locations));
-    const resumes = [...checkResumes(config ?? {}, locations), ...checkMachineAgents(locations, config ?? {})];
+    const resumes = [
+      ...entries,
+      ...checkResumes(config ?? {}, locations),
+      ...checkMachineAgents(locations, config ?? {}),
+    ];
     return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes], confinement, undo };
   }
   const { hub } = config ?? {};
@@ -80,6 +86,7 @@ async function examine(locations: Locations): Promise<Sections> {
     channels: config ? await guarded(() => checkChannels(config, daemon)) : unchecked("config"),
     agents: [
       ...(await guarded(() => checkHooks(locations))),
+      ...entries,
       ...checkResumes(config ?? {}, locations),
       ...(await guarded(() => checkActivity(locations, config ?? {}, policy?.policy, isActive(daemon.health)))),
     ],

@@ -6,7 +6,9 @@ import type { Config } from "../../config/schema.js";
 import { secretsIn } from "../../config/secrets.js";
 import { afterUpgrade } from "../../config/versioned-path.js";
 import type { News } from "../../protocol/continuation.js";
+import { noteFinished, noteResumed } from "./park-file.js";
 import { carriedOptions, loadParkedRun, type ParkedRun } from "./parked-run.js";
+import { runVariable, withoutRunVariables } from "./run-variables.js";
 
 const LOG_MAX_BYTES = 1024 * 1024;
 
@@ -19,8 +21,12 @@ export interface CommandSetting {
 
 const logFileIn = (stateDir: string): string => join(stateDir, "resume.log");
 
-/** A resumed agent gets this environment, less the config's secrets. */
-export function commandSetting(config: Config, stateDir: string, variables = process.env): CommandSetting {
+/** A resumed agent gets these variables, less the config's secrets. Those of one run are given only if they are its own. */
+export function commandSetting(
+  config: Config,
+  stateDir: string,
+  variables = withoutRunVariables(process.env),
+): CommandSetting {
   const secrets = secretsIn(config);
   const inherited = Object.entries(variables).filter(([, value = ""]) => !secrets.includes(value.trim()));
   const env = { ...Object.fromEntries(inherited), SAYSO_STATE_DIR: stateDir };
@@ -73,6 +79,8 @@ export function startCommand(
   try {
     const env = { ...setting.env, ...parked?.env, PATH, PWD: cwd };
     const loggedBefore = fstatSync(output).size;
+    const [parkFile, session] = [runVariable("SAYSO_PARK_FILE", env), news.session ?? ""];
+    noteResumed(parkFile, news.id, session);
     const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", output, output] });
     const ended = new Promise<void>((resolve, reject) => {
       child.on("error", (error) => reject(new Error(`${program} could not be started: ${error.message}`)));
@@ -83,7 +91,7 @@ export function startCommand(
       });
     });
     child.unref();
-    return { pid: child.pid, ended };
+    return { pid: child.pid, ended: ended.then(() => noteFinished(parkFile, session)) };
   } finally {
     closeSync(output);
   }

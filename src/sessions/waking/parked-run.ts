@@ -18,6 +18,7 @@ const schema = z.object({
   at: z.int(),
   /** An option that `restricts` must not be lost. `paths` are the files that it names. */
   options: z.array(z.object({ words: strings, restricts: z.boolean(), paths: strings })),
+  /** The agent's own variables, and those that set sayso for this run. */
   env: z.record(z.string(), z.string()),
 });
 
