@@ -14,7 +14,18 @@ import { describeGrant } from "../policy/describe.js";
 export interface RequestView
   extends Pick<
     Request,
-    "id" | "command" | "cwd" | "agent" | "session" | "kind" | "purpose" | "unsandboxed" | "impact" | "display" | "draft"
+    | "id"
+    | "command"
+    | "cwd"
+    | "agent"
+    | "session"
+    | "kind"
+    | "job"
+    | "purpose"
+    | "unsandboxed"
+    | "impact"
+    | "display"
+    | "draft"
   > {
   /** The inherited variables that pick what the command acts on. */
   env?: Request["env"];
@@ -71,7 +82,7 @@ const iso = (at: number): string => new Date(at).toISOString();
 const grantText = (rule: Rule): string => phraseText(describeGrant(rule));
 
 export function requestView(request: Request): RequestView {
-  const { id, status, command, cwd, agent, session, kind, purpose, unsandboxed, outcome } = request;
+  const { id, status, command, cwd, agent, session, kind, job, purpose, unsandboxed, outcome } = request;
   const cause = rulingOf(request);
   const { poll, escalatedAt } = request;
   return {
@@ -83,6 +94,7 @@ export function requestView(request: Request): RequestView {
     agent,
     session,
     kind,
+    job,
     purpose,
     unsandboxed,
     confined: request.confining?.canConfine || request.unconfined ? promisesConfinement(request) : undefined,

@@ -39,19 +39,23 @@ test("on a hub's machine, a job keeps its variables, and its park file follows i
   expect(box.read("allowed")).toBe("touch ran.txt\ntouch more.txt\n");
 });
 
-test.for(["locally", "through a hub"])("a reply resumes a run with its own variables, %s", needs(LINUX), async (how) => {
-  const { box, run, wordsOf } = await standIn("claude-code");
-  box.write(".sayso/config.json", { ...JSON.parse(box.read(".sayso/config.json")), replies: true });
-  if (how === "locally") await box.sandbox.serve();
-  const { say } = how === "locally" ? steer(box.sandbox) : await hubOf(box.sandbox);
-  // The first run starts a hub machine's courier.
-  for (const [turn, variable] of ["SAYSO_JOB=nightly", "SAYSO_PARK_AFTER=never"].entries()) {
-    await run("-p first", Object.fromEntries([variable.split("=")])).done;
-    await (await say("hello")).settled();
-    await wordsOf(2 * turn + 1);
-    expect(box.read("env").match(JOB_VARIABLES)).toEqual([variable]);
-  }
-});
+test.for(["locally", "through a hub"])(
+  "a reply resumes a run with its own variables, %s",
+  needs(LINUX),
+  async (how) => {
+    const { box, run, wordsOf } = await standIn("claude-code");
+    box.write(".sayso/config.json", { ...JSON.parse(box.read(".sayso/config.json")), replies: true });
+    if (how === "locally") await box.sandbox.serve();
+    const { say } = how === "locally" ? steer(box.sandbox) : await hubOf(box.sandbox);
+    // The first run starts a hub machine's courier.
+    for (const [turn, variable] of ["SAYSO_JOB=nightly", "SAYSO_PARK_AFTER=never"].entries()) {
+      await run("-p first", Object.fromEntries([variable.split("=")])).done;
+      await (await say("hello")).settled();
+      await wordsOf(2 * turn + 1);
+      expect(box.read("env").match(JOB_VARIABLES)).toEqual([variable]);
+    }
+  },
+);
 
 test("a run that a person resumes empties the park file as its turn ends", needs(LINUX), async () => {
   const { box, run } = await standIn("claude-code");
@@ -94,8 +98,12 @@ test("sayso run takes its kind and its job from the variables, unless it is give
   const { box, daemon } = await jobStage("codex", []);
   await daemon.start();
   for (const flags of [[], ["--kind", "subagent"]]) {
-    const { done } = box.start([...SAYSO, "run", ...flags, "-c", `touch x${flags.length}`], "", { SAYSO_JOB: "nightly" });
-    expect(await daemon.request()).toMatchObject(flags.length ? { kind: "subagent" } : { kind: "cron", job: "nightly" });
+    const { done } = box.start([...SAYSO, "run", ...flags, "-c", `touch x${flags.length}`], "", {
+      SAYSO_JOB: "nightly",
+    });
+    expect(await daemon.request()).toMatchObject(
+      flags.length ? { kind: "subagent" } : { kind: "cron", job: "nightly" },
+    );
     await daemon.decide("deny");
     await done;
   }

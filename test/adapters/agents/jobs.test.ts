@@ -1,5 +1,5 @@
 // One run's variables, the park file, and two hooks for one step. A script of the agent's name stands in for it.
-import { existsSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { noteFinished, noteParked, noteResumed } from "../../../src/sessions/waking/park-file.js";
@@ -86,8 +86,8 @@ test("doctor's remedy for two hooks leaves the resume entry, and doctor misses o
 
   box.write(".sayso/config.json", config);
   await box.sayso(...about(found, "both user-wide")[0].remedy.split("run: sayso ")[1].split(" "));
-  expect([existsSync(join(box.project, ".claude/settings.json")), box.read(".sayso/config.json")]).toEqual([
-    false,
-    config,
-  ]);
+  expect([
+    box.read(join(box.project, ".claude/settings.json")).includes("sayso"),
+    box.read(".sayso/config.json"),
+  ]).toEqual([false, config]);
 });

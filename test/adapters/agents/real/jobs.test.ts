@@ -1,9 +1,18 @@
 // A nightly job beside the user-wide hook, with the real agents.
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { needs } from "../../../support/needs.js";
 import { waitFor } from "../../../support/wait.js";
 import { PROGRAMS, type RealAgent } from "./programs.js";
 import { COMMAND, PROMPT, stage } from "./stage.js";
+import { DIALOG, hookIsWaiting, openTerminal, TMUX } from "./terminal.js";
+
+async function addProjectHook(box, name: RealAgent, ...flags: string[]) {
+  await box.sayso("install", name, "--project", ...flags);
+  // All of Codex's hooks are trusted anew.
+  if (name === "codex") box.write(".codex/config.toml", box.read(".codex/config.toml").split("\n[hooks.")[0]);
+  await PROGRAMS[name].finishInstall?.(box);
+}
 
 test.each<[RealAgent, object]>([
   ["claude-code", {}],
@@ -39,10 +48,7 @@ test.each(["claude-code", "codex", "gemini"] as const)(
   "%s with a project's hook beside the user's gets one card, parks, and runs the command once",
   async (name) => {
     const { box, daemon, headless, runs, idle, cardCount, card, press } = await stage(name, "--no-end-notice");
-    await box.sayso("install", name, "--project", "--kind", "cron", "--park-after", "1s");
-    // All of its hooks are trusted anew.
-    if (name === "codex") box.write(".codex/config.toml", box.read(".codex/config.toml").split("\n[hooks.")[0]);
-    await PROGRAMS[name].finishInstall?.(box);
+    await addProjectHook(box, name, "--kind", "cron", "--park-after", "1s");
     await daemon.start();
     expect(await headless().done).toMatchObject({ status: 0 });
     expect([runs(), (await daemon.pending()).length]).toEqual([0, 1]);
@@ -51,5 +57,22 @@ test.each(["claude-code", "codex", "gemini"] as const)(
     await waitFor(() => runs() > 0, 100_000);
     await idle();
     expect([runs(), cardCount(), await daemon.pending()]).toEqual([1, 1, []]);
+  },
+);
+
+test.for(["card", "keyboard"])(
+  "with two hooks, Claude Code's terminal is answered at the %s",
+  needs(TMUX),
+  async (where) => {
+    const scene = await stage("claude-code", "--no-end-notice", "--card-after", "1s");
+    await addProjectHook(scene.box, "claude-code", "--kind", "cron", "--card-after", "1s");
+    await scene.daemon.start();
+    const terminal = openTerminal(scene);
+    const [posted] = await Promise.all([scene.card(), terminal.shows(DIALOG)]);
+    await waitFor(() => hookIsWaiting(scene));
+    await (where === "card" ? scene.press(posted, /once/i) : terminal.answer("Enter"));
+    await terminal.shows("FINAL");
+    await scene.daemon.nonePending();
+    expect([scene.runs(), scene.cardCount()]).toEqual([1, 1]);
   },
 );
