@@ -92,7 +92,7 @@ export function requestView(request: Request): RequestView {
     owner: request.owner,
     action: request.action?.type,
     display: request.display,
-    draft: outcome ? undefined : request.draft && { ...request.draft, written: undefined },
+    draft: outcome ? undefined : request.draft && { ...request.draft, written: undefined, typedIn: undefined },
     impact: request.impact,
     does: request.does && phraseText(request.does),
     undo: request.undo && { covered: !request.undo.lack, why: request.undo.lack && phraseText(request.undo.lack) },

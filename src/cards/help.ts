@@ -1,5 +1,5 @@
 // What the bot says when it is asked for help, or cannot tell what a text is for.
-import { type Block, bold, code, line, type Message, type Span, say } from "../model/message.js";
+import { type Block, bold, brief, code, line, type Message, type Span, say } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import { handleOf, type SessionName } from "../model/session.js";
 
@@ -72,4 +72,13 @@ export function unreadReply(unread: "attachment" | "text"): Message {
   return unread === "attachment"
     ? say("Nothing was decided or sent: only text is passed on. Send your words without the attachment.")
     : say("Nothing was decided or sent: the bot was not shown your text. Reply again, with the reply's @mention on.");
+}
+
+/** Its sender may have sent it again by now, or changed their mind. */
+export function overtakenReply(text: string): Message {
+  return say(
+    "Nothing was done with ",
+    brief(text, 80),
+    ", which arrived after your next step. Send it again if it still holds.",
+  );
 }

@@ -10,9 +10,11 @@ export const MAX_NAMED = 8;
 const counted = (total: number): string => (total === 1 ? "1 request" : `${total} requests`);
 
 function listing(title: Block, named: readonly Request[], total: number, advice: Block, fits: Fits): Message {
-  const items = named.map((request) =>
-    line(code(request.id), " ", ...askerSpans(request), ": ", brief(request.command, 80)),
-  );
+  const isMixed = named.some(({ outcome }) => !outcome);
+  const items = named.map((request) => {
+    const mark = isMixed && request.outcome ? " · expired" : "";
+    return line(code(request.id), " ", ...askerSpans(request), ": ", brief(request.command, 80), mark);
+  });
   const footer = (lines: number): Block[] => {
     const unnamed = total - (lines - 1);
     return unnamed > 0 ? [line(`And ${unnamed} more.`), advice] : [advice];
@@ -23,6 +25,23 @@ function listing(title: Block, named: readonly Request[], total: number, advice:
 export function reminder(named: readonly Request[], total: number, verb: string, fits: Fits): Message {
   const advice = line("Answer on the cards above. ", code(verb.replace(/ .*/, "")), " lists all that is pending.");
   return { ...listing(line(bold(`⏰ Still waiting: ${counted(total)}`)), named, total, advice, fits), reminds: true };
+}
+
+/** `named` has the pending requests first, and then those that have expired. */
+export function outageNotice(named: readonly Request[], total: number, fits: Fits): Message {
+  if (named.every(({ outcome }) => outcome)) {
+    const title = line(bold(`🔌 sayso was offline, and ${counted(total)} expired`));
+    return listing(
+      title,
+      named,
+      total,
+      line("An answer from that time did not arrive. The agent has to ask again."),
+      fits,
+    );
+  }
+  const title = line(bold("🔌 sayso was offline. If you answered a card meanwhile, press again"));
+  const advice = line("A card changes as soon as its answer has arrived.");
+  return { ...listing(title, named, total, advice, fits), reminds: true };
 }
 
 export function unseenNotice(named: readonly Request[], total: number, fits: Fits): Message {

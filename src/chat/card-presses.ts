@@ -56,7 +56,8 @@ export class CardPresses {
   }
 
   async answer(event: ChatEvent, request: Request, step: AnswerStep): Promise<Message> {
-    const result = await this.parts.approvals.answer(request.id, step, actorOf(event, this.connection.name));
+    const named = step.step === "words" ? { ...step, typedIn: event.eventId } : step;
+    const result = await this.parts.approvals.answer(request.id, named, actorOf(event, this.connection.name));
     return "won" in result ? decidedReply(result) : progressReply(result.request);
   }
 

@@ -54,6 +54,11 @@ export class Connection {
     return this.started;
   }
 
+  /** Whether presses can arrive, as far as is known. */
+  get isListening(): boolean {
+    return this.started && this.status.state === "connected";
+  }
+
   health(): ChannelHealth {
     const own = this.status.error && this.lastError ? [this.lastError] : [];
     const faults = [...own, ...this.unreachable.values()].map(({ problem, remedy }) => ({ problem, remedy }));

@@ -5,6 +5,7 @@ import { addressKey } from "../config/routing.js";
 import type { Address, Channel, ChannelHealth } from "../model/channel.js";
 import { Connection } from "./connection.js";
 import { ChatInbox } from "./inbox.js";
+import { OutageWatch } from "./outages.js";
 import type { ChatParts } from "./parts.js";
 import { ChatSender } from "./sending/sender.js";
 
@@ -15,6 +16,7 @@ const FOLLOW_EVERY_MS = 150;
 export class Delivery {
   private readonly connections = new Map<string, Connection>();
   private readonly senders = new Map<string, ChatSender>();
+  private readonly outageWatches: OutageWatch[] = [];
   /** The version of the config that the cards and the senders follow. */
   private routed: number | undefined;
   private nextFollowAt = Number.POSITIVE_INFINITY;
@@ -38,13 +40,18 @@ export class Delivery {
         () => this.wake(),
         (address) => this.open(address),
       );
+      const outages = new OutageWatch(this.parts, connection);
+      if (connection.channel.hasButtons) this.outageWatches.push(outages);
       void connection.run(
         {
           press: (press) => inbox.press(press),
           text: (text) => inbox.text(text),
           posted: (reply, ref) => inbox.posted(reply, ref),
         },
-        () => this.wake(),
+        () => {
+          outages.connected();
+          this.wake();
+        },
       );
     }
   }
@@ -53,6 +60,11 @@ export class Delivery {
   wake(): void {
     for (const sender of this.senders.values()) sender.wake();
     if (!this.stopped && performance.now() >= this.nextFollowAt) void this.followSafely();
+  }
+
+  /** Call it several times a second. */
+  async watchForOutages(): Promise<void> {
+    for (const watch of this.outageWatches) await watch.tick();
   }
 
   health(): Record<string, ChannelHealth> {

@@ -3,7 +3,15 @@ import { RecentIds } from "../base/recent-ids.js";
 import { parseButton } from "../cards/buttons.js";
 import type { Typed } from "../cards/grammar.js";
 import { REPLY_TO_GROUP } from "../cards/group.js";
-import { forOthersReply, sayLine, strayReply, undecidedReply, unreadReply, whichCardReply } from "../cards/help.js";
+import {
+  forOthersReply,
+  overtakenReply,
+  sayLine,
+  strayReply,
+  undecidedReply,
+  unreadReply,
+  whichCardReply,
+} from "../cards/help.js";
 import { bareReply, decidedReply, failureReply, severalReply, tooLateReply, usage } from "../cards/replies.js";
 import type { Actor } from "../model/actor.js";
 import type { Address, ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
@@ -107,6 +115,7 @@ export class ChatInbox {
       return event.unread ? unreadReply(event.unread) : strayReply(await this.audience.verbFor(event));
     }
     if (meaning.is === "for-others") return this.permissions.isKnown(event) ? forOthersReply() : undefined;
+    if (event.overtaken && this.permissions.isKnown(event)) return overtakenReply(event.text);
     if (meaning.is === "joining")
       return this.joining.carryOut(event, meaning.command, await this.audience.verbFor(event));
     if (meaning.is === "steering" || meaning.is === "words") return this.steer(event, meaning, to);

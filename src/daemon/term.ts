@@ -122,6 +122,7 @@ export async function prepareTerm(
     async () => courier.tick(await errands.listFor(undefined)),
     () => remoteContinuations.tick(),
     async () => delivery.wake(),
+    () => delivery.watchForOutages(),
   ];
   const stopping = new AbortController();
 

@@ -10,6 +10,7 @@ import { GroupRecords } from "./groups.js";
 import { HoldRecords } from "./holds.js";
 import { MachineRecords } from "./machines.js";
 import { MessageRecords } from "./messages.js";
+import { OutageRecords } from "./outages.js";
 import { ReminderRecords } from "./reminders.js";
 import { ReplyRecords } from "./replies.js";
 import { RequestRecords } from "./requests.js";
@@ -27,6 +28,7 @@ export interface Records {
   groups: GroupRecords;
   messages: MessageRecords;
   reminders: ReminderRecords;
+  outages: OutageRecords;
   continuations: ContinuationRecords;
   audit: AuditRecords;
   chain: ChainRecords;
@@ -48,6 +50,7 @@ function recordsOn(db: Database, fragments: Fragments): Records {
     groups: new GroupRecords(db, fragments),
     messages: new MessageRecords(db),
     reminders: new ReminderRecords(db),
+    outages: new OutageRecords(db),
     continuations: new ContinuationRecords(db),
     audit: new AuditRecords(db, fragments),
     chain: new ChainRecords(db, fragments),

@@ -96,6 +96,10 @@ export interface Tables {
   group_members: { group_id: string; number: number; request_id: string };
   /** The chats that have been reminded of a request. */
   reminders: { request_id: string; channel: string; target: string };
+  /** When presses could last arrive on each channel. It is kept up only while cards wait there. */
+  listening: { channel: string; at: number };
+  /** The cards that waited through an outage. `untold` is 1 until their chat has been told of the latest. */
+  missed_presses: { request_id: string; channel: string; target: string; untold: number; told_at: number | null };
   /** What each session last reported. */
   sessions: {
     /** The order of the reports, whatever the clock does. */

@@ -11,13 +11,13 @@ import { keptAnswers } from "./written.js";
 export type AnswerStep =
   | { step: "choose" | "unchoose"; question: number; option: number }
   | { step: "done"; question: number }
-  /** `byNumber`: the words followed a typed `answer`, where a number can stand for an option. */
-  | { step: "words"; text: string; question?: number; byNumber?: boolean }
+  /** `byNumber`: the words followed a typed `answer`, where a number can stand for an option. `typedIn` names their message. */
+  | { step: "words"; text: string; question?: number; byNumber?: boolean; typedIn?: string }
   | { step: "restart" };
 
 const refusal = (why: string): SaysoError => new SaysoError("not_offered", why);
 
-/** The draft after one step. A draft is one person's, so anybody else must start over before they can answer. */
+/** The draft after one step. */
 export function applyStep(
   questions: Question[],
   before: Draft | undefined,
@@ -26,6 +26,21 @@ export function applyStep(
 ): Draft | undefined {
   // The empty draft is theirs too, or words that the last person meant for a later question would answer the first.
   if (step.step === "restart") return { by, answers: [], ticked: [] };
+  const message = step.step === "words" ? step.typedIn : undefined;
+  // A platform can deliver a message again after a restart, and its words would then answer the next question too.
+  if (message && before?.typedIn?.includes(message)) return before;
+  const typedIn = message ? [...(before?.typedIn ?? []), message] : before?.typedIn;
+  const after = advance(questions, before, step, by);
+  return after && typedIn ? { ...after, typedIn } : after;
+}
+
+/** A draft is one person's, so anybody else must start over before they can answer. */
+function advance(
+  questions: Question[],
+  before: Draft | undefined,
+  step: Exclude<AnswerStep, { step: "restart" }>,
+  by: Actor,
+): Draft | undefined {
   if (before && (before.by.via !== by.via || before.by.id !== by.id)) {
     throw refusal("somebody else has begun to answer; to answer in their place, start over first");
   }

@@ -64,6 +64,8 @@ export interface TypedText extends ChatEvent {
   mayBeForOthers?: boolean;
   /** It came with a photo, a file or the like, or the platform has kept its text from the bot. */
   unread?: "attachment" | "text";
+  /** The platform delivered it late, after something that its sender did later. */
+  overtaken?: boolean;
   /** How the config names the place where this was typed, if `chat` alone does not: a topic within it. */
   targetId?: string;
   /** The sender may not be the author: forwarded, sent through a bot, or anonymous. */
@@ -79,7 +81,7 @@ export interface Inbox {
   text(text: TypedText): Promise<Message | undefined>;
   /** One of those replies was posted where people can reply to it in turn. */
   posted(reply: Message, ref: MessageRef): void;
-  /** The connection dropped or came back, and the SDK is handling it. */
+  /** The connection dropped, or was resumed with all that it had missed. The SDK is handling it. */
   connected(connected: boolean): void;
   /** The connection is over. The core calls `stop`, and `start` again after a pause. */
   lost(error: ChannelError): void;
@@ -104,6 +106,8 @@ export interface Channel {
   readonly hasButtons: boolean;
   /** A message in a thread may show in the chat itself without its buttons, so cards stay out of threads. */
   readonly threadsHideButtons?: boolean;
+  /** How long the platform keeps a press while the bot has no connection. Default: not at all. */
+  readonly keepsPressesMs?: number;
   /** Resolves once presses can arrive, and the inbox has been given any backlog that the platform keeps. */
   start(inbox: Inbox): Promise<void>;
   /** Needs no `start`. Fails with `refused` where the platform can tell that the bot cannot post there. */

@@ -29,6 +29,8 @@ export interface Draft {
   written?: string[][];
   /** The options of the next question that they have chosen. */
   ticked: number[];
+  /** The chat messages whose words it holds. */
+  typedIn?: string[];
 }
 
 /** A person's decision, and what it changed in the policy. */

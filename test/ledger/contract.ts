@@ -162,11 +162,11 @@ export function ledgerContract(test) {
     expect(await sessions.wasAnsweredVia(["slack"], { machine: undefined, agent: "main", session: "" }, AT)).toBe(true);
   });
 
-  test("cards are queued, grouped, shown, reminded of and dropped", async ({ open }) => {
+  test("cards are queued, grouped, shown, reminded of, missed and dropped", async ({ open }) => {
     const ledger = await open();
     const all = [..."abcde"].map((id) => request(id));
     await add(ledger, ...all);
-    await ledger.write(async ({ cards, groups, reminders, requests }) => {
+    await ledger.write(async ({ cards, groups, outages, reminders, requests }) => {
       for (const { id } of all) await cards.add([CHAT], { requestId: id });
       const [first, burst] = await cards.firstInQueues(CHAT, AT);
       expect([first, burst]).toMatchObject([
@@ -196,6 +196,17 @@ export function ledgerContract(test) {
         { id: "a", shownAt: AT + 1 },
         { id: "e", shownAt: AT + 2 },
       ]);
+      for (const at of [AT, AT + 1]) await outages.setListenedAt("telegram", at);
+      expect(await outages.listenedAt("telegram")).toBe(AT + 1);
+      expect(await outages.anyWaited("telegram", { since: AT, until: AT + 1 })).toBe(false);
+      await outages.add("telegram", { since: AT, until: AT + 2 });
+      expect(await outages.untold("telegram", AT)).toEqual([{ address: CHAT, requestIds: ["a"] }]);
+      await outages.setTold(CHAT, AT + 3);
+      await outages.add("telegram", { since: AT, until: AT + 2 });
+      expect(await outages.untold("telegram", AT)).toEqual([]);
+      await outages.add("telegram", { since: AT, until: AT + 4 });
+      expect(await outages.untold("telegram", AT)).toEqual([{ address: CHAT, requestIds: ["a", "d", "e"] }]);
+
       await cards.touch("e");
       expect(await cards.at("telegram", { chat: "1", id: "11" })).toMatchObject({ groupId: "g", version: 1 });
 

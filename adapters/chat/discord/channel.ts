@@ -16,13 +16,14 @@ import { RecentIds } from "../../../src/base/recent-ids.js";
 import {
   type Channel,
   ChannelError,
+  type ChatEvent,
   type ChatTarget,
   type Inbox,
   type MessageRef,
   type Place,
   type RateLimit,
 } from "../../../src/model/channel.js";
-import type { Message } from "../../../src/model/message.js";
+import { line, type Message } from "../../../src/model/message.js";
 import { checkTarget } from "../config-checks.js";
 import { CONNECT_TIMEOUT_MS, tryReply } from "../faults.js";
 import { PlatformConnection } from "../platform-connection.js";
@@ -136,30 +137,44 @@ export class DiscordChannel implements Channel {
   /** The decision does not wait for the ack, and stands even if that came too late. */
   async #handleInteraction(interaction: APIInteraction, inbox: Inbox): Promise<void> {
     const { id, token, application_id: appId } = interaction;
-    const ack = (body: object): Promise<unknown> =>
-      this.#call("POST", Routes.interactionCallback(id, token), { body, auth: false });
+    const ack = (body: object): Promise<boolean> =>
+      this.#call("POST", Routes.interactionCallback(id, token), { body, auth: false }).then(
+        () => true,
+        () => false,
+      );
     const press = readPress(interaction);
     const text = readCommand(interaction);
     if (press) {
-      const [, reply] = await Promise.all([
+      const [acked, reply] = await Promise.all([
         ack({ type: InteractionResponseType.DeferredMessageUpdate }),
         inbox.press(press),
       ]);
+      if (!acked) return this.#replyLate(press, reply, inbox);
       if (!reply) return;
       const { body, files } = render(reply);
       const flags = (body.flags ?? 0) | MessageFlags.Ephemeral;
       await this.#call("POST", Routes.webhook(appId, token), { body: { ...body, flags }, files, auth: false });
     } else if (text) {
-      const [, reply] = await Promise.all([
+      const [acked, reply] = await Promise.all([
         ack({
           type: InteractionResponseType.DeferredChannelMessageWithSource,
           data: { flags: MessageFlags.Ephemeral },
         }),
         inbox.text(text),
       ]);
+      if (!acked) return this.#replyLate(text, reply, inbox);
       const placeholder = Routes.webhookMessage(appId, token);
       await this.#call(reply ? "PATCH" : "DELETE", placeholder, { ...(reply && render(reply)), auth: false });
     }
+  }
+
+  /** Without an ack in time, as when a resumed session replays a press, there is no private way left to reply. */
+  async #replyLate({ chat, sender }: ChatEvent, reply: Message | undefined, inbox: Inbox): Promise<void> {
+    if (!reply) return;
+    const person = { text: "You", mention: { discord: sender.id } };
+    const note = line(person, ", that did arrive, though Discord may have shown it as failed.");
+    const explained = { ...reply, blocks: [...reply.blocks, note] };
+    inbox.posted(reply, await this.#send(chat, fits(explained) ? explained : reply));
   }
 
   /** Only an interaction can be answered privately, so this reply is in the chat. */

@@ -22,6 +22,8 @@ export class SlackChannel implements Channel {
   readonly #web: webApi.WebClient;
   readonly #command: string;
   readonly #names = new Map<string, Promise<string>>();
+  /** When each person last pressed or typed something that came at the first try. */
+  readonly #lastActedAt = new Map<string, number>();
   #connection: PlatformConnection | undefined;
   #name = "sayso";
   #scopes: string[] | undefined;
@@ -100,26 +102,31 @@ export class SlackChannel implements Channel {
     // A decision stands even if the socket has gone before its ack.
     app.action<BlockButtonAction>(/./, async ({ ack, body, respond }) => {
       void tryReply(inbox, ack());
+      this.#lastActedAt.set(body.user.id, Date.now());
       const press = readPress(body);
       await respondWith(respond, press && (await inbox.press(press)), inbox);
     });
     app.command(/./, async ({ ack, body, respond }) => {
       void tryReply(inbox, ack());
+      this.#lastActedAt.set(body.user_id, Date.now());
       const text = readCommand(body, this.#command);
       if (text) await respondWith(respond, await inbox.text(text), inbox);
       else inbox.warn(`Slack sent ${body.command}, but channels.slack.command is ${this.#command}. Make them agree.`);
     });
-    app.event(/^(message|app_mention)$/, async ({ event }) => {
+    app.event(/^(message|app_mention)$/, async ({ event, context }) => {
       const { data } = chatMessage.safeParse(event);
-      if (data) await this.#handleMessage(data, bot, inbox);
+      if (data) await this.#handleMessage(data, Boolean(context.retryNum), bot, inbox);
     });
   }
 
-  async #handleMessage(message: ChatMessage, bot: Identity, inbox: Inbox): Promise<void> {
+  async #handleMessage(message: ChatMessage, isRetry: boolean, bot: Identity, inbox: Inbox): Promise<void> {
     const text = readMessage(message, bot);
     if (!text) return;
-    const { user, channel, thread_ts } = message;
-    const reply = await inbox.text({ ...text, sender: { id: user, name: await this.#nameOf(user) } });
+    const { user, channel, ts, thread_ts } = message;
+    // Slack tries a message again for minutes after an outage, while newer ones arrive at once.
+    const overtaken = isRetry && Number(ts) * 1000 < (this.#lastActedAt.get(user) ?? 0);
+    if (!isRetry) this.#lastActedAt.set(user, Date.now());
+    const reply = await inbox.text({ ...text, overtaken, sender: { id: user, name: await this.#nameOf(user) } });
     if (!reply) return;
     const sent = this.#web.chat.postEphemeral({ channel, user, thread_ts, ...render(reply) });
     await tryReply(inbox, sent.catch(rethrow(channel)));

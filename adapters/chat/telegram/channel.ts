@@ -40,6 +40,7 @@ const COMMANDS = [
 
 export class TelegramChannel implements Channel {
   readonly hasButtons = true;
+  readonly keepsPressesMs = 150_000;
   readonly fits = fits;
   readonly #api: Api;
   readonly #poller: Poller;
@@ -47,6 +48,8 @@ export class TelegramChannel implements Channel {
   #connection: PlatformConnection | undefined;
   #inbox: Inbox | undefined;
   #username = "";
+  /** The latest press, until its outcome is on disk. */
+  #pressInHand: string | undefined;
 
   constructor(config: TelegramConfig) {
     this.#api = createApi(config, CALL_TIMEOUT_MS);
@@ -128,10 +131,7 @@ export class TelegramChannel implements Channel {
   /** Resolves once the outcome is on disk. Replies go out on their own, so that they hold up no poll. */
   async #handle({ message, callback_query: query }: Update, bot: User, inbox: Inbox): Promise<void> {
     if (query) {
-      const press = readPress(query, this.#chats);
-      const reply = press ? inbox.press(press) : Promise.resolve(undefined);
-      void tryReply(inbox, this.#answer(query, reply, inbox).catch(rethrow));
-      await reply;
+      await this.#handlePress(query, inbox);
     } else if (message?.migrate_to_chat_id) {
       this.#moved(String(message.chat.id), String(message.migrate_to_chat_id));
     } else if (message) {
@@ -141,15 +141,33 @@ export class TelegramChannel implements Channel {
     }
   }
 
+  async #handlePress(query: CallbackQuery, inbox: Inbox): Promise<void> {
+    const press = readPress(query, this.#chats);
+    const key = JSON.stringify({ ...press, eventId: undefined });
+    // Somebody who gets no answer presses again and again, and after an outage those presses arrive together.
+    if (this.#pressInHand === key) return void this.#showToast(query);
+    const reply = press ? inbox.press(press) : Promise.resolve(undefined);
+    this.#pressInHand = key;
+    void tryReply(inbox, this.#answer(query, reply, inbox).catch(rethrow));
+    await reply;
+    if (this.#pressInHand === key) this.#pressInHand = undefined;
+  }
+
+  /** A reply that misses its toast goes in the chat, as it does for a press that has waited out a restart. */
   async #answer(query: CallbackQuery, pending: Promise<Message | undefined>, inbox: Inbox): Promise<void> {
     const early = await Promise.race([pending, sleep(TOAST_WAIT_MS, undefined, { ref: false })]);
-    const text = early && !early.explains ? toast(early) : undefined;
+    const wasShown = await this.#showToast(query, early);
+    const reply = await pending;
+    if (reply && !wasShown && query.message) await this.#replyTo(query.message, reply, inbox);
+  }
+
+  /** Ends the button's spinner, and says whether the reply was shown with that. */
+  async #showToast(query: CallbackQuery, reply?: Message): Promise<boolean> {
+    const text = reply && !reply.explains ? toast(reply) : undefined;
     const answered = await this.#api
       .answerCallbackQuery(query.id, { text, show_alert: (text?.length ?? 0) > GLANCE_CHARS })
       .catch(() => false);
-    // A reply that missed its toast may be an error, and the press may have waited out a restart.
-    const reply = await pending;
-    if (reply && !(text && answered) && query.message) await this.#replyTo(query.message, reply, inbox);
+    return answered && Boolean(text);
   }
 
   async #replyTo(message: MaybeInaccessibleMessage, reply: Message, inbox: Inbox): Promise<void> {

@@ -140,4 +140,11 @@ export const POSTGRES_MIGRATIONS: readonly string[] = [
     machine text not null, agent text not null, paused_at bigint not null, primary key (machine, agent)
   );
   `,
+  `
+  create table listening (channel text primary key, at bigint not null);
+  create table missed_presses (
+    request_id text not null references requests (id) on delete cascade, channel text not null, target text not null,
+    untold integer not null, told_at bigint, primary key (request_id, channel, target)
+  );
+  `,
 ];

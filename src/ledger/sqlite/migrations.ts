@@ -153,4 +153,11 @@ export const MIGRATIONS: readonly string[] = [
     machine text not null, agent text not null, paused_at integer not null, primary key (machine, agent)
   ) strict;
   `,
+  `
+  create table listening (channel text primary key, at integer not null) strict;
+  create table missed_presses (
+    request_id text not null references requests (id) on delete cascade, channel text not null, target text not null,
+    untold integer not null, told_at integer, primary key (request_id, channel, target)
+  ) strict;
+  `,
 ];

@@ -52,7 +52,8 @@ export class Room {
     });
     expect(event).toMatchObject({ delivered: true });
     if (event.toast) return event.toast;
-    const isReply = ({ chatId, text, buttons }) => chatId === chat && text && buttons.length === 0;
+    const isReply = ({ chatId, text, buttons }) =>
+      chatId === chat && text && buttons.length === 0 && !isOutageNotice({ text });
     return (await this.rig.waitFor(() => this.rig.messages.slice(before).find(isReply))).text;
   }
 
@@ -83,6 +84,9 @@ export class Room {
     await this.rig.waitFor(async () => (await this.health()).state === state);
   }
 }
+
+/** It comes unasked, soon after a restart. */
+export const isOutageNotice = ({ text }) => text.includes("sayso was offline");
 
 export const labels = (card) => card.buttons.map(({ label }) => label);
 

@@ -161,6 +161,12 @@ export async function start({
       permissions.splice(0, permissions.length, ...granted);
     },
 
+    /** As if this much time had passed: interactions grow too old to acknowledge. */
+    skip(ms: number) {
+      transcript.skip(ms);
+      for (const interaction of interactions.values()) interaction.at -= ms;
+    },
+
     redeliver: () => repeatLast(),
     drop: gateway.drop,
     setGatewayDown: gateway.setDown,

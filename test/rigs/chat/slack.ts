@@ -140,6 +140,12 @@ export async function start({
       return (await Promise.all(sent)).at(-1) ?? { delivered: false, reason: "no subscription" };
     },
 
+    /** As if this much time had passed: acks come too late, and missed messages are tried again or given up. */
+    skip(ms: number) {
+      transcript.skip(ms);
+      socket.skip(ms);
+    },
+
     redeliver: socket.redeliver,
     drop: socket.drop,
     hellos: socket.hellos,

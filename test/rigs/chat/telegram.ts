@@ -164,6 +164,12 @@ export async function start({
       return received;
     },
 
+    /** As if this much time had passed: queries grow too old to answer, and updates lapse. */
+    skip(ms: number) {
+      transcript.skip(ms);
+      updates.skip(ms);
+    },
+
     /** The last update again under the same id, as after a crash before it was confirmed. */
     redeliver: updates.redeliver,
     drop: () => server.closeAllConnections(),

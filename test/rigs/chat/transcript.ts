@@ -44,7 +44,7 @@ export interface Ack {
 export function createTranscript() {
   const messages: RigMessage[] = [];
   const acks: Ack[] = [];
-  const awaited = new Map<string, { entry: Ack; finish: () => void }>();
+  const awaited = new Map<string, { entry: Ack; finish: () => void; deadlineMs: number }>();
 
   return {
     messages,
@@ -72,7 +72,7 @@ export function createTranscript() {
           clearTimeout(timer);
           resolve(entry);
         };
-        awaited.set(id, { entry, finish });
+        awaited.set(id, { entry, finish, deadlineMs });
       });
     },
 
@@ -83,6 +83,17 @@ export function createTranscript() {
       Object.assign(waiter.entry, { acked: true, ms: Date.now() - waiter.entry.at }, details);
       waiter.finish();
       return true;
+    },
+
+    /** As if this much time had passed, for the acks that are awaited. */
+    skip(ms: number) {
+      for (const { entry, finish, deadlineMs } of awaited.values()) {
+        if (entry.acked) continue;
+        entry.at -= ms;
+        if (Date.now() - entry.at < deadlineMs) continue;
+        entry.late = true;
+        finish();
+      }
     },
 
     stopWaiting() {

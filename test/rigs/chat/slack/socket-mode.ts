@@ -11,11 +11,13 @@ interface Envelope {
 }
 
 const ACK_KINDS = { interactive: "click", slash_commands: "command", events_api: "event" } as const;
+/** The pause before each further try at an event that was not acknowledged. A new connection brings none forward. */
+const RETRY_AFTER_MS = [0, 60_000, 300_000];
 
 export function openSocketMode(server: Server, origin: string, transcript: Transcript, ackMs: number) {
   const tickets = new Set<string>();
   const retiring = new WeakSet<WebSocket>();
-  const missed: Envelope[] = [];
+  let retries: { envelope: Envelope; attempt: number; at: number }[] = [];
   let last: Envelope;
   let turn = 0;
   /** The num_connections of each hello so far. */
@@ -36,14 +38,30 @@ export function openSocketMode(server: Server, origin: string, transcript: Trans
     last = envelope;
     const takers = live().length > 0 ? live() : open();
     if (takers.length === 0) {
-      if (type === "events_api") missed.push(envelope);
+      retryLater(envelope, retry + 1);
       return { delivered: false, reason: "bot offline" };
     }
     const envelope_id = randomUUID();
     const acked = transcript.expectAck(envelope_id, ACK_KINDS[type], userId, ackMs);
     takers[turn++ % takers.length].send(JSON.stringify({ envelope_id, type, payload, retry_attempt: retry }));
-    return acked;
+    const ack = await acked;
+    if (ack.late) retryLater(envelope, retry + 1);
+    return ack;
   }
+
+  /** A press or a slash command is never tried again. */
+  function retryLater(envelope: Envelope, attempt: number) {
+    if (envelope.type !== "events_api" || attempt > RETRY_AFTER_MS.length) return;
+    retries.push({ envelope, attempt, at: Date.now() + RETRY_AFTER_MS[attempt - 1] });
+  }
+
+  function skip(ms: number) {
+    for (const retry of retries) retry.at -= ms;
+    const due = retries.filter(({ at }) => at <= Date.now());
+    retries = retries.filter((retry) => !due.includes(retry));
+    for (const { envelope, attempt } of due) void deliver(envelope, attempt);
+  }
+  const retrier = setInterval(() => skip(0), 1000).unref();
 
   sockets.on("connection", (socket) => {
     socket.on("error", () => {});
@@ -55,12 +73,11 @@ export function openSocketMode(server: Server, origin: string, transcript: Trans
     closedButCounted = 0;
     const hello = { type: "hello", num_connections: hellos.at(-1), connection_info: { app_id: APP } };
     socket.send(JSON.stringify(hello));
-    // Slack sends missed events again after about 0, 1 and 5 minutes; here, on reconnection.
-    for (const envelope of missed.splice(0)) deliver(envelope, 2);
   });
 
   return {
     deliver,
+    skip,
     hellos,
     /** The next hello still counts a socket that has closed, as after a restart. */
     countClosedSocket: () => void closedButCounted++,
@@ -88,6 +105,7 @@ export function openSocketMode(server: Server, origin: string, transcript: Trans
 
     close() {
       clearInterval(pinger);
+      clearInterval(retrier);
       for (const socket of sockets.clients) socket.terminate();
       sockets.close();
     },

@@ -38,6 +38,10 @@ export function createUpdates() {
       return true;
     },
 
+    skip(ms: number) {
+      for (const entry of queue) entry.until -= ms;
+    },
+
     redeliver() {
       queue.push({ ...last, again: true });
       poll?.wake();
