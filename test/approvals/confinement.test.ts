@@ -31,7 +31,7 @@ describe.concurrent("a confined request", () => {
     expect((await box.audit()).find(({ event }) => event === "collection")).toMatchObject({ confined: true });
     const [text, csv] = await Promise.all([box.cli(["audit"]), box.cli(["audit", "--csv"])]);
     expect(text.stdout).toMatch(/decision .* · confined · /);
-    expect(csv.stdout).toMatch(/,confined\r\n[\s\S]*"collection".*,"?true"?\r\n/);
+    expect(csv.stdout).toMatch(/,confined,purpose\r\n[\s\S]*"collection".*,true,\r\n/);
   });
 
   test("is never collected as an unconfined run, after a restart or by its own call", async ({ box }) => {

@@ -18,7 +18,7 @@ export type BlockedCall = { block: true; blockReason: string };
 
 export type RewrittenCall = { params: ToolCall["params"] };
 
-interface PluginSettings {
+interface OpenClawSettings {
   stateDir?: string;
   configFile?: string;
   agent?: string;
@@ -49,7 +49,7 @@ export interface SessionEntry {
 
 export interface OpenClawHost {
   config: HostConfig;
-  pluginConfig?: PluginSettings;
+  pluginConfig?: OpenClawSettings;
   logger?: { warn(message: string): void };
   runtime: {
     sandbox?: { resolveWorkspaceAuthority(of: SessionKey & { config: HostConfig }): { sandboxed: boolean } };

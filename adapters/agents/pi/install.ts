@@ -11,6 +11,6 @@ export const pi = pluginInstaller({
   folder: ".pi",
   pluginsFolder: "extensions",
   // It loads its extensions in order to list their options.
-  proofRun: (program) => ({ command: [program, "--help"], env: { PI_OFFLINE: "1" } }),
+  proofRun: (program) => ({ command: [program, "--no-session", "--help"], env: { PI_OFFLINE: "1" } }),
   notes: ["Type /reload in any pi session that is open. A run with --no-extensions does not ask sayso."],
 });
