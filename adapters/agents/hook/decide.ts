@@ -9,11 +9,12 @@ import type { ParkingPlan } from "../parking/plan.js";
 import { NEVER, type RunSettings } from "../parking/run-settings.js";
 import { Enforcement } from "./confinement.js";
 import { type DirectReply, type HookCall, type Reply, SILENCE } from "./dialect.js";
+import { gateLines } from "./hook-lines.js";
 import { runIfKilled } from "./interruption.js";
 import type { HookEnding, HookEvent } from "./replies.js";
 import { sendLastWords, sendReport } from "./report.js";
 import { steer } from "./steering.js";
-import { hookLinesFor, takeTurn } from "./twins.js";
+import { takeTurn } from "./twins.js";
 
 /** How long the last call to the daemon may take, after the deadline or an interruption. */
 export const LAST_CALL_MS = 3000;
@@ -45,13 +46,15 @@ export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
   const { pid } = options;
   const endsAt = Date.now() + leftMs;
   const ownerPid = (): number => (dialect.runs && ownerOf(pid, dialect.runs.program)?.pid) ?? pid;
-  const lines = hookLinesFor(hook, call);
-  const turn = await takeTurn(call, { ...hook, ownerPid }, lines);
+  const agent = options.agent ?? name;
+  const directory = call.sessionDir ?? dialect.runs?.directory?.() ?? call.request.cwd;
+  const lines = gateLines({ name, runs: dialect.runs, directory, stateDir: client.stateDir, agent });
+  const turn = await takeTurn(call, { ...hook, ownerPid }, lines.length > 1);
   if (turn.parkedWith) return { reply: call.stop(turn.parkedWith) };
 
   const { callId } = turn;
   const kind = call.request.kind ?? ofRun.kind ?? options.kind;
-  const asked = { ...call.request, agent: options.agent ?? name, kind, job: ofRun.job, callId };
+  const asked = { ...call.request, agent, kind, job: ofRun.job, callId };
   // Only one of two hooks waits for the decision, so it parks if either would.
   const parkAfterMs = [ofRun, options, ...lines].find((each) => each.parkAfterMs !== undefined)?.parkAfterMs ?? NEVER;
   const { wrapping = { obstacle: "sayso cannot wrap this command" } } = call;

@@ -11,8 +11,6 @@ import { checkStateDir, locateStateDir } from "../../../src/base/state-dir.js";
 import { uniqueId } from "../../../src/base/unique-id.js";
 import { ageOf, namesIn, replaceFile } from "../../../src/snapshots/files.js";
 import type { HookCall } from "./dialect.js";
-import { gateLines } from "./hook-lines.js";
-import type { HookOptions } from "./options.js";
 import type { HookEvent } from "./replies.js";
 
 const LOOK_MS = 10;
@@ -44,17 +42,10 @@ interface HookTurn {
 
 const alone = (callId = uniqueId()): HookTurn => ({ callId, pass: () => undefined });
 
-/** The options of each line in the agent's settings that asks the same daemon as the same agent. */
-export function hookLinesFor({ name, dialect: { runs }, options }: HookEvent, call: HookCall): HookOptions[] {
-  const asker = ({ stateDir, agent = name }: HookOptions): string => `${locateStateDir(stateDir)}\0${agent}`;
-  const lines = gateLines(name, runs, call.sessionDir ?? runs?.directory?.() ?? call.request.cwd);
-  return lines.map((line) => line.options()).filter((line) => asker(line) === asker(options));
-}
-
 /** Resolves when this hook may ask. Where the two cannot meet, each asks by itself. */
-export async function takeTurn(call: HookCall, hook: TwinHook, lines: readonly HookOptions[]): Promise<HookTurn> {
+export async function takeTurn(call: HookCall, hook: TwinHook, hasTwin: boolean): Promise<HookTurn> {
   const stateDir = locateStateDir(hook.options.stateDir);
-  if (lines.length < 2 || !checkStateDir(stateDir)) return alone();
+  if (!hasTwin || !checkStateDir(stateDir)) return alone();
   const directory = join(stateDir, "twins");
   const own = { callId: uniqueId(), line: JSON.stringify({ ...hook.options, pid: 0 }), process: identify(process.pid) };
   const first = meet(directory, stepOf(call, hook), own);

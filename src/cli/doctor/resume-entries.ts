@@ -22,7 +22,7 @@ export async function checkResumeEntries({ agents }: Config, locations: Location
       const gone = `${agent} has no resume entry in ${locations.configFile}`;
       const scope = userWide.includes(agent) ? "" : " --project";
       const remedy = `run sayso install ${installer.name}${scope} again, with the options that you gave it before`;
-      return parksUnasked(installer, agent)
+      return parksUnasked(installer, agent, locations)
         ? problem(`${gone}, so its runs park and are never resumed`, remedy)
         : warning(`${gone}, so a run that parks is never resumed, and no reply reaches one that has ended`, remedy);
     });
@@ -39,8 +39,8 @@ function namesOf(installer: Installer, target: InstallTarget): string[] {
 }
 
 /** Whether its runs park with no variable to say so. OpenClaw, which has no hook, always parks them. */
-function parksUnasked({ name }: Installer, agent: string): boolean {
+function parksUnasked({ name }: Installer, agent: string, { stateDir }: Locations): boolean {
   const { dialect } = findAgent(name) ?? {};
-  const lines = gateLines(name, dialect?.runs, process.cwd()).map((line) => line.options());
-  return !dialect || lines.some((line) => (line.agent ?? name) === agent && line.parkAfterMs !== undefined);
+  const lines = gateLines({ name, runs: dialect?.runs, directory: process.cwd(), stateDir, agent });
+  return !dialect || lines.some((line) => line.parkAfterMs !== undefined);
 }
