@@ -20,6 +20,7 @@ export type {
   UnscreenedAnswer as Answer,
 } from "../protocol/posts.js";
 export type { ReplyReport, ReportAnswer, SessionReport, TakenReply } from "../protocol/sessions.js";
+export type { AgentTurn, ToolOutput, ToolPermission, ToolStep } from "./agent-turn.js";
 export {
   type ClientOptions,
   type RunCommandOptions,
@@ -27,5 +28,6 @@ export {
   SaysoClient,
 } from "./client.js";
 export type { HubOptions } from "./hub-address.js";
+export { type RunTurnOptions, runTurn, type TurnOutcome } from "./run-turn.js";
 export type { WaitOptions } from "./waiting.js";
 export { ClientError as SaysoError, type ErrorCode };

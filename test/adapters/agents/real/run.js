@@ -1,5 +1,6 @@
-// `npm run test:agents`: installs the pinned agents, then runs their tests cut off from the network.
+// `npm run test:agents`: installs the pinned agents and frameworks, then runs their tests cut off from the network.
 import { spawnSync } from "node:child_process";
+import * as frameworks from "./frameworks/pinned.js";
 import { install, isInstalled } from "./pinned.js";
 
 const run = ([program, ...args], stdio) => spawnSync(program, args, { stdio }).status ?? 1;
@@ -15,6 +16,10 @@ const LOOPBACK_ONLY = [
 ];
 
 if (!isInstalled()) install();
+// The frameworks are a large download, which a run of other files can do without.
+const files = process.argv.filter((word) => word.endsWith(".test.ts"));
+const needsFrameworks = files.length === 0 || files.some((file) => file.includes("frameworks/"));
+if (needsFrameworks && !frameworks.isInstalled()) frameworks.install();
 const isolated = run([...LOOPBACK_ONLY, "true"], "ignore") === 0;
 console.log(
   isolated
