@@ -3,18 +3,10 @@ import { createHash } from "node:crypto";
 import { formatDuration } from "../../src/base/duration.js";
 import { visibleLine } from "../../src/base/visible.js";
 import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
-import {
-  bodyBlock,
-  draftLines,
-  outcomeLines,
-  pendingLines,
-  planBlocks,
-  settledLines,
-  titleLines,
-  warningLines,
-} from "../../src/cards/card.js";
+import { bodyBlock, draftLines, pendingLines, planBlocks, titleLines, warningLines } from "../../src/cards/card.js";
 import { type Conversation, detailBlocks } from "../../src/cards/details.js";
 import { narrowerChoices } from "../../src/cards/grants.js";
+import { outcomeLines, settledLines } from "../../src/cards/outcome.js";
 import { withBox } from "../../src/cards/tick-box.js";
 import { voteLabel, voteLines } from "../../src/cards/votes.js";
 import { rulingOf } from "../../src/model/decision.js";

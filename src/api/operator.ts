@@ -3,7 +3,7 @@ import { noSuchRequest } from "../approvals/answers.js";
 import type { Approvals } from "../approvals/approvals.js";
 import { listRules, readRuleFacts } from "../approvals/rule-list.js";
 import { SaysoError } from "../base/error.js";
-import { headline } from "../cards/card.js";
+import { headline } from "../cards/outcome.js";
 import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger } from "../ledger/ledger.js";
 import type { Actor } from "../model/actor.js";

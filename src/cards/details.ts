@@ -4,10 +4,9 @@ import { clip, visible } from "../base/visible.js";
 import { type Block, bold, brief, line, type Message, prose } from "../model/message.js";
 import type { Request } from "../model/request.js";
 import { impactLine, purposeLines, typingHint, whyLine } from "./card.js";
+import { type Fits, fitted } from "./fitting.js";
 import { offersGrant, ruleLines } from "./grants.js";
 import { endOf } from "./last-words.js";
-import type { Fits } from "./layout.js";
-import { fitted } from "./replies.js";
 
 const WORDS_SHOWN_CHARS = 500;
 const CAUSE_SHOWN_CHARS = 500;
@@ -30,7 +29,7 @@ function conversationBlocks({ prompt = "", last_words = "" }: Conversation = {})
   ];
 }
 
-function confinementLines({ runs, offer, confining }: Request): Block[] {
+function confinementNotes({ runs, offer, confining }: Request): Block[] {
   if (runs === "confined" || offer.project?.confined) {
     return [line(bold("Confined means:"), " no credentials, no writes elsewhere, and a card for each new host")];
   }
@@ -45,7 +44,7 @@ export function detailBlocks(request: Request, conversation: Conversation | unde
     ...conversationBlocks(conversation),
     ...purposeLines(request),
     ...impactLine(request),
-    ...confinementLines(request),
+    ...confinementNotes(request),
     ...(offersGrant(request) ? ruleLines(request, "Always allows, in full:", request.offer.always) : []),
   ];
 }

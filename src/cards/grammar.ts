@@ -14,6 +14,11 @@ export type Typed =
   | { kind: "revoke"; rule: string }
   | { kind: "unclear"; hint?: string };
 
+/** Whether it is about one request or several, which it names or whose card it replies to. */
+export function isAboutRequest(typed: Typed): typed is Extract<Typed, { kind: "decide" | "answer" | "details" }> {
+  return typed.kind === "decide" || typed.kind === "answer" || typed.kind === "details";
+}
+
 /** Long forms come first. A hyphen here stands for a space too, or for nothing. */
 const SPELLINGS: [Exclude<Decision["name"], "answer" | "instead">, string][] = [
   ["allow-edits", "edits-in-this-project-for-this-session allow-edits with-edits edits"],
@@ -53,10 +58,13 @@ export function parseTyped(text: string, replyToCard = false): Typed | undefined
     verb && verb !== "approve" ? parseDenial(words.slice(1)) : parseArguments(rest, replyToCard && Boolean(verb));
   if (typed.kind === "decide" && (typed.moreIds?.length ?? 0) >= MAX_IDS)
     return { kind: "unclear", hint: `One line takes at most ${MAX_IDS} ids.` };
-  if (typed.kind === "answer" || typed.kind === "details") return typed.id || replyToCard ? typed : { kind: "unclear" };
-  if (typed.kind !== "decide" || typed.id || replyToCard)
-    return verb || typed.kind === "decide" || typed.kind === "unclear" ? typed : { kind: "unclear" };
-  return prefix || addressed || rest.length === 0 || verb === "approve" ? { kind: "unclear" } : undefined;
+  if (typed.kind === "unclear") return typed;
+  // A list, or a revocation, needs the verb even in a reply.
+  if (!isAboutRequest(typed)) return verb ? typed : { kind: "unclear" };
+  if (typed.id || replyToCard) return typed;
+  // "Reject that idea", with no slash, mention or id, is people talking.
+  const isTalk = verb !== "approve" && !prefix && !addressed && rest.length > 0;
+  return isTalk ? undefined : { kind: "unclear" };
 }
 
 /** Where any words may stand, "approve the pull request" is a sentence. A command has its slash, or names a request. */
@@ -143,16 +151,21 @@ function parseArguments(words: Word[], bareMeansOnce: boolean): Typed {
   if (after[0]?.plain === "instead") return parseInstead(after, leadingIds);
   const answer = parseAnswer(after, leadingId);
   if (answer) return moreIds.length > 0 ? { kind: "unclear", hint: "Answer one question at a time." } : answer;
-  const plain = after.map((word) => word.plain).filter(Boolean);
+  return parseDecision(after, leadingIds);
+}
+
+/** A decision's words, and the ids, duration or version that may follow them. */
+function parseDecision(words: Word[], leadingIds: string[]): Typed {
+  const plain = words.map((word) => word.plain).filter(Boolean);
   const phrase = plain.slice(0, 12).join(" ");
   const spelled = DECISION_WORDS.find(({ pattern }) => pattern.test(phrase));
-  if (spelled?.name === "deny") return parseDenial(after.slice(1), leadingIds);
+  if (spelled?.name === "deny") return parseDenial(words.slice(1), leadingIds);
 
   const extra = plain.slice(spelled ? (spelled.pattern.exec(phrase)?.[0].trim().split(" ").length ?? 0) : 0);
   // After an id, a bare duration is how the "1 hour" button reads. Alone it could mean "wait".
-  if (!spelled && !leadingId) return { kind: "unclear" };
+  if (!spelled && leadingIds.length === 0) return { kind: "unclear" };
   const name = spelled?.name ?? "allow-for";
-  const trailingIds = leadingId ? [] : extra.filter((word) => isId(word) && !isDuration(word));
+  const trailingIds = leadingIds.length > 0 ? [] : extra.filter((word) => isId(word) && !isDuration(word));
   const ids = [...leadingIds, ...trailingIds];
   const version = isGranting(name) ? extra.find((word) => REVISION.test(word)) : undefined;
   const revision = version === undefined ? undefined : Number(version.slice(1));

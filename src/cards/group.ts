@@ -15,7 +15,7 @@ import {
 } from "../model/message.js";
 import type { DecidedTogether, Request } from "../model/request.js";
 import { bodyBlock, purposeLines, timeText, warningLines } from "./card.js";
-import type { Fits } from "./layout.js";
+import type { Fits } from "./fitting.js";
 import { hostSpans } from "./origin.js";
 
 const BUTTONS_PER_ROW = 5;

@@ -1,7 +1,7 @@
 // What people type to take a machine on or give it up, and what they are told.
 import { brief, line, literal, type Message, say } from "../model/message.js";
 import { typed } from "./help.js";
-import { MENTION, skipBlank, VERB, wordsOf } from "./typed-words.js";
+import { VERB, wordsAfterMention } from "./typed-words.js";
 
 export type JoiningCommand = { action: "join"; code: string } | { action: "leave"; name: string };
 
@@ -10,8 +10,7 @@ const CODE_ALONE = /^(join )?[2-9][a-z\d]{4}-[a-z\d]{5}$/;
 
 /** Undefined for any other text. A reply may be words for an agent, so there the command needs its slash. */
 export function parseJoining(text: string, isReply: boolean): JoiningCommand | undefined {
-  const all = skipBlank(wordsOf(text));
-  const words = (MENTION.test(all[0]?.plain ?? "") ? all.slice(1) : all).filter(({ plain }) => plain !== "");
+  const words = wordsAfterMention(text).filter(({ plain }) => plain !== "");
   const plain = words.map((word) => word.plain);
   if (!isReply && CODE_ALONE.test(plain.join(" "))) return joinBy(plain.slice(-1));
   const [, prefix, verb] = VERB.exec(plain[0] ?? "") ?? [];
@@ -21,7 +20,7 @@ export function parseJoining(text: string, isReply: boolean): JoiningCommand | u
   return { action: "leave", name: words[2]?.typed.replace(/^`+|[`.]+$/g, "") ?? "" };
 }
 
-/** The code is empty if the words have not the form of one. */
+/** The code is empty if the words do not look like one. */
 function joinBy(words: string[]): JoiningCommand {
   return { action: "join", code: CODE.exec(words.join(""))?.slice(1).join("-").toUpperCase() ?? "" };
 }

@@ -1,3 +1,4 @@
+// Fits a card into a channel's limits. What the card has no room for goes ahead of it, whole.
 import { clip } from "../base/visible.js";
 import { stillOffered } from "../model/decision.js";
 import { type Block, bold, type CodeBlock, code, line, type Message, plainText, say } from "../model/message.js";
@@ -6,20 +7,18 @@ import { chatButtonsFor } from "./buttons.js";
 import {
   bodyBlock,
   draftLines,
-  outcomeLines,
   pendingFooter,
   pendingLines,
   planBlocks,
-  settledLines,
   sizeLines,
   titleLines,
   warningLines,
 } from "./card.js";
+import type { Fits } from "./fitting.js";
 import { markdownBlocks } from "./markdown.js";
+import { outcomeLines, settledLines } from "./outcome.js";
 import { ANSWERS_CHARS } from "./question.js";
 import { roomForVotes, voteLines } from "./votes.js";
-
-export type Fits = (message: Message) => boolean;
 
 /** What a card has room for. The rest is sent ahead of it. */
 interface CardRoom {

@@ -20,7 +20,7 @@ export function shortPath(path: string, { workplace }: Pick<Request, "workplace"
   return home && (path === home || path.startsWith(`${home}/`)) ? `~${path.slice(home.length)}` : path;
 }
 
-function sessionSpans(request: Request): (Span | string)[] {
+function jobAndSessionSpans(request: Request): (Span | string)[] {
   const { session } = request;
   const [ciJob, cronJob] = [ciJobOf(session), jobNameOf(request)];
   // Where an issuer has named the run, the job's own word for it is left out.
@@ -55,6 +55,6 @@ export function originLine(request: Request): Block {
     " in ",
     literal(shortPath(cwd, request)),
     ...(workplace?.branch && !runNamed(request.machine) ? [", branch ", name(workplace.branch)] : []),
-    ...sessionSpans(request),
+    ...jobAndSessionSpans(request),
   );
 }

@@ -1,5 +1,5 @@
 // What people type to steer a session.
-import { isExactId, MENTION, ownWords, skipBlank, VERB, type Word, wordsOf } from "./typed-words.js";
+import { isExactId, ownWords, skipBlank, VERB, type Word, wordsAfterMention, wordsOf } from "./typed-words.js";
 
 const ACTIONS = ["say", "pause", "continue", "stop", "diff", "status", "help"] as const;
 export type SteeringAction = (typeof ACTIONS)[number];
@@ -24,8 +24,7 @@ const actionOf = (word: string | undefined): SteeringAction | undefined => ACTIO
 
 /** Undefined for any other text. `needsSlash` is for a reply, in which "approve stop…" could begin a sentence. */
 export function parseSteering(text: string, needsSlash = false): SteeringCommand | undefined {
-  const all = skipBlank(wordsOf(text));
-  const [first, ...after] = MENTION.test(all[0]?.plain ?? "") ? all.slice(1) : all;
+  const [first, ...after] = wordsAfterMention(text);
   const short = SHORT_FORM.exec(first?.plain ?? "")?.[1];
   // Telegram sends /start when somebody opens the bot.
   const shortAction = actionOf(short === "start" ? "help" : short);

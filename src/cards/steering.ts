@@ -9,7 +9,13 @@ const QUOTED_CHARS = 80;
 const MAX_NAMED = 8;
 const RUNS_ON = "A command that is already running goes on.";
 
-type ReplyObstacle = "paused" | "disconnected" | "request";
+const OBSTACLES = {
+  paused: "It is paused, and gets this once it is continued.",
+  disconnected: "Its machine is not connected.",
+  request: "It has a card to be answered first. This reply does not decide that.",
+};
+
+type ReplyObstacle = keyof typeof OBSTACLES;
 
 const undoLine = (verb: string, session: string): Block => line("To go on: ", typed(verb, "continue", session));
 
@@ -21,12 +27,8 @@ export function pausedReply(name: SessionName | undefined, verb: string): Messag
 }
 
 export function stoppedReply(name: SessionName, denied: number, verb: string): Message {
-  const pending =
-    denied === 0
-      ? ""
-      : denied === 1
-        ? " Its pending request is denied."
-        : ` Its ${denied} pending requests are denied.`;
+  const requests = denied === 1 ? "pending request is" : `${denied} pending requests are`;
+  const pending = denied === 0 ? "" : ` Its ${requests} denied.`;
   return {
     blocks: [
       line(bold("⏹ Stopped"), " ", ...sessionSpans(name)),
@@ -70,30 +72,25 @@ export function continuedAllReply(lifted: Hold[], stillHeld: SessionName[], verb
   };
 }
 
-function waitingLine({ state, why }: SessionReply, obstacle: ReplyObstacle | undefined): Block[] {
+function reasonLines({ state, why }: SessionReply, obstacle: ReplyObstacle | undefined): Block[] {
   if (state === "taken") return [];
-  if (obstacle === "paused") return [line("It is paused, and gets this once it is continued.")];
-  if (obstacle === "disconnected") return [line("Its machine is not connected.")];
-  if (obstacle === "request") return [line("It has a card to be answered first. This reply does not decide that.")];
+  if (state === "waiting" && obstacle) return [line(OBSTACLES[obstacle])];
   return why ? [line(prose(brief(why, 300)))] : [];
 }
 
 /** One message follows a reply from its start to its end. */
 export function receipt(reply: SessionReply, obstacle: ReplyObstacle | undefined, verb: string): Message {
-  const { state, why } = reply;
   const title = {
     waiting: "⏳ Not delivered yet to",
     taken: "⏳ Not delivered yet to",
     delivered: "✅ Delivered to",
     failed: "⚠️ Could not deliver to",
-  }[state];
+  }[reply.state];
   const head = line(bold(title), " ", ...sessionSpans(reply), ": ", prose(brief(maskText(reply.text), QUOTED_CHARS)));
-  const isOver = state === "delivered" || state === "failed";
-  const reason = isOver ? (why ? [line(prose(brief(why, 300)))] : []) : waitingLine(reply, obstacle);
   // The word alone was most likely meant as the command.
   const command = /^(stop|pause)[.!]*$/i.exec(reply.text)?.[1]?.toLowerCase();
   const hint = command
     ? [line(`That is only a word to the agent. To make it ${command}: `, typed(verb, command, handleOf(reply)))]
     : [];
-  return { blocks: [head, ...reason, ...hint] };
+  return { blocks: [head, ...reasonLines(reply, obstacle), ...hint] };
 }

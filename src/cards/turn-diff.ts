@@ -3,8 +3,7 @@ import { visible } from "../base/visible.js";
 import { type Block, bold, brief, code, line, type Message, prose, say } from "../model/message.js";
 import { handleOf, type SessionName } from "../model/session.js";
 import type { DiffResult, TurnDiff } from "../protocol/sessions.js";
-import type { Fits } from "./layout.js";
-import { fitted } from "./replies.js";
+import { type Fits, fitted } from "./fitting.js";
 import { pathSpan, sessionSpans } from "./sessions.js";
 
 const MAX_FILES = 15;

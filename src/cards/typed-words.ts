@@ -47,3 +47,9 @@ export function skipBlank(words: Word[]): Word[] {
   const first = words.findIndex((word) => word.plain !== "");
   return first < 0 ? [] : words.slice(first);
 }
+
+/** The words of a message, after any mention that it begins with. */
+export function wordsAfterMention(text: string): Word[] {
+  const words = skipBlank(wordsOf(text));
+  return MENTION.test(words[0]?.plain ?? "") ? words.slice(1) : words;
+}

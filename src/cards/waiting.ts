@@ -2,17 +2,17 @@
 import { askerSpans } from "../model/asker.js";
 import { type Block, bold, brief, code, line, type Message } from "../model/message.js";
 import type { Request } from "../model/request.js";
-import type { Fits } from "./layout.js";
-import { fitted } from "./replies.js";
+import { type Fits, fitted } from "./fitting.js";
 
 export const MAX_NAMED = 8;
 
 const counted = (total: number): string => (total === 1 ? "1 request" : `${total} requests`);
 
 function listing(title: Block, named: readonly Request[], total: number, advice: Block, fits: Fits): Message {
-  const isMixed = named.some(({ outcome }) => !outcome);
+  // Where all have expired, the title says so.
+  const anyPending = named.some(({ outcome }) => !outcome);
   const items = named.map((request) => {
-    const mark = isMixed && request.outcome ? " · expired" : "";
+    const mark = anyPending && request.outcome ? " · expired" : "";
     return line(code(request.id), " ", ...askerSpans(request), ": ", brief(request.command, 80), mark);
   });
   const footer = (lines: number): Block[] => {

@@ -14,7 +14,7 @@ import type { ChatParts } from "./parts.js";
 import { actorOf } from "./refusals.js";
 import { cardAt } from "./replied-to.js";
 
-/** A press this long after the outcome did not merely cross the edit that shows it. */
+/** By this long after its outcome, a card should have lost its buttons. */
 const EDITED_WITHIN_MS = 10 * SECOND;
 
 /**
@@ -43,7 +43,7 @@ export class CardPresses {
     return decidedReply(await this.parts.approvals.decide(request.id, action, actorOf(press, this.connection.name)));
   }
 
-  /** A button that should be long gone shows that an older edit has landed on the last one. Best effort. */
+  /** A press on a button that should be gone means that an older edit has overwritten the last, so the card is edited again. */
   async mendIfStale({ chat, messageId }: Press, shown: Request[]): Promise<void> {
     const { ledger, now } = this.parts;
     if (!shown.every(({ outcome }) => outcome && now() - outcome.at > EDITED_WITHIN_MS)) return;

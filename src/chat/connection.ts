@@ -17,6 +17,8 @@ import { Pace } from "./pace.js";
 /** A bot that is taken over this many times in a row has another reader. Less is a restart or a stray call. */
 const CONTESTS_TO_REFUSE = 3;
 
+type EventHandlers = Pick<Inbox, "press" | "text" | "posted">;
+
 function reconnectDelayMs({ fault }: ChannelError, failures: number): number {
   // A refusal needs a person, and trying often would get the address banned.
   if (fault === "refused") return backoffMs(failures, 30 * SECOND, 30 * MINUTE);
@@ -49,7 +51,7 @@ export class Connection {
     return this.stopping.signal;
   }
 
-  /** Cards wait while it is not: their buttons would lead nowhere. */
+  /** Cards wait until it has started, since their buttons would lead nowhere. */
   get isStarted(): boolean {
     return this.started;
   }
@@ -71,10 +73,10 @@ export class Connection {
     };
   }
 
-  async run(handlers: Pick<Inbox, "press" | "text" | "posted">, onStarted: () => void): Promise<void> {
+  async run(handlers: EventHandlers, onStarted: () => void): Promise<void> {
     for (let failures = 0; !this.signal.aborted; ) {
       const since = performance.now();
-      const error = await this.session(handlers, onStarted).catch(toChannelError);
+      const error = await this.connect(handlers, onStarted).catch(toChannelError);
       this.started = false;
       if (this.signal.aborted) return;
       failures = performance.now() - since > MINUTE ? 1 : failures + 1;
@@ -86,12 +88,14 @@ export class Connection {
     }
   }
 
-  /** Resolves, or rejects, with what ended the connection. */
-  private session(handlers: Pick<Inbox, "press" | "text" | "posted">, onStarted: () => void): Promise<ChannelError> {
+  /** Connects once. It resolves with what ended the connection, or rejects with what kept it from starting. */
+  private connect(handlers: EventHandlers, onStarted: () => void): Promise<ChannelError> {
     return new Promise((resolve, reject) => {
       let over = false;
       const inbox: Inbox = {
-        ...handlers,
+        press: (press) => handlers.press(press),
+        text: (text) => handlers.text(text),
+        posted: (reply, ref) => handlers.posted(reply, ref),
         connected: (connected) => {
           if (!over) this.report({ state: connected ? "connected" : "disconnected" });
         },

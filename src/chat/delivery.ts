@@ -42,17 +42,10 @@ export class Delivery {
       );
       const outages = new OutageWatch(this.parts, connection);
       if (connection.channel.hasButtons) this.outageWatches.push(outages);
-      void connection.run(
-        {
-          press: (press) => inbox.press(press),
-          text: (text) => inbox.text(text),
-          posted: (reply, ref) => inbox.posted(reply, ref),
-        },
-        () => {
-          outages.connected();
-          this.wake();
-        },
-      );
+      void connection.run(inbox, () => {
+        outages.connected();
+        this.wake();
+      });
     }
   }
 

@@ -10,6 +10,7 @@ import { type Message, say } from "../model/message.js";
 import type { Audience } from "./audience.js";
 import type { Connection } from "./connection.js";
 import type { ChatParts } from "./parts.js";
+import { cardAt } from "./replied-to.js";
 
 export interface PressedGroup extends Group {
   action: GroupAction;
@@ -57,11 +58,8 @@ export class GroupPresses {
   private async track(press: Press, { id }: Group): Promise<Address | undefined> {
     const { ledger } = this.parts;
     const [channel, ref] = [this.connection.name, { chat: press.chat, id: press.messageId }];
-    // A press can overtake the record of the post that it answers.
-    const sending = this.connection.callsEnded(ref.chat);
-    const known = await ledger.read.cards.at(channel, ref);
+    const known = await cardAt(ledger.read, this.connection, ref);
     if (known) return known;
-    await sending;
     const here = await this.audience.configuredChat(press);
     if (!here) return undefined;
     const card = await ledger.write(async ({ cards }) => {

@@ -1,7 +1,7 @@
 import { messageOf } from "../base/error.js";
 import { RecentIds } from "../base/recent-ids.js";
 import { parseButton } from "../cards/buttons.js";
-import type { Typed } from "../cards/grammar.js";
+import { isAboutRequest } from "../cards/grammar.js";
 import { REPLY_TO_GROUP } from "../cards/group.js";
 import {
   forOthersReply,
@@ -12,26 +12,23 @@ import {
   unreadReply,
   whichCardReply,
 } from "../cards/help.js";
-import { bareReply, decidedReply, failureReply, severalReply, tooLateReply, usage } from "../cards/replies.js";
-import type { Actor } from "../model/actor.js";
+import { failureReply, tooLateReply } from "../cards/replies.js";
 import type { Address, ChatEvent, MessageRef, Press, TypedText } from "../model/channel.js";
-import { type Choice, denial } from "../model/decision.js";
 import { type Message, say } from "../model/message.js";
-import type { Request } from "../model/request.js";
 import { Permissions } from "../people/permissions.js";
 import { Audience } from "./audience.js";
 import { CardPresses } from "./card-presses.js";
+import { ChatCommands } from "./commands.js";
 import type { Connection } from "./connection.js";
 import { GroupPresses, pressedGroup } from "./group-presses.js";
 import { ChatJoining } from "./joining.js";
-import { ChatLists } from "./lists.js";
 import { meaningOf, type TextMeaning } from "./meaning.js";
 import type { ChatParts } from "./parts.js";
 import { actorOf, Refusals } from "./refusals.js";
 import { findRepliedTo, type RepliedTo, settledMeanwhile } from "./replied-to.js";
 import { ChatSteering } from "./steering.js";
 
-/** Presses and typed text from one channel: what each does, and what its sender is told. */
+/** Presses and typed text from one channel: who may send each, and which part carries it out. */
 export class ChatInbox {
   private readonly permissions: Permissions;
   private readonly audience: Audience;
@@ -39,7 +36,7 @@ export class ChatInbox {
   private readonly groups: GroupPresses;
   private readonly refusals: Refusals;
   private readonly joining: ChatJoining;
-  private readonly lists: ChatLists;
+  private readonly commands: ChatCommands;
   private readonly steering: ChatSteering;
   private readonly latestTexts = new Map<string, Promise<unknown>>();
   private readonly seen = new RecentIds();
@@ -56,9 +53,8 @@ export class ChatInbox {
     this.groups = new GroupPresses(parts, connection, this.audience, cardChanged);
     this.refusals = new Refusals(parts, connection.name, this.permissions);
     this.joining = new ChatJoining(parts, connection.name, this.audience, this.refusals);
-    this.lists = new ChatLists(parts, connection, this.audience);
-    const { audience, refusals } = this;
-    this.steering = new ChatSteering(parts, connection, { audience, refusals }, queued);
+    this.commands = new ChatCommands(parts, connection, this.permissions, this.audience, this.refusals, this.cards);
+    this.steering = new ChatSteering(parts, connection, this.audience, this.refusals, queued);
   }
 
   press(press: Press): Promise<Message | undefined> {
@@ -71,7 +67,7 @@ export class ChatInbox {
         const barred = requests.find((request) => !this.permissions.mayDecide(press, request));
         if (barred || requests.length === 0) return this.refusals.notTheirs(press, barred);
         await this.cards.mendIfStale(press, requests);
-        return this.groups.press(press, group, this.actor(press));
+        return this.groups.press(press, group, actorOf(press, this.connection.name));
       }
       const button = parseButton(press.data);
       const request = button && (await read.requests.get(button.id));
@@ -122,10 +118,10 @@ export class ChatInbox {
 
     const typed =
       meaning.is === "command"
-        ? await this.withRealIds(event.text, meaning.typed, to.request !== undefined)
+        ? await this.commands.withRealIds(event.text, meaning.typed, to.request !== undefined)
         : undefined;
-    const namesRequest = typed?.kind === "decide" || typed?.kind === "answer" || typed?.kind === "details";
-    const id = namesRequest ? (typed.id ?? to.request?.id) : "request" in meaning ? meaning.request.id : undefined;
+    const named = typed && isAboutRequest(typed) ? (typed.id ?? to.request?.id) : undefined;
+    const id = "request" in meaning ? meaning.request.id : named;
     const request = id ? await read.requests.get(id) : undefined;
     if (event.secondHand) return this.refusals.secondHand(event, request);
 
@@ -139,7 +135,7 @@ export class ChatInbox {
     if (event.unread) return unreadReply(event.unread);
 
     const verb = await this.audience.verbFor(event);
-    if (typed) return this.carryOut(event, typed, request, verb);
+    if (typed) return this.commands.carryOut(event, typed, request, verb);
     if (!request) return say(REPLY_TO_GROUP);
     return meaning.is === "undecided" ? undecidedReply(request, verb) : whichCardReply(request, verb);
   }
@@ -160,7 +156,7 @@ export class ChatInbox {
     if (!here && !event.direct) return this.refusals.wrongChat(event, session);
     if (event.unread) return unreadReply(event.unread);
 
-    const [by, verb] = [this.actor(event), await this.audience.verbFor(event)];
+    const [by, verb] = [actorOf(event, this.connection.name), await this.audience.verbFor(event)];
     const speaker = { event, by, verb, address: this.audience.addressOf(event, here), repliedTo: session };
     if (meaning.is === "steering") return this.steering.command(speaker, meaning.command);
     if (!session || !(await this.steering.maySteer(event, session)))
@@ -176,32 +172,6 @@ export class ChatInbox {
     return this.steering.say(speaker, session, event.verbatim ?? event.text);
   }
 
-  /** `request` is the one that the text names, or whose card it replies to. */
-  private async carryOut(event: TypedText, typed: Typed, request: Request | undefined, verb: string): Promise<Message> {
-    switch (typed.kind) {
-      case "unclear":
-        return usage(verb, typed.hint);
-      case "pending":
-        return this.lists.pending(event, typed.page ?? 1, verb);
-      case "rules":
-        return this.lists.rules(event, typed, verb);
-      case "revoke":
-        return this.lists.revoke(event, typed.rule, verb);
-      case "details":
-        if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request);
-        return this.cards.details(event, request);
-      case "answer":
-        if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request);
-        return this.cards.answer(event, request, typed.step);
-      case "decide": {
-        const decision = typed.decision.name === "deny" ? denial(typed.decision.reason) : typed.decision;
-        if (typed.id && typed.moreIds) return this.decideSeveral(event, [typed.id, ...typed.moreIds], decision);
-        if (!request || !this.permissions.mayDecide(event, request)) return this.refusals.notTheirs(event, request);
-        return this.decideTyped(event, request, decision);
-      }
-    }
-  }
-
   private async once(event: ChatEvent, handle: () => Promise<Message | undefined>): Promise<Message | undefined> {
     const isNew = this.seen.remember(event.eventId);
     if (!isNew) return undefined;
@@ -212,37 +182,5 @@ export class ChatInbox {
     } catch (error) {
       return failureReply(error);
     }
-  }
-
-  private async decideTyped(event: ChatEvent, request: Request, decision: Choice): Promise<Message> {
-    const result = await this.parts.approvals.decide(request.id, decision, this.actor(event));
-    // The full reply can quote a rule or a path, which is not for a group that does not get this request's card.
-    return (await this.audience.maySee(event, request)) ? decidedReply(result) : bareReply(result);
-  }
-
-  /** One wrong id stops them all, since the line may not be the one that was meant. */
-  private async decideSeveral(event: ChatEvent, ids: string[], decision: Choice): Promise<Message> {
-    const { ledger, approvals } = this.parts;
-    for (const id of ids) {
-      const request = await ledger.read.requests.get(id);
-      const unknown = `Nothing was decided: there is no request ${id} for you to decide.`;
-      if (!request || !this.permissions.mayDecide(event, request))
-        return this.refusals.notTheirs(event, request, say(unknown));
-    }
-    const results = await Promise.allSettled(ids.map((id) => approvals.decide(id, decision, this.actor(event))));
-    return severalReply(ids, results, this.connection.fits);
-  }
-
-  /** A reason can begin with a word that has the form of an id, such as "s3sync". Only the ledger can tell. */
-  private async withRealIds(text: string, typed: Typed, isReply: boolean): Promise<Typed> {
-    if (typed.kind !== "decide" || typed.decision.name !== "deny" || !typed.decision.reason) return typed;
-    const last = typed.moreIds?.at(-1) ?? (isReply ? typed.id : undefined);
-    if (!last || (await this.parts.ledger.read.requests.get(last))) return typed;
-    const decision: Choice = { name: "deny", reason: text.slice(text.search(new RegExp(last, "i"))).trim() };
-    return { kind: "decide", id: typed.moreIds && typed.id, moreIds: typed.moreIds?.slice(0, -1), decision };
-  }
-
-  private actor(event: ChatEvent): Actor {
-    return actorOf(event, this.connection.name);
   }
 }

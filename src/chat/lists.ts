@@ -1,5 +1,5 @@
 import { type ListedRule, listRules, readRuleFacts } from "../approvals/rule-list.js";
-import { PER_PAGE, pendingReply, revokedReply, rulesReply } from "../cards/replies.js";
+import { PER_PAGE, pendingReply, revokedReply, rulesReply } from "../cards/lists.js";
 import type { ChatEvent } from "../model/channel.js";
 import { code, literal, type Message, say } from "../model/message.js";
 import type { Audience } from "./audience.js";

@@ -1,5 +1,5 @@
 // What a typed message is for, given what it replies to. Whatever could be read in two ways decides and sends nothing.
-import { isPlainlyCommand, parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
+import { isAboutRequest, isPlainlyCommand, parseReplyToQuestion, parseTyped, type Typed } from "../cards/grammar.js";
 import { type JoiningCommand, parseJoining } from "../cards/joining.js";
 import {
   beginsAsVerdict,
@@ -37,7 +37,7 @@ export function meaningOf(event: TypedText, to: RepliedTo): TextMeaning {
   if (!typed) return { is: "stray" };
   if (!isReply) return { is: "command", typed };
 
-  const isAboutCard = typed.kind === "decide" || typed.kind === "answer" || typed.kind === "details";
+  const isAboutCard = isAboutRequest(typed);
   const pending = to.shown.find(({ outcome }) => !outcome);
   // Without the verb, a word such as "sha256" is an id only if it is that of a card here.
   const namesItsOwn = isAboutCard && to.shown.some(({ id }) => id === typed.id);

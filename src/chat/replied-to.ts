@@ -44,7 +44,7 @@ export async function findRepliedTo(read: Records, connection: Connection, event
 
 /**
  * The request that a "yes" or a "no" was most likely meant for, though it was settled without this person. The agent
- * would read that word as leave to do what a colleague has just denied. Once it has had its say, the word is for it.
+ * would read that word as permission for what a colleague has just denied. Once its turn has ended, the word is for it.
  */
 export async function settledMeanwhile(
   read: Records,

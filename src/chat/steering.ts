@@ -1,6 +1,6 @@
 import { hasCode, messageOf } from "../base/error.js";
+import type { Fits } from "../cards/fitting.js";
 import { helpReply, sayLine, typed } from "../cards/help.js";
-import type { Fits } from "../cards/layout.js";
 import { STATUS_MAX_SESSIONS, statusReply } from "../cards/status.js";
 import { continuedAllReply, continuedReply, pausedReply, stoppedReply } from "../cards/steering.js";
 import {
@@ -21,7 +21,7 @@ import type { ChatParts } from "./parts.js";
 import type { Refusals } from "./refusals.js";
 import { beginsWithSession, liveSessions, sessionsNamed } from "./session-choice.js";
 
-/** A receipt waits this long for news, so that a quick delivery is one message that needs no edit. */
+/** A receipt is held back this long, so that a quick delivery is one message that needs no edit. */
 const RECEIPT_HELD_MS = 1000;
 const NOT_HERE = "Nothing was done: this chat does not get that agent's cards. Use its chat, or a direct message.";
 
@@ -41,7 +41,8 @@ export class ChatSteering {
   constructor(
     private readonly parts: ChatParts,
     private readonly connection: Connection,
-    private readonly gates: { audience: Audience; refusals: Refusals },
+    private readonly audience: Audience,
+    private readonly refusals: Refusals,
     private readonly queued: (address: Address) => void,
   ) {}
 
@@ -60,18 +61,20 @@ export class ChatSteering {
     if (isAll) return this.everything(speaker, action);
 
     const named = word === "" ? [] : await sessionsNamed(this.parts, word);
-    const theirs = await this.gates.audience.steerable(event, named);
+    const theirs = await this.audience.steerable(event, named);
     const isNamed = action === "say" ? beginsWithSession(word, theirs, repliedTo !== undefined) : word !== "";
     if (isNamed && theirs.length === 0) return this.noSuchSession(speaker, named[0]);
-    const visible = <T extends SessionName>(names: T[]): Promise<T[]> => this.gates.audience.visible(event, names);
-    const choices = isNamed
-      ? theirs
-      : repliedTo
-        ? [repliedTo]
-        : await liveSessions(this.parts, action, speaker.by, visible);
+    const choices = isNamed ? theirs : await this.impliedSessions(speaker, action);
     const [name] = choices;
     if (!name || choices.length > 1) return this.askWhich(speaker, action, choices);
     return action === "say" ? this.say(speaker, name, isNamed ? after : rest) : this.act(speaker, action, name);
+  }
+
+  /** The sessions that a command could mean if it names none. */
+  private async impliedSessions({ event, by, repliedTo }: Speaker, action: SteeringAction): Promise<SessionName[]> {
+    return repliedTo
+      ? [repliedTo]
+      : liveSessions(this.parts, action, by, (names) => this.audience.visible(event, names));
   }
 
   /** The receipt is queued in the transaction that stores the reply. */
@@ -92,7 +95,7 @@ export class ChatSteering {
       });
     } catch (error) {
       if (!hasCode(error, "forbidden", "bad_request", "too_many")) throw error;
-      return this.gates.refusals.refuse(
+      return this.refusals.refuse(
         event,
         to,
         messageOf(error),
@@ -105,15 +108,15 @@ export class ChatSteering {
 
   noSuchSession({ event, verb }: Speaker, name: SessionName | undefined): Message {
     const reply = say("Nothing was done: there is no such session for you to steer. See ", typed(verb, "status"));
-    return this.gates.refusals.notTheirs(event, name, reply);
+    return this.refusals.notTheirs(event, name, reply);
   }
 
   async maySteer(event: TypedText, name: SessionName): Promise<boolean> {
-    return (await this.gates.audience.steerable(event, [name])).length > 0;
+    return (await this.audience.steerable(event, [name])).length > 0;
   }
 
   private async maySee(event: TypedText, name: SessionName): Promise<boolean> {
-    return (await this.gates.audience.visible(event, [name])).length > 0;
+    return (await this.audience.visible(event, [name])).length > 0;
   }
 
   private async act(
@@ -158,9 +161,9 @@ export class ChatSteering {
     if (action !== "continue")
       return say(`Nothing was done: ${action} takes one session. To hold every one: `, typed(verb, "pause", "all"));
     const held = (): SessionName[] => steering.holds.list().flatMap(({ on }) => on ?? []);
-    const theirs = new Set((await this.gates.audience.steerable(event, held())).map(sessionKey));
+    const theirs = new Set((await this.audience.steerable(event, held())).map(sessionKey));
     const lifted = await steering.continueAll(by, (name) => theirs.has(sessionKey(name)));
-    const stillHeld = await liveSessions(this.parts, action, by, (names) => this.gates.audience.visible(event, names));
+    const stillHeld = await liveSessions(this.parts, action, by, (names) => this.audience.visible(event, names));
     return this.tell(speaker, undefined, continuedAllReply(lifted, stillHeld, verb));
   }
 
@@ -185,13 +188,13 @@ export class ChatSteering {
 
   private async list({ event }: Speaker, isWanted: (known: KnownSession) => boolean, fits: Fits): Promise<Message> {
     const { listing, holds } = this.parts.steering;
-    const wanted = await this.gates.audience.visible(event, (await listing.all()).filter(isWanted));
+    const wanted = await this.audience.visible(event, (await listing.all()).filter(isWanted));
     const shown = await listing.describe(wanted.slice(0, STATUS_MAX_SESSIONS));
     const hidesWords = this.parts.routing.notices().lastWordsChars === 0;
     return statusReply(shown, { total: wanted.length, allPaused: holds.ofEverything, hidesWords }, fits);
   }
 
-  /** The whole chat sees it, and can reply to it. What it tells of has happened, so it is said even if it cannot be queued. */
+  /** The whole chat sees it, and can reply to it. If it cannot be queued, its sender is still told, since the step has been taken. */
   private async tell(speaker: Speaker, about: SessionName | undefined, notice: Message): Promise<Message | undefined> {
     if (about && !(await this.maySee(speaker.event, about)))
       return say("Done. This chat does not get that agent's cards, so no more is shown.");

@@ -5,6 +5,7 @@ import { checkTarget } from "../config-checks.js";
 import { tryReply } from "../faults.js";
 import { PlatformConnection } from "../platform-connection.js";
 import { clientOptions, silent } from "./client-options.js";
+import { slashCommand } from "./command-name.js";
 import { SLACK_IDS, type SlackConfig } from "./config.js";
 import { type ChatMessage, chatMessage, type Identity, readCommand, readMessage, readPress } from "./events.js";
 import { cannotPost, isClosedThread, isMissingScope, lacksScope, slackFault, socketFault } from "./faults.js";
@@ -33,7 +34,7 @@ export class SlackChannel implements Channel {
     private readonly recountMs = RECOUNT_MS,
   ) {
     this.#web = new webApi.WebClient(config.token, clientOptions(config));
-    this.#command = (config.command ?? "approve").replace(/^\/?/, "/");
+    this.#command = slashCommand(config.command);
   }
 
   start(inbox: Inbox): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Platform } from "../platform.js";
+import { slashCommand } from "./command-name.js";
 import type { SlackConfig } from "./config.js";
 
 export const slack: Platform<SlackConfig> = {
@@ -20,7 +21,7 @@ export const slack: Platform<SlackConfig> = {
     [
       `For cards by direct message, send the code to @${name}, under Apps.`,
       `For cards in a channel, type /invite @${name} there, and then:`,
-      `  ${(command ?? "approve").replace(/^\/?/, "/")} ${code}`,
+      `  ${slashCommand(command)} ${code}`,
     ].join("\n"),
   loadSchema: async () => (await import("./config.js")).slackSchema,
   loadIdForms: async () => (await import("./config.js")).SLACK_IDS,

@@ -31,16 +31,12 @@ export function render(message: Message): SlackPayload {
   return { text: notification(message), blocks: [{ type: "rich_text", elements }, ...rows] };
 }
 
-function textElements(spans: Span[]): (types.RichTextText | types.RichTextUserMention | types.RichTextLink)[] {
-  return spans
-    .filter((span) => span.text)
-    .map(({ text, style, mention, link }) =>
-      link
-        ? { type: "link", url: text }
-        : mention?.slack
-          ? { type: "user", user_id: mention.slack }
-          : { type: "text", text, ...(style && { style: { [style]: true } }) },
-    );
+const textElements = (spans: Span[]): types.RichTextElement[] => spans.filter(({ text }) => text).map(textElement);
+
+function textElement({ text, style, mention, link }: Span): types.RichTextElement {
+  if (link) return { type: "link", url: text };
+  if (mention?.slack) return { type: "user", user_id: mention.slack };
+  return { type: "text", text, ...(style && { style: { [style]: true } }) };
 }
 
 function button({ label, data, tone }: Button): types.Button {

@@ -18,6 +18,7 @@ import { Chats } from "./chats.js";
 import { CHAT_AND_TOPIC, TELEGRAM_IDS, type TelegramConfig } from "./config.js";
 import { readPress, readText } from "./events.js";
 import { hasWebhook, isUnchanged, mentionsStranger, successor, telegramFault } from "./faults.js";
+import { fillMenu } from "./menu.js";
 import { POLL_MS, Poller } from "./poll.js";
 import { fits, render, toast } from "./render.js";
 
@@ -26,18 +27,6 @@ const TOAST_WAIT_MS = 8000;
 /** A toast fades before more than this is read, so a longer reply waits to be dismissed. */
 const GLANCE_CHARS = 80;
 const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
-const COMMANDS = [
-  { command: "approve", description: "List pending requests, or answer one" },
-  { command: "deny", description: "Deny a request, with a reason" },
-  { command: "status", description: "What each session is doing" },
-  { command: "say", description: "Tell a session something" },
-  { command: "diff", description: "What a session's turn has changed" },
-  { command: "pause", description: "Hold a session's next step, or all" },
-  { command: "continue", description: "Let a paused session go on" },
-  { command: "stop", description: "End a session's turn" },
-  { command: "help", description: "What you can type" },
-];
-
 export class TelegramChannel implements Channel {
   readonly hasButtons = true;
   readonly keepsPressesMs = 150_000;
@@ -116,16 +105,7 @@ export class TelegramChannel implements Channel {
     await this.#poller.catchUp(handle, connection.signal);
     this.#poller.run(handle, connection.signal).catch((error: unknown) => connection.fail(telegramFault(error)));
     // The menu is only a convenience.
-    this.#offerCommands(signal).catch(() => {});
-  }
-
-  async #offerCommands(signal: ApiSignal): Promise<void> {
-    const menu = await this.#api.getMyCommands({}, signal);
-    // A menu that the bot's owner wrote is left alone. One that holds only some of these is an earlier version's.
-    const isOurs = menu.every((entry) =>
-      COMMANDS.some(({ command, description }) => command === entry.command && description === entry.description),
-    );
-    if (isOurs && menu.length < COMMANDS.length) await this.#api.setMyCommands(COMMANDS, {}, signal);
+    fillMenu(this.#api, signal).catch(() => {});
   }
 
   /** Resolves once the outcome is on disk. Replies go out on their own, so that they hold up no poll. */

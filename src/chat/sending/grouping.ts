@@ -1,8 +1,8 @@
 // Decides when the cards of a burst go out, and which of them go together.
 import { randomBytes } from "node:crypto";
 import { SECOND } from "../../base/duration.js";
+import type { Fits } from "../../cards/fitting.js";
 import { groupFits, MAX_MEMBERS } from "../../cards/group.js";
-import type { Fits } from "../../cards/layout.js";
 import { needsOwnCard } from "../../cards/own-card.js";
 import type { BurstCard } from "../../ledger/cards.js";
 import type { Records } from "../../ledger/ledger.js";

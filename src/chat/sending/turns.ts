@@ -2,8 +2,8 @@ import type { NextCard } from "../../ledger/cards.js";
 import { poolOf } from "../../model/ci-run.js";
 
 /**
- * Whose turn a card takes. The edits that no person caused share one, and so do the answers to typed text, and each
- * machine's notices. Another machine's cards have one turn however many agents it names, and those take turns within it.
+ * Whose turn a card takes. Edits share one turn, answers to typed text another, and each machine's notices a third. A
+ * hub's machine has one turn for its cards however many agents it names, so those get a second, inner turn.
  */
 function turnsOf({ ref, machine, agent, about, under }: NextCard): string[] {
   if (ref) return ["edits"];

@@ -1,5 +1,5 @@
 // Tells a chat about requests that nobody has answered. Each function is one transaction, so each is told once.
-import type { Fits } from "../../cards/layout.js";
+import type { Fits } from "../../cards/fitting.js";
 import { MAX_NAMED, outageNotice, reminder, unseenNotice } from "../../cards/waiting.js";
 import type { CardSource } from "../../ledger/cards.js";
 import type { Records } from "../../ledger/ledger.js";
