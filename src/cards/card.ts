@@ -1,3 +1,4 @@
+// What a card says of its request. outcome.ts adds how it was settled, and layout.ts fits it into a channel's messages.
 import { visible } from "../base/visible.js";
 import { isAgentSession } from "../client/ci-session.js";
 import type { Display } from "../model/display.js";
