@@ -18,6 +18,7 @@ import { Chats } from "./chats.js";
 import { CHAT_AND_TOPIC, TELEGRAM_IDS, type TelegramConfig } from "./config.js";
 import { readPress, readText } from "./events.js";
 import { hasWebhook, isUnchanged, mentionsStranger, successor, telegramFault } from "./faults.js";
+import { fillMenu } from "./menu.js";
 import { POLL_MS, Poller } from "./poll.js";
 import { fits, render, toast } from "./render.js";
 
@@ -26,20 +27,9 @@ const TOAST_WAIT_MS = 8000;
 /** A toast fades before more than this is read, so a longer reply waits to be dismissed. */
 const GLANCE_CHARS = 80;
 const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
-const COMMANDS = [
-  { command: "approve", description: "List pending requests, or answer one" },
-  { command: "deny", description: "Deny a request, with a reason" },
-  { command: "status", description: "What each session is doing" },
-  { command: "say", description: "Tell a session something" },
-  { command: "diff", description: "What a session's turn has changed" },
-  { command: "pause", description: "Hold a session's next step, or all" },
-  { command: "continue", description: "Let a paused session go on" },
-  { command: "stop", description: "End a session's turn" },
-  { command: "help", description: "What you can type" },
-];
-
 export class TelegramChannel implements Channel {
   readonly hasButtons = true;
+  readonly keepsPressesMs = 150_000;
   readonly fits = fits;
   readonly #api: Api;
   readonly #poller: Poller;
@@ -47,6 +37,8 @@ export class TelegramChannel implements Channel {
   #connection: PlatformConnection | undefined;
   #inbox: Inbox | undefined;
   #username = "";
+  /** The latest press, until its outcome is on disk. */
+  #pressInHand: string | undefined;
 
   constructor(config: TelegramConfig) {
     this.#api = createApi(config, CALL_TIMEOUT_MS);
@@ -113,25 +105,13 @@ export class TelegramChannel implements Channel {
     await this.#poller.catchUp(handle, connection.signal);
     this.#poller.run(handle, connection.signal).catch((error: unknown) => connection.fail(telegramFault(error)));
     // The menu is only a convenience.
-    this.#offerCommands(signal).catch(() => {});
-  }
-
-  async #offerCommands(signal: ApiSignal): Promise<void> {
-    const menu = await this.#api.getMyCommands({}, signal);
-    // A menu that the bot's owner wrote is left alone. One that holds only some of these is an earlier version's.
-    const isOurs = menu.every((entry) =>
-      COMMANDS.some(({ command, description }) => command === entry.command && description === entry.description),
-    );
-    if (isOurs && menu.length < COMMANDS.length) await this.#api.setMyCommands(COMMANDS, {}, signal);
+    fillMenu(this.#api, signal).catch(() => {});
   }
 
   /** Resolves once the outcome is on disk. Replies go out on their own, so that they hold up no poll. */
   async #handle({ message, callback_query: query }: Update, bot: User, inbox: Inbox): Promise<void> {
     if (query) {
-      const press = readPress(query, this.#chats);
-      const reply = press ? inbox.press(press) : Promise.resolve(undefined);
-      void tryReply(inbox, this.#answer(query, reply, inbox).catch(rethrow));
-      await reply;
+      await this.#handlePress(query, inbox);
     } else if (message?.migrate_to_chat_id) {
       this.#moved(String(message.chat.id), String(message.migrate_to_chat_id));
     } else if (message) {
@@ -141,15 +121,33 @@ export class TelegramChannel implements Channel {
     }
   }
 
+  async #handlePress(query: CallbackQuery, inbox: Inbox): Promise<void> {
+    const press = readPress(query, this.#chats);
+    const key = JSON.stringify({ ...press, eventId: undefined });
+    // Somebody who gets no answer presses again and again, and after an outage those presses arrive together.
+    if (this.#pressInHand === key) return void this.#showToast(query);
+    const reply = press ? inbox.press(press) : Promise.resolve(undefined);
+    this.#pressInHand = key;
+    void tryReply(inbox, this.#answer(query, reply, inbox).catch(rethrow));
+    await reply;
+    if (this.#pressInHand === key) this.#pressInHand = undefined;
+  }
+
+  /** A reply that misses its toast goes in the chat, as it does for a press that has waited out a restart. */
   async #answer(query: CallbackQuery, pending: Promise<Message | undefined>, inbox: Inbox): Promise<void> {
     const early = await Promise.race([pending, sleep(TOAST_WAIT_MS, undefined, { ref: false })]);
-    const text = early && !early.explains ? toast(early) : undefined;
+    const wasShown = await this.#showToast(query, early);
+    const reply = await pending;
+    if (reply && !wasShown && query.message) await this.#replyTo(query.message, reply, inbox);
+  }
+
+  /** Ends the button's spinner, and says whether the reply was shown with that. */
+  async #showToast(query: CallbackQuery, reply?: Message): Promise<boolean> {
+    const text = reply && !reply.explains ? toast(reply) : undefined;
     const answered = await this.#api
       .answerCallbackQuery(query.id, { text, show_alert: (text?.length ?? 0) > GLANCE_CHARS })
       .catch(() => false);
-    // A reply that missed its toast may be an error, and the press may have waited out a restart.
-    const reply = await pending;
-    if (reply && !(text && answered) && query.message) await this.#replyTo(query.message, reply, inbox);
+    return answered && Boolean(text);
   }
 
   async #replyTo(message: MaybeInaccessibleMessage, reply: Message, inbox: Inbox): Promise<void> {
