@@ -17,15 +17,17 @@ import {
 import type { HookOptions } from "../hook/options.js";
 import type { Payload } from "../hook/payload.js";
 import { original, rewritten } from "../hook/rewrite.js";
-import { errorMessageIn, latestInTranscript } from "../hook/transcript.js";
+import { latestInTranscript } from "../hook/transcript.js";
 import { isHeadlessRun } from "../parking/agent-process.js";
 import { refusalFor } from "../refusal.js";
-import { decision, deny, endTurnIfTold, lastCommand, withCommand } from "./answers.js";
+import { decision, deny, withCommand } from "./answers.js";
 import { noteAnswered, repeatsUsersHook } from "./chain.js";
 import { allowsAll, type CopilotPermissions, isSandboxOn, mayDeny, permissionsOf, wouldAsk } from "./permissions.js";
+import { answerPrompt, lastCommand, receiptsFor } from "./prompts.js";
 import { copilotRuns, inheritOffline } from "./runs.js";
-import { inSession } from "./sessions.js";
+import { awaitLog, inSession } from "./sessions.js";
 import { deedOf } from "./tools.js";
+import { awaitTurnEnd, errorOfTurn } from "./turn-watch.js";
 
 const CONTEXT_EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"];
 const DIALOGS: readonly unknown[] = ["permission_prompt", "elicitation_dialog"];
@@ -40,7 +42,7 @@ export const copilotHook: HookDialect = {
   guestOf: (payload) => vsCodeOf(payload) ?? { dialect: copilotHook, payload: inSession(payload) },
 
   read(payload, options) {
-    if (payload.optional("hookName") === "permissionRequest") return endTurnIfTold(payload);
+    if (payload.optional("hookName") === "permissionRequest") return answerPrompt(payload, options);
     try {
       payload.event("PreToolUse");
       return repeatsUsersHook(payload, options) ? SILENCE : beforeTool(payload, options);
@@ -58,6 +60,7 @@ export const copilotHook: HookDialect = {
   },
 
   wordsIn,
+  awaitTurnEnd,
 
   report(payload, options) {
     if (repeatsUsersHook(payload, options)) return undefined;
@@ -76,7 +79,7 @@ function beforeTool(payload: Payload, options: HookOptions): HookCall | DirectRe
   if (deed === "harmless") return { ...SILENCE, held: { deny, stop: deny } };
   inheritOffline(options.pid);
   const permissions = permissionsOf(options.pid);
-  if (!deed || !("command" in deed)) return beforeAction(deed ?? toolAction(payload), payload, permissions);
+  if (!deed || !("command" in deed)) return beforeAction(deed ?? toolAction(payload), payload, permissions, options);
   return beforeCommand({ ...payload.origin(), ...deed }, payload, permissions, options);
 }
 
@@ -85,12 +88,26 @@ function callFor(request: HookCall["request"], isLeftToIt: boolean): HookCall {
   return { request, sessionDir: request.cwd, allow, deny, stop: deny };
 }
 
-function beforeAction(action: Action, payload: Payload, permissions: CopilotPermissions): HookCall {
+function beforeAction(
+  action: Action,
+  payload: Payload,
+  permissions: CopilotPermissions,
+  options: HookOptions,
+): HookCall {
   // A tool that sayso does not know may be a new way to run commands. An MCP tool's name has a dash.
   const mayRunCommands = action.type === "tool" && !action.name.includes("-") && runsCode(payload);
   const screen = !mayRunCommands && !wouldAsk(action, permissions, payload);
   const request = { ...payload.origin(), action, screen };
-  return callFor(request, leavesSandbox(payload) || mayDeny(permissions, request));
+  const isLeftToIt = leavesSandbox(payload) || mayDeny(permissions, request);
+  const receipts = receiptsFor(action, payload, options);
+  // An earlier approval for the same file or tool must not answer for this call.
+  for (const receipt of receipts) receipt.remove();
+  const call = callFor(request, isLeftToIt);
+  const allow: HookCall["allow"] = (answer) => {
+    if (!isLeftToIt) for (const receipt of receipts) receipt.leave();
+    return call.allow(answer);
+  };
+  return { ...call, allow };
 }
 
 /** Copilot CLI asks about that at its terminal, and sayso must not answer for it. */
@@ -133,27 +150,20 @@ function wordsIn(entry: Payload): string | undefined {
 }
 
 function reportOf(payload: Payload, isHeadless: boolean): Report | undefined {
-  const event = payload.event("UserPromptSubmit", "Stop", "ErrorOccurred", "SessionEnd", "Notification");
+  const event = payload.event("UserPromptSubmit", "Stop", "SessionEnd", "Notification");
   // There is no way into its terminal once a turn has ended.
   const reachable = isHeadless;
+  if (event === "Stop" || payload.value("reason") === "error") awaitLog(payload);
   switch (event) {
     case "UserPromptSubmit":
       return { event: "started", text: payload.optional("prompt") };
     case "Stop":
       return { event: "finished", text: latestInTranscript(payload, wordsIn), reachable };
-    case "ErrorOccurred":
-      if (payload.flag("recoverable")) return undefined;
-      return { event: "failed", text: messageIn(payload.required("error.message")), reachable };
     case "SessionEnd":
-      return { event: isHeadless ? "ended" : "quit" };
+      return isHeadless ? { event: "ended", text: errorOfTurn(payload) } : { event: "quit" };
     case "Notification":
       // A headless run sends this too, and then refuses the call by itself.
       if (isHeadless || !DIALOGS.includes(payload.optional("notification_type"))) return undefined;
       return { event: "blocked", text: payload.optional("message") };
   }
-}
-
-/** It gives the part of a server's answer that lies under `error`. */
-function messageIn(error: string): string {
-  return error.startsWith("{") ? errorMessageIn(`{"error":${error}}`) : error;
 }

@@ -4,9 +4,10 @@ import { settingsText } from "../hook/settings-text.js";
 import { flatHooks } from "../install/hook-formats.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import type { Trouble } from "../install/installer.js";
+import { denial } from "./answers.js";
 import { copilotHook } from "./hook.js";
 import { isSandboxOn, settingsFiles } from "./permissions.js";
-import { AFTER_EVENTS, REPORT_EVENTS, whyNotLoaded } from "./proof.js";
+import { REPORT_EVENTS, whyNotLoaded } from "./proof.js";
 import { copilotDir } from "./runs.js";
 
 const UNTRUSTED = "Copilot CLI loads a project's hooks only once you have trusted the folder";
@@ -23,15 +24,15 @@ export const copilot = hookInstaller({
   format: flatHooks({ lineKey: "bash", timeoutKey: "timeoutSec" }),
   ownFile: { version: 1 },
   event: "PreToolUse",
-  commandEvent: { name: "PermissionRequest", matcher: "Bash" },
+  secondEvent: { name: "PermissionRequest", shellMatcher: "Bash" },
   reportEvents: REPORT_EVENTS,
-  afterEvents: AFTER_EVENTS,
+  afterEvents: ["PostToolUse", "PostToolUseFailure"],
   // An MCP tool is named SERVER-TOOL.
   editTools: "Edit|Write|apply_patch|.+-.+",
   shellTools: ["Bash", "PowerShell", "write_bash"],
   timeoutUnitMs: SECOND,
   fields: {},
-  denial: (reason) => ({ permissionDecision: "deny", permissionDecisionReason: reason }),
+  denial,
   whyNotLoaded,
 
   wrapping: (_settings, { projectDir }) => ({
@@ -41,7 +42,7 @@ export const copilot = hookInstaller({
   notes: ({ projectDir }) => [
     "Restart any Copilot CLI session that is open. It skips a hook file that it cannot read without a word, which sayso doctor finds.",
     ...(projectDir ? [`${UNTRUSTED}.`] : []),
-    "If it has asked through Claude Code's hook so far, the rules and grants for claude-code no longer apply to it. To keep them, install with --agent claude-code.",
+    "If it has asked through Claude Code's hook so far, the rules and grants for claude-code no longer apply to it. Copy those that you want to the agent copilot.",
   ],
 
   async obstacles(_settings, projectDir, target) {

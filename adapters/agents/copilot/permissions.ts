@@ -9,6 +9,7 @@ import { findAgentProcess } from "../parking/agent-process.js";
 import { readArguments } from "../parking/run-style.js";
 import { copilotDir, copilotRuns } from "./runs.js";
 import { allowsAllNow } from "./sessions.js";
+import { filesOf } from "./tools.js";
 
 const MANAGED_SETTINGS = ["/etc/github-copilot", "/Library/Application Support/GitHubCopilot"];
 /** A list of denials that is not empty, with its key. */
@@ -118,26 +119,22 @@ export function wouldAsk(action: Action, permissions: CopilotPermissions, payloa
   const allowed = patternsOf(permissions, "allow");
   const asksAbout = (isCovered: (pattern: ToolPattern) => boolean): boolean =>
     !allowed.some(isCovered) && !allowsAll("tools", permissions, payload);
-  const asksToWrite = (path = ""): boolean =>
+  const asksToWrite = (path: string): boolean =>
     asksAbout(({ kind, argument }) => kind === "write" && (!argument || `/${path}`.endsWith(join("/", argument))));
   const asksToReach = (path: string): boolean =>
     !isInReach(path, permissions, payload) && !allowsAll("paths", permissions, payload);
   switch (action.type) {
-    case "read":
-      return asksToReach(action.path);
     case "write":
     case "edit":
-      return asksToWrite(action.path) || asksToReach(action.path);
-    case "patch": {
-      const files = [...action.patch.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm)].map(([, path = ""]) => path);
-      return files.some((path) => asksToWrite(path) || asksToReach(path));
-    }
+    case "patch":
+      return filesOf(action).some((path) => asksToWrite(path) || asksToReach(path));
     case "fetch":
       return !action.urls.every((url) => isAllowedUrl(url, allowed)) && !allowsAll("urls", permissions, payload);
     case "tool":
       return asksAbout(({ kind, argument }) =>
         argument ? action.name === `${kind}-${argument}` : action.name.startsWith(`${kind}-`),
       );
+    // It asks about a read outside the project too, but no hook can answer that.
     default:
       return false;
   }

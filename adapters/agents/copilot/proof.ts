@@ -6,8 +6,7 @@ import { join } from "node:path";
 import { quoteWords } from "../../../src/base/quote.js";
 import { whyNotCalled } from "../install/prove.js";
 
-export const REPORT_EVENTS = ["UserPromptSubmit", "Stop", "ErrorOccurred", "SessionEnd", "Notification"];
-export const AFTER_EVENTS = ["PostToolUse", "PostToolUseFailure"];
+export const REPORT_EVENTS = ["UserPromptSubmit", "Stop", "SessionEnd", "Notification"];
 
 /** A hook that answers the prompt itself, so that no model is called. */
 const ANSWER = quoteWords(["echo", JSON.stringify({ handled: true, responseContent: "-" })]);

@@ -2,11 +2,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ageOf, namesIn } from "../../../src/snapshots/files.js";
+import { lookUntil } from "../hook/look-until.js";
 import type { Payload } from "../hook/payload.js";
+import { latestInTranscript } from "../hook/transcript.js";
 import { copilotDir } from "./runs.js";
 
 /** A session that has a subagent at work has just written to its log. */
 const LATEST_SESSIONS = 8;
+const LOG_WITHIN_MS = 1000;
 
 const sessionsDir = (): string => join(copilotDir(), "session-state");
 const logOf = (session: string): string => join(sessionsDir(), basename(session), "events.jsonl");
@@ -34,6 +37,13 @@ function sessionAbove(parent: string): string {
   const latest = sessions.map((session) => ({ session, age: ageOf(logOf(session)) })).sort((a, b) => a.age - b.age);
   const holdsParent = (session: string): boolean => read(logOf(session)).includes(`"agentId":"${parent}"`);
   return latest.slice(0, LATEST_SESSIONS).find(({ session }) => holdsParent(session))?.session ?? parent;
+}
+
+/** The log is written about ten times a second. This waits until it holds the call of this very hook. */
+export function awaitLog(payload: Payload): void {
+  const now = Date.parse(payload.required("timestamp"));
+  const isThisCall = (entry: Payload): true | undefined => entry.value("data.input.timestamp") === now || undefined;
+  lookUntil(() => latestInTranscript(payload, isThisCall) === true, LOG_WITHIN_MS);
 }
 
 /** Whether `/allow-all` is on, if that has been set since the session was last resumed. */

@@ -1,6 +1,7 @@
 // Copilot CLI's tools. It gives some of them Claude Code's names, but keeps their inputs.
 import { dirname, join, resolve } from "node:path";
 import { expandHome } from "../../../src/base/state-dir.js";
+import type { Action } from "../../../src/protocol/posts.js";
 import { fromPowerShell, globAction } from "../hook/actions.js";
 import { type Deed, fieldAmong } from "../hook/deeds.js";
 import type { Payload } from "../hook/payload.js";
@@ -39,6 +40,13 @@ export function deedOf(payload: Payload): Deed | undefined {
     default:
       return HARMLESS.includes(name) ? "harmless" : undefined;
   }
+}
+
+/** The files that an action changes. */
+export function filesOf(action: Action): string[] {
+  if (action.type === "write" || action.type === "edit") return [action.path];
+  const named = action.type === "patch" ? action.patch.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm) : [];
+  return [...named].map(([, path = ""]) => path.trim());
 }
 
 function fileOf(payload: Payload): string {

@@ -24,6 +24,10 @@ export class Receipt {
     return checkStateDir(this.stateDir) && existsSync(this.file);
   }
 
+  remove(): void {
+    rmSync(this.file, { force: true });
+  }
+
   leave(): void {
     if (!checkStateDir(this.stateDir)) return;
     const directory = dirname(this.file);

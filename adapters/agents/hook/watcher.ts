@@ -8,7 +8,7 @@ import type { HookEvent } from "./replies.js";
 import { sendReport } from "./report.js";
 import { completeReport } from "./turn-end.js";
 
-const PASSED_ON = ["session_id", "turn_id", "cwd", "transcript_path"];
+const PASSED_ON = ["session_id", "turn_id", "timestamp", "cwd", "transcript_path"];
 
 export const isWatcher = (payload: Payload): boolean => payload.flag("sayso_watches");
 

@@ -40,14 +40,15 @@ export function gateLine(agent: HookedAgent, options: InstallOptions): string {
 
 /** The hook for each event that is to have one. */
 function hooksFor(agent: HookedAgent, options: InstallOptions): Map<string, WantedHook> {
-  const { name, event, commandEvent, promptEvent, shellTools, timeoutUnitMs, fields } = agent;
+  const { name, event, secondEvent, promptEvent, shellTools, timeoutUnitMs, fields } = agent;
   const gate = { line: gateLine(agent, options), timeout: HOOK_TIMEOUT_MS / timeoutUnitMs, fields };
   const hooks = new Map<string, WantedHook>();
   const timeout = REPORT_TIMEOUT_MS / timeoutUnitMs;
   const changing = `^(${[...shellTools, ...(options.shellOnly ? [] : [agent.editTools])].join("|")})$`;
   const after = { line: writeAfterCommand(name, options), matcher: changing, timeout };
   for (const afterEvent of agent.afterEvents) hooks.set(afterEvent, after);
-  if (commandEvent) hooks.set(commandEvent.name, { ...gate, matcher: commandEvent.matcher });
+  if (secondEvent)
+    hooks.set(secondEvent.name, { ...gate, matcher: options.shellOnly ? secondEvent.shellMatcher : undefined });
   if (options.shellOnly) {
     const matcher = shellTools.join("|");
     hooks.set(event, { ...gate, matcher });

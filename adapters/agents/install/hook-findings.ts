@@ -102,7 +102,7 @@ function gapsOf(agent: HookedAgent, entry: HookEntry, settings: FileDraft): Faul
   if (!shellOnly && !coversActions(agent, entry)) {
     faults.push(["warning", `matches ${entry.matcher}, which may leave tools out`]);
   }
-  const events = shellOnly ? [agent.commandEvent?.name ?? []].flat() : eventsOf(agent);
+  const events = shellOnly ? [agent.secondEvent?.name ?? []].flat() : eventsOf(agent);
   const absent = events.filter((event) => hooksOf(agent, settings, event).length === 0);
   if (absent.length > 0) faults.push(["warning", `has no entry for ${absent.join(", ")}`]);
   return faults;

@@ -29,8 +29,8 @@ export interface HookedAgent {
   /** The file is sayso's alone, and holds this besides the hooks. It is written whole, and removed on uninstalling. */
   ownFile?: object;
   event: string;
-  /** A second event that decides on commands, which even a hook for the shell alone needs. */
-  commandEvent?: { name: string; matcher?: string };
+  /** A second event that decides, which even a hook for the shell alone needs, and its matcher there. */
+  secondEvent?: { name: string; shellMatcher?: string };
   /** The event that fires only when it would ask. */
   promptEvent?: string;
   /** Its own dialog is live while a hook waits on that event. */
@@ -68,8 +68,8 @@ export interface HookedAgent {
 }
 
 /** Every event that sayso may have a hook for. */
-export function eventsOf({ event, commandEvent, promptEvent, reportEvents, afterEvents }: HookedAgent): string[] {
-  return [event, commandEvent?.name ?? [], promptEvent ?? [], reportEvents, afterEvents].flat();
+export function eventsOf({ event, secondEvent, promptEvent, reportEvents, afterEvents }: HookedAgent): string[] {
+  return [event, secondEvent?.name ?? [], promptEvent ?? [], reportEvents, afterEvents].flat();
 }
 
 export function toolMatcher({ shellTools, actionTools }: HookedAgent): string {

@@ -12,7 +12,7 @@ afterEach(() => vi.unstubAllEnvs());
 function setUp(name: string) {
   const box = scratch();
   const moved = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"];
-  for (const variable of [...moved, "SAYSO_STATE_DIR"]) vi.stubEnv(variable, undefined);
+  for (const variable of [...moved, "COPILOT_HOME", "SAYSO_STATE_DIR"]) vi.stubEnv(variable, undefined);
   for (const [variable, value] of Object.entries(box.env)) vi.stubEnv(variable, value);
   const installer = INSTALLERS.find((known) => known.name === name);
   const target = { stateDir: box.stateDir, configFile: join(box.stateDir, "config.json"), self: SAYSO };
@@ -93,4 +93,33 @@ test("without codex on PATH, trust is not taken for granted", async () => {
   const { installer, target, inspect } = setUp("codex");
   installer.install(target);
   expect(await inspect()).toEqual([finding("warning", "cannot tell whether the hook is trusted")]);
+});
+
+test("a line that looks right and does not reach sayso is found", async () => {
+  const { box, installer, target, inspect } = setUp("gemini");
+  box.write("other/sayso.cjs", 'console.error("it is damaged"); process.exit(1);');
+  installer.install({ ...target, self: [SAYSO[0], join(box.home, "other/sayso.cjs")] });
+  expect(await inspect()).toEqual([finding("problem", "did not reach sayso when its line was run (it is damaged)")]);
+});
+
+test("a project's line is run only if it is as sayso writes it", async () => {
+  const { box, installer, target, inspect, edit } = setUp("gemini");
+  installer.install({ ...target, projectDir: box.project, parkAfter: "2m", kind: "cron" });
+  expect(await inspect()).toEqual([{ level: "ok", message: expect.stringContaining("its line reaches sayso") }]);
+  edit(join(box.project, SETTINGS.gemini), "--pid=$PPID", "--pid=$PPID; echo >ran");
+  expect(await inspect()).toEqual([{ level: "ok", message: expect.stringContaining("was not run") }]);
+  expect(box.sandbox.read("ran")).toBeUndefined();
+});
+
+test("what makes Copilot CLI skip its hook is found", async () => {
+  const { box, installer, target, inspect } = setUp("copilot");
+  installer.install({ ...target, projectDir: box.project });
+  box.write(join(box.project, ".claude/settings.json"), { disableAllHooks: true });
+  expect(await inspect()).toEqual([
+    finding("warning", "copilot is not on PATH"),
+    finding("problem", "disableAllHooks"),
+    finding("problem", "trusted the folder"),
+  ]);
+  box.write(join(box.project, ".github/hooks/sayso.json"), {});
+  expect(await inspect()).toEqual([finding("problem", "is damaged")]);
 });

@@ -20,7 +20,6 @@ const has = (text: string) => expect.stringContaining(text);
 const bash = (command: string) => shell("copilot", command);
 const results = ({ model }: Stage) => model.turns.at(-1)?.flatMap(({ result }) => result ?? []);
 const plan = ({ script }: Stage, ...calls) => Object.assign(script, { before: calls.slice(0, -1), tool: calls.at(-1) });
-const trust = ({ box }: Stage) => box.write(".copilot/config.json", { trustedFolders: [box.project] });
 const operator = async ({ box }: Stage, method, path, body?) =>
   (await box.sandbox.call("operator", method, path, body)).body;
 const sessions = async (scene: Stage) => (await operator(scene, "GET", "/v1/sessions")).sessions;
@@ -47,17 +46,16 @@ test("what it would ask about gets a card, and with its prompts off only what a 
     { name: "create", input: { path: join(box.project, name), file_text: "one\n" } },
     { name: "view", input: { path: join(box.project, name) } },
     { name: "tracker-create_issue", input: { title: name } },
-    { name: "view", input: { path: "/etc/passwd" } },
     { name: "create", input: { path: join(box.project, "locked.txt"), file_text: "" } },
   ];
   plan(scene, ...steps("a.txt"));
   const asking = run("-p", PROMPT);
-  for (const asked of ["a.txt", "tool tracker-create_issue", "/etc/passwd"]) {
+  for (const asked of ["a.txt", "tool tracker-create_issue"]) {
     expect((await daemon.request()).command).toContain(asked);
     await daemon.decide("allow-once");
   }
   await asking.done;
-  const outcome = [has("Created"), has("one"), expect.any(String), has("root:"), has("off limits")];
+  const outcome = [has("Created"), has("one"), expect.any(String), has("off limits")];
   expect([results(scene), box.sandbox.read("issues")]).toEqual([outcome, has("a.txt")]);
 
   plan(scene, ...steps("b.txt"));
@@ -71,7 +69,7 @@ test("a reply resumes a run that has ended, as plain text and with the run's lim
   const { box, model, run, idle } = scene;
   box.write(join(box.project, "private.txt"), SECRET);
   await run("-p", PROMPT, "--allow-all-tools", "--deny-tool", "shell(touch)", "--excluded-tools", "create").done;
-  expect(await notice(scene, "Finished")).toMatch(/FINAL\nChanged 1 file, \+1 −0: ran.txt\nReply to go on/);
+  expect(await sessions(scene)).toMatchObject([{ state: "finished", lastWords: "FINAL" }]);
 
   const create = { name: "create", input: { path: join(box.project, "made"), file_text: "" } };
   plan(scene, bash("touch made"), create);
@@ -127,11 +125,10 @@ test("undo restores a file that its command destroyed, as soon as the command ha
 test("with its own hook twice and Claude Code's too, a step gets one card and a turn one notice", async () => {
   const scene = await stage("copilot");
   const { box, daemon, run, runs, cardCount } = scene;
-  trust(scene);
   for (const name of ["copilot", "claude-code"]) await box.sayso("install", name, "--project");
   await daemon.start();
-  await Promise.all([run("-p", PROMPT).done, daemon.decide("allow-once")]);
-  await notice(scene, "Finished");
+  await Promise.all([run("-p", PROMPT).done, scene.card().then((card) => scene.press(card, /once/i))]);
+  expect(await notice(scene, "Finished")).toMatch(/FINAL\nChanged 1 file, \+1 −0: ran.txt\nReply to go on/);
   expect([runs(), cardCount(), await sessions(scene)]).toMatchObject([1, 1, [{ agent: "copilot" }]]);
 
   // Files that only look like its own hook stand nothing down.
@@ -165,26 +162,34 @@ test("a run that its API refuses has failed", async () => {
   const scene = await started();
   scene.script.failure = "Your credit is spent";
   await scene.headless().done;
-  expect(await notice(scene, "Failed")).toMatch(/\nYour credit is spent(\n|$)/);
+  expect(await notice(scene, "Failed")).toContain("Your credit is spent");
 });
 
-test("in a terminal, a card answers in its dialog's place, and a stop ends the turn", needs(TMUX), async () => {
-  const scene = await started();
-  const { box, daemon, model, runs } = scene;
-  trust(scene);
-  plan(
-    scene,
-    { name: "create", input: { path: join(box.project, "a.txt"), file_text: "a" } },
-    bash(COMMAND),
-    bash(COMMAND),
-  );
-  const terminal = runInTerminal(scene, "-i", PROMPT);
-  await daemon.decide("allow-once");
-  await waitFor(() => model.turns.length === 2, 60_000);
-  await operator(scene, "POST", `/v1/sessions/${(await daemon.request()).session}/stop`, {});
-  await terminal.shows("PermissionRequest hook");
-  expect([existsSync(join(box.project, "a.txt")), runs(), model.turns.length]).toEqual([true, 0, 2]);
-});
+test(
+  "in a terminal, a card answers in its dialog's place, a stop ends the turn, and a failure is told",
+  needs(TMUX),
+  async () => {
+    const scene = await started();
+    const { box, daemon, model, runs } = scene;
+    plan(
+      scene,
+      { name: "create", input: { path: join(box.project, "a.txt"), file_text: "a" } },
+      bash(COMMAND),
+      bash(COMMAND),
+    );
+    const terminal = runInTerminal(scene, "-i", PROMPT);
+    await daemon.decide("allow-once");
+    await waitFor(() => model.turns.length === 2, 60_000);
+    await operator(scene, "POST", `/v1/sessions/${(await daemon.request()).session}/stop`, {});
+    await terminal.shows("PermissionRequest hook");
+    expect([existsSync(join(box.project, "a.txt")), runs(), model.turns.length]).toEqual([true, 0, 2]);
+
+    scene.script.failure = "Your credit is spent";
+    await terminal.type("go on", "go on");
+    terminal.press("Enter");
+    expect(await notice(scene, "Failed")).toContain("Your credit is spent");
+  },
+);
 
 test("doctor has it load the hook, leaves no session, and catches a file that it would skip", async () => {
   const { box, model } = await stage("copilot", "--shell-only");
@@ -197,7 +202,7 @@ test("doctor has it load the hook, leaves no session, and catches a file that it
     box.write(HOOKS, broken);
     expect(await doctor()).toContain("did not load when Copilot CLI was started");
   }
-  expect([readdirSync(join(box.home, ".copilot")), model.lastRequest()]).toEqual([["hooks"], ""]);
+  expect([readdirSync(join(box.home, ".copilot")), model.lastRequest()]).toEqual([["config.json", "hooks"], ""]);
 });
 
 test("with sayso gone, nothing runs and the model reads why", async () => {

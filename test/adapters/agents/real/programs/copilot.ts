@@ -8,11 +8,14 @@ export const COPILOT_PKG_CACHE_HOME = fileURLToPath(new URL("../../../../../.cac
 export const copilot: Program = {
   command: "copilot",
   headless: (prompt, { bin }) => [join(bin, "copilot"), "-p", prompt, "--allow-all-tools"],
-  prepare: (_box, modelUrl) => ({
-    COPILOT_PKG_CACHE_HOME,
-    COPILOT_OFFLINE: "true",
-    COPILOT_AUTO_UPDATE: "false",
-    COPILOT_PROVIDER_BASE_URL: `${modelUrl}/v1`,
-    COPILOT_MODEL: "mock",
-  }),
+  prepare(box, modelUrl) {
+    box.write(".copilot/config.json", { trustedFolders: [box.project] });
+    return {
+      COPILOT_PKG_CACHE_HOME,
+      COPILOT_OFFLINE: "true",
+      COPILOT_AUTO_UPDATE: "false",
+      COPILOT_PROVIDER_BASE_URL: `${modelUrl}/v1`,
+      COPILOT_MODEL: "mock",
+    };
+  },
 };
