@@ -1,7 +1,9 @@
 // What each session is doing now, alike for a chat, the CLI and the console.
 import type { Approvals } from "../approvals/approvals.js";
 import { DAY, MINUTE } from "../base/duration.js";
+import { ciJobOf } from "../client/ci-session.js";
 import type { Ledger } from "../ledger/ledger.js";
+import { runNamed } from "../model/ci-run.js";
 import { handleOf, type SessionName, type SessionStatus, sessionKey } from "../model/session.js";
 import type { SessionState } from "../protocol/sessions.js";
 import { type Activity, shownStep } from "./activity.js";
@@ -11,6 +13,11 @@ import type { Replies } from "./replies.js";
 const LISTED_FOR_MS = DAY;
 /** The same for a requester that never says when its turns begin and end. */
 const UNREPORTED_FOR_MS = 15 * MINUTE;
+/** Nothing says when a CI job ends, and each job is a new session, so finished ones would soon fill the list. */
+const CI_JOB_FOR_MS = MINUTE;
+
+const unreportedForMs = ({ machine, session }: SessionName): number =>
+  ciJobOf(session) !== undefined || runNamed(machine) ? CI_JOB_FOR_MS : UNREPORTED_FOR_MS;
 
 /** A session, with what is known of it without reading its texts. */
 export interface KnownSession extends SessionName {
@@ -42,11 +49,11 @@ export class SessionListing {
       known.set(sessionKey({ machine, agent, session }), { machine, agent, session, ...facts });
     };
     for (const step of activity.all()) {
-      put(step, { state: "working", heardAt: step.at, isLive: now() - step.at < UNREPORTED_FOR_MS });
+      put(step, { state: "working", heardAt: step.at, isLive: now() - step.at < unreportedForMs(step) });
     }
     for (const { state, since, started_at, ...name } of await ledger.read.sessions.list()) {
       const heardAt = Math.max(since, activity.of(name)?.at ?? 0);
-      const listedForMs = state === "working" && started_at === null ? UNREPORTED_FOR_MS : LISTED_FOR_MS;
+      const listedForMs = state === "working" && started_at === null ? unreportedForMs(name) : LISTED_FOR_MS;
       const isLive = (state !== "quit" && now() - heardAt < listedForMs) || replies.onTheirWayTo(name).length > 0;
       put(name, { state, heardAt, isLive });
     }

@@ -60,11 +60,11 @@ function open(box, onTestFinished, notices) {
       to.notePost({ ...NAME, cwd: "/app", command: "make", ...fields });
       return told();
     },
-    request: (id: string, status: string, minute: number) =>
+    request: (id: string, status: string, minute: number, fields = {}) =>
       ledger.write(({ requests }) => {
         const times = { createdAt: now(), expiresAt: (minute + 1) * MINUTE, timeoutMs: MINUTE };
         return requests.add(
-          { ...NAME, ...times, id, key: id, command: "git push", cwd: "/app", status },
+          { ...NAME, ...times, id, key: id, command: "git push", cwd: "/app", status, ...fields },
           "git push",
           [],
         );
@@ -207,6 +207,19 @@ test("the list shows each latest step, and loses those that quit or fell silent"
   expect(await list()).toMatchObject([{ session: "old" }]);
   world.minute += 24 * 60;
   expect(await status()).toBe("No session is live.");
+});
+
+test("a CI job leaves the list a minute after its last step, unless it waits or reports turns", async ({ start }) => {
+  const { report, post, request, list, world } = start();
+  const run = (id: number) => `ci:acme/shop:refs/heads/main:9fceb02:ana:${id}:1`;
+  await report(0, "started", "Review it", { session: "ci-job:gitlab 2" });
+  await post(0, { session: "ci-job:gitlab 1" });
+  await post(0, { machine: run(1), session: "named" });
+  await post(0, { session: "script" });
+  await request("r1", "pending", 30, { session: "ci-job:gitlab 3" });
+  expect(await list()).toHaveLength(5);
+  world.minute = 1;
+  expect((await list()).map(({ session }) => session).sort()).toEqual(["ci-job:gitlab 2", "ci-job:gitlab 3", "script"]);
 });
 
 test("a private key in a prompt or in last words is not kept", async ({ start }) => {
