@@ -12,8 +12,10 @@ const VERDICTS = new Map([
 function toTime(text: string): number {
   const ago = parseDuration(text);
   if (ago !== undefined) return Date.now() - ago;
-  if (!/^\d{4}-\d\d-\d\d/.test(text)) return Number.NaN;
-  return Date.parse(text.length === "2000-01-01".length ? `${text}T00:00` : text);
+  // `Date.parse` would take 31 February for a day in March.
+  const day = z.iso.date().safeParse(text.slice(0, "2000-01-01".length)).data;
+  if (!day) return Number.NaN;
+  return Date.parse(text === day ? `${day}T00:00` : text);
 }
 
 const time = z
