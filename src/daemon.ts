@@ -11,7 +11,7 @@ import { prepareListeners } from "./daemon/listeners.js";
 import type { DaemonOptions } from "./daemon/options.js";
 import { repeat } from "./daemon/repeat.js";
 import { HeldFile } from "./files/held-file.js";
-import { lockExclusively } from "./ledger/sqlite/open.js";
+import { lockExclusively } from "./ledger/sqlite/lock.js";
 import { sweep } from "./snapshots/prune.js";
 
 const SWEEP_EVERY_MS = 10 * MINUTE;

@@ -30,10 +30,10 @@ function askerOf(request: Request): string {
   return machine ? `${request.agent} on ${machine}` : request.agent;
 }
 
-/** An agent's name is any text, so `askerOf` cannot tell two apart. */
+/** An agent can be named "a on b", so the text of `askerOf` is no key. */
 const keyOf = ({ machine, agent }: Request): string => JSON.stringify([machine, agent]);
 
-/** No item: it needs its own card. */
+/** A pending request. It has no `item` if it needs its own card. */
 type PossibleMember = Pick<Burst, "key" | "asker"> & { item?: BurstItem };
 
 export class Bursts {

@@ -30,11 +30,11 @@ export function versionOf({ expiresAt, outcome, draft, poll, why, offer }: Reque
 export function cardView(request: Request, conversation?: Conversation): CardView {
   const { id, status, outcome } = request;
   const body = [...titleLines(request), ...(planBlocks(request) ?? [bodyBlock(request)])];
-  // The page has a "More…" of its own, for the buttons that a chat's would add.
   const voted = hasOperatorVoted(request);
   const all = buttonsFor(request, true)
     .flat()
     .filter((button) => !(voted && cardButton(request, button).decision?.decision === "allow-once"));
+  // The page has a "More…" of its own, for the buttons that a chat's would add.
   const atOnce = new Set(buttonsFor(request, false).flatMap((row) => row.map(({ data }) => data)));
   const main = all.filter(({ data }) => atOnce.has(data));
   const narrower = all.filter(({ data }) => !atOnce.has(data));

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { machineFilterSchema } from "../../src/api/audit-filter.js";
 import { eachRequest } from "../../src/api/each-request.js";
+import { machineFilterSchema } from "../../src/api/filters.js";
 import type { OperatorParts } from "../../src/api/operator.js";
 import type { Policy } from "../../src/policy/policy.js";
 import { BaseProblem } from "../../src/store/based-store.js";

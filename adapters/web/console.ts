@@ -6,7 +6,7 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import type { Logger } from "pino";
 import * as z from "zod";
-import { machineFilterSchema } from "../../src/api/audit-filter.js";
+import { machineFilterSchema } from "../../src/api/filters.js";
 import { type Api, readBody, validate } from "../../src/api/http.js";
 import { type OperatorParts, operatorApi } from "../../src/api/operator.js";
 import { MAX_DAYS, overview } from "../../src/api/overview.js";

@@ -1,5 +1,6 @@
 // What agents may send.
 import * as z from "zod";
+import { DAY, SECOND } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
 import { isNoteKey } from "../files/jsonc.js";
 import { actionSchemaFor, assertWithinLimit } from "../judge/actions/kinds.js";
@@ -15,6 +16,10 @@ import { validate } from "./http.js";
 // Linux starts no program with an argument over 128 KiB, and counts the NUL that ends it.
 const COMMAND_MAX_BYTES = 128 * 1024 - 1;
 const MAX_VARIABLES = 100;
+const MAX_WAIT_MS = 7 * DAY;
+
+/** How long a call's answer may be held, from its `wait`. */
+export const waitMsOf = (seconds = 0): number => Math.min(seconds * SECOND, MAX_WAIT_MS);
 
 const text = (max: number): z.ZodString =>
   z

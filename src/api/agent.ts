@@ -1,7 +1,7 @@
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Approvals } from "../approvals/approvals.js";
 import { callName, type Parking, type Requester, remoteProcess } from "../approvals/requesters.js";
-import { DAY } from "../base/duration.js";
+import { SECOND } from "../base/duration.js";
 import { messageOf, SaysoError } from "../base/error.js";
 import { identify } from "../base/process.js";
 import { isAgentSession } from "../client/ci-session.js";
@@ -10,9 +10,9 @@ import type { Subject } from "../model/assessment.js";
 import type { ActionRequest, CommandRequest } from "../protocol/posts.js";
 import type { RemoteContinuations } from "../sessions/remote-continuations.js";
 import type { Sessions } from "../sessions/reports.js";
-import { continuationSchema, readPost, resultSchema } from "./agent-bodies.js";
+import { continuationSchema, readPost, resultSchema, waitMsOf } from "./agent-bodies.js";
+import { addSessionRoutes, type SessionRouteParts } from "./agent-sessions.js";
 import { type Api, bodyOf, type Caller, hangUpOf, validate } from "./http.js";
-import { addSessionRoutes, type SessionRouteParts } from "./sessions.js";
 
 const CARD_AFTER_MAX_SECONDS = 3600;
 
@@ -75,7 +75,7 @@ export function subjectFrom(posted: CommandRequest | ActionRequest, caller: Call
   const subject = toSubject({ ...posted, path: posted.path ?? "" });
   caller.assertAgent(subject.agent);
   if (!facts)
-    throw new SaysoError("bad_request", "facts: a hub needs them to judge; docs/reference/api.md has their form");
+    throw new SaysoError("bad_request", "facts: a hub needs them to judge; docs/reference/hub-api.md has their form");
   return { ...subject, machine: machine.name, owner: machine.owner, facts };
 }
 
@@ -89,11 +89,11 @@ function toRequester(posted: CommandRequest | ActionRequest, caller: Caller | un
     key: keyOf(subject, purpose),
     formerKey: purpose ? keyOf(subject) : undefined,
     call: callId === undefined ? undefined : callName(subject, callId),
-    waitMs: Math.min((posted.wait ?? 0) * 1000, 7 * DAY),
+    waitMs: waitMsOf(posted.wait),
     purpose: posted.purpose,
     job: posted.job,
     pushing: "command" in posted ? posted.pushing : undefined,
-    cardAfterMs: Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * 1000,
+    cardAfterMs: Math.min(posted.cardAfter ?? 0, CARD_AFTER_MAX_SECONDS) * SECOND,
     resume: parkingOf(posted, caller),
     onHeld: caller?.onHeld,
   };

@@ -1,5 +1,5 @@
-// Limits on a body's shape. Its size bounds too little: each value costs memory to parse, and each wrong one costs a
-// schema far more to complain about.
+// Limits on a body's shape. A limit on its size is not enough: each value takes memory once it is parsed, and a schema's
+// complaint about a wrong one takes far more.
 import { SaysoError } from "../base/error.js";
 
 // These leave room for all the facts that a machine may send, and for a tool's input that is as large as an action may be.

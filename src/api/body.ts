@@ -13,7 +13,7 @@ const SLICE_MS = 50;
 const MAX_REST_MS = 500;
 const POLL_MS = 10;
 
-/** When this turn of the event loop began on large bodies, if it has. */
+/** When this turn of the event loop began to parse large bodies, if it has. */
 let sliceStartedAt: number | undefined;
 let restsUntil = 0;
 
@@ -24,8 +24,8 @@ export async function readJson(incoming: IncomingMessage): Promise<unknown> {
 }
 
 /**
- * Many large bodies can end at the same moment. A daemon that read them one after another would not get to its
- * database in time, and be deposed. So after a long slice, it rests from them.
+ * Many large bodies can arrive at the same moment. A daemon that parsed them one after another would leave its database
+ * waiting, and be deposed. So once it has spent a slice of time on them, it parses no more for about as long.
  */
 export async function waitToParse(bytes: Buffer): Promise<void> {
   if (bytes.length <= SMALL_BYTES) return;

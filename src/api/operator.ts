@@ -13,7 +13,7 @@ import { line, plainText } from "../model/message.js";
 import { type Request, type Settled, STATUSES } from "../model/request.js";
 import type { Steering } from "../sessions/steering.js";
 import { assertRemovable } from "../store/based-store.js";
-import { auditFilterSchema, machineFilterSchema } from "./audit-filter.js";
+import { auditFilterSchema, machineFilterSchema } from "./filters.js";
 import { type Api, type ApiParts, newApi, readBody, validate } from "./http.js";
 import { addSteeringRoutes } from "./steering.js";
 import { auditView, requestView } from "./views.js";

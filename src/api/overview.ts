@@ -21,7 +21,7 @@ const MAX_REQUESTS = 2000;
 const MAX_COMMANDS = 10;
 const COMMAND_SHOWN_CHARS = 200;
 
-/** The requests of one agent on one machine that the same grant would cover or, with no grant on offer, that ask for the same reason. */
+/** Requests of one agent on one machine that one grant would cover. With no grant on offer, they ask for one reason. */
 export interface FrequentCommand {
   agent: string;
   machine?: string;
@@ -33,7 +33,7 @@ export interface FrequentCommand {
   env?: Request["env"];
   verdict: SecondLook["verdict"];
   why: Phrase;
-  /** Its second look's covering rules, in words. */
+  /** The rules that cover it now, in words. */
   covering: Phrase[];
   /** The rules that can be added for it, in words, and what to post to add them. */
   rules: Phrase[];
@@ -57,7 +57,7 @@ type Judging = Pick<Approvals, "secondLook">;
 export interface Overview {
   /** Days of the daemon's time zone, oldest first. `start` is ISO 8601. */
   days: (VerdictCounts & { start: string })[];
-  /** How many requests all that follows is about. If `cut`, the days hold older ones too. */
+  /** How many requests `statuses`, `answers` and `commands` count. If `cut`, the period has older ones too. */
   requests: number;
   cut: boolean;
   statuses: Record<Status, number>;
@@ -151,7 +151,13 @@ function frequentCommand(request: Request, tally: CommandTally, look: SecondLook
   const label = impact === "destroy" ? "Can destroy work or data:" : "Can reach outside the project:";
   return {
     ...tally,
-    ...{ agent, machine, owner, cwd, env, verdict, why },
+    agent,
+    machine,
+    owner,
+    cwd,
+    env,
+    verdict,
+    why,
     command: isExact ? command : clip(command, COMMAND_SHOWN_CHARS),
     covering: covering.map(describeCover),
     rules: suggested.map(describeGrant),

@@ -15,6 +15,11 @@ import {
 } from "../model/session.js";
 import type { SessionState } from "../protocol/sessions.js";
 import type { Steering } from "../sessions/steering.js";
+import { iso } from "./views.js";
+
+const LATEST_REPLIES = 5;
+/** It is enough for a listing, since the request itself has the whole command. */
+const TEXT_MAX_CHARS = 1000;
 
 export interface HoldView {
   kind: Hold["kind"];
@@ -64,15 +69,9 @@ export interface HoldResult {
   stillPaused?: string[];
 }
 
-const iso = (at: number): string => new Date(at).toISOString();
-
 export function holdView(hold: Hold | undefined): HoldView | undefined {
   return hold && { kind: hold.kind, by: signature(hold.by), at: iso(hold.at), ofAll: hold.on ? undefined : true };
 }
-
-const LATEST_REPLIES = 5;
-/** A request has its whole command. */
-const TEXT_MAX_CHARS = 1000;
 
 export interface SessionViewParts {
   steering: Steering;

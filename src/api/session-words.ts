@@ -35,6 +35,8 @@ export function lineCountsText({ added, removed }: { added?: number; removed?: n
   return added === undefined ? "" : `+${added} -${removed ?? 0}`;
 }
 
+const MARKS: Record<string, "hunk" | "added" | "removed"> = { "@": "hunk", "+": "added", "-": "removed" };
+
 /** What each line of a patch is. Only its place tells a file's header from a removed line that begins with `--`. */
 export function patchLines(
   patch: string,
@@ -48,5 +50,3 @@ export function patchLines(
     return { kind: MARKS[text.charAt(0)] ?? "same", text };
   });
 }
-
-const MARKS: Record<string, "hunk" | "added" | "removed"> = { "@": "hunk", "+": "added", "-": "removed" };

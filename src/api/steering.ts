@@ -3,7 +3,7 @@ import * as z from "zod";
 import { SaysoError } from "../base/error.js";
 import type { Actor } from "../model/actor.js";
 import { handleOf, type SessionName, sessionKey } from "../model/session.js";
-import { machineFilterSchema } from "./audit-filter.js";
+import { machineFilterSchema } from "./filters.js";
 import { type Api, readBody, validate } from "./http.js";
 import { type SessionViewParts, SessionViews } from "./session-views.js";
 

@@ -67,7 +67,7 @@ export interface RequestView
   refusal?: string;
 }
 
-const iso = (at: number): string => new Date(at).toISOString();
+export const iso = (at: number): string => new Date(at).toISOString();
 const grantText = (rule: Rule): string => phraseText(describeGrant(rule));
 
 export function requestView(request: Request): RequestView {

@@ -39,6 +39,7 @@ export async function prepareListeners({ stateDir, configFile, config, log }: Da
   const hubCode = config.hub && {
     ...(await import("../api/hub/hub-api.js")),
     ...(await import("../api/hub/listener.js")),
+    ...(await import("../api/hub/strangers.js")),
   };
   const issuers = config.hub?.issuers?.length ? await loadIssuers(config.hub.issuers) : undefined;
   const strangers = hubCode && new hubCode.Strangers();

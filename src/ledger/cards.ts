@@ -8,6 +8,7 @@ import type { SessionName } from "../model/session.js";
 import type { Fragments } from "./backend.js";
 import { type CardRecord, targetKey, toCard, toTarget } from "./card-row.js";
 import { machineIn, storedMachine } from "./machine-column.js";
+import { ON_ITS_WAY } from "./replies.js";
 import { CREATED_AT } from "./requests.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
@@ -32,6 +33,9 @@ export type CardSource = Pick<Request, "machine" | "agent">;
 
 // Written out, not bound, so that the partial index applies.
 const IS_DUE = sql<boolean>`due = 1`;
+
+/** The change that gets a card sent again. */
+const OUT_OF_DATE = { due: 1, version: sql<number>`version + 1` };
 
 /** No card is postponed for longer, so a time further ahead means that the clock has been set back. */
 const MAX_CARD_DELAY_MS = MINUTE;
@@ -145,7 +149,7 @@ export class CardRecords {
 
   /** Every card that shows the request is out of date. */
   async touch(requestId: string): Promise<void> {
-    const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1` });
+    const update = this.db.updateTable("cards").set(OUT_OF_DATE);
     const groups = this.db.selectFrom("group_members").select("group_id").where("request_id", "=", requestId);
     // A union, since for an `or` PostgreSQL would read every card.
     const cards = this.db.selectFrom("cards").select("seq");
@@ -153,10 +157,10 @@ export class CardRecords {
     await update.where("seq", "in", showing).execute();
   }
 
-  /** Nobody knows what these cards show. A receipt has no buttons, and is left alone. */
+  /** Has these cards edited again, since nobody knows what they show. A receipt has no buttons, and is left alone. */
   async doubt(seqs: readonly number[]): Promise<void> {
     // No message has this digest, and an edit that is under way can tell that it is new.
-    const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1`, digest: randomUUID() });
+    const update = this.db.updateTable("cards").set({ ...OUT_OF_DATE, digest: randomUUID() });
     for (const some of inChunks(seqs)) await update.where("seq", "in", some).where("reply_id", "is", null).execute();
   }
 
@@ -168,18 +172,18 @@ export class CardRecords {
 
   /** Every receipt for the reply is out of date. */
   async touchReceipts(replyId: string): Promise<void> {
-    const update = this.db.updateTable("cards").set({ due: 1, held_until: 0, version: sql`version + 1` });
+    const update = this.db.updateTable("cards").set({ ...OUT_OF_DATE, held_until: 0 });
     await update.where("reply_id", "=", replyId).execute();
   }
 
-  /** What stands in the way of the replies that wait may have changed. */
+  /** The receipts of all replies that wait are out of date, since what holds those up may have changed. */
   async touchOpenReceipts(): Promise<void> {
-    const update = this.db.updateTable("cards").set({ due: 1, version: sql`version + 1` });
+    const update = this.db.updateTable("cards").set(OUT_OF_DATE);
     await update.where("reply_id", "in", this.openReplies()).execute();
   }
 
   private openReplies(): SelectQueryBuilder<Tables, "replies", { id: string }> {
-    return this.db.selectFrom("replies").select("id").where("state", "in", ["waiting", "taken"]);
+    return this.db.selectFrom("replies").select("id").where("state", "in", ON_ITS_WAY);
   }
 
   /** Stops holding the request's card back. */
@@ -191,7 +195,7 @@ export class CardRecords {
   async expand(seq: number): Promise<void> {
     await this.db
       .updateTable("cards")
-      .set({ expanded: 1, due: 1, version: sql`version + 1` })
+      .set({ ...OUT_OF_DATE, expanded: 1 })
       .where("seq", "=", seq)
       .execute();
   }

@@ -1,6 +1,6 @@
 import type { ExpressionOrFactory, Selectable, SqlBool, Updateable } from "kysely";
 import type { SessionName } from "../model/session.js";
-import { OWN_MACHINE, storedMachine, type WithMachine, withMachine } from "./machine-column.js";
+import { OWN_MACHINE, storedMachine, storedSession, type WithMachine, withMachine } from "./machine-column.js";
 import type { Database, Tables } from "./tables.js";
 
 export type Continuation = WithMachine<Selectable<Tables["continuations"]>>;
@@ -32,8 +32,8 @@ export class ContinuationRecords {
     return due.sort((a, b) => a.next_at - b.next_at);
   }
 
-  dueTo({ machine, agent, session }: SessionName): Promise<Continuation[]> {
-    return this.where((eb) => eb.and({ state: "due", machine: storedMachine(machine), agent, session }));
+  dueTo(name: SessionName): Promise<Continuation[]> {
+    return this.where((eb) => eb.and({ state: "due", ...storedSession(name) }));
   }
 
   /** Those on the daemon's own machine whose background process has yet to report. */

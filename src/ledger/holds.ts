@@ -1,6 +1,6 @@
 import { poolOf } from "../model/ci-run.js";
 import type { Hold, SessionName } from "../model/session.js";
-import { machineIn, storedMachine } from "./machine-column.js";
+import { machineIn, storedMachine, storedSession } from "./machine-column.js";
 import type { Database } from "./tables.js";
 
 /** How the pause that covers everything is stored. No agent may have this name. */
@@ -25,8 +25,7 @@ export class HoldRecords {
   /** It takes the place of any other hold on the same session. */
   async save({ kind, on, by, at }: Hold): Promise<void> {
     await this.remove(on);
-    const { machine, agent, session } = on ?? EVERYTHING;
-    const row = { machine: storedMachine(machine), agent, session, kind, actor: JSON.stringify(by), at };
+    const row = { ...storedSession(on ?? EVERYTHING), kind, actor: JSON.stringify(by), at };
     await this.db.insertInto("holds").values(row).execute();
   }
 
@@ -40,11 +39,10 @@ export class HoldRecords {
     return true;
   }
 
-  async remove({ machine, agent, session }: SessionName = EVERYTHING): Promise<void> {
-    const row = { machine: storedMachine(machine), agent, session };
+  async remove(name: SessionName = EVERYTHING): Promise<void> {
     await this.db
       .deleteFrom("holds")
-      .where((eb) => eb.and(row))
+      .where((eb) => eb.and(storedSession(name)))
       .execute();
   }
 }

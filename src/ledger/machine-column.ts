@@ -2,6 +2,7 @@
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
 import { poolOf, runNamed } from "../model/ci-run.js";
 import { type MachineFilter, machineNamed } from "../model/machine.js";
+import type { SessionName } from "../model/session.js";
 import type { AuditQuery } from "./audit/slices.js";
 import type { Tables } from "./tables.js";
 
@@ -13,6 +14,13 @@ export type WithMachine<Row> = Omit<Row, "machine"> & { machine?: string };
 
 export const storedMachine = (machine: string | undefined): string => machine ?? OWN_MACHINE;
 export const machineIn = (column: string | null): string | undefined => column || undefined;
+
+/** The columns that name a session. */
+export const SESSION_COLUMNS = ["machine", "agent", "session"] as const;
+
+export function storedSession({ machine, agent, session }: SessionName): Required<SessionName> {
+  return { machine: storedMachine(machine), agent, session };
+}
 
 export function withMachine<Row extends { machine: string }>(row: Row): WithMachine<Row> {
   return { ...row, machine: machineIn(row.machine) };

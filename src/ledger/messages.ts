@@ -1,10 +1,8 @@
 import type { Address, MessageRef } from "../model/channel.js";
 import type { SessionName } from "../model/session.js";
 import { targetKey } from "./card-row.js";
-import { storedMachine, withMachine } from "./machine-column.js";
+import { SESSION_COLUMNS, storedSession, withMachine } from "./machine-column.js";
 import type { Database } from "./tables.js";
-
-const NAME = ["machine", "agent", "session"] as const;
 
 /** Which session each posted message is about, so that a reply to the message finds it. */
 export class MessageRecords {
@@ -17,7 +15,6 @@ export class MessageRecords {
     at: number,
     { rootId, requestId }: { rootId?: string; requestId?: string } = {},
   ): Promise<void> {
-    const name = { machine: storedMachine(about.machine), agent: about.agent, session: about.session };
     await this.db
       .insertInto("messages")
       .values({
@@ -28,7 +25,7 @@ export class MessageRecords {
         thread_id: ref.thread,
         root_id: rootId,
         request_id: requestId,
-        ...name,
+        ...storedSession(about),
         at,
       })
       .execute();
@@ -36,11 +33,10 @@ export class MessageRecords {
 
   /** The message that the session's messages there go under, if it has posted any since that time. */
   async rootOf({ channel, target }: Address, about: SessionName, since: number): Promise<string | undefined> {
-    const name = { machine: storedMachine(about.machine), agent: about.agent, session: about.session };
     const latest = await this.db
       .selectFrom("messages")
       .select("root_id")
-      .where((eb) => eb.and({ ...name, channel, target: targetKey(target) }))
+      .where((eb) => eb.and({ ...storedSession(about), channel, target: targetKey(target) }))
       .where("root_id", "is not", null)
       .where("at", ">=", since)
       .orderBy("seq", "desc")
@@ -52,9 +48,12 @@ export class MessageRecords {
   /** The session that the message is about, or whose thread it begins. Its `session` is empty if none was named. */
   async sessionAt(channel: string, { chat, id }: MessageRef): Promise<SessionName | undefined> {
     const place = { channel, chat, message_id: id };
-    const posted = this.db.selectFrom("messages").select(NAME);
+    const posted = this.db.selectFrom("messages").select(SESSION_COLUMNS);
     // A card whose posting seemed to fail, or that an earlier version posted, is known only by its request.
-    const cards = this.db.selectFrom("cards").innerJoin("requests", "requests.id", "cards.request_id").select(NAME);
+    const cards = this.db
+      .selectFrom("cards")
+      .innerJoin("requests", "requests.id", "cards.request_id")
+      .select(SESSION_COLUMNS);
     const row =
       (await posted
         .where((eb) => eb.and(place))
@@ -71,12 +70,8 @@ export class MessageRecords {
   }
 
   /** Whether the session has any message in the thread that this message begins. */
-  async hasThread(
-    channel: string,
-    { chat, id }: MessageRef,
-    { machine, agent, session }: SessionName,
-  ): Promise<boolean> {
-    const where = { machine: storedMachine(machine), agent, session, channel, chat, thread_id: id };
+  async hasThread(channel: string, { chat, id }: MessageRef, about: SessionName): Promise<boolean> {
+    const where = { ...storedSession(about), channel, chat, thread_id: id };
     const query = this.db.selectFrom("messages").select("seq").limit(1);
     return (await query.where((eb) => eb.and(where)).executeTakeFirst()) !== undefined;
   }

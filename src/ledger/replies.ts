@@ -1,14 +1,14 @@
 import type { Selectable } from "kysely";
 import type { SessionName, SessionReply } from "../model/session.js";
-import { machineIn, storedMachine } from "./machine-column.js";
+import { machineIn, storedMachine, storedSession } from "./machine-column.js";
 import type { Database, Tables } from "./tables.js";
 
-const ON_ITS_WAY = ["waiting", "taken"] as const;
+export const ON_ITS_WAY = ["waiting", "taken"] as const;
 
 function toReply(row: Selectable<Tables["replies"]>): SessionReply {
-  const { id, agent, session, text, at, state } = row;
-  const [machine, by, why] = [machineIn(row.machine), JSON.parse(row.actor), row.why ?? undefined];
-  return { id, machine, agent, session, text, by, at, state, why };
+  const { id, machine, agent, session, text, actor, at, state, why } = row;
+  const by = JSON.parse(actor);
+  return { id, machine: machineIn(machine), agent, session, text, by, at, state, why: why ?? undefined };
 }
 
 /** Only sessions/replies.ts writes through this. */
@@ -40,11 +40,10 @@ export class ReplyRecords {
   }
 
   /** The latest first. */
-  async latestTo({ machine, agent, session }: SessionName, limit: number): Promise<SessionReply[]> {
-    const name = { machine: storedMachine(machine), agent, session };
+  async latestTo(name: SessionName, limit: number): Promise<SessionReply[]> {
     const query = this.db.selectFrom("replies").selectAll();
     const rows = await query
-      .where((eb) => eb.and(name))
+      .where((eb) => eb.and(storedSession(name)))
       .orderBy("seq", "desc")
       .limit(limit)
       .execute();
@@ -52,8 +51,8 @@ export class ReplyRecords {
   }
 
   /** A turn has ended. Gives the authors of the replies that began it or joined it. */
-  async markAnswered({ machine, agent, session }: SessionName): Promise<SessionReply["by"][]> {
-    const unanswered = { machine: storedMachine(machine), agent, session, state: "delivered" as const, answered: 0 };
+  async markAnswered(name: SessionName): Promise<SessionReply["by"][]> {
+    const unanswered = { ...storedSession(name), state: "delivered" as const, answered: 0 };
     const update = this.db.updateTable("replies").set({ answered: 1 });
     const rows = await update
       .where((eb) => eb.and(unanswered))

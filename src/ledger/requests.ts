@@ -8,7 +8,7 @@ import type { Poll } from "../model/votes.js";
 import { withoutWritten } from "../model/written.js";
 import type { Facts } from "../protocol/facts.js";
 import type { Fragments } from "./backend.js";
-import { inPoolOf, machineIn, requestsFrom, storedMachine } from "./machine-column.js";
+import { inPoolOf, machineIn, OWN_MACHINE, requestsFrom, storedMachine, storedSession } from "./machine-column.js";
 import { type Database, firstWithin, inChunks, type Tables } from "./tables.js";
 
 const LISTING_MAX_BYTES = 16 * 1024 * 1024;
@@ -171,7 +171,10 @@ export class RequestRecords {
     return row && toRequest(row);
   }
 
-  /** A cron job never shares a request with a session. A subagent does: its session may be resumed to collect. */
+  /**
+   * The newest request with this key. A cron job never shares a request with a session. A subagent does, since its
+   * session may be resumed to collect the outcome.
+   */
   async latest(
     key: string,
     ofCronJob: boolean,
@@ -283,7 +286,7 @@ export class RequestRecords {
   private pendingOrigins(): SelectQueryBuilder<Tables, "requests", OriginRow> {
     // The owner has no column, and only another machine's request has one to look for.
     const ownerField = this.fragments.jsonField("details", "owner");
-    const owner = sql<string | null>`case when machine != ${storedMachine(undefined)} then ${ownerField} end`;
+    const owner = sql<string | null>`case when machine != ${OWN_MACHINE} then ${ownerField} end`;
     const pending = this.db.selectFrom("requests").where("status", "=", "pending");
     return pending.select(["id", "agent", "machine", owner.as("owner")]);
   }
@@ -324,8 +327,8 @@ export class RequestRecords {
     return found;
   }
 
-  async pendingOf({ machine, agent, session }: SessionName): Promise<Request[]> {
-    const pending = { status: "pending", machine: storedMachine(machine), agent, session } as const;
+  async pendingOf(name: SessionName): Promise<Request[]> {
+    const pending = { status: "pending", ...storedSession(name) } as const;
     const query = this.db.selectFrom("requests").select("seq");
     return this.load(await query.where((eb) => eb.and(pending)).execute());
   }

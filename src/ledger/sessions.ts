@@ -1,16 +1,15 @@
 import { type Selectable, sql } from "kysely";
 import type { SessionName } from "../model/session.js";
 import type { Fragments } from "./backend.js";
-import { inPoolOf, storedMachine, type WithMachine, withMachine } from "./machine-column.js";
+import { inPoolOf, SESSION_COLUMNS, storedSession, type WithMachine, withMachine } from "./machine-column.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
 export type SessionRecord = WithMachine<Omit<Selectable<Tables["sessions"]>, "seq">>;
 
 /** Only the sessions that reported last on each machine are kept. */
 const MAX_SESSIONS = 500;
-const NAME = ["machine", "agent", "session"] as const;
 const COLUMNS = [
-  ...NAME,
+  ...SESSION_COLUMNS,
   "cwd",
   "state",
   "text",
@@ -27,21 +26,22 @@ export class SessionRecords {
     private readonly fragments: Fragments,
   ) {}
 
-  async get({ machine, agent, session }: SessionName): Promise<SessionRecord | undefined> {
-    const query = this.db.selectFrom("sessions").select(COLUMNS).where("machine", "=", storedMachine(machine));
-    const row = await query.where("agent", "=", agent).where("session", "=", session).executeTakeFirst();
+  async get(name: SessionName): Promise<SessionRecord | undefined> {
+    const query = this.db.selectFrom("sessions").select(COLUMNS);
+    const row = await query.where((eb) => eb.and(storedSession(name))).executeTakeFirst();
     return row && withMachine(row);
   }
 
   async save(record: SessionRecord): Promise<void> {
-    const { agent, session } = record;
-    const machine = storedMachine(record.machine);
-    const ofMachine = this.db.deleteFrom("sessions").where("machine", "=", machine);
+    const name = storedSession(record);
     // The row is replaced, so that it gets a new `seq`.
-    await ofMachine.where("agent", "=", agent).where("session", "=", session).execute();
+    await this.db
+      .deleteFrom("sessions")
+      .where((eb) => eb.and(name))
+      .execute();
     await this.db
       .insertInto("sessions")
-      .values({ ...record, machine })
+      .values({ ...record, ...name })
       .execute();
     const inPool = inPoolOf(record.machine);
     const newest = this.db.selectFrom("sessions").select("seq").where(inPool).orderBy("seq", "desc");
@@ -54,13 +54,13 @@ export class SessionRecords {
 
   /** The latest report first. A hub can have very many, so their texts are left to `get`. */
   async list(): Promise<(SessionName & Pick<SessionRecord, "state" | "since" | "started_at">)[]> {
-    const query = this.db.selectFrom("sessions").select([...NAME, "state", "since", "started_at"]);
+    const query = this.db.selectFrom("sessions").select([...SESSION_COLUMNS, "state", "since", "started_at"]);
     return (await query.orderBy("seq", "desc").execute()).map(withMachine);
   }
 
   /** Those that wait at the keyboard, in one machine's pool or anywhere. */
   async waiting(on?: Pick<SessionName, "machine">): Promise<SessionName[]> {
-    const query = this.db.selectFrom("sessions").select(NAME).where("state", "=", "waiting");
+    const query = this.db.selectFrom("sessions").select(SESSION_COLUMNS).where("state", "=", "waiting");
     return (await (on ? query.where(inPoolOf(on.machine)) : query).execute()).map(withMachine);
   }
 
@@ -72,8 +72,8 @@ export class SessionRecords {
       .where("status", "=", "pending");
     const rows = await this.db
       .selectFrom("requests")
-      .select([...NAME, "id"])
-      .where("seq", "in", oldest.groupBy(NAME))
+      .select([...SESSION_COLUMNS, "id"])
+      .where("seq", "in", oldest.groupBy(SESSION_COLUMNS))
       .orderBy("seq", "desc")
       .execute();
     return rows.map(withMachine);
@@ -81,21 +81,17 @@ export class SessionRecords {
 
   /** The sessions that made these requests. One may be given more than once. */
   async ofRequests(ids: readonly string[]): Promise<SessionName[]> {
-    const names = this.db.selectFrom("requests").select(NAME).distinct();
+    const names = this.db.selectFrom("requests").select(SESSION_COLUMNS).distinct();
     const found = await Promise.all(inChunks(ids).map((some) => names.where("id", "in", some).execute()));
     return found.flat().map(withMachine);
   }
 
   /** The latest of the session's requests whose time has run out since then, even if that has yet to be recorded. */
-  async expiredSince(
-    { machine, agent, session }: SessionName,
-    since: number,
-    now: number,
-  ): Promise<string | undefined> {
+  async expiredSince(name: SessionName, since: number, now: number): Promise<string | undefined> {
     const found = await this.db
       .selectFrom("requests")
       .select("id")
-      .where((eb) => eb.and({ machine: storedMachine(machine), agent, session }))
+      .where((eb) => eb.and(storedSession(name)))
       .where("status", "in", ["expired", "pending"])
       .where("expires_at", ">=", since)
       .where("expires_at", "<=", now)
@@ -110,7 +106,7 @@ export class SessionRecords {
     const rows = await this.db
       .selectFrom("requests")
       .innerJoin("sessions", (join) =>
-        NAME.reduce((on, key) => on.onRef(`sessions.${key}`, "=", `requests.${key}`), join),
+        SESSION_COLUMNS.reduce((on, key) => on.onRef(`sessions.${key}`, "=", `requests.${key}`), join),
       )
       .select("id")
       .where("status", "=", "expired")
@@ -124,7 +120,7 @@ export class SessionRecords {
   }
 
   /** Whether the session has had a decision from one of these channels since that time. */
-  async wasAnsweredVia(channels: string[], { machine, agent, session }: SessionName, since: number): Promise<boolean> {
+  async wasAnsweredVia(channels: string[], name: SessionName, since: number): Promise<boolean> {
     if (channels.length === 0) return false;
     const { jsonField } = this.fragments;
     const lastAt = sql`coalesce(${jsonField("outcome", "collectedAt")}, ${jsonField("outcome", "at")})`;
@@ -132,9 +128,7 @@ export class SessionRecords {
       .selectFrom("requests")
       .select("id")
       .where("status", "in", ["allowed", "denied"])
-      .where("machine", "=", storedMachine(machine))
-      .where("agent", "=", agent)
-      .where("session", "=", session)
+      .where((eb) => eb.and(storedSession(name)))
       // A parked session collects its decision in a later turn than the one that asked.
       .where(sql<number>`cast(${lastAt} as numeric)`, ">=", since)
       .where(jsonField("outcome", "cause", "by", "via"), "in", channels)

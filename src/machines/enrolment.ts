@@ -116,8 +116,13 @@ export class Enrolment {
     });
   }
 
-  private async add(records: Records, applicant: Applicant, label: string, typed: TypedCode): Promise<Enrolled> {
-    const [{ token, address }, { owner, by }, at] = [applicant, typed, this.parts.now()];
+  private async add(
+    records: Records,
+    { token, address }: Applicant,
+    label: string,
+    { owner, by }: TypedCode,
+  ): Promise<Enrolled> {
+    const at = this.parts.now();
     const name = await this.freeName(records, owner, label);
     if (!(await records.machines.add({ name, owner, createdAt: at }, token)))
       throw new SaysoError("conflict", "that code has been used already");

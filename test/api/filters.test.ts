@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { auditFilterSchema } from "../../src/api/audit-filter.js";
+import { auditFilterSchema } from "../../src/api/filters.js";
 
 const since = (text: string) => auditFilterSchema.safeParse({ since: text }).data?.since;
 

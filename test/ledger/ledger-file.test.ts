@@ -13,7 +13,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { lockExclusively } from "../../src/ledger/sqlite/open.js";
+import { lockExclusively } from "../../src/ledger/sqlite/lock.js";
 import { test } from "../support/fixtures.js";
 import { serveUnprivileged, startUnprivileged, UNPRIVILEGED } from "../support/unprivileged.js";
 

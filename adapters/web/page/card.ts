@@ -15,7 +15,7 @@ const INSTEAD: ButtonMeaning = { decision: { decision: "instead" } };
 const isOption = ({ step }: ButtonMeaning): boolean => step !== undefined && "option" in step;
 const isRestart = ({ step }: ButtonMeaning): boolean => step?.step === "restart";
 
-/** One request. Its controls are made once, so an update takes neither focus nor text. */
+/** One request. Its controls are made once, so an update loses neither the focus nor what has been typed. */
 export class Card {
   readonly root = element("article", "card");
   private readonly note = element("span");

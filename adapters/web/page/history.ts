@@ -79,7 +79,7 @@ export class HistoryView {
     this.added += fresh.length;
     if (this.added > MAX_ADDED) return this.open();
     this.completeAt = now;
-    // Asking for what is new took the place of the period's start, which can be later.
+    // That query's `since` replaced the period's own, so entries from before the period's first day are dropped here.
     const { since: firstDay = "" } = this.period.value === "days" ? this.filter() : {};
     this.list.prepend(...this.rows(fresh.filter(({ at }) => isoDay(at) >= firstDay)));
     this.showCount();

@@ -48,12 +48,12 @@ let daemonTime = 0;
 /** No list is drawn before the daemon has named it. */
 let timeZone: string | undefined;
 /** How far down each view was when it was left. */
-const places = new Map<string, number>();
+const scrollPositions = new Map<string, number>();
 /** The lists that have been loaded for the machines that are chosen. */
 const loaded = new Set<string>();
 
 function show(view: string): void {
-  places.set(place, scrollY);
+  scrollPositions.set(place, scrollY);
   current = view;
   place = view + addressedSession();
   for (const name of VIEWS) byId(name).hidden = name !== view;
@@ -74,7 +74,7 @@ function openCurrent(): void {
 function showRemembered(): void {
   if (current === "locked") return;
   show(lists.has(history.state) ? history.state : addressedSession() ? "sessions" : "pending");
-  scrollTo(0, places.get(place) ?? 0);
+  scrollTo(0, scrollPositions.get(place) ?? 0);
   if (loaded.has(current)) void refresh();
   else openCurrent();
 }

@@ -15,7 +15,7 @@ const SETTLED_IN_PLACE = 50;
 const IDLE_MS = 3000;
 
 /** One text for all of a query's filters, which is empty if it has none. */
-const nameOf = ({ filter, machine, owner }: Pick<CardsQuery, "filter" | "machine" | "owner">): string =>
+const filterKeyOf = ({ filter, machine, owner }: Pick<CardsQuery, "filter" | "machine" | "owner">): string =>
   machine || owner ? JSON.stringify([filter, machine, owner]) : filter;
 
 /** Whether any of it is on the screen, below the top bar. */
@@ -51,7 +51,8 @@ export class PendingView implements Board {
       this.settledLimit = Math.min(this.settledLimit + SETTLED_PAGE, MAX_CARDS);
       void this.showMore(this.recent);
     });
-    for (const name of ["pointermove", "pointerdown", "keydown", "scroll"]) addEventListener(name, () => this.stir());
+    for (const name of ["pointermove", "pointerdown", "keydown", "scroll"])
+      addEventListener(name, () => this.noteActivity());
     this.list.addEventListener("pointerenter", ({ pointerType }) => {
       this.mouseIsOver = pointerType === "mouse";
     });
@@ -65,7 +66,7 @@ export class PendingView implements Board {
     const filters = { filter: this.filter.value.trim(), ...chosenMachines() };
     const known = Object.fromEntries([...this.cards].map(([id, card]) => [id, card.view.version]));
     return {
-      limit: nameOf(filters) === this.shownFilter ? this.limit : PAGE,
+      limit: filterKeyOf(filters) === this.shownFilter ? this.limit : PAGE,
       settled: this.settledLimit,
       ...filters,
       known,
@@ -73,7 +74,7 @@ export class PendingView implements Board {
   }
 
   apply(update: CardsUpdate, query: CardsQuery): void {
-    const filter = nameOf(query);
+    const filter = filterKeyOf(query);
     const news: string[] = [];
     let arrived = 0;
     this.kept = update.settled;
@@ -83,7 +84,7 @@ export class PendingView implements Board {
         const known = this.cards.get(view.id);
         if (known && view.status !== "pending") {
           news.push(`Request ${view.id}: ${plainText({ blocks: view.blocks.slice(0, 1) })}.`);
-          this.stir();
+          this.noteActivity();
         }
         if (known) known.update(view);
         else this.add(new Card(view, this), update.shown);
@@ -157,7 +158,7 @@ export class PendingView implements Board {
     byId("recent-more").hidden = !hasOlderSettled || this.settledLimit === MAX_CARDS;
   }
 
-  private stir(): void {
+  private noteActivity(): void {
     this.activeAt = performance.now();
   }
 
@@ -171,7 +172,8 @@ export class PendingView implements Board {
     if ((isTyping && !isCrowded) || performance.now() - this.activeAt < IDLE_MS) return;
     const waiting = listed.filter((card) => card.isPending && !card.root.hidden);
     const isOnlySettledInView = isInView(this.list) && !waiting.some(({ root }) => isInView(root));
-    // Under a resting mouse, only those can go that have no pending card below them, unless they crowd those out.
+    // Under a resting mouse no pending card may move, so only the settled ones below them all can go. That gives way
+    // when settled cards crowd out those that wait.
     const mustStay = this.mouseIsOver && !isCrowded && !isOnlySettledInView;
     const free = mustStay ? listed.slice(listed.findLastIndex((card) => card.isPending) + 1) : listed;
     const leaving = free.filter(({ isPending, root }) => !isPending && (root === focused || !root.contains(focused)));
@@ -192,8 +194,8 @@ export class PendingView implements Board {
       card.root.hidden = false;
       this.recent.prepend(card.root);
     }
-    // The keyboard carries on from the next card, and never from one of its buttons.
     this.bursts.shrink();
+    // The keyboard carries on from the next card, and never from one of its buttons.
     const next = focusAt < 0 ? undefined : (listed.slice(focusAt).find((card) => card.isPending) ?? listed[focusAt]);
     focusOn(next?.root);
     for (const card of this.spare()) this.remove(card);

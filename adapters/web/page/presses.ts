@@ -38,7 +38,7 @@ export class Presses {
       : changeFailureText(error);
   }
 
-  /** Says whether it was acknowledged. A press behind one that fails is not sent, or Done would leave out a tick. */
+  /** Says whether it was acknowledged. Once a press fails, those behind it are dropped, so Done never lacks a tick. */
   send(press: CardPress): Promise<boolean> {
     if (this.isIdle) {
       this.last = Promise.resolve(true);

@@ -49,7 +49,7 @@ export class SessionTrail {
         undefined,
         loading.signal,
       );
-      // A name that has no entry yet is taken by the daemon for the start of another's.
+      // While this session has no entry, the daemon takes its name for the start of a longer one.
       const entries = page.entries.filter(({ session }) => session === query.get("session")).toReversed();
       this.rows.show(entries);
       this.since = entries[0]?.at;

@@ -1,10 +1,9 @@
 // What a hub serves to other machines: health, and the agents' routes for those who hold a token.
 import type { Socket } from "node:net";
-import type { MiddlewareHandler, Next } from "hono";
+import type { MiddlewareHandler } from "hono";
 import * as z from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { hasCode, SaysoError } from "../../base/error.js";
-import { workedMs } from "../../base/process.js";
 import { explain, explainJson } from "../../judge/explain.js";
 import type { HostJudge } from "../../judge/judge.js";
 import { ClaimKeeper } from "../../machines/claims.js";
@@ -13,19 +12,15 @@ import { mayAskAs } from "../../policy/machine-agents.js";
 import { canonicalAgent } from "../../policy/rule.js";
 import { HUB_PROTOCOL } from "../../protocol/facts.js";
 import { type AgentParts, addAgentRoutes, subjectFrom } from "../agent.js";
-import { factsSchema, readPost } from "../agent-bodies.js";
-import { parseJson, readBytes, waitToParse } from "../body.js";
-import { assertCheckable, overheadBytes } from "../body-shape.js";
+import { readPost } from "../agent-bodies.js";
 import { healthOf } from "../health.js";
 import { type Api, type ApiContext, type ApiParts, addReadyRoute, type Caller, emptyApi, validate } from "../http.js";
 import { STANDBY_HEALTH, type StandbyParts } from "../standby.js";
+import { serveWithinShare } from "./admission.js";
 import { Brake } from "./brake.js";
 import { addJoiningRoutes } from "./joining.js";
 import type { Shares } from "./shares.js";
 import { type TokenParts, Tokens } from "./tokens.js";
-
-/** A body is at most 1 MiB on the socket. The rest is for facts. */
-const BODY_MAX_BYTES = 4 * 1024 * 1024;
 
 const reportSchema = z.object({ agents: z.array(z.string()).max(100), confines: z.boolean() });
 
@@ -50,7 +45,7 @@ export function hubApi(parts: HubParts): Api {
     // A call that has a caller was paid for from its machine's share.
     if (!c.get("caller")) await brake.beforeAnswering(addressOf(c));
   });
-  healthApi(parts, tokens, api);
+  addHealthRoutes(api, parts, tokens);
   const claims = new ClaimKeeper(parts);
   addJoiningRoutes(api, parts.enrolment, addressOf);
 
@@ -91,12 +86,13 @@ export function standbyHubApi(parts: StandbyParts & Pick<TokenParts, "issuers">)
     c.env.outgoing.setHeader("connection", "close");
     return next();
   });
-  return healthApi({ ...parts, ...STANDBY_HEALTH }, tokens, api).all("*", () => {
+  return addHealthRoutes(api, { ...parts, ...STANDBY_HEALTH }, tokens).all("*", () => {
     throw new SaysoError("unavailable", "this hub is not the active one");
   });
 }
 
-function healthApi(parts: ApiParts, tokens: Tokens, api = emptyApi(parts.log)): Api {
+/** It also checks the protocol, for health and for every route that is added later. */
+function addHealthRoutes(api: Api, parts: ApiParts, tokens: Tokens): Api {
   // A load balancer may ask with no token. Nobody out there is told of the hub's files or chats.
   addReadyRoute(api, parts);
   return api.use(checkProtocol).get("/v1/health", async (c) => {
@@ -124,54 +120,3 @@ const checkProtocol: MiddlewareHandler = async (c, next) => {
   const message = `${c.error.message} (${version}; if the requester is newer, upgrade the hub)`;
   c.res = c.json({ error: { code: "bad_request", message } }, 400);
 };
-
-type TokenHolder = Pick<Caller, "machine" | "onPost" | "assertAgent">;
-
-async function serveWithinShare(c: ApiContext, next: Next, shares: Shares, holder: TokenHolder): Promise<void> {
-  const { incoming } = c.env;
-  const share = shares.of(holder.machine.name);
-  const hasBody = incoming.method === "POST";
-  const statedBytes = hasBody ? Number(incoming.headers["content-length"] ?? BODY_MAX_BYTES) : 0;
-  const call = share.open(Math.min(statedBytes, BODY_MAX_BYTES));
-  let endTurn: (() => void) | undefined;
-  try {
-    // The turn begins after the body has arrived, so a slow upload holds up not even its own machine.
-    let bytes = hasBody ? await readBytes(incoming, BODY_MAX_BYTES) : undefined;
-    endTurn = await share.takeTurn();
-    if (bytes) await waitToParse(bytes);
-    if (incoming.socket.destroyed) throw new SaysoError("bad_request", "the caller hung up");
-    const startedAt = workedMs();
-    try {
-      const caller = toCaller(holder, bytes && parseJson(bytes), endTurn);
-      // The body is kept for as long as the call waits, and a tool's input can take ten times the room of its text.
-      call.grow(overheadBytes(caller.body));
-      c.set("caller", caller);
-    } finally {
-      share.charge(workedMs() - startedAt);
-    }
-    // Thousands of calls may be waiting below, and none of them needs its bytes again.
-    bytes = undefined;
-    await next();
-  } finally {
-    endTurn?.();
-    call.close();
-  }
-}
-
-function toCaller(holder: TokenHolder, sent: unknown, endTurn: () => void): Caller {
-  const { body, facts } = splitFacts(sent);
-  const onHeld = (): void => {
-    // A waiter is never judged by the facts that it came with: it is sent for new ones.
-    if (facts) facts.disk = [];
-    endTurn();
-  };
-  return { ...holder, body, facts, onHeld };
-}
-
-function splitFacts(value: unknown): Pick<Caller, "body" | "facts"> {
-  // This comes first, since even copying a body with a hundred thousand keys is slow.
-  assertCheckable(value, "the body");
-  if (typeof value !== "object" || value === null || !("facts" in value)) return { body: value };
-  const { facts, ...body } = value;
-  return { body, facts: validate(factsSchema, facts, "facts") };
-}

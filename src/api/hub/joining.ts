@@ -1,4 +1,4 @@
-// The routes for a machine that has no token yet, or rather none that the hub knows.
+// The routes for a machine whose token the hub does not know yet.
 import * as z from "zod";
 import { SaysoError } from "../../base/error.js";
 import type { Applicant, Enrolment } from "../../machines/enrolment.js";

@@ -95,8 +95,8 @@ class Share {
   }
 
   /**
-   * Most of a turn can go to the ledger, which others must wait for. That time cannot be told from the time that the
-   * machine itself waited for others, so only a flood pays for it, and only where it has somebody to hold up.
+   * Most of a turn can be spent in the ledger, where this machine holds up others or is held up by them. The two cannot
+   * be told apart. So a machine pays for that time only while it floods the hub, and only if others use the hub too.
    */
   private chargeForFlood(turnMs: number): void {
     if (this.inLine < FLOOD_CALLS || !this.hasNeighbours()) return;

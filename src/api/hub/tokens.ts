@@ -50,7 +50,7 @@ export class Tokens {
     if (!machine) throw this.refuse(unauthorized("the hub does not know this token"), address);
     const fault = this.faultOf(machine);
     if (fault) throw this.refuse(fault, address, machine);
-    // The last use is the new token's, which shows whether the machine has taken it up.
+    // Only the new token counts as a use, so the list of machines shows whether a rotated one has been taken up.
     if (machine.overlapUntil === undefined) this.markUsed(machine);
     return machine;
   }
@@ -102,7 +102,7 @@ export class Tokens {
       this.refusalsSince = performance.now();
     }
     const why = `a call from ${address}: ${error.problem}`;
-    // Strangers cannot use up the entries for tokens that were once good.
+    // A token that was once good has further room, which strangers cannot use up.
     const hasRoom = this.recentRefusals.size < MAX_REFUSALS_A_MINUTE * (machine ? 2 : 1);
     if (hasRoom && !this.recentRefusals.has(why)) {
       this.recentRefusals.add(why);

@@ -1,4 +1,4 @@
-import { auditFilterSchema } from "../../api/audit-filter.js";
+import { auditFilterSchema } from "../../api/filters.js";
 import { auditView } from "../../api/views.js";
 import { SaysoError } from "../../base/error.js";
 import { clip, visibleLine } from "../../base/visible.js";
@@ -50,7 +50,7 @@ export async function showAudit(locations: Locations, options: AuditOptions): Pr
   });
   if (count === 0 && !isForPrograms) {
     console.log("Nothing in the audit trail matches.");
-    // A route takes a group or a glob in these places, so an empty answer could be believed.
+    // The config's routes take a group or a glob, so somebody may have given one here and would believe the answer.
     if (parsed.data.owner) console.log("--owner takes one person's name, not a group.");
     if (parsed.data.machine)
       console.log("--machine takes a whole name, as `sayso machines list` shows it, not a glob.");

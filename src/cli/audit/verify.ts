@@ -11,7 +11,7 @@ export async function verifyAudit(locations: Locations, against?: string): Promi
   const kept = against === undefined ? undefined : readHash(against);
   const result = await fromLedger(locations, ({ read }) => verifyTrail(read.chain, kept));
   if (!result) throw new SaysoError("not_found", `there is no audit trail in ${locations.stateDir}`);
-  // Deleting everything must not be the one change that passes.
+  // Nothing tells a new trail from one that was emptied, and deleting everything must not be the one change that passes.
   if (result.count === 0 && !result.head)
     throw new SaysoError("not_found", "the audit trail has no entries: it is new, or somebody emptied it");
   const comparison = kept && compare(result, kept);

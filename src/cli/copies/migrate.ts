@@ -9,7 +9,7 @@ import type { PostgresBackend } from "../../ledger/postgres/backend.js";
 import { moveIn } from "../../ledger/postgres/move-in.js";
 import { openPostgres } from "../../ledger/postgres/open.js";
 import { ledgerParts, openLedgerCopy } from "../../ledger/sqlite/copy.js";
-import { lockExclusively } from "../../ledger/sqlite/open.js";
+import { lockExclusively } from "../../ledger/sqlite/lock.js";
 import { withScratch } from "./scratch.js";
 import { readSourcePolicy } from "./source.js";
 

@@ -35,11 +35,11 @@ export function register(program: Command): void {
     .option("--owner <person>", "who answers for it, from `people` in the config")
     .option("--agents <globs>", "the agents that it may ask as, with commas between (default: any)")
     .option("--for <duration>", "let the token expire, such as after 90d; `ever` if it shall not")
+    .option("--json", "print JSON")
     .addHelpText(
       "after",
       "\nA name that was used before keeps its owner, agents and expiry, unless a flag changes them.",
     )
-    .option("--json", "print JSON")
     .addHelpText("after", examples("sayso machines add laptop", "sayso machines add ci --agents 'ci-*' --for 90d"))
     .action(async (name: string, options: AddMachineOptions, command: Command) =>
       (await import("./machines.js")).addMachine(locations(command), name, options),

@@ -40,7 +40,7 @@ export async function join(locations: Locations, url: string | undefined, option
   writeTextFile(hubFile(stateDir), `${JSON.stringify(saved, null, 2)}\n`);
   await reportToHub(locations, address);
   console.log(visibleLine(`Joined ${saved.url} as ${name}. Agents on this machine now ask that hub.`));
-  console.log("If they are not connected yet: sayso install claude-code (or codex, gemini, openclaw)");
+  console.log("If they are not connected yet: sayso install claude-code (or another agent)");
   // A CI run takes no replies, whatever its config says.
   if (address.mint) return;
   console.log(

@@ -59,7 +59,7 @@ export async function rotateMachine(locations: Locations, name: string, options:
   const token = newToken();
   const rotate = async ({ machines, audit }: Records): Promise<{ machine: Machine; oldUntil: number }> => {
     const now = Date.now();
-    // With no overlap it goes by no clock, since the hub's may be behind this one.
+    // With no overlap, no end is stored: a hub whose clock is behind this one's would still take the old token.
     const earlier = await machines.remove(name, now, overlapMs > 0 ? now + overlapMs : undefined);
     if (!earlier) throw noSuchMachine(name);
     const machine = readMachine(name, options, earlier);

@@ -3,7 +3,8 @@ import { checkStateDir } from "../../base/state-dir.js";
 import { ledgerFile, lockFile } from "../../config/state.js";
 import { Ledger } from "../../ledger/ledger.js";
 import type { SqliteBackend } from "../../ledger/sqlite/backend.js";
-import { lockExclusively, NeedsMigration, openSqlite } from "../../ledger/sqlite/open.js";
+import { lockExclusively } from "../../ledger/sqlite/lock.js";
+import { NeedsMigration, openSqlite } from "../../ledger/sqlite/open.js";
 
 /** Opens the ledger directly, which works with or without a daemon. */
 export async function withLedger<T>(stateDir: string, work: (ledger: Ledger) => Promise<T>): Promise<T> {

@@ -3,8 +3,8 @@ import { type SqlBool, sql } from "kysely";
 import { type Database, inChunks } from "../tables.js";
 
 /**
- * Keeps a request's decision, or its asking while it has none. A collection stays only if it went wrong, since the
- * command then did not run. So does a pruning, which would otherwise be listed every hour.
+ * Keeps one entry for a request: its decision, or the verdict that asked while it has none. A collection is kept only
+ * if it went wrong, since the command then did not run. A pruning comes every hour, so only a failed one is kept.
  */
 export const STANDS_FOR_REQUEST = sql<SqlBool>`case
   when event = 'pruning' then outcome = 'failed'

@@ -28,7 +28,7 @@ const CHOICES = {
   target_session_attrs: ["any", "read-write", "primary", "prefer-standby"],
 };
 /** To pass over one of these, or a misspelt one, would be to connect elsewhere or less safely than the URL says. */
-const WEIGHTY = /^(ssl|require|hostaddr$|service$)/;
+const SAFETY_OPTION = /^(ssl|require|hostaddr$|service$)/;
 const UNDERSTOOD = /^ssl(|mode|rootcert|cert|key|crl|negotiation|sni|compression|_m(in|ax)_protocol_version)$/;
 
 type UrlSettings = Record<string, string | undefined>;
@@ -63,7 +63,7 @@ export function destinationOf(url: string): DatabaseDestination {
 }
 
 function assertUnderstood(settings: UrlSettings): void {
-  const unknown = Object.keys(settings).find((key) => WEIGHTY.test(key) && !UNDERSTOOD.test(key));
+  const unknown = Object.keys(settings).find((key) => SAFETY_OPTION.test(key) && !UNDERSTOOD.test(key));
   if (unknown) throw new Error(`sayso does not support the option ${unknown}`);
   for (const [key, choices] of Object.entries(CHOICES)) {
     const value = settings[key];
@@ -83,9 +83,8 @@ function serversOf({ host = "", port = "" }: UrlSettings): DatabaseDestination["
 }
 
 /**
- * libpq checks less than the whole certificate in every mode but `verify-full`. sayso has always checked it all once a URL
- * asks for TLS, and whoever poses as the server can set the policy. So the weaker meanings are only for a URL that asks
- * for them, or that asks for no TLS at all.
+ * libpq checks the whole certificate only in `verify-full`. But whoever poses as the server can set the policy, so sayso
+ * checks all of it whenever a URL asks for TLS. A mode has libpq's weaker meaning only with `uselibpqcompat=true`.
  */
 function modeOf(written: UrlSettings): string {
   const { sslmode, ssl, sslrootcert, sslcert, sslkey, sslnegotiation, uselibpqcompat } = written;

@@ -1,20 +1,15 @@
-import { closeSync, existsSync, openSync } from "node:fs";
-import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import { existsSync } from "node:fs";
+import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type SqliteDatabase, SqliteDialect, type SqliteStatement } from "kysely";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { escapeNul, unescapeRow } from "../nul.js";
-import { isBusy, SqliteBackend } from "./backend.js";
+import { SqliteBackend } from "./backend.js";
 import { damageError, FileChecks, isDamage } from "./file-checks.js";
 import { MIGRATIONS } from "./migrations.js";
+import { openPrivately } from "./private-file.js";
 import { CHAINED_SINCE, sealTrail } from "./seal.js";
 
 const STATEMENT_CACHE_SIZE = 300;
-
-function openPrivately(file: string): DatabaseSyncInstance {
-  // SQLite gives its journals the file's mode. Closing a file drops this process's locks on it, hence only when new.
-  if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
-  return new DatabaseSync(file);
-}
 
 /** The ledger is missing or in an older format, and the caller may not change that. */
 export class NeedsMigration extends SaysoError {
@@ -98,19 +93,4 @@ function forKysely(database: DatabaseSyncInstance, checks: FileChecks): SqliteDa
     },
     close: () => database.close(),
   };
-}
-
-/** Holds a lock that survives a pause and ends with the process. Undefined if another process has it. */
-export function lockExclusively(file: string): { release(): void } | undefined {
-  const database = openPrivately(file);
-  try {
-    database.exec("pragma busy_timeout = 300; pragma journal_mode = memory");
-    // The open transaction is the lock. Nothing is written, so it can be had on a full disk.
-    database.exec("begin exclusive");
-    return { release: () => database.close() };
-  } catch (error) {
-    database.close();
-    if (isBusy(error)) return undefined;
-    throw error;
-  }
 }

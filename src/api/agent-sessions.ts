@@ -1,7 +1,6 @@
 // What agents call about their sessions: reports, the replies that wait for them, and errands.
 import * as z from "zod";
 import type { Approvals } from "../approvals/approvals.js";
-import { DAY, SECOND } from "../base/duration.js";
 import type { SessionName } from "../model/session.js";
 import { canonicalAgent } from "../policy/rule.js";
 import {
@@ -15,7 +14,7 @@ import {
 import type { Errands } from "../sessions/errands.js";
 import type { Replies } from "../sessions/replies.js";
 import type { Sessions } from "../sessions/reports.js";
-import { optional, sessionSchema } from "./agent-bodies.js";
+import { optional, sessionSchema, waitMsOf } from "./agent-bodies.js";
 import { type Api, type ApiContext, bodyOf, hangUpOf, validate } from "./http.js";
 
 const takeSchema = sessionSchema.pick({ agent: true, session: true });
@@ -67,10 +66,10 @@ export function addSessionRoutes(api: Api, { approvals, sessions, replies, erran
   });
 
   api.post("/v1/steps", async (c) => {
-    const { agent, session = "", wait = 0 } = validate(stepSchema, await bodyOf(c));
+    const { agent, session = "", wait } = validate(stepSchema, await bodyOf(c));
     const name = nameFrom(c, { agent, session });
     sessions.noteStep(name);
-    const waiting = { waitMs: Math.min(wait * SECOND, 7 * DAY), onHeld: c.get("caller")?.onHeld };
+    const waiting = { waitMs: waitMsOf(wait), onHeld: c.get("caller")?.onHeld };
     const answer = await approvals.step(name, waiting, hangUpOf(c.env.outgoing));
     return c.json({ ...answer, hasReplies: replies.canTake(name) || undefined });
   });

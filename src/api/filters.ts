@@ -1,3 +1,4 @@
+// The filters of listings, as a query or the CLI gives them.
 import * as z from "zod";
 import { parseDuration } from "../base/duration.js";
 import { OUTCOMES } from "../ledger/audit.js";
