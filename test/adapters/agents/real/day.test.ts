@@ -1,8 +1,11 @@
 // One small feature from its prompt to its push, with real Claude Code, the starter rules and a person on a phone.
+// With SAYSO_PICTURE=docs/phone.png, it also draws the README's picture.
 import { execFileSync } from "node:child_process";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { starterRules } from "../../../../src/cli/init/starter-rules.js";
+import { drawPhones, type Moment } from "../../../support/phone-picture.js";
 import { PROMPT, stage } from "./stage.js";
 
 const PULL_REQUEST = "https://example.com/app/pull/7";
@@ -36,11 +39,15 @@ test("a small feature makes few messages, all under the first", async () => {
   run("-p", PROMPT, "--permission-mode", "manual");
 
   const pressed = new Set();
+  const chatNow = (): Moment["messages"] => telegram.messages.map(({ raw }) => raw);
+  /** The chat as it looked when each card came. */
+  const seen: Moment["messages"][] = [];
   /** Presses the first button of each card, until a message with these words comes. */
   const answerUntil = (words: string) =>
     telegram.waitFor(async () => {
       for (const card of telegram.cards().filter((each) => !pressed.has(each))) {
         pressed.add(card);
+        seen.push(chatNow());
         await telegram.click(card, 0, telegram.users.alice);
       }
       return telegram.messages.find(({ text }) => text.includes(words));
@@ -57,4 +64,18 @@ test("a small feature makes few messages, all under the first", async () => {
   expect(later.filter(({ under }) => under !== first.id)).toHaveLength(1);
   // Five cards, the question, the receipt and the end.
   expect([later.at(-1), telegram.messages.length]).toEqual([end, 8]);
+
+  if (!process.env.SAYSO_PICTURE) return;
+  const replyAt = telegram.messages.indexOf(question) + 1;
+  const withReply = (messages: Moment["messages"]) => messages.toSpliced(replyAt, 0, "push it please");
+  const moments = [
+    { caption: "See what you allow", messages: seen[0] },
+    { caption: "Reply to the agent", messages: withReply(chatNow()).slice(0, replyAt + 2) },
+    { caption: "Approve the push", messages: withReply(seen[4]) },
+  ];
+  await drawPhones(process.env.SAYSO_PICTURE, moments, {
+    [box.project]: "~/app",
+    [hostname()]: "laptop",
+    alice: "you",
+  });
 }, 400_000);
