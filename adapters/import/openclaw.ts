@@ -6,7 +6,14 @@ import { linkTarget, whyNeverMatches } from "../../src/judge/flaws.js";
 import { LISTS, type Rule } from "../../src/model/rule.js";
 import { type Disk, nameOf } from "../../src/paths/disk.js";
 import { canonicalAgent, toRule } from "../../src/policy/rule.js";
-import type { Conversion, Format, ImportedEntry, ImportSource } from "./conversion.js";
+import {
+  type Conversion,
+  type Format,
+  type ImportContext,
+  type ImportedEntry,
+  type ImportFile,
+  joinConversions,
+} from "./conversion.js";
 
 const SECURITY = ["deny", "allowlist", "full"] as const;
 const ASK = ["always", "on-miss", "off"] as const;
@@ -36,6 +43,7 @@ const schema = document.extend({
   effectivePolicy: z.looseObject({ scopes: z.array(scope).optional() }).nullish(),
 });
 
+type ImportSource = ImportFile & ImportContext;
 type OpenClawBlock = z.infer<typeof block>;
 type OpenClawEntry = NonNullable<OpenClawBlock["allowlist"]>[number];
 
@@ -48,40 +56,45 @@ interface Agent {
 }
 
 export const openclaw: Format = {
+  name: "openclaw",
   title: "OpenClaw's exec approvals",
-  recognises: (root) => ["version", "defaults", "agents", "socket", "file"].some((key) => key in root),
-
-  convert(source) {
-    const root = parseDocument({ ...source, kind: "import" }, schema);
-    const { defaults, agents, version: _, socket: __, ...others } = root.file ?? root;
-    const blocks = new Map(Object.entries(agents ?? {}));
-    const scopes = root.effectivePolicy?.scopes ?? [];
-    const conversion: Conversion = { rules: [], omitted: [], settings: new Map(), notes: [] };
-    const named = [...blocks.keys(), ...scopes.flatMap(({ agentId }) => agentId ?? [])].map(canonicalAgent);
-
-    const names = chooseAgents(named, blocks.has("*"), source);
-    for (const name of names) {
-      const keys = new Set([name, ...(name === "main" ? ["default"] : []), "*"]);
-      const layers = [...keys].map((key) => blocks.get(key)).filter((layer) => layer !== undefined);
-      const own = scopes.find(({ agentId }) => agentId === name) ?? scopes.find(({ agentId }) => !agentId);
-      convertAgent({ name, layers, defaults: defaults ?? {}, scope: own }, source, conversion);
-    }
-    for (const key of Object.keys(others)) conversion.omitted.push({ source: key, why: "OpenClaw has no such key" });
-    reportExtras("defaults", defaults ?? {}, conversion);
-    for (const [name, own] of blocks) reportExtras(`agents.${name}`, own, conversion);
-    if (blocks.get("*")?.allowlist?.length && !source.agent) {
-      conversion.notes.push(
-        `In sayso, * is every agent, not only OpenClaw's, so its rules go to: ${names.join(", ")}. To share them with all, add --from '*' --agent '*'.`,
-      );
-    }
-    if (!root.effectivePolicy && conversion.rules.length > 0) {
-      conversion.notes.push(
-        "tools.exec in openclaw.json can be stricter than this file. The output of `openclaw approvals get --json` has both.",
-      );
-    }
-    return conversion;
-  },
+  hasAgents: true,
+  fitsJson: (root) =>
+    ["version", "defaults", "agents", "socket", "file"].some((key) => key in root) &&
+    !["permission", "permissions"].some((key) => key in root),
+  convert: (files, context) => joinConversions(files.map((file) => convertFile({ ...file, ...context }))),
 };
+
+function convertFile(source: ImportSource): Conversion {
+  const root = parseDocument({ ...source, kind: "import" }, schema);
+  const { defaults, agents, version: _, socket: __, ...others } = root.file ?? root;
+  const blocks = new Map(Object.entries(agents ?? {}));
+  const scopes = root.effectivePolicy?.scopes ?? [];
+  const conversion: Conversion = { rules: [], omitted: [], settings: new Map(), notes: [] };
+  const named = [...blocks.keys(), ...scopes.flatMap(({ agentId }) => agentId ?? [])].map(canonicalAgent);
+
+  const names = chooseAgents(named, blocks.has("*"), source);
+  for (const name of names) {
+    const keys = new Set([name, ...(name === "main" ? ["default"] : []), "*"]);
+    const layers = [...keys].map((key) => blocks.get(key)).filter((layer) => layer !== undefined);
+    const own = scopes.find(({ agentId }) => agentId === name) ?? scopes.find(({ agentId }) => !agentId);
+    convertAgent({ name, layers, defaults: defaults ?? {}, scope: own }, source, conversion);
+  }
+  for (const key of Object.keys(others)) conversion.omitted.push({ source: key, why: "OpenClaw has no such key" });
+  reportExtras("defaults", defaults ?? {}, conversion);
+  for (const [name, own] of blocks) reportExtras(`agents.${name}`, own, conversion);
+  if (blocks.get("*")?.allowlist?.length && !source.agent) {
+    conversion.notes.push(
+      `In sayso, * is every agent, not only OpenClaw's, so its rules go to: ${names.join(", ")}. To share them with all, add --from '*' --agent '*'.`,
+    );
+  }
+  if (!root.effectivePolicy && conversion.rules.length > 0) {
+    conversion.notes.push(
+      "tools.exec in openclaw.json can be stricter than this file. The output of `openclaw approvals get --json` has both.",
+    );
+  }
+  return conversion;
+}
 
 function chooseAgents(named: string[], hasShared: boolean, { agent, from, file }: ImportSource): string[] {
   const own = [...new Set(named)].filter((name) => name !== "*");

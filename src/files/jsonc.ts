@@ -16,6 +16,8 @@ export interface DocumentSource {
   text: string;
   /** Begins every error's code. */
   kind: "config" | "policy" | "import" | "cases";
+  /** Reads keys as the program that owns the file does: none is a note, and of two alike the last holds. */
+  plainKeys?: boolean;
   /** The line of the file on which the text begins. */
   firstLine?: number;
   /** Rewrites each string value; what it throws is reported at that string. */
@@ -77,8 +79,8 @@ export function parseWithTree<T>(source: DocumentSource, schema: z.ZodType<T>): 
       for (const property of node.children ?? []) {
         const [name, value] = property.children as [Node, Node];
         const key = String(name.value);
-        if (isNoteKey(key)) continue;
-        if (Object.hasOwn(object, key)) {
+        if (source.plainKeys ? key === "__proto__" : isNoteKey(key)) continue;
+        if (!source.plainKeys && Object.hasOwn(object, key)) {
           const problem = "is given twice, and one would be lost; merge them";
           throw new SaysoError(`${kind}_invalid`, at(name.offset, [...path, key], problem));
         }

@@ -35,6 +35,8 @@ export function register(program: Command): void {
     .option("--timeout <duration>", "how long to wait for the code", "10m")
     .option("--starter-rules", "allow looking; ask about publishing, merging and what can lose work")
     .option("--no-starter-rules", "add no rules")
+    .option("--import-rules", "import the rules that your agents have, except a project's allow rules")
+    .option("--no-import-rules", "do not look for rules to import")
     .option("--service", "keep the daemon running as a systemd or launchd user service")
     .option("--no-service", "do not install or restart a service")
     .option("--agents <names>", `connect these: ${AGENT_NAMES.join(", ")}`, commaList)

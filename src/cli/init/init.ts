@@ -17,6 +17,7 @@ import { agentNamed, offerAgents } from "./agents-step.js";
 import { setUpChat } from "./chat-step.js";
 import { reportConfinement } from "./confinement-step.js";
 import { Dialog } from "./dialog.js";
+import { offerImports } from "./import-step.js";
 import type { InitOptions, Setup } from "./options.js";
 import { installedService, locationArgs } from "./service.js";
 import { offerRestart, offerService } from "./service-step.js";
@@ -33,6 +34,7 @@ export async function init(locations: Locations, options: InitOptions): Promise<
   await preparePolicy(setup);
   await setUpChat(setup);
   await offerStarterRules(setup);
+  await offerImports(setup);
   // A service that cannot start, or agents that it would block, must not be set up on a broken config.
   loadConfig(locations, channelsSchema);
   const started = await offerService(setup);

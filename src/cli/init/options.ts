@@ -12,6 +12,7 @@ export interface InitOptions extends FirstPolicyChoice {
   chat?: string[];
   timeout: string;
   starterRules?: boolean;
+  importRules?: boolean;
   service?: boolean;
   agents?: string[] | false;
   yes?: boolean;

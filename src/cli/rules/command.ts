@@ -126,23 +126,22 @@ export function register(program: Command): void {
     });
 
   withOrigin(rules.command("import"))
-    .description("add the rules of OpenClaw or Claude Code, and list what was left out")
-    .argument(
-      "<file>",
-      "exec-approvals.json, the output of `openclaw approvals get --json`, or settings.json; - for standard input",
-    )
+    .description("add the rules that another agent program has, and list what was left out")
+    .argument("<files...>", "one agent's files of rules, the user's before a project's; - for standard input")
     .option("--dry-run", "show what would be added, and change nothing")
-    .option("--agent <name>", "who gets the rules (default: claude-code, or OpenClaw's own agent names)")
-    .option("--from <name>", "OpenClaw: take only this agent's rules")
+    .option("--format <name>", "claude-code, codex, gemini, cursor, opencode or openclaw (default: told from the file)")
+    .option("--agent <name>", "who gets the rules (default: the format's name, or OpenClaw's own agent names)")
+    .option("--from <name>", "OpenClaw and OpenCode: take only this agent's rules")
     .option("--json", "print JSON")
     .addHelpText(
       "after",
       examples(
         "sayso rules import ~/.claude/settings.json --dry-run",
+        "sayso rules import ~/.codex/rules/*.rules",
         "openclaw approvals get --json | sayso rules import -",
       ),
     )
-    .action(async (file: string, options: ImportOptions, command: Command) =>
-      (await import("./import.js")).importRules(locations(command), file, options),
+    .action(async (files: string[], options: ImportOptions, command: Command) =>
+      (await import("./import.js")).importRules(locations(command), files, options),
     );
 }

@@ -1,11 +1,11 @@
 import type { Conversion, Converted, Omitted } from "../../../adapters/import/conversion.js";
+import { ANY, allOf, EVERYTHING, overlaps, type Reach } from "../../../adapters/import/shared/reach.js";
 import { findSecrets } from "../../base/secrets.js";
 import { allowsEverything, missingPath, runsAnyCode, trustedProject, whyNeverMatches } from "../../judge/flaws.js";
-import { Budget } from "../../paths/budget.js";
 import { type Disk, nameOf } from "../../paths/disk.js";
-import { firstWildcard, matchGlob } from "../../paths/glob.js";
+import { unescapeGlob } from "../../paths/glob.js";
 import type { Policy, Settings } from "../../policy/policy.js";
-import { type ParsedRule, parseRule, ruleId } from "../../policy/rule.js";
+import { parseRule, ruleId } from "../../policy/rule.js";
 import { policySchema } from "../../policy/schema.js";
 
 export interface Plan {
@@ -23,10 +23,9 @@ export function planImport(conversion: Conversion, policy: Policy, disk: Disk, n
   const omitWhere = (rules: Converted[], objection: (one: Converted) => string | undefined): Converted[] => {
     const rest: Converted[] = [];
     for (const one of rules) {
-      const { agent, list, rule, source } = one;
+      const { agent, list, source } = one;
       const why = objection(one);
-      const name = nameOf(rule.pattern ?? "*");
-      if (why) omitted.push({ agent, list, source, why, programs: firstWildcard(name) < 0 ? [name] : [] });
+      if (why) omitted.push({ agent, list, source, why, reach: reachOfRule(one) });
       else rest.push(one);
     }
     return rest;
@@ -48,7 +47,12 @@ export function planImport(conversion: Conversion, policy: Policy, disk: Disk, n
     const why = compare(theirs, policy.settings(agent), agent);
     if (why) omitted.push({ agent, source: stanceText(theirs), why });
   }
-  return { rules, omitted, notes: conversion.notes };
+  const projects = new Set(rules.flatMap(({ list, project }) => (list === "allowlist" && project) || []));
+  const notes = [...projects].map((project) => `The allow rules from the files of ${project} hold only there.`);
+  if (rules.some(({ list, project }) => list !== "allowlist" && project)) {
+    notes.push("A project's deny and ask rules hold in every project, except those on writing its own files.");
+  }
+  return { rules, omitted, notes: [...conversion.notes, ...notes] };
 }
 
 function whyUnfit({ agent, list, rule, source }: Converted): string | undefined {
@@ -64,18 +68,28 @@ function whyTooWide(one: Converted, lost: Omitted[]): string | undefined {
   if (one.list !== "allowlist") return undefined;
   const parsed = parseRule(one.rule, one.list);
   if (allowsEverything(parsed)) return 'it allows everything; if you mean that, set "security": "full"';
-  const names = programsOf(parsed, one.source);
-  const runs = (program: string): boolean => names.some((name) => matchGlob(name, program, true, new Budget()));
-  const limit = lost.find(({ agent, programs = [] }) => {
-    return agent === one.agent && (programs.length === 0 || programs.some(runs));
-  });
+  const own = reachOfRule(one);
+  const limit = lost.find(({ agent, reach = EVERYTHING }) => agent === one.agent && overlaps(reach, own));
   return limit && `it was limited by ${limit.source}, which cannot be imported`;
 }
 
-/** Globs on the names of the programs that an allow rule could cover. */
-function programsOf(rule: ParsedRule, source: string): string[] {
-  if (rule.kind === "impact") return ["*"];
-  return rule.kind === "program" && rule.pattern !== undefined ? [nameOf(rule.pattern)] : source.split(/[^\w.+-]+/);
+/** At least all that a rule could match. The rule may be one that the policy's schema refuses. */
+function reachOfRule({ rule, list, source }: Converted): Reach[] {
+  const marked = (glob: unknown): string => unescapeGlob(String(glob).replace(/(?<!\\)[*?]+/g, ANY));
+  const command = (...words: string[]): Reach => ({ kind: "command", text: words.join(" ") });
+  if (rule.tool !== undefined) return [allOf("tool")];
+  if (rule.host !== undefined) return [allOf("host")];
+  if (rule.reads !== undefined) return [allOf("reads")];
+  if (rule.writes !== undefined) return [allOf("writes")];
+  // Any word of an exact command could be one of its programs.
+  if (rule.command !== undefined)
+    return source.split(/[^\w.+-]+/).flatMap((word) => [command(word), command(word, ANY)]);
+  if (rule.pattern === undefined)
+    return rule.impact === undefined ? [allOf("command")] : (["command", "reads", "writes"] as const).map(allOf);
+  // The words of a deny or ask rule may stand anywhere.
+  const args = list === "allowlist" && Array.isArray(rule.args) ? rule.args : [];
+  const words = [marked(nameOf(String(rule.pattern))), ...args];
+  return list === "allowlist" && rule.exact ? [command(...words)] : [command(...words), command(...words, ANY)];
 }
 
 function caution({ list, rule }: Converted, disk: Disk): string | undefined {

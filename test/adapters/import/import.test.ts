@@ -1,38 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { FORMATS } from "../../../adapters/import/formats.js";
-import { localHost } from "../../../src/base/local-host.js";
-import { stamp } from "../../../src/cli/rules/edit-rules.js";
-import { planImport } from "../../../src/cli/rules/import-plan.js";
-import { Budget } from "../../../src/paths/budget.js";
-import { Disk } from "../../../src/paths/disk.js";
-import { Policy } from "../../../src/policy/policy.js";
-import { applyEdit } from "../../../src/store/edit.js";
-import { parsePolicyText } from "../../../src/store/policy-text.js";
 import { test } from "../../support/fixtures.js";
 import { verdicts } from "../../support/verdicts.js";
+import { importFiles, reasons } from "./import-files.js";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 
-/** Imports in this process, as the command does, and gives the plan. */
-function bring(box, content, options = {}, name = "source.json") {
-  for (const program of ["git", "npm", "curl", "deploy", "lsof", "mkfs.ext4"]) box.program(program);
-  const disk = new Disk({ ...localHost, home: box.home }, new Budget(Number.POSITIVE_INFINITY));
-  const source = { file: join(box.project, name), text: JSON.stringify(content), disk, path: box.env.PATH, ...options };
-  const policy = new Policy({});
-  const plan = planImport(
-    FORMATS.find((format) => format.recognises(content)).convert(source),
-    policy,
-    disk,
-    Date.now(),
-  );
-  const add = plan.rules.map(({ agent, list, rule }) => ({ agent, list, entry: { ...rule, ...stamp() } }));
-  box.writePolicy(applyEdit(parsePolicyText("policy", "{}"), { add }, Date.now()).after.text);
-  return plan;
-}
-
-const reasons = (report) => Object.fromEntries(report.omitted.map(({ source, why }) => [source, why]));
+const bring = (box, content, options = {}, name = "settings.json") => importFiles(box, { [name]: content }, options);
 const bash = (...patterns) => patterns.map((pattern) => `Bash(${pattern})`);
 
 describe("Claude Code's settings", () => {
@@ -78,6 +53,11 @@ describe("Claude Code's settings", () => {
     ["~/tools/*", { "~/tools/a/b": "deny", "git log": "allow" }],
     ["STAGE=prod git push:*", { "STAGE=prod git push a": "deny", "git push a": "allow" }],
     ["mkfs*", { "mkfs.ext4 disk": "deny" }],
+    ["cat * | sh", { "cat a | sh": "deny", "cat a": "allow", "sh -c 'cat a'": "allow" }],
+    ["git push * && *", { "git push a && cat b": "deny", "git log": "allow" }],
+    ["git commit *skip(*", { "git commit -m 'skip(ci)'": "deny", "git commit -m a": "allow" }],
+    ["* > /dev/*", { "cat a > /dev/sda": "deny", "cat a > /dev/null 2>/dev/stderr": "allow" }],
+    ["CI=1 git push:*", { "CI=1 git push": "deny", "git log": "allow" }],
     ["git log | cat", { "git log | cat": "deny", "git log": "allow" }],
   ])("denies with %s at least what it did", ([pattern, expected], { box }) => {
     bring(box, { permissions: { allow: bash("git:*", "cat:*"), deny: bash(pattern) } });
@@ -125,13 +105,23 @@ describe("Claude Code's settings", () => {
   });
 
   test.for([
-    ["curl * | deploy", ["Bash(git:*)"]],
-    [`curl -H ${TOKEN} *`, ["Bash(git:*)"]],
-    ["* | head", []],
-  ])("withholds the allow rules that %s limited", ([pattern, kept], { box }) => {
-    const report = bring(box, { permissions: { allow: bash("curl:*", "git:*"), deny: bash(pattern) } });
-    expect(report.rules.map(({ source }) => source)).toEqual(kept);
-    expect(reasons(report)["Bash(curl:*)"]).toContain("limited by");
+    ["curl * | deploy *", ["git log:*", "git push:*"]],
+    [`curl -H ${TOKEN} *`, ["git log:*", "git push:*"]],
+    ["*|sh*", ["curl:*", "git log:*", "git push:*"]],
+    [":(){ :|:& };:*", ["curl:*", "git log:*", "git push:*"]],
+    ["*exec(code)*", []],
+    ["*&&*", []],
+  ])("withholds only the allow rules that %s could overlap", ([pattern, kept], { box }) => {
+    const others = ["WebFetch(domain:example.com)", "mcp__tracker", "Read(~/notes/**)"];
+    const allow = [...bash("curl:*", "git log:*", "git push:*"), ...others];
+    const report = bring(box, { permissions: { allow, deny: bash(pattern) } });
+    expect(report.rules.map(({ source }) => source)).toEqual([...bash(...kept), ...others]);
+    expect(report.omitted).toHaveLength(4 - kept.length);
+  });
+
+  test("passes over the deny rules that sayso install wrote", ({ box }) => {
+    const deny = [`Read(/${box.stateDir}/**)`, `Edit(/${box.stateDir}/**)`];
+    expect(bring(box, { permissions: { deny } })).toMatchObject({ rules: [], omitted: [] });
   });
 
   test.for([
@@ -206,7 +196,7 @@ describe("Claude Code's settings", () => {
       "cd / && curl a": "deny",
     };
     expect(verdicts(box, expected, "claude-code")).toEqual(expected);
-    expect(report.notes).toEqual([expect.stringContaining(box.project)]);
+    expect(report.notes).toEqual([expect.stringContaining(box.project), expect.stringContaining("every project")]);
 
     await box.serve();
     const from = async (cwd) => (await box.ask("npm ci", { agent: "claude-code", cwd })).status;
@@ -331,6 +321,7 @@ describe("any import", () => {
     ['{"model": "x"}', /holds no rules/],
     ['{"permissions": {"allow": ["Bash(ls)"], "deny": "Bash(rm)"}}', /1:41: permissions.deny: must be a list/],
     ['{"version": 2}', /version/],
+    ['prefix_rule(["ls"])\nprefix_rule(["rm"], "deny")', /input:2: decision: must be/],
   ])("refuses %j with its cause", async ([input, cause], { box }) => {
     expect(await box.cli(["rules", "import", "-"], { input })).toMatchObject({
       status: 1,

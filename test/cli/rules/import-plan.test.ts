@@ -24,6 +24,12 @@ test.for([
 });
 
 test("a rule for an impact is not imported without a deny rule that limited it", () => {
-  const lost = { agent: "main", list: "denylist", source: "cat secrets", why: "unreadable", programs: ["cat"] };
+  const lost = {
+    agent: "main",
+    list: "denylist",
+    source: "cat secrets",
+    why: "unreadable",
+    reach: [{ kind: "command", text: "cat secrets" }],
+  };
   expect(outcome({ impact: "look" }, [lost])).toContain("limited by cat secrets");
 });

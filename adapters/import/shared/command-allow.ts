@@ -1,28 +1,36 @@
-import { effectsOf } from "../../src/judge/flaws.js";
-import { phraseText } from "../../src/model/phrase.js";
-import { expandHome, nameOf } from "../../src/paths/disk.js";
-import { escapeGlob } from "../../src/paths/glob.js";
-import { describeEffect } from "../../src/policy/describe.js";
-import { exactRule } from "../../src/policy/grant.js";
-import { lookUp } from "../../src/shell/programs/table.js";
-import { ANY, leadingWords, type Pattern, splitVariables, toExpression } from "./claude-code-pattern.js";
-import type { ImportSource, Made } from "./conversion.js";
+import { visible } from "../../../src/base/visible.js";
+import { effectsOf } from "../../../src/judge/flaws.js";
+import { phraseText } from "../../../src/model/phrase.js";
+import { expandHome, nameOf } from "../../../src/paths/disk.js";
+import { escapeGlob } from "../../../src/paths/glob.js";
+import { describeEffect } from "../../../src/policy/describe.js";
+import { exactRule } from "../../../src/policy/grant.js";
+import { lookUp } from "../../../src/shell/programs/table.js";
+import type { ImportContext, Made, Translation } from "../conversion.js";
+import { leadingWords, type Pattern, partsOf, reachOf, splitVariables, toExpression } from "./command-pattern.js";
+import { ANY } from "./reach.js";
 
 /** A rule that allows no more than the pattern did, or why there is none. */
-export function allowRule(pattern: Pattern, source: ImportSource, project: string | undefined): Made | string {
+export function allowCommand(pattern: Pattern, context: ImportContext, project: string | undefined): Translation {
+  const written = pattern.text.replaceAll(ANY, "*");
+  const made = visible(written) === written ? allowRule(pattern, context, project) : "it holds an invisible character";
+  return { made: typeof made === "string" ? made : [made], reach: partsOf(pattern).flatMap(reachOf) };
+}
+
+function allowRule(pattern: Pattern, context: ImportContext, project: string | undefined): Made | string {
   const { text, open, words, expands } = pattern;
   if (text === ANY) return { rule: { pattern: "*" } };
-  if (open || text.includes(ANY)) return wildcardRule(pattern, source, project);
-  const made = words && !expands ? programRule(words, pattern, source, project) : undefined;
+  if (open || text.includes(ANY)) return wildcardRule(pattern, context, project);
+  const made = words && !expands ? programRule(words, pattern, context, project) : undefined;
   // Its parts would each be allowed alone, so a command that is more than one program's run is kept whole.
   if (typeof made === "object" && !made.note) return made;
   return { rule: exactRule(text, project), note: "as this exact text only" };
 }
 
-function wildcardRule(written: Pattern, source: ImportSource, project: string | undefined): Made | string {
+function wildcardRule(written: Pattern, context: ImportContext, project: string | undefined): Made | string {
   const { pattern, harmless, env } = splitVariables(written);
   if (!pattern.words || pattern.expands) return "it mixes a wildcard with shell syntax, which no rule can express";
-  const made = programRule(pattern.words, pattern, source, project);
+  const made = programRule(pattern.words, pattern, context, project);
   if (typeof made === "string") return made;
   const rule = env ? { ...made.rule, env } : made.rule;
   if (harmless.length === 0) return { ...made, rule };
@@ -33,10 +41,10 @@ function wildcardRule(written: Pattern, source: ImportSource, project: string | 
 function programRule(
   words: string[],
   pattern: Pattern,
-  source: ImportSource,
+  context: ImportContext,
   project: string | undefined,
 ): Made | string {
-  const { disk } = source;
+  const { disk } = context;
   const [first = "", ...rest] = words.map((word) => expandHome(word, disk.host.home));
   const stem = rest.length === 0 && first.endsWith(ANY);
   const program = stem ? first.slice(0, -1) : first;
@@ -47,7 +55,7 @@ function programRule(
   const open = pattern.open || stem;
   const args = leadingWords(rest);
   const exact = !open && args.length === rest.length;
-  const effects = effectsOf([program, ...args, ...(exact ? [] : ["x"])], disk, source.path, project);
+  const effects = effectsOf([program, ...args, ...(exact ? [] : ["x"])], disk, context.path, project);
   const opaque = effects.find(({ kind }) => kind === "opaque");
   if (!effects.some((effect) => effect.kind === "run" && effect.name === nameOf(program))) {
     if (opaque) return `no pattern covers it: ${phraseText(describeEffect(opaque))}`;
@@ -71,6 +79,8 @@ function argPattern(program: string, rest: string[], open: boolean): string | un
   // sayso skips global options, so `git status` would also cover `git -C elsewhere status`, as it did not before.
   const skipsOptions = !["plain", "filter", "strict", undefined].includes(lookUp(nameOf(program))?.kind);
   if (rest.length === 0 || (wildcard < 0 && !skipsOptions)) return undefined;
+  // A wildcard alone still stands for some argument.
+  if (rest.join(" ") === ANY) return ".";
   // Joined by spaces, one quoted argument could pass for the words after a wildcard.
   const gap = wildcard < 0 || wildcard === rest.join(" ").length - 1 ? " " : "\0";
   return `^${rest.map(toExpression).join(gap)}${open ? `(${gap}|$)` : "$"}`;

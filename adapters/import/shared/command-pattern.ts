@@ -1,10 +1,11 @@
-import { QUOTED, splitWords } from "../../src/policy/shorthand.js";
-import { isHarmless } from "../../src/shell/syntax/variables.js";
+import { quoteWords } from "../../../src/base/quote.js";
+import { nameOf } from "../../../src/paths/disk.js";
+import { QUOTED, splitWords } from "../../../src/policy/shorthand.js";
+import { lookUp } from "../../../src/shell/programs/table.js";
+import { isHarmless } from "../../../src/shell/syntax/variables.js";
+import { ANY, type Reach } from "./reach.js";
 
-/** Stands for a wildcard, so that a literal `*` can be told from one. No command holds it. */
-export const ANY = "\0";
-
-/** What is between the parentheses of `Bash(...)`. Claude Code matches it against a command's text. */
+/** An entry for commands, which its agent matches against a command's text. */
 export interface Pattern {
   /** Without its escapes, and without a final `:*` or ` *`. */
   text: string;
@@ -15,11 +16,29 @@ export interface Pattern {
   /** Whether the shell would expand a part of it. */
   expands: boolean;
   /** Before `:*`, Claude Code takes a star literally, though its author may not have. */
-  starInPrefix: boolean;
+  starInPrefix?: boolean;
   /** Whether its final `:*` is taken as a colon and a wildcard, because a wildcard word stands before it. */
-  literalColon: boolean;
+  literalColon?: boolean;
 }
 
+/** `text` has its wildcards marked. */
+export function patternOf(text: string, open: boolean): Pattern {
+  const plain = text.replace(/\0+/g, ANY).trim();
+  return { text: plain, open, ...readCommand(plain) };
+}
+
+/** The same, where a last word that is a wildcard may also be missing. */
+export function openEndedPattern(text: string): Pattern {
+  const open = text.endsWith(` ${ANY}`);
+  return patternOf(open ? text.slice(0, -2) : text, open);
+}
+
+/** These very words, and any that follow. */
+export function prefixPattern(words: string[]): Pattern {
+  return { text: quoteWords(words), open: true, words, expands: false };
+}
+
+/** Reads what is between the parentheses of Claude Code's `Bash(...)`. */
 export function readPattern(content: string): Pattern {
   const plain = content.replace(/\\([()\\])/g, "$1").trim();
   const marked = (plain || "*").replace(/\\?\*/g, (star) => (star === "*" ? ANY : "*"));
@@ -77,4 +96,34 @@ export function toExpression(text: string): string {
 export function leadingWords(words: string[]): string[] {
   const wild = words.findIndex((word) => word.includes(ANY));
   return wild < 0 ? words : words.slice(0, wild);
+}
+
+export interface PatternPart extends Pattern {
+  /** False for what may only be text in an argument, as `DROP` is in `psql *; DROP *`. */
+  isCommand: boolean;
+}
+
+/** The single commands of a pattern, without their variables and redirections. */
+export function partsOf({ text, open }: Pattern): PatternPart[] {
+  const masked = text.replace(QUOTED, (span) => "_".repeat(span.length));
+  const pieces = [...masked.matchAll(/(\d?[<>]+&?\s*[^\s|&;()`]*)|(?:(?!\$\(|\d?[<>])[^|&;()`\n])+/g)];
+  return pieces.flatMap(({ 0: piece, 1: redirection, index }) => {
+    const end = index + piece.length;
+    const command = text.slice(index, end).replace(/^\s*(\w+=\S*\s+)*(?=\S)/, "");
+    if (redirection || command.trim() === "") return [];
+    const isLast = end === text.length;
+    // A wildcard may have opened a quote, and arguments may go on after a redirection or a substitution.
+    const ending = !isLast && command.includes(ANY) ? ANY : "";
+    const part = patternOf(command.trim() + ending, isLast ? open : /^(\d?[<>]|\$\(|`)/.test(text.slice(end)));
+    const isKnown = !!lookUp(nameOf(part.text.split(/[\s\0]/)[0] ?? ""));
+    return { ...part, isCommand: isKnown || /(^|\||&&|\$\(|`)$/.test(text.slice(0, index)) };
+  });
+}
+
+/** A program counts by its name, wherever it lives. */
+export function reachOf({ text, open, words }: Pattern): Reach[] {
+  const [program = "", ...args] = words ?? text.split(/\s+/);
+  const command = [nameOf(program), ...args].join(" ");
+  const texts = open && !command.endsWith(ANY) ? [command, `${command} ${ANY}`] : [command];
+  return texts.map((one) => ({ kind: "command", text: one }));
 }
