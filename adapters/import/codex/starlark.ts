@@ -2,7 +2,7 @@
 import { lineError } from "../conversion.js";
 import { type StarlarkToken, tokenize } from "./tokens.js";
 
-export type StarlarkValue = string | null | StarlarkValue[];
+type StarlarkValue = string | null | StarlarkValue[];
 
 export interface StarlarkCall {
   name: string;

@@ -3,7 +3,8 @@ import * as z from "zod";
 import { parseDocument } from "../../../src/files/jsonc.js";
 import type { ImportFile } from "../conversion.js";
 
-const effect = z.enum(["allow", "ask", "deny"]);
+// It is read as text first, so that an error inside an object is not blamed on the whole object.
+const effect = z.string().pipe(z.enum(["allow", "ask", "deny"]));
 const permission = z.union([effect, z.record(z.string(), z.union([effect, z.record(z.string(), effect)]))]);
 const block = z.looseObject({
   permission: permission.nullish(),

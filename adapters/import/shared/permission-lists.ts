@@ -23,10 +23,10 @@ export function couldBe(agent: keyof typeof SIGNS, { permissions }: Record<strin
   return agent === "cursor" ? isCursors || !isClaudes : isClaudes || !isCursors;
 }
 
-/** `content` is what the parentheses hold. It is found in spite of a stray space or a missing `)`. */
+/** `content` is what the parentheses hold. It is found in spite of a stray space, a missing `)` or a remark after it. */
 export function splitEntry(entry: string): { tool: string; content?: string; isWellFormed: boolean } {
   const [, tool = "", rest = ""] = /^([^(\s]*)(.*)$/s.exec(entry) ?? [];
-  const content = rest === "" ? "" : /^\s*\((.*?)\)?$/s.exec(rest)?.[1];
+  const content = rest === "" ? "" : (/^\s*\(([^()]*)\)[^()]*$/.exec(rest) ?? /^\s*\((.*?)\)?$/s.exec(rest))?.[1];
   return { tool, content, isWellFormed: /^(\(.*\))?$/s.test(rest) };
 }
 

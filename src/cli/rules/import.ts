@@ -27,6 +27,8 @@ export async function importRules(locations: Locations, given: string[], options
   if (agent !== undefined) checkAgentName(agent);
   const named = options.format === undefined ? undefined : formatNamed(options.format);
   const files = await Promise.all([...new Set(given)].map(readImportFile));
+  const empty = files.find(({ text }) => text.trim() === "");
+  if (empty) throw new SaysoError("import_invalid", `${empty.file}: the file is empty`);
   const format = named ?? commonFormat(files);
   if (from !== undefined && !format.hasAgents)
     throw new SaysoError("usage", `--from: there is only one agent in ${format.title}`);

@@ -134,7 +134,7 @@ describe("Cursor's permissions", () => {
   test("commands, and a project's paths", ({ box }) => {
     const permissions = {
       allow: ["Shell(git)", "Shell(npm:run test*)", "Shell(cat:*)", "Write(src/**)", "Write(*.md)"],
-      deny: ["Shell(git push:--force*)", "Write(**/*.{key,pem})"],
+      deny: ["Shell(git push:--force*) # never", "Write(**/*.{key,pem})"],
     };
     importFiles(box, { ".cursor/cli.json": { permissions } });
     const expected = {
@@ -193,6 +193,11 @@ describe("OpenCode's config", () => {
     expect(rulesOf(importFiles(box, { "mine.jsonc": text }))).toContainEqual({ tool: "db/*" });
     const expected = { "npm ci": "allow", "npm publish": "ask", "cat ~/keys/a": "deny" };
     expect(verdicts(box, expected, "opencode")).toEqual(expected);
+  });
+
+  test("names the line of a value that OpenCode does not have", ({ box }) => {
+    const text = '{"permission": {"bash": {\n"ls": "allow",\n"rm *": "Deny"}}}';
+    expect(() => importFiles(box, { "opencode.json": text })).toThrow(/:3:1: permission.bash.rm \*: must be/);
   });
 
   test("a project's edits stay in it, and a later default takes them back", ({ box }) => {
