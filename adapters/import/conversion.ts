@@ -2,7 +2,7 @@ import { SaysoError } from "../../src/base/error.js";
 import type { ListName, Rule } from "../../src/model/rule.js";
 import type { Disk } from "../../src/paths/disk.js";
 import type { Settings } from "../../src/policy/policy.js";
-import type { Reach } from "./shared/reach.js";
+import type { EntryReach } from "./shared/reach.js";
 
 /** An entry of the file that is imported. */
 export interface ImportedEntry {
@@ -24,7 +24,7 @@ export interface Made {
 export interface Translation {
   /** The rules for an entry, or why there are none. */
   made: Made[] | string;
-  reach: Reach[];
+  reach: EntryReach[];
 }
 
 export type Permission = ImportedEntry & Translation;
@@ -35,7 +35,7 @@ export interface Omitted extends Partial<ImportedEntry> {
   source: string;
   why: string;
   /** For a deny or ask rule: the allow rules that overlap this are left out with it. Without it, they all are. */
-  reach?: Reach[];
+  reach?: EntryReach[];
 }
 
 /** What a format's reader makes of a file. None of it has been checked for secrets or against the policy. */

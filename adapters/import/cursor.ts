@@ -18,10 +18,10 @@ import { openEndedPattern, type Pattern, patternOf } from "./shared/command-patt
 import { stopCommand } from "./shared/command-stop.js";
 import { couldBe, splitEntry, unreadKeys } from "./shared/permission-lists.js";
 import { projectOf } from "./shared/place.js";
-import { ANY, allOf, markStars, type Reach } from "./shared/reach.js";
+import { ANY, allOf, type EntryReach, markStars } from "./shared/reach.js";
 
 const LISTS = { deny: "denylist", ask: "asklist", allow: "allowlist" } as const;
-const KINDS = new Map<string, Reach["kind"]>([
+const KINDS = new Map<string, EntryReach["kind"]>([
   ["Shell", "command"],
   ["Read", "reads"],
   ["Write", "writes"],
@@ -29,7 +29,7 @@ const KINDS = new Map<string, Reach["kind"]>([
   ["Mcp", "tool"],
 ]);
 /** A slip that made Cursor pass over a deny rule still shows what was meant. */
-const MEANT = new Map<string, Reach["kind"]>([
+const MEANT = new Map<string, EntryReach["kind"]>([
   ...[...KINDS].map(([tool, kind]) => [tool.toLowerCase(), kind] as const),
   ["bash", "command"],
   ["edit", "writes"],

@@ -2,7 +2,7 @@
 import { escapeGlob } from "../../../src/paths/glob.js";
 import type { Made } from "../conversion.js";
 import { allowHost, allowPath, allowTool, type PathField, searchRule, stopHost, stopPath } from "../shared/accesses.js";
-import { allOf, type Reach } from "../shared/reach.js";
+import { allOf, type EntryReach } from "../shared/reach.js";
 
 export interface SettingsPlace {
   /** The project whose settings hold the rule. */
@@ -25,7 +25,7 @@ export function isToolRule(tool: string): boolean {
 }
 
 /** All that an entry for this tool could be about. */
-export function reachOfTool(tool: string): Reach {
+export function reachOfTool(tool: string): EntryReach {
   const name = tool.toLowerCase();
   return allOf(FILE_TOOLS.get(name) ?? (name.startsWith("web") ? "host" : "tool"));
 }

@@ -13,7 +13,7 @@ import {
 import { allowCommand } from "../shared/command-allow.js";
 import { openEndedPattern, patternOf } from "../shared/command-pattern.js";
 import { stopCommand } from "../shared/command-stop.js";
-import { ANY, allOf, EVERYTHING, markStars, type Reach } from "../shared/reach.js";
+import { ANY, allOf, type EntryReach, EVERYTHING, markStars } from "../shared/reach.js";
 import { textsOf } from "./expression.js";
 
 export interface GeminiCall {
@@ -45,7 +45,7 @@ export function translateCall(call: GeminiCall, context: ImportContext): Transla
   if (WRITE_TOOLS.includes(tool)) return [fileCall(call, "writes")];
   if (tool !== "web_fetch" && tool !== "google_web_search")
     return [{ made: "sayso has no rule for that tool", reach: [] }];
-  const reach: Reach[] = [tool === "web_fetch" ? allOf("host") : { kind: "host", text: tool }];
+  const reach: EntryReach[] = [tool === "web_fetch" ? allOf("host") : { kind: "host", text: tool }];
   if (argsPattern) return [{ made: INVOLVED, reach: tool === "web_fetch" ? [] : reach }];
   if (tool === "web_fetch") return [{ made: allows ? "it allows every host" : stopHost(""), reach }];
   return [{ made: searchRule(allows, project), reach }];
@@ -121,7 +121,7 @@ function mcpCall({ allows, tool, server, argsPattern, project }: GeminiCall): Tr
   const isFormer = server === undefined && !tool.startsWith("mcp_");
   const joined =
     server === undefined ? tool.replace(isFormer ? "__" : "mcp_", isFormer ? "_" : "") : `${server}_${tool}`;
-  const reach: Reach[] = [{ kind: "tool", text: markStars(joined.replace("*_*", "*")) }];
+  const reach: EntryReach[] = [{ kind: "tool", text: markStars(joined.replace("*_*", "*")) }];
   // In `mcp_my_db_*` all before the star is the server. Without a star, every way to part the name means the same call.
   const names: [string, string] | undefined =
     server === undefined ? serverAndTool(joined).at(joined.endsWith("_*") ? -1 : 0) : [server, tool];

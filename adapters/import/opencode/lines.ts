@@ -15,7 +15,7 @@ import {
 import { allowCommand } from "../shared/command-allow.js";
 import { openEndedPattern } from "../shared/command-pattern.js";
 import { stopCommand } from "../shared/command-stop.js";
-import { ANY, allOf, coversText, EVERYTHING, markStars, type Reach } from "../shared/reach.js";
+import { ANY, allOf, coversText, type EntryReach, EVERYTHING, markStars } from "../shared/reach.js";
 import type { OpenCodeLine } from "./config.js";
 
 const JUDGED = ["bash", "edit", "read", "webfetch", "websearch"];
@@ -55,7 +55,7 @@ export function translateLine(line: OpenCodeLine, context: ImportContext, projec
 /** OpenCode compares the path from the project's root, and its * also matches slashes. */
 function pathLine(field: PathField, written: string, allows: boolean, project: string | undefined): Translation {
   const text = written.replace(/^\$HOME\//, "~/");
-  const reach: Reach[] = [{ kind: field, text }];
+  const reach: EntryReach[] = [{ kind: field, text }];
   if (!allows) return { made: stopWildPath(field, text, project), reach };
   if (/^(~|\.)?\//.test(text))
     return { made: "it never matched, since OpenCode compares paths from the project's root", reach };
@@ -80,7 +80,7 @@ function webLine(tool: string, text: string, allows: boolean, project: string | 
 /** OpenCode calls an MCP tool `server_tool`. */
 function toolLine(tool: string, text: string, allows: boolean, project: string | undefined): Translation {
   const joined = tool.replaceAll(ANY, "*");
-  const reach: Reach[] = [{ kind: "tool", text: tool }];
+  const reach: EntryReach[] = [{ kind: "tool", text: tool }];
   if (!allows) return { made: [{ rule: { tool: joined } }, ...stopJoinedTool(joined)], reach };
   if (text !== ANY) return { made: "no rule can limit a tool's arguments", reach };
   const readings = serverAndTool(joined).map((names) => allowTool(...names, project));

@@ -3,7 +3,7 @@ import { nameOf } from "../../../src/paths/disk.js";
 import { QUOTED, splitWords } from "../../../src/policy/shorthand.js";
 import { lookUp } from "../../../src/shell/programs/table.js";
 import { isHarmless } from "../../../src/shell/syntax/variables.js";
-import { ANY, type Reach } from "./reach.js";
+import { ANY, type EntryReach } from "./reach.js";
 
 /** An entry for commands, which its agent matches against a command's text. */
 export interface Pattern {
@@ -121,7 +121,7 @@ export function partsOf({ text, open }: Pattern): PatternPart[] {
 }
 
 /** A program counts by its name, wherever it lives. */
-export function reachOf({ text, open, words }: Pattern): Reach[] {
+export function reachOf({ text, open, words }: Pattern): EntryReach[] {
   const [program = "", ...args] = words ?? text.split(/\s+/);
   const command = [nameOf(program), ...args].join(" ");
   const texts = open && !command.endsWith(ANY) ? [command, `${command} ${ANY}`] : [command];

@@ -7,7 +7,7 @@ import { isHarmless } from "../../../src/shell/syntax/variables.js";
 import type { Made, Translation } from "../conversion.js";
 import { stopWildPath } from "./accesses.js";
 import { leadingWords, type Pattern, partsOf, reachOf, splitVariables, toExpression } from "./command-pattern.js";
-import { ANY, allOf, type Reach } from "./reach.js";
+import { ANY, allOf, type EntryReach } from "./reach.js";
 
 const commandsIn = (pattern: Pattern): Pattern[] => partsOf(pattern).filter(({ isCommand }) => isCommand);
 
@@ -46,7 +46,7 @@ function stopOnePart(pattern: Pattern, disk: Disk): Translation | undefined {
 }
 
 /** The commands that must not be allowed, if nothing that matches the pattern is to run. */
-function limitedBy(pattern: Pattern): Reach[] {
+function limitedBy(pattern: Pattern): EntryReach[] {
   const named = commandsIn(pattern).filter(({ text }) => {
     const [program = ""] = text.split(/\s/);
     const variable = /^(\w+)=/.exec(program)?.[1];

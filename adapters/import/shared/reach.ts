@@ -5,15 +5,15 @@ export const ANY = "\0";
 
 const KINDS = ["command", "reads", "writes", "host", "tool"] as const;
 
-export interface Reach {
+export interface EntryReach {
   kind: (typeof KINDS)[number];
   /** One program with its arguments, or a path, a host or a tool. Its wildcards stop at nothing. */
   text: string;
 }
 
-export const allOf = (kind: Reach["kind"]): Reach => ({ kind, text: ANY });
+export const allOf = (kind: EntryReach["kind"]): EntryReach => ({ kind, text: ANY });
 
-export const EVERYTHING: Reach[] = KINDS.map(allOf);
+export const EVERYTHING: EntryReach[] = KINDS.map(allOf);
 
 /** Turns each run of stars into a wildcard. */
 export const markStars = (text: string): string => text.replace(/\*+/g, ANY);
@@ -41,15 +41,15 @@ function textsMeet(a: string, b: string): boolean {
   return (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA));
 }
 
-export function overlaps(one: Reach[], other: Reach[]): boolean {
+export function overlaps(one: EntryReach[], other: EntryReach[]): boolean {
   return one.some((a) => other.some((b) => a.kind === b.kind && textsMeet(a.text, b.text)));
 }
 
-export function covers(wide: Reach[], narrow: Reach[]): boolean {
+export function covers(wide: EntryReach[], narrow: EntryReach[]): boolean {
   return narrow.length > 0 && narrow.every((b) => wide.some((a) => a.kind === b.kind && coversText(a.text, b.text)));
 }
 
 /** Whether it names nothing in particular, as `"*": "ask"` does. */
-export function isCatchAll(reach: Reach[]): boolean {
+export function isCatchAll(reach: EntryReach[]): boolean {
   return reach.length > 0 && reach.every(({ text }) => text === ANY);
 }

@@ -1,5 +1,5 @@
 import type { Conversion, Converted, Omitted } from "../../../adapters/import/conversion.js";
-import { ANY, allOf, EVERYTHING, overlaps, type Reach } from "../../../adapters/import/shared/reach.js";
+import { ANY, allOf, type EntryReach, EVERYTHING, overlaps } from "../../../adapters/import/shared/reach.js";
 import { findSecrets } from "../../base/secrets.js";
 import { allowsEverything, missingPath, runsAnyCode, trustedProject, whyNeverMatches } from "../../judge/flaws.js";
 import { type Disk, nameOf } from "../../paths/disk.js";
@@ -74,9 +74,9 @@ function whyTooWide(one: Converted, lost: Omitted[]): string | undefined {
 }
 
 /** At least all that a rule could match. The rule may be one that the policy's schema refuses. */
-function reachOfRule({ rule, list, source }: Converted): Reach[] {
+function reachOfRule({ rule, list, source }: Converted): EntryReach[] {
   const marked = (glob: unknown): string => unescapeGlob(String(glob).replace(/(?<!\\)[*?]+/g, ANY));
-  const command = (...words: string[]): Reach => ({ kind: "command", text: words.join(" ") });
+  const command = (...words: string[]): EntryReach => ({ kind: "command", text: words.join(" ") });
   if (rule.tool !== undefined) return [allOf("tool")];
   if (rule.host !== undefined) return [allOf("host")];
   if (rule.reads !== undefined) return [allOf("reads")];
