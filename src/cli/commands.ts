@@ -1,5 +1,6 @@
 // The commands that run the daemon or talk to it, and their help. Each loads its code only when it is run.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { hasCode, SaysoError } from "../base/error.js";
 import type { MachineFilter } from "../model/machine.js";
 import { examples, locations, withMachineFilter, withOrigin, withRequester } from "./options.js";
 import type { RunOptions } from "./run.js";
@@ -8,6 +9,16 @@ import type { ServeOptions } from "./serve.js";
 function toPort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
   throw new InvalidArgumentError("A port is a number from 1 to 65535, or 0 for any free one.");
+}
+
+/** The error for a hub that cannot be reached has no remedy of its own, since `doctor` reports it too. */
+function withWayOut(error: unknown): never {
+  if (!hasCode(error, "no_daemon") || error.remedy) throw error;
+  throw new SaysoError(
+    "no_daemon",
+    error.problem,
+    "sayso doctor checks the way there, and sayso uninstall takes sayso out",
+  );
 }
 
 export function registerDaemon(program: Command): void {
@@ -43,7 +54,7 @@ export function registerRequests(program: Command): void {
       examples("sayso run -c 'git push origin main'", "sayso run --kind cron --session backup -- ./backup.sh --full"),
     )
     .action(async (words: string[], options: RunOptions, command: Command) => {
-      process.exitCode = await (await import("./run.js")).run(locations(command), words, options);
+      process.exitCode = await (await import("./run.js")).run(locations(command), words, options).catch(withWayOut);
     });
 
   program.command("run-detached", { hidden: true }).action(async (_: unknown, command: Command) => {

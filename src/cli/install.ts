@@ -1,6 +1,12 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { AGENT_NAMES, findAgent } from "../../adapters/agents/agent-list.js";
+import type {
+  Installer,
+  InstallOptions,
+  InstallResult,
+  InstallTarget,
+} from "../../adapters/agents/install/installer.js";
 import { SaysoError } from "../base/error.js";
 import { findObstacle, isTurnedOff } from "../client/confinement.js";
 import { hubFile, usesHub } from "../client/hub-address.js";
@@ -29,7 +35,7 @@ export function register(program: Command): void {
     .description("connect an agent, so that its commands, edits, tool calls and questions come to sayso")
     .argument("<agent>", oneOf(AGENT_NAMES))
     .option("--project", "for the project in this directory only")
-    .option("--uninstall", "take out what was put in")
+    .option("--uninstall", "take out this one hook; sayso uninstall takes out all")
     .option("--park-after <duration>", "stop a headless run after this long, and resume it once the request is settled")
     .option("--agent <id>", "whose rules and settings apply (default: the agent's name)")
     .option("--kind <kind>", "mark its requests as interactive, cron or subagent")
@@ -48,7 +54,9 @@ async function install(name: string, { project, uninstall, ...flags }: Flags, co
     throw new SaysoError("usage", problem, "for others, see sayso mcp --help");
   }
   const target = { ...locations(command), self: selfCommand(), projectDir: project ? process.cwd() : undefined };
-  const { changed, notes } = uninstall ? installer.uninstall(target) : installer.install({ ...target, ...flags });
+  const { changed, notes } = await (uninstall
+    ? disconnect(installer, target)
+    : connect(installer, { ...target, ...flags }));
   if (!uninstall && usesHub(target.stateDir) && !existsSync(hubFile(target.stateDir))) notes.push(JOIN_NOTE);
   const { problem, remedy } = uninstall || isTurnedOff() ? {} : await findObstacle(target.stateDir);
   if (problem) notes.push(`No command can be confined on this machine: ${[problem, remedy ?? []].flat().join("; ")}.`);
@@ -62,4 +70,14 @@ async function install(name: string, { project, uninstall, ...flags }: Flags, co
   console.log(`${installer.title}: ${changed.length > 0 ? ifChanged : ifUnchanged}${scope}.`);
   for (const file of changed) console.log(`  ${existsSync(file) ? "changed" : "removed"} ${file}`);
   if (notes.length > 0) console.log(`\n${notes.map((note) => `- ${note}`).join("\n")}`);
+}
+
+async function connect(installer: Installer, options: InstallOptions): Promise<InstallResult> {
+  return (await import("../../adapters/agents/install/recorded-install.js")).installAndRecord(installer, options);
+}
+
+async function disconnect(installer: Installer, target: InstallTarget): Promise<InstallResult> {
+  const { takeOut } = await import("../../adapters/agents/install/removal.js");
+  const { projects } = await (await import("./uninstall/projects.js")).findProjects(target);
+  return takeOut(installer, target, projects);
 }

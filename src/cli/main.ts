@@ -19,11 +19,13 @@ import { examples } from "./options.js";
 import { register as rules } from "./rules/command.js";
 import { register as sessions } from "./sessions/command.js";
 import { register as undo } from "./undo/command.js";
+import { register as uninstall } from "./uninstall/command.js";
 
 const COMMANDS: ((program: Command) => void)[] = [
   registerDaemon,
   init,
   install,
+  uninstall,
   registerRequests,
   sessions,
   undo,

@@ -34,7 +34,7 @@ export function textOf(bytes: Buffer, file: string, kind: string): string {
 }
 
 /** Replaces the file whole or not at all. A symlink and the mode stay, and a new file is private. */
-export function writeTextFile(file: string, text: string): void {
+export function writeTextFile(file: string, text: string | Buffer): void {
   mkdirSync(dirname(file), { recursive: true });
   const mode = statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600;
   // write-file-atomic ignores a short write on a full disk, so it is given no data, and the text is written here.

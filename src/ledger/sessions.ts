@@ -58,6 +58,13 @@ export class SessionRecords {
     return (await query.orderBy("seq", "desc").execute()).map(withMachine);
   }
 
+  /** Where agents have worked on the daemon's own machine. One that reports no turns is known only from the audit trail. */
+  async localDirectories(): Promise<string[]> {
+    const reported = this.db.selectFrom("sessions").select("cwd").where("machine", "=", storedMachine(undefined));
+    const audited = this.db.selectFrom("audit").select("cwd").distinct().where("machine", "is", null);
+    return [...(await reported.execute()), ...(await audited.execute())].flatMap(({ cwd }) => cwd || []);
+  }
+
   /** Those that wait at the keyboard, in one machine's pool or anywhere. */
   async waiting(on?: Pick<SessionName, "machine">): Promise<SessionName[]> {
     const query = this.db.selectFrom("sessions").select(NAME).where("state", "=", "waiting");

@@ -73,7 +73,7 @@ export const claudeCode = hookInstaller({
       ? ["Keep .claude/skills/sayso out of version control: it names paths on this machine."]
       : []),
     "Restart any Claude Code session that is open. Runs with --bare or --safe-mode skip all hooks.",
-    `${NO_SKILL_SHELL} is set to true in its settings, since the inline shell of a skill (!\`command\`) reaches no hook. To let that run unchecked, set it to false. --uninstall puts back what was there.`,
+    `${NO_SKILL_SHELL} is set to true in its settings, since the inline shell of a skill (!\`command\`) reaches no hook. To let that run unchecked, set it to false. Uninstalling puts back what was there.`,
   ],
 
   afterUninstall: "Restart any Claude Code session that is open, since it still looks for sayso's shell prefix.",

@@ -47,7 +47,7 @@ export function setPrefix(settings: FileDraft, options: InstallOptions): FileDra
 
 export function removePrefix(settings: FileDraft): FileDraft[] {
   if (isOurs(settings.get(KEY))) settings.remove(KEY);
-  return [FileDraft.of(prefixOf(settings), undefined)];
+  return [Object.assign(FileDraft.of(prefixOf(settings), undefined), { prunesUpTo: claudeDir() })];
 }
 
 /** What keeps the commands of a session in this project from reaching a prefix that works. */

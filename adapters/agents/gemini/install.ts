@@ -4,10 +4,10 @@ import { quoteWords } from "../../../src/base/quote.js";
 import { homeDir } from "../../../src/base/state-dir.js";
 import { callsDir } from "../hook/handover.js";
 import { STARTER } from "../hook/rewrite.js";
-import { FileDraft } from "../install/draft.js";
+import { FileDraft, saveDrafts } from "../install/draft.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import type { HookedAgent } from "../install/hooked-agent.js";
-import type { Trouble } from "../install/installer.js";
+import type { Installer, Trouble } from "../install/installer.js";
 import { geminiHook } from "./hook.js";
 import { geminiDir } from "./launch.js";
 import { HOOKED_TOOLS } from "./tools.js";
@@ -35,7 +35,11 @@ function formerPoliciesIn(settings: FileDraft): string[] {
 
 function removeFormerPolicies(settings: FileDraft): FileDraft[] {
   settings.exclude(["policyPaths"], formerPoliciesIn(settings));
-  return formerPolicyFiles().map((file) => FileDraft.of(file, undefined));
+  return formerPolicyFiles().map(removalOf);
+}
+
+function removalOf(file: string): FileDraft {
+  return Object.assign(FileDraft.of(file, undefined), { prunesUpTo: geminiDir() });
 }
 
 export function switchesHookOff(settings: FileDraft): Trouble[] {
@@ -109,8 +113,7 @@ export const geminiAgent: HookedAgent = {
     ...removeFormerPolicies(settings),
   ],
 
-  unprotect: (settings, _stateDir, userWide) =>
-    userWide ? [FileDraft.of(statePolicyFile(), undefined), ...removeFormerPolicies(settings)] : [],
+  unprotect: (settings, _stateDir, userWide) => (userWide ? removeFormerPolicies(settings) : []),
 
   gaps(settings) {
     const [loaded] = formerPoliciesIn(settings);
@@ -133,4 +136,16 @@ export const geminiAgent: HookedAgent = {
   obstacles: async (settings) => switchesHookOff(settings),
 };
 
-export const gemini = hookInstaller(geminiAgent);
+const hooks = hookInstaller(geminiAgent);
+
+export const gemini: Installer = {
+  ...hooks,
+
+  uninstall(target) {
+    const { changed, notes } = hooks.uninstall(target);
+    // The policies serve the user's hook and every project's, so they go with the last.
+    const isLast = changed.length > 0 && !target.stillAsking?.length;
+    const policies = isLast ? [statePolicyFile(), ...formerPolicyFiles()].map(removalOf) : [];
+    return { changed: [...changed, ...saveDrafts(policies)], notes };
+  },
+};

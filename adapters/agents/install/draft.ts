@@ -1,24 +1,53 @@
 import { chmodSync, lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { findNodeAtLocation, type JSONPath, parseTree } from "jsonc-parser";
+import { findNodeAtLocation, type JSONPath, type Node, parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { parseDocument } from "../../../src/files/jsonc.js";
 import { appendItems, removeItems, removeKey, setValue } from "../../../src/files/jsonc-edit.js";
 import { readTextFile, writeTextFile } from "../../../src/files/text-file.js";
 
+/** Where drafts are read from and saved to. */
+export interface DraftStore {
+  read(file: string): string | undefined;
+  /** Each of them differs from its file. */
+  save(drafts: readonly FileDraft[]): void;
+  removeIfEmpty?(folder: string): void;
+  /** The file's text before sayso was installed, if that is known. */
+  originalOf?(file: string): string | undefined;
+}
+
+export const DISK: DraftStore = { read: (file) => readTextFile(file, "config"), save: writeDrafts, removeIfEmpty };
+
+let store = DISK;
+
+export const currentStore = (): DraftStore => store;
+
+/** Lets an installer's work be rehearsed or recorded without its knowing. The work must not be asynchronous. */
+export function withDraftStore<T>(other: DraftStore, work: () => T): T {
+  const outer = store;
+  store = other;
+  try {
+    return work();
+  } finally {
+    store = outer;
+  }
+}
+
 /** A file and what it is to become. Nothing is written before `saveDrafts`, so one bad file changes no other. */
 export class FileDraft {
   readonly saved: string | undefined;
   /** Undefined: no file. */
   text: string | undefined;
+  /** The text as it is to be written, where that is not plain UTF-8. */
+  bytes: Buffer | undefined;
   isProgram = false;
   /** Once the file is removed, so are the directories below this one that it leaves empty. */
   prunesUpTo: string | undefined;
 
   constructor(readonly file: string) {
-    this.saved = readTextFile(file, "config");
+    this.saved = store.read(file);
     this.text = this.saved;
   }
 
@@ -58,12 +87,14 @@ export class FileDraft {
     }
   }
 
-  /** Removes a key or an item, and the objects and lists that held nothing else. */
+  /** Removes a key or an item, and the objects and lists that held nothing else, unless those are the user's own. */
   remove(path: JSONPath): void {
     if (this.get(path) === undefined) return;
     const [parent, last] = [path.slice(0, -1), path.at(-1)];
     this.edit((json) => (typeof last === "number" ? removeItems(json, parent, [last]) : removeKey(json, path)));
-    if (parent.length > 0 && isEmpty(this.json, parent)) this.remove(parent);
+    const isUsers = nodeAt(store.originalOf?.(this.file) ?? "", parent) !== undefined;
+    // Judged by the text, so that a container with a comment in it stays.
+    if (parent.length > 0 && !isUsers && nodeAt(this.json, parent)?.length === 2) this.remove(parent);
   }
 
   list(path: JSONPath): unknown[] {
@@ -84,31 +115,37 @@ export class FileDraft {
   }
 }
 
-/** Judged by the text, so that a container with a comment in it stays. */
-function isEmpty(json: string, path: JSONPath): boolean {
+function nodeAt(json: string, path: JSONPath): Node | undefined {
   const root = parseTree(json, [], { allowTrailingComma: true });
-  const node = root && findNodeAtLocation(root, path);
-  return node?.length === 2;
+  return root && findNodeAtLocation(root, path);
 }
 
 /** Writes the drafts that differ from their files, and names those files. */
 export function saveDrafts(drafts: readonly FileDraft[]): string[] {
   const changed = drafts.filter((draft) => draft.text !== draft.saved);
-  for (const { file, text, isProgram, prunesUpTo } of changed) {
+  store.save(changed);
+  return changed.map((draft) => draft.file);
+}
+
+function writeDrafts(drafts: readonly FileDraft[]): void {
+  for (const { file, text, bytes, isProgram, prunesUpTo } of drafts) {
     try {
       if (text === undefined) rmSync(file);
-      else writeTextFile(file, text);
+      else writeTextFile(file, bytes ?? text);
       if (prunesUpTo) removeEmpty(dirname(file), prunesUpTo);
       if (isProgram) chmodSync(file, 0o700);
     } catch (error) {
       throw new SaysoError("config_unwritable", `cannot write ${file}: ${messageOf(error)}`);
     }
   }
-  return changed.map((draft) => draft.file);
 }
 
-function removeEmpty(directory: string, top: string): void {
-  if (directory === top || !lstatSync(directory).isDirectory() || readdirSync(directory).length > 0) return;
-  rmdirSync(directory);
-  removeEmpty(dirname(directory), top);
+function removeEmpty(folder: string, top: string): void {
+  if (folder !== top && removeIfEmpty(folder)) removeEmpty(dirname(folder), top);
+}
+
+function removeIfEmpty(folder: string): boolean {
+  const isEmpty = lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() && readdirSync(folder).length === 0;
+  if (isEmpty) rmdirSync(folder);
+  return isEmpty === true;
 }

@@ -119,6 +119,9 @@ export function readHookCommand(name: string, line: string): HookCommand | undef
   };
 }
 
+/** Whether a line that calls the hook is in the form that every version of `sayso install` has written. */
+export const isInstalledLine = (line: string): boolean => line.includes(" --pid=$PPID || ");
+
 /** Takes quotes and backslashes off, and expands nothing. */
 function splitWords(line: string): string[] {
   const words = line.match(/(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/gs) ?? [];

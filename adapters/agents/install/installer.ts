@@ -6,6 +6,8 @@ export interface InstallTarget extends Locations {
   self: SelfCommand;
   /** Use this project's settings instead of the user's. `inspect` looks at both. */
   projectDir?: string;
+  /** For `uninstall`: the names that this program's hooks in other places ask as. */
+  stillAsking?: readonly string[];
 }
 
 export interface InstallOptions extends InstallTarget {

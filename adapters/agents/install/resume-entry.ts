@@ -15,15 +15,15 @@ export function removeResume(config: FileDraft, agent: string, command: readonly
   if (isOurs(config, agent, command)) config.remove(pathOf(agent));
 }
 
-/** The config once `program`, which asks as `agent`, has lost one hook. Other projects may still need its entry. */
+/** The config once `program`, which asks as `agent`, has lost one hook. The entry goes with the last that needs it. */
 export function configAfterUninstall(
-  { configFile, projectDir }: InstallTarget,
+  { configFile, stillAsking }: InstallTarget,
   _program: string,
   agent: string,
   commands: readonly string[][],
 ): FileDraft {
   const config = new FileDraft(configFile);
-  for (const command of projectDir === undefined ? commands : []) removeResume(config, agent, command);
+  for (const command of stillAsking?.includes(agent) ? [] : commands) removeResume(config, agent, command);
   return config;
 }
 

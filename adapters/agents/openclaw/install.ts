@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
 import { hasCode, SaysoError } from "../../../src/base/error.js";
@@ -30,7 +30,7 @@ export const openclaw: Installer = {
   name: "openclaw",
   title: "OpenClaw",
   detect: () => findProgram("openclaw") !== undefined || existsSync(openclawDir()),
-  isInstalled: () => existsSync(pluginDir()) || !!editableSettings()?.get(ENTRY),
+  isInstalled: () => existsSync(join(pluginDir(), "plugin.js")) || !!editableSettings()?.get(ENTRY),
 
   install(options) {
     const { stateDir, agent, parkAfter, shellOnly } = options;
@@ -65,19 +65,21 @@ export const openclaw: Installer = {
   },
 
   uninstall(options) {
-    if (!existsSync(pluginDir())) return { changed: [], notes: [] };
+    if (options.projectDir) return { changed: [], notes: [] };
     const settings = editableSettings();
+    const files = pluginFiles(options).filter(({ saved }) => saved !== undefined);
+    if (files.length === 0 && !settings?.get(ENTRY)) return { changed: [], notes: [] };
+    for (const file of files) Object.assign(file, { text: undefined, prunesUpTo: openclawDir() });
     settings?.remove(ENTRY);
     if (settings && settings.list(ALLOW_LIST).length > 1) settings.exclude(ALLOW_LIST, [ID]);
     const config = new FileDraft(options.configFile);
     for (const id of Object.keys(config.get(["agents"]) ?? {})) removeResume(config, id, resumeCommand(options));
-    const changed = saveDrafts([config, ...(settings ? [settings] : [])]);
-    rmSync(pluginDir(), { recursive: true });
+    const changed = saveDrafts([config, ...(settings ? [settings] : []), ...files]);
     const notes = [
       ...(settings ? [] : [`Run: openclaw config unset ${ENTRY.join(".")}`]),
       'With tools.exec.mode "full", every command now runs unasked: set it to "ask", then restart the gateway.',
     ];
-    return { changed: [...changed, pluginDir()], notes };
+    return { changed, notes };
   },
 
   wrapping(target) {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import { FileDraft, saveDrafts } from "../../../adapters/agents/install/draft.js";
+import { InstallRecord } from "../../../adapters/agents/install/install-record.js";
 import { SECOND } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { INTERRUPTS } from "../exit.js";
@@ -35,7 +36,9 @@ export async function offerService(setup: Setup): Promise<boolean> {
   const differs = draft.saved !== undefined && draft.saved !== service.text;
   const mayWrite = !differs || (await dialog.mayReplace(`${service.file} has other settings`));
   if (mayWrite) draft.text = service.text;
-  saveDrafts([draft]);
+  const record = new InstallRecord(locations.stateDir);
+  record.noteFoldersFor(service.file);
+  saveDrafts([...record.toDrafts(), draft]);
   service.enable();
   dialog.done([`The service is in ${service.file}`, service.advice].filter(Boolean).join("\n"));
   if (!service.isRunning() && (await daemonHealth(locations.stateDir))) {

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { hash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync, rmSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { findProgram, pathDirectories } from "../../../adapters/agents/install/find-program.js";
 import { MINUTE } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
@@ -30,6 +30,8 @@ export interface Service {
   stop(): void;
   /** Starts it too, if it is stopped. */
   restart(): void;
+  /** Stops it, and deletes its file. */
+  remove(): void;
 }
 
 export function serviceFor(locations: Locations): Service | undefined {
@@ -78,9 +80,11 @@ function run(program: string, ...args: string[]): void {
 
 function systemd(job: ServiceJob): Service {
   const unit = `${job.label}.service`;
+  const file = join(process.env.XDG_CONFIG_HOME || join(homeDir(), ".config"), "systemd", "user", unit);
+  const isAvailable = (): boolean => tryRun("systemctl", "--user", "show-environment").ok;
   return {
     kind: "systemd",
-    file: join(process.env.XDG_CONFIG_HOME || join(homeDir(), ".config"), "systemd", "user", unit),
+    file,
     text: systemdUnit(job),
     hints: {
       restart: `systemctl --user restart ${job.label}`,
@@ -88,7 +92,7 @@ function systemd(job: ServiceJob): Service {
       log: `journalctl --user -u ${job.label}`,
     },
     advice: "It stops when you log out. To keep it running, and to start it at boot:\n  loginctl enable-linger",
-    isAvailable: () => tryRun("systemctl", "--user", "show-environment").ok,
+    isAvailable,
     isRunning: () => tryRun("systemctl", "--user", "is-active", "--quiet", unit).ok,
     enable() {
       run("systemctl", "--user", "daemon-reload");
@@ -96,6 +100,14 @@ function systemd(job: ServiceJob): Service {
     },
     stop: () => run("systemctl", "--user", "stop", unit),
     restart: () => run("systemctl", "--user", "restart", unit),
+    remove() {
+      // Without a manager to ask, as under `su`, deleting the files still keeps it from starting again.
+      if (isAvailable()) run("systemctl", "--user", "disable", "--now", unit);
+      for (const path of [join(dirname(file), "default.target.wants", unit), file]) rmSync(path, { force: true });
+      tryRun("systemctl", "--user", "daemon-reload");
+      // One that had failed would stay in systemd's list.
+      tryRun("systemctl", "--user", "reset-failed", unit);
+    },
   };
 }
 
@@ -132,6 +144,11 @@ function launchd(job: ServiceJob): Service {
       unload();
       run("launchctl", "bootstrap", domain, file);
       reload = false;
+    },
+    remove() {
+      unload();
+      if (isLoaded()) run("launchctl", "bootout", target);
+      rmSync(file);
     },
   };
 }

@@ -72,6 +72,10 @@ export function openRuns(stateDir: string): RunRecord[] {
     .filter((run) => run.process !== undefined);
 }
 
+export function runDirectories(stateDir: string): string[] {
+  return namesIn(recordsIn(stateDir)).flatMap((name) => read(stateDir, name.replace(/\.json$/, ""))?.cwd ?? []);
+}
+
 export function forgetOldRuns(stateDir: string): void {
   for (const directory of [recordsIn(stateDir), openIn(stateDir)]) {
     const files = namesIn(directory).map((name) => join(directory, name));

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, renameSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { LINUX, needs } from "../../support/needs.js";
@@ -64,7 +64,7 @@ describe.each(AGENTS)("sayso install %s", (agent) => {
     await box.sayso("install", agent, "--project");
     expect([existsSync(join(box.project, file)), existsSync(join(box.home, file))]).toEqual([true, false]);
     await box.sayso("install", agent, "--project", "--uninstall");
-    expect(box.read(join(box.project, file))).toBe("{}\n");
+    expect(readdirSync(box.project)).toEqual([]);
   });
 
   test("writes a command that survives spaces, quotes and shell text in a path", async () => {
@@ -75,7 +75,7 @@ describe.each(AGENTS)("sayso install %s", (agent) => {
     const run = box.start(["/bin/sh", "-c", command], recorded(agent));
     expect(await run.done).toEqual(blocked(`sayso serve --state-dir ${stateDir}`));
     await box.sayso("install", agent, "--uninstall");
-    expect(box.read(file)).toBe("{}\n");
+    expect(existsSync(join(box.home, file))).toBe(false);
   });
 
   test.each(['{"hooks": ', '{"hooks": []}', "[]"])("changes nothing if the settings are %s", async (broken) => {

@@ -1,0 +1,212 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { HookCalls } from "../../../adapters/agents/plugins/hook-calls.js";
+import { openPrefixOf } from "../../../src/snapshots/standing.js";
+import { Fixture } from "../../released/open.js";
+import { freePort } from "../../support/hub.js";
+import { needs } from "../../support/needs.js";
+import { waitFor } from "../../support/wait.js";
+import { installAll, treeOf, uninstall } from "./leaving.js";
+import { installedHook, recorded, SETTINGS } from "./recorded.js";
+import { SAYSO, scratch } from "./scratch.js";
+
+const has = (text: string) => expect.stringContaining(text);
+
+/** The files that any agent shares with its user are those that stay when no record says who made them. */
+let shared: string[] | undefined;
+async function settingsFiles() {
+  if (shared) return shared;
+  const box = scratch();
+  await installAll(box);
+  rmSync(join(box.stateDir, "installs.json"));
+  await box.sayso("uninstall");
+  shared = Object.keys(treeOf(box)).filter((name) => name.endsWith(".json"));
+  expect(shared).toEqual(expect.arrayContaining(Object.values(SETTINGS).map((file) => `project/${file}`)));
+  return shared;
+}
+
+const COMMENTED = '{\r\n\t// mine\r\n\t"hooks": {},\r\n\t"env": { },\r\n\t"model":   "large", // why\r\n}';
+const SAVED = {
+  "comments, tabs, CRLF and empty objects": Buffer.from(COMMENTED),
+  "a byte-order mark": Buffer.from('\ufeff{\n    "model": "large",\n    "permissions": { "deny": [] }\n}\n'),
+  "UTF-16": Buffer.from('\ufeff{\r\n  "model": "large"\r\n}\r\n', "utf16le"),
+  "one line": Buffer.from('{"model":"large","hooks":{"Stop":[]},"plugins":{"allow":["a"]}}'),
+};
+
+async function withSettings(bytes: Buffer) {
+  const [files, box] = [await settingsFiles(), scratch()];
+  const paths = files.map((name) => join(box.root, name));
+  for (const [index, path] of paths.entries()) {
+    const real = index % 2 ? path : join(box.home, `dotfile-${index}`);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(real, bytes, { mode: 0o640 });
+    if (real !== path) symlinkSync(real, path);
+  }
+  return { box, paths };
+}
+
+describe.each(Object.entries(SAVED))("every agent's settings with %s", (kind, bytes) => {
+  test("come back byte for byte, after two installs", async () => {
+    const { box } = await withSettings(bytes);
+    const before = treeOf(box);
+    await installAll(box, "--shell-only");
+    await installAll(box);
+    expect(await uninstall(box)).toMatchObject({ status: 0, stderr: "" });
+    expect(treeOf(box)).toEqual(before);
+  });
+
+  test("keep what the user has changed since", async () => {
+    const { box, paths } = await withSettings(bytes);
+    const encoding = kind === "UTF-16" ? "utf16le" : "utf8";
+    await installAll(box);
+    for (const path of paths) writeFileSync(path, readFileSync(path, "utf8").replace("large", "small"));
+    await uninstall(box);
+    const wanted = bytes.toString(encoding).replace("large", "small");
+    expect(paths.map((path) => readFileSync(path, encoding))).toEqual(paths.map(() => wanted));
+  });
+});
+
+test("an empty file stays empty, and a file that sayso made stays once the user has put something in it", async () => {
+  const box = scratch();
+  box.write(SETTINGS.codex, "");
+  for (const agent of ["codex", "gemini"]) await box.sayso("install", agent);
+  box.write(SETTINGS.gemini, { ...JSON.parse(box.read(SETTINGS.gemini)), theme: "dark" });
+  await uninstall(box);
+  expect([box.read(SETTINGS.codex), JSON.parse(box.read(SETTINGS.gemini))]).toEqual(["", { theme: "dark" }]);
+});
+
+test("a hook that this shell's variables do not lead to is reported", async () => {
+  const box = scratch();
+  const env = { CODEX_HOME: join(box.home, "work-codex") };
+  await box.sandbox.cli(["install", "codex"], { env });
+  expect(await uninstall(box)).toMatchObject({ status: 1, stderr: has("work-codex/hooks.json still has") });
+  expect((await box.sandbox.cli(["uninstall"], { env })).status).toBe(0);
+  expect(existsSync(env.CODEX_HOME)).toBe(false);
+});
+
+test.for(["f0d9594", "71b77c4"])(
+  "what release %s installed goes, from a project of the ledger too",
+  async (release) => {
+    const box = scratch();
+    const places = { laptop: "/laptop", listen: "127.0.0.1:1", certificate: "" };
+    const tokens = ["laptop", "ci", "lapsed", "lost"].map((name) => [`${name}Token`, name]);
+    new Fixture(
+      release,
+      box.sandbox,
+      { apiUrl: "", messages: [] },
+      { ...places, ...Object.fromEntries(tokens) },
+    ).open();
+    box.write(join(box.project, SETTINGS.codex), box.read(SETTINGS.codex));
+
+    expect(await uninstall(box)).toMatchObject({
+      status: 0,
+      stdout: expect.not.stringContaining("by hand"),
+      stderr: "",
+    });
+    const left = Object.entries(treeOf(box)).filter(([name]) => !name.startsWith("bin"));
+    expect(left.filter((entry) => /sayso/.test(entry.join()))).toEqual([]);
+    expect(box.read(".sayso/config.json")).not.toContain("resume");
+  },
+);
+
+test.for(["systemctl", "launchctl"])("the service of %s is stopped after the hooks have gone", async (manager) => {
+  const box = scratch();
+  const [calls, hooks] = [join(box.root, "calls"), join(box.home, SETTINGS.codex)];
+  const script = `case "$*" in *is-active*|print*/sayso) exit 3;; *disable*|bootout*) [ -e ${hooks} ] || echo "$*" >>${calls};; esac`;
+  await box.sandbox.program(manager, script).serve();
+  await box.sayso("init", "--platform", "none", "--service");
+  await box.sayso("install", "codex");
+  expect((await uninstall(box, "--dry-run")).stdout).toContain("service: would stop it");
+  expect(await uninstall(box)).toMatchObject({ status: 0, stdout: has("A daemon is still running") });
+  expect(box.read(calls)).toMatch(/^(--user disable --now sayso.service|bootout gui\/\d+\/sayso)\n$/);
+  expect(Object.keys(treeOf(box)).filter((name) => name.startsWith("home/"))).toEqual([]);
+});
+
+test("on a hub's machine, a hub that is away gets one line, and uninstalling ends the courier", async () => {
+  const box = scratch();
+  const url = `http://127.0.0.1:${await freePort()}`;
+  box.write(".sayso/hub.json", { url, token: `sayso_${"0".repeat(43)}` });
+  await box.sayso("install", "codex");
+  const oneLine = expect.stringMatching(/^sayso.* cannot be reached .*sayso doctor.*sayso uninstall.*\n$/);
+  const { command } = installedHook(box.read(SETTINGS.codex), "codex");
+  expect(await box.start(["/bin/sh", "-c", command], recorded("codex")).done).toMatchObject({
+    status: 2,
+    stderr: oneLine,
+  });
+  expect(await box.sayso("run", "-c", "true")).toMatchObject({ status: 69, stderr: oneLine });
+
+  const greeting = { agent: "codex", session: "S1", cwd: box.project, env: {} };
+  const order = { stateDir: box.stateDir, configFile: join(box.stateDir, "config.json"), hubOptions: {}, greeting };
+  const courier = box.start([SAYSO[0], join(dirname(SAYSO[1]), "courier.js")], JSON.stringify(order));
+  await waitFor(() => existsSync(join(box.stateDir, "remote.sock")));
+  expect((await uninstall(box)).stdout).toMatch(/hub token .*hub\.json.*sayso machines remove/s);
+  expect((await courier.done).status).toBe(0);
+});
+
+describe("with the package or Node gone", () => {
+  /** Installs from a copy of the package, through a Node of its own. */
+  async function copied(folder: string, ...args: string[]) {
+    const box = scratch();
+    const [node, script] = [join(box.root, folder, "node"), join(box.root, "package/dist/sayso.cjs")];
+    cpSync(dirname(SAYSO[1]), dirname(script), { recursive: true });
+    cpSync(join(SAYSO[1], "../../package.json"), join(box.root, "package/package.json"));
+    symlinkSync(join(SAYSO[1], "../../node_modules"), join(box.root, "package/node_modules"));
+    cpSync(SAYSO[0], node);
+    const sayso = (...words: string[]) => box.start([node, script, ...words], "").done;
+    expect((await sayso("install", "codex", ...args)).status).toBe(0);
+    return { box, node, script, sayso };
+  }
+
+  test.for(["plain", "node/v22.1.0/bin"])(
+    "each line says one thing or nothing, under %s",
+    needs("zsh"),
+    async (folder) => {
+      const { box, node, script } = await copied(folder, "--park-after", "2m");
+      const { hooks } = JSON.parse(box.read(SETTINGS.codex));
+      box.write(`${openPrefixOf(box.stateDir, "codex")}step`, "");
+      const stderr = expect.stringMatching(
+        /^Blocked .*leave this to them.*sayso install codex --park-after 2m.*sayso uninstall\)\.\n$/,
+      );
+      for (const path of [script, node]) {
+        renameSync(path, `${path}.away`);
+        for (const shell of ["/bin/sh", "/bin/bash", "/usr/bin/zsh"]) {
+          const run = (event: string) =>
+            box.start([shell, "-c", hooks[event][0].hooks[0].command], recorded("codex")).done;
+          expect(await run("PreToolUse")).toEqual({ status: 2, stdout: "", stderr });
+          for (const event of ["Stop", "PostToolUse"])
+            expect(await run(event)).toEqual({ status: 0, stdout: "", stderr: "" });
+        }
+        renameSync(`${path}.away`, path);
+      }
+    },
+  );
+
+  test("the service logs one line and is not restarted, and a plugin gives the hook's line", async () => {
+    const { box, script, sayso } = await copied("plain");
+    await box.sandbox.program("systemctl", 'case "$*" in *is-active*) exit 3;; esac').serve();
+    await sayso("init", "--platform", "none", "--service");
+    await sayso("install", "pi");
+    rmSync(join(box.root, "package/node_modules"));
+    expect(await sayso("doctor")).toMatchObject({
+      status: 78,
+      stderr: expect.stringMatching(/^sayso: .*reinstall.*\n$/),
+    });
+    rmSync(script);
+
+    const words = /^ExecStart=(.*)$/m
+      .exec(box.read(".config/systemd/user/sayso.service"))[1]
+      .match(/"(?:[^"\\]|\\.)*"/g);
+    const service = box.start(
+      words.map((word) => JSON.parse(word).replace(/([$%])\1/g, "$1")),
+      "",
+    );
+    expect(await service.done).toMatchObject({
+      status: 78,
+      stderr: expect.stringMatching(/^sayso: .*sayso uninstall\)\.\n$/),
+    });
+    const settings = JSON.parse(/^const SAYSO = (.*);$/m.exec(box.read(".pi/agent/extensions/sayso.js"))[1]);
+    const reason = expect.stringMatching(/^Blocked .*sayso install pi.*\)\.$/);
+    expect(await new HookCalls(settings).beforeTool({})).toEqual({ decision: "deny", reason });
+  });
+});
