@@ -1,12 +1,12 @@
 // Takes sayso out of one agent in one place. The agent's installer says what goes, and the record what comes back.
 import { messageOf } from "../../../src/base/error.js";
-import { locateStateDir } from "../../../src/base/state-dir.js";
 import { currentStore, FileDraft, saveDrafts } from "./draft.js";
-import { isInstalledLine, readHookCommand } from "./hook-command.js";
+import { isInstalledLine } from "./hook-command.js";
 import { InstallRecord } from "./install-record.js";
 import type { Installer, InstallResult, InstallTarget } from "./installer.js";
 import { originalText, restoreOriginal } from "./original-file.js";
 import { Rehearsal } from "./rehearsal.js";
+import { linesRemovedIn, stateDirAskedBy } from "./removed-lines.js";
 
 export interface RemovalPlan {
   /** Only those that change a file. */
@@ -38,9 +38,9 @@ export function planRemoval(
   const hidden = configProblem && target.configFile;
   const trial = new Rehearsal(hidden);
   const hasHook = trial.run(() => installer.uninstall(target)).changed.length > 0;
-  const lines = [...trial.drafts.keys()].flatMap((file) => hookLinesIn(trial.before.get(file), name));
+  const lines = linesRemovedIn(trial, name);
   // The record is in the state directory that the hook asks, which need not be the one that this command was given.
-  const [asked = target.stateDir] = lines.filter(isInstalledLine).flatMap((line) => stateDirOf(name, line) ?? []);
+  const asked = stateDirAskedBy(lines, name) ?? target.stateDir;
   const record = new InstallRecord(asked);
   const recorded = record.find(name, target.projectDir);
   if (!hasHook && !recorded) return undefined;
@@ -79,23 +79,6 @@ function problemOf(configFile: string): string | undefined {
     return undefined;
   } catch (error) {
     return messageOf(error);
-  }
-}
-
-/** Settings and plugins both hold their lines as JSON strings. */
-function hookLinesIn(text: string | undefined, name: string): string[] {
-  const strings = text?.match(/"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"/gu) ?? [];
-  return strings.flatMap((string) => {
-    const line: string = string.includes("hook ") ? JSON.parse(string) : "";
-    return readHookCommand(name, line) ? [line] : [];
-  });
-}
-
-function stateDirOf(name: string, line: string): string | undefined {
-  try {
-    return locateStateDir(readHookCommand(name, line)?.options().stateDir);
-  } catch {
-    return undefined; // A hook with a mistyped option is removed like any other.
   }
 }
 

@@ -5,6 +5,7 @@ import { InstallRecord } from "../../../adapters/agents/install/install-record.j
 import type { Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
 import { Rehearsal } from "../../../adapters/agents/install/rehearsal.js";
 import { takeOut } from "../../../adapters/agents/install/removal.js";
+import { linesRemovedIn, stateDirAskedBy } from "../../../adapters/agents/install/removed-lines.js";
 import { hasCode, messageOf } from "../../base/error.js";
 import type { UninstallReport } from "./report.js";
 
@@ -35,7 +36,15 @@ export function leaveAgent(
       const mayHaveHook = !projectDir || isNamed || record.find(name, projectDir);
       if (!mayHaveHook && hasCode(error, "config_invalid", "config_unreadable")) continue;
     }
+    // A search can lead into another set-up, even to the home directory of the one that is in daily use.
+    const isFoundBySearch = projectDir && projectDir !== process.cwd() && !record.find(name, projectDir);
+    const asked = stateDirAskedBy(linesRemovedIn(look, name), name);
+    if (isFoundBySearch && asked && asked !== base.stateDir) {
+      report.note(`${title}'s hook in ${projectDir} stays, since it asks the daemon in ${asked}.`);
+      continue;
+    }
     for (const file of look.before.keys()) if (file !== base.configFile) folders.add(dirname(file));
+    if (isFoundBySearch && !asked && look.drafts.size > 0) continue;
     try {
       report.removed(`${title}${projectDir ? ` in ${projectDir}` : ""}`, takeOut(installer, target, projects));
     } catch (error) {

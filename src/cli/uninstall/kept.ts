@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, sep } from "node:path";
+import { basename, join, sep } from "node:path";
 import { quoteWords } from "../../base/quote.js";
 import { hubFile, usesHub } from "../../client/hub-address.js";
 import { loadDatabaseUrl } from "../../config/parts.js";
@@ -17,18 +17,23 @@ export function keptLines(locations: Locations): string[] {
     ["snapshots", join(stateDir, "snapshots")],
   ];
   const kept = places.filter(([, path]) => existsSync(path)).map(([what, path]) => `  ${what.padEnd(12)} ${path}`);
-  const all = [stateDir, ...(configFile.startsWith(stateDir + sep) ? [] : [configFile])].filter((path) =>
-    existsSync(path),
-  );
   return [
     ...(kept.length > 0 ? ["Kept:", ...kept] : []),
-    ...(all.length > 0 ? [`To delete all that sayso has stored here: ${quoteWords(["rm", "-rf", ...all])}`] : []),
+    ...(existsSync(stateDir) ? [howToDelete(locations)] : []),
     ...(hasDatabase(locations) ? ["The rules and the history in PostgreSQL stay until you drop that database."] : []),
     ...(usesHub(stateDir)
       ? ["This machine's token holds until it is revoked. Have this run on the hub: sayso machines remove NAME"]
       : []),
     "To remove the package: npm uninstall --global sayso",
   ];
+}
+
+function howToDelete({ stateDir, configFile }: Locations): string {
+  // `--state-dir` can name any directory, and a command that is printed gets pasted.
+  if (!basename(stateDir).includes("sayso"))
+    return `To delete these, remove ${stateDir}, unless it holds other files of yours.`;
+  const outside = configFile.startsWith(stateDir + sep) ? [] : [configFile];
+  return `To delete all that sayso has stored here: ${quoteWords(["rm", "-rf", stateDir, ...outside])}`;
 }
 
 function hasDatabase(locations: Locations): boolean {

@@ -76,6 +76,20 @@ test("an empty file stays empty, and a file that sayso made stays once the user 
   expect([box.read(SETTINGS.codex), JSON.parse(box.read(SETTINGS.gemini))]).toEqual(["", { theme: "dark" }]);
 });
 
+test("a hook above the current directory stays if it asks another state directory", async () => {
+  const box = scratch();
+  const cwd = join(box.project, "src");
+  mkdirSync(cwd);
+  await box.sayso("install", "codex", "--project", "--state-dir", box.home);
+  const installed = treeOf(box);
+  expect((await box.sandbox.cli(["uninstall"], { cwd })).stdout).toContain(
+    `stays, since it asks the daemon in ${box.home}`,
+  );
+  expect(treeOf(box)).toEqual(installed);
+  const { stdout } = await uninstall(box, "--state-dir", box.home);
+  expect([existsSync(join(box.project, ".codex")), stdout]).toEqual([false, expect.not.stringContaining("rm -rf")]);
+});
+
 test("a hook that this shell's variables do not lead to is reported", async () => {
   const box = scratch();
   const env = { CODEX_HOME: join(box.home, "work-codex") };

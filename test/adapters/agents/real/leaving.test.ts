@@ -7,7 +7,6 @@ import { PROMPT, stage } from "./stage.js";
 test("Claude Code is told the way out when sayso is down or has moved, and works again once it is taken out", async () => {
   const { box, headless, told, runs, run } = await stage("claude-code");
   await headless().done;
-  console.log(told());
   expect([runs(), told()]).toEqual([0, expect.stringMatching(/^.*sayso serve.*sayso uninstall.*\n?$/)]);
 
   const copy = join(box.root, "package");
@@ -17,7 +16,6 @@ test("Claude Code is told the way out when sayso is down or has moved, and works
   await box.start([SAYSO[0], join(copy, "dist/sayso.cjs"), "install", "claude-code"], "").done;
   renameSync(copy, `${copy}-moved`);
   const { stdout, stderr } = await headless().done;
-  console.log(told(), stdout, stderr);
   expect([runs(), told()]).toEqual([0, expect.stringMatching(/^.*moved, removed or killed.*sayso uninstall\)\.\n?$/)]);
   expect(stdout + stderr).not.toContain("MODULE_NOT_FOUND");
 
