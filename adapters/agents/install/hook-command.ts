@@ -106,14 +106,16 @@ function toArguments(named: Record<string, string | undefined>): string[] {
 /** Recognises sayso's hook, whether installed or written by hand. */
 export function readHookCommand(name: string, line: string): HookCommand | undefined {
   const all = splitWords(line.startsWith(ANY_FILE) ? line.replace(/^.*? \|\| exit 0; /s, "") : line);
-  while (all[0] === "[" && all[1] === "-e" && all[4] === "&&") all.splice(0, 5);
+  const tested: string[] = [];
+  while (all[0] === "[" && all[1] === "-e" && all[4] === "&&") tested.push(...all.splice(0, 5).slice(2, 3));
   const end = all.findIndex((word) => /^(\|\||&&|;|\d?>)/.test(word));
   const words = end < 0 ? all : all.slice(0, end);
   const at = words.findIndex((word) => /^sayso(\.cjs)?$/.test(basename(word)));
   const [agent, ...args] = (at >= 0 && hookArguments(words.slice(at + 1))) || [];
   if (agent !== name) return undefined;
+  const started = words.slice(0, at + 1).filter((word, index) => index === 0 || word.startsWith("/"));
   return {
-    programs: words.slice(0, at + 1).filter((word, index) => index === 0 || word.startsWith("/")),
+    programs: [...new Set([...tested, ...started])],
     searches: line.includes(SEARCH_END),
     options: () => parseHookOptions(args.map((arg) => arg.replace("$PPID", "1"))),
   };
