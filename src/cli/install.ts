@@ -7,7 +7,7 @@ import type {
   InstallResult,
   InstallTarget,
 } from "../../adapters/agents/install/installer.js";
-import { SaysoError } from "../base/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import { findObstacle, isTurnedOff } from "../client/confinement.js";
 import { hubFile, usesHub } from "../client/hub-address.js";
 import { examples, locations } from "./options.js";
@@ -43,7 +43,7 @@ export function register(program: Command): void {
     .option("--no-end-notice", "do not tell the chat when a turn ends with no question or error")
     .option("--card-after <duration>", "claude-code: hold a card back while its dialog is up (default: 10s)")
     .option("--no-keyboard", "claude-code: do not offer its own dialog beside a command's card")
-    .addHelpText("after", examples("sayso install claude-code", "sayso install codex --project --park-after 2m"))
+    .addHelpText("after", examples("sayso install claude-code", "sayso install codex --project"))
     .action(install);
 }
 
@@ -73,7 +73,22 @@ async function install(name: string, { project, uninstall, ...flags }: Flags, co
 }
 
 async function connect(installer: Installer, options: InstallOptions): Promise<InstallResult> {
-  return (await import("../../adapters/agents/install/recorded-install.js")).installAndRecord(installer, options);
+  const { installAndRecord } = await import("../../adapters/agents/install/recorded-install.js");
+  const { changed, notes } = installAndRecord(installer, options);
+  // The rules of a hub's machine are the hub's.
+  return { changed, notes: [...notes, ...(usesHub(options.stateDir) ? [] : await importNotes(installer, options))] };
+}
+
+/** What the agent's own rules allowed would otherwise begin to ask. */
+async function importNotes({ name }: Installer, target: InstallTarget): Promise<string[]> {
+  const format = (await import("../../adapters/import/formats.js")).FORMATS.find((each) => each.name === name);
+  const { findImportable, importHint } = await import("./rules/importable.js");
+  try {
+    const found = format && (await findImportable(target, format));
+    return found ? [importHint(target, found)] : [];
+  } catch (error) {
+    return [`Its own rules could not be checked for any to import: ${messageOf(error)}`];
+  }
 }
 
 async function disconnect(installer: Installer, target: InstallTarget): Promise<InstallResult> {

@@ -1,6 +1,7 @@
 import { AGENT_NAMES, findAgent, loadInstallers } from "../../../adapters/agents/agent-list.js";
 import type { AgentProgram } from "../../../adapters/agents/agent-program.js";
 import type { Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
+import { installAndRecord } from "../../../adapters/agents/install/recorded-install.js";
 import { messageOf, SaysoError } from "../../base/error.js";
 import { usesHub } from "../../client/hub-address.js";
 import { EXIT } from "../exit.js";
@@ -35,7 +36,7 @@ export async function offerAgents(setup: Setup): Promise<Installer[]> {
   for (const name of names || []) {
     const installer = await agentNamed(name).loadInstaller();
     try {
-      const { changed, notes } = installer.install(target);
+      const { changed, notes } = installAndRecord(installer, target);
       connected.push(installer);
       dialog.done(
         [`${installer.title} is connected.`, ...changed.map((file) => `  changed ${file}`), ...notes].join("\n"),

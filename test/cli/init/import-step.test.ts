@@ -32,6 +32,11 @@ test("--yes only says what could be imported", async ({ box }) => {
   expect(verdicts(box, { "npm test": "" }, "claude-code")).toEqual({ "npm test": "ask" });
 });
 
+test("sayso install says so too", async ({ box }) => {
+  prepare(box);
+  expect((await box.cli(["install", "claude-code"])).stdout).toContain("3 rules can be imported from Claude Code's");
+});
+
 test("--import-rules takes all but the project's allow rules, and nothing that sayso wrote", async ({ box }) => {
   prepare(box);
   box.program("gemini");
