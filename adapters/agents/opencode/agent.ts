@@ -1,20 +1,9 @@
 import type { AgentProgram } from "../agent-program.js";
-import { toolAction } from "../hook/actions.js";
-import { beforeFirstOption } from "../parking/run-style.js";
-import { pluginDialect } from "../plugins/dialect.js";
+import { opencodeHook } from "./hook.js";
 
 export const opencodeAgent: AgentProgram = {
   name: "opencode",
-  dialect: pluginDialect({
-    runs: {
-      program: "opencode",
-      options: { harmless: ["-s --session VALUE"], kept: [], restricting: [] },
-      variables: /^OPENCODE_/,
-      isHeadless: ({ operands }) => operands[0] === "run",
-      placeIn: beforeFirstOption,
-    },
-    shell: "bash",
-    requestFor: (payload) => ({ ...payload.origin(), action: toolAction(payload) }),
-  }),
+  dialect: opencodeHook,
   loadInstaller: async () => (await import("./install.js")).opencode,
+  loadWays: async () => (await import("./ways.js")).opencodeWays,
 };

@@ -10,6 +10,14 @@ export const opencode = pluginInstaller({
   userDir: () => join(process.env.XDG_CONFIG_HOME || join(homeDir(), ".config"), "opencode"),
   folder: ".opencode",
   pluginsFolder: "plugins",
-  proofRun: (program) => ({ command: [program, "debug", "config"] }),
-  notes: ["Restart any OpenCode session that is open."],
+  hasDialogs: true,
+  // Before it loads any plugin, it has npm fetch a package that sayso's does not need.
+  proofRun: (program) => ({
+    command: [program, "debug", "config"],
+    env: { npm_config_offline: "true", OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_AUTOUPDATE: "1" },
+  }),
+  notes: [
+    "Restart any OpenCode session that is open.",
+    "OpenCode asks sayso nothing under --pure, or if the plugin fails to load. `sayso doctor` checks that it loads.",
+  ],
 });

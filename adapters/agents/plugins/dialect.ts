@@ -1,5 +1,6 @@
 // The hook's end of a plugin. The agents differ only in their tools and their command lines.
 import { MINUTE } from "../../../src/base/duration.js";
+import type { Answer } from "../../../src/protocol/posts.js";
 import type { HookCall, HookDialect, Reply } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
 import { original, rewritten } from "../hook/rewrite.js";
@@ -23,6 +24,12 @@ const REFUSALS: Pick<HookCall, "deny" | "stop"> = {
   deny: (reason) => answer({ decision: "deny", reason }),
   stop: (reason) => answer({ decision: "stop", reason }),
 };
+/** Every way in which a hook answers a plugin about a call. */
+export const ANSWERS = {
+  allow: ({ id, answers }: Answer): Reply => answer({ decision: "allow", byPerson: id !== undefined, answers }),
+  pass: PASS,
+  ...REFUSALS,
+};
 
 export function pluginDialect({ runs, shell, directoryOf, requestFor }: PluginTools): HookDialect {
   return {
@@ -34,7 +41,7 @@ export function pluginDialect({ runs, shell, directoryOf, requestFor }: PluginTo
       payload.event("PreToolUse");
       // A terminal stays open, so its session could not be resumed.
       const sessionDir = isHeadlessRun(pid, runs) ? payload.cwd() : undefined;
-      const call = { sessionDir, allow: () => answer({ decision: "allow" }), pass: PASS, ...REFUSALS };
+      const call = { sessionDir, ...ANSWERS };
       const given = payload.shellRequest(shell);
       if (!given) {
         if (shellOnly) return PASS;
@@ -56,7 +63,13 @@ export function pluginDialect({ runs, shell, directoryOf, requestFor }: PluginTo
 
     report(payload, { pid }) {
       const event = payload.event("UserPromptSubmit", "Stop", "StopFailure", "SessionEnd", "Notification");
-      if (event === "UserPromptSubmit") return { event: "started", text: payload.optional("prompt") };
+      if (event === "UserPromptSubmit") {
+        return {
+          event: "started",
+          text: payload.optional("prompt"),
+          ...(payload.flag("by_agent") && { byPerson: false }),
+        };
+      }
       if (event === "SessionEnd") return { event: isHeadlessRun(pid, runs) ? "ended" : "quit" };
       const events = { Stop: "finished", StopFailure: "failed", Notification: "blocked" } as const;
       return { event: events[event], text: payload.optional("text") };

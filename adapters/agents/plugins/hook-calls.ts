@@ -36,8 +36,16 @@ export class HookCalls {
     if (process.env[PROBE_VARIABLE]) await this.tell(this.settings.gate, {});
   }
 
-  afterTool(event: ToolEvent): Promise<PluginAnswer> {
-    return this.tell(this.settings.after, { ...event, hook_event_name: "PostToolUse" });
+  /** For a call about which the agent has opened its own dialog. After a failure there is no decision, and the dialog stays. */
+  async besideDialog(event: ToolEvent, signal: AbortSignal): Promise<PluginAnswer> {
+    const asking = this.run(this.settings.gate, { ...event, hook_event_name: "PermissionRequest" }, signal);
+    return (await asking.catch(() => undefined))?.answer ?? {};
+  }
+
+  /** The answer brings no reply after a call that `hasFailed`. */
+  afterTool(event: ToolEvent, hasFailed = false): Promise<PluginAnswer> {
+    const hook_event_name = hasFailed ? "PostToolUseFailure" : "PostToolUse";
+    return this.tell(this.settings.after, { ...event, hook_event_name });
   }
 
   async report(event: TurnEvent): Promise<PluginAnswer> {

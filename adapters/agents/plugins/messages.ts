@@ -29,6 +29,10 @@ export interface TurnEvent extends PluginEvent {
   hook_event_name: "UserPromptSubmit" | "Stop" | "StopFailure" | "SessionEnd" | "Notification";
   /** What began the turn. */
   prompt?: string;
+  /** The agent has prompted itself, as when a background job ends. */
+  by_agent?: boolean;
+  /** The mode that a resumed run must keep, where the agent has modes. */
+  permission_mode?: string;
   /** The agent's last words, its error, or what it waits for. */
   text?: string;
 }
@@ -37,6 +41,10 @@ export interface PluginAnswer {
   /** `pass` leaves the call to the agent's own permissions. `stop` denies it and ends the turn. */
   decision?: "allow" | "pass" | "deny" | "stop";
   reason?: string;
+  /** With `allow`: it was asked on a card, and no rule answered by itself. */
+  byPerson?: boolean;
+  /** With `allow`, for a question: the answers to each of its questions. */
+  answers?: string[][];
   /** What to run in place of the command, so that it is confined. */
   command?: string;
   /** A person's replies, for the model. */

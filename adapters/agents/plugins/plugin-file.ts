@@ -26,6 +26,8 @@ export interface PluginAgent {
   folder: string;
   /** Where it looks for plugins, below either directory. */
   pluginsFolder: string;
+  /** It has dialogs of its own, beside which a card can be held back. */
+  hasDialogs?: boolean;
   /** A run that loads the plugin, whose first act under a probe is to call the hook. */
   proofRun(program: string): Omit<ProofRun, "cwd">;
   /** What keeps its commands from being confined, if anything can. */

@@ -52,7 +52,7 @@ const resumeCommandOf = (agent: PluginAgent): string[] =>
   agent.resumeCommand(findProgram(agent.program) ?? agent.program);
 
 function install(agent: PluginAgent, options: InstallOptions): InstallResult {
-  if (options.cardAfter !== undefined) {
+  if (options.cardAfter !== undefined && !agent.hasDialogs) {
     throw new SaysoError("usage", `--card-after does not apply to ${agent.title}, which shows no dialog beside a card`);
   }
   const plugin = FileDraft.of(pluginOf(agent, options.projectDir).file, pluginText(agent, options));

@@ -9,6 +9,8 @@ export const opencode: Program = {
     const mock = { npm: "@ai-sdk/openai-compatible", options, models: { mock: {} } };
     box.write(".config/opencode/opencode.json", { model: "mock/mock", provider: { mock }, autoupdate: false });
     return {
+      // Before it loads a plugin, it waits for npm to fetch a package.
+      npm_config_offline: "true",
       OPENCODE_DISABLE_MODELS_FETCH: "1",
       OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
