@@ -79,8 +79,7 @@ export class ToolCalls {
   private async judge(event: ToolEvent, signal: AbortSignal): Promise<PluginAnswer> {
     const answer = await this.hook.beforeTool(event, signal);
     await this.passOn(event, answer);
-    const owner = this.sessions.ownerOf(event.session_id);
-    if (answer.decision === "stop" && owner) owner.isStopping = true;
+    if (answer.decision === "stop") await this.sessions.ownerOf(event.session_id)?.stopAfterStep();
     if (answer.decision !== "allow" && answer.decision !== "pass") throw new Error(answer.reason);
     // OpenCode would run the call even though its turn has been interrupted.
     signal.throwIfAborted();

@@ -71,7 +71,7 @@ export class OpencodeSessions {
   async close(): Promise<void> {
     const sessions = [...new Set(this.owners.values())];
     // OpenCode counts an aborted turn as an error, but a run that has parked has not failed.
-    if (sessions.some(({ isStopping }) => isStopping)) process.exitCode = 0;
+    if (sessions.some(({ wasStopped }) => wasStopped)) process.exitCode = 0;
     await Promise.all(sessions.map(({ reported }) => reported));
     for (const stop of this.listening.values()) stop();
   }

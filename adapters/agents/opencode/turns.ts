@@ -12,6 +12,8 @@ const RETRIES_IN_SILENCE = 5;
 export class SessionTurns implements OpenSession {
   /** Set while a turn ends because sayso has ended it. The daemon knows of that already. */
   isStopping = false;
+  /** Whether that is how its last turn ended. */
+  wasStopped = false;
   lastWords: string | undefined;
   failure: string | undefined;
   /** Settles once the daemon has had every report so far. */
@@ -53,7 +55,9 @@ export class SessionTurns implements OpenSession {
       const { failure, lastWords } = this;
       this.isWorking = false;
       this.lastWords = undefined;
-      if (this.isStopping) return;
+      this.wasStopped = this.isStopping;
+      this.isStopping = false;
+      if (this.wasStopped) return;
       void this.report({ hook_event_name: failure ? "StopFailure" : "Stop", text: failure ?? lastWords });
     }
   }
@@ -76,12 +80,18 @@ export class SessionTurns implements OpenSession {
     return this.instance.client.session.promptAsync({ path: { id: this.id }, body, throwOnError: true });
   }
 
-  /** It ends the turns of the session's subagents too. */
+  /** Has the turn end before the model is called again. A subagent in the background has no such turn to wait for. */
+  async stopAfterStep(): Promise<void> {
+    if (this.isWorking) this.isStopping = true;
+    else await this.interrupt();
+  }
+
+  /** It ends the session's subagents too, even those that work on after its turn. */
   async interrupt(): Promise<boolean> {
-    if (!this.isWorking) return false;
-    this.isStopping = true;
+    const { isWorking } = this;
+    this.isStopping = isWorking;
     await this.instance.client.session.abort({ path: { id: this.id }, throwOnError: true });
-    return true;
+    return isWorking;
   }
 
   /** A message that named no agent would switch the session to the default one, which may have more freedom. */

@@ -7,7 +7,9 @@ export const opencode: Program = {
   prepare(box, modelUrl) {
     const options = { baseURL: `${modelUrl}/v1`, apiKey: "dummy" };
     const mock = { npm: "@ai-sdk/openai-compatible", options, models: { mock: {} } };
-    box.write(".config/opencode/opencode.json", { model: "mock/mock", provider: { mock }, autoupdate: false });
+    // It would add this to a file that lacks it.
+    const $schema = "https://opencode.ai/config.json";
+    box.write(".config/opencode/opencode.json", { $schema, model: "mock/mock", provider: { mock }, autoupdate: false });
     return {
       // Before it loads a plugin, it waits for npm to fetch a package.
       npm_config_offline: "true",
