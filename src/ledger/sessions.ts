@@ -1,7 +1,14 @@
 import { type Selectable, sql } from "kysely";
 import type { SessionName } from "../model/session.js";
 import type { Fragments } from "./backend.js";
-import { inPoolOf, SESSION_COLUMNS, storedSession, type WithMachine, withMachine } from "./machine-column.js";
+import {
+  inPoolOf,
+  SESSION_COLUMNS,
+  storedMachine,
+  storedSession,
+  type WithMachine,
+  withMachine,
+} from "./machine-column.js";
 import { type Database, inChunks, type Tables } from "./tables.js";
 
 export type SessionRecord = WithMachine<Omit<Selectable<Tables["sessions"]>, "seq">>;
