@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { isAlive } from "../../src/base/process.js";
 import { runTurn, SaysoClient } from "../../src/client/index.js";
 import { scratch } from "../adapters/agents/scratch.js";
+import { isRunning } from "../support/running.js";
 import { waitFor } from "../support/wait.js";
 
 async function setUp(policy: object = { defaults: { security: "full", ask: "off" } }) {
@@ -47,7 +47,7 @@ test("an abort ends a command with all that it started, even what ignores SIGTER
   const pid = await waitFor(() => sandbox.read("pid"));
   interrupt.abort();
   expect(await outcome).toMatchObject({ status: "aborted" });
-  await waitFor(() => !isAlive(pid.trim()));
+  await waitFor(() => !isRunning(pid));
   expect(sandbox.read("after")).toBeUndefined();
 });
 

@@ -3,9 +3,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { isAlive } from "../../../../src/base/process.js";
 import { confines } from "../../../confine/stage.js";
 import { needs } from "../../../support/needs.js";
+import { isRunning } from "../../../support/running.js";
 import { waitFor } from "../../../support/wait.js";
 import { steer } from "../steer.js";
 import { confinedStage, NOTE, PRY, SECRET } from "./confined.js";
@@ -134,7 +134,8 @@ describe("headless", () => {
     await scene.steer("stop");
     await agent.done;
     await steer(scene.box.sandbox).reaches("stopped");
-    expect([isAlive(pid), scene.model.turns.length]).toEqual([false, 2]);
+    await until(() => !isRunning(pid));
+    expect(scene.model.turns).toHaveLength(2);
   });
 
   test("a reply resumes a run that has failed, as plain text and with the limits that it had", async () => {
@@ -174,7 +175,7 @@ describe("in a terminal", needs(TMUX), () => {
 
     await steering.stop();
     await steering.reaches("stopped");
-    await until(() => !isAlive(pid));
+    await until(() => !isRunning(pid));
     expect([terminal.screen(), model.turns.length]).toEqual([has("half a thought"), 3]);
   });
 

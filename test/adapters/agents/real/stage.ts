@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { isAlive } from "../../../../src/base/process.js";
 import { quoteWords } from "../../../../src/base/quote.js";
 import { start as startTelegram } from "../../../rigs/chat/telegram.js";
 import { type Script, startModel } from "../../../rigs/model.js";
+import { isRunning } from "../../../support/running.js";
 import { gate } from "../gate.js";
 import { scratch } from "../scratch.js";
 import { isInstalled, PINNED } from "./pinned.js";
@@ -75,6 +75,6 @@ export async function stage(name: RealAgent, ...installFlags: string[]) {
     /** The result of its latest call of a tool. */
     told: () => model.turns.at(-1)?.findLast(({ result }) => result !== undefined)?.result ?? "",
     /** Resolves once every copy of the agent has ended, those that the daemon started too. */
-    idle: () => telegram.waitFor(() => !box.read(join(box.root, "pids")).trim().split("\n").map(Number).some(isAlive)),
+    idle: () => telegram.waitFor(() => !box.read(join(box.root, "pids")).trim().split("\n").some(isRunning), 60_000),
   };
 }
