@@ -106,7 +106,7 @@ test("a project's line is run only if it is as sayso writes it", async () => {
   const { box, installer, target, inspect, edit } = setUp("gemini");
   installer.install({ ...target, projectDir: box.project, parkAfter: "2m", kind: "cron" });
   expect(await inspect()).toEqual([{ level: "ok", message: expect.stringContaining("its line reaches sayso") }]);
-  edit(join(box.project, SETTINGS.gemini), "--pid=$PPID", "--pid=$PPID; echo >ran");
+  edit(join(box.project, SETTINGS.gemini), "--pid=$PPID", "--pid=$PPID ; echo >ran");
   expect(await inspect()).toEqual([{ level: "ok", message: expect.stringContaining("was not run") }]);
   expect(box.sandbox.read("ran")).toBeUndefined();
 });
