@@ -1,5 +1,4 @@
 // Writes down how a delivery went, alike for the daemon's own machine and for a hub's.
-
 import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
 import { maskText } from "../base/secrets.js";
@@ -16,7 +15,7 @@ import { newsOf, noticeOf } from "./news.js";
 const WHY_MAX_CHARS = 1000;
 
 export interface ContinuationParts {
-  approvals: Pick<Approvals, "abandon" | "endDelivery">;
+  approvals: Pick<Approvals, "abandon" | "endDelivery" | "holds">;
   ledger: Pick<Ledger, "read" | "write">;
   routing: Routing;
   log: Logger;

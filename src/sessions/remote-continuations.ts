@@ -90,6 +90,11 @@ export class RemoteContinuations {
     for (const { held } of this.contacts.values()) for (const call of held.values()) call.abort();
   }
 
+  /** News is kept from a paused session, since a resumed run can use tools that no pause holds. */
+  private isPaused(continuation: Continuation): boolean {
+    return this.parts.approvals.holds.isPaused(continuation);
+  }
+
   private contactOf(id: string): Contact {
     const contact = this.contacts.get(id) ?? new Contact();
     this.contacts.set(id, contact);
@@ -115,7 +120,7 @@ export class RemoteContinuations {
       const mayCollect = call.resume === "result" && !call.report && request.outcome?.collectedAt === undefined;
       return { status: mayCollect ? "waiting" : "done" };
     }
-    if (continuation.state === "waiting") return { status: "waiting" };
+    if (continuation.state === "waiting" || this.isPaused(continuation)) return { status: "waiting" };
     const envelope = await envelopeOf(request, continuation, ledger.read.requests);
     return { status: "due", ...envelope, allowedMs: allowedMsOf(continuation, now()) };
   }
@@ -136,6 +141,7 @@ export class RemoteContinuations {
     const { ledger, now } = this.parts;
     const { process, give_up_at: giveUpAt } = continuation;
     if (process !== null) {
+      if (this.isPaused(continuation)) return;
       contact.held.get(process)?.abort();
       if (contact.silentMs(process) < SILENCE_MS) return;
     }

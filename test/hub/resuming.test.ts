@@ -95,6 +95,19 @@ test("a hook's session is resumed from its own config once the agent has gone, a
   );
 });
 
+test.concurrent("a paused session is resumed only once it is continued", async () => {
+  const box = await machine("held", RECORD);
+  const paused = await park(box, "touch first", { session: "paused-one" });
+  await hub.call("operator", "POST", "/v1/sessions/paused-one/pause", {});
+  await hub.decide(paused.id, "allow-once");
+  // A later session's turn shows that the first has had time for its own.
+  await hub.decide((await park(box, "touch second", { session: "S2" })).id, "deny");
+  await resumed(box, "S2: ");
+  expect(box.read("resumed")).not.toContain("paused-one: ");
+  await hub.call("operator", "POST", "/v1/sessions/paused-one/continue", {});
+  await resumed(box, `paused-one: sayso: request ${paused.id} was allowed`);
+});
+
 test.concurrent("a corrected command resumes its session, and is allowed on that machine alone", async () => {
   const [own, other] = [await machine("corrected", RECORD), await machine("bystander")];
   await hub.decide((await park(own, "touch wrong")).id, "instead", { command: "touch right" });

@@ -111,6 +111,18 @@ describe.concurrent("by webhook", () => {
     expect(hook.calls[1].headers["webhook-id"]).not.toBe(hook.calls[0].headers["webhook-id"]);
   });
 
+  test("a paused session is told only once it is continued", async ({ box, hook }) => {
+    await box.serve();
+    const [paused, other] = [await park(box, "date"), await park(box, "id", { session: "S2" })];
+    await box.call("operator", "POST", "/v1/sessions/S1/pause", {});
+    await box.decide(paused.id, "allow-once");
+    await box.decide(other.id, "deny");
+    await ended(box, "delivered");
+    expect(hook.calls.map(({ session }) => session)).toEqual(["S2"]);
+    await box.call("operator", "POST", "/v1/sessions/S1/continue", {});
+    expect(await waitFor(() => hook.calls[1])).toMatchObject({ session: "S1", status: "allowed" });
+  });
+
   test("giving up is reported in the chat", async ({ box, hook, chat }) => {
     hook.status = 503;
     await allowSkipping(box)

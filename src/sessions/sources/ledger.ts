@@ -28,7 +28,7 @@ export class LedgerSource implements DeliverySource {
     for (const { request_id, process } of await ledger.read.continuations.awaitingResult()) {
       if (process !== null && !isAlive(process)) await approvals.abandon(request_id, process);
     }
-    return (await ledger.read.continuations.due()).map((row) => ({
+    const messages = (await ledger.read.continuations.due()).map((row) => ({
       id: row.request_id,
       key: keyOf(row),
       agent: row.agent,
@@ -39,6 +39,7 @@ export class LedgerSource implements DeliverySource {
       allowedMs: allowedMsOf(row, now()),
       failures: row.attempts,
     }));
+    return messages.filter((message) => !this.awaitsPauseEnd(message));
   }
 
   async resumedRun({ agent, session }: DueMessage): Promise<Occupant | undefined> {
@@ -60,7 +61,7 @@ export class LedgerSource implements DeliverySource {
   async claim(message: DueMessage): Promise<Claim | undefined> {
     const { ledger } = this.parts;
     const { request, continuation } = (await this.reload(message)) ?? {};
-    if (!request || !continuation) return undefined;
+    if (!request || !continuation || this.awaitsPauseEnd(message)) return undefined;
     if (new SessionTurn(this.stateDir, message.agent, message.session).isTaken) return undefined;
     return {
       envelope: await envelopeOf(request, continuation, ledger.read.requests),
@@ -72,6 +73,11 @@ export class LedgerSource implements DeliverySource {
       postpone: (failures) =>
         persist(() => ledger.write((records) => recordPostponement(records, request.id, failures))),
     };
+  }
+
+  /** A resumed run can use tools that no pause holds. What only goes to the chat need not wait. */
+  private awaitsPauseEnd({ resume, agent, session }: DueMessage): boolean {
+    return resume !== undefined && this.parts.approvals.holds.isPaused({ agent, session });
   }
 
   /** Undefined if it has been collected or changed since it was read. A change is taken up by the next tick. */
