@@ -44,7 +44,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
       if (batch.forgotSecret) this.upkeep.scrubSoon();
       this.emit("change");
     });
-    this.upkeep = new Upkeep(services, settings, this.queue, () => this.reindex());
+    this.upkeep = new Upkeep(services, settings, this.queue, this.holds, () => this.reindex());
   }
 
   /** Must finish before the first post. */

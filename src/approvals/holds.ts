@@ -1,8 +1,12 @@
 // Pause and stop. They change only in the queue, so no answer is given between a hold's record and its effect.
 import { EventEmitter, once } from "node:events";
+import { DAY, formatDuration } from "../base/duration.js";
 import type { AuditEntry } from "../ledger/audit.js";
+import type { Records } from "../ledger/ledger.js";
 import { type Actor, signature } from "../model/actor.js";
 import type { Assessment } from "../model/assessment.js";
+import { isOneRun } from "../model/job.js";
+import { nameOfMachine } from "../model/machine.js";
 import type { Cause } from "../model/request.js";
 import { type Hold, type SessionName, sessionKey } from "../model/session.js";
 import type { Answer } from "../protocol/posts.js";
@@ -12,6 +16,9 @@ import { dropContinuation } from "./continuation.js";
 import { noteSpeech, type Speech } from "./presence.js";
 import type { Requester } from "./requesters.js";
 import { settle } from "./settle.js";
+
+/** The record by which a session is found on its machine is kept for as long. */
+const SILENT_STOP_KEPT_MS = 30 * DAY;
 
 const EVERYTHING = "everything";
 const keyOf = (on: SessionName | undefined): string => (on ? sessionKey(on) : EVERYTHING);
@@ -89,6 +96,17 @@ export class Holds {
     if (hold?.kind === "stop") await this.remove(batch, hold, { why: "a person prompted it again" });
   }
 
+  /** Nobody prompts most stopped runs again, so their stops would pile up. A job's name comes back, so its stop stays. */
+  async pruneStops(batch: Batch, now: number): Promise<void> {
+    const since = now - SILENT_STOP_KEPT_MS;
+    for (const hold of await batch.records.holds.list()) {
+      const { kind, on, at } = hold;
+      const isOld = kind === "stop" && on !== undefined && isOneRun(on.session) && at < since;
+      if (!isOld || (await wasHeardFrom(batch.records, on, since))) continue;
+      await this.remove(batch, hold, { why: `it has been silent for ${formatDuration(SILENT_STOP_KEPT_MS)}` });
+    }
+  }
+
   /** The ledger also knows what earlier jobs of this batch have done. */
   private async recorded({ records }: Batch, on: SessionName | undefined): Promise<Hold | undefined> {
     return (await records.holds.list()).find((hold) => keyOf(hold.on) === keyOf(on));
@@ -113,6 +131,14 @@ export class Holds {
       this.changes.emit("change");
     });
   }
+}
+
+/** A stopped session's reports are in its record, and its refused posts in the audit trail. */
+async function wasHeardFrom(records: Records, name: SessionName, since: number): Promise<boolean> {
+  const record = await records.sessions.get(name);
+  if (record && record.since >= since) return true;
+  const entries = await records.audit.page({ ...name, machine: nameOfMachine(name.machine), since }, "desc", 1);
+  return entries.length > 0;
 }
 
 /** The answer to a post that has met a hold. A pause decides nothing, so only a stop leaves an entry. */

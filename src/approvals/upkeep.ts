@@ -4,6 +4,7 @@ import { pruneTrail } from "../ledger/chain/prune.js";
 import { code, line } from "../model/message.js";
 import { BaseProblem } from "../store/based-store.js";
 import type { Services } from "./batch.js";
+import type { Holds } from "./holds.js";
 import { PeopleFollower } from "./people-follower.js";
 import type { DecisionQueue } from "./queue.js";
 import { close, expire, isSettled } from "./settle.js";
@@ -33,6 +34,7 @@ export class Upkeep {
     private readonly services: Omit<Services, "judge" | "auditBuffer">,
     private readonly settings: UpkeepSettings,
     private readonly queue: Pick<DecisionQueue, "push" | "isBehind">,
+    private readonly holds: Pick<Holds, "list" | "pruneStops">,
     private readonly reindex: () => Promise<void>,
   ) {
     this.people = new PeopleFollower(services, queue);
@@ -124,6 +126,7 @@ export class Upkeep {
       return (await pruneTrail(records, now, this.settings.retentionMs)) || deleted >= PRUNED_PER_TICK;
     });
     if (hasMore) return;
+    if (this.holds.list().length > 0) await this.queue.push({ run: (batch) => this.holds.pruneStops(batch, now) });
     this.nextPruneAt = this.settings.uptime() + HOUR;
     this.leastClockLead = Number.POSITIVE_INFINITY;
     this.watchClock();

@@ -28,7 +28,7 @@ export async function liveSessions(
   visible: <T extends SessionName>(names: T[]) => Promise<T[]>,
 ): Promise<SessionName[]> {
   const listed = await visible((await steering.listing.all()).filter(({ isLive }) => isLive));
-  // A stop is kept for good, so only the list says whether its session is still of interest.
+  // A stop outlasts its session, so only the list says whether its session is still of interest.
   if (action === "continue") return listed.flatMap((name) => steering.holds.on(name)?.on ?? []);
   const live = listed.filter(({ session }) => session !== "");
   const inTurn = live.filter(({ state }) => state === "working" || state === "waiting");
