@@ -183,7 +183,7 @@ export class Approvals extends EventEmitter<{ change: [] }> {
         assess: (assessor) => assessPost(assessor, requester, first),
         run: async (batch, { assessed }) => {
           if (gone.aborted) return { status: "denied", message: "The caller hung up." };
-          const hold = this.holds.on(requester.subject);
+          const hold = this.holds.during(batch, requester.subject);
           if (hold) return refuseHeld(batch, hold, requester, assessed.assessment);
           const admitted = await admit(batch, requester, assessed);
           if (admitted === ASSESS_AGAIN || admitted.id === undefined) return admitted;

@@ -8,6 +8,7 @@ import type { AuditBuffer } from "../ledger/audit-buffer.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
 import type { Assessment, Subject } from "../model/assessment.js";
 import type { Request } from "../model/request.js";
+import type { Hold } from "../model/session.js";
 import { subjectOf } from "../model/subject.js";
 import type { PolicyStore, Snapshot } from "../store/store.js";
 import { noSuchRequest } from "./answers.js";
@@ -75,6 +76,8 @@ export class Batch {
   readonly entries: AuditEntry[] = [];
   readonly onCommit: (() => void)[] = [];
   readonly onRollback: (() => void)[] = [];
+  /** The holds that its jobs have imposed, by session. The rest of the daemon learns of them at the commit. */
+  readonly newHolds = new Map<string, Hold>();
   readonly now: number;
   /** Raw text was deleted, and is still in the ledger's log. */
   forgotSecret = false;

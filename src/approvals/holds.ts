@@ -42,7 +42,12 @@ export class Holds {
     return this.inForce.get(sessionKey(name)) ?? this.ofEverything;
   }
 
-  /** A session that is stopped as well counts too. */
+  /** The same inside a batch, where a post can come after a stop that is not yet committed. */
+  during({ newHolds }: Batch, name: Partial<SessionName>): Hold | undefined {
+    return newHolds.get(sessionKey(name)) ?? this.on(name) ?? newHolds.get(EVERYTHING);
+  }
+
+  /** The pause of everything counts even for a session that is also stopped. */
   isPaused(name: Partial<SessionName>): boolean {
     return this.ofEverything !== undefined || this.on(name)?.kind === "pause";
   }
@@ -114,6 +119,7 @@ export class Holds {
 
   private async impose(batch: Batch, hold: Hold): Promise<void> {
     await batch.records.holds.save(hold);
+    batch.newHolds.set(keyOf(hold.on), hold);
     await batch.records.cards.touchOpenReceipts();
     audit(batch, hold, { outcome: hold.kind === "pause" ? "paused" : "stopped", who: signature(hold.by) });
     batch.onCommit.push(() => {
@@ -124,6 +130,7 @@ export class Holds {
 
   private async remove(batch: Batch, hold: Hold, cause: Pick<AuditEntry, "who" | "why">): Promise<void> {
     await batch.records.holds.remove(hold.on);
+    batch.newHolds.delete(keyOf(hold.on));
     await batch.records.cards.touchOpenReceipts();
     audit(batch, hold, { outcome: "continued", ...cause });
     batch.onCommit.push(() => {

@@ -1,7 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { afterEach, expect, vi } from "vitest";
+import { Approvals } from "../../src/approvals/approvals.js";
 import { waitFor } from "../support/wait.js";
 import { test } from "./clocked.js";
+
+afterEach(() => void vi.restoreAllMocks());
+
+test("a post that follows a stop in the same batch is refused, and leaves no request", async ({ box, clock }) => {
+  await clock.start();
+  const { postToQueue } = Approvals.prototype;
+  vi.spyOn(Approvals.prototype, "postToQueue").mockImplementation(function (...args) {
+    this.stopSession({ agent: "main", session: "S1" }, { name: "ana", via: "cli" });
+    return postToQueue.apply(this, args);
+  });
+  expect(await box.ask("date", { session: "S1" })).toMatchObject({ status: "denied", stopped: true });
+  expect(await box.pending()).toEqual([]);
+});
 
 test("a stop is forgotten after 30 silent days, unless it is a job's", async ({ box, clock }) => {
   await clock.start();
