@@ -60,11 +60,8 @@ export async function admit(
 
   // The rest needs an assessment that is whole and current. Unless it asks, it must also have had this request in view.
   if (assessment.wanted) throw new FactsWanted(assessment.wanted);
-  const wantsGapsOf = earlier.request?.status === "pending" || earlier.isOwn ? undefined : assessment.undo?.wantsGapsOf;
-  if (wantsGapsOf !== undefined) throw new GapsWanted(wantsGapsOf);
-  const canListCommits = requester.pushing !== undefined && requester.pushing.pin === undefined;
-  if (assessment.push && canListCommits && earlier.request?.status !== "pending" && !earlier.isOwn)
-    throw new CommitsWanted(assessment.push);
+  const mayGetNewCard = earlier.request?.status !== "pending" && !earlier.isOwn;
+  if (mayGetNewCard) assertCardIsWhole(requester, assessment);
   const foundAnother = earlier.request?.id !== requestId;
   if (!batch.isCurrent(assessment) || (foundAnother && !opensRequest(assessment))) return ASSESS_AGAIN;
   // What passes a screen is left to the agent, which may then come to ask about the same thing and collect its outcome.
@@ -90,6 +87,13 @@ export async function admit(
   // 4. Nothing earlier bears on it, so the verdict stands.
   if (opensRequest(assessment)) return open(batch, requester, assessment, correction);
   return answerByVerdict(batch, requester, assessment);
+}
+
+/** Sends the requester for what a card must show and only it can read. It then posts again. */
+function assertCardIsWhole({ pushing }: Requester, { undo, push }: Assessment): void {
+  if (undo?.wantsGapsOf !== undefined) throw new GapsWanted(undo.wantsGapsOf);
+  const hasYetToListCommits = pushing !== undefined && pushing.pin === undefined;
+  if (push && hasYetToListCommits) throw new CommitsWanted(push);
 }
 
 /** A pending request counts, since the same batch may allow it. */

@@ -99,7 +99,7 @@ export const noSuchRequest = (): SaysoError => new SaysoError("not_found", "ther
 export const callConflict = (): SaysoError =>
   new SaysoError("conflict", "this callId was already used for another command; give each attempt its own");
 
-/** It is no `too_many`, which a requester would try again in silence. */
+/** Its code is not `too_many`, since a requester retries that in silence. */
 export function tooManyCalls(id: string, limit: number): SaysoError {
   const problem = `request ${id} is still pending, and has reached the limit of ${limit.toLocaleString("en")} callIds`;
   return new SaysoError("conflict", problem, "ask again once it is decided, or wait for it under an earlier callId");
@@ -122,7 +122,7 @@ export function limitAnswer(reason: string, about: About): Answer {
   return answer("denied", `Refused: ${reason}. The ${noun} ${didNot}. Do not retry.`, { reason });
 }
 
-/** A card for the try in the sandbox would be the first of two. */
+/** The command would fail in its sandbox and be asked again, so the agent is sent straight to that second request. */
 export function barredAnswer(why: string): Answer {
   const reason = `the agent's sandbox would stop it, since ${why}`;
   const next = "Run the same command again now, with escalated permissions. A person is then asked once.";

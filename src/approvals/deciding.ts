@@ -1,7 +1,6 @@
 // What an approver can do to a request, each as a job for the queue.
 import { SaysoError } from "../base/error.js";
-import type { Actor } from "../model/actor.js";
-import { signature } from "../model/actor.js";
+import { type Actor, signature } from "../model/actor.js";
 import { type AnswerStep, answerDecision, applyStep } from "../model/answering.js";
 import type { Assessment } from "../model/assessment.js";
 import {

@@ -12,7 +12,7 @@ import { giveWay, TimeSlice } from "./time-slice.js";
 
 const RECENT_CALLS = 2000;
 
-/** A call's name can take over a kilobyte. */
+/** Kept in place of a call's name, which can be longer than a kilobyte. */
 const digestOf = (call: string): string => hash("sha256", call, "base64url");
 
 /** With no answer, the post takes the queue, and brings its assessment along if it has one. */
@@ -23,7 +23,7 @@ interface FastResult {
 
 /** Answers what the policy alone can answer, without the queue or the ledger. */
 export class FastPath {
-  /** At least every key and call that the ledger would answer for. Those take the queue. */
+  /** The keys and calls that must take the queue, since the ledger may answer for them. Some may have closed since. */
   private inLedger = new Set<string>();
   /** Calls that a verdict answered are kept only here, to catch a callId that is used twice. */
   private calls = new Map<string, { key: string; until: number }>();

@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { hasCode, messageOf, SaysoError } from "../base/error.js";
+import { messageOf, SaysoError } from "../base/error.js";
 import type { Edit, Edited } from "../store/edit.js";
 import { Assessor, Batch, type Prepared, type Services } from "./batch.js";
+import { ledgerFailure } from "./ledger-failure.js";
 import { PolicyFollower } from "./policy-follower.js";
 import type { Waiters } from "./requesters.js";
 import { giveWay, MAX_ASSESSED, TimeSlice } from "./time-slice.js";
@@ -233,8 +234,6 @@ function refuse(queued: Queued, error: unknown): void {
 
 function rejectAll(taken: Queued[], error: unknown): void {
   const cause = `could not write the ledger: ${messageOf(error)}`;
-  // With the database away, a requester should try again, and perhaps at another hub.
-  const failed = hasCode(error, "unavailable") ? error : new SaysoError("ledger_failed", cause);
   const unrecorded = new SaysoError("unrecorded", `the change is in the policy and stands, but sayso ${cause}`);
-  for (const queued of taken) refuse(queued, queued.stored ? unrecorded : failed);
+  for (const queued of taken) refuse(queued, queued.stored ? unrecorded : ledgerFailure(error));
 }

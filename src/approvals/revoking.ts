@@ -1,7 +1,6 @@
 // Taking rules back: one by one, or all that a decision granted.
 
-import type { Actor } from "../model/actor.js";
-import { signature } from "../model/actor.js";
+import { type Actor, signature } from "../model/actor.js";
 import { rulingOf, undoableGrants } from "../model/decision.js";
 import type { Request, Undone } from "../model/request.js";
 import type { PolicyRule } from "../policy/policy-rule.js";

@@ -30,7 +30,7 @@ export async function secondLook(services: Services, request: Request): Promise<
     const isSameMachine = ({ name, owner }: { name: string; owner?: string }): boolean =>
       name === request.machine && owner === request.owner;
     const isGrantable = !request.machine || (await ledger.read.machines.list()).some(isSameMachine);
-    const covering = request.offer.always.filter((rule) => holds(snapshot.policy, request, rule));
+    const covering = request.offer.always.filter((rule) => hasRule(snapshot.policy, request, rule));
     const lacking = isGrantable ? request.offer.always.filter((rule) => !covering.includes(rule)) : [];
     const { impact, does } = request;
     return { verdict: "unknown", why: obstacle, covering, suggested: forMachine(lacking), impact, does };
@@ -60,7 +60,7 @@ function whatIsMissing(request: Request, hasRawText: boolean, hasRawEnv: boolean
 }
 
 /** Whether the rule is there for that machine: in its name, for several, or for all. */
-function holds({ rules }: Policy, { agent, machine }: Request, wanted: Rule): boolean {
+function hasRule({ rules }: Policy, { agent, machine }: Request, wanted: Rule): boolean {
   const id = ruleId(agent, "allowlist", wanted);
   const alike = rules.filter(({ rule }) => rule.pattern === wanted.pattern);
   return alike.some(

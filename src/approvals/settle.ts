@@ -73,10 +73,7 @@ export function statusByPolicy(request: Request, assessment: Assessment): "allow
   return assessment.forbidden ? "denied" : undefined;
 }
 
-/**
- * Settles an overdue request. askFallback changes nothing: a miss asks only under `security: allowlist`, where the lower
- * of the two still wants a rule, and no other ask may fall back to allow.
- */
+/** Settles an overdue request. Silence never allows anything, whatever the policy's `askFallback` says. */
 export function expire(batch: Batch, request: Request): Promise<Settled> {
   return settle(batch, request, "expired", { kind: "timeout" });
 }
@@ -105,24 +102,36 @@ export async function collect(
   if (earlier?.answer && earlier.requestId === settled.id)
     return { request: settled, answer: replayed(earlier.answer, requester.subject) };
 
-  const first = settled.outcome.collectedAt === undefined;
-  const request = first ? await collectFirst(batch, settled, requester, assessment) : settled;
-  let answer = unmaskedFor(requester.subject, request, outcomeAnswer(request));
-  if (answer.status === "allowed") {
-    if (assessment?.verdict === "allow") await batch.countUses(assessment);
-    else if (!first) {
-      answer = duplicateAnswer(request);
-      await dropDuplicate(batch, request, requester);
-    } else if (request.action?.type === "connect") answer = { ...answer, once: true };
-    if (answer.status === "allowed") answer = { ...answer, changes: assessment?.changes };
-    const why = first ? "collected by the agent" : (answer.reason ?? "a rule covers it");
-    if (answer.status === "allowed" && assessment && runsConfined(request, assessment, first))
-      answer = confinedBy(assessment, answer);
-    const outcome = answer.status === "allowed" ? "allowed" : "denied";
-    batch.audit(request, { event: "collection", outcome, why, confined: answer.confined });
-  }
+  const isFirst = settled.outcome.collectedAt === undefined;
+  const request = isFirst ? await collectFirst(batch, settled, requester, assessment) : settled;
+  const given = unmaskedFor(requester.subject, request, outcomeAnswer(request));
+  const answer =
+    given.status === "allowed" ? await useApproval(batch, request, requester, { given, assessment, isFirst }) : given;
   if (requester.call) await batch.records.calls.save(requester.call, { requestId: request.id, answer });
   return { request, answer };
+}
+
+/** Audits one use of an approval, and completes its answer. A later use that no rule covers is refused. */
+async function useApproval(
+  batch: Batch,
+  request: Settled,
+  requester: Requester,
+  { given, assessment, isFirst }: { given: Answer; assessment: Assessment | undefined; isFirst: boolean },
+): Promise<Answer> {
+  const isCovered = assessment?.verdict === "allow";
+  if (!isCovered && !isFirst) {
+    const refusal = duplicateAnswer(request);
+    await dropDuplicate(batch, request, requester);
+    batch.audit(request, { event: "collection", outcome: "denied", why: refusal.reason });
+    return refusal;
+  }
+  if (isCovered) await batch.countUses(assessment);
+  let answer: Answer = { ...given, changes: assessment?.changes };
+  if (!isCovered && request.action?.type === "connect") answer = { ...answer, once: true };
+  if (assessment && runsConfined(request, assessment, isFirst)) answer = confinedBy(assessment, answer);
+  const why = isFirst ? "collected by the agent" : "a rule covers it";
+  batch.audit(request, { event: "collection", outcome: "allowed", why, confined: answer.confined });
+  return answer;
 }
 
 /** The one run that a person allowed is as its card showed. Any other rests on the rules, and is as they say now. */

@@ -1,8 +1,7 @@
 // A request whose ask rules want several people, or certain ones.
 import { isDeepStrictEqual } from "node:util";
 import { SaysoError } from "../base/error.js";
-import type { Actor } from "../model/actor.js";
-import { signature } from "../model/actor.js";
+import { type Actor, signature } from "../model/actor.js";
 import type { Assessment } from "../model/assessment.js";
 import type { Decided, Request, Voted } from "../model/request.js";
 import { type Poll, type Quorum, quorumsText } from "../model/votes.js";

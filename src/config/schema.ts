@@ -241,7 +241,8 @@ export function configSchema<C extends Channels>(channels: ChannelsSchema<C>): z
   const people = peopleSchema(channels.userIdForms).optional().describe("Who is behind each account, and their groups");
   return core.extend({ channels: channels.optional(), people }).superRefine((config, context) => {
     checkNames(config, channels.userIdForms, context);
-    checkAgentChannels(config, channels, context);
+    checkRouteOrder(config, context);
+    checkOwnChannels(config, channels, context);
     checkHashChats(config, channels, context);
   });
 }
@@ -249,6 +250,13 @@ export function configSchema<C extends Channels>(channels: ChannelsSchema<C>): z
 /** What tells one of `routes` from the others, wherever it stands in the list. */
 export const routeName = ({ machine, owner }: MachineRoute): string =>
   machine ? `machine ${machine}` : `owner ${owner}`;
+
+function checkRouteOrder({ routes = [] }: Config, context: z.RefinementCtx): void {
+  for (const [index, route] of routes.entries()) {
+    if (routes.slice(0, index).some((earlier) => takesAllOf(earlier, route)))
+      complain(context, ["routes", index], "would never be used, since an earlier route takes all its machines");
+  }
+}
 
 function takesAllOf(earlier: MachineRoute, later: MachineRoute): boolean {
   if (earlier.machine === "*" || routeName(earlier) === routeName(later)) return true;
@@ -269,7 +277,7 @@ function ownBlocks({ agents = {}, routes = [] }: Config): OwnBlock[] {
 }
 
 /** An agent's or a route's channels must be set up, and the platform's own checks of ids apply to them too. */
-function checkAgentChannels(config: Config, schema: z.ZodType, context: z.RefinementCtx): void {
+function checkOwnChannels(config: Config, schema: z.ZodType, context: z.RefinementCtx): void {
   const { channels = {} } = config;
   for (const own of ownBlocks(config)) {
     for (const [channel, narrowed] of Object.entries(own.channels ?? {})) {
@@ -314,8 +322,6 @@ function checkNames(config: Config, forms: UserIdForms, context: z.RefinementCtx
   const { routes = [] } = config;
   for (const [index, route] of routes.entries()) {
     if (route.owner !== undefined && !people.knows(route.owner)) complain(context, ["routes", index, "owner"], unknown);
-    if (routes.slice(0, index).some((earlier) => takesAllOf(earlier, route)))
-      complain(context, ["routes", index], "would never be used, since an earlier route takes all its machines");
   }
 
   const blocks = ownBlocks(config);

@@ -1,8 +1,7 @@
 import { DAY, formatDuration, parseDuration, SECOND } from "../base/duration.js";
 import { SaysoError } from "../base/error.js";
 import { visible } from "../base/visible.js";
-import type { Actor } from "./actor.js";
-import { signature } from "./actor.js";
+import { type Actor, signature } from "./actor.js";
 import { runNamed } from "./ci-run.js";
 import { jobNameOf } from "./job.js";
 import type { Decision, Request, Ruling } from "./request.js";

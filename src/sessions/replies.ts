@@ -1,8 +1,9 @@
 // A person's reply, from the moment that it is written down until the session has it or the person is told that it has not.
 import { hash, randomUUID } from "node:crypto";
 import type { Approvals } from "../approvals/approvals.js";
+import { ledgerFailure } from "../approvals/ledger-failure.js";
 import { formatDuration } from "../base/duration.js";
-import { hasCode, messageOf, SaysoError } from "../base/error.js";
+import { hasCode, SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import type { Routing } from "../config/routing.js";
@@ -183,8 +184,7 @@ export class Replies {
       this.remember(open);
       return result;
     } catch (error) {
-      if (hasCode(error, "unavailable", "too_many")) throw error;
-      throw new SaysoError("ledger_failed", `could not write the ledger: ${messageOf(error)}`);
+      throw hasCode(error, "too_many") ? error : ledgerFailure(error);
     }
   }
 

@@ -2,8 +2,9 @@
 
 import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
+import { ledgerFailure } from "../approvals/ledger-failure.js";
 import { DAY, SECOND } from "../base/duration.js";
-import { hasCode, messageOf, SaysoError } from "../base/error.js";
+import { messageOf } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import { endOf } from "../cards/last-words.js";
@@ -51,13 +52,11 @@ export class Sessions {
   /** Resolves once the report, and any notice, is on disk. */
   async report(report: NamedReport): Promise<void> {
     const text = maskText(keptOfReport(report)?.trim() ?? "");
-    await this.parts.ledger
-      .write((records) => this.record(records, report, text))
-      .catch((error: unknown) => {
-        // With the database away, the requester should try another hub.
-        if (hasCode(error, "unavailable")) throw error;
-        throw new SaysoError("ledger_failed", `could not write the ledger: ${messageOf(error)}`);
-      });
+    try {
+      await this.parts.ledger.write((records) => this.record(records, report, text));
+    } catch (error) {
+      throw ledgerFailure(error);
+    }
   }
 
   private async record(records: Records, report: NamedReport, text: string): Promise<void> {
@@ -65,42 +64,41 @@ export class Sessions {
     const { machine, agent, session, cwd, event } = report;
     const name = { machine, agent, session };
     const before = await records.sessions.get(name);
-    const since = now();
-    const known: SessionRecord = { ...UNHEARD, ...before, ...name, cwd, since };
-    const start = clip(text, TEXT_MAX_CHARS);
+    const known: SessionRecord = { ...UNHEARD, ...before, ...name, cwd, since: now() };
+    const opening = clip(text, TEXT_MAX_CHARS);
     if (event === "said") {
       return records.sessions.save({ ...(before ?? known), last_words: endOf(text, TEXT_MAX_CHARS) });
     }
     if (event === "started") {
-      const prompt = report.byPerson === false ? known.prompt : start;
-      await records.sessions.save({ ...known, state: "working", text: "", started_at: since, prompt });
+      const prompt = report.byPerson === false ? known.prompt : opening;
+      await records.sessions.save({ ...known, state: "working", text: "", started_at: known.since, prompt });
     } else if (event === "blocked") {
       // Its card already says what it waits for.
       if ((await records.requests.countPending(name)) > 0) return;
-      if (before?.state === "waiting" && before.text === start) return;
-      await records.sessions.save({ ...known, state: "waiting", text: start });
+      if (before?.state === "waiting" && before.text === opening) return;
+      await records.sessions.save({ ...known, state: "waiting", text: opening });
       const owned = await withOwner(records, known);
-      await records.cards.addReported(routing.addresses(owned), blockedNotice(owned, start), name);
+      await records.cards.addReported(routing.addresses(owned), blockedNotice(owned, opening), name);
     } else {
       const state = await this.stateAfter(records, event, known, text);
       if (!state) return;
       const told = state === "failed" && event === "ended" ? text || CUT_SHORT : text;
-      const last_words = event === "finished" ? endOf(text, TEXT_MAX_CHARS) : known.last_words;
-      const kept = state === "failed" ? clip(told, TEXT_MAX_CHARS) : event === "finished" ? last_words : "";
-      const after = { ...known, state, text: kept, last_words, started_at: null, finished_at: since };
+      const after = afterTurn(known, state, event, told);
       await records.sessions.save(after);
       const goesOn = report.reachable !== false && replies.canTake(name);
       await tellEnding(records, routing, { ...report, before, after, text: told, goesOn });
     }
-    if (event === "blocked" || before?.state === "waiting") {
-      // Saving may also have pushed out the machine's oldest session.
-      const waiting = await records.sessions.waiting({ machine });
-      this.blocked.delete(poolOf(machine));
-      this.noteBlocked(waiting);
-    }
+    if (event === "blocked" || before?.state === "waiting") await this.rereadBlocked(records, machine);
   }
 
-  /** Nothing, if the report only repeats what is known. */
+  /** All of the machine's sessions are read, since saving one may have pushed out the oldest. */
+  private async rereadBlocked({ sessions }: Records, machine: string | undefined): Promise<void> {
+    const waiting = await sessions.waiting({ machine });
+    this.blocked.delete(poolOf(machine));
+    this.noteBlocked(waiting);
+  }
+
+  /** The state in which the end of a turn leaves the session. Undefined if the report only repeats what is known. */
   private async stateAfter(
     { requests, continuations }: Records,
     event: "finished" | "failed" | "stopped" | "quit" | "ended",
@@ -130,7 +128,7 @@ export class Sessions {
     }
   }
 
-  /** Nobody waits for this. */
+  /** Notes that the session is at work. The post does not wait for the ledger. */
   notePost(subject: Subject): void {
     const { machine, agent, session = "", cwd, kind } = subject;
     const name = { machine, agent, session };
@@ -146,7 +144,7 @@ export class Sessions {
     });
   }
 
-  /** For any step, also one that needs no verdict. Nobody waits for this. */
+  /** Has the chat told of a step that meets the pause of everything, even a step that needs no verdict. */
   noteStep(name: SessionName, origin: StepOrigin = {}): void {
     const hold = this.parts.holds.on(name);
     if (hold && !hold.on) this.inBackground((records) => this.tellOfPause(records, name, hold, origin));
@@ -180,4 +178,18 @@ export class Sessions {
       this.blocked.set(poolOf(name.machine), keys.add(sessionKey(name)));
     }
   }
+}
+
+/** The record of a session whose turn has ended. `text` is its error, or its last words if it has finished. */
+function afterTurn(
+  known: SessionRecord,
+  state: SessionState,
+  event: SessionReport["event"],
+  text: string,
+): SessionRecord {
+  const ended = { ...known, state, text: "", started_at: null, finished_at: known.since };
+  if (state === "failed") return { ...ended, text: clip(text, TEXT_MAX_CHARS) };
+  if (event !== "finished") return ended;
+  const lastWords = endOf(text, TEXT_MAX_CHARS);
+  return { ...ended, text: lastWords, last_words: lastWords };
 }

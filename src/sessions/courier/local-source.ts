@@ -34,7 +34,7 @@ export function localSource({
       return (await replies.take({ agent, session })).map(({ id, text, by }) => ({ id, text, from: by.name }));
     },
     reportReply: async (id, report) => replies.report(await replies.find(id, undefined), report),
-    reportSession: async ({ agent = "main", ...report }) => void (await sessions.report({ agent, ...report })),
+    reportSession: ({ agent = "main", ...report }) => sessions.report({ agent, ...report }),
     answerDiff: async (id, result) => errands.finishDiff(id, undefined, result),
     async meansFor({ agent, session }) {
       const resume = routing.resume(agent);

@@ -1,12 +1,12 @@
 // What a session's hook writes down as each turn starts, so that the courier can find the session later. It stays in
 // this machine's state directory: no request and no hub has a say in what is started or signalled.
-import { hash } from "node:crypto";
 import { existsSync, readFileSync, readlinkSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DAY } from "../../base/duration.js";
 import type { CommandLine } from "../../base/process.js";
 import type { SessionName } from "../../model/session.js";
 import { ageOf, namesIn, replaceFile } from "../../snapshots/files.js";
+import { sessionFileName } from "../file-name.js";
 
 /** Claude Code forgets a session after as long. */
 const KEPT_MS = 30 * DAY;
@@ -35,7 +35,7 @@ export interface RunRecord extends LocalSession {
   throughHub: boolean;
 }
 
-const fileNameOf = ({ agent, session }: LocalSession): string => hash("sha256", JSON.stringify([agent, session]));
+const fileNameOf = ({ agent, session }: LocalSession): string => sessionFileName(agent, session);
 const recordsIn = (stateDir: string): string => join(stateDir, "runs");
 /** A run has a file here until its end has been reported. */
 const openIn = (stateDir: string): string => join(stateDir, "runs", "open");

@@ -6,7 +6,13 @@ import { type HubAddress, savedHub } from "../../client/hub-address.js";
 import { HubTransport } from "../../client/hub-transport.js";
 import type { ResumerOrder } from "../../client/resumer-process.js";
 import type { Resume } from "../../config/schema.js";
-import { type ContinuationAnswer, type ContinuationCall, type Occupant, toWire } from "../../protocol/continuation.js";
+import {
+  type ContinuationAnswer,
+  type ContinuationCall,
+  NEWS_MARK,
+  type Occupant,
+  toWire,
+} from "../../protocol/continuation.js";
 import { allowedSilenceMs, LONG_POLL_SECONDS } from "../../protocol/long-poll.js";
 import type { Claim, DeliverySource, DueMessage } from "../delivery-loop.js";
 import { despiteOutages } from "../outages.js";
@@ -25,7 +31,7 @@ const answerSchema = z.discriminatedUnion("status", [
     news: z.object({
       status: z.string().regex(/^[a-z]+$/),
       reason: z.string().nullable(),
-      message: z.string().startsWith("sayso: "),
+      message: z.string().startsWith(NEWS_MARK),
       exitCode: z.int().optional(),
       output: z.string().optional(),
     }),

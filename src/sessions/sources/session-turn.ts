@@ -2,12 +2,12 @@
 //
 // Each writes a file for itself and then looks for the others', so of two that come together at least one gives way.
 // A file counts for as long as the process that it names is alive, which leaves no lock to go stale.
-import { createHash } from "node:crypto";
 import { accessSync, constants, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { identify, isAlive } from "../../base/process.js";
 import type { Occupant } from "../../protocol/continuation.js";
 import { namesIn } from "../../snapshots/files.js";
+import { sessionFileName } from "../file-name.js";
 import { MAX_STARTING, STARTING_MS } from "../timing.js";
 
 /** `resumer`: a background process that has the turn. `command`: the resume command that it started. */
@@ -29,9 +29,7 @@ export class SessionTurn {
 
   constructor(stateDir: string, agent: string, session: string) {
     this.directory = join(stateDir, "resuming");
-    this.sessionKey = createHash("sha256")
-      .update(JSON.stringify([agent, session]))
-      .digest("hex");
+    this.sessionKey = sessionFileName(agent, session);
   }
 
   /** Call it before `take`. Throws if the state directory cannot be written. */

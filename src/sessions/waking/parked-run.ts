@@ -1,12 +1,12 @@
 // What a resumed run takes over from the run that parked. The hook writes it into the state directory of its own
 // machine, so no request and no hub has a say in how an agent is started.
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { DAY } from "../../base/duration.js";
 import { codeOf, messageOf } from "../../base/error.js";
+import { sessionFileName } from "../file-name.js";
 
 /** A request is pending for 7 days at most, and its outcome holds for as long again. */
 const KEPT_MS = 30 * DAY;
@@ -27,8 +27,7 @@ export type ParkedRun = z.infer<typeof schema>;
 const directoryIn = (stateDir: string): string => join(stateDir, "parked");
 
 function fileOf(stateDir: string, agent: string, session: string): string {
-  const key = JSON.stringify([agent, session]);
-  return join(directoryIn(stateDir), `${createHash("sha256").update(key).digest("hex")}.json`);
+  return join(directoryIn(stateDir), `${sessionFileName(agent, session)}.json`);
 }
 
 export function saveParkedRun(stateDir: string, agent: string, session: string, run: ParkedRun): void {
