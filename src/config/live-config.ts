@@ -8,7 +8,7 @@ import { envFile, type Locations } from "./state.js";
 
 /** The settings that a running daemon takes up. */
 const LIVE =
-  /^(people|owner|requests|notices|agents|routes|snapshots|hub\.(enrol|keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;
+  /^(people|owner|requests|notices|agents|routes|snapshots|replies|hub\.(enrol|keyboard|maxPending)|channels\.\w+\.(chats|approvers))$/;
 
 export interface ConfigHealth {
   ok: boolean;
