@@ -96,7 +96,7 @@ test("a hook's session is resumed from its own config once the agent has gone, a
 });
 
 test.concurrent("a paused session is resumed only once it is continued", async () => {
-  const box = await machine("held", RECORD);
+  const box = await machine("pausing", RECORD);
   const paused = await park(box, "touch first", { session: "paused-one" });
   await hub.call("operator", "POST", "/v1/sessions/paused-one/pause", {});
   await hub.decide(paused.id, "allow-once");
