@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf, SaysoError } from "../base/error.js";
+import { ledgerFailure } from "../ledger/ledger-failure.js";
 import type { Edit, Edited } from "../store/edit.js";
 import { Assessor, Batch, type Prepared, type Services } from "./batch.js";
-import { ledgerFailure } from "./ledger-failure.js";
 import { PolicyFollower } from "./policy-follower.js";
 import type { Waiters } from "./requesters.js";
 import { giveWay, MAX_ASSESSED, TimeSlice } from "./time-slice.js";

@@ -1,7 +1,6 @@
 // A person's reply, from the moment that it is written down until the session has it or the person is told that it has not.
 import { hash, randomUUID } from "node:crypto";
 import type { Approvals } from "../approvals/approvals.js";
-import { ledgerFailure } from "../approvals/ledger-failure.js";
 import { formatDuration } from "../base/duration.js";
 import { hasCode, SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
@@ -9,6 +8,7 @@ import { clip } from "../base/visible.js";
 import type { Routing } from "../config/routing.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
+import { ledgerFailure } from "../ledger/ledger-failure.js";
 import { type Actor, signature } from "../model/actor.js";
 import { isOfSession, type SessionName, type SessionReply, sessionKey } from "../model/session.js";
 import { REPLY_LEASE_MS, type ReplyReport } from "../protocol/sessions.js";

@@ -2,7 +2,6 @@
 
 import type { Logger } from "pino";
 import type { Approvals } from "../approvals/approvals.js";
-import { ledgerFailure } from "../approvals/ledger-failure.js";
 import { DAY, SECOND } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
@@ -11,6 +10,7 @@ import { endOf } from "../cards/last-words.js";
 import { blockedNotice, pausedNotice } from "../cards/sessions.js";
 import type { Routing } from "../config/routing.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
+import { ledgerFailure } from "../ledger/ledger-failure.js";
 import type { SessionRecord } from "../ledger/sessions.js";
 import type { Subject } from "../model/assessment.js";
 import { poolOf } from "../model/ci-run.js";
