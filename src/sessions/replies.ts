@@ -2,12 +2,13 @@
 import { hash, randomUUID } from "node:crypto";
 import type { Approvals } from "../approvals/approvals.js";
 import { formatDuration } from "../base/duration.js";
-import { hasCode, messageOf, SaysoError } from "../base/error.js";
+import { hasCode, SaysoError } from "../base/error.js";
 import { maskText } from "../base/secrets.js";
 import { clip } from "../base/visible.js";
 import type { Routing } from "../config/routing.js";
 import type { AuditEntry } from "../ledger/audit.js";
 import type { Ledger, Records } from "../ledger/ledger.js";
+import { ledgerFailure } from "../ledger/ledger-failure.js";
 import { type Actor, signature } from "../model/actor.js";
 import { isOfSession, type SessionName, type SessionReply, sessionKey } from "../model/session.js";
 import { REPLY_LEASE_MS, type ReplyReport } from "../protocol/sessions.js";
@@ -183,8 +184,7 @@ export class Replies {
       this.remember(open);
       return result;
     } catch (error) {
-      if (hasCode(error, "unavailable", "too_many")) throw error;
-      throw new SaysoError("ledger_failed", `could not write the ledger: ${messageOf(error)}`);
+      throw hasCode(error, "too_many") ? error : ledgerFailure(error);
     }
   }
 
