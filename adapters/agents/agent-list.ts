@@ -3,6 +3,7 @@ import type { AgentProgram } from "./agent-program.js";
 import { claudeCodeAgent } from "./claude-code/agent.js";
 import { codexAgent } from "./codex/agent.js";
 import { copilotAgent } from "./copilot/agent.js";
+import { cursorAgent } from "./cursor/agent.js";
 import { geminiAgent } from "./gemini/agent.js";
 import type { Installer } from "./install/installer.js";
 import { openclawAgent } from "./openclaw/agent.js";
@@ -14,6 +15,7 @@ const AGENTS: readonly AgentProgram[] = [
   codexAgent,
   geminiAgent,
   copilotAgent,
+  cursorAgent,
   opencodeAgent,
   piAgent,
   openclawAgent,

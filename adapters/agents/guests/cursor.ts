@@ -1,66 +1,16 @@
-import { resolve } from "node:path";
-import { expandHome } from "../../../src/base/state-dir.js";
-import { editAction } from "../hook/actions.js";
-import { fieldAmong, patchAction } from "../hook/deeds.js";
+import { ALLOW, denial, PASS } from "../cursor/answers.js";
+import { isOwnHookCalled } from "../cursor/own-hook.js";
+import { deedOf, tidy } from "../cursor/tools.js";
 import { block } from "../hook/dialect.js";
 import type { Guest } from "./guest.js";
 
-const EVENTS = new Map([
-  ["preToolUse", "PreToolUse"],
-  ["beforeSubmitPrompt", "UserPromptSubmit"],
-  ["stop", "Stop"],
-]);
-const HARMLESS = ["Task", "TodoWrite", "ReadLints", "AskQuestion", "Await", "AwaitShell", "SemanticSearch", "Glob"];
-
 export const cursor: Guest = {
   title: "Cursor",
-
-  tidy(payload) {
-    const event = payload.required("hook_event_name");
-    return payload.with({
-      hook_event_name: EVENTS.get(event) ?? event,
-      session_id: payload.optional("conversation_id") ?? payload.optional("session_id"),
-      // It leaves `cwd` empty for the workspace itself.
-      cwd: payload.optional("cwd") ?? payload.optional("workspace_roots.0"),
-    });
-  },
-
-  deedOf(payload) {
-    const name = payload.required("tool_name");
-    const pathField = fieldAmong(payload, "file_path", "path", "target_file");
-    const path = (): string => expandHome(payload.required(pathField));
-    const within = (field: string): string => resolve(payload.cwd(), expandHome(payload.optional(field) ?? "."));
-    switch (name) {
-      case "Shell": {
-        const directory = payload.optional("tool_input.working_directory") ? "working_directory" : "cwd";
-        const command = payload.required("tool_input.command");
-        return { command, cwd: within(`tool_input.${directory}`), purpose: payload.optional("agent_message") };
-      }
-      case "Write":
-      case "Edit":
-      case "StrReplace":
-        if (payload.value("tool_input.old_string") !== undefined) return editAction(payload, path(), "replace_all");
-        return { type: "write", path: path(), content: payload.text(fieldAmong(payload, "content", "contents")) };
-      case "Delete":
-        return patchAction([{ verb: "Delete", path: path() }]);
-      case "Read":
-        return { type: "read", path: path() };
-      case "Grep":
-      case "List":
-        return { type: "read", path: within(pathField) };
-      case "WebFetch":
-        return { type: "fetch", urls: [payload.required("tool_input.url")] };
-      case "WebSearch":
-        return { type: "search", query: payload.required(fieldAmong(payload, "search_term", "query")) };
-      default:
-        // It does not say which server an MCP tool belongs to.
-        if (name.startsWith("MCP:"))
-          return { type: "tool", name: name.slice(4), input: payload.value("tool_input") ?? {} };
-        return HARMLESS.includes(name) ? "harmless" : undefined;
-    }
-  },
-
-  allow: () => ({ status: 0, stdout: { permission: "allow" } }),
-  deny: (message) => block(message, { permission: "deny", user_message: message, agent_message: message }),
-  pass: { status: 0, stdout: {} },
+  tidy,
+  deedOf,
+  hasOwnHook: isOwnHookCalled,
+  allow: () => ALLOW,
+  // Claude Code's hook has no `failClosed`, so only the status is sure to block.
+  deny: (message) => block(message, denial(message)),
+  pass: PASS,
 };

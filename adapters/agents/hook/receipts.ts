@@ -1,6 +1,6 @@
 // How one of sayso's hooks tells another what it has seen. A receipt lies in the state directory, where a repository's
 // files have no say. One that is missing only makes the other hook do the work again.
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { HOUR } from "../../../src/base/duration.js";
 import { checkStateDir, locateStateDir } from "../../../src/base/state-dir.js";
@@ -28,13 +28,25 @@ export class Receipt {
     rmSync(this.file, { force: true });
   }
 
-  leave(): void {
+  /** Its text, if it is there. It then no longer is, so of two hooks only one gets it. */
+  take(): string | undefined {
+    if (!this.exists()) return undefined;
+    try {
+      const text = readFileSync(this.file, "utf8");
+      unlinkSync(this.file);
+      return text;
+    } catch {
+      return undefined;
+    }
+  }
+
+  leave(text = ""): void {
     if (!checkStateDir(this.stateDir)) return;
     const directory = dirname(this.file);
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     for (const other of namesIn(directory).map((name) => join(directory, name))) {
       if (ageOf(other) > KEPT_MS) rmSync(other, { force: true });
     }
-    writeFileSync(this.file, "", { mode: 0o600 });
+    writeFileSync(this.file, text, { mode: 0o600 });
   }
 }
