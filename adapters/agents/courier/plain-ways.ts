@@ -26,7 +26,7 @@ export function plainWays(style: RunStyle, obstacle: string): ProgramWays {
 
 export function limitsOf(style: RunStyle, { options, cwd, env }: RunRecord, entry: string[]): ParkedRun {
   if (options.unknown) throw new Error(`a resumed run would not have its option ${options.unknown}`);
-  return { ...carryOptions(style, options, entry, cwd), entry, env };
+  return { ...carryOptions(style, options, entry, cwd, env), entry, env };
 }
 
 /** As Ctrl-C does, this ends a headless run and its command, and leaves a session that can be resumed. */

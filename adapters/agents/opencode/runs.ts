@@ -30,6 +30,7 @@ export const opencodeRuns: RunStyle = {
   },
   // Its settings and its sessions are under the XDG directories.
   variables: /^(OPENCODE_|XDG_(CONFIG|DATA)_HOME$)/,
+  fileVariables: ["OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"],
   isServer: (words) => ["serve", "web", "acp"].includes(words.find((word) => !word.startsWith("-")) ?? ""),
   isHeadless: ({ operands }) => operands[0] === "run",
   placeIn: (entry) =>

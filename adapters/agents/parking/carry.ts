@@ -13,6 +13,7 @@ export function carryOptions(
   { words, isExact }: CommandLine,
   entry: string[],
   directory: string,
+  env: Record<string, string>,
 ): Pick<ParkedRun, "at" | "options"> {
   const args = readArguments({ words: style.wordsFor?.(entry, words) ?? words, isExact }, style.options);
   if (args.unknown) throw new Error(`a resumed run would not have its option ${args.unknown}`);
@@ -30,7 +31,18 @@ export function carryOptions(
     if (!obstacle) options.push({ words: option.words, restricts, paths });
     else if (restricts) throw new Error(`a resumed run would not have its option ${option.name}: ${obstacle}`);
   }
-  return { at: at ?? 0, options };
+  return { at: at ?? 0, options: [...options, ...settingsFiles(style, env, directory)] };
+}
+
+/** A file that a variable names adds no word to the command, but it must still be there. */
+function settingsFiles(style: RunStyle, env: Record<string, string>, directory: string): ParkedRun["options"] {
+  return (style.fileVariables ?? []).flatMap((name) => {
+    if (!env[name]) return [];
+    const paths = [resolve(directory, env[name])];
+    const obstacle = obstacleTo(paths, true, true);
+    if (obstacle) throw new Error(`a resumed run would not have its ${name}: ${obstacle}`);
+    return { words: [], restricts: true, paths };
+  });
 }
 
 function isAmong(option: RunOption, others: readonly RunOption[]): boolean {

@@ -67,5 +67,5 @@ function carry(style: RunStyle, run: AgentRun, entry: string[]): Pick<ParkedRun,
   const pid = isNamed ? agent.pid : run.pid;
   const args = readArguments(agent, style.options);
   if (isNamed && !args.unknown && !style.isHeadless(args, pid)) throw new Error("it is not a headless run");
-  return { pid, ...carryOptions(style, agent, entry, run.sessionDir) };
+  return { pid, ...carryOptions(style, agent, entry, run.sessionDir, variablesOf(style)) };
 }

@@ -22,6 +22,8 @@ export interface RunStyle {
   options: OptionTable;
   /** The names of the variables that are its own settings. */
   variables: RegExp;
+  /** Those of them that name a file of settings, without which it would start all the same. */
+  fileVariables?: string[];
   /** Whether all of the run's settings are in its command line, where a terminal's can be changed as it runs. */
   isHeadless(args: Arguments, pid: number): boolean;
   /** Whether the process takes its prompts from other programs, for as long as they like. */

@@ -71,6 +71,10 @@ export function startCommand(
   const parked = limits ?? loadParkedRun(setting.stateDir, news.agent, news.session ?? "");
   // The config and the service name the agent, and the Node that it needs, where they were at the time.
   const words = template.map(afterUpgrade).map(fill);
+  // Node would answer with a stack trace.
+  if (words[1]?.endsWith("/sayso.cjs") && !existsSync(words[1])) {
+    throw new Error("sayso has been moved or removed: reinstall it, and then run sayso install or sayso uninstall");
+  }
   const [program = "", ...args] = parked ? words.toSpliced(parked.at, 0, ...carriedOptions(parked, template)) : words;
   const PATH = setting.env.PATH?.split(delimiter).map(afterUpgrade).join(delimiter);
   const { logFile } = setting;

@@ -64,6 +64,6 @@ export function carriedOptions({ entry, options }: ParkedRun, template: readonly
     if (isSameEntry && missing === undefined) return words;
     if (!restricts) return [];
     const cause = missing === undefined ? "its resume entry has changed" : `${missing} is gone`;
-    throw new Error(`${cause}, so it would lose the ${words[0]?.split("=")[0]} of the run that parked`);
+    throw new Error(`${cause}, so it would lose the ${words[0]?.split("=")[0] ?? "settings"} of the run that parked`);
   });
 }

@@ -3,7 +3,10 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { claudeRuns } from "../../../adapters/agents/claude-code/runs.js";
+import { opencodeRuns } from "../../../adapters/agents/opencode/runs.js";
+import { carryOptions } from "../../../adapters/agents/parking/carry.js";
 import { readArguments } from "../../../adapters/agents/parking/run-style.js";
+import { commandSetting, startCommand } from "../../../src/sessions/waking/command.js";
 import { carriedOptions } from "../../../src/sessions/waking/parked-run.js";
 import { LINUX, needs } from "../../support/needs.js";
 import { waitFor } from "../../support/wait.js";
@@ -113,7 +116,28 @@ test("a run is not resumed once the file that restricted it has gone", needs(LIN
   expect(existsSync(join(box.home, "resumed"))).toBe(false);
 });
 
-test("nor once its resume entry has changed, unless only the program has moved", () => {
+test("nor once the file that a variable named has gone", () => {
+  const box = scratch();
+  const entry = words("opencode run --session {session} {message}");
+  const env = { OPENCODE_CONFIG: "mine" };
+  const carry = () => carryOptions(opencodeRuns, { words: words("run go"), isExact: true }, entry, box.project, env);
+  box.write(join(box.project, "mine"), "{}");
+  const parked = { ...carry(), entry, env };
+  expect(carriedOptions(parked, entry)).toEqual([]);
+  rmSync(join(box.project, "mine"));
+  expect(() => carriedOptions(parked, entry)).toThrow(/mine is gone, so it would lose the settings/);
+  expect(carry).toThrow(/would not have its OPENCODE_CONFIG/);
+});
+
+test("a resume command that starts a sayso which is gone fails in one line", () => {
+  const { project, stateDir } = scratch();
+  const news = { id: "k7m2pq", agent: "gemini", session: "s", status: "allowed", reason: null, message: "" } as const;
+  const start = () =>
+    startCommand([process.execPath, join(project, "sayso.cjs")], news, project, commandSetting({}, stateDir));
+  expect(start).toThrow(/^sayso has been moved or removed/);
+});
+
+test("a run is not resumed once its resume entry has changed, unless only the program has moved", () => {
   const options = [{ words: ["--tools", "a"], restricts: true, paths: [] }];
   const parked = { entry: ["/old/claude", "-p"], at: 1, options, env: {} };
   expect(carriedOptions(parked, ["/new/claude", "-p"])).toEqual(["--tools", "a"]);
