@@ -57,6 +57,28 @@ tell() {
   verdict=${text:0:1} text=${text:1}
 }
 
+# Replaces `process` with its parent, and fails if it has ended.
+go_to_parent() {
+  local stat
+  read -r stat <"/proc/$process/stat" || return
+  stat=${stat##*) ? }
+  process=${stat%% *}
+} 2>/dev/null
+
+# Bubblewrap forks the program from a go-between, and adopts it when that exits. The program is set to die with its
+# parent, so it must not start sooner: on a busy machine, the go-between's exit would kill it.
+# This reads what bubblewrap says of the program, and returns once no go-between stands between the two.
+await_adoption() {
+  local said process
+  trap '' HUP INT QUIT TERM
+  read -rd '' said
+  [[ $said =~ \"child-pid\":\ ([0-9]+) ]] || return
+  # With the go-between there, this script is three steps above the program.
+  while process=${BASH_REMATCH[1]} && go_to_parent && go_to_parent && go_to_parent && ((process == $$)); do
+    sleep 0.001
+  done
+}
+
 # The program is the only child of bubblewrap, which passes no signal on.
 forward() {
   local program
@@ -75,14 +97,20 @@ exec 8<>"$home/door"
 tell "enter $$ ${ticket#"$home"/tickets/}" || fail "the command did not run: its keeper did not answer"
 [[ $verdict == y ]] || fail "the command did not run, since it could not be confined: $text"
 
+coproc await_adoption
+# Bash passes a coprocess's descriptors on to no program, so its pipes are opened afresh.
+to_waiter=${COPROC[1]}
+exec {info}>"/proc/self/fd/$to_waiter" {hold}<"/proc/self/fd/${COPROC[0]}" {to_waiter}>&-
+
 # Bubblewrap must outlive a signal to the whole group, to report how the program ended.
 {
   trap '' HUP INT QUIT TERM
   # An open file or socket that the agent has let slip would lead out. Claude Code's prefix hands on number 7.
-  close_from 8
+  close_from 10
   eval "exec -c $text"' "$@"'
-} <&0 &
+} <&0 8>&"$info" 9<&"$hold" &
 bwrap=$!
+exec {info}>&- {hold}<&-
 for signal in HUP INT QUIT TERM; do trap "forward $signal" "$signal"; done
 interrupted=1
 while [[ $interrupted ]]; do

@@ -23,6 +23,8 @@ export interface Entrance {
 export function launchLine({ namespaces, room, cwd, env, filterFile, optionsFile }: Entrance): string {
   const options = [
     ...["--seccomp", "4", "--pidns", "5", "--userns2", "6", "--cap-drop", "ALL", "--die-with-parent"],
+    // The wrapper hears of the program on the first, and holds it back on the second. The program inherits neither.
+    ...["--info-fd", "8", "--block-fd", "9"],
     ...[...WHOLE_DISK, "--proc", "/proc", "--chdir", cwd],
     // Root needs no capability to change the kernel's settings there.
     ...(process.getuid?.() === 0 ? ["--remount-ro", "/proc"] : []),

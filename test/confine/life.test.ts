@@ -75,6 +75,14 @@ describe("a confined command", confines(), () => {
     },
   );
 
+  test("is not killed when the process that forked it is slow to exit", confines("strace"), async ({ box }) => {
+    // The job keeps the keeper running, so that no new one is started under strace.
+    await startJob(box);
+    const slowExits = ["-fo", "/dev/null", "-e", "trace=exit_group", "-e", "inject=exit_group:delay_enter=300000"];
+    const running = box.spawn("strace", [...slowExits, ...box.wrapperWords("sleep 1; echo done")]);
+    expect(await running.done).toMatchObject({ status: 0, stdout: "done\n", stderr: "" });
+  });
+
   test("runs beside many others of its session", async ({ box }) => {
     const results = await Promise.all([1, 2, 3, 4, 5, 6, 7, 8].map((number) => box.confined(`exit ${number}`)));
     expect(results.map(({ status }) => status)).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);

@@ -167,6 +167,11 @@ for (const { user, test, needed } of USERS) {
       expect(stdout).toBe("done\n");
     });
 
+    test("inherits none of its wrapper's pipes", async ({ box }) => {
+      const { stdout } = await box.confined("readlink /proc/$$/fd/{[3-9],??}; echo done");
+      expect(stdout).toMatch(/^((pid|user):.*\n)*done\n$/);
+    });
+
     test("is held to deny rules on paths, though git's own files stay readable", async ({ box }) => {
       for (const name of ["api/.env", "config/tracked.env", "migrations/1.sql"]) box.put(name, `${name}\n`);
       await box.outside("git init -q && git add config");
