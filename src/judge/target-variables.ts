@@ -1,8 +1,8 @@
 // The environment variables that pick what a program acts on. One that only holds a credential is never among them.
+import { anyOf } from "../base/word-lists.js";
 import { hasSecretName, type Variables, withoutPassword } from "../model/variables.js";
 
-/** A list of names, or of patterns for them, with spaces between. */
-const anyOf = (names: string): RegExp => new RegExp(`^(${names.trim().split(/\s+/).join("|")})$`, "i");
+const variables = (names: string): RegExp => anyOf(names, "i");
 
 const PLACE =
   "(ENV|ENVIRONMENT|STAGE|TARGET|CLUSTER|NAMESPACE|CONTEXT|REGION|ZONE|HOST|SERVER|PROFILE|WORKSPACE|PROJECT|STACK|BUCKET|ACCOUNT|SUBSCRIPTION)(_NAME|_ID)?";
@@ -47,13 +47,13 @@ const OTHERS = `(DEPLOY|TARGET)_${PLACE} ENV ENVIRONMENT STAGE TARGET CLUSTER NA
 
 /** The variables of each program that is known to read no others. */
 export const READ_BY: ReadonlyMap<string, RegExp> = new Map(
-  Object.entries(READERS).flatMap(([programs, names]) => programs.split(" ").map((name) => [name, anyOf(names)])),
+  Object.entries(READERS).flatMap(([programs, names]) => programs.split(" ").map((name) => [name, variables(names)])),
 );
 
-const ANY_TARGET = anyOf([...Object.values(READERS), OTHERS].join(" "));
+const ANY_TARGET = variables([...Object.values(READERS), OTHERS].join(" "));
 
 /** Such a name suggests a target where a command itself uses the variable, as in `kubectl -n "$APP_NAMESPACE"`. */
-const NAMES_A_PLACE = anyOf(`(\\w+_)?${PLACE}`);
+const NAMES_A_PLACE = variables(`(\\w+_)?${PLACE}`);
 
 /** Whether the command's text has `$NAME` or `${NAME`. */
 export const isUsedIn = (command: string, name: string): boolean => new RegExp(`\\$\\{?${name}\\b`).test(command);

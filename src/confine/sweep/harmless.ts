@@ -1,5 +1,7 @@
 // The settings of git that a confined command may change. Any other could make git run code, or send it elsewhere.
+
 import { resolve } from "node:path";
+import { anyOf } from "../../base/word-lists.js";
 import { isWithin } from "../../paths/disk.js";
 import { realPathOf } from "../files/look.js";
 import { namedIn } from "../repository.js";
@@ -14,8 +16,7 @@ export interface ConfigFacts {
   keys: ReadonlySet<string>;
 }
 
-const ANY_VALUE = new RegExp(
-  `^(${String.raw`
+const ANY_VALUE = anyOf(String.raw`
   core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)
   core\.(autocrlf|eol|safecrlf|quotepath|longpaths|whitespace|untrackedcache|sparsecheckout(cone)?)
   extensions\.(worktreeconfig|objectformat|refstorage|relativeworktrees)
@@ -34,11 +35,7 @@ const ANY_VALUE = new RegExp(
   (commit|tag)\.gpgsign
   gc\.auto
   lfs\.(repositoryformatversion|.+\.access)
-  (advice|color)\..+`
-    .trim()
-    .split(/\s+/)
-    .join("|")})$`,
-);
+  (advice|color)\..+`);
 /** Hooks there are the project's own files. */
 const USUAL_HOOKS = /^(\.\/)?(\w[\w.-]*\/)*(\.husky(\/_)?|\.?(git[-_]?)?hooks)\/?$/;
 const NETWORK_URL = /^((https?|ssh|git):\/\/\w|\w[\w.-]*@\w[\w.-]*:(?!:))/;

@@ -1,13 +1,15 @@
 // Tools run what they find in their caches, so a confined command writes only to caches of its project's own.
+
 import { mkdirSync, renameSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isCredentialName } from "../../base/credential-names.js";
+import { words } from "../../base/word-lists.js";
 import { isWithin, nameOf } from "../../paths/disk.js";
 import { fileNameOf } from "../../protocol/ticket.js";
 import { statOf } from "../files/look.js";
 import { type Mount, mountAround, showsHost } from "../files/mounts.js";
 import type { Copies } from "./settings.js";
-import { type Survey, words } from "./survey.js";
+import type { Survey } from "./survey.js";
 import { pathEntries } from "./toolchains.js";
 
 interface Cache {

@@ -1,25 +1,25 @@
 // The user's global settings for git, as one file without credentials.
+
 import { spawnSync } from "node:child_process";
 import { relative, resolve } from "node:path";
 import { findSecrets } from "../../base/secrets.js";
 import { findSystemProgram } from "../../base/system-programs.js";
+import { anyOf } from "../../base/word-lists.js";
 import { childOf, isWithin, lineage, parentOf } from "../../paths/disk.js";
 import { statOf } from "../files/look.js";
 import { withoutCredentials } from "./formats.js";
 import { type Copies, unreadable } from "./settings.js";
-import { type Survey, words } from "./survey.js";
+import type { Survey } from "./survey.js";
 
 /** Where a confined command finds the files that its copy names. */
 const PARTS = "/run/sayso-git";
 const MAX_FILES = 50;
-const HARMLESS = new RegExp(
-  `^(${words(`
+const HARMLESS = anyOf(`
   (alias|author|committer|safe|filter|gpg|tag|merge|rebase|pull|push|fetch|diff|log|pretty|color|column|advice|status)\\..+
   (branch|rerere|apply|am|grep|blame|stash|checkout|submodule|protocol|feature|index|pack|gc|i18n|trailer|help)\\..+
   user\\.(name|email|signingkey|useconfigonly) init\\.default\\w+ commit\\.(gpgsign|verbose|cleanup) http\\.sslcainfo
   core\\.(autocrlf|eol|safecrlf|filemode|ignorecase|symlinks|quotepath|whitespace|abbrev|commentchar|editor|pager|hookspath)
-  lfs\\.(fetch\\w+|concurrenttransfers) url\\.(https?:|file:|/).*\\.insteadof`).join("|")})$`,
-);
+  lfs\\.(fetch\\w+|concurrenttransfers) url\\.(https?:|file:|/).*\\.insteadof`);
 /** The settings that name a file of plain text, and what such a file is called. */
 const TEXT_FILES: Partial<Record<string, RegExp>> = {
   "core.excludesfile": /(ignore|exclude)[^/]*$/,

@@ -1,41 +1,41 @@
 // The user's settings for tools. A confined command gets a copy with only the keys that are known to be harmless.
+import { anyOf, words } from "../../base/word-lists.js";
 import type { Mount } from "../files/mounts.js";
 import { lines, type SettingsFormat, toml, withoutCredentials, xml, yaml } from "./formats.js";
-import { type Survey, words } from "./survey.js";
+import type { Survey } from "./survey.js";
 
-const anyOf = (keys: string): RegExp => new RegExp(`^(${words(keys).join("|")})$`, "i");
+const keys = (list: string): RegExp => anyOf(list, "i");
 
 const NPM =
-  anyOf(`(@.+:)?registry replace-registry-host cache prefix cafile strict-ssl (store|cache|state)-dir cache-folder
+  keys(`(@.+:)?registry replace-registry-host cache prefix cafile strict-ssl (store|cache|state)-dir cache-folder
   yarn-offline-mirror (prefer-)?offline ignore-\\w+ save(-\\w+)? legacy-peer-deps strict-peer-\\w+ engine-strict package-lock
   lockfile-version audit(-level)? fund progress loglevel color update-notifier fetch-[\\w-]+ network-\\w+ maxsockets before
   min(imum)?-release-age[\\w-]* allow-\\w+ init[.-][\\w.-]+ (omit|include)(\\[\\])? install-\\w+ script-shell python disturl
   node-linker shamefully-hoist auto-install-peers package-import-method sign-git-\\w+ [\\w-]+[_-](mirror|binary[_-](host|site))`);
 const YARN =
-  anyOf(`(npmScopes\\..+\\.)?npmRegistryServer enable\\w+ nodeLinker nmMode (global|cache)Folder httpsCaFilePath
+  keys(`(npmScopes\\..+\\.)?npmRegistryServer enable\\w+ nodeLinker nmMode (global|cache)Folder httpsCaFilePath
   http(Timeout|Retry) unsafeHttpWhitelist npmMinimalAgeGate defaultSemverRangePrefix compressionLevel checksumBehavior
   registry registries\\..+ (store|cache)Dir ignoreScripts minimumReleaseAge\\w* save\\w+`);
 const PIP =
-  anyOf(`(extra[_-])?index[_-]url index find[_-]links trusted[_-]host cert cache[_-]dir (default[_-])?timeout retries
+  keys(`(extra[_-])?index[_-]url index find[_-]links trusted[_-]host cert cache[_-]dir (default[_-])?timeout retries
   no[_-][\\w-]+ (only|prefer)[_-]binary require[_-]\\w+ disable-pip-version-check break-system-packages progress-bar user`);
 const UV =
-  anyOf(`(pip\\.)?((extra-)?index-url|find-links|index-strategy|no-[\\w-]+|require-hashes|exclude-newer) cache-dir
+  keys(`(pip\\.)?((extra-)?index-url|find-links|index-strategy|no-[\\w-]+|require-hashes|exclude-newer) cache-dir
   index\\.(name|url|default|explicit|format) offline native-tls link-mode python-(preference|downloads) allow-insecure-host`);
-const POETRY = anyOf("(virtualenvs|installer|solver)\\..+ repositories\\..+\\.url cache-dir");
-const CONDA = anyOf(
+const POETRY = keys("(virtualenvs|installer|solver)\\..+ repositories\\..+\\.url cache-dir");
+const CONDA = keys(
   "(default_|custom_)?channels(\\..+)? channel_(alias|priority) envs_dirs ssl_verify solver auto_\\w+",
 );
-const CARGO =
-  anyOf(`(alias|profile|term|target|source|unstable|resolver|cargo-new)\\..+ build\\.(?!(target|build)-dir).+
+const CARGO = keys(`(alias|profile|term|target|source|unstable|resolver|cargo-new)\\..+ build\\.(?!(target|build)-dir).+
   registries\\..+\\.(index|protocol) registry\\.default net\\.(retry|offline|git-fetch-with-cli)
   http\\.(cainfo|timeout|multiplexing|check-revoke|low-speed-limit)`);
 const GO =
-  anyOf(`GO(PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB|INSECURE|FLAGS|PATH|BIN|MODCACHE|CACHE|TOOLCHAIN|111MODULE|VCS|OS|ARCH)
+  keys(`GO(PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB|INSECURE|FLAGS|PATH|BIN|MODCACHE|CACHE|TOOLCHAIN|111MODULE|VCS|OS|ARCH)
   GOEXPERIMENT CGO_\\w+ CC CXX`);
-const MAVEN = anyOf(`localRepository offline interactiveMode pluginGroups\\.pluginGroup activeProfiles\\.activeProfile
+const MAVEN = keys(`localRepository offline interactiveMode pluginGroups\\.pluginGroup activeProfiles\\.activeProfile
   mirrors\\.mirror\\.\\w+ profiles\\.profile\\.(id|(activation|repositories|pluginRepositories)\\..+|properties\\.maven\\.compiler\\..+)`);
 const GRADLE =
-  anyOf(`org\\.gradle\\.(jvmargs|daemon|parallel|caching|console|configur[\\w.-]+|(java|workers|vfs|warning|logging)\\..+)
+  keys(`org\\.gradle\\.(jvmargs|daemon|parallel|caching|console|configur[\\w.-]+|(java|workers|vfs|warning|logging)\\..+)
   kotlin\\.(code\\.style|incremental|daemon\\.jvmargs) android\\.(useAndroidX|enableJetifier)`);
 
 /** The tool, its files, their format, and the keys to keep. Where two files set a key, the later one counts. */
@@ -47,7 +47,7 @@ const SETTINGS: [string, string, SettingsFormat, RegExp][] = [
     "bun",
     "~/.bunfig.toml",
     toml,
-    anyOf("install\\.((registry|scopes\\.[^.]+)(\\.url)?|exact|minimumReleaseAge) telemetry"),
+    keys("install\\.((registry|scopes\\.[^.]+)(\\.url)?|exact|minimumReleaseAge) telemetry"),
   ],
   ["pip", "~/.pip/pip.conf $XDG_CONFIG_HOME/pip/pip.conf $PIP_CONFIG_FILE", lines, PIP],
   ["uv", "$XDG_CONFIG_HOME/uv/uv.toml $UV_CONFIG_FILE", toml, UV],

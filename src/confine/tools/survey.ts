@@ -1,7 +1,9 @@
 // How the keeper looks for the user's tools. It remembers what it saw, so the work is repeated only after a change.
+
 import { closeSync, constants, fstatSync, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { IN_HOME } from "../../base/credential-names.js";
+import { words } from "../../base/word-lists.js";
 import { childOf, expandHome, isWithin, lineage, nameOf, parentOf } from "../../paths/disk.js";
 import { entriesOf, ifReachable, statOf } from "../files/look.js";
 import { type Mount, mountAround, showsHost } from "../files/mounts.js";
@@ -27,8 +29,6 @@ export interface FollowedPath {
   /** A link on the way leads out of a place where confined code may have put it. */
   isPlanted: boolean;
 }
-
-export const words = (text = ""): string[] => text.match(/\S+/g) ?? [];
 
 const stampOf = (stats: Stats | undefined, isListed: boolean): number | undefined =>
   stats && (stats.isDirectory() && !isListed ? stats.ino : stats.ctimeMs);

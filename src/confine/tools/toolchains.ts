@@ -2,10 +2,11 @@
 
 import { isCredentialPath } from "../../base/credential-names.js";
 import { findSecrets } from "../../base/secrets.js";
+import { words } from "../../base/word-lists.js";
 import { childOf, isWithin, lineage, nameOf, parentOf } from "../../paths/disk.js";
 import { entriesOf, search, statOf } from "../files/look.js";
 import { type Mount, mountAround } from "../files/mounts.js";
-import { Survey, words } from "./survey.js";
+import { Survey } from "./survey.js";
 
 /** These hold only programs, so they are shown whole, whether or not PATH leads there yet. */
 const KNOWN = words(`

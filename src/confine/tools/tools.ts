@@ -1,12 +1,14 @@
 // What the user's toolchains need in order to work confined.
+
 import { MINUTE } from "../../base/duration.js";
+import { words } from "../../base/word-lists.js";
 import { nameOf, parentOf } from "../../paths/disk.js";
 import { type Mount, mountAround } from "../files/mounts.js";
 import type { Environment, Setting } from "../setting.js";
 import { caches, locate, PNPM_STORE } from "./caches.js";
 import { copyGitConfig } from "./git-config.js";
 import { authorities, type Copies, copySettings } from "./settings.js";
-import { Survey, words } from "./survey.js";
+import { Survey } from "./survey.js";
 import { credentialsAmong, toolchains } from "./toolchains.js";
 import { missedVariables } from "./variables.js";
 

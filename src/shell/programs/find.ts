@@ -1,7 +1,7 @@
+import { setOf } from "../../base/word-lists.js";
 import { phrase } from "../../model/phrase.js";
 import { escapeGlob } from "../../paths/glob.js";
 import { type Arg, HERE, mayBeOption } from "../arg.js";
-import { setOf } from "../lists.js";
 import { mayHideOption, unknownOption } from "../rating/options.js";
 import type { Invoked } from "../rating/program.js";
 import type { Reading, Scanning, Write } from "../rating/reading.js";

@@ -1,8 +1,8 @@
+import { setOf } from "../../base/word-lists.js";
 import { type Impact, isGraver } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
 import { nameOf } from "../../paths/disk.js";
 import { type Arg, knownPart } from "../arg.js";
-import { setOf } from "../lists.js";
 import { wordsIn } from "./environments.js";
 import type { Rating } from "./reading.js";
 

@@ -1,8 +1,8 @@
 // Reads the programs that run a script, a module or inline code.
 
+import { setOf } from "../../base/word-lists.js";
 import { phrase } from "../../model/phrase.js";
 import { type Arg, literal, mayBeOption } from "../arg.js";
-import { setOf } from "../lists.js";
 import type { Dialect } from "../syntax/word.js";
 import { mayHideOption, readOptions, unknownOption } from "./options.js";
 import type { Invoked, Launch, Program } from "./program.js";

@@ -1,4 +1,4 @@
-import { parsedOnce } from "../lists.js";
+import { parsedOnce } from "../../base/word-lists.js";
 /*
  * An option list is one string, split at spaces. `-o|--output` gives one option two spellings, `-abc` is short for
  * `-a -b -c`, and `-#` stands for `-5` and the like. An ending says what the option takes and does:

@@ -1,7 +1,7 @@
+import { parsedOnce } from "../../base/word-lists.js";
 import { IMPACTS, type Impact } from "../../model/impact.js";
 import { type Phrase, phrase } from "../../model/phrase.js";
 import type { Arg } from "../arg.js";
-import { parsedOnce } from "../lists.js";
 import { type CallWords, HIDDEN, hasOption, LIKELY, NO, type Operand, SURE } from "./call-words.js";
 
 /*

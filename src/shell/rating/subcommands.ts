@@ -1,7 +1,7 @@
+import { parsedOnce } from "../../base/word-lists.js";
 import { phrase } from "../../model/phrase.js";
 import type { Arg } from "../arg.js";
 import type { Subcommand } from "../effect.js";
-import { parsedOnce } from "../lists.js";
 import { type CallWords, sortWords } from "./call-words.js";
 import { readHazards, readOptions, unknownOption } from "./options.js";
 import type { Invoked, Launch, Tool } from "./program.js";

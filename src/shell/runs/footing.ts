@@ -1,11 +1,12 @@
 // What one call needs of confinement, and what confinement could not give it.
+
+import { setOf } from "../../base/word-lists.js";
 import { isGraver } from "../../model/impact.js";
 import { isWithin, mayBePath, nameOf } from "../../paths/disk.js";
 import { splitGlob } from "../../paths/glob.js";
 import { type Arg, HERE, likelyGlob, likelyValue } from "../arg.js";
 import type { Footing, Read, Side } from "../effect.js";
 import type { Findings, Run, Scope } from "../findings.js";
-import { setOf } from "../lists.js";
 import { BUILTINS } from "../programs/builtins.js";
 import * as sides from "../programs/sides.js";
 import { byName, FILE_TOOLS, unversioned } from "../programs/table.js";

@@ -1,9 +1,10 @@
 // The parts of an outward run that a grant holds the next one to. What is not known to be free must be as it was shown.
+
+import { eitherOf } from "../../base/word-lists.js";
 import { isWithin, nameOf } from "../../paths/disk.js";
 import { type Arg, knownPart } from "../arg.js";
 import type { Outline } from "../effect.js";
 import type { Findings, Run, Scope } from "../findings.js";
-import { eitherOf } from "../lists.js";
 import { type CallWords, operandsOf, sortWords } from "../rating/call-words.js";
 import { environmentsIn, productionIn } from "../rating/environments.js";
 import type { Rated } from "../rating/rate-run.js";

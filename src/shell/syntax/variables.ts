@@ -1,6 +1,6 @@
 import { findSecrets } from "../../base/secrets.js";
+import { anyOf } from "../../base/word-lists.js";
 import type { Arg } from "../arg.js";
-import { anyOf } from "../lists.js";
 
 const WORD = /^[\w.,:*+-]*$/;
 // Some other encodings change how a shell reads quotes, and a path loads locale files.
