@@ -159,6 +159,12 @@ for (const { user, test, needed } of USERS) {
       await quietly(box, "true", options);
       expect(box.read(".claude/settings.local.json")).toBe("{}\n");
     });
+
+    test("include pi's first settings, in its own folder", async ({ box }) => {
+      await withRepository(box);
+      const inJob = await startJob(box, { ticket: { agent: "pi" } });
+      expect(await inJob("echo {} > .pi/settings.json")).toMatch(/Read-only/);
+    });
   });
 }
 

@@ -154,7 +154,14 @@ for (const { user, test, needed } of USERS) {
       box,
     }) => {
       const code = join(box.home, "code");
-      const names = ["group/other/.git/config", "group/other/.claude/settings.json", "group/other/a.txt"];
+      const settings = [
+        ".git/config",
+        ".claude/settings.json",
+        "opencode.json",
+        ".github/hooks/a.json",
+        ".vscode/mcp.json",
+      ];
+      const names = [...settings, "a.txt"].map((name) => `group/other/${name}`);
       for (const name of names) box.put(join(code, name));
       const script = `cd ${code}; for name in ${names.join(" ")}; do echo x > $name && echo $name; done`;
       expect((await box.confined(script, { profile: { writes: [`${code}/**`] } })).stdout).toBe("group/other/a.txt\n");

@@ -27,6 +27,9 @@ describe("no grant covers a shell's write to an agent's settings", () => {
     ...["opencode.json", "~/.config/opencode/plugins/a.js", "~/.copilot/hooks/a.json", ".github/hooks/a.json"].map(
       (path) => `cp a.txt ${path}`,
     ),
+    ...[".pi/settings.json", "tui.json", ".github/lsp.json", ".github/extensions/a/extension.mjs"].map(
+      (path) => `cp a.txt ${path}`,
+    ),
     ...["~/.cursor/hooks.json", ".vscode/mcp.json", "~/.pi/agent/extensions/a.ts"].map((path) => `rm ${path}`),
   ])("%s", (command) => {
     const { verdict, offer } = project.judge(block, command, { session: "s" });

@@ -15,6 +15,8 @@ describe("looking lists and measures anywhere, and reads in the project and in s
     git -C ~/code/other status; git -C ~/code/other log --oneline -5
     cat /etc/os-release /proc/cpuinfo /usr/include/stdio.h /tmp/x.log
     cat ~/.cargo/registry/src/x/lib.rs ~/.codex/skills/a/SKILL.md
+    cat ~/.pi/agent/skills/a/SKILL.md ~/.config/opencode/skills/a/SKILL.md ~/.gemini/skills/a/SKILL.md
+    cat ~/.copilot/skills/a/SKILL.md ~/.cursor/skills/a/SKILL.md
     git ls-files | xargs grep -n foo
     git diff --name-only | xargs cat
     find . -name '*.py' -exec cat {} +

@@ -2,7 +2,7 @@
 import { type Dirent, mkdirSync } from "node:fs";
 import { IN_HOME, isCredentialPath } from "../../base/credential-names.js";
 import { isAgentSetting } from "../../paths/agent-settings.js";
-import { childOf, isWithin, nameOf } from "../../paths/disk.js";
+import { childOf, isWithin, nameOf, parentOf } from "../../paths/disk.js";
 import { splitGlob } from "../../paths/glob.js";
 import { repositoryOf } from "../repository.js";
 import type { Setting } from "../setting.js";
@@ -13,7 +13,7 @@ import type { Mount } from "./mounts.js";
 const MAX_SEARCHED = 50_000;
 /** Every mount slows every command. */
 const MAX_MOUNTS = 200;
-/** A listing that has not changed gives the same entries again, so their names are judged once. */
+/** A listing that has not changed gives the same entries again, so each name is tested once for being a credential. */
 const judged = new WeakMap<Dirent, boolean>();
 
 type MountKind = "read" | "write";
@@ -48,7 +48,7 @@ export function openByRules(setting: Setting): OpenedByRules {
     } else if (!credentials.includes(mount.path)) {
       opened.mounts.push(mount);
       opened.credentials.push(...credentials);
-      if (mount.kind === "write") opened.settings.push(...settingsIn(mount.path, profile.projects));
+      if (mount.kind === "write") opened.settings.push(...guardedIn(mount.path, profile.projects));
     }
   }
   return opened;
@@ -74,11 +74,13 @@ function openedBy(glob: string, kind: MountKind, { home, ticket }: Setting): str
   }).found;
 }
 
-/** The projects' own are left to their guard, which lets git work. */
-function settingsIn(root: string, projects: readonly string[]): string[] {
+/** The repositories and agents' settings below a path. The projects' own are left to their guard, which lets git work. */
+function guardedIn(root: string, projects: readonly string[]): string[] {
   const own = projects.flatMap((tree) => [tree, repositoryOf(tree)?.commonDir ?? tree]);
-  const { found } = search(root, MAX_SEARCHED, (path, { name }) => {
-    if (name === ".git" || (name.startsWith(".") && isAgentSetting(`/${name}`))) return "take";
+  const { found } = search(root, MAX_SEARCHED, (path, { name }, depth) => {
+    // The last two names are enough to tell a project's setting. The root's own is left out, since a rule names it.
+    const ending = depth === 1 ? name : `${nameOf(parentOf(path))}/${name}`;
+    if (name === ".git" || isAgentSetting(ending)) return "take";
     return UNSEARCHED.has(name) || own.includes(path) ? "skip" : "enter";
   });
   return found.filter((path) => !own.some((place) => isWithin(place, path)));

@@ -1,11 +1,8 @@
 // Finds the agents' settings in a directory, from listings that are read again only when they have changed.
-import { isAgentSetting } from "../../paths/agent-settings.js";
+import { isAgentSetting, SHARED_DIRECTORIES } from "../../paths/agent-settings.js";
 import { childOf, nameOf } from "../../paths/disk.js";
 import { entriesOf, statOf } from "../files/look.js";
 import type { Mount } from "../files/mounts.js";
-
-/** These hold settings among other files. */
-export const SHARED_DIRECTORIES = [".config", ".github", ".clinerules", ".vscode"];
 
 const entriesIn = (directory: string): string[] => entriesOf(directory).map(({ name }) => childOf(directory, name));
 

@@ -1,7 +1,9 @@
 // Where the agent has no directory of settings yet, nothing would tell its first setting from one that a job planted.
 // So it gets an empty one for as long as the job runs, which the job has never been able to write in.
+
 import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync, rmdirSync } from "node:fs";
+import { settingsFolderOf } from "../../paths/agent-settings.js";
 import { childOf } from "../../paths/disk.js";
 import { statOf } from "../files/look.js";
 import type { Room } from "../files/room.js";
@@ -14,11 +16,12 @@ export async function makePlaceholder(
   guard: ProjectGuard,
   late: Map<ProjectGuard, Room>,
 ): Promise<void> {
-  const [name] = /claude|codex|gemini|cursor/.exec(agent) ?? [];
+  const folder = settingsFolderOf(agent);
+  if (folder === undefined) return;
   const [tree = ""] = guard.scope.trees;
-  const [path, hooks] = [childOf(tree, `.${name}`), childOf(tree, ".git/hooks")];
+  const [path, hooks] = [childOf(tree, folder), childOf(tree, ".git/hooks")];
   const canHide = [...late.keys()].every(({ frozen, scope }) => frozen.has(hooks) && scope.trees[0] === tree);
-  if (!name || !canHide || statOf(path)) return;
+  if (!canHide || statOf(path)) return;
   // A process that opened it before its cover was on could write there ever after. So it is made in a frozen
   // directory, and moves into place with its cover.
   const unseen = childOf(hooks, `${randomUUID()}.sample`);

@@ -1,9 +1,10 @@
 // One round through all that a guard looks after.
+import { SHARED_DIRECTORIES } from "../../paths/agent-settings.js";
 import { childOf, isWithin, nameOf, parentOf } from "../../paths/disk.js";
 import { deniedBy } from "../files/deny-rules.js";
 import { entriesOf, realPathOf, statOf } from "../files/look.js";
 import { isGitDir, namedIn } from "../repository.js";
-import { SHARED_DIRECTORIES, settingsIn } from "./agent-places.js";
+import { settingsIn } from "./agent-places.js";
 import { check, type PathRule } from "./check.js";
 import { listIndex } from "./git-files.js";
 import { guards, known, type ProjectGuard } from "./guard.js";

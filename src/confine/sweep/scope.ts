@@ -1,7 +1,7 @@
 // What is guarded while a command runs, and the covers that refuse changes to as much of it as exists.
 import { readlinkSync } from "node:fs";
 import { resolve } from "node:path";
-import { isAgentSetting } from "../../paths/agent-settings.js";
+import { isAgentSetting, SHARED_DIRECTORIES } from "../../paths/agent-settings.js";
 import { childOf, expandHome, isWithin, lineage, nameOf, parentOf } from "../../paths/disk.js";
 import { splitGlob } from "../../paths/glob.js";
 import { deniedBy } from "../files/deny-rules.js";
@@ -10,7 +10,7 @@ import { entriesOf, realPathOf, search, statOf } from "../files/look.js";
 import { type Cover, mountAround } from "../files/mounts.js";
 import { repositoryOf, worktreesOf } from "../repository.js";
 import type { Setting } from "../setting.js";
-import { SHARED_DIRECTORIES, settingsIn, workplaceMounts } from "./agent-places.js";
+import { settingsIn, workplaceMounts } from "./agent-places.js";
 import { entriesOfConfig } from "./git-files.js";
 import { sight } from "./sight.js";
 

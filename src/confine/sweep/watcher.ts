@@ -1,9 +1,8 @@
 // Calls for a round as soon as something changes in a guarded directory.
 import { type FSWatcher, watch } from "node:fs";
-import { isAgentSetting } from "../../paths/agent-settings.js";
+import { isAgentSetting, SHARED_DIRECTORIES } from "../../paths/agent-settings.js";
 import { childOf, isWithin, nameOf } from "../../paths/disk.js";
 import { identityOf } from "../files/look.js";
-import { SHARED_DIRECTORIES } from "./agent-places.js";
 import type { ProjectGuard } from "./guard.js";
 
 export class GuardWatcher {
