@@ -1,8 +1,20 @@
 // The system's programs that the keeper starts.
+
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
+import { SECOND } from "../base/duration.js";
 import { findSystemProgram, SYSTEM_PATH } from "../base/system-programs.js";
+
+/**
+ * How to run git on what confined code has written. With no protocol allowed, it fetches no missing object. The time limit
+ * ends a wait on a named pipe.
+ */
+export const WARY_GIT = {
+  env: { GIT_ALLOW_PROTOCOL: "", GIT_CONFIG_NOSYSTEM: "1", HOME: "/nonexistent" },
+  timeout: 20 * SECOND,
+  killSignal: "SIGKILL",
+} as const;
 
 export function pathOf(name: string): string {
   const path = name.startsWith("/") ? name : findSystemProgram(name);

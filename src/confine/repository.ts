@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { childOf, isWithin, nameOf, parentOf } from "../paths/disk.js";
 import { entriesOf, realPathOf, statOf } from "./files/look.js";
 import type { Mount } from "./files/mounts.js";
-import { sight } from "./sweep/sight.js";
+import { sight } from "./files/sight.js";
 
 export interface GitDirectories {
   /** The tree's own git directory, and the one that all of the repository's trees share. */

@@ -12,7 +12,7 @@ import { answerWrapper, type Door, type Knock, openDoor } from "./door.js";
 import { entriesOf, statOf } from "./files/look.js";
 import { ConfinedSession } from "./session.js";
 import { readSetting, type Setting } from "./setting.js";
-import { finishLeftGuards } from "./sweep/posts.js";
+import { finishLeftGuards } from "./sweep/patrol.js";
 import { pruneCaches } from "./tools/own-directories.js";
 
 const UPKEEP_MS = 200;

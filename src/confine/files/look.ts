@@ -27,10 +27,13 @@ export const statOf = (path: string): Stats | undefined =>
 export const realPathOf = (path: string): string | undefined =>
   statOf(path) && ifReachable(() => realpathSync.native(path));
 
-/** Tells the file or directory at a path from a later one in its place. A link has none. */
+/** Tells a file from a later one in its place, which may get the same inode. */
+export const identityFrom = ({ ino, birthtimeMs }: Stats): string => `${ino} ${birthtimeMs}`;
+
+/** The identity of the file or directory at a path. A link has none. */
 export function identityOf(path: string): string | undefined {
   const stats = statOf(path);
-  return stats && !stats.isSymbolicLink() ? `${stats.ino} ${stats.birthtimeMs}` : undefined;
+  return stats && !stats.isSymbolicLink() ? identityFrom(stats) : undefined;
 }
 
 export function entriesOf(directory: string): Dirent[] {

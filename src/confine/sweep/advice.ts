@@ -2,10 +2,10 @@
 import { hash } from "node:crypto";
 import { childOf } from "../../paths/disk.js";
 import { statOf } from "../files/look.js";
+import { sight } from "../files/sight.js";
 import { repositoryOf } from "../repository.js";
 import type { Setting } from "../setting.js";
 import type { Round } from "./round.js";
-import { sight } from "./sight.js";
 
 const SHA1_LENGTH = 40;
 

@@ -7,20 +7,20 @@ import { settingsFolderOf } from "../../paths/agent-settings.js";
 import { childOf } from "../../paths/disk.js";
 import { statOf } from "../files/look.js";
 import type { Room } from "../files/room.js";
+import { sight } from "../files/sight.js";
 import { accept, type ProjectGuard } from "./guard.js";
-import { sight } from "./sight.js";
 
-/** `late` are all the guards of the project, each with its room. */
+/** `rooms` has the room of every guard in the project. */
 export async function makePlaceholder(
   agent: string,
   guard: ProjectGuard,
-  late: Map<ProjectGuard, Room>,
+  rooms: Map<ProjectGuard, Room>,
 ): Promise<void> {
   const folder = settingsFolderOf(agent);
   if (folder === undefined) return;
   const [tree = ""] = guard.scope.trees;
   const [path, hooks] = [childOf(tree, folder), childOf(tree, ".git/hooks")];
-  const canHide = [...late.keys()].every(({ frozen, scope }) => frozen.has(hooks) && scope.trees[0] === tree);
+  const canHide = [...rooms.keys()].every(({ frozen, scope }) => frozen.has(hooks) && scope.trees[0] === tree);
   if (!canHide || statOf(path)) return;
   // A process that opened it before its cover was on could write there ever after. So it is made in a frozen
   // directory, and moves into place with its cover.
@@ -29,13 +29,13 @@ export async function makePlaceholder(
   guard.save();
   mkdirSync(unseen);
   try {
-    for (const room of new Set(late.values())) await room.freezeUnseen(tree, unseen);
+    for (const room of new Set(rooms.values())) await room.freezeUnseen(tree, unseen);
     renameSync(unseen, path);
   } catch {
     // Without it, the agent's first setting is taken out like any other.
     return rmdirSync(unseen);
   }
-  for (const { frozen, paths, settings } of late.keys()) {
+  for (const { frozen, paths, settings } of rooms.keys()) {
     for (const set of [frozen, paths]) set.add(path);
     settings[tree]?.push(path);
   }

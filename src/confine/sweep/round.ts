@@ -3,15 +3,16 @@ import { SHARED_DIRECTORIES } from "../../paths/agent-settings.js";
 import { childOf, isWithin, nameOf, parentOf } from "../../paths/disk.js";
 import { deniedBy } from "../files/deny-rules.js";
 import { entriesOf, realPathOf, statOf } from "../files/look.js";
+import { type Sight, sight } from "../files/sight.js";
 import { isGitDir, namedIn } from "../repository.js";
 import { settingsIn } from "./agent-places.js";
 import { check, type PathRule } from "./check.js";
-import { listIndex } from "./git-files.js";
-import { guards, known, type ProjectGuard } from "./guard.js";
-import { type Sight, sight } from "./sight.js";
+import { listIndex } from "./git-index.js";
+import { expected, guards, type ProjectGuard } from "./guard.js";
 import { makeListable } from "./take-out.js";
 
 const reason = "git would act on it outside confinement";
+/** These say what a confined command may leave at a path, besides what was there. */
 const NOTHING: PathRule = { reason, allows: (now) => !now };
 const DIRECTORY: PathRule = { reason, allows: (now) => !now || now.kind === "directory" };
 const CONFIG: PathRule = { reason, isConfig: true };
@@ -42,17 +43,20 @@ export class Round {
   /** It does all that it can before it throws. */
   async run(): Promise<this> {
     const { scope, paths } = this.guard;
-    for (const root of scope.roots) await this.settings(root);
-    for (const tree of [...scope.roots, ...scope.nested]) await this.tree(tree, []);
-    for (const gitDir of scope.gitDirs) await this.gitDir(gitDir, []);
+    for (const root of scope.roots) await this.checkSettings(root);
+    for (const tree of [...scope.roots, ...scope.nested]) await this.checkTree(tree, []);
+    for (const gitDir of scope.gitDirs) await this.checkGitDir(gitDir, []);
     for (const path of scope.fixed) await this.check(path, this.suspectsIn(`path ${path}`), FIXED);
-    for (const glob of scope.deniedGlobs) await this.denied(glob);
-    for (const path of paths) if (!this.visited.has(path) && !statOf(parentOf(path))) known.delete(path);
+    for (const glob of scope.deniedGlobs) await this.checkDenied(glob);
+    for (const path of paths) if (!this.visited.has(path) && !statOf(parentOf(path))) expected.delete(path);
     if (this.failures.length > 0) throw this.failures[0];
     return this;
   }
 
-  /** The guards that stand over an area. The one of a command that has yet to start is not among them. */
+  /**
+   * Notes an area as this guard's, and gives all the guards that stand over it, or over the area that led there. The guard of
+   * a command that has yet to start is not among them, so its first round blames it for nothing.
+   */
   private suspectsIn(area: string, inherited: ProjectGuard[] = []): ProjectGuard[] {
     this.guard.areas.add(area);
     return [...guards].filter((guard) => guard.areas.has(area) || inherited.includes(guard));
@@ -67,7 +71,7 @@ export class Round {
     await check({ path, now, suspects }, rule).catch((error: unknown) => this.failures.push(error));
   }
 
-  private async settings(root: string): Promise<void> {
+  private async checkSettings(root: string): Promise<void> {
     if (realPathOf(root) !== root) return;
     const suspects = this.suspectsIn(`settings ${root}`);
     const shared = entriesOf(root).filter(({ name }) => SHARED_DIRECTORIES.includes(name));
@@ -78,7 +82,7 @@ export class Round {
     for (const path of settings[root]) await this.check(path, suspects, SETTING);
   }
 
-  private async denied(glob: string): Promise<void> {
+  private async checkDenied(glob: string): Promise<void> {
     const { trees } = this.guard.scope;
     const suspects = this.suspectsIn(`glob ${glob} ${trees}`);
     const since = Math.min(...suspects.map(({ startedAt }) => startedAt));
@@ -89,7 +93,7 @@ export class Round {
   }
 
   /** A directory in which git may look for a repository. */
-  private async tree(tree: string, inherited: ProjectGuard[]): Promise<void> {
+  private async checkTree(tree: string, inherited: ProjectGuard[]): Promise<void> {
     const marker = childOf(tree, ".git");
     if (this.visited.has(marker) || realPathOf(tree) !== tree) return;
     const suspects = this.suspectsIn(`tree ${tree}`, inherited);
@@ -100,67 +104,71 @@ export class Round {
     const leadsToGuarded = (now: Sight): boolean => now.kind !== "link" && this.isInScope(now.leadsTo ?? "");
     await this.check(childOf(tree, "HEAD"), suspects, NO_HEAD);
     await this.check(marker, suspects, { reason, allows: (now) => !now || leadsToGuarded(now) }, look);
-    const gitDir = known.get(marker)?.leadsTo;
+    const gitDir = expected.get(marker)?.leadsTo;
     if (gitDir === undefined || !this.isInScope(gitDir)) return;
-    await this.gitDir(gitDir, suspects);
-    await this.index(gitDir, tree, suspects);
+    await this.checkGitDir(gitDir, suspects);
+    await this.checkIndex(gitDir, tree, suspects);
   }
 
   /** `git status` enters each repository that the index names. */
-  private async index(gitDir: string, tree: string, suspects: ProjectGuard[]): Promise<void> {
+  private async checkIndex(gitDir: string, tree: string, suspects: ProjectGuard[]): Promise<void> {
     const index = childOf(gitDir, "index");
     // Git would wait on a pipe, and a link could lead to a file that changes unnoticed.
     const unlessFile = (path: string): Sight | undefined => (statOf(path)?.isFile() ? undefined : sight(path));
     for (const path of [index, childOf(gitDir, "HEAD")]) await this.check(path, suspects, NOTHING, unlessFile);
     const listing = await listIndex(gitDir, tree);
-    // What git could not read before the command either is no sign of anything.
-    if (listing.failure && suspects.length > 0 && !this.isHasty && !this.guard.areas.has(listing.failure.key)) {
-      this.failures.push(listing.failure.error);
+    const { areas } = this.guard;
+    if (listing.failure && !this.isHasty) {
+      // What git could not read before the command either is no sign of anything.
+      if (suspects.length > 0 && !areas.has(listing.failure.key)) this.failures.push(listing.failure.error);
+      areas.add(listing.failure.key);
     }
-    if (listing.failure && !this.isHasty) this.guard.areas.add(listing.failure.key);
     for (const [path, object] of listing.settings) this.staged.set(childOf(tree, path), object);
     // Such a path leads out of the project, or cannot be spelled here.
     const isAstray = (path: string): boolean => /^\/|\/$|(^|\/)\.{0,2}(\/|$)|\uFFFD/.test(path);
     const astray = listing.gitlinks.filter(isAstray).map((path) => `gitlink ${path}`);
-    if (!guards.has(this.guard)) for (const area of astray) this.guard.areas.add(area);
-    if (astray.some((area) => !this.guard.areas.has(area))) return this.check(index, suspects, NOTHING);
-    for (const path of listing.gitlinks) if (!isAstray(path)) await this.tree(childOf(tree, path), suspects);
+    const isFirstRound = !guards.has(this.guard);
+    if (isFirstRound) for (const area of astray) areas.add(area);
+    // An index that has gained such a path is taken out whole.
+    if (astray.some((area) => !areas.has(area))) return this.check(index, suspects, NOTHING);
+    for (const path of listing.gitlinks) if (!isAstray(path)) await this.checkTree(childOf(tree, path), suspects);
   }
 
-  private async gitDir(gitDir: string, inherited: ProjectGuard[]): Promise<void> {
+  private async checkGitDir(gitDir: string, inherited: ProjectGuard[]): Promise<void> {
     const at = (name: string): string => childOf(gitDir, name);
     if (this.visited.has(at("config")) || !(await this.open(gitDir))) return;
     const suspects = this.suspectsIn(`git ${gitDir}`, inherited);
     for (const path of [at("config"), at("config.worktree")]) {
       await this.check(path, suspects, CONFIG);
-      if (known.get(path)?.kind === "file") this.configs.push(path);
+      if (expected.get(path)?.kind === "file") this.configs.push(path);
     }
     const common = parentOf(parentOf(gitDir));
+    // A worktree's entry may name the repository that it lies in. Any other `commondir` would bring another config.
     const isEntry = nameOf(parentOf(gitDir)) === "worktrees" && this.isInScope(common);
     const allows = (now: Sight | undefined): boolean =>
       !now || (isEntry && now.kind === "file" && now.content === "../..\n");
     await this.check(at("commondir"), suspects, { reason, allows });
-    if (isEntry) await this.gitDir(common, suspects);
-    for (const hook of await this.entries(at("hooks"), suspects)) {
+    if (isEntry) await this.checkGitDir(common, suspects);
+    for (const hook of await this.checkAndList(at("hooks"), suspects)) {
       if (!hook.endsWith(".sample")) await this.check(hook, suspects, NOTHING);
     }
-    for (const entry of await this.entries(at("worktrees"), suspects)) {
+    for (const entry of await this.checkAndList(at("worktrees"), suspects)) {
       await this.check(entry, suspects, DIRECTORY);
-      await this.gitDir(entry, suspects);
+      await this.checkGitDir(entry, suspects);
     }
-    await this.modules(at("modules"), suspects);
+    await this.checkModules(at("modules"), suspects);
   }
 
   /** A submodule's name may hold slashes, so its git directory may lie at any depth. */
-  private async modules(directory: string, suspects: ProjectGuard[]): Promise<void> {
-    for (const entry of await this.entries(directory, suspects)) {
+  private async checkModules(directory: string, suspects: ProjectGuard[]): Promise<void> {
+    for (const entry of await this.checkAndList(directory, suspects)) {
       if (statOf(entry)?.isFile()) continue;
       await this.check(entry, suspects, DIRECTORY);
-      await (isGitDir(entry) ? this.gitDir(entry, suspects) : this.modules(entry, suspects));
+      await (isGitDir(entry) ? this.checkGitDir(entry, suspects) : this.checkModules(entry, suspects));
     }
   }
 
-  private async entries(directory: string, suspects: ProjectGuard[]): Promise<string[]> {
+  private async checkAndList(directory: string, suspects: ProjectGuard[]): Promise<string[]> {
     await this.check(directory, suspects, DIRECTORY);
     return (await this.open(directory)) ? entriesOf(directory).map(({ name }) => childOf(directory, name)) : [];
   }

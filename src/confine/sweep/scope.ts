@@ -8,11 +8,11 @@ import { deniedBy } from "../files/deny-rules.js";
 import { type Layout, withPins } from "../files/layout.js";
 import { entriesOf, realPathOf, search, statOf } from "../files/look.js";
 import { type Cover, mountAround } from "../files/mounts.js";
+import { sight } from "../files/sight.js";
 import { repositoryOf, worktreesOf } from "../repository.js";
 import type { Setting } from "../setting.js";
 import { settingsIn, workplaceMounts } from "./agent-places.js";
-import { entriesOfConfig } from "./git-files.js";
-import { sight } from "./sight.js";
+import { entriesOfConfig } from "./config-changes.js";
 
 /** How far links and includes are followed, and how much of a directory of settings is searched for links. */
 const MAX_STEPS = 10;

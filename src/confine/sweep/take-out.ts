@@ -6,8 +6,8 @@ import { MINUTE } from "../../base/duration.js";
 import { nameOf, parentOf } from "../../paths/disk.js";
 import { confineDir } from "../../protocol/ticket.js";
 import { ifReachable, statOf } from "../files/look.js";
+import type { Sight } from "../files/sight.js";
 import { runProgram } from "../programs.js";
-import type { Sight } from "./sight.js";
 
 /** Opens a directory whatever its permissions are. */
 const O_PATH = 0o10000000;

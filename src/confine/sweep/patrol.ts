@@ -5,15 +5,15 @@ import { isAlive } from "../../base/process.js";
 import { withPins } from "../files/layout.js";
 import type { Cover } from "../files/mounts.js";
 import type { Room } from "../files/room.js";
+import { isAlike, sight } from "../files/sight.js";
 import type { Setting } from "../setting.js";
-import { guards, known, ProjectGuard } from "./guard.js";
+import { expected, guards, ProjectGuard } from "./guard.js";
 import { makePlaceholder, removePlaceholder } from "./placeholder.js";
 import { Round } from "./round.js";
-import { isAlike, sight } from "./sight.js";
 import type { GuardWatcher } from "./watcher.js";
 
-/** A guard whose processes may be alive. */
-export interface Post {
+/** A guard whose processes may be alive, with what it takes to go on checking on them. */
+export interface Patrol {
   guard: ProjectGuard;
   setting: Setting;
   room: Room;
@@ -24,71 +24,76 @@ export interface Post {
   first: Round;
   /** Its command's wrapper, as `identify` gives it, until that has ended. */
   wrapper?: string;
-  isLate?: boolean;
-  isCalled?: boolean;
+  /** No command in its room may change git's config any longer, so each round freezes the configs that it finds. */
+  isSealing?: boolean;
+  hasRoundQueued?: boolean;
+  /** When its last full round ended. */
   roundAt: number;
+  /** Why a round failed. Its session then ends. */
   failure?: unknown;
 }
 
 /** All sessions take turns, since they may share a repository. */
 export const turns = pLimit(1);
-export const posts = new Set<Post>();
+export const patrols = new Set<Patrol>();
 
-/** Leaves what its command has not been told to the next one. */
-export function silence(guard: ProjectGuard): void {
-  const untold = guard.listener?.splice(0) ?? [];
-  guard.listener = undefined;
-  for (const sentence of untold) guard.tell(sentence);
-}
-
-export function call(post: Post): void {
-  if (post.isCalled) return;
-  post.isCalled = true;
+/** Queues a hasty round, unless one is queued already. */
+export function callForRound(patrol: Patrol): void {
+  if (patrol.hasRoundQueued) return;
+  patrol.hasRoundQueued = true;
   turns(() => {
-    post.isCalled = false;
-    return posts.has(post) ? sweep(post, true) : undefined;
+    patrol.hasRoundQueued = false;
+    return patrols.has(patrol) ? makeRound(patrol, true) : undefined;
   }).catch(() => undefined);
 }
 
 /** Nothing starts in a project before what earlier commands left there has been taken out. */
 export async function catchUp(guard: ProjectGuard): Promise<void> {
-  const post = [...posts].find((one) => one.guard === guard);
-  await (post ? sweep(post) : finish(guard));
+  const patrol = [...patrols].find((one) => one.guard === guard);
+  await (patrol ? makeRound(patrol) : finish(guard));
 }
 
-/** A failure is kept, for the post's own session to end on. */
-export async function sweep(post: Post, isHasty = false): Promise<Round> {
-  const { guard, room } = post;
+/** Another session may call this too. So a failure is kept, for the patrol's own session to end on. */
+export async function makeRound(patrol: Patrol, isHasty = false): Promise<Round> {
+  const { guard, room } = patrol;
   try {
-    // A dev server's output may never be read.
-    if (post.wrapper !== undefined && (post.isLate || !isAlive(post.wrapper))) silence(guard);
+    // The output of a command that runs this long, such as a dev server, may never be read.
+    if (patrol.wrapper !== undefined && (patrol.isSealing || !isAlive(patrol.wrapper))) guard.stopTelling();
     const round = await new Round(guard, isHasty).run();
-    if (!isHasty) post.roundAt = Date.now();
-    post.watcher.follow(round.directories);
-    await room.cover(post.covers);
-    if (post.isLate) await seal(post, round.configs);
+    if (!isHasty) patrol.roundAt = Date.now();
+    patrol.watcher.follow(round.directories);
+    await room.cover(patrol.covers);
+    if (patrol.isSealing) {
+      await seal(patrol, round.configs);
+      await keepPlaceForSettings(patrol);
+    }
     guard.save();
     return round;
   } catch (error) {
-    if (!post.failure)
+    if (!patrol.failure)
       guard.tell(`A confined session was ended, since a check of its project failed: ${messageOf(error)}.`);
-    post.failure = uncheckable(error);
-    throw post.failure;
+    patrol.failure = uncheckable(error);
+    throw patrol.failure;
   }
 }
 
-async function seal({ guard, room, setting }: Post, configs: string[]): Promise<void> {
+/** Freezes git's configs, so that a later change to one is known to be the person's. */
+async function seal({ guard, room }: Patrol, configs: string[]): Promise<void> {
   const covers = configs.map((path): Cover => ({ kind: "freeze", path }));
   await room.cover(withPins(covers, room.mounts));
   for (const path of configs) {
     // It counts only if the cover went on the file that was checked.
-    const [now, checked] = [sight(path), known.get(path)];
+    const [now, checked] = [sight(path), expected.get(path)];
     if (now?.id !== checked?.id || !isAlike(now, checked)) continue;
     guard.sealed.add(path);
     guard.made.delete(path);
   }
-  const near = [...posts].filter((other) => other.guard.scope.roots.includes(guard.scope.trees[0] ?? ""));
-  if (!near.every(({ isLate }) => isLate)) return;
+}
+
+/** It waits until every patrol in the project is sealing, since the placeholder needs a cover in all of their rooms. */
+async function keepPlaceForSettings({ guard, setting }: Patrol): Promise<void> {
+  const near = [...patrols].filter((other) => other.guard.scope.roots.includes(guard.scope.trees[0] ?? ""));
+  if (!near.every(({ isSealing }) => isSealing)) return;
   await makePlaceholder(setting.ticket.agent, guard, new Map(near.map((one) => [one.guard, one.room])));
 }
 
@@ -117,10 +122,11 @@ export async function finishLeftGuards(stateDir: string): Promise<void> {
   await finishAll(left);
 }
 
+/** One guard's failure does not keep the others from finishing. */
 export async function finishAll(ended: ProjectGuard[]): Promise<void> {
   for (const guard of ended) {
     try {
-      silence(guard);
+      guard.stopTelling();
       await finish(guard);
     } catch (error) {
       console.error(messageOf(error));

@@ -1,6 +1,6 @@
 // What is at a path that confined code may be changing. It follows no link there, and waits on no pipe.
 import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync } from "node:fs";
-import { ifReachable, statOf } from "../files/look.js";
+import { identityFrom, ifReachable, statOf } from "./look.js";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
@@ -20,7 +20,7 @@ export interface Sight {
 export function sight(path: string): Sight | undefined {
   const stats = statOf(path);
   if (!stats) return undefined;
-  const facts = { id: `${stats.ino} ${stats.birthtimeMs}`, mode: stats.mode & 0o777, changedAt: stats.ctimeMs };
+  const facts = { id: identityFrom(stats), mode: stats.mode & 0o777, changedAt: stats.ctimeMs };
   if (stats.isDirectory()) return { kind: "directory", content: "", ...facts };
   if (stats.isSymbolicLink()) return { kind: "link", content: ifReachable(() => readlinkSync(path)) ?? "", ...facts };
   const content = stats.isFile() ? ifReachable(() => contentOf(path)) : undefined;
