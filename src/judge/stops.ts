@@ -70,29 +70,24 @@ export class Stops {
 
   /** What no allow rule can overcome, gravest first. */
   private findGravestStop(effects: Evidence["effects"], isContained: boolean): Conclusion | undefined {
+    const { reading, context, disk } = this.given;
     const byRule = (list: "asklist" | "denylist", surely: boolean, how = {}): Conclusion | undefined => {
       const rule = this.findStopRule(list, surely, how);
       if (!rule) return undefined;
       const verdict = surely && list === "denylist" ? "deny" : "ask";
       const stop = describeStop(rule.rule, list, surely);
-      const unread = surely
-        ? undefined
-        : this.given.reading.analysis.effects.find((effect) => effect.kind === "opaque");
+      const unread = surely ? undefined : reading.analysis.effects.find((effect) => effect.kind === "opaque");
       const why = unread ? phrase`${describeEffect(unread)}, so ${stop}` : stop;
       const needsCard = list === "denylist" || undefined;
       return { verdict, why, evidence: { effects, stoppedBy: rule }, usedRules: [rule.id], needsCard };
     };
     const denied = byRule("denylist", true);
     if (denied) return denied;
-    const alarm = checkGuard(
-      this.given.reading.guarded,
-      this.given.reading.analysis,
-      this.given.context,
-      this.given.disk,
-    );
+    const alarm = checkGuard(reading.guarded, reading.analysis, context, disk);
     if (alarm) return { ...alarm, evidence: { effects }, needsCard: true };
     const stop = byRule("denylist", false) ?? byRule("asklist", true);
     if (stop || !isContained) return stop ?? byRule("asklist", false);
+    // Confinement stands in for an ask rule that only could match, unless that rule wants votes.
     const matching = { ...this.given.matching, among: { has: ({ rule }: PolicyRule) => quorumOf(rule) !== undefined } };
     return byRule("asklist", false, { matching }) ?? byRule("asklist", false, { onlyKnown: true });
   }

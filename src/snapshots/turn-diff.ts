@@ -61,9 +61,10 @@ async function readTurn(stateDir: string, query: TurnDiffQuery, signal: AbortSig
   }
 
   const home = roots.find((root) => cwd && isAtOrBelow(cwd, root)) ?? first.root;
-  const changed = await changesBy(steps, [first, ...others]);
+  const stores: [ProjectStore, ...ProjectStore[]] = [first, ...others];
+  const changed = await changesBy(steps, stores);
   const files = firstFiles(changed, home);
-  const lines = new LineDiff([first, ...others]);
+  const lines = new LineDiff(stores);
   const counts = await lines.counts(files.flatMap(({ changes }) => changes).filter(isHeld));
   for (const file of files) file.counts = sum(file.changes.map((change) => counts.get(change)));
   const listed = {
@@ -71,10 +72,7 @@ async function readTurn(stateDir: string, query: TurnDiffQuery, signal: AbortSig
     ...(changed.size > files.length && { moreFiles: changed.size - files.length }),
   };
   if (query.onlyFiles) return { ...listed, patch: "" };
-  const secrets = await secretsAmong(blobsOf(files.flatMap(({ changes }) => changes)), changed, steps, [
-    first,
-    ...others,
-  ]);
+  const secrets = await secretsAmong(blobsOf(files.flatMap(({ changes }) => changes)), changed, steps, stores);
   for (const file of files) file.isSecret = blobsOf(file.changes).some((blob) => secrets.has(blob));
   return { ...listed, ...(await patchOf(files, lines)) };
 }

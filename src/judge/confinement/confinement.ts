@@ -28,8 +28,8 @@ export function afterUnconfined(command: string): string | undefined {
   return ASKS_TO_LEAVE.test(command) ? command.replace(ASKS_TO_LEAVE, "") : undefined;
 }
 
-/** Whether confinement has any say in a command. For a person's it has none once it is lost, since their rules say it all. */
-export function minds({ confining }: CommandSubject): boolean {
+/** Whether confinement has any say in a command. On a machine that can no longer confine, it has a say only in an agent's. */
+export function concernsConfinement({ confining }: CommandSubject): boolean {
   return !!confining?.canConfine || (!!confining?.hasConfined && !confining.byPerson);
 }
 
@@ -90,6 +90,7 @@ export class Confinement {
   private decideInside(): Conclusion {
     const { analysis, ground, placement } = this;
     const { byPerson, snapshots } = this.given.subject.confining ?? {};
+    // Without snapshots, no trust covers what cannot be read. For a person, only a rule with `confined: true` does.
     const trusts = snapshots === false ? undefined : byPerson ? confines : () => true;
     const terms = insideTerms(this.covers, { analysis, ground, placement }, trusts);
     const conclusion = this.given.decide(terms);
