@@ -3,18 +3,10 @@ import { createHash } from "node:crypto";
 import { formatDuration } from "../../src/base/duration.js";
 import { visibleLine } from "../../src/base/visible.js";
 import { buttonsFor, parseButton } from "../../src/cards/buttons.js";
-import {
-  bodyBlock,
-  draftLines,
-  outcomeLines,
-  pendingLines,
-  planBlocks,
-  settledLines,
-  titleLines,
-  warningLines,
-} from "../../src/cards/card.js";
+import { bodyBlock, draftLines, pendingLines, planBlocks, titleLines, warningLines } from "../../src/cards/card.js";
 import { type Conversation, detailBlocks } from "../../src/cards/details.js";
 import { narrowerChoices } from "../../src/cards/grants.js";
+import { outcomeLines, settledLines } from "../../src/cards/outcome.js";
 import { withBox } from "../../src/cards/tick-box.js";
 import { voteLabel, voteLines } from "../../src/cards/votes.js";
 import { rulingOf } from "../../src/model/decision.js";
@@ -30,11 +22,11 @@ export function versionOf({ expiresAt, outcome, draft, poll, why, offer }: Reque
 export function cardView(request: Request, conversation?: Conversation): CardView {
   const { id, status, outcome } = request;
   const body = [...titleLines(request), ...(planBlocks(request) ?? [bodyBlock(request)])];
-  // The page has a "More…" of its own, for the buttons that a chat's would add.
   const voted = hasOperatorVoted(request);
   const all = buttonsFor(request, true)
     .flat()
     .filter((button) => !(voted && cardButton(request, button).decision?.decision === "allow-once"));
+  // The page has a "More…" of its own, for the buttons that a chat's would add.
   const atOnce = new Set(buttonsFor(request, false).flatMap((row) => row.map(({ data }) => data)));
   const main = all.filter(({ data }) => atOnce.has(data));
   const narrower = all.filter(({ data }) => !atOnce.has(data));
