@@ -23,12 +23,12 @@ export interface TicketOffice {
 export function ticketFor(office: TicketOffice, request: CommandRequest, answer: Answer): Ticket | undefined {
   if (!answer.confined) return undefined;
   if (!answer.profile) throw new SaysoError("bad_answer", "the daemon wants the command confined, but gave no profile");
-  const { command, agent = "main", session = ciSession(process.env), kind } = request;
+  const { command, agent = "main", session = ciSession(process.env), kind, job } = request;
   const { SAYSO_URL, SAYSO_TOKEN, SAYSO_CA } = process.env;
   const { url = SAYSO_URL, token = SAYSO_TOKEN, mint = mintInEnvironment(), ca = SAYSO_CA } = office.hubOptions ?? {};
   const hub = url ? { url, token, mint, ca } : undefined;
   const proxy = hub || usesHub(office.stateDir) ? (office.hubOptions?.proxy ?? proxySetting(process.env)) : undefined;
-  return { profile: answer.profile, command, agent, session, kind, configFile: office.configFile, hub, proxy };
+  return { profile: answer.profile, command, agent, session, kind, job, configFile: office.configFile, hub, proxy };
 }
 
 /** Saves a ticket, and gives its file. The keeper removes that when the command starts. */

@@ -14,6 +14,7 @@ export interface Ticket {
   /** Commands of one agent and session share a network and see each other's processes. Without one, it runs alone. */
   session?: string;
   kind?: RequestKind;
+  job?: string;
   /** The agent's process, as `identify` gives it. When that ends, so does all that the session left running. */
   owner?: string;
   /** It is kept out of reach, like the state directory. */

@@ -108,11 +108,11 @@ export class Questions {
     signal: AbortSignal,
   ): Promise<HostRuling> {
     const { ticket, cwd, stateDir } = setting;
-    const { agent, session, kind, configFile, hub, proxy } = ticket;
+    const { agent, session, kind, job, configFile, hub, proxy } = ticket;
     const { screen, callId } = question;
     const client = new SaysoClient({ stateDir, configFile, proxy, ...hub });
     const action = { ...question.action, forCommand: clip(ticket.command, COMMAND_MAX_CHARS) || undefined };
-    const request: ActionRequest = { action, cwd, agent, session, kind, screen, callId, path: "" };
+    const request: ActionRequest = { action, cwd, agent, session, kind, job, screen, callId, path: "" };
     const tell = (sentence: string): void => {
       for (const asker of question.askers.keys()) asker.onWaiting(sentence);
     };
