@@ -15,7 +15,7 @@ import { settingIn, settingsText } from "../hook/settings-text.js";
 const CALLED_WITHIN_MS = 3 * SECOND;
 
 /** What `sayso install` has put into one hooks.json. */
-export interface CursorInstall {
+interface CursorInstall {
   /** The entry for preToolUse. */
   gate: { matcher?: string };
   addedVersion?: boolean;

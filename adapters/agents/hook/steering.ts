@@ -46,8 +46,12 @@ export async function followReport(event: HookEvent): Promise<HookEnding> {
   if (isWatcher(payload)) return watchTurn(event).then(() => ({ reply: SILENCE }));
   const partial = isAboutStep(payload) ? undefined : dialect.report(payload, options);
   const report = partial && (await completeReport(partial, event));
-  const answer = report && (await tell(event, report));
   const carrier = payload.unlessMalformed(() => dialect.carrier?.(payload, SILENCE, false));
+  // Where it knows no process, the courier gives a reply up as soon as it hears that the turn has ended.
+  const isLastChance = report?.event === "finished" && carrier && !dialect.runs;
+  const early = isLastChance && process.uptime() < LATEST_TAKE_SECONDS && (await carryReplies(event, carrier));
+  if (early) return early;
+  const answer = report && (await tell(event, report));
   const wasMarked = carrier !== undefined && takeMark(event);
   const hasReplies = answer ? answer.hasReplies && (carrier || dialect.whyNoReplies) : wasMarked;
   const carry = async (): Promise<HookEnding | undefined> =>
