@@ -32,11 +32,17 @@ export function inSession(payload: Payload): Payload {
 
 /** A subagent has an id of its own, but a stop or a grant is for the session. Its parent may be a subagent too. */
 function sessionAbove(parent: string): string {
+  // The log may not have caught up with a subagent that has only just started.
+  lookUntil(() => sessionHolding(parent) !== undefined, LOG_WITHIN_MS);
+  return sessionHolding(parent) ?? parent;
+}
+
+function sessionHolding(parent: string): string | undefined {
   if (existsSync(logOf(parent))) return parent;
   const sessions = namesIn(sessionsDir()).filter((session) => existsSync(logOf(session)));
   const latest = sessions.map((session) => ({ session, age: ageOf(logOf(session)) })).sort((a, b) => a.age - b.age);
   const holdsParent = (session: string): boolean => read(logOf(session)).includes(`"agentId":"${parent}"`);
-  return latest.slice(0, LATEST_SESSIONS).find(({ session }) => holdsParent(session))?.session ?? parent;
+  return latest.slice(0, LATEST_SESSIONS).find(({ session }) => holdsParent(session))?.session;
 }
 
 /** The log is written about ten times a second. This waits until it holds the call of this very hook. */
