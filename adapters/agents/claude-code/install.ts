@@ -2,7 +2,6 @@ import { SECOND } from "../../../src/base/duration.js";
 import { homeDir } from "../../../src/base/state-dir.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import { type Fault, findHooks } from "../install/hooked-agent.js";
-import { restoreSetting, turnOnSetting } from "../install/replaced-settings.js";
 import { claudeDir } from "./dialog.js";
 import { claudeCodeHook } from "./hook.js";
 import { modFaults, modFiles } from "./mod-files.js";
@@ -42,12 +41,14 @@ export const claudeCode = hookInstaller({
     const { stateDir } = options;
     settings.include(DENY_LIST, denyRules(stateDir));
     const mod = modFiles(settings, options.shellOnly ? undefined : options);
-    return [turnOnSetting(settings, NO_SKILL_SHELL, stateDir), ...setPrefix(settings, options), ...mod];
+    settings.set([NO_SKILL_SHELL], true);
+    return [...setPrefix(settings, options), ...mod];
   },
 
   unprotect(settings, stateDir) {
     settings.exclude(DENY_LIST, denyRules(stateDir));
-    return [restoreSetting(settings, NO_SKILL_SHELL, stateDir), ...removePrefix(settings), ...modFiles(settings)];
+    settings.takeBack([NO_SKILL_SHELL], true);
+    return [...removePrefix(settings), ...modFiles(settings)];
   },
 
   gaps(settings, target) {

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { findNodeAtLocation, type JSONPath, type Node, parseTree } from "jsonc-parser";
+import { findNodeAtLocation, getNodeValue, type JSONPath, type Node, parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { messageOf, SaysoError } from "../../../src/base/error.js";
 import { parseDocument } from "../../../src/files/jsonc.js";
@@ -14,8 +14,15 @@ export interface DraftStore {
   /** Each of them differs from its file. */
   save(drafts: readonly FileDraft[]): void;
   removeIfEmpty?(folder: string): void;
-  /** The file's text before sayso was installed, if that is known. */
-  originalOf?(file: string): string | undefined;
+  /** There only while uninstalling, and only for a file that the record knows. */
+  pastOf?(file: string): FilePast | undefined;
+}
+
+export interface FilePast {
+  /** The file's keys and layout before sayso was installed. Most of its strings are blank. */
+  original: string;
+  /** Its text as uninstalling found it. */
+  found: string;
 }
 
 export const DISK: DraftStore = { read: (file) => readTextFile(file, "config"), save: writeDrafts, removeIfEmpty };
@@ -81,10 +88,22 @@ export class FileDraft {
     if (missing.length > 0) this.edit((json) => appendItems(json, path, missing));
   }
 
+  /** Removes these items, but for those that the list had before sayso was installed. */
   exclude(path: JSONPath, items: readonly unknown[]): void {
+    const own = [valueAt(store.pastOf?.(this.file)?.original ?? "", path)].flat();
     for (const [index, item] of [...this.list(path).entries()].reverse()) {
-      if (items.includes(item)) this.remove([...path, index]);
+      if (items.includes(item) && !own.includes(item)) this.remove([...path, index]);
     }
+  }
+
+  /** Undoes `set(path, value)`. A value that the user had before, or has chosen since, is what stays. */
+  takeBack(path: JSONPath, value: unknown): void {
+    const past = store.pastOf?.(this.file);
+    if (!past) return;
+    const found = valueAt(past.found, path);
+    const own = found === value ? valueAt(past.original, path) : found;
+    if (own === undefined) this.remove(path);
+    else this.set(path, own);
   }
 
   /** Removes a key or an item, and the objects and lists that held nothing else, unless those are the user's own. */
@@ -92,7 +111,8 @@ export class FileDraft {
     if (this.get(path) === undefined) return;
     const [parent, last] = [path.slice(0, -1), path.at(-1)];
     this.edit((json) => (typeof last === "number" ? removeItems(json, parent, [last]) : removeKey(json, path)));
-    const isUsers = nodeAt(store.originalOf?.(this.file) ?? "", parent) !== undefined;
+    const past = store.pastOf?.(this.file);
+    const isUsers = past && nodeAt(past.original, parent) && nodeAt(past.found, parent);
     // Judged by the text, so that a container with a comment in it stays.
     if (parent.length > 0 && !isUsers && nodeAt(this.json, parent)?.length === 2) this.remove(parent);
   }
@@ -118,6 +138,11 @@ export class FileDraft {
 function nodeAt(json: string, path: JSONPath): Node | undefined {
   const root = parseTree(json, [], { allowTrailingComma: true });
   return root && findNodeAtLocation(root, path);
+}
+
+function valueAt(json: string, path: JSONPath): unknown {
+  const node = nodeAt(json, path);
+  return node && getNodeValue(node);
 }
 
 /** Writes the drafts that differ from their files, and names those files. */

@@ -1,18 +1,18 @@
 // Where sayso has been installed and what was there before, so that uninstalling can find it all and put it back.
-import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../../src/base/error.js";
 import { currentStore, FileDraft } from "./draft.js";
+import { type OriginalFile, originalSchema } from "./original-file.js";
 
 const installSchema = z.object({
   program: z.string(),
   projectDir: z.string().optional(),
   agent: z.string().optional(),
+  /** The hash of its hook's lines. */
+  lines: z.string(),
 });
-/** `bytes` is the file without sayso, in base64, or null for no file. `installed` is the hash of its text with sayso. */
-const originalSchema = z.object({ bytes: z.base64().nullable(), installed: z.string() });
 const schema = z.object({
   installs: z.array(installSchema).default([]),
   /** By program and file. */
@@ -22,9 +22,8 @@ const schema = z.object({
 });
 
 type RecordedInstall = z.infer<typeof installSchema>;
-export type OriginalFile = z.infer<typeof originalSchema>;
 
-export const hashOfText = (text = ""): string => hash("sha256", text);
+const isBelow = (path: string, directory: string): boolean => path.startsWith(directory + sep);
 
 export class InstallRecord {
   readonly file: string;
@@ -59,25 +58,42 @@ export class InstallRecord {
     this.data.installs = this.data.installs.filter((one) => one !== found);
   }
 
+  /** If these lines were installed in a project that is gone, it has moved here. Moves its record, and says from where. */
+  followMove(program: string, to: string, lines: string): string | undefined {
+    const install = this.data.installs.find((one) => one.program === program && one.lines === lines);
+    const from = install?.projectDir;
+    if (!install || !from || existsSync(from)) return undefined;
+    const moved = (path: string): string => (isBelow(path, from) ? to + path.slice(from.length) : path);
+    this.forget(program, from);
+    this.add({ ...install, projectDir: to });
+    const originals = Object.entries(this.originalsOf(program));
+    this.data.originals[program] = Object.fromEntries(originals.map(([file, original]) => [moved(file), original]));
+    this.data.folders = this.data.folders.map(moved);
+    return from;
+  }
+
   /** A change to what this returns is a change to the record. */
   originalsOf(program: string): Record<string, OriginalFile> {
     this.data.originals[program] ??= {};
     return this.data.originals[program];
   }
 
-  /** Notes the folders that writing this file is about to make. */
-  noteFoldersFor(file: string): void {
-    for (let folder = dirname(file); !existsSync(folder); folder = dirname(folder)) this.data.folders.push(folder);
+  /** Notes the folders that writing this file is about to make, or else those between it and `top`. */
+  noteFoldersFor(file: string, top?: string): void {
+    const isOurs = (folder: string): boolean => (top ? isBelow(folder, top) : !existsSync(folder));
+    for (let folder = dirname(file); isOurs(folder); folder = dirname(folder)) this.data.folders.push(folder);
   }
 
   takeFoldersFrom(other: InstallRecord): void {
-    this.data.folders.push(...other.data.folders);
+    this.data.folders.push(...other.data.folders.splice(0));
   }
 
   /** Removes the folders that sayso has made and that hold nothing, the deepest first. */
   removeEmptyFolders(): void {
     for (const folder of this.data.folders.toSorted().reverse()) currentStore().removeIfEmpty?.(folder);
-    this.data.folders = this.data.folders.filter((folder) => existsSync(folder));
+    const gone = this.projects.filter((project) => !existsSync(project));
+    const mayHaveMoved = (folder: string): boolean => gone.some((project) => isBelow(folder, project));
+    this.data.folders = this.data.folders.filter((folder) => existsSync(folder) || mayHaveMoved(folder));
   }
 
   /** To be saved. Once nothing is left to remember, that removes the file. */

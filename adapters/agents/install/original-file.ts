@@ -1,61 +1,78 @@
-// Brings a file that sayso has been taken out of back to how it was written before.
-import { lstatSync } from "node:fs";
-import { findNodeAtLocation, getNodePath, type Node, parseTree } from "jsonc-parser";
-import { readBytes, textOf } from "../../../src/files/text-file.js";
-import type { FileDraft } from "./draft.js";
-import { hashOfText, type OriginalFile } from "./install-record.js";
+// What a file was before sayso changed it. Settings can hold secrets, so the record has no copy of their values.
+import { hash } from "node:crypto";
+import { visit } from "jsonc-parser";
+import * as z from "zod";
+import { textOf } from "../../../src/files/text-file.js";
 
-const bytesOf = ({ bytes }: OriginalFile): Buffer => Buffer.from(bytes ?? "", "base64");
+const ENCODINGS = ["utf8", "utf16le", "utf16be"] as const;
+type MarkedEncoding = (typeof ENCODINGS)[number];
 
-export const originalText = (original: OriginalFile, file: string): string => textOf(bytesOf(original), file, "config");
+/** A string or a comment that is also in the installed text, and so is kept only as its place there. */
+const borrowedSchema = z.object({ from: z.int(), to: z.int(), blank: z.string() });
 
-/** `current` is the file's text with sayso still in it. */
-export function restoreOriginal(draft: FileDraft, current: string, original: OriginalFile): void {
-  // The record knows better which folders were sayso's.
-  draft.prunesUpTo = undefined;
-  if (draft.text === undefined) return;
-  const isUntouched = hashOfText(current) === original.installed;
-  if (original.bytes === null) {
-    const holdsNothing = isUntouched || /^\s*\{\s*\}\s*$/.test(draft.text);
-    if (holdsNothing && !lstatSync(draft.file).isSymbolicLink()) draft.text = undefined;
-  } else if (isUntouched) {
-    draft.text = originalText(original, draft.file);
-    draft.bytes = bytesOf(original);
-  } else {
-    draft.text = withEndsOf(originalText(original, draft.file), draft.text);
-    const encode = encoderOf(readBytes(draft.file, "config")) ?? encoderOf(bytesOf(original));
-    draft.bytes = encode?.(`\ufeff${draft.text}`);
+export const originalSchema = z.object({
+  /** The text without sayso, or null for no file. */
+  pieces: z.array(z.union([z.string(), borrowedSchema])).nullable(),
+  /** There only if the file had a byte-order mark. */
+  encoding: z.enum(ENCODINGS).optional(),
+  /** The hash of the text with sayso. */
+  installed: z.string(),
+});
+
+export type OriginalFile = z.infer<typeof originalSchema>;
+
+export const hashOfText = (text: string): string => hash("sha256", text);
+
+/** `bytes` is the file without sayso, if there was one, and `installed` its text with sayso. */
+export function describeOriginal(
+  file: string,
+  bytes: Buffer | undefined,
+  installed: string,
+  stateDir: string,
+): OriginalFile {
+  if (!bytes) return { pieces: null, installed: hashOfText(installed) };
+  const text = textOf(bytes, file, "config");
+  const pieces: OriginalFile["pieces"] = [];
+  let at = 0;
+  const borrow = (offset: number, length: number, blank: string): void => {
+    const token = text.slice(offset, offset + length);
+    const from = installed.indexOf(token);
+    // A rule of the user's own for the state directory looks like sayso's, and uninstalling must tell them apart.
+    if (from < 0 || token.includes(`${stateDir}/**`)) return;
+    pieces.push(text.slice(at, offset), { from, to: from + length, blank });
+    at = offset + length;
+  };
+  // sayso edits only JSON. Any other file is replaced whole, so this is its only copy.
+  if (/\.jsonc?$/.test(file)) {
+    visit(text, {
+      onLiteralValue: (value, offset, length) => typeof value === "string" && borrow(offset, length, '""'),
+      onComment: (offset, length) => borrow(offset, length, "/**/"),
+    });
   }
+  return { pieces: [...pieces, text.slice(at)], encoding: encodingOf(bytes), installed: hashOfText(installed) };
+}
+
+export const isUntouched = (original: OriginalFile, current: string): boolean =>
+  hashOfText(current) === original.installed;
+
+/** The original's keys and layout, with blanks for its strings and comments. */
+export function outlineOf({ pieces }: OriginalFile): string {
+  return (pieces ?? []).map((piece) => (typeof piece === "string" ? piece : piece.blank)).join("");
+}
+
+/** The whole original. Undefined if there was no file, or if it borrows from a text that has changed since. */
+export function textOfOriginal(original: OriginalFile, current: string): string | undefined {
+  const { pieces } = original;
+  if (!pieces || (pieces.length > 1 && !isUntouched(original, current))) return undefined;
+  return pieces.map((piece) => (typeof piece === "string" ? piece : current.slice(piece.from, piece.to))).join("");
 }
 
 /** Undefined for bytes that have no byte-order mark. */
-function encoderOf(bytes: Buffer | undefined): ((text: string) => Buffer) | undefined {
-  const encoders = [
-    (text: string) => Buffer.from(text),
-    (text: string) => Buffer.from(text, "utf16le"),
-    (text: string) => Buffer.from(text, "utf16le").swap16(),
-  ];
-  return encoders.find((encode) => bytes?.indexOf(encode("\ufeff")) === 0);
+export function encodingOf(bytes: Buffer | undefined): MarkedEncoding | undefined {
+  return ENCODINGS.find((encoding) => bytes?.indexOf(withMark("", encoding)) === 0);
 }
 
-/** Installing moves the closing bracket of a one-line object or list to a line of its own. This moves it back. */
-function withEndsOf(original: string, text: string): string {
-  const [before, root] = [original, text].map((json) => parseTree(json, [], { allowTrailingComma: true }));
-  if (!before || !root) return text;
-  const insideOf = (json: string, { offset, length }: Node): string => json.slice(offset, offset + length - 1);
-  const rewrite = (node: Node): string => {
-    let [written, at] = ["", node.offset];
-    for (const child of node.children ?? []) {
-      written += text.slice(at, child.offset) + rewrite(child);
-      at = child.offset + child.length;
-    }
-    written += text.slice(at, node.offset + node.length);
-    const was = (node.type === "object" || node.type === "array") && findNodeAtLocation(before, getNodePath(node));
-    if (!was || was.type !== node.type) return written;
-    const [old, body] = [insideOf(original, was), written.slice(0, -1).trimEnd()];
-    const wasAlike = was.children?.length ? !old.includes("\n") : body.length === 1;
-    const fits = wasAlike && !body.includes("\n") && !text.slice(at, node.offset + node.length).includes("//");
-    return fits ? body + old.slice(old.trimEnd().length) + written.slice(-1) : written;
-  };
-  return text.slice(0, root.offset) + rewrite(root) + text.slice(root.offset + root.length);
+export function withMark(text: string, encoding: MarkedEncoding): Buffer {
+  const bytes = Buffer.from(`\ufeff${text}`, encoding === "utf8" ? "utf8" : "utf16le");
+  return encoding === "utf16be" ? bytes.swap16() : bytes;
 }

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { codeOf } from "../../../src/base/error.js";
-import { currentStore, type DraftStore, type FileDraft, withDraftStore } from "./draft.js";
+import { currentStore, type DraftStore, type FileDraft, type FilePast, withDraftStore } from "./draft.js";
 
 /** Keeps what an installer saves in memory, where that installer then reads it. */
 export class Rehearsal implements DraftStore {
@@ -10,10 +10,10 @@ export class Rehearsal implements DraftStore {
   readonly drafts = new Map<string, FileDraft>();
   private readonly base = currentStore();
 
-  /** `hidden` is a file to pass off as missing. */
+  /** `hidden` is a file to pass off as missing. `originalOf` gives a file's outline from before sayso was installed. */
   constructor(
     private readonly hidden?: string,
-    readonly originalOf?: DraftStore["originalOf"],
+    private readonly originalOf?: (file: string) => string | undefined,
   ) {}
 
   run<T>(work: () => T): T {
@@ -25,6 +25,11 @@ export class Rehearsal implements DraftStore {
       this.before.set(file, file === this.hidden || isNoFile(file) ? undefined : this.base.read(file));
     }
     return this.drafts.has(file) ? this.drafts.get(file)?.text : this.before.get(file);
+  }
+
+  pastOf(file: string): FilePast | undefined {
+    const original = this.originalOf?.(file);
+    return original === undefined ? undefined : { original, found: this.before.get(file) ?? "" };
   }
 
   save(drafts: readonly FileDraft[]): void {

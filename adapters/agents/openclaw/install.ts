@@ -77,7 +77,7 @@ export const openclaw: Installer = {
     const changed = saveDrafts([config, ...(settings ? [settings] : []), ...files]);
     const notes = [
       ...(settings ? [] : [`Run: openclaw config unset ${ENTRY.join(".")}`]),
-      'With tools.exec.mode "full", every command now runs unasked: set it to "ask", then restart the gateway.',
+      'With OpenClaw\'s tools.exec.mode "full", every command now runs unasked: set it to "ask", then restart the gateway.',
     ];
     return { changed, notes };
   },

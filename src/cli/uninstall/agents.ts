@@ -1,19 +1,14 @@
-// Takes sayso out of one agent everywhere, and looks for what still calls it afterwards.
-import { readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+// Takes sayso out of one agent everywhere.
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { linesRemovedIn, stateDirAskedBy } from "../../../adapters/agents/install/hook-lines.js";
 import { InstallRecord } from "../../../adapters/agents/install/install-record.js";
 import type { Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
 import { Rehearsal } from "../../../adapters/agents/install/rehearsal.js";
 import { takeOut } from "../../../adapters/agents/install/removal.js";
-import { linesRemovedIn, stateDirAskedBy } from "../../../adapters/agents/install/removed-lines.js";
 import { hasCode, messageOf } from "../../base/error.js";
+import { reportLeftoverHooks } from "./leftover-hooks.js";
 import type { UninstallReport } from "./report.js";
-
-/** Where an administrator gives agents their settings. */
-const MANAGED_FOLDERS = [
-  ...["claude-code", "codex", "gemini-cli"].map((name) => join("/etc", name)),
-  ...["ClaudeCode", "GeminiCli"].map((name) => join("/Library/Application Support", name)),
-];
 
 export function leaveAgent(
   installer: Installer,
@@ -23,7 +18,7 @@ export function leaveAgent(
 ): void {
   const { name, title } = installer;
   const record = new InstallRecord(base.stateDir);
-  const folders = new Set(MANAGED_FOLDERS);
+  const folders = new Set<string>();
   let hasFailed = false;
   for (const projectDir of [undefined, ...projects]) {
     const target = { ...base, projectDir };
@@ -44,7 +39,13 @@ export function leaveAgent(
       continue;
     }
     for (const file of look.before.keys()) if (file !== base.configFile) folders.add(dirname(file));
+    // A hook that was written by hand is only named, unless it is where the user has pointed.
     if (isFoundBySearch && !asked && look.drafts.size > 0) continue;
+    if (projectDir && !existsSync(projectDir) && record.find(name, projectDir)) {
+      report.note(
+        `${projectDir} is gone. If it has moved, and is not listed above, run sayso uninstall where it is now.`,
+      );
+    }
     try {
       report.removed(`${title}${projectDir ? ` in ${projectDir}` : ""}`, takeOut(installer, target, projects));
     } catch (error) {
@@ -52,32 +53,5 @@ export function leaveAgent(
       report.failed(`${title} may still have its hook: ${messageOf(error)}`);
     }
   }
-  if (hasFailed) return;
-
-  const recorded = Object.keys(new InstallRecord(base.stateDir).originalsOf(name));
-  for (const file of recorded.filter((one) => callsHook(one, name))) {
-    report.failed(`${file} still has sayso's hook. Set the variables that ${title} had when sayso was installed.`);
-  }
-  folders.delete(base.stateDir);
-  for (const file of [...folders]
-    .flatMap(settingsIn)
-    .filter((one) => !recorded.includes(one) && callsHook(one, name))) {
-    report.note(`${file} has a hook that sayso did not write. Remove it yourself: with no daemon, it blocks ${title}.`);
-  }
-}
-
-function settingsIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).flatMap((name) => (/\.(jsonc?|toml)$/.test(name) ? join(folder, name) : []));
-  } catch {
-    return [];
-  }
-}
-
-function callsHook(file: string, agent: string): boolean {
-  try {
-    return new RegExp(String.raw`sayso\b.{0,300}?\bhook\W+${agent}\b`).test(new Rehearsal().read(file) ?? "");
-  } catch {
-    return false; // An agent loads no hook from a file that cannot be read.
-  }
+  if (!hasFailed) reportLeftoverHooks(installer, base.stateDir, folders, report);
 }

@@ -1,4 +1,14 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { HookCalls } from "../../../adapters/agents/plugins/hook-calls.js";
@@ -223,4 +233,80 @@ describe("with the package or Node gone", () => {
     const reason = expect.stringMatching(/^Blocked .*sayso install pi.*\)\.$/);
     expect(await new HookCalls(settings).beforeTool({})).toEqual({ decision: "deny", reason });
   });
+});
+
+describe("Claude Code's settings", () => {
+  const SECRET = "sk-ant-api03-made-up";
+  const MINE = `{"env":{"ANTHROPIC_API_KEY":"${SECRET}"}, /* was ${SECRET}-old */ "hooks":{"Stop":[]}}\n`;
+  const FILE = SETTINGS["claude-code"];
+  const edit = (box, change: object) => box.write(FILE, { ...JSON.parse(box.read(FILE)), ...change });
+
+  test("leave no secret in the record, which is private and goes with the last install", async () => {
+    const box = scratch();
+    const [record, other] = [join(box.stateDir, "installs.json"), join(box.home, "other")];
+    box.write(FILE, MINE);
+    await box.sayso("install", "claude-code");
+    expect(statSync(record).mode & 0o777).toBe(0o600);
+    expect(box.read(record)).toContain("ANTHROPIC_API_KEY");
+    expect(box.read(record)).not.toContain(SECRET);
+
+    await box.sayso("install", "claude-code", "--state-dir", other);
+    expect(existsSync(record)).toBe(false);
+    await uninstall(box);
+    expect([box.read(FILE), existsSync(join(other, "installs.json"))]).toEqual([MINE, false]);
+  });
+
+  test.for(["at once", "after a run elsewhere", "after another install"])(
+    "come back in a project that has moved, %s",
+    async (when) => {
+      const box = scratch();
+      const cwd = join(box.root, "moved");
+      box.write(join(box.project, FILE), MINE);
+      for (const agent of ["claude-code", "codex"]) await box.sayso("install", agent, "--project");
+      renameSync(box.project, cwd);
+      if (when === "after a run elsewhere") expect((await uninstall(box)).stdout).toContain(`${box.project} is gone`);
+      if (when === "after another install") await box.sandbox.cli(["install", "claude-code", "--project"], { cwd });
+      await box.sandbox.cli(["uninstall"], { cwd });
+      expect(Object.keys(treeOf({ root: cwd }))).toEqual([".claude", FILE]);
+      expect(box.read(join(cwd, FILE))).toBe(MINE);
+      expect(Object.keys(treeOf(box, true)).filter((name) => /installs\.json|prefix/.test(name))).toEqual([]);
+    },
+  );
+
+  test("keep the user's own rule for the state directory", async () => {
+    const box = scratch();
+    const permissions = { deny: [`Read(/${box.stateDir}/**)`] };
+    box.write(FILE, { permissions });
+    await box.sayso("install", "claude-code");
+    edit(box, { model: "small" });
+    await uninstall(box);
+    expect(JSON.parse(box.read(FILE))).toEqual({ permissions, model: "small" });
+  });
+
+  test("get nothing back that the user has deleted with the hook", async () => {
+    const box = scratch();
+    box.write(FILE, MINE);
+    await box.sayso("install", "claude-code");
+    box.write(FILE, { disableSkillShellExecution: false });
+    await uninstall(box);
+    expect(JSON.parse(box.read(FILE))).toEqual({ disableSkillShellExecution: false });
+  });
+});
+
+test("what the user wrote in a file that sayso replaces or removes whole is kept", async () => {
+  const box = scratch();
+  const [policy, plugin] = [".gemini/policies/sayso.toml", ".pi/agent/extensions/sayso.js"];
+  box.write(policy, "# mine\n");
+  box.write(plugin, "// mine\n");
+  await box.sayso("install", "gemini");
+  expect((await box.sayso("install", "pi")).stdout).toContain(`${plugin}.bak`);
+  const edited = `${box.read(plugin)}// edited\n`;
+  box.write(plugin, edited);
+  expect((await uninstall(box)).stdout).toContain(`${plugin}.2.bak`);
+  expect([policy, `${plugin}.bak`, `${plugin}.2.bak`].map((file) => box.read(file))).toEqual([
+    "# mine\n",
+    "// mine\n",
+    edited,
+  ]);
+  expect(existsSync(join(box.home, plugin))).toBe(false);
 });
