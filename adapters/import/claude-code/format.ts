@@ -75,7 +75,11 @@ function convertFile(file: ImportFile, context: ImportContext): Conversion {
 /** Whose settings the file holds: the user's, a project's, or for all that can be told nobody's. */
 function originOf({ file }: ImportFile, { disk }: ImportContext): SettingsPlace {
   const folder = dirname(resolve(file));
-  if (isSamePlace(folder, claudeDir(), disk)) return { root: disk.resolve(folder).path };
+  if (isSamePlace(folder, claudeDir(), disk)) {
+    // Claude Code has no local settings for a user. These are from sessions that were started in the home directory.
+    const project = basename(file) === "settings.local.json" ? disk.resolve(dirname(folder)).path : undefined;
+    return { project, root: project ?? disk.resolve(folder).path };
+  }
   const project = projectOf(folder, ".claude", claudeDir(), disk);
   return { project, root: project };
 }

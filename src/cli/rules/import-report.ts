@@ -2,6 +2,8 @@ import type { Omitted } from "../../../adapters/import/conversion.js";
 import { VERB } from "../../approvals/rule-changes.js";
 import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
+import { phraseText } from "../../model/phrase.js";
+import { describeRule } from "../../policy/describe.js";
 import { agentText } from "../words.js";
 import type { Plan } from "./import-plan.js";
 
@@ -27,7 +29,7 @@ export function report(heading: string, { rules, omitted, notes }: Plan, dryRun:
     heading.split("\n"),
     ...[...new Set(added.map(({ agent }) => agent))].map((agent) => [
       `${dryRun ? "Would add" : "Added"} for ${agentText(agent)}:`,
-      ...added.filter((rule) => rule.agent === agent).map(ruleLine),
+      ...ruleLines(added.filter((rule) => rule.agent === agent)),
     ]),
     omitted.length > 0 ? ["Left out:", ...omittedLines(omitted)] : [],
     ...notes.map((note) => [note]),
@@ -38,9 +40,15 @@ export function report(heading: string, { rules, omitted, notes }: Plan, dryRun:
   return paragraphs.flatMap((lines) => (lines.length > 0 ? lines.map(visibleLine).join("\n") : [])).join("\n\n");
 }
 
-function ruleLine({ id, list, source, project, note }: Plan["rules"][number]): string {
-  const notes = [project && "the project's", note].filter(Boolean).join("; ");
-  return `  ${id}  ${VERB[list].padEnd(5)}  ${source}${notes && `  (${notes})`}`;
+/** An entry can make several rules, which would otherwise look like one rule that is added twice. */
+function ruleLines(rules: Plan["rules"]): string[] {
+  return rules.map(({ id, list, source, project, note, rule }, index) => {
+    const isSameEntry = (other?: Plan["rules"][number]): boolean => other?.source === source && other.list === list;
+    const isOneOfSeveral = isSameEntry(rules[index - 1]) || isSameEntry(rules[index + 1]);
+    const which = isOneOfSeveral && phraseText(describeRule(rule, list));
+    const notes = [which, project && "the project's", note].filter(Boolean).join("; ");
+    return `  ${id}  ${VERB[list].padEnd(5)}  ${source}${notes && `  (${notes})`}`;
+  });
 }
 
 /** Entries with the same reason stand together, above it. */

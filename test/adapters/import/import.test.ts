@@ -181,6 +181,18 @@ describe("Claude Code's settings", () => {
     expect(verdicts(box, expected, "claude-code")).toEqual(expected);
   });
 
+  test("keeps the local settings of the home directory there, and tells an entry's rules apart", async ({ box }) => {
+    const file = join(box.home, ".claude/settings.local.json");
+    mkdirSync(join(box.home, ".claude"), { recursive: true });
+    writeFileSync(
+      file,
+      JSON.stringify({ permissions: { allow: ["Bash(ls:*)", "mcp__github"], deny: ["Read(.env)"] } }),
+    );
+    const { stdout } = await box.cli(["rules", "import", file]);
+    expect(box.policy().agents["claude-code"].allowlist).toMatchObject([{ pattern: "ls", within: box.home }]);
+    expect(stdout).toMatch(/Read\(\.env\) +\(reads of `\*\*\/\.env`.*\n.*\(reads of `\*\*\/\.env\/\*\*`/);
+  });
+
   test("keeps a project's allow rules in that project", async ({ box }) => {
     for (const directory of ["sub", "../project-2"]) mkdirSync(join(box.project, directory));
     symlinkSync(box.root, join(box.project, "out"));
