@@ -4,9 +4,9 @@ import { MINUTE, SECOND } from "../base/duration.js";
 import { messageOf } from "../base/error.js";
 import { identify } from "../base/process.js";
 import type { Action, ActionRequest, Answer, CommandRequest } from "../protocol/posts.js";
-import { captureRun } from "./captured-run.js";
 import type { SaysoClient } from "./client.js";
 import { confining } from "./confinement.js";
+import { RunningCommand } from "./running-command.js";
 import { startAllowed } from "./start.js";
 
 /** Whose turn it is. Every request of the turn carries these fields. */
@@ -29,6 +29,7 @@ export interface ToolOutput {
 }
 
 const COMMAND_TIMEOUT_MS = 10 * MINUTE;
+const COMMAND_LIMITS = { graceMs: 2 * SECOND, startChars: 15_000, endChars: 15_000 };
 
 export class AgentTurn {
   readonly session: string;
@@ -61,9 +62,12 @@ export class AgentTurn {
         const limitMs = timeoutMs || COMMAND_TIMEOUT_MS;
         const stdio: StdioOptions = ["ignore", "pipe", "pipe"];
         const bash = startAllowed(client, request, answer, { stdio, detached: true, owner: identify(process.pid) });
-        const { output, exitCode, timedOut } = await captureRun(bash, limitMs, signal);
-        const note = timedOut ? `\nsayso ended this command after ${limitMs / SECOND} s.` : "";
-        return { text: output + note, exitCode };
+        const running = new RunningCommand(bash, { ...COMMAND_LIMITS, timeoutMs: limitMs });
+        const stop = (): void => running.stop();
+        signal.addEventListener("abort", stop);
+        const exitCode = await running.done.finally(() => signal.removeEventListener("abort", stop));
+        const note = running.timedOut ? `\nsayso ended this command after ${limitMs / SECOND} s.` : "";
+        return { text: running.output + note, exitCode };
       }).catch((error: unknown) => {
         signal.throwIfAborted();
         return { text: `sayso could not start this command: ${messageOf(error)}` };

@@ -3,10 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { exitStatusOf, startBash } from "../base/bash.js";
 import type { Answer, CommandRequest } from "../protocol/posts.js";
 import type { Ticket } from "../protocol/ticket.js";
+import { DRAIN_MS } from "./running-command.js";
 import { saveTicket, type TicketOffice, ticketFor, wrapperWords } from "./wrapper.js";
-
-/** Something that a command left running may keep its pipes open for ever. */
-const DRAIN_MS = 1000;
 
 interface ProcessOptions extends Pick<Ticket, "owner"> {
   /** Default: `inherit`. */

@@ -1,13 +1,15 @@
 import { statSync } from "node:fs";
+import { formatDuration } from "../../../src/base/duration.js";
+import { messageOf } from "../../../src/base/error.js";
 import { identify } from "../../../src/base/process.js";
 import { ciSession } from "../../../src/client/ci-session.js";
 import type { SaysoClient } from "../../../src/client/client.js";
 import { confining, noticeOnce } from "../../../src/client/confinement.js";
+import { RunningCommand } from "../../../src/client/running-command.js";
 import { startAllowed } from "../../../src/client/start.js";
 import type { Answer, CommandRequest } from "../../../src/protocol/posts.js";
 import { refusalFor } from "../refusal.js";
 import { STOPPED_TO_SAY, userWords } from "../user-words.js";
-import { RunningCommand } from "./running-command.js";
 
 export interface Result {
   status: "finished" | "running" | "pending" | "denied" | "expired" | "error";
@@ -19,6 +21,15 @@ export interface Result {
   startedAt?: string;
 }
 
+interface StartedCommand {
+  command: RunningCommand;
+  /** Unlike the command's own, it never rejects. */
+  done: Promise<number>;
+}
+
+/** A command is killed at once, since this server exits as soon as its client has gone. */
+const COMMAND_LIMITS = { graceMs: 0, startChars: 0, endChars: 100_000 };
+const CANNOT_START = 127;
 /** A command that was allowed at the last moment still gets this long to finish within its call. */
 const LEAST_WATCH_MS = 2000;
 const REPEAT = "Call this tool again with the same command, cwd and purpose";
@@ -28,7 +39,7 @@ const PASS_ON = "[If you are a subagent, give that message word for word to the 
 /** Asks, runs and reports, each call within `holdMs`. Repeating a call carries on where the last one stopped. */
 export class Runner {
   /** Commands that outlasted their call. */
-  private readonly unreported = new Map<string, RunningCommand>();
+  private readonly unreported = new Map<string, StartedCommand>();
   private readonly running = new Set<RunningCommand>();
   /** What the user is to be told with the next command that runs. */
   private readonly notices: string[] = [];
@@ -81,43 +92,53 @@ export class Runner {
         if (status !== "allowed") return { status, id, message };
         job = this.start(request, answer, limitMs);
         const notice = noticeOnce(this.client.stateDir, fields);
-        for (const text of [notice, ...this.notices.splice(0)]) if (text) job.add(`[sayso: ${text}]\n`);
+        for (const text of [notice, ...this.notices.splice(0)]) if (text) job.command.addOutput(`[sayso: ${text}]\n`);
       } catch (error) {
         return { status: "error", message: refusalFor(error) };
       }
     }
 
     const exitCode = await watch(job, Math.max(deadline - performance.now(), LEAST_WATCH_MS), signal);
+    const { output, startedAt } = job.command;
     if (exitCode === undefined) {
       this.unreported.set(key, job);
       return {
         status: "running",
-        startedAt: earlier?.startedAt,
-        message: `${job.output}\n[still running, since ${job.startedAt}. ${REPEAT} for its result; it will not start twice.]`,
+        startedAt: earlier && startedAt,
+        message: `${output}\n[still running, since ${startedAt}. ${REPEAT} for its result; it will not start twice.]`,
       };
     }
     if (this.unreported.get(key) === job) this.unreported.delete(key);
-    const message = `${job.output}\n[exit status ${exitCode}]`.trimStart();
+    const message = `${output}\n[exit status ${exitCode}]`.trimStart();
     if (!earlier) return { status: "finished", exitCode, message };
     // A call for a new run looks just like one for the result. Starting it could run a command twice, so the model is told.
-    const origin = `[This call started nothing. This is the result of an earlier run, started at ${job.startedAt}, which may not reflect what has changed since. ${REPEAT} only if you want a new run.]`;
-    return { status: "finished", exitCode, startedAt: job.startedAt, message: `${origin}\n${message}` };
+    const origin = `[This call started nothing. This is the result of an earlier run, started at ${startedAt}, which may not reflect what has changed since. ${REPEAT} only if you want a new run.]`;
+    return { status: "finished", exitCode, startedAt, message: `${origin}\n${message}` };
   }
 
   killAll(): void {
-    for (const job of this.running) job.kill();
+    for (const command of this.running) command.stop();
   }
 
-  private start(request: CommandRequest, answer: Answer, limitMs: number): RunningCommand {
+  private start(request: CommandRequest, answer: Answer, limitMs: number): StartedCommand {
     const child = startAllowed(this.client, inSession(request), answer, {
       stdio: ["ignore", "pipe", "pipe"],
       detached: true,
       owner: identify(process.pid),
     });
-    const job = new RunningCommand(child, request.cwd, limitMs);
-    this.running.add(job);
-    void job.done.then(() => this.running.delete(job)).then(() => this.client.finished(answer));
-    return job;
+    const command = new RunningCommand(child, { ...COMMAND_LIMITS, timeoutMs: limitMs });
+    this.running.add(command);
+    const done = command.done
+      .catch((error: unknown) => {
+        command.addOutput(`cannot start bash in ${request.cwd}: ${messageOf(error)}`);
+        return CANNOT_START;
+      })
+      .finally(() => {
+        if (command.timedOut) command.addOutput(`\n[killed after ${formatDuration(limitMs)}]`);
+        this.running.delete(command);
+        void this.client.finished(answer);
+      });
+    return { command, done };
   }
 }
 
@@ -127,8 +148,8 @@ function inSession(request: CommandRequest): CommandRequest {
 }
 
 /** The job's exit status, or undefined if it is still running after `ms`. Cancelling the call kills it. */
-function watch(job: RunningCommand, ms: number, signal: AbortSignal): Promise<number | undefined> {
-  const kill = (): void => job.kill();
+function watch(job: StartedCommand, ms: number, signal: AbortSignal): Promise<number | undefined> {
+  const kill = (): void => job.command.stop();
   signal.addEventListener("abort", kill);
   let timer: NodeJS.Timeout;
   const late = new Promise<undefined>((resolve) => {

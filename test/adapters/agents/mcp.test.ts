@@ -103,7 +103,7 @@ test("the result of an earlier run says so, and the next call runs anew", async 
 
 test.each([
   [{ command: "cat; echo no-input >&2" }, result("finished", "no-input")],
-  [{ command: "seq 100000" }, result("finished", "characters are left out")],
+  [{ command: "seq 100000" }, result("finished", "characters left out")],
   [{ command: "sleep 600", timeoutSeconds: 1 }, result("finished", "killed after 1 s", true)],
   [{ command: "ls", cwd: "missing" }, result("error", "missing", true)],
 ])("%j", async (input, expected) => {
