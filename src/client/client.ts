@@ -7,7 +7,7 @@ import type { ActionRequest, Answer, CommandRequest, CommandResult, UnscreenedAn
 import { CommitsWanted } from "../protocol/pushes.js";
 import type { ReplyReport, ReportAnswer, SessionReport, TakenReplies, TakenReply } from "../protocol/sessions.js";
 import { ciSession } from "./ci-session.js";
-import type { Hub } from "./hub.js";
+import type { Hub, JudgedCall } from "./hub.js";
 import { findHub, type HubOptions } from "./hub-address.js";
 import { whyNoReplies } from "./reply-consent.js";
 import type { ResumerProcess } from "./resumer-process.js";
@@ -101,19 +101,23 @@ export class SaysoClient {
     const { ifObserved = "allow" } = request;
     const { resumable, ...body } = { ...request, session, job, ifObserved, path: request.path ?? process.env.PATH };
     const call = { method: "POST", path: "/v1/requests", body, signal: options.signal, silenceMs } as const;
-    const hub = await this.hub();
-    // A hub can take several posts to give one answer, and knows them for one by their callId.
-    const forHub = hub && { ...body, resumable, callId: body.callId || uniqueId() };
-    const answering =
-      forHub &&
-      hub.callWithFacts({ ...call, body: forHub }).catch(async (error: unknown) => {
-        // While the post was held, `sayso join` may have saved the token that replaces this one.
-        const renewed = hasCode(error, "unauthorized") ? await this.hub() : undefined;
-        if (!renewed || renewed === hub) throw error;
-        return renewed.callWithFacts({ ...call, body: forHub });
-      });
     const mayPass = ifObserved === "pass" || ("action" in request && request.screen === true);
-    return knownAnswer(await (answering ?? this.callSocket(call)), mayPass);
+    const hub = await this.hub();
+    if (!hub) return knownAnswer(await this.callSocket(call), mayPass);
+    // A hub can take several posts to give one answer, and knows them for one by their callId.
+    const forHub = { ...body, resumable, callId: body.callId || uniqueId() };
+    return knownAnswer(await this.postToHub(hub, { ...call, body: forHub }), mayPass);
+  }
+
+  private async postToHub(hub: Hub, call: JudgedCall): Promise<unknown> {
+    try {
+      return await hub.callWithFacts(call);
+    } catch (error) {
+      // While the post was held, `sayso join` may have saved the token that replaces this one.
+      const renewed = hasCode(error, "unauthorized") ? await this.hub() : undefined;
+      if (!renewed || renewed === hub) throw error;
+      return renewed.callWithFacts(call);
+    }
   }
 
   /** Asks, and waits for the decision, across restarts of the daemon. */

@@ -57,11 +57,11 @@ export class HubTransport {
       if (tries > 1) await new Promise((done) => setTimeout(done, Math.random() * tries * PAUSE_STEP_MS));
       for (const url of [...urls]) {
         try {
-          return await this.exchangeWithGoodToken(url, failures.size > 0 ? renewed(call) : call);
+          return await this.exchangeWithGoodToken(url, failures.size > 0 ? withFreshBody(call) : call);
         } catch (error) {
           if (!hasCode(error, "no_daemon", "bad_certificate", "connection_lost", "unavailable")) throw error;
-          if (mayPass(error) || !failures.has(url)) failures.set(url, error);
-          if (!mayPass(error)) urls = urls.filter((other) => other !== url);
+          if (isTemporary(error) || !failures.has(url)) failures.set(url, error);
+          if (!isTemporary(error)) urls = urls.filter((other) => other !== url);
           // The next call tries this one last.
           this.urls.push(...this.urls.splice(this.urls.indexOf(url), 1));
         }
@@ -70,7 +70,7 @@ export class HubTransport {
     const causes = [...failures.values()];
     // A hub that answered at all may soon be active, and the caller then tries again.
     throw new SaysoError<string>(
-      (causes.find(mayPass) ?? causes[0])?.code ?? "no_daemon",
+      (causes.find(isTemporary) ?? causes[0])?.code ?? "no_daemon",
       causes.map(messageOf).join("; "),
     );
   }
@@ -94,7 +94,7 @@ export class HubTransport {
     } catch (error) {
       if (!this.minted || !hasCode(error, "unauthorized")) throw error;
       this.minted.forget(url);
-      return this.exchange(url, renewed(call));
+      return this.exchange(url, withFreshBody(call));
     }
   }
 
@@ -108,7 +108,7 @@ export class HubTransport {
     } catch (error) {
       call.signal?.throwIfAborted();
       // The hub may close an idle connection just as it is used again.
-      if (request.reusedSocket && codeOf(error) === "ECONNRESET") return this.exchange(url, renewed(call));
+      if (request.reusedSocket && codeOf(error) === "ECONNRESET") return this.exchange(url, withFreshBody(call));
       const failure = failureOf(url, request, error);
       if (failure.code === "bad_certificate" && mayRenew && this.takeUpRenewal(url))
         return this.exchange(url, call, false);
@@ -166,9 +166,9 @@ export class HubTransport {
   }
 }
 
-const mayPass = ({ code }: SaysoError): boolean => code === "unavailable" || code === "connection_lost";
+const isTemporary = ({ code }: SaysoError): boolean => code === "unavailable" || code === "connection_lost";
 
-const renewed = (call: HubCall): HubCall => (call.renewBody ? { ...call, body: call.renewBody() } : call);
+const withFreshBody = (call: HubCall): HubCall => (call.renewBody ? { ...call, body: call.renewBody() } : call);
 
 function responseTo(request: ClientRequest): Promise<{ status?: number; isHub: boolean; text: string }> {
   return new Promise((resolve, reject) => {

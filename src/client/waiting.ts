@@ -92,13 +92,13 @@ export async function askUntilDone(calls: WaitCalls, options: WaitOptions): Prom
       }
       const wasAnswered = pending !== undefined || wasPaused;
       const reached = wasAnswered || giveUpAt !== undefined;
-      const passing =
+      const isTemporary =
         hasCode(error, "connection_lost", "unavailable", "too_many") || (reached && hasCode(error, "no_daemon"));
       const firstMs = calls.isThroughHub() ? FIRST_HUB_ANSWER_RETRY_MS : FIRST_ANSWER_RETRY_MS;
       giveUpAt ??= wasAnswered ? Date.now() + reconnectMs : startedAt + Math.min(reconnectMs, firstMs);
       // Parking needs the daemon, so it is waited for past the deadline: otherwise nothing would wake the session.
       const unpausedUntil = park || calls.awaitsResult ? NO_LIMIT : deadline;
-      if (!passing || Date.now() >= Math.min(isPaused ? pausedDeadline : unpausedUntil, giveUpAt)) throw error;
+      if (!isTemporary || Date.now() >= Math.min(isPaused ? pausedDeadline : unpausedUntil, giveUpAt)) throw error;
       options.onRetry?.(error);
       await new Promise((done) => setTimeout(done, RECONNECT_PAUSE_MS));
     }

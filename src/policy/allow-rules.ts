@@ -101,12 +101,12 @@ export class AllowRules {
   private hasGlobs = false;
 
   add(rule: ResolvedRule): void {
-    if (rule.kind !== "program") this.file("add", rule);
+    if (rule.kind !== "program") this.updateIndex("add", rule);
     else for (const tree of this.treesOf(rule)) tree.rules.push(rule);
   }
 
   remove(rule: ResolvedRule): void {
-    if (rule.kind !== "program") this.file("remove", rule);
+    if (rule.kind !== "program") this.updateIndex("remove", rule);
     else for (const tree of this.treesOf(rule)) tree.rules = tree.rules.filter((other) => other !== rule);
   }
 
@@ -162,7 +162,7 @@ export class AllowRules {
     return effect.kind === "run" ? this.findRun(effect, context) : this.findWrites(effect, context);
   }
 
-  private file(change: "add" | "remove", rule: ResolvedRule): void {
+  private updateIndex(change: "add" | "remove", rule: ResolvedRule): void {
     if (rule.kind === "reads" || rule.kind === "writes")
       this.places[rule.kind][change === "add" ? "add" : "delete"](rule);
     if (rule.kind === "command") this.commands[change](rule.hash, rule);

@@ -1,10 +1,10 @@
 // Whether this machine can confine, and whether each connected agent's commands would be.
 import { loadInstallers } from "../../../adapters/agents/agent-list.js";
-import type { AgentWrapping, Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
 import { findObstacle, isTurnedOff, withoutConfinement } from "../../client/confinement.js";
 import type { Locations } from "../../config/state.js";
 import { selfCommand } from "../self.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
+import { wrappingOf } from "./wrapping.js";
 
 export async function checkConfinement(locations: Locations): Promise<Finding[]> {
   if (isTurnedOff()) return [ok("confinement is turned off, by SAYSO_CONFINE=off")];
@@ -32,13 +32,4 @@ export async function checkConfinement(locations: Locations): Promise<Finding[]>
     ? warning(`no command can be confined on this machine: ${cause}`, remedy)
     : ok("this machine can confine: a script was refused a read, a write and a connection");
   return [ofMachine, ...ofAgents];
-}
-
-function wrappingOf(installer: Installer, target: InstallTarget): AgentWrapping | undefined {
-  try {
-    return installer.wrapping(target);
-  } catch {
-    // Settings that cannot be read are reported with the agent's hook.
-    return undefined;
-  }
 }

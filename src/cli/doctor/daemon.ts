@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import type { HealthReport } from "../../api/health.js";
 import { hasCode, messageOf } from "../../base/error.js";
-import { quoteWords } from "../../base/quote.js";
 import type { Locations } from "../../config/state.js";
 import { afterUpgrade, splitAtVersion } from "../../config/versioned-path.js";
 import { readTextFile } from "../../files/text-file.js";
 import { keptOutError } from "../../people/rights.js";
-import { installedService, locationArgs } from "../init/service.js";
+import { installedService } from "../init/service.js";
 import { programsOf } from "../init/service-files.js";
 import { daemonHealth, isActive, otherVersionText } from "../local-daemon.js";
+import { commandToType } from "../self.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 
 const STANDBY = "the daemon is running as a standby, so it answers no agent until it takes over";
@@ -23,7 +23,7 @@ export interface DaemonState {
 export async function checkDaemon(locations: Locations): Promise<DaemonState> {
   const { stateDir, configFile } = locations;
   const service = installedService(locations);
-  const serve = quoteWords(["sayso", ...locationArgs(locations), "serve"]);
+  const serve = commandToType(locations, "serve");
   const restart = service?.hints.restart ?? `stop the daemon, and run: ${serve}`;
   try {
     const health = await daemonHealth(stateDir);
@@ -63,7 +63,7 @@ export function checkService(locations: Locations): Finding[] {
   const service = installedService(locations);
   if (!service) return [];
   const programs = programsOf(readTextFile(service.file, "config") ?? "");
-  const remedy = quoteWords(["sayso", ...locationArgs(locations), "init", "--service", "--force"]);
+  const remedy = commandToType(locations, "init", "--service", "--force");
   const subject = `the service in ${service.file}`;
   const missing = programs.paths.find((path) => !existsSync(programs.searches ? afterUpgrade(path) : path));
   if (missing) return [problem(`${subject} runs ${missing}, which does not exist`, remedy)];

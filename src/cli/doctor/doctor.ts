@@ -1,27 +1,17 @@
-import { existsSync } from "node:fs";
-import { type ChannelsConfig, channelsSchema } from "../../../adapters/chat/platforms.js";
-import type { HealthReport } from "../../api/health.js";
-import { messageOf, SaysoError } from "../../base/error.js";
 import { visible } from "../../base/visible.js";
 import { usesHub } from "../../client/hub-address.js";
-import { loadConfig } from "../../config/load.js";
-import { loadBaseFile } from "../../config/parts.js";
-import type { Config } from "../../config/schema.js";
-import { type Locations, ledgerFile, policyFile } from "../../config/state.js";
-import { SqliteBackend } from "../../ledger/sqlite/backend.js";
-import { BaseProblem, snapshotWithBase } from "../../store/based-store.js";
-import { parsePolicy, type Snapshot } from "../../store/store.js";
+import type { Locations } from "../../config/state.js";
 import { EXIT } from "../exit.js";
 import { hasJoinedHub } from "../hub/joined.js";
 import { isActive } from "../local-daemon.js";
-import { fromLedger, withStorage } from "../storage/with-storage.js";
 import { counted } from "../words.js";
 import { wrap } from "../wrap.js";
 import { checkActivity, checkHooks, checkResumes } from "./agents.js";
 import { checkChannels } from "./channels.js";
 import { checkConfinement } from "./confinement.js";
 import { checkDaemon, checkService } from "./daemon.js";
-import { type Finding, ok, problem, warning } from "./finding.js";
+import { checkLedger, readConfig, readPolicy } from "./files.js";
+import { type Finding, failure, ok, warning } from "./finding.js";
 import { checkIssuers } from "./issuers.js";
 import { checkListener } from "./listener.js";
 import { checkHub, checkMachineAgents } from "./machine.js";
@@ -72,7 +62,7 @@ async function examine(locations: Locations): Promise<Sections> {
     return { files: [...modes, aboutConfig], hub: hubInUse, agents: [...hooks, ...resumes], confinement, undo };
   }
   const { hub } = config ?? {};
-  const { policy, finding: aboutPolicy } = await readRules(locations);
+  const { policy, finding: aboutPolicy } = await readPolicy(locations);
   const daemon = await checkDaemon(locations);
   const unchecked = (file: string): Finding[] => [warning("not checked", `mend the ${file} first`)];
   return {
@@ -109,64 +99,8 @@ async function guarded(check: () => Finding[] | Promise<Finding[]>): Promise<Fin
   }
 }
 
-function failure(error: unknown, usualRemedy: string): Finding {
-  if (error instanceof SaysoError && error.remedy) return problem(error.problem, error.remedy);
-  return problem(messageOf(error), usualRemedy);
-}
-
 function orAllIsWell(findings: Finding[]): Finding[] {
   return findings.length > 0 ? findings : [ok("no rule allows everything, and each can match")];
-}
-
-function readConfig(locations: Locations): { config?: Config<ChannelsConfig>; finding: Finding } {
-  const { configFile } = locations;
-  try {
-    const config = loadConfig(locations, channelsSchema);
-    const message = existsSync(configFile) ? `${configFile} is valid` : "there is no config file, so the defaults hold";
-    return { config, finding: ok(message) };
-  } catch (error) {
-    const meanwhile = usesHub(locations.stateDir) ? "no session is resumed" : "the daemon does not start";
-    return { finding: failure(error, `correct that; ${meanwhile} until then`) };
-  }
-}
-
-async function readRules(locations: Locations): Promise<{ policy?: Snapshot; finding: Finding }> {
-  const file = policyFile(locations.stateDir);
-  try {
-    const [name, text] = await withStorage(
-      locations,
-      async (storage) => [storage.policyName, await storage.policyText()] as const,
-    );
-    const own = parsePolicy(name, text);
-    const policy = snapshotWithBase(own, loadBaseFile(locations));
-    const { base } = policy.policy;
-    const ofBase = base ? `, and so is the base ${base.file}, with ${counted(base.rules.length, "rule")}` : "";
-    const valid = ok(`${name} is valid, with ${counted(own.policy.rules.length, "rule")}${ofBase}`);
-    return {
-      policy,
-      finding: name !== file || existsSync(file) ? valid : warning(`there is no ${file} yet`, "sayso init"),
-    };
-  } catch (error) {
-    const meanwhile = error instanceof BaseProblem ? "keeps the last good base" : "saves no grant";
-    return { finding: failure(error, `correct that; until then no daemon starts, and one that runs ${meanwhile}`) };
-  }
-}
-
-/** The daemon knows whether its open file is still the one on disk, and only this process has time to read it all. */
-async function checkLedger(locations: Locations, health: HealthReport | undefined): Promise<Finding[]> {
-  const { error, problem: what, remedy } = health?.ledger ?? {};
-  if (error) throw new SaysoError("state_ledger", what ?? error, remedy);
-  const findings = await fromLedger(locations, async ({ backend }) => {
-    if (!(backend instanceof SqliteBackend)) {
-      const found = await backend.problem();
-      if (found) throw found;
-      return [ok("the database can be written")];
-    }
-    backend.checks.assertWhole();
-    backend.checks.assertWritable();
-    return [ok(`${ledgerFile(locations.stateDir)} is whole, and can be written`)];
-  });
-  return findings ?? [];
 }
 
 function report(sections: Sections): string {

@@ -1,7 +1,8 @@
 // On a machine that uses a hub: the way there, the token, and what resuming takes.
 import { accessSync, constants, existsSync } from "node:fs";
 import manifest from "../../../package.json" with { type: "json" };
-import { hasCode, messageOf, SaysoError } from "../../base/error.js";
+import { withoutBrackets } from "../../base/endpoint.js";
+import { hasCode } from "../../base/error.js";
 import { proxySetting } from "../../base/proxy-variables.js";
 import { connectHub, type Hub, type HubHealth } from "../../client/hub.js";
 import { findHub, type HubAddress, hubFile } from "../../client/hub-address.js";
@@ -13,7 +14,7 @@ import { mayAskAs } from "../../policy/machine-agents.js";
 import { reportToHub } from "../hub/report.js";
 import { configuredAgents } from "./agents.js";
 import { checkExpiry, shownCertificate } from "./certificate.js";
-import { type Finding, ok, problem, warning } from "./finding.js";
+import { type Finding, failure, ok, problem, warning } from "./finding.js";
 
 const NEW_TOKEN = "on the hub, run sayso machines rotate NAME --for 90d; then give this machine the new token";
 
@@ -55,15 +56,14 @@ async function visit(
     if (protocol === "https:") {
       const proxy = proxyFor(new URL(url), proxySetting(process.env));
       const tunnel = proxy && (await openTunnel(proxy, new URL(url)));
-      const { validTo } = await shownCertificate(hostname.replace(/^\[|\]$/g, ""), Number(port || 443), tunnel);
+      const { validTo } = await shownCertificate(withoutBrackets(hostname), Number(port || 443), tunnel);
       findings.push(checkExpiry(`the certificate of ${url}`, validTo, "have it renewed on the hub"));
     }
     return { health, findings };
   } catch (error) {
     const isAway = hasCode(error, "no_daemon", "connection_lost", "unavailable");
     const remedy = isAway ? "check the URL and the network, and run sayso doctor on the hub" : "mend that";
-    const own = error instanceof SaysoError ? error : undefined;
-    return { findings: [problem(own?.problem ?? messageOf(error), own?.remedy ?? remedy)] };
+    return { findings: [failure(error, remedy)] };
   }
 }
 

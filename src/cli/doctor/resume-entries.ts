@@ -1,12 +1,13 @@
 // Whether each connected agent still has the `resume` entry that installing gave it.
 import { findAgent, loadInstallers } from "../../../adapters/agents/agent-list.js";
 import { gateLines } from "../../../adapters/agents/hook/hook-lines.js";
-import type { Installer, InstallTarget } from "../../../adapters/agents/install/installer.js";
+import type { Installer } from "../../../adapters/agents/install/installer.js";
 import { Routing } from "../../config/routing.js";
 import type { Config } from "../../config/schema.js";
 import type { Locations } from "../../config/state.js";
 import { selfCommand } from "../self.js";
 import { type Finding, problem, warning } from "./finding.js";
+import { wrappingOf } from "./wrapping.js";
 
 export async function checkResumeEntries({ agents }: Config, locations: Locations): Promise<Finding[]> {
   const routing = new Routing({ agents });
@@ -15,8 +16,9 @@ export async function checkResumeEntries({ agents }: Config, locations: Location
     const { dialect } = findAgent(installer.name) ?? {};
     // An agent whose runs sayso does not know is never resumed.
     if (dialect && !dialect.runs) return [];
-    const userWide = namesOf(installer, target);
-    const all = new Set([...userWide, ...namesOf(installer, { ...target, projectDir: process.cwd() })]);
+    const namesIn = (projectDir?: string): string[] => wrappingOf(installer, { ...target, projectDir })?.agents ?? [];
+    const userWide = namesIn();
+    const all = new Set([...userWide, ...namesIn(process.cwd())]);
     const lacking = [...all].filter((agent) => !routing.resume(agent));
     return lacking.map((agent) => {
       const gone = `${agent} has no resume entry in ${locations.configFile}`;
@@ -27,15 +29,6 @@ export async function checkResumeEntries({ agents }: Config, locations: Location
         : warning(`${gone}, so a run that parks is never resumed, and no reply reaches one that has ended`, remedy);
     });
   });
-}
-
-function namesOf(installer: Installer, target: InstallTarget): string[] {
-  try {
-    return installer.wrapping(target)?.agents ?? [];
-  } catch {
-    // Settings that cannot be read are reported with the agent's hook.
-    return [];
-  }
 }
 
 /** Whether its runs park with no variable to say so. OpenClaw, which has no hook, always parks them. */

@@ -1,12 +1,10 @@
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { ruleText } from "../../approvals/rule-changes.js";
-import { localHost } from "../../base/local-host.js";
 import { quoteWords } from "../../base/quote.js";
 import { maskText } from "../../base/secrets.js";
 import { visibleLine } from "../../base/visible.js";
 import { allowsEverything, linkTarget, missingPath, runsAnyCode, whyNeverMatches } from "../../judge/flaws.js";
-import { Budget } from "../../paths/budget.js";
-import { Disk, nameOf } from "../../paths/disk.js";
+import { type Disk, nameOf } from "../../paths/disk.js";
 import { firstWildcard } from "../../paths/glob.js";
 import { whyMiswritten } from "../../policy/miswritten.js";
 import { whatIsNarrowed } from "../../policy/narrowed.js";
@@ -14,6 +12,7 @@ import { Policy } from "../../policy/policy.js";
 import type { PolicyRule } from "../../policy/policy-rule.js";
 import type { ProgramRule } from "../../policy/rule.js";
 import type { Snapshot } from "../../store/store.js";
+import { localDisk } from "../local-disk.js";
 import { counted } from "../words.js";
 import { type Finding, warning } from "./finding.js";
 
@@ -43,7 +42,7 @@ export function checkSettings({ document, policy }: Snapshot): Finding[] {
 }
 
 export function checkRules({ policy: { rules } }: Snapshot): Finding[] {
-  const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
+  const disk = localDisk();
   // A file that OpenClaw kept can have hundreds.
   const isGenerated = ({ parsed, isBase }: PolicyRule): boolean => parsed.kind === "foreign" && !isBase;
   const generated = rules.filter(isGenerated).map(({ id }) => id);

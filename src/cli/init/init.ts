@@ -6,12 +6,12 @@ import { channelsSchema } from "../../../adapters/chat/platforms.js";
 import { linkText, savedLink } from "../../../adapters/web/link.js";
 import { DAY, parseDuration, SECOND } from "../../base/duration.js";
 import { hasCode, SaysoError } from "../../base/error.js";
-import { quoteWords } from "../../base/quote.js";
 import { defaultStateDir } from "../../base/state-dir.js";
 import { loadConfig } from "../../config/load.js";
 import { type Locations, policyFile } from "../../config/state.js";
 import type { FirstPolicyChoice } from "../../store/first-policy.js";
 import { daemonHealth } from "../local-daemon.js";
+import { commandToType } from "../self.js";
 import { readOwnPolicy, withStorage } from "../storage/with-storage.js";
 import { agentNamed, offerAgents } from "./agents-step.js";
 import { setUpChat } from "./chat-step.js";
@@ -19,7 +19,7 @@ import { reportConfinement } from "./confinement-step.js";
 import { Dialog } from "./dialog.js";
 import { offerImports } from "./import-step.js";
 import type { InitOptions, Setup } from "./options.js";
-import { installedService, locationArgs } from "./service.js";
+import { installedService } from "./service.js";
 import { offerRestart, offerService } from "./service-step.js";
 import { offerStarterRules } from "./starter-rules.js";
 
@@ -82,7 +82,7 @@ async function preparePolicy({ locations, options, dialog }: Setup): Promise<voi
 }
 
 async function nextSteps(locations: Locations, unconnected: Installer[]): Promise<string> {
-  const sayso = quoteWords(["sayso", ...locationArgs(locations)]);
+  const sayso = commandToType(locations);
   const service = installedService(locations);
   const hasWeb = !!new FileDraft(locations.configFile).get(["web"]);
   const isRunning = !!(await daemonHealth(locations.stateDir));

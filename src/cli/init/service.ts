@@ -7,10 +7,10 @@ import { MINUTE } from "../../base/duration.js";
 import { SaysoError } from "../../base/error.js";
 import { quoteWords } from "../../base/quote.js";
 import { defaultStateDir, homeDir } from "../../base/state-dir.js";
-import { defaultConfigFile, type Locations } from "../../config/state.js";
+import type { Locations } from "../../config/state.js";
 import { searchScript } from "../../config/versioned-path.js";
 import { EXIT } from "../exit.js";
-import { selfCommand } from "../self.js";
+import { commandToType, locationArgs, selfCommand } from "../self.js";
 import { launchdPlist, type ServiceJob, systemdUnit } from "./service-files.js";
 
 const NETWORK_VARIABLE = /^(https?_proxy|no_proxy|NODE_EXTRA_CA_CERTS)$/i;
@@ -44,20 +44,12 @@ export function installedService(locations: Locations): Service | undefined {
   return service && existsSync(service.file) ? service : undefined;
 }
 
-/** The options that point another sayso command at the same files. */
-export function locationArgs({ stateDir, configFile }: Locations): string[] {
-  return [
-    ...(stateDir === defaultStateDir() ? [] : ["--state-dir", stateDir]),
-    ...(configFile === defaultConfigFile(stateDir) ? [] : ["--config", configFile]),
-  ];
-}
-
 function jobFor(locations: Locations): ServiceJob {
   const { stateDir } = locations;
   const network = Object.entries(process.env).filter(([name, value]) => value && NETWORK_VARIABLE.test(name));
   // A service gets a bare PATH, on which resume commands would not find their programs.
   const path = new Set(pathDirectories());
-  const sayso = quoteWords(["sayso", ...locationArgs(locations)]);
+  const sayso = commandToType(locations);
   const gone = `sayso: it or its Node has been moved or removed. Reinstall sayso from its tarball or clone, and then start it (${sayso} init --service --force) or take it out (${sayso} uninstall).`;
   const search = searchScript(selfCommand(), `printf "%s\\n" ${quoteWords([gone])} >&2; exit ${EXIT.config}`);
   return {

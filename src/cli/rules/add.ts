@@ -1,7 +1,6 @@
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import { ruleText } from "../../approvals/rule-changes.js";
 import { messageOf, SaysoError } from "../../base/error.js";
-import { localHost } from "../../base/local-host.js";
 import { visibleLine } from "../../base/visible.js";
 import { loadAgentNames, loadApprovers, loadRunPools } from "../../config/parts.js";
 import { Routing } from "../../config/routing.js";
@@ -10,14 +9,14 @@ import { allowsEverything, missingPath, runsAnyCode, trustedProject } from "../.
 import { poolOf } from "../../model/ci-run.js";
 import type { ListName } from "../../model/rule.js";
 import { quorumOf } from "../../model/votes.js";
-import { Budget } from "../../paths/budget.js";
-import { Disk } from "../../paths/disk.js";
+import type { Disk } from "../../paths/disk.js";
 import { namesMachine } from "../../paths/glob.js";
 import { routeShortfall, votingFault } from "../../people/voters.js";
 import { PolicyRule } from "../../policy/policy-rule.js";
 import { canonicalAgent, type ParsedRule, parseRule, ruleId } from "../../policy/rule.js";
 import { BUILTINS } from "../../shell/programs/builtins.js";
 import type { FirstPolicyChoice } from "../../store/first-policy.js";
+import { localDisk } from "../local-disk.js";
 import { fromLedger } from "../storage/with-storage.js";
 import { agentText } from "../words.js";
 import { checkAgentName, editRules, stamp } from "./edit-rules.js";
@@ -43,7 +42,7 @@ export async function addRule(locations: Locations, text: string | undefined, op
   // Each default is the safer one: an allow rule reaches one agent, the others all.
   const agent = options.agent ?? (list === "allowlist" ? "main" : "*");
   checkAgentName(agent);
-  const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
+  const disk = localDisk();
   const entry = { ...readRule(text, list, options, disk), ...stamp() };
   const routing = quorumOf(entry) && new Routing(loadApprovers(locations));
   const fault = routing && votingFault(routing, agent, entry);

@@ -2,13 +2,11 @@ import { buffer } from "node:stream/consumers";
 import type { Format, ImportContext, ImportFile } from "../../../adapters/import/conversion.js";
 import { formatNamed, formatOf } from "../../../adapters/import/formats.js";
 import { SaysoError } from "../../base/error.js";
-import { localHost } from "../../base/local-host.js";
 import type { Locations } from "../../config/state.js";
 import { NUL_PROBLEM, readTextFile, textOf } from "../../files/text-file.js";
-import { Budget } from "../../paths/budget.js";
-import { Disk } from "../../paths/disk.js";
 import { canonicalAgent } from "../../policy/rule.js";
 import type { FirstPolicyChoice } from "../../store/first-policy.js";
+import { localDisk } from "../local-disk.js";
 import { readWholePolicy } from "../storage/with-storage.js";
 import { checkAgentName, editRules, stamp } from "./edit-rules.js";
 import { type Plan, planImport } from "./import-plan.js";
@@ -66,7 +64,7 @@ export async function planFiles(
   files: ImportFile[],
   options: ImportOptions = {},
 ): Promise<Plan> {
-  const disk = new Disk(localHost, new Budget(Number.POSITIVE_INFINITY));
+  const disk = localDisk();
   const context: ImportContext = {
     agent: options.agent && canonicalAgent(options.agent),
     from: options.from,

@@ -2,13 +2,11 @@
 import { existsSync } from "node:fs";
 import { findProgram } from "../../../adapters/agents/install/find-program.js";
 import type { Format } from "../../../adapters/import/conversion.js";
-import { localHost } from "../../base/local-host.js";
-import { quoteWords } from "../../base/quote.js";
 import type { Locations } from "../../config/state.js";
-import { Budget } from "../../paths/budget.js";
-import { Disk, isWithin, lineage } from "../../paths/disk.js";
+import { isWithin, lineage } from "../../paths/disk.js";
 import { Projects } from "../../paths/projects.js";
-import { locationArgs } from "../init/service.js";
+import { localDisk } from "../local-disk.js";
+import { commandToType } from "../self.js";
 import { counted } from "../words.js";
 import { planFiles, readImportFile } from "./import.js";
 import type { Plan } from "./import-plan.js";
@@ -34,7 +32,7 @@ export async function findImportable(locations: Locations, format: Format): Prom
 /** From the root of the current project down to the current directory. */
 function projectDirectories(): string[] {
   const here = process.cwd();
-  const { own } = new Projects(new Disk(localHost, new Budget(Number.POSITIVE_INFINITY)), here);
+  const { own } = new Projects(localDisk(), here);
   if (own === undefined) return [];
   return lineage(here)
     .filter((directory) => isWithin(directory, own))
@@ -44,6 +42,6 @@ function projectDirectories(): string[] {
 /** Says how to see the rules, for someone who was not asked about them. */
 export function importHint(locations: Locations, { format, files, plan }: Importable): string {
   const count = counted(plan.rules.filter(({ isNew }) => isNew).length, "rule");
-  const command = quoteWords(["sayso", ...locationArgs(locations), "rules", "import", ...files, "--dry-run"]);
+  const command = commandToType(locations, "rules", "import", ...files, "--dry-run");
   return `${count} can be imported from ${format.title}. To see what would be added: ${command}`;
 }
