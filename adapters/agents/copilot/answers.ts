@@ -8,8 +8,8 @@ export function decision(permissionDecision: "allow" | "deny", permissionDecisio
 }
 
 /** The status blocks even if stdout is spoilt. With it, the reason is lost unless stdout holds this form alone. */
-export const denial = (reason: string): object => ({ permissionDecision: "deny", permissionDecisionReason: reason });
-export const deny = (message: string): Reply => block(message, denial(message));
+export const deny = (message: string): Reply =>
+  block(message, { permissionDecision: "deny", permissionDecisionReason: message });
 
 export function withCommand(reply: Reply, payload: Payload, command: string): Reply {
   const modifiedArgs = { ...(payload.value("tool_input") as object), command };

@@ -4,7 +4,7 @@ import { settingsText } from "../hook/settings-text.js";
 import { flatHooks } from "../install/hook-formats.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import type { Trouble } from "../install/installer.js";
-import { denial } from "./answers.js";
+import { deny } from "./answers.js";
 import { copilotHook } from "./hook.js";
 import { isSandboxOn, settingsFiles } from "./permissions.js";
 import { REPORT_EVENTS, whyNotLoaded } from "./proof.js";
@@ -32,7 +32,7 @@ export const copilot = hookInstaller({
   shellTools: ["Bash", "PowerShell", "write_bash"],
   timeoutUnitMs: SECOND,
   fields: {},
-  denial,
+  deny,
   whyNotLoaded,
 
   wrapping: (_settings, { projectDir }) => ({

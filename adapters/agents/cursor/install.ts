@@ -3,7 +3,7 @@ import { FileDraft } from "../install/draft.js";
 import { flatHooks } from "../install/hook-formats.js";
 import { hookInstaller } from "../install/hook-installer.js";
 import { type Fault, findHooks } from "../install/hooked-agent.js";
-import { denial } from "./answers.js";
+import { deny } from "./answers.js";
 import { cursorHook } from "./hook.js";
 import { cursorDir, installsFile } from "./own-hook.js";
 
@@ -32,7 +32,7 @@ export const cursor = hookInstaller({
   fields: { failClosed: true },
   // It would drop a conversation's sixth reply.
   reportFields: { stop: { loop_limit: null } },
-  denial,
+  deny,
 
   protect(settings, { stateDir }) {
     const installs = new FileDraft(installsFile(stateDir));

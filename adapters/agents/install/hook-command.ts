@@ -4,6 +4,7 @@ import { quoteWords } from "../../../src/base/quote.js";
 import { defaultStateDir } from "../../../src/base/state-dir.js";
 import { SEARCH_END, searchScript, splitAtVersion } from "../../../src/config/versioned-path.js";
 import { openPrefixOf } from "../../../src/snapshots/standing.js";
+import type { Reply } from "../hook/dialect.js";
 import { type HookOptions, hookArguments, parseHookOptions } from "../hook/options.js";
 import { type InstallOptions, unusualConfig } from "./installer.js";
 
@@ -17,7 +18,7 @@ const PASS_BLOCK_ON = `eval '[ $? = 2 ] && exit 2' 2>/dev/null`;
 
 /** Agents run the command when a hook is killed or cannot start. These turn every such failure into a block. */
 const BLOCK_BY_STATUS = 'printf "%s\\n" "$0" >&2; exit 2';
-const BLOCK_BY_ANSWER = 'printf "%s\\n" "$0" || exit 2';
+const BLOCK_BY_ANSWER = { 0: 'printf "%s\\n" "$0" || exit 2', 2: 'printf "%s\\n" "$0"; exit 2' };
 
 /** Succeeds if any file's path begins with the next word. */
 const ANY_FILE = `/bin/sh -c 'set -- "$0"*; [ -e "$1" ]'`;
@@ -31,12 +32,12 @@ export interface HookCommand {
   options(): HookOptions;
 }
 
-/** The shell line for an event that decides. `denial` is for an agent that takes a reason only as JSON, with status 0. */
+/** The shell line for an event that decides. `deny` is for an agent that takes a reason only as JSON. */
 export function writeHookCommand(
   name: string,
   options: InstallOptions,
   keyboard: boolean,
-  denial?: (reason: string) => object,
+  deny?: (reason: string) => Reply,
 ): string {
   const named = {
     config: unusualConfig(options),
@@ -47,7 +48,8 @@ export function writeHookCommand(
   };
   const switches = [...(keyboard ? ["--keyboard"] : []), ...(options.shellOnly ? ["--shell-only"] : [])];
   const reason = whenGone(name, options);
-  const block = denial ? [BLOCK_BY_ANSWER, JSON.stringify(denial(reason))] : [BLOCK_BY_STATUS, reason];
+  const denial = deny?.(reason);
+  const block = denial ? [BLOCK_BY_ANSWER[denial.status], JSON.stringify(denial.stdout)] : [BLOCK_BY_STATUS, reason];
   const calls = callsOf(name, options, named, switches).flatMap((call) => [call, PASS_BLOCK_ON]);
   return [...calls, quoteWords(["/bin/sh", "-c", ...block])].join(" || ");
 }

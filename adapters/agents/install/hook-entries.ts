@@ -35,7 +35,7 @@ const hasKeyboard = (agent: HookedAgent, { keyboard }: InstallOptions): boolean 
 
 /** The line of the events that decide. */
 export function gateLine(agent: HookedAgent, options: InstallOptions): string {
-  return writeHookCommand(agent.name, options, hasKeyboard(agent, options), agent.denial);
+  return writeHookCommand(agent.name, options, hasKeyboard(agent, options), agent.deny);
 }
 
 /** The hook for each event that is to have one. */

@@ -41,7 +41,7 @@ export async function inspectHooks(agent: HookedAgent, target: InstallTarget): P
       if (trial && "fault" in trial) faults.push(trial.fault);
       const reinstall = [remedy, ...installFlagsOf(first, agent.hasLiveDialog)].join(" ");
       const troubles = [
-        ...faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy: reinstall })),
+        ...faults.map(([level, fault, remedy = reinstall]) => ({ level, message: `${subject} ${fault}`, remedy })),
         ...(await agent.obstacles(settings, projectDir, target)),
       ];
       findings.push(...troubles);

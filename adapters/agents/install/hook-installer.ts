@@ -65,7 +65,7 @@ function uninstall(agent: HookedAgent, options: InstallTarget): InstallResult {
   if (settings.text === settings.saved) return { changed: [], notes: [] };
   const others = agent.unprotect?.(settings, locateStateDir(installed?.stateDir ?? options.stateDir), userWide) ?? [];
   const id = installed?.agent ?? agent.name;
-  const config = configAfterUninstall(options, agent.name, id, resumeCommands(agent, options));
+  const config = configAfterUninstall(options, id, resumeCommands(agent, options));
   const notes = [
     `${agent.title} now follows only its own permission settings: check that they ask where you want.`,
     ...(agent.afterUninstall ? [agent.afterUninstall] : []),

@@ -34,7 +34,10 @@ export async function tryHook(
   const cwd = target.projectDir ?? homeDir();
   const why = await whyNotCalled({ command: ["/bin/sh", "-c", entry.line], cwd }, target.stateDir);
   if (why) return { fault: ["problem", `did not reach sayso when its line was run (${why})`] };
-  if (whyNotLoaded) return { fault: ["warning", `may not load: it cannot be tried, since ${name} is not on PATH`] };
+  if (whyNotLoaded) {
+    const remedy = `put ${name} on PATH, and run sayso doctor again`;
+    return { fault: ["warning", `may not load: it cannot be tried, since ${name} is not on PATH`, remedy] };
+  }
   return { proved: `is well formed, and its line reaches sayso (${title} itself was not asked to call it)` };
 }
 

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { SelfCommand } from "../../../src/config/versioned-path.js";
-import type { HookDialect } from "../hook/dialect.js";
+import type { HookDialect, Reply } from "../hook/dialect.js";
 import { FileDraft } from "./draft.js";
 import { type HookCommand, readHookCommand } from "./hook-command.js";
 import { type HookFormat, nestedHooks, type WrittenHook } from "./hook-formats.js";
 import type { Finding, InstallOptions, InstallTarget, Trouble, WrappingCheck } from "./installer.js";
 
-/** What is wrong with a hook, in words that follow its name. */
-export type Fault = [level: Trouble["level"], text: string];
+/** What is wrong with a hook, in words that follow its name. It has a remedy only if installing again is none. */
+export type Fault = [level: Trouble["level"], text: string, remedy?: string];
 
 /** One of sayso's hooks in an agent's settings. */
 export interface HookEntry extends HookCommand, WrittenHook {}
@@ -50,7 +50,7 @@ export interface HookedAgent {
   /** The same for the hooks that only report, by their event. */
   reportFields?: Record<string, object>;
   /** How to refuse a call with a reason once sayso is gone, if its model is not shown a hook's standard error. */
-  denial?(reason: string): object;
+  deny?(reason: string): Reply;
   /** Closes its ways round the hook and into the state directory. Returns any other file that this takes. */
   protect?(settings: FileDraft, options: InstallOptions): FileDraft[];
   unprotect?(settings: FileDraft, stateDir: string, userWide: boolean): FileDraft[];

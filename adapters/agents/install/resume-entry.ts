@@ -15,10 +15,9 @@ export function removeResume(config: FileDraft, agent: string, command: readonly
   if (isOurs(config, agent, command)) config.remove(pathOf(agent));
 }
 
-/** The config once `program`, which asks as `agent`, has lost one hook. The entry goes with the last that needs it. */
+/** The config once a hook that asks as `agent` has been removed. The entry goes with the last that needs it. */
 export function configAfterUninstall(
   { configFile, stillAsking }: InstallTarget,
-  _program: string,
   agent: string,
   commands: readonly string[][],
 ): FileDraft {

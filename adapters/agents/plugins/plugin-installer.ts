@@ -75,7 +75,7 @@ function uninstall(agent: PluginAgent, target: InstallTarget): InstallResult {
   if (plugin.saved === undefined) return { changed: [], notes: [] };
   const asksAs = gateOf(agent, plugin)?.options().agent ?? agent.name;
   plugin.text = undefined;
-  const config = configAfterUninstall(target, agent.name, asksAs, [resumeCommandOf(agent)]);
+  const config = configAfterUninstall(target, asksAs, [resumeCommandOf(agent)]);
   const notes = [`Restart any ${agent.title} session that is open. It then follows only its own permission settings.`];
   return { changed: saveDrafts([plugin, config]), notes };
 }

@@ -99,3 +99,18 @@ test("an approval answers its prompt for that file only, and only until the next
   expect(await Promise.all([prompt("a"), prompt("b")])).toEqual([expect.stringContaining('"allow"'), ""]);
   expect([await hook(call, "--deny-tool", "write"), await prompt("a")]).toEqual(["", ""]);
 });
+
+test("with sayso gone, the line blocks by its status as well as by its answer", async () => {
+  const box = scratch();
+  await box.sayso("install", "copilot");
+  const [{ bash }] = JSON.parse(box.read(".copilot/hooks/sayso.json")).hooks.PreToolUse;
+  const { status, stdout } = await box.start(["/bin/sh", "-c", bash.replaceAll("sayso.cjs", "gone.cjs")], "{}").done;
+  const denial = { permissionDecision: "deny", permissionDecisionReason: expect.stringContaining("has been moved") };
+  expect([status, JSON.parse(stdout)]).toEqual([2, denial]);
+});
+
+test("doctor says to put the program on PATH if it cannot try the hook", async () => {
+  const box = scratch();
+  await box.sayso("install", "copilot");
+  expect((await box.sayso("doctor")).stdout).toMatch(/copilot is not on PATH\s.*put copilot on PATH/);
+});
