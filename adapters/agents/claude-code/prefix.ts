@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { quoteWords } from "../../../src/base/quote.js";
 import { FileDraft } from "../install/draft.js";
+import type { Fault } from "../install/hooked-agent.js";
 import type { InstallOptions, InstallTarget, Trouble } from "../install/installer.js";
 import { claudeDir } from "./dialog.js";
 import { settingsFiles } from "./sandbox.js";
@@ -68,7 +69,7 @@ export function prefixTrouble(settings: FileDraft, target: InstallTarget): Omit<
 }
 
 /** What is wrong with the prefix that these settings name. Every command and hook passes through it. */
-export function prefixFaults(settings: FileDraft, target: InstallTarget): [Trouble["level"], string][] {
+export function prefixFaults(settings: FileDraft, target: InstallTarget): Fault[] {
   const prefix = settings.get(KEY);
   if (!isOurs(prefix)) return [];
   const text = new FileDraft(String(prefix)).saved;

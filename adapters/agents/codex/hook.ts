@@ -42,12 +42,11 @@ export const codexHook: HookDialect = {
       const action = payload.unlessMalformed(actionOf);
       return action ? prompt({ ...payload.origin(), action }, payload) : leaveToDialog(payload);
     }
-    // With `--shell-only`, Codex asks about its sandbox by itself.
-    if (command)
-      return {
-        ...beforeTool({ ...command, ...(!shellOnly && sandboxFields(payload)) }),
-        wrapping: wrappingOf(payload),
-      };
+    if (command) {
+      // With `--shell-only`, Codex asks about its sandbox by itself.
+      const request = shellOnly ? command : { ...command, ...sandboxFields(payload) };
+      return { ...beforeTool(request), wrapping: wrappingOf(payload) };
+    }
     if (shellOnly) return SILENCE;
     if (payload.required("tool_name") === "request_user_input") {
       // A hook cannot give Codex an answer, so the chat only learns of the question.

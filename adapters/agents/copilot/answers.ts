@@ -2,10 +2,12 @@
 import { block, preToolUse, type Reply } from "../hook/dialect.js";
 import type { Payload } from "../hook/payload.js";
 
-export function decision(permissionDecision: "allow" | "deny", permissionDecisionReason: string): Reply {
-  const nested = preToolUse(permissionDecision, permissionDecisionReason);
-  return { status: 0, stdout: { permissionDecision, permissionDecisionReason, ...nested } };
-}
+const REASON = "allowed by sayso";
+
+export const ALLOW: Reply = {
+  status: 0,
+  stdout: { permissionDecision: "allow", permissionDecisionReason: REASON, ...preToolUse("allow", REASON) },
+};
 
 /** The status blocks even if stdout is spoilt. With it, the reason is lost unless stdout holds this form alone. */
 export const deny = (message: string): Reply =>

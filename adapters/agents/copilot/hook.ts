@@ -20,14 +20,14 @@ import { original, rewritten } from "../hook/rewrite.js";
 import { latestInTranscript } from "../hook/transcript.js";
 import { isHeadlessRun } from "../parking/agent-process.js";
 import { refusalFor } from "../refusal.js";
-import { decision, deny, withCommand } from "./answers.js";
+import { ALLOW, deny, withCommand } from "./answers.js";
 import { noteAnswered, repeatsUsersHook } from "./chain.js";
 import { allowsAll, type CopilotPermissions, isSandboxOn, mayDeny, permissionsOf, wouldAsk } from "./permissions.js";
 import { answerPrompt, lastCommand, receiptsFor } from "./prompts.js";
-import { copilotRuns, inheritOffline } from "./runs.js";
+import { copilotRuns, inheritModelVariables } from "./runs.js";
 import { awaitLog, inSession } from "./sessions.js";
 import { deedOf } from "./tools.js";
-import { awaitTurnEnd, errorOfTurn } from "./turn-watch.js";
+import { awaitTurnEnd, errorOfTurn, turnAborted } from "./turn-watch.js";
 
 const CONTEXT_EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"];
 const DIALOGS: readonly unknown[] = ["permission_prompt", "elicitation_dialog"];
@@ -67,7 +67,7 @@ export const copilotHook: HookDialect = {
     noteAnswered(payload, options);
     // A subagent's turn begins and ends in the middle of its session's.
     if (payload.flag("agent_id") && payload.value("hook_event_name") !== "Notification") return undefined;
-    inheritOffline(options.pid);
+    inheritModelVariables(options.pid);
     return reportOf(payload, isHeadlessRun(options.pid, copilotRuns));
   },
 };
@@ -77,14 +77,17 @@ function beforeTool(payload: Payload, options: HookOptions): HookCall | DirectRe
   if (deed === "harmless" && options.shellOnly) return SILENCE;
   noteAnswered(payload, options);
   if (deed === "harmless") return { ...SILENCE, held: { deny, stop: deny } };
-  inheritOffline(options.pid);
+  inheritModelVariables(options.pid);
   const permissions = permissionsOf(options.pid);
-  if (!deed || !("command" in deed)) return beforeAction(deed ?? toolAction(payload), payload, permissions, options);
-  return beforeCommand({ ...payload.origin(), ...deed }, payload, permissions, options);
+  const call =
+    deed && "command" in deed
+      ? beforeCommand({ ...payload.origin(), ...deed }, payload, permissions, options)
+      : beforeAction(deed ?? toolAction(payload), payload, permissions, options);
+  return { ...call, answeredLocally: turnAborted(payload) };
 }
 
 function callFor(request: HookCall["request"], isLeftToIt: boolean): HookCall {
-  const allow = (): Reply => (isLeftToIt ? SILENCE : decision("allow", "allowed by sayso"));
+  const allow = (): Reply => (isLeftToIt ? SILENCE : ALLOW);
   return { request, sessionDir: request.cwd, allow, deny, stop: deny };
 }
 

@@ -42,10 +42,18 @@ export const copilotRuns: RunStyle = {
   placeIn: (entry) => (basename(entry[0] ?? "") === "copilot" ? beforeFirstOption(entry) : undefined),
 };
 
-/** Copilot CLI does not pass COPILOT_OFFLINE on to a hook, and a run that was offline must be resumed so. */
-export function inheritOffline(pid: number): void {
+/** The variables that say which model it calls, and as whom. */
+const MODEL_VARIABLE = /^(COPILOT_(?:OFFLINE|PROVIDER_\w+|GITHUB_TOKEN)|GH_TOKEN|GITHUB_TOKEN)=(.*)$/s;
+
+/**
+ * Copilot CLI hides these from a hook, but a run that was offline must be resumed so. Under a hub, it is the hook that
+ * starts the process which will resume the run, so that process has no other source for the provider and its key.
+ */
+export function inheritModelVariables(pid: number): void {
   const agent = ownerOf(pid, copilotRuns.program);
   if (!agent?.name?.startsWith(copilotRuns.program)) return;
-  const [, value] = /(?:^|\0)COPILOT_OFFLINE=([^\0]+)/.exec(readFileSync(`/proc/${agent.pid}/environ`, "utf8")) ?? [];
-  if (value) process.env.COPILOT_OFFLINE = value;
+  for (const entry of readFileSync(`/proc/${agent.pid}/environ`, "utf8").split("\0")) {
+    const [, name, value] = MODEL_VARIABLE.exec(entry) ?? [];
+    if (name) process.env[name] ??= value;
+  }
 }

@@ -21,6 +21,20 @@ const errorIn = (mark: Payload | undefined): string | undefined =>
 
 export const errorOfTurn = (payload: Payload): string | undefined => errorIn(latestMark(payload));
 
+/**
+ * A poll that turns true once the person has interrupted the turn of this call. Copilot CLI sends a hook no signal, and
+ * shows "Cancelling" until it has ended.
+ */
+export function turnAborted(payload: Payload): () => boolean {
+  const called = Date.parse(payload.optional("timestamp") ?? "");
+  return () =>
+    latestInTranscript(payload, (entry) => {
+      if (Date.parse(entry.required("timestamp")) < called) return false;
+      const isOwn = [undefined, payload.optional("agent_id")].includes(entry.optional("agentId"));
+      return isOwn && entry.value("type") === "abort" ? true : undefined;
+    }) === true;
+}
+
 /** `payload` is the input of the hook that began the turn. */
 export async function awaitTurnEnd(payload: Payload, pid: number): Promise<Report | undefined> {
   const [agent, began] = [identify(pid), Date.parse(payload.required("timestamp"))];

@@ -1,7 +1,9 @@
-import { decision } from "../copilot/answers.js";
+import { ALLOW, deny } from "../copilot/answers.js";
 import { wasAnswered } from "../copilot/chain.js";
 import { mayDeny, permissionsOf } from "../copilot/permissions.js";
+import { inSession } from "../copilot/sessions.js";
 import { deedOf } from "../copilot/tools.js";
+import { turnAborted } from "../copilot/turn-watch.js";
 import { SILENCE } from "../hook/dialect.js";
 import type { Guest } from "./guest.js";
 
@@ -15,9 +17,10 @@ export const copilot: Guest = {
 
   deedOf,
   hasOwnHook: wasAnswered,
+  interrupted: (payload) => turnAborted(inSession(payload)),
 
   // An allow skips its own deny rules too, so where it may have any, its own approvals follow sayso's.
-  allow: (_answer, pid) => (mayDeny(permissionsOf(pid)) ? SILENCE : decision("allow", "allowed by sayso")),
-  deny: (message) => decision("deny", message),
+  allow: (_answer, pid) => (mayDeny(permissionsOf(pid)) ? SILENCE : ALLOW),
+  deny,
   pass: SILENCE,
 };

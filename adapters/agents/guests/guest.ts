@@ -14,6 +14,8 @@ export interface Guest {
   deedOf: DeedReader;
   /** Whether the program's own hook has been called for this very event, and answers for it. */
   hasOwnHook?(payload: Payload, options: HookOptions): boolean;
+  /** A poll that turns true once the person has interrupted the call, where its hook gets no signal. */
+  interrupted?(payload: Payload): () => boolean;
   allow(answer: Answer, pid: number): Reply;
   deny(message: string): Reply;
   /** The reply that leaves a call to its own approvals. */
@@ -38,7 +40,7 @@ export function guestDialect(guest: Guest): HookDialect {
       const request = requestFor(deed, payload, guest.title);
       const allow = (answer: Answer): Reply => guest.allow(answer, pid);
       const wrapping = { obstacle: `sayso cannot confine the commands of ${guest.title}` };
-      return { request, wrapping, allow, ...refusals, pass: guest.pass };
+      return { request, wrapping, allow, ...refusals, pass: guest.pass, answeredLocally: guest.interrupted?.(payload) };
     },
 
     report(payload, options) {

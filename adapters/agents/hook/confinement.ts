@@ -44,7 +44,7 @@ export class Enforcement {
     return notice && `sayso: ${notice}`;
   }
 
-  /** The hook's reply to such an answer. All three agents show a `systemMessage` to the person. */
+  /** The hook's reply to such an answer. A `systemMessage` is for the person. */
   reply(reply: Reply, answer: Answer, { enforce }: Wrapping, pid: number): Reply {
     const handover = this.handover(answer, pid);
     if (handover.ticket && !enforce) throw new Error("it may run only confined, which this agent cannot do");

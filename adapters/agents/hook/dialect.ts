@@ -60,7 +60,7 @@ export interface HookCall {
   fail?(message: string): Reply;
   /** Hands a pending request to the agent's own dialog, instead of waiting here. */
   openDialog?(id: string): Reply;
-  /** Polled while waiting: true once the person at the keyboard has answered. */
+  /** Polled while waiting: true once the person at the keyboard has answered, or has interrupted the call. */
   answeredLocally?(): boolean;
 }
 
@@ -101,7 +101,7 @@ export function block(message: string, stdout?: object): Reply {
   return { status: 2, stdout, stderr: message };
 }
 
-/** Adds the words as context for the model, which all three agents spell alike. */
+/** Adds the words as context for the model, which Claude Code, Codex and Gemini CLI spell alike. */
 export function asContext(payload: Payload, reply: Reply): Carrier {
   const { hookSpecificOutput: given }: { hookSpecificOutput?: object } = reply.stdout ?? {};
   const hookEventName = payload.required("hook_event_name");

@@ -77,8 +77,6 @@ async function tell(event: HookEvent, report: Report): Promise<ReportAnswer | un
 }
 
 async function tidyAfter({ name, payload, options }: HookEvent, report: Report | undefined): Promise<void> {
-  if (endsTurn(report)) {
-    endTurn(locateStateDir(options.stateDir), payload.optional("session_id"));
-  }
+  if (endsTurn(report)) endTurn(locateStateDir(options.stateDir), payload.optional("session_id"));
   await followEvent(payload, report, name, options);
 }

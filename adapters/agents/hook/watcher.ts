@@ -1,5 +1,4 @@
 // For an agent whose turn can end with no hook: a copy of the hook that began the turn stays behind, and reports.
-
 import { locateStateDir } from "../../../src/base/state-dir.js";
 import { isHeadlessRun, ownerOf } from "../parking/agent-process.js";
 import { endTurn } from "./handover.js";

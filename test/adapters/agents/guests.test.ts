@@ -36,7 +36,7 @@ const hook = (program: Program, tool_name: string, tool_input: unknown, flag = "
 const denies = expect.stringContaining("The policy denies");
 const nestedDenial = { hookSpecificOutput: { permissionDecision: "deny", permissionDecisionReason: denies } };
 const DENIED = {
-  copilot: [0, { permissionDecision: "deny", permissionDecisionReason: denies }],
+  copilot: [2, { permissionDecision: "deny", permissionDecisionReason: denies }],
   cursor: [2, { permission: "deny", agent_message: denies }],
   vscode: [2, nestedDenial],
 };

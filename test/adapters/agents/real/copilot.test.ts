@@ -191,6 +191,26 @@ test(
   },
 );
 
+test.for(["its own", "Claude Code's"])(
+  "an interruption while a card waits withdraws it and frees the terminal, with %s hook",
+  needs(TMUX),
+  async (whose) => {
+    const scene = await started();
+    const { box, daemon, runs } = scene;
+    if (whose !== "its own") {
+      await box.sayso("install", "copilot", "--uninstall");
+      await box.sayso("install", "claude-code", "--project");
+    }
+    const terminal = runInTerminal(scene, "-i", PROMPT);
+    await daemon.request();
+    await terminal.shows("interrupt");
+    terminal.press("C-c");
+    await waitFor(async () => (await daemon.pending()).length === 0);
+    await terminal.shows("? help");
+    expect(runs()).toBe(0);
+  },
+);
+
 test("doctor has it load the hook, leaves no session, and catches a file that it would skip", async () => {
   const { box, model } = await stage("copilot", "--shell-only");
   const doctor = async () => (await box.sayso("doctor")).stdout;

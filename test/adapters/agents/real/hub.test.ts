@@ -5,14 +5,13 @@ import { start as startTelegram } from "../../../rigs/chat/telegram.js";
 import { type Script, startModel } from "../../../rigs/model.js";
 import { DistantHub, processesOf } from "../../../support/remote-machine.js";
 import { waitFor } from "../../../support/wait.js";
-import type { AgentName } from "../recorded.js";
 import { scratch } from "../scratch.js";
 import { furnish, NOTE, PRY, SECRET, trusting } from "./confined.js";
 import { PINNED } from "./pinned.js";
-import { PROGRAMS } from "./programs.js";
+import { PROGRAMS, type RealAgent } from "./programs.js";
 import { COMMAND, PROMPT } from "./stage.js";
 
-async function remoteStage(name: AgentName, ...installFlags: string[]) {
+async function remoteStage(name: RealAgent, ...installFlags: string[]) {
   const program = PROGRAMS[name];
   const hub = await new DistantHub().connect();
   const { laptop } = hub;
@@ -49,7 +48,7 @@ async function remoteStage(name: AgentName, ...installFlags: string[]) {
   };
 }
 
-test.each(["claude-code", "codex"] as const)(
+test.each(["claude-code", "codex", "copilot"] as const)(
   "%s parks with only the variables, and is resumed on its own machine",
   async (name) => {
     const { hub, laptop, model, headless, allow } = await remoteStage(name, "--park-after", "1s");
