@@ -44,9 +44,10 @@ function projectLines(request: Request): Parts[] {
   const { project } = request.offer;
   if (project?.within === undefined) return [];
   const [label, place] = [bold("Trust this project:"), literal(shortPath(project.within, request))];
-  return project.confined
-    ? [[label, " all work in ", place, " runs unasked, but confined"]]
-    : [[label, " all code in ", place, " runs and its files change, unasked. That code can do anything"]];
+  if (project.confined) return [[label, " all work in ", place, " runs unasked, but confined"]];
+  // An action's post does not say whether its agent's commands can be confined.
+  const reach = request.action ? "Unless it is confined, that code" : "That code";
+  return [[label, " all code in ", place, ` runs and its files change, unasked. ${reach} can do anything`]];
 }
 
 function machineParts({ machine: asker, offer: { machine } }: Request): Parts {

@@ -1,6 +1,7 @@
 // What a card says of confinement.
 import { afterAll, expect, test } from "vitest";
 import { cardView } from "../../adapters/web/card-view.js";
+import { offerLines } from "../../src/cards/grants.js";
 import { layOutCard } from "../../src/cards/layout.js";
 import { needsOwnCard } from "../../src/cards/own-card.js";
 import { plainText } from "../../src/model/message.js";
@@ -43,6 +44,11 @@ test("a card names the code that would run unconfined, and is never grouped", ()
 test("a person's card says that once runs it unconfined, and that trust confines it", () => {
   const text = plainText(cardOf(requestFor("npm test", { canConfine: true, byPerson: true })));
   expect(text).toMatch(/Runs unconfined\n[\s\S]*Trust this project: .* but confined/);
+});
+
+test("an edit's card does not say that trust is unconfined, which it cannot know", () => {
+  const request = { ...requestFor("npm test", {}), action: { type: "write" } };
+  expect(plainText({ blocks: offerLines(request) })).toContain("Unless it is confined, that code can do anything");
 });
 
 test("where the machine cannot confine, trust is not said to, and Details says why", () => {
