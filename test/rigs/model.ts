@@ -16,6 +16,8 @@ export interface Script {
   tool?: ToolCall;
   /** Calls to make first, one in each turn. */
   before?: ToolCall[];
+  /** More calls in the same message. Only the Chat Completions API has them. */
+  alongside?: ToolCall[];
   /** For other conversations, such as a subagent's. The first whose trigger has been shown is followed instead. */
   others?: Script[];
   /** What the model says ahead of each call of a tool. */
@@ -126,14 +128,16 @@ const chatCompletions = {
       return role === "user" ? [{ text }] : [];
     }),
   reply(body, script?: Script) {
-    const { name, input } = script?.tool ?? {
-      name: "bash",
-      input: { command: script?.command, description: "a step" },
-    };
-    const call = { index: 0, id: newId("call_"), type: "function", function: { name, arguments: asText(input) } };
+    const first = script?.tool ?? { name: "bash", input: { command: script?.command, description: "a step" } };
+    const tool_calls = [first, ...(script?.alongside ?? [])].map(({ name, input }, index) => ({
+      index,
+      id: newId("call_"),
+      type: "function",
+      function: { name, arguments: asText(input) },
+    }));
     const message = {
       role: "assistant",
-      ...(script ? { content: script.says, tool_calls: [call] } : { content: "FINAL" }),
+      ...(script ? { content: script.says, tool_calls } : { content: "FINAL" }),
     };
     const finish_reason = script ? "tool_calls" : "stop";
     const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };

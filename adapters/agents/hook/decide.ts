@@ -29,6 +29,11 @@ interface Hook extends HookEvent {
   watch(): void;
 }
 
+interface ParkingCall extends HookCall {
+  /** For an agent that ends a turn in another way when it parks than when a person stops it. */
+  park?: HookCall["stop"];
+}
+
 /** For a step that needs no verdict. */
 export async function waitOutPause(reply: DirectReply, hook: Hook): Promise<HookEnding> {
   const { name, options, payload, leftMs, waiting } = hook;
@@ -40,7 +45,7 @@ export async function waitOutPause(reply: DirectReply, hook: Hook): Promise<Hook
 }
 
 /** For a step that needs a verdict. */
-export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
+export async function decide(call: ParkingCall, hook: Hook): Promise<HookEnding> {
   const { name, dialect, options, ofRun, leftMs } = hook;
   const client = new SaysoClient({ stateDir: options.stateDir, configFile: options.configFile });
   const { pid } = options;
@@ -50,7 +55,8 @@ export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
   const directory = call.sessionDir ?? dialect.runs?.directory?.() ?? call.request.cwd;
   const lines = gateLines({ name, runs: dialect.runs, directory, stateDir: client.stateDir, agent });
   const turn = await takeTurn(call, { ...hook, ownerPid }, lines.length > 1);
-  if (turn.parkedWith) return { reply: call.stop(turn.parkedWith) };
+  const parked = (message: string): HookEnding => ({ reply: (call.park ?? call.stop)(message) });
+  if (turn.parkedWith) return parked(turn.parkedWith);
 
   const { callId } = turn;
   const kind = call.request.kind ?? ofRun.kind ?? options.kind;
@@ -81,7 +87,7 @@ export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
   if (answer.status === "pending" && !answer.paused && park) {
     turn.pass(answer.message);
     noteParked(ofRun.parkFile, answer.id ?? "", request.session ?? "");
-    return { reply: call.stop(answer.message) };
+    return parked(answer.message);
   }
   if (answer.status === "pending" && !answer.paused && call.openDialog) {
     if (answer.keyboard !== false) {

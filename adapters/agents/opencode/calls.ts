@@ -79,8 +79,9 @@ export class ToolCalls {
   private async judge(event: ToolEvent, signal: AbortSignal): Promise<PluginAnswer> {
     const answer = await this.hook.beforeTool(event, signal);
     await this.passOn(event, answer);
-    if (answer.decision === "stop") await this.sessions.ownerOf(event.session_id)?.stopAfterStep();
-    if (answer.decision !== "allow" && answer.decision !== "pass") throw new Error(answer.reason);
+    const { decision } = answer;
+    if (decision === "stop" || decision === "park") await this.sessions.ownerOf(event.session_id)?.stopAfterStep();
+    if (decision !== "allow" && decision !== "pass") throw new Error(answer.reason);
     // OpenCode would run the call even though its turn has been interrupted.
     signal.throwIfAborted();
     return answer;

@@ -1,4 +1,5 @@
 // The plugin that runs inside OpenCode. OpenCode calls every export of this file, so there is only one.
+import { actingCopy } from "../plugins/copies.js";
 import { HookCalls } from "../plugins/hook-calls.js";
 import type { PluginSettings } from "../plugins/messages.js";
 import { ToolCalls } from "./calls.js";
@@ -9,8 +10,16 @@ import { OpencodeSessions } from "./sessions.js";
 
 declare const SAYSO: PluginSettings;
 
-export async function sayso(instance: OpencodeInstance): Promise<OpencodeHooks> {
-  const hook = new HookCalls(SAYSO, variablesToSave(process.env));
+export async function sayso(instance: OpencodeInstance): Promise<Partial<OpencodeHooks>> {
+  // A server calls this once for each of its projects.
+  const settings = { ...SAYSO };
+  const acting = actingCopy(instance, settings);
+  if (acting !== settings) {
+    // OpenCode loads the project's copy last, and its options are the ones that count.
+    acting.gate = settings.gate;
+    return {};
+  }
+  const hook = new HookCalls(settings, variablesToSave(process.env));
   const sessions = new OpencodeSessions(instance, hook, SAYSO.sockets);
   const calls = new ToolCalls(instance, hook, sessions);
   const dialogs = new OpencodeDialogs(instance.client, hook, sessions, calls);

@@ -31,6 +31,8 @@ interface PiEvents {
   session_shutdown: { reason: string };
   before_agent_start: { prompt: string };
   agent_start: unknown;
+  /** It comes before each call of the model. */
+  context: unknown;
   agent_end: { messages: PiMessage[] };
   message_end: { message: PiMessage };
   tool_call: PiToolCall;

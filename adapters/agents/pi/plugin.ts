@@ -1,6 +1,7 @@
 // The extension that runs inside pi.
 import { setImmediate as nextTick } from "node:timers/promises";
 import { TOLD_WORDS } from "../parking/run-style.js";
+import { actingCopy } from "../plugins/copies.js";
 import { HookCalls } from "../plugins/hook-calls.js";
 import type { PluginAnswer, PluginEvent, PluginSettings, ToolEvent, TurnEvent } from "../plugins/messages.js";
 import { takeOrders } from "../plugins/orders.js";
@@ -12,10 +13,15 @@ declare const SAYSO: PluginSettings;
 const RETRY_WITHIN_MS = 10_000;
 /** Linux starts no program that is given a longer variable. */
 const VARIABLE_MAX_BYTES = 100_000;
+const BEHIND_PARKED_CALL =
+  "This call has not run, since an earlier one waits for a person's decision. Make it again when the session is resumed.";
 
 export default async function sayso(pi: PiApi): Promise<void> {
   const hook = new HookCalls(SAYSO, commandLine());
   await hook.answerProbe();
+  // pi calls the project's copy first, so that is the one that acts.
+  const on: PiApi["on"] = (name, handler) =>
+    pi.on(name, (event, context) => (actingCopy(context, SAYSO) === SAYSO ? handler(event, context) : undefined));
   const say = (text: string): void => pi.sendUserMessage(text, { deliverAs: "steer" });
   const passOn = ({ words, systemMessage }: PluginAnswer, context: PiContext): void => {
     if (words) say(words);
@@ -24,6 +30,8 @@ export default async function sayso(pi: PiApi): Promise<void> {
 
   /** Set while a turn ends because sayso has ended it. The daemon knows of that already. */
   let stoppedWith: string | undefined;
+  /** Set once a call has parked. The turn then ends before the model is called again. */
+  let parkedWith: string | undefined;
   let failure: { report: TurnEvent; timer: NodeJS.Timeout } | undefined;
   let reported: Promise<unknown> = Promise.resolve();
   let stopListening = (): void => undefined;
@@ -42,50 +50,58 @@ export default async function sayso(pi: PiApi): Promise<void> {
     return true;
   };
 
-  pi.on("session_start", (_, context) => {
+  on("session_start", (_, context) => {
     if (!context.hasUI) return;
     const interrupt = (): boolean => stop(context, "Stopped through sayso.");
     stopListening = takeOrders(SAYSO.sockets, { id: context.sessionManager.getSessionId(), submit: say, interrupt });
   });
 
-  pi.on("before_agent_start", async ({ prompt }, context) => {
+  on("before_agent_start", async ({ prompt }, context) => {
     stoppedWith = undefined;
+    parkedWith = undefined;
     const { words } = await report({ ...sessionOf(context), hook_event_name: "UserPromptSubmit", prompt });
     return words ? { message: { customType: "sayso", content: words, display: true } } : undefined;
   });
 
-  pi.on("tool_call", async (call, context) => {
+  on("tool_call", async (call, context) => {
+    if (parkedWith !== undefined) return { block: true, reason: BEHIND_PARKED_CALL };
     const answer = await hook.beforeTool(toolEventOf(call, context), context.signal);
     passOn(answer, context);
     const { decision, command, reason = "" } = answer;
     if (decision === "stop") stop(context, reason);
+    if (decision === "park") parkedWith = reason;
     if (decision !== "allow" && decision !== "pass") return { block: true, reason };
     if (command !== undefined) call.input.command = command;
     return undefined;
   });
 
-  pi.on("tool_result", async (call, context) => passOn(await hook.afterTool(toolEventOf(call, context)), context));
+  on("tool_result", async (call, context) => passOn(await hook.afterTool(toolEventOf(call, context)), context));
+
+  // pi runs no call of a message until all have been judged. Ending the turn sooner would kill those that were allowed.
+  on("context", (_, context) => {
+    if (parkedWith !== undefined) stop(context, parkedWith);
+  });
 
   // A run that has parked then prints why, and does not exit with an error.
-  pi.on("message_end", ({ message }) => {
+  on("message_end", ({ message }) => {
     if (stoppedWith === undefined || message.stopReason !== "aborted") return undefined;
     const content = [{ type: "text", text: stoppedWith }];
     return { message: { ...message, content, stopReason: "stop", errorMessage: undefined } };
   });
 
-  pi.on("agent_start", () => {
+  on("agent_start", () => {
     clearTimeout(failure?.timer);
     failure = undefined;
   });
 
-  pi.on("agent_end", ({ messages }, context) => {
+  on("agent_end", ({ messages }, context) => {
     if (stoppedWith !== undefined) return;
     const ending = { ...sessionOf(context), ...endingOf(messages) };
     if (ending.hook_event_name === "Stop") void report(ending);
     else failure = { report: ending, timer: setTimeout(report, RETRY_WITHIN_MS, ending) };
   });
 
-  pi.on("session_shutdown", async ({ reason }, context) => {
+  on("session_shutdown", async ({ reason }, context) => {
     stopListening();
     // A headless run does not wait for the handlers of its last turn.
     await nextTick();

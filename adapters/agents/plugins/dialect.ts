@@ -28,6 +28,7 @@ const REFUSALS: Pick<HookCall, "deny" | "stop"> = {
 export const ANSWERS = {
   allow: ({ id, answers }: Answer): Reply => answer({ decision: "allow", byPerson: id !== undefined, answers }),
   pass: PASS,
+  park: (reason: string): Reply => answer({ decision: "park", reason }),
   ...REFUSALS,
 };
 

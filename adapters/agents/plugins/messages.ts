@@ -9,6 +9,8 @@ export interface PluginSettings {
   report?: string;
   /** Where a courier may be listening. */
   sockets: string[];
+  /** It is the same for two copies that ask one daemon, as one agent, about the same tools. */
+  duty: string;
 }
 
 /** The fields have the names that other agents give their hooks, so that the hook reads them all alike. */
@@ -38,8 +40,11 @@ export interface TurnEvent extends PluginEvent {
 }
 
 export interface PluginAnswer {
-  /** `pass` leaves the call to the agent's own permissions. `stop` denies it and ends the turn. */
-  decision?: "allow" | "pass" | "deny" | "stop";
+  /**
+   * `pass` leaves the call to the agent's own permissions. `stop` denies it and ends the turn. `park` does so too, but
+   * lets the calls that have been allowed finish first.
+   */
+  decision?: "allow" | "pass" | "deny" | "stop" | "park";
   reason?: string;
   /** With `allow`: it was asked on a card, and no rule answered by itself. */
   byPerson?: boolean;

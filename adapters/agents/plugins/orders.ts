@@ -5,6 +5,7 @@ import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../src/base/error.js";
 import type { ModCall, ModOrder } from "../../../src/sessions/courier/mods.js";
+import { claimListening } from "./copies.js";
 
 const RETRY_MS = 1000;
 
@@ -18,7 +19,9 @@ export interface OpenSession {
 /** Listens until the function that it returns is called. A call that is held would keep a headless run from exiting. */
 export function takeOrders(sockets: readonly string[], session: OpenSession): () => void {
   const closing = new AbortController();
-  for (const socketPath of sockets) void listen(socketPath, session, closing.signal);
+  for (const socketPath of sockets) {
+    if (claimListening(socketPath, session.id, closing.signal)) void listen(socketPath, session, closing.signal);
+  }
   return () => closing.abort();
 }
 

@@ -54,9 +54,17 @@ export function pluginText(agent: PluginAgent, options: InstallOptions): string 
     after: writeAfterCommand(name, options),
     report: options.shellOnly ? undefined : writeReportCommand(name, options),
     sockets: options.shellOnly ? [] : ["courier.sock", "remote.sock"].map((file) => join(options.stateDir, file)),
+    duty: dutyOf(agent, options),
   };
   const comment = `// \`sayso install ${name}\` wrote this file. Deleting it takes sayso out of ${agent.title}.`;
   return `${comment}\nconst SAYSO = ${JSON.stringify(settings)};\n${builtCode(agent, options)}`;
+}
+
+export function dutyOf(
+  { name }: PluginAgent,
+  { stateDir, agent = name, shellOnly }: Partial<Pick<InstallOptions, "stateDir" | "agent" | "shellOnly">>,
+): string {
+  return JSON.stringify([stateDir, agent, shellOnly ? "shell" : "all"]);
 }
 
 /** The line that an installed plugin runs before a tool. Undefined if the file is missing or has been damaged. */

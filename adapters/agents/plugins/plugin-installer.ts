@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { SaysoError } from "../../../src/base/error.js";
 import { ensureStateDir } from "../../../src/config/state.js";
-import { doubleHookTroubles } from "../install/double-hooks.js";
 import { FileDraft, saveDrafts } from "../install/draft.js";
 import { findProgram } from "../install/find-program.js";
 import {
@@ -11,11 +10,12 @@ import {
   type InstallResult,
   type InstallTarget,
   notConnected,
+  type Trouble,
 } from "../install/installer.js";
 import { installFlagsOf, lineFaults } from "../install/line-findings.js";
 import { whyNotCalled } from "../install/prove.js";
 import { configAfterUninstall, putResume } from "../install/resume-entry.js";
-import { builtCode, gateOf, type PluginAgent, pluginOf, pluginText } from "./plugin-file.js";
+import { builtCode, dutyOf, gateOf, type PluginAgent, pluginOf, pluginText } from "./plugin-file.js";
 
 export function pluginInstaller(agent: PluginAgent): Installer {
   return {
@@ -30,7 +30,7 @@ export function pluginInstaller(agent: PluginAgent): Installer {
       const scopes = installedIn(agent, target);
       if (scopes.length === 0) return [notConnected(agent)];
       const findings = await Promise.all(scopes.map((projectDir) => inspect(agent, { ...target, projectDir })));
-      return [...findings.flat(), ...(scopes.length > 1 ? doubleHookTroubles(agent) : [])];
+      return [...findings.flat(), ...doubleTroubles(agent, target)];
     },
 
     wrapping(target) {
@@ -47,6 +47,15 @@ function installedIn(agent: PluginAgent, { projectDir }: InstallTarget): (string
   return [...new Set([undefined, projectDir])].filter((scope) => pluginOf(agent, scope).saved !== undefined);
 }
 
+/** Of two copies with one duty only the project's acts, which is no trouble. */
+function doubleTroubles(agent: PluginAgent, target: InstallTarget): Trouble[] {
+  const gates = installedIn(agent, target).flatMap((scope) => gateOf(agent, pluginOf(agent, scope)) ?? []);
+  if (new Set(gates.map((gate) => dutyOf(agent, gate.options()))).size < 2) return [];
+  const message = `${agent.title} has the plugin both user-wide and in this project, with a different --agent, --shell-only or --state-dir, so a step can get two cards`;
+  const remedy = `install both with the same options, or run: sayso install ${agent.name} --project --uninstall`;
+  return [{ level: "warning", message, remedy }];
+}
+
 /** A full path where there is one, since a daemon that runs as a service has little on its PATH. */
 const resumeCommandOf = (agent: PluginAgent): string[] =>
   agent.resumeCommand(findProgram(agent.program) ?? agent.program);
@@ -61,11 +70,10 @@ function install(agent: PluginAgent, options: InstallOptions): InstallResult {
   if (options.endNotice === false) config.set(["notices", "finished"], false);
   ensureStateDir(options.stateDir);
   const changed = saveDrafts([config, plugin]);
-  const doubles = installedIn(agent, options).length > 1 ? doubleHookTroubles(agent) : [];
   const notes = [
     ...agent.notes,
     ...(options.projectDir ? [`${plugin.file} names paths on this machine: keep it out of version control.`] : []),
-    ...doubles.map(({ message, remedy }) => `${message}: ${remedy}`),
+    ...doubleTroubles(agent, options).map(({ message, remedy }) => `${message}: ${remedy}`),
   ];
   return { changed, notes };
 }
@@ -93,11 +101,14 @@ async function inspect(agent: PluginAgent, target: InstallTarget): Promise<Findi
     faults.push(["warning", "has been changed, or is from another version of sayso"]);
   }
   const program = findProgram(agent.program);
-  if (!program) faults.push(["warning", `cannot be tried, since ${agent.program} is not on PATH`]);
-  else if (!faults.some(([level]) => level === "problem")) {
+  if (program && !faults.some(([level]) => level === "problem")) {
     const why = await whyNotCalled({ ...agent.proofRun(program), cwd: target.projectDir }, target.stateDir);
     if (why) faults.push(["problem", `did not load when ${agent.title} was started (${why})`]);
   }
-  if (faults.length === 0) return [{ level: "ok", message: `${subject} loads, and reaches sayso` }];
-  return faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy }));
+  const troubles: Trouble[] = faults.map(([level, fault]) => ({ level, message: `${subject} ${fault}`, remedy }));
+  if (!program) {
+    const message = `${subject} cannot be tried, since ${agent.program} is not on PATH`;
+    troubles.push({ level: "warning", message, remedy: `put ${agent.program} on PATH` });
+  }
+  return troubles.length > 0 ? troubles : [{ level: "ok", message: `${subject} loads, and reaches sayso` }];
 }

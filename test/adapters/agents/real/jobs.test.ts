@@ -19,6 +19,7 @@ test.each<[RealAgent, object]>([
   ["codex", {}],
   // There it hides nearly every variable from its hooks.
   ["gemini", { GITHUB_SHA: "0".repeat(40) }],
+  ["opencode", {}],
   ["pi", {}],
 ])("%s parks as the job that its variables name, twice, and a script can tell", async (name, more) => {
   const { box, daemon, script, runs, idle } = await stage(name);
@@ -44,7 +45,7 @@ test.each<[RealAgent, object]>([
   expect(runs()).toBe(1);
 });
 
-test.each(["claude-code", "codex", "gemini"] as const)(
+test.each(["claude-code", "codex", "gemini", "opencode", "pi"] as const)(
   "%s with a project's hook beside the user's gets one card, parks, and runs the command once",
   async (name) => {
     const { box, daemon, headless, runs, idle, cardCount, card, press } = await stage(name, "--no-end-notice");

@@ -1,5 +1,5 @@
 // The real pi, judged by what the model was sent and by the disk.
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { confines } from "../../../confine/stage.js";
@@ -9,7 +9,7 @@ import { waitFor } from "../../../support/wait.js";
 import { steer } from "../steer.js";
 import { confinedStage, NOTE, PRY, SECRET } from "./confined.js";
 import { headlessContract } from "./headless-contract.js";
-import { PROMPT, stage } from "./stage.js";
+import { COMMAND, PROMPT, stage } from "./stage.js";
 import { steeringContract } from "./steering-contract.js";
 import { runInTerminal, TMUX } from "./terminal.js";
 
@@ -66,6 +66,22 @@ describe("pi", () => {
     expect(box.read(PLUGIN)).toBe(plugin);
   });
 
+  test("when one call of a message parks, an allowed one still runs, and a later one is put off", async () => {
+    const { script, headless, daemon, runs, model, idle, box } = await begin("--park-after", "1s");
+    box.sandbox.writePolicy({ agents: { pi: { allowlist: ["echo", "sleep", { writes: `${box.project}/**` }] } } });
+    script.command = `sleep 0.2; ${COMMAND}`;
+    script.alongside = ["touch parks", "touch later"].map((command) => ({ name: "bash", input: { command } }));
+    expect(await headless().done).toMatchObject({ status: 0, stdout: has("waiting for a person's decision") });
+    expect([runs(), model.turns.length]).toEqual([1, 1]);
+    expect(await daemon.pending()).toMatchObject([{ command: "touch parks" }]);
+
+    await daemon.decide("deny");
+    await waitFor(() => model.turns.length === 2, 60_000);
+    await idle();
+    const results = model.turns[1].flatMap(({ result }) => result ?? []);
+    expect(results).toEqual(["(no output)", has("waiting for a person's decision"), has("Make it again")]);
+  });
+
   test("a reply resumes an ended run, with its limits", async () => {
     const { run, say, model, idle, shown } = await begin();
     expect(await run("-p", "first-prompt", "--tools", "read").done).toMatchObject({ status: 0 });
@@ -82,6 +98,8 @@ describe("pi", () => {
     needs(TMUX),
     async () => {
       const scene = await begin();
+      // A second copy of the plugin must not keep the reply from arriving, or bring it twice.
+      await scene.box.sayso("install", "pi", "--project");
       const terminal = runInTerminal(scene, "first-prompt");
       await scene.reaches("finished");
       await terminal.type("half a thought", "half a thought");
@@ -141,5 +159,15 @@ describe("pi", () => {
     box.write(PLUGIN, `${box.read(PLUGIN)}\n}`);
     expect(await doctor()).toContain("did not load when pi was started");
     expect([model.lastRequest(), existsSync(join(box.home, ".pi/agent/sessions"))]).toEqual(["", false]);
+  });
+
+  test("doctor says what to do when pi is not on PATH, and when two copies would both ask", async () => {
+    const { box, launcher } = await stage("pi");
+    rmSync(launcher);
+    const doctor = async () => (await box.sayso("doctor")).stdout.replace(/\s+/g, " ");
+    expect((await box.sayso("install", "pi", "--project", "--kind", "cron")).stdout).not.toContain("two cards");
+    expect(await doctor()).toContain("put pi on PATH");
+    await box.sayso("install", "pi", "--project", "--shell-only");
+    expect(await doctor()).toContain("a step can get two cards");
   });
 });
