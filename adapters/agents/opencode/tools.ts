@@ -1,13 +1,10 @@
 // OpenCode's tools as sayso's actions. By default OpenCode edits and fetches without asking, so sayso judges those in
 // full. It only screens a web search, and a read of what OpenCode is there to read.
-import { realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { codeOf } from "../../../src/base/error.js";
-import { homeDir } from "../../../src/base/state-dir.js";
-import { isWithin } from "../../../src/paths/disk.js";
+import { basename, isAbsolute, join, resolve } from "node:path";
 import type { Action, ActionRequest, Question } from "../../../src/protocol/posts.js";
 import { toolAction } from "../hook/actions.js";
 import type { Payload } from "../hook/payload.js";
+import { isEverydayRead } from "../plugins/everyday-reads.js";
 import { type OwnRule, ruleFor, singlesOut } from "./own-rules.js";
 
 /** These touch nothing by themselves. A subagent's calls come to the hook, and a question comes as a dialog. */
@@ -30,7 +27,7 @@ export function requestFor(payload: Payload): ActionRequest | undefined {
   const tool = payload.required("tool_name");
   if (INERT_TOOLS.includes(tool)) return undefined;
   const action = actionOf(payload);
-  const isEveryday = action.type === "search" || (action.type === "read" && isEverydayRead(action.path, payload));
+  const isEveryday = action.type === "search" || (action.type === "read" && isThereToRead(action.path, payload));
   // Where OpenCode would ask, a full verdict can answer its dialog.
   const screen = isEveryday && ruleFor(ownRulesOf(payload), tool, "*")?.action !== "ask";
   return { ...payload.origin(), action, screen };
@@ -91,23 +88,9 @@ function questionOf(item: Payload): Question {
   };
 }
 
-/** Whether it leads into the project, or into a directory that OpenCode's rules open by name, as they do a skill's. */
-function isEverydayRead(path: string, payload: Payload): boolean {
-  const projects = [payload.cwd(), payload.required("worktree")]
-    .map(realPathOf)
-    .filter((root) => !isWithin(realPathOf(homeDir()), root));
+/** Besides its project, it may read the directories that its rules open by name, as they do a skill's. */
+function isThereToRead(path: string, payload: Payload): boolean {
   const isOpen = (real: string): boolean =>
-    projects.some((root) => isWithin(real, root)) ||
     singlesOut(ruleFor(ownRulesOf(payload), "external_directory", join(real, "*")), "allow");
-  return [path, resolve(path)].map(realPathOf).every((real) => isOpen(real) && !ENV_FILE.test(basename(real)));
-}
-
-/** A model often tries a file that is not there, which is no reason for a card. */
-function realPathOf(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch (error) {
-    if (codeOf(error) !== "ENOENT" && codeOf(error) !== "ENOTDIR") throw error;
-    return join(realPathOf(dirname(path)), basename(path));
-  }
+  return !ENV_FILE.test(basename(path)) && isEverydayRead(path, [payload.cwd(), payload.required("worktree")], isOpen);
 }

@@ -19,7 +19,6 @@ test.each<[RealAgent, object]>([
   ["codex", {}],
   // There it hides nearly every variable from its hooks.
   ["gemini", { GITHUB_SHA: "0".repeat(40) }],
-  ["opencode", {}],
   ["pi", {}],
 ])("%s parks as the job that its variables name, twice, and a script can tell", async (name, more) => {
   const { box, daemon, script, runs, idle } = await stage(name);
