@@ -47,7 +47,7 @@ export const openclaw: Installer = {
     // An empty list allows every plugin.
     if (settings?.list(ALLOW_LIST).length) settings.include(ALLOW_LIST, [ID]);
     const config = new FileDraft(options.configFile);
-    const agents = agent ? [agent] : ["main", ...Object.keys(settings?.get(["agents", "entries"]) ?? {})];
+    const agents = agent ? [agent] : agentsIn(settings);
     for (const id of agents) putResume(config, id, resumeCommand(options));
 
     ensureStateDir(stateDir);
@@ -86,7 +86,7 @@ export const openclaw: Installer = {
     if (!openclaw.isInstalled(target)) return undefined;
     const settings = editableSettings();
     const named = settings?.get([...ENTRY, "config", "agent"]);
-    const agents = named ? [String(named)] : ["main", ...Object.keys(settings?.get(["agents", "entries"]) ?? {})];
+    const agents = named ? [String(named)] : agentsIn(settings);
     const isOutdated = pluginFiles(target).some((file) => file.saved === undefined);
     return {
       agents,
@@ -104,6 +104,10 @@ export const openclaw: Installer = {
       : [{ level: "ok", message: `OpenClaw's plugin in ${pluginDir()} is in order` }];
   },
 };
+
+function agentsIn(settings: FileDraft | undefined): string[] {
+  return ["main", ...Object.keys(settings?.get(["agents", "entries"]) ?? {})];
+}
 
 function troublesOf(settings: FileDraft | undefined, options: InstallTarget): Trouble[] {
   const troubles: Trouble[] = [];

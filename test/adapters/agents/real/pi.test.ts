@@ -66,12 +66,18 @@ describe("pi", () => {
     expect(box.read(PLUGIN)).toBe(plugin);
   });
 
-  test("when one call of a message parks, an allowed one still runs, and a later one is put off", async () => {
-    const { script, headless, daemon, runs, model, idle, box } = await begin("--park-after", "1s");
-    box.sandbox.writePolicy({ agents: { pi: { allowlist: ["echo", "sleep", { writes: `${box.project}/**` }] } } });
-    script.command = `sleep 0.2; ${COMMAND}`;
+  test("when one call of a message parks, an allowed one still runs, a later one is put off, and no reply is lost", async () => {
+    const { script, headless, daemon, runs, model, idle, box, say, shown } = await begin("--park-after", "1s");
+    box.sandbox.writePolicy({ agents: { pi: { allowlist: ["echo", "sh wait.sh", { writes: `${box.project}/**` }] } } });
+    box.write(join(box.project, "wait.sh"), "touch begun; until [ -e go ]; do sleep 0.1; done\n");
+    script.command = `sh wait.sh; ${COMMAND}`;
+    script.whileThinking = (calls) => calls === 1 && say("first-reply");
     script.alongside = ["touch parks", "touch later"].map((command) => ({ name: "bash", input: { command } }));
-    expect(await headless().done).toMatchObject({ status: 0, stdout: has("waiting for a person's decision") });
+    const agent = headless();
+    await waitFor(() => existsSync(join(box.project, "begun")), 60_000);
+    await (await say("second-reply")).says(/./);
+    box.write(join(box.project, "go"), "");
+    expect(await agent.done).toMatchObject({ status: 0, stdout: has("waiting for a person's decision") });
     expect([runs(), model.turns.length]).toEqual([1, 1]);
     expect(await daemon.pending()).toMatchObject([{ command: "touch parks" }]);
 
@@ -80,6 +86,7 @@ describe("pi", () => {
     await idle();
     const results = model.turns[1].flatMap(({ result }) => result ?? []);
     expect(results).toEqual(["(no output)", has("waiting for a person's decision"), has("Make it again")]);
+    expect(shown().match(/(first|second)-reply/g)).toEqual(["first-reply", "second-reply"]);
   });
 
   test("a reply resumes an ended run, with its limits", async () => {
