@@ -44,7 +44,7 @@ test.each<[RealAgent, object]>([
   expect(runs()).toBe(1);
 });
 
-test.each(["claude-code", "codex", "gemini"] as const)(
+test.each(["claude-code", "codex", "gemini", "opencode", "pi"] as const)(
   "%s with a project's hook beside the user's gets one card, parks, and runs the command once",
   async (name) => {
     const { box, daemon, headless, runs, idle, cardCount, card, press } = await stage(name, "--no-end-notice");
