@@ -76,7 +76,7 @@ function beforeTool(payload: Payload, options: HookOptions): HookCall | DirectRe
   const deed = options.shellOnly ? commandOnly(deedOf, payload) : deedOf(payload);
   if (deed === "harmless" && options.shellOnly) return SILENCE;
   noteAnswered(payload, options);
-  if (deed === "harmless") return { ...SILENCE, held: { deny, stop: deny } };
+  if (deed === "harmless") return { ...SILENCE, held: { deny, stop: deny, answeredLocally: turnAborted(payload) } };
   inheritModelVariables(options.pid);
   const permissions = permissionsOf(options.pid);
   const call =

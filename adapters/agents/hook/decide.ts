@@ -29,11 +29,6 @@ interface Hook extends HookEvent {
   watch(): void;
 }
 
-interface ParkingCall extends HookCall {
-  /** For an agent that ends a turn in another way when it parks than when a person stops it. */
-  park?: HookCall["stop"];
-}
-
 /** For a step that needs no verdict. */
 export async function waitOutPause(reply: DirectReply, hook: Hook): Promise<HookEnding> {
   const { name, options, payload, leftMs, waiting } = hook;
@@ -45,7 +40,7 @@ export async function waitOutPause(reply: DirectReply, hook: Hook): Promise<Hook
 }
 
 /** For a step that needs a verdict. */
-export async function decide(call: ParkingCall, hook: Hook): Promise<HookEnding> {
+export async function decide(call: HookCall, hook: Hook): Promise<HookEnding> {
   const { name, dialect, options, ofRun, leftMs } = hook;
   const client = new SaysoClient({ stateDir: options.stateDir, configFile: options.configFile });
   const { pid } = options;

@@ -54,6 +54,8 @@ export interface HookCall {
   deny(message: string): Reply;
   /** Denies, and ends the turn if the agent lets a hook do that. */
   stop(message: string): Reply;
+  /** For an agent that ends a turn in another way when it parks. Default: `stop`. */
+  park?(message: string): Reply;
   /** The reply that leaves it to the agent: for a screen that nothing stops, or what is only observed. Default: silence. */
   pass?: DirectReply;
   /** The reply when no verdict could be had. Default: `deny`. */
@@ -91,7 +93,7 @@ export interface DirectReply extends Reply {
   /** What the agent will now wait for at its own terminal. The chat is told. */
   waitsFor?: string;
   /** How to refuse the step, if a pause or a stop is to hold it. */
-  held?: Pick<HookCall, "deny" | "stop">;
+  held?: Pick<HookCall, "deny" | "stop" | "answeredLocally">;
 }
 
 export const SILENCE: Reply = { status: 0 };

@@ -101,7 +101,7 @@ async function runGate(name: string, args: readonly string[]): Promise<void> {
     const event = { name, dialect, payload, options };
     let isWatching = false;
     const watch = (): void => {
-      if (!isWatching) watchAgent(options.pid, interrupt, "request" in call ? call.answeredLocally : undefined);
+      if (!isWatching) watchAgent(options.pid, interrupt, ("request" in call ? call : call.held)?.answeredLocally);
       isWatching = true;
     };
     const onPaused = (): void => {

@@ -1,4 +1,5 @@
 // The extension that runs inside pi.
+import { EventEmitter, once } from "node:events";
 import { setImmediate as nextTick } from "node:timers/promises";
 import { TOLD_WORDS } from "../parking/run-style.js";
 import { actingCopy } from "../plugins/copies.js";
@@ -11,6 +12,8 @@ declare const SAYSO: PluginSettings;
 
 /** pi ends a turn at an error, and may then try again, after up to 8 seconds. */
 const RETRY_WITHIN_MS = 10_000;
+/** pi does not say when it refuses a message, as it does once a login has expired. */
+const PROMPTED_WITHIN_MS = 20_000;
 /** Linux starts no program that is given a longer variable. */
 const VARIABLE_MAX_BYTES = 100_000;
 const BEHIND_PARKED_CALL =
@@ -50,13 +53,22 @@ export default async function sayso(pi: PiApi): Promise<void> {
     return true;
   };
 
+  const turns = new EventEmitter();
+  const submit = async (text: string, context: PiContext): Promise<void> => {
+    const begun = context.isIdle() && once(turns, "begun", { signal: AbortSignal.timeout(PROMPTED_WITHIN_MS) });
+    say(text);
+    await Promise.resolve(begun).catch(() => Promise.reject(new Error("pi began no turn with it")));
+  };
+
   on("session_start", (_, context) => {
     if (!context.hasUI) return;
     const interrupt = (): boolean => stop(context, "Stopped through sayso.");
-    stopListening = takeOrders(SAYSO.sockets, { id: context.sessionManager.getSessionId(), submit: say, interrupt });
+    const id = context.sessionManager.getSessionId();
+    stopListening = takeOrders(SAYSO.sockets, { id, submit: (text) => submit(text, context), interrupt });
   });
 
   on("before_agent_start", async ({ prompt }, context) => {
+    turns.emit("begun");
     stoppedWith = undefined;
     parkedWith = undefined;
     const { words } = await report({ ...sessionOf(context), hook_event_name: "UserPromptSubmit", prompt });

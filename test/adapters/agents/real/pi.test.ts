@@ -123,6 +123,16 @@ describe("pi", () => {
     },
   );
 
+  test("a reply that its terminal drops is not shown as delivered", needs(TMUX), async () => {
+    const scene = await begin();
+    const swallow =
+      '(pi) => pi.on("input", ({ source }) => ({ action: source === "extension" ? "handled" : "continue" }))';
+    scene.box.write(".pi/agent/extensions/swallow.js", `export default ${swallow};`);
+    runInTerminal(scene, "first-prompt");
+    await scene.reaches("finished");
+    expect(await (await scene.say(REPLY)).settled()).toMatchObject({ state: "failed", why: has("began no turn") });
+  });
+
   test.for(["headless", "terminal"])("a stop ends a long command, %s", needs(TMUX), async (how) => {
     const scene = await begin();
     const { box, script, model } = scene;
