@@ -157,7 +157,10 @@ describe.concurrent("where a platform differs", () => {
     const room = await openRoom(platform);
     const card = await cardOf(room, "deploy one");
     await platform.reply(room.rig, card, "why?", room.rig.users.alice);
-    await platform.reply(room.rig, await saying(room, "Details of"), "no, not today", room.rig.users.alice);
+    const details = await saying(room, "Details of");
+    // The chat shows a message a moment before the daemon has its id. By the time of a later one, it has.
+    await cardOf(room, "deploy two", "s2");
+    await platform.reply(room.rig, details, "no, not today", room.rig.users.alice);
     await room.shows(card, /Denied.*not today/s);
   });
 
