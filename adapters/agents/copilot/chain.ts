@@ -4,15 +4,15 @@ import type { HookOptions } from "../hook/options.js";
 import type { Payload } from "../hook/payload.js";
 import { Receipt } from "../hook/receipts.js";
 
-type Asker = "anyone" | { userWideAs: string | undefined };
+type CallScope = "anyone" | { userWideAs: string | undefined };
 
-function receiptOf(payload: Payload, options: HookOptions, asker: Asker, command?: string): Receipt {
+function receiptOf(payload: Payload, options: HookOptions, scope: CallScope, command?: string): Receipt {
   const event = ["hook_event_name", "timestamp", "tool_name", "agent_id"].map((field) => payload.value(field));
   // A subagent's call is moved to its parent's session, but only by Copilot CLI's own hook.
   const session = payload.optional("agent_id") ?? payload.optional("session_id");
   const isShell = payload.value("tool_name") === "Bash";
   const input = command ?? payload.value(isShell ? "tool_input.command" : "tool_input");
-  return new Receipt(options, "copilot", asker, session, event, input);
+  return new Receipt(options, "copilot", scope, session, event, input);
 }
 
 const isProjectsHook = (): boolean => process.env.COPILOT_HOOK_DIR?.endsWith("/.github/hooks") ?? false;

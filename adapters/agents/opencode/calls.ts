@@ -12,7 +12,7 @@ import type { OpencodeSessions } from "./sessions.js";
 /** What OpenCode takes for a file's name in a subagent's prompt. */
 const MENTION = /(?<![\w`])@(\.?[^\s`,.]*(?:\.[^\s`,.]+)*)/g;
 
-export interface JudgedCall {
+export interface GatedCall {
   event: ToolEvent & { worktree: string; mcp_servers: string[]; own_rules: OwnRule[] };
   answer: PluginAnswer;
 }
@@ -20,7 +20,7 @@ export interface JudgedCall {
 export class ToolCalls {
   mcpServers: string[] = [];
   /** For each session at work: the calls that sayso has let through, by their ids, and what ends its waits. */
-  private readonly turns = new Map<string, { calls: Map<string, JudgedCall>; ending: AbortController }>();
+  private readonly turns = new Map<string, { calls: Map<string, GatedCall>; ending: AbortController }>();
 
   constructor(
     private readonly instance: OpencodeInstance,
@@ -32,7 +32,7 @@ export class ToolCalls {
   async before({ tool, sessionID, callID }: OpencodeCall, args: CallArguments): Promise<void> {
     const turn = this.turns.get(sessionID) ?? { calls: new Map(), ending: new AbortController() };
     this.turns.set(sessionID, turn);
-    const event: JudgedCall["event"] = {
+    const event: GatedCall["event"] = {
       ...this.sessions.originOf(sessionID),
       tool_name: tool,
       tool_use_id: callID,
@@ -52,7 +52,7 @@ export class ToolCalls {
     turn.calls.set(callID, { event, answer });
   }
 
-  find(sessionID: string, callID = ""): JudgedCall | undefined {
+  find(sessionID: string, callID = ""): GatedCall | undefined {
     return this.turns.get(sessionID)?.calls.get(callID);
   }
 

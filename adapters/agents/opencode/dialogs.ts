@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HookCalls } from "../plugins/hook-calls.js";
 import type { PluginAnswer, ToolEvent } from "../plugins/messages.js";
-import type { JudgedCall, ToolCalls } from "./calls.js";
+import type { GatedCall, ToolCalls } from "./calls.js";
 import type { OpencodeClient, PermissionDialog, QuestionDialog } from "./host.js";
 import { ruleFor, singlesOut } from "./own-rules.js";
 import type { OpencodeSessions } from "./sessions.js";
@@ -116,7 +116,7 @@ export class OpencodeDialogs {
 }
 
 /** A rule of sayso's answers where OpenCode asks about everything. What one of its rules singles out needs a person. */
-function settles({ event, answer }: JudgedCall, { permission, patterns }: PermissionDialog): boolean {
+function settles({ event, answer }: GatedCall, { permission, patterns }: PermissionDialog): boolean {
   const needsPerson = patterns.some((pattern) => singlesOut(ruleFor(event.own_rules, permission, pattern), "ask"));
   return answer.decision === "allow" && (answer.byPerson === true || !needsPerson);
 }

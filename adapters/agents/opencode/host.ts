@@ -78,10 +78,10 @@ export interface QuestionDialog {
   questions: (Question & { custom?: boolean })[];
 }
 
-export type SessionStatus = { type: "busy" | "idle" } | { type: "retry"; attempt: number; message: string };
+export type OpencodeStatus = { type: "busy" | "idle" } | { type: "retry"; attempt: number; message: string };
 
 export type OpencodeEvent =
-  | { type: "session.status"; properties: { sessionID: string; status: SessionStatus } }
+  | { type: "session.status"; properties: { sessionID: string; status: OpencodeStatus } }
   | { type: "session.error"; properties: { sessionID?: string; error?: { name: string; data?: { message?: string } } } }
   | { type: "message.part.updated"; properties: { part: MessagePart } }
   | { type: "permission.asked"; properties: PermissionDialog }

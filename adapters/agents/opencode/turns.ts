@@ -4,7 +4,7 @@ import { REPLY_MARK } from "../../../src/protocol/sessions.js";
 import type { HookCalls } from "../plugins/hook-calls.js";
 import type { PluginAnswer, TurnEvent } from "../plugins/messages.js";
 import type { OpenSession } from "../plugins/orders.js";
-import type { MessagePart, OpencodeInstance, SessionStatus, UserMessage } from "./host.js";
+import type { MessagePart, OpencodeInstance, OpencodeStatus, UserMessage } from "./host.js";
 
 /** OpenCode goes on trying a model that does not answer, and the chat is told once it has tried this often. */
 const RETRIES_IN_SILENCE = 5;
@@ -45,7 +45,7 @@ export class SessionTurns implements OpenSession {
     }
   }
 
-  follow(status: SessionStatus): void {
+  follow(status: OpencodeStatus): void {
     if (status.type === "retry") {
       if (status.attempt === RETRIES_IN_SILENCE) this.waitsFor(`Its model does not answer: ${status.message}`);
     } else if (status.type === "busy") {

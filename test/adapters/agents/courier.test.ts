@@ -70,9 +70,12 @@ test("an agent without hooks gets its reply by its webhook, which is tried again
 test("Claude Code's mod is installed, checked and taken out", async () => {
   const box = scratch();
   await box.sayso("install", "claude-code");
-  expect(box.read(".claude/skills/sayso/hooks/register.js")).toContain(join(box.stateDir, "courier.sock"));
-  box.write(".claude/skills/sayso/hooks/register.js", "");
+  const file = ".claude/skills/sayso/hooks/register.js";
+  const installed = box.read(file);
+  expect(installed).toContain(join(box.stateDir, "courier.sock"));
+  box.write(file, "");
   expect((await box.sayso("doctor")).stdout).toMatch(/register\.js\s+is\s+out\s+of\s+date/);
+  box.write(file, installed);
   await box.sayso("install", "claude-code", "--uninstall");
   expect(existsSync(join(box.home, ".claude/skills"))).toBe(false);
 });

@@ -86,8 +86,5 @@ test("doctor's remedy for two hooks leaves the resume entry, and doctor misses o
 
   box.write(".sayso/config.json", config);
   await box.sayso(...about(found, "both user-wide")[0].remedy.split("run: sayso ")[1].split(" "));
-  expect([
-    box.read(join(box.project, ".claude/settings.json")).includes("sayso"),
-    box.read(".sayso/config.json"),
-  ]).toEqual([false, config]);
+  expect([box.sandbox.read(".claude/settings.json"), box.read(".sayso/config.json")]).toEqual([undefined, config]);
 });
