@@ -26,7 +26,8 @@ test("a request has one row, which its decision replaces, and a session is chose
 });
 
 test("history keeps to a period, and 1 Dec is not 31 Dec", async ({ box, context }) => {
-  const year = new Date().getFullYear() - 1;
+  // On New Year's night, last year would be within the hour.
+  const year = new Date().getFullYear() - 2;
   const days = [1, 11, 31].map((day) => new Date(year, 11, day, 23, 30).getTime());
   box.writeConfig({ audit: { retention: "3650d" } });
   const entries = days.map((at, n) => ({ at, event: "verdict", outcome: "allowed", command: `echo ${"abc"[n]}` }));
