@@ -2,7 +2,7 @@ import { SaysoError } from "../../src/base/error.js";
 import type { ListName, Rule } from "../../src/model/rule.js";
 import type { Disk } from "../../src/paths/disk.js";
 import type { Settings } from "../../src/policy/policy.js";
-import type { EntryReach } from "./shared/reach.js";
+import type { EntryReach } from "./entries/reach.js";
 
 /** An entry of the file that is imported. */
 export interface ImportedEntry {

@@ -12,13 +12,13 @@ import {
   type Made,
   type Translation,
 } from "./conversion.js";
-import { allowHost, allowPath, allowTool, type PathField, stopHost, stopPath } from "./shared/accesses.js";
-import { allowCommand } from "./shared/command-allow.js";
-import { openEndedPattern, type Pattern, patternOf } from "./shared/command-pattern.js";
-import { stopCommand } from "./shared/command-stop.js";
-import { couldBe, splitEntry, unreadKeys } from "./shared/permission-lists.js";
-import { projectOf } from "./shared/place.js";
-import { ANY, allOf, type EntryReach, markStars } from "./shared/reach.js";
+import { allowHost, allowPath, allowTool, type PathField, stopHost, stopPath } from "./entries/accesses.js";
+import { allowCommand } from "./entries/command-allow.js";
+import { openEndedPattern, type Pattern, patternOf } from "./entries/command-pattern.js";
+import { stopCommand } from "./entries/command-stop.js";
+import { couldBe, splitEntry, unreadKeys } from "./entries/permission-lists.js";
+import { projectOf } from "./entries/place.js";
+import { ANY, allOf, type EntryReach, markStars } from "./entries/reach.js";
 
 const LISTS = { deny: "denylist", ask: "asklist", allow: "allowlist" } as const;
 const KINDS = new Map<string, EntryReach["kind"]>([

@@ -15,12 +15,12 @@ import {
   type Permission,
   type Translation,
 } from "../conversion.js";
-import { allowCommand } from "../shared/command-allow.js";
-import { readPattern } from "../shared/command-pattern.js";
-import { stopCommand } from "../shared/command-stop.js";
-import { couldBe, splitEntry, unreadKeys } from "../shared/permission-lists.js";
-import { isSamePlace, projectOf } from "../shared/place.js";
-import { allOf } from "../shared/reach.js";
+import { allowCommand } from "../entries/command-allow.js";
+import { readPattern } from "../entries/command-pattern.js";
+import { stopCommand } from "../entries/command-stop.js";
+import { couldBe, splitEntry, unreadKeys } from "../entries/permission-lists.js";
+import { isSamePlace, projectOf } from "../entries/place.js";
+import { allOf } from "../entries/reach.js";
 import { allowToolRules, isToolRule, reachOfTool, type SettingsPlace, stopToolRules } from "./tools.js";
 
 const LISTS = { deny: "denylist", ask: "asklist", allow: "allowlist" } as const;

@@ -1,8 +1,16 @@
 // Claude Code's rules for its file tools, its fetches and MCP tools.
 import { escapeGlob } from "../../../src/paths/glob.js";
 import type { Made } from "../conversion.js";
-import { allowHost, allowPath, allowTool, type PathField, searchRule, stopHost, stopPath } from "../shared/accesses.js";
-import { allOf, type EntryReach } from "../shared/reach.js";
+import {
+  allowHost,
+  allowPath,
+  allowTool,
+  type PathField,
+  searchRule,
+  stopHost,
+  stopPath,
+} from "../entries/accesses.js";
+import { allOf, type EntryReach } from "../entries/reach.js";
 
 export interface SettingsPlace {
   /** The project whose settings hold the rule. */

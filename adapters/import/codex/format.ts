@@ -15,11 +15,11 @@ import {
   type Translation,
   withReason,
 } from "../conversion.js";
-import { allowHost, stopHost } from "../shared/accesses.js";
-import { allowCommand } from "../shared/command-allow.js";
-import { prefixPattern } from "../shared/command-pattern.js";
-import { stopCommand } from "../shared/command-stop.js";
-import { filesIn, projectOf } from "../shared/place.js";
+import { allowHost, stopHost } from "../entries/accesses.js";
+import { allowCommand } from "../entries/command-allow.js";
+import { prefixPattern } from "../entries/command-pattern.js";
+import { stopCommand } from "../entries/command-stop.js";
+import { filesIn, projectOf } from "../entries/place.js";
 import { readCalls, type StarlarkCall } from "./starlark.js";
 
 const LISTS = { allow: "allowlist", prompt: "asklist", forbidden: "denylist", deny: "denylist" } as const;

@@ -9,11 +9,11 @@ import {
   stopHost,
   stopJoinedTool,
   stopWildPath,
-} from "../shared/accesses.js";
-import { allowCommand } from "../shared/command-allow.js";
-import { openEndedPattern, patternOf } from "../shared/command-pattern.js";
-import { stopCommand } from "../shared/command-stop.js";
-import { ANY, allOf, type EntryReach, EVERYTHING, markStars } from "../shared/reach.js";
+} from "../entries/accesses.js";
+import { allowCommand } from "../entries/command-allow.js";
+import { openEndedPattern, patternOf } from "../entries/command-pattern.js";
+import { stopCommand } from "../entries/command-stop.js";
+import { ANY, allOf, type EntryReach, EVERYTHING, markStars } from "../entries/reach.js";
 import { textsOf } from "./expression.js";
 
 export interface GeminiCall {

@@ -1,5 +1,5 @@
 // Gemini CLI matches regular expressions against a call's arguments as JSON. Here they become texts with wildcards.
-import { ANY } from "../shared/reach.js";
+import { ANY } from "../entries/reach.js";
 
 /** Stands for the quote that closes the value. */
 const END = "\x01";

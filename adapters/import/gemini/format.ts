@@ -10,9 +10,9 @@ import {
   type Translation,
   withReason,
 } from "../conversion.js";
-import { filesIn, isSamePlace, projectOf } from "../shared/place.js";
-import { settleRanks, withoutOutranked } from "../shared/precedence.js";
-import { isCatchAll } from "../shared/reach.js";
+import { filesIn, isSamePlace, projectOf } from "../entries/place.js";
+import { settleRanks, withoutOutranked } from "../entries/precedence.js";
+import { isCatchAll } from "../entries/reach.js";
 import { translateCall } from "./calls.js";
 import { type GeminiRule, readPolicyFile, unknownKey } from "./policy-file.js";
 

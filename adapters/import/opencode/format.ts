@@ -3,9 +3,9 @@ import { SaysoError } from "../../../src/base/error.js";
 import { homeDir } from "../../../src/base/state-dir.js";
 import { isWithin } from "../../../src/paths/disk.js";
 import { conversionOf, type Format, type ImportContext, type ImportFile, type Permission } from "../conversion.js";
-import { isSamePlace } from "../shared/place.js";
-import { settleRanks, withoutOutranked } from "../shared/precedence.js";
-import { coversText, markStars, overlaps } from "../shared/reach.js";
+import { isSamePlace } from "../entries/place.js";
+import { settleRanks, withoutOutranked } from "../entries/precedence.js";
+import { coversText, markStars, overlaps } from "../entries/reach.js";
 import { mergeLines, type OpenCodeLine, readConfig } from "./config.js";
 import { translateLine } from "./lines.js";
 

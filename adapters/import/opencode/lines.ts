@@ -11,11 +11,11 @@ import {
   stopHost,
   stopJoinedTool,
   stopWildPath,
-} from "../shared/accesses.js";
-import { allowCommand } from "../shared/command-allow.js";
-import { openEndedPattern } from "../shared/command-pattern.js";
-import { stopCommand } from "../shared/command-stop.js";
-import { ANY, allOf, coversText, type EntryReach, EVERYTHING, markStars } from "../shared/reach.js";
+} from "../entries/accesses.js";
+import { allowCommand } from "../entries/command-allow.js";
+import { openEndedPattern } from "../entries/command-pattern.js";
+import { stopCommand } from "../entries/command-stop.js";
+import { ANY, allOf, coversText, type EntryReach, EVERYTHING, markStars } from "../entries/reach.js";
 import type { OpenCodeLine } from "./config.js";
 
 const JUDGED = ["bash", "edit", "read", "webfetch", "websearch"];

@@ -1,5 +1,5 @@
 import type { Conversion, Converted, Omitted } from "../../../adapters/import/conversion.js";
-import { ANY, allOf, type EntryReach, EVERYTHING, overlaps } from "../../../adapters/import/shared/reach.js";
+import { ANY, allOf, type EntryReach, EVERYTHING, overlaps } from "../../../adapters/import/entries/reach.js";
 import { findSecrets } from "../../base/secrets.js";
 import { allowsEverything, missingPath, runsAnyCode, trustedProject, whyNeverMatches } from "../../judge/flaws.js";
 import { type Disk, nameOf } from "../../paths/disk.js";
