@@ -6,6 +6,7 @@ import type { Job } from "./journal.js";
 import type { Stage } from "./stage.js";
 
 const REPEAT_AFTER_MS = 5000;
+const RECEIPT = /⏳ Not delivered yet|✅ Delivered|⚠️ Could not deliver/;
 
 const handleFor = ({ machine, name }: Job) =>
   handleOf({ machine: machine.name === "local" ? undefined : machine.name, agent: STEERED_AGENT, session: name });
@@ -53,13 +54,19 @@ export async function reply(stage: Stage, dice: Dice, job: Job) {
   const { journal, rigs, sessions } = stage;
   const handle = handleFor(job);
   const sent: string[] = [];
-  const receiptsOf = (words: string, texts = everShown(rigs)) => texts.filter((text) => text.includes(words));
+  const quoting = (words: string) => everShown(rigs).filter((text) => text.includes(words));
+  // The refusal of a message that Slack has delivered late quotes it too, and acknowledges nothing.
+  const receiptsOf = (words: string) => quoting(words).filter((text) => RECEIPT.test(text));
   const acknowledged = () => sent.filter((words) => receiptsOf(words).length > 0);
   const typeAnother = () => `say ${handle} ${sent[sent.push(`note ${sent.length} for ${job.name} ends`) - 1]}`;
   await typeUntil(stage, dice, typeAnother, () => acknowledged().length > 0);
   for (const words of acknowledged()) {
     const fate = () => receiptsOf(words).find((text) => /✅ Delivered|⚠️ Could not deliver/.test(text));
-    const receipt = await stage.until(`the fate of "${words}"`, fate, 200);
+    const receipt = await stage.until(
+      () => `the fate of "${words}", after ${JSON.stringify(quoting(words))}`,
+      fate,
+      200,
+    );
     const arrivals = sessions.repliesWith(words);
     const isShownDelivered = receipt.includes("✅");
     journal.demand(isShownDelivered, `"${words}" was acknowledged, and then given up: ${receipt}`);
@@ -69,4 +76,6 @@ export async function reply(stage: Stage, dice: Dice, job: Job) {
     journal.count(job.machine.name === "local" ? "replies delivered" : "replies delivered on another machine");
     journal.count("replies repeated", Math.max(arrivals.length - 1, 0));
   }
+  const isRefused = (words: string) => quoting(words).length > 0 && receiptsOf(words).length === 0;
+  journal.count("replies refused for coming late", sent.filter(isRefused).length);
 }
